@@ -1004,8 +1004,8 @@ EXTRACT_IMAGE_PATCHES = rt.Op(
     externals=(
         "opwright.kernels.array.patches:extract",
         "opwright.kernels.array.patches:patches_shape",
-        "opwright.rules.nn.pooling:folded",
-        "opwright.rules.nn.pooling:numbered",
+        "opwright.rules.array.patches:fold_patches",
+        "opwright.rules.array.patches:number_pixels",
     ),
 )
 
@@ -1046,8 +1046,8 @@ EXTRACT_VOLUME_PATCHES = rt.Op(
     externals=(
         "opwright.kernels.array.patches:extract",
         "opwright.kernels.array.patches:patches_shape",
-        "opwright.rules.nn.pooling:folded",
-        "opwright.rules.nn.pooling:numbered",
+        "opwright.rules.array.patches:fold_patches",
+        "opwright.rules.array.patches:number_pixels",
     ),
 )
 

@@ -11,11 +11,11 @@ from opwright.runtime import formulas as _fx
 
 _array_diagonals = rt.LazyModule("opwright.rules.array.diagonals")
 _array_gathering = rt.LazyModule("opwright.rules.array.gathering")
+_array_patches = rt.LazyModule("opwright.rules.array.patches")
 _array_slicing = rt.LazyModule("opwright.rules.array.slicing")
 _identities = rt.LazyModule("opwright.kernels.array.identity")
 _index_arrays = rt.LazyModule("opwright.rules.shared.index_arrays")
 _kinks = rt.LazyModule("opwright.rules.shared.kinks")
-_nn_pooling = rt.LazyModule("opwright.rules.nn.pooling")
 _raw = rt.LazyModule(".raw", __package__)
 _rules = rt.LazyModule("opwright.rules.array.shapes")
 
@@ -241,7 +241,7 @@ EXPAND_DIMS: rt.Gradient = (
 
 # ExtractImagePatches, defined at array/patches.yaml:13
 def extract_image_patches_vjp_images(grad: Any, images: Any, patches: Any, ksizes: Any, strides: Any, rates: Any, padding: Any) -> Any:
-    return _nn_pooling.folded(grad, images, _raw.ExtractImagePatches(_nn_pooling.numbered(images, 2), ksizes, strides, rates, padding))
+    return _array_patches.fold_patches(grad, images, _raw.ExtractImagePatches(_array_patches.number_pixels(images, 2), ksizes, strides, rates, padding))
 
 
 EXTRACT_IMAGE_PATCHES: rt.Gradient = (
@@ -251,7 +251,7 @@ EXTRACT_IMAGE_PATCHES: rt.Gradient = (
 
 # ExtractVolumePatches, defined at array/patches.yaml:38
 def extract_volume_patches_vjp_input(grad: Any, input: Any, patches: Any, ksizes: Any, strides: Any, padding: Any) -> Any:
-    return _nn_pooling.folded(grad, input, _raw.ExtractVolumePatches(_nn_pooling.numbered(input, 3), ksizes, strides, padding))
+    return _array_patches.fold_patches(grad, input, _raw.ExtractVolumePatches(_array_patches.number_pixels(input, 3), ksizes, strides, padding))
 
 
 EXTRACT_VOLUME_PATCHES: rt.Gradient = (

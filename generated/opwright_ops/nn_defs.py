@@ -12,25 +12,24 @@ import numpy as np
 from opwright import runtime as rt
 from opwright.runtime import formulas as _fx
 
-_batches = rt.LazyModule("opwright.rules.shared.batching")
-_channels = rt.LazyModule("opwright.kernels.nn.bias")
+_batching = rt.LazyModule("opwright.rules.shared.batching")
+_biases = rt.LazyModule("opwright.kernels.nn.bias")
 _convolution = rt.LazyModule("opwright.kernels.nn.convolution")
+_fused = rt.LazyModule("opwright.kernels.nn.fused")
 _gradients = rt.LazyModule(".nn_grad", __package__)
-_layers = rt.LazyModule("opwright.kernels.nn.fused")
 _morphology = rt.LazyModule("opwright.kernels.nn.morphology")
 _nn_convolution = rt.LazyModule("opwright.rules.nn.convolution")
+_nonlinearities = rt.LazyModule("opwright.kernels.nn.activations")
 _normalization = rt.LazyModule("opwright.kernels.nn.normalization")
-_pieces = rt.LazyModule("opwright.kernels.nn.activations")
 _pooling = rt.LazyModule("opwright.kernels.nn.pooling")
 _ranking = rt.LazyModule("opwright.kernels.nn.ranking")
 _raw = rt.LazyModule(".raw", __package__)
 _reductions = rt.LazyModule("opwright.kernels.math.reductions")
 _rules = rt.LazyModule("opwright.rules.nn.normalization")
-_selection = rt.LazyModule("opwright.kernels.math.selection")
 _softmaxes = rt.LazyModule("opwright.kernels.nn.softmax")
 
 
-# AvgPool, defined at nn/pooling.yaml:76
+# AvgPool, defined at nn/pooling.yaml:86
 def avg_pool_kernel(value: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
     return _pooling.average_pool(value, ksize, strides, padding, data_format)
 
@@ -40,11 +39,11 @@ def avg_pool_accepts(value: Any, ksize: Any, strides: Any, padding: Any, data_fo
 
 
 def avg_pool_shape(value: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
-    return _pooling.pooled_shape(value.shape, ksize, strides, padding, data_format)
+    return _pooling.infer_pooled_shape(value.shape, ksize, strides, padding, data_format)
 
 
 def avg_pool_wide_batching(value: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
-    return _batches.split(_raw.AvgPool(_batches.joined(value), ksize, strides, padding, data_format), value)
+    return _batching.split(_raw.AvgPool(_batching.joined(value), ksize, strides, padding, data_format), value)
 
 
 def avg_pool_batching(value: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
@@ -54,7 +53,7 @@ def avg_pool_batching(value: Any, ksize: Any, strides: Any, padding: Any, data_f
 AVG_POOL = rt.Op(
     name="AvgPool",
     category="nn",
-    location="nn/pooling.yaml:76",
+    location="nn/pooling.yaml:86",
     inputs=(rt.Argument("value", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -76,14 +75,14 @@ AVG_POOL = rt.Op(
     samples=lambda: [{"value": {"shape": (1, 3, 4, 2)}, "ksize": {"value": (1, 2, 3, 1)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "SAME"}, "data_format": {"value": "NHWC"}}, {"value": {"shape": (1, 3, 4, 2)}, "ksize": {"value": (1, 1, 2, 2)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "VALID"}, "data_format": {"value": "NCHW"}}],
     externals=(
         "opwright.kernels.nn.pooling:average_pool",
-        "opwright.kernels.nn.pooling:pooled_shape",
+        "opwright.kernels.nn.pooling:infer_pooled_shape",
         "opwright.rules.shared.batching:joined",
         "opwright.rules.shared.batching:split",
     ),
 )
 
 
-# AvgPool3D, defined at nn/pooling.yaml:110
+# AvgPool3D, defined at nn/pooling.yaml:120
 def avg_pool3d_kernel(input: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
     return _pooling.average_pool(input, ksize, strides, padding, data_format)
 
@@ -93,11 +92,11 @@ def avg_pool3d_accepts(input: Any, ksize: Any, strides: Any, padding: Any, data_
 
 
 def avg_pool3d_shape(input: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
-    return _pooling.pooled_shape(input.shape, ksize, strides, padding, data_format)
+    return _pooling.infer_pooled_shape(input.shape, ksize, strides, padding, data_format)
 
 
 def avg_pool3d_wide_batching(input: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
-    return _batches.split(_raw.AvgPool3D(_batches.joined(input, 5), ksize, strides, padding, data_format), input, 5)
+    return _batching.split(_raw.AvgPool3D(_batching.joined(input, 5), ksize, strides, padding, data_format), input, 5)
 
 
 def avg_pool3d_batching(input: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
@@ -107,7 +106,7 @@ def avg_pool3d_batching(input: Any, ksize: Any, strides: Any, padding: Any, data
 AVG_POOL3D = rt.Op(
     name="AvgPool3D",
     category="nn",
-    location="nn/pooling.yaml:110",
+    location="nn/pooling.yaml:120",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -129,14 +128,14 @@ AVG_POOL3D = rt.Op(
     samples=lambda: [{"input": {"shape": (1, 2, 3, 2, 2)}, "ksize": {"value": (1, 2, 2, 2, 1)}, "strides": {"value": (1, 1, 2, 2, 1)}, "padding": {"value": "SAME"}, "data_format": {"value": "NDHWC"}}, {"input": {"shape": (1, 2, 3, 2, 2)}, "ksize": {"value": (1, 1, 2, 1, 2)}, "strides": {"value": (1, 1, 1, 1, 1)}, "padding": {"value": "VALID"}, "data_format": {"value": "NCDHW"}}],
     externals=(
         "opwright.kernels.nn.pooling:average_pool",
-        "opwright.kernels.nn.pooling:pooled_shape",
+        "opwright.kernels.nn.pooling:infer_pooled_shape",
         "opwright.rules.shared.batching:joined",
         "opwright.rules.shared.batching:split",
     ),
 )
 
 
-# AvgPool3DGrad, defined at nn/pooling.yaml:128
+# AvgPool3DGrad, defined at nn/pooling.yaml:139
 def avg_pool3d_grad_kernel(orig_input_shape: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
     return _pooling.average_pool_grad(rt.shapes.value_of(orig_input_shape), grad, ksize, strides, padding, data_format)
 
@@ -146,12 +145,12 @@ def avg_pool3d_grad_accepts(orig_input_shape: Any, grad: Any, ksize: Any, stride
 
 
 def avg_pool3d_grad_shape(orig_input_shape: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
-    return _pooling.unpooled_shape(rt.shapes.value_of(orig_input_shape), [grad.shape], ksize, strides, padding, data_format)
+    return _pooling.infer_unpooled_shape(rt.shapes.value_of(orig_input_shape), [grad.shape], ksize, strides, padding, data_format)
 
 
 def avg_pool3d_grad_wide_batching(orig_input_shape: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
-    joined = _batches.joined(grad, 5)
-    return _batches.split(_raw.AvgPool3DGrad(_batches.resized(orig_input_shape, joined, 5), joined, ksize, strides, padding, data_format), grad, 5)
+    joined = _batching.joined(grad, 5)
+    return _batching.split(_raw.AvgPool3DGrad(_batching.resized(orig_input_shape, joined, 5), joined, ksize, strides, padding, data_format), grad, 5)
 
 
 def avg_pool3d_grad_batching(orig_input_shape: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
@@ -161,7 +160,7 @@ def avg_pool3d_grad_batching(orig_input_shape: Any, grad: Any, ksize: Any, strid
 AVG_POOL3D_GRAD = rt.Op(
     name="AvgPool3DGrad",
     category="nn",
-    location="nn/pooling.yaml:128",
+    location="nn/pooling.yaml:139",
     inputs=(rt.Argument("orig_input_shape", "int32", static=True), rt.Argument("grad", "T")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -183,7 +182,7 @@ AVG_POOL3D_GRAD = rt.Op(
     samples=lambda: [{"orig_input_shape": {"value": [1, 2, 3, 2, 2]}, "grad": {"shape": (1, 2, 2, 1, 2)}, "ksize": {"value": (1, 2, 2, 2, 1)}, "strides": {"value": (1, 1, 2, 2, 1)}, "padding": {"value": "SAME"}, "data_format": {"value": "NDHWC"}}, {"orig_input_shape": {"value": [1, 2, 3, 2, 2]}, "grad": {"shape": (1, 2, 2, 2, 1)}, "ksize": {"value": (1, 1, 2, 1, 2)}, "strides": {"value": (1, 1, 1, 1, 1)}, "padding": {"value": "VALID"}, "data_format": {"value": "NCDHW"}}],
     externals=(
         "opwright.kernels.nn.pooling:average_pool_grad",
-        "opwright.kernels.nn.pooling:unpooled_shape",
+        "opwright.kernels.nn.pooling:infer_unpooled_shape",
         "opwright.rules.shared.batching:joined",
         "opwright.rules.shared.batching:resized",
         "opwright.rules.shared.batching:split",
@@ -191,7 +190,7 @@ AVG_POOL3D_GRAD = rt.Op(
 )
 
 
-# AvgPoolGrad, defined at nn/pooling.yaml:95
+# AvgPoolGrad, defined at nn/pooling.yaml:105
 def avg_pool_grad_kernel(orig_input_shape: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
     return _pooling.average_pool_grad(rt.shapes.value_of(orig_input_shape), grad, ksize, strides, padding, data_format)
 
@@ -201,12 +200,12 @@ def avg_pool_grad_accepts(orig_input_shape: Any, grad: Any, ksize: Any, strides:
 
 
 def avg_pool_grad_shape(orig_input_shape: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
-    return _pooling.unpooled_shape(rt.shapes.value_of(orig_input_shape), [grad.shape], ksize, strides, padding, data_format)
+    return _pooling.infer_unpooled_shape(rt.shapes.value_of(orig_input_shape), [grad.shape], ksize, strides, padding, data_format)
 
 
 def avg_pool_grad_wide_batching(orig_input_shape: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
-    joined = _batches.joined(grad)
-    return _batches.split(_raw.AvgPoolGrad(_batches.resized(orig_input_shape, joined), joined, ksize, strides, padding, data_format), grad)
+    joined = _batching.joined(grad)
+    return _batching.split(_raw.AvgPoolGrad(_batching.resized(orig_input_shape, joined), joined, ksize, strides, padding, data_format), grad)
 
 
 def avg_pool_grad_batching(orig_input_shape: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
@@ -216,7 +215,7 @@ def avg_pool_grad_batching(orig_input_shape: Any, grad: Any, ksize: Any, strides
 AVG_POOL_GRAD = rt.Op(
     name="AvgPoolGrad",
     category="nn",
-    location="nn/pooling.yaml:95",
+    location="nn/pooling.yaml:105",
     inputs=(rt.Argument("orig_input_shape", "int32", static=True), rt.Argument("grad", "T")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -238,7 +237,7 @@ AVG_POOL_GRAD = rt.Op(
     samples=lambda: [{"orig_input_shape": {"value": [1, 3, 4, 2]}, "grad": {"shape": (1, 3, 2, 2)}, "ksize": {"value": (1, 2, 3, 1)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "SAME"}, "data_format": {"value": "NHWC"}}, {"orig_input_shape": {"value": [1, 3, 4, 2]}, "grad": {"shape": (1, 3, 2, 1)}, "ksize": {"value": (1, 1, 2, 2)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "VALID"}, "data_format": {"value": "NCHW"}}],
     externals=(
         "opwright.kernels.nn.pooling:average_pool_grad",
-        "opwright.kernels.nn.pooling:unpooled_shape",
+        "opwright.kernels.nn.pooling:infer_unpooled_shape",
         "opwright.rules.shared.batching:joined",
         "opwright.rules.shared.batching:resized",
         "opwright.rules.shared.batching:split",
@@ -246,7 +245,7 @@ AVG_POOL_GRAD = rt.Op(
 )
 
 
-# BatchNormWithGlobalNormalization, defined at nn/fused.yaml:84
+# BatchNormWithGlobalNormalization, defined at nn/fused.yaml:86
 def batch_norm_with_global_normalization_decomposition(t: Any, m: Any, v: Any, beta: Any, gamma: Any, variance_epsilon: Any, scale_after_normalization: Any) -> Any:
     scale = _raw.Mul(_raw.Rsqrt(_raw.AddV2(v, variance_epsilon)), gamma) if scale_after_normalization else _raw.Rsqrt(_raw.AddV2(v, variance_epsilon))
     return _raw.AddV2(_raw.Mul(_raw.Sub(t, m), scale), beta)
@@ -266,7 +265,7 @@ def batch_norm_with_global_normalization_shape(t: Any, m: Any, v: Any, beta: Any
 BATCH_NORM_WITH_GLOBAL_NORMALIZATION = rt.Op(
     name="BatchNormWithGlobalNormalization",
     category="nn",
-    location="nn/fused.yaml:84",
+    location="nn/fused.yaml:86",
     inputs=(
         rt.Argument("t", "T"),
         rt.Argument("m", "T"),
@@ -293,9 +292,9 @@ BATCH_NORM_WITH_GLOBAL_NORMALIZATION = rt.Op(
 )
 
 
-# BiasAdd, defined at nn/bias.yaml:10
+# BiasAdd, defined at nn/bias.yaml:13
 def bias_add_kernel(value: Any, bias: Any, data_format: Any) -> Any:
-    return value + (bias if value.ndim == 2 else _channels.along_channels(bias, value, data_format))
+    return value + _biases.align_with_channels(bias, value, data_format)
 
 
 def bias_add_accepts(value: Any, bias: Any, data_format: Any) -> Any:
@@ -319,7 +318,7 @@ def bias_add_batching(value: Any, bias: Any, data_format: Any) -> Any:
 BIAS_ADD = rt.Op(
     name="BiasAdd",
     category="nn",
-    location="nn/bias.yaml:10",
+    location="nn/bias.yaml:13",
     inputs=(rt.Argument("value", "T"), rt.Argument("bias", "T")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -337,13 +336,13 @@ BIAS_ADD = rt.Op(
     batching=bias_add_batching,
     examples=lambda: (rt.Example({"value": [[1, 2], [3, 4]], "bias": [10, 20]}, {"output": [[11, 22], [13, 24]]}),),
     samples=lambda: [{"value": {"shape": (2, 3, 3)}, "bias": {"shape": (3,)}}],
-    externals=("opwright.kernels.nn.bias:along_channels",),
+    externals=("opwright.kernels.nn.bias:align_with_channels",),
 )
 
 
-# BiasAddGrad, defined at nn/bias.yaml:48
+# BiasAddGrad, defined at nn/bias.yaml:51
 def bias_add_grad_kernel(out_backprop: Any, data_format: Any) -> Any:
-    return _channels.channel_sums(out_backprop, data_format)
+    return _biases.sum_per_channel(out_backprop, data_format)
 
 
 def bias_add_grad_accepts(out_backprop: Any, data_format: Any) -> Any:
@@ -355,7 +354,7 @@ def bias_add_grad_shape(out_backprop: Any, data_format: Any) -> Any:
 
 
 def bias_add_grad_wide_batching(out_backprop: Any, data_format: Any) -> Any:
-    return _raw.Sum(out_backprop, _fx.shifted(_channels.other_axes(_fx.rank(out_backprop) - 1, data_format)))
+    return _raw.Sum(out_backprop, _fx.shifted(_biases.other_axes(_fx.rank(out_backprop) - 1, data_format)))
 
 
 def bias_add_grad_batching(out_backprop: Any, data_format: Any) -> Any:
@@ -365,7 +364,7 @@ def bias_add_grad_batching(out_backprop: Any, data_format: Any) -> Any:
 BIAS_ADD_GRAD = rt.Op(
     name="BiasAddGrad",
     category="nn",
-    location="nn/bias.yaml:48",
+    location="nn/bias.yaml:51",
     inputs=(rt.Argument("out_backprop", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -382,11 +381,11 @@ BIAS_ADD_GRAD = rt.Op(
     batching=bias_add_grad_batching,
     examples=lambda: (rt.Example({"out_backprop": [[1, 2], [3, 4]]}, {"output": [4, 6]}),),
     samples=lambda: [{"out_backprop": {"shape": (2, 3, 4)}}],
-    externals=("opwright.kernels.nn.bias:channel_sums", "opwright.kernels.nn.bias:other_axes"),
+    externals=("opwright.kernels.nn.bias:other_axes", "opwright.kernels.nn.bias:sum_per_channel"),
 )
 
 
-# BiasAddV1, defined at nn/bias.yaml:33
+# BiasAddV1, defined at nn/bias.yaml:36
 def bias_add_v1_decomposition(value: Any, bias: Any) -> Any:
     return _raw.BiasAdd(value, bias)
 
@@ -402,7 +401,7 @@ def bias_add_v1_accepts(value: Any, bias: Any) -> Any:
 BIAS_ADD_V1 = rt.Op(
     name="BiasAddV1",
     category="nn",
-    location="nn/bias.yaml:33",
+    location="nn/bias.yaml:36",
     inputs=(rt.Argument("value", "T"), rt.Argument("bias", "T")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("number",), inferred=True),),
@@ -418,7 +417,7 @@ BIAS_ADD_V1 = rt.Op(
 )
 
 
-# Conv2D, defined at nn/convolution.yaml:69
+# Conv2D, defined at nn/convolution.yaml:78
 def conv2d_kernel(input: Any, filter: Any, strides: Any, use_cudnn_on_gpu: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
     return _convolution.convolve(input, filter, strides, padding, data_format, dilations, explicit_paddings)
 
@@ -431,7 +430,7 @@ def conv2d_accepts(input: Any, filter: Any, strides: Any, use_cudnn_on_gpu: Any,
 
 
 def conv2d_shape(input: Any, filter: Any, strides: Any, use_cudnn_on_gpu: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
-    return _convolution.output_shape(input.shape, filter.shape, strides, padding, data_format, dilations, explicit_paddings)
+    return _convolution.infer_output_shape(input.shape, filter.shape, strides, padding, data_format, dilations, explicit_paddings)
 
 
 def conv2d_wide_batching(input: Any, filter: Any, strides: Any, use_cudnn_on_gpu: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
@@ -445,7 +444,7 @@ def conv2d_batching(input: Any, filter: Any, strides: Any, use_cudnn_on_gpu: Any
 CONV2D = rt.Op(
     name="Conv2D",
     category="nn",
-    location="nn/convolution.yaml:69",
+    location="nn/convolution.yaml:78",
     inputs=(rt.Argument("input", "T"), rt.Argument("filter", "T")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -470,13 +469,13 @@ CONV2D = rt.Op(
     samples=lambda: [{"input": {"shape": (2, 3, 3, 2)}, "filter": {"shape": (2, 3, 2, 3)}, "strides": {"value": (1, 1, 1, 1)}, "padding": {"value": "SAME"}, "explicit_paddings": {"value": ()}, "data_format": {"value": "NHWC"}, "dilations": {"value": (1, 1, 1, 1)}}, {"input": {"shape": (2, 3, 3, 2)}, "filter": {"shape": (2, 3, 2, 3)}, "strides": {"value": (1, 1, 1, 1)}, "padding": {"value": "VALID"}, "explicit_paddings": {"value": ()}, "data_format": {"value": "NHWC"}, "dilations": {"value": (1, 1, 1, 1)}}, {"input": {"shape": (1, 4, 4, 3)}, "filter": {"shape": (2, 2, 2, 2)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "EXPLICIT"}, "explicit_paddings": {"value": (0, 0, 0, 0, 1, 0, 2, 1)}, "data_format": {"value": "NCHW"}, "dilations": {"value": (1, 1, 1, 2)}}],
     externals=(
         "opwright.kernels.nn.convolution:convolve",
-        "opwright.kernels.nn.convolution:output_shape",
+        "opwright.kernels.nn.convolution:infer_output_shape",
         "opwright.rules.nn.convolution:conv2d",
     ),
 )
 
 
-# Conv2DBackpropFilter, defined at nn/convolution.yaml:124
+# Conv2DBackpropFilter, defined at nn/convolution.yaml:133
 def conv2d_backprop_filter_kernel(input: Any, filter_sizes: Any, out_backprop: Any, strides: Any, use_cudnn_on_gpu: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
     return _convolution.backprop_filter(input, rt.shapes.value_of(filter_sizes), out_backprop, strides, padding, data_format, dilations, explicit_paddings)
 
@@ -490,13 +489,13 @@ def conv2d_backprop_filter_accepts(input: Any, filter_sizes: Any, out_backprop: 
 
 
 def conv2d_backprop_filter_shape(input: Any, filter_sizes: Any, out_backprop: Any, strides: Any, use_cudnn_on_gpu: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
-    return _convolution.filter_shape(input.shape, rt.shapes.value_of(filter_sizes), out_backprop.shape, strides, padding, data_format, dilations, explicit_paddings)
+    return _convolution.infer_filter_shape(input.shape, rt.shapes.value_of(filter_sizes), out_backprop.shape, strides, padding, data_format, dilations, explicit_paddings)
 
 
 CONV2D_BACKPROP_FILTER = rt.Op(
     name="Conv2DBackpropFilter",
     category="nn",
-    location="nn/convolution.yaml:124",
+    location="nn/convolution.yaml:133",
     inputs=(
         rt.Argument("input", "T"),
         rt.Argument("filter_sizes", "int32", static=True),
@@ -523,11 +522,14 @@ CONV2D_BACKPROP_FILTER = rt.Op(
     gradient=lambda: _gradients.CONV2D_BACKPROP_FILTER,
     examples=lambda: (rt.Example({"input": [[[[1.0], [2.0], [4.0]]]], "filter_sizes": [1, 2, 1, 1], "out_backprop": [[[[1.0], [1.0]]]], "strides": (1, 1, 1, 1), "padding": "VALID"}, {"output": [[[[3.0]], [[6.0]]]]}),),
     samples=lambda: [{"input": {"shape": (2, 3, 3, 2)}, "filter_sizes": {"value": [2, 3, 2, 3]}, "out_backprop": {"shape": (2, 3, 3, 3)}, "strides": {"value": (1, 1, 1, 1)}, "padding": {"value": "SAME"}, "explicit_paddings": {"value": ()}, "data_format": {"value": "NHWC"}, "dilations": {"value": (1, 1, 1, 1)}}, {"input": {"shape": (2, 3, 3, 2)}, "filter_sizes": {"value": [2, 3, 2, 3]}, "out_backprop": {"shape": (2, 2, 1, 3)}, "strides": {"value": (1, 1, 1, 1)}, "padding": {"value": "VALID"}, "explicit_paddings": {"value": ()}, "data_format": {"value": "NHWC"}, "dilations": {"value": (1, 1, 1, 1)}}, {"input": {"shape": (1, 4, 4, 3)}, "filter_sizes": {"value": [2, 2, 2, 2]}, "out_backprop": {"shape": (1, 2, 2, 4)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "EXPLICIT"}, "explicit_paddings": {"value": (0, 0, 0, 0, 1, 0, 2, 1)}, "data_format": {"value": "NCHW"}, "dilations": {"value": (1, 1, 1, 2)}}],
-    externals=("opwright.kernels.nn.convolution:backprop_filter", "opwright.kernels.nn.convolution:filter_shape"),
+    externals=(
+        "opwright.kernels.nn.convolution:backprop_filter",
+        "opwright.kernels.nn.convolution:infer_filter_shape",
+    ),
 )
 
 
-# Conv2DBackpropInput, defined at nn/convolution.yaml:94
+# Conv2DBackpropInput, defined at nn/convolution.yaml:103
 def conv2d_backprop_input_kernel(input_sizes: Any, filter: Any, out_backprop: Any, strides: Any, use_cudnn_on_gpu: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
     return _convolution.backprop_input(rt.shapes.value_of(input_sizes), filter, out_backprop, strides, padding, data_format, dilations, explicit_paddings)
 
@@ -541,7 +543,7 @@ def conv2d_backprop_input_accepts(input_sizes: Any, filter: Any, out_backprop: A
 
 
 def conv2d_backprop_input_shape(input_sizes: Any, filter: Any, out_backprop: Any, strides: Any, use_cudnn_on_gpu: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
-    return _convolution.input_shape(rt.shapes.value_of(input_sizes), filter.shape, out_backprop.shape, strides, padding, data_format, dilations, explicit_paddings)
+    return _convolution.infer_input_shape(rt.shapes.value_of(input_sizes), filter.shape, out_backprop.shape, strides, padding, data_format, dilations, explicit_paddings)
 
 
 def conv2d_backprop_input_wide_batching(input_sizes: Any, filter: Any, out_backprop: Any, strides: Any, use_cudnn_on_gpu: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
@@ -555,7 +557,7 @@ def conv2d_backprop_input_batching(input_sizes: Any, filter: Any, out_backprop: 
 CONV2D_BACKPROP_INPUT = rt.Op(
     name="Conv2DBackpropInput",
     category="nn",
-    location="nn/convolution.yaml:94",
+    location="nn/convolution.yaml:103",
     inputs=(
         rt.Argument("input_sizes", "int32", static=True),
         rt.Argument("filter", "T"),
@@ -585,20 +587,20 @@ CONV2D_BACKPROP_INPUT = rt.Op(
     samples=lambda: [{"input_sizes": {"choices": [[2, 3, 3, 2], [3, 3]]}, "filter": {"shape": (2, 3, 2, 3)}, "out_backprop": {"shape": (2, 3, 3, 3)}, "strides": {"value": (1, 1, 1, 1)}, "padding": {"value": "SAME"}, "explicit_paddings": {"value": ()}, "data_format": {"value": "NHWC"}, "dilations": {"value": (1, 1, 1, 1)}}, {"input_sizes": {"choices": [[2, 3, 3, 2], [3, 3]]}, "filter": {"shape": (2, 3, 2, 3)}, "out_backprop": {"shape": (2, 2, 1, 3)}, "strides": {"value": (1, 1, 1, 1)}, "padding": {"value": "VALID"}, "explicit_paddings": {"value": ()}, "data_format": {"value": "NHWC"}, "dilations": {"value": (1, 1, 1, 1)}}, {"input_sizes": {"value": [1, 4, 4, 3]}, "filter": {"shape": (2, 2, 2, 2)}, "out_backprop": {"shape": (1, 2, 2, 4)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "EXPLICIT"}, "explicit_paddings": {"value": (0, 0, 0, 0, 1, 0, 2, 1)}, "data_format": {"value": "NCHW"}, "dilations": {"value": (1, 1, 1, 2)}}],
     externals=(
         "opwright.kernels.nn.convolution:backprop_input",
-        "opwright.kernels.nn.convolution:input_shape",
+        "opwright.kernels.nn.convolution:infer_input_shape",
         "opwright.rules.nn.convolution:conv2d_to_input",
     ),
 )
 
 
-# Conv2DLayer, defined at nn/fused.yaml:18
+# Conv2DLayer, defined at nn/fused.yaml:20
 def conv2d_layer_decomposition(input: Any, filter: Any, bias: Any, slope: Any, strides: Any, padding: Any, explicit_paddings: Any, dilations: Any, activation: Any) -> Any:
     y = _raw.AddV2(_raw.Conv2D(input, filter, strides, padding, explicit_paddings=explicit_paddings, dilations=dilations), bias)
     return _raw.Sub(_raw.Relu(y), _raw.Mul(slope, _raw.Relu(_raw.Neg(y)))) if activation == "LeakyRelu" else _raw.Relu(y) if activation == "Relu" else _raw.Relu6(y) if activation == "Relu6" else y
 
 
 def conv2d_layer_kernel(input: Any, filter: Any, bias: Any, slope: Any, strides: Any, padding: Any, explicit_paddings: Any, dilations: Any, activation: Any) -> Any:
-    return _layers.layer(input, filter, bias, slope, activation, strides, padding, "NHWC", dilations, explicit_paddings)
+    return _fused.apply_layer(input, filter, bias, slope, activation, strides, padding, "NHWC", dilations, explicit_paddings)
 
 
 def conv2d_layer_accepts(input: Any, filter: Any, bias: Any, slope: Any, strides: Any, padding: Any, explicit_paddings: Any, dilations: Any, activation: Any) -> Any:
@@ -610,13 +612,13 @@ def conv2d_layer_accepts(input: Any, filter: Any, bias: Any, slope: Any, strides
 
 
 def conv2d_layer_shape(input: Any, filter: Any, bias: Any, slope: Any, strides: Any, padding: Any, explicit_paddings: Any, dilations: Any, activation: Any) -> Any:
-    return _convolution.output_shape(input.shape, filter.shape, strides, padding, "NHWC", dilations, explicit_paddings)
+    return _fused.infer_layer_shape(input.shape, filter.shape, strides, padding, dilations, explicit_paddings)
 
 
 CONV2D_LAYER = rt.Op(
     name="Conv2DLayer",
     category="nn",
-    location="nn/fused.yaml:18",
+    location="nn/fused.yaml:20",
     inputs=(
         rt.Argument("input", "T"),
         rt.Argument("filter", "T"),
@@ -644,11 +646,11 @@ CONV2D_LAYER = rt.Op(
     gradient=lambda: _gradients.CONV2D_LAYER,
     examples=lambda: (rt.Example({"input": [[[[1.0], [-3.0]]]], "filter": [[[[2.0]]]], "bias": [1.0], "slope": [0.5], "strides": (1, 1, 1, 1), "padding": "VALID", "activation": "LeakyRelu"}, {"output": [[[[3.0], [-2.5]]]]}),),
     samples=lambda: [{"input": {"shape": (1, 3, 3, 2)}, "filter": {"shape": (2, 2, 2, 3)}, "bias": {"shape": (3,)}, "slope": {"shape": (3,)}, "strides": {"value": (1, 2, 1, 1)}, "padding": {"value": "SAME"}, "explicit_paddings": {"value": ()}, "dilations": {"value": (1, 1, 1, 1)}}, {"input": {"shape": (1, 3, 3, 2)}, "filter": {"shape": (2, 2, 2, 3)}, "bias": {"shape": (3,)}, "slope": {"shape": (3,)}, "strides": {"value": (1, 2, 1, 1)}, "padding": {"value": "VALID"}, "explicit_paddings": {"value": ()}, "dilations": {"value": (1, 1, 1, 1)}}, {"input": {"shape": (1, 3, 3, 2)}, "filter": {"shape": (2, 2, 2, 3)}, "bias": {"shape": (3,)}, "slope": {"shape": (3,)}, "strides": {"value": (1, 2, 1, 1)}, "padding": {"value": "EXPLICIT"}, "explicit_paddings": {"value": (0, 0, 1, 0, 2, 1, 0, 0)}, "dilations": {"value": (1, 1, 2, 1)}}],
-    externals=("opwright.kernels.nn.convolution:output_shape", "opwright.kernels.nn.fused:layer"),
+    externals=("opwright.kernels.nn.fused:apply_layer", "opwright.kernels.nn.fused:infer_layer_shape"),
 )
 
 
-# Conv3D, defined at nn/convolution.yaml:150
+# Conv3D, defined at nn/convolution.yaml:159
 def conv3d_kernel(input: Any, filter: Any, strides: Any, padding: Any, data_format: Any, dilations: Any) -> Any:
     return _convolution.convolve(input, filter, strides, padding, data_format, dilations)
 
@@ -661,7 +663,7 @@ def conv3d_accepts(input: Any, filter: Any, strides: Any, padding: Any, data_for
 
 
 def conv3d_shape(input: Any, filter: Any, strides: Any, padding: Any, data_format: Any, dilations: Any) -> Any:
-    return _convolution.output_shape(input.shape, filter.shape, strides, padding, data_format, dilations)
+    return _convolution.infer_output_shape(input.shape, filter.shape, strides, padding, data_format, dilations)
 
 
 def conv3d_wide_batching(input: Any, filter: Any, strides: Any, padding: Any, data_format: Any, dilations: Any) -> Any:
@@ -675,7 +677,7 @@ def conv3d_batching(input: Any, filter: Any, strides: Any, padding: Any, data_fo
 CONV3D = rt.Op(
     name="Conv3D",
     category="nn",
-    location="nn/convolution.yaml:150",
+    location="nn/convolution.yaml:159",
     inputs=(rt.Argument("input", "T"), rt.Argument("filter", "T")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -698,13 +700,13 @@ CONV3D = rt.Op(
     samples=lambda: [{"input": {"shape": (1, 3, 2, 3, 2)}, "filter": {"shape": (2, 1, 2, 2, 2)}, "strides": {"value": (1, 1, 1, 1, 1)}, "padding": {"value": "VALID"}, "data_format": {"value": "NDHWC"}, "dilations": {"value": (1, 1, 1, 1, 1)}}, {"input": {"shape": (1, 2, 3, 2, 3)}, "filter": {"shape": (2, 1, 2, 2, 1)}, "strides": {"value": (1, 1, 2, 1, 1)}, "padding": {"value": "SAME"}, "data_format": {"value": "NCDHW"}, "dilations": {"value": (1, 1, 1, 1, 2)}}],
     externals=(
         "opwright.kernels.nn.convolution:convolve",
-        "opwright.kernels.nn.convolution:output_shape",
+        "opwright.kernels.nn.convolution:infer_output_shape",
         "opwright.rules.nn.convolution:conv3d",
     ),
 )
 
 
-# Conv3DBackpropFilterV2, defined at nn/convolution.yaml:204
+# Conv3DBackpropFilterV2, defined at nn/convolution.yaml:216
 def conv3d_backprop_filter_v2_kernel(input: Any, filter_sizes: Any, out_backprop: Any, strides: Any, padding: Any, data_format: Any, dilations: Any) -> Any:
     return _convolution.backprop_filter(input, rt.shapes.value_of(filter_sizes), out_backprop, strides, padding, data_format, dilations)
 
@@ -718,13 +720,13 @@ def conv3d_backprop_filter_v2_accepts(input: Any, filter_sizes: Any, out_backpro
 
 
 def conv3d_backprop_filter_v2_shape(input: Any, filter_sizes: Any, out_backprop: Any, strides: Any, padding: Any, data_format: Any, dilations: Any) -> Any:
-    return _convolution.filter_shape(input.shape, rt.shapes.value_of(filter_sizes), out_backprop.shape, strides, padding, data_format, dilations)
+    return _convolution.infer_filter_shape(input.shape, rt.shapes.value_of(filter_sizes), out_backprop.shape, strides, padding, data_format, dilations)
 
 
 CONV3D_BACKPROP_FILTER_V2 = rt.Op(
     name="Conv3DBackpropFilterV2",
     category="nn",
-    location="nn/convolution.yaml:204",
+    location="nn/convolution.yaml:216",
     inputs=(
         rt.Argument("input", "T"),
         rt.Argument("filter_sizes", "int32", static=True),
@@ -749,11 +751,14 @@ CONV3D_BACKPROP_FILTER_V2 = rt.Op(
     gradient=lambda: _gradients.CONV3D_BACKPROP_FILTER_V2,
     examples=lambda: (rt.Example({"input": [[[[[1.0], [2.0], [4.0]]]]], "filter_sizes": [1, 1, 2, 1, 1], "out_backprop": [[[[[1.0], [1.0]]]]], "strides": (1, 1, 1, 1, 1), "padding": "VALID"}, {"output": [[[[[3.0]], [[6.0]]]]]}),),
     samples=lambda: [{"input": {"shape": (1, 3, 2, 3, 2)}, "filter_sizes": {"value": [2, 1, 2, 2, 2]}, "out_backprop": {"shape": (1, 2, 2, 2, 2)}, "strides": {"value": (1, 1, 1, 1, 1)}, "padding": {"value": "VALID"}, "data_format": {"value": "NDHWC"}, "dilations": {"value": (1, 1, 1, 1, 1)}}, {"input": {"shape": (1, 2, 3, 2, 3)}, "filter_sizes": {"value": [2, 1, 2, 2, 1]}, "out_backprop": {"shape": (1, 1, 2, 2, 3)}, "strides": {"value": (1, 1, 2, 1, 1)}, "padding": {"value": "SAME"}, "data_format": {"value": "NCDHW"}, "dilations": {"value": (1, 1, 1, 1, 2)}}],
-    externals=("opwright.kernels.nn.convolution:backprop_filter", "opwright.kernels.nn.convolution:filter_shape"),
+    externals=(
+        "opwright.kernels.nn.convolution:backprop_filter",
+        "opwright.kernels.nn.convolution:infer_filter_shape",
+    ),
 )
 
 
-# Conv3DBackpropInputV2, defined at nn/convolution.yaml:171
+# Conv3DBackpropInputV2, defined at nn/convolution.yaml:183
 def conv3d_backprop_input_v2_kernel(input_sizes: Any, filter: Any, out_backprop: Any, strides: Any, padding: Any, data_format: Any, dilations: Any) -> Any:
     return _convolution.backprop_input(rt.shapes.value_of(input_sizes), filter, out_backprop, strides, padding, data_format, dilations)
 
@@ -767,7 +772,7 @@ def conv3d_backprop_input_v2_accepts(input_sizes: Any, filter: Any, out_backprop
 
 
 def conv3d_backprop_input_v2_shape(input_sizes: Any, filter: Any, out_backprop: Any, strides: Any, padding: Any, data_format: Any, dilations: Any) -> Any:
-    return _convolution.input_shape(rt.shapes.value_of(input_sizes), filter.shape, out_backprop.shape, strides, padding, data_format, dilations)
+    return _convolution.infer_input_shape(rt.shapes.value_of(input_sizes), filter.shape, out_backprop.shape, strides, padding, data_format, dilations)
 
 
 def conv3d_backprop_input_v2_wide_batching(input_sizes: Any, filter: Any, out_backprop: Any, strides: Any, padding: Any, data_format: Any, dilations: Any) -> Any:
@@ -781,7 +786,7 @@ def conv3d_backprop_input_v2_batching(input_sizes: Any, filter: Any, out_backpro
 CONV3D_BACKPROP_INPUT_V2 = rt.Op(
     name="Conv3DBackpropInputV2",
     category="nn",
-    location="nn/convolution.yaml:171",
+    location="nn/convolution.yaml:183",
     inputs=(
         rt.Argument("input_sizes", "Tshape", static=True),
         rt.Argument("filter", "T"),
@@ -810,13 +815,13 @@ CONV3D_BACKPROP_INPUT_V2 = rt.Op(
     samples=lambda: [{"input_sizes": {"value": [1, 3, 2, 3, 2]}, "filter": {"shape": (2, 1, 2, 2, 2)}, "out_backprop": {"shape": (1, 2, 2, 2, 2)}, "strides": {"value": (1, 1, 1, 1, 1)}, "padding": {"value": "VALID"}, "data_format": {"value": "NDHWC"}, "dilations": {"value": (1, 1, 1, 1, 1)}}, {"input_sizes": {"value": [1, 2, 3, 2, 3]}, "filter": {"shape": (2, 1, 2, 2, 1)}, "out_backprop": {"shape": (1, 1, 2, 2, 3)}, "strides": {"value": (1, 1, 2, 1, 1)}, "padding": {"value": "SAME"}, "data_format": {"value": "NCDHW"}, "dilations": {"value": (1, 1, 1, 1, 2)}}],
     externals=(
         "opwright.kernels.nn.convolution:backprop_input",
-        "opwright.kernels.nn.convolution:input_shape",
+        "opwright.kernels.nn.convolution:infer_input_shape",
         "opwright.rules.nn.convolution:conv3d_to_input",
     ),
 )
 
 
-# DepthwiseConv2dNative, defined at nn/convolution.yaml:229
+# DepthwiseConv2dNative, defined at nn/convolution.yaml:241
 def depthwise_conv2d_native_kernel(input: Any, filter: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
     grouped = filter.reshape(_convolution.as_grouped(filter.shape))
     return _convolution.convolve(input, grouped, strides, padding, data_format, dilations, explicit_paddings)
@@ -831,7 +836,7 @@ def depthwise_conv2d_native_accepts(input: Any, filter: Any, strides: Any, paddi
 
 
 def depthwise_conv2d_native_shape(input: Any, filter: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
-    return _convolution.output_shape(input.shape, _convolution.as_grouped(filter.shape), strides, padding, data_format, dilations, explicit_paddings)
+    return _convolution.infer_output_shape(input.shape, _convolution.as_grouped(filter.shape), strides, padding, data_format, dilations, explicit_paddings)
 
 
 def depthwise_conv2d_native_wide_batching(input: Any, filter: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
@@ -845,7 +850,7 @@ def depthwise_conv2d_native_batching(input: Any, filter: Any, strides: Any, padd
 DEPTHWISE_CONV2D_NATIVE = rt.Op(
     name="DepthwiseConv2dNative",
     category="nn",
-    location="nn/convolution.yaml:229",
+    location="nn/convolution.yaml:241",
     inputs=(rt.Argument("input", "T"), rt.Argument("filter", "T")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -871,13 +876,13 @@ DEPTHWISE_CONV2D_NATIVE = rt.Op(
     externals=(
         "opwright.kernels.nn.convolution:as_grouped",
         "opwright.kernels.nn.convolution:convolve",
-        "opwright.kernels.nn.convolution:output_shape",
+        "opwright.kernels.nn.convolution:infer_output_shape",
         "opwright.rules.nn.convolution:depthwise",
     ),
 )
 
 
-# DepthwiseConv2dNativeBackpropFilter, defined at nn/convolution.yaml:287
+# DepthwiseConv2dNativeBackpropFilter, defined at nn/convolution.yaml:300
 def depthwise_conv2d_native_backprop_filter_kernel(input: Any, filter_sizes: Any, out_backprop: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
     sizes = rt.shapes.value_of(filter_sizes)
     return _convolution.backprop_filter(input, _convolution.as_grouped(sizes), out_backprop, strides, padding, data_format, dilations, explicit_paddings).reshape(sizes)
@@ -893,13 +898,13 @@ def depthwise_conv2d_native_backprop_filter_accepts(input: Any, filter_sizes: An
 
 
 def depthwise_conv2d_native_backprop_filter_shape(input: Any, filter_sizes: Any, out_backprop: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
-    return _convolution.filter_shape(input.shape, rt.shapes.value_of(filter_sizes), out_backprop.shape, strides, padding, data_format, dilations, explicit_paddings, depthwise=True)
+    return _convolution.infer_filter_shape(input.shape, rt.shapes.value_of(filter_sizes), out_backprop.shape, strides, padding, data_format, dilations, explicit_paddings, depthwise=True)
 
 
 DEPTHWISE_CONV2D_NATIVE_BACKPROP_FILTER = rt.Op(
     name="DepthwiseConv2dNativeBackpropFilter",
     category="nn",
-    location="nn/convolution.yaml:287",
+    location="nn/convolution.yaml:300",
     inputs=(
         rt.Argument("input", "T"),
         rt.Argument("filter_sizes", "int32", static=True),
@@ -929,12 +934,12 @@ DEPTHWISE_CONV2D_NATIVE_BACKPROP_FILTER = rt.Op(
     externals=(
         "opwright.kernels.nn.convolution:as_grouped",
         "opwright.kernels.nn.convolution:backprop_filter",
-        "opwright.kernels.nn.convolution:filter_shape",
+        "opwright.kernels.nn.convolution:infer_filter_shape",
     ),
 )
 
 
-# DepthwiseConv2dNativeBackpropInput, defined at nn/convolution.yaml:256
+# DepthwiseConv2dNativeBackpropInput, defined at nn/convolution.yaml:269
 def depthwise_conv2d_native_backprop_input_kernel(input_sizes: Any, filter: Any, out_backprop: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
     grouped = filter.reshape(_convolution.as_grouped(filter.shape))
     return _convolution.backprop_input(rt.shapes.value_of(input_sizes), grouped, out_backprop, strides, padding, data_format, dilations, explicit_paddings)
@@ -950,7 +955,7 @@ def depthwise_conv2d_native_backprop_input_accepts(input_sizes: Any, filter: Any
 
 
 def depthwise_conv2d_native_backprop_input_shape(input_sizes: Any, filter: Any, out_backprop: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
-    return _convolution.input_shape(rt.shapes.value_of(input_sizes), _convolution.as_grouped(filter.shape), out_backprop.shape, strides, padding, data_format, dilations, explicit_paddings)
+    return _convolution.infer_input_shape(rt.shapes.value_of(input_sizes), _convolution.as_grouped(filter.shape), out_backprop.shape, strides, padding, data_format, dilations, explicit_paddings)
 
 
 def depthwise_conv2d_native_backprop_input_wide_batching(input_sizes: Any, filter: Any, out_backprop: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
@@ -964,7 +969,7 @@ def depthwise_conv2d_native_backprop_input_batching(input_sizes: Any, filter: An
 DEPTHWISE_CONV2D_NATIVE_BACKPROP_INPUT = rt.Op(
     name="DepthwiseConv2dNativeBackpropInput",
     category="nn",
-    location="nn/convolution.yaml:256",
+    location="nn/convolution.yaml:269",
     inputs=(
         rt.Argument("input_sizes", "int32", static=True),
         rt.Argument("filter", "T"),
@@ -995,13 +1000,13 @@ DEPTHWISE_CONV2D_NATIVE_BACKPROP_INPUT = rt.Op(
     externals=(
         "opwright.kernels.nn.convolution:as_grouped",
         "opwright.kernels.nn.convolution:backprop_input",
-        "opwright.kernels.nn.convolution:input_shape",
+        "opwright.kernels.nn.convolution:infer_input_shape",
         "opwright.rules.nn.convolution:depthwise_to_input",
     ),
 )
 
 
-# Dilation2D, defined at nn/morphology.yaml:25
+# Dilation2D, defined at nn/morphology.yaml:30
 def dilation2d_kernel(input: Any, filter: Any, strides: Any, rates: Any, padding: Any) -> Any:
     return _morphology.dilate(input, filter, strides, rates, padding)
 
@@ -1015,13 +1020,13 @@ def dilation2d_accepts(input: Any, filter: Any, strides: Any, rates: Any, paddin
 
 
 def dilation2d_shape(input: Any, filter: Any, strides: Any, rates: Any, padding: Any) -> Any:
-    return _morphology.dilated_shape(input.shape, filter.shape, strides, rates, padding)
+    return _morphology.infer_dilated_shape(input.shape, filter.shape, strides, rates, padding)
 
 
 DILATION2D = rt.Op(
     name="Dilation2D",
     category="nn",
-    location="nn/morphology.yaml:25",
+    location="nn/morphology.yaml:30",
     inputs=(rt.Argument("input", "T"), rt.Argument("filter", "T")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -1041,11 +1046,11 @@ DILATION2D = rt.Op(
     gradient=lambda: _gradients.DILATION2D,
     examples=lambda: (rt.Example({"input": [[[[1.0], [5.0], [2.0]]]], "filter": [[[0.0], [1.0]]], "strides": (1, 1, 1, 1), "rates": (1, 1, 1, 1), "padding": "VALID"}, {"output": [[[[6.0], [5.0]]]]}),),
     samples=lambda: [{"input": {"shape": (1, 3, 4, 2)}, "filter": {"shape": (2, 2, 2)}, "strides": {"value": (1, 2, 1, 1)}, "rates": {"value": (1, 1, 2, 1)}, "padding": {"value": "SAME"}}, {"input": {"shape": (1, 3, 4, 2)}, "filter": {"shape": (2, 2, 2)}, "strides": {"value": (1, 2, 1, 1)}, "rates": {"value": (1, 1, 2, 1)}, "padding": {"value": "VALID"}}],
-    externals=("opwright.kernels.nn.morphology:dilate", "opwright.kernels.nn.morphology:dilated_shape"),
+    externals=("opwright.kernels.nn.morphology:dilate", "opwright.kernels.nn.morphology:infer_dilated_shape"),
 )
 
 
-# Dilation2DBackpropFilter, defined at nn/morphology.yaml:56
+# Dilation2DBackpropFilter, defined at nn/morphology.yaml:63
 def dilation2d_backprop_filter_kernel(input: Any, filter: Any, out_backprop: Any, strides: Any, rates: Any, padding: Any) -> Any:
     return _morphology.backprop_filter(input, filter, out_backprop, strides, rates, padding)
 
@@ -1065,7 +1070,7 @@ def dilation2d_backprop_filter_shape(input: Any, filter: Any, out_backprop: Any,
 DILATION2D_BACKPROP_FILTER = rt.Op(
     name="Dilation2DBackpropFilter",
     category="nn",
-    location="nn/morphology.yaml:56",
+    location="nn/morphology.yaml:63",
     inputs=(rt.Argument("input", "T"), rt.Argument("filter", "T"), rt.Argument("out_backprop", "T")),
     outputs=(rt.Argument("filter_backprop", "T"),),
     attrs=(
@@ -1085,11 +1090,11 @@ DILATION2D_BACKPROP_FILTER = rt.Op(
     gradient=lambda: _gradients.DILATION2D_BACKPROP_FILTER,
     examples=lambda: (rt.Example({"input": [[[[1.0], [5.0], [2.0]]]], "filter": [[[0.0], [1.0]]], "out_backprop": [[[[1.0], [2.0]]]], "strides": (1, 1, 1, 1), "rates": (1, 1, 1, 1), "padding": "VALID"}, {"filter_backprop": [[[2.0], [1.0]]]}),),
     samples=lambda: [{"input": {"shape": (1, 3, 4, 2)}, "filter": {"shape": (2, 2, 2)}, "out_backprop": {"shape": (1, 2, 4, 2)}, "strides": {"value": (1, 2, 1, 1)}, "rates": {"value": (1, 1, 2, 1)}, "padding": {"value": "SAME"}}, {"input": {"shape": (1, 3, 4, 2)}, "filter": {"shape": (2, 2, 2)}, "out_backprop": {"shape": (1, 1, 2, 2)}, "strides": {"value": (1, 2, 1, 1)}, "rates": {"value": (1, 1, 2, 1)}, "padding": {"value": "VALID"}}],
-    externals=("opwright.kernels.nn.morphology:backprop_filter", "opwright.rules.nn.pooling:at_winning_taps"),
+    externals=("opwright.kernels.nn.morphology:backprop_filter", "opwright.rules.nn.morphology:dilation_tangent"),
 )
 
 
-# Dilation2DBackpropInput, defined at nn/morphology.yaml:42
+# Dilation2DBackpropInput, defined at nn/morphology.yaml:48
 def dilation2d_backprop_input_kernel(input: Any, filter: Any, out_backprop: Any, strides: Any, rates: Any, padding: Any) -> Any:
     return _morphology.backprop_input(input, filter, out_backprop, strides, rates, padding)
 
@@ -1109,7 +1114,7 @@ def dilation2d_backprop_input_shape(input: Any, filter: Any, out_backprop: Any, 
 DILATION2D_BACKPROP_INPUT = rt.Op(
     name="Dilation2DBackpropInput",
     category="nn",
-    location="nn/morphology.yaml:42",
+    location="nn/morphology.yaml:48",
     inputs=(rt.Argument("input", "T"), rt.Argument("filter", "T"), rt.Argument("out_backprop", "T")),
     outputs=(rt.Argument("in_backprop", "T"),),
     attrs=(
@@ -1129,19 +1134,19 @@ DILATION2D_BACKPROP_INPUT = rt.Op(
     gradient=lambda: _gradients.DILATION2D_BACKPROP_INPUT,
     examples=lambda: (rt.Example({"input": [[[[1.0], [5.0], [2.0]]]], "filter": [[[0.0], [1.0]]], "out_backprop": [[[[1.0], [2.0]]]], "strides": (1, 1, 1, 1), "rates": (1, 1, 1, 1), "padding": "VALID"}, {"in_backprop": [[[[0.0], [3.0], [0.0]]]]}),),
     samples=lambda: [{"input": {"shape": (1, 3, 4, 2)}, "filter": {"shape": (2, 2, 2)}, "out_backprop": {"shape": (1, 2, 4, 2)}, "strides": {"value": (1, 2, 1, 1)}, "rates": {"value": (1, 1, 2, 1)}, "padding": {"value": "SAME"}}, {"input": {"shape": (1, 3, 4, 2)}, "filter": {"shape": (2, 2, 2)}, "out_backprop": {"shape": (1, 1, 2, 2)}, "strides": {"value": (1, 2, 1, 1)}, "rates": {"value": (1, 1, 2, 1)}, "padding": {"value": "VALID"}}],
-    externals=("opwright.kernels.nn.morphology:backprop_input", "opwright.rules.nn.pooling:at_winning_taps"),
+    externals=("opwright.kernels.nn.morphology:backprop_input", "opwright.rules.nn.morphology:dilation_tangent"),
 )
 
 
-# Elu, defined at nn/activations.yaml:109
+# Elu, defined at nn/activations.yaml:116
 def elu_kernel(features: Any) -> Any:
-    return np.maximum(features, np.expm1(_pieces.negative_part(features)))
+    return np.maximum(features, np.expm1(np.minimum(features, 0)))
 
 
 ELU = rt.Op(
     name="Elu",
     category="nn",
-    location="nn/activations.yaml:109",
+    location="nn/activations.yaml:116",
     inputs=(rt.Argument("features", "T"),),
     outputs=(rt.Argument("activations", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -1149,12 +1154,12 @@ ELU = rt.Op(
     kernel=elu_kernel,
     gradient=lambda: _gradients.ELU,
     examples=lambda: (rt.Example({"features": [-1.0, 2.0]}, {"activations": [-0.632120559, 2.0]}),),
-    externals=("numpy:expm1", "numpy:maximum", "opwright.kernels.nn.activations:negative_part"),
+    externals=("numpy:expm1", "numpy:maximum", "numpy:minimum"),
     casts=True,
 )
 
 
-# EluGrad, defined at nn/activations.yaml:120
+# EluGrad, defined at nn/activations.yaml:127
 def elu_grad_kernel(gradients: Any, outputs: Any) -> Any:
     return gradients * (np.fmin(outputs, 0) + 1)
 
@@ -1166,7 +1171,7 @@ def elu_grad_accepts(gradients: Any, outputs: Any) -> Any:
 ELU_GRAD = rt.Op(
     name="EluGrad",
     category="nn",
-    location="nn/activations.yaml:120",
+    location="nn/activations.yaml:127",
     inputs=(rt.Argument("gradients", "T"), rt.Argument("outputs", "T")),
     outputs=(rt.Argument("backprops", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -1183,7 +1188,7 @@ ELU_GRAD = rt.Op(
 )
 
 
-# FusedBatchNorm, defined at nn/normalization.yaml:85
+# FusedBatchNorm, defined at nn/normalization.yaml:107
 class FusedBatchNormOutput(NamedTuple):
     y: rt.Array
     batch_mean: rt.Array
@@ -1212,7 +1217,7 @@ def fused_batch_norm_shape(x: Any, scale: Any, offset: Any, mean: Any, variance:
 FUSED_BATCH_NORM = rt.Op(
     name="FusedBatchNorm",
     category="nn",
-    location="nn/normalization.yaml:85",
+    location="nn/normalization.yaml:107",
     inputs=(
         rt.Argument("x", "T"),
         rt.Argument("scale", "T"),
@@ -1254,7 +1259,7 @@ FUSED_BATCH_NORM = rt.Op(
 )
 
 
-# FusedBatchNormGrad, defined at nn/normalization.yaml:120
+# FusedBatchNormGrad, defined at nn/normalization.yaml:158
 class FusedBatchNormGradOutput(NamedTuple):
     x_backprop: rt.Array
     scale_backprop: rt.Array
@@ -1291,7 +1296,7 @@ def fused_batch_norm_grad_shape(y_backprop: Any, x: Any, scale: Any, reserve_spa
 FUSED_BATCH_NORM_GRAD = rt.Op(
     name="FusedBatchNormGrad",
     category="nn",
-    location="nn/normalization.yaml:120",
+    location="nn/normalization.yaml:158",
     inputs=(
         rt.Argument("y_backprop", "T"),
         rt.Argument("x", "T"),
@@ -1333,7 +1338,7 @@ FUSED_BATCH_NORM_GRAD = rt.Op(
 )
 
 
-# FusedBatchNormGradV2, defined at nn/normalization.yaml:128
+# FusedBatchNormGradV2, defined at nn/normalization.yaml:176
 class FusedBatchNormGradV2Output(NamedTuple):
     x_backprop: rt.Array
     scale_backprop: rt.Array
@@ -1370,7 +1375,7 @@ def fused_batch_norm_grad_v2_shape(y_backprop: Any, x: Any, scale: Any, reserve_
 FUSED_BATCH_NORM_GRAD_V2 = rt.Op(
     name="FusedBatchNormGradV2",
     category="nn",
-    location="nn/normalization.yaml:128",
+    location="nn/normalization.yaml:176",
     inputs=(
         rt.Argument("y_backprop", "T"),
         rt.Argument("x", "T"),
@@ -1413,7 +1418,7 @@ FUSED_BATCH_NORM_GRAD_V2 = rt.Op(
 )
 
 
-# FusedBatchNormGradV3, defined at nn/normalization.yaml:136
+# FusedBatchNormGradV3, defined at nn/normalization.yaml:194
 class FusedBatchNormGradV3Output(NamedTuple):
     x_backprop: rt.Array
     scale_backprop: rt.Array
@@ -1450,7 +1455,7 @@ def fused_batch_norm_grad_v3_shape(y_backprop: Any, x: Any, scale: Any, reserve_
 FUSED_BATCH_NORM_GRAD_V3 = rt.Op(
     name="FusedBatchNormGradV3",
     category="nn",
-    location="nn/normalization.yaml:136",
+    location="nn/normalization.yaml:194",
     inputs=(
         rt.Argument("y_backprop", "T"),
         rt.Argument("x", "T"),
@@ -1494,7 +1499,7 @@ FUSED_BATCH_NORM_GRAD_V3 = rt.Op(
 )
 
 
-# FusedBatchNormV2, defined at nn/normalization.yaml:104
+# FusedBatchNormV2, defined at nn/normalization.yaml:131
 class FusedBatchNormV2Output(NamedTuple):
     y: rt.Array
     batch_mean: rt.Array
@@ -1523,7 +1528,7 @@ def fused_batch_norm_v2_shape(x: Any, scale: Any, offset: Any, mean: Any, varian
 FUSED_BATCH_NORM_V2 = rt.Op(
     name="FusedBatchNormV2",
     category="nn",
-    location="nn/normalization.yaml:104",
+    location="nn/normalization.yaml:131",
     inputs=(
         rt.Argument("x", "T"),
         rt.Argument("scale", "U"),
@@ -1566,7 +1571,7 @@ FUSED_BATCH_NORM_V2 = rt.Op(
 )
 
 
-# FusedBatchNormV3, defined at nn/normalization.yaml:110
+# FusedBatchNormV3, defined at nn/normalization.yaml:142
 class FusedBatchNormV3Output(NamedTuple):
     y: rt.Array
     batch_mean: rt.Array
@@ -1596,7 +1601,7 @@ def fused_batch_norm_v3_shape(x: Any, scale: Any, offset: Any, mean: Any, varian
 FUSED_BATCH_NORM_V3 = rt.Op(
     name="FusedBatchNormV3",
     category="nn",
-    location="nn/normalization.yaml:110",
+    location="nn/normalization.yaml:142",
     inputs=(
         rt.Argument("x", "T"),
         rt.Argument("scale", "U"),
@@ -1641,7 +1646,7 @@ FUSED_BATCH_NORM_V3 = rt.Op(
 )
 
 
-# FusedPadConv2D, defined at nn/fused.yaml:52
+# FusedPadConv2D, defined at nn/fused.yaml:54
 def fused_pad_conv2d_decomposition(input: Any, paddings: Any, filter: Any, mode: Any, strides: Any, padding: Any) -> Any:
     return _raw.Conv2D(_raw.MirrorPad(input, paddings, mode), filter, strides, padding)
 
@@ -1649,7 +1654,7 @@ def fused_pad_conv2d_decomposition(input: Any, paddings: Any, filter: Any, mode:
 FUSED_PAD_CONV2D = rt.Op(
     name="FusedPadConv2D",
     category="nn",
-    location="nn/fused.yaml:52",
+    location="nn/fused.yaml:54",
     inputs=(
         rt.Argument("input", "T"),
         rt.Argument("paddings", "int32", static=True),
@@ -1669,7 +1674,7 @@ FUSED_PAD_CONV2D = rt.Op(
 )
 
 
-# FusedResizeAndPadConv2D, defined at nn/fused.yaml:63
+# FusedResizeAndPadConv2D, defined at nn/fused.yaml:65
 def fused_resize_and_pad_conv2d_decomposition(input: Any, size: Any, paddings: Any, filter: Any, resize_align_corners: Any, mode: Any, strides: Any, padding: Any) -> Any:
     return _raw.FusedPadConv2D(_raw.Cast(_raw.ResizeBilinear(input, size, resize_align_corners), input.dtype), paddings, filter, mode, strides, padding)
 
@@ -1677,7 +1682,7 @@ def fused_resize_and_pad_conv2d_decomposition(input: Any, size: Any, paddings: A
 FUSED_RESIZE_AND_PAD_CONV2D = rt.Op(
     name="FusedResizeAndPadConv2D",
     category="nn",
-    location="nn/fused.yaml:63",
+    location="nn/fused.yaml:65",
     inputs=(
         rt.Argument("input", "T"),
         rt.Argument("size", "int32", static=True),
@@ -1699,7 +1704,7 @@ FUSED_RESIZE_AND_PAD_CONV2D = rt.Op(
 )
 
 
-# InTopK, defined at nn/ranking.yaml:84
+# InTopK, defined at nn/ranking.yaml:96
 def in_top_k_kernel(predictions: Any, targets: Any, k: Any) -> Any:
     return _ranking.in_top_k(predictions, targets, k)
 
@@ -1719,7 +1724,7 @@ def in_top_k_shape(predictions: Any, targets: Any, k: Any) -> Any:
 IN_TOP_K = rt.Op(
     name="InTopK",
     category="nn",
-    location="nn/ranking.yaml:84",
+    location="nn/ranking.yaml:96",
     inputs=(rt.Argument("predictions", "float32"), rt.Argument("targets", "T")),
     outputs=(rt.Argument("precision", "bool"),),
     attrs=(
@@ -1739,7 +1744,7 @@ IN_TOP_K = rt.Op(
 )
 
 
-# InTopKV2, defined at nn/ranking.yaml:96
+# InTopKV2, defined at nn/ranking.yaml:108
 def in_top_kv2_kernel(predictions: Any, targets: Any, k: Any) -> Any:
     return _ranking.in_top_k(predictions, targets, int(k))
 
@@ -1760,7 +1765,7 @@ def in_top_kv2_shape(predictions: Any, targets: Any, k: Any) -> Any:
 IN_TOP_KV2 = rt.Op(
     name="InTopKV2",
     category="nn",
-    location="nn/ranking.yaml:96",
+    location="nn/ranking.yaml:108",
     inputs=(rt.Argument("predictions", "float32"), rt.Argument("targets", "T"), rt.Argument("k", "T")),
     outputs=(rt.Argument("precision", "bool"),),
     attrs=(rt.Attr("T", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),),
@@ -1778,7 +1783,7 @@ IN_TOP_KV2 = rt.Op(
 )
 
 
-# L2Loss, defined at nn/normalization.yaml:189
+# L2Loss, defined at nn/normalization.yaml:262
 def l2_loss_kernel(t: Any) -> Any:
     return _reductions.half_sum_of_squares(t)
 
@@ -1790,7 +1795,7 @@ def l2_loss_shape(t: Any) -> Any:
 L2_LOSS = rt.Op(
     name="L2Loss",
     category="nn",
-    location="nn/normalization.yaml:189",
+    location="nn/normalization.yaml:262",
     inputs=(rt.Argument("t", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -1803,15 +1808,15 @@ L2_LOSS = rt.Op(
 )
 
 
-# LeakyRelu, defined at nn/activations.yaml:82
+# LeakyRelu, defined at nn/activations.yaml:89
 def leaky_relu_kernel(features: Any, alpha: Any) -> Any:
-    return _pieces.leaky_relu(features, alpha)
+    return _nonlinearities.leaky_relu(features, alpha)
 
 
 LEAKY_RELU = rt.Op(
     name="LeakyRelu",
     category="nn",
-    location="nn/activations.yaml:82",
+    location="nn/activations.yaml:89",
     inputs=(rt.Argument("features", "T"),),
     outputs=(rt.Argument("activations", "T"),),
     attrs=(
@@ -1828,9 +1833,9 @@ LEAKY_RELU = rt.Op(
 )
 
 
-# LeakyReluGrad, defined at nn/activations.yaml:96
+# LeakyReluGrad, defined at nn/activations.yaml:103
 def leaky_relu_grad_kernel(gradients: Any, features: Any, alpha: Any) -> Any:
-    return _selection.where(features > 0, gradients, gradients * np.array(alpha, rt.as_dtype("float32")))
+    return _nonlinearities.leaky_relu_grad(gradients, features, alpha)
 
 
 def leaky_relu_grad_accepts(gradients: Any, features: Any, alpha: Any) -> Any:
@@ -1840,7 +1845,7 @@ def leaky_relu_grad_accepts(gradients: Any, features: Any, alpha: Any) -> Any:
 LEAKY_RELU_GRAD = rt.Op(
     name="LeakyReluGrad",
     category="nn",
-    location="nn/activations.yaml:96",
+    location="nn/activations.yaml:103",
     inputs=(rt.Argument("gradients", "T"), rt.Argument("features", "T")),
     outputs=(rt.Argument("backprops", "T"),),
     attrs=(
@@ -1855,12 +1860,12 @@ LEAKY_RELU_GRAD = rt.Op(
     gradient=lambda: _gradients.LEAKY_RELU_GRAD,
     examples=lambda: (rt.Example({"gradients": [4.0, 4.0], "features": [-1.0, 2.0], "alpha": 0.25}, {"backprops": [1.0, 4.0]}),),
     samples=lambda: [{"gradients": {"shape": (2, 3)}, "features": {"shape": (2, 3), "range": (-3.0, 8.0)}}],
-    externals=("numpy:array", "opwright.kernels.math.selection:where"),
+    externals=("opwright.kernels.nn.activations:leaky_relu_grad",),
     casts=True,
 )
 
 
-# LogSoftmax, defined at nn/softmax.yaml:30
+# LogSoftmax, defined at nn/softmax.yaml:34
 def log_softmax_kernel(logits: Any) -> Any:
     return _softmaxes.log_softmax(logits)
 
@@ -1876,7 +1881,7 @@ def log_softmax_shape(logits: Any) -> Any:
 LOG_SOFTMAX = rt.Op(
     name="LogSoftmax",
     category="nn",
-    location="nn/softmax.yaml:30",
+    location="nn/softmax.yaml:34",
     inputs=(rt.Argument("logits", "T"),),
     outputs=(rt.Argument("logsoftmax", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -1893,9 +1898,9 @@ LOG_SOFTMAX = rt.Op(
 )
 
 
-# LRN, defined at nn/normalization.yaml:149
+# LRN, defined at nn/normalization.yaml:218
 def lrn_kernel(input: Any, depth_radius: Any, bias: Any, alpha: Any, beta: Any) -> Any:
-    return _normalization.local_response(input, depth_radius, bias, alpha, beta)
+    return _normalization.normalize_locally(input, depth_radius, bias, alpha, beta)
 
 
 def lrn_accepts(input: Any, depth_radius: Any, bias: Any, alpha: Any, beta: Any) -> Any:
@@ -1912,7 +1917,7 @@ def lrn_shape(input: Any, depth_radius: Any, bias: Any, alpha: Any, beta: Any) -
 LRN = rt.Op(
     name="LRN",
     category="nn",
-    location="nn/normalization.yaml:149",
+    location="nn/normalization.yaml:218",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -1932,14 +1937,14 @@ LRN = rt.Op(
     gradient=lambda: _gradients.LRN,
     examples=lambda: (rt.Example({"input": [[[[3.0, 4.0]]]], "bias": 0.0}, {"output": [[[[0.6, 0.8]]]]}),),
     samples=lambda: [{"input": {"shape": (1, 2, 1, 5)}, "depth_radius": {"choices": [0, 1, 5]}, "alpha": {"value": 0.5}, "beta": {"value": 0.75}}],
-    externals=("opwright.kernels.nn.normalization:local_response",),
+    externals=("opwright.kernels.nn.normalization:normalize_locally",),
 )
 
 
-# LRNGrad, defined at nn/normalization.yaml:168
+# LRNGrad, defined at nn/normalization.yaml:238
 def lrn_grad_wide_decomposition(input_grads: Any, input_image: Any, output_image: Any, depth_radius: Any, bias: Any, alpha: Any, beta: Any) -> Any:
-    response = _raw.AddV2(bias, _raw.Mul(alpha, _rules.neighbourhood_sums(_raw.Mul(input_image, input_image), depth_radius)))
-    shared = _rules.neighbourhood_sums(_raw.Div(_raw.Mul(input_grads, output_image), response), depth_radius)
+    response = _raw.AddV2(bias, _raw.Mul(alpha, _rules.sum_neighbours(_raw.Mul(input_image, input_image), depth_radius)))
+    shared = _rules.sum_neighbours(_raw.Div(_raw.Mul(input_grads, output_image), response), depth_radius)
     return _raw.Sub(_raw.Div(input_grads, _raw.Pow(response, beta)), _raw.Mul(_raw.Mul(2 * alpha * beta, input_image), shared))
 
 
@@ -1948,7 +1953,7 @@ def lrn_grad_decomposition(input_grads: Any, input_image: Any, output_image: Any
 
 
 def lrn_grad_kernel(input_grads: Any, input_image: Any, output_image: Any, depth_radius: Any, bias: Any, alpha: Any, beta: Any) -> Any:
-    return _normalization.local_response_grad(input_grads, input_image, output_image, depth_radius, bias, alpha, beta)
+    return _normalization.normalize_locally_grad(input_grads, input_image, output_image, depth_radius, bias, alpha, beta)
 
 
 def lrn_grad_accepts(input_grads: Any, input_image: Any, output_image: Any, depth_radius: Any, bias: Any, alpha: Any, beta: Any) -> Any:
@@ -1966,7 +1971,7 @@ def lrn_grad_shape(input_grads: Any, input_image: Any, output_image: Any, depth_
 LRN_GRAD = rt.Op(
     name="LRNGrad",
     category="nn",
-    location="nn/normalization.yaml:168",
+    location="nn/normalization.yaml:238",
     inputs=(rt.Argument("input_grads", "T"), rt.Argument("input_image", "T"), rt.Argument("output_image", "T")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -1989,13 +1994,13 @@ LRN_GRAD = rt.Op(
     examples=lambda: (rt.Example({"input_grads": [[[[1.0, 0.0]]]], "input_image": [[[[3.0, 4.0]]]], "output_image": [[[[0.6, 0.8]]]], "bias": 0.0}, {"output": [[[[0.128, -0.096]]]]}),),
     samples=lambda: [{"input_grads": {"shape": (1, 2, 1, 5)}, "input_image": {"shape": (1, 2, 1, 5)}, "output_image": {"shape": (1, 2, 1, 5)}, "depth_radius": {"choices": [1, 5]}, "alpha": {"value": 0.5}, "beta": {"value": 0.75}}],
     externals=(
-        "opwright.kernels.nn.normalization:local_response_grad",
-        "opwright.rules.nn.normalization:neighbourhood_sums",
+        "opwright.kernels.nn.normalization:normalize_locally_grad",
+        "opwright.rules.nn.normalization:sum_neighbours",
     ),
 )
 
 
-# MaxPool, defined at nn/pooling.yaml:144
+# MaxPool, defined at nn/pooling.yaml:155
 def max_pool_kernel(input: Any, ksize: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any) -> Any:
     return _pooling.max_pool(input, ksize, strides, padding, data_format, explicit_paddings)
 
@@ -2005,11 +2010,11 @@ def max_pool_accepts(input: Any, ksize: Any, strides: Any, padding: Any, explici
 
 
 def max_pool_shape(input: Any, ksize: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any) -> Any:
-    return _pooling.max_pooled_shape(input.shape, ksize, strides, padding, data_format, explicit_paddings)
+    return _pooling.infer_max_pooled_shape(input.shape, ksize, strides, padding, data_format, explicit_paddings)
 
 
 def max_pool_wide_batching(input: Any, ksize: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any) -> Any:
-    return _batches.split(_raw.MaxPool(_batches.joined(input), ksize, strides, padding, explicit_paddings, data_format), input)
+    return _batching.split(_raw.MaxPool(_batching.joined(input), ksize, strides, padding, explicit_paddings, data_format), input)
 
 
 def max_pool_batching(input: Any, ksize: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any) -> Any:
@@ -2019,7 +2024,7 @@ def max_pool_batching(input: Any, ksize: Any, strides: Any, padding: Any, explic
 MAX_POOL = rt.Op(
     name="MaxPool",
     category="nn",
-    location="nn/pooling.yaml:144",
+    location="nn/pooling.yaml:155",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -2041,15 +2046,15 @@ MAX_POOL = rt.Op(
     examples=lambda: (rt.Example({"input": [[[[1.0], [3.0], [-5.0]]]], "ksize": (1, 1, 2, 1), "strides": (1, 1, 2, 1), "padding": "SAME"}, {"output": [[[[3.0], [-5.0]]]]}),),
     samples=lambda: [{"input": {"shape": (1, 3, 4, 2)}, "ksize": {"value": (1, 2, 3, 1)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "SAME"}, "data_format": {"value": "NHWC"}}, {"input": {"shape": (1, 3, 4, 2)}, "ksize": {"value": (1, 1, 2, 2)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "VALID"}, "data_format": {"value": "NCHW"}}, {"input": {"shape": (1, 3, 4, 2)}, "ksize": {"value": (1, 2, 2, 1)}, "strides": {"value": (1, 2, 2, 1)}, "padding": {"value": "EXPLICIT"}, "explicit_paddings": {"value": (0, 0, 1, 0, 1, 1, 0, 0)}, "data_format": {"value": "NHWC"}}, {"input": {"shape": (1, 3, 4, 2)}, "ksize": {"value": (1, 1, 1, 2)}, "strides": {"value": (1, 1, 1, 2)}, "padding": {"value": "VALID"}, "data_format": {"value": "NHWC"}}],
     externals=(
+        "opwright.kernels.nn.pooling:infer_max_pooled_shape",
         "opwright.kernels.nn.pooling:max_pool",
-        "opwright.kernels.nn.pooling:max_pooled_shape",
         "opwright.rules.shared.batching:joined",
         "opwright.rules.shared.batching:split",
     ),
 )
 
 
-# MaxPool3D, defined at nn/pooling.yaml:250
+# MaxPool3D, defined at nn/pooling.yaml:272
 def max_pool3d_kernel(input: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
     return _pooling.max_pool(input, ksize, strides, padding, data_format)
 
@@ -2059,11 +2064,11 @@ def max_pool3d_accepts(input: Any, ksize: Any, strides: Any, padding: Any, data_
 
 
 def max_pool3d_shape(input: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
-    return _pooling.pooled_shape(input.shape, ksize, strides, padding, data_format)
+    return _pooling.infer_pooled_shape(input.shape, ksize, strides, padding, data_format)
 
 
 def max_pool3d_wide_batching(input: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
-    return _batches.split(_raw.MaxPool3D(_batches.joined(input, 5), ksize, strides, padding, data_format), input, 5)
+    return _batching.split(_raw.MaxPool3D(_batching.joined(input, 5), ksize, strides, padding, data_format), input, 5)
 
 
 def max_pool3d_batching(input: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
@@ -2073,7 +2078,7 @@ def max_pool3d_batching(input: Any, ksize: Any, strides: Any, padding: Any, data
 MAX_POOL3D = rt.Op(
     name="MaxPool3D",
     category="nn",
-    location="nn/pooling.yaml:250",
+    location="nn/pooling.yaml:272",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -2094,15 +2099,15 @@ MAX_POOL3D = rt.Op(
     examples=lambda: (rt.Example({"input": [[[[[1.0], [3.0], [-5.0]]]]], "ksize": (1, 1, 1, 2, 1), "strides": (1, 1, 1, 2, 1), "padding": "SAME"}, {"output": [[[[[3.0], [-5.0]]]]]}),),
     samples=lambda: [{"input": {"shape": (1, 2, 3, 2, 2)}, "ksize": {"value": (1, 2, 2, 2, 1)}, "strides": {"value": (1, 1, 2, 2, 1)}, "padding": {"value": "SAME"}, "data_format": {"value": "NDHWC"}}, {"input": {"shape": (1, 2, 3, 2, 2)}, "ksize": {"value": (1, 1, 2, 1, 2)}, "strides": {"value": (1, 1, 1, 1, 1)}, "padding": {"value": "VALID"}, "data_format": {"value": "NCDHW"}}],
     externals=(
+        "opwright.kernels.nn.pooling:infer_pooled_shape",
         "opwright.kernels.nn.pooling:max_pool",
-        "opwright.kernels.nn.pooling:pooled_shape",
         "opwright.rules.shared.batching:joined",
         "opwright.rules.shared.batching:split",
     ),
 )
 
 
-# MaxPool3DGrad, defined at nn/pooling.yaml:266
+# MaxPool3DGrad, defined at nn/pooling.yaml:289
 def max_pool3d_grad_kernel(orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
     return _pooling.max_pool_grad(orig_input, orig_output, grad, ksize, strides, padding, data_format)
 
@@ -2112,12 +2117,12 @@ def max_pool3d_grad_accepts(orig_input: Any, orig_output: Any, grad: Any, ksize:
 
 
 def max_pool3d_grad_shape(orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
-    return _pooling.unpooled_shape(orig_input.shape, [orig_output.shape, grad.shape], ksize, strides, padding, data_format)
+    return _pooling.infer_unpooled_shape(orig_input.shape, [orig_output.shape, grad.shape], ksize, strides, padding, data_format)
 
 
 def max_pool3d_grad_wide_batching(orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
-    x, y, dy = [_batches.joined(each, 5) for each in (orig_input, orig_output, grad)]
-    return _batches.split(_raw.MaxPool3DGrad(x, y, dy, ksize, strides, padding, data_format), grad, 5)
+    x, y, dy = [_batching.joined(each, 5) for each in (orig_input, orig_output, grad)]
+    return _batching.split(_raw.MaxPool3DGrad(x, y, dy, ksize, strides, padding, data_format), grad, 5)
 
 
 def max_pool3d_grad_batching(orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
@@ -2127,7 +2132,7 @@ def max_pool3d_grad_batching(orig_input: Any, orig_output: Any, grad: Any, ksize
 MAX_POOL3D_GRAD = rt.Op(
     name="MaxPool3DGrad",
     category="nn",
-    location="nn/pooling.yaml:266",
+    location="nn/pooling.yaml:289",
     inputs=(rt.Argument("orig_input", "TInput"), rt.Argument("orig_output", "TInput"), rt.Argument("grad", "T")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -2149,16 +2154,16 @@ MAX_POOL3D_GRAD = rt.Op(
     examples=lambda: (rt.Example({"orig_input": [[[[[1.0], [3.0]]]]], "orig_output": [[[[[3.0]]]]], "grad": [[[[[7.0]]]]], "ksize": (1, 1, 1, 2, 1), "strides": (1, 1, 1, 2, 1), "padding": "SAME"}, {"output": [[[[[0.0], [7.0]]]]]}),),
     samples=lambda: [{"orig_input": {"shape": (1, 2, 3, 2, 2)}, "orig_output": {"shape": (1, 2, 2, 1, 2)}, "grad": {"shape": (1, 2, 2, 1, 2)}, "ksize": {"value": (1, 2, 2, 2, 1)}, "strides": {"value": (1, 1, 2, 2, 1)}, "padding": {"value": "SAME"}, "data_format": {"value": "NDHWC"}}, {"orig_input": {"shape": (1, 2, 3, 2, 2)}, "orig_output": {"shape": (1, 2, 2, 2, 1)}, "grad": {"shape": (1, 2, 2, 2, 1)}, "ksize": {"value": (1, 1, 2, 1, 2)}, "strides": {"value": (1, 1, 1, 1, 1)}, "padding": {"value": "VALID"}, "data_format": {"value": "NCDHW"}}],
     externals=(
+        "opwright.kernels.nn.pooling:infer_unpooled_shape",
         "opwright.kernels.nn.pooling:max_pool_grad",
-        "opwright.kernels.nn.pooling:unpooled_shape",
-        "opwright.rules.nn.pooling:at_maxima_of_volumes",
+        "opwright.rules.nn.pooling:read_at_maxima_3d",
         "opwright.rules.shared.batching:joined",
         "opwright.rules.shared.batching:split",
     ),
 )
 
 
-# MaxPoolGrad, defined at nn/pooling.yaml:186
+# MaxPoolGrad, defined at nn/pooling.yaml:197
 def max_pool_grad_kernel(orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any) -> Any:
     return _pooling.max_pool_grad(orig_input, orig_output, grad, ksize, strides, padding, data_format, explicit_paddings)
 
@@ -2168,12 +2173,12 @@ def max_pool_grad_accepts(orig_input: Any, orig_output: Any, grad: Any, ksize: A
 
 
 def max_pool_grad_shape(orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any) -> Any:
-    return _pooling.unpooled_shape(orig_input.shape, [orig_output.shape, grad.shape], ksize, strides, padding, data_format, explicit_paddings)
+    return _pooling.infer_unpooled_shape(orig_input.shape, [orig_output.shape, grad.shape], ksize, strides, padding, data_format, explicit_paddings)
 
 
 def max_pool_grad_wide_batching(orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any) -> Any:
-    x, y, dy = [_batches.joined(each) for each in (orig_input, orig_output, grad)]
-    return _batches.split(_raw.MaxPoolGrad(x, y, dy, ksize, strides, padding, explicit_paddings, data_format), grad)
+    x, y, dy = [_batching.joined(each) for each in (orig_input, orig_output, grad)]
+    return _batching.split(_raw.MaxPoolGrad(x, y, dy, ksize, strides, padding, explicit_paddings, data_format), grad)
 
 
 def max_pool_grad_batching(orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any) -> Any:
@@ -2183,7 +2188,7 @@ def max_pool_grad_batching(orig_input: Any, orig_output: Any, grad: Any, ksize: 
 MAX_POOL_GRAD = rt.Op(
     name="MaxPoolGrad",
     category="nn",
-    location="nn/pooling.yaml:186",
+    location="nn/pooling.yaml:197",
     inputs=(rt.Argument("orig_input", "T"), rt.Argument("orig_output", "T"), rt.Argument("grad", "T")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -2205,16 +2210,16 @@ MAX_POOL_GRAD = rt.Op(
     examples=lambda: (rt.Example({"orig_input": [[[[1.0], [3.0]]]], "orig_output": [[[[3.0]]]], "grad": [[[[7.0]]]], "ksize": (1, 1, 2, 1), "strides": (1, 1, 2, 1), "padding": "SAME"}, {"output": [[[[0.0], [7.0]]]]}),),
     samples=lambda: [{"orig_input": {"shape": (1, 3, 4, 2)}, "orig_output": {"shape": (1, 3, 2, 2)}, "grad": {"shape": (1, 3, 2, 2)}, "ksize": {"value": (1, 2, 3, 1)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "SAME"}, "data_format": {"value": "NHWC"}}, {"orig_input": {"shape": (1, 3, 4, 2)}, "orig_output": {"shape": (1, 3, 2, 1)}, "grad": {"shape": (1, 3, 2, 1)}, "ksize": {"value": (1, 1, 2, 2)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "VALID"}, "data_format": {"value": "NCHW"}}, {"orig_input": {"shape": (1, 3, 4, 2)}, "orig_output": {"shape": (1, 2, 3, 2)}, "grad": {"shape": (1, 2, 3, 2)}, "ksize": {"value": (1, 2, 2, 1)}, "strides": {"value": (1, 2, 2, 1)}, "padding": {"value": "EXPLICIT"}, "explicit_paddings": {"value": (0, 0, 1, 0, 1, 1, 0, 0)}, "data_format": {"value": "NHWC"}}],
     externals=(
+        "opwright.kernels.nn.pooling:infer_unpooled_shape",
         "opwright.kernels.nn.pooling:max_pool_grad",
-        "opwright.kernels.nn.pooling:unpooled_shape",
-        "opwright.rules.nn.pooling:at_maxima",
+        "opwright.rules.nn.pooling:read_at_maxima",
         "opwright.rules.shared.batching:joined",
         "opwright.rules.shared.batching:split",
     ),
 )
 
 
-# MaxPoolGradGrad, defined at nn/pooling.yaml:226
+# MaxPoolGradGrad, defined at nn/pooling.yaml:242
 def max_pool_grad_grad_kernel(orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
     return _pooling.max_pool_grad_grad(orig_input, orig_output, grad, ksize, strides, padding, data_format)
 
@@ -2227,12 +2232,12 @@ def max_pool_grad_grad_accepts(orig_input: Any, orig_output: Any, grad: Any, ksi
 
 
 def max_pool_grad_grad_shape(orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
-    return rt.shapes.merge(_pooling.max_pooled_shape(orig_input.shape, ksize, strides, padding, data_format), orig_output.shape)
+    return rt.shapes.merge(_pooling.infer_max_pooled_shape(orig_input.shape, ksize, strides, padding, data_format), orig_output.shape)
 
 
 def max_pool_grad_grad_wide_batching(orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
-    x, y, dy = [_batches.joined(each) for each in (orig_input, orig_output, grad)]
-    return _batches.split(_raw.MaxPoolGradGrad(x, y, dy, ksize, strides, padding, data_format), grad)
+    x, y, dy = [_batching.joined(each) for each in (orig_input, orig_output, grad)]
+    return _batching.split(_raw.MaxPoolGradGrad(x, y, dy, ksize, strides, padding, data_format), grad)
 
 
 def max_pool_grad_grad_batching(orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
@@ -2242,7 +2247,7 @@ def max_pool_grad_grad_batching(orig_input: Any, orig_output: Any, grad: Any, ks
 MAX_POOL_GRAD_GRAD = rt.Op(
     name="MaxPoolGradGrad",
     category="nn",
-    location="nn/pooling.yaml:226",
+    location="nn/pooling.yaml:242",
     inputs=(rt.Argument("orig_input", "T"), rt.Argument("orig_output", "T"), rt.Argument("grad", "T")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -2264,15 +2269,15 @@ MAX_POOL_GRAD_GRAD = rt.Op(
     examples=lambda: (rt.Example({"orig_input": [[[[1.0], [3.0]]]], "orig_output": [[[[3.0]]]], "grad": [[[[6.0], [7.0]]]], "ksize": (1, 1, 2, 1), "strides": (1, 1, 2, 1), "padding": "SAME"}, {"output": [[[[7.0]]]]}),),
     samples=lambda: [{"orig_input": {"shape": (1, 3, 4, 2)}, "orig_output": {"shape": (1, 3, 2, 2)}, "grad": {"shape": (1, 3, 4, 2)}, "ksize": {"value": (1, 2, 3, 1)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "SAME"}, "data_format": {"value": "NHWC"}}, {"orig_input": {"shape": (1, 3, 4, 2)}, "orig_output": {"shape": (1, 3, 2, 1)}, "grad": {"shape": (1, 3, 4, 2)}, "ksize": {"value": (1, 1, 2, 2)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "VALID"}, "data_format": {"value": "NCHW"}}],
     externals=(
+        "opwright.kernels.nn.pooling:infer_max_pooled_shape",
         "opwright.kernels.nn.pooling:max_pool_grad_grad",
-        "opwright.kernels.nn.pooling:max_pooled_shape",
         "opwright.rules.shared.batching:joined",
         "opwright.rules.shared.batching:split",
     ),
 )
 
 
-# MaxPoolGradV2, defined at nn/pooling.yaml:207
+# MaxPoolGradV2, defined at nn/pooling.yaml:218
 def max_pool_grad_v2_kernel(orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
     return _pooling.max_pool_grad(orig_input, orig_output, grad, rt.shapes.value_of(ksize), rt.shapes.value_of(strides), padding, data_format)
 
@@ -2286,12 +2291,12 @@ def max_pool_grad_v2_accepts(orig_input: Any, orig_output: Any, grad: Any, ksize
 
 
 def max_pool_grad_v2_shape(orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
-    return _pooling.unpooled_shape(orig_input.shape, [orig_output.shape, grad.shape], rt.shapes.value_of(ksize), rt.shapes.value_of(strides), padding, data_format)
+    return _pooling.infer_unpooled_shape(orig_input.shape, [orig_output.shape, grad.shape], rt.shapes.value_of(ksize), rt.shapes.value_of(strides), padding, data_format)
 
 
 def max_pool_grad_v2_wide_batching(orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
-    x, y, dy = [_batches.joined(each) for each in (orig_input, orig_output, grad)]
-    return _batches.split(_raw.MaxPoolGradV2(x, y, dy, ksize, strides, padding, data_format), grad)
+    x, y, dy = [_batching.joined(each) for each in (orig_input, orig_output, grad)]
+    return _batching.split(_raw.MaxPoolGradV2(x, y, dy, ksize, strides, padding, data_format), grad)
 
 
 def max_pool_grad_v2_batching(orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
@@ -2301,7 +2306,7 @@ def max_pool_grad_v2_batching(orig_input: Any, orig_output: Any, grad: Any, ksiz
 MAX_POOL_GRAD_V2 = rt.Op(
     name="MaxPoolGradV2",
     category="nn",
-    location="nn/pooling.yaml:207",
+    location="nn/pooling.yaml:218",
     inputs=(
         rt.Argument("orig_input", "T"),
         rt.Argument("orig_output", "T"),
@@ -2328,16 +2333,16 @@ MAX_POOL_GRAD_V2 = rt.Op(
     examples=lambda: (rt.Example({"orig_input": [[[[1.0], [3.0]]]], "orig_output": [[[[3.0]]]], "grad": [[[[7.0]]]], "ksize": [1, 1, 2, 1], "strides": [1, 1, 2, 1], "padding": "SAME"}, {"output": [[[[0.0], [7.0]]]]}),),
     samples=lambda: [{"orig_input": {"shape": (1, 3, 4, 2)}, "orig_output": {"shape": (1, 3, 2, 2)}, "grad": {"shape": (1, 3, 2, 2)}, "ksize": {"value": [1, 2, 3, 1]}, "strides": {"value": [1, 1, 2, 1]}, "padding": {"value": "SAME"}, "data_format": {"value": "NHWC"}}, {"orig_input": {"shape": (1, 3, 4, 2)}, "orig_output": {"shape": (1, 3, 2, 1)}, "grad": {"shape": (1, 3, 2, 1)}, "ksize": {"value": [1, 1, 2, 2]}, "strides": {"value": [1, 1, 2, 1]}, "padding": {"value": "VALID"}, "data_format": {"value": "NCHW"}}],
     externals=(
+        "opwright.kernels.nn.pooling:infer_unpooled_shape",
         "opwright.kernels.nn.pooling:max_pool_grad",
-        "opwright.kernels.nn.pooling:unpooled_shape",
-        "opwright.rules.nn.pooling:at_maxima_v2",
+        "opwright.rules.nn.pooling:read_at_maxima_v2",
         "opwright.rules.shared.batching:joined",
         "opwright.rules.shared.batching:split",
     ),
 )
 
 
-# MaxPoolGradWithArgmax, defined at nn/pooling.yaml:316
+# MaxPoolGradWithArgmax, defined at nn/pooling.yaml:343
 def max_pool_grad_with_argmax_kernel(input: Any, grad: Any, argmax: Any, ksize: Any, strides: Any, padding: Any, include_batch_in_index: Any) -> Any:
     return _pooling.max_pool_grad_with_argmax(input, grad, argmax, include_batch_in_index, ksize, strides, padding, "NHWC")
 
@@ -2347,13 +2352,13 @@ def max_pool_grad_with_argmax_accepts(input: Any, grad: Any, argmax: Any, ksize:
 
 
 def max_pool_grad_with_argmax_shape(input: Any, grad: Any, argmax: Any, ksize: Any, strides: Any, padding: Any, include_batch_in_index: Any) -> Any:
-    return _pooling.unpooled_shape(input.shape, [grad.shape, argmax.shape], ksize, strides, padding, "NHWC")
+    return _pooling.infer_unpooled_shape(input.shape, [grad.shape, argmax.shape], ksize, strides, padding, "NHWC")
 
 
 MAX_POOL_GRAD_WITH_ARGMAX = rt.Op(
     name="MaxPoolGradWithArgmax",
     category="nn",
-    location="nn/pooling.yaml:316",
+    location="nn/pooling.yaml:343",
     inputs=(rt.Argument("input", "T"), rt.Argument("grad", "T"), rt.Argument("argmax", "Targmax")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -2374,13 +2379,13 @@ MAX_POOL_GRAD_WITH_ARGMAX = rt.Op(
     examples=lambda: (rt.Example({"input": [[[[1.0], [3.0]]]], "grad": [[[[7.0]]]], "argmax": [[[[1]]]], "ksize": (1, 1, 2, 1), "strides": (1, 1, 2, 1), "padding": "SAME"}, {"output": [[[[0.0], [7.0]]]]}),),
     samples=lambda: [{"input": {"shape": (2, 1, 3, 1)}, "grad": {"shape": (2, 1, 2, 1)}, "argmax": {"value": [[[[1], [2]]], [[[0], [2]]]]}, "ksize": {"value": (1, 1, 2, 1)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "SAME"}}, {"input": {"shape": (1, 1, 3, 1)}, "grad": {"shape": (1, 1, 1, 1)}, "argmax": {"value": [[[[1]]]]}, "ksize": {"value": (1, 1, 2, 1)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "VALID"}}],
     externals=(
+        "opwright.kernels.nn.pooling:infer_unpooled_shape",
         "opwright.kernels.nn.pooling:max_pool_grad_with_argmax",
-        "opwright.kernels.nn.pooling:unpooled_shape",
     ),
 )
 
 
-# MaxPoolV2, defined at nn/pooling.yaml:166
+# MaxPoolV2, defined at nn/pooling.yaml:177
 def max_pool_v2_kernel(input: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
     return _pooling.max_pool(input, rt.shapes.value_of(ksize), rt.shapes.value_of(strides), padding, data_format)
 
@@ -2394,11 +2399,11 @@ def max_pool_v2_accepts(input: Any, ksize: Any, strides: Any, padding: Any, data
 
 
 def max_pool_v2_shape(input: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
-    return _pooling.max_pooled_shape(input.shape, rt.shapes.value_of(ksize), rt.shapes.value_of(strides), padding, data_format)
+    return _pooling.infer_max_pooled_shape(input.shape, rt.shapes.value_of(ksize), rt.shapes.value_of(strides), padding, data_format)
 
 
 def max_pool_v2_wide_batching(input: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
-    return _batches.split(_raw.MaxPoolV2(_batches.joined(input), ksize, strides, padding, data_format), input)
+    return _batching.split(_raw.MaxPoolV2(_batching.joined(input), ksize, strides, padding, data_format), input)
 
 
 def max_pool_v2_batching(input: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
@@ -2408,7 +2413,7 @@ def max_pool_v2_batching(input: Any, ksize: Any, strides: Any, padding: Any, dat
 MAX_POOL_V2 = rt.Op(
     name="MaxPoolV2",
     category="nn",
-    location="nn/pooling.yaml:166",
+    location="nn/pooling.yaml:177",
     inputs=(
         rt.Argument("input", "T"),
         rt.Argument("ksize", "int32", static=True),
@@ -2433,15 +2438,15 @@ MAX_POOL_V2 = rt.Op(
     examples=lambda: (rt.Example({"input": [[[[1.0], [3.0], [-5.0]]]], "ksize": [1, 1, 2, 1], "strides": [1, 1, 2, 1], "padding": "SAME"}, {"output": [[[[3.0], [-5.0]]]]}),),
     samples=lambda: [{"input": {"shape": (1, 3, 4, 2)}, "ksize": {"value": [1, 2, 3, 1]}, "strides": {"value": [1, 1, 2, 1]}, "padding": {"value": "SAME"}, "data_format": {"value": "NHWC"}}, {"input": {"shape": (1, 3, 4, 2)}, "ksize": {"value": [1, 1, 2, 2]}, "strides": {"value": [1, 1, 2, 1]}, "padding": {"value": "VALID"}, "data_format": {"value": "NCHW"}}],
     externals=(
+        "opwright.kernels.nn.pooling:infer_max_pooled_shape",
         "opwright.kernels.nn.pooling:max_pool",
-        "opwright.kernels.nn.pooling:max_pooled_shape",
         "opwright.rules.shared.batching:joined",
         "opwright.rules.shared.batching:split",
     ),
 )
 
 
-# MaxPoolWithArgmax, defined at nn/pooling.yaml:288
+# MaxPoolWithArgmax, defined at nn/pooling.yaml:314
 class MaxPoolWithArgmaxOutput(NamedTuple):
     output: rt.Array
     argmax: rt.Array
@@ -2456,17 +2461,17 @@ def max_pool_with_argmax_accepts(input: Any, ksize: Any, strides: Any, padding: 
 
 
 def max_pool_with_argmax_output_shape(input: Any, ksize: Any, strides: Any, padding: Any, Targmax: Any, include_batch_in_index: Any) -> Any:
-    return _pooling.pooled_shape(input.shape, ksize, strides, padding, "NHWC")
+    return _pooling.infer_pooled_shape(input.shape, ksize, strides, padding, "NHWC")
 
 
 def max_pool_with_argmax_argmax_shape(input: Any, ksize: Any, strides: Any, padding: Any, Targmax: Any, include_batch_in_index: Any) -> Any:
-    return _pooling.pooled_shape(input.shape, ksize, strides, padding, "NHWC")
+    return _pooling.infer_pooled_shape(input.shape, ksize, strides, padding, "NHWC")
 
 
 MAX_POOL_WITH_ARGMAX = rt.Op(
     name="MaxPoolWithArgmax",
     category="nn",
-    location="nn/pooling.yaml:288",
+    location="nn/pooling.yaml:314",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "T"), rt.Argument("argmax", "Targmax")),
     attrs=(
@@ -2486,14 +2491,17 @@ MAX_POOL_WITH_ARGMAX = rt.Op(
     gradient=lambda: _gradients.MAX_POOL_WITH_ARGMAX,
     examples=lambda: (rt.Example({"input": [[[[1.0], [3.0], [-5.0]]]], "ksize": (1, 1, 2, 1), "strides": (1, 1, 2, 1), "padding": "SAME"}, {"output": [[[[3.0], [-5.0]]]], "argmax": [[[[1], [2]]]]}),),
     samples=lambda: [{"input": {"shape": (2, 3, 4, 2)}, "ksize": {"value": (1, 2, 3, 1)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"choices": ["SAME", "VALID"]}}],
-    externals=("opwright.kernels.nn.pooling:max_pool_with_argmax", "opwright.kernels.nn.pooling:pooled_shape"),
+    externals=(
+        "opwright.kernels.nn.pooling:infer_pooled_shape",
+        "opwright.kernels.nn.pooling:max_pool_with_argmax",
+    ),
     result_type=MaxPoolWithArgmaxOutput,
 )
 
 
-# NthElement, defined at nn/ranking.yaml:61
+# NthElement, defined at nn/ranking.yaml:70
 def nth_element_kernel(input: Any, n: Any, reverse: Any) -> Any:
-    return _ranking.nth(input, -1 - int(n) if reverse else int(n))
+    return _ranking.select_nth(input, -1 - int(n) if reverse else int(n))
 
 
 def nth_element_accepts(input: Any, n: Any, reverse: Any) -> Any:
@@ -2511,7 +2519,7 @@ def nth_element_shape(input: Any, n: Any, reverse: Any) -> Any:
 NTH_ELEMENT = rt.Op(
     name="NthElement",
     category="nn",
-    location="nn/ranking.yaml:61",
+    location="nn/ranking.yaml:70",
     inputs=(rt.Argument("input", "T"), rt.Argument("n", "int32", static=True)),
     outputs=(rt.Argument("values", "T"),),
     attrs=(
@@ -2529,19 +2537,19 @@ NTH_ELEMENT = rt.Op(
     gradient=lambda: _gradients.NTH_ELEMENT,
     examples=lambda: (rt.Example({"input": [3, 9, 1, 7], "n": 1}, {"values": 3}),),
     samples=lambda: [{"input": {"shape": (2, 4)}, "n": {"choices": [0, 2]}}],
-    externals=("opwright.kernels.nn.ranking:nth",),
+    externals=("opwright.kernels.nn.ranking:select_nth",),
 )
 
 
-# Relu, defined at nn/activations.yaml:36
+# Relu, defined at nn/activations.yaml:43
 def relu_kernel(features: Any) -> Any:
-    return _pieces.positive_part(features)
+    return np.maximum(features, 0)
 
 
 RELU = rt.Op(
     name="Relu",
     category="nn",
-    location="nn/activations.yaml:36",
+    location="nn/activations.yaml:43",
     inputs=(rt.Argument("features", "T"),),
     outputs=(rt.Argument("activations", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
@@ -2549,12 +2557,12 @@ RELU = rt.Op(
     kernel=relu_kernel,
     gradient=lambda: _gradients.RELU,
     examples=lambda: (rt.Example({"features": [-1.0, 2.0]}, {"activations": [0.0, 2.0]}),),
-    externals=("opwright.kernels.nn.activations:positive_part",),
+    externals=("numpy:maximum",),
     casts=True,
 )
 
 
-# Relu6, defined at nn/activations.yaml:59
+# Relu6, defined at nn/activations.yaml:66
 def relu6_kernel(features: Any) -> Any:
     return features.clip(0, 6)
 
@@ -2562,7 +2570,7 @@ def relu6_kernel(features: Any) -> Any:
 RELU6 = rt.Op(
     name="Relu6",
     category="nn",
-    location="nn/activations.yaml:59",
+    location="nn/activations.yaml:66",
     inputs=(rt.Argument("features", "T"),),
     outputs=(rt.Argument("activations", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
@@ -2574,9 +2582,9 @@ RELU6 = rt.Op(
 )
 
 
-# Relu6Grad, defined at nn/activations.yaml:70
+# Relu6Grad, defined at nn/activations.yaml:77
 def relu6_grad_kernel(gradients: Any, features: Any) -> Any:
-    return _selection.kept((features > 0) & (features < 6), gradients)
+    return _nonlinearities.relu6_grad(gradients, features)
 
 
 def relu6_grad_accepts(gradients: Any, features: Any) -> Any:
@@ -2586,7 +2594,7 @@ def relu6_grad_accepts(gradients: Any, features: Any) -> Any:
 RELU6_GRAD = rt.Op(
     name="Relu6Grad",
     category="nn",
-    location="nn/activations.yaml:70",
+    location="nn/activations.yaml:77",
     inputs=(rt.Argument("gradients", "T"), rt.Argument("features", "T")),
     outputs=(rt.Argument("backprops", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
@@ -2598,14 +2606,14 @@ RELU6_GRAD = rt.Op(
     gradient=lambda: _gradients.RELU6_GRAD,
     examples=lambda: (rt.Example({"gradients": [5.0, 5.0, 5.0], "features": [-1.0, 2.0, 6.0]}, {"backprops": [0.0, 5.0, 0.0]}),),
     samples=lambda: [{"gradients": {"shape": (2, 3)}, "features": {"shape": (2, 3), "range": (-3.0, 8.0)}}],
-    externals=("opwright.kernels.math.selection:kept",),
+    externals=("opwright.kernels.nn.activations:relu6_grad",),
     casts=True,
 )
 
 
-# ReluGrad, defined at nn/activations.yaml:47
+# ReluGrad, defined at nn/activations.yaml:54
 def relu_grad_kernel(gradients: Any, features: Any) -> Any:
-    return _selection.kept(features > 0, gradients)
+    return _nonlinearities.relu_grad(gradients, features)
 
 
 def relu_grad_accepts(gradients: Any, features: Any) -> Any:
@@ -2615,7 +2623,7 @@ def relu_grad_accepts(gradients: Any, features: Any) -> Any:
 RELU_GRAD = rt.Op(
     name="ReluGrad",
     category="nn",
-    location="nn/activations.yaml:47",
+    location="nn/activations.yaml:54",
     inputs=(rt.Argument("gradients", "T"), rt.Argument("features", "T")),
     outputs=(rt.Argument("backprops", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
@@ -2627,20 +2635,20 @@ RELU_GRAD = rt.Op(
     gradient=lambda: _gradients.RELU_GRAD,
     examples=lambda: (rt.Example({"gradients": [5.0, 5.0], "features": [-1.0, 2.0]}, {"backprops": [0.0, 5.0]}),),
     samples=lambda: [{"gradients": {"shape": (2, 3)}, "features": {"shape": (2, 3), "range": (-3.0, 8.0)}}],
-    externals=("opwright.kernels.math.selection:kept",),
+    externals=("opwright.kernels.nn.activations:relu_grad",),
     casts=True,
 )
 
 
-# Selu, defined at nn/activations.yaml:131
+# Selu, defined at nn/activations.yaml:138
 def selu_kernel(features: Any) -> Any:
-    return _pieces.selu(features)
+    return _nonlinearities.selu(features)
 
 
 SELU = rt.Op(
     name="Selu",
     category="nn",
-    location="nn/activations.yaml:131",
+    location="nn/activations.yaml:138",
     inputs=(rt.Argument("features", "T"),),
     outputs=(rt.Argument("activations", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -2657,9 +2665,9 @@ SELU = rt.Op(
 )
 
 
-# SeluGrad, defined at nn/activations.yaml:144
+# SeluGrad, defined at nn/activations.yaml:151
 def selu_grad_kernel(gradients: Any, outputs: Any) -> Any:
-    return gradients * _pieces.selu_slope(outputs)
+    return gradients * _nonlinearities.selu_slope(outputs)
 
 
 def selu_grad_accepts(gradients: Any, outputs: Any) -> Any:
@@ -2669,7 +2677,7 @@ def selu_grad_accepts(gradients: Any, outputs: Any) -> Any:
 SELU_GRAD = rt.Op(
     name="SeluGrad",
     category="nn",
-    location="nn/activations.yaml:144",
+    location="nn/activations.yaml:151",
     inputs=(rt.Argument("gradients", "T"), rt.Argument("outputs", "T")),
     outputs=(rt.Argument("backprops", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -2686,7 +2694,7 @@ SELU_GRAD = rt.Op(
 )
 
 
-# Softmax, defined at nn/softmax.yaml:19
+# Softmax, defined at nn/softmax.yaml:22
 def softmax_kernel(logits: Any) -> Any:
     return _softmaxes.softmax(logits)
 
@@ -2702,7 +2710,7 @@ def softmax_shape(logits: Any) -> Any:
 SOFTMAX = rt.Op(
     name="Softmax",
     category="nn",
-    location="nn/softmax.yaml:19",
+    location="nn/softmax.yaml:22",
     inputs=(rt.Argument("logits", "T"),),
     outputs=(rt.Argument("softmax", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -2715,11 +2723,11 @@ SOFTMAX = rt.Op(
     gradient=lambda: _gradients.SOFTMAX,
     examples=lambda: (rt.Example({"logits": [0.0, 0.0]}, {"softmax": [0.5, 0.5]}),),
     samples=lambda: [{"logits": {"shape": (4,)}}, {"logits": {"shape": (2, 2, 3)}}],
-    externals=("opwright.kernels.nn.softmax:softmax", "opwright.rules.nn.softmax:through_softmax"),
+    externals=("opwright.kernels.nn.softmax:softmax", "opwright.rules.nn.softmax:backprop_softmax"),
 )
 
 
-# SoftmaxCrossEntropyWithLogits, defined at nn/softmax.yaml:41
+# SoftmaxCrossEntropyWithLogits, defined at nn/softmax.yaml:46
 class SoftmaxCrossEntropyWithLogitsOutput(NamedTuple):
     loss: rt.Array
     backprop: rt.Array
@@ -2744,7 +2752,7 @@ def softmax_cross_entropy_with_logits_backprop_shape(features: Any, labels: Any)
 SOFTMAX_CROSS_ENTROPY_WITH_LOGITS = rt.Op(
     name="SoftmaxCrossEntropyWithLogits",
     category="nn",
-    location="nn/softmax.yaml:41",
+    location="nn/softmax.yaml:46",
     inputs=(rt.Argument("features", "T"), rt.Argument("labels", "T")),
     outputs=(rt.Argument("loss", "T"), rt.Argument("backprop", "T")),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -2762,15 +2770,15 @@ SOFTMAX_CROSS_ENTROPY_WITH_LOGITS = rt.Op(
 )
 
 
-# Softplus, defined at nn/activations.yaml:156
+# Softplus, defined at nn/activations.yaml:163
 def softplus_kernel(features: Any) -> Any:
-    return _pieces.positive_part(features) + np.log1p(np.exp(-np.abs(features)))
+    return np.maximum(features, 0) + np.log1p(np.exp(-np.abs(features)))
 
 
 SOFTPLUS = rt.Op(
     name="Softplus",
     category="nn",
-    location="nn/activations.yaml:156",
+    location="nn/activations.yaml:163",
     inputs=(rt.Argument("features", "T"),),
     outputs=(rt.Argument("activations", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -2778,14 +2786,14 @@ SOFTPLUS = rt.Op(
     kernel=softplus_kernel,
     gradient=lambda: _gradients.SOFTPLUS,
     examples=lambda: (rt.Example({"features": [0.0, 1000.0]}, {"activations": [0.693147181, 1000.0]}),),
-    externals=("numpy:abs", "numpy:exp", "numpy:log1p", "opwright.kernels.nn.activations:positive_part"),
+    externals=("numpy:abs", "numpy:exp", "numpy:log1p", "numpy:maximum"),
     casts=True,
 )
 
 
-# SoftplusGrad, defined at nn/activations.yaml:166
+# SoftplusGrad, defined at nn/activations.yaml:173
 def softplus_grad_kernel(gradients: Any, features: Any) -> Any:
-    return gradients * np.exp(_pieces.negative_part(features)) / (1 + np.exp(-np.abs(features)))
+    return gradients * np.exp(np.minimum(features, 0)) / (1 + np.exp(-np.abs(features)))
 
 
 def softplus_grad_accepts(gradients: Any, features: Any) -> Any:
@@ -2795,7 +2803,7 @@ def softplus_grad_accepts(gradients: Any, features: Any) -> Any:
 SOFTPLUS_GRAD = rt.Op(
     name="SoftplusGrad",
     category="nn",
-    location="nn/activations.yaml:166",
+    location="nn/activations.yaml:173",
     inputs=(rt.Argument("gradients", "T"), rt.Argument("features", "T")),
     outputs=(rt.Argument("backprops", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -2807,20 +2815,20 @@ SOFTPLUS_GRAD = rt.Op(
     gradient=lambda: _gradients.SOFTPLUS_GRAD,
     examples=lambda: (rt.Example({"gradients": [4.0], "features": [0.0]}, {"backprops": [2.0]}),),
     samples=lambda: [{"gradients": {"shape": (2, 3)}, "features": {"shape": (2, 3), "range": (-3.0, 8.0)}}],
-    externals=("numpy:abs", "numpy:exp", "opwright.kernels.nn.activations:negative_part"),
+    externals=("numpy:abs", "numpy:exp", "numpy:minimum"),
     casts=True,
 )
 
 
-# Softsign, defined at nn/activations.yaml:178
+# Softsign, defined at nn/activations.yaml:185
 def softsign_kernel(features: Any) -> Any:
-    return _pieces.softsign(features)
+    return _nonlinearities.softsign(features)
 
 
 SOFTSIGN = rt.Op(
     name="Softsign",
     category="nn",
-    location="nn/activations.yaml:178",
+    location="nn/activations.yaml:185",
     inputs=(rt.Argument("features", "T"),),
     outputs=(rt.Argument("activations", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -2833,7 +2841,7 @@ SOFTSIGN = rt.Op(
 )
 
 
-# SoftsignGrad, defined at nn/activations.yaml:188
+# SoftsignGrad, defined at nn/activations.yaml:195
 def softsign_grad_kernel(gradients: Any, features: Any) -> Any:
     divisor = 1 + np.abs(features)
     return gradients / divisor / divisor
@@ -2846,7 +2854,7 @@ def softsign_grad_accepts(gradients: Any, features: Any) -> Any:
 SOFTSIGN_GRAD = rt.Op(
     name="SoftsignGrad",
     category="nn",
-    location="nn/activations.yaml:188",
+    location="nn/activations.yaml:195",
     inputs=(rt.Argument("gradients", "T"), rt.Argument("features", "T")),
     outputs=(rt.Argument("backprops", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -2863,7 +2871,7 @@ SOFTSIGN_GRAD = rt.Op(
 )
 
 
-# SparseSoftmaxCrossEntropyWithLogits, defined at nn/softmax.yaml:71
+# SparseSoftmaxCrossEntropyWithLogits, defined at nn/softmax.yaml:76
 class SparseSoftmaxCrossEntropyWithLogitsOutput(NamedTuple):
     loss: rt.Array
     backprop: rt.Array
@@ -2891,8 +2899,8 @@ def sparse_softmax_cross_entropy_with_logits_backprop_shape(features: Any, label
 
 
 def sparse_softmax_cross_entropy_with_logits_wide_batching(features: Any, labels: Any) -> Any:
-    both = _raw.SparseSoftmaxCrossEntropyWithLogits(_batches.joined(features, 2), _batches.joined(labels, 1))
-    return (_batches.split(both.loss, labels, 1), _batches.split(both.backprop, features, 2))
+    both = _raw.SparseSoftmaxCrossEntropyWithLogits(_batching.joined(features, 2), _batching.joined(labels, 1))
+    return (_batching.split(both.loss, labels, 1), _batching.split(both.backprop, features, 2))
 
 
 def sparse_softmax_cross_entropy_with_logits_batching(features: Any, labels: Any) -> Any:
@@ -2902,7 +2910,7 @@ def sparse_softmax_cross_entropy_with_logits_batching(features: Any, labels: Any
 SPARSE_SOFTMAX_CROSS_ENTROPY_WITH_LOGITS = rt.Op(
     name="SparseSoftmaxCrossEntropyWithLogits",
     category="nn",
-    location="nn/softmax.yaml:71",
+    location="nn/softmax.yaml:76",
     inputs=(rt.Argument("features", "T"), rt.Argument("labels", "Tlabels")),
     outputs=(rt.Argument("loss", "T"), rt.Argument("backprop", "T")),
     attrs=(
@@ -2924,7 +2932,7 @@ SPARSE_SOFTMAX_CROSS_ENTROPY_WITH_LOGITS = rt.Op(
     samples=lambda: [{"features": {"shape": (2, 3)}, "labels": {"value": [2, 0]}}],
     externals=(
         "opwright.kernels.nn.softmax:sparse_cross_entropy",
-        "opwright.rules.nn.softmax:through_softmax",
+        "opwright.rules.nn.softmax:backprop_softmax",
         "opwright.rules.shared.batching:joined",
         "opwright.rules.shared.batching:split",
     ),
@@ -2932,7 +2940,7 @@ SPARSE_SOFTMAX_CROSS_ENTROPY_WITH_LOGITS = rt.Op(
 )
 
 
-# TopK, defined at nn/ranking.yaml:46
+# TopK, defined at nn/ranking.yaml:53
 class TopKOutput(NamedTuple):
     values: rt.Array
     indices: rt.Array
@@ -2945,7 +2953,7 @@ def top_k_decomposition(input: Any, k: Any, sorted: Any) -> Any:
 TOP_K = rt.Op(
     name="TopK",
     category="nn",
-    location="nn/ranking.yaml:46",
+    location="nn/ranking.yaml:53",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("values", "T"), rt.Argument("indices", "int32")),
     attrs=(
@@ -2961,7 +2969,7 @@ TOP_K = rt.Op(
 )
 
 
-# TopKV2, defined at nn/ranking.yaml:20
+# TopKV2, defined at nn/ranking.yaml:23
 class TopKV2Output(NamedTuple):
     values: rt.Array
     indices: rt.Array
@@ -2990,7 +2998,7 @@ def top_kv2_indices_shape(input: Any, k: Any, sorted: Any, index_type: Any) -> A
 TOP_KV2 = rt.Op(
     name="TopKV2",
     category="nn",
-    location="nn/ranking.yaml:20",
+    location="nn/ranking.yaml:23",
     inputs=(rt.Argument("input", "T"), rt.Argument("k", "Tk", static=True)),
     outputs=(rt.Argument("values", "T"), rt.Argument("indices", "index_type")),
     attrs=(
@@ -3010,6 +3018,6 @@ TOP_KV2 = rt.Op(
     gradient=lambda: _gradients.TOP_KV2,
     examples=lambda: (rt.Example({"input": [3, 9, 1, 9], "k": 3}, {"values": [9, 9, 3], "indices": [1, 3, 0]}),),
     samples=lambda: [{"input": {"shape": (2, 2, 4)}, "k": {"choices": [1, 3]}}, {"input": {"shape": (4,)}, "k": {"value": 2}}],
-    externals=("opwright.kernels.nn.ranking:top_k", "opwright.rules.nn.ranking:placed_in_rows"),
+    externals=("opwright.kernels.nn.ranking:top_k", "opwright.rules.nn.ranking:scatter_into_rows"),
     result_type=TopKV2Output,
 )

@@ -9,15 +9,16 @@ from typing import Any
 from opwright import runtime as rt
 from opwright.runtime import formulas as _fx
 
+_nn_pooling = rt.LazyModule("opwright.rules.nn.pooling")
 _nn_ranking = rt.LazyModule("opwright.rules.nn.ranking")
 _nn_softmax = rt.LazyModule("opwright.rules.nn.softmax")
+_nonlinearities = rt.LazyModule("opwright.kernels.nn.activations")
 _normalization = rt.LazyModule("opwright.rules.nn.normalization")
-_pieces = rt.LazyModule("opwright.kernels.nn.activations")
 _raw = rt.LazyModule(".raw", __package__)
-_rules = rt.LazyModule("opwright.rules.nn.pooling")
+_rules = rt.LazyModule("opwright.rules.nn.morphology")
 
 
-# AvgPool, defined at nn/pooling.yaml:76
+# AvgPool, defined at nn/pooling.yaml:86
 def avg_pool_vjp_value(grad: Any, value: Any, output: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
     return _raw.AvgPoolGrad(_raw.Shape(value), grad, ksize, strides, padding, data_format)
 
@@ -27,7 +28,7 @@ AVG_POOL: rt.Gradient = (
 )
 
 
-# AvgPool3D, defined at nn/pooling.yaml:110
+# AvgPool3D, defined at nn/pooling.yaml:120
 def avg_pool3d_vjp_input(grad: Any, input: Any, output: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
     return _raw.AvgPool3DGrad(_raw.Shape(input), grad, ksize, strides, padding, data_format)
 
@@ -37,7 +38,7 @@ AVG_POOL3D: rt.Gradient = (
 )
 
 
-# AvgPool3DGrad, defined at nn/pooling.yaml:128
+# AvgPool3DGrad, defined at nn/pooling.yaml:139
 def avg_pool3d_grad_vjp_grad(grad: Any, orig_input_shape: Any, grad_: Any, output: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
     return _raw.AvgPool3D(grad, ksize, strides, padding, data_format)
 
@@ -48,7 +49,7 @@ AVG_POOL3D_GRAD: rt.Gradient = (
 )
 
 
-# AvgPoolGrad, defined at nn/pooling.yaml:95
+# AvgPoolGrad, defined at nn/pooling.yaml:105
 def avg_pool_grad_vjp_grad(grad: Any, orig_input_shape: Any, grad_: Any, output: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
     return _raw.AvgPool(grad, ksize, strides, padding, data_format)
 
@@ -59,7 +60,7 @@ AVG_POOL_GRAD: rt.Gradient = (
 )
 
 
-# BatchNormWithGlobalNormalization, defined at nn/fused.yaml:84
+# BatchNormWithGlobalNormalization, defined at nn/fused.yaml:86
 BATCH_NORM_WITH_GLOBAL_NORMALIZATION: rt.Gradient = (
     rt.ByDecomposition(),
     rt.ByDecomposition(),
@@ -69,7 +70,7 @@ BATCH_NORM_WITH_GLOBAL_NORMALIZATION: rt.Gradient = (
 )
 
 
-# BiasAdd, defined at nn/bias.yaml:10
+# BiasAdd, defined at nn/bias.yaml:13
 def bias_add_vjp_value(grad: Any, value: Any, bias: Any, output: Any, data_format: Any) -> Any:
     return grad
 
@@ -84,7 +85,7 @@ BIAS_ADD: rt.Gradient = (
 )
 
 
-# BiasAddGrad, defined at nn/bias.yaml:48
+# BiasAddGrad, defined at nn/bias.yaml:51
 def bias_add_grad_vjp_out_backprop(grad: Any, out_backprop: Any, output: Any, data_format: Any) -> Any:
     return _raw.BiasAdd(_raw.ZerosLike(out_backprop), grad, data_format)
 
@@ -94,14 +95,14 @@ BIAS_ADD_GRAD: rt.Gradient = (
 )
 
 
-# BiasAddV1, defined at nn/bias.yaml:33
+# BiasAddV1, defined at nn/bias.yaml:36
 BIAS_ADD_V1: rt.Gradient = (
     rt.ByDecomposition(),
     rt.ByDecomposition(),
 )
 
 
-# Conv2D, defined at nn/convolution.yaml:69
+# Conv2D, defined at nn/convolution.yaml:78
 def conv2d_vjp_input(grad: Any, input: Any, filter: Any, output: Any, strides: Any, use_cudnn_on_gpu: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
     return _raw.Conv2DBackpropInput(_raw.Shape(input), filter, grad, strides, padding, True, explicit_paddings, data_format, dilations)
 
@@ -116,7 +117,7 @@ CONV2D: rt.Gradient = (
 )
 
 
-# Conv2DBackpropFilter, defined at nn/convolution.yaml:124
+# Conv2DBackpropFilter, defined at nn/convolution.yaml:133
 def conv2d_backprop_filter_vjp_input(grad: Any, input: Any, filter_sizes: Any, out_backprop: Any, output: Any, strides: Any, use_cudnn_on_gpu: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
     return _raw.Conv2DBackpropInput(_raw.Shape(input), grad, out_backprop, strides, padding, True, explicit_paddings, data_format, dilations)
 
@@ -132,7 +133,7 @@ CONV2D_BACKPROP_FILTER: rt.Gradient = (
 )
 
 
-# Conv2DBackpropInput, defined at nn/convolution.yaml:94
+# Conv2DBackpropInput, defined at nn/convolution.yaml:103
 def conv2d_backprop_input_vjp_filter(grad: Any, input_sizes: Any, filter: Any, out_backprop: Any, output: Any, strides: Any, use_cudnn_on_gpu: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
     return _raw.Conv2DBackpropFilter(grad, _raw.Shape(filter), out_backprop, strides, padding, True, explicit_paddings, data_format, dilations)
 
@@ -148,7 +149,7 @@ CONV2D_BACKPROP_INPUT: rt.Gradient = (
 )
 
 
-# Conv2DLayer, defined at nn/fused.yaml:18
+# Conv2DLayer, defined at nn/fused.yaml:20
 CONV2D_LAYER: rt.Gradient = (
     rt.ByDecomposition(),
     rt.ByDecomposition(),
@@ -157,7 +158,7 @@ CONV2D_LAYER: rt.Gradient = (
 )
 
 
-# Conv3D, defined at nn/convolution.yaml:150
+# Conv3D, defined at nn/convolution.yaml:159
 def conv3d_vjp_input(grad: Any, input: Any, filter: Any, output: Any, strides: Any, padding: Any, data_format: Any, dilations: Any) -> Any:
     return _raw.Conv3DBackpropInputV2(_raw.Shape(input), filter, grad, strides, padding, data_format, dilations)
 
@@ -172,7 +173,7 @@ CONV3D: rt.Gradient = (
 )
 
 
-# Conv3DBackpropFilterV2, defined at nn/convolution.yaml:204
+# Conv3DBackpropFilterV2, defined at nn/convolution.yaml:216
 def conv3d_backprop_filter_v2_vjp_input(grad: Any, input: Any, filter_sizes: Any, out_backprop: Any, output: Any, strides: Any, padding: Any, data_format: Any, dilations: Any) -> Any:
     return _raw.Conv3DBackpropInputV2(_raw.Shape(input), grad, out_backprop, strides, padding, data_format, dilations)
 
@@ -188,7 +189,7 @@ CONV3D_BACKPROP_FILTER_V2: rt.Gradient = (
 )
 
 
-# Conv3DBackpropInputV2, defined at nn/convolution.yaml:171
+# Conv3DBackpropInputV2, defined at nn/convolution.yaml:183
 def conv3d_backprop_input_v2_vjp_filter(grad: Any, input_sizes: Any, filter: Any, out_backprop: Any, output: Any, strides: Any, padding: Any, data_format: Any, dilations: Any) -> Any:
     return _raw.Conv3DBackpropFilterV2(grad, _raw.Shape(filter), out_backprop, strides, padding, data_format, dilations)
 
@@ -204,7 +205,7 @@ CONV3D_BACKPROP_INPUT_V2: rt.Gradient = (
 )
 
 
-# DepthwiseConv2dNative, defined at nn/convolution.yaml:229
+# DepthwiseConv2dNative, defined at nn/convolution.yaml:241
 def depthwise_conv2d_native_vjp_input(grad: Any, input: Any, filter: Any, output: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
     return _raw.DepthwiseConv2dNativeBackpropInput(_raw.Shape(input), filter, grad, strides, padding, explicit_paddings, data_format, dilations)
 
@@ -219,7 +220,7 @@ DEPTHWISE_CONV2D_NATIVE: rt.Gradient = (
 )
 
 
-# DepthwiseConv2dNativeBackpropFilter, defined at nn/convolution.yaml:287
+# DepthwiseConv2dNativeBackpropFilter, defined at nn/convolution.yaml:300
 def depthwise_conv2d_native_backprop_filter_vjp_input(grad: Any, input: Any, filter_sizes: Any, out_backprop: Any, output: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
     return _raw.DepthwiseConv2dNativeBackpropInput(_raw.Shape(input), grad, out_backprop, strides, padding, explicit_paddings, data_format, dilations)
 
@@ -235,7 +236,7 @@ DEPTHWISE_CONV2D_NATIVE_BACKPROP_FILTER: rt.Gradient = (
 )
 
 
-# DepthwiseConv2dNativeBackpropInput, defined at nn/convolution.yaml:256
+# DepthwiseConv2dNativeBackpropInput, defined at nn/convolution.yaml:269
 def depthwise_conv2d_native_backprop_input_vjp_filter(grad: Any, input_sizes: Any, filter: Any, out_backprop: Any, output: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
     return _raw.DepthwiseConv2dNativeBackpropFilter(grad, _raw.Shape(filter), out_backprop, strides, padding, explicit_paddings, data_format, dilations)
 
@@ -251,7 +252,7 @@ DEPTHWISE_CONV2D_NATIVE_BACKPROP_INPUT: rt.Gradient = (
 )
 
 
-# Dilation2D, defined at nn/morphology.yaml:25
+# Dilation2D, defined at nn/morphology.yaml:30
 def dilation2d_vjp_input(grad: Any, input: Any, filter: Any, output: Any, strides: Any, rates: Any, padding: Any) -> Any:
     return _raw.Dilation2DBackpropInput(input, filter, grad, strides, rates, padding)
 
@@ -266,9 +267,9 @@ DILATION2D: rt.Gradient = (
 )
 
 
-# Dilation2DBackpropFilter, defined at nn/morphology.yaml:56
+# Dilation2DBackpropFilter, defined at nn/morphology.yaml:63
 def dilation2d_backprop_filter_vjp_out_backprop(grad: Any, input: Any, filter: Any, out_backprop: Any, filter_backprop: Any, strides: Any, rates: Any, padding: Any) -> Any:
-    return _rules.at_winning_taps(input, filter, _raw.ZerosLike(input), grad, strides, rates, padding)
+    return _rules.dilation_tangent(input, filter, _raw.ZerosLike(input), grad, strides, rates, padding)
 
 
 DILATION2D_BACKPROP_FILTER: rt.Gradient = (
@@ -278,9 +279,9 @@ DILATION2D_BACKPROP_FILTER: rt.Gradient = (
 )
 
 
-# Dilation2DBackpropInput, defined at nn/morphology.yaml:42
+# Dilation2DBackpropInput, defined at nn/morphology.yaml:48
 def dilation2d_backprop_input_vjp_out_backprop(grad: Any, input: Any, filter: Any, out_backprop: Any, in_backprop: Any, strides: Any, rates: Any, padding: Any) -> Any:
-    return _rules.at_winning_taps(input, filter, grad, _raw.ZerosLike(filter), strides, rates, padding)
+    return _rules.dilation_tangent(input, filter, grad, _raw.ZerosLike(filter), strides, rates, padding)
 
 
 DILATION2D_BACKPROP_INPUT: rt.Gradient = (
@@ -290,7 +291,7 @@ DILATION2D_BACKPROP_INPUT: rt.Gradient = (
 )
 
 
-# Elu, defined at nn/activations.yaml:109
+# Elu, defined at nn/activations.yaml:116
 def elu_vjp_features(grad: Any, features: Any, activations: Any) -> Any:
     return _raw.Mul(grad, _raw.Exp(_raw.Minimum(0, features)))
 
@@ -300,7 +301,7 @@ ELU: rt.Gradient = (
 )
 
 
-# EluGrad, defined at nn/activations.yaml:120
+# EluGrad, defined at nn/activations.yaml:127
 def elu_grad_vjp_gradients(grad: Any, gradients: Any, outputs: Any, backprops: Any) -> Any:
     return _raw.EluGrad(grad, outputs)
 
@@ -315,7 +316,7 @@ ELU_GRAD: rt.Gradient = (
 )
 
 
-# FusedBatchNorm, defined at nn/normalization.yaml:85
+# FusedBatchNorm, defined at nn/normalization.yaml:107
 FUSED_BATCH_NORM: rt.Gradient = (
     rt.HandWritten(lambda: _normalization.batch_norm_gradient),
     rt.HandWritten(lambda: _normalization.batch_norm_gradient),
@@ -325,7 +326,7 @@ FUSED_BATCH_NORM: rt.Gradient = (
 )
 
 
-# FusedBatchNormGrad, defined at nn/normalization.yaml:120
+# FusedBatchNormGrad, defined at nn/normalization.yaml:158
 FUSED_BATCH_NORM_GRAD: rt.Gradient = (
     rt.ByDecomposition(),
     rt.ByDecomposition(),
@@ -335,7 +336,7 @@ FUSED_BATCH_NORM_GRAD: rt.Gradient = (
 )
 
 
-# FusedBatchNormGradV2, defined at nn/normalization.yaml:128
+# FusedBatchNormGradV2, defined at nn/normalization.yaml:176
 FUSED_BATCH_NORM_GRAD_V2: rt.Gradient = (
     rt.ByDecomposition(),
     rt.ByDecomposition(),
@@ -345,7 +346,7 @@ FUSED_BATCH_NORM_GRAD_V2: rt.Gradient = (
 )
 
 
-# FusedBatchNormGradV3, defined at nn/normalization.yaml:136
+# FusedBatchNormGradV3, defined at nn/normalization.yaml:194
 FUSED_BATCH_NORM_GRAD_V3: rt.Gradient = (
     rt.ByDecomposition(),
     rt.ByDecomposition(),
@@ -356,7 +357,7 @@ FUSED_BATCH_NORM_GRAD_V3: rt.Gradient = (
 )
 
 
-# FusedBatchNormV2, defined at nn/normalization.yaml:104
+# FusedBatchNormV2, defined at nn/normalization.yaml:131
 FUSED_BATCH_NORM_V2: rt.Gradient = (
     rt.HandWritten(lambda: _normalization.batch_norm_gradient),
     rt.HandWritten(lambda: _normalization.batch_norm_gradient),
@@ -366,7 +367,7 @@ FUSED_BATCH_NORM_V2: rt.Gradient = (
 )
 
 
-# FusedBatchNormV3, defined at nn/normalization.yaml:110
+# FusedBatchNormV3, defined at nn/normalization.yaml:142
 FUSED_BATCH_NORM_V3: rt.Gradient = (
     rt.HandWritten(lambda: _normalization.batch_norm_gradient),
     rt.HandWritten(lambda: _normalization.batch_norm_gradient),
@@ -376,7 +377,7 @@ FUSED_BATCH_NORM_V3: rt.Gradient = (
 )
 
 
-# FusedPadConv2D, defined at nn/fused.yaml:52
+# FusedPadConv2D, defined at nn/fused.yaml:54
 FUSED_PAD_CONV2D: rt.Gradient = (
     rt.ByDecomposition(),
     None,
@@ -384,7 +385,7 @@ FUSED_PAD_CONV2D: rt.Gradient = (
 )
 
 
-# FusedResizeAndPadConv2D, defined at nn/fused.yaml:63
+# FusedResizeAndPadConv2D, defined at nn/fused.yaml:65
 FUSED_RESIZE_AND_PAD_CONV2D: rt.Gradient = (
     rt.ByDecomposition(),
     None,
@@ -393,7 +394,7 @@ FUSED_RESIZE_AND_PAD_CONV2D: rt.Gradient = (
 )
 
 
-# L2Loss, defined at nn/normalization.yaml:189
+# L2Loss, defined at nn/normalization.yaml:262
 def l2_loss_vjp_t(grad: Any, t: Any, output: Any) -> Any:
     return _raw.Mul(grad, t)
 
@@ -403,7 +404,7 @@ L2_LOSS: rt.Gradient = (
 )
 
 
-# LeakyRelu, defined at nn/activations.yaml:82
+# LeakyRelu, defined at nn/activations.yaml:89
 def leaky_relu_vjp_features(grad: Any, features: Any, activations: Any, alpha: Any) -> Any:
     return _raw.LeakyReluGrad(grad, features, alpha)
 
@@ -413,7 +414,7 @@ LEAKY_RELU: rt.Gradient = (
 )
 
 
-# LeakyReluGrad, defined at nn/activations.yaml:96
+# LeakyReluGrad, defined at nn/activations.yaml:103
 def leaky_relu_grad_vjp_gradients(grad: Any, gradients: Any, features: Any, backprops: Any, alpha: Any) -> Any:
     return _raw.LeakyReluGrad(grad, features, alpha)
 
@@ -424,7 +425,7 @@ LEAKY_RELU_GRAD: rt.Gradient = (
 )
 
 
-# LogSoftmax, defined at nn/softmax.yaml:30
+# LogSoftmax, defined at nn/softmax.yaml:34
 def log_softmax_vjp_logits(grad: Any, logits: Any, logsoftmax: Any) -> Any:
     return _raw.Sub(grad, _raw.Mul(_raw.Sum(grad, -1, True), _raw.Exp(logsoftmax)))
 
@@ -434,7 +435,7 @@ LOG_SOFTMAX: rt.Gradient = (
 )
 
 
-# LRN, defined at nn/normalization.yaml:149
+# LRN, defined at nn/normalization.yaml:218
 def lrn_vjp_input(grad: Any, input: Any, output: Any, depth_radius: Any, bias: Any, alpha: Any, beta: Any) -> Any:
     return _raw.LRNGrad(grad, input, output, depth_radius, bias, alpha, beta)
 
@@ -444,7 +445,7 @@ LRN: rt.Gradient = (
 )
 
 
-# LRNGrad, defined at nn/normalization.yaml:168
+# LRNGrad, defined at nn/normalization.yaml:238
 LRN_GRAD: rt.Gradient = (
     rt.ByDecomposition(),
     rt.ByDecomposition(),
@@ -452,7 +453,7 @@ LRN_GRAD: rt.Gradient = (
 )
 
 
-# MaxPool, defined at nn/pooling.yaml:144
+# MaxPool, defined at nn/pooling.yaml:155
 def max_pool_vjp_input(grad: Any, input: Any, output: Any, ksize: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any) -> Any:
     return _raw.MaxPoolGrad(input, output, grad, ksize, strides, padding, explicit_paddings, data_format)
 
@@ -462,7 +463,7 @@ MAX_POOL: rt.Gradient = (
 )
 
 
-# MaxPool3D, defined at nn/pooling.yaml:250
+# MaxPool3D, defined at nn/pooling.yaml:272
 def max_pool3d_vjp_input(grad: Any, input: Any, output: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
     return _raw.MaxPool3DGrad(input, output, grad, ksize, strides, padding, data_format)
 
@@ -472,9 +473,9 @@ MAX_POOL3D: rt.Gradient = (
 )
 
 
-# MaxPool3DGrad, defined at nn/pooling.yaml:266
+# MaxPool3DGrad, defined at nn/pooling.yaml:289
 def max_pool3d_grad_vjp_grad(grad: Any, orig_input: Any, orig_output: Any, grad_: Any, output: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
-    return _rules.at_maxima_of_volumes(orig_input, grad, ksize, strides, padding, data_format)
+    return _nn_pooling.read_at_maxima_3d(orig_input, grad, ksize, strides, padding, data_format)
 
 
 MAX_POOL3D_GRAD: rt.Gradient = (
@@ -484,9 +485,9 @@ MAX_POOL3D_GRAD: rt.Gradient = (
 )
 
 
-# MaxPoolGrad, defined at nn/pooling.yaml:186
+# MaxPoolGrad, defined at nn/pooling.yaml:197
 def max_pool_grad_vjp_grad(grad: Any, orig_input: Any, orig_output: Any, grad_: Any, output: Any, ksize: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any) -> Any:
-    return _rules.at_maxima(orig_input, orig_output, grad, ksize, strides, padding, data_format, explicit_paddings)
+    return _nn_pooling.read_at_maxima(orig_input, orig_output, grad, ksize, strides, padding, data_format, explicit_paddings)
 
 
 MAX_POOL_GRAD: rt.Gradient = (
@@ -496,7 +497,7 @@ MAX_POOL_GRAD: rt.Gradient = (
 )
 
 
-# MaxPoolGradGrad, defined at nn/pooling.yaml:226
+# MaxPoolGradGrad, defined at nn/pooling.yaml:242
 def max_pool_grad_grad_vjp_grad(grad: Any, orig_input: Any, orig_output: Any, grad_: Any, output: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
     return _raw.MaxPoolGrad(orig_input, orig_output, grad, ksize, strides, padding, (), data_format)
 
@@ -508,9 +509,9 @@ MAX_POOL_GRAD_GRAD: rt.Gradient = (
 )
 
 
-# MaxPoolGradV2, defined at nn/pooling.yaml:207
+# MaxPoolGradV2, defined at nn/pooling.yaml:218
 def max_pool_grad_v2_vjp_grad(grad: Any, orig_input: Any, orig_output: Any, grad_: Any, ksize: Any, strides: Any, output: Any, padding: Any, data_format: Any) -> Any:
-    return _rules.at_maxima_v2(grad, orig_input, orig_output, ksize, strides, padding, data_format)
+    return _nn_pooling.read_at_maxima_v2(grad, orig_input, orig_output, ksize, strides, padding, data_format)
 
 
 MAX_POOL_GRAD_V2: rt.Gradient = (
@@ -522,7 +523,7 @@ MAX_POOL_GRAD_V2: rt.Gradient = (
 )
 
 
-# MaxPoolGradWithArgmax, defined at nn/pooling.yaml:316
+# MaxPoolGradWithArgmax, defined at nn/pooling.yaml:343
 def max_pool_grad_with_argmax_vjp_grad(grad: Any, input: Any, grad_: Any, argmax: Any, output: Any, ksize: Any, strides: Any, padding: Any, include_batch_in_index: Any) -> Any:
     batch, height, width, depth = _fx.shape(grad)
     rows = (batch * height * width * depth,) if include_batch_in_index else (batch, height * width * depth)
@@ -536,7 +537,7 @@ MAX_POOL_GRAD_WITH_ARGMAX: rt.Gradient = (
 )
 
 
-# MaxPoolV2, defined at nn/pooling.yaml:166
+# MaxPoolV2, defined at nn/pooling.yaml:177
 def max_pool_v2_vjp_input(grad: Any, input: Any, ksize: Any, strides: Any, output: Any, padding: Any, data_format: Any) -> Any:
     return _raw.MaxPoolGradV2(input, output, grad, ksize, strides, padding, data_format)
 
@@ -548,7 +549,7 @@ MAX_POOL_V2: rt.Gradient = (
 )
 
 
-# MaxPoolWithArgmax, defined at nn/pooling.yaml:288
+# MaxPoolWithArgmax, defined at nn/pooling.yaml:314
 def max_pool_with_argmax_vjp_input(grad: Any, input: Any, output: Any, argmax: Any, ksize: Any, strides: Any, padding: Any, Targmax: Any, include_batch_in_index: Any) -> Any:
     return _raw.MaxPoolGradWithArgmax(input, grad.output, argmax, ksize, strides, padding, include_batch_in_index)
 
@@ -558,7 +559,7 @@ MAX_POOL_WITH_ARGMAX: rt.Gradient = (
 )
 
 
-# NthElement, defined at nn/ranking.yaml:61
+# NthElement, defined at nn/ranking.yaml:70
 def nth_element_vjp_input(grad: Any, input: Any, n: Any, values: Any, reverse: Any) -> Any:
     ties = _raw.Cast(_raw.Equal(input, _raw.ExpandDims(values, -1)), input.dtype)
     return _raw.Mul(ties, _raw.ExpandDims(_raw.Div(grad, _raw.Sum(ties, -1)), -1))
@@ -570,7 +571,7 @@ NTH_ELEMENT: rt.Gradient = (
 )
 
 
-# Relu, defined at nn/activations.yaml:36
+# Relu, defined at nn/activations.yaml:43
 def relu_vjp_features(grad: Any, features: Any, activations: Any) -> Any:
     return _raw.ReluGrad(grad, activations)
 
@@ -580,7 +581,7 @@ RELU: rt.Gradient = (
 )
 
 
-# Relu6, defined at nn/activations.yaml:59
+# Relu6, defined at nn/activations.yaml:66
 def relu6_vjp_features(grad: Any, features: Any, activations: Any) -> Any:
     return _raw.Relu6Grad(grad, activations)
 
@@ -590,7 +591,7 @@ RELU6: rt.Gradient = (
 )
 
 
-# Relu6Grad, defined at nn/activations.yaml:70
+# Relu6Grad, defined at nn/activations.yaml:77
 def relu6_grad_vjp_gradients(grad: Any, gradients: Any, features: Any, backprops: Any) -> Any:
     return _raw.Relu6Grad(grad, features)
 
@@ -601,7 +602,7 @@ RELU6_GRAD: rt.Gradient = (
 )
 
 
-# ReluGrad, defined at nn/activations.yaml:47
+# ReluGrad, defined at nn/activations.yaml:54
 def relu_grad_vjp_gradients(grad: Any, gradients: Any, features: Any, backprops: Any) -> Any:
     return _raw.ReluGrad(grad, features)
 
@@ -612,10 +613,10 @@ RELU_GRAD: rt.Gradient = (
 )
 
 
-# Selu, defined at nn/activations.yaml:131
+# Selu, defined at nn/activations.yaml:138
 def selu_vjp_features(grad: Any, features: Any, activations: Any) -> Any:
-    step = _raw.Mul(_pieces.SELU_FLOOR - _pieces.SELU_SCALE, _raw.Cast(_raw.Less(features, 0), features.dtype))
-    return _raw.Mul(grad, _raw.Mul(_raw.Exp(_raw.Minimum(0, features)), _raw.AddV2(step, _pieces.SELU_SCALE)))
+    step = _raw.Mul(_nonlinearities.SELU_FLOOR - _nonlinearities.SELU_SCALE, _raw.Cast(_raw.Less(features, 0), features.dtype))
+    return _raw.Mul(grad, _raw.Mul(_raw.Exp(_raw.Minimum(0, features)), _raw.AddV2(step, _nonlinearities.SELU_SCALE)))
 
 
 SELU: rt.Gradient = (
@@ -623,7 +624,7 @@ SELU: rt.Gradient = (
 )
 
 
-# SeluGrad, defined at nn/activations.yaml:144
+# SeluGrad, defined at nn/activations.yaml:151
 def selu_grad_vjp_gradients(grad: Any, gradients: Any, outputs: Any, backprops: Any) -> Any:
     return _raw.SeluGrad(grad, outputs)
 
@@ -638,9 +639,9 @@ SELU_GRAD: rt.Gradient = (
 )
 
 
-# Softmax, defined at nn/softmax.yaml:19
+# Softmax, defined at nn/softmax.yaml:22
 def softmax_vjp_logits(grad: Any, logits: Any, softmax: Any) -> Any:
-    return _nn_softmax.through_softmax(grad, softmax)
+    return _nn_softmax.backprop_softmax(grad, softmax)
 
 
 SOFTMAX: rt.Gradient = (
@@ -648,14 +649,14 @@ SOFTMAX: rt.Gradient = (
 )
 
 
-# SoftmaxCrossEntropyWithLogits, defined at nn/softmax.yaml:41
+# SoftmaxCrossEntropyWithLogits, defined at nn/softmax.yaml:46
 SOFTMAX_CROSS_ENTROPY_WITH_LOGITS: rt.Gradient = (
     rt.HandWritten(lambda: _nn_softmax.cross_entropy_gradient),
     rt.HandWritten(lambda: _nn_softmax.cross_entropy_gradient),
 )
 
 
-# Softplus, defined at nn/activations.yaml:156
+# Softplus, defined at nn/activations.yaml:163
 def softplus_vjp_features(grad: Any, features: Any, activations: Any) -> Any:
     return _raw.SoftplusGrad(grad, features)
 
@@ -665,7 +666,7 @@ SOFTPLUS: rt.Gradient = (
 )
 
 
-# SoftplusGrad, defined at nn/activations.yaml:166
+# SoftplusGrad, defined at nn/activations.yaml:173
 def softplus_grad_vjp_gradients(grad: Any, gradients: Any, features: Any, backprops: Any) -> Any:
     return _raw.SoftplusGrad(grad, features)
 
@@ -680,7 +681,7 @@ SOFTPLUS_GRAD: rt.Gradient = (
 )
 
 
-# Softsign, defined at nn/activations.yaml:178
+# Softsign, defined at nn/activations.yaml:185
 def softsign_vjp_features(grad: Any, features: Any, activations: Any) -> Any:
     return _raw.SoftsignGrad(grad, features)
 
@@ -690,7 +691,7 @@ SOFTSIGN: rt.Gradient = (
 )
 
 
-# SoftsignGrad, defined at nn/activations.yaml:188
+# SoftsignGrad, defined at nn/activations.yaml:195
 def softsign_grad_vjp_gradients(grad: Any, gradients: Any, features: Any, backprops: Any) -> Any:
     return _raw.SoftsignGrad(grad, features)
 
@@ -705,10 +706,10 @@ SOFTSIGN_GRAD: rt.Gradient = (
 )
 
 
-# SparseSoftmaxCrossEntropyWithLogits, defined at nn/softmax.yaml:71
+# SparseSoftmaxCrossEntropyWithLogits, defined at nn/softmax.yaml:76
 def sparse_softmax_cross_entropy_with_logits_vjp_features(grad: Any, features: Any, labels: Any, loss: Any, backprop: Any) -> Any:
     of_loss = _raw.Mul(_raw.ExpandDims(grad.loss, 1), backprop)
-    return _raw.AddV2(of_loss, _nn_softmax.through_softmax(grad.backprop, _raw.Softmax(features))) if _fx.used(grad, "backprop") else of_loss
+    return _raw.AddV2(of_loss, _nn_softmax.backprop_softmax(grad.backprop, _raw.Softmax(features))) if _fx.used(grad, "backprop") else of_loss
 
 
 SPARSE_SOFTMAX_CROSS_ENTROPY_WITH_LOGITS: rt.Gradient = (
@@ -717,15 +718,15 @@ SPARSE_SOFTMAX_CROSS_ENTROPY_WITH_LOGITS: rt.Gradient = (
 )
 
 
-# TopK, defined at nn/ranking.yaml:46
+# TopK, defined at nn/ranking.yaml:53
 TOP_K: rt.Gradient = (
     rt.ByDecomposition(),
 )
 
 
-# TopKV2, defined at nn/ranking.yaml:20
+# TopKV2, defined at nn/ranking.yaml:23
 def top_kv2_vjp_input(grad: Any, input: Any, k: Any, values: Any, indices: Any, sorted: Any, index_type: Any) -> Any:
-    return _nn_ranking.placed_in_rows(grad.values, indices, input)
+    return _nn_ranking.scatter_into_rows(grad.values, indices, input)
 
 
 TOP_KV2: rt.Gradient = (

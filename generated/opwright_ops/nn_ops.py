@@ -13,12 +13,12 @@ from opwright import runtime as rt
 
 from . import nn_defs as _defs
 
-_channels = rt.LazyModule("opwright.kernels.nn.bias")
+_biases = rt.LazyModule("opwright.kernels.nn.bias")
 _convolution = rt.LazyModule("opwright.kernels.nn.convolution")
-_layers = rt.LazyModule("opwright.kernels.nn.fused")
+_fused = rt.LazyModule("opwright.kernels.nn.fused")
 _morphology = rt.LazyModule("opwright.kernels.nn.morphology")
+_nonlinearities = rt.LazyModule("opwright.kernels.nn.activations")
 _normalization = rt.LazyModule("opwright.kernels.nn.normalization")
-_pieces = rt.LazyModule("opwright.kernels.nn.activations")
 _pooling = rt.LazyModule("opwright.kernels.nn.pooling")
 _ranking = rt.LazyModule("opwright.kernels.nn.ranking")
 _reductions = rt.LazyModule("opwright.kernels.math.reductions")
@@ -40,14 +40,14 @@ def avg_pool(
     Padding is not counted, so a window at the edge is the mean of fewer elements.
 
     Args:
-        value (T)
+        value (T): The images, `[batch, height, width, channels]`, unless `data_format` puts the channels second.
         ksize (list[int]): The size of a window along each axis; 1 for the batch and channels.
         strides (list[int]): The step between windows along each axis; 1 for the batch and channels.
         padding (string: "SAME", "VALID"): `VALID` keeps windows inside the input. `SAME` lets them overhang enough to give `ceil(size / stride)` windows.
         data_format (string: "NHWC", "NCHW"): Whether channels come last or second.
 
     Returns:
-        output (T)
+        output (T): The pooled array, laid out as the input, with a position for each window.
 
     Dtypes:
         T: floating
@@ -58,7 +58,7 @@ def avg_pool(
     Examples:
         avg_pool([[[[1.0], [3.0], [5.0]]]], ksize=[1, 1, 2, 1], strides=[1, 1, 2, 1], padding="SAME")  # [[[[2.0], [5.0]]]]
 
-    Op `AvgPool`, defined at nn/pooling.yaml:76.
+    Op `AvgPool`, defined at nn/pooling.yaml:86.
     """
     if (
         type(value) is ndarray
@@ -102,14 +102,14 @@ def avg_pool3d(
     Padding is not counted, so a window at the edge is the mean of fewer elements.
 
     Args:
-        input (T)
+        input (T): The volumes, `[batch, depth, height, width, channels]`, unless `data_format` puts the channels second.
         ksize (list[int]): The size of a window along each axis; 1 for the batch and channels.
         strides (list[int]): The step between windows along each axis; 1 for the batch and channels.
         padding (string: "SAME", "VALID"): `VALID` keeps windows inside the input. `SAME` lets them overhang enough to give `ceil(size / stride)` windows.
         data_format (string: "NDHWC", "NCDHW"): Whether channels come last or second.
 
     Returns:
-        output (T)
+        output (T): The pooled array, laid out as the input, with a position for each window.
 
     Dtypes:
         T: floating
@@ -120,7 +120,7 @@ def avg_pool3d(
     Examples:
         avg_pool3d([[[[[1.0], [3.0], [5.0]]]]], ksize=[1, 1, 1, 2, 1], strides=[1, 1, 1, 2, 1], padding="SAME")  # [[[[[2.0], [5.0]]]]]
 
-    Op `AvgPool3D`, defined at nn/pooling.yaml:110.
+    Op `AvgPool3D`, defined at nn/pooling.yaml:120.
     """
     if (
         type(input) is ndarray
@@ -166,14 +166,14 @@ def avg_pool3d_grad(
 
     Args:
         orig_input_shape (int32): The shape of the pool's input.
-        grad (T)
+        grad (T): The cotangent of the pool's result, in that result's shape.
         ksize (list[int]): The size of a window along each axis; 1 for the batch and channels.
         strides (list[int]): The step between windows along each axis; 1 for the batch and channels.
         padding (string: "SAME", "VALID"): `VALID` keeps windows inside the input. `SAME` lets them overhang enough to give `ceil(size / stride)` windows.
         data_format (string: "NDHWC", "NCDHW"): Whether channels come last or second.
 
     Returns:
-        output (T)
+        output (T): The cotangent of the pool's input, in that input's shape.
 
     Dtypes:
         T: floating
@@ -184,7 +184,7 @@ def avg_pool3d_grad(
     Examples:
         avg_pool3d_grad([1, 1, 1, 3, 1], [[[[[2.0], [5.0]]]]], ksize=[1, 1, 1, 2, 1], strides=[1, 1, 1, 2, 1], padding="SAME")  # [[[[[1.0], [1.0], [5.0]]]]]
 
-    Op `AvgPool3DGrad`, defined at nn/pooling.yaml:128.
+    Op `AvgPool3DGrad`, defined at nn/pooling.yaml:139.
     """
     if type(orig_input_shape) is not ndarray:
         orig_input_shape = rt.as_indices(orig_input_shape, np.int32)
@@ -233,14 +233,14 @@ def avg_pool_grad(
 
     Args:
         orig_input_shape (int32): The shape of the pool's input.
-        grad (T)
+        grad (T): The cotangent of the pool's result, in that result's shape.
         ksize (list[int]): The size of a window along each axis; 1 for the batch and channels.
         strides (list[int]): The step between windows along each axis; 1 for the batch and channels.
         padding (string: "SAME", "VALID"): `VALID` keeps windows inside the input. `SAME` lets them overhang enough to give `ceil(size / stride)` windows.
         data_format (string: "NHWC", "NCHW"): Whether channels come last or second.
 
     Returns:
-        output (T)
+        output (T): The cotangent of the pool's input, in that input's shape.
 
     Dtypes:
         T: floating
@@ -251,7 +251,7 @@ def avg_pool_grad(
     Examples:
         avg_pool_grad([1, 1, 3, 1], [[[[2.0], [5.0]]]], ksize=[1, 1, 2, 1], strides=[1, 1, 2, 1], padding="SAME")  # [[[[1.0], [1.0], [5.0]]]]
 
-    Op `AvgPoolGrad`, defined at nn/pooling.yaml:95.
+    Op `AvgPoolGrad`, defined at nn/pooling.yaml:105.
     """
     if type(orig_input_shape) is not ndarray:
         orig_input_shape = rt.as_indices(orig_input_shape, np.int32)
@@ -300,16 +300,16 @@ def batch_norm_with_global_normalization(
     It is the oldest form of batch normalisation, found in the first Inception graphs. Channels come last.
 
     Args:
-        t (T)
-        m (T): The mean of each channel.
-        v (T): The variance of each channel.
-        beta (T): What is added to each channel.
-        gamma (T): What each channel is multiplied by.
+        t (T): The images, `[batch, height, width, channels]`.
+        m (T): The mean of each channel, `[channels]`.
+        v (T): The variance of each channel, `[channels]`.
+        beta (T): What is added to each channel, `[channels]`.
+        gamma (T): What each channel is multiplied by, `[channels]`.
         variance_epsilon (float): What is added to the variance.
         scale_after_normalization (bool): Whether `gamma` is used.
 
     Returns:
-        result (T)
+        result (T): The normalised images, in the shape of `t`.
 
     Dtypes:
         T: floating
@@ -321,7 +321,7 @@ def batch_norm_with_global_normalization(
     Examples:
         batch_norm_with_global_normalization([[[[5.0]]]], [1.0], [4.0], [1.0], [3.0], variance_epsilon=0.0, scale_after_normalization=True)  # [[[[7.0]]]]
 
-    Op `BatchNormWithGlobalNormalization`, defined at nn/fused.yaml:84.
+    Op `BatchNormWithGlobalNormalization`, defined at nn/fused.yaml:86.
     """
     if (
         type(t) is ndarray
@@ -359,12 +359,12 @@ def bias_add(
     `value` may have any rank from two up.
 
     Args:
-        value (T)
-        bias (T)
+        value (T): An array with at least two axes.
+        bias (T): What to add to each channel, `[channels]`.
         data_format (string: "NHWC", "NCHW"): Whether channels come last or second.
 
     Returns:
-        output (T)
+        output (T): The sum, in the shape of `value`.
 
     Dtypes:
         T: number
@@ -376,7 +376,7 @@ def bias_add(
     Examples:
         bias_add([[1, 2], [3, 4]], [10, 20])  # [[11, 22], [13, 24]]
 
-    Op `BiasAdd`, defined at nn/bias.yaml:10.
+    Op `BiasAdd`, defined at nn/bias.yaml:13.
     """
     if (
         type(value) is ndarray
@@ -410,11 +410,11 @@ def bias_add_grad(
     It sums over every axis but the channel axis.
 
     Args:
-        out_backprop (T)
+        out_backprop (T): The cotangent of the sum, with at least two axes.
         data_format (string: "NHWC", "NCHW"): Whether channels come last or second.
 
     Returns:
-        output (T)
+        output (T): The cotangent of the bias, `[channels]`.
 
     Dtypes:
         T: number
@@ -425,7 +425,7 @@ def bias_add_grad(
     Examples:
         bias_add_grad([[1, 2], [3, 4]])  # [4, 6]
 
-    Op `BiasAddGrad`, defined at nn/bias.yaml:48.
+    Op `BiasAddGrad`, defined at nn/bias.yaml:51.
     """
     if (
         type(out_backprop) is ndarray
@@ -437,7 +437,7 @@ def bias_add_grad(
     ):
         try:
             if _defs.bias_add_grad_accepts(out_backprop, data_format):
-                return rt.cast(_channels.channel_sums(out_backprop, data_format), out_backprop.dtype)
+                return rt.cast(_biases.sum_per_channel(out_backprop, data_format), out_backprop.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.BIAS_ADD_GRAD, (out_backprop,), {"data_format": data_format}, name, device)
@@ -452,11 +452,11 @@ def bias_add_v1(value: rt.Operand, bias: rt.Operand, *, name: str | None = None,
     Old graphs use it for `BiasAdd` with the channels last.
 
     Args:
-        value (T)
-        bias (T)
+        value (T): An array with at least two axes.
+        bias (T): What to add to each channel, `[channels]`.
 
     Returns:
-        output (T)
+        output (T): The sum, in the shape of `value`.
 
     Dtypes:
         T: number
@@ -468,7 +468,7 @@ def bias_add_v1(value: rt.Operand, bias: rt.Operand, *, name: str | None = None,
     Examples:
         bias_add_v1([[1, 2], [3, 4]], [10, 20])  # [[11, 22], [13, 24]]
 
-    Op `BiasAddV1`, defined at nn/bias.yaml:33.
+    Op `BiasAddV1`, defined at nn/bias.yaml:36.
     """
     if (
         type(value) is ndarray
@@ -503,13 +503,13 @@ def conv2d(
 ) -> rt.Array:
     """Slides a bank of filters over a batch of images.
 
-    `filter` is `[height, width, input channels, output channels]`. Each output element is the sum of one window
-    of `input` times one filter, which is not flipped. If the filter has a fraction of the input's channels,
-    both input and output channels are split into that many groups, which are convolved separately.
+    Each output element is the sum of one window of `input` times one filter, which is not flipped.
+    If the filter has a fraction of the input's channels, both input and output channels are split into that many
+    groups, which are convolved separately.
 
     Args:
-        input (T)
-        filter (T)
+        input (T): The images, `[batch, height, width, channels]`, unless `data_format` puts the channels second.
+        filter (T): The weights, `[height, width, input channels, output channels]`.
         strides (list[int]): The step between windows along each axis; 1 for the batch and channels.
         padding (string: "SAME", "VALID", "EXPLICIT"): `VALID` adds no zeros. `SAME` adds enough for `ceil(size / stride)` windows, any odd one at the end.
         use_cudnn_on_gpu (bool): A hint for other back ends; it has no effect.
@@ -518,7 +518,7 @@ def conv2d(
         dilations (list[int]): The step between a window's taps along each axis; 1 for the batch and channels.
 
     Returns:
-        output (T)
+        output (T): The result, laid out as `input`, with a position for each window and the filter's output channels.
 
     Dtypes:
         T: floating, int32
@@ -529,7 +529,7 @@ def conv2d(
     Examples:
         conv2d([[[[1.0], [2.0], [4.0]]]], [[[[-1.0]], [[1.0]]]], strides=[1, 1, 1, 1], padding="VALID")  # [[[[1.0], [2.0]]]]
 
-    Op `Conv2D`, defined at nn/convolution.yaml:69.
+    Op `Conv2D`, defined at nn/convolution.yaml:78.
     """
     if (
         type(input) is ndarray
@@ -579,9 +579,9 @@ def conv2d_backprop_filter(
     Each weight collects the input that it met times the cotangent, over all windows of all images.
 
     Args:
-        input (T)
+        input (T): The convolution's input.
         filter_sizes (int32): The shape of the convolution's filter.
-        out_backprop (T): The cotangent of the convolution's result.
+        out_backprop (T): The cotangent of the convolution's result, in that result's shape.
         strides (list[int]): The step between windows along each axis; 1 for the batch and channels.
         padding (string: "SAME", "VALID", "EXPLICIT"): `VALID` adds no zeros. `SAME` adds enough for `ceil(size / stride)` windows, any odd one at the end.
         use_cudnn_on_gpu (bool): A hint for other back ends; it has no effect.
@@ -590,7 +590,7 @@ def conv2d_backprop_filter(
         dilations (list[int]): The step between a window's taps along each axis; 1 for the batch and channels.
 
     Returns:
-        output (T)
+        output (T): The cotangent of the convolution's filter, of shape `filter_sizes`.
 
     Dtypes:
         T: floating
@@ -602,7 +602,7 @@ def conv2d_backprop_filter(
     Examples:
         conv2d_backprop_filter([[[[1.0], [2.0], [4.0]]]], [1, 2, 1, 1], [[[[1.0], [1.0]]]], strides=[1, 1, 1, 1], padding="VALID")  # [[[[3.0]], [[6.0]]]]
 
-    Op `Conv2DBackpropFilter`, defined at nn/convolution.yaml:124.
+    Op `Conv2DBackpropFilter`, defined at nn/convolution.yaml:133.
     """
     if type(filter_sizes) is not ndarray:
         filter_sizes = rt.as_indices(filter_sizes, np.int32)
@@ -658,8 +658,8 @@ def conv2d_backprop_input(
 
     Args:
         input_sizes (int32): The shape of the convolution's input.
-        filter (T)
-        out_backprop (T): The cotangent of the convolution's result.
+        filter (T): The convolution's filter.
+        out_backprop (T): The cotangent of the convolution's result, in that result's shape.
         strides (list[int]): The step between windows along each axis; 1 for the batch and channels.
         padding (string: "SAME", "VALID", "EXPLICIT"): `VALID` adds no zeros. `SAME` adds enough for `ceil(size / stride)` windows, any odd one at the end.
         use_cudnn_on_gpu (bool): A hint for other back ends; it has no effect.
@@ -668,7 +668,7 @@ def conv2d_backprop_input(
         dilations (list[int]): The step between a window's taps along each axis; 1 for the batch and channels.
 
     Returns:
-        output (T)
+        output (T): The cotangent of the convolution's input, in that input's shape.
 
     Dtypes:
         T: floating, int32
@@ -680,7 +680,7 @@ def conv2d_backprop_input(
     Examples:
         conv2d_backprop_input([1, 1, 3, 1], [[[[-1.0]], [[1.0]]]], [[[[1.0], [3.0]]]], strides=[1, 1, 1, 1], padding="VALID")  # [[[[-1.0], [-2.0], [3.0]]]]
 
-    Op `Conv2DBackpropInput`, defined at nn/convolution.yaml:94.
+    Op `Conv2DBackpropInput`, defined at nn/convolution.yaml:103.
     """
     if type(input_sizes) is not ndarray:
         input_sizes = rt.as_indices(input_sizes, np.int32)
@@ -734,10 +734,10 @@ def conv2d_layer(
     The compiler puts it in place of those three steps in a loaded model. Channels come last.
 
     Args:
-        input (T)
-        filter (T): As for `Conv2D`.
-        bias (T): What is added to each channel.
-        slope (T): What `LeakyRelu` multiplies the negative values of each channel by.
+        input (T): The images, `[batch, height, width, channels]`.
+        filter (T): The weights, `[height, width, input channels, output channels]`.
+        bias (T): What is added to each channel, `[output channels]`.
+        slope (T): What `LeakyRelu` multiplies the negative values of each channel by, `[output channels]`.
         strides (list[int]): As for `Conv2D`.
         padding (string: "SAME", "VALID", "EXPLICIT"): As for `Conv2D`.
         explicit_paddings (list[int]): As for `Conv2D`.
@@ -745,7 +745,7 @@ def conv2d_layer(
         activation (string: "Linear", "Relu", "Relu6", "LeakyRelu"): The rectifier.
 
     Returns:
-        output (T)
+        output (T): The result, `[batch, windows down, windows across, output channels]`.
 
     Dtypes:
         T: float32, float64
@@ -757,7 +757,7 @@ def conv2d_layer(
     Examples:
         conv2d_layer([[[[1.0], [-3.0]]]], [[[[2.0]]]], [1.0], [0.5], strides=[1, 1, 1, 1], padding="VALID", activation="LeakyRelu")  # [[[[3.0], [-2.5]]]]
 
-    Op `Conv2DLayer`, defined at nn/fused.yaml:18.
+    Op `Conv2DLayer`, defined at nn/fused.yaml:20.
     """
     if (
         type(input) is ndarray
@@ -780,7 +780,7 @@ def conv2d_layer(
             explicit_paddings = tuple(explicit_paddings)
             dilations = tuple(dilations)
             if _defs.conv2d_layer_accepts(input, filter, bias, slope, strides, padding, explicit_paddings, dilations, activation):
-                return rt.cast(rt.silent_context().run(_layers.layer, input, filter, bias, slope, activation, strides, padding, "NHWC", dilations, explicit_paddings), input.dtype)
+                return rt.cast(rt.silent_context().run(_fused.apply_layer, input, filter, bias, slope, activation, strides, padding, "NHWC", dilations, explicit_paddings), input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.CONV2D_LAYER, (input, filter, bias, slope), {"strides": strides, "padding": padding, "explicit_paddings": explicit_paddings, "dilations": dilations, "activation": activation}, name, device)
@@ -802,18 +802,18 @@ def conv3d(
 ) -> rt.Array:
     """Slides a bank of filters over a batch of volumes.
 
-    It is `Conv2D` with a third spatial axis, so `filter` is `[depth, height, width, input channels, output channels]`.
+    It is `Conv2D` with a third spatial axis.
 
     Args:
-        input (T)
-        filter (T)
+        input (T): The volumes, `[batch, depth, height, width, channels]`, unless `data_format` puts the channels second.
+        filter (T): The weights, `[depth, height, width, input channels, output channels]`.
         strides (list[int]): The step between windows along each axis; 1 for the batch and channels.
         padding (string: "SAME", "VALID"): `VALID` adds no zeros. `SAME` adds enough for `ceil(size / stride)` windows, any odd one at the end.
         data_format (string: "NDHWC", "NCDHW"): Whether channels come last or second.
         dilations (list[int]): The step between a window's taps along each axis; 1 for the batch and channels.
 
     Returns:
-        output (T)
+        output (T): The result, laid out as `input`, with a position for each window and the filter's output channels.
 
     Dtypes:
         T: floating
@@ -824,7 +824,7 @@ def conv3d(
     Examples:
         conv3d([[[[[1.0], [2.0], [4.0]]]]], [[[[[-1.0]], [[1.0]]]]], strides=[1, 1, 1, 1, 1], padding="VALID")  # [[[[[1.0], [2.0]]]]]
 
-    Op `Conv3D`, defined at nn/convolution.yaml:150.
+    Op `Conv3D`, defined at nn/convolution.yaml:159.
     """
     if (
         type(input) is ndarray
@@ -870,16 +870,16 @@ def conv3d_backprop_filter_v2(
     Each weight collects the input that it met times the cotangent, over all windows of all volumes.
 
     Args:
-        input (T)
+        input (T): The convolution's input.
         filter_sizes (int32): The shape of the convolution's filter.
-        out_backprop (T): The cotangent of the convolution's result.
+        out_backprop (T): The cotangent of the convolution's result, in that result's shape.
         strides (list[int]): The step between windows along each axis; 1 for the batch and channels.
         padding (string: "SAME", "VALID"): `VALID` adds no zeros. `SAME` adds enough for `ceil(size / stride)` windows, any odd one at the end.
         data_format (string: "NDHWC", "NCDHW"): Whether channels come last or second.
         dilations (list[int]): The step between a window's taps along each axis; 1 for the batch and channels.
 
     Returns:
-        output (T)
+        output (T): The cotangent of the convolution's filter, of shape `filter_sizes`.
 
     Dtypes:
         T: floating
@@ -891,7 +891,7 @@ def conv3d_backprop_filter_v2(
     Examples:
         conv3d_backprop_filter_v2([[[[[1.0], [2.0], [4.0]]]]], [1, 1, 2, 1, 1], [[[[[1.0], [1.0]]]]], strides=[1, 1, 1, 1, 1], padding="VALID")  # [[[[[3.0]], [[6.0]]]]]
 
-    Op `Conv3DBackpropFilterV2`, defined at nn/convolution.yaml:204.
+    Op `Conv3DBackpropFilterV2`, defined at nn/convolution.yaml:216.
     """
     if type(filter_sizes) is not ndarray:
         filter_sizes = rt.as_indices(filter_sizes, np.int32)
@@ -942,15 +942,15 @@ def conv3d_backprop_input_v2(
 
     Args:
         input_sizes (Tshape): The shape of the convolution's input.
-        filter (T)
-        out_backprop (T): The cotangent of the convolution's result.
+        filter (T): The convolution's filter.
+        out_backprop (T): The cotangent of the convolution's result, in that result's shape.
         strides (list[int]): The step between windows along each axis; 1 for the batch and channels.
         padding (string: "SAME", "VALID"): `VALID` adds no zeros. `SAME` adds enough for `ceil(size / stride)` windows, any odd one at the end.
         data_format (string: "NDHWC", "NCDHW"): Whether channels come last or second.
         dilations (list[int]): The step between a window's taps along each axis; 1 for the batch and channels.
 
     Returns:
-        output (T)
+        output (T): The cotangent of the convolution's input, in that input's shape.
 
     Dtypes:
         T: floating
@@ -963,7 +963,7 @@ def conv3d_backprop_input_v2(
     Examples:
         conv3d_backprop_input_v2([1, 1, 1, 3, 1], [[[[[-1.0]], [[1.0]]]]], [[[[[1.0], [3.0]]]]], strides=[1, 1, 1, 1, 1], padding="VALID")  # [[[[[-1.0], [-2.0], [3.0]]]]]
 
-    Op `Conv3DBackpropInputV2`, defined at nn/convolution.yaml:171.
+    Op `Conv3DBackpropInputV2`, defined at nn/convolution.yaml:183.
     """
     if type(input_sizes) is not ndarray:
         input_sizes = rt.as_indices(input_sizes, np.int64)
@@ -1010,12 +1010,11 @@ def depthwise_conv2d_native(
 ) -> rt.Array:
     """Slides filters over each channel of a batch of images separately.
 
-    `filter` is `[height, width, channels, multiplier]`. Filter `m` of input channel `c` gives output channel
-    `c * multiplier + m`.
+    Filter `m` of input channel `c` gives output channel `c * multiplier + m`.
 
     Args:
-        input (T)
-        filter (T)
+        input (T): The images, `[batch, height, width, channels]`, unless `data_format` puts the channels second.
+        filter (T): The weights, `[height, width, channels, multiplier]`.
         strides (list[int]): The step between windows along each axis; 1 for the batch and channels.
         padding (string: "SAME", "VALID", "EXPLICIT"): `VALID` adds no zeros. `SAME` adds enough for `ceil(size / stride)` windows, any odd one at the end.
         explicit_paddings (list[int]): With `EXPLICIT` padding, the number of zeros before and after each axis, in turn.
@@ -1023,7 +1022,7 @@ def depthwise_conv2d_native(
         dilations (list[int]): The step between a window's taps along each axis; 1 for the batch and channels.
 
     Returns:
-        output (T)
+        output (T): The result, laid out as `input`, with a position for each window and the filter's output channels.
 
     Dtypes:
         T: floating
@@ -1035,7 +1034,7 @@ def depthwise_conv2d_native(
     Examples:
         depthwise_conv2d_native([[[[1.0, 2.0]]]], [[[[1.0, 2.0], [3.0, 4.0]]]], strides=[1, 1, 1, 1], padding="VALID")  # [[[[1.0, 2.0, 6.0, 8.0]]]]
 
-    Op `DepthwiseConv2dNative`, defined at nn/convolution.yaml:229.
+    Op `DepthwiseConv2dNative`, defined at nn/convolution.yaml:241.
     """
     if (
         type(input) is ndarray
@@ -1083,9 +1082,9 @@ def depthwise_conv2d_native_backprop_filter(
     Each weight collects its own channel of the input times the cotangent, over all windows of all images.
 
     Args:
-        input (T)
+        input (T): The convolution's input.
         filter_sizes (int32): The shape of the convolution's filter.
-        out_backprop (T): The cotangent of the convolution's result.
+        out_backprop (T): The cotangent of the convolution's result, in that result's shape.
         strides (list[int]): The step between windows along each axis; 1 for the batch and channels.
         padding (string: "SAME", "VALID", "EXPLICIT"): `VALID` adds no zeros. `SAME` adds enough for `ceil(size / stride)` windows, any odd one at the end.
         explicit_paddings (list[int]): With `EXPLICIT` padding, the number of zeros before and after each axis, in turn.
@@ -1093,7 +1092,7 @@ def depthwise_conv2d_native_backprop_filter(
         dilations (list[int]): The step between a window's taps along each axis; 1 for the batch and channels.
 
     Returns:
-        output (T)
+        output (T): The cotangent of the convolution's filter, of shape `filter_sizes`.
 
     Dtypes:
         T: floating
@@ -1106,7 +1105,7 @@ def depthwise_conv2d_native_backprop_filter(
     Examples:
         depthwise_conv2d_native_backprop_filter([[[[1.0, 2.0]]]], [1, 1, 2, 2], [[[[1.0, 2.0, 3.0, 4.0]]]], strides=[1, 1, 1, 1], padding="VALID")  # [[[[1.0, 2.0], [6.0, 8.0]]]]
 
-    Op `DepthwiseConv2dNativeBackpropFilter`, defined at nn/convolution.yaml:287.
+    Op `DepthwiseConv2dNativeBackpropFilter`, defined at nn/convolution.yaml:300.
     """
     if type(filter_sizes) is not ndarray:
         filter_sizes = rt.as_indices(filter_sizes, np.int32)
@@ -1159,8 +1158,8 @@ def depthwise_conv2d_native_backprop_input(
 
     Args:
         input_sizes (int32): The shape of the convolution's input.
-        filter (T)
-        out_backprop (T): The cotangent of the convolution's result.
+        filter (T): The convolution's filter.
+        out_backprop (T): The cotangent of the convolution's result, in that result's shape.
         strides (list[int]): The step between windows along each axis; 1 for the batch and channels.
         padding (string: "SAME", "VALID", "EXPLICIT"): `VALID` adds no zeros. `SAME` adds enough for `ceil(size / stride)` windows, any odd one at the end.
         explicit_paddings (list[int]): With `EXPLICIT` padding, the number of zeros before and after each axis, in turn.
@@ -1168,7 +1167,7 @@ def depthwise_conv2d_native_backprop_input(
         dilations (list[int]): The step between a window's taps along each axis; 1 for the batch and channels.
 
     Returns:
-        output (T)
+        output (T): The cotangent of the convolution's input, in that input's shape.
 
     Dtypes:
         T: floating
@@ -1181,7 +1180,7 @@ def depthwise_conv2d_native_backprop_input(
     Examples:
         depthwise_conv2d_native_backprop_input([1, 1, 1, 2], [[[[1.0, 2.0], [3.0, 4.0]]]], [[[[1.0, 1.0, 1.0, 1.0]]]], strides=[1, 1, 1, 1], padding="VALID")  # [[[[3.0, 7.0]]]]
 
-    Op `DepthwiseConv2dNativeBackpropInput`, defined at nn/convolution.yaml:256.
+    Op `DepthwiseConv2dNativeBackpropInput`, defined at nn/convolution.yaml:269.
     """
     if type(input_sizes) is not ndarray:
         input_sizes = rt.as_indices(input_sizes, np.int32)
@@ -1227,18 +1226,18 @@ def dilation2d(
 ) -> rt.Array:
     """Takes the maximum of each window of a batch of images after adding a filter to it.
 
-    This is greyscale dilation. `filter` is `[height, width, channels]`, and each channel is treated separately.
+    This is greyscale dilation. Each channel is treated separately.
     Padding never wins, and a window that holds NaN gives NaN.
 
     Args:
-        input (T)
-        filter (T)
+        input (T): The images, `[batch, height, width, channels]`.
+        filter (T): What is added to each window, `[height, width, channels]`.
         strides (list[int]): The step between windows, as `[1, down, across, 1]`.
         rates (list[int]): The step between a window's taps, as `[1, down, across, 1]`.
         padding (string: "SAME", "VALID"): Whether windows may overhang the edges, as in `MaxPool`.
 
     Returns:
-        output (T)
+        output (T): The maxima, `[batch, windows down, windows across, channels]`.
 
     Dtypes:
         T: floating, integer
@@ -1250,7 +1249,7 @@ def dilation2d(
     Examples:
         dilation2d([[[[1.0], [5.0], [2.0]]]], [[[0.0], [1.0]]], strides=[1, 1, 1, 1], rates=[1, 1, 1, 1], padding="VALID")  # [[[[6.0], [5.0]]]]
 
-    Op `Dilation2D`, defined at nn/morphology.yaml:25.
+    Op `Dilation2D`, defined at nn/morphology.yaml:30.
     """
     if (
         type(input) is ndarray
@@ -1294,15 +1293,15 @@ def dilation2d_backprop_filter(
     Each window's cotangent goes to the first weight that attains its maximum.
 
     Args:
-        input (T)
-        filter (T)
-        out_backprop (T)
+        input (T): The images, `[batch, height, width, channels]`.
+        filter (T): What is added to each window, `[height, width, channels]`.
+        out_backprop (T): The cotangent of the dilation's result, in that result's shape.
         strides (list[int]): The step between windows, as `[1, down, across, 1]`.
         rates (list[int]): The step between a window's taps, as `[1, down, across, 1]`.
         padding (string: "SAME", "VALID"): Whether windows may overhang the edges, as in `MaxPool`.
 
     Returns:
-        filter_backprop (T)
+        filter_backprop (T): The cotangent of `filter`, in its shape.
 
     Dtypes:
         T: floating, integer
@@ -1314,7 +1313,7 @@ def dilation2d_backprop_filter(
     Examples:
         dilation2d_backprop_filter([[[[1.0], [5.0], [2.0]]]], [[[0.0], [1.0]]], [[[[1.0], [2.0]]]], strides=[1, 1, 1, 1], rates=[1, 1, 1, 1], padding="VALID")  # [[[2.0], [1.0]]]
 
-    Op `Dilation2DBackpropFilter`, defined at nn/morphology.yaml:56.
+    Op `Dilation2DBackpropFilter`, defined at nn/morphology.yaml:63.
     """
     if (
         type(input) is ndarray
@@ -1359,15 +1358,15 @@ def dilation2d_backprop_input(
     Each window's cotangent goes to the first element that attains its maximum.
 
     Args:
-        input (T)
-        filter (T)
-        out_backprop (T)
+        input (T): The images, `[batch, height, width, channels]`.
+        filter (T): What is added to each window, `[height, width, channels]`.
+        out_backprop (T): The cotangent of the dilation's result, in that result's shape.
         strides (list[int]): The step between windows, as `[1, down, across, 1]`.
         rates (list[int]): The step between a window's taps, as `[1, down, across, 1]`.
         padding (string: "SAME", "VALID"): Whether windows may overhang the edges, as in `MaxPool`.
 
     Returns:
-        in_backprop (T)
+        in_backprop (T): The cotangent of `input`, in its shape.
 
     Dtypes:
         T: floating, integer
@@ -1379,7 +1378,7 @@ def dilation2d_backprop_input(
     Examples:
         dilation2d_backprop_input([[[[1.0], [5.0], [2.0]]]], [[[0.0], [1.0]]], [[[[1.0], [2.0]]]], strides=[1, 1, 1, 1], rates=[1, 1, 1, 1], padding="VALID")  # [[[[0.0], [3.0], [0.0]]]]
 
-    Op `Dilation2DBackpropInput`, defined at nn/morphology.yaml:42.
+    Op `Dilation2DBackpropInput`, defined at nn/morphology.yaml:48.
     """
     if (
         type(input) is ndarray
@@ -1414,10 +1413,10 @@ def elu(features: rt.Operand, *, name: str | None = None, device: str | None = N
     The result is accurate just below zero, and so is the derivative far below it.
 
     Args:
-        features (T)
+        features (T): The values to activate, in any shape.
 
     Returns:
-        activations (T)
+        activations (T): The activated values, in the shape of `features`.
 
     Dtypes:
         T: floating
@@ -1425,7 +1424,7 @@ def elu(features: rt.Operand, *, name: str | None = None, device: str | None = N
     Examples:
         elu([-1.0, 2.0])  # [-0.632120559, 2.0]
 
-    Op `Elu`, defined at nn/activations.yaml:109.
+    Op `Elu`, defined at nn/activations.yaml:116.
     """
     if (
         (type(features) is ndarray or isinstance(features, inexact))
@@ -1456,11 +1455,11 @@ def elu_grad(
     It scales `gradients` by `outputs + 1` where `outputs` is negative, and keeps it elsewhere.
 
     Args:
-        gradients (T)
-        outputs (T): What the activation returned.
+        gradients (T): The cotangent of the activation's result.
+        outputs (T): What the activation returned, in the shape of `gradients`.
 
     Returns:
-        backprops (T)
+        backprops (T): The cotangent of the activation's input, in the shape of `gradients`.
 
     Dtypes:
         T: floating
@@ -1471,7 +1470,7 @@ def elu_grad(
     Examples:
         elu_grad([4.0, 4.0], [-0.75, 2.0])  # [1.0, 4.0]
 
-    Op `EluGrad`, defined at nn/activations.yaml:120.
+    Op `EluGrad`, defined at nn/activations.yaml:127.
     """
     if (
         (type(gradients) is ndarray or isinstance(gradients, inexact))
@@ -1513,22 +1512,22 @@ def fused_batch_norm(
     variance are used, and `mean` and `variance` are the running values; with `exponential_avg_factor` 1 they may be empty.
 
     Args:
-        x (T)
-        scale (T)
-        offset (T)
-        mean (T)
-        variance (T)
+        x (T): The images or volumes, with four or five axes in the order of `data_format`.
+        scale (T): What each normalised channel is multiplied by, `[channels]`.
+        offset (T): What is then added to each channel, `[channels]`.
+        mean (T): The mean to use, or in training the running mean, `[channels]`.
+        variance (T): The variance to use, or in training the running variance, `[channels]`.
         epsilon (float): What is added to the variance before its root is taken.
         exponential_avg_factor (float): The weight of this batch in the running mean and variance.
         data_format (string: "NHWC", "NCHW"): Whether channels come last or second.
         is_training (bool): Whether the batch's own mean and variance are used.
 
     Returns:
-        y (T)
-        batch_mean (T): The new running mean.
-        batch_variance (T): The new running variance, to which the batch adds its unbiased estimate.
-        reserve_space_1 (T): The mean that was used.
-        reserve_space_2 (T): The variance that was used.
+        y (T): The normalised array, in the shape of `x`.
+        batch_mean (T): The new running mean, `[channels]`.
+        batch_variance (T): The new running variance, to which the batch adds its unbiased estimate, `[channels]`.
+        reserve_space_1 (T): The mean that was used, `[channels]`.
+        reserve_space_2 (T): The variance that was used, `[channels]`.
 
     Dtypes:
         T: float32
@@ -1542,7 +1541,7 @@ def fused_batch_norm(
     Examples:
         fused_batch_norm([[[[1.0], [5.0]]]], [2.0], [10.0], [0.0], [1.0], epsilon=0.0)  # y=[[[[8.0], [12.0]]]], batch_mean=[3.0], batch_variance=[8.0], reserve_space_1=[3.0], reserve_space_2=[4.0]
 
-    Op `FusedBatchNorm`, defined at nn/normalization.yaml:85.
+    Op `FusedBatchNorm`, defined at nn/normalization.yaml:107.
     """
     if (
         type(x) is ndarray
@@ -1589,21 +1588,21 @@ def fused_batch_norm_grad(
     `reserve_space_1` and `reserve_space_2` are the mean and variance that were used. The last two outputs are empty.
 
     Args:
-        y_backprop (T)
-        x (T)
-        scale (T)
-        reserve_space_1 (T)
-        reserve_space_2 (T)
+        y_backprop (T): The cotangent of the normalised array, in the shape of `x`.
+        x (T): The images or volumes, with four or five axes in the order of `data_format`.
+        scale (T): What each normalised channel is multiplied by, `[channels]`.
+        reserve_space_1 (T): The mean that was used, `[channels]`.
+        reserve_space_2 (T): The variance that was used, `[channels]`.
         epsilon (float): What is added to the variance before its root is taken.
         data_format (string: "NHWC", "NCHW"): Whether channels come last or second.
         is_training (bool): Whether the batch's own mean and variance are used.
 
     Returns:
-        x_backprop (T)
-        scale_backprop (T)
-        offset_backprop (T)
-        reserve_space_3 (T)
-        reserve_space_4 (T)
+        x_backprop (T): The cotangent of `x`, in its shape.
+        scale_backprop (T): The cotangent of the scale, `[channels]`.
+        offset_backprop (T): The cotangent of the offset, `[channels]`.
+        reserve_space_3 (T): An empty vector.
+        reserve_space_4 (T): An empty vector.
 
     Dtypes:
         T: float32
@@ -1617,7 +1616,7 @@ def fused_batch_norm_grad(
     Examples:
         fused_batch_norm_grad([[[[1.0], [3.0]]]], [[[[1.0], [5.0]]]], [4.0], [3.0], [4.0], epsilon=0.0, is_training=False)  # x_backprop=[[[[2.0], [6.0]]]], scale_backprop=[2.0], offset_backprop=[4.0], reserve_space_3=[], reserve_space_4=[]
 
-    Op `FusedBatchNormGrad`, defined at nn/normalization.yaml:120.
+    Op `FusedBatchNormGrad`, defined at nn/normalization.yaml:158.
     """
     if (
         type(y_backprop) is ndarray
@@ -1663,21 +1662,21 @@ def fused_batch_norm_grad_v2(
     It is `FusedBatchNormGrad` for an `x` that may be narrower than its float32 statistics.
 
     Args:
-        y_backprop (T)
-        x (T)
-        scale (float32)
-        reserve_space_1 (U)
-        reserve_space_2 (U)
+        y_backprop (T): The cotangent of the normalised array, in the shape of `x`.
+        x (T): The images or volumes, with four or five axes in the order of `data_format`.
+        scale (float32): What each normalised channel is multiplied by, `[channels]`.
+        reserve_space_1 (U): The mean that was used, `[channels]`.
+        reserve_space_2 (U): The variance that was used, `[channels]`.
         epsilon (float): What is added to the variance before its root is taken.
         data_format (string: "NHWC", "NCHW"): Whether channels come last or second.
         is_training (bool): Whether the batch's own mean and variance are used.
 
     Returns:
-        x_backprop (T)
-        scale_backprop (U)
-        offset_backprop (U)
-        reserve_space_3 (U)
-        reserve_space_4 (U)
+        x_backprop (T): The cotangent of `x`, in its shape.
+        scale_backprop (U): The cotangent of the scale, `[channels]`.
+        offset_backprop (U): The cotangent of the offset, `[channels]`.
+        reserve_space_3 (U): An empty vector.
+        reserve_space_4 (U): An empty vector.
 
     Dtypes:
         T: float16, bfloat16, float32
@@ -1692,7 +1691,7 @@ def fused_batch_norm_grad_v2(
     Examples:
         fused_batch_norm_grad_v2([[[[1.0], [3.0]]]], [[[[1.0], [5.0]]]], [4.0], [3.0], [4.0], epsilon=0.0, is_training=False)  # x_backprop=[[[[2.0], [6.0]]]], scale_backprop=[2.0], offset_backprop=[4.0], reserve_space_3=[], reserve_space_4=[]
 
-    Op `FusedBatchNormGradV2`, defined at nn/normalization.yaml:128.
+    Op `FusedBatchNormGradV2`, defined at nn/normalization.yaml:176.
     """
     if (
         type(y_backprop) is ndarray
@@ -1741,22 +1740,22 @@ def fused_batch_norm_grad_v3(
     It is `FusedBatchNormGradV2` with layouts for volumes. `reserve_space_3` is not read.
 
     Args:
-        y_backprop (T)
-        x (T)
-        scale (float32)
-        reserve_space_1 (U)
-        reserve_space_2 (U)
-        reserve_space_3 (U)
+        y_backprop (T): The cotangent of the normalised array, in the shape of `x`.
+        x (T): The images or volumes, with four or five axes in the order of `data_format`.
+        scale (float32): What each normalised channel is multiplied by, `[channels]`.
+        reserve_space_1 (U): The mean that was used, `[channels]`.
+        reserve_space_2 (U): The variance that was used, `[channels]`.
+        reserve_space_3 (U): It is not read.
         epsilon (float): What is added to the variance before its root is taken.
         data_format (string: "NHWC", "NCHW", "NDHWC", "NCDHW"): Whether channels come last or second.
         is_training (bool): Whether the batch's own mean and variance are used.
 
     Returns:
-        x_backprop (T)
-        scale_backprop (U)
-        offset_backprop (U)
-        reserve_space_4 (U)
-        reserve_space_5 (U)
+        x_backprop (T): The cotangent of `x`, in its shape.
+        scale_backprop (U): The cotangent of the scale, `[channels]`.
+        offset_backprop (U): The cotangent of the offset, `[channels]`.
+        reserve_space_4 (U): An empty vector.
+        reserve_space_5 (U): An empty vector.
 
     Dtypes:
         T: float16, bfloat16, float32
@@ -1771,7 +1770,7 @@ def fused_batch_norm_grad_v3(
     Examples:
         fused_batch_norm_grad_v3([[[[1.0], [3.0]]]], [[[[1.0], [5.0]]]], [4.0], [3.0], [4.0], 0.0, epsilon=0.0, is_training=False)  # x_backprop=[[[[2.0], [6.0]]]], scale_backprop=[2.0], offset_backprop=[4.0], reserve_space_4=[], reserve_space_5=[]
 
-    Op `FusedBatchNormGradV3`, defined at nn/normalization.yaml:136.
+    Op `FusedBatchNormGradV3`, defined at nn/normalization.yaml:194.
     """
     if (
         type(y_backprop) is ndarray
@@ -1821,22 +1820,22 @@ def fused_batch_norm_v2(
     It is `FusedBatchNorm` for an `x` that may be narrower than its float32 statistics.
 
     Args:
-        x (T)
-        scale (U)
-        offset (U)
-        mean (U)
-        variance (U)
+        x (T): The images or volumes, with four or five axes in the order of `data_format`.
+        scale (U): What each normalised channel is multiplied by, `[channels]`.
+        offset (U): What is then added to each channel, `[channels]`.
+        mean (U): The mean to use, or in training the running mean, `[channels]`.
+        variance (U): The variance to use, or in training the running variance, `[channels]`.
         epsilon (float): What is added to the variance before its root is taken.
         exponential_avg_factor (float): The weight of this batch in the running mean and variance.
         data_format (string: "NHWC", "NCHW"): Whether channels come last or second.
         is_training (bool): Whether the batch's own mean and variance are used.
 
     Returns:
-        y (T)
-        batch_mean (U)
-        batch_variance (U)
-        reserve_space_1 (U)
-        reserve_space_2 (U)
+        y (T): The normalised array, in the shape of `x`.
+        batch_mean (U): The new running mean, `[channels]`.
+        batch_variance (U): The new running variance, to which the batch adds its unbiased estimate, `[channels]`.
+        reserve_space_1 (U): The mean that was used, `[channels]`.
+        reserve_space_2 (U): The variance that was used, `[channels]`.
 
     Dtypes:
         T: float16, bfloat16, float32
@@ -1851,7 +1850,7 @@ def fused_batch_norm_v2(
     Examples:
         fused_batch_norm_v2([[[[1.0], [5.0]]]], [2.0], [10.0], [0.0], [1.0], epsilon=0.0)  # y=[[[[8.0], [12.0]]]], batch_mean=[3.0], batch_variance=[8.0], reserve_space_1=[3.0], reserve_space_2=[4.0]
 
-    Op `FusedBatchNormV2`, defined at nn/normalization.yaml:104.
+    Op `FusedBatchNormV2`, defined at nn/normalization.yaml:131.
     """
     if (
         type(x) is ndarray
@@ -1900,23 +1899,23 @@ def fused_batch_norm_v3(
     It is `FusedBatchNormV2` with layouts for volumes, and one more output that only other back ends use.
 
     Args:
-        x (T)
-        scale (U)
-        offset (U)
-        mean (U)
-        variance (U)
+        x (T): The images or volumes, with four or five axes in the order of `data_format`.
+        scale (U): What each normalised channel is multiplied by, `[channels]`.
+        offset (U): What is then added to each channel, `[channels]`.
+        mean (U): The mean to use, or in training the running mean, `[channels]`.
+        variance (U): The variance to use, or in training the running variance, `[channels]`.
         epsilon (float): What is added to the variance before its root is taken.
         exponential_avg_factor (float): The weight of this batch in the running mean and variance.
         data_format (string: "NHWC", "NCHW", "NDHWC", "NCDHW"): Whether channels come last or second.
         is_training (bool): Whether the batch's own mean and variance are used.
 
     Returns:
-        y (T)
-        batch_mean (U)
-        batch_variance (U)
-        reserve_space_1 (U)
-        reserve_space_2 (U)
-        reserve_space_3 (U)
+        y (T): The normalised array, in the shape of `x`.
+        batch_mean (U): The new running mean, `[channels]`.
+        batch_variance (U): The new running variance, to which the batch adds its unbiased estimate, `[channels]`.
+        reserve_space_1 (U): The mean that was used, `[channels]`.
+        reserve_space_2 (U): The variance that was used, `[channels]`.
+        reserve_space_3 (U): A scalar zero.
 
     Dtypes:
         T: float16, bfloat16, float32
@@ -1931,7 +1930,7 @@ def fused_batch_norm_v3(
     Examples:
         fused_batch_norm_v3([[[[1.0], [5.0]]]], [2.0], [10.0], [0.0], [1.0], epsilon=0.0)  # y=[[[[8.0], [12.0]]]], batch_mean=[3.0], batch_variance=[8.0], reserve_space_1=[3.0], reserve_space_2=[4.0], reserve_space_3=0.0
 
-    Op `FusedBatchNormV3`, defined at nn/normalization.yaml:110.
+    Op `FusedBatchNormV3`, defined at nn/normalization.yaml:142.
     """
     if (
         type(x) is ndarray
@@ -1977,15 +1976,15 @@ def fused_pad_conv2d(
     Tools that prepare a graph for inference put it in place of `MirrorPad` and `Conv2D`.
 
     Args:
-        input (T)
+        input (T): The images, `[batch, height, width, channels]`.
         paddings (int32): How many elements to mirror before and after each of the four axes.
-        filter (T)
+        filter (T): The weights, `[height, width, input channels, output channels]`.
         mode (string: "REFLECT", "SYMMETRIC"): As for `MirrorPad`.
         strides (list[int]): As for `Conv2D`.
         padding (string: "SAME", "VALID"): As for `Conv2D`.
 
     Returns:
-        output (T)
+        output (T): The result, `[batch, windows down, windows across, output channels]`.
 
     Dtypes:
         T: floating
@@ -1993,7 +1992,7 @@ def fused_pad_conv2d(
     Examples:
         fused_pad_conv2d([[[[1.0], [3.0]]]], [[0, 0], [0, 0], [1, 0], [0, 0]], [[[[2.0]]]], mode="REFLECT", strides=[1, 1, 1, 1], padding="VALID")  # [[[[6.0], [2.0], [6.0]]]]
 
-    Op `FusedPadConv2D`, defined at nn/fused.yaml:52.
+    Op `FusedPadConv2D`, defined at nn/fused.yaml:54.
     """
     if type(paddings) is not ndarray:
         paddings = rt.as_indices(paddings, np.int32)
@@ -2040,17 +2039,17 @@ def fused_resize_and_pad_conv2d(
     Tools that prepare a graph for inference put it in place of `ResizeBilinear`, `MirrorPad` and `Conv2D`.
 
     Args:
-        input (T)
+        input (T): The images, `[batch, height, width, channels]`.
         size (int32): The height and width to resize to.
         paddings (int32): How many elements to mirror before and after each of the four axes.
-        filter (T)
+        filter (T): The weights, `[height, width, input channels, output channels]`.
         mode (string: "REFLECT", "SYMMETRIC"): As for `MirrorPad`.
         strides (list[int]): As for `Conv2D`.
         padding (string: "SAME", "VALID"): As for `Conv2D`.
         resize_align_corners (bool): The `align_corners` of `ResizeBilinear`.
 
     Returns:
-        output (T)
+        output (T): The result, `[batch, windows down, windows across, output channels]`.
 
     Dtypes:
         T: float16, float32
@@ -2058,7 +2057,7 @@ def fused_resize_and_pad_conv2d(
     Examples:
         fused_resize_and_pad_conv2d([[[[1.0], [3.0]]]], [1, 3], [[0, 0], [0, 0], [1, 0], [0, 0]], [[[[2.0]]]], mode="REFLECT", strides=[1, 1, 1, 1], padding="VALID", resize_align_corners=True)  # [[[[4.0], [2.0], [4.0], [6.0]]]]
 
-    Op `FusedResizeAndPadConv2D`, defined at nn/fused.yaml:63.
+    Op `FusedResizeAndPadConv2D`, defined at nn/fused.yaml:65.
     """
     if type(size) is not ndarray:
         size = rt.as_indices(size, np.int32)
@@ -2106,12 +2105,12 @@ def in_top_k(
     and for a row with a score that is not finite.
 
     Args:
-        predictions (float32): The score of each class, one row per example.
-        targets (T): The true class of each example.
+        predictions (float32): The score of each class, `[batch, classes]`.
+        targets (T): The true class of each example, `[batch]`.
         k (int)
 
     Returns:
-        precision (bool)
+        precision (bool): Whether each target is among the highest scores, `[batch]`.
 
     Dtypes:
         T: int32, int64
@@ -2123,7 +2122,7 @@ def in_top_k(
     Examples:
         in_top_k([[0.1, 0.6, 0.3], [0.5, 0.1, 0.4]], [2, 1], k=2)  # [True, False]
 
-    Op `InTopK`, defined at nn/ranking.yaml:84.
+    Op `InTopK`, defined at nn/ranking.yaml:96.
     """
     if (
         type(predictions) is ndarray
@@ -2157,12 +2156,12 @@ def in_top_kv2(
     It is `InTopK` with `k` as an input, so that a graph can compute it.
 
     Args:
-        predictions (float32): The score of each class, one row per example.
-        targets (T): The true class of each example.
-        k (T)
+        predictions (float32): The score of each class, `[batch, classes]`.
+        targets (T): The true class of each example, `[batch]`.
+        k (T): How many of the highest scores count, a scalar.
 
     Returns:
-        precision (bool)
+        precision (bool): Whether each target is among the highest scores, `[batch]`.
 
     Dtypes:
         T: int32, int64
@@ -2175,7 +2174,7 @@ def in_top_kv2(
     Examples:
         in_top_kv2([[0.1, 0.6, 0.3], [0.5, 0.1, 0.4]], [2, 1], 2)  # [True, False]
 
-    Op `InTopKV2`, defined at nn/ranking.yaml:96.
+    Op `InTopKV2`, defined at nn/ranking.yaml:108.
     """
     if (
         type(predictions) is ndarray
@@ -2203,10 +2202,10 @@ def l2_loss(t: rt.Operand, *, name: str | None = None, device: str | None = None
     The halving makes its gradient `t` itself, as weight decay wants it.
 
     Args:
-        t (T)
+        t (T): An array of any shape.
 
     Returns:
-        output (T)
+        output (T): Half the sum of squares, a scalar.
 
     Dtypes:
         T: floating
@@ -2214,7 +2213,7 @@ def l2_loss(t: rt.Operand, *, name: str | None = None, device: str | None = None
     Examples:
         l2_loss([3.0, 4.0])  # 12.5
 
-    Op `L2Loss`, defined at nn/normalization.yaml:189.
+    Op `L2Loss`, defined at nn/normalization.yaml:262.
     """
     if (
         type(t) is ndarray
@@ -2244,11 +2243,11 @@ def leaky_relu(
     Any slope is allowed, including negative ones and those above one. The derivative at zero is `alpha`.
 
     Args:
-        features (T)
+        features (T): The values to activate, in any shape.
         alpha (float): The slope below zero. It is rounded to float32, in which TensorFlow's graphs hold it.
 
     Returns:
-        activations (T)
+        activations (T): The activated values, in the shape of `features`.
 
     Dtypes:
         T: floating
@@ -2256,7 +2255,7 @@ def leaky_relu(
     Examples:
         leaky_relu([-4.0, 2.0], alpha=0.25)  # [-1.0, 2.0]
 
-    Op `LeakyRelu`, defined at nn/activations.yaml:82.
+    Op `LeakyRelu`, defined at nn/activations.yaml:89.
     """
     if (
         (type(features) is ndarray or isinstance(features, inexact))
@@ -2267,7 +2266,7 @@ def leaky_relu(
         and device is None
     ):
         try:
-            return rt.cast(rt.silent_context().run(_pieces.leaky_relu, features, alpha), features.dtype)
+            return rt.cast(rt.silent_context().run(_nonlinearities.leaky_relu, features, alpha), features.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.LEAKY_RELU, (features,), {"alpha": alpha}, name, device)
@@ -2289,12 +2288,12 @@ def leaky_relu_grad(
     It keeps `gradients` where `features` is positive, and scales it by `alpha` elsewhere.
 
     Args:
-        gradients (T)
-        features (T)
+        gradients (T): The cotangent of the activation's result.
+        features (T): What the activation was given, in the shape of `gradients`.
         alpha (float): The slope below zero. It is rounded to float32, in which TensorFlow's graphs hold it.
 
     Returns:
-        backprops (T)
+        backprops (T): The cotangent of the activation's input, in the shape of `gradients`.
 
     Dtypes:
         T: floating
@@ -2305,7 +2304,7 @@ def leaky_relu_grad(
     Examples:
         leaky_relu_grad([4.0, 4.0], [-1.0, 2.0], alpha=0.25)  # [1.0, 4.0]
 
-    Op `LeakyReluGrad`, defined at nn/activations.yaml:96.
+    Op `LeakyReluGrad`, defined at nn/activations.yaml:103.
     """
     if (
         (type(gradients) is ndarray or isinstance(gradients, inexact))
@@ -2319,7 +2318,7 @@ def leaky_relu_grad(
     ):
         try:
             if _defs.leaky_relu_grad_accepts(gradients, features, alpha):
-                return rt.cast(rt.silent_context().run(_defs.leaky_relu_grad_kernel, gradients, features, alpha), gradients.dtype)
+                return rt.cast(rt.silent_context().run(_nonlinearities.leaky_relu_grad, gradients, features, alpha), gradients.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.LEAKY_RELU_GRAD, (gradients, features), {"alpha": alpha}, name, device)
@@ -2334,10 +2333,10 @@ def log_softmax(logits: rt.Operand, *, name: str | None = None, device: str | No
     Rows lie along the last axis. The result stays finite where `Softmax` would round to zero.
 
     Args:
-        logits (T)
+        logits (T): Unnormalised log probabilities, `[..., classes]`.
 
     Returns:
-        logsoftmax (T)
+        logsoftmax (T): The logarithms of the probabilities, in the shape of `logits`.
 
     Dtypes:
         T: floating
@@ -2348,7 +2347,7 @@ def log_softmax(logits: rt.Operand, *, name: str | None = None, device: str | No
     Examples:
         log_softmax([0.0, -1000.0])  # [0.0, -1000.0]
 
-    Op `LogSoftmax`, defined at nn/softmax.yaml:30.
+    Op `LogSoftmax`, defined at nn/softmax.yaml:34.
     """
     if (
         type(logits) is ndarray
@@ -2383,14 +2382,14 @@ def lrn(
     squares over the channels within `depth_radius`. The channels come last.
 
     Args:
-        input (T)
+        input (T): The images, `[batch, height, width, channels]`.
         depth_radius (int): How many channels on each side count as neighbours.
         bias (float)
         alpha (float)
         beta (float)
 
     Returns:
-        output (T)
+        output (T): An array in the shape of the images.
 
     Dtypes:
         T: float16, bfloat16, float32
@@ -2402,7 +2401,7 @@ def lrn(
     Examples:
         lrn([[[[3.0, 4.0]]]], bias=0.0)  # [[[[0.6, 0.8]]]]
 
-    Op `LRN`, defined at nn/normalization.yaml:149.
+    Op `LRN`, defined at nn/normalization.yaml:218.
     """
     if (
         type(input) is ndarray
@@ -2416,7 +2415,7 @@ def lrn(
     ):
         try:
             if _defs.lrn_accepts(input, depth_radius, bias, alpha, beta):
-                return rt.cast(rt.silent_context().run(_normalization.local_response, input, depth_radius, bias, alpha, beta), input.dtype)
+                return rt.cast(rt.silent_context().run(_normalization.normalize_locally, input, depth_radius, bias, alpha, beta), input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.LRN, (input,), {"depth_radius": depth_radius, "bias": bias, "alpha": alpha, "beta": beta}, name, device)
@@ -2442,16 +2441,16 @@ def lrn_grad(
     `input_image` and `output_image` are what `LRN` took and returned.
 
     Args:
-        input_grads (T)
-        input_image (T)
-        output_image (T)
+        input_grads (T): The cotangent of what `LRN` returned, `[batch, height, width, channels]`.
+        input_image (T): What `LRN` was given, in the same shape.
+        output_image (T): What `LRN` returned, in the same shape.
         depth_radius (int): How many channels on each side count as neighbours.
         bias (float)
         alpha (float)
         beta (float)
 
     Returns:
-        output (T)
+        output (T): An array in the shape of the images.
 
     Dtypes:
         T: float16, bfloat16, float32
@@ -2464,7 +2463,7 @@ def lrn_grad(
     Examples:
         lrn_grad([[[[1.0, 0.0]]]], [[[[3.0, 4.0]]]], [[[[0.6, 0.8]]]], bias=0.0)  # [[[[0.128, -0.096]]]]
 
-    Op `LRNGrad`, defined at nn/normalization.yaml:168.
+    Op `LRNGrad`, defined at nn/normalization.yaml:238.
     """
     if (
         type(input_grads) is ndarray
@@ -2480,7 +2479,7 @@ def lrn_grad(
     ):
         try:
             if _defs.lrn_grad_accepts(input_grads, input_image, output_image, depth_radius, bias, alpha, beta):
-                return rt.cast(rt.silent_context().run(_normalization.local_response_grad, input_grads, input_image, output_image, depth_radius, bias, alpha, beta), input_grads.dtype)
+                return rt.cast(rt.silent_context().run(_normalization.normalize_locally_grad, input_grads, input_image, output_image, depth_radius, bias, alpha, beta), input_grads.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.LRN_GRAD, (input_grads, input_image, output_image), {"depth_radius": depth_radius, "bias": bias, "alpha": alpha, "beta": beta}, name, device)
@@ -2506,7 +2505,7 @@ def max_pool(
     instead of pixels, if it divides them evenly and `strides` equals `ksize`.
 
     Args:
-        input (T)
+        input (T): The images, `[batch, height, width, channels]`, unless `data_format` puts the channels second.
         ksize (list[int]): The size of a window along each axis; 1 for the batch and channels.
         strides (list[int]): The step between windows along each axis; 1 for the batch and channels.
         padding (string: "SAME", "VALID", "EXPLICIT"): `VALID` keeps windows inside the input. `SAME` lets them overhang enough to give `ceil(size / stride)` windows.
@@ -2514,7 +2513,7 @@ def max_pool(
         data_format (string: "NHWC", "NCHW"): Whether channels come last or second.
 
     Returns:
-        output (T)
+        output (T): The pooled array, laid out as the input, with a position for each window.
 
     Dtypes:
         T: floating, signed, uint8, uint16
@@ -2525,7 +2524,7 @@ def max_pool(
     Examples:
         max_pool([[[[1.0], [3.0], [-5.0]]]], ksize=[1, 1, 2, 1], strides=[1, 1, 2, 1], padding="SAME")  # [[[[3.0], [-5.0]]]]
 
-    Op `MaxPool`, defined at nn/pooling.yaml:144.
+    Op `MaxPool`, defined at nn/pooling.yaml:155.
     """
     if (
         type(input) is ndarray
@@ -2571,14 +2570,14 @@ def max_pool3d(
     Padding never wins, and a window that holds NaN gives NaN.
 
     Args:
-        input (T)
+        input (T): The volumes, `[batch, depth, height, width, channels]`, unless `data_format` puts the channels second.
         ksize (list[int]): The size of a window along each axis; 1 for the batch and channels.
         strides (list[int]): The step between windows along each axis; 1 for the batch and channels.
         padding (string: "SAME", "VALID"): `VALID` keeps windows inside the input. `SAME` lets them overhang enough to give `ceil(size / stride)` windows.
         data_format (string: "NDHWC", "NCDHW"): Whether channels come last or second.
 
     Returns:
-        output (T)
+        output (T): The pooled array, laid out as the input, with a position for each window.
 
     Dtypes:
         T: float16, bfloat16, float32
@@ -2589,7 +2588,7 @@ def max_pool3d(
     Examples:
         max_pool3d([[[[[1.0], [3.0], [-5.0]]]]], ksize=[1, 1, 1, 2, 1], strides=[1, 1, 1, 2, 1], padding="SAME")  # [[[[[3.0], [-5.0]]]]]
 
-    Op `MaxPool3D`, defined at nn/pooling.yaml:250.
+    Op `MaxPool3D`, defined at nn/pooling.yaml:272.
     """
     if (
         type(input) is ndarray
@@ -2635,16 +2634,16 @@ def max_pool3d_grad(
     Each window's cotangent goes to its first maximum, in row-major order. Only the shape of `orig_output` is read.
 
     Args:
-        orig_input (TInput)
-        orig_output (TInput)
-        grad (T)
+        orig_input (TInput): What the pool was given.
+        orig_output (TInput): What the pool returned.
+        grad (T): The cotangent of the pool's result, in that result's shape.
         ksize (list[int]): The size of a window along each axis; 1 for the batch and channels.
         strides (list[int]): The step between windows along each axis; 1 for the batch and channels.
         padding (string: "SAME", "VALID"): `VALID` keeps windows inside the input. `SAME` lets them overhang enough to give `ceil(size / stride)` windows.
         data_format (string: "NDHWC", "NCDHW"): Whether channels come last or second.
 
     Returns:
-        output (T)
+        output (T): The cotangent of the pool's input, in that input's shape.
 
     Dtypes:
         T: float16, bfloat16, float32
@@ -2656,7 +2655,7 @@ def max_pool3d_grad(
     Examples:
         max_pool3d_grad([[[[[1.0], [3.0]]]]], [[[[[3.0]]]]], [[[[[7.0]]]]], ksize=[1, 1, 1, 2, 1], strides=[1, 1, 1, 2, 1], padding="SAME")  # [[[[[0.0], [7.0]]]]]
 
-    Op `MaxPool3DGrad`, defined at nn/pooling.yaml:266.
+    Op `MaxPool3DGrad`, defined at nn/pooling.yaml:289.
     """
     if (
         type(orig_input) is ndarray
@@ -2706,9 +2705,9 @@ def max_pool_grad(
     Each window's cotangent goes to its first maximum, in row-major order. Only the shape of `orig_output` is read.
 
     Args:
-        orig_input (T)
-        orig_output (T)
-        grad (T)
+        orig_input (T): What the pool was given.
+        orig_output (T): What the pool returned.
+        grad (T): The cotangent of the pool's result, in that result's shape.
         ksize (list[int]): The size of a window along each axis; 1 for the batch and channels.
         strides (list[int]): The step between windows along each axis; 1 for the batch and channels.
         padding (string: "SAME", "VALID", "EXPLICIT"): `VALID` keeps windows inside the input. `SAME` lets them overhang enough to give `ceil(size / stride)` windows.
@@ -2716,7 +2715,7 @@ def max_pool_grad(
         data_format (string: "NHWC", "NCHW"): Whether channels come last or second.
 
     Returns:
-        output (T)
+        output (T): The cotangent of the pool's input, in that input's shape.
 
     Dtypes:
         T: floating, integer
@@ -2727,7 +2726,7 @@ def max_pool_grad(
     Examples:
         max_pool_grad([[[[1.0], [3.0]]]], [[[[3.0]]]], [[[[7.0]]]], ksize=[1, 1, 2, 1], strides=[1, 1, 2, 1], padding="SAME")  # [[[[0.0], [7.0]]]]
 
-    Op `MaxPoolGrad`, defined at nn/pooling.yaml:186.
+    Op `MaxPoolGrad`, defined at nn/pooling.yaml:197.
     """
     if (
         type(orig_input) is ndarray
@@ -2777,16 +2776,16 @@ def max_pool_grad_grad(
     For each window, it reads `grad` at the first maximum of `orig_input`. Only the shape of `orig_output` is read.
 
     Args:
-        orig_input (T)
-        orig_output (T)
-        grad (T)
+        orig_input (T): What the pool was given.
+        orig_output (T): What the pool returned.
+        grad (T): A tangent of `orig_input`, in its shape.
         ksize (list[int]): The size of a window along each axis; 1 for the batch and channels.
         strides (list[int]): The step between windows along each axis; 1 for the batch and channels.
         padding (string: "SAME", "VALID"): `VALID` keeps windows inside the input. `SAME` lets them overhang enough to give `ceil(size / stride)` windows.
         data_format (string: "NHWC", "NCHW"): Whether channels come last or second.
 
     Returns:
-        output (T)
+        output (T): The tangent of the pool's result, in the shape of `orig_output`.
 
     Dtypes:
         T: floating, integer
@@ -2798,7 +2797,7 @@ def max_pool_grad_grad(
     Examples:
         max_pool_grad_grad([[[[1.0], [3.0]]]], [[[[3.0]]]], [[[[6.0], [7.0]]]], ksize=[1, 1, 2, 1], strides=[1, 1, 2, 1], padding="SAME")  # [[[[7.0]]]]
 
-    Op `MaxPoolGradGrad`, defined at nn/pooling.yaml:226.
+    Op `MaxPoolGradGrad`, defined at nn/pooling.yaml:242.
     """
     if (
         type(orig_input) is ndarray
@@ -2846,16 +2845,16 @@ def max_pool_grad_v2(
     Each window's cotangent goes to its first maximum, in row-major order. Only the shape of `orig_output` is read.
 
     Args:
-        orig_input (T)
-        orig_output (T)
-        grad (T)
+        orig_input (T): What the pool was given.
+        orig_output (T): What the pool returned.
+        grad (T): The cotangent of the pool's result, in that result's shape.
         ksize (int32): The size of a window along each axis.
         strides (int32): The step between windows along each axis.
         padding (string: "SAME", "VALID"): `VALID` keeps windows inside the input. `SAME` lets them overhang enough to give `ceil(size / stride)` windows.
         data_format (string: "NHWC", "NCHW"): Whether channels come last or second.
 
     Returns:
-        output (T)
+        output (T): The cotangent of the pool's input, in that input's shape.
 
     Dtypes:
         T: floating, integer
@@ -2867,7 +2866,7 @@ def max_pool_grad_v2(
     Examples:
         max_pool_grad_v2([[[[1.0], [3.0]]]], [[[[3.0]]]], [[[[7.0]]]], [1, 1, 2, 1], [1, 1, 2, 1], padding="SAME")  # [[[[0.0], [7.0]]]]
 
-    Op `MaxPoolGradV2`, defined at nn/pooling.yaml:207.
+    Op `MaxPoolGradV2`, defined at nn/pooling.yaml:218.
     """
     if type(ksize) is not ndarray:
         ksize = rt.as_indices(ksize, np.int32)
@@ -2917,16 +2916,16 @@ def max_pool_grad_with_argmax(
     Each element of `grad` is added where `argmax` points. Only the shape of `input` is read.
 
     Args:
-        input (T)
-        grad (T)
-        argmax (Targmax)
+        input (T): The images, `[batch, height, width, channels]`.
+        grad (T): The cotangent of the pool's result, in that result's shape.
+        argmax (Targmax): The indices that `MaxPoolWithArgmax` returned, in the shape of `grad`.
         ksize (list[int]): The size of a window along each axis; 1 for the batch and channels.
         strides (list[int]): The step between windows along each axis; 1 for the batch and channels.
         padding (string: "SAME", "VALID"): `VALID` keeps windows inside the input. `SAME` lets them overhang enough to give `ceil(size / stride)` windows.
         include_batch_in_index (bool): Whether indices count from the start of the batch or of each image.
 
     Returns:
-        output (T)
+        output (T): The cotangent of the pool's input, in that input's shape.
 
     Dtypes:
         T: floating, integer
@@ -2938,7 +2937,7 @@ def max_pool_grad_with_argmax(
     Examples:
         max_pool_grad_with_argmax([[[[1.0], [3.0]]]], [[[[7.0]]]], [[[[1]]]], ksize=[1, 1, 2, 1], strides=[1, 1, 2, 1], padding="SAME")  # [[[[0.0], [7.0]]]]
 
-    Op `MaxPoolGradWithArgmax`, defined at nn/pooling.yaml:316.
+    Op `MaxPoolGradWithArgmax`, defined at nn/pooling.yaml:343.
     """
     if (
         type(input) is ndarray
@@ -2984,14 +2983,14 @@ def max_pool_v2(
     It is `MaxPool` with the window and strides as inputs, so that a graph can compute them.
 
     Args:
-        input (T)
+        input (T): The images, `[batch, height, width, channels]`, unless `data_format` puts the channels second.
         ksize (int32): The size of a window along each axis.
         strides (int32): The step between windows along each axis.
         padding (string: "SAME", "VALID"): `VALID` keeps windows inside the input. `SAME` lets them overhang enough to give `ceil(size / stride)` windows.
         data_format (string: "NHWC", "NCHW"): Whether channels come last or second.
 
     Returns:
-        output (T)
+        output (T): The pooled array, laid out as the input, with a position for each window.
 
     Dtypes:
         T: floating, signed, uint8, uint16
@@ -3003,7 +3002,7 @@ def max_pool_v2(
     Examples:
         max_pool_v2([[[[1.0], [3.0], [-5.0]]]], [1, 1, 2, 1], [1, 1, 2, 1], padding="SAME")  # [[[[3.0], [-5.0]]]]
 
-    Op `MaxPoolV2`, defined at nn/pooling.yaml:166.
+    Op `MaxPoolV2`, defined at nn/pooling.yaml:177.
     """
     if type(ksize) is not ndarray:
         ksize = rt.as_indices(ksize, np.int32)
@@ -3049,7 +3048,7 @@ def max_pool_with_argmax(
     The channels come last. Of equal elements the first wins, and NaN beats any number.
 
     Args:
-        input (T)
+        input (T): The images, `[batch, height, width, channels]`.
         ksize (list[int]): The size of a window along each axis; 1 for the batch and channels.
         strides (list[int]): The step between windows along each axis; 1 for the batch and channels.
         padding (string: "SAME", "VALID"): `VALID` keeps windows inside the input. `SAME` lets them overhang enough to give `ceil(size / stride)` windows.
@@ -3057,7 +3056,7 @@ def max_pool_with_argmax(
         include_batch_in_index (bool): Whether indices count from the start of the batch or of each image.
 
     Returns:
-        output (T)
+        output (T): The pooled array, laid out as the input, with a position for each window.
         argmax (Targmax): The flat index of each maximum, `(y * width + x) * channels + c` within its image.
 
     Dtypes:
@@ -3069,7 +3068,7 @@ def max_pool_with_argmax(
     Examples:
         max_pool_with_argmax([[[[1.0], [3.0], [-5.0]]]], ksize=[1, 1, 2, 1], strides=[1, 1, 2, 1], padding="SAME")  # output=[[[[3.0], [-5.0]]]], argmax=[[[[1], [2]]]]
 
-    Op `MaxPoolWithArgmax`, defined at nn/pooling.yaml:288.
+    Op `MaxPoolWithArgmax`, defined at nn/pooling.yaml:314.
     """
     Targmax = rt.as_dtype_if_valid(Targmax)
     if (
@@ -3112,12 +3111,12 @@ def nth_element(
     Rows lie along the last axis, and NaN beats any number. Elements that tie share the gradient equally.
 
     Args:
-        input (T)
-        n (int32)
+        input (T): The rows, `[..., length]`.
+        n (int32): The index in sorted order, a scalar.
         reverse (bool): Whether to count from the greatest.
 
     Returns:
-        values (T)
+        values (T): The element of each row, in the shape of `input` without its last axis.
 
     Dtypes:
         T: floating, integer
@@ -3129,7 +3128,7 @@ def nth_element(
     Examples:
         nth_element([3, 9, 1, 7], 1)  # 3
 
-    Op `NthElement`, defined at nn/ranking.yaml:61.
+    Op `NthElement`, defined at nn/ranking.yaml:70.
     """
     if type(n) is not ndarray:
         n = rt.as_indices(n, np.int32)
@@ -3158,10 +3157,10 @@ def relu(features: rt.Operand, *, name: str | None = None, device: str | None = 
     NaN stays NaN. The derivative at zero is zero.
 
     Args:
-        features (T)
+        features (T): The values to activate, in any shape.
 
     Returns:
-        activations (T)
+        activations (T): The activated values, in the shape of `features`.
 
     Dtypes:
         T: floating, integer
@@ -3169,7 +3168,7 @@ def relu(features: rt.Operand, *, name: str | None = None, device: str | None = 
     Examples:
         relu([-1.0, 2.0])  # [0.0, 2.0]
 
-    Op `Relu`, defined at nn/activations.yaml:36.
+    Op `Relu`, defined at nn/activations.yaml:43.
     """
     if (
         (type(features) is ndarray or isinstance(features, inexact))
@@ -3179,7 +3178,7 @@ def relu(features: rt.Operand, *, name: str | None = None, device: str | None = 
         and device is None
     ):
         try:
-            return rt.cast(_pieces.positive_part(features), features.dtype)
+            return rt.cast(_defs.relu_kernel(features), features.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.RELU, (features,), {}, name, device)
@@ -3194,10 +3193,10 @@ def relu6(features: rt.Operand, *, name: str | None = None, device: str | None =
     NaN stays NaN. The derivative at both corners is zero.
 
     Args:
-        features (T)
+        features (T): The values to activate, in any shape.
 
     Returns:
-        activations (T)
+        activations (T): The activated values, in the shape of `features`.
 
     Dtypes:
         T: floating, integer
@@ -3205,7 +3204,7 @@ def relu6(features: rt.Operand, *, name: str | None = None, device: str | None =
     Examples:
         relu6([-1.0, 2.0, 9.0])  # [0.0, 2.0, 6.0]
 
-    Op `Relu6`, defined at nn/activations.yaml:59.
+    Op `Relu6`, defined at nn/activations.yaml:66.
     """
     if (
         (type(features) is ndarray or isinstance(features, inexact))
@@ -3236,11 +3235,11 @@ def relu6_grad(
     It keeps `gradients` where `features` lies strictly between 0 and 6, and gives zero elsewhere.
 
     Args:
-        gradients (T)
-        features (T)
+        gradients (T): The cotangent of the activation's result.
+        features (T): What the activation was given, in the shape of `gradients`.
 
     Returns:
-        backprops (T)
+        backprops (T): The cotangent of the activation's input, in the shape of `gradients`.
 
     Dtypes:
         T: floating, integer
@@ -3251,7 +3250,7 @@ def relu6_grad(
     Examples:
         relu6_grad([5.0, 5.0, 5.0], [-1.0, 2.0, 6.0])  # [0.0, 5.0, 0.0]
 
-    Op `Relu6Grad`, defined at nn/activations.yaml:70.
+    Op `Relu6Grad`, defined at nn/activations.yaml:77.
     """
     if (
         (type(gradients) is ndarray or isinstance(gradients, inexact))
@@ -3264,7 +3263,7 @@ def relu6_grad(
     ):
         try:
             if _defs.relu6_grad_accepts(gradients, features):
-                return rt.cast(_defs.relu6_grad_kernel(gradients, features), gradients.dtype)
+                return rt.cast(_nonlinearities.relu6_grad(gradients, features), gradients.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.RELU6_GRAD, (gradients, features), {}, name, device)
@@ -3285,11 +3284,11 @@ def relu_grad(
     It keeps `gradients` where `features` is positive. Elsewhere it gives zero, even for an infinite cotangent.
 
     Args:
-        gradients (T)
-        features (T)
+        gradients (T): The cotangent of the activation's result.
+        features (T): What the activation was given, in the shape of `gradients`.
 
     Returns:
-        backprops (T)
+        backprops (T): The cotangent of the activation's input, in the shape of `gradients`.
 
     Dtypes:
         T: floating, integer
@@ -3300,7 +3299,7 @@ def relu_grad(
     Examples:
         relu_grad([5.0, 5.0], [-1.0, 2.0])  # [0.0, 5.0]
 
-    Op `ReluGrad`, defined at nn/activations.yaml:47.
+    Op `ReluGrad`, defined at nn/activations.yaml:54.
     """
     if (
         (type(gradients) is ndarray or isinstance(gradients, inexact))
@@ -3313,7 +3312,7 @@ def relu_grad(
     ):
         try:
             if _defs.relu_grad_accepts(gradients, features):
-                return rt.cast(_defs.relu_grad_kernel(gradients, features), gradients.dtype)
+                return rt.cast(_nonlinearities.relu_grad(gradients, features), gradients.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.RELU_GRAD, (gradients, features), {}, name, device)
@@ -3328,10 +3327,10 @@ def selu(features: rt.Operand, *, name: str | None = None, device: str | None = 
     A positive `x` gives `1.0507 * x` and a negative one `1.7581 * (exp(x) - 1)`, to four decimals.
 
     Args:
-        features (T)
+        features (T): The values to activate, in any shape.
 
     Returns:
-        activations (T)
+        activations (T): The activated values, in the shape of `features`.
 
     Dtypes:
         T: floating
@@ -3339,7 +3338,7 @@ def selu(features: rt.Operand, *, name: str | None = None, device: str | None = 
     Examples:
         selu([-1.0, 2.0])  # [-1.111330738, 2.101401975]
 
-    Op `Selu`, defined at nn/activations.yaml:131.
+    Op `Selu`, defined at nn/activations.yaml:138.
     """
     if (
         (type(features) is ndarray or isinstance(features, inexact))
@@ -3349,7 +3348,7 @@ def selu(features: rt.Operand, *, name: str | None = None, device: str | None = 
         and device is None
     ):
         try:
-            return rt.cast(rt.silent_context().run(_pieces.selu, features), features.dtype)
+            return rt.cast(rt.silent_context().run(_nonlinearities.selu, features), features.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.SELU, (features,), {}, name, device)
@@ -3370,11 +3369,11 @@ def selu_grad(
     It scales `gradients` by `outputs + 1.7581` where `outputs` is negative, and by `1.0507` elsewhere.
 
     Args:
-        gradients (T)
-        outputs (T): What the activation returned.
+        gradients (T): The cotangent of the activation's result.
+        outputs (T): What the activation returned, in the shape of `gradients`.
 
     Returns:
-        backprops (T)
+        backprops (T): The cotangent of the activation's input, in the shape of `gradients`.
 
     Dtypes:
         T: floating
@@ -3385,7 +3384,7 @@ def selu_grad(
     Examples:
         selu_grad([1.0, 1.0], [-1.0, 2.0])  # [0.758099341, 1.050700987]
 
-    Op `SeluGrad`, defined at nn/activations.yaml:144.
+    Op `SeluGrad`, defined at nn/activations.yaml:151.
     """
     if (
         (type(gradients) is ndarray or isinstance(gradients, inexact))
@@ -3413,10 +3412,10 @@ def softmax(logits: rt.Operand, *, name: str | None = None, device: str | None =
     Rows lie along the last axis. Large logits do not overflow.
 
     Args:
-        logits (T)
+        logits (T): Unnormalised log probabilities, `[..., classes]`.
 
     Returns:
-        softmax (T)
+        softmax (T): The probabilities, in the shape of `logits`.
 
     Dtypes:
         T: floating
@@ -3427,7 +3426,7 @@ def softmax(logits: rt.Operand, *, name: str | None = None, device: str | None =
     Examples:
         softmax([0.0, 0.0])  # [0.5, 0.5]
 
-    Op `Softmax`, defined at nn/softmax.yaml:19.
+    Op `Softmax`, defined at nn/softmax.yaml:22.
     """
     if (
         type(logits) is ndarray
@@ -3459,11 +3458,11 @@ def softmax_cross_entropy_with_logits(
     A class whose label is zero adds nothing, even if its logit is `-inf`. The inputs broadcast.
 
     Args:
-        features (T): Logits, one row per example.
-        labels (T): The weight of each class in each example.
+        features (T): The logits, `[batch, classes]`.
+        labels (T): The weight of each class in each example, `[batch, classes]`.
 
     Returns:
-        loss (T)
+        loss (T): The loss of each example, `[batch]`.
         backprop (T): `softmax(features) - labels`: the derivative of each loss by its logits, if its labels sum to one.
 
     Dtypes:
@@ -3475,7 +3474,7 @@ def softmax_cross_entropy_with_logits(
     Examples:
         softmax_cross_entropy_with_logits([[0.0, 0.0]], [[0.0, 1.0]])  # loss=[0.693147181], backprop=[[0.5, -0.5]]
 
-    Op `SoftmaxCrossEntropyWithLogits`, defined at nn/softmax.yaml:41.
+    Op `SoftmaxCrossEntropyWithLogits`, defined at nn/softmax.yaml:46.
     """
     if (
         type(features) is ndarray
@@ -3502,10 +3501,10 @@ def softplus(features: rt.Operand, *, name: str | None = None, device: str | Non
     It neither overflows for large `x` nor rounds to zero early for very negative `x`.
 
     Args:
-        features (T)
+        features (T): The values to activate, in any shape.
 
     Returns:
-        activations (T)
+        activations (T): The activated values, in the shape of `features`.
 
     Dtypes:
         T: floating
@@ -3513,7 +3512,7 @@ def softplus(features: rt.Operand, *, name: str | None = None, device: str | Non
     Examples:
         softplus([0.0, 1000.0])  # [0.693147181, 1000.0]
 
-    Op `Softplus`, defined at nn/activations.yaml:156.
+    Op `Softplus`, defined at nn/activations.yaml:163.
     """
     if (
         (type(features) is ndarray or isinstance(features, inexact))
@@ -3544,11 +3543,11 @@ def softplus_grad(
     It scales `gradients` by the sigmoid of `features`.
 
     Args:
-        gradients (T)
-        features (T)
+        gradients (T): The cotangent of the activation's result.
+        features (T): What the activation was given, in the shape of `gradients`.
 
     Returns:
-        backprops (T)
+        backprops (T): The cotangent of the activation's input, in the shape of `gradients`.
 
     Dtypes:
         T: floating
@@ -3559,7 +3558,7 @@ def softplus_grad(
     Examples:
         softplus_grad([4.0], [0.0])  # [2.0]
 
-    Op `SoftplusGrad`, defined at nn/activations.yaml:166.
+    Op `SoftplusGrad`, defined at nn/activations.yaml:173.
     """
     if (
         (type(gradients) is ndarray or isinstance(gradients, inexact))
@@ -3587,10 +3586,10 @@ def softsign(features: rt.Operand, *, name: str | None = None, device: str | Non
     It nears its limits more slowly than `Tanh`. The infinities give the limits themselves.
 
     Args:
-        features (T)
+        features (T): The values to activate, in any shape.
 
     Returns:
-        activations (T)
+        activations (T): The activated values, in the shape of `features`.
 
     Dtypes:
         T: floating
@@ -3598,7 +3597,7 @@ def softsign(features: rt.Operand, *, name: str | None = None, device: str | Non
     Examples:
         softsign([-1.0, 3.0])  # [-0.5, 0.75]
 
-    Op `Softsign`, defined at nn/activations.yaml:178.
+    Op `Softsign`, defined at nn/activations.yaml:185.
     """
     if (
         (type(features) is ndarray or isinstance(features, inexact))
@@ -3608,7 +3607,7 @@ def softsign(features: rt.Operand, *, name: str | None = None, device: str | Non
         and device is None
     ):
         try:
-            return rt.cast(_pieces.softsign(features), features.dtype)
+            return rt.cast(_nonlinearities.softsign(features), features.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.SOFTSIGN, (features,), {}, name, device)
@@ -3629,11 +3628,11 @@ def softsign_grad(
     It divides `gradients` by the square of `1 + abs(features)`, which need not be representable itself.
 
     Args:
-        gradients (T)
-        features (T)
+        gradients (T): The cotangent of the activation's result.
+        features (T): What the activation was given, in the shape of `gradients`.
 
     Returns:
-        backprops (T)
+        backprops (T): The cotangent of the activation's input, in the shape of `gradients`.
 
     Dtypes:
         T: floating
@@ -3644,7 +3643,7 @@ def softsign_grad(
     Examples:
         softsign_grad([8.0], [-1.0])  # [2.0]
 
-    Op `SoftsignGrad`, defined at nn/activations.yaml:188.
+    Op `SoftsignGrad`, defined at nn/activations.yaml:195.
     """
     if (
         (type(gradients) is ndarray or isinstance(gradients, inexact))
@@ -3679,12 +3678,12 @@ def sparse_softmax_cross_entropy_with_logits(
     A label that is no column of `features` is an error.
 
     Args:
-        features (T): Logits, one row per example.
-        labels (Tlabels): The class of each example.
+        features (T): The logits, `[batch, classes]`.
+        labels (Tlabels): The class of each example, `[batch]`.
 
     Returns:
-        loss (T)
-        backprop (T): The derivative of each loss by its row of logits.
+        loss (T): The loss of each example, `[batch]`.
+        backprop (T): The derivative of each loss by its row of logits, `[batch, classes]`.
 
     Dtypes:
         T: floating
@@ -3698,7 +3697,7 @@ def sparse_softmax_cross_entropy_with_logits(
     Examples:
         sparse_softmax_cross_entropy_with_logits([[0.0, 0.0]], [1])  # loss=[0.693147181], backprop=[[0.5, -0.5]]
 
-    Op `SparseSoftmaxCrossEntropyWithLogits`, defined at nn/softmax.yaml:71.
+    Op `SparseSoftmaxCrossEntropyWithLogits`, defined at nn/softmax.yaml:76.
     """
     if (
         type(features) is ndarray
@@ -3732,13 +3731,13 @@ def top_k(
     It is the older form of `TopKV2`.
 
     Args:
-        input (T)
+        input (T): The rows, `[..., length]`.
         k (int)
         sorted (bool): The results are sorted either way.
 
     Returns:
-        values (T)
-        indices (int32)
+        values (T): The greatest elements of each row, `[..., k]`.
+        indices (int32): Where in its row each of them is, `[..., k]`.
 
     Dtypes:
         T: floating, integer
@@ -3746,7 +3745,7 @@ def top_k(
     Examples:
         top_k([3, 9, 1], k=2)  # values=[9, 3], indices=[1, 0]
 
-    Op `TopK`, defined at nn/ranking.yaml:46.
+    Op `TopK`, defined at nn/ranking.yaml:53.
     """
     if (
         type(input) is ndarray
@@ -3782,14 +3781,14 @@ def top_kv2(
     Rows lie along the last axis. The greatest comes first, equal elements keep their order, and NaN beats any number.
 
     Args:
-        input (T)
-        k (Tk)
+        input (T): The rows, `[..., length]`.
+        k (Tk): How many elements to take from each row, a scalar.
         sorted (bool): Whether the caller needs the results in order. They are sorted either way.
         index_type (dtype: int16, int32, int64)
 
     Returns:
-        values (T)
-        indices (index_type)
+        values (T): The greatest elements of each row, `[..., k]`.
+        indices (index_type): Where in its row each of them is, `[..., k]`.
 
     Dtypes:
         T: floating, integer
@@ -3802,7 +3801,7 @@ def top_kv2(
     Examples:
         top_kv2([3, 9, 1, 9], 3)  # values=[9, 9, 3], indices=[1, 3, 0]
 
-    Op `TopKV2`, defined at nn/ranking.yaml:20.
+    Op `TopKV2`, defined at nn/ranking.yaml:23.
     """
     if type(k) is not ndarray:
         k = rt.as_indices(k, np.int64)

@@ -1,7 +1,7 @@
 category: array
 imports:
   windows: opwright.kernels.array.patches
-  rules: opwright.rules.nn.pooling
+  rules: opwright.rules.array.patches
 shared:
   - &ksizes {type: "list[int]", minimum: 4, description: The size of a patch along each axis; 1 for the batch and channels.}
   - &strides {type: "list[int]", minimum: 4, description: The step between patches along each axis; 1 for the batch and channels.}
@@ -28,7 +28,7 @@ ops:
     shape: windows.patches_shape(shape(images), ksizes, strides, padding, "NHWC", rates)
     kernel: windows.extract(images, ksizes, strides, padding, "NHWC", rates)
     gradient:
-      images: rules.folded(grad, images, ExtractImagePatches(rules.numbered(images, 2), ksizes, strides, rates, padding))
+      images: rules.fold_patches(grad, images, ExtractImagePatches(rules.number_pixels(images, 2), ksizes, strides, rates, padding))
     examples:
       - args: {images: [[[[1], [2], [3]]]], ksizes: [1, 1, 2, 1], strides: [1, 1, 1, 1], rates: [1, 1, 1, 1], padding: SAME}
         returns: [[[[1, 2], [2, 3], [3, 0]]]]
@@ -50,7 +50,7 @@ ops:
     shape: windows.patches_shape(shape(input), ksizes, strides, padding, "NDHWC")
     kernel: windows.extract(input, ksizes, strides, padding, "NDHWC")
     gradient:
-      input: rules.folded(grad, input, ExtractVolumePatches(rules.numbered(input, 3), ksizes, strides, padding))
+      input: rules.fold_patches(grad, input, ExtractVolumePatches(rules.number_pixels(input, 3), ksizes, strides, padding))
     examples:
       - args: {input: [[[[[1], [2], [3]]]]], ksizes: [1, 1, 1, 2, 1], strides: [1, 1, 1, 1, 1], padding: VALID}
         returns: [[[[[1, 2], [2, 3]]]]]

@@ -1,8 +1,8 @@
 category: nn
 imports:
-  selection: opwright.kernels.math.selection
-  pieces: opwright.kernels.nn.activations
+  nonlinearities: opwright.kernels.nn.activations
 shared:
+  - &gradients {type: T, description: The cotangent of the activation's result.}
   - &floats {type: dtype, allowed: [floating]}
   - &reals {type: dtype, allowed: [floating, integer]}
   - &leak
@@ -12,13 +12,18 @@ shared:
       description: The slope below zero. It is rounded to float32, in which TensorFlow's graphs hold it.
     T: {type: dtype, allowed: [floating], default: float32}
   - &activation
-    inputs: {features: T}
-    outputs: {activations: T}
+    inputs:
+      features: {type: T, description: "The values to activate, in any shape."}
+    outputs:
+      activations: {type: T, description: "The activated values, in the shape of `features`."}
     attrs: {T: *floats}
     traits: [elementwise, widen, thread_safe]
   - &from_features
-    inputs: {gradients: T, features: T}
-    outputs: {backprops: T}
+    inputs:
+      gradients: *gradients
+      features: {type: T, description: "What the activation was given, in the shape of `gradients`."}
+    outputs:
+      backprops: {type: T, description: "The cotangent of the activation's input, in the shape of `gradients`."}
     attrs: {T: *floats}
     traits: [elementwise, widen, thread_safe]
     requires:
@@ -27,7 +32,9 @@ shared:
       - {gradients: {shape: [2, 3]}, features: {shape: [2, 3], range: [-3, 8]}}
   - &from_outputs
     <<: *from_features
-    inputs: {gradients: T, outputs: {type: T, description: What the activation returned.}}
+    inputs:
+      gradients: *gradients
+      outputs: {type: T, description: "What the activation returned, in the shape of `gradients`."}
     requires:
       shape(gradients) == shape(outputs): the inputs must have one shape
     samples:
@@ -38,7 +45,7 @@ ops:
     summary: Replaces each negative element by zero.
     description: NaN stays NaN. The derivative at zero is zero.
     attrs: {T: *reals}
-    kernel: pieces.positive_part(features)
+    kernel: np.maximum(features, 0)
     gradient:
       features: ReluGrad(grad, activations)
     examples:
@@ -49,7 +56,7 @@ ops:
     summary: Carries a cotangent back through `Relu`.
     description: It keeps `gradients` where `features` is positive. Elsewhere it gives zero, even for an infinite cotangent.
     attrs: {T: *reals}
-    kernel: selection.kept(features > 0, gradients)
+    kernel: nonlinearities.relu_grad(gradients, features)
     gradient:
       gradients: ReluGrad(grad, features)
       features: none
@@ -72,7 +79,7 @@ ops:
     summary: Carries a cotangent back through `Relu6`.
     description: It keeps `gradients` where `features` lies strictly between 0 and 6, and gives zero elsewhere.
     attrs: {T: *reals}
-    kernel: selection.kept((features > 0) & (features < 6), gradients)
+    kernel: nonlinearities.relu6_grad(gradients, features)
     gradient:
       gradients: Relu6Grad(grad, features)
       features: none
@@ -85,7 +92,7 @@ ops:
     description: Any slope is allowed, including negative ones and those above one. The derivative at zero is `alpha`.
     attrs: *leak
     traits: [elementwise, widen, quiet, thread_safe]
-    kernel: pieces.leaky_relu(features, alpha)
+    kernel: nonlinearities.leaky_relu(features, alpha)
     gradient:
       features: LeakyReluGrad(grad, features, alpha)
     examples:
@@ -99,7 +106,7 @@ ops:
     description: It keeps `gradients` where `features` is positive, and scales it by `alpha` elsewhere.
     attrs: *leak
     traits: [elementwise, widen, quiet, thread_safe]
-    kernel: selection.where(features > 0, gradients, gradients * np.array(alpha, float32))
+    kernel: nonlinearities.leaky_relu_grad(gradients, features, alpha)
     gradient:
       gradients: LeakyReluGrad(grad, features, alpha)
       features: none
@@ -110,7 +117,7 @@ ops:
     <<: *activation
     summary: Replaces each negative element `x` by `exp(x) - 1`.
     description: The result is accurate just below zero, and so is the derivative far below it.
-    kernel: np.maximum(features, np.expm1(pieces.negative_part(features)))
+    kernel: np.maximum(features, np.expm1(np.minimum(features, 0)))
     derivative:
       # EluGrad would add one to a result that has already rounded to -1.
       features: Exp(Minimum(0, features))
@@ -133,11 +140,11 @@ ops:
     summary: Applies the self-normalizing variant of `Elu`.
     description: A positive `x` gives `1.0507 * x` and a negative one `1.7581 * (exp(x) - 1)`, to four decimals.
     traits: [elementwise, widen, quiet, thread_safe]
-    kernel: pieces.selu(features)
+    kernel: nonlinearities.selu(features)
     derivative:
       features: |
-        step = (pieces.SELU_FLOOR - pieces.SELU_SCALE) * Cast(features < 0, T)
-        Exp(Minimum(0, features)) * (step + pieces.SELU_SCALE)
+        step = (nonlinearities.SELU_FLOOR - nonlinearities.SELU_SCALE) * Cast(features < 0, T)
+        Exp(Minimum(0, features)) * (step + nonlinearities.SELU_SCALE)
     examples:
       - {args: {features: [-1.0, 2.0]}, returns: [-1.111330738, 2.101401975]}
 
@@ -146,7 +153,7 @@ ops:
     summary: Carries a cotangent back through `Selu`, given its result.
     description: It scales `gradients` by `outputs + 1.7581` where `outputs` is negative, and by `1.0507` elsewhere.
     traits: [elementwise, widen, quiet, thread_safe]
-    kernel: gradients * pieces.selu_slope(outputs)
+    kernel: gradients * nonlinearities.selu_slope(outputs)
     gradient:
       gradients: SeluGrad(grad, outputs)
       outputs: ReluGrad(grad * gradients, -outputs)
@@ -157,7 +164,7 @@ ops:
     <<: *activation
     summary: Computes `log(1 + exp(x))`, a smooth `Relu`.
     description: It neither overflows for large `x` nor rounds to zero early for very negative `x`.
-    kernel: pieces.positive_part(features) + np.log1p(np.exp(-np.abs(features)))
+    kernel: np.maximum(features, 0) + np.log1p(np.exp(-np.abs(features)))
     gradient:
       features: SoftplusGrad(grad, features)
     examples:
@@ -168,7 +175,7 @@ ops:
     summary: Carries a cotangent back through `Softplus`.
     description: It scales `gradients` by the sigmoid of `features`.
     traits: [elementwise, widen, quiet, thread_safe]
-    kernel: gradients * np.exp(pieces.negative_part(features)) / (1 + np.exp(-np.abs(features)))
+    kernel: gradients * np.exp(np.minimum(features, 0)) / (1 + np.exp(-np.abs(features)))
     gradient:
       gradients: SoftplusGrad(grad, features)
       features: grad * SoftplusGrad(backprops, -features)
@@ -179,7 +186,7 @@ ops:
     <<: *activation
     summary: Computes `x / (1 + abs(x))`, which lies between -1 and 1.
     description: It nears its limits more slowly than `Tanh`. The infinities give the limits themselves.
-    kernel: pieces.softsign(features)
+    kernel: nonlinearities.softsign(features)
     gradient:
       features: SoftsignGrad(grad, features)
     examples:

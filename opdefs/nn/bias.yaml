@@ -1,7 +1,10 @@
 category: nn
 imports:
-  channels: opwright.kernels.nn.bias
+  biases: opwright.kernels.nn.bias
 shared:
+  - &value {type: T, description: An array with at least two axes.}
+  - &bias {type: T, description: "What to add to each channel, `[channels]`."}
+  - &output {type: T, description: "The sum, in the shape of `value`."}
   - &numbers {type: dtype, allowed: [number]}
   - &attrs
     T: *numbers
@@ -10,14 +13,14 @@ ops:
   BiasAdd:
     summary: Adds a vector to `value` along its channel axis.
     description: "`value` may have any rank from two up."
-    inputs: {value: T, bias: T}
-    outputs: {output: T}
+    inputs: {value: *value, bias: *bias}
+    outputs: {output: *output}
     attrs: *attrs
     requires:
       rank(value) >= 2 and rank(bias) == 1: the value needs at least two axes, and the bias exactly one
       shape(value)[1 if data_format == "NCHW" else -1] == shape(bias)[0]: the bias needs one element per channel
     shape: shape(value)
-    kernel: value + (bias if rank(value) == 2 else channels.along_channels(bias, value, data_format))
+    kernel: value + biases.align_with_channels(bias, value, data_format)
     gradient:
       value: grad
       bias: BiasAddGrad(grad, data_format)
@@ -33,8 +36,8 @@ ops:
   BiasAddV1:
     summary: Adds a vector to `value` along its last axis.
     description: Old graphs use it for `BiasAdd` with the channels last.
-    inputs: {value: T, bias: T}
-    outputs: {output: T}
+    inputs: {value: *value, bias: *bias}
+    outputs: {output: *output}
     attrs: {T: *numbers}
     requires:
       rank(value) >= 2 and rank(bias) == 1: the value needs at least two axes, and the bias exactly one
@@ -48,17 +51,19 @@ ops:
   BiasAddGrad:
     summary: Carries a cotangent back to the bias of `BiasAdd`.
     description: It sums over every axis but the channel axis.
-    inputs: {out_backprop: T}
-    outputs: {output: T}
+    inputs:
+      out_backprop: {type: T, description: "The cotangent of the sum, with at least two axes."}
+    outputs:
+      output: {type: T, description: "The cotangent of the bias, `[channels]`."}
     attrs: *attrs
     traits: [widen, linear]
     requires:
       rank(out_backprop) >= 2: the input needs at least two axes
     shape: (shape(out_backprop)[1 if data_format == "NCHW" else -1],)
-    kernel: channels.channel_sums(out_backprop, data_format)
+    kernel: biases.sum_per_channel(out_backprop, data_format)
     gradient:
       out_backprop: BiasAdd(ZerosLike(out_backprop), grad, data_format)
-    batching: Sum(out_backprop, shifted(channels.other_axes(rank(out_backprop) - 1, data_format)))
+    batching: Sum(out_backprop, shifted(biases.other_axes(rank(out_backprop) - 1, data_format)))
     examples:
       - {args: {out_backprop: [[1, 2], [3, 4]]}, returns: [4, 6]}
     samples:

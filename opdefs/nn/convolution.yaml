@@ -2,6 +2,8 @@ category: nn
 imports:
   convolution: opwright.kernels.nn.convolution
 shared:
+  - &input {type: T, description: "The images, `[batch, height, width, channels]`, unless `data_format` puts the channels second."}
+  - &filter {type: T, description: The convolution's filter.}
   - &floats {type: dtype, allowed: [floating]}
   - &strides {type: "list[int]", description: The step between windows along each axis; 1 for the batch and channels.}
   - &padding
@@ -38,21 +40,28 @@ shared:
     padding: {<<: *padding, allowed: [SAME, VALID]}
     data_format: {<<: *data_format, allowed: [NDHWC, NCDHW], default: NDHWC}
     dilations: {<<: *dilations, default: [1, 1, 1, 1, 1]}
-  - &cotangent {type: T, description: The cotangent of the convolution's result.}
+  - &cotangent {type: T, description: "The cotangent of the convolution's result, in that result's shape."}
   - &forward
-    inputs: {input: T, filter: T}
-    outputs: {output: T}
+    inputs:
+      input: *input
+      filter: {type: T, description: "The weights, `[height, width, input channels, output channels]`."}
+    outputs:
+      output: {type: T, description: "The result, laid out as `input`, with a position for each window and the filter's output channels."}
     traits: [widen, quiet]
   - &to_input
     <<: *forward
+    outputs:
+      output: {type: T, description: "The cotangent of the convolution's input, in that input's shape."}
     inputs:
       input_sizes: {type: int32, static: true, description: The shape of the convolution's input.}
-      filter: T
+      filter: *filter
       out_backprop: *cotangent
   - &to_filter
     <<: *forward
+    outputs:
+      output: {type: T, description: "The cotangent of the convolution's filter, of shape `filter_sizes`."}
     inputs:
-      input: T
+      input: {type: T, description: The convolution's input.}
       filter_sizes: {type: int32, static: true, description: The shape of the convolution's filter.}
       out_backprop: *cotangent
   # Calls for `verify`: plain ones, and ones with every attr in play.
@@ -70,14 +79,14 @@ ops:
     <<: *forward
     summary: Slides a bank of filters over a batch of images.
     description: |
-      `filter` is `[height, width, input channels, output channels]`. Each output element is the sum of one window
-      of `input` times one filter, which is not flipped. If the filter has a fraction of the input's channels,
-      both input and output channels are split into that many groups, which are convolved separately.
+      Each output element is the sum of one window of `input` times one filter, which is not flipped.
+      If the filter has a fraction of the input's channels, both input and output channels are split into that many
+      groups, which are convolved separately.
     attrs: *planar
     traits: [widen, quiet, linear, broadcasts_batch]
     requires:
       rank(input) == 4 and rank(filter) == 4: the input and the filter must have four axes
-    shape: convolution.output_shape(shape(input), shape(filter), strides, padding, data_format, dilations, explicit_paddings)
+    shape: convolution.infer_output_shape(shape(input), shape(filter), strides, padding, data_format, dilations, explicit_paddings)
     kernel: convolution.convolve(input, filter, strides, padding, data_format, dilations, explicit_paddings)
     gradient:
       input: Conv2DBackpropInput(Shape(input), filter, grad, strides, padding, True, explicit_paddings, data_format, dilations)
@@ -102,7 +111,7 @@ ops:
     requires:
       rank(input_sizes) == 1: the sizes must be a vector
       rank(filter) == 4 and rank(out_backprop) == 4: the filter and the cotangent must have four axes
-    shape: convolution.input_shape(input_sizes, shape(filter), shape(out_backprop), strides, padding, data_format, dilations, explicit_paddings)
+    shape: convolution.infer_input_shape(input_sizes, shape(filter), shape(out_backprop), strides, padding, data_format, dilations, explicit_paddings)
     kernel: convolution.backprop_input(value(input_sizes), filter, out_backprop, strides, padding, data_format, dilations, explicit_paddings)
     gradient:
       filter: Conv2DBackpropFilter(grad, Shape(filter), out_backprop, strides, padding, True, explicit_paddings, data_format, dilations)
@@ -129,7 +138,7 @@ ops:
     requires:
       rank(filter_sizes) == 1: the sizes must be a vector
       rank(input) == 4 and rank(out_backprop) == 4: the input and the cotangent must have four axes
-    shape: convolution.filter_shape(shape(input), filter_sizes, shape(out_backprop), strides, padding, data_format, dilations, explicit_paddings)
+    shape: convolution.infer_filter_shape(shape(input), filter_sizes, shape(out_backprop), strides, padding, data_format, dilations, explicit_paddings)
     kernel: convolution.backprop_filter(input, value(filter_sizes), out_backprop, strides, padding, data_format, dilations, explicit_paddings)
     gradient:
       input: Conv2DBackpropInput(Shape(input), grad, out_backprop, strides, padding, True, explicit_paddings, data_format, dilations)
@@ -150,12 +159,15 @@ ops:
   Conv3D:
     <<: *forward
     summary: Slides a bank of filters over a batch of volumes.
-    description: It is `Conv2D` with a third spatial axis, so `filter` is `[depth, height, width, input channels, output channels]`.
+    description: It is `Conv2D` with a third spatial axis.
+    inputs:
+      input: {type: T, description: "The volumes, `[batch, depth, height, width, channels]`, unless `data_format` puts the channels second."}
+      filter: {type: T, description: "The weights, `[depth, height, width, input channels, output channels]`."}
     attrs: *volumetric
     traits: [widen, quiet, broadcasts_batch]
     requires:
       rank(input) == 5 and rank(filter) == 5: the input and the filter must have five axes
-    shape: convolution.output_shape(shape(input), shape(filter), strides, padding, data_format, dilations)
+    shape: convolution.infer_output_shape(shape(input), shape(filter), strides, padding, data_format, dilations)
     kernel: convolution.convolve(input, filter, strides, padding, data_format, dilations)
     gradient:
       input: Conv3DBackpropInputV2(Shape(input), filter, grad, strides, padding, data_format, dilations)
@@ -174,7 +186,7 @@ ops:
     description: This is the transposed convolution, which enlarges volumes by the strides.
     inputs:
       input_sizes: {type: Tshape, static: true, description: The shape of the convolution's input.}
-      filter: T
+      filter: *filter
       out_backprop: *cotangent
     attrs:
       <<: *volumetric
@@ -183,7 +195,7 @@ ops:
     requires:
       rank(input_sizes) == 1: the sizes must be a vector
       rank(filter) == 5 and rank(out_backprop) == 5: the filter and the cotangent must have five axes
-    shape: convolution.input_shape(input_sizes, shape(filter), shape(out_backprop), strides, padding, data_format, dilations)
+    shape: convolution.infer_input_shape(input_sizes, shape(filter), shape(out_backprop), strides, padding, data_format, dilations)
     kernel: convolution.backprop_input(value(input_sizes), filter, out_backprop, strides, padding, data_format, dilations)
     gradient:
       filter: Conv3DBackpropFilterV2(grad, Shape(filter), out_backprop, strides, padding, data_format, dilations)
@@ -209,7 +221,7 @@ ops:
     requires:
       rank(filter_sizes) == 1: the sizes must be a vector
       rank(input) == 5 and rank(out_backprop) == 5: the input and the cotangent must have five axes
-    shape: convolution.filter_shape(shape(input), filter_sizes, shape(out_backprop), strides, padding, data_format, dilations)
+    shape: convolution.infer_filter_shape(shape(input), filter_sizes, shape(out_backprop), strides, padding, data_format, dilations)
     kernel: convolution.backprop_filter(input, value(filter_sizes), out_backprop, strides, padding, data_format, dilations)
     gradient:
       input: Conv3DBackpropInputV2(Shape(input), grad, out_backprop, strides, padding, data_format, dilations)
@@ -229,15 +241,16 @@ ops:
   DepthwiseConv2dNative:
     <<: *forward
     summary: Slides filters over each channel of a batch of images separately.
-    description: |
-      `filter` is `[height, width, channels, multiplier]`. Filter `m` of input channel `c` gives output channel
-      `c * multiplier + m`.
+    description: Filter `m` of input channel `c` gives output channel `c * multiplier + m`.
+    inputs:
+      input: *input
+      filter: {type: T, description: "The weights, `[height, width, channels, multiplier]`."}
     attrs: *depthwise
     traits: [widen, quiet, broadcasts_batch]
     requires:
       rank(input) == 4 and rank(filter) == 4: the input and the filter must have four axes
       shape(input)[1 if data_format == "NCHW" else 3] == shape(filter)[2]: the filter must have the input's channels
-    shape: convolution.output_shape(shape(input), convolution.as_grouped(shape(filter)), strides, padding, data_format, dilations, explicit_paddings)
+    shape: convolution.infer_output_shape(shape(input), convolution.as_grouped(shape(filter)), strides, padding, data_format, dilations, explicit_paddings)
     kernel: |
       grouped = filter.reshape(convolution.as_grouped(shape(filter)))
       convolution.convolve(input, grouped, strides, padding, data_format, dilations, explicit_paddings)
@@ -263,7 +276,7 @@ ops:
       shape(input_sizes) == (4,): the sizes must be a vector of four
       rank(filter) == 4 and rank(out_backprop) == 4: the filter and the cotangent must have four axes
       input_sizes[1 if data_format == "NCHW" else 3] == shape(filter)[2]: the filter must have the input's channels
-    shape: convolution.input_shape(input_sizes, convolution.as_grouped(shape(filter)), shape(out_backprop), strides, padding, data_format, dilations, explicit_paddings)
+    shape: convolution.infer_input_shape(input_sizes, convolution.as_grouped(shape(filter)), shape(out_backprop), strides, padding, data_format, dilations, explicit_paddings)
     kernel: |
       grouped = filter.reshape(convolution.as_grouped(shape(filter)))
       convolution.backprop_input(value(input_sizes), grouped, out_backprop, strides, padding, data_format, dilations, explicit_paddings)
@@ -293,7 +306,7 @@ ops:
       shape(filter_sizes) == (4,): the sizes must be a vector of four
       rank(input) == 4 and rank(out_backprop) == 4: the input and the cotangent must have four axes
       shape(input)[1 if data_format == "NCHW" else 3] == filter_sizes[2]: the filter must have the input's channels
-    shape: convolution.filter_shape(shape(input), filter_sizes, shape(out_backprop), strides, padding, data_format, dilations, explicit_paddings, depthwise=True)
+    shape: convolution.infer_filter_shape(shape(input), filter_sizes, shape(out_backprop), strides, padding, data_format, dilations, explicit_paddings, depthwise=True)
     kernel: |
       sizes = value(filter_sizes)
       convolution.backprop_filter(input, convolution.as_grouped(sizes), out_backprop, strides, padding, data_format, dilations, explicit_paddings).reshape(sizes)

@@ -1,8 +1,10 @@
 category: nn
 imports:
-  convolution: opwright.kernels.nn.convolution
-  layers: opwright.kernels.nn.fused
+  fused: opwright.kernels.nn.fused
 shared:
+  - &input {type: T, description: "The images, `[batch, height, width, channels]`."}
+  - &filter {type: T, description: "The weights, `[height, width, input channels, output channels]`."}
+  - &output {type: T, description: "The result, `[batch, windows down, windows across, output channels]`."}
   - &floats {type: dtype, allowed: [floating]}
   - &paddings {type: int32, static: true, description: How many elements to mirror before and after each of the four axes.}
   - &mode {type: string, allowed: [REFLECT, SYMMETRIC], description: As for `MirrorPad`.}
@@ -20,11 +22,11 @@ ops:
     description: |
       The compiler puts it in place of those three steps in a loaded model. Channels come last.
     inputs:
-      input: T
-      filter: {type: T, description: As for `Conv2D`.}
-      bias: {type: T, description: What is added to each channel.}
-      slope: {type: T, description: "What `LeakyRelu` multiplies the negative values of each channel by."}
-    outputs: {output: T}
+      input: *input
+      filter: *filter
+      bias: {type: T, description: "What is added to each channel, `[output channels]`."}
+      slope: {type: T, description: "What `LeakyRelu` multiplies the negative values of each channel by, `[output channels]`."}
+    outputs: {output: *output}
     attrs:
       T: {type: dtype, allowed: [float32, float64]}
       strides: *strides
@@ -36,8 +38,8 @@ ops:
     requires:
       rank(filter) == 4: the filter must have four axes
       shape(bias) == shape(filter)[3:] and shape(slope) == shape(bias): the bias and the slope must have a value for each output channel
-    shape: convolution.output_shape(shape(input), shape(filter), strides, padding, "NHWC", dilations, explicit_paddings)
-    kernel: layers.layer(input, filter, bias, slope, activation, strides, padding, "NHWC", dilations, explicit_paddings)
+    shape: fused.infer_layer_shape(shape(input), shape(filter), strides, padding, dilations, explicit_paddings)
+    kernel: fused.apply_layer(input, filter, bias, slope, activation, strides, padding, "NHWC", dilations, explicit_paddings)
     decomposition: |
       y = Conv2D(input, filter, strides, padding, explicit_paddings=explicit_paddings, dilations=dilations) + bias
       Relu(y) - slope * Relu(-y) if activation == "LeakyRelu" else Relu(y) if activation == "Relu" else Relu6(y) if activation == "Relu6" else y
@@ -52,8 +54,8 @@ ops:
   FusedPadConv2D:
     summary: Mirrors the edges of images, and convolves the result.
     description: Tools that prepare a graph for inference put it in place of `MirrorPad` and `Conv2D`.
-    inputs: {input: T, paddings: *paddings, filter: T}
-    outputs: {output: T}
+    inputs: {input: *input, paddings: *paddings, filter: *filter}
+    outputs: {output: *output}
     attrs: {T: *floats, mode: *mode, strides: *strides, padding: *padding}
     decomposition: Conv2D(MirrorPad(input, paddings, mode), filter, strides, padding)
     examples:
@@ -64,11 +66,11 @@ ops:
     summary: Resizes images bilinearly, mirrors their edges, and convolves the result.
     description: Tools that prepare a graph for inference put it in place of `ResizeBilinear`, `MirrorPad` and `Conv2D`.
     inputs:
-      input: T
+      input: *input
       size: {type: int32, static: true, description: The height and width to resize to.}
       paddings: *paddings
-      filter: T
-    outputs: {output: T}
+      filter: *filter
+    outputs: {output: *output}
     attrs:
       T: {type: dtype, allowed: [float16, float32]}
       resize_align_corners: {type: bool, default: false, description: The `align_corners` of `ResizeBilinear`.}
@@ -85,12 +87,13 @@ ops:
     summary: Normalises the channels of `t` by a given mean and variance, then scales and shifts them.
     description: It is the oldest form of batch normalisation, found in the first Inception graphs. Channels come last.
     inputs:
-      t: T
-      m: {type: T, description: The mean of each channel.}
-      v: {type: T, description: The variance of each channel.}
-      beta: {type: T, description: What is added to each channel.}
-      gamma: {type: T, description: What each channel is multiplied by.}
-    outputs: {result: T}
+      t: *input
+      m: {type: T, description: "The mean of each channel, `[channels]`."}
+      v: {type: T, description: "The variance of each channel, `[channels]`."}
+      beta: {type: T, description: "What is added to each channel, `[channels]`."}
+      gamma: {type: T, description: "What each channel is multiplied by, `[channels]`."}
+    outputs:
+      result: {type: T, description: "The normalised images, in the shape of `t`."}
     attrs:
       T: *floats
       variance_epsilon: {type: float, description: What is added to the variance.}

@@ -1,8 +1,10 @@
 category: nn
 imports:
   morphology: opwright.kernels.nn.morphology
-  rules: opwright.rules.nn.pooling
+  rules: opwright.rules.nn.morphology
 shared:
+  - &input {type: T, description: "The images, `[batch, height, width, channels]`."}
+  - &filter {type: T, description: "What is added to each window, `[height, width, channels]`."}
   - &dilation
     attrs:
       T: {type: dtype, allowed: [floating, integer]}
@@ -17,7 +19,10 @@ shared:
   - &sample {input: {shape: [1, 3, 4, 2]}, filter: {shape: [2, 2, 2]}, strides: [1, 2, 1, 1], rates: [1, 1, 2, 1], padding: SAME}
   - &backprop
     <<: *dilation
-    inputs: {input: T, filter: T, out_backprop: T}
+    inputs:
+      input: *input
+      filter: *filter
+      out_backprop: {type: T, description: "The cotangent of the dilation's result, in that result's shape."}
     samples:
       - {<<: *sample, out_backprop: {shape: [1, 2, 4, 2]}}
       - {<<: *sample, padding: VALID, out_backprop: {shape: [1, 1, 2, 2]}}
@@ -26,11 +31,12 @@ ops:
     <<: *dilation
     summary: Takes the maximum of each window of a batch of images after adding a filter to it.
     description: |
-      This is greyscale dilation. `filter` is `[height, width, channels]`, and each channel is treated separately.
+      This is greyscale dilation. Each channel is treated separately.
       Padding never wins, and a window that holds NaN gives NaN.
-    inputs: {input: T, filter: T}
-    outputs: {output: T}
-    shape: morphology.dilated_shape(shape(input), shape(filter), strides, rates, padding)
+    inputs: {input: *input, filter: *filter}
+    outputs:
+      output: {type: T, description: "The maxima, `[batch, windows down, windows across, channels]`."}
+    shape: morphology.infer_dilated_shape(shape(input), shape(filter), strides, rates, padding)
     kernel: morphology.dilate(input, filter, strides, rates, padding)
     gradient:
       input: Dilation2DBackpropInput(input, filter, grad, strides, rates, padding)
@@ -43,13 +49,14 @@ ops:
     <<: *backprop
     summary: Carries a cotangent back to the input of `Dilation2D`.
     description: Each window's cotangent goes to the first element that attains its maximum.
-    outputs: {in_backprop: T}
+    outputs:
+      in_backprop: {type: T, description: "The cotangent of `input`, in its shape."}
     shape: shape(input)
     kernel: morphology.backprop_input(input, filter, out_backprop, strides, rates, padding)
     gradient:
       input: none
       filter: none
-      out_backprop: rules.at_winning_taps(input, filter, grad, ZerosLike(filter), strides, rates, padding)
+      out_backprop: rules.dilation_tangent(input, filter, grad, ZerosLike(filter), strides, rates, padding)
     examples:
       - {args: {<<: *row, out_backprop: [[[[1.0], [2.0]]]]}, returns: [[[[0.0], [3.0], [0.0]]]]}
 
@@ -57,12 +64,13 @@ ops:
     <<: *backprop
     summary: Carries a cotangent back to the filter of `Dilation2D`.
     description: Each window's cotangent goes to the first weight that attains its maximum.
-    outputs: {filter_backprop: T}
+    outputs:
+      filter_backprop: {type: T, description: "The cotangent of `filter`, in its shape."}
     shape: shape(filter)
     kernel: morphology.backprop_filter(input, filter, out_backprop, strides, rates, padding)
     gradient:
       input: none
       filter: none
-      out_backprop: rules.at_winning_taps(input, filter, ZerosLike(input), grad, strides, rates, padding)
+      out_backprop: rules.dilation_tangent(input, filter, ZerosLike(input), grad, strides, rates, padding)
     examples:
       - {args: {<<: *row, out_backprop: [[[[1.0], [2.0]]]]}, returns: [[[2.0], [1.0]]]}

@@ -4,6 +4,22 @@ imports:
   normalization: opwright.kernels.nn.normalization
   rules: opwright.rules.nn.normalization
 shared:
+  - &x {type: T, description: "The images or volumes, with four or five axes in the order of `data_format`."}
+  - &scale {type: T, description: "What each normalised channel is multiplied by, `[channels]`."}
+  - &y {type: T, description: "The normalised array, in the shape of `x`."}
+  - &reserve_space_1 {type: T, description: "The mean that was used, `[channels]`."}
+  - &reserve_space_2 {type: T, description: "The variance that was used, `[channels]`."}
+  - &batch_mean {type: U, description: "The new running mean, `[channels]`."}
+  - &batch_variance {type: U, description: "The new running variance, to which the batch adds its unbiased estimate, `[channels]`."}
+  - &reserve_space_1_array {type: U, description: "The mean that was used, `[channels]`."}
+  - &reserve_space_2_array {type: U, description: "The variance that was used, `[channels]`."}
+  - &y_backprop {type: T, description: "The cotangent of the normalised array, in the shape of `x`."}
+  - &x_backprop {type: T, description: "The cotangent of `x`, in its shape."}
+  - &reserve_space_3 {type: T, description: An empty vector.}
+  - &scale_array {type: float32, description: "What each normalised channel is multiplied by, `[channels]`."}
+  - &scale_backprop {type: U, description: "The cotangent of the scale, `[channels]`."}
+  - &offset_backprop {type: U, description: "The cotangent of the offset, `[channels]`."}
+  - &reserve_space_3_array {type: U, description: An empty vector.}
   - &single {type: dtype, allowed: [float32]}
   - &narrow {type: dtype, allowed: [float16, bfloat16, float32]}
   - &epsilon {type: float, default: 0.0001, description: What is added to the variance before its root is taken.}
@@ -20,7 +36,12 @@ shared:
   - &backward_attrs {T: *narrow, U: *single, epsilon: *epsilon, data_format: *planar, is_training: *is_training}
   - &forward
     summary: Gives each channel of `x` a mean of `offset` and a standard deviation of `scale`.
-    inputs: {x: T, scale: U, offset: U, mean: U, variance: U}
+    inputs:
+      x: *x
+      scale: {type: U, description: "What each normalised channel is multiplied by, `[channels]`."}
+      offset: {type: U, description: "What is then added to each channel, `[channels]`."}
+      mean: {type: U, description: "The mean to use, or in training the running mean, `[channels]`."}
+      variance: {type: U, description: "The variance to use, or in training the running variance, `[channels]`."}
     traits: [widen, quiet]
     requires:
       4 <= rank(x) <= 5: x must have four or five axes
@@ -79,7 +100,8 @@ shared:
       alpha: {type: float, default: 1.0}
       beta: {type: float, default: 0.5}
       T: {<<: *narrow, default: float32}
-    outputs: {output: T}
+    outputs:
+      output: {type: T, description: An array in the shape of the images.}
     traits: [widen, quiet]
 ops:
   FusedBatchNorm:
@@ -87,13 +109,18 @@ ops:
     description: |
       It computes `(x - mean) / sqrt(variance + epsilon) * scale + offset`. In training, the batch's own mean and
       variance are used, and `mean` and `variance` are the running values; with `exponential_avg_factor` 1 they may be empty.
-    inputs: {x: T, scale: T, offset: T, mean: T, variance: T}
+    inputs:
+      x: *x
+      scale: *scale
+      offset: {type: T, description: "What is then added to each channel, `[channels]`."}
+      mean: {type: T, description: "The mean to use, or in training the running mean, `[channels]`."}
+      variance: {type: T, description: "The variance to use, or in training the running variance, `[channels]`."}
     outputs:
-      y: T
-      batch_mean: {type: T, description: The new running mean.}
-      batch_variance: {type: T, description: "The new running variance, to which the batch adds its unbiased estimate."}
-      reserve_space_1: {type: T, description: The mean that was used.}
-      reserve_space_2: {type: T, description: The variance that was used.}
+      y: *y
+      batch_mean: {type: T, description: "The new running mean, `[channels]`."}
+      batch_variance: {type: T, description: "The new running variance, to which the batch adds its unbiased estimate, `[channels]`."}
+      reserve_space_1: *reserve_space_1
+      reserve_space_2: *reserve_space_2
     attrs:
       T: *single
       epsilon: *epsilon
@@ -104,13 +131,24 @@ ops:
   FusedBatchNormV2:
     <<: *forward
     description: It is `FusedBatchNorm` for an `x` that may be narrower than its float32 statistics.
-    outputs: {y: T, batch_mean: U, batch_variance: U, reserve_space_1: U, reserve_space_2: U}
+    outputs:
+      y: *y
+      batch_mean: *batch_mean
+      batch_variance: *batch_variance
+      reserve_space_1: *reserve_space_1_array
+      reserve_space_2: *reserve_space_2_array
     attrs: *forward_attrs
 
   FusedBatchNormV3:
     <<: *forward
     description: It is `FusedBatchNormV2` with layouts for volumes, and one more output that only other back ends use.
-    outputs: {y: T, batch_mean: U, batch_variance: U, reserve_space_1: U, reserve_space_2: U, reserve_space_3: U}
+    outputs:
+      y: *y
+      batch_mean: *batch_mean
+      batch_variance: *batch_variance
+      reserve_space_1: *reserve_space_1_array
+      reserve_space_2: *reserve_space_2_array
+      reserve_space_3: {type: U, description: A scalar zero.}
     attrs: {<<: *forward_attrs, data_format: *any_rank}
     shape: (shape(x), *[(shape(scale)[0],)] * 4, ())
     kernel: (*normalization.batch_norm(x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training), np.zeros((), U))
@@ -121,24 +159,55 @@ ops:
     <<: *backward
     summary: Carries a cotangent back through `FusedBatchNorm`, to `x`, the scale and the offset.
     description: "`reserve_space_1` and `reserve_space_2` are the mean and variance that were used. The last two outputs are empty."
-    inputs: {y_backprop: T, x: T, scale: T, reserve_space_1: T, reserve_space_2: T}
-    outputs: {x_backprop: T, scale_backprop: T, offset_backprop: T, reserve_space_3: T, reserve_space_4: T}
+    inputs:
+      y_backprop: *y_backprop
+      x: *x
+      scale: *scale
+      reserve_space_1: *reserve_space_1
+      reserve_space_2: *reserve_space_2
+    outputs:
+      x_backprop: *x_backprop
+      scale_backprop: {type: T, description: "The cotangent of the scale, `[channels]`."}
+      offset_backprop: {type: T, description: "The cotangent of the offset, `[channels]`."}
+      reserve_space_3: *reserve_space_3
+      reserve_space_4: *reserve_space_3
     attrs: {T: *single, epsilon: *epsilon, data_format: *planar, is_training: *is_training}
 
   FusedBatchNormGradV2:
     <<: *backward
     summary: Carries a cotangent back through `FusedBatchNormV2`, to `x`, the scale and the offset.
     description: It is `FusedBatchNormGrad` for an `x` that may be narrower than its float32 statistics.
-    inputs: {y_backprop: T, x: T, scale: float32, reserve_space_1: U, reserve_space_2: U}
-    outputs: {x_backprop: T, scale_backprop: U, offset_backprop: U, reserve_space_3: U, reserve_space_4: U}
+    inputs:
+      y_backprop: *y_backprop
+      x: *x
+      scale: *scale_array
+      reserve_space_1: *reserve_space_1_array
+      reserve_space_2: *reserve_space_2_array
+    outputs:
+      x_backprop: *x_backprop
+      scale_backprop: *scale_backprop
+      offset_backprop: *offset_backprop
+      reserve_space_3: *reserve_space_3_array
+      reserve_space_4: *reserve_space_3_array
     attrs: *backward_attrs
 
   FusedBatchNormGradV3:
     <<: *backward
     summary: Carries a cotangent back through `FusedBatchNormV3`, to `x`, the scale and the offset.
     description: It is `FusedBatchNormGradV2` with layouts for volumes. `reserve_space_3` is not read.
-    inputs: {y_backprop: T, x: T, scale: float32, reserve_space_1: U, reserve_space_2: U, reserve_space_3: U}
-    outputs: {x_backprop: T, scale_backprop: U, offset_backprop: U, reserve_space_4: U, reserve_space_5: U}
+    inputs:
+      y_backprop: *y_backprop
+      x: *x
+      scale: *scale_array
+      reserve_space_1: *reserve_space_1_array
+      reserve_space_2: *reserve_space_2_array
+      reserve_space_3: {type: U, description: It is not read.}
+    outputs:
+      x_backprop: *x_backprop
+      scale_backprop: *scale_backprop
+      offset_backprop: *offset_backprop
+      reserve_space_4: *reserve_space_3_array
+      reserve_space_5: *reserve_space_3_array
     attrs: {<<: *backward_attrs, data_format: *any_rank}
     examples:
       - args: {<<: *two_cotangents, reserve_space_3: 0.0}
@@ -152,12 +221,13 @@ ops:
     description: |
       This is local response normalization: `input / (bias + alpha * total) ** beta`, where `total` is the sum of
       squares over the channels within `depth_radius`. The channels come last.
-    inputs: {input: T}
+    inputs:
+      input: {type: T, description: "The images, `[batch, height, width, channels]`."}
     requires:
       rank(input) == 4: the input must have four axes
       depth_radius >= 0: the radius cannot be negative
     shape: shape(input)
-    kernel: normalization.local_response(input, depth_radius, bias, alpha, beta)
+    kernel: normalization.normalize_locally(input, depth_radius, bias, alpha, beta)
     gradient:
       input: LRNGrad(grad, input, output, depth_radius, bias, alpha, beta)
     examples:
@@ -169,16 +239,19 @@ ops:
     <<: *response
     summary: Carries a cotangent back through `LRN`.
     description: "`input_image` and `output_image` are what `LRN` took and returned."
-    inputs: {input_grads: T, input_image: T, output_image: T}
+    inputs:
+      input_grads: {type: T, description: "The cotangent of what `LRN` returned, `[batch, height, width, channels]`."}
+      input_image: {type: T, description: "What `LRN` was given, in the same shape."}
+      output_image: {type: T, description: "What `LRN` returned, in the same shape."}
     requires:
       rank(input_image) == 4: the inputs must have four axes
       shape(input_grads) == shape(input_image) == shape(output_image): the inputs must have one shape
       depth_radius >= 0: the radius cannot be negative
     shape: shape(input_image)
-    kernel: normalization.local_response_grad(input_grads, input_image, output_image, depth_radius, bias, alpha, beta)
+    kernel: normalization.normalize_locally_grad(input_grads, input_image, output_image, depth_radius, bias, alpha, beta)
     decomposition: |
-      response = bias + alpha * rules.neighbourhood_sums(input_image * input_image, depth_radius)
-      shared = rules.neighbourhood_sums(input_grads * output_image / response, depth_radius)
+      response = bias + alpha * rules.sum_neighbours(input_image * input_image, depth_radius)
+      shared = rules.sum_neighbours(input_grads * output_image / response, depth_radius)
       input_grads / response ** beta - 2 * alpha * beta * input_image * shared
     examples:
       - args: {input_grads: [[[[1.0, 0.0]]]], input_image: [[[[3.0, 4.0]]]], output_image: [[[[0.6, 0.8]]]], bias: 0.0}
@@ -189,8 +262,10 @@ ops:
   L2Loss:
     summary: Adds up the squares of all elements, and halves the sum.
     description: The halving makes its gradient `t` itself, as weight decay wants it.
-    inputs: {t: T}
-    outputs: {output: T}
+    inputs:
+      t: {type: T, description: An array of any shape.}
+    outputs:
+      output: {type: T, description: "Half the sum of squares, a scalar."}
     attrs:
       T: {type: dtype, allowed: [floating]}
     traits: [widen, quiet]

@@ -1,9 +1,17 @@
 category: nn
 imports:
-  batches: opwright.rules.shared.batching
+  batching: opwright.rules.shared.batching
   pooling: opwright.kernels.nn.pooling
   rules: opwright.rules.nn.pooling
 shared:
+  - &input {type: T, description: "The images, `[batch, height, width, channels]`, unless `data_format` puts the channels second."}
+  - &output {type: T, description: "The pooled array, laid out as the input, with a position for each window."}
+  - &output_array {type: T, description: "The cotangent of the pool's input, in that input's shape."}
+  - &grad {type: T, description: "The cotangent of the pool's result, in that result's shape."}
+  - &orig_input {type: T, description: What the pool was given.}
+  - &orig_output {type: T, description: What the pool returned.}
+  - &input_array {type: T, description: "The volumes, `[batch, depth, height, width, channels]`, unless `data_format` puts the channels second."}
+  - &input_2 {type: T, description: "The images, `[batch, height, width, channels]`."}
   - &floats {type: dtype, allowed: [floating]}
   - &reals {type: dtype, allowed: [floating, integer], default: float32}
   - &narrow_floats {type: dtype, allowed: [float16, bfloat16, float32]}
@@ -39,28 +47,30 @@ shared:
   - &ksize_input {type: int32, static: true, description: The size of a window along each axis.}
   - &strides_input {type: int32, static: true, description: The step between windows along each axis.}
   - &pool
-    inputs: {input: T}
-    outputs: {output: T}
+    inputs: {input: *input}
+    outputs: {output: *output}
     traits: [widen]
   - &average_grad
     <<: *pool
+    outputs: {output: *output_array}
     description: Each window's cotangent is shared equally among its elements, padding aside.
     inputs:
       orig_input_shape: {type: int32, static: true, description: The shape of the pool's input.}
-      grad: T
+      grad: *grad
     traits: [widen, quiet]
     requires:
       rank(orig_input_shape) == 1: the shape must be a vector
-    shape: pooling.unpooled_shape(orig_input_shape, [shape(grad)], ksize, strides, padding, data_format)
+    shape: pooling.infer_unpooled_shape(orig_input_shape, [shape(grad)], ksize, strides, padding, data_format)
     kernel: pooling.average_pool_grad(value(orig_input_shape), grad, ksize, strides, padding, data_format)
   - &max_grad
     <<: *pool
+    outputs: {output: *output_array}
     description: Each window's cotangent goes to its first maximum, in row-major order. Only the shape of `orig_output` is read.
-    inputs: {orig_input: T, orig_output: T, grad: T}
+    inputs: {orig_input: *orig_input, orig_output: *orig_output, grad: *grad}
     traits: [widen, quiet]
     requires:
       rank(orig_input) == len(data_format): the input must have the axes that data_format names
-    shape: pooling.unpooled_shape(shape(orig_input), [shape(orig_output), shape(grad)], ksize, strides, padding, data_format)
+    shape: pooling.infer_unpooled_shape(shape(orig_input), [shape(orig_output), shape(grad)], ksize, strides, padding, data_format)
     kernel: pooling.max_pool_grad(orig_input, orig_output, grad, ksize, strides, padding, data_format)
   # Calls for the examples and for `verify`.
   - &pairs {ksize: [1, 1, 2, 1], strides: [1, 1, 2, 1], padding: SAME}
@@ -77,15 +87,15 @@ ops:
     <<: *pool
     summary: Averages each window of a batch of images.
     description: Padding is not counted, so a window at the edge is the mean of fewer elements.
-    inputs: {value: T}
+    inputs: {value: *input}
     attrs: {<<: *planar, T: *floats}
     requires:
       rank(value) == 4: the input must have four axes
-    shape: pooling.pooled_shape(shape(value), ksize, strides, padding, data_format)
+    shape: pooling.infer_pooled_shape(shape(value), ksize, strides, padding, data_format)
     kernel: pooling.average_pool(value, ksize, strides, padding, data_format)
     gradient:
       value: AvgPoolGrad(Shape(value), grad, ksize, strides, padding, data_format)
-    batching: batches.split(AvgPool(batches.joined(value), ksize, strides, padding, data_format), value)
+    batching: batching.split(AvgPool(batching.joined(value), ksize, strides, padding, data_format), value)
     examples:
       - {args: {<<: *pairs, value: [[[[1.0], [3.0], [5.0]]]]}, returns: [[[[2.0], [5.0]]]]}
     samples:
@@ -99,8 +109,8 @@ ops:
     gradient:
       grad: AvgPool(grad, ksize, strides, padding, data_format)
     batching: |
-      joined = batches.joined(grad)
-      batches.split(AvgPoolGrad(batches.resized(orig_input_shape, joined), joined, ksize, strides, padding, data_format), grad)
+      joined = batching.joined(grad)
+      batching.split(AvgPoolGrad(batching.resized(orig_input_shape, joined), joined, ksize, strides, padding, data_format), grad)
     examples:
       - {args: {<<: *pairs, orig_input_shape: [1, 1, 3, 1], grad: [[[[2.0], [5.0]]]]}, returns: [[[[1.0], [1.0], [5.0]]]]}
     samples:
@@ -111,14 +121,15 @@ ops:
     <<: *pool
     summary: Averages each window of a batch of volumes.
     description: Padding is not counted, so a window at the edge is the mean of fewer elements.
+    inputs: {input: *input_array}
     attrs: {<<: *volumetric, T: *floats}
     requires:
       rank(input) == 5: the input must have five axes
-    shape: pooling.pooled_shape(shape(input), ksize, strides, padding, data_format)
+    shape: pooling.infer_pooled_shape(shape(input), ksize, strides, padding, data_format)
     kernel: pooling.average_pool(input, ksize, strides, padding, data_format)
     gradient:
       input: AvgPool3DGrad(Shape(input), grad, ksize, strides, padding, data_format)
-    batching: batches.split(AvgPool3D(batches.joined(input, 5), ksize, strides, padding, data_format), input, 5)
+    batching: batching.split(AvgPool3D(batching.joined(input, 5), ksize, strides, padding, data_format), input, 5)
     examples:
       - {args: {<<: *pairs_3d, input: [[[[[1.0], [3.0], [5.0]]]]]}, returns: [[[[[2.0], [5.0]]]]]}
     samples: &volumes
@@ -132,8 +143,8 @@ ops:
     gradient:
       grad: AvgPool3D(grad, ksize, strides, padding, data_format)
     batching: |
-      joined = batches.joined(grad, 5)
-      batches.split(AvgPool3DGrad(batches.resized(orig_input_shape, joined, 5), joined, ksize, strides, padding, data_format), grad, 5)
+      joined = batching.joined(grad, 5)
+      batching.split(AvgPool3DGrad(batching.resized(orig_input_shape, joined, 5), joined, ksize, strides, padding, data_format), grad, 5)
     examples:
       - args: {<<: *pairs_3d, orig_input_shape: [1, 1, 1, 3, 1], grad: [[[[[2.0], [5.0]]]]]}
         returns: [[[[[1.0], [1.0], [5.0]]]]]
@@ -150,11 +161,11 @@ ops:
     attrs: {<<: *explicit, T: *pooled_reals}
     requires:
       rank(input) == 4: the input must have four axes
-    shape: pooling.max_pooled_shape(shape(input), ksize, strides, padding, data_format, explicit_paddings)
+    shape: pooling.infer_max_pooled_shape(shape(input), ksize, strides, padding, data_format, explicit_paddings)
     kernel: pooling.max_pool(input, ksize, strides, padding, data_format, explicit_paddings)
     gradient:
       input: MaxPoolGrad(input, output, grad, ksize, strides, padding, explicit_paddings, data_format)
-    batching: batches.split(MaxPool(batches.joined(input), ksize, strides, padding, explicit_paddings, data_format), input)
+    batching: batching.split(MaxPool(batching.joined(input), ksize, strides, padding, explicit_paddings, data_format), input)
     examples:
       - {args: {<<: *pairs, input: [[[[1.0], [3.0], [-5.0]]]]}, returns: [[[[3.0], [-5.0]]]]}
     samples:
@@ -167,16 +178,16 @@ ops:
     <<: *pool
     summary: Takes the maximum of each window of a batch of images.
     description: It is `MaxPool` with the window and strides as inputs, so that a graph can compute them.
-    inputs: {input: T, ksize: *ksize_input, strides: *strides_input}
+    inputs: {input: *input, ksize: *ksize_input, strides: *strides_input}
     attrs: {T: *pooled_reals, padding: *padding, data_format: *data_format}
     requires:
       rank(input) == 4: the input must have four axes
       rank(ksize) == 1 and rank(strides) == 1: the window and the strides must be vectors
-    shape: pooling.max_pooled_shape(shape(input), ksize, strides, padding, data_format)
+    shape: pooling.infer_max_pooled_shape(shape(input), ksize, strides, padding, data_format)
     kernel: pooling.max_pool(input, value(ksize), value(strides), padding, data_format)
     gradient:
       input: MaxPoolGradV2(input, output, grad, ksize, strides, padding, data_format)
-    batching: batches.split(MaxPoolV2(batches.joined(input), ksize, strides, padding, data_format), input)
+    batching: batching.split(MaxPoolV2(batching.joined(input), ksize, strides, padding, data_format), input)
     examples:
       - {args: {<<: *pairs, input: [[[[1.0], [3.0], [-5.0]]]]}, returns: [[[[3.0], [-5.0]]]]}
     samples:
@@ -187,15 +198,15 @@ ops:
     <<: *max_grad
     summary: Carries a cotangent back through `MaxPool`.
     attrs: {<<: *explicit, T: *reals}
-    shape: pooling.unpooled_shape(shape(orig_input), [shape(orig_output), shape(grad)], ksize, strides, padding, data_format, explicit_paddings)
+    shape: pooling.infer_unpooled_shape(shape(orig_input), [shape(orig_output), shape(grad)], ksize, strides, padding, data_format, explicit_paddings)
     kernel: pooling.max_pool_grad(orig_input, orig_output, grad, ksize, strides, padding, data_format, explicit_paddings)
     gradient:
       orig_input: none
       orig_output: none
-      grad: rules.at_maxima(orig_input, orig_output, grad, ksize, strides, padding, data_format, explicit_paddings)
+      grad: rules.read_at_maxima(orig_input, orig_output, grad, ksize, strides, padding, data_format, explicit_paddings)
     batching: |
-      x, y, dy = [batches.joined(each) for each in (orig_input, orig_output, grad)]
-      batches.split(MaxPoolGrad(x, y, dy, ksize, strides, padding, explicit_paddings, data_format), grad)
+      x, y, dy = [batching.joined(each) for each in (orig_input, orig_output, grad)]
+      batching.split(MaxPoolGrad(x, y, dy, ksize, strides, padding, explicit_paddings, data_format), grad)
     examples: &routed
       - args: {<<: *pairs, orig_input: [[[[1.0], [3.0]]]], orig_output: [[[[3.0]]]], grad: [[[[7.0]]]]}
         returns: [[[[0.0], [7.0]]]]
@@ -207,7 +218,12 @@ ops:
   MaxPoolGradV2:
     <<: *max_grad
     summary: Carries a cotangent back through `MaxPoolV2`.
-    inputs: {orig_input: T, orig_output: T, grad: T, ksize: *ksize_input, strides: *strides_input}
+    inputs:
+      orig_input: *orig_input
+      orig_output: *orig_output
+      grad: *grad
+      ksize: *ksize_input
+      strides: *strides_input
     attrs: {padding: *padding, data_format: *data_format, T: *reals}
     requires:
       rank(orig_input) == 4: the input must have four axes
@@ -216,10 +232,10 @@ ops:
     gradient:
       orig_input: none
       orig_output: none
-      grad: rules.at_maxima_v2(grad, orig_input, orig_output, ksize, strides, padding, data_format)
+      grad: rules.read_at_maxima_v2(grad, orig_input, orig_output, ksize, strides, padding, data_format)
     batching: |
-      x, y, dy = [batches.joined(each) for each in (orig_input, orig_output, grad)]
-      batches.split(MaxPoolGradV2(x, y, dy, ksize, strides, padding, data_format), grad)
+      x, y, dy = [batching.joined(each) for each in (orig_input, orig_output, grad)]
+      batching.split(MaxPoolGradV2(x, y, dy, ksize, strides, padding, data_format), grad)
     examples: *routed
     samples: [*grad_last, *grad_first]
 
@@ -227,19 +243,25 @@ ops:
     <<: *max_grad
     summary: Carries a tangent forward through `MaxPool`, or a cotangent back through `MaxPoolGrad`.
     description: For each window, it reads `grad` at the first maximum of `orig_input`. Only the shape of `orig_output` is read.
+    inputs:
+      orig_input: *orig_input
+      orig_output: *orig_output
+      grad: {type: T, description: "A tangent of `orig_input`, in its shape."}
+    outputs:
+      output: {type: T, description: "The tangent of the pool's result, in the shape of `orig_output`."}
     attrs: {<<: *planar, T: {type: dtype, allowed: [floating, integer]}}
     requires:
       rank(orig_input) == 4: the input must have four axes
       shape(grad) == shape(orig_input): "`grad` must have the input's shape"
-    shape: merge(pooling.max_pooled_shape(shape(orig_input), ksize, strides, padding, data_format), shape(orig_output))
+    shape: merge(pooling.infer_max_pooled_shape(shape(orig_input), ksize, strides, padding, data_format), shape(orig_output))
     kernel: pooling.max_pool_grad_grad(orig_input, orig_output, grad, ksize, strides, padding, data_format)
     gradient:
       orig_input: none
       orig_output: none
       grad: MaxPoolGrad(orig_input, orig_output, grad, ksize, strides, padding, (), data_format)
     batching: |
-      x, y, dy = [batches.joined(each) for each in (orig_input, orig_output, grad)]
-      batches.split(MaxPoolGradGrad(x, y, dy, ksize, strides, padding, data_format), grad)
+      x, y, dy = [batching.joined(each) for each in (orig_input, orig_output, grad)]
+      batching.split(MaxPoolGradGrad(x, y, dy, ksize, strides, padding, data_format), grad)
     examples:
       - args: {<<: *pairs, orig_input: [[[[1.0], [3.0]]]], orig_output: [[[[3.0]]]], grad: [[[[6.0], [7.0]]]]}
         returns: [[[[7.0]]]]
@@ -251,14 +273,15 @@ ops:
     <<: *pool
     summary: Takes the maximum of each window of a batch of volumes.
     description: Padding never wins, and a window that holds NaN gives NaN.
+    inputs: {input: *input_array}
     attrs: {<<: *volumetric, T: *narrow_floats}
     requires:
       rank(input) == 5: the input must have five axes
-    shape: pooling.pooled_shape(shape(input), ksize, strides, padding, data_format)
+    shape: pooling.infer_pooled_shape(shape(input), ksize, strides, padding, data_format)
     kernel: pooling.max_pool(input, ksize, strides, padding, data_format)
     gradient:
       input: MaxPool3DGrad(input, output, grad, ksize, strides, padding, data_format)
-    batching: batches.split(MaxPool3D(batches.joined(input, 5), ksize, strides, padding, data_format), input, 5)
+    batching: batching.split(MaxPool3D(batching.joined(input, 5), ksize, strides, padding, data_format), input, 5)
     examples:
       - {args: {<<: *pairs_3d, input: [[[[[1.0], [3.0], [-5.0]]]]]}, returns: [[[[[3.0], [-5.0]]]]]}
     samples: *volumes
@@ -266,7 +289,10 @@ ops:
   MaxPool3DGrad:
     <<: *max_grad
     summary: Carries a cotangent back through `MaxPool3D`.
-    inputs: {orig_input: TInput, orig_output: TInput, grad: T}
+    inputs:
+      orig_input: {type: TInput, description: What the pool was given.}
+      orig_output: {type: TInput, description: What the pool returned.}
+      grad: *grad
     attrs:
       <<: *volumetric
       T: {<<: *narrow_floats, default: float32}
@@ -274,10 +300,10 @@ ops:
     gradient:
       orig_input: none
       orig_output: none
-      grad: rules.at_maxima_of_volumes(orig_input, grad, ksize, strides, padding, data_format)
+      grad: rules.read_at_maxima_3d(orig_input, grad, ksize, strides, padding, data_format)
     batching: |
-      x, y, dy = [batches.joined(each, 5) for each in (orig_input, orig_output, grad)]
-      batches.split(MaxPool3DGrad(x, y, dy, ksize, strides, padding, data_format), grad, 5)
+      x, y, dy = [batching.joined(each, 5) for each in (orig_input, orig_output, grad)]
+      batching.split(MaxPool3DGrad(x, y, dy, ksize, strides, padding, data_format), grad, 5)
     examples:
       - args: {<<: *pairs_3d, orig_input: [[[[[1.0], [3.0]]]]], orig_output: [[[[[3.0]]]]], grad: [[[[[7.0]]]]]}
         returns: [[[[[0.0], [7.0]]]]]
@@ -290,8 +316,9 @@ ops:
     summary: Takes the maximum of each window of a batch of images, and says where it was.
     description: The channels come last. Of equal elements the first wins, and NaN beats any number.
     outputs:
-      output: T
+      output: *output
       argmax: {type: Targmax, description: "The flat index of each maximum, `(y * width + x) * channels + c` within its image."}
+    inputs: {input: *input_2}
     attrs:
       ksize: *ksize
       strides: *strides
@@ -302,8 +329,8 @@ ops:
     requires:
       rank(input) == 4: the input must have four axes
     shape:
-      output: pooling.pooled_shape(shape(input), ksize, strides, padding, "NHWC")
-      argmax: pooling.pooled_shape(shape(input), ksize, strides, padding, "NHWC")
+      output: pooling.infer_pooled_shape(shape(input), ksize, strides, padding, "NHWC")
+      argmax: pooling.infer_pooled_shape(shape(input), ksize, strides, padding, "NHWC")
     kernel: pooling.max_pool_with_argmax(input, Targmax, include_batch_in_index, ksize, strides, padding, "NHWC")
     gradient:
       input: MaxPoolGradWithArgmax(input, grad.output, argmax, ksize, strides, padding, include_batch_in_index)
@@ -317,14 +344,18 @@ ops:
     <<: *pool
     summary: Carries a cotangent back through `MaxPoolWithArgmax`.
     description: Each element of `grad` is added where `argmax` points. Only the shape of `input` is read.
-    inputs: {input: T, grad: T, argmax: Targmax}
+    inputs:
+      input: *input_2
+      grad: *grad
+      argmax: {type: Targmax, description: "The indices that `MaxPoolWithArgmax` returned, in the shape of `grad`."}
+    outputs: {output: *output_array}
     attrs:
       <<: *indexed
       Targmax: {type: dtype, allowed: [int32, int64]}
     traits: [widen, quiet]
     requires:
       rank(input) == 4: the input must have four axes
-    shape: pooling.unpooled_shape(shape(input), [shape(grad), shape(argmax)], ksize, strides, padding, "NHWC")
+    shape: pooling.infer_unpooled_shape(shape(input), [shape(grad), shape(argmax)], ksize, strides, padding, "NHWC")
     kernel: pooling.max_pool_grad_with_argmax(input, grad, argmax, include_batch_in_index, ksize, strides, padding, "NHWC")
     gradient:
       input: none

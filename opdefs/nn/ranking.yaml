@@ -3,14 +3,17 @@ imports:
   ranking: opwright.kernels.nn.ranking
   rules: opwright.rules.nn.ranking
 shared:
+  - &input {type: T, description: "The rows, `[..., length]`."}
+  - &values {type: T, description: "The greatest elements of each row, `[..., k]`."}
   - &reals {type: dtype, allowed: [floating, integer]}
   - &index {type: dtype, allowed: [int32, int64], default: int32}
   - &short_index {type: dtype, allowed: [int16, int32, int64], default: int32}
-  - &predictions {type: float32, description: "The score of each class, one row per example."}
-  - &targets {type: T, description: The true class of each example.}
+  - &predictions {type: float32, description: "The score of each class, `[batch, classes]`."}
+  - &targets {type: T, description: "The true class of each example, `[batch]`."}
   - &in_top_k
     summary: Tells for each row whether its target is among the `k` highest scores.
-    outputs: {precision: bool}
+    outputs:
+      precision: {type: bool, description: "Whether each target is among the highest scores, `[batch]`."}
     shape: (shape(targets)[0],)
     examples:
       - {args: {predictions: [[0.1, 0.6, 0.3], [0.5, 0.1, 0.4]], targets: [2, 1], k: 2}, returns: [true, false]}
@@ -20,8 +23,12 @@ ops:
   TopKV2:
     summary: Finds the `k` greatest elements of each row, and their indices.
     description: Rows lie along the last axis. The greatest comes first, equal elements keep their order, and NaN beats any number.
-    inputs: {input: T, k: {type: Tk, static: true}}
-    outputs: {values: T, indices: index_type}
+    inputs:
+      input: *input
+      k: {type: Tk, static: true, description: "How many elements to take from each row, a scalar."}
+    outputs:
+      values: *values
+      indices: {type: index_type, description: "Where in its row each of them is, `[..., k]`."}
     attrs:
       sorted: {type: bool, default: true, description: Whether the caller needs the results in order. They are sorted either way.}
       T: *reals
@@ -36,7 +43,7 @@ ops:
       indices: (*shape(input)[:-1], k)
     kernel: ranking.top_k(input, int(k), index_type)
     gradient:
-      input: rules.placed_in_rows(grad.values, indices, input)
+      input: rules.scatter_into_rows(grad.values, indices, input)
     examples:
       - {args: {input: [3, 9, 1, 9], k: 3}, returns: {values: [9, 9, 3], indices: [1, 3, 0]}}
     samples:
@@ -46,8 +53,10 @@ ops:
   TopK:
     summary: Finds the `k` greatest elements of each row, with `k` as an attr.
     description: It is the older form of `TopKV2`.
-    inputs: {input: T}
-    outputs: {values: T, indices: int32}
+    inputs: {input: *input}
+    outputs:
+      values: *values
+      indices: {type: int32, description: "Where in its row each of them is, `[..., k]`."}
     attrs:
       k: {type: int, minimum: 0}
       sorted: {type: bool, default: true, description: The results are sorted either way.}
@@ -61,8 +70,11 @@ ops:
   NthElement:
     summary: Finds the element that would be at index `n` if each row were sorted.
     description: Rows lie along the last axis, and NaN beats any number. Elements that tie share the gradient equally.
-    inputs: {input: T, n: {type: int32, static: true}}
-    outputs: {values: T}
+    inputs:
+      input: *input
+      n: {type: int32, static: true, description: "The index in sorted order, a scalar."}
+    outputs:
+      values: {type: T, description: "The element of each row, in the shape of `input` without its last axis."}
     attrs:
       reverse: {type: bool, default: false, description: Whether to count from the greatest.}
       T: *reals
@@ -71,7 +83,7 @@ ops:
       rank(input) >= 1 and rank(n) == 0: the input needs at least one axis, and n must be a scalar
       0 <= n < shape(input)[-1]: n must be an index into a row
     shape: shape(input)[:-1]
-    kernel: ranking.nth(input, -1 - int(n) if reverse else int(n))
+    kernel: ranking.select_nth(input, -1 - int(n) if reverse else int(n))
     gradient:
       input: |
         ties = Cast(input == ExpandDims(values, -1), T)
@@ -96,7 +108,10 @@ ops:
   InTopKV2:
     <<: *in_top_k
     description: It is `InTopK` with `k` as an input, so that a graph can compute it.
-    inputs: {predictions: *predictions, targets: *targets, k: T}
+    inputs:
+      predictions: *predictions
+      targets: *targets
+      k: {type: T, description: "How many of the highest scores count, a scalar."}
     attrs: {T: *index}
     requires:
       <<: *one_target_each

@@ -1,12 +1,15 @@
 category: nn
 imports:
-  batches: opwright.rules.shared.batching
+  batching: opwright.rules.shared.batching
   softmaxes: opwright.kernels.nn.softmax
   rules: opwright.rules.nn.softmax
 shared:
+  - &features {type: T, description: "The logits, `[batch, classes]`."}
+  - &loss {type: T, description: "The loss of each example, `[batch]`."}
   - &floats {type: dtype, allowed: [floating]}
   - &by_row
-    inputs: {logits: T}
+    inputs:
+      logits: {type: T, description: "Unnormalised log probabilities, `[..., classes]`."}
     attrs: {T: *floats}
     traits: [batchwise, widen, quiet]
     requires:
@@ -20,10 +23,11 @@ ops:
     <<: *by_row
     summary: Turns each row of `logits` into probabilities that sum to one.
     description: Rows lie along the last axis. Large logits do not overflow.
-    outputs: {softmax: T}
+    outputs:
+      softmax: {type: T, description: "The probabilities, in the shape of `logits`."}
     kernel: softmaxes.softmax(logits)
     gradient:
-      logits: rules.through_softmax(grad, softmax)
+      logits: rules.backprop_softmax(grad, softmax)
     examples:
       - {args: {logits: [0.0, 0.0]}, returns: [0.5, 0.5]}
 
@@ -31,7 +35,8 @@ ops:
     <<: *by_row
     summary: Turns each row of `logits` into the logarithms of probabilities.
     description: Rows lie along the last axis. The result stays finite where `Softmax` would round to zero.
-    outputs: {logsoftmax: T}
+    outputs:
+      logsoftmax: {type: T, description: "The logarithms of the probabilities, in the shape of `logits`."}
     kernel: softmaxes.log_softmax(logits)
     gradient:
       logits: grad - Sum(grad, -1, True) * Exp(logsoftmax)
@@ -44,10 +49,10 @@ ops:
       The loss of row `i` is `-sum(labels[i] * log(softmax(features[i])))`, computed without overflow.
       A class whose label is zero adds nothing, even if its logit is `-inf`. The inputs broadcast.
     inputs:
-      features: {type: T, description: "Logits, one row per example."}
-      labels: {type: T, description: The weight of each class in each example.}
+      features: *features
+      labels: {type: T, description: "The weight of each class in each example, `[batch, classes]`."}
     outputs:
-      loss: T
+      loss: *loss
       backprop:
         type: T
         description: "`softmax(features) - labels`: the derivative of each loss by its logits, if its labels sum to one."
@@ -74,11 +79,11 @@ ops:
       The loss of row `i` is `-log(softmax(features[i])[labels[i]])`, computed without overflow.
       A label that is no column of `features` is an error.
     inputs:
-      features: {type: T, description: "Logits, one row per example."}
-      labels: {type: Tlabels, description: The class of each example.}
+      features: *features
+      labels: {type: Tlabels, description: "The class of each example, `[batch]`."}
     outputs:
-      loss: T
-      backprop: {type: T, description: The derivative of each loss by its row of logits.}
+      loss: *loss
+      backprop: {type: T, description: "The derivative of each loss by its row of logits, `[batch, classes]`."}
     attrs:
       T: *floats
       Tlabels: {type: dtype, allowed: [int32, int64], default: int64}
@@ -94,10 +99,10 @@ ops:
     gradient:
       features: |
         of_loss = ExpandDims(grad.loss, 1) * backprop
-        of_loss + rules.through_softmax(grad.backprop, Softmax(features)) if used(grad.backprop) else of_loss
+        of_loss + rules.backprop_softmax(grad.backprop, Softmax(features)) if used(grad.backprop) else of_loss
     batching: |
-      both = SparseSoftmaxCrossEntropyWithLogits(batches.joined(features, 2), batches.joined(labels, 1))
-      batches.split(both.loss, labels, 1), batches.split(both.backprop, features, 2)
+      both = SparseSoftmaxCrossEntropyWithLogits(batching.joined(features, 2), batching.joined(labels, 1))
+      batching.split(both.loss, labels, 1), batching.split(both.backprop, features, 2)
     examples:
       - args: {features: [[0.0, 0.0]], labels: [1]}
         returns: {loss: [0.693147181], backprop: [[0.5, -0.5]]}

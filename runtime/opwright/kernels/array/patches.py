@@ -6,14 +6,14 @@ import functools
 from typing import Any
 
 from opwright.core.dtypes import Array
-from opwright.kernels.shared.windows import Patch, Windows, fill_by_parts, lay_out, spatial
+from opwright.kernels.shared.windows import Patch, Windows, fill_slabs, lay_out, select_spatial
 
 _COPIED = 2**18
 
 
 @functools.lru_cache(maxsize=512)
 def _windows(shape: Any, ksizes: Any, strides: Any, padding: str, data_format: str, rates: Any = None) -> Windows:
-    return lay_out(shape, spatial(ksizes, data_format, "ksizes"), strides, padding, data_format, rates)
+    return lay_out(shape, select_spatial(ksizes, data_format, "ksizes"), strides, padding, data_format, rates)
 
 
 def patches_shape(shape: Any, *settings: Any) -> tuple[Any, ...]:
@@ -23,10 +23,8 @@ def patches_shape(shape: Any, *settings: Any) -> tuple[Any, ...]:
 
 def extract(x: Array, *settings: Any) -> Array:
     windows = _windows(x.shape, *settings)
-    if windows.table is not None:
-        return windows.looked_up(x).reshape(windows.with_any_channels)
     depth = windows.area * windows.channels
-    return fill_by_parts(windows.new_output(depth, x.dtype), x, windows, _COPIED // max(1, depth), _fill)
+    return fill_slabs(windows.new_output(depth, x.dtype), x, windows, _COPIED // max(1, depth), _fill)
 
 
 def _fill(x: Array, patch: Patch, out: Array) -> None:

@@ -7,21 +7,24 @@ from typing import Any
 import numpy as np
 
 from opwright.core.dtypes import Array
-from opwright.kernels.nn.bias import along_channels
-from opwright.kernels.nn.convolution import convolve
+from opwright.kernels.nn.convolution import convolve, infer_output_shape
 
 
-def layer(x: Array, filter: Array, bias: Array, slope: Array, activation: str, *settings: Any) -> Array:
+def infer_layer_shape(input_shape: Any, filter_shape: Any, strides: Any, padding: str, *settings: Any) -> Any:
+    return infer_output_shape(input_shape, filter_shape, strides, padding, "NHWC", *settings)
+
+
+def apply_layer(x: Array, filter: Array, bias: Array, slope: Array, activation: str, *settings: Any) -> Array:
     # With these slopes, the greater of a value and its multiple is the right one on both sides of zero.
     is_gentle = activation == "LeakyRelu" and bool(((slope <= 1) & (slope != 0)).all())
 
     def finish(y: Array) -> None:
-        y += along_channels(bias, y, "NHWC")
+        y += bias
         if is_gentle:
-            np.maximum(y, y * along_channels(slope, y, "NHWC"), out=y)
+            np.maximum(y, y * slope, out=y)
         elif activation == "LeakyRelu":
             negative = y.clip(-np.inf, 0)
-            negative *= along_channels(slope, y, "NHWC")
+            negative *= slope
             y.clip(0, np.inf, y)
             y += negative
         elif activation != "Linear":

@@ -1,4 +1,4 @@
-"""Batching convolutions. An input that all examples share comes as a batch of one."""
+"""The batching rules of convolutions. An input that all examples share comes as a batch of one."""
 
 from __future__ import annotations
 
@@ -11,8 +11,8 @@ from opwright.rules.shared.index_arrays import sizes_of
 from opwright_ops import raw
 
 
-def _by_filter(convolve: Callable[[Any, Any], Any], batches: Any, filters: Any, rank: int) -> Any:
-    """One call for each filter, on all the images that meet it."""
+def _convolve_per_filter(convolve: Callable[[Any, Any], Any], batches: Any, filters: Any, rank: int) -> Any:
+    """Make one call for each filter of the batch, on all the images that meet that filter."""
     count = filters.shape and filters.shape[0]
     if count is None:
         raise TracerError("a filter that differs between examples cannot be looped over a batch of unknown size")
@@ -26,23 +26,23 @@ def _by_filter(convolve: Callable[[Any, Any], Any], batches: Any, filters: Any, 
     return raw.Reshape(result, [size, batch, *sizes_of(result, rank)[1:]])
 
 
-def _forward(op: Callable[..., Any], rank: int) -> Callable[..., Any]:
-    return lambda batches, filters, **attrs: _by_filter(
+def _make_forward_rule(op: Callable[..., Any], rank: int) -> Callable[..., Any]:
+    return lambda batches, filters, **attrs: _convolve_per_filter(
         lambda x, filter: op(x, filter, **attrs), batches, filters, rank
     )
 
 
-def _to_input(op: Callable[..., Any], rank: int) -> Callable[..., Any]:
+def _make_transposed_rule(op: Callable[..., Any], rank: int) -> Callable[..., Any]:
     def rule(sizes: Any, filters: Any, grads: Any, **attrs: Any) -> Any:
         def carry_back(grad: Any, filter: Any) -> Any:
             return op(batching.resized(sizes, grad, rank), filter, grad, **attrs)
 
-        return _by_filter(carry_back, grads, filters, rank)
+        return _convolve_per_filter(carry_back, grads, filters, rank)
 
     return rule
 
 
-conv2d, conv2d_to_input = _forward(raw.Conv2D, 4), _to_input(raw.Conv2DBackpropInput, 4)
-conv3d, conv3d_to_input = _forward(raw.Conv3D, 5), _to_input(raw.Conv3DBackpropInputV2, 5)
-depthwise = _forward(raw.DepthwiseConv2dNative, 4)
-depthwise_to_input = _to_input(raw.DepthwiseConv2dNativeBackpropInput, 4)
+conv2d, conv2d_to_input = _make_forward_rule(raw.Conv2D, 4), _make_transposed_rule(raw.Conv2DBackpropInput, 4)
+conv3d, conv3d_to_input = _make_forward_rule(raw.Conv3D, 5), _make_transposed_rule(raw.Conv3DBackpropInputV2, 5)
+depthwise = _make_forward_rule(raw.DepthwiseConv2dNative, 4)
+depthwise_to_input = _make_transposed_rule(raw.DepthwiseConv2dNativeBackpropInput, 4)

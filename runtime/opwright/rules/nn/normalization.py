@@ -11,13 +11,13 @@ from opwright_ops import raw
 
 
 class _Channels:
-    """Moves between an array and vectors with one element per channel of it."""
+    """Converts between an array and vectors that have one element for each of its channels."""
 
     def __init__(self, x: Any, data_format: str) -> None:
         self._x = x
         self._layout: Literal["NHWC", "NCHW"] = "NCHW" if data_format[1] == "C" else "NHWC"
 
-    def sums(self, x: Any) -> Any:
+    def sum(self, x: Any) -> Any:
         return raw.BiasAddGrad(x, self._layout)
 
     def spread(self, vector: Any) -> Any:
@@ -26,7 +26,7 @@ class _Channels:
         return raw.BiasAdd(raw.ZerosLike(raw.Cast(self._x, np.float32)), vector, self._layout)
 
     def count(self, vector: Any) -> Any:
-        """How many elements each channel has."""
+        """Count the elements of each channel."""
         return raw.Cast(raw.FloorDiv(formulas.size(self._x), raw.Maximum(formulas.size(vector), 1)), np.float32)
 
 
@@ -36,7 +36,7 @@ def batch_norm_grad(
     channels = _Channels(x, data_format)
     grad, inverse_deviation = raw.Cast(grad, np.float32), raw.Rsqrt(variance + epsilon)
     normalized = (raw.Cast(x, np.float32) - channels.spread(mean)) * channels.spread(inverse_deviation)
-    of_scale, of_offset = channels.sums(grad * normalized), channels.sums(grad)
+    of_scale, of_offset = channels.sum(grad * normalized), channels.sum(grad)
     if is_training:
         grad = grad - (channels.spread(of_offset) + normalized * channels.spread(of_scale)) / channels.count(scale)
     of_x = raw.Cast(grad * channels.spread(scale * inverse_deviation), x.dtype)
@@ -86,8 +86,8 @@ def batch_norm_gradient(
     return cotangents
 
 
-def neighbourhood_sums(x: Any, radius: int) -> Any:
-    """For each channel of a batch of images, the sum of those within `radius` of it."""
+def sum_neighbours(x: Any, radius: int) -> Any:
+    """For each channel of a batch of images, sum the channels within `radius` of it."""
     depth = x.shape and x.shape[-1]
     ones = np.ones((1, 1, 2 * min(radius, radius if depth is None else depth) + 1, 1, 1), x.dtype)
     return raw.Squeeze(raw.Conv3D(raw.ExpandDims(x, 4), ones, (1, 1, 1, 1, 1), "SAME"), [4])

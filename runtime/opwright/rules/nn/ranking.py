@@ -10,8 +10,8 @@ from opwright.rules import formulas
 from opwright_ops import raw
 
 
-def placed_in_rows(values: Any, indices: Any, like: Any) -> Any:
-    """Zeros shaped as `like`, with each row's values at its indices."""
+def scatter_into_rows(values: Any, indices: Any, like: Any) -> Any:
+    """Return zeros shaped as `like`, with each row of `values` placed at its `indices`."""
     count = raw.Size(indices, np.int64)
     k, length = (raw.GatherV2(raw.ReverseV2(raw.Shape(x, np.int64), [0]), 0, 0) for x in (indices, like))
     rows = raw.FloorDiv(raw.Range(0, count, 1), raw.Maximum(k, 1))

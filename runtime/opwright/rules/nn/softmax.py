@@ -8,7 +8,7 @@ from opwright.rules import formulas
 from opwright_ops import raw
 
 
-def through_softmax(grad: Any, softmax: Any) -> Any:
+def backprop_softmax(grad: Any, softmax: Any) -> Any:
     return raw.Mul(raw.Sub(grad, raw.Sum(raw.Mul(grad, softmax), -1, True)), softmax)
 
 
@@ -20,7 +20,7 @@ def cross_entropy_gradient(grad: Any, features: Any, labels: Any, backprop: Any,
         # `backprop` is the whole derivative only for labels that sum to one.
         softmax, weight = raw.Softmax(logits), raw.Sum(formulas.broadcast_like(labels, backprop), 1, True)
         total = of_loss * (softmax * weight - labels)
-        total = total + through_softmax(grad.backprop, softmax) if has_backprop else total
+        total = total + backprop_softmax(grad.backprop, softmax) if has_backprop else total
         cotangents["features"] = formulas.unbroadcast(total, features)
     if "labels" in needs:
         total = -of_loss * raw.LogSoftmax(logits)
