@@ -12,44 +12,44 @@ import numpy as np
 from opwright import runtime as rt
 from opwright.runtime import formulas as _fx
 
-_array_diagonals = rt.LazyModule("opwright.rules.array.diagonals")
-_array_gathering = rt.LazyModule("opwright.rules.array.gathering")
-_array_slicing = rt.LazyModule("opwright.rules.array.slicing")
+_array_bitcast = rt.LazyModule("opwright.kernels.array.bitcast")
+_array_diagonals = rt.LazyModule("opwright.kernels.array.diagonals")
+_array_diagonals_module = rt.LazyModule("opwright.rules.array.diagonals")
+_array_fake_quantization = rt.LazyModule("opwright.kernels.array.fake_quantization")
+_array_filling = rt.LazyModule("opwright.kernels.array.filling")
+_array_filling_module = rt.LazyModule("opwright.rules.array.filling")
+_array_gathering = rt.LazyModule("opwright.kernels.array.gathering")
+_array_identity = rt.LazyModule("opwright.kernels.array.identity")
+_array_joining = rt.LazyModule("opwright.kernels.array.joining")
+_array_padding = rt.LazyModule("opwright.kernels.array.padding")
+_array_padding_module = rt.LazyModule("opwright.rules.array.padding")
+_array_partitioning = rt.LazyModule("opwright.kernels.array.partitioning")
+_array_patches = rt.LazyModule("opwright.kernels.array.patches")
+_array_quantization = rt.LazyModule("opwright.kernels.array.quantization")
+_array_reordering = rt.LazyModule("opwright.kernels.array.reordering")
+_array_reordering_module = rt.LazyModule("opwright.rules.array.reordering")
+_array_scattering = rt.LazyModule("opwright.kernels.array.scattering")
+_array_searching = rt.LazyModule("opwright.kernels.array.searching")
+_array_shapes = rt.LazyModule("opwright.kernels.array.shapes")
+_array_shapes_module = rt.LazyModule("opwright.rules.array.shapes")
+_array_slicing = rt.LazyModule("opwright.kernels.array.slicing")
+_array_slicing_module = rt.LazyModule("opwright.rules.array.slicing")
+_array_sources = rt.LazyModule("opwright.kernels.array.sources")
+_array_variable_slices = rt.LazyModule("opwright.kernels.array.variable_slices")
 _axes = rt.LazyModule("opwright.kernels.shared.axes")
-_batches = rt.LazyModule("opwright.rules.shared.batching")
-_blocks = rt.LazyModule("opwright.kernels.array.blocks")
-_casting = rt.LazyModule("opwright.kernels.math.casting")
-_constants = rt.LazyModule("opwright.kernels.shared.constants")
+_batching = rt.LazyModule("opwright.rules.shared.batching")
 _control = rt.LazyModule("opwright.samples.control")
-_control_flow_functional = rt.LazyModule("opwright.kernels.control_flow.functional")
 _custom = rt.LazyModule("opwright.autodiff.custom")
-_diagonals = rt.LazyModule("opwright.kernels.array.diagonals")
-_fake = rt.LazyModule("opwright.kernels.array.fake_quantization")
 _feeds = rt.LazyModule("opwright.samples.feeds")
-_filling = rt.LazyModule("opwright.kernels.array.filling")
-_gathering = rt.LazyModule("opwright.kernels.array.gathering")
 _gradients = rt.LazyModule(".array_grad", __package__)
-_identities = rt.LazyModule("opwright.kernels.array.identity")
 _index_arrays = rt.LazyModule("opwright.rules.shared.index_arrays")
-_joining = rt.LazyModule("opwright.kernels.array.joining")
-_padding = rt.LazyModule("opwright.kernels.array.padding")
-_partitioning = rt.LazyModule("opwright.kernels.array.partitioning")
-_parts = rt.LazyModule("opwright.kernels.resource_variable.parts")
-_positions = rt.LazyModule("opwright.kernels.shared.indices")
-_quantization = rt.LazyModule("opwright.kernels.array.quantization")
+_kernels = rt.LazyModule("opwright.kernels.array.blocks")
 _raw = rt.LazyModule(".raw", __package__)
-_reductions = rt.LazyModule("opwright.kernels.math.reductions")
-_reordering = rt.LazyModule("opwright.kernels.array.reordering")
-_rules = rt.LazyModule("opwright.rules.array.shapes")
-_scattering = rt.LazyModule("opwright.kernels.array.scattering")
-_searching = rt.LazyModule("opwright.kernels.array.searching")
-_shaping = rt.LazyModule("opwright.kernels.array.shapes")
-_slicing = rt.LazyModule("opwright.kernels.array.slicing")
+_rules = rt.LazyModule("opwright.rules.array.gathering")
 _variables = rt.LazyModule("opwright.samples.variables")
-_windows = rt.LazyModule("opwright.kernels.array.patches")
 
 
-# BatchToSpace, defined at array/blocks.yaml:129
+# BatchToSpace, defined at array/blocks.yaml:142
 def batch_to_space_decomposition(input: Any, crops: Any, block_size: Any) -> Any:
     return _raw.BatchToSpaceND(input, [block_size, block_size], crops)
 
@@ -61,7 +61,7 @@ def batch_to_space_accepts(input: Any, crops: Any, block_size: Any) -> Any:
 BATCH_TO_SPACE = rt.Op(
     name="BatchToSpace",
     category="array",
-    location="array/blocks.yaml:129",
+    location="array/blocks.yaml:142",
     inputs=(rt.Argument("input", "T"), rt.Argument("crops", "Tidx", static=True)),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -79,9 +79,9 @@ BATCH_TO_SPACE = rt.Op(
 )
 
 
-# BatchToSpaceND, defined at array/blocks.yaml:88
+# BatchToSpaceND, defined at array/blocks.yaml:94
 def batch_to_space_nd_kernel(input: Any, block_shape: Any, crops: Any) -> Any:
-    return _blocks.batch_to_space(input, rt.shapes.value_of(block_shape), crops)
+    return _kernels.batch_to_space(input, rt.shapes.value_of(block_shape), crops)
 
 
 def batch_to_space_nd_accepts(input: Any, block_shape: Any, crops: Any) -> Any:
@@ -93,7 +93,7 @@ def batch_to_space_nd_accepts(input: Any, block_shape: Any, crops: Any) -> Any:
 
 
 def batch_to_space_nd_shape(input: Any, block_shape: Any, crops: Any) -> Any:
-    return _blocks.unbatched_blocks(input.shape, rt.shapes.value_of(block_shape), rt.shapes.value_of(crops))
+    return _kernels.batch_to_space_shape(input.shape, rt.shapes.value_of(block_shape), rt.shapes.value_of(crops))
 
 
 def batch_to_space_nd_batching(input: Any, block_shape: Any, crops: Any) -> Any:
@@ -104,7 +104,7 @@ def batch_to_space_nd_batching(input: Any, block_shape: Any, crops: Any) -> Any:
 BATCH_TO_SPACE_ND = rt.Op(
     name="BatchToSpaceND",
     category="array",
-    location="array/blocks.yaml:88",
+    location="array/blocks.yaml:94",
     inputs=(
         rt.Argument("input", "T"),
         rt.Argument("block_shape", "Tblock_shape", static=True),
@@ -127,17 +127,20 @@ BATCH_TO_SPACE_ND = rt.Op(
     batching=batch_to_space_nd_batching,
     examples=lambda: (rt.Example({"input": [[1, 3], [2, 0]], "block_shape": [2], "crops": [[0, 1]]}, {"output": [[1, 2, 3]]}),),
     samples=lambda: [{"input": {"shape": (6, 2, 1, 2)}, "block_shape": {"value": [2, 3]}, "crops": {"value": [[1, 0], [0, 1]]}}],
-    externals=("opwright.kernels.array.blocks:batch_to_space", "opwright.kernels.array.blocks:unbatched_blocks"),
+    externals=(
+        "opwright.kernels.array.blocks:batch_to_space",
+        "opwright.kernels.array.blocks:batch_to_space_shape",
+    ),
 )
 
 
-# Bitcast, defined at array/identity.yaml:142
+# Bitcast, defined at array/bitcast.yaml:5
 def bitcast_kernel(input: Any, type: Any) -> Any:
-    return _casting.bitcast(input, type)
+    return _array_bitcast.bitcast(input, type)
 
 
 def bitcast_shape(input: Any, type: Any) -> Any:
-    return _casting.bitcast_shape(input.shape, input.dtype, type)
+    return _array_bitcast.bitcast_shape(input.shape, input.dtype, type)
 
 
 def bitcast_batching(input: Any, type: Any) -> Any:
@@ -147,7 +150,7 @@ def bitcast_batching(input: Any, type: Any) -> Any:
 BITCAST = rt.Op(
     name="Bitcast",
     category="array",
-    location="array/identity.yaml:142",
+    location="array/bitcast.yaml:5",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "type"),),
     attrs=(
@@ -160,13 +163,13 @@ BITCAST = rt.Op(
     batching=bitcast_batching,
     examples=lambda: (rt.Example({"input": rt.array([1.0], "float32"), "type": "int32"}, {"output": [1065353216]}),),
     samples=lambda: [{"input": {"shape": (3, 2), "dtype": "int32"}, "type": {"choices": ["uint8", "uint32", "int64"]}}, {"input": {"shape": (2,), "dtype": "int64"}, "type": {"value": "complex128"}}],
-    externals=("opwright.kernels.math.casting:bitcast", "opwright.kernels.math.casting:bitcast_shape"),
+    externals=("opwright.kernels.array.bitcast:bitcast", "opwright.kernels.array.bitcast:bitcast_shape"),
 )
 
 
-# BroadcastArgs, defined at array/shapes.yaml:217
+# BroadcastArgs, defined at array/shapes.yaml:226
 def broadcast_args_kernel(s0: Any, s1: Any) -> Any:
-    return np.array(_shaping.broadcast(rt.shapes.value_of(s0), rt.shapes.value_of(s1)), s0.dtype)
+    return np.array(_array_shapes.broadcast_shapes(rt.shapes.value_of(s0), rt.shapes.value_of(s1)), s0.dtype)
 
 
 def broadcast_args_accepts(s0: Any, s1: Any) -> Any:
@@ -183,7 +186,7 @@ def broadcast_args_shape(s0: Any, s1: Any) -> Any:
 BROADCAST_ARGS = rt.Op(
     name="BroadcastArgs",
     category="array",
-    location="array/shapes.yaml:217",
+    location="array/shapes.yaml:226",
     inputs=(rt.Argument("s0", "T"), rt.Argument("s1", "T")),
     outputs=(rt.Argument("r0", "T"),),
     attrs=(rt.Attr("T", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),),
@@ -195,18 +198,18 @@ BROADCAST_ARGS = rt.Op(
     shape=broadcast_args_shape,
     examples=lambda: (rt.Example({"s0": [2, 1], "s1": [3]}, {"r0": [2, 3]}),),
     samples=lambda: [{"s0": {"value": [2, 1]}, "s1": {"choices": [[3], [4, 1, 1], []]}}],
-    externals=("numpy:array", "opwright.kernels.array.shapes:broadcast"),
+    externals=("numpy:array", "opwright.kernels.array.shapes:broadcast_shapes"),
 )
 
 
-# BroadcastGradientArgs, defined at array/shapes.yaml:233
+# BroadcastGradientArgs, defined at array/shapes.yaml:245
 class BroadcastGradientArgsOutput(NamedTuple):
     r0: rt.Array
     r1: rt.Array
 
 
 def broadcast_gradient_args_kernel(s0: Any, s1: Any) -> Any:
-    first, second = _shaping.broadcast_axes(rt.shapes.value_of(s0), rt.shapes.value_of(s1))
+    first, second = _array_shapes.find_broadcast_axes(rt.shapes.value_of(s0), rt.shapes.value_of(s1))
     return (np.array(first, s0.dtype), np.array(second, s0.dtype))
 
 
@@ -224,7 +227,7 @@ def broadcast_gradient_args_shape(s0: Any, s1: Any) -> Any:
 BROADCAST_GRADIENT_ARGS = rt.Op(
     name="BroadcastGradientArgs",
     category="array",
-    location="array/shapes.yaml:233",
+    location="array/shapes.yaml:245",
     inputs=(rt.Argument("s0", "T"), rt.Argument("s1", "T")),
     outputs=(rt.Argument("r0", "T"), rt.Argument("r1", "T")),
     attrs=(rt.Attr("T", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),),
@@ -236,14 +239,14 @@ BROADCAST_GRADIENT_ARGS = rt.Op(
     shape=broadcast_gradient_args_shape,
     examples=lambda: (rt.Example({"s0": [2, 3], "s1": [3]}, {"r0": [], "r1": [0]}),),
     samples=lambda: [{"s0": {"value": [2, 1]}, "s1": {"choices": [[3], [4, 1, 1], []]}}],
-    externals=("numpy:array", "opwright.kernels.array.shapes:broadcast_axes"),
+    externals=("numpy:array", "opwright.kernels.array.shapes:find_broadcast_axes"),
     result_type=BroadcastGradientArgsOutput,
 )
 
 
-# BroadcastTo, defined at array/shapes.yaml:94
+# BroadcastTo, defined at array/shapes.yaml:98
 def broadcast_to_kernel(input: Any, shape: Any) -> Any:
-    return _shaping.broadcast_to(input, tuple(shape.tolist()))
+    return _array_shapes.broadcast_to(input, tuple(shape.tolist()))
 
 
 def broadcast_to_accepts(input: Any, shape: Any) -> Any:
@@ -254,17 +257,17 @@ def broadcast_to_accepts(input: Any, shape: Any) -> Any:
 
 
 def broadcast_to_shape(input: Any, shape: Any) -> Any:
-    return _shaping.stretched(input.shape, rt.shapes.value_of(shape))
+    return _array_shapes.broadcast_to_shape(input.shape, rt.shapes.value_of(shape))
 
 
 def broadcast_to_batching(input: Any, shape: Any) -> Any:
-    return _rules.batched_broadcast(input, shape)
+    return _batching.broadcast_examples(input, shape)
 
 
 BROADCAST_TO = rt.Op(
     name="BroadcastTo",
     category="array",
-    location="array/shapes.yaml:94",
+    location="array/shapes.yaml:98",
     inputs=(rt.Argument("input", "T"), rt.Argument("shape", "Tidx", static=True)),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -284,19 +287,19 @@ BROADCAST_TO = rt.Op(
     samples=lambda: [{"input": {"shape": (2, 1)}, "shape": {"choices": [[2, 3], [3, 2, 1]]}}],
     externals=(
         "opwright.kernels.array.shapes:broadcast_to",
-        "opwright.kernels.array.shapes:stretched",
-        "opwright.rules.array.shapes:batched_broadcast",
+        "opwright.kernels.array.shapes:broadcast_to_shape",
+        "opwright.rules.shared.batching:broadcast_examples",
     ),
 )
 
 
-# CheckAgreement, defined at array/identity.yaml:213
+# CheckAgreement, defined at array/identity.yaml:194
 def check_agreement_decomposition(input: Any, first: Any, second: Any, message: Any) -> Any:
     return input
 
 
 def check_agreement_kernel(input: Any, first: Any, second: Any, message: Any) -> Any:
-    return _identities.agreed(input, first, second, message)
+    return _array_identity.check_agreement(input, first, second, message)
 
 
 def check_agreement_shape(input: Any, first: Any, second: Any, message: Any) -> Any:
@@ -306,7 +309,7 @@ def check_agreement_shape(input: Any, first: Any, second: Any, message: Any) -> 
 CHECK_AGREEMENT = rt.Op(
     name="CheckAgreement",
     category="array",
-    location="array/identity.yaml:213",
+    location="array/identity.yaml:194",
     inputs=(rt.Argument("input", "T"), rt.Argument("first", "U"), rt.Argument("second", "U")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -321,13 +324,13 @@ CHECK_AGREEMENT = rt.Op(
     gradient=lambda: _gradients.CHECK_AGREEMENT,
     examples=lambda: (rt.Example({"input": [3.0], "first": 0.3, "second": 0.3}, {"output": [3.0]}),),
     samples=lambda: [{"first": {"value": [1.0, 2.0]}, "second": {"value": [1.0, 2.0]}}],
-    externals=("opwright.kernels.array.identity:agreed",),
+    externals=("opwright.kernels.array.identity:check_agreement",),
 )
 
 
-# CheckNumerics, defined at array/identity.yaml:120
+# CheckNumerics, defined at array/identity.yaml:119
 def check_numerics_kernel(tensor: Any, message: Any) -> Any:
-    return _identities.checked_finite(tensor, message)
+    return _array_identity.check_finite(tensor, message)
 
 
 def check_numerics_shape(tensor: Any, message: Any) -> Any:
@@ -337,7 +340,7 @@ def check_numerics_shape(tensor: Any, message: Any) -> Any:
 CHECK_NUMERICS = rt.Op(
     name="CheckNumerics",
     category="array",
-    location="array/identity.yaml:120",
+    location="array/identity.yaml:119",
     inputs=(rt.Argument("tensor", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True), rt.Attr("message", "string")),
@@ -347,13 +350,13 @@ CHECK_NUMERICS = rt.Op(
     gradient=lambda: _gradients.CHECK_NUMERICS,
     examples=lambda: (rt.Example({"tensor": [1.5], "message": "loss"}, {"output": [1.5]}),),
     samples=lambda: [{"tensor": {"shape": (2, 3)}, "message": {"value": "loss"}}],
-    externals=("opwright.kernels.array.identity:checked_finite",),
+    externals=("opwright.kernels.array.identity:check_finite",),
 )
 
 
-# CheckNumericsV2, defined at array/identity.yaml:138
+# CheckNumericsV2, defined at array/identity.yaml:137
 def check_numerics_v2_kernel(tensor: Any, message: Any) -> Any:
-    return _identities.checked_finite(tensor, message)
+    return _array_identity.check_finite(tensor, message)
 
 
 def check_numerics_v2_shape(tensor: Any, message: Any) -> Any:
@@ -363,7 +366,7 @@ def check_numerics_v2_shape(tensor: Any, message: Any) -> Any:
 CHECK_NUMERICS_V2 = rt.Op(
     name="CheckNumericsV2",
     category="array",
-    location="array/identity.yaml:138",
+    location="array/identity.yaml:137",
     inputs=(rt.Argument("tensor", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True), rt.Attr("message", "string")),
@@ -373,11 +376,11 @@ CHECK_NUMERICS_V2 = rt.Op(
     gradient=lambda: _gradients.CHECK_NUMERICS_V2,
     examples=lambda: (rt.Example({"tensor": [1.5], "message": "loss"}, {"output": [1.5]}),),
     samples=lambda: [{"tensor": {"shape": (2, 3)}, "message": {"value": "loss"}}],
-    externals=("opwright.kernels.array.identity:checked_finite",),
+    externals=("opwright.kernels.array.identity:check_finite",),
 )
 
 
-# Concat, defined at array/joining.yaml:76
+# Concat, defined at array/joining.yaml:81
 def concat_decomposition(concat_dim: Any, values: Any) -> Any:
     return _raw.ConcatV2(values, concat_dim)
 
@@ -385,7 +388,7 @@ def concat_decomposition(concat_dim: Any, values: Any) -> Any:
 CONCAT = rt.Op(
     name="Concat",
     category="array",
-    location="array/joining.yaml:76",
+    location="array/joining.yaml:81",
     inputs=(rt.Argument("concat_dim", "int32", static=True), rt.Argument("values", "T", length="N")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("N", "int", minimum=2, inferred=True), rt.Attr("T", "dtype", inferred=True)),
@@ -396,9 +399,9 @@ CONCAT = rt.Op(
 )
 
 
-# ConcatOffset, defined at array/joining.yaml:92
+# ConcatOffset, defined at array/joining.yaml:98
 def concat_offset_kernel(concat_dim: Any, shape: Any) -> Any:
-    return _joining.concat_offsets(tuple(rt.shapes.value_of(shape)), concat_dim.item())
+    return _array_joining.concat_offsets(tuple(rt.shapes.value_of(shape)), concat_dim.item())
 
 
 def concat_offset_accepts(concat_dim: Any, shape: Any) -> Any:
@@ -415,7 +418,7 @@ def concat_offset_shape(concat_dim: Any, shape: Any) -> Any:
 CONCAT_OFFSET = rt.Op(
     name="ConcatOffset",
     category="array",
-    location="array/joining.yaml:92",
+    location="array/joining.yaml:98",
     inputs=(rt.Argument("concat_dim", "int32", static=True), rt.Argument("shape", "shape_type", length="N")),
     outputs=(rt.Argument("offset", "shape_type", length="N"),),
     attrs=(
@@ -434,9 +437,9 @@ CONCAT_OFFSET = rt.Op(
 )
 
 
-# ConcatV2, defined at array/joining.yaml:51
+# ConcatV2, defined at array/joining.yaml:55
 def concat_v2_kernel(values: Any, axis: Any) -> Any:
-    return _joining.concatenate(values, axis.item())
+    return _array_joining.concatenate(values, axis.item())
 
 
 def concat_v2_accepts(values: Any, axis: Any) -> Any:
@@ -444,7 +447,7 @@ def concat_v2_accepts(values: Any, axis: Any) -> Any:
 
 
 def concat_v2_shape(values: Any, axis: Any) -> Any:
-    return _joining.concatenated([item.shape for item in values], _axes.single(rt.shapes.value_of(axis)))
+    return _array_joining.concat_shape([item.shape for item in values], _axes.unwrap_number(rt.shapes.value_of(axis)))
 
 
 def concat_v2_batching(values: Any, axis: Any) -> Any:
@@ -454,7 +457,7 @@ def concat_v2_batching(values: Any, axis: Any) -> Any:
 CONCAT_V2 = rt.Op(
     name="ConcatV2",
     category="array",
-    location="array/joining.yaml:51",
+    location="array/joining.yaml:55",
     inputs=(rt.Argument("values", "T", length="N"), rt.Argument("axis", "Tidx", static=True)),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -473,18 +476,18 @@ CONCAT_V2 = rt.Op(
     examples=lambda: (rt.Example({"values": [[[1], [2]], [[3, 4], [5, 6]]], "axis": 1}, {"output": [[1, 3, 4], [2, 5, 6]]}),),
     samples=lambda: [{"values": [{"shape": (2, 1)}, {"shape": (2, 3)}, {"shape": (2, 0)}], "axis": {"choices": [1, -1]}}, {"values": [{"shape": (2,)}, {"shape": (3,)}], "axis": {"value": 0}}],
     externals=(
+        "opwright.kernels.array.joining:concat_shape",
         "opwright.kernels.array.joining:concatenate",
-        "opwright.kernels.array.joining:concatenated",
-        "opwright.kernels.shared.axes:single",
-        "opwright.rules.shared.index_arrays:narrowed",
+        "opwright.kernels.shared.axes:unwrap_number",
+        "opwright.rules.shared.index_arrays:as_int32",
         "opwright.rules.shared.index_arrays:sizes_along",
     ),
 )
 
 
-# ConjugateTranspose, defined at array/shapes.yaml:164
+# ConjugateTranspose, defined at array/shapes.yaml:170
 def conjugate_transpose_kernel(x: Any, perm: Any) -> Any:
-    return _shaping.transpose(np.conj(x) if x.dtype.kind == "c" else x, perm)
+    return _array_shapes.transpose(np.conj(x) if x.dtype.kind == "c" else x, perm)
 
 
 def conjugate_transpose_accepts(x: Any, perm: Any) -> Any:
@@ -492,7 +495,7 @@ def conjugate_transpose_accepts(x: Any, perm: Any) -> Any:
 
 
 def conjugate_transpose_shape(x: Any, perm: Any) -> Any:
-    return _shaping.transposed(x.shape, rt.shapes.value_of(perm))
+    return _array_shapes.transpose_shape(x.shape, rt.shapes.value_of(perm))
 
 
 def conjugate_transpose_batching(x: Any, perm: Any) -> Any:
@@ -502,7 +505,7 @@ def conjugate_transpose_batching(x: Any, perm: Any) -> Any:
 CONJUGATE_TRANSPOSE = rt.Op(
     name="ConjugateTranspose",
     category="array",
-    location="array/shapes.yaml:164",
+    location="array/shapes.yaml:170",
     inputs=(rt.Argument("x", "T"), rt.Argument("perm", "Tperm", static=True)),
     outputs=(rt.Argument("y", "T"),),
     attrs=(
@@ -522,8 +525,8 @@ CONJUGATE_TRANSPOSE = rt.Op(
     externals=(
         "numpy:conj",
         "opwright.kernels.array.shapes:transpose",
-        "opwright.kernels.array.shapes:transposed",
-        "opwright.rules.array.shapes:inverse_permutation",
+        "opwright.kernels.array.shapes:transpose_shape",
+        "opwright.rules.array.shapes:invert_permutation",
     ),
 )
 
@@ -552,7 +555,7 @@ CONST = rt.Op(
 )
 
 
-# CustomGradient, defined at array/identity.yaml:161
+# CustomGradient, defined at array/identity.yaml:141
 def custom_gradient_decomposition(outputs: Any, inputs: Any, context: Any, backward: Any) -> Any:
     return outputs
 
@@ -572,7 +575,7 @@ def custom_gradient_batching(outputs: Any, inputs: Any, context: Any, backward: 
 CUSTOM_GRADIENT = rt.Op(
     name="CustomGradient",
     category="array",
-    location="array/identity.yaml:161",
+    location="array/identity.yaml:141",
     inputs=(
         rt.Argument("outputs", "Tout", length="Tout"),
         rt.Argument("inputs", "Tin", length="Tin"),
@@ -597,9 +600,9 @@ CUSTOM_GRADIENT = rt.Op(
 )
 
 
-# DeepCopy, defined at array/identity.yaml:79
+# DeepCopy, defined at array/identity.yaml:78
 def deep_copy_kernel(x: Any) -> Any:
-    return _identities.copied(x)
+    return _array_identity.copy_value(x)
 
 
 def deep_copy_shape(x: Any) -> Any:
@@ -609,7 +612,7 @@ def deep_copy_shape(x: Any) -> Any:
 DEEP_COPY = rt.Op(
     name="DeepCopy",
     category="array",
-    location="array/identity.yaml:79",
+    location="array/identity.yaml:78",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", inferred=True),),
@@ -618,13 +621,13 @@ DEEP_COPY = rt.Op(
     shape=deep_copy_shape,
     gradient=lambda: _gradients.DEEP_COPY,
     examples=lambda: (rt.Example({"x": [1, 2]}, {"y": [1, 2]}),),
-    externals=("opwright.kernels.array.identity:copied",),
+    externals=("opwright.kernels.array.identity:copy_value",),
 )
 
 
-# DepthToSpace, defined at array/blocks.yaml:47
+# DepthToSpace, defined at array/blocks.yaml:49
 def depth_to_space_kernel(input: Any, block_size: Any, data_format: Any) -> Any:
-    return _blocks.depth_to_space(input, block_size, data_format)
+    return _kernels.depth_to_space(input, block_size, data_format)
 
 
 def depth_to_space_accepts(input: Any, block_size: Any, data_format: Any) -> Any:
@@ -635,18 +638,18 @@ def depth_to_space_accepts(input: Any, block_size: Any, data_format: Any) -> Any
 
 
 def depth_to_space_shape(input: Any, block_size: Any, data_format: Any) -> Any:
-    return _blocks.widened(input.shape, block_size, data_format)
+    return _kernels.depth_to_space_shape(input.shape, block_size, data_format)
 
 
 def depth_to_space_batching(input: Any, block_size: Any, data_format: Any) -> Any:
     each = _fx.rank(input) - 1
-    return _batches.split(_raw.DepthToSpace(_batches.joined(input, each), block_size, data_format), input, each)
+    return _batching.split_batch_axes(_raw.DepthToSpace(_batching.merge_batch_axes(input, each), block_size, data_format), input, each)
 
 
 DEPTH_TO_SPACE = rt.Op(
     name="DepthToSpace",
     category="array",
-    location="array/blocks.yaml:47",
+    location="array/blocks.yaml:49",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -666,16 +669,16 @@ DEPTH_TO_SPACE = rt.Op(
     samples=lambda: [{"input": {"shape": (1, 4, 2, 4)}, "block_size": {"value": 2}, "data_format": {"choices": ["NHWC", "NCHW"]}}, {"input": {"shape": (1, 4, 2, 2, 4)}, "block_size": {"value": 2}, "data_format": {"value": "NCHW_VECT_C"}}],
     externals=(
         "opwright.kernels.array.blocks:depth_to_space",
-        "opwright.kernels.array.blocks:widened",
-        "opwright.rules.shared.batching:joined",
-        "opwright.rules.shared.batching:split",
+        "opwright.kernels.array.blocks:depth_to_space_shape",
+        "opwright.rules.shared.batching:merge_batch_axes",
+        "opwright.rules.shared.batching:split_batch_axes",
     ),
 )
 
 
-# Dequantize, defined at array/quantization.yaml:273
+# Dequantize, defined at array/quantization.yaml:150
 def dequantize_kernel(input: Any, min_range: Any, max_range: Any, mode: Any, narrow_range: Any, axis: Any, dtype: Any) -> Any:
-    return _quantization.dequantize(input, min_range, max_range, mode, narrow_range, axis)
+    return _array_quantization.dequantize(input, min_range, max_range, mode, narrow_range, axis)
 
 
 def dequantize_accepts(input: Any, min_range: Any, max_range: Any, mode: Any, narrow_range: Any, axis: Any, dtype: Any) -> Any:
@@ -692,7 +695,7 @@ def dequantize_shape(input: Any, min_range: Any, max_range: Any, mode: Any, narr
 DEQUANTIZE = rt.Op(
     name="Dequantize",
     category="array",
-    location="array/quantization.yaml:273",
+    location="array/quantization.yaml:150",
     inputs=(rt.Argument("input", "T"), rt.Argument("min_range", "float32"), rt.Argument("max_range", "float32")),
     outputs=(rt.Argument("output", "dtype"),),
     attrs=(
@@ -716,9 +719,9 @@ DEQUANTIZE = rt.Op(
 )
 
 
-# Diag, defined at array/diagonals.yaml:221
+# Diag, defined at array/diagonals.yaml:241
 def diag_kernel(diagonal: Any) -> Any:
-    return _diagonals.build(diagonal.ravel(), 0, -1, -1, None, "LEFT_LEFT").reshape(diagonal.shape * 2)
+    return _array_diagonals.build_matrices(diagonal.ravel(), 0, -1, -1, None, "LEFT_LEFT").reshape(diagonal.shape * 2)
 
 
 def diag_accepts(diagonal: Any) -> Any:
@@ -737,7 +740,7 @@ def diag_batching(diagonal: Any) -> Any:
 DIAG = rt.Op(
     name="Diag",
     category="array",
-    location="array/diagonals.yaml:221",
+    location="array/diagonals.yaml:241",
     inputs=(rt.Argument("diagonal", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("number",), inferred=True),),
@@ -750,11 +753,11 @@ DIAG = rt.Op(
     batching=diag_batching,
     examples=lambda: (rt.Example({"diagonal": [1, 2]}, {"output": [[1, 0], [0, 2]]}),),
     samples=lambda: [{"diagonal": {"shape": (3,)}}, {"diagonal": {"shape": (2, 3)}}],
-    externals=("opwright.kernels.array.diagonals:build",),
+    externals=("opwright.kernels.array.diagonals:build_matrices",),
 )
 
 
-# DiagPart, defined at array/diagonals.yaml:239
+# DiagPart, defined at array/diagonals.yaml:261
 def diag_part_kernel(input: Any) -> Any:
     half = input.shape[:input.ndim // 2]
     return input.reshape(rt.shapes.product(half), rt.shapes.product(half)).diagonal().copy().reshape(half)
@@ -779,7 +782,7 @@ def diag_part_batching(input: Any) -> Any:
 DIAG_PART = rt.Op(
     name="DiagPart",
     category="array",
-    location="array/diagonals.yaml:239",
+    location="array/diagonals.yaml:261",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("diagonal", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("number",), inferred=True),),
@@ -798,7 +801,7 @@ DIAG_PART = rt.Op(
 
 # DynamicPartition, defined at array/partitioning.yaml:6
 def dynamic_partition_kernel(data: Any, partitions: Any, num_partitions: Any) -> Any:
-    return _partitioning.partition(data, partitions, num_partitions)
+    return _array_partitioning.partition(data, partitions, num_partitions)
 
 
 def dynamic_partition_accepts(data: Any, partitions: Any, num_partitions: Any) -> Any:
@@ -826,24 +829,24 @@ DYNAMIC_PARTITION = rt.Op(
     samples=lambda: [{"data": {"shape": (3, 2)}, "partitions": {"choices": [1, [2, 0, 2], [[0, 1], [1, 2], [0, 0]]]}, "num_partitions": {"choices": [3, 6]}}],
     externals=(
         "opwright.kernels.array.partitioning:partition",
-        "opwright.rules.array.gathering:partition_gradient",
+        "opwright.rules.array.partitioning:partition_gradient",
     ),
 )
 
 
-# DynamicStitch, defined at array/partitioning.yaml:27
+# DynamicStitch, defined at array/partitioning.yaml:28
 def dynamic_stitch_kernel(indices: Any, data: Any) -> Any:
-    return _partitioning.stitch(indices, data)
+    return _array_partitioning.stitch(indices, data)
 
 
 def dynamic_stitch_shape(indices: Any, data: Any) -> Any:
-    return (None, *_partitioning.slice_shape(indices, data))
+    return (None, *_array_partitioning.slice_shape(indices, data))
 
 
 DYNAMIC_STITCH = rt.Op(
     name="DynamicStitch",
     category="array",
-    location="array/partitioning.yaml:27",
+    location="array/partitioning.yaml:28",
     inputs=(rt.Argument("indices", "int32", length="N"), rt.Argument("data", "T", length="N")),
     outputs=(rt.Argument("merged", "T"),),
     attrs=(rt.Attr("N", "int", minimum=1, inferred=True), rt.Attr("T", "dtype", inferred=True)),
@@ -855,14 +858,14 @@ DYNAMIC_STITCH = rt.Op(
     externals=(
         "opwright.kernels.array.partitioning:slice_shape",
         "opwright.kernels.array.partitioning:stitch",
-        "opwright.rules.array.gathering:stitch_gradient",
+        "opwright.rules.array.partitioning:stitch_gradient",
     ),
 )
 
 
-# Empty, defined at array/filling.yaml:59
+# Empty, defined at array/filling.yaml:64
 def empty_kernel(shape: Any, dtype: Any, init: Any) -> Any:
-    return _filling.checked_zeros(rt.shapes.value_of(shape), dtype)
+    return _array_filling.allocate_zeros(rt.shapes.value_of(shape), dtype)
 
 
 def empty_accepts(shape: Any, dtype: Any, init: Any) -> Any:
@@ -876,7 +879,7 @@ def empty_shape(shape: Any, dtype: Any, init: Any) -> Any:
 EMPTY = rt.Op(
     name="Empty",
     category="array",
-    location="array/filling.yaml:59",
+    location="array/filling.yaml:64",
     inputs=(rt.Argument("shape", "int32", static=True),),
     outputs=(rt.Argument("output", "dtype"),),
     attrs=(rt.Attr("dtype", "dtype"), rt.Attr("init", "bool", default=False)),
@@ -888,17 +891,17 @@ EMPTY = rt.Op(
     shape=empty_shape,
     examples=lambda: (rt.Example({"shape": [2], "dtype": "float64", "init": True}, {"output": [0.0, 0.0]}),),
     samples=lambda: [{"shape": {"value": [2, 3]}, "dtype": {"choices": ["float32", "int64"]}}],
-    externals=("opwright.kernels.array.filling:checked_zeros",),
+    externals=("opwright.kernels.array.filling:allocate_zeros",),
 )
 
 
-# EnsureShape, defined at array/identity.yaml:102
+# EnsureShape, defined at array/identity.yaml:101
 def ensure_shape_kernel(input: Any, shape: Any) -> Any:
-    return _identities.ensure_shape(input, shape)
+    return _array_identity.ensure_shape(input, shape)
 
 
 def ensure_shape_shape(input: Any, shape: Any) -> Any:
-    return _identities.ensured(input.shape, shape)
+    return _array_identity.merge_with_wanted_shape(input.shape, shape)
 
 
 def ensure_shape_batching(input: Any, shape: Any) -> Any:
@@ -908,7 +911,7 @@ def ensure_shape_batching(input: Any, shape: Any) -> Any:
 ENSURE_SHAPE = rt.Op(
     name="EnsureShape",
     category="array",
-    location="array/identity.yaml:102",
+    location="array/identity.yaml:101",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("shape", "shape"), rt.Attr("T", "dtype", inferred=True)),
@@ -918,13 +921,16 @@ ENSURE_SHAPE = rt.Op(
     batching=ensure_shape_batching,
     examples=lambda: (rt.Example({"input": [[1, 2]], "shape": (None, 2)}, {"output": [[1, 2]]}),),
     samples=lambda: [{"input": {"shape": (2, 3)}, "shape": {"choices": [(2, 3), (None, 3)]}}],
-    externals=("opwright.kernels.array.identity:ensure_shape", "opwright.kernels.array.identity:ensured"),
+    externals=(
+        "opwright.kernels.array.identity:ensure_shape",
+        "opwright.kernels.array.identity:merge_with_wanted_shape",
+    ),
 )
 
 
-# ExpandDims, defined at array/shapes.yaml:24
+# ExpandDims, defined at array/shapes.yaml:26
 def expand_dims_kernel(input: Any, axis: Any) -> Any:
-    return input.reshape(_shaping.with_new_axis(input.shape, axis.item(), 1))
+    return input.reshape(_axes.insert_axis(input.shape, axis.item(), 1))
 
 
 def expand_dims_accepts(input: Any, axis: Any) -> Any:
@@ -932,7 +938,7 @@ def expand_dims_accepts(input: Any, axis: Any) -> Any:
 
 
 def expand_dims_shape(input: Any, axis: Any) -> Any:
-    return _axes.inserted(input.shape, _axes.single(rt.shapes.value_of(axis)), 1)
+    return _axes.insert_axis(input.shape, _axes.unwrap_number(rt.shapes.value_of(axis)), 1)
 
 
 def expand_dims_batching(input: Any, axis: Any) -> Any:
@@ -942,7 +948,7 @@ def expand_dims_batching(input: Any, axis: Any) -> Any:
 EXPAND_DIMS = rt.Op(
     name="ExpandDims",
     category="array",
-    location="array/shapes.yaml:24",
+    location="array/shapes.yaml:26",
     inputs=(rt.Argument("input", "T"), rt.Argument("dim", "Tdim", static=True, parameter="axis")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -959,17 +965,13 @@ EXPAND_DIMS = rt.Op(
     batching=expand_dims_batching,
     examples=lambda: (rt.Example({"input": [1, 2], "axis": -1}, {"output": [[1], [2]]}),),
     samples=lambda: [{"input": {"shape": (2, 3)}, "axis": {"choices": [-3, -1, 0, 1, 2]}}],
-    externals=(
-        "opwright.kernels.array.shapes:with_new_axis",
-        "opwright.kernels.shared.axes:inserted",
-        "opwright.kernels.shared.axes:single",
-    ),
+    externals=("opwright.kernels.shared.axes:insert_axis", "opwright.kernels.shared.axes:unwrap_number"),
 )
 
 
 # ExtractImagePatches, defined at array/patches.yaml:13
 def extract_image_patches_kernel(images: Any, ksizes: Any, strides: Any, rates: Any, padding: Any) -> Any:
-    return _windows.extract(images, ksizes, strides, padding, "NHWC", rates)
+    return _array_patches.extract(images, ksizes, strides, padding, "NHWC", rates)
 
 
 def extract_image_patches_accepts(images: Any, ksizes: Any, strides: Any, rates: Any, padding: Any) -> Any:
@@ -977,7 +979,7 @@ def extract_image_patches_accepts(images: Any, ksizes: Any, strides: Any, rates:
 
 
 def extract_image_patches_shape(images: Any, ksizes: Any, strides: Any, rates: Any, padding: Any) -> Any:
-    return _windows.patches_shape(images.shape, ksizes, strides, padding, "NHWC", rates)
+    return _array_patches.patches_shape(images.shape, ksizes, strides, padding, "NHWC", rates)
 
 
 EXTRACT_IMAGE_PATCHES = rt.Op(
@@ -1010,9 +1012,9 @@ EXTRACT_IMAGE_PATCHES = rt.Op(
 )
 
 
-# ExtractVolumePatches, defined at array/patches.yaml:38
+# ExtractVolumePatches, defined at array/patches.yaml:40
 def extract_volume_patches_kernel(input: Any, ksizes: Any, strides: Any, padding: Any) -> Any:
-    return _windows.extract(input, ksizes, strides, padding, "NDHWC")
+    return _array_patches.extract(input, ksizes, strides, padding, "NDHWC")
 
 
 def extract_volume_patches_accepts(input: Any, ksizes: Any, strides: Any, padding: Any) -> Any:
@@ -1020,13 +1022,13 @@ def extract_volume_patches_accepts(input: Any, ksizes: Any, strides: Any, paddin
 
 
 def extract_volume_patches_shape(input: Any, ksizes: Any, strides: Any, padding: Any) -> Any:
-    return _windows.patches_shape(input.shape, ksizes, strides, padding, "NDHWC")
+    return _array_patches.patches_shape(input.shape, ksizes, strides, padding, "NDHWC")
 
 
 EXTRACT_VOLUME_PATCHES = rt.Op(
     name="ExtractVolumePatches",
     category="array",
-    location="array/patches.yaml:38",
+    location="array/patches.yaml:40",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("patches", "T"),),
     attrs=(
@@ -1052,9 +1054,9 @@ EXTRACT_VOLUME_PATCHES = rt.Op(
 )
 
 
-# FakeQuantWithMinMaxArgs, defined at array/quantization.yaml:88
+# FakeQuantWithMinMaxArgs, defined at array/fake_quantization.yaml:55
 def fake_quant_with_min_max_args_kernel(inputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any) -> Any:
-    return _fake.quantize(inputs, min, max, num_bits, narrow_range)
+    return _array_fake_quantization.quantize(inputs, min, max, num_bits, narrow_range)
 
 
 def fake_quant_with_min_max_args_accepts(inputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any) -> Any:
@@ -1071,7 +1073,7 @@ def fake_quant_with_min_max_args_shape(inputs: Any, min: Any, max: Any, num_bits
 FAKE_QUANT_WITH_MIN_MAX_ARGS = rt.Op(
     name="FakeQuantWithMinMaxArgs",
     category="array",
-    location="array/quantization.yaml:88",
+    location="array/fake_quantization.yaml:55",
     inputs=(rt.Argument("inputs", "float32"),),
     outputs=(rt.Argument("outputs", "float32"),),
     attrs=(
@@ -1094,9 +1096,9 @@ FAKE_QUANT_WITH_MIN_MAX_ARGS = rt.Op(
 )
 
 
-# FakeQuantWithMinMaxArgsGradient, defined at array/quantization.yaml:134
+# FakeQuantWithMinMaxArgsGradient, defined at array/fake_quantization.yaml:102
 def fake_quant_with_min_max_args_gradient_kernel(gradients: Any, inputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any) -> Any:
-    return _fake.passed(gradients, inputs, min, max, num_bits, narrow_range)
+    return _array_fake_quantization.mask_gradient(gradients, inputs, min, max, num_bits, narrow_range)
 
 
 def fake_quant_with_min_max_args_gradient_accepts(gradients: Any, inputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any) -> Any:
@@ -1114,7 +1116,7 @@ def fake_quant_with_min_max_args_gradient_shape(gradients: Any, inputs: Any, min
 FAKE_QUANT_WITH_MIN_MAX_ARGS_GRADIENT = rt.Op(
     name="FakeQuantWithMinMaxArgsGradient",
     category="array",
-    location="array/quantization.yaml:134",
+    location="array/fake_quantization.yaml:102",
     inputs=(rt.Argument("gradients", "float32"), rt.Argument("inputs", "float32")),
     outputs=(rt.Argument("backprops", "float32"),),
     attrs=(
@@ -1134,13 +1136,13 @@ FAKE_QUANT_WITH_MIN_MAX_ARGS_GRADIENT = rt.Op(
     gradient=lambda: _gradients.FAKE_QUANT_WITH_MIN_MAX_ARGS_GRADIENT,
     examples=lambda: (rt.Example({"gradients": [1.0, 2.0, 3.0], "inputs": [-1.0, 1.4, 5.0], "min": 0.0, "max": 3.0, "num_bits": 2}, {"backprops": [0.0, 2.0, 0.0]}),),
     samples=lambda: [{"gradients": {"shape": (2, 3)}, "inputs": {"shape": (2, 3)}, "min": {"value": -0.6}, "max": {"value": 0.9}, "num_bits": {"choices": [3, 8]}}],
-    externals=("opwright.kernels.array.fake_quantization:passed",),
+    externals=("opwright.kernels.array.fake_quantization:mask_gradient",),
 )
 
 
-# FakeQuantWithMinMaxVars, defined at array/quantization.yaml:106
+# FakeQuantWithMinMaxVars, defined at array/fake_quantization.yaml:74
 def fake_quant_with_min_max_vars_kernel(inputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any) -> Any:
-    return _fake.quantize(inputs, min, max, num_bits, narrow_range, divide=True)
+    return _array_fake_quantization.quantize(inputs, min, max, num_bits, narrow_range, divide=True)
 
 
 def fake_quant_with_min_max_vars_accepts(inputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any) -> Any:
@@ -1158,7 +1160,7 @@ def fake_quant_with_min_max_vars_shape(inputs: Any, min: Any, max: Any, num_bits
 FAKE_QUANT_WITH_MIN_MAX_VARS = rt.Op(
     name="FakeQuantWithMinMaxVars",
     category="array",
-    location="array/quantization.yaml:106",
+    location="array/fake_quantization.yaml:74",
     inputs=(rt.Argument("inputs", "float32"), rt.Argument("min", "float32"), rt.Argument("max", "float32")),
     outputs=(rt.Argument("outputs", "float32"),),
     attrs=(rt.Attr("num_bits", "int", default=8), rt.Attr("narrow_range", "bool", default=False)),
@@ -1177,7 +1179,7 @@ FAKE_QUANT_WITH_MIN_MAX_VARS = rt.Op(
 )
 
 
-# FakeQuantWithMinMaxVarsGradient, defined at array/quantization.yaml:153
+# FakeQuantWithMinMaxVarsGradient, defined at array/fake_quantization.yaml:124
 class FakeQuantWithMinMaxVarsGradientOutput(NamedTuple):
     backprops_wrt_input: rt.Array
     backprop_wrt_min: rt.Array
@@ -1185,7 +1187,7 @@ class FakeQuantWithMinMaxVarsGradientOutput(NamedTuple):
 
 
 def fake_quant_with_min_max_vars_gradient_kernel(gradients: Any, inputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any) -> Any:
-    return _fake.routed(gradients, inputs, min, max, num_bits, narrow_range)
+    return _array_fake_quantization.route_gradient(gradients, inputs, min, max, num_bits, narrow_range)
 
 
 def fake_quant_with_min_max_vars_gradient_accepts(gradients: Any, inputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any) -> Any:
@@ -1212,7 +1214,7 @@ def fake_quant_with_min_max_vars_gradient_backprop_wrt_max_shape(gradients: Any,
 FAKE_QUANT_WITH_MIN_MAX_VARS_GRADIENT = rt.Op(
     name="FakeQuantWithMinMaxVarsGradient",
     category="array",
-    location="array/quantization.yaml:153",
+    location="array/fake_quantization.yaml:124",
     inputs=(
         rt.Argument("gradients", "float32"),
         rt.Argument("inputs", "float32"),
@@ -1237,14 +1239,14 @@ FAKE_QUANT_WITH_MIN_MAX_VARS_GRADIENT = rt.Op(
     gradient=lambda: _gradients.FAKE_QUANT_WITH_MIN_MAX_VARS_GRADIENT,
     examples=lambda: (rt.Example({"gradients": [1.0, 2.0, 3.0], "inputs": [-1.0, 1.4, 5.0], "min": 0.0, "max": 3.0, "num_bits": 2}, {"backprops_wrt_input": [0.0, 2.0, 0.0], "backprop_wrt_min": 1.0, "backprop_wrt_max": 3.0}),),
     samples=lambda: [{"gradients": {"shape": (2, 3)}, "inputs": {"shape": (2, 3)}, "min": {"value": -0.6}, "max": {"value": 0.9}, "num_bits": {"choices": [3, 8]}}],
-    externals=("opwright.kernels.array.fake_quantization:routed",),
+    externals=("opwright.kernels.array.fake_quantization:route_gradient",),
     result_type=FakeQuantWithMinMaxVarsGradientOutput,
 )
 
 
-# FakeQuantWithMinMaxVarsPerChannel, defined at array/quantization.yaml:121
+# FakeQuantWithMinMaxVarsPerChannel, defined at array/fake_quantization.yaml:89
 def fake_quant_with_min_max_vars_per_channel_kernel(inputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any) -> Any:
-    return _fake.quantize(inputs, min, max, num_bits, narrow_range)
+    return _array_fake_quantization.quantize(inputs, min, max, num_bits, narrow_range)
 
 
 def fake_quant_with_min_max_vars_per_channel_accepts(inputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any) -> Any:
@@ -1263,7 +1265,7 @@ def fake_quant_with_min_max_vars_per_channel_shape(inputs: Any, min: Any, max: A
 FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL = rt.Op(
     name="FakeQuantWithMinMaxVarsPerChannel",
     category="array",
-    location="array/quantization.yaml:121",
+    location="array/fake_quantization.yaml:89",
     inputs=(rt.Argument("inputs", "float32"), rt.Argument("min", "float32"), rt.Argument("max", "float32")),
     outputs=(rt.Argument("outputs", "float32"),),
     attrs=(rt.Attr("num_bits", "int", default=8), rt.Attr("narrow_range", "bool", default=False)),
@@ -1283,7 +1285,7 @@ FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL = rt.Op(
 )
 
 
-# FakeQuantWithMinMaxVarsPerChannelGradient, defined at array/quantization.yaml:172
+# FakeQuantWithMinMaxVarsPerChannelGradient, defined at array/fake_quantization.yaml:143
 class FakeQuantWithMinMaxVarsPerChannelGradientOutput(NamedTuple):
     backprops_wrt_input: rt.Array
     backprop_wrt_min: rt.Array
@@ -1291,7 +1293,7 @@ class FakeQuantWithMinMaxVarsPerChannelGradientOutput(NamedTuple):
 
 
 def fake_quant_with_min_max_vars_per_channel_gradient_kernel(gradients: Any, inputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any) -> Any:
-    return _fake.routed(gradients, inputs, min, max, num_bits, narrow_range)
+    return _array_fake_quantization.route_gradient(gradients, inputs, min, max, num_bits, narrow_range)
 
 
 def fake_quant_with_min_max_vars_per_channel_gradient_accepts(gradients: Any, inputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any) -> Any:
@@ -1319,7 +1321,7 @@ def fake_quant_with_min_max_vars_per_channel_gradient_backprop_wrt_max_shape(gra
 FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL_GRADIENT = rt.Op(
     name="FakeQuantWithMinMaxVarsPerChannelGradient",
     category="array",
-    location="array/quantization.yaml:172",
+    location="array/fake_quantization.yaml:143",
     inputs=(
         rt.Argument("gradients", "float32"),
         rt.Argument("inputs", "float32"),
@@ -1345,14 +1347,14 @@ FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL_GRADIENT = rt.Op(
     gradient=lambda: _gradients.FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL_GRADIENT,
     examples=lambda: (rt.Example({"gradients": [[1.0, 2.0], [3.0, 4.0]], "inputs": [[1.4, 1.4], [5.0, -1.0]], "min": [0.0, 0.0], "max": [3.0, 6.0], "num_bits": 2}, {"backprops_wrt_input": [[1.0, 2.0], [0.0, 0.0]], "backprop_wrt_min": [0.0, 4.0], "backprop_wrt_max": [3.0, 0.0]}),),
     samples=lambda: [{"gradients": {"shape": (2, 3)}, "inputs": {"shape": (2, 3)}, "min": {"value": [-0.6, 0.1, -2.0]}, "max": {"value": [0.9, 1.0, -0.5]}, "num_bits": {"choices": [3, 8]}}],
-    externals=("opwright.kernels.array.fake_quantization:routed",),
+    externals=("opwright.kernels.array.fake_quantization:route_gradient",),
     result_type=FakeQuantWithMinMaxVarsPerChannelGradientOutput,
 )
 
 
-# Fill, defined at array/filling.yaml:36
+# Fill, defined at array/filling.yaml:40
 def fill_kernel(dims: Any, value: Any) -> Any:
-    return _filling.fill(tuple(dims.ravel().tolist()), value if value.ndim == 0 else value.reshape(()))
+    return _array_filling.fill(tuple(dims.ravel().tolist()), value if value.ndim == 0 else value.reshape(()))
 
 
 def fill_accepts(dims: Any, value: Any) -> Any:
@@ -1367,13 +1369,13 @@ def fill_shape(dims: Any, value: Any) -> Any:
 
 
 def fill_batching(dims: Any, value: Any) -> Any:
-    return _rules.batched_broadcast(_raw.Reshape(value, _fx.shape(value)[:1]), dims)
+    return _batching.broadcast_examples(_raw.Reshape(value, _fx.shape(value)[:1]), dims)
 
 
 FILL = rt.Op(
     name="Fill",
     category="array",
-    location="array/filling.yaml:36",
+    location="array/filling.yaml:40",
     inputs=(rt.Argument("dims", "index_type", static=True), rt.Argument("value", "T")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -1390,13 +1392,13 @@ FILL = rt.Op(
     batching=fill_batching,
     examples=lambda: (rt.Example({"dims": [2, 3], "value": 7}, {"output": [[7, 7, 7], [7, 7, 7]]}),),
     samples=lambda: [{"dims": {"choices": [[2, 3], [0], [4]]}, "value": {"shape": ()}}],
-    externals=("opwright.kernels.array.filling:fill", "opwright.rules.array.shapes:batched_broadcast"),
+    externals=("opwright.kernels.array.filling:fill", "opwright.rules.shared.batching:broadcast_examples"),
 )
 
 
 # Gather, defined at array/gathering.yaml:41
 def gather_kernel(params: Any, indices: Any, validate_indices: Any) -> Any:
-    return _gathering.gather(params, indices)
+    return _array_gathering.gather(params, indices)
 
 
 def gather_accepts(params: Any, indices: Any, validate_indices: Any) -> Any:
@@ -1408,7 +1410,7 @@ def gather_shape(params: Any, indices: Any, validate_indices: Any) -> Any:
 
 
 def gather_batching(params: Any, indices: Any, validate_indices: Any) -> Any:
-    return _array_gathering.batched_gather(params, indices, 0, 0)
+    return _rules.batched_gather(params, indices, 0, 0)
 
 
 GATHER = rt.Op(
@@ -1440,9 +1442,9 @@ GATHER = rt.Op(
 )
 
 
-# GatherNd, defined at array/gathering.yaml:63
+# GatherNd, defined at array/gathering.yaml:66
 def gather_nd_kernel(params: Any, indices: Any, bad_indices_policy: Any) -> Any:
-    return _gathering.gather_nd(params, indices, bad_indices_policy)
+    return _array_gathering.gather_nd(params, indices, bad_indices_policy)
 
 
 def gather_nd_accepts(params: Any, indices: Any, bad_indices_policy: Any) -> Any:
@@ -1458,13 +1460,13 @@ def gather_nd_shape(params: Any, indices: Any, bad_indices_policy: Any) -> Any:
 
 
 def gather_nd_batching(params: Any, indices: Any, bad_indices_policy: Any) -> Any:
-    return _array_gathering.batched_gather_nd(params, indices, bad_indices_policy)
+    return _rules.batched_gather_nd(params, indices, bad_indices_policy)
 
 
 GATHER_ND = rt.Op(
     name="GatherNd",
     category="array",
-    location="array/gathering.yaml:63",
+    location="array/gathering.yaml:66",
     inputs=(rt.Argument("params", "Tparams"), rt.Argument("indices", "Tindices")),
     outputs=(rt.Argument("output", "Tparams"),),
     attrs=(
@@ -1492,9 +1494,9 @@ GATHER_ND = rt.Op(
 )
 
 
-# GatherV2, defined at array/gathering.yaml:9
+# GatherV2, defined at array/gathering.yaml:8
 def gather_v2_kernel(params: Any, indices: Any, axis: Any, batch_dims: Any) -> Any:
-    return _gathering.gather(params, indices, axis.item(), batch_dims)
+    return _array_gathering.gather(params, indices, axis.item(), batch_dims)
 
 
 def gather_v2_accepts(params: Any, indices: Any, axis: Any, batch_dims: Any) -> Any:
@@ -1502,17 +1504,17 @@ def gather_v2_accepts(params: Any, indices: Any, axis: Any, batch_dims: Any) -> 
 
 
 def gather_v2_shape(params: Any, indices: Any, axis: Any, batch_dims: Any) -> Any:
-    return _gathering.gathered(params.shape, indices.shape, rt.shapes.value_of(axis), batch_dims)
+    return _array_gathering.gather_shape(params.shape, indices.shape, rt.shapes.value_of(axis), batch_dims)
 
 
 def gather_v2_batching(params: Any, indices: Any, axis: Any, batch_dims: Any) -> Any:
-    return _array_gathering.batched_gather(params, indices, _fx.value(axis), batch_dims)
+    return _rules.batched_gather(params, indices, _fx.value(axis), batch_dims)
 
 
 GATHER_V2 = rt.Op(
     name="GatherV2",
     category="array",
-    location="array/gathering.yaml:9",
+    location="array/gathering.yaml:8",
     inputs=(
         rt.Argument("params", "Tparams"),
         rt.Argument("indices", "Tindices"),
@@ -1537,14 +1539,14 @@ GATHER_V2 = rt.Op(
     samples=lambda: [{"params": {"shape": (3, 4, 3)}, "indices": {"choices": [1, [2, 0, 2], [[0, 1], [1, 2]]]}, "axis": {"choices": [0, 1, -1]}}, {"params": {"shape": (2, 3, 4)}, "indices": {"value": [[0, 2], [1, 1]]}, "axis": {"choices": [1, 2]}, "batch_dims": {"choices": [1, -1]}}],
     externals=(
         "opwright.kernels.array.gathering:gather",
-        "opwright.kernels.array.gathering:gathered",
+        "opwright.kernels.array.gathering:gather_shape",
         "opwright.rules.array.gathering:batched_gather",
         "opwright.rules.array.gathering:gather_gradient",
     ),
 )
 
 
-# GuaranteeConst, defined at array/identity.yaml:93
+# GuaranteeConst, defined at array/identity.yaml:92
 def guarantee_const_kernel(input: Any) -> Any:
     return input
 
@@ -1560,7 +1562,7 @@ def guarantee_const_shape(input: Any) -> Any:
 GUARANTEE_CONST = rt.Op(
     name="GuaranteeConst",
     category="array",
-    location="array/identity.yaml:93",
+    location="array/identity.yaml:92",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", inferred=True),),
@@ -1575,7 +1577,7 @@ GUARANTEE_CONST = rt.Op(
 )
 
 
-# Identity, defined at array/identity.yaml:6
+# Identity, defined at array/identity.yaml:5
 def identity_kernel(input: Any) -> Any:
     return input
 
@@ -1583,7 +1585,7 @@ def identity_kernel(input: Any) -> Any:
 IDENTITY = rt.Op(
     name="Identity",
     category="array",
-    location="array/identity.yaml:6",
+    location="array/identity.yaml:5",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", inferred=True),),
@@ -1595,7 +1597,7 @@ IDENTITY = rt.Op(
 )
 
 
-# IdentityN, defined at array/identity.yaml:20
+# IdentityN, defined at array/identity.yaml:19
 def identity_n_kernel(input: Any) -> Any:
     return input
 
@@ -1607,7 +1609,7 @@ def identity_n_shape(input: Any) -> Any:
 IDENTITY_N = rt.Op(
     name="IdentityN",
     category="array",
-    location="array/identity.yaml:20",
+    location="array/identity.yaml:19",
     inputs=(rt.Argument("input", "T", length="T"),),
     outputs=(rt.Argument("output", "T", length="T"),),
     attrs=(rt.Attr("T", "list[dtype]", minimum=1, inferred=True),),
@@ -1619,9 +1621,9 @@ IDENTITY_N = rt.Op(
 )
 
 
-# InvertPermutation, defined at array/reordering.yaml:102
+# InvertPermutation, defined at array/reordering.yaml:104
 def invert_permutation_kernel(x: Any) -> Any:
-    return _reordering.invert_permutation(x)
+    return _array_reordering.invert_permutation(x)
 
 
 def invert_permutation_accepts(x: Any) -> Any:
@@ -1635,7 +1637,7 @@ def invert_permutation_shape(x: Any) -> Any:
 INVERT_PERMUTATION = rt.Op(
     name="InvertPermutation",
     category="array",
-    location="array/reordering.yaml:102",
+    location="array/reordering.yaml:104",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),),
@@ -1650,14 +1652,14 @@ INVERT_PERMUTATION = rt.Op(
 )
 
 
-# ListDiff, defined at array/searching.yaml:99
+# ListDiff, defined at array/searching.yaml:109
 class ListDiffOutput(NamedTuple):
     out: rt.Array
     idx: rt.Array
 
 
 def list_diff_kernel(x: Any, y: Any, out_idx: Any) -> Any:
-    return _searching.absent(x, y)
+    return _array_searching.find_missing(x, y)
 
 
 def list_diff_accepts(x: Any, y: Any, out_idx: Any) -> Any:
@@ -1674,7 +1676,7 @@ def list_diff_shape(x: Any, y: Any, out_idx: Any) -> Any:
 LIST_DIFF = rt.Op(
     name="ListDiff",
     category="array",
-    location="array/searching.yaml:99",
+    location="array/searching.yaml:109",
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("out", "T"), rt.Argument("idx", "out_idx")),
     attrs=(
@@ -1691,14 +1693,17 @@ LIST_DIFF = rt.Op(
     gradient=lambda: _gradients.LIST_DIFF,
     examples=lambda: (rt.Example({"x": [5, 6, 7, 5], "y": [6]}, {"out": [5, 7, 5], "idx": [0, 2, 3]}),),
     samples=lambda: [{"x": {"shape": (5,), "range": (0.0, 4.0)}, "y": {"shape": (2,), "range": (0.0, 4.0)}}],
-    externals=("opwright.kernels.array.searching:absent", "opwright.rules.array.gathering:gather_nd_gradient"),
+    externals=(
+        "opwright.kernels.array.searching:find_missing",
+        "opwright.rules.array.searching:list_diff_gradient",
+    ),
     result_type=ListDiffOutput,
 )
 
 
-# LowerBound, defined at array/searching.yaml:118
+# LowerBound, defined at array/searching.yaml:132
 def lower_bound_kernel(sorted_inputs: Any, values: Any, out_type: Any) -> Any:
-    return _searching.insertion_points(sorted_inputs, values, "left")
+    return _array_searching.find_insertion_points(sorted_inputs, values, "left")
 
 
 def lower_bound_accepts(sorted_inputs: Any, values: Any, out_type: Any) -> Any:
@@ -1706,7 +1711,7 @@ def lower_bound_accepts(sorted_inputs: Any, values: Any, out_type: Any) -> Any:
         sorted_inputs.ndim == 2
         and values.ndim == 2
         and sorted_inputs.shape[0] == values.shape[0]
-        and sorted_inputs.shape[1] < _reductions.longest_indexable(out_type)
+        and sorted_inputs.shape[1] < _axes.max_indexable_length(out_type)
     )
 
 
@@ -1717,7 +1722,7 @@ def lower_bound_shape(sorted_inputs: Any, values: Any, out_type: Any) -> Any:
 LOWER_BOUND = rt.Op(
     name="LowerBound",
     category="array",
-    location="array/searching.yaml:118",
+    location="array/searching.yaml:132",
     inputs=(rt.Argument("sorted_inputs", "T"), rt.Argument("values", "T")),
     outputs=(rt.Argument("output", "out_type"),),
     attrs=(
@@ -1730,19 +1735,19 @@ LOWER_BOUND = rt.Op(
         rt.Requirement("both inputs must be matrices", lambda sorted_inputs, values, out_type: sorted_inputs.ndim == 2),
         rt.Requirement("both inputs must be matrices", lambda sorted_inputs, values, out_type: values.ndim == 2),
         rt.Requirement("both inputs must have the same number of rows", lambda sorted_inputs, values, out_type: sorted_inputs.shape[0] == values.shape[0]),
-        rt.Requirement("the rows must not be too long for `out_type`", lambda sorted_inputs, values, out_type: sorted_inputs.shape[1] < _reductions.longest_indexable(out_type)),
+        rt.Requirement("the rows must not be too long for `out_type`", lambda sorted_inputs, values, out_type: sorted_inputs.shape[1] < _axes.max_indexable_length(out_type)),
     ),
     shape=lower_bound_shape,
     examples=lambda: (rt.Example({"sorted_inputs": [[1, 3, 3, 5]], "values": [[3, 9]]}, {"output": [[1, 4]]}),),
     samples=lambda: [{"sorted_inputs": {"value": [[-1.0, 0.0, 0.0, 1.0], [0.5, 1.0, 2.0, 3.0]]}, "values": {"shape": (2, 3), "dtype": "float64"}}, {"sorted_inputs": {"value": [["ash", "elm", "oak"]]}, "values": {"value": [["elm", "yew"]]}}],
     externals=(
-        "opwright.kernels.array.searching:insertion_points",
-        "opwright.kernels.math.reductions:longest_indexable",
+        "opwright.kernels.array.searching:find_insertion_points",
+        "opwright.kernels.shared.axes:max_indexable_length",
     ),
 )
 
 
-# MarkKink, defined at array/identity.yaml:190
+# MarkKink, defined at array/identity.yaml:171
 def mark_kink_decomposition(input: Any, x: Any, weight: Any, at: Any, is_tangent: Any) -> Any:
     return input
 
@@ -1758,7 +1763,7 @@ def mark_kink_shape(input: Any, x: Any, weight: Any, at: Any, is_tangent: Any) -
 MARK_KINK = rt.Op(
     name="MarkKink",
     category="array",
-    location="array/identity.yaml:190",
+    location="array/identity.yaml:171",
     inputs=(
         rt.Argument("input", "T"),
         rt.Argument("x", "T"),
@@ -1783,7 +1788,7 @@ MARK_KINK = rt.Op(
 
 # MatrixBandPart, defined at array/diagonals.yaml:25
 def matrix_band_part_kernel(input: Any, num_lower: Any, num_upper: Any) -> Any:
-    return _diagonals.band_part(input, num_lower.item(), num_upper.item())
+    return _array_diagonals.keep_band(input, num_lower.item(), num_upper.item())
 
 
 def matrix_band_part_accepts(input: Any, num_lower: Any, num_upper: Any) -> Any:
@@ -1827,13 +1832,13 @@ MATRIX_BAND_PART = rt.Op(
     gradient=lambda: _gradients.MATRIX_BAND_PART,
     examples=lambda: (rt.Example({"input": [[1, 2], [3, 4]], "num_lower": -1, "num_upper": 0}, {"band": [[1, 0], [3, 4]]}),),
     samples=lambda: [{"input": {"shape": (2, 3, 4)}, "num_lower": {"choices": [-1, 0, 1]}, "num_upper": {"choices": [-1, 0, 2]}}],
-    externals=("opwright.kernels.array.diagonals:band_part",),
+    externals=("opwright.kernels.array.diagonals:keep_band",),
 )
 
 
-# MatrixDiag, defined at array/diagonals.yaml:50
+# MatrixDiag, defined at array/diagonals.yaml:51
 def matrix_diag_kernel(diagonal: Any) -> Any:
-    return _diagonals.build(diagonal, 0, -1, -1, None, "LEFT_LEFT")
+    return _array_diagonals.build_matrices(diagonal, 0, -1, -1, None, "LEFT_LEFT")
 
 
 def matrix_diag_accepts(diagonal: Any) -> Any:
@@ -1847,7 +1852,7 @@ def matrix_diag_shape(diagonal: Any) -> Any:
 MATRIX_DIAG = rt.Op(
     name="MatrixDiag",
     category="array",
-    location="array/diagonals.yaml:50",
+    location="array/diagonals.yaml:51",
     inputs=(rt.Argument("diagonal", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", inferred=True),),
@@ -1860,11 +1865,11 @@ MATRIX_DIAG = rt.Op(
     gradient=lambda: _gradients.MATRIX_DIAG,
     examples=lambda: (rt.Example({"diagonal": [1, 2]}, {"output": [[1, 0], [0, 2]]}),),
     samples=lambda: [{"diagonal": {"shape": (3,)}}, {"diagonal": {"shape": (2, 3)}}],
-    externals=("opwright.kernels.array.diagonals:build",),
+    externals=("opwright.kernels.array.diagonals:build_matrices",),
 )
 
 
-# MatrixDiagPart, defined at array/diagonals.yaml:116
+# MatrixDiagPart, defined at array/diagonals.yaml:121
 def matrix_diag_part_kernel(input: Any) -> Any:
     return input.diagonal(0, -2, -1).copy()
 
@@ -1874,13 +1879,13 @@ def matrix_diag_part_accepts(input: Any) -> Any:
 
 
 def matrix_diag_part_shape(input: Any) -> Any:
-    return _diagonals.packed_shape(input.shape, 0)
+    return _array_diagonals.packed_shape(input.shape, 0)
 
 
 MATRIX_DIAG_PART = rt.Op(
     name="MatrixDiagPart",
     category="array",
-    location="array/diagonals.yaml:116",
+    location="array/diagonals.yaml:121",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("diagonal", "T"),),
     attrs=(rt.Attr("T", "dtype", inferred=True),),
@@ -1897,13 +1902,13 @@ MATRIX_DIAG_PART = rt.Op(
 )
 
 
-# MatrixDiagPartV2, defined at array/diagonals.yaml:156
+# MatrixDiagPartV2, defined at array/diagonals.yaml:167
 def matrix_diag_part_v2_decomposition(input: Any, k: Any, padding_value: Any) -> Any:
     return _raw.MatrixDiagPartV3(input, k, padding_value, "LEFT_LEFT")
 
 
 def matrix_diag_part_v2_kernel(input: Any, k: Any, padding_value: Any) -> Any:
-    return _diagonals.extract(input, rt.shapes.value_of(k), padding_value, "LEFT_LEFT")
+    return _array_diagonals.extract_diagonals(input, rt.shapes.value_of(k), padding_value, "LEFT_LEFT")
 
 
 def matrix_diag_part_v2_accepts(input: Any, k: Any, padding_value: Any) -> Any:
@@ -1917,7 +1922,7 @@ def matrix_diag_part_v2_accepts(input: Any, k: Any, padding_value: Any) -> Any:
 MATRIX_DIAG_PART_V2 = rt.Op(
     name="MatrixDiagPartV2",
     category="array",
-    location="array/diagonals.yaml:156",
+    location="array/diagonals.yaml:167",
     inputs=(
         rt.Argument("input", "T"),
         rt.Argument("k", "int32", static=True),
@@ -1935,13 +1940,13 @@ MATRIX_DIAG_PART_V2 = rt.Op(
     gradient=lambda: _gradients.MATRIX_DIAG_PART_V2,
     examples=lambda: (rt.Example({"input": [[1, 2], [3, 4]], "k": [-1, 1], "padding_value": 0}, {"diagonal": [[2, 0], [1, 4], [3, 0]]}),),
     samples=lambda: [{"input": {"shape": (2, 3, 4)}, "k": {"choices": [0, -2, [-1, 2], [1, 3]]}, "padding_value": {"shape": ()}}],
-    externals=("opwright.kernels.array.diagonals:extract",),
+    externals=("opwright.kernels.array.diagonals:extract_diagonals",),
 )
 
 
-# MatrixDiagPartV3, defined at array/diagonals.yaml:133
+# MatrixDiagPartV3, defined at array/diagonals.yaml:140
 def matrix_diag_part_v3_kernel(input: Any, k: Any, padding_value: Any, align: Any) -> Any:
-    return _diagonals.extract(input, rt.shapes.value_of(k), padding_value, align)
+    return _array_diagonals.extract_diagonals(input, rt.shapes.value_of(k), padding_value, align)
 
 
 def matrix_diag_part_v3_accepts(input: Any, k: Any, padding_value: Any, align: Any) -> Any:
@@ -1953,17 +1958,17 @@ def matrix_diag_part_v3_accepts(input: Any, k: Any, padding_value: Any, align: A
 
 
 def matrix_diag_part_v3_shape(input: Any, k: Any, padding_value: Any, align: Any) -> Any:
-    return _diagonals.packed_shape(input.shape, rt.shapes.value_of(k))
+    return _array_diagonals.packed_shape(input.shape, rt.shapes.value_of(k))
 
 
 def matrix_diag_part_v3_batching(input: Any, k: Any, padding_value: Any, align: Any) -> Any:
-    return _array_diagonals.batched_matrix_diag_part(input, k, padding_value, align)
+    return _array_diagonals_module.batched_matrix_diag_part(input, k, padding_value, align)
 
 
 MATRIX_DIAG_PART_V3 = rt.Op(
     name="MatrixDiagPartV3",
     category="array",
-    location="array/diagonals.yaml:133",
+    location="array/diagonals.yaml:140",
     inputs=(
         rt.Argument("input", "T"),
         rt.Argument("k", "int32", static=True),
@@ -1986,20 +1991,20 @@ MATRIX_DIAG_PART_V3 = rt.Op(
     examples=lambda: (rt.Example({"input": [[1, 2], [3, 4]], "k": [-1, 1], "padding_value": 0}, {"diagonal": [[0, 2], [1, 4], [3, 0]]}),),
     samples=lambda: [{"input": {"shape": (2, 3, 4)}, "k": {"choices": [0, -2, [-1, 2], [1, 3]]}, "padding_value": {"shape": ()}, "align": {"choices": ["LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT"]}}],
     externals=(
-        "opwright.kernels.array.diagonals:extract",
+        "opwright.kernels.array.diagonals:extract_diagonals",
         "opwright.kernels.array.diagonals:packed_shape",
         "opwright.rules.array.diagonals:batched_matrix_diag_part",
     ),
 )
 
 
-# MatrixDiagV2, defined at array/diagonals.yaml:100
+# MatrixDiagV2, defined at array/diagonals.yaml:104
 def matrix_diag_v2_decomposition(diagonal: Any, k: Any, num_rows: Any, num_cols: Any, padding_value: Any) -> Any:
     return _raw.MatrixDiagV3(diagonal, k, num_rows, num_cols, padding_value, "LEFT_LEFT")
 
 
 def matrix_diag_v2_kernel(diagonal: Any, k: Any, num_rows: Any, num_cols: Any, padding_value: Any) -> Any:
-    return _diagonals.build(diagonal, rt.shapes.value_of(k), num_rows.item(), num_cols.item(), padding_value, "LEFT_LEFT")
+    return _array_diagonals.build_matrices(diagonal, rt.shapes.value_of(k), num_rows.item(), num_cols.item(), padding_value, "LEFT_LEFT")
 
 
 def matrix_diag_v2_accepts(diagonal: Any, k: Any, num_rows: Any, num_cols: Any, padding_value: Any) -> Any:
@@ -2013,7 +2018,7 @@ def matrix_diag_v2_accepts(diagonal: Any, k: Any, num_rows: Any, num_cols: Any, 
 MATRIX_DIAG_V2 = rt.Op(
     name="MatrixDiagV2",
     category="array",
-    location="array/diagonals.yaml:100",
+    location="array/diagonals.yaml:104",
     inputs=(
         rt.Argument("diagonal", "T"),
         rt.Argument("k", "int32", static=True),
@@ -2033,13 +2038,13 @@ MATRIX_DIAG_V2 = rt.Op(
     gradient=lambda: _gradients.MATRIX_DIAG_V2,
     examples=lambda: (rt.Example({"diagonal": [[5, 0], [1, 2]], "k": [0, 1], "num_rows": -1, "num_cols": -1, "padding_value": 0}, {"output": [[1, 5], [0, 2]]}),),
     samples=lambda: [{"diagonal": {"shape": (2, 3)}, "k": {"choices": [0, -1, 2]}, "num_rows": {"value": -1}, "num_cols": {"value": -1}, "padding_value": {"shape": ()}}, {"diagonal": {"shape": (2, 3)}, "k": {"value": [-1, 0]}, "num_rows": {"value": -1}, "num_cols": {"value": -1}, "padding_value": {"shape": ()}}],
-    externals=("opwright.kernels.array.diagonals:build",),
+    externals=("opwright.kernels.array.diagonals:build_matrices",),
 )
 
 
-# MatrixDiagV3, defined at array/diagonals.yaml:70
+# MatrixDiagV3, defined at array/diagonals.yaml:73
 def matrix_diag_v3_kernel(diagonal: Any, k: Any, num_rows: Any, num_cols: Any, padding_value: Any, align: Any) -> Any:
-    return _diagonals.build(diagonal, rt.shapes.value_of(k), num_rows.item(), num_cols.item(), padding_value, align)
+    return _array_diagonals.build_matrices(diagonal, rt.shapes.value_of(k), num_rows.item(), num_cols.item(), padding_value, align)
 
 
 def matrix_diag_v3_accepts(diagonal: Any, k: Any, num_rows: Any, num_cols: Any, padding_value: Any, align: Any) -> Any:
@@ -2051,17 +2056,17 @@ def matrix_diag_v3_accepts(diagonal: Any, k: Any, num_rows: Any, num_cols: Any, 
 
 
 def matrix_diag_v3_shape(diagonal: Any, k: Any, num_rows: Any, num_cols: Any, padding_value: Any, align: Any) -> Any:
-    return _diagonals.matrix_shape(diagonal.shape, rt.shapes.value_of(k), rt.shapes.value_of(num_rows), rt.shapes.value_of(num_cols))
+    return _array_diagonals.matrix_shape(diagonal.shape, rt.shapes.value_of(k), rt.shapes.value_of(num_rows), rt.shapes.value_of(num_cols))
 
 
 def matrix_diag_v3_batching(diagonal: Any, k: Any, num_rows: Any, num_cols: Any, padding_value: Any, align: Any) -> Any:
-    return _array_diagonals.batched_matrix_diag(diagonal, k, num_rows, num_cols, padding_value, align)
+    return _array_diagonals_module.batched_matrix_diag(diagonal, k, num_rows, num_cols, padding_value, align)
 
 
 MATRIX_DIAG_V3 = rt.Op(
     name="MatrixDiagV3",
     category="array",
-    location="array/diagonals.yaml:70",
+    location="array/diagonals.yaml:73",
     inputs=(
         rt.Argument("diagonal", "T"),
         rt.Argument("k", "int32", static=True),
@@ -2086,7 +2091,7 @@ MATRIX_DIAG_V3 = rt.Op(
     examples=lambda: (rt.Example({"diagonal": [1, 2], "k": 1, "num_rows": 2, "num_cols": -1, "padding_value": 9}, {"output": [[9, 1, 9], [9, 9, 2]]}),),
     samples=lambda: [{"diagonal": {"shape": (2, 3)}, "k": {"choices": [0, -1, 2]}, "num_rows": {"value": -1}, "num_cols": {"value": -1}, "padding_value": {"shape": ()}}, {"diagonal": {"shape": (2, 3)}, "k": {"choices": [[-1, 0], [0, 1]]}, "num_rows": {"value": 3}, "num_cols": {"value": -1}, "padding_value": {"shape": ()}, "align": {"choices": ["LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT"]}}],
     externals=(
-        "opwright.kernels.array.diagonals:build",
+        "opwright.kernels.array.diagonals:build_matrices",
         "opwright.kernels.array.diagonals:matrix_shape",
         "opwright.rules.array.diagonals:batched_matrix_diag",
         "opwright.rules.array.diagonals:matrix_diag_gradient",
@@ -2094,9 +2099,9 @@ MATRIX_DIAG_V3 = rt.Op(
 )
 
 
-# MatrixSetDiag, defined at array/diagonals.yaml:169
+# MatrixSetDiag, defined at array/diagonals.yaml:181
 def matrix_set_diag_kernel(input: Any, diagonal: Any) -> Any:
-    return _diagonals.replace(input, diagonal, 0, "LEFT_LEFT")
+    return _array_diagonals.set_diagonals(input, diagonal, 0, "LEFT_LEFT")
 
 
 def matrix_set_diag_accepts(input: Any, diagonal: Any) -> Any:
@@ -2104,13 +2109,13 @@ def matrix_set_diag_accepts(input: Any, diagonal: Any) -> Any:
 
 
 def matrix_set_diag_shape(input: Any, diagonal: Any) -> Any:
-    return _diagonals.with_diagonals(input.shape, diagonal.shape, 0)
+    return _array_diagonals.set_diagonals_shape(input.shape, diagonal.shape, 0)
 
 
 MATRIX_SET_DIAG = rt.Op(
     name="MatrixSetDiag",
     category="array",
-    location="array/diagonals.yaml:169",
+    location="array/diagonals.yaml:181",
     inputs=(rt.Argument("input", "T"), rt.Argument("diagonal", "T")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", inferred=True),),
@@ -2123,17 +2128,20 @@ MATRIX_SET_DIAG = rt.Op(
     gradient=lambda: _gradients.MATRIX_SET_DIAG,
     examples=lambda: (rt.Example({"input": [[1, 2], [3, 4]], "diagonal": [0, 9]}, {"output": [[0, 2], [3, 9]]}),),
     samples=lambda: [{"input": {"shape": (2, 3, 4)}, "diagonal": {"shape": (2, 3)}}],
-    externals=("opwright.kernels.array.diagonals:replace", "opwright.kernels.array.diagonals:with_diagonals"),
+    externals=(
+        "opwright.kernels.array.diagonals:set_diagonals",
+        "opwright.kernels.array.diagonals:set_diagonals_shape",
+    ),
 )
 
 
-# MatrixSetDiagV2, defined at array/diagonals.yaml:208
+# MatrixSetDiagV2, defined at array/diagonals.yaml:227
 def matrix_set_diag_v2_decomposition(input: Any, diagonal: Any, k: Any) -> Any:
     return _raw.MatrixSetDiagV3(input, diagonal, k, "LEFT_LEFT")
 
 
 def matrix_set_diag_v2_kernel(input: Any, diagonal: Any, k: Any) -> Any:
-    return _diagonals.replace(input, diagonal, rt.shapes.value_of(k), "LEFT_LEFT")
+    return _array_diagonals.set_diagonals(input, diagonal, rt.shapes.value_of(k), "LEFT_LEFT")
 
 
 def matrix_set_diag_v2_accepts(input: Any, diagonal: Any, k: Any) -> Any:
@@ -2146,7 +2154,7 @@ def matrix_set_diag_v2_accepts(input: Any, diagonal: Any, k: Any) -> Any:
 MATRIX_SET_DIAG_V2 = rt.Op(
     name="MatrixSetDiagV2",
     category="array",
-    location="array/diagonals.yaml:208",
+    location="array/diagonals.yaml:227",
     inputs=(rt.Argument("input", "T"), rt.Argument("diagonal", "T"), rt.Argument("k", "int32", static=True)),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", inferred=True),),
@@ -2159,13 +2167,13 @@ MATRIX_SET_DIAG_V2 = rt.Op(
     gradient=lambda: _gradients.MATRIX_SET_DIAG_V2,
     examples=lambda: (rt.Example({"input": [[1, 2], [3, 4]], "diagonal": [[7, 0], [8, 9]], "k": [0, 1]}, {"output": [[8, 7], [3, 9]]}),),
     samples=lambda: [{"input": {"shape": (2, 3, 4)}, "diagonal": {"shape": (2, 2)}, "k": {"choices": [-1, 2]}}, {"input": {"shape": (3, 4)}, "diagonal": {"shape": (4, 3)}, "k": {"value": [-1, 2]}}],
-    externals=("opwright.kernels.array.diagonals:replace",),
+    externals=("opwright.kernels.array.diagonals:set_diagonals",),
 )
 
 
-# MatrixSetDiagV3, defined at array/diagonals.yaml:187
+# MatrixSetDiagV3, defined at array/diagonals.yaml:202
 def matrix_set_diag_v3_kernel(input: Any, diagonal: Any, k: Any, align: Any) -> Any:
-    return _diagonals.replace(input, diagonal, rt.shapes.value_of(k), align)
+    return _array_diagonals.set_diagonals(input, diagonal, rt.shapes.value_of(k), align)
 
 
 def matrix_set_diag_v3_accepts(input: Any, diagonal: Any, k: Any, align: Any) -> Any:
@@ -2176,13 +2184,13 @@ def matrix_set_diag_v3_accepts(input: Any, diagonal: Any, k: Any, align: Any) ->
 
 
 def matrix_set_diag_v3_shape(input: Any, diagonal: Any, k: Any, align: Any) -> Any:
-    return _diagonals.with_diagonals(input.shape, diagonal.shape, rt.shapes.value_of(k))
+    return _array_diagonals.set_diagonals_shape(input.shape, diagonal.shape, rt.shapes.value_of(k))
 
 
 MATRIX_SET_DIAG_V3 = rt.Op(
     name="MatrixSetDiagV3",
     category="array",
-    location="array/diagonals.yaml:187",
+    location="array/diagonals.yaml:202",
     inputs=(rt.Argument("input", "T"), rt.Argument("diagonal", "T"), rt.Argument("k", "int32", static=True)),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -2199,13 +2207,16 @@ MATRIX_SET_DIAG_V3 = rt.Op(
     gradient=lambda: _gradients.MATRIX_SET_DIAG_V3,
     examples=lambda: (rt.Example({"input": [[1, 2], [3, 4]], "diagonal": [9], "k": -1}, {"output": [[1, 2], [9, 4]]}),),
     samples=lambda: [{"input": {"shape": (2, 3, 4)}, "diagonal": {"shape": (2, 2)}, "k": {"choices": [-1, 2]}}, {"input": {"shape": (3, 4)}, "diagonal": {"shape": (4, 3)}, "k": {"value": [-1, 2]}, "align": {"choices": ["LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT"]}}],
-    externals=("opwright.kernels.array.diagonals:replace", "opwright.kernels.array.diagonals:with_diagonals"),
+    externals=(
+        "opwright.kernels.array.diagonals:set_diagonals",
+        "opwright.kernels.array.diagonals:set_diagonals_shape",
+    ),
 )
 
 
-# MirrorPad, defined at array/padding.yaml:54
+# MirrorPad, defined at array/padding.yaml:58
 def mirror_pad_kernel(input: Any, paddings: Any, mode: Any) -> Any:
-    return _padding.mirror_pad(input, paddings, mode)
+    return _array_padding.mirror_pad(input, paddings, mode)
 
 
 def mirror_pad_accepts(input: Any, paddings: Any, mode: Any) -> Any:
@@ -2213,17 +2224,17 @@ def mirror_pad_accepts(input: Any, paddings: Any, mode: Any) -> Any:
 
 
 def mirror_pad_shape(input: Any, paddings: Any, mode: Any) -> Any:
-    return _padding.padded(input.shape, rt.shapes.value_of(paddings), mode)
+    return _array_padding.padded_shape(input.shape, rt.shapes.value_of(paddings), mode)
 
 
 def mirror_pad_batching(input: Any, paddings: Any, mode: Any) -> Any:
-    return _raw.MirrorPad(input, _index_arrays.prefixed((0, 0), paddings), mode)
+    return _raw.MirrorPad(input, _index_arrays.prepend((0, 0), paddings), mode)
 
 
 MIRROR_PAD = rt.Op(
     name="MirrorPad",
     category="array",
-    location="array/padding.yaml:54",
+    location="array/padding.yaml:58",
     inputs=(rt.Argument("input", "T"), rt.Argument("paddings", "Tpaddings", static=True)),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -2242,15 +2253,15 @@ MIRROR_PAD = rt.Op(
     samples=lambda: [{"input": {"shape": (2, 3)}, "paddings": {"choices": [[[1, 0], [2, 1]], [[0, 0], [0, 2]]]}, "mode": {"choices": ["REFLECT", "SYMMETRIC"]}}],
     externals=(
         "opwright.kernels.array.padding:mirror_pad",
-        "opwright.kernels.array.padding:padded",
-        "opwright.rules.shared.index_arrays:prefixed",
+        "opwright.kernels.array.padding:padded_shape",
+        "opwright.rules.shared.index_arrays:prepend",
     ),
 )
 
 
-# MirrorPadGrad, defined at array/padding.yaml:73
+# MirrorPadGrad, defined at array/padding.yaml:77
 def mirror_pad_grad_kernel(input: Any, paddings: Any, mode: Any) -> Any:
-    return _padding.fold_borders(input, paddings, mode)
+    return _array_padding.fold_borders(input, paddings, mode)
 
 
 def mirror_pad_grad_accepts(input: Any, paddings: Any, mode: Any) -> Any:
@@ -2258,11 +2269,11 @@ def mirror_pad_grad_accepts(input: Any, paddings: Any, mode: Any) -> Any:
 
 
 def mirror_pad_grad_shape(input: Any, paddings: Any, mode: Any) -> Any:
-    return _padding.unpadded(input.shape, rt.shapes.value_of(paddings), mode)
+    return _array_padding.unpadded_shape(input.shape, rt.shapes.value_of(paddings), mode)
 
 
 def mirror_pad_grad_wide_batching(input: Any, paddings: Any, mode: Any) -> Any:
-    return _raw.MirrorPadGrad(input, _index_arrays.prefixed((0, 0), paddings), mode)
+    return _raw.MirrorPadGrad(input, _index_arrays.prepend((0, 0), paddings), mode)
 
 
 def mirror_pad_grad_batching(input: Any, paddings: Any, mode: Any) -> Any:
@@ -2272,7 +2283,7 @@ def mirror_pad_grad_batching(input: Any, paddings: Any, mode: Any) -> Any:
 MIRROR_PAD_GRAD = rt.Op(
     name="MirrorPadGrad",
     category="array",
-    location="array/padding.yaml:73",
+    location="array/padding.yaml:77",
     inputs=(rt.Argument("input", "T"), rt.Argument("paddings", "Tpaddings", static=True)),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -2292,15 +2303,15 @@ MIRROR_PAD_GRAD = rt.Op(
     samples=lambda: [{"input": {"shape": (3, 6)}, "paddings": {"choices": [[[1, 0], [2, 1]], [[0, 0], [0, 2]]]}, "mode": {"choices": ["REFLECT", "SYMMETRIC"]}}],
     externals=(
         "opwright.kernels.array.padding:fold_borders",
-        "opwright.kernels.array.padding:unpadded",
-        "opwright.rules.shared.index_arrays:prefixed",
+        "opwright.kernels.array.padding:unpadded_shape",
+        "opwright.rules.shared.index_arrays:prepend",
     ),
 )
 
 
-# OneHot, defined at array/filling.yaml:78
+# OneHot, defined at array/filling.yaml:84
 def one_hot_kernel(indices: Any, depth: Any, on_value: Any, off_value: Any, axis: Any) -> Any:
-    return _filling.one_hot(indices, depth.item(), on_value, off_value, axis)
+    return _array_filling.one_hot(indices, depth.item(), on_value, off_value, axis)
 
 
 def one_hot_accepts(indices: Any, depth: Any, on_value: Any, off_value: Any, axis: Any) -> Any:
@@ -2313,17 +2324,17 @@ def one_hot_accepts(indices: Any, depth: Any, on_value: Any, off_value: Any, axi
 
 
 def one_hot_shape(indices: Any, depth: Any, on_value: Any, off_value: Any, axis: Any) -> Any:
-    return _axes.inserted(indices.shape, axis, rt.shapes.value_of(depth))
+    return _axes.insert_axis(indices.shape, axis, rt.shapes.value_of(depth))
 
 
 def one_hot_batching(indices: Any, depth: Any, on_value: Any, off_value: Any, axis: Any) -> Any:
-    return _rules.batched_one_hot(indices, depth, on_value, off_value, axis)
+    return _array_filling_module.batched_one_hot(indices, depth, on_value, off_value, axis)
 
 
 ONE_HOT = rt.Op(
     name="OneHot",
     category="array",
-    location="array/filling.yaml:78",
+    location="array/filling.yaml:84",
     inputs=(
         rt.Argument("indices", "TI"),
         rt.Argument("depth", "int32", static=True),
@@ -2350,15 +2361,15 @@ ONE_HOT = rt.Op(
     samples=lambda: [{"indices": {"shape": (2, 3), "range": (0.0, 5.0)}, "depth": {"value": 4}, "on_value": {"shape": ()}, "off_value": {"shape": ()}, "axis": {"choices": [-1, 0, 1]}}],
     externals=(
         "opwright.kernels.array.filling:one_hot",
-        "opwright.kernels.shared.axes:inserted",
-        "opwright.rules.array.shapes:batched_one_hot",
+        "opwright.kernels.shared.axes:insert_axis",
+        "opwright.rules.array.filling:batched_one_hot",
     ),
 )
 
 
-# OnesLike, defined at array/filling.yaml:22
+# OnesLike, defined at array/filling.yaml:24
 def ones_like_kernel(x: Any) -> Any:
-    return _filling.fill(x.shape, _constants.ONE[x.dtype])
+    return _array_filling.fill(x.shape, np.array(1, x.dtype))
 
 
 def ones_like_shape(x: Any) -> Any:
@@ -2368,7 +2379,7 @@ def ones_like_shape(x: Any) -> Any:
 ONES_LIKE = rt.Op(
     name="OnesLike",
     category="array",
-    location="array/filling.yaml:22",
+    location="array/filling.yaml:24",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("number", "bool"), inferred=True),),
@@ -2377,17 +2388,17 @@ ONES_LIKE = rt.Op(
     shape=ones_like_shape,
     gradient=lambda: _gradients.ONES_LIKE,
     examples=lambda: (rt.Example({"x": [3, 4]}, {"y": [1, 1]}),),
-    externals=("opwright.kernels.array.filling:fill", "opwright.kernels.shared.constants:ONE"),
+    externals=("numpy:array", "opwright.kernels.array.filling:fill"),
 )
 
 
 # Pack, defined at array/joining.yaml:7
 def pack_kernel(values: Any, axis: Any) -> Any:
-    return _joining.pack(values, axis)
+    return _array_joining.pack(values, axis)
 
 
 def pack_shape(values: Any, axis: Any) -> Any:
-    return _axes.inserted(rt.shapes.merge(*[item.shape for item in values]), axis, len(values))
+    return _axes.insert_axis(rt.shapes.merge(*[item.shape for item in values]), axis, len(values))
 
 
 def pack_batching(values: Any, axis: Any) -> Any:
@@ -2412,13 +2423,13 @@ PACK = rt.Op(
     batching=pack_batching,
     examples=lambda: (rt.Example({"values": [[1, 2], [3, 4]], "axis": 1}, {"output": [[1, 3], [2, 4]]}),),
     samples=lambda: [{"values": [{"shape": (2, 3)}, {"shape": (2, 3)}], "axis": {"choices": [0, 1, -1]}}, {"values": [{"shape": ()}]}],
-    externals=("opwright.kernels.array.joining:pack", "opwright.kernels.shared.axes:inserted"),
+    externals=("opwright.kernels.array.joining:pack", "opwright.kernels.shared.axes:insert_axis"),
 )
 
 
 # Pad, defined at array/padding.yaml:16
 def pad_kernel(input: Any, paddings: Any) -> Any:
-    return _padding.pad(input, paddings)
+    return _array_padding.pad(input, paddings)
 
 
 def pad_accepts(input: Any, paddings: Any) -> Any:
@@ -2426,11 +2437,11 @@ def pad_accepts(input: Any, paddings: Any) -> Any:
 
 
 def pad_shape(input: Any, paddings: Any) -> Any:
-    return _padding.padded(input.shape, rt.shapes.value_of(paddings))
+    return _array_padding.padded_shape(input.shape, rt.shapes.value_of(paddings))
 
 
 def pad_batching(input: Any, paddings: Any) -> Any:
-    return _raw.Pad(input, _index_arrays.prefixed((0, 0), paddings))
+    return _raw.Pad(input, _index_arrays.prepend((0, 0), paddings))
 
 
 PAD = rt.Op(
@@ -2454,16 +2465,16 @@ PAD = rt.Op(
     samples=lambda: [{"input": {"shape": (2, 3)}, "paddings": {"choices": [[[1, 0], [2, 1]], [[0, 0], [0, 2]]]}}],
     externals=(
         "opwright.kernels.array.padding:pad",
-        "opwright.kernels.array.padding:padded",
-        "opwright.rules.array.slicing:interior",
-        "opwright.rules.shared.index_arrays:prefixed",
+        "opwright.kernels.array.padding:padded_shape",
+        "opwright.rules.array.padding:crop_borders",
+        "opwright.rules.shared.index_arrays:prepend",
     ),
 )
 
 
-# PadV2, defined at array/padding.yaml:36
+# PadV2, defined at array/padding.yaml:37
 def pad_v2_kernel(input: Any, paddings: Any, constant_values: Any) -> Any:
-    return _padding.pad(input, paddings, constant_values)
+    return _array_padding.pad(input, paddings, constant_values)
 
 
 def pad_v2_accepts(input: Any, paddings: Any, constant_values: Any) -> Any:
@@ -2474,17 +2485,17 @@ def pad_v2_accepts(input: Any, paddings: Any, constant_values: Any) -> Any:
 
 
 def pad_v2_shape(input: Any, paddings: Any, constant_values: Any) -> Any:
-    return _padding.padded(input.shape, rt.shapes.value_of(paddings))
+    return _array_padding.padded_shape(input.shape, rt.shapes.value_of(paddings))
 
 
 def pad_v2_batching(input: Any, paddings: Any, constant_values: Any) -> Any:
-    return _array_slicing.batched_pad(input, paddings, constant_values)
+    return _array_padding_module.batched_pad(input, paddings, constant_values)
 
 
 PAD_V2 = rt.Op(
     name="PadV2",
     category="array",
-    location="array/padding.yaml:36",
+    location="array/padding.yaml:37",
     inputs=(
         rt.Argument("input", "T"),
         rt.Argument("paddings", "Tpaddings", static=True),
@@ -2507,26 +2518,26 @@ PAD_V2 = rt.Op(
     samples=lambda: [{"input": {"shape": (2, 3)}, "paddings": {"choices": [[[1, 0], [2, 1]], [[0, 0], [0, 2]]]}, "constant_values": {"shape": ()}}],
     externals=(
         "opwright.kernels.array.padding:pad",
-        "opwright.kernels.array.padding:padded",
-        "opwright.rules.array.slicing:batched_pad",
-        "opwright.rules.array.slicing:interior",
+        "opwright.kernels.array.padding:padded_shape",
+        "opwright.rules.array.padding:batched_pad",
+        "opwright.rules.array.padding:crop_borders",
     ),
 )
 
 
-# ParallelDynamicStitch, defined at array/partitioning.yaml:48
+# ParallelDynamicStitch, defined at array/partitioning.yaml:50
 def parallel_dynamic_stitch_kernel(indices: Any, data: Any) -> Any:
-    return _partitioning.stitch(indices, data)
+    return _array_partitioning.stitch(indices, data)
 
 
 def parallel_dynamic_stitch_shape(indices: Any, data: Any) -> Any:
-    return (None, *_partitioning.slice_shape(indices, data))
+    return (None, *_array_partitioning.slice_shape(indices, data))
 
 
 PARALLEL_DYNAMIC_STITCH = rt.Op(
     name="ParallelDynamicStitch",
     category="array",
-    location="array/partitioning.yaml:48",
+    location="array/partitioning.yaml:50",
     inputs=(rt.Argument("indices", "int32", length="N"), rt.Argument("data", "T", length="N")),
     outputs=(rt.Argument("merged", "T"),),
     attrs=(rt.Attr("N", "int", minimum=1, inferred=True), rt.Attr("T", "dtype", inferred=True)),
@@ -2538,14 +2549,14 @@ PARALLEL_DYNAMIC_STITCH = rt.Op(
     externals=(
         "opwright.kernels.array.partitioning:slice_shape",
         "opwright.kernels.array.partitioning:stitch",
-        "opwright.rules.array.gathering:stitch_gradient",
+        "opwright.rules.array.partitioning:stitch_gradient",
     ),
 )
 
 
-# Placeholder, defined at array/sources.yaml:19
+# Placeholder, defined at array/sources.yaml:20
 def placeholder_kernel(dtype: Any, shape: Any) -> Any:
-    return _control_flow_functional.unfed()
+    return _array_sources.refuse_missing_feed()
 
 
 def placeholder_shape(dtype: Any, shape: Any) -> Any:
@@ -2555,18 +2566,18 @@ def placeholder_shape(dtype: Any, shape: Any) -> Any:
 PLACEHOLDER = rt.Op(
     name="Placeholder",
     category="array",
-    location="array/sources.yaml:19",
+    location="array/sources.yaml:20",
     outputs=(rt.Argument("output", "dtype"),),
     attrs=(rt.Attr("dtype", "dtype"), rt.Attr("shape", "shape", default=None)),
     kernel=placeholder_kernel,
     shape=placeholder_shape,
     examples=lambda: (rt.Example(doctest='>>> root = ow.Scope()\n>>> x = root.placeholder("float64", [None], name="x")\n>>> root.graph.run([neg(x)], {"x": [1.0, 2.0]})\n[array([-1., -2.])]'),),
     samples=lambda: _feeds.placeholder,
-    externals=("opwright.kernels.control_flow.functional:unfed", "opwright.samples.feeds:placeholder"),
+    externals=("opwright.kernels.array.sources:refuse_missing_feed", "opwright.samples.feeds:placeholder"),
 )
 
 
-# PlaceholderWithDefault, defined at array/sources.yaml:36
+# PlaceholderWithDefault, defined at array/sources.yaml:38
 def placeholder_with_default_kernel(input: Any, shape: Any) -> Any:
     return input
 
@@ -2585,7 +2596,7 @@ def placeholder_with_default_shape(input: Any, shape: Any) -> Any:
 PLACEHOLDER_WITH_DEFAULT = rt.Op(
     name="PlaceholderWithDefault",
     category="array",
-    location="array/sources.yaml:36",
+    location="array/sources.yaml:38",
     inputs=(rt.Argument("input", "dtype"),),
     outputs=(rt.Argument("output", "dtype"),),
     attrs=(rt.Attr("dtype", "dtype", inferred=True), rt.Attr("shape", "shape")),
@@ -2601,7 +2612,7 @@ PLACEHOLDER_WITH_DEFAULT = rt.Op(
 )
 
 
-# PreventGradient, defined at array/identity.yaml:48
+# PreventGradient, defined at array/identity.yaml:47
 def prevent_gradient_kernel(input: Any, message: Any) -> Any:
     return input
 
@@ -2613,7 +2624,7 @@ def prevent_gradient_shape(input: Any, message: Any) -> Any:
 PREVENT_GRADIENT = rt.Op(
     name="PreventGradient",
     category="array",
-    location="array/identity.yaml:48",
+    location="array/identity.yaml:47",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", inferred=True), rt.Attr("message", "string", default="")),
@@ -2626,9 +2637,9 @@ PREVENT_GRADIENT = rt.Op(
 )
 
 
-# QuantizeAndDequantizeV2, defined at array/quantization.yaml:191
+# QuantizeAndDequantizeV2, defined at array/quantization.yaml:55
 def quantize_and_dequantize_v2_kernel(input: Any, input_min: Any, input_max: Any, signed_input: Any, num_bits: Any, range_given: Any, round_mode: Any, narrow_range: Any, axis: Any) -> Any:
-    return _quantization.round_trip(input, input_min, input_max, signed_input, num_bits, range_given, round_mode, narrow_range, axis)
+    return _array_quantization.quantize_and_dequantize(input, input_min, input_max, signed_input, num_bits, range_given, round_mode, narrow_range, axis)
 
 
 def quantize_and_dequantize_v2_accepts(input: Any, input_min: Any, input_max: Any, signed_input: Any, num_bits: Any, range_given: Any, round_mode: Any, narrow_range: Any, axis: Any) -> Any:
@@ -2647,7 +2658,7 @@ def quantize_and_dequantize_v2_shape(input: Any, input_min: Any, input_max: Any,
 QUANTIZE_AND_DEQUANTIZE_V2 = rt.Op(
     name="QuantizeAndDequantizeV2",
     category="array",
-    location="array/quantization.yaml:191",
+    location="array/quantization.yaml:55",
     inputs=(rt.Argument("input", "T"), rt.Argument("input_min", "T"), rt.Argument("input_max", "T")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -2671,13 +2682,13 @@ QUANTIZE_AND_DEQUANTIZE_V2 = rt.Op(
     gradient=lambda: _gradients.QUANTIZE_AND_DEQUANTIZE_V2,
     examples=lambda: (rt.Example({"input": [-3.0, 0.4, 0.6], "input_min": -2.0, "input_max": 1.0, "num_bits": 2, "range_given": True}, {"output": [-2.0, 0.0, 1.0]}),),
     samples=lambda: [{"input": {"shape": (2, 3)}, "input_min": {"value": -1.0}, "input_max": {"value": 0.5}, "num_bits": {"choices": [3, 8]}, "axis": {"value": -1}}, {"input": {"shape": (2, 3)}, "input_min": {"value": [-1.0, 0.0]}, "input_max": {"value": [0.5, 2.0]}, "num_bits": {"value": 4}, "axis": {"value": 0}}],
-    externals=("opwright.kernels.array.quantization:round_trip",),
+    externals=("opwright.kernels.array.quantization:quantize_and_dequantize",),
 )
 
 
-# QuantizeAndDequantizeV4, defined at array/quantization.yaml:199
+# QuantizeAndDequantizeV4, defined at array/quantization.yaml:63
 def quantize_and_dequantize_v4_kernel(input: Any, input_min: Any, input_max: Any, signed_input: Any, num_bits: Any, range_given: Any, round_mode: Any, narrow_range: Any, axis: Any) -> Any:
-    return _quantization.round_trip(input, input_min, input_max, signed_input, num_bits, range_given, round_mode, narrow_range, axis)
+    return _array_quantization.quantize_and_dequantize(input, input_min, input_max, signed_input, num_bits, range_given, round_mode, narrow_range, axis)
 
 
 def quantize_and_dequantize_v4_accepts(input: Any, input_min: Any, input_max: Any, signed_input: Any, num_bits: Any, range_given: Any, round_mode: Any, narrow_range: Any, axis: Any) -> Any:
@@ -2696,7 +2707,7 @@ def quantize_and_dequantize_v4_shape(input: Any, input_min: Any, input_max: Any,
 QUANTIZE_AND_DEQUANTIZE_V4 = rt.Op(
     name="QuantizeAndDequantizeV4",
     category="array",
-    location="array/quantization.yaml:199",
+    location="array/quantization.yaml:63",
     inputs=(rt.Argument("input", "T"), rt.Argument("input_min", "T"), rt.Argument("input_max", "T")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -2720,11 +2731,11 @@ QUANTIZE_AND_DEQUANTIZE_V4 = rt.Op(
     gradient=lambda: _gradients.QUANTIZE_AND_DEQUANTIZE_V4,
     examples=lambda: (rt.Example({"input": [-3.0, 0.4, 0.6], "input_min": -2.0, "input_max": 1.0, "num_bits": 2, "range_given": True}, {"output": [-2.0, 0.0, 1.0]}),),
     samples=lambda: [{"input": {"shape": (2, 3)}, "input_min": {"value": -1.0}, "input_max": {"value": 0.5}, "num_bits": {"choices": [3, 8]}, "axis": {"value": -1}}, {"input": {"shape": (2, 3)}, "input_min": {"value": [-1.0, 0.0]}, "input_max": {"value": [0.5, 2.0]}, "num_bits": {"value": 4}, "axis": {"value": 0}}],
-    externals=("opwright.kernels.array.quantization:round_trip",),
+    externals=("opwright.kernels.array.quantization:quantize_and_dequantize",),
 )
 
 
-# QuantizeAndDequantizeV4Grad, defined at array/quantization.yaml:208
+# QuantizeAndDequantizeV4Grad, defined at array/quantization.yaml:72
 class QuantizeAndDequantizeV4GradOutput(NamedTuple):
     input_backprop: rt.Array
     input_min_backprop: rt.Array
@@ -2732,7 +2743,7 @@ class QuantizeAndDequantizeV4GradOutput(NamedTuple):
 
 
 def quantize_and_dequantize_v4_grad_kernel(gradients: Any, input: Any, input_min: Any, input_max: Any, axis: Any) -> Any:
-    return (_quantization.within_range(gradients, input, input_min, input_max, axis), np.zeros(input_min.shape, gradients.dtype), np.zeros(input_max.shape, gradients.dtype))
+    return (_array_quantization.mask_gradient(gradients, input, input_min, input_max, axis), np.zeros(input_min.shape, gradients.dtype), np.zeros(input_max.shape, gradients.dtype))
 
 
 def quantize_and_dequantize_v4_grad_accepts(gradients: Any, input: Any, input_min: Any, input_max: Any, axis: Any) -> Any:
@@ -2758,7 +2769,7 @@ def quantize_and_dequantize_v4_grad_input_max_backprop_shape(gradients: Any, inp
 QUANTIZE_AND_DEQUANTIZE_V4_GRAD = rt.Op(
     name="QuantizeAndDequantizeV4Grad",
     category="array",
-    location="array/quantization.yaml:208",
+    location="array/quantization.yaml:72",
     inputs=(
         rt.Argument("gradients", "T"),
         rt.Argument("input", "T"),
@@ -2782,12 +2793,12 @@ QUANTIZE_AND_DEQUANTIZE_V4_GRAD = rt.Op(
     gradient=lambda: _gradients.QUANTIZE_AND_DEQUANTIZE_V4_GRAD,
     examples=lambda: (rt.Example({"gradients": [1.0, 2.0], "input": [0.5, 3.0], "input_min": 0.0, "input_max": 1.0}, {"input_backprop": [1.0, 0.0], "input_min_backprop": 0.0, "input_max_backprop": 0.0}),),
     samples=lambda: [{"gradients": {"shape": (2, 3)}, "input": {"shape": (2, 3)}, "input_min": {"value": -1.0}, "input_max": {"value": 0.5}, "axis": {"value": -1}}, {"gradients": {"shape": (2, 3)}, "input": {"shape": (2, 3)}, "input_min": {"value": [-1.0, 0.0]}, "input_max": {"value": [0.5, 2.0]}, "axis": {"value": 0}}],
-    externals=("numpy:zeros", "opwright.kernels.array.quantization:within_range"),
+    externals=("numpy:zeros", "opwright.kernels.array.quantization:mask_gradient"),
     result_type=QuantizeAndDequantizeV4GradOutput,
 )
 
 
-# QuantizeV2, defined at array/quantization.yaml:239
+# QuantizeV2, defined at array/quantization.yaml:110
 class QuantizeV2Output(NamedTuple):
     output: rt.Array
     output_min: rt.Array
@@ -2795,7 +2806,7 @@ class QuantizeV2Output(NamedTuple):
 
 
 def quantize_v2_kernel(input: Any, min_range: Any, max_range: Any, T: Any, mode: Any, round_mode: Any, narrow_range: Any, axis: Any, ensure_minimum_range: Any) -> Any:
-    return _quantization.quantize(input, min_range, max_range, T, mode, round_mode, narrow_range, axis, ensure_minimum_range)
+    return _array_quantization.quantize(input, min_range, max_range, T, mode, round_mode, narrow_range, axis, ensure_minimum_range)
 
 
 def quantize_v2_accepts(input: Any, min_range: Any, max_range: Any, T: Any, mode: Any, round_mode: Any, narrow_range: Any, axis: Any, ensure_minimum_range: Any) -> Any:
@@ -2821,7 +2832,7 @@ def quantize_v2_output_max_shape(input: Any, min_range: Any, max_range: Any, T: 
 QUANTIZE_V2 = rt.Op(
     name="QuantizeV2",
     category="array",
-    location="array/quantization.yaml:239",
+    location="array/quantization.yaml:110",
     inputs=(
         rt.Argument("input", "float32"),
         rt.Argument("min_range", "float32"),
@@ -2856,7 +2867,41 @@ QUANTIZE_V2 = rt.Op(
 )
 
 
-# Rank, defined at array/shapes.yaml:190
+# RaiseIf, defined at array/identity.yaml:218
+def raise_if_decomposition(input: Any, condition: Any, error: Any, message: Any) -> Any:
+    return _raw.Identity(input)
+
+
+def raise_if_kernel(input: Any, condition: Any, error: Any, message: Any) -> Any:
+    return _array_identity.raise_if(input, condition, error, message)
+
+
+def raise_if_shape(input: Any, condition: Any, error: Any, message: Any) -> Any:
+    return input.shape
+
+
+RAISE_IF = rt.Op(
+    name="RaiseIf",
+    category="array",
+    location="array/identity.yaml:218",
+    inputs=(rt.Argument("input", "T"), rt.Argument("condition", "bool")),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("error", "string", allowed=("LinAlgError", "ZeroDivisionError")),
+        rt.Attr("message", "string", default=""),
+        rt.Attr("T", "dtype", inferred=True),
+    ),
+    traits=("batchwise", "extension"),
+    kernel=raise_if_kernel,
+    decomposition=raise_if_decomposition,
+    shape=raise_if_shape,
+    gradient=lambda: _gradients.RAISE_IF,
+    samples=lambda: [{"condition": {"value": [False, False]}}],
+    externals=("opwright.kernels.array.identity:raise_if",),
+)
+
+
+# Rank, defined at array/shapes.yaml:197
 def rank_kernel(input: Any) -> Any:
     return input.ndim
 
@@ -2868,7 +2913,7 @@ def rank_shape(input: Any) -> Any:
 RANK = rt.Op(
     name="Rank",
     category="array",
-    location="array/shapes.yaml:190",
+    location="array/shapes.yaml:197",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "int32"),),
     attrs=(rt.Attr("T", "dtype", inferred=True),),
@@ -2879,9 +2924,9 @@ RANK = rt.Op(
 )
 
 
-# Reshape, defined at array/shapes.yaml:71
+# Reshape, defined at array/shapes.yaml:75
 def reshape_kernel(tensor: Any, shape: Any) -> Any:
-    return _shaping.reshape(tensor, shape)
+    return _array_shapes.reshape(tensor, shape)
 
 
 def reshape_accepts(tensor: Any, shape: Any) -> Any:
@@ -2889,17 +2934,17 @@ def reshape_accepts(tensor: Any, shape: Any) -> Any:
 
 
 def reshape_shape(tensor: Any, shape: Any) -> Any:
-    return _shaping.reshaped(tensor.shape, rt.shapes.flat(rt.shapes.value_of(shape)))
+    return _array_shapes.reshape_shape(tensor.shape, rt.shapes.flat(rt.shapes.value_of(shape)))
 
 
 def reshape_batching(tensor: Any, shape: Any) -> Any:
-    return _rules.batched_reshape(tensor, shape)
+    return _array_shapes_module.batched_reshape(tensor, shape)
 
 
 RESHAPE = rt.Op(
     name="Reshape",
     category="array",
-    location="array/shapes.yaml:71",
+    location="array/shapes.yaml:75",
     inputs=(rt.Argument("tensor", "T"), rt.Argument("shape", "Tshape", static=True)),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -2918,16 +2963,15 @@ RESHAPE = rt.Op(
     samples=lambda: [{"tensor": {"shape": (2, 3)}, "shape": {"choices": [[6], [-1, 2], [3, 1, 2]]}}],
     externals=(
         "opwright.kernels.array.shapes:reshape",
-        "opwright.kernels.array.shapes:reshaped",
+        "opwright.kernels.array.shapes:reshape_shape",
         "opwright.rules.array.shapes:batched_reshape",
     ),
 )
 
 
-# ResourceStridedSliceAssign, defined at array/variable_slices.yaml:9
+# ResourceStridedSliceAssign, defined at array/variable_slices.yaml:7
 def resource_strided_slice_assign_kernel(ref: Any, begin: Any, end: Any, strides: Any, value: Any, begin_mask: Any, end_mask: Any, ellipsis_mask: Any, new_axis_mask: Any, shrink_axis_mask: Any) -> Any:
-    index = _slicing.strided_index(begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
-    return ref.update(value.dtype, _parts.assign_slice, index, value)
+    return _array_variable_slices.assign_slice(ref, value.dtype, value, begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
 
 
 def resource_strided_slice_assign_accepts(ref: Any, begin: Any, end: Any, strides: Any, value: Any, begin_mask: Any, end_mask: Any, ellipsis_mask: Any, new_axis_mask: Any, shrink_axis_mask: Any) -> Any:
@@ -2940,7 +2984,7 @@ def resource_strided_slice_assign_accepts(ref: Any, begin: Any, end: Any, stride
 RESOURCE_STRIDED_SLICE_ASSIGN = rt.Op(
     name="ResourceStridedSliceAssign",
     category="array",
-    location="array/variable_slices.yaml:9",
+    location="array/variable_slices.yaml:7",
     inputs=(
         rt.Argument("ref", "resource"),
         rt.Argument("begin", "Index", static=True),
@@ -2965,17 +3009,13 @@ RESOURCE_STRIDED_SLICE_ASSIGN = rt.Op(
     ),
     examples=lambda: (rt.Example(doctest=">>> row = ow.Variable([1, 2, 3, 4])\n>>> resource_strided_slice_assign(row, [0], [4], [2], 0)\n>>> row.numpy().tolist()\n[0, 2, 0, 4]"),),
     samples=lambda: _variables.slice_assign,
-    externals=(
-        "opwright.kernels.array.slicing:strided_index",
-        "opwright.kernels.resource_variable.parts:assign_slice",
-        "opwright.samples.variables:slice_assign",
-    ),
+    externals=("opwright.kernels.array.variable_slices:assign_slice", "opwright.samples.variables:slice_assign"),
 )
 
 
 # Reverse, defined at array/reordering.yaml:32
 def reverse_kernel(tensor: Any, dims: Any) -> Any:
-    return tensor[_reordering.reversing_index(tensor.ndim, tuple(dims.nonzero()[0].tolist()))]
+    return tensor[_array_reordering.make_reversing_index(tensor.ndim, tuple(dims.nonzero()[0].tolist()))]
 
 
 def reverse_accepts(tensor: Any, dims: Any) -> Any:
@@ -3006,13 +3046,13 @@ REVERSE = rt.Op(
     batching=reverse_batching,
     examples=lambda: (rt.Example({"tensor": [[1, 2], [3, 4]], "dims": [True, False]}, {"output": [[3, 4], [1, 2]]}),),
     samples=lambda: [{"tensor": {"shape": (2, 3)}, "dims": {"choices": [[True, False], [True, True]]}}],
-    externals=("opwright.kernels.array.reordering:reversing_index",),
+    externals=("opwright.kernels.array.reordering:make_reversing_index",),
 )
 
 
 # ReverseSequence, defined at array/reordering.yaml:53
 def reverse_sequence_kernel(input: Any, seq_lengths: Any, seq_dim: Any, batch_dim: Any) -> Any:
-    return _reordering.reverse_sequences(input, seq_lengths, seq_dim, batch_dim)
+    return _array_reordering.reverse_sequences(input, seq_lengths, seq_dim, batch_dim)
 
 
 def reverse_sequence_accepts(input: Any, seq_lengths: Any, seq_dim: Any, batch_dim: Any) -> Any:
@@ -3029,7 +3069,7 @@ def reverse_sequence_shape(input: Any, seq_lengths: Any, seq_dim: Any, batch_dim
 
 
 def reverse_sequence_batching(input: Any, seq_lengths: Any, seq_dim: Any, batch_dim: Any) -> Any:
-    return _rules.batched_reverse_sequence(input, seq_lengths, seq_dim, batch_dim)
+    return _array_reordering_module.batched_reverse_sequence(input, seq_lengths, seq_dim, batch_dim)
 
 
 REVERSE_SEQUENCE = rt.Op(
@@ -3058,14 +3098,14 @@ REVERSE_SEQUENCE = rt.Op(
     samples=lambda: [{"input": {"shape": (3, 4)}, "seq_lengths": {"value": [4, 0, 2]}, "seq_dim": {"value": 1}}, {"input": {"shape": (3, 2, 2)}, "seq_lengths": {"value": [3, 2]}, "seq_dim": {"value": 0}, "batch_dim": {"value": 2}}],
     externals=(
         "opwright.kernels.array.reordering:reverse_sequences",
-        "opwright.rules.array.shapes:batched_reverse_sequence",
+        "opwright.rules.array.reordering:batched_reverse_sequence",
     ),
 )
 
 
 # ReverseV2, defined at array/reordering.yaml:9
 def reverse_v2_kernel(tensor: Any, axis: Any) -> Any:
-    return tensor[_reordering.reversing_index(tensor.ndim, tuple(axis.tolist()))]
+    return tensor[_array_reordering.make_reversing_index(tensor.ndim, tuple(axis.tolist()))]
 
 
 def reverse_v2_accepts(tensor: Any, axis: Any) -> Any:
@@ -3100,13 +3140,13 @@ REVERSE_V2 = rt.Op(
     batching=reverse_v2_batching,
     examples=lambda: (rt.Example({"tensor": [[1, 2], [3, 4]], "axis": [-1]}, {"output": [[2, 1], [4, 3]]}),),
     samples=lambda: [{"tensor": {"shape": (2, 3)}, "axis": {"choices": [[0], [-1], [1, 0]]}}],
-    externals=("opwright.kernels.array.reordering:reversing_index",),
+    externals=("opwright.kernels.array.reordering:make_reversing_index",),
 )
 
 
-# Roll, defined at array/reordering.yaml:77
+# Roll, defined at array/reordering.yaml:79
 def roll_kernel(input: Any, shift: Any, axis: Any) -> Any:
-    return _reordering.roll(input, rt.shapes.value_of(shift), rt.shapes.value_of(axis))
+    return _array_reordering.roll(input, rt.shapes.value_of(shift), rt.shapes.value_of(axis))
 
 
 def roll_accepts(input: Any, shift: Any, axis: Any) -> Any:
@@ -3128,7 +3168,7 @@ def roll_batching(input: Any, shift: Any, axis: Any) -> Any:
 ROLL = rt.Op(
     name="Roll",
     category="array",
-    location="array/reordering.yaml:77",
+    location="array/reordering.yaml:79",
     inputs=(
         rt.Argument("input", "T"),
         rt.Argument("shift", "Tshift", static=True),
@@ -3151,13 +3191,13 @@ ROLL = rt.Op(
     batching=roll_batching,
     examples=lambda: (rt.Example({"input": [1, 2, 3, 4], "shift": 1, "axis": 0}, {"output": [4, 1, 2, 3]}),),
     samples=lambda: [{"input": {"shape": (3, 4)}, "shift": {"value": [1, -6]}, "axis": {"choices": [[0, 1], [-1, 1]]}}],
-    externals=("opwright.kernels.array.reordering:roll", "opwright.rules.shared.index_arrays:of"),
+    externals=("opwright.kernels.array.reordering:roll", "opwright.rules.shared.index_arrays:as_int64"),
 )
 
 
-# ScatterNd, defined at array/scattering.yaml:43
+# ScatterNd, defined at array/scattering.yaml:46
 def scatter_nd_kernel(indices: Any, updates: Any, shape: Any, bad_indices_policy: Any) -> Any:
-    return _scattering.scatter_nd(_filling.checked_zeros(rt.shapes.value_of(shape), updates.dtype), indices, updates, np.add, bad_indices_policy)
+    return _array_scattering.scatter_into_zeros(rt.shapes.value_of(shape), indices, updates, bad_indices_policy)
 
 
 def scatter_nd_accepts(indices: Any, updates: Any, shape: Any, bad_indices_policy: Any) -> Any:
@@ -3175,8 +3215,8 @@ def scatter_nd_shape(indices: Any, updates: Any, shape: Any, bad_indices_policy:
 
 
 def scatter_nd_wide_batching(indices: Any, updates: Any, shape: Any, bad_indices_policy: Any) -> Any:
-    sizes = _index_arrays.prefixed(_fx.shape(updates)[0], shape)
-    return _raw.ScatterNd(_array_gathering.within_examples(indices), updates, sizes, bad_indices_policy)
+    sizes = _index_arrays.prepend(_fx.shape(updates)[0], shape)
+    return _raw.ScatterNd(_index_arrays.prepend_batch_coordinates(indices), updates, sizes, bad_indices_policy)
 
 
 def scatter_nd_batching(indices: Any, updates: Any, shape: Any, bad_indices_policy: Any) -> Any:
@@ -3186,7 +3226,7 @@ def scatter_nd_batching(indices: Any, updates: Any, shape: Any, bad_indices_poli
 SCATTER_ND = rt.Op(
     name="ScatterNd",
     category="array",
-    location="array/scattering.yaml:43",
+    location="array/scattering.yaml:46",
     inputs=(
         rt.Argument("indices", "Tindices"),
         rt.Argument("updates", "T"),
@@ -3213,17 +3253,15 @@ SCATTER_ND = rt.Op(
     examples=lambda: (rt.Example({"indices": [[3], [1], [3]], "updates": [1, 2, 4], "shape": [5]}, {"output": [0, 2, 0, 5, 0]}),),
     samples=lambda: [{"indices": {"value": [[2], [0], [2]]}, "updates": {"shape": (3, 4)}, "shape": {"value": [3, 4]}}, {"indices": {"value": [[[0, 3]], [[1, 1]]]}, "updates": {"shape": (2, 1)}, "shape": {"value": [3, 4]}}, {"indices": {"value": [[1], [-1], [3]]}, "updates": {"shape": (3, 4)}, "shape": {"value": [3, 4]}, "bad_indices_policy": {"value": "IGNORE"}}],
     externals=(
-        "numpy:add",
-        "opwright.kernels.array.filling:checked_zeros",
-        "opwright.kernels.array.scattering:scatter_nd",
-        "opwright.rules.array.gathering:within_examples",
-        "opwright.rules.shared.index_arrays:of",
-        "opwright.rules.shared.index_arrays:prefixed",
+        "opwright.kernels.array.scattering:scatter_into_zeros",
+        "opwright.rules.shared.index_arrays:as_int64",
+        "opwright.rules.shared.index_arrays:prepend",
+        "opwright.rules.shared.index_arrays:prepend_batch_coordinates",
     ),
 )
 
 
-# Shape, defined at array/shapes.yaml:10
+# Shape, defined at array/shapes.yaml:11
 def shape_kernel(input: Any, out_type: Any) -> Any:
     return np.array(input.shape, out_type)
 
@@ -3235,7 +3273,7 @@ def shape_shape(input: Any, out_type: Any) -> Any:
 SHAPE = rt.Op(
     name="Shape",
     category="array",
-    location="array/shapes.yaml:10",
+    location="array/shapes.yaml:11",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "out_type"),),
     attrs=(
@@ -3250,7 +3288,7 @@ SHAPE = rt.Op(
 )
 
 
-# ShapeN, defined at array/shapes.yaml:175
+# ShapeN, defined at array/shapes.yaml:181
 def shape_n_kernel(input: Any, out_type: Any) -> Any:
     return [np.array(item.shape, out_type) for item in input]
 
@@ -3262,7 +3300,7 @@ def shape_n_shape(input: Any, out_type: Any) -> Any:
 SHAPE_N = rt.Op(
     name="ShapeN",
     category="array",
-    location="array/shapes.yaml:175",
+    location="array/shapes.yaml:181",
     inputs=(rt.Argument("input", "T", length="N"),),
     outputs=(rt.Argument("output", "out_type", length="N"),),
     attrs=(
@@ -3278,7 +3316,7 @@ SHAPE_N = rt.Op(
 )
 
 
-# Size, defined at array/shapes.yaml:203
+# Size, defined at array/shapes.yaml:211
 def size_kernel(input: Any, out_type: Any) -> Any:
     return input.size
 
@@ -3290,7 +3328,7 @@ def size_shape(input: Any, out_type: Any) -> Any:
 SIZE = rt.Op(
     name="Size",
     category="array",
-    location="array/shapes.yaml:203",
+    location="array/shapes.yaml:211",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "out_type"),),
     attrs=(
@@ -3304,9 +3342,9 @@ SIZE = rt.Op(
 )
 
 
-# Slice, defined at array/slicing.yaml:22
+# Slice, defined at array/slicing.yaml:21
 def slice_kernel(input: Any, begin: Any, size: Any) -> Any:
-    return _slicing.block(input, begin, size)
+    return _array_slicing.take_block(input, begin, size)
 
 
 def slice_accepts(input: Any, begin: Any, size: Any) -> Any:
@@ -3314,17 +3352,17 @@ def slice_accepts(input: Any, begin: Any, size: Any) -> Any:
 
 
 def slice_shape(input: Any, begin: Any, size: Any) -> Any:
-    return _slicing.block_shape(input.shape, rt.shapes.value_of(begin), rt.shapes.value_of(size))
+    return _array_slicing.block_shape(input.shape, rt.shapes.value_of(begin), rt.shapes.value_of(size))
 
 
 def slice_batching(input: Any, begin: Any, size: Any) -> Any:
-    return _raw.Slice(input, _index_arrays.prefixed(0, begin), _index_arrays.prefixed(-1, size))
+    return _raw.Slice(input, _index_arrays.prepend(0, begin), _index_arrays.prepend(-1, size))
 
 
 SLICE = rt.Op(
     name="Slice",
     category="array",
-    location="array/slicing.yaml:22",
+    location="array/slicing.yaml:21",
     inputs=(
         rt.Argument("input", "T"),
         rt.Argument("begin", "Index", static=True),
@@ -3346,17 +3384,17 @@ SLICE = rt.Op(
     examples=lambda: (rt.Example({"input": [[1, 2, 3], [4, 5, 6]], "begin": [0, 1], "size": [-1, 2]}, {"output": [[2, 3], [5, 6]]}),),
     samples=lambda: [{"input": {"shape": (3, 4)}, "begin": {"value": [1, 1]}, "size": {"choices": [[2, 2], [-1, 1], [0, -1]]}}],
     externals=(
-        "opwright.kernels.array.slicing:block",
         "opwright.kernels.array.slicing:block_shape",
+        "opwright.kernels.array.slicing:take_block",
         "opwright.rules.array.slicing:slice_gradient",
-        "opwright.rules.shared.index_arrays:prefixed",
+        "opwright.rules.shared.index_arrays:prepend",
     ),
 )
 
 
-# Snapshot, defined at array/identity.yaml:64
+# Snapshot, defined at array/identity.yaml:63
 def snapshot_kernel(input: Any) -> Any:
-    return _identities.copied(input)
+    return _array_identity.copy_value(input)
 
 
 def snapshot_shape(input: Any) -> Any:
@@ -3366,7 +3404,7 @@ def snapshot_shape(input: Any) -> Any:
 SNAPSHOT = rt.Op(
     name="Snapshot",
     category="array",
-    location="array/identity.yaml:64",
+    location="array/identity.yaml:63",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", inferred=True),),
@@ -3375,11 +3413,11 @@ SNAPSHOT = rt.Op(
     shape=snapshot_shape,
     gradient=lambda: _gradients.SNAPSHOT,
     examples=lambda: (rt.Example({"input": [1, 2]}, {"output": [1, 2]}),),
-    externals=("opwright.kernels.array.identity:copied",),
+    externals=("opwright.kernels.array.identity:copy_value",),
 )
 
 
-# SpaceToBatch, defined at array/blocks.yaml:112
+# SpaceToBatch, defined at array/blocks.yaml:122
 def space_to_batch_decomposition(input: Any, paddings: Any, block_size: Any) -> Any:
     return _raw.SpaceToBatchND(input, [block_size, block_size], paddings)
 
@@ -3391,7 +3429,7 @@ def space_to_batch_accepts(input: Any, paddings: Any, block_size: Any) -> Any:
 SPACE_TO_BATCH = rt.Op(
     name="SpaceToBatch",
     category="array",
-    location="array/blocks.yaml:112",
+    location="array/blocks.yaml:122",
     inputs=(rt.Argument("input", "T"), rt.Argument("paddings", "Tpaddings", static=True)),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -3409,9 +3447,9 @@ SPACE_TO_BATCH = rt.Op(
 )
 
 
-# SpaceToBatchND, defined at array/blocks.yaml:62
+# SpaceToBatchND, defined at array/blocks.yaml:64
 def space_to_batch_nd_kernel(input: Any, block_shape: Any, paddings: Any) -> Any:
-    return _blocks.space_to_batch(input, rt.shapes.value_of(block_shape), paddings)
+    return _kernels.space_to_batch(input, rt.shapes.value_of(block_shape), paddings)
 
 
 def space_to_batch_nd_accepts(input: Any, block_shape: Any, paddings: Any) -> Any:
@@ -3423,7 +3461,7 @@ def space_to_batch_nd_accepts(input: Any, block_shape: Any, paddings: Any) -> An
 
 
 def space_to_batch_nd_shape(input: Any, block_shape: Any, paddings: Any) -> Any:
-    return _blocks.batched_blocks(input.shape, rt.shapes.value_of(block_shape), rt.shapes.value_of(paddings))
+    return _kernels.space_to_batch_shape(input.shape, rt.shapes.value_of(block_shape), rt.shapes.value_of(paddings))
 
 
 def space_to_batch_nd_batching(input: Any, block_shape: Any, paddings: Any) -> Any:
@@ -3434,7 +3472,7 @@ def space_to_batch_nd_batching(input: Any, block_shape: Any, paddings: Any) -> A
 SPACE_TO_BATCH_ND = rt.Op(
     name="SpaceToBatchND",
     category="array",
-    location="array/blocks.yaml:62",
+    location="array/blocks.yaml:64",
     inputs=(
         rt.Argument("input", "T"),
         rt.Argument("block_shape", "Tblock_shape", static=True),
@@ -3457,13 +3495,16 @@ SPACE_TO_BATCH_ND = rt.Op(
     batching=space_to_batch_nd_batching,
     examples=lambda: (rt.Example({"input": [[1, 2, 3]], "block_shape": [2], "paddings": [[0, 1]]}, {"output": [[1, 3], [2, 0]]}),),
     samples=lambda: [{"input": {"shape": (2, 3, 2, 2)}, "block_shape": {"value": [2, 3]}, "paddings": {"value": [[1, 0], [0, 1]]}}],
-    externals=("opwright.kernels.array.blocks:batched_blocks", "opwright.kernels.array.blocks:space_to_batch"),
+    externals=(
+        "opwright.kernels.array.blocks:space_to_batch",
+        "opwright.kernels.array.blocks:space_to_batch_shape",
+    ),
 )
 
 
-# SpaceToDepth, defined at array/blocks.yaml:30
+# SpaceToDepth, defined at array/blocks.yaml:32
 def space_to_depth_kernel(input: Any, block_size: Any, data_format: Any) -> Any:
-    return _blocks.space_to_depth(input, block_size, data_format)
+    return _kernels.space_to_depth(input, block_size, data_format)
 
 
 def space_to_depth_accepts(input: Any, block_size: Any, data_format: Any) -> Any:
@@ -3474,18 +3515,18 @@ def space_to_depth_accepts(input: Any, block_size: Any, data_format: Any) -> Any
 
 
 def space_to_depth_shape(input: Any, block_size: Any, data_format: Any) -> Any:
-    return _blocks.deepened(input.shape, block_size, data_format)
+    return _kernels.space_to_depth_shape(input.shape, block_size, data_format)
 
 
 def space_to_depth_batching(input: Any, block_size: Any, data_format: Any) -> Any:
     each = _fx.rank(input) - 1
-    return _batches.split(_raw.SpaceToDepth(_batches.joined(input, each), block_size, data_format), input, each)
+    return _batching.split_batch_axes(_raw.SpaceToDepth(_batching.merge_batch_axes(input, each), block_size, data_format), input, each)
 
 
 SPACE_TO_DEPTH = rt.Op(
     name="SpaceToDepth",
     category="array",
-    location="array/blocks.yaml:30",
+    location="array/blocks.yaml:32",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -3504,17 +3545,17 @@ SPACE_TO_DEPTH = rt.Op(
     examples=lambda: (rt.Example({"input": [[[[1], [2]], [[3], [4]]]], "block_size": 2}, {"output": [[[[1, 2, 3, 4]]]]}),),
     samples=lambda: [{"input": {"shape": (1, 4, 2, 4)}, "block_size": {"value": 2}, "data_format": {"choices": ["NHWC", "NCHW"]}}, {"input": {"shape": (1, 4, 2, 2, 4)}, "block_size": {"value": 2}, "data_format": {"value": "NCHW_VECT_C"}}],
     externals=(
-        "opwright.kernels.array.blocks:deepened",
         "opwright.kernels.array.blocks:space_to_depth",
-        "opwright.rules.shared.batching:joined",
-        "opwright.rules.shared.batching:split",
+        "opwright.kernels.array.blocks:space_to_depth_shape",
+        "opwright.rules.shared.batching:merge_batch_axes",
+        "opwright.rules.shared.batching:split_batch_axes",
     ),
 )
 
 
-# Split, defined at array/joining.yaml:112
+# Split, defined at array/joining.yaml:119
 def split_kernel(axis: Any, value: Any, num_split: Any) -> Any:
-    return _joining.split(value, axis.item(), None, num_split)
+    return _array_joining.split(value, axis.item(), None, num_split)
 
 
 def split_accepts(axis: Any, value: Any, num_split: Any) -> Any:
@@ -3522,7 +3563,7 @@ def split_accepts(axis: Any, value: Any, num_split: Any) -> Any:
 
 
 def split_shape(axis: Any, value: Any, num_split: Any) -> Any:
-    return _joining.piece_shapes(value.shape, rt.shapes.value_of(axis), None, num_split)
+    return _array_joining.piece_shapes(value.shape, rt.shapes.value_of(axis), None, num_split)
 
 
 def split_batching(axis: Any, value: Any, num_split: Any) -> Any:
@@ -3532,7 +3573,7 @@ def split_batching(axis: Any, value: Any, num_split: Any) -> Any:
 SPLIT = rt.Op(
     name="Split",
     category="array",
-    location="array/joining.yaml:112",
+    location="array/joining.yaml:119",
     inputs=(rt.Argument("split_dim", "int32", static=True, parameter="axis"), rt.Argument("value", "T")),
     outputs=(rt.Argument("output", "T", length="num_split"),),
     attrs=(rt.Attr("num_split", "int", minimum=1), rt.Attr("T", "dtype", inferred=True)),
@@ -3550,9 +3591,9 @@ SPLIT = rt.Op(
 )
 
 
-# SplitV, defined at array/joining.yaml:135
+# SplitV, defined at array/joining.yaml:143
 def split_v_kernel(value: Any, size_splits: Any, axis: Any, num_split: Any) -> Any:
-    return _joining.split(value, axis.item(), tuple(size_splits.tolist()), num_split)
+    return _array_joining.split(value, axis.item(), tuple(size_splits.tolist()), num_split)
 
 
 def split_v_accepts(value: Any, size_splits: Any, axis: Any, num_split: Any) -> Any:
@@ -3563,7 +3604,7 @@ def split_v_accepts(value: Any, size_splits: Any, axis: Any, num_split: Any) -> 
 
 
 def split_v_shape(value: Any, size_splits: Any, axis: Any, num_split: Any) -> Any:
-    return _joining.piece_shapes(value.shape, _axes.single(rt.shapes.value_of(axis)), rt.shapes.value_of(size_splits), num_split)
+    return _array_joining.piece_shapes(value.shape, _axes.unwrap_number(rt.shapes.value_of(axis)), rt.shapes.value_of(size_splits), num_split)
 
 
 def split_v_batching(value: Any, size_splits: Any, axis: Any, num_split: Any) -> Any:
@@ -3573,7 +3614,7 @@ def split_v_batching(value: Any, size_splits: Any, axis: Any, num_split: Any) ->
 SPLIT_V = rt.Op(
     name="SplitV",
     category="array",
-    location="array/joining.yaml:135",
+    location="array/joining.yaml:143",
     inputs=(
         rt.Argument("value", "T"),
         rt.Argument("size_splits", "Tlen", static=True),
@@ -3599,28 +3640,28 @@ SPLIT_V = rt.Op(
     externals=(
         "opwright.kernels.array.joining:piece_shapes",
         "opwright.kernels.array.joining:split",
-        "opwright.kernels.shared.axes:single",
+        "opwright.kernels.shared.axes:unwrap_number",
     ),
 )
 
 
-# Squeeze, defined at array/shapes.yaml:47
+# Squeeze, defined at array/shapes.yaml:50
 def squeeze_kernel(input: Any, axis: Any) -> Any:
-    return _shaping.squeeze(input, axis)
+    return _array_shapes.squeeze(input, axis)
 
 
 def squeeze_shape(input: Any, axis: Any) -> Any:
-    return _shaping.squeezed(input.shape, axis)
+    return _array_shapes.squeeze_shape(input.shape, axis)
 
 
 def squeeze_batching(input: Any, axis: Any) -> Any:
-    return _rules.batched_squeeze(input, axis)
+    return _array_shapes_module.batched_squeeze(input, axis)
 
 
 SQUEEZE = rt.Op(
     name="Squeeze",
     category="array",
-    location="array/shapes.yaml:47",
+    location="array/shapes.yaml:50",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -3636,13 +3677,13 @@ SQUEEZE = rt.Op(
     samples=lambda: [{"input": {"shape": (1, 3, 1)}, "axis": {"choices": [(), (0,), (-1,), (0, 2)]}}],
     externals=(
         "opwright.kernels.array.shapes:squeeze",
-        "opwright.kernels.array.shapes:squeezed",
+        "opwright.kernels.array.shapes:squeeze_shape",
         "opwright.rules.array.shapes:batched_squeeze",
     ),
 )
 
 
-# StopGradient, defined at array/identity.yaml:35
+# StopGradient, defined at array/identity.yaml:34
 def stop_gradient_kernel(input: Any) -> Any:
     return input
 
@@ -3650,7 +3691,7 @@ def stop_gradient_kernel(input: Any) -> Any:
 STOP_GRADIENT = rt.Op(
     name="StopGradient",
     category="array",
-    location="array/identity.yaml:35",
+    location="array/identity.yaml:34",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", inferred=True),),
@@ -3664,7 +3705,7 @@ STOP_GRADIENT = rt.Op(
 
 # StridedSlice, defined at array/slicing.yaml:46
 def strided_slice_kernel(input: Any, begin: Any, end: Any, strides: Any, begin_mask: Any, end_mask: Any, ellipsis_mask: Any, new_axis_mask: Any, shrink_axis_mask: Any) -> Any:
-    return input[_slicing.strided_index(begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)]
+    return input[_array_slicing.make_strided_index(begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)]
 
 
 def strided_slice_accepts(input: Any, begin: Any, end: Any, strides: Any, begin_mask: Any, end_mask: Any, ellipsis_mask: Any, new_axis_mask: Any, shrink_axis_mask: Any) -> Any:
@@ -3675,11 +3716,11 @@ def strided_slice_accepts(input: Any, begin: Any, end: Any, strides: Any, begin_
 
 
 def strided_slice_shape(input: Any, begin: Any, end: Any, strides: Any, begin_mask: Any, end_mask: Any, ellipsis_mask: Any, new_axis_mask: Any, shrink_axis_mask: Any) -> Any:
-    return _slicing.strided_shape(input.shape, rt.shapes.value_of(begin), rt.shapes.value_of(end), rt.shapes.value_of(strides), begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
+    return _array_slicing.strided_shape(input.shape, rt.shapes.value_of(begin), rt.shapes.value_of(end), rt.shapes.value_of(strides), begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
 
 
 def strided_slice_batching(input: Any, begin: Any, end: Any, strides: Any, begin_mask: Any, end_mask: Any, ellipsis_mask: Any, new_axis_mask: Any, shrink_axis_mask: Any) -> Any:
-    return _array_slicing.batched_strided_slice(input, begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
+    return _array_slicing_module.batched_strided_slice(input, begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
 
 
 STRIDED_SLICE = rt.Op(
@@ -3714,7 +3755,7 @@ STRIDED_SLICE = rt.Op(
     examples=lambda: (rt.Example({"input": [1, 2, 3, 4, 5], "begin": [-1], "end": [0], "strides": [-2]}, {"output": [5, 3]}), rt.Example({"input": [[1, 2], [3, 4]], "begin": [0, 1], "end": [0, 2], "strides": [1, 1], "end_mask": 1, "shrink_axis_mask": 2}, {"output": [2, 4]})),
     samples=lambda: [{"input": {"shape": (3, 4)}, "begin": {"value": [0, 3]}, "end": {"value": [2, 0]}, "strides": {"value": [1, -2]}}, {"input": {"shape": (3, 4)}, "begin": {"value": [0, 0, -1]}, "end": {"value": [0, 0, 0]}, "strides": {"value": [1, 1, 1]}, "ellipsis_mask": {"value": 2}, "new_axis_mask": {"value": 1}, "shrink_axis_mask": {"value": 4}}, {"input": {"shape": (3, 4)}, "begin": {"value": [1, 0]}, "end": {"value": [0, 2]}, "strides": {"value": [1, 1]}, "begin_mask": {"value": 2}, "end_mask": {"value": 1}}],
     externals=(
-        "opwright.kernels.array.slicing:strided_index",
+        "opwright.kernels.array.slicing:make_strided_index",
         "opwright.kernels.array.slicing:strided_shape",
         "opwright.rules.array.slicing:batched_strided_slice",
         "opwright.rules.array.slicing:strided_slice_gradient",
@@ -3722,9 +3763,9 @@ STRIDED_SLICE = rt.Op(
 )
 
 
-# StridedSliceGrad, defined at array/slicing.yaml:71
+# StridedSliceGrad, defined at array/slicing.yaml:76
 def strided_slice_grad_kernel(shape: Any, begin: Any, end: Any, strides: Any, dy: Any, begin_mask: Any, end_mask: Any, ellipsis_mask: Any, new_axis_mask: Any, shrink_axis_mask: Any) -> Any:
-    return _slicing.embedded(shape, _slicing.strided_index(begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask), dy)
+    return _array_slicing.embed_in_zeros(shape, _array_slicing.make_strided_index(begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask), dy)
 
 
 def strided_slice_grad_accepts(shape: Any, begin: Any, end: Any, strides: Any, dy: Any, begin_mask: Any, end_mask: Any, ellipsis_mask: Any, new_axis_mask: Any, shrink_axis_mask: Any) -> Any:
@@ -3740,13 +3781,13 @@ def strided_slice_grad_shape(shape: Any, begin: Any, end: Any, strides: Any, dy:
 
 
 def strided_slice_grad_batching(shape: Any, begin: Any, end: Any, strides: Any, dy: Any, begin_mask: Any, end_mask: Any, ellipsis_mask: Any, new_axis_mask: Any, shrink_axis_mask: Any) -> Any:
-    return _array_slicing.batched_strided_slice_grad(shape, begin, end, strides, dy, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
+    return _array_slicing_module.batched_strided_slice_grad(shape, begin, end, strides, dy, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
 
 
 STRIDED_SLICE_GRAD = rt.Op(
     name="StridedSliceGrad",
     category="array",
-    location="array/slicing.yaml:71",
+    location="array/slicing.yaml:76",
     inputs=(
         rt.Argument("shape", "Index", static=True),
         rt.Argument("begin", "Index", static=True),
@@ -3777,16 +3818,16 @@ STRIDED_SLICE_GRAD = rt.Op(
     examples=lambda: (rt.Example({"shape": [5], "begin": [1], "end": [5], "strides": [2], "dy": [7, 8]}, {"output": [0, 7, 0, 8, 0]}),),
     samples=lambda: [{"shape": {"value": [3, 4]}, "begin": {"value": [0, 3]}, "end": {"value": [2, 0]}, "strides": {"value": [1, -2]}, "dy": {"shape": (2, 2)}}, {"shape": {"value": [3, 4]}, "begin": {"value": [0, 0, -1]}, "end": {"value": [0, 0, 0]}, "strides": {"value": [1, 1, 1]}, "dy": {"shape": (1, 3)}, "ellipsis_mask": {"value": 2}, "new_axis_mask": {"value": 1}, "shrink_axis_mask": {"value": 4}}, {"shape": {"value": [3, 4]}, "begin": {"value": [1, 0]}, "end": {"value": [0, 2]}, "strides": {"value": [1, 1]}, "dy": {"shape": (2, 2)}, "begin_mask": {"value": 2}, "end_mask": {"value": 1}}],
     externals=(
-        "opwright.kernels.array.slicing:embedded",
-        "opwright.kernels.array.slicing:strided_index",
+        "opwright.kernels.array.slicing:embed_in_zeros",
+        "opwright.kernels.array.slicing:make_strided_index",
         "opwright.rules.array.slicing:batched_strided_slice_grad",
     ),
 )
 
 
-# TensorScatterAdd, defined at array/scattering.yaml:88
+# TensorScatterAdd, defined at array/scattering.yaml:92
 def tensor_scatter_add_kernel(tensor: Any, indices: Any, updates: Any, bad_indices_policy: Any) -> Any:
-    return _scattering.scatter_nd(tensor.copy(), indices, updates, np.add, bad_indices_policy)
+    return _array_scattering.scatter_nd(tensor.copy(), indices, updates, np.add, bad_indices_policy)
 
 
 def tensor_scatter_add_accepts(tensor: Any, indices: Any, updates: Any, bad_indices_policy: Any) -> Any:
@@ -3803,7 +3844,7 @@ def tensor_scatter_add_shape(tensor: Any, indices: Any, updates: Any, bad_indice
 
 
 def tensor_scatter_add_wide_batching(tensor: Any, indices: Any, updates: Any, bad_indices_policy: Any) -> Any:
-    return _raw.TensorScatterAdd(tensor, _array_gathering.within_examples(indices), updates, bad_indices_policy)
+    return _raw.TensorScatterAdd(tensor, _index_arrays.prepend_batch_coordinates(indices), updates, bad_indices_policy)
 
 
 def tensor_scatter_add_batching(tensor: Any, indices: Any, updates: Any, bad_indices_policy: Any) -> Any:
@@ -3813,7 +3854,7 @@ def tensor_scatter_add_batching(tensor: Any, indices: Any, updates: Any, bad_ind
 TENSOR_SCATTER_ADD = rt.Op(
     name="TensorScatterAdd",
     category="array",
-    location="array/scattering.yaml:88",
+    location="array/scattering.yaml:92",
     inputs=(rt.Argument("tensor", "T"), rt.Argument("indices", "Tindices"), rt.Argument("updates", "T")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -3837,15 +3878,15 @@ TENSOR_SCATTER_ADD = rt.Op(
     externals=(
         "numpy:add",
         "opwright.kernels.array.scattering:scatter_nd",
-        "opwright.rules.array.gathering:within_examples",
-        "opwright.rules.shared.index_arrays:of",
+        "opwright.rules.shared.index_arrays:as_int64",
+        "opwright.rules.shared.index_arrays:prepend_batch_coordinates",
     ),
 )
 
 
-# TensorScatterMax, defined at array/scattering.yaml:117
+# TensorScatterMax, defined at array/scattering.yaml:121
 def tensor_scatter_max_kernel(tensor: Any, indices: Any, updates: Any, bad_indices_policy: Any) -> Any:
-    return _scattering.scatter_nd(tensor.copy(), indices, updates, np.maximum, bad_indices_policy)
+    return _array_scattering.scatter_nd(tensor.copy(), indices, updates, np.maximum, bad_indices_policy)
 
 
 def tensor_scatter_max_accepts(tensor: Any, indices: Any, updates: Any, bad_indices_policy: Any) -> Any:
@@ -3862,13 +3903,13 @@ def tensor_scatter_max_shape(tensor: Any, indices: Any, updates: Any, bad_indice
 
 
 def tensor_scatter_max_batching(tensor: Any, indices: Any, updates: Any, bad_indices_policy: Any) -> Any:
-    return _raw.TensorScatterMax(tensor, _array_gathering.within_examples(indices), updates, bad_indices_policy)
+    return _raw.TensorScatterMax(tensor, _index_arrays.prepend_batch_coordinates(indices), updates, bad_indices_policy)
 
 
 TENSOR_SCATTER_MAX = rt.Op(
     name="TensorScatterMax",
     category="array",
-    location="array/scattering.yaml:117",
+    location="array/scattering.yaml:121",
     inputs=(rt.Argument("tensor", "T"), rt.Argument("indices", "Tindices"), rt.Argument("updates", "T")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -3892,15 +3933,15 @@ TENSOR_SCATTER_MAX = rt.Op(
     externals=(
         "numpy:maximum",
         "opwright.kernels.array.scattering:scatter_nd",
-        "opwright.rules.array.gathering:extremum_gradient",
-        "opwright.rules.array.gathering:within_examples",
+        "opwright.rules.array.scattering:extremum_gradient",
+        "opwright.rules.shared.index_arrays:prepend_batch_coordinates",
     ),
 )
 
 
-# TensorScatterMin, defined at array/scattering.yaml:125
+# TensorScatterMin, defined at array/scattering.yaml:129
 def tensor_scatter_min_kernel(tensor: Any, indices: Any, updates: Any, bad_indices_policy: Any) -> Any:
-    return _scattering.scatter_nd(tensor.copy(), indices, updates, np.minimum, bad_indices_policy)
+    return _array_scattering.scatter_nd(tensor.copy(), indices, updates, np.minimum, bad_indices_policy)
 
 
 def tensor_scatter_min_accepts(tensor: Any, indices: Any, updates: Any, bad_indices_policy: Any) -> Any:
@@ -3917,13 +3958,13 @@ def tensor_scatter_min_shape(tensor: Any, indices: Any, updates: Any, bad_indice
 
 
 def tensor_scatter_min_batching(tensor: Any, indices: Any, updates: Any, bad_indices_policy: Any) -> Any:
-    return _raw.TensorScatterMin(tensor, _array_gathering.within_examples(indices), updates, bad_indices_policy)
+    return _raw.TensorScatterMin(tensor, _index_arrays.prepend_batch_coordinates(indices), updates, bad_indices_policy)
 
 
 TENSOR_SCATTER_MIN = rt.Op(
     name="TensorScatterMin",
     category="array",
-    location="array/scattering.yaml:125",
+    location="array/scattering.yaml:129",
     inputs=(rt.Argument("tensor", "T"), rt.Argument("indices", "Tindices"), rt.Argument("updates", "T")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -3947,15 +3988,15 @@ TENSOR_SCATTER_MIN = rt.Op(
     externals=(
         "numpy:minimum",
         "opwright.kernels.array.scattering:scatter_nd",
-        "opwright.rules.array.gathering:extremum_gradient",
-        "opwright.rules.array.gathering:within_examples",
+        "opwright.rules.array.scattering:extremum_gradient",
+        "opwright.rules.shared.index_arrays:prepend_batch_coordinates",
     ),
 )
 
 
-# TensorScatterSub, defined at array/scattering.yaml:104
+# TensorScatterSub, defined at array/scattering.yaml:108
 def tensor_scatter_sub_kernel(tensor: Any, indices: Any, updates: Any, bad_indices_policy: Any) -> Any:
-    return _scattering.scatter_nd(tensor.copy(), indices, updates, np.subtract, bad_indices_policy)
+    return _array_scattering.scatter_nd(tensor.copy(), indices, updates, np.subtract, bad_indices_policy)
 
 
 def tensor_scatter_sub_accepts(tensor: Any, indices: Any, updates: Any, bad_indices_policy: Any) -> Any:
@@ -3972,7 +4013,7 @@ def tensor_scatter_sub_shape(tensor: Any, indices: Any, updates: Any, bad_indice
 
 
 def tensor_scatter_sub_wide_batching(tensor: Any, indices: Any, updates: Any, bad_indices_policy: Any) -> Any:
-    return _raw.TensorScatterSub(tensor, _array_gathering.within_examples(indices), updates, bad_indices_policy)
+    return _raw.TensorScatterSub(tensor, _index_arrays.prepend_batch_coordinates(indices), updates, bad_indices_policy)
 
 
 def tensor_scatter_sub_batching(tensor: Any, indices: Any, updates: Any, bad_indices_policy: Any) -> Any:
@@ -3982,7 +4023,7 @@ def tensor_scatter_sub_batching(tensor: Any, indices: Any, updates: Any, bad_ind
 TENSOR_SCATTER_SUB = rt.Op(
     name="TensorScatterSub",
     category="array",
-    location="array/scattering.yaml:104",
+    location="array/scattering.yaml:108",
     inputs=(rt.Argument("tensor", "T"), rt.Argument("indices", "Tindices"), rt.Argument("updates", "T")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -4006,15 +4047,15 @@ TENSOR_SCATTER_SUB = rt.Op(
     externals=(
         "numpy:subtract",
         "opwright.kernels.array.scattering:scatter_nd",
-        "opwright.rules.array.gathering:within_examples",
-        "opwright.rules.shared.index_arrays:of",
+        "opwright.rules.shared.index_arrays:as_int64",
+        "opwright.rules.shared.index_arrays:prepend_batch_coordinates",
     ),
 )
 
 
-# TensorScatterUpdate, defined at array/scattering.yaml:73
+# TensorScatterUpdate, defined at array/scattering.yaml:77
 def tensor_scatter_update_kernel(tensor: Any, indices: Any, updates: Any, bad_indices_policy: Any) -> Any:
-    return _scattering.scatter_nd(tensor.copy(), indices, updates, None, bad_indices_policy)
+    return _array_scattering.scatter_nd(tensor.copy(), indices, updates, None, bad_indices_policy)
 
 
 def tensor_scatter_update_accepts(tensor: Any, indices: Any, updates: Any, bad_indices_policy: Any) -> Any:
@@ -4031,13 +4072,13 @@ def tensor_scatter_update_shape(tensor: Any, indices: Any, updates: Any, bad_ind
 
 
 def tensor_scatter_update_batching(tensor: Any, indices: Any, updates: Any, bad_indices_policy: Any) -> Any:
-    return _raw.TensorScatterUpdate(tensor, _array_gathering.within_examples(indices), updates, bad_indices_policy)
+    return _raw.TensorScatterUpdate(tensor, _index_arrays.prepend_batch_coordinates(indices), updates, bad_indices_policy)
 
 
 TENSOR_SCATTER_UPDATE = rt.Op(
     name="TensorScatterUpdate",
     category="array",
-    location="array/scattering.yaml:73",
+    location="array/scattering.yaml:77",
     inputs=(rt.Argument("tensor", "T"), rt.Argument("indices", "Tindices"), rt.Argument("updates", "T")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -4059,15 +4100,15 @@ TENSOR_SCATTER_UPDATE = rt.Op(
     samples=lambda: [{"tensor": {"shape": (3, 4)}, "indices": {"value": [[2], [0], [2]]}, "updates": {"shape": (3, 4)}}, {"tensor": {"shape": (3, 4)}, "indices": {"value": [[[0, 3]], [[1, 1]]]}, "updates": {"shape": (2, 1)}}, {"tensor": {"shape": (3, 4)}, "indices": {"value": [[1], [-1], [3]]}, "updates": {"shape": (3, 4)}, "bad_indices_policy": {"value": "IGNORE"}}],
     externals=(
         "opwright.kernels.array.scattering:scatter_nd",
-        "opwright.rules.array.gathering:overwriting_gradient",
-        "opwright.rules.array.gathering:within_examples",
+        "opwright.rules.array.scattering:overwriting_gradient",
+        "opwright.rules.shared.index_arrays:prepend_batch_coordinates",
     ),
 )
 
 
-# TensorStridedSliceUpdate, defined at array/slicing.yaml:98
+# TensorStridedSliceUpdate, defined at array/slicing.yaml:104
 def tensor_strided_slice_update_kernel(input: Any, begin: Any, end: Any, strides: Any, value: Any, begin_mask: Any, end_mask: Any, ellipsis_mask: Any, new_axis_mask: Any, shrink_axis_mask: Any) -> Any:
-    return _slicing.updated(input, _slicing.strided_index(begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask), value)
+    return _array_slicing.update_slice(input, _array_slicing.make_strided_index(begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask), value)
 
 
 def tensor_strided_slice_update_accepts(input: Any, begin: Any, end: Any, strides: Any, value: Any, begin_mask: Any, end_mask: Any, ellipsis_mask: Any, new_axis_mask: Any, shrink_axis_mask: Any) -> Any:
@@ -4082,13 +4123,13 @@ def tensor_strided_slice_update_shape(input: Any, begin: Any, end: Any, strides:
 
 
 def tensor_strided_slice_update_batching(input: Any, begin: Any, end: Any, strides: Any, value: Any, begin_mask: Any, end_mask: Any, ellipsis_mask: Any, new_axis_mask: Any, shrink_axis_mask: Any) -> Any:
-    return _array_slicing.batched_slice_update(input, begin, end, strides, value, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
+    return _array_slicing_module.batched_slice_update(input, begin, end, strides, value, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
 
 
 TENSOR_STRIDED_SLICE_UPDATE = rt.Op(
     name="TensorStridedSliceUpdate",
     category="array",
-    location="array/slicing.yaml:98",
+    location="array/slicing.yaml:104",
     inputs=(
         rt.Argument("input", "T"),
         rt.Argument("begin", "Index", static=True),
@@ -4117,17 +4158,17 @@ TENSOR_STRIDED_SLICE_UPDATE = rt.Op(
     examples=lambda: (rt.Example({"input": [1, 2, 3, 4], "begin": [0], "end": [4], "strides": [2], "value": 0}, {"output": [0, 2, 0, 4]}),),
     samples=lambda: [{"input": {"shape": (3, 4)}, "begin": {"value": [0, 3]}, "end": {"value": [2, 0]}, "strides": {"value": [1, -2]}, "value": {"shape": (2, 2)}}, {"input": {"shape": (3, 4)}, "begin": {"value": [0, 0, -1]}, "end": {"value": [0, 0, 0]}, "strides": {"value": [1, 1, 1]}, "value": {"shape": (3,)}, "ellipsis_mask": {"value": 2}, "new_axis_mask": {"value": 1}, "shrink_axis_mask": {"value": 4}}, {"input": {"shape": (3, 4)}, "begin": {"value": [1, 0]}, "end": {"value": [0, 2]}, "strides": {"value": [1, 1]}, "value": {"shape": (1, 2, 1)}, "begin_mask": {"value": 2}, "end_mask": {"value": 1}}],
     externals=(
-        "opwright.kernels.array.slicing:strided_index",
-        "opwright.kernels.array.slicing:updated",
+        "opwright.kernels.array.slicing:make_strided_index",
+        "opwright.kernels.array.slicing:update_slice",
         "opwright.rules.array.slicing:assigned_value_gradient",
         "opwright.rules.array.slicing:batched_slice_update",
     ),
 )
 
 
-# Tile, defined at array/shapes.yaml:118
+# Tile, defined at array/shapes.yaml:122
 def tile_kernel(input: Any, multiples: Any) -> Any:
-    return _shaping.tile(input, multiples)
+    return _array_shapes.tile(input, multiples)
 
 
 def tile_accepts(input: Any, multiples: Any) -> Any:
@@ -4135,17 +4176,17 @@ def tile_accepts(input: Any, multiples: Any) -> Any:
 
 
 def tile_shape(input: Any, multiples: Any) -> Any:
-    return _shaping.tiled(input.shape, rt.shapes.value_of(multiples))
+    return _array_shapes.tile_shape(input.shape, rt.shapes.value_of(multiples))
 
 
 def tile_batching(input: Any, multiples: Any) -> Any:
-    return _raw.Tile(input, _index_arrays.prefixed(1, multiples))
+    return _raw.Tile(input, _index_arrays.prepend(1, multiples))
 
 
 TILE = rt.Op(
     name="Tile",
     category="array",
-    location="array/shapes.yaml:118",
+    location="array/shapes.yaml:122",
     inputs=(rt.Argument("input", "T"), rt.Argument("multiples", "Tmultiples", static=True)),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -4164,16 +4205,16 @@ TILE = rt.Op(
     samples=lambda: [{"input": {"shape": (2, 3)}, "multiples": {"choices": [[2, 1], [1, 3], [2, 2], [0, 2]]}}],
     externals=(
         "opwright.kernels.array.shapes:tile",
-        "opwright.kernels.array.shapes:tiled",
+        "opwright.kernels.array.shapes:tile_shape",
         "opwright.rules.array.shapes:tile_gradient",
-        "opwright.rules.shared.index_arrays:prefixed",
+        "opwright.rules.shared.index_arrays:prepend",
     ),
 )
 
 
-# Transpose, defined at array/shapes.yaml:141
+# Transpose, defined at array/shapes.yaml:146
 def transpose_kernel(x: Any, perm: Any) -> Any:
-    return _shaping.transpose(x, perm)
+    return _array_shapes.transpose(x, perm)
 
 
 def transpose_accepts(x: Any, perm: Any) -> Any:
@@ -4181,7 +4222,7 @@ def transpose_accepts(x: Any, perm: Any) -> Any:
 
 
 def transpose_shape(x: Any, perm: Any) -> Any:
-    return _shaping.transposed(x.shape, rt.shapes.value_of(perm))
+    return _array_shapes.transpose_shape(x.shape, rt.shapes.value_of(perm))
 
 
 def transpose_batching(x: Any, perm: Any) -> Any:
@@ -4191,7 +4232,7 @@ def transpose_batching(x: Any, perm: Any) -> Any:
 TRANSPOSE = rt.Op(
     name="Transpose",
     category="array",
-    location="array/shapes.yaml:141",
+    location="array/shapes.yaml:146",
     inputs=(rt.Argument("x", "T"), rt.Argument("perm", "Tperm", static=True)),
     outputs=(rt.Argument("y", "T"),),
     attrs=(
@@ -4210,8 +4251,8 @@ TRANSPOSE = rt.Op(
     samples=lambda: [{"x": {"shape": (2, 3, 4)}, "perm": {"choices": [[1, 2, 0], [0, 2, 1]]}}],
     externals=(
         "opwright.kernels.array.shapes:transpose",
-        "opwright.kernels.array.shapes:transposed",
-        "opwright.rules.array.shapes:inverse_permutation",
+        "opwright.kernels.array.shapes:transpose_shape",
+        "opwright.rules.array.shapes:invert_permutation",
     ),
 )
 
@@ -4223,7 +4264,7 @@ class UniqueOutput(NamedTuple):
 
 
 def unique_kernel(x: Any, out_idx: Any) -> Any:
-    return _searching.unique(x)
+    return _array_searching.unique(x)
 
 
 def unique_accepts(x: Any, out_idx: Any) -> Any:
@@ -4257,19 +4298,19 @@ UNIQUE = rt.Op(
     gradient=lambda: _gradients.UNIQUE,
     examples=lambda: (rt.Example({"x": [7, 3, 7]}, {"y": [7, 3], "idx": [0, 1, 0]}),),
     samples=lambda: [{"x": {"shape": (5,)}}, {"x": {"shape": (8,), "range": (0.0, 4.0), "dtype": "int32"}}, {"x": {"shape": (200,), "range": (0.0, 20.0), "dtype": "int64"}, "out_idx": {"value": "int64"}}],
-    externals=("opwright.kernels.array.searching:unique", "opwright.rules.array.gathering:unique_gradient"),
+    externals=("opwright.kernels.array.searching:unique", "opwright.rules.array.searching:unique_gradient"),
     result_type=UniqueOutput,
 )
 
 
-# UniqueV2, defined at array/searching.yaml:75
+# UniqueV2, defined at array/searching.yaml:80
 class UniqueV2Output(NamedTuple):
     y: rt.Array
     idx: rt.Array
 
 
 def unique_v2_kernel(x: Any, axis: Any, out_idx: Any) -> Any:
-    return _searching.unique(x, sum(axis.tolist()))
+    return _array_searching.unique(x, sum(axis.tolist()))
 
 
 def unique_v2_accepts(x: Any, axis: Any, out_idx: Any) -> Any:
@@ -4277,7 +4318,7 @@ def unique_v2_accepts(x: Any, axis: Any, out_idx: Any) -> Any:
 
 
 def unique_v2_y_shape(x: Any, axis: Any, out_idx: Any) -> Any:
-    return _axes.resized(x.shape, sum(rt.shapes.value_of(axis)), None)
+    return _axes.replace_axis(x.shape, sum(rt.shapes.value_of(axis)), None)
 
 
 def unique_v2_idx_shape(x: Any, axis: Any, out_idx: Any) -> Any:
@@ -4287,7 +4328,7 @@ def unique_v2_idx_shape(x: Any, axis: Any, out_idx: Any) -> Any:
 UNIQUE_V2 = rt.Op(
     name="UniqueV2",
     category="array",
-    location="array/searching.yaml:75",
+    location="array/searching.yaml:80",
     inputs=(rt.Argument("x", "T"), rt.Argument("axis", "Taxis", static=True)),
     outputs=(rt.Argument("y", "T"), rt.Argument("idx", "out_idx")),
     attrs=(
@@ -4306,14 +4347,14 @@ UNIQUE_V2 = rt.Op(
     samples=lambda: [{"x": {"shape": (3, 2)}, "axis": {"choices": [[0], [-1]]}}, {"x": {"shape": (5, 2), "range": (0.0, 2.0), "dtype": "int32"}, "axis": {"choices": [[0], [-1]]}}],
     externals=(
         "opwright.kernels.array.searching:unique",
-        "opwright.kernels.shared.axes:resized",
-        "opwright.rules.array.gathering:unique_gradient",
+        "opwright.kernels.shared.axes:replace_axis",
+        "opwright.rules.array.searching:unique_gradient",
     ),
     result_type=UniqueV2Output,
 )
 
 
-# UniqueWithCounts, defined at array/searching.yaml:65
+# UniqueWithCounts, defined at array/searching.yaml:67
 class UniqueWithCountsOutput(NamedTuple):
     y: rt.Array
     idx: rt.Array
@@ -4321,7 +4362,7 @@ class UniqueWithCountsOutput(NamedTuple):
 
 
 def unique_with_counts_kernel(x: Any, out_idx: Any) -> Any:
-    return _searching.unique_with_counts(x)
+    return _array_searching.unique_with_counts(x)
 
 
 def unique_with_counts_accepts(x: Any, out_idx: Any) -> Any:
@@ -4343,7 +4384,7 @@ def unique_with_counts_count_shape(x: Any, out_idx: Any) -> Any:
 UNIQUE_WITH_COUNTS = rt.Op(
     name="UniqueWithCounts",
     category="array",
-    location="array/searching.yaml:65",
+    location="array/searching.yaml:67",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"), rt.Argument("idx", "out_idx"), rt.Argument("count", "out_idx")),
     attrs=(
@@ -4361,13 +4402,13 @@ UNIQUE_WITH_COUNTS = rt.Op(
     samples=lambda: [{"x": {"shape": (5,)}}, {"x": {"shape": (8,), "range": (0.0, 4.0), "dtype": "int32"}}, {"x": {"shape": (200,), "range": (0.0, 20.0), "dtype": "int64"}, "out_idx": {"value": "int64"}}],
     externals=(
         "opwright.kernels.array.searching:unique_with_counts",
-        "opwright.rules.array.gathering:unique_gradient",
+        "opwright.rules.array.searching:unique_gradient",
     ),
     result_type=UniqueWithCountsOutput,
 )
 
 
-# UniqueWithCountsV2, defined at array/searching.yaml:87
+# UniqueWithCountsV2, defined at array/searching.yaml:94
 class UniqueWithCountsV2Output(NamedTuple):
     y: rt.Array
     idx: rt.Array
@@ -4375,7 +4416,7 @@ class UniqueWithCountsV2Output(NamedTuple):
 
 
 def unique_with_counts_v2_kernel(x: Any, axis: Any, out_idx: Any) -> Any:
-    return _searching.unique_with_counts(x, sum(axis.tolist()))
+    return _array_searching.unique_with_counts(x, sum(axis.tolist()))
 
 
 def unique_with_counts_v2_accepts(x: Any, axis: Any, out_idx: Any) -> Any:
@@ -4383,7 +4424,7 @@ def unique_with_counts_v2_accepts(x: Any, axis: Any, out_idx: Any) -> Any:
 
 
 def unique_with_counts_v2_y_shape(x: Any, axis: Any, out_idx: Any) -> Any:
-    return _axes.resized(x.shape, sum(rt.shapes.value_of(axis)), None)
+    return _axes.replace_axis(x.shape, sum(rt.shapes.value_of(axis)), None)
 
 
 def unique_with_counts_v2_idx_shape(x: Any, axis: Any, out_idx: Any) -> Any:
@@ -4397,7 +4438,7 @@ def unique_with_counts_v2_count_shape(x: Any, axis: Any, out_idx: Any) -> Any:
 UNIQUE_WITH_COUNTS_V2 = rt.Op(
     name="UniqueWithCountsV2",
     category="array",
-    location="array/searching.yaml:87",
+    location="array/searching.yaml:94",
     inputs=(rt.Argument("x", "T"), rt.Argument("axis", "Taxis", static=True)),
     outputs=(rt.Argument("y", "T"), rt.Argument("idx", "out_idx"), rt.Argument("count", "out_idx")),
     attrs=(
@@ -4416,16 +4457,16 @@ UNIQUE_WITH_COUNTS_V2 = rt.Op(
     samples=lambda: [{"x": {"shape": (3, 2)}, "axis": {"choices": [[0], [-1]]}}, {"x": {"shape": (5, 2), "range": (0.0, 2.0), "dtype": "int32"}, "axis": {"choices": [[0], [-1]]}}],
     externals=(
         "opwright.kernels.array.searching:unique_with_counts",
-        "opwright.kernels.shared.axes:resized",
-        "opwright.rules.array.gathering:unique_gradient",
+        "opwright.kernels.shared.axes:replace_axis",
+        "opwright.rules.array.searching:unique_gradient",
     ),
     result_type=UniqueWithCountsV2Output,
 )
 
 
-# Unpack, defined at array/joining.yaml:28
+# Unpack, defined at array/joining.yaml:30
 def unpack_kernel(value: Any, num: Any, axis: Any) -> Any:
-    return _joining.unpack(value, axis)
+    return _array_joining.unpack(value, axis)
 
 
 def unpack_accepts(value: Any, num: Any, axis: Any) -> Any:
@@ -4436,7 +4477,7 @@ def unpack_accepts(value: Any, num: Any, axis: Any) -> Any:
 
 
 def unpack_shape(value: Any, num: Any, axis: Any) -> Any:
-    return _axes.resized(value.shape, axis)
+    return _axes.replace_axis(value.shape, axis)
 
 
 def unpack_batching(value: Any, num: Any, axis: Any) -> Any:
@@ -4446,7 +4487,7 @@ def unpack_batching(value: Any, num: Any, axis: Any) -> Any:
 UNPACK = rt.Op(
     name="Unpack",
     category="array",
-    location="array/joining.yaml:28",
+    location="array/joining.yaml:30",
     inputs=(rt.Argument("value", "T"),),
     outputs=(rt.Argument("output", "T", length="num"),),
     attrs=(
@@ -4465,13 +4506,13 @@ UNPACK = rt.Op(
     batching=unpack_batching,
     examples=lambda: (rt.Example({"value": [[1, 2], [3, 4]], "num": 2, "axis": 1}, {"output": [[1, 3], [2, 4]]}),),
     samples=lambda: [{"value": {"shape": (2, 3)}, "num": {"value": 3}, "axis": {"choices": [1, -1]}}],
-    externals=("opwright.kernels.array.joining:unpack", "opwright.kernels.shared.axes:resized"),
+    externals=("opwright.kernels.array.joining:unpack", "opwright.kernels.shared.axes:replace_axis"),
 )
 
 
-# UnravelIndex, defined at array/searching.yaml:134
+# UnravelIndex, defined at array/searching.yaml:148
 def unravel_index_kernel(indices: Any, dims: Any) -> Any:
-    return _positions.unravel(indices, dims.tolist())
+    return _array_searching.unravel_index(indices, dims.tolist())
 
 
 def unravel_index_accepts(indices: Any, dims: Any) -> Any:
@@ -4489,7 +4530,7 @@ def unravel_index_shape(indices: Any, dims: Any) -> Any:
 UNRAVEL_INDEX = rt.Op(
     name="UnravelIndex",
     category="array",
-    location="array/searching.yaml:134",
+    location="array/searching.yaml:148",
     inputs=(rt.Argument("indices", "Tidx"), rt.Argument("dims", "Tidx", static=True)),
     outputs=(rt.Argument("output", "Tidx"),),
     attrs=(rt.Attr("Tidx", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),),
@@ -4502,13 +4543,13 @@ UNRAVEL_INDEX = rt.Op(
     shape=unravel_index_shape,
     examples=lambda: (rt.Example({"indices": [5, 1], "dims": [2, 3]}, {"output": [[1, 0], [2, 1]]}),),
     samples=lambda: [{"indices": {"choices": [7, [0, 23, 10]]}, "dims": {"value": [2, 3, 4]}}],
-    externals=("opwright.kernels.shared.indices:unravel",),
+    externals=("opwright.kernels.array.searching:unravel_index",),
 )
 
 
-# UpperBound, defined at array/searching.yaml:126
+# UpperBound, defined at array/searching.yaml:140
 def upper_bound_kernel(sorted_inputs: Any, values: Any, out_type: Any) -> Any:
-    return _searching.insertion_points(sorted_inputs, values, "right")
+    return _array_searching.find_insertion_points(sorted_inputs, values, "right")
 
 
 def upper_bound_accepts(sorted_inputs: Any, values: Any, out_type: Any) -> Any:
@@ -4516,7 +4557,7 @@ def upper_bound_accepts(sorted_inputs: Any, values: Any, out_type: Any) -> Any:
         sorted_inputs.ndim == 2
         and values.ndim == 2
         and sorted_inputs.shape[0] == values.shape[0]
-        and sorted_inputs.shape[1] < _reductions.longest_indexable(out_type)
+        and sorted_inputs.shape[1] < _axes.max_indexable_length(out_type)
     )
 
 
@@ -4527,7 +4568,7 @@ def upper_bound_shape(sorted_inputs: Any, values: Any, out_type: Any) -> Any:
 UPPER_BOUND = rt.Op(
     name="UpperBound",
     category="array",
-    location="array/searching.yaml:126",
+    location="array/searching.yaml:140",
     inputs=(rt.Argument("sorted_inputs", "T"), rt.Argument("values", "T")),
     outputs=(rt.Argument("output", "out_type"),),
     attrs=(
@@ -4540,21 +4581,21 @@ UPPER_BOUND = rt.Op(
         rt.Requirement("both inputs must be matrices", lambda sorted_inputs, values, out_type: sorted_inputs.ndim == 2),
         rt.Requirement("both inputs must be matrices", lambda sorted_inputs, values, out_type: values.ndim == 2),
         rt.Requirement("both inputs must have the same number of rows", lambda sorted_inputs, values, out_type: sorted_inputs.shape[0] == values.shape[0]),
-        rt.Requirement("the rows must not be too long for `out_type`", lambda sorted_inputs, values, out_type: sorted_inputs.shape[1] < _reductions.longest_indexable(out_type)),
+        rt.Requirement("the rows must not be too long for `out_type`", lambda sorted_inputs, values, out_type: sorted_inputs.shape[1] < _axes.max_indexable_length(out_type)),
     ),
     shape=upper_bound_shape,
     examples=lambda: (rt.Example({"sorted_inputs": [[1, 3, 3, 5]], "values": [[3, 0]]}, {"output": [[3, 0]]}),),
     samples=lambda: [{"sorted_inputs": {"value": [[-1.0, 0.0, 0.0, 1.0], [0.5, 1.0, 2.0, 3.0]]}, "values": {"shape": (2, 3), "dtype": "float64"}}, {"sorted_inputs": {"value": [["ash", "elm", "oak"]]}, "values": {"value": [["elm", "yew"]]}}],
     externals=(
-        "opwright.kernels.array.searching:insertion_points",
-        "opwright.kernels.math.reductions:longest_indexable",
+        "opwright.kernels.array.searching:find_insertion_points",
+        "opwright.kernels.shared.axes:max_indexable_length",
     ),
 )
 
 
-# Where, defined at array/gathering.yaml:93
+# Where, defined at array/gathering.yaml:99
 def where_kernel(condition: Any) -> Any:
-    return _positions.nonzero_coordinates(condition)
+    return np.array(condition.nonzero()).T
 
 
 def where_accepts(condition: Any) -> Any:
@@ -4568,7 +4609,7 @@ def where_shape(condition: Any) -> Any:
 WHERE = rt.Op(
     name="Where",
     category="array",
-    location="array/gathering.yaml:93",
+    location="array/gathering.yaml:99",
     inputs=(rt.Argument("input", "T", parameter="condition"),),
     outputs=(rt.Argument("index", "int64"),),
     attrs=(rt.Attr("T", "dtype", default="bool", allowed=("number", "bool"), inferred=True),),
@@ -4578,13 +4619,13 @@ WHERE = rt.Op(
     ),
     shape=where_shape,
     examples=lambda: (rt.Example({"condition": [[True, False], [False, True]]}, {"index": [[0, 0], [1, 1]]}),),
-    externals=("opwright.kernels.shared.indices:nonzero_coordinates",),
+    externals=("numpy:array",),
 )
 
 
 # ZerosLike, defined at array/filling.yaml:8
 def zeros_like_kernel(x: Any) -> Any:
-    return _filling.zeros_like(x)
+    return _array_filling.zeros_like(x)
 
 
 def zeros_like_shape(x: Any) -> Any:

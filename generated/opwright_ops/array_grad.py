@@ -11,23 +11,27 @@ from opwright.runtime import formulas as _fx
 
 _array_diagonals = rt.LazyModule("opwright.rules.array.diagonals")
 _array_gathering = rt.LazyModule("opwright.rules.array.gathering")
+_array_padding = rt.LazyModule("opwright.rules.array.padding")
+_array_partitioning = rt.LazyModule("opwright.rules.array.partitioning")
 _array_patches = rt.LazyModule("opwright.rules.array.patches")
+_array_searching = rt.LazyModule("opwright.rules.array.searching")
 _array_slicing = rt.LazyModule("opwright.rules.array.slicing")
-_identities = rt.LazyModule("opwright.kernels.array.identity")
 _index_arrays = rt.LazyModule("opwright.rules.shared.index_arrays")
+_kernels = rt.LazyModule("opwright.kernels.array.identity")
 _kinks = rt.LazyModule("opwright.rules.shared.kinks")
 _raw = rt.LazyModule(".raw", __package__)
 _rules = rt.LazyModule("opwright.rules.array.shapes")
+_scattering = rt.LazyModule("opwright.rules.array.scattering")
 
 
-# BatchToSpace, defined at array/blocks.yaml:129
+# BatchToSpace, defined at array/blocks.yaml:142
 BATCH_TO_SPACE: rt.Gradient = (
     rt.ByDecomposition(),
     None,
 )
 
 
-# BatchToSpaceND, defined at array/blocks.yaml:88
+# BatchToSpaceND, defined at array/blocks.yaml:94
 def batch_to_space_nd_vjp_input(grad: Any, input: Any, block_shape: Any, crops: Any, output: Any) -> Any:
     return _raw.SpaceToBatchND(grad, block_shape, crops)
 
@@ -39,10 +43,10 @@ BATCH_TO_SPACE_ND: rt.Gradient = (
 )
 
 
-# Bitcast, defined at array/identity.yaml:142
+# Bitcast, defined at array/bitcast.yaml:5
 def bitcast_vjp_input(grad: Any, input: Any, output: Any, type: Any) -> NoReturn:
     """A stub: the definition gives no gradient for `input`."""
-    rt.missing_gradient("Bitcast", "input", "array/identity.yaml:142", "opwright_ops.bitcast")
+    rt.missing_gradient("Bitcast", "input", "array/bitcast.yaml:5", "opwright_ops.bitcast")
 
 
 BITCAST: rt.Gradient = (
@@ -50,7 +54,7 @@ BITCAST: rt.Gradient = (
 )
 
 
-# BroadcastTo, defined at array/shapes.yaml:94
+# BroadcastTo, defined at array/shapes.yaml:98
 def broadcast_to_vjp_input(grad: Any, input: Any, shape: Any, output: Any) -> Any:
     return _fx.unbroadcast(grad, input)
 
@@ -61,7 +65,7 @@ BROADCAST_TO: rt.Gradient = (
 )
 
 
-# CheckAgreement, defined at array/identity.yaml:213
+# CheckAgreement, defined at array/identity.yaml:194
 def check_agreement_vjp_input(grad: Any, input: Any, first: Any, second: Any, output: Any, message: Any) -> Any:
     return _raw.CheckAgreement(grad, first, second, message)
 
@@ -73,7 +77,7 @@ CHECK_AGREEMENT: rt.Gradient = (
 )
 
 
-# CheckNumerics, defined at array/identity.yaml:120
+# CheckNumerics, defined at array/identity.yaml:119
 def check_numerics_vjp_tensor(grad: Any, tensor: Any, output: Any, message: Any) -> Any:
     return _raw.CheckNumerics(grad, "the gradient of " + message)
 
@@ -83,7 +87,7 @@ CHECK_NUMERICS: rt.Gradient = (
 )
 
 
-# CheckNumericsV2, defined at array/identity.yaml:138
+# CheckNumericsV2, defined at array/identity.yaml:137
 def check_numerics_v2_vjp_tensor(grad: Any, tensor: Any, output: Any, message: Any) -> Any:
     return _raw.CheckNumerics(grad, "the gradient of " + message)
 
@@ -93,16 +97,16 @@ CHECK_NUMERICS_V2: rt.Gradient = (
 )
 
 
-# Concat, defined at array/joining.yaml:76
+# Concat, defined at array/joining.yaml:81
 CONCAT: rt.Gradient = (
     None,
     rt.ByDecomposition(),
 )
 
 
-# ConcatV2, defined at array/joining.yaml:51
+# ConcatV2, defined at array/joining.yaml:55
 def concat_v2_vjp_values(grad: Any, values: Any, axis: Any, output: Any) -> Any:
-    return _raw.SplitV(grad, _index_arrays.sizes_along(values, axis), _index_arrays.narrowed(axis), len(values))
+    return _raw.SplitV(grad, _index_arrays.sizes_along(values, axis), _index_arrays.as_int32(axis), len(values))
 
 
 CONCAT_V2: rt.Gradient = (
@@ -111,9 +115,9 @@ CONCAT_V2: rt.Gradient = (
 )
 
 
-# ConjugateTranspose, defined at array/shapes.yaml:164
+# ConjugateTranspose, defined at array/shapes.yaml:170
 def conjugate_transpose_vjp_x(grad: Any, x: Any, perm: Any, y: Any) -> Any:
-    return _raw.ConjugateTranspose(grad, _rules.inverse_permutation(perm))
+    return _raw.ConjugateTranspose(grad, _rules.invert_permutation(perm))
 
 
 CONJUGATE_TRANSPOSE: rt.Gradient = (
@@ -122,7 +126,7 @@ CONJUGATE_TRANSPOSE: rt.Gradient = (
 )
 
 
-# CustomGradient, defined at array/identity.yaml:161
+# CustomGradient, defined at array/identity.yaml:141
 def custom_gradient_vjp_outputs(grad: Any, outputs: Any, inputs: Any, context: Any, results: Any, backward: Any) -> Any:
     return grad
 
@@ -138,7 +142,7 @@ CUSTOM_GRADIENT: rt.Gradient = (
 )
 
 
-# DeepCopy, defined at array/identity.yaml:79
+# DeepCopy, defined at array/identity.yaml:78
 def deep_copy_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return grad
 
@@ -148,7 +152,7 @@ DEEP_COPY: rt.Gradient = (
 )
 
 
-# DepthToSpace, defined at array/blocks.yaml:47
+# DepthToSpace, defined at array/blocks.yaml:49
 def depth_to_space_vjp_input(grad: Any, input: Any, output: Any, block_size: Any, data_format: Any) -> Any:
     return _raw.SpaceToDepth(grad, block_size, data_format)
 
@@ -158,15 +162,15 @@ DEPTH_TO_SPACE: rt.Gradient = (
 )
 
 
-# Dequantize, defined at array/quantization.yaml:273
+# Dequantize, defined at array/quantization.yaml:150
 def dequantize_vjp_min_range(grad: Any, input: Any, min_range: Any, max_range: Any, output: Any, mode: Any, narrow_range: Any, axis: Any, dtype: Any) -> NoReturn:
     """A stub: the definition gives no gradient for `min_range`."""
-    rt.missing_gradient("Dequantize", "min_range", "array/quantization.yaml:273", "opwright_ops.dequantize")
+    rt.missing_gradient("Dequantize", "min_range", "array/quantization.yaml:150", "opwright_ops.dequantize")
 
 
 def dequantize_vjp_max_range(grad: Any, input: Any, min_range: Any, max_range: Any, output: Any, mode: Any, narrow_range: Any, axis: Any, dtype: Any) -> NoReturn:
     """A stub: the definition gives no gradient for `max_range`."""
-    rt.missing_gradient("Dequantize", "max_range", "array/quantization.yaml:273", "opwright_ops.dequantize")
+    rt.missing_gradient("Dequantize", "max_range", "array/quantization.yaml:150", "opwright_ops.dequantize")
 
 
 DEQUANTIZE: rt.Gradient = (
@@ -176,7 +180,7 @@ DEQUANTIZE: rt.Gradient = (
 )
 
 
-# Diag, defined at array/diagonals.yaml:221
+# Diag, defined at array/diagonals.yaml:241
 def diag_vjp_diagonal(grad: Any, diagonal: Any, output: Any) -> Any:
     return _raw.DiagPart(grad)
 
@@ -186,7 +190,7 @@ DIAG: rt.Gradient = (
 )
 
 
-# DiagPart, defined at array/diagonals.yaml:239
+# DiagPart, defined at array/diagonals.yaml:261
 def diag_part_vjp_input(grad: Any, input: Any, diagonal: Any) -> Any:
     return _raw.Diag(grad)
 
@@ -198,7 +202,7 @@ DIAG_PART: rt.Gradient = (
 
 # DynamicPartition, defined at array/partitioning.yaml:6
 def dynamic_partition_vjp_data(grad: Any, data: Any, partitions: Any, outputs: Any, num_partitions: Any) -> Any:
-    return _array_gathering.partition_gradient(grad, data, partitions)
+    return _array_partitioning.partition_gradient(grad, data, partitions)
 
 
 DYNAMIC_PARTITION: rt.Gradient = (
@@ -207,9 +211,9 @@ DYNAMIC_PARTITION: rt.Gradient = (
 )
 
 
-# DynamicStitch, defined at array/partitioning.yaml:27
+# DynamicStitch, defined at array/partitioning.yaml:28
 def dynamic_stitch_vjp_data(grad: Any, indices: Any, data: Any, merged: Any) -> Any:
-    return _array_gathering.stitch_gradient(grad, indices)
+    return _array_partitioning.stitch_gradient(grad, indices)
 
 
 DYNAMIC_STITCH: rt.Gradient = (
@@ -218,7 +222,7 @@ DYNAMIC_STITCH: rt.Gradient = (
 )
 
 
-# EnsureShape, defined at array/identity.yaml:102
+# EnsureShape, defined at array/identity.yaml:101
 def ensure_shape_vjp_input(grad: Any, input: Any, output: Any, shape: Any) -> Any:
     return grad
 
@@ -228,7 +232,7 @@ ENSURE_SHAPE: rt.Gradient = (
 )
 
 
-# ExpandDims, defined at array/shapes.yaml:24
+# ExpandDims, defined at array/shapes.yaml:26
 def expand_dims_vjp_input(grad: Any, input: Any, axis: Any, output: Any) -> Any:
     return _raw.Reshape(grad, _fx.shape(input))
 
@@ -249,7 +253,7 @@ EXTRACT_IMAGE_PATCHES: rt.Gradient = (
 )
 
 
-# ExtractVolumePatches, defined at array/patches.yaml:38
+# ExtractVolumePatches, defined at array/patches.yaml:40
 def extract_volume_patches_vjp_input(grad: Any, input: Any, patches: Any, ksizes: Any, strides: Any, padding: Any) -> Any:
     return _array_patches.fold_patches(grad, input, _raw.ExtractVolumePatches(_array_patches.number_pixels(input, 3), ksizes, strides, padding))
 
@@ -259,7 +263,7 @@ EXTRACT_VOLUME_PATCHES: rt.Gradient = (
 )
 
 
-# FakeQuantWithMinMaxArgs, defined at array/quantization.yaml:88
+# FakeQuantWithMinMaxArgs, defined at array/fake_quantization.yaml:55
 def fake_quant_with_min_max_args_vjp_inputs(grad: Any, inputs: Any, outputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any) -> Any:
     return _raw.FakeQuantWithMinMaxArgsGradient(grad, inputs, min, max, num_bits, narrow_range)
 
@@ -269,7 +273,7 @@ FAKE_QUANT_WITH_MIN_MAX_ARGS: rt.Gradient = (
 )
 
 
-# FakeQuantWithMinMaxArgsGradient, defined at array/quantization.yaml:134
+# FakeQuantWithMinMaxArgsGradient, defined at array/fake_quantization.yaml:102
 def fake_quant_with_min_max_args_gradient_vjp_gradients(grad: Any, gradients: Any, inputs: Any, backprops: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any) -> Any:
     return _raw.FakeQuantWithMinMaxArgsGradient(grad, inputs, min, max, num_bits, narrow_range)
 
@@ -280,7 +284,7 @@ FAKE_QUANT_WITH_MIN_MAX_ARGS_GRADIENT: rt.Gradient = (
 )
 
 
-# FakeQuantWithMinMaxVars, defined at array/quantization.yaml:106
+# FakeQuantWithMinMaxVars, defined at array/fake_quantization.yaml:74
 def fake_quant_with_min_max_vars_vjp_inputs(grad: Any, inputs: Any, min: Any, max: Any, outputs: Any, num_bits: Any, narrow_range: Any) -> Any:
     return _raw.FakeQuantWithMinMaxVarsGradient(grad, inputs, min, max, num_bits, narrow_range)
 
@@ -292,7 +296,7 @@ FAKE_QUANT_WITH_MIN_MAX_VARS: rt.Gradient = (
 )
 
 
-# FakeQuantWithMinMaxVarsGradient, defined at array/quantization.yaml:153
+# FakeQuantWithMinMaxVarsGradient, defined at array/fake_quantization.yaml:124
 def fake_quant_with_min_max_vars_gradient_vjp_gradients(grad: Any, gradients: Any, inputs: Any, min: Any, max: Any, backprops_wrt_input: Any, backprop_wrt_min: Any, backprop_wrt_max: Any, num_bits: Any, narrow_range: Any) -> Any:
     inside = _raw.FakeQuantWithMinMaxVarsGradient(_raw.OnesLike(inputs), inputs, min, max, num_bits, narrow_range)[0]
     needs_ends = _fx.used(grad, "backprop_wrt_min") or _fx.used(grad, "backprop_wrt_max")
@@ -307,7 +311,7 @@ FAKE_QUANT_WITH_MIN_MAX_VARS_GRADIENT: rt.Gradient = (
 )
 
 
-# FakeQuantWithMinMaxVarsPerChannel, defined at array/quantization.yaml:121
+# FakeQuantWithMinMaxVarsPerChannel, defined at array/fake_quantization.yaml:89
 def fake_quant_with_min_max_vars_per_channel_vjp_inputs(grad: Any, inputs: Any, min: Any, max: Any, outputs: Any, num_bits: Any, narrow_range: Any) -> Any:
     return _raw.FakeQuantWithMinMaxVarsPerChannelGradient(grad, inputs, min, max, num_bits, narrow_range)
 
@@ -319,7 +323,7 @@ FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL: rt.Gradient = (
 )
 
 
-# FakeQuantWithMinMaxVarsPerChannelGradient, defined at array/quantization.yaml:172
+# FakeQuantWithMinMaxVarsPerChannelGradient, defined at array/fake_quantization.yaml:143
 def fake_quant_with_min_max_vars_per_channel_gradient_vjp_gradients(grad: Any, gradients: Any, inputs: Any, min: Any, max: Any, backprops_wrt_input: Any, backprop_wrt_min: Any, backprop_wrt_max: Any, num_bits: Any, narrow_range: Any) -> Any:
     inside = _raw.FakeQuantWithMinMaxVarsPerChannelGradient(_raw.OnesLike(inputs), inputs, min, max, num_bits, narrow_range)[0]
     needs_ends = _fx.used(grad, "backprop_wrt_min") or _fx.used(grad, "backprop_wrt_max")
@@ -334,7 +338,7 @@ FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL_GRADIENT: rt.Gradient = (
 )
 
 
-# Fill, defined at array/filling.yaml:36
+# Fill, defined at array/filling.yaml:40
 def fill_vjp_value(grad: Any, dims: Any, value: Any, output: Any) -> Any:
     return _raw.Reshape(_raw.Sum(_raw.Reshape(grad, [-1]), 0), _fx.shape(value))
 
@@ -356,7 +360,7 @@ GATHER: rt.Gradient = (
 )
 
 
-# GatherNd, defined at array/gathering.yaml:63
+# GatherNd, defined at array/gathering.yaml:66
 def gather_nd_vjp_params(grad: Any, params: Any, indices: Any, output: Any, bad_indices_policy: Any) -> Any:
     return _array_gathering.gather_nd_gradient(grad, _fx.shape(params), indices, bad_indices_policy)
 
@@ -367,7 +371,7 @@ GATHER_ND: rt.Gradient = (
 )
 
 
-# GatherV2, defined at array/gathering.yaml:9
+# GatherV2, defined at array/gathering.yaml:8
 def gather_v2_vjp_params(grad: Any, params: Any, indices: Any, axis: Any, output: Any, batch_dims: Any) -> Any:
     return _array_gathering.gather_gradient(grad, _fx.shape(params), indices, axis, batch_dims)
 
@@ -379,7 +383,7 @@ GATHER_V2: rt.Gradient = (
 )
 
 
-# GuaranteeConst, defined at array/identity.yaml:93
+# GuaranteeConst, defined at array/identity.yaml:92
 def guarantee_const_vjp_input(grad: Any, input: Any, output: Any) -> Any:
     return grad
 
@@ -389,7 +393,7 @@ GUARANTEE_CONST: rt.Gradient = (
 )
 
 
-# Identity, defined at array/identity.yaml:6
+# Identity, defined at array/identity.yaml:5
 def identity_vjp_input(grad: Any, input: Any, output: Any) -> Any:
     return grad
 
@@ -399,7 +403,7 @@ IDENTITY: rt.Gradient = (
 )
 
 
-# IdentityN, defined at array/identity.yaml:20
+# IdentityN, defined at array/identity.yaml:19
 def identity_n_vjp_input(grad: Any, input: Any, output: Any) -> Any:
     return grad
 
@@ -409,9 +413,9 @@ IDENTITY_N: rt.Gradient = (
 )
 
 
-# ListDiff, defined at array/searching.yaml:99
+# ListDiff, defined at array/searching.yaml:109
 def list_diff_vjp_x(grad: Any, x: Any, y: Any, out: Any, idx: Any, out_idx: Any) -> Any:
-    return _array_gathering.gather_nd_gradient(grad.out, _fx.shape(x), _raw.ExpandDims(idx, -1))
+    return _array_searching.list_diff_gradient(grad.out, _fx.shape(x), idx)
 
 
 LIST_DIFF: rt.Gradient = (
@@ -420,7 +424,7 @@ LIST_DIFF: rt.Gradient = (
 )
 
 
-# MarkKink, defined at array/identity.yaml:190
+# MarkKink, defined at array/identity.yaml:171
 MARK_KINK: rt.Gradient = (
     rt.HandWritten(lambda: _kinks.gradient),
     rt.HandWritten(lambda: _kinks.gradient),
@@ -441,7 +445,7 @@ MATRIX_BAND_PART: rt.Gradient = (
 )
 
 
-# MatrixDiag, defined at array/diagonals.yaml:50
+# MatrixDiag, defined at array/diagonals.yaml:51
 def matrix_diag_vjp_diagonal(grad: Any, diagonal: Any, output: Any) -> Any:
     return _raw.MatrixDiagPart(grad)
 
@@ -451,7 +455,7 @@ MATRIX_DIAG: rt.Gradient = (
 )
 
 
-# MatrixDiagPart, defined at array/diagonals.yaml:116
+# MatrixDiagPart, defined at array/diagonals.yaml:121
 def matrix_diag_part_vjp_input(grad: Any, input: Any, diagonal: Any) -> Any:
     return _raw.MatrixSetDiag(_raw.ZerosLike(input), grad)
 
@@ -461,7 +465,7 @@ MATRIX_DIAG_PART: rt.Gradient = (
 )
 
 
-# MatrixDiagPartV2, defined at array/diagonals.yaml:156
+# MatrixDiagPartV2, defined at array/diagonals.yaml:167
 MATRIX_DIAG_PART_V2: rt.Gradient = (
     rt.ByDecomposition(),
     None,
@@ -469,7 +473,7 @@ MATRIX_DIAG_PART_V2: rt.Gradient = (
 )
 
 
-# MatrixDiagPartV3, defined at array/diagonals.yaml:133
+# MatrixDiagPartV3, defined at array/diagonals.yaml:140
 def matrix_diag_part_v3_vjp_input(grad: Any, input: Any, k: Any, padding_value: Any, diagonal: Any, align: Any) -> Any:
     return _raw.MatrixSetDiagV3(_raw.ZerosLike(input), grad, k, align)
 
@@ -486,7 +490,7 @@ MATRIX_DIAG_PART_V3: rt.Gradient = (
 )
 
 
-# MatrixDiagV2, defined at array/diagonals.yaml:100
+# MatrixDiagV2, defined at array/diagonals.yaml:104
 MATRIX_DIAG_V2: rt.Gradient = (
     rt.ByDecomposition(),
     None,
@@ -496,7 +500,7 @@ MATRIX_DIAG_V2: rt.Gradient = (
 )
 
 
-# MatrixDiagV3, defined at array/diagonals.yaml:70
+# MatrixDiagV3, defined at array/diagonals.yaml:73
 def matrix_diag_v3_vjp_diagonal(grad: Any, diagonal: Any, k: Any, num_rows: Any, num_cols: Any, padding_value: Any, output: Any, align: Any) -> Any:
     return _array_diagonals.matrix_diag_gradient(grad, diagonal, k, num_rows, num_cols, align)
 
@@ -515,7 +519,7 @@ MATRIX_DIAG_V3: rt.Gradient = (
 )
 
 
-# MatrixSetDiag, defined at array/diagonals.yaml:169
+# MatrixSetDiag, defined at array/diagonals.yaml:181
 def matrix_set_diag_vjp_input(grad: Any, input: Any, diagonal: Any, output: Any) -> Any:
     return _raw.MatrixSetDiag(grad, _raw.ZerosLike(diagonal))
 
@@ -530,7 +534,7 @@ MATRIX_SET_DIAG: rt.Gradient = (
 )
 
 
-# MatrixSetDiagV2, defined at array/diagonals.yaml:208
+# MatrixSetDiagV2, defined at array/diagonals.yaml:227
 MATRIX_SET_DIAG_V2: rt.Gradient = (
     rt.ByDecomposition(),
     rt.ByDecomposition(),
@@ -538,7 +542,7 @@ MATRIX_SET_DIAG_V2: rt.Gradient = (
 )
 
 
-# MatrixSetDiagV3, defined at array/diagonals.yaml:187
+# MatrixSetDiagV3, defined at array/diagonals.yaml:202
 def matrix_set_diag_v3_vjp_input(grad: Any, input: Any, diagonal: Any, k: Any, output: Any, align: Any) -> Any:
     return _raw.MatrixSetDiagV3(grad, _raw.ZerosLike(diagonal), k, align)
 
@@ -554,7 +558,7 @@ MATRIX_SET_DIAG_V3: rt.Gradient = (
 )
 
 
-# MirrorPad, defined at array/padding.yaml:54
+# MirrorPad, defined at array/padding.yaml:58
 def mirror_pad_vjp_input(grad: Any, input: Any, paddings: Any, output: Any, mode: Any) -> Any:
     return _raw.MirrorPadGrad(grad, paddings, mode)
 
@@ -565,7 +569,7 @@ MIRROR_PAD: rt.Gradient = (
 )
 
 
-# MirrorPadGrad, defined at array/padding.yaml:73
+# MirrorPadGrad, defined at array/padding.yaml:77
 def mirror_pad_grad_vjp_input(grad: Any, input: Any, paddings: Any, output: Any, mode: Any) -> Any:
     return _raw.MirrorPad(grad, paddings, mode)
 
@@ -576,7 +580,7 @@ MIRROR_PAD_GRAD: rt.Gradient = (
 )
 
 
-# OneHot, defined at array/filling.yaml:78
+# OneHot, defined at array/filling.yaml:84
 def one_hot_vjp_on_value(grad: Any, indices: Any, depth: Any, on_value: Any, off_value: Any, output: Any, axis: Any) -> Any:
     return _fx.unbroadcast(_raw.SelectV2(_raw.OneHot(indices, depth, True, False, axis), grad, 0), on_value)
 
@@ -593,7 +597,7 @@ ONE_HOT: rt.Gradient = (
 )
 
 
-# OnesLike, defined at array/filling.yaml:22
+# OnesLike, defined at array/filling.yaml:24
 ONES_LIKE: rt.Gradient = (
     None,
 )
@@ -611,7 +615,7 @@ PACK: rt.Gradient = (
 
 # Pad, defined at array/padding.yaml:16
 def pad_vjp_input(grad: Any, input: Any, paddings: Any, output: Any) -> Any:
-    return _array_slicing.interior(grad, input, paddings)
+    return _array_padding.crop_borders(grad, input, paddings)
 
 
 PAD: rt.Gradient = (
@@ -620,9 +624,9 @@ PAD: rt.Gradient = (
 )
 
 
-# PadV2, defined at array/padding.yaml:36
+# PadV2, defined at array/padding.yaml:37
 def pad_v2_vjp_input(grad: Any, input: Any, paddings: Any, constant_values: Any, output: Any) -> Any:
-    return _array_slicing.interior(grad, input, paddings)
+    return _array_padding.crop_borders(grad, input, paddings)
 
 
 def pad_v2_vjp_constant_values(grad: Any, input: Any, paddings: Any, constant_values: Any, output: Any) -> Any:
@@ -636,9 +640,9 @@ PAD_V2: rt.Gradient = (
 )
 
 
-# ParallelDynamicStitch, defined at array/partitioning.yaml:48
+# ParallelDynamicStitch, defined at array/partitioning.yaml:50
 def parallel_dynamic_stitch_vjp_data(grad: Any, indices: Any, data: Any, merged: Any) -> Any:
-    return _array_gathering.stitch_gradient(grad, indices)
+    return _array_partitioning.stitch_gradient(grad, indices)
 
 
 PARALLEL_DYNAMIC_STITCH: rt.Gradient = (
@@ -647,7 +651,7 @@ PARALLEL_DYNAMIC_STITCH: rt.Gradient = (
 )
 
 
-# PlaceholderWithDefault, defined at array/sources.yaml:36
+# PlaceholderWithDefault, defined at array/sources.yaml:38
 def placeholder_with_default_vjp_input(grad: Any, input: Any, output: Any, shape: Any) -> Any:
     return grad
 
@@ -657,9 +661,9 @@ PLACEHOLDER_WITH_DEFAULT: rt.Gradient = (
 )
 
 
-# PreventGradient, defined at array/identity.yaml:48
+# PreventGradient, defined at array/identity.yaml:47
 def prevent_gradient_vjp_input(grad: Any, input: Any, output: Any, message: Any) -> Any:
-    return _identities.refuse_gradient(message)
+    return _kernels.refuse_gradient(message)
 
 
 PREVENT_GRADIENT: rt.Gradient = (
@@ -667,7 +671,7 @@ PREVENT_GRADIENT: rt.Gradient = (
 )
 
 
-# QuantizeAndDequantizeV2, defined at array/quantization.yaml:191
+# QuantizeAndDequantizeV2, defined at array/quantization.yaml:55
 def quantize_and_dequantize_v2_vjp_input(grad: Any, input: Any, input_min: Any, input_max: Any, output: Any, signed_input: Any, num_bits: Any, range_given: Any, round_mode: Any, narrow_range: Any, axis: Any) -> Any:
     return grad
 
@@ -679,7 +683,7 @@ QUANTIZE_AND_DEQUANTIZE_V2: rt.Gradient = (
 )
 
 
-# QuantizeAndDequantizeV4, defined at array/quantization.yaml:199
+# QuantizeAndDequantizeV4, defined at array/quantization.yaml:63
 def quantize_and_dequantize_v4_vjp_input(grad: Any, input: Any, input_min: Any, input_max: Any, output: Any, signed_input: Any, num_bits: Any, range_given: Any, round_mode: Any, narrow_range: Any, axis: Any) -> Any:
     return _raw.QuantizeAndDequantizeV4Grad(grad, input, input_min, input_max, axis).input_backprop if range_given else grad
 
@@ -691,7 +695,7 @@ QUANTIZE_AND_DEQUANTIZE_V4: rt.Gradient = (
 )
 
 
-# QuantizeAndDequantizeV4Grad, defined at array/quantization.yaml:208
+# QuantizeAndDequantizeV4Grad, defined at array/quantization.yaml:72
 def quantize_and_dequantize_v4_grad_vjp_gradients(grad: Any, gradients: Any, input: Any, input_min: Any, input_max: Any, input_backprop: Any, input_min_backprop: Any, input_max_backprop: Any, axis: Any) -> Any:
     return _raw.QuantizeAndDequantizeV4Grad(grad.input_backprop, input, input_min, input_max, axis).input_backprop
 
@@ -704,20 +708,20 @@ QUANTIZE_AND_DEQUANTIZE_V4_GRAD: rt.Gradient = (
 )
 
 
-# QuantizeV2, defined at array/quantization.yaml:239
+# QuantizeV2, defined at array/quantization.yaml:110
 def quantize_v2_vjp_input(grad: Any, input: Any, min_range: Any, max_range: Any, output: Any, output_min: Any, output_max: Any, T: Any, mode: Any, round_mode: Any, narrow_range: Any, axis: Any, ensure_minimum_range: Any) -> NoReturn:
     """A stub: the definition gives no gradient for `input`."""
-    rt.missing_gradient("QuantizeV2", "input", "array/quantization.yaml:239", "opwright_ops.quantize_v2")
+    rt.missing_gradient("QuantizeV2", "input", "array/quantization.yaml:110", "opwright_ops.quantize_v2")
 
 
 def quantize_v2_vjp_min_range(grad: Any, input: Any, min_range: Any, max_range: Any, output: Any, output_min: Any, output_max: Any, T: Any, mode: Any, round_mode: Any, narrow_range: Any, axis: Any, ensure_minimum_range: Any) -> NoReturn:
     """A stub: the definition gives no gradient for `min_range`."""
-    rt.missing_gradient("QuantizeV2", "min_range", "array/quantization.yaml:239", "opwright_ops.quantize_v2")
+    rt.missing_gradient("QuantizeV2", "min_range", "array/quantization.yaml:110", "opwright_ops.quantize_v2")
 
 
 def quantize_v2_vjp_max_range(grad: Any, input: Any, min_range: Any, max_range: Any, output: Any, output_min: Any, output_max: Any, T: Any, mode: Any, round_mode: Any, narrow_range: Any, axis: Any, ensure_minimum_range: Any) -> NoReturn:
     """A stub: the definition gives no gradient for `max_range`."""
-    rt.missing_gradient("QuantizeV2", "max_range", "array/quantization.yaml:239", "opwright_ops.quantize_v2")
+    rt.missing_gradient("QuantizeV2", "max_range", "array/quantization.yaml:110", "opwright_ops.quantize_v2")
 
 
 QUANTIZE_V2: rt.Gradient = (
@@ -727,7 +731,18 @@ QUANTIZE_V2: rt.Gradient = (
 )
 
 
-# Reshape, defined at array/shapes.yaml:71
+# RaiseIf, defined at array/identity.yaml:218
+def raise_if_vjp_input(grad: Any, input: Any, condition: Any, output: Any, error: Any, message: Any) -> Any:
+    return grad
+
+
+RAISE_IF: rt.Gradient = (
+    rt.Rule(raise_if_vjp_input),
+    None,
+)
+
+
+# Reshape, defined at array/shapes.yaml:75
 def reshape_vjp_tensor(grad: Any, tensor: Any, shape: Any, output: Any) -> Any:
     return _raw.Reshape(grad, _fx.shape(tensor))
 
@@ -771,9 +786,9 @@ REVERSE_V2: rt.Gradient = (
 )
 
 
-# Roll, defined at array/reordering.yaml:77
+# Roll, defined at array/reordering.yaml:79
 def roll_vjp_input(grad: Any, input: Any, shift: Any, axis: Any, output: Any) -> Any:
-    return _raw.Roll(grad, _raw.Neg(_index_arrays.of(shift)), axis)
+    return _raw.Roll(grad, _raw.Neg(_index_arrays.as_int64(shift)), axis)
 
 
 ROLL: rt.Gradient = (
@@ -783,9 +798,9 @@ ROLL: rt.Gradient = (
 )
 
 
-# ScatterNd, defined at array/scattering.yaml:43
+# ScatterNd, defined at array/scattering.yaml:46
 def scatter_nd_vjp_updates(grad: Any, indices: Any, updates: Any, shape: Any, output: Any, bad_indices_policy: Any) -> Any:
-    return _raw.GatherNd(grad, _index_arrays.of(indices), bad_indices_policy)
+    return _raw.GatherNd(grad, _index_arrays.as_int64(indices), bad_indices_policy)
 
 
 SCATTER_ND: rt.Gradient = (
@@ -795,7 +810,7 @@ SCATTER_ND: rt.Gradient = (
 )
 
 
-# Slice, defined at array/slicing.yaml:22
+# Slice, defined at array/slicing.yaml:21
 def slice_vjp_input(grad: Any, input: Any, begin: Any, size: Any, output: Any) -> Any:
     return _array_slicing.slice_gradient(grad, _fx.shape(input), begin)
 
@@ -807,7 +822,7 @@ SLICE: rt.Gradient = (
 )
 
 
-# Snapshot, defined at array/identity.yaml:64
+# Snapshot, defined at array/identity.yaml:63
 def snapshot_vjp_input(grad: Any, input: Any, output: Any) -> Any:
     return grad
 
@@ -817,14 +832,14 @@ SNAPSHOT: rt.Gradient = (
 )
 
 
-# SpaceToBatch, defined at array/blocks.yaml:112
+# SpaceToBatch, defined at array/blocks.yaml:122
 SPACE_TO_BATCH: rt.Gradient = (
     rt.ByDecomposition(),
     None,
 )
 
 
-# SpaceToBatchND, defined at array/blocks.yaml:62
+# SpaceToBatchND, defined at array/blocks.yaml:64
 def space_to_batch_nd_vjp_input(grad: Any, input: Any, block_shape: Any, paddings: Any, output: Any) -> Any:
     return _raw.BatchToSpaceND(grad, block_shape, paddings)
 
@@ -836,7 +851,7 @@ SPACE_TO_BATCH_ND: rt.Gradient = (
 )
 
 
-# SpaceToDepth, defined at array/blocks.yaml:30
+# SpaceToDepth, defined at array/blocks.yaml:32
 def space_to_depth_vjp_input(grad: Any, input: Any, output: Any, block_size: Any, data_format: Any) -> Any:
     return _raw.DepthToSpace(grad, block_size, data_format)
 
@@ -846,7 +861,7 @@ SPACE_TO_DEPTH: rt.Gradient = (
 )
 
 
-# Split, defined at array/joining.yaml:112
+# Split, defined at array/joining.yaml:119
 def split_vjp_value(grad: Any, axis: Any, value: Any, output: Any, num_split: Any) -> Any:
     return _raw.ConcatV2(grad, axis) if num_split > 1 else grad[0]
 
@@ -857,7 +872,7 @@ SPLIT: rt.Gradient = (
 )
 
 
-# SplitV, defined at array/joining.yaml:135
+# SplitV, defined at array/joining.yaml:143
 def split_v_vjp_value(grad: Any, value: Any, size_splits: Any, axis: Any, output: Any, num_split: Any) -> Any:
     return _raw.ConcatV2(grad, axis) if num_split > 1 else grad[0]
 
@@ -869,7 +884,7 @@ SPLIT_V: rt.Gradient = (
 )
 
 
-# Squeeze, defined at array/shapes.yaml:47
+# Squeeze, defined at array/shapes.yaml:50
 def squeeze_vjp_input(grad: Any, input: Any, output: Any, axis: Any) -> Any:
     return _raw.Reshape(grad, _fx.shape(input))
 
@@ -879,7 +894,7 @@ SQUEEZE: rt.Gradient = (
 )
 
 
-# StopGradient, defined at array/identity.yaml:35
+# StopGradient, defined at array/identity.yaml:34
 STOP_GRADIENT: rt.Gradient = (
     None,
 )
@@ -898,7 +913,7 @@ STRIDED_SLICE: rt.Gradient = (
 )
 
 
-# StridedSliceGrad, defined at array/slicing.yaml:71
+# StridedSliceGrad, defined at array/slicing.yaml:76
 def strided_slice_grad_vjp_dy(grad: Any, shape: Any, begin: Any, end: Any, strides: Any, dy: Any, output: Any, begin_mask: Any, end_mask: Any, ellipsis_mask: Any, new_axis_mask: Any, shrink_axis_mask: Any) -> Any:
     return _raw.StridedSlice(grad, begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
 
@@ -912,13 +927,13 @@ STRIDED_SLICE_GRAD: rt.Gradient = (
 )
 
 
-# TensorScatterAdd, defined at array/scattering.yaml:88
+# TensorScatterAdd, defined at array/scattering.yaml:92
 def tensor_scatter_add_vjp_tensor(grad: Any, tensor: Any, indices: Any, updates: Any, output: Any, bad_indices_policy: Any) -> Any:
     return grad
 
 
 def tensor_scatter_add_vjp_updates(grad: Any, tensor: Any, indices: Any, updates: Any, output: Any, bad_indices_policy: Any) -> Any:
-    return _raw.GatherNd(grad, _index_arrays.of(indices), bad_indices_policy)
+    return _raw.GatherNd(grad, _index_arrays.as_int64(indices), bad_indices_policy)
 
 
 TENSOR_SCATTER_ADD: rt.Gradient = (
@@ -928,29 +943,29 @@ TENSOR_SCATTER_ADD: rt.Gradient = (
 )
 
 
-# TensorScatterMax, defined at array/scattering.yaml:117
+# TensorScatterMax, defined at array/scattering.yaml:121
 TENSOR_SCATTER_MAX: rt.Gradient = (
-    rt.HandWritten(lambda: _array_gathering.extremum_gradient),
+    rt.HandWritten(lambda: _scattering.extremum_gradient),
     None,
-    rt.HandWritten(lambda: _array_gathering.extremum_gradient),
+    rt.HandWritten(lambda: _scattering.extremum_gradient),
 )
 
 
-# TensorScatterMin, defined at array/scattering.yaml:125
+# TensorScatterMin, defined at array/scattering.yaml:129
 TENSOR_SCATTER_MIN: rt.Gradient = (
-    rt.HandWritten(lambda: _array_gathering.extremum_gradient),
+    rt.HandWritten(lambda: _scattering.extremum_gradient),
     None,
-    rt.HandWritten(lambda: _array_gathering.extremum_gradient),
+    rt.HandWritten(lambda: _scattering.extremum_gradient),
 )
 
 
-# TensorScatterSub, defined at array/scattering.yaml:104
+# TensorScatterSub, defined at array/scattering.yaml:108
 def tensor_scatter_sub_vjp_tensor(grad: Any, tensor: Any, indices: Any, updates: Any, output: Any, bad_indices_policy: Any) -> Any:
     return grad
 
 
 def tensor_scatter_sub_vjp_updates(grad: Any, tensor: Any, indices: Any, updates: Any, output: Any, bad_indices_policy: Any) -> Any:
-    return _raw.Neg(_raw.GatherNd(grad, _index_arrays.of(indices), bad_indices_policy))
+    return _raw.Neg(_raw.GatherNd(grad, _index_arrays.as_int64(indices), bad_indices_policy))
 
 
 TENSOR_SCATTER_SUB: rt.Gradient = (
@@ -960,13 +975,13 @@ TENSOR_SCATTER_SUB: rt.Gradient = (
 )
 
 
-# TensorScatterUpdate, defined at array/scattering.yaml:73
+# TensorScatterUpdate, defined at array/scattering.yaml:77
 def tensor_scatter_update_vjp_tensor(grad: Any, tensor: Any, indices: Any, updates: Any, output: Any, bad_indices_policy: Any) -> Any:
     return _raw.TensorScatterUpdate(grad, indices, _raw.ZerosLike(updates), bad_indices_policy)
 
 
 def tensor_scatter_update_vjp_updates(grad: Any, tensor: Any, indices: Any, updates: Any, output: Any, bad_indices_policy: Any) -> Any:
-    return _array_gathering.overwriting_gradient(grad, indices, bad_indices_policy)
+    return _scattering.overwriting_gradient(grad, indices, bad_indices_policy)
 
 
 TENSOR_SCATTER_UPDATE: rt.Gradient = (
@@ -976,7 +991,7 @@ TENSOR_SCATTER_UPDATE: rt.Gradient = (
 )
 
 
-# TensorStridedSliceUpdate, defined at array/slicing.yaml:98
+# TensorStridedSliceUpdate, defined at array/slicing.yaml:104
 def tensor_strided_slice_update_vjp_input(grad: Any, input: Any, begin: Any, end: Any, strides: Any, value: Any, output: Any, begin_mask: Any, end_mask: Any, ellipsis_mask: Any, new_axis_mask: Any, shrink_axis_mask: Any) -> Any:
     return _raw.TensorStridedSliceUpdate(grad, begin, end, strides, 0, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
 
@@ -995,7 +1010,7 @@ TENSOR_STRIDED_SLICE_UPDATE: rt.Gradient = (
 )
 
 
-# Tile, defined at array/shapes.yaml:118
+# Tile, defined at array/shapes.yaml:122
 def tile_vjp_input(grad: Any, input: Any, multiples: Any, output: Any) -> Any:
     return _rules.tile_gradient(grad, input, multiples)
 
@@ -1006,9 +1021,9 @@ TILE: rt.Gradient = (
 )
 
 
-# Transpose, defined at array/shapes.yaml:141
+# Transpose, defined at array/shapes.yaml:146
 def transpose_vjp_x(grad: Any, x: Any, perm: Any, y: Any) -> Any:
-    return _raw.Transpose(grad, _rules.inverse_permutation(perm))
+    return _raw.Transpose(grad, _rules.invert_permutation(perm))
 
 
 TRANSPOSE: rt.Gradient = (
@@ -1019,7 +1034,7 @@ TRANSPOSE: rt.Gradient = (
 
 # Unique, defined at array/searching.yaml:55
 def unique_vjp_x(grad: Any, x: Any, y: Any, idx: Any, out_idx: Any) -> Any:
-    return _array_gathering.unique_gradient(grad.y, x, idx, [0])
+    return _array_searching.unique_gradient(grad.y, x, idx, [0])
 
 
 UNIQUE: rt.Gradient = (
@@ -1027,9 +1042,9 @@ UNIQUE: rt.Gradient = (
 )
 
 
-# UniqueV2, defined at array/searching.yaml:75
+# UniqueV2, defined at array/searching.yaml:80
 def unique_v2_vjp_x(grad: Any, x: Any, axis: Any, y: Any, idx: Any, out_idx: Any) -> Any:
-    return _array_gathering.unique_gradient(grad.y, x, idx, axis)
+    return _array_searching.unique_gradient(grad.y, x, idx, axis)
 
 
 UNIQUE_V2: rt.Gradient = (
@@ -1038,9 +1053,9 @@ UNIQUE_V2: rt.Gradient = (
 )
 
 
-# UniqueWithCounts, defined at array/searching.yaml:65
+# UniqueWithCounts, defined at array/searching.yaml:67
 def unique_with_counts_vjp_x(grad: Any, x: Any, y: Any, idx: Any, count: Any, out_idx: Any) -> Any:
-    return _array_gathering.unique_gradient(grad.y, x, idx, [0])
+    return _array_searching.unique_gradient(grad.y, x, idx, [0])
 
 
 UNIQUE_WITH_COUNTS: rt.Gradient = (
@@ -1048,9 +1063,9 @@ UNIQUE_WITH_COUNTS: rt.Gradient = (
 )
 
 
-# UniqueWithCountsV2, defined at array/searching.yaml:87
+# UniqueWithCountsV2, defined at array/searching.yaml:94
 def unique_with_counts_v2_vjp_x(grad: Any, x: Any, axis: Any, y: Any, idx: Any, count: Any, out_idx: Any) -> Any:
-    return _array_gathering.unique_gradient(grad.y, x, idx, axis)
+    return _array_searching.unique_gradient(grad.y, x, idx, axis)
 
 
 UNIQUE_WITH_COUNTS_V2: rt.Gradient = (
@@ -1059,7 +1074,7 @@ UNIQUE_WITH_COUNTS_V2: rt.Gradient = (
 )
 
 
-# Unpack, defined at array/joining.yaml:28
+# Unpack, defined at array/joining.yaml:30
 def unpack_vjp_value(grad: Any, value: Any, output: Any, num: Any, axis: Any) -> Any:
     return _raw.Pack(grad, axis) if num else _raw.ZerosLike(value)
 

@@ -14,24 +14,24 @@ from opwright import runtime as rt
 
 from . import array_defs as _defs
 
-_blocks = rt.LazyModule("opwright.kernels.array.blocks")
-_casting = rt.LazyModule("opwright.kernels.math.casting")
-_control = rt.LazyModule("opwright.kernels.control_flow.functional")
-_diagonals = rt.LazyModule("opwright.kernels.array.diagonals")
-_fake = rt.LazyModule("opwright.kernels.array.fake_quantization")
-_filling = rt.LazyModule("opwright.kernels.array.filling")
-_gathering = rt.LazyModule("opwright.kernels.array.gathering")
-_identities = rt.LazyModule("opwright.kernels.array.identity")
-_joining = rt.LazyModule("opwright.kernels.array.joining")
-_padding = rt.LazyModule("opwright.kernels.array.padding")
-_partitioning = rt.LazyModule("opwright.kernels.array.partitioning")
-_positions = rt.LazyModule("opwright.kernels.shared.indices")
-_quantization = rt.LazyModule("opwright.kernels.array.quantization")
-_reordering = rt.LazyModule("opwright.kernels.array.reordering")
-_searching = rt.LazyModule("opwright.kernels.array.searching")
-_shaping = rt.LazyModule("opwright.kernels.array.shapes")
-_slicing = rt.LazyModule("opwright.kernels.array.slicing")
-_windows = rt.LazyModule("opwright.kernels.array.patches")
+_array_blocks = rt.LazyModule("opwright.kernels.array.blocks")
+_array_diagonals = rt.LazyModule("opwright.kernels.array.diagonals")
+_array_fake_quantization = rt.LazyModule("opwright.kernels.array.fake_quantization")
+_array_filling = rt.LazyModule("opwright.kernels.array.filling")
+_array_gathering = rt.LazyModule("opwright.kernels.array.gathering")
+_array_identity = rt.LazyModule("opwright.kernels.array.identity")
+_array_joining = rt.LazyModule("opwright.kernels.array.joining")
+_array_padding = rt.LazyModule("opwright.kernels.array.padding")
+_array_partitioning = rt.LazyModule("opwright.kernels.array.partitioning")
+_array_patches = rt.LazyModule("opwright.kernels.array.patches")
+_array_quantization = rt.LazyModule("opwright.kernels.array.quantization")
+_array_reordering = rt.LazyModule("opwright.kernels.array.reordering")
+_array_searching = rt.LazyModule("opwright.kernels.array.searching")
+_array_shapes = rt.LazyModule("opwright.kernels.array.shapes")
+_array_slicing = rt.LazyModule("opwright.kernels.array.slicing")
+_array_sources = rt.LazyModule("opwright.kernels.array.sources")
+_array_variable_slices = rt.LazyModule("opwright.kernels.array.variable_slices")
+_kernels = rt.LazyModule("opwright.kernels.array.bitcast")
 
 
 def batch_to_space(
@@ -47,12 +47,12 @@ def batch_to_space(
     It is `BatchToSpaceND` for `NHWC` images and square blocks.
 
     Args:
-        input (T)
-        crops (Tidx): Per spatial axis, how much to cut from its start and its end.
+        input (T): Images, `[batch, height, width, channels]`.
+        crops (Tidx): How much to cut from the start and the end of each spatial axis, `[spatial axes, 2]`.
         block_size (int): The height and width of a block.
 
     Returns:
-        output (T)
+        output (T): `[batch / block_size**2, height * block_size, width * block_size, channels]`, less the crops.
 
     Dtypes:
         T: any dtype
@@ -64,7 +64,7 @@ def batch_to_space(
     Examples:
         batch_to_space([[[[1]]], [[[2]]], [[[3]]], [[[4]]]], [[0, 1], [0, 0]], block_size=2)  # [[[[1], [2]]]]
 
-    Op `BatchToSpace`, defined at array/blocks.yaml:129.
+    Op `BatchToSpace`, defined at array/blocks.yaml:142.
     """
     if type(crops) is not ndarray:
         crops = rt.as_indices(crops, np.int64)
@@ -101,12 +101,12 @@ def batch_to_space_nd(
     It undoes `SpaceToBatchND`, with that op's paddings as its crops.
 
     Args:
-        input (T)
+        input (T): `[batch * prod(block_shape), *spatial, *rest]`, with one spatial axis for each entry of `block_shape`.
         block_shape (Tblock_shape): The size of a block along each spatial axis.
-        crops (Tcrops): Per spatial axis, how much to cut from its start and its end.
+        crops (Tcrops): How much to cut from the start and the end of each spatial axis, `[spatial axes, 2]`.
 
     Returns:
-        output (T)
+        output (T): `[batch, *spatial, *rest]`, with each spatial size multiplied by its block size and then cropped.
 
     Dtypes:
         T: any dtype
@@ -120,7 +120,7 @@ def batch_to_space_nd(
     Examples:
         batch_to_space_nd([[1, 3], [2, 0]], [2], [[0, 1]])  # [[1, 2, 3]]
 
-    Op `BatchToSpaceND`, defined at array/blocks.yaml:88.
+    Op `BatchToSpaceND`, defined at array/blocks.yaml:94.
     """
     if type(block_shape) is not ndarray:
         block_shape = rt.as_indices(block_shape, np.int64)
@@ -152,11 +152,11 @@ def bitcast(input: rt.Operand, type: rt.DTypeLike, *, name: str | None = None, d
     The order of the parts is that of the machine.
 
     Args:
-        input (T)
+        input (T): To become a wider dtype, it needs a last axis whose size is the ratio of the two widths.
         type (dtype: number)
 
     Returns:
-        output (type)
+        output (type): The same bytes. For dtypes of one width, it is shaped like `input`.
 
     Dtypes:
         T: number
@@ -164,7 +164,7 @@ def bitcast(input: rt.Operand, type: rt.DTypeLike, *, name: str | None = None, d
     Examples:
         bitcast(np.array([1.0], "float32"), type="int32")  # [1065353216]
 
-    Op `Bitcast`, defined at array/identity.yaml:142.
+    Op `Bitcast`, defined at array/bitcast.yaml:5.
     """
     type = rt.as_dtype_if_valid(type)
     if (
@@ -174,7 +174,7 @@ def bitcast(input: rt.Operand, type: rt.DTypeLike, *, name: str | None = None, d
         and device is None
     ):
         try:
-            return rt.cast(_casting.bitcast(input, type), type)
+            return rt.cast(_kernels.bitcast(input, type), type)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.BITCAST, (input,), {"type": type}, name, device)
@@ -189,11 +189,11 @@ def broadcast_args(s0: rt.Operand, s1: rt.Operand, *, name: str | None = None, d
     Shapes that do not broadcast are an error.
 
     Args:
-        s0 (T)
-        s1 (T)
+        s0 (T): The first shape, as a vector.
+        s1 (T): The second shape, as a vector.
 
     Returns:
-        r0 (T)
+        r0 (T): The broadcast shape, as long as the longer of the two.
 
     Dtypes:
         T: int32, int64
@@ -204,7 +204,7 @@ def broadcast_args(s0: rt.Operand, s1: rt.Operand, *, name: str | None = None, d
     Examples:
         broadcast_args([2, 1], [3])  # [2, 3]
 
-    Op `BroadcastArgs`, defined at array/shapes.yaml:217.
+    Op `BroadcastArgs`, defined at array/shapes.yaml:226.
     """
     if (
         type(s0) is ndarray
@@ -236,12 +236,12 @@ def broadcast_gradient_args(
     Axes are those of the broadcast shape. Unless the shapes are equal, every axis of size one is listed.
 
     Args:
-        s0 (T)
-        s1 (T)
+        s0 (T): The first shape, as a vector.
+        s1 (T): The second shape, as a vector.
 
     Returns:
-        r0 (T)
-        r1 (T)
+        r0 (T): A vector of the axes to sum over for `s0`.
+        r1 (T): A vector of the axes to sum over for `s1`.
 
     Dtypes:
         T: int32, int64
@@ -252,7 +252,7 @@ def broadcast_gradient_args(
     Examples:
         broadcast_gradient_args([2, 3], [3])  # r0=[], r1=[0]
 
-    Op `BroadcastGradientArgs`, defined at array/shapes.yaml:233.
+    Op `BroadcastGradientArgs`, defined at array/shapes.yaml:245.
     """
     if (
         type(s0) is ndarray
@@ -286,7 +286,7 @@ def broadcast_to(
 
     Args:
         input (T)
-        shape (Tidx)
+        shape (Tidx): The shape of the result, as a vector with at least one entry for each axis of `input`.
 
     Returns:
         output (T)
@@ -302,7 +302,7 @@ def broadcast_to(
     Examples:
         broadcast_to([1, 2], [2, 2])  # [[1, 2], [1, 2]]
 
-    Op `BroadcastTo`, defined at array/shapes.yaml:94.
+    Op `BroadcastTo`, defined at array/shapes.yaml:98.
     """
     if type(shape) is not ndarray:
         shape = rt.as_indices(shape, np.int64)
@@ -339,8 +339,8 @@ def check_agreement(
 
     Args:
         input (T)
-        first (U)
-        second (U)
+        first (U): One of the arrays to compare. Its largest finite element sets the tolerance.
+        second (U): The other, which must have the same shape.
         message (string): What the error says.
 
     Returns:
@@ -353,7 +353,7 @@ def check_agreement(
     Examples:
         check_agreement([3.0], 0.3, 0.3)  # [3.0]
 
-    Op `CheckAgreement`, defined at array/identity.yaml:213.
+    Op `CheckAgreement`, defined at array/identity.yaml:194.
     """
     if (
         type(input) is ndarray
@@ -366,7 +366,7 @@ def check_agreement(
         and device is None
     ):
         try:
-            return rt.cast(rt.silent_context().run(_identities.agreed, input, first, second, message), input.dtype)
+            return rt.cast(rt.silent_context().run(_array_identity.check_agreement, input, first, second, message), input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.CHECK_AGREEMENT, (input, first, second), {"message": message}, name, device)
@@ -393,7 +393,7 @@ def check_numerics(tensor: rt.Operand, message: str, *, name: str | None = None,
     Examples:
         check_numerics([1.5], message="loss")  # [1.5]
 
-    Op `CheckNumerics`, defined at array/identity.yaml:120.
+    Op `CheckNumerics`, defined at array/identity.yaml:119.
     """
     if (
         type(tensor) is ndarray
@@ -404,7 +404,7 @@ def check_numerics(tensor: rt.Operand, message: str, *, name: str | None = None,
         and device is None
     ):
         try:
-            return rt.cast(_identities.checked_finite(tensor, message), tensor.dtype)
+            return rt.cast(_array_identity.check_finite(tensor, message), tensor.dtype)
         except rt.KERNEL_ERRORS as error:
             raise rt.failure(_defs.CHECK_NUMERICS, None, error) from error
     return rt.call(_defs.CHECK_NUMERICS, (tensor,), {"message": message}, name, device)
@@ -437,7 +437,7 @@ def check_numerics_v2(
     Examples:
         check_numerics_v2([1.5], message="loss")  # [1.5]
 
-    Op `CheckNumericsV2`, defined at array/identity.yaml:138.
+    Op `CheckNumericsV2`, defined at array/identity.yaml:137.
     """
     if (
         type(tensor) is ndarray
@@ -448,7 +448,7 @@ def check_numerics_v2(
         and device is None
     ):
         try:
-            return rt.cast(_identities.checked_finite(tensor, message), tensor.dtype)
+            return rt.cast(_array_identity.check_finite(tensor, message), tensor.dtype)
         except rt.KERNEL_ERRORS as error:
             raise rt.failure(_defs.CHECK_NUMERICS_V2, None, error) from error
     return rt.call(_defs.CHECK_NUMERICS_V2, (tensor,), {"message": message}, name, device)
@@ -469,11 +469,11 @@ def concat(
     It is `ConcatV2` with its inputs the other way round, as older graphs have them.
 
     Args:
-        concat_dim (int32)
-        values (list of T)
+        concat_dim (int32): The axis to join along, a single number. A negative one counts from the end.
+        values (list of T): Arrays of one rank, whose shapes differ only along the axis.
 
     Returns:
-        output (T)
+        output (T): Its size along the axis is the sum of those of `values`.
 
     Dtypes:
         T: any dtype
@@ -481,7 +481,7 @@ def concat(
     Examples:
         concat(0, [[1], [2, 3]])  # [1, 2, 3]
 
-    Op `Concat`, defined at array/joining.yaml:76.
+    Op `Concat`, defined at array/joining.yaml:81.
     """
     if type(concat_dim) is not ndarray:
         concat_dim = rt.as_indices(concat_dim, np.int32)
@@ -517,11 +517,11 @@ def concat_offset(
     With its shape, each is what `Slice` needs to take that array out again.
 
     Args:
-        concat_dim (int32)
+        concat_dim (int32): The axis to join along, a single number. A negative one counts from the end.
         shape (list of shape_type): The shape of each array.
 
     Returns:
-        offset (list of shape_type)
+        offset (list of shape_type): For each array, a vector of the coordinates of its first element.
 
     Dtypes:
         shape_type: int32, int64
@@ -533,7 +533,7 @@ def concat_offset(
     Examples:
         concat_offset(1, [[2, 3], [2, 5], [2, 1]])  # [[0, 0], [0, 3], [0, 8]]
 
-    Op `ConcatOffset`, defined at array/joining.yaml:92.
+    Op `ConcatOffset`, defined at array/joining.yaml:98.
     """
     if type(concat_dim) is not ndarray:
         concat_dim = rt.as_indices(concat_dim, np.int32)
@@ -570,11 +570,11 @@ def concat_v2(
     They must agree in size along every other axis. `SplitV` undoes it.
 
     Args:
-        values (list of T)
-        axis (Tidx)
+        values (list of T): Arrays of one rank, whose shapes differ only along the axis.
+        axis (Tidx): The axis to join along, a single number. A negative one counts from the end.
 
     Returns:
-        output (T)
+        output (T): Its size along the axis is the sum of those of `values`.
 
     Dtypes:
         T: any dtype
@@ -586,7 +586,7 @@ def concat_v2(
     Examples:
         concat_v2([[[1], [2]], [[3, 4], [5, 6]]], 1)  # [[1, 3, 4], [2, 5, 6]]
 
-    Op `ConcatV2`, defined at array/joining.yaml:51.
+    Op `ConcatV2`, defined at array/joining.yaml:55.
     """
     if type(axis) is not ndarray:
         axis = rt.as_indices(axis, np.int64)
@@ -624,10 +624,10 @@ def conjugate_transpose(
 
     Args:
         x (T)
-        perm (Tperm)
+        perm (Tperm): A vector that names each axis of `x` once.
 
     Returns:
-        y (T)
+        y (T): Its size along axis `i` is `x.shape[perm[i]]`.
 
     Dtypes:
         T: any dtype
@@ -639,7 +639,7 @@ def conjugate_transpose(
     Examples:
         conjugate_transpose([[1, 2, 3]], [1, 0])  # [[1], [2], [3]]
 
-    Op `ConjugateTranspose`, defined at array/shapes.yaml:164.
+    Op `ConjugateTranspose`, defined at array/shapes.yaml:170.
     """
     if type(perm) is not ndarray:
         perm = rt.as_indices(perm, np.int64)
@@ -671,7 +671,7 @@ def const(value: rt.Operand, dtype: rt.DTypeLike, *, name: str | None = None, de
         dtype (dtype)
 
     Returns:
-        output (dtype)
+        output (dtype): The array `value`.
 
     Requires:
         the value must have the given dtype
@@ -701,13 +701,13 @@ def custom_gradient(
     This is how `opwright.custom_gradient` and `opwright.checkpoint` show a rule to every transform.
 
     Args:
-        outputs (list, of dtypes Tout)
-        inputs (list, of dtypes Tin)
+        outputs (list, of dtypes Tout): The results of the function that has a rule of its own.
+        inputs (list, of dtypes Tin): The arguments of that function.
         context (list, of dtypes Tcontext): More values that `backward` reads, which get no gradient.
         backward (function): Maps a list of inputs and context, and one of cotangents, to the inputs' cotangents.
 
     Returns:
-        results (list, of dtypes Tout)
+        results (list, of dtypes Tout): The same arrays as `outputs`.
 
     Dtypes:
         Tout: any dtype
@@ -718,7 +718,7 @@ def custom_gradient(
         >>> ow.grad(ow.custom_gradient(lambda x: (x, lambda grad: 3 * grad)))(1.0).item()
         3.0
 
-    Op `CustomGradient`, defined at array/identity.yaml:161.
+    Op `CustomGradient`, defined at array/identity.yaml:141.
     """
     return rt.call(_defs.CUSTOM_GRADIENT, (outputs, inputs, context), {"backward": backward}, name, device)
 
@@ -743,7 +743,7 @@ def deep_copy(x: rt.Operand, *, name: str | None = None, device: str | None = No
     Examples:
         deep_copy([1, 2])  # [1, 2]
 
-    Op `DeepCopy`, defined at array/identity.yaml:79.
+    Op `DeepCopy`, defined at array/identity.yaml:78.
     """
     if (
         type(x) is ndarray
@@ -753,7 +753,7 @@ def deep_copy(x: rt.Operand, *, name: str | None = None, device: str | None = No
         and device is None
     ):
         try:
-            return rt.cast(_identities.copied(x), x.dtype)
+            return rt.cast(_array_identity.copy_value(x), x.dtype)
         except rt.KERNEL_ERRORS as error:
             raise rt.failure(_defs.DEEP_COPY, None, error) from error
     return rt.call(_defs.DEEP_COPY, (x,), {}, name, device)
@@ -775,12 +775,12 @@ def depth_to_space(
     It undoes `SpaceToDepth`, and is the usual last step of upscaling by convolution.
 
     Args:
-        input (T)
+        input (T): Images, `[batch, height, width, channels]` or as `data_format` says.
         block_size (int): The height and width of a block.
         data_format (string: "NHWC", "NCHW", "NCHW_VECT_C"): `NCHW_VECT_C` is `NCHW` with the channels in fours, along a fifth axis.
 
     Returns:
-        output (T)
+        output (T): The rearranged images, with the same batch size and layout.
 
     Dtypes:
         T: any dtype
@@ -792,7 +792,7 @@ def depth_to_space(
     Examples:
         depth_to_space([[[[1, 2, 3, 4]]]], block_size=2)  # [[[[1], [2]], [[3], [4]]]]
 
-    Op `DepthToSpace`, defined at array/blocks.yaml:47.
+    Op `DepthToSpace`, defined at array/blocks.yaml:49.
     """
     if (
         type(input) is ndarray
@@ -806,7 +806,7 @@ def depth_to_space(
     ):
         try:
             if _defs.depth_to_space_accepts(input, block_size, data_format):
-                return rt.cast(_blocks.depth_to_space(input, block_size, data_format), input.dtype)
+                return rt.cast(_array_blocks.depth_to_space(input, block_size, data_format), input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.DEPTH_TO_SPACE, (input,), {"block_size": block_size, "data_format": data_format}, name, device)
@@ -832,16 +832,16 @@ def dequantize(
     Give it the range that `QuantizeV2` returned, and the same attrs.
 
     Args:
-        input (T)
-        min_range (float32)
-        max_range (float32)
+        input (T): The levels, in any shape.
+        min_range (float32): The lower end of the range: a single number, or a vector along `axis`.
+        max_range (float32): The upper end of the range, likewise.
         mode (string: "MIN_COMBINED", "MIN_FIRST", "SCALED"): `MIN_COMBINED` maps the ends of the range to the lowest and highest levels. `MIN_FIRST` shifts that by up to half a level, so that zero is exact. `SCALED` only multiplies, so that zero is level zero.
         narrow_range (bool): Whether `SCALED` leaves out the lowest level.
         axis (int): The axis whose slices each have their own range, or -1 for a single range.
         dtype (dtype: bfloat16, float32)
 
     Returns:
-        output (dtype)
+        output (dtype): The floats that they stand for, shaped like `input`.
 
     Dtypes:
         T: quantized
@@ -853,7 +853,7 @@ def dequantize(
     Examples:
         dequantize(np.array([0, 51, 255], "uint8"), 0.0, 5.0)  # [0.0, 1.0, 5.0]
 
-    Op `Dequantize`, defined at array/quantization.yaml:273.
+    Op `Dequantize`, defined at array/quantization.yaml:150.
     """
     dtype = rt.as_dtype_if_valid(dtype)
     if (
@@ -871,7 +871,7 @@ def dequantize(
     ):
         try:
             if _defs.dequantize_accepts(input, min_range, max_range, mode, narrow_range, axis, dtype):
-                return rt.cast(rt.silent_context().run(_quantization.dequantize, input, min_range, max_range, mode, narrow_range, axis), dtype)
+                return rt.cast(rt.silent_context().run(_array_quantization.dequantize, input, min_range, max_range, mode, narrow_range, axis), dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.DEQUANTIZE, (input, min_range, max_range), {"mode": mode, "narrow_range": narrow_range, "axis": axis, "dtype": dtype}, name, device)
@@ -886,10 +886,10 @@ def diag(diagonal: rt.Operand, *, name: str | None = None, device: str | None = 
     Every other element is zero. For a batch of diagonal matrices, use `MatrixDiag`.
 
     Args:
-        diagonal (T)
+        diagonal (T): An array with at least one axis.
 
     Returns:
-        output (T)
+        output (T): Its shape is that of `diagonal`, twice over.
 
     Dtypes:
         T: number
@@ -900,7 +900,7 @@ def diag(diagonal: rt.Operand, *, name: str | None = None, device: str | None = 
     Examples:
         diag([1, 2])  # [[1, 0], [0, 2]]
 
-    Op `Diag`, defined at array/diagonals.yaml:221.
+    Op `Diag`, defined at array/diagonals.yaml:241.
     """
     if (
         type(diagonal) is ndarray
@@ -925,10 +925,10 @@ def diag_part(input: rt.Operand, *, name: str | None = None, device: str | None 
     It undoes `Diag`. For the diagonals of a batch of matrices, use `MatrixDiagPart`.
 
     Args:
-        input (T)
+        input (T): An array whose shape has two equal halves.
 
     Returns:
-        diagonal (T)
+        diagonal (T): Its shape is one half of that of `input`.
 
     Dtypes:
         T: number
@@ -940,7 +940,7 @@ def diag_part(input: rt.Operand, *, name: str | None = None, device: str | None 
     Examples:
         diag_part([[1, 2], [3, 4]])  # [1, 4]
 
-    Op `DiagPart`, defined at array/diagonals.yaml:239.
+    Op `DiagPart`, defined at array/diagonals.yaml:261.
     """
     if (
         type(input) is ndarray
@@ -972,12 +972,12 @@ def dynamic_partition(
     Each array keeps its slices in their original order, along one leading axis.
 
     Args:
-        data (T)
+        data (T): The array to deal out. Its shape starts with that of `partitions`.
         partitions (int32): For each slice the number of its array. It has the leading axes of `data`.
         num_partitions (int)
 
     Returns:
-        outputs (list of T)
+        outputs (list of T): For each partition, `[slices in it, *data.shape[partitions.ndim:]]`.
 
     Dtypes:
         T: any dtype
@@ -1002,7 +1002,7 @@ def dynamic_partition(
     ):
         try:
             if _defs.dynamic_partition_accepts(data, partitions, num_partitions):
-                return rt.cast_list(_partitioning.partition(data, partitions, num_partitions), [data.dtype] * num_partitions)
+                return rt.cast_list(_array_partitioning.partition(data, partitions, num_partitions), [data.dtype] * num_partitions)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.DYNAMIC_PARTITION, (data, partitions), {"num_partitions": num_partitions}, name, device)
@@ -1025,10 +1025,10 @@ def dynamic_stitch(
 
     Args:
         indices (list of int32): Each has the leading axes of the matching array in `data`.
-        data (list of T)
+        data (list of T): The slices. `data[i]` is `[*indices[i].shape, *slice]`, where all share the shape `slice`.
 
     Returns:
-        merged (T)
+        merged (T): `[largest index + 1, *slice]`.
 
     Dtypes:
         T: any dtype
@@ -1036,7 +1036,7 @@ def dynamic_stitch(
     Examples:
         dynamic_stitch([[1], [0, 2]], [[20], [10, 30]])  # [10, 20, 30]
 
-    Op `DynamicStitch`, defined at array/partitioning.yaml:27.
+    Op `DynamicStitch`, defined at array/partitioning.yaml:28.
     """
     if type(indices) is tuple:
         indices = [*indices]
@@ -1051,7 +1051,7 @@ def dynamic_stitch(
         and device is None
     ):
         try:
-            return rt.cast(_partitioning.stitch(indices, data), data[0].dtype)
+            return rt.cast(_array_partitioning.stitch(indices, data), data[0].dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.DYNAMIC_STITCH, (indices, data), {}, name, device)
@@ -1073,12 +1073,12 @@ def empty(
     It holds zeros whatever `init` says, so that no result depends on what was in memory before.
 
     Args:
-        shape (int32)
+        shape (int32): The shape of the result, as a vector.
         dtype (dtype)
         init (bool): Whether the caller relies on the zeros.
 
     Returns:
-        output (dtype)
+        output (dtype): Zeros of that shape.
 
     Requires:
         the shape must be a vector
@@ -1086,7 +1086,7 @@ def empty(
     Examples:
         empty([2], dtype="float64", init=True)  # [0.0, 0.0]
 
-    Op `Empty`, defined at array/filling.yaml:59.
+    Op `Empty`, defined at array/filling.yaml:64.
     """
     if type(shape) is not ndarray:
         shape = rt.as_indices(shape, np.int32)
@@ -1134,7 +1134,7 @@ def ensure_shape(
     Examples:
         ensure_shape([[1, 2]], shape=[None, 2])  # [[1, 2]]
 
-    Op `EnsureShape`, defined at array/identity.yaml:102.
+    Op `EnsureShape`, defined at array/identity.yaml:101.
     """
     if (
         type(input) is ndarray
@@ -1145,7 +1145,7 @@ def ensure_shape(
     ):
         try:
             shape = None if shape is None else tuple(shape)
-            return rt.cast(_identities.ensure_shape(input, shape), input.dtype)
+            return rt.cast(_array_identity.ensure_shape(input, shape), input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.ENSURE_SHAPE, (input,), {"shape": shape}, name, device)
@@ -1164,7 +1164,7 @@ def expand_dims(input: rt.Operand, axis: rt.Operand, *, name: str | None = None,
         axis (Tdim): Where the new axis goes.
 
     Returns:
-        output (T)
+        output (T): The same elements, with one more axis.
 
     Dtypes:
         T: any dtype
@@ -1176,7 +1176,7 @@ def expand_dims(input: rt.Operand, axis: rt.Operand, *, name: str | None = None,
     Examples:
         expand_dims([1, 2], -1)  # [[1], [2]]
 
-    Op `ExpandDims`, defined at array/shapes.yaml:24.
+    Op `ExpandDims`, defined at array/shapes.yaml:26.
     """
     if type(axis) is not ndarray:
         axis = rt.as_indices(axis, np.int64)
@@ -1214,14 +1214,14 @@ def extract_image_patches(
     with each patch in row-major order.
 
     Args:
-        images (T)
+        images (T): `[batch, height, width, channels]`.
         ksizes (list[int]): The size of a patch along each axis; 1 for the batch and channels.
         strides (list[int]): The step between patches along each axis; 1 for the batch and channels.
         rates (list[int]): The step between a patch's pixels along each axis; 1 for the batch and channels.
         padding (string: "SAME", "VALID"): `VALID` adds no zeros. `SAME` adds enough for `ceil(size / stride)` patches, any odd one at the end.
 
     Returns:
-        patches (T)
+        patches (T): `[batch, rows, columns, patch height * patch width * channels]`.
 
     Dtypes:
         T: number, bool
@@ -1253,7 +1253,7 @@ def extract_image_patches(
             strides = tuple(strides)
             rates = tuple(rates)
             if _defs.extract_image_patches_accepts(images, ksizes, strides, rates, padding):
-                return rt.cast(_windows.extract(images, ksizes, strides, padding, "NHWC", rates), images.dtype)
+                return rt.cast(_array_patches.extract(images, ksizes, strides, padding, "NHWC", rates), images.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.EXTRACT_IMAGE_PATCHES, (images,), {"ksizes": ksizes, "strides": strides, "rates": rates, "padding": padding}, name, device)
@@ -1276,13 +1276,13 @@ def extract_volume_patches(
     It is `ExtractImagePatches` with a third spatial axis, and without rates.
 
     Args:
-        input (T)
+        input (T): Volumes, `[batch, depth, height, width, channels]`.
         ksizes (list[int]): The size of a patch along each axis; 1 for the batch and channels.
         strides (list[int]): The step between patches along each axis; 1 for the batch and channels.
         padding (string: "SAME", "VALID"): `VALID` adds no zeros. `SAME` adds enough for `ceil(size / stride)` patches, any odd one at the end.
 
     Returns:
-        patches (T)
+        patches (T): `[batch, planes, rows, columns, elements of a patch * channels]`.
 
     Dtypes:
         T: floating, integer
@@ -1293,7 +1293,7 @@ def extract_volume_patches(
     Examples:
         extract_volume_patches([[[[[1], [2], [3]]]]], ksizes=[1, 1, 1, 2, 1], strides=[1, 1, 1, 1, 1], padding="VALID")  # [[[[[1, 2], [2, 3]]]]]
 
-    Op `ExtractVolumePatches`, defined at array/patches.yaml:38.
+    Op `ExtractVolumePatches`, defined at array/patches.yaml:40.
     """
     if (
         type(input) is ndarray
@@ -1311,7 +1311,7 @@ def extract_volume_patches(
             ksizes = tuple(ksizes)
             strides = tuple(strides)
             if _defs.extract_volume_patches_accepts(input, ksizes, strides, padding):
-                return rt.cast(_windows.extract(input, ksizes, strides, padding, "NDHWC"), input.dtype)
+                return rt.cast(_array_patches.extract(input, ksizes, strides, padding, "NDHWC"), input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.EXTRACT_VOLUME_PATCHES, (input,), {"ksizes": ksizes, "strides": strides, "padding": padding}, name, device)
@@ -1336,14 +1336,14 @@ def fake_quant_with_min_max_args(
     it passes unchanged inside the range, and is zero outside.
 
     Args:
-        inputs (float32)
+        inputs (float32): The floats that are rounded, in any shape.
         min (float)
         max (float)
         num_bits (int): There are `2**num_bits` levels.
         narrow_range (bool): Whether to leave out the lowest level.
 
     Returns:
-        outputs (float32)
+        outputs (float32): The rounded floats, shaped like `inputs`.
 
     Requires:
         num_bits must lie between 2 and 16
@@ -1352,7 +1352,7 @@ def fake_quant_with_min_max_args(
     Examples:
         fake_quant_with_min_max_args([-1.0, 1.4, 5.0], min=0.0, max=3.0, num_bits=2)  # [0.0, 1.0, 3.0]
 
-    Op `FakeQuantWithMinMaxArgs`, defined at array/quantization.yaml:88.
+    Op `FakeQuantWithMinMaxArgs`, defined at array/fake_quantization.yaml:55.
     """
     if (
         type(inputs) is ndarray
@@ -1366,7 +1366,7 @@ def fake_quant_with_min_max_args(
     ):
         try:
             if _defs.fake_quant_with_min_max_args_accepts(inputs, min, max, num_bits, narrow_range):
-                return rt.cast(rt.silent_context().run(_fake.quantize, inputs, min, max, num_bits, narrow_range), rt.as_dtype("float32"))
+                return rt.cast(rt.silent_context().run(_array_fake_quantization.quantize, inputs, min, max, num_bits, narrow_range), rt.as_dtype("float32"))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.FAKE_QUANT_WITH_MIN_MAX_ARGS, (inputs,), {"min": min, "max": max, "num_bits": num_bits, "narrow_range": narrow_range}, name, device)
@@ -1391,15 +1391,15 @@ def fake_quant_with_min_max_args_gradient(
     It keeps `gradients` where `inputs` lies inside the moved range, ends included, and is zero elsewhere.
 
     Args:
-        gradients (float32)
-        inputs (float32)
+        gradients (float32): The cotangent of the rounded floats, shaped like `inputs`.
+        inputs (float32): The floats that are rounded, in any shape.
         min (float)
         max (float)
         num_bits (int): There are `2**num_bits` levels.
         narrow_range (bool): Whether to leave out the lowest level.
 
     Returns:
-        backprops (float32)
+        backprops (float32): The cotangent of `inputs`.
 
     Requires:
         num_bits must lie between 2 and 16
@@ -1409,7 +1409,7 @@ def fake_quant_with_min_max_args_gradient(
     Examples:
         fake_quant_with_min_max_args_gradient([1.0, 2.0, 3.0], [-1.0, 1.4, 5.0], min=0.0, max=3.0, num_bits=2)  # [0.0, 2.0, 0.0]
 
-    Op `FakeQuantWithMinMaxArgsGradient`, defined at array/quantization.yaml:134.
+    Op `FakeQuantWithMinMaxArgsGradient`, defined at array/fake_quantization.yaml:102.
     """
     if (
         type(gradients) is ndarray
@@ -1424,7 +1424,7 @@ def fake_quant_with_min_max_args_gradient(
     ):
         try:
             if _defs.fake_quant_with_min_max_args_gradient_accepts(gradients, inputs, min, max, num_bits, narrow_range):
-                return rt.cast(rt.silent_context().run(_fake.passed, gradients, inputs, min, max, num_bits, narrow_range), rt.as_dtype("float32"))
+                return rt.cast(rt.silent_context().run(_array_fake_quantization.mask_gradient, gradients, inputs, min, max, num_bits, narrow_range), rt.as_dtype("float32"))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.FAKE_QUANT_WITH_MIN_MAX_ARGS_GRADIENT, (gradients, inputs), {"min": min, "max": max, "num_bits": num_bits, "narrow_range": narrow_range}, name, device)
@@ -1449,14 +1449,14 @@ def fake_quant_with_min_max_vars(
     clipped to it. If both ends are zero, so is the result, and the gradient passes unchanged.
 
     Args:
-        inputs (float32)
-        min (float32)
-        max (float32)
+        inputs (float32): The floats that are rounded. With a range for each channel, the channels are the last axis.
+        min (float32): The lower end of the range: a scalar, or `[channels]` for the per-channel ops.
+        max (float32): The upper end of the range, shaped like `min`.
         num_bits (int): There are `2**num_bits` levels.
         narrow_range (bool): Whether to leave out the lowest level.
 
     Returns:
-        outputs (float32)
+        outputs (float32): The rounded floats, shaped like `inputs`.
 
     Requires:
         num_bits must lie between 2 and 16
@@ -1465,7 +1465,7 @@ def fake_quant_with_min_max_vars(
     Examples:
         fake_quant_with_min_max_vars([-1.0, 1.4, 5.0], 0.0, 3.0, num_bits=2)  # [0.0, 1.0, 3.0]
 
-    Op `FakeQuantWithMinMaxVars`, defined at array/quantization.yaml:106.
+    Op `FakeQuantWithMinMaxVars`, defined at array/fake_quantization.yaml:74.
     """
     if (
         type(inputs) is ndarray
@@ -1479,7 +1479,7 @@ def fake_quant_with_min_max_vars(
     ):
         try:
             if _defs.fake_quant_with_min_max_vars_accepts(inputs, min, max, num_bits, narrow_range):
-                return rt.cast(rt.silent_context().run(_fake.quantize, inputs, min, max, num_bits, narrow_range, divide=True), rt.as_dtype("float32"))
+                return rt.cast(rt.silent_context().run(_array_fake_quantization.quantize, inputs, min, max, num_bits, narrow_range, divide=True), rt.as_dtype("float32"))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.FAKE_QUANT_WITH_MIN_MAX_VARS, (inputs, min, max), {"num_bits": num_bits, "narrow_range": narrow_range}, name, device)
@@ -1504,17 +1504,17 @@ def fake_quant_with_min_max_vars_gradient(
     Each element of `gradients` goes to the input, to `min` or to `max`, as its input lies inside, below or above the range.
 
     Args:
-        gradients (float32)
-        inputs (float32)
-        min (float32)
-        max (float32)
+        gradients (float32): The cotangent of the rounded floats, shaped like `inputs`.
+        inputs (float32): The floats that are rounded. With a range for each channel, the channels are the last axis.
+        min (float32): The lower end of the range: a scalar, or `[channels]` for the per-channel ops.
+        max (float32): The upper end of the range, shaped like `min`.
         num_bits (int): There are `2**num_bits` levels.
         narrow_range (bool): Whether to leave out the lowest level.
 
     Returns:
-        backprops_wrt_input (float32)
-        backprop_wrt_min (float32)
-        backprop_wrt_max (float32)
+        backprops_wrt_input (float32): The cotangent of `inputs`.
+        backprop_wrt_min (float32): The cotangent of `min`.
+        backprop_wrt_max (float32): The cotangent of `max`.
 
     Requires:
         num_bits must lie between 2 and 16
@@ -1524,7 +1524,7 @@ def fake_quant_with_min_max_vars_gradient(
     Examples:
         fake_quant_with_min_max_vars_gradient([1.0, 2.0, 3.0], [-1.0, 1.4, 5.0], 0.0, 3.0, num_bits=2)  # backprops_wrt_input=[0.0, 2.0, 0.0], backprop_wrt_min=1.0, backprop_wrt_max=3.0
 
-    Op `FakeQuantWithMinMaxVarsGradient`, defined at array/quantization.yaml:153.
+    Op `FakeQuantWithMinMaxVarsGradient`, defined at array/fake_quantization.yaml:124.
     """
     if (
         type(gradients) is ndarray
@@ -1539,7 +1539,7 @@ def fake_quant_with_min_max_vars_gradient(
     ):
         try:
             if _defs.fake_quant_with_min_max_vars_gradient_accepts(gradients, inputs, min, max, num_bits, narrow_range):
-                backprops_wrt_input, backprop_wrt_min, backprop_wrt_max = rt.silent_context().run(_fake.routed, gradients, inputs, min, max, num_bits, narrow_range)
+                backprops_wrt_input, backprop_wrt_min, backprop_wrt_max = rt.silent_context().run(_array_fake_quantization.route_gradient, gradients, inputs, min, max, num_bits, narrow_range)
                 return _defs.FakeQuantWithMinMaxVarsGradientOutput(rt.cast(backprops_wrt_input, rt.as_dtype("float32")), rt.cast(backprop_wrt_min, rt.as_dtype("float32")), rt.cast(backprop_wrt_max, rt.as_dtype("float32")))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
@@ -1564,14 +1564,14 @@ def fake_quant_with_min_max_vars_per_channel(
     Channels lie along the last axis. Each is treated as by `FakeQuantWithMinMaxVars`.
 
     Args:
-        inputs (float32)
-        min (float32)
-        max (float32)
+        inputs (float32): The floats that are rounded. With a range for each channel, the channels are the last axis.
+        min (float32): The lower end of the range: a scalar, or `[channels]` for the per-channel ops.
+        max (float32): The upper end of the range, shaped like `min`.
         num_bits (int): There are `2**num_bits` levels.
         narrow_range (bool): Whether to leave out the lowest level.
 
     Returns:
-        outputs (float32)
+        outputs (float32): The rounded floats, shaped like `inputs`.
 
     Requires:
         num_bits must lie between 2 and 16
@@ -1581,7 +1581,7 @@ def fake_quant_with_min_max_vars_per_channel(
     Examples:
         fake_quant_with_min_max_vars_per_channel([[1.4, 1.4], [5.0, -1.0]], [0.0, 0.0], [3.0, 6.0], num_bits=2)  # [[1.0, 2.0], [3.0, 0.0]]
 
-    Op `FakeQuantWithMinMaxVarsPerChannel`, defined at array/quantization.yaml:121.
+    Op `FakeQuantWithMinMaxVarsPerChannel`, defined at array/fake_quantization.yaml:89.
     """
     if (
         type(inputs) is ndarray
@@ -1595,7 +1595,7 @@ def fake_quant_with_min_max_vars_per_channel(
     ):
         try:
             if _defs.fake_quant_with_min_max_vars_per_channel_accepts(inputs, min, max, num_bits, narrow_range):
-                return rt.cast(rt.silent_context().run(_fake.quantize, inputs, min, max, num_bits, narrow_range), rt.as_dtype("float32"))
+                return rt.cast(rt.silent_context().run(_array_fake_quantization.quantize, inputs, min, max, num_bits, narrow_range), rt.as_dtype("float32"))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL, (inputs, min, max), {"num_bits": num_bits, "narrow_range": narrow_range}, name, device)
@@ -1620,17 +1620,17 @@ def fake_quant_with_min_max_vars_per_channel_gradient(
     Each channel is treated as by `FakeQuantWithMinMaxVarsGradient`.
 
     Args:
-        gradients (float32)
-        inputs (float32)
-        min (float32)
-        max (float32)
+        gradients (float32): The cotangent of the rounded floats, shaped like `inputs`.
+        inputs (float32): The floats that are rounded. With a range for each channel, the channels are the last axis.
+        min (float32): The lower end of the range: a scalar, or `[channels]` for the per-channel ops.
+        max (float32): The upper end of the range, shaped like `min`.
         num_bits (int): There are `2**num_bits` levels.
         narrow_range (bool): Whether to leave out the lowest level.
 
     Returns:
-        backprops_wrt_input (float32)
-        backprop_wrt_min (float32)
-        backprop_wrt_max (float32)
+        backprops_wrt_input (float32): The cotangent of `inputs`.
+        backprop_wrt_min (float32): The cotangent of `min`.
+        backprop_wrt_max (float32): The cotangent of `max`.
 
     Requires:
         num_bits must lie between 2 and 16
@@ -1641,7 +1641,7 @@ def fake_quant_with_min_max_vars_per_channel_gradient(
     Examples:
         fake_quant_with_min_max_vars_per_channel_gradient([[1.0, 2.0], [3.0, 4.0]], [[1.4, 1.4], [5.0, -1.0]], [0.0, 0.0], [3.0, 6.0], num_bits=2)  # backprops_wrt_input=[[1.0, 2.0], [0.0, 0.0]], backprop_wrt_min=[0.0, 4.0], backprop_wrt_max=[3.0, 0.0]
 
-    Op `FakeQuantWithMinMaxVarsPerChannelGradient`, defined at array/quantization.yaml:172.
+    Op `FakeQuantWithMinMaxVarsPerChannelGradient`, defined at array/fake_quantization.yaml:143.
     """
     if (
         type(gradients) is ndarray
@@ -1656,7 +1656,7 @@ def fake_quant_with_min_max_vars_per_channel_gradient(
     ):
         try:
             if _defs.fake_quant_with_min_max_vars_per_channel_gradient_accepts(gradients, inputs, min, max, num_bits, narrow_range):
-                backprops_wrt_input, backprop_wrt_min, backprop_wrt_max = rt.silent_context().run(_fake.routed, gradients, inputs, min, max, num_bits, narrow_range)
+                backprops_wrt_input, backprop_wrt_min, backprop_wrt_max = rt.silent_context().run(_array_fake_quantization.route_gradient, gradients, inputs, min, max, num_bits, narrow_range)
                 return _defs.FakeQuantWithMinMaxVarsPerChannelGradientOutput(rt.cast(backprops_wrt_input, rt.as_dtype("float32")), rt.cast(backprop_wrt_min, rt.as_dtype("float32")), rt.cast(backprop_wrt_max, rt.as_dtype("float32")))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
@@ -1672,11 +1672,11 @@ def fill(dims: rt.Operand, value: rt.Operand, *, name: str | None = None, device
     Unlike `BroadcastTo`, it always gives an array with memory of its own.
 
     Args:
-        dims (index_type): The shape.
-        value (T)
+        dims (index_type): The shape of the result, as a vector.
+        value (T): The scalar to put in every element.
 
     Returns:
-        output (T)
+        output (T): An array of shape `dims`.
 
     Dtypes:
         T: any dtype
@@ -1689,7 +1689,7 @@ def fill(dims: rt.Operand, value: rt.Operand, *, name: str | None = None, device
     Examples:
         fill([2, 3], 7)  # [[7, 7, 7], [7, 7, 7]]
 
-    Op `Fill`, defined at array/filling.yaml:36.
+    Op `Fill`, defined at array/filling.yaml:40.
     """
     if type(dims) is not ndarray:
         dims = rt.as_indices(dims, np.int64)
@@ -1724,12 +1724,12 @@ def gather(
     It is `GatherV2` with an `axis` of zero.
 
     Args:
-        params (Tparams)
-        indices (Tindices)
+        params (Tparams): The array to pick from, with at least one axis.
+        indices (Tindices): Positions along the first axis, in any shape.
         validate_indices (bool): It has no effect: indices are always checked.
 
     Returns:
-        output (Tparams)
+        output (Tparams): Its shape is `indices.shape + params.shape[1:]`.
 
     Dtypes:
         Tparams: any dtype
@@ -1753,7 +1753,7 @@ def gather(
     ):
         try:
             if _defs.gather_accepts(params, indices, validate_indices):
-                return rt.cast(_gathering.gather(params, indices), params.dtype)
+                return rt.cast(_array_gathering.gather(params, indices), params.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.GATHER, (params, indices), {"validate_indices": validate_indices}, name, device)
@@ -1776,12 +1776,12 @@ def gather_nd(
     by what lies there.
 
     Args:
-        params (Tparams)
-        indices (Tindices)
+        params (Tparams): The array to pick from, with at least one axis.
+        indices (Tindices): Coordinates in the first `depth` axes of `params`, `[..., depth]`.
         bad_indices_policy (string: "", "DEFAULT", "ERROR", "IGNORE"): With `IGNORE`, coordinates out of range give zeros. Otherwise they are an error.
 
     Returns:
-        output (Tparams)
+        output (Tparams): Its shape is `indices.shape[:-1] + params.shape[depth:]`.
 
     Dtypes:
         Tparams: any dtype
@@ -1794,7 +1794,7 @@ def gather_nd(
     Examples:
         gather_nd([[1, 2], [3, 4]], [[1, 0], [0, 1]])  # [3, 2]
 
-    Op `GatherNd`, defined at array/gathering.yaml:63.
+    Op `GatherNd`, defined at array/gathering.yaml:66.
     """
     if (
         type(params) is ndarray
@@ -1807,7 +1807,7 @@ def gather_nd(
     ):
         try:
             if _defs.gather_nd_accepts(params, indices, bad_indices_policy):
-                return rt.cast(_gathering.gather_nd(params, indices, bad_indices_policy), params.dtype)
+                return rt.cast(_array_gathering.gather_nd(params, indices, bad_indices_policy), params.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.GATHER_ND, (params, indices), {"bad_indices_policy": bad_indices_policy}, name, device)
@@ -1830,13 +1830,13 @@ def gather_v2(
     In the result, the axes of `indices` take the place of `axis`. An index that is negative or past the end is an error.
 
     Args:
-        params (Tparams)
-        indices (Tindices)
-        axis (Taxis)
+        params (Tparams): The array to pick from, with at least one axis.
+        indices (Tindices): Positions along `axis`, in any shape that starts with the `batch_dims` axes of `params`.
+        axis (Taxis): The axis to pick along, a scalar. It must not be a batch axis.
         batch_dims (int): How many leading axes `params` and `indices` share. Each example is indexed by its own indices.
 
     Returns:
-        output (Tparams)
+        output (Tparams): Its shape is `params.shape[:axis] + indices.shape[batch_dims:] + params.shape[axis + 1:]`.
 
     Dtypes:
         Tparams: any dtype
@@ -1850,7 +1850,7 @@ def gather_v2(
         gather_v2([[1, 2, 3], [4, 5, 6]], [2, 0], 1)  # [[3, 1], [6, 4]]
         gather_v2([[1, 2, 3], [4, 5, 6]], [2, 0], 1, batch_dims=1)  # [3, 4]
 
-    Op `GatherV2`, defined at array/gathering.yaml:9.
+    Op `GatherV2`, defined at array/gathering.yaml:8.
     """
     if type(axis) is not ndarray:
         axis = rt.as_indices(axis, np.int64)
@@ -1894,7 +1894,7 @@ def guarantee_const(input: rt.Operand, *, name: str | None = None, device: str |
     Examples:
         guarantee_const([1, 2])  # [1, 2]
 
-    Op `GuaranteeConst`, defined at array/identity.yaml:93.
+    Op `GuaranteeConst`, defined at array/identity.yaml:92.
     """
     if (
         type(input) is ndarray
@@ -1931,7 +1931,7 @@ def identity(input: rt.Operand, *, name: str | None = None, device: str | None =
     Examples:
         identity([1, 2])  # [1, 2]
 
-    Op `Identity`, defined at array/identity.yaml:6.
+    Op `Identity`, defined at array/identity.yaml:5.
     """
     if (
         (type(input) is ndarray or isinstance(input, inexact))
@@ -1967,7 +1967,7 @@ def identity_n(input: Sequence[rt.Operand], *, name: str | None = None, device: 
     Examples:
         identity_n([[1, 2], 0.5])  # [[1, 2], 0.5]
 
-    Op `IdentityN`, defined at array/identity.yaml:20.
+    Op `IdentityN`, defined at array/identity.yaml:19.
     """
     if type(input) is tuple:
         input = [*input]
@@ -1992,10 +1992,10 @@ def invert_permutation(x: rt.Operand, *, name: str | None = None, device: str | 
     `y[x[i]]` is `i`. Each number from zero to one less than the length must occur in `x` once.
 
     Args:
-        x (T)
+        x (T): A vector that holds each number from 0 to `n - 1` once.
 
     Returns:
-        y (T)
+        y (T): The inverse permutation, `[n]`.
 
     Dtypes:
         T: int32, int64
@@ -2006,7 +2006,7 @@ def invert_permutation(x: rt.Operand, *, name: str | None = None, device: str | 
     Examples:
         invert_permutation([2, 0, 1])  # [1, 2, 0]
 
-    Op `InvertPermutation`, defined at array/reordering.yaml:102.
+    Op `InvertPermutation`, defined at array/reordering.yaml:104.
     """
     if (
         type(x) is ndarray
@@ -2016,7 +2016,7 @@ def invert_permutation(x: rt.Operand, *, name: str | None = None, device: str | 
     ):
         try:
             if _defs.invert_permutation_accepts(x):
-                return rt.cast(_reordering.invert_permutation(x), x.dtype)
+                return rt.cast(_array_reordering.invert_permutation(x), x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.INVERT_PERMUTATION, (x,), {}, name, device)
@@ -2038,13 +2038,13 @@ def list_diff(
     They keep their order, and their repeats. NaN is in no vector.
 
     Args:
-        x (T)
-        y (T)
+        x (T): The vector to keep elements of.
+        y (T): A vector of the values to leave out.
         out_idx (dtype: int32, int64)
 
     Returns:
-        out (T)
-        idx (out_idx)
+        out (T): The elements that are kept, as a vector.
+        idx (out_idx): Their positions in `x`.
 
     Dtypes:
         T: floating, integer, bool, string
@@ -2055,7 +2055,7 @@ def list_diff(
     Examples:
         list_diff([5, 6, 7, 5], [6])  # out=[5, 7, 5], idx=[0, 2, 3]
 
-    Op `ListDiff`, defined at array/searching.yaml:99.
+    Op `ListDiff`, defined at array/searching.yaml:109.
     """
     out_idx = rt.as_dtype_if_valid(out_idx)
     if (
@@ -2068,7 +2068,7 @@ def list_diff(
     ):
         try:
             if _defs.list_diff_accepts(x, y, out_idx):
-                out, idx = _searching.absent(x, y)
+                out, idx = _array_searching.find_missing(x, y)
                 return _defs.ListDiffOutput(rt.cast(out, x.dtype), rt.cast(idx, out_idx))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
@@ -2096,7 +2096,7 @@ def lower_bound(
         out_type (dtype: int32, int64)
 
     Returns:
-        output (out_type)
+        output (out_type): The positions within each row, shaped like `values`.
 
     Dtypes:
         T: floating, integer, bool, string
@@ -2109,7 +2109,7 @@ def lower_bound(
     Examples:
         lower_bound([[1, 3, 3, 5]], [[3, 9]])  # [[1, 4]]
 
-    Op `LowerBound`, defined at array/searching.yaml:118.
+    Op `LowerBound`, defined at array/searching.yaml:132.
     """
     out_type = rt.as_dtype_if_valid(out_type)
     if (
@@ -2122,7 +2122,7 @@ def lower_bound(
     ):
         try:
             if _defs.lower_bound_accepts(sorted_inputs, values, out_type):
-                return rt.cast(_searching.insertion_points(sorted_inputs, values, "left"), out_type)
+                return rt.cast(_array_searching.find_insertion_points(sorted_inputs, values, "left"), out_type)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.LOWER_BOUND, (sorted_inputs, values), {"out_type": out_type}, name, device)
@@ -2146,7 +2146,7 @@ def mark_kink(
     The gradients of `ComplexAbs` and `EuclideanNorm` use it, so that a squared norm does not seem flat at zero.
 
     Args:
-        input (T)
+        input (T): The cotangent of `x`.
         x (T): The argument.
         weight (T): The cotangent of the magnitude.
         at (bool): Where the magnitude is zero.
@@ -2161,7 +2161,7 @@ def mark_kink(
     Examples:
         mark_kink([0.0], [0.0], [0.0], [True])  # [0.0]
 
-    Op `MarkKink`, defined at array/identity.yaml:190.
+    Op `MarkKink`, defined at array/identity.yaml:171.
     """
     if (
         type(input) is ndarray
@@ -2197,12 +2197,12 @@ def matrix_band_part(
     A negative count keeps that whole side, so `(-1, 0)` gives the lower triangle and `(0, -1)` the upper.
 
     Args:
-        input (T)
+        input (T): Matrices, `[..., rows, columns]`.
         num_lower (Tindex): How many diagonals to keep below the main one.
         num_upper (Tindex): How many to keep above it.
 
     Returns:
-        band (T)
+        band (T): The matrices with zeros outside the band, shaped like `input`.
 
     Dtypes:
         T: any dtype
@@ -2246,10 +2246,10 @@ def matrix_diag(diagonal: rt.Operand, *, name: str | None = None, device: str | 
     Each vector along the last axis becomes a matrix.
 
     Args:
-        diagonal (T)
+        diagonal (T): The main diagonals, `[..., n]`.
 
     Returns:
-        output (T)
+        output (T): The matrices, `[..., n, n]`.
 
     Dtypes:
         T: any dtype
@@ -2260,7 +2260,7 @@ def matrix_diag(diagonal: rt.Operand, *, name: str | None = None, device: str | 
     Examples:
         matrix_diag([1, 2])  # [[1, 0], [0, 2]]
 
-    Op `MatrixDiag`, defined at array/diagonals.yaml:50.
+    Op `MatrixDiag`, defined at array/diagonals.yaml:51.
     """
     if (
         type(diagonal) is ndarray
@@ -2285,10 +2285,10 @@ def matrix_diag_part(input: rt.Operand, *, name: str | None = None, device: str 
     The matrices lie in the last two axes, and need not be square.
 
     Args:
-        input (T)
+        input (T): Matrices, `[..., rows, columns]`.
 
     Returns:
-        diagonal (T)
+        diagonal (T): The main diagonals, `[..., min(rows, columns)]`.
 
     Dtypes:
         T: any dtype
@@ -2299,7 +2299,7 @@ def matrix_diag_part(input: rt.Operand, *, name: str | None = None, device: str 
     Examples:
         matrix_diag_part([[1, 2, 3], [4, 5, 6]])  # [1, 5]
 
-    Op `MatrixDiagPart`, defined at array/diagonals.yaml:116.
+    Op `MatrixDiagPart`, defined at array/diagonals.yaml:121.
     """
     if (
         type(input) is ndarray
@@ -2331,12 +2331,12 @@ def matrix_diag_part_v2(
     It is the V3 form with `align` fixed at `LEFT_LEFT`.
 
     Args:
-        input (T)
+        input (T): Matrices, `[..., rows, columns]`.
         k (int32): One diagonal, or the lowest and highest of a band. The main one is 0, and those above it are positive.
-        padding_value (T)
+        padding_value (T): The scalar that fills out short diagonals.
 
     Returns:
-        diagonal (T)
+        diagonal (T): `[..., length]` for one diagonal, or `[..., diagonals, length]` for a band.
 
     Dtypes:
         T: any dtype
@@ -2349,7 +2349,7 @@ def matrix_diag_part_v2(
     Examples:
         matrix_diag_part_v2([[1, 2], [3, 4]], [-1, 1], 0)  # [[2, 0], [1, 4], [3, 0]]
 
-    Op `MatrixDiagPartV2`, defined at array/diagonals.yaml:156.
+    Op `MatrixDiagPartV2`, defined at array/diagonals.yaml:167.
     """
     if type(k) is not ndarray:
         k = rt.as_indices(k, np.int32)
@@ -2387,13 +2387,13 @@ def matrix_diag_part_v3(
     A band has a row per diagonal, highest first. Short ones are filled out with `padding_value`.
 
     Args:
-        input (T)
+        input (T): Matrices, `[..., rows, columns]`.
         k (int32): One diagonal, or the lowest and highest of a band. The main one is 0, and those above it are positive.
-        padding_value (T)
+        padding_value (T): The scalar that fills out short diagonals.
         align (string: "LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT"): The end of its row at which a short diagonal lies, first for those above the main one, then for those below.
 
     Returns:
-        diagonal (T)
+        diagonal (T): `[..., length]` for one diagonal, or `[..., diagonals, length]` for a band.
 
     Dtypes:
         T: any dtype
@@ -2406,7 +2406,7 @@ def matrix_diag_part_v3(
     Examples:
         matrix_diag_part_v3([[1, 2], [3, 4]], [-1, 1], 0)  # [[0, 2], [1, 4], [3, 0]]
 
-    Op `MatrixDiagPartV3`, defined at array/diagonals.yaml:133.
+    Op `MatrixDiagPartV3`, defined at array/diagonals.yaml:140.
     """
     if type(k) is not ndarray:
         k = rt.as_indices(k, np.int32)
@@ -2447,14 +2447,14 @@ def matrix_diag_v2(
     It is the V3 form with `align` fixed at `LEFT_LEFT`.
 
     Args:
-        diagonal (T)
+        diagonal (T): `[..., length]` for one diagonal, or `[..., diagonals, length]` for a band.
         k (int32): One diagonal, or the lowest and highest of a band. The main one is 0, and those above it are positive.
-        num_rows (int32): Or -1 for as few as will do.
-        num_cols (int32): Or -1 for as few as will do.
-        padding_value (T)
+        num_rows (int32): How many rows the matrices have, or -1 for as few as will do.
+        num_cols (int32): How many columns they have, or -1 for as few as will do.
+        padding_value (T): The scalar that fills the rest of each matrix.
 
     Returns:
-        output (T)
+        output (T): The matrices, `[..., num_rows, num_cols]`.
 
     Dtypes:
         T: any dtype
@@ -2467,7 +2467,7 @@ def matrix_diag_v2(
     Examples:
         matrix_diag_v2([[5, 0], [1, 2]], [0, 1], -1, -1, 0)  # [[1, 5], [0, 2]]
 
-    Op `MatrixDiagV2`, defined at array/diagonals.yaml:100.
+    Op `MatrixDiagV2`, defined at array/diagonals.yaml:104.
     """
     if type(k) is not ndarray:
         k = rt.as_indices(k, np.int32)
@@ -2515,15 +2515,15 @@ def matrix_diag_v3(
     per diagonal, highest first, each as long as the longest. With neither size given, the matrices are square.
 
     Args:
-        diagonal (T)
+        diagonal (T): `[..., length]` for one diagonal, or `[..., diagonals, length]` for a band.
         k (int32): One diagonal, or the lowest and highest of a band. The main one is 0, and those above it are positive.
-        num_rows (int32): Or -1 for as few as will do.
-        num_cols (int32): Or -1 for as few as will do.
-        padding_value (T)
+        num_rows (int32): How many rows the matrices have, or -1 for as few as will do.
+        num_cols (int32): How many columns they have, or -1 for as few as will do.
+        padding_value (T): The scalar that fills the rest of each matrix.
         align (string: "LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT"): The end of its row at which a short diagonal lies, first for those above the main one, then for those below.
 
     Returns:
-        output (T)
+        output (T): The matrices, `[..., num_rows, num_cols]`.
 
     Dtypes:
         T: any dtype
@@ -2536,7 +2536,7 @@ def matrix_diag_v3(
     Examples:
         matrix_diag_v3([1, 2], 1, 2, -1, 9)  # [[9, 1, 9], [9, 9, 2]]
 
-    Op `MatrixDiagV3`, defined at array/diagonals.yaml:70.
+    Op `MatrixDiagV3`, defined at array/diagonals.yaml:73.
     """
     if type(k) is not ndarray:
         k = rt.as_indices(k, np.int32)
@@ -2581,11 +2581,11 @@ def matrix_set_diag(
     `diagonal` has the shape that `MatrixDiagPart` would give.
 
     Args:
-        input (T)
-        diagonal (T)
+        input (T): Matrices, `[..., rows, columns]`.
+        diagonal (T): The main diagonals, `[..., min(rows, columns)]`.
 
     Returns:
-        output (T)
+        output (T): The changed matrices, shaped like `input`.
 
     Dtypes:
         T: any dtype
@@ -2596,7 +2596,7 @@ def matrix_set_diag(
     Examples:
         matrix_set_diag([[1, 2], [3, 4]], [0, 9])  # [[0, 2], [3, 9]]
 
-    Op `MatrixSetDiag`, defined at array/diagonals.yaml:169.
+    Op `MatrixSetDiag`, defined at array/diagonals.yaml:181.
     """
     if (
         type(input) is ndarray
@@ -2607,7 +2607,7 @@ def matrix_set_diag(
     ):
         try:
             if _defs.matrix_set_diag_accepts(input, diagonal):
-                return rt.cast(_diagonals.replace(input, diagonal, 0, "LEFT_LEFT"), input.dtype)
+                return rt.cast(_array_diagonals.set_diagonals(input, diagonal, 0, "LEFT_LEFT"), input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.MATRIX_SET_DIAG, (input, diagonal), {}, name, device)
@@ -2629,12 +2629,12 @@ def matrix_set_diag_v2(
     It is the V3 form with `align` fixed at `LEFT_LEFT`.
 
     Args:
-        input (T)
-        diagonal (T)
+        input (T): Matrices, `[..., rows, columns]`.
+        diagonal (T): `[..., length]` for one diagonal, or `[..., diagonals, length]` for a band.
         k (int32): One diagonal, or the lowest and highest of a band. The main one is 0, and those above it are positive.
 
     Returns:
-        output (T)
+        output (T): The changed matrices, shaped like `input`.
 
     Dtypes:
         T: any dtype
@@ -2646,7 +2646,7 @@ def matrix_set_diag_v2(
     Examples:
         matrix_set_diag_v2([[1, 2], [3, 4]], [[7, 0], [8, 9]], [0, 1])  # [[8, 7], [3, 9]]
 
-    Op `MatrixSetDiagV2`, defined at array/diagonals.yaml:208.
+    Op `MatrixSetDiagV2`, defined at array/diagonals.yaml:227.
     """
     if type(k) is not ndarray:
         k = rt.as_indices(k, np.int32)
@@ -2684,13 +2684,13 @@ def matrix_set_diag_v3(
     `diagonal` is laid out as `MatrixDiagPartV3` would give it. Its padding is not read.
 
     Args:
-        input (T)
-        diagonal (T)
+        input (T): Matrices, `[..., rows, columns]`.
+        diagonal (T): `[..., length]` for one diagonal, or `[..., diagonals, length]` for a band.
         k (int32): One diagonal, or the lowest and highest of a band. The main one is 0, and those above it are positive.
         align (string: "LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT"): The end of its row at which a short diagonal lies, first for those above the main one, then for those below.
 
     Returns:
-        output (T)
+        output (T): The changed matrices, shaped like `input`.
 
     Dtypes:
         T: any dtype
@@ -2702,7 +2702,7 @@ def matrix_set_diag_v3(
     Examples:
         matrix_set_diag_v3([[1, 2], [3, 4]], [9], -1)  # [[1, 2], [9, 4]]
 
-    Op `MatrixSetDiagV3`, defined at array/diagonals.yaml:187.
+    Op `MatrixSetDiagV3`, defined at array/diagonals.yaml:202.
     """
     if type(k) is not ndarray:
         k = rt.as_indices(k, np.int32)
@@ -2742,11 +2742,11 @@ def mirror_pad(
 
     Args:
         input (T)
-        paddings (Tpaddings): Per axis, the width of the border before it and after it.
+        paddings (Tpaddings): The width of the border before and after each axis, `[rank, 2]`.
         mode (string: "REFLECT", "SYMMETRIC"): `SYMMETRIC` repeats the element at the edge; `REFLECT` does not.
 
     Returns:
-        output (T)
+        output (T): Each size is that of `input` plus the two borders.
 
     Dtypes:
         T: any dtype
@@ -2759,7 +2759,7 @@ def mirror_pad(
         mirror_pad([1, 2, 3], [[2, 1]], mode="REFLECT")  # [3, 2, 1, 2, 3, 2]
         mirror_pad([1, 2, 3], [[2, 1]], mode="SYMMETRIC")  # [2, 1, 1, 2, 3, 3]
 
-    Op `MirrorPad`, defined at array/padding.yaml:54.
+    Op `MirrorPad`, defined at array/padding.yaml:58.
     """
     if type(paddings) is not ndarray:
         paddings = rt.as_indices(paddings, np.int64)
@@ -2774,7 +2774,7 @@ def mirror_pad(
     ):
         try:
             if _defs.mirror_pad_accepts(input, paddings, mode):
-                return rt.cast(_padding.mirror_pad(input, paddings, mode), input.dtype)
+                return rt.cast(_array_padding.mirror_pad(input, paddings, mode), input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.MIRROR_PAD, (input, paddings), {"mode": mode}, name, device)
@@ -2797,11 +2797,11 @@ def mirror_pad_grad(
 
     Args:
         input (T)
-        paddings (Tpaddings): Per axis, the width of the border before it and after it.
+        paddings (Tpaddings): The width of the border before and after each axis, `[rank, 2]`.
         mode (string: "REFLECT", "SYMMETRIC"): `SYMMETRIC` repeats the element at the edge; `REFLECT` does not.
 
     Returns:
-        output (T)
+        output (T): Each size is that of `input` less the two borders.
 
     Dtypes:
         T: number
@@ -2813,7 +2813,7 @@ def mirror_pad_grad(
     Examples:
         mirror_pad_grad([10, 1, 2, 3], [[1, 0]], mode="REFLECT")  # [1, 12, 3]
 
-    Op `MirrorPadGrad`, defined at array/padding.yaml:73.
+    Op `MirrorPadGrad`, defined at array/padding.yaml:77.
     """
     if type(paddings) is not ndarray:
         paddings = rt.as_indices(paddings, np.int64)
@@ -2828,7 +2828,7 @@ def mirror_pad_grad(
     ):
         try:
             if _defs.mirror_pad_grad_accepts(input, paddings, mode):
-                return rt.cast(rt.silent_context().run(_padding.fold_borders, input, paddings, mode), input.dtype)
+                return rt.cast(rt.silent_context().run(_array_padding.fold_borders, input, paddings, mode), input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.MIRROR_PAD_GRAD, (input, paddings), {"mode": mode}, name, device)
@@ -2852,14 +2852,14 @@ def one_hot(
     An index outside `[0, depth)` gives a vector of `off_value` alone, so -1 can mark a missing label.
 
     Args:
-        indices (TI)
-        depth (int32)
-        on_value (T)
-        off_value (T)
+        indices (TI): The class of each item, in any shape.
+        depth (int32): The number of classes, a scalar.
+        on_value (T): The scalar for the item's own class.
+        off_value (T): The scalar for every other class.
         axis (int): Where the new axis goes; -1 puts it last.
 
     Returns:
-        output (T)
+        output (T): Shaped like `indices`, with a new axis of size `depth` at `axis`.
 
     Dtypes:
         T: any dtype
@@ -2872,7 +2872,7 @@ def one_hot(
     Examples:
         one_hot([2, -1], 3, 1, 0)  # [[0, 0, 1], [0, 0, 0]]
 
-    Op `OneHot`, defined at array/filling.yaml:78.
+    Op `OneHot`, defined at array/filling.yaml:84.
     """
     if type(depth) is not ndarray:
         depth = rt.as_indices(depth, np.int32)
@@ -2904,10 +2904,10 @@ def ones_like(x: rt.Operand, *, name: str | None = None, device: str | None = No
     For booleans, every element is true.
 
     Args:
-        x (T)
+        x (T): The array whose shape and dtype to take. Its values are not read.
 
     Returns:
-        y (T)
+        y (T): Ones, shaped like `x`.
 
     Dtypes:
         T: number, bool
@@ -2915,7 +2915,7 @@ def ones_like(x: rt.Operand, *, name: str | None = None, device: str | None = No
     Examples:
         ones_like([3, 4])  # [1, 1]
 
-    Op `OnesLike`, defined at array/filling.yaml:22.
+    Op `OnesLike`, defined at array/filling.yaml:24.
     """
     if (
         type(x) is ndarray
@@ -2945,11 +2945,11 @@ def pack(
     `Unpack` undoes it.
 
     Args:
-        values (list of T)
+        values (list of T): `N` arrays of one shape.
         axis (int): Where the new axis goes.
 
     Returns:
-        output (T)
+        output (T): That shape, with a new axis of size `N` at `axis`.
 
     Dtypes:
         T: any dtype
@@ -2969,7 +2969,7 @@ def pack(
         and device is None
     ):
         try:
-            return rt.cast(_joining.pack(values, axis), values[0].dtype)
+            return rt.cast(_array_joining.pack(values, axis), values[0].dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.PACK, (values,), {"axis": axis}, name, device)
@@ -2985,10 +2985,10 @@ def pad(input: rt.Operand, paddings: rt.Operand, *, name: str | None = None, dev
 
     Args:
         input (T)
-        paddings (Tpaddings): Per axis, the width of the border before it and after it.
+        paddings (Tpaddings): The width of the border before and after each axis, `[rank, 2]`.
 
     Returns:
-        output (T)
+        output (T): Each size is that of `input` plus the two borders.
 
     Dtypes:
         T: any dtype
@@ -3013,7 +3013,7 @@ def pad(input: rt.Operand, paddings: rt.Operand, *, name: str | None = None, dev
     ):
         try:
             if _defs.pad_accepts(input, paddings):
-                return rt.cast(_padding.pad(input, paddings), input.dtype)
+                return rt.cast(_array_padding.pad(input, paddings), input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.PAD, (input, paddings), {}, name, device)
@@ -3036,11 +3036,11 @@ def pad_v2(
 
     Args:
         input (T)
-        paddings (Tpaddings): Per axis, the width of the border before it and after it.
-        constant_values (T)
+        paddings (Tpaddings): The width of the border before and after each axis, `[rank, 2]`.
+        constant_values (T): The scalar that fills the borders.
 
     Returns:
-        output (T)
+        output (T): Each size is that of `input` plus the two borders.
 
     Dtypes:
         T: any dtype
@@ -3053,7 +3053,7 @@ def pad_v2(
     Examples:
         pad_v2([1, 2], [[1, 2]], 9)  # [9, 1, 2, 9, 9]
 
-    Op `PadV2`, defined at array/padding.yaml:36.
+    Op `PadV2`, defined at array/padding.yaml:37.
     """
     if type(paddings) is not ndarray:
         paddings = rt.as_indices(paddings, np.int64)
@@ -3068,7 +3068,7 @@ def pad_v2(
     ):
         try:
             if _defs.pad_v2_accepts(input, paddings, constant_values):
-                return rt.cast(_padding.pad(input, paddings, constant_values), input.dtype)
+                return rt.cast(_array_padding.pad(input, paddings, constant_values), input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.PAD_V2, (input, paddings, constant_values), {}, name, device)
@@ -3090,10 +3090,10 @@ def parallel_dynamic_stitch(
 
     Args:
         indices (list of int32): Each has the leading axes of the matching array in `data`.
-        data (list of T)
+        data (list of T): The slices. `data[i]` is `[*indices[i].shape, *slice]`, where all share the shape `slice`.
 
     Returns:
-        merged (T)
+        merged (T): `[largest index + 1, *slice]`.
 
     Dtypes:
         T: any dtype
@@ -3101,7 +3101,7 @@ def parallel_dynamic_stitch(
     Examples:
         parallel_dynamic_stitch([[1], [0, 2]], [[20], [10, 30]])  # [10, 20, 30]
 
-    Op `ParallelDynamicStitch`, defined at array/partitioning.yaml:48.
+    Op `ParallelDynamicStitch`, defined at array/partitioning.yaml:50.
     """
     if type(indices) is tuple:
         indices = [*indices]
@@ -3116,7 +3116,7 @@ def parallel_dynamic_stitch(
         and device is None
     ):
         try:
-            return rt.cast(_partitioning.stitch(indices, data), data[0].dtype)
+            return rt.cast(_array_partitioning.stitch(indices, data), data[0].dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.PARALLEL_DYNAMIC_STITCH, (indices, data), {}, name, device)
@@ -3141,7 +3141,7 @@ def placeholder(
         shape (shape): What the shape of a feed must fit.
 
     Returns:
-        output (dtype)
+        output (dtype): The array that was fed.
 
     Examples:
         >>> root = ow.Scope()
@@ -3149,7 +3149,7 @@ def placeholder(
         >>> root.graph.run([neg(x)], {"x": [1.0, 2.0]})
         [array([-1., -2.])]
 
-    Op `Placeholder`, defined at array/sources.yaml:19.
+    Op `Placeholder`, defined at array/sources.yaml:20.
     """
     dtype = rt.as_dtype_if_valid(dtype)
     if (
@@ -3160,7 +3160,7 @@ def placeholder(
     ):
         try:
             shape = None if shape is None else tuple(shape)
-            return rt.cast(_control.unfed(), dtype)
+            return rt.cast(_array_sources.refuse_missing_feed(), dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.PLACEHOLDER, (), {"dtype": dtype, "shape": shape}, name, device)
@@ -3181,11 +3181,11 @@ def placeholder_with_default(
     A feed has to fit `shape`, which may say less than the shape of `input` does.
 
     Args:
-        input (dtype)
+        input (dtype): The value to give when nothing is fed. It must fit `shape`.
         shape (shape)
 
     Returns:
-        output (dtype)
+        output (dtype): The array that was fed, or else `input`.
 
     Dtypes:
         dtype: any dtype
@@ -3197,7 +3197,7 @@ def placeholder_with_default(
     Examples:
         placeholder_with_default([1.0, 2.0], shape=[None])  # [1.0, 2.0]
 
-    Op `PlaceholderWithDefault`, defined at array/sources.yaml:36.
+    Op `PlaceholderWithDefault`, defined at array/sources.yaml:38.
     """
     if (
         type(input) is ndarray
@@ -3242,7 +3242,7 @@ def prevent_gradient(
     Examples:
         prevent_gradient([1.5])  # [1.5]
 
-    Op `PreventGradient`, defined at array/identity.yaml:48.
+    Op `PreventGradient`, defined at array/identity.yaml:47.
     """
     if (
         type(input) is ndarray
@@ -3282,8 +3282,8 @@ def quantize_and_dequantize_v2(
 
     Args:
         input (T)
-        input_min (T)
-        input_max (T)
+        input_min (T): The lower end of the range, used if `range_given`: a scalar, or a vector along `axis`.
+        input_max (T): The upper end of the range, shaped like `input_min`.
         signed_input (bool): Whether there are levels below zero.
         num_bits (int): There are `2**num_bits` levels.
         range_given (bool): Whether to clip to the given range. Otherwise the input's own is used.
@@ -3292,7 +3292,7 @@ def quantize_and_dequantize_v2(
         axis (int): The axis whose slices each have their own range, or -1 for a single range.
 
     Returns:
-        output (T)
+        output (T): The rounded floats, shaped like `input`.
 
     Dtypes:
         T: floating
@@ -3306,7 +3306,7 @@ def quantize_and_dequantize_v2(
     Examples:
         quantize_and_dequantize_v2([-3.0, 0.4, 0.6], -2.0, 1.0, num_bits=2, range_given=True)  # [-2.0, 0.0, 1.0]
 
-    Op `QuantizeAndDequantizeV2`, defined at array/quantization.yaml:191.
+    Op `QuantizeAndDequantizeV2`, defined at array/quantization.yaml:55.
     """
     if (
         type(input) is ndarray
@@ -3325,7 +3325,7 @@ def quantize_and_dequantize_v2(
     ):
         try:
             if _defs.quantize_and_dequantize_v2_accepts(input, input_min, input_max, signed_input, num_bits, range_given, round_mode, narrow_range, axis):
-                return rt.cast(rt.silent_context().run(_quantization.round_trip, input, input_min, input_max, signed_input, num_bits, range_given, round_mode, narrow_range, axis), input.dtype)
+                return rt.cast(rt.silent_context().run(_array_quantization.quantize_and_dequantize, input, input_min, input_max, signed_input, num_bits, range_given, round_mode, narrow_range, axis), input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.QUANTIZE_AND_DEQUANTIZE_V2, (input, input_min, input_max), {"signed_input": signed_input, "num_bits": num_bits, "range_given": range_given, "round_mode": round_mode, "narrow_range": narrow_range, "axis": axis}, name, device)
@@ -3354,8 +3354,8 @@ def quantize_and_dequantize_v4(
 
     Args:
         input (T)
-        input_min (T)
-        input_max (T)
+        input_min (T): The lower end of the range, used if `range_given`: a scalar, or a vector along `axis`.
+        input_max (T): The upper end of the range, shaped like `input_min`.
         signed_input (bool): Whether there are levels below zero.
         num_bits (int): There are `2**num_bits` levels.
         range_given (bool): Whether to clip to the given range. Otherwise the input's own is used.
@@ -3364,7 +3364,7 @@ def quantize_and_dequantize_v4(
         axis (int): The axis whose slices each have their own range, or -1 for a single range.
 
     Returns:
-        output (T)
+        output (T): The rounded floats, shaped like `input`.
 
     Dtypes:
         T: floating
@@ -3378,7 +3378,7 @@ def quantize_and_dequantize_v4(
     Examples:
         quantize_and_dequantize_v4([-3.0, 0.4, 0.6], -2.0, 1.0, num_bits=2, range_given=True)  # [-2.0, 0.0, 1.0]
 
-    Op `QuantizeAndDequantizeV4`, defined at array/quantization.yaml:199.
+    Op `QuantizeAndDequantizeV4`, defined at array/quantization.yaml:63.
     """
     if (
         type(input) is ndarray
@@ -3397,7 +3397,7 @@ def quantize_and_dequantize_v4(
     ):
         try:
             if _defs.quantize_and_dequantize_v4_accepts(input, input_min, input_max, signed_input, num_bits, range_given, round_mode, narrow_range, axis):
-                return rt.cast(rt.silent_context().run(_quantization.round_trip, input, input_min, input_max, signed_input, num_bits, range_given, round_mode, narrow_range, axis), input.dtype)
+                return rt.cast(rt.silent_context().run(_array_quantization.quantize_and_dequantize, input, input_min, input_max, signed_input, num_bits, range_given, round_mode, narrow_range, axis), input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.QUANTIZE_AND_DEQUANTIZE_V4, (input, input_min, input_max), {"signed_input": signed_input, "num_bits": num_bits, "range_given": range_given, "round_mode": round_mode, "narrow_range": narrow_range, "axis": axis}, name, device)
@@ -3421,16 +3421,16 @@ def quantize_and_dequantize_v4_grad(
     It keeps `gradients` where `input` lies inside the range, ends included. The gradients of the ends are zero.
 
     Args:
-        gradients (T)
+        gradients (T): The cotangent of the rounded floats, shaped like `input`.
         input (T)
-        input_min (T)
-        input_max (T)
+        input_min (T): The lower end of the range: a scalar, or a vector along `axis`.
+        input_max (T): The upper end of the range, shaped like `input_min`.
         axis (int): The axis whose slices each have their own range, or -1 for a single range.
 
     Returns:
-        input_backprop (T)
-        input_min_backprop (T)
-        input_max_backprop (T)
+        input_backprop (T): The cotangent of `input`.
+        input_min_backprop (T): Zeros, shaped like `input_min`.
+        input_max_backprop (T): Zeros, shaped like `input_max`.
 
     Dtypes:
         T: floating
@@ -3443,7 +3443,7 @@ def quantize_and_dequantize_v4_grad(
     Examples:
         quantize_and_dequantize_v4_grad([1.0, 2.0], [0.5, 3.0], 0.0, 1.0)  # input_backprop=[1.0, 0.0], input_min_backprop=0.0, input_max_backprop=0.0
 
-    Op `QuantizeAndDequantizeV4Grad`, defined at array/quantization.yaml:208.
+    Op `QuantizeAndDequantizeV4Grad`, defined at array/quantization.yaml:72.
     """
     if (
         type(gradients) is ndarray
@@ -3488,8 +3488,8 @@ def quantize_v2(
 
     Args:
         input (float32)
-        min_range (float32)
-        max_range (float32)
+        min_range (float32): The lower end of the range: a single number, or a vector along `axis`.
+        max_range (float32): The upper end of the range, likewise.
         T (dtype: quantized)
         mode (string: "MIN_COMBINED", "MIN_FIRST", "SCALED"): `MIN_COMBINED` maps the ends of the range to the lowest and highest levels. `MIN_FIRST` shifts that by up to half a level, so that zero is exact. `SCALED` only multiplies, so that zero is level zero.
         round_mode (string: "HALF_AWAY_FROM_ZERO", "HALF_TO_EVEN")
@@ -3498,9 +3498,9 @@ def quantize_v2(
         ensure_minimum_range (float): The least width of the range, as a fraction of its larger end or of 1, whichever is more.
 
     Returns:
-        output (T)
-        output_min (float32)
-        output_max (float32)
+        output (T): The levels, shaped like `input`.
+        output_min (float32): The lower end of the range that was used: a scalar, or a vector along `axis`.
+        output_max (float32): The upper end of that range, shaped like `output_min`.
 
     Requires:
         axis must be -1 or an axis of the input
@@ -3510,7 +3510,7 @@ def quantize_v2(
     Examples:
         quantize_v2([0.0, 1.0, 6.0], 0.0, 5.0, T="quint8")  # output=[0, 51, 255], output_min=0.0, output_max=5.0
 
-    Op `QuantizeV2`, defined at array/quantization.yaml:239.
+    Op `QuantizeV2`, defined at array/quantization.yaml:110.
     """
     T = rt.as_dtype_if_valid(T)
     if (
@@ -3531,7 +3531,7 @@ def quantize_v2(
     ):
         try:
             if _defs.quantize_v2_accepts(input, min_range, max_range, T, mode, round_mode, narrow_range, axis, ensure_minimum_range):
-                output, output_min, output_max = rt.silent_context().run(_quantization.quantize, input, min_range, max_range, T, mode, round_mode, narrow_range, axis, ensure_minimum_range)
+                output, output_min, output_max = rt.silent_context().run(_array_quantization.quantize, input, min_range, max_range, T, mode, round_mode, narrow_range, axis, ensure_minimum_range)
                 return _defs.QuantizeV2Output(rt.cast(output, T), rt.cast(output_min, rt.as_dtype("float32")), rt.cast(output_max, rt.as_dtype("float32")))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
@@ -3539,6 +3539,53 @@ def quantize_v2(
 
 
 rt.implements(quantize_v2, _defs.QUANTIZE_V2)
+
+
+def raise_if(
+    input: rt.Operand,
+    condition: rt.Operand,
+    error: Literal["LinAlgError", "ZeroDivisionError"],
+    message: str = "",
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Returns its input, unless any element of `condition` is true.
+
+    It raises an error of NumPy's that depends on values, when a compiled function runs.
+
+    Args:
+        input (T)
+        condition (bool): Booleans in any shape.
+        error (string: "LinAlgError", "ZeroDivisionError"): The class of the error.
+        message (string): What the error says.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: any dtype
+
+    Op `RaiseIf`, defined at array/identity.yaml:218.
+    """
+    if (
+        type(input) is ndarray
+        and type(condition) is ndarray
+        and type(error) is str
+        and error in ("LinAlgError", "ZeroDivisionError")
+        and type(message) is str
+        and (input.dtype, condition.dtype) in _defs.RAISE_IF.direct
+        and name is None
+        and device is None
+    ):
+        try:
+            return rt.cast(_array_identity.raise_if(input, condition, error, message), input.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.RAISE_IF, (input, condition), {"error": error, "message": message}, name, device)
+
+
+rt.implements(raise_if, _defs.RAISE_IF)
 
 
 def rank(input: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -3550,7 +3597,7 @@ def rank(input: rt.Operand, *, name: str | None = None, device: str | None = Non
         input (T)
 
     Returns:
-        output (int32)
+        output (int32): The number of axes, a scalar.
 
     Dtypes:
         T: any dtype
@@ -3558,7 +3605,7 @@ def rank(input: rt.Operand, *, name: str | None = None, device: str | None = Non
     Examples:
         rank([[1, 2, 3]])  # 2
 
-    Op `Rank`, defined at array/shapes.yaml:190.
+    Op `Rank`, defined at array/shapes.yaml:197.
     """
     if (
         type(input) is ndarray
@@ -3583,7 +3630,7 @@ def reshape(tensor: rt.Operand, shape: rt.Operand, *, name: str | None = None, d
 
     Args:
         tensor (T)
-        shape (Tshape)
+        shape (Tshape): The new shape, as a vector. It must have as many elements as `tensor`.
 
     Returns:
         output (T)
@@ -3598,7 +3645,7 @@ def reshape(tensor: rt.Operand, shape: rt.Operand, *, name: str | None = None, d
     Examples:
         reshape([1, 2, 3, 4], [2, -1])  # [[1, 2], [3, 4]]
 
-    Op `Reshape`, defined at array/shapes.yaml:71.
+    Op `Reshape`, defined at array/shapes.yaml:75.
     """
     if type(shape) is not ndarray:
         shape = rt.as_indices(shape, np.int64)
@@ -3611,7 +3658,7 @@ def reshape(tensor: rt.Operand, shape: rt.Operand, *, name: str | None = None, d
     ):
         try:
             if _defs.reshape_accepts(tensor, shape):
-                return rt.cast(_shaping.reshape(tensor, shape), tensor.dtype)
+                return rt.cast(_array_shapes.reshape(tensor, shape), tensor.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.RESHAPE, (tensor, shape), {}, name, device)
@@ -3640,11 +3687,11 @@ def resource_strided_slice_assign(
     The slice and its masks are read as in `StridedSlice`, and `value` is broadcast to its shape.
 
     Args:
-        ref (resource)
-        begin (Index)
-        end (Index)
-        strides (Index)
-        value (T)
+        ref (resource): The variable to write to.
+        begin (Index): A vector of where each entry of the index starts.
+        end (Index): Where each entry stops, which is not included. It is as long as `begin`.
+        strides (Index): The step of each entry, which must not be zero. It is as long as `begin`.
+        value (T): What to write. It must broadcast to the shape of the slice.
         begin_mask (int)
         end_mask (int)
         ellipsis_mask (int)
@@ -3664,7 +3711,7 @@ def resource_strided_slice_assign(
         >>> row.numpy().tolist()
         [0, 2, 0, 4]
 
-    Op `ResourceStridedSliceAssign`, defined at array/variable_slices.yaml:9.
+    Op `ResourceStridedSliceAssign`, defined at array/variable_slices.yaml:7.
     """
     if type(begin) is not ndarray:
         begin, end, strides = rt.all_as_indices((begin, end, strides), np.int64)
@@ -3687,7 +3734,7 @@ def resource_strided_slice_assign(
     ):
         try:
             if _defs.resource_strided_slice_assign_accepts(ref, begin, end, strides, value, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask):
-                _defs.resource_strided_slice_assign_kernel(ref, begin, end, strides, value, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
+                _array_variable_slices.assign_slice(ref, value.dtype, value, begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
                 return
         except rt.KERNEL_ERRORS as error:
             raise rt.failure(_defs.RESOURCE_STRIDED_SLICE_ASSIGN, None, error) from error
@@ -3752,8 +3799,8 @@ def reverse_sequence(
     Example `i` has its first `seq_lengths[i]` steps reversed, as the backward half of a recurrent layer needs.
 
     Args:
-        input (T)
-        seq_lengths (Tlen)
+        input (T): A batch of sequences, with at least two axes.
+        seq_lengths (Tlen): How many steps of each example to reverse, `[batch]`.
         seq_dim (int): The axis of steps.
         batch_dim (int): The axis of examples.
 
@@ -3786,7 +3833,7 @@ def reverse_sequence(
     ):
         try:
             if _defs.reverse_sequence_accepts(input, seq_lengths, seq_dim, batch_dim):
-                return rt.cast(_reordering.reverse_sequences(input, seq_lengths, seq_dim, batch_dim), input.dtype)
+                return rt.cast(_array_reordering.reverse_sequences(input, seq_lengths, seq_dim, batch_dim), input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.REVERSE_SEQUENCE, (input, seq_lengths), {"seq_dim": seq_dim, "batch_dim": batch_dim}, name, device)
@@ -3802,7 +3849,7 @@ def reverse_v2(tensor: rt.Operand, axis: rt.Operand, *, name: str | None = None,
 
     Args:
         tensor (T)
-        axis (Tidx)
+        axis (Tidx): A vector of the axes to reverse. A negative one counts from the end.
 
     Returns:
         output (T)
@@ -3853,8 +3900,8 @@ def roll(
 
     Args:
         input (T)
-        shift (Tshift)
-        axis (Taxis)
+        shift (Tshift): How many places to move: a scalar, or a vector.
+        axis (Taxis): The axis of each shift, shaped like `shift`.
 
     Returns:
         output (T)
@@ -3871,7 +3918,7 @@ def roll(
     Examples:
         roll([1, 2, 3, 4], 1, 0)  # [4, 1, 2, 3]
 
-    Op `Roll`, defined at array/reordering.yaml:77.
+    Op `Roll`, defined at array/reordering.yaml:79.
     """
     if type(shift) is not ndarray:
         shift = rt.as_indices(shift, np.int64)
@@ -3910,13 +3957,13 @@ def scatter_nd(
     Updates with the same coordinates add up. It is the gradient of `GatherNd`.
 
     Args:
-        indices (Tindices): Each vector along the last axis holds coordinates in the leading axes.
-        updates (T): An element or slice for each of those vectors.
+        indices (Tindices): Coordinates in the first `depth` axes of the result, `[..., depth]`.
+        updates (T): A slice for each index. Its shape is `indices.shape[:-1] + result.shape[depth:]`.
         shape (Tindices): The shape of the result.
         bad_indices_policy (string: "", "DEFAULT", "ERROR", "IGNORE"): With `IGNORE`, updates at coordinates out of range are skipped. Otherwise they are an error.
 
     Returns:
-        output (T)
+        output (T): The sums, in the given shape.
 
     Dtypes:
         T: number, bool, string
@@ -3930,7 +3977,7 @@ def scatter_nd(
     Examples:
         scatter_nd([[3], [1], [3]], [1, 2, 4], [5])  # [0, 2, 0, 5, 0]
 
-    Op `ScatterNd`, defined at array/scattering.yaml:43.
+    Op `ScatterNd`, defined at array/scattering.yaml:46.
     """
     if (
         type(indices) is ndarray
@@ -3970,7 +4017,7 @@ def shape(
         out_type (dtype: int32, int64)
 
     Returns:
-        output (out_type)
+        output (out_type): The sizes, `[rank]`.
 
     Dtypes:
         T: any dtype
@@ -3978,7 +4025,7 @@ def shape(
     Examples:
         shape([[1, 2, 3], [4, 5, 6]])  # [2, 3]
 
-    Op `Shape`, defined at array/shapes.yaml:10.
+    Op `Shape`, defined at array/shapes.yaml:11.
     """
     out_type = rt.as_dtype_if_valid(out_type)
     if (
@@ -4013,7 +4060,7 @@ def shape_n(
         out_type (dtype: int32, int64)
 
     Returns:
-        output (list of out_type)
+        output (list of out_type): A vector of sizes for each array.
 
     Dtypes:
         T: any dtype
@@ -4021,7 +4068,7 @@ def shape_n(
     Examples:
         shape_n([[1, 2, 3], [[4], [5]]])  # [[3], [2, 1]]
 
-    Op `ShapeN`, defined at array/shapes.yaml:175.
+    Op `ShapeN`, defined at array/shapes.yaml:181.
     """
     if type(input) is tuple:
         input = [*input]
@@ -4058,7 +4105,7 @@ def size(
         out_type (dtype: int32, int64)
 
     Returns:
-        output (out_type)
+        output (out_type): The number of elements, a scalar.
 
     Dtypes:
         T: any dtype
@@ -4066,7 +4113,7 @@ def size(
     Examples:
         size([[1, 2, 3], [4, 5, 6]])  # 6
 
-    Op `Size`, defined at array/shapes.yaml:203.
+    Op `Size`, defined at array/shapes.yaml:211.
     """
     out_type = rt.as_dtype_if_valid(out_type)
     if (
@@ -4099,11 +4146,11 @@ def slice(
 
     Args:
         input (T)
-        begin (Index)
-        size (Index): A size of -1 reaches to the end of its axis.
+        begin (Index): The coordinates of the block's first element, `[rank]`.
+        size (Index): The shape of the block, `[rank]`. A size of -1 reaches to the end of its axis.
 
     Returns:
-        output (T)
+        output (T): The block.
 
     Dtypes:
         T: any dtype
@@ -4115,7 +4162,7 @@ def slice(
     Examples:
         slice([[1, 2, 3], [4, 5, 6]], [0, 1], [-1, 2])  # [[2, 3], [5, 6]]
 
-    Op `Slice`, defined at array/slicing.yaml:22.
+    Op `Slice`, defined at array/slicing.yaml:21.
     """
     if type(begin) is not ndarray:
         begin, size = rt.all_as_indices((begin, size), np.int64)
@@ -4130,7 +4177,7 @@ def slice(
     ):
         try:
             if _defs.slice_accepts(input, begin, size):
-                return rt.cast(_slicing.block(input, begin, size), input.dtype)
+                return rt.cast(_array_slicing.take_block(input, begin, size), input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.SLICE, (input, begin, size), {}, name, device)
@@ -4156,7 +4203,7 @@ def snapshot(input: rt.Operand, *, name: str | None = None, device: str | None =
     Examples:
         snapshot([1, 2])  # [1, 2]
 
-    Op `Snapshot`, defined at array/identity.yaml:64.
+    Op `Snapshot`, defined at array/identity.yaml:63.
     """
     if (
         type(input) is ndarray
@@ -4165,7 +4212,7 @@ def snapshot(input: rt.Operand, *, name: str | None = None, device: str | None =
         and device is None
     ):
         try:
-            return rt.cast(_identities.copied(input), input.dtype)
+            return rt.cast(_array_identity.copy_value(input), input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.SNAPSHOT, (input,), {}, name, device)
@@ -4187,12 +4234,12 @@ def space_to_batch(
     It is `SpaceToBatchND` for `NHWC` images.
 
     Args:
-        input (T)
-        paddings (Tpaddings): Per spatial axis, how many zeros to add before and after.
+        input (T): Images, `[batch, height, width, channels]`.
+        paddings (Tpaddings): How many zeros to add before and after each spatial axis, `[spatial axes, 2]`.
         block_size (int): The height and width of a block.
 
     Returns:
-        output (T)
+        output (T): `[batch * block_size**2, padded height / block_size, padded width / block_size, channels]`.
 
     Dtypes:
         T: any dtype
@@ -4204,7 +4251,7 @@ def space_to_batch(
     Examples:
         space_to_batch([[[[1], [2]]]], [[0, 1], [0, 0]], block_size=2)  # [[[[1]]], [[[2]]], [[[0]]], [[[0]]]]
 
-    Op `SpaceToBatch`, defined at array/blocks.yaml:112.
+    Op `SpaceToBatch`, defined at array/blocks.yaml:122.
     """
     if type(paddings) is not ndarray:
         paddings = rt.as_indices(paddings, np.int64)
@@ -4242,12 +4289,12 @@ def space_to_batch_nd(
     example. A convolution between this and `BatchToSpaceND` is a dilated one.
 
     Args:
-        input (T)
+        input (T): `[batch, *spatial, *rest]`, with one spatial axis for each entry of `block_shape`.
         block_shape (Tblock_shape): The size of a block along each spatial axis.
-        paddings (Tpaddings): Per spatial axis, how many zeros to add before and after.
+        paddings (Tpaddings): How many zeros to add before and after each spatial axis, `[spatial axes, 2]`.
 
     Returns:
-        output (T)
+        output (T): `[batch * prod(block_shape), *spatial, *rest]`, with each padded spatial size divided by its block size.
 
     Dtypes:
         T: any dtype
@@ -4261,7 +4308,7 @@ def space_to_batch_nd(
     Examples:
         space_to_batch_nd([[1, 2, 3]], [2], [[0, 1]])  # [[1, 3], [2, 0]]
 
-    Op `SpaceToBatchND`, defined at array/blocks.yaml:62.
+    Op `SpaceToBatchND`, defined at array/blocks.yaml:64.
     """
     if type(block_shape) is not ndarray:
         block_shape = rt.as_indices(block_shape, np.int64)
@@ -4299,12 +4346,12 @@ def space_to_depth(
     The new channels are ordered by row within the block, then by column, then by the old channel.
 
     Args:
-        input (T)
+        input (T): Images, `[batch, height, width, channels]` or as `data_format` says.
         block_size (int): The height and width of a block.
         data_format (string: "NHWC", "NCHW", "NCHW_VECT_C"): `NCHW_VECT_C` is `NCHW` with the channels in fours, along a fifth axis.
 
     Returns:
-        output (T)
+        output (T): The rearranged images, with the same batch size and layout.
 
     Dtypes:
         T: any dtype
@@ -4316,7 +4363,7 @@ def space_to_depth(
     Examples:
         space_to_depth([[[[1], [2]], [[3], [4]]]], block_size=2)  # [[[[1, 2, 3, 4]]]]
 
-    Op `SpaceToDepth`, defined at array/blocks.yaml:30.
+    Op `SpaceToDepth`, defined at array/blocks.yaml:32.
     """
     if (
         type(input) is ndarray
@@ -4330,7 +4377,7 @@ def space_to_depth(
     ):
         try:
             if _defs.space_to_depth_accepts(input, block_size, data_format):
-                return rt.cast(_blocks.space_to_depth(input, block_size, data_format), input.dtype)
+                return rt.cast(_array_blocks.space_to_depth(input, block_size, data_format), input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.SPACE_TO_DEPTH, (input,), {"block_size": block_size, "data_format": data_format}, name, device)
@@ -4352,12 +4399,12 @@ def split(
     The size of the axis must be a multiple of `num_split`. The pieces are views.
 
     Args:
-        axis (int32)
-        value (T)
+        axis (int32): The axis to cut, a single number. A negative one counts from the end.
+        value (T): The array to cut.
         num_split (int)
 
     Returns:
-        output (list of T)
+        output (list of T): The pieces in order, each shaped like `value` along every other axis.
 
     Dtypes:
         T: any dtype
@@ -4368,7 +4415,7 @@ def split(
     Examples:
         split(0, [1, 2, 3, 4], num_split=2)  # [[1, 2], [3, 4]]
 
-    Op `Split`, defined at array/joining.yaml:112.
+    Op `Split`, defined at array/joining.yaml:119.
     """
     if type(axis) is not ndarray:
         axis = rt.as_indices(axis, np.int32)
@@ -4407,13 +4454,13 @@ def split_v(
     The sizes must add up to that of the axis. The pieces are views.
 
     Args:
-        value (T)
+        value (T): The array to cut.
         size_splits (Tlen): The size of each piece. One may be -1 and takes the rest.
-        axis (int32)
+        axis (int32): The axis to cut, a single number. A negative one counts from the end.
         num_split (int)
 
     Returns:
-        output (list of T)
+        output (list of T): The pieces in order, each shaped like `value` along every other axis.
 
     Dtypes:
         T: any dtype
@@ -4426,7 +4473,7 @@ def split_v(
     Examples:
         split_v([1, 2, 3, 4], [1, -1], 0, num_split=2)  # [[1], [2, 3, 4]]
 
-    Op `SplitV`, defined at array/joining.yaml:135.
+    Op `SplitV`, defined at array/joining.yaml:143.
     """
     if type(size_splits) is not ndarray:
         size_splits = rt.as_indices(size_splits, np.int64)
@@ -4470,7 +4517,7 @@ def squeeze(
         axis (list[int]): The axes to remove. If there are none, every axis of size one goes.
 
     Returns:
-        output (T)
+        output (T): The same elements, with fewer axes.
 
     Dtypes:
         T: any dtype
@@ -4478,7 +4525,7 @@ def squeeze(
     Examples:
         squeeze([[[1], [2]]], axis=[0])  # [[1], [2]]
 
-    Op `Squeeze`, defined at array/shapes.yaml:47.
+    Op `Squeeze`, defined at array/shapes.yaml:50.
     """
     if (
         type(input) is ndarray
@@ -4489,7 +4536,7 @@ def squeeze(
     ):
         try:
             axis = tuple(axis)
-            return rt.cast(_shaping.squeeze(input, axis), input.dtype)
+            return rt.cast(_array_shapes.squeeze(input, axis), input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.SQUEEZE, (input,), {"axis": axis}, name, device)
@@ -4515,7 +4562,7 @@ def stop_gradient(input: rt.Operand, *, name: str | None = None, device: str | N
     Examples:
         stop_gradient([1.5])  # [1.5]
 
-    Op `StopGradient`, defined at array/identity.yaml:35.
+    Op `StopGradient`, defined at array/identity.yaml:34.
     """
     if (
         (type(input) is ndarray or isinstance(input, inexact))
@@ -4556,9 +4603,9 @@ def strided_slice(
 
     Args:
         input (T)
-        begin (Index)
-        end (Index)
-        strides (Index)
+        begin (Index): A vector of where each entry of the index starts.
+        end (Index): Where each entry stops, which is not included. It is as long as `begin`.
+        strides (Index): The step of each entry, which must not be zero. It is as long as `begin`.
         begin_mask (int): Bit `i` leaves out `begin[i]`, as in `x[:n]`.
         end_mask (int): Bit `i` leaves out `end[i]`, as in `x[n:]`.
         ellipsis_mask (int): Bit `i` makes entry `i` a `...`. At most one may be set.
@@ -4566,7 +4613,7 @@ def strided_slice(
         shrink_axis_mask (int): Bit `i` makes entry `i` the single index `begin[i]`.
 
     Returns:
-        output (T)
+        output (T): The slice, in the shape that NumPy would give it.
 
     Dtypes:
         T: any dtype
@@ -4630,9 +4677,9 @@ def strided_slice_grad(
 
     Args:
         shape (Index): The shape of the result.
-        begin (Index)
-        end (Index)
-        strides (Index)
+        begin (Index): A vector of where each entry of the index starts.
+        end (Index): Where each entry stops, which is not included. It is as long as `begin`.
+        strides (Index): The step of each entry, which must not be zero. It is as long as `begin`.
         dy (T): It must have the shape of the slice.
         begin_mask (int): Bit `i` leaves out `begin[i]`, as in `x[:n]`.
         end_mask (int): Bit `i` leaves out `end[i]`, as in `x[n:]`.
@@ -4641,7 +4688,7 @@ def strided_slice_grad(
         shrink_axis_mask (int): Bit `i` makes entry `i` the single index `begin[i]`.
 
     Returns:
-        output (T)
+        output (T): An array of the given shape, which is zero outside the slice.
 
     Dtypes:
         T: any dtype
@@ -4654,7 +4701,7 @@ def strided_slice_grad(
     Examples:
         strided_slice_grad([5], [1], [5], [2], [7, 8])  # [0, 7, 0, 8, 0]
 
-    Op `StridedSliceGrad`, defined at array/slicing.yaml:71.
+    Op `StridedSliceGrad`, defined at array/slicing.yaml:76.
     """
     if type(shape) is not ndarray:
         shape, begin, end, strides = rt.all_as_indices((shape, begin, end, strides), np.int64)
@@ -4676,7 +4723,7 @@ def strided_slice_grad(
     ):
         try:
             if _defs.strided_slice_grad_accepts(shape, begin, end, strides, dy, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask):
-                return rt.cast(_slicing.embedded(shape, _slicing.strided_index(begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask), dy), dy.dtype)
+                return rt.cast(_array_slicing.embed_in_zeros(shape, _array_slicing.make_strided_index(begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask), dy), dy.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.STRIDED_SLICE_GRAD, (shape, begin, end, strides, dy), {"begin_mask": begin_mask, "end_mask": end_mask, "ellipsis_mask": ellipsis_mask, "new_axis_mask": new_axis_mask, "shrink_axis_mask": shrink_axis_mask}, name, device)
@@ -4699,13 +4746,13 @@ def tensor_scatter_add(
     Updates with the same coordinates all count.
 
     Args:
-        tensor (T)
-        indices (Tindices): Each vector along the last axis holds coordinates in the leading axes.
-        updates (T): An element or slice for each of those vectors.
+        tensor (T): The array to start from, with at least one axis.
+        indices (Tindices): Coordinates in the first `depth` axes of the result, `[..., depth]`.
+        updates (T): A slice for each index. Its shape is `indices.shape[:-1] + result.shape[depth:]`.
         bad_indices_policy (string: "", "DEFAULT", "ERROR", "IGNORE"): With `IGNORE`, updates at coordinates out of range are skipped. Otherwise they are an error.
 
     Returns:
-        output (T)
+        output (T): The changed copy, shaped like `tensor`.
 
     Dtypes:
         T: number, bool, string
@@ -4719,7 +4766,7 @@ def tensor_scatter_add(
     Examples:
         tensor_scatter_add([1, 2, 3], [[2], [2]], [10, 20])  # [1, 2, 33]
 
-    Op `TensorScatterAdd`, defined at array/scattering.yaml:88.
+    Op `TensorScatterAdd`, defined at array/scattering.yaml:92.
     """
     if (
         type(tensor) is ndarray
@@ -4757,13 +4804,13 @@ def tensor_scatter_max(
     NaN wins over every number. Values that tie share the gradient equally.
 
     Args:
-        tensor (T)
-        indices (Tindices): Each vector along the last axis holds coordinates in the leading axes.
-        updates (T): An element or slice for each of those vectors.
+        tensor (T): The array to start from, with at least one axis.
+        indices (Tindices): Coordinates in the first `depth` axes of the result, `[..., depth]`.
+        updates (T): A slice for each index. Its shape is `indices.shape[:-1] + result.shape[depth:]`.
         bad_indices_policy (string: "", "DEFAULT", "ERROR", "IGNORE"): With `IGNORE`, updates at coordinates out of range are skipped. Otherwise they are an error.
 
     Returns:
-        output (T)
+        output (T): The changed copy, shaped like `tensor`.
 
     Dtypes:
         T: floating, integer, bool
@@ -4777,7 +4824,7 @@ def tensor_scatter_max(
     Examples:
         tensor_scatter_max([1, 2, 3], [[0], [2]], [2, 2])  # [2, 2, 3]
 
-    Op `TensorScatterMax`, defined at array/scattering.yaml:117.
+    Op `TensorScatterMax`, defined at array/scattering.yaml:121.
     """
     if (
         type(tensor) is ndarray
@@ -4815,13 +4862,13 @@ def tensor_scatter_min(
     NaN wins over every number. Values that tie share the gradient equally.
 
     Args:
-        tensor (T)
-        indices (Tindices): Each vector along the last axis holds coordinates in the leading axes.
-        updates (T): An element or slice for each of those vectors.
+        tensor (T): The array to start from, with at least one axis.
+        indices (Tindices): Coordinates in the first `depth` axes of the result, `[..., depth]`.
+        updates (T): A slice for each index. Its shape is `indices.shape[:-1] + result.shape[depth:]`.
         bad_indices_policy (string: "", "DEFAULT", "ERROR", "IGNORE"): With `IGNORE`, updates at coordinates out of range are skipped. Otherwise they are an error.
 
     Returns:
-        output (T)
+        output (T): The changed copy, shaped like `tensor`.
 
     Dtypes:
         T: floating, integer, bool
@@ -4835,7 +4882,7 @@ def tensor_scatter_min(
     Examples:
         tensor_scatter_min([1, 2, 3], [[0], [2]], [2, 2])  # [1, 2, 2]
 
-    Op `TensorScatterMin`, defined at array/scattering.yaml:125.
+    Op `TensorScatterMin`, defined at array/scattering.yaml:129.
     """
     if (
         type(tensor) is ndarray
@@ -4873,13 +4920,13 @@ def tensor_scatter_sub(
     Updates with the same coordinates all count.
 
     Args:
-        tensor (T)
-        indices (Tindices): Each vector along the last axis holds coordinates in the leading axes.
-        updates (T): An element or slice for each of those vectors.
+        tensor (T): The array to start from, with at least one axis.
+        indices (Tindices): Coordinates in the first `depth` axes of the result, `[..., depth]`.
+        updates (T): A slice for each index. Its shape is `indices.shape[:-1] + result.shape[depth:]`.
         bad_indices_policy (string: "", "DEFAULT", "ERROR", "IGNORE"): With `IGNORE`, updates at coordinates out of range are skipped. Otherwise they are an error.
 
     Returns:
-        output (T)
+        output (T): The changed copy, shaped like `tensor`.
 
     Dtypes:
         T: number
@@ -4893,7 +4940,7 @@ def tensor_scatter_sub(
     Examples:
         tensor_scatter_sub([1, 2, 3], [[2], [2]], [10, 20])  # [1, 2, -27]
 
-    Op `TensorScatterSub`, defined at array/scattering.yaml:104.
+    Op `TensorScatterSub`, defined at array/scattering.yaml:108.
     """
     if (
         type(tensor) is ndarray
@@ -4931,13 +4978,13 @@ def tensor_scatter_update(
     Of several updates with the same coordinates the last one stays, and it alone has a gradient.
 
     Args:
-        tensor (T)
-        indices (Tindices): Each vector along the last axis holds coordinates in the leading axes.
-        updates (T): An element or slice for each of those vectors.
+        tensor (T): The array to start from, with at least one axis.
+        indices (Tindices): Coordinates in the first `depth` axes of the result, `[..., depth]`.
+        updates (T): A slice for each index. Its shape is `indices.shape[:-1] + result.shape[depth:]`.
         bad_indices_policy (string: "", "DEFAULT", "ERROR", "IGNORE"): With `IGNORE`, updates at coordinates out of range are skipped. Otherwise they are an error.
 
     Returns:
-        output (T)
+        output (T): The changed copy, shaped like `tensor`.
 
     Dtypes:
         T: any dtype
@@ -4951,7 +4998,7 @@ def tensor_scatter_update(
     Examples:
         tensor_scatter_update([1, 2, 3], [[2], [0]], [30, 10])  # [10, 2, 30]
 
-    Op `TensorScatterUpdate`, defined at array/scattering.yaml:73.
+    Op `TensorScatterUpdate`, defined at array/scattering.yaml:77.
     """
     if (
         type(tensor) is ndarray
@@ -4996,10 +5043,10 @@ def tensor_strided_slice_update(
 
     Args:
         input (T)
-        begin (Index)
-        end (Index)
-        strides (Index)
-        value (T)
+        begin (Index): A vector of where each entry of the index starts.
+        end (Index): Where each entry stops, which is not included. It is as long as `begin`.
+        strides (Index): The step of each entry, which must not be zero. It is as long as `begin`.
+        value (T): What to write. It must broadcast to the shape of the slice.
         begin_mask (int): Bit `i` leaves out `begin[i]`, as in `x[:n]`.
         end_mask (int): Bit `i` leaves out `end[i]`, as in `x[n:]`.
         ellipsis_mask (int): Bit `i` makes entry `i` a `...`. At most one may be set.
@@ -5007,7 +5054,7 @@ def tensor_strided_slice_update(
         shrink_axis_mask (int): Bit `i` makes entry `i` the single index `begin[i]`.
 
     Returns:
-        output (T)
+        output (T): The changed copy, shaped like `input`.
 
     Dtypes:
         T: any dtype
@@ -5019,7 +5066,7 @@ def tensor_strided_slice_update(
     Examples:
         tensor_strided_slice_update([1, 2, 3, 4], [0], [4], [2], 0)  # [0, 2, 0, 4]
 
-    Op `TensorStridedSliceUpdate`, defined at array/slicing.yaml:98.
+    Op `TensorStridedSliceUpdate`, defined at array/slicing.yaml:104.
     """
     if type(begin) is not ndarray:
         begin, end, strides = rt.all_as_indices((begin, end, strides), np.int64)
@@ -5042,7 +5089,7 @@ def tensor_strided_slice_update(
     ):
         try:
             if _defs.tensor_strided_slice_update_accepts(input, begin, end, strides, value, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask):
-                return rt.cast(_slicing.updated(input, _slicing.strided_index(begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask), value), input.dtype)
+                return rt.cast(_array_slicing.update_slice(input, _array_slicing.make_strided_index(begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask), value), input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.TENSOR_STRIDED_SLICE_UPDATE, (input, begin, end, strides, value), {"begin_mask": begin_mask, "end_mask": end_mask, "ellipsis_mask": ellipsis_mask, "new_axis_mask": new_axis_mask, "shrink_axis_mask": shrink_axis_mask}, name, device)
@@ -5058,10 +5105,10 @@ def tile(input: rt.Operand, multiples: rt.Operand, *, name: str | None = None, d
 
     Args:
         input (T)
-        multiples (Tmultiples)
+        multiples (Tmultiples): How many copies to make along each axis, `[rank]`.
 
     Returns:
-        output (T)
+        output (T): Its shape is that of `input` times `multiples`.
 
     Dtypes:
         T: any dtype
@@ -5073,7 +5120,7 @@ def tile(input: rt.Operand, multiples: rt.Operand, *, name: str | None = None, d
     Examples:
         tile([[1, 2]], [2, 2])  # [[1, 2, 1, 2], [1, 2, 1, 2]]
 
-    Op `Tile`, defined at array/shapes.yaml:118.
+    Op `Tile`, defined at array/shapes.yaml:122.
     """
     if type(multiples) is not ndarray:
         multiples = rt.as_indices(multiples, np.int64)
@@ -5086,7 +5133,7 @@ def tile(input: rt.Operand, multiples: rt.Operand, *, name: str | None = None, d
     ):
         try:
             if _defs.tile_accepts(input, multiples):
-                return rt.cast(_shaping.tile(input, multiples), input.dtype)
+                return rt.cast(_array_shapes.tile(input, multiples), input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.TILE, (input, multiples), {}, name, device)
@@ -5102,10 +5149,10 @@ def transpose(x: rt.Operand, perm: rt.Operand, *, name: str | None = None, devic
 
     Args:
         x (T)
-        perm (Tperm)
+        perm (Tperm): A vector that names each axis of `x` once.
 
     Returns:
-        y (T)
+        y (T): Its size along axis `i` is `x.shape[perm[i]]`.
 
     Dtypes:
         T: any dtype
@@ -5117,7 +5164,7 @@ def transpose(x: rt.Operand, perm: rt.Operand, *, name: str | None = None, devic
     Examples:
         transpose([[1, 2, 3]], [1, 0])  # [[1], [2], [3]]
 
-    Op `Transpose`, defined at array/shapes.yaml:141.
+    Op `Transpose`, defined at array/shapes.yaml:146.
     """
     if type(perm) is not ndarray:
         perm = rt.as_indices(perm, np.int64)
@@ -5130,7 +5177,7 @@ def transpose(x: rt.Operand, perm: rt.Operand, *, name: str | None = None, devic
     ):
         try:
             if _defs.transpose_accepts(x, perm):
-                return rt.cast(_shaping.transpose(x, perm), x.dtype)
+                return rt.cast(_array_shapes.transpose(x, perm), x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.TRANSPOSE, (x, perm), {}, name, device)
@@ -5151,12 +5198,12 @@ def unique(
     `y[idx]` is `x` again. Each NaN is distinct, and the two zeros are one. The gradient goes to first appearances.
 
     Args:
-        x (T)
+        x (T): A vector.
         out_idx (dtype: int32, int64)
 
     Returns:
-        y (T)
-        idx (out_idx)
+        y (T): The distinct elements, as a vector.
+        idx (out_idx): For each element of `x`, its position in `y`.
 
     Dtypes:
         T: floating, integer, bool, string
@@ -5178,7 +5225,7 @@ def unique(
     ):
         try:
             if _defs.unique_accepts(x, out_idx):
-                y, idx = _searching.unique(x)
+                y, idx = _array_searching.unique(x)
                 return _defs.UniqueOutput(rt.cast(y, x.dtype), rt.cast(idx, out_idx))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
@@ -5201,13 +5248,13 @@ def unique_v2(
     Gathering `idx` from `y` along that axis gives `x` again.
 
     Args:
-        x (T)
+        x (T): An array with at least one axis.
         axis (Taxis): A vector of one axis, which may be empty if `x` is a vector.
         out_idx (dtype: int32, int64)
 
     Returns:
-        y (T)
-        idx (out_idx)
+        y (T): The distinct slices, shaped like `x` along every other axis.
+        idx (out_idx): For each slice of `x`, its position in `y`, as a vector.
 
     Dtypes:
         T: floating, integer, bool, string
@@ -5219,7 +5266,7 @@ def unique_v2(
     Examples:
         unique_v2([[1, 2], [0, 5], [1, 2]], [0])  # y=[[1, 2], [0, 5]], idx=[0, 1, 0]
 
-    Op `UniqueV2`, defined at array/searching.yaml:75.
+    Op `UniqueV2`, defined at array/searching.yaml:80.
     """
     if type(axis) is not ndarray:
         axis = rt.as_indices(axis, np.int64)
@@ -5255,13 +5302,13 @@ def unique_with_counts(
     `y` and `idx` are those of `Unique`.
 
     Args:
-        x (T)
+        x (T): A vector.
         out_idx (dtype: int32, int64)
 
     Returns:
-        y (T)
-        idx (out_idx)
-        count (out_idx)
+        y (T): The distinct elements, as a vector.
+        idx (out_idx): For each element of `x`, its position in `y`.
+        count (out_idx): A vector of how often each entry of `y` occurs in `x`.
 
     Dtypes:
         T: floating, integer, bool, string
@@ -5272,7 +5319,7 @@ def unique_with_counts(
     Examples:
         unique_with_counts([7, 3, 7])  # y=[7, 3], idx=[0, 1, 0], count=[2, 1]
 
-    Op `UniqueWithCounts`, defined at array/searching.yaml:65.
+    Op `UniqueWithCounts`, defined at array/searching.yaml:67.
     """
     out_idx = rt.as_dtype_if_valid(out_idx)
     if (
@@ -5283,7 +5330,7 @@ def unique_with_counts(
     ):
         try:
             if _defs.unique_with_counts_accepts(x, out_idx):
-                y, idx, count = _searching.unique_with_counts(x)
+                y, idx, count = _array_searching.unique_with_counts(x)
                 return _defs.UniqueWithCountsOutput(rt.cast(y, x.dtype), rt.cast(idx, out_idx), rt.cast(count, out_idx))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
@@ -5306,14 +5353,14 @@ def unique_with_counts_v2(
     `y` and `idx` are those of `UniqueV2`.
 
     Args:
-        x (T)
+        x (T): An array with at least one axis.
         axis (Taxis): A vector of one axis, which may be empty if `x` is a vector.
         out_idx (dtype: int32, int64)
 
     Returns:
-        y (T)
-        idx (out_idx)
-        count (out_idx)
+        y (T): The distinct slices, shaped like `x` along every other axis.
+        idx (out_idx): For each slice of `x`, its position in `y`, as a vector.
+        count (out_idx): A vector of how often each entry of `y` occurs in `x`.
 
     Dtypes:
         T: floating, integer, bool, string
@@ -5325,7 +5372,7 @@ def unique_with_counts_v2(
     Examples:
         unique_with_counts_v2([[1, 2], [0, 5], [1, 2]], [0])  # y=[[1, 2], [0, 5]], idx=[0, 1, 0], count=[2, 1]
 
-    Op `UniqueWithCountsV2`, defined at array/searching.yaml:87.
+    Op `UniqueWithCountsV2`, defined at array/searching.yaml:94.
     """
     if type(axis) is not ndarray:
         axis = rt.as_indices(axis, np.int64)
@@ -5362,12 +5409,12 @@ def unpack(
     `Pack` undoes it.
 
     Args:
-        value (T)
+        value (T): An array whose size along `axis` is `num`.
         num (int): The size of that axis.
         axis (int)
 
     Returns:
-        output (list of T)
+        output (list of T): `num` arrays, each shaped like `value` without `axis`.
 
     Dtypes:
         T: any dtype
@@ -5379,7 +5426,7 @@ def unpack(
     Examples:
         unpack([[1, 2], [3, 4]], num=2, axis=1)  # [[1, 3], [2, 4]]
 
-    Op `Unpack`, defined at array/joining.yaml:28.
+    Op `Unpack`, defined at array/joining.yaml:30.
     """
     if (
         type(value) is ndarray
@@ -5393,7 +5440,7 @@ def unpack(
     ):
         try:
             if _defs.unpack_accepts(value, num, axis):
-                return rt.cast_list(_joining.unpack(value, axis), [value.dtype] * num)
+                return rt.cast_list(_array_joining.unpack(value, axis), [value.dtype] * num)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.UNPACK, (value,), {"num": num, "axis": axis}, name, device)
@@ -5414,11 +5461,11 @@ def unravel_index(
     The result has a row per axis. Positions count in row-major order, and must lie within the array.
 
     Args:
-        indices (Tidx)
+        indices (Tidx): Positions in the flattened array: a scalar, or a vector.
         dims (Tidx): The shape of the array.
 
     Returns:
-        output (Tidx)
+        output (Tidx): The coordinates, `[len(dims), *indices.shape]`.
 
     Dtypes:
         Tidx: int32, int64
@@ -5430,7 +5477,7 @@ def unravel_index(
     Examples:
         unravel_index([5, 1], [2, 3])  # [[1, 0], [2, 1]]
 
-    Op `UnravelIndex`, defined at array/searching.yaml:134.
+    Op `UnravelIndex`, defined at array/searching.yaml:148.
     """
     if (
         type(indices) is ndarray
@@ -5468,7 +5515,7 @@ def upper_bound(
         out_type (dtype: int32, int64)
 
     Returns:
-        output (out_type)
+        output (out_type): The positions within each row, shaped like `values`.
 
     Dtypes:
         T: floating, integer, bool, string
@@ -5481,7 +5528,7 @@ def upper_bound(
     Examples:
         upper_bound([[1, 3, 3, 5]], [[3, 0]])  # [[3, 0]]
 
-    Op `UpperBound`, defined at array/searching.yaml:126.
+    Op `UpperBound`, defined at array/searching.yaml:140.
     """
     out_type = rt.as_dtype_if_valid(out_type)
     if (
@@ -5494,7 +5541,7 @@ def upper_bound(
     ):
         try:
             if _defs.upper_bound_accepts(sorted_inputs, values, out_type):
-                return rt.cast(_searching.insertion_points(sorted_inputs, values, "right"), out_type)
+                return rt.cast(_array_searching.find_insertion_points(sorted_inputs, values, "right"), out_type)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.UPPER_BOUND, (sorted_inputs, values), {"out_type": out_type}, name, device)
@@ -5509,10 +5556,10 @@ def where(condition: rt.Operand, *, name: str | None = None, device: str | None 
     The result has a row per such element, in row-major order, and a column per axis. NaN is not zero.
 
     Args:
-        condition (T)
+        condition (T): An array with at least one axis.
 
     Returns:
-        index (int64)
+        index (int64): The coordinates, `[true elements, rank]`.
 
     Dtypes:
         T: number, bool
@@ -5523,7 +5570,7 @@ def where(condition: rt.Operand, *, name: str | None = None, device: str | None 
     Examples:
         where([[True, False], [False, True]])  # [[0, 0], [1, 1]]
 
-    Op `Where`, defined at array/gathering.yaml:93.
+    Op `Where`, defined at array/gathering.yaml:99.
     """
     if (
         type(condition) is ndarray
@@ -5533,7 +5580,7 @@ def where(condition: rt.Operand, *, name: str | None = None, device: str | None 
     ):
         try:
             if _defs.where_accepts(condition):
-                return rt.cast(_positions.nonzero_coordinates(condition), rt.as_dtype("int64"))
+                return rt.cast(_defs.where_kernel(condition), rt.as_dtype("int64"))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.WHERE, (condition,), {}, name, device)
@@ -5548,10 +5595,10 @@ def zeros_like(x: rt.Operand, *, name: str | None = None, device: str | None = N
     The zero of a string is the empty string, and that of a tensor list is a list of zeros.
 
     Args:
-        x (T)
+        x (T): The array whose shape and dtype to take. Its values are not read.
 
     Returns:
-        y (T)
+        y (T): Zeros, shaped like `x`.
 
     Dtypes:
         T: any dtype
@@ -5568,7 +5615,7 @@ def zeros_like(x: rt.Operand, *, name: str | None = None, device: str | None = N
         and device is None
     ):
         try:
-            return rt.cast(_filling.zeros_like(x), x.dtype)
+            return rt.cast(_array_filling.zeros_like(x), x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.ZEROS_LIKE, (x,), {}, name, device)

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from opwright import runtime as rt
 
-_bits = rt.LazyModule("opwright.kernels.bitwise.bits")
+_kernels = rt.LazyModule("opwright.kernels.bitwise.bits")
 
 
 # BitwiseAnd, defined at bitwise/bits.yaml:20
@@ -91,7 +91,7 @@ INVERT = rt.Op(
 
 # LeftShift, defined at bitwise/bits.yaml:49
 def left_shift_kernel(x: Any, y: Any) -> Any:
-    return np.left_shift(x, _bits.places(y))
+    return np.left_shift(x, _kernels.clip_shift(y))
 
 
 LEFT_SHIFT = rt.Op(
@@ -104,14 +104,14 @@ LEFT_SHIFT = rt.Op(
     traits=("elementwise", "thread_safe"),
     kernel=left_shift_kernel,
     examples=lambda: (rt.Example({"x": [1, -3], "y": 2}, {"z": [4, -12]}),),
-    externals=("numpy:left_shift", "opwright.kernels.bitwise.bits:places"),
+    externals=("numpy:left_shift", "opwright.kernels.bitwise.bits:clip_shift"),
     casts=True,
 )
 
 
 # PopulationCount, defined at bitwise/bits.yaml:65
 def population_count_kernel(x: Any) -> Any:
-    return np.bitwise_count(_bits.unsigned(x))
+    return np.bitwise_count(_kernels.view_as_unsigned(x))
 
 
 POPULATION_COUNT = rt.Op(
@@ -124,14 +124,14 @@ POPULATION_COUNT = rt.Op(
     traits=("elementwise", "thread_safe"),
     kernel=population_count_kernel,
     examples=lambda: (rt.Example({"x": rt.array([7, -1], "int16")}, {"y": [3, 16]}),),
-    externals=("numpy:bitwise_count", "opwright.kernels.bitwise.bits:unsigned"),
+    externals=("numpy:bitwise_count", "opwright.kernels.bitwise.bits:view_as_unsigned"),
     casts=True,
 )
 
 
 # RightShift, defined at bitwise/bits.yaml:57
 def right_shift_kernel(x: Any, y: Any) -> Any:
-    return np.right_shift(x, _bits.places(y))
+    return np.right_shift(x, _kernels.clip_shift(y))
 
 
 RIGHT_SHIFT = rt.Op(
@@ -144,6 +144,6 @@ RIGHT_SHIFT = rt.Op(
     traits=("elementwise", "thread_safe"),
     kernel=right_shift_kernel,
     examples=lambda: (rt.Example({"x": [5, -5], "y": 1}, {"z": [2, -3]}),),
-    externals=("numpy:right_shift", "opwright.kernels.bitwise.bits:places"),
+    externals=("numpy:right_shift", "opwright.kernels.bitwise.bits:clip_shift"),
     casts=True,
 )

@@ -10,15 +10,16 @@ from typing import Any
 
 from opwright import runtime as rt
 
-_control = rt.LazyModule("opwright.kernels.control_flow.functional")
+_control = rt.LazyModule("opwright.samples.control")
+_control_flow_functional = rt.LazyModule("opwright.kernels.control_flow.functional")
 _control_ops = rt.LazyModule("opwright.compilation.control_ops")
 _gradients = rt.LazyModule(".control_flow_grad", __package__)
-_samples_control = rt.LazyModule("opwright.samples.control")
+_kernels = rt.LazyModule("opwright.kernels.control_flow.effects")
 
 
 # Assert, defined at control_flow/effects.yaml:5
 def assert_kernel(condition: Any, data: Any, summarize: Any) -> Any:
-    return _control.check(condition, data, summarize)
+    return _kernels.check_condition(condition, data, summarize)
 
 
 def assert_accepts(condition: Any, data: Any, summarize: Any) -> Any:
@@ -38,19 +39,19 @@ ASSERT = rt.Op(
     ),
     examples=lambda: (rt.Example(doctest='>>> assert_(False, ["too large:", [7, 8]])\nTraceback (most recent call last):\nopwright.core.errors.OpValueError: Assert: assertion failed: [too large:] [7 8]'),),
     samples=lambda: [{"condition": {"value": True}}],
-    externals=("opwright.kernels.control_flow.functional:check",),
+    externals=("opwright.kernels.control_flow.effects:check_condition",),
 )
 
 
-# Case, defined at control_flow/functional.yaml:113
+# Case, defined at control_flow/functional.yaml:118
 def case_kernel(branch_index: Any, input: Any, Tout: Any, branches: Any, output_shapes: Any) -> Any:
-    return _control.results_of(_control.chosen_case(branch_index, branches), input, Tout)
+    return _control_flow_functional.call_function(_control_flow_functional.choose_branch(branch_index, branches), input, Tout)
 
 
 CASE = rt.Op(
     name="Case",
     category="control_flow",
-    location="control_flow/functional.yaml:113",
+    location="control_flow/functional.yaml:118",
     inputs=(rt.Argument("branch_index", "int32"), rt.Argument("input", "Tin", length="Tin")),
     outputs=(rt.Argument("output", "Tout", length="Tout"),),
     attrs=(
@@ -67,25 +68,25 @@ CASE = rt.Op(
     gradient=lambda: _gradients.CASE,
     tracing=lambda: _control_ops.trace_control_op,
     examples=lambda: (rt.Example(doctest='>>> case(-1, [4.0], ["float64"], [neg, sqrt])[0].item()\n2.0'),),
-    samples=lambda: _samples_control.case,
+    samples=lambda: _control.case,
     externals=(
         "opwright.compilation.control_ops:trace_control_op",
-        "opwright.kernels.control_flow.functional:chosen_case",
-        "opwright.kernels.control_flow.functional:results_of",
+        "opwright.kernels.control_flow.functional:call_function",
+        "opwright.kernels.control_flow.functional:choose_branch",
         "opwright.samples.control:case",
     ),
 )
 
 
-# If, defined at control_flow/functional.yaml:94
+# If, defined at control_flow/functional.yaml:99
 def if_kernel(cond: Any, input: Any, Tout: Any, then_branch: Any, else_branch: Any, output_shapes: Any) -> Any:
-    return _control.results_of(then_branch if _control.truth(cond) else else_branch, input, Tout)
+    return _control_flow_functional.call_function(then_branch if _control_flow_functional.is_true(cond) else else_branch, input, Tout)
 
 
 IF = rt.Op(
     name="If",
     category="control_flow",
-    location="control_flow/functional.yaml:94",
+    location="control_flow/functional.yaml:99",
     inputs=(rt.Argument("cond", "Tcond"), rt.Argument("input", "Tin", length="Tin")),
     outputs=(rt.Argument("output", "Tout", length="Tout"),),
     attrs=(
@@ -101,17 +102,17 @@ IF = rt.Op(
     gradient=lambda: _gradients.IF,
     tracing=lambda: _control_ops.trace_control_op,
     examples=lambda: (rt.Example(doctest='>>> if_(False, [0.0], ["float64"], neg, exp)[0].item()\n1.0'),),
-    samples=lambda: _samples_control.if_,
+    samples=lambda: _control.if_,
     externals=(
         "opwright.compilation.control_ops:trace_control_op",
-        "opwright.kernels.control_flow.functional:results_of",
-        "opwright.kernels.control_flow.functional:truth",
+        "opwright.kernels.control_flow.functional:call_function",
+        "opwright.kernels.control_flow.functional:is_true",
         "opwright.samples.control:if_",
     ),
 )
 
 
-# NoOp, defined at control_flow/effects.yaml:24
+# NoOp, defined at control_flow/effects.yaml:26
 def no_op_kernel() -> Any:
     return None
 
@@ -119,21 +120,21 @@ def no_op_kernel() -> Any:
 NO_OP = rt.Op(
     name="NoOp",
     category="control_flow",
-    location="control_flow/effects.yaml:24",
+    location="control_flow/effects.yaml:26",
     kernel=no_op_kernel,
     examples=lambda: (rt.Example(doctest=">>> no_op() is None\nTrue"),),
 )
 
 
-# PartitionedCall, defined at control_flow/functional.yaml:66
+# PartitionedCall, defined at control_flow/functional.yaml:71
 def partitioned_call_kernel(args: Any, Tout: Any, f: Any, config: Any, config_proto: Any, executor_type: Any) -> Any:
-    return _control.results_of(f, args, Tout)
+    return _control_flow_functional.call_function(f, args, Tout)
 
 
 PARTITIONED_CALL = rt.Op(
     name="PartitionedCall",
     category="control_flow",
-    location="control_flow/functional.yaml:66",
+    location="control_flow/functional.yaml:71",
     inputs=(rt.Argument("args", "Tin", length="Tin"),),
     outputs=(rt.Argument("output", "Tout", length="Tout"),),
     attrs=(
@@ -148,24 +149,24 @@ PARTITIONED_CALL = rt.Op(
     gradient=lambda: _gradients.PARTITIONED_CALL,
     tracing=lambda: _control_ops.trace_control_op,
     examples=lambda: (rt.Example(doctest='>>> partitioned_call([2.0], ["float64"], lambda x: x * x)[0].item()\n4.0'),),
-    samples=lambda: _samples_control.call,
+    samples=lambda: _control.call,
     externals=(
         "opwright.compilation.control_ops:trace_control_op",
-        "opwright.kernels.control_flow.functional:results_of",
+        "opwright.kernels.control_flow.functional:call_function",
         "opwright.samples.control:call",
     ),
 )
 
 
-# StatefulPartitionedCall, defined at control_flow/functional.yaml:75
+# StatefulPartitionedCall, defined at control_flow/functional.yaml:80
 def stateful_partitioned_call_kernel(args: Any, Tout: Any, f: Any, config: Any, config_proto: Any, executor_type: Any) -> Any:
-    return _control.results_of(f, args, Tout)
+    return _control_flow_functional.call_function(f, args, Tout)
 
 
 STATEFUL_PARTITIONED_CALL = rt.Op(
     name="StatefulPartitionedCall",
     category="control_flow",
-    location="control_flow/functional.yaml:75",
+    location="control_flow/functional.yaml:80",
     inputs=(rt.Argument("args", "Tin", length="Tin"),),
     outputs=(rt.Argument("output", "Tout", length="Tout"),),
     attrs=(
@@ -181,24 +182,24 @@ STATEFUL_PARTITIONED_CALL = rt.Op(
     gradient=lambda: _gradients.STATEFUL_PARTITIONED_CALL,
     tracing=lambda: _control_ops.trace_control_op,
     examples=lambda: (rt.Example(doctest='>>> stateful_partitioned_call([2.0], ["float64"], lambda x: x * x)[0].item()\n4.0'),),
-    samples=lambda: _samples_control.call,
+    samples=lambda: _control.call,
     externals=(
         "opwright.compilation.control_ops:trace_control_op",
-        "opwright.kernels.control_flow.functional:results_of",
+        "opwright.kernels.control_flow.functional:call_function",
         "opwright.samples.control:call",
     ),
 )
 
 
-# StatelessCase, defined at control_flow/functional.yaml:104
+# StatelessCase, defined at control_flow/functional.yaml:109
 def stateless_case_kernel(branch_index: Any, input: Any, Tout: Any, branches: Any, output_shapes: Any) -> Any:
-    return _control.results_of(_control.chosen_case(branch_index, branches), input, Tout)
+    return _control_flow_functional.call_function(_control_flow_functional.choose_branch(branch_index, branches), input, Tout)
 
 
 STATELESS_CASE = rt.Op(
     name="StatelessCase",
     category="control_flow",
-    location="control_flow/functional.yaml:104",
+    location="control_flow/functional.yaml:109",
     inputs=(rt.Argument("branch_index", "int32"), rt.Argument("input", "Tin", length="Tin")),
     outputs=(rt.Argument("output", "Tout", length="Tout"),),
     attrs=(
@@ -214,25 +215,25 @@ STATELESS_CASE = rt.Op(
     gradient=lambda: _gradients.STATELESS_CASE,
     tracing=lambda: _control_ops.trace_control_op,
     examples=lambda: (rt.Example(doctest='>>> stateless_case(1, [4.0], ["float64"], [neg, sqrt, exp])[0].item()\n2.0'),),
-    samples=lambda: _samples_control.case,
+    samples=lambda: _control.case,
     externals=(
         "opwright.compilation.control_ops:trace_control_op",
-        "opwright.kernels.control_flow.functional:chosen_case",
-        "opwright.kernels.control_flow.functional:results_of",
+        "opwright.kernels.control_flow.functional:call_function",
+        "opwright.kernels.control_flow.functional:choose_branch",
         "opwright.samples.control:case",
     ),
 )
 
 
-# StatelessIf, defined at control_flow/functional.yaml:85
+# StatelessIf, defined at control_flow/functional.yaml:90
 def stateless_if_kernel(cond: Any, input: Any, Tout: Any, then_branch: Any, else_branch: Any, output_shapes: Any) -> Any:
-    return _control.results_of(then_branch if _control.truth(cond) else else_branch, input, Tout)
+    return _control_flow_functional.call_function(then_branch if _control_flow_functional.is_true(cond) else else_branch, input, Tout)
 
 
 STATELESS_IF = rt.Op(
     name="StatelessIf",
     category="control_flow",
-    location="control_flow/functional.yaml:85",
+    location="control_flow/functional.yaml:90",
     inputs=(rt.Argument("cond", "Tcond"), rt.Argument("input", "Tin", length="Tin")),
     outputs=(rt.Argument("output", "Tout", length="Tout"),),
     attrs=(
@@ -247,25 +248,25 @@ STATELESS_IF = rt.Op(
     gradient=lambda: _gradients.STATELESS_IF,
     tracing=lambda: _control_ops.trace_control_op,
     examples=lambda: (rt.Example(doctest='>>> stateless_if(True, [2.0], ["float64"], neg, exp)[0].item()\n-2.0'),),
-    samples=lambda: _samples_control.if_,
+    samples=lambda: _control.if_,
     externals=(
         "opwright.compilation.control_ops:trace_control_op",
-        "opwright.kernels.control_flow.functional:results_of",
-        "opwright.kernels.control_flow.functional:truth",
+        "opwright.kernels.control_flow.functional:call_function",
+        "opwright.kernels.control_flow.functional:is_true",
         "opwright.samples.control:if_",
     ),
 )
 
 
-# StatelessWhile, defined at control_flow/functional.yaml:123
+# StatelessWhile, defined at control_flow/functional.yaml:128
 def stateless_while_kernel(input: Any, cond: Any, body: Any, output_shapes: Any, parallel_iterations: Any) -> Any:
-    return _control.loop(input, cond, body)
+    return _control_flow_functional.run_loop(input, cond, body)
 
 
 STATELESS_WHILE = rt.Op(
     name="StatelessWhile",
     category="control_flow",
-    location="control_flow/functional.yaml:123",
+    location="control_flow/functional.yaml:128",
     inputs=(rt.Argument("input", "T", length="T"),),
     outputs=(rt.Argument("output", "T", length="T"),),
     attrs=(
@@ -279,24 +280,24 @@ STATELESS_WHILE = rt.Op(
     gradient=lambda: _gradients.STATELESS_WHILE,
     tracing=lambda: _control_ops.trace_control_op,
     examples=lambda: (rt.Example(doctest=">>> stateless_while([1], lambda n: n < 100, lambda n: n * 3)[0].item()\n243"),),
-    samples=lambda: _samples_control.while_,
+    samples=lambda: _control.while_,
     externals=(
         "opwright.compilation.control_ops:trace_control_op",
-        "opwright.kernels.control_flow.functional:loop",
+        "opwright.kernels.control_flow.functional:run_loop",
         "opwright.samples.control:while_",
     ),
 )
 
 
-# While, defined at control_flow/functional.yaml:132
+# While, defined at control_flow/functional.yaml:137
 def while_kernel(input: Any, cond: Any, body: Any, output_shapes: Any, parallel_iterations: Any) -> Any:
-    return _control.loop(input, cond, body)
+    return _control_flow_functional.run_loop(input, cond, body)
 
 
 WHILE = rt.Op(
     name="While",
     category="control_flow",
-    location="control_flow/functional.yaml:132",
+    location="control_flow/functional.yaml:137",
     inputs=(rt.Argument("input", "T", length="T"),),
     outputs=(rt.Argument("output", "T", length="T"),),
     attrs=(
@@ -311,10 +312,10 @@ WHILE = rt.Op(
     gradient=lambda: _gradients.WHILE,
     tracing=lambda: _control_ops.trace_control_op,
     examples=lambda: (rt.Example(doctest=">>> while_([1], lambda n: n < 100, lambda n: n * 3)[0].item()\n243"),),
-    samples=lambda: _samples_control.while_,
+    samples=lambda: _control.while_,
     externals=(
         "opwright.compilation.control_ops:trace_control_op",
-        "opwright.kernels.control_flow.functional:loop",
+        "opwright.kernels.control_flow.functional:run_loop",
         "opwright.samples.control:while_",
     ),
 )

@@ -7,53 +7,53 @@ from __future__ import annotations
 from opwright import runtime as rt
 
 
-# Case, defined at control_flow/functional.yaml:113
+# Case, defined at control_flow/functional.yaml:118
 CASE: rt.Gradient = (
     None,
     None,
 )
 
 
-# If, defined at control_flow/functional.yaml:94
+# If, defined at control_flow/functional.yaml:99
 IF: rt.Gradient = (
     None,
     None,
 )
 
 
-# PartitionedCall, defined at control_flow/functional.yaml:66
+# PartitionedCall, defined at control_flow/functional.yaml:71
 PARTITIONED_CALL: rt.Gradient = (
     None,
 )
 
 
-# StatefulPartitionedCall, defined at control_flow/functional.yaml:75
+# StatefulPartitionedCall, defined at control_flow/functional.yaml:80
 STATEFUL_PARTITIONED_CALL: rt.Gradient = (
     None,
 )
 
 
-# StatelessCase, defined at control_flow/functional.yaml:104
+# StatelessCase, defined at control_flow/functional.yaml:109
 STATELESS_CASE: rt.Gradient = (
     None,
     None,
 )
 
 
-# StatelessIf, defined at control_flow/functional.yaml:85
+# StatelessIf, defined at control_flow/functional.yaml:90
 STATELESS_IF: rt.Gradient = (
     None,
     None,
 )
 
 
-# StatelessWhile, defined at control_flow/functional.yaml:123
+# StatelessWhile, defined at control_flow/functional.yaml:128
 STATELESS_WHILE: rt.Gradient = (
     None,
 )
 
 
-# While, defined at control_flow/functional.yaml:132
+# While, defined at control_flow/functional.yaml:137
 WHILE: rt.Gradient = (
     None,
 )

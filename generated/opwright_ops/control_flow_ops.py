@@ -12,7 +12,7 @@ from opwright import runtime as rt
 
 from . import control_flow_defs as _defs
 
-_control = rt.LazyModule("opwright.kernels.control_flow.functional")
+_kernels = rt.LazyModule("opwright.kernels.control_flow.effects")
 
 
 def assert_(
@@ -28,8 +28,8 @@ def assert_(
     It is stateful, so a compiled function keeps it though nothing uses a result.
 
     Args:
-        condition (bool)
-        data (list, of dtypes T)
+        condition (bool): A single boolean.
+        data (list, of dtypes T): The arrays that the error shows.
         summarize (int): How many elements of each array to show; negative for all.
 
     Dtypes:
@@ -57,7 +57,7 @@ def assert_(
     ):
         try:
             if _defs.assert_accepts(condition, data, summarize):
-                _control.check(condition, data, summarize)
+                _kernels.check_condition(condition, data, summarize)
                 return
         except rt.KERNEL_ERRORS as error:
             raise rt.failure(_defs.ASSERT, None, error) from error
@@ -83,13 +83,13 @@ def case(
 
     Args:
         branch_index (int32): An index out of range chooses the last branch.
-        input (list, of dtypes Tin)
+        input (list, of dtypes Tin): The arguments of the chosen branch.
         Tout (list[dtype]): The dtypes of the results.
         branches (list[function])
         output_shapes (list[shape]): A hint for other back ends; shapes are inferred.
 
     Returns:
-        output (list, of dtypes Tout)
+        output (list, of dtypes Tout): The results of the chosen branch.
 
     Dtypes:
         Tin: any dtype
@@ -101,7 +101,7 @@ def case(
         >>> case(-1, [4.0], ["float64"], [neg, sqrt])[0].item()
         2.0
 
-    Op `Case`, defined at control_flow/functional.yaml:113.
+    Op `Case`, defined at control_flow/functional.yaml:118.
     """
     return rt.call(_defs.CASE, (branch_index, input), {"Tout": Tout, "branches": branches, "output_shapes": output_shapes}, name, device)
 
@@ -126,14 +126,14 @@ def if_(
 
     Args:
         cond (Tcond): A scalar holds unless it is zero or empty text; anything else, unless it is empty.
-        input (list, of dtypes Tin)
+        input (list, of dtypes Tin): The arguments of the chosen branch.
         Tout (list[dtype]): The dtypes of the results.
         then_branch (function)
         else_branch (function)
         output_shapes (list[shape]): A hint for other back ends; shapes are inferred.
 
     Returns:
-        output (list, of dtypes Tout)
+        output (list, of dtypes Tout): The results of the chosen branch.
 
     Dtypes:
         Tcond: any dtype
@@ -143,7 +143,7 @@ def if_(
         >>> if_(False, [0.0], ["float64"], neg, exp)[0].item()
         1.0
 
-    Op `If`, defined at control_flow/functional.yaml:94.
+    Op `If`, defined at control_flow/functional.yaml:99.
     """
     return rt.call(_defs.IF, (cond, input), {"Tout": Tout, "then_branch": then_branch, "else_branch": else_branch, "output_shapes": output_shapes}, name, device)
 
@@ -160,7 +160,7 @@ def no_op(*, name: str | None = None, device: str | None = None) -> None:
         >>> no_op() is None
         True
 
-    Op `NoOp`, defined at control_flow/effects.yaml:24.
+    Op `NoOp`, defined at control_flow/effects.yaml:26.
     """
     if (
         () in _defs.NO_OP.direct
@@ -194,7 +194,7 @@ def partitioned_call(
     In a graph the function stays whole until it is inlined.
 
     Args:
-        args (list, of dtypes Tin)
+        args (list, of dtypes Tin): The arguments of `f`.
         Tout (list[dtype]): The dtypes of the results.
         f (function)
         config (string): A hint for other back ends; it has no effect.
@@ -202,7 +202,7 @@ def partitioned_call(
         executor_type (string): A hint for other back ends; it has no effect.
 
     Returns:
-        output (list, of dtypes Tout)
+        output (list, of dtypes Tout): The results of `f`.
 
     Dtypes:
         Tin: any dtype
@@ -211,7 +211,7 @@ def partitioned_call(
         >>> partitioned_call([2.0], ["float64"], lambda x: x * x)[0].item()
         4.0
 
-    Op `PartitionedCall`, defined at control_flow/functional.yaml:66.
+    Op `PartitionedCall`, defined at control_flow/functional.yaml:71.
     """
     return rt.call(_defs.PARTITIONED_CALL, (args,), {"Tout": Tout, "f": f, "config": config, "config_proto": config_proto, "executor_type": executor_type}, name, device)
 
@@ -235,7 +235,7 @@ def stateful_partitioned_call(
     In a graph the function stays whole until it is inlined.
 
     Args:
-        args (list, of dtypes Tin)
+        args (list, of dtypes Tin): The arguments of `f`.
         Tout (list[dtype]): The dtypes of the results.
         f (function)
         config (string): A hint for other back ends; it has no effect.
@@ -243,7 +243,7 @@ def stateful_partitioned_call(
         executor_type (string): A hint for other back ends; it has no effect.
 
     Returns:
-        output (list, of dtypes Tout)
+        output (list, of dtypes Tout): The results of `f`.
 
     Dtypes:
         Tin: any dtype
@@ -252,7 +252,7 @@ def stateful_partitioned_call(
         >>> stateful_partitioned_call([2.0], ["float64"], lambda x: x * x)[0].item()
         4.0
 
-    Op `StatefulPartitionedCall`, defined at control_flow/functional.yaml:75.
+    Op `StatefulPartitionedCall`, defined at control_flow/functional.yaml:80.
     """
     return rt.call(_defs.STATEFUL_PARTITIONED_CALL, (args,), {"Tout": Tout, "f": f, "config": config, "config_proto": config_proto, "executor_type": executor_type}, name, device)
 
@@ -276,13 +276,13 @@ def stateless_case(
 
     Args:
         branch_index (int32): An index out of range chooses the last branch.
-        input (list, of dtypes Tin)
+        input (list, of dtypes Tin): The arguments of the chosen branch.
         Tout (list[dtype]): The dtypes of the results.
         branches (list[function])
         output_shapes (list[shape]): A hint for other back ends; shapes are inferred.
 
     Returns:
-        output (list, of dtypes Tout)
+        output (list, of dtypes Tout): The results of the chosen branch.
 
     Dtypes:
         Tin: any dtype
@@ -294,7 +294,7 @@ def stateless_case(
         >>> stateless_case(1, [4.0], ["float64"], [neg, sqrt, exp])[0].item()
         2.0
 
-    Op `StatelessCase`, defined at control_flow/functional.yaml:104.
+    Op `StatelessCase`, defined at control_flow/functional.yaml:109.
     """
     return rt.call(_defs.STATELESS_CASE, (branch_index, input), {"Tout": Tout, "branches": branches, "output_shapes": output_shapes}, name, device)
 
@@ -319,14 +319,14 @@ def stateless_if(
 
     Args:
         cond (Tcond): A scalar holds unless it is zero or empty text; anything else, unless it is empty.
-        input (list, of dtypes Tin)
+        input (list, of dtypes Tin): The arguments of the chosen branch.
         Tout (list[dtype]): The dtypes of the results.
         then_branch (function)
         else_branch (function)
         output_shapes (list[shape]): A hint for other back ends; shapes are inferred.
 
     Returns:
-        output (list, of dtypes Tout)
+        output (list, of dtypes Tout): The results of the chosen branch.
 
     Dtypes:
         Tcond: any dtype
@@ -336,7 +336,7 @@ def stateless_if(
         >>> stateless_if(True, [2.0], ["float64"], neg, exp)[0].item()
         -2.0
 
-    Op `StatelessIf`, defined at control_flow/functional.yaml:85.
+    Op `StatelessIf`, defined at control_flow/functional.yaml:90.
     """
     return rt.call(_defs.STATELESS_IF, (cond, input), {"Tout": Tout, "then_branch": then_branch, "else_branch": else_branch, "output_shapes": output_shapes}, name, device)
 
@@ -366,7 +366,7 @@ def stateless_while(
         parallel_iterations (int): A hint for other back ends; iterations run in turn.
 
     Returns:
-        output (list, of dtypes T)
+        output (list, of dtypes T): The loop's variables once `cond` no longer holds.
 
     Dtypes:
         T: any dtype
@@ -375,7 +375,7 @@ def stateless_while(
         >>> stateless_while([1], lambda n: n < 100, lambda n: n * 3)[0].item()
         243
 
-    Op `StatelessWhile`, defined at control_flow/functional.yaml:123.
+    Op `StatelessWhile`, defined at control_flow/functional.yaml:128.
     """
     return rt.call(_defs.STATELESS_WHILE, (input,), {"cond": cond, "body": body, "output_shapes": output_shapes, "parallel_iterations": parallel_iterations}, name, device)
 
@@ -405,7 +405,7 @@ def while_(
         parallel_iterations (int): A hint for other back ends; iterations run in turn.
 
     Returns:
-        output (list, of dtypes T)
+        output (list, of dtypes T): The loop's variables once `cond` no longer holds.
 
     Dtypes:
         T: any dtype
@@ -414,7 +414,7 @@ def while_(
         >>> while_([1], lambda n: n < 100, lambda n: n * 3)[0].item()
         243
 
-    Op `While`, defined at control_flow/functional.yaml:132.
+    Op `While`, defined at control_flow/functional.yaml:137.
     """
     return rt.call(_defs.WHILE, (input,), {"cond": cond, "body": body, "output_shapes": output_shapes, "parallel_iterations": parallel_iterations}, name, device)
 

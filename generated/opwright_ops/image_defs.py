@@ -1060,7 +1060,7 @@ def resize_bilinear_shape(images: Any, size: Any, align_corners: Any, half_pixel
 
 
 def resize_bilinear_batching(images: Any, size: Any, align_corners: Any, half_pixel_centers: Any) -> Any:
-    return _batches.split(_raw.ResizeBilinear(_batches.joined(images), size, align_corners, half_pixel_centers), images)
+    return _batches.split_batch_axes(_raw.ResizeBilinear(_batches.merge_batch_axes(images), size, align_corners, half_pixel_centers), images)
 
 
 RESIZE_BILINEAR = rt.Op(
@@ -1094,8 +1094,8 @@ RESIZE_BILINEAR = rt.Op(
     externals=(
         "opwright.kernels.image.resizing:linear",
         "opwright.kernels.image.resizing:resize",
-        "opwright.rules.shared.batching:joined",
-        "opwright.rules.shared.batching:split",
+        "opwright.rules.shared.batching:merge_batch_axes",
+        "opwright.rules.shared.batching:split_batch_axes",
     ),
 )
 
@@ -1176,7 +1176,7 @@ def resize_nearest_neighbor_shape(images: Any, size: Any, align_corners: Any, ha
 
 
 def resize_nearest_neighbor_batching(images: Any, size: Any, align_corners: Any, half_pixel_centers: Any) -> Any:
-    return _batches.split(_raw.ResizeNearestNeighbor(_batches.joined(images), size, align_corners, half_pixel_centers), images)
+    return _batches.split_batch_axes(_raw.ResizeNearestNeighbor(_batches.merge_batch_axes(images), size, align_corners, half_pixel_centers), images)
 
 
 RESIZE_NEAREST_NEIGHBOR = rt.Op(
@@ -1208,8 +1208,8 @@ RESIZE_NEAREST_NEIGHBOR = rt.Op(
     samples=lambda: [{"images": {"shape": (2, 3, 4, 2)}, "size": {"choices": [[5, 3], [1, 7]]}, "half_pixel_centers": {"value": False}}, {"images": {"shape": (2, 3, 4, 2)}, "size": {"choices": [[5, 3], [1, 7]]}, "align_corners": {"value": False}, "half_pixel_centers": {"value": True}}],
     externals=(
         "opwright.kernels.image.resizing:resize_nearest",
-        "opwright.rules.shared.batching:joined",
-        "opwright.rules.shared.batching:split",
+        "opwright.rules.shared.batching:merge_batch_axes",
+        "opwright.rules.shared.batching:split_batch_axes",
     ),
 )
 

@@ -10,9 +10,9 @@ from typing import Any
 
 from opwright import runtime as rt
 
-_checkpoints = rt.LazyModule("opwright.kernels.io.checkpoints")
-_confinement = rt.LazyModule("opwright.kernels.io.confinement")
 _files = rt.LazyModule("opwright.samples.files")
+_io_checkpoints = rt.LazyModule("opwright.kernels.io.checkpoints")
+_kernels = rt.LazyModule("opwright.kernels.io.confinement")
 _raw = rt.LazyModule(".raw", __package__)
 
 
@@ -22,7 +22,7 @@ def confined_path_decomposition(path: Any, folders: Any) -> Any:
 
 
 def confined_path_kernel(path: Any, folders: Any) -> Any:
-    return _confinement.confined(path, folders)
+    return _kernels.check_paths(path, folders)
 
 
 def confined_path_shape(path: Any, folders: Any) -> Any:
@@ -42,13 +42,13 @@ CONFINED_PATH = rt.Op(
     shape=confined_path_shape,
     examples=lambda: (rt.Example({"path": ["/models/words.txt"], "folders": ("/models",)}, {"allowed": ["/models/words.txt"]}),),
     samples=lambda: _files.confined_path,
-    externals=("opwright.kernels.io.confinement:confined", "opwright.samples.files:confined_path"),
+    externals=("opwright.kernels.io.confinement:check_paths", "opwright.samples.files:confined_path"),
 )
 
 
-# MergeV2Checkpoints, defined at io/checkpoints.yaml:54
+# MergeV2Checkpoints, defined at io/checkpoints.yaml:62
 def merge_v2_checkpoints_kernel(checkpoint_prefixes: Any, destination_prefix: Any, delete_old_dirs: Any, allow_missing_files: Any) -> Any:
-    return _checkpoints.merge(checkpoint_prefixes, destination_prefix, delete_old_dirs, allow_missing_files)
+    return _io_checkpoints.merge(checkpoint_prefixes, destination_prefix, delete_old_dirs, allow_missing_files)
 
 
 def merge_v2_checkpoints_accepts(checkpoint_prefixes: Any, destination_prefix: Any, delete_old_dirs: Any, allow_missing_files: Any) -> Any:
@@ -61,7 +61,7 @@ def merge_v2_checkpoints_accepts(checkpoint_prefixes: Any, destination_prefix: A
 MERGE_V2_CHECKPOINTS = rt.Op(
     name="MergeV2Checkpoints",
     category="io",
-    location="io/checkpoints.yaml:54",
+    location="io/checkpoints.yaml:62",
     inputs=(
         rt.Argument("checkpoint_prefixes", "string", path="write"),
         rt.Argument("destination_prefix", "string", path="write"),
@@ -82,19 +82,19 @@ MERGE_V2_CHECKPOINTS = rt.Op(
 )
 
 
-# RestoreV2, defined at io/checkpoints.yaml:37
+# RestoreV2, defined at io/checkpoints.yaml:41
 def restore_v2_kernel(prefix: Any, tensor_names: Any, shape_and_slices: Any, dtypes: Any) -> Any:
-    return _checkpoints.restore(prefix, tensor_names, shape_and_slices, dtypes)
+    return _io_checkpoints.restore(prefix, tensor_names, shape_and_slices, dtypes)
 
 
 def restore_v2_shape(prefix: Any, tensor_names: Any, shape_and_slices: Any, dtypes: Any) -> Any:
-    return _checkpoints.restored_shapes(rt.shapes.value_of(shape_and_slices))
+    return _io_checkpoints.restored_shapes(rt.shapes.value_of(shape_and_slices))
 
 
 RESTORE_V2 = rt.Op(
     name="RestoreV2",
     category="io",
-    location="io/checkpoints.yaml:37",
+    location="io/checkpoints.yaml:41",
     inputs=(
         rt.Argument("prefix", "string", path="read"),
         rt.Argument("tensor_names", "string"),
@@ -121,7 +121,7 @@ RESTORE_V2 = rt.Op(
 
 # SaveV2, defined at io/checkpoints.yaml:22
 def save_v2_kernel(prefix: Any, tensor_names: Any, shape_and_slices: Any, tensors: Any) -> Any:
-    return _checkpoints.save(prefix, tensor_names, shape_and_slices, tensors)
+    return _io_checkpoints.save(prefix, tensor_names, shape_and_slices, tensors)
 
 
 def save_v2_accepts(prefix: Any, tensor_names: Any, shape_and_slices: Any, tensors: Any) -> Any:

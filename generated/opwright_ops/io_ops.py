@@ -11,8 +11,8 @@ from opwright import runtime as rt
 
 from . import io_defs as _defs
 
-_checkpoints = rt.LazyModule("opwright.kernels.io.checkpoints")
-_confinement = rt.LazyModule("opwright.kernels.io.confinement")
+_io_checkpoints = rt.LazyModule("opwright.kernels.io.checkpoints")
+_kernels = rt.LazyModule("opwright.kernels.io.confinement")
 
 
 def confined_path(
@@ -28,11 +28,11 @@ def confined_path(
     running, or if it lies inside one of `folders` once links are followed.
 
     Args:
-        path (string)
+        path (string): The paths to check, in any shape.
         folders (list[string]): Absolute paths without links. A path that is written to has none.
 
     Returns:
-        allowed (string)
+        allowed (string): The same paths.
 
     Examples:
         confined_path(["/models/words.txt"], folders=["/models"])  # ["/models/words.txt"]
@@ -50,7 +50,7 @@ def confined_path(
     ):
         try:
             folders = tuple(folders)
-            return rt.cast(_confinement.confined(path, folders), rt.as_dtype("string"))
+            return rt.cast(_kernels.check_paths(path, folders), rt.as_dtype("string"))
         except rt.KERNEL_ERRORS as error:
             raise rt.failure(_defs.CONFINED_PATH, None, error) from error
     return rt.call(_defs.CONFINED_PATH, (path,), {"folders": folders}, name, device)
@@ -73,7 +73,7 @@ def merge_v2_checkpoints(
     They may hold different slices of a tensor, but not the same tensor. They are removed afterwards.
 
     Args:
-        checkpoint_prefixes (string, a path to write)
+        checkpoint_prefixes (string, a path to write): A vector of the prefixes of the checkpoints to join.
         destination_prefix (string, a path to write): The path that the checkpoint's files start with, before `.index` and `.data-*`.
         delete_old_dirs (bool): Whether to remove their folders too, if that leaves them empty.
         allow_missing_files (bool): Whether to skip a prefix that has no checkpoint.
@@ -90,7 +90,7 @@ def merge_v2_checkpoints(
         ...     restore_v2(f"{folder}/model", ["w"], [""], ["float64"])
         [array([1., 2.])]
 
-    Op `MergeV2Checkpoints`, defined at io/checkpoints.yaml:54.
+    Op `MergeV2Checkpoints`, defined at io/checkpoints.yaml:62.
     """
     if (
         type(checkpoint_prefixes) is ndarray
@@ -106,7 +106,7 @@ def merge_v2_checkpoints(
     ):
         try:
             if _defs.merge_v2_checkpoints_accepts(checkpoint_prefixes, destination_prefix, delete_old_dirs, allow_missing_files):
-                _checkpoints.merge(checkpoint_prefixes, destination_prefix, delete_old_dirs, allow_missing_files)
+                _io_checkpoints.merge(checkpoint_prefixes, destination_prefix, delete_old_dirs, allow_missing_files)
                 return
         except rt.KERNEL_ERRORS as error:
             raise rt.failure(_defs.MERGE_V2_CHECKPOINTS, None, error) from error
@@ -131,12 +131,12 @@ def restore_v2(
 
     Args:
         prefix (string, a path to read): The path that the checkpoint's files start with, before `.index` and `.data-*`.
-        tensor_names (string)
+        tensor_names (string): A vector of each tensor's name in the checkpoint.
         shape_and_slices (string): Per tensor, an empty string for all of it, or its whole shape and then per axis `start,length` or `-` for all. So `4 6 0,2:-` is the first two rows of a 4 by 6 matrix.
         dtypes (list[dtype]): The dtypes that the tensors were saved with.
 
     Returns:
-        tensors (list, of dtypes dtypes)
+        tensors (list, of dtypes dtypes): For each name, the tensor or the slice of it that was asked for.
 
     Requires:
         there must be one prefix
@@ -149,7 +149,7 @@ def restore_v2(
         ...     restore_v2(f"{folder}/model", ["w"], ["3 1,2"], ["float64"])
         [array([2., 3.])]
 
-    Op `RestoreV2`, defined at io/checkpoints.yaml:37.
+    Op `RestoreV2`, defined at io/checkpoints.yaml:41.
     """
     return rt.call(_defs.RESTORE_V2, (prefix, tensor_names, shape_and_slices), {"dtypes": dtypes}, name, device)
 
@@ -172,9 +172,9 @@ def save_v2(
 
     Args:
         prefix (string, a path to write): The path that the checkpoint's files start with, before `.index` and `.data-*`.
-        tensor_names (string)
+        tensor_names (string): A vector of each tensor's name in the checkpoint.
         shape_and_slices (string): Per tensor, an empty string for all of it, or its whole shape and then per axis `start,length` or `-` for all. So `4 6 0,2:-` is the first two rows of a 4 by 6 matrix.
-        tensors (list, of dtypes dtypes)
+        tensors (list, of dtypes dtypes): The arrays to write, one for each name.
 
     Dtypes:
         dtypes: any dtype
@@ -209,7 +209,7 @@ def save_v2(
     ):
         try:
             if _defs.save_v2_accepts(prefix, tensor_names, shape_and_slices, tensors):
-                _checkpoints.save(prefix, tensor_names, shape_and_slices, tensors)
+                _io_checkpoints.save(prefix, tensor_names, shape_and_slices, tensors)
                 return
         except rt.KERNEL_ERRORS as error:
             raise rt.failure(_defs.SAVE_V2, None, error) from error

@@ -314,7 +314,7 @@ LOG_MATRIX_DETERMINANT = rt.Op(
         "opwright.kernels.linalg.matrix_functions:log_determinant",
         "opwright.rules.shared.matrices:imaginary_part",
         "opwright.rules.shared.matrices:real_part",
-        "opwright.rules.shared.matrices:scaled",
+        "opwright.rules.shared.matrices:scale_matrices",
     ),
     result_type=LogMatrixDeterminantOutput,
 )
@@ -506,7 +506,7 @@ MATRIX_DETERMINANT = rt.Op(
     externals=(
         "opwright.kernels.linalg.matrix_functions:determinant",
         "opwright.rules.shared.matrices:adjoint",
-        "opwright.rules.shared.matrices:scaled",
+        "opwright.rules.shared.matrices:scale_matrices",
     ),
 )
 
@@ -732,7 +732,7 @@ def matrix_triangular_solve_shape(matrix: Any, rhs: Any, lower: Any, adjoint: An
 
 
 def matrix_triangular_solve_wide_batching(matrix: Any, rhs: Any, lower: Any, adjoint: Any) -> Any:
-    return _raw.MatrixTriangularSolve(_batches.aligned(matrix, _fx.rank(rhs)), _batches.aligned(rhs, _fx.rank(matrix)), lower, adjoint)
+    return _raw.MatrixTriangularSolve(_batches.align_rank(matrix, _fx.rank(rhs)), _batches.align_rank(rhs, _fx.rank(matrix)), lower, adjoint)
 
 
 def matrix_triangular_solve_batching(matrix: Any, rhs: Any, lower: Any, adjoint: Any) -> Any:
@@ -767,7 +767,7 @@ MATRIX_TRIANGULAR_SOLVE = rt.Op(
     externals=(
         "opwright.kernels.linalg.solves:triangular",
         "opwright.rules.linalg.solves:triangular",
-        "opwright.rules.shared.batching:aligned",
+        "opwright.rules.shared.batching:align_rank",
     ),
 )
 

@@ -64,7 +64,7 @@ LAPACK_SINGULAR_VECTORS: rt.Gradient = (
 def log_matrix_determinant_vjp_input(grad: Any, input: Any, sign: Any, log_abs_determinant: Any) -> Any:
     of_size = _matrices.real_part(grad.log_abs_determinant)
     of_log = _raw.AddV2(of_size, _matrices.imaginary_part(_raw.Mul(_fx.conj(sign), grad.sign))) if rt.among(input.dtype, ("complex",)) else of_size
-    return _matrices.scaled(_raw.MatrixInverse(input, True), of_log)
+    return _matrices.scale_matrices(_raw.MatrixInverse(input, True), of_log)
 
 
 LOG_MATRIX_DETERMINANT: rt.Gradient = (
@@ -109,7 +109,7 @@ MATRIX_ADJUGATE_SLOPE: rt.Gradient = (
 
 # MatrixDeterminant, defined at linalg/matrix_functions.yaml:59
 def matrix_determinant_vjp_input(grad: Any, input: Any, output: Any) -> Any:
-    return _matrices.scaled(_matrices.adjoint(_raw.MatrixAdjugate(input)), grad)
+    return _matrices.scale_matrices(_matrices.adjoint(_raw.MatrixAdjugate(input)), grad)
 
 
 MATRIX_DETERMINANT: rt.Gradient = (

@@ -11,12 +11,12 @@ from typing import Any
 from opwright import runtime as rt
 
 _gradients = rt.LazyModule(".logging_grad", __package__)
-_printing = rt.LazyModule("opwright.kernels.logging.printing")
+_kernels = rt.LazyModule("opwright.kernels.logging.printing")
 
 
 # Print, defined at logging/printing.yaml:5
 def print_kernel(input: Any, data: Any, message: Any, first_n: Any, summarize: Any) -> Any:
-    return _printing.passed(input, data, message, summarize) if first_n else input
+    return _kernels.print_and_return(input, data, message, summarize) if first_n else input
 
 
 def print_shape(input: Any, data: Any, message: Any, first_n: Any, summarize: Any) -> Any:
@@ -42,13 +42,13 @@ PRINT = rt.Op(
     gradient=lambda: _gradients.PRINT,
     examples=lambda: (rt.Example({"input": [1.5], "data": [[7, 8]], "first_n": 0}, {"output": [1.5]}),),
     samples=lambda: [{"first_n": {"value": 0}}],
-    externals=("opwright.kernels.logging.printing:passed",),
+    externals=("opwright.kernels.logging.printing:print_and_return",),
 )
 
 
-# PrintV2, defined at logging/printing.yaml:26
+# PrintV2, defined at logging/printing.yaml:28
 def print_v2_kernel(input: Any, output_stream: Any, end: Any) -> Any:
-    return _printing.write(input.item(), end, output_stream)
+    return _kernels.write_text(input.item(), end, output_stream)
 
 
 def print_v2_accepts(input: Any, output_stream: Any, end: Any) -> Any:
@@ -58,7 +58,7 @@ def print_v2_accepts(input: Any, output_stream: Any, end: Any) -> Any:
 PRINT_V2 = rt.Op(
     name="PrintV2",
     category="logging",
-    location="logging/printing.yaml:26",
+    location="logging/printing.yaml:28",
     inputs=(rt.Argument("input", "string"),),
     attrs=(
         rt.Attr("output_stream", "string", default="stderr", allowed=("stdout", "stderr", "log(info)", "log(warning)", "log(error)")),
@@ -71,13 +71,13 @@ PRINT_V2 = rt.Op(
     ),
     examples=lambda: (rt.Example(doctest='>>> print_v2(string_format([[1, 2]], "sizes: %s"), "stdout")\nsizes: [1 2]'),),
     samples=lambda: [{"input": {"value": ""}, "end": {"value": ""}}],
-    externals=("opwright.kernels.logging.printing:write",),
+    externals=("opwright.kernels.logging.printing:write_text",),
 )
 
 
-# StringFormat, defined at logging/printing.yaml:44
+# StringFormat, defined at logging/printing.yaml:47
 def string_format_kernel(inputs: Any, template: Any, placeholder: Any, summarize: Any) -> Any:
-    return _printing.formatted(inputs, template, placeholder, summarize)
+    return _kernels.fill_template(inputs, template, placeholder, summarize)
 
 
 def string_format_shape(inputs: Any, template: Any, placeholder: Any, summarize: Any) -> Any:
@@ -87,7 +87,7 @@ def string_format_shape(inputs: Any, template: Any, placeholder: Any, summarize:
 STRING_FORMAT = rt.Op(
     name="StringFormat",
     category="logging",
-    location="logging/printing.yaml:44",
+    location="logging/printing.yaml:47",
     inputs=(rt.Argument("inputs", "T", length="T"),),
     outputs=(rt.Argument("output", "string"),),
     attrs=(
@@ -100,5 +100,5 @@ STRING_FORMAT = rt.Op(
     shape=string_format_shape,
     examples=lambda: (rt.Example({"inputs": [[1, 2, 3, 4]], "template": "x = %s", "summarize": 1}, {"output": "x = [1 ... 4]"}),),
     samples=lambda: [{"inputs": [{"shape": (2, 3)}]}],
-    externals=("opwright.kernels.logging.printing:formatted",),
+    externals=("opwright.kernels.logging.printing:fill_template",),
 )

@@ -12,7 +12,7 @@ from opwright import runtime as rt
 
 from . import logging_defs as _defs
 
-_printing = rt.LazyModule("opwright.kernels.logging.printing")
+_kernels = rt.LazyModule("opwright.kernels.logging.printing")
 
 
 def print(
@@ -28,8 +28,8 @@ def print(
     """Returns `input`, and writes a line that shows `data` to standard error.
 
     Args:
-        input (T)
-        data (list, of dtypes U)
+        input (T): The array to pass on. It is not shown.
+        data (list, of dtypes U): The arrays to show.
         message (string): What the line starts with.
         first_n (int): With 0 nothing is written; any other number writes on every call.
         summarize (int): How many elements of each array to show; negative for all.
@@ -81,7 +81,7 @@ def print_v2(
     The streams named after levels of logging are standard error. It cannot write to a file.
 
     Args:
-        input (string)
+        input (string): The text, a scalar.
         output_stream (string: "stdout", "stderr", "log(info)", "log(warning)", "log(error)")
         end (string): What is written after it.
 
@@ -92,7 +92,7 @@ def print_v2(
         >>> print_v2(string_format([[1, 2]], "sizes: %s"), "stdout")
         sizes: [1 2]
 
-    Op `PrintV2`, defined at logging/printing.yaml:26.
+    Op `PrintV2`, defined at logging/printing.yaml:28.
     """
     if (
         type(input) is ndarray
@@ -131,13 +131,13 @@ def string_format(
     Rows are written in brackets, and strings in quotes.
 
     Args:
-        inputs (list, of dtypes T)
+        inputs (list, of dtypes T): One array for each placeholder.
         template (string)
         placeholder (string)
         summarize (int): How many elements to show at each end of an axis; negative for all.
 
     Returns:
-        output (string)
+        output (string): The filled template, a scalar.
 
     Dtypes:
         T: any dtype
@@ -145,7 +145,7 @@ def string_format(
     Examples:
         string_format([[1, 2, 3, 4]], template="x = %s", summarize=1)  # "x = [1 ... 4]"
 
-    Op `StringFormat`, defined at logging/printing.yaml:44.
+    Op `StringFormat`, defined at logging/printing.yaml:47.
     """
     if type(inputs) is tuple:
         inputs = [*inputs]
@@ -158,7 +158,7 @@ def string_format(
         and device is None
     ):
         try:
-            return rt.cast(_printing.formatted(inputs, template, placeholder, summarize), rt.as_dtype("string"))
+            return rt.cast(_kernels.fill_template(inputs, template, placeholder, summarize), rt.as_dtype("string"))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.STRING_FORMAT, (inputs,), {"template": template, "placeholder": placeholder, "summarize": summarize}, name, device)

@@ -15,30 +15,32 @@ from opwright.runtime import formulas as _fx
 
 _arithmetic = rt.LazyModule("opwright.kernels.math.arithmetic")
 _axes = rt.LazyModule("opwright.kernels.shared.axes")
-_batches = rt.LazyModule("opwright.rules.shared.batching")
-_casting = rt.LazyModule("opwright.kernels.math.casting")
-_checks = rt.LazyModule("opwright.kernels.math.numpy")
-_constants = rt.LazyModule("opwright.kernels.shared.constants")
-_counting = rt.LazyModule("opwright.kernels.math.counting")
-_exponentials = rt.LazyModule("opwright.kernels.math.exponentials")
-_functions = rt.LazyModule("opwright.kernels.math.error_functions")
-_gamma = rt.LazyModule("opwright.kernels.math.gamma")
+_batching = rt.LazyModule("opwright.rules.shared.batching")
+_complex_numbers = rt.LazyModule("opwright.kernels.shared.complex_numbers")
 _gradients = rt.LazyModule(".math_grad", __package__)
-_incomplete = rt.LazyModule("opwright.kernels.math.incomplete_gamma")
-_interpolation = rt.LazyModule("opwright.kernels.shared.interpolation")
-_math_segments = rt.LazyModule("opwright.rules.math.segments")
-_matmul = rt.LazyModule("opwright.kernels.math.matmul")
-_polynomial_rules = rt.LazyModule("opwright.rules.math.polynomials")
-_polynomials = rt.LazyModule("opwright.kernels.math.polynomials")
+_kernels = rt.LazyModule("opwright.kernels.math.casting")
+_math_comparisons = rt.LazyModule("opwright.kernels.math.comparisons")
+_math_counting = rt.LazyModule("opwright.kernels.math.counting")
+_math_division = rt.LazyModule("opwright.kernels.math.division")
+_math_error_functions = rt.LazyModule("opwright.kernels.math.error_functions")
+_math_exponentials = rt.LazyModule("opwright.kernels.math.exponentials")
+_math_exponentials_module = rt.LazyModule("opwright.rules.math.exponentials")
+_math_gamma = rt.LazyModule("opwright.kernels.math.gamma")
+_math_incomplete_gamma = rt.LazyModule("opwright.kernels.math.incomplete_gamma")
+_math_matmul = rt.LazyModule("opwright.kernels.math.matmul")
+_math_polynomials = rt.LazyModule("opwright.kernels.math.polynomials")
+_math_reductions = rt.LazyModule("opwright.kernels.math.reductions")
+_math_scans = rt.LazyModule("opwright.kernels.math.scans")
+_math_scans_module = rt.LazyModule("opwright.rules.math.scans")
+_math_segments = rt.LazyModule("opwright.kernels.math.segments")
+_math_segments_module = rt.LazyModule("opwright.rules.math.segments")
+_math_selection = rt.LazyModule("opwright.kernels.math.selection")
+_math_sequences = rt.LazyModule("opwright.kernels.math.sequences")
+_math_sparse_segments = rt.LazyModule("opwright.kernels.math.sparse_segments")
+_math_trigonometry = rt.LazyModule("opwright.rules.math.trigonometry")
+_piecewise = rt.LazyModule("opwright.kernels.shared.piecewise")
 _raw = rt.LazyModule(".raw", __package__)
-_reductions = rt.LazyModule("opwright.kernels.math.reductions")
-_rules = rt.LazyModule("opwright.rules.math.scans")
-_scans = rt.LazyModule("opwright.kernels.math.scans")
-_segments = rt.LazyModule("opwright.kernels.math.segments")
-_selection = rt.LazyModule("opwright.kernels.math.selection")
-_sequences = rt.LazyModule("opwright.kernels.math.sequences")
-_shaping = rt.LazyModule("opwright.kernels.array.shapes")
-_slopes = rt.LazyModule("opwright.rules.math.exponentials")
+_rules = rt.LazyModule("opwright.rules.math.polynomials")
 _special = rt.LazyModule("scipy.special")
 
 
@@ -99,7 +101,7 @@ ACOS = rt.Op(
     gradient=lambda: _gradients.ACOS,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [1.570796327, 0.0]}),),
     samples=lambda: [{"x": {"range": (-0.8, 0.8)}}],
-    externals=("numpy.arccos", "numpy:arccos", "opwright.rules.math.exponentials:cosine_from_sine"),
+    externals=("numpy.arccos", "numpy:arccos", "opwright.rules.math.trigonometry:cosine_from_sine"),
 )
 
 
@@ -119,7 +121,7 @@ ACOSH = rt.Op(
     gradient=lambda: _gradients.ACOSH,
     examples=lambda: (rt.Example({"x": [1.0, 2.0]}, {"y": [0.0, 1.316957897]}),),
     samples=lambda: [{"x": {"range": (1.2, 3.0)}}],
-    externals=("numpy.arccosh", "numpy:arccosh", "opwright.rules.math.exponentials:plus_one"),
+    externals=("numpy.arccosh", "numpy:arccosh", "opwright.rules.math.trigonometry:add_one"),
 )
 
 
@@ -147,7 +149,7 @@ def add_integer_decomposition(x: Any, y: Any) -> Any:
 
 
 def add_integer_kernel(x: Any, y: Any) -> Any:
-    return _casting.add_integer(x, y)
+    return _kernels.add_integer(x, y)
 
 
 ADD_INTEGER = rt.Op(
@@ -218,9 +220,9 @@ ADD_V2 = rt.Op(
 )
 
 
-# All, defined at math/reductions.yaml:129
+# All, defined at math/reductions.yaml:132
 def all_kernel(input: Any, axis: Any, keep_dims: Any) -> Any:
-    return _reductions.reduce_over(np.logical_and, input, _axes.listed(axis), keep_dims, True)
+    return _math_reductions.reduce_over(np.logical_and, input, _axes.to_axis_tuple(axis), keep_dims, True)
 
 
 def all_accepts(input: Any, axis: Any, keep_dims: Any) -> Any:
@@ -228,7 +230,7 @@ def all_accepts(input: Any, axis: Any, keep_dims: Any) -> Any:
 
 
 def all_shape(input: Any, axis: Any, keep_dims: Any) -> Any:
-    return _axes.reduced(input.shape, rt.shapes.value_of(axis), keep_dims)
+    return _axes.reduce_shape(input.shape, rt.shapes.value_of(axis), keep_dims)
 
 
 def all_batching(input: Any, axis: Any, keep_dims: Any) -> Any:
@@ -238,7 +240,7 @@ def all_batching(input: Any, axis: Any, keep_dims: Any) -> Any:
 ALL = rt.Op(
     name="All",
     category="math",
-    location="math/reductions.yaml:129",
+    location="math/reductions.yaml:132",
     inputs=(
         rt.Argument("input", "bool"),
         rt.Argument("reduction_indices", "Tidx", static=True, parameter="axis"),
@@ -260,8 +262,8 @@ ALL = rt.Op(
         "numpy:logical_and",
         "opwright.kernels.math.reductions:reduce_over",
         "opwright.kernels.shared.axes:are_distinct",
-        "opwright.kernels.shared.axes:listed",
-        "opwright.kernels.shared.axes:reduced",
+        "opwright.kernels.shared.axes:reduce_shape",
+        "opwright.kernels.shared.axes:to_axis_tuple",
     ),
 )
 
@@ -297,9 +299,9 @@ ANGLE = rt.Op(
 )
 
 
-# Any, defined at math/reductions.yaml:138
+# Any, defined at math/reductions.yaml:141
 def any_kernel(input: Any, axis: Any, keep_dims: Any) -> Any:
-    return _reductions.reduce_over(np.logical_or, input, _axes.listed(axis), keep_dims, False)
+    return _math_reductions.reduce_over(np.logical_or, input, _axes.to_axis_tuple(axis), keep_dims, False)
 
 
 def any_accepts(input: Any, axis: Any, keep_dims: Any) -> Any:
@@ -307,7 +309,7 @@ def any_accepts(input: Any, axis: Any, keep_dims: Any) -> Any:
 
 
 def any_shape(input: Any, axis: Any, keep_dims: Any) -> Any:
-    return _axes.reduced(input.shape, rt.shapes.value_of(axis), keep_dims)
+    return _axes.reduce_shape(input.shape, rt.shapes.value_of(axis), keep_dims)
 
 
 def any_batching(input: Any, axis: Any, keep_dims: Any) -> Any:
@@ -317,7 +319,7 @@ def any_batching(input: Any, axis: Any, keep_dims: Any) -> Any:
 ANY = rt.Op(
     name="Any",
     category="math",
-    location="math/reductions.yaml:138",
+    location="math/reductions.yaml:141",
     inputs=(
         rt.Argument("input", "bool"),
         rt.Argument("reduction_indices", "Tidx", static=True, parameter="axis"),
@@ -339,8 +341,8 @@ ANY = rt.Op(
         "numpy:logical_or",
         "opwright.kernels.math.reductions:reduce_over",
         "opwright.kernels.shared.axes:are_distinct",
-        "opwright.kernels.shared.axes:listed",
-        "opwright.kernels.shared.axes:reduced",
+        "opwright.kernels.shared.axes:reduce_shape",
+        "opwright.kernels.shared.axes:to_axis_tuple",
     ),
 )
 
@@ -375,9 +377,9 @@ APPROXIMATE_EQUAL = rt.Op(
 )
 
 
-# ArgMax, defined at math/reductions.yaml:147
+# ArgMax, defined at math/reductions.yaml:150
 def arg_max_kernel(input: Any, dimension: Any, output_type: Any) -> Any:
-    return _reductions.position(np.ndarray.argmax, input, dimension.item())
+    return _math_reductions.find_extreme(np.ndarray.argmax, input, dimension.item())
 
 
 def arg_max_accepts(input: Any, dimension: Any, output_type: Any) -> Any:
@@ -385,12 +387,12 @@ def arg_max_accepts(input: Any, dimension: Any, output_type: Any) -> Any:
         dimension.ndim == 0
         and -input.ndim <= rt.shapes.value_of(dimension) < input.ndim
         and input.shape[rt.shapes.value_of(dimension)] > 0
-        and input.shape[rt.shapes.value_of(dimension)] <= _reductions.longest_indexable(output_type)
+        and input.shape[rt.shapes.value_of(dimension)] <= _axes.max_indexable_length(output_type)
     )
 
 
 def arg_max_shape(input: Any, dimension: Any, output_type: Any) -> Any:
-    return _axes.reduced(input.shape, rt.shapes.value_of(dimension), False)
+    return _axes.reduce_shape(input.shape, rt.shapes.value_of(dimension), False)
 
 
 def arg_max_wide_batching(input: Any, dimension: Any, output_type: Any) -> Any:
@@ -404,7 +406,7 @@ def arg_max_batching(input: Any, dimension: Any, output_type: Any) -> Any:
 ARG_MAX = rt.Op(
     name="ArgMax",
     category="math",
-    location="math/reductions.yaml:147",
+    location="math/reductions.yaml:150",
     inputs=(rt.Argument("input", "T"), rt.Argument("dimension", "Tidx", static=True)),
     outputs=(rt.Argument("output", "output_type"),),
     attrs=(
@@ -418,7 +420,7 @@ ARG_MAX = rt.Op(
         rt.Requirement("the axis must be a scalar", lambda input, dimension, output_type: dimension.ndim == 0),
         rt.Requirement("the axis must be in range", lambda input, dimension, output_type: -input.ndim <= rt.shapes.value_of(dimension) < input.ndim),
         rt.Requirement("the axis must not be empty", lambda input, dimension, output_type: input.shape[rt.shapes.value_of(dimension)] > 0),
-        rt.Requirement("the axis must not be too long for `output_type`", lambda input, dimension, output_type: input.shape[rt.shapes.value_of(dimension)] <= _reductions.longest_indexable(output_type)),
+        rt.Requirement("the axis must not be too long for `output_type`", lambda input, dimension, output_type: input.shape[rt.shapes.value_of(dimension)] <= _axes.max_indexable_length(output_type)),
     ),
     shape=arg_max_shape,
     batching=arg_max_batching,
@@ -426,16 +428,16 @@ ARG_MAX = rt.Op(
     samples=lambda: [{"input": {"shape": (2, 3, 4)}, "dimension": {"choices": [0, 1, -1]}}],
     externals=(
         "numpy:ndarray.argmax",
-        "opwright.kernels.math.reductions:longest_indexable",
-        "opwright.kernels.math.reductions:position",
-        "opwright.kernels.shared.axes:reduced",
+        "opwright.kernels.math.reductions:find_extreme",
+        "opwright.kernels.shared.axes:max_indexable_length",
+        "opwright.kernels.shared.axes:reduce_shape",
     ),
 )
 
 
-# ArgMin, defined at math/reductions.yaml:159
+# ArgMin, defined at math/reductions.yaml:162
 def arg_min_kernel(input: Any, dimension: Any, output_type: Any) -> Any:
-    return _reductions.position(np.ndarray.argmin, input, dimension.item())
+    return _math_reductions.find_extreme(np.ndarray.argmin, input, dimension.item())
 
 
 def arg_min_accepts(input: Any, dimension: Any, output_type: Any) -> Any:
@@ -443,12 +445,12 @@ def arg_min_accepts(input: Any, dimension: Any, output_type: Any) -> Any:
         dimension.ndim == 0
         and -input.ndim <= rt.shapes.value_of(dimension) < input.ndim
         and input.shape[rt.shapes.value_of(dimension)] > 0
-        and input.shape[rt.shapes.value_of(dimension)] <= _reductions.longest_indexable(output_type)
+        and input.shape[rt.shapes.value_of(dimension)] <= _axes.max_indexable_length(output_type)
     )
 
 
 def arg_min_shape(input: Any, dimension: Any, output_type: Any) -> Any:
-    return _axes.reduced(input.shape, rt.shapes.value_of(dimension), False)
+    return _axes.reduce_shape(input.shape, rt.shapes.value_of(dimension), False)
 
 
 def arg_min_wide_batching(input: Any, dimension: Any, output_type: Any) -> Any:
@@ -462,7 +464,7 @@ def arg_min_batching(input: Any, dimension: Any, output_type: Any) -> Any:
 ARG_MIN = rt.Op(
     name="ArgMin",
     category="math",
-    location="math/reductions.yaml:159",
+    location="math/reductions.yaml:162",
     inputs=(rt.Argument("input", "T"), rt.Argument("dimension", "Tidx", static=True)),
     outputs=(rt.Argument("output", "output_type"),),
     attrs=(
@@ -476,7 +478,7 @@ ARG_MIN = rt.Op(
         rt.Requirement("the axis must be a scalar", lambda input, dimension, output_type: dimension.ndim == 0),
         rt.Requirement("the axis must be in range", lambda input, dimension, output_type: -input.ndim <= rt.shapes.value_of(dimension) < input.ndim),
         rt.Requirement("the axis must not be empty", lambda input, dimension, output_type: input.shape[rt.shapes.value_of(dimension)] > 0),
-        rt.Requirement("the axis must not be too long for `output_type`", lambda input, dimension, output_type: input.shape[rt.shapes.value_of(dimension)] <= _reductions.longest_indexable(output_type)),
+        rt.Requirement("the axis must not be too long for `output_type`", lambda input, dimension, output_type: input.shape[rt.shapes.value_of(dimension)] <= _axes.max_indexable_length(output_type)),
     ),
     shape=arg_min_shape,
     batching=arg_min_batching,
@@ -484,9 +486,9 @@ ARG_MIN = rt.Op(
     samples=lambda: [{"input": {"shape": (2, 3, 4)}, "dimension": {"choices": [0, 1, -1]}}],
     externals=(
         "numpy:ndarray.argmin",
-        "opwright.kernels.math.reductions:longest_indexable",
-        "opwright.kernels.math.reductions:position",
-        "opwright.kernels.shared.axes:reduced",
+        "opwright.kernels.math.reductions:find_extreme",
+        "opwright.kernels.shared.axes:max_indexable_length",
+        "opwright.kernels.shared.axes:reduce_shape",
     ),
 )
 
@@ -507,7 +509,7 @@ ASIN = rt.Op(
     gradient=lambda: _gradients.ASIN,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [0.0, 1.570796327]}),),
     samples=lambda: [{"x": {"range": (-0.8, 0.8)}}],
-    externals=("numpy.arcsin", "numpy:arcsin", "opwright.rules.math.exponentials:cosine_from_sine"),
+    externals=("numpy.arcsin", "numpy:arcsin", "opwright.rules.math.trigonometry:cosine_from_sine"),
 )
 
 
@@ -526,7 +528,7 @@ ASINH = rt.Op(
     kernel=asinh_kernel,
     gradient=lambda: _gradients.ASINH,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [0.0, 0.881373587]}),),
-    externals=("numpy.arcsinh", "numpy:arcsinh", "opwright.rules.math.exponentials:cosh_from_sinh"),
+    externals=("numpy.arcsinh", "numpy:arcsinh", "opwright.rules.math.trigonometry:cosh_from_sinh"),
 )
 
 
@@ -548,9 +550,9 @@ ATAN = rt.Op(
     externals=(
         "numpy.arctan",
         "numpy:arctan",
-        "opwright.rules.math.exponentials:atanh",
-        "opwright.rules.math.exponentials:cosh_from_sinh",
-        "opwright.rules.math.exponentials:times_i",
+        "opwright.rules.math.trigonometry:atanh_derivative",
+        "opwright.rules.math.trigonometry:cosh_from_sinh",
+        "opwright.rules.math.trigonometry:multiply_by_i",
     ),
 )
 
@@ -570,7 +572,7 @@ ATAN2 = rt.Op(
     kernel=atan2_kernel,
     gradient=lambda: _gradients.ATAN2,
     examples=lambda: (rt.Example({"y": [1.0, 1.0], "x": [1.0, -1.0]}, {"z": [0.785398163, 2.35619449]}),),
-    externals=("numpy.arctan2", "numpy:arctan2", "opwright.rules.math.exponentials:over_squared_radius"),
+    externals=("numpy.arctan2", "numpy:arctan2", "opwright.rules.math.trigonometry:divide_by_squared_radius"),
 )
 
 
@@ -590,13 +592,13 @@ ATANH = rt.Op(
     gradient=lambda: _gradients.ATANH,
     examples=lambda: (rt.Example({"x": [0.0, 0.5]}, {"y": [0.0, 0.549306144]}),),
     samples=lambda: [{"x": {"range": (-0.8, 0.8)}}],
-    externals=("numpy.arctanh", "numpy:arctanh", "opwright.rules.math.exponentials:atanh"),
+    externals=("numpy.arctanh", "numpy:arctanh", "opwright.rules.math.trigonometry:atanh_derivative"),
 )
 
 
-# BatchMatMul, defined at math/matmul.yaml:70
+# BatchMatMul, defined at math/matmul.yaml:76
 def batch_mat_mul_kernel(x: Any, y: Any, adj_x: Any, adj_y: Any, grad_x: Any, grad_y: Any) -> Any:
-    return _matmul.batch_product(x, y, adj_x, adj_y)
+    return _math_matmul.multiply_stacks(x, y, adj_x, adj_y)
 
 
 def batch_mat_mul_accepts(x: Any, y: Any, adj_x: Any, adj_y: Any, grad_x: Any, grad_y: Any) -> Any:
@@ -609,11 +611,11 @@ def batch_mat_mul_accepts(x: Any, y: Any, adj_x: Any, adj_y: Any, grad_x: Any, g
 
 
 def batch_mat_mul_shape(x: Any, y: Any, adj_x: Any, adj_y: Any, grad_x: Any, grad_y: Any) -> Any:
-    return _matmul.product_shape(x.shape, y.shape, adj_x, adj_y)
+    return _math_matmul.product_shape(x.shape, y.shape, adj_x, adj_y)
 
 
 def batch_mat_mul_wide_batching(x: Any, y: Any, adj_x: Any, adj_y: Any, grad_x: Any, grad_y: Any) -> Any:
-    return _raw.BatchMatMulV2(_batches.aligned(x, _fx.rank(y)), _batches.aligned(y, _fx.rank(x)), adj_x, adj_y)
+    return _raw.BatchMatMulV2(_batching.align_rank(x, _fx.rank(y)), _batching.align_rank(y, _fx.rank(x)), adj_x, adj_y)
 
 
 def batch_mat_mul_batching(x: Any, y: Any, adj_x: Any, adj_y: Any, grad_x: Any, grad_y: Any) -> Any:
@@ -623,7 +625,7 @@ def batch_mat_mul_batching(x: Any, y: Any, adj_x: Any, adj_y: Any, grad_x: Any, 
 BATCH_MAT_MUL = rt.Op(
     name="BatchMatMul",
     category="math",
-    location="math/matmul.yaml:70",
+    location="math/matmul.yaml:76",
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -647,18 +649,18 @@ BATCH_MAT_MUL = rt.Op(
     examples=lambda: (rt.Example({"x": [[[1, 2]], [[3, 4]]], "y": [[[1], [10]], [[1], [0]]]}, {"output": [[[21]], [[3]]]}),),
     samples=lambda: [{"x": {"shape": (2, 2, 3)}, "y": {"shape": (2, 3, 1)}, "adj_x": {"value": False}, "adj_y": {"value": False}}, {"x": {"shape": (3, 2, 2)}, "y": {"shape": (3, 2, 2)}}],
     externals=(
-        "opwright.kernels.math.matmul:batch_product",
+        "opwright.kernels.math.matmul:multiply_stacks",
         "opwright.kernels.math.matmul:product_shape",
         "opwright.rules.math.matmul:left_gradient",
         "opwright.rules.math.matmul:right_gradient",
-        "opwright.rules.shared.batching:aligned",
+        "opwright.rules.shared.batching:align_rank",
     ),
 )
 
 
-# BatchMatMulV2, defined at math/matmul.yaml:86
+# BatchMatMulV2, defined at math/matmul.yaml:92
 def batch_mat_mul_v2_kernel(x: Any, y: Any, adj_x: Any, adj_y: Any, grad_x: Any, grad_y: Any) -> Any:
-    return _matmul.batch_product(x, y, adj_x, adj_y)
+    return _math_matmul.multiply_stacks(x, y, adj_x, adj_y)
 
 
 def batch_mat_mul_v2_accepts(x: Any, y: Any, adj_x: Any, adj_y: Any, grad_x: Any, grad_y: Any) -> Any:
@@ -666,16 +668,16 @@ def batch_mat_mul_v2_accepts(x: Any, y: Any, adj_x: Any, adj_y: Any, grad_x: Any
         x.ndim >= 2
         and y.ndim >= 2
         and x.shape[-2 if adj_x else -1] == y.shape[-1 if adj_y else -2]
-        and _matmul.batches_broadcast(x.shape[:-2], y.shape[:-2])
+        and _math_matmul.batches_broadcast(x.shape[:-2], y.shape[:-2])
     )
 
 
 def batch_mat_mul_v2_shape(x: Any, y: Any, adj_x: Any, adj_y: Any, grad_x: Any, grad_y: Any) -> Any:
-    return _matmul.product_shape(x.shape, y.shape, adj_x, adj_y)
+    return _math_matmul.product_shape(x.shape, y.shape, adj_x, adj_y)
 
 
 def batch_mat_mul_v2_wide_batching(x: Any, y: Any, adj_x: Any, adj_y: Any, grad_x: Any, grad_y: Any) -> Any:
-    return _raw.BatchMatMulV2(_batches.aligned(x, _fx.rank(y)), _batches.aligned(y, _fx.rank(x)), adj_x, adj_y)
+    return _raw.BatchMatMulV2(_batching.align_rank(x, _fx.rank(y)), _batching.align_rank(y, _fx.rank(x)), adj_x, adj_y)
 
 
 def batch_mat_mul_v2_batching(x: Any, y: Any, adj_x: Any, adj_y: Any, grad_x: Any, grad_y: Any) -> Any:
@@ -685,7 +687,7 @@ def batch_mat_mul_v2_batching(x: Any, y: Any, adj_x: Any, adj_y: Any, grad_x: An
 BATCH_MAT_MUL_V2 = rt.Op(
     name="BatchMatMulV2",
     category="math",
-    location="math/matmul.yaml:86",
+    location="math/matmul.yaml:92",
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -701,7 +703,7 @@ BATCH_MAT_MUL_V2 = rt.Op(
         rt.Requirement("both inputs must have at least two axes", lambda x, y, adj_x, adj_y, grad_x, grad_y: x.ndim >= 2),
         rt.Requirement("both inputs must have at least two axes", lambda x, y, adj_x, adj_y, grad_x, grad_y: y.ndim >= 2),
         rt.Requirement("the inner sizes must match", lambda x, y, adj_x, adj_y, grad_x, grad_y: x.shape[-2 if adj_x else -1] == y.shape[-1 if adj_y else -2]),
-        rt.Requirement("the batch axes must broadcast together", lambda x, y, adj_x, adj_y, grad_x, grad_y: _matmul.batches_broadcast(x.shape[:-2], y.shape[:-2])),
+        rt.Requirement("the batch axes must broadcast together", lambda x, y, adj_x, adj_y, grad_x, grad_y: _math_matmul.batches_broadcast(x.shape[:-2], y.shape[:-2])),
     ),
     shape=batch_mat_mul_v2_shape,
     gradient=lambda: _gradients.BATCH_MAT_MUL_V2,
@@ -709,23 +711,23 @@ BATCH_MAT_MUL_V2 = rt.Op(
     examples=lambda: (rt.Example({"x": [[[1, 2]], [[3, 4]]], "y": [[1], [10]]}, {"output": [[[21]], [[43]]]}),),
     samples=lambda: [{"x": {"shape": (2, 2, 3)}, "y": {"shape": (2, 3, 1)}, "adj_x": {"value": False}, "adj_y": {"value": False}}, {"x": {"shape": (2, 1, 2, 2)}, "y": {"shape": (3, 2, 2)}}, {"x": {"shape": (3, 2, 2)}, "y": {"shape": (2, 2)}}, {"x": {"shape": (1, 2, 2)}, "y": {"shape": (3, 2, 2)}}],
     externals=(
-        "opwright.kernels.math.matmul:batch_product",
         "opwright.kernels.math.matmul:batches_broadcast",
+        "opwright.kernels.math.matmul:multiply_stacks",
         "opwright.kernels.math.matmul:product_shape",
         "opwright.rules.math.matmul:left_gradient",
         "opwright.rules.math.matmul:right_gradient",
-        "opwright.rules.shared.batching:aligned",
+        "opwright.rules.shared.batching:align_rank",
     ),
 )
 
 
-# BatchMatMulV3, defined at math/matmul.yaml:91
+# BatchMatMulV3, defined at math/matmul.yaml:97
 def batch_mat_mul_v3_decomposition(x: Any, y: Any, adj_x: Any, adj_y: Any, grad_x: Any, grad_y: Any, Tout: Any) -> Any:
     return _raw.BatchMatMulV2(_raw.Cast(x, Tout), _raw.Cast(y, Tout), adj_x, adj_y)
 
 
 def batch_mat_mul_v3_kernel(x: Any, y: Any, adj_x: Any, adj_y: Any, grad_x: Any, grad_y: Any, Tout: Any) -> Any:
-    return _matmul.mixed_product(x, y, Tout, adj_x, adj_y)
+    return _math_matmul.multiply_in_dtype(x, y, Tout, adj_x, adj_y)
 
 
 def batch_mat_mul_v3_accepts(x: Any, y: Any, adj_x: Any, adj_y: Any, grad_x: Any, grad_y: Any, Tout: Any) -> Any:
@@ -733,22 +735,22 @@ def batch_mat_mul_v3_accepts(x: Any, y: Any, adj_x: Any, adj_y: Any, grad_x: Any
         x.ndim >= 2
         and y.ndim >= 2
         and x.shape[-2 if adj_x else -1] == y.shape[-1 if adj_y else -2]
-        and _matmul.batches_broadcast(x.shape[:-2], y.shape[:-2])
+        and _math_matmul.batches_broadcast(x.shape[:-2], y.shape[:-2])
     )
 
 
 def batch_mat_mul_v3_shape(x: Any, y: Any, adj_x: Any, adj_y: Any, grad_x: Any, grad_y: Any, Tout: Any) -> Any:
-    return _matmul.product_shape(x.shape, y.shape, adj_x, adj_y)
+    return _math_matmul.product_shape(x.shape, y.shape, adj_x, adj_y)
 
 
 def batch_mat_mul_v3_batching(x: Any, y: Any, adj_x: Any, adj_y: Any, grad_x: Any, grad_y: Any, Tout: Any) -> Any:
-    return _raw.BatchMatMulV3(_batches.aligned(x, _fx.rank(y)), _batches.aligned(y, _fx.rank(x)), Tout, adj_x, adj_y)
+    return _raw.BatchMatMulV3(_batching.align_rank(x, _fx.rank(y)), _batching.align_rank(y, _fx.rank(x)), Tout, adj_x, adj_y)
 
 
 BATCH_MAT_MUL_V3 = rt.Op(
     name="BatchMatMulV3",
     category="math",
-    location="math/matmul.yaml:91",
+    location="math/matmul.yaml:97",
     inputs=(rt.Argument("x", "Ta"), rt.Argument("y", "Tb")),
     outputs=(rt.Argument("output", "Tout"),),
     attrs=(
@@ -767,7 +769,7 @@ BATCH_MAT_MUL_V3 = rt.Op(
         rt.Requirement("both inputs must have at least two axes", lambda x, y, adj_x, adj_y, grad_x, grad_y, Tout: x.ndim >= 2),
         rt.Requirement("both inputs must have at least two axes", lambda x, y, adj_x, adj_y, grad_x, grad_y, Tout: y.ndim >= 2),
         rt.Requirement("the inner sizes must match", lambda x, y, adj_x, adj_y, grad_x, grad_y, Tout: x.shape[-2 if adj_x else -1] == y.shape[-1 if adj_y else -2]),
-        rt.Requirement("the batch axes must broadcast together", lambda x, y, adj_x, adj_y, grad_x, grad_y, Tout: _matmul.batches_broadcast(x.shape[:-2], y.shape[:-2])),
+        rt.Requirement("the batch axes must broadcast together", lambda x, y, adj_x, adj_y, grad_x, grad_y, Tout: _math_matmul.batches_broadcast(x.shape[:-2], y.shape[:-2])),
     ),
     shape=batch_mat_mul_v3_shape,
     gradient=lambda: _gradients.BATCH_MAT_MUL_V3,
@@ -776,18 +778,18 @@ BATCH_MAT_MUL_V3 = rt.Op(
     samples=lambda: [{"x": {"shape": (2, 2, 3)}, "y": {"shape": (2, 3, 1)}, "adj_x": {"value": False}, "adj_y": {"value": False}}, {"x": {"shape": (2, 1, 2, 2)}, "y": {"shape": (3, 2, 2)}}, {"x": {"shape": (3, 2, 2)}, "y": {"shape": (2, 2)}}, {"x": {"shape": (1, 2, 2)}, "y": {"shape": (3, 2, 2)}}],
     externals=(
         "opwright.kernels.math.matmul:batches_broadcast",
-        "opwright.kernels.math.matmul:mixed_product",
+        "opwright.kernels.math.matmul:multiply_in_dtype",
         "opwright.kernels.math.matmul:product_shape",
         "opwright.rules.math.matmul:left_gradient",
         "opwright.rules.math.matmul:right_gradient",
-        "opwright.rules.shared.batching:aligned",
+        "opwright.rules.shared.batching:align_rank",
     ),
 )
 
 
-# Betainc, defined at math/gamma.yaml:117
+# Betainc, defined at math/incomplete_gamma.yaml:58
 def betainc_kernel(a: Any, b: Any, x: Any) -> Any:
-    return _special.betainc(_incomplete.positive(a), _incomplete.positive(b), x)
+    return _special.betainc(_math_incomplete_gamma.require_positive(a), _math_incomplete_gamma.require_positive(b), x)
 
 
 def betainc_accepts(a: Any, b: Any, x: Any) -> Any:
@@ -801,7 +803,7 @@ def betainc_accepts(a: Any, b: Any, x: Any) -> Any:
 BETAINC = rt.Op(
     name="Betainc",
     category="math",
-    location="math/gamma.yaml:117",
+    location="math/incomplete_gamma.yaml:58",
     inputs=(rt.Argument("a", "T"), rt.Argument("b", "T"), rt.Argument("x", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
@@ -816,8 +818,8 @@ BETAINC = rt.Op(
     examples=lambda: (rt.Example({"a": 2.0, "b": 1.0, "x": [0.5, 1.0]}, {"z": [0.25, 1.0]}),),
     samples=lambda: [{"a": {"shape": (3,), "range": (0.5, 4.0)}, "b": {"shape": (3,), "range": (0.5, 4.0)}, "x": {"shape": (3,), "range": (0.1, 0.9)}}, {"a": {"shape": (), "range": (0.5, 4.0)}, "b": {"shape": (2, 3), "range": (0.5, 4.0)}, "x": {"shape": (), "range": (0.1, 0.9)}}],
     externals=(
-        "opwright.kernels.math.incomplete_gamma:positive",
-        "opwright.rules.math.gamma:beta_density",
+        "opwright.kernels.math.incomplete_gamma:require_positive",
+        "opwright.rules.math.incomplete_gamma:beta_density",
         "scipy.special:betainc",
     ),
     casts=True,
@@ -826,7 +828,7 @@ BETAINC = rt.Op(
 
 # Bincount, defined at math/counting.yaml:11
 def bincount_kernel(arr: Any, size: Any, weights: Any) -> Any:
-    return _counting.bincount(arr.ravel(), size.item(), weights)
+    return _math_counting.bincount(arr.ravel(), size.item(), weights)
 
 
 def bincount_accepts(arr: Any, size: Any, weights: Any) -> Any:
@@ -896,7 +898,7 @@ BUCKETIZE = rt.Op(
 
 # Cast, defined at math/casting.yaml:5
 def cast_kernel(x: Any, DstT: Any, Truncate: Any) -> Any:
-    return _casting.cast(x, DstT, Truncate)
+    return _kernels.cast(x, DstT, Truncate)
 
 
 CAST = rt.Op(
@@ -920,7 +922,7 @@ CAST = rt.Op(
 )
 
 
-# Cbrt, defined at math/numpy.yaml:36
+# Cbrt, defined at math/exponentials.yaml:178
 cbrt_kernel: rt.Formula = rt.numpy_function("cbrt")
 
 
@@ -931,7 +933,7 @@ def cbrt_decomposition(x: Any) -> Any:
 CBRT = rt.Op(
     name="Cbrt",
     category="math",
-    location="math/numpy.yaml:36",
+    location="math/exponentials.yaml:178",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -963,9 +965,9 @@ CEIL = rt.Op(
 )
 
 
-# ClipByValue, defined at math/selection.yaml:101
+# ClipByValue, defined at math/selection.yaml:106
 def clip_by_value_kernel(t: Any, clip_value_min: Any, clip_value_max: Any) -> Any:
-    return _selection.clip(t, clip_value_min, clip_value_max)
+    return _math_selection.clip(t, clip_value_min, clip_value_max)
 
 
 def clip_by_value_accepts(t: Any, clip_value_min: Any, clip_value_max: Any) -> Any:
@@ -978,7 +980,7 @@ def clip_by_value_accepts(t: Any, clip_value_min: Any, clip_value_max: Any) -> A
 CLIP_BY_VALUE = rt.Op(
     name="ClipByValue",
     category="math",
-    location="math/selection.yaml:101",
+    location="math/selection.yaml:106",
     inputs=(rt.Argument("t", "T"), rt.Argument("clip_value_min", "T"), rt.Argument("clip_value_max", "T")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("number",), inferred=True),),
@@ -998,7 +1000,7 @@ CLIP_BY_VALUE = rt.Op(
 
 # Complex, defined at math/complex.yaml:16
 def complex_kernel(real: Any, imag: Any, Tout: Any) -> Any:
-    return _arithmetic.from_parts(real, imag)
+    return _complex_numbers.make_complex(real, imag)
 
 
 def complex_accepts(real: Any, imag: Any, Tout: Any) -> Any:
@@ -1022,7 +1024,7 @@ COMPLEX = rt.Op(
     ),
     gradient=lambda: _gradients.COMPLEX,
     examples=lambda: (rt.Example({"real": [1.0, 2.0], "imag": 3.0}, {"out": [(1+3j), (2+3j)]}),),
-    externals=("opwright.kernels.math.arithmetic:from_parts",),
+    externals=("opwright.kernels.shared.complex_numbers:make_complex",),
     casts=True,
 )
 
@@ -1053,7 +1055,7 @@ COMPLEX_ABS = rt.Op(
     ),
     gradient=lambda: _gradients.COMPLEX_ABS,
     examples=lambda: (rt.Example({"x": [(3+4j)]}, {"y": [5.0]}),),
-    externals=("numpy:absolute", "opwright.rules.shared.kinks:marked"),
+    externals=("numpy:absolute", "opwright.rules.shared.kinks:mark_kinks"),
 )
 
 
@@ -1076,9 +1078,9 @@ CONJ = rt.Op(
 )
 
 
-# Convolve, defined at math/numpy.yaml:50
+# Convolve, defined at math/polynomials.yaml:6
 def convolve_wide_decomposition(a: Any, v: Any, full: Any) -> Any:
-    return _polynomial_rules.convolve(a, v, full)
+    return _rules.convolve(a, v, full)
 
 
 def convolve_decomposition(a: Any, v: Any, full: Any) -> Any:
@@ -1086,7 +1088,7 @@ def convolve_decomposition(a: Any, v: Any, full: Any) -> Any:
 
 
 def convolve_kernel(a: Any, v: Any, full: Any) -> Any:
-    return _polynomials.convolve(a, v, full)
+    return _math_polynomials.convolve(a, v, full)
 
 
 def convolve_accepts(a: Any, v: Any, full: Any) -> Any:
@@ -1107,7 +1109,7 @@ def convolve_shape(a: Any, v: Any, full: Any) -> Any:
 CONVOLVE = rt.Op(
     name="Convolve",
     category="math",
-    location="math/numpy.yaml:50",
+    location="math/polynomials.yaml:6",
     inputs=(rt.Argument("a", "T"), rt.Argument("v", "T")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -1170,9 +1172,9 @@ COSH = rt.Op(
 )
 
 
-# Cross, defined at math/matmul.yaml:115
+# Cross, defined at math/matmul.yaml:124
 def cross_kernel(a: Any, b: Any) -> Any:
-    return _matmul.cross(a, b)
+    return _math_matmul.cross(a, b)
 
 
 def cross_accepts(a: Any, b: Any) -> Any:
@@ -1190,7 +1192,7 @@ def cross_shape(a: Any, b: Any) -> Any:
 CROSS = rt.Op(
     name="Cross",
     category="math",
-    location="math/matmul.yaml:115",
+    location="math/matmul.yaml:124",
     inputs=(rt.Argument("a", "T"), rt.Argument("b", "T")),
     outputs=(rt.Argument("product", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
@@ -1209,9 +1211,9 @@ CROSS = rt.Op(
 )
 
 
-# Cumprod, defined at math/scans.yaml:41
+# Cumprod, defined at math/scans.yaml:42
 def cumprod_kernel(x: Any, axis: Any, exclusive: Any, reverse: Any) -> Any:
-    return _scans.accumulate(np.multiply, x, axis.item(), exclusive, reverse)
+    return _math_scans.accumulate(np.multiply, x, axis.item(), exclusive, reverse)
 
 
 def cumprod_accepts(x: Any, axis: Any, exclusive: Any, reverse: Any) -> Any:
@@ -1236,7 +1238,7 @@ def cumprod_batching(x: Any, axis: Any, exclusive: Any, reverse: Any) -> Any:
 CUMPROD = rt.Op(
     name="Cumprod",
     category="math",
-    location="math/scans.yaml:41",
+    location="math/scans.yaml:42",
     inputs=(rt.Argument("x", "T"), rt.Argument("axis", "Tidx", static=True)),
     outputs=(rt.Argument("out", "T"),),
     attrs=(
@@ -1259,14 +1261,14 @@ CUMPROD = rt.Op(
     externals=(
         "numpy:multiply",
         "opwright.kernels.math.scans:accumulate",
-        "opwright.rules.math.scans:through_scan",
+        "opwright.rules.math.scans:backpropagate_scan",
     ),
 )
 
 
-# Cumsum, defined at math/scans.yaml:28
+# Cumsum, defined at math/scans.yaml:29
 def cumsum_kernel(x: Any, axis: Any, exclusive: Any, reverse: Any) -> Any:
-    return _scans.accumulate(np.add, x, axis.item(), exclusive, reverse)
+    return _math_scans.accumulate(np.add, x, axis.item(), exclusive, reverse)
 
 
 def cumsum_accepts(x: Any, axis: Any, exclusive: Any, reverse: Any) -> Any:
@@ -1291,7 +1293,7 @@ def cumsum_batching(x: Any, axis: Any, exclusive: Any, reverse: Any) -> Any:
 CUMSUM = rt.Op(
     name="Cumsum",
     category="math",
-    location="math/scans.yaml:28",
+    location="math/scans.yaml:29",
     inputs=(rt.Argument("x", "T"), rt.Argument("axis", "Tidx", static=True)),
     outputs=(rt.Argument("out", "T"),),
     attrs=(
@@ -1315,9 +1317,9 @@ CUMSUM = rt.Op(
 )
 
 
-# CumulativeLogsumexp, defined at math/scans.yaml:54
+# CumulativeLogsumexp, defined at math/scans.yaml:55
 def cumulative_logsumexp_kernel(x: Any, axis: Any, exclusive: Any, reverse: Any) -> Any:
-    return _scans.accumulate(np.logaddexp, x, axis.item(), exclusive, reverse)
+    return _math_scans.accumulate(np.logaddexp, x, axis.item(), exclusive, reverse)
 
 
 def cumulative_logsumexp_accepts(x: Any, axis: Any, exclusive: Any, reverse: Any) -> Any:
@@ -1342,7 +1344,7 @@ def cumulative_logsumexp_batching(x: Any, axis: Any, exclusive: Any, reverse: An
 CUMULATIVE_LOGSUMEXP = rt.Op(
     name="CumulativeLogsumexp",
     category="math",
-    location="math/scans.yaml:54",
+    location="math/scans.yaml:55",
     inputs=(rt.Argument("x", "T"), rt.Argument("axis", "Tidx", static=True)),
     outputs=(rt.Argument("out", "T"),),
     attrs=(
@@ -1370,9 +1372,9 @@ CUMULATIVE_LOGSUMEXP = rt.Op(
 )
 
 
-# DenseBincount, defined at math/counting.yaml:35
+# DenseBincount, defined at math/counting.yaml:36
 def dense_bincount_kernel(input: Any, size: Any, weights: Any, binary_output: Any) -> Any:
-    return _counting.bincount(input, size.item(), weights, binary_output)
+    return _math_counting.bincount(input, size.item(), weights, binary_output)
 
 
 def dense_bincount_accepts(input: Any, size: Any, weights: Any, binary_output: Any) -> Any:
@@ -1391,7 +1393,7 @@ def dense_bincount_shape(input: Any, size: Any, weights: Any, binary_output: Any
 DENSE_BINCOUNT = rt.Op(
     name="DenseBincount",
     category="math",
-    location="math/counting.yaml:35",
+    location="math/counting.yaml:36",
     inputs=(rt.Argument("input", "Tidx"), rt.Argument("size", "Tidx", static=True), rt.Argument("weights", "T")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -1415,15 +1417,15 @@ DENSE_BINCOUNT = rt.Op(
 )
 
 
-# Digamma, defined at math/gamma.yaml:42
+# Digamma, defined at math/gamma.yaml:36
 def digamma_kernel(x: Any) -> Any:
-    return _interpolation.tabulated(_gamma.digamma, x)
+    return _math_gamma.digamma(x)
 
 
 DIGAMMA = rt.Op(
     name="Digamma",
     category="math",
-    location="math/gamma.yaml:42",
+    location="math/gamma.yaml:36",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -1434,8 +1436,7 @@ DIGAMMA = rt.Op(
     samples=lambda: [{"x": {"range": (0.5, 4.0)}}],
     externals=(
         "opwright.kernels.math.gamma:digamma",
-        "opwright.kernels.shared.interpolation:tabulated",
-        "opwright.rules.math.gamma:digamma",
+        "opwright.rules.math.gamma:trigamma",
         "scipy.special.digamma",
     ),
     casts=True,
@@ -1444,7 +1445,7 @@ DIGAMMA = rt.Op(
 
 # Div, defined at math/division.yaml:24
 def div_kernel(x: Any, y: Any) -> Any:
-    return _arithmetic.divide(x, y)
+    return _math_division.divide(x, y)
 
 
 DIV = rt.Op(
@@ -1459,14 +1460,14 @@ DIV = rt.Op(
     gradient=lambda: _gradients.DIV,
     examples=lambda: (rt.Example({"x": [1.0, 3.0], "y": 2.0}, {"z": [0.5, 1.5]}), rt.Example({"x": [7, -7], "y": 2}, {"z": [3, -3]})),
     samples=lambda: [{"y": {"range": (1.0, 3.0)}}, {"x": {"range": (1.0, 9.0)}, "y": {"range": (2.0, 3.0)}}],
-    externals=("opwright.kernels.math.arithmetic:divide",),
+    externals=("opwright.kernels.math.division:divide",),
     casts=True,
 )
 
 
 # DivNoNan, defined at math/division.yaml:43
 def div_no_nan_kernel(x: Any, y: Any) -> Any:
-    return _selection.zero_with(y, _arithmetic.divide(x, y))
+    return _piecewise.keep_where(y != 0, _math_division.divide(x, y))
 
 
 DIV_NO_NAN = rt.Op(
@@ -1481,18 +1482,18 @@ DIV_NO_NAN = rt.Op(
     gradient=lambda: _gradients.DIV_NO_NAN,
     examples=lambda: (rt.Example({"x": [1.0, 3.0], "y": [0.0, 2.0]}, {"z": [0.0, 1.5]}),),
     samples=lambda: [{"y": {"range": (1.0, 3.0)}}, {"x": {"range": (1.0, 9.0)}, "y": {"range": (2.0, 3.0)}}],
-    externals=("opwright.kernels.math.arithmetic:divide", "opwright.kernels.math.selection:zero_with"),
+    externals=("opwright.kernels.math.division:divide", "opwright.kernels.shared.piecewise:keep_where"),
     casts=True,
 )
 
 
 # Equal, defined at math/comparisons.yaml:67
 def equal_kernel(x: Any, y: Any, incompatible_shape_error: Any) -> Any:
-    return np.equal(x, y) if incompatible_shape_error or _shaping.line_up(x.shape, y.shape) else False
+    return np.equal(x, y) if incompatible_shape_error or _math_comparisons.can_broadcast(x.shape, y.shape) else False
 
 
 def equal_shape(x: Any, y: Any, incompatible_shape_error: Any) -> Any:
-    return rt.shapes.broadcast(x.shape, y.shape) if incompatible_shape_error or _shaping.line_up(x.shape, y.shape) else ()
+    return rt.shapes.broadcast(x.shape, y.shape) if incompatible_shape_error or _math_comparisons.can_broadcast(x.shape, y.shape) else ()
 
 
 EQUAL = rt.Op(
@@ -1506,20 +1507,20 @@ EQUAL = rt.Op(
     kernel=equal_kernel,
     shape=equal_shape,
     examples=lambda: (rt.Example({"x": [1, 2], "y": 2}, {"z": [False, True]}), rt.Example({"x": [1, 2], "y": [1, 2, 3], "incompatible_shape_error": False}, {"z": False})),
-    externals=("numpy.equal", "numpy:equal", "opwright.kernels.array.shapes:line_up"),
+    externals=("numpy.equal", "numpy:equal", "opwright.kernels.math.comparisons:can_broadcast"),
     casts=True,
 )
 
 
-# Erf, defined at math/error_functions.yaml:15
+# Erf, defined at math/error_functions.yaml:14
 def erf_kernel(x: Any) -> Any:
-    return _functions.erf(x)
+    return _math_error_functions.erf(x)
 
 
 ERF = rt.Op(
     name="Erf",
     category="math",
-    location="math/error_functions.yaml:15",
+    location="math/error_functions.yaml:14",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -1527,20 +1528,24 @@ ERF = rt.Op(
     kernel=rt.quiet(erf_kernel),
     gradient=lambda: _gradients.ERF,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [0.0, 0.842700793]}),),
-    externals=("opwright.kernels.math.error_functions:erf", "opwright.rules.math.gamma:erf", "scipy.special.erf"),
+    externals=(
+        "opwright.kernels.math.error_functions:erf",
+        "opwright.rules.math.error_functions:erf_derivative",
+        "scipy.special.erf",
+    ),
     casts=True,
 )
 
 
-# Erfc, defined at math/error_functions.yaml:26
+# Erfc, defined at math/error_functions.yaml:25
 def erfc_kernel(x: Any) -> Any:
-    return _functions.erfc(x)
+    return _math_error_functions.erfc(x)
 
 
 ERFC = rt.Op(
     name="Erfc",
     category="math",
-    location="math/error_functions.yaml:26",
+    location="math/error_functions.yaml:25",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -1548,20 +1553,24 @@ ERFC = rt.Op(
     kernel=rt.quiet(erfc_kernel),
     gradient=lambda: _gradients.ERFC,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [1.0, 0.157299207]}),),
-    externals=("opwright.kernels.math.error_functions:erfc", "opwright.rules.math.gamma:erf", "scipy.special.erfc"),
+    externals=(
+        "opwright.kernels.math.error_functions:erfc",
+        "opwright.rules.math.error_functions:erf_derivative",
+        "scipy.special.erfc",
+    ),
     casts=True,
 )
 
 
-# Erfinv, defined at math/error_functions.yaml:37
+# Erfinv, defined at math/error_functions.yaml:36
 def erfinv_kernel(x: Any) -> Any:
-    return _interpolation.tabulated(_special.erfinv, x)
+    return _special.erfinv(x)
 
 
 ERFINV = rt.Op(
     name="Erfinv",
     category="math",
-    location="math/error_functions.yaml:37",
+    location="math/error_functions.yaml:36",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -1570,14 +1579,14 @@ ERFINV = rt.Op(
     gradient=lambda: _gradients.ERFINV,
     examples=lambda: (rt.Example({"x": [0.0, 0.5]}, {"y": [0.0, 0.476936276]}),),
     samples=lambda: [{"x": {"range": (-0.8, 0.8)}}],
-    externals=("opwright.kernels.shared.interpolation:tabulated", "scipy.special.erfinv", "scipy.special:erfinv"),
+    externals=("scipy.special.erfinv", "scipy.special:erfinv"),
     casts=True,
 )
 
 
-# EuclideanNorm, defined at math/reductions.yaml:115
+# EuclideanNorm, defined at math/reductions.yaml:118
 def euclidean_norm_kernel(input: Any, axis: Any, keep_dims: Any) -> Any:
-    return _reductions.euclidean_norm(input, _axes.listed(axis), keep_dims)
+    return _math_reductions.euclidean_norm(input, _axes.to_axis_tuple(axis), keep_dims)
 
 
 def euclidean_norm_accepts(input: Any, axis: Any, keep_dims: Any) -> Any:
@@ -1585,7 +1594,7 @@ def euclidean_norm_accepts(input: Any, axis: Any, keep_dims: Any) -> Any:
 
 
 def euclidean_norm_shape(input: Any, axis: Any, keep_dims: Any) -> Any:
-    return _axes.reduced(input.shape, rt.shapes.value_of(axis), keep_dims)
+    return _axes.reduce_shape(input.shape, rt.shapes.value_of(axis), keep_dims)
 
 
 def euclidean_norm_wide_batching(input: Any, axis: Any, keep_dims: Any) -> Any:
@@ -1599,7 +1608,7 @@ def euclidean_norm_batching(input: Any, axis: Any, keep_dims: Any) -> Any:
 EUCLIDEAN_NORM = rt.Op(
     name="EuclideanNorm",
     category="math",
-    location="math/reductions.yaml:115",
+    location="math/reductions.yaml:118",
     inputs=(
         rt.Argument("input", "T"),
         rt.Argument("reduction_indices", "Tidx", static=True, parameter="axis"),
@@ -1623,21 +1632,21 @@ EUCLIDEAN_NORM = rt.Op(
     externals=(
         "opwright.kernels.math.reductions:euclidean_norm",
         "opwright.kernels.shared.axes:are_distinct",
-        "opwright.kernels.shared.axes:listed",
-        "opwright.kernels.shared.axes:reduced",
+        "opwright.kernels.shared.axes:reduce_shape",
+        "opwright.kernels.shared.axes:to_axis_tuple",
         "opwright.rules.math.reductions:norm_gradient",
     ),
 )
 
 
-# Exp, defined at math/exponentials.yaml:22
+# Exp, defined at math/exponentials.yaml:31
 exp_kernel: rt.Formula = rt.numpy_function("exp")
 
 
 EXP = rt.Op(
     name="Exp",
     category="math",
-    location="math/exponentials.yaml:22",
+    location="math/exponentials.yaml:31",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
@@ -1649,15 +1658,15 @@ EXP = rt.Op(
 )
 
 
-# Expm1, defined at math/exponentials.yaml:32
+# Expm1, defined at math/exponentials.yaml:41
 def expm1_kernel(x: Any) -> Any:
-    return _exponentials.complex_expm1(x) if x.dtype.kind == "c" else np.expm1(x)
+    return _math_exponentials.complex_expm1(x) if x.dtype.kind == "c" else np.expm1(x)
 
 
 EXPM1 = rt.Op(
     name="Expm1",
     category="math",
-    location="math/exponentials.yaml:32",
+    location="math/exponentials.yaml:41",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
@@ -1676,7 +1685,7 @@ def fit_integer_decomposition(x: Any, estimate: Any, dtype: Any) -> Any:
 
 
 def fit_integer_kernel(x: Any, estimate: Any, dtype: Any) -> Any:
-    return _casting.fit_integer(x, estimate, dtype)
+    return _kernels.fit_integer(x, estimate, dtype)
 
 
 def fit_integer_accepts(x: Any, estimate: Any, dtype: Any) -> Any:
@@ -1728,7 +1737,7 @@ FLOOR = rt.Op(
 
 # FloorDiv, defined at math/division.yaml:69
 def floor_div_kernel(x: Any, y: Any) -> Any:
-    return x // _arithmetic.divisor(x, y) if x.dtype.kind in "iu" else np.floor(x / y)
+    return x // _math_division.check_divisor(x, y) if x.dtype.kind in "iu" else np.floor(x / y)
 
 
 FLOOR_DIV = rt.Op(
@@ -1743,14 +1752,14 @@ FLOOR_DIV = rt.Op(
     gradient=lambda: _gradients.FLOOR_DIV,
     examples=lambda: (rt.Example({"x": [3, -3], "y": 2}, {"z": [1, -2]}),),
     samples=lambda: [{"y": {"range": (1.0, 3.0)}}, {"x": {"range": (1.0, 9.0)}, "y": {"range": (2.0, 3.0)}}],
-    externals=("numpy:floor", "opwright.kernels.math.arithmetic:divisor"),
+    externals=("numpy:floor", "opwright.kernels.math.division:check_divisor"),
     casts=True,
 )
 
 
 # FloorMod, defined at math/division.yaml:89
 def floor_mod_kernel(x: Any, y: Any) -> Any:
-    return np.remainder(x, _arithmetic.divisor(x, y))
+    return np.remainder(x, _math_division.check_divisor(x, y))
 
 
 FLOOR_MOD = rt.Op(
@@ -1765,7 +1774,7 @@ FLOOR_MOD = rt.Op(
     gradient=lambda: _gradients.FLOOR_MOD,
     examples=lambda: (rt.Example({"x": [7, -7], "y": 3}, {"z": [1, 2]}),),
     samples=lambda: [{"y": {"range": (1.0, 3.0)}}, {"x": {"range": (1.0, 9.0)}, "y": {"range": (2.0, 3.0)}}],
-    externals=("numpy.remainder", "numpy:remainder", "opwright.kernels.math.arithmetic:divisor"),
+    externals=("numpy.remainder", "numpy:remainder", "opwright.kernels.math.division:check_divisor"),
     casts=True,
 )
 
@@ -1806,9 +1815,9 @@ GREATER_EQUAL = rt.Op(
 )
 
 
-# HistogramFixedWidth, defined at math/counting.yaml:65
+# HistogramFixedWidth, defined at math/counting.yaml:67
 def histogram_fixed_width_kernel(values: Any, value_range: Any, nbins: Any, dtype: Any) -> Any:
-    return _counting.histogram(values, value_range, nbins.item())
+    return _math_counting.histogram(values, value_range, nbins.item())
 
 
 def histogram_fixed_width_accepts(values: Any, value_range: Any, nbins: Any, dtype: Any) -> Any:
@@ -1826,7 +1835,7 @@ def histogram_fixed_width_shape(values: Any, value_range: Any, nbins: Any, dtype
 HISTOGRAM_FIXED_WIDTH = rt.Op(
     name="HistogramFixedWidth",
     category="math",
-    location="math/counting.yaml:65",
+    location="math/counting.yaml:67",
     inputs=(
         rt.Argument("values", "T"),
         rt.Argument("value_range", "T"),
@@ -1851,15 +1860,15 @@ HISTOGRAM_FIXED_WIDTH = rt.Op(
 )
 
 
-# Igamma, defined at math/gamma.yaml:82
+# Igamma, defined at math/incomplete_gamma.yaml:23
 def igamma_kernel(a: Any, x: Any) -> Any:
-    return _special.gammainc(_incomplete.positive(a), x)
+    return _special.gammainc(_math_incomplete_gamma.require_positive(a), x)
 
 
 IGAMMA = rt.Op(
     name="Igamma",
     category="math",
-    location="math/gamma.yaml:82",
+    location="math/incomplete_gamma.yaml:23",
     inputs=(rt.Argument("a", "T"), rt.Argument("x", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -1869,24 +1878,24 @@ IGAMMA = rt.Op(
     examples=lambda: (rt.Example({"a": 1.0, "x": [0.0, 1.0]}, {"z": [0.0, 0.632120559]}),),
     samples=lambda: [{"a": {"range": (0.5, 4.0)}, "x": {"range": (0.5, 4.0)}}],
     externals=(
-        "opwright.kernels.math.incomplete_gamma:positive",
-        "opwright.rules.math.gamma:gamma_density",
-        "opwright.rules.math.gamma:igamma_by_shape",
+        "opwright.kernels.math.incomplete_gamma:require_positive",
+        "opwright.rules.math.incomplete_gamma:gamma_density",
+        "opwright.rules.math.incomplete_gamma:igamma_by_shape",
         "scipy.special:gammainc",
     ),
     casts=True,
 )
 
 
-# IgammaGradA, defined at math/gamma.yaml:106
+# IgammaGradA, defined at math/incomplete_gamma.yaml:47
 def igamma_grad_a_kernel(a: Any, x: Any) -> Any:
-    return _incomplete.igamma_by_shape(a, x)
+    return _math_incomplete_gamma.igamma_by_shape(a, x)
 
 
 IGAMMA_GRAD_A = rt.Op(
     name="IgammaGradA",
     category="math",
-    location="math/gamma.yaml:106",
+    location="math/incomplete_gamma.yaml:47",
     inputs=(rt.Argument("a", "T"), rt.Argument("x", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
@@ -1897,22 +1906,22 @@ IGAMMA_GRAD_A = rt.Op(
     samples=lambda: [{"a": {"range": (0.5, 4.0)}, "x": {"range": (0.5, 4.0)}}],
     externals=(
         "opwright.kernels.math.incomplete_gamma:igamma_by_shape",
-        "opwright.rules.math.gamma:gamma_density",
-        "opwright.rules.math.gamma:igamma_by_shape_twice",
+        "opwright.rules.math.incomplete_gamma:gamma_density",
+        "opwright.rules.math.incomplete_gamma:igamma_by_shape_twice",
     ),
     casts=True,
 )
 
 
-# Igammac, defined at math/gamma.yaml:95
+# Igammac, defined at math/incomplete_gamma.yaml:36
 def igammac_kernel(a: Any, x: Any) -> Any:
-    return _incomplete.upper_tail(_incomplete.positive(a), x)
+    return _special.gammaincc(_math_incomplete_gamma.require_positive(a), x)
 
 
 IGAMMAC = rt.Op(
     name="Igammac",
     category="math",
-    location="math/gamma.yaml:95",
+    location="math/incomplete_gamma.yaml:36",
     inputs=(rt.Argument("a", "T"), rt.Argument("x", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -1922,10 +1931,10 @@ IGAMMAC = rt.Op(
     examples=lambda: (rt.Example({"a": 1.0, "x": [0.0, 1.0]}, {"z": [1.0, 0.367879441]}),),
     samples=lambda: [{"a": {"range": (0.5, 4.0)}, "x": {"range": (0.5, 4.0)}}],
     externals=(
-        "opwright.kernels.math.incomplete_gamma:positive",
-        "opwright.kernels.math.incomplete_gamma:upper_tail",
-        "opwright.rules.math.gamma:gamma_density",
-        "opwright.rules.math.gamma:igamma_by_shape",
+        "opwright.kernels.math.incomplete_gamma:require_positive",
+        "opwright.rules.math.incomplete_gamma:gamma_density",
+        "opwright.rules.math.incomplete_gamma:igamma_by_shape",
+        "scipy.special:gammaincc",
     ),
     casts=True,
 )
@@ -2104,15 +2113,15 @@ LESS_EQUAL = rt.Op(
 )
 
 
-# Lgamma, defined at math/gamma.yaml:29
+# Lgamma, defined at math/gamma.yaml:23
 def lgamma_kernel(x: Any) -> Any:
-    return _interpolation.tabulated(_gamma.log_gamma, x)
+    return _math_gamma.log_gamma(x)
 
 
 LGAMMA = rt.Op(
     name="Lgamma",
     category="math",
-    location="math/gamma.yaml:29",
+    location="math/gamma.yaml:23",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -2121,18 +2130,14 @@ LGAMMA = rt.Op(
     gradient=lambda: _gradients.LGAMMA,
     examples=lambda: (rt.Example({"x": [1.0, 5.0]}, {"y": [0.0, 3.17805383]}),),
     samples=lambda: [{"x": {"range": (0.5, 4.0)}}],
-    externals=(
-        "opwright.kernels.math.gamma:log_gamma",
-        "opwright.kernels.shared.interpolation:tabulated",
-        "scipy.special.gammaln",
-    ),
+    externals=("opwright.kernels.math.gamma:log_gamma", "scipy.special.gammaln"),
     casts=True,
 )
 
 
-# LinSpace, defined at math/sequences.yaml:31
+# LinSpace, defined at math/sequences.yaml:32
 def lin_space_kernel(start: Any, stop: Any, num: Any) -> Any:
-    return _sequences.linspace(start, stop, num.item())
+    return _math_sequences.linspace(start, stop, num.item())
 
 
 def lin_space_accepts(start: Any, stop: Any, num: Any) -> Any:
@@ -2151,7 +2156,7 @@ def lin_space_shape(start: Any, stop: Any, num: Any) -> Any:
 LIN_SPACE = rt.Op(
     name="LinSpace",
     category="math",
-    location="math/sequences.yaml:31",
+    location="math/sequences.yaml:32",
     inputs=(rt.Argument("start", "T"), rt.Argument("stop", "T"), rt.Argument("num", "Tidx", static=True)),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -2174,9 +2179,9 @@ LIN_SPACE = rt.Op(
 )
 
 
-# LinearRecurrence, defined at math/scans.yaml:70
+# LinearRecurrence, defined at math/scans.yaml:71
 def linear_recurrence_wide_decomposition(factors: Any, x: Any, axis: Any, reverse: Any) -> Any:
-    return _rules.recurrence_by_loop(factors, x, axis, reverse)
+    return _math_scans_module.recurrence_by_loop(factors, x, axis, reverse)
 
 
 def linear_recurrence_decomposition(factors: Any, x: Any, axis: Any, reverse: Any) -> Any:
@@ -2184,7 +2189,7 @@ def linear_recurrence_decomposition(factors: Any, x: Any, axis: Any, reverse: An
 
 
 def linear_recurrence_kernel(factors: Any, x: Any, axis: Any, reverse: Any) -> Any:
-    return _scans.linear_recurrence(factors, x, axis.item(), reverse)
+    return _math_scans.linear_recurrence(factors, x, axis.item(), reverse)
 
 
 def linear_recurrence_accepts(factors: Any, x: Any, axis: Any, reverse: Any) -> Any:
@@ -2210,7 +2215,7 @@ def linear_recurrence_batching(factors: Any, x: Any, axis: Any, reverse: Any) ->
 LINEAR_RECURRENCE = rt.Op(
     name="LinearRecurrence",
     category="math",
-    location="math/scans.yaml:70",
+    location="math/scans.yaml:71",
     inputs=(rt.Argument("factors", "T"), rt.Argument("x", "T"), rt.Argument("axis", "Tidx", static=True)),
     outputs=(rt.Argument("out", "T"),),
     attrs=(
@@ -2235,14 +2240,14 @@ LINEAR_RECURRENCE = rt.Op(
 )
 
 
-# Log, defined at math/exponentials.yaml:42
+# Log, defined at math/exponentials.yaml:51
 log_kernel: rt.Formula = rt.numpy_function("log")
 
 
 LOG = rt.Op(
     name="Log",
     category="math",
-    location="math/exponentials.yaml:42",
+    location="math/exponentials.yaml:51",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
@@ -2255,7 +2260,7 @@ LOG = rt.Op(
 )
 
 
-# Log10, defined at math/numpy.yaml:27
+# Log10, defined at math/exponentials.yaml:169
 log10_kernel: rt.Formula = rt.numpy_function("log10")
 
 
@@ -2266,7 +2271,7 @@ def log10_decomposition(x: Any) -> Any:
 LOG10 = rt.Op(
     name="Log10",
     category="math",
-    location="math/numpy.yaml:27",
+    location="math/exponentials.yaml:169",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
@@ -2279,15 +2284,15 @@ LOG10 = rt.Op(
 )
 
 
-# Log1p, defined at math/exponentials.yaml:55
+# Log1p, defined at math/exponentials.yaml:64
 def log1p_kernel(x: Any) -> Any:
-    return _exponentials.log1p(x)
+    return _math_exponentials.log1p(x)
 
 
 LOG1P = rt.Op(
     name="Log1p",
     category="math",
-    location="math/exponentials.yaml:55",
+    location="math/exponentials.yaml:64",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
@@ -2301,7 +2306,7 @@ LOG1P = rt.Op(
 )
 
 
-# Log2, defined at math/numpy.yaml:18
+# Log2, defined at math/exponentials.yaml:160
 log2_kernel: rt.Formula = rt.numpy_function("log2")
 
 
@@ -2312,7 +2317,7 @@ def log2_decomposition(x: Any) -> Any:
 LOG2 = rt.Op(
     name="Log2",
     category="math",
-    location="math/numpy.yaml:18",
+    location="math/exponentials.yaml:160",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
@@ -2325,10 +2330,10 @@ LOG2 = rt.Op(
 )
 
 
-# LogAddExp, defined at math/exponentials.yaml:130
+# LogAddExp, defined at math/exponentials.yaml:139
 def log_add_exp_wide_decomposition(x: Any, y: Any) -> Any:
     is_first = _raw.GreaterEqual(x, y)
-    return _raw.AddV2(_raw.SelectV2(is_first, x, y), _raw.Log1p(_raw.Exp(_raw.SelectV2(is_first, _slopes.gap(y, x), _slopes.gap(x, y)))))
+    return _raw.AddV2(_raw.SelectV2(is_first, x, y), _raw.Log1p(_raw.Exp(_raw.SelectV2(is_first, _math_exponentials_module.subtract_allowing_ties(y, x), _math_exponentials_module.subtract_allowing_ties(x, y)))))
 
 
 def log_add_exp_decomposition(x: Any, y: Any) -> Any:
@@ -2336,13 +2341,13 @@ def log_add_exp_decomposition(x: Any, y: Any) -> Any:
 
 
 def log_add_exp_kernel(x: Any, y: Any) -> Any:
-    return np.maximum(x, y) + np.log1p(np.exp(np.fmin(-np.abs(x - y), _constants.ZERO[x.dtype])))
+    return np.maximum(x, y) + np.log1p(np.exp(np.fmin(-np.abs(x - y), 0)))
 
 
 LOG_ADD_EXP = rt.Op(
     name="LogAddExp",
     category="math",
-    location="math/exponentials.yaml:130",
+    location="math/exponentials.yaml:139",
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -2358,8 +2363,7 @@ LOG_ADD_EXP = rt.Op(
         "numpy:fmin",
         "numpy:log1p",
         "numpy:maximum",
-        "opwright.kernels.shared.constants:ZERO",
-        "opwright.rules.math.exponentials:gap",
+        "opwright.rules.math.exponentials:subtract_allowing_ties",
     ),
     casts=True,
 )
@@ -2416,9 +2420,9 @@ LOGICAL_OR = rt.Op(
 )
 
 
-# MatMul, defined at math/matmul.yaml:39
+# MatMul, defined at math/matmul.yaml:42
 def mat_mul_kernel(a: Any, b: Any, transpose_a: Any, transpose_b: Any, grad_a: Any, grad_b: Any) -> Any:
-    return _matmul.product(a.T if transpose_a else a, b.T if transpose_b else b)
+    return (a.T if transpose_a else a) @ (b.T if transpose_b else b)
 
 
 def mat_mul_accepts(a: Any, b: Any, transpose_a: Any, transpose_b: Any, grad_a: Any, grad_b: Any) -> Any:
@@ -2444,7 +2448,7 @@ def mat_mul_batching(a: Any, b: Any, transpose_a: Any, transpose_b: Any, grad_a:
 MAT_MUL = rt.Op(
     name="MatMul",
     category="math",
-    location="math/matmul.yaml:39",
+    location="math/matmul.yaml:42",
     inputs=(rt.Argument("a", "T"), rt.Argument("b", "T")),
     outputs=(rt.Argument("product", "T"),),
     attrs=(
@@ -2466,13 +2470,12 @@ MAT_MUL = rt.Op(
     batching=mat_mul_batching,
     examples=lambda: (rt.Example({"a": [[1, 2]], "b": [[3], [4]]}, {"product": [[11]]}),),
     samples=lambda: [{"a": {"shape": (2, 3)}, "b": {"shape": (3, 4)}, "transpose_a": {"value": False}, "transpose_b": {"value": False}}, {"a": {"shape": (3, 3)}, "b": {"shape": (3, 3)}}],
-    externals=("opwright.kernels.math.matmul:product",),
 )
 
 
-# Max, defined at math/reductions.yaml:89
+# Max, defined at math/reductions.yaml:92
 def max_kernel(input: Any, axis: Any, keep_dims: Any) -> Any:
-    return _reductions.reduce_over(np.maximum, input, _axes.listed(axis), keep_dims, _reductions.extremes(input.dtype)[0])
+    return _math_reductions.reduce_over(np.maximum, input, _axes.to_axis_tuple(axis), keep_dims, _math_reductions.value_range(input.dtype)[0])
 
 
 def max_accepts(input: Any, axis: Any, keep_dims: Any) -> Any:
@@ -2480,7 +2483,7 @@ def max_accepts(input: Any, axis: Any, keep_dims: Any) -> Any:
 
 
 def max_shape(input: Any, axis: Any, keep_dims: Any) -> Any:
-    return _axes.reduced(input.shape, rt.shapes.value_of(axis), keep_dims)
+    return _axes.reduce_shape(input.shape, rt.shapes.value_of(axis), keep_dims)
 
 
 def max_wide_batching(input: Any, axis: Any, keep_dims: Any) -> Any:
@@ -2494,7 +2497,7 @@ def max_batching(input: Any, axis: Any, keep_dims: Any) -> Any:
 MAX = rt.Op(
     name="Max",
     category="math",
-    location="math/reductions.yaml:89",
+    location="math/reductions.yaml:92",
     inputs=(
         rt.Argument("input", "T"),
         rt.Argument("reduction_indices", "Tidx", static=True, parameter="axis"),
@@ -2517,24 +2520,24 @@ MAX = rt.Op(
     samples=lambda: [{"input": {"shape": (2, 3, 2)}, "axis": {"choices": [0, -1, [0, 2], [], [0, 1, 2]]}}],
     externals=(
         "numpy:maximum",
-        "opwright.kernels.math.reductions:extremes",
         "opwright.kernels.math.reductions:reduce_over",
+        "opwright.kernels.math.reductions:value_range",
         "opwright.kernels.shared.axes:are_distinct",
-        "opwright.kernels.shared.axes:listed",
-        "opwright.kernels.shared.axes:reduced",
+        "opwright.kernels.shared.axes:reduce_shape",
+        "opwright.kernels.shared.axes:to_axis_tuple",
         "opwright.rules.math.reductions:extreme_gradient",
     ),
 )
 
 
-# Maximum, defined at math/selection.yaml:59
+# Maximum, defined at math/selection.yaml:64
 maximum_kernel: rt.Formula = rt.numpy_function("maximum")
 
 
 MAXIMUM = rt.Op(
     name="Maximum",
     category="math",
-    location="math/selection.yaml:59",
+    location="math/selection.yaml:64",
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
@@ -2546,9 +2549,9 @@ MAXIMUM = rt.Op(
 )
 
 
-# Mean, defined at math/reductions.yaml:66
+# Mean, defined at math/reductions.yaml:69
 def mean_kernel(input: Any, axis: Any, keep_dims: Any) -> Any:
-    return _reductions.mean(input, _axes.listed(axis), keep_dims)
+    return _math_reductions.mean(input, _axes.to_axis_tuple(axis), keep_dims)
 
 
 def mean_accepts(input: Any, axis: Any, keep_dims: Any) -> Any:
@@ -2556,7 +2559,7 @@ def mean_accepts(input: Any, axis: Any, keep_dims: Any) -> Any:
 
 
 def mean_shape(input: Any, axis: Any, keep_dims: Any) -> Any:
-    return _axes.reduced(input.shape, rt.shapes.value_of(axis), keep_dims)
+    return _axes.reduce_shape(input.shape, rt.shapes.value_of(axis), keep_dims)
 
 
 def mean_wide_batching(input: Any, axis: Any, keep_dims: Any) -> Any:
@@ -2570,7 +2573,7 @@ def mean_batching(input: Any, axis: Any, keep_dims: Any) -> Any:
 MEAN = rt.Op(
     name="Mean",
     category="math",
-    location="math/reductions.yaml:66",
+    location="math/reductions.yaml:69",
     inputs=(
         rt.Argument("input", "T"),
         rt.Argument("reduction_indices", "Tidx", static=True, parameter="axis"),
@@ -2594,16 +2597,16 @@ MEAN = rt.Op(
     externals=(
         "opwright.kernels.math.reductions:mean",
         "opwright.kernels.shared.axes:are_distinct",
-        "opwright.kernels.shared.axes:listed",
-        "opwright.kernels.shared.axes:reduced",
+        "opwright.kernels.shared.axes:reduce_shape",
+        "opwright.kernels.shared.axes:to_axis_tuple",
         "opwright.rules.math.reductions:mean_gradient",
     ),
 )
 
 
-# Min, defined at math/reductions.yaml:102
+# Min, defined at math/reductions.yaml:105
 def min_kernel(input: Any, axis: Any, keep_dims: Any) -> Any:
-    return _reductions.reduce_over(np.minimum, input, _axes.listed(axis), keep_dims, _reductions.extremes(input.dtype)[1])
+    return _math_reductions.reduce_over(np.minimum, input, _axes.to_axis_tuple(axis), keep_dims, _math_reductions.value_range(input.dtype)[1])
 
 
 def min_accepts(input: Any, axis: Any, keep_dims: Any) -> Any:
@@ -2611,7 +2614,7 @@ def min_accepts(input: Any, axis: Any, keep_dims: Any) -> Any:
 
 
 def min_shape(input: Any, axis: Any, keep_dims: Any) -> Any:
-    return _axes.reduced(input.shape, rt.shapes.value_of(axis), keep_dims)
+    return _axes.reduce_shape(input.shape, rt.shapes.value_of(axis), keep_dims)
 
 
 def min_wide_batching(input: Any, axis: Any, keep_dims: Any) -> Any:
@@ -2625,7 +2628,7 @@ def min_batching(input: Any, axis: Any, keep_dims: Any) -> Any:
 MIN = rt.Op(
     name="Min",
     category="math",
-    location="math/reductions.yaml:102",
+    location="math/reductions.yaml:105",
     inputs=(
         rt.Argument("input", "T"),
         rt.Argument("reduction_indices", "Tidx", static=True, parameter="axis"),
@@ -2648,24 +2651,24 @@ MIN = rt.Op(
     samples=lambda: [{"input": {"shape": (2, 3, 2)}, "axis": {"choices": [0, -1, [0, 2], [], [0, 1, 2]]}}],
     externals=(
         "numpy:minimum",
-        "opwright.kernels.math.reductions:extremes",
         "opwright.kernels.math.reductions:reduce_over",
+        "opwright.kernels.math.reductions:value_range",
         "opwright.kernels.shared.axes:are_distinct",
-        "opwright.kernels.shared.axes:listed",
-        "opwright.kernels.shared.axes:reduced",
+        "opwright.kernels.shared.axes:reduce_shape",
+        "opwright.kernels.shared.axes:to_axis_tuple",
         "opwright.rules.math.reductions:extreme_gradient",
     ),
 )
 
 
-# Minimum, defined at math/selection.yaml:69
+# Minimum, defined at math/selection.yaml:74
 minimum_kernel: rt.Formula = rt.numpy_function("minimum")
 
 
 MINIMUM = rt.Op(
     name="Minimum",
     category="math",
-    location="math/selection.yaml:69",
+    location="math/selection.yaml:74",
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
@@ -2679,7 +2682,7 @@ MINIMUM = rt.Op(
 
 # Mod, defined at math/division.yaml:114
 def mod_kernel(x: Any, y: Any) -> Any:
-    return np.fmod(x, _arithmetic.divisor(x, y))
+    return np.fmod(x, _math_division.check_divisor(x, y))
 
 
 MOD = rt.Op(
@@ -2694,7 +2697,7 @@ MOD = rt.Op(
     gradient=lambda: _gradients.MOD,
     examples=lambda: (rt.Example({"x": [7, -7], "y": 3}, {"z": [1, -1]}),),
     samples=lambda: [{"y": {"range": (1.0, 3.0)}}, {"x": {"range": (1.0, 9.0)}, "y": {"range": (2.0, 3.0)}}],
-    externals=("numpy.fmod", "numpy:fmod", "opwright.kernels.math.arithmetic:divisor"),
+    externals=("numpy.fmod", "numpy:fmod", "opwright.kernels.math.division:check_divisor"),
     casts=True,
 )
 
@@ -2720,7 +2723,7 @@ MUL = rt.Op(
 
 # MulNoNan, defined at math/arithmetic.yaml:61
 def mul_no_nan_kernel(x: Any, y: Any) -> Any:
-    return _selection.zero_with(y, x * y)
+    return _math_selection.zero_with(y, x * y)
 
 
 MUL_NO_NAN = rt.Op(
@@ -2739,7 +2742,7 @@ MUL_NO_NAN = rt.Op(
 )
 
 
-# Ndtri, defined at math/error_functions.yaml:50
+# Ndtri, defined at math/error_functions.yaml:49
 def ndtri_kernel(x: Any) -> Any:
     return _special.ndtri(x)
 
@@ -2747,7 +2750,7 @@ def ndtri_kernel(x: Any) -> Any:
 NDTRI = rt.Op(
     name="Ndtri",
     category="math",
-    location="math/error_functions.yaml:50",
+    location="math/error_functions.yaml:49",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -2801,11 +2804,11 @@ NEXT_AFTER = rt.Op(
 
 # NotEqual, defined at math/comparisons.yaml:77
 def not_equal_kernel(x: Any, y: Any, incompatible_shape_error: Any) -> Any:
-    return np.not_equal(x, y) if incompatible_shape_error or _shaping.line_up(x.shape, y.shape) else True
+    return np.not_equal(x, y) if incompatible_shape_error or _math_comparisons.can_broadcast(x.shape, y.shape) else True
 
 
 def not_equal_shape(x: Any, y: Any, incompatible_shape_error: Any) -> Any:
-    return rt.shapes.broadcast(x.shape, y.shape) if incompatible_shape_error or _shaping.line_up(x.shape, y.shape) else ()
+    return rt.shapes.broadcast(x.shape, y.shape) if incompatible_shape_error or _math_comparisons.can_broadcast(x.shape, y.shape) else ()
 
 
 NOT_EQUAL = rt.Op(
@@ -2819,20 +2822,20 @@ NOT_EQUAL = rt.Op(
     kernel=not_equal_kernel,
     shape=not_equal_shape,
     examples=lambda: (rt.Example({"x": [1, 2], "y": 2}, {"z": [True, False]}),),
-    externals=("numpy.not_equal", "numpy:not_equal", "opwright.kernels.array.shapes:line_up"),
+    externals=("numpy.not_equal", "numpy:not_equal", "opwright.kernels.math.comparisons:can_broadcast"),
     casts=True,
 )
 
 
-# Polygamma, defined at math/gamma.yaml:55
+# Polygamma, defined at math/gamma.yaml:49
 def polygamma_kernel(a: Any, x: Any) -> Any:
-    return _gamma.polygamma(a, x)
+    return _math_gamma.polygamma(a, x)
 
 
 POLYGAMMA = rt.Op(
     name="Polygamma",
     category="math",
-    location="math/gamma.yaml:55",
+    location="math/gamma.yaml:49",
     inputs=(rt.Argument("a", "T"), rt.Argument("x", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
@@ -2871,9 +2874,9 @@ POW = rt.Op(
 )
 
 
-# Prod, defined at math/reductions.yaml:78
+# Prod, defined at math/reductions.yaml:81
 def prod_kernel(input: Any, axis: Any, keep_dims: Any) -> Any:
-    return _reductions.reduce_over(np.multiply, input, _axes.listed(axis), keep_dims, 1, input.dtype)
+    return _math_reductions.reduce_over(np.multiply, input, _axes.to_axis_tuple(axis), keep_dims, 1, input.dtype)
 
 
 def prod_accepts(input: Any, axis: Any, keep_dims: Any) -> Any:
@@ -2881,7 +2884,7 @@ def prod_accepts(input: Any, axis: Any, keep_dims: Any) -> Any:
 
 
 def prod_shape(input: Any, axis: Any, keep_dims: Any) -> Any:
-    return _axes.reduced(input.shape, rt.shapes.value_of(axis), keep_dims)
+    return _axes.reduce_shape(input.shape, rt.shapes.value_of(axis), keep_dims)
 
 
 def prod_wide_batching(input: Any, axis: Any, keep_dims: Any) -> Any:
@@ -2895,7 +2898,7 @@ def prod_batching(input: Any, axis: Any, keep_dims: Any) -> Any:
 PROD = rt.Op(
     name="Prod",
     category="math",
-    location="math/reductions.yaml:78",
+    location="math/reductions.yaml:81",
     inputs=(
         rt.Argument("input", "T"),
         rt.Argument("reduction_indices", "Tidx", static=True, parameter="axis"),
@@ -2920,50 +2923,16 @@ PROD = rt.Op(
         "numpy:multiply",
         "opwright.kernels.math.reductions:reduce_over",
         "opwright.kernels.shared.axes:are_distinct",
-        "opwright.kernels.shared.axes:listed",
-        "opwright.kernels.shared.axes:reduced",
+        "opwright.kernels.shared.axes:reduce_shape",
+        "opwright.kernels.shared.axes:to_axis_tuple",
         "opwright.rules.math.reductions:product_gradient",
     ),
 )
 
 
-# RaiseIf, defined at math/numpy.yaml:76
-def raise_if_decomposition(input: Any, condition: Any, error: Any, message: Any) -> Any:
-    return _raw.Identity(input)
-
-
-def raise_if_kernel(input: Any, condition: Any, error: Any, message: Any) -> Any:
-    return _checks.raise_if(input, condition, error, message)
-
-
-def raise_if_shape(input: Any, condition: Any, error: Any, message: Any) -> Any:
-    return input.shape
-
-
-RAISE_IF = rt.Op(
-    name="RaiseIf",
-    category="math",
-    location="math/numpy.yaml:76",
-    inputs=(rt.Argument("input", "T"), rt.Argument("condition", "bool")),
-    outputs=(rt.Argument("output", "T"),),
-    attrs=(
-        rt.Attr("error", "string", allowed=("LinAlgError", "ZeroDivisionError")),
-        rt.Attr("message", "string", default=""),
-        rt.Attr("T", "dtype", inferred=True),
-    ),
-    traits=("batchwise", "extension"),
-    kernel=raise_if_kernel,
-    decomposition=raise_if_decomposition,
-    shape=raise_if_shape,
-    gradient=lambda: _gradients.RAISE_IF,
-    samples=lambda: [{"condition": {"value": [False, False]}}],
-    externals=("opwright.kernels.math.numpy:raise_if",),
-)
-
-
 # Range, defined at math/sequences.yaml:6
 def range_kernel(start: Any, limit: Any, delta: Any) -> Any:
-    return _sequences.arange(start, limit, delta)
+    return _math_sequences.arange(start, limit, delta)
 
 
 def range_accepts(start: Any, limit: Any, delta: Any) -> Any:
@@ -2975,7 +2944,7 @@ def range_accepts(start: Any, limit: Any, delta: Any) -> Any:
 
 
 def range_shape(start: Any, limit: Any, delta: Any) -> Any:
-    return (_sequences.range_length(_axes.single(rt.shapes.value_of(start)), _axes.single(rt.shapes.value_of(limit)), _axes.single(rt.shapes.value_of(delta)), start.dtype),)
+    return (_math_sequences.range_length(_axes.unwrap_number(rt.shapes.value_of(start)), _axes.unwrap_number(rt.shapes.value_of(limit)), _axes.unwrap_number(rt.shapes.value_of(delta)), start.dtype),)
 
 
 RANGE = rt.Op(
@@ -3004,7 +2973,7 @@ RANGE = rt.Op(
     externals=(
         "opwright.kernels.math.sequences:arange",
         "opwright.kernels.math.sequences:range_length",
-        "opwright.kernels.shared.axes:single",
+        "opwright.kernels.shared.axes:unwrap_number",
     ),
 )
 
@@ -3041,7 +3010,7 @@ REAL = rt.Op(
 
 # RealDiv, defined at math/division.yaml:34
 def real_div_kernel(x: Any, y: Any) -> Any:
-    return _arithmetic.divide(x, y)
+    return _math_division.divide(x, y)
 
 
 REAL_DIV = rt.Op(
@@ -3056,7 +3025,7 @@ REAL_DIV = rt.Op(
     gradient=lambda: _gradients.REAL_DIV,
     examples=lambda: (rt.Example({"x": [1.0, 3.0], "y": 2.0}, {"z": [0.5, 1.5]}),),
     samples=lambda: [{"y": {"range": (1.0, 3.0)}}, {"x": {"range": (1.0, 9.0)}, "y": {"range": (2.0, 3.0)}}],
-    externals=("numpy.divide", "opwright.kernels.math.arithmetic:divide"),
+    externals=("numpy.divide", "opwright.kernels.math.division:divide"),
     casts=True,
 )
 
@@ -3154,7 +3123,7 @@ ROUND = rt.Op(
 )
 
 
-# Rsqrt, defined at math/exponentials.yaml:117
+# Rsqrt, defined at math/exponentials.yaml:126
 def rsqrt_kernel(x: Any) -> Any:
     return np.reciprocal(np.sqrt(x))
 
@@ -3162,7 +3131,7 @@ def rsqrt_kernel(x: Any) -> Any:
 RSQRT = rt.Op(
     name="Rsqrt",
     category="math",
-    location="math/exponentials.yaml:117",
+    location="math/exponentials.yaml:126",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
@@ -3182,7 +3151,7 @@ def rsqrt_grad_decomposition(y: Any, dy: Any) -> Any:
 
 
 def rsqrt_grad_kernel(y: Any, dy: Any) -> Any:
-    return dy * _constants.MINUS_HALF[y.dtype] * y.conjugate() * y.conjugate() * y.conjugate()
+    return dy * y.dtype.type(-0.5) * y.conjugate() * y.conjugate() * y.conjugate()
 
 
 def rsqrt_grad_accepts(y: Any, dy: Any) -> Any:
@@ -3205,14 +3174,13 @@ RSQRT_GRAD = rt.Op(
     gradient=lambda: _gradients.RSQRT_GRAD,
     examples=lambda: (rt.Example({"y": [2.0], "dy": [1.0]}, {"z": [-4.0]}),),
     samples=lambda: [{"y": {"shape": (2, 3), "range": (0.2, 2.0)}, "dy": {"shape": (2, 3)}}, {"y": {"shape": (), "range": (0.2, 2.0)}, "dy": {"shape": ()}}],
-    externals=("opwright.kernels.shared.constants:MINUS_HALF",),
     casts=True,
 )
 
 
-# SegmentMax, defined at math/segments.yaml:83
+# SegmentMax, defined at math/segments.yaml:85
 def segment_max_kernel(data: Any, segment_ids: Any) -> Any:
-    return _segments.in_order(_segments.maximum_or_zero, data, segment_ids)
+    return _math_segments.reduce_sorted(_math_segments.maximum_or_zero, data, segment_ids)
 
 
 def segment_max_accepts(data: Any, segment_ids: Any) -> Any:
@@ -3230,7 +3198,7 @@ def segment_max_shape(data: Any, segment_ids: Any) -> Any:
 SEGMENT_MAX = rt.Op(
     name="SegmentMax",
     category="math",
-    location="math/segments.yaml:83",
+    location="math/segments.yaml:85",
     inputs=(rt.Argument("data", "T"), rt.Argument("segment_ids", "Tindices")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -3249,16 +3217,16 @@ SEGMENT_MAX = rt.Op(
     examples=lambda: (rt.Example({"data": [1, 2, 3, 4], "segment_ids": [0, 0, 2, 2]}, {"output": [2, 0, 4]}),),
     samples=lambda: [{"data": {"shape": (5, 2)}, "segment_ids": {"choices": [[0, 0, 1, 1, 1], [1, 1, 3, 3, 4]]}}],
     externals=(
-        "opwright.kernels.math.segments:in_order",
         "opwright.kernels.math.segments:maximum_or_zero",
+        "opwright.kernels.math.segments:reduce_sorted",
         "opwright.rules.math.segments:extreme_gradient",
     ),
 )
 
 
-# SegmentMean, defined at math/segments.yaml:63
+# SegmentMean, defined at math/segments.yaml:65
 def segment_mean_kernel(data: Any, segment_ids: Any) -> Any:
-    return _segments.in_order(_segments.mean, data, segment_ids)
+    return _math_segments.reduce_sorted(_math_segments.average_segments, data, segment_ids)
 
 
 def segment_mean_accepts(data: Any, segment_ids: Any) -> Any:
@@ -3276,7 +3244,7 @@ def segment_mean_shape(data: Any, segment_ids: Any) -> Any:
 SEGMENT_MEAN = rt.Op(
     name="SegmentMean",
     category="math",
-    location="math/segments.yaml:63",
+    location="math/segments.yaml:65",
     inputs=(rt.Argument("data", "T"), rt.Argument("segment_ids", "Tindices")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -3295,17 +3263,17 @@ SEGMENT_MEAN = rt.Op(
     examples=lambda: (rt.Example({"data": [1.0, 2.0, 3.0, 4.0], "segment_ids": [0, 0, 2, 2]}, {"output": [1.5, 0.0, 3.5]}),),
     samples=lambda: [{"data": {"shape": (5, 2)}, "segment_ids": {"choices": [[0, 0, 1, 1, 1], [1, 1, 3, 3, 4]]}}],
     externals=(
-        "opwright.kernels.math.segments:in_order",
-        "opwright.kernels.math.segments:mean",
-        "opwright.rules.math.segments:over_size",
-        "opwright.rules.math.segments:per_row",
+        "opwright.kernels.math.segments:average_segments",
+        "opwright.kernels.math.segments:reduce_sorted",
+        "opwright.rules.math.segments:divide_by_segment_size",
+        "opwright.rules.math.segments:spread_to_rows",
     ),
 )
 
 
-# SegmentMin, defined at math/segments.yaml:90
+# SegmentMin, defined at math/segments.yaml:92
 def segment_min_kernel(data: Any, segment_ids: Any) -> Any:
-    return _segments.in_order(_segments.minimum_or_zero, data, segment_ids)
+    return _math_segments.reduce_sorted(_math_segments.minimum_or_zero, data, segment_ids)
 
 
 def segment_min_accepts(data: Any, segment_ids: Any) -> Any:
@@ -3323,7 +3291,7 @@ def segment_min_shape(data: Any, segment_ids: Any) -> Any:
 SEGMENT_MIN = rt.Op(
     name="SegmentMin",
     category="math",
-    location="math/segments.yaml:90",
+    location="math/segments.yaml:92",
     inputs=(rt.Argument("data", "T"), rt.Argument("segment_ids", "Tindices")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -3342,16 +3310,16 @@ SEGMENT_MIN = rt.Op(
     examples=lambda: (rt.Example({"data": [1, 2, 3, 4], "segment_ids": [0, 0, 2, 2]}, {"output": [1, 0, 3]}),),
     samples=lambda: [{"data": {"shape": (5, 2)}, "segment_ids": {"choices": [[0, 0, 1, 1, 1], [1, 1, 3, 3, 4]]}}],
     externals=(
-        "opwright.kernels.math.segments:in_order",
         "opwright.kernels.math.segments:minimum_or_zero",
+        "opwright.kernels.math.segments:reduce_sorted",
         "opwright.rules.math.segments:extreme_gradient",
     ),
 )
 
 
-# SegmentProd, defined at math/segments.yaml:73
+# SegmentProd, defined at math/segments.yaml:75
 def segment_prod_kernel(data: Any, segment_ids: Any) -> Any:
-    return _segments.in_order(_segments.product, data, segment_ids)
+    return _math_segments.reduce_sorted(_math_segments.multiply_segments, data, segment_ids)
 
 
 def segment_prod_accepts(data: Any, segment_ids: Any) -> Any:
@@ -3369,7 +3337,7 @@ def segment_prod_shape(data: Any, segment_ids: Any) -> Any:
 SEGMENT_PROD = rt.Op(
     name="SegmentProd",
     category="math",
-    location="math/segments.yaml:73",
+    location="math/segments.yaml:75",
     inputs=(rt.Argument("data", "T"), rt.Argument("segment_ids", "Tindices")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -3388,16 +3356,16 @@ SEGMENT_PROD = rt.Op(
     examples=lambda: (rt.Example({"data": [1, 2, 3, 4], "segment_ids": [0, 0, 2, 2]}, {"output": [2, 1, 12]}),),
     samples=lambda: [{"data": {"shape": (5, 2)}, "segment_ids": {"choices": [[0, 0, 1, 1, 1], [1, 1, 3, 3, 4]]}}],
     externals=(
-        "opwright.kernels.math.segments:in_order",
-        "opwright.kernels.math.segments:product",
+        "opwright.kernels.math.segments:multiply_segments",
+        "opwright.kernels.math.segments:reduce_sorted",
         "opwright.rules.math.segments:product_gradient",
     ),
 )
 
 
-# SegmentSum, defined at math/segments.yaml:53
+# SegmentSum, defined at math/segments.yaml:55
 def segment_sum_kernel(data: Any, segment_ids: Any) -> Any:
-    return _segments.in_order(_segments.total, data, segment_ids)
+    return _math_segments.reduce_sorted(_math_segments.sum_segments, data, segment_ids)
 
 
 def segment_sum_accepts(data: Any, segment_ids: Any) -> Any:
@@ -3415,7 +3383,7 @@ def segment_sum_shape(data: Any, segment_ids: Any) -> Any:
 SEGMENT_SUM = rt.Op(
     name="SegmentSum",
     category="math",
-    location="math/segments.yaml:53",
+    location="math/segments.yaml:55",
     inputs=(rt.Argument("data", "T"), rt.Argument("segment_ids", "Tindices")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -3434,16 +3402,16 @@ SEGMENT_SUM = rt.Op(
     examples=lambda: (rt.Example({"data": [1, 2, 3, 4], "segment_ids": [0, 0, 2, 2]}, {"output": [3, 0, 7]}),),
     samples=lambda: [{"data": {"shape": (5, 2)}, "segment_ids": {"choices": [[0, 0, 1, 1, 1], [1, 1, 3, 3, 4]]}}],
     externals=(
-        "opwright.kernels.math.segments:in_order",
-        "opwright.kernels.math.segments:total",
-        "opwright.rules.math.segments:per_row",
+        "opwright.kernels.math.segments:reduce_sorted",
+        "opwright.kernels.math.segments:sum_segments",
+        "opwright.rules.math.segments:spread_to_rows",
     ),
 )
 
 
-# Select, defined at math/selection.yaml:32
+# Select, defined at math/selection.yaml:36
 def select_kernel(condition: Any, x: Any, y: Any) -> Any:
-    return _selection.where(condition.reshape(condition.shape + (1,) * (x.ndim - 1)) if condition.ndim == 1 else condition, x, y)
+    return np.where(condition.reshape(condition.shape + (1,) * (x.ndim - 1)) if condition.ndim == 1 else condition, x, y)
 
 
 def select_accepts(condition: Any, x: Any, y: Any) -> Any:
@@ -3464,7 +3432,7 @@ def select_batching(condition: Any, x: Any, y: Any) -> Any:
 SELECT = rt.Op(
     name="Select",
     category="math",
-    location="math/selection.yaml:32",
+    location="math/selection.yaml:36",
     inputs=(
         rt.Argument("condition", "bool"),
         rt.Argument("t", "T", parameter="x"),
@@ -3482,13 +3450,12 @@ SELECT = rt.Op(
     batching=select_batching,
     examples=lambda: (rt.Example({"condition": [True, False], "x": [[1, 2], [3, 4]], "y": [[5, 6], [7, 8]]}, {"output": [[1, 2], [7, 8]]}),),
     samples=lambda: [{"condition": {"shape": (2, 3)}, "x": {"shape": (2, 3)}, "y": {"shape": (2, 3)}}, {"condition": {"shape": (2,)}, "x": {"shape": (2, 3)}, "y": {"shape": (2, 3)}}, {"condition": {"shape": ()}, "x": {"shape": (3,)}, "y": {"shape": (3,)}}],
-    externals=("opwright.kernels.math.selection:where",),
+    externals=("numpy:where",),
 )
 
 
 # SelectV2, defined at math/selection.yaml:17
-def select_v2_kernel(condition: Any, t: Any, e: Any) -> Any:
-    return _selection.where(condition, t, e)
+select_v2_kernel: rt.Formula = rt.numpy_function("where")
 
 
 SELECT_V2 = rt.Op(
@@ -3502,20 +3469,19 @@ SELECT_V2 = rt.Op(
     kernel=select_v2_kernel,
     gradient=lambda: _gradients.SELECT_V2,
     examples=lambda: (rt.Example({"condition": [True, False], "t": [1, 2], "e": 0}, {"output": [1, 0]}),),
-    externals=("opwright.kernels.math.selection:where",),
-    casts=True,
+    externals=("numpy:where",),
 )
 
 
-# Sigmoid, defined at math/exponentials.yaml:92
+# Sigmoid, defined at math/exponentials.yaml:101
 def sigmoid_kernel(x: Any) -> Any:
-    return _exponentials.sigmoid(x)
+    return _math_exponentials.sigmoid(x)
 
 
 SIGMOID = rt.Op(
     name="Sigmoid",
     category="math",
-    location="math/exponentials.yaml:92",
+    location="math/exponentials.yaml:101",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
@@ -3534,7 +3500,7 @@ def sigmoid_grad_decomposition(y: Any, dy: Any) -> Any:
 
 
 def sigmoid_grad_kernel(y: Any, dy: Any) -> Any:
-    return dy * y * (_constants.ONE[y.dtype] - y)
+    return dy * y * (y.dtype.type(1) - y)
 
 
 def sigmoid_grad_accepts(y: Any, dy: Any) -> Any:
@@ -3557,7 +3523,6 @@ SIGMOID_GRAD = rt.Op(
     gradient=lambda: _gradients.SIGMOID_GRAD,
     examples=lambda: (rt.Example({"y": [0.5], "dy": [1.0]}, {"z": [0.25]}),),
     samples=lambda: [{"y": {"shape": (2, 3), "range": (0.2, 2.0)}, "dy": {"shape": (2, 3)}}, {"y": {"shape": (), "range": (0.2, 2.0)}, "dy": {"shape": ()}}],
-    externals=("opwright.kernels.shared.constants:ONE",),
     casts=True,
 )
 
@@ -3621,9 +3586,9 @@ SINH = rt.Op(
 )
 
 
-# SparseSegmentMean, defined at math/sparse_segments.yaml:97
+# SparseSegmentMean, defined at math/sparse_segments.yaml:99
 def sparse_segment_mean_kernel(data: Any, indices: Any, segment_ids: Any, sparse_gradient: Any) -> Any:
-    return _segments.picked(_segments.mean, data, indices, segment_ids)
+    return _math_sparse_segments.average_rows(data, indices, segment_ids)
 
 
 def sparse_segment_mean_accepts(data: Any, indices: Any, segment_ids: Any, sparse_gradient: Any) -> Any:
@@ -3641,7 +3606,7 @@ def sparse_segment_mean_shape(data: Any, indices: Any, segment_ids: Any, sparse_
 SPARSE_SEGMENT_MEAN = rt.Op(
     name="SparseSegmentMean",
     category="math",
-    location="math/sparse_segments.yaml:97",
+    location="math/sparse_segments.yaml:99",
     inputs=(rt.Argument("data", "T"), rt.Argument("indices", "Tidx"), rt.Argument("segment_ids", "Tsegmentids")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -3662,17 +3627,15 @@ SPARSE_SEGMENT_MEAN = rt.Op(
     examples=lambda: (rt.Example({"data": [1.0, 2.0, 9.0], "indices": [0, 1, 1, 1], "segment_ids": [0, 0, 0, 0]}, {"output": [1.75]}),),
     samples=lambda: [{"data": {"shape": (4, 2)}, "indices": {"value": [3, 0, 0, 2]}, "segment_ids": {"choices": [[0, 0, 0, 1], [1, 1, 3, 3]]}}],
     externals=(
-        "opwright.kernels.math.segments:mean",
-        "opwright.kernels.math.segments:picked",
-        "opwright.rules.math.segments:over_size",
-        "opwright.rules.math.segments:regrouped",
+        "opwright.kernels.math.sparse_segments:average_rows",
+        "opwright.rules.math.sparse_segments:data_gradient",
     ),
 )
 
 
-# SparseSegmentMeanGrad, defined at math/sparse_segments.yaml:115
+# SparseSegmentMeanGrad, defined at math/sparse_segments.yaml:117
 def sparse_segment_mean_grad_kernel(grad: Any, indices: Any, segment_ids: Any, output_dim0: Any) -> Any:
-    return _segments.spread(grad, indices, segment_ids, output_dim0, 1)
+    return _math_sparse_segments.spread_to_rows(grad, indices, segment_ids, output_dim0, 1)
 
 
 def sparse_segment_mean_grad_accepts(grad: Any, indices: Any, segment_ids: Any, output_dim0: Any) -> Any:
@@ -3692,7 +3655,7 @@ def sparse_segment_mean_grad_shape(grad: Any, indices: Any, segment_ids: Any, ou
 SPARSE_SEGMENT_MEAN_GRAD = rt.Op(
     name="SparseSegmentMeanGrad",
     category="math",
-    location="math/sparse_segments.yaml:115",
+    location="math/sparse_segments.yaml:117",
     inputs=(
         rt.Argument("grad", "T"),
         rt.Argument("indices", "Tidx"),
@@ -3719,16 +3682,15 @@ SPARSE_SEGMENT_MEAN_GRAD = rt.Op(
     examples=lambda: (rt.Example({"grad": [2.0], "indices": [0, 0, 1, 1], "segment_ids": [0, 0, 0, 0], "output_dim0": 3}, {"output": [1.0, 1.0, 0.0]}),),
     samples=lambda: [{"grad": {"shape": (3, 2)}, "indices": {"value": [3, 0, 0, 2]}, "segment_ids": {"value": [0, 0, 0, 2]}, "output_dim0": {"value": 5}}],
     externals=(
-        "opwright.kernels.math.segments:spread",
-        "opwright.rules.math.segments:over_size",
-        "opwright.rules.math.segments:regrouped",
+        "opwright.kernels.math.sparse_segments:spread_to_rows",
+        "opwright.rules.math.sparse_segments:spread_gradient",
     ),
 )
 
 
-# SparseSegmentMeanWithNumSegments, defined at math/sparse_segments.yaml:106
+# SparseSegmentMeanWithNumSegments, defined at math/sparse_segments.yaml:108
 def sparse_segment_mean_with_num_segments_kernel(data: Any, indices: Any, segment_ids: Any, num_segments: Any, sparse_gradient: Any) -> Any:
-    return _segments.picked(_segments.mean, data, indices, segment_ids, num_segments)
+    return _math_sparse_segments.average_rows(data, indices, segment_ids, num_segments)
 
 
 def sparse_segment_mean_with_num_segments_accepts(data: Any, indices: Any, segment_ids: Any, num_segments: Any, sparse_gradient: Any) -> Any:
@@ -3748,7 +3710,7 @@ def sparse_segment_mean_with_num_segments_shape(data: Any, indices: Any, segment
 SPARSE_SEGMENT_MEAN_WITH_NUM_SEGMENTS = rt.Op(
     name="SparseSegmentMeanWithNumSegments",
     category="math",
-    location="math/sparse_segments.yaml:106",
+    location="math/sparse_segments.yaml:108",
     inputs=(
         rt.Argument("data", "T"),
         rt.Argument("indices", "Tidx"),
@@ -3777,17 +3739,15 @@ SPARSE_SEGMENT_MEAN_WITH_NUM_SEGMENTS = rt.Op(
     examples=lambda: (rt.Example({"data": [1.0, 2.0, 9.0], "indices": [0, 1, 1, 1], "segment_ids": [0, 0, 0, 0], "num_segments": 2}, {"output": [1.75, 0.0]}),),
     samples=lambda: [{"data": {"shape": (4, 2)}, "indices": {"value": [3, 0, 0, 2]}, "segment_ids": {"value": [0, 0, 0, 2]}, "num_segments": {"value": 4}}],
     externals=(
-        "opwright.kernels.math.segments:mean",
-        "opwright.kernels.math.segments:picked",
-        "opwright.rules.math.segments:over_size",
-        "opwright.rules.math.segments:regrouped",
+        "opwright.kernels.math.sparse_segments:average_rows",
+        "opwright.rules.math.sparse_segments:data_gradient",
     ),
 )
 
 
-# SparseSegmentSqrtN, defined at math/sparse_segments.yaml:125
+# SparseSegmentSqrtN, defined at math/sparse_segments.yaml:127
 def sparse_segment_sqrt_n_kernel(data: Any, indices: Any, segment_ids: Any, sparse_gradient: Any) -> Any:
-    return _segments.picked(_segments.root_scaled_total, data, indices, segment_ids)
+    return _math_sparse_segments.sum_rows_over_root(data, indices, segment_ids)
 
 
 def sparse_segment_sqrt_n_accepts(data: Any, indices: Any, segment_ids: Any, sparse_gradient: Any) -> Any:
@@ -3805,7 +3765,7 @@ def sparse_segment_sqrt_n_shape(data: Any, indices: Any, segment_ids: Any, spars
 SPARSE_SEGMENT_SQRT_N = rt.Op(
     name="SparseSegmentSqrtN",
     category="math",
-    location="math/sparse_segments.yaml:125",
+    location="math/sparse_segments.yaml:127",
     inputs=(rt.Argument("data", "T"), rt.Argument("indices", "Tidx"), rt.Argument("segment_ids", "Tsegmentids")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -3826,17 +3786,15 @@ SPARSE_SEGMENT_SQRT_N = rt.Op(
     examples=lambda: (rt.Example({"data": [1.0, 2.0, 9.0], "indices": [0, 1, 1, 1], "segment_ids": [0, 0, 0, 0]}, {"output": [3.5]}),),
     samples=lambda: [{"data": {"shape": (4, 2)}, "indices": {"value": [3, 0, 0, 2]}, "segment_ids": {"choices": [[0, 0, 0, 1], [1, 1, 3, 3]]}}],
     externals=(
-        "opwright.kernels.math.segments:picked",
-        "opwright.kernels.math.segments:root_scaled_total",
-        "opwright.rules.math.segments:over_size",
-        "opwright.rules.math.segments:regrouped",
+        "opwright.kernels.math.sparse_segments:sum_rows_over_root",
+        "opwright.rules.math.sparse_segments:data_gradient",
     ),
 )
 
 
-# SparseSegmentSqrtNGrad, defined at math/sparse_segments.yaml:143
+# SparseSegmentSqrtNGrad, defined at math/sparse_segments.yaml:145
 def sparse_segment_sqrt_n_grad_kernel(grad: Any, indices: Any, segment_ids: Any, output_dim0: Any) -> Any:
-    return _segments.spread(grad, indices, segment_ids, output_dim0, 0.5)
+    return _math_sparse_segments.spread_to_rows(grad, indices, segment_ids, output_dim0, 0.5)
 
 
 def sparse_segment_sqrt_n_grad_accepts(grad: Any, indices: Any, segment_ids: Any, output_dim0: Any) -> Any:
@@ -3856,7 +3814,7 @@ def sparse_segment_sqrt_n_grad_shape(grad: Any, indices: Any, segment_ids: Any, 
 SPARSE_SEGMENT_SQRT_N_GRAD = rt.Op(
     name="SparseSegmentSqrtNGrad",
     category="math",
-    location="math/sparse_segments.yaml:143",
+    location="math/sparse_segments.yaml:145",
     inputs=(
         rt.Argument("grad", "T"),
         rt.Argument("indices", "Tidx"),
@@ -3883,16 +3841,15 @@ SPARSE_SEGMENT_SQRT_N_GRAD = rt.Op(
     examples=lambda: (rt.Example({"grad": [2.0], "indices": [0, 0, 1, 1], "segment_ids": [0, 0, 0, 0], "output_dim0": 3}, {"output": [2.0, 2.0, 0.0]}),),
     samples=lambda: [{"grad": {"shape": (3, 2)}, "indices": {"value": [3, 0, 0, 2]}, "segment_ids": {"value": [0, 0, 0, 2]}, "output_dim0": {"value": 5}}],
     externals=(
-        "opwright.kernels.math.segments:spread",
-        "opwright.rules.math.segments:over_size",
-        "opwright.rules.math.segments:regrouped",
+        "opwright.kernels.math.sparse_segments:spread_to_rows",
+        "opwright.rules.math.sparse_segments:spread_gradient",
     ),
 )
 
 
-# SparseSegmentSqrtNWithNumSegments, defined at math/sparse_segments.yaml:134
+# SparseSegmentSqrtNWithNumSegments, defined at math/sparse_segments.yaml:136
 def sparse_segment_sqrt_n_with_num_segments_kernel(data: Any, indices: Any, segment_ids: Any, num_segments: Any, sparse_gradient: Any) -> Any:
-    return _segments.picked(_segments.root_scaled_total, data, indices, segment_ids, num_segments)
+    return _math_sparse_segments.sum_rows_over_root(data, indices, segment_ids, num_segments)
 
 
 def sparse_segment_sqrt_n_with_num_segments_accepts(data: Any, indices: Any, segment_ids: Any, num_segments: Any, sparse_gradient: Any) -> Any:
@@ -3912,7 +3869,7 @@ def sparse_segment_sqrt_n_with_num_segments_shape(data: Any, indices: Any, segme
 SPARSE_SEGMENT_SQRT_N_WITH_NUM_SEGMENTS = rt.Op(
     name="SparseSegmentSqrtNWithNumSegments",
     category="math",
-    location="math/sparse_segments.yaml:134",
+    location="math/sparse_segments.yaml:136",
     inputs=(
         rt.Argument("data", "T"),
         rt.Argument("indices", "Tidx"),
@@ -3941,17 +3898,15 @@ SPARSE_SEGMENT_SQRT_N_WITH_NUM_SEGMENTS = rt.Op(
     examples=lambda: (rt.Example({"data": [1.0, 2.0, 9.0], "indices": [0, 1, 1, 1], "segment_ids": [0, 0, 0, 0], "num_segments": 2}, {"output": [3.5, 0.0]}),),
     samples=lambda: [{"data": {"shape": (4, 2)}, "indices": {"value": [3, 0, 0, 2]}, "segment_ids": {"value": [0, 0, 0, 2]}, "num_segments": {"value": 4}}],
     externals=(
-        "opwright.kernels.math.segments:picked",
-        "opwright.kernels.math.segments:root_scaled_total",
-        "opwright.rules.math.segments:over_size",
-        "opwright.rules.math.segments:regrouped",
+        "opwright.kernels.math.sparse_segments:sum_rows_over_root",
+        "opwright.rules.math.sparse_segments:data_gradient",
     ),
 )
 
 
-# SparseSegmentSum, defined at math/sparse_segments.yaml:67
+# SparseSegmentSum, defined at math/sparse_segments.yaml:69
 def sparse_segment_sum_kernel(data: Any, indices: Any, segment_ids: Any, sparse_gradient: Any) -> Any:
-    return _segments.picked(_segments.total, data, indices, segment_ids)
+    return _math_sparse_segments.sum_rows(data, indices, segment_ids)
 
 
 def sparse_segment_sum_accepts(data: Any, indices: Any, segment_ids: Any, sparse_gradient: Any) -> Any:
@@ -3969,7 +3924,7 @@ def sparse_segment_sum_shape(data: Any, indices: Any, segment_ids: Any, sparse_g
 SPARSE_SEGMENT_SUM = rt.Op(
     name="SparseSegmentSum",
     category="math",
-    location="math/sparse_segments.yaml:67",
+    location="math/sparse_segments.yaml:69",
     inputs=(rt.Argument("data", "T"), rt.Argument("indices", "Tidx"), rt.Argument("segment_ids", "Tsegmentids")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -3990,16 +3945,15 @@ SPARSE_SEGMENT_SUM = rt.Op(
     examples=lambda: (rt.Example({"data": [1.0, 2.0, 9.0], "indices": [0, 1, 1, 1], "segment_ids": [0, 0, 0, 0]}, {"output": [7.0]}),),
     samples=lambda: [{"data": {"shape": (4, 2)}, "indices": {"value": [3, 0, 0, 2]}, "segment_ids": {"choices": [[0, 0, 0, 1], [1, 1, 3, 3]]}}],
     externals=(
-        "opwright.kernels.math.segments:picked",
-        "opwright.kernels.math.segments:total",
-        "opwright.rules.math.segments:regrouped",
+        "opwright.kernels.math.sparse_segments:sum_rows",
+        "opwright.rules.math.sparse_segments:data_gradient",
     ),
 )
 
 
-# SparseSegmentSumGrad, defined at math/sparse_segments.yaml:87
+# SparseSegmentSumGrad, defined at math/sparse_segments.yaml:89
 def sparse_segment_sum_grad_kernel(grad: Any, indices: Any, segment_ids: Any, output_dim0: Any) -> Any:
-    return _segments.spread(grad, indices, segment_ids, output_dim0, 0)
+    return _math_sparse_segments.spread_to_rows(grad, indices, segment_ids, output_dim0, 0)
 
 
 def sparse_segment_sum_grad_accepts(grad: Any, indices: Any, segment_ids: Any, output_dim0: Any) -> Any:
@@ -4019,7 +3973,7 @@ def sparse_segment_sum_grad_shape(grad: Any, indices: Any, segment_ids: Any, out
 SPARSE_SEGMENT_SUM_GRAD = rt.Op(
     name="SparseSegmentSumGrad",
     category="math",
-    location="math/sparse_segments.yaml:87",
+    location="math/sparse_segments.yaml:89",
     inputs=(
         rt.Argument("grad", "T"),
         rt.Argument("indices", "Tidx"),
@@ -4045,13 +3999,16 @@ SPARSE_SEGMENT_SUM_GRAD = rt.Op(
     gradient=lambda: _gradients.SPARSE_SEGMENT_SUM_GRAD,
     examples=lambda: (rt.Example({"grad": [2.0], "indices": [0, 0, 1, 1], "segment_ids": [0, 0, 0, 0], "output_dim0": 3}, {"output": [4.0, 4.0, 0.0]}),),
     samples=lambda: [{"grad": {"shape": (3, 2)}, "indices": {"value": [3, 0, 0, 2]}, "segment_ids": {"value": [0, 0, 0, 2]}, "output_dim0": {"value": 5}}],
-    externals=("opwright.kernels.math.segments:spread", "opwright.rules.math.segments:regrouped"),
+    externals=(
+        "opwright.kernels.math.sparse_segments:spread_to_rows",
+        "opwright.rules.math.sparse_segments:spread_gradient",
+    ),
 )
 
 
-# SparseSegmentSumWithNumSegments, defined at math/sparse_segments.yaml:77
+# SparseSegmentSumWithNumSegments, defined at math/sparse_segments.yaml:79
 def sparse_segment_sum_with_num_segments_kernel(data: Any, indices: Any, segment_ids: Any, num_segments: Any, sparse_gradient: Any) -> Any:
-    return _segments.picked(_segments.total, data, indices, segment_ids, num_segments)
+    return _math_sparse_segments.sum_rows(data, indices, segment_ids, num_segments)
 
 
 def sparse_segment_sum_with_num_segments_accepts(data: Any, indices: Any, segment_ids: Any, num_segments: Any, sparse_gradient: Any) -> Any:
@@ -4071,7 +4028,7 @@ def sparse_segment_sum_with_num_segments_shape(data: Any, indices: Any, segment_
 SPARSE_SEGMENT_SUM_WITH_NUM_SEGMENTS = rt.Op(
     name="SparseSegmentSumWithNumSegments",
     category="math",
-    location="math/sparse_segments.yaml:77",
+    location="math/sparse_segments.yaml:79",
     inputs=(
         rt.Argument("data", "T"),
         rt.Argument("indices", "Tidx"),
@@ -4100,21 +4057,20 @@ SPARSE_SEGMENT_SUM_WITH_NUM_SEGMENTS = rt.Op(
     examples=lambda: (rt.Example({"data": [1.0, 2.0, 9.0], "indices": [0, 1, 1, 1], "segment_ids": [0, 0, 0, 0], "num_segments": 2}, {"output": [7.0, 0.0]}),),
     samples=lambda: [{"data": {"shape": (4, 2)}, "indices": {"value": [3, 0, 0, 2]}, "segment_ids": {"value": [0, 0, 0, 2]}, "num_segments": {"value": 4}}],
     externals=(
-        "opwright.kernels.math.segments:picked",
-        "opwright.kernels.math.segments:total",
-        "opwright.rules.math.segments:regrouped",
+        "opwright.kernels.math.sparse_segments:sum_rows",
+        "opwright.rules.math.sparse_segments:data_gradient",
     ),
 )
 
 
-# Sqrt, defined at math/exponentials.yaml:104
+# Sqrt, defined at math/exponentials.yaml:113
 sqrt_kernel: rt.Formula = rt.numpy_function("sqrt")
 
 
 SQRT = rt.Op(
     name="Sqrt",
     category="math",
-    location="math/exponentials.yaml:104",
+    location="math/exponentials.yaml:113",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
@@ -4133,7 +4089,7 @@ def sqrt_grad_decomposition(y: Any, dy: Any) -> Any:
 
 
 def sqrt_grad_kernel(y: Any, dy: Any) -> Any:
-    return _arithmetic.divide(dy, (y + y).conjugate())
+    return _complex_numbers.divide_complex(dy, (y + y).conjugate()) if y.dtype.kind == "c" else dy / (y + y)
 
 
 def sqrt_grad_accepts(y: Any, dy: Any) -> Any:
@@ -4156,7 +4112,7 @@ SQRT_GRAD = rt.Op(
     gradient=lambda: _gradients.SQRT_GRAD,
     examples=lambda: (rt.Example({"y": [2.0], "dy": [1.0]}, {"z": [0.25]}),),
     samples=lambda: [{"y": {"shape": (2, 3), "range": (0.2, 2.0)}, "dy": {"shape": (2, 3)}}, {"y": {"shape": (), "range": (0.2, 2.0)}, "dy": {"shape": ()}}],
-    externals=("opwright.kernels.math.arithmetic:divide",),
+    externals=("opwright.kernels.shared.complex_numbers:divide_complex",),
     casts=True,
 )
 
@@ -4220,9 +4176,9 @@ SUB = rt.Op(
 )
 
 
-# Sum, defined at math/reductions.yaml:54
+# Sum, defined at math/reductions.yaml:57
 def sum_kernel(input: Any, axis: Any, keep_dims: Any) -> Any:
-    return _reductions.sum_over(input, _axes.listed(axis), keep_dims)
+    return _math_reductions.sum_over(input, _axes.to_axis_tuple(axis), keep_dims)
 
 
 def sum_accepts(input: Any, axis: Any, keep_dims: Any) -> Any:
@@ -4230,7 +4186,7 @@ def sum_accepts(input: Any, axis: Any, keep_dims: Any) -> Any:
 
 
 def sum_shape(input: Any, axis: Any, keep_dims: Any) -> Any:
-    return _axes.reduced(input.shape, rt.shapes.value_of(axis), keep_dims)
+    return _axes.reduce_shape(input.shape, rt.shapes.value_of(axis), keep_dims)
 
 
 def sum_wide_batching(input: Any, axis: Any, keep_dims: Any) -> Any:
@@ -4244,7 +4200,7 @@ def sum_batching(input: Any, axis: Any, keep_dims: Any) -> Any:
 SUM = rt.Op(
     name="Sum",
     category="math",
-    location="math/reductions.yaml:54",
+    location="math/reductions.yaml:57",
     inputs=(
         rt.Argument("input", "T"),
         rt.Argument("reduction_indices", "Tidx", static=True, parameter="axis"),
@@ -4268,15 +4224,15 @@ SUM = rt.Op(
     externals=(
         "opwright.kernels.math.reductions:sum_over",
         "opwright.kernels.shared.axes:are_distinct",
-        "opwright.kernels.shared.axes:listed",
-        "opwright.kernels.shared.axes:reduced",
+        "opwright.kernels.shared.axes:reduce_shape",
+        "opwright.kernels.shared.axes:to_axis_tuple",
         "opwright.rules.formulas:broadcast_like",
         "opwright.rules.formulas:with_axes_kept",
     ),
 )
 
 
-# SymmetricMaximum, defined at math/selection.yaml:79
+# SymmetricMaximum, defined at math/selection.yaml:84
 symmetric_maximum_kernel: rt.Formula = rt.numpy_function("maximum")
 
 
@@ -4287,7 +4243,7 @@ def symmetric_maximum_decomposition(x: Any, y: Any) -> Any:
 SYMMETRIC_MAXIMUM = rt.Op(
     name="SymmetricMaximum",
     category="math",
-    location="math/selection.yaml:79",
+    location="math/selection.yaml:84",
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
@@ -4299,7 +4255,7 @@ SYMMETRIC_MAXIMUM = rt.Op(
 )
 
 
-# SymmetricMinimum, defined at math/selection.yaml:90
+# SymmetricMinimum, defined at math/selection.yaml:95
 symmetric_minimum_kernel: rt.Formula = rt.numpy_function("minimum")
 
 
@@ -4310,7 +4266,7 @@ def symmetric_minimum_decomposition(x: Any, y: Any) -> Any:
 SYMMETRIC_MINIMUM = rt.Op(
     name="SymmetricMinimum",
     category="math",
-    location="math/selection.yaml:90",
+    location="math/selection.yaml:95",
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
@@ -4341,8 +4297,8 @@ TAN = rt.Op(
     externals=(
         "numpy.tan",
         "numpy:tan",
-        "opwright.rules.math.exponentials:tanh",
-        "opwright.rules.math.exponentials:times_i",
+        "opwright.rules.math.trigonometry:multiply_by_i",
+        "opwright.rules.math.trigonometry:tanh_derivative",
     ),
 )
 
@@ -4363,7 +4319,7 @@ TANH = rt.Op(
     gradient=lambda: _gradients.TANH,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [0.0, 0.761594156]}),),
     samples=lambda: [{"x": {"range": (-1.0, 1.0)}}],
-    externals=("numpy.tanh", "numpy:tanh", "opwright.rules.math.exponentials:tanh"),
+    externals=("numpy.tanh", "numpy:tanh", "opwright.rules.math.trigonometry:tanh_derivative"),
 )
 
 
@@ -4373,7 +4329,7 @@ def tanh_grad_decomposition(y: Any, dy: Any) -> Any:
 
 
 def tanh_grad_kernel(y: Any, dy: Any) -> Any:
-    return dy * (_constants.ONE[y.dtype] - y) * (_constants.ONE[y.dtype] + y)
+    return dy * (y.dtype.type(1) - y) * (y.dtype.type(1) + y)
 
 
 def tanh_grad_accepts(y: Any, dy: Any) -> Any:
@@ -4396,14 +4352,13 @@ TANH_GRAD = rt.Op(
     gradient=lambda: _gradients.TANH_GRAD,
     examples=lambda: (rt.Example({"y": [0.5], "dy": [1.0]}, {"z": [0.75]}),),
     samples=lambda: [{"y": {"shape": (2, 3), "range": (0.2, 2.0)}, "dy": {"shape": (2, 3)}}, {"y": {"shape": (), "range": (0.2, 2.0)}, "dy": {"shape": ()}}],
-    externals=("opwright.kernels.shared.constants:ONE",),
     casts=True,
 )
 
 
 # TanhSlope, defined at math/trigonometry.yaml:135
 def tanh_slope_wide_decomposition(x: Any) -> Any:
-    return _slopes.tanh(x)
+    return _math_trigonometry.tanh_derivative(x)
 
 
 def tanh_slope_decomposition(x: Any) -> Any:
@@ -4426,14 +4381,14 @@ TANH_SLOPE = rt.Op(
     decomposition=tanh_slope_decomposition,
     gradient=lambda: _gradients.TANH_SLOPE,
     examples=lambda: (rt.Example({"x": [0.0]}, {"y": [1.0]}),),
-    externals=("numpy:cosh", "numpy:reciprocal", "numpy:square", "opwright.rules.math.exponentials:tanh"),
+    externals=("numpy:cosh", "numpy:reciprocal", "numpy:square", "opwright.rules.math.trigonometry:tanh_derivative"),
     casts=True,
 )
 
 
 # TruncateDiv, defined at math/division.yaml:80
 def truncate_div_kernel(x: Any, y: Any) -> Any:
-    return _arithmetic.divide(x, y) if x.dtype.kind in "iu" else np.trunc(x / y)
+    return _math_division.divide(x, y) if x.dtype.kind in "iu" else np.trunc(x / y)
 
 
 TRUNCATE_DIV = rt.Op(
@@ -4448,14 +4403,14 @@ TRUNCATE_DIV = rt.Op(
     gradient=lambda: _gradients.TRUNCATE_DIV,
     examples=lambda: (rt.Example({"x": [3, -3], "y": 2}, {"z": [1, -1]}),),
     samples=lambda: [{"y": {"range": (1.0, 3.0)}}, {"x": {"range": (1.0, 9.0)}, "y": {"range": (2.0, 3.0)}}],
-    externals=("numpy:trunc", "opwright.kernels.math.arithmetic:divide"),
+    externals=("numpy:trunc", "opwright.kernels.math.division:divide"),
     casts=True,
 )
 
 
 # TruncateMod, defined at math/division.yaml:102
 def truncate_mod_kernel(x: Any, y: Any) -> Any:
-    return np.fmod(x, _arithmetic.divisor(x, y))
+    return np.fmod(x, _math_division.check_divisor(x, y))
 
 
 TRUNCATE_MOD = rt.Op(
@@ -4470,14 +4425,14 @@ TRUNCATE_MOD = rt.Op(
     gradient=lambda: _gradients.TRUNCATE_MOD,
     examples=lambda: (rt.Example({"x": [7, -7], "y": 3}, {"z": [1, -1]}),),
     samples=lambda: [{"y": {"range": (1.0, 3.0)}}, {"x": {"range": (1.0, 9.0)}, "y": {"range": (2.0, 3.0)}}],
-    externals=("numpy:fmod", "opwright.kernels.math.arithmetic:divisor"),
+    externals=("numpy:fmod", "opwright.kernels.math.division:check_divisor"),
     casts=True,
 )
 
 
-# UnsortedSegmentMax, defined at math/segments.yaml:124
+# UnsortedSegmentMax, defined at math/segments.yaml:126
 def unsorted_segment_max_kernel(data: Any, segment_ids: Any, num_segments: Any) -> Any:
-    return _segments.unsorted(_segments.maximum, data, segment_ids, num_segments)
+    return _math_segments.reduce_unsorted(_math_segments.maximum, data, segment_ids, num_segments)
 
 
 def unsorted_segment_max_accepts(data: Any, segment_ids: Any, num_segments: Any) -> Any:
@@ -4493,14 +4448,14 @@ def unsorted_segment_max_shape(data: Any, segment_ids: Any, num_segments: Any) -
 
 
 def unsorted_segment_max_batching(data: Any, segment_ids: Any, num_segments: Any) -> Any:
-    ids, count = _math_segments.batch_ids(segment_ids, num_segments)
-    return _math_segments.by_example(_raw.UnsortedSegmentMax(data, ids, count), segment_ids, num_segments)
+    ids, count = _math_segments_module.offset_ids_by_example(segment_ids, num_segments)
+    return _math_segments_module.split_by_example(_raw.UnsortedSegmentMax(data, ids, count), segment_ids, num_segments)
 
 
 UNSORTED_SEGMENT_MAX = rt.Op(
     name="UnsortedSegmentMax",
     category="math",
-    location="math/segments.yaml:124",
+    location="math/segments.yaml:126",
     inputs=(
         rt.Argument("data", "T"),
         rt.Argument("segment_ids", "Tindices"),
@@ -4526,17 +4481,17 @@ UNSORTED_SEGMENT_MAX = rt.Op(
     samples=lambda: [{"data": {"shape": (5, 2)}, "segment_ids": {"value": [2, 0, -1, 2, 0]}, "num_segments": {"value": 3}}, {"data": {"shape": (2, 2)}, "segment_ids": {"value": [[1, 0], [1, 1]]}, "num_segments": {"value": 2}}],
     externals=(
         "opwright.kernels.math.segments:maximum",
-        "opwright.kernels.math.segments:unsorted",
-        "opwright.rules.math.segments:batch_ids",
-        "opwright.rules.math.segments:by_example",
+        "opwright.kernels.math.segments:reduce_unsorted",
         "opwright.rules.math.segments:extreme_gradient",
+        "opwright.rules.math.segments:offset_ids_by_example",
+        "opwright.rules.math.segments:split_by_example",
     ),
 )
 
 
-# UnsortedSegmentMin, defined at math/segments.yaml:135
+# UnsortedSegmentMin, defined at math/segments.yaml:137
 def unsorted_segment_min_kernel(data: Any, segment_ids: Any, num_segments: Any) -> Any:
-    return _segments.unsorted(_segments.minimum, data, segment_ids, num_segments)
+    return _math_segments.reduce_unsorted(_math_segments.minimum, data, segment_ids, num_segments)
 
 
 def unsorted_segment_min_accepts(data: Any, segment_ids: Any, num_segments: Any) -> Any:
@@ -4552,14 +4507,14 @@ def unsorted_segment_min_shape(data: Any, segment_ids: Any, num_segments: Any) -
 
 
 def unsorted_segment_min_batching(data: Any, segment_ids: Any, num_segments: Any) -> Any:
-    ids, count = _math_segments.batch_ids(segment_ids, num_segments)
-    return _math_segments.by_example(_raw.UnsortedSegmentMin(data, ids, count), segment_ids, num_segments)
+    ids, count = _math_segments_module.offset_ids_by_example(segment_ids, num_segments)
+    return _math_segments_module.split_by_example(_raw.UnsortedSegmentMin(data, ids, count), segment_ids, num_segments)
 
 
 UNSORTED_SEGMENT_MIN = rt.Op(
     name="UnsortedSegmentMin",
     category="math",
-    location="math/segments.yaml:135",
+    location="math/segments.yaml:137",
     inputs=(
         rt.Argument("data", "T"),
         rt.Argument("segment_ids", "Tindices"),
@@ -4585,17 +4540,17 @@ UNSORTED_SEGMENT_MIN = rt.Op(
     samples=lambda: [{"data": {"shape": (5, 2)}, "segment_ids": {"value": [2, 0, -1, 2, 0]}, "num_segments": {"value": 3}}, {"data": {"shape": (2, 2)}, "segment_ids": {"value": [[1, 0], [1, 1]]}, "num_segments": {"value": 2}}],
     externals=(
         "opwright.kernels.math.segments:minimum",
-        "opwright.kernels.math.segments:unsorted",
-        "opwright.rules.math.segments:batch_ids",
-        "opwright.rules.math.segments:by_example",
+        "opwright.kernels.math.segments:reduce_unsorted",
         "opwright.rules.math.segments:extreme_gradient",
+        "opwright.rules.math.segments:offset_ids_by_example",
+        "opwright.rules.math.segments:split_by_example",
     ),
 )
 
 
-# UnsortedSegmentProd, defined at math/segments.yaml:111
+# UnsortedSegmentProd, defined at math/segments.yaml:113
 def unsorted_segment_prod_kernel(data: Any, segment_ids: Any, num_segments: Any) -> Any:
-    return _segments.unsorted(_segments.product, data, segment_ids, num_segments)
+    return _math_segments.reduce_unsorted(_math_segments.multiply_segments, data, segment_ids, num_segments)
 
 
 def unsorted_segment_prod_accepts(data: Any, segment_ids: Any, num_segments: Any) -> Any:
@@ -4611,8 +4566,8 @@ def unsorted_segment_prod_shape(data: Any, segment_ids: Any, num_segments: Any) 
 
 
 def unsorted_segment_prod_wide_batching(data: Any, segment_ids: Any, num_segments: Any) -> Any:
-    ids, count = _math_segments.batch_ids(segment_ids, num_segments)
-    return _math_segments.by_example(_raw.UnsortedSegmentProd(data, ids, count), segment_ids, num_segments)
+    ids, count = _math_segments_module.offset_ids_by_example(segment_ids, num_segments)
+    return _math_segments_module.split_by_example(_raw.UnsortedSegmentProd(data, ids, count), segment_ids, num_segments)
 
 
 def unsorted_segment_prod_batching(data: Any, segment_ids: Any, num_segments: Any) -> Any:
@@ -4622,7 +4577,7 @@ def unsorted_segment_prod_batching(data: Any, segment_ids: Any, num_segments: An
 UNSORTED_SEGMENT_PROD = rt.Op(
     name="UnsortedSegmentProd",
     category="math",
-    location="math/segments.yaml:111",
+    location="math/segments.yaml:113",
     inputs=(
         rt.Argument("data", "T"),
         rt.Argument("segment_ids", "Tindices"),
@@ -4647,18 +4602,18 @@ UNSORTED_SEGMENT_PROD = rt.Op(
     examples=lambda: (rt.Example({"data": [5, 2, 3, 4], "segment_ids": [1, 0, 1, -1], "num_segments": 2}, {"output": [2, 15]}),),
     samples=lambda: [{"data": {"shape": (5, 2)}, "segment_ids": {"value": [2, 0, -1, 2, 0]}, "num_segments": {"value": 3}}, {"data": {"shape": (2, 2)}, "segment_ids": {"value": [[1, 0], [1, 1]]}, "num_segments": {"value": 2}}],
     externals=(
-        "opwright.kernels.math.segments:product",
-        "opwright.kernels.math.segments:unsorted",
-        "opwright.rules.math.segments:batch_ids",
-        "opwright.rules.math.segments:by_example",
+        "opwright.kernels.math.segments:multiply_segments",
+        "opwright.kernels.math.segments:reduce_unsorted",
+        "opwright.rules.math.segments:offset_ids_by_example",
         "opwright.rules.math.segments:product_gradient",
+        "opwright.rules.math.segments:split_by_example",
     ),
 )
 
 
-# UnsortedSegmentSum, defined at math/segments.yaml:97
+# UnsortedSegmentSum, defined at math/segments.yaml:99
 def unsorted_segment_sum_kernel(data: Any, segment_ids: Any, num_segments: Any) -> Any:
-    return _segments.unsorted(_segments.total, data, segment_ids, num_segments)
+    return _math_segments.reduce_unsorted(_math_segments.sum_segments, data, segment_ids, num_segments)
 
 
 def unsorted_segment_sum_accepts(data: Any, segment_ids: Any, num_segments: Any) -> Any:
@@ -4674,8 +4629,8 @@ def unsorted_segment_sum_shape(data: Any, segment_ids: Any, num_segments: Any) -
 
 
 def unsorted_segment_sum_wide_batching(data: Any, segment_ids: Any, num_segments: Any) -> Any:
-    ids, count = _math_segments.batch_ids(segment_ids, num_segments)
-    return _math_segments.by_example(_raw.UnsortedSegmentSum(data, ids, count), segment_ids, num_segments)
+    ids, count = _math_segments_module.offset_ids_by_example(segment_ids, num_segments)
+    return _math_segments_module.split_by_example(_raw.UnsortedSegmentSum(data, ids, count), segment_ids, num_segments)
 
 
 def unsorted_segment_sum_batching(data: Any, segment_ids: Any, num_segments: Any) -> Any:
@@ -4685,7 +4640,7 @@ def unsorted_segment_sum_batching(data: Any, segment_ids: Any, num_segments: Any
 UNSORTED_SEGMENT_SUM = rt.Op(
     name="UnsortedSegmentSum",
     category="math",
-    location="math/segments.yaml:97",
+    location="math/segments.yaml:99",
     inputs=(
         rt.Argument("data", "T"),
         rt.Argument("segment_ids", "Tindices"),
@@ -4710,18 +4665,18 @@ UNSORTED_SEGMENT_SUM = rt.Op(
     examples=lambda: (rt.Example({"data": [5, 2, 3, 4], "segment_ids": [1, 0, 1, -1], "num_segments": 2}, {"output": [2, 8]}),),
     samples=lambda: [{"data": {"shape": (5, 2)}, "segment_ids": {"value": [2, 0, -1, 2, 0]}, "num_segments": {"value": 3}}, {"data": {"shape": (2, 2)}, "segment_ids": {"value": [[1, 0], [1, 1]]}, "num_segments": {"value": 2}}],
     externals=(
-        "opwright.kernels.math.segments:total",
-        "opwright.kernels.math.segments:unsorted",
-        "opwright.rules.math.segments:batch_ids",
-        "opwright.rules.math.segments:by_example",
-        "opwright.rules.math.segments:per_row",
+        "opwright.kernels.math.segments:reduce_unsorted",
+        "opwright.kernels.math.segments:sum_segments",
+        "opwright.rules.math.segments:offset_ids_by_example",
+        "opwright.rules.math.segments:split_by_example",
+        "opwright.rules.math.segments:spread_to_rows",
     ),
 )
 
 
 # Xdivy, defined at math/division.yaml:56
 def xdivy_kernel(x: Any, y: Any) -> Any:
-    return _selection.zero_with(x, _arithmetic.divide(x, y))
+    return _piecewise.keep_where(x != 0, _math_division.divide(x, y))
 
 
 XDIVY = rt.Op(
@@ -4736,20 +4691,20 @@ XDIVY = rt.Op(
     gradient=lambda: _gradients.XDIVY,
     examples=lambda: (rt.Example({"x": [0.0, 3.0], "y": [0.0, 2.0]}, {"z": [0.0, 1.5]}),),
     samples=lambda: [{"y": {"range": (1.0, 3.0)}}, {"x": {"range": (1.0, 9.0)}, "y": {"range": (2.0, 3.0)}}],
-    externals=("opwright.kernels.math.arithmetic:divide", "opwright.kernels.math.selection:zero_with"),
+    externals=("opwright.kernels.math.division:divide", "opwright.kernels.shared.piecewise:keep_where"),
     casts=True,
 )
 
 
-# Xlog1py, defined at math/exponentials.yaml:81
+# Xlog1py, defined at math/exponentials.yaml:90
 def xlog1py_kernel(x: Any, y: Any) -> Any:
-    return _selection.zero_with(x, x * _exponentials.log1p(y))
+    return _piecewise.keep_where(x != 0, x * _math_exponentials.log1p(y))
 
 
 XLOG1PY = rt.Op(
     name="Xlog1py",
     category="math",
-    location="math/exponentials.yaml:81",
+    location="math/exponentials.yaml:90",
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
@@ -4758,20 +4713,20 @@ XLOG1PY = rt.Op(
     gradient=lambda: _gradients.XLOG1PY,
     examples=lambda: (rt.Example({"x": [0.0, 2.0], "y": [-1.0, 9.0]}, {"z": [0.0, 4.605170186]}),),
     samples=lambda: [{"y": {"range": (0.5, 3.0)}}],
-    externals=("opwright.kernels.math.exponentials:log1p", "opwright.kernels.math.selection:zero_with"),
+    externals=("opwright.kernels.math.exponentials:log1p", "opwright.kernels.shared.piecewise:keep_where"),
     casts=True,
 )
 
 
-# Xlogy, defined at math/exponentials.yaml:68
+# Xlogy, defined at math/exponentials.yaml:77
 def xlogy_kernel(x: Any, y: Any) -> Any:
-    return _selection.zero_with(x, x * np.log(y))
+    return _piecewise.keep_where(x != 0, x * np.log(y))
 
 
 XLOGY = rt.Op(
     name="Xlogy",
     category="math",
-    location="math/exponentials.yaml:68",
+    location="math/exponentials.yaml:77",
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
@@ -4780,20 +4735,20 @@ XLOGY = rt.Op(
     gradient=lambda: _gradients.XLOGY,
     examples=lambda: (rt.Example({"x": [0.0, 2.0], "y": [0.0, 10.0]}, {"z": [0.0, 4.605170186]}),),
     samples=lambda: [{"y": {"range": (0.5, 3.0)}}],
-    externals=("numpy:log", "opwright.kernels.math.selection:zero_with"),
+    externals=("numpy:log", "opwright.kernels.shared.piecewise:keep_where"),
     casts=True,
 )
 
 
-# Zeta, defined at math/gamma.yaml:67
+# Zeta, defined at math/gamma.yaml:61
 def zeta_kernel(x: Any, q: Any) -> Any:
-    return _gamma.zeta(x, q)
+    return _math_gamma.zeta(x, q)
 
 
 ZETA = rt.Op(
     name="Zeta",
     category="math",
-    location="math/gamma.yaml:67",
+    location="math/gamma.yaml:61",
     inputs=(rt.Argument("x", "T"), rt.Argument("q", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),

@@ -12,14 +12,18 @@ from opwright.runtime import formulas as _fx
 
 _kinks = rt.LazyModule("opwright.rules.shared.kinks")
 _math_counting = rt.LazyModule("opwright.rules.math.counting")
+_math_error_functions = rt.LazyModule("opwright.rules.math.error_functions")
+_math_exponentials = rt.LazyModule("opwright.rules.math.exponentials")
 _math_gamma = rt.LazyModule("opwright.rules.math.gamma")
+_math_incomplete_gamma = rt.LazyModule("opwright.rules.math.incomplete_gamma")
+_math_matmul = rt.LazyModule("opwright.rules.math.matmul")
 _math_reductions = rt.LazyModule("opwright.rules.math.reductions")
 _math_scans = rt.LazyModule("opwright.rules.math.scans")
 _math_segments = rt.LazyModule("opwright.rules.math.segments")
+_math_sparse_segments = rt.LazyModule("opwright.rules.math.sparse_segments")
 _raw = rt.LazyModule(".raw", __package__)
-_rules = rt.LazyModule("opwright.rules.math.matmul")
+_rules = rt.LazyModule("opwright.rules.math.trigonometry")
 _selection = rt.LazyModule("opwright.rules.math.selection")
-_slopes = rt.LazyModule("opwright.rules.math.exponentials")
 
 
 # Abs, defined at math/arithmetic.yaml:118
@@ -40,11 +44,11 @@ ACCUMULATE_NV2: rt.Gradient = (
 
 # Acos, defined at math/trigonometry.yaml:60
 def acos_vjp_x(grad: Any, x: Any, y: Any) -> Any:
-    return _raw.Neg(_raw.Div(grad, _fx.conj(_slopes.cosine_from_sine(x))))
+    return _raw.Neg(_raw.Div(grad, _fx.conj(_rules.cosine_from_sine(x))))
 
 
 def acos_jvp_x(grad: Any, x: Any, y: Any) -> Any:
-    return _raw.Neg(_raw.Div(grad, _slopes.cosine_from_sine(x)))
+    return _raw.Neg(_raw.Div(grad, _rules.cosine_from_sine(x)))
 
 
 ACOS: rt.Gradient = (
@@ -54,11 +58,11 @@ ACOS: rt.Gradient = (
 
 # Acosh, defined at math/trigonometry.yaml:161
 def acosh_vjp_x(grad: Any, x: Any, y: Any) -> Any:
-    return _raw.Div(grad, _fx.conj(_raw.Mul(_raw.Sqrt(_raw.Sub(x, 1)), _raw.Sqrt(_slopes.plus_one(x)))))
+    return _raw.Div(grad, _fx.conj(_raw.Mul(_raw.Sqrt(_raw.Sub(x, 1)), _raw.Sqrt(_rules.add_one(x)))))
 
 
 def acosh_jvp_x(grad: Any, x: Any, y: Any) -> Any:
-    return _raw.Div(grad, _raw.Mul(_raw.Sqrt(_raw.Sub(x, 1)), _raw.Sqrt(_slopes.plus_one(x))))
+    return _raw.Div(grad, _raw.Mul(_raw.Sqrt(_raw.Sub(x, 1)), _raw.Sqrt(_rules.add_one(x))))
 
 
 ACOSH: rt.Gradient = (
@@ -134,11 +138,11 @@ ANGLE: rt.Gradient = (
 
 # Asin, defined at math/trigonometry.yaml:47
 def asin_vjp_x(grad: Any, x: Any, y: Any) -> Any:
-    return _raw.Div(grad, _fx.conj(_slopes.cosine_from_sine(x)))
+    return _raw.Div(grad, _fx.conj(_rules.cosine_from_sine(x)))
 
 
 def asin_jvp_x(grad: Any, x: Any, y: Any) -> Any:
-    return _raw.Div(grad, _slopes.cosine_from_sine(x))
+    return _raw.Div(grad, _rules.cosine_from_sine(x))
 
 
 ASIN: rt.Gradient = (
@@ -148,11 +152,11 @@ ASIN: rt.Gradient = (
 
 # Asinh, defined at math/trigonometry.yaml:150
 def asinh_vjp_x(grad: Any, x: Any, y: Any) -> Any:
-    return _raw.Div(grad, _fx.conj(_slopes.cosh_from_sinh(x)))
+    return _raw.Div(grad, _fx.conj(_rules.cosh_from_sinh(x)))
 
 
 def asinh_jvp_x(grad: Any, x: Any, y: Any) -> Any:
-    return _raw.Div(grad, _slopes.cosh_from_sinh(x))
+    return _raw.Div(grad, _rules.cosh_from_sinh(x))
 
 
 ASINH: rt.Gradient = (
@@ -162,11 +166,11 @@ ASINH: rt.Gradient = (
 
 # Atan, defined at math/trigonometry.yaml:73
 def atan_vjp_x(grad: Any, x: Any, y: Any) -> Any:
-    return _raw.Mul(grad, _fx.conj(_slopes.atanh(_slopes.times_i(x)))) if rt.among(x.dtype, ("complex",)) else _raw.Mul(grad, _fx.conj(_raw.Square(_raw.Reciprocal(_slopes.cosh_from_sinh(x)))))
+    return _raw.Mul(grad, _fx.conj(_rules.atanh_derivative(_rules.multiply_by_i(x)))) if rt.among(x.dtype, ("complex",)) else _raw.Mul(grad, _fx.conj(_raw.Square(_raw.Reciprocal(_rules.cosh_from_sinh(x)))))
 
 
 def atan_jvp_x(grad: Any, x: Any, y: Any) -> Any:
-    return _raw.Mul(grad, _slopes.atanh(_slopes.times_i(x))) if rt.among(x.dtype, ("complex",)) else _raw.Mul(grad, _raw.Square(_raw.Reciprocal(_slopes.cosh_from_sinh(x))))
+    return _raw.Mul(grad, _rules.atanh_derivative(_rules.multiply_by_i(x))) if rt.among(x.dtype, ("complex",)) else _raw.Mul(grad, _raw.Square(_raw.Reciprocal(_rules.cosh_from_sinh(x))))
 
 
 ATAN: rt.Gradient = (
@@ -176,19 +180,19 @@ ATAN: rt.Gradient = (
 
 # Atan2, defined at math/trigonometry.yaml:84
 def atan2_vjp_y(grad: Any, y: Any, x: Any, z: Any) -> Any:
-    return _fx.unbroadcast(_raw.Mul(grad, _slopes.over_squared_radius(x, y)), y)
+    return _fx.unbroadcast(_raw.Mul(grad, _rules.divide_by_squared_radius(x, y)), y)
 
 
 def atan2_jvp_y(grad: Any, y: Any, x: Any, z: Any) -> Any:
-    return _raw.Mul(grad, _slopes.over_squared_radius(x, y))
+    return _raw.Mul(grad, _rules.divide_by_squared_radius(x, y))
 
 
 def atan2_vjp_x(grad: Any, y: Any, x: Any, z: Any) -> Any:
-    return _fx.unbroadcast(_raw.Neg(_raw.Mul(grad, _slopes.over_squared_radius(y, x))), x)
+    return _fx.unbroadcast(_raw.Neg(_raw.Mul(grad, _rules.divide_by_squared_radius(y, x))), x)
 
 
 def atan2_jvp_x(grad: Any, y: Any, x: Any, z: Any) -> Any:
-    return _raw.Neg(_raw.Mul(grad, _slopes.over_squared_radius(y, x)))
+    return _raw.Neg(_raw.Mul(grad, _rules.divide_by_squared_radius(y, x)))
 
 
 ATAN2: rt.Gradient = (
@@ -199,11 +203,11 @@ ATAN2: rt.Gradient = (
 
 # Atanh, defined at math/trigonometry.yaml:174
 def atanh_vjp_x(grad: Any, x: Any, y: Any) -> Any:
-    return _raw.Mul(grad, _fx.conj(_slopes.atanh(x)))
+    return _raw.Mul(grad, _fx.conj(_rules.atanh_derivative(x)))
 
 
 def atanh_jvp_x(grad: Any, x: Any, y: Any) -> Any:
-    return _raw.Mul(grad, _slopes.atanh(x))
+    return _raw.Mul(grad, _rules.atanh_derivative(x))
 
 
 ATANH: rt.Gradient = (
@@ -211,13 +215,13 @@ ATANH: rt.Gradient = (
 )
 
 
-# BatchMatMul, defined at math/matmul.yaml:70
+# BatchMatMul, defined at math/matmul.yaml:76
 def batch_mat_mul_vjp_x(grad: Any, x: Any, y: Any, output: Any, adj_x: Any, adj_y: Any, grad_x: Any, grad_y: Any) -> Any:
-    return _rules.left_gradient(grad, x, y, adj_x, adj_y)
+    return _math_matmul.left_gradient(grad, x, y, adj_x, adj_y)
 
 
 def batch_mat_mul_vjp_y(grad: Any, x: Any, y: Any, output: Any, adj_x: Any, adj_y: Any, grad_x: Any, grad_y: Any) -> Any:
-    return _rules.right_gradient(grad, x, y, adj_x, adj_y)
+    return _math_matmul.right_gradient(grad, x, y, adj_x, adj_y)
 
 
 BATCH_MAT_MUL: rt.Gradient = (
@@ -226,13 +230,13 @@ BATCH_MAT_MUL: rt.Gradient = (
 )
 
 
-# BatchMatMulV2, defined at math/matmul.yaml:86
+# BatchMatMulV2, defined at math/matmul.yaml:92
 def batch_mat_mul_v2_vjp_x(grad: Any, x: Any, y: Any, output: Any, adj_x: Any, adj_y: Any, grad_x: Any, grad_y: Any) -> Any:
-    return _rules.left_gradient(grad, x, y, adj_x, adj_y)
+    return _math_matmul.left_gradient(grad, x, y, adj_x, adj_y)
 
 
 def batch_mat_mul_v2_vjp_y(grad: Any, x: Any, y: Any, output: Any, adj_x: Any, adj_y: Any, grad_x: Any, grad_y: Any) -> Any:
-    return _rules.right_gradient(grad, x, y, adj_x, adj_y)
+    return _math_matmul.right_gradient(grad, x, y, adj_x, adj_y)
 
 
 BATCH_MAT_MUL_V2: rt.Gradient = (
@@ -241,13 +245,13 @@ BATCH_MAT_MUL_V2: rt.Gradient = (
 )
 
 
-# BatchMatMulV3, defined at math/matmul.yaml:91
+# BatchMatMulV3, defined at math/matmul.yaml:97
 def batch_mat_mul_v3_vjp_x(grad: Any, x: Any, y: Any, output: Any, adj_x: Any, adj_y: Any, grad_x: Any, grad_y: Any, Tout: Any) -> Any:
-    return _raw.Cast(_rules.left_gradient(grad, x, _raw.Cast(y, Tout), adj_x, adj_y), x.dtype)
+    return _raw.Cast(_math_matmul.left_gradient(grad, x, _raw.Cast(y, Tout), adj_x, adj_y), x.dtype)
 
 
 def batch_mat_mul_v3_vjp_y(grad: Any, x: Any, y: Any, output: Any, adj_x: Any, adj_y: Any, grad_x: Any, grad_y: Any, Tout: Any) -> Any:
-    return _raw.Cast(_rules.right_gradient(grad, _raw.Cast(x, Tout), y, adj_x, adj_y), y.dtype)
+    return _raw.Cast(_math_matmul.right_gradient(grad, _raw.Cast(x, Tout), y, adj_x, adj_y), y.dtype)
 
 
 BATCH_MAT_MUL_V3: rt.Gradient = (
@@ -256,23 +260,23 @@ BATCH_MAT_MUL_V3: rt.Gradient = (
 )
 
 
-# Betainc, defined at math/gamma.yaml:117
+# Betainc, defined at math/incomplete_gamma.yaml:58
 def betainc_vjp_a(grad: Any, a: Any, b: Any, x: Any, z: Any) -> NoReturn:
     """A stub: the definition gives no gradient for `a`."""
-    rt.missing_gradient("Betainc", "a", "math/gamma.yaml:117", "opwright_ops.betainc")
+    rt.missing_gradient("Betainc", "a", "math/incomplete_gamma.yaml:58", "opwright_ops.betainc")
 
 
 def betainc_vjp_b(grad: Any, a: Any, b: Any, x: Any, z: Any) -> NoReturn:
     """A stub: the definition gives no gradient for `b`."""
-    rt.missing_gradient("Betainc", "b", "math/gamma.yaml:117", "opwright_ops.betainc")
+    rt.missing_gradient("Betainc", "b", "math/incomplete_gamma.yaml:58", "opwright_ops.betainc")
 
 
 def betainc_vjp_x(grad: Any, a: Any, b: Any, x: Any, z: Any) -> Any:
-    return _fx.unbroadcast(_raw.Mul(grad, _math_gamma.beta_density(a, b, x)), x)
+    return _fx.unbroadcast(_raw.Mul(grad, _math_incomplete_gamma.beta_density(a, b, x)), x)
 
 
 def betainc_jvp_x(grad: Any, a: Any, b: Any, x: Any, z: Any) -> Any:
-    return _raw.Mul(grad, _math_gamma.beta_density(a, b, x))
+    return _raw.Mul(grad, _math_incomplete_gamma.beta_density(a, b, x))
 
 
 BETAINC: rt.Gradient = (
@@ -304,7 +308,7 @@ CAST: rt.Gradient = (
 )
 
 
-# Cbrt, defined at math/numpy.yaml:36
+# Cbrt, defined at math/exponentials.yaml:178
 def cbrt_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Div(grad, _raw.Mul(_raw.Mul(3, y), y))
 
@@ -320,7 +324,7 @@ CEIL: rt.Gradient = (
 )
 
 
-# ClipByValue, defined at math/selection.yaml:101
+# ClipByValue, defined at math/selection.yaml:106
 CLIP_BY_VALUE: rt.Gradient = (
     rt.HandWritten(lambda: _selection.clip_by_value),
     rt.HandWritten(lambda: _selection.clip_by_value),
@@ -346,7 +350,7 @@ COMPLEX: rt.Gradient = (
 # ComplexAbs, defined at math/complex.yaml:78
 def complex_abs_vjp_x(grad: Any, x: Any, y: Any, Tout: Any) -> Any:
     weight = _raw.Cast(grad, x.dtype)
-    return _kinks.marked(_raw.Mul(weight, _raw.Sign(x)), x, weight, y)
+    return _kinks.mark_kinks(_raw.Mul(weight, _raw.Sign(x)), x, weight, y)
 
 
 COMPLEX_ABS: rt.Gradient = (
@@ -364,7 +368,7 @@ CONJ: rt.Gradient = (
 )
 
 
-# Convolve, defined at math/numpy.yaml:50
+# Convolve, defined at math/polynomials.yaml:6
 def convolve_vjp_a(grad: Any, a: Any, v: Any, output: Any, full: Any) -> Any:
     return _raw.Convolve(grad, _fx.conj(_raw.ReverseV2(v, [-1])), not full)
 
@@ -407,7 +411,7 @@ COSH: rt.Gradient = (
 )
 
 
-# Cross, defined at math/matmul.yaml:115
+# Cross, defined at math/matmul.yaml:124
 def cross_vjp_a(grad: Any, a: Any, b: Any, product: Any) -> Any:
     return _raw.Cross(b, grad)
 
@@ -422,10 +426,10 @@ CROSS: rt.Gradient = (
 )
 
 
-# Cumprod, defined at math/scans.yaml:41
+# Cumprod, defined at math/scans.yaml:42
 def cumprod_vjp_x(grad: Any, x: Any, axis: Any, out: Any, exclusive: Any, reverse: Any) -> Any:
     before = out if exclusive else _raw.Cumprod(x, axis, True, reverse)
-    return _raw.Mul(_fx.conj(before), _math_scans.through_scan(grad, _fx.conj(x), axis, exclusive, reverse))
+    return _raw.Mul(_fx.conj(before), _math_scans.backpropagate_scan(grad, _fx.conj(x), axis, exclusive, reverse))
 
 
 CUMPROD: rt.Gradient = (
@@ -434,7 +438,7 @@ CUMPROD: rt.Gradient = (
 )
 
 
-# Cumsum, defined at math/scans.yaml:28
+# Cumsum, defined at math/scans.yaml:29
 def cumsum_vjp_x(grad: Any, x: Any, axis: Any, out: Any, exclusive: Any, reverse: Any) -> Any:
     return _raw.Cumsum(grad, axis, exclusive, not reverse)
 
@@ -445,7 +449,7 @@ CUMSUM: rt.Gradient = (
 )
 
 
-# CumulativeLogsumexp, defined at math/scans.yaml:54
+# CumulativeLogsumexp, defined at math/scans.yaml:55
 def cumulative_logsumexp_vjp_x(grad: Any, x: Any, axis: Any, out: Any, exclusive: Any, reverse: Any) -> Any:
     return _math_scans.logsumexp_gradient(grad, x, out, axis, exclusive, reverse)
 
@@ -456,7 +460,7 @@ CUMULATIVE_LOGSUMEXP: rt.Gradient = (
 )
 
 
-# DenseBincount, defined at math/counting.yaml:35
+# DenseBincount, defined at math/counting.yaml:36
 def dense_bincount_vjp_weights(grad: Any, input: Any, size: Any, weights: Any, output: Any, binary_output: Any) -> Any:
     return _raw.ZerosLike(weights) if binary_output else _math_counting.weights_gradient(grad, input, size, weights)
 
@@ -468,9 +472,9 @@ DENSE_BINCOUNT: rt.Gradient = (
 )
 
 
-# Digamma, defined at math/gamma.yaml:42
+# Digamma, defined at math/gamma.yaml:36
 def digamma_vjp_x(grad: Any, x: Any, y: Any) -> Any:
-    return _raw.Mul(grad, _math_gamma.digamma(x))
+    return _raw.Mul(grad, _math_gamma.trigamma(x))
 
 
 DIGAMMA: rt.Gradient = (
@@ -516,9 +520,9 @@ DIV_NO_NAN: rt.Gradient = (
 )
 
 
-# Erf, defined at math/error_functions.yaml:15
+# Erf, defined at math/error_functions.yaml:14
 def erf_vjp_x(grad: Any, x: Any, y: Any) -> Any:
-    return _raw.Mul(grad, _math_gamma.erf(x))
+    return _raw.Mul(grad, _math_error_functions.erf_derivative(x))
 
 
 ERF: rt.Gradient = (
@@ -526,9 +530,9 @@ ERF: rt.Gradient = (
 )
 
 
-# Erfc, defined at math/error_functions.yaml:26
+# Erfc, defined at math/error_functions.yaml:25
 def erfc_vjp_x(grad: Any, x: Any, y: Any) -> Any:
-    return _raw.Neg(_raw.Mul(grad, _math_gamma.erf(x)))
+    return _raw.Neg(_raw.Mul(grad, _math_error_functions.erf_derivative(x)))
 
 
 ERFC: rt.Gradient = (
@@ -536,7 +540,7 @@ ERFC: rt.Gradient = (
 )
 
 
-# Erfinv, defined at math/error_functions.yaml:37
+# Erfinv, defined at math/error_functions.yaml:36
 def erfinv_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Mul(grad, _raw.Mul(np.pi ** 0.5 / 2, _raw.Exp(_raw.Square(y))))
 
@@ -546,7 +550,7 @@ ERFINV: rt.Gradient = (
 )
 
 
-# EuclideanNorm, defined at math/reductions.yaml:115
+# EuclideanNorm, defined at math/reductions.yaml:118
 def euclidean_norm_vjp_input(grad: Any, input: Any, axis: Any, output: Any, keep_dims: Any) -> Any:
     return _math_reductions.norm_gradient(grad, input, output, axis, keep_dims)
 
@@ -557,7 +561,7 @@ EUCLIDEAN_NORM: rt.Gradient = (
 )
 
 
-# Exp, defined at math/exponentials.yaml:22
+# Exp, defined at math/exponentials.yaml:31
 def exp_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Mul(grad, _fx.conj(y))
 
@@ -571,7 +575,7 @@ EXP: rt.Gradient = (
 )
 
 
-# Expm1, defined at math/exponentials.yaml:32
+# Expm1, defined at math/exponentials.yaml:41
 def expm1_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Mul(grad, _fx.conj(_raw.Exp(x)))
 
@@ -621,21 +625,21 @@ FLOOR_MOD: rt.Gradient = (
 )
 
 
-# Igamma, defined at math/gamma.yaml:82
+# Igamma, defined at math/incomplete_gamma.yaml:23
 def igamma_vjp_a(grad: Any, a: Any, x: Any, z: Any) -> Any:
-    return _fx.unbroadcast(_raw.Mul(grad, _math_gamma.igamma_by_shape(a, x)), a)
+    return _fx.unbroadcast(_raw.Mul(grad, _math_incomplete_gamma.igamma_by_shape(a, x)), a)
 
 
 def igamma_jvp_a(grad: Any, a: Any, x: Any, z: Any) -> Any:
-    return _raw.Mul(grad, _math_gamma.igamma_by_shape(a, x))
+    return _raw.Mul(grad, _math_incomplete_gamma.igamma_by_shape(a, x))
 
 
 def igamma_vjp_x(grad: Any, a: Any, x: Any, z: Any) -> Any:
-    return _fx.unbroadcast(_raw.Mul(grad, _math_gamma.gamma_density(a, x)), x)
+    return _fx.unbroadcast(_raw.Mul(grad, _math_incomplete_gamma.gamma_density(a, x)), x)
 
 
 def igamma_jvp_x(grad: Any, a: Any, x: Any, z: Any) -> Any:
-    return _raw.Mul(grad, _math_gamma.gamma_density(a, x))
+    return _raw.Mul(grad, _math_incomplete_gamma.gamma_density(a, x))
 
 
 IGAMMA: rt.Gradient = (
@@ -644,21 +648,21 @@ IGAMMA: rt.Gradient = (
 )
 
 
-# IgammaGradA, defined at math/gamma.yaml:106
+# IgammaGradA, defined at math/incomplete_gamma.yaml:47
 def igamma_grad_a_vjp_a(grad: Any, a: Any, x: Any, z: Any) -> Any:
-    return _fx.unbroadcast(_raw.Mul(grad, _math_gamma.igamma_by_shape_twice(a, x)), a)
+    return _fx.unbroadcast(_raw.Mul(grad, _math_incomplete_gamma.igamma_by_shape_twice(a, x)), a)
 
 
 def igamma_grad_a_jvp_a(grad: Any, a: Any, x: Any, z: Any) -> Any:
-    return _raw.Mul(grad, _math_gamma.igamma_by_shape_twice(a, x))
+    return _raw.Mul(grad, _math_incomplete_gamma.igamma_by_shape_twice(a, x))
 
 
 def igamma_grad_a_vjp_x(grad: Any, a: Any, x: Any, z: Any) -> Any:
-    return _fx.unbroadcast(_raw.Mul(grad, _raw.MulNoNan(_raw.Sub(_raw.Xlogy(1, x), _raw.Digamma(a)), _math_gamma.gamma_density(a, x))), x)
+    return _fx.unbroadcast(_raw.Mul(grad, _raw.MulNoNan(_raw.Sub(_raw.Xlogy(1, x), _raw.Digamma(a)), _math_incomplete_gamma.gamma_density(a, x))), x)
 
 
 def igamma_grad_a_jvp_x(grad: Any, a: Any, x: Any, z: Any) -> Any:
-    return _raw.Mul(grad, _raw.MulNoNan(_raw.Sub(_raw.Xlogy(1, x), _raw.Digamma(a)), _math_gamma.gamma_density(a, x)))
+    return _raw.Mul(grad, _raw.MulNoNan(_raw.Sub(_raw.Xlogy(1, x), _raw.Digamma(a)), _math_incomplete_gamma.gamma_density(a, x)))
 
 
 IGAMMA_GRAD_A: rt.Gradient = (
@@ -667,21 +671,21 @@ IGAMMA_GRAD_A: rt.Gradient = (
 )
 
 
-# Igammac, defined at math/gamma.yaml:95
+# Igammac, defined at math/incomplete_gamma.yaml:36
 def igammac_vjp_a(grad: Any, a: Any, x: Any, z: Any) -> Any:
-    return _fx.unbroadcast(_raw.Neg(_raw.Mul(grad, _math_gamma.igamma_by_shape(a, x))), a)
+    return _fx.unbroadcast(_raw.Neg(_raw.Mul(grad, _math_incomplete_gamma.igamma_by_shape(a, x))), a)
 
 
 def igammac_jvp_a(grad: Any, a: Any, x: Any, z: Any) -> Any:
-    return _raw.Neg(_raw.Mul(grad, _math_gamma.igamma_by_shape(a, x)))
+    return _raw.Neg(_raw.Mul(grad, _math_incomplete_gamma.igamma_by_shape(a, x)))
 
 
 def igammac_vjp_x(grad: Any, a: Any, x: Any, z: Any) -> Any:
-    return _fx.unbroadcast(_raw.Neg(_raw.Mul(grad, _math_gamma.gamma_density(a, x))), x)
+    return _fx.unbroadcast(_raw.Neg(_raw.Mul(grad, _math_incomplete_gamma.gamma_density(a, x))), x)
 
 
 def igammac_jvp_x(grad: Any, a: Any, x: Any, z: Any) -> Any:
-    return _raw.Neg(_raw.Mul(grad, _math_gamma.gamma_density(a, x)))
+    return _raw.Neg(_raw.Mul(grad, _math_incomplete_gamma.gamma_density(a, x)))
 
 
 IGAMMAC: rt.Gradient = (
@@ -717,7 +721,7 @@ INV_GRAD: rt.Gradient = (
 )
 
 
-# Lgamma, defined at math/gamma.yaml:29
+# Lgamma, defined at math/gamma.yaml:23
 def lgamma_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Mul(grad, _raw.Digamma(x))
 
@@ -727,7 +731,7 @@ LGAMMA: rt.Gradient = (
 )
 
 
-# LinSpace, defined at math/sequences.yaml:31
+# LinSpace, defined at math/sequences.yaml:32
 def lin_space_vjp_start(grad: Any, start: Any, stop: Any, num: Any, output: Any) -> Any:
     return _raw.Sum(_raw.Mul(grad, _raw.LinSpace(_raw.OnesLike(start), _raw.ZerosLike(start), num)), 0)
 
@@ -743,7 +747,7 @@ LIN_SPACE: rt.Gradient = (
 )
 
 
-# LinearRecurrence, defined at math/scans.yaml:70
+# LinearRecurrence, defined at math/scans.yaml:71
 def linear_recurrence_vjp_factors(grad: Any, factors: Any, x: Any, axis: Any, out: Any, reverse: Any) -> Any:
     return _raw.Mul(_fx.conj(out), _raw.LinearRecurrence(_fx.conj(factors), grad, axis, not reverse))
 
@@ -759,7 +763,7 @@ LINEAR_RECURRENCE: rt.Gradient = (
 )
 
 
-# Log, defined at math/exponentials.yaml:42
+# Log, defined at math/exponentials.yaml:51
 def log_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Div(grad, _fx.conj(x))
 
@@ -773,7 +777,7 @@ LOG: rt.Gradient = (
 )
 
 
-# Log10, defined at math/numpy.yaml:27
+# Log10, defined at math/exponentials.yaml:169
 def log10_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Div(grad, _fx.conj(_raw.Mul(x, 2.302585092994046)))
 
@@ -787,7 +791,7 @@ LOG10: rt.Gradient = (
 )
 
 
-# Log1p, defined at math/exponentials.yaml:55
+# Log1p, defined at math/exponentials.yaml:64
 def log1p_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Div(grad, _fx.conj(_raw.AddV2(1, x)))
 
@@ -801,7 +805,7 @@ LOG1P: rt.Gradient = (
 )
 
 
-# Log2, defined at math/numpy.yaml:18
+# Log2, defined at math/exponentials.yaml:160
 def log2_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Div(grad, _fx.conj(_raw.Mul(x, 0.6931471805599453)))
 
@@ -815,21 +819,21 @@ LOG2: rt.Gradient = (
 )
 
 
-# LogAddExp, defined at math/exponentials.yaml:130
+# LogAddExp, defined at math/exponentials.yaml:139
 def log_add_exp_vjp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
-    return _fx.unbroadcast(_raw.Mul(grad, _raw.Sigmoid(_slopes.gap(x, y))), x)
+    return _fx.unbroadcast(_raw.Mul(grad, _raw.Sigmoid(_math_exponentials.subtract_allowing_ties(x, y))), x)
 
 
 def log_add_exp_jvp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
-    return _raw.Mul(grad, _raw.Sigmoid(_slopes.gap(x, y)))
+    return _raw.Mul(grad, _raw.Sigmoid(_math_exponentials.subtract_allowing_ties(x, y)))
 
 
 def log_add_exp_vjp_y(grad: Any, x: Any, y: Any, z: Any) -> Any:
-    return _fx.unbroadcast(_raw.Mul(grad, _raw.Sigmoid(_slopes.gap(y, x))), y)
+    return _fx.unbroadcast(_raw.Mul(grad, _raw.Sigmoid(_math_exponentials.subtract_allowing_ties(y, x))), y)
 
 
 def log_add_exp_jvp_y(grad: Any, x: Any, y: Any, z: Any) -> Any:
-    return _raw.Mul(grad, _raw.Sigmoid(_slopes.gap(y, x)))
+    return _raw.Mul(grad, _raw.Sigmoid(_math_exponentials.subtract_allowing_ties(y, x)))
 
 
 LOG_ADD_EXP: rt.Gradient = (
@@ -838,7 +842,7 @@ LOG_ADD_EXP: rt.Gradient = (
 )
 
 
-# MatMul, defined at math/matmul.yaml:39
+# MatMul, defined at math/matmul.yaml:42
 def mat_mul_vjp_a(grad: Any, a: Any, b: Any, product: Any, transpose_a: Any, transpose_b: Any, grad_a: Any, grad_b: Any) -> Any:
     return _raw.MatMul(_fx.conj(b), grad, transpose_b, True) if transpose_a else _raw.MatMul(grad, _fx.conj(b), False, not transpose_b)
 
@@ -853,7 +857,7 @@ MAT_MUL: rt.Gradient = (
 )
 
 
-# Max, defined at math/reductions.yaml:89
+# Max, defined at math/reductions.yaml:92
 def max_vjp_input(grad: Any, input: Any, axis: Any, output: Any, keep_dims: Any) -> Any:
     return _math_reductions.extreme_gradient(grad, input, output, axis, keep_dims)
 
@@ -864,7 +868,7 @@ MAX: rt.Gradient = (
 )
 
 
-# Maximum, defined at math/selection.yaml:59
+# Maximum, defined at math/selection.yaml:64
 def maximum_vjp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
     return _fx.unbroadcast(_raw.SelectV2(_raw.GreaterEqual(x, y), grad, 0), x)
 
@@ -879,7 +883,7 @@ MAXIMUM: rt.Gradient = (
 )
 
 
-# Mean, defined at math/reductions.yaml:66
+# Mean, defined at math/reductions.yaml:69
 def mean_vjp_input(grad: Any, input: Any, axis: Any, output: Any, keep_dims: Any) -> Any:
     return _math_reductions.mean_gradient(grad, input, axis, keep_dims)
 
@@ -890,7 +894,7 @@ MEAN: rt.Gradient = (
 )
 
 
-# Min, defined at math/reductions.yaml:102
+# Min, defined at math/reductions.yaml:105
 def min_vjp_input(grad: Any, input: Any, axis: Any, output: Any, keep_dims: Any) -> Any:
     return _math_reductions.extreme_gradient(grad, input, output, axis, keep_dims)
 
@@ -901,7 +905,7 @@ MIN: rt.Gradient = (
 )
 
 
-# Minimum, defined at math/selection.yaml:69
+# Minimum, defined at math/selection.yaml:74
 def minimum_vjp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
     return _fx.unbroadcast(_raw.SelectV2(_raw.LessEqual(x, y), grad, 0), x)
 
@@ -977,7 +981,7 @@ MUL_NO_NAN: rt.Gradient = (
 )
 
 
-# Ndtri, defined at math/error_functions.yaml:50
+# Ndtri, defined at math/error_functions.yaml:49
 def ndtri_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Mul(grad, _raw.Mul((2 * np.pi) ** 0.5, _raw.Exp(_raw.Mul(0.5, _raw.Square(y)))))
 
@@ -1012,10 +1016,10 @@ NEXT_AFTER: rt.Gradient = (
 )
 
 
-# Polygamma, defined at math/gamma.yaml:55
+# Polygamma, defined at math/gamma.yaml:49
 def polygamma_vjp_a(grad: Any, a: Any, x: Any, z: Any) -> NoReturn:
     """A stub: the definition gives no gradient for `a`."""
-    rt.missing_gradient("Polygamma", "a", "math/gamma.yaml:55", "opwright_ops.polygamma")
+    rt.missing_gradient("Polygamma", "a", "math/gamma.yaml:49", "opwright_ops.polygamma")
 
 
 def polygamma_vjp_x(grad: Any, a: Any, x: Any, z: Any) -> Any:
@@ -1034,19 +1038,19 @@ POLYGAMMA: rt.Gradient = (
 
 # Pow, defined at math/arithmetic.yaml:101
 def pow_vjp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
-    return _fx.unbroadcast(_raw.Mul(grad, _fx.conj(_slopes.power_by_base(x, y))), x)
+    return _fx.unbroadcast(_raw.Mul(grad, _fx.conj(_math_exponentials.power_by_base(x, y))), x)
 
 
 def pow_jvp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
-    return _raw.Mul(grad, _slopes.power_by_base(x, y))
+    return _raw.Mul(grad, _math_exponentials.power_by_base(x, y))
 
 
 def pow_vjp_y(grad: Any, x: Any, y: Any, z: Any) -> Any:
-    return _fx.unbroadcast(_raw.Mul(grad, _fx.conj(_slopes.power_by_exponent(x, y, z))), y)
+    return _fx.unbroadcast(_raw.Mul(grad, _fx.conj(_math_exponentials.power_by_exponent(x, y, z))), y)
 
 
 def pow_jvp_y(grad: Any, x: Any, y: Any, z: Any) -> Any:
-    return _raw.Mul(grad, _slopes.power_by_exponent(x, y, z))
+    return _raw.Mul(grad, _math_exponentials.power_by_exponent(x, y, z))
 
 
 POW: rt.Gradient = (
@@ -1055,24 +1059,13 @@ POW: rt.Gradient = (
 )
 
 
-# Prod, defined at math/reductions.yaml:78
+# Prod, defined at math/reductions.yaml:81
 def prod_vjp_input(grad: Any, input: Any, axis: Any, output: Any, keep_dims: Any) -> Any:
     return _math_reductions.product_gradient(grad, input, axis, keep_dims)
 
 
 PROD: rt.Gradient = (
     rt.Rule(prod_vjp_input, reads=(0, 1)),
-    None,
-)
-
-
-# RaiseIf, defined at math/numpy.yaml:76
-def raise_if_vjp_input(grad: Any, input: Any, condition: Any, output: Any, error: Any, message: Any) -> Any:
-    return grad
-
-
-RAISE_IF: rt.Gradient = (
-    rt.Rule(raise_if_vjp_input),
     None,
 )
 
@@ -1155,7 +1148,7 @@ ROUND: rt.Gradient = (
 )
 
 
-# Rsqrt, defined at math/exponentials.yaml:117
+# Rsqrt, defined at math/exponentials.yaml:126
 def rsqrt_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.RsqrtGrad(y, grad)
 
@@ -1172,7 +1165,7 @@ RSQRT_GRAD: rt.Gradient = (
 )
 
 
-# SegmentMax, defined at math/segments.yaml:83
+# SegmentMax, defined at math/segments.yaml:85
 def segment_max_vjp_data(grad: Any, data: Any, segment_ids: Any, output: Any) -> Any:
     return _math_segments.extreme_gradient(grad, data, segment_ids, output)
 
@@ -1183,9 +1176,9 @@ SEGMENT_MAX: rt.Gradient = (
 )
 
 
-# SegmentMean, defined at math/segments.yaml:63
+# SegmentMean, defined at math/segments.yaml:65
 def segment_mean_vjp_data(grad: Any, data: Any, segment_ids: Any, output: Any) -> Any:
-    return _math_segments.per_row(_math_segments.over_size(grad, segment_ids, 1), segment_ids)
+    return _math_segments.spread_to_rows(_math_segments.divide_by_segment_size(grad, segment_ids, 1), segment_ids)
 
 
 SEGMENT_MEAN: rt.Gradient = (
@@ -1194,7 +1187,7 @@ SEGMENT_MEAN: rt.Gradient = (
 )
 
 
-# SegmentMin, defined at math/segments.yaml:90
+# SegmentMin, defined at math/segments.yaml:92
 def segment_min_vjp_data(grad: Any, data: Any, segment_ids: Any, output: Any) -> Any:
     return _math_segments.extreme_gradient(grad, data, segment_ids, output)
 
@@ -1205,7 +1198,7 @@ SEGMENT_MIN: rt.Gradient = (
 )
 
 
-# SegmentProd, defined at math/segments.yaml:73
+# SegmentProd, defined at math/segments.yaml:75
 def segment_prod_vjp_data(grad: Any, data: Any, segment_ids: Any, output: Any) -> Any:
     return _math_segments.product_gradient(grad, data, segment_ids)
 
@@ -1216,9 +1209,9 @@ SEGMENT_PROD: rt.Gradient = (
 )
 
 
-# SegmentSum, defined at math/segments.yaml:53
+# SegmentSum, defined at math/segments.yaml:55
 def segment_sum_vjp_data(grad: Any, data: Any, segment_ids: Any, output: Any) -> Any:
-    return _math_segments.per_row(grad, segment_ids)
+    return _math_segments.spread_to_rows(grad, segment_ids)
 
 
 SEGMENT_SUM: rt.Gradient = (
@@ -1227,7 +1220,7 @@ SEGMENT_SUM: rt.Gradient = (
 )
 
 
-# Select, defined at math/selection.yaml:32
+# Select, defined at math/selection.yaml:36
 def select_vjp_t(grad: Any, condition: Any, x: Any, y: Any, output: Any) -> Any:
     return _raw.Select(condition, grad, _raw.ZerosLike(grad))
 
@@ -1259,7 +1252,7 @@ SELECT_V2: rt.Gradient = (
 )
 
 
-# Sigmoid, defined at math/exponentials.yaml:92
+# Sigmoid, defined at math/exponentials.yaml:101
 def sigmoid_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Mul(grad, _fx.conj(_raw.Mul(y, _raw.Sigmoid(_raw.Neg(x)))))
 
@@ -1318,9 +1311,9 @@ SINH: rt.Gradient = (
 )
 
 
-# SparseSegmentMean, defined at math/sparse_segments.yaml:97
+# SparseSegmentMean, defined at math/sparse_segments.yaml:99
 def sparse_segment_mean_vjp_data(grad: Any, data: Any, indices: Any, segment_ids: Any, output: Any, sparse_gradient: Any) -> Any:
-    return _math_segments.regrouped(_math_segments.over_size(grad, segment_ids, 1), segment_ids, indices, data)
+    return _math_sparse_segments.data_gradient(grad, data, indices, segment_ids, 1)
 
 
 SPARSE_SEGMENT_MEAN: rt.Gradient = (
@@ -1330,9 +1323,9 @@ SPARSE_SEGMENT_MEAN: rt.Gradient = (
 )
 
 
-# SparseSegmentMeanGrad, defined at math/sparse_segments.yaml:115
+# SparseSegmentMeanGrad, defined at math/sparse_segments.yaml:117
 def sparse_segment_mean_grad_vjp_grad(grad: Any, grad_: Any, indices: Any, segment_ids: Any, output_dim0: Any, output: Any) -> Any:
-    return _math_segments.over_size(_math_segments.regrouped(grad, indices, segment_ids, grad_), segment_ids, 1)
+    return _math_sparse_segments.spread_gradient(grad, grad_, indices, segment_ids, 1)
 
 
 SPARSE_SEGMENT_MEAN_GRAD: rt.Gradient = (
@@ -1343,9 +1336,9 @@ SPARSE_SEGMENT_MEAN_GRAD: rt.Gradient = (
 )
 
 
-# SparseSegmentMeanWithNumSegments, defined at math/sparse_segments.yaml:106
+# SparseSegmentMeanWithNumSegments, defined at math/sparse_segments.yaml:108
 def sparse_segment_mean_with_num_segments_vjp_data(grad: Any, data: Any, indices: Any, segment_ids: Any, num_segments: Any, output: Any, sparse_gradient: Any) -> Any:
-    return _math_segments.regrouped(_math_segments.over_size(grad, segment_ids, 1), segment_ids, indices, data)
+    return _math_sparse_segments.data_gradient(grad, data, indices, segment_ids, 1)
 
 
 SPARSE_SEGMENT_MEAN_WITH_NUM_SEGMENTS: rt.Gradient = (
@@ -1356,9 +1349,9 @@ SPARSE_SEGMENT_MEAN_WITH_NUM_SEGMENTS: rt.Gradient = (
 )
 
 
-# SparseSegmentSqrtN, defined at math/sparse_segments.yaml:125
+# SparseSegmentSqrtN, defined at math/sparse_segments.yaml:127
 def sparse_segment_sqrt_n_vjp_data(grad: Any, data: Any, indices: Any, segment_ids: Any, output: Any, sparse_gradient: Any) -> Any:
-    return _math_segments.regrouped(_math_segments.over_size(grad, segment_ids, 0.5), segment_ids, indices, data)
+    return _math_sparse_segments.data_gradient(grad, data, indices, segment_ids, 0.5)
 
 
 SPARSE_SEGMENT_SQRT_N: rt.Gradient = (
@@ -1368,9 +1361,9 @@ SPARSE_SEGMENT_SQRT_N: rt.Gradient = (
 )
 
 
-# SparseSegmentSqrtNGrad, defined at math/sparse_segments.yaml:143
+# SparseSegmentSqrtNGrad, defined at math/sparse_segments.yaml:145
 def sparse_segment_sqrt_n_grad_vjp_grad(grad: Any, grad_: Any, indices: Any, segment_ids: Any, output_dim0: Any, output: Any) -> Any:
-    return _math_segments.over_size(_math_segments.regrouped(grad, indices, segment_ids, grad_), segment_ids, 0.5)
+    return _math_sparse_segments.spread_gradient(grad, grad_, indices, segment_ids, 0.5)
 
 
 SPARSE_SEGMENT_SQRT_N_GRAD: rt.Gradient = (
@@ -1381,9 +1374,9 @@ SPARSE_SEGMENT_SQRT_N_GRAD: rt.Gradient = (
 )
 
 
-# SparseSegmentSqrtNWithNumSegments, defined at math/sparse_segments.yaml:134
+# SparseSegmentSqrtNWithNumSegments, defined at math/sparse_segments.yaml:136
 def sparse_segment_sqrt_n_with_num_segments_vjp_data(grad: Any, data: Any, indices: Any, segment_ids: Any, num_segments: Any, output: Any, sparse_gradient: Any) -> Any:
-    return _math_segments.regrouped(_math_segments.over_size(grad, segment_ids, 0.5), segment_ids, indices, data)
+    return _math_sparse_segments.data_gradient(grad, data, indices, segment_ids, 0.5)
 
 
 SPARSE_SEGMENT_SQRT_N_WITH_NUM_SEGMENTS: rt.Gradient = (
@@ -1394,9 +1387,9 @@ SPARSE_SEGMENT_SQRT_N_WITH_NUM_SEGMENTS: rt.Gradient = (
 )
 
 
-# SparseSegmentSum, defined at math/sparse_segments.yaml:67
+# SparseSegmentSum, defined at math/sparse_segments.yaml:69
 def sparse_segment_sum_vjp_data(grad: Any, data: Any, indices: Any, segment_ids: Any, output: Any, sparse_gradient: Any) -> Any:
-    return _math_segments.regrouped(grad, segment_ids, indices, data)
+    return _math_sparse_segments.data_gradient(grad, data, indices, segment_ids, 0)
 
 
 SPARSE_SEGMENT_SUM: rt.Gradient = (
@@ -1406,9 +1399,9 @@ SPARSE_SEGMENT_SUM: rt.Gradient = (
 )
 
 
-# SparseSegmentSumGrad, defined at math/sparse_segments.yaml:87
+# SparseSegmentSumGrad, defined at math/sparse_segments.yaml:89
 def sparse_segment_sum_grad_vjp_grad(grad: Any, grad_: Any, indices: Any, segment_ids: Any, output_dim0: Any, output: Any) -> Any:
-    return _math_segments.regrouped(grad, indices, segment_ids, grad_)
+    return _math_sparse_segments.spread_gradient(grad, grad_, indices, segment_ids, 0)
 
 
 SPARSE_SEGMENT_SUM_GRAD: rt.Gradient = (
@@ -1419,9 +1412,9 @@ SPARSE_SEGMENT_SUM_GRAD: rt.Gradient = (
 )
 
 
-# SparseSegmentSumWithNumSegments, defined at math/sparse_segments.yaml:77
+# SparseSegmentSumWithNumSegments, defined at math/sparse_segments.yaml:79
 def sparse_segment_sum_with_num_segments_vjp_data(grad: Any, data: Any, indices: Any, segment_ids: Any, num_segments: Any, output: Any, sparse_gradient: Any) -> Any:
-    return _math_segments.regrouped(grad, segment_ids, indices, data)
+    return _math_sparse_segments.data_gradient(grad, data, indices, segment_ids, 0)
 
 
 SPARSE_SEGMENT_SUM_WITH_NUM_SEGMENTS: rt.Gradient = (
@@ -1432,7 +1425,7 @@ SPARSE_SEGMENT_SUM_WITH_NUM_SEGMENTS: rt.Gradient = (
 )
 
 
-# Sqrt, defined at math/exponentials.yaml:104
+# Sqrt, defined at math/exponentials.yaml:113
 def sqrt_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.SqrtGrad(y, grad)
 
@@ -1501,7 +1494,7 @@ SUB: rt.Gradient = (
 )
 
 
-# Sum, defined at math/reductions.yaml:54
+# Sum, defined at math/reductions.yaml:57
 def sum_vjp_input(grad: Any, input: Any, axis: Any, output: Any, keep_dims: Any) -> Any:
     return _fx.broadcast_like(grad if keep_dims else _fx.with_axes_kept(grad, axis, input), input)
 
@@ -1512,7 +1505,7 @@ SUM: rt.Gradient = (
 )
 
 
-# SymmetricMaximum, defined at math/selection.yaml:79
+# SymmetricMaximum, defined at math/selection.yaml:84
 def symmetric_maximum_vjp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
     return _fx.unbroadcast(_raw.SelectV2(_raw.Less(x, y), 0, _raw.SelectV2(_raw.Equal(x, y), _raw.Mul(0.5, grad), grad)), x)
 
@@ -1527,7 +1520,7 @@ SYMMETRIC_MAXIMUM: rt.Gradient = (
 )
 
 
-# SymmetricMinimum, defined at math/selection.yaml:90
+# SymmetricMinimum, defined at math/selection.yaml:95
 def symmetric_minimum_vjp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
     return _fx.unbroadcast(_raw.SelectV2(_raw.Greater(x, y), 0, _raw.SelectV2(_raw.Equal(x, y), _raw.Mul(0.5, grad), grad)), x)
 
@@ -1544,11 +1537,11 @@ SYMMETRIC_MINIMUM: rt.Gradient = (
 
 # Tan, defined at math/trigonometry.yaml:34
 def tan_vjp_x(grad: Any, x: Any, y: Any) -> Any:
-    return _raw.Mul(grad, _fx.conj(_slopes.tanh(_slopes.times_i(x)))) if rt.among(x.dtype, ("complex",)) else _raw.Mul(grad, _fx.conj(_raw.AddV2(1, _raw.Square(y))))
+    return _raw.Mul(grad, _fx.conj(_rules.tanh_derivative(_rules.multiply_by_i(x)))) if rt.among(x.dtype, ("complex",)) else _raw.Mul(grad, _fx.conj(_raw.AddV2(1, _raw.Square(y))))
 
 
 def tan_jvp_x(grad: Any, x: Any, y: Any) -> Any:
-    return _raw.Mul(grad, _slopes.tanh(_slopes.times_i(x))) if rt.among(x.dtype, ("complex",)) else _raw.Mul(grad, _raw.AddV2(1, _raw.Square(y)))
+    return _raw.Mul(grad, _rules.tanh_derivative(_rules.multiply_by_i(x))) if rt.among(x.dtype, ("complex",)) else _raw.Mul(grad, _raw.AddV2(1, _raw.Square(y)))
 
 
 TAN: rt.Gradient = (
@@ -1558,11 +1551,11 @@ TAN: rt.Gradient = (
 
 # Tanh, defined at math/trigonometry.yaml:122
 def tanh_vjp_x(grad: Any, x: Any, y: Any) -> Any:
-    return _raw.Mul(grad, _fx.conj(_slopes.tanh(x))) if rt.among(x.dtype, ("complex",)) else _raw.Mul(grad, _fx.conj(_raw.TanhSlope(x)))
+    return _raw.Mul(grad, _fx.conj(_rules.tanh_derivative(x))) if rt.among(x.dtype, ("complex",)) else _raw.Mul(grad, _fx.conj(_raw.TanhSlope(x)))
 
 
 def tanh_jvp_x(grad: Any, x: Any, y: Any) -> Any:
-    return _raw.Mul(grad, _slopes.tanh(x)) if rt.among(x.dtype, ("complex",)) else _raw.Mul(grad, _raw.TanhSlope(x))
+    return _raw.Mul(grad, _rules.tanh_derivative(x)) if rt.among(x.dtype, ("complex",)) else _raw.Mul(grad, _raw.TanhSlope(x))
 
 
 TANH: rt.Gradient = (
@@ -1617,7 +1610,7 @@ TRUNCATE_MOD: rt.Gradient = (
 )
 
 
-# UnsortedSegmentMax, defined at math/segments.yaml:124
+# UnsortedSegmentMax, defined at math/segments.yaml:126
 def unsorted_segment_max_vjp_data(grad: Any, data: Any, segment_ids: Any, num_segments: Any, output: Any) -> Any:
     return _math_segments.extreme_gradient(grad, data, segment_ids, output)
 
@@ -1629,7 +1622,7 @@ UNSORTED_SEGMENT_MAX: rt.Gradient = (
 )
 
 
-# UnsortedSegmentMin, defined at math/segments.yaml:135
+# UnsortedSegmentMin, defined at math/segments.yaml:137
 def unsorted_segment_min_vjp_data(grad: Any, data: Any, segment_ids: Any, num_segments: Any, output: Any) -> Any:
     return _math_segments.extreme_gradient(grad, data, segment_ids, output)
 
@@ -1641,7 +1634,7 @@ UNSORTED_SEGMENT_MIN: rt.Gradient = (
 )
 
 
-# UnsortedSegmentProd, defined at math/segments.yaml:111
+# UnsortedSegmentProd, defined at math/segments.yaml:113
 def unsorted_segment_prod_vjp_data(grad: Any, data: Any, segment_ids: Any, num_segments: Any, output: Any) -> Any:
     return _math_segments.product_gradient(grad, data, segment_ids)
 
@@ -1653,9 +1646,9 @@ UNSORTED_SEGMENT_PROD: rt.Gradient = (
 )
 
 
-# UnsortedSegmentSum, defined at math/segments.yaml:97
+# UnsortedSegmentSum, defined at math/segments.yaml:99
 def unsorted_segment_sum_vjp_data(grad: Any, data: Any, segment_ids: Any, num_segments: Any, output: Any) -> Any:
-    return _math_segments.per_row(grad, segment_ids)
+    return _math_segments.spread_to_rows(grad, segment_ids)
 
 
 UNSORTED_SEGMENT_SUM: rt.Gradient = (
@@ -1688,7 +1681,7 @@ XDIVY: rt.Gradient = (
 )
 
 
-# Xlog1py, defined at math/exponentials.yaml:81
+# Xlog1py, defined at math/exponentials.yaml:90
 def xlog1py_vjp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
     return _fx.unbroadcast(_raw.Mul(grad, _fx.conj(_raw.Xlog1py(1, y))), x)
 
@@ -1711,7 +1704,7 @@ XLOG1PY: rt.Gradient = (
 )
 
 
-# Xlogy, defined at math/exponentials.yaml:68
+# Xlogy, defined at math/exponentials.yaml:77
 def xlogy_vjp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
     return _fx.unbroadcast(_raw.Mul(grad, _fx.conj(_raw.Xlogy(1, y))), x)
 
@@ -1734,10 +1727,10 @@ XLOGY: rt.Gradient = (
 )
 
 
-# Zeta, defined at math/gamma.yaml:67
+# Zeta, defined at math/gamma.yaml:61
 def zeta_vjp_x(grad: Any, x: Any, q: Any, z: Any) -> NoReturn:
     """A stub: the definition gives no gradient for `x`."""
-    rt.missing_gradient("Zeta", "x", "math/gamma.yaml:67", "opwright_ops.zeta")
+    rt.missing_gradient("Zeta", "x", "math/gamma.yaml:61", "opwright_ops.zeta")
 
 
 def zeta_vjp_q(grad: Any, x: Any, q: Any, z: Any) -> Any:

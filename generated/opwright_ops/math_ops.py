@@ -5,7 +5,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Literal
 
 import numpy as np
 from numpy import inexact, ndarray
@@ -13,21 +12,21 @@ from opwright import runtime as rt
 
 from . import math_defs as _defs
 
-_arithmetic = rt.LazyModule("opwright.kernels.math.arithmetic")
 _axes = rt.LazyModule("opwright.kernels.shared.axes")
-_casting = rt.LazyModule("opwright.kernels.math.casting")
-_checks = rt.LazyModule("opwright.kernels.math.numpy")
-_exponentials = rt.LazyModule("opwright.kernels.math.exponentials")
-_functions = rt.LazyModule("opwright.kernels.math.error_functions")
-_gamma = rt.LazyModule("opwright.kernels.math.gamma")
-_incomplete = rt.LazyModule("opwright.kernels.math.incomplete_gamma")
-_interpolation = rt.LazyModule("opwright.kernels.shared.interpolation")
-_matmul = rt.LazyModule("opwright.kernels.math.matmul")
-_polynomials = rt.LazyModule("opwright.kernels.math.polynomials")
-_reductions = rt.LazyModule("opwright.kernels.math.reductions")
-_segments = rt.LazyModule("opwright.kernels.math.segments")
-_selection = rt.LazyModule("opwright.kernels.math.selection")
-_sequences = rt.LazyModule("opwright.kernels.math.sequences")
+_complex_numbers = rt.LazyModule("opwright.kernels.shared.complex_numbers")
+_kernels = rt.LazyModule("opwright.kernels.math.casting")
+_math_division = rt.LazyModule("opwright.kernels.math.division")
+_math_error_functions = rt.LazyModule("opwright.kernels.math.error_functions")
+_math_exponentials = rt.LazyModule("opwright.kernels.math.exponentials")
+_math_gamma = rt.LazyModule("opwright.kernels.math.gamma")
+_math_incomplete_gamma = rt.LazyModule("opwright.kernels.math.incomplete_gamma")
+_math_matmul = rt.LazyModule("opwright.kernels.math.matmul")
+_math_polynomials = rt.LazyModule("opwright.kernels.math.polynomials")
+_math_reductions = rt.LazyModule("opwright.kernels.math.reductions")
+_math_segments = rt.LazyModule("opwright.kernels.math.segments")
+_math_selection = rt.LazyModule("opwright.kernels.math.selection")
+_math_sequences = rt.LazyModule("opwright.kernels.math.sequences")
+_math_sparse_segments = rt.LazyModule("opwright.kernels.math.sparse_segments")
 _special = rt.LazyModule("scipy.special")
 
 
@@ -254,7 +253,7 @@ def add_integer(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device
         and device is None
     ):
         try:
-            return rt.cast(_casting.add_integer(x, y), rt.as_dtype("int64"))
+            return rt.cast(_kernels.add_integer(x, y), rt.as_dtype("int64"))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.ADD_INTEGER, (x, y), {}, name, device)
@@ -361,7 +360,7 @@ def all(
         keep_dims (bool): Whether reduced axes stay with size one.
 
     Returns:
-        output (bool)
+        output (bool): Shaped like `input` without the reduced axes, or with `keep_dims` with size one along them.
 
     Dtypes:
         Tidx: int32, int64
@@ -372,7 +371,7 @@ def all(
     Examples:
         all([[True, True], [True, False]], 1)  # [True, False]
 
-    Op `All`, defined at math/reductions.yaml:129.
+    Op `All`, defined at math/reductions.yaml:132.
     """
     if type(axis) is not ndarray:
         axis = rt.as_indices(axis, np.int64)
@@ -386,7 +385,7 @@ def all(
     ):
         try:
             if _defs.all_accepts(input, axis, keep_dims):
-                return rt.cast(_reductions.reduce_over(np.logical_and, input, _axes.listed(axis), keep_dims, True), rt.as_dtype("bool"))
+                return rt.cast(_math_reductions.reduce_over(np.logical_and, input, _axes.to_axis_tuple(axis), keep_dims, True), rt.as_dtype("bool"))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.ALL, (input, axis), {"keep_dims": keep_dims}, name, device)
@@ -463,7 +462,7 @@ def any(
         keep_dims (bool): Whether reduced axes stay with size one.
 
     Returns:
-        output (bool)
+        output (bool): Shaped like `input` without the reduced axes, or with `keep_dims` with size one along them.
 
     Dtypes:
         Tidx: int32, int64
@@ -474,7 +473,7 @@ def any(
     Examples:
         any([[False, False], [True, False]], 1)  # [False, True]
 
-    Op `Any`, defined at math/reductions.yaml:138.
+    Op `Any`, defined at math/reductions.yaml:141.
     """
     if type(axis) is not ndarray:
         axis = rt.as_indices(axis, np.int64)
@@ -488,7 +487,7 @@ def any(
     ):
         try:
             if _defs.any_accepts(input, axis, keep_dims):
-                return rt.cast(_reductions.reduce_over(np.logical_or, input, _axes.listed(axis), keep_dims, False), rt.as_dtype("bool"))
+                return rt.cast(_math_reductions.reduce_over(np.logical_or, input, _axes.to_axis_tuple(axis), keep_dims, False), rt.as_dtype("bool"))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.ANY, (input, axis), {"keep_dims": keep_dims}, name, device)
@@ -567,7 +566,7 @@ def arg_max(
         output_type (dtype: int16, uint16, int32, int64)
 
     Returns:
-        output (output_type)
+        output (output_type): The indices, shaped like `input` without that axis.
 
     Dtypes:
         T: floating, integer, bool
@@ -582,7 +581,7 @@ def arg_max(
     Examples:
         arg_max([[1, 9, 9], [7, 2, 3]], 1)  # [1, 0]
 
-    Op `ArgMax`, defined at math/reductions.yaml:147.
+    Op `ArgMax`, defined at math/reductions.yaml:150.
     """
     if type(dimension) is not ndarray:
         dimension = rt.as_indices(dimension, np.int64)
@@ -623,7 +622,7 @@ def arg_min(
         output_type (dtype: int32, int64)
 
     Returns:
-        output (output_type)
+        output (output_type): The indices, shaped like `input` without that axis.
 
     Dtypes:
         T: floating, integer, bool
@@ -638,7 +637,7 @@ def arg_min(
     Examples:
         arg_min([[1, 9, 1], [7, 2, 3]], 1)  # [0, 1]
 
-    Op `ArgMin`, defined at math/reductions.yaml:159.
+    Op `ArgMin`, defined at math/reductions.yaml:162.
     """
     if type(dimension) is not ndarray:
         dimension = rt.as_indices(dimension, np.int64)
@@ -865,15 +864,15 @@ def batch_mat_mul(
     The last two axes hold the matrices. The axes before them must be the same in both inputs.
 
     Args:
-        x (T)
-        y (T)
+        x (T): Matrices, `[..., m, k]`, or `[..., k, m]` with `adj_x`.
+        y (T): Matrices, `[..., k, n]`, or `[..., n, k]` with `adj_y`.
         adj_x (bool): Whether to take the conjugate transpose of each matrix of `x`.
         adj_y (bool): Whether to take the conjugate transpose of each matrix of `y`.
         grad_x (bool): A hint for other back ends; it has no effect.
         grad_y (bool): A hint for other back ends; it has no effect.
 
     Returns:
-        output (T)
+        output (T): The products, `[..., m, n]`.
 
     Dtypes:
         T: floating, complex, int32, int64
@@ -886,7 +885,7 @@ def batch_mat_mul(
     Examples:
         batch_mat_mul([[[1, 2]], [[3, 4]]], [[[1], [10]], [[1], [0]]])  # [[[21]], [[3]]]
 
-    Op `BatchMatMul`, defined at math/matmul.yaml:70.
+    Op `BatchMatMul`, defined at math/matmul.yaml:76.
     """
     if (
         type(x) is ndarray
@@ -901,7 +900,7 @@ def batch_mat_mul(
     ):
         try:
             if _defs.batch_mat_mul_accepts(x, y, adj_x, adj_y, grad_x, grad_y):
-                return rt.cast(_matmul.batch_product(x, y, adj_x, adj_y), x.dtype)
+                return rt.cast(_math_matmul.multiply_stacks(x, y, adj_x, adj_y), x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.BATCH_MAT_MUL, (x, y), {"adj_x": adj_x, "adj_y": adj_y, "grad_x": grad_x, "grad_y": grad_y}, name, device)
@@ -926,15 +925,15 @@ def batch_mat_mul_v2(
     The last two axes hold the matrices, so a plain matrix multiplies every matrix of a stack.
 
     Args:
-        x (T)
-        y (T)
+        x (T): Matrices, `[..., m, k]`, or `[..., k, m]` with `adj_x`.
+        y (T): Matrices, `[..., k, n]`, or `[..., n, k]` with `adj_y`.
         adj_x (bool): Whether to take the conjugate transpose of each matrix of `x`.
         adj_y (bool): Whether to take the conjugate transpose of each matrix of `y`.
         grad_x (bool): A hint for other back ends; it has no effect.
         grad_y (bool): A hint for other back ends; it has no effect.
 
     Returns:
-        output (T)
+        output (T): The products, `[..., m, n]`.
 
     Dtypes:
         T: floating, complex, int16, int32, int64, unsigned
@@ -947,7 +946,7 @@ def batch_mat_mul_v2(
     Examples:
         batch_mat_mul_v2([[[1, 2]], [[3, 4]]], [[1], [10]])  # [[[21]], [[43]]]
 
-    Op `BatchMatMulV2`, defined at math/matmul.yaml:86.
+    Op `BatchMatMulV2`, defined at math/matmul.yaml:92.
     """
     if (
         type(x) is ndarray
@@ -962,7 +961,7 @@ def batch_mat_mul_v2(
     ):
         try:
             if _defs.batch_mat_mul_v2_accepts(x, y, adj_x, adj_y, grad_x, grad_y):
-                return rt.cast(_matmul.batch_product(x, y, adj_x, adj_y), x.dtype)
+                return rt.cast(_math_matmul.multiply_stacks(x, y, adj_x, adj_y), x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.BATCH_MAT_MUL_V2, (x, y), {"adj_x": adj_x, "adj_y": adj_y, "grad_x": grad_x, "grad_y": grad_y}, name, device)
@@ -989,8 +988,8 @@ def batch_mat_mul_v3(
     The stacks broadcast against each other.
 
     Args:
-        x (Ta)
-        y (Tb)
+        x (Ta): Matrices, `[..., m, k]`, or `[..., k, m]` with `adj_x`.
+        y (Tb): Matrices, `[..., k, n]`, or `[..., n, k]` with `adj_y`.
         Tout (dtype: floating, complex, int16, int32, int64)
         adj_x (bool): Whether to take the conjugate transpose of each matrix of `x`.
         adj_y (bool): Whether to take the conjugate transpose of each matrix of `y`.
@@ -998,7 +997,7 @@ def batch_mat_mul_v3(
         grad_y (bool): A hint for other back ends; it has no effect.
 
     Returns:
-        output (Tout)
+        output (Tout): The products, `[..., m, n]`.
 
     Dtypes:
         Ta: floating, complex, signed, uint8
@@ -1012,7 +1011,7 @@ def batch_mat_mul_v3(
     Examples:
         batch_mat_mul_v3(np.array([[100, 100]], "int8"), np.array([[2], [3]], "int8"), Tout="int32")  # [[500]]
 
-    Op `BatchMatMulV3`, defined at math/matmul.yaml:91.
+    Op `BatchMatMulV3`, defined at math/matmul.yaml:97.
     """
     Tout = rt.as_dtype_if_valid(Tout)
     if (
@@ -1028,7 +1027,7 @@ def batch_mat_mul_v3(
     ):
         try:
             if _defs.batch_mat_mul_v3_accepts(x, y, adj_x, adj_y, grad_x, grad_y, Tout):
-                return rt.cast(_matmul.mixed_product(x, y, Tout, adj_x, adj_y), Tout)
+                return rt.cast(_math_matmul.multiply_in_dtype(x, y, Tout, adj_x, adj_y), Tout)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.BATCH_MAT_MUL_V3, (x, y), {"adj_x": adj_x, "adj_y": adj_y, "grad_x": grad_x, "grad_y": grad_y, "Tout": Tout}, name, device)
@@ -1051,9 +1050,9 @@ def betainc(
     positive and `x` is from 0 to 1. Only `x` has a gradient.
 
     Args:
-        a (T)
-        b (T)
-        x (T)
+        a (T): The first shape of the beta distribution.
+        b (T): The second shape.
+        x (T): The point at which the distribution is split, from 0 to 1.
 
     Returns:
         z (T)
@@ -1067,7 +1066,7 @@ def betainc(
     Examples:
         betainc(2.0, 1.0, [0.5, 1.0])  # [0.25, 1.0]
 
-    Op `Betainc`, defined at math/gamma.yaml:117.
+    Op `Betainc`, defined at math/incomplete_gamma.yaml:58.
     """
     if (
         (type(a) is ndarray or isinstance(a, inexact))
@@ -1104,12 +1103,12 @@ def bincount(
     Greater values are left out, and a negative one is an error. The result has the dtype of the weights.
 
     Args:
-        arr (int32)
+        arr (int32): The integers to count, in any shape.
         size (int32): The number of bins.
         weights (T): What each value adds to its bin. If this is empty, each adds one.
 
     Returns:
-        bins (T)
+        bins (T): The total of each bin, `[size]`.
 
     Dtypes:
         T: int32, int64, float32, float64
@@ -1162,7 +1161,7 @@ def bucketize(
         boundaries (list[float]): In ascending order. They are rounded to float32, as a saved model holds them.
 
     Returns:
-        output (int32)
+        output (int32): The bucket of each element, from 0 to `len(boundaries)`, shaped like `input`.
 
     Dtypes:
         T: int32, int64, float32, float64
@@ -1236,7 +1235,7 @@ def cast(
         and device is None
     ):
         try:
-            return rt.cast(_casting.cast(x, DstT, Truncate), DstT)
+            return rt.cast(_kernels.cast(x, DstT, Truncate), DstT)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.CAST, (x,), {"DstT": DstT, "Truncate": Truncate}, name, device)
@@ -1257,7 +1256,7 @@ def cbrt(x: rt.Operand, *, name: str | None = None, device: str | None = None) -
     Dtypes:
         T: floating
 
-    Op `Cbrt`, defined at math/numpy.yaml:36.
+    Op `Cbrt`, defined at math/exponentials.yaml:178.
     """
     if (
         (type(x) is ndarray or isinstance(x, inexact))
@@ -1328,12 +1327,12 @@ def clip_by_value(
     imaginary parts of complex numbers are clipped separately.
 
     Args:
-        t (T)
-        clip_value_min (T)
-        clip_value_max (T)
+        t (T): The values to clip.
+        clip_value_min (T): The lower bound: a scalar, or shaped like `t`.
+        clip_value_max (T): The upper bound: a scalar, or shaped like `t`.
 
     Returns:
-        output (T)
+        output (T): The clipped values, shaped like `t`.
 
     Dtypes:
         T: number
@@ -1345,7 +1344,7 @@ def clip_by_value(
     Examples:
         clip_by_value([-5, 1, 5], 0, 2)  # [0, 1, 2]
 
-    Op `ClipByValue`, defined at math/selection.yaml:101.
+    Op `ClipByValue`, defined at math/selection.yaml:106.
     """
     if (
         (type(t) is ndarray or isinstance(t, inexact))
@@ -1360,7 +1359,7 @@ def clip_by_value(
     ):
         try:
             if _defs.clip_by_value_accepts(t, clip_value_min, clip_value_max):
-                return rt.cast(_selection.clip(t, clip_value_min, clip_value_max), t.dtype)
+                return rt.cast(_math_selection.clip(t, clip_value_min, clip_value_max), t.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.CLIP_BY_VALUE, (t, clip_value_min, clip_value_max), {}, name, device)
@@ -1415,7 +1414,7 @@ def complex(
     ):
         try:
             if _defs.complex_accepts(real, imag, Tout):
-                return rt.cast(_arithmetic.from_parts(real, imag), Tout)
+                return rt.cast(_complex_numbers.make_complex(real, imag), Tout)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.COMPLEX, (real, imag), {"Tout": Tout}, name, device)
@@ -1525,12 +1524,12 @@ def convolve(
     Nothing is padded with zeros, so a NaN or an infinity reaches only the sums that it is a term of.
 
     Args:
-        a (T)
-        v (T)
+        a (T): Sequences, `[..., n]`.
+        v (T): Sequences, `[..., m]`, with the same leading axes.
         full (bool): Whether to keep every overlap, or only those that cover all of `v`.
 
     Returns:
-        output (T)
+        output (T): `[..., n + m - 1]` if `full`, and otherwise `[..., n - m + 1]`.
 
     Dtypes:
         T: floating, complex, integer
@@ -1540,7 +1539,7 @@ def convolve(
         neither input can be empty
         `v` must not be the longer
 
-    Op `Convolve`, defined at math/numpy.yaml:50.
+    Op `Convolve`, defined at math/polynomials.yaml:6.
     """
     if (
         type(a) is ndarray
@@ -1552,7 +1551,7 @@ def convolve(
     ):
         try:
             if _defs.convolve_accepts(a, v, full):
-                return rt.cast(rt.silent_context().run(_polynomials.convolve, a, v, full), a.dtype)
+                return rt.cast(rt.silent_context().run(_math_polynomials.convolve, a, v, full), a.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.CONVOLVE, (a, v), {"full": full}, name, device)
@@ -1641,11 +1640,11 @@ def cross(a: rt.Operand, b: rt.Operand, *, name: str | None = None, device: str 
     The last axis holds the vectors. The result follows the right-hand rule.
 
     Args:
-        a (T)
-        b (T)
+        a (T): Vectors, `[..., 3]`.
+        b (T): Vectors, shaped like `a`.
 
     Returns:
-        product (T)
+        product (T): The cross products, shaped like `a`.
 
     Dtypes:
         T: floating, integer
@@ -1657,7 +1656,7 @@ def cross(a: rt.Operand, b: rt.Operand, *, name: str | None = None, device: str 
     Examples:
         cross([1, 0, 0], [0, 1, 0])  # [0, 0, 1]
 
-    Op `Cross`, defined at math/matmul.yaml:115.
+    Op `Cross`, defined at math/matmul.yaml:124.
     """
     if (
         type(a) is ndarray
@@ -1668,7 +1667,7 @@ def cross(a: rt.Operand, b: rt.Operand, *, name: str | None = None, device: str 
     ):
         try:
             if _defs.cross_accepts(a, b):
-                return rt.cast(rt.silent_context().run(_matmul.cross, a, b), a.dtype)
+                return rt.cast(rt.silent_context().run(_math_matmul.cross, a, b), a.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.CROSS, (a, b), {}, name, device)
@@ -1697,7 +1696,7 @@ def cumprod(
         reverse (bool): Whether to start from the last element.
 
     Returns:
-        out (T)
+        out (T): The running results, shaped like `x`.
 
     Dtypes:
         T: number
@@ -1710,7 +1709,7 @@ def cumprod(
     Examples:
         cumprod([2, 3, 4], 0)  # [2, 6, 24]
 
-    Op `Cumprod`, defined at math/scans.yaml:41.
+    Op `Cumprod`, defined at math/scans.yaml:42.
     """
     if type(axis) is not ndarray:
         axis = rt.as_indices(axis, np.int64)
@@ -1754,7 +1753,7 @@ def cumsum(
         reverse (bool): Whether to start from the last element.
 
     Returns:
-        out (T)
+        out (T): The running results, shaped like `x`.
 
     Dtypes:
         T: number
@@ -1768,7 +1767,7 @@ def cumsum(
         cumsum([1, 2, 3], 0)  # [1, 3, 6]
         cumsum([1, 2, 3], 0, exclusive=True, reverse=True)  # [5, 3, 0]
 
-    Op `Cumsum`, defined at math/scans.yaml:28.
+    Op `Cumsum`, defined at math/scans.yaml:29.
     """
     if type(axis) is not ndarray:
         axis = rt.as_indices(axis, np.int64)
@@ -1812,7 +1811,7 @@ def cumulative_logsumexp(
         reverse (bool): Whether to start from the last element.
 
     Returns:
-        out (T)
+        out (T): The running results, shaped like `x`.
 
     Dtypes:
         T: floating
@@ -1825,7 +1824,7 @@ def cumulative_logsumexp(
     Examples:
         cumulative_logsumexp([1000.0, 1000.0], 0)  # [1000.0, 1000.6931471805599]
 
-    Op `CumulativeLogsumexp`, defined at math/scans.yaml:54.
+    Op `CumulativeLogsumexp`, defined at math/scans.yaml:55.
     """
     if type(axis) is not ndarray:
         axis = rt.as_indices(axis, np.int64)
@@ -1863,13 +1862,13 @@ def dense_bincount(
     Greater values are left out, and a negative one is an error. The result has the dtype of the weights.
 
     Args:
-        input (Tidx)
+        input (Tidx): The integers to count, `[n]` or `[rows, n]`.
         size (Tidx): The number of bins.
         weights (T): What each value adds to its bin. If this is empty, each adds one.
         binary_output (bool): Whether a bin holds one if any value falls in it, whatever their number and weights.
 
     Returns:
-        output (T)
+        output (T): The total of each bin, `[size]` or `[rows, size]`.
 
     Dtypes:
         Tidx: int32, int64
@@ -1883,7 +1882,7 @@ def dense_bincount(
     Examples:
         dense_bincount([[0, 0], [1, 2]], 3, [])  # [[2.0, 0.0, 0.0], [0.0, 1.0, 1.0]]
 
-    Op `DenseBincount`, defined at math/counting.yaml:35.
+    Op `DenseBincount`, defined at math/counting.yaml:36.
     """
     if (
         type(input) is ndarray
@@ -1923,7 +1922,7 @@ def digamma(x: rt.Operand, *, name: str | None = None, device: str | None = None
     Examples:
         digamma([1.0, 2.0])  # [-0.577215665, 0.422784335]
 
-    Op `Digamma`, defined at math/gamma.yaml:42.
+    Op `Digamma`, defined at math/gamma.yaml:36.
     """
     if (
         (type(x) is ndarray or isinstance(x, inexact))
@@ -1933,7 +1932,7 @@ def digamma(x: rt.Operand, *, name: str | None = None, device: str | None = None
         and device is None
     ):
         try:
-            return rt.cast(rt.silent_context().run(_interpolation.tabulated, _gamma.digamma, x), x.dtype)
+            return rt.cast(rt.silent_context().run(_math_gamma.digamma, x), x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.DIGAMMA, (x,), {}, name, device)
@@ -1973,7 +1972,7 @@ def div(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | 
         and device is None
     ):
         try:
-            return rt.cast(_arithmetic.divide(x, y), x.dtype)
+            return rt.cast(_math_division.divide(x, y), x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.DIV, (x, y), {}, name, device)
@@ -2087,7 +2086,7 @@ def erf(x: rt.Operand, *, name: str | None = None, device: str | None = None) ->
     Examples:
         erf([0.0, 1.0])  # [0.0, 0.842700793]
 
-    Op `Erf`, defined at math/error_functions.yaml:15.
+    Op `Erf`, defined at math/error_functions.yaml:14.
     """
     if (
         (type(x) is ndarray or isinstance(x, inexact))
@@ -2097,7 +2096,7 @@ def erf(x: rt.Operand, *, name: str | None = None, device: str | None = None) ->
         and device is None
     ):
         try:
-            return rt.cast(rt.silent_context().run(_functions.erf, x), x.dtype)
+            return rt.cast(rt.silent_context().run(_math_error_functions.erf, x), x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.ERF, (x,), {}, name, device)
@@ -2123,7 +2122,7 @@ def erfc(x: rt.Operand, *, name: str | None = None, device: str | None = None) -
     Examples:
         erfc([0.0, 1.0])  # [1.0, 0.157299207]
 
-    Op `Erfc`, defined at math/error_functions.yaml:26.
+    Op `Erfc`, defined at math/error_functions.yaml:25.
     """
     if (
         (type(x) is ndarray or isinstance(x, inexact))
@@ -2133,7 +2132,7 @@ def erfc(x: rt.Operand, *, name: str | None = None, device: str | None = None) -
         and device is None
     ):
         try:
-            return rt.cast(rt.silent_context().run(_functions.erfc, x), x.dtype)
+            return rt.cast(rt.silent_context().run(_math_error_functions.erfc, x), x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.ERFC, (x,), {}, name, device)
@@ -2159,7 +2158,7 @@ def erfinv(x: rt.Operand, *, name: str | None = None, device: str | None = None)
     Examples:
         erfinv([0.0, 0.5])  # [0.0, 0.476936276]
 
-    Op `Erfinv`, defined at math/error_functions.yaml:37.
+    Op `Erfinv`, defined at math/error_functions.yaml:36.
     """
     if (
         (type(x) is ndarray or isinstance(x, inexact))
@@ -2169,7 +2168,7 @@ def erfinv(x: rt.Operand, *, name: str | None = None, device: str | None = None)
         and device is None
     ):
         try:
-            return rt.cast(rt.silent_context().run(_interpolation.tabulated, _special.erfinv, x), x.dtype)
+            return rt.cast(rt.silent_context().run(_special.erfinv, x), x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.ERFINV, (x,), {}, name, device)
@@ -2197,7 +2196,7 @@ def euclidean_norm(
         keep_dims (bool): Whether reduced axes stay with size one.
 
     Returns:
-        output (T)
+        output (T): Shaped like `input` without the reduced axes, or with `keep_dims` with size one along them.
 
     Dtypes:
         T: number
@@ -2209,7 +2208,7 @@ def euclidean_norm(
     Examples:
         euclidean_norm([[3.0, 4.0], [5.0, 12.0]], 1)  # [5.0, 13.0]
 
-    Op `EuclideanNorm`, defined at math/reductions.yaml:115.
+    Op `EuclideanNorm`, defined at math/reductions.yaml:118.
     """
     if type(axis) is not ndarray:
         axis = rt.as_indices(axis, np.int64)
@@ -2249,7 +2248,7 @@ def exp(x: rt.Operand, *, name: str | None = None, device: str | None = None) ->
     Examples:
         exp([0.0, 1.0])  # [1.0, 2.718281828]
 
-    Op `Exp`, defined at math/exponentials.yaml:22.
+    Op `Exp`, defined at math/exponentials.yaml:31.
     """
     if (
         (type(x) is ndarray or isinstance(x, inexact))
@@ -2286,7 +2285,7 @@ def expm1(x: rt.Operand, *, name: str | None = None, device: str | None = None) 
     Examples:
         expm1([0.0, 1e-20])  # [0.0, 1e-20]
 
-    Op `Expm1`, defined at math/exponentials.yaml:32.
+    Op `Expm1`, defined at math/exponentials.yaml:41.
     """
     if (
         (type(x) is ndarray or isinstance(x, inexact))
@@ -2343,7 +2342,7 @@ def fit_integer(
     ):
         try:
             if _defs.fit_integer_accepts(x, estimate, dtype):
-                return rt.cast(_casting.fit_integer(x, estimate, dtype), dtype)
+                return rt.cast(_kernels.fit_integer(x, estimate, dtype), dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.FIT_INTEGER, (x, estimate), {"dtype": dtype}, name, device)
@@ -2562,13 +2561,13 @@ def histogram_fixed_width(
     A bin includes its lower edge. Values outside the range count in the nearest bin; NaN is an error.
 
     Args:
-        values (T)
+        values (T): The numbers to count, in any shape.
         value_range (T): The lower edge of the first bin, and the upper edge of the last.
-        nbins (int32)
+        nbins (int32): The number of bins, a positive scalar.
         dtype (dtype: int32, int64)
 
     Returns:
-        out (dtype)
+        out (dtype): The count of each bin, `[nbins]`.
 
     Dtypes:
         T: int32, int64, float32, float64
@@ -2580,7 +2579,7 @@ def histogram_fixed_width(
     Examples:
         histogram_fixed_width([-1.0, 0.5, 1.0, 9.0], [0.0, 3.0], 3)  # [2, 1, 1]
 
-    Op `HistogramFixedWidth`, defined at math/counting.yaml:65.
+    Op `HistogramFixedWidth`, defined at math/counting.yaml:67.
     """
     if type(nbins) is not ndarray:
         nbins = rt.as_indices(nbins, np.int32)
@@ -2612,8 +2611,8 @@ def igamma(a: rt.Operand, x: rt.Operand, *, name: str | None = None, device: str
     NaN unless `a > 0` and `x >= 0`.
 
     Args:
-        a (T)
-        x (T)
+        a (T): The shape of the gamma distribution, which must be positive.
+        x (T): The point at which the distribution is split.
 
     Returns:
         z (T)
@@ -2624,7 +2623,7 @@ def igamma(a: rt.Operand, x: rt.Operand, *, name: str | None = None, device: str
     Examples:
         igamma(1.0, [0.0, 1.0])  # [0.0, 0.632120559]
 
-    Op `Igamma`, defined at math/gamma.yaml:82.
+    Op `Igamma`, defined at math/incomplete_gamma.yaml:23.
     """
     if (
         (type(a) is ndarray or isinstance(a, inexact))
@@ -2651,8 +2650,8 @@ def igamma_grad_a(a: rt.Operand, x: rt.Operand, *, name: str | None = None, devi
     The inputs broadcast. Its own derivative by `a` has no closed form, and comes from differences, to about eight digits.
 
     Args:
-        a (T)
-        x (T)
+        a (T): The shape of the gamma distribution, which must be positive.
+        x (T): The point at which the distribution is split.
 
     Returns:
         z (T)
@@ -2663,7 +2662,7 @@ def igamma_grad_a(a: rt.Operand, x: rt.Operand, *, name: str | None = None, devi
     Examples:
         igamma_grad_a(1.0, [0.0, 1.0])  # [0.0, -0.431729711]
 
-    Op `IgammaGradA`, defined at math/gamma.yaml:106.
+    Op `IgammaGradA`, defined at math/incomplete_gamma.yaml:47.
     """
     if (
         (type(a) is ndarray or isinstance(a, inexact))
@@ -2675,7 +2674,7 @@ def igamma_grad_a(a: rt.Operand, x: rt.Operand, *, name: str | None = None, devi
         and device is None
     ):
         try:
-            return rt.cast(rt.silent_context().run(_incomplete.igamma_by_shape, a, x), a.dtype)
+            return rt.cast(rt.silent_context().run(_math_incomplete_gamma.igamma_by_shape, a, x), a.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.IGAMMA_GRAD_A, (a, x), {}, name, device)
@@ -2690,8 +2689,8 @@ def igammac(a: rt.Operand, x: rt.Operand, *, name: str | None = None, device: st
     It is `1 - Igamma(a, x)`, and stays accurate far into the upper tail. The inputs broadcast.
 
     Args:
-        a (T)
-        x (T)
+        a (T): The shape of the gamma distribution, which must be positive.
+        x (T): The point at which the distribution is split.
 
     Returns:
         z (T)
@@ -2702,7 +2701,7 @@ def igammac(a: rt.Operand, x: rt.Operand, *, name: str | None = None, device: st
     Examples:
         igammac(1.0, [0.0, 1.0])  # [1.0, 0.367879441]
 
-    Op `Igammac`, defined at math/gamma.yaml:95.
+    Op `Igammac`, defined at math/incomplete_gamma.yaml:36.
     """
     if (
         (type(a) is ndarray or isinstance(a, inexact))
@@ -2820,7 +2819,7 @@ def inv_grad(y: rt.Operand, dy: rt.Operand, *, name: str | None = None, device: 
         dy (T): Its cotangent.
 
     Returns:
-        z (T)
+        z (T): The cotangent of the forward op's input, shaped like `y`.
 
     Dtypes:
         T: floating, complex
@@ -3061,7 +3060,7 @@ def lgamma(x: rt.Operand, *, name: str | None = None, device: str | None = None)
     Examples:
         lgamma([1.0, 5.0])  # [0.0, 3.17805383]
 
-    Op `Lgamma`, defined at math/gamma.yaml:29.
+    Op `Lgamma`, defined at math/gamma.yaml:23.
     """
     if (
         (type(x) is ndarray or isinstance(x, inexact))
@@ -3071,7 +3070,7 @@ def lgamma(x: rt.Operand, *, name: str | None = None, device: str | None = None)
         and device is None
     ):
         try:
-            return rt.cast(rt.silent_context().run(_interpolation.tabulated, _gamma.log_gamma, x), x.dtype)
+            return rt.cast(rt.silent_context().run(_math_gamma.log_gamma, x), x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.LGAMMA, (x,), {}, name, device)
@@ -3093,12 +3092,12 @@ def lin_space(
     Both ends are included exactly. A single number is `start`.
 
     Args:
-        start (T)
-        stop (T)
-        num (Tidx)
+        start (T): The first number, a scalar.
+        stop (T): The last number, a scalar.
+        num (Tidx): How many numbers to give, a positive scalar.
 
     Returns:
-        output (T)
+        output (T): The numbers, `[num]`.
 
     Dtypes:
         T: floating
@@ -3111,7 +3110,7 @@ def lin_space(
     Examples:
         lin_space(0.0, 1.0, 5)  # [0.0, 0.25, 0.5, 0.75, 1.0]
 
-    Op `LinSpace`, defined at math/sequences.yaml:31.
+    Op `LinSpace`, defined at math/sequences.yaml:32.
     """
     if type(num) is not ndarray:
         num = rt.as_indices(num, np.int64)
@@ -3150,13 +3149,13 @@ def linear_recurrence(
     TensorFlow has no such op.
 
     Args:
-        factors (T)
-        x (T)
+        factors (T): What each step multiplies the running result by, shaped like `x`.
+        x (T): What each step adds.
         axis (Tidx): The axis to run along.
         reverse (bool): Whether to start from the last element.
 
     Returns:
-        out (T)
+        out (T): The running results, shaped like `x`.
 
     Dtypes:
         T: floating, complex
@@ -3170,7 +3169,7 @@ def linear_recurrence(
     Examples:
         linear_recurrence([10.0, 10.0, 10.0], [1.0, 2.0, 3.0], 0)  # [0.0, 1.0, 12.0]
 
-    Op `LinearRecurrence`, defined at math/scans.yaml:70.
+    Op `LinearRecurrence`, defined at math/scans.yaml:71.
     """
     if type(axis) is not ndarray:
         axis = rt.as_indices(axis, np.int64)
@@ -3212,7 +3211,7 @@ def log(x: rt.Operand, *, name: str | None = None, device: str | None = None) ->
     Examples:
         log([1.0, 10.0])  # [0.0, 2.302585093]
 
-    Op `Log`, defined at math/exponentials.yaml:42.
+    Op `Log`, defined at math/exponentials.yaml:51.
     """
     if (
         (type(x) is ndarray or isinstance(x, inexact))
@@ -3244,7 +3243,7 @@ def log10(x: rt.Operand, *, name: str | None = None, device: str | None = None) 
     Dtypes:
         T: floating, complex
 
-    Op `Log10`, defined at math/numpy.yaml:27.
+    Op `Log10`, defined at math/exponentials.yaml:169.
     """
     if (
         (type(x) is ndarray or isinstance(x, inexact))
@@ -3281,7 +3280,7 @@ def log1p(x: rt.Operand, *, name: str | None = None, device: str | None = None) 
     Examples:
         log1p([0.0, 1e-20])  # [0.0, 1e-20]
 
-    Op `Log1p`, defined at math/exponentials.yaml:55.
+    Op `Log1p`, defined at math/exponentials.yaml:64.
     """
     if (
         (type(x) is ndarray or isinstance(x, inexact))
@@ -3291,7 +3290,7 @@ def log1p(x: rt.Operand, *, name: str | None = None, device: str | None = None) 
         and device is None
     ):
         try:
-            return rt.cast(_exponentials.log1p(x), x.dtype)
+            return rt.cast(_math_exponentials.log1p(x), x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.LOG1P, (x,), {}, name, device)
@@ -3312,7 +3311,7 @@ def log2(x: rt.Operand, *, name: str | None = None, device: str | None = None) -
     Dtypes:
         T: floating, complex
 
-    Op `Log2`, defined at math/numpy.yaml:18.
+    Op `Log2`, defined at math/exponentials.yaml:160.
     """
     if (
         (type(x) is ndarray or isinstance(x, inexact))
@@ -3350,7 +3349,7 @@ def log_add_exp(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device
     Examples:
         log_add_exp([0.0, 1000.0], 0.0)  # [0.6931471806, 1000.0]
 
-    Op `LogAddExp`, defined at math/exponentials.yaml:130.
+    Op `LogAddExp`, defined at math/exponentials.yaml:139.
     """
     if (
         (type(x) is ndarray or isinstance(x, inexact))
@@ -3495,15 +3494,15 @@ def mat_mul(
     Either may be transposed first, without being conjugated.
 
     Args:
-        a (T)
-        b (T)
+        a (T): A matrix, `[m, k]`, or `[k, m]` with `transpose_a`.
+        b (T): A matrix, `[k, n]`, or `[n, k]` with `transpose_b`.
         transpose_a (bool)
         transpose_b (bool)
         grad_a (bool): A hint for other back ends; it has no effect.
         grad_b (bool): A hint for other back ends; it has no effect.
 
     Returns:
-        product (T)
+        product (T): A matrix, `[m, n]`.
 
     Dtypes:
         T: floating, complex, int32, int64, unsigned
@@ -3515,7 +3514,7 @@ def mat_mul(
     Examples:
         mat_mul([[1, 2]], [[3], [4]])  # [[11]]
 
-    Op `MatMul`, defined at math/matmul.yaml:39.
+    Op `MatMul`, defined at math/matmul.yaml:42.
     """
     if (
         type(a) is ndarray
@@ -3558,7 +3557,7 @@ def max(
         keep_dims (bool): Whether reduced axes stay with size one.
 
     Returns:
-        output (T)
+        output (T): Shaped like `input` without the reduced axes, or with `keep_dims` with size one along them.
 
     Dtypes:
         T: floating, integer
@@ -3570,7 +3569,7 @@ def max(
     Examples:
         max([[1, 5], [3, 4]], 0)  # [3, 5]
 
-    Op `Max`, defined at math/reductions.yaml:89.
+    Op `Max`, defined at math/reductions.yaml:92.
     """
     if type(axis) is not ndarray:
         axis = rt.as_indices(axis, np.int64)
@@ -3611,7 +3610,7 @@ def maximum(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: st
     Examples:
         maximum([1, 5], 3)  # [3, 5]
 
-    Op `Maximum`, defined at math/selection.yaml:59.
+    Op `Maximum`, defined at math/selection.yaml:64.
     """
     if (
         (type(x) is ndarray or isinstance(x, inexact))
@@ -3651,7 +3650,7 @@ def mean(
         keep_dims (bool): Whether reduced axes stay with size one.
 
     Returns:
-        output (T)
+        output (T): Shaped like `input` without the reduced axes, or with `keep_dims` with size one along them.
 
     Dtypes:
         T: number
@@ -3663,7 +3662,7 @@ def mean(
     Examples:
         mean([[1.0, 2.0], [3.0, 4.0]], 1)  # [1.5, 3.5]
 
-    Op `Mean`, defined at math/reductions.yaml:66.
+    Op `Mean`, defined at math/reductions.yaml:69.
     """
     if type(axis) is not ndarray:
         axis = rt.as_indices(axis, np.int64)
@@ -3705,7 +3704,7 @@ def min(
         keep_dims (bool): Whether reduced axes stay with size one.
 
     Returns:
-        output (T)
+        output (T): Shaped like `input` without the reduced axes, or with `keep_dims` with size one along them.
 
     Dtypes:
         T: floating, integer
@@ -3717,7 +3716,7 @@ def min(
     Examples:
         min([[1, 5], [3, 4]], 0)  # [1, 4]
 
-    Op `Min`, defined at math/reductions.yaml:102.
+    Op `Min`, defined at math/reductions.yaml:105.
     """
     if type(axis) is not ndarray:
         axis = rt.as_indices(axis, np.int64)
@@ -3758,7 +3757,7 @@ def minimum(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: st
     Examples:
         minimum([1, 5], 3)  # [1, 3]
 
-    Op `Minimum`, defined at math/selection.yaml:69.
+    Op `Minimum`, defined at math/selection.yaml:74.
     """
     if (
         (type(x) is ndarray or isinstance(x, inexact))
@@ -3914,7 +3913,7 @@ def ndtri(x: rt.Operand, *, name: str | None = None, device: str | None = None) 
     Examples:
         ndtri([0.5, 0.975])  # [0.0, 1.959963985]
 
-    Op `Ndtri`, defined at math/error_functions.yaml:50.
+    Op `Ndtri`, defined at math/error_functions.yaml:49.
     """
     if (
         (type(x) is ndarray or isinstance(x, inexact))
@@ -4063,7 +4062,7 @@ def polygamma(a: rt.Operand, x: rt.Operand, *, name: str | None = None, device: 
     The inputs broadcast. An order that is negative or fractional gives NaN, so only `x` has a gradient.
 
     Args:
-        a (T)
+        a (T): The order of the derivative, a whole number from zero.
         x (T)
 
     Returns:
@@ -4075,7 +4074,7 @@ def polygamma(a: rt.Operand, x: rt.Operand, *, name: str | None = None, device: 
     Examples:
         polygamma([0.0, 1.0], 1.0)  # [-0.577215665, 1.644934067]
 
-    Op `Polygamma`, defined at math/gamma.yaml:55.
+    Op `Polygamma`, defined at math/gamma.yaml:49.
     """
     if (
         (type(a) is ndarray or isinstance(a, inexact))
@@ -4087,7 +4086,7 @@ def polygamma(a: rt.Operand, x: rt.Operand, *, name: str | None = None, device: 
         and device is None
     ):
         try:
-            return rt.cast(rt.silent_context().run(_gamma.polygamma, a, x), a.dtype)
+            return rt.cast(rt.silent_context().run(_math_gamma.polygamma, a, x), a.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.POLYGAMMA, (a, x), {}, name, device)
@@ -4156,7 +4155,7 @@ def prod(
         keep_dims (bool): Whether reduced axes stay with size one.
 
     Returns:
-        output (T)
+        output (T): Shaped like `input` without the reduced axes, or with `keep_dims` with size one along them.
 
     Dtypes:
         T: number
@@ -4168,7 +4167,7 @@ def prod(
     Examples:
         prod([[1, 2], [3, 4]], 0)  # [3, 8]
 
-    Op `Prod`, defined at math/reductions.yaml:78.
+    Op `Prod`, defined at math/reductions.yaml:81.
     """
     if type(axis) is not ndarray:
         axis = rt.as_indices(axis, np.int64)
@@ -4191,53 +4190,6 @@ def prod(
 rt.implements(prod, _defs.PROD)
 
 
-def raise_if(
-    input: rt.Operand,
-    condition: rt.Operand,
-    error: Literal["LinAlgError", "ZeroDivisionError"],
-    message: str = "",
-    *,
-    name: str | None = None,
-    device: str | None = None,
-) -> rt.Array:
-    """Returns its input, unless any element of `condition` is true.
-
-    It raises an error of NumPy's that depends on values, when a compiled function runs.
-
-    Args:
-        input (T)
-        condition (bool)
-        error (string: "LinAlgError", "ZeroDivisionError"): The class of the error.
-        message (string): What the error says.
-
-    Returns:
-        output (T)
-
-    Dtypes:
-        T: any dtype
-
-    Op `RaiseIf`, defined at math/numpy.yaml:76.
-    """
-    if (
-        type(input) is ndarray
-        and type(condition) is ndarray
-        and type(error) is str
-        and error in ("LinAlgError", "ZeroDivisionError")
-        and type(message) is str
-        and (input.dtype, condition.dtype) in _defs.RAISE_IF.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(_checks.raise_if(input, condition, error, message), input.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.RAISE_IF, (input, condition), {"error": error, "message": message}, name, device)
-
-
-rt.implements(raise_if, _defs.RAISE_IF)
-
-
 def range(
     start: rt.Operand,
     limit: rt.Operand,
@@ -4251,12 +4203,12 @@ def range(
     The limit itself is left out. A step that is zero, or leads away from the limit, is an error.
 
     Args:
-        start (Tidx)
-        limit (Tidx)
-        delta (Tidx)
+        start (Tidx): The first number.
+        limit (Tidx): The number to stop before.
+        delta (Tidx): The step, which may be negative.
 
     Returns:
-        output (Tidx)
+        output (Tidx): A vector of `ceil((limit - start) / delta)` numbers.
 
     Dtypes:
         Tidx: floating, signed, uint16, uint32, uint64
@@ -4281,7 +4233,7 @@ def range(
     ):
         try:
             if _defs.range_accepts(start, limit, delta):
-                return rt.cast(_sequences.arange(start, limit, delta), start.dtype)
+                return rt.cast(_math_sequences.arange(start, limit, delta), start.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.RANGE, (start, limit, delta), {}, name, device)
@@ -4370,7 +4322,7 @@ def real_div(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: s
         and device is None
     ):
         try:
-            return rt.cast(_arithmetic.divide(x, y), x.dtype)
+            return rt.cast(_math_division.divide(x, y), x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.REAL_DIV, (x, y), {}, name, device)
@@ -4426,7 +4378,7 @@ def reciprocal_grad(y: rt.Operand, dy: rt.Operand, *, name: str | None = None, d
         dy (T): Its cotangent.
 
     Returns:
-        z (T)
+        z (T): The cotangent of the forward op's input, shaped like `y`.
 
     Dtypes:
         T: floating, complex
@@ -4549,7 +4501,7 @@ def rsqrt(x: rt.Operand, *, name: str | None = None, device: str | None = None) 
     Examples:
         rsqrt([4.0, 0.25])  # [0.5, 2.0]
 
-    Op `Rsqrt`, defined at math/exponentials.yaml:117.
+    Op `Rsqrt`, defined at math/exponentials.yaml:126.
     """
     if (
         (type(x) is ndarray or isinstance(x, inexact))
@@ -4578,7 +4530,7 @@ def rsqrt_grad(y: rt.Operand, dy: rt.Operand, *, name: str | None = None, device
         dy (T): Its cotangent.
 
     Returns:
-        z (T)
+        z (T): The cotangent of the forward op's input, shaped like `y`.
 
     Dtypes:
         T: floating, complex
@@ -4623,11 +4575,11 @@ def segment_max(
     A segment without rows is zero, and one with a NaN is NaN. Rows that tie share the gradient equally.
 
     Args:
-        data (T)
+        data (T): The rows to reduce, `[n, ...]`.
         segment_ids (Tindices): The segment of each row of `data`: sorted, and none negative.
 
     Returns:
-        output (T)
+        output (T): A row for each segment, `[last id + 1, ...]`.
 
     Dtypes:
         T: floating, integer
@@ -4640,7 +4592,7 @@ def segment_max(
     Examples:
         segment_max([1, 2, 3, 4], [0, 0, 2, 2])  # [2, 0, 4]
 
-    Op `SegmentMax`, defined at math/segments.yaml:83.
+    Op `SegmentMax`, defined at math/segments.yaml:85.
     """
     if (
         type(data) is ndarray
@@ -4651,7 +4603,7 @@ def segment_max(
     ):
         try:
             if _defs.segment_max_accepts(data, segment_ids):
-                return rt.cast(rt.silent_context().run(_segments.in_order, _segments.maximum_or_zero, data, segment_ids), data.dtype)
+                return rt.cast(rt.silent_context().run(_math_segments.reduce_sorted, _math_segments.maximum_or_zero, data, segment_ids), data.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.SEGMENT_MAX, (data, segment_ids), {}, name, device)
@@ -4672,11 +4624,11 @@ def segment_mean(
     A segment without rows is zero. A mean of integers is rounded towards zero.
 
     Args:
-        data (T)
+        data (T): The rows to reduce, `[n, ...]`.
         segment_ids (Tindices): The segment of each row of `data`: sorted, and none negative.
 
     Returns:
-        output (T)
+        output (T): A row for each segment, `[last id + 1, ...]`.
 
     Dtypes:
         T: number
@@ -4689,7 +4641,7 @@ def segment_mean(
     Examples:
         segment_mean([1.0, 2.0, 3.0, 4.0], [0, 0, 2, 2])  # [1.5, 0.0, 3.5]
 
-    Op `SegmentMean`, defined at math/segments.yaml:63.
+    Op `SegmentMean`, defined at math/segments.yaml:65.
     """
     if (
         type(data) is ndarray
@@ -4700,7 +4652,7 @@ def segment_mean(
     ):
         try:
             if _defs.segment_mean_accepts(data, segment_ids):
-                return rt.cast(rt.silent_context().run(_segments.in_order, _segments.mean, data, segment_ids), data.dtype)
+                return rt.cast(rt.silent_context().run(_math_segments.reduce_sorted, _math_segments.average_segments, data, segment_ids), data.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.SEGMENT_MEAN, (data, segment_ids), {}, name, device)
@@ -4721,11 +4673,11 @@ def segment_min(
     A segment without rows is zero, and one with a NaN is NaN. Rows that tie share the gradient equally.
 
     Args:
-        data (T)
+        data (T): The rows to reduce, `[n, ...]`.
         segment_ids (Tindices): The segment of each row of `data`: sorted, and none negative.
 
     Returns:
-        output (T)
+        output (T): A row for each segment, `[last id + 1, ...]`.
 
     Dtypes:
         T: floating, integer
@@ -4738,7 +4690,7 @@ def segment_min(
     Examples:
         segment_min([1, 2, 3, 4], [0, 0, 2, 2])  # [1, 0, 3]
 
-    Op `SegmentMin`, defined at math/segments.yaml:90.
+    Op `SegmentMin`, defined at math/segments.yaml:92.
     """
     if (
         type(data) is ndarray
@@ -4749,7 +4701,7 @@ def segment_min(
     ):
         try:
             if _defs.segment_min_accepts(data, segment_ids):
-                return rt.cast(rt.silent_context().run(_segments.in_order, _segments.minimum_or_zero, data, segment_ids), data.dtype)
+                return rt.cast(rt.silent_context().run(_math_segments.reduce_sorted, _math_segments.minimum_or_zero, data, segment_ids), data.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.SEGMENT_MIN, (data, segment_ids), {}, name, device)
@@ -4770,11 +4722,11 @@ def segment_prod(
     The result has a row for every id up to the last. A segment without rows is one.
 
     Args:
-        data (T)
+        data (T): The rows to reduce, `[n, ...]`.
         segment_ids (Tindices): The segment of each row of `data`: sorted, and none negative.
 
     Returns:
-        output (T)
+        output (T): A row for each segment, `[last id + 1, ...]`.
 
     Dtypes:
         T: number
@@ -4787,7 +4739,7 @@ def segment_prod(
     Examples:
         segment_prod([1, 2, 3, 4], [0, 0, 2, 2])  # [2, 1, 12]
 
-    Op `SegmentProd`, defined at math/segments.yaml:73.
+    Op `SegmentProd`, defined at math/segments.yaml:75.
     """
     if (
         type(data) is ndarray
@@ -4798,7 +4750,7 @@ def segment_prod(
     ):
         try:
             if _defs.segment_prod_accepts(data, segment_ids):
-                return rt.cast(rt.silent_context().run(_segments.in_order, _segments.product, data, segment_ids), data.dtype)
+                return rt.cast(rt.silent_context().run(_math_segments.reduce_sorted, _math_segments.multiply_segments, data, segment_ids), data.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.SEGMENT_PROD, (data, segment_ids), {}, name, device)
@@ -4819,11 +4771,11 @@ def segment_sum(
     The result has a row for every id up to the last. A segment without rows is zero.
 
     Args:
-        data (T)
+        data (T): The rows to reduce, `[n, ...]`.
         segment_ids (Tindices): The segment of each row of `data`: sorted, and none negative.
 
     Returns:
-        output (T)
+        output (T): A row for each segment, `[last id + 1, ...]`.
 
     Dtypes:
         T: number
@@ -4836,7 +4788,7 @@ def segment_sum(
     Examples:
         segment_sum([1, 2, 3, 4], [0, 0, 2, 2])  # [3, 0, 7]
 
-    Op `SegmentSum`, defined at math/segments.yaml:53.
+    Op `SegmentSum`, defined at math/segments.yaml:55.
     """
     if (
         type(data) is ndarray
@@ -4847,7 +4799,7 @@ def segment_sum(
     ):
         try:
             if _defs.segment_sum_accepts(data, segment_ids):
-                return rt.cast(rt.silent_context().run(_segments.in_order, _segments.total, data, segment_ids), data.dtype)
+                return rt.cast(rt.silent_context().run(_math_segments.reduce_sorted, _math_segments.sum_segments, data, segment_ids), data.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.SEGMENT_SUM, (data, segment_ids), {}, name, device)
@@ -4869,12 +4821,12 @@ def select(
     Unlike `SelectV2` it does not broadcast, and a vector condition runs along the first axis.
 
     Args:
-        condition (bool)
-        x (T)
-        y (T)
+        condition (bool): A scalar, a vector as long as the first axis of `x`, or an array shaped like `x`.
+        x (T): The values to take where `condition` is true.
+        y (T): The values to take where it is false, shaped like `x`.
 
     Returns:
-        output (T)
+        output (T): The chosen values, shaped like `x`.
 
     Dtypes:
         T: any dtype
@@ -4886,7 +4838,7 @@ def select(
     Examples:
         select([True, False], [[1, 2], [3, 4]], [[5, 6], [7, 8]])  # [[1, 2], [7, 8]]
 
-    Op `Select`, defined at math/selection.yaml:32.
+    Op `Select`, defined at math/selection.yaml:36.
     """
     if (
         type(condition) is ndarray
@@ -4921,12 +4873,12 @@ def select_v2(
     All three inputs broadcast. The element that is passed over gets a gradient of zero, even if it is NaN.
 
     Args:
-        condition (bool)
-        t (T)
-        e (T)
+        condition (bool): Which of the two to take.
+        t (T): The values to take where `condition` is true.
+        e (T): The values to take where it is false.
 
     Returns:
-        output (T)
+        output (T): The chosen values, in the shape that the three inputs broadcast to.
 
     Dtypes:
         T: any dtype
@@ -4949,7 +4901,8 @@ def select_v2(
         and device is None
     ):
         try:
-            return rt.cast(_selection.where(condition, t, e), t.dtype)
+            output: rt.Array = _defs.select_v2_kernel(condition, t, e)
+            return output
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.SELECT_V2, (condition, t, e), {}, name, device)
@@ -4975,7 +4928,7 @@ def sigmoid(x: rt.Operand, *, name: str | None = None, device: str | None = None
     Examples:
         sigmoid([-1000.0, 0.0, 1000.0])  # [0.0, 0.5, 1.0]
 
-    Op `Sigmoid`, defined at math/exponentials.yaml:92.
+    Op `Sigmoid`, defined at math/exponentials.yaml:101.
     """
     if (
         (type(x) is ndarray or isinstance(x, inexact))
@@ -4985,7 +4938,7 @@ def sigmoid(x: rt.Operand, *, name: str | None = None, device: str | None = None
         and device is None
     ):
         try:
-            return rt.cast(rt.silent_context().run(_exponentials.sigmoid, x), x.dtype)
+            return rt.cast(rt.silent_context().run(_math_exponentials.sigmoid, x), x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.SIGMOID, (x,), {}, name, device)
@@ -5005,7 +4958,7 @@ def sigmoid_grad(y: rt.Operand, dy: rt.Operand, *, name: str | None = None, devi
         dy (T): Its cotangent.
 
     Returns:
-        z (T)
+        z (T): The cotangent of the forward op's input, shaped like `y`.
 
     Dtypes:
         T: floating, complex
@@ -5162,13 +5115,13 @@ def sparse_segment_mean(
     The result has a row for every id up to the last. A segment without rows is zero.
 
     Args:
-        data (T)
+        data (T): The rows to pick from, `[n, ...]`.
         indices (Tidx): The rows of `data` to take. A row may be taken more than once.
         segment_ids (Tsegmentids): The segment of each row taken: sorted, and none negative.
         sparse_gradient (bool): A hint for other back ends; it has no effect.
 
     Returns:
-        output (T)
+        output (T): A row for each segment, `[segments, ...]`.
 
     Dtypes:
         T: floating
@@ -5182,7 +5135,7 @@ def sparse_segment_mean(
     Examples:
         sparse_segment_mean([1.0, 2.0, 9.0], [0, 1, 1, 1], [0, 0, 0, 0])  # [1.75]
 
-    Op `SparseSegmentMean`, defined at math/sparse_segments.yaml:97.
+    Op `SparseSegmentMean`, defined at math/sparse_segments.yaml:99.
     """
     if (
         type(data) is ndarray
@@ -5195,7 +5148,7 @@ def sparse_segment_mean(
     ):
         try:
             if _defs.sparse_segment_mean_accepts(data, indices, segment_ids, sparse_gradient):
-                return rt.cast(rt.silent_context().run(_segments.picked, _segments.mean, data, indices, segment_ids), data.dtype)
+                return rt.cast(rt.silent_context().run(_math_sparse_segments.average_rows, data, indices, segment_ids), data.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.SPARSE_SEGMENT_MEAN, (data, indices, segment_ids), {"sparse_gradient": sparse_gradient}, name, device)
@@ -5219,12 +5172,12 @@ def sparse_segment_mean_grad(
 
     Args:
         grad (T): The cotangent of each segment.
-        indices (Tidx)
-        segment_ids (Tsegmentids)
+        indices (Tidx): The rows that the forward op took, as a vector.
+        segment_ids (Tsegmentids): The segment of each row taken, as long as `indices`.
         output_dim0 (int32): How many rows the data had.
 
     Returns:
-        output (T)
+        output (T): The cotangent of the data, `[output_dim0, ...]`.
 
     Dtypes:
         T: floating
@@ -5239,7 +5192,7 @@ def sparse_segment_mean_grad(
     Examples:
         sparse_segment_mean_grad([2.0], [0, 0, 1, 1], [0, 0, 0, 0], 3)  # [1.0, 1.0, 0.0]
 
-    Op `SparseSegmentMeanGrad`, defined at math/sparse_segments.yaml:115.
+    Op `SparseSegmentMeanGrad`, defined at math/sparse_segments.yaml:117.
     """
     if type(output_dim0) is not ndarray:
         output_dim0 = rt.as_indices(output_dim0, np.int32)
@@ -5254,7 +5207,7 @@ def sparse_segment_mean_grad(
     ):
         try:
             if _defs.sparse_segment_mean_grad_accepts(grad, indices, segment_ids, output_dim0):
-                return rt.cast(rt.silent_context().run(_segments.spread, grad, indices, segment_ids, output_dim0, 1), grad.dtype)
+                return rt.cast(rt.silent_context().run(_math_sparse_segments.spread_to_rows, grad, indices, segment_ids, output_dim0, 1), grad.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.SPARSE_SEGMENT_MEAN_GRAD, (grad, indices, segment_ids, output_dim0), {}, name, device)
@@ -5278,14 +5231,14 @@ def sparse_segment_mean_with_num_segments(
     A segment without rows is zero, also after the last id.
 
     Args:
-        data (T)
+        data (T): The rows to pick from, `[n, ...]`.
         indices (Tidx): The rows of `data` to take. A row may be taken more than once.
         segment_ids (Tsegmentids): The segment of each row taken: sorted, and none negative.
         num_segments (Tnumsegments): How many rows the result has.
         sparse_gradient (bool): A hint for other back ends; it has no effect.
 
     Returns:
-        output (T)
+        output (T): A row for each segment, `[segments, ...]`.
 
     Dtypes:
         T: floating
@@ -5301,7 +5254,7 @@ def sparse_segment_mean_with_num_segments(
     Examples:
         sparse_segment_mean_with_num_segments([1.0, 2.0, 9.0], [0, 1, 1, 1], [0, 0, 0, 0], 2)  # [1.75, 0.0]
 
-    Op `SparseSegmentMeanWithNumSegments`, defined at math/sparse_segments.yaml:106.
+    Op `SparseSegmentMeanWithNumSegments`, defined at math/sparse_segments.yaml:108.
     """
     if type(num_segments) is not ndarray:
         num_segments = rt.as_indices(num_segments, np.int64)
@@ -5317,7 +5270,7 @@ def sparse_segment_mean_with_num_segments(
     ):
         try:
             if _defs.sparse_segment_mean_with_num_segments_accepts(data, indices, segment_ids, num_segments, sparse_gradient):
-                return rt.cast(rt.silent_context().run(_segments.picked, _segments.mean, data, indices, segment_ids, num_segments), data.dtype)
+                return rt.cast(rt.silent_context().run(_math_sparse_segments.average_rows, data, indices, segment_ids, num_segments), data.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.SPARSE_SEGMENT_MEAN_WITH_NUM_SEGMENTS, (data, indices, segment_ids, num_segments), {"sparse_gradient": sparse_gradient}, name, device)
@@ -5340,13 +5293,13 @@ def sparse_segment_sqrt_n(
     The result has a row for every id up to the last. A segment without rows is zero.
 
     Args:
-        data (T)
+        data (T): The rows to pick from, `[n, ...]`.
         indices (Tidx): The rows of `data` to take. A row may be taken more than once.
         segment_ids (Tsegmentids): The segment of each row taken: sorted, and none negative.
         sparse_gradient (bool): A hint for other back ends; it has no effect.
 
     Returns:
-        output (T)
+        output (T): A row for each segment, `[segments, ...]`.
 
     Dtypes:
         T: floating
@@ -5360,7 +5313,7 @@ def sparse_segment_sqrt_n(
     Examples:
         sparse_segment_sqrt_n([1.0, 2.0, 9.0], [0, 1, 1, 1], [0, 0, 0, 0])  # [3.5]
 
-    Op `SparseSegmentSqrtN`, defined at math/sparse_segments.yaml:125.
+    Op `SparseSegmentSqrtN`, defined at math/sparse_segments.yaml:127.
     """
     if (
         type(data) is ndarray
@@ -5373,7 +5326,7 @@ def sparse_segment_sqrt_n(
     ):
         try:
             if _defs.sparse_segment_sqrt_n_accepts(data, indices, segment_ids, sparse_gradient):
-                return rt.cast(rt.silent_context().run(_segments.picked, _segments.root_scaled_total, data, indices, segment_ids), data.dtype)
+                return rt.cast(rt.silent_context().run(_math_sparse_segments.sum_rows_over_root, data, indices, segment_ids), data.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.SPARSE_SEGMENT_SQRT_N, (data, indices, segment_ids), {"sparse_gradient": sparse_gradient}, name, device)
@@ -5397,12 +5350,12 @@ def sparse_segment_sqrt_n_grad(
 
     Args:
         grad (T): The cotangent of each segment.
-        indices (Tidx)
-        segment_ids (Tsegmentids)
+        indices (Tidx): The rows that the forward op took, as a vector.
+        segment_ids (Tsegmentids): The segment of each row taken, as long as `indices`.
         output_dim0 (int32): How many rows the data had.
 
     Returns:
-        output (T)
+        output (T): The cotangent of the data, `[output_dim0, ...]`.
 
     Dtypes:
         T: floating
@@ -5417,7 +5370,7 @@ def sparse_segment_sqrt_n_grad(
     Examples:
         sparse_segment_sqrt_n_grad([2.0], [0, 0, 1, 1], [0, 0, 0, 0], 3)  # [2.0, 2.0, 0.0]
 
-    Op `SparseSegmentSqrtNGrad`, defined at math/sparse_segments.yaml:143.
+    Op `SparseSegmentSqrtNGrad`, defined at math/sparse_segments.yaml:145.
     """
     if type(output_dim0) is not ndarray:
         output_dim0 = rt.as_indices(output_dim0, np.int32)
@@ -5432,7 +5385,7 @@ def sparse_segment_sqrt_n_grad(
     ):
         try:
             if _defs.sparse_segment_sqrt_n_grad_accepts(grad, indices, segment_ids, output_dim0):
-                return rt.cast(rt.silent_context().run(_segments.spread, grad, indices, segment_ids, output_dim0, 0.5), grad.dtype)
+                return rt.cast(rt.silent_context().run(_math_sparse_segments.spread_to_rows, grad, indices, segment_ids, output_dim0, 0.5), grad.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.SPARSE_SEGMENT_SQRT_N_GRAD, (grad, indices, segment_ids, output_dim0), {}, name, device)
@@ -5456,14 +5409,14 @@ def sparse_segment_sqrt_n_with_num_segments(
     A segment without rows is zero, also after the last id.
 
     Args:
-        data (T)
+        data (T): The rows to pick from, `[n, ...]`.
         indices (Tidx): The rows of `data` to take. A row may be taken more than once.
         segment_ids (Tsegmentids): The segment of each row taken: sorted, and none negative.
         num_segments (Tnumsegments): How many rows the result has.
         sparse_gradient (bool): A hint for other back ends; it has no effect.
 
     Returns:
-        output (T)
+        output (T): A row for each segment, `[segments, ...]`.
 
     Dtypes:
         T: floating
@@ -5479,7 +5432,7 @@ def sparse_segment_sqrt_n_with_num_segments(
     Examples:
         sparse_segment_sqrt_n_with_num_segments([1.0, 2.0, 9.0], [0, 1, 1, 1], [0, 0, 0, 0], 2)  # [3.5, 0.0]
 
-    Op `SparseSegmentSqrtNWithNumSegments`, defined at math/sparse_segments.yaml:134.
+    Op `SparseSegmentSqrtNWithNumSegments`, defined at math/sparse_segments.yaml:136.
     """
     if type(num_segments) is not ndarray:
         num_segments = rt.as_indices(num_segments, np.int64)
@@ -5495,7 +5448,7 @@ def sparse_segment_sqrt_n_with_num_segments(
     ):
         try:
             if _defs.sparse_segment_sqrt_n_with_num_segments_accepts(data, indices, segment_ids, num_segments, sparse_gradient):
-                return rt.cast(rt.silent_context().run(_segments.picked, _segments.root_scaled_total, data, indices, segment_ids, num_segments), data.dtype)
+                return rt.cast(rt.silent_context().run(_math_sparse_segments.sum_rows_over_root, data, indices, segment_ids, num_segments), data.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.SPARSE_SEGMENT_SQRT_N_WITH_NUM_SEGMENTS, (data, indices, segment_ids, num_segments), {"sparse_gradient": sparse_gradient}, name, device)
@@ -5518,13 +5471,13 @@ def sparse_segment_sum(
     The result has a row for every id up to the last. A segment without rows is zero.
 
     Args:
-        data (T)
+        data (T): The rows to pick from, `[n, ...]`.
         indices (Tidx): The rows of `data` to take. A row may be taken more than once.
         segment_ids (Tsegmentids): The segment of each row taken: sorted, and none negative.
         sparse_gradient (bool): A hint for other back ends; it has no effect.
 
     Returns:
-        output (T)
+        output (T): A row for each segment, `[segments, ...]`.
 
     Dtypes:
         T: floating, integer
@@ -5538,7 +5491,7 @@ def sparse_segment_sum(
     Examples:
         sparse_segment_sum([1.0, 2.0, 9.0], [0, 1, 1, 1], [0, 0, 0, 0])  # [7.0]
 
-    Op `SparseSegmentSum`, defined at math/sparse_segments.yaml:67.
+    Op `SparseSegmentSum`, defined at math/sparse_segments.yaml:69.
     """
     if (
         type(data) is ndarray
@@ -5551,7 +5504,7 @@ def sparse_segment_sum(
     ):
         try:
             if _defs.sparse_segment_sum_accepts(data, indices, segment_ids, sparse_gradient):
-                return rt.cast(rt.silent_context().run(_segments.picked, _segments.total, data, indices, segment_ids), data.dtype)
+                return rt.cast(rt.silent_context().run(_math_sparse_segments.sum_rows, data, indices, segment_ids), data.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.SPARSE_SEGMENT_SUM, (data, indices, segment_ids), {"sparse_gradient": sparse_gradient}, name, device)
@@ -5575,12 +5528,12 @@ def sparse_segment_sum_grad(
 
     Args:
         grad (T): The cotangent of each segment.
-        indices (Tidx)
-        segment_ids (Tsegmentids)
+        indices (Tidx): The rows that the forward op took, as a vector.
+        segment_ids (Tsegmentids): The segment of each row taken, as long as `indices`.
         output_dim0 (int32): How many rows the data had.
 
     Returns:
-        output (T)
+        output (T): The cotangent of the data, `[output_dim0, ...]`.
 
     Dtypes:
         T: floating
@@ -5595,7 +5548,7 @@ def sparse_segment_sum_grad(
     Examples:
         sparse_segment_sum_grad([2.0], [0, 0, 1, 1], [0, 0, 0, 0], 3)  # [4.0, 4.0, 0.0]
 
-    Op `SparseSegmentSumGrad`, defined at math/sparse_segments.yaml:87.
+    Op `SparseSegmentSumGrad`, defined at math/sparse_segments.yaml:89.
     """
     if type(output_dim0) is not ndarray:
         output_dim0 = rt.as_indices(output_dim0, np.int32)
@@ -5610,7 +5563,7 @@ def sparse_segment_sum_grad(
     ):
         try:
             if _defs.sparse_segment_sum_grad_accepts(grad, indices, segment_ids, output_dim0):
-                return rt.cast(rt.silent_context().run(_segments.spread, grad, indices, segment_ids, output_dim0, 0), grad.dtype)
+                return rt.cast(rt.silent_context().run(_math_sparse_segments.spread_to_rows, grad, indices, segment_ids, output_dim0, 0), grad.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.SPARSE_SEGMENT_SUM_GRAD, (grad, indices, segment_ids, output_dim0), {}, name, device)
@@ -5634,14 +5587,14 @@ def sparse_segment_sum_with_num_segments(
     A segment without rows is zero, also after the last id.
 
     Args:
-        data (T)
+        data (T): The rows to pick from, `[n, ...]`.
         indices (Tidx): The rows of `data` to take. A row may be taken more than once.
         segment_ids (Tsegmentids): The segment of each row taken: sorted, and none negative.
         num_segments (Tnumsegments): How many rows the result has.
         sparse_gradient (bool): A hint for other back ends; it has no effect.
 
     Returns:
-        output (T)
+        output (T): A row for each segment, `[segments, ...]`.
 
     Dtypes:
         T: floating, integer
@@ -5657,7 +5610,7 @@ def sparse_segment_sum_with_num_segments(
     Examples:
         sparse_segment_sum_with_num_segments([1.0, 2.0, 9.0], [0, 1, 1, 1], [0, 0, 0, 0], 2)  # [7.0, 0.0]
 
-    Op `SparseSegmentSumWithNumSegments`, defined at math/sparse_segments.yaml:77.
+    Op `SparseSegmentSumWithNumSegments`, defined at math/sparse_segments.yaml:79.
     """
     if type(num_segments) is not ndarray:
         num_segments = rt.as_indices(num_segments, np.int64)
@@ -5673,7 +5626,7 @@ def sparse_segment_sum_with_num_segments(
     ):
         try:
             if _defs.sparse_segment_sum_with_num_segments_accepts(data, indices, segment_ids, num_segments, sparse_gradient):
-                return rt.cast(rt.silent_context().run(_segments.picked, _segments.total, data, indices, segment_ids, num_segments), data.dtype)
+                return rt.cast(rt.silent_context().run(_math_sparse_segments.sum_rows, data, indices, segment_ids, num_segments), data.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.SPARSE_SEGMENT_SUM_WITH_NUM_SEGMENTS, (data, indices, segment_ids, num_segments), {"sparse_gradient": sparse_gradient}, name, device)
@@ -5699,7 +5652,7 @@ def sqrt(x: rt.Operand, *, name: str | None = None, device: str | None = None) -
     Examples:
         sqrt([4.0, 9.0])  # [2.0, 3.0]
 
-    Op `Sqrt`, defined at math/exponentials.yaml:104.
+    Op `Sqrt`, defined at math/exponentials.yaml:113.
     """
     if (
         (type(x) is ndarray or isinstance(x, inexact))
@@ -5729,7 +5682,7 @@ def sqrt_grad(y: rt.Operand, dy: rt.Operand, *, name: str | None = None, device:
         dy (T): Its cotangent.
 
     Returns:
-        z (T)
+        z (T): The cotangent of the forward op's input, shaped like `y`.
 
     Dtypes:
         T: floating, complex
@@ -5895,7 +5848,7 @@ def sum(
         keep_dims (bool): Whether reduced axes stay with size one.
 
     Returns:
-        output (T)
+        output (T): Shaped like `input` without the reduced axes, or with `keep_dims` with size one along them.
 
     Dtypes:
         T: number
@@ -5907,7 +5860,7 @@ def sum(
     Examples:
         sum([[1, 2], [3, 4]], 0)  # [4, 6]
 
-    Op `Sum`, defined at math/reductions.yaml:54.
+    Op `Sum`, defined at math/reductions.yaml:57.
     """
     if type(axis) is not ndarray:
         axis = rt.as_indices(axis, np.int64)
@@ -5921,7 +5874,7 @@ def sum(
     ):
         try:
             if _defs.sum_accepts(input, axis, keep_dims):
-                return rt.cast(_reductions.sum_over(input, _axes.listed(axis), keep_dims), input.dtype)
+                return rt.cast(_math_reductions.sum_over(input, _axes.to_axis_tuple(axis), keep_dims), input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.SUM, (input, axis), {"keep_dims": keep_dims}, name, device)
@@ -5945,7 +5898,7 @@ def symmetric_maximum(x: rt.Operand, y: rt.Operand, *, name: str | None = None, 
     Dtypes:
         T: floating, integer
 
-    Op `SymmetricMaximum`, defined at math/selection.yaml:79.
+    Op `SymmetricMaximum`, defined at math/selection.yaml:84.
     """
     if (
         (type(x) is ndarray or isinstance(x, inexact))
@@ -5982,7 +5935,7 @@ def symmetric_minimum(x: rt.Operand, y: rt.Operand, *, name: str | None = None, 
     Dtypes:
         T: floating, integer
 
-    Op `SymmetricMinimum`, defined at math/selection.yaml:90.
+    Op `SymmetricMinimum`, defined at math/selection.yaml:95.
     """
     if (
         (type(x) is ndarray or isinstance(x, inexact))
@@ -6089,7 +6042,7 @@ def tanh_grad(y: rt.Operand, dy: rt.Operand, *, name: str | None = None, device:
         dy (T): Its cotangent.
 
     Returns:
-        z (T)
+        z (T): The cotangent of the forward op's input, shaped like `y`.
 
     Dtypes:
         T: floating, complex
@@ -6249,12 +6202,12 @@ def unsorted_segment_max(
     A segment without slices holds the dtype's least finite value. Slices that tie share the gradient equally.
 
     Args:
-        data (T)
+        data (T): The slices to reduce, `[*segment_ids.shape, ...]`.
         segment_ids (Tindices): The segment of each slice of `data`, whose shape starts with this one's. A negative id drops its slice.
         num_segments (Tnumsegments): How many rows the result has.
 
     Returns:
-        output (T)
+        output (T): A slice for each segment, `[num_segments, ...]`.
 
     Dtypes:
         T: floating, integer
@@ -6268,7 +6221,7 @@ def unsorted_segment_max(
     Examples:
         unsorted_segment_max([5, 2, 3, 4], [1, 0, 1, -1], 2)  # [2, 5]
 
-    Op `UnsortedSegmentMax`, defined at math/segments.yaml:124.
+    Op `UnsortedSegmentMax`, defined at math/segments.yaml:126.
     """
     if type(num_segments) is not ndarray:
         num_segments = rt.as_indices(num_segments, np.int64)
@@ -6282,7 +6235,7 @@ def unsorted_segment_max(
     ):
         try:
             if _defs.unsorted_segment_max_accepts(data, segment_ids, num_segments):
-                return rt.cast(rt.silent_context().run(_segments.unsorted, _segments.maximum, data, segment_ids, num_segments), data.dtype)
+                return rt.cast(rt.silent_context().run(_math_segments.reduce_unsorted, _math_segments.maximum, data, segment_ids, num_segments), data.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.UNSORTED_SEGMENT_MAX, (data, segment_ids, num_segments), {}, name, device)
@@ -6304,12 +6257,12 @@ def unsorted_segment_min(
     A segment without slices holds the dtype's greatest finite value. Slices that tie share the gradient equally.
 
     Args:
-        data (T)
+        data (T): The slices to reduce, `[*segment_ids.shape, ...]`.
         segment_ids (Tindices): The segment of each slice of `data`, whose shape starts with this one's. A negative id drops its slice.
         num_segments (Tnumsegments): How many rows the result has.
 
     Returns:
-        output (T)
+        output (T): A slice for each segment, `[num_segments, ...]`.
 
     Dtypes:
         T: floating, integer
@@ -6323,7 +6276,7 @@ def unsorted_segment_min(
     Examples:
         unsorted_segment_min([5, 2, 3, 4], [1, 0, 1, -1], 2)  # [2, 3]
 
-    Op `UnsortedSegmentMin`, defined at math/segments.yaml:135.
+    Op `UnsortedSegmentMin`, defined at math/segments.yaml:137.
     """
     if type(num_segments) is not ndarray:
         num_segments = rt.as_indices(num_segments, np.int64)
@@ -6337,7 +6290,7 @@ def unsorted_segment_min(
     ):
         try:
             if _defs.unsorted_segment_min_accepts(data, segment_ids, num_segments):
-                return rt.cast(rt.silent_context().run(_segments.unsorted, _segments.minimum, data, segment_ids, num_segments), data.dtype)
+                return rt.cast(rt.silent_context().run(_math_segments.reduce_unsorted, _math_segments.minimum, data, segment_ids, num_segments), data.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.UNSORTED_SEGMENT_MIN, (data, segment_ids, num_segments), {}, name, device)
@@ -6359,12 +6312,12 @@ def unsorted_segment_prod(
     A segment without slices is one.
 
     Args:
-        data (T)
+        data (T): The slices to reduce, `[*segment_ids.shape, ...]`.
         segment_ids (Tindices): The segment of each slice of `data`, whose shape starts with this one's. A negative id drops its slice.
         num_segments (Tnumsegments): How many rows the result has.
 
     Returns:
-        output (T)
+        output (T): A slice for each segment, `[num_segments, ...]`.
 
     Dtypes:
         T: number
@@ -6378,7 +6331,7 @@ def unsorted_segment_prod(
     Examples:
         unsorted_segment_prod([5, 2, 3, 4], [1, 0, 1, -1], 2)  # [2, 15]
 
-    Op `UnsortedSegmentProd`, defined at math/segments.yaml:111.
+    Op `UnsortedSegmentProd`, defined at math/segments.yaml:113.
     """
     if type(num_segments) is not ndarray:
         num_segments = rt.as_indices(num_segments, np.int64)
@@ -6392,7 +6345,7 @@ def unsorted_segment_prod(
     ):
         try:
             if _defs.unsorted_segment_prod_accepts(data, segment_ids, num_segments):
-                return rt.cast(rt.silent_context().run(_segments.unsorted, _segments.product, data, segment_ids, num_segments), data.dtype)
+                return rt.cast(rt.silent_context().run(_math_segments.reduce_unsorted, _math_segments.multiply_segments, data, segment_ids, num_segments), data.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.UNSORTED_SEGMENT_PROD, (data, segment_ids, num_segments), {}, name, device)
@@ -6414,12 +6367,12 @@ def unsorted_segment_sum(
     A segment without slices is zero. This is the transpose of gathering rows.
 
     Args:
-        data (T)
+        data (T): The slices to reduce, `[*segment_ids.shape, ...]`.
         segment_ids (Tindices): The segment of each slice of `data`, whose shape starts with this one's. A negative id drops its slice.
         num_segments (Tnumsegments): How many rows the result has.
 
     Returns:
-        output (T)
+        output (T): A slice for each segment, `[num_segments, ...]`.
 
     Dtypes:
         T: number
@@ -6433,7 +6386,7 @@ def unsorted_segment_sum(
     Examples:
         unsorted_segment_sum([5, 2, 3, 4], [1, 0, 1, -1], 2)  # [2, 8]
 
-    Op `UnsortedSegmentSum`, defined at math/segments.yaml:97.
+    Op `UnsortedSegmentSum`, defined at math/segments.yaml:99.
     """
     if type(num_segments) is not ndarray:
         num_segments = rt.as_indices(num_segments, np.int64)
@@ -6447,7 +6400,7 @@ def unsorted_segment_sum(
     ):
         try:
             if _defs.unsorted_segment_sum_accepts(data, segment_ids, num_segments):
-                return rt.cast(rt.silent_context().run(_segments.unsorted, _segments.total, data, segment_ids, num_segments), data.dtype)
+                return rt.cast(rt.silent_context().run(_math_segments.reduce_unsorted, _math_segments.sum_segments, data, segment_ids, num_segments), data.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.UNSORTED_SEGMENT_SUM, (data, segment_ids, num_segments), {}, name, device)
@@ -6513,7 +6466,7 @@ def xlog1py(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: st
     Examples:
         xlog1py([0.0, 2.0], [-1.0, 9.0])  # [0.0, 4.605170186]
 
-    Op `Xlog1py`, defined at math/exponentials.yaml:81.
+    Op `Xlog1py`, defined at math/exponentials.yaml:90.
     """
     if (
         (type(x) is ndarray or isinstance(x, inexact))
@@ -6553,7 +6506,7 @@ def xlogy(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str 
     Examples:
         xlogy([0.0, 2.0], [0.0, 10.0])  # [0.0, 4.605170186]
 
-    Op `Xlogy`, defined at math/exponentials.yaml:68.
+    Op `Xlogy`, defined at math/exponentials.yaml:77.
     """
     if (
         (type(x) is ndarray or isinstance(x, inexact))
@@ -6581,8 +6534,8 @@ def zeta(x: rt.Operand, q: rt.Operand, *, name: str | None = None, device: str |
     Only `q` has a gradient.
 
     Args:
-        x (T)
-        q (T)
+        x (T): The exponent.
+        q (T): The base of the first term.
 
     Returns:
         z (T)
@@ -6593,7 +6546,7 @@ def zeta(x: rt.Operand, q: rt.Operand, *, name: str | None = None, device: str |
     Examples:
         zeta([2.0, 4.0], 1.0)  # [1.644934067, 1.082323234]
 
-    Op `Zeta`, defined at math/gamma.yaml:67.
+    Op `Zeta`, defined at math/gamma.yaml:61.
     """
     if (
         (type(x) is ndarray or isinstance(x, inexact))
@@ -6605,7 +6558,7 @@ def zeta(x: rt.Operand, q: rt.Operand, *, name: str | None = None, device: str |
         and device is None
     ):
         try:
-            return rt.cast(rt.silent_context().run(_gamma.zeta, x, q), x.dtype)
+            return rt.cast(rt.silent_context().run(_math_gamma.zeta, x, q), x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.ZETA, (x, q), {}, name, device)

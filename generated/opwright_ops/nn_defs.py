@@ -43,7 +43,7 @@ def avg_pool_shape(value: Any, ksize: Any, strides: Any, padding: Any, data_form
 
 
 def avg_pool_wide_batching(value: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
-    return _batching.split(_raw.AvgPool(_batching.joined(value), ksize, strides, padding, data_format), value)
+    return _batching.split_batch_axes(_raw.AvgPool(_batching.merge_batch_axes(value), ksize, strides, padding, data_format), value)
 
 
 def avg_pool_batching(value: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
@@ -76,8 +76,8 @@ AVG_POOL = rt.Op(
     externals=(
         "opwright.kernels.nn.pooling:average_pool",
         "opwright.kernels.nn.pooling:infer_pooled_shape",
-        "opwright.rules.shared.batching:joined",
-        "opwright.rules.shared.batching:split",
+        "opwright.rules.shared.batching:merge_batch_axes",
+        "opwright.rules.shared.batching:split_batch_axes",
     ),
 )
 
@@ -96,7 +96,7 @@ def avg_pool3d_shape(input: Any, ksize: Any, strides: Any, padding: Any, data_fo
 
 
 def avg_pool3d_wide_batching(input: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
-    return _batching.split(_raw.AvgPool3D(_batching.joined(input, 5), ksize, strides, padding, data_format), input, 5)
+    return _batching.split_batch_axes(_raw.AvgPool3D(_batching.merge_batch_axes(input, 5), ksize, strides, padding, data_format), input, 5)
 
 
 def avg_pool3d_batching(input: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
@@ -129,8 +129,8 @@ AVG_POOL3D = rt.Op(
     externals=(
         "opwright.kernels.nn.pooling:average_pool",
         "opwright.kernels.nn.pooling:infer_pooled_shape",
-        "opwright.rules.shared.batching:joined",
-        "opwright.rules.shared.batching:split",
+        "opwright.rules.shared.batching:merge_batch_axes",
+        "opwright.rules.shared.batching:split_batch_axes",
     ),
 )
 
@@ -149,8 +149,8 @@ def avg_pool3d_grad_shape(orig_input_shape: Any, grad: Any, ksize: Any, strides:
 
 
 def avg_pool3d_grad_wide_batching(orig_input_shape: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
-    joined = _batching.joined(grad, 5)
-    return _batching.split(_raw.AvgPool3DGrad(_batching.resized(orig_input_shape, joined, 5), joined, ksize, strides, padding, data_format), grad, 5)
+    joined = _batching.merge_batch_axes(grad, 5)
+    return _batching.split_batch_axes(_raw.AvgPool3DGrad(_batching.replace_batch_size(orig_input_shape, joined, 5), joined, ksize, strides, padding, data_format), grad, 5)
 
 
 def avg_pool3d_grad_batching(orig_input_shape: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
@@ -183,9 +183,9 @@ AVG_POOL3D_GRAD = rt.Op(
     externals=(
         "opwright.kernels.nn.pooling:average_pool_grad",
         "opwright.kernels.nn.pooling:infer_unpooled_shape",
-        "opwright.rules.shared.batching:joined",
-        "opwright.rules.shared.batching:resized",
-        "opwright.rules.shared.batching:split",
+        "opwright.rules.shared.batching:merge_batch_axes",
+        "opwright.rules.shared.batching:replace_batch_size",
+        "opwright.rules.shared.batching:split_batch_axes",
     ),
 )
 
@@ -204,8 +204,8 @@ def avg_pool_grad_shape(orig_input_shape: Any, grad: Any, ksize: Any, strides: A
 
 
 def avg_pool_grad_wide_batching(orig_input_shape: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
-    joined = _batching.joined(grad)
-    return _batching.split(_raw.AvgPoolGrad(_batching.resized(orig_input_shape, joined), joined, ksize, strides, padding, data_format), grad)
+    joined = _batching.merge_batch_axes(grad)
+    return _batching.split_batch_axes(_raw.AvgPoolGrad(_batching.replace_batch_size(orig_input_shape, joined), joined, ksize, strides, padding, data_format), grad)
 
 
 def avg_pool_grad_batching(orig_input_shape: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
@@ -238,9 +238,9 @@ AVG_POOL_GRAD = rt.Op(
     externals=(
         "opwright.kernels.nn.pooling:average_pool_grad",
         "opwright.kernels.nn.pooling:infer_unpooled_shape",
-        "opwright.rules.shared.batching:joined",
-        "opwright.rules.shared.batching:resized",
-        "opwright.rules.shared.batching:split",
+        "opwright.rules.shared.batching:merge_batch_axes",
+        "opwright.rules.shared.batching:replace_batch_size",
+        "opwright.rules.shared.batching:split_batch_axes",
     ),
 )
 
@@ -2014,7 +2014,7 @@ def max_pool_shape(input: Any, ksize: Any, strides: Any, padding: Any, explicit_
 
 
 def max_pool_wide_batching(input: Any, ksize: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any) -> Any:
-    return _batching.split(_raw.MaxPool(_batching.joined(input), ksize, strides, padding, explicit_paddings, data_format), input)
+    return _batching.split_batch_axes(_raw.MaxPool(_batching.merge_batch_axes(input), ksize, strides, padding, explicit_paddings, data_format), input)
 
 
 def max_pool_batching(input: Any, ksize: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any) -> Any:
@@ -2048,8 +2048,8 @@ MAX_POOL = rt.Op(
     externals=(
         "opwright.kernels.nn.pooling:infer_max_pooled_shape",
         "opwright.kernels.nn.pooling:max_pool",
-        "opwright.rules.shared.batching:joined",
-        "opwright.rules.shared.batching:split",
+        "opwright.rules.shared.batching:merge_batch_axes",
+        "opwright.rules.shared.batching:split_batch_axes",
     ),
 )
 
@@ -2068,7 +2068,7 @@ def max_pool3d_shape(input: Any, ksize: Any, strides: Any, padding: Any, data_fo
 
 
 def max_pool3d_wide_batching(input: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
-    return _batching.split(_raw.MaxPool3D(_batching.joined(input, 5), ksize, strides, padding, data_format), input, 5)
+    return _batching.split_batch_axes(_raw.MaxPool3D(_batching.merge_batch_axes(input, 5), ksize, strides, padding, data_format), input, 5)
 
 
 def max_pool3d_batching(input: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
@@ -2101,8 +2101,8 @@ MAX_POOL3D = rt.Op(
     externals=(
         "opwright.kernels.nn.pooling:infer_pooled_shape",
         "opwright.kernels.nn.pooling:max_pool",
-        "opwright.rules.shared.batching:joined",
-        "opwright.rules.shared.batching:split",
+        "opwright.rules.shared.batching:merge_batch_axes",
+        "opwright.rules.shared.batching:split_batch_axes",
     ),
 )
 
@@ -2121,8 +2121,8 @@ def max_pool3d_grad_shape(orig_input: Any, orig_output: Any, grad: Any, ksize: A
 
 
 def max_pool3d_grad_wide_batching(orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
-    x, y, dy = [_batching.joined(each, 5) for each in (orig_input, orig_output, grad)]
-    return _batching.split(_raw.MaxPool3DGrad(x, y, dy, ksize, strides, padding, data_format), grad, 5)
+    x, y, dy = [_batching.merge_batch_axes(each, 5) for each in (orig_input, orig_output, grad)]
+    return _batching.split_batch_axes(_raw.MaxPool3DGrad(x, y, dy, ksize, strides, padding, data_format), grad, 5)
 
 
 def max_pool3d_grad_batching(orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
@@ -2157,8 +2157,8 @@ MAX_POOL3D_GRAD = rt.Op(
         "opwright.kernels.nn.pooling:infer_unpooled_shape",
         "opwright.kernels.nn.pooling:max_pool_grad",
         "opwright.rules.nn.pooling:read_at_maxima_3d",
-        "opwright.rules.shared.batching:joined",
-        "opwright.rules.shared.batching:split",
+        "opwright.rules.shared.batching:merge_batch_axes",
+        "opwright.rules.shared.batching:split_batch_axes",
     ),
 )
 
@@ -2177,8 +2177,8 @@ def max_pool_grad_shape(orig_input: Any, orig_output: Any, grad: Any, ksize: Any
 
 
 def max_pool_grad_wide_batching(orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any) -> Any:
-    x, y, dy = [_batching.joined(each) for each in (orig_input, orig_output, grad)]
-    return _batching.split(_raw.MaxPoolGrad(x, y, dy, ksize, strides, padding, explicit_paddings, data_format), grad)
+    x, y, dy = [_batching.merge_batch_axes(each) for each in (orig_input, orig_output, grad)]
+    return _batching.split_batch_axes(_raw.MaxPoolGrad(x, y, dy, ksize, strides, padding, explicit_paddings, data_format), grad)
 
 
 def max_pool_grad_batching(orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any) -> Any:
@@ -2213,8 +2213,8 @@ MAX_POOL_GRAD = rt.Op(
         "opwright.kernels.nn.pooling:infer_unpooled_shape",
         "opwright.kernels.nn.pooling:max_pool_grad",
         "opwright.rules.nn.pooling:read_at_maxima",
-        "opwright.rules.shared.batching:joined",
-        "opwright.rules.shared.batching:split",
+        "opwright.rules.shared.batching:merge_batch_axes",
+        "opwright.rules.shared.batching:split_batch_axes",
     ),
 )
 
@@ -2236,8 +2236,8 @@ def max_pool_grad_grad_shape(orig_input: Any, orig_output: Any, grad: Any, ksize
 
 
 def max_pool_grad_grad_wide_batching(orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
-    x, y, dy = [_batching.joined(each) for each in (orig_input, orig_output, grad)]
-    return _batching.split(_raw.MaxPoolGradGrad(x, y, dy, ksize, strides, padding, data_format), grad)
+    x, y, dy = [_batching.merge_batch_axes(each) for each in (orig_input, orig_output, grad)]
+    return _batching.split_batch_axes(_raw.MaxPoolGradGrad(x, y, dy, ksize, strides, padding, data_format), grad)
 
 
 def max_pool_grad_grad_batching(orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
@@ -2271,8 +2271,8 @@ MAX_POOL_GRAD_GRAD = rt.Op(
     externals=(
         "opwright.kernels.nn.pooling:infer_max_pooled_shape",
         "opwright.kernels.nn.pooling:max_pool_grad_grad",
-        "opwright.rules.shared.batching:joined",
-        "opwright.rules.shared.batching:split",
+        "opwright.rules.shared.batching:merge_batch_axes",
+        "opwright.rules.shared.batching:split_batch_axes",
     ),
 )
 
@@ -2295,8 +2295,8 @@ def max_pool_grad_v2_shape(orig_input: Any, orig_output: Any, grad: Any, ksize: 
 
 
 def max_pool_grad_v2_wide_batching(orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
-    x, y, dy = [_batching.joined(each) for each in (orig_input, orig_output, grad)]
-    return _batching.split(_raw.MaxPoolGradV2(x, y, dy, ksize, strides, padding, data_format), grad)
+    x, y, dy = [_batching.merge_batch_axes(each) for each in (orig_input, orig_output, grad)]
+    return _batching.split_batch_axes(_raw.MaxPoolGradV2(x, y, dy, ksize, strides, padding, data_format), grad)
 
 
 def max_pool_grad_v2_batching(orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
@@ -2336,8 +2336,8 @@ MAX_POOL_GRAD_V2 = rt.Op(
         "opwright.kernels.nn.pooling:infer_unpooled_shape",
         "opwright.kernels.nn.pooling:max_pool_grad",
         "opwright.rules.nn.pooling:read_at_maxima_v2",
-        "opwright.rules.shared.batching:joined",
-        "opwright.rules.shared.batching:split",
+        "opwright.rules.shared.batching:merge_batch_axes",
+        "opwright.rules.shared.batching:split_batch_axes",
     ),
 )
 
@@ -2403,7 +2403,7 @@ def max_pool_v2_shape(input: Any, ksize: Any, strides: Any, padding: Any, data_f
 
 
 def max_pool_v2_wide_batching(input: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
-    return _batching.split(_raw.MaxPoolV2(_batching.joined(input), ksize, strides, padding, data_format), input)
+    return _batching.split_batch_axes(_raw.MaxPoolV2(_batching.merge_batch_axes(input), ksize, strides, padding, data_format), input)
 
 
 def max_pool_v2_batching(input: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
@@ -2440,8 +2440,8 @@ MAX_POOL_V2 = rt.Op(
     externals=(
         "opwright.kernels.nn.pooling:infer_max_pooled_shape",
         "opwright.kernels.nn.pooling:max_pool",
-        "opwright.rules.shared.batching:joined",
-        "opwright.rules.shared.batching:split",
+        "opwright.rules.shared.batching:merge_batch_axes",
+        "opwright.rules.shared.batching:split_batch_axes",
     ),
 )
 
@@ -2899,8 +2899,8 @@ def sparse_softmax_cross_entropy_with_logits_backprop_shape(features: Any, label
 
 
 def sparse_softmax_cross_entropy_with_logits_wide_batching(features: Any, labels: Any) -> Any:
-    both = _raw.SparseSoftmaxCrossEntropyWithLogits(_batching.joined(features, 2), _batching.joined(labels, 1))
-    return (_batching.split(both.loss, labels, 1), _batching.split(both.backprop, features, 2))
+    both = _raw.SparseSoftmaxCrossEntropyWithLogits(_batching.merge_batch_axes(features, 2), _batching.merge_batch_axes(labels, 1))
+    return (_batching.split_batch_axes(both.loss, labels, 1), _batching.split_batch_axes(both.backprop, features, 2))
 
 
 def sparse_softmax_cross_entropy_with_logits_batching(features: Any, labels: Any) -> Any:
@@ -2933,8 +2933,8 @@ SPARSE_SOFTMAX_CROSS_ENTROPY_WITH_LOGITS = rt.Op(
     externals=(
         "opwright.kernels.nn.softmax:sparse_cross_entropy",
         "opwright.rules.nn.softmax:backprop_softmax",
-        "opwright.rules.shared.batching:joined",
-        "opwright.rules.shared.batching:split",
+        "opwright.rules.shared.batching:merge_batch_axes",
+        "opwright.rules.shared.batching:split_batch_axes",
     ),
     result_type=SparseSoftmaxCrossEntropyWithLogitsOutput,
 )

@@ -98,6 +98,7 @@ if typing.TYPE_CHECKING:
     QuantizeAndDequantizeV4 = array_ops.quantize_and_dequantize_v4
     QuantizeAndDequantizeV4Grad = array_ops.quantize_and_dequantize_v4_grad
     QuantizeV2 = array_ops.quantize_v2
+    RaiseIf = array_ops.raise_if
     Rank = array_ops.rank
     Reshape = array_ops.reshape
     ResourceStridedSliceAssign = array_ops.resource_strided_slice_assign
@@ -335,7 +336,6 @@ if typing.TYPE_CHECKING:
     Polygamma = math_ops.polygamma
     Pow = math_ops.pow
     Prod = math_ops.prod
-    RaiseIf = math_ops.raise_if
     Range = math_ops.range
     Real = math_ops.real
     RealDiv = math_ops.real_div
@@ -621,6 +621,7 @@ else:
             "QuantizeAndDequantizeV4": "array_ops:quantize_and_dequantize_v4",
             "QuantizeAndDequantizeV4Grad": "array_ops:quantize_and_dequantize_v4_grad",
             "QuantizeV2": "array_ops:quantize_v2",
+            "RaiseIf": "array_ops:raise_if",
             "Rank": "array_ops:rank",
             "Reshape": "array_ops:reshape",
             "ResourceStridedSliceAssign": "array_ops:resource_strided_slice_assign",
@@ -858,7 +859,6 @@ else:
             "Polygamma": "math_ops:polygamma",
             "Pow": "math_ops:pow",
             "Prod": "math_ops:prod",
-            "RaiseIf": "math_ops:raise_if",
             "Range": "math_ops:range",
             "Real": "math_ops:real",
             "RealDiv": "math_ops:real_div",

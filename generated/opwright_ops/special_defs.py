@@ -11,22 +11,21 @@ from typing import Any
 import numpy as np
 from opwright import runtime as rt
 
-_amending = rt.LazyModule("opwright.kernels.shared.piecewise")
-_asymptotics = rt.LazyModule("opwright.kernels.shared.asymptotics")
 _gradients = rt.LazyModule(".special_grad", __package__)
-_interpolation = rt.LazyModule("opwright.kernels.shared.interpolation")
+_kernels = rt.LazyModule("opwright.kernels.special.bessel")
 _special = rt.LazyModule("scipy.special")
+_special_integrals = rt.LazyModule("opwright.kernels.special.integrals")
 
 
-# BesselI0, defined at special/bessel.yaml:20
+# BesselI0, defined at special/bessel.yaml:18
 def bessel_i0_kernel(x: Any) -> Any:
-    return _asymptotics.unscaled(_interpolation.tabulated(_special.i0e, x), x)
+    return _kernels.undo_scaling(_special.i0e(x), x)
 
 
 BESSEL_I0 = rt.Op(
     name="BesselI0",
     category="special",
-    location="special/bessel.yaml:20",
+    location="special/bessel.yaml:18",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -34,25 +33,20 @@ BESSEL_I0 = rt.Op(
     kernel=rt.quiet(bessel_i0_kernel),
     gradient=lambda: _gradients.BESSEL_I0,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [1.0, 1.266065878]}),),
-    externals=(
-        "opwright.kernels.shared.asymptotics:unscaled",
-        "opwright.kernels.shared.interpolation:tabulated",
-        "scipy.special.i0",
-        "scipy.special:i0e",
-    ),
+    externals=("opwright.kernels.special.bessel:undo_scaling", "scipy.special.i0", "scipy.special:i0e"),
     casts=True,
 )
 
 
-# BesselI0e, defined at special/bessel.yaml:42
+# BesselI0e, defined at special/bessel.yaml:40
 def bessel_i0e_kernel(x: Any) -> Any:
-    return _interpolation.tabulated(_special.i0e, x)
+    return _special.i0e(x)
 
 
 BESSEL_I0E = rt.Op(
     name="BesselI0e",
     category="special",
-    location="special/bessel.yaml:42",
+    location="special/bessel.yaml:40",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -60,25 +54,20 @@ BESSEL_I0E = rt.Op(
     kernel=rt.quiet(bessel_i0e_kernel),
     gradient=lambda: _gradients.BESSEL_I0E,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [1.0, 0.465759608]}),),
-    externals=(
-        "opwright.kernels.shared.interpolation:tabulated",
-        "opwright.rules.special.bessel:i0e",
-        "scipy.special.i0e",
-        "scipy.special:i0e",
-    ),
+    externals=("opwright.rules.special.bessel:i0e_derivative", "scipy.special.i0e", "scipy.special:i0e"),
     casts=True,
 )
 
 
-# BesselI1, defined at special/bessel.yaml:31
+# BesselI1, defined at special/bessel.yaml:29
 def bessel_i1_kernel(x: Any) -> Any:
-    return _asymptotics.unscaled(_interpolation.tabulated(_special.i1e, x), x)
+    return _kernels.undo_scaling(_special.i1e(x), x)
 
 
 BESSEL_I1 = rt.Op(
     name="BesselI1",
     category="special",
-    location="special/bessel.yaml:31",
+    location="special/bessel.yaml:29",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -87,9 +76,8 @@ BESSEL_I1 = rt.Op(
     gradient=lambda: _gradients.BESSEL_I1,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [0.0, 0.565159104]}),),
     externals=(
-        "opwright.kernels.shared.asymptotics:unscaled",
-        "opwright.kernels.shared.interpolation:tabulated",
-        "opwright.rules.special.bessel:i1",
+        "opwright.kernels.special.bessel:undo_scaling",
+        "opwright.rules.special.bessel:i1_derivative",
         "scipy.special.i1",
         "scipy.special:i1e",
     ),
@@ -97,15 +85,15 @@ BESSEL_I1 = rt.Op(
 )
 
 
-# BesselI1e, defined at special/bessel.yaml:53
+# BesselI1e, defined at special/bessel.yaml:51
 def bessel_i1e_kernel(x: Any) -> Any:
-    return _interpolation.tabulated(_special.i1e, x)
+    return _special.i1e(x)
 
 
 BESSEL_I1E = rt.Op(
     name="BesselI1e",
     category="special",
-    location="special/bessel.yaml:53",
+    location="special/bessel.yaml:51",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -113,25 +101,20 @@ BESSEL_I1E = rt.Op(
     kernel=rt.quiet(bessel_i1e_kernel),
     gradient=lambda: _gradients.BESSEL_I1E,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [0.0, 0.207910415]}),),
-    externals=(
-        "opwright.kernels.shared.interpolation:tabulated",
-        "opwright.rules.special.bessel:i1e",
-        "scipy.special.i1e",
-        "scipy.special:i1e",
-    ),
+    externals=("opwright.rules.special.bessel:i1e_derivative", "scipy.special.i1e", "scipy.special:i1e"),
     casts=True,
 )
 
 
-# BesselJ0, defined at special/bessel.yaml:64
+# BesselJ0, defined at special/bessel.yaml:62
 def bessel_j0_kernel(x: Any) -> Any:
-    return _amending.amended(_special.j0(x), np.isinf(x), np.zeros_like, x)
+    return np.where(np.isinf(x), 0, _special.j0(x))
 
 
 BESSEL_J0 = rt.Op(
     name="BesselJ0",
     category="special",
-    location="special/bessel.yaml:64",
+    location="special/bessel.yaml:62",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -139,26 +122,20 @@ BESSEL_J0 = rt.Op(
     kernel=rt.quiet(bessel_j0_kernel),
     gradient=lambda: _gradients.BESSEL_J0,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [1.0, 0.765197687]}),),
-    externals=(
-        "numpy:isinf",
-        "numpy:zeros_like",
-        "opwright.kernels.shared.piecewise:amended",
-        "scipy.special.j0",
-        "scipy.special:j0",
-    ),
+    externals=("numpy:isinf", "numpy:where", "scipy.special.j0", "scipy.special:j0"),
     casts=True,
 )
 
 
-# BesselJ1, defined at special/bessel.yaml:75
+# BesselJ1, defined at special/bessel.yaml:73
 def bessel_j1_kernel(x: Any) -> Any:
-    return _amending.amended(_special.j1(x), np.isinf(x), np.zeros_like, x)
+    return np.where(np.isinf(x), 0, _special.j1(x))
 
 
 BESSEL_J1 = rt.Op(
     name="BesselJ1",
     category="special",
-    location="special/bessel.yaml:75",
+    location="special/bessel.yaml:73",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -168,9 +145,8 @@ BESSEL_J1 = rt.Op(
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [0.0, 0.440050586]}),),
     externals=(
         "numpy:isinf",
-        "numpy:zeros_like",
-        "opwright.kernels.shared.piecewise:amended",
-        "opwright.rules.special.bessel:j1",
+        "numpy:where",
+        "opwright.rules.special.bessel:j1_derivative",
         "scipy.special.j1",
         "scipy.special:j1",
     ),
@@ -178,15 +154,15 @@ BESSEL_J1 = rt.Op(
 )
 
 
-# BesselK0, defined at special/bessel.yaml:86
+# BesselK0, defined at special/bessel.yaml:84
 def bessel_k0_kernel(x: Any) -> Any:
-    return _interpolation.tabulated(_special.k0, x)
+    return _special.k0(x)
 
 
 BESSEL_K0 = rt.Op(
     name="BesselK0",
     category="special",
-    location="special/bessel.yaml:86",
+    location="special/bessel.yaml:84",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -195,20 +171,20 @@ BESSEL_K0 = rt.Op(
     gradient=lambda: _gradients.BESSEL_K0,
     examples=lambda: (rt.Example({"x": [1.0, 2.0]}, {"y": [0.421024438, 0.113893873]}),),
     samples=lambda: [{"x": {"range": (0.5, 4.0)}}],
-    externals=("opwright.kernels.shared.interpolation:tabulated", "scipy.special:k0"),
+    externals=("scipy.special:k0",),
     casts=True,
 )
 
 
-# BesselK0e, defined at special/bessel.yaml:106
+# BesselK0e, defined at special/bessel.yaml:104
 def bessel_k0e_kernel(x: Any) -> Any:
-    return _interpolation.tabulated(_special.k0e, x)
+    return _special.k0e(x)
 
 
 BESSEL_K0E = rt.Op(
     name="BesselK0e",
     category="special",
-    location="special/bessel.yaml:106",
+    location="special/bessel.yaml:104",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -217,24 +193,20 @@ BESSEL_K0E = rt.Op(
     gradient=lambda: _gradients.BESSEL_K0E,
     examples=lambda: (rt.Example({"x": [1.0, 2.0]}, {"y": [1.14446308, 0.841568215]}),),
     samples=lambda: [{"x": {"range": (0.5, 4.0)}}],
-    externals=(
-        "opwright.kernels.shared.interpolation:tabulated",
-        "opwright.rules.special.bessel:k0e",
-        "scipy.special:k0e",
-    ),
+    externals=("opwright.rules.special.bessel:k0e_derivative", "scipy.special:k0e"),
     casts=True,
 )
 
 
-# BesselK1, defined at special/bessel.yaml:96
+# BesselK1, defined at special/bessel.yaml:94
 def bessel_k1_kernel(x: Any) -> Any:
-    return _interpolation.tabulated(_special.k1, x)
+    return _special.k1(x)
 
 
 BESSEL_K1 = rt.Op(
     name="BesselK1",
     category="special",
-    location="special/bessel.yaml:96",
+    location="special/bessel.yaml:94",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -243,20 +215,20 @@ BESSEL_K1 = rt.Op(
     gradient=lambda: _gradients.BESSEL_K1,
     examples=lambda: (rt.Example({"x": [1.0, 2.0]}, {"y": [0.60190723, 0.139865882]}),),
     samples=lambda: [{"x": {"range": (0.5, 4.0)}}],
-    externals=("opwright.kernels.shared.interpolation:tabulated", "scipy.special:k1"),
+    externals=("scipy.special:k1",),
     casts=True,
 )
 
 
-# BesselK1e, defined at special/bessel.yaml:116
+# BesselK1e, defined at special/bessel.yaml:114
 def bessel_k1e_kernel(x: Any) -> Any:
-    return _interpolation.tabulated(_special.k1e, x)
+    return _special.k1e(x)
 
 
 BESSEL_K1E = rt.Op(
     name="BesselK1e",
     category="special",
-    location="special/bessel.yaml:116",
+    location="special/bessel.yaml:114",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -265,24 +237,20 @@ BESSEL_K1E = rt.Op(
     gradient=lambda: _gradients.BESSEL_K1E,
     examples=lambda: (rt.Example({"x": [1.0, 2.0]}, {"y": [1.636153486, 1.033476847]}),),
     samples=lambda: [{"x": {"range": (0.5, 4.0)}}],
-    externals=(
-        "opwright.kernels.shared.interpolation:tabulated",
-        "opwright.rules.special.bessel:k1e",
-        "scipy.special:k1e",
-    ),
+    externals=("opwright.rules.special.bessel:k1e_derivative", "scipy.special:k1e"),
     casts=True,
 )
 
 
-# BesselY0, defined at special/bessel.yaml:126
+# BesselY0, defined at special/bessel.yaml:124
 def bessel_y0_kernel(x: Any) -> Any:
-    return _asymptotics.damped(_special.y0(x), x)
+    return np.where(x == np.inf, 0, _special.y0(x))
 
 
 BESSEL_Y0 = rt.Op(
     name="BesselY0",
     category="special",
-    location="special/bessel.yaml:126",
+    location="special/bessel.yaml:124",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -291,20 +259,20 @@ BESSEL_Y0 = rt.Op(
     gradient=lambda: _gradients.BESSEL_Y0,
     examples=lambda: (rt.Example({"x": [1.0, 2.0]}, {"y": [0.088256964, 0.510375673]}),),
     samples=lambda: [{"x": {"range": (0.5, 4.0)}}],
-    externals=("opwright.kernels.shared.asymptotics:damped", "scipy.special:y0"),
+    externals=("numpy:inf", "numpy:where", "scipy.special:y0"),
     casts=True,
 )
 
 
-# BesselY1, defined at special/bessel.yaml:136
+# BesselY1, defined at special/bessel.yaml:134
 def bessel_y1_kernel(x: Any) -> Any:
-    return _asymptotics.damped(_special.y1(x), x)
+    return np.where(x == np.inf, 0, _special.y1(x))
 
 
 BESSEL_Y1 = rt.Op(
     name="BesselY1",
     category="special",
-    location="special/bessel.yaml:136",
+    location="special/bessel.yaml:134",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -313,20 +281,20 @@ BESSEL_Y1 = rt.Op(
     gradient=lambda: _gradients.BESSEL_Y1,
     examples=lambda: (rt.Example({"x": [1.0, 2.0]}, {"y": [-0.781212821, -0.107032432]}),),
     samples=lambda: [{"x": {"range": (0.5, 4.0)}}],
-    externals=("opwright.kernels.shared.asymptotics:damped", "scipy.special:y1"),
+    externals=("numpy:inf", "numpy:where", "scipy.special:y1"),
     casts=True,
 )
 
 
-# Dawsn, defined at special/integrals.yaml:15
+# Dawsn, defined at special/integrals.yaml:14
 def dawsn_kernel(x: Any) -> Any:
-    return _interpolation.tabulated(_special.dawsn, x)
+    return _special.dawsn(x)
 
 
 DAWSN = rt.Op(
     name="Dawsn",
     category="special",
-    location="special/integrals.yaml:15",
+    location="special/integrals.yaml:14",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -334,25 +302,20 @@ DAWSN = rt.Op(
     kernel=rt.quiet(dawsn_kernel),
     gradient=lambda: _gradients.DAWSN,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [0.0, 0.538079507]}),),
-    externals=(
-        "opwright.kernels.shared.interpolation:tabulated",
-        "opwright.rules.math.gamma:dawson",
-        "scipy.special.dawsn",
-        "scipy.special:dawsn",
-    ),
+    externals=("opwright.rules.special.integrals:dawson_derivative", "scipy.special.dawsn", "scipy.special:dawsn"),
     casts=True,
 )
 
 
-# Expint, defined at special/integrals.yaml:26
+# Expint, defined at special/integrals.yaml:25
 def expint_kernel(x: Any) -> Any:
-    return _interpolation.tabulated(_asymptotics.exponential_integral, x)
+    return _special_integrals.exponential_integral(x)
 
 
 EXPINT = rt.Op(
     name="Expint",
     category="special",
-    location="special/integrals.yaml:26",
+    location="special/integrals.yaml:25",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -362,23 +325,22 @@ EXPINT = rt.Op(
     examples=lambda: (rt.Example({"x": [1.0, 2.0]}, {"y": [1.895117816, 4.954234356]}),),
     samples=lambda: [{"x": {"range": (0.5, 3.0)}}],
     externals=(
-        "opwright.kernels.shared.asymptotics:exponential_integral",
-        "opwright.kernels.shared.interpolation:tabulated",
-        "opwright.rules.math.gamma:exponential_integral",
+        "opwright.kernels.special.integrals:exponential_integral",
+        "opwright.rules.special.integrals:expint_derivative",
     ),
     casts=True,
 )
 
 
-# FresnelCos, defined at special/integrals.yaml:38
+# FresnelCos, defined at special/integrals.yaml:37
 def fresnel_cos_kernel(x: Any) -> Any:
-    return _interpolation.tabulated(_asymptotics.fresnel_cos, x)
+    return _special_integrals.fresnel_cos(x)
 
 
 FRESNEL_COS = rt.Op(
     name="FresnelCos",
     category="special",
-    location="special/integrals.yaml:38",
+    location="special/integrals.yaml:37",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -387,23 +349,22 @@ FRESNEL_COS = rt.Op(
     gradient=lambda: _gradients.FRESNEL_COS,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [0.0, 0.7798934]}),),
     externals=(
-        "opwright.kernels.shared.asymptotics:fresnel_cos",
-        "opwright.kernels.shared.interpolation:tabulated",
-        "opwright.rules.math.gamma:fresnel_cos",
+        "opwright.kernels.special.integrals:fresnel_cos",
+        "opwright.rules.special.integrals:fresnel_cos_derivative",
     ),
     casts=True,
 )
 
 
-# FresnelSin, defined at special/integrals.yaml:48
+# FresnelSin, defined at special/integrals.yaml:47
 def fresnel_sin_kernel(x: Any) -> Any:
-    return _interpolation.tabulated(_asymptotics.fresnel_sin, x)
+    return _special_integrals.fresnel_sin(x)
 
 
 FRESNEL_SIN = rt.Op(
     name="FresnelSin",
     category="special",
-    location="special/integrals.yaml:48",
+    location="special/integrals.yaml:47",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -412,23 +373,22 @@ FRESNEL_SIN = rt.Op(
     gradient=lambda: _gradients.FRESNEL_SIN,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [0.0, 0.438259147]}),),
     externals=(
-        "opwright.kernels.shared.asymptotics:fresnel_sin",
-        "opwright.kernels.shared.interpolation:tabulated",
-        "opwright.rules.math.gamma:fresnel_sin",
+        "opwright.kernels.special.integrals:fresnel_sin",
+        "opwright.rules.special.integrals:fresnel_sin_derivative",
     ),
     casts=True,
 )
 
 
-# Spence, defined at special/integrals.yaml:58
+# Spence, defined at special/integrals.yaml:57
 def spence_kernel(x: Any) -> Any:
-    return _interpolation.tabulated(_asymptotics.spence, x)
+    return _special_integrals.spence(x)
 
 
 SPENCE = rt.Op(
     name="Spence",
     category="special",
-    location="special/integrals.yaml:58",
+    location="special/integrals.yaml:57",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -437,10 +397,6 @@ SPENCE = rt.Op(
     gradient=lambda: _gradients.SPENCE,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [1.644934067, 0.0]}),),
     samples=lambda: [{"x": {"range": (0.3, 3.0)}}],
-    externals=(
-        "opwright.kernels.shared.asymptotics:spence",
-        "opwright.kernels.shared.interpolation:tabulated",
-        "opwright.rules.math.gamma:spence",
-    ),
+    externals=("opwright.kernels.special.integrals:spence", "opwright.rules.special.integrals:spence_derivative"),
     casts=True,
 )

@@ -8,12 +8,12 @@ from typing import Any
 
 from opwright import runtime as rt
 
-_math_gamma = rt.LazyModule("opwright.rules.math.gamma")
 _raw = rt.LazyModule(".raw", __package__)
-_slopes = rt.LazyModule("opwright.rules.special.bessel")
+_rules = rt.LazyModule("opwright.rules.special.bessel")
+_special_integrals = rt.LazyModule("opwright.rules.special.integrals")
 
 
-# BesselI0, defined at special/bessel.yaml:20
+# BesselI0, defined at special/bessel.yaml:18
 def bessel_i0_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Mul(grad, _raw.BesselI1(x))
 
@@ -23,9 +23,9 @@ BESSEL_I0: rt.Gradient = (
 )
 
 
-# BesselI0e, defined at special/bessel.yaml:42
+# BesselI0e, defined at special/bessel.yaml:40
 def bessel_i0e_vjp_x(grad: Any, x: Any, y: Any) -> Any:
-    return _raw.Mul(grad, _slopes.i0e(x))
+    return _raw.Mul(grad, _rules.i0e_derivative(x))
 
 
 BESSEL_I0E: rt.Gradient = (
@@ -33,9 +33,9 @@ BESSEL_I0E: rt.Gradient = (
 )
 
 
-# BesselI1, defined at special/bessel.yaml:31
+# BesselI1, defined at special/bessel.yaml:29
 def bessel_i1_vjp_x(grad: Any, x: Any, y: Any) -> Any:
-    return _raw.Mul(grad, _slopes.i1(x))
+    return _raw.Mul(grad, _rules.i1_derivative(x))
 
 
 BESSEL_I1: rt.Gradient = (
@@ -43,9 +43,9 @@ BESSEL_I1: rt.Gradient = (
 )
 
 
-# BesselI1e, defined at special/bessel.yaml:53
+# BesselI1e, defined at special/bessel.yaml:51
 def bessel_i1e_vjp_x(grad: Any, x: Any, y: Any) -> Any:
-    return _raw.Mul(grad, _slopes.i1e(x))
+    return _raw.Mul(grad, _rules.i1e_derivative(x))
 
 
 BESSEL_I1E: rt.Gradient = (
@@ -53,7 +53,7 @@ BESSEL_I1E: rt.Gradient = (
 )
 
 
-# BesselJ0, defined at special/bessel.yaml:64
+# BesselJ0, defined at special/bessel.yaml:62
 def bessel_j0_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Neg(_raw.Mul(grad, _raw.BesselJ1(x)))
 
@@ -63,9 +63,9 @@ BESSEL_J0: rt.Gradient = (
 )
 
 
-# BesselJ1, defined at special/bessel.yaml:75
+# BesselJ1, defined at special/bessel.yaml:73
 def bessel_j1_vjp_x(grad: Any, x: Any, y: Any) -> Any:
-    return _raw.Mul(grad, _slopes.j1(x))
+    return _raw.Mul(grad, _rules.j1_derivative(x))
 
 
 BESSEL_J1: rt.Gradient = (
@@ -73,7 +73,7 @@ BESSEL_J1: rt.Gradient = (
 )
 
 
-# BesselK0, defined at special/bessel.yaml:86
+# BesselK0, defined at special/bessel.yaml:84
 def bessel_k0_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Neg(_raw.Mul(grad, _raw.BesselK1(x)))
 
@@ -83,9 +83,9 @@ BESSEL_K0: rt.Gradient = (
 )
 
 
-# BesselK0e, defined at special/bessel.yaml:106
+# BesselK0e, defined at special/bessel.yaml:104
 def bessel_k0e_vjp_x(grad: Any, x: Any, y: Any) -> Any:
-    return _raw.Mul(grad, _slopes.k0e(x))
+    return _raw.Mul(grad, _rules.k0e_derivative(x))
 
 
 BESSEL_K0E: rt.Gradient = (
@@ -93,7 +93,7 @@ BESSEL_K0E: rt.Gradient = (
 )
 
 
-# BesselK1, defined at special/bessel.yaml:96
+# BesselK1, defined at special/bessel.yaml:94
 def bessel_k1_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Neg(_raw.Mul(grad, _raw.AddV2(_raw.BesselK0(x), _raw.Div(y, x))))
 
@@ -103,9 +103,9 @@ BESSEL_K1: rt.Gradient = (
 )
 
 
-# BesselK1e, defined at special/bessel.yaml:116
+# BesselK1e, defined at special/bessel.yaml:114
 def bessel_k1e_vjp_x(grad: Any, x: Any, y: Any) -> Any:
-    return _raw.Mul(grad, _slopes.k1e(x))
+    return _raw.Mul(grad, _rules.k1e_derivative(x))
 
 
 BESSEL_K1E: rt.Gradient = (
@@ -113,7 +113,7 @@ BESSEL_K1E: rt.Gradient = (
 )
 
 
-# BesselY0, defined at special/bessel.yaml:126
+# BesselY0, defined at special/bessel.yaml:124
 def bessel_y0_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Neg(_raw.Mul(grad, _raw.BesselY1(x)))
 
@@ -123,7 +123,7 @@ BESSEL_Y0: rt.Gradient = (
 )
 
 
-# BesselY1, defined at special/bessel.yaml:136
+# BesselY1, defined at special/bessel.yaml:134
 def bessel_y1_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Mul(grad, _raw.Sub(_raw.BesselY0(_raw.SelectV2(_raw.Equal(x, 0), 1, x)), _raw.Div(y, x)))
 
@@ -133,9 +133,9 @@ BESSEL_Y1: rt.Gradient = (
 )
 
 
-# Dawsn, defined at special/integrals.yaml:15
+# Dawsn, defined at special/integrals.yaml:14
 def dawsn_vjp_x(grad: Any, x: Any, y: Any) -> Any:
-    return _raw.Mul(grad, _math_gamma.dawson(x))
+    return _raw.Mul(grad, _special_integrals.dawson_derivative(x))
 
 
 DAWSN: rt.Gradient = (
@@ -143,9 +143,9 @@ DAWSN: rt.Gradient = (
 )
 
 
-# Expint, defined at special/integrals.yaml:26
+# Expint, defined at special/integrals.yaml:25
 def expint_vjp_x(grad: Any, x: Any, y: Any) -> Any:
-    return _raw.Mul(grad, _math_gamma.exponential_integral(x))
+    return _raw.Mul(grad, _special_integrals.expint_derivative(x))
 
 
 EXPINT: rt.Gradient = (
@@ -153,9 +153,9 @@ EXPINT: rt.Gradient = (
 )
 
 
-# FresnelCos, defined at special/integrals.yaml:38
+# FresnelCos, defined at special/integrals.yaml:37
 def fresnel_cos_vjp_x(grad: Any, x: Any, y: Any) -> Any:
-    return _raw.Mul(grad, _math_gamma.fresnel_cos(x))
+    return _raw.Mul(grad, _special_integrals.fresnel_cos_derivative(x))
 
 
 FRESNEL_COS: rt.Gradient = (
@@ -163,9 +163,9 @@ FRESNEL_COS: rt.Gradient = (
 )
 
 
-# FresnelSin, defined at special/integrals.yaml:48
+# FresnelSin, defined at special/integrals.yaml:47
 def fresnel_sin_vjp_x(grad: Any, x: Any, y: Any) -> Any:
-    return _raw.Mul(grad, _math_gamma.fresnel_sin(x))
+    return _raw.Mul(grad, _special_integrals.fresnel_sin_derivative(x))
 
 
 FRESNEL_SIN: rt.Gradient = (
@@ -173,9 +173,9 @@ FRESNEL_SIN: rt.Gradient = (
 )
 
 
-# Spence, defined at special/integrals.yaml:58
+# Spence, defined at special/integrals.yaml:57
 def spence_vjp_x(grad: Any, x: Any, y: Any) -> Any:
-    return _raw.Mul(grad, _math_gamma.spence(x))
+    return _raw.Mul(grad, _special_integrals.spence_derivative(x))
 
 
 SPENCE: rt.Gradient = (

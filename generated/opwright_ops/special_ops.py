@@ -9,8 +9,7 @@ from opwright import runtime as rt
 
 from . import special_defs as _defs
 
-_asymptotics = rt.LazyModule("opwright.kernels.shared.asymptotics")
-_interpolation = rt.LazyModule("opwright.kernels.shared.interpolation")
+_kernels = rt.LazyModule("opwright.kernels.special.integrals")
 _special = rt.LazyModule("scipy.special")
 
 
@@ -31,7 +30,7 @@ def bessel_i0(x: rt.Operand, *, name: str | None = None, device: str | None = No
     Examples:
         bessel_i0([0.0, 1.0])  # [1.0, 1.266065878]
 
-    Op `BesselI0`, defined at special/bessel.yaml:20.
+    Op `BesselI0`, defined at special/bessel.yaml:18.
     """
     if (
         (type(x) is ndarray or isinstance(x, inexact))
@@ -67,7 +66,7 @@ def bessel_i0e(x: rt.Operand, *, name: str | None = None, device: str | None = N
     Examples:
         bessel_i0e([0.0, 1.0])  # [1.0, 0.465759608]
 
-    Op `BesselI0e`, defined at special/bessel.yaml:42.
+    Op `BesselI0e`, defined at special/bessel.yaml:40.
     """
     if (
         (type(x) is ndarray or isinstance(x, inexact))
@@ -77,7 +76,7 @@ def bessel_i0e(x: rt.Operand, *, name: str | None = None, device: str | None = N
         and device is None
     ):
         try:
-            return rt.cast(rt.silent_context().run(_interpolation.tabulated, _special.i0e, x), x.dtype)
+            return rt.cast(rt.silent_context().run(_special.i0e, x), x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.BESSEL_I0E, (x,), {}, name, device)
@@ -103,7 +102,7 @@ def bessel_i1(x: rt.Operand, *, name: str | None = None, device: str | None = No
     Examples:
         bessel_i1([0.0, 1.0])  # [0.0, 0.565159104]
 
-    Op `BesselI1`, defined at special/bessel.yaml:31.
+    Op `BesselI1`, defined at special/bessel.yaml:29.
     """
     if (
         (type(x) is ndarray or isinstance(x, inexact))
@@ -139,7 +138,7 @@ def bessel_i1e(x: rt.Operand, *, name: str | None = None, device: str | None = N
     Examples:
         bessel_i1e([0.0, 1.0])  # [0.0, 0.207910415]
 
-    Op `BesselI1e`, defined at special/bessel.yaml:53.
+    Op `BesselI1e`, defined at special/bessel.yaml:51.
     """
     if (
         (type(x) is ndarray or isinstance(x, inexact))
@@ -149,7 +148,7 @@ def bessel_i1e(x: rt.Operand, *, name: str | None = None, device: str | None = N
         and device is None
     ):
         try:
-            return rt.cast(rt.silent_context().run(_interpolation.tabulated, _special.i1e, x), x.dtype)
+            return rt.cast(rt.silent_context().run(_special.i1e, x), x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.BESSEL_I1E, (x,), {}, name, device)
@@ -175,7 +174,7 @@ def bessel_j0(x: rt.Operand, *, name: str | None = None, device: str | None = No
     Examples:
         bessel_j0([0.0, 1.0])  # [1.0, 0.765197687]
 
-    Op `BesselJ0`, defined at special/bessel.yaml:64.
+    Op `BesselJ0`, defined at special/bessel.yaml:62.
     """
     if (
         (type(x) is ndarray or isinstance(x, inexact))
@@ -211,7 +210,7 @@ def bessel_j1(x: rt.Operand, *, name: str | None = None, device: str | None = No
     Examples:
         bessel_j1([0.0, 1.0])  # [0.0, 0.440050586]
 
-    Op `BesselJ1`, defined at special/bessel.yaml:75.
+    Op `BesselJ1`, defined at special/bessel.yaml:73.
     """
     if (
         (type(x) is ndarray or isinstance(x, inexact))
@@ -247,7 +246,7 @@ def bessel_k0(x: rt.Operand, *, name: str | None = None, device: str | None = No
     Examples:
         bessel_k0([1.0, 2.0])  # [0.421024438, 0.113893873]
 
-    Op `BesselK0`, defined at special/bessel.yaml:86.
+    Op `BesselK0`, defined at special/bessel.yaml:84.
     """
     if (
         (type(x) is ndarray or isinstance(x, inexact))
@@ -257,7 +256,7 @@ def bessel_k0(x: rt.Operand, *, name: str | None = None, device: str | None = No
         and device is None
     ):
         try:
-            return rt.cast(rt.silent_context().run(_interpolation.tabulated, _special.k0, x), x.dtype)
+            return rt.cast(rt.silent_context().run(_special.k0, x), x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.BESSEL_K0, (x,), {}, name, device)
@@ -283,7 +282,7 @@ def bessel_k0e(x: rt.Operand, *, name: str | None = None, device: str | None = N
     Examples:
         bessel_k0e([1.0, 2.0])  # [1.14446308, 0.841568215]
 
-    Op `BesselK0e`, defined at special/bessel.yaml:106.
+    Op `BesselK0e`, defined at special/bessel.yaml:104.
     """
     if (
         (type(x) is ndarray or isinstance(x, inexact))
@@ -293,7 +292,7 @@ def bessel_k0e(x: rt.Operand, *, name: str | None = None, device: str | None = N
         and device is None
     ):
         try:
-            return rt.cast(rt.silent_context().run(_interpolation.tabulated, _special.k0e, x), x.dtype)
+            return rt.cast(rt.silent_context().run(_special.k0e, x), x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.BESSEL_K0E, (x,), {}, name, device)
@@ -319,7 +318,7 @@ def bessel_k1(x: rt.Operand, *, name: str | None = None, device: str | None = No
     Examples:
         bessel_k1([1.0, 2.0])  # [0.60190723, 0.139865882]
 
-    Op `BesselK1`, defined at special/bessel.yaml:96.
+    Op `BesselK1`, defined at special/bessel.yaml:94.
     """
     if (
         (type(x) is ndarray or isinstance(x, inexact))
@@ -329,7 +328,7 @@ def bessel_k1(x: rt.Operand, *, name: str | None = None, device: str | None = No
         and device is None
     ):
         try:
-            return rt.cast(rt.silent_context().run(_interpolation.tabulated, _special.k1, x), x.dtype)
+            return rt.cast(rt.silent_context().run(_special.k1, x), x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.BESSEL_K1, (x,), {}, name, device)
@@ -355,7 +354,7 @@ def bessel_k1e(x: rt.Operand, *, name: str | None = None, device: str | None = N
     Examples:
         bessel_k1e([1.0, 2.0])  # [1.636153486, 1.033476847]
 
-    Op `BesselK1e`, defined at special/bessel.yaml:116.
+    Op `BesselK1e`, defined at special/bessel.yaml:114.
     """
     if (
         (type(x) is ndarray or isinstance(x, inexact))
@@ -365,7 +364,7 @@ def bessel_k1e(x: rt.Operand, *, name: str | None = None, device: str | None = N
         and device is None
     ):
         try:
-            return rt.cast(rt.silent_context().run(_interpolation.tabulated, _special.k1e, x), x.dtype)
+            return rt.cast(rt.silent_context().run(_special.k1e, x), x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.BESSEL_K1E, (x,), {}, name, device)
@@ -391,7 +390,7 @@ def bessel_y0(x: rt.Operand, *, name: str | None = None, device: str | None = No
     Examples:
         bessel_y0([1.0, 2.0])  # [0.088256964, 0.510375673]
 
-    Op `BesselY0`, defined at special/bessel.yaml:126.
+    Op `BesselY0`, defined at special/bessel.yaml:124.
     """
     if (
         (type(x) is ndarray or isinstance(x, inexact))
@@ -427,7 +426,7 @@ def bessel_y1(x: rt.Operand, *, name: str | None = None, device: str | None = No
     Examples:
         bessel_y1([1.0, 2.0])  # [-0.781212821, -0.107032432]
 
-    Op `BesselY1`, defined at special/bessel.yaml:136.
+    Op `BesselY1`, defined at special/bessel.yaml:134.
     """
     if (
         (type(x) is ndarray or isinstance(x, inexact))
@@ -463,7 +462,7 @@ def dawsn(x: rt.Operand, *, name: str | None = None, device: str | None = None) 
     Examples:
         dawsn([0.0, 1.0])  # [0.0, 0.538079507]
 
-    Op `Dawsn`, defined at special/integrals.yaml:15.
+    Op `Dawsn`, defined at special/integrals.yaml:14.
     """
     if (
         (type(x) is ndarray or isinstance(x, inexact))
@@ -473,7 +472,7 @@ def dawsn(x: rt.Operand, *, name: str | None = None, device: str | None = None) 
         and device is None
     ):
         try:
-            return rt.cast(rt.silent_context().run(_interpolation.tabulated, _special.dawsn, x), x.dtype)
+            return rt.cast(rt.silent_context().run(_special.dawsn, x), x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.DAWSN, (x,), {}, name, device)
@@ -499,7 +498,7 @@ def expint(x: rt.Operand, *, name: str | None = None, device: str | None = None)
     Examples:
         expint([1.0, 2.0])  # [1.895117816, 4.954234356]
 
-    Op `Expint`, defined at special/integrals.yaml:26.
+    Op `Expint`, defined at special/integrals.yaml:25.
     """
     if (
         (type(x) is ndarray or isinstance(x, inexact))
@@ -509,7 +508,7 @@ def expint(x: rt.Operand, *, name: str | None = None, device: str | None = None)
         and device is None
     ):
         try:
-            return rt.cast(rt.silent_context().run(_interpolation.tabulated, _asymptotics.exponential_integral, x), x.dtype)
+            return rt.cast(rt.silent_context().run(_kernels.exponential_integral, x), x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.EXPINT, (x,), {}, name, device)
@@ -535,7 +534,7 @@ def fresnel_cos(x: rt.Operand, *, name: str | None = None, device: str | None = 
     Examples:
         fresnel_cos([0.0, 1.0])  # [0.0, 0.7798934]
 
-    Op `FresnelCos`, defined at special/integrals.yaml:38.
+    Op `FresnelCos`, defined at special/integrals.yaml:37.
     """
     if (
         (type(x) is ndarray or isinstance(x, inexact))
@@ -545,7 +544,7 @@ def fresnel_cos(x: rt.Operand, *, name: str | None = None, device: str | None = 
         and device is None
     ):
         try:
-            return rt.cast(rt.silent_context().run(_interpolation.tabulated, _asymptotics.fresnel_cos, x), x.dtype)
+            return rt.cast(rt.silent_context().run(_kernels.fresnel_cos, x), x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.FRESNEL_COS, (x,), {}, name, device)
@@ -571,7 +570,7 @@ def fresnel_sin(x: rt.Operand, *, name: str | None = None, device: str | None = 
     Examples:
         fresnel_sin([0.0, 1.0])  # [0.0, 0.438259147]
 
-    Op `FresnelSin`, defined at special/integrals.yaml:48.
+    Op `FresnelSin`, defined at special/integrals.yaml:47.
     """
     if (
         (type(x) is ndarray or isinstance(x, inexact))
@@ -581,7 +580,7 @@ def fresnel_sin(x: rt.Operand, *, name: str | None = None, device: str | None = 
         and device is None
     ):
         try:
-            return rt.cast(rt.silent_context().run(_interpolation.tabulated, _asymptotics.fresnel_sin, x), x.dtype)
+            return rt.cast(rt.silent_context().run(_kernels.fresnel_sin, x), x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.FRESNEL_SIN, (x,), {}, name, device)
@@ -607,7 +606,7 @@ def spence(x: rt.Operand, *, name: str | None = None, device: str | None = None)
     Examples:
         spence([0.0, 1.0])  # [1.644934067, 0.0]
 
-    Op `Spence`, defined at special/integrals.yaml:58.
+    Op `Spence`, defined at special/integrals.yaml:57.
     """
     if (
         (type(x) is ndarray or isinstance(x, inexact))
@@ -617,7 +616,7 @@ def spence(x: rt.Operand, *, name: str | None = None, device: str | None = None)
         and device is None
     ):
         try:
-            return rt.cast(rt.silent_context().run(_interpolation.tabulated, _asymptotics.spence, x), x.dtype)
+            return rt.cast(rt.silent_context().run(_kernels.spence, x), x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.SPENCE, (x,), {}, name, device)

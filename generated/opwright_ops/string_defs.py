@@ -60,7 +60,7 @@ AS_STRING = rt.Op(
 
 # ReduceJoin, defined at string/text.yaml:73
 def reduce_join_kernel(inputs: Any, reduction_indices: Any, keep_dims: Any, separator: Any) -> Any:
-    return _text.join_along(inputs, _axes.listed(reduction_indices), keep_dims, separator)
+    return _text.join_along(inputs, _axes.to_axis_tuple(reduction_indices), keep_dims, separator)
 
 
 def reduce_join_accepts(inputs: Any, reduction_indices: Any, keep_dims: Any, separator: Any) -> Any:
@@ -68,7 +68,7 @@ def reduce_join_accepts(inputs: Any, reduction_indices: Any, keep_dims: Any, sep
 
 
 def reduce_join_shape(inputs: Any, reduction_indices: Any, keep_dims: Any, separator: Any) -> Any:
-    return _axes.reduced(inputs.shape, rt.shapes.value_of(reduction_indices), keep_dims)
+    return _axes.reduce_shape(inputs.shape, rt.shapes.value_of(reduction_indices), keep_dims)
 
 
 REDUCE_JOIN = rt.Op(
@@ -87,8 +87,8 @@ REDUCE_JOIN = rt.Op(
     samples=lambda: [{"inputs": {"shape": (2, 3)}, "reduction_indices": {"choices": [0, [-1], [1, 0]]}}],
     externals=(
         "opwright.kernels.shared.axes:are_distinct",
-        "opwright.kernels.shared.axes:listed",
-        "opwright.kernels.shared.axes:reduced",
+        "opwright.kernels.shared.axes:reduce_shape",
+        "opwright.kernels.shared.axes:to_axis_tuple",
         "opwright.kernels.string.text:join_along",
     ),
 )

@@ -124,7 +124,7 @@ def reduce_join(
     ):
         try:
             if _defs.reduce_join_accepts(inputs, reduction_indices, keep_dims, separator):
-                return rt.cast(_text.join_along(inputs, _axes.listed(reduction_indices), keep_dims, separator), rt.as_dtype("string"))
+                return rt.cast(_text.join_along(inputs, _axes.to_axis_tuple(reduction_indices), keep_dims, separator), rt.as_dtype("string"))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.REDUCE_JOIN, (inputs, reduction_indices), {"keep_dims": keep_dims, "separator": separator}, name, device)

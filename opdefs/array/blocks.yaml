@@ -1,13 +1,15 @@
 category: array
 imports:
-  batches: opwright.rules.shared.batching
-  blocks: opwright.kernels.array.blocks
+  batching: opwright.rules.shared.batching
+  kernels: opwright.kernels.array.blocks
 shared:
   - &index {type: dtype, allowed: [int32, int64], default: int32}
   - &block_size {type: int, minimum: 2, description: The height and width of a block.}
   - &depthwise
-    inputs: {input: T}
-    outputs: {output: T}
+    inputs:
+      input: {type: T, description: "Images, `[batch, height, width, channels]` or as `data_format` says."}
+    outputs:
+      output: {type: T, description: "The rearranged images, with the same batch size and layout."}
     attrs:
       T: {type: dtype}
       block_size: *block_size
@@ -19,8 +21,8 @@ shared:
     requires:
       rank(input) == 4 + (data_format == "NCHW_VECT_C"): the input must have the axes that data_format names
       rank(input) == 4 or shape(input)[4] == 4: a fifth axis must have size 4
-  - &paddings {type: Tpaddings, static: true, description: "Per spatial axis, how many zeros to add before and after."}
-  - &crops {type: Tcrops, static: true, description: "Per spatial axis, how much to cut from its start and its end."}
+  - &paddings {type: Tpaddings, static: true, description: "How many zeros to add before and after each spatial axis, `[spatial axes, 2]`."}
+  - &crops {type: Tcrops, static: true, description: "How much to cut from the start and the end of each spatial axis, `[spatial axes, 2]`."}
   - &block_shape {type: Tblock_shape, static: true, description: The size of a block along each spatial axis.}
   - &spatial_axes
     rank(block_shape) == 1 and size(block_shape) < rank(input): block_shape must be a vector shorter than the input's rank
@@ -31,13 +33,13 @@ ops:
     <<: *depthwise
     summary: Moves each square block of pixels into the channels of one pixel.
     description: The new channels are ordered by row within the block, then by column, then by the old channel.
-    shape: blocks.deepened(shape(input), block_size, data_format)
-    kernel: blocks.space_to_depth(input, block_size, data_format)
+    shape: kernels.space_to_depth_shape(shape(input), block_size, data_format)
+    kernel: kernels.space_to_depth(input, block_size, data_format)
     gradient:
       input: DepthToSpace(grad, block_size, data_format)
     batching: |
       each = rank(input) - 1
-      batches.split(SpaceToDepth(batches.joined(input, each), block_size, data_format), input, each)
+      batching.split_batch_axes(SpaceToDepth(batching.merge_batch_axes(input, each), block_size, data_format), input, each)
     examples:
       - {args: {input: [[[[1], [2]], [[3], [4]]]], block_size: 2}, returns: [[[[1, 2, 3, 4]]]]}
     samples:
@@ -48,13 +50,13 @@ ops:
     <<: *depthwise
     summary: Spreads the channels of each pixel over a square block of pixels.
     description: It undoes `SpaceToDepth`, and is the usual last step of upscaling by convolution.
-    shape: blocks.widened(shape(input), block_size, data_format)
-    kernel: blocks.depth_to_space(input, block_size, data_format)
+    shape: kernels.depth_to_space_shape(shape(input), block_size, data_format)
+    kernel: kernels.depth_to_space(input, block_size, data_format)
     gradient:
       input: SpaceToDepth(grad, block_size, data_format)
     batching: |
       each = rank(input) - 1
-      batches.split(DepthToSpace(batches.joined(input, each), block_size, data_format), input, each)
+      batching.split_batch_axes(DepthToSpace(batching.merge_batch_axes(input, each), block_size, data_format), input, each)
     examples:
       - {args: {input: [[[[1, 2, 3, 4]]]], block_size: 2}, returns: [[[[1], [2]], [[3], [4]]]]}
     samples: [*image, *vectorised]
@@ -64,8 +66,12 @@ ops:
     description: |
       The spatial axes follow the batch axis. The new batch is ordered by position in the block, then by the old
       example. A convolution between this and `BatchToSpaceND` is a dilated one.
-    inputs: {input: T, block_shape: *block_shape, paddings: *paddings}
-    outputs: {output: T}
+    inputs:
+      input: {type: T, description: "`[batch, *spatial, *rest]`, with one spatial axis for each entry of `block_shape`."}
+      block_shape: *block_shape
+      paddings: *paddings
+    outputs:
+      output: {type: T, description: "`[batch * prod(block_shape), *spatial, *rest]`, with each padded spatial size divided by its block size."}
     attrs:
       T: {type: dtype}
       Tblock_shape: *index
@@ -73,8 +79,8 @@ ops:
     requires:
       <<: *spatial_axes
       shape(paddings) == (size(block_shape), 2): paddings must have one pair per spatial axis
-    shape: blocks.batched_blocks(shape(input), block_shape, paddings)
-    kernel: blocks.space_to_batch(input, value(block_shape), paddings)
+    shape: kernels.space_to_batch_shape(shape(input), block_shape, paddings)
+    kernel: kernels.space_to_batch(input, value(block_shape), paddings)
     gradient:
       input: BatchToSpaceND(grad, block_shape, paddings)
     batching: |
@@ -88,8 +94,12 @@ ops:
   BatchToSpaceND:
     summary: Interleaves groups of examples along the spatial axes, then crops those.
     description: It undoes `SpaceToBatchND`, with that op's paddings as its crops.
-    inputs: {input: T, block_shape: *block_shape, crops: *crops}
-    outputs: {output: T}
+    inputs:
+      input: {type: T, description: "`[batch * prod(block_shape), *spatial, *rest]`, with one spatial axis for each entry of `block_shape`."}
+      block_shape: *block_shape
+      crops: *crops
+    outputs:
+      output: {type: T, description: "`[batch, *spatial, *rest]`, with each spatial size multiplied by its block size and then cropped."}
     attrs:
       T: {type: dtype}
       Tblock_shape: *index
@@ -97,8 +107,8 @@ ops:
     requires:
       <<: *spatial_axes
       shape(crops) == (size(block_shape), 2): crops must have one pair per spatial axis
-    shape: blocks.unbatched_blocks(shape(input), block_shape, crops)
-    kernel: blocks.batch_to_space(input, value(block_shape), crops)
+    shape: kernels.batch_to_space_shape(shape(input), block_shape, crops)
+    kernel: kernels.batch_to_space(input, value(block_shape), crops)
     gradient:
       input: SpaceToBatchND(grad, block_shape, crops)
     batching: |
@@ -112,8 +122,11 @@ ops:
   SpaceToBatch:
     summary: Pads images, then makes a separate example of each position within a square block.
     description: It is `SpaceToBatchND` for `NHWC` images.
-    inputs: {input: T, paddings: *paddings}
-    outputs: {output: T}
+    inputs:
+      input: {type: T, description: "Images, `[batch, height, width, channels]`."}
+      paddings: *paddings
+    outputs:
+      output: {type: T, description: "`[batch * block_size**2, padded height / block_size, padded width / block_size, channels]`."}
     attrs:
       T: {type: dtype}
       Tpaddings: *index
@@ -130,9 +143,10 @@ ops:
     summary: Interleaves groups of images into larger ones, then crops those.
     description: It is `BatchToSpaceND` for `NHWC` images and square blocks.
     inputs:
-      input: T
+      input: {type: T, description: "Images, `[batch, height, width, channels]`."}
       crops: {<<: *crops, type: Tidx}
-    outputs: {output: T}
+    outputs:
+      output: {type: T, description: "`[batch / block_size**2, height * block_size, width * block_size, channels]`, less the crops."}
     attrs:
       T: {type: dtype}
       block_size: *block_size

@@ -1,6 +1,6 @@
 category: array
 imports:
-  diagonals: opwright.kernels.array.diagonals
+  kernels: opwright.kernels.array.diagonals
   rules: opwright.rules.array.diagonals
 shared:
   - &k
@@ -26,10 +26,11 @@ ops:
     summary: Keeps a band around the main diagonal of each matrix, and zeroes the rest.
     description: A negative count keeps that whole side, so `(-1, 0)` gives the lower triangle and `(0, -1)` the upper.
     inputs:
-      input: T
+      input: {type: T, description: "Matrices, `[..., rows, columns]`."}
       num_lower: {type: Tindex, static: true, description: How many diagonals to keep below the main one.}
       num_upper: {type: Tindex, static: true, description: How many to keep above it.}
-    outputs: {band: T}
+    outputs:
+      band: {type: T, description: "The matrices with zeros outside the band, shaped like `input`."}
     attrs:
       T: {type: dtype}
       Tindex: {type: dtype, allowed: [int32, int64], default: int64}
@@ -39,7 +40,7 @@ ops:
       rank(num_lower) == 0 and rank(num_upper) == 0: num_lower and num_upper must be scalars
       num_lower <= shape(input)[-2] and num_upper <= shape(input)[-1]: the counts must not exceed those of rows and columns
     shape: shape(input)
-    kernel: diagonals.band_part(input, num_lower.item(), num_upper.item())
+    kernel: kernels.keep_band(input, num_lower.item(), num_upper.item())
     gradient:
       input: MatrixBandPart(grad, num_lower, num_upper)
     examples:
@@ -50,15 +51,17 @@ ops:
   MatrixDiag:
     summary: Makes square matrices with the given main diagonals, and zeros elsewhere.
     description: Each vector along the last axis becomes a matrix.
-    inputs: {diagonal: T}
-    outputs: {output: T}
+    inputs:
+      diagonal: {type: T, description: "The main diagonals, `[..., n]`."}
+    outputs:
+      output: {type: T, description: "The matrices, `[..., n, n]`."}
     attrs: &any
       T: {type: dtype}
     traits: [batchwise]
     requires: &vectors
       rank(diagonal) >= 1: the diagonal must have at least one axis
     shape: shape(diagonal) + shape(diagonal)[-1:]
-    kernel: diagonals.build(diagonal, 0, -1, -1, None, "LEFT_LEFT")
+    kernel: kernels.build_matrices(diagonal, 0, -1, -1, None, "LEFT_LEFT")
     gradient:
       diagonal: MatrixDiagPart(grad)
     examples:
@@ -73,18 +76,19 @@ ops:
       For one diagonal, each vector along the last axis becomes a matrix. For a band, the last two axes hold a row
       per diagonal, highest first, each as long as the longest. With neither size given, the matrices are square.
     inputs: &diag_inputs
-      diagonal: T
+      diagonal: {type: T, description: "`[..., length]` for one diagonal, or `[..., diagonals, length]` for a band."}
       k: *k
-      num_rows: &size {type: int32, static: true, description: Or -1 for as few as will do.}
-      num_cols: *size
-      padding_value: T
-    outputs: {output: T}
+      num_rows: {type: int32, static: true, description: "How many rows the matrices have, or -1 for as few as will do."}
+      num_cols: {type: int32, static: true, description: "How many columns they have, or -1 for as few as will do."}
+      padding_value: {type: T, description: The scalar that fills the rest of each matrix.}
+    outputs:
+      output: {type: T, description: "The matrices, `[..., num_rows, num_cols]`."}
     attrs: *aligned
     requires: &diag_conditions
       <<: [*vectors, *one_or_two]
       rank(num_rows) == rank(num_cols) == rank(padding_value) == 0: the sizes and the padding value must be scalars
-    shape: diagonals.matrix_shape(shape(diagonal), k, num_rows, num_cols)
-    kernel: diagonals.build(diagonal, value(k), num_rows.item(), num_cols.item(), padding_value, align)
+    shape: kernels.matrix_shape(shape(diagonal), k, num_rows, num_cols)
+    kernel: kernels.build_matrices(diagonal, value(k), num_rows.item(), num_cols.item(), padding_value, align)
     gradient:
       diagonal: rules.matrix_diag_gradient(grad, diagonal, k, num_rows, num_cols, align)
       padding_value: |
@@ -101,10 +105,11 @@ ops:
     summary: Makes matrices with the given diagonals, of which short ones are padded at the end.
     description: &left_aligned It is the V3 form with `align` fixed at `LEFT_LEFT`.
     inputs: *diag_inputs
-    outputs: {output: T}
+    outputs:
+      output: {type: T, description: "The matrices, `[..., num_rows, num_cols]`."}
     attrs: *any
     requires: *diag_conditions
-    kernel: diagonals.build(diagonal, value(k), num_rows.item(), num_cols.item(), padding_value, "LEFT_LEFT")
+    kernel: kernels.build_matrices(diagonal, value(k), num_rows.item(), num_cols.item(), padding_value, "LEFT_LEFT")
     decomposition: MatrixDiagV3(diagonal, k, num_rows, num_cols, padding_value, "LEFT_LEFT")
     examples:
       - args: {diagonal: [[5, 0], [1, 2]], k: [0, 1], num_rows: -1, num_cols: -1, padding_value: 0}
@@ -116,12 +121,14 @@ ops:
   MatrixDiagPart:
     summary: Takes the main diagonal of each matrix.
     description: The matrices lie in the last two axes, and need not be square.
-    inputs: {input: T}
-    outputs: {diagonal: T}
+    inputs:
+      input: {type: T, description: "Matrices, `[..., rows, columns]`."}
+    outputs:
+      diagonal: {type: T, description: "The main diagonals, `[..., min(rows, columns)]`."}
     attrs: *any
     traits: [batchwise]
     requires: *matrices
-    shape: diagonals.packed_shape(shape(input), 0)
+    shape: kernels.packed_shape(shape(input), 0)
     kernel: input.diagonal(0, -2, -1).copy()
     gradient:
       input: MatrixSetDiag(ZerosLike(input), grad)
@@ -133,14 +140,18 @@ ops:
   MatrixDiagPartV3:
     summary: Takes one diagonal, or a band of them, from each matrix.
     description: A band has a row per diagonal, highest first. Short ones are filled out with `padding_value`.
-    inputs: &part_inputs {input: T, k: *k, padding_value: T}
-    outputs: {diagonal: T}
+    inputs: &part_inputs
+      input: {type: T, description: "Matrices, `[..., rows, columns]`."}
+      k: *k
+      padding_value: {type: T, description: The scalar that fills out short diagonals.}
+    outputs:
+      diagonal: {type: T, description: "`[..., length]` for one diagonal, or `[..., diagonals, length]` for a band."}
     attrs: *aligned
     requires: &part_conditions
       <<: [*matrices, *one_or_two]
       rank(padding_value) == 0: the padding value must be a scalar
-    shape: diagonals.packed_shape(shape(input), k)
-    kernel: diagonals.extract(input, value(k), padding_value, align)
+    shape: kernels.packed_shape(shape(input), k)
+    kernel: kernels.extract_diagonals(input, value(k), padding_value, align)
     gradient:
       input: MatrixSetDiagV3(ZerosLike(input), grad, k, align)
       padding_value: |
@@ -157,10 +168,11 @@ ops:
     summary: Takes one diagonal, or a band of them, from each matrix, and pads short ones at the end.
     description: *left_aligned
     inputs: *part_inputs
-    outputs: {diagonal: T}
+    outputs:
+      diagonal: {type: T, description: "`[..., length]` for one diagonal, or `[..., diagonals, length]` for a band."}
     attrs: *any
     requires: *part_conditions
-    kernel: diagonals.extract(input, value(k), padding_value, "LEFT_LEFT")
+    kernel: kernels.extract_diagonals(input, value(k), padding_value, "LEFT_LEFT")
     decomposition: MatrixDiagPartV3(input, k, padding_value, "LEFT_LEFT")
     examples:
       - {args: {input: [[1, 2], [3, 4]], k: [-1, 1], padding_value: 0}, returns: [[2, 0], [1, 4], [3, 0]]}
@@ -169,13 +181,16 @@ ops:
   MatrixSetDiag:
     summary: Gives a copy of each matrix with its main diagonal replaced.
     description: "`diagonal` has the shape that `MatrixDiagPart` would give."
-    inputs: {input: T, diagonal: T}
-    outputs: {output: T}
+    inputs:
+      input: {type: T, description: "Matrices, `[..., rows, columns]`."}
+      diagonal: {type: T, description: "The main diagonals, `[..., min(rows, columns)]`."}
+    outputs:
+      output: {type: T, description: "The changed matrices, shaped like `input`."}
     attrs: *any
     traits: [batchwise]
     requires: *matrices
-    shape: diagonals.with_diagonals(shape(input), shape(diagonal), 0)
-    kernel: diagonals.replace(input, diagonal, 0, "LEFT_LEFT")
+    shape: kernels.set_diagonals_shape(shape(input), shape(diagonal), 0)
+    kernel: kernels.set_diagonals(input, diagonal, 0, "LEFT_LEFT")
     gradient:
       input: MatrixSetDiag(grad, ZerosLike(diagonal))
       diagonal: MatrixDiagPart(grad)
@@ -187,14 +202,18 @@ ops:
   MatrixSetDiagV3:
     summary: Gives a copy of each matrix with one diagonal, or a band of them, replaced.
     description: "`diagonal` is laid out as `MatrixDiagPartV3` would give it. Its padding is not read."
-    inputs: &set_inputs {input: T, diagonal: T, k: *k}
-    outputs: {output: T}
+    inputs: &set_inputs
+      input: {type: T, description: "Matrices, `[..., rows, columns]`."}
+      diagonal: {type: T, description: "`[..., length]` for one diagonal, or `[..., diagonals, length]` for a band."}
+      k: *k
+    outputs:
+      output: {type: T, description: "The changed matrices, shaped like `input`."}
     attrs: *aligned
     traits: [batchwise]
     requires: &set_conditions
       <<: [*matrices, *one_or_two]
-    shape: diagonals.with_diagonals(shape(input), shape(diagonal), k)
-    kernel: diagonals.replace(input, diagonal, value(k), align)
+    shape: kernels.set_diagonals_shape(shape(input), shape(diagonal), k)
+    kernel: kernels.set_diagonals(input, diagonal, value(k), align)
     gradient:
       input: MatrixSetDiagV3(grad, ZerosLike(diagonal), k, align)
       diagonal: MatrixDiagPartV3(grad, k, 0, align)
@@ -209,10 +228,11 @@ ops:
     summary: Gives a copy of each matrix with diagonals replaced, of which short ones are padded at the end.
     description: *left_aligned
     inputs: *set_inputs
-    outputs: {output: T}
+    outputs:
+      output: {type: T, description: "The changed matrices, shaped like `input`."}
     attrs: *any
     requires: *set_conditions
-    kernel: diagonals.replace(input, diagonal, value(k), "LEFT_LEFT")
+    kernel: kernels.set_diagonals(input, diagonal, value(k), "LEFT_LEFT")
     decomposition: MatrixSetDiagV3(input, diagonal, k, "LEFT_LEFT")
     examples:
       - {args: {input: [[1, 2], [3, 4]], diagonal: [[7, 0], [8, 9]], k: [0, 1]}, returns: [[8, 7], [3, 9]]}
@@ -221,12 +241,14 @@ ops:
   Diag:
     summary: Makes an array of twice the rank, which holds `diagonal` where both halves of the index agree.
     description: Every other element is zero. For a batch of diagonal matrices, use `MatrixDiag`.
-    inputs: {diagonal: T}
-    outputs: {output: T}
+    inputs:
+      diagonal: {type: T, description: An array with at least one axis.}
+    outputs:
+      output: {type: T, description: "Its shape is that of `diagonal`, twice over."}
     attrs: *numeric
     requires: *vectors
     shape: shape(diagonal) + shape(diagonal)
-    kernel: diagonals.build(diagonal.ravel(), 0, -1, -1, None, "LEFT_LEFT").reshape(shape(diagonal) * 2)
+    kernel: kernels.build_matrices(diagonal.ravel(), 0, -1, -1, None, "LEFT_LEFT").reshape(shape(diagonal) * 2)
     gradient:
       diagonal: DiagPart(grad)
     batching: |
@@ -239,8 +261,10 @@ ops:
   DiagPart:
     summary: Takes the elements at which both halves of the index agree.
     description: It undoes `Diag`. For the diagonals of a batch of matrices, use `MatrixDiagPart`.
-    inputs: {input: T}
-    outputs: {diagonal: T}
+    inputs:
+      input: {type: T, description: An array whose shape has two equal halves.}
+    outputs:
+      diagonal: {type: T, description: Its shape is one half of that of `input`.}
     attrs: *numeric
     requires:
       <<: *matrices

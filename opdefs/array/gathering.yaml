@@ -1,7 +1,6 @@
 category: array
 imports:
-  positions: opwright.kernels.shared.indices
-  gathering: opwright.kernels.array.gathering
+  kernels: opwright.kernels.array.gathering
   rules: opwright.rules.array.gathering
 shared:
   - &index {type: dtype, allowed: [int16, int32, int64]}
@@ -11,10 +10,11 @@ ops:
     description: |
       In the result, the axes of `indices` take the place of `axis`. An index that is negative or past the end is an error.
     inputs:
-      params: Tparams
-      indices: Tindices
-      axis: {type: Taxis, static: true}
-    outputs: {output: Tparams}
+      params: {type: Tparams, description: "The array to pick from, with at least one axis."}
+      indices: {type: Tindices, description: "Positions along `axis`, in any shape that starts with the `batch_dims` axes of `params`."}
+      axis: {type: Taxis, static: true, description: "The axis to pick along, a scalar. It must not be a batch axis."}
+    outputs:
+      output: {type: Tparams, description: "Its shape is `params.shape[:axis] + indices.shape[batch_dims:] + params.shape[axis + 1:]`."}
     attrs:
       batch_dims:
         type: int
@@ -26,8 +26,8 @@ ops:
     traits: [broadcasts_batch, linear, moves_elements]
     requires:
       rank(axis) == 0: the axis must be a scalar
-    shape: gathering.gathered(shape(params), shape(indices), axis, batch_dims)
-    kernel: gathering.gather(params, indices, axis.item(), batch_dims)
+    shape: kernels.gather_shape(shape(params), shape(indices), axis, batch_dims)
+    kernel: kernels.gather(params, indices, axis.item(), batch_dims)
     gradient:
       params: rules.gather_gradient(grad, shape(params), indices, axis, batch_dims)
     batching: rules.batched_gather(params, indices, value(axis), batch_dims)
@@ -41,8 +41,11 @@ ops:
   Gather:
     summary: Picks slices of `params` along its first axis, by index.
     description: It is `GatherV2` with an `axis` of zero.
-    inputs: {params: Tparams, indices: Tindices}
-    outputs: {output: Tparams}
+    inputs:
+      params: {type: Tparams, description: "The array to pick from, with at least one axis."}
+      indices: {type: Tindices, description: "Positions along the first axis, in any shape."}
+    outputs:
+      output: {type: Tparams, description: "Its shape is `indices.shape + params.shape[1:]`."}
     attrs:
       validate_indices: {type: bool, default: true, description: "It has no effect: indices are always checked."}
       Tparams: {type: dtype}
@@ -51,7 +54,7 @@ ops:
     requires:
       rank(params) >= 1: params must have at least one axis
     shape: shape(indices) + shape(params)[1:]
-    kernel: gathering.gather(params, indices)
+    kernel: kernels.gather(params, indices)
     gradient:
       params: rules.gather_nd_gradient(grad, shape(params), ExpandDims(indices, -1))
     batching: rules.batched_gather(params, indices, 0, 0)
@@ -65,8 +68,11 @@ ops:
     description: |
       Each vector along the last axis of `indices` holds coordinates in the leading axes of `params`, and is replaced
       by what lies there.
-    inputs: {params: Tparams, indices: Tindices}
-    outputs: {output: Tparams}
+    inputs:
+      params: {type: Tparams, description: "The array to pick from, with at least one axis."}
+      indices: {type: Tindices, description: "Coordinates in the first `depth` axes of `params`, `[..., depth]`."}
+    outputs:
+      output: {type: Tparams, description: "Its shape is `indices.shape[:-1] + params.shape[depth:]`."}
     attrs:
       Tparams: {type: dtype}
       Tindices: *index
@@ -80,7 +86,7 @@ ops:
       rank(params) >= 1 and rank(indices) >= 1: params and indices must have at least one axis
       shape(indices)[-1] <= rank(params): an index can have at most one coordinate per axis of params
     shape: shape(indices)[:-1] + shape(params)[shape(indices)[-1]:]
-    kernel: gathering.gather_nd(params, indices, bad_indices_policy)
+    kernel: kernels.gather_nd(params, indices, bad_indices_policy)
     gradient:
       params: rules.gather_nd_gradient(grad, shape(params), indices, bad_indices_policy)
     batching: rules.batched_gather_nd(params, indices, bad_indices_policy)
@@ -94,13 +100,14 @@ ops:
     summary: Lists the coordinates of the elements that are true, or not zero.
     description: The result has a row per such element, in row-major order, and a column per axis. NaN is not zero.
     inputs:
-      input: {type: T, parameter: condition}
-    outputs: {index: int64}
+      input: {type: T, parameter: condition, description: An array with at least one axis.}
+    outputs:
+      index: {type: int64, description: "The coordinates, `[true elements, rank]`."}
     attrs:
       T: {type: dtype, allowed: [number, bool], default: bool}
     requires:
       rank(input) >= 1: the condition must have at least one axis
     shape: (None, rank(input))
-    kernel: positions.nonzero_coordinates(input)
+    kernel: np.array(input.nonzero()).T
     examples:
       - {args: {condition: [[true, false], [false, true]]}, returns: [[0, 0], [1, 1]]}

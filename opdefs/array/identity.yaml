@@ -1,7 +1,6 @@
 category: array
 imports:
-  casting: opwright.kernels.math.casting
-  identities: opwright.kernels.array.identity
+  kernels: opwright.kernels.array.identity
 ops:
   Identity:
     summary: Returns its input unchanged.
@@ -57,7 +56,7 @@ ops:
     shape: shape(input)
     kernel: input
     gradient:
-      input: identities.refuse_gradient(message)
+      input: kernels.refuse_gradient(message)
     examples:
       - {args: {input: [1.5]}, returns: [1.5]}
 
@@ -70,7 +69,7 @@ ops:
       T: {type: dtype}
     traits: [batchwise]
     shape: shape(input)
-    kernel: identities.copied(input)
+    kernel: kernels.copy_value(input)
     gradient:
       input: grad
     examples:
@@ -84,7 +83,7 @@ ops:
     outputs: {y: T}
     traits: [stateful]
     shape: shape(x)
-    kernel: identities.copied(x)
+    kernel: kernels.copy_value(x)
     gradient:
       x: grad
     examples:
@@ -107,8 +106,8 @@ ops:
     attrs:
       shape: {type: shape, description: "`None` for a size, or for the whole shape, lets any pass."}
       T: {type: dtype}
-    shape: identities.ensured(shape(input), shape)
-    kernel: identities.ensure_shape(input, shape)
+    shape: kernels.merge_with_wanted_shape(shape(input), shape)
+    kernel: kernels.ensure_shape(input, shape)
     gradient:
       input: grad
     batching: input if shape is None else EnsureShape(input, (None, *shape))
@@ -127,7 +126,7 @@ ops:
       message: {type: string, description: What the error starts with.}
     traits: [stateful]
     shape: shape(tensor)
-    kernel: identities.checked_finite(tensor, message)
+    kernel: kernels.check_finite(tensor, message)
     gradient:
       tensor: CheckNumerics(grad, "the gradient of " + message)
     examples:
@@ -139,33 +138,15 @@ ops:
     <<: *check_numerics
     description: It is `CheckNumerics` under the name that newer graphs use.
 
-  Bitcast:
-    summary: Reads the bytes of `input` as another dtype, without converting the values.
-    description: |
-      A narrower dtype adds a last axis for the parts of each element, and a wider one uses up such an axis.
-      The order of the parts is that of the machine.
-    inputs: {input: T}
-    outputs: {output: type}
-    attrs:
-      T: {type: dtype, allowed: [number]}
-      type: {type: dtype, allowed: [number]}
-    shape: casting.bitcast_shape(shape(input), T, type)
-    kernel: casting.bitcast(input, type)
-    batching: Bitcast(input, type)
-    examples:
-      - {args: {input: {value: [1.0], dtype: float32}, type: int32}, returns: [1065353216]}
-    samples:
-      - {input: {shape: [3, 2], dtype: int32}, type: {choices: [uint8, uint32, int64]}}
-      - {input: {shape: [2], dtype: int64}, type: complex128}
-
   CustomGradient:
     summary: Returns `outputs`, and sends their cotangents to `inputs` through `backward`.
     description: This is how `opwright.custom_gradient` and `opwright.checkpoint` show a rule to every transform.
     inputs:
-      outputs: Tout
-      inputs: Tin
+      outputs: {type: Tout, description: The results of the function that has a rule of its own.}
+      inputs: {type: Tin, description: The arguments of that function.}
       context: {type: Tcontext, default: null, description: "More values that `backward` reads, which get no gradient."}
-    outputs: {results: Tout}
+    outputs:
+      results: {type: Tout, description: The same arrays as `outputs`.}
     attrs:
       Tout: {type: "list[dtype]"}
       Tin: {type: "list[dtype]"}
@@ -191,7 +172,7 @@ ops:
     summary: Returns the cotangent of a magnitude's argument, and makes its derivative NaN where the chain rule fails.
     description: The gradients of `ComplexAbs` and `EuclideanNorm` use it, so that a squared norm does not seem flat at zero.
     inputs:
-      input: T
+      input: {type: T, description: The cotangent of `x`.}
       x: {type: T, description: The argument.}
       weight: {type: T, description: The cotangent of the magnitude.}
       at: {type: bool, description: Where the magnitude is zero.}
@@ -213,7 +194,10 @@ ops:
   CheckAgreement:
     summary: Returns its input, after checking that two other arrays differ by no more than rounding can explain.
     description: With it `opwright.checkpoint` and `opwright.custom_gradient` refuse a derivative that would be wrong, in graphs too.
-    inputs: {input: T, first: U, second: U}
+    inputs:
+      input: T
+      first: {type: U, description: One of the arrays to compare. Its largest finite element sets the tolerance.}
+      second: {type: U, description: "The other, which must have the same shape."}
     outputs: {output: T}
     attrs:
       T: {type: dtype}
@@ -221,7 +205,7 @@ ops:
       message: {type: string, default: the arrays differ, description: What the error says.}
     traits: [batchwise, quiet, extension]
     shape: shape(input)
-    kernel: identities.agreed(input, first, second, message)
+    kernel: kernels.check_agreement(input, first, second, message)
     decomposition: input
     # Forward mode keeps only the transpose of a rule, so the check has to be a part of that too.
     gradient: {input: "CheckAgreement(grad, first, second, message)", first: none, second: none}
@@ -230,3 +214,24 @@ ops:
       - {first: [1.0, 2.0], second: [1.0, 2.0]}
     examples:
       - {args: {input: [3.0], first: 0.3, second: 0.3}, returns: [3.0]}
+
+  RaiseIf:
+    summary: Returns its input, unless any element of `condition` is true.
+    description: It raises an error of NumPy's that depends on values, when a compiled function runs.
+    inputs:
+      input: T
+      condition: {type: bool, description: Booleans in any shape.}
+    outputs: {output: T}
+    attrs:
+      error: {type: string, allowed: [LinAlgError, ZeroDivisionError], description: The class of the error.}
+      message: {type: string, default: "", description: What the error says.}
+      T: {type: dtype}
+    traits: [batchwise, extension]
+    shape: shape(input)
+    kernel: kernels.raise_if(input, condition, error, message)
+    decomposition: Identity(input)
+    gradient:
+      input: grad
+    python: {hidden: true}
+    samples:
+      - {condition: [false, false]}

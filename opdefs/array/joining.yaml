@@ -1,21 +1,23 @@
 category: array
 imports:
   axes: opwright.kernels.shared.axes
-  joining: opwright.kernels.array.joining
   index_arrays: opwright.rules.shared.index_arrays
+  kernels: opwright.kernels.array.joining
 ops:
   Pack:
     summary: Stacks arrays of one shape along a new axis.
     description: "`Unpack` undoes it."
-    inputs: {values: N * T}
-    outputs: {output: T}
+    inputs:
+      values: {type: N * T, description: "`N` arrays of one shape."}
+    outputs:
+      output: {type: T, description: "That shape, with a new axis of size `N` at `axis`."}
     attrs:
       N: {type: int, minimum: 1}
       T: {type: dtype}
       axis: {type: int, default: 0, description: Where the new axis goes.}
     traits: [moves_elements]
-    shape: axes.inserted(merge(*[shape(item) for item in values]), axis, N)
-    kernel: joining.pack(values, axis)
+    shape: axes.insert_axis(merge(*[shape(item) for item in values]), axis, N)
+    kernel: kernels.pack(values, axis)
     gradient:
       values: Unpack(grad, N, axis)
     batching: Pack(values, shifted(axis))
@@ -28,8 +30,10 @@ ops:
   Unpack:
     summary: Splits an array into its slices along one axis, which they no longer have.
     description: "`Pack` undoes it."
-    inputs: {value: T}
-    outputs: {output: num * T}
+    inputs:
+      value: {type: T, description: An array whose size along `axis` is `num`.}
+    outputs:
+      output: {type: num * T, description: "`num` arrays, each shaped like `value` without `axis`."}
     attrs:
       num: {type: int, minimum: 0, description: The size of that axis.}
       T: {type: dtype}
@@ -38,8 +42,8 @@ ops:
     requires:
       -rank(value) <= axis < rank(value): the axis must be in range
       shape(value)[axis] == num: num must be the size of the axis
-    shape: axes.resized(shape(value), axis)
-    kernel: joining.unpack(value, axis)
+    shape: axes.replace_axis(shape(value), axis)
+    kernel: kernels.unpack(value, axis)
     gradient:
       value: Pack(grad, axis) if num else ZerosLike(value)
     batching: Unpack(value, num, shifted(axis))
@@ -52,9 +56,10 @@ ops:
     summary: Joins arrays end to end along an axis that they already have.
     description: They must agree in size along every other axis. `SplitV` undoes it.
     inputs:
-      values: N * T
-      axis: {type: Tidx, static: true}
-    outputs: {output: T}
+      values: {type: N * T, description: "Arrays of one rank, whose shapes differ only along the axis."}
+      axis: {type: Tidx, static: true, description: "The axis to join along, a single number. A negative one counts from the end."}
+    outputs:
+      output: {type: T, description: Its size along the axis is the sum of those of `values`.}
     attrs:
       N: &at_least_two {type: int, minimum: 2}
       T: {type: dtype}
@@ -62,10 +67,10 @@ ops:
     traits: [moves_elements]
     requires:
       size(axis) == 1: the axis must be a single number
-    shape: joining.concatenated([shape(item) for item in values], axes.single(axis))
-    kernel: joining.concatenate(values, axis.item())
+    shape: kernels.concat_shape([shape(item) for item in values], axes.unwrap_number(axis))
+    kernel: kernels.concatenate(values, axis.item())
     gradient:
-      values: SplitV(grad, index_arrays.sizes_along(values, axis), index_arrays.narrowed(axis), N)
+      values: SplitV(grad, index_arrays.sizes_along(values, axis), index_arrays.as_int32(axis), N)
     batching: ConcatV2(values, shifted(axis))
     examples:
       - {args: {values: [[[1], [2]], [[3, 4], [5, 6]]], axis: 1}, returns: [[1, 3, 4], [2, 5, 6]]}
@@ -77,9 +82,10 @@ ops:
     summary: Joins arrays end to end along an axis, which is given first.
     description: It is `ConcatV2` with its inputs the other way round, as older graphs have them.
     inputs:
-      concat_dim: &axis {type: int32, static: true}
-      values: N * T
-    outputs: {output: T}
+      concat_dim: &axis {type: int32, static: true, description: "The axis to join along, a single number. A negative one counts from the end."}
+      values: {type: N * T, description: "Arrays of one rank, whose shapes differ only along the axis."}
+    outputs:
+      output: {type: T, description: Its size along the axis is the sum of those of `values`.}
     attrs:
       N: *at_least_two
       T: {type: dtype}
@@ -95,7 +101,8 @@ ops:
     inputs:
       concat_dim: *axis
       shape: {type: N * shape_type, description: The shape of each array.}
-    outputs: {offset: N * shape_type}
+    outputs:
+      offset: {type: N * shape_type, description: "For each array, a vector of the coordinates of its first element."}
     attrs:
       N: *at_least_two
       shape_type: *index
@@ -103,7 +110,7 @@ ops:
       rank(concat_dim) == 0: the axis must be a scalar
       all(rank(item) == 1 for item in shape): each shape must be a vector
     shape: merge(*[shape(item) for item in shape])
-    kernel: joining.concat_offsets(tuple(value(shape)), concat_dim.item())
+    kernel: kernels.concat_offsets(tuple(value(shape)), concat_dim.item())
     examples:
       - {args: {concat_dim: 1, shape: [[2, 3], [2, 5], [2, 1]]}, returns: [[0, 0], [0, 3], [0, 8]]}
     samples:
@@ -113,17 +120,18 @@ ops:
     summary: Cuts an array into `num_split` equal pieces along an axis.
     description: The size of the axis must be a multiple of `num_split`. The pieces are views.
     inputs:
-      split_dim: &split_axis {type: int32, parameter: axis, static: true}
-      value: T
-    outputs: {output: num_split * T}
+      split_dim: &split_axis {type: int32, parameter: axis, static: true, description: "The axis to cut, a single number. A negative one counts from the end."}
+      value: {type: T, description: The array to cut.}
+    outputs:
+      output: {type: num_split * T, description: "The pieces in order, each shaped like `value` along every other axis."}
     attrs:
       num_split: {type: int, minimum: 1}
       T: {type: dtype}
     traits: [moves_elements]
     requires:
       rank(split_dim) == 0: the axis must be a scalar
-    shape: joining.piece_shapes(shape(value), split_dim, None, num_split)
-    kernel: joining.split(value, split_dim.item(), None, num_split)
+    shape: kernels.piece_shapes(shape(value), split_dim, None, num_split)
+    kernel: kernels.split(value, split_dim.item(), None, num_split)
     gradient: &rejoined
       value: ConcatV2(grad, split_dim) if num_split > 1 else grad[0]
     batching: Split(shifted(split_dim), value, num_split)
@@ -136,10 +144,11 @@ ops:
     summary: Cuts an array into pieces of given sizes along an axis.
     description: The sizes must add up to that of the axis. The pieces are views.
     inputs:
-      value: T
+      value: {type: T, description: The array to cut.}
       size_splits: {type: Tlen, static: true, description: The size of each piece. One may be -1 and takes the rest.}
       split_dim: *split_axis
-    outputs: {output: num_split * T}
+    outputs:
+      output: {type: num_split * T, description: "The pieces in order, each shaped like `value` along every other axis."}
     attrs:
       num_split: {type: int, minimum: 1}
       T: {type: dtype}
@@ -148,8 +157,8 @@ ops:
     requires:
       size(split_dim) == 1: the axis must be a single number
       shape(size_splits) == (num_split,): size_splits must have num_split entries
-    shape: joining.piece_shapes(shape(value), axes.single(split_dim), size_splits, num_split)
-    kernel: joining.split(value, split_dim.item(), tuple(size_splits.tolist()), num_split)
+    shape: kernels.piece_shapes(shape(value), axes.unwrap_number(split_dim), size_splits, num_split)
+    kernel: kernels.split(value, split_dim.item(), tuple(size_splits.tolist()), num_split)
     gradient: *rejoined
     batching: SplitV(value, size_splits, shifted(split_dim), num_split)
     examples:

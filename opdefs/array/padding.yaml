@@ -1,10 +1,10 @@
 category: array
 imports:
-  padding: opwright.kernels.array.padding
-  rules: opwright.rules.array.slicing
   index_arrays: opwright.rules.shared.index_arrays
+  kernels: opwright.kernels.array.padding
+  rules: opwright.rules.array.padding
 shared:
-  - &paddings {type: Tpaddings, static: true, description: "Per axis, the width of the border before it and after it."}
+  - &paddings {type: Tpaddings, static: true, description: "The width of the border before and after each axis, `[rank, 2]`."}
   - &index {type: dtype, allowed: [int32, int64], default: int32}
   - &mode
     type: string
@@ -17,17 +17,18 @@ ops:
     summary: Surrounds an array with zeros.
     description: Strings are padded with the empty string. `PadV2` takes another value.
     inputs: {input: T, paddings: *paddings}
-    outputs: {output: T}
+    outputs:
+      output: {type: T, description: Each size is that of `input` plus the two borders.}
     attrs:
       T: {type: dtype}
       Tpaddings: *index
     requires: &pair_per_axis
       shape(paddings) == (rank(input), 2): paddings must have one pair per axis
-    shape: padding.padded(shape(input), paddings)
-    kernel: padding.pad(input, paddings)
+    shape: kernels.padded_shape(shape(input), paddings)
+    kernel: kernels.pad(input, paddings)
     gradient:
-      input: rules.interior(grad, input, paddings)
-    batching: Pad(input, index_arrays.prefixed((0, 0), paddings))
+      input: rules.crop_borders(grad, input, paddings)
+    batching: Pad(input, index_arrays.prepend((0, 0), paddings))
     examples:
       - {args: {input: [1, 2], paddings: [[1, 2]]}, returns: [0, 1, 2, 0, 0]}
     samples:
@@ -37,13 +38,16 @@ ops:
     <<: *pad
     summary: Surrounds an array with a constant.
     description: The same scalar fills every border.
-    inputs: {input: T, paddings: *paddings, constant_values: T}
+    inputs:
+      input: T
+      paddings: *paddings
+      constant_values: {type: T, description: The scalar that fills the borders.}
     requires:
       <<: *pair_per_axis
       rank(constant_values) == 0: the constant must be a scalar
-    kernel: padding.pad(input, paddings, constant_values)
+    kernel: kernels.pad(input, paddings, constant_values)
     gradient:
-      input: rules.interior(grad, input, paddings)
+      input: rules.crop_borders(grad, input, paddings)
       constant_values: unbroadcast(SelectV2(Pad(Fill(shape(input), True), paddings), 0, grad), constant_values)
     batching: rules.batched_pad(input, paddings, constant_values)
     examples:
@@ -59,11 +63,11 @@ ops:
       T: {type: dtype}
       Tpaddings: *index
       mode: *mode
-    shape: padding.padded(shape(input), paddings, mode)
-    kernel: padding.mirror_pad(input, paddings, mode)
+    shape: kernels.padded_shape(shape(input), paddings, mode)
+    kernel: kernels.mirror_pad(input, paddings, mode)
     gradient:
       input: MirrorPadGrad(grad, paddings, mode)
-    batching: MirrorPad(input, index_arrays.prefixed((0, 0), paddings), mode)
+    batching: MirrorPad(input, index_arrays.prepend((0, 0), paddings), mode)
     examples:
       - {args: {input: [1, 2, 3], paddings: [[2, 1]], mode: REFLECT}, returns: [3, 2, 1, 2, 3, 2]}
       - {args: {input: [1, 2, 3], paddings: [[2, 1]], mode: SYMMETRIC}, returns: [2, 1, 1, 2, 3, 3]}
@@ -78,12 +82,14 @@ ops:
       T: {type: dtype, allowed: [number]}
       Tpaddings: *index
       mode: *mode
+    outputs:
+      output: {type: T, description: Each size is that of `input` less the two borders.}
     traits: [widen, quiet]
-    shape: padding.unpadded(shape(input), paddings, mode)
-    kernel: padding.fold_borders(input, paddings, mode)
+    shape: kernels.unpadded_shape(shape(input), paddings, mode)
+    kernel: kernels.fold_borders(input, paddings, mode)
     gradient:
       input: MirrorPad(grad, paddings, mode)
-    batching: MirrorPadGrad(input, index_arrays.prefixed((0, 0), paddings), mode)
+    batching: MirrorPadGrad(input, index_arrays.prepend((0, 0), paddings), mode)
     examples:
       - {args: {input: [10, 1, 2, 3], paddings: [[1, 0]], mode: REFLECT}, returns: [1, 12, 3]}
     samples:

@@ -1,22 +1,23 @@
 category: array
 imports:
-  partitioning: opwright.kernels.array.partitioning
-  rules: opwright.rules.array.gathering
+  kernels: opwright.kernels.array.partitioning
+  rules: opwright.rules.array.partitioning
 ops:
   DynamicPartition:
     summary: Deals the slices of `data` out to `num_partitions` arrays, by a label on each.
     description: Each array keeps its slices in their original order, along one leading axis.
     inputs:
-      data: T
+      data: {type: T, description: The array to deal out. Its shape starts with that of `partitions`.}
       partitions: {type: int32, description: For each slice the number of its array. It has the leading axes of `data`.}
-    outputs: {outputs: num_partitions * T}
+    outputs:
+      outputs: {type: num_partitions * T, description: "For each partition, `[slices in it, *data.shape[partitions.ndim:]]`."}
     attrs:
       num_partitions: {type: int, minimum: 1}
       T: {type: dtype}
     requires:
       shape(data)[:rank(partitions)] == shape(partitions): the shape of data must start with that of partitions
     shape: (None, *shape(data)[rank(partitions):])
-    kernel: partitioning.partition(data, partitions, num_partitions)
+    kernel: kernels.partition(data, partitions, num_partitions)
     gradient:
       data: rules.partition_gradient(grad, data, partitions)
     examples:
@@ -31,13 +32,14 @@ ops:
       last stays, and it alone has a gradient. It can undo `DynamicPartition`.
     inputs:
       indices: {type: N * int32, description: Each has the leading axes of the matching array in `data`.}
-      data: N * T
-    outputs: {merged: T}
+      data: {type: N * T, description: "The slices. `data[i]` is `[*indices[i].shape, *slice]`, where all share the shape `slice`."}
+    outputs:
+      merged: {type: T, description: "`[largest index + 1, *slice]`."}
     attrs:
       N: {type: int, minimum: 1}
       T: {type: dtype}
-    shape: (None, *partitioning.slice_shape(indices, data))
-    kernel: partitioning.stitch(indices, data)
+    shape: (None, *kernels.slice_shape(indices, data))
+    kernel: kernels.stitch(indices, data)
     gradient:
       data: rules.stitch_gradient(grad, indices)
     examples:

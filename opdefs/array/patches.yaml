@@ -1,6 +1,6 @@
 category: array
 imports:
-  windows: opwright.kernels.array.patches
+  kernels: opwright.kernels.array.patches
   rules: opwright.rules.array.patches
 shared:
   - &ksizes {type: "list[int]", minimum: 4, description: The size of a patch along each axis; 1 for the batch and channels.}
@@ -15,8 +15,10 @@ ops:
     description: |
       The channels come last. The result is `[batch, rows, columns, patch height * patch width * channels]`,
       with each patch in row-major order.
-    inputs: {images: T}
-    outputs: {patches: T}
+    inputs:
+      images: {type: T, description: "`[batch, height, width, channels]`."}
+    outputs:
+      patches: {type: T, description: "`[batch, rows, columns, patch height * patch width * channels]`."}
     attrs:
       ksizes: *ksizes
       strides: *strides
@@ -25,8 +27,8 @@ ops:
       padding: *padding
     requires:
       rank(images) == 4: the images must have four axes
-    shape: windows.patches_shape(shape(images), ksizes, strides, padding, "NHWC", rates)
-    kernel: windows.extract(images, ksizes, strides, padding, "NHWC", rates)
+    shape: kernels.patches_shape(shape(images), ksizes, strides, padding, "NHWC", rates)
+    kernel: kernels.extract(images, ksizes, strides, padding, "NHWC", rates)
     gradient:
       images: rules.fold_patches(grad, images, ExtractImagePatches(rules.number_pixels(images, 2), ksizes, strides, rates, padding))
     examples:
@@ -38,8 +40,10 @@ ops:
   ExtractVolumePatches:
     summary: Copies each window of a batch of volumes into the channel axis.
     description: It is `ExtractImagePatches` with a third spatial axis, and without rates.
-    inputs: {input: T}
-    outputs: {patches: T}
+    inputs:
+      input: {type: T, description: "Volumes, `[batch, depth, height, width, channels]`."}
+    outputs:
+      patches: {type: T, description: "`[batch, planes, rows, columns, elements of a patch * channels]`."}
     attrs:
       ksizes: {<<: *ksizes, minimum: 5}
       strides: {<<: *strides, minimum: 5}
@@ -47,8 +51,8 @@ ops:
       padding: *padding
     requires:
       rank(input) == 5: the input must have five axes
-    shape: windows.patches_shape(shape(input), ksizes, strides, padding, "NDHWC")
-    kernel: windows.extract(input, ksizes, strides, padding, "NDHWC")
+    shape: kernels.patches_shape(shape(input), ksizes, strides, padding, "NDHWC")
+    kernel: kernels.extract(input, ksizes, strides, padding, "NDHWC")
     gradient:
       input: rules.fold_patches(grad, input, ExtractVolumePatches(rules.number_pixels(input, 3), ksizes, strides, padding))
     examples:

@@ -1,8 +1,8 @@
 category: array
 imports:
-  reordering: opwright.kernels.array.reordering
-  rules: opwright.rules.array.shapes
   index_arrays: opwright.rules.shared.index_arrays
+  kernels: opwright.kernels.array.reordering
+  rules: opwright.rules.array.reordering
 shared:
   - &index {type: dtype, allowed: [int32, int64], default: int32}
 ops:
@@ -11,7 +11,7 @@ ops:
     description: No axis may be named twice. The result is a view.
     inputs:
       tensor: T
-      axis: {type: Tidx, static: true}
+      axis: {type: Tidx, static: true, description: A vector of the axes to reverse. A negative one counts from the end.}
     outputs: {output: T}
     attrs:
       Tidx: *index
@@ -20,7 +20,7 @@ ops:
     requires:
       rank(axis) == 1: the axes must be a vector
     shape: shape(tensor)
-    kernel: tensor[reordering.reversing_index(rank(tensor), tuple(axis.tolist()))]
+    kernel: tensor[kernels.make_reversing_index(rank(tensor), tuple(axis.tolist()))]
     gradient:
       tensor: ReverseV2(grad, axis)
     batching: ReverseV2(tensor, shifted(axis))
@@ -41,7 +41,7 @@ ops:
     requires:
       shape(dims) == (rank(tensor),): dims must have one entry per axis
     shape: shape(tensor)
-    kernel: tensor[reordering.reversing_index(rank(tensor), tuple(dims.nonzero()[0].tolist()))]
+    kernel: tensor[kernels.make_reversing_index(rank(tensor), tuple(dims.nonzero()[0].tolist()))]
     gradient:
       tensor: Reverse(grad, dims)
     batching: Reverse(tensor, ConcatV2([[False], dims], 0))
@@ -53,7 +53,9 @@ ops:
   ReverseSequence:
     summary: Reverses the start of each sequence in a batch, and leaves its padding in place.
     description: Example `i` has its first `seq_lengths[i]` steps reversed, as the backward half of a recurrent layer needs.
-    inputs: {input: T, seq_lengths: Tlen}
+    inputs:
+      input: {type: T, description: "A batch of sequences, with at least two axes."}
+      seq_lengths: {type: Tlen, description: "How many steps of each example to reverse, `[batch]`."}
     outputs: {output: T}
     attrs:
       seq_dim: {type: int, minimum: 0, description: The axis of steps.}
@@ -64,7 +66,7 @@ ops:
       seq_dim != batch_dim and seq_dim < rank(input) and batch_dim < rank(input): seq_dim and batch_dim must be two axes of the input
       shape(seq_lengths) == (shape(input)[batch_dim],): seq_lengths must have one entry per example
     shape: shape(input)
-    kernel: reordering.reverse_sequences(input, seq_lengths, seq_dim, batch_dim)
+    kernel: kernels.reverse_sequences(input, seq_lengths, seq_dim, batch_dim)
     gradient:
       input: ReverseSequence(grad, seq_lengths, seq_dim, batch_dim)
     batching: rules.batched_reverse_sequence(input, seq_lengths, seq_dim, batch_dim)
@@ -79,8 +81,8 @@ ops:
     description: A positive shift moves towards higher indices. Shifts along the same axis add up.
     inputs:
       input: T
-      shift: {type: Tshift, static: true}
-      axis: {type: Taxis, static: true}
+      shift: {type: Tshift, static: true, description: "How many places to move: a scalar, or a vector."}
+      axis: {type: Taxis, static: true, description: "The axis of each shift, shaped like `shift`."}
     outputs: {output: T}
     attrs:
       T: {type: dtype}
@@ -90,9 +92,9 @@ ops:
       rank(input) >= 1: the input must have at least one axis
       rank(shift) <= 1 and shape(shift) == shape(axis): shift and axis must be scalars, or vectors of one length
     shape: shape(input)
-    kernel: reordering.roll(input, value(shift), value(axis))
+    kernel: kernels.roll(input, value(shift), value(axis))
     gradient:
-      input: Roll(grad, -index_arrays.of(shift), axis)
+      input: Roll(grad, -index_arrays.as_int64(shift), axis)
     batching: Roll(input, shift, shifted(axis))
     examples:
       - {args: {input: [1, 2, 3, 4], shift: 1, axis: 0}, returns: [4, 1, 2, 3]}
@@ -102,14 +104,16 @@ ops:
   InvertPermutation:
     summary: Gives the permutation that undoes `x`.
     description: "`y[x[i]]` is `i`. Each number from zero to one less than the length must occur in `x` once."
-    inputs: {x: T}
-    outputs: {y: T}
+    inputs:
+      x: {type: T, description: A vector that holds each number from 0 to `n - 1` once.}
+    outputs:
+      y: {type: T, description: "The inverse permutation, `[n]`."}
     attrs:
       T: *index
     requires:
       rank(x) == 1: x must be a vector
     shape: (size(x),)
-    kernel: reordering.invert_permutation(x)
+    kernel: kernels.invert_permutation(x)
     examples:
       - {args: {x: [2, 0, 1]}, returns: [1, 2, 0]}
     samples:

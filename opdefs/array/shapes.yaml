@@ -1,9 +1,10 @@
 category: array
 imports:
   axes: opwright.kernels.shared.axes
-  shaping: opwright.kernels.array.shapes
-  rules: opwright.rules.array.shapes
+  batching: opwright.rules.shared.batching
   index_arrays: opwright.rules.shared.index_arrays
+  kernels: opwright.kernels.array.shapes
+  rules: opwright.rules.array.shapes
 shared:
   - &index {type: dtype, allowed: [int32, int64], default: int32}
 ops:
@@ -11,7 +12,8 @@ ops:
     summary: Gives the size of `input` along each axis, as a vector.
     description: A size that does not fit in `out_type` is an error.
     inputs: {input: T}
-    outputs: {output: out_type}
+    outputs:
+      output: {type: out_type, description: "The sizes, `[rank]`."}
     attrs:
       T: {type: dtype}
       out_type: *index
@@ -27,15 +29,16 @@ ops:
     inputs:
       input: T
       dim: {type: Tdim, parameter: axis, static: true, description: Where the new axis goes.}
-    outputs: {output: T}
+    outputs:
+      output: {type: T, description: "The same elements, with one more axis."}
     attrs:
       T: {type: dtype}
       Tdim: *index
     traits: [linear, moves_elements]
     requires:
       size(dim) == 1: the axis must be a single number
-    shape: axes.inserted(shape(input), axes.single(dim), 1)
-    kernel: input.reshape(shaping.with_new_axis(shape(input), dim.item(), 1))
+    shape: axes.insert_axis(shape(input), axes.unwrap_number(dim), 1)
+    kernel: input.reshape(axes.insert_axis(shape(input), dim.item(), 1))
     gradient:
       input: Reshape(grad, shape(input))
     batching: ExpandDims(input, shifted(dim))
@@ -48,7 +51,8 @@ ops:
     summary: Removes axes of size one.
     description: Naming an axis of any other size is an error.
     inputs: {input: T}
-    outputs: {output: T}
+    outputs:
+      output: {type: T, description: "The same elements, with fewer axes."}
     attrs:
       T: {type: dtype}
       squeeze_dims:
@@ -58,8 +62,8 @@ ops:
         parameter: axis
         description: The axes to remove. If there are none, every axis of size one goes.
     traits: [linear, moves_elements]
-    shape: shaping.squeezed(shape(input), squeeze_dims)
-    kernel: shaping.squeeze(input, squeeze_dims)
+    shape: kernels.squeeze_shape(shape(input), squeeze_dims)
+    kernel: kernels.squeeze(input, squeeze_dims)
     gradient:
       input: Reshape(grad, shape(input))
     batching: rules.batched_squeeze(input, squeeze_dims)
@@ -73,7 +77,7 @@ ops:
     description: One size may be `-1`, which stands for whatever keeps the number of elements.
     inputs:
       tensor: T
-      shape: {type: Tshape, static: true}
+      shape: {type: Tshape, static: true, description: "The new shape, as a vector. It must have as many elements as `tensor`."}
     outputs: {output: T}
     attrs:
       T: {type: dtype}
@@ -81,8 +85,8 @@ ops:
     traits: [linear, moves_elements]
     requires:
       rank(shape) <= 1: the shape must be a vector
-    shape: shaping.reshaped(shape(tensor), flat(shape))
-    kernel: shaping.reshape(tensor, shape)
+    shape: kernels.reshape_shape(shape(tensor), flat(shape))
+    kernel: kernels.reshape(tensor, shape)
     gradient:
       tensor: Reshape(grad, shape(tensor))
     batching: rules.batched_reshape(tensor, shape)
@@ -96,7 +100,7 @@ ops:
     description: A large result is a read-only view that takes no memory of its own.
     inputs:
       input: T
-      shape: {type: Tidx, static: true}
+      shape: {type: Tidx, static: true, description: "The shape of the result, as a vector with at least one entry for each axis of `input`."}
     outputs: {output: T}
     attrs:
       T: {type: dtype}
@@ -105,11 +109,11 @@ ops:
     requires:
       rank(shape) == 1: the shape must be a vector
       rank(input) <= size(shape): the shape must have at least as many axes as the input
-    shape: shaping.stretched(shape(input), shape)
-    kernel: shaping.broadcast_to(input, tuple(shape.tolist()))
+    shape: kernels.broadcast_to_shape(shape(input), shape)
+    kernel: kernels.broadcast_to(input, tuple(shape.tolist()))
     gradient:
       input: unbroadcast(grad, input)
-    batching: rules.batched_broadcast(input, shape)
+    batching: batching.broadcast_examples(input, shape)
     examples:
       - {args: {input: [1, 2], shape: [2, 2]}, returns: [[1, 2], [1, 2]]}
     samples:
@@ -120,19 +124,20 @@ ops:
     description: The size of axis `i` is multiplied by `multiples[i]`, which may be zero.
     inputs:
       input: T
-      multiples: {type: Tmultiples, static: true}
-    outputs: {output: T}
+      multiples: {type: Tmultiples, static: true, description: "How many copies to make along each axis, `[rank]`."}
+    outputs:
+      output: {type: T, description: Its shape is that of `input` times `multiples`.}
     attrs:
       T: {type: dtype}
       Tmultiples: *index
     traits: [linear]
     requires:
       shape(multiples) == (rank(input),): multiples must have one entry per axis
-    shape: shaping.tiled(shape(input), multiples)
-    kernel: shaping.tile(input, multiples)
+    shape: kernels.tile_shape(shape(input), multiples)
+    kernel: kernels.tile(input, multiples)
     gradient:
       input: rules.tile_gradient(grad, input, multiples)
-    batching: Tile(input, index_arrays.prefixed(1, multiples))
+    batching: Tile(input, index_arrays.prepend(1, multiples))
     examples:
       - {args: {input: [[1, 2]], multiples: [2, 2]}, returns: [[1, 2, 1, 2], [1, 2, 1, 2]]}
     samples:
@@ -143,18 +148,19 @@ ops:
     description: Axis `i` of the result is axis `perm[i]` of `x`.
     inputs:
       x: T
-      perm: {type: Tperm, static: true}
-    outputs: {y: T}
+      perm: {type: Tperm, static: true, description: A vector that names each axis of `x` once.}
+    outputs:
+      y: {type: T, description: "Its size along axis `i` is `x.shape[perm[i]]`."}
     attrs:
       T: {type: dtype}
       Tperm: *index
     traits: [linear]
     requires:
       shape(perm) == (rank(x),): perm must have one entry per axis
-    shape: shaping.transposed(shape(x), perm)
-    kernel: shaping.transpose(x, perm)
+    shape: kernels.transpose_shape(shape(x), perm)
+    kernel: kernels.transpose(x, perm)
     gradient:
-      x: Transpose(grad, rules.inverse_permutation(perm))
+      x: Transpose(grad, rules.invert_permutation(perm))
     batching: Transpose(x, [0, *shifted(perm)])
     examples:
       - {args: {x: [[1, 2, 3]], perm: [1, 0]}, returns: [[1], [2], [3]]}
@@ -165,9 +171,9 @@ ops:
     <<: *transpose
     summary: Reorders the axes of `x` and conjugates its elements.
     description: For real dtypes it is `Transpose`.
-    kernel: shaping.transpose(np.conj(x) if T.kind == "c" else x, perm)
+    kernel: kernels.transpose(np.conj(x) if T.kind == "c" else x, perm)
     gradient:
-      x: ConjugateTranspose(grad, rules.inverse_permutation(perm))
+      x: ConjugateTranspose(grad, rules.invert_permutation(perm))
     batching: ConjugateTranspose(x, [0, *shifted(perm)])
     examples:
       - {args: {x: [[1, 2, 3]], perm: [1, 0]}, returns: [[1], [2], [3]]}
@@ -176,7 +182,8 @@ ops:
     summary: Gives the shape of each of several arrays.
     description: The arrays share a dtype, but may differ in rank.
     inputs: {input: N * T}
-    outputs: {output: N * out_type}
+    outputs:
+      output: {type: N * out_type, description: A vector of sizes for each array.}
     attrs:
       N: {type: int, minimum: 1}
       T: {type: dtype}
@@ -191,7 +198,8 @@ ops:
     summary: Counts the axes of `input`.
     description: A scalar has rank zero.
     inputs: {input: T}
-    outputs: {output: int32}
+    outputs:
+      output: {type: int32, description: "The number of axes, a scalar."}
     attrs:
       T: {type: dtype}
     traits: [shape_only]
@@ -204,7 +212,8 @@ ops:
     summary: Counts the elements of `input`.
     description: A count that does not fit in `out_type` is an error.
     inputs: {input: T}
-    outputs: {output: out_type}
+    outputs:
+      output: {type: out_type, description: "The number of elements, a scalar."}
     attrs:
       T: {type: dtype}
       out_type: *index
@@ -217,14 +226,17 @@ ops:
   BroadcastArgs:
     summary: Gives the shape that two shapes broadcast to.
     description: Shapes that do not broadcast are an error.
-    inputs: {s0: T, s1: T}
-    outputs: {r0: T}
+    inputs:
+      s0: {type: T, description: "The first shape, as a vector."}
+      s1: {type: T, description: "The second shape, as a vector."}
+    outputs:
+      r0: {type: T, description: "The broadcast shape, as long as the longer of the two."}
     attrs:
       T: *index
     requires: &two_shapes
       rank(s0) == 1 and rank(s1) == 1: both shapes must be vectors
     shape: (max(size(s0), size(s1)),)
-    kernel: np.array(shaping.broadcast(value(s0), value(s1)), T)
+    kernel: np.array(kernels.broadcast_shapes(value(s0), value(s1)), T)
     examples:
       - {args: {s0: [2, 1], s1: [3]}, returns: [2, 3]}
     samples: &shape_pairs
@@ -233,14 +245,18 @@ ops:
   BroadcastGradientArgs:
     summary: Gives, for each of two shapes, the axes to sum over to undo their broadcast.
     description: Axes are those of the broadcast shape. Unless the shapes are equal, every axis of size one is listed.
-    inputs: {s0: T, s1: T}
-    outputs: {r0: T, r1: T}
+    inputs:
+      s0: {type: T, description: "The first shape, as a vector."}
+      s1: {type: T, description: "The second shape, as a vector."}
+    outputs:
+      r0: {type: T, description: A vector of the axes to sum over for `s0`.}
+      r1: {type: T, description: A vector of the axes to sum over for `s1`.}
     attrs:
       T: *index
     requires: *two_shapes
     shape: ((None,), (None,))
     kernel: |
-      first, second = shaping.broadcast_axes(value(s0), value(s1))
+      first, second = kernels.find_broadcast_axes(value(s0), value(s1))
       np.array(first, T), np.array(second, T)
     examples:
       - {args: {s0: [2, 3], s1: [3]}, returns: [[], [0]]}

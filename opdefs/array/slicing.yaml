@@ -1,10 +1,9 @@
 category: array
 imports:
-  slicing: opwright.kernels.array.slicing
-  rules: opwright.rules.array.slicing
   index_arrays: opwright.rules.shared.index_arrays
+  kernels: opwright.kernels.array.slicing
+  rules: opwright.rules.array.slicing
 shared:
-  - &vector {type: Index, static: true}
   - &strided_attrs
     T: {type: dtype}
     Index: {type: dtype, allowed: [int16, int32, int64]}
@@ -24,20 +23,21 @@ ops:
     description: The block must lie within the input; nothing is clipped. The result is a view.
     inputs:
       input: T
-      begin: *vector
-      size: {type: Index, static: true, description: A size of -1 reaches to the end of its axis.}
-    outputs: {output: T}
+      begin: {type: Index, static: true, description: "The coordinates of the block's first element, `[rank]`."}
+      size: {type: Index, static: true, description: "The shape of the block, `[rank]`. A size of -1 reaches to the end of its axis."}
+    outputs:
+      output: {type: T, description: The block.}
     attrs:
       T: {type: dtype}
       Index: {type: dtype, allowed: [int32, int64]}
     traits: [linear, moves_elements]
     requires:
       shape(begin) == shape(size) == (rank(input),): begin and size must have one entry per axis
-    shape: slicing.block_shape(shape(input), begin, size)
-    kernel: slicing.block(input, begin, size)
+    shape: kernels.block_shape(shape(input), begin, size)
+    kernel: kernels.take_block(input, begin, size)
     gradient:
       input: rules.slice_gradient(grad, shape(input), begin)
-    batching: Slice(input, index_arrays.prefixed(0, begin), index_arrays.prefixed(-1, size))
+    batching: Slice(input, index_arrays.prepend(0, begin), index_arrays.prepend(-1, size))
     examples:
       - {args: {input: [[1, 2, 3], [4, 5, 6]], begin: [0, 1], size: [-1, 2]}, returns: [[2, 3], [5, 6]]}
     samples:
@@ -49,13 +49,18 @@ ops:
       Entry `i` of the index is the range `begin[i]:end[i]:strides[i]`, unless bit `i` of a mask says otherwise.
       Negative positions count from the end, ranges are clipped to their axis, and axes that are left over are
       taken whole. The result is a view.
-    inputs: {input: T, begin: *vector, end: *vector, strides: *vector}
-    outputs: {output: T}
+    inputs:
+      input: T
+      begin: {type: Index, static: true, description: A vector of where each entry of the index starts.}
+      end: {type: Index, static: true, description: "Where each entry stops, which is not included. It is as long as `begin`."}
+      strides: {type: Index, static: true, description: "The step of each entry, which must not be zero. It is as long as `begin`."}
+    outputs:
+      output: {type: T, description: "The slice, in the shape that NumPy would give it."}
     attrs: *strided_attrs
     traits: [linear, moves_elements]
     requires: *three_vectors
-    shape: slicing.strided_shape(shape(input), begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
-    kernel: input[slicing.strided_index(begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)]
+    shape: kernels.strided_shape(shape(input), begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
+    kernel: input[kernels.make_strided_index(begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)]
     gradient:
       input: rules.strided_slice_gradient(grad, shape(input), begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
     batching: rules.batched_strided_slice(input, begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
@@ -73,18 +78,19 @@ ops:
     description: It is the gradient of `StridedSlice`, and reads the slice in the same way.
     inputs:
       shape: {type: Index, static: true, description: The shape of the result.}
-      begin: *vector
-      end: *vector
-      strides: *vector
+      begin: {type: Index, static: true, description: A vector of where each entry of the index starts.}
+      end: {type: Index, static: true, description: "Where each entry stops, which is not included. It is as long as `begin`."}
+      strides: {type: Index, static: true, description: "The step of each entry, which must not be zero. It is as long as `begin`."}
       dy: {type: T, description: It must have the shape of the slice.}
-    outputs: {output: T}
+    outputs:
+      output: {type: T, description: "An array of the given shape, which is zero outside the slice."}
     attrs: *strided_attrs
     traits: [linear]
     requires:
       <<: *three_vectors
       rank(shape) == 1: the shape must be a vector
     shape: shape
-    kernel: slicing.embedded(shape, slicing.strided_index(begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask), dy)
+    kernel: kernels.embed_in_zeros(shape, kernels.make_strided_index(begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask), dy)
     gradient:
       dy: StridedSlice(grad, begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
     batching: rules.batched_strided_slice_grad(shape, begin, end, strides, dy, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
@@ -98,12 +104,18 @@ ops:
   TensorStridedSliceUpdate:
     summary: Gives a copy of `input` with `value` written into a strided slice.
     description: The slice is read as in `StridedSlice`, and `value` is broadcast to its shape.
-    inputs: {input: T, begin: *vector, end: *vector, strides: *vector, value: T}
-    outputs: {output: T}
+    inputs:
+      input: T
+      begin: {type: Index, static: true, description: A vector of where each entry of the index starts.}
+      end: {type: Index, static: true, description: "Where each entry stops, which is not included. It is as long as `begin`."}
+      strides: {type: Index, static: true, description: "The step of each entry, which must not be zero. It is as long as `begin`."}
+      value: {type: T, description: What to write. It must broadcast to the shape of the slice.}
+    outputs:
+      output: {type: T, description: "The changed copy, shaped like `input`."}
     attrs: *strided_attrs
     requires: *three_vectors
     shape: shape(input)
-    kernel: slicing.updated(input, slicing.strided_index(begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask), value)
+    kernel: kernels.update_slice(input, kernels.make_strided_index(begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask), value)
     gradient:
       input: TensorStridedSliceUpdate(grad, begin, end, strides, 0, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
       value: |

@@ -1,11 +1,12 @@
 category: array
 imports:
-  control: opwright.kernels.control_flow.functional
+  kernels: opwright.kernels.array.sources
 ops:
   Const:
     summary: Gives a fixed array.
     description: In a graph, `Scope.constant` makes one, and so does passing an array to an op beside a tensor.
-    outputs: {output: dtype}
+    outputs:
+      output: {type: dtype, description: The array `value`.}
     attrs:
       value: {type: tensor}
       dtype: {type: dtype}
@@ -19,12 +20,13 @@ ops:
   Placeholder:
     summary: Stands for a value that is fed when a graph runs.
     description: Make one with `Scope.placeholder`. Running a graph that needs it without feeding it is an error.
-    outputs: {output: dtype}
+    outputs:
+      output: {type: dtype, description: The array that was fed.}
     attrs:
       dtype: {type: dtype}
       shape: {type: shape, default: null, description: What the shape of a feed must fit.}
     shape: shape
-    kernel: control.unfed()
+    kernel: kernels.refuse_missing_feed()
     samples: opwright.samples.feeds:placeholder
     examples:
       - doctest: |
@@ -36,8 +38,10 @@ ops:
   PlaceholderWithDefault:
     summary: Stands for a value that may be fed, and gives `input` when it is not.
     description: A feed has to fit `shape`, which may say less than the shape of `input` does.
-    inputs: {input: dtype}
-    outputs: {output: dtype}
+    inputs:
+      input: {type: dtype, description: The value to give when nothing is fed. It must fit `shape`.}
+    outputs:
+      output: {type: dtype, description: "The array that was fed, or else `input`."}
     attrs:
       dtype: {type: dtype}
       shape: {type: shape}

@@ -1,15 +1,18 @@
 category: array
 imports:
-  parts: opwright.kernels.resource_variable.parts
-  slicing: opwright.kernels.array.slicing
+  kernels: opwright.kernels.array.variable_slices
 shared:
-  - &vector {type: Index, static: true}
   - &mask {type: int, default: 0}
 ops:
   ResourceStridedSliceAssign:
     summary: Writes `value` into a strided slice of a variable.
     description: The slice and its masks are read as in `StridedSlice`, and `value` is broadcast to its shape.
-    inputs: {ref: resource, begin: *vector, end: *vector, strides: *vector, value: T}
+    inputs:
+      ref: {type: resource, description: The variable to write to.}
+      begin: {type: Index, static: true, description: A vector of where each entry of the index starts.}
+      end: {type: Index, static: true, description: "Where each entry stops, which is not included. It is as long as `begin`."}
+      strides: {type: Index, static: true, description: "The step of each entry, which must not be zero. It is as long as `begin`."}
+      value: {type: T, description: What to write. It must broadcast to the shape of the slice.}
     attrs:
       T: {type: dtype, default: contents(ref)}
       Index: {type: dtype, allowed: [int32, int64]}
@@ -21,9 +24,7 @@ ops:
     traits: [stateful]
     requires:
       rank(begin) == 1 and shape(begin) == shape(end) == shape(strides): begin, end and strides must be vectors of one length
-    kernel: |
-      index = slicing.strided_index(begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
-      ref.update(T, parts.assign_slice, index, value)
+    kernel: kernels.assign_slice(ref, T, value, begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
     examples:
       - doctest: |
           >>> row = ow.Variable([1, 2, 3, 4])

@@ -1,6 +1,6 @@
 category: bitwise
 imports:
-  bits: opwright.kernels.bitwise.bits
+  kernels: opwright.kernels.bitwise.bits
 shared:
   - &unary
     inputs: {x: T}
@@ -50,7 +50,7 @@ ops:
     <<: *binary
     summary: Moves the bits of `x` to the left by `y` places.
     description: The inputs broadcast. Bits that leave are lost. A shift is clipped to between zero and one less than the dtype's width.
-    kernel: np.left_shift(x, bits.places(y))
+    kernel: np.left_shift(x, kernels.clip_shift(y))
     examples:
       - {args: {x: [1, -3], y: 2}, returns: [4, -12]}
 
@@ -58,7 +58,7 @@ ops:
     <<: *binary
     summary: Moves the bits of `x` to the right by `y` places.
     description: The inputs broadcast. The sign is kept, so it divides by `2**y` and rounds down. A shift is clipped as in `LeftShift`.
-    kernel: np.right_shift(x, bits.places(y))
+    kernel: np.right_shift(x, kernels.clip_shift(y))
     examples:
       - {args: {x: [5, -5], y: 1}, returns: [2, -3]}
 
@@ -67,6 +67,6 @@ ops:
     summary: Counts the bits that are set in each element.
     description: Negative numbers are in two's complement, so -1 gives the dtype's width.
     outputs: {y: uint8}
-    kernel: np.bitwise_count(bits.unsigned(x))
+    kernel: np.bitwise_count(kernels.view_as_unsigned(x))
     examples:
       - {args: {x: {value: [7, -1], dtype: int16}}, returns: [3, 16]}

@@ -1,18 +1,20 @@
 category: control_flow
 imports:
-  control: opwright.kernels.control_flow.functional
+  kernels: opwright.kernels.control_flow.effects
 ops:
   Assert:
     summary: Raises an error that shows `data`, unless `condition` holds.
     description: It is stateful, so a compiled function keeps it though nothing uses a result.
-    inputs: {condition: bool, data: T}
+    inputs:
+      condition: {type: bool, description: A single boolean.}
+      data: {type: T, description: The arrays that the error shows.}
     attrs:
       T: {type: "list[dtype]", minimum: 1}
       summarize: {type: int, default: 3, description: How many elements of each array to show; negative for all.}
     traits: [stateful]
     requires:
       size(condition) == 1: the condition must be a single value
-    kernel: control.check(condition, data, summarize)
+    kernel: kernels.check_condition(condition, data, summarize)
     examples:
       - doctest: |
           >>> assert_(False, ["too large:", [7, 8]])

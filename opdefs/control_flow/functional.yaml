@@ -1,6 +1,6 @@
 category: control_flow
 imports:
-  control: opwright.kernels.control_flow.functional
+  kernels: opwright.kernels.control_flow.functional
 shared:
   - &output_shapes {type: "list[shape]", default: [], description: A hint for other back ends; shapes are inferred.}
   - &results {type: "list[dtype]", description: The dtypes of the results.}
@@ -8,8 +8,10 @@ shared:
   - &traced {tracing: "opwright.compilation.control_ops:trace_control_op", gradient: none}  # The hook differentiates them.
   - &call
     <<: *traced
-    inputs: {args: Tin}
-    outputs: {output: Tout}
+    inputs:
+      args: {type: Tin, description: The arguments of `f`.}
+    outputs:
+      output: {type: Tout, description: The results of `f`.}
     attrs:
       Tin: {type: "list[dtype]"}
       Tout: *results
@@ -17,14 +19,15 @@ shared:
       config: *hint
       config_proto: *hint
       executor_type: *hint
-    kernel: control.results_of(f, args, Tout)
+    kernel: kernels.call_function(f, args, Tout)
     samples: opwright.samples.control:call
   - &if
     <<: *traced
     inputs:
       cond: {type: Tcond, description: "A scalar holds unless it is zero or empty text; anything else, unless it is empty."}
-      input: Tin
-    outputs: {output: Tout}
+      input: {type: Tin, description: The arguments of the chosen branch.}
+    outputs:
+      output: {type: Tout, description: The results of the chosen branch.}
     attrs:
       Tcond: {type: dtype}
       Tin: {type: "list[dtype]"}
@@ -32,14 +35,15 @@ shared:
       then_branch: {type: function}
       else_branch: {type: function}
       output_shapes: *output_shapes
-    kernel: control.results_of(then_branch if control.truth(cond) else else_branch, input, Tout)
+    kernel: kernels.call_function(then_branch if kernels.is_true(cond) else else_branch, input, Tout)
     samples: opwright.samples.control:if_
   - &case
     <<: *traced
     inputs:
       branch_index: {type: int32, description: An index out of range chooses the last branch.}
-      input: Tin
-    outputs: {output: Tout}
+      input: {type: Tin, description: The arguments of the chosen branch.}
+    outputs:
+      output: {type: Tout, description: The results of the chosen branch.}
     attrs:
       Tin: {type: "list[dtype]"}
       Tout: *results
@@ -47,20 +51,21 @@ shared:
       output_shapes: *output_shapes
     requires:
       rank(branch_index) == 0: the index must be a scalar
-    kernel: control.results_of(control.chosen_case(branch_index, branches), input, Tout)
+    kernel: kernels.call_function(kernels.choose_branch(branch_index, branches), input, Tout)
     samples: opwright.samples.control:case
   - &while
     <<: *traced
     inputs:
       input: {type: T, description: The loop's variables at the start.}
-    outputs: {output: T}
+    outputs:
+      output: {type: T, description: The loop's variables once `cond` no longer holds.}
     attrs:
       T: {type: "list[dtype]"}
       cond: {type: function}
       body: {type: function, description: "Gives the variables' next values, in the same dtypes."}
       output_shapes: *output_shapes
       parallel_iterations: {type: int, default: 10, description: A hint for other back ends; iterations run in turn.}
-    kernel: control.loop(input, cond, body)
+    kernel: kernels.run_loop(input, cond, body)
     samples: opwright.samples.control:while_
 ops:
   PartitionedCall:

@@ -1,7 +1,7 @@
 category: image
 imports:
-  batches: opwright.rules.shared.batching
   resizing: opwright.kernels.image.resizing
+  batches: opwright.rules.shared.batching
   rules: opwright.rules.image.resizing
 shared:
   - &align_corners
@@ -61,7 +61,7 @@ ops:
     kernel: resizing.resize(resizing.linear, images, size, align_corners, half_pixel_centers)
     gradient:
       images: ResizeBilinearGrad(grad, images, align_corners, half_pixel_centers)
-    batching: batches.split(ResizeBilinear(batches.joined(images), size, align_corners, half_pixel_centers), images)
+    batching: batches.split_batch_axes(ResizeBilinear(batches.merge_batch_axes(images), size, align_corners, half_pixel_centers), images)
     examples:
       - {args: {images: [[[[0.0], [4.0]]]], size: [1, 3], align_corners: true}, returns: [[[[0.0], [2.0], [4.0]]]]}
 
@@ -101,7 +101,7 @@ ops:
     kernel: resizing.resize_nearest(images, size, align_corners, half_pixel_centers)
     gradient:
       images: ResizeNearestNeighborGrad(grad, [shape(images)[1], shape(images)[2]], align_corners, half_pixel_centers)
-    batching: batches.split(ResizeNearestNeighbor(batches.joined(images), size, align_corners, half_pixel_centers), images)
+    batching: batches.split_batch_axes(ResizeNearestNeighbor(batches.merge_batch_axes(images), size, align_corners, half_pixel_centers), images)
     examples:
       - {args: {images: [[[[1], [2]]]], size: [1, 4]}, returns: [[[[1], [1], [2], [2]]]]}
 

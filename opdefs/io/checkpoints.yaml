@@ -1,6 +1,6 @@
 category: io
 imports:
-  checkpoints: opwright.kernels.io.checkpoints
+  kernels: opwright.kernels.io.checkpoints
 shared:
   - &prefix
     type: string
@@ -22,14 +22,18 @@ ops:
   SaveV2:
     summary: Writes named tensors to a checkpoint in TensorFlow's format.
     description: A save that fails or is killed leaves either the earlier checkpoint at that prefix or the new one, whole.
-    inputs: {prefix: *prefix, tensor_names: string, shape_and_slices: *slices, tensors: dtypes}
+    inputs:
+      prefix: *prefix
+      tensor_names: {type: string, description: A vector of each tensor's name in the checkpoint.}
+      shape_and_slices: *slices
+      tensors: {type: dtypes, description: "The arrays to write, one for each name."}
     attrs:
       dtypes: {type: "list[dtype]", minimum: 1}
     traits: [stateful]
     requires:
       size(prefix) == 1: there must be one prefix
       shape(tensor_names) == shape(shape_and_slices) == (len(dtypes),): there must be one name and one slice per tensor
-    kernel: checkpoints.save(prefix, tensor_names, shape_and_slices, tensors)
+    kernel: kernels.save(prefix, tensor_names, shape_and_slices, tensors)
     examples:
       - doctest: *round_trip
     samples: opwright.samples.files:save
@@ -37,16 +41,20 @@ ops:
   RestoreV2:
     summary: Reads named tensors from a checkpoint in TensorFlow's format.
     description: Any slice can be read, however the tensor was sliced when it was saved. Checksums are verified.
-    inputs: {prefix: {<<: *prefix, path: read}, tensor_names: string, shape_and_slices: *slices}
-    outputs: {tensors: dtypes}
+    inputs:
+      prefix: {<<: *prefix, path: read}
+      tensor_names: {type: string, description: A vector of each tensor's name in the checkpoint.}
+      shape_and_slices: *slices
+    outputs:
+      tensors: {type: dtypes, description: "For each name, the tensor or the slice of it that was asked for."}
     attrs:
       dtypes: {type: "list[dtype]", minimum: 1, description: The dtypes that the tensors were saved with.}
     traits: [stateful, reads_state]
     requires:
       size(prefix) == 1: there must be one prefix
       shape(tensor_names) == shape(shape_and_slices) == (len(dtypes),): there must be one name and one slice per dtype
-    shape: checkpoints.restored_shapes(shape_and_slices)
-    kernel: checkpoints.restore(prefix, tensor_names, shape_and_slices, dtypes)
+    shape: kernels.restored_shapes(shape_and_slices)
+    kernel: kernels.restore(prefix, tensor_names, shape_and_slices, dtypes)
     examples:
       - doctest: *round_trip
     samples: opwright.samples.files:restore
@@ -54,14 +62,16 @@ ops:
   MergeV2Checkpoints:
     summary: Joins checkpoints into one, of which their data files become the shards.
     description: They may hold different slices of a tensor, but not the same tensor. They are removed afterwards.
-    inputs: {checkpoint_prefixes: {type: string, path: write}, destination_prefix: *prefix}
+    inputs:
+      checkpoint_prefixes: {type: string, path: write, description: A vector of the prefixes of the checkpoints to join.}
+      destination_prefix: *prefix
     attrs:
       delete_old_dirs: {type: bool, default: true, description: "Whether to remove their folders too, if that leaves them empty."}
       allow_missing_files: {type: bool, default: false, description: Whether to skip a prefix that has no checkpoint.}
     traits: [stateful]
     requires:
       rank(checkpoint_prefixes) == 1 and size(destination_prefix) == 1: there must be a vector of prefixes, and one destination
-    kernel: checkpoints.merge(checkpoint_prefixes, destination_prefix, delete_old_dirs, allow_missing_files)
+    kernel: kernels.merge(checkpoint_prefixes, destination_prefix, delete_old_dirs, allow_missing_files)
     examples:
       - doctest: |
           >>> import tempfile

@@ -1,19 +1,21 @@
 category: io
 imports:
-  confinement: opwright.kernels.io.confinement
+  kernels: opwright.kernels.io.confinement
 ops:
   ConfinedPath:
     summary: Returns `path` if a loaded model may open it, and otherwise fails.
     description: |
       `opwright.load` puts this before each op that takes a path. A path is allowed if it was fed to the call that is
       running, or if it lies inside one of `folders` once links are followed.
-    inputs: {path: string}
-    outputs: {allowed: string}
+    inputs:
+      path: {type: string, description: "The paths to check, in any shape."}
+    outputs:
+      allowed: {type: string, description: The same paths.}
     attrs:
       folders: {type: "list[string]", description: "Absolute paths without links. A path that is written to has none."}
     traits: [stateful, reads_state, extension]
     shape: shape(path)
-    kernel: confinement.confined(path, folders)
+    kernel: kernels.check_paths(path, folders)
     decomposition: Identity(path)
     samples: opwright.samples.files:confined_path
     python: {hidden: true}

@@ -1,8 +1,8 @@
 category: linalg
 imports:
   functions: opwright.kernels.linalg.matrix_functions
-  matrices: opwright.rules.shared.matrices
   pseudoinverse: opwright.rules.linalg.pseudoinverse
+  matrices: opwright.rules.shared.matrices
   rules: opwright.rules.linalg.matrix_functions
 shared:
   - &T {type: dtype, allowed: [floating, complex]}
@@ -63,7 +63,7 @@ ops:
     shape: shape(input)[:-2]
     kernel: functions.determinant(input)
     gradient:
-      input: matrices.scaled(matrices.adjoint(MatrixAdjugate(input)), grad)
+      input: matrices.scale_matrices(matrices.adjoint(MatrixAdjugate(input)), grad)
     examples:
       - {args: {input: [[1.0, 2.0], [3.0, 4.0]]}, returns: -2.0}
 
@@ -116,7 +116,7 @@ ops:
       input: |
         of_size = matrices.real_part(grad.log_abs_determinant)
         of_log = of_size + matrices.imaginary_part(conj(sign) * grad.sign) if T in complex else of_size
-        matrices.scaled(MatrixInverse(input, True), of_log)
+        matrices.scale_matrices(MatrixInverse(input, True), of_log)
     examples:
       - args: {input: [[0.0, 1.0], [1.0, 0.0]]}
         returns: {sign: -1.0, log_abs_determinant: 0.0}

@@ -1,7 +1,7 @@
 category: linalg
 imports:
-  batches: opwright.rules.shared.batching
   solves: opwright.kernels.linalg.solves
+  batches: opwright.rules.shared.batching
 shared:
   - &T {type: dtype, allowed: [floating, complex]}
   - &adjoint {type: bool, default: false, description: Whether to use the conjugate transpose of `matrix`.}
@@ -46,7 +46,7 @@ ops:
     shape: broadcast(shape(matrix)[:-2], shape(rhs)[:-2]) + shape(rhs)[-2:]
     kernel: solves.triangular(matrix, rhs, lower, adjoint)
     gradient: opwright.rules.linalg.solves:triangular
-    batching: MatrixTriangularSolve(batches.aligned(matrix, rank(rhs)), batches.aligned(rhs, rank(matrix)), lower, adjoint)
+    batching: MatrixTriangularSolve(batches.align_rank(matrix, rank(rhs)), batches.align_rank(rhs, rank(matrix)), lower, adjoint)
     examples:
       - {args: {matrix: [[2.0, 0.0], [1.0, 1.0]], rhs: [[4.0], [5.0]]}, returns: [[2.0], [3.0]]}
     samples:

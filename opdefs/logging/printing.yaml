@@ -1,10 +1,12 @@
 category: logging
 imports:
-  printing: opwright.kernels.logging.printing
+  kernels: opwright.kernels.logging.printing
 ops:
   Print:
     summary: Returns `input`, and writes a line that shows `data` to standard error.
-    inputs: {input: T, data: U}
+    inputs:
+      input: {type: T, description: The array to pass on. It is not shown.}
+      data: {type: U, description: The arrays to show.}
     outputs: {output: T}
     attrs:
       T: {type: dtype}
@@ -14,7 +16,7 @@ ops:
       summarize: {type: int, default: 3, description: How many elements of each array to show; negative for all.}
     traits: [stateful]
     shape: shape(input)
-    kernel: printing.passed(input, data, message, summarize) if first_n else input
+    kernel: kernels.print_and_return(input, data, message, summarize) if first_n else input
     gradient:
       input: grad
       data: none
@@ -26,14 +28,15 @@ ops:
   PrintV2:
     summary: Writes a string to standard output or standard error.
     description: The streams named after levels of logging are standard error. It cannot write to a file.
-    inputs: {input: string}
+    inputs:
+      input: {type: string, description: "The text, a scalar."}
     attrs:
       output_stream: {type: string, default: stderr, allowed: [stdout, stderr, log(info), log(warning), log(error)]}
       end: {type: string, default: "\n", description: What is written after it.}
     traits: [stateful]
     requires:
       rank(input) == 0: the input must be one string
-    kernel: printing.write(input.item(), end, output_stream)
+    kernel: kernels.write_text(input.item(), end, output_stream)
     examples:
       - doctest: |
           >>> print_v2(string_format([[1, 2]], "sizes: %s"), "stdout")
@@ -44,15 +47,17 @@ ops:
   StringFormat:
     summary: Puts the text of each array in place of a placeholder in a template.
     description: Rows are written in brackets, and strings in quotes.
-    inputs: {inputs: T}
-    outputs: {output: string}
+    inputs:
+      inputs: {type: T, description: One array for each placeholder.}
+    outputs:
+      output: {type: string, description: "The filled template, a scalar."}
     attrs:
       T: {type: "list[dtype]"}
       template: {type: string, default: "%s"}
       placeholder: {type: string, default: "%s"}
       summarize: {type: int, default: 3, description: How many elements to show at each end of an axis; negative for all.}
     shape: ()
-    kernel: printing.formatted(inputs, template, placeholder, summarize)
+    kernel: kernels.fill_template(inputs, template, placeholder, summarize)
     examples:
       - {args: {inputs: [[1, 2, 3, 4]], template: "x = %s", summarize: 1}, returns: "x = [1 ... 4]"}
     samples:

@@ -1,13 +1,13 @@
 category: math
 imports:
-  constants: opwright.kernels.shared.constants
-  arithmetic: opwright.kernels.math.arithmetic
+  complex_numbers: opwright.kernels.shared.complex_numbers
 shared:
   - &from_result
     inputs:
       y: {type: T, description: The forward op's result.}
       dy: {type: T, description: Its cotangent.}
-    outputs: {z: T}
+    outputs:
+      z: {type: T, description: "The cotangent of the forward op's input, shaped like `y`."}
     attrs:
       T: {type: dtype, allowed: [floating, complex]}
     traits: [elementwise, quiet, thread_safe]
@@ -35,7 +35,7 @@ ops:
     <<: *from_result
     summary: Carries a cotangent back through `Sqrt`, given that op's result.
     description: It computes `dy * 0.5 / conj(y)`.
-    kernel: arithmetic.divide(dy, (y + y).conjugate())
+    kernel: complex_numbers.divide_complex(dy, (y + y).conjugate()) if T.kind == "c" else dy / (y + y)
     decomposition: dy * 0.5 / conj(y)
     examples:
       - {args: {y: [2.0], dy: [1.0]}, returns: [0.25]}
@@ -44,7 +44,7 @@ ops:
     <<: *from_result
     summary: Carries a cotangent back through `Rsqrt`, given that op's result.
     description: It computes `dy * -0.5 * conj(y)**3`.
-    kernel: dy * constants.MINUS_HALF[T] * y.conjugate() * y.conjugate() * y.conjugate()
+    kernel: dy * T.type(-0.5) * y.conjugate() * y.conjugate() * y.conjugate()
     decomposition: dy * -0.5 * conj(y) * conj(y) * conj(y)
     examples:
       - {args: {y: [2.0], dy: [1.0]}, returns: [-4.0]}
@@ -55,7 +55,7 @@ ops:
     description: |
       It computes `dy * y * (1 - y)`, with no conjugate, which is zero once `y` has rounded to one. The gradient of `Sigmoid` itself
       works from the input, and stays accurate there.
-    kernel: dy * y * (constants.ONE[T] - y)
+    kernel: dy * y * (T.type(1) - y)
     decomposition: dy * y * (1 - y)
     examples:
       - {args: {y: [0.5], dy: [1.0]}, returns: [0.25]}
@@ -66,7 +66,7 @@ ops:
     description: |
       It computes `dy * (1 - y**2)`, with no conjugate, which is zero once `y` has rounded to one. The gradient of `Tanh` itself works
       from the input, and stays accurate there.
-    kernel: dy * (constants.ONE[T] - y) * (constants.ONE[T] + y)
+    kernel: dy * (T.type(1) - y) * (T.type(1) + y)
     decomposition: dy * (1 - y) * (1 + y)
     examples:
       - {args: {y: [0.5], dy: [1.0]}, returns: [0.75]}

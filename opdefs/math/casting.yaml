@@ -1,6 +1,6 @@
 category: math
 imports:
-  casting: opwright.kernels.math.casting
+  kernels: opwright.kernels.math.casting
 ops:
   Cast:
     summary: Converts each element to another dtype.
@@ -15,7 +15,7 @@ ops:
       DstT: {type: dtype}
       Truncate: {type: bool, default: false, description: "Between floating-point dtypes, drop the digits that do not fit instead of rounding."}
     traits: [elementwise, thread_safe]
-    kernel: casting.cast(x, DstT, Truncate)
+    kernel: kernels.cast(x, DstT, Truncate)
     gradient:
       x: Cast(grad, SrcT)
     examples:
@@ -31,7 +31,7 @@ ops:
     inputs: {x: int64, y: int64}
     outputs: {z: int64}
     traits: [elementwise, extension, thread_safe]
-    kernel: casting.add_integer(x, y)
+    kernel: kernels.add_integer(x, y)
     decomposition: AddV2(x, y)
     python: {hidden: true}
     examples:
@@ -50,7 +50,7 @@ ops:
     requires:
       shape(x) == shape(estimate): the estimate must have the shape of x
     shape: shape(x)
-    kernel: casting.fit_integer(x, estimate, dtype)
+    kernel: kernels.fit_integer(x, estimate, dtype)
     decomposition: Cast(x, dtype)
     python: {hidden: true}
     examples:

@@ -1,6 +1,6 @@
 category: math
 imports:
-  shaping: opwright.kernels.array.shapes
+  kernels: opwright.kernels.math.comparisons
 shared:
   - &ordering
     description: The inputs broadcast. Any comparison with NaN is false.
@@ -19,7 +19,7 @@ shared:
         default: true
         description: If false, arrays whose shapes do not broadcast count as unequal, and the result is one scalar.
     traits: [elementwise, commutative, thread_safe]
-    shape: broadcast(shape(x), shape(y)) if incompatible_shape_error or shaping.line_up(shape(x), shape(y)) else ()
+    shape: broadcast(shape(x), shape(y)) if incompatible_shape_error or kernels.can_broadcast(shape(x), shape(y)) else ()
   - &classification
     inputs: {x: T}
     outputs: {y: bool}
@@ -68,7 +68,7 @@ ops:
     <<: *equality
     summary: Tests whether `x` equals `y`, element by element.
     description: The inputs broadcast, and may be strings. NaN equals nothing, not even itself.
-    kernel: np.equal(x, y) if incompatible_shape_error or shaping.line_up(shape(x), shape(y)) else False
+    kernel: np.equal(x, y) if incompatible_shape_error or kernels.can_broadcast(shape(x), shape(y)) else False
     numpy: equal
     examples:
       - {args: {x: [1, 2], y: 2}, returns: [false, true]}
@@ -78,7 +78,7 @@ ops:
     <<: *equality
     summary: Tests whether `x` differs from `y`, element by element.
     description: The inputs broadcast, and may be strings. NaN differs from everything, even itself.
-    kernel: np.not_equal(x, y) if incompatible_shape_error or shaping.line_up(shape(x), shape(y)) else True
+    kernel: np.not_equal(x, y) if incompatible_shape_error or kernels.can_broadcast(shape(x), shape(y)) else True
     numpy: not_equal
     examples:
       - {args: {x: [1, 2], y: 2}, returns: [true, false]}
@@ -156,7 +156,8 @@ ops:
     summary: Counts, for each element, the boundaries that it has reached.
     description: A value on a boundary falls in the bucket above it, and NaN in the last bucket.
     inputs: {input: T}
-    outputs: {output: int32}
+    outputs:
+      output: {type: int32, description: "The bucket of each element, from 0 to `len(boundaries)`, shaped like `input`."}
     attrs:
       T: {type: dtype, allowed: [int32, int64, float32, float64]}
       boundaries: {type: "list[float]", description: "In ascending order. They are rounded to float32, as a saved model holds them."}

@@ -1,6 +1,6 @@
 category: math
 imports:
-  arithmetic: opwright.kernels.math.arithmetic
+  complex_numbers: opwright.kernels.shared.complex_numbers
   kinks: opwright.rules.shared.kinks
 shared:
   - &part
@@ -24,7 +24,7 @@ ops:
     traits: [elementwise, thread_safe]
     requires:
       Tout == complex(T): Tout must be as precise as the inputs
-    kernel: arithmetic.from_parts(real, imag)
+    kernel: complex_numbers.make_complex(real, imag)
     gradient:
       real: unbroadcast(Real(grad), real)
       imag: unbroadcast(Imag(grad), imag)
@@ -85,6 +85,6 @@ ops:
     gradient:
       x: |
         weight = Cast(grad, T)
-        kinks.marked(weight * Sign(x), x, weight, y)
+        kinks.mark_kinks(weight * Sign(x), x, weight, y)
     examples:
       - {args: {x: [3+4j]}, returns: [5.0]}

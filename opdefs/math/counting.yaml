@@ -1,6 +1,6 @@
 category: math
 imports:
-  counting: opwright.kernels.math.counting
+  kernels: opwright.kernels.math.counting
   rules: opwright.rules.math.counting
 shared:
   - &counted {type: dtype, allowed: [int32, int64, float32, float64]}
@@ -12,17 +12,18 @@ ops:
     summary: Counts how often each integer from 0 to `size - 1` occurs.
     description: Greater values are left out, and a negative one is an error. The result has the dtype of the weights.
     inputs:
-      arr: int32
+      arr: {type: int32, description: "The integers to count, in any shape."}
       size: {type: int32, static: true, description: The number of bins.}
       weights: *weights
-    outputs: {bins: T}
+    outputs:
+      bins: {type: T, description: "The total of each bin, `[size]`."}
     attrs: {T: *counted}
     traits: [quiet]
     requires:
       <<: *size_condition
       size(weights) == 0 or size(weights) == size(arr): there must be a weight for each value, or none
     shape: (size,)
-    kernel: counting.bincount(arr.ravel(), size.item(), weights)
+    kernel: kernels.bincount(arr.ravel(), size.item(), weights)
     gradient:
       weights: rules.weights_gradient(grad, Reshape(arr, [-1]), size, weights)
     examples:
@@ -36,10 +37,11 @@ ops:
     summary: Counts how often each integer from 0 to `size - 1` occurs in a vector, or in each row of a matrix.
     description: Greater values are left out, and a negative one is an error. The result has the dtype of the weights.
     inputs:
-      input: Tidx
+      input: {type: Tidx, description: "The integers to count, `[n]` or `[rows, n]`."}
       size: {type: Tidx, static: true, description: The number of bins.}
       weights: *weights
-    outputs: {output: T}
+    outputs:
+      output: {type: T, description: "The total of each bin, `[size]` or `[rows, size]`."}
     attrs:
       Tidx: {type: dtype, allowed: [int32, int64]}
       T: *counted
@@ -53,7 +55,7 @@ ops:
       rank(input) <= 2: the values may have two axes at most
       size(weights) == 0 or shape(weights) == shape(input): the weights must be empty, or shaped like the values
     shape: shape(input)[:-1] + (size,)
-    kernel: counting.bincount(input, size.item(), weights, binary_output)
+    kernel: kernels.bincount(input, size.item(), weights, binary_output)
     gradient:
       weights: ZerosLike(weights) if binary_output else rules.weights_gradient(grad, input, size, weights)
     examples:
@@ -66,10 +68,11 @@ ops:
     summary: Counts values into bins of equal width.
     description: A bin includes its lower edge. Values outside the range count in the nearest bin; NaN is an error.
     inputs:
-      values: T
+      values: {type: T, description: "The numbers to count, in any shape."}
       value_range: {type: T, description: "The lower edge of the first bin, and the upper edge of the last."}
-      nbins: {type: int32, static: true}
-    outputs: {out: dtype}
+      nbins: {type: int32, static: true, description: "The number of bins, a positive scalar."}
+    outputs:
+      out: {type: dtype, description: "The count of each bin, `[nbins]`."}
     attrs:
       T: *counted
       dtype: {type: dtype, allowed: [int32, int64], default: int32}
@@ -78,7 +81,7 @@ ops:
       shape(value_range) == (2,): the range must be two numbers
       rank(nbins) == 0 and nbins > 0: "`nbins` must be a positive scalar"
     shape: (nbins,)
-    kernel: counting.histogram(values, value_range, nbins.item())
+    kernel: kernels.histogram(values, value_range, nbins.item())
     examples:
       - {args: {values: [-1.0, 0.5, 1.0, 9.0], value_range: [0.0, 3.0], nbins: 3}, returns: [2, 1, 1]}
     samples:

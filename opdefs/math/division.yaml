@@ -1,7 +1,7 @@
 category: math
 imports:
-  selection: opwright.kernels.math.selection
-  arithmetic: opwright.kernels.math.arithmetic
+  kernels: opwright.kernels.math.division
+  piecewise: opwright.kernels.shared.piecewise
 shared:
   - &binary
     inputs: {x: T, y: T}
@@ -16,7 +16,7 @@ shared:
     T: {type: dtype, allowed: [floating, complex]}
   - &quotient
     <<: *binary
-    kernel: arithmetic.divide(x, y)
+    kernel: kernels.divide(x, y)
     derivative:
       x: 1 / y
       y: -(z / y)
@@ -46,7 +46,7 @@ ops:
     description: The inputs broadcast. Where `y` is zero the gradients are zero too.
     attrs: *inexact
     traits: [elementwise, quiet, thread_safe]
-    kernel: selection.zero_with(y, arithmetic.divide(x, y))
+    kernel: piecewise.keep_where(y != 0, kernels.divide(x, y))
     gradient:
       x: unbroadcast(DivNoNan(grad, conj(y)), x)
       y: unbroadcast(-grad * conj(DivNoNan(z, y)), y)
@@ -59,7 +59,7 @@ ops:
     description: The inputs broadcast. A zero in `x` masks even a zero or NaN in `y`. At a zero `y`, the gradient for `x` is infinite.
     attrs: *inexact
     traits: [elementwise, quiet, thread_safe]
-    kernel: selection.zero_with(x, arithmetic.divide(x, y))
+    kernel: piecewise.keep_where(x != 0, kernels.divide(x, y))
     derivative:
       x: Xdivy(1, y)
       y: -Xdivy(z, y)
@@ -72,7 +72,7 @@ ops:
     description: |
       The inputs broadcast. Dividing an integer by zero is an error. A floating-point quotient is rounded to the dtype
       first, so 1.0 over 0.1 is 10, where Python's `//` gives 9.
-    kernel: x // arithmetic.divisor(x, y) if T.kind in "iu" else np.floor(x / y)
+    kernel: x // kernels.check_divisor(x, y) if T.kind in "iu" else np.floor(x / y)
     gradient: none
     examples:
       - {args: {x: [3, -3], y: 2}, returns: [1, -2]}
@@ -81,7 +81,7 @@ ops:
     <<: *binary
     summary: Divides `x` by `y` and rounds toward zero, element by element.
     description: The inputs broadcast. Integers are divided exactly, as in C, and dividing one by zero is an error.
-    kernel: arithmetic.divide(x, y) if T.kind in "iu" else np.trunc(x / y)
+    kernel: kernels.divide(x, y) if T.kind in "iu" else np.trunc(x / y)
     gradient: none
     examples:
       - {args: {x: [3, -3], y: 2}, returns: [1, -1]}
@@ -91,7 +91,7 @@ ops:
     summary: Takes the remainder of dividing `x` by `y`, with the sign of `y`.
     description: The inputs broadcast. It is Python's `%`, and pairs with `FloorDiv`. An integer divisor of zero is an error.
     traits: [elementwise, costly, discontinuous, thread_safe]
-    kernel: np.remainder(x, arithmetic.divisor(x, y))
+    kernel: np.remainder(x, kernels.check_divisor(x, y))
     derivative:
       x: 1
       y: -FloorDiv(x, y)
@@ -104,7 +104,7 @@ ops:
     summary: Takes the remainder of dividing `x` by `y`, with the sign of `x`.
     description: The inputs broadcast. It is C's `%`, and pairs with `TruncateDiv`. An integer divisor of zero is an error.
     traits: [elementwise, costly, discontinuous, thread_safe]
-    kernel: np.fmod(x, arithmetic.divisor(x, y))
+    kernel: np.fmod(x, kernels.check_divisor(x, y))
     derivative:
       x: 1
       y: -TruncateDiv(x, y)

@@ -1,9 +1,8 @@
 category: math
 imports:
-  functions: opwright.kernels.math.error_functions
-  interpolation: opwright.kernels.shared.interpolation
+  kernels: opwright.kernels.math.error_functions
+  rules: opwright.rules.math.error_functions
   special: scipy.special
-  slopes: opwright.rules.math.gamma
 shared:
   - &unary
     inputs: {x: T}
@@ -16,9 +15,9 @@ ops:
     <<: *unary
     summary: Computes the error function of each element.
     description: It is the integral of `2 / sqrt(π) * exp(-t**2)` from 0 to `x`.
-    kernel: functions.erf(x)
+    kernel: kernels.erf(x)
     derivative:
-      x: slopes.erf(x)
+      x: rules.erf_derivative(x)
     numpy: scipy.special.erf
     examples:
       - {args: {x: [0.0, 1.0]}, returns: [0.0, 0.842700793]}
@@ -27,9 +26,9 @@ ops:
     <<: *unary
     summary: Gives `1 - erf(x)` for each element.
     description: It stays accurate for large `x`, where subtracting from one would leave no digit.
-    kernel: functions.erfc(x)
+    kernel: kernels.erfc(x)
     derivative:
-      x: -slopes.erf(x)
+      x: -rules.erf_derivative(x)
     numpy: scipy.special.erfc
     examples:
       - {args: {x: [0.0, 1.0]}, returns: [1.0, 0.157299207]}
@@ -38,7 +37,7 @@ ops:
     <<: *unary
     summary: Inverts the error function for each element.
     description: The result is infinite at ±1, and NaN beyond.
-    kernel: interpolation.tabulated(special.erfinv, x)
+    kernel: special.erfinv(x)
     derivative:
       x: pi ** 0.5 / 2 * Exp(Square(y))
     numpy: scipy.special.erfinv

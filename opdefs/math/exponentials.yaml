@@ -1,9 +1,8 @@
 category: math
 imports:
-  selection: opwright.kernels.math.selection
-  constants: opwright.kernels.shared.constants
-  exponentials: opwright.kernels.math.exponentials
-  slopes: opwright.rules.math.exponentials
+  kernels: opwright.kernels.math.exponentials
+  piecewise: opwright.kernels.shared.piecewise
+  rules: opwright.rules.math.exponentials
 shared:
   - &unary
     inputs: {x: T}
@@ -18,6 +17,16 @@ shared:
     traits: [elementwise, quiet, widen, thread_safe]
     samples:
       - {y: {range: [0.5, 3]}}
+  # NumPy's functions trace to these, since no composition of TensorFlow's ops gives the same values.
+  - &for_numpy
+    inputs: {x: T}
+    outputs: {y: T}
+    attrs:
+      T: {type: dtype, allowed: [floating, complex]}
+    traits: [elementwise, extension]
+    python: {hidden: true}
+    samples:
+      - {x: {range: [0.2, 3]}}
 ops:
   Exp:
     <<: *unary
@@ -33,7 +42,7 @@ ops:
     <<: *unary
     summary: Raises e to the power of each element, and subtracts one.
     description: It stays accurate for tiny `x`, where `exp(x)` would round to one.
-    kernel: exponentials.complex_expm1(x) if T.kind == "c" else np.expm1(x)
+    kernel: kernels.complex_expm1(x) if T.kind == "c" else np.expm1(x)
     derivative: {x: Exp(x)}
     numpy: expm1
     examples:
@@ -56,7 +65,7 @@ ops:
     <<: *unary
     summary: Takes the natural logarithm of one plus each element.
     description: It stays accurate for tiny `x`, real or complex, where adding one first would round `x` away.
-    kernel: exponentials.log1p(x)
+    kernel: kernels.log1p(x)
     derivative:
       x: 1 / (1 + x)
     numpy: log1p
@@ -71,7 +80,7 @@ ops:
     description: |
       The inputs broadcast. As entropies need, a zero in `x` masks a `y` that has no logarithm. The gradient for `y` is
       then zero, but that for `x` is still `log(y)`.
-    kernel: selection.zero_with(x, x * np.log(y))
+    kernel: piecewise.keep_where(x != 0, x * np.log(y))
     derivative:
       x: Xlogy(1, y)
       y: Xdivy(x, y)
@@ -82,7 +91,7 @@ ops:
     <<: *scaled_logarithm
     summary: Computes `x * log(1 + y)`, giving zero wherever `x` is zero.
     description: The inputs broadcast. It stays accurate for tiny `y`, and masks as `Xlogy` does.
-    kernel: selection.zero_with(x, x * exponentials.log1p(y))
+    kernel: piecewise.keep_where(x != 0, x * kernels.log1p(y))
     derivative:
       x: Xlog1py(1, y)
       y: Xdivy(x, 1 + y)
@@ -94,7 +103,7 @@ ops:
     summary: Computes the logistic function, `1 / (1 + exp(-x))`, of each element.
     description: Real results lie from 0 to 1. Values and gradients keep their relative accuracy in both tails.
     traits: [elementwise, quiet, widen, thread_safe]
-    kernel: exponentials.sigmoid(x)
+    kernel: kernels.sigmoid(x)
     derivative:
       x: y * Sigmoid(-x)
     numpy: scipy.special.expit
@@ -136,14 +145,46 @@ ops:
       T: {type: dtype, allowed: [floating]}
     traits: [elementwise, quiet, widen, extension, thread_safe]
     # `fmin` drops the NaN that two equal infinities leave.
-    kernel: np.maximum(x, y) + np.log1p(np.exp(np.fmin(-np.abs(x - y), constants.ZERO[T])))
+    kernel: np.maximum(x, y) + np.log1p(np.exp(np.fmin(-np.abs(x - y), 0)))
     decomposition: |
       is_first = x >= y
-      SelectV2(is_first, x, y) + Log1p(Exp(SelectV2(is_first, slopes.gap(y, x), slopes.gap(x, y))))
+      SelectV2(is_first, x, y) + Log1p(Exp(SelectV2(is_first, rules.subtract_allowing_ties(y, x), rules.subtract_allowing_ties(x, y))))
     derivative:
-      x: Sigmoid(slopes.gap(x, y))
-      y: Sigmoid(slopes.gap(y, x))
+      x: Sigmoid(rules.subtract_allowing_ties(x, y))
+      y: Sigmoid(rules.subtract_allowing_ties(y, x))
     numpy: logaddexp
     python: {hidden: true}
     examples:
       - {args: {x: [0.0, 1000.0], y: 0.0}, returns: [0.6931471806, 1000.0]}
+
+  Log2:
+    <<: *for_numpy
+    summary: Takes the logarithm to base 2, which is exact for a power of 2.
+    kernel: np.log2(x)
+    decomposition: Log(x) / 0.6931471805599453
+    derivative:
+      x: 1 / (x * 0.6931471805599453)
+    numpy: log2
+
+  Log10:
+    <<: *for_numpy
+    summary: Takes the logarithm to base 10, which is exact for a power of 10.
+    kernel: np.log10(x)
+    decomposition: Log(x) / 2.302585092994046
+    derivative:
+      x: 1 / (x * 2.302585092994046)
+    numpy: log10
+
+  Cbrt:
+    <<: *for_numpy
+    summary: Takes the real cube root.
+    attrs:
+      T: {type: dtype, allowed: [floating]}
+    kernel: np.cbrt(x)
+    decomposition: Sign(x) * Pow(Abs(x), 1 / 3)
+    derivative:
+      x: 1 / (3 * y * y)
+    numpy: cbrt
+    samples:
+      - {x: {range: [0.2, 3]}}
+      - {x: {range: [-3, -0.2]}}

@@ -1,7 +1,7 @@
 category: math
 imports:
-  batches: opwright.rules.shared.batching
-  matmul: opwright.kernels.math.matmul
+  batching: opwright.rules.shared.batching
+  kernels: opwright.kernels.math.matmul
   rules: opwright.rules.math.matmul
 shared:
   - &stack_attrs
@@ -13,21 +13,24 @@ shared:
     rank(x) >= 2 and rank(y) >= 2: both inputs must have at least two axes
     shape(x)[-2 if adj_x else -1] == shape(y)[-1 if adj_y else -2]: the inner sizes must match
   - &stack_product
-    inputs: {x: T, y: T}
-    outputs: {output: T}
+    inputs:
+      x: {type: T, description: "Matrices, `[..., m, k]`, or `[..., k, m]` with `adj_x`."}
+      y: {type: T, description: "Matrices, `[..., k, n]`, or `[..., n, k]` with `adj_y`."}
+    outputs:
+      output: {type: T, description: "The products, `[..., m, n]`."}
     attrs:
       T: {type: dtype, allowed: [floating, complex, int16, int32, int64, unsigned]}
       <<: *stack_attrs
     traits: [widen, broadcasts_batch]
     requires:
       <<: *stack_conditions
-      matmul.batches_broadcast(shape(x)[:-2], shape(y)[:-2]): the batch axes must broadcast together
-    shape: matmul.product_shape(shape(x), shape(y), adj_x, adj_y)
-    kernel: matmul.batch_product(x, y, adj_x, adj_y)
+      kernels.batches_broadcast(shape(x)[:-2], shape(y)[:-2]): the batch axes must broadcast together
+    shape: kernels.product_shape(shape(x), shape(y), adj_x, adj_y)
+    kernel: kernels.multiply_stacks(x, y, adj_x, adj_y)
     gradient:
       x: rules.left_gradient(grad, x, y, adj_x, adj_y)
       y: rules.right_gradient(grad, x, y, adj_x, adj_y)
-    batching: BatchMatMulV2(batches.aligned(x, rank(y)), batches.aligned(y, rank(x)), adj_x, adj_y)
+    batching: BatchMatMulV2(batching.align_rank(x, rank(y)), batching.align_rank(y, rank(x)), adj_x, adj_y)
     examples:
       - {args: {x: [[[1, 2]], [[3, 4]]], y: [[1], [10]]}, returns: [[[21]], [[43]]]}
     samples:
@@ -39,8 +42,11 @@ ops:
   MatMul:
     summary: Multiplies two matrices.
     description: Either may be transposed first, without being conjugated.
-    inputs: {a: T, b: T}
-    outputs: {product: T}
+    inputs:
+      a: {type: T, description: "A matrix, `[m, k]`, or `[k, m]` with `transpose_a`."}
+      b: {type: T, description: "A matrix, `[k, n]`, or `[n, k]` with `transpose_b`."}
+    outputs:
+      product: {type: T, description: "A matrix, `[m, n]`."}
     attrs:
       transpose_a: {type: bool, default: false}
       transpose_b: {type: bool, default: false}
@@ -52,7 +58,7 @@ ops:
       rank(a) == 2 and rank(b) == 2: both inputs must be matrices
       shape(a)[not transpose_a] == shape(b)[transpose_b]: the inner sizes must match
     shape: (shape(a)[transpose_a], shape(b)[not transpose_b])
-    kernel: matmul.product(a.T if transpose_a else a, b.T if transpose_b else b)
+    kernel: (a.T if transpose_a else a) @ (b.T if transpose_b else b)
     gradient:
       a: >
         MatMul(conj(b), grad, transpose_b, True) if transpose_a
@@ -94,20 +100,23 @@ ops:
     description: |
       Both inputs are converted to `Tout` first, so that products of int8 can add up in int32, say.
       The stacks broadcast against each other.
-    inputs: {x: Ta, y: Tb}
-    outputs: {output: Tout}
+    inputs:
+      x: {type: Ta, description: "Matrices, `[..., m, k]`, or `[..., k, m]` with `adj_x`."}
+      y: {type: Tb, description: "Matrices, `[..., k, n]`, or `[..., n, k]` with `adj_y`."}
+    outputs:
+      output: {type: Tout, description: "The products, `[..., m, n]`."}
     attrs:
       Ta: &factor_type {type: dtype, allowed: [floating, complex, signed, uint8]}
       Tb: *factor_type
       Tout: {type: dtype, allowed: [floating, complex, int16, int32, int64]}
       <<: *stack_attrs
     traits: [broadcasts_batch]
-    kernel: matmul.mixed_product(x, y, Tout, adj_x, adj_y)
+    kernel: kernels.multiply_in_dtype(x, y, Tout, adj_x, adj_y)
     decomposition: BatchMatMulV2(Cast(x, Tout), Cast(y, Tout), adj_x, adj_y)
     gradient:
       x: Cast(rules.left_gradient(grad, x, Cast(y, Tout), adj_x, adj_y), Ta)
       y: Cast(rules.right_gradient(grad, Cast(x, Tout), y, adj_x, adj_y), Tb)
-    batching: BatchMatMulV3(batches.aligned(x, rank(y)), batches.aligned(y, rank(x)), Tout, adj_x, adj_y)
+    batching: BatchMatMulV3(batching.align_rank(x, rank(y)), batching.align_rank(y, rank(x)), Tout, adj_x, adj_y)
     examples:
       - args: {x: {value: [[100, 100]], dtype: int8}, y: {value: [[2], [3]], dtype: int8}, Tout: int32}
         returns: [[500]]
@@ -115,8 +124,11 @@ ops:
   Cross:
     summary: Takes the cross products of vectors in three dimensions.
     description: The last axis holds the vectors. The result follows the right-hand rule.
-    inputs: {a: T, b: T}
-    outputs: {product: T}
+    inputs:
+      a: {type: T, description: "Vectors, `[..., 3]`."}
+      b: {type: T, description: "Vectors, shaped like `a`."}
+    outputs:
+      product: {type: T, description: "The cross products, shaped like `a`."}
     attrs:
       T: {type: dtype, allowed: [floating, integer]}
     traits: [widen, batchwise, quiet]
@@ -124,7 +136,7 @@ ops:
       shape(a) == shape(b): the inputs must have the same shape
       rank(a) >= 1 and shape(a)[-1] == 3: the last axis must have size 3
     shape: merge(shape(a), shape(b))
-    kernel: matmul.cross(a, b)
+    kernel: kernels.cross(a, b)
     gradient:
       a: Cross(b, grad)
       b: Cross(grad, a)

@@ -1,6 +1,6 @@
 category: math
 imports:
-  scans: opwright.kernels.math.scans
+  kernels: opwright.kernels.math.scans
   rules: opwright.rules.math.scans
 shared:
   - &axis {type: Tidx, static: true, description: The axis to run along.}
@@ -14,7 +14,8 @@ shared:
     -rank(x) <= axis < rank(x): the axis must be in range
   - &scan
     inputs: {x: T, axis: *axis}
-    outputs: {out: T}
+    outputs:
+      out: {type: T, description: "The running results, shaped like `x`."}
     attrs:
       <<: *direction
       T: {type: dtype, allowed: [number]}
@@ -30,7 +31,7 @@ ops:
     summary: Keeps a running sum along an axis.
     description: An exclusive sum starts with zero. Long sums of floats are taken in blocks, which keeps them accurate.
     traits: [widen, linear]
-    kernel: scans.accumulate(np.add, x, axis.item(), exclusive, reverse)
+    kernel: kernels.accumulate(np.add, x, axis.item(), exclusive, reverse)
     gradient:
       x: Cumsum(grad, axis, exclusive, not reverse)
     batching: Cumsum(x, shifted(axis), exclusive, reverse)
@@ -42,11 +43,11 @@ ops:
     <<: *scan
     summary: Keeps a running product along an axis.
     description: An exclusive product starts with one. Derivatives of every order are exact where elements are zero.
-    kernel: scans.accumulate(np.multiply, x, axis.item(), exclusive, reverse)
+    kernel: kernels.accumulate(np.multiply, x, axis.item(), exclusive, reverse)
     gradient:
       x: |
         before = out if exclusive else Cumprod(x, axis, True, reverse)
-        conj(before) * rules.through_scan(grad, conj(x), axis, exclusive, reverse)
+        conj(before) * rules.backpropagate_scan(grad, conj(x), axis, exclusive, reverse)
     batching: Cumprod(x, shifted(axis), exclusive, reverse)
     examples:
       - {args: {x: [2, 3, 4], axis: 0}, returns: [2, 6, 24]}
@@ -60,7 +61,7 @@ ops:
       T: {type: dtype, allowed: [floating]}
       Tidx: *index_type
     traits: [widen, quiet]
-    kernel: scans.accumulate(np.logaddexp, x, axis.item(), exclusive, reverse)
+    kernel: kernels.accumulate(np.logaddexp, x, axis.item(), exclusive, reverse)
     gradient:
       x: rules.logsumexp_gradient(grad, x, out, axis, exclusive, reverse)
     batching: CumulativeLogsumexp(x, shifted(axis), exclusive, reverse)
@@ -73,7 +74,10 @@ ops:
     description: |
       The gradients of `Cumprod` and `CumulativeLogsumexp` are written with it, which spares them any division.
       TensorFlow has no such op.
-    inputs: {factors: T, x: T, axis: *axis}
+    inputs:
+      factors: {type: T, description: "What each step multiplies the running result by, shaped like `x`."}
+      x: {type: T, description: What each step adds.}
+      axis: *axis
     attrs:
       reverse: *reverse
       T: {type: dtype, allowed: [floating, complex]}
@@ -82,7 +86,7 @@ ops:
     requires:
       <<: *axis_conditions
       shape(factors) == shape(x): the factors must have the shape of `x`
-    kernel: scans.linear_recurrence(factors, x, axis.item(), reverse)
+    kernel: kernels.linear_recurrence(factors, x, axis.item(), reverse)
     decomposition: rules.recurrence_by_loop(factors, x, axis, reverse)
     gradient:
       factors: conj(out) * LinearRecurrence(conj(factors), grad, axis, not reverse)

@@ -1,6 +1,6 @@
 category: math
 imports:
-  segments: opwright.kernels.math.segments
+  kernels: opwright.kernels.math.segments
   rules: opwright.rules.math.segments
 shared:
   - &numbers {type: dtype, allowed: [number]}
@@ -10,9 +10,10 @@ shared:
   - &num_segments {type: Tnumsegments, static: true, description: How many rows the result has.}
   - &sorted
     inputs:
-      data: T
+      data: {type: T, description: "The rows to reduce, `[n, ...]`."}
       segment_ids: {type: Tindices, description: "The segment of each row of `data`: sorted, and none negative."}
-    outputs: {output: T}
+    outputs:
+      output: {type: T, description: "A row for each segment, `[last id + 1, ...]`."}
     attrs: {T: *numbers, Tindices: *id_type}
     traits: [widen, quiet]
     requires:
@@ -23,12 +24,13 @@ shared:
       - {data: {shape: [5, 2]}, segment_ids: {choices: [[0, 0, 1, 1, 1], [1, 1, 3, 3, 4]]}}
   - &unsorted
     inputs:
-      data: T
+      data: {type: T, description: "The slices to reduce, `[*segment_ids.shape, ...]`."}
       segment_ids:
         type: Tindices
         description: The segment of each slice of `data`, whose shape starts with this one's. A negative id drops its slice.
       num_segments: *num_segments
-    outputs: {output: T}
+    outputs:
+      output: {type: T, description: "A slice for each segment, `[num_segments, ...]`."}
     attrs: {T: *numbers, Tindices: *id_type, Tnumsegments: *count_type}
     traits: [widen, quiet]
     requires:
@@ -54,9 +56,9 @@ ops:
     <<: *sorted
     summary: Adds up each run of rows that share an id.
     description: The result has a row for every id up to the last. A segment without rows is zero.
-    kernel: segments.in_order(segments.total, data, segment_ids)
+    kernel: kernels.reduce_sorted(kernels.sum_segments, data, segment_ids)
     gradient:
-      data: rules.per_row(grad, segment_ids)
+      data: rules.spread_to_rows(grad, segment_ids)
     examples:
       - {args: {data: [1, 2, 3, 4], segment_ids: [0, 0, 2, 2]}, returns: [3, 0, 7]}
 
@@ -64,9 +66,9 @@ ops:
     <<: *sorted
     summary: Averages each run of rows that share an id.
     description: A segment without rows is zero. A mean of integers is rounded towards zero.
-    kernel: segments.in_order(segments.mean, data, segment_ids)
+    kernel: kernels.reduce_sorted(kernels.average_segments, data, segment_ids)
     gradient:
-      data: rules.per_row(rules.over_size(grad, segment_ids, 1), segment_ids)
+      data: rules.spread_to_rows(rules.divide_by_segment_size(grad, segment_ids, 1), segment_ids)
     examples:
       - {args: {data: [1.0, 2.0, 3.0, 4.0], segment_ids: [0, 0, 2, 2]}, returns: [1.5, 0.0, 3.5]}
 
@@ -74,7 +76,7 @@ ops:
     <<: *sorted
     summary: Multiplies each run of rows that share an id.
     description: The result has a row for every id up to the last. A segment without rows is one.
-    kernel: segments.in_order(segments.product, data, segment_ids)
+    kernel: kernels.reduce_sorted(kernels.multiply_segments, data, segment_ids)
     gradient:
       data: rules.product_gradient(grad, data, segment_ids)
     examples:
@@ -83,14 +85,14 @@ ops:
   SegmentMax:
     <<: *sorted_extreme
     summary: Takes the elementwise maximum of each run of rows that share an id.
-    kernel: segments.in_order(segments.maximum_or_zero, data, segment_ids)
+    kernel: kernels.reduce_sorted(kernels.maximum_or_zero, data, segment_ids)
     examples:
       - {args: {data: [1, 2, 3, 4], segment_ids: [0, 0, 2, 2]}, returns: [2, 0, 4]}
 
   SegmentMin:
     <<: *sorted_extreme
     summary: Takes the elementwise minimum of each run of rows that share an id.
-    kernel: segments.in_order(segments.minimum_or_zero, data, segment_ids)
+    kernel: kernels.reduce_sorted(kernels.minimum_or_zero, data, segment_ids)
     examples:
       - {args: {data: [1, 2, 3, 4], segment_ids: [0, 0, 2, 2]}, returns: [1, 0, 3]}
 
@@ -99,12 +101,12 @@ ops:
     summary: Adds up the slices that share an id, wherever they stand.
     description: A segment without slices is zero. This is the transpose of gathering rows.
     attrs: {T: *numbers, Tindices: {type: dtype, allowed: [int16, int32, int64]}, Tnumsegments: *count_type}
-    kernel: segments.unsorted(segments.total, data, segment_ids, num_segments)
+    kernel: kernels.reduce_unsorted(kernels.sum_segments, data, segment_ids, num_segments)
     gradient:
-      data: rules.per_row(grad, segment_ids)
+      data: rules.spread_to_rows(grad, segment_ids)
     batching: |
-      ids, count = rules.batch_ids(segment_ids, num_segments)
-      rules.by_example(UnsortedSegmentSum(data, ids, count), segment_ids, num_segments)
+      ids, count = rules.offset_ids_by_example(segment_ids, num_segments)
+      rules.split_by_example(UnsortedSegmentSum(data, ids, count), segment_ids, num_segments)
     examples:
       - {args: {data: [5, 2, 3, 4], segment_ids: [1, 0, 1, -1], num_segments: 2}, returns: [2, 8]}
 
@@ -112,12 +114,12 @@ ops:
     <<: *unsorted
     summary: Multiplies the slices that share an id, wherever they stand.
     description: A segment without slices is one.
-    kernel: segments.unsorted(segments.product, data, segment_ids, num_segments)
+    kernel: kernels.reduce_unsorted(kernels.multiply_segments, data, segment_ids, num_segments)
     gradient:
       data: rules.product_gradient(grad, data, segment_ids)
     batching: |
-      ids, count = rules.batch_ids(segment_ids, num_segments)
-      rules.by_example(UnsortedSegmentProd(data, ids, count), segment_ids, num_segments)
+      ids, count = rules.offset_ids_by_example(segment_ids, num_segments)
+      rules.split_by_example(UnsortedSegmentProd(data, ids, count), segment_ids, num_segments)
     examples:
       - {args: {data: [5, 2, 3, 4], segment_ids: [1, 0, 1, -1], num_segments: 2}, returns: [2, 15]}
 
@@ -125,10 +127,10 @@ ops:
     <<: *unsorted_extreme
     summary: Takes the elementwise maximum of the slices that share an id, wherever they stand.
     description: A segment without slices holds the dtype's least finite value. Slices that tie share the gradient equally.
-    kernel: segments.unsorted(segments.maximum, data, segment_ids, num_segments)
+    kernel: kernels.reduce_unsorted(kernels.maximum, data, segment_ids, num_segments)
     batching: |
-      ids, count = rules.batch_ids(segment_ids, num_segments)
-      rules.by_example(UnsortedSegmentMax(data, ids, count), segment_ids, num_segments)
+      ids, count = rules.offset_ids_by_example(segment_ids, num_segments)
+      rules.split_by_example(UnsortedSegmentMax(data, ids, count), segment_ids, num_segments)
     examples:
       - {args: {data: [5, 2, 3, 4], segment_ids: [1, 0, 1, -1], num_segments: 2}, returns: [2, 5]}
 
@@ -136,9 +138,9 @@ ops:
     <<: *unsorted_extreme
     summary: Takes the elementwise minimum of the slices that share an id, wherever they stand.
     description: A segment without slices holds the dtype's greatest finite value. Slices that tie share the gradient equally.
-    kernel: segments.unsorted(segments.minimum, data, segment_ids, num_segments)
+    kernel: kernels.reduce_unsorted(kernels.minimum, data, segment_ids, num_segments)
     batching: |
-      ids, count = rules.batch_ids(segment_ids, num_segments)
-      rules.by_example(UnsortedSegmentMin(data, ids, count), segment_ids, num_segments)
+      ids, count = rules.offset_ids_by_example(segment_ids, num_segments)
+      rules.split_by_example(UnsortedSegmentMin(data, ids, count), segment_ids, num_segments)
     examples:
       - {args: {data: [5, 2, 3, 4], segment_ids: [1, 0, 1, -1], num_segments: 2}, returns: [2, 3]}

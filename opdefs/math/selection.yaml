@@ -1,6 +1,6 @@
 category: math
 imports:
-  selection: opwright.kernels.math.selection
+  kernels: opwright.kernels.math.selection
 shared:
   - &extremum
     description: The inputs broadcast. NaN in either gives NaN. At a tie, the gradient goes to `x`.
@@ -17,12 +17,16 @@ ops:
   SelectV2:
     summary: Takes each element from `t` where `condition` is true, and otherwise from `e`.
     description: All three inputs broadcast. The element that is passed over gets a gradient of zero, even if it is NaN.
-    inputs: {condition: bool, t: T, e: T}
-    outputs: {output: T}
+    inputs:
+      condition: {type: bool, description: Which of the two to take.}
+      t: {type: T, description: The values to take where `condition` is true.}
+      e: {type: T, description: The values to take where it is false.}
+    outputs:
+      output: {type: T, description: "The chosen values, in the shape that the three inputs broadcast to."}
     attrs:
       T: {type: dtype}
     traits: [elementwise, thread_safe]
-    kernel: selection.where(condition, t, e)
+    kernel: np.where(condition, t, e)
     gradient:
       t: unbroadcast(SelectV2(condition, grad, 0), t)
       e: unbroadcast(SelectV2(condition, 0, grad), e)
@@ -33,10 +37,11 @@ ops:
     summary: Takes each element, or each row, from `x` where `condition` is true, and otherwise from `y`.
     description: Unlike `SelectV2` it does not broadcast, and a vector condition runs along the first axis.
     inputs:
-      condition: bool
-      t: {type: T, parameter: x}
-      e: {type: T, parameter: y}
-    outputs: {output: T}
+      condition: {type: bool, description: "A scalar, a vector as long as the first axis of `x`, or an array shaped like `x`."}
+      t: {type: T, parameter: x, description: The values to take where `condition` is true.}
+      e: {type: T, parameter: y, description: "The values to take where it is false, shaped like `x`."}
+    outputs:
+      output: {type: T, description: "The chosen values, shaped like `x`."}
     attrs:
       T: {type: dtype}
     requires:
@@ -44,7 +49,7 @@ ops:
       rank(condition) == 0 or shape(condition) == (shape(t)[:1] if rank(condition) == 1 else shape(t)):
         the condition must be a scalar, a vector as long as the first axis of the choices, or of their shape
     shape: merge(shape(t), shape(e))
-    kernel: selection.where(condition.reshape(shape(condition) + (1,) * (rank(t) - 1)) if rank(condition) == 1 else condition, t, e)
+    kernel: np.where(condition.reshape(shape(condition) + (1,) * (rank(t) - 1)) if rank(condition) == 1 else condition, t, e)
     gradient:
       t: Select(condition, grad, ZerosLike(grad))
       e: Select(condition, ZerosLike(grad), grad)
@@ -103,15 +108,19 @@ ops:
     description: |
       NaN stays NaN. If the bounds cross, the lower one wins. An element on a bound keeps its gradient. The real and
       imaginary parts of complex numbers are clipped separately.
-    inputs: {t: T, clip_value_min: T, clip_value_max: T}
-    outputs: {output: T}
+    inputs:
+      t: {type: T, description: The values to clip.}
+      clip_value_min: {type: T, description: "The lower bound: a scalar, or shaped like `t`."}
+      clip_value_max: {type: T, description: "The upper bound: a scalar, or shaped like `t`."}
+    outputs:
+      output: {type: T, description: "The clipped values, shaped like `t`."}
     attrs:
       T: {type: dtype, allowed: [number]}
     traits: [elementwise, thread_safe]
     requires:
       rank(clip_value_min) == 0 or shape(clip_value_min) == shape(t): the lower bound must be a scalar or have the shape of `t`
       rank(clip_value_max) == 0 or shape(clip_value_max) == shape(t): the upper bound must be a scalar or have the shape of `t`
-    kernel: selection.clip(t, clip_value_min, clip_value_max)
+    kernel: kernels.clip(t, clip_value_min, clip_value_max)
     gradient: opwright.rules.math.selection:clip_by_value
     examples:
       - {args: {t: [-5, 1, 5], clip_value_min: 0, clip_value_max: 2}, returns: [0, 1, 2]}

@@ -1,11 +1,11 @@
 category: math
 imports:
-  segments: opwright.kernels.math.segments
-  rules: opwright.rules.math.segments
+  kernels: opwright.kernels.math.sparse_segments
+  rules: opwright.rules.math.sparse_segments
 shared:
   - &index_type {type: dtype, allowed: [int32, int64], default: int32}
   - &picked_inputs
-    data: T
+    data: {type: T, description: "The rows to pick from, `[n, ...]`."}
     indices: {type: Tidx, description: The rows of `data` to take. A row may be taken more than once.}
     segment_ids: {type: Tsegmentids, description: "The segment of each row taken: sorted, and none negative."}
   - &attrs
@@ -27,7 +27,8 @@ shared:
   - &picked
     description: The result has a row for every id up to the last. A segment without rows is zero.
     inputs: *picked_inputs
-    outputs: {output: T}
+    outputs:
+      output: {type: T, description: "A row for each segment, `[segments, ...]`."}
     attrs: *picked_attrs
     traits: [widen, quiet]
     requires: *picked_conditions
@@ -50,10 +51,11 @@ shared:
   - &spread
     inputs:
       grad: {type: T, description: The cotangent of each segment.}
-      indices: Tidx
-      segment_ids: Tsegmentids
+      indices: {type: Tidx, description: "The rows that the forward op took, as a vector."}
+      segment_ids: {type: Tsegmentids, description: "The segment of each row taken, as long as `indices`."}
       output_dim0: {type: int32, static: true, description: How many rows the data had.}
-    outputs: {output: T}
+    outputs:
+      output: {type: T, description: "The cotangent of the data, `[output_dim0, ...]`."}
     attrs: *attrs
     traits: [widen, quiet]
     requires:
@@ -68,9 +70,9 @@ ops:
     <<: *picked
     summary: Takes rows by index and adds up those that share an id.
     attrs: {<<: *picked_attrs, T: *summable}
-    kernel: segments.picked(segments.total, data, indices, segment_ids)
+    kernel: kernels.sum_rows(data, indices, segment_ids)
     gradient: &sum_gradient
-      data: rules.regrouped(grad, segment_ids, indices, data)
+      data: rules.data_gradient(grad, data, indices, segment_ids, 0)
     examples:
       - {args: {data: [1.0, 2.0, 9.0], indices: [0, 1, 1, 1], segment_ids: [0, 0, 0, 0]}, returns: [7.0]}
 
@@ -78,7 +80,7 @@ ops:
     <<: *counted
     summary: Does what `SparseSegmentSum` does, for a given number of segments.
     attrs: {<<: *counted_attrs, T: *summable}
-    kernel: segments.picked(segments.total, data, indices, segment_ids, num_segments)
+    kernel: kernels.sum_rows(data, indices, segment_ids, num_segments)
     gradient: *sum_gradient
     examples:
       - args: {data: [1.0, 2.0, 9.0], indices: [0, 1, 1, 1], segment_ids: [0, 0, 0, 0], num_segments: 2}
@@ -88,25 +90,25 @@ ops:
     <<: *spread
     summary: Computes the gradient of `SparseSegmentSum` for its data.
     description: Each time a row was taken, it receives its segment's cotangent.
-    kernel: segments.spread(grad, indices, segment_ids, output_dim0, 0)
+    kernel: kernels.spread_to_rows(grad, indices, segment_ids, output_dim0, 0)
     gradient:
-      grad: rules.regrouped(grad, indices, segment_ids, grad_)
+      grad: rules.spread_gradient(grad, grad_, indices, segment_ids, 0)
     examples:
       - {args: {grad: [2.0], indices: [0, 0, 1, 1], segment_ids: [0, 0, 0, 0], output_dim0: 3}, returns: [4.0, 4.0, 0.0]}
 
   SparseSegmentMean:
     <<: *picked
     summary: Takes rows by index and averages those that share an id.
-    kernel: segments.picked(segments.mean, data, indices, segment_ids)
+    kernel: kernels.average_rows(data, indices, segment_ids)
     gradient: &mean_gradient
-      data: rules.regrouped(rules.over_size(grad, segment_ids, 1), segment_ids, indices, data)
+      data: rules.data_gradient(grad, data, indices, segment_ids, 1)
     examples:
       - {args: {data: [1.0, 2.0, 9.0], indices: [0, 1, 1, 1], segment_ids: [0, 0, 0, 0]}, returns: [1.75]}
 
   SparseSegmentMeanWithNumSegments:
     <<: *counted
     summary: Does what `SparseSegmentMean` does, for a given number of segments.
-    kernel: segments.picked(segments.mean, data, indices, segment_ids, num_segments)
+    kernel: kernels.average_rows(data, indices, segment_ids, num_segments)
     gradient: *mean_gradient
     examples:
       - args: {data: [1.0, 2.0, 9.0], indices: [0, 1, 1, 1], segment_ids: [0, 0, 0, 0], num_segments: 2}
@@ -116,25 +118,25 @@ ops:
     <<: *spread
     summary: Computes the gradient of `SparseSegmentMean` for its data.
     description: Each time a row was taken, it receives its segment's cotangent divided by the segment's size.
-    kernel: segments.spread(grad, indices, segment_ids, output_dim0, 1)
+    kernel: kernels.spread_to_rows(grad, indices, segment_ids, output_dim0, 1)
     gradient:
-      grad: rules.over_size(rules.regrouped(grad, indices, segment_ids, grad_), segment_ids, 1)
+      grad: rules.spread_gradient(grad, grad_, indices, segment_ids, 1)
     examples:
       - {args: {grad: [2.0], indices: [0, 0, 1, 1], segment_ids: [0, 0, 0, 0], output_dim0: 3}, returns: [1.0, 1.0, 0.0]}
 
   SparseSegmentSqrtN:
     <<: *picked
     summary: Takes rows by index and sums those that share an id, over the square root of their number.
-    kernel: segments.picked(segments.root_scaled_total, data, indices, segment_ids)
+    kernel: kernels.sum_rows_over_root(data, indices, segment_ids)
     gradient: &sqrtn_gradient
-      data: rules.regrouped(rules.over_size(grad, segment_ids, 0.5), segment_ids, indices, data)
+      data: rules.data_gradient(grad, data, indices, segment_ids, 0.5)
     examples:
       - {args: {data: [1.0, 2.0, 9.0], indices: [0, 1, 1, 1], segment_ids: [0, 0, 0, 0]}, returns: [3.5]}
 
   SparseSegmentSqrtNWithNumSegments:
     <<: *counted
     summary: Does what `SparseSegmentSqrtN` does, for a given number of segments.
-    kernel: segments.picked(segments.root_scaled_total, data, indices, segment_ids, num_segments)
+    kernel: kernels.sum_rows_over_root(data, indices, segment_ids, num_segments)
     gradient: *sqrtn_gradient
     examples:
       - args: {data: [1.0, 2.0, 9.0], indices: [0, 1, 1, 1], segment_ids: [0, 0, 0, 0], num_segments: 2}
@@ -144,8 +146,8 @@ ops:
     <<: *spread
     summary: Computes the gradient of `SparseSegmentSqrtN` for its data.
     description: Each time a row was taken, it receives its segment's cotangent divided by the root of the segment's size.
-    kernel: segments.spread(grad, indices, segment_ids, output_dim0, 0.5)
+    kernel: kernels.spread_to_rows(grad, indices, segment_ids, output_dim0, 0.5)
     gradient:
-      grad: rules.over_size(rules.regrouped(grad, indices, segment_ids, grad_), segment_ids, 0.5)
+      grad: rules.spread_gradient(grad, grad_, indices, segment_ids, 0.5)
     examples:
       - {args: {grad: [2.0], indices: [0, 0, 1, 1], segment_ids: [0, 0, 0, 0], output_dim0: 3}, returns: [2.0, 2.0, 0.0]}

@@ -1,6 +1,6 @@
 category: math
 imports:
-  slopes: opwright.rules.math.exponentials
+  rules: opwright.rules.math.trigonometry
 shared:
   - &unary
     inputs: {x: T}
@@ -37,7 +37,7 @@ ops:
     description: Angles are in radians. An infinite one gives NaN.
     kernel: np.tan(x)
     derivative:
-      x: slopes.tanh(slopes.times_i(x)) if T in complex else 1 + Square(y)
+      x: rules.tanh_derivative(rules.multiply_by_i(x)) if T in complex else 1 + Square(y)
     numpy: tan
     examples:
       - {args: {x: [0.0, 1.0]}, returns: [0.0, 1.557407725]}
@@ -50,7 +50,7 @@ ops:
     description: Real results lie from -π/2 to π/2, and are NaN for `|x| > 1`, where the complex function has its cuts.
     kernel: np.arcsin(x)
     derivative:
-      x: 1 / slopes.cosine_from_sine(x)
+      x: 1 / rules.cosine_from_sine(x)
     numpy: arcsin
     examples:
       - {args: {x: [0.0, 1.0]}, returns: [0.0, 1.570796327]}
@@ -63,7 +63,7 @@ ops:
     description: Real results lie from 0 to π, and are NaN for `|x| > 1`, where the complex function has its cuts.
     kernel: np.arccos(x)
     derivative:
-      x: -(1 / slopes.cosine_from_sine(x))
+      x: -(1 / rules.cosine_from_sine(x))
     numpy: arccos
     examples:
       - {args: {x: [0.0, 1.0]}, returns: [1.570796327, 0.0]}
@@ -76,7 +76,7 @@ ops:
     description: Real results lie from -π/2 to π/2. The complex function is cut along the imaginary axis, beyond ±i.
     kernel: np.arctan(x)
     derivative:
-      x: slopes.atanh(slopes.times_i(x)) if T in complex else Square(Reciprocal(slopes.cosh_from_sinh(x)))
+      x: rules.atanh_derivative(rules.multiply_by_i(x)) if T in complex else Square(Reciprocal(rules.cosh_from_sinh(x)))
     numpy: arctan
     examples:
       - {args: {x: [0.0, 1.0]}, returns: [0.0, 0.785398163]}
@@ -91,8 +91,8 @@ ops:
     traits: [elementwise]
     kernel: np.arctan2(y, x)
     derivative:
-      y: slopes.over_squared_radius(x, y)
-      x: -slopes.over_squared_radius(y, x)
+      y: rules.divide_by_squared_radius(x, y)
+      x: -rules.divide_by_squared_radius(y, x)
     numpy: arctan2
     examples:
       - {args: {y: [1.0, 1.0], x: [1.0, -1.0]}, returns: [0.785398163, 2.35619449]}
@@ -125,7 +125,7 @@ ops:
     description: Real results lie from -1 to 1. The gradient stays accurate after the result has rounded to either end.
     kernel: np.tanh(x)
     derivative:
-      x: slopes.tanh(x) if T in complex else TanhSlope(x)
+      x: rules.tanh_derivative(x) if T in complex else TanhSlope(x)
     numpy: tanh
     examples:
       - {args: {x: [0.0, 1.0]}, returns: [0.0, 0.761594156]}
@@ -140,7 +140,7 @@ ops:
       T: {type: dtype, allowed: [floating]}
     traits: [elementwise, quiet, widen, extension, thread_safe]
     kernel: np.square(np.reciprocal(np.cosh(x)))
-    decomposition: slopes.tanh(x)
+    decomposition: rules.tanh_derivative(x)
     derivative:
       x: -(2 * y * Tanh(x))
     python: {hidden: true}
@@ -153,7 +153,7 @@ ops:
     description: Every real number has one. The complex function is cut along the imaginary axis, beyond ±i.
     kernel: np.arcsinh(x)
     derivative:
-      x: 1 / slopes.cosh_from_sinh(x)
+      x: 1 / rules.cosh_from_sinh(x)
     numpy: arcsinh
     examples:
       - {args: {x: [0.0, 1.0]}, returns: [0.0, 0.881373587]}
@@ -164,7 +164,7 @@ ops:
     description: A real number below one gives NaN, and the complex function has its cut there.
     kernel: np.arccosh(x)
     derivative:
-      x: 1 / (Sqrt(x - 1) * Sqrt(slopes.plus_one(x)))
+      x: 1 / (Sqrt(x - 1) * Sqrt(rules.add_one(x)))
     numpy: arccosh
     examples:
       - {args: {x: [1.0, 2.0]}, returns: [0.0, 1.316957897]}
@@ -177,7 +177,7 @@ ops:
     description: Real results are infinite at ±1, and NaN beyond, where the complex function has its cuts.
     kernel: np.arctanh(x)
     derivative:
-      x: slopes.atanh(x)
+      x: rules.atanh_derivative(x)
     numpy: arctanh
     examples:
       - {args: {x: [0.0, 0.5]}, returns: [0.0, 0.549306144]}

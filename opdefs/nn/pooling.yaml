@@ -1,7 +1,7 @@
 category: nn
 imports:
-  batching: opwright.rules.shared.batching
   pooling: opwright.kernels.nn.pooling
+  batching: opwright.rules.shared.batching
   rules: opwright.rules.nn.pooling
 shared:
   - &input {type: T, description: "The images, `[batch, height, width, channels]`, unless `data_format` puts the channels second."}
@@ -95,7 +95,7 @@ ops:
     kernel: pooling.average_pool(value, ksize, strides, padding, data_format)
     gradient:
       value: AvgPoolGrad(Shape(value), grad, ksize, strides, padding, data_format)
-    batching: batching.split(AvgPool(batching.joined(value), ksize, strides, padding, data_format), value)
+    batching: batching.split_batch_axes(AvgPool(batching.merge_batch_axes(value), ksize, strides, padding, data_format), value)
     examples:
       - {args: {<<: *pairs, value: [[[[1.0], [3.0], [5.0]]]]}, returns: [[[[2.0], [5.0]]]]}
     samples:
@@ -109,8 +109,8 @@ ops:
     gradient:
       grad: AvgPool(grad, ksize, strides, padding, data_format)
     batching: |
-      joined = batching.joined(grad)
-      batching.split(AvgPoolGrad(batching.resized(orig_input_shape, joined), joined, ksize, strides, padding, data_format), grad)
+      joined = batching.merge_batch_axes(grad)
+      batching.split_batch_axes(AvgPoolGrad(batching.replace_batch_size(orig_input_shape, joined), joined, ksize, strides, padding, data_format), grad)
     examples:
       - {args: {<<: *pairs, orig_input_shape: [1, 1, 3, 1], grad: [[[[2.0], [5.0]]]]}, returns: [[[[1.0], [1.0], [5.0]]]]}
     samples:
@@ -129,7 +129,7 @@ ops:
     kernel: pooling.average_pool(input, ksize, strides, padding, data_format)
     gradient:
       input: AvgPool3DGrad(Shape(input), grad, ksize, strides, padding, data_format)
-    batching: batching.split(AvgPool3D(batching.joined(input, 5), ksize, strides, padding, data_format), input, 5)
+    batching: batching.split_batch_axes(AvgPool3D(batching.merge_batch_axes(input, 5), ksize, strides, padding, data_format), input, 5)
     examples:
       - {args: {<<: *pairs_3d, input: [[[[[1.0], [3.0], [5.0]]]]]}, returns: [[[[[2.0], [5.0]]]]]}
     samples: &volumes
@@ -143,8 +143,8 @@ ops:
     gradient:
       grad: AvgPool3D(grad, ksize, strides, padding, data_format)
     batching: |
-      joined = batching.joined(grad, 5)
-      batching.split(AvgPool3DGrad(batching.resized(orig_input_shape, joined, 5), joined, ksize, strides, padding, data_format), grad, 5)
+      joined = batching.merge_batch_axes(grad, 5)
+      batching.split_batch_axes(AvgPool3DGrad(batching.replace_batch_size(orig_input_shape, joined, 5), joined, ksize, strides, padding, data_format), grad, 5)
     examples:
       - args: {<<: *pairs_3d, orig_input_shape: [1, 1, 1, 3, 1], grad: [[[[[2.0], [5.0]]]]]}
         returns: [[[[[1.0], [1.0], [5.0]]]]]
@@ -165,7 +165,7 @@ ops:
     kernel: pooling.max_pool(input, ksize, strides, padding, data_format, explicit_paddings)
     gradient:
       input: MaxPoolGrad(input, output, grad, ksize, strides, padding, explicit_paddings, data_format)
-    batching: batching.split(MaxPool(batching.joined(input), ksize, strides, padding, explicit_paddings, data_format), input)
+    batching: batching.split_batch_axes(MaxPool(batching.merge_batch_axes(input), ksize, strides, padding, explicit_paddings, data_format), input)
     examples:
       - {args: {<<: *pairs, input: [[[[1.0], [3.0], [-5.0]]]]}, returns: [[[[3.0], [-5.0]]]]}
     samples:
@@ -187,7 +187,7 @@ ops:
     kernel: pooling.max_pool(input, value(ksize), value(strides), padding, data_format)
     gradient:
       input: MaxPoolGradV2(input, output, grad, ksize, strides, padding, data_format)
-    batching: batching.split(MaxPoolV2(batching.joined(input), ksize, strides, padding, data_format), input)
+    batching: batching.split_batch_axes(MaxPoolV2(batching.merge_batch_axes(input), ksize, strides, padding, data_format), input)
     examples:
       - {args: {<<: *pairs, input: [[[[1.0], [3.0], [-5.0]]]]}, returns: [[[[3.0], [-5.0]]]]}
     samples:
@@ -205,8 +205,8 @@ ops:
       orig_output: none
       grad: rules.read_at_maxima(orig_input, orig_output, grad, ksize, strides, padding, data_format, explicit_paddings)
     batching: |
-      x, y, dy = [batching.joined(each) for each in (orig_input, orig_output, grad)]
-      batching.split(MaxPoolGrad(x, y, dy, ksize, strides, padding, explicit_paddings, data_format), grad)
+      x, y, dy = [batching.merge_batch_axes(each) for each in (orig_input, orig_output, grad)]
+      batching.split_batch_axes(MaxPoolGrad(x, y, dy, ksize, strides, padding, explicit_paddings, data_format), grad)
     examples: &routed
       - args: {<<: *pairs, orig_input: [[[[1.0], [3.0]]]], orig_output: [[[[3.0]]]], grad: [[[[7.0]]]]}
         returns: [[[[0.0], [7.0]]]]
@@ -234,8 +234,8 @@ ops:
       orig_output: none
       grad: rules.read_at_maxima_v2(grad, orig_input, orig_output, ksize, strides, padding, data_format)
     batching: |
-      x, y, dy = [batching.joined(each) for each in (orig_input, orig_output, grad)]
-      batching.split(MaxPoolGradV2(x, y, dy, ksize, strides, padding, data_format), grad)
+      x, y, dy = [batching.merge_batch_axes(each) for each in (orig_input, orig_output, grad)]
+      batching.split_batch_axes(MaxPoolGradV2(x, y, dy, ksize, strides, padding, data_format), grad)
     examples: *routed
     samples: [*grad_last, *grad_first]
 
@@ -260,8 +260,8 @@ ops:
       orig_output: none
       grad: MaxPoolGrad(orig_input, orig_output, grad, ksize, strides, padding, (), data_format)
     batching: |
-      x, y, dy = [batching.joined(each) for each in (orig_input, orig_output, grad)]
-      batching.split(MaxPoolGradGrad(x, y, dy, ksize, strides, padding, data_format), grad)
+      x, y, dy = [batching.merge_batch_axes(each) for each in (orig_input, orig_output, grad)]
+      batching.split_batch_axes(MaxPoolGradGrad(x, y, dy, ksize, strides, padding, data_format), grad)
     examples:
       - args: {<<: *pairs, orig_input: [[[[1.0], [3.0]]]], orig_output: [[[[3.0]]]], grad: [[[[6.0], [7.0]]]]}
         returns: [[[[7.0]]]]
@@ -281,7 +281,7 @@ ops:
     kernel: pooling.max_pool(input, ksize, strides, padding, data_format)
     gradient:
       input: MaxPool3DGrad(input, output, grad, ksize, strides, padding, data_format)
-    batching: batching.split(MaxPool3D(batching.joined(input, 5), ksize, strides, padding, data_format), input, 5)
+    batching: batching.split_batch_axes(MaxPool3D(batching.merge_batch_axes(input, 5), ksize, strides, padding, data_format), input, 5)
     examples:
       - {args: {<<: *pairs_3d, input: [[[[[1.0], [3.0], [-5.0]]]]]}, returns: [[[[[3.0], [-5.0]]]]]}
     samples: *volumes
@@ -302,8 +302,8 @@ ops:
       orig_output: none
       grad: rules.read_at_maxima_3d(orig_input, grad, ksize, strides, padding, data_format)
     batching: |
-      x, y, dy = [batching.joined(each, 5) for each in (orig_input, orig_output, grad)]
-      batching.split(MaxPool3DGrad(x, y, dy, ksize, strides, padding, data_format), grad, 5)
+      x, y, dy = [batching.merge_batch_axes(each, 5) for each in (orig_input, orig_output, grad)]
+      batching.split_batch_axes(MaxPool3DGrad(x, y, dy, ksize, strides, padding, data_format), grad, 5)
     examples:
       - args: {<<: *pairs_3d, orig_input: [[[[[1.0], [3.0]]]]], orig_output: [[[[[3.0]]]]], grad: [[[[[7.0]]]]]}
         returns: [[[[[0.0], [7.0]]]]]

@@ -1,8 +1,8 @@
 category: nn
 imports:
-  batching: opwright.rules.shared.batching
   softmaxes: opwright.kernels.nn.softmax
   rules: opwright.rules.nn.softmax
+  batching: opwright.rules.shared.batching
 shared:
   - &features {type: T, description: "The logits, `[batch, classes]`."}
   - &loss {type: T, description: "The loss of each example, `[batch]`."}
@@ -101,8 +101,8 @@ ops:
         of_loss = ExpandDims(grad.loss, 1) * backprop
         of_loss + rules.backprop_softmax(grad.backprop, Softmax(features)) if used(grad.backprop) else of_loss
     batching: |
-      both = SparseSoftmaxCrossEntropyWithLogits(batching.joined(features, 2), batching.joined(labels, 1))
-      batching.split(both.loss, labels, 1), batching.split(both.backprop, features, 2)
+      both = SparseSoftmaxCrossEntropyWithLogits(batching.merge_batch_axes(features, 2), batching.merge_batch_axes(labels, 1))
+      batching.split_batch_axes(both.loss, labels, 1), batching.split_batch_axes(both.backprop, features, 2)
     examples:
       - args: {features: [[0.0, 0.0]], labels: [1]}
         returns: {loss: [0.693147181], backprop: [[0.5, -0.5]]}

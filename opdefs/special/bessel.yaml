@@ -1,9 +1,7 @@
 category: special
 imports:
-  amending: opwright.kernels.shared.piecewise
-  asymptotics: opwright.kernels.shared.asymptotics
-  slopes: opwright.rules.special.bessel
-  interpolation: opwright.kernels.shared.interpolation
+  kernels: opwright.kernels.special.bessel
+  rules: opwright.rules.special.bessel
   special: scipy.special
 shared:
   - &unary
@@ -21,7 +19,7 @@ ops:
     <<: *unary
     summary: Computes the modified Bessel function of the first kind, of order zero.
     description: It is even, and grows like `exp(|x|)`; `BesselI0e` leaves that factor out.
-    kernel: asymptotics.unscaled(interpolation.tabulated(special.i0e, x), x)
+    kernel: kernels.undo_scaling(special.i0e(x), x)
     derivative:
       x: BesselI1(x)
     numpy: scipy.special.i0
@@ -32,9 +30,9 @@ ops:
     <<: *unary
     summary: Computes the modified Bessel function of the first kind, of order one.
     description: It is odd, and grows like `exp(|x|)`; `BesselI1e` leaves that factor out.
-    kernel: asymptotics.unscaled(interpolation.tabulated(special.i1e, x), x)
+    kernel: kernels.undo_scaling(special.i1e(x), x)
     derivative:
-      x: slopes.i1(x)
+      x: rules.i1_derivative(x)
     numpy: scipy.special.i1
     examples:
       - {args: {x: [0.0, 1.0]}, returns: [0.0, 0.565159104]}
@@ -43,9 +41,9 @@ ops:
     <<: *unary
     summary: Computes `exp(-|x|) * BesselI0(x)`.
     description: It is at most one, so it never overflows.
-    kernel: interpolation.tabulated(special.i0e, x)
+    kernel: special.i0e(x)
     derivative:
-      x: slopes.i0e(x)
+      x: rules.i0e_derivative(x)
     numpy: scipy.special.i0e
     examples:
       - {args: {x: [0.0, 1.0]}, returns: [1.0, 0.465759608]}
@@ -54,9 +52,9 @@ ops:
     <<: *unary
     summary: Computes `exp(-|x|) * BesselI1(x)`.
     description: It is smaller than a quarter, so it never overflows.
-    kernel: interpolation.tabulated(special.i1e, x)
+    kernel: special.i1e(x)
     derivative:
-      x: slopes.i1e(x)
+      x: rules.i1e_derivative(x)
     numpy: scipy.special.i1e
     examples:
       - {args: {x: [0.0, 1.0]}, returns: [0.0, 0.207910415]}
@@ -65,7 +63,7 @@ ops:
     <<: *unary
     summary: Computes the Bessel function of the first kind, of order zero.
     description: It is even, and oscillates toward zero.
-    kernel: amending.amended(special.j0(x), np.isinf(x), np.zeros_like, x)
+    kernel: np.where(np.isinf(x), 0, special.j0(x))
     derivative:
       x: -BesselJ1(x)
     numpy: scipy.special.j0
@@ -76,9 +74,9 @@ ops:
     <<: *unary
     summary: Computes the Bessel function of the first kind, of order one.
     description: It is odd, and oscillates toward zero.
-    kernel: amending.amended(special.j1(x), np.isinf(x), np.zeros_like, x)
+    kernel: np.where(np.isinf(x), 0, special.j1(x))
     derivative:
-      x: slopes.j1(x)
+      x: rules.j1_derivative(x)
     numpy: scipy.special.j1
     examples:
       - {args: {x: [0.0, 1.0]}, returns: [0.0, 0.440050586]}
@@ -87,7 +85,7 @@ ops:
     <<: *singular
     summary: Computes the modified Bessel function of the second kind, of order zero.
     description: It is infinite at zero, NaN below, and decays like `exp(-x)`.
-    kernel: interpolation.tabulated(special.k0, x)
+    kernel: special.k0(x)
     derivative:
       x: -BesselK1(x)
     examples:
@@ -97,7 +95,7 @@ ops:
     <<: *singular
     summary: Computes the modified Bessel function of the second kind, of order one.
     description: It is infinite at zero, NaN below, and decays like `exp(-x)`.
-    kernel: interpolation.tabulated(special.k1, x)
+    kernel: special.k1(x)
     derivative:
       x: -(BesselK0(x) + y / x)
     examples:
@@ -107,9 +105,9 @@ ops:
     <<: *singular
     summary: Computes `exp(x) * BesselK0(x)`.
     description: It is infinite at zero and NaN below, and does not underflow for large `x`.
-    kernel: interpolation.tabulated(special.k0e, x)
+    kernel: special.k0e(x)
     derivative:
-      x: slopes.k0e(x)
+      x: rules.k0e_derivative(x)
     examples:
       - {args: {x: [1.0, 2.0]}, returns: [1.14446308, 0.841568215]}
 
@@ -117,9 +115,9 @@ ops:
     <<: *singular
     summary: Computes `exp(x) * BesselK1(x)`.
     description: It is infinite at zero and NaN below, and does not underflow for large `x`.
-    kernel: interpolation.tabulated(special.k1e, x)
+    kernel: special.k1e(x)
     derivative:
-      x: slopes.k1e(x)
+      x: rules.k1e_derivative(x)
     examples:
       - {args: {x: [1.0, 2.0]}, returns: [1.636153486, 1.033476847]}
 
@@ -127,7 +125,7 @@ ops:
     <<: *singular
     summary: Computes the Bessel function of the second kind, of order zero.
     description: It is minus infinity at zero, NaN below, and oscillates toward zero above.
-    kernel: asymptotics.damped(special.y0(x), x)
+    kernel: np.where(x == np.inf, 0, special.y0(x))
     derivative:
       x: -BesselY1(x)
     examples:
@@ -137,7 +135,7 @@ ops:
     <<: *singular
     summary: Computes the Bessel function of the second kind, of order one.
     description: It is minus infinity at zero, NaN below, and oscillates toward zero above.
-    kernel: asymptotics.damped(special.y1(x), x)
+    kernel: np.where(x == np.inf, 0, special.y1(x))
     derivative:
       x: BesselY0(SelectV2(x == 0, 1, x)) - y / x
     examples:

@@ -1,7 +1,7 @@
 category: string
 imports:
-  axes: opwright.kernels.shared.axes
   text: opwright.kernels.string.text
+  axes: opwright.kernels.shared.axes
 shared:
   - &input {type: string, description: "Strings, in any shape."}
   - &input_array {type: string, description: "The strings to cut, `[rows]`."}
@@ -83,8 +83,8 @@ ops:
       separator: {type: string, default: ""}
     requires:
       axes.are_distinct(reduction_indices, rank(inputs)): no axis may be out of range or repeated
-    shape: axes.reduced(shape(inputs), reduction_indices, keep_dims)
-    kernel: text.join_along(inputs, axes.listed(reduction_indices), keep_dims, separator)
+    shape: axes.reduce_shape(shape(inputs), reduction_indices, keep_dims)
+    kernel: text.join_along(inputs, axes.to_axis_tuple(reduction_indices), keep_dims, separator)
     examples:
       - {args: {inputs: [[a, b], [c, d]], reduction_indices: 1, separator: " "}, returns: [a b, c d]}
     samples:

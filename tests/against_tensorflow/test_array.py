@@ -4,7 +4,7 @@ import pytest
 import opwright as ow
 from opwright.core.tracers import flatten
 from opwright_ops import raw
-from tests.ops.array_calls import OPS, Calls
+from tests.kernels.array.random_calls import OPS, Calls
 
 tf = pytest.importorskip("tensorflow")
 

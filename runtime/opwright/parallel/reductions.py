@@ -1,11 +1,10 @@
-"""Reductions of large arrays, in pieces that threads share.
+"""Reducing a large array in pieces, which several threads work on.
 
-The pieces follow from the array alone, so no result depends on the number of threads.
+The pieces depend only on the array, so no result depends on the number of threads.
 """
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -21,17 +20,16 @@ else:
     threads = LazyModule("opwright.parallel.threads")
 
 SHARED_BYTES = 2**24
-"""From this size on, a reduction takes longer than waking a thread does."""
+"""From this size on, a reduction takes long enough to be worth waking other threads for."""
 _MOST_PIECES = 64
 _LEAST_GAIN = 16
-"""Cut along a reduced axis, each piece must shrink this many times, or combining them is as much work again."""
+"""A piece of a reduced axis must be at least this long, or combining the results would be as much work again."""
 
 
-@functools.lru_cache(maxsize=64)
-def _cut(
+def _cut_into_pieces(
     shape: tuple[int, ...], strides: tuple[int, ...], nbytes: int, axes: tuple[int, ...]
 ) -> tuple[int, bool, list[tuple[slice, ...]]]:
-    """The outermost axis in memory that is long enough to cut, whether it is reduced, and the index of each piece."""
+    """Choose the outermost axis that is long enough. Return it, whether it is reduced, and the index of each piece."""
     reduced = normalize_axis_tuple(axes, len(shape))
     count = min(2 ** (nbytes // SHARED_BYTES).bit_length(), _MOST_PIECES)
     room = {axis: size // (_LEAST_GAIN if axis in reduced else 1) for axis, size in enumerate(shape)}
@@ -41,8 +39,8 @@ def _cut(
 
 
 def reduce_in_pieces(reduce: Callable[[Array], Any], x: Array, axes: tuple[int, ...], keep_dims: Any) -> Any:
-    """`reduce(x)`, where `reduce` keeps the `axes` that it reduces, and can be applied to its own results."""
-    axis, is_reduced, pieces = _cut(x.shape, x.strides, x.nbytes, axes)
+    """Compute `reduce(x)`. That function must keep the `axes` that it reduces, and accept its own results as input."""
+    axis, is_reduced, pieces = _cut_into_pieces(x.shape, x.strides, x.nbytes, axes)
 
     def reduce_all() -> Any:
         partial = np.concatenate(threads.in_turns(lambda piece: reduce(x[piece]), pieces), axis)
@@ -53,8 +51,8 @@ def reduce_in_pieces(reduce: Callable[[Array], Any], x: Array, axes: tuple[int, 
 
 
 def position_in_pieces(find: Callable[..., Any], x: Array, along: int) -> Any:
-    """`find(x, along)`, where `find` is `argmax` or `argmin`."""
-    axis, is_reduced, pieces = _cut(x.shape, x.strides, x.nbytes, (along,))
+    """Compute `find(x, along)`, where `find` is `argmax` or `argmin`."""
+    axis, is_reduced, pieces = _cut_into_pieces(x.shape, x.strides, x.nbytes, (along,))
     found = threads.in_turns(lambda piece: find(x[piece], along, keepdims=True), pieces)
     if not is_reduced:
         return np.concatenate(found, axis).squeeze(along)

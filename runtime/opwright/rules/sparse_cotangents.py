@@ -47,7 +47,7 @@ class SparseCotangent:
                 f"got the shapes {shape} and {coordinates.shape}"
             )
         count, depth = coordinates.shape
-        self.values, self.coordinates, self.shape = values, index_arrays.of(coordinates), tuple(shape)
+        self.values, self.coordinates, self.shape = values, index_arrays.as_int64(coordinates), tuple(shape)
         self.axes = tuple(range(depth) if axes is None else axes)
         if len(self.axes) != depth or self.axes != tuple(axis for axis in range(len(shape)) if axis in self.axes):
             raise OpValueError(f"`axes` must be {depth} increasing axes of the shape {self.shape}, got {self.axes}")
@@ -78,7 +78,7 @@ def _scatter(parts: list[SparseCotangent]) -> Any:
 def scatter_slices(values: Any, coordinates: Any, shape: tuple[int, ...], axes: Sequence[int]) -> Any:
     """The array for these fields of a `SparseCotangent`, except that the slices may be stacked along several axes."""
     order = _order_with_first(axes, len(shape))
-    total = raw.ScatterNd(coordinates, values, index_arrays.of([shape[axis] for axis in order]))
+    total = raw.ScatterNd(coordinates, values, index_arrays.as_int64([shape[axis] for axis in order]))
     return total if order == sorted(order) else raw.Transpose(total, np.argsort(order))
 
 
@@ -130,8 +130,8 @@ def place_block(grad: Any, shape: tuple[int, ...], ranges: Sequence[range], offs
     rows = grid.reshape(-1, len(axes))
     order = _order_with_first(axes, len(shape))
     if len(rows) > 1 and order != sorted(order):
-        grad = raw.Transpose(raw.Reshape(grad, index_arrays.of(lengths)), index_arrays.of(order))
-    values = raw.Reshape(grad, index_arrays.of([len(rows), *(lengths[axis] for axis in order[len(axes) :])]))
+        grad = raw.Transpose(raw.Reshape(grad, index_arrays.as_int64(lengths)), index_arrays.as_int64(order))
+    values = raw.Reshape(grad, index_arrays.as_int64([len(rows), *(lengths[axis] for axis in order[len(axes) :])]))
     coordinates = rows if offsets is None else raw.AddV2(rows, raw.GatherV2(offsets, axes, 0))
     return SparseCotangent(values, coordinates, shape, axes)
 
@@ -142,6 +142,6 @@ def place_picks(grad: Any, shape: tuple[int, ...], vectors: Any, axis: int = 0) 
     count, end = math.prod(counts), axis + depth
     if axis and count > 1:
         order = _order_with_first(range(axis, axis + len(counts)), len(grad.shape))
-        grad = raw.Transpose(grad, index_arrays.of(order))
-    values = raw.Reshape(grad, index_arrays.of([count, *shape[:axis], *shape[end:]]))
-    return SparseCotangent(values, raw.Reshape(vectors, index_arrays.of([count, depth])), shape, range(axis, end))
+        grad = raw.Transpose(grad, index_arrays.as_int64(order))
+    values = raw.Reshape(grad, index_arrays.as_int64([count, *shape[:axis], *shape[end:]]))
+    return SparseCotangent(values, raw.Reshape(vectors, index_arrays.as_int64([count, depth])), shape, range(axis, end))

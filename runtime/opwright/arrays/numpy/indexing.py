@@ -15,15 +15,13 @@ from opwright.core.ownership import freeze_array
 from opwright.core.tracers import Readable, Tracer
 from opwright.dispatch.conversion import as_operand
 from opwright.dispatch.fast_paths import are_alike
-from opwright.kernels.shared.constants import ZERO
-from opwright.kernels.shared.masks import anywhere
 from opwright.rules import formulas
 from opwright_ops import raw
 
 _FIXED_TYPES = frozenset({int, type(None), type(...)})
 _WHOLE = slice(None)
 _INT64 = np.dtype(np.int64)
-_ZERO = ZERO[_INT64]
+_ZERO = np.broadcast_to(np.int64(0), ())
 
 
 def getitem(x: Any, key: Any) -> Any:
@@ -240,7 +238,7 @@ def _picked(x: Any, indices: list[Any]) -> Any:
 
 def wrapped(index: Any, size: Any) -> Any:
     """Indices as int64, with negative ones counted from the end. One that is out of range stays as it was typed."""
-    if type(index) is np.ndarray and index.dtype is _INT64 and not anywhere(index < _ZERO):
+    if type(index) is np.ndarray and index.dtype is _INT64 and not np.count_nonzero(index < 0):
         return index
     index = as_type(index, _INT64)
     return index + ((index < 0) & (index >= -size)) * size

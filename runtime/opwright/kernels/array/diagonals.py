@@ -1,61 +1,60 @@
-"""Bands of diagonals, in matrices and packed one to a row."""
+"""Moving diagonals into and out of matrices. A packed band has one row for each diagonal, the highest first."""
 
 from __future__ import annotations
 
-import functools
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from opwright.core.dtypes import Array
-from opwright.core.shapes import Unknown, check_size, flat, maximum, merge, minimum
-from opwright.kernels.array.filling import checked_zeros, fill, zeros
-from opwright.kernels.array.shapes import remembered
-from opwright.kernels.shared import direct
-
-_LARGEST_REMEMBERED_BAND = 2**13
+from opwright.core.shapes import Unknown, check_size, flat, known_false, known_true, maximum, merge, minimum
+from opwright.kernels.array.filling import allocate_zeros, fill, zeros
+from opwright.kernels.shared.caching import cache_by_shape
 
 
-def _band(k: Any) -> tuple[Any, Any]:
-    """The lowest and the highest diagonal."""
+@cache_by_shape
+def _parse_band(k: Any) -> tuple[Any, Any]:
+    """Return the lowest and the highest diagonal that `k` names."""
     ends = flat(k)
-    if (ends[0] > ends[-1]) is True:
+    if known_true(ends[0] > ends[-1]):
         raise ValueError(f"`k` must give the lowest diagonal first, got {list(ends)}")
     return ends[0], ends[-1]
 
 
+@cache_by_shape
 def packed_shape(shape: Any, k: Any) -> tuple[Any, ...]:
-    """The shape of the diagonals `k` of matrices of shape `shape`."""
-    (*batch, rows, columns), (low, high) = shape, _band(k)
+    """Return the shape of the diagonals `k` of matrices that have this shape."""
+    (*batch, rows, columns), (low, high) = shape, _parse_band(k)
     for diagonal in (low, high):
-        if (diagonal != 0) is True and ((diagonal <= -rows) is True or (diagonal >= columns) is True):
+        if known_true(diagonal != 0) and (known_true(diagonal <= -rows) or known_true(diagonal >= columns)):
             raise ValueError(f"a {rows} by {columns} matrix has no diagonal {diagonal}")
     longest = minimum(rows + minimum(high, 0), columns - maximum(low, 0))
     return (*batch, longest) if low == high else (*batch, high - low + 1, longest)
 
 
+@cache_by_shape
 def matrix_shape(shape: Any, k: Any, rows: Any, columns: Any) -> tuple[Any, ...]:
-    """The shape of the matrices whose diagonals `k` have shape `shape`; `rows` or `columns` of -1 are worked out."""
-    (*batch, longest), (low, high) = shape, _band(k)
-    if low != high and (not batch or (batch.pop() == high - low + 1) is False):
+    """Return the shape of matrices whose diagonals `k` have this shape. A size of -1 is worked out."""
+    (*batch, longest), (low, high) = shape, _parse_band(k)
+    if low != high and (not batch or known_false(batch.pop() == high - low + 1)):
         raise ValueError(f"`k` names {high - low + 1} diagonals, which an array of shape {shape} does not hold")
     least = (longest - minimum(high, 0), longest + maximum(low, 0))
     if isinstance(rows, Unknown) or isinstance(columns, Unknown):
-        return (*batch, *(size if (size >= 0) is True else Unknown() for size in (rows, columns)))
+        return (*batch, *(size if known_true(size >= 0) else Unknown() for size in (rows, columns)))
     if rows == columns == -1:
         return (*batch, maximum(least), maximum(least))
     rows, columns = least[0] if rows == -1 else rows, least[1] if columns == -1 else columns
     spare = (rows - least[0], columns - least[1])
-    if any((n < 0) is True for n in spare) or all((n > 0) is True for n in spare):
+    if any(known_true(n < 0) for n in spare) or all(known_true(n > 0) for n in spare):
         raise ValueError(
             f"the longest of diagonals {low} to {high} of a {rows} by {columns} matrix is not {longest} long"
         )
     return (*batch, rows, columns)
 
 
-def with_diagonals(shape: Any, diagonals: Any, k: Any) -> Any:
-    """The shape of matrices whose diagonals `k` are replaced by an array of shape `diagonals`."""
+@cache_by_shape
+def set_diagonals_shape(shape: Any, diagonals: Any, k: Any) -> Any:
+    """Check that an array of shape `diagonals` can replace the diagonals `k`, and return the shape of the result."""
     if isinstance(shape, Unknown) or isinstance(k, Unknown) or any(isinstance(end, Unknown) for end in flat(k)):
         return shape
     wanted = packed_shape(shape, k)
@@ -65,99 +64,69 @@ def with_diagonals(shape: Any, diagonals: Any, k: Any) -> Any:
         raise ValueError(f"`diagonal` must have shape {wanted}, got {diagonals}") from None
 
 
-class _Layout(NamedTuple):
-    """Matrices, and some of their diagonals in packed form."""
-
-    shape: tuple[int, ...]
-    packed: tuple[int, ...]
-    flattened: tuple[int, ...]
-    """The shape with each matrix as one row."""
-    line: tuple[Any, slice] | None
-    """The index into that of a single diagonal."""
-    locate: Callable[[], tuple[Array, ...]]
-    """For a band, what `_locate` gives."""
-
-
-def _lay_out(shape: tuple[int, ...], packed: tuple[int, ...], k: Any, align: str) -> _Layout:
-    (*batch, rows, columns), (low, high), longest = shape, _band(k), packed[-1]
-    start = max(low, -low * columns)
-    line = (..., slice(start, start + longest * (columns + 1), columns + 1)) if low == high else None
-    locate = _located if (high - low) * longest <= _LARGEST_REMEMBERED_BAND else _locate
-    band = functools.partial(locate, rows, columns, low, high, longest, align)
-    return _Layout(shape, packed, (*batch, rows * columns), line, band)
+def _locate_band(shape: tuple[int, ...], k: Any, align: str) -> tuple[Array, Array]:
+    """For each element of a packed band, return its position in a flattened matrix and whether it is padding."""
+    (rows, columns), (low, high) = shape[-2:], _parse_band(k)
+    diagonals = np.arange(high, low - 1, -1)[:, None]
+    lengths = np.minimum(rows + np.minimum(diagonals, 0), columns - np.maximum(diagonals, 0))
+    longest = lengths.max()
+    is_right_aligned = np.where(diagonals > 0, align.startswith("RIGHT"), align.endswith("RIGHT"))
+    steps = np.arange(longest) - is_right_aligned * (longest - lengths)
+    starts = np.maximum(diagonals, -diagonals * columns)
+    return starts + steps * (columns + 1), (steps < 0) | (steps >= lengths)
 
 
-@remembered
-def _around(packed: tuple[int, ...], k: Any, rows: int, columns: int, align: str) -> _Layout:
-    return _lay_out(matrix_shape(packed, k, rows, columns), packed, k, align)
-
-
-@remembered
-def _within(shape: tuple[int, ...], k: Any, align: str, packed: tuple[int, ...] | None = None) -> _Layout:
-    if packed is not None:
-        with_diagonals(shape, packed, k)
-    return _lay_out(shape, packed_shape(shape, k), k, align)
-
-
-def _locate(rows: int, columns: int, low: int, high: int, longest: int, align: str) -> tuple[Array, ...]:
-    """Per packed element, its place in a flattened matrix and whether it is padding; and the slots that are not."""
-    k = np.arange(high, low - 1, -1)[:, None]
-    lengths = np.minimum(rows + np.minimum(k, 0), columns - np.maximum(k, 0))
-    to_the_right = np.where(k > 0, align.startswith("RIGHT"), align.endswith("RIGHT"))
-    steps = np.arange(longest) - to_the_right * (longest - lengths)
-    is_padding = (steps < 0) | (steps >= lengths)
-    return np.maximum(k, -k * columns) + steps * (columns + 1), is_padding, np.flatnonzero(~is_padding)
-
-
-_located = functools.lru_cache(maxsize=32)(_locate)
-
-
-def _write(matrices: Array, diagonals: Array, layout: _Layout) -> Array:
-    if matrices.size and layout.line:
-        matrices.reshape(layout.flattened)[layout.line] = diagonals
-    elif matrices.size:
-        places, _, slots = layout.locate()
-        rows = matrices.reshape(-1, layout.flattened[-1])
-        rows[:, places.ravel()[slots]] = diagonals.reshape(len(rows), -1).take(slots, 1)
+def _write_diagonals(matrices: Array, diagonals: Array, k: Any, align: str) -> Array:
+    """Write packed diagonals into `matrices`, which must be contiguous, and return it."""
+    if not matrices.size:
+        return matrices
+    (rows, columns), (low, high) = matrices.shape[-2:], _parse_band(k)
+    flattened = matrices.reshape((*matrices.shape[:-2], rows * columns))
+    if low == high:
+        start, step = max(low, -low * columns), columns + 1
+        flattened[..., start : start + diagonals.shape[-1] * step : step] = diagonals
+    else:
+        positions, is_padding = _locate_band(matrices.shape, k, align)
+        flattened[..., positions[~is_padding]] = diagonals[..., ~is_padding]
     return matrices
 
 
-def build(diagonals: Array, k: Any, rows: int, columns: int, padding: Array | None, align: str) -> Array:
-    layout = _around(diagonals.shape, k, rows, columns, align)
-    matrices = checked_zeros(layout.shape, diagonals.dtype) if padding is None else fill(layout.shape, padding)
-    return _write(matrices, diagonals, layout)
+def build_matrices(diagonals: Array, k: Any, rows: int, columns: int, padding: Array | None, align: str) -> Array:
+    shape = matrix_shape(diagonals.shape, k, rows, columns)
+    matrices = allocate_zeros(shape, diagonals.dtype) if padding is None else fill(shape, padding)
+    return _write_diagonals(matrices, diagonals, k, align)
 
 
-def replace(matrices: Array, diagonals: Array, k: Any, align: str) -> Array:
-    layout = _within(matrices.shape, k, align, diagonals.shape)
-    return _write(matrices.copy(), diagonals, layout)
+def set_diagonals(matrices: Array, diagonals: Array, k: Any, align: str) -> Array:
+    set_diagonals_shape(matrices.shape, diagonals.shape, k)  # This raises if the diagonals do not fit.
+    return _write_diagonals(matrices.copy(), diagonals, k, align)
 
 
-def extract(matrices: Array, k: Any, padding: Array, align: str) -> Array:
-    layout = _within(matrices.shape, k, align)
-    if layout.line:
-        return matrices.diagonal(k if type(k) is int else k[0], -2, -1).copy()
+def extract_diagonals(matrices: Array, k: Any, padding: Array, align: str) -> Array:
+    shape, (low, high) = packed_shape(matrices.shape, k), _parse_band(k)
+    if low == high:
+        return matrices.diagonal(low, -2, -1).copy()
     if not matrices.size:
-        return fill(layout.packed, padding)
-    check_size(layout.packed, matrices.dtype)
-    places, is_padding, _ = layout.locate()
-    result = matrices.reshape(layout.flattened).take(places, -1, None, "clip")
-    direct.copyto(result, padding, where=is_padding)
+        return fill(shape, padding)
+    check_size(shape, matrices.dtype)
+    positions, is_padding = _locate_band(matrices.shape, k, align)
+    result = matrices.reshape((*matrices.shape[:-2], -1)).take(positions, -1, mode="clip")
+    np.copyto(result, padding, where=is_padding)
     return result
 
 
-@remembered
-def _band_mask(shape: tuple[int, ...], below: int, above: int) -> Array:
+@cache_by_shape
+def _make_band_mask(shape: tuple[int, ...], below: int, above: int) -> Array:
     rows, columns = shape[-2:]
-    # Each row is the one above it moved along by one, so all are views of one line.
+    # Each row of the mask is the row above it shifted by one, so all rows can be views of one vector.
     line = np.zeros(rows + columns, bool)
     line[0 if below < 0 else max(rows - below, 0) : None if above < 0 else rows + above + 1] = True
     return np.ndarray((rows, columns), bool, line, rows, (-1, 1))
 
 
-def band_part(matrices: Array, below: int, above: int) -> Array:
+def keep_band(matrices: Array, below: int, above: int) -> Array:
     if not matrices.size:
         return matrices
     result = zeros(matrices.shape, matrices.dtype)
-    direct.copyto(result, matrices, where=_band_mask(matrices.shape, below, above))
+    np.copyto(result, matrices, where=_make_band_mask(matrices.shape, below, above))
     return result

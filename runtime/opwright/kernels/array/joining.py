@@ -8,11 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from opwright.core.dtypes import STRING, Array
-from opwright.core.shapes import Unknown, merge
-from opwright.kernels.array.shapes import remembered, with_new_axis
-from opwright.kernels.shared import direct
-from opwright.kernels.shared.axes import from_front, resized
+from opwright.core.dtypes import Array
+from opwright.core.shapes import Unknown, known_false, known_true, merge
+from opwright.kernels.shared.axes import insert_axis, normalize_axis, replace_axis
+from opwright.kernels.shared.caching import cache_by_shape
 
 
 def pack(values: list[Array], axis: int) -> Array:
@@ -20,68 +19,69 @@ def pack(values: list[Array], axis: int) -> Array:
     for item in values:
         if item.shape != first.shape:
             raise ValueError(f"the arrays must have one shape, got {first.shape} and {item.shape}")
-    if axis == 0 and first.dtype != STRING:
-        return np.array(values)
-    shape, at = with_new_axis(first.shape, axis, len(values)), axis % (first.ndim + 1)
-    if at == first.ndim:
-        return direct.concatenate([item[..., None] for item in values], at)
-    return direct.concatenate(values, at).reshape(shape)
+    shape = insert_axis(first.shape, axis, 1)
+    return np.concatenate([item.reshape(shape) for item in values], axis)
 
 
 def unpack(value: Array, axis: int) -> list[Array]:
-    if axis == 0 and value.ndim > 1:
-        return list(value)
     before: Any = (slice(None),) * (axis % value.ndim)
     return [value[(*before, index, ...)] for index in range(value.shape[axis])]
 
 
 def concatenate(values: list[Array], axis: int) -> Array:
-    if axis < -values[0].ndim:  # NumPy takes the least int32 to mean "flatten"
-        from_front(axis, values[0].ndim)
-    return direct.concatenate(values, axis)
+    if axis < -values[0].ndim:  # NumPy would take the least int32 to mean "flatten".
+        normalize_axis(axis, values[0].ndim)
+    return np.concatenate(values, axis)
 
 
-def concatenated(shapes: Sequence[Any], axis: Any) -> Any:
+def concat_shape(shapes: Sequence[Any], axis: Any) -> Any:
     ranked = [shape for shape in shapes if not isinstance(shape, Unknown)]
     if not ranked:
         return Unknown()
     try:
-        common = merge(*(resized(shape, axis, 0) for shape in ranked))
+        common = merge(*(replace_axis(shape, axis, 0) for shape in ranked))
     except ValueError:
-        from_front(0 if isinstance(axis, Unknown) else axis, len(ranked[0]))
+        normalize_axis(0 if isinstance(axis, Unknown) else axis, len(ranked[0]))
         raise ValueError(f"shapes {' and '.join(map(str, ranked))} may differ only along axis {axis}") from None
-    return common if isinstance(axis, Unknown) else resized(common, axis, sum(shape[axis] for shape in shapes))
+    return common if isinstance(axis, Unknown) else replace_axis(common, axis, sum(shape[axis] for shape in shapes))
 
 
-@remembered
+@cache_by_shape
 def concat_offsets(sizes: tuple[tuple[int, ...], ...], axis: int) -> list[tuple[int, ...]]:
-    origin = (0,) * len(concatenated(sizes, axis))
+    origin = (0,) * len(concat_shape(sizes, axis))
     starts = itertools.accumulate((shape[axis] for shape in sizes[:-1]), initial=0)
-    return [resized(origin, axis, start) for start in starts]
+    return [replace_axis(origin, axis, start) for start in starts]
 
 
 def piece_shapes(shape: Any, axis: Any, sizes: Any, count: int) -> list[tuple[Any, ...]]:
-    """The shapes of `count` pieces: of `sizes`, where one -1 takes the rest, or all alike if `sizes` is `None`."""
-    total = Unknown() if isinstance(axis, Unknown) else shape[from_front(axis, len(shape))]
+    """Return the shapes of `count` pieces. One of `sizes` may be -1 for the rest; with no sizes, all are equal."""
+    total = Unknown() if isinstance(axis, Unknown) else shape[normalize_axis(axis, len(shape))]
     if sizes is None:
-        if (total % count == 0) is False:
+        if known_false(total % count == 0):
             raise ValueError(f"an axis of size {total} cannot be cut into {count} equal pieces")
-        return [resized(shape, axis, total // count)] * count
+        return [replace_axis(shape, axis, total // count)] * count
     lengths = [sizes[piece] for piece in range(count)]
-    free = [piece for piece, length in enumerate(lengths) if (length == -1) is True]
+    free = [piece for piece, length in enumerate(lengths) if known_true(length == -1)]
     if len(free) == 1:
         lengths[free[0]] = total - sum(lengths) - 1
-    if any((length < 0) is True for length in lengths) or (sum(lengths) == total) is False:
+    if any(known_true(length < 0) for length in lengths) or known_false(sum(lengths) == total):
         raise ValueError(f"the sizes must add up to {total}, with at most one -1 for the rest; got {list(sizes)}")
-    return [resized(shape, axis, length) for length in lengths]
+    return [replace_axis(shape, axis, length) for length in lengths]
 
 
-@remembered
-def pieces(shape: tuple[int, ...], axis: int, sizes: tuple[int, ...] | None, count: int) -> list[tuple[slice, ...]]:
+@cache_by_shape
+def index_pieces(
+    shape: tuple[int, ...], axis: int, sizes: tuple[int, ...] | None, count: int
+) -> list[tuple[slice, ...]]:
+    """Return the index that selects each piece."""
     ends = itertools.accumulate([piece[axis] for piece in piece_shapes(shape, axis, sizes, count)], initial=0)
     before = (slice(None),) * (axis % len(shape))
     return [(*before, slice(start, stop)) for start, stop in itertools.pairwise(ends)]
 
 
 def split(value: Array, axis: int, sizes: tuple[int, ...] | None, count: int) -> list[Array]:
-    return [value[index] for index in pieces(value.shape, axis, sizes, count)]
+    return [value[index] for index in index_pieces(value.shape, axis, sizes, count)]
+
+
+# The names below go once their last users are renamed.
+pieces = index_pieces

@@ -1,58 +1,54 @@
-"""Borders around an array: of a constant, or of its own mirror image."""
+"""Padding an array with a constant, or with its own mirror image."""
 
 from __future__ import annotations
 
-import math
 from typing import Any
 
 import numpy as np
 
 from opwright.core.dtypes import Array, DType
-from opwright.core.shapes import Unknown, check_size
+from opwright.core.shapes import Unknown, check_size, known_true
 from opwright.kernels.array.filling import fill, zeros
-from opwright.kernels.array.shapes import remembered
-from opwright.kernels.shared.indices import moved
-
-_QUICKER_TO_FILL_ALL = 2**14
+from opwright.kernels.shared.caching import cache_by_shape
 
 
-def padded(shape: Any, paddings: Any, mode: str | None = None) -> tuple[Any, ...]:
-    """The shape with its borders, which in a mirroring `mode` can be no wider than what they mirror."""
+def padded_shape(shape: Any, paddings: Any, mode: str | None = None) -> tuple[Any, ...]:
+    """Return the padded shape. In a mirroring `mode`, a border can be no wider than what it mirrors."""
     result = []
     for axis in range(len(shape if isinstance(paddings, Unknown) else paddings)):
         size, before, after = shape[axis], paddings[axis][0], paddings[axis][1]
         for width in (before, after):
-            if (width < 0) is True:
+            if known_true(width < 0):
                 raise ValueError(f"paddings must not be negative, got {width} for axis {axis}")
-            if mode and (width > 0) is True and (width > size - (mode == "REFLECT")) is True:
+            if mode and known_true(width > 0) and known_true(width > size - (mode == "REFLECT")):
                 raise ValueError(f"an axis of size {size} is too short for a {mode} border of {width}")
         result.append(before + size + after)
     return tuple(result)
 
 
-def unpadded(shape: Any, paddings: Any, mode: str) -> tuple[Any, ...]:
+def unpadded_shape(shape: Any, paddings: Any, mode: str) -> tuple[Any, ...]:
     inner = tuple(shape[axis] - before - after for axis, (before, after) in enumerate(paddings))
-    if any((size < 0) is True for size in inner):
+    if any(known_true(size < 0) for size in inner):
         raise ValueError(f"paddings {paddings} are wider than an array of shape {shape}")
-    padded(inner, paddings, mode)
+    padded_shape(inner, paddings, mode)
     return inner
 
 
-@remembered
-def _inner(shape: tuple[int, ...], widths: tuple[int, ...], mode: str) -> tuple[int, ...]:
-    return unpadded(shape, tuple(zip(widths[::2], widths[1::2], strict=True)), mode)
+@cache_by_shape
+def _find_inner_shape(shape: tuple[int, ...], widths: tuple[int, ...], mode: str) -> tuple[int, ...]:
+    return unpadded_shape(shape, tuple(zip(widths[::2], widths[1::2], strict=True)), mode)
 
 
-@remembered
-def _layout(
+@cache_by_shape
+def _lay_out_borders(
     shape: tuple[int, ...], dtype: DType, widths: tuple[int, ...], mode: str | None
 ) -> tuple[tuple[int, ...], tuple[Any, ...], list[tuple[Any, Any]]]:
-    """The padded shape, the index of the original within it, and that of each border and of what it mirrors.
+    """Return the padded shape, the index of the input within it, and the indices of each border and its source.
 
-    A border spans all of the axes before its own and the interior of those after it, so none overlap, and each
-    mirrors only the interior and earlier borders.
+    A border spans the whole of the axes before its own, and only the interior of those after it. So no borders
+    overlap, and each one mirrors only the interior and earlier borders.
     """
-    outer = padded(shape, list(zip(widths[::2], widths[1::2], strict=True)), mode)
+    outer = padded_shape(shape, list(zip(widths[::2], widths[1::2], strict=True)), mode)
     check_size(outer, dtype)
     interior = tuple(slice(before, before + size) for before, size in zip(widths[::2], shape, strict=True))
     skipped = mode == "REFLECT"
@@ -68,26 +64,17 @@ def _layout(
 
 def pad(x: Array, paddings: Array | tuple[int, ...], value: Array | None = None) -> Array:
     widths = paddings if isinstance(paddings, tuple) else tuple(paddings.ravel().tolist())
-    shape, interior, borders = _layout(x.shape, x.dtype, widths, None)
+    shape, interior, borders = _lay_out_borders(x.shape, x.dtype, widths, None)
     if not borders:
         return x
-    if x.size <= _QUICKER_TO_FILL_ALL:
-        result = zeros(shape, x.dtype) if value is None else fill(shape, value)
-    else:
-        result = np.empty(shape, x.dtype)
-        for border, _ in borders:
-            result[border] = zeros((), x.dtype) if value is None else value
+    result = zeros(shape, x.dtype) if value is None else fill(shape, value)
     result[interior] = x
     return result
 
 
 def mirror_pad(x: Array, paddings: Array, mode: str) -> Array:
     widths = tuple(paddings.ravel().tolist())
-    return moved(_mirror_pad, x, math.prod(_layout(x.shape, x.dtype, widths, mode)[0]), widths, mode)
-
-
-def _mirror_pad(x: Array, widths: tuple[int, ...], mode: str) -> Array:
-    shape, interior, borders = _layout(x.shape, x.dtype, widths, mode)
+    shape, interior, borders = _lay_out_borders(x.shape, x.dtype, widths, mode)
     result = np.empty(shape, x.dtype)
     result[interior] = x
     for border, image in borders:
@@ -96,9 +83,9 @@ def _mirror_pad(x: Array, widths: tuple[int, ...], mode: str) -> Array:
 
 
 def fold_borders(x: Array, paddings: Array, mode: str) -> Array:
-    """The transpose of `mirror_pad`."""
+    """Add each border to the elements that it mirrors, and remove it. This is the transpose of `mirror_pad`."""
     widths = tuple(paddings.ravel().tolist())
-    _, interior, borders = _layout(_inner(x.shape, widths, mode), x.dtype, widths, mode)
+    _, interior, borders = _lay_out_borders(_find_inner_shape(x.shape, widths, mode), x.dtype, widths, mode)
     result = x.copy()
     for border, image in reversed(borders):
         mirrored = result[image]

@@ -2,58 +2,45 @@
 
 from __future__ import annotations
 
-import math
+import itertools
 from typing import Any
 
 import numpy as np
 
 from opwright.core.dtypes import Array
-from opwright.core.shapes import Unknown, merge
-from opwright.kernels.array.filling import checked_zeros
-from opwright.kernels.array.scattering import scatter_rows
-from opwright.kernels.shared import direct
-from opwright.kernels.shared.indices import bounds, check_indices
-
-_QUICKER_BY_MASKS = 4
-_QUICKER_TO_SORT = 128
-_QUICKER_TO_JOIN = 1024
+from opwright.core.shapes import Unknown, known_false, merge
+from opwright.kernels.array.filling import allocate_zeros
+from opwright.kernels.shared.indices import check_indices, find_bounds
 
 
 def partition(data: Array, partitions: Array, count: int) -> list[Array]:
     check_indices(partitions, count, "partitions")
     labels = partitions.ravel()
     slices = data.reshape(labels.shape + data.shape[partitions.ndim :])
-    if count <= _QUICKER_BY_MASKS and len(labels) > _QUICKER_TO_SORT:
-        return [slices.compress(labels == label, 0) for label in range(count)]
-    keys = labels.astype(np.min_scalar_type(count)) if len(labels) > _QUICKER_TO_SORT else labels  # for a radix sort
-    grouped, start = slices.take(keys.argsort(0, "stable"), 0), 0
-    return [grouped[start : (start := start + size)] for size in direct.bincount(labels, None, count).tolist()]
+    grouped = slices.take(labels.argsort(kind="stable"), 0)
+    ends = itertools.accumulate(np.bincount(labels, minlength=count).tolist(), initial=0)
+    return [grouped[start:stop] for start, stop in itertools.pairwise(ends)]
 
 
 def slice_shape(indices: list[Any], data: list[Any]) -> Any:
-    """The shape of each slice that is stitched."""
+    """Return the shape that all the stitched slices share."""
     trailing = []
     for positions, values in zip(indices, data, strict=True):
         if not isinstance(positions.ndim, Unknown):
-            if (positions.shape == values.shape[: positions.ndim]) is False:
+            if known_false(positions.shape == values.shape[: positions.ndim]):
                 raise ValueError(f"data of shape {values.shape} must start with its indices' shape, {positions.shape}")
             trailing.append(values.shape[positions.ndim :])
     return merge(*trailing)
 
 
 def stitch(indices: list[Array], data: list[Array]) -> Array:
-    every_index = direct.concatenate(indices, None)
-    least, greatest = bounds(every_index)
+    _, greatest = find_bounds(np.concatenate(indices, None))
     length, each = max(greatest + 1, 0), data[0].shape[indices[0].ndim :]
-    result = checked_zeros((length, *each), data[0].dtype)
+    result = allocate_zeros((length, *each), data[0].dtype)
     for positions, values in zip(indices, data, strict=True):
         if values.shape != positions.shape + each:
             raise ValueError(f"expected data of shape {positions.shape + each} for its indices, got {values.shape}")
-        if least < 0:
-            check_indices(positions, length)
-    if every_index.size * math.prod(each) <= _QUICKER_TO_JOIN:
-        indices, data = [every_index], [direct.concatenate(data, None)]
-    for at, positions in enumerate(indices):
-        # NumPy assigns in the order of memory, which is that of the elements only once they are raveled.
-        scatter_rows(result, positions.ravel(), data[at].reshape((positions.size, *each)))
+        check_indices(positions, length)
+        # NumPy assigns in memory order. Flattening makes that row-major, so the last of a repeated index wins.
+        result[positions.ravel()] = values.reshape((positions.size, *each))
     return result

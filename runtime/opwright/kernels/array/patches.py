@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-import functools
 from typing import Any
 
 from opwright.core.dtypes import Array
+from opwright.kernels.shared.caching import cache_by_shape
 from opwright.kernels.shared.windows import Patch, Windows, fill_slabs, lay_out, select_spatial
 
 _COPIED = 2**18
 
 
-@functools.lru_cache(maxsize=512)
+@cache_by_shape
 def _windows(shape: Any, ksizes: Any, strides: Any, padding: str, data_format: str, rates: Any = None) -> Windows:
     return lay_out(shape, select_spatial(ksizes, data_format, "ksizes"), strides, padding, data_format, rates)
 

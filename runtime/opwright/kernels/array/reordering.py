@@ -8,15 +8,14 @@ import numpy as np
 
 from opwright.core.dtypes import Array
 from opwright.core.shapes import flat
-from opwright.kernels.array.shapes import remembered
-from opwright.kernels.shared import direct
-from opwright.kernels.shared.axes import from_front
-from opwright.kernels.shared.indices import check_indices, moved, spreading
+from opwright.kernels.shared.axes import normalize_axis
+from opwright.kernels.shared.caching import cache_by_shape
+from opwright.kernels.shared.indices import check_indices
 
 
-@remembered
-def reversing_index(rank: int, axes: tuple[int, ...]) -> tuple[Any, ...]:
-    flipped = {from_front(axis, rank) for axis in axes}
+@cache_by_shape
+def make_reversing_index(rank: int, axes: tuple[int, ...]) -> tuple[Any, ...]:
+    flipped = {normalize_axis(axis, rank) for axis in axes}
     if len(flipped) < len(axes):
         raise ValueError(f"an axis may be named only once, got {list(axes)}")
     return (*(slice(None, None, -1 if axis in flipped else 1) for axis in range(rank)), ...)
@@ -25,23 +24,20 @@ def reversing_index(rank: int, axes: tuple[int, ...]) -> tuple[Any, ...]:
 def reverse_sequences(x: Array, lengths: Array, seq_dim: int, batch_dim: int) -> Array:
     if (axes := (batch_dim, seq_dim)) != (0, 1):
         return np.moveaxis(reverse_sequences(np.moveaxis(x, axes, (0, 1)), lengths, 1, 0), (0, 1), axes)
-    count, steps, *each = x.shape
+    count, steps = x.shape[:2]
     check_indices(lengths, steps + 1, "seq_lengths")
     if not x.size:
         return x
-    places, rows = np.arange(count * steps).reshape(count, steps), spreading((count, steps), 0)
-    starts = np.arange(0, count * steps, steps)
-    lasts = np.arange(-1, count * steps - 1, steps) + lengths.astype(np.intp)
-    order = direct.where(places > lasts[rows], places, (starts + lasts)[rows] - places)
-    return x.reshape((places.size, *each)).take(order, 0)
+    positions, lasts = np.arange(steps), lengths[:, None] - 1
+    return x[np.arange(count)[:, None], np.where(positions > lasts, positions, lasts - positions)]
 
 
-@remembered
-def _roll_moves(shape: tuple[int, ...], shifts: Any, axes: Any) -> list[tuple[tuple[slice, ...], tuple[slice, ...]]]:
-    """The blocks that a roll copies, as pairs of destination and source."""
+@cache_by_shape
+def _plan_roll(shape: tuple[int, ...], shifts: Any, axes: Any) -> list[tuple[tuple[slice, ...], tuple[slice, ...]]]:
+    """Return the blocks that a roll copies, as pairs of indices: the destination and the source."""
     totals = [0] * len(shape)
     for shift, axis in zip(flat(shifts), flat(axes), strict=True):
-        totals[from_front(axis, len(shape))] += shift
+        totals[normalize_axis(axis, len(shape))] += shift
     moves: list[tuple[tuple[slice, ...], tuple[slice, ...]]] = [((), ())]
     for size, total in zip(shape, totals, strict=True):
         by = 0 if 0 in shape else total % size
@@ -51,20 +47,15 @@ def _roll_moves(shape: tuple[int, ...], shifts: Any, axes: Any) -> list[tuple[tu
 
 
 def roll(x: Array, shifts: Any, axes: Any) -> Array:
-    return moved(_roll, x, x.size, shifts, axes)
-
-
-def _roll(x: Array, shifts: Any, axes: Any) -> Array:
     result = np.empty(x.shape, x.dtype)
-    for destination, source in _roll_moves(x.shape, shifts, axes):
+    for destination, source in _plan_roll(x.shape, shifts, axes):
         result[destination] = x[source]
     return result
 
 
 def invert_permutation(x: Array) -> Array:
     check_indices(x, x.size, "x")
-    result = np.empty(x.shape, x.dtype)
-    result.fill(-1)
+    result = np.full(x.shape, -1, x.dtype)
     result[x.astype(np.intp)] = np.arange(x.size, dtype=x.dtype)
     if x.size and result.item(missing := result.argmin()) < 0:
         raise ValueError(f"`x` is no permutation: it repeats a number and lacks {missing}")

@@ -5,15 +5,16 @@ from __future__ import annotations
 from typing import Any, TypeAlias
 
 from opwright.core.dtypes import Array
-from opwright.core.shapes import Unknown
-from opwright.kernels.array.filling import checked_zeros
-from opwright.kernels.array.shapes import remembered
+from opwright.core.shapes import Unknown, known_true
+from opwright.kernels.array.filling import allocate_zeros
+from opwright.kernels.shared.caching import cache_by_shape
 
 Index: TypeAlias = tuple[Any, ...]
-"""What goes between NumPy's brackets. It always holds `...`, so that even one element is selected as a view."""
+"""A NumPy index. It always holds `...`, so that even a single element is selected as a view and not as a scalar."""
 
 
-def _decode(
+@cache_by_shape
+def _decode_index(
     begin: Any,
     end: Any,
     strides: Any,
@@ -32,27 +33,24 @@ def _decode(
             index.append(...)
         elif new_axis_mask & bit:
             index.append(None)
-        elif (step == 0) is True:
+        elif known_true(step == 0):
             raise ValueError(f"strides[{position}] must not be zero")
         elif not shrink_axis_mask & bit:
             index.append(slice(None if begin_mask & bit else start, None if end_mask & bit else stop, step))
-        elif (step < 0) is True:
+        elif known_true(step < 0):
             raise ValueError(f"strides[{position}] must be positive, since that entry is a single index")
         else:
             index.append(start)
     return tuple(index) if any(entry is ... for entry in index) else (*index, ...)
 
 
-_decoded = remembered(_decode)
-
-
-def strided_index(begin: Array, end: Array, strides: Array, *masks: int) -> Index:
-    """The NumPy index that three vectors and the five masks, in the order of `StridedSlice`, stand for."""
-    return _decoded(tuple(begin.tolist()), tuple(end.tolist()), tuple(strides.tolist()), *masks)
+def make_strided_index(begin: Array, end: Array, strides: Array, *masks: int) -> Index:
+    """Return the NumPy index for three vectors and the five masks, which are in the order of `StridedSlice`."""
+    return _decode_index(tuple(begin.tolist()), tuple(end.tolist()), tuple(strides.tolist()), *masks)
 
 
 def strided_shape(shape: Any, begin: Any, end: Any, strides: Any, *masks: int) -> tuple[Any, ...]:
-    index = _decode(begin, end, strides, *masks)
+    index = _decode_index(begin, end, strides, *masks)
     spanned = len(shape) - sum(entry is not None and entry is not ... for entry in index)
     if spanned < 0:
         raise IndexError(f"too many indices for an array of rank {len(shape)}")
@@ -63,13 +61,13 @@ def strided_shape(shape: Any, begin: Any, end: Any, strides: Any, *masks: int) -
         elif entry is ...:
             result += [next(sizes) for _ in range(spanned)]
         elif isinstance(entry, slice):
-            result.append(_length(entry, next(sizes)))
-        elif (entry >= (size := next(sizes))) is True or (entry < -size) is True:
+            result.append(_count_selected(entry, next(sizes)))
+        elif known_true(entry >= (size := next(sizes))) or known_true(entry < -size):
             raise IndexError(f"index {entry} is out of bounds for an axis of size {size}")
     return tuple(result)
 
 
-def _length(part: slice, size: Any) -> Any:
+def _count_selected(part: slice, size: Any) -> Any:
     if any(isinstance(bound, Unknown) for bound in (part.start, part.stop, part.step)):
         return Unknown()
     if isinstance(size, Unknown):
@@ -77,9 +75,9 @@ def _length(part: slice, size: Any) -> Any:
     return len(range(*part.indices(size)))
 
 
-def embedded(shape: Array, index: Index, values: Array) -> Array:
-    """Zeros of shape `shape`, with `values` at `index`."""
-    result = checked_zeros(tuple(shape.tolist()), values.dtype)
+def embed_in_zeros(shape: Array, index: Index, values: Array) -> Array:
+    """Return zeros of this shape, with `values` at `index`."""
+    result = allocate_zeros(tuple(shape.tolist()), values.dtype)
     part = result[index]
     if part.shape != values.shape:
         raise ValueError(f"`dy` must have the slice's shape, {part.shape}, got {values.shape}")
@@ -87,30 +85,30 @@ def embedded(shape: Array, index: Index, values: Array) -> Array:
     return result
 
 
-def updated(x: Array, index: Index, values: Array) -> Array:
-    """A copy of `x` with `values`, which may broadcast, at `index`."""
+def update_slice(x: Array, index: Index, values: Array) -> Array:
+    """Return a copy of `x` with `values`, which may broadcast, at `index`."""
     result = x.copy()
     result[index] = values
     return result
 
 
 def block_shape(shape: Any, begin: Any, size: Any) -> tuple[Any, ...]:
-    """The shape of the block that starts at `begin`; a size of -1 reaches to the end."""
+    """Check the block that starts at `begin`, and return its shape. A size of -1 reaches to the end of its axis."""
     result = []
     for axis, wanted in enumerate(size):
         start, room = begin[axis], shape[axis] - begin[axis]
-        length = room if (wanted == -1) is True else wanted
-        if any(fault is True for fault in (start < 0, length < 0, length > room, length > shape[axis])):
+        length = room if known_true(wanted == -1) else wanted
+        if any(known_true(fault) for fault in (start < 0, length < 0, length > room, length > shape[axis])):
             raise IndexError(f"begin {start} and size {wanted} do not fit axis {axis}, of size {shape[axis]}")
         result.append(Unknown() if isinstance(length, Unknown) else length)
     return tuple(result)
 
 
-@remembered
-def _block_index(shape: tuple[int, ...], begin: tuple[int, ...], size: tuple[int, ...]) -> Index:
+@cache_by_shape
+def _make_block_index(shape: tuple[int, ...], begin: tuple[int, ...], size: tuple[int, ...]) -> Index:
     lengths = block_shape(shape, begin, size)
     return (*(slice(start, start + length) for start, length in zip(begin, lengths, strict=True)), ...)
 
 
-def block(x: Array, begin: Array, size: Array) -> Array:
-    return x[_block_index(x.shape, tuple(begin.tolist()), tuple(size.tolist()))]
+def take_block(x: Array, begin: Array, size: Array) -> Array:
+    return x[_make_block_index(x.shape, tuple(begin.tolist()), tuple(size.tolist()))]

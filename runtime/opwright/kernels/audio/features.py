@@ -10,7 +10,7 @@ import numpy as np
 
 from opwright.core.dtypes import Array
 from opwright.core.shapes import check_size
-from opwright.kernels.math.arithmetic import squared_magnitude
+from opwright.kernels.shared.complex_numbers import squared_magnitude
 
 _FULL_SCALE = 32768.0
 _LEAST_LEVEL, _GREATEST_LEVEL = np.array(-_FULL_SCALE), np.array(_FULL_SCALE - 1)

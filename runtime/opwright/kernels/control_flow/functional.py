@@ -1,4 +1,4 @@
-"""Control flow. These only call functions and test predicates, so they work on tracers too."""
+"""Calls, branches and loops. These kernels only call functions and test predicates, so they accept tracers too."""
 
 from __future__ import annotations
 
@@ -12,36 +12,36 @@ from opwright.core.tracers import Tracer
 from opwright.dispatch.conversion import as_operand, from_literal, is_literal
 
 
-def results_of(function: Callable[..., Any], arguments: Sequence[Any], dtypes: Sequence[DType]) -> list[Any]:
-    """What `function` returns, as a list in these dtypes."""
+def call_function(function: Callable[..., Any], arguments: Sequence[Any], dtypes: Sequence[DType]) -> list[Any]:
+    """Call `function`, and return its results as a list, after checking their number and dtypes."""
     result = function(*arguments)
     values = result if isinstance(result, (list, tuple)) else [] if result is None else [result]
     if len(values) != len(dtypes):
         raise ValueError(f"the function returned {len(values)} values, but must return {len(dtypes)}")
     return [
-        v if getattr(v, "dtype", None) is dtype else _in_dtype(v, dtype)
+        v if getattr(v, "dtype", None) is dtype else _convert_result(v, dtype)
         for v, dtype in zip(values, dtypes, strict=False)
     ]
 
 
-def _in_dtype(value: Any, dtype: DType) -> Any:
+def _convert_result(value: Any, dtype: DType) -> Any:
     value = from_literal(value, dtype) if is_literal(value) else as_operand(value)
     if value.dtype != dtype:
         raise TypeError(f"the function returned {name_of(value.dtype)} where it must return {name_of(dtype)}")
     return value
 
 
-def truth(value: Any) -> bool:
-    """A scalar holds unless it is zero or empty text; anything else holds unless it has no elements."""
+def is_true(value: Any) -> bool:
+    """Tell whether a predicate holds: a scalar unless it is zero or empty text, any other array unless it is empty."""
     return bool(value) if value.shape == () else 0 not in value.shape
 
 
-def chosen_case(index: Any, branches: Sequence[Any]) -> Any:
-    """An index out of range chooses the last branch."""
+def choose_branch(index: Any, branches: Sequence[Any]) -> Any:
+    """Return the branch at `index`, or the last one if that is out of range."""
     return branches[int(index)] if 0 <= index < len(branches) else branches[-1]
 
 
-def predicate(condition: Callable[..., Any], state: Sequence[Any]) -> Any:
+def evaluate_condition(condition: Callable[..., Any], state: Sequence[Any]) -> Any:
     result = condition(*state)
     if isinstance(result, (list, tuple)):
         if len(result) != 1:
@@ -50,27 +50,15 @@ def predicate(condition: Callable[..., Any], state: Sequence[Any]) -> Any:
     return result if isinstance(result, (np.ndarray, Tracer)) else as_operand(result)
 
 
-def next_state(body: Callable[..., Any], state: Sequence[Any]) -> list[Any]:
-    return results_of(body, state, [value.dtype for value in state])
+def run_body(body: Callable[..., Any], state: Sequence[Any]) -> list[Any]:
+    return call_function(body, state, [value.dtype for value in state])
 
 
-def loop(state: list[Any], condition: Callable[..., Any], body: Callable[..., Any]) -> list[Any]:
-    while truth(predicate(condition, state)):
-        state = next_state(body, state)
+def run_loop(state: list[Any], condition: Callable[..., Any], body: Callable[..., Any]) -> list[Any]:
+    while is_true(evaluate_condition(condition, state)):
+        state = run_body(body, state)
     return state
 
 
-def summary(data: Sequence[Any], most: int) -> str:
-    """The first elements of each array, in brackets."""
-    shown = (np.ravel(item)[: most if most >= 0 else None].tolist() for item in data)
-    texts = (" ".join(v.decode(errors="replace") if isinstance(v, bytes) else str(v) for v in item) for item in shown)
-    return " ".join(f"[{text}]" for text in texts)
-
-
-def check(condition: Any, data: Sequence[Any], summarize: int) -> None:
-    if not condition:
-        raise ValueError(f"assertion failed: {summary(data, summarize)}")
-
-
-def unfed() -> None:
-    raise ValueError("a placeholder has no value of its own; make it with Scope.placeholder, and feed it")
+# The names below go once their last users are renamed.
+predicate, truth, next_state, chosen_case = evaluate_condition, is_true, run_body, choose_branch

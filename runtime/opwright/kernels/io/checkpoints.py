@@ -1,4 +1,4 @@
-"""The checkpoint ops' string arguments, as the checkpoint format takes them."""
+"""The checkpoint ops. They decode their string arguments and leave the rest to `opwright.formats`."""
 
 from __future__ import annotations
 
@@ -13,30 +13,32 @@ from opwright.formats.checkpoint_writing import merge_checkpoints, write_checkpo
 from opwright.formats.slices import Part
 
 
-def _names(names: Array) -> list[str]:
+def _decode_names(names: Array) -> list[str]:
     return [name.decode(errors="surrogateescape") for name in names.ravel().tolist()]
 
 
-def _part(specification: bytes) -> Part | None:
+def _parse_slice(specification: bytes) -> Part | None:
     return Part.parse(specification.decode(errors="replace")) if specification else None
 
 
 def save(prefix: Array, tensor_names: Array, shape_and_slices: Array, tensors: Sequence[Array]) -> None:
-    write_checkpoint(prefix.item(), zip(_names(tensor_names), tensors, map(_part, shape_and_slices), strict=True))
+    write_checkpoint(
+        prefix.item(), zip(_decode_names(tensor_names), tensors, map(_parse_slice, shape_and_slices), strict=True)
+    )
 
 
 def restore(prefix: Array, tensor_names: Array, shape_and_slices: Array, dtypes: Sequence[DType]) -> list[Array]:
-    names = _names(tensor_names)
+    names = _decode_names(tensor_names)
     with CheckpointFiles(prefix.item()).locked():
         reader = CheckpointReader(prefix.item())
         for name, dtype in zip(names, dtypes, strict=True):
             if (stored := reader.spec(name).dtype) != dtype:
                 raise TypeError(f"{name!r} is {name_of(stored)} in the checkpoint, not {name_of(dtype)}")
-        return list(map(reader.read, names, map(_part, shape_and_slices)))
+        return list(map(reader.read, names, map(_parse_slice, shape_and_slices)))
 
 
 def restored_shapes(shape_and_slices: Any) -> list[Any]:
-    parts = [None if isinstance(text, Unknown) else _part(text) for text in shape_and_slices]
+    parts = [None if isinstance(text, Unknown) else _parse_slice(text) for text in shape_and_slices]
     return [None if part is None else part.shape for part in parts]
 
 

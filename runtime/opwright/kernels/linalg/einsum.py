@@ -15,7 +15,7 @@ import numpy as np
 from opwright.core import shapes
 from opwright.core.dtypes import Array
 from opwright.core.shapes import known_false
-from opwright.kernels.array.filling import checked_zeros
+from opwright.kernels.array.filling import allocate_zeros
 from opwright.kernels.math.reductions import sum_over
 
 ELLIPSIS = "."
@@ -120,7 +120,7 @@ def _diagonal(axes: list[int], x: Array) -> Array:
 
 
 def _spread(axes: list[int], x: Array) -> Array:
-    result = checked_zeros(tuple(x.shape[axis] for axis in axes), x.dtype)
+    result = allocate_zeros(tuple(x.shape[axis] for axis in axes), x.dtype)
     _diagonal(axes, result)[...] = x
     return result
 

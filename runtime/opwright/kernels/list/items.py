@@ -12,10 +12,10 @@ from opwright.core.inference import Spec
 from opwright.core.ownership import freeze_array
 from opwright.core.shapes import Shape, known_true
 from opwright.core.tracers import Handle
-from opwright.kernels.array.filling import checked_zeros, zeros, zeros_like
-from opwright.kernels.array.shapes import remembered
+from opwright.kernels.array.filling import allocate_zeros, zeros, zeros_like
+from opwright.kernels.shared.caching import cache_by_shape
 from opwright.kernels.shared.immutable_trie import PersistentArray
-from opwright.kernels.shared.indices import bounds
+from opwright.kernels.shared.indices import find_bounds
 
 _NOTHING = PersistentArray()
 _LONGEST = 2**31 - 1
@@ -89,7 +89,7 @@ class TensorList(Handle):
     def scattered(self, tensor: Array, indices: Array) -> TensorList:
         self._check_item(tensor.dtype, tensor.shape[1:])
         places, rows, items = indices.tolist(), _rows(tensor), self.items
-        least, greatest = bounds(indices)
+        least, greatest = find_bounds(indices)
         self._check_index(least, True)
         length = max(self.length, greatest + 1)
         if items.root is None and places == list(range(len(places))):
@@ -115,7 +115,7 @@ class TensorList(Handle):
         shape = _common(self.spec.shape, declared_shape(element_shape))
         if not shapes.is_known(shape):  # the other items may tell
             shape = _common(shape, *{item.shape for item in self.listed() if item is not None})
-        return checked_zeros(_complete(shape), dtype)
+        return allocate_zeros(_complete(shape), dtype)
 
     def popped(self, element_shape: Array, dtype: DType) -> tuple[TensorList, Any]:
         if not self.length:
@@ -123,7 +123,7 @@ class TensorList(Handle):
         return self.resized(self.length - 1), self.item(self.length - 1, element_shape, dtype)
 
     def gathered(self, indices: Array, element_shape: Array, dtype: DType) -> Array:
-        places, (least, greatest) = indices.ravel().tolist(), bounds(indices)
+        places, (least, greatest) = indices.ravel().tolist(), find_bounds(indices)
         if places:
             self._check_index(least if least < 0 else greatest)
         find = self.listed().__getitem__ if len(places) * _DENSE >= self.length and not self.zeroed else self._find
@@ -149,9 +149,9 @@ class TensorList(Handle):
                 if first is None and index >= len(leading_dims) and len(found) != 1:
                     raise ValueError(f"item {index} is unset, and nothing tells the size of its first axis")
                 rows = first if first is not None else (*leading_dims[index : index + 1], *next(iter(found), ()))[0]
-                items[index] = checked_zeros((rows, *rest), dtype)
+                items[index] = allocate_zeros((rows, *rest), dtype)
         lengths = np.fromiter(map(len, items), np.int64, len(items))
-        return np.concatenate(items or [checked_zeros((0, *rest), dtype)]), lengths
+        return np.concatenate(items or [allocate_zeros((0, *rest), dtype)]), lengths
 
     def _find(self, index: int) -> Any:
         item = self.items.get(index)
@@ -223,14 +223,14 @@ def _stack(items: list[Any], declared: Shape, dtype: DType) -> Array:
     return np.stack(items) if dtype.hasobject else np.array(items, dtype)
 
 
-@remembered
+@cache_by_shape
 def _stacked_shape(count: int, dtype: DType, *known: Shape) -> tuple[int, ...]:
     shape = (count, *_complete(_common(*known)))
     shapes.check_size(shape, dtype)
     return shape
 
 
-@remembered
+@cache_by_shape
 def _joined_rest(declared: Shape, *found: tuple[int, ...]) -> tuple[int, ...]:
     """The sizes after the first, which all items that are joined share."""
     if () in (declared, *found):
@@ -238,7 +238,7 @@ def _joined_rest(declared: Shape, *found: tuple[int, ...]) -> tuple[int, ...]:
     return _complete(_common(declared and declared[1:], *[shape[1:] for shape in found]))
 
 
-@remembered
+@cache_by_shape
 def _common(*known: Shape) -> Shape:
     """All that is known of a shape that equals each of these."""
     ranked = {shape for shape in known if shape is not None}
@@ -262,7 +262,7 @@ def partial_shape(sizes: Any) -> Shape:
     return tuple([None if type(size) is not int or size == -1 else size for size in sizes])
 
 
-_partial_shape, _spec = remembered(partial_shape), remembered(Spec)
+_partial_shape, _spec = cache_by_shape(partial_shape), cache_by_shape(Spec)
 
 
 def declared_shape(element_shape: Array) -> Shape:

@@ -9,23 +9,24 @@ from typing import Any
 import numpy as np
 
 from opwright.core.dtypes import Array, kind_of
-from opwright.kernels.control_flow.functional import summary
+from opwright.kernels.control_flow.effects import summarize_arrays
 
 
-def write(text: bytes, end: str, stream: str) -> None:
+def write_text(text: bytes, end: str, stream: str) -> None:
     print(text.decode(errors="replace"), end=end, file=sys.stdout if stream == "stdout" else sys.stderr)
 
 
-def passed(value: Array, data: Sequence[Array], message: str, most: int) -> Array:
-    print(message + summary(data, most), file=sys.stderr)
+def print_and_return(value: Array, data: Sequence[Array], message: str, most: int) -> Array:
+    print(message + summarize_arrays(data, most), file=sys.stderr)
     return value
 
 
-def _shown(array: Any, edge: int, depth: int = 0) -> str:
+def _format_array(array: Any, edge: int, depth: int = 0) -> str:
+    """Format an array as TensorFlow does, with `edge` elements at each end of a long axis."""
     if array.ndim:
         is_cut = 0 <= 2 * edge < len(array)
         places = [*range(edge), None, *range(len(array) - edge, len(array))] if is_cut else range(len(array))
-        rows = ("..." if place is None else _shown(array[place, ...], edge, depth + 1) for place in places)
+        rows = ("..." if place is None else _format_array(array[place, ...], edge, depth + 1) for place in places)
         gap: str = "\n" * (array.ndim - 1) + " " * (depth + 1 if array.ndim > 1 else 1)
         return f"[{gap.join(rows)}]"
     kind = kind_of(array.dtype)
@@ -43,9 +44,9 @@ def _format_float(number: Any) -> str:
     return text if number.dtype.type(text) == number else f"{float(number):.{enough}g}"
 
 
-def formatted(arrays: Sequence[Array], template: str, placeholder: str, edge: int) -> bytes:
+def fill_template(arrays: Sequence[Array], template: str, placeholder: str, edge: int) -> bytes:
     first, *texts = template.split(placeholder)
     if len(texts) != len(arrays):
         raise ValueError(f"the template has {len(texts)} placeholders for {len(arrays)} arrays")
-    text = first + "".join(_shown(array, edge) + text for array, text in zip(arrays, texts, strict=True))
+    text = first + "".join(_format_array(array, edge) + text for array, text in zip(arrays, texts, strict=True))
     return text.encode(errors="surrogateescape")

@@ -1,4 +1,4 @@
-"""Conversion between dtypes: of values, or of the bytes that hold them."""
+"""Converting values between dtypes."""
 
 from __future__ import annotations
 
@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 
 from opwright.core.dtype_names import SMALL_INTEGERS
-from opwright.core.dtypes import Array, DType, is_inexact, limits, name_of, real_dtype
-from opwright.core.shapes import Unknown
-from opwright.kernels.bitwise.bits import unsigned
-from opwright.kernels.math.arithmetic import from_parts
+from opwright.core.dtypes import DType, is_inexact, limits, name_of, real_dtype
+from opwright.kernels.bitwise.bits import view_as_unsigned
+from opwright.kernels.shared.complex_numbers import make_complex
 
 _USER_DEFINED = 2
 """The `isbuiltin` of ml_dtypes' dtypes."""
@@ -25,25 +24,25 @@ def cast(x: Any, dtype: DType, truncate: bool) -> Any:
     if source.kind == "c" and dtype.kind != "c":
         x = x.real
     if truncate and is_inexact(source) and is_inexact(dtype):
-        x = _truncated(x, limits(real_dtype(dtype)).nmant)
+        x = _truncate_mantissa(x, limits(real_dtype(dtype)).nmant)
     if source.isbuiltin == dtype.isbuiltin == _USER_DEFINED:
-        # ml_dtypes cannot convert between some pairs. These hold every value, and only an integer wraps around.
+        # ml_dtypes cannot convert directly between some of its dtypes, so go through one that holds every value.
         x = x.astype(np.int8 if name_of(source) in SMALL_INTEGERS else np.float32)
     return x.astype(dtype, copy=False)
 
 
-def _truncated(x: Any, digits: int) -> Any:
-    """`x` with only so many binary digits after the leading one."""
+def _truncate_mantissa(x: Any, digits: int) -> Any:
+    """Keep only this many binary digits after the leading one."""
     if x.dtype.kind == "c":
-        return from_parts(_truncated(x.real, digits), _truncated(x.imag, digits))
+        return make_complex(_truncate_mantissa(x.real, digits), _truncate_mantissa(x.imag, digits))
     dropped = max(limits(x.dtype).nmant - digits, 0)
-    kept = (unsigned(x) >> dropped << dropped).view(x.dtype)
-    return np.where(np.isnan(x), x, kept)  # a NaN that lost its digits would be an infinity
+    kept = (view_as_unsigned(x) >> dropped << dropped).view(x.dtype)
+    return np.where(np.isnan(x), x, kept)  # A NaN that lost its digits would become an infinity.
 
 
 def fit_integer(x: Any, estimate: Any, dtype: DType) -> Any:
     fitted = x.astype(dtype)
-    # Wrapping moves a number by 2**64 at least, and rounding by far less.
+    # If `x` has wrapped around, it is about 2**64 from its estimate, which is far more than rounding explains.
     if (fitted != x).any() or (abs(estimate - x) > 2.0**62).any():
         raise OverflowError(f"the Python integer {np.max(estimate):.17g} does not fit in {name_of(dtype)}")
     return fitted
@@ -52,23 +51,8 @@ def fit_integer(x: Any, estimate: Any, dtype: DType) -> Any:
 def add_integer(x: Any, y: Any) -> Any:
     if x.ndim or y.ndim:
         return fit_integer(x + y, x.astype(np.float64) + y, x.dtype)
+    # Scalars are loop counters. Python's integers check them exactly, without five calls of NumPy at every step.
     total = int(x) + int(y)
     if not -(2**63) <= total < 2**63:
         raise OverflowError(f"the Python integer {total} does not fit in int64")
     return np.int64(total)
-
-
-def bitcast_shape(shape: Any, source: DType, target: DType) -> Any:
-    if source.itemsize >= target.itemsize:
-        return shape if source.itemsize == target.itemsize else (*shape, source.itemsize // target.itemsize)
-    ratio = target.itemsize // source.itemsize
-    if not isinstance(shape, Unknown) and (not shape or (shape[-1] == ratio) is False):
-        raise ValueError(f"{name_of(source)} becomes {name_of(target)} from a last axis of size {ratio}, got {shape}")
-    return shape[:-1]
-
-
-def bitcast(x: Array, target: DType) -> Array:
-    if x.itemsize == target.itemsize:
-        return x.view(target)
-    shape = bitcast_shape(x.shape, x.dtype, target)
-    return x.ravel().view(target).reshape(shape)

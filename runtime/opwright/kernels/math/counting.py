@@ -9,33 +9,28 @@ import numpy as np
 
 from opwright.core.dtypes import Array
 from opwright.core.shapes import check_size
-from opwright.kernels.math.segments import total
-from opwright.kernels.shared import direct
-from opwright.kernels.shared.constants import operands
-from opwright.kernels.shared.indices import bounds, spreading
-from opwright.kernels.shared.masks import has_nan
-
-_COUNTS = np.dtype(np.intp)
+from opwright.kernels.math.segments import sum_segments
+from opwright.kernels.shared.indices import find_bounds
 
 
 def bincount(values: Array, size: int, weights: Array, binary: bool = False) -> Any:
-    """A row of bins for each row of a matrix, and otherwise one for all the values."""
+    """Count each row of a matrix into its own row of bins, and a vector or scalar into a single row."""
     if values.ndim < 2:
-        return counted(values, None, (size,), weights, binary)
-    return counted(values, np.arange(len(values))[spreading(values.shape, 0)], (len(values), size), weights, binary)
+        return count_into_bins(values, None, (size,), weights, binary)
+    return count_into_bins(values, np.arange(len(values))[:, None], (len(values), size), weights, binary)
 
 
-def counted(values: Array, rows: Array | None, shape: tuple[int, ...], weights: Array, binary: bool) -> Any:
-    """Bins of this shape. `rows` says in which of its rows each value counts, if it has rows."""
+def count_into_bins(values: Array, rows: Array | None, shape: tuple[int, ...], weights: Array, binary: bool) -> Any:
+    """Count `values` into bins of this shape. If that is a matrix, `rows` gives the row that each value counts in."""
     check_size(shape, weights.dtype)
-    size, (least, greatest) = shape[-1], bounds(values)
+    size, (least, greatest) = shape[-1], find_bounds(values)
     if least < 0:
         raise IndexError(f"values must not be negative, got {least}")
-    bins = (values if rows is None else rows * np.array(size) + values).ravel()
-    kept = values.ravel() < np.array(size, values.dtype) if greatest >= size else slice(None)
+    bins = (values if rows is None else rows * size + values).ravel()
+    kept = values.ravel() < size if greatest >= size else slice(None)
     if weights.size and not binary:
-        return total(weights.ravel()[kept], bins[kept], (math.prod(shape),)).reshape(shape)
-    counts = direct.bincount(bins[kept], None, math.prod(shape)).reshape(shape)
+        return sum_segments(weights.ravel()[kept], bins[kept], (math.prod(shape),)).reshape(shape)
+    counts = np.bincount(bins[kept], minlength=math.prod(shape)).reshape(shape)
     return counts.astype(bool) if binary else counts
 
 
@@ -43,14 +38,11 @@ def histogram(values: Array, value_range: Array, nbins: int) -> Any:
     low, high = value_range.tolist()
     if not -math.inf < low < high < math.inf:
         raise ValueError(f"the range must be finite and rise, got {low} to {high}")
-    check_size((nbins,), _COUNTS)
-    if values.dtype.kind == "i" and max(-low, high) > 2**53:  # as floats, close neighbours would be one number
+    check_size((nbins,), np.dtype(np.intp))
+    if values.dtype.kind == "i" and max(-low, high) > 2**53:  # As floats, neighbours would round to one number.
         values = np.maximum(values, low).astype(np.uint64) - np.uint64(low % 2**64)
         low, high = 0, high - low
-    places = values.ravel().astype(np.float64)
-    places -= np.array(float(low))
-    places /= np.array(high / nbins - low / nbins)
-    if has_nan(places):
+    bins = (values.ravel().astype(np.float64) - float(low)) / (high / nbins - low / nbins)
+    if np.isnan(bins).any():
         raise ValueError("NaN belongs in no bin")
-    direct.clip(places, *operands(places.dtype, 0, nbins - 1), places)
-    return direct.bincount(places.astype(_COUNTS), None, nbins)
+    return np.bincount(bins.clip(0, nbins - 1).astype(np.intp), minlength=nbins)

@@ -6,8 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from opwright.kernels.shared.constants import ONE
-
 
 def log1p(x: Any) -> Any:
     if x.dtype.kind != "c":
@@ -25,7 +23,7 @@ def complex_expm1(x: Any) -> Any:
 
 def sigmoid(x: Any) -> Any:
     if x.dtype.kind != "c":
-        return np.reciprocal(np.exp(-x) + ONE[x.dtype])
+        return np.reciprocal(np.exp(-x) + 1)
     is_left = x.real < 0
     small = np.exp(np.where(is_left, x, -x))
     return np.where(is_left, small, 1) / (1 + small)

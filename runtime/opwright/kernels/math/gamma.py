@@ -8,51 +8,47 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from opwright.kernels.shared.constants import INFINITY, ONE, TWO, ZERO, Constant
-from opwright.kernels.shared.masks import anywhere
-from opwright.kernels.shared.piecewise import amended
+from opwright.kernels.shared.piecewise import patch_where
 
 _SMALLEST = float(np.finfo(np.float64).tiny)
-_FAR_POLE = Constant(-1e30)
-"""Every number below this is a pole too, though SciPy does not take minus infinity for one."""
-_MINUS_ONE, _LEAST_NORMAL, _GAMMA_OVERFLOWS = map(Constant, (-1, _SMALLEST, 171))
-_FLOAT64 = np.dtype(np.float64)
+_FAR_POLE = -1e30
+"""Every float below this is a pole. Clipping to it makes minus infinity one too, which in SciPy it is not."""
+_GAMMA_OVERFLOWS = 171
 _TERMS = 80
 
 
 def log_gamma(x: Any) -> Any:
     # SciPy's real function overflows on subnormal numbers, and cancels near its zeros. Its complex one does neither.
-    result = special.gammaln(np.maximum(x, _FAR_POLE[x.dtype]))
+    result = special.gammaln(np.maximum(x, _FAR_POLE))
     if x.itemsize == 8:
         is_awkward = (abs(x) < _SMALLEST) & (x != 0) | (abs(abs(x - 1.5) - 0.5) < 1e-3)
-        result = amended(result, is_awkward, lambda x: special.loggamma(x + 0j).real, x)
+        result = patch_where(result, is_awkward, lambda x: special.loggamma(x + 0j).real, x)
     return result
 
 
 def digamma(x: Any) -> Any:
-    return amended(special.psi(x), x <= ZERO[x.dtype], _digamma_by_reflection, x)
+    return patch_where(special.psi(x), x <= 0, _digamma_by_reflection, x)
 
 
 def _digamma_by_reflection(x: Any) -> Any:
-    """From the distance to the nearest pole, which SciPy rounds away on one side."""
+    """Use the reflection formula with the exact distance to the nearest pole, which SciPy rounds away."""
     x = x.astype(np.float64)
     offset = x - np.rint(x)
     return np.where(offset == 0, np.nan, special.psi(1 - x) - np.pi / np.tan(np.pi * offset))
 
 
-def doubles(first: Any, second: Any) -> tuple[Any, ...]:
-    wide = np.asarray(first, _FLOAT64), np.asarray(second, _FLOAT64)
-    return wide if first.shape == second.shape else np.broadcast_arrays(*wide)
+def broadcast_as_float64(first: Any, second: Any) -> tuple[Any, ...]:
+    return np.broadcast_arrays(np.asarray(first, np.float64), np.asarray(second, np.float64))
 
 
 def zeta(s: Any, q: Any) -> Any:
-    result = amended(special.zeta(s, abs(q)), s == INFINITY[s.dtype], lambda s, q: q**-s, s, q)
-    return amended(result, q <= ZERO[q.dtype], _zeta_by_reflection, s, q)
+    result = patch_where(special.zeta(s, abs(q)), s == np.inf, lambda s, q: q**-s, s, q)
+    return patch_where(result, q <= 0, _zeta_by_reflection, s, q)
 
 
 def _zeta_by_reflection(s: Any, q: Any) -> Any:
-    """SciPy walks up from a negative `q` one term at a time. Here the negative terms are a difference of two sums."""
-    s, q = doubles(s, q)
+    """Sum the terms with a negative base as a difference of two series. SciPy adds them one at a time."""
+    s, q = broadcast_as_float64(s, q)
     below, above, sign = np.ceil(q) - q, q - np.floor(q), np.where(s % 2 == 0, 1, -1)
     total = special.zeta(s, above) + sign * special.zeta(s, below) - sign * special.zeta(s, 1 - q)
     conditions = [s == 1, ~(s > 1) | (s % 1 != 0), above == 0]
@@ -60,19 +56,17 @@ def _zeta_by_reflection(s: Any, q: Any) -> Any:
 
 
 def polygamma(order: Any, x: Any) -> Any:
-    order, x, zero = np.asarray(order, _FLOAT64), np.asarray(x, _FLOAT64), ZERO[_FLOAT64]
-    s = order + ONE[_FLOAT64]
-    total = zeta(s, x)  # which is NaN for a negative order
-    magnitude = special.gamma(s) * total
-    out_of_range = (total < _LEAST_NORMAL[_FLOAT64]) | (s > _GAMMA_OVERFLOWS[_FLOAT64])
-    if anywhere(out_of_range):
-        magnitude = amended(magnitude, out_of_range & (x > 0) & (x < np.inf), _gamma_times_zeta, s, x)
-    sign = -(_MINUS_ONE[_FLOAT64] ** np.fmod(order, TWO[_FLOAT64]))  # NaN for a fractional order
-    return amended(sign * magnitude, order == zero, digamma, x)
+    order, x = np.asarray(order, np.float64), np.asarray(x, np.float64)
+    s = order + 1
+    series = zeta(s, x)  # This is NaN for a negative order.
+    is_out_of_range = ((series < _SMALLEST) | (s > _GAMMA_OVERFLOWS)) & (x > 0) & (x < np.inf)
+    magnitude = patch_where(special.gamma(s) * series, is_out_of_range, _gamma_times_zeta, s, x)
+    sign = -np.power(-1.0, np.fmod(order, 2))  # This is NaN for a fractional order.
+    return patch_where(sign * magnitude, order == 0, digamma, x)
 
 
 def _gamma_times_zeta(s: Any, x: Any) -> Any:
-    """By logarithms, for when either factor is out of range. `x**s * zeta(s, x)` never is."""
+    """Multiply by adding logarithms, for when either factor is out of range. `x**s * zeta(s, x)` never is."""
     summed = sum((1 + k / x) ** -s for k in range(_TERMS))
     euler_maclaurin, term = x / (s - 1) + 0.5, s / x
     for k, bernoulli in enumerate(special.bernoulli(14)[2::2], 1):

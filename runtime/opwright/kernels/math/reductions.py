@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import cmath
-import functools
 import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -11,88 +9,64 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from opwright.core.dtypes import Array, DType, kind_of, limits
-from opwright.kernels.math.arithmetic import divide, squared_magnitude
-from opwright.kernels.shared import direct
-from opwright.kernels.shared.axes import reduced
-from opwright.kernels.shared.constants import HALF, operands
-from opwright.kernels.shared.masks import all_above, everywhere, has_nan
+from opwright.kernels.math.division import divide
+from opwright.kernels.shared.caching import cache_by_shape
+from opwright.kernels.shared.complex_numbers import squared_magnitude
 from opwright.parallel.reductions import SHARED_BYTES, position_in_pieces, reduce_in_pieces
 
 SHORT_SUM = 4096
 """Up to this many float32 terms can be added one after another with little loss."""
-_LONGEST_DOT = 2048
-"""BLAS adds this many squares accurately."""
-_BLOCK = 128
 _SHORT_ROW = 1024
+"""Up to this length, a contiguous row is summed accurately without pairwise summation."""
 _SHORT_COLUMN = 512
+"""NumPy adds along other axes one term after another. Beyond this length, that is done in blocks instead."""
+_BLOCK = 128
 
 
 class _Plan(NamedTuple):
     """How to sum an array one axis at a time, in the order of its memory."""
 
     order: list[int]
+    """The axes, from the outermost in memory to the innermost."""
     merged_shape: list[int]
+    """The shape in that order, with neighbouring axes merged if both are summed or both are kept."""
     steps: list[int]
+    """The merged axes to sum over, longest first."""
     kept_shape: list[int]
+    """The shape of the sum, in that order and with the summed axes kept."""
     restored_order: list[int]
 
 
 def reduce_over(ufunc: Any, x: Array, axes: tuple[int, ...], keep_dims: Any, initial: Any, dtype: Any = None) -> Any:
-    """`ufunc.reduce`, starting from `initial`, which must be its identity."""
+    """Reduce with `ufunc`, starting from `initial`, which must be its identity. Threads share a large array."""
     if x.nbytes < SHARED_BYTES:
         return ufunc.reduce(x, axes, dtype, None, keep_dims, initial)
     return reduce_in_pieces(lambda piece: ufunc.reduce(piece, axes, dtype, None, True, initial), x, axes, keep_dims)
 
 
-def position(find: Callable[..., Any], x: Array, axis: int) -> Any:
-    """Where `find`, an array's `argmax` or `argmin`, says that the extreme is. Here a NaN loses, and there it wins."""
-    if x.size <= _SHORT_ROW:
-        return find(_with_nan_last(find, x) if x.dtype.kind == "f" and has_nan(x) else x, axis)
+def find_extreme(find: Callable[..., Any], x: Array, axis: int) -> Any:
+    """Find the extreme with `find`, which is `argmax` or `argmin`. NumPy lets a NaN win, but here it must lose."""
     found = find(x, axis) if x.nbytes < SHARED_BYTES else position_in_pieces(find, x, axis)
     if x.dtype.kind != "f":
         return found
+    # Only the winners are searched for NaN, since another pass over a large `x` would double the time.
     winners = x[found] if x.ndim == 1 else np.take_along_axis(x, np.expand_dims(found, axis), axis)
-    return position(find, _with_nan_last(find, x), axis) if has_nan(winners) else found
-
-
-def _with_nan_last(find: Callable[..., Any], x: Array) -> Array:
-    return np.where(np.isnan(x), -np.inf if find is np.ndarray.argmax else np.inf, x)
-
-
-@functools.lru_cache(maxsize=64)
-def ones(shape: int | tuple[int, ...], dtype: DType) -> Array:
-    """For small products. It is shared: never write to it, nor return it."""
-    return np.ones(shape, dtype)
+    if not np.isnan(winners).any():
+        return found
+    return find_extreme(find, np.where(np.isnan(x), -np.inf if find is np.ndarray.argmax else np.inf, x), axis)
 
 
 def sum_over(x: Array, axes: tuple[int, ...], keep_dims: Any = False) -> Any:
-    """A sum that is accurate along any axis. NumPy's own is so only along the one that is contiguous."""
+    """Sum accurately along any axes. NumPy's own sum is pairwise only along the axis that is contiguous."""
     if x.size <= SHORT_SUM:
-        if not (product := as_product(x.shape, axes, keep_dims, x.dtype)):
-            return np.add.reduce(x, axes, x.dtype, keepdims=keep_dims)
-        weights, shape = product
-        return weights.dot(x) if shape is None else weights.dot(x.reshape(len(weights), -1)).reshape(shape)
+        return np.add.reduce(x, axes, x.dtype, keepdims=keep_dims)
     if x.nbytes < SHARED_BYTES:
-        return _long_sum(x, axes, keep_dims)
-    return reduce_in_pieces(lambda piece: _long_sum(piece, axes, True), x, axes, keep_dims)
+        return _sum_many(x, axes, keep_dims)
+    return reduce_in_pieces(lambda piece: _sum_many(piece, axes, True), x, axes, keep_dims)
 
 
-@functools.lru_cache(maxsize=256)
-def as_product(shape: tuple[int, ...], axes: tuple[int, ...], keep_dims: Any, dtype: DType) -> tuple[Any, ...] | None:
-    """A short sum over the first axes starts sooner as a product: the ones, and the result's shape if it needs one."""
-    terms = math.prod(shape[: len(axes)])
-    if dtype.char not in "fd" or not 0 < math.prod(shape) <= SHORT_SUM:
-        return None
-    if any(axis % len(shape) >= len(axes) for axis in axes):
-        return None
-    if len(axes) == len(shape) or terms == math.prod(shape) > _BLOCK:  # NumPy's own gives a scalar, or adds in pairs
-        return None
-    is_plain = (len(shape), len(axes), keep_dims) == (2, 1, False)
-    return ones(terms, dtype), None if is_plain else reduced(shape, axes, keep_dims)
-
-
-def _long_sum(x: Array, axes: tuple[int, ...], keep_dims: Any) -> Any:
-    if x.dtype.char not in "fdFD" or not (plan := _plan(x.shape, x.strides, axes)):
+def _sum_many(x: Array, axes: tuple[int, ...], keep_dims: Any) -> Any:
+    if x.dtype.char not in "fdFD" or not (plan := _plan_sum(x.shape, x.strides, axes)):
         return np.add.reduce(x, axes, x.dtype, keepdims=keep_dims)
     partial = x.transpose(plan.order).reshape(plan.merged_shape)
     for axis in plan.steps:
@@ -101,9 +75,9 @@ def _long_sum(x: Array, axes: tuple[int, ...], keep_dims: Any) -> Any:
     return total if keep_dims else total.squeeze(axes)
 
 
-@functools.lru_cache(maxsize=256)
-def _plan(shape: tuple[int, ...], strides: tuple[int, ...], axes: tuple[int, ...]) -> _Plan | None:
-    """None where NumPy's own sum is accurate, and as quick."""
+@cache_by_shape
+def _plan_sum(shape: tuple[int, ...], strides: tuple[int, ...], axes: tuple[int, ...]) -> _Plan | None:
+    """Plan a sum in blocks, or return `None` if NumPy's own sum is as accurate and as quick."""
     summed = {axis % len(shape) for axis in axes}
     order = sorted(range(len(shape)), key=lambda axis: -abs(strides[axis]))
     merged: list[int] = []
@@ -126,16 +100,15 @@ def _plan(shape: tuple[int, ...], strides: tuple[int, ...], axes: tuple[int, ...
 
 
 def _is_innermost(shape: tuple[int, ...], strides: tuple[int, ...], axis: int) -> bool:
-    """Whether NumPy's inner loop is sure to run along `axis`. Broadcasting and overlap leave that open."""
+    """Tell whether NumPy's inner loop is sure to run along `axis`. With broadcast or overlapping axes it is not."""
     others = (abs(stride) for other, stride in enumerate(strides) if other != axis and shape[other] > 1)
     return 0 < abs(strides[axis]) < min(others, default=math.inf)
 
 
 def _sum_along(x: Array, axis: int) -> Any:
     length, is_innermost = x.shape[axis], _is_innermost(x.shape, x.strides, axis)
-    if (
-        is_innermost and axis == x.ndim - 1 and length <= _SHORT_ROW
-    ):  # `reduce` spends longer starting a short row than adding it up
+    if is_innermost and axis == x.ndim - 1 and length <= _SHORT_ROW:
+        # `reduce` spends longer starting a short row than adding it up. With it, an n-body gradient takes 28% longer.
         return np.einsum("...i->...", x)[..., None]
     if is_innermost or length <= _SHORT_COLUMN:
         return np.add.reduce(x, axis, keepdims=True)
@@ -147,21 +120,17 @@ def _sum_along(x: Array, axis: int) -> Any:
     return total
 
 
-def is_finite(x: Any) -> Any:
-    if not x.ndim:
-        return cmath.isfinite(x)
-    # A sum of squares is finite only if every term is, though it may overflow when they are. It raises no warning.
-    return (x.size <= _BLOCK and cmath.isfinite(direct.vdot(x, x))) or everywhere(np.isfinite(x))
+def is_finite(x: Any) -> bool:
+    return bool(np.count_nonzero(np.isfinite(x)) == x.size)
 
 
-@functools.cache
-def accumulator(dtype: DType) -> DType:
-    """The widest dtype of the same kind."""
+def accumulator_dtype(dtype: DType) -> DType:
+    """Return the widest dtype of the same kind, in which to add up."""
     return np.dtype(f"{dtype.kind}8") if dtype.kind in "iu" else np.promote_types(dtype, np.float64)
 
 
 def integer_mean(x: Array, add_up: Callable[[Array], Any], divisors: Any, counts: Any) -> Any:
-    """The exact means, rounded toward zero, of the groups that `add_up` sums in 64 bits.
+    """Compute the exact means, rounded toward zero, of the groups that `add_up` sums in 64 bits.
 
     The size of each group is in `divisors`, which broadcasts to `x`, and in `counts`, which broadcasts to the sums.
     """
@@ -177,63 +146,44 @@ def integer_mean(x: Array, add_up: Callable[[Array], Any], divisors: Any, counts
 
 def mean(x: Array, axes: tuple[int, ...], keep_dims: Any) -> Any:
     if x.dtype.kind in "iu":
-        wide = accumulator(x.dtype)
+        wide = accumulator_dtype(x.dtype)
         size = wide.type(math.prod(x.shape[axis] for axis in axes) or 1)
         return integer_mean(x, lambda terms: reduce_over(np.add, terms, axes, keep_dims, 0, wide), size, size)
     total = sum_over(x, axes, keep_dims)
-    count = operands(x.dtype, x.size // (total.size or 1))[0] if total.ndim else x.size  # a scalar prefers a number
+    count = x.size // (total.size or 1)
     if is_finite(total):
         return total / count
     # The sum may have overflowed where the mean does not.
     return np.where(np.isfinite(total), total / count, sum_over(x / count, axes, keep_dims))
 
 
-@functools.cache
-def extremes(dtype: DType) -> tuple[Any, Any]:
-    """The least and the greatest value: where a maximum and a minimum start from."""
+@cache_by_shape
+def value_range(dtype: DType) -> tuple[Any, Any]:
+    """Return the least and the greatest value of a dtype, from which a maximum and a minimum start."""
     return (-np.inf, np.inf) if kind_of(dtype) == "floating" else (limits(dtype).min, limits(dtype).max)
-
-
-def sum_of_squares(x: Array, axes: tuple[int, ...]) -> Any:
-    """With the axes kept."""
-    if x.size > _LONGEST_DOT and x.flags.forc and len(axes) == x.ndim:
-        elements, whole = x.ravel("K"), x.size - x.size % _LONGEST_DOT
-        blocks, rest = elements[:whole].reshape(-1, _LONGEST_DOT), elements[whole:]
-        return np.reshape((np.vecdot(blocks, blocks).sum() + np.vecdot(rest, rest)).real, (1,) * x.ndim)
-    return sum_over(squared_magnitude(x), axes, True)
-
-
-@functools.cache
-def _least_exact_square(dtype: DType) -> Any:
-    return float(np.finfo(dtype).tiny / np.finfo(dtype).eps)
 
 
 def euclidean_norm(x: Array, axes: tuple[int, ...], keep_dims: bool) -> Any:
     if x.dtype.kind in "iu":
-        return euclidean_norm(x.astype(np.float64), axes, keep_dims).astype(accumulator(x.dtype)).astype(x.dtype)
+        return euclidean_norm(x.astype(np.float64), axes, keep_dims).astype(accumulator_dtype(x.dtype)).astype(x.dtype)
     if x.nbytes < SHARED_BYTES:
         return _norm(x, axes, keep_dims)
     return reduce_in_pieces(lambda piece: _norm(piece, axes, True), x, axes, keep_dims)
 
 
 def _norm(x: Array, axes: tuple[int, ...], keep_dims: bool) -> Any:
-    squares = sum_of_squares(x, axes)
-    if is_finite(squares) and all_above(squares, _least_exact_square(squares.dtype)):
+    squares = sum_over(squared_magnitude(x), axes, True)
+    floats = np.finfo(squares.dtype)
+    if is_finite(squares) and (squares > floats.tiny / floats.eps).all():
         norm = np.sqrt(squares)
-    else:  # squaring may have overflowed or underflowed
+    else:  # Squaring may have overflowed or underflowed, so scale by the largest magnitude first.
         magnitudes = np.abs(x)
         largest = np.maximum.reduce(magnitudes, axes, keepdims=True, initial=0)
         scale = np.where(np.isfinite(largest) & (largest > 0), largest, 1)
-        norm = scale * np.sqrt(sum_of_squares(magnitudes / scale, axes))
+        norm = scale * np.sqrt(sum_over(np.square(magnitudes / scale), axes, True))
     return norm if keep_dims else norm.squeeze(axes)
 
 
-@functools.cache
-def longest_indexable(dtype: DType) -> int:
-    return int(np.iinfo(dtype).max) + 1
-
-
 def half_sum_of_squares(x: Array) -> Any:
-    if x.size > _LONGEST_DOT and (total := sum_of_squares(x, tuple(range(x.ndim))).ravel()[0]) != np.inf:
-        return 0.5 * total
-    return direct.vdot(HALF[x.dtype] * x, x)  # halved first, since half of an overflowing sum may be finite
+    # Halving comes first, since half of a sum that overflows may be finite.
+    return sum_over(0.5 * x * x, tuple(range(x.ndim)))

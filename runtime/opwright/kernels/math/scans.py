@@ -7,14 +7,12 @@ from typing import Any
 import numpy as np
 
 from opwright.core.dtypes import Array
-from opwright.kernels.math.reductions import SHORT_SUM, accumulator
+from opwright.kernels.math.reductions import SHORT_SUM, accumulator_dtype
 
 _BLOCK = 1024
 
 
 def accumulate(ufunc: np.ufunc, x: Array, axis: int, exclusive: bool, reverse: bool) -> Array:
-    if not (exclusive or reverse or x.size > SHORT_SUM):
-        return ufunc.accumulate(x, axis, x.dtype)
     result = np.empty(x.shape, x.dtype)
     source, target = x.swapaxes(0, axis), result.swapaxes(0, axis)
     if reverse:
@@ -30,12 +28,12 @@ def accumulate(ufunc: np.ufunc, x: Array, axis: int, exclusive: bool, reverse: b
 
 
 def _accumulate_in_blocks(ufunc: np.ufunc, source: Array, target: Array) -> None:
-    """Each block starts afresh, so that small terms are not lost against a large running total."""
+    """Accumulate each block from zero and add the carries after, so that a large total does not swallow small terms."""
     whole = len(source) - len(source) % _BLOCK
     blocks = target[:whole].reshape(-1, _BLOCK, *target.shape[1:])
     ufunc.accumulate(source[:whole].reshape(blocks.shape), 1, None, blocks)
     ufunc.accumulate(source[whole:], 0, None, target[whole:])
-    carried = ufunc.accumulate(blocks[:, -1:], 0, accumulator(source.dtype)).astype(source.dtype)
+    carried = ufunc.accumulate(blocks[:, -1:], 0, accumulator_dtype(source.dtype)).astype(source.dtype)
     ufunc(blocks[1:], carried[:-1], blocks[1:])
     ufunc(target[whole:], carried[-1], target[whole:])
 

@@ -13,7 +13,7 @@ from opwright.system.float_warnings import quiet
 
 
 @quiet
-def _steps(start: float, limit: float, delta: float, rounded: Any) -> float:
+def _count_steps(start: float, limit: float, delta: float, rounded: Any) -> float:
     return float((rounded(limit) - rounded(start)) / rounded(delta))
 
 
@@ -26,8 +26,8 @@ def range_length(start: Any, limit: Any, delta: Any, dtype: DType) -> Any:
         raise ValueError(f"steps of {delta} do not lead from {start} to {limit}")
     if dtype.kind in "iu":
         return -((start - limit) // delta)
-    # Rounded as `dtype` rounds, or float32 steps of 0.1 from 0 to 0.3 would take in 0.3 itself.
-    steps = _steps(start, limit, delta, dtype.type)
+    # The count is rounded in `dtype`. Otherwise float32 steps of 0.1 from 0 to 0.3 would include 0.3 itself.
+    steps = _count_steps(start, limit, delta, dtype.type)
     if not math.isfinite(steps):
         steps = limit / delta - start / delta
     if not math.isfinite(steps):
@@ -39,8 +39,7 @@ def arange(start: Array, limit: Array, delta: Array) -> Any:
     dtype, first, step = start.dtype, start.item(), delta.item()
     length = range_length(first, limit.item(), step, dtype)
     check_size((length,), dtype)
-    if dtype.kind in "iu" and abs(first) + abs(length * step) < 2**53:  # NumPy counts the steps in floats
-        return np.arange(first, first + length * step, step, dtype=dtype)
+    # `np.arange(start, limit, delta)` would count the steps in floats, and so round large integers.
     counts_exactly = dtype.kind in "iu" or (dtype.char == "f" and length <= 2**24 and abs(length * step) < 1e38)
     values = np.arange(length, dtype=dtype if counts_exactly else np.float64)
     values *= delta

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from opwright.kernels.math.selection import kept, where
+from opwright.kernels.shared.piecewise import keep_where
 
 # The constants that make the activation preserve a mean of 0 and a variance of 1 (Klambauer et al., 2017).
 SELU_SCALE = 1.0507009873554804934193349852946
@@ -19,7 +19,7 @@ def selu(x: Any) -> Any:
 
 def selu_slope(y: Any) -> Any:
     """Return the derivative of `selu`, given its result."""
-    return where(y < 0, y + SELU_FLOOR, np.array(SELU_SCALE, y.dtype))
+    return np.where(y < 0, y + SELU_FLOOR, np.array(SELU_SCALE, y.dtype))
 
 
 def softsign(x: Any) -> Any:
@@ -35,12 +35,12 @@ def leaky_relu(x: Any, alpha: float) -> Any:
 
 
 def relu_grad(gradients: Any, features: Any) -> Any:
-    return kept(features > 0, gradients)
+    return keep_where(features > 0, gradients)
 
 
 def relu6_grad(gradients: Any, features: Any) -> Any:
-    return kept((features > 0) & (features < 6), gradients)
+    return keep_where((features > 0) & (features < 6), gradients)
 
 
 def leaky_relu_grad(gradients: Any, features: Any, alpha: float) -> Any:
-    return where(features > 0, gradients, gradients * np.array(alpha, np.float32))
+    return np.where(features > 0, gradients, gradients * np.array(alpha, np.float32))

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from opwright.core.dtypes import Array
-from opwright.kernels.math.reductions import accumulator, extremes
+from opwright.kernels.math.reductions import accumulator_dtype, value_range
 from opwright.kernels.nn import pooling
 from opwright.kernels.shared.windows import Patch, Windows, check_output, fill_slabs, lay_out, scatter_add
 
@@ -34,7 +34,7 @@ def _reduce_taps(reduce: Callable[[Array, Any], Array], x: Array, filter: Array,
         eligible = pooling.mark_eligible_taps(patch)
         if eligible is not None:
             taps, _, positions, _ = np.nonzero(~eligible)
-            sums[taps, :, positions] = extremes(x.dtype)[0]
+            sums[taps, :, positions] = value_range(x.dtype)[0]
         out[...] = reduce(sums, eligible).reshape(out.shape)
 
     return fill_slabs(
@@ -66,4 +66,4 @@ def backprop_input(x: Array, filter: Array, grad: Array, *settings: Any) -> Arra
 def backprop_filter(x: Array, filter: Array, grad: Array, *settings: Any) -> Array:
     terms, weights = _route_cotangent(x, filter, grad, settings, to_filter=True)
     # One weight may collect a term from every window.
-    return scatter_add(terms.astype(accumulator(grad.dtype)), weights, filter.shape).astype(grad.dtype)
+    return scatter_add(terms.astype(accumulator_dtype(grad.dtype)), weights, filter.shape).astype(grad.dtype)

@@ -13,7 +13,8 @@ import numpy as np
 
 from opwright.core.dtypes import Array
 from opwright.core.shapes import Unknown, check_size, known_true, merge
-from opwright.kernels.math.reductions import extremes, longest_indexable
+from opwright.kernels.math.reductions import value_range
+from opwright.kernels.shared.axes import max_indexable_length
 from opwright.kernels.shared.indices import check_indices
 from opwright.kernels.shared.windows import (
     ALL,
@@ -155,7 +156,7 @@ def _lay_out_max_windows(shape: Any, settings: tuple[Any, ...], *results: Any) -
 def max_pool(x: Array, *settings: Any) -> Array:
     if not (windows := _lay_out_max_windows(x.shape, settings)):
         return max_pool(x[..., None], *_lift_channel_settings(x.shape, *settings))[..., 0]
-    return windows.to_data_format(_pool(np.maximum, extremes(x.dtype)[0], windows.to_channels_last(x), windows))
+    return windows.to_data_format(_pool(np.maximum, value_range(x.dtype)[0], windows.to_channels_last(x), windows))
 
 
 @functools.lru_cache(maxsize=16)
@@ -280,7 +281,7 @@ def _locate_maxima(x: Array, windows: Windows) -> Any:
 
     def fill(x: Array, patch: Patch, out: Array) -> None:
         out[...] = find_first_greatest(
-            unfold_by_tap(x, patch, extremes(x.dtype)[0]), mark_eligible_taps(patch)
+            unfold_by_tap(x, patch, value_range(x.dtype)[0]), mark_eligible_taps(patch)
         ).reshape(out.shape)
 
     if windows.positions and not all(span.size for span in windows.spans):
@@ -316,7 +317,7 @@ def _locate_images(windows: Windows) -> Any:
 
 
 def max_pool_with_argmax(x: Array, index_type: Any, with_batch: bool, *settings: Any) -> tuple[Array, Array]:
-    if (x.size if with_batch else math.prod(x.shape[1:])) > longest_indexable(index_type):
+    if (x.size if with_batch else math.prod(x.shape[1:])) > max_indexable_length(index_type):
         raise ValueError(f"indices into an input of shape {x.shape} do not fit in {index_type}")
     windows = _lay_out_windows(x.shape, *settings)
     winners = _locate_maxima(x, windows)

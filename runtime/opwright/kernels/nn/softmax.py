@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from opwright.core.dtypes import Array
-from opwright.kernels.math.selection import kept
+from opwright.kernels.shared.piecewise import keep_where
 
 
 def _subtract_maxima(logits: Array) -> Array:
@@ -44,7 +44,7 @@ def cross_entropy(logits: Array, labels: Array) -> tuple[Any, Array]:
     surprise = np.subtract(np.log(totals), shifted, shifted)
     loss = np.vecdot(labels, surprise)
     if np.isnan(loss).any():  # A class that is masked with -inf and has no weight adds nothing.
-        loss = np.vecdot(labels, kept((labels != 0) | (surprise != np.inf), surprise))
+        loss = np.vecdot(labels, keep_where((labels != 0) | (surprise != np.inf), surprise))
     return loss, np.subtract(weights, labels, order="C")
 
 

@@ -10,9 +10,9 @@ import numpy as np
 
 from opwright.core.dtypes import Array, DType, limits, widened
 from opwright.core.shapes import check_size
-from opwright.kernels.math.arithmetic import from_parts
 from opwright.kernels.math.reductions import is_finite
 from opwright.kernels.random.stateful import Source
+from opwright.kernels.shared.complex_numbers import make_complex
 
 _FLOAT64 = np.dtype(np.float64)
 _SIGNED = {4: np.dtype(np.int32), 8: np.dtype(np.int64)}
@@ -102,7 +102,7 @@ def categorical(source: Source, logits: Array, samples: int) -> Any:
     draws *= cumulative[:, -1:]
     # Complex numbers sort by real part first, so with the row as that part one search serves all rows.
     row = np.arange(rows)[:, None]
-    return from_parts(row, cumulative).ravel().searchsorted(from_parts(row, draws), "right") - row * classes
+    return make_complex(row, cumulative).ravel().searchsorted(make_complex(row, draws), "right") - row * classes
 
 
 def shuffled(source: Source, x: Array) -> Array:

@@ -8,8 +8,8 @@ import numpy as np
 
 from opwright.core.dtypes import Array
 from opwright.kernels.array import scattering
-from opwright.kernels.bitwise.bits import unsigned
-from opwright.kernels.math import arithmetic
+from opwright.kernels.bitwise.bits import view_as_unsigned
+from opwright.kernels.math.division import check_divisor
 from opwright.kernels.shared.indices import check_indices
 
 
@@ -20,7 +20,7 @@ def scatter(target: Array, indices: Array, updates: Array, combine: np.ufunc | N
         _check_updates(updates, indices.shape + target.shape[1:])
     check_indices(indices, len(target))
     if combine is np.divide and target.dtype.kind in "iu":
-        _divide_integer_rows(target, indices, arithmetic.divisor(indices, updates))
+        _divide_integer_rows(target, indices, check_divisor(indices, updates))
     else:
         scattering.scatter_rows(target, indices, updates, combine)
 
@@ -29,8 +29,8 @@ def _divide_integer_rows(target: Array, indices: Array, divisors: Array) -> None
     """NumPy has no ufunc that rounds toward zero, so magnitudes and signs are divided apart."""
     rows, places = np.unique(indices, return_inverse=True)
     places = places.reshape(indices.shape)
-    magnitudes, signs = unsigned(np.abs(target[rows])), np.sign(target[rows])
-    scattering.scatter_rows(magnitudes, places, unsigned(np.abs(divisors)), np.floor_divide)
+    magnitudes, signs = view_as_unsigned(np.abs(target[rows])), np.sign(target[rows])
+    scattering.scatter_rows(magnitudes, places, view_as_unsigned(np.abs(divisors)), np.floor_divide)
     scattering.scatter_rows(signs, places, np.sign(divisors), np.multiply)
     target[rows] = magnitudes.view(target.dtype) * signs
 

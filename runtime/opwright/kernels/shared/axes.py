@@ -1,52 +1,64 @@
-"""Axes, which may count from the end, and shapes that gain or lose some. Sizes may be unknown."""
+"""Checking axes, which may count from the end, and adding or removing them in shapes. Sizes may be unknown."""
 
 from __future__ import annotations
 
-import functools
 from typing import Any
 
-from opwright.core.dtypes import Array
+import numpy as np
+
+from opwright.core.dtypes import Array, DType
 from opwright.core.shapes import Unknown, flat
+from opwright.kernels.shared.caching import cache_by_shape
 
 
-def from_front(axis: int, rank: int) -> int:
-    """`axis`, which may count from the end, as counted from the front."""
+def normalize_axis(axis: int, rank: int) -> int:
+    """Check `axis`, which may count from the end, and return it as counted from the front."""
     if not -rank <= axis < rank:
         raise ValueError(f"axis {axis} is out of range for an array of rank {rank}")
     return axis % rank
 
 
-def single(static: Any) -> Any:
-    """The one number, perhaps unknown, in a static input that may be wrapped in axes of size one."""
-    return single(static[0]) if isinstance(static, tuple) else static
+def unwrap_number(static: Any) -> Any:
+    """Return the one number in a static input that may be wrapped in axes of size one. It may be unknown."""
+    return unwrap_number(static[0]) if isinstance(static, tuple) else static
 
 
-def listed(axes: Array) -> tuple[int, ...]:
-    return tuple(axes.tolist()) if axes.ndim == 1 else tuple(axes.ravel().tolist()) if axes.ndim else (axes.item(),)
+def to_axis_tuple(axes: Array) -> tuple[int, ...]:
+    """Turn a scalar or vector of axes into the tuple that NumPy takes."""
+    return tuple(axes.ravel().tolist())
 
 
-@functools.lru_cache(maxsize=1024)
+@cache_by_shape
 def are_distinct(axes: Any, rank: Any) -> bool:
+    """Tell whether all of `axes` are in range, and none is named twice."""
     axes = flat(axes)
     return all(-rank <= axis < rank for axis in axes) and len({axis % rank for axis in axes}) == len(axes)
 
 
-def resized(shape: Any, axis: Any, *sizes: Any) -> tuple[Any, ...]:
-    """`shape` with `sizes` in place of its size along `axis`."""
+def replace_axis(shape: Any, axis: Any, *sizes: Any) -> tuple[Any, ...]:
+    """Return `shape` with any number of `sizes` in place of its size along `axis`."""
     if isinstance(axis, Unknown):
         return tuple(Unknown() for _ in range(len(shape) - 1 + len(sizes)))
-    at = from_front(axis, len(shape))
+    at = normalize_axis(axis, len(shape))
     return (*shape[:at], *sizes, *shape[at + 1 :])
 
 
-def inserted(shape: Any, axis: Any, size: Any) -> tuple[Any, ...]:
-    """`shape` with a new axis, which is `axis` of the result."""
+@cache_by_shape
+def insert_axis(shape: Any, axis: Any, size: Any) -> tuple[Any, ...]:
+    """Return `shape` with a new axis of this size, which becomes `axis` of the result."""
     if isinstance(axis, Unknown):
         return tuple(Unknown() for _ in range(len(shape) + 1))
-    at = from_front(axis, len(shape) + 1)
+    at = normalize_axis(axis, len(shape) + 1)
     return (*shape[:at], size, *shape[at:])
 
 
-def reduced(shape: Any, axes: Any, keep_dims: bool) -> tuple[Any, ...]:
+def reduce_shape(shape: Any, axes: Any, keep_dims: bool) -> tuple[Any, ...]:
+    """Return the shape that is left after a reduction over `axes`."""
     gone = {int(axis) % len(shape) for axis in flat(axes)}
     return tuple(1 if axis in gone else size for axis, size in enumerate(shape) if keep_dims or axis not in gone)
+
+
+@cache_by_shape
+def max_indexable_length(dtype: DType) -> int:
+    """Return the length of the longest axis whose indices all fit in `dtype`."""
+    return int(np.iinfo(dtype).max) + 1

@@ -1,4 +1,4 @@
-"""Correcting the few elements for which a quick formula fails."""
+"""Results that follow one formula for most elements and another for the rest."""
 
 from __future__ import annotations
 
@@ -7,16 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from opwright.kernels.array.filling import stretched
-from opwright.kernels.shared.masks import anywhere
 
-
-def amended(result: Any, where: Any, function: Callable[..., Any], *arguments: Any) -> Any:
-    """`result`, overwritten `where` with `function` of the matching elements of `arguments`."""
-    if not anywhere(where):
+def patch_where(result: Any, where: Any, function: Callable[..., Any], *arguments: Any) -> Any:
+    """Overwrite `result`, where `where` is true, with `function` of the matching elements of `arguments`."""
+    if not np.count_nonzero(where):
         return result
     result = np.asarray(result)
-    shape = result.shape
-    where = stretched(where, shape)
-    result[where] = function(*[stretched(x, shape)[where] for x in arguments])
+    where, *arrays = np.broadcast_arrays(where, *arguments, result)[:-1]
+    result[where] = function(*[array[where] for array in arrays])
     return result
+
+
+def keep_where(mask: Any, x: Any) -> Any:
+    """Return `x` where `mask` is true and zero elsewhere. Unlike `x * mask`, this also clears infinities and NaN."""
+    return np.where(mask, x, x.dtype.type(0))

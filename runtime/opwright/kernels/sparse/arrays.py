@@ -9,7 +9,7 @@ import numpy as np
 from opwright.core import shapes
 from opwright.core.dtypes import Array
 from opwright.kernels.array.filling import fill
-from opwright.kernels.shared.indices import check_indices, coordinates, row_numbers
+from opwright.kernels.shared.indices import check_indices, ravel_coordinates, unravel_positions
 
 
 def to_dense(indices: Array, shape: tuple[int, ...], values: Array, default: Array, must_be_sorted: bool) -> Array:
@@ -17,7 +17,7 @@ def to_dense(indices: Array, shape: tuple[int, ...], values: Array, default: Arr
     indices = indices if indices.ndim == 2 else indices.reshape(-1, 1)
     if indices.shape[1] != len(shape) or values.shape not in ((), (len(indices),)):
         raise ValueError(f"indices of shape {indices.shape} do not fit values {values.shape} and a result {shape}")
-    places = row_numbers(indices, shape)
+    places = ravel_coordinates(indices, shape)
     if must_be_sorted and (places[1:] <= places[:-1]).any():
         raise ValueError("the indices are repeated or out of order")
     dense.reshape(-1)[places] = values
@@ -30,8 +30,8 @@ def reshape(indices: Array, old: Array, new: Array) -> tuple[Array, list[int]]:
         sizes[sizes.index(-1)] = count // others
     if min(sizes, default=0) < 0 or math.prod(sizes) != count or count >= 2**63:
         raise ValueError(f"a sparse array of shape {old.tolist()} cannot take the shape {new.tolist()}")
-    positions = row_numbers(indices, tuple(old.tolist()))
-    return coordinates(positions, sizes).T if count else np.empty((0, len(sizes))), sizes
+    positions = ravel_coordinates(indices, tuple(old.tolist()))
+    return unravel_positions(positions, sizes).T if count else np.empty((0, len(sizes))), sizes
 
 
 def fill_empty_rows(indices: Array, values: Array, shape: Array, default: Array) -> tuple[Array, ...]:

@@ -10,9 +10,9 @@ import numpy as np
 from opwright.core import shapes
 from opwright.core.dtypes import Array
 from opwright.core.shapes import known_true
-from opwright.kernels.array.filling import fill, stretched
-from opwright.kernels.math.counting import counted
-from opwright.kernels.shared.indices import bounds, check_indices, is_sorted
+from opwright.kernels.array.filling import fill
+from opwright.kernels.math.counting import count_into_bins
+from opwright.kernels.shared.indices import check_indices, find_bounds, is_sorted
 
 
 def _locate_items(lengths: Array) -> tuple[Array, Array]:
@@ -22,7 +22,7 @@ def _locate_items(lengths: Array) -> tuple[Array, Array]:
 
 
 def _find_longest(lengths: Array) -> int:
-    return max(bounds(lengths)[1], 0)
+    return max(find_bounds(lengths)[1], 0)
 
 
 def _lengths_from_splits(splits: Array) -> Array:
@@ -42,7 +42,7 @@ def check_splits(splits: Array, count: int) -> None:
 
 def make_ranges(starts: Array, limits: Array, deltas: Array) -> tuple[Array, Array]:
     shape = np.broadcast(starts, limits, deltas).shape or (1,)
-    starts, limits, deltas = [stretched(x, shape) for x in (starts, limits, deltas)]
+    starts, limits, deltas = [np.broadcast_to(x, shape) for x in (starts, limits, deltas)]
     if np.count_nonzero(deltas) < deltas.size:
         raise ValueError("a step is zero")
     if starts.dtype.kind == "i":
@@ -64,7 +64,9 @@ def bincount(splits: Array, values: Array, size: int, weights: Array, is_binary:
     if weights.size not in (0, len(values)):
         raise ValueError("the weights must be empty or match the values")
     height = len(splits) - 1
-    return counted(values, np.arange(height).repeat(_lengths_from_splits(splits)), (height, size), weights, is_binary)
+    return count_into_bins(
+        values, np.arange(height).repeat(_lengths_from_splits(splits)), (height, size), weights, is_binary
+    )
 
 
 def _count_per_row(kind: str, partition: Array, rows: int | None) -> Array:

@@ -11,7 +11,7 @@ import numpy as np
 
 from opwright.core.dtypes import Array, DType
 from opwright.core.shapes import Unknown, known_true
-from opwright.kernels.array.filling import checked_zeros
+from opwright.kernels.array.filling import allocate_zeros
 from opwright.kernels.math.reductions import is_finite
 
 _Transform: TypeAlias = Callable[[Array, Any], Any]
@@ -105,5 +105,5 @@ def real_transform(shape: tuple[int, ...], dtype: DType, lengths: tuple[int, ...
     inverse = dtype.kind == "c"
     result_shape = real_transform_shape(shape, lengths, inverse)
     if 0 in shape or 0 in result_shape:
-        return lambda _: checked_zeros(result_shape, result_dtype)
+        return lambda _: allocate_zeros(result_shape, result_dtype)
     return _planned(_to_real if inverse else _from_real, shape, dtype, len(lengths), lengths)

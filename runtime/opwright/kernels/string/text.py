@@ -12,7 +12,7 @@ import numpy as np
 
 from opwright.core.dtypes import STRING, Array
 from opwright.core.shapes import check_size
-from opwright.kernels.shared.axes import reduced
+from opwright.kernels.shared.axes import reduce_shape
 from opwright.kernels.sparse.ragged import check_splits, index_ragged_rows
 from opwright.system.optional_imports import from_extra
 
@@ -62,7 +62,7 @@ def join_along(texts: Array, axes: tuple[int, ...], keep_dims: bool, separator: 
     # The joined axes go last, with the one that is listed first innermost.
     inner = [axis % texts.ndim for axis in reversed(axes)]
     order = [axis for axis in range(texts.ndim) if axis not in inner] + inner
-    count, shape = math.prod(texts.shape[axis] for axis in inner), reduced(texts.shape, axes, keep_dims)
+    count, shape = math.prod(texts.shape[axis] for axis in inner), reduce_shape(texts.shape, axes, keep_dims)
     return _join_rows(texts.transpose(order).reshape(math.prod(shape), count).tolist(), separator, shape)
 
 

@@ -13,7 +13,7 @@ from opwright_ops import raw
 
 def number_pixels(x: Any, spatial_rank: int) -> Any:
     """Return one image of one channel that numbers the pixels of `x`, from one so that padding stands out."""
-    return raw.AddV2(index_arrays.numbered([1, *sizes_of(x, spatial_rank + 2)[1:-1], 1]), 1)
+    return raw.AddV2(index_arrays.number_elements([1, *sizes_of(x, spatial_rank + 2)[1:-1], 1]), 1)
 
 
 def fold_patches(patches: Any, like: Any, numbers: Any) -> Any:

@@ -14,12 +14,12 @@ from opwright.rules.shared.matrices import (
     adjoint,
     as_column,
     as_row,
-    halved_diagonal,
+    divide_by_adjoint,
+    halve_diagonal,
     imaginary_part,
     lower,
+    make_one_hot,
     minus_adjoint,
-    ones_at,
-    over_adjoint,
     plus_adjoint,
     product,
     real_part,
@@ -30,7 +30,7 @@ from opwright_ops import raw
 
 
 def cholesky(grad: Any, factor: Any) -> Any:
-    middle = halved_diagonal(lower(product(factor, grad, adj_x=True)))
+    middle = halve_diagonal(lower(product(factor, grad, adj_x=True)))
     half = raw.MatrixTriangularSolve(factor, raw.Mul(plus_adjoint(middle), 0.5), adjoint=True)
     return raw.MatrixTriangularSolve(factor, adjoint(half), adjoint=True)
 
@@ -39,8 +39,8 @@ def lu(grad: Any, factors: Any, rows: Any) -> Any:
     unit_lower = raw.MatrixSetDiag(lower(factors), raw.OnesLike(raw.MatrixDiagPart(factors)))
     of_lower = product(unit_lower, grad - upper(grad), adj_x=True)
     middle = of_lower - upper(of_lower) + upper(product(upper(grad), upper(factors), adj_y=True))
-    permuted = over_adjoint(raw.MatrixTriangularSolve(unit_lower, middle, adjoint=True), factors, is_lower=False)
-    return product(ones_at(rows, shape(rows)[-1], factors.dtype), permuted, adj_x=True)
+    permuted = divide_by_adjoint(raw.MatrixTriangularSolve(unit_lower, middle, adjoint=True), factors, is_lower=False)
+    return product(make_one_hot(rows, shape(rows)[-1], factors.dtype), permuted, adj_x=True)
 
 
 def _check_unique(op: str, basis: Any, paired: Any, most_spare: int) -> None:
@@ -80,7 +80,7 @@ def qr(grad: Cotangents, matrix: Any, q: Any, r: Any, full_matrices: bool) -> An
 
 def _tall_qr(q: Any, r: Any, of_q: Any, of_r: Any) -> Any:
     middle = upper(product(of_r, r, adj_y=True) - product(q, of_q, adj_x=True))
-    return over_adjoint(of_q + product(q, halved_diagonal(plus_adjoint(middle))), r, is_lower=False)
+    return divide_by_adjoint(of_q + product(q, halve_diagonal(plus_adjoint(middle))), r, is_lower=False)
 
 
 def _overlaps(vectors: Any, cotangent: Any) -> Any:
@@ -91,7 +91,7 @@ def _phase_correction(vectors: Any, overlaps: Any) -> Any:
     """What to take from the cotangent of complex columns, since the kernel keeps the largest element of each real."""
     if vectors.shape is not None and 0 in vectors.shape:
         return vectors
-    anchors = ones_at(raw.ArgMax(real(vectors), -2), shape(vectors)[-2], vectors.dtype, axis=-2)
+    anchors = make_one_hot(raw.ArgMax(real(vectors), -2), shape(vectors)[-2], vectors.dtype, axis=-2)
     return anchors * (imaginary_part(overlaps) / raw.Sum(anchors * vectors, -2, True))
 
 
@@ -144,7 +144,7 @@ def hermitian_eig(grad: Cotangents, matrix: Any, e: Any, v: Any, compute_v: bool
     else:
         v = _of_used_values(v, grad, "e")
         left = v * as_row(real_part(grad.e))
-    return halved_diagonal(lower(plus_adjoint(product(left, v, adj_y=True))))
+    return halve_diagonal(lower(plus_adjoint(product(left, v, adj_y=True))))
 
 
 def _is_defective(vectors: Any) -> Any:

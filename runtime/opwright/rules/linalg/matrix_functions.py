@@ -9,13 +9,15 @@ from opwright.core.errors import OpError
 from opwright.core.tracers import Tracer
 from opwright.rules.formulas import conj
 from opwright.rules.math.reductions import product_of_others
-from opwright.rules.shared.matrices import adjoint, as_column, as_row, product, scaled
+from opwright.rules.shared.matrices import adjoint, as_column, as_row, product, scale_matrices
 from opwright_ops import raw
 
 
 def _unrotated(middle: Any, u: Any, v: Any) -> Any:
     """The adjugate of `u @ s @ adjoint(v)`, or a derivative of it, given that of `s`."""
-    return scaled(product(product(v, middle), u, adj_y=True), raw.MatrixDeterminant(u) * conj(raw.MatrixDeterminant(v)))
+    return scale_matrices(
+        product(product(v, middle), u, adj_y=True), raw.MatrixDeterminant(u) * conj(raw.MatrixDeterminant(v))
+    )
 
 
 def adjugate(matrices: Any) -> Any:
@@ -44,8 +46,8 @@ def _accurate_inverse(matrices: Any) -> Any:
 def adjugate_slope(matrices: Any, direction: Any) -> Any:
     if (inverse := _accurate_inverse(matrices)) is None:
         return _slope_without_division(matrices, direction)
-    relative, adjugates = product(inverse, direction), scaled(inverse, raw.MatrixDeterminant(matrices))
-    return scaled(adjugates, _trace(relative)) - product(relative, adjugates)
+    relative, adjugates = product(inverse, direction), scale_matrices(inverse, raw.MatrixDeterminant(matrices))
+    return scale_matrices(adjugates, _trace(relative)) - product(relative, adjugates)
 
 
 def _slope_without_division(matrices: Any, direction: Any) -> Any:
@@ -64,8 +66,8 @@ def adjugate_curvature(matrices: Any, first: Any, second: Any) -> Any:
     inverse, adjugates = raw.MatrixInverse(matrices), raw.MatrixAdjugate(matrices)
     a, b = product(inverse, first), product(inverse, second)
     both = product(a, b)
-    mixed = both + product(b, a) - scaled(a, _trace(b)) - scaled(b, _trace(a))
-    return product(mixed, adjugates) + scaled(adjugates, _trace(a) * _trace(b) - _trace(both))
+    mixed = both + product(b, a) - scale_matrices(a, _trace(b)) - scale_matrices(b, _trace(a))
+    return product(mixed, adjugates) + scale_matrices(adjugates, _trace(a) * _trace(b) - _trace(both))
 
 
 def square_root(grad: Any, matrix: Any) -> Any:

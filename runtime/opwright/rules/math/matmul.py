@@ -10,27 +10,37 @@ from opwright_ops import raw
 
 
 def left_gradient(grad: Any, x: Any, y: Any, adj_x: bool, adj_y: bool) -> Any:
-    return _summed_product(y, grad, adj_y, True, x) if adj_x else _summed_product(grad, y, False, not adj_y, x)
+    return (
+        _multiply_and_unbroadcast(y, grad, adj_y, True, x)
+        if adj_x
+        else _multiply_and_unbroadcast(grad, y, False, not adj_y, x)
+    )
 
 
 def right_gradient(grad: Any, x: Any, y: Any, adj_x: bool, adj_y: bool) -> Any:
-    return _summed_product(grad, x, True, adj_x, y) if adj_y else _summed_product(x, grad, not adj_x, False, y)
+    return (
+        _multiply_and_unbroadcast(grad, x, True, adj_x, y)
+        if adj_y
+        else _multiply_and_unbroadcast(x, grad, not adj_x, False, y)
+    )
 
 
-def _summed_product(x: Any, y: Any, adj_x: bool, adj_y: bool, like: Any) -> Any:
-    """The product of two stacks, summed over the batch axes along which `like` was broadcast."""
+def _multiply_and_unbroadcast(x: Any, y: Any, adj_x: bool, adj_y: bool, like: Any) -> Any:
+    """Multiply two stacks, and sum over the batch axes along which `like` was broadcast."""
     is_shared = like.shape is not None and all(size == 1 for size in like.shape[:-2])
     if is_shared and x.shape is not None and y.shape is not None and max(len(x.shape), len(y.shape)) > 2:
-        # The batch joins the inner axis, so that no example's own product is ever held.
+        # Merging the batch axes into the inner axis sums over them, without holding a product for each example.
         product = raw.MatMul(
-            _rows(formulas.conj(x) if adj_x else x, not adj_x), _rows(formulas.conj(y) if adj_y else y, adj_y), True
+            _join_rows(formulas.conj(x) if adj_x else x, not adj_x),
+            _join_rows(formulas.conj(y) if adj_y else y, adj_y),
+            True,
         )
         return product if len(like.shape) == 2 else raw.Reshape(product, formulas.shape(like))
     return formulas.unbroadcast(raw.BatchMatMulV2(x, y, adj_x, adj_y), like)
 
 
-def _rows(stack: Any, transposed: bool) -> Any:
-    """The rows of all the matrices, or their columns, as one matrix."""
+def _join_rows(stack: Any, transposed: bool) -> Any:
+    """Join the rows of all the matrices, or their columns, into one matrix."""
     rank = len(stack.shape)
     if transposed:
         stack = raw.Transpose(stack, [*range(rank - 2), rank - 1, rank - 2])

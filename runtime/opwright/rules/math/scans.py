@@ -9,8 +9,8 @@ import numpy as np
 from opwright_ops import raw
 
 
-def through_scan(grad: Any, factors: Any, axis: Any, exclusive: bool, reverse: bool) -> Any:
-    """The cotangent of each step's result, where a step scales the running total's derivative by its factor."""
+def backpropagate_scan(grad: Any, factors: Any, axis: Any, exclusive: bool, reverse: bool) -> Any:
+    """Carry cotangents back through a scan, each step of which scales the running total's derivative by its factor."""
     if exclusive:
         return raw.LinearRecurrence(factors, grad, axis, not reverse)
     return raw.AddV2(grad, raw.LinearRecurrence(factors, raw.Mul(grad, factors), axis, not reverse))
@@ -20,11 +20,11 @@ def logsumexp_gradient(grad: Any, x: Any, out: Any, axis: Any, exclusive: bool, 
     before = out if exclusive else raw.CumulativeLogsumexp(x, axis, True, reverse)
     is_undefined = raw.LogicalAnd(raw.IsInf(x), raw.Equal(x, before))
     lead = raw.Sub(raw.SelectV2(is_undefined, raw.ZerosLike(x), x), before)
-    return raw.Mul(raw.Sigmoid(lead), through_scan(grad, raw.Sigmoid(raw.Neg(lead)), axis, exclusive, reverse))
+    return raw.Mul(raw.Sigmoid(lead), backpropagate_scan(grad, raw.Sigmoid(raw.Neg(lead)), axis, exclusive, reverse))
 
 
 def recurrence_by_loop(factors: Any, x: Any, axis: Any, reverse: bool) -> Any:
-    """`LinearRecurrence` in TensorFlow's ops. Each turn doubles the number of earlier terms that a result holds."""
+    """Write `LinearRecurrence` in TensorFlow's ops. Each iteration doubles how many earlier terms a result includes."""
     if reverse:
         axes = raw.Reshape(axis, [1])
         return raw.ReverseV2(

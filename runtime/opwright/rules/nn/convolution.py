@@ -22,7 +22,7 @@ def _convolve_per_filter(convolve: Callable[[Any, Any], Any], batches: Any, filt
     if count > 1:
         return raw.Pack(list(map(convolve, raw.Unpack(batches, count), raw.Unpack(filters, count))))
     shared = raw.Squeeze(filters, [0]) if count else raw.Sum(filters, 0)  # any filter gives an empty batch its shape
-    result = convolve(batching.joined(batches, rank), shared)
+    result = convolve(batching.merge_batch_axes(batches, rank), shared)
     return raw.Reshape(result, [size, batch, *sizes_of(result, rank)[1:]])
 
 
@@ -35,7 +35,7 @@ def _make_forward_rule(op: Callable[..., Any], rank: int) -> Callable[..., Any]:
 def _make_transposed_rule(op: Callable[..., Any], rank: int) -> Callable[..., Any]:
     def rule(sizes: Any, filters: Any, grads: Any, **attrs: Any) -> Any:
         def carry_back(grad: Any, filter: Any) -> Any:
-            return op(batching.resized(sizes, grad, rank), filter, grad, **attrs)
+            return op(batching.replace_batch_size(sizes, grad, rank), filter, grad, **attrs)
 
         return _convolve_per_filter(carry_back, grads, filters, rank)
 

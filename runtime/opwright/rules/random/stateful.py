@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from opwright.rules import formulas
-from opwright.rules.math.segments import over_size
+from opwright.rules.math.segments import divide_by_segment_size
 from opwright_ops import raw
 
 
@@ -19,4 +19,4 @@ def unshuffled(grad: Any, x: Any, shuffled: Any) -> Any:
     both = raw.StopGradient(raw.ConcatV2([raw.Reshape(x, matrix), raw.Reshape(shuffled, matrix)], 0))
     before, after = raw.Split(0, raw.UniqueV2(raw.Bitcast(both, np.uint8), [0], np.int64).idx, 2)
     totals = raw.UnsortedSegmentSum(raw.Reshape(grad, matrix), after, raw.Size(after, np.int64))
-    return raw.Reshape(raw.GatherV2(over_size(totals, after, 1), before, 0), formulas.shape(x))
+    return raw.Reshape(raw.GatherV2(divide_by_segment_size(totals, after, 1), before, 0), formulas.shape(x))

@@ -13,8 +13,8 @@ from opwright.rules import formulas
 from opwright_ops import raw
 
 
-def of(numbers: Any) -> Any:
-    """An integer array, or a sequence of numbers and traced scalars. The result is traced only if it has to be."""
+def as_int64(numbers: Any) -> Any:
+    """Convert integers, some of which may be traced, to an `int64` array. It is traced only if it has to be."""
     if type(numbers) is np.ndarray or are_all(numbers, int):
         return np.asarray(numbers, np.int64)
     if isinstance(numbers, Tracer):
@@ -22,57 +22,73 @@ def of(numbers: Any) -> Any:
             return formulas.in_dtype(numbers, np.int64)
         numbers = numbers.constant
     elif isinstance(numbers, (tuple, list)) and any(isinstance(number, Tracer) for number in numbers):
-        return raw.Pack([of(number) for number in numbers])
+        return raw.Pack([as_int64(number) for number in numbers])
     return np.asarray(numbers, np.int64)
 
 
 def shape_of(x: Any) -> Any:
-    return of(formulas.shape(x))
+    return as_int64(formulas.shape(x))
 
 
 def sizes_along(arrays: list[Any], axis: Any) -> Any:
-    axis = of(axis)
+    axis = as_int64(axis)
     if isinstance(axis, Tracer) or any(x.shape is None for x in arrays):
-        axis = raw.FloorMod(raw.Reshape(axis, []), of(formulas.rank(arrays[0])))
-        return of([raw.Gather(shape_of(x), axis) for x in arrays])
-    return of([formulas.shape(x)[axis.item()] for x in arrays])
+        axis = raw.FloorMod(raw.Reshape(axis, []), as_int64(formulas.rank(arrays[0])))
+        return as_int64([raw.Gather(shape_of(x), axis) for x in arrays])
+    return as_int64([formulas.shape(x)[axis.item()] for x in arrays])
 
 
-def prefixed(first: Any, numbers: Any) -> Any:
-    """`numbers` with one more entry in front: that of the batch axis."""
-    return raw.ConcatV2([of([first]), of(numbers)], 0)
+def prepend(first: Any, numbers: Any) -> Any:
+    """Put one more entry in front of `numbers`, for the batch axis."""
+    return raw.ConcatV2([as_int64([first]), as_int64(numbers)], 0)
 
 
-def coordinates(sizes: Any) -> Any:
-    """For each element of an array of shape `sizes` its coordinates, along a new last axis."""
-    return raw.Reshape(raw.Where(raw.Fill(of(sizes), True)), of([*sizes, len(sizes)]))
+def list_coordinates(sizes: Any) -> Any:
+    """List the coordinates of each element of an array of shape `sizes`, along a new last axis."""
+    return raw.Reshape(raw.Where(raw.Fill(as_int64(sizes), True)), as_int64([*sizes, len(sizes)]))
 
 
-def numbered(sizes: Any) -> Any:
-    """An array of shape `sizes` that counts up from zero."""
-    sizes = of(sizes)
-    return raw.Reshape(raw.Range(of(0), raw.Prod(sizes, 0), of(1)), sizes)
+def number_elements(sizes: Any) -> Any:
+    """Make an array of shape `sizes` that counts up from zero."""
+    sizes = as_int64(sizes)
+    return raw.Reshape(raw.Range(as_int64(0), raw.Prod(sizes, 0), as_int64(1)), sizes)
 
 
-def narrowed(numbers: Any) -> Any:
-    """`numbers` for an input that takes only `int32`."""
-    return raw.Cast(of(numbers), np.int32)
+def as_int32(numbers: Any) -> Any:
+    """Convert `numbers` for an input that takes only `int32`."""
+    return raw.Cast(as_int64(numbers), np.int32)
 
 
-def moved_back(grad: Any, x: Any, move: Callable[[Any], Any]) -> Any:
-    """The cotangent of `x` under any op that only moves its elements about, even if nothing is known of the shapes.
+def transpose_move(grad: Any, x: Any, move: Callable[[Any], Any]) -> Any:
+    """Find the cotangent of `x` under an op that only moves elements, even if no shape is known.
 
-    `move` applies that op to the elements' numbers, with -1 for any that it fills in.
+    `move` must apply that op to an array of element numbers, and use -1 for any element that it fills in.
     """
     return scatter_back(grad, formulas.shape(x), move)
 
 
 def scatter_back(grad: Any, sizes: Any, move: Callable[[Any], Any]) -> Any:
-    """`moved_back`, given only the shape of the array."""
-    sizes = of(sizes)
-    return raw.Reshape(raw.UnsortedSegmentSum(grad, move(numbered(sizes)), raw.Prod(sizes, 0)), sizes)
+    """Do what `transpose_move` does, given only the shape of the array."""
+    sizes = as_int64(sizes)
+    return raw.Reshape(raw.UnsortedSegmentSum(grad, move(number_elements(sizes)), raw.Prod(sizes, 0)), sizes)
 
 
 def sizes_of(x: Any, rank: int) -> Any:
-    """The shape of `x` as a sequence, even in a graph that does not know its rank."""
+    """Return the shape of `x` as a sequence of this length, even in a graph that does not know its rank."""
     return raw.Unpack(raw.Shape(x, np.int64), rank) if x.shape is None else formulas.shape(x)
+
+
+def prepend_batch_coordinates(indices: Any, batch_dims: int = 1) -> Any:
+    """Put in front of each coordinate vector its own position along the first `batch_dims` axes."""
+    indices = as_int64(indices)
+    if not batch_dims:
+        return indices
+    *sizes, _ = formulas.shape(indices)
+    positions = list_coordinates(sizes[:batch_dims])
+    for _ in sizes[batch_dims:]:
+        positions = raw.ExpandDims(positions, -2)
+    return raw.ConcatV2([raw.BroadcastTo(positions, as_int64([*sizes, batch_dims])), indices], -1)
+
+
+# The names below go once their last users are renamed.
+of, narrowed, prefixed = as_int64, as_int32, prepend

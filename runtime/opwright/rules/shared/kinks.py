@@ -15,9 +15,9 @@ from opwright.rules.formulas import broadcast_like
 from opwright_ops import raw
 
 
-def marked(cotangent: Any, x: Any, weight: Any, magnitude: Any) -> Any:
-    """The cotangent of `x`, given `weight`, which is that of its magnitude. Both broadcast to `x`."""
-    if not isinstance(x, Tracer):  # nothing can differentiate it again
+def mark_kinks(cotangent: Any, x: Any, weight: Any, magnitude: Any) -> Any:
+    """Mark the cotangent of `x` where its magnitude is zero. `weight` is the cotangent of that magnitude."""
+    if not isinstance(x, Tracer):  # There will be no second derivative.
         return cotangent
     is_zero = raw.Equal(magnitude, 0)
     if not isinstance(is_zero, Tracer) and not is_zero.any():
@@ -27,7 +27,7 @@ def marked(cotangent: Any, x: Any, weight: Any, magnitude: Any) -> Any:
 
 def gradient(grad: Any, input: Any, x: Any, weight: Any, at: Any, is_tangent: bool, needs: set[str]) -> dict[str, Any]:
     found = dict.fromkeys(needs)
-    if "input" in needs:  # as in forward mode, which transposes the rule
+    if "input" in needs:  # Forward mode needs this, since it transposes the rule.
         found["input"] = grad if is_tangent or not isinstance(x, Tracer) else raw.MarkKink(grad, x, weight, at, True)
     # A weight that is fixed, or is not zero, belongs to a true kink, whose curvature is zero by convention.
     if "x" in needs and (is_tangent or "weight" in needs):

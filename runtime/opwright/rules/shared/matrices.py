@@ -24,7 +24,7 @@ def upper(x: Any) -> Any:
     return raw.MatrixBandPart(x, 0, -1)
 
 
-def halved_diagonal(x: Any) -> Any:
+def halve_diagonal(x: Any) -> Any:
     return raw.MatrixSetDiag(x, raw.Mul(raw.MatrixDiagPart(x), 0.5))
 
 
@@ -44,32 +44,32 @@ def as_column(vectors: Any) -> Any:
     return raw.ExpandDims(vectors, -1)
 
 
-def scaled(matrices: Any, factors: Any) -> Any:
-    """Each matrix times its own number."""
+def scale_matrices(matrices: Any, factors: Any) -> Any:
+    """Multiply each matrix by its own factor."""
     return raw.Mul(matrices, as_column(as_column(factors)))
 
 
 def real_part(x: Any) -> Any:
-    """In the dtype of `x`."""
+    """Return the real part, in the dtype of `x`."""
     return raw.Cast(raw.Real(x), x.dtype) if x.dtype.kind == "c" else x
 
 
 def imaginary_part(x: Any) -> Any:
-    """What is left of `x` without its real part."""
+    """Return `x` without its real part, so still multiplied by `1j`."""
     return raw.Sub(x, real_part(x))
 
 
 def split(x: Any, count: Any, axis: int) -> Any:
-    """The first `count` rows or columns, and the rest."""
+    """Split off the first `count` rows or columns, and return them and the rest."""
     return raw.SplitV(x, [count, -1], axis, 2)
 
 
-def ones_at(indices: Any, size: Any, dtype: Any, axis: int = -1) -> Any:
-    """One-hot vectors of this size along the last axis, or with `axis=-2` as the columns of matrices."""
+def make_one_hot(indices: Any, size: Any, dtype: Any, axis: int = -1) -> Any:
+    """Make one-hot vectors of this size along the last axis, or with `axis=-2` as the columns of matrices."""
     rows = raw.OneHot(indices, raw.Cast(size, np.int32), np.ones((), dtype), np.zeros((), dtype))
     return rows if axis == -1 else adjoint(rows)
 
 
-def over_adjoint(x: Any, triangle: Any, is_lower: bool) -> Any:
-    """`x` times the inverse of the adjoint of a triangular matrix."""
+def divide_by_adjoint(x: Any, triangle: Any, is_lower: bool) -> Any:
+    """Multiply `x` by the inverse of the adjoint of a triangular matrix."""
     return adjoint(raw.MatrixTriangularSolve(triangle, adjoint(x), is_lower))

@@ -19,6 +19,6 @@ def to_dense_gradient(
 
     is_padding = raw.Less(pad(raw.Fill(index_arrays.shape_of(values), 0)), 0)
     return {
-        "values": index_arrays.moved_back(grad, values, pad),
+        "values": index_arrays.transpose_move(grad, values, pad),
         "default_value": formulas.unbroadcast(raw.SelectV2(is_padding, grad, 0), default_value),
     }

@@ -5,53 +5,55 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from opwright.rules.shared.approximation import Function, in_float64, piecewise, polynomial, tabulated
+from opwright.rules.shared.approximation import Function, evaluate_piecewise, evaluate_polynomial, in_float64
 from opwright_ops import raw
 
 _NEAR, _FAR = 1e-3, 500
 
 
-def _order_one(x: Any, zeroth: Function, first: Function, near_zero: Function) -> Any:
-    """`zeroth(x) - first(x) / x`."""
+def _differentiate_order_one(x: Any, zeroth: Function, first: Function, near_zero: Function) -> Any:
+    """Compute `zeroth(x) - first(x) / x`, the derivative of a function of order one."""
 
     def recurrence(x: Any) -> Any:
         return raw.Sub(zeroth(x), raw.Div(first(x), x))
 
-    return piecewise(x, raw.Less(raw.Abs(x), _NEAR), near_zero, recurrence, 1)
+    return evaluate_piecewise(x, raw.Less(raw.Abs(x), _NEAR), near_zero, recurrence, 1)
 
 
 def _i1_near_zero(x: Any) -> Any:
-    return polynomial([1 / 2, 3 / 16, 5 / 384], raw.Square(x))
+    return evaluate_polynomial([1 / 2, 3 / 16, 5 / 384], raw.Square(x))
 
 
 def _scaled_i1_slope(x: Any) -> Any:
-    """`exp(-|x|)` times the derivative of I1."""
-    return _order_one(
+    """Compute `exp(-|x|)` times the derivative of I1."""
+    return _differentiate_order_one(
         x, raw.BesselI0e, raw.BesselI1e, lambda x: raw.Mul(_i1_near_zero(x), raw.Exp(raw.Neg(raw.Abs(x))))
     )
 
 
-@tabulated
-def i1(x: Any) -> Any:
-    x = raw.ClipByValue(x, -1000, 1000)  # beyond which it is infinite anyway
+@in_float64
+def i1_derivative(x: Any) -> Any:
+    x = raw.ClipByValue(x, -1000, 1000)  # Further out the result is infinite anyway.
 
-    def from_scaled(x: Any) -> Any:  # which does not subtract infinities
+    def from_scaled(x: Any) -> Any:  # Unlike the recurrence, this does not subtract infinities.
         half = raw.Exp(raw.Mul(raw.Abs(x), 0.5))
         return raw.Mul(raw.Mul(_scaled_i1_slope(x), half), half)
 
     def recurrence(x: Any) -> Any:
-        return _order_one(x, raw.BesselI0, raw.BesselI1, _i1_near_zero)
+        return _differentiate_order_one(x, raw.BesselI0, raw.BesselI1, _i1_near_zero)
 
-    return piecewise(x, raw.Greater(raw.Abs(x), _FAR), from_scaled, recurrence, 1)
+    return evaluate_piecewise(x, raw.Greater(raw.Abs(x), _FAR), from_scaled, recurrence, 1)
 
 
 @in_float64
-def j1(x: Any) -> Any:
-    return _order_one(x, raw.BesselJ0, raw.BesselJ1, lambda x: polynomial([1 / 2, -3 / 16, 5 / 384], raw.Square(x)))
+def j1_derivative(x: Any) -> Any:
+    return _differentiate_order_one(
+        x, raw.BesselJ0, raw.BesselJ1, lambda x: evaluate_polynomial([1 / 2, -3 / 16, 5 / 384], raw.Square(x))
+    )
 
 
-def _scaled(x: Any, order: int, is_first_kind: bool, recurrence: Function) -> Any:
-    """The derivative of a scaled function: far out, that of Hankel's expansion, term by term."""
+def _differentiate_scaled(x: Any, order: int, is_first_kind: bool, recurrence: Function) -> Any:
+    """Differentiate a scaled function: by `recurrence`, or far from zero by Hankel's expansion, term by term."""
 
     def expansion(x: Any) -> Any:
         term, sign = (1 / math.sqrt(2 * math.pi), -1) if is_first_kind else (math.sqrt(math.pi / 2), 1)
@@ -60,34 +62,38 @@ def _scaled(x: Any, order: int, is_first_kind: bool, recurrence: Function) -> An
             coefficients.append(-(k + 0.5) * term)
             term *= sign * (4 * order**2 - (2 * k + 1) ** 2) / (8 * (k + 1))
         distance = raw.Abs(x)
-        slope = raw.Mul(polynomial(coefficients, raw.Reciprocal(distance)), raw.Rsqrt(distance))
+        slope = raw.Mul(evaluate_polynomial(coefficients, raw.Reciprocal(distance)), raw.Rsqrt(distance))
         return slope if order else raw.Mul(slope, raw.Sign(x))
 
-    return piecewise(x, raw.Greater(raw.Abs(x) if is_first_kind else x, _FAR), expansion, recurrence, 1)
+    return evaluate_piecewise(x, raw.Greater(raw.Abs(x) if is_first_kind else x, _FAR), expansion, recurrence, 1)
 
 
-@tabulated
-def i0e(x: Any) -> Any:
-    return _scaled(x, 0, True, lambda x: raw.Sub(raw.BesselI1e(x), raw.Mul(raw.Sign(x), raw.BesselI0e(x))))
+@in_float64
+def i0e_derivative(x: Any) -> Any:
+    return _differentiate_scaled(
+        x, 0, True, lambda x: raw.Sub(raw.BesselI1e(x), raw.Mul(raw.Sign(x), raw.BesselI0e(x)))
+    )
 
 
-@tabulated
-def i1e(x: Any) -> Any:
-    return _scaled(x, 1, True, lambda x: raw.Sub(_scaled_i1_slope(x), raw.Mul(raw.Sign(x), raw.BesselI1e(x))))
+@in_float64
+def i1e_derivative(x: Any) -> Any:
+    return _differentiate_scaled(
+        x, 1, True, lambda x: raw.Sub(_scaled_i1_slope(x), raw.Mul(raw.Sign(x), raw.BesselI1e(x)))
+    )
 
 
-@tabulated
-def k0e(x: Any) -> Any:
+@in_float64
+def k0e_derivative(x: Any) -> Any:
     def recurrence(x: Any) -> Any:
-        off_zero = raw.SelectV2(raw.Equal(x, 0), 1, x)  # K1's pole is the stronger; two infinities would make NaN
+        off_zero = raw.SelectV2(raw.Equal(x, 0), 1, x)  # At zero K1's pole wins, but inf - inf would be NaN.
         return raw.Sub(raw.BesselK0e(off_zero), raw.BesselK1e(x))
 
-    return _scaled(x, 0, False, recurrence)
+    return _differentiate_scaled(x, 0, False, recurrence)
 
 
-@tabulated
-def k1e(x: Any) -> Any:
+@in_float64
+def k1e_derivative(x: Any) -> Any:
     def recurrence(x: Any) -> Any:
         return raw.Sub(raw.Mul(raw.BesselK1e(x), raw.Sub(1, raw.Reciprocal(x))), raw.BesselK0e(x))
 
-    return _scaled(x, 1, False, recurrence)
+    return _differentiate_scaled(x, 1, False, recurrence)

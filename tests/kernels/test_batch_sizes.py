@@ -1,4 +1,4 @@
-"""Small calls index by tables that later calls share. They agree with large calls, and never give a table away."""
+"""A small call agrees with a large one, and its result shares no memory with what a kernel has cached."""
 
 import numpy as np
 import pytest

@@ -11,7 +11,7 @@ from opwright.core.inference import Spec, infer
 from opwright.core.tracers import flatten, unflatten
 from opwright.dispatch.attrs import check_attrs, with_defaults
 from opwright_ops import raw
-from tests.ops.array_calls import OPS, Calls
+from tests.kernels.array.random_calls import OPS, Calls
 
 WITHOUT_GRADIENT = {"Where", "UniqueWithCounts", "UniqueWithCountsV2", "LowerBound", "UpperBound", "UnravelIndex"}
 SHAPED_BY_VALUES = {"Where", "UniqueWithCounts", "UniqueWithCountsV2", "ListDiff", "DynamicPartition", "DynamicStitch"}
