@@ -44,18 +44,18 @@ _rules = rt.LazyModule("opwright.rules.math.polynomials")
 _special = rt.LazyModule("scipy.special")
 
 
-# Abs, defined at math/arithmetic.yaml:118
+# Abs, defined at math/arithmetic.yaml:120
 abs_kernel: rt.Formula = rt.numpy_function("absolute")
 
 
 ABS = rt.Op(
     name="Abs",
     category="math",
-    location="math/arithmetic.yaml:118",
+    location="math/arithmetic.yaml:120",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "signed"), inferred=True),),
-    traits=("elementwise",),
+    traits=("elementwise", "absolute_value"),
     kernel=abs_kernel,
     gradient=lambda: _gradients.ABS,
     examples=lambda: (rt.Example({"x": [-2, 3]}, {"y": [2, 3]}),),
@@ -63,7 +63,7 @@ ABS = rt.Op(
 )
 
 
-# AccumulateNV2, defined at math/arithmetic.yaml:173
+# AccumulateNV2, defined at math/arithmetic.yaml:176
 def accumulate_nv2_decomposition(inputs: Any, shape: Any) -> Any:
     return _raw.EnsureShape(_raw.AddN(inputs), shape)
 
@@ -71,7 +71,7 @@ def accumulate_nv2_decomposition(inputs: Any, shape: Any) -> Any:
 ACCUMULATE_NV2 = rt.Op(
     name="AccumulateNV2",
     category="math",
-    location="math/arithmetic.yaml:173",
+    location="math/arithmetic.yaml:176",
     inputs=(rt.Argument("inputs", "T", length="N"),),
     outputs=(rt.Argument("sum", "T"),),
     attrs=(
@@ -167,7 +167,7 @@ ADD_INTEGER = rt.Op(
 )
 
 
-# AddN, defined at math/arithmetic.yaml:155
+# AddN, defined at math/arithmetic.yaml:158
 def add_n_kernel(inputs: Any) -> Any:
     return sum(inputs[1:], inputs[0])
 
@@ -183,7 +183,7 @@ def add_n_shape(inputs: Any) -> Any:
 ADD_N = rt.Op(
     name="AddN",
     category="math",
-    location="math/arithmetic.yaml:155",
+    location="math/arithmetic.yaml:158",
     inputs=(rt.Argument("inputs", "T", length="N"),),
     outputs=(rt.Argument("sum", "T"),),
     attrs=(
@@ -2713,7 +2713,7 @@ MUL = rt.Op(
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("number",), inferred=True),),
-    traits=("elementwise", "commutative"),
+    traits=("elementwise", "commutative", "even"),
     kernel=mul_kernel,
     gradient=lambda: _gradients.MUL,
     examples=lambda: (rt.Example({"x": [1, 2, 3], "y": 2}, {"z": [2, 4, 6]}),),
@@ -2764,14 +2764,14 @@ NDTRI = rt.Op(
 )
 
 
-# Neg, defined at math/arithmetic.yaml:143
+# Neg, defined at math/arithmetic.yaml:146
 neg_kernel: rt.Formula = operator.neg
 
 
 NEG = rt.Op(
     name="Neg",
     category="math",
-    location="math/arithmetic.yaml:143",
+    location="math/arithmetic.yaml:146",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex", "signed"), inferred=True),),
@@ -2849,18 +2849,18 @@ POLYGAMMA = rt.Op(
 )
 
 
-# Pow, defined at math/arithmetic.yaml:101
+# Pow, defined at math/arithmetic.yaml:102
 pow_kernel: rt.Formula = rt.numpy_function("power")
 
 
 POW = rt.Op(
     name="Pow",
     category="math",
-    location="math/arithmetic.yaml:101",
+    location="math/arithmetic.yaml:102",
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("number",), inferred=True),),
-    traits=("elementwise",),
+    traits=("elementwise", "power"),
     kernel=pow_kernel,
     gradient=lambda: _gradients.POW,
     examples=lambda: (rt.Example({"x": [2, 3], "y": [3, 2]}, {"z": [8, 9]}),),
@@ -3527,7 +3527,7 @@ SIGMOID_GRAD = rt.Op(
 )
 
 
-# Sign, defined at math/arithmetic.yaml:129
+# Sign, defined at math/arithmetic.yaml:132
 def sign_kernel(x: Any) -> Any:
     return _arithmetic.complex_sign(x) if x.dtype.kind == "c" else np.sign(x)
 
@@ -3535,7 +3535,7 @@ def sign_kernel(x: Any) -> Any:
 SIGN = rt.Op(
     name="Sign",
     category="math",
-    location="math/arithmetic.yaml:129",
+    location="math/arithmetic.yaml:132",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex", "signed"), inferred=True),),
@@ -4128,7 +4128,7 @@ SQUARE = rt.Op(
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("number",), inferred=True),),
-    traits=("elementwise",),
+    traits=("elementwise", "even"),
     kernel=square_kernel,
     gradient=lambda: _gradients.SQUARE,
     examples=lambda: (rt.Example({"x": [-2, 3]}, {"y": [4, 9]}),),
@@ -4136,7 +4136,7 @@ SQUARE = rt.Op(
 )
 
 
-# SquaredDifference, defined at math/arithmetic.yaml:87
+# SquaredDifference, defined at math/arithmetic.yaml:88
 def squared_difference_kernel(x: Any, y: Any) -> Any:
     return _arithmetic.squared_magnitude(x - y)
 
@@ -4144,7 +4144,7 @@ def squared_difference_kernel(x: Any, y: Any) -> Any:
 SQUARED_DIFFERENCE = rt.Op(
     name="SquaredDifference",
     category="math",
-    location="math/arithmetic.yaml:87",
+    location="math/arithmetic.yaml:88",
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex", "int32", "int64"), inferred=True),),

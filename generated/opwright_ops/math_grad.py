@@ -26,7 +26,7 @@ _rules = rt.LazyModule("opwright.rules.math.trigonometry")
 _selection = rt.LazyModule("opwright.rules.math.selection")
 
 
-# Abs, defined at math/arithmetic.yaml:118
+# Abs, defined at math/arithmetic.yaml:120
 def abs_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Mul(grad, _raw.Sign(x))
 
@@ -36,7 +36,7 @@ ABS: rt.Gradient = (
 )
 
 
-# AccumulateNV2, defined at math/arithmetic.yaml:173
+# AccumulateNV2, defined at math/arithmetic.yaml:176
 ACCUMULATE_NV2: rt.Gradient = (
     rt.ByDecomposition(),
 )
@@ -93,7 +93,7 @@ ADD: rt.Gradient = (
 )
 
 
-# AddN, defined at math/arithmetic.yaml:155
+# AddN, defined at math/arithmetic.yaml:158
 def add_n_vjp_inputs(grad: Any, inputs: Any, sum: Any) -> Any:
     return [grad] * len(inputs)
 
@@ -991,7 +991,7 @@ NDTRI: rt.Gradient = (
 )
 
 
-# Neg, defined at math/arithmetic.yaml:143
+# Neg, defined at math/arithmetic.yaml:146
 def neg_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Neg(grad)
 
@@ -1036,7 +1036,7 @@ POLYGAMMA: rt.Gradient = (
 )
 
 
-# Pow, defined at math/arithmetic.yaml:101
+# Pow, defined at math/arithmetic.yaml:102
 def pow_vjp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
     return _fx.unbroadcast(_raw.Mul(grad, _fx.conj(_math_exponentials.power_by_base(x, y))), x)
 
@@ -1273,7 +1273,7 @@ SIGMOID_GRAD: rt.Gradient = (
 )
 
 
-# Sign, defined at math/arithmetic.yaml:129
+# Sign, defined at math/arithmetic.yaml:132
 def sign_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.DivNoNan(_raw.Mul(_raw.Cast(_raw.Imag(_raw.Mul(grad, _fx.conj(y))), x.dtype), 1j), _fx.conj(x)) if rt.among(x.dtype, ("complex",)) else _raw.ZerosLike(grad)
 
@@ -1456,7 +1456,7 @@ SQUARE: rt.Gradient = (
 )
 
 
-# SquaredDifference, defined at math/arithmetic.yaml:87
+# SquaredDifference, defined at math/arithmetic.yaml:88
 def squared_difference_vjp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
     return _fx.unbroadcast(_raw.Mul(_raw.AddV2(grad, _fx.conj(grad)), _raw.Sub(x, y)), x)
 

@@ -47,7 +47,7 @@ def abs(x: rt.Operand, *, name: str | None = None, device: str | None = None) ->
     Examples:
         abs([-2, 3])  # [2, 3]
 
-    Op `Abs`, defined at math/arithmetic.yaml:118.
+    Op `Abs`, defined at math/arithmetic.yaml:120.
     """
     if (
         (type(x) is ndarray or isinstance(x, inexact))
@@ -91,7 +91,7 @@ def accumulate_nv2(
     Examples:
         accumulate_nv2([[1, 2], [3, 4]], shape=[2])  # [4, 6]
 
-    Op `AccumulateNV2`, defined at math/arithmetic.yaml:173.
+    Op `AccumulateNV2`, defined at math/arithmetic.yaml:176.
     """
     if type(inputs) is tuple:
         inputs = [*inputs]
@@ -282,7 +282,7 @@ def add_n(inputs: Sequence[rt.Operand], *, name: str | None = None, device: str 
     Examples:
         add_n([[1, 2], [3, 4], [5, 6]])  # [9, 12]
 
-    Op `AddN`, defined at math/arithmetic.yaml:155.
+    Op `AddN`, defined at math/arithmetic.yaml:158.
     """
     if type(inputs) is tuple:
         inputs = [*inputs]
@@ -3949,7 +3949,7 @@ def neg(x: rt.Operand, *, name: str | None = None, device: str | None = None) ->
     Examples:
         neg([1, -2])  # [-1, 2]
 
-    Op `Neg`, defined at math/arithmetic.yaml:143.
+    Op `Neg`, defined at math/arithmetic.yaml:146.
     """
     if (
         (type(x) is ndarray or isinstance(x, inexact))
@@ -4115,7 +4115,7 @@ def pow(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | 
     Examples:
         pow([2, 3], [3, 2])  # [8, 9]
 
-    Op `Pow`, defined at math/arithmetic.yaml:101.
+    Op `Pow`, defined at math/arithmetic.yaml:102.
     """
     if (
         (type(x) is ndarray or isinstance(x, inexact))
@@ -5008,7 +5008,7 @@ def sign(x: rt.Operand, *, name: str | None = None, device: str | None = None) -
     Examples:
         sign([-2.5, 0.0, 3.0])  # [-1.0, 0.0, 1.0]
 
-    Op `Sign`, defined at math/arithmetic.yaml:129.
+    Op `Sign`, defined at math/arithmetic.yaml:132.
     """
     if (
         (type(x) is ndarray or isinstance(x, inexact))
@@ -5770,7 +5770,7 @@ def squared_difference(x: rt.Operand, y: rt.Operand, *, name: str | None = None,
     Examples:
         squared_difference([1.0, 5.0], 2.0)  # [1.0, 9.0]
 
-    Op `SquaredDifference`, defined at math/arithmetic.yaml:87.
+    Op `SquaredDifference`, defined at math/arithmetic.yaml:88.
     """
     if (
         (type(x) is ndarray or isinstance(x, inexact))

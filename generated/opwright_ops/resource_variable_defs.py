@@ -31,7 +31,7 @@ ASSIGN_ADD_VARIABLE_OP = rt.Op(
     location="resource_variable/lifecycle.yaml:75",
     inputs=(rt.Argument("resource", "resource"), rt.Argument("value", "dtype")),
     attrs=(rt.Attr("dtype", "dtype", default="contents(resource)", allowed=("number",), inferred=True),),
-    traits=("stateful",),
+    traits=("stateful", "accumulates"),
     kernel=assign_add_variable_op_kernel,
     examples=lambda: (rt.Example(doctest=">>> total = ow.Variable(1.0)\n>>> assign_add_variable_op(total, 5)\n>>> assign_sub_variable_op(total, 2)\n>>> float(total)\n4.0"),),
     samples=lambda: _variables.accumulate,
@@ -50,7 +50,7 @@ ASSIGN_SUB_VARIABLE_OP = rt.Op(
     location="resource_variable/lifecycle.yaml:93",
     inputs=(rt.Argument("resource", "resource"), rt.Argument("value", "dtype")),
     attrs=(rt.Attr("dtype", "dtype", default="contents(resource)", allowed=("number",), inferred=True),),
-    traits=("stateful",),
+    traits=("stateful", "accumulates"),
     kernel=assign_sub_variable_op_kernel,
     examples=lambda: (rt.Example(doctest=">>> total = ow.Variable(1.0)\n>>> assign_add_variable_op(total, 5)\n>>> assign_sub_variable_op(total, 2)\n>>> float(total)\n4.0"),),
     samples=lambda: _variables.accumulate,
@@ -72,7 +72,7 @@ ASSIGN_VARIABLE_OP = rt.Op(
         rt.Attr("dtype", "dtype", default="contents(resource)", inferred=True),
         rt.Attr("validate_shape", "bool", default=False),
     ),
-    traits=("stateful",),
+    traits=("stateful", "overwrites"),
     kernel=assign_variable_op_kernel,
     examples=lambda: (rt.Example(doctest='>>> handle = var_handle_op("float64", [2])\n>>> assign_variable_op(handle, [1.0, 2.0])\n>>> read_variable_op(handle, "float64")\narray([1., 2.])'),),
     samples=lambda: _variables.assign,
@@ -115,7 +115,7 @@ READ_VARIABLE_OP = rt.Op(
     inputs=(rt.Argument("resource", "resource"),),
     outputs=(rt.Argument("value", "dtype"),),
     attrs=(rt.Attr("dtype", "dtype"),),
-    traits=("stateful", "reads_state"),
+    traits=("stateful", "reads_state", "reads_value"),
     kernel=read_variable_op_kernel,
     shape=read_variable_op_shape,
     gradient=lambda: _gradients.READ_VARIABLE_OP,
@@ -457,7 +457,7 @@ RESOURCE_SCATTER_ADD = rt.Op(
         rt.Attr("dtype", "dtype", default="contents(resource)", allowed=("number",), inferred=True),
         rt.Attr("Tindices", "dtype", allowed=("int32", "int64"), inferred=True),
     ),
-    traits=("stateful", "quiet"),
+    traits=("stateful", "quiet", "accumulates"),
     kernel=rt.quiet(resource_scatter_add_kernel),
     examples=lambda: (rt.Example(doctest=">>> table = ow.Variable([8, 8, 8])\n>>> resource_scatter_add(table, [2, 0, 2], [1, 2, 3])\n>>> table.numpy().tolist()\n[10, 8, 12]"),),
     samples=lambda: _variables.scatter,
@@ -469,7 +469,7 @@ RESOURCE_SCATTER_ADD = rt.Op(
 )
 
 
-# ResourceScatterDiv, defined at resource_variable/parts.yaml:128
+# ResourceScatterDiv, defined at resource_variable/parts.yaml:130
 def resource_scatter_div_kernel(resource: Any, indices: Any, updates: Any) -> Any:
     return resource.update(updates.dtype, _parts.scatter, indices, updates, np.divide)
 
@@ -477,7 +477,7 @@ def resource_scatter_div_kernel(resource: Any, indices: Any, updates: Any) -> An
 RESOURCE_SCATTER_DIV = rt.Op(
     name="ResourceScatterDiv",
     category="resource_variable",
-    location="resource_variable/parts.yaml:128",
+    location="resource_variable/parts.yaml:130",
     inputs=(
         rt.Argument("resource", "resource"),
         rt.Argument("indices", "Tindices"),
@@ -499,7 +499,7 @@ RESOURCE_SCATTER_DIV = rt.Op(
 )
 
 
-# ResourceScatterMax, defined at resource_variable/parts.yaml:153
+# ResourceScatterMax, defined at resource_variable/parts.yaml:155
 def resource_scatter_max_kernel(resource: Any, indices: Any, updates: Any) -> Any:
     return resource.update(updates.dtype, _parts.scatter, indices, updates, np.maximum)
 
@@ -507,7 +507,7 @@ def resource_scatter_max_kernel(resource: Any, indices: Any, updates: Any) -> An
 RESOURCE_SCATTER_MAX = rt.Op(
     name="ResourceScatterMax",
     category="resource_variable",
-    location="resource_variable/parts.yaml:153",
+    location="resource_variable/parts.yaml:155",
     inputs=(
         rt.Argument("resource", "resource"),
         rt.Argument("indices", "Tindices"),
@@ -529,7 +529,7 @@ RESOURCE_SCATTER_MAX = rt.Op(
 )
 
 
-# ResourceScatterMin, defined at resource_variable/parts.yaml:139
+# ResourceScatterMin, defined at resource_variable/parts.yaml:141
 def resource_scatter_min_kernel(resource: Any, indices: Any, updates: Any) -> Any:
     return resource.update(updates.dtype, _parts.scatter, indices, updates, np.minimum)
 
@@ -537,7 +537,7 @@ def resource_scatter_min_kernel(resource: Any, indices: Any, updates: Any) -> An
 RESOURCE_SCATTER_MIN = rt.Op(
     name="ResourceScatterMin",
     category="resource_variable",
-    location="resource_variable/parts.yaml:139",
+    location="resource_variable/parts.yaml:141",
     inputs=(
         rt.Argument("resource", "resource"),
         rt.Argument("indices", "Tindices"),
@@ -559,7 +559,7 @@ RESOURCE_SCATTER_MIN = rt.Op(
 )
 
 
-# ResourceScatterMul, defined at resource_variable/parts.yaml:117
+# ResourceScatterMul, defined at resource_variable/parts.yaml:119
 def resource_scatter_mul_kernel(resource: Any, indices: Any, updates: Any) -> Any:
     return resource.update(updates.dtype, _parts.scatter, indices, updates, np.multiply)
 
@@ -567,7 +567,7 @@ def resource_scatter_mul_kernel(resource: Any, indices: Any, updates: Any) -> An
 RESOURCE_SCATTER_MUL = rt.Op(
     name="ResourceScatterMul",
     category="resource_variable",
-    location="resource_variable/parts.yaml:117",
+    location="resource_variable/parts.yaml:119",
     inputs=(
         rt.Argument("resource", "resource"),
         rt.Argument("indices", "Tindices"),
@@ -589,7 +589,7 @@ RESOURCE_SCATTER_MUL = rt.Op(
 )
 
 
-# ResourceScatterNdAdd, defined at resource_variable/parts.yaml:180
+# ResourceScatterNdAdd, defined at resource_variable/parts.yaml:182
 def resource_scatter_nd_add_kernel(ref: Any, indices: Any, updates: Any, use_locking: Any, bad_indices_policy: Any) -> Any:
     return ref.update(updates.dtype, _parts.scatter_nd, indices, updates, np.add, bad_indices_policy)
 
@@ -601,7 +601,7 @@ def resource_scatter_nd_add_accepts(ref: Any, indices: Any, updates: Any, use_lo
 RESOURCE_SCATTER_ND_ADD = rt.Op(
     name="ResourceScatterNdAdd",
     category="resource_variable",
-    location="resource_variable/parts.yaml:180",
+    location="resource_variable/parts.yaml:182",
     inputs=(rt.Argument("ref", "resource"), rt.Argument("indices", "Tindices"), rt.Argument("updates", "T")),
     attrs=(
         rt.Attr("T", "dtype", default="contents(ref)", allowed=("number", "bool"), inferred=True),
@@ -609,7 +609,7 @@ RESOURCE_SCATTER_ND_ADD = rt.Op(
         rt.Attr("use_locking", "bool", default=True),
         rt.Attr("bad_indices_policy", "string", default="", allowed=("", "DEFAULT", "ERROR", "IGNORE")),
     ),
-    traits=("stateful", "quiet"),
+    traits=("stateful", "quiet", "accumulates"),
     kernel=rt.quiet(resource_scatter_nd_add_kernel),
     requires=(
         rt.Requirement("the indices must have at least one axis", lambda ref, indices, updates, use_locking, bad_indices_policy: indices.ndim >= 1),
@@ -624,7 +624,7 @@ RESOURCE_SCATTER_ND_ADD = rt.Op(
 )
 
 
-# ResourceScatterNdSub, defined at resource_variable/parts.yaml:194
+# ResourceScatterNdSub, defined at resource_variable/parts.yaml:197
 def resource_scatter_nd_sub_kernel(ref: Any, indices: Any, updates: Any, use_locking: Any, bad_indices_policy: Any) -> Any:
     return ref.update(updates.dtype, _parts.scatter_nd, indices, updates, np.subtract, bad_indices_policy)
 
@@ -636,7 +636,7 @@ def resource_scatter_nd_sub_accepts(ref: Any, indices: Any, updates: Any, use_lo
 RESOURCE_SCATTER_ND_SUB = rt.Op(
     name="ResourceScatterNdSub",
     category="resource_variable",
-    location="resource_variable/parts.yaml:194",
+    location="resource_variable/parts.yaml:197",
     inputs=(rt.Argument("ref", "resource"), rt.Argument("indices", "Tindices"), rt.Argument("updates", "T")),
     attrs=(
         rt.Attr("T", "dtype", default="contents(ref)", allowed=("number",), inferred=True),
@@ -644,7 +644,7 @@ RESOURCE_SCATTER_ND_SUB = rt.Op(
         rt.Attr("use_locking", "bool", default=True),
         rt.Attr("bad_indices_policy", "string", default="", allowed=("", "DEFAULT", "ERROR", "IGNORE")),
     ),
-    traits=("stateful", "quiet"),
+    traits=("stateful", "quiet", "accumulates"),
     kernel=rt.quiet(resource_scatter_nd_sub_kernel),
     requires=(
         rt.Requirement("the indices must have at least one axis", lambda ref, indices, updates, use_locking, bad_indices_policy: indices.ndim >= 1),
@@ -659,7 +659,7 @@ RESOURCE_SCATTER_ND_SUB = rt.Op(
 )
 
 
-# ResourceScatterNdUpdate, defined at resource_variable/parts.yaml:165
+# ResourceScatterNdUpdate, defined at resource_variable/parts.yaml:167
 def resource_scatter_nd_update_kernel(ref: Any, indices: Any, updates: Any, use_locking: Any, bad_indices_policy: Any) -> Any:
     return ref.update(updates.dtype, _parts.scatter_nd, indices, updates, None, bad_indices_policy)
 
@@ -671,7 +671,7 @@ def resource_scatter_nd_update_accepts(ref: Any, indices: Any, updates: Any, use
 RESOURCE_SCATTER_ND_UPDATE = rt.Op(
     name="ResourceScatterNdUpdate",
     category="resource_variable",
-    location="resource_variable/parts.yaml:165",
+    location="resource_variable/parts.yaml:167",
     inputs=(rt.Argument("ref", "resource"), rt.Argument("indices", "Tindices"), rt.Argument("updates", "T")),
     attrs=(
         rt.Attr("T", "dtype", default="contents(ref)", inferred=True),
@@ -690,7 +690,7 @@ RESOURCE_SCATTER_ND_UPDATE = rt.Op(
 )
 
 
-# ResourceScatterSub, defined at resource_variable/parts.yaml:106
+# ResourceScatterSub, defined at resource_variable/parts.yaml:107
 def resource_scatter_sub_kernel(resource: Any, indices: Any, updates: Any) -> Any:
     return resource.update(updates.dtype, _parts.scatter, indices, updates, np.subtract)
 
@@ -698,7 +698,7 @@ def resource_scatter_sub_kernel(resource: Any, indices: Any, updates: Any) -> An
 RESOURCE_SCATTER_SUB = rt.Op(
     name="ResourceScatterSub",
     category="resource_variable",
-    location="resource_variable/parts.yaml:106",
+    location="resource_variable/parts.yaml:107",
     inputs=(
         rt.Argument("resource", "resource"),
         rt.Argument("indices", "Tindices"),
@@ -708,7 +708,7 @@ RESOURCE_SCATTER_SUB = rt.Op(
         rt.Attr("dtype", "dtype", default="contents(resource)", allowed=("number",), inferred=True),
         rt.Attr("Tindices", "dtype", allowed=("int32", "int64"), inferred=True),
     ),
-    traits=("stateful", "quiet"),
+    traits=("stateful", "quiet", "accumulates"),
     kernel=rt.quiet(resource_scatter_sub_kernel),
     examples=lambda: (rt.Example(doctest=">>> table = ow.Variable([8, 8, 8])\n>>> resource_scatter_sub(table, [2, 0, 2], [1, 2, 3])\n>>> table.numpy().tolist()\n[6, 8, 4]"),),
     samples=lambda: _variables.scatter,

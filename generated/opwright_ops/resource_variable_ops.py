@@ -834,7 +834,7 @@ def resource_scatter_div(
         >>> table.numpy().tolist()
         [-2, 8, 2]
 
-    Op `ResourceScatterDiv`, defined at resource_variable/parts.yaml:128.
+    Op `ResourceScatterDiv`, defined at resource_variable/parts.yaml:130.
     """
     if (
         isinstance(resource, rt.Handle)
@@ -884,7 +884,7 @@ def resource_scatter_max(
         >>> table.numpy().tolist()
         [9, 8, 8]
 
-    Op `ResourceScatterMax`, defined at resource_variable/parts.yaml:153.
+    Op `ResourceScatterMax`, defined at resource_variable/parts.yaml:155.
     """
     if (
         isinstance(resource, rt.Handle)
@@ -934,7 +934,7 @@ def resource_scatter_min(
         >>> table.numpy().tolist()
         [8, 8, 1]
 
-    Op `ResourceScatterMin`, defined at resource_variable/parts.yaml:139.
+    Op `ResourceScatterMin`, defined at resource_variable/parts.yaml:141.
     """
     if (
         isinstance(resource, rt.Handle)
@@ -984,7 +984,7 @@ def resource_scatter_mul(
         >>> table.numpy().tolist()
         [16, 8, 32]
 
-    Op `ResourceScatterMul`, defined at resource_variable/parts.yaml:117.
+    Op `ResourceScatterMul`, defined at resource_variable/parts.yaml:119.
     """
     if (
         isinstance(resource, rt.Handle)
@@ -1041,7 +1041,7 @@ def resource_scatter_nd_add(
         >>> grid.numpy().tolist()
         [[1, 6], [7, 1]]
 
-    Op `ResourceScatterNdAdd`, defined at resource_variable/parts.yaml:180.
+    Op `ResourceScatterNdAdd`, defined at resource_variable/parts.yaml:182.
     """
     if (
         isinstance(ref, rt.Handle)
@@ -1102,7 +1102,7 @@ def resource_scatter_nd_sub(
         >>> grid.numpy().tolist()
         [[1, -4], [-5, 1]]
 
-    Op `ResourceScatterNdSub`, defined at resource_variable/parts.yaml:194.
+    Op `ResourceScatterNdSub`, defined at resource_variable/parts.yaml:197.
     """
     if (
         isinstance(ref, rt.Handle)
@@ -1163,7 +1163,7 @@ def resource_scatter_nd_update(
         >>> grid.numpy().tolist()
         [[1, 5], [6, 1]]
 
-    Op `ResourceScatterNdUpdate`, defined at resource_variable/parts.yaml:165.
+    Op `ResourceScatterNdUpdate`, defined at resource_variable/parts.yaml:167.
     """
     if (
         isinstance(ref, rt.Handle)
@@ -1217,7 +1217,7 @@ def resource_scatter_sub(
         >>> table.numpy().tolist()
         [6, 8, 4]
 
-    Op `ResourceScatterSub`, defined at resource_variable/parts.yaml:106.
+    Op `ResourceScatterSub`, defined at resource_variable/parts.yaml:107.
     """
     if (
         isinstance(resource, rt.Handle)

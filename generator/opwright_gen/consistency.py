@@ -7,7 +7,7 @@ import graphlib
 from collections.abc import Mapping
 
 from opwright.core import dtype_names
-from opwright_gen.diagnostics import Faults
+from opwright_gen.diagnostics import Faults, amount
 from opwright_gen.formulas.domains import check_condition
 from opwright_gen.formulas.meanings import Analysis, Kind, formulas_of
 from opwright_gen.model import Argument, Formula, Op, Reference
@@ -16,6 +16,13 @@ from opwright_gen.model import Argument, Formula, Op, Reference
 def check_traits(op: Op, faults: Faults) -> None:
     if "elementwise" in op.traits and (not op.inputs or any(output.length for output in op.outputs)):
         faults.add(op.position, "an elementwise op needs an input, and cannot have a list output")
+    for trait, count in (("absolute_value", 1), ("power", 2), ("reads_value", 1)):
+        has_lists = any(argument.length for argument in (*op.inputs, *op.outputs))
+        if trait in op.traits and (len(op.inputs) != count or len(op.outputs) != 1 or has_lists):
+            faults.add(op.position, f"`{trait}` is for an op with {amount(count, 'input')}, one output and no lists")
+    for trait, needed in (("reads_value", "reads_state"), ("overwrites", "stateful"), ("accumulates", "stateful")):
+        if trait in op.traits and needed not in op.traits:
+            faults.add(op.position, f"`{trait}` needs the trait `{needed}` too")
     if "commutative" in op.traits and (len(op.inputs) != 2 or op.inputs[0].type != op.inputs[1].type):
         faults.add(op.position, "a commutative op has two inputs of one type")
     output_types = [output.type for output in op.outputs]

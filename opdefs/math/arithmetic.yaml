@@ -51,7 +51,7 @@ ops:
     <<: *binary
     summary: Multiplies `x` by `y`, element by element.
     description: The inputs broadcast. Integers wrap around on overflow.
-    traits: [elementwise, commutative]
+    traits: [elementwise, commutative, even]
     kernel: x * y
     derivative: {x: y, y: x}
     numpy: multiply
@@ -78,6 +78,7 @@ ops:
     description: A complex number is not conjugated, so its square is complex. Integers wrap around on overflow.
     attrs:
       T: {type: dtype, allowed: [number]}
+    traits: [elementwise, even]
     kernel: np.square(x)
     derivative: {x: x + x}
     numpy: square
@@ -105,6 +106,7 @@ ops:
       The inputs broadcast. Anything to the power zero is one. A negative real number to a fractional power is NaN, and an
       integer to a negative power is an error. The gradient for `y` is NaN for a negative real `x`. For a zero `x`
       it is zero if `y` is positive, and otherwise minus infinity.
+    traits: [elementwise, power]
     kernel: np.power(x, y)
     derivative:
       x: slopes.power_by_base(x, y)
@@ -121,6 +123,7 @@ ops:
     description: The gradient at zero is zero. For complex numbers, use `ComplexAbs`.
     attrs:
       T: {type: dtype, allowed: [floating, signed]}
+    traits: [elementwise, absolute_value]
     kernel: np.absolute(x)
     derivative: {x: Sign(x)}
     examples:

@@ -30,7 +30,7 @@ ops:
     outputs: {value: dtype}
     attrs:
       dtype: {type: dtype}
-    traits: [stateful, reads_state]
+    traits: [stateful, reads_state, reads_value]
     shape: shape(contents(resource))
     kernel: resource.read(dtype)
     gradient:
@@ -48,7 +48,7 @@ ops:
     attrs:
       dtype: {type: dtype, default: contents(resource)}
       validate_shape: {type: bool, default: false, description: Whether to refuse a change of shape.}
-    traits: [stateful]
+    traits: [stateful, overwrites]
     kernel: resource.assign(value, validate_shape)
     examples:
       - doctest: *round_trip
@@ -78,7 +78,7 @@ ops:
       inputs: {resource: resource, value: dtype}
       attrs:
         dtype: {type: dtype, allowed: [number], default: contents(resource)}
-      traits: [stateful]
+      traits: [stateful, accumulates]
       examples:
         - doctest: |
             >>> total = ow.Variable(1.0)

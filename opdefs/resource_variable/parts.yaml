@@ -95,6 +95,7 @@ ops:
   ResourceScatterAdd:
     <<: *by_rows
     summary: Adds to rows of a variable.
+    traits: [stateful, quiet, accumulates]
     kernel: resource.update(dtype, parts.scatter, indices, updates, np.add)
     examples:
       - doctest: |
@@ -106,6 +107,7 @@ ops:
   ResourceScatterSub:
     <<: *by_rows
     summary: Subtracts from rows of a variable.
+    traits: [stateful, quiet, accumulates]
     kernel: resource.update(dtype, parts.scatter, indices, updates, np.subtract)
     examples:
       - doctest: |
@@ -183,6 +185,7 @@ ops:
     attrs:
       <<: *coordinate_attrs
       T: {type: dtype, allowed: [number, bool], default: contents(ref)}
+    traits: [stateful, quiet, accumulates]
     kernel: ref.update(T, parts.scatter_nd, indices, updates, np.add, bad_indices_policy)
     examples:
       - doctest: |
@@ -194,6 +197,7 @@ ops:
   ResourceScatterNdSub:
     <<: *by_coordinates
     summary: Subtracts from elements or slices of a variable.
+    traits: [stateful, quiet, accumulates]
     kernel: ref.update(T, parts.scatter_nd, indices, updates, np.subtract, bad_indices_policy)
     examples:
       - doctest: |

@@ -10,6 +10,7 @@ from .autodiff.gradient_checks import check_gradients as check_gradients
 from .autodiff.jacobians import hessian as hessian
 from .autodiff.jacobians import jacobian as jacobian
 from .autodiff.nan_debugging import debug_nans as debug_nans
+from .autodiff.op_rules import trust_gradient_rules as trust_gradient_rules
 from .autodiff.tape import GradientTape as GradientTape
 from .autodiff.transforms import jvp as jvp
 from .autodiff.transforms import vjp as vjp

@@ -85,9 +85,40 @@ def test_few_arrays_of_the_whole_size_are_made(read, transform):
     assert 0 < len(large) < count * 0.75
 
 
+@pytest.mark.parametrize("transform", ["grad", "variable", "second order", "jit"])
+@pytest.mark.parametrize(
+    "read",
+    [
+        lambda x, i: x.T[1, i],
+        lambda x, i: x.reshape(-1)[i],
+        lambda x, i: x.swapaxes(0, 1).reshape(70, -1)[i],
+        lambda x, i: x[1:][i],
+        lambda x, i: np.moveaxis(x, 2, i % 2)[1, 1],
+    ],
+)
+def test_a_view_that_is_retaken_for_each_read_has_one_large_cotangent(read, transform):
+    def loss(x):
+        return sum(np.sum(read(x, i) ** 2) for i in range(56)) / 2
+
+    numbers, scatters = np.arange(X.size).reshape(SHAPE), []
+    counts = np.bincount(np.ravel([read(numbers, i) for i in range(56)]), minlength=X.size).reshape(SHAPE)
+    with watch_calls(lambda op, *_: scatters.append(op.name == "ScatterNd")):
+        found = GRADIENTS[transform](loss)(X)
+    np.testing.assert_allclose(found, counts * X, atol=1e-9)
+    assert 0 < sum(scatters) <= 8
+
+
+def test_a_repeated_view_that_is_a_source_keeps_its_own_gradient():
+    with ow.GradientTape() as tape:
+        x = tape.watch(X)
+        first, second, third = x.T, x.T, x.T
+        total = first[0, 0, 0] + 2 * second[0, 0, 0] + 4 * third[0, 0, 0]
+    assert [gradient.sum() for gradient in tape.gradient(total, [x, first, second])] == [7, 1, 2]
+
+
 def test_reads_do_not_copy_or_compare_the_array(monkeypatch):
-    sizes, snapshot = [], Snapshots.of
-    monkeypatch.setattr(Snapshots, "of", lambda self, value: sizes.append(np.size(value)) or snapshot(self, value))
+    sizes, snapshot = [], Snapshots.take
+    monkeypatch.setattr(Snapshots, "take", lambda self, value: sizes.append(np.size(value)) or snapshot(self, value))
     for read in READS.values():
         ow.grad(make_loss(read, 2))(X)
     assert max(sizes) < X.size

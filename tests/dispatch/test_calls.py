@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 import opwright as ow
 import opwright_ops as ops
-from opwright.dispatch.conversion import convert_inputs, with_number_converted
+from opwright.dispatch.conversion import convert_inputs, convert_numbers
 
 X = np.ones((2, 3), np.float32)
 
@@ -194,10 +194,13 @@ OPERANDS = st.one_of(
 )
 
 
-@given(st.tuples(OPERANDS, NUMBERS).flatmap(st.permutations))
-def test_the_quick_conversion_of_numbers_agrees_with_the_full_one(operands):
-    if quick := with_number_converted(*operands):
-        for value, full in zip(quick, convert_inputs(ow.op_of(ops.mul), tuple(operands)), strict=True):
+@given(st.sampled_from([ops.exp, ops.maximum, ops.gather, ops.select_v2]), st.tuples(*[OPERANDS] * 3))
+def test_the_quick_conversion_of_numbers_agrees_with_the_full_one(function, operands):
+    op = ow.op_of(function)
+    inputs = operands[: len(op.inputs)]
+    quick = convert_numbers(op, inputs)
+    if quick and not any(type(value) is list for value in inputs):
+        for value, full in zip(quick, convert_inputs(op, inputs), strict=True):
             np.testing.assert_array_equal(value, full, strict=True)
 
 

@@ -17,7 +17,7 @@ from opwright.autodiff.op_rules import (
     rules_of,
 )
 from opwright.autodiff.reverse import pull_back_call, pull_back_through
-from opwright.autodiff.squares import ABS, is_square
+from opwright.autodiff.squares import ignores_sign, is_absolute_value
 from opwright.autodiff.value_tracers import ValueTrace, ValueTracer, apply_decomposition, call_unwrapped, must_decompose
 from opwright.core.dtypes import RESOURCE, VARIANT, is_differentiable
 from opwright.core.errors import MissingGradientError
@@ -34,7 +34,7 @@ class ForwardTracer(ValueTracer):
     def __init__(self, trace: Trace, value: Any, tangent: Any) -> None:
         self.owner, self.value, self.dtype, self.tangent = trace, value, value.dtype, tangent
         self.signed: ForwardTracer | None = None
-        """What it is the absolute value of, if `Abs` made it."""
+        """What it is the absolute value of, if an op with the trait `absolute_value` made it."""
 
 
 class MissingTangentTracer(ForwardTracer):
@@ -55,9 +55,9 @@ class ForwardTrace(ValueTrace):
         if op.is_stateful and must_decompose(op):
             return apply_decomposition(op, inputs, attrs, name)
         call, active = call_unwrapped(self, op, inputs, attrs, name, device)
-        if is_square(op, inputs, {place: tracer.signed for place, tracer in active.items()}):
-            direct = tuple(active[place].signed if place in active else value for place, value in enumerate(inputs))
-            call, active = call_unwrapped(self, op, direct, attrs, name, device)
+        if ignores_sign(op, inputs, {place: tracer.signed for place, tracer in active.items()}):
+            signed = tuple(active[place].signed if place in active else value for place, value in enumerate(inputs))
+            call, active = call_unwrapped(self, op, signed, attrs, name, device)
         outputs = flatten(call.outputs)
         if errors := [tracer.error for tracer in active.values() if type(tracer) is MissingTangentTracer]:
             outputs = [
@@ -69,7 +69,7 @@ class ForwardTrace(ValueTrace):
         elif active and any(is_differentiable(output.dtype) for output in outputs):
             tangents = _push_forward(call, {place: tracer.tangent for place, tracer in active.items()})
             outputs = [v if t is None else ForwardTracer(self, v, t) for v, t in zip(outputs, tangents, strict=True)]
-            if op is ABS:
+            if is_absolute_value(op) and type(outputs[0]) is ForwardTracer:
                 outputs[0].signed = active[0]
         return op.join(unflatten(outputs, call.outputs))
 

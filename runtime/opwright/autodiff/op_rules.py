@@ -18,7 +18,6 @@ from opwright.core.tracers import flatten, unflatten
 from opwright.dispatch.registration import identifier
 from opwright.rules.formulas import Cotangents, Usage, instantiate_zeros
 from opwright.system.interrupts import TemporaryChange
-from opwright_ops import raw
 
 Pullback: TypeAlias = Callable[[Sequence[Any]], list[Any]]
 """From the cotangents of some results to those of some inputs. On both sides `None` is zero."""
@@ -43,10 +42,31 @@ def apply_rule(rule: Pullback, cotangents: Sequence[Any], name: str) -> list[Any
     return guard(rule, cotangents, name) if guard else rule(cotangents)
 
 
+_trusted_packages: set[str] = set()
+
+
+def trust_gradient_rules(package: str) -> None:
+    """Let forward mode transpose the gradient rules in a library's definitions without proving them linear first.
+
+    The proof runs each rule once more on every call, and refuses some rules that are linear. Skip it for a library
+    that passes `opwright verify`, which compares forward mode with finite differences. The standard library is
+    trusted in this way. A rule given to `register_gradient` is still proved.
+
+    Args:
+        package: The library's import name, such as `"my_ops"`.
+    """
+    if not isinstance(package, str):
+        raise OpTypeError(f'expected the import name of a library, such as "my_ops", got {package!r}')
+    _trusted_packages.add(package)
+
+
+trust_gradient_rules("opwright_ops")
+
+
 def has_unverified_rules(op: Op) -> bool:
-    """Whether it has a rule that was not verified along with the transforms. A decomposition's ops have their own."""
-    is_ours = op.package == raw.__package__ and op.bindings.gradient is None
-    return not is_ours and any(isinstance(rule, (Rule, HandWritten)) for rule in rules_of(op).by_input)
+    """Whether forward mode must prove its rules linear. The ops of a decomposition answer for themselves."""
+    is_trusted = op.package in _trusted_packages and op.bindings.gradient is None
+    return not is_trusted and any(isinstance(rule, (Rule, HandWritten)) for rule in rules_of(op).by_input)
 
 
 class Rules(NamedTuple):

@@ -10,13 +10,9 @@ from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from opwright.core.errors import MissingGradientError
-from opwright.core.op import Attrs, Inputs, Op, op_of
+from opwright.core.op import Attrs, Inputs, Op
 from opwright.core.tracers import Handle, Trace, Tracer, closes_if_interrupted, flatten, get_open_traces, unflatten
 from opwright_ops import raw
-
-# A type checker reaches this module before it has worked out the types in `raw`.
-_raw: Any = raw
-_READ = op_of(_raw.ReadVariableOp)
 
 
 class FirstRun(Trace):
@@ -29,7 +25,7 @@ class FirstRun(Trace):
         self.closure: list[Any] = []
         self.effects: list[tuple[Op, Any]] = []
         """Each stateful op, other than a read, with its result."""
-        self.reads: dict[tuple[int, Handle], Any] = {}
+        self.reads: dict[tuple[int, Op, Handle], Any] = {}
         """By the number of earlier effects and the variable, since a loop reads less often if it is staged."""
         self.were_traced = [isinstance(value, Tracer) for value in arguments]
         """For each argument and then each value of the closure, whether it was still traced as a constant."""
@@ -50,7 +46,7 @@ class FirstRun(Trace):
             )
         # A stateful op's result, if it is traced, joins the closure when it is used.
         if _is_read(op, inputs):
-            return self.reads.setdefault((len(self.effects), inputs[0]), result)
+            return self.reads.setdefault((len(self.effects), op, inputs[0]), result)
         if op.is_stateful:
             self.effects.append((op, result))
         else:
@@ -85,7 +81,7 @@ class SecondRun(Trace):
     def apply(self, op: Op, inputs: Inputs, attrs: Attrs, name: str | None, device: str | None) -> Any:
         values = [self.stand_ins.get(id(value), value) for value in flatten(inputs)]
         if _is_read(op, inputs):
-            if (result := self._first.reads.get((self._replayed, inputs[0]))) is not None:
+            if (result := self._first.reads.get((self._replayed, op, inputs[0]))) is not None:
                 return result
         elif op.is_stateful and self._replayed < len(self._first.effects):
             return self._replay(op, values)
@@ -104,7 +100,7 @@ class SecondRun(Trace):
 
 
 def _is_read(op: Op, inputs: Inputs) -> bool:
-    return op is _READ and isinstance(inputs[0], Handle)
+    return "reads_value" in op.traits and isinstance(inputs[0], Handle)
 
 
 def _refuse(*_: object) -> NoReturn:

@@ -22,18 +22,16 @@ from opwright.autodiff.op_rules import (
     rule_guard,
     rules_of,
 )
-from opwright.autodiff.squares import ABS, bypass_abs
+from opwright.autodiff.sparse_accumulation import PendingSparse, accumulate
+from opwright.autodiff.squares import bypass_abs, is_absolute_value
 from opwright.autodiff.usage import track_usage, tracks_usage
 from opwright.autodiff.value_tracers import ValueTrace, ValueTracer, apply_decomposition, call_unwrapped, must_decompose
 from opwright.core.dtypes import is_differentiable
 from opwright.core.errors import MissingGradientError
-from opwright.core.op import Attrs, Inputs, Op, Rule, op_of
+from opwright.core.op import Attrs, Inputs, Op, Rule
 from opwright.core.tracers import Trace, flatten, unflatten
 from opwright.rules.formulas import Cotangents, Usage, add_cotangents
-from opwright.rules.sparse_cotangents import SparseCotangent, SparseSum
-from opwright_ops import raw
-
-_READ = op_of(raw.ReadVariableOp)
+from opwright.rules.sparse_cotangents import SparseCotangent
 
 Unsummed: TypeAlias = dict[Any, list[SparseCotangent]]
 """For the slots of some sources, a list that takes the sparse part of the cotangent, for the caller to add up."""
@@ -195,54 +193,22 @@ class ReverseTrace(ValueTrace):
         return guarded
 
 
-def accumulate(cotangents: dict[Any, Any], slot: Any, cotangent: Any) -> None:
-    earlier = cotangents.get(slot)
-    cotangents[slot] = cotangent if earlier is None else add_cotangents(earlier, cotangent)
-
-
-class _SparseCotangents(dict[Any, SparseSum]):
-    """By slot, the sparse cotangents that have yet to be added to the `dense` ones."""
-
-    def __init__(self, dense: dict[Any, Any]) -> None:
-        self._dense = dense
-
-    def collect(self, slot: Any, cotangent: SparseCotangent) -> None:
-        if slot not in self:
-            self[slot] = SparseSum()
-        if self[slot].add(cotangent):
-            self.add_up([slot])
-
-    def add_up(self, slots: Iterable[Any]) -> None:
-        for slot in slots:
-            for term in self.pop(slot).to_dense_terms() if slot in self else ():
-                accumulate(self._dense, slot, term)
-
-    def prepare_step(self, op: Any, parents: Any, slots: Any, wanted: set[Any]) -> None:
-        """Complete the cotangents of a step's outputs, for its rules to read."""
-        slots = [slots] if type(slots) is int else slots
-        # Each `variable[i]` reads the variable anew, so the slices have to stay sparse until they reach its handle.
-        if op is _READ and parents and op.bindings.gradient is None and slots[0] in self and slots[0] not in wanted:
-            for part in self.pop(slots[0]).parts:
-                self.collect(parents[0][1], part)
-        self.add_up(slots)
-
-
 def propagate(
     steps: list[tuple[Any, ...]], cotangents: dict[Any, Any], wanted: set[Any], unsummed: Unsummed | None = None
 ) -> dict[Any, Any]:
     """Run the backward pass. It empties `steps` as it goes, which frees the values that they hold."""
     ops = {step[0] for step in steps if step[1] is not None}
-    if ABS in ops:
+    if any(map(is_absolute_value, ops)):
         bypass_abs(steps, wanted)
     if any(map(tracks_usage, ops)):
         track_usage(steps, cotangents, pull_back_call)
     take, is_guarded = cotangents.pop, rule_guard.get() is not None
-    sparse = _SparseCotangents(cotangents)
+    sparse = PendingSparse(cotangents, steps, wanted)
     try:
         while steps:
             op, inputs, attrs, outputs, parents, slots = steps.pop()
             if sparse and (type(slots) is not int or slots in sparse):
-                sparse.prepare_step(op, parents, slots, wanted)
+                sparse.prepare_step(op, parents, slots)
             if type(slots) is not int:
                 grads = [cotangents.get(slot) if slot in wanted else take(slot, None) for slot in slots]
                 if not [grad for grad in grads if grad is not None]:

@@ -21,7 +21,7 @@ from opwright.core.tracers import (
     staging_trace,
 )
 from opwright.dispatch.attrs import check_attrs
-from opwright.dispatch.conversion import NUMBERS, PLAIN, convert_inputs, with_number_converted
+from opwright.dispatch.conversion import NUMBERS, PLAIN, convert_inputs, convert_numbers
 from opwright.dispatch.cross_thread import follow_result, notify_monitors, open_monitors
 from opwright.dispatch.execution import run
 
@@ -69,11 +69,11 @@ def returning_bare_tracers(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _dispatch(op: Op, inputs: Inputs, attrs: Attrs, name: str | None, device: str | None) -> Any:
-    if op.is_binary and name is None and device is None:
-        x, y = inputs
-        # Without this shortcut `mul(x, 2.0)` takes 2.9 times as long.
-        if (type(y) in NUMBERS or type(x) in NUMBERS) and (pair := with_number_converted(x, y)):
-            return op.bindings.function(*pair, **attrs)
+    for value in inputs:
+        if type(value) in NUMBERS:
+            if converted := convert_numbers(op, inputs):
+                return op.bindings.function(*converted, **attrs, name=name, device=device)
+            break
     try:
         trace = None
         for value in inputs:

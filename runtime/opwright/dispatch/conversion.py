@@ -153,14 +153,32 @@ def is_literal(value: Any) -> bool:
     return type(value) in _LITERALS or isinstance(value, TracedNumber)
 
 
-def with_number_converted(x: Any, y: Any) -> tuple[Any, Any] | None:
-    """The commonest conversion, quickly: a Python number beside floats. `None` if this is another case."""
-    number, array = (x, y) if type(x) in NUMBERS else (y, x)
+def convert_numbers(op: Op, inputs: Inputs) -> list[Any] | None:
+    """`convert_inputs` for Python numbers that share a dtype attr with an array of floats; `None` in other cases.
+
+    The generated function can then take its fast path. Gradient formulas are full of such numbers, and a call with
+    one takes about three times as long without this.
+    """
+    if op.takes_lists or op.is_stateful or op.promotes:
+        return None
+    converted = list(inputs)
+    for place, number in enumerate(inputs):
+        if type(number) in NUMBERS:
+            for peer, argument in zip(inputs, op.inputs, strict=True):
+                if type(peer) not in NUMBERS and argument.type == op.inputs[place].type:
+                    converted[place] = convert_number(number, peer)
+                    break
+            if converted[place] is None or converted[place] is number:
+                return None
+    return converted
+
+
+def convert_number(number: float, array: Any) -> Any:
+    """`number` in the dtype of `array`; `None` unless that is an array of floats, in which the number surely fits."""
     if not (type(array) in PLAIN or isinstance(array, Tracer)) or not _surely_fits(number, dtype := array.dtype):
         return None
-    # An array meets another array more quickly than it meets a scalar.
-    converted = np.asarray(number, dtype) if type(array) is ndarray else dtype.type(number)
-    return (converted, y) if number is x else (x, converted)
+    # NumPy combines two arrays more quickly than an array and a scalar.
+    return np.asarray(number, dtype) if type(array) is ndarray else dtype.type(number)
 
 
 def _surely_fits(number: Any, dtype: DType) -> bool:

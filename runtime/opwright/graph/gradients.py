@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from opwright.autodiff.op_rules import input_indices, output_declarations, rules_of
-from opwright.autodiff.reverse import accumulate, propagate
+from opwright.autodiff.reverse import propagate
+from opwright.autodiff.sparse_accumulation import accumulate
 from opwright.autodiff.transforms import as_tangent
 from opwright.core.dtypes import is_differentiable, name_of
 from opwright.core.errors import OpTypeError, OpValueError

@@ -19,7 +19,7 @@ from opwright.core.errors import TracerError
 from opwright.core.op import Op, op_of
 from opwright.core.tracers import Readable, Trace, TracedNumber, Tracer, staging
 from opwright.dispatch.attrs import with_defaults
-from opwright.dispatch.conversion import NUMBERS, PLAIN, as_operand, with_number_converted
+from opwright.dispatch.conversion import NUMBERS, PLAIN, as_operand, convert_number
 from opwright_ops import raw
 
 # Their results are discrete or constant, so under a derivative they can simply run on the values.
@@ -99,10 +99,11 @@ def _loop(ufunc: np.ufunc, *types: Any) -> tuple[Callable[..., Any] | None, tupl
 def apply_ufunc(ufunc: np.ufunc, *inputs: Any) -> Any:
     # Most calls are on floats of one dtype, perhaps with a Python number, and need no promotion.
     x, y = inputs[0], inputs[-1]
-    pair = (type(y) in NUMBERS or type(x) in NUMBERS) and len(inputs) == 2 and with_number_converted(x, y)
-    # A ufunc that computes in a wider dtype, as `float_power` does, must get the number unrounded.
-    if pair and _loop(ufunc, type_of(x), type_of(y))[1][0] is pair[0].dtype:
-        x, y = inputs = pair
+    if (type(y) in NUMBERS or type(x) in NUMBERS) and len(inputs) == 2:
+        number = convert_number(y, x) if type(y) in NUMBERS else convert_number(x, y)
+        # A ufunc that computes in a wider dtype, as `float_power` does, must get the number unrounded.
+        if number is not None and _loop(ufunc, type_of(x), type_of(y))[1][0] is number.dtype:
+            x, y = inputs = (x, number) if type(y) in NUMBERS else (number, y)
     trace = _find_sole_trace(x, y)
     if trace is not None and (op := _on_equal_dtypes.get((ufunc, x.dtype, y.dtype))):
         if type(op) is Op:

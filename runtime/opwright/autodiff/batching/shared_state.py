@@ -11,20 +11,11 @@ from typing import Any
 
 from opwright.autodiff.value_tracers import ValueTracer
 from opwright.core.errors import TracerError
-from opwright.core.op import Inputs, Op, op_of
+from opwright.core.op import Inputs, Op
 from opwright.core.tracers import flatten
-from opwright_ops import raw
 
-_ADDITIONS = (
-    raw.AssignAddVariableOp,
-    raw.AssignSubVariableOp,
-    raw.ResourceScatterAdd,
-    raw.ResourceScatterSub,
-    raw.ResourceScatterNdAdd,
-    raw.ResourceScatterNdSub,
-)
-_ORDERLESS_WRITES = {op_of(raw.AssignVariableOp): "assignment"} | dict.fromkeys(map(op_of, _ADDITIONS), "addition")
-"""Any number of writes of one of these kinds leave the same value in either order."""
+_ORDERLESS_WRITES = ("overwrites", "accumulates")
+"""Any number of writes that share one of these traits leave the same value in either order."""
 
 
 class SharedState:
@@ -46,9 +37,10 @@ class SharedState:
 
     def record(self, op: Op, handles: Collection[Any], written: Collection[Any]) -> None:
         """Note that `op` uses `handles`, and changes those in `written` once for each example."""
+        write_kind = next((trait for trait in _ORDERLESS_WRITES if trait in op.traits), None)
         for handle in handles:
             key = id(_unwrap(handle))
-            kind = _ORDERLESS_WRITES.get(op) if any(handle is other for other in written) else "read"
+            kind = write_kind if any(handle is other for other in written) else "read"
             if self._uninitialized.pop(key, None) is not None and kind == "read":
                 continue
             if key in self._uses and (kind is None or kind != self._uses[key][2]):
