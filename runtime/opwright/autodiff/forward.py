@@ -46,7 +46,7 @@ class MissingTangentTracer(ForwardTracer):
         self.owner, self.value, self.dtype, self.signed, self.error = trace, value, value.dtype, None, error
 
     @property
-    def tangent(self) -> NoReturn:  # type: ignore[override]
+    def tangent(self) -> NoReturn:
         raise self.error
 
 

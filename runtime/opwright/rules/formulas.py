@@ -168,7 +168,7 @@ class Indexable:
     def __getitem__(self, key: Any) -> Any:
         for item in key if type(key) is tuple else (key,):
             if isinstance(item, Tracer):
-                return type(item).__getitem__(self._array, key)  # type: ignore[attr-defined]
+                return type(item).__getitem__(self._array, key)  # type: ignore[index]
         return self._array[key]
 
 
