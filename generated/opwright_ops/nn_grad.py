@@ -301,7 +301,7 @@ ELU: rt.Gradient = (
 )
 
 
-# EluGrad, defined at nn/activations.yaml:127
+# EluGrad, defined at nn/activations.yaml:128
 def elu_grad_vjp_gradients(grad: Any, gradients: Any, outputs: Any, backprops: Any) -> Any:
     return _raw.EluGrad(grad, outputs)
 
@@ -326,7 +326,7 @@ FUSED_BATCH_NORM: rt.Gradient = (
 )
 
 
-# FusedBatchNormGrad, defined at nn/normalization.yaml:158
+# FusedBatchNormGrad, defined at nn/normalization.yaml:159
 FUSED_BATCH_NORM_GRAD: rt.Gradient = (
     rt.ByDecomposition(),
     rt.ByDecomposition(),
@@ -336,7 +336,7 @@ FUSED_BATCH_NORM_GRAD: rt.Gradient = (
 )
 
 
-# FusedBatchNormGradV2, defined at nn/normalization.yaml:176
+# FusedBatchNormGradV2, defined at nn/normalization.yaml:177
 FUSED_BATCH_NORM_GRAD_V2: rt.Gradient = (
     rt.ByDecomposition(),
     rt.ByDecomposition(),
@@ -346,7 +346,7 @@ FUSED_BATCH_NORM_GRAD_V2: rt.Gradient = (
 )
 
 
-# FusedBatchNormGradV3, defined at nn/normalization.yaml:194
+# FusedBatchNormGradV3, defined at nn/normalization.yaml:195
 FUSED_BATCH_NORM_GRAD_V3: rt.Gradient = (
     rt.ByDecomposition(),
     rt.ByDecomposition(),
@@ -394,7 +394,7 @@ FUSED_RESIZE_AND_PAD_CONV2D: rt.Gradient = (
 )
 
 
-# L2Loss, defined at nn/normalization.yaml:262
+# L2Loss, defined at nn/normalization.yaml:264
 def l2_loss_vjp_t(grad: Any, t: Any, output: Any) -> Any:
     return _raw.Mul(grad, t)
 
@@ -435,7 +435,7 @@ LOG_SOFTMAX: rt.Gradient = (
 )
 
 
-# LRN, defined at nn/normalization.yaml:218
+# LRN, defined at nn/normalization.yaml:219
 def lrn_vjp_input(grad: Any, input: Any, output: Any, depth_radius: Any, bias: Any, alpha: Any, beta: Any) -> Any:
     return _raw.LRNGrad(grad, input, output, depth_radius, bias, alpha, beta)
 
@@ -445,7 +445,7 @@ LRN: rt.Gradient = (
 )
 
 
-# LRNGrad, defined at nn/normalization.yaml:238
+# LRNGrad, defined at nn/normalization.yaml:240
 LRN_GRAD: rt.Gradient = (
     rt.ByDecomposition(),
     rt.ByDecomposition(),
@@ -613,7 +613,7 @@ RELU_GRAD: rt.Gradient = (
 )
 
 
-# Selu, defined at nn/activations.yaml:138
+# Selu, defined at nn/activations.yaml:139
 def selu_vjp_features(grad: Any, features: Any, activations: Any) -> Any:
     step = _raw.Mul(_nonlinearities.SELU_FLOOR - _nonlinearities.SELU_SCALE, _raw.Cast(_raw.Less(features, 0), features.dtype))
     return _raw.Mul(grad, _raw.Mul(_raw.Exp(_raw.Minimum(0, features)), _raw.AddV2(step, _nonlinearities.SELU_SCALE)))
@@ -624,7 +624,7 @@ SELU: rt.Gradient = (
 )
 
 
-# SeluGrad, defined at nn/activations.yaml:151
+# SeluGrad, defined at nn/activations.yaml:153
 def selu_grad_vjp_gradients(grad: Any, gradients: Any, outputs: Any, backprops: Any) -> Any:
     return _raw.SeluGrad(grad, outputs)
 
@@ -656,7 +656,7 @@ SOFTMAX_CROSS_ENTROPY_WITH_LOGITS: rt.Gradient = (
 )
 
 
-# Softplus, defined at nn/activations.yaml:163
+# Softplus, defined at nn/activations.yaml:165
 def softplus_vjp_features(grad: Any, features: Any, activations: Any) -> Any:
     return _raw.SoftplusGrad(grad, features)
 
@@ -666,7 +666,7 @@ SOFTPLUS: rt.Gradient = (
 )
 
 
-# SoftplusGrad, defined at nn/activations.yaml:173
+# SoftplusGrad, defined at nn/activations.yaml:175
 def softplus_grad_vjp_gradients(grad: Any, gradients: Any, features: Any, backprops: Any) -> Any:
     return _raw.SoftplusGrad(grad, features)
 
@@ -681,7 +681,7 @@ SOFTPLUS_GRAD: rt.Gradient = (
 )
 
 
-# Softsign, defined at nn/activations.yaml:185
+# Softsign, defined at nn/activations.yaml:187
 def softsign_vjp_features(grad: Any, features: Any, activations: Any) -> Any:
     return _raw.SoftsignGrad(grad, features)
 
@@ -691,7 +691,7 @@ SOFTSIGN: rt.Gradient = (
 )
 
 
-# SoftsignGrad, defined at nn/activations.yaml:195
+# SoftsignGrad, defined at nn/activations.yaml:197
 def softsign_grad_vjp_gradients(grad: Any, gradients: Any, features: Any, backprops: Any) -> Any:
     return _raw.SoftsignGrad(grad, features)
 

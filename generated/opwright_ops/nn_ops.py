@@ -1421,6 +1421,9 @@ def elu(features: rt.Operand, *, name: str | None = None, device: str | None = N
     Dtypes:
         T: floating
 
+    References:
+        Clevert, Unterthiner and Hochreiter (2015), https://arxiv.org/abs/1511.07289
+
     Examples:
         elu([-1.0, 2.0])  # [-0.632120559, 2.0]
 
@@ -1470,7 +1473,7 @@ def elu_grad(
     Examples:
         elu_grad([4.0, 4.0], [-0.75, 2.0])  # [1.0, 4.0]
 
-    Op `EluGrad`, defined at nn/activations.yaml:127.
+    Op `EluGrad`, defined at nn/activations.yaml:128.
     """
     if (
         (type(gradients) is ndarray or isinstance(gradients, inexact))
@@ -1616,7 +1619,7 @@ def fused_batch_norm_grad(
     Examples:
         fused_batch_norm_grad([[[[1.0], [3.0]]]], [[[[1.0], [5.0]]]], [4.0], [3.0], [4.0], epsilon=0.0, is_training=False)  # x_backprop=[[[[2.0], [6.0]]]], scale_backprop=[2.0], offset_backprop=[4.0], reserve_space_3=[], reserve_space_4=[]
 
-    Op `FusedBatchNormGrad`, defined at nn/normalization.yaml:158.
+    Op `FusedBatchNormGrad`, defined at nn/normalization.yaml:159.
     """
     if (
         type(y_backprop) is ndarray
@@ -1691,7 +1694,7 @@ def fused_batch_norm_grad_v2(
     Examples:
         fused_batch_norm_grad_v2([[[[1.0], [3.0]]]], [[[[1.0], [5.0]]]], [4.0], [3.0], [4.0], epsilon=0.0, is_training=False)  # x_backprop=[[[[2.0], [6.0]]]], scale_backprop=[2.0], offset_backprop=[4.0], reserve_space_3=[], reserve_space_4=[]
 
-    Op `FusedBatchNormGradV2`, defined at nn/normalization.yaml:176.
+    Op `FusedBatchNormGradV2`, defined at nn/normalization.yaml:177.
     """
     if (
         type(y_backprop) is ndarray
@@ -1770,7 +1773,7 @@ def fused_batch_norm_grad_v3(
     Examples:
         fused_batch_norm_grad_v3([[[[1.0], [3.0]]]], [[[[1.0], [5.0]]]], [4.0], [3.0], [4.0], 0.0, epsilon=0.0, is_training=False)  # x_backprop=[[[[2.0], [6.0]]]], scale_backprop=[2.0], offset_backprop=[4.0], reserve_space_4=[], reserve_space_5=[]
 
-    Op `FusedBatchNormGradV3`, defined at nn/normalization.yaml:194.
+    Op `FusedBatchNormGradV3`, defined at nn/normalization.yaml:195.
     """
     if (
         type(y_backprop) is ndarray
@@ -1926,6 +1929,9 @@ def fused_batch_norm_v3(
         the scale and the offset need one element per channel
         the mean and the variance need one element per channel
         the mean and the variance must be vectors
+
+    References:
+        Ioffe and Szegedy (2015), https://arxiv.org/abs/1502.03167
 
     Examples:
         fused_batch_norm_v3([[[[1.0], [5.0]]]], [2.0], [10.0], [0.0], [1.0], epsilon=0.0)  # y=[[[[8.0], [12.0]]]], batch_mean=[3.0], batch_variance=[8.0], reserve_space_1=[3.0], reserve_space_2=[4.0], reserve_space_3=0.0
@@ -2213,7 +2219,7 @@ def l2_loss(t: rt.Operand, *, name: str | None = None, device: str | None = None
     Examples:
         l2_loss([3.0, 4.0])  # 12.5
 
-    Op `L2Loss`, defined at nn/normalization.yaml:262.
+    Op `L2Loss`, defined at nn/normalization.yaml:264.
     """
     if (
         type(t) is ndarray
@@ -2398,10 +2404,13 @@ def lrn(
         the input must have four axes
         the radius cannot be negative
 
+    References:
+        Krizhevsky, Sutskever and Hinton (2012), ImageNet Classification with Deep Convolutional Neural Networks
+
     Examples:
         lrn([[[[3.0, 4.0]]]], bias=0.0)  # [[[[0.6, 0.8]]]]
 
-    Op `LRN`, defined at nn/normalization.yaml:218.
+    Op `LRN`, defined at nn/normalization.yaml:219.
     """
     if (
         type(input) is ndarray
@@ -2463,7 +2472,7 @@ def lrn_grad(
     Examples:
         lrn_grad([[[[1.0, 0.0]]]], [[[[3.0, 4.0]]]], [[[[0.6, 0.8]]]], bias=0.0)  # [[[[0.128, -0.096]]]]
 
-    Op `LRNGrad`, defined at nn/normalization.yaml:238.
+    Op `LRNGrad`, defined at nn/normalization.yaml:240.
     """
     if (
         type(input_grads) is ndarray
@@ -3335,10 +3344,13 @@ def selu(features: rt.Operand, *, name: str | None = None, device: str | None = 
     Dtypes:
         T: floating
 
+    References:
+        Klambauer, Unterthiner, Mayr and Hochreiter (2017), https://arxiv.org/abs/1706.02515
+
     Examples:
         selu([-1.0, 2.0])  # [-1.111330738, 2.101401975]
 
-    Op `Selu`, defined at nn/activations.yaml:138.
+    Op `Selu`, defined at nn/activations.yaml:139.
     """
     if (
         (type(features) is ndarray or isinstance(features, inexact))
@@ -3384,7 +3396,7 @@ def selu_grad(
     Examples:
         selu_grad([1.0, 1.0], [-1.0, 2.0])  # [0.758099341, 1.050700987]
 
-    Op `SeluGrad`, defined at nn/activations.yaml:151.
+    Op `SeluGrad`, defined at nn/activations.yaml:153.
     """
     if (
         (type(gradients) is ndarray or isinstance(gradients, inexact))
@@ -3512,7 +3524,7 @@ def softplus(features: rt.Operand, *, name: str | None = None, device: str | Non
     Examples:
         softplus([0.0, 1000.0])  # [0.693147181, 1000.0]
 
-    Op `Softplus`, defined at nn/activations.yaml:163.
+    Op `Softplus`, defined at nn/activations.yaml:165.
     """
     if (
         (type(features) is ndarray or isinstance(features, inexact))
@@ -3558,7 +3570,7 @@ def softplus_grad(
     Examples:
         softplus_grad([4.0], [0.0])  # [2.0]
 
-    Op `SoftplusGrad`, defined at nn/activations.yaml:173.
+    Op `SoftplusGrad`, defined at nn/activations.yaml:175.
     """
     if (
         (type(gradients) is ndarray or isinstance(gradients, inexact))
@@ -3597,7 +3609,7 @@ def softsign(features: rt.Operand, *, name: str | None = None, device: str | Non
     Examples:
         softsign([-1.0, 3.0])  # [-0.5, 0.75]
 
-    Op `Softsign`, defined at nn/activations.yaml:185.
+    Op `Softsign`, defined at nn/activations.yaml:187.
     """
     if (
         (type(features) is ndarray or isinstance(features, inexact))
@@ -3643,7 +3655,7 @@ def softsign_grad(
     Examples:
         softsign_grad([8.0], [-1.0])  # [2.0]
 
-    Op `SoftsignGrad`, defined at nn/activations.yaml:195.
+    Op `SoftsignGrad`, defined at nn/activations.yaml:197.
     """
     if (
         (type(gradients) is ndarray or isinstance(gradients, inexact))

@@ -24,8 +24,19 @@ _CLOSERS = {"{": "}", r"\left": r"\right", r"\begin": r"\end"}
 # These are sound LaTeX for links, files, styles and macros, which a page must not act on or cannot show.
 _NOT_TYPESET = re.compile(
     r"href|url|input|include\w*|html\w+|style|class|cssId|unicode|require|\w*color\w*|text[a-z]{2}|bm|bf|rm|it|cal"
-    r"|def|let|\w*newcommand|tag|label|ref|eqref|nonumber|substack|cancel"
+    r"|def|let|\w*newcommand|tag|label|ref|eqref|nonumber|substack|cancel|notag|over|atop|choose|emph|hline|smash|cr"
+    r"|math(?:op|bin|rel|strut)"
 )
+# Docutils knows these commands only by other names.
+_SYNONYMS = {
+    r"\dots": r"\ldots ",
+    r"\iff": r"\Longleftrightarrow ",
+    r"\stackrel": r"\overset ",
+    r"\enspace": r"\;",
+    **{rf"\{size}": rf"\{size}l" for size in ("big", "Big", "bigg", "Bigg")},
+    r"\lt": "<",
+    r"\gt": ">",
+}
 _STRUCTURES = ("begin", "end", "left", "right", "middle", "sqrt", "text", "operatorname", "overset", "underset")
 
 
@@ -51,6 +62,7 @@ def typeset_formula(formula: re.Match[str]) -> str | None:
     _check_pairs(formula[0])
     # TeX takes one digit for each argument of `\frac12`, where Docutils would take the whole number.
     latex = re.sub(r"(\\[cdt]?frac) *(\d)(\d?)", r"\1{\2}\3 ", formula["display"] or formula["inline"])
+    latex = _TOKEN.sub(lambda token: _SYNONYMS.get(token[0], token[0]), latex)
     try:
         return str(latex2mathml.tex2mathml(" ".join(latex.split()), as_block=bool(formula["display"])))
     except MathError as error:

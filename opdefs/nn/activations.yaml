@@ -117,6 +117,7 @@ ops:
     <<: *activation
     summary: Replaces each negative element `x` by `exp(x) - 1`.
     description: The result is accurate just below zero, and so is the derivative far below it.
+    references: ["Clevert, Unterthiner and Hochreiter (2015), https://arxiv.org/abs/1511.07289"]
     kernel: np.maximum(features, np.expm1(np.minimum(features, 0)))
     derivative:
       # EluGrad would add one to a result that has already rounded to -1.
@@ -139,6 +140,7 @@ ops:
     <<: *activation
     summary: Applies the self-normalizing variant of `Elu`.
     description: A positive `x` gives `1.0507 * x` and a negative one `1.7581 * (exp(x) - 1)`, to four decimals.
+    references: ["Klambauer, Unterthiner, Mayr and Hochreiter (2017), https://arxiv.org/abs/1706.02515"]
     traits: [elementwise, widen, quiet, thread_safe]
     kernel: nonlinearities.selu(features)
     derivative:

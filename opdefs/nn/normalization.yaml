@@ -142,6 +142,7 @@ ops:
   FusedBatchNormV3:
     <<: *forward
     description: It is `FusedBatchNormV2` with layouts for volumes, and one more output that only other back ends use.
+    references: ["Ioffe and Szegedy (2015), https://arxiv.org/abs/1502.03167"]
     outputs:
       y: *y
       batch_mean: *batch_mean
@@ -221,6 +222,7 @@ ops:
     description: |
       This is local response normalization: `input / (bias + alpha * total) ** beta`, where `total` is the sum of
       squares over the channels within `depth_radius`. The channels come last.
+    references: ["Krizhevsky, Sutskever and Hinton (2012), ImageNet Classification with Deep Convolutional Neural Networks"]
     inputs:
       input: {type: T, description: "The images, `[batch, height, width, channels]`."}
     requires:

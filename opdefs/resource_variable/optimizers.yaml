@@ -101,6 +101,7 @@ ops:
     description: |
       It sets `m = beta1 * m + (1 - beta1) * grad` and `v = beta2 * v + (1 - beta2) * grad**2`, then
       `var -= lr * sqrt(1 - beta2_power) / (1 - beta1_power) * m / (sqrt(v) + epsilon)`.
+    references: ["Kingma and Ba (2014), https://arxiv.org/abs/1412.6980"]
     inputs:
       var: resource
       m: resource

@@ -100,6 +100,11 @@ def test_links_files_and_styles_are_shown_as_written(formula):
     assert render_blocks(formula) == f"<p><code>{formula}</code></p>\n"
 
 
+def test_common_commands_are_typeset():
+    page = render_blocks(r"$a \lt \dots \iff \stackrel{d}{=} \big( b \big)$")
+    assert re.sub(r"<[^>]*>|\s", "", page) == "a&lt;…⟺=d(b)"
+
+
 def test_bad_formulas_from_elsewhere_are_escaped():
     escaped = escape_bad_formulas(r"$$a{$$ and $b$")
     assert [formula[0] for formula in find_formulas(escaped)] == ["$b$"]
