@@ -1537,7 +1537,7 @@ ERF = rt.Op(
 )
 
 
-# Erfc, defined at math/error_functions.yaml:25
+# Erfc, defined at math/error_functions.yaml:27
 def erfc_kernel(x: Any) -> Any:
     return _math_error_functions.erfc(x)
 
@@ -1545,7 +1545,7 @@ def erfc_kernel(x: Any) -> Any:
 ERFC = rt.Op(
     name="Erfc",
     category="math",
-    location="math/error_functions.yaml:25",
+    location="math/error_functions.yaml:27",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -1562,7 +1562,7 @@ ERFC = rt.Op(
 )
 
 
-# Erfinv, defined at math/error_functions.yaml:36
+# Erfinv, defined at math/error_functions.yaml:38
 def erfinv_kernel(x: Any) -> Any:
     return _special.erfinv(x)
 
@@ -1570,7 +1570,7 @@ def erfinv_kernel(x: Any) -> Any:
 ERFINV = rt.Op(
     name="Erfinv",
     category="math",
-    location="math/error_functions.yaml:36",
+    location="math/error_functions.yaml:38",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -2742,7 +2742,7 @@ MUL_NO_NAN = rt.Op(
 )
 
 
-# Ndtri, defined at math/error_functions.yaml:49
+# Ndtri, defined at math/error_functions.yaml:51
 def ndtri_kernel(x: Any) -> Any:
     return _special.ndtri(x)
 
@@ -2750,7 +2750,7 @@ def ndtri_kernel(x: Any) -> Any:
 NDTRI = rt.Op(
     name="Ndtri",
     category="math",
-    location="math/error_functions.yaml:49",
+    location="math/error_functions.yaml:51",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -2827,7 +2827,7 @@ NOT_EQUAL = rt.Op(
 )
 
 
-# Polygamma, defined at math/gamma.yaml:49
+# Polygamma, defined at math/gamma.yaml:53
 def polygamma_kernel(a: Any, x: Any) -> Any:
     return _math_gamma.polygamma(a, x)
 
@@ -2835,7 +2835,7 @@ def polygamma_kernel(a: Any, x: Any) -> Any:
 POLYGAMMA = rt.Op(
     name="Polygamma",
     category="math",
-    location="math/gamma.yaml:49",
+    location="math/gamma.yaml:53",
     inputs=(rt.Argument("a", "T"), rt.Argument("x", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
@@ -4740,7 +4740,7 @@ XLOGY = rt.Op(
 )
 
 
-# Zeta, defined at math/gamma.yaml:61
+# Zeta, defined at math/gamma.yaml:66
 def zeta_kernel(x: Any, q: Any) -> Any:
     return _math_gamma.zeta(x, q)
 
@@ -4748,7 +4748,7 @@ def zeta_kernel(x: Any, q: Any) -> Any:
 ZETA = rt.Op(
     name="Zeta",
     category="math",
-    location="math/gamma.yaml:61",
+    location="math/gamma.yaml:66",
     inputs=(rt.Argument("x", "T"), rt.Argument("q", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),

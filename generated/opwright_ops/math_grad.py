@@ -530,7 +530,7 @@ ERF: rt.Gradient = (
 )
 
 
-# Erfc, defined at math/error_functions.yaml:25
+# Erfc, defined at math/error_functions.yaml:27
 def erfc_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Neg(_raw.Mul(grad, _math_error_functions.erf_derivative(x)))
 
@@ -540,7 +540,7 @@ ERFC: rt.Gradient = (
 )
 
 
-# Erfinv, defined at math/error_functions.yaml:36
+# Erfinv, defined at math/error_functions.yaml:38
 def erfinv_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Mul(grad, _raw.Mul(np.pi ** 0.5 / 2, _raw.Exp(_raw.Square(y))))
 
@@ -981,7 +981,7 @@ MUL_NO_NAN: rt.Gradient = (
 )
 
 
-# Ndtri, defined at math/error_functions.yaml:49
+# Ndtri, defined at math/error_functions.yaml:51
 def ndtri_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Mul(grad, _raw.Mul((2 * np.pi) ** 0.5, _raw.Exp(_raw.Mul(0.5, _raw.Square(y)))))
 
@@ -1016,10 +1016,10 @@ NEXT_AFTER: rt.Gradient = (
 )
 
 
-# Polygamma, defined at math/gamma.yaml:49
+# Polygamma, defined at math/gamma.yaml:53
 def polygamma_vjp_a(grad: Any, a: Any, x: Any, z: Any) -> NoReturn:
     """A stub: the definition gives no gradient for `a`."""
-    rt.missing_gradient("Polygamma", "a", "math/gamma.yaml:49", "opwright_ops.polygamma")
+    rt.missing_gradient("Polygamma", "a", "math/gamma.yaml:53", "opwright_ops.polygamma")
 
 
 def polygamma_vjp_x(grad: Any, a: Any, x: Any, z: Any) -> Any:
@@ -1727,10 +1727,10 @@ XLOGY: rt.Gradient = (
 )
 
 
-# Zeta, defined at math/gamma.yaml:61
+# Zeta, defined at math/gamma.yaml:66
 def zeta_vjp_x(grad: Any, x: Any, q: Any, z: Any) -> NoReturn:
     """A stub: the definition gives no gradient for `x`."""
-    rt.missing_gradient("Zeta", "x", "math/gamma.yaml:61", "opwright_ops.zeta")
+    rt.missing_gradient("Zeta", "x", "math/gamma.yaml:66", "opwright_ops.zeta")
 
 
 def zeta_vjp_q(grad: Any, x: Any, q: Any, z: Any) -> Any:

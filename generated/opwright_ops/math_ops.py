@@ -1910,6 +1910,8 @@ def digamma(x: rt.Operand, *, name: str | None = None, device: str | None = None
 
     It is NaN at zero and the negative integers, where its two sides go to opposite infinities.
 
+    $$\\psi(x) = \\frac{\\Gamma'(x)}{\\Gamma(x)}$$
+
     Args:
         x (T)
 
@@ -1918,6 +1920,9 @@ def digamma(x: rt.Operand, *, name: str | None = None, device: str | None = None
 
     Dtypes:
         T: floating
+
+    References:
+        NIST Digital Library of Mathematical Functions, section 5.2, https://dlmf.nist.gov/5.2
 
     Examples:
         digamma([1.0, 2.0])  # [-0.577215665, 0.422784335]
@@ -2072,7 +2077,7 @@ rt.implements(equal, _defs.EQUAL)
 def erf(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Computes the error function of each element.
 
-    It is the integral of `2 / sqrt(π) * exp(-t**2)` from 0 to `x`.
+    $$\\operatorname{erf}(x) = \\frac{2}{\\sqrt{\\pi}} \\int_0^x e^{-t^2} \\, dt$$
 
     Args:
         x (T)
@@ -2082,6 +2087,9 @@ def erf(x: rt.Operand, *, name: str | None = None, device: str | None = None) ->
 
     Dtypes:
         T: floating
+
+    References:
+        NIST Digital Library of Mathematical Functions, section 7.2, https://dlmf.nist.gov/7.2
 
     Examples:
         erf([0.0, 1.0])  # [0.0, 0.842700793]
@@ -2122,7 +2130,7 @@ def erfc(x: rt.Operand, *, name: str | None = None, device: str | None = None) -
     Examples:
         erfc([0.0, 1.0])  # [1.0, 0.157299207]
 
-    Op `Erfc`, defined at math/error_functions.yaml:25.
+    Op `Erfc`, defined at math/error_functions.yaml:27.
     """
     if (
         (type(x) is ndarray or isinstance(x, inexact))
@@ -2158,7 +2166,7 @@ def erfinv(x: rt.Operand, *, name: str | None = None, device: str | None = None)
     Examples:
         erfinv([0.0, 0.5])  # [0.0, 0.476936276]
 
-    Op `Erfinv`, defined at math/error_functions.yaml:36.
+    Op `Erfinv`, defined at math/error_functions.yaml:38.
     """
     if (
         (type(x) is ndarray or isinstance(x, inexact))
@@ -3913,7 +3921,7 @@ def ndtri(x: rt.Operand, *, name: str | None = None, device: str | None = None) 
     Examples:
         ndtri([0.5, 0.975])  # [0.0, 1.959963985]
 
-    Op `Ndtri`, defined at math/error_functions.yaml:49.
+    Op `Ndtri`, defined at math/error_functions.yaml:51.
     """
     if (
         (type(x) is ndarray or isinstance(x, inexact))
@@ -4071,10 +4079,13 @@ def polygamma(a: rt.Operand, x: rt.Operand, *, name: str | None = None, device: 
     Dtypes:
         T: float32, float64
 
+    References:
+        NIST Digital Library of Mathematical Functions, section 5.15, https://dlmf.nist.gov/5.15
+
     Examples:
         polygamma([0.0, 1.0], 1.0)  # [-0.577215665, 1.644934067]
 
-    Op `Polygamma`, defined at math/gamma.yaml:49.
+    Op `Polygamma`, defined at math/gamma.yaml:53.
     """
     if (
         (type(a) is ndarray or isinstance(a, inexact))
@@ -6533,6 +6544,8 @@ def zeta(x: rt.Operand, q: rt.Operand, *, name: str | None = None, device: str |
     The inputs broadcast. The result is infinite for `x = 1`, and NaN for smaller `x`. A negative `q` needs a whole `x`.
     Only `q` has a gradient.
 
+    $$\\zeta(x, q) = \\sum_{k=0}^\\infty (q + k)^{-x}$$
+
     Args:
         x (T): The exponent.
         q (T): The base of the first term.
@@ -6543,10 +6556,13 @@ def zeta(x: rt.Operand, q: rt.Operand, *, name: str | None = None, device: str |
     Dtypes:
         T: float32, float64
 
+    References:
+        NIST Digital Library of Mathematical Functions, section 25.11, https://dlmf.nist.gov/25.11
+
     Examples:
         zeta([2.0, 4.0], 1.0)  # [1.644934067, 1.082323234]
 
-    Op `Zeta`, defined at math/gamma.yaml:61.
+    Op `Zeta`, defined at math/gamma.yaml:66.
     """
     if (
         (type(x) is ndarray or isinstance(x, inexact))

@@ -1159,7 +1159,7 @@ ELU = rt.Op(
 )
 
 
-# EluGrad, defined at nn/activations.yaml:127
+# EluGrad, defined at nn/activations.yaml:128
 def elu_grad_kernel(gradients: Any, outputs: Any) -> Any:
     return gradients * (np.fmin(outputs, 0) + 1)
 
@@ -1171,7 +1171,7 @@ def elu_grad_accepts(gradients: Any, outputs: Any) -> Any:
 ELU_GRAD = rt.Op(
     name="EluGrad",
     category="nn",
-    location="nn/activations.yaml:127",
+    location="nn/activations.yaml:128",
     inputs=(rt.Argument("gradients", "T"), rt.Argument("outputs", "T")),
     outputs=(rt.Argument("backprops", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -1259,7 +1259,7 @@ FUSED_BATCH_NORM = rt.Op(
 )
 
 
-# FusedBatchNormGrad, defined at nn/normalization.yaml:158
+# FusedBatchNormGrad, defined at nn/normalization.yaml:159
 class FusedBatchNormGradOutput(NamedTuple):
     x_backprop: rt.Array
     scale_backprop: rt.Array
@@ -1296,7 +1296,7 @@ def fused_batch_norm_grad_shape(y_backprop: Any, x: Any, scale: Any, reserve_spa
 FUSED_BATCH_NORM_GRAD = rt.Op(
     name="FusedBatchNormGrad",
     category="nn",
-    location="nn/normalization.yaml:158",
+    location="nn/normalization.yaml:159",
     inputs=(
         rt.Argument("y_backprop", "T"),
         rt.Argument("x", "T"),
@@ -1338,7 +1338,7 @@ FUSED_BATCH_NORM_GRAD = rt.Op(
 )
 
 
-# FusedBatchNormGradV2, defined at nn/normalization.yaml:176
+# FusedBatchNormGradV2, defined at nn/normalization.yaml:177
 class FusedBatchNormGradV2Output(NamedTuple):
     x_backprop: rt.Array
     scale_backprop: rt.Array
@@ -1375,7 +1375,7 @@ def fused_batch_norm_grad_v2_shape(y_backprop: Any, x: Any, scale: Any, reserve_
 FUSED_BATCH_NORM_GRAD_V2 = rt.Op(
     name="FusedBatchNormGradV2",
     category="nn",
-    location="nn/normalization.yaml:176",
+    location="nn/normalization.yaml:177",
     inputs=(
         rt.Argument("y_backprop", "T"),
         rt.Argument("x", "T"),
@@ -1418,7 +1418,7 @@ FUSED_BATCH_NORM_GRAD_V2 = rt.Op(
 )
 
 
-# FusedBatchNormGradV3, defined at nn/normalization.yaml:194
+# FusedBatchNormGradV3, defined at nn/normalization.yaml:195
 class FusedBatchNormGradV3Output(NamedTuple):
     x_backprop: rt.Array
     scale_backprop: rt.Array
@@ -1455,7 +1455,7 @@ def fused_batch_norm_grad_v3_shape(y_backprop: Any, x: Any, scale: Any, reserve_
 FUSED_BATCH_NORM_GRAD_V3 = rt.Op(
     name="FusedBatchNormGradV3",
     category="nn",
-    location="nn/normalization.yaml:194",
+    location="nn/normalization.yaml:195",
     inputs=(
         rt.Argument("y_backprop", "T"),
         rt.Argument("x", "T"),
@@ -1783,7 +1783,7 @@ IN_TOP_KV2 = rt.Op(
 )
 
 
-# L2Loss, defined at nn/normalization.yaml:262
+# L2Loss, defined at nn/normalization.yaml:264
 def l2_loss_kernel(t: Any) -> Any:
     return _reductions.half_sum_of_squares(t)
 
@@ -1795,7 +1795,7 @@ def l2_loss_shape(t: Any) -> Any:
 L2_LOSS = rt.Op(
     name="L2Loss",
     category="nn",
-    location="nn/normalization.yaml:262",
+    location="nn/normalization.yaml:264",
     inputs=(rt.Argument("t", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -1865,7 +1865,7 @@ LEAKY_RELU_GRAD = rt.Op(
 )
 
 
-# LogSoftmax, defined at nn/softmax.yaml:34
+# LogSoftmax, defined at nn/softmax.yaml:37
 def log_softmax_kernel(logits: Any) -> Any:
     return _softmaxes.log_softmax(logits)
 
@@ -1881,7 +1881,7 @@ def log_softmax_shape(logits: Any) -> Any:
 LOG_SOFTMAX = rt.Op(
     name="LogSoftmax",
     category="nn",
-    location="nn/softmax.yaml:34",
+    location="nn/softmax.yaml:37",
     inputs=(rt.Argument("logits", "T"),),
     outputs=(rt.Argument("logsoftmax", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -1898,7 +1898,7 @@ LOG_SOFTMAX = rt.Op(
 )
 
 
-# LRN, defined at nn/normalization.yaml:218
+# LRN, defined at nn/normalization.yaml:219
 def lrn_kernel(input: Any, depth_radius: Any, bias: Any, alpha: Any, beta: Any) -> Any:
     return _normalization.normalize_locally(input, depth_radius, bias, alpha, beta)
 
@@ -1917,7 +1917,7 @@ def lrn_shape(input: Any, depth_radius: Any, bias: Any, alpha: Any, beta: Any) -
 LRN = rt.Op(
     name="LRN",
     category="nn",
-    location="nn/normalization.yaml:218",
+    location="nn/normalization.yaml:219",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -1941,7 +1941,7 @@ LRN = rt.Op(
 )
 
 
-# LRNGrad, defined at nn/normalization.yaml:238
+# LRNGrad, defined at nn/normalization.yaml:240
 def lrn_grad_wide_decomposition(input_grads: Any, input_image: Any, output_image: Any, depth_radius: Any, bias: Any, alpha: Any, beta: Any) -> Any:
     response = _raw.AddV2(bias, _raw.Mul(alpha, _rules.sum_neighbours(_raw.Mul(input_image, input_image), depth_radius)))
     shared = _rules.sum_neighbours(_raw.Div(_raw.Mul(input_grads, output_image), response), depth_radius)
@@ -1971,7 +1971,7 @@ def lrn_grad_shape(input_grads: Any, input_image: Any, output_image: Any, depth_
 LRN_GRAD = rt.Op(
     name="LRNGrad",
     category="nn",
-    location="nn/normalization.yaml:238",
+    location="nn/normalization.yaml:240",
     inputs=(rt.Argument("input_grads", "T"), rt.Argument("input_image", "T"), rt.Argument("output_image", "T")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -2640,7 +2640,7 @@ RELU_GRAD = rt.Op(
 )
 
 
-# Selu, defined at nn/activations.yaml:138
+# Selu, defined at nn/activations.yaml:139
 def selu_kernel(features: Any) -> Any:
     return _nonlinearities.selu(features)
 
@@ -2648,7 +2648,7 @@ def selu_kernel(features: Any) -> Any:
 SELU = rt.Op(
     name="Selu",
     category="nn",
-    location="nn/activations.yaml:138",
+    location="nn/activations.yaml:139",
     inputs=(rt.Argument("features", "T"),),
     outputs=(rt.Argument("activations", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -2665,7 +2665,7 @@ SELU = rt.Op(
 )
 
 
-# SeluGrad, defined at nn/activations.yaml:151
+# SeluGrad, defined at nn/activations.yaml:153
 def selu_grad_kernel(gradients: Any, outputs: Any) -> Any:
     return gradients * _nonlinearities.selu_slope(outputs)
 
@@ -2677,7 +2677,7 @@ def selu_grad_accepts(gradients: Any, outputs: Any) -> Any:
 SELU_GRAD = rt.Op(
     name="SeluGrad",
     category="nn",
-    location="nn/activations.yaml:151",
+    location="nn/activations.yaml:153",
     inputs=(rt.Argument("gradients", "T"), rt.Argument("outputs", "T")),
     outputs=(rt.Argument("backprops", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -2727,7 +2727,7 @@ SOFTMAX = rt.Op(
 )
 
 
-# SoftmaxCrossEntropyWithLogits, defined at nn/softmax.yaml:46
+# SoftmaxCrossEntropyWithLogits, defined at nn/softmax.yaml:52
 class SoftmaxCrossEntropyWithLogitsOutput(NamedTuple):
     loss: rt.Array
     backprop: rt.Array
@@ -2752,7 +2752,7 @@ def softmax_cross_entropy_with_logits_backprop_shape(features: Any, labels: Any)
 SOFTMAX_CROSS_ENTROPY_WITH_LOGITS = rt.Op(
     name="SoftmaxCrossEntropyWithLogits",
     category="nn",
-    location="nn/softmax.yaml:46",
+    location="nn/softmax.yaml:52",
     inputs=(rt.Argument("features", "T"), rt.Argument("labels", "T")),
     outputs=(rt.Argument("loss", "T"), rt.Argument("backprop", "T")),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -2770,7 +2770,7 @@ SOFTMAX_CROSS_ENTROPY_WITH_LOGITS = rt.Op(
 )
 
 
-# Softplus, defined at nn/activations.yaml:163
+# Softplus, defined at nn/activations.yaml:165
 def softplus_kernel(features: Any) -> Any:
     return np.maximum(features, 0) + np.log1p(np.exp(-np.abs(features)))
 
@@ -2778,7 +2778,7 @@ def softplus_kernel(features: Any) -> Any:
 SOFTPLUS = rt.Op(
     name="Softplus",
     category="nn",
-    location="nn/activations.yaml:163",
+    location="nn/activations.yaml:165",
     inputs=(rt.Argument("features", "T"),),
     outputs=(rt.Argument("activations", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -2791,7 +2791,7 @@ SOFTPLUS = rt.Op(
 )
 
 
-# SoftplusGrad, defined at nn/activations.yaml:173
+# SoftplusGrad, defined at nn/activations.yaml:175
 def softplus_grad_kernel(gradients: Any, features: Any) -> Any:
     return gradients * np.exp(np.minimum(features, 0)) / (1 + np.exp(-np.abs(features)))
 
@@ -2803,7 +2803,7 @@ def softplus_grad_accepts(gradients: Any, features: Any) -> Any:
 SOFTPLUS_GRAD = rt.Op(
     name="SoftplusGrad",
     category="nn",
-    location="nn/activations.yaml:173",
+    location="nn/activations.yaml:175",
     inputs=(rt.Argument("gradients", "T"), rt.Argument("features", "T")),
     outputs=(rt.Argument("backprops", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -2820,7 +2820,7 @@ SOFTPLUS_GRAD = rt.Op(
 )
 
 
-# Softsign, defined at nn/activations.yaml:185
+# Softsign, defined at nn/activations.yaml:187
 def softsign_kernel(features: Any) -> Any:
     return _nonlinearities.softsign(features)
 
@@ -2828,7 +2828,7 @@ def softsign_kernel(features: Any) -> Any:
 SOFTSIGN = rt.Op(
     name="Softsign",
     category="nn",
-    location="nn/activations.yaml:185",
+    location="nn/activations.yaml:187",
     inputs=(rt.Argument("features", "T"),),
     outputs=(rt.Argument("activations", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -2841,7 +2841,7 @@ SOFTSIGN = rt.Op(
 )
 
 
-# SoftsignGrad, defined at nn/activations.yaml:195
+# SoftsignGrad, defined at nn/activations.yaml:197
 def softsign_grad_kernel(gradients: Any, features: Any) -> Any:
     divisor = 1 + np.abs(features)
     return gradients / divisor / divisor
@@ -2854,7 +2854,7 @@ def softsign_grad_accepts(gradients: Any, features: Any) -> Any:
 SOFTSIGN_GRAD = rt.Op(
     name="SoftsignGrad",
     category="nn",
-    location="nn/activations.yaml:195",
+    location="nn/activations.yaml:197",
     inputs=(rt.Argument("gradients", "T"), rt.Argument("features", "T")),
     outputs=(rt.Argument("backprops", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -2871,7 +2871,7 @@ SOFTSIGN_GRAD = rt.Op(
 )
 
 
-# SparseSoftmaxCrossEntropyWithLogits, defined at nn/softmax.yaml:76
+# SparseSoftmaxCrossEntropyWithLogits, defined at nn/softmax.yaml:82
 class SparseSoftmaxCrossEntropyWithLogitsOutput(NamedTuple):
     loss: rt.Array
     backprop: rt.Array
@@ -2910,7 +2910,7 @@ def sparse_softmax_cross_entropy_with_logits_batching(features: Any, labels: Any
 SPARSE_SOFTMAX_CROSS_ENTROPY_WITH_LOGITS = rt.Op(
     name="SparseSoftmaxCrossEntropyWithLogits",
     category="nn",
-    location="nn/softmax.yaml:76",
+    location="nn/softmax.yaml:82",
     inputs=(rt.Argument("features", "T"), rt.Argument("labels", "Tlabels")),
     outputs=(rt.Argument("loss", "T"), rt.Argument("backprop", "T")),
     attrs=(

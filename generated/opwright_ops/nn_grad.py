@@ -425,7 +425,7 @@ LEAKY_RELU_GRAD: rt.Gradient = (
 )
 
 
-# LogSoftmax, defined at nn/softmax.yaml:34
+# LogSoftmax, defined at nn/softmax.yaml:37
 def log_softmax_vjp_logits(grad: Any, logits: Any, logsoftmax: Any) -> Any:
     return _raw.Sub(grad, _raw.Mul(_raw.Sum(grad, -1, True), _raw.Exp(logsoftmax)))
 
@@ -649,7 +649,7 @@ SOFTMAX: rt.Gradient = (
 )
 
 
-# SoftmaxCrossEntropyWithLogits, defined at nn/softmax.yaml:46
+# SoftmaxCrossEntropyWithLogits, defined at nn/softmax.yaml:52
 SOFTMAX_CROSS_ENTROPY_WITH_LOGITS: rt.Gradient = (
     rt.HandWritten(lambda: _nn_softmax.cross_entropy_gradient),
     rt.HandWritten(lambda: _nn_softmax.cross_entropy_gradient),
@@ -706,7 +706,7 @@ SOFTSIGN_GRAD: rt.Gradient = (
 )
 
 
-# SparseSoftmaxCrossEntropyWithLogits, defined at nn/softmax.yaml:76
+# SparseSoftmaxCrossEntropyWithLogits, defined at nn/softmax.yaml:82
 def sparse_softmax_cross_entropy_with_logits_vjp_features(grad: Any, features: Any, labels: Any, loss: Any, backprop: Any) -> Any:
     of_loss = _raw.Mul(_raw.ExpandDims(grad.loss, 1), backprop)
     return _raw.AddV2(of_loss, _nn_softmax.backprop_softmax(grad.backprop, _raw.Softmax(features))) if _fx.used(grad, "backprop") else of_loss

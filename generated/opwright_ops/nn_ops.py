@@ -2338,6 +2338,8 @@ def log_softmax(logits: rt.Operand, *, name: str | None = None, device: str | No
 
     Rows lie along the last axis. The result stays finite where `Softmax` would round to zero.
 
+    $$y_i = x_i - \\log \\sum_j e^{x_j}$$
+
     Args:
         logits (T): Unnormalised log probabilities, `[..., classes]`.
 
@@ -2353,7 +2355,7 @@ def log_softmax(logits: rt.Operand, *, name: str | None = None, device: str | No
     Examples:
         log_softmax([0.0, -1000.0])  # [0.0, -1000.0]
 
-    Op `LogSoftmax`, defined at nn/softmax.yaml:34.
+    Op `LogSoftmax`, defined at nn/softmax.yaml:37.
     """
     if (
         type(logits) is ndarray
@@ -3423,6 +3425,8 @@ def softmax(logits: rt.Operand, *, name: str | None = None, device: str | None =
 
     Rows lie along the last axis. Large logits do not overflow.
 
+    $$y_i = \\frac{e^{x_i}}{\\sum_j e^{x_j}}$$
+
     Args:
         logits (T): Unnormalised log probabilities, `[..., classes]`.
 
@@ -3486,7 +3490,7 @@ def softmax_cross_entropy_with_logits(
     Examples:
         softmax_cross_entropy_with_logits([[0.0, 0.0]], [[0.0, 1.0]])  # loss=[0.693147181], backprop=[[0.5, -0.5]]
 
-    Op `SoftmaxCrossEntropyWithLogits`, defined at nn/softmax.yaml:46.
+    Op `SoftmaxCrossEntropyWithLogits`, defined at nn/softmax.yaml:52.
     """
     if (
         type(features) is ndarray
@@ -3709,7 +3713,7 @@ def sparse_softmax_cross_entropy_with_logits(
     Examples:
         sparse_softmax_cross_entropy_with_logits([[0.0, 0.0]], [1])  # loss=[0.693147181], backprop=[[0.5, -0.5]]
 
-    Op `SparseSoftmaxCrossEntropyWithLogits`, defined at nn/softmax.yaml:76.
+    Op `SparseSoftmaxCrossEntropyWithLogits`, defined at nn/softmax.yaml:82.
     """
     if (
         type(features) is ndarray

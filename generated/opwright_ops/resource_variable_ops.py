@@ -352,6 +352,9 @@ def resource_apply_adam(
     Requires:
         the powers, lr, the betas and epsilon must be scalars
 
+    References:
+        Kingma and Ba (2014), https://arxiv.org/abs/1412.6980
+
     Examples:
         >>> weight, m, v = ow.Variable(1.0), ow.Variable(0.0), ow.Variable(0.0)
         >>> resource_apply_adam(weight, m, v, 0.5, 0.75, lr=0.25, beta1=0.5, beta2=0.75, epsilon=0, grad=2)

@@ -307,7 +307,7 @@ DAWSN = rt.Op(
 )
 
 
-# Expint, defined at special/integrals.yaml:25
+# Expint, defined at special/integrals.yaml:27
 def expint_kernel(x: Any) -> Any:
     return _special_integrals.exponential_integral(x)
 
@@ -315,7 +315,7 @@ def expint_kernel(x: Any) -> Any:
 EXPINT = rt.Op(
     name="Expint",
     category="special",
-    location="special/integrals.yaml:25",
+    location="special/integrals.yaml:27",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -332,7 +332,7 @@ EXPINT = rt.Op(
 )
 
 
-# FresnelCos, defined at special/integrals.yaml:37
+# FresnelCos, defined at special/integrals.yaml:40
 def fresnel_cos_kernel(x: Any) -> Any:
     return _special_integrals.fresnel_cos(x)
 
@@ -340,7 +340,7 @@ def fresnel_cos_kernel(x: Any) -> Any:
 FRESNEL_COS = rt.Op(
     name="FresnelCos",
     category="special",
-    location="special/integrals.yaml:37",
+    location="special/integrals.yaml:40",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -356,7 +356,7 @@ FRESNEL_COS = rt.Op(
 )
 
 
-# FresnelSin, defined at special/integrals.yaml:47
+# FresnelSin, defined at special/integrals.yaml:51
 def fresnel_sin_kernel(x: Any) -> Any:
     return _special_integrals.fresnel_sin(x)
 
@@ -364,7 +364,7 @@ def fresnel_sin_kernel(x: Any) -> Any:
 FRESNEL_SIN = rt.Op(
     name="FresnelSin",
     category="special",
-    location="special/integrals.yaml:47",
+    location="special/integrals.yaml:51",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -380,7 +380,7 @@ FRESNEL_SIN = rt.Op(
 )
 
 
-# Spence, defined at special/integrals.yaml:57
+# Spence, defined at special/integrals.yaml:62
 def spence_kernel(x: Any) -> Any:
     return _special_integrals.spence(x)
 
@@ -388,7 +388,7 @@ def spence_kernel(x: Any) -> Any:
 SPENCE = rt.Op(
     name="Spence",
     category="special",
-    location="special/integrals.yaml:57",
+    location="special/integrals.yaml:62",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),

@@ -143,7 +143,7 @@ DAWSN: rt.Gradient = (
 )
 
 
-# Expint, defined at special/integrals.yaml:25
+# Expint, defined at special/integrals.yaml:27
 def expint_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Mul(grad, _special_integrals.expint_derivative(x))
 
@@ -153,7 +153,7 @@ EXPINT: rt.Gradient = (
 )
 
 
-# FresnelCos, defined at special/integrals.yaml:37
+# FresnelCos, defined at special/integrals.yaml:40
 def fresnel_cos_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Mul(grad, _special_integrals.fresnel_cos_derivative(x))
 
@@ -163,7 +163,7 @@ FRESNEL_COS: rt.Gradient = (
 )
 
 
-# FresnelSin, defined at special/integrals.yaml:47
+# FresnelSin, defined at special/integrals.yaml:51
 def fresnel_sin_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Mul(grad, _special_integrals.fresnel_sin_derivative(x))
 
@@ -173,7 +173,7 @@ FRESNEL_SIN: rt.Gradient = (
 )
 
 
-# Spence, defined at special/integrals.yaml:57
+# Spence, defined at special/integrals.yaml:62
 def spence_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Mul(grad, _special_integrals.spence_derivative(x))
 

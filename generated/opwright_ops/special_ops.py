@@ -448,7 +448,7 @@ rt.implements(bessel_y1, _defs.BESSEL_Y1)
 def dawsn(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Computes Dawson's integral of each element.
 
-    It is `exp(-x**2)` times the integral of `exp(t**2)` from 0 to `x`.
+    $$F(x) = e^{-x^2} \\int_0^x e^{t^2} \\, dt$$
 
     Args:
         x (T)
@@ -458,6 +458,9 @@ def dawsn(x: rt.Operand, *, name: str | None = None, device: str | None = None) 
 
     Dtypes:
         T: floating
+
+    References:
+        NIST Digital Library of Mathematical Functions, section 7.2, https://dlmf.nist.gov/7.2
 
     Examples:
         dawsn([0.0, 1.0])  # [0.0, 0.538079507]
@@ -484,7 +487,7 @@ rt.implements(dawsn, _defs.DAWSN)
 def expint(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Computes the exponential integral, `Ei(x)`, of each element.
 
-    It is the principal value of the integral of `exp(t) / t` up to `x`. It is minus infinity at zero, and NaN below.
+    It is the principal value of $\\int_{-\\infty}^x e^t / t \\, dt$. It is minus infinity at zero, and NaN below.
 
     Args:
         x (T)
@@ -495,10 +498,13 @@ def expint(x: rt.Operand, *, name: str | None = None, device: str | None = None)
     Dtypes:
         T: floating
 
+    References:
+        NIST Digital Library of Mathematical Functions, section 6.2, https://dlmf.nist.gov/6.2
+
     Examples:
         expint([1.0, 2.0])  # [1.895117816, 4.954234356]
 
-    Op `Expint`, defined at special/integrals.yaml:25.
+    Op `Expint`, defined at special/integrals.yaml:27.
     """
     if (
         (type(x) is ndarray or isinstance(x, inexact))
@@ -520,7 +526,7 @@ rt.implements(expint, _defs.EXPINT)
 def fresnel_cos(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Computes the Fresnel cosine integral of each element.
 
-    It is the integral of `cos(π * t**2 / 2)` from 0 to `x`, and tends to ±0.5.
+    It is $\\int_0^x \\cos(\\pi t^2 / 2) \\, dt$, and tends to ±0.5.
 
     Args:
         x (T)
@@ -531,10 +537,13 @@ def fresnel_cos(x: rt.Operand, *, name: str | None = None, device: str | None = 
     Dtypes:
         T: floating
 
+    References:
+        NIST Digital Library of Mathematical Functions, section 7.2, https://dlmf.nist.gov/7.2
+
     Examples:
         fresnel_cos([0.0, 1.0])  # [0.0, 0.7798934]
 
-    Op `FresnelCos`, defined at special/integrals.yaml:37.
+    Op `FresnelCos`, defined at special/integrals.yaml:40.
     """
     if (
         (type(x) is ndarray or isinstance(x, inexact))
@@ -556,7 +565,7 @@ rt.implements(fresnel_cos, _defs.FRESNEL_COS)
 def fresnel_sin(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Computes the Fresnel sine integral of each element.
 
-    It is the integral of `sin(π * t**2 / 2)` from 0 to `x`, and tends to ±0.5.
+    It is $\\int_0^x \\sin(\\pi t^2 / 2) \\, dt$, and tends to ±0.5.
 
     Args:
         x (T)
@@ -567,10 +576,13 @@ def fresnel_sin(x: rt.Operand, *, name: str | None = None, device: str | None = 
     Dtypes:
         T: floating
 
+    References:
+        NIST Digital Library of Mathematical Functions, section 7.2, https://dlmf.nist.gov/7.2
+
     Examples:
         fresnel_sin([0.0, 1.0])  # [0.0, 0.438259147]
 
-    Op `FresnelSin`, defined at special/integrals.yaml:47.
+    Op `FresnelSin`, defined at special/integrals.yaml:51.
     """
     if (
         (type(x) is ndarray or isinstance(x, inexact))
@@ -592,7 +604,7 @@ rt.implements(fresnel_sin, _defs.FRESNEL_SIN)
 def spence(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Computes Spence's function, the dilogarithm of `1 - x`, of each element.
 
-    It is the integral of `log(t) / (1 - t)` from 1 to `x`, and is NaN for negative `x`.
+    It is $\\int_1^x \\log(t) / (1 - t) \\, dt$, and is NaN for negative `x`.
 
     Args:
         x (T)
@@ -603,10 +615,13 @@ def spence(x: rt.Operand, *, name: str | None = None, device: str | None = None)
     Dtypes:
         T: floating
 
+    References:
+        NIST Digital Library of Mathematical Functions, section 25.12, https://dlmf.nist.gov/25.12
+
     Examples:
         spence([0.0, 1.0])  # [1.644934067, 0.0]
 
-    Op `Spence`, defined at special/integrals.yaml:57.
+    Op `Spence`, defined at special/integrals.yaml:62.
     """
     if (
         (type(x) is ndarray or isinstance(x, inexact))

@@ -14,7 +14,9 @@ ops:
   Erf:
     <<: *unary
     summary: Computes the error function of each element.
-    description: It is the integral of `2 / sqrt(π) * exp(-t**2)` from 0 to `x`.
+    description: |
+      $$\operatorname{erf}(x) = \frac{2}{\sqrt{\pi}} \int_0^x e^{-t^2} \, dt$$
+    references: ["NIST Digital Library of Mathematical Functions, section 7.2, https://dlmf.nist.gov/7.2"]
     kernel: kernels.erf(x)
     derivative:
       x: rules.erf_derivative(x)

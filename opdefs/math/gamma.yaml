@@ -36,7 +36,11 @@ ops:
   Digamma:
     <<: *unary
     summary: Computes the derivative of `Lgamma` at each element.
-    description: It is NaN at zero and the negative integers, where its two sides go to opposite infinities.
+    description: |
+      It is NaN at zero and the negative integers, where its two sides go to opposite infinities.
+
+      $$\psi(x) = \frac{\Gamma'(x)}{\Gamma(x)}$$
+    references: ["NIST Digital Library of Mathematical Functions, section 5.2, https://dlmf.nist.gov/5.2"]
     kernel: kernels.digamma(x)
     derivative:
       x: rules.trigamma(x)
@@ -50,6 +54,7 @@ ops:
     <<: *binary
     summary: Computes the derivative of order `a` of `Digamma` at `x`, element by element.
     description: The inputs broadcast. An order that is negative or fractional gives NaN, so only `x` has a gradient.
+    references: ["NIST Digital Library of Mathematical Functions, section 5.15, https://dlmf.nist.gov/5.15"]
     kernel: kernels.polygamma(a, x)
     derivative:
       x: Polygamma(a + 1, x)
@@ -64,6 +69,9 @@ ops:
     description: |
       The inputs broadcast. The result is infinite for `x = 1`, and NaN for smaller `x`. A negative `q` needs a whole `x`.
       Only `q` has a gradient.
+
+      $$\zeta(x, q) = \sum_{k=0}^\infty (q + k)^{-x}$$
+    references: ["NIST Digital Library of Mathematical Functions, section 25.11, https://dlmf.nist.gov/25.11"]
     inputs:
       x: {type: T, description: The exponent.}
       q: {type: T, description: The base of the first term.}

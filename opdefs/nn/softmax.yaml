@@ -22,7 +22,10 @@ ops:
   Softmax:
     <<: *by_row
     summary: Turns each row of `logits` into probabilities that sum to one.
-    description: Rows lie along the last axis. Large logits do not overflow.
+    description: |
+      Rows lie along the last axis. Large logits do not overflow.
+
+      $$y_i = \frac{e^{x_i}}{\sum_j e^{x_j}}$$
     outputs:
       softmax: {type: T, description: "The probabilities, in the shape of `logits`."}
     kernel: softmaxes.softmax(logits)
@@ -34,7 +37,10 @@ ops:
   LogSoftmax:
     <<: *by_row
     summary: Turns each row of `logits` into the logarithms of probabilities.
-    description: Rows lie along the last axis. The result stays finite where `Softmax` would round to zero.
+    description: |
+      Rows lie along the last axis. The result stays finite where `Softmax` would round to zero.
+
+      $$y_i = x_i - \log \sum_j e^{x_j}$$
     outputs:
       logsoftmax: {type: T, description: "The logarithms of the probabilities, in the shape of `logits`."}
     kernel: softmaxes.log_softmax(logits)

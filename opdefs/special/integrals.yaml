@@ -14,7 +14,9 @@ ops:
   Dawsn:
     <<: *unary
     summary: Computes Dawson's integral of each element.
-    description: It is `exp(-x**2)` times the integral of `exp(t**2)` from 0 to `x`.
+    description: |
+      $$F(x) = e^{-x^2} \int_0^x e^{t^2} \, dt$$
+    references: ["NIST Digital Library of Mathematical Functions, section 7.2, https://dlmf.nist.gov/7.2"]
     kernel: special.dawsn(x)
     derivative:
       x: rules.dawson_derivative(x)
@@ -25,7 +27,8 @@ ops:
   Expint:
     <<: *unary
     summary: Computes the exponential integral, `Ei(x)`, of each element.
-    description: It is the principal value of the integral of `exp(t) / t` up to `x`. It is minus infinity at zero, and NaN below.
+    description: It is the principal value of $\int_{-\infty}^x e^t / t \, dt$. It is minus infinity at zero, and NaN below.
+    references: ["NIST Digital Library of Mathematical Functions, section 6.2, https://dlmf.nist.gov/6.2"]
     kernel: kernels.exponential_integral(x)
     derivative:
       x: rules.expint_derivative(x)
@@ -37,7 +40,8 @@ ops:
   FresnelCos:
     <<: *unary
     summary: Computes the Fresnel cosine integral of each element.
-    description: It is the integral of `cos(π * t**2 / 2)` from 0 to `x`, and tends to ±0.5.
+    description: It is $\int_0^x \cos(\pi t^2 / 2) \, dt$, and tends to ±0.5.
+    references: ["NIST Digital Library of Mathematical Functions, section 7.2, https://dlmf.nist.gov/7.2"]
     kernel: kernels.fresnel_cos(x)
     derivative:
       x: rules.fresnel_cos_derivative(x)
@@ -47,7 +51,8 @@ ops:
   FresnelSin:
     <<: *unary
     summary: Computes the Fresnel sine integral of each element.
-    description: It is the integral of `sin(π * t**2 / 2)` from 0 to `x`, and tends to ±0.5.
+    description: It is $\int_0^x \sin(\pi t^2 / 2) \, dt$, and tends to ±0.5.
+    references: ["NIST Digital Library of Mathematical Functions, section 7.2, https://dlmf.nist.gov/7.2"]
     kernel: kernels.fresnel_sin(x)
     derivative:
       x: rules.fresnel_sin_derivative(x)
@@ -57,7 +62,8 @@ ops:
   Spence:
     <<: *unary
     summary: Computes Spence's function, the dilogarithm of `1 - x`, of each element.
-    description: It is the integral of `log(t) / (1 - t)` from 1 to `x`, and is NaN for negative `x`.
+    description: It is $\int_1^x \log(t) / (1 - t) \, dt$, and is NaN for negative `x`.
+    references: ["NIST Digital Library of Mathematical Functions, section 25.12, https://dlmf.nist.gov/25.12"]
     kernel: kernels.spence(x)
     derivative:
       x: rules.spence_derivative(x)

@@ -48,6 +48,7 @@ def test_the_site_typesets_them_without_script(project):
     assert page.count("<math") == 4
     assert "<mfrac><mn>1</mn><mn>2</mn></mfrac>" in page
     assert '<a href="https://arxiv.org/abs/1910.07467">' in page
+    assert '<mspace class="bar"></mspace></mover>' in page
     assert "mathjax" not in page.lower()
 
 

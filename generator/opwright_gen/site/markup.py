@@ -13,6 +13,12 @@ from opwright_gen.mathematics import FORMULA, MathematicsError, find_formulas, t
 _BARE_ADDRESS = re.compile(r"(?<!\S)https?://[^\s<>]*[^\s<>.,;]")
 
 
+def _adjust(mathml: str) -> str:
+    """Chromium does not stretch the bar of `\\overline`, so the style sheet draws it. Nor does it space `\\log x`."""
+    mathml = re.sub(r"<mo[^<>]*>_</mo>(?=\s*</m(?:over|under)>)", '<mspace class="bar"></mspace>', mathml)
+    return re.sub(r"<mo>&ApplyFunction;(?!</mo>\s*<mo)", '<mo class="applied">&ApplyFunction;', mathml)
+
+
 def _parse_formula(state: StateInline, silent: bool) -> bool:
     formula = FORMULA.match(state.src, state.pos, state.posMax)
     if formula is None:
@@ -22,7 +28,7 @@ def _parse_formula(state: StateInline, silent: bool) -> bool:
     except MathematicsError:
         return False  # The reader took this for part of some code, and so did not check it.
     if not silent:
-        state.push("html_inline", "", 0).content = mathml or f"<code>{escape(formula[0])}</code>"
+        state.push("html_inline", "", 0).content = _adjust(mathml) if mathml else f"<code>{escape(formula[0])}</code>"
     state.pos = formula.end()
     return True
 
