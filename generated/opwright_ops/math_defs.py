@@ -13,7 +13,6 @@ import numpy as np
 from opwright import runtime as rt
 from opwright.runtime import formulas as _fx
 
-_arithmetic = rt.LazyModule("opwright.kernels.math.arithmetic")
 _axes = rt.LazyModule("opwright.kernels.shared.axes")
 _batching = rt.LazyModule("opwright.rules.shared.batching")
 _complex_numbers = rt.LazyModule("opwright.kernels.shared.complex_numbers")
@@ -63,7 +62,7 @@ ABS = rt.Op(
 )
 
 
-# AccumulateNV2, defined at math/arithmetic.yaml:176
+# AccumulateNV2, defined at math/arithmetic.yaml:178
 def accumulate_nv2_decomposition(inputs: Any, shape: Any) -> Any:
     return _raw.EnsureShape(_raw.AddN(inputs), shape)
 
@@ -71,7 +70,7 @@ def accumulate_nv2_decomposition(inputs: Any, shape: Any) -> Any:
 ACCUMULATE_NV2 = rt.Op(
     name="AccumulateNV2",
     category="math",
-    location="math/arithmetic.yaml:176",
+    location="math/arithmetic.yaml:178",
     inputs=(rt.Argument("inputs", "T", length="N"),),
     outputs=(rt.Argument("sum", "T"),),
     attrs=(
@@ -2723,7 +2722,7 @@ MUL = rt.Op(
 
 # MulNoNan, defined at math/arithmetic.yaml:61
 def mul_no_nan_kernel(x: Any, y: Any) -> Any:
-    return _math_selection.zero_with(y, x * y)
+    return _piecewise.keep_where(y != 0, x * y)
 
 
 MUL_NO_NAN = rt.Op(
@@ -2737,7 +2736,7 @@ MUL_NO_NAN = rt.Op(
     kernel=rt.quiet(mul_no_nan_kernel),
     gradient=lambda: _gradients.MUL_NO_NAN,
     examples=lambda: (rt.Example({"x": [rt.inf, 3.0], "y": [0.0, 2.0]}, {"z": [0.0, 6.0]}),),
-    externals=("opwright.kernels.math.selection:zero_with",),
+    externals=("opwright.kernels.shared.piecewise:keep_where",),
     casts=True,
 )
 
@@ -2868,8 +2867,8 @@ POW = rt.Op(
     externals=(
         "numpy.power",
         "numpy:power",
-        "opwright.rules.math.exponentials:power_by_base",
-        "opwright.rules.math.exponentials:power_by_exponent",
+        "opwright.rules.math.arithmetic:power_by_base",
+        "opwright.rules.math.arithmetic:power_by_exponent",
     ),
 )
 
@@ -3529,7 +3528,7 @@ SIGMOID_GRAD = rt.Op(
 
 # Sign, defined at math/arithmetic.yaml:132
 def sign_kernel(x: Any) -> Any:
-    return _arithmetic.complex_sign(x) if x.dtype.kind == "c" else np.sign(x)
+    return _complex_numbers.complex_sign(x) if x.dtype.kind == "c" else np.sign(x)
 
 
 SIGN = rt.Op(
@@ -3543,7 +3542,7 @@ SIGN = rt.Op(
     kernel=sign_kernel,
     gradient=lambda: _gradients.SIGN,
     examples=lambda: (rt.Example({"x": [-2.5, 0.0, 3.0]}, {"y": [-1.0, 0.0, 1.0]}),),
-    externals=("numpy.sign", "numpy:sign", "opwright.kernels.math.arithmetic:complex_sign"),
+    externals=("numpy.sign", "numpy:sign", "opwright.kernels.shared.complex_numbers:complex_sign"),
     casts=True,
 )
 
@@ -4138,7 +4137,7 @@ SQUARE = rt.Op(
 
 # SquaredDifference, defined at math/arithmetic.yaml:88
 def squared_difference_kernel(x: Any, y: Any) -> Any:
-    return _arithmetic.squared_magnitude(x - y)
+    return _complex_numbers.squared_magnitude(x - y)
 
 
 SQUARED_DIFFERENCE = rt.Op(
@@ -4152,7 +4151,7 @@ SQUARED_DIFFERENCE = rt.Op(
     kernel=rt.quiet(squared_difference_kernel),
     gradient=lambda: _gradients.SQUARED_DIFFERENCE,
     examples=lambda: (rt.Example({"x": [1.0, 5.0], "y": 2.0}, {"z": [1.0, 9.0]}),),
-    externals=("opwright.kernels.math.arithmetic:squared_magnitude",),
+    externals=("opwright.kernels.shared.complex_numbers:squared_magnitude",),
     casts=True,
 )
 

@@ -11,6 +11,7 @@ from opwright import runtime as rt
 from opwright.runtime import formulas as _fx
 
 _kinks = rt.LazyModule("opwright.rules.shared.kinks")
+_math_arithmetic = rt.LazyModule("opwright.rules.math.arithmetic")
 _math_counting = rt.LazyModule("opwright.rules.math.counting")
 _math_error_functions = rt.LazyModule("opwright.rules.math.error_functions")
 _math_exponentials = rt.LazyModule("opwright.rules.math.exponentials")
@@ -36,7 +37,7 @@ ABS: rt.Gradient = (
 )
 
 
-# AccumulateNV2, defined at math/arithmetic.yaml:176
+# AccumulateNV2, defined at math/arithmetic.yaml:178
 ACCUMULATE_NV2: rt.Gradient = (
     rt.ByDecomposition(),
 )
@@ -1038,19 +1039,19 @@ POLYGAMMA: rt.Gradient = (
 
 # Pow, defined at math/arithmetic.yaml:102
 def pow_vjp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
-    return _fx.unbroadcast(_raw.Mul(grad, _fx.conj(_math_exponentials.power_by_base(x, y))), x)
+    return _fx.unbroadcast(_raw.Mul(grad, _fx.conj(_math_arithmetic.power_by_base(x, y))), x)
 
 
 def pow_jvp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
-    return _raw.Mul(grad, _math_exponentials.power_by_base(x, y))
+    return _raw.Mul(grad, _math_arithmetic.power_by_base(x, y))
 
 
 def pow_vjp_y(grad: Any, x: Any, y: Any, z: Any) -> Any:
-    return _fx.unbroadcast(_raw.Mul(grad, _fx.conj(_math_exponentials.power_by_exponent(x, y, z))), y)
+    return _fx.unbroadcast(_raw.Mul(grad, _fx.conj(_math_arithmetic.power_by_exponent(x, y, z))), y)
 
 
 def pow_jvp_y(grad: Any, x: Any, y: Any, z: Any) -> Any:
-    return _raw.Mul(grad, _math_exponentials.power_by_exponent(x, y, z))
+    return _raw.Mul(grad, _math_arithmetic.power_by_exponent(x, y, z))
 
 
 POW: rt.Gradient = (

@@ -79,11 +79,11 @@ def accumulate_nv2(
     It is `AddN` under the name that `tf.accumulate_n` gives it.
 
     Args:
-        inputs (list of T)
+        inputs (list of T): Arrays of one shape.
         shape (shape)
 
     Returns:
-        sum (T)
+        sum (T): Their elementwise sum, in that shape.
 
     Dtypes:
         T: number
@@ -91,7 +91,7 @@ def accumulate_nv2(
     Examples:
         accumulate_nv2([[1, 2], [3, 4]], shape=[2])  # [4, 6]
 
-    Op `AccumulateNV2`, defined at math/arithmetic.yaml:176.
+    Op `AccumulateNV2`, defined at math/arithmetic.yaml:178.
     """
     if type(inputs) is tuple:
         inputs = [*inputs]
@@ -268,10 +268,10 @@ def add_n(inputs: Sequence[rt.Operand], *, name: str | None = None, device: str 
     The inputs do not broadcast. Tensor lists are added item by item.
 
     Args:
-        inputs (list of T)
+        inputs (list of T): Arrays of one shape.
 
     Returns:
-        sum (T)
+        sum (T): Their elementwise sum, in that shape.
 
     Dtypes:
         T: number, variant

@@ -375,7 +375,7 @@ def resource_gather_kernel(resource: Any, indices: Any, batch_dims: Any, validat
 
 
 def resource_gather_shape(resource: Any, indices: Any, batch_dims: Any, validate_indices: Any, dtype: Any) -> Any:
-    return _gathering.gathered(rt.contents(resource).shape, indices.shape, batch_dims, batch_dims)
+    return _gathering.gather_shape(rt.contents(resource).shape, indices.shape, batch_dims, batch_dims)
 
 
 RESOURCE_GATHER = rt.Op(
@@ -399,7 +399,7 @@ RESOURCE_GATHER = rt.Op(
     samples=lambda: _variables.gather,
     externals=(
         "opwright.kernels.array.gathering:gather",
-        "opwright.kernels.array.gathering:gathered",
+        "opwright.kernels.array.gathering:gather_shape",
         "opwright.samples.variables:gather",
     ),
 )

@@ -13,11 +13,12 @@ from opwright import runtime as rt
 
 _gradients = rt.LazyModule(".special_grad", __package__)
 _kernels = rt.LazyModule("opwright.kernels.special.bessel")
+_piecewise = rt.LazyModule("opwright.kernels.shared.piecewise")
 _special = rt.LazyModule("scipy.special")
 _special_integrals = rt.LazyModule("opwright.kernels.special.integrals")
 
 
-# BesselI0, defined at special/bessel.yaml:18
+# BesselI0, defined at special/bessel.yaml:19
 def bessel_i0_kernel(x: Any) -> Any:
     return _kernels.undo_scaling(_special.i0e(x), x)
 
@@ -25,7 +26,7 @@ def bessel_i0_kernel(x: Any) -> Any:
 BESSEL_I0 = rt.Op(
     name="BesselI0",
     category="special",
-    location="special/bessel.yaml:18",
+    location="special/bessel.yaml:19",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -38,7 +39,7 @@ BESSEL_I0 = rt.Op(
 )
 
 
-# BesselI0e, defined at special/bessel.yaml:40
+# BesselI0e, defined at special/bessel.yaml:41
 def bessel_i0e_kernel(x: Any) -> Any:
     return _special.i0e(x)
 
@@ -46,7 +47,7 @@ def bessel_i0e_kernel(x: Any) -> Any:
 BESSEL_I0E = rt.Op(
     name="BesselI0e",
     category="special",
-    location="special/bessel.yaml:40",
+    location="special/bessel.yaml:41",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -59,7 +60,7 @@ BESSEL_I0E = rt.Op(
 )
 
 
-# BesselI1, defined at special/bessel.yaml:29
+# BesselI1, defined at special/bessel.yaml:30
 def bessel_i1_kernel(x: Any) -> Any:
     return _kernels.undo_scaling(_special.i1e(x), x)
 
@@ -67,7 +68,7 @@ def bessel_i1_kernel(x: Any) -> Any:
 BESSEL_I1 = rt.Op(
     name="BesselI1",
     category="special",
-    location="special/bessel.yaml:29",
+    location="special/bessel.yaml:30",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -85,7 +86,7 @@ BESSEL_I1 = rt.Op(
 )
 
 
-# BesselI1e, defined at special/bessel.yaml:51
+# BesselI1e, defined at special/bessel.yaml:52
 def bessel_i1e_kernel(x: Any) -> Any:
     return _special.i1e(x)
 
@@ -93,7 +94,7 @@ def bessel_i1e_kernel(x: Any) -> Any:
 BESSEL_I1E = rt.Op(
     name="BesselI1e",
     category="special",
-    location="special/bessel.yaml:51",
+    location="special/bessel.yaml:52",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -106,15 +107,15 @@ BESSEL_I1E = rt.Op(
 )
 
 
-# BesselJ0, defined at special/bessel.yaml:62
+# BesselJ0, defined at special/bessel.yaml:63
 def bessel_j0_kernel(x: Any) -> Any:
-    return np.where(np.isinf(x), 0, _special.j0(x))
+    return _piecewise.patch_where(_special.j0(x), np.isinf(x), np.zeros_like, x)
 
 
 BESSEL_J0 = rt.Op(
     name="BesselJ0",
     category="special",
-    location="special/bessel.yaml:62",
+    location="special/bessel.yaml:63",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -122,20 +123,26 @@ BESSEL_J0 = rt.Op(
     kernel=rt.quiet(bessel_j0_kernel),
     gradient=lambda: _gradients.BESSEL_J0,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [1.0, 0.765197687]}),),
-    externals=("numpy:isinf", "numpy:where", "scipy.special.j0", "scipy.special:j0"),
+    externals=(
+        "numpy:isinf",
+        "numpy:zeros_like",
+        "opwright.kernels.shared.piecewise:patch_where",
+        "scipy.special.j0",
+        "scipy.special:j0",
+    ),
     casts=True,
 )
 
 
-# BesselJ1, defined at special/bessel.yaml:73
+# BesselJ1, defined at special/bessel.yaml:74
 def bessel_j1_kernel(x: Any) -> Any:
-    return np.where(np.isinf(x), 0, _special.j1(x))
+    return _piecewise.patch_where(_special.j1(x), np.isinf(x), np.zeros_like, x)
 
 
 BESSEL_J1 = rt.Op(
     name="BesselJ1",
     category="special",
-    location="special/bessel.yaml:73",
+    location="special/bessel.yaml:74",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -145,7 +152,8 @@ BESSEL_J1 = rt.Op(
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [0.0, 0.440050586]}),),
     externals=(
         "numpy:isinf",
-        "numpy:where",
+        "numpy:zeros_like",
+        "opwright.kernels.shared.piecewise:patch_where",
         "opwright.rules.special.bessel:j1_derivative",
         "scipy.special.j1",
         "scipy.special:j1",
@@ -154,7 +162,7 @@ BESSEL_J1 = rt.Op(
 )
 
 
-# BesselK0, defined at special/bessel.yaml:84
+# BesselK0, defined at special/bessel.yaml:85
 def bessel_k0_kernel(x: Any) -> Any:
     return _special.k0(x)
 
@@ -162,7 +170,7 @@ def bessel_k0_kernel(x: Any) -> Any:
 BESSEL_K0 = rt.Op(
     name="BesselK0",
     category="special",
-    location="special/bessel.yaml:84",
+    location="special/bessel.yaml:85",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -176,7 +184,7 @@ BESSEL_K0 = rt.Op(
 )
 
 
-# BesselK0e, defined at special/bessel.yaml:104
+# BesselK0e, defined at special/bessel.yaml:105
 def bessel_k0e_kernel(x: Any) -> Any:
     return _special.k0e(x)
 
@@ -184,7 +192,7 @@ def bessel_k0e_kernel(x: Any) -> Any:
 BESSEL_K0E = rt.Op(
     name="BesselK0e",
     category="special",
-    location="special/bessel.yaml:104",
+    location="special/bessel.yaml:105",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -198,7 +206,7 @@ BESSEL_K0E = rt.Op(
 )
 
 
-# BesselK1, defined at special/bessel.yaml:94
+# BesselK1, defined at special/bessel.yaml:95
 def bessel_k1_kernel(x: Any) -> Any:
     return _special.k1(x)
 
@@ -206,7 +214,7 @@ def bessel_k1_kernel(x: Any) -> Any:
 BESSEL_K1 = rt.Op(
     name="BesselK1",
     category="special",
-    location="special/bessel.yaml:94",
+    location="special/bessel.yaml:95",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -220,7 +228,7 @@ BESSEL_K1 = rt.Op(
 )
 
 
-# BesselK1e, defined at special/bessel.yaml:114
+# BesselK1e, defined at special/bessel.yaml:115
 def bessel_k1e_kernel(x: Any) -> Any:
     return _special.k1e(x)
 
@@ -228,7 +236,7 @@ def bessel_k1e_kernel(x: Any) -> Any:
 BESSEL_K1E = rt.Op(
     name="BesselK1e",
     category="special",
-    location="special/bessel.yaml:114",
+    location="special/bessel.yaml:115",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -242,15 +250,15 @@ BESSEL_K1E = rt.Op(
 )
 
 
-# BesselY0, defined at special/bessel.yaml:124
+# BesselY0, defined at special/bessel.yaml:125
 def bessel_y0_kernel(x: Any) -> Any:
-    return np.where(x == np.inf, 0, _special.y0(x))
+    return _piecewise.patch_where(_special.y0(x), x == np.inf, np.zeros_like, x)
 
 
 BESSEL_Y0 = rt.Op(
     name="BesselY0",
     category="special",
-    location="special/bessel.yaml:124",
+    location="special/bessel.yaml:125",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -259,20 +267,20 @@ BESSEL_Y0 = rt.Op(
     gradient=lambda: _gradients.BESSEL_Y0,
     examples=lambda: (rt.Example({"x": [1.0, 2.0]}, {"y": [0.088256964, 0.510375673]}),),
     samples=lambda: [{"x": {"range": (0.5, 4.0)}}],
-    externals=("numpy:inf", "numpy:where", "scipy.special:y0"),
+    externals=("numpy:inf", "numpy:zeros_like", "opwright.kernels.shared.piecewise:patch_where", "scipy.special:y0"),
     casts=True,
 )
 
 
-# BesselY1, defined at special/bessel.yaml:134
+# BesselY1, defined at special/bessel.yaml:135
 def bessel_y1_kernel(x: Any) -> Any:
-    return np.where(x == np.inf, 0, _special.y1(x))
+    return _piecewise.patch_where(_special.y1(x), x == np.inf, np.zeros_like, x)
 
 
 BESSEL_Y1 = rt.Op(
     name="BesselY1",
     category="special",
-    location="special/bessel.yaml:134",
+    location="special/bessel.yaml:135",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -281,7 +289,7 @@ BESSEL_Y1 = rt.Op(
     gradient=lambda: _gradients.BESSEL_Y1,
     examples=lambda: (rt.Example({"x": [1.0, 2.0]}, {"y": [-0.781212821, -0.107032432]}),),
     samples=lambda: [{"x": {"range": (0.5, 4.0)}}],
-    externals=("numpy:inf", "numpy:where", "scipy.special:y1"),
+    externals=("numpy:inf", "numpy:zeros_like", "opwright.kernels.shared.piecewise:patch_where", "scipy.special:y1"),
     casts=True,
 )
 

@@ -13,7 +13,7 @@ _rules = rt.LazyModule("opwright.rules.special.bessel")
 _special_integrals = rt.LazyModule("opwright.rules.special.integrals")
 
 
-# BesselI0, defined at special/bessel.yaml:18
+# BesselI0, defined at special/bessel.yaml:19
 def bessel_i0_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Mul(grad, _raw.BesselI1(x))
 
@@ -23,7 +23,7 @@ BESSEL_I0: rt.Gradient = (
 )
 
 
-# BesselI0e, defined at special/bessel.yaml:40
+# BesselI0e, defined at special/bessel.yaml:41
 def bessel_i0e_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Mul(grad, _rules.i0e_derivative(x))
 
@@ -33,7 +33,7 @@ BESSEL_I0E: rt.Gradient = (
 )
 
 
-# BesselI1, defined at special/bessel.yaml:29
+# BesselI1, defined at special/bessel.yaml:30
 def bessel_i1_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Mul(grad, _rules.i1_derivative(x))
 
@@ -43,7 +43,7 @@ BESSEL_I1: rt.Gradient = (
 )
 
 
-# BesselI1e, defined at special/bessel.yaml:51
+# BesselI1e, defined at special/bessel.yaml:52
 def bessel_i1e_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Mul(grad, _rules.i1e_derivative(x))
 
@@ -53,7 +53,7 @@ BESSEL_I1E: rt.Gradient = (
 )
 
 
-# BesselJ0, defined at special/bessel.yaml:62
+# BesselJ0, defined at special/bessel.yaml:63
 def bessel_j0_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Neg(_raw.Mul(grad, _raw.BesselJ1(x)))
 
@@ -63,7 +63,7 @@ BESSEL_J0: rt.Gradient = (
 )
 
 
-# BesselJ1, defined at special/bessel.yaml:73
+# BesselJ1, defined at special/bessel.yaml:74
 def bessel_j1_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Mul(grad, _rules.j1_derivative(x))
 
@@ -73,7 +73,7 @@ BESSEL_J1: rt.Gradient = (
 )
 
 
-# BesselK0, defined at special/bessel.yaml:84
+# BesselK0, defined at special/bessel.yaml:85
 def bessel_k0_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Neg(_raw.Mul(grad, _raw.BesselK1(x)))
 
@@ -83,7 +83,7 @@ BESSEL_K0: rt.Gradient = (
 )
 
 
-# BesselK0e, defined at special/bessel.yaml:104
+# BesselK0e, defined at special/bessel.yaml:105
 def bessel_k0e_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Mul(grad, _rules.k0e_derivative(x))
 
@@ -93,7 +93,7 @@ BESSEL_K0E: rt.Gradient = (
 )
 
 
-# BesselK1, defined at special/bessel.yaml:94
+# BesselK1, defined at special/bessel.yaml:95
 def bessel_k1_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Neg(_raw.Mul(grad, _raw.AddV2(_raw.BesselK0(x), _raw.Div(y, x))))
 
@@ -103,7 +103,7 @@ BESSEL_K1: rt.Gradient = (
 )
 
 
-# BesselK1e, defined at special/bessel.yaml:114
+# BesselK1e, defined at special/bessel.yaml:115
 def bessel_k1e_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Mul(grad, _rules.k1e_derivative(x))
 
@@ -113,7 +113,7 @@ BESSEL_K1E: rt.Gradient = (
 )
 
 
-# BesselY0, defined at special/bessel.yaml:124
+# BesselY0, defined at special/bessel.yaml:125
 def bessel_y0_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Neg(_raw.Mul(grad, _raw.BesselY1(x)))
 
@@ -123,7 +123,7 @@ BESSEL_Y0: rt.Gradient = (
 )
 
 
-# BesselY1, defined at special/bessel.yaml:134
+# BesselY1, defined at special/bessel.yaml:135
 def bessel_y1_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Mul(grad, _raw.Sub(_raw.BesselY0(_raw.SelectV2(_raw.Equal(x, 0), 1, x)), _raw.Div(y, x)))
 

@@ -30,7 +30,7 @@ def bessel_i0(x: rt.Operand, *, name: str | None = None, device: str | None = No
     Examples:
         bessel_i0([0.0, 1.0])  # [1.0, 1.266065878]
 
-    Op `BesselI0`, defined at special/bessel.yaml:18.
+    Op `BesselI0`, defined at special/bessel.yaml:19.
     """
     if (
         (type(x) is ndarray or isinstance(x, inexact))
@@ -66,7 +66,7 @@ def bessel_i0e(x: rt.Operand, *, name: str | None = None, device: str | None = N
     Examples:
         bessel_i0e([0.0, 1.0])  # [1.0, 0.465759608]
 
-    Op `BesselI0e`, defined at special/bessel.yaml:40.
+    Op `BesselI0e`, defined at special/bessel.yaml:41.
     """
     if (
         (type(x) is ndarray or isinstance(x, inexact))
@@ -102,7 +102,7 @@ def bessel_i1(x: rt.Operand, *, name: str | None = None, device: str | None = No
     Examples:
         bessel_i1([0.0, 1.0])  # [0.0, 0.565159104]
 
-    Op `BesselI1`, defined at special/bessel.yaml:29.
+    Op `BesselI1`, defined at special/bessel.yaml:30.
     """
     if (
         (type(x) is ndarray or isinstance(x, inexact))
@@ -138,7 +138,7 @@ def bessel_i1e(x: rt.Operand, *, name: str | None = None, device: str | None = N
     Examples:
         bessel_i1e([0.0, 1.0])  # [0.0, 0.207910415]
 
-    Op `BesselI1e`, defined at special/bessel.yaml:51.
+    Op `BesselI1e`, defined at special/bessel.yaml:52.
     """
     if (
         (type(x) is ndarray or isinstance(x, inexact))
@@ -174,7 +174,7 @@ def bessel_j0(x: rt.Operand, *, name: str | None = None, device: str | None = No
     Examples:
         bessel_j0([0.0, 1.0])  # [1.0, 0.765197687]
 
-    Op `BesselJ0`, defined at special/bessel.yaml:62.
+    Op `BesselJ0`, defined at special/bessel.yaml:63.
     """
     if (
         (type(x) is ndarray or isinstance(x, inexact))
@@ -210,7 +210,7 @@ def bessel_j1(x: rt.Operand, *, name: str | None = None, device: str | None = No
     Examples:
         bessel_j1([0.0, 1.0])  # [0.0, 0.440050586]
 
-    Op `BesselJ1`, defined at special/bessel.yaml:73.
+    Op `BesselJ1`, defined at special/bessel.yaml:74.
     """
     if (
         (type(x) is ndarray or isinstance(x, inexact))
@@ -246,7 +246,7 @@ def bessel_k0(x: rt.Operand, *, name: str | None = None, device: str | None = No
     Examples:
         bessel_k0([1.0, 2.0])  # [0.421024438, 0.113893873]
 
-    Op `BesselK0`, defined at special/bessel.yaml:84.
+    Op `BesselK0`, defined at special/bessel.yaml:85.
     """
     if (
         (type(x) is ndarray or isinstance(x, inexact))
@@ -282,7 +282,7 @@ def bessel_k0e(x: rt.Operand, *, name: str | None = None, device: str | None = N
     Examples:
         bessel_k0e([1.0, 2.0])  # [1.14446308, 0.841568215]
 
-    Op `BesselK0e`, defined at special/bessel.yaml:104.
+    Op `BesselK0e`, defined at special/bessel.yaml:105.
     """
     if (
         (type(x) is ndarray or isinstance(x, inexact))
@@ -318,7 +318,7 @@ def bessel_k1(x: rt.Operand, *, name: str | None = None, device: str | None = No
     Examples:
         bessel_k1([1.0, 2.0])  # [0.60190723, 0.139865882]
 
-    Op `BesselK1`, defined at special/bessel.yaml:94.
+    Op `BesselK1`, defined at special/bessel.yaml:95.
     """
     if (
         (type(x) is ndarray or isinstance(x, inexact))
@@ -354,7 +354,7 @@ def bessel_k1e(x: rt.Operand, *, name: str | None = None, device: str | None = N
     Examples:
         bessel_k1e([1.0, 2.0])  # [1.636153486, 1.033476847]
 
-    Op `BesselK1e`, defined at special/bessel.yaml:114.
+    Op `BesselK1e`, defined at special/bessel.yaml:115.
     """
     if (
         (type(x) is ndarray or isinstance(x, inexact))
@@ -390,7 +390,7 @@ def bessel_y0(x: rt.Operand, *, name: str | None = None, device: str | None = No
     Examples:
         bessel_y0([1.0, 2.0])  # [0.088256964, 0.510375673]
 
-    Op `BesselY0`, defined at special/bessel.yaml:124.
+    Op `BesselY0`, defined at special/bessel.yaml:125.
     """
     if (
         (type(x) is ndarray or isinstance(x, inexact))
@@ -426,7 +426,7 @@ def bessel_y1(x: rt.Operand, *, name: str | None = None, device: str | None = No
     Examples:
         bessel_y1([1.0, 2.0])  # [-0.781212821, -0.107032432]
 
-    Op `BesselY1`, defined at special/bessel.yaml:134.
+    Op `BesselY1`, defined at special/bessel.yaml:135.
     """
     if (
         (type(x) is ndarray or isinstance(x, inexact))

@@ -1,8 +1,8 @@
 category: math
 imports:
-  selection: opwright.kernels.math.selection
-  arithmetic: opwright.kernels.math.arithmetic
-  slopes: opwright.rules.math.exponentials
+  complex_numbers: opwright.kernels.shared.complex_numbers
+  piecewise: opwright.kernels.shared.piecewise
+  rules: opwright.rules.math.arithmetic
 shared:
   - &binary
     inputs: {x: T, y: T}
@@ -65,7 +65,7 @@ ops:
     attrs:
       T: {type: dtype, allowed: [floating, complex]}
     traits: [elementwise, quiet, thread_safe]
-    kernel: selection.zero_with(y, x * y)
+    kernel: piecewise.keep_where(y != 0, x * y)
     gradient:
       x: unbroadcast(MulNoNan(grad, conj(y)), x)
       y: unbroadcast(MulNoNan(conj(x), grad), y)
@@ -92,7 +92,7 @@ ops:
     attrs:
       T: {type: dtype, allowed: [floating, complex, int32, int64]}
     traits: [elementwise, commutative, quiet, thread_safe]
-    kernel: arithmetic.squared_magnitude(x - y)
+    kernel: complex_numbers.squared_magnitude(x - y)
     gradient:
       x: unbroadcast((grad + conj(grad)) * (x - y), x)
       y: unbroadcast((grad + conj(grad)) * (y - x), y)
@@ -109,8 +109,8 @@ ops:
     traits: [elementwise, power]
     kernel: np.power(x, y)
     derivative:
-      x: slopes.power_by_base(x, y)
-      y: slopes.power_by_exponent(x, y, z)
+      x: rules.power_by_base(x, y)
+      y: rules.power_by_exponent(x, y, z)
     numpy: power
     examples:
       - {args: {x: [2, 3], y: [3, 2]}, returns: [8, 9]}
@@ -136,7 +136,7 @@ ops:
     attrs:
       T: {type: dtype, allowed: [floating, complex, signed]}
     traits: [elementwise, discontinuous, thread_safe]
-    kernel: arithmetic.complex_sign(x) if T.kind == "c" else np.sign(x)
+    kernel: complex_numbers.complex_sign(x) if T.kind == "c" else np.sign(x)
     gradient:
       x: DivNoNan(Cast(Imag(grad * conj(y)), T) * 1j, conj(x)) if T in complex else ZerosLike(grad)
     numpy: sign
@@ -158,8 +158,10 @@ ops:
   AddN:
     summary: Adds up a list of arrays of one shape.
     description: The inputs do not broadcast. Tensor lists are added item by item.
-    inputs: {inputs: N * T}
-    outputs: {sum: T}
+    inputs:
+      inputs: {type: N * T, description: Arrays of one shape.}
+    outputs:
+      sum: {type: T, description: "Their elementwise sum, in that shape."}
     attrs:
       N: {type: int, minimum: 1}
       T: {type: dtype, allowed: [number, variant]}
@@ -176,8 +178,10 @@ ops:
   AccumulateNV2:
     summary: Adds up a list of arrays of a stated shape.
     description: It is `AddN` under the name that `tf.accumulate_n` gives it.
-    inputs: {inputs: N * T}
-    outputs: {sum: T}
+    inputs:
+      inputs: {type: N * T, description: Arrays of one shape.}
+    outputs:
+      sum: {type: T, description: "Their elementwise sum, in that shape."}
     attrs:
       N: {type: int, minimum: 1}
       T: {type: dtype, allowed: [number]}

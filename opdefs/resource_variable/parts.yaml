@@ -1,7 +1,7 @@
 category: resource_variable
 imports:
-  parts: opwright.kernels.resource_variable.parts
   gathering: opwright.kernels.array.gathering
+  parts: opwright.kernels.resource_variable.parts
 shared:
   - &index {type: dtype, allowed: [int32, int64]}
   - &by_rows
@@ -50,7 +50,7 @@ ops:
       dtype: {type: dtype}
       Tindices: *index
     traits: [stateful, reads_state]
-    shape: gathering.gathered(shape(contents(resource)), shape(indices), batch_dims, batch_dims)
+    shape: gathering.gather_shape(shape(contents(resource)), shape(indices), batch_dims, batch_dims)
     kernel: gathering.gather(resource.read(dtype), indices, batch_dims, batch_dims)
     decomposition: GatherV2(ReadVariableOp(resource, dtype), indices, batch_dims, batch_dims)
     examples:

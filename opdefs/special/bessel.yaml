@@ -1,6 +1,7 @@
 category: special
 imports:
   kernels: opwright.kernels.special.bessel
+  piecewise: opwright.kernels.shared.piecewise
   rules: opwright.rules.special.bessel
   special: scipy.special
 shared:
@@ -63,7 +64,7 @@ ops:
     <<: *unary
     summary: Computes the Bessel function of the first kind, of order zero.
     description: It is even, and oscillates toward zero.
-    kernel: np.where(np.isinf(x), 0, special.j0(x))
+    kernel: piecewise.patch_where(special.j0(x), np.isinf(x), np.zeros_like, x)
     derivative:
       x: -BesselJ1(x)
     numpy: scipy.special.j0
@@ -74,7 +75,7 @@ ops:
     <<: *unary
     summary: Computes the Bessel function of the first kind, of order one.
     description: It is odd, and oscillates toward zero.
-    kernel: np.where(np.isinf(x), 0, special.j1(x))
+    kernel: piecewise.patch_where(special.j1(x), np.isinf(x), np.zeros_like, x)
     derivative:
       x: rules.j1_derivative(x)
     numpy: scipy.special.j1
@@ -125,7 +126,7 @@ ops:
     <<: *singular
     summary: Computes the Bessel function of the second kind, of order zero.
     description: It is minus infinity at zero, NaN below, and oscillates toward zero above.
-    kernel: np.where(x == np.inf, 0, special.y0(x))
+    kernel: piecewise.patch_where(special.y0(x), x == np.inf, np.zeros_like, x)
     derivative:
       x: -BesselY1(x)
     examples:
@@ -135,7 +136,7 @@ ops:
     <<: *singular
     summary: Computes the Bessel function of the second kind, of order one.
     description: It is minus infinity at zero, NaN below, and oscillates toward zero above.
-    kernel: np.where(x == np.inf, 0, special.y1(x))
+    kernel: piecewise.patch_where(special.y1(x), x == np.inf, np.zeros_like, x)
     derivative:
       x: BesselY0(SelectV2(x == 0, 1, x)) - y / x
     examples:

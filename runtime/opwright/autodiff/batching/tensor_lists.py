@@ -61,18 +61,18 @@ def broadcast_list(handle: Any, size: Any) -> Any:
         return TensorList(Spec(contents.dtype, shape), handle.length, capacity=handle.capacity)
     if not holds_known_arrays(handle):
         raise TracerError("vmap cannot give each example a copy of a tensor list whose items' shape is unknown")
-    shape = _prefix_element_shape(size, index_arrays.narrowed(contents.shape))
+    shape = _prefix_element_shape(size, index_arrays.as_int32(contents.shape))
     # The gradient of a loop reserves a list at every step, and filling that one would make the loop quadratic.
     if (node := getattr(handle, "node", None)) and node.op is _RESERVE:
         return raw.TensorListReserve(shape, raw.TensorListLength(handle), contents.dtype)
-    rows = raw.TensorListStack(handle, index_arrays.narrowed(contents.shape), contents.dtype)
+    rows = raw.TensorListStack(handle, index_arrays.as_int32(contents.shape), contents.dtype)
     sizes = [formulas.shape(rows)[0], size, *contents.shape]
-    return raw.TensorListFromTensor(raw.BroadcastTo(raw.ExpandDims(rows, 1), index_arrays.of(sizes)), shape)
+    return raw.TensorListFromTensor(raw.BroadcastTo(raw.ExpandDims(rows, 1), index_arrays.as_int64(sizes)), shape)
 
 
 def split_list(batches: Any, contents: Spec, size: int) -> Sequence[Any]:
     """Each example's own list, whose items have the known spec `contents`."""
-    shape = index_arrays.narrowed(contents.shape)
+    shape = index_arrays.as_int32(contents.shape)
     rows = raw.TensorListStack(batches, _prefix_element_shape(size, shape), contents.dtype)
     return [raw.TensorListFromTensor(own, shape) for own in raw.Unpack(rows, size, 1)]
 
@@ -93,7 +93,7 @@ def _prefix_element_shape(size: Any, shape: Any) -> Any:
     """An `element_shape` with the batch axis in front. A scalar one stands for an unknown rank, and stays."""
     if shape.shape is None or shape.shape == ():
         return np.array(-1, np.int32)
-    return index_arrays.narrowed(index_arrays.prefixed(size if isinstance(size, int) else -1, shape))
+    return index_arrays.as_int32(index_arrays.prepend(size if isinstance(size, int) else -1, shape))
 
 
 def _drop_batch_size(shape: Any) -> Any:

@@ -80,7 +80,3 @@ def gather_nd(params: Array, indices: Array, bad_indices_policy: str = "") -> Ar
     if not params.flags.c_contiguous and (depth := indices.shape[-1]):
         return params[tuple(indices[..., axis] for axis in range(depth))]
     return params.reshape(merged).take(rows, 0)
-
-
-# The names below go once their last users are renamed.
-gathered = gather_shape

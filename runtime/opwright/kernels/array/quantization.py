@@ -127,7 +127,9 @@ def quantize(
     if dtype.itemsize == 4:  # A float32 cannot hold the last level exactly.
         levels = levels.astype(np.float64)
     levels = np.minimum(np.fmax(levels, first), last)  # `fmax` gives NaN the first level.
-    return (levels.astype(dtype), low, high) if axis == -1 else (levels.astype(dtype), low.ravel(), high.ravel())
+    return (
+        (levels.astype(dtype), low[()], high[()]) if axis == -1 else (levels.astype(dtype), low.ravel(), high.ravel())
+    )
 
 
 def dequantize(levels: Array, min_range: Array, max_range: Array, mode: str, narrow_range: bool, axis: int) -> Array:

@@ -108,7 +108,7 @@ def _is_innermost(shape: tuple[int, ...], strides: tuple[int, ...], axis: int) -
 def _sum_along(x: Array, axis: int) -> Any:
     length, is_innermost = x.shape[axis], _is_innermost(x.shape, x.strides, axis)
     if is_innermost and axis == x.ndim - 1 and length <= _SHORT_ROW:
-        # `reduce` spends longer starting a short row than adding it up. With it, an n-body gradient takes 28% longer.
+        # `reduce` spends longer starting a short row than adding it up: an n-body gradient would take 28% longer.
         return np.einsum("...i->...", x)[..., None]
     if is_innermost or length <= _SHORT_COLUMN:
         return np.add.reduce(x, axis, keepdims=True)

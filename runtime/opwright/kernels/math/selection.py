@@ -14,8 +14,3 @@ def clip(x: Any, low: Any, high: Any) -> Any:
     if x.dtype.kind == "c":
         return make_complex(clip(x.real, low.real, high.real), clip(x.imag, low.imag, high.imag))
     return np.maximum(np.minimum(x, high), low)
-
-
-# The names below go once their last users are renamed.
-def zero_with(operand: Any, result: Any) -> Any:
-    return np.where(operand != 0, result, result.dtype.type(0))

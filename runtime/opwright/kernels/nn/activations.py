@@ -1,4 +1,4 @@
-"""Activations. They avoid `np.where`, whose branch per element is slow when signs are unpredictable."""
+"""Activation functions, and the ops that compute their gradients."""
 
 from __future__ import annotations
 

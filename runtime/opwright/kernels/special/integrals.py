@@ -25,7 +25,7 @@ def fresnel_cos(x: Any) -> Any:
 
 
 def spence(x: Any) -> Any:
-    return np.where(x == np.inf, -np.inf, special.spence(x))
+    return patch_where(special.spence(x), x == np.inf, np.negative, x)
 
 
 def exponential_integral(x: Any) -> Any:

@@ -11,7 +11,3 @@ def subtract_allowing_ties(x: Any, y: Any) -> Any:
     """Compute `x - y`, but give zero for two equal infinities."""
     is_tied = raw.LogicalAnd(raw.IsInf(x), raw.Equal(x, y))
     return raw.Sub(raw.SelectV2(is_tied, 0, x), raw.SelectV2(is_tied, 0, y))
-
-
-# The names below go once their last users are renamed.
-from opwright.rules.math.arithmetic import power_by_base, power_by_exponent  # noqa: E402, F401

@@ -88,7 +88,3 @@ def prepend_batch_coordinates(indices: Any, batch_dims: int = 1) -> Any:
     for _ in sizes[batch_dims:]:
         positions = raw.ExpandDims(positions, -2)
     return raw.ConcatV2([raw.BroadcastTo(positions, as_int64([*sizes, batch_dims])), indices], -1)
-
-
-# The names below go once their last users are renamed.
-of, narrowed, prefixed = as_int64, as_int32, prepend
