@@ -786,7 +786,7 @@ BATCH_MAT_MUL_V3 = rt.Op(
 )
 
 
-# Betainc, defined at math/incomplete_gamma.yaml:58
+# Betainc, defined at math/incomplete_gamma.yaml:61
 def betainc_kernel(a: Any, b: Any, x: Any) -> Any:
     return _special.betainc(_math_incomplete_gamma.require_positive(a), _math_incomplete_gamma.require_positive(b), x)
 
@@ -802,7 +802,7 @@ def betainc_accepts(a: Any, b: Any, x: Any) -> Any:
 BETAINC = rt.Op(
     name="Betainc",
     category="math",
-    location="math/incomplete_gamma.yaml:58",
+    location="math/incomplete_gamma.yaml:61",
     inputs=(rt.Argument("a", "T"), rt.Argument("b", "T"), rt.Argument("x", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
@@ -1886,7 +1886,7 @@ IGAMMA = rt.Op(
 )
 
 
-# IgammaGradA, defined at math/incomplete_gamma.yaml:47
+# IgammaGradA, defined at math/incomplete_gamma.yaml:50
 def igamma_grad_a_kernel(a: Any, x: Any) -> Any:
     return _math_incomplete_gamma.igamma_by_shape(a, x)
 
@@ -1894,7 +1894,7 @@ def igamma_grad_a_kernel(a: Any, x: Any) -> Any:
 IGAMMA_GRAD_A = rt.Op(
     name="IgammaGradA",
     category="math",
-    location="math/incomplete_gamma.yaml:47",
+    location="math/incomplete_gamma.yaml:50",
     inputs=(rt.Argument("a", "T"), rt.Argument("x", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
@@ -1912,7 +1912,7 @@ IGAMMA_GRAD_A = rt.Op(
 )
 
 
-# Igammac, defined at math/incomplete_gamma.yaml:36
+# Igammac, defined at math/incomplete_gamma.yaml:39
 def igammac_kernel(a: Any, x: Any) -> Any:
     return _special.gammaincc(_math_incomplete_gamma.require_positive(a), x)
 
@@ -1920,7 +1920,7 @@ def igammac_kernel(a: Any, x: Any) -> Any:
 IGAMMAC = rt.Op(
     name="Igammac",
     category="math",
-    location="math/incomplete_gamma.yaml:36",
+    location="math/incomplete_gamma.yaml:39",
     inputs=(rt.Argument("a", "T"), rt.Argument("x", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),

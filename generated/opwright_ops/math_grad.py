@@ -261,15 +261,15 @@ BATCH_MAT_MUL_V3: rt.Gradient = (
 )
 
 
-# Betainc, defined at math/incomplete_gamma.yaml:58
+# Betainc, defined at math/incomplete_gamma.yaml:61
 def betainc_vjp_a(grad: Any, a: Any, b: Any, x: Any, z: Any) -> NoReturn:
     """A stub: the definition gives no gradient for `a`."""
-    rt.missing_gradient("Betainc", "a", "math/incomplete_gamma.yaml:58", "opwright_ops.betainc")
+    rt.missing_gradient("Betainc", "a", "math/incomplete_gamma.yaml:61", "opwright_ops.betainc")
 
 
 def betainc_vjp_b(grad: Any, a: Any, b: Any, x: Any, z: Any) -> NoReturn:
     """A stub: the definition gives no gradient for `b`."""
-    rt.missing_gradient("Betainc", "b", "math/incomplete_gamma.yaml:58", "opwright_ops.betainc")
+    rt.missing_gradient("Betainc", "b", "math/incomplete_gamma.yaml:61", "opwright_ops.betainc")
 
 
 def betainc_vjp_x(grad: Any, a: Any, b: Any, x: Any, z: Any) -> Any:
@@ -649,7 +649,7 @@ IGAMMA: rt.Gradient = (
 )
 
 
-# IgammaGradA, defined at math/incomplete_gamma.yaml:47
+# IgammaGradA, defined at math/incomplete_gamma.yaml:50
 def igamma_grad_a_vjp_a(grad: Any, a: Any, x: Any, z: Any) -> Any:
     return _fx.unbroadcast(_raw.Mul(grad, _math_incomplete_gamma.igamma_by_shape_twice(a, x)), a)
 
@@ -672,7 +672,7 @@ IGAMMA_GRAD_A: rt.Gradient = (
 )
 
 
-# Igammac, defined at math/incomplete_gamma.yaml:36
+# Igammac, defined at math/incomplete_gamma.yaml:39
 def igammac_vjp_a(grad: Any, a: Any, x: Any, z: Any) -> Any:
     return _fx.unbroadcast(_raw.Neg(_raw.Mul(grad, _math_incomplete_gamma.igamma_by_shape(a, x))), a)
 

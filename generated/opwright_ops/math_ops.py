@@ -1049,6 +1049,8 @@ def betainc(
     This is the regularized incomplete beta function. The result is NaN unless both shapes are
     positive and `x` is from 0 to 1. Only `x` has a gradient.
 
+    $$I_x(a, b) = \\frac{1}{B(a, b)} \\int_0^x t^{a-1} (1 - t)^{b-1} \\, dt$$
+
     Args:
         a (T): The first shape of the beta distribution.
         b (T): The second shape.
@@ -1063,10 +1065,13 @@ def betainc(
     Requires:
         the inputs that are not scalars must have one shape
 
+    References:
+        NIST Digital Library of Mathematical Functions, section 8.17, https://dlmf.nist.gov/8.17
+
     Examples:
         betainc(2.0, 1.0, [0.5, 1.0])  # [0.25, 1.0]
 
-    Op `Betainc`, defined at math/incomplete_gamma.yaml:58.
+    Op `Betainc`, defined at math/incomplete_gamma.yaml:61.
     """
     if (
         (type(a) is ndarray or isinstance(a, inexact))
@@ -2618,6 +2623,8 @@ def igamma(a: rt.Operand, x: rt.Operand, *, name: str | None = None, device: str
     This is `P(a, x)`, the regularized incomplete gamma function. The inputs broadcast. The result is
     NaN unless `a > 0` and `x >= 0`.
 
+    $$P(a, x) = \\frac{1}{\\Gamma(a)} \\int_0^x t^{a-1} e^{-t} \\, dt$$
+
     Args:
         a (T): The shape of the gamma distribution, which must be positive.
         x (T): The point at which the distribution is split.
@@ -2627,6 +2634,9 @@ def igamma(a: rt.Operand, x: rt.Operand, *, name: str | None = None, device: str
 
     Dtypes:
         T: floating
+
+    References:
+        NIST Digital Library of Mathematical Functions, section 8.2, https://dlmf.nist.gov/8.2
 
     Examples:
         igamma(1.0, [0.0, 1.0])  # [0.0, 0.632120559]
@@ -2670,7 +2680,7 @@ def igamma_grad_a(a: rt.Operand, x: rt.Operand, *, name: str | None = None, devi
     Examples:
         igamma_grad_a(1.0, [0.0, 1.0])  # [0.0, -0.431729711]
 
-    Op `IgammaGradA`, defined at math/incomplete_gamma.yaml:47.
+    Op `IgammaGradA`, defined at math/incomplete_gamma.yaml:50.
     """
     if (
         (type(a) is ndarray or isinstance(a, inexact))
@@ -2709,7 +2719,7 @@ def igammac(a: rt.Operand, x: rt.Operand, *, name: str | None = None, device: st
     Examples:
         igammac(1.0, [0.0, 1.0])  # [1.0, 0.367879441]
 
-    Op `Igammac`, defined at math/incomplete_gamma.yaml:36.
+    Op `Igammac`, defined at math/incomplete_gamma.yaml:39.
     """
     if (
         (type(a) is ndarray or isinstance(a, inexact))

@@ -26,6 +26,9 @@ ops:
     description: |
       This is `P(a, x)`, the regularized incomplete gamma function. The inputs broadcast. The result is
       NaN unless `a > 0` and `x >= 0`.
+
+      $$P(a, x) = \frac{1}{\Gamma(a)} \int_0^x t^{a-1} e^{-t} \, dt$$
+    references: ["NIST Digital Library of Mathematical Functions, section 8.2, https://dlmf.nist.gov/8.2"]
     kernel: special.gammainc(kernels.require_positive(a), x)
     derivative:
       a: rules.igamma_by_shape(a, x)
@@ -61,6 +64,9 @@ ops:
     description: |
       This is the regularized incomplete beta function. The result is NaN unless both shapes are
       positive and `x` is from 0 to 1. Only `x` has a gradient.
+
+      $$I_x(a, b) = \frac{1}{B(a, b)} \int_0^x t^{a-1} (1 - t)^{b-1} \, dt$$
+    references: ["NIST Digital Library of Mathematical Functions, section 8.17, https://dlmf.nist.gov/8.17"]
     inputs:
       a: {type: T, description: The first shape of the beta distribution.}
       b: {type: T, description: The second shape.}

@@ -64,6 +64,9 @@ def transform(matrix, vector, kind: Literal["left", "right"]):
 def ramp(n: int, step: float = 1):
     return np.arange(n) * float(step)
 
+def pick(x, rows: "NDArray[np.int64]", mask: np.ndarray | None = None):
+    return x[rows] if mask is None else x[rows][mask]
+
 def refuse(x):
     raise RuntimeError
 '''
@@ -79,7 +82,17 @@ def draft(project, target):
     "target",
     [
         *(f"mine:{name}" for name in ("soft_clip", "find_peak", "centre", "awkward", "transform", "ramp")),
-        *("numpy:sinc", "numpy:hypot", "numpy:cumsum", "numpy.linalg:slogdet", "scipy.special:logsumexp"),
+        *(
+            "numpy:sinc",
+            "numpy:hypot",
+            "numpy:cumsum",
+            "numpy:interp",
+            "numpy:pad",
+            "mine:pick",
+            "scipy.ndimage:gaussian_filter1d",
+            "scipy.signal:detrend",
+        ),
+        *("numpy.linalg:slogdet", "scipy.special:logsumexp"),
     ],
 )
 def test_the_definition_generates_and_verifies_as_it_is(project, target):

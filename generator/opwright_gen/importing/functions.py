@@ -21,8 +21,7 @@ from opwright_gen.reading.fields import NAME
 
 _ATTR_TYPES = {"bool": "bool", "int": "int", "float": "float", "str": "string"}
 _TRIAL_VALUES = {"bool": False, "int": 2, "float": 0.5, "string": ""}
-_TRIAL_SHAPES = ([3], [3, 3], [], [8], [2, 3, 3])
-_TRIAL_RANGE = [0.25, 0.75]
+_TRIAL_SHAPES: tuple[list[int], ...] = ([3], [3, 3], [], [8], [2, 3, 3])
 _MOST_TRIALS = 200
 
 
@@ -63,14 +62,19 @@ def draft_definition(module: str, path: str, function: Callable[..., Any]) -> tu
     citations = "\n".join(item.description or "" for item in docs.meta if item.args[0] == "references")
     op["references"] = [_convert_text(" ".join(c.split())) for c in re.split(r"\.\. \[\w+\]", citations) if c.strip()]
     op["inputs"] = {p.name: _declare(dtype, p.fields) for p in parameters if p.attr_type is None}
-    op["outputs"] = _declare_outputs(trial, docs, dtype if op["inputs"] else "float64", taken)
-    op["attrs"] = {dtype: {"type": "dtype", "allowed": ["float32", "float64"]}} if op["inputs"] else {}
+    has_floats = any(p.attr_type is None and "type" not in p.fields for p in parameters)
+    op["outputs"] = _declare_outputs(trial, docs, dtype if has_floats else "float64", taken)
+    op["attrs"] = {dtype: {"type": "dtype", "allowed": ["float32", "float64"]}} if has_floats else {}
     op["attrs"] |= {p.name: _declare(p.attr_type, p.fields) for p in parameters if p.attr_type}
     op["kernel"] = f"{alias}.{path}({_spell_arguments(function, parameters, trial.written if trial else set())})"
     if trial:
         # Values other than those tried may be ones that the function refuses.
-        sample = {name: {"shape": shape, "range": [*_TRIAL_RANGE]} for name, shape in trial.shapes.items()}
-        sample |= {p.name: {"value": p.trial_value} for p in parameters if p.attr_type}
+        sample = {
+            p.name: {"shape": trial.shapes[p.name], "range": _find_range(p)}
+            if p.name in trial.shapes
+            else {"value": p.trial_value}
+            for p in parameters
+        }
         op["samples"] = [sample] if sample else []
     notes.append("Next, add a `shape`, a `gradient` or `derivative`, `traits` and `examples`.")
     category = re.sub(r"[^a-z0-9_]|^[^a-z]+", "", module.rpartition(".")[2].lower()) or "ops"
@@ -108,11 +112,17 @@ def _list_parameters(function: Callable[..., Any]) -> list[inspect.Parameter]:
 def _classify(source: inspect.Parameter, name: str, declared: str) -> Parameter | None:
     """An input, an attr, or `None` for a parameter that is best left to the function's own default."""
     default, is_required = source.default, source.default is source.empty
-    if source.kind in (source.VAR_POSITIONAL, source.VAR_KEYWORD) or (source.name == "out" and not is_required):
+    if source.kind in (source.VAR_POSITIONAL, source.VAR_KEYWORD) or (
+        source.name in ("out", "output") and not is_required
+    ):
         return None
     words = re.findall(r"\w+", declared)
-    is_array = bool(re.search(r"(?i)array|tensor|matrix", declared))
+    is_array = bool(re.search(r"(?i)array|tensor|matrix|sequence of float", declared))
     stated = None if is_array else next((_ATTR_TYPES[word] for word in words if word in _ATTR_TYPES), None)
+    if is_array and re.search(r"\bint(s|egers?|\d+|p)?\b", declared) and "float" not in declared:
+        is_scalar = type(default) is int
+        fields = {"type": "int64"} | ({} if is_required else {"default": default})
+        return Parameter(source, name, None, fields) if is_required or is_scalar else None
     choices = re.findall(r"""['"](\w+)['"]""", declared) if re.search(r"Literal\[|^\{", declared) else []
     if is_required and choices:
         return Parameter(source, name, "string", {"allowed": choices}, choices[0])
@@ -140,7 +150,8 @@ def _split_arguments(
     function: Callable[..., Any], parameters: list[Parameter], values: dict[str, Any]
 ) -> tuple[list[Any], dict[str, Any]]:
     """Leading inputs go by position, as does whatever must; the rest go by keyword."""
-    positional, keywords = [], {}
+    positional: list[Any] = []
+    keywords = {}
     for index, (source, name, attr_type, _, _) in enumerate(parameters):
         is_in_place = index == len(positional) and _list_parameters(function)[index].name == source.name
         may_lead = source.kind is source.POSITIONAL_OR_KEYWORD and attr_type is None
@@ -158,14 +169,23 @@ def _spell_arguments(function: Callable[..., Any], parameters: list[Parameter], 
     return ", ".join([*positional, *(f"{name}={value}" for name, value in keywords.items())])
 
 
+def _find_range(parameter: Parameter) -> tuple[float, float]:
+    """Values that most functions take: fractions, or for integers small indices."""
+    return (1, 2) if "type" in parameter.fields else (0.25, 0.75)
+
+
 def _try_calls(function: Callable[..., Any], parameters: list[Parameter]) -> Trial | None:
     """Call the function on small arrays of several shapes, until it takes some."""
-    names = [p.name for p in parameters if p.attr_type is None and p.fields.get("default", 0) is not None]
+    inputs = [p for p in parameters if p.attr_type is None and p.fields.get("default", 0) is not None]
+    names = [p.name for p in inputs]
     alike = ([shape] * len(names) for shape in _TRIAL_SHAPES)
     mixed = itertools.islice(itertools.product(_TRIAL_SHAPES, repeat=len(names)), _MOST_TRIALS)
     random = np.random.default_rng(0)
     for shapes in itertools.chain(alike, mixed):
-        arrays = {name: random.uniform(*_TRIAL_RANGE, shape) for name, shape in zip(names, shapes, strict=True)}
+        arrays = {
+            p.name: random.uniform(*_find_range(p), shape).astype(p.fields.get("type", "float64"))
+            for p, shape in zip(inputs, shapes, strict=True)
+        }
         values = {p.name: p.trial_value for p in parameters} | {name: x.copy() for name, x in arrays.items()}
         positional, keywords = _split_arguments(function, parameters, values)
         try:
