@@ -32,7 +32,7 @@ class WriteScope:
 
 
 def nested_write_scope() -> contextlib.AbstractContextManager[None]:
-    """The scope of a branch, a loop or the like. Outside every transform there is no traced array to protect."""
+    """The write scope of a branch or loop. Outside every transform there is nothing to protect, so it does nothing."""
     return WriteScope() if is_transforming() else contextlib.nullcontext()
 
 
@@ -48,7 +48,7 @@ def is_c_contiguous(argument: Any) -> bool:
 
 
 def stand_in(value: Any, argument: Any) -> Any:
-    """An array of its own for the function to be given, with this value, and laid out as `argument` is."""
+    """Make the array that a transformed function gets for `argument`. It holds `value`, in the same memory order."""
     if isinstance(value, Tracer) and not value.owner.has_mutable_arrays:
         return value
     if not isinstance(value, (Tracer, ndarray)) or (value.shape == () and is_scalar(argument)):
@@ -61,7 +61,7 @@ def stand_in(value: Any, argument: Any) -> Any:
 
 
 def wrap_all(tree: Tree) -> Tree:
-    """The results of a transform, for its caller to hold."""
+    """Wrap each bare tracer among a transform's results in an array for its caller."""
     wrapped: Tree = trees.map_leaves(wrap, tree)
     return wrapped
 
@@ -83,9 +83,10 @@ def carry_over(state: Sequence[Any], returned: Sequence[Any]) -> list[Any]:
 
 @contextlib.contextmanager
 def lend(arguments: Sequence[Any], values: Sequence[Any], borrower: str, is_linked: bool = True) -> Iterator[list[Any]]:
-    """A write scope, and stand-ins for `arguments`. Once one is written to, it is an error to read the original.
+    """Open a write scope, and yield copies of `arguments` that hold `values`, for the function named `borrower`.
 
-    A call that only repeats an earlier one is not linked to the originals, which have moved on since.
+    Once a copy has been written to, it is an error to read its original. A call that only repeats an earlier one passes
+    `is_linked=False`, since the originals may have changed since.
     """
     with nested_write_scope():
         copies = list(map(stand_in, values, arguments))
@@ -116,7 +117,7 @@ def find_written(arrays: Sequence[Any]) -> dict[int, Any]:
 
 
 def check_written(arguments: Sequence[Any], places: Sequence[int], what: str) -> None:
-    """Refuse arguments for which it matters that the function wrote to stand-ins, and not to them."""
+    """Refuse written arguments that cannot be given the final values of their copies."""
     for place in places:
         written = arguments[place]
         if not isinstance(written, (ndarray, TracedArray)):

@@ -20,14 +20,14 @@ _CREATORS = frozenset(find_functions("zeros_like", "ones_like", "empty_like", "f
 _NEVER_SCALARS = _CREATORS.union(
     find_functions("array", "asarray", "asanyarray", "copy", "where", "select", "tensordot")
 )
-"""A result of theirs that has no axes is an array, where most functions give a scalar."""
+"""The functions that return an array even if it has no axes. Most others return a scalar then."""
 
 _KEEP_ORDER = _CREATORS.union(
     find_functions("array", "astype", "copy", "where", "clip", "round", "sort", "roll", "pad", "diag", "tril", "triu"),
     find_functions("concatenate", "stack", "vstack", "hstack", "take", "tile", "repeat", "kron", "dot", "outer"),
     find_functions("sum", "prod", "mean", "max", "min", "cumsum", "cumprod", "diff"),
 )
-"""Like ufuncs, they return a C-contiguous array if the strides of each argument fall from first axis to last."""
+"""The functions whose result, like a ufunc's, is C-contiguous if each argument's strides decrease along its axes."""
 
 
 def is_any_traced(values: Iterable[Any]) -> bool:
@@ -55,6 +55,7 @@ def call(function: Any, args: Sequence[Any], kwargs: dict[str, Any], method: str
 
 
 def wrap_results(result: Any, inputs: Sequence[Any], are_ordered: bool, function: Any = None) -> Any:
+    """Wrap what a NumPy function returned, as arrays or scalars of the kind that NumPy would give."""
     if isinstance(result, (tuple, list)):
         return trees.map_leaves(lambda leaf: wrap_results(leaf, inputs, are_ordered, function), result)
     arrays = [value for value in inputs if isinstance(value, ArrayState)]

@@ -11,9 +11,12 @@ from opwright.core.dtypes import Array
 from opwright.core.ownership import can_change
 
 _CHEAPER_TO_COPY_BYTES = 8192
+"""Up to this size, copying an array is quicker than finding out whether it has to be copied."""
 
 
 class Snapshots:
+    """The copies that one trace has made of arrays that its backward pass will read."""
+
     def __init__(self) -> None:
         self._latest: dict[int, Array] = {}
         self.borrowed: set[int] = set()
@@ -25,14 +28,14 @@ class Snapshots:
             return value
         if value.nbytes <= _CHEAPER_TO_COPY_BYTES:
             return value.copy()
-        self.borrowed.add(_owner(value))
+        self.borrowed.add(_find_owner_id(value))
         return value
 
     def is_borrowed(self, value: Any) -> bool:
-        return type(value) is np.ndarray and _owner(value) in self.borrowed
+        return type(value) is np.ndarray and _find_owner_id(value) in self.borrowed
 
     def take(self, value: Any) -> Any:
-        """A copy of `value` if anyone could write to it. An array used at every step of a loop is kept once."""
+        """Return a copy of `value` if anyone could write to it. A large, unchanged array is copied only once."""
         if type(value) is not ndarray:
             return value
         if value.nbytes <= _CHEAPER_TO_COPY_BYTES:
@@ -50,7 +53,7 @@ class Snapshots:
         return copy
 
 
-def _owner(array: Array) -> int:
+def _find_owner_id(array: Array) -> int:
     while isinstance(array.base, np.ndarray):
         array = array.base
     return id(array)

@@ -16,9 +16,9 @@ from opwright.core.tracers import MutableTracer, Tracer, new_level, thread_state
 
 
 class ArrayState(MutableTracer):
-    """The value is a tracer, or a plain array that traced values may yet be written into.
+    """The data of a traced array. Its value is a tracer, or a plain array that traced values may yet be written into.
 
-    With no axes and no view it stands for a NumPy scalar, which cannot be written to.
+    If it has no axes and no view, it stands for a NumPy scalar, which cannot be written to.
     """
 
     __slots__ = ("_level", "_value", "_view", "is_ordered")
@@ -26,7 +26,7 @@ class ArrayState(MutableTracer):
     def __init__(self, value: Any, is_ordered: bool = False, view: View | None = None) -> None:
         self._value = value
         self._view = view
-        """Made once the array is viewed or written to, which most never are."""
+        """The view is made only when the array is first viewed or written to. Most arrays never are."""
         self._level = new_level()
         self.is_ordered = is_ordered or (value.shape is not None and len(value.shape) <= 1)
         """Whether NumPy's strides are known to fall from the first axis to the last."""
@@ -67,7 +67,7 @@ class ArrayState(MutableTracer):
 
     @property
     def is_c_contiguous(self) -> bool:
-        """Whether NumPy's array is known to be."""
+        """Whether the array that NumPy would have here is known to be C-contiguous."""
         if self._view is None:
             return self.is_ordered
         layout = self._view.layout()
@@ -103,7 +103,7 @@ class ArrayState(MutableTracer):
         return type(self)(view.spec, is_ordered, view)
 
     def adopt_plain(self, value: Any, is_ordered: bool) -> Any:
-        """A new plain result that was computed from this array. Under a transform, traced values can fill it."""
+        """Wrap a plain result of this array under a transform, so that traced values can be written into it."""
         return self.array_of(value, is_ordered) if is_transforming() else value
 
 
@@ -120,6 +120,7 @@ def is_ordered(value: Any) -> bool:
 
 
 def read(value: Any) -> Any:
+    """The present value of a traced array. Any other value is returned as it is."""
     return value.read() if isinstance(value, ArrayState) else value
 
 
@@ -129,5 +130,5 @@ def read_all(tree: Any) -> Any:
 
 
 def wrap(value: Any, is_ordered: bool = False) -> Any:
-    """A value that a trace has made, for user code to hold."""
+    """Wrap a bare tracer in the array that user code holds. Any other value is returned as it is."""
     return value.for_user(is_ordered) if isinstance(value, Tracer) else value

@@ -41,7 +41,7 @@ class Storage:
         """Whether NumPy's array is known to be C-contiguous, which decides whether a reshape of it is a view."""
         self.version = 0
         self.refusal: str | None = None
-        """Why its value is no longer known."""
+        """If its value is no longer known, the message of the error that a read or a write then raises."""
         self._log: _WriteLog | None = None
         self._positions: Any = None
         self._traces: tuple[Trace, ...] = ()
@@ -54,7 +54,7 @@ class Storage:
 
     @property
     def reads_from_log(self) -> bool:
-        """Inside a branch or a checkpoint it does not, as those recognise what they close over by its identity."""
+        """Whether small reads look in the log. In a branch or checkpoint they do not, as those capture whole values."""
         return self._log is not None and ((stager := staging_trace()) is None or stager.level < self.level)
 
     def positions(self) -> Any:
@@ -154,7 +154,7 @@ class Storage:
             self.replace(value)
 
     def export(self, array: Any) -> Any:
-        """`array`, a part of the plain value, for the caller to keep. Nothing traced can enter while they do."""
+        """Hand out `array`, a part of the plain value. While the caller holds it, nothing traced can be written."""
         # Views of the result refer to it, and not to our array, since its memory comes through another object.
         exported = np.lib.stride_tricks.as_strided(array)
         self._exported = [reference for reference in self._exported if reference() is not None]

@@ -93,8 +93,8 @@ def _is_view_in_any_layout(old: Any, new: Any) -> bool:
     """Whether a reshape only splits a vector, or adds and drops axes of size one."""
     if old is None or new is None:
         return False
-    kept = [[size for size in shape if size != 1] for shape in (old, new)]
-    return len(kept[0]) <= 1 or (kept[0] == kept[1] and None not in old)
+    before, after = ([size for size in shape if size != 1] for shape in (old, new))
+    return len(before) <= 1 or (before == after and None not in old)
 
 
 @_handles("real", "imag")
@@ -125,7 +125,7 @@ def _meshgrid(function: Any, *xi: Any, copy: bool = True, **kwargs: Any) -> Any:
 
 
 def _possible_views(function: Any, args: Any, kwargs: dict[str, Any]) -> Any:
-    """Results that are computed as copies, and that a write to either side makes it an error to read."""
+    """Compute as copies what NumPy might return as views. After a write to one side, reading the other raises."""
     results = new_arrays.call(function, args, kwargs)
     sources = [array.get_view().storage for array in args if _is_array(array)]
     for source, result in ((s, r) for s in sources for r in trees.flatten(results)[0] if _is_array(r)):
@@ -165,7 +165,7 @@ def _unstack(function: Any, x: Any, /, *, axis: int = 0) -> Any:
 
 @_handles("einsum")
 def _einsum(function: Any, *operands: Any, **kwargs: Any) -> Any:
-    """Of one array, it is a view if it sums nothing."""
+    """An `einsum` of one array is a view if it sums over no axis."""
     place = int(isinstance(operands[0], str))
     if len(operands) > 3 - place or kwargs or not _is_array(array := operands[place]) or array.shape is None:
         return NotImplemented

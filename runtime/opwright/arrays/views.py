@@ -59,7 +59,7 @@ class View:
 
     @property
     def spec(self) -> Any:
-        """Something with its dtype and shape, which no write changes."""
+        """An object with the view's dtype and shape. Unlike `read`, it applies no deferred writes."""
         return self._value
 
     def positions(self) -> Any:
@@ -131,9 +131,9 @@ class View:
     def assign(self, key: list[Any], value: Any) -> None:
         """`view[key] = value`, for a value of the view's dtype that nobody else may write to."""
         view = self
-        while not view._assign_here(key, value):
+        while not view._try_to_scatter(key, value):
             # Slices are quicker to update than scattered elements, so a large write goes up one view at a time.
-            value = view._updated(key, value)
+            value = view._compute_update(key, value)
             if view.parent is None:
                 return view.storage.replace(value)
             if view.key is None:
@@ -141,8 +141,8 @@ class View:
             key = view.key
             view = view.parent
 
-    def _assign_here(self, key: list[Any], value: Any) -> bool:
-        """Scatter `value` into the storage, unless the key is one that `_updated` serves better."""
+    def _try_to_scatter(self, key: list[Any], value: Any) -> bool:
+        """Scatter `value` into the storage, unless the key is one that `_compute_update` serves better."""
         if indexing.is_whole(key, self._value.shape):
             if self.parent is None or self.key is not None:
                 return False
@@ -166,7 +166,7 @@ class View:
             view = view.parent
         return view.parent is None
 
-    def _updated(self, key: list[Any], value: Any) -> Any:
+    def _compute_update(self, key: list[Any], value: Any) -> Any:
         if indexing.is_whole(key, self._value.shape):
             return broadcast_to_target(value, self._value if shapes.is_known(self._value.shape) else self.read())
         if indexing.is_basic(key):

@@ -195,7 +195,7 @@ def take_out(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tu
 
 @functools.cache
 def parameter_names(function: Any) -> tuple[str, ...]:
-    """Those that can be given by position."""
+    """The names of the parameters of a NumPy function that can be given by position."""
     try:
         parameters = inspect.signature(function).parameters.values()
     except ValueError:  # Before NumPy 2.4, functions written in C have no signature.

@@ -44,11 +44,18 @@ _UNREPEATABLE = (
 
 
 def stop_gradient(value: Any) -> Any:
-    """`value`, which may be nested, as a constant to every derivative."""
-    return trees.map_leaves(_constant, value)
+    """Make a value a constant to every derivative.
+
+    Args:
+        value: An array, a variable or a number, or several nested in any way.
+
+    Returns:
+        The same values, nested alike. A variable is replaced by its present value.
+    """
+    return trees.map_leaves(_stop_leaf_gradient, value)
 
 
-def _constant(leaf: Any) -> Any:
+def _stop_leaf_gradient(leaf: Any) -> Any:
     if not isinstance(leaf, (Tracer, Readable)):
         return leaf
     value = raw.StopGradient(leaf)
@@ -76,9 +83,10 @@ class _Arguments:
         return trees.unflatten(self.structure, (given.get(place, leaf) for place, leaf in enumerate(self._leaves)))
 
 
-def _attached(
+def _attach_pullback(
     output: Any, inputs: list[Any], backward: Callable[..., list[Any]], context: list[Any] | None = None
 ) -> Any:
+    """Give `output` the pullback `backward`, which returns the cotangents of `inputs` and may read `context`."""
     outputs, structure = trees.flatten(output)
     if not inputs:
         return output
@@ -86,7 +94,7 @@ def _attached(
     return trees.unflatten(structure, map(wrap, attached))
 
 
-def _first_run(run: Callable[[Sequence[Any], bool], Any], arguments: _Arguments) -> tuple[Any, FirstRun]:
+def _run_first_time(run: Callable[[Sequence[Any], bool], Any], arguments: _Arguments) -> tuple[Any, FirstRun]:
     """Call `run` with every traced value that it is given, or closes over, as a constant."""
     constants = stop_gradient(arguments.values)
     with FirstRun(constants) as first:
@@ -97,11 +105,17 @@ def _first_run(run: Callable[[Sequence[Any], bool], Any], arguments: _Arguments)
 
 
 def custom_gradient(function: Callable[..., tuple[Any, Callable[..., Any]]]) -> Callable[..., Any]:
-    """Give a function a gradient of your own, as `tf.custom_gradient` does.
+    """Decorate a function to give it a gradient of your own, as `tf.custom_gradient` does.
 
-    `function` returns its result and a second function. That one takes a cotangent per result, and returns one
-    per positional argument, with `None` for zero. Written in ops, it serves forward mode and higher orders too.
-    Variables and traced values that `function` closes over get their true gradient.
+    Variables and traced values that the function closes over still get their true gradient.
+
+    Args:
+        function: Returns a pair, its result and its gradient function. The latter takes a cotangent per result, and
+            returns one per positional argument, with `None` for zero. If it is linear and written in ops, it serves
+            forward mode and higher orders too.
+
+    Returns:
+        A function with the same parameters that returns the result alone.
     """
 
     @functools.wraps(function, updated=())
@@ -119,7 +133,7 @@ def custom_gradient(function: Callable[..., tuple[Any, Callable[..., Any]]]) -> 
             return read_all(pair[0]), pair[1]
 
         arguments = _Arguments(args)
-        (output, first_gradient), first = _first_run(run, arguments)
+        (output, first_gradient), first = _run_first_time(run, arguments)
         output_structure, is_several = trees.flatten(output)[1], isinstance(output, (tuple, list))
         count, closed = len(arguments.values), len(first.closure)
 
@@ -132,7 +146,7 @@ def custom_gradient(function: Callable[..., tuple[Any, Callable[..., Any]]]) -> 
                 if is_anew:
                     with guard_rules(None):
                         later, gradient = run(values[:count])
-                    later = _results(later)
+                    later = _flatten_results(later)
                 rule = functools.partial(pull_back, gradient, values)
                 found = apply_rule(rule, cotangents, "the custom gradient")
             return found if later is None else _check_repeated(found, earlier, later, again, values, first)
@@ -152,7 +166,7 @@ def custom_gradient(function: Callable[..., tuple[Any, Callable[..., Any]]]) -> 
 
         def again(inputs: Sequence[Any]) -> list[Any]:
             with SecondRun(first, inputs[count:]), guard_rules(None):
-                return _results(run(inputs[:count])[0])
+                return _flatten_results(run(inputs[:count])[0])
 
         def to_closure(values: list[Any], cotangents: list[Any]) -> list[Any]:
             inputs, earlier = values[closed : closed + count] + values[:closed], values[closed + count :]
@@ -160,17 +174,24 @@ def custom_gradient(function: Callable[..., tuple[Any, Callable[..., Any]]]) -> 
 
         if not (count or closed):
             return wrap_all(output)
-        results = _Arguments(_results(output))
-        output = _attached(output, first.closure, to_closure, arguments.values + results.values)
-        return _attached(output, arguments.values, to_arguments, first.closure + results.values)
+        results = _Arguments(_flatten_results(output))
+        output = _attach_pullback(output, first.closure, to_closure, arguments.values + results.values)
+        return _attach_pullback(output, arguments.values, to_arguments, first.closure + results.values)
 
     return with_gradient
 
 
 def checkpoint(function: Callable[..., Any]) -> Callable[..., Any]:
-    """`function`, but storing only its arguments, and what it closes over, for the backward pass, which runs it again.
+    """Save memory in reverse mode by running a function again in the backward pass.
 
-    Stateful ops, such as random draws and variable reads, run once: the second run sees the same results.
+    Only its arguments and what it closes over are stored. Stateful ops, such as random draws and variable reads, run
+    once, and the second run is given the same results.
+
+    Args:
+        function: A function that computes the same when it runs again. If it does not, its gradient raises.
+
+    Returns:
+        A function with the same parameters, results and derivatives.
     """
 
     @functools.wraps(function, updated=())
@@ -181,19 +202,19 @@ def checkpoint(function: Callable[..., Any]) -> Callable[..., Any]:
                 return read_all(function(*positional, **keywords)), find_written(arrays)
 
         arguments = _Arguments((args, kwargs))
-        output, first = _first_run(run, arguments)
+        output, first = _run_first_time(run, arguments)
         count, total = len(arguments.values), len(arguments.values) + len(first.closure)
 
         def again(inputs: Sequence[Any]) -> list[Any]:
             with SecondRun(first, inputs[count:]), guard_rules(None):
-                return _results(run(inputs[:count]))
+                return _flatten_results(run(inputs[:count]))
 
         def backward(values: list[Any], cotangents: list[Any]) -> list[Any]:
             return _pull_back_again(again, values[:total], 0, results.with_values(values[total:]), cotangents, first)
 
         if total:
-            results = _Arguments(_results(output))
-            output = _attached(output, arguments.values + first.closure, backward, results.values)
+            results = _Arguments(_flatten_results(output))
+            output = _attach_pullback(output, arguments.values + first.closure, backward, results.values)
         check_written(arguments.originals, list(output[1]), "a checkpoint")
         write_back(arguments.originals, output[1])
         return wrap_all(output[0])
@@ -201,14 +222,14 @@ def checkpoint(function: Callable[..., Any]) -> Callable[..., Any]:
     return recomputed
 
 
-def _results(output: Any) -> list[Any]:
+def _flatten_results(output: Any) -> list[Any]:
     return list(map(as_operand, trees.flatten(output)[0]))
 
 
 def _pull_back_again(
     again: _Rerun, inputs: list[Any], start: int, earlier: list[Any], cotangents: list[Any], first: FirstRun
 ) -> list[Any]:
-    """The cotangents of `inputs[start:]`."""
+    """Run the function again under reverse mode, and return the cotangents of `inputs[start:]`."""
     with ReverseTrace() as trace:
         tracers = [trace.watch(value) if is_differentiable(value.dtype) else value for value in inputs[start:]]
         results = again(inputs[:start] + tracers)
@@ -221,7 +242,7 @@ def _pull_back_again(
 def _check_repeated(
     found: list[Any], earlier: list[Any], later: list[Any], again: _Rerun, inputs: list[Any], first: FirstRun
 ) -> list[Any]:
-    """The cotangents `found` are those of the second run, so refuse them if that computed something else."""
+    """Return the cotangents `found`, unless the second run, which they come from, computed other results."""
     earlier, later = stop_gradient(earlier), stop_gradient(later)
     places = [place for place, value in enumerate(earlier) if is_inexact(value.dtype)]
     is_known = not any(isinstance(value, Tracer) for value in (*earlier, *later))
@@ -237,7 +258,7 @@ def _check_repeated(
 
 
 def _guard_cotangents(found: list[Any], pairs: list[tuple[Any, Any]]) -> list[Any]:
-    """`found`, once each pair is known to agree. In a graph, every cotangent waits for every pair."""
+    """Make each cotangent depend on a check that every pair agrees, so that a graph cannot drop the checks."""
     passed = outcome = np.zeros((), np.float32)
     for pair in pairs:
         outcome = raw.CheckAgreement(outcome, *pair, _UNREPEATABLE)

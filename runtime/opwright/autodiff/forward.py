@@ -101,14 +101,14 @@ def _has_derivative(rule: Any) -> bool:
     return type(rule) is Rule and rule.jvp is not None
 
 
-def _varied(op: Op, inputs: Sequence[Any], tangents: dict[int, Any], attrs: Attrs) -> list[Any]:
-    """What the op returns with each tangent in turn in place of its input."""
+def _apply_to_each_tangent(op: Op, inputs: Sequence[Any], tangents: dict[int, Any], attrs: Attrs) -> list[Any]:
+    """The op's result with each tangent in turn in place of its input. For a linear op, these add up to the tangent."""
     function = op.bindings.function
     return [function(*inputs[:place], tangent, *inputs[place + 1 :], **attrs) for place, tangent in tangents.items()]
 
 
-def _by_derivatives(rules: Any, inputs: Sequence[Any], tangents: dict[int, Any], output: Any, attrs: Attrs) -> Any:
-    """`rules` and `tangents` are by place in the flattened inputs."""
+def _apply_derivatives(rules: Any, inputs: Sequence[Any], tangents: dict[int, Any], output: Any, attrs: Attrs) -> Any:
+    """The tangent from the op's `derivative` formulas. `rules` and `tangents` are by place in the flat inputs."""
     total = None
     for place, tangent in tangents.items():
         term = rules[place].jvp(tangent, *inputs, output, **attrs)
@@ -119,11 +119,11 @@ def _by_derivatives(rules: Any, inputs: Sequence[Any], tangents: dict[int, Any],
 def _push_forward(call: Call, tangents: dict[int, Any]) -> list[Any]:
     op, inputs, attrs, _ = call
     if _is_linear(op) and not op.takes_lists and len(flatten(inputs)) == len(inputs):
-        terms = [flatten(op.split(result)) for result in _varied(op, inputs, tangents, attrs)]
+        terms = [flatten(op.split(result)) for result in _apply_to_each_tangent(op, inputs, tangents, attrs)]
         return [functools.reduce(add_cotangents, each) for each in zip(*terms, strict=True)]
     rules = [rules_of(op).by_input[index] for index in input_indices(inputs)]
     if all(_has_derivative(rules[place]) for place in tangents):
-        return [_by_derivatives(rules, inputs, tangents, call.outputs[0], attrs)]
+        return [_apply_derivatives(rules, inputs, tangents, call.outputs[0], attrs)]
 
     outputs = flatten(call.outputs)
     places = [place for place, output in enumerate(outputs) if is_differentiable(output.dtype)]
@@ -132,7 +132,7 @@ def _push_forward(call: Call, tangents: dict[int, Any]) -> list[Any]:
 
 
 def transpose_pullback(pullback: Pullback, outputs: list[Any], places: list[int], tangents: list[Any]) -> list[Any]:
-    """The outputs' tangents. A pullback is linear, so its own pullback, at any point, is the push-forward."""
+    """Compute the outputs' tangents from a pullback. It is linear, so its own pullback is the forward derivative."""
     places = [place for place in places if outputs[place].dtype != RESOURCE]
 
     def spread(values: Sequence[Any]) -> list[Any]:

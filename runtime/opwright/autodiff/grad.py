@@ -20,9 +20,17 @@ from opwright.dispatch.conversion import as_operand
 
 
 def grad(function: Callable[..., Any], argnums: int | Sequence[int] = 0, has_aux: bool = False) -> Callable[..., Any]:
-    """The function that gives the gradient of a real scalar `function` for the arguments at `argnums`.
+    """Transform a function that returns a real scalar into one that returns its gradient.
 
-    With `has_aux`, `function` returns `(value, aux)` and the result is `(gradient, aux)`.
+    Args:
+        function: Written with ops, operators or NumPy's functions. The differentiated arguments may be real or complex
+            arrays or numbers, nested in tuples, lists, dicts and dataclasses.
+        argnums: The position of the argument to differentiate by, or a sequence of positions.
+        has_aux: Whether `function` returns a pair, `(value, aux)`, whose second item is passed on undifferentiated.
+
+    Returns:
+        A function with the same parameters. Its result is nested like the chosen argument, and has the same shapes and
+        dtypes; for several arguments it is a tuple. With `has_aux` it is `(gradient, aux)`.
     """
     both = value_and_grad(function, argnums, has_aux)
 
@@ -37,7 +45,16 @@ def grad(function: Callable[..., Any], argnums: int | Sequence[int] = 0, has_aux
 def value_and_grad(
     function: Callable[..., Any], argnums: int | Sequence[int] = 0, has_aux: bool = False
 ) -> Callable[..., tuple[Any, Any]]:
-    """Like `grad`, but the function returns `(value, gradient)`; with `has_aux`, `((value, aux), gradient)`."""
+    """Like `grad`, but the transformed function also returns the value, at no further cost.
+
+    Args:
+        function: A function that returns a real scalar.
+        argnums: The position of the argument to differentiate by, or a sequence of positions.
+        has_aux: Whether `function` returns a pair, `(value, aux)`, whose second item is passed on undifferentiated.
+
+    Returns:
+        A function that returns `(value, gradient)`, or with `has_aux`, `((value, aux), gradient)`.
+    """
 
     @functools.wraps(function, updated=())
     def value_and_gradient(*args: Any, **kwargs: Any) -> tuple[Any, Any]:
@@ -47,7 +64,7 @@ def value_and_grad(
             tracers = [trace.watch(trace.snapshots.borrow(as_primal(leaf))) for leaf in leaves]
             output = of_chosen(trees.unflatten(structure, map(stand_in, tracers, leaves)))
             output, aux = split_aux(output, has_aux, trace.unwrap)
-            output = _real_scalar(output)
+            output = _check_real_scalar(output)
         found = trace.backward([(output, output.dtype.type(1))], tracers)
         gradients = finalize_derivatives(found, [tracer.value for tracer in tracers])
         gradient = trees.unflatten(
@@ -59,7 +76,7 @@ def value_and_grad(
     return value_and_gradient
 
 
-def _real_scalar(output: Any) -> Any:
+def _check_real_scalar(output: Any) -> Any:
     output = read(output)
     if type(output) is ReverseTracer and output.dtype in COMMON_FLOATS and output.shape == () and output.owner.active:
         return output

@@ -1,4 +1,4 @@
-"""The one finite-difference checker."""
+"""Checking derivatives against finite differences."""
 
 from __future__ import annotations
 
@@ -29,11 +29,21 @@ def check_gradients(
     step: float | None = None,
     seed: int = 0,
 ) -> None:
-    """Raise `GradientMismatchError` unless derivatives up to `order` agree with finite differences at `args`.
+    """Check a function's derivatives against central finite differences, in random directions.
 
-    Arguments and results may be nested, and real or complex; those that are neither are left alone. The error
-    reports the element that is worst. `tolerance` is relative; it and `step` default to what the least precise
-    dtype allows, so float64 gives the sharpest check.
+    Args:
+        function: A function of arrays. Its arguments and results may be nested, and real or complex; the others are
+            left alone.
+        *args: The point at which to check. The defaults follow the least precise dtype, so float64 gives the sharpest
+            check.
+        order: The highest order of derivative to check.
+        modes: `"reverse"`, `"forward"` or both. Higher orders are checked in every combination of them.
+        tolerance: The relative error that is allowed.
+        step: The step of the finite differences.
+        seed: Chooses the directions.
+
+    Raises:
+        GradientMismatchError: If a derivative disagrees. The message names the mode, the order and the worst element.
     """
     if order < 1 or not modes or not set(modes) <= {"reverse", "forward"}:
         raise OpValueError('check_gradients needs order >= 1, and modes from "reverse" and "forward"')
@@ -63,13 +73,13 @@ def _is_continuous(value: Any) -> bool:
     return dtype is not None and is_inexact(dtype)
 
 
-def _wide(value: Any) -> Array:
+def _as_complex128(value: Any) -> Array:
     return np.asarray(value).astype(np.complex128)
 
 
-def _inner(first: Sequence[Any], second: Sequence[Any]) -> float:
+def _inner_product(first: Sequence[Any], second: Sequence[Any]) -> float:
     """The real inner product, under which a pullback is the adjoint of the derivative."""
-    return sum(float(np.vdot(_wide(a), _wide(b)).real) for a, b in zip(first, second, strict=True))
+    return sum(float(np.vdot(_as_complex128(a), _as_complex128(b)).real) for a, b in zip(first, second, strict=True))
 
 
 class _Checker:
@@ -82,25 +92,29 @@ class _Checker:
         for mode in self._modes:
             title = f"{' over '.join((mode, *earlier))} mode, order {len(earlier) + 1}"
             if mode == "reverse":
-                extra = [self._like(output) for output in outputs]
+                extra = [self._draw_like(output) for output in outputs]
                 self._check_reverse(function, point, names, outputs, extra, title, thorough=not earlier)
             else:
-                extra = [self._like(value) for value in point]
+                extra = [self._draw_like(value) for value in point]
                 self._check_forward(function, point, outputs, extra, title)
             if order > 1:
                 # A derivative is checked as a function of its seed too, which tests the rules of the rules.
                 more = [f"{'cotangent' if mode == 'reverse' else 'tangent'} {index}" for index in range(len(extra))]
                 self.check(
-                    _derivative(function, mode, len(point)), point + extra, names + more, order - 1, (mode, *earlier)
+                    _make_derivative(function, mode, len(point)),
+                    point + extra,
+                    names + more,
+                    order - 1,
+                    (mode, *earlier),
                 )
 
-    def _like(self, value: Any) -> Array:
+    def _draw_like(self, value: Any) -> Array:
         """Random elements, none near zero, so that every element of a result counts."""
         phase = self._random.uniform(0, 2 * np.pi, value.shape)
         direction = np.exp(1j * phase) if value.dtype.kind == "c" else np.sign(np.cos(phase))
         return np.asarray(direction * self._random.uniform(0.5, 1, value.shape)).astype(value.dtype)
 
-    def _difference(self, function: Flat, point: list[Any], direction: list[Any]) -> list[Array]:
+    def _differentiate_numerically(self, function: Flat, point: list[Any], direction: list[Any]) -> list[Array]:
         """Central differences at two step sizes, combined to cancel their leading error."""
 
         def central(step: float) -> list[Array]:
@@ -108,14 +122,14 @@ class _Checker:
                 function(*(np.asarray(x + h * d).astype(x.dtype) for x, d in zip(point, direction, strict=True)))
                 for h in (step, -step)
             )
-            return [(_wide(a) - _wide(b)) / (2 * step) for a, b in zip(ahead, behind, strict=True)]
+            return [(_as_complex128(a) - _as_complex128(b)) / (2 * step) for a, b in zip(ahead, behind, strict=True)]
 
         return [
             (4 * fine - coarse) / 3 for fine, coarse in zip(central(self._step / 2), central(self._step), strict=True)
         ]
 
     @in_own_context
-    def _excess(self, actual: Any, expected: Any, scale: float, magnitude: float) -> Array:
+    def _scale_error(self, actual: Any, expected: Any, scale: float, magnitude: float) -> Array:
         """The error as a multiple of what rounding and the tolerance allow."""
         allowed = self._tolerance * (np.abs(expected) + scale / 10) + 8 * self._precision * magnitude / self._step
         with np.errstate(all="ignore"):
@@ -126,13 +140,13 @@ class _Checker:
         self, function: Flat, point: list[Any], outputs: list[Any], tangents: list[Any], title: str
     ) -> None:
         found = jvp(function, point, tangents)[1]
-        for index, expected in enumerate(self._difference(function, point, tangents)):
-            actual = _wide(found[index])
-            magnitude = max(float(np.abs(_wide(value)).max(initial=0)) for value in (outputs[index], *point))
-            excess = self._excess(actual, expected, float(np.abs(expected).max(initial=0)), magnitude)
+        for index, expected in enumerate(self._differentiate_numerically(function, point, tangents)):
+            actual = _as_complex128(found[index])
+            magnitude = max(float(np.abs(_as_complex128(value)).max(initial=0)) for value in (outputs[index], *point))
+            excess = self._scale_error(actual, expected, float(np.abs(expected).max(initial=0)), magnitude)
             if excess.max(initial=0) > 1:
                 at = tuple(map(int, np.unravel_index(excess.argmax(), excess.shape)))
-                raise _mismatch(title, f"the tangent of output {index} at {list(at)}", actual[at], expected[at])
+                raise _make_error(title, f"the tangent of output {index} at {list(at)}", actual[at], expected[at])
 
     def _check_reverse(
         self,
@@ -145,23 +159,27 @@ class _Checker:
         thorough: bool,
     ) -> None:
         gradients = vjp(function, *point)[1](seeds)
-        magnitude = float(np.sqrt(_inner(outputs, outputs) + _inner(point, point)))
+        magnitude = float(np.sqrt(_inner_product(outputs, outputs) + _inner_product(point, point)))
         for index, gradient in enumerate(gradients):
 
-            def compared(probe: Array, index: int = index, gradient: Any = gradient) -> tuple[float, float, float]:
+            def compare_along(probe: Array, index: int = index, gradient: Any = gradient) -> tuple[float, float, float]:
                 direction = [probe if i == index else np.zeros_like(value) for i, value in enumerate(point)]
-                slopes = self._difference(function, point, direction)
-                actual, expected = _inner([gradient], [probe]), _inner(seeds, slopes)
-                return float(self._excess(actual, expected, _inner(slopes, slopes) ** 0.5, magnitude)), actual, expected
+                slopes = self._differentiate_numerically(function, point, direction)
+                actual, expected = _inner_product([gradient], [probe]), _inner_product(seeds, slopes)
+                return (
+                    float(self._scale_error(actual, expected, _inner_product(slopes, slopes) ** 0.5, magnitude)),
+                    actual,
+                    expected,
+                )
 
-            overall = compared(self._like(gradient))
+            overall = compare_along(self._draw_like(gradient))
             if overall[0] <= 1 and not (thorough and gradient.size <= _MOST_ELEMENTS_PROBED):
                 continue
-            by_element = ((*compared(probe), where) for where, probe in self._unit_probes(gradient))
+            by_element = ((*compare_along(probe), where) for where, probe in self._unit_probes(gradient))
             worst = max(by_element, default=(0.0, 0.0, 0.0, ""))
             if worst[0] > 1 or overall[0] > 1:
                 _, actual, expected, where = worst if worst[0] > 1 else (*overall, "along a random direction")
-                raise _mismatch(title, f"the gradient of {names[index]} {where}", actual, expected)
+                raise _make_error(title, f"the gradient of {names[index]} {where}", actual, expected)
 
     def _unit_probes(self, like: Any) -> Iterator[tuple[str, Array]]:
         for flat_index in self._random.permutation(like.size)[:4096]:
@@ -172,12 +190,12 @@ class _Checker:
                 yield f"at {list(at)}{part}", probe
 
 
-def _derivative(function: Flat, mode: str, count: int) -> Flat:
+def _make_derivative(function: Flat, mode: str, count: int) -> Flat:
     if mode == "reverse":
         return lambda *values: list(vjp(function, *values[:count])[1](list(values[count:])))
     return lambda *values: list(jvp(function, values[:count], values[count:])[1])
 
 
-def _mismatch(title: str, what: str, actual: complex, expected: complex) -> GradientMismatchError:
+def _make_error(title: str, what: str, actual: complex, expected: complex) -> GradientMismatchError:
     actual, expected = (value.real if value.imag == 0 else value for value in (actual, expected))
     return GradientMismatchError(f"{title}: {what} is {actual:.8g}, but finite differences give {expected:.8g}")

@@ -18,17 +18,25 @@ from opwright.core.errors import OpTypeError
 def jacobian(
     function: Callable[..., Any], argnums: int | Sequence[int] = 0, has_aux: bool = False
 ) -> Callable[..., Any]:
-    """The function that gives every partial derivative of `function`, as `jax.jacobian` does.
+    """Transform a function into one that returns all its partial derivatives, as `jax.jacobian` does.
 
-    The result is nested like the output, and within that like the arguments. Each block's shape is the
-    output's followed by the argument's.
+    The function runs once. Reverse or forward mode is chosen by the sizes of its output and its arguments.
+
+    Args:
+        function: A function with real outputs of known shape. Its arguments and outputs may be nested.
+        argnums: The position of the argument to differentiate by, or a sequence of positions.
+        has_aux: Whether `function` returns a pair, `(output, aux)`, whose second item is passed on undifferentiated.
+
+    Returns:
+        A function whose result is nested like the output, and within that like the arguments. Each block has the shape
+        `output.shape + argument.shape`. With `has_aux` it returns `(jacobian, aux)`.
     """
 
     @functools.wraps(function, updated=())
     def all_derivatives(*args: Any, **kwargs: Any) -> Any:
         chosen, of_chosen = select_arguments(function, argnums, args, kwargs)
         # A staged loop applies its gradient rules now, where transposing the pullback could not check them later.
-        with _noting_rules() as unchecked_rules:
+        with _record_unverified_rules() as unchecked_rules:
             output, pullback, *aux = vjp(of_chosen, chosen, has_aux=has_aux)
         sources = list(map(as_primal, trees.flatten(chosen)[0]))
         outputs, structure = trees.flatten(output)
@@ -53,8 +61,8 @@ def jacobian(
 
 
 @contextlib.contextmanager
-def _noting_rules() -> Iterator[list[str]]:
-    """Gives a list, which gains the name of each gradient rule of the user's that is applied inside."""
+def _record_unverified_rules() -> Iterator[list[str]]:
+    """Collect the names of the unverified gradient rules that are applied inside the block."""
     names: list[str] = []
     outer = rule_guard.get()
 
@@ -70,5 +78,14 @@ def _noting_rules() -> Iterator[list[str]]:
 def hessian(
     function: Callable[..., Any], argnums: int | Sequence[int] = 0, has_aux: bool = False
 ) -> Callable[..., Any]:
-    """The function that gives every second partial derivative of `function`."""
+    """Transform a function into one that returns all its second partial derivatives: `jacobian` applied twice.
+
+    Args:
+        function: A function with real outputs of known shape.
+        argnums: The position of the argument to differentiate by, or a sequence of positions.
+        has_aux: Whether `function` returns a pair, `(output, aux)`, whose second item is passed on undifferentiated.
+
+    Returns:
+        A function whose blocks have the shape `output.shape + first.shape + second.shape`, for each pair of arguments.
+    """
     return jacobian(jacobian(function, argnums, has_aux), argnums, has_aux)

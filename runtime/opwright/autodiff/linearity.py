@@ -46,7 +46,7 @@ def _apply_if_linear(rule: Pullback, cotangents: Sequence[Any], name: str) -> li
 
 
 def _check_offset(result: Any, at_zero: Any, cotangents: Sequence[Any], proof: LinearityProof) -> Any:
-    """`result`, once its rule is known to give zero for zero. In a graph that is known only when it runs."""
+    """Return `result`, tied to a check that its rule gives zero for zero. A graph makes the check when it runs."""
     if result is None or at_zero is None or not is_inexact(at_zero.dtype):
         return result
     offset = raw.StopGradient(proof.unwrap(at_zero))
@@ -101,7 +101,7 @@ class LinearityProof(ValueTrace):
         places = [place for place, value in enumerate(given) if self.owns(value)]
         if op.is_stateful and any(value.dtype == RESOURCE for value in given):
             raise OpValueError(self.describe(f"it passes the cotangent to {op.name}"))
-        if self.judges and _is_judged_by_parts(op):
+        if self.judges and _is_judged_by_decomposition(op):
             return apply_decomposition(op, inputs, attrs, name)
         values = unflatten(map(self.unwrap, given), inputs)
         result = op.function(*values, **attrs, name=name, device=device)
@@ -140,7 +140,7 @@ class LinearityProof(ValueTrace):
         return not any(slope is None or dependence.owns(slope) for slope in slopes)
 
 
-def _is_judged_by_parts(op: Op) -> bool:
+def _is_judged_by_decomposition(op: Op) -> bool:
     """Whether the op's decomposition says more about its results than its gradient does."""
     rules = rules_of(op).by_input
     is_derived = any(isinstance(rule, ByDecomposition) for rule in rules)

@@ -16,7 +16,7 @@ from opwright.system.interrupts import TemporaryChange
 
 
 class ForwardNonFiniteError(NonFiniteError):
-    """What an op raises. If a gradient rule called that op, the backward pass then says whose rule it was."""
+    """Raised by an op. If a gradient rule called that op, the backward pass replaces it by one naming the rule."""
 
     def __init__(self, op: Op, found: str, lines: dict[int, tuple[Any, str]]) -> None:
         super().__init__(f"{op.name} produced {found} in the forward pass, at {find_call_site()}")
@@ -33,14 +33,18 @@ class ForwardNonFiniteError(NonFiniteError):
         )
 
 
-def _holds(test: np.ufunc, values: list[Any]) -> bool:
+def _any_element_is(test: np.ufunc, values: list[Any]) -> bool:
     return any(is_inexact(value.dtype) and test(value).any() for value in values)
 
 
 def debug_nans() -> TemporaryChange:
-    """Raise `NonFiniteError` at the first op in this thread that makes a NaN or an infinity of its own.
+    """Find the first op in this thread that makes a NaN or an infinity out of inputs that have none.
 
     It is slow, and keeps every result alive until the block ends.
+
+    Returns:
+        A context manager. Inside its block such an op raises `NonFiniteError`, which names the op and the line that
+        called it. In a backward pass it names the op whose gradient is at fault.
     """
     lines: dict[int, tuple[Any, str]] = {}
 
@@ -48,11 +52,11 @@ def debug_nans() -> TemporaryChange:
         operands, results = flatten(inputs), flatten(op.split(result))
         for value in results:
             lines.setdefault(id(value), (value, find_call_site()))
-        if op.is_stateful or _holds(np.isnan, operands):  # what a variable holds was made earlier
+        if op.is_stateful or _any_element_is(np.isnan, operands):  # what a variable holds was made earlier
             return
-        if _holds(np.isnan, results):
+        if _any_element_is(np.isnan, results):
             raise ForwardNonFiniteError(op, "a NaN", lines)
-        if _holds(np.isinf, results) and not _holds(np.isinf, operands):
+        if _any_element_is(np.isinf, results) and not _any_element_is(np.isinf, operands):
             raise ForwardNonFiniteError(op, "an infinity", lines)
 
     watch, modes = watch_calls(check), np.geterr()

@@ -78,7 +78,7 @@ class Rules(NamedTuple):
 def rules_of(op: Op) -> Rules:
     rules: Rules | None = op.bindings.rules
     if rules is None:
-        by_input = _declared(op) if op.bindings.gradient is None else (op.bindings.gradient,) * len(op.inputs)
+        by_input = _get_declared_rules(op) if op.bindings.gradient is None else (op.bindings.gradient,) * len(op.inputs)
         is_plain = not op.has_auxiliary_outputs and not any(a.length or a.optional for a in (*op.inputs, *op.outputs))
         are_formulas = all(rule is None or (isinstance(rule, Rule) and not rule.joint) for rule in by_input)
         rules = Rules(by_input, is_plain and are_formulas)
@@ -86,7 +86,7 @@ def rules_of(op: Op) -> Rules:
     return rules
 
 
-def _declared(op: Op) -> Gradient:
+def _get_declared_rules(op: Op) -> Gradient:
     return op.gradient() if op.gradient else (None,) * len(op.inputs)
 
 
@@ -149,7 +149,7 @@ class Call(NamedTuple):
         pending = {owner[place] for place in wanted}
         found: dict[int, Any] = {}
         # A registered function comes first, and what it leaves out falls to the definition.
-        for rules in (rules_of(op).by_input, _declared(op))[: 1 + (op.bindings.gradient is not None)]:
+        for rules in (rules_of(op).by_input, _get_declared_rules(op))[: 1 + (op.bindings.gradient is not None)]:
             for index in sorted(pending - found.keys()):
                 rule = rules[index]
                 if index in found:
@@ -162,11 +162,11 @@ class Call(NamedTuple):
                     places = [
                         p for p in wanted if owner[p] not in found and isinstance(rules[owner[p]], ByDecomposition)
                     ]
-                    found |= self._by_decomposition(cotangents, places, differentiate)
+                    found |= self._differentiate_decomposition(cotangents, places, differentiate)
                 elif rule is None:
                     found[index] = None
                 else:
-                    found = self._by_hand(rule, grad, pending - found.keys()) | found
+                    found = self._apply_function_rule(rule, grad, pending - found.keys()) | found
             if pending <= found.keys():
                 break
         else:
@@ -174,7 +174,10 @@ class Call(NamedTuple):
             raise MissingGradientError(
                 f"the gradient function of {op.name} ({op.location}) returned nothing for `{name}`"
             )
-        return [self._checked(found[owner[place]], owner[place], place - owner.index(owner[place])) for place in wanted]
+        return [
+            self._pick_and_check(found[owner[place]], owner[place], place - owner.index(owner[place]))
+            for place in wanted
+        ]
 
     def _check_saved_outputs(self, cotangents: Sequence[Any], wanted: Sequence[int]) -> None:
         """Refuse a cotangent that a rule would drop. Only a higher derivative gives a saved output one."""
@@ -193,7 +196,7 @@ class Call(NamedTuple):
             )
         return dict(zip(rule.joint, results, strict=True))
 
-    def _checked(self, cotangent: Any, index: int, item: int) -> Any:
+    def _pick_and_check(self, cotangent: Any, index: int, item: int) -> Any:
         primal = self.inputs[index]
         if cotangent is not None and type(primal) is list:
             if len(cotangent) != len(primal):
@@ -203,10 +206,10 @@ class Call(NamedTuple):
             check_cotangent(self.op, index, cotangent, primal)
         return cotangent
 
-    def _by_hand(self, rule: HandWritten, grad: Any, needed: set[int]) -> dict[int, Any]:
+    def _apply_function_rule(self, rule: HandWritten, grad: Any, needed: set[int]) -> dict[int, Any]:
         op, function = self.op, rule.load()
         named = {argument.name: value for argument, value in zip(op.inputs, self.inputs, strict=True)}
-        parameters = _keywords(function)
+        parameters = _list_keywords(function)
         if parameters is None or any(attr.inferred and attr.name in parameters for attr in op.attrs):
             named |= all_attrs(op, self.inputs, self.attrs)
         named |= {attr.name: self.attrs[attr.keyword] for attr in op.parameters}
@@ -228,7 +231,7 @@ class Call(NamedTuple):
             raise OpTypeError(f"the gradient function of {op.name} must return a dict whose keys are among: {names}")
         return {indices[name]: cotangent for name, cotangent in result.items()}
 
-    def _by_decomposition(
+    def _differentiate_decomposition(
         self, cotangents: Sequence[Any], places: list[int], differentiate: Differentiate
     ) -> dict[int, Any]:
         op, values, owner = self.op, flatten(self.inputs), input_indices(self.inputs)
@@ -249,7 +252,7 @@ class Call(NamedTuple):
 
 
 @functools.cache
-def _keywords(function: Callable[..., Any]) -> tuple[str, ...] | None:
+def _list_keywords(function: Callable[..., Any]) -> tuple[str, ...] | None:
     """The parameters after `grad`, or `None` if it takes any keyword."""
     parameters = list(inspect.signature(function).parameters.values())[1:]
     return None if any(p.kind is p.VAR_KEYWORD for p in parameters) else tuple(p.name for p in parameters)

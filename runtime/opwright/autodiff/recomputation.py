@@ -16,7 +16,7 @@ from opwright_ops import raw
 
 
 class FirstRun(Trace):
-    """During it, what the function closes over is a constant to every derivative."""
+    """Records a function's stateful ops and the tracers that it closes over, which it treats as constants."""
 
     sees_stateful_ops = stages = True
 
@@ -42,7 +42,7 @@ class FirstRun(Trace):
     def apply(self, op: Op, inputs: Inputs, attrs: Attrs, name: str | None, device: str | None) -> Any:
         with self.suspend():
             result = op.function(
-                *unflatten(map(self._used, flatten(inputs)), inputs), **attrs, name=name, device=device
+                *unflatten(map(self._capture, flatten(inputs)), inputs), **attrs, name=name, device=device
             )
         # A stateful op's result, if it is traced, joins the closure when it is used.
         if _is_read(op, inputs):
@@ -53,7 +53,7 @@ class FirstRun(Trace):
             self._known.update((id(value), value) for value in flatten(op.split(result)) if isinstance(value, Tracer))
         return result
 
-    def _used(self, value: Any) -> Any:
+    def _capture(self, value: Any) -> Any:
         if not isinstance(value, Tracer) or value.dtype.names:
             return value
         if id(value) not in self._known:
@@ -64,6 +64,8 @@ class FirstRun(Trace):
 
 
 class SecondRun(Trace):
+    """Gives a function the recorded results of its stateful ops, and new values for what it closes over."""
+
     sees_stateful_ops = stages = True
 
     def __init__(self, first: FirstRun, closure: Sequence[Any]) -> None:

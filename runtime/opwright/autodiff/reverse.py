@@ -72,7 +72,7 @@ class ReverseTrace(ValueTrace):
         """Add a step that has a pullback of its own, and trace those of its results that depend on `inputs`."""
         slots = [self._new_slot() if flag else None for flag in depends]
         self.steps.append((pullback, None, None, None, [(None, tracer.slot) for tracer in inputs], slots))
-        return self._traced(results, slots)
+        return self._wrap_results(results, slots)
 
     def apply(self, op: Op, inputs: Inputs, attrs: Attrs, name: str | None, device: str | None) -> Any:
         rules, are_formulas = op.bindings.rules or rules_of(op)
@@ -116,10 +116,11 @@ class ReverseTrace(ValueTrace):
             snapshots.take(value) if value is given or (snapshots.borrowed and snapshots.is_borrowed(value)) else value
         )
 
-    def _traced(self, values: Sequence[Any], slots: Sequence[int | None]) -> list[Any]:
+    def _wrap_results(self, values: Sequence[Any], slots: Sequence[int | None]) -> list[Any]:
         return [values[at] if slot is None else ReverseTracer(self, values[at], slot) for at, slot in enumerate(slots)]
 
     def _apply_in_general(self, op: Op, inputs: Inputs, attrs: Attrs, name: str | None, device: str | None) -> Any:
+        """`apply` for any call: one with lists, labels, or a rule that is not a formula."""
         if op.is_stateful and must_decompose(op):
             return apply_decomposition(op, inputs, attrs, name)
         call, active = call_unwrapped(self, op, inputs, attrs, name, device)
@@ -135,7 +136,7 @@ class ReverseTrace(ValueTrace):
             declared = output_declarations(op, call.outputs)
             slots = [None if output.constant else slot for output, slot in zip(declared, slots, strict=True)]
         if slots.count(None) < len(slots):
-            rules, owner, kept = rules_of(op).by_input, input_indices(inputs), flatten(call.inputs)
+            rules, owner, saved = rules_of(op).by_input, input_indices(inputs), flatten(call.inputs)
             reads, parents = set[int](), []
             for place, tracer in active.items():
                 rule = rules[owner[place]]
@@ -143,9 +144,9 @@ class ReverseTrace(ValueTrace):
                 parents.append((place, tracer.slot))
             for place, index in enumerate(owner):
                 if index in reads:
-                    kept[place] = self._save_for_backward(kept[place], given[place])
-            self.steps.append((op, unflatten(kept, inputs), attrs, unflatten(outputs, call.outputs), parents, slots))
-        return op.join(unflatten(self._traced(outputs, slots), call.outputs))
+                    saved[place] = self._save_for_backward(saved[place], given[place])
+            self.steps.append((op, unflatten(saved, inputs), attrs, unflatten(outputs, call.outputs), parents, slots))
+        return op.join(unflatten(self._wrap_results(outputs, slots), call.outputs))
 
     def backward(
         self,
@@ -161,24 +162,24 @@ class ReverseTrace(ValueTrace):
                 accumulate(cotangents, output.slot, seed)
         steps = list(self.steps) if keep_steps else self.steps
         if self.active:  # so that this pass is recorded in its turn
-            steps = list(map(self._traced_again, steps))
+            steps = list(map(self._retrace_step, steps))
         wanted = [s.slot if type(s) is ReverseTracer and s.owner is self else None for s in sources]
         found = propagate(steps, cotangents, set(wanted), unsummed)
         return list(map(found.get, wanted))
 
-    def _traced_again(self, step: tuple[Any, ...]) -> tuple[Any, ...]:
+    def _retrace_step(self, step: tuple[Any, ...]) -> tuple[Any, ...]:
         """`step` with tracers in place of the values that they stood for."""
         op, inputs, attrs, outputs, parents, slots = step
         if inputs is None:
-            return self._once_differentiable(op, [slot for _, slot in parents]), *step[1:]
+            return self._forbid_second_derivative(op, [slot for _, slot in parents]), *step[1:]
         values = flatten(inputs)
         for place, slot in parents:
             values[place] = ReverseTracer(self, values[place], slot)
-        results = self._traced(flatten(outputs), [slots] if type(slots) is int else slots)
+        results = self._wrap_results(flatten(outputs), [slots] if type(slots) is int else slots)
         return op, unflatten(values, inputs), attrs, unflatten(results, outputs), parents, slots
 
-    def _once_differentiable(self, pullback: Pullback, slots: list[int]) -> Pullback:
-        """A pullback keeps its inputs untraced, so a derivative of its results would lack terms."""
+    def _forbid_second_derivative(self, pullback: Pullback, slots: list[int]) -> Pullback:
+        """Make differentiating a pullback's results an error. It holds its inputs untraced, so terms would be lost."""
 
         def refuse(cotangents: Sequence[Any]) -> list[Any]:
             raise MissingGradientError(

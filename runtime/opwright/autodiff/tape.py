@@ -27,8 +27,8 @@ from opwright.system.interrupts import Restore, TemporaryChange, restores_if_int
 from opwright_ops import raw
 
 
-class _Recording(ReverseTrace):
-    """A variable has one slot, that of its handle, in which the cotangents of all its reads gather."""
+class _TapeTrace(ReverseTrace):
+    """The trace behind a tape. A variable has one slot, its handle's, in which the cotangents of its reads gather."""
 
     sees_stateful_ops = can_reopen = True
 
@@ -50,8 +50,8 @@ class _Recording(ReverseTrace):
     def check_reads(self, sources: list[Any]) -> None:
         """Refuse a gradient that would lack the terms of another thread's reads."""
         # If only other threads read a source, then they may have handed over what they computed from it.
-        unseen = [s for s in self.monitor.list_calls() if id(s.handle) not in self.handles and not s.is_recorded]
-        for call in (*self.monitor.list_missed_calls(), *unseen):
+        unrecorded = [s for s in self.monitor.list_calls() if id(s.handle) not in self.handles and not s.is_recorded]
+        for call in (*self.monitor.list_missed_calls(), *unrecorded):
             variable = variable_of(call.handle)
             is_watched = variable is not None and (
                 id(call.handle) in self.handles or (self._watches_trainable and variable.trainable)
@@ -91,8 +91,8 @@ class _Recording(ReverseTrace):
             value.setflags(write=False)
         return value
 
-    def own_layer(self, value: Any) -> Any:
-        """`value` as this trace knows it: without the tracers of tapes that were opened later."""
+    def strip_inner_tracers(self, value: Any) -> Any:
+        """Strip from `value` the tracers of tapes that were opened after this one."""
         if isinstance(value, Variable):
             return self.handles.get(id(value.handle), value)
         value = read(value)
@@ -119,7 +119,7 @@ class GradientTape:
 
     def __init__(self, persistent: bool = False, watch_accessed_variables: bool = True) -> None:
         self._persistent, self._watches_trainable = persistent, watch_accessed_variables
-        self._trace: _Recording | None = None  # made on entry, since its place among other traces depends on when
+        self._trace: _TapeTrace | None = None  # made on entry, since its place among other traces depends on when
         self._originals: dict[int, Any] = {}
         self._watched_values: dict[int, tuple[Any, Any]] = {}
         """By id, each array that `watch` returned, with the value that it had before any write."""
@@ -127,10 +127,10 @@ class GradientTape:
 
     def __enter__(self) -> Self:
         if self._trace is None:
-            self._trace = _Recording(self._watches_trainable)
+            self._trace = _TapeTrace(self._watches_trainable)
         elif self._trace.active:
             raise OpValueError("this tape is already recording; nest another one instead")
-        self._recorded().__enter__()
+        self._get_trace().__enter__()
         return self
 
     def _stop(self) -> None:
@@ -149,21 +149,28 @@ class GradientTape:
             trace.release()
 
     def watch(self, value: Any) -> Any:
-        """Follow `value`, which may be nested, and return what to compute with in its place."""
-        trace = self._recorded()
+        """Start to follow a value. Call this inside the tape's block.
+
+        Args:
+            value: An array, a number or a variable, or several nested in any way.
+
+        Returns:
+            What to compute with in its place, nested alike. The tape does not follow the original array.
+        """
+        trace = self._get_trace()
         if not trace.active:
             raise OpValueError("a tape can watch a value only inside its `with` block")
         return trees.map_leaves(lambda leaf: self._watch_leaf(trace, leaf), value)
 
-    def _watch_leaf(self, trace: _Recording, leaf: Any) -> Any:
-        watched = self._watched(trace, leaf)
+    def _watch_leaf(self, trace: _TapeTrace, leaf: Any) -> Any:
+        watched = self._make_watched(trace, leaf)
         if isinstance(watched, Variable):
             return watched
         array = leaf if watched is read(leaf) else stand_in(watched, leaf)
         self._watched_values.setdefault(id(array), (array, watched))
         return array
 
-    def _watched(self, trace: _Recording, value: Any) -> Any:
+    def _make_watched(self, trace: _TapeTrace, value: Any) -> Any:
         if isinstance(value, Variable):
             trace.watch_variable(value)
             return value
@@ -175,15 +182,15 @@ class GradientTape:
             return primal
         if not isinstance(primal, ReverseTracer):
             raise TracerError("a tape cannot watch a value of a transform that began inside it; open the tape there")
-        return ReverseTracer(primal.owner, self._watched(trace, primal.value), primal.slot)
+        return ReverseTracer(primal.owner, self._make_watched(trace, primal.value), primal.slot)
 
     def watched_variables(self) -> tuple[Variable, ...]:
         """The variables that it has watched, in the order in which it met them."""
         return tuple(self._trace.variables) if self._trace else ()
 
     def stop_recording(self) -> TemporaryChange:
-        """A block whose results are constants to this tape."""
-        if not self._recorded().active:
+        """Return a context manager, in whose block results are constants to this tape."""
+        if not self._get_trace().active:
             raise OpValueError("this tape is not recording")
         return TemporaryChange(self._stop, self._resume)
 
@@ -198,59 +205,75 @@ class GradientTape:
         output_gradients: Any = None,
         unconnected_gradients: Literal["none", "zero"] = "none",
     ) -> Any:
-        """The gradient of the sum of `target` for each of `sources`, nested as they are.
+        """Compute the gradient of the sum of `target` for each of `sources`.
 
         Args:
             target: A value computed under the tape, or several, nested in any way.
-            sources: Variables, results of `watch`, or values computed from those.
+            sources: Variables, results of `watch`, or values computed from those, nested in any way.
             output_gradients: What to weight each target by, nested like `target`. By default, ones.
             unconnected_gradients: Whether a source that no target depends on gets `None` or zeros.
+
+        Returns:
+            The gradients, nested like `sources`.
         """
         if target is None:
             raise OpTypeError("the target of a gradient cannot be None")
         targets, structure = trees.flatten(target)
         weights = trees.leaves_like(structure, output_gradients, "output_gradients", spread=output_gradients is None)
-        leaves, source_structure = self._sources(sources, unconnected_gradients)
-        trace = self._recorded()
+        leaves, source_structure = self._flatten_sources(sources, unconnected_gradients)
+        trace = self._get_trace()
         targets = list(map(read, targets))
-        seeds = [_seed(value, weight) for value, weight in zip(targets, weights, strict=True)]
+        seeds = [_make_seed(value, weight) for value, weight in zip(targets, weights, strict=True)]
         with self._backward_pass():
-            outputs = zip(map(trace.own_layer, targets), seeds, strict=True)
-            found = trace.backward(outputs, list(map(trace.own_layer, leaves)), keep_steps=self._persistent)
-        return trees.unflatten(source_structure, map(wrap, _finished(found, leaves, seeds, unconnected_gradients)))
+            outputs = zip(map(trace.strip_inner_tracers, targets), seeds, strict=True)
+            found = trace.backward(outputs, list(map(trace.strip_inner_tracers, leaves)), keep_steps=self._persistent)
+        return trees.unflatten(
+            source_structure, map(wrap, _finalize_gradients(found, leaves, seeds, unconnected_gradients))
+        )
 
     def jacobian(self, target: Any, sources: Any, unconnected_gradients: Literal["none", "zero"] = "none") -> Any:
-        """The derivative of each element of `target`: per source, an array of shape `target.shape + source.shape`."""
-        leaves, structure = self._sources(sources, unconnected_gradients)
-        trace, target = self._recorded(), read(target)
+        """Compute the derivative of each element of `target` for each of `sources`.
+
+        Args:
+            target: One array that was computed under the tape.
+            sources: Variables, results of `watch`, or values computed from those, nested in any way.
+            unconnected_gradients: Whether a source that `target` does not depend on gets `None` or zeros.
+
+        Returns:
+            For each source an array of shape `target.shape + source.shape`, nested like `sources`.
+        """
+        leaves, structure = self._flatten_sources(sources, unconnected_gradients)
+        trace, target = self._get_trace(), read(target)
         like = as_operand(target)
 
         def row(seed: Any) -> list[Any]:
-            found = trace.backward([(trace.own_layer(target), seed)], list(map(trace.own_layer, leaves)), True)
-            return _finished(found, leaves, [seed], unconnected_gradients)
+            found = trace.backward(
+                [(trace.strip_inner_tracers(target), seed)], list(map(trace.strip_inner_tracers, leaves)), True
+            )
+            return _finalize_gradients(found, leaves, [seed], unconnected_gradients)
 
         with self._backward_pass():
             has_staged_steps = any(inputs is None for _, inputs, *_ in trace.steps)
             blocks = compute_blocks(on_bare_tracers(row), like, leaves, may_transpose=not has_staged_steps)
             return trees.unflatten(structure, map(wrap, blocks))
 
-    def _sources(self, sources: Any, unconnected_gradients: str) -> tuple[list[Any], trees.Structure]:
+    def _flatten_sources(self, sources: Any, unconnected_gradients: str) -> tuple[list[Any], trees.Structure]:
         if unconnected_gradients not in ("none", "zero"):
             raise OpValueError(f"unconnected_gradients is 'none' or 'zero', got {unconnected_gradients!r}")
         leaves, structure = trees.flatten(sources)
-        trace = self._recorded()
+        trace = self._get_trace()
         given, leaves = leaves, [self._watched_values.get(id(leaf), (leaf, leaf))[1] for leaf in leaves]
         if trace.monitor.by_thread:
             trace.check_reads(leaves)
         for original, leaf in zip(given, leaves, strict=True):
-            if id(original) in self._originals and not trace.owns(trace.own_layer(leaf)):
+            if id(original) in self._originals and not trace.owns(trace.strip_inner_tracers(leaf)):
                 raise OpTypeError(
                     "this source was passed to `watch`, but the tape follows only what `watch` returns; "
                     "write `x = tape.watch(x)`"
                 )
         return list(map(read, leaves)), structure
 
-    def _recorded(self) -> _Recording:
+    def _get_trace(self) -> _TapeTrace:
         if self._trace is None:
             raise OpValueError("this tape has not been opened; use it as `with GradientTape() as tape:`")
         if self._is_spent:
@@ -259,7 +282,7 @@ class GradientTape:
 
     @contextlib.contextmanager
     def _backward_pass(self) -> Iterator[None]:
-        trace = self._recorded()
+        trace = self._get_trace()
         if self._persistent:
             yield
             return
@@ -273,14 +296,16 @@ class GradientTape:
             self._watched_values.clear()
 
 
-def _seed(target: Any, weight: Any) -> Any:
+def _make_seed(target: Any, weight: Any) -> Any:
     value = as_operand(target)
     if weight is not None:
         return as_tangent(weight, value, "output gradient")
     return value.dtype.type(1) if value.shape == () and value.dtype.kind == "f" else raw.OnesLike(value)
 
 
-def _finished(found: list[Any], sources: list[Any], seeds: list[Any], unconnected_gradients: str) -> list[Any]:
+def _finalize_gradients(
+    found: list[Any], sources: list[Any], seeds: list[Any], unconnected_gradients: str
+) -> list[Any]:
     if unconnected_gradients == "zero":
         found = [raw.ZerosLike(source) if g is None else g for g, source in zip(found, sources, strict=True)]
     return copy_if_shared(found, seeds)

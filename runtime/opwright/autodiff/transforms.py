@@ -24,15 +24,22 @@ COMMON_FLOATS = frozenset(map(np.dtype, (np.float32, np.float64)))
 
 
 def vjp(function: Callable[..., Any], *primals: Any, has_aux: bool = False) -> tuple[Any, ...]:
-    """Run `function`, and return its output and a pullback; with `has_aux`, also its second result.
+    """Run a function, and return its output with a pullback, which computes vector-Jacobian products (reverse mode).
 
-    The pullback maps a cotangent nested like the output to a tuple with one cotangent per primal.
+    Args:
+        function: Any function of arrays. Its arguments and its output may be nested.
+        *primals: The arguments at which to differentiate. They must be real or complex.
+        has_aux: Whether `function` returns a pair, `(output, aux)`, whose second item is passed on undifferentiated.
+
+    Returns:
+        `(output, pullback)`, or `(output, pullback, aux)`. The pullback takes a cotangent that is nested like the
+        output, and returns a tuple with one cotangent per primal. It may be called any number of times.
     """
     leaves, structure = trees.flatten(primals)
     with ReverseTrace() as trace, WriteScope():
         tracers = [trace.watch(trace.snapshots.take(as_primal(leaf))) for leaf in leaves]
         output = function(*trees.unflatten(structure, map(stand_in, tracers, leaves)))
-        output, aux = split_aux(output, has_aux, lambda value: _released(trace, value))
+        output, aux = split_aux(output, has_aux, lambda value: _unwrap_copy(trace, value))
         outputs, output_structure = trees.flatten(output)
         outputs = list(map(as_operand, outputs))
 
@@ -47,14 +54,24 @@ def vjp(function: Callable[..., Any], *primals: Any, has_aux: bool = False) -> t
         result: tuple[Any, ...] = trees.unflatten(structure, map(wrap, cotangents))
         return result
 
-    value = trees.unflatten(output_structure, (wrap(_released(trace, output)) for output in outputs))
+    value = trees.unflatten(output_structure, (wrap(_unwrap_copy(trace, output)) for output in outputs))
     return (value, pullback, aux) if has_aux else (value, pullback)
 
 
 def jvp(
     function: Callable[..., Any], primals: Sequence[Any], tangents: Sequence[Any], has_aux: bool = False
 ) -> tuple[Any, ...]:
-    """Run `function`, and return its output and that output's derivative along `tangents`."""
+    """Run a function, and compute its derivative in one direction: a Jacobian-vector product (forward mode).
+
+    Args:
+        function: Any function of arrays. Its arguments and its output may be nested.
+        primals: A tuple of the arguments at which to differentiate. They must be real or complex.
+        tangents: The direction, nested like `primals` and with the same shapes and dtypes. `None` is zero.
+        has_aux: Whether `function` returns a pair, `(output, aux)`, whose second item is passed on undifferentiated.
+
+    Returns:
+        `(output, tangent)`, or `(output, tangent, aux)`. The tangent is nested like the output.
+    """
     if not isinstance(primals, (tuple, list)):
         raise OpTypeError("jvp takes its primals and tangents as tuples, as in jvp(f, (x,), (dx,))")
     leaves, structure = trees.flatten(tuple(primals))
@@ -103,6 +120,7 @@ def select_arguments(
 
 
 def as_primal(leaf: Any) -> Any:
+    """Convert an argument to an array or tracer, and refuse it unless it can be differentiated by."""
     if type(leaf) in PLAIN and leaf.dtype in COMMON_FLOATS:
         return leaf
     try:
@@ -117,7 +135,7 @@ def as_primal(leaf: Any) -> Any:
 
 
 def as_tangent(given: Any, primal: Any, what: str) -> Any:
-    """A tangent or cotangent that the caller gave, held to the dtype and shape of its primal."""
+    """Convert a tangent or cotangent that the caller gave, and check it against its primal's dtype and shape."""
     if type(given) in PLAIN and given.dtype is primal.dtype and given.shape == primal.shape:
         return given
     if given is None:
@@ -139,22 +157,23 @@ def finalize_derivatives(derivatives: list[Any], primals: list[Any], seeds: Sequ
     return copy_if_shared(list(map(instantiate_zeros, derivatives, primals)), seeds)
 
 
-def _released(trace: ReverseTrace, value: Any) -> Any:
-    """A result for the caller to keep and perhaps overwrite, while the pullback still reads the original."""
+def _unwrap_copy(trace: ReverseTrace, value: Any) -> Any:
+    """Unwrap a result. An array is copied, since the caller may write to it while the pullback still reads it."""
     if not trace.owns(value):
         return value
     return value.value.copy() if type(value.value) is np.ndarray else value.value
 
 
 def split_aux(result: Any, has_aux: bool, unwrap: Callable[[Any], Any]) -> tuple[Any, Any]:
+    """Separate a function's output from its auxiliary result, and take the tracers out of the latter."""
     if not has_aux:
         return result, None
     if not isinstance(result, (tuple, list)) or len(result) != 2:
         raise OpTypeError("with has_aux=True, the function must return a pair, (value, aux)")
-    return result[0], trees.map_leaves(lambda leaf: _return_aux(leaf, unwrap), result[1])
+    return result[0], trees.map_leaves(lambda leaf: _unwrap_aux(leaf, unwrap), result[1])
 
 
-def _return_aux(leaf: Any, unwrap: Callable[[Any], Any]) -> Any:
+def _unwrap_aux(leaf: Any, unwrap: Callable[[Any], Any]) -> Any:
     if not isinstance(leaf, MutableTracer):
         return leaf
     value = unwrap(leaf.read())

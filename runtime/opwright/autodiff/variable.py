@@ -46,7 +46,7 @@ class Variable(UserOperators, Readable):
         shape: Sequence[int | None] | None = None,
     ) -> None:
         try:
-            value = _converted(initial_value() if callable(initial_value) else initial_value, dtype)
+            value = _convert_initial_value(initial_value() if callable(initial_value) else initial_value, dtype)
         except (TypeError, ValueError, OverflowError) as error:
             raise in_context(error, "Variable: `initial_value`") from None
         self.name, self.trainable = name, trainable
@@ -59,19 +59,22 @@ class Variable(UserOperators, Readable):
 
     @property
     def handle(self) -> Any:
+        """The resource that holds the value, as resource ops take it."""
         return self._handle
 
     @property
     def dtype(self) -> DType:
+        """The dtype that every value must have."""
         return self._spec.dtype
 
     @property
     def shape(self) -> Any:
+        """The shape that every value must fit, with `None` for a size that may change."""
         return self._spec.shape
 
     @property
     def size(self) -> Any:
-        """That of the current value, where `shape` leaves it open."""
+        """The number of elements in the current value."""
         return self.read_value().size if None in self.shape else math.prod(self.shape)
 
     def as_operand(self, wants_handle: bool) -> Any:
@@ -86,14 +89,17 @@ class Variable(UserOperators, Readable):
         return np.array(raw.StopGradient(self.read_value()))
 
     def assign(self, value: Any) -> Self:
+        """Replace the value by a copy of `value`, which must fit `dtype` and `shape`. Returns the variable."""
         raw.AssignVariableOp(self._handle, value)
         return self
 
     def assign_add(self, delta: Any) -> Self:
+        """Add `delta`, which has the value's shape, in one atomic step. Returns the variable."""
         raw.AssignAddVariableOp(self._handle, delta)
         return self
 
     def assign_sub(self, delta: Any) -> Self:
+        """Subtract `delta`, which has the value's shape, in one atomic step. Returns the variable."""
         raw.AssignSubVariableOp(self._handle, delta)
         return self
 
@@ -133,7 +139,7 @@ class Variable(UserOperators, Readable):
         return bool(self.read_value())
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _unpickled, (self.numpy(), self.trainable, self.name, self.shape)
+        return _rebuild_variable, (self.numpy(), self.trainable, self.name, self.shape)
 
     def __repr__(self) -> str:
         try:
@@ -148,7 +154,7 @@ def variable_of(handle: Any) -> Variable | None:
     return _by_handle.get(id(handle))
 
 
-def _converted(value: Any, dtype: Any) -> Any:
+def _convert_initial_value(value: Any, dtype: Any) -> Any:
     if dtype is None:
         return as_operand(value)
     if type(value) in (bool, int, float, complex, str, bytes, list, tuple):
@@ -157,5 +163,5 @@ def _converted(value: Any, dtype: Any) -> Any:
     return value if value.dtype == as_dtype(dtype) else raw.Cast(value, dtype)
 
 
-def _unpickled(value: Array, trainable: bool, name: str, shape: Any) -> Variable:
+def _rebuild_variable(value: Array, trainable: bool, name: str, shape: Any) -> Variable:
     return Variable(value, trainable, name=name, shape=shape)

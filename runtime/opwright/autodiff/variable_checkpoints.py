@@ -14,21 +14,29 @@ from opwright_ops import raw
 
 
 def save_checkpoint(prefix: str | os.PathLike[str], nested: Any) -> None:
-    """Write the variables and arrays in nested dicts, lists and tuples to `prefix.index` and `prefix.data-*`.
+    """Write variables and arrays to a checkpoint in TensorFlow's format.
 
-    Each is named by its path, as in `layers/0/bias`. A save that fails or is killed leaves either the earlier
-    checkpoint or the new one, whole.
+    A save that fails or is killed leaves either the earlier checkpoint or the new one, whole.
+
+    Args:
+        prefix: The path without a suffix. The files are `prefix.index` and `prefix.data-*`.
+        nested: Variables and arrays in dicts, lists and tuples. Each is named by its path, as in `layers/0/bias`.
     """
-    names, leaves, _ = _named(nested)
+    names, leaves, _ = _flatten_with_names(nested)
     raw.SaveV2(os.fsencode(prefix), names, [""] * len(names), leaves)
 
 
 def restore_checkpoint(prefix: str | os.PathLike[str], nested: Any) -> Any:
-    """Assign each variable in `nested` its saved value; if any is missing or does not fit, assign none.
+    """Assign variables their values from a checkpoint. If any is missing or does not fit, none is assigned.
 
-    Returns `nested` with the same variables, and with the saved value in place of each array or number.
+    Args:
+        prefix: The path that was given to `save_checkpoint`.
+        nested: Variables and arrays, nested as they were when saved. Dtypes and shapes must match the saved ones.
+
+    Returns:
+        `nested` with the same variables, and with the saved value in place of each array or number.
     """
-    names, leaves, structure = _named(nested)
+    names, leaves, structure = _flatten_with_names(nested)
     values = raw.RestoreV2(os.fsencode(prefix), names, [""] * len(names), [leaf.dtype for leaf in leaves])
     for name, leaf, value in zip(names, leaves, values, strict=True):
         if not shapes.compatible(value.shape, leaf.shape):
@@ -37,7 +45,7 @@ def restore_checkpoint(prefix: str | os.PathLike[str], nested: Any) -> Any:
     return trees.unflatten(structure, [leaf.assign(v) if isinstance(leaf, Variable) else v for leaf, v in pairs])
 
 
-def _named(nested: Any) -> tuple[list[str], list[Any], trees.Structure]:
+def _flatten_with_names(nested: Any) -> tuple[list[str], list[Any], trees.Structure]:
     leaves, structure = trees.flatten(nested)
     if structure is None or not leaves:
         raise OpValueError("a checkpoint needs a dict or list with variables or arrays in it, such as {'w': w}")

@@ -1,1 +1,1 @@
-"""Dtypes, shapes, errors, the Op record and dispatch: what every other layer stands on."""
+"""What describes ops and values without running anything: the Op record, dtypes, shapes, errors and tracers."""

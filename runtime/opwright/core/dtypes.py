@@ -41,7 +41,13 @@ def _read_dtype(value: Any) -> DType:
     return dtype if dtype in _OUR_NAMES else np.dtype(dtype.name if dtype.kind in "iu" else dtype.type)
 
 
-class _Spellings(dict[Any, DType]):
+class _DTypeCache(dict[Any, DType]):
+    """A cache of `_read_dtype`.
+
+    Generated functions call it on their fast paths, where it takes a third of the time that `lru_cache(typed=True)`
+    does.
+    """
+
     def __missing__(self, value: Any) -> DType:
         dtype = _read_dtype(value)
         if isinstance(value, (str, type, np.dtype)):  # and not an object that merely has a dtype
@@ -49,7 +55,7 @@ class _Spellings(dict[Any, DType]):
         return dtype
 
 
-as_dtype: Callable[[Any], DType] = _Spellings().__getitem__  # a third of the time of `lru_cache(typed=True)`
+as_dtype: Callable[[Any], DType] = _DTypeCache().__getitem__
 """The dtype for a name such as `"bfloat16"` or `"string"`, or for anything that `np.dtype` takes."""
 
 

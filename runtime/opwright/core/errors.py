@@ -2,15 +2,15 @@
 
 
 class OpError(Exception):
-    """A call of an op was refused or failed."""
+    """The base of the errors that an op raises when a call is refused or fails. The message starts with the op."""
 
 
 class OpTypeError(OpError, TypeError):
-    """An argument has the wrong type or dtype."""
+    """An argument has the wrong type or dtype. It is also a `TypeError`."""
 
 
 class OpValueError(OpError, ValueError):
-    """An argument has the wrong shape or value."""
+    """An argument has the wrong shape or value. It is also a `ValueError`."""
 
 
 class OpZeroDivisionError(OpValueError, ZeroDivisionError):
@@ -18,23 +18,23 @@ class OpZeroDivisionError(OpValueError, ZeroDivisionError):
 
 
 class OpIndexError(OpError, IndexError):
-    """An index is out of range."""
+    """An index is out of range. It is also an `IndexError`."""
 
 
 class OpMemoryError(OpError, MemoryError):
-    """The result would not fit in memory."""
+    """The result would not fit in memory. It is also a `MemoryError`."""
 
 
 class OpFileError(OpError, OSError):
-    """A file could not be read or written."""
+    """A file could not be read or written. It is also an `OSError`."""
 
 
 class MissingKernelError(OpError, NotImplementedError):
-    """The op has no kernel for the device asked for."""
+    """The op has no kernel for the device asked for. `register_kernel` can supply one."""
 
 
 class MissingGradientError(OpError, NotImplementedError):
-    """A gradient was asked for through an input that has no rule."""
+    """A derivative was asked for through an input that has no rule. `register_gradient` can supply one."""
 
 
 class TracerError(OpTypeError):
@@ -50,7 +50,7 @@ class NonFiniteError(FloatingPointError):
 
 
 class GradientMismatchError(AssertionError):
-    """A derivative disagrees with finite differences."""
+    """`check_gradients` found a derivative that disagrees with finite differences."""
 
 
 _WRAPPERS: dict[type[Exception], type[OpError]] = {
@@ -68,7 +68,7 @@ KERNEL_ERRORS: tuple[type[Exception], ...] = (OpError, *_WRAPPERS)
 
 
 def in_context(error: Exception, context: str) -> OpError:
-    """The `OpError` of the same sort as `error`, whose message starts by saying where it arose."""
+    """Convert `error` to the matching kind of `OpError`, with `context` in front of its message."""
     if isinstance(error, OpError):
         wrapper = type(error)
     else:

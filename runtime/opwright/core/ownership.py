@@ -1,4 +1,4 @@
-"""Who may write to an array: nobody, or only the caller who is given it."""
+"""Finding out who can write to an array's memory, and copying the array where that would be unsafe."""
 
 from __future__ import annotations
 

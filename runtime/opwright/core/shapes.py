@@ -144,11 +144,11 @@ def value_of(static: Any) -> Any:
     value = static.tolist()
     if type(value) is not list:
         return value
-    return _tuples(value) if value and type(value[0]) is list else tuple(value)
+    return _nest_as_tuples(value) if value and type(value[0]) is list else tuple(value)
 
 
-def _tuples(items: list[Any]) -> tuple[Any, ...]:
-    return tuple(map(_tuples, items)) if items and type(items[0]) is list else tuple(items)
+def _nest_as_tuples(items: list[Any]) -> tuple[Any, ...]:
+    return tuple(map(_nest_as_tuples, items)) if items and type(items[0]) is list else tuple(items)
 
 
 def flat(value: Any) -> tuple[Any, ...]:
@@ -208,7 +208,7 @@ def product(sizes: Any) -> Any:
     return Unknown() if isinstance(sizes, Unknown) else math.prod(sizes)
 
 
-def _passing_unknowns(choose: Callable[..., Any]) -> Callable[..., Any]:
+def _propagate_unknowns(choose: Callable[..., Any]) -> Callable[..., Any]:
     def chosen(*arguments: Any, **options: Any) -> Any:
         try:
             return choose(*arguments, **options)
@@ -218,8 +218,8 @@ def _passing_unknowns(choose: Callable[..., Any]) -> Callable[..., Any]:
     return chosen
 
 
-maximum = _passing_unknowns(max)
-minimum = _passing_unknowns(min)
+maximum = _propagate_unknowns(max)
+minimum = _propagate_unknowns(min)
 
 # Far above any machine's memory, and far below the point where NumPy's own size arithmetic overflows.
 LARGEST_ARRAY_BYTES = 2**44

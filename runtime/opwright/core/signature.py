@@ -19,7 +19,7 @@ def all_attrs(op: Op, inputs: Inputs, attrs: Attrs) -> dict[str, Any]:
     values = {attr.name: attrs[attr.keyword] for attr in op.parameters}
     sources: dict[str, Argument] = {}
 
-    def agree(attr: Attr, value: Any, argument: Argument) -> None:
+    def bind_attr(attr: Attr, value: Any, argument: Argument) -> None:
         source = sources.setdefault(attr.name, argument)
         first = values.setdefault(attr.name, value)
         if first == value:
@@ -27,7 +27,7 @@ def all_attrs(op: Op, inputs: Inputs, attrs: Attrs) -> dict[str, Any]:
         if attr.type == "int":
             raise OpValueError(f"`{source.keyword}` has {first} items but `{argument.keyword}` has {value}")
         raise OpTypeError(
-            f"`{source.keyword}` is {_spelt(first)} but `{argument.keyword}` is {_spelt(value)}; "
+            f"`{source.keyword}` is {_format_dtypes(first)} but `{argument.keyword}` is {_format_dtypes(value)}; "
             "arrays are never promoted, so convert one with `cast`"
         )
 
@@ -40,10 +40,10 @@ def all_attrs(op: Op, inputs: Inputs, attrs: Attrs) -> dict[str, Any]:
         for dtype in dtypes:
             check_dtype(argument, allowed, dtype)
             if attr and argument.length != argument.type:
-                agree(attr, dtype, argument)
+                bind_attr(attr, dtype, argument)
         if argument.length:
             counter = declared[argument.length]
-            agree(counter, tuple(dtypes) if counter is attr else len(dtypes), argument)
+            bind_attr(counter, tuple(dtypes) if counter is attr else len(dtypes), argument)
             if len(dtypes) < (least := counter.minimum or 0):
                 raise OpValueError(f"`{argument.keyword}` needs at least {least} items, got {len(dtypes)}")
     return values
@@ -55,7 +55,7 @@ def check_dtype(argument: Argument, allowed: tuple[str, ...], dtype: DType) -> N
         raise OpTypeError(f"`{argument.keyword}` is {name_of(dtype)}; it accepts {accepted}")
 
 
-def _spelt(value: DType | tuple[DType, ...]) -> str:
+def _format_dtypes(value: DType | tuple[DType, ...]) -> str:
     return f"[{', '.join(map(name_of, value))}]" if isinstance(value, tuple) else name_of(value)
 
 

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 class Handle:
-    """An opaque resource or variant: to ops, a scalar of that dtype."""
+    """A value that is not an array, such as a variable or a tensor list. Ops see a scalar of its `dtype`."""
 
     __slots__ = ()
     dtype: ClassVar[DType]
@@ -31,10 +31,10 @@ class Handle:
         raise NotImplementedError
 
     def fix_shape(self) -> None:
-        """From now on, refuse to hold an array that does not fit `contents`, since something relies on that."""
+        """From now on, refuse to hold an array that does not fit `contents`, since a caller relies on that shape."""
 
     def zeros_like(self) -> Handle:
-        """The zero of its kind. A handle that has one also has `+`."""
+        """Return the zero cotangent for this handle. A kind of handle that has one must also define `+`."""
         raise TypeError("this kind of handle has no zero")
 
 
@@ -103,8 +103,8 @@ new_level = itertools.count().__next__
 
 
 def save_open_traces(entered: Trace) -> Restore | None:
-    """A function that closes the traces that this thread opens from now on, and reopens those that it closes."""
-    if not entered.sees_stateful_ops:  # nothing but its own tracers refers to it
+    """Return a function that puts this thread's open traces back as they are now, after an interrupt."""
+    if not entered.sees_stateful_ops:  # Only its own tracers refer to it, so there is nothing to restore.
         return None
     saved = thread_state.traces
 
@@ -123,24 +123,29 @@ closes_if_interrupted = restores_if_interrupted(save_open_traces)
 
 
 class Trace:
-    """One run of a transform, or one graph being built: the hook through which both see op calls.
+    """One run of a transform, or one graph being built. Op calls on its tracers go to its `apply`.
 
-    A later trace has a higher level and sees a call first. Its tracers wrap those of earlier traces,
-    which is what keeps an inner and an outer perturbation apart.
+    Each new trace has a higher level than all earlier ones, and the highest trace among a call's inputs gets the call.
+    Its tracers wrap those of earlier traces, which keeps an inner and an outer derivative apart. A trace is a context
+    manager, and its tracers may be used only inside its block.
+
+    Attributes:
+        level: Orders traces by when they were made.
+        active: Whether it is open.
+        sees_stateful_ops: Whether it also gets stateful ops that have no traced input, such as a random draw.
+        stages: Whether it also gets calls on the tracers of earlier traces. A branch needs this, so that its ops run
+            only if it is taken.
+        can_reopen: Whether it may record more after its block has ended, as a tape does for deferred writes.
+        has_mutable_arrays: Whether user code gets a `TracedArray` around each of its tracers. A graph that is built by
+            hand or by a pass hands out its tensors as they are.
+        stand_ins: By the id of a tracer whose own trace has ended, what to use instead while this trace is open.
     """
 
-    # Stateful ops may have no traced input, so a trace that must see them asks for them.
     sees_stateful_ops: ClassVar[bool] = False
-    # One that stages also takes the calls on outer tracers, so that a branch's ops, say, run only if it does.
     stages: ClassVar[bool] = False
-
-    # A tape's values outlive it, so it may have to record work that was put off while it was open.
     can_reopen: ClassVar[bool] = False
-    # A graph that is built by hand, or by a pass, hands out its tensors as they are.
     has_mutable_arrays = True
-
     stand_ins: Mapping[int, Any] = MappingProxyType({})
-    """While it is open, what to use in place of these tracers, by id, although their own traces have ended."""
 
     def __init__(self) -> None:
         self.level = new_level()
@@ -168,7 +173,7 @@ class Trace:
             raise error.__cause__.with_traceback(error.__traceback__) from None
 
     def suspend(self) -> TemporaryChange:
-        """Let stateful ops pass this trace by, so that it can hand one on to the traces below."""
+        """Return a block in which stateful ops skip this trace and later ones, and so reach the earlier traces."""
         hidden = [trace for trace in thread_state.traces if trace.level >= self.level]
 
         def hide() -> None:
@@ -176,15 +181,27 @@ class Trace:
 
         def restore() -> None:
             hide()
-            thread_state.traces += tuple(hidden)  # one below may have opened meanwhile
+            thread_state.traces += tuple(hidden)  # An earlier trace may have been reopened meanwhile, and has to stay.
 
         return TemporaryChange(hide, restore)
 
     def apply(self, op: Op, inputs: Inputs, attrs: Attrs, name: str | None, device: str | None) -> Any:
-        """Handle a call whose attrs are checked, and whose inputs are arrays, handles or tracers."""
+        """Handle one call of an op. A definition's `tracing` function may call this to get the usual treatment.
+
+        Args:
+            op: The op that was called.
+            inputs: One entry per declared input: an array, a handle or a tracer; a list of them; or `None` if absent.
+            attrs: The attrs that the inputs do not determine, already checked, by parameter name.
+            name: The caller's label for the call, if any.
+            device: The device that the caller asked for, if any.
+
+        Returns:
+            What the op's function returns, with tracers in place of the results that this trace follows.
+        """
         raise NotImplementedError
 
     def owns(self, value: Any) -> bool:
+        """Whether `value` is one of this trace's own tracers."""
         return isinstance(value, Tracer) and value.owner is self
 
     def on_escaped_tracer(self, tracer: Any) -> Any:
@@ -196,7 +213,7 @@ class Trace:
 
 
 class MutableTracer(Tracer):
-    """What user code holds in place of a tracer: an array that can be written to, whose value is a tracer for now.
+    """What user code holds in place of a tracer: an array that can be written to, and whose value may be a tracer.
 
     It belongs to no open trace, so that no trace can mistake it for one of its own immutable values.
     """
@@ -211,11 +228,12 @@ class MutableTracer(Tracer):
 
 
 def is_bare_tracer(value: Any) -> bool:
+    """Whether `value` is a trace's own immutable tracer, and not the mutable array that user code holds."""
     return isinstance(value, Tracer) and not isinstance(value, MutableTracer)
 
 
 def reopen_traces(traces: tuple[Trace, ...]) -> TemporaryChange:
-    """A block in which ops go to the traces that they would have gone to while just these were open."""
+    """Return a block in which ops go where they would have gone while exactly these traces were open."""
     present, closed = thread_state.traces, [trace for trace in traces if trace.can_reopen and not trace.active]
 
     def switch(visible: tuple[Trace, ...], is_active: bool) -> None:

@@ -21,7 +21,7 @@ MAX_DEPTH = 100
 
 _COMMON_LEAVES = frozenset({np.ndarray, np.float32, np.float64, float})
 _ONLY_STRINGS = frozenset({str})
-_NOTHING: Structure = (type(None), (), ())
+_NONE: Structure = (type(None), (), ())
 
 
 @dataclasses.dataclass(frozen=True)
@@ -60,11 +60,12 @@ def exact_key(value: Any) -> tuple[Any, ...]:
 
 
 def flatten(tree: Any) -> tuple[list[Any], Structure]:
+    """Return the leaves of `tree` in order, and the structure from which `unflatten` rebuilds it."""
     leaves: list[Any] = []
-    return leaves, _take_apart(tree, leaves, MAX_DEPTH)
+    return leaves, _flatten_into(tree, leaves, MAX_DEPTH)
 
 
-def _take_apart(tree: Any, leaves: list[Any], depth_left: int) -> Structure:
+def _flatten_into(tree: Any, leaves: list[Any], depth_left: int) -> Structure:
     kind = type(tree)
     keys: tuple[Any, ...]
     if kind is tuple or kind is list:
@@ -72,7 +73,7 @@ def _take_apart(tree: Any, leaves: list[Any], depth_left: int) -> Structure:
     elif kind is dict and _ONLY_STRINGS.issuperset(map(type, tree)):
         keys, children = tuple(tree), tree.values()
     elif tree is None:
-        return _NOTHING
+        return _NONE
     elif kind not in _COMMON_LEAVES and is_container(tree):
         keys, children = _keys_and_children(tree)
     else:
@@ -86,7 +87,7 @@ def _take_apart(tree: Any, leaves: list[Any], depth_left: int) -> Structure:
             leaves.append(child)
             parts.append(None)
         else:
-            parts.append(_take_apart(child, leaves, depth_left - 1))
+            parts.append(_flatten_into(child, leaves, depth_left - 1))
     return kind, keys, tuple(parts)
 
 
@@ -135,22 +136,22 @@ def _fields(record: Any) -> dict[str, Any]:
 
 
 def unflatten(structure: Structure, leaves: Iterable[Any]) -> Any:
-    return _put_together(structure, iter(leaves))
+    return _unflatten_from(structure, iter(leaves))
 
 
-def _put_together(structure: Structure, leaves: Iterator[Any]) -> Any:
+def _unflatten_from(structure: Structure, leaves: Iterator[Any]) -> Any:
     if structure is None:
         return next(leaves)
     kind, keys, parts = structure
     is_plain = kind is list or kind is tuple
     if is_plain and not any(parts):
         return kind(islice(leaves, len(parts)))
-    children = [next(leaves) if part is None else _put_together(part, leaves) for part in parts]
+    children = [next(leaves) if part is None else _unflatten_from(part, leaves) for part in parts]
     if is_plain:
         return kind(children)
     if kind is dict:
         return dict(zip(keys, children, strict=True))
-    return None if structure == _NOTHING else _rebuild(kind, keys, children)
+    return None if structure == _NONE else _rebuild(kind, keys, children)
 
 
 def _rebuild(kind: Any, keys: Any, children: list[Any]) -> Any:
@@ -216,7 +217,7 @@ def leaves_like(structure: Structure, tree: Any, what: str, spread: bool = False
         children = list(map(dict(zip(own_keys, children, strict=True)).get, keys))
     elif is_alike and isinstance(tree, (tuple, list)) and len(children) == len(parts):
         children = list(children)
-    elif structure == _NOTHING or (spread and not is_container(tree)):
+    elif structure == _NONE or (spread and not is_container(tree)):
         children = [tree] * len(parts)
     else:
         raise OpValueError(f"{what} must be nested like {describe(structure)}, got {describe(flatten(tree)[1])}")

@@ -20,13 +20,13 @@ from opwright.dispatch.fast_paths import are_all
 from opwright.dispatch.foreign_arrays import check_convertible
 
 
-def _int(value: Any) -> int:
+def _read_int(value: Any) -> int:
     if isinstance(value, (bool, np.bool_)):
         raise TypeError
     return operator.index(value)
 
 
-def _float(value: Any) -> float:
+def _read_float(value: Any) -> float:
     if type(value) is float:
         return value
     check_convertible(value)
@@ -35,42 +35,42 @@ def _float(value: Any) -> float:
     return float(value)
 
 
-def _bool(value: Any) -> bool:
+def _read_bool(value: Any) -> bool:
     if not isinstance(value, (bool, np.bool_)):
         raise TypeError
     return bool(value)
 
 
-def _string(value: Any) -> str:
+def _read_string(value: Any) -> str:
     if not isinstance(value, (str, bytes)):
         raise TypeError
     return value.decode(errors="surrogateescape") if isinstance(value, bytes) else str(value)
 
 
-def _shape(value: Any) -> Shape:
+def _read_shape(value: Any) -> Shape:
     if value is None:
         return None
-    sizes = [-1 if size is None else _int(size) for size in value]
+    sizes = [-1 if size is None else _read_int(size) for size in value]
     if min(sizes, default=0) < -1:
         raise ValueError(f"a size cannot be negative, got {sizes}")
     return tuple(None if size == -1 else size for size in sizes)
 
 
-def _function(value: Any) -> Any:
+def _read_function(value: Any) -> Any:
     if not callable(value):
         raise TypeError
     return value
 
 
 _READERS: dict[str, Callable[[Any], Any]] = {
-    "int": _int,
-    "float": _float,
-    "bool": _bool,
-    "string": _string,
+    "int": _read_int,
+    "float": _read_float,
+    "bool": _read_bool,
+    "string": _read_string,
     "dtype": as_dtype,
-    "shape": _shape,
+    "shape": _read_shape,
     "tensor": lambda value: np.asarray(as_operand(value)),
-    "function": _function,
+    "function": _read_function,
 }
 _PYTHON_TYPES: dict[str, type] = {"int": int, "float": float, "bool": bool, "string": str}
 
@@ -98,7 +98,7 @@ def check_attrs(op: Op, attrs: Attrs, inputs: tuple[Any, ...]) -> None:
                 continue
             value = dtype_named(op, attr.default, inputs, attrs) if attr.type == "dtype" else attr.default
         try:
-            attrs[keyword] = checked(attr, value)
+            attrs[keyword] = check_attr(attr, value)
         except (TypeError, ValueError) as error:
             raise in_context(error, f"`{keyword}`") from None
 
@@ -107,7 +107,7 @@ def _are_plain_ints(attr: Attr, items: tuple[Any, ...]) -> bool:
     return are_all(items, int) and not attr.allowed and len(items) >= (attr.minimum or 0)
 
 
-def checked(attr: Attr, value: Any) -> Any:
+def check_attr(attr: Attr, value: Any) -> Any:
     is_list = attr.type.startswith("list[")
     item_type = attr.type[5:-1] if is_list else attr.type
     try:

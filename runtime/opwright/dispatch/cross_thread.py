@@ -1,7 +1,7 @@
-"""Stateful ops that run in one thread for a trace that is open in another, which does not see them.
+"""Noticing stateful ops that one thread runs on behalf of a trace in another thread, which cannot see them.
 
-Most of what other threads do is their own business. A call is known to concern a trace only if the trace is given its
-result, or if its thread also calls ops on the trace's values.
+Most of what other threads do has nothing to do with a trace. A call is known to concern the trace only if the trace is
+given its result, or if its thread also calls ops on the trace's values.
 """
 
 from __future__ import annotations
@@ -21,18 +21,18 @@ from opwright.core.tracers import Handle, Readable, flatten, thread_state, unfla
 from opwright.system.interrupts import restores_if_interrupted
 
 _LARGEST_COPIED_BYTES = 8192
-"""A trace would copy a view as small as this, and the copy would not be recognised."""
+"""A trace copies any view up to this size, and the monitor would not recognise the copy. So these get no view."""
 _MOST_SCALARS = 4096
 """A NumPy scalar has no weak references, so a monitor keeps the latest ones alive in order to recognise them."""
 
 
 class ForeignCall:
-    """A call. It does not keep its handle alive, since the thread that made it may be done with that."""
+    """A stateful op that another thread ran. It does not keep the handle alive, as that thread may be done with it."""
 
     def __init__(self, op: Op, handle: Handle | None) -> None:
         self.op, self.key = op, (op, id(handle))
         self.is_recorded = threading.current_thread() in open_monitors.copy().values()
-        """Whether its own thread has a tape or a traced function open, which it is then taken to be for."""
+        """Whether its own thread has a tape or a graph open. If so, the call is taken to be meant for that one."""
         self._label = getattr(handle, "label", "")
         self._handle = weakref.ref(handle) if hasattr(handle, "__weakref__") else None
 
@@ -49,7 +49,7 @@ class ForeignCall:
 
 
 class ThreadMonitor:
-    """While it is open, it hears of the stateful ops that other threads run."""
+    """While it is open, it records the stateful ops that other threads run, for one tape or graph."""
 
     def __init__(self, is_for_graph: bool = False) -> None:
         self.is_for_graph = is_for_graph
@@ -68,7 +68,7 @@ class ThreadMonitor:
         open_monitors.pop(self, None)
 
     def forget(self) -> None:
-        """Stop listening, and drop all that was heard."""
+        """Close the monitor, and drop all that it has recorded."""
         self.__exit__()
         self.by_thread, self._by_result, self._used, self._users = {}, {}, {}, set()
         self._scalars = deque()
@@ -90,7 +90,7 @@ class ThreadMonitor:
                     self._by_result.pop(self._scalars.popleft(), None)
 
     def record_use(self, values: Iterable[Any]) -> None:
-        """Note that the present thread gives these values to the trace."""
+        """Note that the current thread passes these values to the trace."""
         self._users.add(threading.current_thread())
         for value in values if self._by_result else ():
             if found := self._by_result.get(id(value)):
@@ -107,16 +107,16 @@ class ThreadMonitor:
 
 
 open_monitors: dict[ThreadMonitor, threading.Thread] = {}
-"""Those that are open, each with its own thread."""
+"""The open monitors, each with the thread that opened it."""
 
 
 def get_state_observers() -> Collection[Any]:
-    """All that has to see a stateful op of this thread. While there is nothing, the op may take its fast path."""
+    """The traces or monitors that must see this thread's stateful ops. If none, the ops take their fast paths."""
     return thread_state.traces or (open_monitors and _find_other_monitors())
 
 
 def is_tracing_elsewhere() -> bool:
-    """Whether another thread is tracing a graph, which has to hear even of the stateful ops in compiled code."""
+    """Whether another thread is tracing a graph. Its monitor must see even the stateful ops of compiled code."""
     return any(monitor.is_for_graph for monitor in _find_other_monitors())
 
 
@@ -126,7 +126,7 @@ def _find_other_monitors() -> list[ThreadMonitor]:
 
 
 def notify_monitors(op: Op, inputs: Inputs, result: Any) -> Any:
-    """The result of a stateful op that has just run, once the listeners of other threads have heard of it."""
+    """Tell other threads' monitors that a stateful op has run, and return its result in a form they recognise."""
     others = _find_other_monitors()
     handle = next((value for value in flatten(inputs) if isinstance(value, Handle)), None)
     if not others or (handle is None and not op.outputs):
@@ -153,8 +153,8 @@ def follow_result(arguments: Any, result: Any) -> Any:
 
 
 def _make_distinct(value: Any) -> Any:
-    """Every read of a variable gives the same array, and this one has to be told from the rest."""
-    if isinstance(value, np.generic):  # which can have no weak reference
+    """Give a result an identity of its own, since every read of a variable returns the same array object."""
+    if isinstance(value, np.generic):  # A NumPy scalar cannot be referred to weakly.
         return np.asarray(value)
     if not isinstance(value, np.ndarray) or value.flags.writeable:
         return value

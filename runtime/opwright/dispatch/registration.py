@@ -26,6 +26,7 @@ _caches_lock = fork_safe_lock()
 
 
 def forget_on_registration(cache: Cache) -> None:
+    """Have `cache.forget()` called whenever a kernel or rule is registered, for as long as `cache` lives."""
     with _caches_lock:
         _caches.add(cache)
 
@@ -43,9 +44,17 @@ def identifier(name: str) -> str:
 
 
 def register_kernel(op_function: Callable[..., Any], device: str | None = None) -> Callable[[Kernel], Kernel]:
-    """Make the decorated function the op's kernel for `device`, or with no device its default kernel.
+    """Make the decorated function an op's kernel, in place of the one in its definition.
 
-    It is called with the inputs by position, and by keyword with the attrs that the inputs do not determine.
+    The function is called with the inputs by position, and by keyword with the attrs that the inputs do not determine.
+    It must not write to its inputs. Code that is already compiled is compiled again on its next call.
+
+    Args:
+        op_function: A generated function, such as `my_ops.outer`.
+        device: The kernel serves only calls that pass this `device=`. By default it serves calls that name none.
+
+    Returns:
+        A decorator, which returns the function unchanged.
     """
     op = op_of(op_function)
     names = {attr.keyword: identifier(attr.name) for attr in op.parameters}
@@ -60,10 +69,17 @@ def register_kernel(op_function: Callable[..., Any], device: str | None = None) 
 
 
 def register_gradient(op_function: Callable[..., Any]) -> Callable[[GradientFunction], GradientFunction]:
-    """Make the decorated function the op's gradient.
+    """Make the decorated function an op's gradient, in place of the rules in its definition.
 
-    It takes `grad`, then by keyword whichever inputs, outputs and attrs it names, and returns
-    `{input: cotangent}`, with `None` for zero. An input that it leaves out keeps its definition's rule.
+    The function takes `grad`, then by keyword whichever inputs, outputs and attrs it names. It returns `{input:
+    cotangent}`, with `None` for zero. An input that it leaves out keeps its definition's rule. If it is linear in
+    `grad` and written in ops, it serves forward mode and higher orders too.
+
+    Args:
+        op_function: A generated function, such as `my_ops.outer`.
+
+    Returns:
+        A decorator, which returns the function unchanged.
     """
     op = op_of(op_function)
 

@@ -51,18 +51,18 @@ class CheckpointFiles:
     def current(self) -> tuple[Path, Callable[[int, int], Path]]:
         """Where the index is, and a function like `shard` for where its data is."""
         if not self.exists():
-            raise OpFileError(f"there is no checkpoint at {self.prefix!r}: {self._why_missing()}")
+            raise OpFileError(f"there is no checkpoint at {self.prefix!r}: {self._explain_absence()}")
         staged = self._staged_index()
         if not staged.is_file():
             return self.index, self.shard
 
         def shard(number: int, count: int) -> Path:
             path = self.shard(number, count)
-            return _staged(path) if _staged(path).is_file() else path
+            return _get_staged_path(path) if _get_staged_path(path).is_file() else path
 
         return staged, shard
 
-    def _why_missing(self) -> str:
+    def _explain_absence(self) -> str:
         if found := re.fullmatch(rf"(.*)(\.index|\.meta|{_DATA_SUFFIX})", self.prefix):
             return f"give the prefix that its files share, {found[1]!r}"
         if os.path.isdir(self.prefix):
@@ -80,7 +80,7 @@ class CheckpointFiles:
         """The block in which to stage shards and then `commit`. If it fails, the old checkpoint stays."""
         make_folder(self.directory)
         with self.locked(for_writing=True):
-            self._finish()
+            self._finish_commit()
             try:
                 yield
             finally:
@@ -89,26 +89,26 @@ class CheckpointFiles:
 
     @contextlib.contextmanager
     def staging(self, path: Path) -> Iterator[BinaryIO]:
-        with replacing(_staged(path), like=self._find_predecessor(path)) as file:
+        with replacing(_get_staged_path(path), like=self._find_predecessor(path)) as file:
             yield file
             file.flush()
             os.fsync(file.fileno())
 
     def stage_link(self, source: Path, path: Path) -> None:
         try:
-            os.link(follow_links(source), _staged(path))
+            os.link(follow_links(source), _get_staged_path(path))
         except OSError:  # on another device, or one without links
             with self.staging(path) as file:
                 copy_content(source, file)
         else:
-            copy_permissions(self._find_predecessor(path), _staged(path))
+            copy_permissions(self._find_predecessor(path), _get_staged_path(path))
 
     def _find_predecessor(self, path: Path) -> Path:
         """The file whose permissions `path` takes. If the number of shards changes, that is an earlier shard."""
         if path.exists():
             return path
         is_shard = re.search(rf"{_DATA_SUFFIX}$", path.name)
-        return min(self._matching(_DATA_SUFFIX), default=self.index) if is_shard else self.index
+        return min(self._find_matching(_DATA_SUFFIX), default=self.index) if is_shard else self.index
 
     def commit(self, index: bytes, shards: Sequence[Path]) -> None:
         self._check_links(shards)
@@ -116,12 +116,12 @@ class CheckpointFiles:
         with self.staging(staged.with_suffix("")) as file:
             file.write(index)
         try:
-            self._finish()
+            self._finish_commit()
         except OSError:
-            if all(_staged(path).exists() for path in shards):  # nothing of the old checkpoint is lost yet
+            if all(_get_staged_path(path).exists() for path in shards):  # nothing of the old checkpoint is lost yet
                 staged.unlink()
             raise
-        for path in set(self._matching(_DATA_SUFFIX)).difference(shards):
+        for path in set(self._find_matching(_DATA_SUFFIX)).difference(shards):
             path.unlink()
 
     def _check_links(self, shards: Sequence[Path]) -> None:
@@ -131,38 +131,44 @@ class CheckpointFiles:
             if found := re.fullmatch(rf"(.*)(\.index|{_DATA_SUFFIX})", str(follow_links(link))):
                 other = CheckpointFiles(found[1])
                 wanted = {other.index, *(other.shard(number, len(shards)) for number in range(len(shards)))}
-                if other.index.exists() and other._matching(_DATA_SUFFIX) and set(map(follow_links, wanted)) != targets:
+                if (
+                    other.index.exists()
+                    and other._find_matching(_DATA_SUFFIX)
+                    and set(map(follow_links, wanted)) != targets
+                ):
                     raise OpFileError(
                         f"{link} is a link into the checkpoint {other.prefix!r}, of which this save would replace "
                         "only a part; save to that prefix, or remove the link"
                     )
 
     def remove(self) -> None:
-        self._finish()
-        for path in [self.index, *self._matching(_DATA_SUFFIX)]:
+        self._finish_commit()
+        for path in [self.index, *self._find_matching(_DATA_SUFFIX)]:
             path.unlink(missing_ok=True)
 
     def _staged_index(self) -> Path:
         replaced = self.index.read_bytes() if self.index.is_file() else b""
-        return _staged(Path(f"{self.index}.{zlib.crc32(replaced):08x}"))
+        return _get_staged_path(Path(f"{self.index}.{zlib.crc32(replaced):08x}"))
 
-    def _finish(self) -> None:
+    def _finish_commit(self) -> None:
         index = self._staged_index()
         if index.is_file():
-            for path in self._matching(_DATA_SUFFIX + re.escape(_STAGED)):
+            for path in self._find_matching(_DATA_SUFFIX + re.escape(_STAGED)):
                 move_file(path, path.with_suffix(""))
             move_file(index, self.index)
         self._remove_leftovers()
 
     def _remove_leftovers(self) -> None:
         staged = rf"({_DATA_SUFFIX}|\.index\.\w{{8}}){re.escape(_STAGED)}"
-        for path in self._matching(staged) + self._matching(rf"{staged}\.\w+{re.escape(PARTIAL_SUFFIX)}", "."):
+        for path in self._find_matching(staged) + self._find_matching(
+            rf"{staged}\.\w+{re.escape(PARTIAL_SUFFIX)}", "."
+        ):
             path.unlink(missing_ok=True)
 
-    def _matching(self, suffix: str, start: str = "") -> list[Path]:
+    def _find_matching(self, suffix: str, start: str = "") -> list[Path]:
         pattern = re.compile(re.escape(start + self.index.name.removesuffix(".index")) + suffix)
         return [self.directory / name for name in os.listdir(self.directory) if pattern.fullmatch(name)]
 
 
-def _staged(path: Path) -> Path:
+def _get_staged_path(path: Path) -> Path:
     return path.with_name(path.name + _STAGED)

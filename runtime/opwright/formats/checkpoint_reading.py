@@ -46,7 +46,7 @@ class CheckpointReader:
     def __init__(self, prefix: Prefix) -> None:
         self.files = CheckpointFiles(prefix)
         self._index, self._shard = self.files.current()
-        with self._blaming(self._index):
+        with self._name_file_in_errors(self._index):
             table = read_table(self._index.read_bytes())
             if HEADER_KEY not in table:
                 raise ValueError("it has no header")
@@ -68,22 +68,22 @@ class CheckpointReader:
 
     def spec(self, name: str) -> Spec:
         """A tensor's dtype and shape."""
-        entry = self._entry(name)
-        with self._blaming(self._index):
+        entry = self._get_entry(name)
+        with self._name_file_in_errors(self._index):
             return Spec(dtype_from_enum(entry.dtype), known_shape_from_proto(entry.shape))
 
     def read(self, name: str, part: Part | None = None) -> Array:
         """A tensor, or one part of it, as a new array. Its checksum is verified."""
-        entry, spec = self._entry(name), self.spec(name)
+        entry, spec = self._get_entry(name), self.spec(name)
         if part is not None and part.whole != spec.shape:
             raise OpValueError(f"{name!r} has shape {spec.shape} in the checkpoint, not {part.whole}")
         if spec.dtype.names:
             raise OpTypeError(f"{name!r} is a {name_of(spec.dtype)}, which cannot be read from a checkpoint")
-        with self._blaming(self._index):
+        with self._name_file_in_errors(self._index):
             whole = Part.all_of(known_shape_from_proto(entry.shape))
             if entry.slices:
-                return self._assembled(name, entry, part or whole)
-            array = self._stored(name, entry)
+                return self._assemble_slices(name, entry, part or whole)
+            array = self._read_stored(name, entry)
         return array if part is None else array[part.within(whole)].copy()
 
     def shard_of(self, entry: Any) -> Path:
@@ -93,12 +93,12 @@ class CheckpointReader:
         path = self._shard(entry.shard_id, self._shard_count)
         if not path.is_file():
             raise OpFileError(f"the checkpoint's data file {path} is missing")
-        with self._blaming(path):
+        with self._name_file_in_errors(path):
             if entry.offset + entry.size > (size := path.stat().st_size):
                 raise ValueError(f"it is cut short, at {size} bytes where {entry.offset + entry.size} are needed")
         return path
 
-    def _entry(self, name: str) -> Any:
+    def _get_entry(self, name: str) -> Any:
         if name not in self:
             nearest = difflib.get_close_matches(name, self.names) or self.names[:3]
             raise OpValueError(
@@ -107,12 +107,12 @@ class CheckpointReader:
             )
         return self.entries[encoded(name)]
 
-    def _stored(self, name: str, entry: Any) -> Array:
+    def _read_stored(self, name: str, entry: Any) -> Array:
         dtype, shape = dtype_from_enum(entry.dtype), known_shape_from_proto(entry.shape)
         count, path = math.prod(shape), self.shard_of(entry)
         if count > entry.size if dtype == STRING else count * dtype.itemsize != entry.size:
             raise ValueError(f"{name!r} is {Spec(dtype, shape)}, which cannot take {entry.size} bytes")
-        with self._blaming(path), path.open("rb") as file:
+        with self._name_file_in_errors(path), path.open("rb") as file:
             file.seek(entry.offset)
             if dtype == STRING:
                 data = file.read(entry.size)
@@ -127,7 +127,7 @@ class CheckpointReader:
                 raise ValueError(f"{name!r} does not match its checksum")
         return array
 
-    def _assembled(self, name: str, entry: Any, wanted: Part) -> Array:
+    def _assemble_slices(self, name: str, entry: Any, wanted: Part) -> Array:
         pieces = []
         for proto in entry.slices:
             part = Part.from_proto(wanted.whole, proto)
@@ -147,11 +147,11 @@ class CheckpointReader:
             place = overlap.within(wanted)
             if is_filled[place].any():
                 raise ValueError(f"the slices of {name!r} overlap")
-            array[place], is_filled[place] = self._stored(name, piece)[overlap.within(part)], True
+            array[place], is_filled[place] = self._read_stored(name, piece)[overlap.within(part)], True
         return array
 
     @contextlib.contextmanager
-    def _blaming(self, path: Path) -> Iterator[None]:
+    def _name_file_in_errors(self, path: Path) -> Iterator[None]:
         try:
             yield
         except OpError:

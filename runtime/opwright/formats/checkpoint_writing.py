@@ -36,10 +36,10 @@ def write_checkpoint(prefix: Prefix, tensors: Iterable[tuple[str, Array, Part | 
                 entry = _write_array(file, array)
                 if part is not None and part.shape != part.whole:
                     whole = {"dtype": entry.dtype, "shape": shape_to_proto(part.whole), "slices": [part.to_proto()]}
-                    _add(entries, key, messages.BundleEntryProto(**whole))
+                    _add_entry(entries, key, messages.BundleEntryProto(**whole))
                     key = part.key(key)
-                _add(entries, key, entry)
-        files.commit(_index(entries, 1), [files.shard(0, 1)])
+                _add_entry(entries, key, entry)
+        files.commit(_encode_index(entries, 1), [files.shard(0, 1)])
 
 
 def _write_array(file: BinaryIO, array: Array) -> Any:
@@ -59,7 +59,7 @@ def _write_array(file: BinaryIO, array: Array) -> Any:
     return messages.BundleEntryProto(dtype=dtype, shape=shape, offset=offset, size=file.tell() - offset, crc32c=crc)
 
 
-def _add(entries: dict[bytes, Any], key: bytes, entry: Any) -> None:
+def _add_entry(entries: dict[bytes, Any], key: bytes, entry: Any) -> None:
     earlier = entries.setdefault(key, entry)
     if earlier is entry:
         return
@@ -71,7 +71,7 @@ def _add(entries: dict[bytes, Any], key: bytes, entry: Any) -> None:
     earlier.slices.extend(entry.slices)
 
 
-def _index(entries: dict[bytes, Any], shard_count: int) -> bytes:
+def _encode_index(entries: dict[bytes, Any], shard_count: int) -> bytes:
     header = messages.BundleHeaderProto(num_shards=shard_count, version={"producer": VERSION})
     return write_table({key: entry.SerializeToString() for key, entry in (entries | {HEADER_KEY: header}).items()})
 
@@ -91,11 +91,11 @@ def merge_checkpoints(
             for key, entry in reader.entries.items():
                 if not entry.slices:
                     entry.shard_id = numbers.setdefault(reader.shard_of(entry), len(numbers))
-                _add(entries, key, entry)
+                _add_entry(entries, key, entry)
         shards = [files.shard(number, len(numbers)) for number in numbers.values()]
         for source, shard in zip(numbers, shards, strict=True):
             files.stage_link(source, shard)
-        files.commit(_index(entries, len(shards)), shards)
+        files.commit(_encode_index(entries, len(shards)), shards)
         for source_files in (reader.files for reader in readers):
             if not (source_files.index.exists() and source_files.index.samefile(files.index)):
                 source_files.remove()

@@ -29,14 +29,14 @@ class Part(NamedTuple):
             raise ValueError(f"{text!r} is not a shape and a slice, such as '4 6 0,2:-'")
         bounds = [extent.partition(",") for extent in found[2].split(":")]
         extents = [(int(start), int(length)) if length else _WHOLE_AXIS for start, _, length in bounds]
-        return Part(tuple(map(int, found[1].split())), tuple(extents))._checked()
+        return Part(tuple(map(int, found[1].split())), tuple(extents))._check_bounds()
 
     @staticmethod
     def from_proto(whole: tuple[int, ...], proto: Any) -> Part:
         extents = [(extent.start, extent.length if extent.HasField("length") else -1) for extent in proto.extent]
-        return Part(whole, tuple(extents))._checked()
+        return Part(whole, tuple(extents))._check_bounds()
 
-    def _checked(self) -> Part:
+    def _check_bounds(self) -> Part:
         if len(self.extents) != len(self.whole) or not all(
             0 <= span.start <= span.stop <= size for span, size in zip(self.spans, self.whole, strict=True)
         ):
@@ -70,11 +70,11 @@ class Part(NamedTuple):
         """What its entry is filed under: TensorFlow's ordered code of zero, the name, the rank and the extents."""
         escaped = b"\xff\x00".join(piece.replace(b"\x00", b"\x00\xff") for piece in name.split(b"\xff"))
         rank = bytes([1, len(self.extents)]) if self.extents else b"\x00"
-        numbers = [_ordered(number) for extent in self.extents for number in extent]
+        numbers = [_encode_ordered(number) for extent in self.extents for number in extent]
         return b"".join([b"\x00", escaped, b"\x00\x01", rank, *numbers])
 
 
-def _ordered(number: int) -> bytes:
+def _encode_ordered(number: int) -> bytes:
     """A signed number in as few bytes as hold it after a one bit for each of them."""
     size = (~number if number < 0 else number).bit_length() // 7 + 1
     return (number % (1 << 8 * size) ^ ((1 << size) - 1) << 7 * size).to_bytes(size, "big")

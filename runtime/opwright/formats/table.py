@@ -22,16 +22,16 @@ def read_table(data: bytes) -> dict[bytes, bytes]:
     (_, _, *index), _ = read_varints(data, len(data) - _FOOTER_BYTES, 4)
     table: dict[bytes, bytes] = {}
     reached = 0
-    for _, location in _entries(_block(data, *index)):
+    for _, location in _read_entries(_read_block(data, *index)):
         (offset, size), _ = read_varints(location, 0, 2)
         if offset < reached:
             raise ValueError("its blocks overlap")
-        table.update(_entries(_block(data, offset, size)))
+        table.update(_read_entries(_read_block(data, offset, size)))
         reached = offset + size
     return table
 
 
-def _block(data: bytes, offset: int, size: int) -> bytes:
+def _read_block(data: bytes, offset: int, size: int) -> bytes:
     if offset + size + _TRAILER.size > len(data):
         raise ValueError("a block lies past its end")
     block = data[offset : offset + size]
@@ -50,7 +50,7 @@ def _block(data: bytes, offset: int, size: int) -> bytes:
         raise ValueError(f"a block cannot be decompressed: {error}") from None
 
 
-def _entries(block: bytes) -> Iterator[tuple[bytes, bytes]]:
+def _read_entries(block: bytes) -> Iterator[tuple[bytes, bytes]]:
     """Each key starts with some bytes of the one before. The offsets of whole keys, and their count, end the block."""
     end = len(block) - 4 * (1 + int.from_bytes(block[-4:], "little"))
     if end < 0:

@@ -79,7 +79,7 @@ def read_values(proto: Any) -> tuple[Array, tuple[int, ...]]:
     if count * dtype.itemsize > LARGEST_CONSTANT_BYTES:
         raise ValueError(f"a {name_of(dtype)} constant of shape {shape} is larger than the limit of 2 GiB")
     content = proto.tensor_content
-    values = _packed(content, dtype, count) if content else _listed(proto, dtype)[:count]
+    values = _read_packed(content, dtype, count) if content else _read_listed(proto, dtype)[:count]
     if not len(values):
         values = np.full(min(count, 1), b"", STRING) if dtype == STRING else np.zeros(min(count, 1), dtype)
     return values, shape
@@ -95,7 +95,7 @@ def expand_values(values: Array, shape: tuple[int, ...]) -> Array:
     return values.reshape(shape) if len(values) == count else np.broadcast_to(values, shape)
 
 
-def _packed(content: bytes, dtype: DType, count: int) -> Array:
+def _read_packed(content: bytes, dtype: DType, count: int) -> Array:
     if dtype == STRING:
         lengths, position = read_varints(content, 0, count)
         return read_strings(content, position, lengths)
@@ -104,7 +104,7 @@ def _packed(content: bytes, dtype: DType, count: int) -> Array:
     return np.frombuffer(content, np.uint8) != 0 if dtype.kind == "b" else np.frombuffer(content, dtype)
 
 
-def _listed(proto: Any, dtype: DType) -> Array:
+def _read_listed(proto: Any, dtype: DType) -> Array:
     name = name_of(dtype)
     if name in dtype_names.SMALL_FLOATS:
         return np.frombuffer(proto.float8_val, dtype)

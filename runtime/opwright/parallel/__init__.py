@@ -1,1 +1,1 @@
-"""Sharing a large call among threads, or among Dask's workers."""
+"""Sharing the work of one large call among threads."""

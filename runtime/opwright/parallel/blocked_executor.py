@@ -24,16 +24,16 @@ MOST_ARRAYS = 64
 _BLOCK_BYTES = 2**18
 """Small enough that a few stay in a core's cache, large enough that threads seldom want the interpreter at once."""
 _RUN_BYTES = 2**24
-"""The most that a thread takes at a time. Where two runs meet, both threads may clear the same new huge page."""
+"""The most that a thread takes at a time. It is large because neighbours may both have to clear a page they share."""
 WORTH_SHARING = 2**24
-"""In bytes written by all the steps. Less is done about as soon as a second thread has woken."""
+"""The bytes that all steps must write before threads are used. Less work ends about when a second thread wakes."""
 _COSTLY_STEP = 32
 _QUICK_STEPS = frozenset(
     "absolute add bitwise_and bitwise_or bitwise_xor ceil clip conjugate divide equal floor greater greater_equal "  # noqa: SIM905
     "invert isfinite isinf isnan less less_equal logical_and logical_not logical_or maximum minimum multiply "
     "negative not_equal rint square store subtract".split()
 )
-"""These run at the speed of memory."""
+"""The ufuncs that are limited by the speed of memory, and not by arithmetic."""
 _LONG_ROW = 2**13
 _ROW_START = 80
 """Broadcasting makes NumPy start its loop anew for each row, which takes as long as this many elements do."""
@@ -52,8 +52,8 @@ class Plan:
     """Steps, with a register for each value: first the inputs, then the outputs, then scratch space and numbers."""
 
     def __init__(self, inputs: Sequence[Value], steps: Sequence[Step], outputs: Sequence[Value]) -> None:
-        steps, outputs = _storing_each(steps, outputs)
-        places, self._scratch = _allocate(inputs, steps, outputs)
+        steps, outputs = _give_outputs_own_steps(steps, outputs)
+        places, self._scratch = _allocate_registers(inputs, steps, outputs)
         self._dtypes = [value.dtype for value in outputs]
         self._numbers: list[Any] = []
         self._calls = []
@@ -67,27 +67,27 @@ class Plan:
                     self._numbers.append(operand)
             fetch = operator.itemgetter(*operands if len(operands) > 1 else [slice(operands[0], operands[0] + 1)])
             self._calls.append((step.function, fetch, operator.itemgetter(*map(places.get, step.results)), step))
-        self._donors = _donors(inputs, steps, outputs, places)
+        self._donors = _find_donors(inputs, steps, outputs, places)
         self._itemsize = max(value.dtype.itemsize for value in places)
-        self._weight = self._itemsize * sum(map(_weight, steps))
+        self._cost = self._itemsize * sum(map(_estimate_cost, steps))
         self._is_one_ufunc = len(steps) == 1 and not steps[0].is_whole_kernel
 
     def is_worth_sharing(self, inputs: Sequence[Array], shape: tuple[int, ...]) -> bool:
         size = math.prod(shape)
         is_broadcast = any(1 < x.size < size for x in inputs)
         row_starts = size // shape[-1] * _ROW_START * self._itemsize if is_broadcast else 0
-        return size * self._weight + row_starts >= WORTH_SHARING
+        return size * self._cost + row_starts >= WORTH_SHARING
 
     def run(self, inputs: list[Array], shape: tuple[int, ...]) -> list[Array]:
         """The outputs, of the `shape` that `inputs` broadcast to. An input that only this list holds may become one."""
-        outputs, views = _lined_up(inputs, self._spare_inputs(inputs, shape), self._dtypes, shape)
+        outputs, views = _align_arrays(inputs, self._spare_inputs(inputs, shape), self._dtypes, shape)
         size = math.prod(shape)
         is_shared = self.is_worth_sharing(inputs, shape)
         most = _BLOCK_BYTES // self._itemsize
-        if self._is_one_ufunc:  # which has nothing to keep in cache
+        if self._is_one_ufunc:  # A single step has no intermediate values to keep in cache.
             most = most * min(size // (8 * most) or 1, 8) if is_shared else size
-        blocks = _blocks(views[-1].shape, most)
-        runs = _runs(blocks, _RUN_BYTES // self._itemsize // most or 1) if is_shared else [blocks]
+        blocks = _split_into_blocks(views[-1].shape, most)
+        runs = _group_into_runs(blocks, _RUN_BYTES // self._itemsize // most or 1) if is_shared else [blocks]
         if self._is_one_ufunc and views[-1].ndim == 1:  # cut at multiples of any vector's length, so no digit changes
             runs = [[slice(run[0].start, run[-1].stop)] for run in runs]
         threads.share(functools.partial(self._compute, views), runs)
@@ -122,8 +122,8 @@ class Plan:
             raise step.explain(error) from error
 
 
-def _weight(step: Step) -> int:
-    """How many quick steps take as long. Nothing is known of a whole kernel, whose result has to be copied too."""
+def _estimate_cost(step: Step) -> int:
+    """The step's time, as a multiple of an addition's. A whole kernel is taken to be quick unless it is `costly`."""
     if step.is_costly:
         return _COSTLY_STEP
     if step.is_whole_kernel or step.function.__name__ in _QUICK_STEPS:
@@ -131,8 +131,8 @@ def _weight(step: Step) -> int:
     return max(step.results[0].dtype.itemsize, 4)  # more digits take more terms
 
 
-def _storing_each(steps: Sequence[Step], outputs: Sequence[Value]) -> tuple[list[Step], list[Value]]:
-    """The same computation, in which each output is a result of its own."""
+def _give_outputs_own_steps(steps: Sequence[Step], outputs: Sequence[Value]) -> tuple[list[Step], list[Value]]:
+    """Add copying steps, so that no output is an input or the same value as another output."""
     unclaimed = {value for step in steps for value in step.results}
     steps, distinct = list(steps), []
     for value in outputs:
@@ -143,7 +143,7 @@ def _storing_each(steps: Sequence[Step], outputs: Sequence[Value]) -> tuple[list
     return steps, distinct
 
 
-def _allocate(
+def _allocate_registers(
     inputs: Sequence[Value], steps: Sequence[Step], outputs: Sequence[Value]
 ) -> tuple[dict[Value, int], list[DType]]:
     """Each value's register, and the dtypes of the scratch ones.
@@ -172,10 +172,10 @@ def _allocate(
     return places, scratch
 
 
-def _donors(
+def _find_donors(
     inputs: Sequence[Value], steps: Sequence[Step], outputs: Sequence[Value], places: dict[Value, int]
 ) -> list[list[int]]:
-    """For each output, the inputs that are last read no later than its register is first written."""
+    """For each output, the inputs whose memory it may take over: those that are not read after it is written."""
     read, written = {}, dict[int, int]()
     for time, step in enumerate(steps):
         read.update({value: time + (len(step.results) > 1) for value in step.operands if type(value) is Value})
@@ -187,7 +187,7 @@ def _donors(
     ]
 
 
-def _lined_up(
+def _align_arrays(
     inputs: Sequence[Array], outputs: Sequence[Any], dtypes: Sequence[DType], shape: tuple[int, ...]
 ) -> tuple[list[Array], list[Array]]:
     """The outputs, made where they are `None`; and views of inputs and outputs that have one shape, or none.
@@ -203,13 +203,16 @@ def _lined_up(
         kinds: Any = [*(x.dtype for x in arrays), *dtypes]
         sizes: Any = [(1,) * (len(shape) - x.ndim) + x.shape for x in arrays]
         iterator = np.nditer([*map(np.ndarray.reshape, arrays, sizes), *outputs], op_flags=flags, op_dtypes=kinds)
-        outputs, views = iterator.operands[len(arrays) :], _with_long_rows(list(iterator.itviews))
+        outputs, views = iterator.operands[len(arrays) :], _join_short_rows(list(iterator.itviews))
     remaining = iter(views)
     return list(outputs), [*(next(remaining) if x.size > 1 else x.reshape(()) for x in inputs), *remaining]
 
 
-def _with_long_rows(views: list[Array]) -> list[Array]:
-    """NumPy pays for each row, so where a short one is broadcast, as a bias is, several are made into one."""
+def _join_short_rows(views: list[Array]) -> list[Array]:
+    """Join short rows into long ones where a row is broadcast, as a bias is, since NumPy restarts its loop for each.
+
+    Without this, adding a bias to a large array takes 1.3 times as long for 64 channels, and 2.9 times for 3.
+    """
     if views[0].ndim != 2 or not all(view.flags.c_contiguous or not view.strides[0] for view in views):
         return views
     rows, width = views[0].shape
@@ -226,14 +229,13 @@ def _with_long_rows(views: list[Array]) -> list[Array]:
     )
 
 
-@functools.lru_cache(maxsize=256)
 def _rows_to_join(rows: int, width: int) -> int:
     enough = math.ceil(_LONG_ROW / width)
     counts: list[int] = [*range(enough, 2 * enough), *range(enough - 1, 0, -1)]
     return next(count for count in counts if rows % count == 0)
 
 
-def _blocks(shape: tuple[int, ...], most: int) -> list[Any]:
+def _split_into_blocks(shape: tuple[int, ...], most: int) -> list[Any]:
     """Indices that cut an array into blocks of at most `most` elements."""
     axis = next(axis for axis in range(len(shape)) if math.prod(shape[axis + 1 :]) <= most)
     step = most // math.prod(shape[axis + 1 :])
@@ -241,7 +243,7 @@ def _blocks(shape: tuple[int, ...], most: int) -> list[Any]:
     return list(itertools.product(*map(range, shape[:axis]), slices)) if axis else slices
 
 
-def _runs(blocks: list[Any], longest: int) -> list[list[Any]]:
+def _group_into_runs(blocks: list[Any], longest: int) -> list[list[Any]]:
     """The blocks that a thread takes at a time: fewer towards the end, so that all threads finish together."""
     runs, start, parts = [], 0, 2 * threads.get_num_threads()
     while start < len(blocks):

@@ -38,7 +38,7 @@ is_sharing = contextvars.ContextVar("is_sharing", default=False)
 
 
 def get_num_threads() -> int:
-    """How many threads, the caller's included, work on one large call.
+    """Return how many threads, the caller's included, work on one large call.
 
     Until it is set, it is the first of `OPWRIGHT_NUM_THREADS`, `OMP_NUM_THREADS`, `MKL_NUM_THREADS` and
     `OPENBLAS_NUM_THREADS` that holds a positive number, or else the number of cores that the process may use.
@@ -52,7 +52,11 @@ def get_num_threads() -> int:
 
 
 def set_num_threads(count: int) -> None:
-    """Have `count` threads, the caller's included, work on each large call. No result depends on it."""
+    """Set how many threads work on each large call, for the whole process. No result depends on it.
+
+    Args:
+        count: A positive integer, which includes the calling thread. With 1, no thread is started.
+    """
     global _count
     if not isinstance(count, (int, np.integer)) or isinstance(count, bool) or count < 1:
         raise OpValueError(f"set_num_threads: expected a positive integer, got {count!r}")

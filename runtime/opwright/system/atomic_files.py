@@ -52,7 +52,7 @@ def replacing(path: Path, like: Path | None = None) -> Iterator[BinaryIO]:
 
 
 def write_whole(path: Path, content: bytes | memoryview) -> None:
-    """A failure names `path`, and not the partial file."""
+    """Write a file atomically. An error names `path`, and not the temporary file that is written first."""
     try:
         with replacing(path) as file:
             file.write(content)

@@ -1,4 +1,8 @@
-"""Locks that a fork waits for. A child lacks the other threads, so it could never take one that they were holding."""
+"""Locks that are safe across `fork`.
+
+A child process lacks the parent's other threads, so a lock that one of them held would stay locked for good. A fork
+therefore waits until it holds all these locks itself.
+"""
 
 from __future__ import annotations
 
@@ -15,6 +19,7 @@ _forking = threading.RLock()
 
 
 def fork_safe_lock() -> threading.RLock:
+    """Make a reentrant lock that no other thread holds at the moment of a fork."""
     lock = threading.RLock()
     _live.add(weakref.ref(lock, _live.discard))
     return lock

@@ -13,7 +13,10 @@ class MissingExtraError(MissingKernelError):
 
 
 def from_extra(module: str, distribution: str) -> Any:
-    """The error names the library's own distribution, because on PyPI `opwright` could be a stranger's package."""
+    """Import an optional library, or raise an error that says how to install it.
+
+    The error names the library's own distribution, because on PyPI `opwright` could be a stranger's package.
+    """
     try:
         return importlib.import_module(module)
     except ModuleNotFoundError:

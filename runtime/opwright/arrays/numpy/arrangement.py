@@ -17,7 +17,7 @@ from opwright.arrays.numpy.promotion import (
     axes_or_scalar,
     known_size,
     look_up_option,
-    promoted,
+    promote,
     rank_of,
 )
 from opwright.arrays.numpy.table import implement_all, implements
@@ -160,7 +160,7 @@ def _promote_parts(arrays: Any, dtype: Any) -> list[Any]:
     parts = [as_operand(array) for array in arrays]
     if not parts:
         raise OpValueError("there must be at least one array to join")
-    return promoted(*parts) if dtype is None else [as_type(part, dtype) for part in parts]
+    return promote(*parts) if dtype is None else [as_type(part, dtype) for part in parts]
 
 
 def _check_casting(arrays: Any, dtype: Any) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from opwright.arrays.numpy.promotion import as_type, concrete, inexact, operand, promoted
+from opwright.arrays.numpy.promotion import as_inexact, as_type, operand, promote, strip_derivatives
 from opwright.arrays.numpy.table import implement_all, implements
 from opwright.core.dtypes import limits, widened
 from opwright.core.errors import OpTypeError, OpValueError
@@ -19,7 +19,7 @@ from opwright_ops import raw
 implement_all(
     {
         "positive": raw.Identity,
-        "reciprocal": lambda x: as_type(raw.Reciprocal(inexact(x)), x.dtype),
+        "reciprocal": lambda x: as_type(raw.Reciprocal(as_inexact(x)), x.dtype),
         "float_power": raw.Pow,
         "logical_xor": raw.NotEqual,
         "conjugate": formulas.conj,
@@ -78,7 +78,7 @@ def floor_divide(x: Any, y: Any) -> Any:
     """`FloorDiv` rounds the quotient first, so for it 1 // 0.1 is 10. NumPy's is 9, which agrees with `%`."""
     if (wide := widened(x.dtype)) != x.dtype:
         return as_type(floor_divide(as_type(x, wide), as_type(y, wide)), x.dtype)
-    x, y = concrete(x), concrete(y)
+    x, y = strip_derivatives(x), strip_derivatives(y)
     rest = raw.TruncateMod(x, y)
     whole = raw.Rint((x - rest) / y) - as_type((rest != 0) & ((rest < 0) != (y < 0)), x.dtype)
     # The op gives the infinities of a division by zero, and the sign of a zero.
@@ -92,7 +92,7 @@ def truncated(x: Any) -> Any:
 
 @implements("isclose")
 def isclose(a: Any, b: Any, rtol: Any = 1e-5, atol: Any = 1e-8, equal_nan: bool = False) -> Any:
-    a, b = map(concrete, promoted(a, b, 1.0)[:2])
+    a, b = map(strip_derivatives, promote(a, b, 1.0)[:2])
     is_finite = np.isfinite(np.abs(b))
     finite = np.where(is_finite, b, 0)
     is_close = ((np.abs(a - finite) <= atol + rtol * np.abs(finite)) & is_finite) | (a == b)
@@ -122,7 +122,7 @@ def logaddexp2(x: Any, y: Any) -> Any:
 
 @implements("copysign")
 def copysign(x: Any, y: Any) -> Any:
-    is_negative = raw.Less(raw.Atan2(concrete(y), -1), 0)  # true of -0.0 too
+    is_negative = raw.Less(raw.Atan2(strip_derivatives(y), -1), 0)  # true of -0.0 too
     return raw.SelectV2(is_negative, raw.Neg(raw.Abs(x)), raw.Abs(x))
 
 
@@ -134,7 +134,7 @@ def angle(z: Any, deg: bool = False) -> Any:
 
 @implements("sinc")
 def sinc(x: Any) -> Any:
-    turns = raw.Mul(inexact(x), math.pi)
+    turns = raw.Mul(as_inexact(x), math.pi)
     # Near zero the quotient's derivatives cancel, so the series takes over.
     is_small = raw.Less(absolute(turns), 0.01)
     safe, square = raw.SelectV2(is_small, 1, turns), raw.Square(raw.SelectV2(is_small, turns, 0))
@@ -144,10 +144,10 @@ def sinc(x: Any) -> Any:
 @implements("where")
 def where(condition: Any, *choices: Any) -> Any:
     if not choices:
-        return np.nonzero(concrete(condition))
+        return np.nonzero(strip_derivatives(condition))
     if len(choices) != 2:
         raise OpValueError("np.where takes either both of its choices or neither")
-    return raw.SelectV2(as_type(condition, bool), *promoted(*choices))
+    return raw.SelectV2(as_type(condition, bool), *promote(*choices))
 
 
 @implements("select")
@@ -178,7 +178,7 @@ def clip(a: Any, a_min: Any = None, a_max: Any = None, *, min: Any = None, max: 
         a_min = None if type(a_min) is int and a_min <= np.iinfo(a.dtype).min else a_min
         a_max = None if type(a_max) is int and a_max >= np.iinfo(a.dtype).max else a_max
     given = {limit: bound for limit, bound in ((np.maximum, a_min), (np.minimum, a_max)) if bound is not None}
-    a, *bounds = promoted(a, *given.values())
+    a, *bounds = promote(a, *given.values())
     for limit, bound in zip(given, bounds, strict=True):
         a = limit(a, bound)
     return a if given else np.positive(a)

@@ -10,7 +10,7 @@ from numpy.lib.array_utils import normalize_axis_index
 
 from opwright.arrays.numpy.arrangement import moveaxis
 from opwright.arrays.numpy.padding import pad
-from opwright.arrays.numpy.promotion import as_type, inexact, look_up_option
+from opwright.arrays.numpy.promotion import as_inexact, as_type, look_up_option
 from opwright.arrays.numpy.table import implements
 from opwright.core.dtypes import complex_dtype
 from opwright.core.errors import OpIndexError, OpValueError
@@ -19,14 +19,14 @@ from opwright_ops import raw
 _POWERS_OF_LENGTH = {None: 0, "backward": 0, "ortho": 0.5, "forward": 1}
 
 
-def _resized(rows: Any, length: int) -> Any:
+def _resize(rows: Any, length: int) -> Any:
     missing = max(length - rows.shape[-1], 0)
     return pad(rows, [(0, 0)] * (rows.ndim - 1) + [(0, missing)]) if missing else rows[..., :length]
 
 
-def _fourier(op: Callable[..., Any], is_inverse: bool, is_real: bool) -> Callable[..., Any]:
+def _make_transform(op: Callable[..., Any], is_inverse: bool, is_real: bool) -> Callable[..., Any]:
     def transform(a: Any, n: int | None = None, axis: int = -1, norm: str | None = None) -> Any:
-        rows = moveaxis(inexact(a), axis, -1)
+        rows = moveaxis(as_inexact(a), axis, -1)
         if n is None:
             n = 2 * (rows.shape[-1] - 1) if is_real and is_inverse else rows.shape[-1]
         if n < 1:
@@ -34,7 +34,7 @@ def _fourier(op: Callable[..., Any], is_inverse: bool, is_real: bool) -> Callabl
         power = look_up_option("norm", norm, _POWERS_OF_LENGTH)
         real_dtype, wide = np.finfo(rows.dtype).dtype, np.promote_types(rows.dtype, np.float32)
         rows = as_type(rows, wide if is_real and not is_inverse else complex_dtype(wide))
-        rows = _resized(rows, n // 2 + 1 if is_real and is_inverse else n)
+        rows = _resize(rows, n // 2 + 1 if is_real and is_inverse else n)
         result = op(rows, [n], np.finfo(wide).dtype if is_inverse else complex_dtype(wide)) if is_real else op(rows)
         result = moveaxis(result * n ** (power if is_inverse else -power) if power else result, -1, axis)
         return as_type(result, real_dtype) if is_real and is_inverse else result
@@ -42,7 +42,7 @@ def _fourier(op: Callable[..., Any], is_inverse: bool, is_real: bool) -> Callabl
     return transform
 
 
-def _over_axes(of_others: Any, of_last: Any, default_axes: tuple[int, ...] | None) -> Callable[..., Any]:
+def _make_transform_over_axes(of_others: Any, of_last: Any, default_axes: tuple[int, ...] | None) -> Callable[..., Any]:
     """A real transform of the last axis has to come first, and its inverse last."""
 
     def transform_each(a: Any, s: Any = None, axes: Any = default_axes, norm: str | None = None) -> Any:
@@ -66,8 +66,8 @@ def _over_axes(of_others: Any, of_last: Any, default_axes: tuple[int, ...] | Non
     return transform_each
 
 
-_fft, _ifft = _fourier(raw.FFT, False, False), _fourier(raw.IFFT, True, False)
-_rfft, _irfft = _fourier(raw.RFFT, False, True), _fourier(raw.IRFFT, True, True)
+_fft, _ifft = _make_transform(raw.FFT, False, False), _make_transform(raw.IFFT, True, False)
+_rfft, _irfft = _make_transform(raw.RFFT, False, True), _make_transform(raw.IRFFT, True, True)
 for _name, _of_others, _of_last in (
     ("fft", _fft, _fft),
     ("ifft", _ifft, _ifft),
@@ -75,5 +75,5 @@ for _name, _of_others, _of_last in (
     ("irfft", _ifft, _irfft),
 ):
     implements(f"fft.{_name}")(_of_last)
-    implements(f"fft.{_name}2")(_over_axes(_of_others, _of_last, (-2, -1)))
-    implements(f"fft.{_name}n")(_over_axes(_of_others, _of_last, None))
+    implements(f"fft.{_name}2")(_make_transform_over_axes(_of_others, _of_last, (-2, -1)))
+    implements(f"fft.{_name}n")(_make_transform_over_axes(_of_others, _of_last, None))

@@ -26,15 +26,16 @@ _ZERO = np.broadcast_to(np.int64(0), ())
 
 def getitem(x: Any, key: Any) -> Any:
     x = as_operand(x)
+    # Encoding each key of ints and slices anew would make the gradient of a loop over `x[i]` take 1.4 times as long.
     if isinstance(x, Tracer) and (fixed := _as_fixed_key(key)) is not None:
         return raw.StridedSlice(x, *_fixed_slicing(fixed))
     if isinstance(x, Tracer) and (coordinates := _as_coordinates(key, x.shape)):
-        return raw.GatherV2(x, coordinates[0], _ZERO) if len(coordinates) == 1 else _picked(x, coordinates)
+        return raw.GatherV2(x, coordinates[0], _ZERO) if len(coordinates) == 1 else _gather_coordinates(x, coordinates)
     items = normalize(key)
     if not isinstance(x, Tracer) and not is_traced(items):
         return x[tuple(items)]
     # A traced scalar selects as an integer does, but is batched better as an array.
-    return _sliced(x, items) if is_basic(items) else _gathered(x, items)
+    return _apply_slices(x, items) if is_basic(items) else _apply_index_arrays(x, items)
 
 
 def index(x: Any, items: list[Any]) -> Any:
@@ -44,7 +45,7 @@ def index(x: Any, items: list[Any]) -> Any:
 
 def update_slice(x: Any, items: list[Any], value: Any) -> Any:
     """A copy of `x` with `value` in place of `x[*items]`, for a key that `is_basic`."""
-    (begin, end, strides), masks = _strided(items)
+    (begin, end, strides), masks = _encode_slices(items)
     return raw.TensorStridedSliceUpdate(x, begin, end, strides, value, *masks)
 
 
@@ -82,7 +83,7 @@ def _as_coordinates(key: Any, shape: Any) -> list[Any]:
         return []
     first = arrays[0]
     if first.dtype.kind == "i":
-        return [wrapped(array, shape[axis]) for axis, array in enumerate(arrays)]
+        return [wrap_negative_indices(array, shape[axis]) for axis, array in enumerate(arrays)]
     is_lone_mask = first.dtype.kind == "b" and len(arrays) == 1 and first.ndim > 0
     return list(first.nonzero()) if is_lone_mask and first.shape == shape[: first.ndim] else []
 
@@ -100,7 +101,7 @@ def _as_fixed_key(key: Any) -> tuple[Any, ...] | None:
 
 @functools.lru_cache(maxsize=4096)
 def _fixed_slicing(fixed: tuple[Any, ...]) -> tuple[Any, ...]:
-    vectors, masks = _strided([slice(*parts) if len(parts) > 1 else parts[0] for parts in fixed])
+    vectors, masks = _encode_slices([slice(*parts) if len(parts) > 1 else parts[0] for parts in fixed])
     return *(freeze_array(np.array(vector, np.int64)) for vector in vectors), *masks
 
 
@@ -112,13 +113,13 @@ def assign_item(handle: Any, key: Any, value: Any) -> None:
             "a variable is assigned into by integers and slices; for index arrays, use "
             "opwright_ops.resource_scatter_update or resource_scatter_nd_update"
         )
-    (begin, end, strides), masks = _strided(items)
+    (begin, end, strides), masks = _encode_slices(items)
     raw.ResourceStridedSliceAssign(handle, begin, end, strides, value, *masks)
 
 
 def normalize(key: Any) -> list[Any]:
     """The items of a key, each an int, a slice, `None`, `...`, or the present value of an array."""
-    return [_item(item) for item in (key if isinstance(key, tuple) else (key,))]
+    return [_normalize_item(item) for item in (key if isinstance(key, tuple) else (key,))]
 
 
 def is_basic(items: list[Any]) -> bool:
@@ -133,12 +134,12 @@ def is_traced(items: list[Any]) -> bool:
     return False
 
 
-def _item(item: Any) -> Any:
+def _normalize_item(item: Any) -> Any:
     if item is None or item is ... or type(item) is int:
         return item
     if type(item) is slice:
         bounds = item.start, item.stop, item.step
-        return item if _FIXED_TYPES.issuperset(map(type, bounds)) else slice(*map(_bound, bounds))
+        return item if _FIXED_TYPES.issuperset(map(type, bounds)) else slice(*map(_normalize_bound, bounds))
     if isinstance(item, np.integer):
         return int(item)
     array = np.zeros(0, np.int64) if isinstance(item, list) and not item else as_operand(item)
@@ -147,17 +148,17 @@ def _item(item: Any) -> Any:
     return array
 
 
-def _bound(value: Any) -> Any:
+def _normalize_bound(value: Any) -> Any:
     value = as_operand(value) if isinstance(value, (Tracer, Readable)) else value
     return value if value is None or isinstance(value, Tracer) else operator.index(value)
 
 
-def _sliced(x: Any, items: list[Any]) -> Any:
-    (begin, end, strides), masks = _strided(items)
+def _apply_slices(x: Any, items: list[Any]) -> Any:
+    (begin, end, strides), masks = _encode_slices(items)
     return raw.StridedSlice(x, begin, end, strides, *masks)
 
 
-def _strided(items: list[Any]) -> tuple[list[Any], list[int]]:
+def _encode_slices(items: list[Any]) -> tuple[list[Any], list[int]]:
     """The three vectors and five masks with which `StridedSlice` spells these items."""
 
     def bound(value: Any, default: int) -> Any:
@@ -187,7 +188,7 @@ def is_mask(item: Any) -> bool:
     return hasattr(item, "dtype") and item.dtype.kind == "b"
 
 
-def _gathered(x: Any, items: list[Any]) -> Any:
+def _apply_index_arrays(x: Any, items: list[Any]) -> Any:
     """Slice first, leaving whole the axes that arrays index. Then bring those to the front, and gather."""
     consumed = sum(rank_of(item) if is_mask(item) else item is not None and item is not ... for item in items)
     if consumed > rank_of(x) or sum(item is ... for item in items) > 1:
@@ -209,10 +210,10 @@ def _gathered(x: Any, items: list[Any]) -> Any:
             arrays[len(basic)] = item
             basic.append(_WHOLE)
     if any(item is not _WHOLE and (is_traced([item]) or item != _WHOLE) for item in basic):
-        x = _sliced(x, basic)
+        x = _apply_slices(x, basic)
     if any(None not in (size, x.shape[axis]) and size != x.shape[axis] for axis, size in mask_sizes.items()):
         raise mask_mismatch(x.shape)
-    indices = [wrapped(index, formulas.shape(x)[axis]) for axis, index in arrays.items()]
+    indices = [wrap_negative_indices(index, formulas.shape(x)[axis]) for axis, index in arrays.items()]
     axes = list(arrays)
     places = [place for place, item in enumerate(items) if not (item is None or item is ... or type(item) is slice)]
     stay_in_place = places[-1] - places[0] == len(places) - 1
@@ -220,13 +221,13 @@ def _gathered(x: Any, items: list[Any]) -> Any:
         return raw.GatherV2(x, indices[0], axes[0])
     if axes[-1] >= len(axes):
         x = raw.Transpose(x, axes + [axis for axis in range(rank_of(x)) if axis not in arrays])
-    result, count = _picked(x, indices), max(map(rank_of, indices))
+    result, count = _gather_coordinates(x, indices), max(map(rank_of, indices))
     order = [*range(count, count + axes[0]), *range(count), *range(count + axes[0], rank_of(result))]
     return raw.Transpose(result, order) if stay_in_place and axes[0] else result
 
 
-def _picked(x: Any, indices: list[Any]) -> Any:
-    """`x[*indices]`, for indices that have been `wrapped`."""
+def _gather_coordinates(x: Any, indices: list[Any]) -> Any:
+    """`x[*indices]`, for indices that are not negative."""
     if not shapes.is_known(indices[0].shape) or len({index.shape for index in indices}) > 1:
         try:
             shape = formulas.broadcast(*map(formulas.shape, indices))
@@ -236,7 +237,7 @@ def _picked(x: Any, indices: list[Any]) -> Any:
     return raw.GatherNd(x, raw.Pack(indices, -1))
 
 
-def wrapped(index: Any, size: Any) -> Any:
+def wrap_negative_indices(index: Any, size: Any) -> Any:
     """Indices as int64, with negative ones counted from the end. One that is out of range stays as it was typed."""
     if type(index) is np.ndarray and index.dtype is _INT64 and not np.count_nonzero(index < 0):
         return index

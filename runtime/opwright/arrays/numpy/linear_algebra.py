@@ -9,14 +9,14 @@ import numpy as np
 
 from opwright.arrays.numpy.arrangement import expand_dims, swapaxes
 from opwright.arrays.numpy.promotion import (
+    as_inexact,
     axes_of,
-    concrete,
-    inexact,
     known_size,
     look_up_option,
+    promote,
     promote_arrays,
-    promoted,
     rank_of,
+    strip_derivatives,
 )
 from opwright.arrays.numpy.reductions import total
 from opwright.arrays.numpy.table import implement_all, implements
@@ -39,7 +39,7 @@ def _check_matrices(a: Any, square: bool) -> None:
 
 
 def _in_lapack_dtype(a: Any) -> Any:
-    a = inexact(a)
+    a = as_inexact(a)
     if a.dtype.itemsize < 4:
         raise OpTypeError(f"np.linalg does not take {a.dtype}; convert it with `astype(np.float32)`")
     return a
@@ -65,7 +65,7 @@ def _find_extreme(sizes: Any, axes: Any, order: float, keepdims: bool) -> Any:
 
 @implements("linalg.norm")
 def norm(x: Any, ord: Any = None, axis: Any = None, keepdims: bool = False) -> Any:
-    x = inexact(x)
+    x = as_inexact(x)
     axes = axes_of(x, axis)
     if axis is not None and len(axes) not in (1, 2):
         raise OpValueError(f"a norm is taken over one axis or two, got {axis}")
@@ -99,7 +99,7 @@ def matrix_norm(x: Any, *, keepdims: bool = False, ord: Any = "fro") -> Any:
 
 @implements("linalg.solve")
 def solve(a: Any, b: Any) -> Any:
-    a, b = promoted(_as_matrices(a), _in_lapack_dtype(b))
+    a, b = promote(_as_matrices(a), _in_lapack_dtype(b))
     columns = b[:, None] if b.ndim == 1 else b
     if a.shape[:-2] != columns.shape[:-2]:
         batch = formulas.broadcast(formulas.shape(a)[:-2], formulas.shape(columns)[:-2])
@@ -152,12 +152,12 @@ def _find_phases(vectors: Any, wanted: Any, real_row: Any) -> Any:
         return np.sign(np.where(z == 0, 1, z))
 
     turns = np.conj(unit(real_row)) if vectors.dtype.kind == "c" else 1
-    return turns * unit(np.sum(np.conj(concrete(vectors * turns)) * wanted, -2, keepdims=True))
+    return turns * unit(np.sum(np.conj(strip_derivatives(vectors * turns)) * wanted, -2, keepdims=True))
 
 
 def _with_value(differentiable: Any, value: Any) -> Any:
     """`value`, with the derivatives of an array that differs from it by rounding or by an arbitrary choice."""
-    return value + (differentiable - concrete(differentiable))
+    return value + (differentiable - strip_derivatives(differentiable))
 
 
 def _is_upper(triangle: str) -> bool:
@@ -169,7 +169,7 @@ def eigh(a: Any, UPLO: str = "L") -> EighResult:
     is_upper, a = _is_upper(UPLO), _as_matrices(a)
     values, vectors = raw.SelfAdjointEigV2(_adjoint(a) if is_upper else a)
     if is_upper or a.dtype.kind == "c":  # Otherwise the op's signs are NumPy's.
-        wanted = raw.LapackEigenvectors(concrete(a), is_upper)
+        wanted = raw.LapackEigenvectors(strip_derivatives(a), is_upper)
         real_row = vectors[..., -1:, :] if is_upper else vectors[..., :1, :]
         vectors = _with_value(vectors * _find_phases(vectors, wanted, real_row), wanted)
     return EighResult(formulas.real(values), vectors)
@@ -188,7 +188,7 @@ def _as_svd_input(a: Any) -> Any:
 
 def _take_lapack_phases(a: Any, left: Any, right: Any, full_matrices: bool) -> tuple[Any, Any]:
     """Complex singular vectors with NumPy's phases, where `Svd` gives TensorFlow's."""
-    wanted_left, wanted_right = raw.LapackSingularVectors(concrete(a), full_matrices)
+    wanted_left, wanted_right = raw.LapackSingularVectors(strip_derivatives(a), full_matrices)
     rows, columns = (known_size(a, axis, "svd") for axis in (-2, -1))
     fewer, wanted = (right, wanted_right) if rows >= columns else (left, wanted_left)
     paired = _find_phases(fewer, wanted, fewer[..., :1, :])
@@ -281,7 +281,7 @@ def corrcoef(x: Any, y: Any = None, rowvar: bool = True) -> Any:
     correlations = covariances / deviations[:, None] / deviations
     if correlations.dtype.kind == "c":
         return correlations
-    return _with_value(correlations, np.clip(concrete(correlations), -1, 1))  # Rounding may have passed 1.
+    return _with_value(correlations, np.clip(strip_derivatives(correlations), -1, 1))  # Rounding may have passed 1.
 
 
 implement_all(

@@ -45,7 +45,7 @@ def cast(value: Any, dtype: Any) -> Any:
     return as_operand(value) if value.dtype == dtype else raw.Cast(value, dtype)
 
 
-def promoted(*values: Any) -> list[Any]:
+def promote(*values: Any) -> list[Any]:
     operands = [operand(value) for value in values]
     types = [type_of(value) for value in operands]
     dtype = _result_type(*types)
@@ -54,8 +54,8 @@ def promoted(*values: Any) -> list[Any]:
 
 
 def promote_arrays(*values: Any) -> list[Any]:
-    """`promoted`, for functions that make arrays of Python numbers first."""
-    return promoted(*map(as_operand, values))
+    """`promote`, for functions that make arrays of Python numbers first."""
+    return promote(*map(as_operand, values))
 
 
 @functools.lru_cache(maxsize=256, typed=True)
@@ -63,7 +63,7 @@ def _result_type(*types: Any) -> DType:
     return np.result_type(*(kind() if isinstance(kind, type) else kind for kind in types))
 
 
-def inexact(value: Any) -> Any:
+def as_inexact(value: Any) -> Any:
     """As float64 if it holds integers, as `np.mean` and `np.linalg` take those."""
     value = as_operand(value)
     return value if is_inexact(value.dtype) else raw.Cast(value, np.float64)
@@ -78,7 +78,7 @@ def as_type(value: Any, dtype: Any) -> Any:
     return np.asarray(value, dtype) if is_plain_literal else cast(array, np.dtype(dtype))
 
 
-def summable(value: Any, dtype: DType | None) -> Any:
+def as_summable(value: Any, dtype: DType | None) -> Any:
     """In the dtype that `np.sum` and its kin add in: narrow integers are widened."""
     value = as_operand(value)
     if dtype is None and value.dtype.kind in "biu":
@@ -127,6 +127,6 @@ def as_ordered(value: Any) -> Any:
     return refuse_complex_order() if value.dtype.kind == "c" else value
 
 
-def concrete(value: Any) -> Any:
+def strip_derivatives(value: Any) -> Any:
     """The array beneath the tracers of derivatives, for a result that has no derivative."""
     return raw.StopGradient(value) if isinstance(value, Tracer) else value

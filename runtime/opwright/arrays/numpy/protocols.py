@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from opwright import runtime
-from opwright.arrays.numpy.promotion import cast, concrete, operand, type_of
+from opwright.arrays.numpy.promotion import cast, operand, strip_derivatives, type_of
 from opwright.arrays.numpy.table import IMPLEMENTATIONS, LOOPS
 from opwright.core import shapes, trees
 from opwright.core.errors import TracerError
@@ -83,7 +83,7 @@ def is_traceable(function: Any) -> bool:
 
 
 @functools.lru_cache(maxsize=4096)
-def _loop(ufunc: np.ufunc, *types: Any) -> tuple[Callable[..., Any] | None, tuple[Any, ...]]:
+def _resolve_loop(ufunc: np.ufunc, *types: Any) -> tuple[Callable[..., Any] | None, tuple[Any, ...]]:
     """What computes `ufunc` on operands of these types, and the dtypes that NumPy would convert them to."""
     if all(isinstance(kind, type) for kind in types):
         types = tuple(map(np.dtype, types))
@@ -97,12 +97,13 @@ def _loop(ufunc: np.ufunc, *types: Any) -> tuple[Callable[..., Any] | None, tupl
 
 
 def apply_ufunc(ufunc: np.ufunc, *inputs: Any) -> Any:
+    """Call the ops that compute `ufunc(*inputs)`, after promoting the inputs as NumPy would."""
     # Most calls are on floats of one dtype, perhaps with a Python number, and need no promotion.
     x, y = inputs[0], inputs[-1]
     if (type(y) in NUMBERS or type(x) in NUMBERS) and len(inputs) == 2:
         number = convert_number(y, x) if type(y) in NUMBERS else convert_number(x, y)
         # A ufunc that computes in a wider dtype, as `float_power` does, must get the number unrounded.
-        if number is not None and _loop(ufunc, type_of(x), type_of(y))[1][0] is number.dtype:
+        if number is not None and _resolve_loop(ufunc, type_of(x), type_of(y))[1][0] is number.dtype:
             x, y = inputs = (x, number) if type(y) in NUMBERS else (number, y)
     trace = _find_sole_trace(x, y)
     if trace is not None and (op := _on_equal_dtypes.get((ufunc, x.dtype, y.dtype))):
@@ -117,9 +118,9 @@ def apply_ufunc(ufunc: np.ufunc, *inputs: Any) -> Any:
             np.asarray(value)[()] if type(value) is int and -(2**63) <= value < 2**64 else value for value in operands
         ]
     types = tuple(map(type_of, operands))
-    function, dtypes = _loop(ufunc, *types)
+    function, dtypes = _resolve_loop(ufunc, *types)
     if function is None and (function := implementation_of(ufunc)) is None:
-        return _without_implementation(ufunc, operands, {})
+        return _call_on_plain_values(ufunc, operands, {})
     if len(types) <= 2 and all(kind is dtypes[0] for kind in (*types, *dtypes)) and dtypes[0].kind in "fc":
         op = getattr(function, "op", None)
         _on_equal_dtypes[ufunc, types[0], types[-1]] = (
@@ -154,23 +155,23 @@ def array_ufunc(ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], kwargs: d
         signature = (*[None] * ufunc.nin, *[kwargs["dtype"] and np.dtype(kwargs["dtype"])] * ufunc.nout)
         dtypes = ufunc.resolve_dtypes((*map(type_of, operands), *results), signature=signature)
         return apply_ufunc(ufunc, *map(cast, operands, dtypes))
-    inputs, kwargs, is_traced = _read(inputs, kwargs)
+    inputs, kwargs, is_traced = _read_variables(inputs, kwargs)
     if not is_traced:
         return getattr(ufunc, method)(*inputs, **kwargs)
     if "out" in kwargs or method == "at":
         raise TracerError("a graph's tensor, or a value in a formula, cannot be written into an array")
     detail = f".{method}" if method != "__call__" else f" with `{next(iter(kwargs))}=`"
-    raise _unsupported(f"{ufunc.__name__}{detail}")
+    raise _make_unsupported_error(f"{ufunc.__name__}{detail}")
 
 
 def array_function(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     if not _leads_with_tracer(args):
-        args, kwargs, is_traced = _read(args, kwargs)
+        args, kwargs, is_traced = _read_variables(args, kwargs)
         if not is_traced:
             return function(*args, **kwargs)
     implementation = implementation_of(function)
     if implementation is None:
-        return _without_implementation(function, args, kwargs)
+        return _call_on_plain_values(function, args, kwargs)
     try:
         return implementation(*args, **kwargs)
     except TypeError as error:
@@ -178,14 +179,14 @@ def array_function(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any])
             _refuse_unknown_sizes(function, error, (args, kwargs))
             raise
     try:
-        call = _respelt(function, implementation, args, kwargs)
+        call = _bind_to_implementation(function, implementation, args, kwargs)
     except (TypeError, ValueError) as mismatch:
-        raise _unsupported(f"{function.__name__} with these arguments ({mismatch})") from None
+        raise _make_unsupported_error(f"{function.__name__} with these arguments ({mismatch})") from None
     return implementation(*call.args, **call.kwargs)
 
 
 def _leads_with_tracer(args: Any) -> bool:
-    """Whether a live tracer comes first, but for plain arrays or text. It may be in a list."""
+    """Whether the first argument that is neither a plain array nor text is a live tracer, or a list of such."""
     for value in args:
         if isinstance(value, Tracer):
             return value.owner.active
@@ -209,8 +210,10 @@ def _accepts(implementation: Any, args: Any, kwargs: dict[str, Any]) -> bool:
     return True
 
 
-def _respelt(function: Any, implementation: Any, args: Any, kwargs: dict[str, Any]) -> inspect.BoundArguments:
-    """A call in NumPy's spelling, in that of an implementation which lacks the parameters left at their defaults."""
+def _bind_to_implementation(
+    function: Any, implementation: Any, args: Any, kwargs: dict[str, Any]
+) -> inspect.BoundArguments:
+    """Bind a call of NumPy's function to our implementation, which may lack parameters that the call leaves alone."""
     theirs, ours = inspect.signature(function), inspect.signature(implementation)
     given = {}
     for name, value in theirs.bind(*args, **kwargs).arguments.items():
@@ -222,7 +225,7 @@ def _respelt(function: Any, implementation: Any, args: Any, kwargs: dict[str, An
     return ours.bind(**given)
 
 
-def _read(args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Any, Any, bool]:
+def _read_variables(args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Any, Any, bool]:
     """The arguments with variables read, and whether anything traced is left among them."""
     leaves, structure = trees.flatten((args, kwargs))
     is_traced = False
@@ -234,16 +237,16 @@ def _read(args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Any, Any, bool
     return args, kwargs, is_traced
 
 
-def _without_implementation(function: Any, args: Any, kwargs: dict[str, Any]) -> Any:
+def _call_on_plain_values(function: Any, args: Any, kwargs: dict[str, Any]) -> Any:
     if function.__name__ in _WITHOUT_DERIVATIVE:
-        args, kwargs = trees.map_leaves(concrete, (args, kwargs))
-    args, kwargs, is_traced = _read(args, kwargs)
+        args, kwargs = trees.map_leaves(strip_derivatives, (args, kwargs))
+    args, kwargs, is_traced = _read_variables(args, kwargs)
     if is_traced:
-        raise _unsupported(function.__name__)
+        raise _make_unsupported_error(function.__name__)
     return function(*args, **kwargs)
 
 
-def _unsupported(what: str) -> TracerError:
+def _make_unsupported_error(what: str) -> TracerError:
     return TracerError(
         f"NumPy's {what} cannot be traced; write it with those in opwright.traceable_numpy_functions(), "
         "or wrap it with opwright.custom_gradient"
@@ -251,7 +254,12 @@ def _unsupported(what: str) -> TracerError:
 
 
 def traceable_numpy_functions() -> list[str]:
-    """The names of the NumPy and SciPy functions that work on traced values."""
+    """List the NumPy and SciPy functions that work on traced values.
+
+    Returns:
+        Their full names in alphabetical order, such as `"numpy.linalg.solve"`. Those that the definitions of imported
+        libraries claim with `numpy:` are included.
+    """
     _load_implementations(with_scipy=True)
     return sorted({*map(_full_name, IMPLEMENTATIONS), *runtime.numpy_equivalents})
 

@@ -12,14 +12,14 @@ from numpy.lib.array_utils import normalize_axis_index
 
 from opwright.arrays.numpy.arrangement import diagonal
 from opwright.arrays.numpy.promotion import (
+    as_inexact,
     as_ordered,
+    as_summable,
     as_type,
     axes_of,
     axes_or_scalar,
-    concrete,
-    inexact,
-    promoted,
-    summable,
+    promote,
+    strip_derivatives,
 )
 from opwright.arrays.numpy.table import implement_all, implements
 from opwright.core.dtypes import is_inexact, kind_of, real_dtype, widened
@@ -30,12 +30,12 @@ from opwright.rules import formulas
 from opwright_ops import raw
 
 
-def _reduced(op: Callable[..., Any], a: Any, axis: Any, keepdims: bool, where: Any = True, neutral: Any = None) -> Any:
+def _reduce(op: Callable[..., Any], a: Any, axis: Any, keepdims: bool, where: Any = True, neutral: Any = None) -> Any:
     if a.shape is None:
         axes = raw.Range(0, raw.Rank(a), 1) if axis is None else axis
     else:
         axes = shared_indices(axes_or_scalar(a, axis), np.int64)
-    return op(_masked(a, where, neutral), axes, bool(keepdims))
+    return op(_apply_mask(a, where, neutral), axes, bool(keepdims))
 
 
 def _fit_mask(where: Any, a: Any) -> Any:
@@ -43,7 +43,7 @@ def _fit_mask(where: Any, a: Any) -> Any:
     return where if a.shape is None else formulas.broadcast_like(as_operand(where), a)
 
 
-def _masked(a: Any, where: Any, neutral: Any) -> Any:
+def _apply_mask(a: Any, where: Any, neutral: Any) -> Any:
     return a if where is True else raw.SelectV2(_fit_mask(where, a), a, as_type(neutral, a.dtype))
 
 
@@ -56,7 +56,7 @@ def _count(a: Any, axis: Any, keepdims: bool, where: Any) -> Any:
     return total(raw.BroadcastTo(where, sizes), axis, keepdims=keepdims)
 
 
-def _starting_from(initial: Any, combine: np.ufunc, result: Any) -> Any:
+def _combine_with_initial(initial: Any, combine: np.ufunc, result: Any) -> Any:
     return result if initial is None else combine(result, as_type(initial, result.dtype))
 
 
@@ -64,27 +64,27 @@ def _starting_from(initial: Any, combine: np.ufunc, result: Any) -> Any:
 def total(
     a: Any, axis: Any = None, dtype: Any = None, *, keepdims: bool = False, initial: Any = None, where: Any = True
 ) -> Any:
-    a = summable(a, dtype)
+    a = as_summable(a, dtype)
     if a.dtype == bool:
-        return _starting_from(initial, np.add, any_true(a, axis, keepdims=keepdims, where=where))
-    return _starting_from(initial, np.add, _reduced(raw.Sum, a, axis, keepdims, where, 0))
+        return _combine_with_initial(initial, np.add, any_true(a, axis, keepdims=keepdims, where=where))
+    return _combine_with_initial(initial, np.add, _reduce(raw.Sum, a, axis, keepdims, where, 0))
 
 
 @implements("prod", "multiply.reduce")
 def product(
     a: Any, axis: Any = None, dtype: Any = None, *, keepdims: bool = False, initial: Any = None, where: Any = True
 ) -> Any:
-    a = summable(a, dtype)
+    a = as_summable(a, dtype)
     if a.dtype == bool:
-        return _starting_from(initial, np.multiply, all_true(a, axis, keepdims=keepdims, where=where))
-    return _starting_from(initial, np.multiply, _reduced(raw.Prod, a, axis, keepdims, where, 1))
+        return _combine_with_initial(initial, np.multiply, all_true(a, axis, keepdims=keepdims, where=where))
+    return _combine_with_initial(initial, np.multiply, _reduce(raw.Prod, a, axis, keepdims, where, 1))
 
 
 @implements("mean")
 def mean(a: Any, axis: Any = None, dtype: Any = None, *, keepdims: bool = False, where: Any = True) -> Any:
-    a = inexact(a) if dtype is None else as_type(a, dtype)
+    a = as_inexact(a) if dtype is None else as_type(a, dtype)
     if where is True and is_inexact(a.dtype):
-        return _reduced(raw.Mean, a, axes_of(a, axis) if a.shape == () else axis, keepdims)
+        return _reduce(raw.Mean, a, axes_of(a, axis) if a.shape == () else axis, keepdims)
     count, wide = _count(a, axis, keepdims, where), widened(a.dtype)
     summed = total(a, axis, wide, keepdims=keepdims, where=where)
     return as_type(summed / (as_type(count, wide) if is_inexact(wide) else count), a.dtype)
@@ -92,11 +92,11 @@ def mean(a: Any, axis: Any = None, dtype: Any = None, *, keepdims: bool = False,
 
 def _centre(a: Any, axis: Any, dtype: Any, where: Any) -> Any:
     """The deviations from the mean, which are zero where an element is left out."""
-    a = inexact(a)
+    a = as_inexact(a)
     if dtype is not None and not np.can_cast(a.dtype, dtype, "same_kind"):
         raise TracerError(f"a variance of {a.dtype} cannot be traced in {np.dtype(dtype)}; leave out `dtype`")
     a = as_type(a, dtype)
-    return _masked(a - mean(a, axis, keepdims=True, where=where), where, 0)
+    return _apply_mask(a - mean(a, axis, keepdims=True, where=where), where, 0)
 
 
 def _count_freedom(a: Any, axis: Any, keepdims: bool, where: Any, ddof: Any) -> Any:
@@ -112,7 +112,7 @@ def variance(
     is_complex = deviations.dtype.kind == "c"
     squares = raw.Real(raw.Mul(deviations, raw.Conj(deviations))) if is_complex else raw.Square(deviations)
     if where is True and type(ddof) is int and not ddof:
-        return as_type(_reduced(raw.Mean, squares, axis, keepdims), dtype)
+        return as_type(_reduce(raw.Mean, squares, axis, keepdims), dtype)
     freedom = _count_freedom(squares, axis, keepdims, where, ddof)
     quotient = raw.Div(total(squares, axis, freedom.dtype, keepdims=keepdims), freedom)
     return as_type(quotient, squares.dtype if dtype is None else dtype)
@@ -124,7 +124,7 @@ def deviation(
 ) -> Any:
     """It is taken as a norm, which has a slope of zero where all the values are equal. A square root has none."""
     deviations = _centre(a, axis, dtype, where)
-    norm = formulas.real(_reduced(raw.EuclideanNorm, deviations, axis, keepdims))
+    norm = formulas.real(_reduce(raw.EuclideanNorm, deviations, axis, keepdims))
     freedom = _count_freedom(deviations, axis, keepdims, where, ddof)
     return as_type(raw.Div(as_type(norm, freedom.dtype), raw.Sqrt(freedom)), norm.dtype if dtype is None else dtype)
 
@@ -136,7 +136,7 @@ def average(a: Any, axis: Any = None, weights: Any = None, returned: bool = Fals
         result = mean(a, axis, keepdims=keepdims)
         return (result, np.full_like(result, _count(a, axis, keepdims, True))) if returned else result
     axes = axes_of(a, axis)
-    a, weights = promoted(inexact(a), as_operand(weights))
+    a, weights = promote(as_inexact(a), as_operand(weights))
     if weights.shape != a.shape:
         if axis is None:
             raise OpTypeError(f"weights of shape {weights.shape} need an `axis` of the array of shape {a.shape}")
@@ -156,25 +156,25 @@ def average(a: Any, axis: Any = None, weights: Any = None, returned: bool = Fals
 def log_sum_exp(a: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
     axes = axis if a.shape is None and keepdims else axes_or_scalar(a, axis)
     a = as_type(a, np.logaddexp.resolve_dtypes((a.dtype, a.dtype, None))[0])
-    peak = concrete(_reduced(raw.Max, a, axis, True))
+    peak = strip_derivatives(_reduce(raw.Max, a, axis, True))
     shift = raw.SelectV2(raw.IsFinite(peak), peak, 0)
     result = raw.AddV2(raw.Log(total(raw.Exp(a - shift), axis, keepdims=True)), shift)
     return result if keepdims else np.squeeze(result, axes)
 
 
-def _extreme(op: Callable[..., Any], on_booleans: Callable[..., Any], pairwise: np.ufunc) -> Callable[..., Any]:
+def _make_extreme(op: Callable[..., Any], on_booleans: Callable[..., Any], pairwise: np.ufunc) -> Callable[..., Any]:
     def extreme(a: Any, axis: Any = None, *, keepdims: bool = False, initial: Any = None, where: Any = True) -> Any:
         a = as_ordered(a)
         is_empty = a.shape is not None and any(a.shape[each] == 0 for each in axes_or_scalar(a, axis))
         if initial is None and (is_empty or where is not True):
             raise OpValueError("a maximum or minimum that may be of no elements needs `initial`")
-        found = _reduced(on_booleans if a.dtype == bool else op, a, axis, keepdims, where, initial)
-        return _starting_from(initial, pairwise, found)
+        found = _reduce(on_booleans if a.dtype == bool else op, a, axis, keepdims, where, initial)
+        return _combine_with_initial(initial, pairwise, found)
 
     return extreme
 
 
-def _of_numbers(reduce: Callable[..., Any], is_moment: bool = False) -> Callable[..., Any]:
+def _ignore_nans(reduce: Callable[..., Any], is_moment: bool = False) -> Callable[..., Any]:
     """`reduce`, passing over NaN. A mean or variance of too few numbers is NaN."""
 
     @functools.wraps(reduce)
@@ -190,27 +190,29 @@ def _of_numbers(reduce: Callable[..., Any], is_moment: bool = False) -> Callable
         result = reduce(a, axis, dtype, where=where, **options)
         if "ddof" not in options:
             return result
-        return _masked(result, _count(a, axis, options.get("keepdims", False), where) > options["ddof"], np.nan)
+        return _apply_mask(result, _count(a, axis, options.get("keepdims", False), where) > options["ddof"], np.nan)
 
     return reduce_numbers
 
 
-def _extreme_number(extreme: Callable[..., Any], loser: float) -> Callable[..., Any]:
+def _make_extreme_ignoring_nans(extreme: Callable[..., Any], loser: float) -> Callable[..., Any]:
     def extreme_number(
         a: Any, axis: Any = None, *, keepdims: bool = False, initial: Any = None, where: Any = True
     ) -> Any:
         if kind_of(a.dtype) != "floating":
             return extreme(a, axis, keepdims=keepdims, initial=initial, where=where)
         is_number = raw.Equal(a, a)
-        found = extreme(_masked(a, is_number, loser), axis, keepdims=keepdims, initial=initial, where=where)
-        return found if initial is not None else _masked(found, any_true(is_number, axis, keepdims=keepdims), np.nan)
+        found = extreme(_apply_mask(a, is_number, loser), axis, keepdims=keepdims, initial=initial, where=where)
+        return (
+            found if initial is not None else _apply_mask(found, any_true(is_number, axis, keepdims=keepdims), np.nan)
+        )
 
     return extreme_number
 
 
-def _logical(op: Callable[..., Any], neutral: bool) -> Callable[..., Any]:
+def _make_logical(op: Callable[..., Any], neutral: bool) -> Callable[..., Any]:
     def logical(a: Any, axis: Any = None, *, keepdims: bool = False, where: Any = True) -> Any:
-        return _reduced(op, as_type(a, bool), axis, keepdims, where, neutral)
+        return _reduce(op, as_type(a, bool), axis, keepdims, where, neutral)
 
     return logical
 
@@ -222,7 +224,7 @@ def _choose_axis(a: Any, axis: int | None) -> tuple[Any, int]:
     return a, axis if a.shape is None else normalize_axis_index(axis, a.ndim)
 
 
-def _place(op: Callable[..., Any]) -> Callable[..., Any]:
+def _make_arg_extreme(op: Callable[..., Any]) -> Callable[..., Any]:
     def place(a: Any, axis: int | None = None, *, keepdims: bool = False) -> Any:
         x, along = _choose_axis(as_ordered(a), axis)
         found = op(x, along)
@@ -235,7 +237,7 @@ def _place(op: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _accumulate(op: Callable[..., Any], a: Any, axis: int | None = None, dtype: Any = None) -> Any:
-    a = summable(a, dtype)
+    a = as_summable(a, dtype)
     if a.dtype == bool:
         return as_type(_accumulate(op, a, axis), bool)
     return op(*_choose_axis(a, axis))
@@ -252,10 +254,10 @@ def trace(a: Any, offset: int = 0, axis1: int = 0, axis2: int = 1, dtype: Any = 
     return total(diagonal(a, offset, axis1, axis2), -1, dtype)
 
 
-largest = implements("max", "amax", "maximum.reduce")(_extreme(raw.Max, raw.Any, np.maximum))
-smallest = implements("min", "amin", "minimum.reduce")(_extreme(raw.Min, raw.All, np.minimum))
-any_true = implements("any", "logical_or.reduce")(_logical(raw.Any, False))
-all_true = implements("all", "logical_and.reduce")(_logical(raw.All, True))
+largest = implements("max", "amax", "maximum.reduce")(_make_extreme(raw.Max, raw.Any, np.maximum))
+smallest = implements("min", "amin", "minimum.reduce")(_make_extreme(raw.Min, raw.All, np.minimum))
+any_true = implements("any", "logical_or.reduce")(_make_logical(raw.Any, False))
+all_true = implements("all", "logical_and.reduce")(_make_logical(raw.All, True))
 implement_all(
     {
         "ptp": lambda a, axis=None, *, keepdims=False: (
@@ -266,14 +268,14 @@ implement_all(
         "cumprod": functools.partial(_accumulate, raw.Cumprod),
         "add.accumulate": functools.partial(_accumulate_by_ufunc, raw.Cumsum),
         "multiply.accumulate": functools.partial(_accumulate_by_ufunc, raw.Cumprod),
-        "argmax": _place(raw.ArgMax),
-        "argmin": _place(raw.ArgMin),
-        "nansum": _of_numbers(total),
-        "nanprod": _of_numbers(product),
-        "nanmean": _of_numbers(mean, is_moment=True),
-        "nanvar": _of_numbers(variance, is_moment=True),
-        "nanstd": _of_numbers(deviation, is_moment=True),
-        "nanmax": _extreme_number(largest, -np.inf),
-        "nanmin": _extreme_number(smallest, np.inf),
+        "argmax": _make_arg_extreme(raw.ArgMax),
+        "argmin": _make_arg_extreme(raw.ArgMin),
+        "nansum": _ignore_nans(total),
+        "nanprod": _ignore_nans(product),
+        "nanmean": _ignore_nans(mean, is_moment=True),
+        "nanvar": _ignore_nans(variance, is_moment=True),
+        "nanstd": _ignore_nans(deviation, is_moment=True),
+        "nanmax": _make_extreme_ignoring_nans(largest, -np.inf),
+        "nanmin": _make_extreme_ignoring_nans(smallest, np.inf),
     }
 )

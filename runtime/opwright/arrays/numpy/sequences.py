@@ -12,16 +12,16 @@ from numpy.lib.array_utils import normalize_axis_index
 from opwright.arrays.numpy.arrangement import along, concatenate, moveaxis, take, take_along_axis
 from opwright.arrays.numpy.indexing import getitem
 from opwright.arrays.numpy.promotion import (
+    as_inexact,
     as_ordered,
     as_type,
     axes_of,
-    concrete,
-    inexact,
     known_size,
     look_up_option,
+    promote,
     promote_arrays,
-    promoted,
     rank_of,
+    strip_derivatives,
 )
 from opwright.arrays.numpy.table import implements
 from opwright.core.dtypes import is_inexact
@@ -34,7 +34,7 @@ from opwright_ops import raw
 
 @implements("argsort")
 def argsort(a: Any, axis: int | None = -1, kind: Any = None, *, stable: bool | None = None) -> Any:
-    a = concrete(a)
+    a = strip_derivatives(a)
     if not isinstance(a, Tracer):
         return np.argsort(a, axis, kind=kind, stable=stable)
     np.argsort([], kind=kind, stable=stable)  # NumPy checks the options, although every sort here is stable.
@@ -135,18 +135,18 @@ def gradient(f: Any, *spacings: Any, axis: Any = None) -> Any:
             raise OpValueError(
                 f"there must be a coordinate for each of {f.shape[each]} points, got {np.shape(spacing)}"
             )
-    slopes = tuple(_slopes(f, spacing, each) for spacing, each in zip(spacings, axes, strict=True))
+    slopes = tuple(_compute_slopes(f, spacing, each) for spacing, each in zip(spacings, axes, strict=True))
     return slopes[0] if len(slopes) == 1 else slopes
 
 
-def _slopes(f: Any, spacing: Any, axis: int) -> Any:
+def _compute_slopes(f: Any, spacing: Any, axis: int) -> Any:
     """Inside, the mean of the slopes on either side, in which the shorter step counts for more."""
     if f.shape[axis] in (0, 1):
         raise OpValueError(f"a slope needs at least two points along axis {axis}, got shape {f.shape}")
-    rows = moveaxis(f if f.dtype == bool else inexact(f), axis, -1)
+    rows = moveaxis(f if f.dtype == bool else as_inexact(f), axis, -1)
     before, middle, after = rows[..., :-2], rows[..., 1:-1], rows[..., 2:]
     if np.ndim(spacing):
-        steps = diff(inexact(spacing))
+        steps = diff(as_inexact(spacing))
         first, last, left, right = steps[0], steps[-1], steps[:-1], steps[1:]
         # Between even steps the middle value has no part, even if it is NaN.
         middle = np.where(np.all(steps == first) & ~np.isfinite(middle), 0, middle)
@@ -176,7 +176,7 @@ def linspace(
 ) -> Any:
     if num < 0:
         raise OpValueError(f"the number of samples must not be negative, got {num}")
-    start, stop = np.broadcast_arrays(*map(inexact, promoted(start, stop)))
+    start, stop = np.broadcast_arrays(*map(as_inexact, promote(start, stop)))
     gaps = num - 1 if endpoint else num
     step = (stop - start) / max(gaps, 1)
     samples = np.arange(num, dtype=step.dtype).reshape(-1, *[1] * step.ndim) * step + start
@@ -204,7 +204,7 @@ def interp(x: Any, xp: Any, fp: Any, left: Any = None, right: Any = None) -> Any
 
 def _interpolate(x: Any, xp: Any, fp: Any) -> Any:
     """A knot takes the slope of the segment that it starts, and the last knot that of the segment that it ends."""
-    x = np.where((x < xp[0]) | (x > xp[-1]), concrete(xp[0]), x)
+    x = np.where((x < xp[0]) | (x > xp[-1]), strip_derivatives(xp[0]), x)
     after = raw.Reshape(raw.UpperBound(xp[None], raw.Reshape(x, [1, -1])), formulas.shape(x))
     low = np.clip(after - 1, 0, formulas.shape(xp)[0] - 2)
     x0, x1, f0, f1 = take(xp, low), take(xp, low + 1), take(fp, low), take(fp, low + 1)

@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 import numpy as np
 from scipy import special
 
-from opwright.arrays.numpy.promotion import concrete
+from opwright.arrays.numpy.promotion import strip_derivatives
 from opwright.arrays.numpy.table import IMPLEMENTATIONS, LOOPS
 from opwright.core.errors import TracerError
 from opwright_ops import raw
@@ -45,7 +45,9 @@ IMPLEMENTATIONS.update(
 )
 LOOPS.update(
     {
-        (special.digamma, "f"): lambda x: raw.SelectV2(x == 0, np.copysign(np.inf, -concrete(x)), raw.Digamma(x)),
+        (special.digamma, "f"): lambda x: raw.SelectV2(
+            x == 0, np.copysign(np.inf, -strip_derivatives(x)), raw.Digamma(x)
+        ),
         (special.gammaln, "f"): lambda x: raw.SelectV2(x == -np.inf, -np.inf, raw.Lgamma(x)),
         (special.i0, "f"): functools.partial(_undefined_at_infinity, raw.BesselI0),
         (special.i1, "f"): functools.partial(_undefined_at_infinity, raw.BesselI1),

@@ -1,1 +1,1 @@
-"""`vmap`."""
+"""`vmap`, and what it needs for ops on tensor lists and on shared state."""

@@ -19,6 +19,8 @@ _ORDERLESS_WRITES = ("overwrites", "accumulates")
 
 
 class SharedState:
+    """Records how one run of `vmap` has used each variable and table, and refuses uses that conflict."""
+
     def __init__(self) -> None:
         # Both are keyed by a handle's id, and hold the handle so that the id stays its own.
         self._uses: dict[int, tuple[Any, Op, str | None]] = {}
