@@ -16,6 +16,7 @@ from opwright_gen.resources import TEMPLATES
 from opwright_gen.views import markdown
 from opwright_gen.views.literals import literal
 from opwright_gen.views.package import PackageView
+from opwright_gen.views.wrapping import wrap_code
 
 _SUFFIX = ".jinja"
 _CATEGORY = "{category}"
@@ -67,7 +68,7 @@ class _Renderer:
         }
         self._environment = templating.environment(jinja2.FunctionLoader(self._load))
         self._environment.globals |= {"marker": MARKER, "package": package}
-        filters = (markdown.prose, markdown.code, markdown.block, markdown.cell, literal)
+        filters = (markdown.prose, markdown.code, markdown.block, markdown.cell, literal, wrap_code)
         self._environment.filters |= {function.__name__: function for function in filters}
 
     def _load(self, name: str) -> tuple[str, str, None] | None:

@@ -14,8 +14,8 @@ import numpy as np
 from numpy import inf, nan
 
 from opwright.core import shapes
-from opwright.core.dtypes import Array, DType, among, as_dtype, complex_dtype, real_dtype
-from opwright.core.errors import KERNEL_ERRORS, MissingGradientError
+from opwright.core.dtypes import among, as_dtype, complex_dtype, real_dtype
+from opwright.core.errors import MissingGradientError
 from opwright.core.generated_format import require_format, require_version
 from opwright.core.inference import contents
 from opwright.core.op import (
@@ -32,42 +32,44 @@ from opwright.core.op import (
     Rule,
 )
 from opwright.core.tracers import Handle
-from opwright.dispatch import calls as dispatch
-from opwright.dispatch import fast_paths
-from opwright.dispatch.calls import failure
-from opwright.dispatch.conversion import are_strings, from_literal
-from opwright.dispatch.cross_thread import get_state_observers
-from opwright.dispatch.execution import LARGE, LARGE_BYTES
-from opwright.dispatch.fast_paths import (
-    all_as_indices,
-    are_alike,
-    are_all,
-    as_indices,
-    dtypes_of,
-    is_shape,
-)
-from opwright.dispatch.kernels import call_widened, cast, cast_list
-from opwright.system.float_warnings import quiet, silent_context
+from opwright.dispatch.calls import returning_bare_tracers
+from opwright.dispatch.conversion import from_literal
+from opwright.dispatch.entry_points import install_entry_point
+from opwright.dispatch.kernels import apply_traits
 from opwright.system.lazy_imports import LazyModule, lazy_exports
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
+    from typing import Protocol
 
+    import typing_extensions
     from numpy.typing import ArrayLike, DTypeLike
 
     from opwright.core.tracers import Readable, Tracer
     from opwright.rules import formulas
 
-    Operand: TypeAlias = ArrayLike | Tracer | Readable | Handle | Sequence[Any]
+    class _HasArray(Protocol):
+        def __array__(self) -> np.ndarray[Any, Any]: ...
+
+    class _Items(Protocol):
+        """A sequence other than `str` and `bytes`, whose `__contains__` does not take every object."""
+
+        def __getitem__(self, index: int, /) -> Any: ...
+        def __contains__(self, item: object, /) -> bool: ...
+
+    _Scalar = typing_extensions.TypeVar("_Scalar", bound=np.generic, default=Any)
+    NumericOperand: TypeAlias = complex | _HasArray | _Items | Tracer | Readable | Handle
+    Operand: TypeAlias = ArrayLike | NumericOperand | Sequence[Any]
     ShapeLike: TypeAlias = Sequence[int | None] | None
 else:
     formulas = LazyModule("opwright.rules.formulas")
-    Operand = ShapeLike = DTypeLike = Any  # numpy.typing is slow to import
+    _Scalar = TypeVar("_Scalar")
+    NumericOperand = Operand = ShapeLike = DTypeLike = Any  # numpy.typing is slow to import
+
+Array: TypeAlias = np.ndarray[Any, np.dtype[_Scalar]]
+"""An array of any dtype or, as in `Array[np.bool]`, of one."""
 
 __all__ = [
-    "KERNEL_ERRORS",
-    "LARGE",
-    "LARGE_BYTES",
     "Argument",
     "Array",
     "Attr",
@@ -75,69 +77,38 @@ __all__ = [
     "Condition",
     "DTypeLike",
     "Example",
-    "Formula",
     "Gradient",
     "HandWritten",
     "Handle",
     "LazyModule",
+    "NumericOperand",
     "Op",
     "Operand",
     "Requirement",
     "Rule",
     "ShapeLike",
-    "all_as_indices",
-    "ambient_traces",
     "among",
-    "are_alike",
-    "are_all",
-    "are_strings",
     "array",
     "as_dtype",
-    "as_dtype_if_valid",
-    "as_indices",
-    "call",
-    "call_widened",
-    "cast",
-    "cast_handle",
-    "cast_list",
     "complex_dtype",
     "complex_number",
     "contents",
     "declare_numpy",
     "deprecated",
-    "dtypes_of",
-    "failure",
     "formulas",
     "implements",
     "inf",
-    "is_shape",
     "lazy_exports",
     "missing_gradient",
     "nan",
     "numpy_function",
-    "quiet",
     "real_dtype",
     "require_format",
     "require_version",
     "shapes",
-    "silent_context",
 ]
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-
-if TYPE_CHECKING:
-    # The result has whatever type the calling function declares.
-    Result = TypeVar("Result")
-
-    def call(op: Op, inputs: Any, attrs: Any, name: str | None, device: str | None) -> Result: ...  # type: ignore[type-var]
-
-    def cast_handle(value: Any, dtype: Any) -> Handle: ...
-
-    # Whatever else it returns is in no op's `direct`, and so goes to the slow path.
-    def as_dtype_if_valid(value: Any) -> DType: ...
-
-else:
-    call, cast_handle, as_dtype_if_valid = dispatch.call, cast, fast_paths.as_dtype_if_valid
 
 complex_number = complex  # for literals, in modules where an op may have taken the built-in's name
 
@@ -154,10 +125,12 @@ def implements(function: Callable[..., Any], op: Op) -> None:
     vars(function)["op"] = op
     if not hasattr(op.bindings, "public_function"):
         op.bindings.public_function = function
+        apply_traits(op)
+        install_entry_point(op)
     positional = function.__code__.co_varnames[: function.__code__.co_argcount]
     if positional[: len(op.inputs)] != tuple([argument.keyword for argument in op.inputs]):
         function = _by_position(function, op)
-    op.bindings.function = dispatch.returning_bare_tracers(function) if op.is_stateful else function
+    op.bindings.function = returning_bare_tracers(function) if op.is_stateful else function
 
 
 def _by_position(function: Callable[..., Any], op: Op) -> Callable[..., Any]:
@@ -169,10 +142,6 @@ def _by_position(function: Callable[..., Any], op: Op) -> Callable[..., Any]:
         return function(**dict(zip(keywords, inputs, strict=False)), **others)
 
     return with_keywords
-
-
-ambient_traces = get_state_observers
-"""What generated code calls it, although it counts other threads' traces too."""
 
 
 def array(literal: Any, dtype: str) -> Any:

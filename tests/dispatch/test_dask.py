@@ -7,7 +7,7 @@ import pytest
 import opwright as ow
 import opwright_ops as ops
 from opwright.core.op import Argument, Attr, Op
-from opwright.runtime import call, implements
+from opwright.runtime import implements
 
 pytestmark = pytest.mark.usefixtures("three_threads")
 X = np.arange(24, dtype="f").reshape(4, 6) - 7
@@ -55,7 +55,7 @@ def test_calls_that_differ_only_in_an_attr_stay_apart():
 
 
 def extremes(values, name=None, device=None):
-    return call(extremes.op, (values,), {}, name, device)
+    return extremes.op.call(values, name, device)
 
 
 implements(

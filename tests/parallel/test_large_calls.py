@@ -125,7 +125,7 @@ def test_errors_are_those_of_a_small_call(small_blocks):
 def test_a_large_first_call_does_not_let_small_ones_skip_their_cast(small_blocks):
     op = users_op(lambda x, gain: x.astype(float) * gain)
     dispatch.call(op, (np.ones(999, "f"),), {"gain": 2.0})
-    assert not op.direct
+    assert not op.bindings.fast_signatures
 
 
 def users_op(kernel, outputs=1):

@@ -29,24 +29,15 @@ CONTRACT = {
         implements(_, _)  deprecated(_, _)
     """,
     "records": """
-        Op(name, category, location, inputs, outputs, attrs, traits, kernel, decomposition, requires, shape, gradient,
-           domain,
-           batching, tracing, examples, samples, result_type, casts, externals, traced_functions, tensorflow_name)
-        Argument(_, _, length, parameter, static, optional, path, saved, constant)
-        Attr(_, _, default, allowed, minimum, parameter, inferred)
-        Condition(_, _, inputs, bounds)
-        Requirement(_, _)  Example(_, _, doctest)  Rule(_, _, reads, stub, joint, covers)
-        HandWritten(_)  ByDecomposition()  missing_gradient(_, _, _, _)  quiet(_)  numpy_function(_)
-        call_widened(_, _, _, _)
+        Op(name, category, location, inputs, outputs, attrs, traits, kernel, decomposition, requires, domain, shape,
+           gradient, batching, tracing, examples, samples, result_type, externals, traced_functions, tensorflow_name)
+        Op.call  Argument(_, _, length, parameter, static, optional, path, saved, constant)
+        Attr(_, _, default, allowed, minimum, parameter, inferred)  Requirement(_, _)  Condition(_, _, inputs, bounds)
+        Example(_, _, doctest)  Rule(_, _, reads, stub, joint, covers)  HandWritten(_)  ByDecomposition()
+        missing_gradient(_, _, _, _)  numpy_function(_)
     """,
-    "annotations": "Array  DTypeLike  Formula  Gradient  Handle  Operand  ShapeLike",
+    "annotations": "Array  DTypeLike  Gradient  Handle  NumericOperand  Operand  ShapeLike",
     "literals": "array(_, _)  complex_number(_, _)  inf  nan",
-    "a call": """
-        call(_, _, _, _, _)  Op.direct  KERNEL_ERRORS  failure(_, _, _)  LARGE  LARGE_BYTES  ambient_traces()
-        as_indices(_, _)  all_as_indices(_, _)  as_dtype_if_valid(_)  dtypes_of(_)
-        are_alike(_)  are_all(_, _)  are_strings(*_)  is_shape(_)
-        cast(_, _)  cast_handle(_, _)  cast_list(_, _)  silent_context()
-    """,
     "the built-ins of formulas": """
         as_dtype(_)  real_dtype(_)  complex_dtype(_)  among(_, _)  contents(_)
         shapes.value_of(_)  shapes.flat(_)  shapes.product(_)  shapes.ceil(_)  shapes.floor(_)  shapes.Holding(_, _)
@@ -132,7 +123,7 @@ def test_generated_code_uses_nothing_else(package):
         "_fx.filled(x, y)",
         "_defs.MUL.bindings",
         "rt.Rule(f, g, colour=1)",
-        "rt.cast(x, dtype, 1)",
+        "rt.array(x, dtype, 1)",
         "from opwright.core import op",
         "rt.LazyModule('opwright.kernels.shared.axes')",
     ],

@@ -21,8 +21,6 @@ _STANDARD = {
 }
 _THIRD_PARTY = {
     "np": "import numpy as np",
-    "inexact": "from numpy import inexact",
-    "ndarray": "from numpy import ndarray",
     "rt": "from opwright import runtime as rt",
     "_fx": "from opwright.runtime import formulas as _fx",
 }
@@ -50,10 +48,6 @@ class Imports:
 
     def builtin(self, name: str, local_names: Collection[str] = ()) -> str:
         return self.use(f"builtins.{name}") if name in self._shadowed or name in local_names else name
-
-    def numpy_class(self, name: str, local_names: Collection[str]) -> str:
-        """Fast paths test for these on every call, and a global is quicker to read than an attribute of `np`."""
-        return self.use(f"np.{name}" if name in self._shadowed or name in local_names else name)
 
     def op(self, op: Op) -> str:
         is_own = self._own_ops is None or op.name in self._own_ops

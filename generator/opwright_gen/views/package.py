@@ -16,7 +16,7 @@ from opwright_gen.views.functions import FunctionView
 from opwright_gen.views.gradients import GradientView
 from opwright_gen.views.imports import Imports
 from opwright_gen.views.prose import ProseView
-from opwright_gen.views.records import RecordView
+from opwright_gen.views.records import RecordView, result_type_name
 from opwright_gen.views.saved_outputs import make_function_views
 
 
@@ -50,7 +50,7 @@ class CategoryView:
         names = {name for op in self.definitions for name in (op.python.name, *op.python.deprecated_names)}
         imports = Imports(self._package.own_ops, shadowed=names)
         pairs = zip(self.definitions, self._prose, strict=True)
-        views = [view for op, prose in pairs for view in make_function_views(op, prose, self._analyses, imports)]
+        views = [view for op, prose in pairs for view in make_function_views(op, prose, imports)]
         return ModuleView(imports, views)
 
     @property
@@ -85,12 +85,14 @@ class PackageView:
 
     @cached_property
     def exports(self) -> list[Export]:
-        return [
-            Export(name, f"{op.category}_ops", name)
-            for op in self.ops
-            if not op.python.hidden
-            for name in (op.python.name, *op.python.deprecated_names)
+        """The functions, and then the named tuples that they return."""
+        ops = [op.without_saved_outputs for op in self.ops if not op.python.hidden]
+        functions = [
+            (name, f"{op.category}_ops") for op in ops for name in (op.python.name, *op.python.deprecated_names)
         ]
+        taken = {name for name, _ in functions}
+        tuples = [(result_type_name(op), f"{op.category}_defs") for op in ops if len(op.outputs) > 1]
+        return [Export(name, module, name) for name, module in functions + [t for t in tuples if t[0] not in taken]]
 
     @cached_property
     def raw_exports(self) -> list[Export]:

@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from opwright.core.dtype_names import HANDLES
+from opwright.core.dtype_names import FROM_ML_DTYPES, GROUPS, HANDLES
 from opwright_gen.diagnostics import printable
 from opwright_gen.formulas.externals import find_external_names, find_traced_functions
 from opwright_gen.formulas.meanings import Analysis
-from opwright_gen.formulas.vocabulary import NOT
 from opwright_gen.model import NO_DEFAULT, Argument, Attr, Formula, Op, Reference
 from opwright_gen.views.domains import ConditionView
 from opwright_gen.views.expressions import Definition, Speller, Variables
 from opwright_gen.views.imports import Imports
 from opwright_gen.views.kernels import is_one_numpy_call, operator_function
 from opwright_gen.views.literals import literal, tuple_of
+
+_NUMPY_DTYPES = {"bool", *GROUPS["number"]}.difference(FROM_ML_DTYPES)
+_VARIABLE = re.compile(r"(?<![\w.])\w+")
 
 
 def record_name(op: Op) -> str:
@@ -39,7 +42,6 @@ class RecordView:
             for each in (op.without_saved_outputs, op)
             if len(each.outputs) > 1
         }
-        self.aliases: list[str] = []
         self.definitions: list[Definition] = []
         self.fields: dict[str, str | list[str]] = {key: value for key, value in self._fields().items() if value}
         """Keyword arguments of `rt.Op`; a list is a tuple with one item to a line."""
@@ -59,8 +61,8 @@ class RecordView:
             "outputs": _inline_if_short([_argument(output) for output in op.outputs]),
             "attrs": _inline_if_short([_attr(attr) for attr in op.attrs]),
             "traits": op.traits and literal(op.traits),
-            "kernel": self._silenced(self._kernel()),
-            "decomposition": decomposition if op.kernel else self._silenced(decomposition),
+            "kernel": self._kernel(),
+            "decomposition": decomposition,
             "requires": self._requirements(),
             "domain": [self._condition(*condition) for condition in op.domain],
             "shape": self._shape(),
@@ -72,7 +74,6 @@ class RecordView:
             "externals": _inline_if_short(list(map(literal, find_external_names(op, self._analyses)))),
             "traced_functions": _inline_if_short(list(map(literal, find_traced_functions(op, self._analyses)))),
             "result_type": self.result_type,
-            "casts": "True" * ("elementwise" in op.traits and not is_one_numpy_call(op, self._analyses)),
         }
 
     def _speller(self, formula: Formula) -> Speller:
@@ -92,10 +93,8 @@ class RecordView:
         return self._add(role, [f"return {self._variables.call(rule, reads_static_inputs=role == 'shape')}"])
 
     def _define_in_ops(self, role: str, rule: Formula | Reference | None) -> str:
-        """A rule that stands in for the kernel has to compute in the dtype that the kernel would."""
         if rule is None:
             return ""
-        is_widened = "widen" in self._op.traits
         if isinstance(rule, Formula):
             *lines, last = self._speller(rule).body(self._output_dtypes)
         else:
@@ -103,50 +102,33 @@ class RecordView:
         if constants := tuple(index for index, output in enumerate(self._op.outputs) if not output.differentiable):
             indices = f", {literal(constants)}" * (len(self._op.outputs) > 1)
             last = f"return {self._imports.use('_fx.stop_gradients')}({last.removeprefix('return ')}{indices})"
-        wide = self._add(f"wide_{role}" if is_widened else role, [*lines, last])
-        if not is_widened:
-            return wide
-        inputs = tuple_of(list(self._variables.inputs.values()))
-        attrs = ", ".join(f'"{attr.parameter}": {self._variables.attr(attr)}' for attr in self._op.given_attrs)
-        return self._add(role, [f"return rt.call_widened({self.name}, {wide}, {inputs}, {{{attrs}}})"])
+        return self._add(role, [*lines, last])
 
     def _output_dtypes(self) -> str:
         dtypes = [self._variables.dtype(output.type) for output in self._op.outputs]
         return dtypes[0] if len(dtypes) == 1 else tuple_of(dtypes)
 
-    def _silenced(self, function: str) -> str:
-        return f"rt.quiet({function})" if function and "quiet" in self._op.traits else function
-
     def _kernel(self) -> str:
         op = self._op
         if operator := operator_function(op):
-            function = self._imports.use(f"operator.{operator}")
-        elif is_one_numpy_call(op, self._analyses) and not op.given_attrs:
+            return self._imports.use(f"operator.{operator}")
+        if is_one_numpy_call(op, self._analyses) and not op.given_attrs:
             assert isinstance(op.kernel, Formula)
             assert isinstance(op.kernel.result, ast.Call)
             assert isinstance(op.kernel.result.func, ast.Attribute)
-            function = f"rt.numpy_function({literal(op.kernel.result.func.attr)})"
-        else:
-            return self._define("kernel", op.kernel)
-        name = f"{op.snake_name}_kernel"
-        self.aliases.append(f"{name}: rt.Formula = {function}")
-        return name
+            return f"rt.numpy_function({literal(op.kernel.result.func.attr)})"
+        return self._define("kernel", op.kernel)
 
     def _requirements(self) -> list[str]:
         """One per conjunct, so that a part which is still unknown does not hide another that fails."""
-        requirements, conditions = [], []
-        parameters = ", ".join(self._variables.parameters)
+        requirements = []
         for formula, message in self._op.requires:
             whole, speller = formula.result, self._speller(formula)
             for part in whole.values if isinstance(whole, ast.BoolOp) and isinstance(whole.op, ast.And) else [whole]:
-                code = speller.code(part)
-                conditions.append(code.at_least(NOT))
-                requirements.append(
-                    f"rt.Requirement({literal(message)}, {f'lambda {parameters}'.strip()}: {code.text})"
-                )
-        if conditions and has_fast_path(self._op):
-            lines = [f"    {'and ' * bool(index)}{condition}" for index, condition in enumerate(conditions)]
-            self._add("accepts", ["return (", *lines, ")"] if len(lines) > 1 else [f"return {code.text}"])
+                code = speller.text(part)
+                words = set(_VARIABLE.findall(code))
+                head = f"lambda {', '.join(name for name in self._variables.parameters if name in words)}".strip()
+                requirements.append(f"rt.Requirement({literal(message)}, {head}: {code})")
         return requirements
 
     def _condition(self, formula: Formula, message: str) -> str:
@@ -179,28 +161,19 @@ class RecordView:
         return f"lambda: {literal([self._by_keyword(case) for case in samples])}" if samples else ""
 
 
-def has_fast_path(op: Op) -> bool:
-    """Whether a few cheap tests can clear a call. Other ops have work to do in the slow path on every call."""
-    builtins = ("bool", "int", "float", "string")
-    return bool(
-        (op.kernel or op.decomposition)
-        and not (op.domain or "contiguous" in op.traits)
-        and not any(argument.optional for argument in op.inputs)
-        and not any(a.length and (a.type in HANDLES or "elementwise" in op.traits) for a in (*op.inputs, *op.outputs))
-        and all(
-            attr.type in (*builtins, "dtype", "shape") or (attr.item_type in builtins and not attr.allowed)
-            for attr in op.given_attrs
-        )
-    )
-
-
-def result_annotation(output: Argument, imports: Imports, shadowed: Collection[str] = ()) -> str:
-    item = "rt.Handle" if output.type in HANDLES else "rt.Array"
+def result_annotation(op: Op, output: Argument, imports: Imports, shadowed: Collection[str] = ()) -> str:
+    dtypes = op.dtypes_of(output)
+    if output.type in HANDLES:
+        item = "rt.Handle"
+    elif len(dtypes) == 1 and dtypes[0] in _NUMPY_DTYPES:
+        item = f"rt.Array[{imports.use(f'np.{dtypes[0]}')}]"
+    else:
+        item = "rt.Array"
     return f"{imports.builtin('list', shadowed)}[{item}]" if output.length else item
 
 
 def _result_field(op: Op, output: Argument, imports: Imports) -> str:
-    field = f"{output.parameter}: {result_annotation(output, imports, [other.parameter for other in op.outputs])}"
+    field = f"{output.parameter}: {result_annotation(op, output, imports, [each.parameter for each in op.outputs])}"
     hides_tuple_method = output.parameter in ("count", "index")
     return f"{field}  # type: ignore[assignment]" if hides_tuple_method else field
 

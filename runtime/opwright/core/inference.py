@@ -94,10 +94,13 @@ def describe_call(op: Op, inputs: Inputs, attrs: Attrs) -> str:
 
 def check_requirements(op: Op, inputs: Inputs, attrs: Attrs) -> None:
     """Raise for the first condition that is known not to hold."""
+    if not op.requires:
+        return
+    values = {argument.keyword: value for argument, value in zip(op.inputs, inputs, strict=True)} | attrs
     undecided = False
     for requirement in op.requires:
         try:
-            if requirement.holds(*inputs, **attrs):
+            if requirement.holds(*map(values.__getitem__, requirement.reads)):
                 continue
         except Undecided:
             undecided = True

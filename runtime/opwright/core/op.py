@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import dataclasses
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar
 
 from opwright.core.errors import OpTypeError
+
+_Result = TypeVar("_Result")
 
 Inputs: TypeAlias = tuple[Any, ...]
 """One entry per declared input: a value, a list of values, or `None` for an absent optional input."""
@@ -68,7 +70,13 @@ class Attr(NamedTuple):
 
 class Requirement(NamedTuple):
     message: str
-    holds: Formula
+    holds: Callable[..., Any]
+    """Takes, by position, those of the op's inputs and attrs that it names."""
+
+    @property
+    def reads(self) -> tuple[str, ...]:
+        code = self.holds.__code__
+        return code.co_varnames[: code.co_argcount]
 
 
 class Condition(NamedTuple):
@@ -120,10 +128,16 @@ Gradient: TypeAlias = tuple[Rule | HandWritten | ByDecomposition | None, ...]
 """Per input, its rule; `None` where the derivative is zero or the input is discrete."""
 
 
+class Caller(Protocol):
+    """To a type checker, the result has whatever type the calling function declares."""
+
+    def __call__(self, *arguments: Any) -> _Result: ...  # type: ignore[type-var]
+
+
 class Bindings:
     """The part of an op that changes after generation: what users register, and what dispatch has learnt."""
 
-    __slots__ = ("checked_attrs", "function", "gradient", "kernels", "public_function", "rules", "signatures")
+    __slots__ = ("fast_signatures", "function", "gradient", "kernels", "public_function", "rules", "signatures")
     function: Callable[..., Any]
     public_function: Callable[..., Any]
 
@@ -131,8 +145,8 @@ class Bindings:
         self.kernels: dict[str | None, Formula] = {}
         self.gradient: HandWritten | None = None
         self.rules: Any = None
-        self.checked_attrs: tuple[Any, ...] = ()
         self.signatures: dict[Any, Any] = {}
+        self.fast_signatures: dict[Any, Any] = {}
 
 
 @dataclasses.dataclass(frozen=True, slots=True, eq=False, repr=False)
@@ -166,21 +180,17 @@ class Op:
     """The functions of NumPy and SciPy that its formulas may give a tracer."""
     result_type: Callable[..., Any] | None = None
     """The named tuple of an op with several outputs."""
-    casts: bool = False
-    """For an elementwise op, whether its fast path casts the kernel's result. That of one ufunc returns it unseen."""
     tensorflow_name: str | None = None
     """Its name in TensorFlow's graphs, where that is not `name`."""
 
     bindings: Bindings = dataclasses.field(default_factory=Bindings, init=False)
-    direct: dict[Any, bool] = dataclasses.field(default_factory=dict, init=False)  # quicker to search than a set
-    """The dtypes for which the generated function may call the kernel itself. Dispatch adds those it has checked."""
+    call: Caller = dataclasses.field(init=False)
+    """What the generated function calls: `call(*inputs, *attrs, name, device)`, all by position."""
     parameters: tuple[Attr, ...] = dataclasses.field(init=False)
     """The attrs that callers give."""
     is_stateful: bool = dataclasses.field(init=False)
     is_elementwise: bool = dataclasses.field(init=False)
     promotes: bool = dataclasses.field(init=False)
-    is_simple: bool = dataclasses.field(init=False)
-    """Whether it has one or two inputs, neither a list, and no state, promotion or tracing of its own."""
     is_binary: bool = dataclasses.field(init=False)
     """Whether it has just two inputs, arrays of one dtype."""
     takes_lists: bool = dataclasses.field(init=False)
@@ -197,8 +207,6 @@ class Op:
         derive(self, "takes_lists", any([argument.length for argument in self.inputs]))  # noqa: C419
         is_pair = len(self.inputs) == 2 and not self.takes_lists
         derive(self, "is_binary", is_pair and self.inputs[0].type == self.inputs[1].type)
-        is_small = is_pair or (len(self.inputs) == 1 and not self.takes_lists)
-        derive(self, "is_simple", is_small and not self.is_stateful and not self.tracing and not self.promotes)
         derive(self, "has_auxiliary_outputs", any([o.saved or o.constant for o in self.outputs]))  # noqa: C419
         derive(self, "returns_one_value", len(self.outputs) == 1 and not self.outputs[0].length)
 

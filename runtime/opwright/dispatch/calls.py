@@ -74,19 +74,20 @@ def _dispatch(op: Op, inputs: Inputs, attrs: Attrs, name: str | None, device: st
             if converted := convert_numbers(op, inputs):
                 return op.bindings.function(*converted, **attrs, name=name, device=device)
             break
+    needs_conversion = op.takes_lists or op.promotes
     try:
         trace = None
         for value in inputs:
-            if type(value) in PLAIN and not op.takes_lists:
+            if type(value) in PLAIN and not needs_conversion:
                 continue
-            if isinstance(value, Tracer) and value.owner.active and not op.takes_lists:
+            if isinstance(value, Tracer) and value.owner.active and not needs_conversion:
                 if trace is None or value.owner.level > trace.level:
                     trace = value.owner
-            elif op.takes_lists or not isinstance(value, Handle):
+            elif needs_conversion or not isinstance(value, Handle):
                 try:
                     inputs = convert_inputs(op, inputs)
                 except LazyArrayError:
-                    if not op.is_elementwise or op.is_stateful:
+                    if op.is_stateful or not (op.is_elementwise or "batchwise" in op.traits):
                         raise
                     from opwright.dispatch import dask
 

@@ -170,7 +170,14 @@ def convert_numbers(op: Op, inputs: Inputs) -> list[Any] | None:
                     break
             if converted[place] is None or converted[place] is number:
                 return None
+            if not _accepts(op, op.inputs[place].type, converted[place].dtype):  # The array is the one to blame.
+                return None
     return converted
+
+
+@functools.lru_cache(maxsize=4096)
+def _accepts(op: Op, declared_type: str, dtype: DType) -> bool:
+    return among(dtype, _get_allowed_dtypes(op, declared_type) or dtype_names.NAMES)
 
 
 def convert_number(number: float, array: Any) -> Any:

@@ -16,7 +16,7 @@ from opwright.core.op import Attrs, Inputs, Op
 from opwright.core.signature import output_dtypes
 from opwright.core.tracers import flatten
 from opwright.dispatch.conversion import convert_inputs
-from opwright.dispatch.kernels import Signature, cast_outputs, kernel_for
+from opwright.dispatch.kernels import Signature, cast_outputs, kernel_for, make_bare_kernel
 from opwright.system.interrupts import TemporaryChange
 from opwright.system.lazy_imports import LazyModule
 
@@ -65,7 +65,7 @@ def is_watched() -> bool:
 
 def forget_signatures(op: Op) -> None:
     op.bindings.signatures.clear()
-    op.direct.clear()
+    op.bindings.fast_signatures.clear()
 
 
 def run(op: Op, inputs: Inputs, attrs: Attrs, device: str | None = None) -> Any:
@@ -98,7 +98,7 @@ def run(op: Op, inputs: Inputs, attrs: Attrs, device: str | None = None) -> Any:
         return declared
     # Other byte orders are converted on every call.
     if is_new and key == _signature_key(op, inputs, attrs, device):
-        _remember(op, key, signature, inputs, attrs, needed_cast=declared is not result)
+        _remember(op, key, signature)
     return declared
 
 
@@ -121,22 +121,28 @@ def _signature_key(op: Op, inputs: Inputs, attrs: Attrs, device: str | None) -> 
     return tuple(key)
 
 
-def _remember(op: Op, key: Any, signature: Signature, inputs: Inputs, attrs: Attrs, needed_cast: bool) -> None:
+def _remember(op: Op, key: Any, signature: Signature) -> None:
     if len(op.bindings.signatures) >= _MOST_SIGNATURES:
         forget_signatures(op)
     op.bindings.signatures[key] = signature
     _remembered.add(op)
-    is_generated = signature.kernel is (op.kernel or op.decomposition)
-    if is_generated and (op.casts or not op.is_elementwise or not needed_cast):
-        # The generated function tests one dtype or list of dtypes per distinct input type, then its dtype attrs.
-        given = list(zip(op.inputs, inputs, strict=True))
-        by_type = {a.type: item.dtype for a, value in given for item in flatten([value])}
-        by_type |= {a.type: tuple([item.dtype for item in v or ()]) for a, v in given if a.length == a.type}
-        # It looks at the elements of an array of objects only where the definition says `string`.
-        is_unchecked = any(item.dtype == STRING and a.type != "string" for a, v in given for item in flatten([v]))
-        if not is_unchecked and len(by_type) == len({argument.type for argument in op.inputs}):
-            dtypes = (*by_type.values(), *(attrs[attr.keyword] for attr in op.parameters if attr.type == "dtype"))
-            op.direct[dtypes[0] if len(dtypes) == 1 else dtypes] = True
+
+
+def find_fast_signature(op: Op, fast_key: Any, inputs: Inputs, attrs: Attrs) -> Signature | None:
+    """If `run` has passed a call with these dtypes, let `Op.call` run such calls itself from now on."""
+    signature = op.bindings.signatures.get(_signature_key(op, inputs, attrs, None))
+    if signature is None or op.bindings.kernels:
+        return None
+    # `Op.call` looks at the elements of an array of objects only where the definition says `string`.
+    others = [value for argument, value in zip(op.inputs, inputs, strict=True) if argument.type != "string"]
+    if signature.has_strings and any(value.dtype == STRING for value in flatten(others)):
+        return None
+    dtypes = [value.dtype for value in flatten(inputs)]
+    fast = Signature(make_bare_kernel(op, dtypes, signature.outputs), signature.outputs)
+    op.bindings.fast_signatures[fast_key] = fast
+    if watchers or op.bindings.kernels:  # Another thread has just closed the fast paths.
+        forget_signatures(op)
+    return fast
 
 
 def _without_scalars(value: Any) -> Any:

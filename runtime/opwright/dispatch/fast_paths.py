@@ -1,4 +1,4 @@
-"""The quick conversions and tests with which generated functions keep common calls off the slow path.
+"""The quick conversions and tests with which `Op.call` keeps common calls off the slow path.
 
 None of them raises: what one cannot take, it leaves as it is, for dispatch to convert or refuse.
 """

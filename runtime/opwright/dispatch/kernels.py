@@ -2,24 +2,29 @@
 
 from __future__ import annotations
 
+import dataclasses
+import functools
 import re
-from typing import Any, NamedTuple
+from types import BuiltinFunctionType
+from typing import Any
 
 import numpy as np
 from numpy import ndarray
 
 from opwright.core.dtypes import Array, DType, name_of, widened
 from opwright.core.errors import MissingKernelError, OpTypeError
-from opwright.core.op import Attrs, Formula, Inputs, Op
+from opwright.core.op import Formula, Op
 from opwright.core.signature import output_dtypes
 from opwright.core.tracers import Handle, Tracer, flatten, unflatten
 from opwright.dispatch.conversion import PLAIN, as_operand
+from opwright.dispatch.preconditions import add_contiguous_copies, add_domain_check
 from opwright.system.float_warnings import quiet
 
 _WITH_DTYPE = (Handle, Tracer, np.generic)
 
 
-class Signature(NamedTuple):
+@dataclasses.dataclass(frozen=True, slots=True)
+class Signature:
     """What follows from a call's dtypes alone, worked out once."""
 
     kernel: Formula
@@ -48,9 +53,45 @@ def kernel_for(op: Op, dtypes: list[DType], device: str | None = None) -> Formul
             f"no kernel{where}; give its definition ({op.location}) one, "
             f"or register one with @opwright.register_kernel({function}{option})"
         )
-    if kernel is op.kernel and "widen" in op.traits and any(widened(dtype) != dtype for dtype in dtypes):
-        return _widening(op, kernel)
-    return kernel
+    kernel = _add_widening(op, kernel, dtypes)
+    if "contiguous" in op.traits:
+        kernel = add_contiguous_copies(op, kernel)
+    return add_domain_check(op, kernel) if op.domain else kernel
+
+
+def make_bare_kernel(op: Op, dtypes: list[DType], outputs: tuple[Any, ...]) -> Formula:
+    """The definition's kernel for `Op.call`, which itself sees to the domain, to contiguity and to warnings.
+
+    It takes the attrs by position. If the op `is_one_ufunc`, its result needs no cast.
+    """
+    own: Any = op.kernel or op.decomposition
+    kernel, count = _add_widening(op, own, dtypes), len(op.inputs)
+    is_plain = kernel is own and not (own is op.decomposition and "widen" in op.traits)
+    if is_plain and "quiet" in op.traits:
+        kernel = own.__wrapped__
+    if is_one_ufunc(op):
+        is_numeric = is_plain and not any(dtype.hasobject for dtype in dtypes)
+        if is_numeric and kernel(*(np.empty(0, dtype) for dtype in dtypes)).dtype is outputs[0]:
+            return kernel
+        return lambda *inputs: cast(kernel(*inputs), outputs[0])
+    keywords = [attr.keyword for attr in op.parameters]
+
+    def call_by_keyword(*values: Any) -> Any:
+        return kernel(*values[:count], **dict(zip(keywords, values[count:], strict=True)))
+
+    return kernel if is_plain else call_by_keyword
+
+
+def is_one_ufunc(op: Op) -> bool:
+    """Whether the kernel is a ufunc or an operator, which takes scalars too and whose dtype follows from theirs."""
+    kernel = getattr(op.kernel, "__wrapped__", op.kernel)
+    return op.is_elementwise and op.returns_one_value and isinstance(kernel, (np.ufunc, BuiltinFunctionType))
+
+
+def _add_widening(op: Op, kernel: Formula, dtypes: list[DType]) -> Formula:
+    """`kernel`, run in float32 if it is the definition's own kernel of a `widen` op, and a dtype is narrower."""
+    is_narrow = kernel is op.kernel and "widen" in op.traits and any(widened(dtype) != dtype for dtype in dtypes)
+    return _widening(op, kernel) if is_narrow else kernel
 
 
 def _widening(op: Op, kernel: Formula) -> Formula:
@@ -78,7 +119,16 @@ def _converted(value: Any, dtype: DType) -> Any:
     return value if value.dtype == dtype else value.astype(dtype)
 
 
-def call_widened(op: Op, rule: Formula, inputs: Inputs, attrs: Attrs) -> Any:
+def apply_traits(op: Op) -> None:
+    """Wrap the formulas of a new record in what its traits `widen` and `quiet` ask for."""
+    for field in ("decomposition", "batching") if "widen" in op.traits else ():
+        if rule := getattr(op, field):
+            object.__setattr__(op, field, functools.partial(_call_widened, op, rule))
+    if "quiet" in op.traits and (rule := op.kernel or op.decomposition):
+        object.__setattr__(op, "kernel" if op.kernel else "decomposition", quiet(rule))
+
+
+def _call_widened(op: Op, rule: Formula, /, *inputs: Any, **attrs: Any) -> Any:
     """Call the decomposition or batching rule of a `widen` op in float32, and round its results once."""
     if all(widened(value.dtype) == value.dtype for value in flatten(inputs)):
         return rule(*inputs, **attrs)

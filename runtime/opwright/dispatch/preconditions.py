@@ -41,11 +41,15 @@ def add_contiguous_copies(op: Op, kernel: Formula) -> Formula:
     def copy_and_run(*inputs: Any, **attrs: Any) -> Any:
         values = flatten(inputs)
         if op.is_elementwise and len({value.shape for value in values}) > 1:
-            shape = np.broadcast(*values).shape
-            values = [value if value.shape == shape else np.full(shape, value, value.dtype) for value in values]
+            values = broadcast_copies(values)
         return kernel(*unflatten(map(make_contiguous, values), inputs), **attrs)
 
     return copy_and_run
+
+
+def broadcast_copies(values: list[Any]) -> list[Any]:
+    shape = np.broadcast(*values).shape
+    return [value if value.shape == shape else np.full(shape, value, value.dtype) for value in values]
 
 
 def make_contiguous(value: Any) -> Any:

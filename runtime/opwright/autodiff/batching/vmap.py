@@ -104,7 +104,8 @@ class BatchTrace(Trace):
                 self._check(op, inputs, attrs, name)
             with contextlib.suppress(TracerError):
                 return self._apply_rule(rule, op, inputs, attrs, call)
-        is_generated = device is None and not op.bindings.kernels and not op.bindings.gradient
+        # A batching rule or a decomposition would bypass what was registered, and the check of the op's domain.
+        is_generated = device is None and not op.bindings.kernels and not op.bindings.gradient and not op.domain
         has_rule = op.is_elementwise or "batchwise" in op.traits or (op.batching and is_generated)
         takes_batches = has_rule and self._is_regular(op, inputs)
         if op.requires or (takes_batches and not op.is_elementwise):
