@@ -41,8 +41,7 @@ def small_blocks(monkeypatch):
 
     for name, value in {
         "dispatch.execution.LARGE": 64,
-        "runtime.LARGE": 64,
-        "runtime.LARGE_BYTES": 64,
+        "dispatch.execution.LARGE_BYTES": 64,
         "parallel.blocked_executor._BLOCK_BYTES": 256,
         "parallel.blocked_executor._RUN_BYTES": 512,
         "parallel.blocked_executor.WORTH_SHARING": 1,

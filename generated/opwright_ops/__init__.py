@@ -62,7 +62,9 @@ if TYPE_CHECKING:
     from .array_ops import fake_quant_with_min_max_vars as fake_quant_with_min_max_vars
     from .array_ops import fake_quant_with_min_max_vars_gradient as fake_quant_with_min_max_vars_gradient
     from .array_ops import fake_quant_with_min_max_vars_per_channel as fake_quant_with_min_max_vars_per_channel
-    from .array_ops import fake_quant_with_min_max_vars_per_channel_gradient as fake_quant_with_min_max_vars_per_channel_gradient
+    from .array_ops import (
+        fake_quant_with_min_max_vars_per_channel_gradient as fake_quant_with_min_max_vars_per_channel_gradient
+    )
     from .array_ops import fill as fill
     from .array_ops import gather as gather
     from .array_ops import gather_nd as gather_nd
@@ -530,6 +532,57 @@ if TYPE_CHECKING:
     from .string_ops import string_to_hash_bucket_fast as string_to_hash_bucket_fast
     from .string_ops import string_to_number as string_to_number
     from .string_ops import string_upper as string_upper
+    from .array_defs import BroadcastGradientArgsOutput as BroadcastGradientArgsOutput
+    from .array_defs import FakeQuantWithMinMaxVarsGradientOutput as FakeQuantWithMinMaxVarsGradientOutput
+    from .array_defs import (
+        FakeQuantWithMinMaxVarsPerChannelGradientOutput as FakeQuantWithMinMaxVarsPerChannelGradientOutput
+    )
+    from .array_defs import ListDiffOutput as ListDiffOutput
+    from .array_defs import QuantizeAndDequantizeV4GradOutput as QuantizeAndDequantizeV4GradOutput
+    from .array_defs import QuantizeV2Output as QuantizeV2Output
+    from .array_defs import UniqueOutput as UniqueOutput
+    from .array_defs import UniqueV2Output as UniqueV2Output
+    from .array_defs import UniqueWithCountsOutput as UniqueWithCountsOutput
+    from .array_defs import UniqueWithCountsV2Output as UniqueWithCountsV2Output
+    from .audio_defs import DecodeWavOutput as DecodeWavOutput
+    from .ctc_defs import CTCGreedyDecoderOutput as CTCGreedyDecoderOutput
+    from .image_defs import CombinedNonMaxSuppressionOutput as CombinedNonMaxSuppressionOutput
+    from .image_defs import NonMaxSuppressionV4Output as NonMaxSuppressionV4Output
+    from .image_defs import NonMaxSuppressionV5Output as NonMaxSuppressionV5Output
+    from .linalg_defs import EigOutput as EigOutput
+    from .linalg_defs import LogMatrixDeterminantOutput as LogMatrixDeterminantOutput
+    from .linalg_defs import LuOutput as LuOutput
+    from .linalg_defs import QrOutput as QrOutput
+    from .linalg_defs import SelfAdjointEigV2Output as SelfAdjointEigV2Output
+    from .linalg_defs import SvdOutput as SvdOutput
+    from .list_defs import TensorListConcatOutput as TensorListConcatOutput
+    from .list_defs import TensorListConcatV2Output as TensorListConcatV2Output
+    from .list_defs import TensorListPopBackOutput as TensorListPopBackOutput
+    from .lookup_defs import LookupTableExportV2Output as LookupTableExportV2Output
+    from .nn_defs import FusedBatchNormOutput as FusedBatchNormOutput
+    from .nn_defs import FusedBatchNormGradOutput as FusedBatchNormGradOutput
+    from .nn_defs import FusedBatchNormGradV2Output as FusedBatchNormGradV2Output
+    from .nn_defs import FusedBatchNormGradV3Output as FusedBatchNormGradV3Output
+    from .nn_defs import FusedBatchNormV2Output as FusedBatchNormV2Output
+    from .nn_defs import FusedBatchNormV3Output as FusedBatchNormV3Output
+    from .nn_defs import MaxPoolWithArgmaxOutput as MaxPoolWithArgmaxOutput
+    from .nn_defs import SoftmaxCrossEntropyWithLogitsOutput as SoftmaxCrossEntropyWithLogitsOutput
+    from .nn_defs import SparseSoftmaxCrossEntropyWithLogitsOutput as SparseSoftmaxCrossEntropyWithLogitsOutput
+    from .nn_defs import TopKOutput as TopKOutput
+    from .nn_defs import TopKV2Output as TopKV2Output
+    from .parsing_defs import ParseExampleOutput as ParseExampleOutput
+    from .parsing_defs import ParseExampleV2Output as ParseExampleV2Output
+    from .random_defs import StatelessRandomGetKeyCounterOutput as StatelessRandomGetKeyCounterOutput
+    from .rnn_defs import BlockLSTMOutput as BlockLSTMOutput
+    from .rnn_defs import BlockLSTMV2Output as BlockLSTMV2Output
+    from .rnn_defs import GRUBlockCellOutput as GRUBlockCellOutput
+    from .rnn_defs import LSTMBlockCellOutput as LSTMBlockCellOutput
+    from .sparse_defs import RaggedRangeOutput as RaggedRangeOutput
+    from .sparse_defs import SparseFillEmptyRowsOutput as SparseFillEmptyRowsOutput
+    from .sparse_defs import SparseReshapeOutput as SparseReshapeOutput
+    from .string_defs import StringNGramsOutput as StringNGramsOutput
+    from .string_defs import StringSplitOutput as StringSplitOutput
+    from .string_defs import StringSplitV2Output as StringSplitV2Output
 else:
     __getattr__, __dir__, __all__ = rt.lazy_exports(
         __name__,
@@ -586,7 +639,9 @@ else:
             "fake_quant_with_min_max_vars": "array_ops:fake_quant_with_min_max_vars",
             "fake_quant_with_min_max_vars_gradient": "array_ops:fake_quant_with_min_max_vars_gradient",
             "fake_quant_with_min_max_vars_per_channel": "array_ops:fake_quant_with_min_max_vars_per_channel",
-            "fake_quant_with_min_max_vars_per_channel_gradient": "array_ops:fake_quant_with_min_max_vars_per_channel_gradient",
+            "fake_quant_with_min_max_vars_per_channel_gradient": (
+                "array_ops:fake_quant_with_min_max_vars_per_channel_gradient"
+            ),
             "fill": "array_ops:fill",
             "gather": "array_ops:gather",
             "gather_nd": "array_ops:gather_nd",
@@ -1054,6 +1109,57 @@ else:
             "string_to_hash_bucket_fast": "string_ops:string_to_hash_bucket_fast",
             "string_to_number": "string_ops:string_to_number",
             "string_upper": "string_ops:string_upper",
+            "BroadcastGradientArgsOutput": "array_defs:BroadcastGradientArgsOutput",
+            "FakeQuantWithMinMaxVarsGradientOutput": "array_defs:FakeQuantWithMinMaxVarsGradientOutput",
+            "FakeQuantWithMinMaxVarsPerChannelGradientOutput": (
+                "array_defs:FakeQuantWithMinMaxVarsPerChannelGradientOutput"
+            ),
+            "ListDiffOutput": "array_defs:ListDiffOutput",
+            "QuantizeAndDequantizeV4GradOutput": "array_defs:QuantizeAndDequantizeV4GradOutput",
+            "QuantizeV2Output": "array_defs:QuantizeV2Output",
+            "UniqueOutput": "array_defs:UniqueOutput",
+            "UniqueV2Output": "array_defs:UniqueV2Output",
+            "UniqueWithCountsOutput": "array_defs:UniqueWithCountsOutput",
+            "UniqueWithCountsV2Output": "array_defs:UniqueWithCountsV2Output",
+            "DecodeWavOutput": "audio_defs:DecodeWavOutput",
+            "CTCGreedyDecoderOutput": "ctc_defs:CTCGreedyDecoderOutput",
+            "CombinedNonMaxSuppressionOutput": "image_defs:CombinedNonMaxSuppressionOutput",
+            "NonMaxSuppressionV4Output": "image_defs:NonMaxSuppressionV4Output",
+            "NonMaxSuppressionV5Output": "image_defs:NonMaxSuppressionV5Output",
+            "EigOutput": "linalg_defs:EigOutput",
+            "LogMatrixDeterminantOutput": "linalg_defs:LogMatrixDeterminantOutput",
+            "LuOutput": "linalg_defs:LuOutput",
+            "QrOutput": "linalg_defs:QrOutput",
+            "SelfAdjointEigV2Output": "linalg_defs:SelfAdjointEigV2Output",
+            "SvdOutput": "linalg_defs:SvdOutput",
+            "TensorListConcatOutput": "list_defs:TensorListConcatOutput",
+            "TensorListConcatV2Output": "list_defs:TensorListConcatV2Output",
+            "TensorListPopBackOutput": "list_defs:TensorListPopBackOutput",
+            "LookupTableExportV2Output": "lookup_defs:LookupTableExportV2Output",
+            "FusedBatchNormOutput": "nn_defs:FusedBatchNormOutput",
+            "FusedBatchNormGradOutput": "nn_defs:FusedBatchNormGradOutput",
+            "FusedBatchNormGradV2Output": "nn_defs:FusedBatchNormGradV2Output",
+            "FusedBatchNormGradV3Output": "nn_defs:FusedBatchNormGradV3Output",
+            "FusedBatchNormV2Output": "nn_defs:FusedBatchNormV2Output",
+            "FusedBatchNormV3Output": "nn_defs:FusedBatchNormV3Output",
+            "MaxPoolWithArgmaxOutput": "nn_defs:MaxPoolWithArgmaxOutput",
+            "SoftmaxCrossEntropyWithLogitsOutput": "nn_defs:SoftmaxCrossEntropyWithLogitsOutput",
+            "SparseSoftmaxCrossEntropyWithLogitsOutput": "nn_defs:SparseSoftmaxCrossEntropyWithLogitsOutput",
+            "TopKOutput": "nn_defs:TopKOutput",
+            "TopKV2Output": "nn_defs:TopKV2Output",
+            "ParseExampleOutput": "parsing_defs:ParseExampleOutput",
+            "ParseExampleV2Output": "parsing_defs:ParseExampleV2Output",
+            "StatelessRandomGetKeyCounterOutput": "random_defs:StatelessRandomGetKeyCounterOutput",
+            "BlockLSTMOutput": "rnn_defs:BlockLSTMOutput",
+            "BlockLSTMV2Output": "rnn_defs:BlockLSTMV2Output",
+            "GRUBlockCellOutput": "rnn_defs:GRUBlockCellOutput",
+            "LSTMBlockCellOutput": "rnn_defs:LSTMBlockCellOutput",
+            "RaggedRangeOutput": "sparse_defs:RaggedRangeOutput",
+            "SparseFillEmptyRowsOutput": "sparse_defs:SparseFillEmptyRowsOutput",
+            "SparseReshapeOutput": "sparse_defs:SparseReshapeOutput",
+            "StringNGramsOutput": "string_defs:StringNGramsOutput",
+            "StringSplitOutput": "string_defs:StringSplitOutput",
+            "StringSplitV2Output": "string_defs:StringSplitV2Output",
         },
     )
 

@@ -54,10 +54,6 @@ def batch_to_space_decomposition(input: Any, crops: Any, block_size: Any) -> Any
     return _raw.BatchToSpaceND(input, [block_size, block_size], crops)
 
 
-def batch_to_space_accepts(input: Any, crops: Any, block_size: Any) -> Any:
-    return input.ndim == 4
-
-
 BATCH_TO_SPACE = rt.Op(
     name="BatchToSpace",
     category="array",
@@ -71,11 +67,18 @@ BATCH_TO_SPACE = rt.Op(
     ),
     decomposition=batch_to_space_decomposition,
     requires=(
-        rt.Requirement("the input must have four axes", lambda input, crops, block_size: input.ndim == 4),
+        rt.Requirement("the input must have four axes", lambda input: input.ndim == 4),
     ),
     gradient=lambda: _gradients.BATCH_TO_SPACE,
-    examples=lambda: (rt.Example({"input": [[[[1]]], [[[2]]], [[[3]]], [[[4]]]], "crops": [[0, 1], [0, 0]], "block_size": 2}, {"output": [[[[1], [2]]]]}),),
-    samples=lambda: [{"input": {"shape": (4, 2, 2, 1)}, "crops": {"value": [[1, 0], [1, 1]]}, "block_size": {"value": 2}}],
+    examples=lambda: (
+        rt.Example(
+            {"input": [[[[1]]], [[[2]]], [[[3]]], [[[4]]]], "crops": [[0, 1], [0, 0]], "block_size": 2},
+            {"output": [[[[1], [2]]]]},
+        ),
+    ),
+    samples=lambda: [
+        {"input": {"shape": (4, 2, 2, 1)}, "crops": {"value": [[1, 0], [1, 1]]}, "block_size": {"value": 2}}
+    ],
 )
 
 
@@ -84,21 +87,15 @@ def batch_to_space_nd_kernel(input: Any, block_shape: Any, crops: Any) -> Any:
     return _kernels.batch_to_space(input, rt.shapes.value_of(block_shape), crops)
 
 
-def batch_to_space_nd_accepts(input: Any, block_shape: Any, crops: Any) -> Any:
-    return (
-        block_shape.ndim == 1
-        and block_shape.size < input.ndim
-        and crops.shape == (block_shape.size, 2)
-    )
-
-
 def batch_to_space_nd_shape(input: Any, block_shape: Any, crops: Any) -> Any:
     return _kernels.batch_to_space_shape(input.shape, rt.shapes.value_of(block_shape), rt.shapes.value_of(crops))
 
 
 def batch_to_space_nd_batching(input: Any, block_shape: Any, crops: Any) -> Any:
     last = _fx.rank(input) - 1
-    return _raw.Transpose(_raw.BatchToSpaceND(_raw.Transpose(input, [*range(1, last + 1), 0]), block_shape, crops), [last, *range(last)])
+    return _raw.Transpose(
+        _raw.BatchToSpaceND(_raw.Transpose(input, [*range(1, last + 1), 0]), block_shape, crops), [last, *range(last)]
+    )
 
 
 BATCH_TO_SPACE_ND = rt.Op(
@@ -118,15 +115,26 @@ BATCH_TO_SPACE_ND = rt.Op(
     ),
     kernel=batch_to_space_nd_kernel,
     requires=(
-        rt.Requirement("block_shape must be a vector shorter than the input's rank", lambda input, block_shape, crops: block_shape.ndim == 1),
-        rt.Requirement("block_shape must be a vector shorter than the input's rank", lambda input, block_shape, crops: block_shape.size < input.ndim),
-        rt.Requirement("crops must have one pair per spatial axis", lambda input, block_shape, crops: crops.shape == (block_shape.size, 2)),
+        rt.Requirement(
+            "block_shape must be a vector shorter than the input's rank", lambda block_shape: block_shape.ndim == 1
+        ),
+        rt.Requirement(
+            "block_shape must be a vector shorter than the input's rank",
+            lambda input, block_shape: block_shape.size < input.ndim,
+        ),
+        rt.Requirement(
+            "crops must have one pair per spatial axis", lambda block_shape, crops: crops.shape == (block_shape.size, 2)
+        ),
     ),
     shape=batch_to_space_nd_shape,
     gradient=lambda: _gradients.BATCH_TO_SPACE_ND,
     batching=batch_to_space_nd_batching,
-    examples=lambda: (rt.Example({"input": [[1, 3], [2, 0]], "block_shape": [2], "crops": [[0, 1]]}, {"output": [[1, 2, 3]]}),),
-    samples=lambda: [{"input": {"shape": (6, 2, 1, 2)}, "block_shape": {"value": [2, 3]}, "crops": {"value": [[1, 0], [0, 1]]}}],
+    examples=lambda: (
+        rt.Example({"input": [[1, 3], [2, 0]], "block_shape": [2], "crops": [[0, 1]]}, {"output": [[1, 2, 3]]}),
+    ),
+    samples=lambda: [
+        {"input": {"shape": (6, 2, 1, 2)}, "block_shape": {"value": [2, 3]}, "crops": {"value": [[1, 0], [0, 1]]}}
+    ],
     externals=(
         "opwright.kernels.array.blocks:batch_to_space",
         "opwright.kernels.array.blocks:batch_to_space_shape",
@@ -162,7 +170,10 @@ BITCAST = rt.Op(
     gradient=lambda: _gradients.BITCAST,
     batching=bitcast_batching,
     examples=lambda: (rt.Example({"input": rt.array([1.0], "float32"), "type": "int32"}, {"output": [1065353216]}),),
-    samples=lambda: [{"input": {"shape": (3, 2), "dtype": "int32"}, "type": {"choices": ["uint8", "uint32", "int64"]}}, {"input": {"shape": (2,), "dtype": "int64"}, "type": {"value": "complex128"}}],
+    samples=lambda: [
+        {"input": {"shape": (3, 2), "dtype": "int32"}, "type": {"choices": ["uint8", "uint32", "int64"]}},
+        {"input": {"shape": (2,), "dtype": "int64"}, "type": {"value": "complex128"}},
+    ],
     externals=("opwright.kernels.array.bitcast:bitcast", "opwright.kernels.array.bitcast:bitcast_shape"),
 )
 
@@ -170,13 +181,6 @@ BITCAST = rt.Op(
 # BroadcastArgs, defined at array/shapes.yaml:226
 def broadcast_args_kernel(s0: Any, s1: Any) -> Any:
     return np.array(_array_shapes.broadcast_shapes(rt.shapes.value_of(s0), rt.shapes.value_of(s1)), s0.dtype)
-
-
-def broadcast_args_accepts(s0: Any, s1: Any) -> Any:
-    return (
-        s0.ndim == 1
-        and s1.ndim == 1
-    )
 
 
 def broadcast_args_shape(s0: Any, s1: Any) -> Any:
@@ -192,8 +196,8 @@ BROADCAST_ARGS = rt.Op(
     attrs=(rt.Attr("T", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),),
     kernel=broadcast_args_kernel,
     requires=(
-        rt.Requirement("both shapes must be vectors", lambda s0, s1: s0.ndim == 1),
-        rt.Requirement("both shapes must be vectors", lambda s0, s1: s1.ndim == 1),
+        rt.Requirement("both shapes must be vectors", lambda s0: s0.ndim == 1),
+        rt.Requirement("both shapes must be vectors", lambda s1: s1.ndim == 1),
     ),
     shape=broadcast_args_shape,
     examples=lambda: (rt.Example({"s0": [2, 1], "s1": [3]}, {"r0": [2, 3]}),),
@@ -213,13 +217,6 @@ def broadcast_gradient_args_kernel(s0: Any, s1: Any) -> Any:
     return (np.array(first, s0.dtype), np.array(second, s0.dtype))
 
 
-def broadcast_gradient_args_accepts(s0: Any, s1: Any) -> Any:
-    return (
-        s0.ndim == 1
-        and s1.ndim == 1
-    )
-
-
 def broadcast_gradient_args_shape(s0: Any, s1: Any) -> Any:
     return ((None,), (None,))
 
@@ -233,8 +230,8 @@ BROADCAST_GRADIENT_ARGS = rt.Op(
     attrs=(rt.Attr("T", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),),
     kernel=broadcast_gradient_args_kernel,
     requires=(
-        rt.Requirement("both shapes must be vectors", lambda s0, s1: s0.ndim == 1),
-        rt.Requirement("both shapes must be vectors", lambda s0, s1: s1.ndim == 1),
+        rt.Requirement("both shapes must be vectors", lambda s0: s0.ndim == 1),
+        rt.Requirement("both shapes must be vectors", lambda s1: s1.ndim == 1),
     ),
     shape=broadcast_gradient_args_shape,
     examples=lambda: (rt.Example({"s0": [2, 3], "s1": [3]}, {"r0": [], "r1": [0]}),),
@@ -247,13 +244,6 @@ BROADCAST_GRADIENT_ARGS = rt.Op(
 # BroadcastTo, defined at array/shapes.yaml:98
 def broadcast_to_kernel(input: Any, shape: Any) -> Any:
     return _array_shapes.broadcast_to(input, tuple(shape.tolist()))
-
-
-def broadcast_to_accepts(input: Any, shape: Any) -> Any:
-    return (
-        shape.ndim == 1
-        and input.ndim <= shape.size
-    )
 
 
 def broadcast_to_shape(input: Any, shape: Any) -> Any:
@@ -277,8 +267,10 @@ BROADCAST_TO = rt.Op(
     traits=("linear",),
     kernel=broadcast_to_kernel,
     requires=(
-        rt.Requirement("the shape must be a vector", lambda input, shape: shape.ndim == 1),
-        rt.Requirement("the shape must have at least as many axes as the input", lambda input, shape: input.ndim <= shape.size),
+        rt.Requirement("the shape must be a vector", lambda shape: shape.ndim == 1),
+        rt.Requirement(
+            "the shape must have at least as many axes as the input", lambda input, shape: input.ndim <= shape.size
+        ),
     ),
     shape=broadcast_to_shape,
     gradient=lambda: _gradients.BROADCAST_TO,
@@ -318,7 +310,7 @@ CHECK_AGREEMENT = rt.Op(
         rt.Attr("message", "string", default="the arrays differ"),
     ),
     traits=("batchwise", "quiet", "extension"),
-    kernel=rt.quiet(check_agreement_kernel),
+    kernel=check_agreement_kernel,
     decomposition=check_agreement_decomposition,
     shape=check_agreement_shape,
     gradient=lambda: _gradients.CHECK_AGREEMENT,
@@ -395,20 +387,15 @@ CONCAT = rt.Op(
     decomposition=concat_decomposition,
     gradient=lambda: _gradients.CONCAT,
     examples=lambda: (rt.Example({"concat_dim": 0, "values": [[1], [2, 3]]}, {"output": [1, 2, 3]}),),
-    samples=lambda: [{"concat_dim": {"choices": [1, -1]}, "values": [{"shape": (2, 1)}, {"shape": (2, 3)}, {"shape": (2, 0)}]}],
+    samples=lambda: [
+        {"concat_dim": {"choices": [1, -1]}, "values": [{"shape": (2, 1)}, {"shape": (2, 3)}, {"shape": (2, 0)}]}
+    ],
 )
 
 
 # ConcatOffset, defined at array/joining.yaml:98
 def concat_offset_kernel(concat_dim: Any, shape: Any) -> Any:
     return _array_joining.concat_offsets(tuple(rt.shapes.value_of(shape)), concat_dim.item())
-
-
-def concat_offset_accepts(concat_dim: Any, shape: Any) -> Any:
-    return (
-        concat_dim.ndim == 0
-        and all(item.ndim == 1 for item in shape)
-    )
 
 
 def concat_offset_shape(concat_dim: Any, shape: Any) -> Any:
@@ -427,11 +414,13 @@ CONCAT_OFFSET = rt.Op(
     ),
     kernel=concat_offset_kernel,
     requires=(
-        rt.Requirement("the axis must be a scalar", lambda concat_dim, shape: concat_dim.ndim == 0),
-        rt.Requirement("each shape must be a vector", lambda concat_dim, shape: all(item.ndim == 1 for item in shape)),
+        rt.Requirement("the axis must be a scalar", lambda concat_dim: concat_dim.ndim == 0),
+        rt.Requirement("each shape must be a vector", lambda shape: all(item.ndim == 1 for item in shape)),
     ),
     shape=concat_offset_shape,
-    examples=lambda: (rt.Example({"concat_dim": 1, "shape": [[2, 3], [2, 5], [2, 1]]}, {"offset": [[0, 0], [0, 3], [0, 8]]}),),
+    examples=lambda: (
+        rt.Example({"concat_dim": 1, "shape": [[2, 3], [2, 5], [2, 1]]}, {"offset": [[0, 0], [0, 3], [0, 8]]}),
+    ),
     samples=lambda: [{"concat_dim": {"choices": [1, -1]}, "shape": [{"value": [2, 3]}, {"value": [2, 5]}]}],
     externals=("opwright.kernels.array.joining:concat_offsets",),
 )
@@ -440,10 +429,6 @@ CONCAT_OFFSET = rt.Op(
 # ConcatV2, defined at array/joining.yaml:55
 def concat_v2_kernel(values: Any, axis: Any) -> Any:
     return _array_joining.concatenate(values, axis.item())
-
-
-def concat_v2_accepts(values: Any, axis: Any) -> Any:
-    return axis.size == 1
 
 
 def concat_v2_shape(values: Any, axis: Any) -> Any:
@@ -468,13 +453,18 @@ CONCAT_V2 = rt.Op(
     traits=("moves_elements",),
     kernel=concat_v2_kernel,
     requires=(
-        rt.Requirement("the axis must be a single number", lambda values, axis: axis.size == 1),
+        rt.Requirement("the axis must be a single number", lambda axis: axis.size == 1),
     ),
     shape=concat_v2_shape,
     gradient=lambda: _gradients.CONCAT_V2,
     batching=concat_v2_batching,
-    examples=lambda: (rt.Example({"values": [[[1], [2]], [[3, 4], [5, 6]]], "axis": 1}, {"output": [[1, 3, 4], [2, 5, 6]]}),),
-    samples=lambda: [{"values": [{"shape": (2, 1)}, {"shape": (2, 3)}, {"shape": (2, 0)}], "axis": {"choices": [1, -1]}}, {"values": [{"shape": (2,)}, {"shape": (3,)}], "axis": {"value": 0}}],
+    examples=lambda: (
+        rt.Example({"values": [[[1], [2]], [[3, 4], [5, 6]]], "axis": 1}, {"output": [[1, 3, 4], [2, 5, 6]]}),
+    ),
+    samples=lambda: [
+        {"values": [{"shape": (2, 1)}, {"shape": (2, 3)}, {"shape": (2, 0)}], "axis": {"choices": [1, -1]}},
+        {"values": [{"shape": (2,)}, {"shape": (3,)}], "axis": {"value": 0}},
+    ],
     externals=(
         "opwright.kernels.array.joining:concat_shape",
         "opwright.kernels.array.joining:concatenate",
@@ -488,10 +478,6 @@ CONCAT_V2 = rt.Op(
 # ConjugateTranspose, defined at array/shapes.yaml:170
 def conjugate_transpose_kernel(x: Any, perm: Any) -> Any:
     return _array_shapes.transpose(np.conj(x) if x.dtype.kind == "c" else x, perm)
-
-
-def conjugate_transpose_accepts(x: Any, perm: Any) -> Any:
-    return perm.shape == (x.ndim,)
 
 
 def conjugate_transpose_shape(x: Any, perm: Any) -> Any:
@@ -594,7 +580,9 @@ CUSTOM_GRADIENT = rt.Op(
     shape=custom_gradient_shape,
     gradient=lambda: _gradients.CUSTOM_GRADIENT,
     batching=custom_gradient_batching,
-    examples=lambda: (rt.Example(doctest=">>> ow.grad(ow.custom_gradient(lambda x: (x, lambda grad: 3 * grad)))(1.0).item()\n3.0"),),
+    examples=lambda: (
+        rt.Example(doctest=">>> ow.grad(ow.custom_gradient(lambda x: (x, lambda grad: 3 * grad)))(1.0).item()\n3.0"),
+    ),
     samples=lambda: _control.custom_gradient,
     externals=("opwright.autodiff.custom:batched", "opwright.samples.control:custom_gradient"),
 )
@@ -630,20 +618,15 @@ def depth_to_space_kernel(input: Any, block_size: Any, data_format: Any) -> Any:
     return _kernels.depth_to_space(input, block_size, data_format)
 
 
-def depth_to_space_accepts(input: Any, block_size: Any, data_format: Any) -> Any:
-    return (
-        input.ndim == 4 + (data_format == "NCHW_VECT_C")
-        and (input.ndim == 4 or input.shape[4] == 4)
-    )
-
-
 def depth_to_space_shape(input: Any, block_size: Any, data_format: Any) -> Any:
     return _kernels.depth_to_space_shape(input.shape, block_size, data_format)
 
 
 def depth_to_space_batching(input: Any, block_size: Any, data_format: Any) -> Any:
     each = _fx.rank(input) - 1
-    return _batching.split_batch_axes(_raw.DepthToSpace(_batching.merge_batch_axes(input, each), block_size, data_format), input, each)
+    return _batching.split_batch_axes(
+        _raw.DepthToSpace(_batching.merge_batch_axes(input, each), block_size, data_format), input, each
+    )
 
 
 DEPTH_TO_SPACE = rt.Op(
@@ -659,14 +642,22 @@ DEPTH_TO_SPACE = rt.Op(
     ),
     kernel=depth_to_space_kernel,
     requires=(
-        rt.Requirement("the input must have the axes that data_format names", lambda input, block_size, data_format: input.ndim == 4 + (data_format == "NCHW_VECT_C")),
-        rt.Requirement("a fifth axis must have size 4", lambda input, block_size, data_format: input.ndim == 4 or input.shape[4] == 4),
+        rt.Requirement(
+            "the input must have the axes that data_format names",
+            lambda input, data_format: input.ndim == 4 + (data_format == "NCHW_VECT_C"),
+        ),
+        rt.Requirement("a fifth axis must have size 4", lambda input: input.ndim == 4 or input.shape[4] == 4),
     ),
     shape=depth_to_space_shape,
     gradient=lambda: _gradients.DEPTH_TO_SPACE,
     batching=depth_to_space_batching,
-    examples=lambda: (rt.Example({"input": [[[[1, 2, 3, 4]]]], "block_size": 2}, {"output": [[[[1], [2]], [[3], [4]]]]}),),
-    samples=lambda: [{"input": {"shape": (1, 4, 2, 4)}, "block_size": {"value": 2}, "data_format": {"choices": ["NHWC", "NCHW"]}}, {"input": {"shape": (1, 4, 2, 2, 4)}, "block_size": {"value": 2}, "data_format": {"value": "NCHW_VECT_C"}}],
+    examples=lambda: (
+        rt.Example({"input": [[[[1, 2, 3, 4]]]], "block_size": 2}, {"output": [[[[1], [2]], [[3], [4]]]]}),
+    ),
+    samples=lambda: [
+        {"input": {"shape": (1, 4, 2, 4)}, "block_size": {"value": 2}, "data_format": {"choices": ["NHWC", "NCHW"]}},
+        {"input": {"shape": (1, 4, 2, 2, 4)}, "block_size": {"value": 2}, "data_format": {"value": "NCHW_VECT_C"}},
+    ],
     externals=(
         "opwright.kernels.array.blocks:depth_to_space",
         "opwright.kernels.array.blocks:depth_to_space_shape",
@@ -677,18 +668,15 @@ DEPTH_TO_SPACE = rt.Op(
 
 
 # Dequantize, defined at array/quantization.yaml:150
-def dequantize_kernel(input: Any, min_range: Any, max_range: Any, mode: Any, narrow_range: Any, axis: Any, dtype: Any) -> Any:
+def dequantize_kernel(
+    input: Any, min_range: Any, max_range: Any, mode: Any, narrow_range: Any, axis: Any, dtype: Any
+) -> Any:
     return _array_quantization.dequantize(input, min_range, max_range, mode, narrow_range, axis)
 
 
-def dequantize_accepts(input: Any, min_range: Any, max_range: Any, mode: Any, narrow_range: Any, axis: Any, dtype: Any) -> Any:
-    return (
-        (axis == -1 or 0 <= axis < input.ndim)
-        and (min_range.size == 1 == max_range.size if axis == -1 else min_range.shape == (input.shape[axis],) == max_range.shape)
-    )
-
-
-def dequantize_shape(input: Any, min_range: Any, max_range: Any, mode: Any, narrow_range: Any, axis: Any, dtype: Any) -> Any:
+def dequantize_shape(
+    input: Any, min_range: Any, max_range: Any, mode: Any, narrow_range: Any, axis: Any, dtype: Any
+) -> Any:
     return input.shape
 
 
@@ -706,15 +694,36 @@ DEQUANTIZE = rt.Op(
         rt.Attr("dtype", "dtype", default="float32", allowed=("bfloat16", "float32")),
     ),
     traits=("quiet",),
-    kernel=rt.quiet(dequantize_kernel),
+    kernel=dequantize_kernel,
     requires=(
-        rt.Requirement("axis must be -1 or an axis of the input", lambda input, min_range, max_range, mode, narrow_range, axis, dtype: axis == -1 or 0 <= axis < input.ndim),
-        rt.Requirement("min_range and max_range must be scalars, or have one element for each slice along `axis`", lambda input, min_range, max_range, mode, narrow_range, axis, dtype: min_range.size == 1 == max_range.size if axis == -1 else min_range.shape == (input.shape[axis],) == max_range.shape),
+        rt.Requirement(
+            "axis must be -1 or an axis of the input", lambda input, axis: axis == -1 or 0 <= axis < input.ndim
+        ),
+        rt.Requirement(
+            "min_range and max_range must be scalars, or have one element for each slice along `axis`",
+            lambda input, min_range, max_range, axis: (
+                min_range.size == 1 == max_range.size
+                if axis == -1
+                else min_range.shape == (input.shape[axis],) == max_range.shape
+            ),
+        ),
     ),
     shape=dequantize_shape,
     gradient=lambda: _gradients.DEQUANTIZE,
-    examples=lambda: (rt.Example({"input": rt.array([0, 51, 255], "uint8"), "min_range": 0.0, "max_range": 5.0}, {"output": [0.0, 1.0, 5.0]}),),
-    samples=lambda: [{"input": {"shape": (2, 3)}, "min_range": {"value": -1.0}, "max_range": {"value": 0.5}, "axis": {"value": -1}}, {"input": {"shape": (2, 3)}, "min_range": {"value": [-1.0, -0.2]}, "max_range": {"value": [0.5, 2.0]}, "axis": {"value": 0}}],
+    examples=lambda: (
+        rt.Example(
+            {"input": rt.array([0, 51, 255], "uint8"), "min_range": 0.0, "max_range": 5.0}, {"output": [0.0, 1.0, 5.0]}
+        ),
+    ),
+    samples=lambda: [
+        {"input": {"shape": (2, 3)}, "min_range": {"value": -1.0}, "max_range": {"value": 0.5}, "axis": {"value": -1}},
+        {
+            "input": {"shape": (2, 3)},
+            "min_range": {"value": [-1.0, -0.2]},
+            "max_range": {"value": [0.5, 2.0]},
+            "axis": {"value": 0},
+        },
+    ],
     externals=("opwright.kernels.array.quantization:dequantize",),
 )
 
@@ -724,17 +733,15 @@ def diag_kernel(diagonal: Any) -> Any:
     return _array_diagonals.build_matrices(diagonal.ravel(), 0, -1, -1, None, "LEFT_LEFT").reshape(diagonal.shape * 2)
 
 
-def diag_accepts(diagonal: Any) -> Any:
-    return diagonal.ndim >= 1
-
-
 def diag_shape(diagonal: Any) -> Any:
     return diagonal.shape + diagonal.shape
 
 
 def diag_batching(diagonal: Any) -> Any:
     sizes = _fx.shape(diagonal)
-    return _raw.Reshape(_raw.MatrixDiag(_raw.Reshape(diagonal, (sizes[0], rt.shapes.product(sizes[1:])))), sizes + sizes[1:])
+    return _raw.Reshape(
+        _raw.MatrixDiag(_raw.Reshape(diagonal, (sizes[0], rt.shapes.product(sizes[1:])))), sizes + sizes[1:]
+    )
 
 
 DIAG = rt.Op(
@@ -763,20 +770,18 @@ def diag_part_kernel(input: Any) -> Any:
     return input.reshape(rt.shapes.product(half), rt.shapes.product(half)).diagonal().copy().reshape(half)
 
 
-def diag_part_accepts(input: Any) -> Any:
-    return (
-        input.ndim >= 2
-        and input.shape[:input.ndim // 2] == input.shape[input.ndim // 2:]
-    )
-
-
 def diag_part_shape(input: Any) -> Any:
     return rt.shapes.merge(input.shape[:input.ndim // 2], input.shape[input.ndim // 2:])
 
 
 def diag_part_batching(input: Any) -> Any:
     sizes = _fx.shape(input)[:_fx.rank(input) // 2 + 1]
-    return _raw.Reshape(_raw.MatrixDiagPart(_raw.Reshape(input, (sizes[0], rt.shapes.product(sizes[1:]), rt.shapes.product(sizes[1:])))), sizes)
+    return _raw.Reshape(
+        _raw.MatrixDiagPart(
+            _raw.Reshape(input, (sizes[0], rt.shapes.product(sizes[1:]), rt.shapes.product(sizes[1:])))
+        ),
+        sizes,
+    )
 
 
 DIAG_PART = rt.Op(
@@ -789,7 +794,10 @@ DIAG_PART = rt.Op(
     kernel=diag_part_kernel,
     requires=(
         rt.Requirement("the input must have at least two axes", lambda input: input.ndim >= 2),
-        rt.Requirement("the two halves of the shape must be equal", lambda input: input.shape[:input.ndim // 2] == input.shape[input.ndim // 2:]),
+        rt.Requirement(
+            "the two halves of the shape must be equal",
+            lambda input: input.shape[:input.ndim // 2] == input.shape[input.ndim // 2:],
+        ),
     ),
     shape=diag_part_shape,
     gradient=lambda: _gradients.DIAG_PART,
@@ -802,10 +810,6 @@ DIAG_PART = rt.Op(
 # DynamicPartition, defined at array/partitioning.yaml:6
 def dynamic_partition_kernel(data: Any, partitions: Any, num_partitions: Any) -> Any:
     return _array_partitioning.partition(data, partitions, num_partitions)
-
-
-def dynamic_partition_accepts(data: Any, partitions: Any, num_partitions: Any) -> Any:
-    return data.shape[:partitions.ndim] == partitions.shape
 
 
 def dynamic_partition_shape(data: Any, partitions: Any, num_partitions: Any) -> Any:
@@ -821,12 +825,23 @@ DYNAMIC_PARTITION = rt.Op(
     attrs=(rt.Attr("num_partitions", "int", minimum=1), rt.Attr("T", "dtype", inferred=True)),
     kernel=dynamic_partition_kernel,
     requires=(
-        rt.Requirement("the shape of data must start with that of partitions", lambda data, partitions, num_partitions: data.shape[:partitions.ndim] == partitions.shape),
+        rt.Requirement(
+            "the shape of data must start with that of partitions",
+            lambda data, partitions: data.shape[:partitions.ndim] == partitions.shape,
+        ),
     ),
     shape=dynamic_partition_shape,
     gradient=lambda: _gradients.DYNAMIC_PARTITION,
-    examples=lambda: (rt.Example({"data": [10, 20, 30], "partitions": [1, 0, 1], "num_partitions": 2}, {"outputs": [[20], [10, 30]]}),),
-    samples=lambda: [{"data": {"shape": (3, 2)}, "partitions": {"choices": [1, [2, 0, 2], [[0, 1], [1, 2], [0, 0]]]}, "num_partitions": {"choices": [3, 6]}}],
+    examples=lambda: (
+        rt.Example({"data": [10, 20, 30], "partitions": [1, 0, 1], "num_partitions": 2}, {"outputs": [[20], [10, 30]]}),
+    ),
+    samples=lambda: [
+        {
+            "data": {"shape": (3, 2)},
+            "partitions": {"choices": [1, [2, 0, 2], [[0, 1], [1, 2], [0, 0]]]},
+            "num_partitions": {"choices": [3, 6]},
+        }
+    ],
     externals=(
         "opwright.kernels.array.partitioning:partition",
         "opwright.rules.array.partitioning:partition_gradient",
@@ -854,7 +869,12 @@ DYNAMIC_STITCH = rt.Op(
     shape=dynamic_stitch_shape,
     gradient=lambda: _gradients.DYNAMIC_STITCH,
     examples=lambda: (rt.Example({"indices": [[1], [0, 2]], "data": [[20], [10, 30]]}, {"merged": [10, 20, 30]}),),
-    samples=lambda: [{"indices": [{"value": 1}, {"value": [0, 4]}, {"value": [[2, 0]]}], "data": [{"shape": (2,)}, {"shape": (2, 2)}, {"shape": (1, 2, 2)}]}],
+    samples=lambda: [
+        {
+            "indices": [{"value": 1}, {"value": [0, 4]}, {"value": [[2, 0]]}],
+            "data": [{"shape": (2,)}, {"shape": (2, 2)}, {"shape": (1, 2, 2)}],
+        }
+    ],
     externals=(
         "opwright.kernels.array.partitioning:slice_shape",
         "opwright.kernels.array.partitioning:stitch",
@@ -866,10 +886,6 @@ DYNAMIC_STITCH = rt.Op(
 # Empty, defined at array/filling.yaml:64
 def empty_kernel(shape: Any, dtype: Any, init: Any) -> Any:
     return _array_filling.allocate_zeros(rt.shapes.value_of(shape), dtype)
-
-
-def empty_accepts(shape: Any, dtype: Any, init: Any) -> Any:
-    return shape.ndim == 1
 
 
 def empty_shape(shape: Any, dtype: Any, init: Any) -> Any:
@@ -886,7 +902,7 @@ EMPTY = rt.Op(
     traits=("stateful",),
     kernel=empty_kernel,
     requires=(
-        rt.Requirement("the shape must be a vector", lambda shape, dtype, init: shape.ndim == 1),
+        rt.Requirement("the shape must be a vector", lambda shape: shape.ndim == 1),
     ),
     shape=empty_shape,
     examples=lambda: (rt.Example({"shape": [2], "dtype": "float64", "init": True}, {"output": [0.0, 0.0]}),),
@@ -933,10 +949,6 @@ def expand_dims_kernel(input: Any, axis: Any) -> Any:
     return input.reshape(_axes.insert_axis(input.shape, axis.item(), 1))
 
 
-def expand_dims_accepts(input: Any, axis: Any) -> Any:
-    return axis.size == 1
-
-
 def expand_dims_shape(input: Any, axis: Any) -> Any:
     return _axes.insert_axis(input.shape, _axes.unwrap_number(rt.shapes.value_of(axis)), 1)
 
@@ -958,7 +970,7 @@ EXPAND_DIMS = rt.Op(
     traits=("linear", "moves_elements"),
     kernel=expand_dims_kernel,
     requires=(
-        rt.Requirement("the axis must be a single number", lambda input, axis: axis.size == 1),
+        rt.Requirement("the axis must be a single number", lambda axis: axis.size == 1),
     ),
     shape=expand_dims_shape,
     gradient=lambda: _gradients.EXPAND_DIMS,
@@ -972,10 +984,6 @@ EXPAND_DIMS = rt.Op(
 # ExtractImagePatches, defined at array/patches.yaml:13
 def extract_image_patches_kernel(images: Any, ksizes: Any, strides: Any, rates: Any, padding: Any) -> Any:
     return _array_patches.extract(images, ksizes, strides, padding, "NHWC", rates)
-
-
-def extract_image_patches_accepts(images: Any, ksizes: Any, strides: Any, rates: Any, padding: Any) -> Any:
-    return images.ndim == 4
 
 
 def extract_image_patches_shape(images: Any, ksizes: Any, strides: Any, rates: Any, padding: Any) -> Any:
@@ -997,12 +1005,30 @@ EXTRACT_IMAGE_PATCHES = rt.Op(
     ),
     kernel=extract_image_patches_kernel,
     requires=(
-        rt.Requirement("the images must have four axes", lambda images, ksizes, strides, rates, padding: images.ndim == 4),
+        rt.Requirement("the images must have four axes", lambda images: images.ndim == 4),
     ),
     shape=extract_image_patches_shape,
     gradient=lambda: _gradients.EXTRACT_IMAGE_PATCHES,
-    examples=lambda: (rt.Example({"images": [[[[1], [2], [3]]]], "ksizes": (1, 1, 2, 1), "strides": (1, 1, 1, 1), "rates": (1, 1, 1, 1), "padding": "SAME"}, {"patches": [[[[1, 2], [2, 3], [3, 0]]]]}),),
-    samples=lambda: [{"images": {"shape": (2, 3, 4, 2)}, "ksizes": {"value": (1, 2, 2, 1)}, "strides": {"value": (1, 2, 1, 1)}, "rates": {"value": (1, 1, 2, 1)}}],
+    examples=lambda: (
+        rt.Example(
+            {
+                "images": [[[[1], [2], [3]]]],
+                "ksizes": (1, 1, 2, 1),
+                "strides": (1, 1, 1, 1),
+                "rates": (1, 1, 1, 1),
+                "padding": "SAME",
+            },
+            {"patches": [[[[1, 2], [2, 3], [3, 0]]]]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "images": {"shape": (2, 3, 4, 2)},
+            "ksizes": {"value": (1, 2, 2, 1)},
+            "strides": {"value": (1, 2, 1, 1)},
+            "rates": {"value": (1, 1, 2, 1)},
+        }
+    ],
     externals=(
         "opwright.kernels.array.patches:extract",
         "opwright.kernels.array.patches:patches_shape",
@@ -1015,10 +1041,6 @@ EXTRACT_IMAGE_PATCHES = rt.Op(
 # ExtractVolumePatches, defined at array/patches.yaml:40
 def extract_volume_patches_kernel(input: Any, ksizes: Any, strides: Any, padding: Any) -> Any:
     return _array_patches.extract(input, ksizes, strides, padding, "NDHWC")
-
-
-def extract_volume_patches_accepts(input: Any, ksizes: Any, strides: Any, padding: Any) -> Any:
-    return input.ndim == 5
 
 
 def extract_volume_patches_shape(input: Any, ksizes: Any, strides: Any, padding: Any) -> Any:
@@ -1039,12 +1061,23 @@ EXTRACT_VOLUME_PATCHES = rt.Op(
     ),
     kernel=extract_volume_patches_kernel,
     requires=(
-        rt.Requirement("the input must have five axes", lambda input, ksizes, strides, padding: input.ndim == 5),
+        rt.Requirement("the input must have five axes", lambda input: input.ndim == 5),
     ),
     shape=extract_volume_patches_shape,
     gradient=lambda: _gradients.EXTRACT_VOLUME_PATCHES,
-    examples=lambda: (rt.Example({"input": [[[[[1], [2], [3]]]]], "ksizes": (1, 1, 1, 2, 1), "strides": (1, 1, 1, 1, 1), "padding": "VALID"}, {"patches": [[[[[1, 2], [2, 3]]]]]}),),
-    samples=lambda: [{"input": {"shape": (1, 3, 2, 3, 2)}, "ksizes": {"value": (1, 2, 1, 2, 1)}, "strides": {"value": (1, 2, 1, 1, 1)}}],
+    examples=lambda: (
+        rt.Example(
+            {"input": [[[[[1], [2], [3]]]]], "ksizes": (1, 1, 1, 2, 1), "strides": (1, 1, 1, 1, 1), "padding": "VALID"},
+            {"patches": [[[[[1, 2], [2, 3]]]]]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "input": {"shape": (1, 3, 2, 3, 2)},
+            "ksizes": {"value": (1, 2, 1, 2, 1)},
+            "strides": {"value": (1, 2, 1, 1, 1)},
+        }
+    ],
     externals=(
         "opwright.kernels.array.patches:extract",
         "opwright.kernels.array.patches:patches_shape",
@@ -1057,13 +1090,6 @@ EXTRACT_VOLUME_PATCHES = rt.Op(
 # FakeQuantWithMinMaxArgs, defined at array/fake_quantization.yaml:55
 def fake_quant_with_min_max_args_kernel(inputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any) -> Any:
     return _array_fake_quantization.quantize(inputs, min, max, num_bits, narrow_range)
-
-
-def fake_quant_with_min_max_args_accepts(inputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any) -> Any:
-    return (
-        2 <= num_bits <= 16
-        and min < max
-    )
 
 
 def fake_quant_with_min_max_args_shape(inputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any) -> Any:
@@ -1083,33 +1109,33 @@ FAKE_QUANT_WITH_MIN_MAX_ARGS = rt.Op(
         rt.Attr("narrow_range", "bool", default=False),
     ),
     traits=("batchwise", "quiet", "surrogate_gradient"),
-    kernel=rt.quiet(fake_quant_with_min_max_args_kernel),
+    kernel=fake_quant_with_min_max_args_kernel,
     requires=(
-        rt.Requirement("num_bits must lie between 2 and 16", lambda inputs, min, max, num_bits, narrow_range: 2 <= num_bits <= 16),
-        rt.Requirement("min must be less than max", lambda inputs, min, max, num_bits, narrow_range: min < max),
+        rt.Requirement("num_bits must lie between 2 and 16", lambda num_bits: 2 <= num_bits <= 16),
+        rt.Requirement("min must be less than max", lambda min, max: min < max),
     ),
     shape=fake_quant_with_min_max_args_shape,
     gradient=lambda: _gradients.FAKE_QUANT_WITH_MIN_MAX_ARGS,
-    examples=lambda: (rt.Example({"inputs": [-1.0, 1.4, 5.0], "min": 0.0, "max": 3.0, "num_bits": 2}, {"outputs": [0.0, 1.0, 3.0]}),),
-    samples=lambda: [{"inputs": {"shape": (2, 3)}, "min": {"value": -0.6}, "max": {"value": 0.9}, "num_bits": {"choices": [3, 8]}}],
+    examples=lambda: (
+        rt.Example({"inputs": [-1.0, 1.4, 5.0], "min": 0.0, "max": 3.0, "num_bits": 2}, {"outputs": [0.0, 1.0, 3.0]}),
+    ),
+    samples=lambda: [
+        {"inputs": {"shape": (2, 3)}, "min": {"value": -0.6}, "max": {"value": 0.9}, "num_bits": {"choices": [3, 8]}}
+    ],
     externals=("opwright.kernels.array.fake_quantization:quantize",),
 )
 
 
 # FakeQuantWithMinMaxArgsGradient, defined at array/fake_quantization.yaml:102
-def fake_quant_with_min_max_args_gradient_kernel(gradients: Any, inputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any) -> Any:
+def fake_quant_with_min_max_args_gradient_kernel(
+    gradients: Any, inputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any
+) -> Any:
     return _array_fake_quantization.mask_gradient(gradients, inputs, min, max, num_bits, narrow_range)
 
 
-def fake_quant_with_min_max_args_gradient_accepts(gradients: Any, inputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any) -> Any:
-    return (
-        2 <= num_bits <= 16
-        and min < max
-        and gradients.shape == inputs.shape
-    )
-
-
-def fake_quant_with_min_max_args_gradient_shape(gradients: Any, inputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any) -> Any:
+def fake_quant_with_min_max_args_gradient_shape(
+    gradients: Any, inputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any
+) -> Any:
     return inputs.shape
 
 
@@ -1126,16 +1152,31 @@ FAKE_QUANT_WITH_MIN_MAX_ARGS_GRADIENT = rt.Op(
         rt.Attr("narrow_range", "bool", default=False),
     ),
     traits=("batchwise", "quiet"),
-    kernel=rt.quiet(fake_quant_with_min_max_args_gradient_kernel),
+    kernel=fake_quant_with_min_max_args_gradient_kernel,
     requires=(
-        rt.Requirement("num_bits must lie between 2 and 16", lambda gradients, inputs, min, max, num_bits, narrow_range: 2 <= num_bits <= 16),
-        rt.Requirement("min must be less than max", lambda gradients, inputs, min, max, num_bits, narrow_range: min < max),
-        rt.Requirement("the gradients must have the shape of the inputs", lambda gradients, inputs, min, max, num_bits, narrow_range: gradients.shape == inputs.shape),
+        rt.Requirement("num_bits must lie between 2 and 16", lambda num_bits: 2 <= num_bits <= 16),
+        rt.Requirement("min must be less than max", lambda min, max: min < max),
+        rt.Requirement(
+            "the gradients must have the shape of the inputs", lambda gradients, inputs: gradients.shape == inputs.shape
+        ),
     ),
     shape=fake_quant_with_min_max_args_gradient_shape,
     gradient=lambda: _gradients.FAKE_QUANT_WITH_MIN_MAX_ARGS_GRADIENT,
-    examples=lambda: (rt.Example({"gradients": [1.0, 2.0, 3.0], "inputs": [-1.0, 1.4, 5.0], "min": 0.0, "max": 3.0, "num_bits": 2}, {"backprops": [0.0, 2.0, 0.0]}),),
-    samples=lambda: [{"gradients": {"shape": (2, 3)}, "inputs": {"shape": (2, 3)}, "min": {"value": -0.6}, "max": {"value": 0.9}, "num_bits": {"choices": [3, 8]}}],
+    examples=lambda: (
+        rt.Example(
+            {"gradients": [1.0, 2.0, 3.0], "inputs": [-1.0, 1.4, 5.0], "min": 0.0, "max": 3.0, "num_bits": 2},
+            {"backprops": [0.0, 2.0, 0.0]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "gradients": {"shape": (2, 3)},
+            "inputs": {"shape": (2, 3)},
+            "min": {"value": -0.6},
+            "max": {"value": 0.9},
+            "num_bits": {"choices": [3, 8]},
+        }
+    ],
     externals=("opwright.kernels.array.fake_quantization:mask_gradient",),
 )
 
@@ -1143,14 +1184,6 @@ FAKE_QUANT_WITH_MIN_MAX_ARGS_GRADIENT = rt.Op(
 # FakeQuantWithMinMaxVars, defined at array/fake_quantization.yaml:74
 def fake_quant_with_min_max_vars_kernel(inputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any) -> Any:
     return _array_fake_quantization.quantize(inputs, min, max, num_bits, narrow_range, divide=True)
-
-
-def fake_quant_with_min_max_vars_accepts(inputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any) -> Any:
-    return (
-        2 <= num_bits <= 16
-        and min.ndim == 0
-        and max.ndim == 0
-    )
 
 
 def fake_quant_with_min_max_vars_shape(inputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any) -> Any:
@@ -1165,49 +1198,52 @@ FAKE_QUANT_WITH_MIN_MAX_VARS = rt.Op(
     outputs=(rt.Argument("outputs", "float32"),),
     attrs=(rt.Attr("num_bits", "int", default=8), rt.Attr("narrow_range", "bool", default=False)),
     traits=("quiet", "surrogate_gradient"),
-    kernel=rt.quiet(fake_quant_with_min_max_vars_kernel),
+    kernel=fake_quant_with_min_max_vars_kernel,
     requires=(
-        rt.Requirement("num_bits must lie between 2 and 16", lambda inputs, min, max, num_bits, narrow_range: 2 <= num_bits <= 16),
-        rt.Requirement("min and max must be scalars", lambda inputs, min, max, num_bits, narrow_range: min.ndim == 0),
-        rt.Requirement("min and max must be scalars", lambda inputs, min, max, num_bits, narrow_range: max.ndim == 0),
+        rt.Requirement("num_bits must lie between 2 and 16", lambda num_bits: 2 <= num_bits <= 16),
+        rt.Requirement("min and max must be scalars", lambda min: min.ndim == 0),
+        rt.Requirement("min and max must be scalars", lambda max: max.ndim == 0),
     ),
     shape=fake_quant_with_min_max_vars_shape,
     gradient=lambda: _gradients.FAKE_QUANT_WITH_MIN_MAX_VARS,
-    examples=lambda: (rt.Example({"inputs": [-1.0, 1.4, 5.0], "min": 0.0, "max": 3.0, "num_bits": 2}, {"outputs": [0.0, 1.0, 3.0]}),),
-    samples=lambda: [{"inputs": {"shape": (2, 3)}, "min": {"value": -0.6}, "max": {"value": 0.9}, "num_bits": {"choices": [3, 8]}}],
+    examples=lambda: (
+        rt.Example({"inputs": [-1.0, 1.4, 5.0], "min": 0.0, "max": 3.0, "num_bits": 2}, {"outputs": [0.0, 1.0, 3.0]}),
+    ),
+    samples=lambda: [
+        {"inputs": {"shape": (2, 3)}, "min": {"value": -0.6}, "max": {"value": 0.9}, "num_bits": {"choices": [3, 8]}}
+    ],
     externals=("opwright.kernels.array.fake_quantization:quantize",),
 )
 
 
 # FakeQuantWithMinMaxVarsGradient, defined at array/fake_quantization.yaml:124
 class FakeQuantWithMinMaxVarsGradientOutput(NamedTuple):
-    backprops_wrt_input: rt.Array
-    backprop_wrt_min: rt.Array
-    backprop_wrt_max: rt.Array
+    backprops_wrt_input: rt.Array[np.float32]
+    backprop_wrt_min: rt.Array[np.float32]
+    backprop_wrt_max: rt.Array[np.float32]
 
 
-def fake_quant_with_min_max_vars_gradient_kernel(gradients: Any, inputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any) -> Any:
+def fake_quant_with_min_max_vars_gradient_kernel(
+    gradients: Any, inputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any
+) -> Any:
     return _array_fake_quantization.route_gradient(gradients, inputs, min, max, num_bits, narrow_range)
 
 
-def fake_quant_with_min_max_vars_gradient_accepts(gradients: Any, inputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any) -> Any:
-    return (
-        2 <= num_bits <= 16
-        and min.ndim == 0
-        and max.ndim == 0
-        and gradients.shape == inputs.shape
-    )
-
-
-def fake_quant_with_min_max_vars_gradient_backprops_wrt_input_shape(gradients: Any, inputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any) -> Any:
+def fake_quant_with_min_max_vars_gradient_backprops_wrt_input_shape(
+    gradients: Any, inputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any
+) -> Any:
     return inputs.shape
 
 
-def fake_quant_with_min_max_vars_gradient_backprop_wrt_min_shape(gradients: Any, inputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any) -> Any:
+def fake_quant_with_min_max_vars_gradient_backprop_wrt_min_shape(
+    gradients: Any, inputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any
+) -> Any:
     return min.shape
 
 
-def fake_quant_with_min_max_vars_gradient_backprop_wrt_max_shape(gradients: Any, inputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any) -> Any:
+def fake_quant_with_min_max_vars_gradient_backprop_wrt_max_shape(
+    gradients: Any, inputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any
+) -> Any:
     return max.shape
 
 
@@ -1228,37 +1264,51 @@ FAKE_QUANT_WITH_MIN_MAX_VARS_GRADIENT = rt.Op(
     ),
     attrs=(rt.Attr("num_bits", "int", default=8), rt.Attr("narrow_range", "bool", default=False)),
     traits=("quiet",),
-    kernel=rt.quiet(fake_quant_with_min_max_vars_gradient_kernel),
+    kernel=fake_quant_with_min_max_vars_gradient_kernel,
     requires=(
-        rt.Requirement("num_bits must lie between 2 and 16", lambda gradients, inputs, min, max, num_bits, narrow_range: 2 <= num_bits <= 16),
-        rt.Requirement("min and max must be scalars", lambda gradients, inputs, min, max, num_bits, narrow_range: min.ndim == 0),
-        rt.Requirement("min and max must be scalars", lambda gradients, inputs, min, max, num_bits, narrow_range: max.ndim == 0),
-        rt.Requirement("the gradients must have the shape of the inputs", lambda gradients, inputs, min, max, num_bits, narrow_range: gradients.shape == inputs.shape),
+        rt.Requirement("num_bits must lie between 2 and 16", lambda num_bits: 2 <= num_bits <= 16),
+        rt.Requirement("min and max must be scalars", lambda min: min.ndim == 0),
+        rt.Requirement("min and max must be scalars", lambda max: max.ndim == 0),
+        rt.Requirement(
+            "the gradients must have the shape of the inputs", lambda gradients, inputs: gradients.shape == inputs.shape
+        ),
     ),
-    shape=(fake_quant_with_min_max_vars_gradient_backprops_wrt_input_shape, fake_quant_with_min_max_vars_gradient_backprop_wrt_min_shape, fake_quant_with_min_max_vars_gradient_backprop_wrt_max_shape),
+    shape=(
+        fake_quant_with_min_max_vars_gradient_backprops_wrt_input_shape,
+        fake_quant_with_min_max_vars_gradient_backprop_wrt_min_shape,
+        fake_quant_with_min_max_vars_gradient_backprop_wrt_max_shape,
+    ),
     gradient=lambda: _gradients.FAKE_QUANT_WITH_MIN_MAX_VARS_GRADIENT,
-    examples=lambda: (rt.Example({"gradients": [1.0, 2.0, 3.0], "inputs": [-1.0, 1.4, 5.0], "min": 0.0, "max": 3.0, "num_bits": 2}, {"backprops_wrt_input": [0.0, 2.0, 0.0], "backprop_wrt_min": 1.0, "backprop_wrt_max": 3.0}),),
-    samples=lambda: [{"gradients": {"shape": (2, 3)}, "inputs": {"shape": (2, 3)}, "min": {"value": -0.6}, "max": {"value": 0.9}, "num_bits": {"choices": [3, 8]}}],
+    examples=lambda: (
+        rt.Example(
+            {"gradients": [1.0, 2.0, 3.0], "inputs": [-1.0, 1.4, 5.0], "min": 0.0, "max": 3.0, "num_bits": 2},
+            {"backprops_wrt_input": [0.0, 2.0, 0.0], "backprop_wrt_min": 1.0, "backprop_wrt_max": 3.0},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "gradients": {"shape": (2, 3)},
+            "inputs": {"shape": (2, 3)},
+            "min": {"value": -0.6},
+            "max": {"value": 0.9},
+            "num_bits": {"choices": [3, 8]},
+        }
+    ],
     externals=("opwright.kernels.array.fake_quantization:route_gradient",),
     result_type=FakeQuantWithMinMaxVarsGradientOutput,
 )
 
 
 # FakeQuantWithMinMaxVarsPerChannel, defined at array/fake_quantization.yaml:89
-def fake_quant_with_min_max_vars_per_channel_kernel(inputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any) -> Any:
+def fake_quant_with_min_max_vars_per_channel_kernel(
+    inputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any
+) -> Any:
     return _array_fake_quantization.quantize(inputs, min, max, num_bits, narrow_range)
 
 
-def fake_quant_with_min_max_vars_per_channel_accepts(inputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any) -> Any:
-    return (
-        2 <= num_bits <= 16
-        and inputs.ndim >= 1
-        and min.shape == inputs.shape[-1:]
-        and max.shape == inputs.shape[-1:]
-    )
-
-
-def fake_quant_with_min_max_vars_per_channel_shape(inputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any) -> Any:
+def fake_quant_with_min_max_vars_per_channel_shape(
+    inputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any
+) -> Any:
     return inputs.shape
 
 
@@ -1270,51 +1320,65 @@ FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL = rt.Op(
     outputs=(rt.Argument("outputs", "float32"),),
     attrs=(rt.Attr("num_bits", "int", default=8), rt.Attr("narrow_range", "bool", default=False)),
     traits=("quiet", "surrogate_gradient"),
-    kernel=rt.quiet(fake_quant_with_min_max_vars_per_channel_kernel),
+    kernel=fake_quant_with_min_max_vars_per_channel_kernel,
     requires=(
-        rt.Requirement("num_bits must lie between 2 and 16", lambda inputs, min, max, num_bits, narrow_range: 2 <= num_bits <= 16),
-        rt.Requirement("the inputs need at least one axis", lambda inputs, min, max, num_bits, narrow_range: inputs.ndim >= 1),
-        rt.Requirement("min and max must have one element for each channel", lambda inputs, min, max, num_bits, narrow_range: min.shape == inputs.shape[-1:]),
-        rt.Requirement("min and max must have one element for each channel", lambda inputs, min, max, num_bits, narrow_range: max.shape == inputs.shape[-1:]),
+        rt.Requirement("num_bits must lie between 2 and 16", lambda num_bits: 2 <= num_bits <= 16),
+        rt.Requirement("the inputs need at least one axis", lambda inputs: inputs.ndim >= 1),
+        rt.Requirement(
+            "min and max must have one element for each channel", lambda inputs, min: min.shape == inputs.shape[-1:]
+        ),
+        rt.Requirement(
+            "min and max must have one element for each channel", lambda inputs, max: max.shape == inputs.shape[-1:]
+        ),
     ),
     shape=fake_quant_with_min_max_vars_per_channel_shape,
     gradient=lambda: _gradients.FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL,
-    examples=lambda: (rt.Example({"inputs": [[1.4, 1.4], [5.0, -1.0]], "min": [0.0, 0.0], "max": [3.0, 6.0], "num_bits": 2}, {"outputs": [[1.0, 2.0], [3.0, 0.0]]}),),
-    samples=lambda: [{"inputs": {"shape": (2, 3)}, "min": {"value": [-0.6, 0.1, -2.0]}, "max": {"value": [0.9, 1.0, -0.5]}, "num_bits": {"choices": [3, 8]}}],
+    examples=lambda: (
+        rt.Example(
+            {"inputs": [[1.4, 1.4], [5.0, -1.0]], "min": [0.0, 0.0], "max": [3.0, 6.0], "num_bits": 2},
+            {"outputs": [[1.0, 2.0], [3.0, 0.0]]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "inputs": {"shape": (2, 3)},
+            "min": {"value": [-0.6, 0.1, -2.0]},
+            "max": {"value": [0.9, 1.0, -0.5]},
+            "num_bits": {"choices": [3, 8]},
+        }
+    ],
     externals=("opwright.kernels.array.fake_quantization:quantize",),
 )
 
 
 # FakeQuantWithMinMaxVarsPerChannelGradient, defined at array/fake_quantization.yaml:143
 class FakeQuantWithMinMaxVarsPerChannelGradientOutput(NamedTuple):
-    backprops_wrt_input: rt.Array
-    backprop_wrt_min: rt.Array
-    backprop_wrt_max: rt.Array
+    backprops_wrt_input: rt.Array[np.float32]
+    backprop_wrt_min: rt.Array[np.float32]
+    backprop_wrt_max: rt.Array[np.float32]
 
 
-def fake_quant_with_min_max_vars_per_channel_gradient_kernel(gradients: Any, inputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any) -> Any:
+def fake_quant_with_min_max_vars_per_channel_gradient_kernel(
+    gradients: Any, inputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any
+) -> Any:
     return _array_fake_quantization.route_gradient(gradients, inputs, min, max, num_bits, narrow_range)
 
 
-def fake_quant_with_min_max_vars_per_channel_gradient_accepts(gradients: Any, inputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any) -> Any:
-    return (
-        2 <= num_bits <= 16
-        and inputs.ndim >= 1
-        and min.shape == inputs.shape[-1:]
-        and max.shape == inputs.shape[-1:]
-        and gradients.shape == inputs.shape
-    )
-
-
-def fake_quant_with_min_max_vars_per_channel_gradient_backprops_wrt_input_shape(gradients: Any, inputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any) -> Any:
+def fake_quant_with_min_max_vars_per_channel_gradient_backprops_wrt_input_shape(
+    gradients: Any, inputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any
+) -> Any:
     return inputs.shape
 
 
-def fake_quant_with_min_max_vars_per_channel_gradient_backprop_wrt_min_shape(gradients: Any, inputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any) -> Any:
+def fake_quant_with_min_max_vars_per_channel_gradient_backprop_wrt_min_shape(
+    gradients: Any, inputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any
+) -> Any:
     return min.shape
 
 
-def fake_quant_with_min_max_vars_per_channel_gradient_backprop_wrt_max_shape(gradients: Any, inputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any) -> Any:
+def fake_quant_with_min_max_vars_per_channel_gradient_backprop_wrt_max_shape(
+    gradients: Any, inputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any
+) -> Any:
     return max.shape
 
 
@@ -1335,18 +1399,51 @@ FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL_GRADIENT = rt.Op(
     ),
     attrs=(rt.Attr("num_bits", "int", default=8), rt.Attr("narrow_range", "bool", default=False)),
     traits=("quiet",),
-    kernel=rt.quiet(fake_quant_with_min_max_vars_per_channel_gradient_kernel),
+    kernel=fake_quant_with_min_max_vars_per_channel_gradient_kernel,
     requires=(
-        rt.Requirement("num_bits must lie between 2 and 16", lambda gradients, inputs, min, max, num_bits, narrow_range: 2 <= num_bits <= 16),
-        rt.Requirement("the inputs need at least one axis", lambda gradients, inputs, min, max, num_bits, narrow_range: inputs.ndim >= 1),
-        rt.Requirement("min and max must have one element for each channel", lambda gradients, inputs, min, max, num_bits, narrow_range: min.shape == inputs.shape[-1:]),
-        rt.Requirement("min and max must have one element for each channel", lambda gradients, inputs, min, max, num_bits, narrow_range: max.shape == inputs.shape[-1:]),
-        rt.Requirement("the gradients must have the shape of the inputs", lambda gradients, inputs, min, max, num_bits, narrow_range: gradients.shape == inputs.shape),
+        rt.Requirement("num_bits must lie between 2 and 16", lambda num_bits: 2 <= num_bits <= 16),
+        rt.Requirement("the inputs need at least one axis", lambda inputs: inputs.ndim >= 1),
+        rt.Requirement(
+            "min and max must have one element for each channel", lambda inputs, min: min.shape == inputs.shape[-1:]
+        ),
+        rt.Requirement(
+            "min and max must have one element for each channel", lambda inputs, max: max.shape == inputs.shape[-1:]
+        ),
+        rt.Requirement(
+            "the gradients must have the shape of the inputs", lambda gradients, inputs: gradients.shape == inputs.shape
+        ),
     ),
-    shape=(fake_quant_with_min_max_vars_per_channel_gradient_backprops_wrt_input_shape, fake_quant_with_min_max_vars_per_channel_gradient_backprop_wrt_min_shape, fake_quant_with_min_max_vars_per_channel_gradient_backprop_wrt_max_shape),
+    shape=(
+        fake_quant_with_min_max_vars_per_channel_gradient_backprops_wrt_input_shape,
+        fake_quant_with_min_max_vars_per_channel_gradient_backprop_wrt_min_shape,
+        fake_quant_with_min_max_vars_per_channel_gradient_backprop_wrt_max_shape,
+    ),
     gradient=lambda: _gradients.FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL_GRADIENT,
-    examples=lambda: (rt.Example({"gradients": [[1.0, 2.0], [3.0, 4.0]], "inputs": [[1.4, 1.4], [5.0, -1.0]], "min": [0.0, 0.0], "max": [3.0, 6.0], "num_bits": 2}, {"backprops_wrt_input": [[1.0, 2.0], [0.0, 0.0]], "backprop_wrt_min": [0.0, 4.0], "backprop_wrt_max": [3.0, 0.0]}),),
-    samples=lambda: [{"gradients": {"shape": (2, 3)}, "inputs": {"shape": (2, 3)}, "min": {"value": [-0.6, 0.1, -2.0]}, "max": {"value": [0.9, 1.0, -0.5]}, "num_bits": {"choices": [3, 8]}}],
+    examples=lambda: (
+        rt.Example(
+            {
+                "gradients": [[1.0, 2.0], [3.0, 4.0]],
+                "inputs": [[1.4, 1.4], [5.0, -1.0]],
+                "min": [0.0, 0.0],
+                "max": [3.0, 6.0],
+                "num_bits": 2,
+            },
+            {
+                "backprops_wrt_input": [[1.0, 2.0], [0.0, 0.0]],
+                "backprop_wrt_min": [0.0, 4.0],
+                "backprop_wrt_max": [3.0, 0.0],
+            },
+        ),
+    ),
+    samples=lambda: [
+        {
+            "gradients": {"shape": (2, 3)},
+            "inputs": {"shape": (2, 3)},
+            "min": {"value": [-0.6, 0.1, -2.0]},
+            "max": {"value": [0.9, 1.0, -0.5]},
+            "num_bits": {"choices": [3, 8]},
+        }
+    ],
     externals=("opwright.kernels.array.fake_quantization:route_gradient",),
     result_type=FakeQuantWithMinMaxVarsPerChannelGradientOutput,
 )
@@ -1355,13 +1452,6 @@ FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL_GRADIENT = rt.Op(
 # Fill, defined at array/filling.yaml:40
 def fill_kernel(dims: Any, value: Any) -> Any:
     return _array_filling.fill(tuple(dims.ravel().tolist()), value if value.ndim == 0 else value.reshape(()))
-
-
-def fill_accepts(dims: Any, value: Any) -> Any:
-    return (
-        dims.ndim <= 1
-        and (value.ndim == 0 or value.shape == (1,))
-    )
 
 
 def fill_shape(dims: Any, value: Any) -> Any:
@@ -1384,8 +1474,8 @@ FILL = rt.Op(
     ),
     kernel=fill_kernel,
     requires=(
-        rt.Requirement("dims must be a vector", lambda dims, value: dims.ndim <= 1),
-        rt.Requirement("the value must be a scalar", lambda dims, value: value.ndim == 0 or value.shape == (1,)),
+        rt.Requirement("dims must be a vector", lambda dims: dims.ndim <= 1),
+        rt.Requirement("the value must be a scalar", lambda value: value.ndim == 0 or value.shape == (1,)),
     ),
     shape=fill_shape,
     gradient=lambda: _gradients.FILL,
@@ -1399,10 +1489,6 @@ FILL = rt.Op(
 # Gather, defined at array/gathering.yaml:41
 def gather_kernel(params: Any, indices: Any, validate_indices: Any) -> Any:
     return _array_gathering.gather(params, indices)
-
-
-def gather_accepts(params: Any, indices: Any, validate_indices: Any) -> Any:
-    return params.ndim >= 1
 
 
 def gather_shape(params: Any, indices: Any, validate_indices: Any) -> Any:
@@ -1427,7 +1513,7 @@ GATHER = rt.Op(
     traits=("broadcasts_batch",),
     kernel=gather_kernel,
     requires=(
-        rt.Requirement("params must have at least one axis", lambda params, indices, validate_indices: params.ndim >= 1),
+        rt.Requirement("params must have at least one axis", lambda params: params.ndim >= 1),
     ),
     shape=gather_shape,
     gradient=lambda: _gradients.GATHER,
@@ -1445,14 +1531,6 @@ GATHER = rt.Op(
 # GatherNd, defined at array/gathering.yaml:66
 def gather_nd_kernel(params: Any, indices: Any, bad_indices_policy: Any) -> Any:
     return _array_gathering.gather_nd(params, indices, bad_indices_policy)
-
-
-def gather_nd_accepts(params: Any, indices: Any, bad_indices_policy: Any) -> Any:
-    return (
-        params.ndim >= 1
-        and indices.ndim >= 1
-        and indices.shape[-1] <= params.ndim
-    )
 
 
 def gather_nd_shape(params: Any, indices: Any, bad_indices_policy: Any) -> Any:
@@ -1477,15 +1555,25 @@ GATHER_ND = rt.Op(
     traits=("broadcasts_batch", "linear"),
     kernel=gather_nd_kernel,
     requires=(
-        rt.Requirement("params and indices must have at least one axis", lambda params, indices, bad_indices_policy: params.ndim >= 1),
-        rt.Requirement("params and indices must have at least one axis", lambda params, indices, bad_indices_policy: indices.ndim >= 1),
-        rt.Requirement("an index can have at most one coordinate per axis of params", lambda params, indices, bad_indices_policy: indices.shape[-1] <= params.ndim),
+        rt.Requirement("params and indices must have at least one axis", lambda params: params.ndim >= 1),
+        rt.Requirement("params and indices must have at least one axis", lambda indices: indices.ndim >= 1),
+        rt.Requirement(
+            "an index can have at most one coordinate per axis of params",
+            lambda params, indices: indices.shape[-1] <= params.ndim,
+        ),
     ),
     shape=gather_nd_shape,
     gradient=lambda: _gradients.GATHER_ND,
     batching=gather_nd_batching,
     examples=lambda: (rt.Example({"params": [[1, 2], [3, 4]], "indices": [[1, 0], [0, 1]]}, {"output": [3, 2]}),),
-    samples=lambda: [{"params": {"shape": (3, 4)}, "indices": {"choices": [[2, 1], [[2], [0], [2]], [[[0, 3]], [[1, 1]]]]}}, {"params": {"shape": (3, 4)}, "indices": {"value": [[1], [-1], [3]]}, "bad_indices_policy": {"value": "IGNORE"}}],
+    samples=lambda: [
+        {"params": {"shape": (3, 4)}, "indices": {"choices": [[2, 1], [[2], [0], [2]], [[[0, 3]], [[1, 1]]]]}},
+        {
+            "params": {"shape": (3, 4)},
+            "indices": {"value": [[1], [-1], [3]]},
+            "bad_indices_policy": {"value": "IGNORE"},
+        },
+    ],
     externals=(
         "opwright.kernels.array.gathering:gather_nd",
         "opwright.rules.array.gathering:batched_gather_nd",
@@ -1497,10 +1585,6 @@ GATHER_ND = rt.Op(
 # GatherV2, defined at array/gathering.yaml:8
 def gather_v2_kernel(params: Any, indices: Any, axis: Any, batch_dims: Any) -> Any:
     return _array_gathering.gather(params, indices, axis.item(), batch_dims)
-
-
-def gather_v2_accepts(params: Any, indices: Any, axis: Any, batch_dims: Any) -> Any:
-    return axis.ndim == 0
 
 
 def gather_v2_shape(params: Any, indices: Any, axis: Any, batch_dims: Any) -> Any:
@@ -1530,13 +1614,30 @@ GATHER_V2 = rt.Op(
     traits=("broadcasts_batch", "linear", "moves_elements"),
     kernel=gather_v2_kernel,
     requires=(
-        rt.Requirement("the axis must be a scalar", lambda params, indices, axis, batch_dims: axis.ndim == 0),
+        rt.Requirement("the axis must be a scalar", lambda axis: axis.ndim == 0),
     ),
     shape=gather_v2_shape,
     gradient=lambda: _gradients.GATHER_V2,
     batching=gather_v2_batching,
-    examples=lambda: (rt.Example({"params": [[1, 2, 3], [4, 5, 6]], "indices": [2, 0], "axis": 1}, {"output": [[3, 1], [6, 4]]}), rt.Example({"params": [[1, 2, 3], [4, 5, 6]], "indices": [2, 0], "axis": 1, "batch_dims": 1}, {"output": [3, 4]})),
-    samples=lambda: [{"params": {"shape": (3, 4, 3)}, "indices": {"choices": [1, [2, 0, 2], [[0, 1], [1, 2]]]}, "axis": {"choices": [0, 1, -1]}}, {"params": {"shape": (2, 3, 4)}, "indices": {"value": [[0, 2], [1, 1]]}, "axis": {"choices": [1, 2]}, "batch_dims": {"choices": [1, -1]}}],
+    examples=lambda: (
+        rt.Example({"params": [[1, 2, 3], [4, 5, 6]], "indices": [2, 0], "axis": 1}, {"output": [[3, 1], [6, 4]]}),
+        rt.Example(
+            {"params": [[1, 2, 3], [4, 5, 6]], "indices": [2, 0], "axis": 1, "batch_dims": 1}, {"output": [3, 4]}
+        ),
+    ),
+    samples=lambda: [
+        {
+            "params": {"shape": (3, 4, 3)},
+            "indices": {"choices": [1, [2, 0, 2], [[0, 1], [1, 2]]]},
+            "axis": {"choices": [0, 1, -1]},
+        },
+        {
+            "params": {"shape": (2, 3, 4)},
+            "indices": {"value": [[0, 2], [1, 1]]},
+            "axis": {"choices": [1, 2]},
+            "batch_dims": {"choices": [1, -1]},
+        },
+    ],
     externals=(
         "opwright.kernels.array.gathering:gather",
         "opwright.kernels.array.gathering:gather_shape",
@@ -1549,10 +1650,6 @@ GATHER_V2 = rt.Op(
 # GuaranteeConst, defined at array/identity.yaml:92
 def guarantee_const_kernel(input: Any) -> Any:
     return input
-
-
-def guarantee_const_accepts(input: Any) -> Any:
-    return input.dtype != rt.as_dtype("resource")
 
 
 def guarantee_const_shape(input: Any) -> Any:
@@ -1569,7 +1666,9 @@ GUARANTEE_CONST = rt.Op(
     traits=("stateful",),
     kernel=guarantee_const_kernel,
     requires=(
-        rt.Requirement("a variable's handle cannot be a constant", lambda input: input.dtype != rt.as_dtype("resource")),
+        rt.Requirement(
+            "a variable's handle cannot be a constant", lambda input: input.dtype != rt.as_dtype("resource")
+        ),
     ),
     shape=guarantee_const_shape,
     gradient=lambda: _gradients.GUARANTEE_CONST,
@@ -1593,7 +1692,6 @@ IDENTITY = rt.Op(
     kernel=identity_kernel,
     gradient=lambda: _gradients.IDENTITY,
     examples=lambda: (rt.Example({"input": [1, 2]}, {"output": [1, 2]}),),
-    casts=True,
 )
 
 
@@ -1624,10 +1722,6 @@ IDENTITY_N = rt.Op(
 # InvertPermutation, defined at array/reordering.yaml:104
 def invert_permutation_kernel(x: Any) -> Any:
     return _array_reordering.invert_permutation(x)
-
-
-def invert_permutation_accepts(x: Any) -> Any:
-    return x.ndim == 1
 
 
 def invert_permutation_shape(x: Any) -> Any:
@@ -1662,13 +1756,6 @@ def list_diff_kernel(x: Any, y: Any, out_idx: Any) -> Any:
     return _array_searching.find_missing(x, y)
 
 
-def list_diff_accepts(x: Any, y: Any, out_idx: Any) -> Any:
-    return (
-        x.ndim == 1
-        and y.ndim == 1
-    )
-
-
 def list_diff_shape(x: Any, y: Any, out_idx: Any) -> Any:
     return ((None,), (None,))
 
@@ -1686,8 +1773,8 @@ LIST_DIFF = rt.Op(
     traits=("widen",),
     kernel=list_diff_kernel,
     requires=(
-        rt.Requirement("both inputs must be vectors", lambda x, y, out_idx: x.ndim == 1),
-        rt.Requirement("both inputs must be vectors", lambda x, y, out_idx: y.ndim == 1),
+        rt.Requirement("both inputs must be vectors", lambda x: x.ndim == 1),
+        rt.Requirement("both inputs must be vectors", lambda y: y.ndim == 1),
     ),
     shape=list_diff_shape,
     gradient=lambda: _gradients.LIST_DIFF,
@@ -1704,15 +1791,6 @@ LIST_DIFF = rt.Op(
 # LowerBound, defined at array/searching.yaml:132
 def lower_bound_kernel(sorted_inputs: Any, values: Any, out_type: Any) -> Any:
     return _array_searching.find_insertion_points(sorted_inputs, values, "left")
-
-
-def lower_bound_accepts(sorted_inputs: Any, values: Any, out_type: Any) -> Any:
-    return (
-        sorted_inputs.ndim == 2
-        and values.ndim == 2
-        and sorted_inputs.shape[0] == values.shape[0]
-        and sorted_inputs.shape[1] < _axes.max_indexable_length(out_type)
-    )
 
 
 def lower_bound_shape(sorted_inputs: Any, values: Any, out_type: Any) -> Any:
@@ -1732,14 +1810,26 @@ LOWER_BOUND = rt.Op(
     traits=("widen",),
     kernel=lower_bound_kernel,
     requires=(
-        rt.Requirement("both inputs must be matrices", lambda sorted_inputs, values, out_type: sorted_inputs.ndim == 2),
-        rt.Requirement("both inputs must be matrices", lambda sorted_inputs, values, out_type: values.ndim == 2),
-        rt.Requirement("both inputs must have the same number of rows", lambda sorted_inputs, values, out_type: sorted_inputs.shape[0] == values.shape[0]),
-        rt.Requirement("the rows must not be too long for `out_type`", lambda sorted_inputs, values, out_type: sorted_inputs.shape[1] < _axes.max_indexable_length(out_type)),
+        rt.Requirement("both inputs must be matrices", lambda sorted_inputs: sorted_inputs.ndim == 2),
+        rt.Requirement("both inputs must be matrices", lambda values: values.ndim == 2),
+        rt.Requirement(
+            "both inputs must have the same number of rows",
+            lambda sorted_inputs, values: sorted_inputs.shape[0] == values.shape[0],
+        ),
+        rt.Requirement(
+            "the rows must not be too long for `out_type`",
+            lambda sorted_inputs, out_type: sorted_inputs.shape[1] < _axes.max_indexable_length(out_type),
+        ),
     ),
     shape=lower_bound_shape,
     examples=lambda: (rt.Example({"sorted_inputs": [[1, 3, 3, 5]], "values": [[3, 9]]}, {"output": [[1, 4]]}),),
-    samples=lambda: [{"sorted_inputs": {"value": [[-1.0, 0.0, 0.0, 1.0], [0.5, 1.0, 2.0, 3.0]]}, "values": {"shape": (2, 3), "dtype": "float64"}}, {"sorted_inputs": {"value": [["ash", "elm", "oak"]]}, "values": {"value": [["elm", "yew"]]}}],
+    samples=lambda: [
+        {
+            "sorted_inputs": {"value": [[-1.0, 0.0, 0.0, 1.0], [0.5, 1.0, 2.0, 3.0]]},
+            "values": {"shape": (2, 3), "dtype": "float64"},
+        },
+        {"sorted_inputs": {"value": [["ash", "elm", "oak"]]}, "values": {"value": [["elm", "yew"]]}},
+    ],
     externals=(
         "opwright.kernels.array.searching:find_insertion_points",
         "opwright.kernels.shared.axes:max_indexable_length",
@@ -1781,7 +1871,9 @@ MARK_KINK = rt.Op(
     shape=mark_kink_shape,
     gradient=lambda: _gradients.MARK_KINK,
     examples=lambda: (rt.Example({"input": [0.0], "x": [0.0], "weight": [0.0], "at": [True]}, {"output": [0.0]}),),
-    samples=lambda: [{"input": {"shape": (2, 3)}, "x": {"shape": (2, 3)}, "weight": {"shape": (2, 3)}, "at": {"shape": (2, 3)}}],
+    samples=lambda: [
+        {"input": {"shape": (2, 3)}, "x": {"shape": (2, 3)}, "weight": {"shape": (2, 3)}, "at": {"shape": (2, 3)}}
+    ],
     externals=("opwright.rules.shared.kinks:gradient",),
 )
 
@@ -1789,16 +1881,6 @@ MARK_KINK = rt.Op(
 # MatrixBandPart, defined at array/diagonals.yaml:25
 def matrix_band_part_kernel(input: Any, num_lower: Any, num_upper: Any) -> Any:
     return _array_diagonals.keep_band(input, num_lower.item(), num_upper.item())
-
-
-def matrix_band_part_accepts(input: Any, num_lower: Any, num_upper: Any) -> Any:
-    return (
-        input.ndim >= 2
-        and num_lower.ndim == 0
-        and num_upper.ndim == 0
-        and rt.shapes.value_of(num_lower) <= input.shape[-2]
-        and rt.shapes.value_of(num_upper) <= input.shape[-1]
-    )
 
 
 def matrix_band_part_shape(input: Any, num_lower: Any, num_upper: Any) -> Any:
@@ -1822,16 +1904,26 @@ MATRIX_BAND_PART = rt.Op(
     traits=("batchwise",),
     kernel=matrix_band_part_kernel,
     requires=(
-        rt.Requirement("the input must have at least two axes", lambda input, num_lower, num_upper: input.ndim >= 2),
-        rt.Requirement("num_lower and num_upper must be scalars", lambda input, num_lower, num_upper: num_lower.ndim == 0),
-        rt.Requirement("num_lower and num_upper must be scalars", lambda input, num_lower, num_upper: num_upper.ndim == 0),
-        rt.Requirement("the counts must not exceed those of rows and columns", lambda input, num_lower, num_upper: rt.shapes.value_of(num_lower) <= input.shape[-2]),
-        rt.Requirement("the counts must not exceed those of rows and columns", lambda input, num_lower, num_upper: rt.shapes.value_of(num_upper) <= input.shape[-1]),
+        rt.Requirement("the input must have at least two axes", lambda input: input.ndim >= 2),
+        rt.Requirement("num_lower and num_upper must be scalars", lambda num_lower: num_lower.ndim == 0),
+        rt.Requirement("num_lower and num_upper must be scalars", lambda num_upper: num_upper.ndim == 0),
+        rt.Requirement(
+            "the counts must not exceed those of rows and columns",
+            lambda input, num_lower: rt.shapes.value_of(num_lower) <= input.shape[-2],
+        ),
+        rt.Requirement(
+            "the counts must not exceed those of rows and columns",
+            lambda input, num_upper: rt.shapes.value_of(num_upper) <= input.shape[-1],
+        ),
     ),
     shape=matrix_band_part_shape,
     gradient=lambda: _gradients.MATRIX_BAND_PART,
-    examples=lambda: (rt.Example({"input": [[1, 2], [3, 4]], "num_lower": -1, "num_upper": 0}, {"band": [[1, 0], [3, 4]]}),),
-    samples=lambda: [{"input": {"shape": (2, 3, 4)}, "num_lower": {"choices": [-1, 0, 1]}, "num_upper": {"choices": [-1, 0, 2]}}],
+    examples=lambda: (
+        rt.Example({"input": [[1, 2], [3, 4]], "num_lower": -1, "num_upper": 0}, {"band": [[1, 0], [3, 4]]}),
+    ),
+    samples=lambda: [
+        {"input": {"shape": (2, 3, 4)}, "num_lower": {"choices": [-1, 0, 1]}, "num_upper": {"choices": [-1, 0, 2]}}
+    ],
     externals=("opwright.kernels.array.diagonals:keep_band",),
 )
 
@@ -1839,10 +1931,6 @@ MATRIX_BAND_PART = rt.Op(
 # MatrixDiag, defined at array/diagonals.yaml:51
 def matrix_diag_kernel(diagonal: Any) -> Any:
     return _array_diagonals.build_matrices(diagonal, 0, -1, -1, None, "LEFT_LEFT")
-
-
-def matrix_diag_accepts(diagonal: Any) -> Any:
-    return diagonal.ndim >= 1
 
 
 def matrix_diag_shape(diagonal: Any) -> Any:
@@ -1872,10 +1960,6 @@ MATRIX_DIAG = rt.Op(
 # MatrixDiagPart, defined at array/diagonals.yaml:121
 def matrix_diag_part_kernel(input: Any) -> Any:
     return input.diagonal(0, -2, -1).copy()
-
-
-def matrix_diag_part_accepts(input: Any) -> Any:
-    return input.ndim >= 2
 
 
 def matrix_diag_part_shape(input: Any) -> Any:
@@ -1911,14 +1995,6 @@ def matrix_diag_part_v2_kernel(input: Any, k: Any, padding_value: Any) -> Any:
     return _array_diagonals.extract_diagonals(input, rt.shapes.value_of(k), padding_value, "LEFT_LEFT")
 
 
-def matrix_diag_part_v2_accepts(input: Any, k: Any, padding_value: Any) -> Any:
-    return (
-        input.ndim >= 2
-        and k.shape in ((), (1,), (2,))
-        and padding_value.ndim == 0
-    )
-
-
 MATRIX_DIAG_PART_V2 = rt.Op(
     name="MatrixDiagPartV2",
     category="array",
@@ -1933,13 +2009,19 @@ MATRIX_DIAG_PART_V2 = rt.Op(
     kernel=matrix_diag_part_v2_kernel,
     decomposition=matrix_diag_part_v2_decomposition,
     requires=(
-        rt.Requirement("the input must have at least two axes", lambda input, k, padding_value: input.ndim >= 2),
-        rt.Requirement("k must hold one number or two", lambda input, k, padding_value: k.shape in ((), (1,), (2,))),
-        rt.Requirement("the padding value must be a scalar", lambda input, k, padding_value: padding_value.ndim == 0),
+        rt.Requirement("the input must have at least two axes", lambda input: input.ndim >= 2),
+        rt.Requirement("k must hold one number or two", lambda k: k.shape in ((), (1,), (2,))),
+        rt.Requirement("the padding value must be a scalar", lambda padding_value: padding_value.ndim == 0),
     ),
     gradient=lambda: _gradients.MATRIX_DIAG_PART_V2,
-    examples=lambda: (rt.Example({"input": [[1, 2], [3, 4]], "k": [-1, 1], "padding_value": 0}, {"diagonal": [[2, 0], [1, 4], [3, 0]]}),),
-    samples=lambda: [{"input": {"shape": (2, 3, 4)}, "k": {"choices": [0, -2, [-1, 2], [1, 3]]}, "padding_value": {"shape": ()}}],
+    examples=lambda: (
+        rt.Example(
+            {"input": [[1, 2], [3, 4]], "k": [-1, 1], "padding_value": 0}, {"diagonal": [[2, 0], [1, 4], [3, 0]]}
+        ),
+    ),
+    samples=lambda: [
+        {"input": {"shape": (2, 3, 4)}, "k": {"choices": [0, -2, [-1, 2], [1, 3]]}, "padding_value": {"shape": ()}}
+    ],
     externals=("opwright.kernels.array.diagonals:extract_diagonals",),
 )
 
@@ -1947,14 +2029,6 @@ MATRIX_DIAG_PART_V2 = rt.Op(
 # MatrixDiagPartV3, defined at array/diagonals.yaml:140
 def matrix_diag_part_v3_kernel(input: Any, k: Any, padding_value: Any, align: Any) -> Any:
     return _array_diagonals.extract_diagonals(input, rt.shapes.value_of(k), padding_value, align)
-
-
-def matrix_diag_part_v3_accepts(input: Any, k: Any, padding_value: Any, align: Any) -> Any:
-    return (
-        input.ndim >= 2
-        and k.shape in ((), (1,), (2,))
-        and padding_value.ndim == 0
-    )
 
 
 def matrix_diag_part_v3_shape(input: Any, k: Any, padding_value: Any, align: Any) -> Any:
@@ -1977,19 +2051,32 @@ MATRIX_DIAG_PART_V3 = rt.Op(
     outputs=(rt.Argument("diagonal", "T"),),
     attrs=(
         rt.Attr("T", "dtype", inferred=True),
-        rt.Attr("align", "string", default="RIGHT_LEFT", allowed=("LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT")),
+        rt.Attr(
+            "align", "string", default="RIGHT_LEFT", allowed=("LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT")
+        ),
     ),
     kernel=matrix_diag_part_v3_kernel,
     requires=(
-        rt.Requirement("the input must have at least two axes", lambda input, k, padding_value, align: input.ndim >= 2),
-        rt.Requirement("k must hold one number or two", lambda input, k, padding_value, align: k.shape in ((), (1,), (2,))),
-        rt.Requirement("the padding value must be a scalar", lambda input, k, padding_value, align: padding_value.ndim == 0),
+        rt.Requirement("the input must have at least two axes", lambda input: input.ndim >= 2),
+        rt.Requirement("k must hold one number or two", lambda k: k.shape in ((), (1,), (2,))),
+        rt.Requirement("the padding value must be a scalar", lambda padding_value: padding_value.ndim == 0),
     ),
     shape=matrix_diag_part_v3_shape,
     gradient=lambda: _gradients.MATRIX_DIAG_PART_V3,
     batching=matrix_diag_part_v3_batching,
-    examples=lambda: (rt.Example({"input": [[1, 2], [3, 4]], "k": [-1, 1], "padding_value": 0}, {"diagonal": [[0, 2], [1, 4], [3, 0]]}),),
-    samples=lambda: [{"input": {"shape": (2, 3, 4)}, "k": {"choices": [0, -2, [-1, 2], [1, 3]]}, "padding_value": {"shape": ()}, "align": {"choices": ["LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT"]}}],
+    examples=lambda: (
+        rt.Example(
+            {"input": [[1, 2], [3, 4]], "k": [-1, 1], "padding_value": 0}, {"diagonal": [[0, 2], [1, 4], [3, 0]]}
+        ),
+    ),
+    samples=lambda: [
+        {
+            "input": {"shape": (2, 3, 4)},
+            "k": {"choices": [0, -2, [-1, 2], [1, 3]]},
+            "padding_value": {"shape": ()},
+            "align": {"choices": ["LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT"]},
+        }
+    ],
     externals=(
         "opwright.kernels.array.diagonals:extract_diagonals",
         "opwright.kernels.array.diagonals:packed_shape",
@@ -2004,14 +2091,8 @@ def matrix_diag_v2_decomposition(diagonal: Any, k: Any, num_rows: Any, num_cols:
 
 
 def matrix_diag_v2_kernel(diagonal: Any, k: Any, num_rows: Any, num_cols: Any, padding_value: Any) -> Any:
-    return _array_diagonals.build_matrices(diagonal, rt.shapes.value_of(k), num_rows.item(), num_cols.item(), padding_value, "LEFT_LEFT")
-
-
-def matrix_diag_v2_accepts(diagonal: Any, k: Any, num_rows: Any, num_cols: Any, padding_value: Any) -> Any:
-    return (
-        diagonal.ndim >= 1
-        and k.shape in ((), (1,), (2,))
-        and num_rows.ndim == num_cols.ndim == padding_value.ndim == 0
+    return _array_diagonals.build_matrices(
+        diagonal, rt.shapes.value_of(k), num_rows.item(), num_cols.item(), padding_value, "LEFT_LEFT"
     )
 
 
@@ -2031,32 +2112,51 @@ MATRIX_DIAG_V2 = rt.Op(
     kernel=matrix_diag_v2_kernel,
     decomposition=matrix_diag_v2_decomposition,
     requires=(
-        rt.Requirement("the diagonal must have at least one axis", lambda diagonal, k, num_rows, num_cols, padding_value: diagonal.ndim >= 1),
-        rt.Requirement("k must hold one number or two", lambda diagonal, k, num_rows, num_cols, padding_value: k.shape in ((), (1,), (2,))),
-        rt.Requirement("the sizes and the padding value must be scalars", lambda diagonal, k, num_rows, num_cols, padding_value: num_rows.ndim == num_cols.ndim == padding_value.ndim == 0),
+        rt.Requirement("the diagonal must have at least one axis", lambda diagonal: diagonal.ndim >= 1),
+        rt.Requirement("k must hold one number or two", lambda k: k.shape in ((), (1,), (2,))),
+        rt.Requirement(
+            "the sizes and the padding value must be scalars",
+            lambda num_rows, num_cols, padding_value: num_rows.ndim == num_cols.ndim == padding_value.ndim == 0,
+        ),
     ),
     gradient=lambda: _gradients.MATRIX_DIAG_V2,
-    examples=lambda: (rt.Example({"diagonal": [[5, 0], [1, 2]], "k": [0, 1], "num_rows": -1, "num_cols": -1, "padding_value": 0}, {"output": [[1, 5], [0, 2]]}),),
-    samples=lambda: [{"diagonal": {"shape": (2, 3)}, "k": {"choices": [0, -1, 2]}, "num_rows": {"value": -1}, "num_cols": {"value": -1}, "padding_value": {"shape": ()}}, {"diagonal": {"shape": (2, 3)}, "k": {"value": [-1, 0]}, "num_rows": {"value": -1}, "num_cols": {"value": -1}, "padding_value": {"shape": ()}}],
+    examples=lambda: (
+        rt.Example(
+            {"diagonal": [[5, 0], [1, 2]], "k": [0, 1], "num_rows": -1, "num_cols": -1, "padding_value": 0},
+            {"output": [[1, 5], [0, 2]]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "diagonal": {"shape": (2, 3)},
+            "k": {"choices": [0, -1, 2]},
+            "num_rows": {"value": -1},
+            "num_cols": {"value": -1},
+            "padding_value": {"shape": ()},
+        },
+        {
+            "diagonal": {"shape": (2, 3)},
+            "k": {"value": [-1, 0]},
+            "num_rows": {"value": -1},
+            "num_cols": {"value": -1},
+            "padding_value": {"shape": ()},
+        },
+    ],
     externals=("opwright.kernels.array.diagonals:build_matrices",),
 )
 
 
 # MatrixDiagV3, defined at array/diagonals.yaml:73
 def matrix_diag_v3_kernel(diagonal: Any, k: Any, num_rows: Any, num_cols: Any, padding_value: Any, align: Any) -> Any:
-    return _array_diagonals.build_matrices(diagonal, rt.shapes.value_of(k), num_rows.item(), num_cols.item(), padding_value, align)
-
-
-def matrix_diag_v3_accepts(diagonal: Any, k: Any, num_rows: Any, num_cols: Any, padding_value: Any, align: Any) -> Any:
-    return (
-        diagonal.ndim >= 1
-        and k.shape in ((), (1,), (2,))
-        and num_rows.ndim == num_cols.ndim == padding_value.ndim == 0
+    return _array_diagonals.build_matrices(
+        diagonal, rt.shapes.value_of(k), num_rows.item(), num_cols.item(), padding_value, align
     )
 
 
 def matrix_diag_v3_shape(diagonal: Any, k: Any, num_rows: Any, num_cols: Any, padding_value: Any, align: Any) -> Any:
-    return _array_diagonals.matrix_shape(diagonal.shape, rt.shapes.value_of(k), rt.shapes.value_of(num_rows), rt.shapes.value_of(num_cols))
+    return _array_diagonals.matrix_shape(
+        diagonal.shape, rt.shapes.value_of(k), rt.shapes.value_of(num_rows), rt.shapes.value_of(num_cols)
+    )
 
 
 def matrix_diag_v3_batching(diagonal: Any, k: Any, num_rows: Any, num_cols: Any, padding_value: Any, align: Any) -> Any:
@@ -2077,19 +2177,45 @@ MATRIX_DIAG_V3 = rt.Op(
     outputs=(rt.Argument("output", "T"),),
     attrs=(
         rt.Attr("T", "dtype", inferred=True),
-        rt.Attr("align", "string", default="RIGHT_LEFT", allowed=("LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT")),
+        rt.Attr(
+            "align", "string", default="RIGHT_LEFT", allowed=("LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT")
+        ),
     ),
     kernel=matrix_diag_v3_kernel,
     requires=(
-        rt.Requirement("the diagonal must have at least one axis", lambda diagonal, k, num_rows, num_cols, padding_value, align: diagonal.ndim >= 1),
-        rt.Requirement("k must hold one number or two", lambda diagonal, k, num_rows, num_cols, padding_value, align: k.shape in ((), (1,), (2,))),
-        rt.Requirement("the sizes and the padding value must be scalars", lambda diagonal, k, num_rows, num_cols, padding_value, align: num_rows.ndim == num_cols.ndim == padding_value.ndim == 0),
+        rt.Requirement("the diagonal must have at least one axis", lambda diagonal: diagonal.ndim >= 1),
+        rt.Requirement("k must hold one number or two", lambda k: k.shape in ((), (1,), (2,))),
+        rt.Requirement(
+            "the sizes and the padding value must be scalars",
+            lambda num_rows, num_cols, padding_value: num_rows.ndim == num_cols.ndim == padding_value.ndim == 0,
+        ),
     ),
     shape=matrix_diag_v3_shape,
     gradient=lambda: _gradients.MATRIX_DIAG_V3,
     batching=matrix_diag_v3_batching,
-    examples=lambda: (rt.Example({"diagonal": [1, 2], "k": 1, "num_rows": 2, "num_cols": -1, "padding_value": 9}, {"output": [[9, 1, 9], [9, 9, 2]]}),),
-    samples=lambda: [{"diagonal": {"shape": (2, 3)}, "k": {"choices": [0, -1, 2]}, "num_rows": {"value": -1}, "num_cols": {"value": -1}, "padding_value": {"shape": ()}}, {"diagonal": {"shape": (2, 3)}, "k": {"choices": [[-1, 0], [0, 1]]}, "num_rows": {"value": 3}, "num_cols": {"value": -1}, "padding_value": {"shape": ()}, "align": {"choices": ["LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT"]}}],
+    examples=lambda: (
+        rt.Example(
+            {"diagonal": [1, 2], "k": 1, "num_rows": 2, "num_cols": -1, "padding_value": 9},
+            {"output": [[9, 1, 9], [9, 9, 2]]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "diagonal": {"shape": (2, 3)},
+            "k": {"choices": [0, -1, 2]},
+            "num_rows": {"value": -1},
+            "num_cols": {"value": -1},
+            "padding_value": {"shape": ()},
+        },
+        {
+            "diagonal": {"shape": (2, 3)},
+            "k": {"choices": [[-1, 0], [0, 1]]},
+            "num_rows": {"value": 3},
+            "num_cols": {"value": -1},
+            "padding_value": {"shape": ()},
+            "align": {"choices": ["LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT"]},
+        },
+    ],
     externals=(
         "opwright.kernels.array.diagonals:build_matrices",
         "opwright.kernels.array.diagonals:matrix_shape",
@@ -2102,10 +2228,6 @@ MATRIX_DIAG_V3 = rt.Op(
 # MatrixSetDiag, defined at array/diagonals.yaml:181
 def matrix_set_diag_kernel(input: Any, diagonal: Any) -> Any:
     return _array_diagonals.set_diagonals(input, diagonal, 0, "LEFT_LEFT")
-
-
-def matrix_set_diag_accepts(input: Any, diagonal: Any) -> Any:
-    return input.ndim >= 2
 
 
 def matrix_set_diag_shape(input: Any, diagonal: Any) -> Any:
@@ -2122,7 +2244,7 @@ MATRIX_SET_DIAG = rt.Op(
     traits=("batchwise",),
     kernel=matrix_set_diag_kernel,
     requires=(
-        rt.Requirement("the input must have at least two axes", lambda input, diagonal: input.ndim >= 2),
+        rt.Requirement("the input must have at least two axes", lambda input: input.ndim >= 2),
     ),
     shape=matrix_set_diag_shape,
     gradient=lambda: _gradients.MATRIX_SET_DIAG,
@@ -2144,13 +2266,6 @@ def matrix_set_diag_v2_kernel(input: Any, diagonal: Any, k: Any) -> Any:
     return _array_diagonals.set_diagonals(input, diagonal, rt.shapes.value_of(k), "LEFT_LEFT")
 
 
-def matrix_set_diag_v2_accepts(input: Any, diagonal: Any, k: Any) -> Any:
-    return (
-        input.ndim >= 2
-        and k.shape in ((), (1,), (2,))
-    )
-
-
 MATRIX_SET_DIAG_V2 = rt.Op(
     name="MatrixSetDiagV2",
     category="array",
@@ -2161,12 +2276,19 @@ MATRIX_SET_DIAG_V2 = rt.Op(
     kernel=matrix_set_diag_v2_kernel,
     decomposition=matrix_set_diag_v2_decomposition,
     requires=(
-        rt.Requirement("the input must have at least two axes", lambda input, diagonal, k: input.ndim >= 2),
-        rt.Requirement("k must hold one number or two", lambda input, diagonal, k: k.shape in ((), (1,), (2,))),
+        rt.Requirement("the input must have at least two axes", lambda input: input.ndim >= 2),
+        rt.Requirement("k must hold one number or two", lambda k: k.shape in ((), (1,), (2,))),
     ),
     gradient=lambda: _gradients.MATRIX_SET_DIAG_V2,
-    examples=lambda: (rt.Example({"input": [[1, 2], [3, 4]], "diagonal": [[7, 0], [8, 9]], "k": [0, 1]}, {"output": [[8, 7], [3, 9]]}),),
-    samples=lambda: [{"input": {"shape": (2, 3, 4)}, "diagonal": {"shape": (2, 2)}, "k": {"choices": [-1, 2]}}, {"input": {"shape": (3, 4)}, "diagonal": {"shape": (4, 3)}, "k": {"value": [-1, 2]}}],
+    examples=lambda: (
+        rt.Example(
+            {"input": [[1, 2], [3, 4]], "diagonal": [[7, 0], [8, 9]], "k": [0, 1]}, {"output": [[8, 7], [3, 9]]}
+        ),
+    ),
+    samples=lambda: [
+        {"input": {"shape": (2, 3, 4)}, "diagonal": {"shape": (2, 2)}, "k": {"choices": [-1, 2]}},
+        {"input": {"shape": (3, 4)}, "diagonal": {"shape": (4, 3)}, "k": {"value": [-1, 2]}},
+    ],
     externals=("opwright.kernels.array.diagonals:set_diagonals",),
 )
 
@@ -2174,13 +2296,6 @@ MATRIX_SET_DIAG_V2 = rt.Op(
 # MatrixSetDiagV3, defined at array/diagonals.yaml:202
 def matrix_set_diag_v3_kernel(input: Any, diagonal: Any, k: Any, align: Any) -> Any:
     return _array_diagonals.set_diagonals(input, diagonal, rt.shapes.value_of(k), align)
-
-
-def matrix_set_diag_v3_accepts(input: Any, diagonal: Any, k: Any, align: Any) -> Any:
-    return (
-        input.ndim >= 2
-        and k.shape in ((), (1,), (2,))
-    )
 
 
 def matrix_set_diag_v3_shape(input: Any, diagonal: Any, k: Any, align: Any) -> Any:
@@ -2195,18 +2310,28 @@ MATRIX_SET_DIAG_V3 = rt.Op(
     outputs=(rt.Argument("output", "T"),),
     attrs=(
         rt.Attr("T", "dtype", inferred=True),
-        rt.Attr("align", "string", default="RIGHT_LEFT", allowed=("LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT")),
+        rt.Attr(
+            "align", "string", default="RIGHT_LEFT", allowed=("LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT")
+        ),
     ),
     traits=("batchwise",),
     kernel=matrix_set_diag_v3_kernel,
     requires=(
-        rt.Requirement("the input must have at least two axes", lambda input, diagonal, k, align: input.ndim >= 2),
-        rt.Requirement("k must hold one number or two", lambda input, diagonal, k, align: k.shape in ((), (1,), (2,))),
+        rt.Requirement("the input must have at least two axes", lambda input: input.ndim >= 2),
+        rt.Requirement("k must hold one number or two", lambda k: k.shape in ((), (1,), (2,))),
     ),
     shape=matrix_set_diag_v3_shape,
     gradient=lambda: _gradients.MATRIX_SET_DIAG_V3,
     examples=lambda: (rt.Example({"input": [[1, 2], [3, 4]], "diagonal": [9], "k": -1}, {"output": [[1, 2], [9, 4]]}),),
-    samples=lambda: [{"input": {"shape": (2, 3, 4)}, "diagonal": {"shape": (2, 2)}, "k": {"choices": [-1, 2]}}, {"input": {"shape": (3, 4)}, "diagonal": {"shape": (4, 3)}, "k": {"value": [-1, 2]}, "align": {"choices": ["LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT"]}}],
+    samples=lambda: [
+        {"input": {"shape": (2, 3, 4)}, "diagonal": {"shape": (2, 2)}, "k": {"choices": [-1, 2]}},
+        {
+            "input": {"shape": (3, 4)},
+            "diagonal": {"shape": (4, 3)},
+            "k": {"value": [-1, 2]},
+            "align": {"choices": ["LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT"]},
+        },
+    ],
     externals=(
         "opwright.kernels.array.diagonals:set_diagonals",
         "opwright.kernels.array.diagonals:set_diagonals_shape",
@@ -2217,10 +2342,6 @@ MATRIX_SET_DIAG_V3 = rt.Op(
 # MirrorPad, defined at array/padding.yaml:58
 def mirror_pad_kernel(input: Any, paddings: Any, mode: Any) -> Any:
     return _array_padding.mirror_pad(input, paddings, mode)
-
-
-def mirror_pad_accepts(input: Any, paddings: Any, mode: Any) -> Any:
-    return paddings.shape == (input.ndim, 2)
 
 
 def mirror_pad_shape(input: Any, paddings: Any, mode: Any) -> Any:
@@ -2244,13 +2365,24 @@ MIRROR_PAD = rt.Op(
     ),
     kernel=mirror_pad_kernel,
     requires=(
-        rt.Requirement("paddings must have one pair per axis", lambda input, paddings, mode: paddings.shape == (input.ndim, 2)),
+        rt.Requirement(
+            "paddings must have one pair per axis", lambda input, paddings: paddings.shape == (input.ndim, 2)
+        ),
     ),
     shape=mirror_pad_shape,
     gradient=lambda: _gradients.MIRROR_PAD,
     batching=mirror_pad_batching,
-    examples=lambda: (rt.Example({"input": [1, 2, 3], "paddings": [[2, 1]], "mode": "REFLECT"}, {"output": [3, 2, 1, 2, 3, 2]}), rt.Example({"input": [1, 2, 3], "paddings": [[2, 1]], "mode": "SYMMETRIC"}, {"output": [2, 1, 1, 2, 3, 3]})),
-    samples=lambda: [{"input": {"shape": (2, 3)}, "paddings": {"choices": [[[1, 0], [2, 1]], [[0, 0], [0, 2]]]}, "mode": {"choices": ["REFLECT", "SYMMETRIC"]}}],
+    examples=lambda: (
+        rt.Example({"input": [1, 2, 3], "paddings": [[2, 1]], "mode": "REFLECT"}, {"output": [3, 2, 1, 2, 3, 2]}),
+        rt.Example({"input": [1, 2, 3], "paddings": [[2, 1]], "mode": "SYMMETRIC"}, {"output": [2, 1, 1, 2, 3, 3]}),
+    ),
+    samples=lambda: [
+        {
+            "input": {"shape": (2, 3)},
+            "paddings": {"choices": [[[1, 0], [2, 1]], [[0, 0], [0, 2]]]},
+            "mode": {"choices": ["REFLECT", "SYMMETRIC"]},
+        }
+    ],
     externals=(
         "opwright.kernels.array.padding:mirror_pad",
         "opwright.kernels.array.padding:padded_shape",
@@ -2264,20 +2396,12 @@ def mirror_pad_grad_kernel(input: Any, paddings: Any, mode: Any) -> Any:
     return _array_padding.fold_borders(input, paddings, mode)
 
 
-def mirror_pad_grad_accepts(input: Any, paddings: Any, mode: Any) -> Any:
-    return paddings.shape == (input.ndim, 2)
-
-
 def mirror_pad_grad_shape(input: Any, paddings: Any, mode: Any) -> Any:
     return _array_padding.unpadded_shape(input.shape, rt.shapes.value_of(paddings), mode)
 
 
-def mirror_pad_grad_wide_batching(input: Any, paddings: Any, mode: Any) -> Any:
-    return _raw.MirrorPadGrad(input, _index_arrays.prepend((0, 0), paddings), mode)
-
-
 def mirror_pad_grad_batching(input: Any, paddings: Any, mode: Any) -> Any:
-    return rt.call_widened(MIRROR_PAD_GRAD, mirror_pad_grad_wide_batching, (input, paddings), {"mode": mode})
+    return _raw.MirrorPadGrad(input, _index_arrays.prepend((0, 0), paddings), mode)
 
 
 MIRROR_PAD_GRAD = rt.Op(
@@ -2292,15 +2416,25 @@ MIRROR_PAD_GRAD = rt.Op(
         rt.Attr("mode", "string", allowed=("REFLECT", "SYMMETRIC")),
     ),
     traits=("widen", "quiet"),
-    kernel=rt.quiet(mirror_pad_grad_kernel),
+    kernel=mirror_pad_grad_kernel,
     requires=(
-        rt.Requirement("paddings must have one pair per axis", lambda input, paddings, mode: paddings.shape == (input.ndim, 2)),
+        rt.Requirement(
+            "paddings must have one pair per axis", lambda input, paddings: paddings.shape == (input.ndim, 2)
+        ),
     ),
     shape=mirror_pad_grad_shape,
     gradient=lambda: _gradients.MIRROR_PAD_GRAD,
     batching=mirror_pad_grad_batching,
-    examples=lambda: (rt.Example({"input": [10, 1, 2, 3], "paddings": [[1, 0]], "mode": "REFLECT"}, {"output": [1, 12, 3]}),),
-    samples=lambda: [{"input": {"shape": (3, 6)}, "paddings": {"choices": [[[1, 0], [2, 1]], [[0, 0], [0, 2]]]}, "mode": {"choices": ["REFLECT", "SYMMETRIC"]}}],
+    examples=lambda: (
+        rt.Example({"input": [10, 1, 2, 3], "paddings": [[1, 0]], "mode": "REFLECT"}, {"output": [1, 12, 3]}),
+    ),
+    samples=lambda: [
+        {
+            "input": {"shape": (3, 6)},
+            "paddings": {"choices": [[[1, 0], [2, 1]], [[0, 0], [0, 2]]]},
+            "mode": {"choices": ["REFLECT", "SYMMETRIC"]},
+        }
+    ],
     externals=(
         "opwright.kernels.array.padding:fold_borders",
         "opwright.kernels.array.padding:unpadded_shape",
@@ -2312,15 +2446,6 @@ MIRROR_PAD_GRAD = rt.Op(
 # OneHot, defined at array/filling.yaml:84
 def one_hot_kernel(indices: Any, depth: Any, on_value: Any, off_value: Any, axis: Any) -> Any:
     return _array_filling.one_hot(indices, depth.item(), on_value, off_value, axis)
-
-
-def one_hot_accepts(indices: Any, depth: Any, on_value: Any, off_value: Any, axis: Any) -> Any:
-    return (
-        depth.ndim == 0
-        and on_value.ndim == 0
-        and off_value.ndim == 0
-        and -1 <= axis <= indices.ndim
-    )
 
 
 def one_hot_shape(indices: Any, depth: Any, on_value: Any, off_value: Any, axis: Any) -> Any:
@@ -2349,16 +2474,28 @@ ONE_HOT = rt.Op(
     ),
     kernel=one_hot_kernel,
     requires=(
-        rt.Requirement("depth and both values must be scalars", lambda indices, depth, on_value, off_value, axis: depth.ndim == 0),
-        rt.Requirement("depth and both values must be scalars", lambda indices, depth, on_value, off_value, axis: on_value.ndim == 0),
-        rt.Requirement("depth and both values must be scalars", lambda indices, depth, on_value, off_value, axis: off_value.ndim == 0),
-        rt.Requirement("the axis must be -1 or an axis of the result", lambda indices, depth, on_value, off_value, axis: -1 <= axis <= indices.ndim),
+        rt.Requirement("depth and both values must be scalars", lambda depth: depth.ndim == 0),
+        rt.Requirement("depth and both values must be scalars", lambda on_value: on_value.ndim == 0),
+        rt.Requirement("depth and both values must be scalars", lambda off_value: off_value.ndim == 0),
+        rt.Requirement(
+            "the axis must be -1 or an axis of the result", lambda indices, axis: -1 <= axis <= indices.ndim
+        ),
     ),
     shape=one_hot_shape,
     gradient=lambda: _gradients.ONE_HOT,
     batching=one_hot_batching,
-    examples=lambda: (rt.Example({"indices": [2, -1], "depth": 3, "on_value": 1, "off_value": 0}, {"output": [[0, 0, 1], [0, 0, 0]]}),),
-    samples=lambda: [{"indices": {"shape": (2, 3), "range": (0.0, 5.0)}, "depth": {"value": 4}, "on_value": {"shape": ()}, "off_value": {"shape": ()}, "axis": {"choices": [-1, 0, 1]}}],
+    examples=lambda: (
+        rt.Example({"indices": [2, -1], "depth": 3, "on_value": 1, "off_value": 0}, {"output": [[0, 0, 1], [0, 0, 0]]}),
+    ),
+    samples=lambda: [
+        {
+            "indices": {"shape": (2, 3), "range": (0.0, 5.0)},
+            "depth": {"value": 4},
+            "on_value": {"shape": ()},
+            "off_value": {"shape": ()},
+            "axis": {"choices": [-1, 0, 1]},
+        }
+    ],
     externals=(
         "opwright.kernels.array.filling:one_hot",
         "opwright.kernels.shared.axes:insert_axis",
@@ -2422,7 +2559,9 @@ PACK = rt.Op(
     gradient=lambda: _gradients.PACK,
     batching=pack_batching,
     examples=lambda: (rt.Example({"values": [[1, 2], [3, 4]], "axis": 1}, {"output": [[1, 3], [2, 4]]}),),
-    samples=lambda: [{"values": [{"shape": (2, 3)}, {"shape": (2, 3)}], "axis": {"choices": [0, 1, -1]}}, {"values": [{"shape": ()}]}],
+    samples=lambda: [
+        {"values": [{"shape": (2, 3)}, {"shape": (2, 3)}], "axis": {"choices": [0, 1, -1]}}, {"values": [{"shape": ()}]}
+    ],
     externals=("opwright.kernels.array.joining:pack", "opwright.kernels.shared.axes:insert_axis"),
 )
 
@@ -2430,10 +2569,6 @@ PACK = rt.Op(
 # Pad, defined at array/padding.yaml:16
 def pad_kernel(input: Any, paddings: Any) -> Any:
     return _array_padding.pad(input, paddings)
-
-
-def pad_accepts(input: Any, paddings: Any) -> Any:
-    return paddings.shape == (input.ndim, 2)
 
 
 def pad_shape(input: Any, paddings: Any) -> Any:
@@ -2456,7 +2591,9 @@ PAD = rt.Op(
     ),
     kernel=pad_kernel,
     requires=(
-        rt.Requirement("paddings must have one pair per axis", lambda input, paddings: paddings.shape == (input.ndim, 2)),
+        rt.Requirement(
+            "paddings must have one pair per axis", lambda input, paddings: paddings.shape == (input.ndim, 2)
+        ),
     ),
     shape=pad_shape,
     gradient=lambda: _gradients.PAD,
@@ -2475,13 +2612,6 @@ PAD = rt.Op(
 # PadV2, defined at array/padding.yaml:37
 def pad_v2_kernel(input: Any, paddings: Any, constant_values: Any) -> Any:
     return _array_padding.pad(input, paddings, constant_values)
-
-
-def pad_v2_accepts(input: Any, paddings: Any, constant_values: Any) -> Any:
-    return (
-        paddings.shape == (input.ndim, 2)
-        and constant_values.ndim == 0
-    )
 
 
 def pad_v2_shape(input: Any, paddings: Any, constant_values: Any) -> Any:
@@ -2508,14 +2638,24 @@ PAD_V2 = rt.Op(
     ),
     kernel=pad_v2_kernel,
     requires=(
-        rt.Requirement("paddings must have one pair per axis", lambda input, paddings, constant_values: paddings.shape == (input.ndim, 2)),
-        rt.Requirement("the constant must be a scalar", lambda input, paddings, constant_values: constant_values.ndim == 0),
+        rt.Requirement(
+            "paddings must have one pair per axis", lambda input, paddings: paddings.shape == (input.ndim, 2)
+        ),
+        rt.Requirement("the constant must be a scalar", lambda constant_values: constant_values.ndim == 0),
     ),
     shape=pad_v2_shape,
     gradient=lambda: _gradients.PAD_V2,
     batching=pad_v2_batching,
-    examples=lambda: (rt.Example({"input": [1, 2], "paddings": [[1, 2]], "constant_values": 9}, {"output": [9, 1, 2, 9, 9]}),),
-    samples=lambda: [{"input": {"shape": (2, 3)}, "paddings": {"choices": [[[1, 0], [2, 1]], [[0, 0], [0, 2]]]}, "constant_values": {"shape": ()}}],
+    examples=lambda: (
+        rt.Example({"input": [1, 2], "paddings": [[1, 2]], "constant_values": 9}, {"output": [9, 1, 2, 9, 9]}),
+    ),
+    samples=lambda: [
+        {
+            "input": {"shape": (2, 3)},
+            "paddings": {"choices": [[[1, 0], [2, 1]], [[0, 0], [0, 2]]]},
+            "constant_values": {"shape": ()},
+        }
+    ],
     externals=(
         "opwright.kernels.array.padding:pad",
         "opwright.kernels.array.padding:padded_shape",
@@ -2545,7 +2685,12 @@ PARALLEL_DYNAMIC_STITCH = rt.Op(
     shape=parallel_dynamic_stitch_shape,
     gradient=lambda: _gradients.PARALLEL_DYNAMIC_STITCH,
     examples=lambda: (rt.Example({"indices": [[1], [0, 2]], "data": [[20], [10, 30]]}, {"merged": [10, 20, 30]}),),
-    samples=lambda: [{"indices": [{"value": 1}, {"value": [0, 4]}, {"value": [[2, 0]]}], "data": [{"shape": (2,)}, {"shape": (2, 2)}, {"shape": (1, 2, 2)}]}],
+    samples=lambda: [
+        {
+            "indices": [{"value": 1}, {"value": [0, 4]}, {"value": [[2, 0]]}],
+            "data": [{"shape": (2,)}, {"shape": (2, 2)}, {"shape": (1, 2, 2)}],
+        }
+    ],
     externals=(
         "opwright.kernels.array.partitioning:slice_shape",
         "opwright.kernels.array.partitioning:stitch",
@@ -2571,7 +2716,14 @@ PLACEHOLDER = rt.Op(
     attrs=(rt.Attr("dtype", "dtype"), rt.Attr("shape", "shape", default=None)),
     kernel=placeholder_kernel,
     shape=placeholder_shape,
-    examples=lambda: (rt.Example(doctest='>>> root = ow.Scope()\n>>> x = root.placeholder("float64", [None], name="x")\n>>> root.graph.run([neg(x)], {"x": [1.0, 2.0]})\n[array([-1., -2.])]'),),
+    examples=lambda: (
+        rt.Example(
+            doctest=(
+                '>>> root = ow.Scope()\n>>> x = root.placeholder("float64", [None], name="x")\n>>> '
+                'root.graph.run([neg(x)], {"x": [1.0, 2.0]})\n[array([-1., -2.])]'
+            )
+        ),
+    ),
     samples=lambda: _feeds.placeholder,
     externals=("opwright.kernels.array.sources:refuse_missing_feed", "opwright.samples.feeds:placeholder"),
 )
@@ -2580,13 +2732,6 @@ PLACEHOLDER = rt.Op(
 # PlaceholderWithDefault, defined at array/sources.yaml:38
 def placeholder_with_default_kernel(input: Any, shape: Any) -> Any:
     return input
-
-
-def placeholder_with_default_accepts(input: Any, shape: Any) -> Any:
-    return (
-        (shape is None or len(shape) == input.ndim)
-        and (shape is None or all(n is None or n == m for n, m in zip(shape, input.shape, strict=True)))
-    )
 
 
 def placeholder_with_default_shape(input: Any, shape: Any) -> Any:
@@ -2602,8 +2747,15 @@ PLACEHOLDER_WITH_DEFAULT = rt.Op(
     attrs=(rt.Attr("dtype", "dtype", inferred=True), rt.Attr("shape", "shape")),
     kernel=placeholder_with_default_kernel,
     requires=(
-        rt.Requirement("the default must have the given rank", lambda input, shape: shape is None or len(shape) == input.ndim),
-        rt.Requirement("the default must have the given sizes", lambda input, shape: shape is None or all(n is None or n == m for n, m in zip(shape, input.shape, strict=True))),
+        rt.Requirement(
+            "the default must have the given rank", lambda input, shape: shape is None or len(shape) == input.ndim
+        ),
+        rt.Requirement(
+            "the default must have the given sizes",
+            lambda input, shape: (
+                shape is None or all(n is None or n == m for n, m in zip(shape, input.shape, strict=True))
+            ),
+        ),
     ),
     shape=placeholder_with_default_shape,
     gradient=lambda: _gradients.PLACEHOLDER_WITH_DEFAULT,
@@ -2638,20 +2790,33 @@ PREVENT_GRADIENT = rt.Op(
 
 
 # QuantizeAndDequantizeV2, defined at array/quantization.yaml:55
-def quantize_and_dequantize_v2_kernel(input: Any, input_min: Any, input_max: Any, signed_input: Any, num_bits: Any, range_given: Any, round_mode: Any, narrow_range: Any, axis: Any) -> Any:
-    return _array_quantization.quantize_and_dequantize(input, input_min, input_max, signed_input, num_bits, range_given, round_mode, narrow_range, axis)
-
-
-def quantize_and_dequantize_v2_accepts(input: Any, input_min: Any, input_max: Any, signed_input: Any, num_bits: Any, range_given: Any, round_mode: Any, narrow_range: Any, axis: Any) -> Any:
-    return (
-        (axis == -1 or 0 <= axis < input.ndim)
-        and 0 < num_bits < 63 - signed_input
-        and (num_bits > 1 or not (signed_input and narrow_range))
-        and (not range_given or input_min.shape == (() if axis == -1 else (input.shape[axis],)) == input_max.shape)
+def quantize_and_dequantize_v2_kernel(
+    input: Any,
+    input_min: Any,
+    input_max: Any,
+    signed_input: Any,
+    num_bits: Any,
+    range_given: Any,
+    round_mode: Any,
+    narrow_range: Any,
+    axis: Any,
+) -> Any:
+    return _array_quantization.quantize_and_dequantize(
+        input, input_min, input_max, signed_input, num_bits, range_given, round_mode, narrow_range, axis
     )
 
 
-def quantize_and_dequantize_v2_shape(input: Any, input_min: Any, input_max: Any, signed_input: Any, num_bits: Any, range_given: Any, round_mode: Any, narrow_range: Any, axis: Any) -> Any:
+def quantize_and_dequantize_v2_shape(
+    input: Any,
+    input_min: Any,
+    input_max: Any,
+    signed_input: Any,
+    num_bits: Any,
+    range_given: Any,
+    round_mode: Any,
+    narrow_range: Any,
+    axis: Any,
+) -> Any:
     return input.shape
 
 
@@ -2671,36 +2836,82 @@ QUANTIZE_AND_DEQUANTIZE_V2 = rt.Op(
         rt.Attr("axis", "int", default=-1),
     ),
     traits=("widen", "quiet", "surrogate_gradient"),
-    kernel=rt.quiet(quantize_and_dequantize_v2_kernel),
+    kernel=quantize_and_dequantize_v2_kernel,
     requires=(
-        rt.Requirement("axis must be -1 or an axis of the input", lambda input, input_min, input_max, signed_input, num_bits, range_given, round_mode, narrow_range, axis: axis == -1 or 0 <= axis < input.ndim),
-        rt.Requirement("num_bits must lie between 1 and 61, or 62 if unsigned", lambda input, input_min, input_max, signed_input, num_bits, range_given, round_mode, narrow_range, axis: 0 < num_bits < 63 - signed_input),
-        rt.Requirement("one signed bit with narrow_range leaves only the level zero", lambda input, input_min, input_max, signed_input, num_bits, range_given, round_mode, narrow_range, axis: num_bits > 1 or not (signed_input and narrow_range)),
-        rt.Requirement("input_min and input_max must be scalars, or have one element for each slice along `axis`", lambda input, input_min, input_max, signed_input, num_bits, range_given, round_mode, narrow_range, axis: not range_given or input_min.shape == (() if axis == -1 else (input.shape[axis],)) == input_max.shape),
+        rt.Requirement(
+            "axis must be -1 or an axis of the input", lambda input, axis: axis == -1 or 0 <= axis < input.ndim
+        ),
+        rt.Requirement(
+            "num_bits must lie between 1 and 61, or 62 if unsigned",
+            lambda signed_input, num_bits: 0 < num_bits < 63 - signed_input,
+        ),
+        rt.Requirement(
+            "one signed bit with narrow_range leaves only the level zero",
+            lambda signed_input, num_bits, narrow_range: num_bits > 1 or not (signed_input and narrow_range),
+        ),
+        rt.Requirement(
+            "input_min and input_max must be scalars, or have one element for each slice along `axis`",
+            lambda input, input_min, input_max, range_given, axis: (
+                not range_given or input_min.shape == (() if axis == -1 else (input.shape[axis],)) == input_max.shape
+            ),
+        ),
     ),
     shape=quantize_and_dequantize_v2_shape,
     gradient=lambda: _gradients.QUANTIZE_AND_DEQUANTIZE_V2,
-    examples=lambda: (rt.Example({"input": [-3.0, 0.4, 0.6], "input_min": -2.0, "input_max": 1.0, "num_bits": 2, "range_given": True}, {"output": [-2.0, 0.0, 1.0]}),),
-    samples=lambda: [{"input": {"shape": (2, 3)}, "input_min": {"value": -1.0}, "input_max": {"value": 0.5}, "num_bits": {"choices": [3, 8]}, "axis": {"value": -1}}, {"input": {"shape": (2, 3)}, "input_min": {"value": [-1.0, 0.0]}, "input_max": {"value": [0.5, 2.0]}, "num_bits": {"value": 4}, "axis": {"value": 0}}],
+    examples=lambda: (
+        rt.Example(
+            {"input": [-3.0, 0.4, 0.6], "input_min": -2.0, "input_max": 1.0, "num_bits": 2, "range_given": True},
+            {"output": [-2.0, 0.0, 1.0]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "input": {"shape": (2, 3)},
+            "input_min": {"value": -1.0},
+            "input_max": {"value": 0.5},
+            "num_bits": {"choices": [3, 8]},
+            "axis": {"value": -1},
+        },
+        {
+            "input": {"shape": (2, 3)},
+            "input_min": {"value": [-1.0, 0.0]},
+            "input_max": {"value": [0.5, 2.0]},
+            "num_bits": {"value": 4},
+            "axis": {"value": 0},
+        },
+    ],
     externals=("opwright.kernels.array.quantization:quantize_and_dequantize",),
 )
 
 
 # QuantizeAndDequantizeV4, defined at array/quantization.yaml:63
-def quantize_and_dequantize_v4_kernel(input: Any, input_min: Any, input_max: Any, signed_input: Any, num_bits: Any, range_given: Any, round_mode: Any, narrow_range: Any, axis: Any) -> Any:
-    return _array_quantization.quantize_and_dequantize(input, input_min, input_max, signed_input, num_bits, range_given, round_mode, narrow_range, axis)
-
-
-def quantize_and_dequantize_v4_accepts(input: Any, input_min: Any, input_max: Any, signed_input: Any, num_bits: Any, range_given: Any, round_mode: Any, narrow_range: Any, axis: Any) -> Any:
-    return (
-        (axis == -1 or 0 <= axis < input.ndim)
-        and 0 < num_bits < 63 - signed_input
-        and (num_bits > 1 or not (signed_input and narrow_range))
-        and (not range_given or input_min.shape == (() if axis == -1 else (input.shape[axis],)) == input_max.shape)
+def quantize_and_dequantize_v4_kernel(
+    input: Any,
+    input_min: Any,
+    input_max: Any,
+    signed_input: Any,
+    num_bits: Any,
+    range_given: Any,
+    round_mode: Any,
+    narrow_range: Any,
+    axis: Any,
+) -> Any:
+    return _array_quantization.quantize_and_dequantize(
+        input, input_min, input_max, signed_input, num_bits, range_given, round_mode, narrow_range, axis
     )
 
 
-def quantize_and_dequantize_v4_shape(input: Any, input_min: Any, input_max: Any, signed_input: Any, num_bits: Any, range_given: Any, round_mode: Any, narrow_range: Any, axis: Any) -> Any:
+def quantize_and_dequantize_v4_shape(
+    input: Any,
+    input_min: Any,
+    input_max: Any,
+    signed_input: Any,
+    num_bits: Any,
+    range_given: Any,
+    round_mode: Any,
+    narrow_range: Any,
+    axis: Any,
+) -> Any:
     return input.shape
 
 
@@ -2720,17 +2931,50 @@ QUANTIZE_AND_DEQUANTIZE_V4 = rt.Op(
         rt.Attr("axis", "int", default=-1),
     ),
     traits=("widen", "quiet", "surrogate_gradient"),
-    kernel=rt.quiet(quantize_and_dequantize_v4_kernel),
+    kernel=quantize_and_dequantize_v4_kernel,
     requires=(
-        rt.Requirement("axis must be -1 or an axis of the input", lambda input, input_min, input_max, signed_input, num_bits, range_given, round_mode, narrow_range, axis: axis == -1 or 0 <= axis < input.ndim),
-        rt.Requirement("num_bits must lie between 1 and 61, or 62 if unsigned", lambda input, input_min, input_max, signed_input, num_bits, range_given, round_mode, narrow_range, axis: 0 < num_bits < 63 - signed_input),
-        rt.Requirement("one signed bit with narrow_range leaves only the level zero", lambda input, input_min, input_max, signed_input, num_bits, range_given, round_mode, narrow_range, axis: num_bits > 1 or not (signed_input and narrow_range)),
-        rt.Requirement("input_min and input_max must be scalars, or have one element for each slice along `axis`", lambda input, input_min, input_max, signed_input, num_bits, range_given, round_mode, narrow_range, axis: not range_given or input_min.shape == (() if axis == -1 else (input.shape[axis],)) == input_max.shape),
+        rt.Requirement(
+            "axis must be -1 or an axis of the input", lambda input, axis: axis == -1 or 0 <= axis < input.ndim
+        ),
+        rt.Requirement(
+            "num_bits must lie between 1 and 61, or 62 if unsigned",
+            lambda signed_input, num_bits: 0 < num_bits < 63 - signed_input,
+        ),
+        rt.Requirement(
+            "one signed bit with narrow_range leaves only the level zero",
+            lambda signed_input, num_bits, narrow_range: num_bits > 1 or not (signed_input and narrow_range),
+        ),
+        rt.Requirement(
+            "input_min and input_max must be scalars, or have one element for each slice along `axis`",
+            lambda input, input_min, input_max, range_given, axis: (
+                not range_given or input_min.shape == (() if axis == -1 else (input.shape[axis],)) == input_max.shape
+            ),
+        ),
     ),
     shape=quantize_and_dequantize_v4_shape,
     gradient=lambda: _gradients.QUANTIZE_AND_DEQUANTIZE_V4,
-    examples=lambda: (rt.Example({"input": [-3.0, 0.4, 0.6], "input_min": -2.0, "input_max": 1.0, "num_bits": 2, "range_given": True}, {"output": [-2.0, 0.0, 1.0]}),),
-    samples=lambda: [{"input": {"shape": (2, 3)}, "input_min": {"value": -1.0}, "input_max": {"value": 0.5}, "num_bits": {"choices": [3, 8]}, "axis": {"value": -1}}, {"input": {"shape": (2, 3)}, "input_min": {"value": [-1.0, 0.0]}, "input_max": {"value": [0.5, 2.0]}, "num_bits": {"value": 4}, "axis": {"value": 0}}],
+    examples=lambda: (
+        rt.Example(
+            {"input": [-3.0, 0.4, 0.6], "input_min": -2.0, "input_max": 1.0, "num_bits": 2, "range_given": True},
+            {"output": [-2.0, 0.0, 1.0]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "input": {"shape": (2, 3)},
+            "input_min": {"value": -1.0},
+            "input_max": {"value": 0.5},
+            "num_bits": {"choices": [3, 8]},
+            "axis": {"value": -1},
+        },
+        {
+            "input": {"shape": (2, 3)},
+            "input_min": {"value": [-1.0, 0.0]},
+            "input_max": {"value": [0.5, 2.0]},
+            "num_bits": {"value": 4},
+            "axis": {"value": 0},
+        },
+    ],
     externals=("opwright.kernels.array.quantization:quantize_and_dequantize",),
 )
 
@@ -2742,27 +2986,31 @@ class QuantizeAndDequantizeV4GradOutput(NamedTuple):
     input_max_backprop: rt.Array
 
 
-def quantize_and_dequantize_v4_grad_kernel(gradients: Any, input: Any, input_min: Any, input_max: Any, axis: Any) -> Any:
-    return (_array_quantization.mask_gradient(gradients, input, input_min, input_max, axis), np.zeros(input_min.shape, gradients.dtype), np.zeros(input_max.shape, gradients.dtype))
-
-
-def quantize_and_dequantize_v4_grad_accepts(gradients: Any, input: Any, input_min: Any, input_max: Any, axis: Any) -> Any:
+def quantize_and_dequantize_v4_grad_kernel(
+    gradients: Any, input: Any, input_min: Any, input_max: Any, axis: Any
+) -> Any:
     return (
-        (axis == -1 or 0 <= axis < input.ndim)
-        and gradients.shape == input.shape
-        and input_min.shape == (() if axis == -1 else (input.shape[axis],)) == input_max.shape
+        _array_quantization.mask_gradient(gradients, input, input_min, input_max, axis),
+        np.zeros(input_min.shape, gradients.dtype),
+        np.zeros(input_max.shape, gradients.dtype),
     )
 
 
-def quantize_and_dequantize_v4_grad_input_backprop_shape(gradients: Any, input: Any, input_min: Any, input_max: Any, axis: Any) -> Any:
+def quantize_and_dequantize_v4_grad_input_backprop_shape(
+    gradients: Any, input: Any, input_min: Any, input_max: Any, axis: Any
+) -> Any:
     return input.shape
 
 
-def quantize_and_dequantize_v4_grad_input_min_backprop_shape(gradients: Any, input: Any, input_min: Any, input_max: Any, axis: Any) -> Any:
+def quantize_and_dequantize_v4_grad_input_min_backprop_shape(
+    gradients: Any, input: Any, input_min: Any, input_max: Any, axis: Any
+) -> Any:
     return input_min.shape
 
 
-def quantize_and_dequantize_v4_grad_input_max_backprop_shape(gradients: Any, input: Any, input_min: Any, input_max: Any, axis: Any) -> Any:
+def quantize_and_dequantize_v4_grad_input_max_backprop_shape(
+    gradients: Any, input: Any, input_min: Any, input_max: Any, axis: Any
+) -> Any:
     return input_max.shape
 
 
@@ -2783,16 +3031,49 @@ QUANTIZE_AND_DEQUANTIZE_V4_GRAD = rt.Op(
     ),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True), rt.Attr("axis", "int", default=-1)),
     traits=("quiet",),
-    kernel=rt.quiet(quantize_and_dequantize_v4_grad_kernel),
+    kernel=quantize_and_dequantize_v4_grad_kernel,
     requires=(
-        rt.Requirement("axis must be -1 or an axis of the input", lambda gradients, input, input_min, input_max, axis: axis == -1 or 0 <= axis < input.ndim),
-        rt.Requirement("the gradients must have the shape of the input", lambda gradients, input, input_min, input_max, axis: gradients.shape == input.shape),
-        rt.Requirement("input_min and input_max must be scalars, or have one element for each slice along `axis`", lambda gradients, input, input_min, input_max, axis: input_min.shape == (() if axis == -1 else (input.shape[axis],)) == input_max.shape),
+        rt.Requirement(
+            "axis must be -1 or an axis of the input", lambda input, axis: axis == -1 or 0 <= axis < input.ndim
+        ),
+        rt.Requirement(
+            "the gradients must have the shape of the input", lambda gradients, input: gradients.shape == input.shape
+        ),
+        rt.Requirement(
+            "input_min and input_max must be scalars, or have one element for each slice along `axis`",
+            lambda input, input_min, input_max, axis: (
+                input_min.shape == (() if axis == -1 else (input.shape[axis],)) == input_max.shape
+            ),
+        ),
     ),
-    shape=(quantize_and_dequantize_v4_grad_input_backprop_shape, quantize_and_dequantize_v4_grad_input_min_backprop_shape, quantize_and_dequantize_v4_grad_input_max_backprop_shape),
+    shape=(
+        quantize_and_dequantize_v4_grad_input_backprop_shape,
+        quantize_and_dequantize_v4_grad_input_min_backprop_shape,
+        quantize_and_dequantize_v4_grad_input_max_backprop_shape,
+    ),
     gradient=lambda: _gradients.QUANTIZE_AND_DEQUANTIZE_V4_GRAD,
-    examples=lambda: (rt.Example({"gradients": [1.0, 2.0], "input": [0.5, 3.0], "input_min": 0.0, "input_max": 1.0}, {"input_backprop": [1.0, 0.0], "input_min_backprop": 0.0, "input_max_backprop": 0.0}),),
-    samples=lambda: [{"gradients": {"shape": (2, 3)}, "input": {"shape": (2, 3)}, "input_min": {"value": -1.0}, "input_max": {"value": 0.5}, "axis": {"value": -1}}, {"gradients": {"shape": (2, 3)}, "input": {"shape": (2, 3)}, "input_min": {"value": [-1.0, 0.0]}, "input_max": {"value": [0.5, 2.0]}, "axis": {"value": 0}}],
+    examples=lambda: (
+        rt.Example(
+            {"gradients": [1.0, 2.0], "input": [0.5, 3.0], "input_min": 0.0, "input_max": 1.0},
+            {"input_backprop": [1.0, 0.0], "input_min_backprop": 0.0, "input_max_backprop": 0.0},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "gradients": {"shape": (2, 3)},
+            "input": {"shape": (2, 3)},
+            "input_min": {"value": -1.0},
+            "input_max": {"value": 0.5},
+            "axis": {"value": -1},
+        },
+        {
+            "gradients": {"shape": (2, 3)},
+            "input": {"shape": (2, 3)},
+            "input_min": {"value": [-1.0, 0.0]},
+            "input_max": {"value": [0.5, 2.0]},
+            "axis": {"value": 0},
+        },
+    ],
     externals=("numpy:zeros", "opwright.kernels.array.quantization:mask_gradient"),
     result_type=QuantizeAndDequantizeV4GradOutput,
 )
@@ -2801,31 +3082,65 @@ QUANTIZE_AND_DEQUANTIZE_V4_GRAD = rt.Op(
 # QuantizeV2, defined at array/quantization.yaml:110
 class QuantizeV2Output(NamedTuple):
     output: rt.Array
-    output_min: rt.Array
-    output_max: rt.Array
+    output_min: rt.Array[np.float32]
+    output_max: rt.Array[np.float32]
 
 
-def quantize_v2_kernel(input: Any, min_range: Any, max_range: Any, T: Any, mode: Any, round_mode: Any, narrow_range: Any, axis: Any, ensure_minimum_range: Any) -> Any:
-    return _array_quantization.quantize(input, min_range, max_range, T, mode, round_mode, narrow_range, axis, ensure_minimum_range)
-
-
-def quantize_v2_accepts(input: Any, min_range: Any, max_range: Any, T: Any, mode: Any, round_mode: Any, narrow_range: Any, axis: Any, ensure_minimum_range: Any) -> Any:
-    return (
-        (axis == -1 or 0 <= axis < input.ndim)
-        and (min_range.size == 1 == max_range.size if axis == -1 else min_range.shape == (input.shape[axis],) == max_range.shape)
-        and (round_mode == "HALF_AWAY_FROM_ZERO" or mode == "SCALED")
+def quantize_v2_kernel(
+    input: Any,
+    min_range: Any,
+    max_range: Any,
+    T: Any,
+    mode: Any,
+    round_mode: Any,
+    narrow_range: Any,
+    axis: Any,
+    ensure_minimum_range: Any,
+) -> Any:
+    return _array_quantization.quantize(
+        input, min_range, max_range, T, mode, round_mode, narrow_range, axis, ensure_minimum_range
     )
 
 
-def quantize_v2_output_shape(input: Any, min_range: Any, max_range: Any, T: Any, mode: Any, round_mode: Any, narrow_range: Any, axis: Any, ensure_minimum_range: Any) -> Any:
+def quantize_v2_output_shape(
+    input: Any,
+    min_range: Any,
+    max_range: Any,
+    T: Any,
+    mode: Any,
+    round_mode: Any,
+    narrow_range: Any,
+    axis: Any,
+    ensure_minimum_range: Any,
+) -> Any:
     return input.shape
 
 
-def quantize_v2_output_min_shape(input: Any, min_range: Any, max_range: Any, T: Any, mode: Any, round_mode: Any, narrow_range: Any, axis: Any, ensure_minimum_range: Any) -> Any:
+def quantize_v2_output_min_shape(
+    input: Any,
+    min_range: Any,
+    max_range: Any,
+    T: Any,
+    mode: Any,
+    round_mode: Any,
+    narrow_range: Any,
+    axis: Any,
+    ensure_minimum_range: Any,
+) -> Any:
     return () if axis == -1 else (input.shape[axis],)
 
 
-def quantize_v2_output_max_shape(input: Any, min_range: Any, max_range: Any, T: Any, mode: Any, round_mode: Any, narrow_range: Any, axis: Any, ensure_minimum_range: Any) -> Any:
+def quantize_v2_output_max_shape(
+    input: Any,
+    min_range: Any,
+    max_range: Any,
+    T: Any,
+    mode: Any,
+    round_mode: Any,
+    narrow_range: Any,
+    axis: Any,
+    ensure_minimum_range: Any,
+) -> Any:
     return () if axis == -1 else (input.shape[axis],)
 
 
@@ -2852,16 +3167,48 @@ QUANTIZE_V2 = rt.Op(
         rt.Attr("ensure_minimum_range", "float", default=0.01),
     ),
     traits=("quiet",),
-    kernel=rt.quiet(quantize_v2_kernel),
+    kernel=quantize_v2_kernel,
     requires=(
-        rt.Requirement("axis must be -1 or an axis of the input", lambda input, min_range, max_range, T, mode, round_mode, narrow_range, axis, ensure_minimum_range: axis == -1 or 0 <= axis < input.ndim),
-        rt.Requirement("min_range and max_range must be scalars, or have one element for each slice along `axis`", lambda input, min_range, max_range, T, mode, round_mode, narrow_range, axis, ensure_minimum_range: min_range.size == 1 == max_range.size if axis == -1 else min_range.shape == (input.shape[axis],) == max_range.shape),
-        rt.Requirement("only the SCALED mode can round HALF_TO_EVEN", lambda input, min_range, max_range, T, mode, round_mode, narrow_range, axis, ensure_minimum_range: round_mode == "HALF_AWAY_FROM_ZERO" or mode == "SCALED"),
+        rt.Requirement(
+            "axis must be -1 or an axis of the input", lambda input, axis: axis == -1 or 0 <= axis < input.ndim
+        ),
+        rt.Requirement(
+            "min_range and max_range must be scalars, or have one element for each slice along `axis`",
+            lambda input, min_range, max_range, axis: (
+                min_range.size == 1 == max_range.size
+                if axis == -1
+                else min_range.shape == (input.shape[axis],) == max_range.shape
+            ),
+        ),
+        rt.Requirement(
+            "only the SCALED mode can round HALF_TO_EVEN",
+            lambda mode, round_mode: round_mode == "HALF_AWAY_FROM_ZERO" or mode == "SCALED",
+        ),
     ),
     shape=(quantize_v2_output_shape, quantize_v2_output_min_shape, quantize_v2_output_max_shape),
     gradient=lambda: _gradients.QUANTIZE_V2,
-    examples=lambda: (rt.Example({"input": [0.0, 1.0, 6.0], "min_range": 0.0, "max_range": 5.0, "T": "quint8"}, {"output": [0, 51, 255], "output_min": 0.0, "output_max": 5.0}),),
-    samples=lambda: [{"input": {"shape": (2, 3)}, "min_range": {"value": -1.0}, "max_range": {"value": 0.5}, "round_mode": {"value": "HALF_AWAY_FROM_ZERO"}, "axis": {"value": -1}}, {"input": {"shape": (2, 3)}, "min_range": {"value": [-1.0, -0.2]}, "max_range": {"value": [0.5, 2.0]}, "mode": {"value": "SCALED"}, "axis": {"value": 0}}],
+    examples=lambda: (
+        rt.Example(
+            {"input": [0.0, 1.0, 6.0], "min_range": 0.0, "max_range": 5.0, "T": "quint8"},
+            {"output": [0, 51, 255], "output_min": 0.0, "output_max": 5.0},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "input": {"shape": (2, 3)},
+            "min_range": {"value": -1.0},
+            "max_range": {"value": 0.5},
+            "round_mode": {"value": "HALF_AWAY_FROM_ZERO"},
+            "axis": {"value": -1},
+        },
+        {
+            "input": {"shape": (2, 3)},
+            "min_range": {"value": [-1.0, -0.2]},
+            "max_range": {"value": [0.5, 2.0]},
+            "mode": {"value": "SCALED"},
+            "axis": {"value": 0},
+        },
+    ],
     externals=("opwright.kernels.array.quantization:quantize",),
     result_type=QuantizeV2Output,
 )
@@ -2929,10 +3276,6 @@ def reshape_kernel(tensor: Any, shape: Any) -> Any:
     return _array_shapes.reshape(tensor, shape)
 
 
-def reshape_accepts(tensor: Any, shape: Any) -> Any:
-    return shape.ndim <= 1
-
-
 def reshape_shape(tensor: Any, shape: Any) -> Any:
     return _array_shapes.reshape_shape(tensor.shape, rt.shapes.flat(rt.shapes.value_of(shape)))
 
@@ -2954,7 +3297,7 @@ RESHAPE = rt.Op(
     traits=("linear", "moves_elements"),
     kernel=reshape_kernel,
     requires=(
-        rt.Requirement("the shape must be a vector", lambda tensor, shape: shape.ndim <= 1),
+        rt.Requirement("the shape must be a vector", lambda shape: shape.ndim <= 1),
     ),
     shape=reshape_shape,
     gradient=lambda: _gradients.RESHAPE,
@@ -2970,14 +3313,30 @@ RESHAPE = rt.Op(
 
 
 # ResourceStridedSliceAssign, defined at array/variable_slices.yaml:7
-def resource_strided_slice_assign_kernel(ref: Any, begin: Any, end: Any, strides: Any, value: Any, begin_mask: Any, end_mask: Any, ellipsis_mask: Any, new_axis_mask: Any, shrink_axis_mask: Any) -> Any:
-    return _array_variable_slices.assign_slice(ref, value.dtype, value, begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
-
-
-def resource_strided_slice_assign_accepts(ref: Any, begin: Any, end: Any, strides: Any, value: Any, begin_mask: Any, end_mask: Any, ellipsis_mask: Any, new_axis_mask: Any, shrink_axis_mask: Any) -> Any:
-    return (
-        begin.ndim == 1
-        and begin.shape == end.shape == strides.shape
+def resource_strided_slice_assign_kernel(
+    ref: Any,
+    begin: Any,
+    end: Any,
+    strides: Any,
+    value: Any,
+    begin_mask: Any,
+    end_mask: Any,
+    ellipsis_mask: Any,
+    new_axis_mask: Any,
+    shrink_axis_mask: Any,
+) -> Any:
+    return _array_variable_slices.assign_slice(
+        ref,
+        value.dtype,
+        value,
+        begin,
+        end,
+        strides,
+        begin_mask,
+        end_mask,
+        ellipsis_mask,
+        new_axis_mask,
+        shrink_axis_mask,
     )
 
 
@@ -3004,10 +3363,20 @@ RESOURCE_STRIDED_SLICE_ASSIGN = rt.Op(
     traits=("stateful",),
     kernel=resource_strided_slice_assign_kernel,
     requires=(
-        rt.Requirement("begin, end and strides must be vectors of one length", lambda ref, begin, end, strides, value, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask: begin.ndim == 1),
-        rt.Requirement("begin, end and strides must be vectors of one length", lambda ref, begin, end, strides, value, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask: begin.shape == end.shape == strides.shape),
+        rt.Requirement("begin, end and strides must be vectors of one length", lambda begin: begin.ndim == 1),
+        rt.Requirement(
+            "begin, end and strides must be vectors of one length",
+            lambda begin, end, strides: begin.shape == end.shape == strides.shape,
+        ),
     ),
-    examples=lambda: (rt.Example(doctest=">>> row = ow.Variable([1, 2, 3, 4])\n>>> resource_strided_slice_assign(row, [0], [4], [2], 0)\n>>> row.numpy().tolist()\n[0, 2, 0, 4]"),),
+    examples=lambda: (
+        rt.Example(
+            doctest=(
+                ">>> row = ow.Variable([1, 2, 3, 4])\n>>> resource_strided_slice_assign(row, [0], [4], [2], 0)\n>>> "
+                "row.numpy().tolist()\n[0, 2, 0, 4]"
+            )
+        ),
+    ),
     samples=lambda: _variables.slice_assign,
     externals=("opwright.kernels.array.variable_slices:assign_slice", "opwright.samples.variables:slice_assign"),
 )
@@ -3016,10 +3385,6 @@ RESOURCE_STRIDED_SLICE_ASSIGN = rt.Op(
 # Reverse, defined at array/reordering.yaml:32
 def reverse_kernel(tensor: Any, dims: Any) -> Any:
     return tensor[_array_reordering.make_reversing_index(tensor.ndim, tuple(dims.nonzero()[0].tolist()))]
-
-
-def reverse_accepts(tensor: Any, dims: Any) -> Any:
-    return dims.shape == (tensor.ndim,)
 
 
 def reverse_shape(tensor: Any, dims: Any) -> Any:
@@ -3055,15 +3420,6 @@ def reverse_sequence_kernel(input: Any, seq_lengths: Any, seq_dim: Any, batch_di
     return _array_reordering.reverse_sequences(input, seq_lengths, seq_dim, batch_dim)
 
 
-def reverse_sequence_accepts(input: Any, seq_lengths: Any, seq_dim: Any, batch_dim: Any) -> Any:
-    return (
-        seq_dim != batch_dim
-        and seq_dim < input.ndim
-        and batch_dim < input.ndim
-        and seq_lengths.shape == (input.shape[batch_dim],)
-    )
-
-
 def reverse_sequence_shape(input: Any, seq_lengths: Any, seq_dim: Any, batch_dim: Any) -> Any:
     return input.shape
 
@@ -3086,16 +3442,37 @@ REVERSE_SEQUENCE = rt.Op(
     ),
     kernel=reverse_sequence_kernel,
     requires=(
-        rt.Requirement("seq_dim and batch_dim must be two axes of the input", lambda input, seq_lengths, seq_dim, batch_dim: seq_dim != batch_dim),
-        rt.Requirement("seq_dim and batch_dim must be two axes of the input", lambda input, seq_lengths, seq_dim, batch_dim: seq_dim < input.ndim),
-        rt.Requirement("seq_dim and batch_dim must be two axes of the input", lambda input, seq_lengths, seq_dim, batch_dim: batch_dim < input.ndim),
-        rt.Requirement("seq_lengths must have one entry per example", lambda input, seq_lengths, seq_dim, batch_dim: seq_lengths.shape == (input.shape[batch_dim],)),
+        rt.Requirement(
+            "seq_dim and batch_dim must be two axes of the input", lambda seq_dim, batch_dim: seq_dim != batch_dim
+        ),
+        rt.Requirement(
+            "seq_dim and batch_dim must be two axes of the input", lambda input, seq_dim: seq_dim < input.ndim
+        ),
+        rt.Requirement(
+            "seq_dim and batch_dim must be two axes of the input", lambda input, batch_dim: batch_dim < input.ndim
+        ),
+        rt.Requirement(
+            "seq_lengths must have one entry per example",
+            lambda input, seq_lengths, batch_dim: seq_lengths.shape == (input.shape[batch_dim],),
+        ),
     ),
     shape=reverse_sequence_shape,
     gradient=lambda: _gradients.REVERSE_SEQUENCE,
     batching=reverse_sequence_batching,
-    examples=lambda: (rt.Example({"input": [[1, 2, 3], [4, 5, 0]], "seq_lengths": [3, 2], "seq_dim": 1}, {"output": [[3, 2, 1], [5, 4, 0]]}),),
-    samples=lambda: [{"input": {"shape": (3, 4)}, "seq_lengths": {"value": [4, 0, 2]}, "seq_dim": {"value": 1}}, {"input": {"shape": (3, 2, 2)}, "seq_lengths": {"value": [3, 2]}, "seq_dim": {"value": 0}, "batch_dim": {"value": 2}}],
+    examples=lambda: (
+        rt.Example(
+            {"input": [[1, 2, 3], [4, 5, 0]], "seq_lengths": [3, 2], "seq_dim": 1}, {"output": [[3, 2, 1], [5, 4, 0]]}
+        ),
+    ),
+    samples=lambda: [
+        {"input": {"shape": (3, 4)}, "seq_lengths": {"value": [4, 0, 2]}, "seq_dim": {"value": 1}},
+        {
+            "input": {"shape": (3, 2, 2)},
+            "seq_lengths": {"value": [3, 2]},
+            "seq_dim": {"value": 0},
+            "batch_dim": {"value": 2},
+        },
+    ],
     externals=(
         "opwright.kernels.array.reordering:reverse_sequences",
         "opwright.rules.array.reordering:batched_reverse_sequence",
@@ -3106,10 +3483,6 @@ REVERSE_SEQUENCE = rt.Op(
 # ReverseV2, defined at array/reordering.yaml:9
 def reverse_v2_kernel(tensor: Any, axis: Any) -> Any:
     return tensor[_array_reordering.make_reversing_index(tensor.ndim, tuple(axis.tolist()))]
-
-
-def reverse_v2_accepts(tensor: Any, axis: Any) -> Any:
-    return axis.ndim == 1
 
 
 def reverse_v2_shape(tensor: Any, axis: Any) -> Any:
@@ -3133,7 +3506,7 @@ REVERSE_V2 = rt.Op(
     traits=("linear", "moves_elements"),
     kernel=reverse_v2_kernel,
     requires=(
-        rt.Requirement("the axes must be a vector", lambda tensor, axis: axis.ndim == 1),
+        rt.Requirement("the axes must be a vector", lambda axis: axis.ndim == 1),
     ),
     shape=reverse_v2_shape,
     gradient=lambda: _gradients.REVERSE_V2,
@@ -3147,14 +3520,6 @@ REVERSE_V2 = rt.Op(
 # Roll, defined at array/reordering.yaml:79
 def roll_kernel(input: Any, shift: Any, axis: Any) -> Any:
     return _array_reordering.roll(input, rt.shapes.value_of(shift), rt.shapes.value_of(axis))
-
-
-def roll_accepts(input: Any, shift: Any, axis: Any) -> Any:
-    return (
-        input.ndim >= 1
-        and shift.ndim <= 1
-        and shift.shape == axis.shape
-    )
 
 
 def roll_shape(input: Any, shift: Any, axis: Any) -> Any:
@@ -3182,9 +3547,11 @@ ROLL = rt.Op(
     ),
     kernel=roll_kernel,
     requires=(
-        rt.Requirement("the input must have at least one axis", lambda input, shift, axis: input.ndim >= 1),
-        rt.Requirement("shift and axis must be scalars, or vectors of one length", lambda input, shift, axis: shift.ndim <= 1),
-        rt.Requirement("shift and axis must be scalars, or vectors of one length", lambda input, shift, axis: shift.shape == axis.shape),
+        rt.Requirement("the input must have at least one axis", lambda input: input.ndim >= 1),
+        rt.Requirement("shift and axis must be scalars, or vectors of one length", lambda shift: shift.ndim <= 1),
+        rt.Requirement(
+            "shift and axis must be scalars, or vectors of one length", lambda shift, axis: shift.shape == axis.shape
+        ),
     ),
     shape=roll_shape,
     gradient=lambda: _gradients.ROLL,
@@ -3200,27 +3567,13 @@ def scatter_nd_kernel(indices: Any, updates: Any, shape: Any, bad_indices_policy
     return _array_scattering.scatter_into_zeros(rt.shapes.value_of(shape), indices, updates, bad_indices_policy)
 
 
-def scatter_nd_accepts(indices: Any, updates: Any, shape: Any, bad_indices_policy: Any) -> Any:
-    return (
-        shape.ndim == 1
-        and shape.size >= 1
-        and indices.ndim >= 1
-        and indices.shape[-1] <= shape.size
-        and updates.shape == indices.shape[:-1] + rt.shapes.value_of(shape)[indices.shape[-1]:]
-    )
-
-
 def scatter_nd_shape(indices: Any, updates: Any, shape: Any, bad_indices_policy: Any) -> Any:
     return rt.shapes.value_of(shape)
 
 
-def scatter_nd_wide_batching(indices: Any, updates: Any, shape: Any, bad_indices_policy: Any) -> Any:
+def scatter_nd_batching(indices: Any, updates: Any, shape: Any, bad_indices_policy: Any) -> Any:
     sizes = _index_arrays.prepend(_fx.shape(updates)[0], shape)
     return _raw.ScatterNd(_index_arrays.prepend_batch_coordinates(indices), updates, sizes, bad_indices_policy)
-
-
-def scatter_nd_batching(indices: Any, updates: Any, shape: Any, bad_indices_policy: Any) -> Any:
-    return rt.call_widened(SCATTER_ND, scatter_nd_wide_batching, (indices, updates, shape), {"bad_indices_policy": bad_indices_policy})
 
 
 SCATTER_ND = rt.Op(
@@ -3239,19 +3592,38 @@ SCATTER_ND = rt.Op(
         rt.Attr("bad_indices_policy", "string", default="", allowed=("", "DEFAULT", "ERROR", "IGNORE")),
     ),
     traits=("widen", "quiet"),
-    kernel=rt.quiet(scatter_nd_kernel),
+    kernel=scatter_nd_kernel,
     requires=(
-        rt.Requirement("the result and indices must have at least one axis", lambda indices, updates, shape, bad_indices_policy: shape.ndim == 1),
-        rt.Requirement("the result and indices must have at least one axis", lambda indices, updates, shape, bad_indices_policy: shape.size >= 1),
-        rt.Requirement("the result and indices must have at least one axis", lambda indices, updates, shape, bad_indices_policy: indices.ndim >= 1),
-        rt.Requirement("an index can have at most one coordinate per axis of the result", lambda indices, updates, shape, bad_indices_policy: indices.shape[-1] <= shape.size),
-        rt.Requirement("updates must hold one slice per index", lambda indices, updates, shape, bad_indices_policy: updates.shape == indices.shape[:-1] + rt.shapes.value_of(shape)[indices.shape[-1]:]),
+        rt.Requirement("the result and indices must have at least one axis", lambda shape: shape.ndim == 1),
+        rt.Requirement("the result and indices must have at least one axis", lambda shape: shape.size >= 1),
+        rt.Requirement("the result and indices must have at least one axis", lambda indices: indices.ndim >= 1),
+        rt.Requirement(
+            "an index can have at most one coordinate per axis of the result",
+            lambda indices, shape: indices.shape[-1] <= shape.size,
+        ),
+        rt.Requirement(
+            "updates must hold one slice per index",
+            lambda indices, updates, shape: (
+                updates.shape == indices.shape[:-1] + rt.shapes.value_of(shape)[indices.shape[-1]:]
+            ),
+        ),
     ),
     shape=scatter_nd_shape,
     gradient=lambda: _gradients.SCATTER_ND,
     batching=scatter_nd_batching,
-    examples=lambda: (rt.Example({"indices": [[3], [1], [3]], "updates": [1, 2, 4], "shape": [5]}, {"output": [0, 2, 0, 5, 0]}),),
-    samples=lambda: [{"indices": {"value": [[2], [0], [2]]}, "updates": {"shape": (3, 4)}, "shape": {"value": [3, 4]}}, {"indices": {"value": [[[0, 3]], [[1, 1]]]}, "updates": {"shape": (2, 1)}, "shape": {"value": [3, 4]}}, {"indices": {"value": [[1], [-1], [3]]}, "updates": {"shape": (3, 4)}, "shape": {"value": [3, 4]}, "bad_indices_policy": {"value": "IGNORE"}}],
+    examples=lambda: (
+        rt.Example({"indices": [[3], [1], [3]], "updates": [1, 2, 4], "shape": [5]}, {"output": [0, 2, 0, 5, 0]}),
+    ),
+    samples=lambda: [
+        {"indices": {"value": [[2], [0], [2]]}, "updates": {"shape": (3, 4)}, "shape": {"value": [3, 4]}},
+        {"indices": {"value": [[[0, 3]], [[1, 1]]]}, "updates": {"shape": (2, 1)}, "shape": {"value": [3, 4]}},
+        {
+            "indices": {"value": [[1], [-1], [3]]},
+            "updates": {"shape": (3, 4)},
+            "shape": {"value": [3, 4]},
+            "bad_indices_policy": {"value": "IGNORE"},
+        },
+    ],
     externals=(
         "opwright.kernels.array.scattering:scatter_into_zeros",
         "opwright.rules.shared.index_arrays:as_int64",
@@ -3347,10 +3719,6 @@ def slice_kernel(input: Any, begin: Any, size: Any) -> Any:
     return _array_slicing.take_block(input, begin, size)
 
 
-def slice_accepts(input: Any, begin: Any, size: Any) -> Any:
-    return begin.shape == size.shape == (input.ndim,)
-
-
 def slice_shape(input: Any, begin: Any, size: Any) -> Any:
     return _array_slicing.block_shape(input.shape, rt.shapes.value_of(begin), rt.shapes.value_of(size))
 
@@ -3376,13 +3744,20 @@ SLICE = rt.Op(
     traits=("linear", "moves_elements"),
     kernel=slice_kernel,
     requires=(
-        rt.Requirement("begin and size must have one entry per axis", lambda input, begin, size: begin.shape == size.shape == (input.ndim,)),
+        rt.Requirement(
+            "begin and size must have one entry per axis",
+            lambda input, begin, size: begin.shape == size.shape == (input.ndim,),
+        ),
     ),
     shape=slice_shape,
     gradient=lambda: _gradients.SLICE,
     batching=slice_batching,
-    examples=lambda: (rt.Example({"input": [[1, 2, 3], [4, 5, 6]], "begin": [0, 1], "size": [-1, 2]}, {"output": [[2, 3], [5, 6]]}),),
-    samples=lambda: [{"input": {"shape": (3, 4)}, "begin": {"value": [1, 1]}, "size": {"choices": [[2, 2], [-1, 1], [0, -1]]}}],
+    examples=lambda: (
+        rt.Example({"input": [[1, 2, 3], [4, 5, 6]], "begin": [0, 1], "size": [-1, 2]}, {"output": [[2, 3], [5, 6]]}),
+    ),
+    samples=lambda: [
+        {"input": {"shape": (3, 4)}, "begin": {"value": [1, 1]}, "size": {"choices": [[2, 2], [-1, 1], [0, -1]]}}
+    ],
     externals=(
         "opwright.kernels.array.slicing:block_shape",
         "opwright.kernels.array.slicing:take_block",
@@ -3422,10 +3797,6 @@ def space_to_batch_decomposition(input: Any, paddings: Any, block_size: Any) -> 
     return _raw.SpaceToBatchND(input, [block_size, block_size], paddings)
 
 
-def space_to_batch_accepts(input: Any, paddings: Any, block_size: Any) -> Any:
-    return input.ndim == 4
-
-
 SPACE_TO_BATCH = rt.Op(
     name="SpaceToBatch",
     category="array",
@@ -3439,11 +3810,18 @@ SPACE_TO_BATCH = rt.Op(
     ),
     decomposition=space_to_batch_decomposition,
     requires=(
-        rt.Requirement("the input must have four axes", lambda input, paddings, block_size: input.ndim == 4),
+        rt.Requirement("the input must have four axes", lambda input: input.ndim == 4),
     ),
     gradient=lambda: _gradients.SPACE_TO_BATCH,
-    examples=lambda: (rt.Example({"input": [[[[1], [2]]]], "paddings": [[0, 1], [0, 0]], "block_size": 2}, {"output": [[[[1]]], [[[2]]], [[[0]]], [[[0]]]]}),),
-    samples=lambda: [{"input": {"shape": (2, 3, 2, 1)}, "paddings": {"value": [[1, 0], [1, 1]]}, "block_size": {"value": 2}}],
+    examples=lambda: (
+        rt.Example(
+            {"input": [[[[1], [2]]]], "paddings": [[0, 1], [0, 0]], "block_size": 2},
+            {"output": [[[[1]]], [[[2]]], [[[0]]], [[[0]]]]},
+        ),
+    ),
+    samples=lambda: [
+        {"input": {"shape": (2, 3, 2, 1)}, "paddings": {"value": [[1, 0], [1, 1]]}, "block_size": {"value": 2}}
+    ],
 )
 
 
@@ -3452,21 +3830,16 @@ def space_to_batch_nd_kernel(input: Any, block_shape: Any, paddings: Any) -> Any
     return _kernels.space_to_batch(input, rt.shapes.value_of(block_shape), paddings)
 
 
-def space_to_batch_nd_accepts(input: Any, block_shape: Any, paddings: Any) -> Any:
-    return (
-        block_shape.ndim == 1
-        and block_shape.size < input.ndim
-        and paddings.shape == (block_shape.size, 2)
-    )
-
-
 def space_to_batch_nd_shape(input: Any, block_shape: Any, paddings: Any) -> Any:
     return _kernels.space_to_batch_shape(input.shape, rt.shapes.value_of(block_shape), rt.shapes.value_of(paddings))
 
 
 def space_to_batch_nd_batching(input: Any, block_shape: Any, paddings: Any) -> Any:
     last = _fx.rank(input) - 1
-    return _raw.Transpose(_raw.SpaceToBatchND(_raw.Transpose(input, [*range(1, last + 1), 0]), block_shape, paddings), [last, *range(last)])
+    return _raw.Transpose(
+        _raw.SpaceToBatchND(_raw.Transpose(input, [*range(1, last + 1), 0]), block_shape, paddings),
+        [last, *range(last)],
+    )
 
 
 SPACE_TO_BATCH_ND = rt.Op(
@@ -3486,15 +3859,27 @@ SPACE_TO_BATCH_ND = rt.Op(
     ),
     kernel=space_to_batch_nd_kernel,
     requires=(
-        rt.Requirement("block_shape must be a vector shorter than the input's rank", lambda input, block_shape, paddings: block_shape.ndim == 1),
-        rt.Requirement("block_shape must be a vector shorter than the input's rank", lambda input, block_shape, paddings: block_shape.size < input.ndim),
-        rt.Requirement("paddings must have one pair per spatial axis", lambda input, block_shape, paddings: paddings.shape == (block_shape.size, 2)),
+        rt.Requirement(
+            "block_shape must be a vector shorter than the input's rank", lambda block_shape: block_shape.ndim == 1
+        ),
+        rt.Requirement(
+            "block_shape must be a vector shorter than the input's rank",
+            lambda input, block_shape: block_shape.size < input.ndim,
+        ),
+        rt.Requirement(
+            "paddings must have one pair per spatial axis",
+            lambda block_shape, paddings: paddings.shape == (block_shape.size, 2),
+        ),
     ),
     shape=space_to_batch_nd_shape,
     gradient=lambda: _gradients.SPACE_TO_BATCH_ND,
     batching=space_to_batch_nd_batching,
-    examples=lambda: (rt.Example({"input": [[1, 2, 3]], "block_shape": [2], "paddings": [[0, 1]]}, {"output": [[1, 3], [2, 0]]}),),
-    samples=lambda: [{"input": {"shape": (2, 3, 2, 2)}, "block_shape": {"value": [2, 3]}, "paddings": {"value": [[1, 0], [0, 1]]}}],
+    examples=lambda: (
+        rt.Example({"input": [[1, 2, 3]], "block_shape": [2], "paddings": [[0, 1]]}, {"output": [[1, 3], [2, 0]]}),
+    ),
+    samples=lambda: [
+        {"input": {"shape": (2, 3, 2, 2)}, "block_shape": {"value": [2, 3]}, "paddings": {"value": [[1, 0], [0, 1]]}}
+    ],
     externals=(
         "opwright.kernels.array.blocks:space_to_batch",
         "opwright.kernels.array.blocks:space_to_batch_shape",
@@ -3507,20 +3892,15 @@ def space_to_depth_kernel(input: Any, block_size: Any, data_format: Any) -> Any:
     return _kernels.space_to_depth(input, block_size, data_format)
 
 
-def space_to_depth_accepts(input: Any, block_size: Any, data_format: Any) -> Any:
-    return (
-        input.ndim == 4 + (data_format == "NCHW_VECT_C")
-        and (input.ndim == 4 or input.shape[4] == 4)
-    )
-
-
 def space_to_depth_shape(input: Any, block_size: Any, data_format: Any) -> Any:
     return _kernels.space_to_depth_shape(input.shape, block_size, data_format)
 
 
 def space_to_depth_batching(input: Any, block_size: Any, data_format: Any) -> Any:
     each = _fx.rank(input) - 1
-    return _batching.split_batch_axes(_raw.SpaceToDepth(_batching.merge_batch_axes(input, each), block_size, data_format), input, each)
+    return _batching.split_batch_axes(
+        _raw.SpaceToDepth(_batching.merge_batch_axes(input, each), block_size, data_format), input, each
+    )
 
 
 SPACE_TO_DEPTH = rt.Op(
@@ -3536,14 +3916,22 @@ SPACE_TO_DEPTH = rt.Op(
     ),
     kernel=space_to_depth_kernel,
     requires=(
-        rt.Requirement("the input must have the axes that data_format names", lambda input, block_size, data_format: input.ndim == 4 + (data_format == "NCHW_VECT_C")),
-        rt.Requirement("a fifth axis must have size 4", lambda input, block_size, data_format: input.ndim == 4 or input.shape[4] == 4),
+        rt.Requirement(
+            "the input must have the axes that data_format names",
+            lambda input, data_format: input.ndim == 4 + (data_format == "NCHW_VECT_C"),
+        ),
+        rt.Requirement("a fifth axis must have size 4", lambda input: input.ndim == 4 or input.shape[4] == 4),
     ),
     shape=space_to_depth_shape,
     gradient=lambda: _gradients.SPACE_TO_DEPTH,
     batching=space_to_depth_batching,
-    examples=lambda: (rt.Example({"input": [[[[1], [2]], [[3], [4]]]], "block_size": 2}, {"output": [[[[1, 2, 3, 4]]]]}),),
-    samples=lambda: [{"input": {"shape": (1, 4, 2, 4)}, "block_size": {"value": 2}, "data_format": {"choices": ["NHWC", "NCHW"]}}, {"input": {"shape": (1, 4, 2, 2, 4)}, "block_size": {"value": 2}, "data_format": {"value": "NCHW_VECT_C"}}],
+    examples=lambda: (
+        rt.Example({"input": [[[[1], [2]], [[3], [4]]]], "block_size": 2}, {"output": [[[[1, 2, 3, 4]]]]}),
+    ),
+    samples=lambda: [
+        {"input": {"shape": (1, 4, 2, 4)}, "block_size": {"value": 2}, "data_format": {"choices": ["NHWC", "NCHW"]}},
+        {"input": {"shape": (1, 4, 2, 2, 4)}, "block_size": {"value": 2}, "data_format": {"value": "NCHW_VECT_C"}},
+    ],
     externals=(
         "opwright.kernels.array.blocks:space_to_depth",
         "opwright.kernels.array.blocks:space_to_depth_shape",
@@ -3556,10 +3944,6 @@ SPACE_TO_DEPTH = rt.Op(
 # Split, defined at array/joining.yaml:119
 def split_kernel(axis: Any, value: Any, num_split: Any) -> Any:
     return _array_joining.split(value, axis.item(), None, num_split)
-
-
-def split_accepts(axis: Any, value: Any, num_split: Any) -> Any:
-    return axis.ndim == 0
 
 
 def split_shape(axis: Any, value: Any, num_split: Any) -> Any:
@@ -3580,7 +3964,7 @@ SPLIT = rt.Op(
     traits=("moves_elements",),
     kernel=split_kernel,
     requires=(
-        rt.Requirement("the axis must be a scalar", lambda axis, value, num_split: axis.ndim == 0),
+        rt.Requirement("the axis must be a scalar", lambda axis: axis.ndim == 0),
     ),
     shape=split_shape,
     gradient=lambda: _gradients.SPLIT,
@@ -3596,15 +3980,10 @@ def split_v_kernel(value: Any, size_splits: Any, axis: Any, num_split: Any) -> A
     return _array_joining.split(value, axis.item(), tuple(size_splits.tolist()), num_split)
 
 
-def split_v_accepts(value: Any, size_splits: Any, axis: Any, num_split: Any) -> Any:
-    return (
-        axis.size == 1
-        and size_splits.shape == (num_split,)
-    )
-
-
 def split_v_shape(value: Any, size_splits: Any, axis: Any, num_split: Any) -> Any:
-    return _array_joining.piece_shapes(value.shape, _axes.unwrap_number(rt.shapes.value_of(axis)), rt.shapes.value_of(size_splits), num_split)
+    return _array_joining.piece_shapes(
+        value.shape, _axes.unwrap_number(rt.shapes.value_of(axis)), rt.shapes.value_of(size_splits), num_split
+    )
 
 
 def split_v_batching(value: Any, size_splits: Any, axis: Any, num_split: Any) -> Any:
@@ -3629,14 +4008,27 @@ SPLIT_V = rt.Op(
     traits=("moves_elements",),
     kernel=split_v_kernel,
     requires=(
-        rt.Requirement("the axis must be a single number", lambda value, size_splits, axis, num_split: axis.size == 1),
-        rt.Requirement("size_splits must have num_split entries", lambda value, size_splits, axis, num_split: size_splits.shape == (num_split,)),
+        rt.Requirement("the axis must be a single number", lambda axis: axis.size == 1),
+        rt.Requirement(
+            "size_splits must have num_split entries", lambda size_splits, num_split: size_splits.shape == (num_split,)
+        ),
     ),
     shape=split_v_shape,
     gradient=lambda: _gradients.SPLIT_V,
     batching=split_v_batching,
-    examples=lambda: (rt.Example({"value": [1, 2, 3, 4], "size_splits": [1, -1], "axis": 0, "num_split": 2}, {"output": [[1], [2, 3, 4]]}),),
-    samples=lambda: [{"value": {"shape": (2, 5)}, "size_splits": {"choices": [[1, 0, 4], [2, -1, 1]]}, "axis": {"choices": [1, -1]}, "num_split": {"value": 3}}],
+    examples=lambda: (
+        rt.Example(
+            {"value": [1, 2, 3, 4], "size_splits": [1, -1], "axis": 0, "num_split": 2}, {"output": [[1], [2, 3, 4]]}
+        ),
+    ),
+    samples=lambda: [
+        {
+            "value": {"shape": (2, 5)},
+            "size_splits": {"choices": [[1, 0, 4], [2, -1, 1]]},
+            "axis": {"choices": [1, -1]},
+            "num_split": {"value": 3},
+        }
+    ],
     externals=(
         "opwright.kernels.array.joining:piece_shapes",
         "opwright.kernels.array.joining:split",
@@ -3699,28 +4091,66 @@ STOP_GRADIENT = rt.Op(
     kernel=stop_gradient_kernel,
     gradient=lambda: _gradients.STOP_GRADIENT,
     examples=lambda: (rt.Example({"input": [1.5]}, {"output": [1.5]}),),
-    casts=True,
 )
 
 
 # StridedSlice, defined at array/slicing.yaml:46
-def strided_slice_kernel(input: Any, begin: Any, end: Any, strides: Any, begin_mask: Any, end_mask: Any, ellipsis_mask: Any, new_axis_mask: Any, shrink_axis_mask: Any) -> Any:
-    return input[_array_slicing.make_strided_index(begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)]
+def strided_slice_kernel(
+    input: Any,
+    begin: Any,
+    end: Any,
+    strides: Any,
+    begin_mask: Any,
+    end_mask: Any,
+    ellipsis_mask: Any,
+    new_axis_mask: Any,
+    shrink_axis_mask: Any,
+) -> Any:
+    return input[
+        _array_slicing.make_strided_index(
+            begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask
+        )
+    ]
 
 
-def strided_slice_accepts(input: Any, begin: Any, end: Any, strides: Any, begin_mask: Any, end_mask: Any, ellipsis_mask: Any, new_axis_mask: Any, shrink_axis_mask: Any) -> Any:
-    return (
-        begin.ndim == 1
-        and begin.shape == end.shape == strides.shape
+def strided_slice_shape(
+    input: Any,
+    begin: Any,
+    end: Any,
+    strides: Any,
+    begin_mask: Any,
+    end_mask: Any,
+    ellipsis_mask: Any,
+    new_axis_mask: Any,
+    shrink_axis_mask: Any,
+) -> Any:
+    return _array_slicing.strided_shape(
+        input.shape,
+        rt.shapes.value_of(begin),
+        rt.shapes.value_of(end),
+        rt.shapes.value_of(strides),
+        begin_mask,
+        end_mask,
+        ellipsis_mask,
+        new_axis_mask,
+        shrink_axis_mask,
     )
 
 
-def strided_slice_shape(input: Any, begin: Any, end: Any, strides: Any, begin_mask: Any, end_mask: Any, ellipsis_mask: Any, new_axis_mask: Any, shrink_axis_mask: Any) -> Any:
-    return _array_slicing.strided_shape(input.shape, rt.shapes.value_of(begin), rt.shapes.value_of(end), rt.shapes.value_of(strides), begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
-
-
-def strided_slice_batching(input: Any, begin: Any, end: Any, strides: Any, begin_mask: Any, end_mask: Any, ellipsis_mask: Any, new_axis_mask: Any, shrink_axis_mask: Any) -> Any:
-    return _array_slicing_module.batched_strided_slice(input, begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
+def strided_slice_batching(
+    input: Any,
+    begin: Any,
+    end: Any,
+    strides: Any,
+    begin_mask: Any,
+    end_mask: Any,
+    ellipsis_mask: Any,
+    new_axis_mask: Any,
+    shrink_axis_mask: Any,
+) -> Any:
+    return _array_slicing_module.batched_strided_slice(
+        input, begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask
+    )
 
 
 STRIDED_SLICE = rt.Op(
@@ -3746,14 +4176,54 @@ STRIDED_SLICE = rt.Op(
     traits=("linear", "moves_elements"),
     kernel=strided_slice_kernel,
     requires=(
-        rt.Requirement("begin, end and strides must be vectors of one length", lambda input, begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask: begin.ndim == 1),
-        rt.Requirement("begin, end and strides must be vectors of one length", lambda input, begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask: begin.shape == end.shape == strides.shape),
+        rt.Requirement("begin, end and strides must be vectors of one length", lambda begin: begin.ndim == 1),
+        rt.Requirement(
+            "begin, end and strides must be vectors of one length",
+            lambda begin, end, strides: begin.shape == end.shape == strides.shape,
+        ),
     ),
     shape=strided_slice_shape,
     gradient=lambda: _gradients.STRIDED_SLICE,
     batching=strided_slice_batching,
-    examples=lambda: (rt.Example({"input": [1, 2, 3, 4, 5], "begin": [-1], "end": [0], "strides": [-2]}, {"output": [5, 3]}), rt.Example({"input": [[1, 2], [3, 4]], "begin": [0, 1], "end": [0, 2], "strides": [1, 1], "end_mask": 1, "shrink_axis_mask": 2}, {"output": [2, 4]})),
-    samples=lambda: [{"input": {"shape": (3, 4)}, "begin": {"value": [0, 3]}, "end": {"value": [2, 0]}, "strides": {"value": [1, -2]}}, {"input": {"shape": (3, 4)}, "begin": {"value": [0, 0, -1]}, "end": {"value": [0, 0, 0]}, "strides": {"value": [1, 1, 1]}, "ellipsis_mask": {"value": 2}, "new_axis_mask": {"value": 1}, "shrink_axis_mask": {"value": 4}}, {"input": {"shape": (3, 4)}, "begin": {"value": [1, 0]}, "end": {"value": [0, 2]}, "strides": {"value": [1, 1]}, "begin_mask": {"value": 2}, "end_mask": {"value": 1}}],
+    examples=lambda: (
+        rt.Example({"input": [1, 2, 3, 4, 5], "begin": [-1], "end": [0], "strides": [-2]}, {"output": [5, 3]}),
+        rt.Example(
+            {
+                "input": [[1, 2], [3, 4]],
+                "begin": [0, 1],
+                "end": [0, 2],
+                "strides": [1, 1],
+                "end_mask": 1,
+                "shrink_axis_mask": 2,
+            },
+            {"output": [2, 4]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "input": {"shape": (3, 4)},
+            "begin": {"value": [0, 3]},
+            "end": {"value": [2, 0]},
+            "strides": {"value": [1, -2]},
+        },
+        {
+            "input": {"shape": (3, 4)},
+            "begin": {"value": [0, 0, -1]},
+            "end": {"value": [0, 0, 0]},
+            "strides": {"value": [1, 1, 1]},
+            "ellipsis_mask": {"value": 2},
+            "new_axis_mask": {"value": 1},
+            "shrink_axis_mask": {"value": 4},
+        },
+        {
+            "input": {"shape": (3, 4)},
+            "begin": {"value": [1, 0]},
+            "end": {"value": [0, 2]},
+            "strides": {"value": [1, 1]},
+            "begin_mask": {"value": 2},
+            "end_mask": {"value": 1},
+        },
+    ],
     externals=(
         "opwright.kernels.array.slicing:make_strided_index",
         "opwright.kernels.array.slicing:strided_shape",
@@ -3764,24 +4234,57 @@ STRIDED_SLICE = rt.Op(
 
 
 # StridedSliceGrad, defined at array/slicing.yaml:76
-def strided_slice_grad_kernel(shape: Any, begin: Any, end: Any, strides: Any, dy: Any, begin_mask: Any, end_mask: Any, ellipsis_mask: Any, new_axis_mask: Any, shrink_axis_mask: Any) -> Any:
-    return _array_slicing.embed_in_zeros(shape, _array_slicing.make_strided_index(begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask), dy)
-
-
-def strided_slice_grad_accepts(shape: Any, begin: Any, end: Any, strides: Any, dy: Any, begin_mask: Any, end_mask: Any, ellipsis_mask: Any, new_axis_mask: Any, shrink_axis_mask: Any) -> Any:
-    return (
-        begin.ndim == 1
-        and begin.shape == end.shape == strides.shape
-        and shape.ndim == 1
+def strided_slice_grad_kernel(
+    shape: Any,
+    begin: Any,
+    end: Any,
+    strides: Any,
+    dy: Any,
+    begin_mask: Any,
+    end_mask: Any,
+    ellipsis_mask: Any,
+    new_axis_mask: Any,
+    shrink_axis_mask: Any,
+) -> Any:
+    return _array_slicing.embed_in_zeros(
+        shape,
+        _array_slicing.make_strided_index(
+            begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask
+        ),
+        dy,
     )
 
 
-def strided_slice_grad_shape(shape: Any, begin: Any, end: Any, strides: Any, dy: Any, begin_mask: Any, end_mask: Any, ellipsis_mask: Any, new_axis_mask: Any, shrink_axis_mask: Any) -> Any:
+def strided_slice_grad_shape(
+    shape: Any,
+    begin: Any,
+    end: Any,
+    strides: Any,
+    dy: Any,
+    begin_mask: Any,
+    end_mask: Any,
+    ellipsis_mask: Any,
+    new_axis_mask: Any,
+    shrink_axis_mask: Any,
+) -> Any:
     return rt.shapes.value_of(shape)
 
 
-def strided_slice_grad_batching(shape: Any, begin: Any, end: Any, strides: Any, dy: Any, begin_mask: Any, end_mask: Any, ellipsis_mask: Any, new_axis_mask: Any, shrink_axis_mask: Any) -> Any:
-    return _array_slicing_module.batched_strided_slice_grad(shape, begin, end, strides, dy, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
+def strided_slice_grad_batching(
+    shape: Any,
+    begin: Any,
+    end: Any,
+    strides: Any,
+    dy: Any,
+    begin_mask: Any,
+    end_mask: Any,
+    ellipsis_mask: Any,
+    new_axis_mask: Any,
+    shrink_axis_mask: Any,
+) -> Any:
+    return _array_slicing_module.batched_strided_slice_grad(
+        shape, begin, end, strides, dy, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask
+    )
 
 
 STRIDED_SLICE_GRAD = rt.Op(
@@ -3808,15 +4311,47 @@ STRIDED_SLICE_GRAD = rt.Op(
     traits=("linear",),
     kernel=strided_slice_grad_kernel,
     requires=(
-        rt.Requirement("begin, end and strides must be vectors of one length", lambda shape, begin, end, strides, dy, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask: begin.ndim == 1),
-        rt.Requirement("begin, end and strides must be vectors of one length", lambda shape, begin, end, strides, dy, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask: begin.shape == end.shape == strides.shape),
-        rt.Requirement("the shape must be a vector", lambda shape, begin, end, strides, dy, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask: shape.ndim == 1),
+        rt.Requirement("begin, end and strides must be vectors of one length", lambda begin: begin.ndim == 1),
+        rt.Requirement(
+            "begin, end and strides must be vectors of one length",
+            lambda begin, end, strides: begin.shape == end.shape == strides.shape,
+        ),
+        rt.Requirement("the shape must be a vector", lambda shape: shape.ndim == 1),
     ),
     shape=strided_slice_grad_shape,
     gradient=lambda: _gradients.STRIDED_SLICE_GRAD,
     batching=strided_slice_grad_batching,
-    examples=lambda: (rt.Example({"shape": [5], "begin": [1], "end": [5], "strides": [2], "dy": [7, 8]}, {"output": [0, 7, 0, 8, 0]}),),
-    samples=lambda: [{"shape": {"value": [3, 4]}, "begin": {"value": [0, 3]}, "end": {"value": [2, 0]}, "strides": {"value": [1, -2]}, "dy": {"shape": (2, 2)}}, {"shape": {"value": [3, 4]}, "begin": {"value": [0, 0, -1]}, "end": {"value": [0, 0, 0]}, "strides": {"value": [1, 1, 1]}, "dy": {"shape": (1, 3)}, "ellipsis_mask": {"value": 2}, "new_axis_mask": {"value": 1}, "shrink_axis_mask": {"value": 4}}, {"shape": {"value": [3, 4]}, "begin": {"value": [1, 0]}, "end": {"value": [0, 2]}, "strides": {"value": [1, 1]}, "dy": {"shape": (2, 2)}, "begin_mask": {"value": 2}, "end_mask": {"value": 1}}],
+    examples=lambda: (
+        rt.Example({"shape": [5], "begin": [1], "end": [5], "strides": [2], "dy": [7, 8]}, {"output": [0, 7, 0, 8, 0]}),
+    ),
+    samples=lambda: [
+        {
+            "shape": {"value": [3, 4]},
+            "begin": {"value": [0, 3]},
+            "end": {"value": [2, 0]},
+            "strides": {"value": [1, -2]},
+            "dy": {"shape": (2, 2)},
+        },
+        {
+            "shape": {"value": [3, 4]},
+            "begin": {"value": [0, 0, -1]},
+            "end": {"value": [0, 0, 0]},
+            "strides": {"value": [1, 1, 1]},
+            "dy": {"shape": (1, 3)},
+            "ellipsis_mask": {"value": 2},
+            "new_axis_mask": {"value": 1},
+            "shrink_axis_mask": {"value": 4},
+        },
+        {
+            "shape": {"value": [3, 4]},
+            "begin": {"value": [1, 0]},
+            "end": {"value": [0, 2]},
+            "strides": {"value": [1, 1]},
+            "dy": {"shape": (2, 2)},
+            "begin_mask": {"value": 2},
+            "end_mask": {"value": 1},
+        },
+    ],
     externals=(
         "opwright.kernels.array.slicing:embed_in_zeros",
         "opwright.kernels.array.slicing:make_strided_index",
@@ -3830,25 +4365,12 @@ def tensor_scatter_add_kernel(tensor: Any, indices: Any, updates: Any, bad_indic
     return _array_scattering.scatter_nd(tensor.copy(), indices, updates, np.add, bad_indices_policy)
 
 
-def tensor_scatter_add_accepts(tensor: Any, indices: Any, updates: Any, bad_indices_policy: Any) -> Any:
-    return (
-        tensor.ndim >= 1
-        and indices.ndim >= 1
-        and indices.shape[-1] <= tensor.ndim
-        and updates.shape == indices.shape[:-1] + tensor.shape[indices.shape[-1]:]
-    )
-
-
 def tensor_scatter_add_shape(tensor: Any, indices: Any, updates: Any, bad_indices_policy: Any) -> Any:
     return tensor.shape
 
 
-def tensor_scatter_add_wide_batching(tensor: Any, indices: Any, updates: Any, bad_indices_policy: Any) -> Any:
-    return _raw.TensorScatterAdd(tensor, _index_arrays.prepend_batch_coordinates(indices), updates, bad_indices_policy)
-
-
 def tensor_scatter_add_batching(tensor: Any, indices: Any, updates: Any, bad_indices_policy: Any) -> Any:
-    return rt.call_widened(TENSOR_SCATTER_ADD, tensor_scatter_add_wide_batching, (tensor, indices, updates), {"bad_indices_policy": bad_indices_policy})
+    return _raw.TensorScatterAdd(tensor, _index_arrays.prepend_batch_coordinates(indices), updates, bad_indices_policy)
 
 
 TENSOR_SCATTER_ADD = rt.Op(
@@ -3863,18 +4385,35 @@ TENSOR_SCATTER_ADD = rt.Op(
         rt.Attr("bad_indices_policy", "string", default="", allowed=("", "DEFAULT", "ERROR", "IGNORE")),
     ),
     traits=("widen", "quiet"),
-    kernel=rt.quiet(tensor_scatter_add_kernel),
+    kernel=tensor_scatter_add_kernel,
     requires=(
-        rt.Requirement("tensor and indices must have at least one axis", lambda tensor, indices, updates, bad_indices_policy: tensor.ndim >= 1),
-        rt.Requirement("tensor and indices must have at least one axis", lambda tensor, indices, updates, bad_indices_policy: indices.ndim >= 1),
-        rt.Requirement("an index can have at most one coordinate per axis of the tensor", lambda tensor, indices, updates, bad_indices_policy: indices.shape[-1] <= tensor.ndim),
-        rt.Requirement("updates must hold one slice per index", lambda tensor, indices, updates, bad_indices_policy: updates.shape == indices.shape[:-1] + tensor.shape[indices.shape[-1]:]),
+        rt.Requirement("tensor and indices must have at least one axis", lambda tensor: tensor.ndim >= 1),
+        rt.Requirement("tensor and indices must have at least one axis", lambda indices: indices.ndim >= 1),
+        rt.Requirement(
+            "an index can have at most one coordinate per axis of the tensor",
+            lambda tensor, indices: indices.shape[-1] <= tensor.ndim,
+        ),
+        rt.Requirement(
+            "updates must hold one slice per index",
+            lambda tensor, indices, updates: updates.shape == indices.shape[:-1] + tensor.shape[indices.shape[-1]:],
+        ),
     ),
     shape=tensor_scatter_add_shape,
     gradient=lambda: _gradients.TENSOR_SCATTER_ADD,
     batching=tensor_scatter_add_batching,
-    examples=lambda: (rt.Example({"tensor": [1, 2, 3], "indices": [[2], [2]], "updates": [10, 20]}, {"output": [1, 2, 33]}),),
-    samples=lambda: [{"tensor": {"shape": (3, 4)}, "indices": {"value": [[2], [0], [2]]}, "updates": {"shape": (3, 4)}}, {"tensor": {"shape": (3, 4)}, "indices": {"value": [[[0, 3]], [[1, 1]]]}, "updates": {"shape": (2, 1)}}, {"tensor": {"shape": (3, 4)}, "indices": {"value": [[1], [-1], [3]]}, "updates": {"shape": (3, 4)}, "bad_indices_policy": {"value": "IGNORE"}}],
+    examples=lambda: (
+        rt.Example({"tensor": [1, 2, 3], "indices": [[2], [2]], "updates": [10, 20]}, {"output": [1, 2, 33]}),
+    ),
+    samples=lambda: [
+        {"tensor": {"shape": (3, 4)}, "indices": {"value": [[2], [0], [2]]}, "updates": {"shape": (3, 4)}},
+        {"tensor": {"shape": (3, 4)}, "indices": {"value": [[[0, 3]], [[1, 1]]]}, "updates": {"shape": (2, 1)}},
+        {
+            "tensor": {"shape": (3, 4)},
+            "indices": {"value": [[1], [-1], [3]]},
+            "updates": {"shape": (3, 4)},
+            "bad_indices_policy": {"value": "IGNORE"},
+        },
+    ],
     externals=(
         "numpy:add",
         "opwright.kernels.array.scattering:scatter_nd",
@@ -3887,15 +4426,6 @@ TENSOR_SCATTER_ADD = rt.Op(
 # TensorScatterMax, defined at array/scattering.yaml:121
 def tensor_scatter_max_kernel(tensor: Any, indices: Any, updates: Any, bad_indices_policy: Any) -> Any:
     return _array_scattering.scatter_nd(tensor.copy(), indices, updates, np.maximum, bad_indices_policy)
-
-
-def tensor_scatter_max_accepts(tensor: Any, indices: Any, updates: Any, bad_indices_policy: Any) -> Any:
-    return (
-        tensor.ndim >= 1
-        and indices.ndim >= 1
-        and indices.shape[-1] <= tensor.ndim
-        and updates.shape == indices.shape[:-1] + tensor.shape[indices.shape[-1]:]
-    )
 
 
 def tensor_scatter_max_shape(tensor: Any, indices: Any, updates: Any, bad_indices_policy: Any) -> Any:
@@ -3918,18 +4448,35 @@ TENSOR_SCATTER_MAX = rt.Op(
         rt.Attr("bad_indices_policy", "string", default="", allowed=("", "DEFAULT", "ERROR", "IGNORE")),
     ),
     traits=("quiet",),
-    kernel=rt.quiet(tensor_scatter_max_kernel),
+    kernel=tensor_scatter_max_kernel,
     requires=(
-        rt.Requirement("tensor and indices must have at least one axis", lambda tensor, indices, updates, bad_indices_policy: tensor.ndim >= 1),
-        rt.Requirement("tensor and indices must have at least one axis", lambda tensor, indices, updates, bad_indices_policy: indices.ndim >= 1),
-        rt.Requirement("an index can have at most one coordinate per axis of the tensor", lambda tensor, indices, updates, bad_indices_policy: indices.shape[-1] <= tensor.ndim),
-        rt.Requirement("updates must hold one slice per index", lambda tensor, indices, updates, bad_indices_policy: updates.shape == indices.shape[:-1] + tensor.shape[indices.shape[-1]:]),
+        rt.Requirement("tensor and indices must have at least one axis", lambda tensor: tensor.ndim >= 1),
+        rt.Requirement("tensor and indices must have at least one axis", lambda indices: indices.ndim >= 1),
+        rt.Requirement(
+            "an index can have at most one coordinate per axis of the tensor",
+            lambda tensor, indices: indices.shape[-1] <= tensor.ndim,
+        ),
+        rt.Requirement(
+            "updates must hold one slice per index",
+            lambda tensor, indices, updates: updates.shape == indices.shape[:-1] + tensor.shape[indices.shape[-1]:],
+        ),
     ),
     shape=tensor_scatter_max_shape,
     gradient=lambda: _gradients.TENSOR_SCATTER_MAX,
     batching=tensor_scatter_max_batching,
-    examples=lambda: (rt.Example({"tensor": [1, 2, 3], "indices": [[0], [2]], "updates": [2, 2]}, {"output": [2, 2, 3]}),),
-    samples=lambda: [{"tensor": {"shape": (3, 4)}, "indices": {"value": [[2], [0], [2]]}, "updates": {"shape": (3, 4)}}, {"tensor": {"shape": (3, 4)}, "indices": {"value": [[[0, 3]], [[1, 1]]]}, "updates": {"shape": (2, 1)}}, {"tensor": {"shape": (3, 4)}, "indices": {"value": [[1], [-1], [3]]}, "updates": {"shape": (3, 4)}, "bad_indices_policy": {"value": "IGNORE"}}],
+    examples=lambda: (
+        rt.Example({"tensor": [1, 2, 3], "indices": [[0], [2]], "updates": [2, 2]}, {"output": [2, 2, 3]}),
+    ),
+    samples=lambda: [
+        {"tensor": {"shape": (3, 4)}, "indices": {"value": [[2], [0], [2]]}, "updates": {"shape": (3, 4)}},
+        {"tensor": {"shape": (3, 4)}, "indices": {"value": [[[0, 3]], [[1, 1]]]}, "updates": {"shape": (2, 1)}},
+        {
+            "tensor": {"shape": (3, 4)},
+            "indices": {"value": [[1], [-1], [3]]},
+            "updates": {"shape": (3, 4)},
+            "bad_indices_policy": {"value": "IGNORE"},
+        },
+    ],
     externals=(
         "numpy:maximum",
         "opwright.kernels.array.scattering:scatter_nd",
@@ -3942,15 +4489,6 @@ TENSOR_SCATTER_MAX = rt.Op(
 # TensorScatterMin, defined at array/scattering.yaml:129
 def tensor_scatter_min_kernel(tensor: Any, indices: Any, updates: Any, bad_indices_policy: Any) -> Any:
     return _array_scattering.scatter_nd(tensor.copy(), indices, updates, np.minimum, bad_indices_policy)
-
-
-def tensor_scatter_min_accepts(tensor: Any, indices: Any, updates: Any, bad_indices_policy: Any) -> Any:
-    return (
-        tensor.ndim >= 1
-        and indices.ndim >= 1
-        and indices.shape[-1] <= tensor.ndim
-        and updates.shape == indices.shape[:-1] + tensor.shape[indices.shape[-1]:]
-    )
 
 
 def tensor_scatter_min_shape(tensor: Any, indices: Any, updates: Any, bad_indices_policy: Any) -> Any:
@@ -3973,18 +4511,35 @@ TENSOR_SCATTER_MIN = rt.Op(
         rt.Attr("bad_indices_policy", "string", default="", allowed=("", "DEFAULT", "ERROR", "IGNORE")),
     ),
     traits=("quiet",),
-    kernel=rt.quiet(tensor_scatter_min_kernel),
+    kernel=tensor_scatter_min_kernel,
     requires=(
-        rt.Requirement("tensor and indices must have at least one axis", lambda tensor, indices, updates, bad_indices_policy: tensor.ndim >= 1),
-        rt.Requirement("tensor and indices must have at least one axis", lambda tensor, indices, updates, bad_indices_policy: indices.ndim >= 1),
-        rt.Requirement("an index can have at most one coordinate per axis of the tensor", lambda tensor, indices, updates, bad_indices_policy: indices.shape[-1] <= tensor.ndim),
-        rt.Requirement("updates must hold one slice per index", lambda tensor, indices, updates, bad_indices_policy: updates.shape == indices.shape[:-1] + tensor.shape[indices.shape[-1]:]),
+        rt.Requirement("tensor and indices must have at least one axis", lambda tensor: tensor.ndim >= 1),
+        rt.Requirement("tensor and indices must have at least one axis", lambda indices: indices.ndim >= 1),
+        rt.Requirement(
+            "an index can have at most one coordinate per axis of the tensor",
+            lambda tensor, indices: indices.shape[-1] <= tensor.ndim,
+        ),
+        rt.Requirement(
+            "updates must hold one slice per index",
+            lambda tensor, indices, updates: updates.shape == indices.shape[:-1] + tensor.shape[indices.shape[-1]:],
+        ),
     ),
     shape=tensor_scatter_min_shape,
     gradient=lambda: _gradients.TENSOR_SCATTER_MIN,
     batching=tensor_scatter_min_batching,
-    examples=lambda: (rt.Example({"tensor": [1, 2, 3], "indices": [[0], [2]], "updates": [2, 2]}, {"output": [1, 2, 2]}),),
-    samples=lambda: [{"tensor": {"shape": (3, 4)}, "indices": {"value": [[2], [0], [2]]}, "updates": {"shape": (3, 4)}}, {"tensor": {"shape": (3, 4)}, "indices": {"value": [[[0, 3]], [[1, 1]]]}, "updates": {"shape": (2, 1)}}, {"tensor": {"shape": (3, 4)}, "indices": {"value": [[1], [-1], [3]]}, "updates": {"shape": (3, 4)}, "bad_indices_policy": {"value": "IGNORE"}}],
+    examples=lambda: (
+        rt.Example({"tensor": [1, 2, 3], "indices": [[0], [2]], "updates": [2, 2]}, {"output": [1, 2, 2]}),
+    ),
+    samples=lambda: [
+        {"tensor": {"shape": (3, 4)}, "indices": {"value": [[2], [0], [2]]}, "updates": {"shape": (3, 4)}},
+        {"tensor": {"shape": (3, 4)}, "indices": {"value": [[[0, 3]], [[1, 1]]]}, "updates": {"shape": (2, 1)}},
+        {
+            "tensor": {"shape": (3, 4)},
+            "indices": {"value": [[1], [-1], [3]]},
+            "updates": {"shape": (3, 4)},
+            "bad_indices_policy": {"value": "IGNORE"},
+        },
+    ],
     externals=(
         "numpy:minimum",
         "opwright.kernels.array.scattering:scatter_nd",
@@ -3999,25 +4554,12 @@ def tensor_scatter_sub_kernel(tensor: Any, indices: Any, updates: Any, bad_indic
     return _array_scattering.scatter_nd(tensor.copy(), indices, updates, np.subtract, bad_indices_policy)
 
 
-def tensor_scatter_sub_accepts(tensor: Any, indices: Any, updates: Any, bad_indices_policy: Any) -> Any:
-    return (
-        tensor.ndim >= 1
-        and indices.ndim >= 1
-        and indices.shape[-1] <= tensor.ndim
-        and updates.shape == indices.shape[:-1] + tensor.shape[indices.shape[-1]:]
-    )
-
-
 def tensor_scatter_sub_shape(tensor: Any, indices: Any, updates: Any, bad_indices_policy: Any) -> Any:
     return tensor.shape
 
 
-def tensor_scatter_sub_wide_batching(tensor: Any, indices: Any, updates: Any, bad_indices_policy: Any) -> Any:
-    return _raw.TensorScatterSub(tensor, _index_arrays.prepend_batch_coordinates(indices), updates, bad_indices_policy)
-
-
 def tensor_scatter_sub_batching(tensor: Any, indices: Any, updates: Any, bad_indices_policy: Any) -> Any:
-    return rt.call_widened(TENSOR_SCATTER_SUB, tensor_scatter_sub_wide_batching, (tensor, indices, updates), {"bad_indices_policy": bad_indices_policy})
+    return _raw.TensorScatterSub(tensor, _index_arrays.prepend_batch_coordinates(indices), updates, bad_indices_policy)
 
 
 TENSOR_SCATTER_SUB = rt.Op(
@@ -4032,18 +4574,35 @@ TENSOR_SCATTER_SUB = rt.Op(
         rt.Attr("bad_indices_policy", "string", default="", allowed=("", "DEFAULT", "ERROR", "IGNORE")),
     ),
     traits=("widen", "quiet"),
-    kernel=rt.quiet(tensor_scatter_sub_kernel),
+    kernel=tensor_scatter_sub_kernel,
     requires=(
-        rt.Requirement("tensor and indices must have at least one axis", lambda tensor, indices, updates, bad_indices_policy: tensor.ndim >= 1),
-        rt.Requirement("tensor and indices must have at least one axis", lambda tensor, indices, updates, bad_indices_policy: indices.ndim >= 1),
-        rt.Requirement("an index can have at most one coordinate per axis of the tensor", lambda tensor, indices, updates, bad_indices_policy: indices.shape[-1] <= tensor.ndim),
-        rt.Requirement("updates must hold one slice per index", lambda tensor, indices, updates, bad_indices_policy: updates.shape == indices.shape[:-1] + tensor.shape[indices.shape[-1]:]),
+        rt.Requirement("tensor and indices must have at least one axis", lambda tensor: tensor.ndim >= 1),
+        rt.Requirement("tensor and indices must have at least one axis", lambda indices: indices.ndim >= 1),
+        rt.Requirement(
+            "an index can have at most one coordinate per axis of the tensor",
+            lambda tensor, indices: indices.shape[-1] <= tensor.ndim,
+        ),
+        rt.Requirement(
+            "updates must hold one slice per index",
+            lambda tensor, indices, updates: updates.shape == indices.shape[:-1] + tensor.shape[indices.shape[-1]:],
+        ),
     ),
     shape=tensor_scatter_sub_shape,
     gradient=lambda: _gradients.TENSOR_SCATTER_SUB,
     batching=tensor_scatter_sub_batching,
-    examples=lambda: (rt.Example({"tensor": [1, 2, 3], "indices": [[2], [2]], "updates": [10, 20]}, {"output": [1, 2, -27]}),),
-    samples=lambda: [{"tensor": {"shape": (3, 4)}, "indices": {"value": [[2], [0], [2]]}, "updates": {"shape": (3, 4)}}, {"tensor": {"shape": (3, 4)}, "indices": {"value": [[[0, 3]], [[1, 1]]]}, "updates": {"shape": (2, 1)}}, {"tensor": {"shape": (3, 4)}, "indices": {"value": [[1], [-1], [3]]}, "updates": {"shape": (3, 4)}, "bad_indices_policy": {"value": "IGNORE"}}],
+    examples=lambda: (
+        rt.Example({"tensor": [1, 2, 3], "indices": [[2], [2]], "updates": [10, 20]}, {"output": [1, 2, -27]}),
+    ),
+    samples=lambda: [
+        {"tensor": {"shape": (3, 4)}, "indices": {"value": [[2], [0], [2]]}, "updates": {"shape": (3, 4)}},
+        {"tensor": {"shape": (3, 4)}, "indices": {"value": [[[0, 3]], [[1, 1]]]}, "updates": {"shape": (2, 1)}},
+        {
+            "tensor": {"shape": (3, 4)},
+            "indices": {"value": [[1], [-1], [3]]},
+            "updates": {"shape": (3, 4)},
+            "bad_indices_policy": {"value": "IGNORE"},
+        },
+    ],
     externals=(
         "numpy:subtract",
         "opwright.kernels.array.scattering:scatter_nd",
@@ -4058,21 +4617,14 @@ def tensor_scatter_update_kernel(tensor: Any, indices: Any, updates: Any, bad_in
     return _array_scattering.scatter_nd(tensor.copy(), indices, updates, None, bad_indices_policy)
 
 
-def tensor_scatter_update_accepts(tensor: Any, indices: Any, updates: Any, bad_indices_policy: Any) -> Any:
-    return (
-        tensor.ndim >= 1
-        and indices.ndim >= 1
-        and indices.shape[-1] <= tensor.ndim
-        and updates.shape == indices.shape[:-1] + tensor.shape[indices.shape[-1]:]
-    )
-
-
 def tensor_scatter_update_shape(tensor: Any, indices: Any, updates: Any, bad_indices_policy: Any) -> Any:
     return tensor.shape
 
 
 def tensor_scatter_update_batching(tensor: Any, indices: Any, updates: Any, bad_indices_policy: Any) -> Any:
-    return _raw.TensorScatterUpdate(tensor, _index_arrays.prepend_batch_coordinates(indices), updates, bad_indices_policy)
+    return _raw.TensorScatterUpdate(
+        tensor, _index_arrays.prepend_batch_coordinates(indices), updates, bad_indices_policy
+    )
 
 
 TENSOR_SCATTER_UPDATE = rt.Op(
@@ -4088,16 +4640,33 @@ TENSOR_SCATTER_UPDATE = rt.Op(
     ),
     kernel=tensor_scatter_update_kernel,
     requires=(
-        rt.Requirement("tensor and indices must have at least one axis", lambda tensor, indices, updates, bad_indices_policy: tensor.ndim >= 1),
-        rt.Requirement("tensor and indices must have at least one axis", lambda tensor, indices, updates, bad_indices_policy: indices.ndim >= 1),
-        rt.Requirement("an index can have at most one coordinate per axis of the tensor", lambda tensor, indices, updates, bad_indices_policy: indices.shape[-1] <= tensor.ndim),
-        rt.Requirement("updates must hold one slice per index", lambda tensor, indices, updates, bad_indices_policy: updates.shape == indices.shape[:-1] + tensor.shape[indices.shape[-1]:]),
+        rt.Requirement("tensor and indices must have at least one axis", lambda tensor: tensor.ndim >= 1),
+        rt.Requirement("tensor and indices must have at least one axis", lambda indices: indices.ndim >= 1),
+        rt.Requirement(
+            "an index can have at most one coordinate per axis of the tensor",
+            lambda tensor, indices: indices.shape[-1] <= tensor.ndim,
+        ),
+        rt.Requirement(
+            "updates must hold one slice per index",
+            lambda tensor, indices, updates: updates.shape == indices.shape[:-1] + tensor.shape[indices.shape[-1]:],
+        ),
     ),
     shape=tensor_scatter_update_shape,
     gradient=lambda: _gradients.TENSOR_SCATTER_UPDATE,
     batching=tensor_scatter_update_batching,
-    examples=lambda: (rt.Example({"tensor": [1, 2, 3], "indices": [[2], [0]], "updates": [30, 10]}, {"output": [10, 2, 30]}),),
-    samples=lambda: [{"tensor": {"shape": (3, 4)}, "indices": {"value": [[2], [0], [2]]}, "updates": {"shape": (3, 4)}}, {"tensor": {"shape": (3, 4)}, "indices": {"value": [[[0, 3]], [[1, 1]]]}, "updates": {"shape": (2, 1)}}, {"tensor": {"shape": (3, 4)}, "indices": {"value": [[1], [-1], [3]]}, "updates": {"shape": (3, 4)}, "bad_indices_policy": {"value": "IGNORE"}}],
+    examples=lambda: (
+        rt.Example({"tensor": [1, 2, 3], "indices": [[2], [0]], "updates": [30, 10]}, {"output": [10, 2, 30]}),
+    ),
+    samples=lambda: [
+        {"tensor": {"shape": (3, 4)}, "indices": {"value": [[2], [0], [2]]}, "updates": {"shape": (3, 4)}},
+        {"tensor": {"shape": (3, 4)}, "indices": {"value": [[[0, 3]], [[1, 1]]]}, "updates": {"shape": (2, 1)}},
+        {
+            "tensor": {"shape": (3, 4)},
+            "indices": {"value": [[1], [-1], [3]]},
+            "updates": {"shape": (3, 4)},
+            "bad_indices_policy": {"value": "IGNORE"},
+        },
+    ],
     externals=(
         "opwright.kernels.array.scattering:scatter_nd",
         "opwright.rules.array.scattering:overwriting_gradient",
@@ -4107,23 +4676,57 @@ TENSOR_SCATTER_UPDATE = rt.Op(
 
 
 # TensorStridedSliceUpdate, defined at array/slicing.yaml:104
-def tensor_strided_slice_update_kernel(input: Any, begin: Any, end: Any, strides: Any, value: Any, begin_mask: Any, end_mask: Any, ellipsis_mask: Any, new_axis_mask: Any, shrink_axis_mask: Any) -> Any:
-    return _array_slicing.update_slice(input, _array_slicing.make_strided_index(begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask), value)
-
-
-def tensor_strided_slice_update_accepts(input: Any, begin: Any, end: Any, strides: Any, value: Any, begin_mask: Any, end_mask: Any, ellipsis_mask: Any, new_axis_mask: Any, shrink_axis_mask: Any) -> Any:
-    return (
-        begin.ndim == 1
-        and begin.shape == end.shape == strides.shape
+def tensor_strided_slice_update_kernel(
+    input: Any,
+    begin: Any,
+    end: Any,
+    strides: Any,
+    value: Any,
+    begin_mask: Any,
+    end_mask: Any,
+    ellipsis_mask: Any,
+    new_axis_mask: Any,
+    shrink_axis_mask: Any,
+) -> Any:
+    return _array_slicing.update_slice(
+        input,
+        _array_slicing.make_strided_index(
+            begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask
+        ),
+        value,
     )
 
 
-def tensor_strided_slice_update_shape(input: Any, begin: Any, end: Any, strides: Any, value: Any, begin_mask: Any, end_mask: Any, ellipsis_mask: Any, new_axis_mask: Any, shrink_axis_mask: Any) -> Any:
+def tensor_strided_slice_update_shape(
+    input: Any,
+    begin: Any,
+    end: Any,
+    strides: Any,
+    value: Any,
+    begin_mask: Any,
+    end_mask: Any,
+    ellipsis_mask: Any,
+    new_axis_mask: Any,
+    shrink_axis_mask: Any,
+) -> Any:
     return input.shape
 
 
-def tensor_strided_slice_update_batching(input: Any, begin: Any, end: Any, strides: Any, value: Any, begin_mask: Any, end_mask: Any, ellipsis_mask: Any, new_axis_mask: Any, shrink_axis_mask: Any) -> Any:
-    return _array_slicing_module.batched_slice_update(input, begin, end, strides, value, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
+def tensor_strided_slice_update_batching(
+    input: Any,
+    begin: Any,
+    end: Any,
+    strides: Any,
+    value: Any,
+    begin_mask: Any,
+    end_mask: Any,
+    ellipsis_mask: Any,
+    new_axis_mask: Any,
+    shrink_axis_mask: Any,
+) -> Any:
+    return _array_slicing_module.batched_slice_update(
+        input, begin, end, strides, value, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask
+    )
 
 
 TENSOR_STRIDED_SLICE_UPDATE = rt.Op(
@@ -4149,14 +4752,48 @@ TENSOR_STRIDED_SLICE_UPDATE = rt.Op(
     ),
     kernel=tensor_strided_slice_update_kernel,
     requires=(
-        rt.Requirement("begin, end and strides must be vectors of one length", lambda input, begin, end, strides, value, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask: begin.ndim == 1),
-        rt.Requirement("begin, end and strides must be vectors of one length", lambda input, begin, end, strides, value, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask: begin.shape == end.shape == strides.shape),
+        rt.Requirement("begin, end and strides must be vectors of one length", lambda begin: begin.ndim == 1),
+        rt.Requirement(
+            "begin, end and strides must be vectors of one length",
+            lambda begin, end, strides: begin.shape == end.shape == strides.shape,
+        ),
     ),
     shape=tensor_strided_slice_update_shape,
     gradient=lambda: _gradients.TENSOR_STRIDED_SLICE_UPDATE,
     batching=tensor_strided_slice_update_batching,
-    examples=lambda: (rt.Example({"input": [1, 2, 3, 4], "begin": [0], "end": [4], "strides": [2], "value": 0}, {"output": [0, 2, 0, 4]}),),
-    samples=lambda: [{"input": {"shape": (3, 4)}, "begin": {"value": [0, 3]}, "end": {"value": [2, 0]}, "strides": {"value": [1, -2]}, "value": {"shape": (2, 2)}}, {"input": {"shape": (3, 4)}, "begin": {"value": [0, 0, -1]}, "end": {"value": [0, 0, 0]}, "strides": {"value": [1, 1, 1]}, "value": {"shape": (3,)}, "ellipsis_mask": {"value": 2}, "new_axis_mask": {"value": 1}, "shrink_axis_mask": {"value": 4}}, {"input": {"shape": (3, 4)}, "begin": {"value": [1, 0]}, "end": {"value": [0, 2]}, "strides": {"value": [1, 1]}, "value": {"shape": (1, 2, 1)}, "begin_mask": {"value": 2}, "end_mask": {"value": 1}}],
+    examples=lambda: (
+        rt.Example(
+            {"input": [1, 2, 3, 4], "begin": [0], "end": [4], "strides": [2], "value": 0}, {"output": [0, 2, 0, 4]}
+        ),
+    ),
+    samples=lambda: [
+        {
+            "input": {"shape": (3, 4)},
+            "begin": {"value": [0, 3]},
+            "end": {"value": [2, 0]},
+            "strides": {"value": [1, -2]},
+            "value": {"shape": (2, 2)},
+        },
+        {
+            "input": {"shape": (3, 4)},
+            "begin": {"value": [0, 0, -1]},
+            "end": {"value": [0, 0, 0]},
+            "strides": {"value": [1, 1, 1]},
+            "value": {"shape": (3,)},
+            "ellipsis_mask": {"value": 2},
+            "new_axis_mask": {"value": 1},
+            "shrink_axis_mask": {"value": 4},
+        },
+        {
+            "input": {"shape": (3, 4)},
+            "begin": {"value": [1, 0]},
+            "end": {"value": [0, 2]},
+            "strides": {"value": [1, 1]},
+            "value": {"shape": (1, 2, 1)},
+            "begin_mask": {"value": 2},
+            "end_mask": {"value": 1},
+        },
+    ],
     externals=(
         "opwright.kernels.array.slicing:make_strided_index",
         "opwright.kernels.array.slicing:update_slice",
@@ -4169,10 +4806,6 @@ TENSOR_STRIDED_SLICE_UPDATE = rt.Op(
 # Tile, defined at array/shapes.yaml:122
 def tile_kernel(input: Any, multiples: Any) -> Any:
     return _array_shapes.tile(input, multiples)
-
-
-def tile_accepts(input: Any, multiples: Any) -> Any:
-    return multiples.shape == (input.ndim,)
 
 
 def tile_shape(input: Any, multiples: Any) -> Any:
@@ -4196,7 +4829,9 @@ TILE = rt.Op(
     traits=("linear",),
     kernel=tile_kernel,
     requires=(
-        rt.Requirement("multiples must have one entry per axis", lambda input, multiples: multiples.shape == (input.ndim,)),
+        rt.Requirement(
+            "multiples must have one entry per axis", lambda input, multiples: multiples.shape == (input.ndim,)
+        ),
     ),
     shape=tile_shape,
     gradient=lambda: _gradients.TILE,
@@ -4215,10 +4850,6 @@ TILE = rt.Op(
 # Transpose, defined at array/shapes.yaml:146
 def transpose_kernel(x: Any, perm: Any) -> Any:
     return _array_shapes.transpose(x, perm)
-
-
-def transpose_accepts(x: Any, perm: Any) -> Any:
-    return perm.shape == (x.ndim,)
 
 
 def transpose_shape(x: Any, perm: Any) -> Any:
@@ -4267,10 +4898,6 @@ def unique_kernel(x: Any, out_idx: Any) -> Any:
     return _array_searching.unique(x)
 
 
-def unique_accepts(x: Any, out_idx: Any) -> Any:
-    return x.ndim == 1
-
-
 def unique_y_shape(x: Any, out_idx: Any) -> Any:
     return (None,)
 
@@ -4292,12 +4919,16 @@ UNIQUE = rt.Op(
     traits=("widen",),
     kernel=unique_kernel,
     requires=(
-        rt.Requirement("x must be a vector", lambda x, out_idx: x.ndim == 1),
+        rt.Requirement("x must be a vector", lambda x: x.ndim == 1),
     ),
     shape=(unique_y_shape, unique_idx_shape),
     gradient=lambda: _gradients.UNIQUE,
     examples=lambda: (rt.Example({"x": [7, 3, 7]}, {"y": [7, 3], "idx": [0, 1, 0]}),),
-    samples=lambda: [{"x": {"shape": (5,)}}, {"x": {"shape": (8,), "range": (0.0, 4.0), "dtype": "int32"}}, {"x": {"shape": (200,), "range": (0.0, 20.0), "dtype": "int64"}, "out_idx": {"value": "int64"}}],
+    samples=lambda: [
+        {"x": {"shape": (5,)}},
+        {"x": {"shape": (8,), "range": (0.0, 4.0), "dtype": "int32"}},
+        {"x": {"shape": (200,), "range": (0.0, 20.0), "dtype": "int64"}, "out_idx": {"value": "int64"}},
+    ],
     externals=("opwright.kernels.array.searching:unique", "opwright.rules.array.searching:unique_gradient"),
     result_type=UniqueOutput,
 )
@@ -4311,10 +4942,6 @@ class UniqueV2Output(NamedTuple):
 
 def unique_v2_kernel(x: Any, axis: Any, out_idx: Any) -> Any:
     return _array_searching.unique(x, sum(axis.tolist()))
-
-
-def unique_v2_accepts(x: Any, axis: Any, out_idx: Any) -> Any:
-    return axis.shape == (1,) or (axis.shape == (0,) and x.ndim == 1)
 
 
 def unique_v2_y_shape(x: Any, axis: Any, out_idx: Any) -> Any:
@@ -4339,12 +4966,20 @@ UNIQUE_V2 = rt.Op(
     traits=("widen",),
     kernel=unique_v2_kernel,
     requires=(
-        rt.Requirement("axis must hold one axis, or none if x is a vector", lambda x, axis, out_idx: axis.shape == (1,) or (axis.shape == (0,) and x.ndim == 1)),
+        rt.Requirement(
+            "axis must hold one axis, or none if x is a vector",
+            lambda x, axis: axis.shape == (1,) or (axis.shape == (0,) and x.ndim == 1),
+        ),
     ),
     shape=(unique_v2_y_shape, unique_v2_idx_shape),
     gradient=lambda: _gradients.UNIQUE_V2,
-    examples=lambda: (rt.Example({"x": [[1, 2], [0, 5], [1, 2]], "axis": [0]}, {"y": [[1, 2], [0, 5]], "idx": [0, 1, 0]}),),
-    samples=lambda: [{"x": {"shape": (3, 2)}, "axis": {"choices": [[0], [-1]]}}, {"x": {"shape": (5, 2), "range": (0.0, 2.0), "dtype": "int32"}, "axis": {"choices": [[0], [-1]]}}],
+    examples=lambda: (
+        rt.Example({"x": [[1, 2], [0, 5], [1, 2]], "axis": [0]}, {"y": [[1, 2], [0, 5]], "idx": [0, 1, 0]}),
+    ),
+    samples=lambda: [
+        {"x": {"shape": (3, 2)}, "axis": {"choices": [[0], [-1]]}},
+        {"x": {"shape": (5, 2), "range": (0.0, 2.0), "dtype": "int32"}, "axis": {"choices": [[0], [-1]]}},
+    ],
     externals=(
         "opwright.kernels.array.searching:unique",
         "opwright.kernels.shared.axes:replace_axis",
@@ -4363,10 +4998,6 @@ class UniqueWithCountsOutput(NamedTuple):
 
 def unique_with_counts_kernel(x: Any, out_idx: Any) -> Any:
     return _array_searching.unique_with_counts(x)
-
-
-def unique_with_counts_accepts(x: Any, out_idx: Any) -> Any:
-    return x.ndim == 1
 
 
 def unique_with_counts_y_shape(x: Any, out_idx: Any) -> Any:
@@ -4394,12 +5025,16 @@ UNIQUE_WITH_COUNTS = rt.Op(
     traits=("widen",),
     kernel=unique_with_counts_kernel,
     requires=(
-        rt.Requirement("x must be a vector", lambda x, out_idx: x.ndim == 1),
+        rt.Requirement("x must be a vector", lambda x: x.ndim == 1),
     ),
     shape=(unique_with_counts_y_shape, unique_with_counts_idx_shape, unique_with_counts_count_shape),
     gradient=lambda: _gradients.UNIQUE_WITH_COUNTS,
     examples=lambda: (rt.Example({"x": [7, 3, 7]}, {"y": [7, 3], "idx": [0, 1, 0], "count": [2, 1]}),),
-    samples=lambda: [{"x": {"shape": (5,)}}, {"x": {"shape": (8,), "range": (0.0, 4.0), "dtype": "int32"}}, {"x": {"shape": (200,), "range": (0.0, 20.0), "dtype": "int64"}, "out_idx": {"value": "int64"}}],
+    samples=lambda: [
+        {"x": {"shape": (5,)}},
+        {"x": {"shape": (8,), "range": (0.0, 4.0), "dtype": "int32"}},
+        {"x": {"shape": (200,), "range": (0.0, 20.0), "dtype": "int64"}, "out_idx": {"value": "int64"}},
+    ],
     externals=(
         "opwright.kernels.array.searching:unique_with_counts",
         "opwright.rules.array.searching:unique_gradient",
@@ -4417,10 +5052,6 @@ class UniqueWithCountsV2Output(NamedTuple):
 
 def unique_with_counts_v2_kernel(x: Any, axis: Any, out_idx: Any) -> Any:
     return _array_searching.unique_with_counts(x, sum(axis.tolist()))
-
-
-def unique_with_counts_v2_accepts(x: Any, axis: Any, out_idx: Any) -> Any:
-    return axis.shape == (1,) or (axis.shape == (0,) and x.ndim == 1)
 
 
 def unique_with_counts_v2_y_shape(x: Any, axis: Any, out_idx: Any) -> Any:
@@ -4449,12 +5080,22 @@ UNIQUE_WITH_COUNTS_V2 = rt.Op(
     traits=("widen",),
     kernel=unique_with_counts_v2_kernel,
     requires=(
-        rt.Requirement("axis must hold one axis, or none if x is a vector", lambda x, axis, out_idx: axis.shape == (1,) or (axis.shape == (0,) and x.ndim == 1)),
+        rt.Requirement(
+            "axis must hold one axis, or none if x is a vector",
+            lambda x, axis: axis.shape == (1,) or (axis.shape == (0,) and x.ndim == 1),
+        ),
     ),
     shape=(unique_with_counts_v2_y_shape, unique_with_counts_v2_idx_shape, unique_with_counts_v2_count_shape),
     gradient=lambda: _gradients.UNIQUE_WITH_COUNTS_V2,
-    examples=lambda: (rt.Example({"x": [[1, 2], [0, 5], [1, 2]], "axis": [0]}, {"y": [[1, 2], [0, 5]], "idx": [0, 1, 0], "count": [2, 1]}),),
-    samples=lambda: [{"x": {"shape": (3, 2)}, "axis": {"choices": [[0], [-1]]}}, {"x": {"shape": (5, 2), "range": (0.0, 2.0), "dtype": "int32"}, "axis": {"choices": [[0], [-1]]}}],
+    examples=lambda: (
+        rt.Example(
+            {"x": [[1, 2], [0, 5], [1, 2]], "axis": [0]}, {"y": [[1, 2], [0, 5]], "idx": [0, 1, 0], "count": [2, 1]}
+        ),
+    ),
+    samples=lambda: [
+        {"x": {"shape": (3, 2)}, "axis": {"choices": [[0], [-1]]}},
+        {"x": {"shape": (5, 2), "range": (0.0, 2.0), "dtype": "int32"}, "axis": {"choices": [[0], [-1]]}},
+    ],
     externals=(
         "opwright.kernels.array.searching:unique_with_counts",
         "opwright.kernels.shared.axes:replace_axis",
@@ -4467,13 +5108,6 @@ UNIQUE_WITH_COUNTS_V2 = rt.Op(
 # Unpack, defined at array/joining.yaml:30
 def unpack_kernel(value: Any, num: Any, axis: Any) -> Any:
     return _array_joining.unpack(value, axis)
-
-
-def unpack_accepts(value: Any, num: Any, axis: Any) -> Any:
-    return (
-        -value.ndim <= axis < value.ndim
-        and value.shape[axis] == num
-    )
 
 
 def unpack_shape(value: Any, num: Any, axis: Any) -> Any:
@@ -4498,7 +5132,7 @@ UNPACK = rt.Op(
     traits=("linear", "moves_elements"),
     kernel=unpack_kernel,
     requires=(
-        rt.Requirement("the axis must be in range", lambda value, num, axis: -value.ndim <= axis < value.ndim),
+        rt.Requirement("the axis must be in range", lambda value, axis: -value.ndim <= axis < value.ndim),
         rt.Requirement("num must be the size of the axis", lambda value, num, axis: value.shape[axis] == num),
     ),
     shape=unpack_shape,
@@ -4515,14 +5149,6 @@ def unravel_index_kernel(indices: Any, dims: Any) -> Any:
     return _array_searching.unravel_index(indices, dims.tolist())
 
 
-def unravel_index_accepts(indices: Any, dims: Any) -> Any:
-    return (
-        indices.ndim <= 1
-        and dims.ndim == 1
-        and all(length > 0 for length in rt.shapes.value_of(dims))
-    )
-
-
 def unravel_index_shape(indices: Any, dims: Any) -> Any:
     return (dims.size, *indices.shape)
 
@@ -4536,9 +5162,12 @@ UNRAVEL_INDEX = rt.Op(
     attrs=(rt.Attr("Tidx", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),),
     kernel=unravel_index_kernel,
     requires=(
-        rt.Requirement("indices must be a scalar or a vector", lambda indices, dims: indices.ndim <= 1),
-        rt.Requirement("dims must be a vector of positive sizes", lambda indices, dims: dims.ndim == 1),
-        rt.Requirement("dims must be a vector of positive sizes", lambda indices, dims: all(length > 0 for length in rt.shapes.value_of(dims))),
+        rt.Requirement("indices must be a scalar or a vector", lambda indices: indices.ndim <= 1),
+        rt.Requirement("dims must be a vector of positive sizes", lambda dims: dims.ndim == 1),
+        rt.Requirement(
+            "dims must be a vector of positive sizes",
+            lambda dims: all(length > 0 for length in rt.shapes.value_of(dims)),
+        ),
     ),
     shape=unravel_index_shape,
     examples=lambda: (rt.Example({"indices": [5, 1], "dims": [2, 3]}, {"output": [[1, 0], [2, 1]]}),),
@@ -4550,15 +5179,6 @@ UNRAVEL_INDEX = rt.Op(
 # UpperBound, defined at array/searching.yaml:140
 def upper_bound_kernel(sorted_inputs: Any, values: Any, out_type: Any) -> Any:
     return _array_searching.find_insertion_points(sorted_inputs, values, "right")
-
-
-def upper_bound_accepts(sorted_inputs: Any, values: Any, out_type: Any) -> Any:
-    return (
-        sorted_inputs.ndim == 2
-        and values.ndim == 2
-        and sorted_inputs.shape[0] == values.shape[0]
-        and sorted_inputs.shape[1] < _axes.max_indexable_length(out_type)
-    )
 
 
 def upper_bound_shape(sorted_inputs: Any, values: Any, out_type: Any) -> Any:
@@ -4578,14 +5198,26 @@ UPPER_BOUND = rt.Op(
     traits=("widen",),
     kernel=upper_bound_kernel,
     requires=(
-        rt.Requirement("both inputs must be matrices", lambda sorted_inputs, values, out_type: sorted_inputs.ndim == 2),
-        rt.Requirement("both inputs must be matrices", lambda sorted_inputs, values, out_type: values.ndim == 2),
-        rt.Requirement("both inputs must have the same number of rows", lambda sorted_inputs, values, out_type: sorted_inputs.shape[0] == values.shape[0]),
-        rt.Requirement("the rows must not be too long for `out_type`", lambda sorted_inputs, values, out_type: sorted_inputs.shape[1] < _axes.max_indexable_length(out_type)),
+        rt.Requirement("both inputs must be matrices", lambda sorted_inputs: sorted_inputs.ndim == 2),
+        rt.Requirement("both inputs must be matrices", lambda values: values.ndim == 2),
+        rt.Requirement(
+            "both inputs must have the same number of rows",
+            lambda sorted_inputs, values: sorted_inputs.shape[0] == values.shape[0],
+        ),
+        rt.Requirement(
+            "the rows must not be too long for `out_type`",
+            lambda sorted_inputs, out_type: sorted_inputs.shape[1] < _axes.max_indexable_length(out_type),
+        ),
     ),
     shape=upper_bound_shape,
     examples=lambda: (rt.Example({"sorted_inputs": [[1, 3, 3, 5]], "values": [[3, 0]]}, {"output": [[3, 0]]}),),
-    samples=lambda: [{"sorted_inputs": {"value": [[-1.0, 0.0, 0.0, 1.0], [0.5, 1.0, 2.0, 3.0]]}, "values": {"shape": (2, 3), "dtype": "float64"}}, {"sorted_inputs": {"value": [["ash", "elm", "oak"]]}, "values": {"value": [["elm", "yew"]]}}],
+    samples=lambda: [
+        {
+            "sorted_inputs": {"value": [[-1.0, 0.0, 0.0, 1.0], [0.5, 1.0, 2.0, 3.0]]},
+            "values": {"shape": (2, 3), "dtype": "float64"},
+        },
+        {"sorted_inputs": {"value": [["ash", "elm", "oak"]]}, "values": {"value": [["elm", "yew"]]}},
+    ],
     externals=(
         "opwright.kernels.array.searching:find_insertion_points",
         "opwright.kernels.shared.axes:max_indexable_length",
@@ -4596,10 +5228,6 @@ UPPER_BOUND = rt.Op(
 # Where, defined at array/gathering.yaml:99
 def where_kernel(condition: Any) -> Any:
     return np.array(condition.nonzero()).T
-
-
-def where_accepts(condition: Any) -> Any:
-    return condition.ndim >= 1
 
 
 def where_shape(condition: Any) -> Any:
@@ -4629,7 +5257,9 @@ def zeros_like_kernel(x: Any) -> Any:
 
 
 def zeros_like_shape(x: Any) -> Any:
-    return rt.shapes.Holding(rt.contents(x).dtype, rt.contents(x).shape) if x.dtype == rt.as_dtype("variant") else x.shape
+    return (
+        rt.shapes.Holding(rt.contents(x).dtype, rt.contents(x).shape) if x.dtype == rt.as_dtype("variant") else x.shape
+    )
 
 
 ZEROS_LIKE = rt.Op(

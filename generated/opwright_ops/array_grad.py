@@ -163,12 +163,32 @@ DEPTH_TO_SPACE: rt.Gradient = (
 
 
 # Dequantize, defined at array/quantization.yaml:150
-def dequantize_vjp_min_range(grad: Any, input: Any, min_range: Any, max_range: Any, output: Any, mode: Any, narrow_range: Any, axis: Any, dtype: Any) -> NoReturn:
+def dequantize_vjp_min_range(
+    grad: Any,
+    input: Any,
+    min_range: Any,
+    max_range: Any,
+    output: Any,
+    mode: Any,
+    narrow_range: Any,
+    axis: Any,
+    dtype: Any,
+) -> NoReturn:
     """A stub: the definition gives no gradient for `min_range`."""
     rt.missing_gradient("Dequantize", "min_range", "array/quantization.yaml:150", "opwright_ops.dequantize")
 
 
-def dequantize_vjp_max_range(grad: Any, input: Any, min_range: Any, max_range: Any, output: Any, mode: Any, narrow_range: Any, axis: Any, dtype: Any) -> NoReturn:
+def dequantize_vjp_max_range(
+    grad: Any,
+    input: Any,
+    min_range: Any,
+    max_range: Any,
+    output: Any,
+    mode: Any,
+    narrow_range: Any,
+    axis: Any,
+    dtype: Any,
+) -> NoReturn:
     """A stub: the definition gives no gradient for `max_range`."""
     rt.missing_gradient("Dequantize", "max_range", "array/quantization.yaml:150", "opwright_ops.dequantize")
 
@@ -244,8 +264,12 @@ EXPAND_DIMS: rt.Gradient = (
 
 
 # ExtractImagePatches, defined at array/patches.yaml:13
-def extract_image_patches_vjp_images(grad: Any, images: Any, patches: Any, ksizes: Any, strides: Any, rates: Any, padding: Any) -> Any:
-    return _array_patches.fold_patches(grad, images, _raw.ExtractImagePatches(_array_patches.number_pixels(images, 2), ksizes, strides, rates, padding))
+def extract_image_patches_vjp_images(
+    grad: Any, images: Any, patches: Any, ksizes: Any, strides: Any, rates: Any, padding: Any
+) -> Any:
+    return _array_patches.fold_patches(
+        grad, images, _raw.ExtractImagePatches(_array_patches.number_pixels(images, 2), ksizes, strides, rates, padding)
+    )
 
 
 EXTRACT_IMAGE_PATCHES: rt.Gradient = (
@@ -254,8 +278,12 @@ EXTRACT_IMAGE_PATCHES: rt.Gradient = (
 
 
 # ExtractVolumePatches, defined at array/patches.yaml:40
-def extract_volume_patches_vjp_input(grad: Any, input: Any, patches: Any, ksizes: Any, strides: Any, padding: Any) -> Any:
-    return _array_patches.fold_patches(grad, input, _raw.ExtractVolumePatches(_array_patches.number_pixels(input, 3), ksizes, strides, padding))
+def extract_volume_patches_vjp_input(
+    grad: Any, input: Any, patches: Any, ksizes: Any, strides: Any, padding: Any
+) -> Any:
+    return _array_patches.fold_patches(
+        grad, input, _raw.ExtractVolumePatches(_array_patches.number_pixels(input, 3), ksizes, strides, padding)
+    )
 
 
 EXTRACT_VOLUME_PATCHES: rt.Gradient = (
@@ -264,7 +292,9 @@ EXTRACT_VOLUME_PATCHES: rt.Gradient = (
 
 
 # FakeQuantWithMinMaxArgs, defined at array/fake_quantization.yaml:55
-def fake_quant_with_min_max_args_vjp_inputs(grad: Any, inputs: Any, outputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any) -> Any:
+def fake_quant_with_min_max_args_vjp_inputs(
+    grad: Any, inputs: Any, outputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any
+) -> Any:
     return _raw.FakeQuantWithMinMaxArgsGradient(grad, inputs, min, max, num_bits, narrow_range)
 
 
@@ -274,7 +304,9 @@ FAKE_QUANT_WITH_MIN_MAX_ARGS: rt.Gradient = (
 
 
 # FakeQuantWithMinMaxArgsGradient, defined at array/fake_quantization.yaml:102
-def fake_quant_with_min_max_args_gradient_vjp_gradients(grad: Any, gradients: Any, inputs: Any, backprops: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any) -> Any:
+def fake_quant_with_min_max_args_gradient_vjp_gradients(
+    grad: Any, gradients: Any, inputs: Any, backprops: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any
+) -> Any:
     return _raw.FakeQuantWithMinMaxArgsGradient(grad, inputs, min, max, num_bits, narrow_range)
 
 
@@ -285,7 +317,9 @@ FAKE_QUANT_WITH_MIN_MAX_ARGS_GRADIENT: rt.Gradient = (
 
 
 # FakeQuantWithMinMaxVars, defined at array/fake_quantization.yaml:74
-def fake_quant_with_min_max_vars_vjp_inputs(grad: Any, inputs: Any, min: Any, max: Any, outputs: Any, num_bits: Any, narrow_range: Any) -> Any:
+def fake_quant_with_min_max_vars_vjp_inputs(
+    grad: Any, inputs: Any, min: Any, max: Any, outputs: Any, num_bits: Any, narrow_range: Any
+) -> Any:
     return _raw.FakeQuantWithMinMaxVarsGradient(grad, inputs, min, max, num_bits, narrow_range)
 
 
@@ -297,10 +331,28 @@ FAKE_QUANT_WITH_MIN_MAX_VARS: rt.Gradient = (
 
 
 # FakeQuantWithMinMaxVarsGradient, defined at array/fake_quantization.yaml:124
-def fake_quant_with_min_max_vars_gradient_vjp_gradients(grad: Any, gradients: Any, inputs: Any, min: Any, max: Any, backprops_wrt_input: Any, backprop_wrt_min: Any, backprop_wrt_max: Any, num_bits: Any, narrow_range: Any) -> Any:
+def fake_quant_with_min_max_vars_gradient_vjp_gradients(
+    grad: Any,
+    gradients: Any,
+    inputs: Any,
+    min: Any,
+    max: Any,
+    backprops_wrt_input: Any,
+    backprop_wrt_min: Any,
+    backprop_wrt_max: Any,
+    num_bits: Any,
+    narrow_range: Any,
+) -> Any:
     inside = _raw.FakeQuantWithMinMaxVarsGradient(_raw.OnesLike(inputs), inputs, min, max, num_bits, narrow_range)[0]
     needs_ends = _fx.used(grad, "backprop_wrt_min") or _fx.used(grad, "backprop_wrt_max")
-    return _raw.AddV2(_raw.Mul(inside, grad[0]), _raw.Mul(_raw.Sub(1, inside), _raw.SelectV2(_raw.Less(inputs, 0), grad[1], grad[2]))) if needs_ends else _raw.Mul(inside, grad[0])
+    return (
+        _raw.AddV2(
+            _raw.Mul(inside, grad[0]),
+            _raw.Mul(_raw.Sub(1, inside), _raw.SelectV2(_raw.Less(inputs, 0), grad[1], grad[2])),
+        )
+        if needs_ends
+        else _raw.Mul(inside, grad[0])
+    )
 
 
 FAKE_QUANT_WITH_MIN_MAX_VARS_GRADIENT: rt.Gradient = (
@@ -312,7 +364,9 @@ FAKE_QUANT_WITH_MIN_MAX_VARS_GRADIENT: rt.Gradient = (
 
 
 # FakeQuantWithMinMaxVarsPerChannel, defined at array/fake_quantization.yaml:89
-def fake_quant_with_min_max_vars_per_channel_vjp_inputs(grad: Any, inputs: Any, min: Any, max: Any, outputs: Any, num_bits: Any, narrow_range: Any) -> Any:
+def fake_quant_with_min_max_vars_per_channel_vjp_inputs(
+    grad: Any, inputs: Any, min: Any, max: Any, outputs: Any, num_bits: Any, narrow_range: Any
+) -> Any:
     return _raw.FakeQuantWithMinMaxVarsPerChannelGradient(grad, inputs, min, max, num_bits, narrow_range)
 
 
@@ -324,10 +378,30 @@ FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL: rt.Gradient = (
 
 
 # FakeQuantWithMinMaxVarsPerChannelGradient, defined at array/fake_quantization.yaml:143
-def fake_quant_with_min_max_vars_per_channel_gradient_vjp_gradients(grad: Any, gradients: Any, inputs: Any, min: Any, max: Any, backprops_wrt_input: Any, backprop_wrt_min: Any, backprop_wrt_max: Any, num_bits: Any, narrow_range: Any) -> Any:
-    inside = _raw.FakeQuantWithMinMaxVarsPerChannelGradient(_raw.OnesLike(inputs), inputs, min, max, num_bits, narrow_range)[0]
+def fake_quant_with_min_max_vars_per_channel_gradient_vjp_gradients(
+    grad: Any,
+    gradients: Any,
+    inputs: Any,
+    min: Any,
+    max: Any,
+    backprops_wrt_input: Any,
+    backprop_wrt_min: Any,
+    backprop_wrt_max: Any,
+    num_bits: Any,
+    narrow_range: Any,
+) -> Any:
+    inside = _raw.FakeQuantWithMinMaxVarsPerChannelGradient(
+        _raw.OnesLike(inputs), inputs, min, max, num_bits, narrow_range
+    )[0]
     needs_ends = _fx.used(grad, "backprop_wrt_min") or _fx.used(grad, "backprop_wrt_max")
-    return _raw.AddV2(_raw.Mul(inside, grad[0]), _raw.Mul(_raw.Sub(1, inside), _raw.SelectV2(_raw.Less(inputs, 0), grad[1], grad[2]))) if needs_ends else _raw.Mul(inside, grad[0])
+    return (
+        _raw.AddV2(
+            _raw.Mul(inside, grad[0]),
+            _raw.Mul(_raw.Sub(1, inside), _raw.SelectV2(_raw.Less(inputs, 0), grad[1], grad[2])),
+        )
+        if needs_ends
+        else _raw.Mul(inside, grad[0])
+    )
 
 
 FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL_GRADIENT: rt.Gradient = (
@@ -478,7 +552,9 @@ def matrix_diag_part_v3_vjp_input(grad: Any, input: Any, k: Any, padding_value: 
     return _raw.MatrixSetDiagV3(_raw.ZerosLike(input), grad, k, align)
 
 
-def matrix_diag_part_v3_vjp_padding_value(grad: Any, input: Any, k: Any, padding_value: Any, diagonal: Any, align: Any) -> Any:
+def matrix_diag_part_v3_vjp_padding_value(
+    grad: Any, input: Any, k: Any, padding_value: Any, diagonal: Any, align: Any
+) -> Any:
     is_padding = _raw.MatrixDiagPartV3(_raw.Fill(_fx.shape(input), False), k, True, align)
     return _fx.unbroadcast(_raw.SelectV2(is_padding, grad, 0), padding_value)
 
@@ -501,11 +577,15 @@ MATRIX_DIAG_V2: rt.Gradient = (
 
 
 # MatrixDiagV3, defined at array/diagonals.yaml:73
-def matrix_diag_v3_vjp_diagonal(grad: Any, diagonal: Any, k: Any, num_rows: Any, num_cols: Any, padding_value: Any, output: Any, align: Any) -> Any:
+def matrix_diag_v3_vjp_diagonal(
+    grad: Any, diagonal: Any, k: Any, num_rows: Any, num_cols: Any, padding_value: Any, output: Any, align: Any
+) -> Any:
     return _array_diagonals.matrix_diag_gradient(grad, diagonal, k, num_rows, num_cols, align)
 
 
-def matrix_diag_v3_vjp_padding_value(grad: Any, diagonal: Any, k: Any, num_rows: Any, num_cols: Any, padding_value: Any, output: Any, align: Any) -> Any:
+def matrix_diag_v3_vjp_padding_value(
+    grad: Any, diagonal: Any, k: Any, num_rows: Any, num_cols: Any, padding_value: Any, output: Any, align: Any
+) -> Any:
     is_padding = _raw.MatrixDiagV3(_raw.Fill(_fx.shape(diagonal), False), k, num_rows, num_cols, True)
     return _fx.unbroadcast(_raw.SelectV2(is_padding, grad, 0), padding_value)
 
@@ -581,11 +661,15 @@ MIRROR_PAD_GRAD: rt.Gradient = (
 
 
 # OneHot, defined at array/filling.yaml:84
-def one_hot_vjp_on_value(grad: Any, indices: Any, depth: Any, on_value: Any, off_value: Any, output: Any, axis: Any) -> Any:
+def one_hot_vjp_on_value(
+    grad: Any, indices: Any, depth: Any, on_value: Any, off_value: Any, output: Any, axis: Any
+) -> Any:
     return _fx.unbroadcast(_raw.SelectV2(_raw.OneHot(indices, depth, True, False, axis), grad, 0), on_value)
 
 
-def one_hot_vjp_off_value(grad: Any, indices: Any, depth: Any, on_value: Any, off_value: Any, output: Any, axis: Any) -> Any:
+def one_hot_vjp_off_value(
+    grad: Any, indices: Any, depth: Any, on_value: Any, off_value: Any, output: Any, axis: Any
+) -> Any:
     return _fx.unbroadcast(_raw.SelectV2(_raw.OneHot(indices, depth, True, False, axis), 0, grad), off_value)
 
 
@@ -630,7 +714,9 @@ def pad_v2_vjp_input(grad: Any, input: Any, paddings: Any, constant_values: Any,
 
 
 def pad_v2_vjp_constant_values(grad: Any, input: Any, paddings: Any, constant_values: Any, output: Any) -> Any:
-    return _fx.unbroadcast(_raw.SelectV2(_raw.Pad(_raw.Fill(_fx.shape(input), True), paddings), 0, grad), constant_values)
+    return _fx.unbroadcast(
+        _raw.SelectV2(_raw.Pad(_raw.Fill(_fx.shape(input), True), paddings), 0, grad), constant_values
+    )
 
 
 PAD_V2: rt.Gradient = (
@@ -672,7 +758,19 @@ PREVENT_GRADIENT: rt.Gradient = (
 
 
 # QuantizeAndDequantizeV2, defined at array/quantization.yaml:55
-def quantize_and_dequantize_v2_vjp_input(grad: Any, input: Any, input_min: Any, input_max: Any, output: Any, signed_input: Any, num_bits: Any, range_given: Any, round_mode: Any, narrow_range: Any, axis: Any) -> Any:
+def quantize_and_dequantize_v2_vjp_input(
+    grad: Any,
+    input: Any,
+    input_min: Any,
+    input_max: Any,
+    output: Any,
+    signed_input: Any,
+    num_bits: Any,
+    range_given: Any,
+    round_mode: Any,
+    narrow_range: Any,
+    axis: Any,
+) -> Any:
     return grad
 
 
@@ -684,8 +782,24 @@ QUANTIZE_AND_DEQUANTIZE_V2: rt.Gradient = (
 
 
 # QuantizeAndDequantizeV4, defined at array/quantization.yaml:63
-def quantize_and_dequantize_v4_vjp_input(grad: Any, input: Any, input_min: Any, input_max: Any, output: Any, signed_input: Any, num_bits: Any, range_given: Any, round_mode: Any, narrow_range: Any, axis: Any) -> Any:
-    return _raw.QuantizeAndDequantizeV4Grad(grad, input, input_min, input_max, axis).input_backprop if range_given else grad
+def quantize_and_dequantize_v4_vjp_input(
+    grad: Any,
+    input: Any,
+    input_min: Any,
+    input_max: Any,
+    output: Any,
+    signed_input: Any,
+    num_bits: Any,
+    range_given: Any,
+    round_mode: Any,
+    narrow_range: Any,
+    axis: Any,
+) -> Any:
+    return (
+        _raw.QuantizeAndDequantizeV4Grad(grad, input, input_min, input_max, axis).input_backprop
+        if range_given
+        else grad
+    )
 
 
 QUANTIZE_AND_DEQUANTIZE_V4: rt.Gradient = (
@@ -696,7 +810,17 @@ QUANTIZE_AND_DEQUANTIZE_V4: rt.Gradient = (
 
 
 # QuantizeAndDequantizeV4Grad, defined at array/quantization.yaml:72
-def quantize_and_dequantize_v4_grad_vjp_gradients(grad: Any, gradients: Any, input: Any, input_min: Any, input_max: Any, input_backprop: Any, input_min_backprop: Any, input_max_backprop: Any, axis: Any) -> Any:
+def quantize_and_dequantize_v4_grad_vjp_gradients(
+    grad: Any,
+    gradients: Any,
+    input: Any,
+    input_min: Any,
+    input_max: Any,
+    input_backprop: Any,
+    input_min_backprop: Any,
+    input_max_backprop: Any,
+    axis: Any,
+) -> Any:
     return _raw.QuantizeAndDequantizeV4Grad(grad.input_backprop, input, input_min, input_max, axis).input_backprop
 
 
@@ -709,17 +833,59 @@ QUANTIZE_AND_DEQUANTIZE_V4_GRAD: rt.Gradient = (
 
 
 # QuantizeV2, defined at array/quantization.yaml:110
-def quantize_v2_vjp_input(grad: Any, input: Any, min_range: Any, max_range: Any, output: Any, output_min: Any, output_max: Any, T: Any, mode: Any, round_mode: Any, narrow_range: Any, axis: Any, ensure_minimum_range: Any) -> NoReturn:
+def quantize_v2_vjp_input(
+    grad: Any,
+    input: Any,
+    min_range: Any,
+    max_range: Any,
+    output: Any,
+    output_min: Any,
+    output_max: Any,
+    T: Any,
+    mode: Any,
+    round_mode: Any,
+    narrow_range: Any,
+    axis: Any,
+    ensure_minimum_range: Any,
+) -> NoReturn:
     """A stub: the definition gives no gradient for `input`."""
     rt.missing_gradient("QuantizeV2", "input", "array/quantization.yaml:110", "opwright_ops.quantize_v2")
 
 
-def quantize_v2_vjp_min_range(grad: Any, input: Any, min_range: Any, max_range: Any, output: Any, output_min: Any, output_max: Any, T: Any, mode: Any, round_mode: Any, narrow_range: Any, axis: Any, ensure_minimum_range: Any) -> NoReturn:
+def quantize_v2_vjp_min_range(
+    grad: Any,
+    input: Any,
+    min_range: Any,
+    max_range: Any,
+    output: Any,
+    output_min: Any,
+    output_max: Any,
+    T: Any,
+    mode: Any,
+    round_mode: Any,
+    narrow_range: Any,
+    axis: Any,
+    ensure_minimum_range: Any,
+) -> NoReturn:
     """A stub: the definition gives no gradient for `min_range`."""
     rt.missing_gradient("QuantizeV2", "min_range", "array/quantization.yaml:110", "opwright_ops.quantize_v2")
 
 
-def quantize_v2_vjp_max_range(grad: Any, input: Any, min_range: Any, max_range: Any, output: Any, output_min: Any, output_max: Any, T: Any, mode: Any, round_mode: Any, narrow_range: Any, axis: Any, ensure_minimum_range: Any) -> NoReturn:
+def quantize_v2_vjp_max_range(
+    grad: Any,
+    input: Any,
+    min_range: Any,
+    max_range: Any,
+    output: Any,
+    output_min: Any,
+    output_max: Any,
+    T: Any,
+    mode: Any,
+    round_mode: Any,
+    narrow_range: Any,
+    axis: Any,
+    ensure_minimum_range: Any,
+) -> NoReturn:
     """A stub: the definition gives no gradient for `max_range`."""
     rt.missing_gradient("QuantizeV2", "max_range", "array/quantization.yaml:110", "opwright_ops.quantize_v2")
 
@@ -765,7 +931,9 @@ REVERSE: rt.Gradient = (
 
 
 # ReverseSequence, defined at array/reordering.yaml:53
-def reverse_sequence_vjp_input(grad: Any, input: Any, seq_lengths: Any, output: Any, seq_dim: Any, batch_dim: Any) -> Any:
+def reverse_sequence_vjp_input(
+    grad: Any, input: Any, seq_lengths: Any, output: Any, seq_dim: Any, batch_dim: Any
+) -> Any:
     return _raw.ReverseSequence(grad, seq_lengths, seq_dim, batch_dim)
 
 
@@ -799,7 +967,9 @@ ROLL: rt.Gradient = (
 
 
 # ScatterNd, defined at array/scattering.yaml:46
-def scatter_nd_vjp_updates(grad: Any, indices: Any, updates: Any, shape: Any, output: Any, bad_indices_policy: Any) -> Any:
+def scatter_nd_vjp_updates(
+    grad: Any, indices: Any, updates: Any, shape: Any, output: Any, bad_indices_policy: Any
+) -> Any:
     return _raw.GatherNd(grad, _index_arrays.as_int64(indices), bad_indices_policy)
 
 
@@ -901,8 +1071,31 @@ STOP_GRADIENT: rt.Gradient = (
 
 
 # StridedSlice, defined at array/slicing.yaml:46
-def strided_slice_vjp_input(grad: Any, input: Any, begin: Any, end: Any, strides: Any, output: Any, begin_mask: Any, end_mask: Any, ellipsis_mask: Any, new_axis_mask: Any, shrink_axis_mask: Any) -> Any:
-    return _array_slicing.strided_slice_gradient(grad, _fx.shape(input), begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
+def strided_slice_vjp_input(
+    grad: Any,
+    input: Any,
+    begin: Any,
+    end: Any,
+    strides: Any,
+    output: Any,
+    begin_mask: Any,
+    end_mask: Any,
+    ellipsis_mask: Any,
+    new_axis_mask: Any,
+    shrink_axis_mask: Any,
+) -> Any:
+    return _array_slicing.strided_slice_gradient(
+        grad,
+        _fx.shape(input),
+        begin,
+        end,
+        strides,
+        begin_mask,
+        end_mask,
+        ellipsis_mask,
+        new_axis_mask,
+        shrink_axis_mask,
+    )
 
 
 STRIDED_SLICE: rt.Gradient = (
@@ -914,8 +1107,23 @@ STRIDED_SLICE: rt.Gradient = (
 
 
 # StridedSliceGrad, defined at array/slicing.yaml:76
-def strided_slice_grad_vjp_dy(grad: Any, shape: Any, begin: Any, end: Any, strides: Any, dy: Any, output: Any, begin_mask: Any, end_mask: Any, ellipsis_mask: Any, new_axis_mask: Any, shrink_axis_mask: Any) -> Any:
-    return _raw.StridedSlice(grad, begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
+def strided_slice_grad_vjp_dy(
+    grad: Any,
+    shape: Any,
+    begin: Any,
+    end: Any,
+    strides: Any,
+    dy: Any,
+    output: Any,
+    begin_mask: Any,
+    end_mask: Any,
+    ellipsis_mask: Any,
+    new_axis_mask: Any,
+    shrink_axis_mask: Any,
+) -> Any:
+    return _raw.StridedSlice(
+        grad, begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask
+    )
 
 
 STRIDED_SLICE_GRAD: rt.Gradient = (
@@ -928,11 +1136,15 @@ STRIDED_SLICE_GRAD: rt.Gradient = (
 
 
 # TensorScatterAdd, defined at array/scattering.yaml:92
-def tensor_scatter_add_vjp_tensor(grad: Any, tensor: Any, indices: Any, updates: Any, output: Any, bad_indices_policy: Any) -> Any:
+def tensor_scatter_add_vjp_tensor(
+    grad: Any, tensor: Any, indices: Any, updates: Any, output: Any, bad_indices_policy: Any
+) -> Any:
     return grad
 
 
-def tensor_scatter_add_vjp_updates(grad: Any, tensor: Any, indices: Any, updates: Any, output: Any, bad_indices_policy: Any) -> Any:
+def tensor_scatter_add_vjp_updates(
+    grad: Any, tensor: Any, indices: Any, updates: Any, output: Any, bad_indices_policy: Any
+) -> Any:
     return _raw.GatherNd(grad, _index_arrays.as_int64(indices), bad_indices_policy)
 
 
@@ -960,11 +1172,15 @@ TENSOR_SCATTER_MIN: rt.Gradient = (
 
 
 # TensorScatterSub, defined at array/scattering.yaml:108
-def tensor_scatter_sub_vjp_tensor(grad: Any, tensor: Any, indices: Any, updates: Any, output: Any, bad_indices_policy: Any) -> Any:
+def tensor_scatter_sub_vjp_tensor(
+    grad: Any, tensor: Any, indices: Any, updates: Any, output: Any, bad_indices_policy: Any
+) -> Any:
     return grad
 
 
-def tensor_scatter_sub_vjp_updates(grad: Any, tensor: Any, indices: Any, updates: Any, output: Any, bad_indices_policy: Any) -> Any:
+def tensor_scatter_sub_vjp_updates(
+    grad: Any, tensor: Any, indices: Any, updates: Any, output: Any, bad_indices_policy: Any
+) -> Any:
     return _raw.Neg(_raw.GatherNd(grad, _index_arrays.as_int64(indices), bad_indices_policy))
 
 
@@ -976,11 +1192,15 @@ TENSOR_SCATTER_SUB: rt.Gradient = (
 
 
 # TensorScatterUpdate, defined at array/scattering.yaml:77
-def tensor_scatter_update_vjp_tensor(grad: Any, tensor: Any, indices: Any, updates: Any, output: Any, bad_indices_policy: Any) -> Any:
+def tensor_scatter_update_vjp_tensor(
+    grad: Any, tensor: Any, indices: Any, updates: Any, output: Any, bad_indices_policy: Any
+) -> Any:
     return _raw.TensorScatterUpdate(grad, indices, _raw.ZerosLike(updates), bad_indices_policy)
 
 
-def tensor_scatter_update_vjp_updates(grad: Any, tensor: Any, indices: Any, updates: Any, output: Any, bad_indices_policy: Any) -> Any:
+def tensor_scatter_update_vjp_updates(
+    grad: Any, tensor: Any, indices: Any, updates: Any, output: Any, bad_indices_policy: Any
+) -> Any:
     return _scattering.overwriting_gradient(grad, indices, bad_indices_policy)
 
 
@@ -992,12 +1212,42 @@ TENSOR_SCATTER_UPDATE: rt.Gradient = (
 
 
 # TensorStridedSliceUpdate, defined at array/slicing.yaml:104
-def tensor_strided_slice_update_vjp_input(grad: Any, input: Any, begin: Any, end: Any, strides: Any, value: Any, output: Any, begin_mask: Any, end_mask: Any, ellipsis_mask: Any, new_axis_mask: Any, shrink_axis_mask: Any) -> Any:
-    return _raw.TensorStridedSliceUpdate(grad, begin, end, strides, 0, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
+def tensor_strided_slice_update_vjp_input(
+    grad: Any,
+    input: Any,
+    begin: Any,
+    end: Any,
+    strides: Any,
+    value: Any,
+    output: Any,
+    begin_mask: Any,
+    end_mask: Any,
+    ellipsis_mask: Any,
+    new_axis_mask: Any,
+    shrink_axis_mask: Any,
+) -> Any:
+    return _raw.TensorStridedSliceUpdate(
+        grad, begin, end, strides, 0, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask
+    )
 
 
-def tensor_strided_slice_update_vjp_value(grad: Any, input: Any, begin: Any, end: Any, strides: Any, value: Any, output: Any, begin_mask: Any, end_mask: Any, ellipsis_mask: Any, new_axis_mask: Any, shrink_axis_mask: Any) -> Any:
-    part = _raw.StridedSlice(grad, begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
+def tensor_strided_slice_update_vjp_value(
+    grad: Any,
+    input: Any,
+    begin: Any,
+    end: Any,
+    strides: Any,
+    value: Any,
+    output: Any,
+    begin_mask: Any,
+    end_mask: Any,
+    ellipsis_mask: Any,
+    new_axis_mask: Any,
+    shrink_axis_mask: Any,
+) -> Any:
+    part = _raw.StridedSlice(
+        grad, begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask
+    )
     return _array_slicing.assigned_value_gradient(part, value)
 
 

@@ -4,43 +4,17 @@
 
 from __future__ import annotations
 
-import builtins
 from collections.abc import Callable, Sequence
 from typing import Any, Literal
 
 import numpy as np
-from numpy import inexact, ndarray
 from opwright import runtime as rt
 
 from . import array_defs as _defs
 
-_array_blocks = rt.LazyModule("opwright.kernels.array.blocks")
-_array_diagonals = rt.LazyModule("opwright.kernels.array.diagonals")
-_array_fake_quantization = rt.LazyModule("opwright.kernels.array.fake_quantization")
-_array_filling = rt.LazyModule("opwright.kernels.array.filling")
-_array_gathering = rt.LazyModule("opwright.kernels.array.gathering")
-_array_identity = rt.LazyModule("opwright.kernels.array.identity")
-_array_joining = rt.LazyModule("opwright.kernels.array.joining")
-_array_padding = rt.LazyModule("opwright.kernels.array.padding")
-_array_partitioning = rt.LazyModule("opwright.kernels.array.partitioning")
-_array_patches = rt.LazyModule("opwright.kernels.array.patches")
-_array_quantization = rt.LazyModule("opwright.kernels.array.quantization")
-_array_reordering = rt.LazyModule("opwright.kernels.array.reordering")
-_array_searching = rt.LazyModule("opwright.kernels.array.searching")
-_array_shapes = rt.LazyModule("opwright.kernels.array.shapes")
-_array_slicing = rt.LazyModule("opwright.kernels.array.slicing")
-_array_sources = rt.LazyModule("opwright.kernels.array.sources")
-_array_variable_slices = rt.LazyModule("opwright.kernels.array.variable_slices")
-_kernels = rt.LazyModule("opwright.kernels.array.bitcast")
-
 
 def batch_to_space(
-    input: rt.Operand,
-    crops: rt.Operand,
-    block_size: int,
-    *,
-    name: str | None = None,
-    device: str | None = None,
+    input: rt.Operand, crops: rt.NumericOperand, block_size: int, *, name: str | None = None, device: str | None = None
 ) -> rt.Array:
     """Interleaves groups of images into larger ones, then crops those.
 
@@ -66,23 +40,7 @@ def batch_to_space(
 
     Op `BatchToSpace`, defined at array/blocks.yaml:142.
     """
-    if type(crops) is not ndarray:
-        crops = rt.as_indices(crops, np.int64)
-    if (
-        type(input) is ndarray
-        and type(crops) is ndarray
-        and type(block_size) is int
-        and block_size >= 2
-        and (input.dtype, crops.dtype) in _defs.BATCH_TO_SPACE.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.batch_to_space_accepts(input, crops, block_size):
-                return rt.cast(_defs.batch_to_space_decomposition(input, crops, block_size), input.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.BATCH_TO_SPACE, (input, crops), {"block_size": block_size}, name, device)
+    return _defs.BATCH_TO_SPACE.call(input, crops, block_size, name, device)
 
 
 rt.implements(batch_to_space, _defs.BATCH_TO_SPACE)
@@ -90,8 +48,8 @@ rt.implements(batch_to_space, _defs.BATCH_TO_SPACE)
 
 def batch_to_space_nd(
     input: rt.Operand,
-    block_shape: rt.Operand,
-    crops: rt.Operand,
+    block_shape: rt.NumericOperand,
+    crops: rt.NumericOperand,
     *,
     name: str | None = None,
     device: str | None = None,
@@ -101,7 +59,8 @@ def batch_to_space_nd(
     It undoes `SpaceToBatchND`, with that op's paddings as its crops.
 
     Args:
-        input (T): `[batch * prod(block_shape), *spatial, *rest]`, with one spatial axis for each entry of `block_shape`.
+        input (T): `[batch * prod(block_shape), *spatial, *rest]`, with one spatial axis for each entry of
+            `block_shape`.
         block_shape (Tblock_shape): The size of a block along each spatial axis.
         crops (Tcrops): How much to cut from the start and the end of each spatial axis, `[spatial axes, 2]`.
 
@@ -122,30 +81,15 @@ def batch_to_space_nd(
 
     Op `BatchToSpaceND`, defined at array/blocks.yaml:94.
     """
-    if type(block_shape) is not ndarray:
-        block_shape = rt.as_indices(block_shape, np.int64)
-    if type(crops) is not ndarray:
-        crops = rt.as_indices(crops, np.int64)
-    if (
-        type(input) is ndarray
-        and type(block_shape) is ndarray
-        and type(crops) is ndarray
-        and (input.dtype, block_shape.dtype, crops.dtype) in _defs.BATCH_TO_SPACE_ND.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.batch_to_space_nd_accepts(input, block_shape, crops):
-                return rt.cast(_defs.batch_to_space_nd_kernel(input, block_shape, crops), input.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.BATCH_TO_SPACE_ND, (input, block_shape, crops), {}, name, device)
+    return _defs.BATCH_TO_SPACE_ND.call(input, block_shape, crops, name, device)
 
 
 rt.implements(batch_to_space_nd, _defs.BATCH_TO_SPACE_ND)
 
 
-def bitcast(input: rt.Operand, type: rt.DTypeLike, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def bitcast(
+    input: rt.NumericOperand, type: rt.DTypeLike, *, name: str | None = None, device: str | None = None
+) -> rt.Array:
     """Reads the bytes of `input` as another dtype, without converting the values.
 
     A narrower dtype adds a last axis for the parts of each element, and a wider one uses up such an axis.
@@ -166,24 +110,15 @@ def bitcast(input: rt.Operand, type: rt.DTypeLike, *, name: str | None = None, d
 
     Op `Bitcast`, defined at array/bitcast.yaml:5.
     """
-    type = rt.as_dtype_if_valid(type)
-    if (
-        builtins.type(input) is ndarray
-        and (input.dtype, type) in _defs.BITCAST.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(_kernels.bitcast(input, type), type)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.BITCAST, (input,), {"type": type}, name, device)
+    return _defs.BITCAST.call(input, type, name, device)
 
 
 rt.implements(bitcast, _defs.BITCAST)
 
 
-def broadcast_args(s0: rt.Operand, s1: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def broadcast_args(
+    s0: rt.NumericOperand, s1: rt.NumericOperand, *, name: str | None = None, device: str | None = None
+) -> rt.Array:
     """Gives the shape that two shapes broadcast to.
 
     Shapes that do not broadcast are an error.
@@ -206,30 +141,14 @@ def broadcast_args(s0: rt.Operand, s1: rt.Operand, *, name: str | None = None, d
 
     Op `BroadcastArgs`, defined at array/shapes.yaml:226.
     """
-    if (
-        type(s0) is ndarray
-        and type(s1) is ndarray
-        and s0.dtype is s1.dtype in _defs.BROADCAST_ARGS.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.broadcast_args_accepts(s0, s1):
-                return rt.cast(_defs.broadcast_args_kernel(s0, s1), s0.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.BROADCAST_ARGS, (s0, s1), {}, name, device)
+    return _defs.BROADCAST_ARGS.call(s0, s1, name, device)
 
 
 rt.implements(broadcast_args, _defs.BROADCAST_ARGS)
 
 
 def broadcast_gradient_args(
-    s0: rt.Operand,
-    s1: rt.Operand,
-    *,
-    name: str | None = None,
-    device: str | None = None,
+    s0: rt.NumericOperand, s1: rt.NumericOperand, *, name: str | None = None, device: str | None = None
 ) -> _defs.BroadcastGradientArgsOutput:
     """Gives, for each of two shapes, the axes to sum over to undo their broadcast.
 
@@ -254,31 +173,14 @@ def broadcast_gradient_args(
 
     Op `BroadcastGradientArgs`, defined at array/shapes.yaml:245.
     """
-    if (
-        type(s0) is ndarray
-        and type(s1) is ndarray
-        and s0.dtype is s1.dtype in _defs.BROADCAST_GRADIENT_ARGS.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.broadcast_gradient_args_accepts(s0, s1):
-                r0, r1 = _defs.broadcast_gradient_args_kernel(s0, s1)
-                return _defs.BroadcastGradientArgsOutput(rt.cast(r0, s0.dtype), rt.cast(r1, s0.dtype))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.BROADCAST_GRADIENT_ARGS, (s0, s1), {}, name, device)
+    return _defs.BROADCAST_GRADIENT_ARGS.call(s0, s1, name, device)
 
 
 rt.implements(broadcast_gradient_args, _defs.BROADCAST_GRADIENT_ARGS)
 
 
 def broadcast_to(
-    input: rt.Operand,
-    shape: rt.Operand,
-    *,
-    name: str | None = None,
-    device: str | None = None,
+    input: rt.Operand, shape: rt.NumericOperand, *, name: str | None = None, device: str | None = None
 ) -> rt.Array:
     """Repeats `input` along new and size-one axes until it has the given shape.
 
@@ -304,21 +206,7 @@ def broadcast_to(
 
     Op `BroadcastTo`, defined at array/shapes.yaml:98.
     """
-    if type(shape) is not ndarray:
-        shape = rt.as_indices(shape, np.int64)
-    if (
-        type(input) is ndarray
-        and type(shape) is ndarray
-        and (input.dtype, shape.dtype) in _defs.BROADCAST_TO.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.broadcast_to_accepts(input, shape):
-                return rt.cast(_defs.broadcast_to_kernel(input, shape), input.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.BROADCAST_TO, (input, shape), {}, name, device)
+    return _defs.BROADCAST_TO.call(input, shape, name, device)
 
 
 rt.implements(broadcast_to, _defs.BROADCAST_TO)
@@ -326,8 +214,8 @@ rt.implements(broadcast_to, _defs.BROADCAST_TO)
 
 def check_agreement(
     input: rt.Operand,
-    first: rt.Operand,
-    second: rt.Operand,
+    first: rt.NumericOperand,
+    second: rt.NumericOperand,
     message: str = "the arrays differ",
     *,
     name: str | None = None,
@@ -335,7 +223,8 @@ def check_agreement(
 ) -> rt.Array:
     """Returns its input, after checking that two other arrays differ by no more than rounding can explain.
 
-    With it `opwright.checkpoint` and `opwright.custom_gradient` refuse a derivative that would be wrong, in graphs too.
+    With it `opwright.checkpoint` and `opwright.custom_gradient` refuse a derivative that would be wrong, in graphs
+    too.
 
     Args:
         input (T)
@@ -355,27 +244,15 @@ def check_agreement(
 
     Op `CheckAgreement`, defined at array/identity.yaml:194.
     """
-    if (
-        type(input) is ndarray
-        and type(first) is ndarray
-        and type(second) is ndarray
-        and type(message) is str
-        and first.dtype is second.dtype
-        and (input.dtype, first.dtype) in _defs.CHECK_AGREEMENT.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(rt.silent_context().run(_array_identity.check_agreement, input, first, second, message), input.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.CHECK_AGREEMENT, (input, first, second), {"message": message}, name, device)
+    return _defs.CHECK_AGREEMENT.call(input, first, second, message, name, device)
 
 
 rt.implements(check_agreement, _defs.CHECK_AGREEMENT)
 
 
-def check_numerics(tensor: rt.Operand, message: str, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def check_numerics(
+    tensor: rt.NumericOperand, message: str, *, name: str | None = None, device: str | None = None
+) -> rt.Array:
     """Returns its input if every element is finite, and is an error otherwise.
 
     The error says which of NaN, -Inf and +Inf it found. The gradient is checked as well.
@@ -395,30 +272,14 @@ def check_numerics(tensor: rt.Operand, message: str, *, name: str | None = None,
 
     Op `CheckNumerics`, defined at array/identity.yaml:119.
     """
-    if (
-        type(tensor) is ndarray
-        and type(message) is str
-        and tensor.dtype in _defs.CHECK_NUMERICS.direct
-        and not rt.ambient_traces()
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(_array_identity.check_finite(tensor, message), tensor.dtype)
-        except rt.KERNEL_ERRORS as error:
-            raise rt.failure(_defs.CHECK_NUMERICS, None, error) from error
-    return rt.call(_defs.CHECK_NUMERICS, (tensor,), {"message": message}, name, device)
+    return _defs.CHECK_NUMERICS.call(tensor, message, name, device)
 
 
 rt.implements(check_numerics, _defs.CHECK_NUMERICS)
 
 
 def check_numerics_v2(
-    tensor: rt.Operand,
-    message: str,
-    *,
-    name: str | None = None,
-    device: str | None = None,
+    tensor: rt.NumericOperand, message: str, *, name: str | None = None, device: str | None = None
 ) -> rt.Array:
     """Returns its input if every element is finite, and is an error otherwise.
 
@@ -439,30 +300,14 @@ def check_numerics_v2(
 
     Op `CheckNumericsV2`, defined at array/identity.yaml:137.
     """
-    if (
-        type(tensor) is ndarray
-        and type(message) is str
-        and tensor.dtype in _defs.CHECK_NUMERICS_V2.direct
-        and not rt.ambient_traces()
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(_array_identity.check_finite(tensor, message), tensor.dtype)
-        except rt.KERNEL_ERRORS as error:
-            raise rt.failure(_defs.CHECK_NUMERICS_V2, None, error) from error
-    return rt.call(_defs.CHECK_NUMERICS_V2, (tensor,), {"message": message}, name, device)
+    return _defs.CHECK_NUMERICS_V2.call(tensor, message, name, device)
 
 
 rt.implements(check_numerics_v2, _defs.CHECK_NUMERICS_V2)
 
 
 def concat(
-    concat_dim: rt.Operand,
-    values: Sequence[rt.Operand],
-    *,
-    name: str | None = None,
-    device: str | None = None,
+    concat_dim: rt.NumericOperand, values: Sequence[rt.Operand], *, name: str | None = None, device: str | None = None
 ) -> rt.Array:
     """Joins arrays end to end along an axis, which is given first.
 
@@ -483,31 +328,15 @@ def concat(
 
     Op `Concat`, defined at array/joining.yaml:81.
     """
-    if type(concat_dim) is not ndarray:
-        concat_dim = rt.as_indices(concat_dim, np.int32)
-    if type(values) is tuple:
-        values = [*values]
-    if (
-        type(concat_dim) is ndarray
-        and rt.are_alike(values)
-        and len(values) >= 2
-        and (concat_dim.dtype, values[0].dtype) in _defs.CONCAT.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(_defs.concat_decomposition(concat_dim, values), values[0].dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.CONCAT, (concat_dim, values), {}, name, device)
+    return _defs.CONCAT.call(concat_dim, values, name, device)
 
 
 rt.implements(concat, _defs.CONCAT)
 
 
 def concat_offset(
-    concat_dim: rt.Operand,
-    shape: Sequence[rt.Operand],
+    concat_dim: rt.NumericOperand,
+    shape: Sequence[rt.NumericOperand],
     *,
     name: str | None = None,
     device: str | None = None,
@@ -535,35 +364,14 @@ def concat_offset(
 
     Op `ConcatOffset`, defined at array/joining.yaml:98.
     """
-    if type(concat_dim) is not ndarray:
-        concat_dim = rt.as_indices(concat_dim, np.int32)
-    if type(shape) is tuple:
-        shape = [*shape]
-    if (
-        type(concat_dim) is ndarray
-        and rt.are_alike(shape)
-        and len(shape) >= 2
-        and (concat_dim.dtype, shape[0].dtype) in _defs.CONCAT_OFFSET.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.concat_offset_accepts(concat_dim, shape):
-                return rt.cast_list(_defs.concat_offset_kernel(concat_dim, shape), [shape[0].dtype] * len(shape))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.CONCAT_OFFSET, (concat_dim, shape), {}, name, device)
+    return _defs.CONCAT_OFFSET.call(concat_dim, shape, name, device)
 
 
 rt.implements(concat_offset, _defs.CONCAT_OFFSET)
 
 
 def concat_v2(
-    values: Sequence[rt.Operand],
-    axis: rt.Operand,
-    *,
-    name: str | None = None,
-    device: str | None = None,
+    values: Sequence[rt.Operand], axis: rt.NumericOperand, *, name: str | None = None, device: str | None = None
 ) -> rt.Array:
     """Joins arrays end to end along an axis that they already have.
 
@@ -588,35 +396,14 @@ def concat_v2(
 
     Op `ConcatV2`, defined at array/joining.yaml:55.
     """
-    if type(axis) is not ndarray:
-        axis = rt.as_indices(axis, np.int64)
-    if type(values) is tuple:
-        values = [*values]
-    if (
-        rt.are_alike(values)
-        and len(values) >= 2
-        and type(axis) is ndarray
-        and (values[0].dtype, axis.dtype) in _defs.CONCAT_V2.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.concat_v2_accepts(values, axis):
-                return rt.cast(_defs.concat_v2_kernel(values, axis), values[0].dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.CONCAT_V2, (values, axis), {}, name, device)
+    return _defs.CONCAT_V2.call(values, axis, name, device)
 
 
 rt.implements(concat_v2, _defs.CONCAT_V2)
 
 
 def conjugate_transpose(
-    x: rt.Operand,
-    perm: rt.Operand,
-    *,
-    name: str | None = None,
-    device: str | None = None,
+    x: rt.Operand, perm: rt.NumericOperand, *, name: str | None = None, device: str | None = None
 ) -> rt.Array:
     """Reorders the axes of `x` and conjugates its elements.
 
@@ -641,21 +428,7 @@ def conjugate_transpose(
 
     Op `ConjugateTranspose`, defined at array/shapes.yaml:170.
     """
-    if type(perm) is not ndarray:
-        perm = rt.as_indices(perm, np.int64)
-    if (
-        type(x) is ndarray
-        and type(perm) is ndarray
-        and (x.dtype, perm.dtype) in _defs.CONJUGATE_TRANSPOSE.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.conjugate_transpose_accepts(x, perm):
-                return rt.cast(_defs.conjugate_transpose_kernel(x, perm), x.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.CONJUGATE_TRANSPOSE, (x, perm), {}, name, device)
+    return _defs.CONJUGATE_TRANSPOSE.call(x, perm, name, device)
 
 
 rt.implements(conjugate_transpose, _defs.CONJUGATE_TRANSPOSE)
@@ -681,7 +454,7 @@ def const(value: rt.Operand, dtype: rt.DTypeLike, *, name: str | None = None, de
 
     Op `Const`, defined at array/sources.yaml:5.
     """
-    return rt.call(_defs.CONST, (), {"value": value, "dtype": dtype}, name, device)
+    return _defs.CONST.call(value, dtype, name, device)
 
 
 rt.implements(const, _defs.CONST)
@@ -720,7 +493,7 @@ def custom_gradient(
 
     Op `CustomGradient`, defined at array/identity.yaml:141.
     """
-    return rt.call(_defs.CUSTOM_GRADIENT, (outputs, inputs, context), {"backward": backward}, name, device)
+    return _defs.CUSTOM_GRADIENT.call(outputs, inputs, context, backward, name, device)
 
 
 rt.implements(custom_gradient, _defs.CUSTOM_GRADIENT)
@@ -745,18 +518,7 @@ def deep_copy(x: rt.Operand, *, name: str | None = None, device: str | None = No
 
     Op `DeepCopy`, defined at array/identity.yaml:78.
     """
-    if (
-        type(x) is ndarray
-        and x.dtype in _defs.DEEP_COPY.direct
-        and not rt.ambient_traces()
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(_array_identity.copy_value(x), x.dtype)
-        except rt.KERNEL_ERRORS as error:
-            raise rt.failure(_defs.DEEP_COPY, None, error) from error
-    return rt.call(_defs.DEEP_COPY, (x,), {}, name, device)
+    return _defs.DEEP_COPY.call(x, name, device)
 
 
 rt.implements(deep_copy, _defs.DEEP_COPY)
@@ -777,7 +539,8 @@ def depth_to_space(
     Args:
         input (T): Images, `[batch, height, width, channels]` or as `data_format` says.
         block_size (int): The height and width of a block.
-        data_format (string: "NHWC", "NCHW", "NCHW_VECT_C"): `NCHW_VECT_C` is `NCHW` with the channels in fours, along a fifth axis.
+        data_format (string: "NHWC", "NCHW", "NCHW_VECT_C"): `NCHW_VECT_C` is `NCHW` with the channels in fours,
+            along a fifth axis.
 
     Returns:
         output (T): The rearranged images, with the same batch size and layout.
@@ -794,31 +557,16 @@ def depth_to_space(
 
     Op `DepthToSpace`, defined at array/blocks.yaml:49.
     """
-    if (
-        type(input) is ndarray
-        and type(block_size) is int
-        and block_size >= 2
-        and type(data_format) is str
-        and data_format in ("NHWC", "NCHW", "NCHW_VECT_C")
-        and input.dtype in _defs.DEPTH_TO_SPACE.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.depth_to_space_accepts(input, block_size, data_format):
-                return rt.cast(_array_blocks.depth_to_space(input, block_size, data_format), input.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.DEPTH_TO_SPACE, (input,), {"block_size": block_size, "data_format": data_format}, name, device)
+    return _defs.DEPTH_TO_SPACE.call(input, block_size, data_format, name, device)
 
 
 rt.implements(depth_to_space, _defs.DEPTH_TO_SPACE)
 
 
 def dequantize(
-    input: rt.Operand,
-    min_range: rt.Operand,
-    max_range: rt.Operand,
+    input: rt.NumericOperand,
+    min_range: rt.NumericOperand,
+    max_range: rt.NumericOperand,
     mode: Literal["MIN_COMBINED", "MIN_FIRST", "SCALED"] = "MIN_COMBINED",
     narrow_range: bool = False,
     axis: int = -1,
@@ -835,7 +583,9 @@ def dequantize(
         input (T): The levels, in any shape.
         min_range (float32): The lower end of the range: a single number, or a vector along `axis`.
         max_range (float32): The upper end of the range, likewise.
-        mode (string: "MIN_COMBINED", "MIN_FIRST", "SCALED"): `MIN_COMBINED` maps the ends of the range to the lowest and highest levels. `MIN_FIRST` shifts that by up to half a level, so that zero is exact. `SCALED` only multiplies, so that zero is level zero.
+        mode (string: "MIN_COMBINED", "MIN_FIRST", "SCALED"): `MIN_COMBINED` maps the ends of the range to the lowest
+            and highest levels. `MIN_FIRST` shifts that by up to half a level, so that zero is exact. `SCALED` only
+            multiplies, so that zero is level zero.
         narrow_range (bool): Whether `SCALED` leaves out the lowest level.
         axis (int): The axis whose slices each have their own range, or -1 for a single range.
         dtype (dtype: bfloat16, float32)
@@ -855,32 +605,13 @@ def dequantize(
 
     Op `Dequantize`, defined at array/quantization.yaml:150.
     """
-    dtype = rt.as_dtype_if_valid(dtype)
-    if (
-        type(input) is ndarray
-        and type(min_range) is ndarray
-        and type(max_range) is ndarray
-        and type(mode) is str
-        and mode in ("MIN_COMBINED", "MIN_FIRST", "SCALED")
-        and type(narrow_range) is bool
-        and type(axis) is int
-        and min_range.dtype is max_range.dtype
-        and (input.dtype, min_range.dtype, dtype) in _defs.DEQUANTIZE.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.dequantize_accepts(input, min_range, max_range, mode, narrow_range, axis, dtype):
-                return rt.cast(rt.silent_context().run(_array_quantization.dequantize, input, min_range, max_range, mode, narrow_range, axis), dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.DEQUANTIZE, (input, min_range, max_range), {"mode": mode, "narrow_range": narrow_range, "axis": axis, "dtype": dtype}, name, device)
+    return _defs.DEQUANTIZE.call(input, min_range, max_range, mode, narrow_range, axis, dtype, name, device)
 
 
 rt.implements(dequantize, _defs.DEQUANTIZE)
 
 
-def diag(diagonal: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def diag(diagonal: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Makes an array of twice the rank, which holds `diagonal` where both halves of the index agree.
 
     Every other element is zero. For a batch of diagonal matrices, use `MatrixDiag`.
@@ -902,24 +633,13 @@ def diag(diagonal: rt.Operand, *, name: str | None = None, device: str | None = 
 
     Op `Diag`, defined at array/diagonals.yaml:241.
     """
-    if (
-        type(diagonal) is ndarray
-        and diagonal.dtype in _defs.DIAG.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.diag_accepts(diagonal):
-                return rt.cast(_defs.diag_kernel(diagonal), diagonal.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.DIAG, (diagonal,), {}, name, device)
+    return _defs.DIAG.call(diagonal, name, device)
 
 
 rt.implements(diag, _defs.DIAG)
 
 
-def diag_part(input: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def diag_part(input: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Takes the elements at which both halves of the index agree.
 
     It undoes `Diag`. For the diagonals of a batch of matrices, use `MatrixDiagPart`.
@@ -942,18 +662,7 @@ def diag_part(input: rt.Operand, *, name: str | None = None, device: str | None 
 
     Op `DiagPart`, defined at array/diagonals.yaml:261.
     """
-    if (
-        type(input) is ndarray
-        and input.dtype in _defs.DIAG_PART.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.diag_part_accepts(input):
-                return rt.cast(_defs.diag_part_kernel(input), input.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.DIAG_PART, (input,), {}, name, device)
+    return _defs.DIAG_PART.call(input, name, device)
 
 
 rt.implements(diag_part, _defs.DIAG_PART)
@@ -961,7 +670,7 @@ rt.implements(diag_part, _defs.DIAG_PART)
 
 def dynamic_partition(
     data: rt.Operand,
-    partitions: rt.Operand,
+    partitions: rt.NumericOperand,
     num_partitions: int,
     *,
     name: str | None = None,
@@ -990,29 +699,14 @@ def dynamic_partition(
 
     Op `DynamicPartition`, defined at array/partitioning.yaml:6.
     """
-    if (
-        type(data) is ndarray
-        and type(partitions) is ndarray
-        and type(num_partitions) is int
-        and num_partitions < rt.LARGE
-        and num_partitions >= 1
-        and (data.dtype, partitions.dtype) in _defs.DYNAMIC_PARTITION.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.dynamic_partition_accepts(data, partitions, num_partitions):
-                return rt.cast_list(_array_partitioning.partition(data, partitions, num_partitions), [data.dtype] * num_partitions)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.DYNAMIC_PARTITION, (data, partitions), {"num_partitions": num_partitions}, name, device)
+    return _defs.DYNAMIC_PARTITION.call(data, partitions, num_partitions, name, device)
 
 
 rt.implements(dynamic_partition, _defs.DYNAMIC_PARTITION)
 
 
 def dynamic_stitch(
-    indices: Sequence[rt.Operand],
+    indices: Sequence[rt.NumericOperand],
     data: Sequence[rt.Operand],
     *,
     name: str | None = None,
@@ -1038,30 +732,14 @@ def dynamic_stitch(
 
     Op `DynamicStitch`, defined at array/partitioning.yaml:28.
     """
-    if type(indices) is tuple:
-        indices = [*indices]
-    if type(data) is tuple:
-        data = [*data]
-    if (
-        rt.are_alike(indices)
-        and rt.are_alike(data)
-        and len(data) == len(indices)
-        and (indices[0].dtype, data[0].dtype) in _defs.DYNAMIC_STITCH.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(_array_partitioning.stitch(indices, data), data[0].dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.DYNAMIC_STITCH, (indices, data), {}, name, device)
+    return _defs.DYNAMIC_STITCH.call(indices, data, name, device)
 
 
 rt.implements(dynamic_stitch, _defs.DYNAMIC_STITCH)
 
 
 def empty(
-    shape: rt.Operand,
+    shape: rt.NumericOperand,
     dtype: rt.DTypeLike,
     init: bool = False,
     *,
@@ -1088,34 +766,14 @@ def empty(
 
     Op `Empty`, defined at array/filling.yaml:64.
     """
-    if type(shape) is not ndarray:
-        shape = rt.as_indices(shape, np.int32)
-    dtype = rt.as_dtype_if_valid(dtype)
-    if (
-        type(shape) is ndarray
-        and type(init) is bool
-        and (shape.dtype, dtype) in _defs.EMPTY.direct
-        and not rt.ambient_traces()
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.empty_accepts(shape, dtype, init):
-                return rt.cast(_defs.empty_kernel(shape, dtype, init), dtype)
-        except rt.KERNEL_ERRORS as error:
-            raise rt.failure(_defs.EMPTY, None, error) from error
-    return rt.call(_defs.EMPTY, (shape,), {"dtype": dtype, "init": init}, name, device)
+    return _defs.EMPTY.call(shape, dtype, init, name, device)
 
 
 rt.implements(empty, _defs.EMPTY)
 
 
 def ensure_shape(
-    input: rt.Operand,
-    shape: rt.ShapeLike,
-    *,
-    name: str | None = None,
-    device: str | None = None,
+    input: rt.Operand, shape: rt.ShapeLike, *, name: str | None = None, device: str | None = None
 ) -> rt.Array:
     """Returns its input if that has the given shape, and is an error otherwise.
 
@@ -1136,25 +794,15 @@ def ensure_shape(
 
     Op `EnsureShape`, defined at array/identity.yaml:101.
     """
-    if (
-        type(input) is ndarray
-        and rt.is_shape(shape)
-        and input.dtype in _defs.ENSURE_SHAPE.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            shape = None if shape is None else tuple(shape)
-            return rt.cast(_array_identity.ensure_shape(input, shape), input.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.ENSURE_SHAPE, (input,), {"shape": shape}, name, device)
+    return _defs.ENSURE_SHAPE.call(input, shape, name, device)
 
 
 rt.implements(ensure_shape, _defs.ENSURE_SHAPE)
 
 
-def expand_dims(input: rt.Operand, axis: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def expand_dims(
+    input: rt.Operand, axis: rt.NumericOperand, *, name: str | None = None, device: str | None = None
+) -> rt.Array:
     """Inserts an axis of size one.
 
     A negative `axis` counts from the end of the result, so `-1` appends the new axis.
@@ -1178,28 +826,14 @@ def expand_dims(input: rt.Operand, axis: rt.Operand, *, name: str | None = None,
 
     Op `ExpandDims`, defined at array/shapes.yaml:26.
     """
-    if type(axis) is not ndarray:
-        axis = rt.as_indices(axis, np.int64)
-    if (
-        type(input) is ndarray
-        and type(axis) is ndarray
-        and (input.dtype, axis.dtype) in _defs.EXPAND_DIMS.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.expand_dims_accepts(input, axis):
-                return rt.cast(_defs.expand_dims_kernel(input, axis), input.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.EXPAND_DIMS, (input, axis), {}, name, device)
+    return _defs.EXPAND_DIMS.call(input, axis, name, device)
 
 
 rt.implements(expand_dims, _defs.EXPAND_DIMS)
 
 
 def extract_image_patches(
-    images: rt.Operand,
+    images: rt.NumericOperand,
     ksizes: Sequence[int],
     strides: Sequence[int],
     rates: Sequence[int],
@@ -1218,7 +852,8 @@ def extract_image_patches(
         ksizes (list[int]): The size of a patch along each axis; 1 for the batch and channels.
         strides (list[int]): The step between patches along each axis; 1 for the batch and channels.
         rates (list[int]): The step between a patch's pixels along each axis; 1 for the batch and channels.
-        padding (string: "SAME", "VALID"): `VALID` adds no zeros. `SAME` adds enough for `ceil(size / stride)` patches, any odd one at the end.
+        padding (string: "SAME", "VALID"): `VALID` adds no zeros. `SAME` adds enough for `ceil(size / stride)`
+            patches, any odd one at the end.
 
     Returns:
         patches (T): `[batch, rows, columns, patch height * patch width * channels]`.
@@ -1230,40 +865,21 @@ def extract_image_patches(
         the images must have four axes
 
     Examples:
-        extract_image_patches([[[[1], [2], [3]]]], ksizes=[1, 1, 2, 1], strides=[1, 1, 1, 1], rates=[1, 1, 1, 1], padding="SAME")  # [[[[1, 2], [2, 3], [3, 0]]]]
+        extract_image_patches(
+            [[[[1], [2], [3]]]], ksizes=[1, 1, 2, 1], strides=[1, 1, 1, 1], rates=[1, 1, 1, 1], padding="SAME"
+        )
+        # [[[[1, 2], [2, 3], [3, 0]]]]
 
     Op `ExtractImagePatches`, defined at array/patches.yaml:13.
     """
-    if (
-        type(images) is ndarray
-        and rt.are_all(ksizes, int)
-        and len(ksizes) >= 4
-        and rt.are_all(strides, int)
-        and len(strides) >= 4
-        and rt.are_all(rates, int)
-        and len(rates) >= 4
-        and type(padding) is str
-        and padding in ("SAME", "VALID")
-        and images.dtype in _defs.EXTRACT_IMAGE_PATCHES.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            ksizes = tuple(ksizes)
-            strides = tuple(strides)
-            rates = tuple(rates)
-            if _defs.extract_image_patches_accepts(images, ksizes, strides, rates, padding):
-                return rt.cast(_array_patches.extract(images, ksizes, strides, padding, "NHWC", rates), images.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.EXTRACT_IMAGE_PATCHES, (images,), {"ksizes": ksizes, "strides": strides, "rates": rates, "padding": padding}, name, device)
+    return _defs.EXTRACT_IMAGE_PATCHES.call(images, ksizes, strides, rates, padding, name, device)
 
 
 rt.implements(extract_image_patches, _defs.EXTRACT_IMAGE_PATCHES)
 
 
 def extract_volume_patches(
-    input: rt.Operand,
+    input: rt.NumericOperand,
     ksizes: Sequence[int],
     strides: Sequence[int],
     padding: Literal["SAME", "VALID"],
@@ -1279,7 +895,8 @@ def extract_volume_patches(
         input (T): Volumes, `[batch, depth, height, width, channels]`.
         ksizes (list[int]): The size of a patch along each axis; 1 for the batch and channels.
         strides (list[int]): The step between patches along each axis; 1 for the batch and channels.
-        padding (string: "SAME", "VALID"): `VALID` adds no zeros. `SAME` adds enough for `ceil(size / stride)` patches, any odd one at the end.
+        padding (string: "SAME", "VALID"): `VALID` adds no zeros. `SAME` adds enough for `ceil(size / stride)`
+            patches, any odd one at the end.
 
     Returns:
         patches (T): `[batch, planes, rows, columns, elements of a patch * channels]`.
@@ -1291,37 +908,19 @@ def extract_volume_patches(
         the input must have five axes
 
     Examples:
-        extract_volume_patches([[[[[1], [2], [3]]]]], ksizes=[1, 1, 1, 2, 1], strides=[1, 1, 1, 1, 1], padding="VALID")  # [[[[[1, 2], [2, 3]]]]]
+        extract_volume_patches([[[[[1], [2], [3]]]]], ksizes=[1, 1, 1, 2, 1], strides=[1, 1, 1, 1, 1], padding="VALID")
+        # [[[[[1, 2], [2, 3]]]]]
 
     Op `ExtractVolumePatches`, defined at array/patches.yaml:40.
     """
-    if (
-        type(input) is ndarray
-        and rt.are_all(ksizes, int)
-        and len(ksizes) >= 5
-        and rt.are_all(strides, int)
-        and len(strides) >= 5
-        and type(padding) is str
-        and padding in ("SAME", "VALID")
-        and input.dtype in _defs.EXTRACT_VOLUME_PATCHES.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            ksizes = tuple(ksizes)
-            strides = tuple(strides)
-            if _defs.extract_volume_patches_accepts(input, ksizes, strides, padding):
-                return rt.cast(_array_patches.extract(input, ksizes, strides, padding, "NDHWC"), input.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.EXTRACT_VOLUME_PATCHES, (input,), {"ksizes": ksizes, "strides": strides, "padding": padding}, name, device)
+    return _defs.EXTRACT_VOLUME_PATCHES.call(input, ksizes, strides, padding, name, device)
 
 
 rt.implements(extract_volume_patches, _defs.EXTRACT_VOLUME_PATCHES)
 
 
 def fake_quant_with_min_max_args(
-    inputs: rt.Operand,
+    inputs: rt.NumericOperand,
     min: float = -6.0,
     max: float = 6.0,
     num_bits: int = 8,
@@ -1329,7 +928,7 @@ def fake_quant_with_min_max_args(
     *,
     name: str | None = None,
     device: str | None = None,
-) -> rt.Array:
+) -> rt.Array[np.float32]:
     """Rounds floats to the levels that a quantized model would have between `min` and `max`.
 
     The range is first moved so that zero is one of its levels. For training, the gradient ignores the rounding:
@@ -1354,30 +953,15 @@ def fake_quant_with_min_max_args(
 
     Op `FakeQuantWithMinMaxArgs`, defined at array/fake_quantization.yaml:55.
     """
-    if (
-        type(inputs) is ndarray
-        and type(min) is float
-        and type(max) is float
-        and type(num_bits) is int
-        and type(narrow_range) is bool
-        and inputs.dtype in _defs.FAKE_QUANT_WITH_MIN_MAX_ARGS.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.fake_quant_with_min_max_args_accepts(inputs, min, max, num_bits, narrow_range):
-                return rt.cast(rt.silent_context().run(_array_fake_quantization.quantize, inputs, min, max, num_bits, narrow_range), rt.as_dtype("float32"))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.FAKE_QUANT_WITH_MIN_MAX_ARGS, (inputs,), {"min": min, "max": max, "num_bits": num_bits, "narrow_range": narrow_range}, name, device)
+    return _defs.FAKE_QUANT_WITH_MIN_MAX_ARGS.call(inputs, min, max, num_bits, narrow_range, name, device)
 
 
 rt.implements(fake_quant_with_min_max_args, _defs.FAKE_QUANT_WITH_MIN_MAX_ARGS)
 
 
 def fake_quant_with_min_max_args_gradient(
-    gradients: rt.Operand,
-    inputs: rt.Operand,
+    gradients: rt.NumericOperand,
+    inputs: rt.NumericOperand,
     min: float = -6.0,
     max: float = 6.0,
     num_bits: int = 8,
@@ -1385,7 +969,7 @@ def fake_quant_with_min_max_args_gradient(
     *,
     name: str | None = None,
     device: str | None = None,
-) -> rt.Array:
+) -> rt.Array[np.float32]:
     """Computes the gradient of `FakeQuantWithMinMaxArgs`.
 
     It keeps `gradients` where `inputs` lies inside the moved range, ends included, and is zero elsewhere.
@@ -1407,42 +991,29 @@ def fake_quant_with_min_max_args_gradient(
         the gradients must have the shape of the inputs
 
     Examples:
-        fake_quant_with_min_max_args_gradient([1.0, 2.0, 3.0], [-1.0, 1.4, 5.0], min=0.0, max=3.0, num_bits=2)  # [0.0, 2.0, 0.0]
+        fake_quant_with_min_max_args_gradient([1.0, 2.0, 3.0], [-1.0, 1.4, 5.0], min=0.0, max=3.0, num_bits=2)
+        # [0.0, 2.0, 0.0]
 
     Op `FakeQuantWithMinMaxArgsGradient`, defined at array/fake_quantization.yaml:102.
     """
-    if (
-        type(gradients) is ndarray
-        and type(inputs) is ndarray
-        and type(min) is float
-        and type(max) is float
-        and type(num_bits) is int
-        and type(narrow_range) is bool
-        and gradients.dtype is inputs.dtype in _defs.FAKE_QUANT_WITH_MIN_MAX_ARGS_GRADIENT.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.fake_quant_with_min_max_args_gradient_accepts(gradients, inputs, min, max, num_bits, narrow_range):
-                return rt.cast(rt.silent_context().run(_array_fake_quantization.mask_gradient, gradients, inputs, min, max, num_bits, narrow_range), rt.as_dtype("float32"))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.FAKE_QUANT_WITH_MIN_MAX_ARGS_GRADIENT, (gradients, inputs), {"min": min, "max": max, "num_bits": num_bits, "narrow_range": narrow_range}, name, device)
+    return _defs.FAKE_QUANT_WITH_MIN_MAX_ARGS_GRADIENT.call(
+        gradients, inputs, min, max, num_bits, narrow_range, name, device
+    )
 
 
 rt.implements(fake_quant_with_min_max_args_gradient, _defs.FAKE_QUANT_WITH_MIN_MAX_ARGS_GRADIENT)
 
 
 def fake_quant_with_min_max_vars(
-    inputs: rt.Operand,
-    min: rt.Operand,
-    max: rt.Operand,
+    inputs: rt.NumericOperand,
+    min: rt.NumericOperand,
+    max: rt.NumericOperand,
     num_bits: int = 8,
     narrow_range: bool = False,
     *,
     name: str | None = None,
     device: str | None = None,
-) -> rt.Array:
+) -> rt.Array[np.float32]:
     """Rounds floats to the levels of a quantized range that can itself be trained.
 
     It is `FakeQuantWithMinMaxArgs` with the range as inputs. Each end gets the gradient of the elements that were
@@ -1467,32 +1038,17 @@ def fake_quant_with_min_max_vars(
 
     Op `FakeQuantWithMinMaxVars`, defined at array/fake_quantization.yaml:74.
     """
-    if (
-        type(inputs) is ndarray
-        and type(min) is ndarray
-        and type(max) is ndarray
-        and type(num_bits) is int
-        and type(narrow_range) is bool
-        and inputs.dtype is min.dtype is max.dtype in _defs.FAKE_QUANT_WITH_MIN_MAX_VARS.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.fake_quant_with_min_max_vars_accepts(inputs, min, max, num_bits, narrow_range):
-                return rt.cast(rt.silent_context().run(_array_fake_quantization.quantize, inputs, min, max, num_bits, narrow_range, divide=True), rt.as_dtype("float32"))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.FAKE_QUANT_WITH_MIN_MAX_VARS, (inputs, min, max), {"num_bits": num_bits, "narrow_range": narrow_range}, name, device)
+    return _defs.FAKE_QUANT_WITH_MIN_MAX_VARS.call(inputs, min, max, num_bits, narrow_range, name, device)
 
 
 rt.implements(fake_quant_with_min_max_vars, _defs.FAKE_QUANT_WITH_MIN_MAX_VARS)
 
 
 def fake_quant_with_min_max_vars_gradient(
-    gradients: rt.Operand,
-    inputs: rt.Operand,
-    min: rt.Operand,
-    max: rt.Operand,
+    gradients: rt.NumericOperand,
+    inputs: rt.NumericOperand,
+    min: rt.NumericOperand,
+    max: rt.NumericOperand,
     num_bits: int = 8,
     narrow_range: bool = False,
     *,
@@ -1501,7 +1057,8 @@ def fake_quant_with_min_max_vars_gradient(
 ) -> _defs.FakeQuantWithMinMaxVarsGradientOutput:
     """Computes the gradients of `FakeQuantWithMinMaxVars`.
 
-    Each element of `gradients` goes to the input, to `min` or to `max`, as its input lies inside, below or above the range.
+    Each element of `gradients` goes to the input, to `min` or to `max`, as its input lies inside, below or above the
+    range.
 
     Args:
         gradients (float32): The cotangent of the rounded floats, shaped like `inputs`.
@@ -1522,43 +1079,29 @@ def fake_quant_with_min_max_vars_gradient(
         the gradients must have the shape of the inputs
 
     Examples:
-        fake_quant_with_min_max_vars_gradient([1.0, 2.0, 3.0], [-1.0, 1.4, 5.0], 0.0, 3.0, num_bits=2)  # backprops_wrt_input=[0.0, 2.0, 0.0], backprop_wrt_min=1.0, backprop_wrt_max=3.0
+        fake_quant_with_min_max_vars_gradient([1.0, 2.0, 3.0], [-1.0, 1.4, 5.0], 0.0, 3.0, num_bits=2)
+        # backprops_wrt_input=[0.0, 2.0, 0.0], backprop_wrt_min=1.0, backprop_wrt_max=3.0
 
     Op `FakeQuantWithMinMaxVarsGradient`, defined at array/fake_quantization.yaml:124.
     """
-    if (
-        type(gradients) is ndarray
-        and type(inputs) is ndarray
-        and type(min) is ndarray
-        and type(max) is ndarray
-        and type(num_bits) is int
-        and type(narrow_range) is bool
-        and gradients.dtype is inputs.dtype is min.dtype is max.dtype in _defs.FAKE_QUANT_WITH_MIN_MAX_VARS_GRADIENT.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.fake_quant_with_min_max_vars_gradient_accepts(gradients, inputs, min, max, num_bits, narrow_range):
-                backprops_wrt_input, backprop_wrt_min, backprop_wrt_max = rt.silent_context().run(_array_fake_quantization.route_gradient, gradients, inputs, min, max, num_bits, narrow_range)
-                return _defs.FakeQuantWithMinMaxVarsGradientOutput(rt.cast(backprops_wrt_input, rt.as_dtype("float32")), rt.cast(backprop_wrt_min, rt.as_dtype("float32")), rt.cast(backprop_wrt_max, rt.as_dtype("float32")))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.FAKE_QUANT_WITH_MIN_MAX_VARS_GRADIENT, (gradients, inputs, min, max), {"num_bits": num_bits, "narrow_range": narrow_range}, name, device)
+    return _defs.FAKE_QUANT_WITH_MIN_MAX_VARS_GRADIENT.call(
+        gradients, inputs, min, max, num_bits, narrow_range, name, device
+    )
 
 
 rt.implements(fake_quant_with_min_max_vars_gradient, _defs.FAKE_QUANT_WITH_MIN_MAX_VARS_GRADIENT)
 
 
 def fake_quant_with_min_max_vars_per_channel(
-    inputs: rt.Operand,
-    min: rt.Operand,
-    max: rt.Operand,
+    inputs: rt.NumericOperand,
+    min: rt.NumericOperand,
+    max: rt.NumericOperand,
     num_bits: int = 8,
     narrow_range: bool = False,
     *,
     name: str | None = None,
     device: str | None = None,
-) -> rt.Array:
+) -> rt.Array[np.float32]:
     """Rounds floats to quantized levels, with a trainable range for each channel.
 
     Channels lie along the last axis. Each is treated as by `FakeQuantWithMinMaxVars`.
@@ -1579,36 +1122,22 @@ def fake_quant_with_min_max_vars_per_channel(
         min and max must have one element for each channel
 
     Examples:
-        fake_quant_with_min_max_vars_per_channel([[1.4, 1.4], [5.0, -1.0]], [0.0, 0.0], [3.0, 6.0], num_bits=2)  # [[1.0, 2.0], [3.0, 0.0]]
+        fake_quant_with_min_max_vars_per_channel([[1.4, 1.4], [5.0, -1.0]], [0.0, 0.0], [3.0, 6.0], num_bits=2)
+        # [[1.0, 2.0], [3.0, 0.0]]
 
     Op `FakeQuantWithMinMaxVarsPerChannel`, defined at array/fake_quantization.yaml:89.
     """
-    if (
-        type(inputs) is ndarray
-        and type(min) is ndarray
-        and type(max) is ndarray
-        and type(num_bits) is int
-        and type(narrow_range) is bool
-        and inputs.dtype is min.dtype is max.dtype in _defs.FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.fake_quant_with_min_max_vars_per_channel_accepts(inputs, min, max, num_bits, narrow_range):
-                return rt.cast(rt.silent_context().run(_array_fake_quantization.quantize, inputs, min, max, num_bits, narrow_range), rt.as_dtype("float32"))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL, (inputs, min, max), {"num_bits": num_bits, "narrow_range": narrow_range}, name, device)
+    return _defs.FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL.call(inputs, min, max, num_bits, narrow_range, name, device)
 
 
 rt.implements(fake_quant_with_min_max_vars_per_channel, _defs.FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL)
 
 
 def fake_quant_with_min_max_vars_per_channel_gradient(
-    gradients: rt.Operand,
-    inputs: rt.Operand,
-    min: rt.Operand,
-    max: rt.Operand,
+    gradients: rt.NumericOperand,
+    inputs: rt.NumericOperand,
+    min: rt.NumericOperand,
+    max: rt.NumericOperand,
     num_bits: int = 8,
     narrow_range: bool = False,
     *,
@@ -1639,34 +1168,24 @@ def fake_quant_with_min_max_vars_per_channel_gradient(
         the gradients must have the shape of the inputs
 
     Examples:
-        fake_quant_with_min_max_vars_per_channel_gradient([[1.0, 2.0], [3.0, 4.0]], [[1.4, 1.4], [5.0, -1.0]], [0.0, 0.0], [3.0, 6.0], num_bits=2)  # backprops_wrt_input=[[1.0, 2.0], [0.0, 0.0]], backprop_wrt_min=[0.0, 4.0], backprop_wrt_max=[3.0, 0.0]
+        fake_quant_with_min_max_vars_per_channel_gradient(
+            [[1.0, 2.0], [3.0, 4.0]], [[1.4, 1.4], [5.0, -1.0]], [0.0, 0.0], [3.0, 6.0], num_bits=2
+        )
+        # backprops_wrt_input=[[1.0, 2.0], [0.0, 0.0]], backprop_wrt_min=[0.0, 4.0], backprop_wrt_max=[3.0, 0.0]
 
     Op `FakeQuantWithMinMaxVarsPerChannelGradient`, defined at array/fake_quantization.yaml:143.
     """
-    if (
-        type(gradients) is ndarray
-        and type(inputs) is ndarray
-        and type(min) is ndarray
-        and type(max) is ndarray
-        and type(num_bits) is int
-        and type(narrow_range) is bool
-        and gradients.dtype is inputs.dtype is min.dtype is max.dtype in _defs.FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL_GRADIENT.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.fake_quant_with_min_max_vars_per_channel_gradient_accepts(gradients, inputs, min, max, num_bits, narrow_range):
-                backprops_wrt_input, backprop_wrt_min, backprop_wrt_max = rt.silent_context().run(_array_fake_quantization.route_gradient, gradients, inputs, min, max, num_bits, narrow_range)
-                return _defs.FakeQuantWithMinMaxVarsPerChannelGradientOutput(rt.cast(backprops_wrt_input, rt.as_dtype("float32")), rt.cast(backprop_wrt_min, rt.as_dtype("float32")), rt.cast(backprop_wrt_max, rt.as_dtype("float32")))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL_GRADIENT, (gradients, inputs, min, max), {"num_bits": num_bits, "narrow_range": narrow_range}, name, device)
+    return _defs.FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL_GRADIENT.call(
+        gradients, inputs, min, max, num_bits, narrow_range, name, device
+    )
 
 
-rt.implements(fake_quant_with_min_max_vars_per_channel_gradient, _defs.FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL_GRADIENT)
+rt.implements(
+    fake_quant_with_min_max_vars_per_channel_gradient, _defs.FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL_GRADIENT
+)
 
 
-def fill(dims: rt.Operand, value: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def fill(dims: rt.NumericOperand, value: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Makes an array of a given shape with one value in every element.
 
     Unlike `BroadcastTo`, it always gives an array with memory of its own.
@@ -1691,21 +1210,7 @@ def fill(dims: rt.Operand, value: rt.Operand, *, name: str | None = None, device
 
     Op `Fill`, defined at array/filling.yaml:40.
     """
-    if type(dims) is not ndarray:
-        dims = rt.as_indices(dims, np.int64)
-    if (
-        type(dims) is ndarray
-        and type(value) is ndarray
-        and (dims.dtype, value.dtype) in _defs.FILL.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.fill_accepts(dims, value):
-                return rt.cast(_defs.fill_kernel(dims, value), value.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.FILL, (dims, value), {}, name, device)
+    return _defs.FILL.call(dims, value, name, device)
 
 
 rt.implements(fill, _defs.FILL)
@@ -1713,7 +1218,7 @@ rt.implements(fill, _defs.FILL)
 
 def gather(
     params: rt.Operand,
-    indices: rt.Operand,
+    indices: rt.NumericOperand,
     validate_indices: bool = True,
     *,
     name: str | None = None,
@@ -1743,20 +1248,7 @@ def gather(
 
     Op `Gather`, defined at array/gathering.yaml:41.
     """
-    if (
-        type(params) is ndarray
-        and type(indices) is ndarray
-        and type(validate_indices) is bool
-        and (params.dtype, indices.dtype) in _defs.GATHER.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.gather_accepts(params, indices, validate_indices):
-                return rt.cast(_array_gathering.gather(params, indices), params.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.GATHER, (params, indices), {"validate_indices": validate_indices}, name, device)
+    return _defs.GATHER.call(params, indices, validate_indices, name, device)
 
 
 rt.implements(gather, _defs.GATHER)
@@ -1764,7 +1256,7 @@ rt.implements(gather, _defs.GATHER)
 
 def gather_nd(
     params: rt.Operand,
-    indices: rt.Operand,
+    indices: rt.NumericOperand,
     bad_indices_policy: Literal["", "DEFAULT", "ERROR", "IGNORE"] = "",
     *,
     name: str | None = None,
@@ -1778,7 +1270,8 @@ def gather_nd(
     Args:
         params (Tparams): The array to pick from, with at least one axis.
         indices (Tindices): Coordinates in the first `depth` axes of `params`, `[..., depth]`.
-        bad_indices_policy (string: "", "DEFAULT", "ERROR", "IGNORE"): With `IGNORE`, coordinates out of range give zeros. Otherwise they are an error.
+        bad_indices_policy (string: "", "DEFAULT", "ERROR", "IGNORE"): With `IGNORE`, coordinates out of range give
+            zeros. Otherwise they are an error.
 
     Returns:
         output (Tparams): Its shape is `indices.shape[:-1] + params.shape[depth:]`.
@@ -1796,21 +1289,7 @@ def gather_nd(
 
     Op `GatherNd`, defined at array/gathering.yaml:66.
     """
-    if (
-        type(params) is ndarray
-        and type(indices) is ndarray
-        and type(bad_indices_policy) is str
-        and bad_indices_policy in ("", "DEFAULT", "ERROR", "IGNORE")
-        and (params.dtype, indices.dtype) in _defs.GATHER_ND.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.gather_nd_accepts(params, indices, bad_indices_policy):
-                return rt.cast(_array_gathering.gather_nd(params, indices, bad_indices_policy), params.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.GATHER_ND, (params, indices), {"bad_indices_policy": bad_indices_policy}, name, device)
+    return _defs.GATHER_ND.call(params, indices, bad_indices_policy, name, device)
 
 
 rt.implements(gather_nd, _defs.GATHER_ND)
@@ -1818,8 +1297,8 @@ rt.implements(gather_nd, _defs.GATHER_ND)
 
 def gather_v2(
     params: rt.Operand,
-    indices: rt.Operand,
-    axis: rt.Operand,
+    indices: rt.NumericOperand,
+    axis: rt.NumericOperand,
     batch_dims: int = 0,
     *,
     name: str | None = None,
@@ -1827,13 +1306,15 @@ def gather_v2(
 ) -> rt.Array:
     """Picks slices of `params` along one axis, by index.
 
-    In the result, the axes of `indices` take the place of `axis`. An index that is negative or past the end is an error.
+    In the result, the axes of `indices` take the place of `axis`. An index that is negative or past the end is an
+    error.
 
     Args:
         params (Tparams): The array to pick from, with at least one axis.
         indices (Tindices): Positions along `axis`, in any shape that starts with the `batch_dims` axes of `params`.
         axis (Taxis): The axis to pick along, a scalar. It must not be a batch axis.
-        batch_dims (int): How many leading axes `params` and `indices` share. Each example is indexed by its own indices.
+        batch_dims (int): How many leading axes `params` and `indices` share. Each example is indexed by its own
+            indices.
 
     Returns:
         output (Tparams): Its shape is `params.shape[:axis] + indices.shape[batch_dims:] + params.shape[axis + 1:]`.
@@ -1852,23 +1333,7 @@ def gather_v2(
 
     Op `GatherV2`, defined at array/gathering.yaml:8.
     """
-    if type(axis) is not ndarray:
-        axis = rt.as_indices(axis, np.int64)
-    if (
-        type(params) is ndarray
-        and type(indices) is ndarray
-        and type(axis) is ndarray
-        and type(batch_dims) is int
-        and (params.dtype, indices.dtype, axis.dtype) in _defs.GATHER_V2.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.gather_v2_accepts(params, indices, axis, batch_dims):
-                return rt.cast(_defs.gather_v2_kernel(params, indices, axis, batch_dims), params.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.GATHER_V2, (params, indices, axis), {"batch_dims": batch_dims}, name, device)
+    return _defs.GATHER_V2.call(params, indices, axis, batch_dims, name, device)
 
 
 rt.implements(gather_v2, _defs.GATHER_V2)
@@ -1896,19 +1361,7 @@ def guarantee_const(input: rt.Operand, *, name: str | None = None, device: str |
 
     Op `GuaranteeConst`, defined at array/identity.yaml:92.
     """
-    if (
-        type(input) is ndarray
-        and input.dtype in _defs.GUARANTEE_CONST.direct
-        and not rt.ambient_traces()
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.guarantee_const_accepts(input):
-                return rt.cast(_defs.guarantee_const_kernel(input), input.dtype)
-        except rt.KERNEL_ERRORS as error:
-            raise rt.failure(_defs.GUARANTEE_CONST, None, error) from error
-    return rt.call(_defs.GUARANTEE_CONST, (input,), {}, name, device)
+    return _defs.GUARANTEE_CONST.call(input, name, device)
 
 
 rt.implements(guarantee_const, _defs.GUARANTEE_CONST)
@@ -1933,18 +1386,7 @@ def identity(input: rt.Operand, *, name: str | None = None, device: str | None =
 
     Op `Identity`, defined at array/identity.yaml:5.
     """
-    if (
-        (type(input) is ndarray or isinstance(input, inexact))
-        and input.dtype in _defs.IDENTITY.direct
-        and input.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(_defs.identity_kernel(input), input.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.IDENTITY, (input,), {}, name, device)
+    return _defs.IDENTITY.call(input, name, device)
 
 
 rt.implements(identity, _defs.IDENTITY)
@@ -1969,24 +1411,13 @@ def identity_n(input: Sequence[rt.Operand], *, name: str | None = None, device: 
 
     Op `IdentityN`, defined at array/identity.yaml:19.
     """
-    if type(input) is tuple:
-        input = [*input]
-    if (
-        rt.dtypes_of(input) in _defs.IDENTITY_N.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast_list(_defs.identity_n_kernel(input), rt.dtypes_of(input))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.IDENTITY_N, (input,), {}, name, device)
+    return _defs.IDENTITY_N.call(input, name, device)
 
 
 rt.implements(identity_n, _defs.IDENTITY_N)
 
 
-def invert_permutation(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def invert_permutation(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Gives the permutation that undoes `x`.
 
     `y[x[i]]` is `i`. Each number from zero to one less than the length must occur in `x` once.
@@ -2008,30 +1439,14 @@ def invert_permutation(x: rt.Operand, *, name: str | None = None, device: str | 
 
     Op `InvertPermutation`, defined at array/reordering.yaml:104.
     """
-    if (
-        type(x) is ndarray
-        and x.dtype in _defs.INVERT_PERMUTATION.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.invert_permutation_accepts(x):
-                return rt.cast(_array_reordering.invert_permutation(x), x.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.INVERT_PERMUTATION, (x,), {}, name, device)
+    return _defs.INVERT_PERMUTATION.call(x, name, device)
 
 
 rt.implements(invert_permutation, _defs.INVERT_PERMUTATION)
 
 
 def list_diff(
-    x: rt.Operand,
-    y: rt.Operand,
-    out_idx: rt.DTypeLike = "int32",
-    *,
-    name: str | None = None,
-    device: str | None = None,
+    x: rt.Operand, y: rt.Operand, out_idx: rt.DTypeLike = "int32", *, name: str | None = None, device: str | None = None
 ) -> _defs.ListDiffOutput:
     """Finds the elements of `x` that are not in `y`, and their positions.
 
@@ -2057,22 +1472,7 @@ def list_diff(
 
     Op `ListDiff`, defined at array/searching.yaml:109.
     """
-    out_idx = rt.as_dtype_if_valid(out_idx)
-    if (
-        type(x) is ndarray
-        and type(y) is ndarray
-        and x.dtype is y.dtype
-        and (x.dtype, out_idx) in _defs.LIST_DIFF.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.list_diff_accepts(x, y, out_idx):
-                out, idx = _array_searching.find_missing(x, y)
-                return _defs.ListDiffOutput(rt.cast(out, x.dtype), rt.cast(idx, out_idx))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.LIST_DIFF, (x, y), {"out_idx": out_idx}, name, device)
+    return _defs.LIST_DIFF.call(x, y, out_idx, name, device)
 
 
 rt.implements(list_diff, _defs.LIST_DIFF)
@@ -2111,31 +1511,17 @@ def lower_bound(
 
     Op `LowerBound`, defined at array/searching.yaml:132.
     """
-    out_type = rt.as_dtype_if_valid(out_type)
-    if (
-        type(sorted_inputs) is ndarray
-        and type(values) is ndarray
-        and sorted_inputs.dtype is values.dtype
-        and (sorted_inputs.dtype, out_type) in _defs.LOWER_BOUND.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.lower_bound_accepts(sorted_inputs, values, out_type):
-                return rt.cast(_array_searching.find_insertion_points(sorted_inputs, values, "left"), out_type)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.LOWER_BOUND, (sorted_inputs, values), {"out_type": out_type}, name, device)
+    return _defs.LOWER_BOUND.call(sorted_inputs, values, out_type, name, device)
 
 
 rt.implements(lower_bound, _defs.LOWER_BOUND)
 
 
 def mark_kink(
-    input: rt.Operand,
-    x: rt.Operand,
-    weight: rt.Operand,
-    at: rt.Operand,
+    input: rt.NumericOperand,
+    x: rt.NumericOperand,
+    weight: rt.NumericOperand,
+    at: rt.NumericOperand,
     is_tangent: bool = False,
     *,
     name: str | None = None,
@@ -2163,22 +1549,7 @@ def mark_kink(
 
     Op `MarkKink`, defined at array/identity.yaml:171.
     """
-    if (
-        type(input) is ndarray
-        and type(x) is ndarray
-        and type(weight) is ndarray
-        and type(at) is ndarray
-        and type(is_tangent) is bool
-        and input.dtype is x.dtype is weight.dtype
-        and (input.dtype, at.dtype) in _defs.MARK_KINK.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(_defs.mark_kink_kernel(input, x, weight, at, is_tangent), input.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.MARK_KINK, (input, x, weight, at), {"is_tangent": is_tangent}, name, device)
+    return _defs.MARK_KINK.call(input, x, weight, at, is_tangent, name, device)
 
 
 rt.implements(mark_kink, _defs.MARK_KINK)
@@ -2186,8 +1557,8 @@ rt.implements(mark_kink, _defs.MARK_KINK)
 
 def matrix_band_part(
     input: rt.Operand,
-    num_lower: rt.Operand,
-    num_upper: rt.Operand,
+    num_lower: rt.NumericOperand,
+    num_upper: rt.NumericOperand,
     *,
     name: str | None = None,
     device: str | None = None,
@@ -2218,23 +1589,7 @@ def matrix_band_part(
 
     Op `MatrixBandPart`, defined at array/diagonals.yaml:25.
     """
-    if type(num_lower) is not ndarray:
-        num_lower, num_upper = rt.all_as_indices((num_lower, num_upper), np.int64)
-    if (
-        type(input) is ndarray
-        and type(num_lower) is ndarray
-        and type(num_upper) is ndarray
-        and num_lower.dtype is num_upper.dtype
-        and (input.dtype, num_lower.dtype) in _defs.MATRIX_BAND_PART.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.matrix_band_part_accepts(input, num_lower, num_upper):
-                return rt.cast(_defs.matrix_band_part_kernel(input, num_lower, num_upper), input.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.MATRIX_BAND_PART, (input, num_lower, num_upper), {}, name, device)
+    return _defs.MATRIX_BAND_PART.call(input, num_lower, num_upper, name, device)
 
 
 rt.implements(matrix_band_part, _defs.MATRIX_BAND_PART)
@@ -2262,18 +1617,7 @@ def matrix_diag(diagonal: rt.Operand, *, name: str | None = None, device: str | 
 
     Op `MatrixDiag`, defined at array/diagonals.yaml:51.
     """
-    if (
-        type(diagonal) is ndarray
-        and diagonal.dtype in _defs.MATRIX_DIAG.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.matrix_diag_accepts(diagonal):
-                return rt.cast(_defs.matrix_diag_kernel(diagonal), diagonal.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.MATRIX_DIAG, (diagonal,), {}, name, device)
+    return _defs.MATRIX_DIAG.call(diagonal, name, device)
 
 
 rt.implements(matrix_diag, _defs.MATRIX_DIAG)
@@ -2301,18 +1645,7 @@ def matrix_diag_part(input: rt.Operand, *, name: str | None = None, device: str 
 
     Op `MatrixDiagPart`, defined at array/diagonals.yaml:121.
     """
-    if (
-        type(input) is ndarray
-        and input.dtype in _defs.MATRIX_DIAG_PART.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.matrix_diag_part_accepts(input):
-                return rt.cast(_defs.matrix_diag_part_kernel(input), input.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.MATRIX_DIAG_PART, (input,), {}, name, device)
+    return _defs.MATRIX_DIAG_PART.call(input, name, device)
 
 
 rt.implements(matrix_diag_part, _defs.MATRIX_DIAG_PART)
@@ -2320,7 +1653,7 @@ rt.implements(matrix_diag_part, _defs.MATRIX_DIAG_PART)
 
 def matrix_diag_part_v2(
     input: rt.Operand,
-    k: rt.Operand,
+    k: rt.NumericOperand,
     padding_value: rt.Operand,
     *,
     name: str | None = None,
@@ -2332,7 +1665,8 @@ def matrix_diag_part_v2(
 
     Args:
         input (T): Matrices, `[..., rows, columns]`.
-        k (int32): One diagonal, or the lowest and highest of a band. The main one is 0, and those above it are positive.
+        k (int32): One diagonal, or the lowest and highest of a band. The main one is 0, and those above it are
+            positive.
         padding_value (T): The scalar that fills out short diagonals.
 
     Returns:
@@ -2351,23 +1685,7 @@ def matrix_diag_part_v2(
 
     Op `MatrixDiagPartV2`, defined at array/diagonals.yaml:167.
     """
-    if type(k) is not ndarray:
-        k = rt.as_indices(k, np.int32)
-    if (
-        type(input) is ndarray
-        and type(k) is ndarray
-        and type(padding_value) is ndarray
-        and input.dtype is padding_value.dtype
-        and (input.dtype, k.dtype) in _defs.MATRIX_DIAG_PART_V2.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.matrix_diag_part_v2_accepts(input, k, padding_value):
-                return rt.cast(_defs.matrix_diag_part_v2_kernel(input, k, padding_value), input.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.MATRIX_DIAG_PART_V2, (input, k, padding_value), {}, name, device)
+    return _defs.MATRIX_DIAG_PART_V2.call(input, k, padding_value, name, device)
 
 
 rt.implements(matrix_diag_part_v2, _defs.MATRIX_DIAG_PART_V2)
@@ -2375,7 +1693,7 @@ rt.implements(matrix_diag_part_v2, _defs.MATRIX_DIAG_PART_V2)
 
 def matrix_diag_part_v3(
     input: rt.Operand,
-    k: rt.Operand,
+    k: rt.NumericOperand,
     padding_value: rt.Operand,
     align: Literal["LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT"] = "RIGHT_LEFT",
     *,
@@ -2388,9 +1706,11 @@ def matrix_diag_part_v3(
 
     Args:
         input (T): Matrices, `[..., rows, columns]`.
-        k (int32): One diagonal, or the lowest and highest of a band. The main one is 0, and those above it are positive.
+        k (int32): One diagonal, or the lowest and highest of a band. The main one is 0, and those above it are
+            positive.
         padding_value (T): The scalar that fills out short diagonals.
-        align (string: "LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT"): The end of its row at which a short diagonal lies, first for those above the main one, then for those below.
+        align (string: "LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT"): The end of its row at which a short
+            diagonal lies, first for those above the main one, then for those below.
 
     Returns:
         diagonal (T): `[..., length]` for one diagonal, or `[..., diagonals, length]` for a band.
@@ -2408,25 +1728,7 @@ def matrix_diag_part_v3(
 
     Op `MatrixDiagPartV3`, defined at array/diagonals.yaml:140.
     """
-    if type(k) is not ndarray:
-        k = rt.as_indices(k, np.int32)
-    if (
-        type(input) is ndarray
-        and type(k) is ndarray
-        and type(padding_value) is ndarray
-        and type(align) is str
-        and align in ("LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT")
-        and input.dtype is padding_value.dtype
-        and (input.dtype, k.dtype) in _defs.MATRIX_DIAG_PART_V3.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.matrix_diag_part_v3_accepts(input, k, padding_value, align):
-                return rt.cast(_defs.matrix_diag_part_v3_kernel(input, k, padding_value, align), input.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.MATRIX_DIAG_PART_V3, (input, k, padding_value), {"align": align}, name, device)
+    return _defs.MATRIX_DIAG_PART_V3.call(input, k, padding_value, align, name, device)
 
 
 rt.implements(matrix_diag_part_v3, _defs.MATRIX_DIAG_PART_V3)
@@ -2434,9 +1736,9 @@ rt.implements(matrix_diag_part_v3, _defs.MATRIX_DIAG_PART_V3)
 
 def matrix_diag_v2(
     diagonal: rt.Operand,
-    k: rt.Operand,
-    num_rows: rt.Operand,
-    num_cols: rt.Operand,
+    k: rt.NumericOperand,
+    num_rows: rt.NumericOperand,
+    num_cols: rt.NumericOperand,
     padding_value: rt.Operand,
     *,
     name: str | None = None,
@@ -2448,7 +1750,8 @@ def matrix_diag_v2(
 
     Args:
         diagonal (T): `[..., length]` for one diagonal, or `[..., diagonals, length]` for a band.
-        k (int32): One diagonal, or the lowest and highest of a band. The main one is 0, and those above it are positive.
+        k (int32): One diagonal, or the lowest and highest of a band. The main one is 0, and those above it are
+            positive.
         num_rows (int32): How many rows the matrices have, or -1 for as few as will do.
         num_cols (int32): How many columns they have, or -1 for as few as will do.
         padding_value (T): The scalar that fills the rest of each matrix.
@@ -2469,30 +1772,7 @@ def matrix_diag_v2(
 
     Op `MatrixDiagV2`, defined at array/diagonals.yaml:104.
     """
-    if type(k) is not ndarray:
-        k = rt.as_indices(k, np.int32)
-    if type(num_rows) is not ndarray:
-        num_rows = rt.as_indices(num_rows, np.int32)
-    if type(num_cols) is not ndarray:
-        num_cols = rt.as_indices(num_cols, np.int32)
-    if (
-        type(diagonal) is ndarray
-        and type(k) is ndarray
-        and type(num_rows) is ndarray
-        and type(num_cols) is ndarray
-        and type(padding_value) is ndarray
-        and diagonal.dtype is padding_value.dtype
-        and k.dtype is num_rows.dtype is num_cols.dtype
-        and (diagonal.dtype, k.dtype) in _defs.MATRIX_DIAG_V2.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.matrix_diag_v2_accepts(diagonal, k, num_rows, num_cols, padding_value):
-                return rt.cast(_defs.matrix_diag_v2_kernel(diagonal, k, num_rows, num_cols, padding_value), diagonal.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.MATRIX_DIAG_V2, (diagonal, k, num_rows, num_cols, padding_value), {}, name, device)
+    return _defs.MATRIX_DIAG_V2.call(diagonal, k, num_rows, num_cols, padding_value, name, device)
 
 
 rt.implements(matrix_diag_v2, _defs.MATRIX_DIAG_V2)
@@ -2500,9 +1780,9 @@ rt.implements(matrix_diag_v2, _defs.MATRIX_DIAG_V2)
 
 def matrix_diag_v3(
     diagonal: rt.Operand,
-    k: rt.Operand,
-    num_rows: rt.Operand,
-    num_cols: rt.Operand,
+    k: rt.NumericOperand,
+    num_rows: rt.NumericOperand,
+    num_cols: rt.NumericOperand,
     padding_value: rt.Operand,
     align: Literal["LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT"] = "RIGHT_LEFT",
     *,
@@ -2516,11 +1796,13 @@ def matrix_diag_v3(
 
     Args:
         diagonal (T): `[..., length]` for one diagonal, or `[..., diagonals, length]` for a band.
-        k (int32): One diagonal, or the lowest and highest of a band. The main one is 0, and those above it are positive.
+        k (int32): One diagonal, or the lowest and highest of a band. The main one is 0, and those above it are
+            positive.
         num_rows (int32): How many rows the matrices have, or -1 for as few as will do.
         num_cols (int32): How many columns they have, or -1 for as few as will do.
         padding_value (T): The scalar that fills the rest of each matrix.
-        align (string: "LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT"): The end of its row at which a short diagonal lies, first for those above the main one, then for those below.
+        align (string: "LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT"): The end of its row at which a short
+            diagonal lies, first for those above the main one, then for those below.
 
     Returns:
         output (T): The matrices, `[..., num_rows, num_cols]`.
@@ -2538,43 +1820,14 @@ def matrix_diag_v3(
 
     Op `MatrixDiagV3`, defined at array/diagonals.yaml:73.
     """
-    if type(k) is not ndarray:
-        k = rt.as_indices(k, np.int32)
-    if type(num_rows) is not ndarray:
-        num_rows = rt.as_indices(num_rows, np.int32)
-    if type(num_cols) is not ndarray:
-        num_cols = rt.as_indices(num_cols, np.int32)
-    if (
-        type(diagonal) is ndarray
-        and type(k) is ndarray
-        and type(num_rows) is ndarray
-        and type(num_cols) is ndarray
-        and type(padding_value) is ndarray
-        and type(align) is str
-        and align in ("LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT")
-        and diagonal.dtype is padding_value.dtype
-        and k.dtype is num_rows.dtype is num_cols.dtype
-        and (diagonal.dtype, k.dtype) in _defs.MATRIX_DIAG_V3.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.matrix_diag_v3_accepts(diagonal, k, num_rows, num_cols, padding_value, align):
-                return rt.cast(_defs.matrix_diag_v3_kernel(diagonal, k, num_rows, num_cols, padding_value, align), diagonal.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.MATRIX_DIAG_V3, (diagonal, k, num_rows, num_cols, padding_value), {"align": align}, name, device)
+    return _defs.MATRIX_DIAG_V3.call(diagonal, k, num_rows, num_cols, padding_value, align, name, device)
 
 
 rt.implements(matrix_diag_v3, _defs.MATRIX_DIAG_V3)
 
 
 def matrix_set_diag(
-    input: rt.Operand,
-    diagonal: rt.Operand,
-    *,
-    name: str | None = None,
-    device: str | None = None,
+    input: rt.Operand, diagonal: rt.Operand, *, name: str | None = None, device: str | None = None
 ) -> rt.Array:
     """Gives a copy of each matrix with its main diagonal replaced.
 
@@ -2598,31 +1851,14 @@ def matrix_set_diag(
 
     Op `MatrixSetDiag`, defined at array/diagonals.yaml:181.
     """
-    if (
-        type(input) is ndarray
-        and type(diagonal) is ndarray
-        and input.dtype is diagonal.dtype in _defs.MATRIX_SET_DIAG.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.matrix_set_diag_accepts(input, diagonal):
-                return rt.cast(_array_diagonals.set_diagonals(input, diagonal, 0, "LEFT_LEFT"), input.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.MATRIX_SET_DIAG, (input, diagonal), {}, name, device)
+    return _defs.MATRIX_SET_DIAG.call(input, diagonal, name, device)
 
 
 rt.implements(matrix_set_diag, _defs.MATRIX_SET_DIAG)
 
 
 def matrix_set_diag_v2(
-    input: rt.Operand,
-    diagonal: rt.Operand,
-    k: rt.Operand,
-    *,
-    name: str | None = None,
-    device: str | None = None,
+    input: rt.Operand, diagonal: rt.Operand, k: rt.NumericOperand, *, name: str | None = None, device: str | None = None
 ) -> rt.Array:
     """Gives a copy of each matrix with diagonals replaced, of which short ones are padded at the end.
 
@@ -2631,7 +1867,8 @@ def matrix_set_diag_v2(
     Args:
         input (T): Matrices, `[..., rows, columns]`.
         diagonal (T): `[..., length]` for one diagonal, or `[..., diagonals, length]` for a band.
-        k (int32): One diagonal, or the lowest and highest of a band. The main one is 0, and those above it are positive.
+        k (int32): One diagonal, or the lowest and highest of a band. The main one is 0, and those above it are
+            positive.
 
     Returns:
         output (T): The changed matrices, shaped like `input`.
@@ -2648,23 +1885,7 @@ def matrix_set_diag_v2(
 
     Op `MatrixSetDiagV2`, defined at array/diagonals.yaml:227.
     """
-    if type(k) is not ndarray:
-        k = rt.as_indices(k, np.int32)
-    if (
-        type(input) is ndarray
-        and type(diagonal) is ndarray
-        and type(k) is ndarray
-        and input.dtype is diagonal.dtype
-        and (input.dtype, k.dtype) in _defs.MATRIX_SET_DIAG_V2.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.matrix_set_diag_v2_accepts(input, diagonal, k):
-                return rt.cast(_defs.matrix_set_diag_v2_kernel(input, diagonal, k), input.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.MATRIX_SET_DIAG_V2, (input, diagonal, k), {}, name, device)
+    return _defs.MATRIX_SET_DIAG_V2.call(input, diagonal, k, name, device)
 
 
 rt.implements(matrix_set_diag_v2, _defs.MATRIX_SET_DIAG_V2)
@@ -2673,7 +1894,7 @@ rt.implements(matrix_set_diag_v2, _defs.MATRIX_SET_DIAG_V2)
 def matrix_set_diag_v3(
     input: rt.Operand,
     diagonal: rt.Operand,
-    k: rt.Operand,
+    k: rt.NumericOperand,
     align: Literal["LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT"] = "RIGHT_LEFT",
     *,
     name: str | None = None,
@@ -2686,8 +1907,10 @@ def matrix_set_diag_v3(
     Args:
         input (T): Matrices, `[..., rows, columns]`.
         diagonal (T): `[..., length]` for one diagonal, or `[..., diagonals, length]` for a band.
-        k (int32): One diagonal, or the lowest and highest of a band. The main one is 0, and those above it are positive.
-        align (string: "LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT"): The end of its row at which a short diagonal lies, first for those above the main one, then for those below.
+        k (int32): One diagonal, or the lowest and highest of a band. The main one is 0, and those above it are
+            positive.
+        align (string: "LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT"): The end of its row at which a short
+            diagonal lies, first for those above the main one, then for those below.
 
     Returns:
         output (T): The changed matrices, shaped like `input`.
@@ -2704,25 +1927,7 @@ def matrix_set_diag_v3(
 
     Op `MatrixSetDiagV3`, defined at array/diagonals.yaml:202.
     """
-    if type(k) is not ndarray:
-        k = rt.as_indices(k, np.int32)
-    if (
-        type(input) is ndarray
-        and type(diagonal) is ndarray
-        and type(k) is ndarray
-        and type(align) is str
-        and align in ("LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT")
-        and input.dtype is diagonal.dtype
-        and (input.dtype, k.dtype) in _defs.MATRIX_SET_DIAG_V3.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.matrix_set_diag_v3_accepts(input, diagonal, k, align):
-                return rt.cast(_defs.matrix_set_diag_v3_kernel(input, diagonal, k, align), input.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.MATRIX_SET_DIAG_V3, (input, diagonal, k), {"align": align}, name, device)
+    return _defs.MATRIX_SET_DIAG_V3.call(input, diagonal, k, align, name, device)
 
 
 rt.implements(matrix_set_diag_v3, _defs.MATRIX_SET_DIAG_V3)
@@ -2730,7 +1935,7 @@ rt.implements(matrix_set_diag_v3, _defs.MATRIX_SET_DIAG_V3)
 
 def mirror_pad(
     input: rt.Operand,
-    paddings: rt.Operand,
+    paddings: rt.NumericOperand,
     mode: Literal["REFLECT", "SYMMETRIC"],
     *,
     name: str | None = None,
@@ -2761,31 +1966,15 @@ def mirror_pad(
 
     Op `MirrorPad`, defined at array/padding.yaml:58.
     """
-    if type(paddings) is not ndarray:
-        paddings = rt.as_indices(paddings, np.int64)
-    if (
-        type(input) is ndarray
-        and type(paddings) is ndarray
-        and type(mode) is str
-        and mode in ("REFLECT", "SYMMETRIC")
-        and (input.dtype, paddings.dtype) in _defs.MIRROR_PAD.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.mirror_pad_accepts(input, paddings, mode):
-                return rt.cast(_array_padding.mirror_pad(input, paddings, mode), input.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.MIRROR_PAD, (input, paddings), {"mode": mode}, name, device)
+    return _defs.MIRROR_PAD.call(input, paddings, mode, name, device)
 
 
 rt.implements(mirror_pad, _defs.MIRROR_PAD)
 
 
 def mirror_pad_grad(
-    input: rt.Operand,
-    paddings: rt.Operand,
+    input: rt.NumericOperand,
+    paddings: rt.NumericOperand,
     mode: Literal["REFLECT", "SYMMETRIC"],
     *,
     name: str | None = None,
@@ -2815,31 +2004,15 @@ def mirror_pad_grad(
 
     Op `MirrorPadGrad`, defined at array/padding.yaml:77.
     """
-    if type(paddings) is not ndarray:
-        paddings = rt.as_indices(paddings, np.int64)
-    if (
-        type(input) is ndarray
-        and type(paddings) is ndarray
-        and type(mode) is str
-        and mode in ("REFLECT", "SYMMETRIC")
-        and (input.dtype, paddings.dtype) in _defs.MIRROR_PAD_GRAD.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.mirror_pad_grad_accepts(input, paddings, mode):
-                return rt.cast(rt.silent_context().run(_array_padding.fold_borders, input, paddings, mode), input.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.MIRROR_PAD_GRAD, (input, paddings), {"mode": mode}, name, device)
+    return _defs.MIRROR_PAD_GRAD.call(input, paddings, mode, name, device)
 
 
 rt.implements(mirror_pad_grad, _defs.MIRROR_PAD_GRAD)
 
 
 def one_hot(
-    indices: rt.Operand,
-    depth: rt.Operand,
+    indices: rt.NumericOperand,
+    depth: rt.NumericOperand,
     on_value: rt.Operand,
     off_value: rt.Operand,
     axis: int = -1,
@@ -2874,31 +2047,13 @@ def one_hot(
 
     Op `OneHot`, defined at array/filling.yaml:84.
     """
-    if type(depth) is not ndarray:
-        depth = rt.as_indices(depth, np.int32)
-    if (
-        type(indices) is ndarray
-        and type(depth) is ndarray
-        and type(on_value) is ndarray
-        and type(off_value) is ndarray
-        and type(axis) is int
-        and on_value.dtype is off_value.dtype
-        and (indices.dtype, depth.dtype, on_value.dtype) in _defs.ONE_HOT.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.one_hot_accepts(indices, depth, on_value, off_value, axis):
-                return rt.cast(_defs.one_hot_kernel(indices, depth, on_value, off_value, axis), on_value.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.ONE_HOT, (indices, depth, on_value, off_value), {"axis": axis}, name, device)
+    return _defs.ONE_HOT.call(indices, depth, on_value, off_value, axis, name, device)
 
 
 rt.implements(one_hot, _defs.ONE_HOT)
 
 
-def ones_like(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def ones_like(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Makes an array of ones with the shape and dtype of `x`.
 
     For booleans, every element is true.
@@ -2917,28 +2072,14 @@ def ones_like(x: rt.Operand, *, name: str | None = None, device: str | None = No
 
     Op `OnesLike`, defined at array/filling.yaml:24.
     """
-    if (
-        type(x) is ndarray
-        and x.dtype in _defs.ONES_LIKE.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(_defs.ones_like_kernel(x), x.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.ONES_LIKE, (x,), {}, name, device)
+    return _defs.ONES_LIKE.call(x, name, device)
 
 
 rt.implements(ones_like, _defs.ONES_LIKE)
 
 
 def pack(
-    values: Sequence[rt.Operand],
-    axis: int = 0,
-    *,
-    name: str | None = None,
-    device: str | None = None,
+    values: Sequence[rt.Operand], axis: int = 0, *, name: str | None = None, device: str | None = None
 ) -> rt.Array:
     """Stacks arrays of one shape along a new axis.
 
@@ -2959,26 +2100,15 @@ def pack(
 
     Op `Pack`, defined at array/joining.yaml:7.
     """
-    if type(values) is tuple:
-        values = [*values]
-    if (
-        rt.are_alike(values)
-        and type(axis) is int
-        and values[0].dtype in _defs.PACK.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(_array_joining.pack(values, axis), values[0].dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.PACK, (values,), {"axis": axis}, name, device)
+    return _defs.PACK.call(values, axis, name, device)
 
 
 rt.implements(pack, _defs.PACK)
 
 
-def pad(input: rt.Operand, paddings: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def pad(
+    input: rt.Operand, paddings: rt.NumericOperand, *, name: str | None = None, device: str | None = None
+) -> rt.Array:
     """Surrounds an array with zeros.
 
     Strings are padded with the empty string. `PadV2` takes another value.
@@ -3002,21 +2132,7 @@ def pad(input: rt.Operand, paddings: rt.Operand, *, name: str | None = None, dev
 
     Op `Pad`, defined at array/padding.yaml:16.
     """
-    if type(paddings) is not ndarray:
-        paddings = rt.as_indices(paddings, np.int64)
-    if (
-        type(input) is ndarray
-        and type(paddings) is ndarray
-        and (input.dtype, paddings.dtype) in _defs.PAD.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.pad_accepts(input, paddings):
-                return rt.cast(_array_padding.pad(input, paddings), input.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.PAD, (input, paddings), {}, name, device)
+    return _defs.PAD.call(input, paddings, name, device)
 
 
 rt.implements(pad, _defs.PAD)
@@ -3024,7 +2140,7 @@ rt.implements(pad, _defs.PAD)
 
 def pad_v2(
     input: rt.Operand,
-    paddings: rt.Operand,
+    paddings: rt.NumericOperand,
     constant_values: rt.Operand,
     *,
     name: str | None = None,
@@ -3055,30 +2171,14 @@ def pad_v2(
 
     Op `PadV2`, defined at array/padding.yaml:37.
     """
-    if type(paddings) is not ndarray:
-        paddings = rt.as_indices(paddings, np.int64)
-    if (
-        type(input) is ndarray
-        and type(paddings) is ndarray
-        and type(constant_values) is ndarray
-        and input.dtype is constant_values.dtype
-        and (input.dtype, paddings.dtype) in _defs.PAD_V2.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.pad_v2_accepts(input, paddings, constant_values):
-                return rt.cast(_array_padding.pad(input, paddings, constant_values), input.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.PAD_V2, (input, paddings, constant_values), {}, name, device)
+    return _defs.PAD_V2.call(input, paddings, constant_values, name, device)
 
 
 rt.implements(pad_v2, _defs.PAD_V2)
 
 
 def parallel_dynamic_stitch(
-    indices: Sequence[rt.Operand],
+    indices: Sequence[rt.NumericOperand],
     data: Sequence[rt.Operand],
     *,
     name: str | None = None,
@@ -3103,34 +2203,14 @@ def parallel_dynamic_stitch(
 
     Op `ParallelDynamicStitch`, defined at array/partitioning.yaml:50.
     """
-    if type(indices) is tuple:
-        indices = [*indices]
-    if type(data) is tuple:
-        data = [*data]
-    if (
-        rt.are_alike(indices)
-        and rt.are_alike(data)
-        and len(data) == len(indices)
-        and (indices[0].dtype, data[0].dtype) in _defs.PARALLEL_DYNAMIC_STITCH.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(_array_partitioning.stitch(indices, data), data[0].dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.PARALLEL_DYNAMIC_STITCH, (indices, data), {}, name, device)
+    return _defs.PARALLEL_DYNAMIC_STITCH.call(indices, data, name, device)
 
 
 rt.implements(parallel_dynamic_stitch, _defs.PARALLEL_DYNAMIC_STITCH)
 
 
 def placeholder(
-    dtype: rt.DTypeLike,
-    shape: rt.ShapeLike = None,
-    *,
-    name: str | None = None,
-    device: str | None = None,
+    dtype: rt.DTypeLike, shape: rt.ShapeLike = None, *, name: str | None = None, device: str | None = None
 ) -> rt.Array:
     """Stands for a value that is fed when a graph runs.
 
@@ -3151,30 +2231,14 @@ def placeholder(
 
     Op `Placeholder`, defined at array/sources.yaml:20.
     """
-    dtype = rt.as_dtype_if_valid(dtype)
-    if (
-        rt.is_shape(shape)
-        and dtype in _defs.PLACEHOLDER.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            shape = None if shape is None else tuple(shape)
-            return rt.cast(_array_sources.refuse_missing_feed(), dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.PLACEHOLDER, (), {"dtype": dtype, "shape": shape}, name, device)
+    return _defs.PLACEHOLDER.call(dtype, shape, name, device)
 
 
 rt.implements(placeholder, _defs.PLACEHOLDER)
 
 
 def placeholder_with_default(
-    input: rt.Operand,
-    shape: rt.ShapeLike,
-    *,
-    name: str | None = None,
-    device: str | None = None,
+    input: rt.Operand, shape: rt.ShapeLike, *, name: str | None = None, device: str | None = None
 ) -> rt.Array:
     """Stands for a value that may be fed, and gives `input` when it is not.
 
@@ -3199,31 +2263,14 @@ def placeholder_with_default(
 
     Op `PlaceholderWithDefault`, defined at array/sources.yaml:38.
     """
-    if (
-        type(input) is ndarray
-        and rt.is_shape(shape)
-        and input.dtype in _defs.PLACEHOLDER_WITH_DEFAULT.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            shape = None if shape is None else tuple(shape)
-            if _defs.placeholder_with_default_accepts(input, shape):
-                return rt.cast(_defs.placeholder_with_default_kernel(input, shape), input.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.PLACEHOLDER_WITH_DEFAULT, (input,), {"shape": shape}, name, device)
+    return _defs.PLACEHOLDER_WITH_DEFAULT.call(input, shape, name, device)
 
 
 rt.implements(placeholder_with_default, _defs.PLACEHOLDER_WITH_DEFAULT)
 
 
 def prevent_gradient(
-    input: rt.Operand,
-    message: str = "",
-    *,
-    name: str | None = None,
-    device: str | None = None,
+    input: rt.Operand, message: str = "", *, name: str | None = None, device: str | None = None
 ) -> rt.Array:
     """Returns its input, and makes it an error to differentiate through it.
 
@@ -3244,27 +2291,16 @@ def prevent_gradient(
 
     Op `PreventGradient`, defined at array/identity.yaml:47.
     """
-    if (
-        type(input) is ndarray
-        and type(message) is str
-        and input.dtype in _defs.PREVENT_GRADIENT.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(_defs.prevent_gradient_kernel(input, message), input.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.PREVENT_GRADIENT, (input,), {"message": message}, name, device)
+    return _defs.PREVENT_GRADIENT.call(input, message, name, device)
 
 
 rt.implements(prevent_gradient, _defs.PREVENT_GRADIENT)
 
 
 def quantize_and_dequantize_v2(
-    input: rt.Operand,
-    input_min: rt.Operand,
-    input_max: rt.Operand,
+    input: rt.NumericOperand,
+    input_min: rt.NumericOperand,
+    input_max: rt.NumericOperand,
     signed_input: bool = True,
     num_bits: int = 8,
     range_given: bool = False,
@@ -3308,36 +2344,18 @@ def quantize_and_dequantize_v2(
 
     Op `QuantizeAndDequantizeV2`, defined at array/quantization.yaml:55.
     """
-    if (
-        type(input) is ndarray
-        and type(input_min) is ndarray
-        and type(input_max) is ndarray
-        and type(signed_input) is bool
-        and type(num_bits) is int
-        and type(range_given) is bool
-        and type(round_mode) is str
-        and round_mode in ("HALF_TO_EVEN", "HALF_UP")
-        and type(narrow_range) is bool
-        and type(axis) is int
-        and input.dtype is input_min.dtype is input_max.dtype in _defs.QUANTIZE_AND_DEQUANTIZE_V2.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.quantize_and_dequantize_v2_accepts(input, input_min, input_max, signed_input, num_bits, range_given, round_mode, narrow_range, axis):
-                return rt.cast(rt.silent_context().run(_array_quantization.quantize_and_dequantize, input, input_min, input_max, signed_input, num_bits, range_given, round_mode, narrow_range, axis), input.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.QUANTIZE_AND_DEQUANTIZE_V2, (input, input_min, input_max), {"signed_input": signed_input, "num_bits": num_bits, "range_given": range_given, "round_mode": round_mode, "narrow_range": narrow_range, "axis": axis}, name, device)
+    return _defs.QUANTIZE_AND_DEQUANTIZE_V2.call(
+        input, input_min, input_max, signed_input, num_bits, range_given, round_mode, narrow_range, axis, name, device
+    )
 
 
 rt.implements(quantize_and_dequantize_v2, _defs.QUANTIZE_AND_DEQUANTIZE_V2)
 
 
 def quantize_and_dequantize_v4(
-    input: rt.Operand,
-    input_min: rt.Operand,
-    input_max: rt.Operand,
+    input: rt.NumericOperand,
+    input_min: rt.NumericOperand,
+    input_max: rt.NumericOperand,
     signed_input: bool = True,
     num_bits: int = 8,
     range_given: bool = False,
@@ -3350,7 +2368,8 @@ def quantize_and_dequantize_v4(
 ) -> rt.Array:
     """Rounds floats to whole multiples of a step, passing no gradient to those outside the given range.
 
-    The result is that of `QuantizeAndDequantizeV2`. Without `range_given` nothing is clipped, and all of the gradient passes.
+    The result is that of `QuantizeAndDequantizeV2`. Without `range_given` nothing is clipped, and all of the
+    gradient passes.
 
     Args:
         input (T)
@@ -3380,37 +2399,19 @@ def quantize_and_dequantize_v4(
 
     Op `QuantizeAndDequantizeV4`, defined at array/quantization.yaml:63.
     """
-    if (
-        type(input) is ndarray
-        and type(input_min) is ndarray
-        and type(input_max) is ndarray
-        and type(signed_input) is bool
-        and type(num_bits) is int
-        and type(range_given) is bool
-        and type(round_mode) is str
-        and round_mode in ("HALF_TO_EVEN", "HALF_UP")
-        and type(narrow_range) is bool
-        and type(axis) is int
-        and input.dtype is input_min.dtype is input_max.dtype in _defs.QUANTIZE_AND_DEQUANTIZE_V4.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.quantize_and_dequantize_v4_accepts(input, input_min, input_max, signed_input, num_bits, range_given, round_mode, narrow_range, axis):
-                return rt.cast(rt.silent_context().run(_array_quantization.quantize_and_dequantize, input, input_min, input_max, signed_input, num_bits, range_given, round_mode, narrow_range, axis), input.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.QUANTIZE_AND_DEQUANTIZE_V4, (input, input_min, input_max), {"signed_input": signed_input, "num_bits": num_bits, "range_given": range_given, "round_mode": round_mode, "narrow_range": narrow_range, "axis": axis}, name, device)
+    return _defs.QUANTIZE_AND_DEQUANTIZE_V4.call(
+        input, input_min, input_max, signed_input, num_bits, range_given, round_mode, narrow_range, axis, name, device
+    )
 
 
 rt.implements(quantize_and_dequantize_v4, _defs.QUANTIZE_AND_DEQUANTIZE_V4)
 
 
 def quantize_and_dequantize_v4_grad(
-    gradients: rt.Operand,
-    input: rt.Operand,
-    input_min: rt.Operand,
-    input_max: rt.Operand,
+    gradients: rt.NumericOperand,
+    input: rt.NumericOperand,
+    input_min: rt.NumericOperand,
+    input_max: rt.NumericOperand,
     axis: int = -1,
     *,
     name: str | None = None,
@@ -3441,36 +2442,21 @@ def quantize_and_dequantize_v4_grad(
         input_min and input_max must be scalars, or have one element for each slice along `axis`
 
     Examples:
-        quantize_and_dequantize_v4_grad([1.0, 2.0], [0.5, 3.0], 0.0, 1.0)  # input_backprop=[1.0, 0.0], input_min_backprop=0.0, input_max_backprop=0.0
+        quantize_and_dequantize_v4_grad([1.0, 2.0], [0.5, 3.0], 0.0, 1.0)
+        # input_backprop=[1.0, 0.0], input_min_backprop=0.0, input_max_backprop=0.0
 
     Op `QuantizeAndDequantizeV4Grad`, defined at array/quantization.yaml:72.
     """
-    if (
-        type(gradients) is ndarray
-        and type(input) is ndarray
-        and type(input_min) is ndarray
-        and type(input_max) is ndarray
-        and type(axis) is int
-        and gradients.dtype is input.dtype is input_min.dtype is input_max.dtype in _defs.QUANTIZE_AND_DEQUANTIZE_V4_GRAD.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.quantize_and_dequantize_v4_grad_accepts(gradients, input, input_min, input_max, axis):
-                input_backprop, input_min_backprop, input_max_backprop = rt.silent_context().run(_defs.quantize_and_dequantize_v4_grad_kernel, gradients, input, input_min, input_max, axis)
-                return _defs.QuantizeAndDequantizeV4GradOutput(rt.cast(input_backprop, gradients.dtype), rt.cast(input_min_backprop, gradients.dtype), rt.cast(input_max_backprop, gradients.dtype))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.QUANTIZE_AND_DEQUANTIZE_V4_GRAD, (gradients, input, input_min, input_max), {"axis": axis}, name, device)
+    return _defs.QUANTIZE_AND_DEQUANTIZE_V4_GRAD.call(gradients, input, input_min, input_max, axis, name, device)
 
 
 rt.implements(quantize_and_dequantize_v4_grad, _defs.QUANTIZE_AND_DEQUANTIZE_V4_GRAD)
 
 
 def quantize_v2(
-    input: rt.Operand,
-    min_range: rt.Operand,
-    max_range: rt.Operand,
+    input: rt.NumericOperand,
+    min_range: rt.NumericOperand,
+    max_range: rt.NumericOperand,
     T: rt.DTypeLike,
     mode: Literal["MIN_COMBINED", "MIN_FIRST", "SCALED"] = "MIN_COMBINED",
     round_mode: Literal["HALF_AWAY_FROM_ZERO", "HALF_TO_EVEN"] = "HALF_AWAY_FROM_ZERO",
@@ -3491,11 +2477,14 @@ def quantize_v2(
         min_range (float32): The lower end of the range: a single number, or a vector along `axis`.
         max_range (float32): The upper end of the range, likewise.
         T (dtype: quantized)
-        mode (string: "MIN_COMBINED", "MIN_FIRST", "SCALED"): `MIN_COMBINED` maps the ends of the range to the lowest and highest levels. `MIN_FIRST` shifts that by up to half a level, so that zero is exact. `SCALED` only multiplies, so that zero is level zero.
+        mode (string: "MIN_COMBINED", "MIN_FIRST", "SCALED"): `MIN_COMBINED` maps the ends of the range to the lowest
+            and highest levels. `MIN_FIRST` shifts that by up to half a level, so that zero is exact. `SCALED` only
+            multiplies, so that zero is level zero.
         round_mode (string: "HALF_AWAY_FROM_ZERO", "HALF_TO_EVEN")
         narrow_range (bool): Whether `SCALED` leaves out the lowest level.
         axis (int): The axis whose slices each have their own range, or -1 for a single range.
-        ensure_minimum_range (float): The least width of the range, as a fraction of its larger end or of 1, whichever is more.
+        ensure_minimum_range (float): The least width of the range, as a fraction of its larger end or of 1,
+            whichever is more.
 
     Returns:
         output (T): The levels, shaped like `input`.
@@ -3512,30 +2501,9 @@ def quantize_v2(
 
     Op `QuantizeV2`, defined at array/quantization.yaml:110.
     """
-    T = rt.as_dtype_if_valid(T)
-    if (
-        type(input) is ndarray
-        and type(min_range) is ndarray
-        and type(max_range) is ndarray
-        and type(mode) is str
-        and mode in ("MIN_COMBINED", "MIN_FIRST", "SCALED")
-        and type(round_mode) is str
-        and round_mode in ("HALF_AWAY_FROM_ZERO", "HALF_TO_EVEN")
-        and type(narrow_range) is bool
-        and type(axis) is int
-        and type(ensure_minimum_range) is float
-        and input.dtype is min_range.dtype is max_range.dtype
-        and (input.dtype, T) in _defs.QUANTIZE_V2.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.quantize_v2_accepts(input, min_range, max_range, T, mode, round_mode, narrow_range, axis, ensure_minimum_range):
-                output, output_min, output_max = rt.silent_context().run(_array_quantization.quantize, input, min_range, max_range, T, mode, round_mode, narrow_range, axis, ensure_minimum_range)
-                return _defs.QuantizeV2Output(rt.cast(output, T), rt.cast(output_min, rt.as_dtype("float32")), rt.cast(output_max, rt.as_dtype("float32")))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.QUANTIZE_V2, (input, min_range, max_range), {"T": T, "mode": mode, "round_mode": round_mode, "narrow_range": narrow_range, "axis": axis, "ensure_minimum_range": ensure_minimum_range}, name, device)
+    return _defs.QUANTIZE_V2.call(
+        input, min_range, max_range, T, mode, round_mode, narrow_range, axis, ensure_minimum_range, name, device
+    )
 
 
 rt.implements(quantize_v2, _defs.QUANTIZE_V2)
@@ -3543,7 +2511,7 @@ rt.implements(quantize_v2, _defs.QUANTIZE_V2)
 
 def raise_if(
     input: rt.Operand,
-    condition: rt.Operand,
+    condition: rt.NumericOperand,
     error: Literal["LinAlgError", "ZeroDivisionError"],
     message: str = "",
     *,
@@ -3568,27 +2536,13 @@ def raise_if(
 
     Op `RaiseIf`, defined at array/identity.yaml:218.
     """
-    if (
-        type(input) is ndarray
-        and type(condition) is ndarray
-        and type(error) is str
-        and error in ("LinAlgError", "ZeroDivisionError")
-        and type(message) is str
-        and (input.dtype, condition.dtype) in _defs.RAISE_IF.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(_array_identity.raise_if(input, condition, error, message), input.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.RAISE_IF, (input, condition), {"error": error, "message": message}, name, device)
+    return _defs.RAISE_IF.call(input, condition, error, message, name, device)
 
 
 rt.implements(raise_if, _defs.RAISE_IF)
 
 
-def rank(input: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def rank(input: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array[np.int32]:
     """Counts the axes of `input`.
 
     A scalar has rank zero.
@@ -3607,23 +2561,15 @@ def rank(input: rt.Operand, *, name: str | None = None, device: str | None = Non
 
     Op `Rank`, defined at array/shapes.yaml:197.
     """
-    if (
-        type(input) is ndarray
-        and input.dtype in _defs.RANK.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(_defs.rank_kernel(input), rt.as_dtype("int32"))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.RANK, (input,), {}, name, device)
+    return _defs.RANK.call(input, name, device)
 
 
 rt.implements(rank, _defs.RANK)
 
 
-def reshape(tensor: rt.Operand, shape: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def reshape(
+    tensor: rt.Operand, shape: rt.NumericOperand, *, name: str | None = None, device: str | None = None
+) -> rt.Array:
     """Gives the same elements, in row-major order, a new shape.
 
     One size may be `-1`, which stands for whatever keeps the number of elements.
@@ -3647,31 +2593,17 @@ def reshape(tensor: rt.Operand, shape: rt.Operand, *, name: str | None = None, d
 
     Op `Reshape`, defined at array/shapes.yaml:75.
     """
-    if type(shape) is not ndarray:
-        shape = rt.as_indices(shape, np.int64)
-    if (
-        type(tensor) is ndarray
-        and type(shape) is ndarray
-        and (tensor.dtype, shape.dtype) in _defs.RESHAPE.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.reshape_accepts(tensor, shape):
-                return rt.cast(_array_shapes.reshape(tensor, shape), tensor.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.RESHAPE, (tensor, shape), {}, name, device)
+    return _defs.RESHAPE.call(tensor, shape, name, device)
 
 
 rt.implements(reshape, _defs.RESHAPE)
 
 
 def resource_strided_slice_assign(
-    ref: rt.Operand,
-    begin: rt.Operand,
-    end: rt.Operand,
-    strides: rt.Operand,
+    ref: rt.NumericOperand,
+    begin: rt.NumericOperand,
+    end: rt.NumericOperand,
+    strides: rt.NumericOperand,
     value: rt.Operand,
     begin_mask: int = 0,
     end_mask: int = 0,
@@ -3713,38 +2645,28 @@ def resource_strided_slice_assign(
 
     Op `ResourceStridedSliceAssign`, defined at array/variable_slices.yaml:7.
     """
-    if type(begin) is not ndarray:
-        begin, end, strides = rt.all_as_indices((begin, end, strides), np.int64)
-    if (
-        isinstance(ref, rt.Handle)
-        and type(begin) is ndarray
-        and type(end) is ndarray
-        and type(strides) is ndarray
-        and type(value) is ndarray
-        and type(begin_mask) is int
-        and type(end_mask) is int
-        and type(ellipsis_mask) is int
-        and type(new_axis_mask) is int
-        and type(shrink_axis_mask) is int
-        and begin.dtype is end.dtype is strides.dtype
-        and (ref.dtype, begin.dtype, value.dtype) in _defs.RESOURCE_STRIDED_SLICE_ASSIGN.direct
-        and not rt.ambient_traces()
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.resource_strided_slice_assign_accepts(ref, begin, end, strides, value, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask):
-                _array_variable_slices.assign_slice(ref, value.dtype, value, begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
-                return
-        except rt.KERNEL_ERRORS as error:
-            raise rt.failure(_defs.RESOURCE_STRIDED_SLICE_ASSIGN, None, error) from error
-    rt.call(_defs.RESOURCE_STRIDED_SLICE_ASSIGN, (ref, begin, end, strides, value), {"begin_mask": begin_mask, "end_mask": end_mask, "ellipsis_mask": ellipsis_mask, "new_axis_mask": new_axis_mask, "shrink_axis_mask": shrink_axis_mask}, name, device)
+    _defs.RESOURCE_STRIDED_SLICE_ASSIGN.call(
+        ref,
+        begin,
+        end,
+        strides,
+        value,
+        begin_mask,
+        end_mask,
+        ellipsis_mask,
+        new_axis_mask,
+        shrink_axis_mask,
+        name,
+        device,
+    )
 
 
 rt.implements(resource_strided_slice_assign, _defs.RESOURCE_STRIDED_SLICE_ASSIGN)
 
 
-def reverse(tensor: rt.Operand, dims: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def reverse(
+    tensor: rt.Operand, dims: rt.NumericOperand, *, name: str | None = None, device: str | None = None
+) -> rt.Array:
     """Reverses the order of the elements along the axes that a mask selects.
 
     `ReverseV2` takes the axes by number.
@@ -3767,19 +2689,7 @@ def reverse(tensor: rt.Operand, dims: rt.Operand, *, name: str | None = None, de
 
     Op `Reverse`, defined at array/reordering.yaml:32.
     """
-    if (
-        type(tensor) is ndarray
-        and type(dims) is ndarray
-        and (tensor.dtype, dims.dtype) in _defs.REVERSE.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.reverse_accepts(tensor, dims):
-                return rt.cast(_defs.reverse_kernel(tensor, dims), tensor.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.REVERSE, (tensor, dims), {}, name, device)
+    return _defs.REVERSE.call(tensor, dims, name, device)
 
 
 rt.implements(reverse, _defs.REVERSE)
@@ -3787,7 +2697,7 @@ rt.implements(reverse, _defs.REVERSE)
 
 def reverse_sequence(
     input: rt.Operand,
-    seq_lengths: rt.Operand,
+    seq_lengths: rt.NumericOperand,
     seq_dim: int,
     batch_dim: int = 0,
     *,
@@ -3820,29 +2730,15 @@ def reverse_sequence(
 
     Op `ReverseSequence`, defined at array/reordering.yaml:53.
     """
-    if (
-        type(input) is ndarray
-        and type(seq_lengths) is ndarray
-        and type(seq_dim) is int
-        and seq_dim >= 0
-        and type(batch_dim) is int
-        and batch_dim >= 0
-        and (input.dtype, seq_lengths.dtype) in _defs.REVERSE_SEQUENCE.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.reverse_sequence_accepts(input, seq_lengths, seq_dim, batch_dim):
-                return rt.cast(_array_reordering.reverse_sequences(input, seq_lengths, seq_dim, batch_dim), input.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.REVERSE_SEQUENCE, (input, seq_lengths), {"seq_dim": seq_dim, "batch_dim": batch_dim}, name, device)
+    return _defs.REVERSE_SEQUENCE.call(input, seq_lengths, seq_dim, batch_dim, name, device)
 
 
 rt.implements(reverse_sequence, _defs.REVERSE_SEQUENCE)
 
 
-def reverse_v2(tensor: rt.Operand, axis: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def reverse_v2(
+    tensor: rt.Operand, axis: rt.NumericOperand, *, name: str | None = None, device: str | None = None
+) -> rt.Array:
     """Reverses the order of the elements along some axes.
 
     No axis may be named twice. The result is a view.
@@ -3866,21 +2762,7 @@ def reverse_v2(tensor: rt.Operand, axis: rt.Operand, *, name: str | None = None,
 
     Op `ReverseV2`, defined at array/reordering.yaml:9.
     """
-    if type(axis) is not ndarray:
-        axis = rt.as_indices(axis, np.int64)
-    if (
-        type(tensor) is ndarray
-        and type(axis) is ndarray
-        and (tensor.dtype, axis.dtype) in _defs.REVERSE_V2.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.reverse_v2_accepts(tensor, axis):
-                return rt.cast(_defs.reverse_v2_kernel(tensor, axis), tensor.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.REVERSE_V2, (tensor, axis), {}, name, device)
+    return _defs.REVERSE_V2.call(tensor, axis, name, device)
 
 
 rt.implements(reverse_v2, _defs.REVERSE_V2)
@@ -3888,8 +2770,8 @@ rt.implements(reverse_v2, _defs.REVERSE_V2)
 
 def roll(
     input: rt.Operand,
-    shift: rt.Operand,
-    axis: rt.Operand,
+    shift: rt.NumericOperand,
+    axis: rt.NumericOperand,
     *,
     name: str | None = None,
     device: str | None = None,
@@ -3920,33 +2802,16 @@ def roll(
 
     Op `Roll`, defined at array/reordering.yaml:79.
     """
-    if type(shift) is not ndarray:
-        shift = rt.as_indices(shift, np.int64)
-    if type(axis) is not ndarray:
-        axis = rt.as_indices(axis, np.int64)
-    if (
-        type(input) is ndarray
-        and type(shift) is ndarray
-        and type(axis) is ndarray
-        and (input.dtype, shift.dtype, axis.dtype) in _defs.ROLL.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.roll_accepts(input, shift, axis):
-                return rt.cast(_defs.roll_kernel(input, shift, axis), input.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.ROLL, (input, shift, axis), {}, name, device)
+    return _defs.ROLL.call(input, shift, axis, name, device)
 
 
 rt.implements(roll, _defs.ROLL)
 
 
 def scatter_nd(
-    indices: rt.Operand,
+    indices: rt.NumericOperand,
     updates: rt.Operand,
-    shape: rt.Operand,
+    shape: rt.NumericOperand,
     bad_indices_policy: Literal["", "DEFAULT", "ERROR", "IGNORE"] = "",
     *,
     name: str | None = None,
@@ -3960,7 +2825,8 @@ def scatter_nd(
         indices (Tindices): Coordinates in the first `depth` axes of the result, `[..., depth]`.
         updates (T): A slice for each index. Its shape is `indices.shape[:-1] + result.shape[depth:]`.
         shape (Tindices): The shape of the result.
-        bad_indices_policy (string: "", "DEFAULT", "ERROR", "IGNORE"): With `IGNORE`, updates at coordinates out of range are skipped. Otherwise they are an error.
+        bad_indices_policy (string: "", "DEFAULT", "ERROR", "IGNORE"): With `IGNORE`, updates at coordinates out of
+            range are skipped. Otherwise they are an error.
 
     Returns:
         output (T): The sums, in the given shape.
@@ -3979,34 +2845,14 @@ def scatter_nd(
 
     Op `ScatterNd`, defined at array/scattering.yaml:46.
     """
-    if (
-        type(indices) is ndarray
-        and type(updates) is ndarray
-        and type(shape) is ndarray
-        and type(bad_indices_policy) is str
-        and bad_indices_policy in ("", "DEFAULT", "ERROR", "IGNORE")
-        and indices.dtype is shape.dtype
-        and (indices.dtype, updates.dtype) in _defs.SCATTER_ND.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.scatter_nd_accepts(indices, updates, shape, bad_indices_policy):
-                return rt.cast(rt.silent_context().run(_defs.scatter_nd_kernel, indices, updates, shape, bad_indices_policy), updates.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.SCATTER_ND, (indices, updates, shape), {"bad_indices_policy": bad_indices_policy}, name, device)
+    return _defs.SCATTER_ND.call(indices, updates, shape, bad_indices_policy, name, device)
 
 
 rt.implements(scatter_nd, _defs.SCATTER_ND)
 
 
 def shape(
-    input: rt.Operand,
-    out_type: rt.DTypeLike = "int32",
-    *,
-    name: str | None = None,
-    device: str | None = None,
+    input: rt.Operand, out_type: rt.DTypeLike = "int32", *, name: str | None = None, device: str | None = None
 ) -> rt.Array:
     """Gives the size of `input` along each axis, as a vector.
 
@@ -4027,29 +2873,14 @@ def shape(
 
     Op `Shape`, defined at array/shapes.yaml:11.
     """
-    out_type = rt.as_dtype_if_valid(out_type)
-    if (
-        type(input) is ndarray
-        and (input.dtype, out_type) in _defs.SHAPE.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(_defs.shape_kernel(input, out_type), out_type)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.SHAPE, (input,), {"out_type": out_type}, name, device)
+    return _defs.SHAPE.call(input, out_type, name, device)
 
 
 rt.implements(shape, _defs.SHAPE)
 
 
 def shape_n(
-    input: Sequence[rt.Operand],
-    out_type: rt.DTypeLike = "int32",
-    *,
-    name: str | None = None,
-    device: str | None = None,
+    input: Sequence[rt.Operand], out_type: rt.DTypeLike = "int32", *, name: str | None = None, device: str | None = None
 ) -> list[rt.Array]:
     """Gives the shape of each of several arrays.
 
@@ -4070,31 +2901,14 @@ def shape_n(
 
     Op `ShapeN`, defined at array/shapes.yaml:181.
     """
-    if type(input) is tuple:
-        input = [*input]
-    out_type = rt.as_dtype_if_valid(out_type)
-    if (
-        rt.are_alike(input)
-        and (input[0].dtype, out_type) in _defs.SHAPE_N.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast_list(_defs.shape_n_kernel(input, out_type), [out_type] * len(input))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.SHAPE_N, (input,), {"out_type": out_type}, name, device)
+    return _defs.SHAPE_N.call(input, out_type, name, device)
 
 
 rt.implements(shape_n, _defs.SHAPE_N)
 
 
 def size(
-    input: rt.Operand,
-    out_type: rt.DTypeLike = "int32",
-    *,
-    name: str | None = None,
-    device: str | None = None,
+    input: rt.Operand, out_type: rt.DTypeLike = "int32", *, name: str | None = None, device: str | None = None
 ) -> rt.Array:
     """Counts the elements of `input`.
 
@@ -4115,18 +2929,7 @@ def size(
 
     Op `Size`, defined at array/shapes.yaml:211.
     """
-    out_type = rt.as_dtype_if_valid(out_type)
-    if (
-        type(input) is ndarray
-        and (input.dtype, out_type) in _defs.SIZE.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(_defs.size_kernel(input, out_type), out_type)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.SIZE, (input,), {"out_type": out_type}, name, device)
+    return _defs.SIZE.call(input, out_type, name, device)
 
 
 rt.implements(size, _defs.SIZE)
@@ -4134,8 +2937,8 @@ rt.implements(size, _defs.SIZE)
 
 def slice(
     input: rt.Operand,
-    begin: rt.Operand,
-    size: rt.Operand,
+    begin: rt.NumericOperand,
+    size: rt.NumericOperand,
     *,
     name: str | None = None,
     device: str | None = None,
@@ -4164,23 +2967,7 @@ def slice(
 
     Op `Slice`, defined at array/slicing.yaml:21.
     """
-    if type(begin) is not ndarray:
-        begin, size = rt.all_as_indices((begin, size), np.int64)
-    if (
-        type(input) is ndarray
-        and type(begin) is ndarray
-        and type(size) is ndarray
-        and begin.dtype is size.dtype
-        and (input.dtype, begin.dtype) in _defs.SLICE.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.slice_accepts(input, begin, size):
-                return rt.cast(_array_slicing.take_block(input, begin, size), input.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.SLICE, (input, begin, size), {}, name, device)
+    return _defs.SLICE.call(input, begin, size, name, device)
 
 
 rt.implements(slice, _defs.SLICE)
@@ -4205,17 +2992,7 @@ def snapshot(input: rt.Operand, *, name: str | None = None, device: str | None =
 
     Op `Snapshot`, defined at array/identity.yaml:63.
     """
-    if (
-        type(input) is ndarray
-        and input.dtype in _defs.SNAPSHOT.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(_array_identity.copy_value(input), input.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.SNAPSHOT, (input,), {}, name, device)
+    return _defs.SNAPSHOT.call(input, name, device)
 
 
 rt.implements(snapshot, _defs.SNAPSHOT)
@@ -4223,7 +3000,7 @@ rt.implements(snapshot, _defs.SNAPSHOT)
 
 def space_to_batch(
     input: rt.Operand,
-    paddings: rt.Operand,
+    paddings: rt.NumericOperand,
     block_size: int,
     *,
     name: str | None = None,
@@ -4253,23 +3030,7 @@ def space_to_batch(
 
     Op `SpaceToBatch`, defined at array/blocks.yaml:122.
     """
-    if type(paddings) is not ndarray:
-        paddings = rt.as_indices(paddings, np.int64)
-    if (
-        type(input) is ndarray
-        and type(paddings) is ndarray
-        and type(block_size) is int
-        and block_size >= 2
-        and (input.dtype, paddings.dtype) in _defs.SPACE_TO_BATCH.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.space_to_batch_accepts(input, paddings, block_size):
-                return rt.cast(_defs.space_to_batch_decomposition(input, paddings, block_size), input.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.SPACE_TO_BATCH, (input, paddings), {"block_size": block_size}, name, device)
+    return _defs.SPACE_TO_BATCH.call(input, paddings, block_size, name, device)
 
 
 rt.implements(space_to_batch, _defs.SPACE_TO_BATCH)
@@ -4277,8 +3038,8 @@ rt.implements(space_to_batch, _defs.SPACE_TO_BATCH)
 
 def space_to_batch_nd(
     input: rt.Operand,
-    block_shape: rt.Operand,
-    paddings: rt.Operand,
+    block_shape: rt.NumericOperand,
+    paddings: rt.NumericOperand,
     *,
     name: str | None = None,
     device: str | None = None,
@@ -4294,7 +3055,8 @@ def space_to_batch_nd(
         paddings (Tpaddings): How many zeros to add before and after each spatial axis, `[spatial axes, 2]`.
 
     Returns:
-        output (T): `[batch * prod(block_shape), *spatial, *rest]`, with each padded spatial size divided by its block size.
+        output (T): `[batch * prod(block_shape), *spatial, *rest]`, with each padded spatial size divided by its
+            block size.
 
     Dtypes:
         T: any dtype
@@ -4310,24 +3072,7 @@ def space_to_batch_nd(
 
     Op `SpaceToBatchND`, defined at array/blocks.yaml:64.
     """
-    if type(block_shape) is not ndarray:
-        block_shape = rt.as_indices(block_shape, np.int64)
-    if type(paddings) is not ndarray:
-        paddings = rt.as_indices(paddings, np.int64)
-    if (
-        type(input) is ndarray
-        and type(block_shape) is ndarray
-        and type(paddings) is ndarray
-        and (input.dtype, block_shape.dtype, paddings.dtype) in _defs.SPACE_TO_BATCH_ND.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.space_to_batch_nd_accepts(input, block_shape, paddings):
-                return rt.cast(_defs.space_to_batch_nd_kernel(input, block_shape, paddings), input.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.SPACE_TO_BATCH_ND, (input, block_shape, paddings), {}, name, device)
+    return _defs.SPACE_TO_BATCH_ND.call(input, block_shape, paddings, name, device)
 
 
 rt.implements(space_to_batch_nd, _defs.SPACE_TO_BATCH_ND)
@@ -4348,7 +3093,8 @@ def space_to_depth(
     Args:
         input (T): Images, `[batch, height, width, channels]` or as `data_format` says.
         block_size (int): The height and width of a block.
-        data_format (string: "NHWC", "NCHW", "NCHW_VECT_C"): `NCHW_VECT_C` is `NCHW` with the channels in fours, along a fifth axis.
+        data_format (string: "NHWC", "NCHW", "NCHW_VECT_C"): `NCHW_VECT_C` is `NCHW` with the channels in fours,
+            along a fifth axis.
 
     Returns:
         output (T): The rearranged images, with the same batch size and layout.
@@ -4365,34 +3111,14 @@ def space_to_depth(
 
     Op `SpaceToDepth`, defined at array/blocks.yaml:32.
     """
-    if (
-        type(input) is ndarray
-        and type(block_size) is int
-        and block_size >= 2
-        and type(data_format) is str
-        and data_format in ("NHWC", "NCHW", "NCHW_VECT_C")
-        and input.dtype in _defs.SPACE_TO_DEPTH.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.space_to_depth_accepts(input, block_size, data_format):
-                return rt.cast(_array_blocks.space_to_depth(input, block_size, data_format), input.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.SPACE_TO_DEPTH, (input,), {"block_size": block_size, "data_format": data_format}, name, device)
+    return _defs.SPACE_TO_DEPTH.call(input, block_size, data_format, name, device)
 
 
 rt.implements(space_to_depth, _defs.SPACE_TO_DEPTH)
 
 
 def split(
-    axis: rt.Operand,
-    value: rt.Operand,
-    num_split: int,
-    *,
-    name: str | None = None,
-    device: str | None = None,
+    axis: rt.NumericOperand, value: rt.Operand, num_split: int, *, name: str | None = None, device: str | None = None
 ) -> list[rt.Array]:
     """Cuts an array into `num_split` equal pieces along an axis.
 
@@ -4417,24 +3143,7 @@ def split(
 
     Op `Split`, defined at array/joining.yaml:119.
     """
-    if type(axis) is not ndarray:
-        axis = rt.as_indices(axis, np.int32)
-    if (
-        type(axis) is ndarray
-        and type(value) is ndarray
-        and type(num_split) is int
-        and num_split < rt.LARGE
-        and num_split >= 1
-        and (axis.dtype, value.dtype) in _defs.SPLIT.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.split_accepts(axis, value, num_split):
-                return rt.cast_list(_defs.split_kernel(axis, value, num_split), [value.dtype] * num_split)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.SPLIT, (axis, value), {"num_split": num_split}, name, device)
+    return _defs.SPLIT.call(axis, value, num_split, name, device)
 
 
 rt.implements(split, _defs.SPLIT)
@@ -4442,8 +3151,8 @@ rt.implements(split, _defs.SPLIT)
 
 def split_v(
     value: rt.Operand,
-    size_splits: rt.Operand,
-    axis: rt.Operand,
+    size_splits: rt.NumericOperand,
+    axis: rt.NumericOperand,
     num_split: int,
     *,
     name: str | None = None,
@@ -4475,38 +3184,14 @@ def split_v(
 
     Op `SplitV`, defined at array/joining.yaml:143.
     """
-    if type(size_splits) is not ndarray:
-        size_splits = rt.as_indices(size_splits, np.int64)
-    if type(axis) is not ndarray:
-        axis = rt.as_indices(axis, np.int32)
-    if (
-        type(value) is ndarray
-        and type(size_splits) is ndarray
-        and type(axis) is ndarray
-        and type(num_split) is int
-        and num_split < rt.LARGE
-        and num_split >= 1
-        and (value.dtype, size_splits.dtype, axis.dtype) in _defs.SPLIT_V.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.split_v_accepts(value, size_splits, axis, num_split):
-                return rt.cast_list(_defs.split_v_kernel(value, size_splits, axis, num_split), [value.dtype] * num_split)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.SPLIT_V, (value, size_splits, axis), {"num_split": num_split}, name, device)
+    return _defs.SPLIT_V.call(value, size_splits, axis, num_split, name, device)
 
 
 rt.implements(split_v, _defs.SPLIT_V)
 
 
 def squeeze(
-    input: rt.Operand,
-    axis: Sequence[int] = (),
-    *,
-    name: str | None = None,
-    device: str | None = None,
+    input: rt.Operand, axis: Sequence[int] = (), *, name: str | None = None, device: str | None = None
 ) -> rt.Array:
     """Removes axes of size one.
 
@@ -4527,19 +3212,7 @@ def squeeze(
 
     Op `Squeeze`, defined at array/shapes.yaml:50.
     """
-    if (
-        type(input) is ndarray
-        and rt.are_all(axis, int)
-        and input.dtype in _defs.SQUEEZE.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            axis = tuple(axis)
-            return rt.cast(_array_shapes.squeeze(input, axis), input.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.SQUEEZE, (input,), {"axis": axis}, name, device)
+    return _defs.SQUEEZE.call(input, axis, name, device)
 
 
 rt.implements(squeeze, _defs.SQUEEZE)
@@ -4564,18 +3237,7 @@ def stop_gradient(input: rt.Operand, *, name: str | None = None, device: str | N
 
     Op `StopGradient`, defined at array/identity.yaml:34.
     """
-    if (
-        (type(input) is ndarray or isinstance(input, inexact))
-        and input.dtype in _defs.STOP_GRADIENT.direct
-        and input.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(_defs.stop_gradient_kernel(input), input.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.STOP_GRADIENT, (input,), {}, name, device)
+    return _defs.STOP_GRADIENT.call(input, name, device)
 
 
 rt.implements(stop_gradient, _defs.STOP_GRADIENT)
@@ -4583,9 +3245,9 @@ rt.implements(stop_gradient, _defs.STOP_GRADIENT)
 
 def strided_slice(
     input: rt.Operand,
-    begin: rt.Operand,
-    end: rt.Operand,
-    strides: rt.Operand,
+    begin: rt.NumericOperand,
+    end: rt.NumericOperand,
+    strides: rt.NumericOperand,
     begin_mask: int = 0,
     end_mask: int = 0,
     ellipsis_mask: int = 0,
@@ -4628,39 +3290,19 @@ def strided_slice(
 
     Op `StridedSlice`, defined at array/slicing.yaml:46.
     """
-    if type(begin) is not ndarray:
-        begin, end, strides = rt.all_as_indices((begin, end, strides), np.int64)
-    if (
-        type(input) is ndarray
-        and type(begin) is ndarray
-        and type(end) is ndarray
-        and type(strides) is ndarray
-        and type(begin_mask) is int
-        and type(end_mask) is int
-        and type(ellipsis_mask) is int
-        and type(new_axis_mask) is int
-        and type(shrink_axis_mask) is int
-        and begin.dtype is end.dtype is strides.dtype
-        and (input.dtype, begin.dtype) in _defs.STRIDED_SLICE.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.strided_slice_accepts(input, begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask):
-                return rt.cast(_defs.strided_slice_kernel(input, begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask), input.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.STRIDED_SLICE, (input, begin, end, strides), {"begin_mask": begin_mask, "end_mask": end_mask, "ellipsis_mask": ellipsis_mask, "new_axis_mask": new_axis_mask, "shrink_axis_mask": shrink_axis_mask}, name, device)
+    return _defs.STRIDED_SLICE.call(
+        input, begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask, name, device
+    )
 
 
 rt.implements(strided_slice, _defs.STRIDED_SLICE)
 
 
 def strided_slice_grad(
-    shape: rt.Operand,
-    begin: rt.Operand,
-    end: rt.Operand,
-    strides: rt.Operand,
+    shape: rt.NumericOperand,
+    begin: rt.NumericOperand,
+    end: rt.NumericOperand,
+    strides: rt.NumericOperand,
     dy: rt.Operand,
     begin_mask: int = 0,
     end_mask: int = 0,
@@ -4703,30 +3345,20 @@ def strided_slice_grad(
 
     Op `StridedSliceGrad`, defined at array/slicing.yaml:76.
     """
-    if type(shape) is not ndarray:
-        shape, begin, end, strides = rt.all_as_indices((shape, begin, end, strides), np.int64)
-    if (
-        type(shape) is ndarray
-        and type(begin) is ndarray
-        and type(end) is ndarray
-        and type(strides) is ndarray
-        and type(dy) is ndarray
-        and type(begin_mask) is int
-        and type(end_mask) is int
-        and type(ellipsis_mask) is int
-        and type(new_axis_mask) is int
-        and type(shrink_axis_mask) is int
-        and shape.dtype is begin.dtype is end.dtype is strides.dtype
-        and (shape.dtype, dy.dtype) in _defs.STRIDED_SLICE_GRAD.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.strided_slice_grad_accepts(shape, begin, end, strides, dy, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask):
-                return rt.cast(_array_slicing.embed_in_zeros(shape, _array_slicing.make_strided_index(begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask), dy), dy.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.STRIDED_SLICE_GRAD, (shape, begin, end, strides, dy), {"begin_mask": begin_mask, "end_mask": end_mask, "ellipsis_mask": ellipsis_mask, "new_axis_mask": new_axis_mask, "shrink_axis_mask": shrink_axis_mask}, name, device)
+    return _defs.STRIDED_SLICE_GRAD.call(
+        shape,
+        begin,
+        end,
+        strides,
+        dy,
+        begin_mask,
+        end_mask,
+        ellipsis_mask,
+        new_axis_mask,
+        shrink_axis_mask,
+        name,
+        device,
+    )
 
 
 rt.implements(strided_slice_grad, _defs.STRIDED_SLICE_GRAD)
@@ -4734,7 +3366,7 @@ rt.implements(strided_slice_grad, _defs.STRIDED_SLICE_GRAD)
 
 def tensor_scatter_add(
     tensor: rt.Operand,
-    indices: rt.Operand,
+    indices: rt.NumericOperand,
     updates: rt.Operand,
     bad_indices_policy: Literal["", "DEFAULT", "ERROR", "IGNORE"] = "",
     *,
@@ -4749,7 +3381,8 @@ def tensor_scatter_add(
         tensor (T): The array to start from, with at least one axis.
         indices (Tindices): Coordinates in the first `depth` axes of the result, `[..., depth]`.
         updates (T): A slice for each index. Its shape is `indices.shape[:-1] + result.shape[depth:]`.
-        bad_indices_policy (string: "", "DEFAULT", "ERROR", "IGNORE"): With `IGNORE`, updates at coordinates out of range are skipped. Otherwise they are an error.
+        bad_indices_policy (string: "", "DEFAULT", "ERROR", "IGNORE"): With `IGNORE`, updates at coordinates out of
+            range are skipped. Otherwise they are an error.
 
     Returns:
         output (T): The changed copy, shaped like `tensor`.
@@ -4768,32 +3401,16 @@ def tensor_scatter_add(
 
     Op `TensorScatterAdd`, defined at array/scattering.yaml:92.
     """
-    if (
-        type(tensor) is ndarray
-        and type(indices) is ndarray
-        and type(updates) is ndarray
-        and type(bad_indices_policy) is str
-        and bad_indices_policy in ("", "DEFAULT", "ERROR", "IGNORE")
-        and tensor.dtype is updates.dtype
-        and (tensor.dtype, indices.dtype) in _defs.TENSOR_SCATTER_ADD.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.tensor_scatter_add_accepts(tensor, indices, updates, bad_indices_policy):
-                return rt.cast(rt.silent_context().run(_defs.tensor_scatter_add_kernel, tensor, indices, updates, bad_indices_policy), tensor.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.TENSOR_SCATTER_ADD, (tensor, indices, updates), {"bad_indices_policy": bad_indices_policy}, name, device)
+    return _defs.TENSOR_SCATTER_ADD.call(tensor, indices, updates, bad_indices_policy, name, device)
 
 
 rt.implements(tensor_scatter_add, _defs.TENSOR_SCATTER_ADD)
 
 
 def tensor_scatter_max(
-    tensor: rt.Operand,
-    indices: rt.Operand,
-    updates: rt.Operand,
+    tensor: rt.NumericOperand,
+    indices: rt.NumericOperand,
+    updates: rt.NumericOperand,
     bad_indices_policy: Literal["", "DEFAULT", "ERROR", "IGNORE"] = "",
     *,
     name: str | None = None,
@@ -4807,7 +3424,8 @@ def tensor_scatter_max(
         tensor (T): The array to start from, with at least one axis.
         indices (Tindices): Coordinates in the first `depth` axes of the result, `[..., depth]`.
         updates (T): A slice for each index. Its shape is `indices.shape[:-1] + result.shape[depth:]`.
-        bad_indices_policy (string: "", "DEFAULT", "ERROR", "IGNORE"): With `IGNORE`, updates at coordinates out of range are skipped. Otherwise they are an error.
+        bad_indices_policy (string: "", "DEFAULT", "ERROR", "IGNORE"): With `IGNORE`, updates at coordinates out of
+            range are skipped. Otherwise they are an error.
 
     Returns:
         output (T): The changed copy, shaped like `tensor`.
@@ -4826,32 +3444,16 @@ def tensor_scatter_max(
 
     Op `TensorScatterMax`, defined at array/scattering.yaml:121.
     """
-    if (
-        type(tensor) is ndarray
-        and type(indices) is ndarray
-        and type(updates) is ndarray
-        and type(bad_indices_policy) is str
-        and bad_indices_policy in ("", "DEFAULT", "ERROR", "IGNORE")
-        and tensor.dtype is updates.dtype
-        and (tensor.dtype, indices.dtype) in _defs.TENSOR_SCATTER_MAX.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.tensor_scatter_max_accepts(tensor, indices, updates, bad_indices_policy):
-                return rt.cast(rt.silent_context().run(_defs.tensor_scatter_max_kernel, tensor, indices, updates, bad_indices_policy), tensor.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.TENSOR_SCATTER_MAX, (tensor, indices, updates), {"bad_indices_policy": bad_indices_policy}, name, device)
+    return _defs.TENSOR_SCATTER_MAX.call(tensor, indices, updates, bad_indices_policy, name, device)
 
 
 rt.implements(tensor_scatter_max, _defs.TENSOR_SCATTER_MAX)
 
 
 def tensor_scatter_min(
-    tensor: rt.Operand,
-    indices: rt.Operand,
-    updates: rt.Operand,
+    tensor: rt.NumericOperand,
+    indices: rt.NumericOperand,
+    updates: rt.NumericOperand,
     bad_indices_policy: Literal["", "DEFAULT", "ERROR", "IGNORE"] = "",
     *,
     name: str | None = None,
@@ -4865,7 +3467,8 @@ def tensor_scatter_min(
         tensor (T): The array to start from, with at least one axis.
         indices (Tindices): Coordinates in the first `depth` axes of the result, `[..., depth]`.
         updates (T): A slice for each index. Its shape is `indices.shape[:-1] + result.shape[depth:]`.
-        bad_indices_policy (string: "", "DEFAULT", "ERROR", "IGNORE"): With `IGNORE`, updates at coordinates out of range are skipped. Otherwise they are an error.
+        bad_indices_policy (string: "", "DEFAULT", "ERROR", "IGNORE"): With `IGNORE`, updates at coordinates out of
+            range are skipped. Otherwise they are an error.
 
     Returns:
         output (T): The changed copy, shaped like `tensor`.
@@ -4884,32 +3487,16 @@ def tensor_scatter_min(
 
     Op `TensorScatterMin`, defined at array/scattering.yaml:129.
     """
-    if (
-        type(tensor) is ndarray
-        and type(indices) is ndarray
-        and type(updates) is ndarray
-        and type(bad_indices_policy) is str
-        and bad_indices_policy in ("", "DEFAULT", "ERROR", "IGNORE")
-        and tensor.dtype is updates.dtype
-        and (tensor.dtype, indices.dtype) in _defs.TENSOR_SCATTER_MIN.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.tensor_scatter_min_accepts(tensor, indices, updates, bad_indices_policy):
-                return rt.cast(rt.silent_context().run(_defs.tensor_scatter_min_kernel, tensor, indices, updates, bad_indices_policy), tensor.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.TENSOR_SCATTER_MIN, (tensor, indices, updates), {"bad_indices_policy": bad_indices_policy}, name, device)
+    return _defs.TENSOR_SCATTER_MIN.call(tensor, indices, updates, bad_indices_policy, name, device)
 
 
 rt.implements(tensor_scatter_min, _defs.TENSOR_SCATTER_MIN)
 
 
 def tensor_scatter_sub(
-    tensor: rt.Operand,
-    indices: rt.Operand,
-    updates: rt.Operand,
+    tensor: rt.NumericOperand,
+    indices: rt.NumericOperand,
+    updates: rt.NumericOperand,
     bad_indices_policy: Literal["", "DEFAULT", "ERROR", "IGNORE"] = "",
     *,
     name: str | None = None,
@@ -4923,7 +3510,8 @@ def tensor_scatter_sub(
         tensor (T): The array to start from, with at least one axis.
         indices (Tindices): Coordinates in the first `depth` axes of the result, `[..., depth]`.
         updates (T): A slice for each index. Its shape is `indices.shape[:-1] + result.shape[depth:]`.
-        bad_indices_policy (string: "", "DEFAULT", "ERROR", "IGNORE"): With `IGNORE`, updates at coordinates out of range are skipped. Otherwise they are an error.
+        bad_indices_policy (string: "", "DEFAULT", "ERROR", "IGNORE"): With `IGNORE`, updates at coordinates out of
+            range are skipped. Otherwise they are an error.
 
     Returns:
         output (T): The changed copy, shaped like `tensor`.
@@ -4942,23 +3530,7 @@ def tensor_scatter_sub(
 
     Op `TensorScatterSub`, defined at array/scattering.yaml:108.
     """
-    if (
-        type(tensor) is ndarray
-        and type(indices) is ndarray
-        and type(updates) is ndarray
-        and type(bad_indices_policy) is str
-        and bad_indices_policy in ("", "DEFAULT", "ERROR", "IGNORE")
-        and tensor.dtype is updates.dtype
-        and (tensor.dtype, indices.dtype) in _defs.TENSOR_SCATTER_SUB.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.tensor_scatter_sub_accepts(tensor, indices, updates, bad_indices_policy):
-                return rt.cast(rt.silent_context().run(_defs.tensor_scatter_sub_kernel, tensor, indices, updates, bad_indices_policy), tensor.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.TENSOR_SCATTER_SUB, (tensor, indices, updates), {"bad_indices_policy": bad_indices_policy}, name, device)
+    return _defs.TENSOR_SCATTER_SUB.call(tensor, indices, updates, bad_indices_policy, name, device)
 
 
 rt.implements(tensor_scatter_sub, _defs.TENSOR_SCATTER_SUB)
@@ -4966,7 +3538,7 @@ rt.implements(tensor_scatter_sub, _defs.TENSOR_SCATTER_SUB)
 
 def tensor_scatter_update(
     tensor: rt.Operand,
-    indices: rt.Operand,
+    indices: rt.NumericOperand,
     updates: rt.Operand,
     bad_indices_policy: Literal["", "DEFAULT", "ERROR", "IGNORE"] = "",
     *,
@@ -4981,7 +3553,8 @@ def tensor_scatter_update(
         tensor (T): The array to start from, with at least one axis.
         indices (Tindices): Coordinates in the first `depth` axes of the result, `[..., depth]`.
         updates (T): A slice for each index. Its shape is `indices.shape[:-1] + result.shape[depth:]`.
-        bad_indices_policy (string: "", "DEFAULT", "ERROR", "IGNORE"): With `IGNORE`, updates at coordinates out of range are skipped. Otherwise they are an error.
+        bad_indices_policy (string: "", "DEFAULT", "ERROR", "IGNORE"): With `IGNORE`, updates at coordinates out of
+            range are skipped. Otherwise they are an error.
 
     Returns:
         output (T): The changed copy, shaped like `tensor`.
@@ -5000,23 +3573,7 @@ def tensor_scatter_update(
 
     Op `TensorScatterUpdate`, defined at array/scattering.yaml:77.
     """
-    if (
-        type(tensor) is ndarray
-        and type(indices) is ndarray
-        and type(updates) is ndarray
-        and type(bad_indices_policy) is str
-        and bad_indices_policy in ("", "DEFAULT", "ERROR", "IGNORE")
-        and tensor.dtype is updates.dtype
-        and (tensor.dtype, indices.dtype) in _defs.TENSOR_SCATTER_UPDATE.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.tensor_scatter_update_accepts(tensor, indices, updates, bad_indices_policy):
-                return rt.cast(_defs.tensor_scatter_update_kernel(tensor, indices, updates, bad_indices_policy), tensor.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.TENSOR_SCATTER_UPDATE, (tensor, indices, updates), {"bad_indices_policy": bad_indices_policy}, name, device)
+    return _defs.TENSOR_SCATTER_UPDATE.call(tensor, indices, updates, bad_indices_policy, name, device)
 
 
 rt.implements(tensor_scatter_update, _defs.TENSOR_SCATTER_UPDATE)
@@ -5024,9 +3581,9 @@ rt.implements(tensor_scatter_update, _defs.TENSOR_SCATTER_UPDATE)
 
 def tensor_strided_slice_update(
     input: rt.Operand,
-    begin: rt.Operand,
-    end: rt.Operand,
-    strides: rt.Operand,
+    begin: rt.NumericOperand,
+    end: rt.NumericOperand,
+    strides: rt.NumericOperand,
     value: rt.Operand,
     begin_mask: int = 0,
     end_mask: int = 0,
@@ -5068,37 +3625,28 @@ def tensor_strided_slice_update(
 
     Op `TensorStridedSliceUpdate`, defined at array/slicing.yaml:104.
     """
-    if type(begin) is not ndarray:
-        begin, end, strides = rt.all_as_indices((begin, end, strides), np.int64)
-    if (
-        type(input) is ndarray
-        and type(begin) is ndarray
-        and type(end) is ndarray
-        and type(strides) is ndarray
-        and type(value) is ndarray
-        and type(begin_mask) is int
-        and type(end_mask) is int
-        and type(ellipsis_mask) is int
-        and type(new_axis_mask) is int
-        and type(shrink_axis_mask) is int
-        and input.dtype is value.dtype
-        and begin.dtype is end.dtype is strides.dtype
-        and (input.dtype, begin.dtype) in _defs.TENSOR_STRIDED_SLICE_UPDATE.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.tensor_strided_slice_update_accepts(input, begin, end, strides, value, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask):
-                return rt.cast(_array_slicing.update_slice(input, _array_slicing.make_strided_index(begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask), value), input.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.TENSOR_STRIDED_SLICE_UPDATE, (input, begin, end, strides, value), {"begin_mask": begin_mask, "end_mask": end_mask, "ellipsis_mask": ellipsis_mask, "new_axis_mask": new_axis_mask, "shrink_axis_mask": shrink_axis_mask}, name, device)
+    return _defs.TENSOR_STRIDED_SLICE_UPDATE.call(
+        input,
+        begin,
+        end,
+        strides,
+        value,
+        begin_mask,
+        end_mask,
+        ellipsis_mask,
+        new_axis_mask,
+        shrink_axis_mask,
+        name,
+        device,
+    )
 
 
 rt.implements(tensor_strided_slice_update, _defs.TENSOR_STRIDED_SLICE_UPDATE)
 
 
-def tile(input: rt.Operand, multiples: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def tile(
+    input: rt.Operand, multiples: rt.NumericOperand, *, name: str | None = None, device: str | None = None
+) -> rt.Array:
     """Repeats the whole of `input` a number of times along each axis.
 
     The size of axis `i` is multiplied by `multiples[i]`, which may be zero.
@@ -5122,27 +3670,15 @@ def tile(input: rt.Operand, multiples: rt.Operand, *, name: str | None = None, d
 
     Op `Tile`, defined at array/shapes.yaml:122.
     """
-    if type(multiples) is not ndarray:
-        multiples = rt.as_indices(multiples, np.int64)
-    if (
-        type(input) is ndarray
-        and type(multiples) is ndarray
-        and (input.dtype, multiples.dtype) in _defs.TILE.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.tile_accepts(input, multiples):
-                return rt.cast(_array_shapes.tile(input, multiples), input.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.TILE, (input, multiples), {}, name, device)
+    return _defs.TILE.call(input, multiples, name, device)
 
 
 rt.implements(tile, _defs.TILE)
 
 
-def transpose(x: rt.Operand, perm: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def transpose(
+    x: rt.Operand, perm: rt.NumericOperand, *, name: str | None = None, device: str | None = None
+) -> rt.Array:
     """Reorders the axes of `x`.
 
     Axis `i` of the result is axis `perm[i]` of `x`.
@@ -5166,32 +3702,14 @@ def transpose(x: rt.Operand, perm: rt.Operand, *, name: str | None = None, devic
 
     Op `Transpose`, defined at array/shapes.yaml:146.
     """
-    if type(perm) is not ndarray:
-        perm = rt.as_indices(perm, np.int64)
-    if (
-        type(x) is ndarray
-        and type(perm) is ndarray
-        and (x.dtype, perm.dtype) in _defs.TRANSPOSE.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.transpose_accepts(x, perm):
-                return rt.cast(_array_shapes.transpose(x, perm), x.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.TRANSPOSE, (x, perm), {}, name, device)
+    return _defs.TRANSPOSE.call(x, perm, name, device)
 
 
 rt.implements(transpose, _defs.TRANSPOSE)
 
 
 def unique(
-    x: rt.Operand,
-    out_idx: rt.DTypeLike = "int32",
-    *,
-    name: str | None = None,
-    device: str | None = None,
+    x: rt.Operand, out_idx: rt.DTypeLike = "int32", *, name: str | None = None, device: str | None = None
 ) -> _defs.UniqueOutput:
     """Finds the distinct elements of a vector, in order of first appearance.
 
@@ -5216,20 +3734,7 @@ def unique(
 
     Op `Unique`, defined at array/searching.yaml:55.
     """
-    out_idx = rt.as_dtype_if_valid(out_idx)
-    if (
-        type(x) is ndarray
-        and (x.dtype, out_idx) in _defs.UNIQUE.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.unique_accepts(x, out_idx):
-                y, idx = _array_searching.unique(x)
-                return _defs.UniqueOutput(rt.cast(y, x.dtype), rt.cast(idx, out_idx))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.UNIQUE, (x,), {"out_idx": out_idx}, name, device)
+    return _defs.UNIQUE.call(x, out_idx, name, device)
 
 
 rt.implements(unique, _defs.UNIQUE)
@@ -5237,7 +3742,7 @@ rt.implements(unique, _defs.UNIQUE)
 
 def unique_v2(
     x: rt.Operand,
-    axis: rt.Operand,
+    axis: rt.NumericOperand,
     out_idx: rt.DTypeLike = "int32",
     *,
     name: str | None = None,
@@ -5268,34 +3773,14 @@ def unique_v2(
 
     Op `UniqueV2`, defined at array/searching.yaml:80.
     """
-    if type(axis) is not ndarray:
-        axis = rt.as_indices(axis, np.int64)
-    out_idx = rt.as_dtype_if_valid(out_idx)
-    if (
-        type(x) is ndarray
-        and type(axis) is ndarray
-        and (x.dtype, axis.dtype, out_idx) in _defs.UNIQUE_V2.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.unique_v2_accepts(x, axis, out_idx):
-                y, idx = _defs.unique_v2_kernel(x, axis, out_idx)
-                return _defs.UniqueV2Output(rt.cast(y, x.dtype), rt.cast(idx, out_idx))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.UNIQUE_V2, (x, axis), {"out_idx": out_idx}, name, device)
+    return _defs.UNIQUE_V2.call(x, axis, out_idx, name, device)
 
 
 rt.implements(unique_v2, _defs.UNIQUE_V2)
 
 
 def unique_with_counts(
-    x: rt.Operand,
-    out_idx: rt.DTypeLike = "int32",
-    *,
-    name: str | None = None,
-    device: str | None = None,
+    x: rt.Operand, out_idx: rt.DTypeLike = "int32", *, name: str | None = None, device: str | None = None
 ) -> _defs.UniqueWithCountsOutput:
     """Finds the distinct elements of a vector, and how often each occurs.
 
@@ -5321,20 +3806,7 @@ def unique_with_counts(
 
     Op `UniqueWithCounts`, defined at array/searching.yaml:67.
     """
-    out_idx = rt.as_dtype_if_valid(out_idx)
-    if (
-        type(x) is ndarray
-        and (x.dtype, out_idx) in _defs.UNIQUE_WITH_COUNTS.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.unique_with_counts_accepts(x, out_idx):
-                y, idx, count = _array_searching.unique_with_counts(x)
-                return _defs.UniqueWithCountsOutput(rt.cast(y, x.dtype), rt.cast(idx, out_idx), rt.cast(count, out_idx))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.UNIQUE_WITH_COUNTS, (x,), {"out_idx": out_idx}, name, device)
+    return _defs.UNIQUE_WITH_COUNTS.call(x, out_idx, name, device)
 
 
 rt.implements(unique_with_counts, _defs.UNIQUE_WITH_COUNTS)
@@ -5342,7 +3814,7 @@ rt.implements(unique_with_counts, _defs.UNIQUE_WITH_COUNTS)
 
 def unique_with_counts_v2(
     x: rt.Operand,
-    axis: rt.Operand,
+    axis: rt.NumericOperand,
     out_idx: rt.DTypeLike = "int32",
     *,
     name: str | None = None,
@@ -5374,35 +3846,14 @@ def unique_with_counts_v2(
 
     Op `UniqueWithCountsV2`, defined at array/searching.yaml:94.
     """
-    if type(axis) is not ndarray:
-        axis = rt.as_indices(axis, np.int64)
-    out_idx = rt.as_dtype_if_valid(out_idx)
-    if (
-        type(x) is ndarray
-        and type(axis) is ndarray
-        and (x.dtype, axis.dtype, out_idx) in _defs.UNIQUE_WITH_COUNTS_V2.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.unique_with_counts_v2_accepts(x, axis, out_idx):
-                y, idx, count = _defs.unique_with_counts_v2_kernel(x, axis, out_idx)
-                return _defs.UniqueWithCountsV2Output(rt.cast(y, x.dtype), rt.cast(idx, out_idx), rt.cast(count, out_idx))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.UNIQUE_WITH_COUNTS_V2, (x, axis), {"out_idx": out_idx}, name, device)
+    return _defs.UNIQUE_WITH_COUNTS_V2.call(x, axis, out_idx, name, device)
 
 
 rt.implements(unique_with_counts_v2, _defs.UNIQUE_WITH_COUNTS_V2)
 
 
 def unpack(
-    value: rt.Operand,
-    num: int,
-    axis: int = 0,
-    *,
-    name: str | None = None,
-    device: str | None = None,
+    value: rt.Operand, num: int, axis: int = 0, *, name: str | None = None, device: str | None = None
 ) -> list[rt.Array]:
     """Splits an array into its slices along one axis, which they no longer have.
 
@@ -5428,33 +3879,14 @@ def unpack(
 
     Op `Unpack`, defined at array/joining.yaml:30.
     """
-    if (
-        type(value) is ndarray
-        and type(num) is int
-        and num < rt.LARGE
-        and num >= 0
-        and type(axis) is int
-        and value.dtype in _defs.UNPACK.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.unpack_accepts(value, num, axis):
-                return rt.cast_list(_array_joining.unpack(value, axis), [value.dtype] * num)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.UNPACK, (value,), {"num": num, "axis": axis}, name, device)
+    return _defs.UNPACK.call(value, num, axis, name, device)
 
 
 rt.implements(unpack, _defs.UNPACK)
 
 
 def unravel_index(
-    indices: rt.Operand,
-    dims: rt.Operand,
-    *,
-    name: str | None = None,
-    device: str | None = None,
+    indices: rt.NumericOperand, dims: rt.NumericOperand, *, name: str | None = None, device: str | None = None
 ) -> rt.Array:
     """Turns positions in a flattened array into coordinates.
 
@@ -5479,19 +3911,7 @@ def unravel_index(
 
     Op `UnravelIndex`, defined at array/searching.yaml:148.
     """
-    if (
-        type(indices) is ndarray
-        and type(dims) is ndarray
-        and indices.dtype is dims.dtype in _defs.UNRAVEL_INDEX.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.unravel_index_accepts(indices, dims):
-                return rt.cast(_defs.unravel_index_kernel(indices, dims), indices.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.UNRAVEL_INDEX, (indices, dims), {}, name, device)
+    return _defs.UNRAVEL_INDEX.call(indices, dims, name, device)
 
 
 rt.implements(unravel_index, _defs.UNRAVEL_INDEX)
@@ -5530,27 +3950,13 @@ def upper_bound(
 
     Op `UpperBound`, defined at array/searching.yaml:140.
     """
-    out_type = rt.as_dtype_if_valid(out_type)
-    if (
-        type(sorted_inputs) is ndarray
-        and type(values) is ndarray
-        and sorted_inputs.dtype is values.dtype
-        and (sorted_inputs.dtype, out_type) in _defs.UPPER_BOUND.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.upper_bound_accepts(sorted_inputs, values, out_type):
-                return rt.cast(_array_searching.find_insertion_points(sorted_inputs, values, "right"), out_type)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.UPPER_BOUND, (sorted_inputs, values), {"out_type": out_type}, name, device)
+    return _defs.UPPER_BOUND.call(sorted_inputs, values, out_type, name, device)
 
 
 rt.implements(upper_bound, _defs.UPPER_BOUND)
 
 
-def where(condition: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def where(condition: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array[np.int64]:
     """Lists the coordinates of the elements that are true, or not zero.
 
     The result has a row per such element, in row-major order, and a column per axis. NaN is not zero.
@@ -5572,18 +3978,7 @@ def where(condition: rt.Operand, *, name: str | None = None, device: str | None 
 
     Op `Where`, defined at array/gathering.yaml:99.
     """
-    if (
-        type(condition) is ndarray
-        and condition.dtype in _defs.WHERE.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.where_accepts(condition):
-                return rt.cast(_defs.where_kernel(condition), rt.as_dtype("int64"))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.WHERE, (condition,), {}, name, device)
+    return _defs.WHERE.call(condition, name, device)
 
 
 rt.implements(where, _defs.WHERE)
@@ -5608,17 +4003,7 @@ def zeros_like(x: rt.Operand, *, name: str | None = None, device: str | None = N
 
     Op `ZerosLike`, defined at array/filling.yaml:8.
     """
-    if (
-        type(x) is ndarray
-        and x.dtype in _defs.ZEROS_LIKE.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(_array_filling.zeros_like(x), x.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.ZEROS_LIKE, (x,), {}, name, device)
+    return _defs.ZEROS_LIKE.call(x, name, device)
 
 
 rt.implements(zeros_like, _defs.ZEROS_LIKE)

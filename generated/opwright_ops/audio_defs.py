@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
+import numpy as np
 from opwright import runtime as rt
 
 _audio = rt.LazyModule("opwright.kernels.audio.features")
@@ -19,12 +20,12 @@ def audio_spectrogram_kernel(input: Any, window_size: Any, stride: Any, magnitud
     return _audio.spectrogram(input, window_size, stride, magnitude_squared)
 
 
-def audio_spectrogram_accepts(input: Any, window_size: Any, stride: Any, magnitude_squared: Any) -> Any:
-    return input.ndim == 2
-
-
 def audio_spectrogram_shape(input: Any, window_size: Any, stride: Any, magnitude_squared: Any) -> Any:
-    return (input.shape[1], rt.shapes.maximum(0, (input.shape[0] - window_size) // stride + 1), _audio.fft_length(window_size) // 2 + 1)
+    return (
+        input.shape[1],
+        rt.shapes.maximum(0, (input.shape[0] - window_size) // stride + 1),
+        _audio.fft_length(window_size) // 2 + 1,
+    )
 
 
 AUDIO_SPECTROGRAM = rt.Op(
@@ -39,13 +40,19 @@ AUDIO_SPECTROGRAM = rt.Op(
         rt.Attr("magnitude_squared", "bool", default=False),
     ),
     traits=("quiet",),
-    kernel=rt.quiet(audio_spectrogram_kernel),
+    kernel=audio_spectrogram_kernel,
     requires=(
-        rt.Requirement("the input must have a row for each sample and a column for each channel", lambda input, window_size, stride, magnitude_squared: input.ndim == 2),
+        rt.Requirement(
+            "the input must have a row for each sample and a column for each channel", lambda input: input.ndim == 2
+        ),
     ),
     shape=audio_spectrogram_shape,
     gradient=lambda: _gradients.AUDIO_SPECTROGRAM,
-    examples=lambda: (rt.Example({"input": [[1.0], [1.0], [1.0], [1.0]], "window_size": 4, "stride": 1}, {"spectrogram": [[[2.0, 1.0, 0.0]]]}),),
+    examples=lambda: (
+        rt.Example(
+            {"input": [[1.0], [1.0], [1.0], [1.0]], "window_size": 4, "stride": 1}, {"spectrogram": [[[2.0, 1.0, 0.0]]]}
+        ),
+    ),
     samples=lambda: [{"input": {"shape": (12, 2)}, "window_size": {"choices": [3, 4, 13]}, "stride": {"value": 2}}],
     externals=("opwright.kernels.audio.features:fft_length", "opwright.kernels.audio.features:spectrogram"),
 )
@@ -53,16 +60,12 @@ AUDIO_SPECTROGRAM = rt.Op(
 
 # DecodeWav, defined at audio/features.yaml:5
 class DecodeWavOutput(NamedTuple):
-    audio: rt.Array
-    sample_rate: rt.Array
+    audio: rt.Array[np.float32]
+    sample_rate: rt.Array[np.int32]
 
 
 def decode_wav_kernel(contents: Any, desired_channels: Any, desired_samples: Any) -> Any:
     return _audio.decode_wav(contents.item(), desired_channels, desired_samples)
-
-
-def decode_wav_accepts(contents: Any, desired_channels: Any, desired_samples: Any) -> Any:
-    return contents.ndim == 0
 
 
 def decode_wav_audio_shape(contents: Any, desired_channels: Any, desired_samples: Any) -> Any:
@@ -85,11 +88,29 @@ DECODE_WAV = rt.Op(
     ),
     kernel=decode_wav_kernel,
     requires=(
-        rt.Requirement("the contents must be one string", lambda contents, desired_channels, desired_samples: contents.ndim == 0),
+        rt.Requirement("the contents must be one string", lambda contents: contents.ndim == 0),
     ),
     shape=(decode_wav_audio_shape, decode_wav_sample_rate_shape),
-    examples=lambda: (rt.Example(doctest=">>> samples, rate = decode_wav(encode_wav([[0.5], [-0.25]], 8000))\n>>> samples.tolist(), int(rate)\n([[0.5], [-0.25]], 8000)"),),
-    samples=lambda: [{"contents": {"value": "RIFF(\x00\x00\x00WAVEfmt \x10\x00\x00\x00\x01\x00\x01\x00\x10\x10\x00\x00  \x00\x00\x02\x00\x10\x00data\x04\x00\x00\x00\x00@\x00 "}, "desired_channels": {"choices": [-1, 2]}, "desired_samples": {"choices": [-1, 1, 3]}}],
+    examples=lambda: (
+        rt.Example(
+            doctest=(
+                ">>> samples, rate = decode_wav(encode_wav([[0.5], [-0.25]], 8000))\n>>> samples.tolist(), int(rate)\n"
+                "([[0.5], [-0.25]], 8000)"
+            )
+        ),
+    ),
+    samples=lambda: [
+        {
+            "contents": {
+                "value": (
+                    "RIFF(\x00\x00\x00WAVEfmt \x10\x00\x00\x00\x01\x00\x01\x00\x10\x10\x00\x00  "
+                    "\x00\x00\x02\x00\x10\x00data\x04\x00\x00\x00\x00@\x00 "
+                )
+            },
+            "desired_channels": {"choices": [-1, 2]},
+            "desired_samples": {"choices": [-1, 1, 3]},
+        }
+    ],
     externals=("opwright.kernels.audio.features:decode_wav",),
     result_type=DecodeWavOutput,
 )
@@ -98,13 +119,6 @@ DECODE_WAV = rt.Op(
 # EncodeWav, defined at audio/features.yaml:29
 def encode_wav_kernel(audio: Any, sample_rate: Any) -> Any:
     return _audio.encode_wav(audio, sample_rate)
-
-
-def encode_wav_accepts(audio: Any, sample_rate: Any) -> Any:
-    return (
-        audio.ndim == 2
-        and sample_rate.ndim == 0
-    )
 
 
 def encode_wav_shape(audio: Any, sample_rate: Any) -> Any:
@@ -119,32 +133,50 @@ ENCODE_WAV = rt.Op(
     outputs=(rt.Argument("contents", "string"),),
     kernel=encode_wav_kernel,
     requires=(
-        rt.Requirement("the audio must be a matrix, and the rate a scalar", lambda audio, sample_rate: audio.ndim == 2),
-        rt.Requirement("the audio must be a matrix, and the rate a scalar", lambda audio, sample_rate: sample_rate.ndim == 0),
+        rt.Requirement("the audio must be a matrix, and the rate a scalar", lambda audio: audio.ndim == 2),
+        rt.Requirement("the audio must be a matrix, and the rate a scalar", lambda sample_rate: sample_rate.ndim == 0),
     ),
     shape=encode_wav_shape,
-    examples=lambda: (rt.Example(doctest=">>> samples, rate = decode_wav(encode_wav([[0.5], [-0.25]], 8000))\n>>> samples.tolist(), int(rate)\n([[0.5], [-0.25]], 8000)"),),
+    examples=lambda: (
+        rt.Example(
+            doctest=(
+                ">>> samples, rate = decode_wav(encode_wav([[0.5], [-0.25]], 8000))\n>>> samples.tolist(), int(rate)\n"
+                "([[0.5], [-0.25]], 8000)"
+            )
+        ),
+    ),
     samples=lambda: [{"audio": {"shape": (4, 2)}, "sample_rate": {"value": 8000}}],
     externals=("opwright.kernels.audio.features:encode_wav",),
 )
 
 
 # Mfcc, defined at audio/features.yaml:64
-def mfcc_kernel(spectrogram: Any, sample_rate: Any, upper_frequency_limit: Any, lower_frequency_limit: Any, filterbank_channel_count: Any, dct_coefficient_count: Any) -> Any:
-    return _audio.mfcc(spectrogram, int(sample_rate), lower_frequency_limit, upper_frequency_limit, filterbank_channel_count, dct_coefficient_count)
-
-
-def mfcc_accepts(spectrogram: Any, sample_rate: Any, upper_frequency_limit: Any, lower_frequency_limit: Any, filterbank_channel_count: Any, dct_coefficient_count: Any) -> Any:
-    return (
-        spectrogram.ndim == 3
-        and sample_rate.ndim == 0
-        and spectrogram.shape[2] >= 2
-        and 0 <= lower_frequency_limit < upper_frequency_limit
-        and dct_coefficient_count <= filterbank_channel_count
+def mfcc_kernel(
+    spectrogram: Any,
+    sample_rate: Any,
+    upper_frequency_limit: Any,
+    lower_frequency_limit: Any,
+    filterbank_channel_count: Any,
+    dct_coefficient_count: Any,
+) -> Any:
+    return _audio.mfcc(
+        spectrogram,
+        int(sample_rate),
+        lower_frequency_limit,
+        upper_frequency_limit,
+        filterbank_channel_count,
+        dct_coefficient_count,
     )
 
 
-def mfcc_shape(spectrogram: Any, sample_rate: Any, upper_frequency_limit: Any, lower_frequency_limit: Any, filterbank_channel_count: Any, dct_coefficient_count: Any) -> Any:
+def mfcc_shape(
+    spectrogram: Any,
+    sample_rate: Any,
+    upper_frequency_limit: Any,
+    lower_frequency_limit: Any,
+    filterbank_channel_count: Any,
+    dct_coefficient_count: Any,
+) -> Any:
     return (*spectrogram.shape[:2], dct_coefficient_count)
 
 
@@ -161,17 +193,39 @@ MFCC = rt.Op(
         rt.Attr("dct_coefficient_count", "int", default=13, minimum=1),
     ),
     traits=("quiet",),
-    kernel=rt.quiet(mfcc_kernel),
+    kernel=mfcc_kernel,
     requires=(
-        rt.Requirement("the spectrogram must have three axes, and the rate none", lambda spectrogram, sample_rate, upper_frequency_limit, lower_frequency_limit, filterbank_channel_count, dct_coefficient_count: spectrogram.ndim == 3),
-        rt.Requirement("the spectrogram must have three axes, and the rate none", lambda spectrogram, sample_rate, upper_frequency_limit, lower_frequency_limit, filterbank_channel_count, dct_coefficient_count: sample_rate.ndim == 0),
-        rt.Requirement("the spectrogram must have at least two frequencies", lambda spectrogram, sample_rate, upper_frequency_limit, lower_frequency_limit, filterbank_channel_count, dct_coefficient_count: spectrogram.shape[2] >= 2),
-        rt.Requirement("the frequency limits must be in order, and not negative", lambda spectrogram, sample_rate, upper_frequency_limit, lower_frequency_limit, filterbank_channel_count, dct_coefficient_count: 0 <= lower_frequency_limit < upper_frequency_limit),
-        rt.Requirement("there cannot be more coefficients than bands", lambda spectrogram, sample_rate, upper_frequency_limit, lower_frequency_limit, filterbank_channel_count, dct_coefficient_count: dct_coefficient_count <= filterbank_channel_count),
+        rt.Requirement(
+            "the spectrogram must have three axes, and the rate none", lambda spectrogram: spectrogram.ndim == 3
+        ),
+        rt.Requirement(
+            "the spectrogram must have three axes, and the rate none", lambda sample_rate: sample_rate.ndim == 0
+        ),
+        rt.Requirement(
+            "the spectrogram must have at least two frequencies", lambda spectrogram: spectrogram.shape[2] >= 2
+        ),
+        rt.Requirement(
+            "the frequency limits must be in order, and not negative",
+            lambda upper_frequency_limit, lower_frequency_limit: 0 <= lower_frequency_limit < upper_frequency_limit,
+        ),
+        rt.Requirement(
+            "there cannot be more coefficients than bands",
+            lambda filterbank_channel_count, dct_coefficient_count: dct_coefficient_count <= filterbank_channel_count,
+        ),
     ),
     shape=mfcc_shape,
     gradient=lambda: _gradients.MFCC,
-    examples=lambda: (rt.Example({"spectrogram": [[[0.0, 0.0, 0.0]]], "sample_rate": 8000, "filterbank_channel_count": 2, "dct_coefficient_count": 1}, {"output": [[[-55.262043]]]}),),
+    examples=lambda: (
+        rt.Example(
+            {
+                "spectrogram": [[[0.0, 0.0, 0.0]]],
+                "sample_rate": 8000,
+                "filterbank_channel_count": 2,
+                "dct_coefficient_count": 1,
+            },
+            {"output": [[[-55.262043]]]},
+        ),
+    ),
     samples=lambda: [{"spectrogram": {"shape": (1, 2, 65), "range": (0.5, 2.0)}, "sample_rate": {"value": 16000}}],
     externals=("opwright.kernels.audio.features:mfcc",),
 )

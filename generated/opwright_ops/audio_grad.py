@@ -10,7 +10,9 @@ from opwright import runtime as rt
 
 
 # AudioSpectrogram, defined at audio/features.yaml:43
-def audio_spectrogram_vjp_input(grad: Any, input: Any, spectrogram: Any, window_size: Any, stride: Any, magnitude_squared: Any) -> NoReturn:
+def audio_spectrogram_vjp_input(
+    grad: Any, input: Any, spectrogram: Any, window_size: Any, stride: Any, magnitude_squared: Any
+) -> NoReturn:
     """A stub: the definition gives no gradient for `input`."""
     rt.missing_gradient("AudioSpectrogram", "input", "audio/features.yaml:43", "opwright_ops.audio_spectrogram")
 
@@ -21,7 +23,16 @@ AUDIO_SPECTROGRAM: rt.Gradient = (
 
 
 # Mfcc, defined at audio/features.yaml:64
-def mfcc_vjp_spectrogram(grad: Any, spectrogram: Any, sample_rate: Any, output: Any, upper_frequency_limit: Any, lower_frequency_limit: Any, filterbank_channel_count: Any, dct_coefficient_count: Any) -> NoReturn:
+def mfcc_vjp_spectrogram(
+    grad: Any,
+    spectrogram: Any,
+    sample_rate: Any,
+    output: Any,
+    upper_frequency_limit: Any,
+    lower_frequency_limit: Any,
+    filterbank_channel_count: Any,
+    dct_coefficient_count: Any,
+) -> NoReturn:
     """A stub: the definition gives no gradient for `spectrogram`."""
     rt.missing_gradient("Mfcc", "spectrogram", "audio/features.yaml:64", "opwright_ops.mfcc")
 

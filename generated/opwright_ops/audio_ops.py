@@ -4,23 +4,21 @@
 
 from __future__ import annotations
 
-from numpy import ndarray
+import numpy as np
 from opwright import runtime as rt
 
 from . import audio_defs as _defs
 
-_audio = rt.LazyModule("opwright.kernels.audio.features")
-
 
 def audio_spectrogram(
-    input: rt.Operand,
+    input: rt.NumericOperand,
     window_size: int,
     stride: int,
     magnitude_squared: bool = False,
     *,
     name: str | None = None,
     device: str | None = None,
-) -> rt.Array:
+) -> rt.Array[np.float32]:
     """Measures the strength of each frequency in overlapping windows of a sound.
 
     `input` is `[samples, channels]` and the result `[channels, windows, frequencies]`. Each window is tapered by the
@@ -43,23 +41,7 @@ def audio_spectrogram(
 
     Op `AudioSpectrogram`, defined at audio/features.yaml:43.
     """
-    if (
-        type(input) is ndarray
-        and type(window_size) is int
-        and window_size >= 2
-        and type(stride) is int
-        and stride >= 1
-        and type(magnitude_squared) is bool
-        and input.dtype in _defs.AUDIO_SPECTROGRAM.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.audio_spectrogram_accepts(input, window_size, stride, magnitude_squared):
-                return rt.cast(rt.silent_context().run(_audio.spectrogram, input, window_size, stride, magnitude_squared), rt.as_dtype("float32"))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.AUDIO_SPECTROGRAM, (input,), {"window_size": window_size, "stride": stride, "magnitude_squared": magnitude_squared}, name, device)
+    return _defs.AUDIO_SPECTROGRAM.call(input, window_size, stride, magnitude_squared, name, device)
 
 
 rt.implements(audio_spectrogram, _defs.AUDIO_SPECTROGRAM)
@@ -79,7 +61,8 @@ def decode_wav(
 
     Args:
         contents (string)
-        desired_channels (int): How many columns to give, repeating the last channel if need be; -1 for the file's own.
+        desired_channels (int): How many columns to give, repeating the last channel if need be; -1 for the file's
+            own.
         desired_samples (int): How many rows to give, ending in silence if need be; -1 for the file's own.
 
     Returns:
@@ -96,35 +79,14 @@ def decode_wav(
 
     Op `DecodeWav`, defined at audio/features.yaml:5.
     """
-    if (
-        type(contents) is ndarray
-        and rt.are_strings(contents)
-        and type(desired_channels) is int
-        and desired_channels >= -1
-        and type(desired_samples) is int
-        and desired_samples >= -1
-        and contents.dtype in _defs.DECODE_WAV.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.decode_wav_accepts(contents, desired_channels, desired_samples):
-                audio, sample_rate = _defs.decode_wav_kernel(contents, desired_channels, desired_samples)
-                return _defs.DecodeWavOutput(rt.cast(audio, rt.as_dtype("float32")), rt.cast(sample_rate, rt.as_dtype("int32")))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.DECODE_WAV, (contents,), {"desired_channels": desired_channels, "desired_samples": desired_samples}, name, device)
+    return _defs.DECODE_WAV.call(contents, desired_channels, desired_samples, name, device)
 
 
 rt.implements(decode_wav, _defs.DECODE_WAV)
 
 
 def encode_wav(
-    audio: rt.Operand,
-    sample_rate: rt.Operand,
-    *,
-    name: str | None = None,
-    device: str | None = None,
+    audio: rt.NumericOperand, sample_rate: rt.NumericOperand, *, name: str | None = None, device: str | None = None
 ) -> rt.Array:
     """Writes samples as the bytes of a 16-bit PCM WAV file.
 
@@ -147,27 +109,15 @@ def encode_wav(
 
     Op `EncodeWav`, defined at audio/features.yaml:29.
     """
-    if (
-        type(audio) is ndarray
-        and type(sample_rate) is ndarray
-        and (audio.dtype, sample_rate.dtype) in _defs.ENCODE_WAV.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.encode_wav_accepts(audio, sample_rate):
-                return rt.cast(_audio.encode_wav(audio, sample_rate), rt.as_dtype("string"))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.ENCODE_WAV, (audio, sample_rate), {}, name, device)
+    return _defs.ENCODE_WAV.call(audio, sample_rate, name, device)
 
 
 rt.implements(encode_wav, _defs.ENCODE_WAV)
 
 
 def mfcc(
-    spectrogram: rt.Operand,
-    sample_rate: rt.Operand,
+    spectrogram: rt.NumericOperand,
+    sample_rate: rt.NumericOperand,
     upper_frequency_limit: float = 4000.0,
     lower_frequency_limit: float = 20.0,
     filterbank_channel_count: int = 40,
@@ -175,7 +125,7 @@ def mfcc(
     *,
     name: str | None = None,
     device: str | None = None,
-) -> rt.Array:
+) -> rt.Array[np.float32]:
     """Condenses a power spectrogram into mel-frequency cepstral coefficients.
 
     The magnitudes are summed in triangular bands that are evenly spaced on the mel scale. The result is the start
@@ -203,25 +153,16 @@ def mfcc(
 
     Op `Mfcc`, defined at audio/features.yaml:64.
     """
-    if (
-        type(spectrogram) is ndarray
-        and type(sample_rate) is ndarray
-        and type(upper_frequency_limit) is float
-        and type(lower_frequency_limit) is float
-        and type(filterbank_channel_count) is int
-        and filterbank_channel_count >= 1
-        and type(dct_coefficient_count) is int
-        and dct_coefficient_count >= 1
-        and (spectrogram.dtype, sample_rate.dtype) in _defs.MFCC.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.mfcc_accepts(spectrogram, sample_rate, upper_frequency_limit, lower_frequency_limit, filterbank_channel_count, dct_coefficient_count):
-                return rt.cast(rt.silent_context().run(_defs.mfcc_kernel, spectrogram, sample_rate, upper_frequency_limit, lower_frequency_limit, filterbank_channel_count, dct_coefficient_count), rt.as_dtype("float32"))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.MFCC, (spectrogram, sample_rate), {"upper_frequency_limit": upper_frequency_limit, "lower_frequency_limit": lower_frequency_limit, "filterbank_channel_count": filterbank_channel_count, "dct_coefficient_count": dct_coefficient_count}, name, device)
+    return _defs.MFCC.call(
+        spectrogram,
+        sample_rate,
+        upper_frequency_limit,
+        lower_frequency_limit,
+        filterbank_channel_count,
+        dct_coefficient_count,
+        name,
+        device,
+    )
 
 
 rt.implements(mfcc, _defs.MFCC)

@@ -29,7 +29,6 @@ BITWISE_AND = rt.Op(
     traits=("elementwise", "commutative"),
     kernel=bitwise_and_kernel,
     examples=lambda: (rt.Example({"x": [12, -1], "y": 10}, {"z": [8, 10]}),),
-    casts=True,
 )
 
 
@@ -48,7 +47,6 @@ BITWISE_OR = rt.Op(
     traits=("elementwise", "commutative"),
     kernel=bitwise_or_kernel,
     examples=lambda: (rt.Example({"x": [12, -1], "y": 10}, {"z": [14, -1]}),),
-    casts=True,
 )
 
 
@@ -67,14 +65,10 @@ BITWISE_XOR = rt.Op(
     traits=("elementwise", "commutative"),
     kernel=bitwise_xor_kernel,
     examples=lambda: (rt.Example({"x": [12, -1], "y": 10}, {"z": [6, -11]}),),
-    casts=True,
 )
 
 
 # Invert, defined at bitwise/bits.yaml:41
-invert_kernel: rt.Formula = rt.numpy_function("invert")
-
-
 INVERT = rt.Op(
     name="Invert",
     category="bitwise",
@@ -83,7 +77,7 @@ INVERT = rt.Op(
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("integer",), inferred=True),),
     traits=("elementwise", "thread_safe"),
-    kernel=invert_kernel,
+    kernel=rt.numpy_function("invert"),
     examples=lambda: (rt.Example({"x": [0, 5]}, {"y": [-1, -6]}),),
     externals=("numpy:invert",),
 )
@@ -105,7 +99,6 @@ LEFT_SHIFT = rt.Op(
     kernel=left_shift_kernel,
     examples=lambda: (rt.Example({"x": [1, -3], "y": 2}, {"z": [4, -12]}),),
     externals=("numpy:left_shift", "opwright.kernels.bitwise.bits:clip_shift"),
-    casts=True,
 )
 
 
@@ -125,7 +118,6 @@ POPULATION_COUNT = rt.Op(
     kernel=population_count_kernel,
     examples=lambda: (rt.Example({"x": rt.array([7, -1], "int16")}, {"y": [3, 16]}),),
     externals=("numpy:bitwise_count", "opwright.kernels.bitwise.bits:view_as_unsigned"),
-    casts=True,
 )
 
 
@@ -145,5 +137,4 @@ RIGHT_SHIFT = rt.Op(
     kernel=right_shift_kernel,
     examples=lambda: (rt.Example({"x": [5, -5], "y": 1}, {"z": [2, -3]}),),
     externals=("numpy:right_shift", "opwright.kernels.bitwise.bits:clip_shift"),
-    casts=True,
 )

@@ -4,13 +4,15 @@
 
 from __future__ import annotations
 
-from numpy import inexact, ndarray
+import numpy as np
 from opwright import runtime as rt
 
 from . import bitwise_defs as _defs
 
 
-def bitwise_and(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def bitwise_and(
+    x: rt.NumericOperand, y: rt.NumericOperand, *, name: str | None = None, device: str | None = None
+) -> rt.Array:
     """Keeps the bits that `x` and `y` have in common.
 
     The inputs broadcast. Negative numbers are in two's complement.
@@ -30,26 +32,15 @@ def bitwise_and(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device
 
     Op `BitwiseAnd`, defined at bitwise/bits.yaml:20.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and (type(y) is ndarray or isinstance(y, inexact))
-        and x.dtype is y.dtype in _defs.BITWISE_AND.direct
-        and x.nbytes < rt.LARGE_BYTES
-        and y.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(_defs.bitwise_and_kernel(x, y), x.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.BITWISE_AND, (x, y), {}, name, device)
+    return _defs.BITWISE_AND.call(x, y, name, device)
 
 
 rt.implements(bitwise_and, _defs.BITWISE_AND)
 
 
-def bitwise_or(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def bitwise_or(
+    x: rt.NumericOperand, y: rt.NumericOperand, *, name: str | None = None, device: str | None = None
+) -> rt.Array:
     """Keeps the bits that are set in `x`, in `y` or in both.
 
     The inputs broadcast. Negative numbers are in two's complement.
@@ -69,26 +60,15 @@ def bitwise_or(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device:
 
     Op `BitwiseOr`, defined at bitwise/bits.yaml:27.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and (type(y) is ndarray or isinstance(y, inexact))
-        and x.dtype is y.dtype in _defs.BITWISE_OR.direct
-        and x.nbytes < rt.LARGE_BYTES
-        and y.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(_defs.bitwise_or_kernel(x, y), x.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.BITWISE_OR, (x, y), {}, name, device)
+    return _defs.BITWISE_OR.call(x, y, name, device)
 
 
 rt.implements(bitwise_or, _defs.BITWISE_OR)
 
 
-def bitwise_xor(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def bitwise_xor(
+    x: rt.NumericOperand, y: rt.NumericOperand, *, name: str | None = None, device: str | None = None
+) -> rt.Array:
     """Keeps the bits that are set in just one of `x` and `y`.
 
     The inputs broadcast. Negative numbers are in two's complement.
@@ -108,26 +88,13 @@ def bitwise_xor(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device
 
     Op `BitwiseXor`, defined at bitwise/bits.yaml:34.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and (type(y) is ndarray or isinstance(y, inexact))
-        and x.dtype is y.dtype in _defs.BITWISE_XOR.direct
-        and x.nbytes < rt.LARGE_BYTES
-        and y.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(_defs.bitwise_xor_kernel(x, y), x.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.BITWISE_XOR, (x, y), {}, name, device)
+    return _defs.BITWISE_XOR.call(x, y, name, device)
 
 
 rt.implements(bitwise_xor, _defs.BITWISE_XOR)
 
 
-def invert(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def invert(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Flips every bit of each element.
 
     For a signed integer that is `-1 - x`. For booleans, use `LogicalNot`.
@@ -146,28 +113,19 @@ def invert(x: rt.Operand, *, name: str | None = None, device: str | None = None)
 
     Op `Invert`, defined at bitwise/bits.yaml:41.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and x.dtype in _defs.INVERT.direct
-        and x.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            y: rt.Array = _defs.invert_kernel(x)
-            return y
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.INVERT, (x,), {}, name, device)
+    return _defs.INVERT.call(x, name, device)
 
 
 rt.implements(invert, _defs.INVERT)
 
 
-def left_shift(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def left_shift(
+    x: rt.NumericOperand, y: rt.NumericOperand, *, name: str | None = None, device: str | None = None
+) -> rt.Array:
     """Moves the bits of `x` to the left by `y` places.
 
-    The inputs broadcast. Bits that leave are lost. A shift is clipped to between zero and one less than the dtype's width.
+    The inputs broadcast. Bits that leave are lost. A shift is clipped to between zero and one less than the dtype's
+    width.
 
     Args:
         x (T)
@@ -184,26 +142,13 @@ def left_shift(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device:
 
     Op `LeftShift`, defined at bitwise/bits.yaml:49.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and (type(y) is ndarray or isinstance(y, inexact))
-        and x.dtype is y.dtype in _defs.LEFT_SHIFT.direct
-        and x.nbytes < rt.LARGE_BYTES
-        and y.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(_defs.left_shift_kernel(x, y), x.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.LEFT_SHIFT, (x, y), {}, name, device)
+    return _defs.LEFT_SHIFT.call(x, y, name, device)
 
 
 rt.implements(left_shift, _defs.LEFT_SHIFT)
 
 
-def population_count(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def population_count(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array[np.uint8]:
     """Counts the bits that are set in each element.
 
     Negative numbers are in two's complement, so -1 gives the dtype's width.
@@ -222,27 +167,19 @@ def population_count(x: rt.Operand, *, name: str | None = None, device: str | No
 
     Op `PopulationCount`, defined at bitwise/bits.yaml:65.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and x.dtype in _defs.POPULATION_COUNT.direct
-        and x.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(_defs.population_count_kernel(x), rt.as_dtype("uint8"))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.POPULATION_COUNT, (x,), {}, name, device)
+    return _defs.POPULATION_COUNT.call(x, name, device)
 
 
 rt.implements(population_count, _defs.POPULATION_COUNT)
 
 
-def right_shift(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def right_shift(
+    x: rt.NumericOperand, y: rt.NumericOperand, *, name: str | None = None, device: str | None = None
+) -> rt.Array:
     """Moves the bits of `x` to the right by `y` places.
 
-    The inputs broadcast. The sign is kept, so it divides by `2**y` and rounds down. A shift is clipped as in `LeftShift`.
+    The inputs broadcast. The sign is kept, so it divides by `2**y` and rounds down. A shift is clipped as in
+    `LeftShift`.
 
     Args:
         x (T)
@@ -259,20 +196,7 @@ def right_shift(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device
 
     Op `RightShift`, defined at bitwise/bits.yaml:57.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and (type(y) is ndarray or isinstance(y, inexact))
-        and x.dtype is y.dtype in _defs.RIGHT_SHIFT.direct
-        and x.nbytes < rt.LARGE_BYTES
-        and y.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(_defs.right_shift_kernel(x, y), x.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.RIGHT_SHIFT, (x, y), {}, name, device)
+    return _defs.RIGHT_SHIFT.call(x, y, name, device)
 
 
 rt.implements(right_shift, _defs.RIGHT_SHIFT)

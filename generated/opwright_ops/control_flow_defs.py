@@ -22,10 +22,6 @@ def assert_kernel(condition: Any, data: Any, summarize: Any) -> Any:
     return _kernels.check_condition(condition, data, summarize)
 
 
-def assert_accepts(condition: Any, data: Any, summarize: Any) -> Any:
-    return condition.size == 1
-
-
 ASSERT = rt.Op(
     name="Assert",
     category="control_flow",
@@ -35,9 +31,16 @@ ASSERT = rt.Op(
     traits=("stateful",),
     kernel=assert_kernel,
     requires=(
-        rt.Requirement("the condition must be a single value", lambda condition, data, summarize: condition.size == 1),
+        rt.Requirement("the condition must be a single value", lambda condition: condition.size == 1),
     ),
-    examples=lambda: (rt.Example(doctest='>>> assert_(False, ["too large:", [7, 8]])\nTraceback (most recent call last):\nopwright.core.errors.OpValueError: Assert: assertion failed: [too large:] [7 8]'),),
+    examples=lambda: (
+        rt.Example(
+            doctest=(
+                '>>> assert_(False, ["too large:", [7, 8]])\nTraceback (most recent call last):\n'
+                'opwright.core.errors.OpValueError: Assert: assertion failed: [too large:] [7 8]'
+            )
+        ),
+    ),
     samples=lambda: [{"condition": {"value": True}}],
     externals=("opwright.kernels.control_flow.effects:check_condition",),
 )
@@ -45,7 +48,9 @@ ASSERT = rt.Op(
 
 # Case, defined at control_flow/functional.yaml:118
 def case_kernel(branch_index: Any, input: Any, Tout: Any, branches: Any, output_shapes: Any) -> Any:
-    return _control_flow_functional.call_function(_control_flow_functional.choose_branch(branch_index, branches), input, Tout)
+    return _control_flow_functional.call_function(
+        _control_flow_functional.choose_branch(branch_index, branches), input, Tout
+    )
 
 
 CASE = rt.Op(
@@ -63,7 +68,7 @@ CASE = rt.Op(
     traits=("stateful",),
     kernel=case_kernel,
     requires=(
-        rt.Requirement("the index must be a scalar", lambda branch_index, input, Tout, branches, output_shapes: branch_index.ndim == 0),
+        rt.Requirement("the index must be a scalar", lambda branch_index: branch_index.ndim == 0),
     ),
     gradient=lambda: _gradients.CASE,
     tracing=lambda: _control_ops.trace_control_op,
@@ -80,7 +85,9 @@ CASE = rt.Op(
 
 # If, defined at control_flow/functional.yaml:99
 def if_kernel(cond: Any, input: Any, Tout: Any, then_branch: Any, else_branch: Any, output_shapes: Any) -> Any:
-    return _control_flow_functional.call_function(then_branch if _control_flow_functional.is_true(cond) else else_branch, input, Tout)
+    return _control_flow_functional.call_function(
+        then_branch if _control_flow_functional.is_true(cond) else else_branch, input, Tout
+    )
 
 
 IF = rt.Op(
@@ -159,7 +166,9 @@ PARTITIONED_CALL = rt.Op(
 
 
 # StatefulPartitionedCall, defined at control_flow/functional.yaml:80
-def stateful_partitioned_call_kernel(args: Any, Tout: Any, f: Any, config: Any, config_proto: Any, executor_type: Any) -> Any:
+def stateful_partitioned_call_kernel(
+    args: Any, Tout: Any, f: Any, config: Any, config_proto: Any, executor_type: Any
+) -> Any:
     return _control_flow_functional.call_function(f, args, Tout)
 
 
@@ -181,7 +190,9 @@ STATEFUL_PARTITIONED_CALL = rt.Op(
     kernel=stateful_partitioned_call_kernel,
     gradient=lambda: _gradients.STATEFUL_PARTITIONED_CALL,
     tracing=lambda: _control_ops.trace_control_op,
-    examples=lambda: (rt.Example(doctest='>>> stateful_partitioned_call([2.0], ["float64"], lambda x: x * x)[0].item()\n4.0'),),
+    examples=lambda: (
+        rt.Example(doctest='>>> stateful_partitioned_call([2.0], ["float64"], lambda x: x * x)[0].item()\n4.0'),
+    ),
     samples=lambda: _control.call,
     externals=(
         "opwright.compilation.control_ops:trace_control_op",
@@ -193,7 +204,9 @@ STATEFUL_PARTITIONED_CALL = rt.Op(
 
 # StatelessCase, defined at control_flow/functional.yaml:109
 def stateless_case_kernel(branch_index: Any, input: Any, Tout: Any, branches: Any, output_shapes: Any) -> Any:
-    return _control_flow_functional.call_function(_control_flow_functional.choose_branch(branch_index, branches), input, Tout)
+    return _control_flow_functional.call_function(
+        _control_flow_functional.choose_branch(branch_index, branches), input, Tout
+    )
 
 
 STATELESS_CASE = rt.Op(
@@ -210,11 +223,13 @@ STATELESS_CASE = rt.Op(
     ),
     kernel=stateless_case_kernel,
     requires=(
-        rt.Requirement("the index must be a scalar", lambda branch_index, input, Tout, branches, output_shapes: branch_index.ndim == 0),
+        rt.Requirement("the index must be a scalar", lambda branch_index: branch_index.ndim == 0),
     ),
     gradient=lambda: _gradients.STATELESS_CASE,
     tracing=lambda: _control_ops.trace_control_op,
-    examples=lambda: (rt.Example(doctest='>>> stateless_case(1, [4.0], ["float64"], [neg, sqrt, exp])[0].item()\n2.0'),),
+    examples=lambda: (
+        rt.Example(doctest='>>> stateless_case(1, [4.0], ["float64"], [neg, sqrt, exp])[0].item()\n2.0'),
+    ),
     samples=lambda: _control.case,
     externals=(
         "opwright.compilation.control_ops:trace_control_op",
@@ -226,8 +241,12 @@ STATELESS_CASE = rt.Op(
 
 
 # StatelessIf, defined at control_flow/functional.yaml:90
-def stateless_if_kernel(cond: Any, input: Any, Tout: Any, then_branch: Any, else_branch: Any, output_shapes: Any) -> Any:
-    return _control_flow_functional.call_function(then_branch if _control_flow_functional.is_true(cond) else else_branch, input, Tout)
+def stateless_if_kernel(
+    cond: Any, input: Any, Tout: Any, then_branch: Any, else_branch: Any, output_shapes: Any
+) -> Any:
+    return _control_flow_functional.call_function(
+        then_branch if _control_flow_functional.is_true(cond) else else_branch, input, Tout
+    )
 
 
 STATELESS_IF = rt.Op(
@@ -279,7 +298,9 @@ STATELESS_WHILE = rt.Op(
     kernel=stateless_while_kernel,
     gradient=lambda: _gradients.STATELESS_WHILE,
     tracing=lambda: _control_ops.trace_control_op,
-    examples=lambda: (rt.Example(doctest=">>> stateless_while([1], lambda n: n < 100, lambda n: n * 3)[0].item()\n243"),),
+    examples=lambda: (
+        rt.Example(doctest=">>> stateless_while([1], lambda n: n < 100, lambda n: n * 3)[0].item()\n243"),
+    ),
     samples=lambda: _control.while_,
     externals=(
         "opwright.compilation.control_ops:trace_control_op",

@@ -7,16 +7,13 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from numpy import ndarray
 from opwright import runtime as rt
 
 from . import control_flow_defs as _defs
 
-_kernels = rt.LazyModule("opwright.kernels.control_flow.effects")
-
 
 def assert_(
-    condition: rt.Operand,
+    condition: rt.NumericOperand,
     data: Sequence[rt.Operand],
     summarize: int = 3,
     *,
@@ -45,30 +42,14 @@ def assert_(
 
     Op `Assert`, defined at control_flow/effects.yaml:5.
     """
-    if type(data) is tuple:
-        data = [*data]
-    if (
-        type(condition) is ndarray
-        and type(summarize) is int
-        and (condition.dtype, rt.dtypes_of(data)) in _defs.ASSERT.direct
-        and not rt.ambient_traces()
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.assert_accepts(condition, data, summarize):
-                _kernels.check_condition(condition, data, summarize)
-                return
-        except rt.KERNEL_ERRORS as error:
-            raise rt.failure(_defs.ASSERT, None, error) from error
-    rt.call(_defs.ASSERT, (condition, data), {"summarize": summarize}, name, device)
+    _defs.ASSERT.call(condition, data, summarize, name, device)
 
 
 rt.implements(assert_, _defs.ASSERT)
 
 
 def case(
-    branch_index: rt.Operand,
+    branch_index: rt.NumericOperand,
     input: Sequence[rt.Operand],
     Tout: Sequence[rt.DTypeLike],
     branches: Sequence[Callable[..., Any]],
@@ -103,7 +84,7 @@ def case(
 
     Op `Case`, defined at control_flow/functional.yaml:118.
     """
-    return rt.call(_defs.CASE, (branch_index, input), {"Tout": Tout, "branches": branches, "output_shapes": output_shapes}, name, device)
+    return _defs.CASE.call(branch_index, input, Tout, branches, output_shapes, name, device)
 
 
 rt.implements(case, _defs.CASE)
@@ -145,7 +126,7 @@ def if_(
 
     Op `If`, defined at control_flow/functional.yaml:99.
     """
-    return rt.call(_defs.IF, (cond, input), {"Tout": Tout, "then_branch": then_branch, "else_branch": else_branch, "output_shapes": output_shapes}, name, device)
+    return _defs.IF.call(cond, input, Tout, then_branch, else_branch, output_shapes, name, device)
 
 
 rt.implements(if_, _defs.IF)
@@ -162,17 +143,7 @@ def no_op(*, name: str | None = None, device: str | None = None) -> None:
 
     Op `NoOp`, defined at control_flow/effects.yaml:26.
     """
-    if (
-        () in _defs.NO_OP.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            _defs.no_op_kernel()
-            return
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    rt.call(_defs.NO_OP, (), {}, name, device)
+    _defs.NO_OP.call(name, device)
 
 
 rt.implements(no_op, _defs.NO_OP)
@@ -213,7 +184,7 @@ def partitioned_call(
 
     Op `PartitionedCall`, defined at control_flow/functional.yaml:71.
     """
-    return rt.call(_defs.PARTITIONED_CALL, (args,), {"Tout": Tout, "f": f, "config": config, "config_proto": config_proto, "executor_type": executor_type}, name, device)
+    return _defs.PARTITIONED_CALL.call(args, Tout, f, config, config_proto, executor_type, name, device)
 
 
 rt.implements(partitioned_call, _defs.PARTITIONED_CALL)
@@ -254,14 +225,14 @@ def stateful_partitioned_call(
 
     Op `StatefulPartitionedCall`, defined at control_flow/functional.yaml:80.
     """
-    return rt.call(_defs.STATEFUL_PARTITIONED_CALL, (args,), {"Tout": Tout, "f": f, "config": config, "config_proto": config_proto, "executor_type": executor_type}, name, device)
+    return _defs.STATEFUL_PARTITIONED_CALL.call(args, Tout, f, config, config_proto, executor_type, name, device)
 
 
 rt.implements(stateful_partitioned_call, _defs.STATEFUL_PARTITIONED_CALL)
 
 
 def stateless_case(
-    branch_index: rt.Operand,
+    branch_index: rt.NumericOperand,
     input: Sequence[rt.Operand],
     Tout: Sequence[rt.DTypeLike],
     branches: Sequence[Callable[..., Any]],
@@ -296,7 +267,7 @@ def stateless_case(
 
     Op `StatelessCase`, defined at control_flow/functional.yaml:109.
     """
-    return rt.call(_defs.STATELESS_CASE, (branch_index, input), {"Tout": Tout, "branches": branches, "output_shapes": output_shapes}, name, device)
+    return _defs.STATELESS_CASE.call(branch_index, input, Tout, branches, output_shapes, name, device)
 
 
 rt.implements(stateless_case, _defs.STATELESS_CASE)
@@ -338,7 +309,7 @@ def stateless_if(
 
     Op `StatelessIf`, defined at control_flow/functional.yaml:90.
     """
-    return rt.call(_defs.STATELESS_IF, (cond, input), {"Tout": Tout, "then_branch": then_branch, "else_branch": else_branch, "output_shapes": output_shapes}, name, device)
+    return _defs.STATELESS_IF.call(cond, input, Tout, then_branch, else_branch, output_shapes, name, device)
 
 
 rt.implements(stateless_if, _defs.STATELESS_IF)
@@ -377,7 +348,7 @@ def stateless_while(
 
     Op `StatelessWhile`, defined at control_flow/functional.yaml:128.
     """
-    return rt.call(_defs.STATELESS_WHILE, (input,), {"cond": cond, "body": body, "output_shapes": output_shapes, "parallel_iterations": parallel_iterations}, name, device)
+    return _defs.STATELESS_WHILE.call(input, cond, body, output_shapes, parallel_iterations, name, device)
 
 
 rt.implements(stateless_while, _defs.STATELESS_WHILE)
@@ -416,7 +387,7 @@ def while_(
 
     Op `While`, defined at control_flow/functional.yaml:137.
     """
-    return rt.call(_defs.WHILE, (input,), {"cond": cond, "body": body, "output_shapes": output_shapes, "parallel_iterations": parallel_iterations}, name, device)
+    return _defs.WHILE.call(input, cond, body, output_shapes, parallel_iterations, name, device)
 
 
 rt.implements(while_, _defs.WHILE)

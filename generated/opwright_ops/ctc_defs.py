@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
+import numpy as np
 from opwright import runtime as rt
 
 _decoding = rt.LazyModule("opwright.kernels.ctc.decoding")
@@ -16,9 +17,9 @@ _gradients = rt.LazyModule(".ctc_grad", __package__)
 
 # CTCGreedyDecoder, defined at ctc/decoding.yaml:5
 class CTCGreedyDecoderOutput(NamedTuple):
-    decoded_indices: rt.Array
-    decoded_values: rt.Array
-    decoded_shape: rt.Array
+    decoded_indices: rt.Array[np.int64]
+    decoded_values: rt.Array[np.int64]
+    decoded_shape: rt.Array[np.int64]
     log_probability: rt.Array
 
 
@@ -26,27 +27,27 @@ def ctc_greedy_decoder_kernel(inputs: Any, sequence_length: Any, merge_repeated:
     return _decoding.decode_greedily(inputs, sequence_length, merge_repeated, blank_index)
 
 
-def ctc_greedy_decoder_accepts(inputs: Any, sequence_length: Any, merge_repeated: Any, blank_index: Any) -> Any:
-    return (
-        inputs.ndim == 3
-        and sequence_length.shape == (inputs.shape[1],)
-        and -inputs.shape[2] <= blank_index < inputs.shape[2]
-    )
-
-
-def ctc_greedy_decoder_decoded_indices_shape(inputs: Any, sequence_length: Any, merge_repeated: Any, blank_index: Any) -> Any:
+def ctc_greedy_decoder_decoded_indices_shape(
+    inputs: Any, sequence_length: Any, merge_repeated: Any, blank_index: Any
+) -> Any:
     return (None, 2)
 
 
-def ctc_greedy_decoder_decoded_values_shape(inputs: Any, sequence_length: Any, merge_repeated: Any, blank_index: Any) -> Any:
+def ctc_greedy_decoder_decoded_values_shape(
+    inputs: Any, sequence_length: Any, merge_repeated: Any, blank_index: Any
+) -> Any:
     return (None,)
 
 
-def ctc_greedy_decoder_decoded_shape_shape(inputs: Any, sequence_length: Any, merge_repeated: Any, blank_index: Any) -> Any:
+def ctc_greedy_decoder_decoded_shape_shape(
+    inputs: Any, sequence_length: Any, merge_repeated: Any, blank_index: Any
+) -> Any:
     return (2,)
 
 
-def ctc_greedy_decoder_log_probability_shape(inputs: Any, sequence_length: Any, merge_repeated: Any, blank_index: Any) -> Any:
+def ctc_greedy_decoder_log_probability_shape(
+    inputs: Any, sequence_length: Any, merge_repeated: Any, blank_index: Any
+) -> Any:
     return (inputs.shape[1], 1)
 
 
@@ -67,15 +68,31 @@ CTC_GREEDY_DECODER = rt.Op(
         rt.Attr("T", "dtype", default="float32", allowed=("float32", "float64"), inferred=True),
     ),
     traits=("quiet",),
-    kernel=rt.quiet(ctc_greedy_decoder_kernel),
+    kernel=ctc_greedy_decoder_kernel,
     requires=(
-        rt.Requirement("the scores must have three axes, and each sequence a length", lambda inputs, sequence_length, merge_repeated, blank_index: inputs.ndim == 3),
-        rt.Requirement("the scores must have three axes, and each sequence a length", lambda inputs, sequence_length, merge_repeated, blank_index: sequence_length.shape == (inputs.shape[1],)),
-        rt.Requirement("the blank must be one of the classes", lambda inputs, sequence_length, merge_repeated, blank_index: -inputs.shape[2] <= blank_index < inputs.shape[2]),
+        rt.Requirement("the scores must have three axes, and each sequence a length", lambda inputs: inputs.ndim == 3),
+        rt.Requirement(
+            "the scores must have three axes, and each sequence a length",
+            lambda inputs, sequence_length: sequence_length.shape == (inputs.shape[1],),
+        ),
+        rt.Requirement(
+            "the blank must be one of the classes",
+            lambda inputs, blank_index: -inputs.shape[2] <= blank_index < inputs.shape[2],
+        ),
     ),
-    shape=(ctc_greedy_decoder_decoded_indices_shape, ctc_greedy_decoder_decoded_values_shape, ctc_greedy_decoder_decoded_shape_shape, ctc_greedy_decoder_log_probability_shape),
+    shape=(
+        ctc_greedy_decoder_decoded_indices_shape,
+        ctc_greedy_decoder_decoded_values_shape,
+        ctc_greedy_decoder_decoded_shape_shape,
+        ctc_greedy_decoder_log_probability_shape,
+    ),
     gradient=lambda: _gradients.CTC_GREEDY_DECODER,
-    examples=lambda: (rt.Example({"inputs": [[[2.0, 0.0]], [[1.0, 0.0]], [[0.0, 1.0]]], "sequence_length": [3], "merge_repeated": True}, {"decoded_indices": [[0, 0]], "decoded_values": [0], "decoded_shape": [1, 1], "log_probability": [[-4.0]]}),),
+    examples=lambda: (
+        rt.Example(
+            {"inputs": [[[2.0, 0.0]], [[1.0, 0.0]], [[0.0, 1.0]]], "sequence_length": [3], "merge_repeated": True},
+            {"decoded_indices": [[0, 0]], "decoded_values": [0], "decoded_shape": [1, 1], "log_probability": [[-4.0]]},
+        ),
+    ),
     samples=lambda: [{"inputs": {"shape": (4, 2, 3)}, "sequence_length": {"value": [4, 2]}}],
     externals=("opwright.kernels.ctc.decoding:decode_greedily",),
     result_type=CTCGreedyDecoderOutput,

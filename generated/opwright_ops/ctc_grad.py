@@ -13,9 +13,26 @@ _raw = rt.LazyModule(".raw", __package__)
 
 
 # CTCGreedyDecoder, defined at ctc/decoding.yaml:5
-def ctc_greedy_decoder_vjp_inputs(grad: Any, inputs: Any, sequence_length: Any, decoded_indices: Any, decoded_values: Any, decoded_shape: Any, log_probability: Any, merge_repeated: Any, blank_index: Any) -> Any:
-    counts = _raw.Less(_raw.ExpandDims(_raw.Range(0, _raw.Cast(_fx.shape(inputs)[0], rt.as_dtype("int32")), 1), 1), sequence_length)
-    best = _raw.OneHot(_raw.ArgMax(inputs, 2), _raw.Cast(_fx.shape(inputs)[2], rt.as_dtype("int32")), _raw.Cast(1, inputs.dtype), _raw.Cast(0, inputs.dtype))
+def ctc_greedy_decoder_vjp_inputs(
+    grad: Any,
+    inputs: Any,
+    sequence_length: Any,
+    decoded_indices: Any,
+    decoded_values: Any,
+    decoded_shape: Any,
+    log_probability: Any,
+    merge_repeated: Any,
+    blank_index: Any,
+) -> Any:
+    counts = _raw.Less(
+        _raw.ExpandDims(_raw.Range(0, _raw.Cast(_fx.shape(inputs)[0], rt.as_dtype("int32")), 1), 1), sequence_length
+    )
+    best = _raw.OneHot(
+        _raw.ArgMax(inputs, 2),
+        _raw.Cast(_fx.shape(inputs)[2], rt.as_dtype("int32")),
+        _raw.Cast(1, inputs.dtype),
+        _raw.Cast(0, inputs.dtype),
+    )
     return _raw.Mul(_raw.Mul(_raw.Neg(grad.log_probability), best), _raw.ExpandDims(_raw.Cast(counts, inputs.dtype), 2))
 
 

@@ -4,17 +4,14 @@
 
 from __future__ import annotations
 
-from numpy import ndarray
 from opwright import runtime as rt
 
 from . import ctc_defs as _defs
 
-_decoding = rt.LazyModule("opwright.kernels.ctc.decoding")
-
 
 def ctc_greedy_decoder(
-    inputs: rt.Operand,
-    sequence_length: rt.Operand,
+    inputs: rt.NumericOperand,
+    sequence_length: rt.NumericOperand,
     merge_repeated: bool = False,
     blank_index: int = -1,
     *,
@@ -45,26 +42,12 @@ def ctc_greedy_decoder(
         the blank must be one of the classes
 
     Examples:
-        ctc_greedy_decoder([[[2.0, 0.0]], [[1.0, 0.0]], [[0.0, 1.0]]], [3], merge_repeated=True)  # decoded_indices=[[0, 0]], decoded_values=[0], decoded_shape=[1, 1], log_probability=[[-4.0]]
+        ctc_greedy_decoder([[[2.0, 0.0]], [[1.0, 0.0]], [[0.0, 1.0]]], [3], merge_repeated=True)
+        # decoded_indices=[[0, 0]], decoded_values=[0], decoded_shape=[1, 1], log_probability=[[-4.0]]
 
     Op `CTCGreedyDecoder`, defined at ctc/decoding.yaml:5.
     """
-    if (
-        type(inputs) is ndarray
-        and type(sequence_length) is ndarray
-        and type(merge_repeated) is bool
-        and type(blank_index) is int
-        and (inputs.dtype, sequence_length.dtype) in _defs.CTC_GREEDY_DECODER.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.ctc_greedy_decoder_accepts(inputs, sequence_length, merge_repeated, blank_index):
-                decoded_indices, decoded_values, decoded_shape, log_probability = rt.silent_context().run(_decoding.decode_greedily, inputs, sequence_length, merge_repeated, blank_index)
-                return _defs.CTCGreedyDecoderOutput(rt.cast(decoded_indices, rt.as_dtype("int64")), rt.cast(decoded_values, rt.as_dtype("int64")), rt.cast(decoded_shape, rt.as_dtype("int64")), rt.cast(log_probability, inputs.dtype))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.CTC_GREEDY_DECODER, (inputs, sequence_length), {"merge_repeated": merge_repeated, "blank_index": blank_index}, name, device)
+    return _defs.CTC_GREEDY_DECODER.call(inputs, sequence_length, merge_repeated, blank_index, name, device)
 
 
 rt.implements(ctc_greedy_decoder, _defs.CTC_GREEDY_DECODER)

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
+import numpy as np
 from opwright import runtime as rt
 from opwright.runtime import formulas as _fx
 
@@ -28,13 +29,6 @@ def adjust_contrastv2_kernel(images: Any, contrast_factor: Any) -> Any:
     return _colors.adjust_contrast(images, contrast_factor)
 
 
-def adjust_contrastv2_accepts(images: Any, contrast_factor: Any) -> Any:
-    return (
-        images.ndim >= 3
-        and contrast_factor.ndim == 0
-    )
-
-
 def adjust_contrastv2_shape(images: Any, contrast_factor: Any) -> Any:
     return images.shape
 
@@ -47,10 +41,10 @@ ADJUST_CONTRASTV2 = rt.Op(
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", default="float32", allowed=("float16", "float32"), inferred=True),),
     traits=("widen", "quiet"),
-    kernel=rt.quiet(adjust_contrastv2_kernel),
+    kernel=adjust_contrastv2_kernel,
     requires=(
-        rt.Requirement("the images must have shape [..., height, width, channels]", lambda images, contrast_factor: images.ndim >= 3),
-        rt.Requirement("contrast_factor must be a scalar", lambda images, contrast_factor: contrast_factor.ndim == 0),
+        rt.Requirement("the images must have shape [..., height, width, channels]", lambda images: images.ndim >= 3),
+        rt.Requirement("contrast_factor must be a scalar", lambda contrast_factor: contrast_factor.ndim == 0),
     ),
     shape=adjust_contrastv2_shape,
     gradient=lambda: _gradients.ADJUST_CONTRASTV2,
@@ -61,26 +55,20 @@ ADJUST_CONTRASTV2 = rt.Op(
 
 
 # AdjustHue, defined at image/colors.yaml:61
-def adjust_hue_wide_decomposition(images: Any, delta: Any) -> Any:
+def adjust_hue_decomposition(images: Any, delta: Any) -> Any:
     hue = _raw.FloorMod(_raw.AddV2(_raw.Split(-1, _raw.RGBToHSV(images), 3)[0], _raw.Cast(delta, images.dtype)), 1)
     least = _raw.Min(images, -1, True)
-    return _raw.AddV2(least, _raw.Mul(_raw.Sub(_raw.Max(images, -1, True), least), _raw.HSVToRGB(_raw.ConcatV2([hue, _raw.OnesLike(hue), _raw.OnesLike(hue)], -1))))
-
-
-def adjust_hue_decomposition(images: Any, delta: Any) -> Any:
-    return rt.call_widened(ADJUST_HUE, adjust_hue_wide_decomposition, (images, delta), {})
+    return _raw.AddV2(
+        least,
+        _raw.Mul(
+            _raw.Sub(_raw.Max(images, -1, True), least),
+            _raw.HSVToRGB(_raw.ConcatV2([hue, _raw.OnesLike(hue), _raw.OnesLike(hue)], -1)),
+        ),
+    )
 
 
 def adjust_hue_kernel(images: Any, delta: Any) -> Any:
     return _colors.adjust_hue(images, delta)
-
-
-def adjust_hue_accepts(images: Any, delta: Any) -> Any:
-    return (
-        images.ndim >= 3
-        and images.shape[-1] == 3
-        and delta.ndim == 0
-    )
 
 
 def adjust_hue_shape(images: Any, delta: Any) -> Any:
@@ -95,44 +83,45 @@ ADJUST_HUE = rt.Op(
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", default="float32", allowed=("float16", "float32"), inferred=True),),
     traits=("widen", "quiet"),
-    kernel=rt.quiet(adjust_hue_kernel),
+    kernel=adjust_hue_kernel,
     decomposition=adjust_hue_decomposition,
     requires=(
-        rt.Requirement("the images must have shape [..., height, width, 3]", lambda images, delta: images.ndim >= 3),
-        rt.Requirement("the images must have shape [..., height, width, 3]", lambda images, delta: images.shape[-1] == 3),
-        rt.Requirement("delta must be a scalar", lambda images, delta: delta.ndim == 0),
+        rt.Requirement("the images must have shape [..., height, width, 3]", lambda images: images.ndim >= 3),
+        rt.Requirement("the images must have shape [..., height, width, 3]", lambda images: images.shape[-1] == 3),
+        rt.Requirement("delta must be a scalar", lambda delta: delta.ndim == 0),
     ),
     shape=adjust_hue_shape,
     gradient=lambda: _gradients.ADJUST_HUE,
     examples=lambda: (rt.Example({"images": [[[1.0, 0.0, 0.0]]], "delta": 0.5}, {"output": [[[0.0, 1.0, 1.0]]]}),),
-    samples=lambda: [{"images": {"value": [[[0.9, 0.2, 0.5], [0.1, 0.7, 0.4]], [[0.3, 0.45, 0.8], [0.6, 0.35, 0.15]]]}, "delta": {"choices": [0.2, -0.45]}}],
+    samples=lambda: [
+        {
+            "images": {"value": [[[0.9, 0.2, 0.5], [0.1, 0.7, 0.4]], [[0.3, 0.45, 0.8], [0.6, 0.35, 0.15]]]},
+            "delta": {"choices": [0.2, -0.45]},
+        }
+    ],
     externals=("opwright.kernels.image.colors:adjust_hue",),
 )
 
 
 # AdjustSaturation, defined at image/colors.yaml:81
-def adjust_saturation_wide_decomposition(images: Any, scale: Any) -> Any:
+def adjust_saturation_decomposition(images: Any, scale: Any) -> Any:
     brightest = _raw.Max(images, -1, True)
     chroma = _raw.Sub(brightest, _raw.Min(images, -1, True))
     most = _raw.Div(_raw.Relu(brightest), _raw.SelectV2(_raw.Equal(chroma, 0), _raw.OnesLike(chroma), chroma))
     factor = _raw.Relu(_raw.Cast(scale, images.dtype))
-    return _raw.Sub(brightest, _raw.Mul(_raw.Sub(brightest, images), _raw.SelectV2(_raw.LogicalAnd(_raw.Equal(chroma, 0), _raw.Greater(brightest, 0)), factor, _raw.Minimum(most, factor))))
-
-
-def adjust_saturation_decomposition(images: Any, scale: Any) -> Any:
-    return rt.call_widened(ADJUST_SATURATION, adjust_saturation_wide_decomposition, (images, scale), {})
+    return _raw.Sub(
+        brightest,
+        _raw.Mul(
+            _raw.Sub(brightest, images),
+            _raw.SelectV2(
+                _raw.LogicalAnd(_raw.Equal(chroma, 0), _raw.Greater(brightest, 0)), factor, _raw.Minimum(most, factor)
+            ),
+        ),
+    )
 
 
 def adjust_saturation_kernel(images: Any, scale: Any) -> Any:
     return _colors.adjust_saturation(images, scale)
-
-
-def adjust_saturation_accepts(images: Any, scale: Any) -> Any:
-    return (
-        images.ndim >= 3
-        and images.shape[-1] == 3
-        and scale.ndim == 0
-    )
 
 
 def adjust_saturation_shape(images: Any, scale: Any) -> Any:
@@ -147,51 +136,72 @@ ADJUST_SATURATION = rt.Op(
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", default="float32", allowed=("float16", "float32"), inferred=True),),
     traits=("widen", "quiet"),
-    kernel=rt.quiet(adjust_saturation_kernel),
+    kernel=adjust_saturation_kernel,
     decomposition=adjust_saturation_decomposition,
     requires=(
-        rt.Requirement("the images must have shape [..., height, width, 3]", lambda images, scale: images.ndim >= 3),
-        rt.Requirement("the images must have shape [..., height, width, 3]", lambda images, scale: images.shape[-1] == 3),
-        rt.Requirement("scale must be a scalar", lambda images, scale: scale.ndim == 0),
+        rt.Requirement("the images must have shape [..., height, width, 3]", lambda images: images.ndim >= 3),
+        rt.Requirement("the images must have shape [..., height, width, 3]", lambda images: images.shape[-1] == 3),
+        rt.Requirement("scale must be a scalar", lambda scale: scale.ndim == 0),
     ),
     shape=adjust_saturation_shape,
     gradient=lambda: _gradients.ADJUST_SATURATION,
     examples=lambda: (rt.Example({"images": [[[1.0, 0.5, 0.0]]], "scale": 0.5}, {"output": [[[1.0, 0.75, 0.5]]]}),),
-    samples=lambda: [{"images": {"value": [[[0.9, 0.2, 0.5], [0.1, 0.7, 0.4]], [[0.3, 0.45, 0.8], [0.6, 0.35, 0.15]]]}, "scale": {"choices": [0.5, 1.45]}}],
+    samples=lambda: [
+        {
+            "images": {"value": [[[0.9, 0.2, 0.5], [0.1, 0.7, 0.4]], [[0.3, 0.45, 0.8], [0.6, 0.35, 0.15]]]},
+            "scale": {"choices": [0.5, 1.45]},
+        }
+    ],
     externals=("opwright.kernels.image.colors:adjust_saturation",),
 )
 
 
 # CombinedNonMaxSuppression, defined at image/suppression.yaml:118
 class CombinedNonMaxSuppressionOutput(NamedTuple):
-    nmsed_boxes: rt.Array
-    nmsed_scores: rt.Array
-    nmsed_classes: rt.Array
-    valid_detections: rt.Array
+    nmsed_boxes: rt.Array[np.float32]
+    nmsed_scores: rt.Array[np.float32]
+    nmsed_classes: rt.Array[np.float32]
+    valid_detections: rt.Array[np.int32]
 
 
-def combined_non_max_suppression_kernel(boxes: Any, scores: Any, max_output_size_per_class: Any, max_total_size: Any, iou_threshold: Any, score_threshold: Any, pad_per_class: Any, clip_boxes: Any) -> Any:
-    return _suppression.select_by_class(boxes, scores, max_output_size_per_class, int(max_total_size), (iou_threshold, score_threshold), pad_per_class, clip_boxes)
-
-
-def combined_non_max_suppression_accepts(boxes: Any, scores: Any, max_output_size_per_class: Any, max_total_size: Any, iou_threshold: Any, score_threshold: Any, pad_per_class: Any, clip_boxes: Any) -> Any:
-    return (
-        boxes.ndim == 4
-        and scores.ndim == 3
-        and boxes.shape[3] == 4
-        and boxes.shape[:2] == scores.shape[:2]
-        and boxes.shape[2] in (1, scores.shape[2])
-        and iou_threshold.ndim == 0
-        and score_threshold.ndim == 0
-        and max_output_size_per_class.ndim == 0
-        and max_total_size.ndim == 0
-        and rt.shapes.value_of(max_output_size_per_class) > 0
-        and rt.shapes.value_of(max_total_size) > 0
+def combined_non_max_suppression_kernel(
+    boxes: Any,
+    scores: Any,
+    max_output_size_per_class: Any,
+    max_total_size: Any,
+    iou_threshold: Any,
+    score_threshold: Any,
+    pad_per_class: Any,
+    clip_boxes: Any,
+) -> Any:
+    return _suppression.select_by_class(
+        boxes,
+        scores,
+        max_output_size_per_class,
+        int(max_total_size),
+        (iou_threshold, score_threshold),
+        pad_per_class,
+        clip_boxes,
     )
 
 
-def combined_non_max_suppression_shape(boxes: Any, scores: Any, max_output_size_per_class: Any, max_total_size: Any, iou_threshold: Any, score_threshold: Any, pad_per_class: Any, clip_boxes: Any) -> Any:
-    kept = rt.shapes.minimum(rt.shapes.value_of(max_total_size), rt.shapes.value_of(max_output_size_per_class) * scores.shape[2]) if pad_per_class else rt.shapes.value_of(max_total_size)
+def combined_non_max_suppression_shape(
+    boxes: Any,
+    scores: Any,
+    max_output_size_per_class: Any,
+    max_total_size: Any,
+    iou_threshold: Any,
+    score_threshold: Any,
+    pad_per_class: Any,
+    clip_boxes: Any,
+) -> Any:
+    kept = (
+        rt.shapes.minimum(
+            rt.shapes.value_of(max_total_size), rt.shapes.value_of(max_output_size_per_class) * scores.shape[2]
+        )
+        if pad_per_class
+        else rt.shapes.value_of(max_total_size)
+    )
     return ((scores.shape[0], kept, 4), (scores.shape[0], kept), (scores.shape[0], kept), (scores.shape[0],))
 
 
@@ -215,49 +225,76 @@ COMBINED_NON_MAX_SUPPRESSION = rt.Op(
     ),
     attrs=(rt.Attr("pad_per_class", "bool", default=False), rt.Attr("clip_boxes", "bool", default=True)),
     traits=("quiet",),
-    kernel=rt.quiet(combined_non_max_suppression_kernel),
+    kernel=combined_non_max_suppression_kernel,
     requires=(
-        rt.Requirement("the boxes must have four axes, the last of size 4, and the scores three", lambda boxes, scores, max_output_size_per_class, max_total_size, iou_threshold, score_threshold, pad_per_class, clip_boxes: boxes.ndim == 4),
-        rt.Requirement("the boxes must have four axes, the last of size 4, and the scores three", lambda boxes, scores, max_output_size_per_class, max_total_size, iou_threshold, score_threshold, pad_per_class, clip_boxes: scores.ndim == 3),
-        rt.Requirement("the boxes must have four axes, the last of size 4, and the scores three", lambda boxes, scores, max_output_size_per_class, max_total_size, iou_threshold, score_threshold, pad_per_class, clip_boxes: boxes.shape[3] == 4),
-        rt.Requirement("the boxes must match the scores", lambda boxes, scores, max_output_size_per_class, max_total_size, iou_threshold, score_threshold, pad_per_class, clip_boxes: boxes.shape[:2] == scores.shape[:2]),
-        rt.Requirement("the boxes must match the scores", lambda boxes, scores, max_output_size_per_class, max_total_size, iou_threshold, score_threshold, pad_per_class, clip_boxes: boxes.shape[2] in (1, scores.shape[2])),
-        rt.Requirement("the thresholds must be scalars", lambda boxes, scores, max_output_size_per_class, max_total_size, iou_threshold, score_threshold, pad_per_class, clip_boxes: iou_threshold.ndim == 0),
-        rt.Requirement("the thresholds must be scalars", lambda boxes, scores, max_output_size_per_class, max_total_size, iou_threshold, score_threshold, pad_per_class, clip_boxes: score_threshold.ndim == 0),
-        rt.Requirement("the sizes must be scalars", lambda boxes, scores, max_output_size_per_class, max_total_size, iou_threshold, score_threshold, pad_per_class, clip_boxes: max_output_size_per_class.ndim == 0),
-        rt.Requirement("the sizes must be scalars", lambda boxes, scores, max_output_size_per_class, max_total_size, iou_threshold, score_threshold, pad_per_class, clip_boxes: max_total_size.ndim == 0),
-        rt.Requirement("the sizes must be positive", lambda boxes, scores, max_output_size_per_class, max_total_size, iou_threshold, score_threshold, pad_per_class, clip_boxes: rt.shapes.value_of(max_output_size_per_class) > 0),
-        rt.Requirement("the sizes must be positive", lambda boxes, scores, max_output_size_per_class, max_total_size, iou_threshold, score_threshold, pad_per_class, clip_boxes: rt.shapes.value_of(max_total_size) > 0),
+        rt.Requirement(
+            "the boxes must have four axes, the last of size 4, and the scores three", lambda boxes: boxes.ndim == 4
+        ),
+        rt.Requirement(
+            "the boxes must have four axes, the last of size 4, and the scores three", lambda scores: scores.ndim == 3
+        ),
+        rt.Requirement(
+            "the boxes must have four axes, the last of size 4, and the scores three", lambda boxes: boxes.shape[3] == 4
+        ),
+        rt.Requirement("the boxes must match the scores", lambda boxes, scores: boxes.shape[:2] == scores.shape[:2]),
+        rt.Requirement("the boxes must match the scores", lambda boxes, scores: boxes.shape[2] in (1, scores.shape[2])),
+        rt.Requirement("the thresholds must be scalars", lambda iou_threshold: iou_threshold.ndim == 0),
+        rt.Requirement("the thresholds must be scalars", lambda score_threshold: score_threshold.ndim == 0),
+        rt.Requirement(
+            "the sizes must be scalars", lambda max_output_size_per_class: max_output_size_per_class.ndim == 0
+        ),
+        rt.Requirement("the sizes must be scalars", lambda max_total_size: max_total_size.ndim == 0),
+        rt.Requirement(
+            "the sizes must be positive",
+            lambda max_output_size_per_class: rt.shapes.value_of(max_output_size_per_class) > 0,
+        ),
+        rt.Requirement("the sizes must be positive", lambda max_total_size: rt.shapes.value_of(max_total_size) > 0),
     ),
     shape=combined_non_max_suppression_shape,
     gradient=lambda: _gradients.COMBINED_NON_MAX_SUPPRESSION,
-    examples=lambda: (rt.Example({"boxes": [[[[0.0, 0.0, 1.0, 2.0]]]], "scores": [[[0.25, 0.5]]], "max_output_size_per_class": 1, "max_total_size": 1, "iou_threshold": 0.5, "score_threshold": 0.0}, {"nmsed_boxes": [[[0.0, 0.0, 1.0, 1.0]]], "nmsed_scores": [[0.5]], "nmsed_classes": [[1.0]], "valid_detections": [1]}),),
-    samples=lambda: [{"boxes": {"shape": (2, 5, 1, 4)}, "scores": {"shape": (2, 5, 2)}, "max_output_size_per_class": {"value": 2}, "max_total_size": {"value": 5}, "iou_threshold": {"value": 0.25}, "score_threshold": {"value": 0.0}}],
+    examples=lambda: (
+        rt.Example(
+            {
+                "boxes": [[[[0.0, 0.0, 1.0, 2.0]]]],
+                "scores": [[[0.25, 0.5]]],
+                "max_output_size_per_class": 1,
+                "max_total_size": 1,
+                "iou_threshold": 0.5,
+                "score_threshold": 0.0,
+            },
+            {
+                "nmsed_boxes": [[[0.0, 0.0, 1.0, 1.0]]],
+                "nmsed_scores": [[0.5]],
+                "nmsed_classes": [[1.0]],
+                "valid_detections": [1],
+            },
+        ),
+    ),
+    samples=lambda: [
+        {
+            "boxes": {"shape": (2, 5, 1, 4)},
+            "scores": {"shape": (2, 5, 2)},
+            "max_output_size_per_class": {"value": 2},
+            "max_total_size": {"value": 5},
+            "iou_threshold": {"value": 0.25},
+            "score_threshold": {"value": 0.0},
+        }
+    ],
     externals=("opwright.kernels.image.suppression:select_by_class",),
     result_type=CombinedNonMaxSuppressionOutput,
 )
 
 
 # CropAndResize, defined at image/cropping.yaml:25
-def crop_and_resize_kernel(image: Any, boxes: Any, box_ind: Any, crop_size: Any, method: Any, extrapolation_value: Any) -> Any:
+def crop_and_resize_kernel(
+    image: Any, boxes: Any, box_ind: Any, crop_size: Any, method: Any, extrapolation_value: Any
+) -> Any:
     return _cropping.crop(image, boxes, box_ind, rt.shapes.value_of(crop_size), method, extrapolation_value)
 
 
-def crop_and_resize_accepts(image: Any, boxes: Any, box_ind: Any, crop_size: Any, method: Any, extrapolation_value: Any) -> Any:
-    return (
-        image.ndim == 4
-        and image.shape[1] > 0
-        and image.shape[2] > 0
-        and boxes.ndim == 2
-        and boxes.shape[1] == 4
-        and box_ind.shape == (boxes.shape[0],)
-        and crop_size.shape == (2,)
-        and rt.shapes.value_of(crop_size)[0] > 0
-        and rt.shapes.value_of(crop_size)[1] > 0
-    )
-
-
-def crop_and_resize_shape(image: Any, boxes: Any, box_ind: Any, crop_size: Any, method: Any, extrapolation_value: Any) -> Any:
+def crop_and_resize_shape(
+    image: Any, boxes: Any, box_ind: Any, crop_size: Any, method: Any, extrapolation_value: Any
+) -> Any:
     return (boxes.shape[0], rt.shapes.value_of(crop_size)[0], rt.shapes.value_of(crop_size)[1], image.shape[3])
 
 
@@ -278,22 +315,40 @@ CROP_AND_RESIZE = rt.Op(
         rt.Attr("extrapolation_value", "float", default=0.0),
     ),
     traits=("quiet",),
-    kernel=rt.quiet(crop_and_resize_kernel),
+    kernel=crop_and_resize_kernel,
     requires=(
-        rt.Requirement("the image must have shape [batch, height, width, channels]", lambda image, boxes, box_ind, crop_size, method, extrapolation_value: image.ndim == 4),
-        rt.Requirement("the image must not be empty", lambda image, boxes, box_ind, crop_size, method, extrapolation_value: image.shape[1] > 0),
-        rt.Requirement("the image must not be empty", lambda image, boxes, box_ind, crop_size, method, extrapolation_value: image.shape[2] > 0),
-        rt.Requirement("each box must be a row of four coordinates", lambda image, boxes, box_ind, crop_size, method, extrapolation_value: boxes.ndim == 2),
-        rt.Requirement("each box must be a row of four coordinates", lambda image, boxes, box_ind, crop_size, method, extrapolation_value: boxes.shape[1] == 4),
-        rt.Requirement("box_ind must hold one index for each box", lambda image, boxes, box_ind, crop_size, method, extrapolation_value: box_ind.shape == (boxes.shape[0],)),
-        rt.Requirement("crop_size must hold a positive height and width", lambda image, boxes, box_ind, crop_size, method, extrapolation_value: crop_size.shape == (2,)),
-        rt.Requirement("crop_size must hold a positive height and width", lambda image, boxes, box_ind, crop_size, method, extrapolation_value: rt.shapes.value_of(crop_size)[0] > 0),
-        rt.Requirement("crop_size must hold a positive height and width", lambda image, boxes, box_ind, crop_size, method, extrapolation_value: rt.shapes.value_of(crop_size)[1] > 0),
+        rt.Requirement("the image must have shape [batch, height, width, channels]", lambda image: image.ndim == 4),
+        rt.Requirement("the image must not be empty", lambda image: image.shape[1] > 0),
+        rt.Requirement("the image must not be empty", lambda image: image.shape[2] > 0),
+        rt.Requirement("each box must be a row of four coordinates", lambda boxes: boxes.ndim == 2),
+        rt.Requirement("each box must be a row of four coordinates", lambda boxes: boxes.shape[1] == 4),
+        rt.Requirement(
+            "box_ind must hold one index for each box", lambda boxes, box_ind: box_ind.shape == (boxes.shape[0],)
+        ),
+        rt.Requirement("crop_size must hold a positive height and width", lambda crop_size: crop_size.shape == (2,)),
+        rt.Requirement(
+            "crop_size must hold a positive height and width", lambda crop_size: rt.shapes.value_of(crop_size)[0] > 0
+        ),
+        rt.Requirement(
+            "crop_size must hold a positive height and width", lambda crop_size: rt.shapes.value_of(crop_size)[1] > 0
+        ),
     ),
     shape=crop_and_resize_shape,
     gradient=lambda: _gradients.CROP_AND_RESIZE,
-    examples=lambda: (rt.Example({"image": [[[[0.0], [4.0], [8.0]]]], "boxes": [[0.0, 0.25, 0.0, 1.0]], "box_ind": [0], "crop_size": [1, 2]}, {"crops": [[[[2.0], [8.0]]]]}),),
-    samples=lambda: [{"image": {"shape": (2, 3, 4, 2)}, "boxes": {"value": [[0.11, 0.23, 0.82, 0.94], [0.93, -0.31, 0.17, 0.58]]}, "box_ind": {"value": [1, 0]}, "crop_size": {"choices": [[2, 3], [1, 2]]}}],
+    examples=lambda: (
+        rt.Example(
+            {"image": [[[[0.0], [4.0], [8.0]]]], "boxes": [[0.0, 0.25, 0.0, 1.0]], "box_ind": [0], "crop_size": [1, 2]},
+            {"crops": [[[[2.0], [8.0]]]]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "image": {"shape": (2, 3, 4, 2)},
+            "boxes": {"value": [[0.11, 0.23, 0.82, 0.94], [0.93, -0.31, 0.17, 0.58]]},
+            "box_ind": {"value": [1, 0]},
+            "crop_size": {"choices": [[2, 3], [1, 2]]},
+        }
+    ],
     externals=("opwright.kernels.image.cropping:crop",),
 )
 
@@ -305,22 +360,6 @@ def crop_and_resize_grad_boxes_decomposition(grads: Any, image: Any, boxes: Any,
 
 def crop_and_resize_grad_boxes_kernel(grads: Any, image: Any, boxes: Any, box_ind: Any, method: Any) -> Any:
     return _cropping.box_gradient(grads, image, boxes, box_ind)
-
-
-def crop_and_resize_grad_boxes_accepts(grads: Any, image: Any, boxes: Any, box_ind: Any, method: Any) -> Any:
-    return (
-        image.ndim == 4
-        and image.shape[1] > 0
-        and image.shape[2] > 0
-        and boxes.ndim == 2
-        and boxes.shape[1] == 4
-        and box_ind.shape == (boxes.shape[0],)
-        and grads.ndim == 4
-        and grads.shape[0] == boxes.shape[0]
-        and grads.shape[1] > 0
-        and grads.shape[2] > 0
-        and image.shape[3] == grads.shape[3]
-    )
 
 
 def crop_and_resize_grad_boxes_shape(grads: Any, image: Any, boxes: Any, box_ind: Any, method: Any) -> Any:
@@ -343,52 +382,73 @@ CROP_AND_RESIZE_GRAD_BOXES = rt.Op(
         rt.Attr("method", "string", default="bilinear", allowed=("bilinear",)),
     ),
     traits=("quiet",),
-    kernel=rt.quiet(crop_and_resize_grad_boxes_kernel),
+    kernel=crop_and_resize_grad_boxes_kernel,
     decomposition=crop_and_resize_grad_boxes_decomposition,
     requires=(
-        rt.Requirement("the image must have shape [batch, height, width, channels]", lambda grads, image, boxes, box_ind, method: image.ndim == 4),
-        rt.Requirement("the image must not be empty", lambda grads, image, boxes, box_ind, method: image.shape[1] > 0),
-        rt.Requirement("the image must not be empty", lambda grads, image, boxes, box_ind, method: image.shape[2] > 0),
-        rt.Requirement("each box must be a row of four coordinates", lambda grads, image, boxes, box_ind, method: boxes.ndim == 2),
-        rt.Requirement("each box must be a row of four coordinates", lambda grads, image, boxes, box_ind, method: boxes.shape[1] == 4),
-        rt.Requirement("box_ind must hold one index for each box", lambda grads, image, boxes, box_ind, method: box_ind.shape == (boxes.shape[0],)),
-        rt.Requirement("grads must have shape [boxes, height, width, channels]", lambda grads, image, boxes, box_ind, method: grads.ndim == 4),
-        rt.Requirement("grads must have shape [boxes, height, width, channels]", lambda grads, image, boxes, box_ind, method: grads.shape[0] == boxes.shape[0]),
-        rt.Requirement("the crops must not be empty", lambda grads, image, boxes, box_ind, method: grads.shape[1] > 0),
-        rt.Requirement("the crops must not be empty", lambda grads, image, boxes, box_ind, method: grads.shape[2] > 0),
-        rt.Requirement("the image and grads must have the same channels", lambda grads, image, boxes, box_ind, method: image.shape[3] == grads.shape[3]),
+        rt.Requirement("the image must have shape [batch, height, width, channels]", lambda image: image.ndim == 4),
+        rt.Requirement("the image must not be empty", lambda image: image.shape[1] > 0),
+        rt.Requirement("the image must not be empty", lambda image: image.shape[2] > 0),
+        rt.Requirement("each box must be a row of four coordinates", lambda boxes: boxes.ndim == 2),
+        rt.Requirement("each box must be a row of four coordinates", lambda boxes: boxes.shape[1] == 4),
+        rt.Requirement(
+            "box_ind must hold one index for each box", lambda boxes, box_ind: box_ind.shape == (boxes.shape[0],)
+        ),
+        rt.Requirement("grads must have shape [boxes, height, width, channels]", lambda grads: grads.ndim == 4),
+        rt.Requirement(
+            "grads must have shape [boxes, height, width, channels]",
+            lambda grads, boxes: grads.shape[0] == boxes.shape[0],
+        ),
+        rt.Requirement("the crops must not be empty", lambda grads: grads.shape[1] > 0),
+        rt.Requirement("the crops must not be empty", lambda grads: grads.shape[2] > 0),
+        rt.Requirement(
+            "the image and grads must have the same channels", lambda grads, image: image.shape[3] == grads.shape[3]
+        ),
     ),
     shape=crop_and_resize_grad_boxes_shape,
     gradient=lambda: _gradients.CROP_AND_RESIZE_GRAD_BOXES,
-    examples=lambda: (rt.Example({"grads": [[[[1.0], [2.0]]]], "image": [[[[0.0], [4.0]]]], "boxes": [[0.0, 0.25, 0.0, 0.75]], "box_ind": [0]}, {"output": [[0.0, 4.0, 0.0, 8.0]]}),),
-    samples=lambda: [{"grads": {"shape": (2, 2, 3, 2)}, "image": {"shape": (2, 3, 4, 2)}, "boxes": {"value": [[0.11, 0.23, 0.82, 0.94], [0.93, -0.31, 0.17, 0.58]]}, "box_ind": {"value": [1, 0]}}, {"grads": {"shape": (2, 1, 2, 1)}, "image": {"shape": (1, 3, 4, 1)}, "boxes": {"value": [[0.11, 0.23, 0.82, 0.94], [0.93, -0.31, 0.17, 0.58]]}, "box_ind": {"value": [0, 0]}}],
+    examples=lambda: (
+        rt.Example(
+            {
+                "grads": [[[[1.0], [2.0]]]],
+                "image": [[[[0.0], [4.0]]]],
+                "boxes": [[0.0, 0.25, 0.0, 0.75]],
+                "box_ind": [0],
+            },
+            {"output": [[0.0, 4.0, 0.0, 8.0]]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "grads": {"shape": (2, 2, 3, 2)},
+            "image": {"shape": (2, 3, 4, 2)},
+            "boxes": {"value": [[0.11, 0.23, 0.82, 0.94], [0.93, -0.31, 0.17, 0.58]]},
+            "box_ind": {"value": [1, 0]},
+        },
+        {
+            "grads": {"shape": (2, 1, 2, 1)},
+            "image": {"shape": (1, 3, 4, 1)},
+            "boxes": {"value": [[0.11, 0.23, 0.82, 0.94], [0.93, -0.31, 0.17, 0.58]]},
+            "box_ind": {"value": [0, 0]},
+        },
+    ],
     externals=("opwright.kernels.image.cropping:box_gradient", "opwright.rules.image.cropping:box_gradient"),
 )
 
 
 # CropAndResizeGradImage, defined at image/cropping.yaml:55
-def crop_and_resize_grad_image_kernel(grads: Any, boxes: Any, box_ind: Any, image_size: Any, T: Any, method: Any) -> Any:
+def crop_and_resize_grad_image_kernel(
+    grads: Any, boxes: Any, box_ind: Any, image_size: Any, T: Any, method: Any
+) -> Any:
     return _cropping.image_gradient(grads, boxes, box_ind, rt.shapes.value_of(image_size), method).astype(T, copy=False)
 
 
-def crop_and_resize_grad_image_accepts(grads: Any, boxes: Any, box_ind: Any, image_size: Any, T: Any, method: Any) -> Any:
-    return (
-        boxes.ndim == 2
-        and boxes.shape[1] == 4
-        and box_ind.shape == (boxes.shape[0],)
-        and grads.ndim == 4
-        and grads.shape[0] == boxes.shape[0]
-        and grads.shape[1] > 0
-        and grads.shape[2] > 0
-        and image_size.shape == (4,)
-        and rt.shapes.value_of(image_size)[1] > 0
-        and rt.shapes.value_of(image_size)[2] > 0
-        and rt.shapes.value_of(image_size)[3] == grads.shape[3]
-    )
-
-
 def crop_and_resize_grad_image_shape(grads: Any, boxes: Any, box_ind: Any, image_size: Any, T: Any, method: Any) -> Any:
-    return (rt.shapes.value_of(image_size)[0], rt.shapes.value_of(image_size)[1], rt.shapes.value_of(image_size)[2], grads.shape[3])
+    return (
+        rt.shapes.value_of(image_size)[0],
+        rt.shapes.value_of(image_size)[1],
+        rt.shapes.value_of(image_size)[2],
+        grads.shape[3],
+    )
 
 
 CROP_AND_RESIZE_GRAD_IMAGE = rt.Op(
@@ -407,49 +467,81 @@ CROP_AND_RESIZE_GRAD_IMAGE = rt.Op(
         rt.Attr("method", "string", default="bilinear", allowed=("bilinear", "nearest")),
     ),
     traits=("quiet",),
-    kernel=rt.quiet(crop_and_resize_grad_image_kernel),
+    kernel=crop_and_resize_grad_image_kernel,
     requires=(
-        rt.Requirement("each box must be a row of four coordinates", lambda grads, boxes, box_ind, image_size, T, method: boxes.ndim == 2),
-        rt.Requirement("each box must be a row of four coordinates", lambda grads, boxes, box_ind, image_size, T, method: boxes.shape[1] == 4),
-        rt.Requirement("box_ind must hold one index for each box", lambda grads, boxes, box_ind, image_size, T, method: box_ind.shape == (boxes.shape[0],)),
-        rt.Requirement("grads must have shape [boxes, height, width, channels]", lambda grads, boxes, box_ind, image_size, T, method: grads.ndim == 4),
-        rt.Requirement("grads must have shape [boxes, height, width, channels]", lambda grads, boxes, box_ind, image_size, T, method: grads.shape[0] == boxes.shape[0]),
-        rt.Requirement("the crops must not be empty", lambda grads, boxes, box_ind, image_size, T, method: grads.shape[1] > 0),
-        rt.Requirement("the crops must not be empty", lambda grads, boxes, box_ind, image_size, T, method: grads.shape[2] > 0),
-        rt.Requirement("image_size must be the shape of a batch of images", lambda grads, boxes, box_ind, image_size, T, method: image_size.shape == (4,)),
-        rt.Requirement("image_size must be the shape of a batch of images", lambda grads, boxes, box_ind, image_size, T, method: rt.shapes.value_of(image_size)[1] > 0),
-        rt.Requirement("image_size must be the shape of a batch of images", lambda grads, boxes, box_ind, image_size, T, method: rt.shapes.value_of(image_size)[2] > 0),
-        rt.Requirement("the image and grads must have the same channels", lambda grads, boxes, box_ind, image_size, T, method: rt.shapes.value_of(image_size)[3] == grads.shape[3]),
+        rt.Requirement("each box must be a row of four coordinates", lambda boxes: boxes.ndim == 2),
+        rt.Requirement("each box must be a row of four coordinates", lambda boxes: boxes.shape[1] == 4),
+        rt.Requirement(
+            "box_ind must hold one index for each box", lambda boxes, box_ind: box_ind.shape == (boxes.shape[0],)
+        ),
+        rt.Requirement("grads must have shape [boxes, height, width, channels]", lambda grads: grads.ndim == 4),
+        rt.Requirement(
+            "grads must have shape [boxes, height, width, channels]",
+            lambda grads, boxes: grads.shape[0] == boxes.shape[0],
+        ),
+        rt.Requirement("the crops must not be empty", lambda grads: grads.shape[1] > 0),
+        rt.Requirement("the crops must not be empty", lambda grads: grads.shape[2] > 0),
+        rt.Requirement(
+            "image_size must be the shape of a batch of images", lambda image_size: image_size.shape == (4,)
+        ),
+        rt.Requirement(
+            "image_size must be the shape of a batch of images",
+            lambda image_size: rt.shapes.value_of(image_size)[1] > 0,
+        ),
+        rt.Requirement(
+            "image_size must be the shape of a batch of images",
+            lambda image_size: rt.shapes.value_of(image_size)[2] > 0,
+        ),
+        rt.Requirement(
+            "the image and grads must have the same channels",
+            lambda grads, image_size: rt.shapes.value_of(image_size)[3] == grads.shape[3],
+        ),
     ),
     shape=crop_and_resize_grad_image_shape,
     gradient=lambda: _gradients.CROP_AND_RESIZE_GRAD_IMAGE,
-    examples=lambda: (rt.Example({"grads": [[[[2.0], [5.0]]]], "boxes": [[0.0, 0.25, 0.0, 1.0]], "box_ind": [0], "image_size": [1, 1, 3, 1], "T": "float32"}, {"output": [[[[1.0], [1.0], [5.0]]]]}),),
-    samples=lambda: [{"grads": {"shape": (2, 2, 3, 2)}, "boxes": {"value": [[0.11, 0.23, 0.82, 0.94], [0.93, -0.31, 0.17, 0.58]]}, "box_ind": {"value": [1, 0]}, "image_size": {"value": [2, 3, 4, 2]}}],
+    examples=lambda: (
+        rt.Example(
+            {
+                "grads": [[[[2.0], [5.0]]]],
+                "boxes": [[0.0, 0.25, 0.0, 1.0]],
+                "box_ind": [0],
+                "image_size": [1, 1, 3, 1],
+                "T": "float32",
+            },
+            {"output": [[[[1.0], [1.0], [5.0]]]]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "grads": {"shape": (2, 2, 3, 2)},
+            "boxes": {"value": [[0.11, 0.23, 0.82, 0.94], [0.93, -0.31, 0.17, 0.58]]},
+            "box_ind": {"value": [1, 0]},
+            "image_size": {"value": [2, 3, 4, 2]},
+        }
+    ],
     externals=("opwright.kernels.image.cropping:image_gradient",),
 )
 
 
 # HSVToRGB, defined at image/colors.yaml:47
-def hsv_to_rgb_wide_decomposition(images: Any) -> Any:
+def hsv_to_rgb_decomposition(images: Any) -> Any:
     hue, saturation, brightness = _raw.Split(-1, images, 3)
     sixths = _raw.Mul(6, hue)
-    ramps = _raw.ConcatV2([_fx.maximum(_raw.Sub(sixths, 4), _raw.Sub(2, sixths)), _fx.minimum(sixths, _raw.Sub(4, sixths)), _fx.minimum(_raw.Sub(sixths, 2), _raw.Sub(6, sixths))], -1)
-    return _raw.Mul(_raw.AddV2(_raw.Sub(1, saturation), _raw.Mul(saturation, _raw.Minimum(_raw.Maximum(ramps, 0), 1))), brightness)
-
-
-def hsv_to_rgb_decomposition(images: Any) -> Any:
-    return rt.call_widened(HSV_TO_RGB, hsv_to_rgb_wide_decomposition, (images,), {})
+    ramps = _raw.ConcatV2(
+        [
+            _fx.maximum(_raw.Sub(sixths, 4), _raw.Sub(2, sixths)),
+            _fx.minimum(sixths, _raw.Sub(4, sixths)),
+            _fx.minimum(_raw.Sub(sixths, 2), _raw.Sub(6, sixths)),
+        ],
+        -1,
+    )
+    return _raw.Mul(
+        _raw.AddV2(_raw.Sub(1, saturation), _raw.Mul(saturation, _raw.Minimum(_raw.Maximum(ramps, 0), 1))), brightness
+    )
 
 
 def hsv_to_rgb_kernel(images: Any) -> Any:
     return _colors.hsv_to_rgb(images)
-
-
-def hsv_to_rgb_accepts(images: Any) -> Any:
-    return (
-        images.ndim >= 1
-        and images.shape[-1] == 3
-    )
 
 
 def hsv_to_rgb_shape(images: Any) -> Any:
@@ -464,7 +556,7 @@ HSV_TO_RGB = rt.Op(
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", default="float32", allowed=("floating",), inferred=True),),
     traits=("batchwise", "widen", "quiet"),
-    kernel=rt.quiet(hsv_to_rgb_kernel),
+    kernel=hsv_to_rgb_kernel,
     decomposition=hsv_to_rgb_decomposition,
     requires=(
         rt.Requirement("the last axis must hold three channels", lambda images: images.ndim >= 1),
@@ -473,27 +565,23 @@ HSV_TO_RGB = rt.Op(
     shape=hsv_to_rgb_shape,
     gradient=lambda: _gradients.HSV_TO_RGB,
     examples=lambda: (rt.Example({"images": [0.5, 1.0, 0.5]}, {"output": [0.0, 0.5, 0.5]}),),
-    samples=lambda: [{"images": {"value": [[[0.9, 0.2, 0.5], [0.1, 0.7, 0.4]], [[0.3, 0.45, 0.8], [0.6, 0.35, 0.15]]]}}],
+    samples=lambda: [
+        {"images": {"value": [[[0.9, 0.2, 0.5], [0.1, 0.7, 0.4]], [[0.3, 0.45, 0.8], [0.6, 0.35, 0.15]]]}}
+    ],
     externals=("opwright.kernels.image.colors:hsv_to_rgb",),
 )
 
 
 # ImageProjectiveTransformV2, defined at image/warping.yaml:42
-def image_projective_transform_v2_decomposition(images: Any, transforms: Any, output_shape: Any, interpolation: Any, fill_mode: Any) -> Any:
+def image_projective_transform_v2_decomposition(
+    images: Any, transforms: Any, output_shape: Any, interpolation: Any, fill_mode: Any
+) -> Any:
     return _raw.ImageProjectiveTransformV3(images, transforms, output_shape, 0.0, interpolation, fill_mode)
 
 
-def image_projective_transform_v2_accepts(images: Any, transforms: Any, output_shape: Any, interpolation: Any, fill_mode: Any) -> Any:
-    return (
-        images.ndim == 4
-        and output_shape.shape == (2,)
-        and transforms.ndim == 2
-        and transforms.shape[1] == 8
-        and transforms.shape[0] in (1, images.shape[0])
-    )
-
-
-def image_projective_transform_v2_shape(images: Any, transforms: Any, output_shape: Any, interpolation: Any, fill_mode: Any) -> Any:
+def image_projective_transform_v2_shape(
+    images: Any, transforms: Any, output_shape: Any, interpolation: Any, fill_mode: Any
+) -> Any:
     return (images.shape[0], *rt.shapes.value_of(output_shape), images.shape[3])
 
 
@@ -513,37 +601,55 @@ IMAGE_PROJECTIVE_TRANSFORM_V2 = rt.Op(
         rt.Attr("fill_mode", "string", default="CONSTANT", allowed=("CONSTANT", "REFLECT", "WRAP", "NEAREST")),
     ),
     traits=("quiet",),
-    decomposition=rt.quiet(image_projective_transform_v2_decomposition),
+    decomposition=image_projective_transform_v2_decomposition,
     requires=(
-        rt.Requirement("the images must have four axes, and the output shape two sizes", lambda images, transforms, output_shape, interpolation, fill_mode: images.ndim == 4),
-        rt.Requirement("the images must have four axes, and the output shape two sizes", lambda images, transforms, output_shape, interpolation, fill_mode: output_shape.shape == (2,)),
-        rt.Requirement("each transform must be a row of eight numbers", lambda images, transforms, output_shape, interpolation, fill_mode: transforms.ndim == 2),
-        rt.Requirement("each transform must be a row of eight numbers", lambda images, transforms, output_shape, interpolation, fill_mode: transforms.shape[1] == 8),
-        rt.Requirement("there must be one transform, or one for each image", lambda images, transforms, output_shape, interpolation, fill_mode: transforms.shape[0] in (1, images.shape[0])),
+        rt.Requirement(
+            "the images must have four axes, and the output shape two sizes", lambda images: images.ndim == 4
+        ),
+        rt.Requirement(
+            "the images must have four axes, and the output shape two sizes",
+            lambda output_shape: output_shape.shape == (2,),
+        ),
+        rt.Requirement("each transform must be a row of eight numbers", lambda transforms: transforms.ndim == 2),
+        rt.Requirement("each transform must be a row of eight numbers", lambda transforms: transforms.shape[1] == 8),
+        rt.Requirement(
+            "there must be one transform, or one for each image",
+            lambda images, transforms: transforms.shape[0] in (1, images.shape[0]),
+        ),
     ),
     shape=image_projective_transform_v2_shape,
     gradient=lambda: _gradients.IMAGE_PROJECTIVE_TRANSFORM_V2,
-    examples=lambda: (rt.Example({"images": [[[[1.0], [3.0]]]], "transforms": [[1.0, 0.0, 0.5, 0.0, 1.0, 0.0, 0.0, 0.0]], "output_shape": [1, 2], "interpolation": "BILINEAR"}, {"transformed_images": [[[[2.0], [1.5]]]]}),),
-    samples=lambda: [{"images": {"shape": (2, 3, 3, 2)}, "transforms": {"value": [[1.13, 0.21, -0.83, 0.17, 0.94, 0.29, 0.01, 0.02]]}, "output_shape": {"value": [2, 3]}}],
+    examples=lambda: (
+        rt.Example(
+            {
+                "images": [[[[1.0], [3.0]]]],
+                "transforms": [[1.0, 0.0, 0.5, 0.0, 1.0, 0.0, 0.0, 0.0]],
+                "output_shape": [1, 2],
+                "interpolation": "BILINEAR",
+            },
+            {"transformed_images": [[[[2.0], [1.5]]]]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "images": {"shape": (2, 3, 3, 2)},
+            "transforms": {"value": [[1.13, 0.21, -0.83, 0.17, 0.94, 0.29, 0.01, 0.02]]},
+            "output_shape": {"value": [2, 3]},
+        }
+    ],
 )
 
 
 # ImageProjectiveTransformV3, defined at image/warping.yaml:29
-def image_projective_transform_v3_decomposition(images: Any, transforms: Any, output_shape: Any, fill_value: Any, interpolation: Any, fill_mode: Any) -> Any:
+def image_projective_transform_v3_decomposition(
+    images: Any, transforms: Any, output_shape: Any, fill_value: Any, interpolation: Any, fill_mode: Any
+) -> Any:
     return _warping.warp(images, transforms, output_shape, fill_value, interpolation, fill_mode)
 
 
-def image_projective_transform_v3_accepts(images: Any, transforms: Any, output_shape: Any, fill_value: Any, interpolation: Any, fill_mode: Any) -> Any:
-    return (
-        images.ndim == 4
-        and output_shape.shape == (2,)
-        and transforms.ndim == 2
-        and transforms.shape[1] == 8
-        and transforms.shape[0] in (1, images.shape[0])
-    )
-
-
-def image_projective_transform_v3_shape(images: Any, transforms: Any, output_shape: Any, fill_value: Any, interpolation: Any, fill_mode: Any) -> Any:
+def image_projective_transform_v3_shape(
+    images: Any, transforms: Any, output_shape: Any, fill_value: Any, interpolation: Any, fill_mode: Any
+) -> Any:
     return (images.shape[0], *rt.shapes.value_of(output_shape), images.shape[3])
 
 
@@ -564,18 +670,44 @@ IMAGE_PROJECTIVE_TRANSFORM_V3 = rt.Op(
         rt.Attr("fill_mode", "string", default="CONSTANT", allowed=("CONSTANT", "REFLECT", "WRAP", "NEAREST")),
     ),
     traits=("quiet",),
-    decomposition=rt.quiet(image_projective_transform_v3_decomposition),
+    decomposition=image_projective_transform_v3_decomposition,
     requires=(
-        rt.Requirement("the images must have four axes, and the output shape two sizes", lambda images, transforms, output_shape, fill_value, interpolation, fill_mode: images.ndim == 4),
-        rt.Requirement("the images must have four axes, and the output shape two sizes", lambda images, transforms, output_shape, fill_value, interpolation, fill_mode: output_shape.shape == (2,)),
-        rt.Requirement("each transform must be a row of eight numbers", lambda images, transforms, output_shape, fill_value, interpolation, fill_mode: transforms.ndim == 2),
-        rt.Requirement("each transform must be a row of eight numbers", lambda images, transforms, output_shape, fill_value, interpolation, fill_mode: transforms.shape[1] == 8),
-        rt.Requirement("there must be one transform, or one for each image", lambda images, transforms, output_shape, fill_value, interpolation, fill_mode: transforms.shape[0] in (1, images.shape[0])),
+        rt.Requirement(
+            "the images must have four axes, and the output shape two sizes", lambda images: images.ndim == 4
+        ),
+        rt.Requirement(
+            "the images must have four axes, and the output shape two sizes",
+            lambda output_shape: output_shape.shape == (2,),
+        ),
+        rt.Requirement("each transform must be a row of eight numbers", lambda transforms: transforms.ndim == 2),
+        rt.Requirement("each transform must be a row of eight numbers", lambda transforms: transforms.shape[1] == 8),
+        rt.Requirement(
+            "there must be one transform, or one for each image",
+            lambda images, transforms: transforms.shape[0] in (1, images.shape[0]),
+        ),
     ),
     shape=image_projective_transform_v3_shape,
     gradient=lambda: _gradients.IMAGE_PROJECTIVE_TRANSFORM_V3,
-    examples=lambda: (rt.Example({"images": [[[[1.0], [3.0]]]], "transforms": [[1.0, 0.0, 0.5, 0.0, 1.0, 0.0, 0.0, 0.0]], "output_shape": [1, 2], "fill_value": 7.0, "interpolation": "BILINEAR"}, {"transformed_images": [[[[2.0], [5.0]]]]}),),
-    samples=lambda: [{"images": {"shape": (2, 3, 3, 2)}, "transforms": {"value": [[1.13, 0.21, -0.83, 0.17, 0.94, 0.29, 0.01, 0.02]]}, "output_shape": {"value": [2, 3]}, "fill_value": {"shape": ()}}],
+    examples=lambda: (
+        rt.Example(
+            {
+                "images": [[[[1.0], [3.0]]]],
+                "transforms": [[1.0, 0.0, 0.5, 0.0, 1.0, 0.0, 0.0, 0.0]],
+                "output_shape": [1, 2],
+                "fill_value": 7.0,
+                "interpolation": "BILINEAR",
+            },
+            {"transformed_images": [[[[2.0], [5.0]]]]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "images": {"shape": (2, 3, 3, 2)},
+            "transforms": {"value": [[1.13, 0.21, -0.83, 0.17, 0.94, 0.29, 0.01, 0.02]]},
+            "output_shape": {"value": [2, 3]},
+            "fill_value": {"shape": ()},
+        }
+    ],
     externals=("opwright.rules.image.warping:warp",),
 )
 
@@ -583,16 +715,6 @@ IMAGE_PROJECTIVE_TRANSFORM_V3 = rt.Op(
 # NonMaxSuppression, defined at image/suppression.yaml:31
 def non_max_suppression_kernel(boxes: Any, scores: Any, max_output_size: Any, iou_threshold: Any) -> Any:
     return _suppression.select(boxes, scores, max_output_size, iou_threshold)[0]
-
-
-def non_max_suppression_accepts(boxes: Any, scores: Any, max_output_size: Any, iou_threshold: Any) -> Any:
-    return (
-        boxes.ndim == 2
-        and boxes.shape[1] == 4
-        and scores.shape == (boxes.shape[0],)
-        and max_output_size.ndim == 0
-        and rt.shapes.value_of(max_output_size) >= 0
-    )
 
 
 def non_max_suppression_shape(boxes: Any, scores: Any, max_output_size: Any, iou_threshold: Any) -> Any:
@@ -611,17 +733,39 @@ NON_MAX_SUPPRESSION = rt.Op(
     outputs=(rt.Argument("selected_indices", "int32"),),
     attrs=(rt.Attr("iou_threshold", "float", default=0.5),),
     traits=("widen", "quiet"),
-    kernel=rt.quiet(non_max_suppression_kernel),
+    kernel=non_max_suppression_kernel,
     requires=(
-        rt.Requirement("each box must be a row of four coordinates", lambda boxes, scores, max_output_size, iou_threshold: boxes.ndim == 2),
-        rt.Requirement("each box must be a row of four coordinates", lambda boxes, scores, max_output_size, iou_threshold: boxes.shape[1] == 4),
-        rt.Requirement("there must be one score for each box", lambda boxes, scores, max_output_size, iou_threshold: scores.shape == (boxes.shape[0],)),
-        rt.Requirement("max_output_size must be a scalar, and not negative", lambda boxes, scores, max_output_size, iou_threshold: max_output_size.ndim == 0),
-        rt.Requirement("max_output_size must be a scalar, and not negative", lambda boxes, scores, max_output_size, iou_threshold: rt.shapes.value_of(max_output_size) >= 0),
+        rt.Requirement("each box must be a row of four coordinates", lambda boxes: boxes.ndim == 2),
+        rt.Requirement("each box must be a row of four coordinates", lambda boxes: boxes.shape[1] == 4),
+        rt.Requirement("there must be one score for each box", lambda boxes, scores: scores.shape == (boxes.shape[0],)),
+        rt.Requirement(
+            "max_output_size must be a scalar, and not negative", lambda max_output_size: max_output_size.ndim == 0
+        ),
+        rt.Requirement(
+            "max_output_size must be a scalar, and not negative",
+            lambda max_output_size: rt.shapes.value_of(max_output_size) >= 0,
+        ),
     ),
     shape=non_max_suppression_shape,
-    examples=lambda: (rt.Example({"boxes": [[0.0, 0.0, 1.0, 1.0], [0.0, 0.0, 1.0, 0.75], [2.0, 2.0, 3.0, 3.0]], "scores": [0.5, 0.75, 0.25], "max_output_size": 3, "iou_threshold": 0.5}, {"selected_indices": [1, 2]}),),
-    samples=lambda: [{"boxes": {"shape": (6, 4)}, "scores": {"shape": (6,)}, "max_output_size": {"value": 4}, "iou_threshold": {"value": 0.25}}],
+    examples=lambda: (
+        rt.Example(
+            {
+                "boxes": [[0.0, 0.0, 1.0, 1.0], [0.0, 0.0, 1.0, 0.75], [2.0, 2.0, 3.0, 3.0]],
+                "scores": [0.5, 0.75, 0.25],
+                "max_output_size": 3,
+                "iou_threshold": 0.5,
+            },
+            {"selected_indices": [1, 2]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "boxes": {"shape": (6, 4)},
+            "scores": {"shape": (6,)},
+            "max_output_size": {"value": 4},
+            "iou_threshold": {"value": 0.25},
+        }
+    ],
     externals=("opwright.kernels.image.suppression:select",),
 )
 
@@ -629,17 +773,6 @@ NON_MAX_SUPPRESSION = rt.Op(
 # NonMaxSuppressionV2, defined at image/suppression.yaml:47
 def non_max_suppression_v2_kernel(boxes: Any, scores: Any, max_output_size: Any, iou_threshold: Any) -> Any:
     return _suppression.select(boxes, scores, max_output_size, iou_threshold)[0]
-
-
-def non_max_suppression_v2_accepts(boxes: Any, scores: Any, max_output_size: Any, iou_threshold: Any) -> Any:
-    return (
-        boxes.ndim == 2
-        and boxes.shape[1] == 4
-        and scores.shape == (boxes.shape[0],)
-        and max_output_size.ndim == 0
-        and rt.shapes.value_of(max_output_size) >= 0
-        and iou_threshold.ndim == 0
-    )
 
 
 def non_max_suppression_v2_shape(boxes: Any, scores: Any, max_output_size: Any, iou_threshold: Any) -> Any:
@@ -662,40 +795,54 @@ NON_MAX_SUPPRESSION_V2 = rt.Op(
         rt.Attr("T_threshold", "dtype", default="float32", allowed=("float16", "float32"), inferred=True),
     ),
     traits=("widen", "quiet"),
-    kernel=rt.quiet(non_max_suppression_v2_kernel),
+    kernel=non_max_suppression_v2_kernel,
     requires=(
-        rt.Requirement("each box must be a row of four coordinates", lambda boxes, scores, max_output_size, iou_threshold: boxes.ndim == 2),
-        rt.Requirement("each box must be a row of four coordinates", lambda boxes, scores, max_output_size, iou_threshold: boxes.shape[1] == 4),
-        rt.Requirement("there must be one score for each box", lambda boxes, scores, max_output_size, iou_threshold: scores.shape == (boxes.shape[0],)),
-        rt.Requirement("max_output_size must be a scalar, and not negative", lambda boxes, scores, max_output_size, iou_threshold: max_output_size.ndim == 0),
-        rt.Requirement("max_output_size must be a scalar, and not negative", lambda boxes, scores, max_output_size, iou_threshold: rt.shapes.value_of(max_output_size) >= 0),
-        rt.Requirement("iou_threshold must be a scalar", lambda boxes, scores, max_output_size, iou_threshold: iou_threshold.ndim == 0),
+        rt.Requirement("each box must be a row of four coordinates", lambda boxes: boxes.ndim == 2),
+        rt.Requirement("each box must be a row of four coordinates", lambda boxes: boxes.shape[1] == 4),
+        rt.Requirement("there must be one score for each box", lambda boxes, scores: scores.shape == (boxes.shape[0],)),
+        rt.Requirement(
+            "max_output_size must be a scalar, and not negative", lambda max_output_size: max_output_size.ndim == 0
+        ),
+        rt.Requirement(
+            "max_output_size must be a scalar, and not negative",
+            lambda max_output_size: rt.shapes.value_of(max_output_size) >= 0,
+        ),
+        rt.Requirement("iou_threshold must be a scalar", lambda iou_threshold: iou_threshold.ndim == 0),
     ),
     shape=non_max_suppression_v2_shape,
-    examples=lambda: (rt.Example({"boxes": [[0.0, 0.0, 1.0, 1.0], [0.0, 0.0, 1.0, 0.75], [2.0, 2.0, 3.0, 3.0]], "scores": [0.5, 0.75, 0.25], "max_output_size": 3, "iou_threshold": 0.5}, {"selected_indices": [1, 2]}),),
-    samples=lambda: [{"boxes": {"shape": (6, 4)}, "scores": {"shape": (6,)}, "max_output_size": {"value": 4}, "iou_threshold": {"value": 0.25}}],
+    examples=lambda: (
+        rt.Example(
+            {
+                "boxes": [[0.0, 0.0, 1.0, 1.0], [0.0, 0.0, 1.0, 0.75], [2.0, 2.0, 3.0, 3.0]],
+                "scores": [0.5, 0.75, 0.25],
+                "max_output_size": 3,
+                "iou_threshold": 0.5,
+            },
+            {"selected_indices": [1, 2]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "boxes": {"shape": (6, 4)},
+            "scores": {"shape": (6,)},
+            "max_output_size": {"value": 4},
+            "iou_threshold": {"value": 0.25},
+        }
+    ],
     externals=("opwright.kernels.image.suppression:select",),
 )
 
 
 # NonMaxSuppressionV3, defined at image/suppression.yaml:60
-def non_max_suppression_v3_kernel(boxes: Any, scores: Any, max_output_size: Any, iou_threshold: Any, score_threshold: Any) -> Any:
+def non_max_suppression_v3_kernel(
+    boxes: Any, scores: Any, max_output_size: Any, iou_threshold: Any, score_threshold: Any
+) -> Any:
     return _suppression.select(boxes, scores, max_output_size, iou_threshold, score_threshold)[0]
 
 
-def non_max_suppression_v3_accepts(boxes: Any, scores: Any, max_output_size: Any, iou_threshold: Any, score_threshold: Any) -> Any:
-    return (
-        boxes.ndim == 2
-        and boxes.shape[1] == 4
-        and scores.shape == (boxes.shape[0],)
-        and max_output_size.ndim == 0
-        and rt.shapes.value_of(max_output_size) >= 0
-        and iou_threshold.ndim == 0
-        and score_threshold.ndim == 0
-    )
-
-
-def non_max_suppression_v3_shape(boxes: Any, scores: Any, max_output_size: Any, iou_threshold: Any, score_threshold: Any) -> Any:
+def non_max_suppression_v3_shape(
+    boxes: Any, scores: Any, max_output_size: Any, iou_threshold: Any, score_threshold: Any
+) -> Any:
     return (None,)
 
 
@@ -716,50 +863,70 @@ NON_MAX_SUPPRESSION_V3 = rt.Op(
         rt.Attr("T_threshold", "dtype", default="float32", allowed=("float16", "float32"), inferred=True),
     ),
     traits=("widen", "quiet"),
-    kernel=rt.quiet(non_max_suppression_v3_kernel),
+    kernel=non_max_suppression_v3_kernel,
     requires=(
-        rt.Requirement("each box must be a row of four coordinates", lambda boxes, scores, max_output_size, iou_threshold, score_threshold: boxes.ndim == 2),
-        rt.Requirement("each box must be a row of four coordinates", lambda boxes, scores, max_output_size, iou_threshold, score_threshold: boxes.shape[1] == 4),
-        rt.Requirement("there must be one score for each box", lambda boxes, scores, max_output_size, iou_threshold, score_threshold: scores.shape == (boxes.shape[0],)),
-        rt.Requirement("max_output_size must be a scalar, and not negative", lambda boxes, scores, max_output_size, iou_threshold, score_threshold: max_output_size.ndim == 0),
-        rt.Requirement("max_output_size must be a scalar, and not negative", lambda boxes, scores, max_output_size, iou_threshold, score_threshold: rt.shapes.value_of(max_output_size) >= 0),
-        rt.Requirement("the thresholds must be scalars", lambda boxes, scores, max_output_size, iou_threshold, score_threshold: iou_threshold.ndim == 0),
-        rt.Requirement("the thresholds must be scalars", lambda boxes, scores, max_output_size, iou_threshold, score_threshold: score_threshold.ndim == 0),
+        rt.Requirement("each box must be a row of four coordinates", lambda boxes: boxes.ndim == 2),
+        rt.Requirement("each box must be a row of four coordinates", lambda boxes: boxes.shape[1] == 4),
+        rt.Requirement("there must be one score for each box", lambda boxes, scores: scores.shape == (boxes.shape[0],)),
+        rt.Requirement(
+            "max_output_size must be a scalar, and not negative", lambda max_output_size: max_output_size.ndim == 0
+        ),
+        rt.Requirement(
+            "max_output_size must be a scalar, and not negative",
+            lambda max_output_size: rt.shapes.value_of(max_output_size) >= 0,
+        ),
+        rt.Requirement("the thresholds must be scalars", lambda iou_threshold: iou_threshold.ndim == 0),
+        rt.Requirement("the thresholds must be scalars", lambda score_threshold: score_threshold.ndim == 0),
     ),
     shape=non_max_suppression_v3_shape,
-    examples=lambda: (rt.Example({"boxes": [[0.0, 0.0, 1.0, 1.0], [0.0, 0.0, 1.0, 0.75], [2.0, 2.0, 3.0, 3.0]], "scores": [0.5, 0.75, 0.25], "max_output_size": 3, "iou_threshold": 0.5, "score_threshold": 0.3}, {"selected_indices": [1]}),),
-    samples=lambda: [{"boxes": {"shape": (6, 4)}, "scores": {"shape": (6,)}, "max_output_size": {"value": 4}, "iou_threshold": {"value": 0.25}, "score_threshold": {"value": -0.5}}],
+    examples=lambda: (
+        rt.Example(
+            {
+                "boxes": [[0.0, 0.0, 1.0, 1.0], [0.0, 0.0, 1.0, 0.75], [2.0, 2.0, 3.0, 3.0]],
+                "scores": [0.5, 0.75, 0.25],
+                "max_output_size": 3,
+                "iou_threshold": 0.5,
+                "score_threshold": 0.3,
+            },
+            {"selected_indices": [1]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "boxes": {"shape": (6, 4)},
+            "scores": {"shape": (6,)},
+            "max_output_size": {"value": 4},
+            "iou_threshold": {"value": 0.25},
+            "score_threshold": {"value": -0.5},
+        }
+    ],
     externals=("opwright.kernels.image.suppression:select",),
 )
 
 
 # NonMaxSuppressionV4, defined at image/suppression.yaml:70
 class NonMaxSuppressionV4Output(NamedTuple):
-    selected_indices: rt.Array
-    valid_outputs: rt.Array
+    selected_indices: rt.Array[np.int32]
+    valid_outputs: rt.Array[np.int32]
 
 
-def non_max_suppression_v4_kernel(boxes: Any, scores: Any, max_output_size: Any, iou_threshold: Any, score_threshold: Any, pad_to_max_output_size: Any) -> Any:
-    return _suppression.select(boxes, scores, max_output_size, iou_threshold, score_threshold, 0.0, pad_to_max_output_size)[::2]
+def non_max_suppression_v4_kernel(
+    boxes: Any, scores: Any, max_output_size: Any, iou_threshold: Any, score_threshold: Any, pad_to_max_output_size: Any
+) -> Any:
+    return _suppression.select(
+        boxes, scores, max_output_size, iou_threshold, score_threshold, 0.0, pad_to_max_output_size
+    )[::2]
 
 
-def non_max_suppression_v4_accepts(boxes: Any, scores: Any, max_output_size: Any, iou_threshold: Any, score_threshold: Any, pad_to_max_output_size: Any) -> Any:
-    return (
-        boxes.ndim == 2
-        and boxes.shape[1] == 4
-        and scores.shape == (boxes.shape[0],)
-        and max_output_size.ndim == 0
-        and rt.shapes.value_of(max_output_size) >= 0
-        and iou_threshold.ndim == 0
-        and score_threshold.ndim == 0
-    )
-
-
-def non_max_suppression_v4_selected_indices_shape(boxes: Any, scores: Any, max_output_size: Any, iou_threshold: Any, score_threshold: Any, pad_to_max_output_size: Any) -> Any:
+def non_max_suppression_v4_selected_indices_shape(
+    boxes: Any, scores: Any, max_output_size: Any, iou_threshold: Any, score_threshold: Any, pad_to_max_output_size: Any
+) -> Any:
     return (rt.shapes.value_of(max_output_size) if pad_to_max_output_size else None,)
 
 
-def non_max_suppression_v4_valid_outputs_shape(boxes: Any, scores: Any, max_output_size: Any, iou_threshold: Any, score_threshold: Any, pad_to_max_output_size: Any) -> Any:
+def non_max_suppression_v4_valid_outputs_shape(
+    boxes: Any, scores: Any, max_output_size: Any, iou_threshold: Any, score_threshold: Any, pad_to_max_output_size: Any
+) -> Any:
     return ()
 
 
@@ -781,19 +948,44 @@ NON_MAX_SUPPRESSION_V4 = rt.Op(
         rt.Attr("pad_to_max_output_size", "bool", default=False),
     ),
     traits=("widen", "quiet"),
-    kernel=rt.quiet(non_max_suppression_v4_kernel),
+    kernel=non_max_suppression_v4_kernel,
     requires=(
-        rt.Requirement("each box must be a row of four coordinates", lambda boxes, scores, max_output_size, iou_threshold, score_threshold, pad_to_max_output_size: boxes.ndim == 2),
-        rt.Requirement("each box must be a row of four coordinates", lambda boxes, scores, max_output_size, iou_threshold, score_threshold, pad_to_max_output_size: boxes.shape[1] == 4),
-        rt.Requirement("there must be one score for each box", lambda boxes, scores, max_output_size, iou_threshold, score_threshold, pad_to_max_output_size: scores.shape == (boxes.shape[0],)),
-        rt.Requirement("max_output_size must be a scalar, and not negative", lambda boxes, scores, max_output_size, iou_threshold, score_threshold, pad_to_max_output_size: max_output_size.ndim == 0),
-        rt.Requirement("max_output_size must be a scalar, and not negative", lambda boxes, scores, max_output_size, iou_threshold, score_threshold, pad_to_max_output_size: rt.shapes.value_of(max_output_size) >= 0),
-        rt.Requirement("the thresholds must be scalars", lambda boxes, scores, max_output_size, iou_threshold, score_threshold, pad_to_max_output_size: iou_threshold.ndim == 0),
-        rt.Requirement("the thresholds must be scalars", lambda boxes, scores, max_output_size, iou_threshold, score_threshold, pad_to_max_output_size: score_threshold.ndim == 0),
+        rt.Requirement("each box must be a row of four coordinates", lambda boxes: boxes.ndim == 2),
+        rt.Requirement("each box must be a row of four coordinates", lambda boxes: boxes.shape[1] == 4),
+        rt.Requirement("there must be one score for each box", lambda boxes, scores: scores.shape == (boxes.shape[0],)),
+        rt.Requirement(
+            "max_output_size must be a scalar, and not negative", lambda max_output_size: max_output_size.ndim == 0
+        ),
+        rt.Requirement(
+            "max_output_size must be a scalar, and not negative",
+            lambda max_output_size: rt.shapes.value_of(max_output_size) >= 0,
+        ),
+        rt.Requirement("the thresholds must be scalars", lambda iou_threshold: iou_threshold.ndim == 0),
+        rt.Requirement("the thresholds must be scalars", lambda score_threshold: score_threshold.ndim == 0),
     ),
     shape=(non_max_suppression_v4_selected_indices_shape, non_max_suppression_v4_valid_outputs_shape),
-    examples=lambda: (rt.Example({"boxes": [[0.0, 0.0, 1.0, 1.0], [0.0, 0.0, 1.0, 0.75], [2.0, 2.0, 3.0, 3.0]], "scores": [0.5, 0.75, 0.25], "max_output_size": 3, "iou_threshold": 0.5, "score_threshold": 0.0, "pad_to_max_output_size": True}, {"selected_indices": [1, 2, 0], "valid_outputs": 2}),),
-    samples=lambda: [{"boxes": {"shape": (6, 4)}, "scores": {"shape": (6,)}, "max_output_size": {"value": 4}, "iou_threshold": {"value": 0.25}, "score_threshold": {"value": -0.5}}],
+    examples=lambda: (
+        rt.Example(
+            {
+                "boxes": [[0.0, 0.0, 1.0, 1.0], [0.0, 0.0, 1.0, 0.75], [2.0, 2.0, 3.0, 3.0]],
+                "scores": [0.5, 0.75, 0.25],
+                "max_output_size": 3,
+                "iou_threshold": 0.5,
+                "score_threshold": 0.0,
+                "pad_to_max_output_size": True,
+            },
+            {"selected_indices": [1, 2, 0], "valid_outputs": 2},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "boxes": {"shape": (6, 4)},
+            "scores": {"shape": (6,)},
+            "max_output_size": {"value": 4},
+            "iou_threshold": {"value": 0.25},
+            "score_threshold": {"value": -0.5},
+        }
+    ],
     externals=("opwright.kernels.image.suppression:select",),
     result_type=NonMaxSuppressionV4Output,
 )
@@ -801,37 +993,58 @@ NON_MAX_SUPPRESSION_V4 = rt.Op(
 
 # NonMaxSuppressionV5, defined at image/suppression.yaml:88
 class NonMaxSuppressionV5Output(NamedTuple):
-    selected_indices: rt.Array
+    selected_indices: rt.Array[np.int32]
     selected_scores: rt.Array
-    valid_outputs: rt.Array
+    valid_outputs: rt.Array[np.int32]
 
 
-def non_max_suppression_v5_kernel(boxes: Any, scores: Any, max_output_size: Any, iou_threshold: Any, score_threshold: Any, soft_nms_sigma: Any, pad_to_max_output_size: Any) -> Any:
-    return _suppression.select(boxes, scores, max_output_size, iou_threshold, score_threshold, soft_nms_sigma, pad_to_max_output_size)
-
-
-def non_max_suppression_v5_accepts(boxes: Any, scores: Any, max_output_size: Any, iou_threshold: Any, score_threshold: Any, soft_nms_sigma: Any, pad_to_max_output_size: Any) -> Any:
-    return (
-        boxes.ndim == 2
-        and boxes.shape[1] == 4
-        and scores.shape == (boxes.shape[0],)
-        and max_output_size.ndim == 0
-        and rt.shapes.value_of(max_output_size) >= 0
-        and iou_threshold.ndim == 0
-        and score_threshold.ndim == 0
-        and soft_nms_sigma.ndim == 0
+def non_max_suppression_v5_kernel(
+    boxes: Any,
+    scores: Any,
+    max_output_size: Any,
+    iou_threshold: Any,
+    score_threshold: Any,
+    soft_nms_sigma: Any,
+    pad_to_max_output_size: Any,
+) -> Any:
+    return _suppression.select(
+        boxes, scores, max_output_size, iou_threshold, score_threshold, soft_nms_sigma, pad_to_max_output_size
     )
 
 
-def non_max_suppression_v5_selected_indices_shape(boxes: Any, scores: Any, max_output_size: Any, iou_threshold: Any, score_threshold: Any, soft_nms_sigma: Any, pad_to_max_output_size: Any) -> Any:
+def non_max_suppression_v5_selected_indices_shape(
+    boxes: Any,
+    scores: Any,
+    max_output_size: Any,
+    iou_threshold: Any,
+    score_threshold: Any,
+    soft_nms_sigma: Any,
+    pad_to_max_output_size: Any,
+) -> Any:
     return (rt.shapes.value_of(max_output_size) if pad_to_max_output_size else None,)
 
 
-def non_max_suppression_v5_selected_scores_shape(boxes: Any, scores: Any, max_output_size: Any, iou_threshold: Any, score_threshold: Any, soft_nms_sigma: Any, pad_to_max_output_size: Any) -> Any:
+def non_max_suppression_v5_selected_scores_shape(
+    boxes: Any,
+    scores: Any,
+    max_output_size: Any,
+    iou_threshold: Any,
+    score_threshold: Any,
+    soft_nms_sigma: Any,
+    pad_to_max_output_size: Any,
+) -> Any:
     return (rt.shapes.value_of(max_output_size) if pad_to_max_output_size else None,)
 
 
-def non_max_suppression_v5_valid_outputs_shape(boxes: Any, scores: Any, max_output_size: Any, iou_threshold: Any, score_threshold: Any, soft_nms_sigma: Any, pad_to_max_output_size: Any) -> Any:
+def non_max_suppression_v5_valid_outputs_shape(
+    boxes: Any,
+    scores: Any,
+    max_output_size: Any,
+    iou_threshold: Any,
+    score_threshold: Any,
+    soft_nms_sigma: Any,
+    pad_to_max_output_size: Any,
+) -> Any:
     return ()
 
 
@@ -857,21 +1070,51 @@ NON_MAX_SUPPRESSION_V5 = rt.Op(
         rt.Attr("pad_to_max_output_size", "bool", default=False),
     ),
     traits=("widen", "quiet"),
-    kernel=rt.quiet(non_max_suppression_v5_kernel),
+    kernel=non_max_suppression_v5_kernel,
     requires=(
-        rt.Requirement("each box must be a row of four coordinates", lambda boxes, scores, max_output_size, iou_threshold, score_threshold, soft_nms_sigma, pad_to_max_output_size: boxes.ndim == 2),
-        rt.Requirement("each box must be a row of four coordinates", lambda boxes, scores, max_output_size, iou_threshold, score_threshold, soft_nms_sigma, pad_to_max_output_size: boxes.shape[1] == 4),
-        rt.Requirement("there must be one score for each box", lambda boxes, scores, max_output_size, iou_threshold, score_threshold, soft_nms_sigma, pad_to_max_output_size: scores.shape == (boxes.shape[0],)),
-        rt.Requirement("max_output_size must be a scalar, and not negative", lambda boxes, scores, max_output_size, iou_threshold, score_threshold, soft_nms_sigma, pad_to_max_output_size: max_output_size.ndim == 0),
-        rt.Requirement("max_output_size must be a scalar, and not negative", lambda boxes, scores, max_output_size, iou_threshold, score_threshold, soft_nms_sigma, pad_to_max_output_size: rt.shapes.value_of(max_output_size) >= 0),
-        rt.Requirement("the thresholds must be scalars", lambda boxes, scores, max_output_size, iou_threshold, score_threshold, soft_nms_sigma, pad_to_max_output_size: iou_threshold.ndim == 0),
-        rt.Requirement("the thresholds must be scalars", lambda boxes, scores, max_output_size, iou_threshold, score_threshold, soft_nms_sigma, pad_to_max_output_size: score_threshold.ndim == 0),
-        rt.Requirement("soft_nms_sigma must be a scalar", lambda boxes, scores, max_output_size, iou_threshold, score_threshold, soft_nms_sigma, pad_to_max_output_size: soft_nms_sigma.ndim == 0),
+        rt.Requirement("each box must be a row of four coordinates", lambda boxes: boxes.ndim == 2),
+        rt.Requirement("each box must be a row of four coordinates", lambda boxes: boxes.shape[1] == 4),
+        rt.Requirement("there must be one score for each box", lambda boxes, scores: scores.shape == (boxes.shape[0],)),
+        rt.Requirement(
+            "max_output_size must be a scalar, and not negative", lambda max_output_size: max_output_size.ndim == 0
+        ),
+        rt.Requirement(
+            "max_output_size must be a scalar, and not negative",
+            lambda max_output_size: rt.shapes.value_of(max_output_size) >= 0,
+        ),
+        rt.Requirement("the thresholds must be scalars", lambda iou_threshold: iou_threshold.ndim == 0),
+        rt.Requirement("the thresholds must be scalars", lambda score_threshold: score_threshold.ndim == 0),
+        rt.Requirement("soft_nms_sigma must be a scalar", lambda soft_nms_sigma: soft_nms_sigma.ndim == 0),
     ),
-    shape=(non_max_suppression_v5_selected_indices_shape, non_max_suppression_v5_selected_scores_shape, non_max_suppression_v5_valid_outputs_shape),
+    shape=(
+        non_max_suppression_v5_selected_indices_shape,
+        non_max_suppression_v5_selected_scores_shape,
+        non_max_suppression_v5_valid_outputs_shape,
+    ),
     gradient=lambda: _gradients.NON_MAX_SUPPRESSION_V5,
-    examples=lambda: (rt.Example({"boxes": [[0.0, 0.0, 1.0, 1.0], [0.0, 0.0, 1.0, 0.75], [2.0, 2.0, 3.0, 3.0]], "scores": [0.5, 0.75, 0.25], "max_output_size": 3, "iou_threshold": 0.5, "score_threshold": 0.0, "soft_nms_sigma": 0.28125}, {"selected_indices": [1, 2, 0], "selected_scores": [0.75, 0.25, 0.18393972], "valid_outputs": 3}),),
-    samples=lambda: [{"boxes": {"shape": (6, 4)}, "scores": {"shape": (6,)}, "max_output_size": {"value": 4}, "iou_threshold": {"value": 0.25}, "score_threshold": {"value": -0.5}, "soft_nms_sigma": {"choices": [0.0, 0.5]}}],
+    examples=lambda: (
+        rt.Example(
+            {
+                "boxes": [[0.0, 0.0, 1.0, 1.0], [0.0, 0.0, 1.0, 0.75], [2.0, 2.0, 3.0, 3.0]],
+                "scores": [0.5, 0.75, 0.25],
+                "max_output_size": 3,
+                "iou_threshold": 0.5,
+                "score_threshold": 0.0,
+                "soft_nms_sigma": 0.28125,
+            },
+            {"selected_indices": [1, 2, 0], "selected_scores": [0.75, 0.25, 0.18393972], "valid_outputs": 3},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "boxes": {"shape": (6, 4)},
+            "scores": {"shape": (6,)},
+            "max_output_size": {"value": 4},
+            "iou_threshold": {"value": 0.25},
+            "score_threshold": {"value": -0.5},
+            "soft_nms_sigma": {"choices": [0.0, 0.5]},
+        }
+    ],
     externals=("opwright.kernels.image.suppression:select",),
     result_type=NonMaxSuppressionV5Output,
 )
@@ -880,18 +1123,6 @@ NON_MAX_SUPPRESSION_V5 = rt.Op(
 # ResizeArea, defined at image/resizing.yaml:81
 def resize_area_kernel(images: Any, size: Any, align_corners: Any) -> Any:
     return _resizing.resize(_resizing.area, images, size, align_corners, False)
-
-
-def resize_area_accepts(images: Any, size: Any, align_corners: Any) -> Any:
-    return (
-        images.ndim == 4
-        and images.shape[1] > 0
-        and images.shape[2] > 0
-        and images.shape[3] > 0
-        and size.shape == (2,)
-        and rt.shapes.value_of(size)[0] > 0
-        and rt.shapes.value_of(size)[1] > 0
-    )
 
 
 def resize_area_shape(images: Any, size: Any, align_corners: Any) -> Any:
@@ -909,19 +1140,21 @@ RESIZE_AREA = rt.Op(
         rt.Attr("align_corners", "bool", default=False),
     ),
     traits=("quiet",),
-    kernel=rt.quiet(resize_area_kernel),
+    kernel=resize_area_kernel,
     requires=(
-        rt.Requirement("the images must have shape [batch, height, width, channels]", lambda images, size, align_corners: images.ndim == 4),
-        rt.Requirement("the images must not be empty", lambda images, size, align_corners: images.shape[1] > 0),
-        rt.Requirement("the images must not be empty", lambda images, size, align_corners: images.shape[2] > 0),
-        rt.Requirement("the images must not be empty", lambda images, size, align_corners: images.shape[3] > 0),
-        rt.Requirement("size must hold a height and a width", lambda images, size, align_corners: size.shape == (2,)),
-        rt.Requirement("the new height and width must be positive", lambda images, size, align_corners: rt.shapes.value_of(size)[0] > 0),
-        rt.Requirement("the new height and width must be positive", lambda images, size, align_corners: rt.shapes.value_of(size)[1] > 0),
+        rt.Requirement("the images must have shape [batch, height, width, channels]", lambda images: images.ndim == 4),
+        rt.Requirement("the images must not be empty", lambda images: images.shape[1] > 0),
+        rt.Requirement("the images must not be empty", lambda images: images.shape[2] > 0),
+        rt.Requirement("the images must not be empty", lambda images: images.shape[3] > 0),
+        rt.Requirement("size must hold a height and a width", lambda size: size.shape == (2,)),
+        rt.Requirement("the new height and width must be positive", lambda size: rt.shapes.value_of(size)[0] > 0),
+        rt.Requirement("the new height and width must be positive", lambda size: rt.shapes.value_of(size)[1] > 0),
     ),
     shape=resize_area_shape,
     gradient=lambda: _gradients.RESIZE_AREA,
-    examples=lambda: (rt.Example({"images": [[[[0.0], [3.0], [6.0]]]], "size": [1, 2]}, {"resized_images": [[[[1.0], [5.0]]]]}),),
+    examples=lambda: (
+        rt.Example({"images": [[[[0.0], [3.0], [6.0]]]], "size": [1, 2]}, {"resized_images": [[[[1.0], [5.0]]]]}),
+    ),
     samples=lambda: [{"images": {"shape": (2, 3, 4, 2)}, "size": {"choices": [[5, 3], [1, 7]]}}],
     externals=(
         "opwright.kernels.image.resizing:area",
@@ -934,19 +1167,6 @@ RESIZE_AREA = rt.Op(
 # ResizeBicubic, defined at image/resizing.yaml:68
 def resize_bicubic_kernel(images: Any, size: Any, align_corners: Any, half_pixel_centers: Any) -> Any:
     return _resizing.resize(_resizing.cubic, images, size, align_corners, half_pixel_centers)
-
-
-def resize_bicubic_accepts(images: Any, size: Any, align_corners: Any, half_pixel_centers: Any) -> Any:
-    return (
-        images.ndim == 4
-        and images.shape[1] > 0
-        and images.shape[2] > 0
-        and images.shape[3] > 0
-        and size.shape == (2,)
-        and rt.shapes.value_of(size)[0] > 0
-        and rt.shapes.value_of(size)[1] > 0
-        and not (align_corners and half_pixel_centers)
-    )
 
 
 def resize_bicubic_shape(images: Any, size: Any, align_corners: Any, half_pixel_centers: Any) -> Any:
@@ -965,21 +1185,40 @@ RESIZE_BICUBIC = rt.Op(
         rt.Attr("half_pixel_centers", "bool", default=False),
     ),
     traits=("quiet", "linear"),
-    kernel=rt.quiet(resize_bicubic_kernel),
+    kernel=resize_bicubic_kernel,
     requires=(
-        rt.Requirement("the images must have shape [batch, height, width, channels]", lambda images, size, align_corners, half_pixel_centers: images.ndim == 4),
-        rt.Requirement("the images must not be empty", lambda images, size, align_corners, half_pixel_centers: images.shape[1] > 0),
-        rt.Requirement("the images must not be empty", lambda images, size, align_corners, half_pixel_centers: images.shape[2] > 0),
-        rt.Requirement("the images must not be empty", lambda images, size, align_corners, half_pixel_centers: images.shape[3] > 0),
-        rt.Requirement("size must hold a height and a width", lambda images, size, align_corners, half_pixel_centers: size.shape == (2,)),
-        rt.Requirement("the new height and width must be positive", lambda images, size, align_corners, half_pixel_centers: rt.shapes.value_of(size)[0] > 0),
-        rt.Requirement("the new height and width must be positive", lambda images, size, align_corners, half_pixel_centers: rt.shapes.value_of(size)[1] > 0),
-        rt.Requirement("align_corners and half_pixel_centers exclude each other", lambda images, size, align_corners, half_pixel_centers: not (align_corners and half_pixel_centers)),
+        rt.Requirement("the images must have shape [batch, height, width, channels]", lambda images: images.ndim == 4),
+        rt.Requirement("the images must not be empty", lambda images: images.shape[1] > 0),
+        rt.Requirement("the images must not be empty", lambda images: images.shape[2] > 0),
+        rt.Requirement("the images must not be empty", lambda images: images.shape[3] > 0),
+        rt.Requirement("size must hold a height and a width", lambda size: size.shape == (2,)),
+        rt.Requirement("the new height and width must be positive", lambda size: rt.shapes.value_of(size)[0] > 0),
+        rt.Requirement("the new height and width must be positive", lambda size: rt.shapes.value_of(size)[1] > 0),
+        rt.Requirement(
+            "align_corners and half_pixel_centers exclude each other",
+            lambda align_corners, half_pixel_centers: not (align_corners and half_pixel_centers),
+        ),
     ),
     shape=resize_bicubic_shape,
     gradient=lambda: _gradients.RESIZE_BICUBIC,
-    examples=lambda: (rt.Example({"images": [[[[0.0], [4.0]]]], "size": [1, 4]}, {"resized_images": [[[[0.0], [2.0], [4.0], [4.375]]]]}),),
-    samples=lambda: [{"images": {"shape": (2, 3, 4, 2)}, "size": {"choices": [[5, 3], [1, 7]]}, "half_pixel_centers": {"value": False}}, {"images": {"shape": (2, 3, 4, 2)}, "size": {"choices": [[5, 3], [1, 7]]}, "align_corners": {"value": False}, "half_pixel_centers": {"value": True}}],
+    examples=lambda: (
+        rt.Example(
+            {"images": [[[[0.0], [4.0]]]], "size": [1, 4]}, {"resized_images": [[[[0.0], [2.0], [4.0], [4.375]]]]}
+        ),
+    ),
+    samples=lambda: [
+        {
+            "images": {"shape": (2, 3, 4, 2)},
+            "size": {"choices": [[5, 3], [1, 7]]},
+            "half_pixel_centers": {"value": False},
+        },
+        {
+            "images": {"shape": (2, 3, 4, 2)},
+            "size": {"choices": [[5, 3], [1, 7]]},
+            "align_corners": {"value": False},
+            "half_pixel_centers": {"value": True},
+        },
+    ],
     externals=("opwright.kernels.image.resizing:cubic", "opwright.kernels.image.resizing:resize"),
 )
 
@@ -987,19 +1226,6 @@ RESIZE_BICUBIC = rt.Op(
 # ResizeBicubicGrad, defined at image/resizing.yaml:120
 def resize_bicubic_grad_kernel(grads: Any, original_image: Any, align_corners: Any, half_pixel_centers: Any) -> Any:
     return _resizing.resize_back(_resizing.cubic, grads, original_image.shape[1:3], align_corners, half_pixel_centers)
-
-
-def resize_bicubic_grad_accepts(grads: Any, original_image: Any, align_corners: Any, half_pixel_centers: Any) -> Any:
-    return (
-        not (align_corners and half_pixel_centers)
-        and grads.ndim == 4
-        and original_image.ndim == 4
-        and grads.shape[::3] == original_image.shape[::3]
-        and grads.shape[1] > 0
-        and grads.shape[2] > 0
-        and original_image.shape[1] > 0
-        and original_image.shape[2] > 0
-    )
 
 
 def resize_bicubic_grad_shape(grads: Any, original_image: Any, align_corners: Any, half_pixel_centers: Any) -> Any:
@@ -1018,21 +1244,47 @@ RESIZE_BICUBIC_GRAD = rt.Op(
         rt.Attr("half_pixel_centers", "bool", default=False),
     ),
     traits=("quiet",),
-    kernel=rt.quiet(resize_bicubic_grad_kernel),
+    kernel=resize_bicubic_grad_kernel,
     requires=(
-        rt.Requirement("align_corners and half_pixel_centers exclude each other", lambda grads, original_image, align_corners, half_pixel_centers: not (align_corners and half_pixel_centers)),
-        rt.Requirement("both inputs must have shape [batch, height, width, channels]", lambda grads, original_image, align_corners, half_pixel_centers: grads.ndim == 4),
-        rt.Requirement("both inputs must have shape [batch, height, width, channels]", lambda grads, original_image, align_corners, half_pixel_centers: original_image.ndim == 4),
-        rt.Requirement("both inputs must have the same batch size and channels", lambda grads, original_image, align_corners, half_pixel_centers: grads.shape[::3] == original_image.shape[::3]),
-        rt.Requirement("heights and widths must be positive", lambda grads, original_image, align_corners, half_pixel_centers: grads.shape[1] > 0),
-        rt.Requirement("heights and widths must be positive", lambda grads, original_image, align_corners, half_pixel_centers: grads.shape[2] > 0),
-        rt.Requirement("heights and widths must be positive", lambda grads, original_image, align_corners, half_pixel_centers: original_image.shape[1] > 0),
-        rt.Requirement("heights and widths must be positive", lambda grads, original_image, align_corners, half_pixel_centers: original_image.shape[2] > 0),
+        rt.Requirement(
+            "align_corners and half_pixel_centers exclude each other",
+            lambda align_corners, half_pixel_centers: not (align_corners and half_pixel_centers),
+        ),
+        rt.Requirement("both inputs must have shape [batch, height, width, channels]", lambda grads: grads.ndim == 4),
+        rt.Requirement(
+            "both inputs must have shape [batch, height, width, channels]",
+            lambda original_image: original_image.ndim == 4,
+        ),
+        rt.Requirement(
+            "both inputs must have the same batch size and channels",
+            lambda grads, original_image: grads.shape[::3] == original_image.shape[::3],
+        ),
+        rt.Requirement("heights and widths must be positive", lambda grads: grads.shape[1] > 0),
+        rt.Requirement("heights and widths must be positive", lambda grads: grads.shape[2] > 0),
+        rt.Requirement("heights and widths must be positive", lambda original_image: original_image.shape[1] > 0),
+        rt.Requirement("heights and widths must be positive", lambda original_image: original_image.shape[2] > 0),
     ),
     shape=resize_bicubic_grad_shape,
     gradient=lambda: _gradients.RESIZE_BICUBIC_GRAD,
-    examples=lambda: (rt.Example({"grads": [[[[1.0], [2.0], [4.0]]]], "original_image": [[[[0.0], [0.0]]]], "align_corners": True}, {"output": [[[[2.0], [5.0]]]]}),),
-    samples=lambda: [{"grads": {"shape": (2, 5, 3, 2)}, "original_image": {"shape": (2, 3, 4, 2)}, "half_pixel_centers": {"value": False}}, {"grads": {"shape": (2, 5, 3, 2)}, "original_image": {"shape": (2, 3, 4, 2)}, "align_corners": {"value": False}, "half_pixel_centers": {"value": True}}],
+    examples=lambda: (
+        rt.Example(
+            {"grads": [[[[1.0], [2.0], [4.0]]]], "original_image": [[[[0.0], [0.0]]]], "align_corners": True},
+            {"output": [[[[2.0], [5.0]]]]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "grads": {"shape": (2, 5, 3, 2)},
+            "original_image": {"shape": (2, 3, 4, 2)},
+            "half_pixel_centers": {"value": False},
+        },
+        {
+            "grads": {"shape": (2, 5, 3, 2)},
+            "original_image": {"shape": (2, 3, 4, 2)},
+            "align_corners": {"value": False},
+            "half_pixel_centers": {"value": True},
+        },
+    ],
     externals=("opwright.kernels.image.resizing:cubic", "opwright.kernels.image.resizing:resize_back"),
 )
 
@@ -1042,25 +1294,14 @@ def resize_bilinear_kernel(images: Any, size: Any, align_corners: Any, half_pixe
     return _resizing.resize(_resizing.linear, images, size, align_corners, half_pixel_centers)
 
 
-def resize_bilinear_accepts(images: Any, size: Any, align_corners: Any, half_pixel_centers: Any) -> Any:
-    return (
-        images.ndim == 4
-        and images.shape[1] > 0
-        and images.shape[2] > 0
-        and images.shape[3] > 0
-        and size.shape == (2,)
-        and rt.shapes.value_of(size)[0] > 0
-        and rt.shapes.value_of(size)[1] > 0
-        and not (align_corners and half_pixel_centers)
-    )
-
-
 def resize_bilinear_shape(images: Any, size: Any, align_corners: Any, half_pixel_centers: Any) -> Any:
     return (images.shape[0], rt.shapes.value_of(size)[0], rt.shapes.value_of(size)[1], images.shape[3])
 
 
 def resize_bilinear_batching(images: Any, size: Any, align_corners: Any, half_pixel_centers: Any) -> Any:
-    return _batches.split_batch_axes(_raw.ResizeBilinear(_batches.merge_batch_axes(images), size, align_corners, half_pixel_centers), images)
+    return _batches.split_batch_axes(
+        _raw.ResizeBilinear(_batches.merge_batch_axes(images), size, align_corners, half_pixel_centers), images
+    )
 
 
 RESIZE_BILINEAR = rt.Op(
@@ -1075,22 +1316,42 @@ RESIZE_BILINEAR = rt.Op(
         rt.Attr("half_pixel_centers", "bool", default=False),
     ),
     traits=("quiet", "linear"),
-    kernel=rt.quiet(resize_bilinear_kernel),
+    kernel=resize_bilinear_kernel,
     requires=(
-        rt.Requirement("the images must have shape [batch, height, width, channels]", lambda images, size, align_corners, half_pixel_centers: images.ndim == 4),
-        rt.Requirement("the images must not be empty", lambda images, size, align_corners, half_pixel_centers: images.shape[1] > 0),
-        rt.Requirement("the images must not be empty", lambda images, size, align_corners, half_pixel_centers: images.shape[2] > 0),
-        rt.Requirement("the images must not be empty", lambda images, size, align_corners, half_pixel_centers: images.shape[3] > 0),
-        rt.Requirement("size must hold a height and a width", lambda images, size, align_corners, half_pixel_centers: size.shape == (2,)),
-        rt.Requirement("the new height and width must be positive", lambda images, size, align_corners, half_pixel_centers: rt.shapes.value_of(size)[0] > 0),
-        rt.Requirement("the new height and width must be positive", lambda images, size, align_corners, half_pixel_centers: rt.shapes.value_of(size)[1] > 0),
-        rt.Requirement("align_corners and half_pixel_centers exclude each other", lambda images, size, align_corners, half_pixel_centers: not (align_corners and half_pixel_centers)),
+        rt.Requirement("the images must have shape [batch, height, width, channels]", lambda images: images.ndim == 4),
+        rt.Requirement("the images must not be empty", lambda images: images.shape[1] > 0),
+        rt.Requirement("the images must not be empty", lambda images: images.shape[2] > 0),
+        rt.Requirement("the images must not be empty", lambda images: images.shape[3] > 0),
+        rt.Requirement("size must hold a height and a width", lambda size: size.shape == (2,)),
+        rt.Requirement("the new height and width must be positive", lambda size: rt.shapes.value_of(size)[0] > 0),
+        rt.Requirement("the new height and width must be positive", lambda size: rt.shapes.value_of(size)[1] > 0),
+        rt.Requirement(
+            "align_corners and half_pixel_centers exclude each other",
+            lambda align_corners, half_pixel_centers: not (align_corners and half_pixel_centers),
+        ),
     ),
     shape=resize_bilinear_shape,
     gradient=lambda: _gradients.RESIZE_BILINEAR,
     batching=resize_bilinear_batching,
-    examples=lambda: (rt.Example({"images": [[[[0.0], [4.0]]]], "size": [1, 3], "align_corners": True}, {"resized_images": [[[[0.0], [2.0], [4.0]]]]}),),
-    samples=lambda: [{"images": {"shape": (2, 3, 4, 2)}, "size": {"choices": [[5, 3], [1, 7]]}, "half_pixel_centers": {"value": False}}, {"images": {"shape": (2, 3, 4, 2)}, "size": {"choices": [[5, 3], [1, 7]]}, "align_corners": {"value": False}, "half_pixel_centers": {"value": True}}],
+    examples=lambda: (
+        rt.Example(
+            {"images": [[[[0.0], [4.0]]]], "size": [1, 3], "align_corners": True},
+            {"resized_images": [[[[0.0], [2.0], [4.0]]]]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "images": {"shape": (2, 3, 4, 2)},
+            "size": {"choices": [[5, 3], [1, 7]]},
+            "half_pixel_centers": {"value": False},
+        },
+        {
+            "images": {"shape": (2, 3, 4, 2)},
+            "size": {"choices": [[5, 3], [1, 7]]},
+            "align_corners": {"value": False},
+            "half_pixel_centers": {"value": True},
+        },
+    ],
     externals=(
         "opwright.kernels.image.resizing:linear",
         "opwright.kernels.image.resizing:resize",
@@ -1103,19 +1364,6 @@ RESIZE_BILINEAR = rt.Op(
 # ResizeBilinearGrad, defined at image/resizing.yaml:108
 def resize_bilinear_grad_kernel(grads: Any, original_image: Any, align_corners: Any, half_pixel_centers: Any) -> Any:
     return _resizing.resize_back(_resizing.linear, grads, original_image.shape[1:3], align_corners, half_pixel_centers)
-
-
-def resize_bilinear_grad_accepts(grads: Any, original_image: Any, align_corners: Any, half_pixel_centers: Any) -> Any:
-    return (
-        not (align_corners and half_pixel_centers)
-        and grads.ndim == 4
-        and original_image.ndim == 4
-        and grads.shape[::3] == original_image.shape[::3]
-        and grads.shape[1] > 0
-        and grads.shape[2] > 0
-        and original_image.shape[1] > 0
-        and original_image.shape[2] > 0
-    )
 
 
 def resize_bilinear_grad_shape(grads: Any, original_image: Any, align_corners: Any, half_pixel_centers: Any) -> Any:
@@ -1134,21 +1382,47 @@ RESIZE_BILINEAR_GRAD = rt.Op(
         rt.Attr("half_pixel_centers", "bool", default=False),
     ),
     traits=("quiet",),
-    kernel=rt.quiet(resize_bilinear_grad_kernel),
+    kernel=resize_bilinear_grad_kernel,
     requires=(
-        rt.Requirement("align_corners and half_pixel_centers exclude each other", lambda grads, original_image, align_corners, half_pixel_centers: not (align_corners and half_pixel_centers)),
-        rt.Requirement("both inputs must have shape [batch, height, width, channels]", lambda grads, original_image, align_corners, half_pixel_centers: grads.ndim == 4),
-        rt.Requirement("both inputs must have shape [batch, height, width, channels]", lambda grads, original_image, align_corners, half_pixel_centers: original_image.ndim == 4),
-        rt.Requirement("both inputs must have the same batch size and channels", lambda grads, original_image, align_corners, half_pixel_centers: grads.shape[::3] == original_image.shape[::3]),
-        rt.Requirement("heights and widths must be positive", lambda grads, original_image, align_corners, half_pixel_centers: grads.shape[1] > 0),
-        rt.Requirement("heights and widths must be positive", lambda grads, original_image, align_corners, half_pixel_centers: grads.shape[2] > 0),
-        rt.Requirement("heights and widths must be positive", lambda grads, original_image, align_corners, half_pixel_centers: original_image.shape[1] > 0),
-        rt.Requirement("heights and widths must be positive", lambda grads, original_image, align_corners, half_pixel_centers: original_image.shape[2] > 0),
+        rt.Requirement(
+            "align_corners and half_pixel_centers exclude each other",
+            lambda align_corners, half_pixel_centers: not (align_corners and half_pixel_centers),
+        ),
+        rt.Requirement("both inputs must have shape [batch, height, width, channels]", lambda grads: grads.ndim == 4),
+        rt.Requirement(
+            "both inputs must have shape [batch, height, width, channels]",
+            lambda original_image: original_image.ndim == 4,
+        ),
+        rt.Requirement(
+            "both inputs must have the same batch size and channels",
+            lambda grads, original_image: grads.shape[::3] == original_image.shape[::3],
+        ),
+        rt.Requirement("heights and widths must be positive", lambda grads: grads.shape[1] > 0),
+        rt.Requirement("heights and widths must be positive", lambda grads: grads.shape[2] > 0),
+        rt.Requirement("heights and widths must be positive", lambda original_image: original_image.shape[1] > 0),
+        rt.Requirement("heights and widths must be positive", lambda original_image: original_image.shape[2] > 0),
     ),
     shape=resize_bilinear_grad_shape,
     gradient=lambda: _gradients.RESIZE_BILINEAR_GRAD,
-    examples=lambda: (rt.Example({"grads": [[[[1.0], [2.0], [4.0]]]], "original_image": [[[[0.0], [0.0]]]], "align_corners": True}, {"output": [[[[2.0], [5.0]]]]}),),
-    samples=lambda: [{"grads": {"shape": (2, 5, 3, 2)}, "original_image": {"shape": (2, 3, 4, 2)}, "half_pixel_centers": {"value": False}}, {"grads": {"shape": (2, 5, 3, 2)}, "original_image": {"shape": (2, 3, 4, 2)}, "align_corners": {"value": False}, "half_pixel_centers": {"value": True}}],
+    examples=lambda: (
+        rt.Example(
+            {"grads": [[[[1.0], [2.0], [4.0]]]], "original_image": [[[[0.0], [0.0]]]], "align_corners": True},
+            {"output": [[[[2.0], [5.0]]]]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "grads": {"shape": (2, 5, 3, 2)},
+            "original_image": {"shape": (2, 3, 4, 2)},
+            "half_pixel_centers": {"value": False},
+        },
+        {
+            "grads": {"shape": (2, 5, 3, 2)},
+            "original_image": {"shape": (2, 3, 4, 2)},
+            "align_corners": {"value": False},
+            "half_pixel_centers": {"value": True},
+        },
+    ],
     externals=("opwright.kernels.image.resizing:linear", "opwright.kernels.image.resizing:resize_back"),
 )
 
@@ -1158,25 +1432,14 @@ def resize_nearest_neighbor_kernel(images: Any, size: Any, align_corners: Any, h
     return _resizing.resize_nearest(images, size, align_corners, half_pixel_centers)
 
 
-def resize_nearest_neighbor_accepts(images: Any, size: Any, align_corners: Any, half_pixel_centers: Any) -> Any:
-    return (
-        images.ndim == 4
-        and images.shape[1] > 0
-        and images.shape[2] > 0
-        and images.shape[3] > 0
-        and size.shape == (2,)
-        and rt.shapes.value_of(size)[0] > 0
-        and rt.shapes.value_of(size)[1] > 0
-        and not (align_corners and half_pixel_centers)
-    )
-
-
 def resize_nearest_neighbor_shape(images: Any, size: Any, align_corners: Any, half_pixel_centers: Any) -> Any:
     return (images.shape[0], rt.shapes.value_of(size)[0], rt.shapes.value_of(size)[1], images.shape[3])
 
 
 def resize_nearest_neighbor_batching(images: Any, size: Any, align_corners: Any, half_pixel_centers: Any) -> Any:
-    return _batches.split_batch_axes(_raw.ResizeNearestNeighbor(_batches.merge_batch_axes(images), size, align_corners, half_pixel_centers), images)
+    return _batches.split_batch_axes(
+        _raw.ResizeNearestNeighbor(_batches.merge_batch_axes(images), size, align_corners, half_pixel_centers), images
+    )
 
 
 RESIZE_NEAREST_NEIGHBOR = rt.Op(
@@ -1192,20 +1455,37 @@ RESIZE_NEAREST_NEIGHBOR = rt.Op(
     ),
     kernel=resize_nearest_neighbor_kernel,
     requires=(
-        rt.Requirement("the images must have shape [batch, height, width, channels]", lambda images, size, align_corners, half_pixel_centers: images.ndim == 4),
-        rt.Requirement("the images must not be empty", lambda images, size, align_corners, half_pixel_centers: images.shape[1] > 0),
-        rt.Requirement("the images must not be empty", lambda images, size, align_corners, half_pixel_centers: images.shape[2] > 0),
-        rt.Requirement("the images must not be empty", lambda images, size, align_corners, half_pixel_centers: images.shape[3] > 0),
-        rt.Requirement("size must hold a height and a width", lambda images, size, align_corners, half_pixel_centers: size.shape == (2,)),
-        rt.Requirement("the new height and width must be positive", lambda images, size, align_corners, half_pixel_centers: rt.shapes.value_of(size)[0] > 0),
-        rt.Requirement("the new height and width must be positive", lambda images, size, align_corners, half_pixel_centers: rt.shapes.value_of(size)[1] > 0),
-        rt.Requirement("align_corners and half_pixel_centers exclude each other", lambda images, size, align_corners, half_pixel_centers: not (align_corners and half_pixel_centers)),
+        rt.Requirement("the images must have shape [batch, height, width, channels]", lambda images: images.ndim == 4),
+        rt.Requirement("the images must not be empty", lambda images: images.shape[1] > 0),
+        rt.Requirement("the images must not be empty", lambda images: images.shape[2] > 0),
+        rt.Requirement("the images must not be empty", lambda images: images.shape[3] > 0),
+        rt.Requirement("size must hold a height and a width", lambda size: size.shape == (2,)),
+        rt.Requirement("the new height and width must be positive", lambda size: rt.shapes.value_of(size)[0] > 0),
+        rt.Requirement("the new height and width must be positive", lambda size: rt.shapes.value_of(size)[1] > 0),
+        rt.Requirement(
+            "align_corners and half_pixel_centers exclude each other",
+            lambda align_corners, half_pixel_centers: not (align_corners and half_pixel_centers),
+        ),
     ),
     shape=resize_nearest_neighbor_shape,
     gradient=lambda: _gradients.RESIZE_NEAREST_NEIGHBOR,
     batching=resize_nearest_neighbor_batching,
-    examples=lambda: (rt.Example({"images": [[[[1], [2]]]], "size": [1, 4]}, {"resized_images": [[[[1], [1], [2], [2]]]]}),),
-    samples=lambda: [{"images": {"shape": (2, 3, 4, 2)}, "size": {"choices": [[5, 3], [1, 7]]}, "half_pixel_centers": {"value": False}}, {"images": {"shape": (2, 3, 4, 2)}, "size": {"choices": [[5, 3], [1, 7]]}, "align_corners": {"value": False}, "half_pixel_centers": {"value": True}}],
+    examples=lambda: (
+        rt.Example({"images": [[[[1], [2]]]], "size": [1, 4]}, {"resized_images": [[[[1], [1], [2], [2]]]]}),
+    ),
+    samples=lambda: [
+        {
+            "images": {"shape": (2, 3, 4, 2)},
+            "size": {"choices": [[5, 3], [1, 7]]},
+            "half_pixel_centers": {"value": False},
+        },
+        {
+            "images": {"shape": (2, 3, 4, 2)},
+            "size": {"choices": [[5, 3], [1, 7]]},
+            "align_corners": {"value": False},
+            "half_pixel_centers": {"value": True},
+        },
+    ],
     externals=(
         "opwright.kernels.image.resizing:resize_nearest",
         "opwright.rules.shared.batching:merge_batch_axes",
@@ -1217,16 +1497,6 @@ RESIZE_NEAREST_NEIGHBOR = rt.Op(
 # ResizeNearestNeighborGrad, defined at image/resizing.yaml:132
 def resize_nearest_neighbor_grad_kernel(grads: Any, size: Any, align_corners: Any, half_pixel_centers: Any) -> Any:
     return _resizing.resize_back(_resizing.nearest, grads, rt.shapes.value_of(size), align_corners, half_pixel_centers)
-
-
-def resize_nearest_neighbor_grad_accepts(grads: Any, size: Any, align_corners: Any, half_pixel_centers: Any) -> Any:
-    return (
-        not (align_corners and half_pixel_centers)
-        and grads.ndim == 4
-        and size.shape == (2,)
-        and rt.shapes.value_of(size)[0] > 0
-        and rt.shapes.value_of(size)[1] > 0
-    )
 
 
 def resize_nearest_neighbor_grad_shape(grads: Any, size: Any, align_corners: Any, half_pixel_centers: Any) -> Any:
@@ -1245,18 +1515,35 @@ RESIZE_NEAREST_NEIGHBOR_GRAD = rt.Op(
         rt.Attr("half_pixel_centers", "bool", default=False),
     ),
     traits=("widen", "quiet"),
-    kernel=rt.quiet(resize_nearest_neighbor_grad_kernel),
+    kernel=resize_nearest_neighbor_grad_kernel,
     requires=(
-        rt.Requirement("align_corners and half_pixel_centers exclude each other", lambda grads, size, align_corners, half_pixel_centers: not (align_corners and half_pixel_centers)),
-        rt.Requirement("grads must have shape [batch, height, width, channels]", lambda grads, size, align_corners, half_pixel_centers: grads.ndim == 4),
-        rt.Requirement("size must hold a height and a width", lambda grads, size, align_corners, half_pixel_centers: size.shape == (2,)),
-        rt.Requirement("the original height and width must be positive", lambda grads, size, align_corners, half_pixel_centers: rt.shapes.value_of(size)[0] > 0),
-        rt.Requirement("the original height and width must be positive", lambda grads, size, align_corners, half_pixel_centers: rt.shapes.value_of(size)[1] > 0),
+        rt.Requirement(
+            "align_corners and half_pixel_centers exclude each other",
+            lambda align_corners, half_pixel_centers: not (align_corners and half_pixel_centers),
+        ),
+        rt.Requirement("grads must have shape [batch, height, width, channels]", lambda grads: grads.ndim == 4),
+        rt.Requirement("size must hold a height and a width", lambda size: size.shape == (2,)),
+        rt.Requirement("the original height and width must be positive", lambda size: rt.shapes.value_of(size)[0] > 0),
+        rt.Requirement("the original height and width must be positive", lambda size: rt.shapes.value_of(size)[1] > 0),
     ),
     shape=resize_nearest_neighbor_grad_shape,
     gradient=lambda: _gradients.RESIZE_NEAREST_NEIGHBOR_GRAD,
-    examples=lambda: (rt.Example({"grads": [[[[1.0], [2.0], [3.0], [4.0]]]], "size": [1, 2]}, {"output": [[[[3.0], [7.0]]]]}),),
-    samples=lambda: [{"grads": {"shape": (2, 3, 4, 2)}, "size": {"choices": [[5, 3], [1, 7]]}, "half_pixel_centers": {"value": False}}, {"grads": {"shape": (2, 3, 4, 2)}, "size": {"choices": [[5, 3], [1, 7]]}, "align_corners": {"value": False}, "half_pixel_centers": {"value": True}}],
+    examples=lambda: (
+        rt.Example({"grads": [[[[1.0], [2.0], [3.0], [4.0]]]], "size": [1, 2]}, {"output": [[[[3.0], [7.0]]]]}),
+    ),
+    samples=lambda: [
+        {
+            "grads": {"shape": (2, 3, 4, 2)},
+            "size": {"choices": [[5, 3], [1, 7]]},
+            "half_pixel_centers": {"value": False},
+        },
+        {
+            "grads": {"shape": (2, 3, 4, 2)},
+            "size": {"choices": [[5, 3], [1, 7]]},
+            "align_corners": {"value": False},
+            "half_pixel_centers": {"value": True},
+        },
+    ],
     externals=("opwright.kernels.image.resizing:nearest", "opwright.kernels.image.resizing:resize_back"),
 )
 
@@ -1264,13 +1551,6 @@ RESIZE_NEAREST_NEIGHBOR_GRAD = rt.Op(
 # RGBToHSV, defined at image/colors.yaml:26
 def rgb_to_hsv_kernel(images: Any) -> Any:
     return _colors.rgb_to_hsv(images)
-
-
-def rgb_to_hsv_accepts(images: Any) -> Any:
-    return (
-        images.ndim >= 1
-        and images.shape[-1] == 3
-    )
 
 
 def rgb_to_hsv_shape(images: Any) -> Any:
@@ -1285,7 +1565,7 @@ RGB_TO_HSV = rt.Op(
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", default="float32", allowed=("floating",), inferred=True),),
     traits=("batchwise", "widen", "quiet"),
-    kernel=rt.quiet(rgb_to_hsv_kernel),
+    kernel=rgb_to_hsv_kernel,
     requires=(
         rt.Requirement("the last axis must hold three channels", lambda images: images.ndim >= 1),
         rt.Requirement("the last axis must hold three channels", lambda images: images.shape[-1] == 3),
@@ -1293,32 +1573,29 @@ RGB_TO_HSV = rt.Op(
     shape=rgb_to_hsv_shape,
     gradient=lambda: _gradients.RGB_TO_HSV,
     examples=lambda: (rt.Example({"images": [0.0, 0.5, 0.5]}, {"output": [0.5, 1.0, 0.5]}),),
-    samples=lambda: [{"images": {"value": [[[0.9, 0.2, 0.5], [0.1, 0.7, 0.4]], [[0.3, 0.45, 0.8], [0.6, 0.35, 0.15]]]}}],
+    samples=lambda: [
+        {"images": {"value": [[[0.9, 0.2, 0.5], [0.1, 0.7, 0.4]], [[0.3, 0.45, 0.8], [0.6, 0.35, 0.15]]]}}
+    ],
     externals=("numpy:arange", "opwright.kernels.image.colors:rgb_to_hsv"),
 )
 
 
 # ScaleAndTranslate, defined at image/warping.yaml:52
-def scale_and_translate_decomposition(images: Any, size: Any, scale: Any, translation: Any, kernel_type: Any, antialias: Any) -> Any:
+def scale_and_translate_decomposition(
+    images: Any, size: Any, scale: Any, translation: Any, kernel_type: Any, antialias: Any
+) -> Any:
     return _resampling.resample(images, size, scale, translation, kernel_type, antialias)
 
 
-def scale_and_translate_kernel(images: Any, size: Any, scale: Any, translation: Any, kernel_type: Any, antialias: Any) -> Any:
+def scale_and_translate_kernel(
+    images: Any, size: Any, scale: Any, translation: Any, kernel_type: Any, antialias: Any
+) -> Any:
     return _resampling.resample_arrays(images, size, scale, translation, kernel_type, antialias)
 
 
-def scale_and_translate_accepts(images: Any, size: Any, scale: Any, translation: Any, kernel_type: Any, antialias: Any) -> Any:
-    return (
-        images.ndim == 4
-        and size.shape == (2,)
-        and scale.shape == (2,)
-        and translation.shape == (2,)
-        and rt.shapes.value_of(size)[0] > 0
-        and rt.shapes.value_of(size)[1] > 0
-    )
-
-
-def scale_and_translate_shape(images: Any, size: Any, scale: Any, translation: Any, kernel_type: Any, antialias: Any) -> Any:
+def scale_and_translate_shape(
+    images: Any, size: Any, scale: Any, translation: Any, kernel_type: Any, antialias: Any
+) -> Any:
     return (images.shape[0], *rt.shapes.value_of(size), images.shape[3])
 
 
@@ -1335,23 +1612,46 @@ SCALE_AND_TRANSLATE = rt.Op(
     outputs=(rt.Argument("resized_images", "float32"),),
     attrs=(
         rt.Attr("T", "dtype", allowed=("floating", "signed", "uint8", "uint16"), inferred=True),
-        rt.Attr("kernel_type", "string", default="lanczos3", allowed=("lanczos1", "lanczos3", "lanczos5", "gaussian", "box", "triangle", "keyscubic", "mitchellcubic")),
+        rt.Attr(
+            "kernel_type",
+            "string",
+            default="lanczos3",
+            allowed=("lanczos1", "lanczos3", "lanczos5", "gaussian", "box", "triangle", "keyscubic", "mitchellcubic"),
+        ),
         rt.Attr("antialias", "bool", default=True),
     ),
     traits=("quiet",),
-    kernel=rt.quiet(scale_and_translate_kernel),
+    kernel=scale_and_translate_kernel,
     decomposition=scale_and_translate_decomposition,
     requires=(
-        rt.Requirement("the images must have four axes", lambda images, size, scale, translation, kernel_type, antialias: images.ndim == 4),
-        rt.Requirement("the size, scale and translation must be pairs", lambda images, size, scale, translation, kernel_type, antialias: size.shape == (2,)),
-        rt.Requirement("the size, scale and translation must be pairs", lambda images, size, scale, translation, kernel_type, antialias: scale.shape == (2,)),
-        rt.Requirement("the size, scale and translation must be pairs", lambda images, size, scale, translation, kernel_type, antialias: translation.shape == (2,)),
-        rt.Requirement("the size must be positive", lambda images, size, scale, translation, kernel_type, antialias: rt.shapes.value_of(size)[0] > 0),
-        rt.Requirement("the size must be positive", lambda images, size, scale, translation, kernel_type, antialias: rt.shapes.value_of(size)[1] > 0),
+        rt.Requirement("the images must have four axes", lambda images: images.ndim == 4),
+        rt.Requirement("the size, scale and translation must be pairs", lambda size: size.shape == (2,)),
+        rt.Requirement("the size, scale and translation must be pairs", lambda scale: scale.shape == (2,)),
+        rt.Requirement("the size, scale and translation must be pairs", lambda translation: translation.shape == (2,)),
+        rt.Requirement("the size must be positive", lambda size: rt.shapes.value_of(size)[0] > 0),
+        rt.Requirement("the size must be positive", lambda size: rt.shapes.value_of(size)[1] > 0),
     ),
     shape=scale_and_translate_shape,
     gradient=lambda: _gradients.SCALE_AND_TRANSLATE,
-    examples=lambda: (rt.Example({"images": [[[[1.0], [3.0]]]], "size": [1, 1], "scale": [1.0, 0.5], "translation": [0.0, 0.0], "kernel_type": "triangle"}, {"resized_images": [[[[2.0]]]]}),),
-    samples=lambda: [{"images": {"shape": (1, 4, 3, 2)}, "size": {"value": [2, 4]}, "scale": {"value": [0.55, 1.3]}, "translation": {"value": [0.1, -0.2]}}],
+    examples=lambda: (
+        rt.Example(
+            {
+                "images": [[[[1.0], [3.0]]]],
+                "size": [1, 1],
+                "scale": [1.0, 0.5],
+                "translation": [0.0, 0.0],
+                "kernel_type": "triangle",
+            },
+            {"resized_images": [[[[2.0]]]]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "images": {"shape": (1, 4, 3, 2)},
+            "size": {"value": [2, 4]},
+            "scale": {"value": [0.55, 1.3]},
+            "translation": {"value": [0.1, -0.2]},
+        }
+    ],
     externals=("opwright.rules.image.resampling:resample", "opwright.rules.image.resampling:resample_arrays"),
 )

@@ -20,7 +20,12 @@ def adjust_contrastv2_vjp_images(grad: Any, images: Any, contrast_factor: Any, o
 
 
 def adjust_contrastv2_vjp_contrast_factor(grad: Any, images: Any, contrast_factor: Any, output: Any) -> Any:
-    return _raw.Sum(_raw.Reshape(_raw.Cast(_raw.Mul(grad, _raw.Sub(images, _raw.Mean(images, [-3, -2], True))), rt.as_dtype("float32")), [-1]), 0)
+    return _raw.Sum(
+        _raw.Reshape(
+            _raw.Cast(_raw.Mul(grad, _raw.Sub(images, _raw.Mean(images, [-3, -2], True))), rt.as_dtype("float32")), [-1]
+        ),
+        0,
+    )
 
 
 ADJUST_CONTRASTV2: rt.Gradient = (
@@ -44,24 +49,94 @@ ADJUST_SATURATION: rt.Gradient = (
 
 
 # CombinedNonMaxSuppression, defined at image/suppression.yaml:118
-def combined_non_max_suppression_vjp_boxes(grad: Any, boxes: Any, scores: Any, max_output_size_per_class: Any, max_total_size: Any, iou_threshold: Any, score_threshold: Any, nmsed_boxes: Any, nmsed_scores: Any, nmsed_classes: Any, valid_detections: Any, pad_per_class: Any, clip_boxes: Any) -> NoReturn:
+def combined_non_max_suppression_vjp_boxes(
+    grad: Any,
+    boxes: Any,
+    scores: Any,
+    max_output_size_per_class: Any,
+    max_total_size: Any,
+    iou_threshold: Any,
+    score_threshold: Any,
+    nmsed_boxes: Any,
+    nmsed_scores: Any,
+    nmsed_classes: Any,
+    valid_detections: Any,
+    pad_per_class: Any,
+    clip_boxes: Any,
+) -> NoReturn:
     """A stub: the definition gives no gradient for `boxes`."""
-    rt.missing_gradient("CombinedNonMaxSuppression", "boxes", "image/suppression.yaml:118", "opwright_ops.combined_non_max_suppression")
+    rt.missing_gradient(
+        "CombinedNonMaxSuppression", "boxes", "image/suppression.yaml:118", "opwright_ops.combined_non_max_suppression"
+    )
 
 
-def combined_non_max_suppression_vjp_scores(grad: Any, boxes: Any, scores: Any, max_output_size_per_class: Any, max_total_size: Any, iou_threshold: Any, score_threshold: Any, nmsed_boxes: Any, nmsed_scores: Any, nmsed_classes: Any, valid_detections: Any, pad_per_class: Any, clip_boxes: Any) -> NoReturn:
+def combined_non_max_suppression_vjp_scores(
+    grad: Any,
+    boxes: Any,
+    scores: Any,
+    max_output_size_per_class: Any,
+    max_total_size: Any,
+    iou_threshold: Any,
+    score_threshold: Any,
+    nmsed_boxes: Any,
+    nmsed_scores: Any,
+    nmsed_classes: Any,
+    valid_detections: Any,
+    pad_per_class: Any,
+    clip_boxes: Any,
+) -> NoReturn:
     """A stub: the definition gives no gradient for `scores`."""
-    rt.missing_gradient("CombinedNonMaxSuppression", "scores", "image/suppression.yaml:118", "opwright_ops.combined_non_max_suppression")
+    rt.missing_gradient(
+        "CombinedNonMaxSuppression", "scores", "image/suppression.yaml:118", "opwright_ops.combined_non_max_suppression"
+    )
 
 
-def combined_non_max_suppression_vjp_iou_threshold(grad: Any, boxes: Any, scores: Any, max_output_size_per_class: Any, max_total_size: Any, iou_threshold: Any, score_threshold: Any, nmsed_boxes: Any, nmsed_scores: Any, nmsed_classes: Any, valid_detections: Any, pad_per_class: Any, clip_boxes: Any) -> NoReturn:
+def combined_non_max_suppression_vjp_iou_threshold(
+    grad: Any,
+    boxes: Any,
+    scores: Any,
+    max_output_size_per_class: Any,
+    max_total_size: Any,
+    iou_threshold: Any,
+    score_threshold: Any,
+    nmsed_boxes: Any,
+    nmsed_scores: Any,
+    nmsed_classes: Any,
+    valid_detections: Any,
+    pad_per_class: Any,
+    clip_boxes: Any,
+) -> NoReturn:
     """A stub: the definition gives no gradient for `iou_threshold`."""
-    rt.missing_gradient("CombinedNonMaxSuppression", "iou_threshold", "image/suppression.yaml:118", "opwright_ops.combined_non_max_suppression")
+    rt.missing_gradient(
+        "CombinedNonMaxSuppression",
+        "iou_threshold",
+        "image/suppression.yaml:118",
+        "opwright_ops.combined_non_max_suppression",
+    )
 
 
-def combined_non_max_suppression_vjp_score_threshold(grad: Any, boxes: Any, scores: Any, max_output_size_per_class: Any, max_total_size: Any, iou_threshold: Any, score_threshold: Any, nmsed_boxes: Any, nmsed_scores: Any, nmsed_classes: Any, valid_detections: Any, pad_per_class: Any, clip_boxes: Any) -> NoReturn:
+def combined_non_max_suppression_vjp_score_threshold(
+    grad: Any,
+    boxes: Any,
+    scores: Any,
+    max_output_size_per_class: Any,
+    max_total_size: Any,
+    iou_threshold: Any,
+    score_threshold: Any,
+    nmsed_boxes: Any,
+    nmsed_scores: Any,
+    nmsed_classes: Any,
+    valid_detections: Any,
+    pad_per_class: Any,
+    clip_boxes: Any,
+) -> NoReturn:
     """A stub: the definition gives no gradient for `score_threshold`."""
-    rt.missing_gradient("CombinedNonMaxSuppression", "score_threshold", "image/suppression.yaml:118", "opwright_ops.combined_non_max_suppression")
+    rt.missing_gradient(
+        "CombinedNonMaxSuppression",
+        "score_threshold",
+        "image/suppression.yaml:118",
+        "opwright_ops.combined_non_max_suppression",
+    )
 
 
 COMBINED_NON_MAX_SUPPRESSION: rt.Gradient = (
@@ -75,11 +150,15 @@ COMBINED_NON_MAX_SUPPRESSION: rt.Gradient = (
 
 
 # CropAndResize, defined at image/cropping.yaml:25
-def crop_and_resize_vjp_image(grad: Any, image: Any, boxes: Any, box_ind: Any, crop_size: Any, crops: Any, method: Any, extrapolation_value: Any) -> Any:
+def crop_and_resize_vjp_image(
+    grad: Any, image: Any, boxes: Any, box_ind: Any, crop_size: Any, crops: Any, method: Any, extrapolation_value: Any
+) -> Any:
     return _raw.CropAndResizeGradImage(grad, boxes, box_ind, _raw.Shape(image), image.dtype, method)
 
 
-def crop_and_resize_vjp_boxes(grad: Any, image: Any, boxes: Any, box_ind: Any, crop_size: Any, crops: Any, method: Any, extrapolation_value: Any) -> Any:
+def crop_and_resize_vjp_boxes(
+    grad: Any, image: Any, boxes: Any, box_ind: Any, crop_size: Any, crops: Any, method: Any, extrapolation_value: Any
+) -> Any:
     return _raw.CropAndResizeGradBoxes(grad, image, boxes, box_ind) if method == "bilinear" else _raw.ZerosLike(boxes)
 
 
@@ -101,11 +180,15 @@ CROP_AND_RESIZE_GRAD_BOXES: rt.Gradient = (
 
 
 # CropAndResizeGradImage, defined at image/cropping.yaml:55
-def crop_and_resize_grad_image_vjp_grads(grad: Any, grads: Any, boxes: Any, box_ind: Any, image_size: Any, output: Any, T: Any, method: Any) -> Any:
+def crop_and_resize_grad_image_vjp_grads(
+    grad: Any, grads: Any, boxes: Any, box_ind: Any, image_size: Any, output: Any, T: Any, method: Any
+) -> Any:
     return _raw.CropAndResize(grad, boxes, box_ind, [_fx.shape(grads)[1], _fx.shape(grads)[2]], method)
 
 
-def crop_and_resize_grad_image_vjp_boxes(grad: Any, grads: Any, boxes: Any, box_ind: Any, image_size: Any, output: Any, T: Any, method: Any) -> Any:
+def crop_and_resize_grad_image_vjp_boxes(
+    grad: Any, grads: Any, boxes: Any, box_ind: Any, image_size: Any, output: Any, T: Any, method: Any
+) -> Any:
     return _raw.CropAndResizeGradBoxes(grads, grad, boxes, box_ind) if method == "bilinear" else _raw.ZerosLike(boxes)
 
 
@@ -141,29 +224,99 @@ IMAGE_PROJECTIVE_TRANSFORM_V3: rt.Gradient = (
 
 
 # NonMaxSuppressionV5, defined at image/suppression.yaml:88
-def non_max_suppression_v5_vjp_boxes(grad: Any, boxes: Any, scores: Any, max_output_size: Any, iou_threshold: Any, score_threshold: Any, soft_nms_sigma: Any, selected_indices: Any, selected_scores: Any, valid_outputs: Any, pad_to_max_output_size: Any) -> NoReturn:
+def non_max_suppression_v5_vjp_boxes(
+    grad: Any,
+    boxes: Any,
+    scores: Any,
+    max_output_size: Any,
+    iou_threshold: Any,
+    score_threshold: Any,
+    soft_nms_sigma: Any,
+    selected_indices: Any,
+    selected_scores: Any,
+    valid_outputs: Any,
+    pad_to_max_output_size: Any,
+) -> NoReturn:
     """A stub: the definition gives no gradient for `boxes`."""
-    rt.missing_gradient("NonMaxSuppressionV5", "boxes", "image/suppression.yaml:88", "opwright_ops.non_max_suppression_v5")
+    rt.missing_gradient(
+        "NonMaxSuppressionV5", "boxes", "image/suppression.yaml:88", "opwright_ops.non_max_suppression_v5"
+    )
 
 
-def non_max_suppression_v5_vjp_scores(grad: Any, boxes: Any, scores: Any, max_output_size: Any, iou_threshold: Any, score_threshold: Any, soft_nms_sigma: Any, selected_indices: Any, selected_scores: Any, valid_outputs: Any, pad_to_max_output_size: Any) -> NoReturn:
+def non_max_suppression_v5_vjp_scores(
+    grad: Any,
+    boxes: Any,
+    scores: Any,
+    max_output_size: Any,
+    iou_threshold: Any,
+    score_threshold: Any,
+    soft_nms_sigma: Any,
+    selected_indices: Any,
+    selected_scores: Any,
+    valid_outputs: Any,
+    pad_to_max_output_size: Any,
+) -> NoReturn:
     """A stub: the definition gives no gradient for `scores`."""
-    rt.missing_gradient("NonMaxSuppressionV5", "scores", "image/suppression.yaml:88", "opwright_ops.non_max_suppression_v5")
+    rt.missing_gradient(
+        "NonMaxSuppressionV5", "scores", "image/suppression.yaml:88", "opwright_ops.non_max_suppression_v5"
+    )
 
 
-def non_max_suppression_v5_vjp_iou_threshold(grad: Any, boxes: Any, scores: Any, max_output_size: Any, iou_threshold: Any, score_threshold: Any, soft_nms_sigma: Any, selected_indices: Any, selected_scores: Any, valid_outputs: Any, pad_to_max_output_size: Any) -> NoReturn:
+def non_max_suppression_v5_vjp_iou_threshold(
+    grad: Any,
+    boxes: Any,
+    scores: Any,
+    max_output_size: Any,
+    iou_threshold: Any,
+    score_threshold: Any,
+    soft_nms_sigma: Any,
+    selected_indices: Any,
+    selected_scores: Any,
+    valid_outputs: Any,
+    pad_to_max_output_size: Any,
+) -> NoReturn:
     """A stub: the definition gives no gradient for `iou_threshold`."""
-    rt.missing_gradient("NonMaxSuppressionV5", "iou_threshold", "image/suppression.yaml:88", "opwright_ops.non_max_suppression_v5")
+    rt.missing_gradient(
+        "NonMaxSuppressionV5", "iou_threshold", "image/suppression.yaml:88", "opwright_ops.non_max_suppression_v5"
+    )
 
 
-def non_max_suppression_v5_vjp_score_threshold(grad: Any, boxes: Any, scores: Any, max_output_size: Any, iou_threshold: Any, score_threshold: Any, soft_nms_sigma: Any, selected_indices: Any, selected_scores: Any, valid_outputs: Any, pad_to_max_output_size: Any) -> NoReturn:
+def non_max_suppression_v5_vjp_score_threshold(
+    grad: Any,
+    boxes: Any,
+    scores: Any,
+    max_output_size: Any,
+    iou_threshold: Any,
+    score_threshold: Any,
+    soft_nms_sigma: Any,
+    selected_indices: Any,
+    selected_scores: Any,
+    valid_outputs: Any,
+    pad_to_max_output_size: Any,
+) -> NoReturn:
     """A stub: the definition gives no gradient for `score_threshold`."""
-    rt.missing_gradient("NonMaxSuppressionV5", "score_threshold", "image/suppression.yaml:88", "opwright_ops.non_max_suppression_v5")
+    rt.missing_gradient(
+        "NonMaxSuppressionV5", "score_threshold", "image/suppression.yaml:88", "opwright_ops.non_max_suppression_v5"
+    )
 
 
-def non_max_suppression_v5_vjp_soft_nms_sigma(grad: Any, boxes: Any, scores: Any, max_output_size: Any, iou_threshold: Any, score_threshold: Any, soft_nms_sigma: Any, selected_indices: Any, selected_scores: Any, valid_outputs: Any, pad_to_max_output_size: Any) -> NoReturn:
+def non_max_suppression_v5_vjp_soft_nms_sigma(
+    grad: Any,
+    boxes: Any,
+    scores: Any,
+    max_output_size: Any,
+    iou_threshold: Any,
+    score_threshold: Any,
+    soft_nms_sigma: Any,
+    selected_indices: Any,
+    selected_scores: Any,
+    valid_outputs: Any,
+    pad_to_max_output_size: Any,
+) -> NoReturn:
     """A stub: the definition gives no gradient for `soft_nms_sigma`."""
-    rt.missing_gradient("NonMaxSuppressionV5", "soft_nms_sigma", "image/suppression.yaml:88", "opwright_ops.non_max_suppression_v5")
+    rt.missing_gradient(
+        "NonMaxSuppressionV5", "soft_nms_sigma", "image/suppression.yaml:88", "opwright_ops.non_max_suppression_v5"
+    )
 
 
 NON_MAX_SUPPRESSION_V5: rt.Gradient = (
@@ -188,7 +341,9 @@ RESIZE_AREA: rt.Gradient = (
 
 
 # ResizeBicubic, defined at image/resizing.yaml:68
-def resize_bicubic_vjp_images(grad: Any, images: Any, size: Any, resized_images: Any, align_corners: Any, half_pixel_centers: Any) -> Any:
+def resize_bicubic_vjp_images(
+    grad: Any, images: Any, size: Any, resized_images: Any, align_corners: Any, half_pixel_centers: Any
+) -> Any:
     return _raw.ResizeBicubicGrad(grad, images, align_corners, half_pixel_centers)
 
 
@@ -199,7 +354,9 @@ RESIZE_BICUBIC: rt.Gradient = (
 
 
 # ResizeBicubicGrad, defined at image/resizing.yaml:120
-def resize_bicubic_grad_vjp_grads(grad: Any, grads: Any, original_image: Any, output: Any, align_corners: Any, half_pixel_centers: Any) -> Any:
+def resize_bicubic_grad_vjp_grads(
+    grad: Any, grads: Any, original_image: Any, output: Any, align_corners: Any, half_pixel_centers: Any
+) -> Any:
     return _raw.ResizeBicubic(grad, [_fx.shape(grads)[1], _fx.shape(grads)[2]], align_corners, half_pixel_centers)
 
 
@@ -210,7 +367,9 @@ RESIZE_BICUBIC_GRAD: rt.Gradient = (
 
 
 # ResizeBilinear, defined at image/resizing.yaml:56
-def resize_bilinear_vjp_images(grad: Any, images: Any, size: Any, resized_images: Any, align_corners: Any, half_pixel_centers: Any) -> Any:
+def resize_bilinear_vjp_images(
+    grad: Any, images: Any, size: Any, resized_images: Any, align_corners: Any, half_pixel_centers: Any
+) -> Any:
     return _raw.ResizeBilinearGrad(grad, images, align_corners, half_pixel_centers)
 
 
@@ -221,7 +380,9 @@ RESIZE_BILINEAR: rt.Gradient = (
 
 
 # ResizeBilinearGrad, defined at image/resizing.yaml:108
-def resize_bilinear_grad_vjp_grads(grad: Any, grads: Any, original_image: Any, output: Any, align_corners: Any, half_pixel_centers: Any) -> Any:
+def resize_bilinear_grad_vjp_grads(
+    grad: Any, grads: Any, original_image: Any, output: Any, align_corners: Any, half_pixel_centers: Any
+) -> Any:
     return _raw.ResizeBilinear(grad, [_fx.shape(grads)[1], _fx.shape(grads)[2]], align_corners, half_pixel_centers)
 
 
@@ -232,8 +393,12 @@ RESIZE_BILINEAR_GRAD: rt.Gradient = (
 
 
 # ResizeNearestNeighbor, defined at image/resizing.yaml:95
-def resize_nearest_neighbor_vjp_images(grad: Any, images: Any, size: Any, resized_images: Any, align_corners: Any, half_pixel_centers: Any) -> Any:
-    return _raw.ResizeNearestNeighborGrad(grad, [_fx.shape(images)[1], _fx.shape(images)[2]], align_corners, half_pixel_centers)
+def resize_nearest_neighbor_vjp_images(
+    grad: Any, images: Any, size: Any, resized_images: Any, align_corners: Any, half_pixel_centers: Any
+) -> Any:
+    return _raw.ResizeNearestNeighborGrad(
+        grad, [_fx.shape(images)[1], _fx.shape(images)[2]], align_corners, half_pixel_centers
+    )
 
 
 RESIZE_NEAREST_NEIGHBOR: rt.Gradient = (
@@ -243,8 +408,12 @@ RESIZE_NEAREST_NEIGHBOR: rt.Gradient = (
 
 
 # ResizeNearestNeighborGrad, defined at image/resizing.yaml:132
-def resize_nearest_neighbor_grad_vjp_grads(grad: Any, grads: Any, size: Any, output: Any, align_corners: Any, half_pixel_centers: Any) -> Any:
-    return _raw.ResizeNearestNeighbor(grad, [_fx.shape(grads)[1], _fx.shape(grads)[2]], align_corners, half_pixel_centers)
+def resize_nearest_neighbor_grad_vjp_grads(
+    grad: Any, grads: Any, size: Any, output: Any, align_corners: Any, half_pixel_centers: Any
+) -> Any:
+    return _raw.ResizeNearestNeighbor(
+        grad, [_fx.shape(grads)[1], _fx.shape(grads)[2]], align_corners, half_pixel_centers
+    )
 
 
 RESIZE_NEAREST_NEIGHBOR_GRAD: rt.Gradient = (
@@ -256,7 +425,10 @@ RESIZE_NEAREST_NEIGHBOR_GRAD: rt.Gradient = (
 # RGBToHSV, defined at image/colors.yaml:26
 def rgb_to_hsv_vjp_images(grad: Any, images: Any, output: Any) -> Any:
     channels = (_raw.ArgMax(images, -1), _raw.ArgMin(images, -1))
-    largest, smallest = [_fx.fitted(np.equal, {1: 0})(_raw.ExpandDims(channel, -1), _fx.dispatched(np.arange)(3)).astype(images.dtype) for channel in channels]
+    largest, smallest = [
+        _fx.fitted(np.equal, {1: 0})(_raw.ExpandDims(channel, -1), _fx.dispatched(np.arange)(3)).astype(images.dtype)
+        for channel in channels
+    ]
     turning = _raw.Roll(largest, 1, -1) - _raw.Roll(largest, 2, -1)
     brightest, least, rise = [_raw.Sum(images * weights, -1, True) for weights in (largest, smallest, turning)]
     chroma, positive = (brightest - least, _raw.Relu(brightest))

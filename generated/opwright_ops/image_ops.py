@@ -7,24 +7,13 @@ from __future__ import annotations
 from typing import Literal
 
 import numpy as np
-from numpy import ndarray
 from opwright import runtime as rt
 
 from . import image_defs as _defs
 
-_colors = rt.LazyModule("opwright.kernels.image.colors")
-_cropping = rt.LazyModule("opwright.kernels.image.cropping")
-_resampling = rt.LazyModule("opwright.rules.image.resampling")
-_resizing = rt.LazyModule("opwright.kernels.image.resizing")
-_suppression = rt.LazyModule("opwright.kernels.image.suppression")
-
 
 def adjust_contrastv2(
-    images: rt.Operand,
-    contrast_factor: rt.Operand,
-    *,
-    name: str | None = None,
-    device: str | None = None,
+    images: rt.NumericOperand, contrast_factor: rt.NumericOperand, *, name: str | None = None, device: str | None = None
 ) -> rt.Array:
     """Scales how far each pixel lies from the mean of its channel.
 
@@ -49,30 +38,14 @@ def adjust_contrastv2(
 
     Op `AdjustContrastv2`, defined at image/colors.yaml:103.
     """
-    if (
-        type(images) is ndarray
-        and type(contrast_factor) is ndarray
-        and (images.dtype, contrast_factor.dtype) in _defs.ADJUST_CONTRASTV2.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.adjust_contrastv2_accepts(images, contrast_factor):
-                return rt.cast(rt.silent_context().run(_colors.adjust_contrast, images, contrast_factor), images.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.ADJUST_CONTRASTV2, (images, contrast_factor), {}, name, device)
+    return _defs.ADJUST_CONTRASTV2.call(images, contrast_factor, name, device)
 
 
 rt.implements(adjust_contrastv2, _defs.ADJUST_CONTRASTV2)
 
 
 def adjust_hue(
-    images: rt.Operand,
-    delta: rt.Operand,
-    *,
-    name: str | None = None,
-    device: str | None = None,
+    images: rt.NumericOperand, delta: rt.NumericOperand, *, name: str | None = None, device: str | None = None
 ) -> rt.Array:
     """Turns the hue of RGB images around the color wheel.
 
@@ -97,30 +70,14 @@ def adjust_hue(
 
     Op `AdjustHue`, defined at image/colors.yaml:61.
     """
-    if (
-        type(images) is ndarray
-        and type(delta) is ndarray
-        and (images.dtype, delta.dtype) in _defs.ADJUST_HUE.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.adjust_hue_accepts(images, delta):
-                return rt.cast(rt.silent_context().run(_colors.adjust_hue, images, delta), images.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.ADJUST_HUE, (images, delta), {}, name, device)
+    return _defs.ADJUST_HUE.call(images, delta, name, device)
 
 
 rt.implements(adjust_hue, _defs.ADJUST_HUE)
 
 
 def adjust_saturation(
-    images: rt.Operand,
-    scale: rt.Operand,
-    *,
-    name: str | None = None,
-    device: str | None = None,
+    images: rt.NumericOperand, scale: rt.NumericOperand, *, name: str | None = None, device: str | None = None
 ) -> rt.Array:
     """Scales the saturation of RGB images.
 
@@ -145,31 +102,19 @@ def adjust_saturation(
 
     Op `AdjustSaturation`, defined at image/colors.yaml:81.
     """
-    if (
-        type(images) is ndarray
-        and type(scale) is ndarray
-        and (images.dtype, scale.dtype) in _defs.ADJUST_SATURATION.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.adjust_saturation_accepts(images, scale):
-                return rt.cast(rt.silent_context().run(_colors.adjust_saturation, images, scale), images.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.ADJUST_SATURATION, (images, scale), {}, name, device)
+    return _defs.ADJUST_SATURATION.call(images, scale, name, device)
 
 
 rt.implements(adjust_saturation, _defs.ADJUST_SATURATION)
 
 
 def combined_non_max_suppression(
-    boxes: rt.Operand,
-    scores: rt.Operand,
-    max_output_size_per_class: rt.Operand,
-    max_total_size: rt.Operand,
-    iou_threshold: rt.Operand,
-    score_threshold: rt.Operand,
+    boxes: rt.NumericOperand,
+    scores: rt.NumericOperand,
+    max_output_size_per_class: rt.NumericOperand,
+    max_total_size: rt.NumericOperand,
+    iou_threshold: rt.NumericOperand,
+    score_threshold: rt.NumericOperand,
     pad_per_class: bool = False,
     clip_boxes: bool = True,
     *,
@@ -204,52 +149,39 @@ def combined_non_max_suppression(
         the sizes must be positive
 
     Examples:
-        combined_non_max_suppression([[[[0.0, 0.0, 1.0, 2.0]]]], [[[0.25, 0.5]]], 1, 1, 0.5, 0.0)  # nmsed_boxes=[[[0.0, 0.0, 1.0, 1.0]]], nmsed_scores=[[0.5]], nmsed_classes=[[1.0]], valid_detections=[1]
+        combined_non_max_suppression([[[[0.0, 0.0, 1.0, 2.0]]]], [[[0.25, 0.5]]], 1, 1, 0.5, 0.0)
+        # nmsed_boxes=[[[0.0, 0.0, 1.0, 1.0]]], nmsed_scores=[[0.5]], nmsed_classes=[[1.0]], valid_detections=[1]
 
     Op `CombinedNonMaxSuppression`, defined at image/suppression.yaml:118.
     """
-    if type(max_output_size_per_class) is not ndarray:
-        max_output_size_per_class = rt.as_indices(max_output_size_per_class, np.int32)
-    if type(max_total_size) is not ndarray:
-        max_total_size = rt.as_indices(max_total_size, np.int32)
-    if (
-        type(boxes) is ndarray
-        and type(scores) is ndarray
-        and type(max_output_size_per_class) is ndarray
-        and type(max_total_size) is ndarray
-        and type(iou_threshold) is ndarray
-        and type(score_threshold) is ndarray
-        and type(pad_per_class) is bool
-        and type(clip_boxes) is bool
-        and boxes.dtype is scores.dtype is iou_threshold.dtype is score_threshold.dtype
-        and max_output_size_per_class.dtype is max_total_size.dtype
-        and (boxes.dtype, max_output_size_per_class.dtype) in _defs.COMBINED_NON_MAX_SUPPRESSION.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.combined_non_max_suppression_accepts(boxes, scores, max_output_size_per_class, max_total_size, iou_threshold, score_threshold, pad_per_class, clip_boxes):
-                nmsed_boxes, nmsed_scores, nmsed_classes, valid_detections = rt.silent_context().run(_defs.combined_non_max_suppression_kernel, boxes, scores, max_output_size_per_class, max_total_size, iou_threshold, score_threshold, pad_per_class, clip_boxes)
-                return _defs.CombinedNonMaxSuppressionOutput(rt.cast(nmsed_boxes, rt.as_dtype("float32")), rt.cast(nmsed_scores, rt.as_dtype("float32")), rt.cast(nmsed_classes, rt.as_dtype("float32")), rt.cast(valid_detections, rt.as_dtype("int32")))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.COMBINED_NON_MAX_SUPPRESSION, (boxes, scores, max_output_size_per_class, max_total_size, iou_threshold, score_threshold), {"pad_per_class": pad_per_class, "clip_boxes": clip_boxes}, name, device)
+    return _defs.COMBINED_NON_MAX_SUPPRESSION.call(
+        boxes,
+        scores,
+        max_output_size_per_class,
+        max_total_size,
+        iou_threshold,
+        score_threshold,
+        pad_per_class,
+        clip_boxes,
+        name,
+        device,
+    )
 
 
 rt.implements(combined_non_max_suppression, _defs.COMBINED_NON_MAX_SUPPRESSION)
 
 
 def crop_and_resize(
-    image: rt.Operand,
-    boxes: rt.Operand,
-    box_ind: rt.Operand,
-    crop_size: rt.Operand,
+    image: rt.NumericOperand,
+    boxes: rt.NumericOperand,
+    box_ind: rt.NumericOperand,
+    crop_size: rt.NumericOperand,
     method: Literal["bilinear", "nearest"] = "bilinear",
     extrapolation_value: float = 0.0,
     *,
     name: str | None = None,
     device: str | None = None,
-) -> rt.Array:
+) -> rt.Array[np.float32]:
     """Cuts boxes out of images and resizes them all to one size.
 
     The corner pixels of a crop lie on the corners of its box, and a crop one pixel long samples the middle.
@@ -257,7 +189,8 @@ def crop_and_resize(
 
     Args:
         image (T): Shape `[batch, height, width, channels]`.
-        boxes (float32): A row `[y1, x1, y2, x2]` for each box, where 0 and 1 are the centers of the first and last pixels.
+        boxes (float32): A row `[y1, x1, y2, x2]` for each box, where 0 and 1 are the centers of the first and last
+            pixels.
         box_ind (int32): The image that each box lies in.
         crop_size (int32): The height and width of each crop.
         method (string: "bilinear", "nearest")
@@ -281,42 +214,22 @@ def crop_and_resize(
 
     Op `CropAndResize`, defined at image/cropping.yaml:25.
     """
-    if type(crop_size) is not ndarray:
-        crop_size = rt.as_indices(crop_size, np.int32)
-    if (
-        type(image) is ndarray
-        and type(boxes) is ndarray
-        and type(box_ind) is ndarray
-        and type(crop_size) is ndarray
-        and type(method) is str
-        and method in ("bilinear", "nearest")
-        and type(extrapolation_value) is float
-        and box_ind.dtype is crop_size.dtype
-        and (image.dtype, boxes.dtype, box_ind.dtype) in _defs.CROP_AND_RESIZE.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.crop_and_resize_accepts(image, boxes, box_ind, crop_size, method, extrapolation_value):
-                return rt.cast(rt.silent_context().run(_defs.crop_and_resize_kernel, image, boxes, box_ind, crop_size, method, extrapolation_value), rt.as_dtype("float32"))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.CROP_AND_RESIZE, (image, boxes, box_ind, crop_size), {"method": method, "extrapolation_value": extrapolation_value}, name, device)
+    return _defs.CROP_AND_RESIZE.call(image, boxes, box_ind, crop_size, method, extrapolation_value, name, device)
 
 
 rt.implements(crop_and_resize, _defs.CROP_AND_RESIZE)
 
 
 def crop_and_resize_grad_boxes(
-    grads: rt.Operand,
-    image: rt.Operand,
-    boxes: rt.Operand,
-    box_ind: rt.Operand,
+    grads: rt.NumericOperand,
+    image: rt.NumericOperand,
+    boxes: rt.NumericOperand,
+    box_ind: rt.NumericOperand,
     method: Literal["bilinear"] = "bilinear",
     *,
     name: str | None = None,
     device: str | None = None,
-) -> rt.Array:
+) -> rt.Array[np.float32]:
     """Computes the gradient of a bilinear `CropAndResize` for its boxes.
 
     A sample that lies exactly on a row or column of pixels counts as having no slope across it.
@@ -324,7 +237,8 @@ def crop_and_resize_grad_boxes(
     Args:
         grads (float32): The gradient of the crops.
         image (T): Shape `[batch, height, width, channels]`.
-        boxes (float32): A row `[y1, x1, y2, x2]` for each box, where 0 and 1 are the centers of the first and last pixels.
+        boxes (float32): A row `[y1, x1, y2, x2]` for each box, where 0 and 1 are the centers of the first and last
+            pixels.
         box_ind (int32): The image that each box lies in.
         method (string: "bilinear")
 
@@ -344,38 +258,22 @@ def crop_and_resize_grad_boxes(
         the image and grads must have the same channels
 
     Examples:
-        crop_and_resize_grad_boxes([[[[1.0], [2.0]]]], [[[[0.0], [4.0]]]], [[0.0, 0.25, 0.0, 0.75]], [0])  # [[0.0, 4.0, 0.0, 8.0]]
+        crop_and_resize_grad_boxes([[[[1.0], [2.0]]]], [[[[0.0], [4.0]]]], [[0.0, 0.25, 0.0, 0.75]], [0])
+        # [[0.0, 4.0, 0.0, 8.0]]
 
     Op `CropAndResizeGradBoxes`, defined at image/cropping.yaml:83.
     """
-    if (
-        type(grads) is ndarray
-        and type(image) is ndarray
-        and type(boxes) is ndarray
-        and type(box_ind) is ndarray
-        and type(method) is str
-        and method in ("bilinear",)
-        and grads.dtype is boxes.dtype
-        and (grads.dtype, image.dtype, box_ind.dtype) in _defs.CROP_AND_RESIZE_GRAD_BOXES.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.crop_and_resize_grad_boxes_accepts(grads, image, boxes, box_ind, method):
-                return rt.cast(rt.silent_context().run(_cropping.box_gradient, grads, image, boxes, box_ind), rt.as_dtype("float32"))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.CROP_AND_RESIZE_GRAD_BOXES, (grads, image, boxes, box_ind), {"method": method}, name, device)
+    return _defs.CROP_AND_RESIZE_GRAD_BOXES.call(grads, image, boxes, box_ind, method, name, device)
 
 
 rt.implements(crop_and_resize_grad_boxes, _defs.CROP_AND_RESIZE_GRAD_BOXES)
 
 
 def crop_and_resize_grad_image(
-    grads: rt.Operand,
-    boxes: rt.Operand,
-    box_ind: rt.Operand,
-    image_size: rt.Operand,
+    grads: rt.NumericOperand,
+    boxes: rt.NumericOperand,
+    box_ind: rt.NumericOperand,
+    image_size: rt.NumericOperand,
     T: rt.DTypeLike,
     method: Literal["bilinear", "nearest"] = "bilinear",
     *,
@@ -388,7 +286,8 @@ def crop_and_resize_grad_image(
 
     Args:
         grads (float32): The gradient of the crops.
-        boxes (float32): A row `[y1, x1, y2, x2]` for each box, where 0 and 1 are the centers of the first and last pixels.
+        boxes (float32): A row `[y1, x1, y2, x2]` for each box, where 0 and 1 are the centers of the first and last
+            pixels.
         box_ind (int32): The image that each box lies in.
         image_size (int32): The shape of the image.
         T (dtype: floating)
@@ -406,38 +305,18 @@ def crop_and_resize_grad_image(
         the image and grads must have the same channels
 
     Examples:
-        crop_and_resize_grad_image([[[[2.0], [5.0]]]], [[0.0, 0.25, 0.0, 1.0]], [0], [1, 1, 3, 1], T="float32")  # [[[[1.0], [1.0], [5.0]]]]
+        crop_and_resize_grad_image([[[[2.0], [5.0]]]], [[0.0, 0.25, 0.0, 1.0]], [0], [1, 1, 3, 1], T="float32")
+        # [[[[1.0], [1.0], [5.0]]]]
 
     Op `CropAndResizeGradImage`, defined at image/cropping.yaml:55.
     """
-    if type(image_size) is not ndarray:
-        image_size = rt.as_indices(image_size, np.int32)
-    T = rt.as_dtype_if_valid(T)
-    if (
-        type(grads) is ndarray
-        and type(boxes) is ndarray
-        and type(box_ind) is ndarray
-        and type(image_size) is ndarray
-        and type(method) is str
-        and method in ("bilinear", "nearest")
-        and grads.dtype is boxes.dtype
-        and box_ind.dtype is image_size.dtype
-        and (grads.dtype, box_ind.dtype, T) in _defs.CROP_AND_RESIZE_GRAD_IMAGE.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.crop_and_resize_grad_image_accepts(grads, boxes, box_ind, image_size, T, method):
-                return rt.cast(rt.silent_context().run(_defs.crop_and_resize_grad_image_kernel, grads, boxes, box_ind, image_size, T, method), T)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.CROP_AND_RESIZE_GRAD_IMAGE, (grads, boxes, box_ind, image_size), {"T": T, "method": method}, name, device)
+    return _defs.CROP_AND_RESIZE_GRAD_IMAGE.call(grads, boxes, box_ind, image_size, T, method, name, device)
 
 
 rt.implements(crop_and_resize_grad_image, _defs.CROP_AND_RESIZE_GRAD_IMAGE)
 
 
-def hsv_to_rgb(images: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def hsv_to_rgb(images: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Converts colors from hue, saturation and value to red, green and blue.
 
     Channels lie along the last axis, and run from 0 to 1. A hue outside that range does not wrap around.
@@ -459,27 +338,16 @@ def hsv_to_rgb(images: rt.Operand, *, name: str | None = None, device: str | Non
 
     Op `HSVToRGB`, defined at image/colors.yaml:47.
     """
-    if (
-        type(images) is ndarray
-        and images.dtype in _defs.HSV_TO_RGB.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.hsv_to_rgb_accepts(images):
-                return rt.cast(rt.silent_context().run(_colors.hsv_to_rgb, images), images.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.HSV_TO_RGB, (images,), {}, name, device)
+    return _defs.HSV_TO_RGB.call(images, name, device)
 
 
 rt.implements(hsv_to_rgb, _defs.HSV_TO_RGB)
 
 
 def image_projective_transform_v2(
-    images: rt.Operand,
-    transforms: rt.Operand,
-    output_shape: rt.Operand,
+    images: rt.NumericOperand,
+    transforms: rt.NumericOperand,
+    output_shape: rt.NumericOperand,
     interpolation: Literal["NEAREST", "BILINEAR"],
     fill_mode: Literal["CONSTANT", "REFLECT", "WRAP", "NEAREST"] = "CONSTANT",
     *,
@@ -492,7 +360,8 @@ def image_projective_transform_v2(
 
     Args:
         images (dtype)
-        transforms (float32): A row `[a, b, c, d, e, f, g, h]` for each image, or one for all. The result's pixel `(x, y)` is read at `(ax + by + c, dx + ey + f) / (gx + hy + 1)`.
+        transforms (float32): A row `[a, b, c, d, e, f, g, h]` for each image, or one for all. The result's pixel
+            `(x, y)` is read at `(ax + by + c, dx + ey + f) / (gx + hy + 1)`.
         output_shape (int32): The height and width of the result.
         interpolation (string: "NEAREST", "BILINEAR")
         fill_mode (string: "CONSTANT", "REFLECT", "WRAP", "NEAREST"): What lies beyond the edges.
@@ -509,40 +378,26 @@ def image_projective_transform_v2(
         there must be one transform, or one for each image
 
     Examples:
-        image_projective_transform_v2([[[[1.0], [3.0]]]], [[1.0, 0.0, 0.5, 0.0, 1.0, 0.0, 0.0, 0.0]], [1, 2], interpolation="BILINEAR")  # [[[[2.0], [1.5]]]]
+        image_projective_transform_v2(
+            [[[[1.0], [3.0]]]], [[1.0, 0.0, 0.5, 0.0, 1.0, 0.0, 0.0, 0.0]], [1, 2], interpolation="BILINEAR"
+        )
+        # [[[[2.0], [1.5]]]]
 
     Op `ImageProjectiveTransformV2`, defined at image/warping.yaml:42.
     """
-    if type(output_shape) is not ndarray:
-        output_shape = rt.as_indices(output_shape, np.int32)
-    if (
-        type(images) is ndarray
-        and type(transforms) is ndarray
-        and type(output_shape) is ndarray
-        and type(interpolation) is str
-        and interpolation in ("NEAREST", "BILINEAR")
-        and type(fill_mode) is str
-        and fill_mode in ("CONSTANT", "REFLECT", "WRAP", "NEAREST")
-        and (images.dtype, transforms.dtype, output_shape.dtype) in _defs.IMAGE_PROJECTIVE_TRANSFORM_V2.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.image_projective_transform_v2_accepts(images, transforms, output_shape, interpolation, fill_mode):
-                return rt.cast(rt.silent_context().run(_defs.image_projective_transform_v2_decomposition, images, transforms, output_shape, interpolation, fill_mode), images.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.IMAGE_PROJECTIVE_TRANSFORM_V2, (images, transforms, output_shape), {"interpolation": interpolation, "fill_mode": fill_mode}, name, device)
+    return _defs.IMAGE_PROJECTIVE_TRANSFORM_V2.call(
+        images, transforms, output_shape, interpolation, fill_mode, name, device
+    )
 
 
 rt.implements(image_projective_transform_v2, _defs.IMAGE_PROJECTIVE_TRANSFORM_V2)
 
 
 def image_projective_transform_v3(
-    images: rt.Operand,
-    transforms: rt.Operand,
-    output_shape: rt.Operand,
-    fill_value: rt.Operand,
+    images: rt.NumericOperand,
+    transforms: rt.NumericOperand,
+    output_shape: rt.NumericOperand,
+    fill_value: rt.NumericOperand,
     interpolation: Literal["NEAREST", "BILINEAR"],
     fill_mode: Literal["CONSTANT", "REFLECT", "WRAP", "NEAREST"] = "CONSTANT",
     *,
@@ -555,7 +410,8 @@ def image_projective_transform_v3(
 
     Args:
         images (dtype)
-        transforms (float32): A row `[a, b, c, d, e, f, g, h]` for each image, or one for all. The result's pixel `(x, y)` is read at `(ax + by + c, dx + ey + f) / (gx + hy + 1)`.
+        transforms (float32): A row `[a, b, c, d, e, f, g, h]` for each image, or one for all. The result's pixel
+            `(x, y)` is read at `(ax + by + c, dx + ey + f) / (gx + hy + 1)`.
         output_shape (int32): The height and width of the result.
         fill_value (float32): What lies beyond the edges, if `fill_mode` is `CONSTANT`.
         interpolation (string: "NEAREST", "BILINEAR")
@@ -573,46 +429,30 @@ def image_projective_transform_v3(
         there must be one transform, or one for each image
 
     Examples:
-        image_projective_transform_v3([[[[1.0], [3.0]]]], [[1.0, 0.0, 0.5, 0.0, 1.0, 0.0, 0.0, 0.0]], [1, 2], 7.0, interpolation="BILINEAR")  # [[[[2.0], [5.0]]]]
+        image_projective_transform_v3(
+            [[[[1.0], [3.0]]]], [[1.0, 0.0, 0.5, 0.0, 1.0, 0.0, 0.0, 0.0]], [1, 2], 7.0, interpolation="BILINEAR"
+        )
+        # [[[[2.0], [5.0]]]]
 
     Op `ImageProjectiveTransformV3`, defined at image/warping.yaml:29.
     """
-    if type(output_shape) is not ndarray:
-        output_shape = rt.as_indices(output_shape, np.int32)
-    if (
-        type(images) is ndarray
-        and type(transforms) is ndarray
-        and type(output_shape) is ndarray
-        and type(fill_value) is ndarray
-        and type(interpolation) is str
-        and interpolation in ("NEAREST", "BILINEAR")
-        and type(fill_mode) is str
-        and fill_mode in ("CONSTANT", "REFLECT", "WRAP", "NEAREST")
-        and transforms.dtype is fill_value.dtype
-        and (images.dtype, transforms.dtype, output_shape.dtype) in _defs.IMAGE_PROJECTIVE_TRANSFORM_V3.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.image_projective_transform_v3_accepts(images, transforms, output_shape, fill_value, interpolation, fill_mode):
-                return rt.cast(rt.silent_context().run(_defs.image_projective_transform_v3_decomposition, images, transforms, output_shape, fill_value, interpolation, fill_mode), images.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.IMAGE_PROJECTIVE_TRANSFORM_V3, (images, transforms, output_shape, fill_value), {"interpolation": interpolation, "fill_mode": fill_mode}, name, device)
+    return _defs.IMAGE_PROJECTIVE_TRANSFORM_V3.call(
+        images, transforms, output_shape, fill_value, interpolation, fill_mode, name, device
+    )
 
 
 rt.implements(image_projective_transform_v3, _defs.IMAGE_PROJECTIVE_TRANSFORM_V3)
 
 
 def non_max_suppression(
-    boxes: rt.Operand,
-    scores: rt.Operand,
-    max_output_size: rt.Operand,
+    boxes: rt.NumericOperand,
+    scores: rt.NumericOperand,
+    max_output_size: rt.NumericOperand,
     iou_threshold: float = 0.5,
     *,
     name: str | None = None,
     device: str | None = None,
-) -> rt.Array:
+) -> rt.Array[np.int32]:
     """Chooses boxes from the best score down, skipping any that overlaps a chosen one too much.
 
     Among equal scores the earlier box comes first. A box with no area overlaps nothing.
@@ -632,42 +472,28 @@ def non_max_suppression(
         max_output_size must be a scalar, and not negative
 
     Examples:
-        non_max_suppression([[0.0, 0.0, 1.0, 1.0], [0.0, 0.0, 1.0, 0.75], [2.0, 2.0, 3.0, 3.0]], [0.5, 0.75, 0.25], 3, iou_threshold=0.5)  # [1, 2]
+        non_max_suppression(
+            [[0.0, 0.0, 1.0, 1.0], [0.0, 0.0, 1.0, 0.75], [2.0, 2.0, 3.0, 3.0]], [0.5, 0.75, 0.25], 3, iou_threshold=0.5
+        )
+        # [1, 2]
 
     Op `NonMaxSuppression`, defined at image/suppression.yaml:31.
     """
-    if type(max_output_size) is not ndarray:
-        max_output_size = rt.as_indices(max_output_size, np.int32)
-    if (
-        type(boxes) is ndarray
-        and type(scores) is ndarray
-        and type(max_output_size) is ndarray
-        and type(iou_threshold) is float
-        and boxes.dtype is scores.dtype
-        and (boxes.dtype, max_output_size.dtype) in _defs.NON_MAX_SUPPRESSION.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.non_max_suppression_accepts(boxes, scores, max_output_size, iou_threshold):
-                return rt.cast(rt.silent_context().run(_defs.non_max_suppression_kernel, boxes, scores, max_output_size, iou_threshold), rt.as_dtype("int32"))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.NON_MAX_SUPPRESSION, (boxes, scores, max_output_size), {"iou_threshold": iou_threshold}, name, device)
+    return _defs.NON_MAX_SUPPRESSION.call(boxes, scores, max_output_size, iou_threshold, name, device)
 
 
 rt.implements(non_max_suppression, _defs.NON_MAX_SUPPRESSION)
 
 
 def non_max_suppression_v2(
-    boxes: rt.Operand,
-    scores: rt.Operand,
-    max_output_size: rt.Operand,
-    iou_threshold: rt.Operand,
+    boxes: rt.NumericOperand,
+    scores: rt.NumericOperand,
+    max_output_size: rt.NumericOperand,
+    iou_threshold: rt.NumericOperand,
     *,
     name: str | None = None,
     device: str | None = None,
-) -> rt.Array:
+) -> rt.Array[np.int32]:
     """Chooses the best boxes that do not overlap too much, with the threshold as an input.
 
     In all else it is `NonMaxSuppression`.
@@ -692,43 +518,29 @@ def non_max_suppression_v2(
         iou_threshold must be a scalar
 
     Examples:
-        non_max_suppression_v2([[0.0, 0.0, 1.0, 1.0], [0.0, 0.0, 1.0, 0.75], [2.0, 2.0, 3.0, 3.0]], [0.5, 0.75, 0.25], 3, 0.5)  # [1, 2]
+        non_max_suppression_v2(
+            [[0.0, 0.0, 1.0, 1.0], [0.0, 0.0, 1.0, 0.75], [2.0, 2.0, 3.0, 3.0]], [0.5, 0.75, 0.25], 3, 0.5
+        )
+        # [1, 2]
 
     Op `NonMaxSuppressionV2`, defined at image/suppression.yaml:47.
     """
-    if type(max_output_size) is not ndarray:
-        max_output_size = rt.as_indices(max_output_size, np.int32)
-    if (
-        type(boxes) is ndarray
-        and type(scores) is ndarray
-        and type(max_output_size) is ndarray
-        and type(iou_threshold) is ndarray
-        and boxes.dtype is scores.dtype
-        and (boxes.dtype, max_output_size.dtype, iou_threshold.dtype) in _defs.NON_MAX_SUPPRESSION_V2.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.non_max_suppression_v2_accepts(boxes, scores, max_output_size, iou_threshold):
-                return rt.cast(rt.silent_context().run(_defs.non_max_suppression_v2_kernel, boxes, scores, max_output_size, iou_threshold), rt.as_dtype("int32"))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.NON_MAX_SUPPRESSION_V2, (boxes, scores, max_output_size, iou_threshold), {}, name, device)
+    return _defs.NON_MAX_SUPPRESSION_V2.call(boxes, scores, max_output_size, iou_threshold, name, device)
 
 
 rt.implements(non_max_suppression_v2, _defs.NON_MAX_SUPPRESSION_V2)
 
 
 def non_max_suppression_v3(
-    boxes: rt.Operand,
-    scores: rt.Operand,
-    max_output_size: rt.Operand,
-    iou_threshold: rt.Operand,
-    score_threshold: rt.Operand,
+    boxes: rt.NumericOperand,
+    scores: rt.NumericOperand,
+    max_output_size: rt.NumericOperand,
+    iou_threshold: rt.NumericOperand,
+    score_threshold: rt.NumericOperand,
     *,
     name: str | None = None,
     device: str | None = None,
-) -> rt.Array:
+) -> rt.Array[np.int32]:
     """Chooses the best boxes that score high enough and do not overlap too much.
 
     It is `NonMaxSuppressionV2` on the boxes that score above `score_threshold`.
@@ -754,41 +566,27 @@ def non_max_suppression_v3(
         the thresholds must be scalars
 
     Examples:
-        non_max_suppression_v3([[0.0, 0.0, 1.0, 1.0], [0.0, 0.0, 1.0, 0.75], [2.0, 2.0, 3.0, 3.0]], [0.5, 0.75, 0.25], 3, 0.5, 0.3)  # [1]
+        non_max_suppression_v3(
+            [[0.0, 0.0, 1.0, 1.0], [0.0, 0.0, 1.0, 0.75], [2.0, 2.0, 3.0, 3.0]], [0.5, 0.75, 0.25], 3, 0.5, 0.3
+        )
+        # [1]
 
     Op `NonMaxSuppressionV3`, defined at image/suppression.yaml:60.
     """
-    if type(max_output_size) is not ndarray:
-        max_output_size = rt.as_indices(max_output_size, np.int32)
-    if (
-        type(boxes) is ndarray
-        and type(scores) is ndarray
-        and type(max_output_size) is ndarray
-        and type(iou_threshold) is ndarray
-        and type(score_threshold) is ndarray
-        and boxes.dtype is scores.dtype
-        and iou_threshold.dtype is score_threshold.dtype
-        and (boxes.dtype, max_output_size.dtype, iou_threshold.dtype) in _defs.NON_MAX_SUPPRESSION_V3.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.non_max_suppression_v3_accepts(boxes, scores, max_output_size, iou_threshold, score_threshold):
-                return rt.cast(rt.silent_context().run(_defs.non_max_suppression_v3_kernel, boxes, scores, max_output_size, iou_threshold, score_threshold), rt.as_dtype("int32"))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.NON_MAX_SUPPRESSION_V3, (boxes, scores, max_output_size, iou_threshold, score_threshold), {}, name, device)
+    return _defs.NON_MAX_SUPPRESSION_V3.call(
+        boxes, scores, max_output_size, iou_threshold, score_threshold, name, device
+    )
 
 
 rt.implements(non_max_suppression_v3, _defs.NON_MAX_SUPPRESSION_V3)
 
 
 def non_max_suppression_v4(
-    boxes: rt.Operand,
-    scores: rt.Operand,
-    max_output_size: rt.Operand,
-    iou_threshold: rt.Operand,
-    score_threshold: rt.Operand,
+    boxes: rt.NumericOperand,
+    scores: rt.NumericOperand,
+    max_output_size: rt.NumericOperand,
+    iou_threshold: rt.NumericOperand,
+    score_threshold: rt.NumericOperand,
     pad_to_max_output_size: bool = False,
     *,
     name: str | None = None,
@@ -821,44 +619,33 @@ def non_max_suppression_v4(
         the thresholds must be scalars
 
     Examples:
-        non_max_suppression_v4([[0.0, 0.0, 1.0, 1.0], [0.0, 0.0, 1.0, 0.75], [2.0, 2.0, 3.0, 3.0]], [0.5, 0.75, 0.25], 3, 0.5, 0.0, pad_to_max_output_size=True)  # selected_indices=[1, 2, 0], valid_outputs=2
+        non_max_suppression_v4(
+            [[0.0, 0.0, 1.0, 1.0], [0.0, 0.0, 1.0, 0.75], [2.0, 2.0, 3.0, 3.0]],
+            [0.5, 0.75, 0.25],
+            3,
+            0.5,
+            0.0,
+            pad_to_max_output_size=True,
+        )
+        # selected_indices=[1, 2, 0], valid_outputs=2
 
     Op `NonMaxSuppressionV4`, defined at image/suppression.yaml:70.
     """
-    if type(max_output_size) is not ndarray:
-        max_output_size = rt.as_indices(max_output_size, np.int32)
-    if (
-        type(boxes) is ndarray
-        and type(scores) is ndarray
-        and type(max_output_size) is ndarray
-        and type(iou_threshold) is ndarray
-        and type(score_threshold) is ndarray
-        and type(pad_to_max_output_size) is bool
-        and boxes.dtype is scores.dtype
-        and iou_threshold.dtype is score_threshold.dtype
-        and (boxes.dtype, max_output_size.dtype, iou_threshold.dtype) in _defs.NON_MAX_SUPPRESSION_V4.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.non_max_suppression_v4_accepts(boxes, scores, max_output_size, iou_threshold, score_threshold, pad_to_max_output_size):
-                selected_indices, valid_outputs = rt.silent_context().run(_defs.non_max_suppression_v4_kernel, boxes, scores, max_output_size, iou_threshold, score_threshold, pad_to_max_output_size)
-                return _defs.NonMaxSuppressionV4Output(rt.cast(selected_indices, rt.as_dtype("int32")), rt.cast(valid_outputs, rt.as_dtype("int32")))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.NON_MAX_SUPPRESSION_V4, (boxes, scores, max_output_size, iou_threshold, score_threshold), {"pad_to_max_output_size": pad_to_max_output_size}, name, device)
+    return _defs.NON_MAX_SUPPRESSION_V4.call(
+        boxes, scores, max_output_size, iou_threshold, score_threshold, pad_to_max_output_size, name, device
+    )
 
 
 rt.implements(non_max_suppression_v4, _defs.NON_MAX_SUPPRESSION_V4)
 
 
 def non_max_suppression_v5(
-    boxes: rt.Operand,
-    scores: rt.Operand,
-    max_output_size: rt.Operand,
-    iou_threshold: rt.Operand,
-    score_threshold: rt.Operand,
-    soft_nms_sigma: rt.Operand,
+    boxes: rt.NumericOperand,
+    scores: rt.NumericOperand,
+    max_output_size: rt.NumericOperand,
+    iou_threshold: rt.NumericOperand,
+    score_threshold: rt.NumericOperand,
+    soft_nms_sigma: rt.NumericOperand,
     pad_to_max_output_size: bool = False,
     *,
     name: str | None = None,
@@ -894,45 +681,37 @@ def non_max_suppression_v5(
         soft_nms_sigma must be a scalar
 
     Examples:
-        non_max_suppression_v5([[0.0, 0.0, 1.0, 1.0], [0.0, 0.0, 1.0, 0.75], [2.0, 2.0, 3.0, 3.0]], [0.5, 0.75, 0.25], 3, 0.5, 0.0, 0.28125)  # selected_indices=[1, 2, 0], selected_scores=[0.75, 0.25, 0.18393972], valid_outputs=3
+        non_max_suppression_v5(
+            [[0.0, 0.0, 1.0, 1.0], [0.0, 0.0, 1.0, 0.75], [2.0, 2.0, 3.0, 3.0]], [0.5, 0.75, 0.25], 3, 0.5, 0.0, 0.28125
+        )
+        # selected_indices=[1, 2, 0], selected_scores=[0.75, 0.25, 0.18393972], valid_outputs=3
 
     Op `NonMaxSuppressionV5`, defined at image/suppression.yaml:88.
     """
-    if type(max_output_size) is not ndarray:
-        max_output_size = rt.as_indices(max_output_size, np.int32)
-    if (
-        type(boxes) is ndarray
-        and type(scores) is ndarray
-        and type(max_output_size) is ndarray
-        and type(iou_threshold) is ndarray
-        and type(score_threshold) is ndarray
-        and type(soft_nms_sigma) is ndarray
-        and type(pad_to_max_output_size) is bool
-        and boxes.dtype is scores.dtype is iou_threshold.dtype is score_threshold.dtype is soft_nms_sigma.dtype
-        and (boxes.dtype, max_output_size.dtype) in _defs.NON_MAX_SUPPRESSION_V5.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.non_max_suppression_v5_accepts(boxes, scores, max_output_size, iou_threshold, score_threshold, soft_nms_sigma, pad_to_max_output_size):
-                selected_indices, selected_scores, valid_outputs = rt.silent_context().run(_suppression.select, boxes, scores, max_output_size, iou_threshold, score_threshold, soft_nms_sigma, pad_to_max_output_size)
-                return _defs.NonMaxSuppressionV5Output(rt.cast(selected_indices, rt.as_dtype("int32")), rt.cast(selected_scores, boxes.dtype), rt.cast(valid_outputs, rt.as_dtype("int32")))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.NON_MAX_SUPPRESSION_V5, (boxes, scores, max_output_size, iou_threshold, score_threshold, soft_nms_sigma), {"pad_to_max_output_size": pad_to_max_output_size}, name, device)
+    return _defs.NON_MAX_SUPPRESSION_V5.call(
+        boxes,
+        scores,
+        max_output_size,
+        iou_threshold,
+        score_threshold,
+        soft_nms_sigma,
+        pad_to_max_output_size,
+        name,
+        device,
+    )
 
 
 rt.implements(non_max_suppression_v5, _defs.NON_MAX_SUPPRESSION_V5)
 
 
 def resize_area(
-    images: rt.Operand,
-    size: rt.Operand,
+    images: rt.NumericOperand,
+    size: rt.NumericOperand,
     align_corners: bool = False,
     *,
     name: str | None = None,
     device: str | None = None,
-) -> rt.Array:
+) -> rt.Array[np.float32]:
     """Resizes images by averaging the pixels that each new pixel covers.
 
     A pixel that is partly covered counts in proportion. The result is float32.
@@ -959,36 +738,21 @@ def resize_area(
 
     Op `ResizeArea`, defined at image/resizing.yaml:81.
     """
-    if type(size) is not ndarray:
-        size = rt.as_indices(size, np.int32)
-    if (
-        type(images) is ndarray
-        and type(size) is ndarray
-        and type(align_corners) is bool
-        and (images.dtype, size.dtype) in _defs.RESIZE_AREA.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.resize_area_accepts(images, size, align_corners):
-                return rt.cast(rt.silent_context().run(_resizing.resize, _resizing.area, images, size, align_corners, False), rt.as_dtype("float32"))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.RESIZE_AREA, (images, size), {"align_corners": align_corners}, name, device)
+    return _defs.RESIZE_AREA.call(images, size, align_corners, name, device)
 
 
 rt.implements(resize_area, _defs.RESIZE_AREA)
 
 
 def resize_bicubic(
-    images: rt.Operand,
-    size: rt.Operand,
+    images: rt.NumericOperand,
+    size: rt.NumericOperand,
     align_corners: bool = False,
     half_pixel_centers: bool = False,
     *,
     name: str | None = None,
     device: str | None = None,
-) -> rt.Array:
+) -> rt.Array[np.float32]:
     """Resizes images by fitting cubics through the sixteen nearest pixels.
 
     The result is float32, and may overshoot the input's range. With `half_pixel_centers` the cubic is Catmull-Rom's
@@ -998,7 +762,8 @@ def resize_bicubic(
         images (T): Shape `[batch, height, width, channels]`.
         size (int32): The new height and width.
         align_corners (bool): Whether the centers of the corner pixels of both images coincide.
-        half_pixel_centers (bool): Whether the outer edges of both images coincide, as in most image libraries. With neither option, the first pixels do.
+        half_pixel_centers (bool): Whether the outer edges of both images coincide, as in most image libraries. With
+            neither option, the first pixels do.
 
     Returns:
         resized_images (float32)
@@ -1018,31 +783,15 @@ def resize_bicubic(
 
     Op `ResizeBicubic`, defined at image/resizing.yaml:68.
     """
-    if type(size) is not ndarray:
-        size = rt.as_indices(size, np.int32)
-    if (
-        type(images) is ndarray
-        and type(size) is ndarray
-        and type(align_corners) is bool
-        and type(half_pixel_centers) is bool
-        and (images.dtype, size.dtype) in _defs.RESIZE_BICUBIC.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.resize_bicubic_accepts(images, size, align_corners, half_pixel_centers):
-                return rt.cast(rt.silent_context().run(_resizing.resize, _resizing.cubic, images, size, align_corners, half_pixel_centers), rt.as_dtype("float32"))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.RESIZE_BICUBIC, (images, size), {"align_corners": align_corners, "half_pixel_centers": half_pixel_centers}, name, device)
+    return _defs.RESIZE_BICUBIC.call(images, size, align_corners, half_pixel_centers, name, device)
 
 
 rt.implements(resize_bicubic, _defs.RESIZE_BICUBIC)
 
 
 def resize_bicubic_grad(
-    grads: rt.Operand,
-    original_image: rt.Operand,
+    grads: rt.NumericOperand,
+    original_image: rt.NumericOperand,
     align_corners: bool = False,
     half_pixel_centers: bool = False,
     *,
@@ -1057,7 +806,8 @@ def resize_bicubic_grad(
         grads (float32): The gradient of the resized images.
         original_image (T): The images before resizing. Only their shape and dtype matter.
         align_corners (bool): Whether the centers of the corner pixels of both images coincide.
-        half_pixel_centers (bool): Whether the outer edges of both images coincide, as in most image libraries. With neither option, the first pixels do.
+        half_pixel_centers (bool): Whether the outer edges of both images coincide, as in most image libraries. With
+            neither option, the first pixels do.
 
     Returns:
         output (T)
@@ -1076,35 +826,21 @@ def resize_bicubic_grad(
 
     Op `ResizeBicubicGrad`, defined at image/resizing.yaml:120.
     """
-    if (
-        type(grads) is ndarray
-        and type(original_image) is ndarray
-        and type(align_corners) is bool
-        and type(half_pixel_centers) is bool
-        and (grads.dtype, original_image.dtype) in _defs.RESIZE_BICUBIC_GRAD.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.resize_bicubic_grad_accepts(grads, original_image, align_corners, half_pixel_centers):
-                return rt.cast(rt.silent_context().run(_defs.resize_bicubic_grad_kernel, grads, original_image, align_corners, half_pixel_centers), original_image.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.RESIZE_BICUBIC_GRAD, (grads, original_image), {"align_corners": align_corners, "half_pixel_centers": half_pixel_centers}, name, device)
+    return _defs.RESIZE_BICUBIC_GRAD.call(grads, original_image, align_corners, half_pixel_centers, name, device)
 
 
 rt.implements(resize_bicubic_grad, _defs.RESIZE_BICUBIC_GRAD)
 
 
 def resize_bilinear(
-    images: rt.Operand,
-    size: rt.Operand,
+    images: rt.NumericOperand,
+    size: rt.NumericOperand,
     align_corners: bool = False,
     half_pixel_centers: bool = False,
     *,
     name: str | None = None,
     device: str | None = None,
-) -> rt.Array:
+) -> rt.Array[np.float32]:
     """Resizes images by interpolating between the four nearest pixels.
 
     The result is float32. Nothing is smoothed first, so shrinking by much aliases; `ResizeArea` does not.
@@ -1113,7 +849,8 @@ def resize_bilinear(
         images (T): Shape `[batch, height, width, channels]`.
         size (int32): The new height and width.
         align_corners (bool): Whether the centers of the corner pixels of both images coincide.
-        half_pixel_centers (bool): Whether the outer edges of both images coincide, as in most image libraries. With neither option, the first pixels do.
+        half_pixel_centers (bool): Whether the outer edges of both images coincide, as in most image libraries. With
+            neither option, the first pixels do.
 
     Returns:
         resized_images (float32)
@@ -1133,31 +870,15 @@ def resize_bilinear(
 
     Op `ResizeBilinear`, defined at image/resizing.yaml:56.
     """
-    if type(size) is not ndarray:
-        size = rt.as_indices(size, np.int32)
-    if (
-        type(images) is ndarray
-        and type(size) is ndarray
-        and type(align_corners) is bool
-        and type(half_pixel_centers) is bool
-        and (images.dtype, size.dtype) in _defs.RESIZE_BILINEAR.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.resize_bilinear_accepts(images, size, align_corners, half_pixel_centers):
-                return rt.cast(rt.silent_context().run(_resizing.resize, _resizing.linear, images, size, align_corners, half_pixel_centers), rt.as_dtype("float32"))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.RESIZE_BILINEAR, (images, size), {"align_corners": align_corners, "half_pixel_centers": half_pixel_centers}, name, device)
+    return _defs.RESIZE_BILINEAR.call(images, size, align_corners, half_pixel_centers, name, device)
 
 
 rt.implements(resize_bilinear, _defs.RESIZE_BILINEAR)
 
 
 def resize_bilinear_grad(
-    grads: rt.Operand,
-    original_image: rt.Operand,
+    grads: rt.NumericOperand,
+    original_image: rt.NumericOperand,
     align_corners: bool = False,
     half_pixel_centers: bool = False,
     *,
@@ -1172,7 +893,8 @@ def resize_bilinear_grad(
         grads (float32): The gradient of the resized images.
         original_image (T): The images before resizing. Only their shape and dtype matter.
         align_corners (bool): Whether the centers of the corner pixels of both images coincide.
-        half_pixel_centers (bool): Whether the outer edges of both images coincide, as in most image libraries. With neither option, the first pixels do.
+        half_pixel_centers (bool): Whether the outer edges of both images coincide, as in most image libraries. With
+            neither option, the first pixels do.
 
     Returns:
         output (T)
@@ -1191,29 +913,15 @@ def resize_bilinear_grad(
 
     Op `ResizeBilinearGrad`, defined at image/resizing.yaml:108.
     """
-    if (
-        type(grads) is ndarray
-        and type(original_image) is ndarray
-        and type(align_corners) is bool
-        and type(half_pixel_centers) is bool
-        and (grads.dtype, original_image.dtype) in _defs.RESIZE_BILINEAR_GRAD.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.resize_bilinear_grad_accepts(grads, original_image, align_corners, half_pixel_centers):
-                return rt.cast(rt.silent_context().run(_defs.resize_bilinear_grad_kernel, grads, original_image, align_corners, half_pixel_centers), original_image.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.RESIZE_BILINEAR_GRAD, (grads, original_image), {"align_corners": align_corners, "half_pixel_centers": half_pixel_centers}, name, device)
+    return _defs.RESIZE_BILINEAR_GRAD.call(grads, original_image, align_corners, half_pixel_centers, name, device)
 
 
 rt.implements(resize_bilinear_grad, _defs.RESIZE_BILINEAR_GRAD)
 
 
 def resize_nearest_neighbor(
-    images: rt.Operand,
-    size: rt.Operand,
+    images: rt.NumericOperand,
+    size: rt.NumericOperand,
     align_corners: bool = False,
     half_pixel_centers: bool = False,
     *,
@@ -1228,7 +936,8 @@ def resize_nearest_neighbor(
         images (T): Shape `[batch, height, width, channels]`.
         size (int32): The new height and width.
         align_corners (bool): Whether the centers of the corner pixels of both images coincide.
-        half_pixel_centers (bool): Whether the outer edges of both images coincide, as in most image libraries. With neither option, the first pixels do.
+        half_pixel_centers (bool): Whether the outer edges of both images coincide, as in most image libraries. With
+            neither option, the first pixels do.
 
     Returns:
         resized_images (T)
@@ -1248,31 +957,15 @@ def resize_nearest_neighbor(
 
     Op `ResizeNearestNeighbor`, defined at image/resizing.yaml:95.
     """
-    if type(size) is not ndarray:
-        size = rt.as_indices(size, np.int32)
-    if (
-        type(images) is ndarray
-        and type(size) is ndarray
-        and type(align_corners) is bool
-        and type(half_pixel_centers) is bool
-        and (images.dtype, size.dtype) in _defs.RESIZE_NEAREST_NEIGHBOR.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.resize_nearest_neighbor_accepts(images, size, align_corners, half_pixel_centers):
-                return rt.cast(_resizing.resize_nearest(images, size, align_corners, half_pixel_centers), images.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.RESIZE_NEAREST_NEIGHBOR, (images, size), {"align_corners": align_corners, "half_pixel_centers": half_pixel_centers}, name, device)
+    return _defs.RESIZE_NEAREST_NEIGHBOR.call(images, size, align_corners, half_pixel_centers, name, device)
 
 
 rt.implements(resize_nearest_neighbor, _defs.RESIZE_NEAREST_NEIGHBOR)
 
 
 def resize_nearest_neighbor_grad(
-    grads: rt.Operand,
-    size: rt.Operand,
+    grads: rt.NumericOperand,
+    size: rt.NumericOperand,
     align_corners: bool = False,
     half_pixel_centers: bool = False,
     *,
@@ -1287,7 +980,8 @@ def resize_nearest_neighbor_grad(
         grads (T): The gradient of the resized images.
         size (int32): The height and width before resizing.
         align_corners (bool): Whether the centers of the corner pixels of both images coincide.
-        half_pixel_centers (bool): Whether the outer edges of both images coincide, as in most image libraries. With neither option, the first pixels do.
+        half_pixel_centers (bool): Whether the outer edges of both images coincide, as in most image libraries. With
+            neither option, the first pixels do.
 
     Returns:
         output (T)
@@ -1306,32 +1000,17 @@ def resize_nearest_neighbor_grad(
 
     Op `ResizeNearestNeighborGrad`, defined at image/resizing.yaml:132.
     """
-    if type(size) is not ndarray:
-        size = rt.as_indices(size, np.int32)
-    if (
-        type(grads) is ndarray
-        and type(size) is ndarray
-        and type(align_corners) is bool
-        and type(half_pixel_centers) is bool
-        and (grads.dtype, size.dtype) in _defs.RESIZE_NEAREST_NEIGHBOR_GRAD.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.resize_nearest_neighbor_grad_accepts(grads, size, align_corners, half_pixel_centers):
-                return rt.cast(rt.silent_context().run(_defs.resize_nearest_neighbor_grad_kernel, grads, size, align_corners, half_pixel_centers), grads.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.RESIZE_NEAREST_NEIGHBOR_GRAD, (grads, size), {"align_corners": align_corners, "half_pixel_centers": half_pixel_centers}, name, device)
+    return _defs.RESIZE_NEAREST_NEIGHBOR_GRAD.call(grads, size, align_corners, half_pixel_centers, name, device)
 
 
 rt.implements(resize_nearest_neighbor_grad, _defs.RESIZE_NEAREST_NEIGHBOR_GRAD)
 
 
-def rgb_to_hsv(images: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def rgb_to_hsv(images: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Converts colors from red, green and blue to hue, saturation and value.
 
-    Channels lie along the last axis, and run from 0 to 1. The hue is a fraction of a turn from red; that of gray is 0.
+    Channels lie along the last axis, and run from 0 to 1. The hue is a fraction of a turn from red; that of gray is
+    0.
 
     Args:
         images (T)
@@ -1350,34 +1029,27 @@ def rgb_to_hsv(images: rt.Operand, *, name: str | None = None, device: str | Non
 
     Op `RGBToHSV`, defined at image/colors.yaml:26.
     """
-    if (
-        type(images) is ndarray
-        and images.dtype in _defs.RGB_TO_HSV.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.rgb_to_hsv_accepts(images):
-                return rt.cast(rt.silent_context().run(_colors.rgb_to_hsv, images), images.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.RGB_TO_HSV, (images,), {}, name, device)
+    return _defs.RGB_TO_HSV.call(images, name, device)
 
 
 rt.implements(rgb_to_hsv, _defs.RGB_TO_HSV)
 
 
 def scale_and_translate(
-    images: rt.Operand,
-    size: rt.Operand,
-    scale: rt.Operand,
-    translation: rt.Operand,
-    kernel_type: Literal["lanczos1", "lanczos3", "lanczos5", "gaussian", "box", "triangle", "keyscubic", "mitchellcubic"] = "lanczos3",
+    images: rt.NumericOperand,
+    size: rt.NumericOperand,
+    scale: rt.NumericOperand,
+    translation: rt.NumericOperand,
+    kernel_type: Literal[
+        "lanczos1", "lanczos3", "lanczos5", "gaussian", "box", "triangle", "keyscubic", "mitchellcubic"
+    ] = (
+        "lanczos3"
+    ),
     antialias: bool = True,
     *,
     name: str | None = None,
     device: str | None = None,
-) -> rt.Array:
+) -> rt.Array[np.float32]:
     """Resamples images on a scaled and shifted grid, with a choice of filters.
 
     `tf.image.resize` uses it for `antialias`, and for the Lanczos, Gaussian and Mitchell filters. Pixels whose
@@ -1388,7 +1060,8 @@ def scale_and_translate(
         size (int32): The height and width of the result.
         scale (float32): How much larger things become, down and across.
         translation (float32): How far they then move, in the result's pixels.
-        kernel_type (string: "lanczos1", "lanczos3", "lanczos5", "gaussian", "box", "triangle", "keyscubic", "mitchellcubic")
+        kernel_type (string: "lanczos1", "lanczos3", "lanczos5", "gaussian", "box", "triangle", "keyscubic",
+            "mitchellcubic")
         antialias (bool): Whether the filter widens as the image shrinks.
 
     Returns:
@@ -1403,31 +1076,12 @@ def scale_and_translate(
         the size must be positive
 
     Examples:
-        scale_and_translate([[[[1.0], [3.0]]]], [1, 1], [1.0, 0.5], [0.0, 0.0], kernel_type="triangle")  # [[[[2.0]]]]
+        scale_and_translate([[[[1.0], [3.0]]]], [1, 1], [1.0, 0.5], [0.0, 0.0], kernel_type="triangle")
+        # [[[[2.0]]]]
 
     Op `ScaleAndTranslate`, defined at image/warping.yaml:52.
     """
-    if type(size) is not ndarray:
-        size = rt.as_indices(size, np.int32)
-    if (
-        type(images) is ndarray
-        and type(size) is ndarray
-        and type(scale) is ndarray
-        and type(translation) is ndarray
-        and type(kernel_type) is str
-        and kernel_type in ("lanczos1", "lanczos3", "lanczos5", "gaussian", "box", "triangle", "keyscubic", "mitchellcubic")
-        and type(antialias) is bool
-        and scale.dtype is translation.dtype
-        and (images.dtype, size.dtype, scale.dtype) in _defs.SCALE_AND_TRANSLATE.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.scale_and_translate_accepts(images, size, scale, translation, kernel_type, antialias):
-                return rt.cast(rt.silent_context().run(_resampling.resample_arrays, images, size, scale, translation, kernel_type, antialias), rt.as_dtype("float32"))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.SCALE_AND_TRANSLATE, (images, size, scale, translation), {"kernel_type": kernel_type, "antialias": antialias}, name, device)
+    return _defs.SCALE_AND_TRANSLATE.call(images, size, scale, translation, kernel_type, antialias, name, device)
 
 
 rt.implements(scale_and_translate, _defs.SCALE_AND_TRANSLATE)

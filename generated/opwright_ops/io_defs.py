@@ -40,22 +40,19 @@ CONFINED_PATH = rt.Op(
     kernel=confined_path_kernel,
     decomposition=confined_path_decomposition,
     shape=confined_path_shape,
-    examples=lambda: (rt.Example({"path": ["/models/words.txt"], "folders": ("/models",)}, {"allowed": ["/models/words.txt"]}),),
+    examples=lambda: (
+        rt.Example({"path": ["/models/words.txt"], "folders": ("/models",)}, {"allowed": ["/models/words.txt"]}),
+    ),
     samples=lambda: _files.confined_path,
     externals=("opwright.kernels.io.confinement:check_paths", "opwright.samples.files:confined_path"),
 )
 
 
 # MergeV2Checkpoints, defined at io/checkpoints.yaml:62
-def merge_v2_checkpoints_kernel(checkpoint_prefixes: Any, destination_prefix: Any, delete_old_dirs: Any, allow_missing_files: Any) -> Any:
+def merge_v2_checkpoints_kernel(
+    checkpoint_prefixes: Any, destination_prefix: Any, delete_old_dirs: Any, allow_missing_files: Any
+) -> Any:
     return _io_checkpoints.merge(checkpoint_prefixes, destination_prefix, delete_old_dirs, allow_missing_files)
-
-
-def merge_v2_checkpoints_accepts(checkpoint_prefixes: Any, destination_prefix: Any, delete_old_dirs: Any, allow_missing_files: Any) -> Any:
-    return (
-        checkpoint_prefixes.ndim == 1
-        and destination_prefix.size == 1
-    )
 
 
 MERGE_V2_CHECKPOINTS = rt.Op(
@@ -73,10 +70,25 @@ MERGE_V2_CHECKPOINTS = rt.Op(
     traits=("stateful",),
     kernel=merge_v2_checkpoints_kernel,
     requires=(
-        rt.Requirement("there must be a vector of prefixes, and one destination", lambda checkpoint_prefixes, destination_prefix, delete_old_dirs, allow_missing_files: checkpoint_prefixes.ndim == 1),
-        rt.Requirement("there must be a vector of prefixes, and one destination", lambda checkpoint_prefixes, destination_prefix, delete_old_dirs, allow_missing_files: destination_prefix.size == 1),
+        rt.Requirement(
+            "there must be a vector of prefixes, and one destination",
+            lambda checkpoint_prefixes: checkpoint_prefixes.ndim == 1,
+        ),
+        rt.Requirement(
+            "there must be a vector of prefixes, and one destination",
+            lambda destination_prefix: destination_prefix.size == 1,
+        ),
     ),
-    examples=lambda: (rt.Example(doctest='>>> import tempfile\n>>> with tempfile.TemporaryDirectory() as folder:\n...     save_v2(f"{folder}/a", ["w"], ["2 0,1"], [[1.0]])\n...     save_v2(f"{folder}/b", ["w"], ["2 1,1"], [[2.0]])\n...     merge_v2_checkpoints([f"{folder}/a", f"{folder}/b"], f"{folder}/model")\n...     restore_v2(f"{folder}/model", ["w"], [""], ["float64"])\n[array([1., 2.])]'),),
+    examples=lambda: (
+        rt.Example(
+            doctest=(
+                '>>> import tempfile\n>>> with tempfile.TemporaryDirectory() as folder:\n...     '
+                'save_v2(f"{folder}/a", ["w"], ["2 0,1"], [[1.0]])\n...     save_v2(f"{folder}/b", ["w"], ["2 1,1"], '
+                '[[2.0]])\n...     merge_v2_checkpoints([f"{folder}/a", f"{folder}/b"], f"{folder}/model")\n...     '
+                'restore_v2(f"{folder}/model", ["w"], [""], ["float64"])\n[array([1., 2.])]'
+            )
+        ),
+    ),
     samples=lambda: _files.merge,
     externals=("opwright.kernels.io.checkpoints:merge", "opwright.samples.files:merge"),
 )
@@ -105,11 +117,24 @@ RESTORE_V2 = rt.Op(
     traits=("stateful", "reads_state"),
     kernel=restore_v2_kernel,
     requires=(
-        rt.Requirement("there must be one prefix", lambda prefix, tensor_names, shape_and_slices, dtypes: prefix.size == 1),
-        rt.Requirement("there must be one name and one slice per dtype", lambda prefix, tensor_names, shape_and_slices, dtypes: tensor_names.shape == shape_and_slices.shape == (len(dtypes),)),
+        rt.Requirement("there must be one prefix", lambda prefix: prefix.size == 1),
+        rt.Requirement(
+            "there must be one name and one slice per dtype",
+            lambda tensor_names, shape_and_slices, dtypes: (
+                tensor_names.shape == shape_and_slices.shape == (len(dtypes),)
+            ),
+        ),
     ),
     shape=restore_v2_shape,
-    examples=lambda: (rt.Example(doctest='>>> import tempfile\n>>> with tempfile.TemporaryDirectory() as folder:\n...     save_v2(f"{folder}/model", ["w"], [""], [[1.0, 2.0, 3.0]])\n...     restore_v2(f"{folder}/model", ["w"], ["3 1,2"], ["float64"])\n[array([2., 3.])]'),),
+    examples=lambda: (
+        rt.Example(
+            doctest=(
+                '>>> import tempfile\n>>> with tempfile.TemporaryDirectory() as folder:\n...     '
+                'save_v2(f"{folder}/model", ["w"], [""], [[1.0, 2.0, 3.0]])\n...     restore_v2(f"{folder}/model", '
+                '["w"], ["3 1,2"], ["float64"])\n[array([2., 3.])]'
+            )
+        ),
+    ),
     samples=lambda: _files.restore,
     externals=(
         "opwright.kernels.io.checkpoints:restore",
@@ -122,13 +147,6 @@ RESTORE_V2 = rt.Op(
 # SaveV2, defined at io/checkpoints.yaml:22
 def save_v2_kernel(prefix: Any, tensor_names: Any, shape_and_slices: Any, tensors: Any) -> Any:
     return _io_checkpoints.save(prefix, tensor_names, shape_and_slices, tensors)
-
-
-def save_v2_accepts(prefix: Any, tensor_names: Any, shape_and_slices: Any, tensors: Any) -> Any:
-    return (
-        prefix.size == 1
-        and tensor_names.shape == shape_and_slices.shape == (len([item.dtype for item in tensors]),)
-    )
 
 
 SAVE_V2 = rt.Op(
@@ -145,10 +163,23 @@ SAVE_V2 = rt.Op(
     traits=("stateful",),
     kernel=save_v2_kernel,
     requires=(
-        rt.Requirement("there must be one prefix", lambda prefix, tensor_names, shape_and_slices, tensors: prefix.size == 1),
-        rt.Requirement("there must be one name and one slice per tensor", lambda prefix, tensor_names, shape_and_slices, tensors: tensor_names.shape == shape_and_slices.shape == (len([item.dtype for item in tensors]),)),
+        rt.Requirement("there must be one prefix", lambda prefix: prefix.size == 1),
+        rt.Requirement(
+            "there must be one name and one slice per tensor",
+            lambda tensor_names, shape_and_slices, tensors: (
+                tensor_names.shape == shape_and_slices.shape == (len([item.dtype for item in tensors]),)
+            ),
+        ),
     ),
-    examples=lambda: (rt.Example(doctest='>>> import tempfile\n>>> with tempfile.TemporaryDirectory() as folder:\n...     save_v2(f"{folder}/model", ["w"], [""], [[1.0, 2.0, 3.0]])\n...     restore_v2(f"{folder}/model", ["w"], ["3 1,2"], ["float64"])\n[array([2., 3.])]'),),
+    examples=lambda: (
+        rt.Example(
+            doctest=(
+                '>>> import tempfile\n>>> with tempfile.TemporaryDirectory() as folder:\n...     '
+                'save_v2(f"{folder}/model", ["w"], [""], [[1.0, 2.0, 3.0]])\n...     restore_v2(f"{folder}/model", '
+                '["w"], ["3 1,2"], ["float64"])\n[array([2., 3.])]'
+            )
+        ),
+    ),
     samples=lambda: _files.save,
     externals=("opwright.kernels.io.checkpoints:save", "opwright.samples.files:save"),
 )

@@ -6,21 +6,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from numpy import ndarray
 from opwright import runtime as rt
 
 from . import io_defs as _defs
 
-_io_checkpoints = rt.LazyModule("opwright.kernels.io.checkpoints")
-_kernels = rt.LazyModule("opwright.kernels.io.confinement")
-
 
 def confined_path(
-    path: rt.Operand,
-    folders: Sequence[str],
-    *,
-    name: str | None = None,
-    device: str | None = None,
+    path: rt.Operand, folders: Sequence[str], *, name: str | None = None, device: str | None = None
 ) -> rt.Array:
     """Returns `path` if a loaded model may open it, and otherwise fails.
 
@@ -39,21 +31,7 @@ def confined_path(
 
     Op `ConfinedPath`, defined at io/confinement.yaml:5.
     """
-    if (
-        type(path) is ndarray
-        and rt.are_strings(path)
-        and rt.are_all(folders, str)
-        and path.dtype in _defs.CONFINED_PATH.direct
-        and not rt.ambient_traces()
-        and name is None
-        and device is None
-    ):
-        try:
-            folders = tuple(folders)
-            return rt.cast(_kernels.check_paths(path, folders), rt.as_dtype("string"))
-        except rt.KERNEL_ERRORS as error:
-            raise rt.failure(_defs.CONFINED_PATH, None, error) from error
-    return rt.call(_defs.CONFINED_PATH, (path,), {"folders": folders}, name, device)
+    return _defs.CONFINED_PATH.call(path, folders, name, device)
 
 
 rt.implements(confined_path, _defs.CONFINED_PATH)
@@ -74,7 +52,8 @@ def merge_v2_checkpoints(
 
     Args:
         checkpoint_prefixes (string, a path to write): A vector of the prefixes of the checkpoints to join.
-        destination_prefix (string, a path to write): The path that the checkpoint's files start with, before `.index` and `.data-*`.
+        destination_prefix (string, a path to write): The path that the checkpoint's files start with, before
+            `.index` and `.data-*`.
         delete_old_dirs (bool): Whether to remove their folders too, if that leaves them empty.
         allow_missing_files (bool): Whether to skip a prefix that has no checkpoint.
 
@@ -92,25 +71,9 @@ def merge_v2_checkpoints(
 
     Op `MergeV2Checkpoints`, defined at io/checkpoints.yaml:62.
     """
-    if (
-        type(checkpoint_prefixes) is ndarray
-        and rt.are_strings(checkpoint_prefixes)
-        and type(destination_prefix) is ndarray
-        and rt.are_strings(destination_prefix)
-        and type(delete_old_dirs) is bool
-        and type(allow_missing_files) is bool
-        and checkpoint_prefixes.dtype is destination_prefix.dtype in _defs.MERGE_V2_CHECKPOINTS.direct
-        and not rt.ambient_traces()
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.merge_v2_checkpoints_accepts(checkpoint_prefixes, destination_prefix, delete_old_dirs, allow_missing_files):
-                _io_checkpoints.merge(checkpoint_prefixes, destination_prefix, delete_old_dirs, allow_missing_files)
-                return
-        except rt.KERNEL_ERRORS as error:
-            raise rt.failure(_defs.MERGE_V2_CHECKPOINTS, None, error) from error
-    rt.call(_defs.MERGE_V2_CHECKPOINTS, (checkpoint_prefixes, destination_prefix), {"delete_old_dirs": delete_old_dirs, "allow_missing_files": allow_missing_files}, name, device)
+    _defs.MERGE_V2_CHECKPOINTS.call(
+        checkpoint_prefixes, destination_prefix, delete_old_dirs, allow_missing_files, name, device
+    )
 
 
 rt.implements(merge_v2_checkpoints, _defs.MERGE_V2_CHECKPOINTS)
@@ -130,9 +93,11 @@ def restore_v2(
     Any slice can be read, however the tensor was sliced when it was saved. Checksums are verified.
 
     Args:
-        prefix (string, a path to read): The path that the checkpoint's files start with, before `.index` and `.data-*`.
+        prefix (string, a path to read): The path that the checkpoint's files start with, before `.index` and
+            `.data-*`.
         tensor_names (string): A vector of each tensor's name in the checkpoint.
-        shape_and_slices (string): Per tensor, an empty string for all of it, or its whole shape and then per axis `start,length` or `-` for all. So `4 6 0,2:-` is the first two rows of a 4 by 6 matrix.
+        shape_and_slices (string): Per tensor, an empty string for all of it, or its whole shape and then per axis
+            `start,length` or `-` for all. So `4 6 0,2:-` is the first two rows of a 4 by 6 matrix.
         dtypes (list[dtype]): The dtypes that the tensors were saved with.
 
     Returns:
@@ -151,7 +116,7 @@ def restore_v2(
 
     Op `RestoreV2`, defined at io/checkpoints.yaml:41.
     """
-    return rt.call(_defs.RESTORE_V2, (prefix, tensor_names, shape_and_slices), {"dtypes": dtypes}, name, device)
+    return _defs.RESTORE_V2.call(prefix, tensor_names, shape_and_slices, dtypes, name, device)
 
 
 rt.implements(restore_v2, _defs.RESTORE_V2)
@@ -171,9 +136,11 @@ def save_v2(
     A save that fails or is killed leaves either the earlier checkpoint at that prefix or the new one, whole.
 
     Args:
-        prefix (string, a path to write): The path that the checkpoint's files start with, before `.index` and `.data-*`.
+        prefix (string, a path to write): The path that the checkpoint's files start with, before `.index` and
+            `.data-*`.
         tensor_names (string): A vector of each tensor's name in the checkpoint.
-        shape_and_slices (string): Per tensor, an empty string for all of it, or its whole shape and then per axis `start,length` or `-` for all. So `4 6 0,2:-` is the first two rows of a 4 by 6 matrix.
+        shape_and_slices (string): Per tensor, an empty string for all of it, or its whole shape and then per axis
+            `start,length` or `-` for all. So `4 6 0,2:-` is the first two rows of a 4 by 6 matrix.
         tensors (list, of dtypes dtypes): The arrays to write, one for each name.
 
     Dtypes:
@@ -192,28 +159,7 @@ def save_v2(
 
     Op `SaveV2`, defined at io/checkpoints.yaml:22.
     """
-    if type(tensors) is tuple:
-        tensors = [*tensors]
-    if (
-        type(prefix) is ndarray
-        and rt.are_strings(prefix)
-        and type(tensor_names) is ndarray
-        and rt.are_strings(tensor_names)
-        and type(shape_and_slices) is ndarray
-        and rt.are_strings(shape_and_slices)
-        and prefix.dtype is tensor_names.dtype is shape_and_slices.dtype
-        and (prefix.dtype, rt.dtypes_of(tensors)) in _defs.SAVE_V2.direct
-        and not rt.ambient_traces()
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.save_v2_accepts(prefix, tensor_names, shape_and_slices, tensors):
-                _io_checkpoints.save(prefix, tensor_names, shape_and_slices, tensors)
-                return
-        except rt.KERNEL_ERRORS as error:
-            raise rt.failure(_defs.SAVE_V2, None, error) from error
-    rt.call(_defs.SAVE_V2, (prefix, tensor_names, shape_and_slices, tensors), {}, name, device)
+    _defs.SAVE_V2.call(prefix, tensor_names, shape_and_slices, tensors, name, device)
 
 
 rt.implements(save_v2, _defs.SAVE_V2)

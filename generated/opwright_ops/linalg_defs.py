@@ -30,13 +30,6 @@ def cholesky_kernel(input: Any) -> Any:
     return _factorizations.cholesky(input)
 
 
-def cholesky_accepts(input: Any) -> Any:
-    return (
-        input.ndim >= 2
-        and input.shape[-1] == input.shape[-2]
-    )
-
-
 def cholesky_shape(input: Any) -> Any:
     return input.shape
 
@@ -49,7 +42,7 @@ CHOLESKY = rt.Op(
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
     traits=("batchwise", "widen", "quiet", "surrogate_gradient"),
-    kernel=rt.quiet(cholesky_kernel),
+    kernel=cholesky_kernel,
     requires=(
         rt.Requirement("the last two axes must form square matrices", lambda input: input.ndim >= 2),
         rt.Requirement("the last two axes must form square matrices", lambda input: input.shape[-1] == input.shape[-2]),
@@ -57,7 +50,10 @@ CHOLESKY = rt.Op(
     shape=cholesky_shape,
     gradient=lambda: _gradients.CHOLESKY,
     examples=lambda: (rt.Example({"input": [[4.0, 2.0], [2.0, 10.0]]}, {"output": [[2.0, 0.0], [1.0, 3.0]]}),),
-    samples=lambda: [{"input": {"value": [[4.0, 0.5, -0.3], [0.5, 2.0, 0.4], [-0.3, 0.4, 1.0]]}}, {"input": {"value": [[[2.0, 0.5], [0.5, 1.0]], [[3.0, -1.0], [-1.0, 2.0]]]}}],
+    samples=lambda: [
+        {"input": {"value": [[4.0, 0.5, -0.3], [0.5, 2.0, 0.4], [-0.3, 0.4, 1.0]]}},
+        {"input": {"value": [[[2.0, 0.5], [0.5, 1.0]], [[3.0, -1.0], [-1.0, 2.0]]]}},
+    ],
     externals=(
         "opwright.kernels.linalg.factorizations:cholesky",
         "opwright.rules.linalg.factorizations:cholesky",
@@ -73,14 +69,6 @@ class EigOutput(NamedTuple):
 
 def eig_kernel(input: Any, compute_v: Any, Tout: Any) -> Any:
     return _factorizations.eig(input, compute_v)
-
-
-def eig_accepts(input: Any, compute_v: Any, Tout: Any) -> Any:
-    return (
-        input.ndim >= 2
-        and input.shape[-1] == input.shape[-2]
-        and Tout == rt.complex_dtype(input.dtype)
-    )
 
 
 def eig_e_shape(input: Any, compute_v: Any, Tout: Any) -> Any:
@@ -108,17 +96,28 @@ EIG = rt.Op(
         rt.Attr("Tout", "dtype", allowed=("complex",)),
     ),
     traits=("quiet", "tracks_usage"),
-    kernel=rt.quiet(eig_kernel),
+    kernel=eig_kernel,
     requires=(
-        rt.Requirement("the last two axes must form square matrices", lambda input, compute_v, Tout: input.ndim >= 2),
-        rt.Requirement("the last two axes must form square matrices", lambda input, compute_v, Tout: input.shape[-1] == input.shape[-2]),
-        rt.Requirement("Tout must be the complex dtype as precise as the input", lambda input, compute_v, Tout: Tout == rt.complex_dtype(input.dtype)),
+        rt.Requirement("the last two axes must form square matrices", lambda input: input.ndim >= 2),
+        rt.Requirement("the last two axes must form square matrices", lambda input: input.shape[-1] == input.shape[-2]),
+        rt.Requirement(
+            "Tout must be the complex dtype as precise as the input",
+            lambda input, Tout: Tout == rt.complex_dtype(input.dtype),
+        ),
     ),
     shape=(eig_e_shape, eig_v_shape),
     gradient=lambda: _gradients.EIG,
     batching=eig_batching,
-    examples=lambda: (rt.Example({"input": [[3.0, 1.0], [0.0, 2.0]], "Tout": "complex128", "compute_v": False}, {"e": [(3+0j), (2+0j)], "v": []}),),
-    samples=lambda: [{"input": {"value": [[4.0, 0.5, -0.3], [0.7, -2.0, 0.4], [0.2, 0.6, 1.0]]}}, {"input": {"value": [[[1.0, -3.0], [1.0, 0.5]], [[2.0, 0.3], [0.1, -1.0]]]}}],
+    examples=lambda: (
+        rt.Example(
+            {"input": [[3.0, 1.0], [0.0, 2.0]], "Tout": "complex128", "compute_v": False},
+            {"e": [(3+0j), (2+0j)], "v": []},
+        ),
+    ),
+    samples=lambda: [
+        {"input": {"value": [[4.0, 0.5, -0.3], [0.7, -2.0, 0.4], [0.2, 0.6, 1.0]]}},
+        {"input": {"value": [[[1.0, -3.0], [1.0, 0.5]], [[2.0, 0.3], [0.1, -1.0]]]}},
+    ],
     externals=("opwright.kernels.linalg.factorizations:eig", "opwright.rules.linalg.factorizations:eig"),
     result_type=EigOutput,
 )
@@ -129,20 +128,12 @@ def einsum_kernel(inputs: Any, equation: Any) -> Any:
     return _einsums.einsum(inputs, equation)
 
 
-def einsum_accepts(inputs: Any, equation: Any) -> Any:
-    return len(inputs) <= 2
-
-
 def einsum_shape(inputs: Any, equation: Any) -> Any:
     return _einsums.output_shape(equation, [x.shape for x in inputs])
 
 
-def einsum_wide_batching(inputs: Any, equation: Any) -> Any:
-    return _rules.batched(inputs, equation)
-
-
 def einsum_batching(inputs: Any, equation: Any) -> Any:
-    return rt.call_widened(EINSUM, einsum_wide_batching, (inputs,), {"equation": equation})
+    return _rules.batched(inputs, equation)
 
 
 EINSUM = rt.Op(
@@ -157,15 +148,27 @@ EINSUM = rt.Op(
         rt.Attr("T", "dtype", allowed=("number",), inferred=True),
     ),
     traits=("quiet", "widen"),
-    kernel=rt.quiet(einsum_kernel),
+    kernel=einsum_kernel,
     requires=(
-        rt.Requirement("there must be one or two inputs", lambda inputs, equation: len(inputs) <= 2),
+        rt.Requirement("there must be one or two inputs", lambda inputs: len(inputs) <= 2),
     ),
     shape=einsum_shape,
     gradient=lambda: _gradients.EINSUM,
     batching=einsum_batching,
-    examples=lambda: (rt.Example({"inputs": [[[1, 2], [3, 4]], [1, 10]], "equation": "ij,j->i"}, {"output": [21, 43]}),),
-    samples=lambda: [{"inputs": [{"shape": (2, 3)}, {"shape": (3, 2)}], "equation": {"choices": ["ij,jk->ki", "ij,kl->i", "...i,ij->j..."]}}, {"inputs": [{"shape": (2, 1, 3)}, {"shape": (2, 3)}], "equation": {"choices": ["...i,...i->...", "i...,ij->...jj"]}}, {"inputs": [{"shape": (2, 3, 2)}], "equation": {"choices": ["iji->j", "i...i->...i", "ijk->kk"]}}],
+    examples=lambda: (
+        rt.Example({"inputs": [[[1, 2], [3, 4]], [1, 10]], "equation": "ij,j->i"}, {"output": [21, 43]}),
+    ),
+    samples=lambda: [
+        {
+            "inputs": [{"shape": (2, 3)}, {"shape": (3, 2)}],
+            "equation": {"choices": ["ij,jk->ki", "ij,kl->i", "...i,ij->j..."]},
+        },
+        {
+            "inputs": [{"shape": (2, 1, 3)}, {"shape": (2, 3)}],
+            "equation": {"choices": ["...i,...i->...", "i...,ij->...jj"]},
+        },
+        {"inputs": [{"shape": (2, 3, 2)}], "equation": {"choices": ["iji->j", "i...i->...i", "ijk->kk"]}},
+    ],
     externals=(
         "opwright.kernels.linalg.einsum:einsum",
         "opwright.kernels.linalg.einsum:output_shape",
@@ -184,13 +187,6 @@ def lapack_eigenvectors_kernel(input: Any, upper: Any) -> Any:
     return np.linalg.eigh(input, "U" if upper else "L").eigenvectors
 
 
-def lapack_eigenvectors_accepts(input: Any, upper: Any) -> Any:
-    return (
-        input.ndim >= 2
-        and input.shape[-1] == input.shape[-2]
-    )
-
-
 def lapack_eigenvectors_shape(input: Any, upper: Any) -> Any:
     return input.shape
 
@@ -206,11 +202,11 @@ LAPACK_EIGENVECTORS = rt.Op(
         rt.Attr("T", "dtype", allowed=("float32", "float64", "complex"), inferred=True),
     ),
     traits=("batchwise", "quiet", "surrogate_gradient", "extension"),
-    kernel=rt.quiet(lapack_eigenvectors_kernel),
+    kernel=lapack_eigenvectors_kernel,
     decomposition=lapack_eigenvectors_decomposition,
     requires=(
-        rt.Requirement("the last two axes must form square matrices", lambda input, upper: input.ndim >= 2),
-        rt.Requirement("the last two axes must form square matrices", lambda input, upper: input.shape[-1] == input.shape[-2]),
+        rt.Requirement("the last two axes must form square matrices", lambda input: input.ndim >= 2),
+        rt.Requirement("the last two axes must form square matrices", lambda input: input.shape[-1] == input.shape[-2]),
     ),
     shape=lapack_eigenvectors_shape,
     gradient=lambda: _gradients.LAPACK_EIGENVECTORS,
@@ -234,10 +230,6 @@ def lapack_singular_vectors_kernel(input: Any, full_matrices: Any) -> Any:
     return _lapack.singular_vectors(input, full_matrices)
 
 
-def lapack_singular_vectors_accepts(input: Any, full_matrices: Any) -> Any:
-    return input.ndim >= 2
-
-
 def lapack_singular_vectors_shape(input: Any, full_matrices: Any) -> Any:
     batch, sides = (input.shape[:-2], input.shape[-2:])
     vectors = [batch + (side, side if full_matrices else rt.shapes.minimum(sides)) for side in sides]
@@ -255,10 +247,10 @@ LAPACK_SINGULAR_VECTORS = rt.Op(
         rt.Attr("T", "dtype", allowed=("float32", "float64", "complex"), inferred=True),
     ),
     traits=("batchwise", "quiet", "surrogate_gradient", "extension"),
-    kernel=rt.quiet(lapack_singular_vectors_kernel),
+    kernel=lapack_singular_vectors_kernel,
     decomposition=lapack_singular_vectors_decomposition,
     requires=(
-        rt.Requirement("the input needs at least two axes", lambda input, full_matrices: input.ndim >= 2),
+        rt.Requirement("the input needs at least two axes", lambda input: input.ndim >= 2),
     ),
     shape=lapack_singular_vectors_shape,
     gradient=lambda: _gradients.LAPACK_SINGULAR_VECTORS,
@@ -278,13 +270,6 @@ def log_matrix_determinant_kernel(input: Any) -> Any:
     return _functions.log_determinant(input)
 
 
-def log_matrix_determinant_accepts(input: Any) -> Any:
-    return (
-        input.ndim >= 2
-        and input.shape[-1] == input.shape[-2]
-    )
-
-
 def log_matrix_determinant_sign_shape(input: Any) -> Any:
     return input.shape[:-2]
 
@@ -301,7 +286,7 @@ LOG_MATRIX_DETERMINANT = rt.Op(
     outputs=(rt.Argument("sign", "T"), rt.Argument("log_abs_determinant", "T")),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
     traits=("batchwise", "widen", "quiet"),
-    kernel=rt.quiet(log_matrix_determinant_kernel),
+    kernel=log_matrix_determinant_kernel,
     requires=(
         rt.Requirement("the last two axes must form square matrices", lambda input: input.ndim >= 2),
         rt.Requirement("the last two axes must form square matrices", lambda input: input.shape[-1] == input.shape[-2]),
@@ -309,7 +294,10 @@ LOG_MATRIX_DETERMINANT = rt.Op(
     shape=(log_matrix_determinant_sign_shape, log_matrix_determinant_log_abs_determinant_shape),
     gradient=lambda: _gradients.LOG_MATRIX_DETERMINANT,
     examples=lambda: (rt.Example({"input": [[0.0, 1.0], [1.0, 0.0]]}, {"sign": -1.0, "log_abs_determinant": 0.0}),),
-    samples=lambda: [{"input": {"value": [[4.0, 0.5, -0.3], [0.7, 2.0, 0.4], [0.2, -0.6, 1.0]]}}, {"input": {"value": [[[1.0, -3.0], [1.0, 0.5]], [[2.0, 0.3], [0.1, 1.0]]]}}],
+    samples=lambda: [
+        {"input": {"value": [[4.0, 0.5, -0.3], [0.7, 2.0, 0.4], [0.2, -0.6, 1.0]]}},
+        {"input": {"value": [[[1.0, -3.0], [1.0, 0.5]], [[2.0, 0.3], [0.1, 1.0]]]}},
+    ],
     externals=(
         "opwright.kernels.linalg.matrix_functions:log_determinant",
         "opwright.rules.shared.matrices:imaginary_part",
@@ -328,13 +316,6 @@ class LuOutput(NamedTuple):
 
 def lu_kernel(input: Any, output_idx_type: Any) -> Any:
     return _factorizations.lu(input)
-
-
-def lu_accepts(input: Any, output_idx_type: Any) -> Any:
-    return (
-        input.ndim >= 2
-        and input.shape[-1] == input.shape[-2]
-    )
 
 
 def lu_lu_shape(input: Any, output_idx_type: Any) -> Any:
@@ -356,38 +337,29 @@ LU = rt.Op(
         rt.Attr("output_idx_type", "dtype", default="int32", allowed=("int32", "int64")),
     ),
     traits=("batchwise", "widen", "quiet"),
-    kernel=rt.quiet(lu_kernel),
+    kernel=lu_kernel,
     requires=(
-        rt.Requirement("the last two axes must form square matrices", lambda input, output_idx_type: input.ndim >= 2),
-        rt.Requirement("the last two axes must form square matrices", lambda input, output_idx_type: input.shape[-1] == input.shape[-2]),
+        rt.Requirement("the last two axes must form square matrices", lambda input: input.ndim >= 2),
+        rt.Requirement("the last two axes must form square matrices", lambda input: input.shape[-1] == input.shape[-2]),
     ),
     shape=(lu_lu_shape, lu_p_shape),
     gradient=lambda: _gradients.LU,
     examples=lambda: (rt.Example({"input": [[1.0, 3.0], [2.0, 4.0]]}, {"lu": [[2.0, 4.0], [0.5, 1.0]], "p": [1, 0]}),),
-    samples=lambda: [{"input": {"value": [[0.7, -2.0, 0.4], [0.2, 0.6, 1.0], [4.0, 0.5, -0.3]]}}, {"input": {"shape": (2, 2, 2)}}],
+    samples=lambda: [
+        {"input": {"value": [[0.7, -2.0, 0.4], [0.2, 0.6, 1.0], [4.0, 0.5, -0.3]]}}, {"input": {"shape": (2, 2, 2)}}
+    ],
     externals=("opwright.kernels.linalg.factorizations:lu", "opwright.rules.linalg.factorizations:lu"),
     result_type=LuOutput,
 )
 
 
 # MatrixAdjugate, defined at linalg/matrix_functions.yaml:70
-def matrix_adjugate_wide_decomposition(input: Any) -> Any:
-    return _linalg_matrix_functions.adjugate(input)
-
-
 def matrix_adjugate_decomposition(input: Any) -> Any:
-    return rt.call_widened(MATRIX_ADJUGATE, matrix_adjugate_wide_decomposition, (input,), {})
+    return _linalg_matrix_functions.adjugate(input)
 
 
 def matrix_adjugate_kernel(input: Any) -> Any:
     return _functions.adjugate(input)
-
-
-def matrix_adjugate_accepts(input: Any) -> Any:
-    return (
-        input.ndim >= 2
-        and input.shape[-1] == input.shape[-2]
-    )
 
 
 def matrix_adjugate_shape(input: Any) -> Any:
@@ -402,7 +374,7 @@ MATRIX_ADJUGATE = rt.Op(
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
     traits=("batchwise", "widen", "quiet", "extension"),
-    kernel=rt.quiet(matrix_adjugate_kernel),
+    kernel=matrix_adjugate_kernel,
     decomposition=matrix_adjugate_decomposition,
     requires=(
         rt.Requirement("the last two axes must form square matrices", lambda input: input.ndim >= 2),
@@ -411,7 +383,10 @@ MATRIX_ADJUGATE = rt.Op(
     shape=matrix_adjugate_shape,
     gradient=lambda: _gradients.MATRIX_ADJUGATE,
     examples=lambda: (rt.Example({"input": [[1.0, 2.0], [3.0, 6.0]]}, {"output": [[6.0, -2.0], [-3.0, 1.0]]}),),
-    samples=lambda: [{"input": {"value": [[4.0, 0.5, -0.3], [0.7, 2.0, 0.4], [0.2, -0.6, 1.0]]}}, {"input": {"value": [[[1.0, -3.0], [1.0, 0.5]], [[2.0, 0.3], [0.1, 1.0]]]}}],
+    samples=lambda: [
+        {"input": {"value": [[4.0, 0.5, -0.3], [0.7, 2.0, 0.4], [0.2, -0.6, 1.0]]}},
+        {"input": {"value": [[[1.0, -3.0], [1.0, 0.5]], [[2.0, 0.3], [0.1, 1.0]]]}},
+    ],
     externals=(
         "opwright.kernels.linalg.matrix_functions:adjugate",
         "opwright.rules.linalg.matrix_functions:adjugate",
@@ -423,15 +398,6 @@ MATRIX_ADJUGATE = rt.Op(
 # MatrixAdjugateSlope, defined at linalg/matrix_functions.yaml:82
 def matrix_adjugate_slope_decomposition(input: Any, direction: Any) -> Any:
     return _linalg_matrix_functions.adjugate_slope(input, direction)
-
-
-def matrix_adjugate_slope_accepts(input: Any, direction: Any) -> Any:
-    return (
-        input.ndim >= 2
-        and input.shape[-1] == input.shape[-2]
-        and input.ndim == direction.ndim
-        and input.shape[-2:] == direction.shape[-2:]
-    )
 
 
 def matrix_adjugate_slope_shape(input: Any, direction: Any) -> Any:
@@ -450,18 +416,31 @@ MATRIX_ADJUGATE_SLOPE = rt.Op(
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
     traits=("broadcasts_batch", "quiet", "extension"),
-    decomposition=rt.quiet(matrix_adjugate_slope_decomposition),
+    decomposition=matrix_adjugate_slope_decomposition,
     requires=(
-        rt.Requirement("the last two axes must form square matrices", lambda input, direction: input.ndim >= 2),
-        rt.Requirement("the last two axes must form square matrices", lambda input, direction: input.shape[-1] == input.shape[-2]),
-        rt.Requirement("the inputs may differ only in their leading sizes", lambda input, direction: input.ndim == direction.ndim),
-        rt.Requirement("the inputs may differ only in their leading sizes", lambda input, direction: input.shape[-2:] == direction.shape[-2:]),
+        rt.Requirement("the last two axes must form square matrices", lambda input: input.ndim >= 2),
+        rt.Requirement("the last two axes must form square matrices", lambda input: input.shape[-1] == input.shape[-2]),
+        rt.Requirement(
+            "the inputs may differ only in their leading sizes", lambda input, direction: input.ndim == direction.ndim
+        ),
+        rt.Requirement(
+            "the inputs may differ only in their leading sizes",
+            lambda input, direction: input.shape[-2:] == direction.shape[-2:],
+        ),
     ),
     shape=matrix_adjugate_slope_shape,
     gradient=lambda: _gradients.MATRIX_ADJUGATE_SLOPE,
     batching=matrix_adjugate_slope_batching,
-    examples=lambda: (rt.Example({"input": [[1.0, 2.0], [3.0, 6.0]], "direction": [[1.0, 2.0], [3.0, 4.0]]}, {"output": [[4.0, -2.0], [-3.0, 1.0]]}),),
-    samples=lambda: [{"input": {"value": [[4.0, 0.5, -0.3], [0.7, 2.0, 0.4], [0.2, -0.6, 1.0]]}, "direction": {"shape": (3, 3)}}, {"input": {"value": [[[1.0, -3.0], [1.0, 0.5]]]}, "direction": {"shape": (2, 2, 2)}}],
+    examples=lambda: (
+        rt.Example(
+            {"input": [[1.0, 2.0], [3.0, 6.0]], "direction": [[1.0, 2.0], [3.0, 4.0]]},
+            {"output": [[4.0, -2.0], [-3.0, 1.0]]},
+        ),
+    ),
+    samples=lambda: [
+        {"input": {"value": [[4.0, 0.5, -0.3], [0.7, 2.0, 0.4], [0.2, -0.6, 1.0]]}, "direction": {"shape": (3, 3)}},
+        {"input": {"value": [[[1.0, -3.0], [1.0, 0.5]]]}, "direction": {"shape": (2, 2, 2)}},
+    ],
     externals=(
         "opwright.rules.linalg.matrix_functions:adjugate_curvature",
         "opwright.rules.linalg.matrix_functions:adjugate_slope",
@@ -473,13 +452,6 @@ MATRIX_ADJUGATE_SLOPE = rt.Op(
 # MatrixDeterminant, defined at linalg/matrix_functions.yaml:59
 def matrix_determinant_kernel(input: Any) -> Any:
     return _functions.determinant(input)
-
-
-def matrix_determinant_accepts(input: Any) -> Any:
-    return (
-        input.ndim >= 2
-        and input.shape[-1] == input.shape[-2]
-    )
 
 
 def matrix_determinant_shape(input: Any) -> Any:
@@ -494,7 +466,7 @@ MATRIX_DETERMINANT = rt.Op(
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
     traits=("batchwise", "widen", "quiet"),
-    kernel=rt.quiet(matrix_determinant_kernel),
+    kernel=matrix_determinant_kernel,
     requires=(
         rt.Requirement("the last two axes must form square matrices", lambda input: input.ndim >= 2),
         rt.Requirement("the last two axes must form square matrices", lambda input: input.shape[-1] == input.shape[-2]),
@@ -502,7 +474,10 @@ MATRIX_DETERMINANT = rt.Op(
     shape=matrix_determinant_shape,
     gradient=lambda: _gradients.MATRIX_DETERMINANT,
     examples=lambda: (rt.Example({"input": [[1.0, 2.0], [3.0, 4.0]]}, {"output": -2.0}),),
-    samples=lambda: [{"input": {"value": [[4.0, 0.5, -0.3], [0.7, 2.0, 0.4], [0.2, -0.6, 1.0]]}}, {"input": {"value": [[[1.0, -3.0], [1.0, 0.5]], [[2.0, 0.3], [0.1, 1.0]]]}}],
+    samples=lambda: [
+        {"input": {"value": [[4.0, 0.5, -0.3], [0.7, 2.0, 0.4], [0.2, -0.6, 1.0]]}},
+        {"input": {"value": [[[1.0, -3.0], [1.0, 0.5]], [[2.0, 0.3], [0.1, 1.0]]]}},
+    ],
     externals=(
         "opwright.kernels.linalg.matrix_functions:determinant",
         "opwright.rules.shared.matrices:adjoint",
@@ -514,13 +489,6 @@ MATRIX_DETERMINANT = rt.Op(
 # MatrixInverse, defined at linalg/matrix_functions.yaml:22
 def matrix_inverse_kernel(input: Any, adjoint: Any) -> Any:
     return _functions.inverse(input, adjoint)
-
-
-def matrix_inverse_accepts(input: Any, adjoint: Any) -> Any:
-    return (
-        input.ndim >= 2
-        and input.shape[-1] == input.shape[-2]
-    )
 
 
 def matrix_inverse_shape(input: Any, adjoint: Any) -> Any:
@@ -538,15 +506,18 @@ MATRIX_INVERSE = rt.Op(
         rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),
     ),
     traits=("batchwise", "widen", "quiet"),
-    kernel=rt.quiet(matrix_inverse_kernel),
+    kernel=matrix_inverse_kernel,
     requires=(
-        rt.Requirement("the last two axes must form square matrices", lambda input, adjoint: input.ndim >= 2),
-        rt.Requirement("the last two axes must form square matrices", lambda input, adjoint: input.shape[-1] == input.shape[-2]),
+        rt.Requirement("the last two axes must form square matrices", lambda input: input.ndim >= 2),
+        rt.Requirement("the last two axes must form square matrices", lambda input: input.shape[-1] == input.shape[-2]),
     ),
     shape=matrix_inverse_shape,
     gradient=lambda: _gradients.MATRIX_INVERSE,
     examples=lambda: (rt.Example({"input": [[1.0, 2.0], [0.0, 4.0]]}, {"output": [[1.0, -0.5], [0.0, 0.25]]}),),
-    samples=lambda: [{"input": {"value": [[4.0, 0.5, -0.3], [0.7, 2.0, 0.4], [0.2, -0.6, 1.0]]}}, {"input": {"value": [[[1.0, -3.0], [1.0, 0.5]], [[2.0, 0.3], [0.1, 1.0]]]}}],
+    samples=lambda: [
+        {"input": {"value": [[4.0, 0.5, -0.3], [0.7, 2.0, 0.4], [0.2, -0.6, 1.0]]}},
+        {"input": {"value": [[[1.0, -3.0], [1.0, 0.5]], [[2.0, 0.3], [0.1, 1.0]]]}},
+    ],
     externals=("opwright.kernels.linalg.matrix_functions:inverse",),
 )
 
@@ -554,13 +525,6 @@ MATRIX_INVERSE = rt.Op(
 # MatrixPseudoInverse, defined at linalg/matrix_functions.yaml:35
 def matrix_pseudo_inverse_decomposition(input: Any, rtol: Any) -> Any:
     return _pseudoinverse.invert(input, rtol)
-
-
-def matrix_pseudo_inverse_accepts(input: Any, rtol: Any) -> Any:
-    return (
-        input.ndim >= 2
-        and rtol.shape == input.shape[:-2]
-    )
 
 
 def matrix_pseudo_inverse_shape(input: Any, rtol: Any) -> Any:
@@ -575,15 +539,20 @@ MATRIX_PSEUDO_INVERSE = rt.Op(
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
     traits=("batchwise", "quiet", "extension"),
-    decomposition=rt.quiet(matrix_pseudo_inverse_decomposition),
+    decomposition=matrix_pseudo_inverse_decomposition,
     requires=(
-        rt.Requirement("the input needs at least two axes", lambda input, rtol: input.ndim >= 2),
-        rt.Requirement("rtol must have the shape of the input's leading axes", lambda input, rtol: rtol.shape == input.shape[:-2]),
+        rt.Requirement("the input needs at least two axes", lambda input: input.ndim >= 2),
+        rt.Requirement(
+            "rtol must have the shape of the input's leading axes", lambda input, rtol: rtol.shape == input.shape[:-2]
+        ),
     ),
     shape=matrix_pseudo_inverse_shape,
     gradient=lambda: _gradients.MATRIX_PSEUDO_INVERSE,
     examples=lambda: (rt.Example({"input": [[1.0, 1.0]], "rtol": 0.0}, {"output": [[0.5], [0.5]]}),),
-    samples=lambda: [{"input": {"value": [[4.0, 0.5, -0.3], [0.7, 2.0, 0.4], [0.2, -0.6, 0.1]]}, "rtol": {"choices": [0.01, 0.25]}}, {"input": {"value": [[[1.0, -3.0, 0.5], [1.0, 0.5, 2.0]]]}, "rtol": {"value": [0.01]}}],
+    samples=lambda: [
+        {"input": {"value": [[4.0, 0.5, -0.3], [0.7, 2.0, 0.4], [0.2, -0.6, 0.1]]}, "rtol": {"choices": [0.01, 0.25]}},
+        {"input": {"value": [[[1.0, -3.0, 0.5], [1.0, 0.5, 2.0]]]}, "rtol": {"value": [0.01]}},
+    ],
     externals=("opwright.rules.linalg.pseudoinverse:gradient", "opwright.rules.linalg.pseudoinverse:invert"),
 )
 
@@ -591,14 +560,6 @@ MATRIX_PSEUDO_INVERSE = rt.Op(
 # MatrixSolve, defined at linalg/solves.yaml:15
 def matrix_solve_kernel(matrix: Any, rhs: Any, adjoint: Any) -> Any:
     return _solves.general(matrix, rhs, adjoint)
-
-
-def matrix_solve_accepts(matrix: Any, rhs: Any, adjoint: Any) -> Any:
-    return (
-        matrix.ndim >= 2
-        and matrix.shape[-1] == matrix.shape[-2]
-        and matrix.shape[:-1] == rhs.shape[:-1]
-    )
 
 
 def matrix_solve_shape(matrix: Any, rhs: Any, adjoint: Any) -> Any:
@@ -616,16 +577,27 @@ MATRIX_SOLVE = rt.Op(
         rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),
     ),
     traits=("batchwise", "widen", "quiet"),
-    kernel=rt.quiet(matrix_solve_kernel),
+    kernel=matrix_solve_kernel,
     requires=(
-        rt.Requirement("the last two axes of `matrix` must form square matrices", lambda matrix, rhs, adjoint: matrix.ndim >= 2),
-        rt.Requirement("the last two axes of `matrix` must form square matrices", lambda matrix, rhs, adjoint: matrix.shape[-1] == matrix.shape[-2]),
-        rt.Requirement("both inputs must have the same leading axes and number of rows", lambda matrix, rhs, adjoint: matrix.shape[:-1] == rhs.shape[:-1]),
+        rt.Requirement("the last two axes of `matrix` must form square matrices", lambda matrix: matrix.ndim >= 2),
+        rt.Requirement(
+            "the last two axes of `matrix` must form square matrices",
+            lambda matrix: matrix.shape[-1] == matrix.shape[-2],
+        ),
+        rt.Requirement(
+            "both inputs must have the same leading axes and number of rows",
+            lambda matrix, rhs: matrix.shape[:-1] == rhs.shape[:-1],
+        ),
     ),
     shape=matrix_solve_shape,
     gradient=lambda: _gradients.MATRIX_SOLVE,
-    examples=lambda: (rt.Example({"matrix": [[1.0, 1.0], [1.0, -1.0]], "rhs": [[3.0], [1.0]]}, {"output": [[2.0], [1.0]]}),),
-    samples=lambda: [{"matrix": {"value": [[4.0, 0.5, -0.3], [0.7, -2.0, 0.4], [0.2, 0.6, 1.0]]}, "rhs": {"shape": (3, 2)}}, {"matrix": {"shape": (2, 1, 1), "range": (1.0, 2.0)}, "rhs": {"shape": (2, 1, 3)}}],
+    examples=lambda: (
+        rt.Example({"matrix": [[1.0, 1.0], [1.0, -1.0]], "rhs": [[3.0], [1.0]]}, {"output": [[2.0], [1.0]]}),
+    ),
+    samples=lambda: [
+        {"matrix": {"value": [[4.0, 0.5, -0.3], [0.7, -2.0, 0.4], [0.2, 0.6, 1.0]]}, "rhs": {"shape": (3, 2)}},
+        {"matrix": {"shape": (2, 1, 1), "range": (1.0, 2.0)}, "rhs": {"shape": (2, 1, 3)}},
+    ],
     externals=("opwright.kernels.linalg.solves:general", "opwright.rules.linalg.solves:general"),
 )
 
@@ -633,14 +605,6 @@ MATRIX_SOLVE = rt.Op(
 # MatrixSolveLs, defined at linalg/solves.yaml:56
 def matrix_solve_ls_kernel(matrix: Any, rhs: Any, l2_regularizer: Any, fast: Any) -> Any:
     return _solves.least_squares(matrix, rhs, float(l2_regularizer), fast)
-
-
-def matrix_solve_ls_accepts(matrix: Any, rhs: Any, l2_regularizer: Any, fast: Any) -> Any:
-    return (
-        matrix.ndim >= 2
-        and matrix.shape[:-1] == rhs.shape[:-1]
-        and l2_regularizer.ndim == 0
-    )
 
 
 def matrix_solve_ls_shape(matrix: Any, rhs: Any, l2_regularizer: Any, fast: Any) -> Any:
@@ -658,16 +622,24 @@ MATRIX_SOLVE_LS = rt.Op(
         rt.Attr("fast", "bool", default=True),
     ),
     traits=("widen", "quiet"),
-    kernel=rt.quiet(matrix_solve_ls_kernel),
+    kernel=matrix_solve_ls_kernel,
     requires=(
-        rt.Requirement("the matrix needs at least two axes", lambda matrix, rhs, l2_regularizer, fast: matrix.ndim >= 2),
-        rt.Requirement("both inputs must have the same leading axes and number of rows", lambda matrix, rhs, l2_regularizer, fast: matrix.shape[:-1] == rhs.shape[:-1]),
-        rt.Requirement("l2_regularizer must be a scalar", lambda matrix, rhs, l2_regularizer, fast: l2_regularizer.ndim == 0),
+        rt.Requirement("the matrix needs at least two axes", lambda matrix: matrix.ndim >= 2),
+        rt.Requirement(
+            "both inputs must have the same leading axes and number of rows",
+            lambda matrix, rhs: matrix.shape[:-1] == rhs.shape[:-1],
+        ),
+        rt.Requirement("l2_regularizer must be a scalar", lambda l2_regularizer: l2_regularizer.ndim == 0),
     ),
     shape=matrix_solve_ls_shape,
     gradient=lambda: _gradients.MATRIX_SOLVE_LS,
-    examples=lambda: (rt.Example({"matrix": [[1.0], [1.0]], "rhs": [[1.0], [3.0]], "l2_regularizer": 0.0}, {"output": [[2.0]]}),),
-    samples=lambda: [{"matrix": {"shape": (2, 4, 2)}, "rhs": {"shape": (2, 4, 1)}, "l2_regularizer": {"value": 0.5}}, {"matrix": {"shape": (2, 4)}, "rhs": {"shape": (2, 2)}, "l2_regularizer": {"value": 0.25}}],
+    examples=lambda: (
+        rt.Example({"matrix": [[1.0], [1.0]], "rhs": [[1.0], [3.0]], "l2_regularizer": 0.0}, {"output": [[2.0]]}),
+    ),
+    samples=lambda: [
+        {"matrix": {"shape": (2, 4, 2)}, "rhs": {"shape": (2, 4, 1)}, "l2_regularizer": {"value": 0.5}},
+        {"matrix": {"shape": (2, 4)}, "rhs": {"shape": (2, 2)}, "l2_regularizer": {"value": 0.25}},
+    ],
     externals=("opwright.kernels.linalg.solves:least_squares", "opwright.rules.linalg.solves:least_squares"),
 )
 
@@ -675,13 +647,6 @@ MATRIX_SOLVE_LS = rt.Op(
 # MatrixSquareRoot, defined at linalg/matrix_functions.yaml:124
 def matrix_square_root_kernel(input: Any) -> Any:
     return _functions.square_root(input)
-
-
-def matrix_square_root_accepts(input: Any) -> Any:
-    return (
-        input.ndim >= 2
-        and input.shape[-1] == input.shape[-2]
-    )
 
 
 def matrix_square_root_shape(input: Any) -> Any:
@@ -696,7 +661,7 @@ MATRIX_SQUARE_ROOT = rt.Op(
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
     traits=("batchwise", "widen", "quiet"),
-    kernel=rt.quiet(matrix_square_root_kernel),
+    kernel=matrix_square_root_kernel,
     requires=(
         rt.Requirement("the last two axes must form square matrices", lambda input: input.ndim >= 2),
         rt.Requirement("the last two axes must form square matrices", lambda input: input.shape[-1] == input.shape[-2]),
@@ -704,7 +669,10 @@ MATRIX_SQUARE_ROOT = rt.Op(
     shape=matrix_square_root_shape,
     gradient=lambda: _gradients.MATRIX_SQUARE_ROOT,
     examples=lambda: (rt.Example({"input": [[4.0, 5.0], [0.0, 9.0]]}, {"output": [[2.0, 1.0], [0.0, 3.0]]}),),
-    samples=lambda: [{"input": {"value": [[4.0, 0.5, -0.3], [0.7, 2.0, 0.4], [0.2, -0.6, 1.0]]}}, {"input": {"value": [[[1.0, -3.0], [1.0, 0.5]], [[2.0, 0.3], [0.1, 1.0]]]}}],
+    samples=lambda: [
+        {"input": {"value": [[4.0, 0.5, -0.3], [0.7, 2.0, 0.4], [0.2, -0.6, 1.0]]}},
+        {"input": {"value": [[[1.0, -3.0], [1.0, 0.5]], [[2.0, 0.3], [0.1, 1.0]]]}},
+    ],
     externals=(
         "opwright.kernels.linalg.matrix_functions:square_root",
         "opwright.rules.linalg.matrix_functions:square_root",
@@ -717,26 +685,14 @@ def matrix_triangular_solve_kernel(matrix: Any, rhs: Any, lower: Any, adjoint: A
     return _solves.triangular(matrix, rhs, lower, adjoint)
 
 
-def matrix_triangular_solve_accepts(matrix: Any, rhs: Any, lower: Any, adjoint: Any) -> Any:
-    return (
-        matrix.ndim >= 2
-        and rhs.ndim >= 2
-        and matrix.shape[-1] == matrix.shape[-2]
-        and matrix.shape[-2] == rhs.shape[-2]
-        and (matrix.ndim == 2 or rt.shapes.broadcasts(matrix.shape[:-2], rhs.shape[:-2]))
-    )
-
-
 def matrix_triangular_solve_shape(matrix: Any, rhs: Any, lower: Any, adjoint: Any) -> Any:
     return rt.shapes.broadcast(matrix.shape[:-2], rhs.shape[:-2]) + rhs.shape[-2:]
 
 
-def matrix_triangular_solve_wide_batching(matrix: Any, rhs: Any, lower: Any, adjoint: Any) -> Any:
-    return _raw.MatrixTriangularSolve(_batches.align_rank(matrix, _fx.rank(rhs)), _batches.align_rank(rhs, _fx.rank(matrix)), lower, adjoint)
-
-
 def matrix_triangular_solve_batching(matrix: Any, rhs: Any, lower: Any, adjoint: Any) -> Any:
-    return rt.call_widened(MATRIX_TRIANGULAR_SOLVE, matrix_triangular_solve_wide_batching, (matrix, rhs), {"lower": lower, "adjoint": adjoint})
+    return _raw.MatrixTriangularSolve(
+        _batches.align_rank(matrix, _fx.rank(rhs)), _batches.align_rank(rhs, _fx.rank(matrix)), lower, adjoint
+    )
 
 
 MATRIX_TRIANGULAR_SOLVE = rt.Op(
@@ -751,19 +707,32 @@ MATRIX_TRIANGULAR_SOLVE = rt.Op(
         rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),
     ),
     traits=("widen", "quiet"),
-    kernel=rt.quiet(matrix_triangular_solve_kernel),
+    kernel=matrix_triangular_solve_kernel,
     requires=(
-        rt.Requirement("both inputs need at least two axes", lambda matrix, rhs, lower, adjoint: matrix.ndim >= 2),
-        rt.Requirement("both inputs need at least two axes", lambda matrix, rhs, lower, adjoint: rhs.ndim >= 2),
-        rt.Requirement("the last two axes of `matrix` must form square matrices", lambda matrix, rhs, lower, adjoint: matrix.shape[-1] == matrix.shape[-2]),
-        rt.Requirement("both inputs must have the same number of rows", lambda matrix, rhs, lower, adjoint: matrix.shape[-2] == rhs.shape[-2]),
-        rt.Requirement("the leading axes must broadcast", lambda matrix, rhs, lower, adjoint: matrix.ndim == 2 or rt.shapes.broadcasts(matrix.shape[:-2], rhs.shape[:-2])),
+        rt.Requirement("both inputs need at least two axes", lambda matrix: matrix.ndim >= 2),
+        rt.Requirement("both inputs need at least two axes", lambda rhs: rhs.ndim >= 2),
+        rt.Requirement(
+            "the last two axes of `matrix` must form square matrices",
+            lambda matrix: matrix.shape[-1] == matrix.shape[-2],
+        ),
+        rt.Requirement(
+            "both inputs must have the same number of rows", lambda matrix, rhs: matrix.shape[-2] == rhs.shape[-2]
+        ),
+        rt.Requirement(
+            "the leading axes must broadcast",
+            lambda matrix, rhs: matrix.ndim == 2 or rt.shapes.broadcasts(matrix.shape[:-2], rhs.shape[:-2]),
+        ),
     ),
     shape=matrix_triangular_solve_shape,
     gradient=lambda: _gradients.MATRIX_TRIANGULAR_SOLVE,
     batching=matrix_triangular_solve_batching,
-    examples=lambda: (rt.Example({"matrix": [[2.0, 0.0], [1.0, 1.0]], "rhs": [[4.0], [5.0]]}, {"output": [[2.0], [3.0]]}),),
-    samples=lambda: [{"matrix": {"shape": (3, 3), "range": (1.0, 2.0)}, "rhs": {"shape": (2, 3, 2)}}, {"matrix": {"shape": (2, 1, 2, 2), "range": (1.0, 2.0)}, "rhs": {"shape": (2, 2, 1)}}],
+    examples=lambda: (
+        rt.Example({"matrix": [[2.0, 0.0], [1.0, 1.0]], "rhs": [[4.0], [5.0]]}, {"output": [[2.0], [3.0]]}),
+    ),
+    samples=lambda: [
+        {"matrix": {"shape": (3, 3), "range": (1.0, 2.0)}, "rhs": {"shape": (2, 3, 2)}},
+        {"matrix": {"shape": (2, 1, 2, 2), "range": (1.0, 2.0)}, "rhs": {"shape": (2, 2, 1)}},
+    ],
     externals=(
         "opwright.kernels.linalg.solves:triangular",
         "opwright.rules.linalg.solves:triangular",
@@ -780,10 +749,6 @@ class QrOutput(NamedTuple):
 
 def qr_kernel(input: Any, full_matrices: Any) -> Any:
     return _factorizations.qr(input, full_matrices)
-
-
-def qr_accepts(input: Any, full_matrices: Any) -> Any:
-    return input.ndim >= 2
 
 
 def qr_q_shape(input: Any, full_matrices: Any) -> Any:
@@ -805,14 +770,18 @@ QR = rt.Op(
         rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),
     ),
     traits=("batchwise", "widen", "quiet"),
-    kernel=rt.quiet(qr_kernel),
+    kernel=qr_kernel,
     requires=(
-        rt.Requirement("the input needs at least two axes", lambda input, full_matrices: input.ndim >= 2),
+        rt.Requirement("the input needs at least two axes", lambda input: input.ndim >= 2),
     ),
     shape=(qr_q_shape, qr_r_shape),
     gradient=lambda: _gradients.QR,
     examples=lambda: (rt.Example({"input": [[3.0], [4.0]]}, {"q": [[-0.6], [-0.8]], "r": [[-5.0]]}),),
-    samples=lambda: [{"input": {"shape": (2, 4, 2)}, "full_matrices": {"value": False}}, {"input": {"shape": (2, 3)}}, {"input": {"value": [[4.0, 0.5, -0.3], [0.7, -2.0, 0.4], [0.2, 0.6, 1.0]]}}],
+    samples=lambda: [
+        {"input": {"shape": (2, 4, 2)}, "full_matrices": {"value": False}},
+        {"input": {"shape": (2, 3)}},
+        {"input": {"value": [[4.0, 0.5, -0.3], [0.7, -2.0, 0.4], [0.2, 0.6, 1.0]]}},
+    ],
     externals=("opwright.kernels.linalg.factorizations:qr", "opwright.rules.linalg.factorizations:qr"),
     result_type=QrOutput,
 )
@@ -828,13 +797,6 @@ def self_adjoint_eig_v2_kernel(input: Any, compute_v: Any) -> Any:
     return _factorizations.hermitian_eig(input, compute_v)
 
 
-def self_adjoint_eig_v2_accepts(input: Any, compute_v: Any) -> Any:
-    return (
-        input.ndim >= 2
-        and input.shape[-1] == input.shape[-2]
-    )
-
-
 def self_adjoint_eig_v2_e_shape(input: Any, compute_v: Any) -> Any:
     return input.shape[:-1]
 
@@ -843,13 +805,9 @@ def self_adjoint_eig_v2_v_shape(input: Any, compute_v: Any) -> Any:
     return input.shape if compute_v else (0,)
 
 
-def self_adjoint_eig_v2_wide_batching(input: Any, compute_v: Any) -> Any:
+def self_adjoint_eig_v2_batching(input: Any, compute_v: Any) -> Any:
     both = _raw.SelfAdjointEigV2(input, compute_v)
     return (both.e, both.v if compute_v else _raw.Reshape(both.v, [_fx.shape(input)[0], 0]))
-
-
-def self_adjoint_eig_v2_batching(input: Any, compute_v: Any) -> Any:
-    return rt.call_widened(SELF_ADJOINT_EIG_V2, self_adjoint_eig_v2_wide_batching, (input,), {"compute_v": compute_v})
 
 
 SELF_ADJOINT_EIG_V2 = rt.Op(
@@ -863,16 +821,18 @@ SELF_ADJOINT_EIG_V2 = rt.Op(
         rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),
     ),
     traits=("widen", "quiet", "tracks_usage"),
-    kernel=rt.quiet(self_adjoint_eig_v2_kernel),
+    kernel=self_adjoint_eig_v2_kernel,
     requires=(
-        rt.Requirement("the last two axes must form square matrices", lambda input, compute_v: input.ndim >= 2),
-        rt.Requirement("the last two axes must form square matrices", lambda input, compute_v: input.shape[-1] == input.shape[-2]),
+        rt.Requirement("the last two axes must form square matrices", lambda input: input.ndim >= 2),
+        rt.Requirement("the last two axes must form square matrices", lambda input: input.shape[-1] == input.shape[-2]),
     ),
     shape=(self_adjoint_eig_v2_e_shape, self_adjoint_eig_v2_v_shape),
     gradient=lambda: _gradients.SELF_ADJOINT_EIG_V2,
     batching=self_adjoint_eig_v2_batching,
     examples=lambda: (rt.Example({"input": [[2.0, 1.0], [1.0, 2.0]], "compute_v": False}, {"e": [1.0, 3.0], "v": []}),),
-    samples=lambda: [{"input": {"value": [[4.0, 0.5, -0.3], [0.7, -2.0, 0.4], [0.2, 0.6, 1.0]]}}, {"input": {"shape": (2, 2, 2)}}],
+    samples=lambda: [
+        {"input": {"value": [[4.0, 0.5, -0.3], [0.7, -2.0, 0.4], [0.2, 0.6, 1.0]]}}, {"input": {"shape": (2, 2, 2)}}
+    ],
     externals=(
         "opwright.kernels.linalg.factorizations:hermitian_eig",
         "opwright.rules.linalg.factorizations:hermitian_eig",
@@ -890,13 +850,6 @@ def strict_cholesky_kernel(input: Any) -> Any:
     return _lapack.cholesky(input)
 
 
-def strict_cholesky_accepts(input: Any) -> Any:
-    return (
-        input.ndim >= 2
-        and input.shape[-1] == input.shape[-2]
-    )
-
-
 def strict_cholesky_shape(input: Any) -> Any:
     return input.shape
 
@@ -909,7 +862,7 @@ STRICT_CHOLESKY = rt.Op(
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64", "complex"), inferred=True),),
     traits=("batchwise", "quiet", "surrogate_gradient", "extension"),
-    kernel=rt.quiet(strict_cholesky_kernel),
+    kernel=strict_cholesky_kernel,
     decomposition=strict_cholesky_decomposition,
     requires=(
         rt.Requirement("the last two axes must form square matrices", lambda input: input.ndim >= 2),
@@ -917,7 +870,10 @@ STRICT_CHOLESKY = rt.Op(
     ),
     shape=strict_cholesky_shape,
     gradient=lambda: _gradients.STRICT_CHOLESKY,
-    samples=lambda: [{"input": {"value": [[4.0, 0.5, -0.3], [0.5, 2.0, 0.4], [-0.3, 0.4, 1.0]]}}, {"input": {"value": [[[2.0, 0.5], [0.5, 1.0]], [[3.0, -1.0], [-1.0, 2.0]]]}}],
+    samples=lambda: [
+        {"input": {"value": [[4.0, 0.5, -0.3], [0.5, 2.0, 0.4], [-0.3, 0.4, 1.0]]}},
+        {"input": {"value": [[[2.0, 0.5], [0.5, 1.0]], [[3.0, -1.0], [-1.0, 2.0]]]}},
+    ],
     externals=("opwright.kernels.linalg.lapack:cholesky", "opwright.rules.linalg.factorizations:cholesky"),
 )
 
@@ -933,23 +889,19 @@ def svd_kernel(input: Any, compute_uv: Any, full_matrices: Any) -> Any:
     return _factorizations.svd(input, compute_uv, full_matrices)
 
 
-def svd_accepts(input: Any, compute_uv: Any, full_matrices: Any) -> Any:
-    return input.ndim >= 2
-
-
 def svd_shape(input: Any, compute_uv: Any, full_matrices: Any) -> Any:
     batch, sides = (input.shape[:-2], input.shape[-2:])
-    vectors = [batch + (side, side if full_matrices else rt.shapes.minimum(sides)) if compute_uv else (0,) for side in sides]
+    vectors = [
+        batch + (side, side if full_matrices else rt.shapes.minimum(sides)) if compute_uv else (0,) for side in sides
+    ]
     return (batch + (rt.shapes.minimum(sides),), vectors[0], vectors[1])
 
 
-def svd_wide_batching(input: Any, compute_uv: Any, full_matrices: Any) -> Any:
-    factors = _raw.Svd(input, compute_uv, full_matrices)
-    return (factors.s, *[x if compute_uv else _raw.Reshape(x, [_fx.shape(input)[0], 0]) for x in (factors.u, factors.v)])
-
-
 def svd_batching(input: Any, compute_uv: Any, full_matrices: Any) -> Any:
-    return rt.call_widened(SVD, svd_wide_batching, (input,), {"compute_uv": compute_uv, "full_matrices": full_matrices})
+    factors = _raw.Svd(input, compute_uv, full_matrices)
+    return (
+        factors.s, *[x if compute_uv else _raw.Reshape(x, [_fx.shape(input)[0], 0]) for x in (factors.u, factors.v)]
+    )
 
 
 SVD = rt.Op(
@@ -964,15 +916,22 @@ SVD = rt.Op(
         rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),
     ),
     traits=("widen", "quiet", "tracks_usage"),
-    kernel=rt.quiet(svd_kernel),
+    kernel=svd_kernel,
     requires=(
-        rt.Requirement("the input needs at least two axes", lambda input, compute_uv, full_matrices: input.ndim >= 2),
+        rt.Requirement("the input needs at least two axes", lambda input: input.ndim >= 2),
     ),
     shape=svd_shape,
     gradient=lambda: _gradients.SVD,
     batching=svd_batching,
-    examples=lambda: (rt.Example({"input": [[0.0, 2.0], [-3.0, 0.0]], "compute_uv": False}, {"s": [3.0, 2.0], "u": [], "v": []}),),
-    samples=lambda: [{"input": {"value": [[4.0, 0.5, -0.3], [0.7, -2.0, 0.4], [0.2, 0.6, 1.0]]}}, {"input": {"shape": (2, 3, 2)}}, {"input": {"shape": (2, 3)}}, {"input": {"shape": (2, 4)}, "full_matrices": {"value": False}}],
+    examples=lambda: (
+        rt.Example({"input": [[0.0, 2.0], [-3.0, 0.0]], "compute_uv": False}, {"s": [3.0, 2.0], "u": [], "v": []}),
+    ),
+    samples=lambda: [
+        {"input": {"value": [[4.0, 0.5, -0.3], [0.7, -2.0, 0.4], [0.2, 0.6, 1.0]]}},
+        {"input": {"shape": (2, 3, 2)}},
+        {"input": {"shape": (2, 3)}},
+        {"input": {"shape": (2, 4)}, "full_matrices": {"value": False}},
+    ],
     externals=("opwright.kernels.linalg.factorizations:svd", "opwright.rules.linalg.factorizations:svd"),
     result_type=SvdOutput,
 )
@@ -981,15 +940,6 @@ SVD = rt.Op(
 # TridiagonalMatMul, defined at linalg/solves.yaml:88
 def tridiagonal_mat_mul_kernel(superdiag: Any, maindiag: Any, subdiag: Any, rhs: Any) -> Any:
     return _solves.tridiagonal_product(superdiag, maindiag, subdiag, rhs)
-
-
-def tridiagonal_mat_mul_accepts(superdiag: Any, maindiag: Any, subdiag: Any, rhs: Any) -> Any:
-    return (
-        rhs.ndim >= 2
-        and maindiag.shape == rhs.shape[:-2] + (1, rhs.shape[-2])
-        and superdiag.shape == maindiag.shape
-        and subdiag.shape == maindiag.shape
-    )
 
 
 def tridiagonal_mat_mul_shape(superdiag: Any, maindiag: Any, subdiag: Any, rhs: Any) -> Any:
@@ -1009,17 +959,36 @@ TRIDIAGONAL_MAT_MUL = rt.Op(
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
     traits=("batchwise", "widen", "quiet"),
-    kernel=rt.quiet(tridiagonal_mat_mul_kernel),
+    kernel=tridiagonal_mat_mul_kernel,
     requires=(
-        rt.Requirement("rhs needs at least two axes", lambda superdiag, maindiag, subdiag, rhs: rhs.ndim >= 2),
-        rt.Requirement("a diagonal must be one row, with an element for each row of `rhs`", lambda superdiag, maindiag, subdiag, rhs: maindiag.shape == rhs.shape[:-2] + (1, rhs.shape[-2])),
-        rt.Requirement("the three diagonals must have one shape", lambda superdiag, maindiag, subdiag, rhs: superdiag.shape == maindiag.shape),
-        rt.Requirement("the three diagonals must have one shape", lambda superdiag, maindiag, subdiag, rhs: subdiag.shape == maindiag.shape),
+        rt.Requirement("rhs needs at least two axes", lambda rhs: rhs.ndim >= 2),
+        rt.Requirement(
+            "a diagonal must be one row, with an element for each row of `rhs`",
+            lambda maindiag, rhs: maindiag.shape == rhs.shape[:-2] + (1, rhs.shape[-2]),
+        ),
+        rt.Requirement(
+            "the three diagonals must have one shape", lambda superdiag, maindiag: superdiag.shape == maindiag.shape
+        ),
+        rt.Requirement(
+            "the three diagonals must have one shape", lambda maindiag, subdiag: subdiag.shape == maindiag.shape
+        ),
     ),
     shape=tridiagonal_mat_mul_shape,
     gradient=lambda: _gradients.TRIDIAGONAL_MAT_MUL,
-    examples=lambda: (rt.Example({"superdiag": [[1.0, 0.0]], "maindiag": [[2.0, 2.0]], "subdiag": [[0.0, 3.0]], "rhs": [[1.0], [10.0]]}, {"output": [[12.0], [23.0]]}),),
-    samples=lambda: [{"superdiag": {"shape": (2, 1, 3)}, "maindiag": {"shape": (2, 1, 3)}, "subdiag": {"shape": (2, 1, 3)}, "rhs": {"shape": (2, 3, 2)}}],
+    examples=lambda: (
+        rt.Example(
+            {"superdiag": [[1.0, 0.0]], "maindiag": [[2.0, 2.0]], "subdiag": [[0.0, 3.0]], "rhs": [[1.0], [10.0]]},
+            {"output": [[12.0], [23.0]]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "superdiag": {"shape": (2, 1, 3)},
+            "maindiag": {"shape": (2, 1, 3)},
+            "subdiag": {"shape": (2, 1, 3)},
+            "rhs": {"shape": (2, 3, 2)},
+        }
+    ],
     externals=(
         "opwright.kernels.linalg.solves:tridiagonal_product",
         "opwright.rules.linalg.solves:tridiagonal_product",
@@ -1030,14 +999,6 @@ TRIDIAGONAL_MAT_MUL = rt.Op(
 # TridiagonalSolve, defined at linalg/solves.yaml:111
 def tridiagonal_solve_kernel(diagonals: Any, rhs: Any, partial_pivoting: Any, perturb_singular: Any) -> Any:
     return _solves.tridiagonal(diagonals, rhs, perturb_singular)
-
-
-def tridiagonal_solve_accepts(diagonals: Any, rhs: Any, partial_pivoting: Any, perturb_singular: Any) -> Any:
-    return (
-        rhs.ndim >= 2
-        and diagonals.shape == rhs.shape[:-2] + (3, rhs.shape[-2])
-        and (partial_pivoting or not perturb_singular)
-    )
 
 
 def tridiagonal_solve_shape(diagonals: Any, rhs: Any, partial_pivoting: Any, perturb_singular: Any) -> Any:
@@ -1056,15 +1017,36 @@ TRIDIAGONAL_SOLVE = rt.Op(
         rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),
     ),
     traits=("batchwise", "widen", "quiet"),
-    kernel=rt.quiet(tridiagonal_solve_kernel),
+    kernel=tridiagonal_solve_kernel,
     requires=(
-        rt.Requirement("rhs needs at least two axes", lambda diagonals, rhs, partial_pivoting, perturb_singular: rhs.ndim >= 2),
-        rt.Requirement("there must be three diagonals, with an element for each row of `rhs`", lambda diagonals, rhs, partial_pivoting, perturb_singular: diagonals.shape == rhs.shape[:-2] + (3, rhs.shape[-2])),
-        rt.Requirement("perturb_singular needs partial_pivoting", lambda diagonals, rhs, partial_pivoting, perturb_singular: partial_pivoting or not perturb_singular),
+        rt.Requirement("rhs needs at least two axes", lambda rhs: rhs.ndim >= 2),
+        rt.Requirement(
+            "there must be three diagonals, with an element for each row of `rhs`",
+            lambda diagonals, rhs: diagonals.shape == rhs.shape[:-2] + (3, rhs.shape[-2]),
+        ),
+        rt.Requirement(
+            "perturb_singular needs partial_pivoting",
+            lambda partial_pivoting, perturb_singular: partial_pivoting or not perturb_singular,
+        ),
     ),
     shape=tridiagonal_solve_shape,
     gradient=lambda: _gradients.TRIDIAGONAL_SOLVE,
-    examples=lambda: (rt.Example({"diagonals": [[1.0, 0.0], [2.0, 2.0], [0.0, 3.0]], "rhs": [[12.0], [23.0]]}, {"output": [[1.0], [10.0]]}),),
-    samples=lambda: [{"diagonals": {"value": [[0.5, -0.3, 0.7], [0.1, -2.0, 3.0], [0.2, 0.9, 1.0]]}, "rhs": {"shape": (3, 2)}, "partial_pivoting": {"value": True}}, {"diagonals": {"shape": (2, 3, 1), "range": (1.0, 2.0)}, "rhs": {"shape": (2, 1, 2)}, "perturb_singular": {"value": False}}],
+    examples=lambda: (
+        rt.Example(
+            {"diagonals": [[1.0, 0.0], [2.0, 2.0], [0.0, 3.0]], "rhs": [[12.0], [23.0]]}, {"output": [[1.0], [10.0]]}
+        ),
+    ),
+    samples=lambda: [
+        {
+            "diagonals": {"value": [[0.5, -0.3, 0.7], [0.1, -2.0, 3.0], [0.2, 0.9, 1.0]]},
+            "rhs": {"shape": (3, 2)},
+            "partial_pivoting": {"value": True},
+        },
+        {
+            "diagonals": {"shape": (2, 3, 1), "range": (1.0, 2.0)},
+            "rhs": {"shape": (2, 1, 2)},
+            "perturb_singular": {"value": False},
+        },
+    ],
     externals=("opwright.kernels.linalg.solves:tridiagonal", "opwright.rules.linalg.solves:tridiagonal"),
 )

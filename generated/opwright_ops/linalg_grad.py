@@ -63,7 +63,11 @@ LAPACK_SINGULAR_VECTORS: rt.Gradient = (
 # LogMatrixDeterminant, defined at linalg/matrix_functions.yaml:104
 def log_matrix_determinant_vjp_input(grad: Any, input: Any, sign: Any, log_abs_determinant: Any) -> Any:
     of_size = _matrices.real_part(grad.log_abs_determinant)
-    of_log = _raw.AddV2(of_size, _matrices.imaginary_part(_raw.Mul(_fx.conj(sign), grad.sign))) if rt.among(input.dtype, ("complex",)) else of_size
+    of_log = (
+        _raw.AddV2(of_size, _matrices.imaginary_part(_raw.Mul(_fx.conj(sign), grad.sign)))
+        if rt.among(input.dtype, ("complex",))
+        else of_size
+    )
     return _matrices.scale_matrices(_raw.MatrixInverse(input, True), of_log)
 
 
@@ -94,7 +98,9 @@ MATRIX_ADJUGATE: rt.Gradient = (
 
 # MatrixAdjugateSlope, defined at linalg/matrix_functions.yaml:82
 def matrix_adjugate_slope_vjp_input(grad: Any, input: Any, direction: Any, output: Any) -> Any:
-    return _fx.unbroadcast(_matrices.adjoint(_linalg_matrix_functions.adjugate_curvature(input, direction, _matrices.adjoint(grad))), input)
+    return _fx.unbroadcast(
+        _matrices.adjoint(_linalg_matrix_functions.adjugate_curvature(input, direction, _matrices.adjoint(grad))), input
+    )
 
 
 def matrix_adjugate_slope_vjp_direction(grad: Any, input: Any, direction: Any, output: Any) -> Any:

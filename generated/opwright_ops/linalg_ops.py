@@ -6,19 +6,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from numpy import ndarray
 from opwright import runtime as rt
 
 from . import linalg_defs as _defs
 
-_einsums = rt.LazyModule("opwright.kernels.linalg.einsum")
-_factorizations = rt.LazyModule("opwright.kernels.linalg.factorizations")
-_functions = rt.LazyModule("opwright.kernels.linalg.matrix_functions")
-_lapack = rt.LazyModule("opwright.kernels.linalg.lapack")
-_solves = rt.LazyModule("opwright.kernels.linalg.solves")
 
-
-def cholesky(input: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def cholesky(input: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Finds the lower triangular `L` whose product with its own adjoint is the input.
 
     Only the lower triangle is read. A matrix that is not positive definite gives a triangle of NaN.
@@ -41,25 +34,14 @@ def cholesky(input: rt.Operand, *, name: str | None = None, device: str | None =
 
     Op `Cholesky`, defined at linalg/factorizations.yaml:24.
     """
-    if (
-        type(input) is ndarray
-        and input.dtype in _defs.CHOLESKY.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.cholesky_accepts(input):
-                return rt.cast(rt.silent_context().run(_factorizations.cholesky, input), input.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.CHOLESKY, (input,), {}, name, device)
+    return _defs.CHOLESKY.call(input, name, device)
 
 
 rt.implements(cholesky, _defs.CHOLESKY)
 
 
 def eig(
-    input: rt.Operand,
+    input: rt.NumericOperand,
     Tout: rt.DTypeLike,
     compute_v: bool = True,
     *,
@@ -93,32 +75,14 @@ def eig(
 
     Op `Eig`, defined at linalg/factorizations.yaml:113.
     """
-    Tout = rt.as_dtype_if_valid(Tout)
-    if (
-        type(input) is ndarray
-        and type(compute_v) is bool
-        and (input.dtype, Tout) in _defs.EIG.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.eig_accepts(input, compute_v, Tout):
-                e, v = rt.silent_context().run(_factorizations.eig, input, compute_v)
-                return _defs.EigOutput(rt.cast(e, Tout), rt.cast(v, Tout))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.EIG, (input,), {"compute_v": compute_v, "Tout": Tout}, name, device)
+    return _defs.EIG.call(input, compute_v, Tout, name, device)
 
 
 rt.implements(eig, _defs.EIG)
 
 
 def einsum(
-    inputs: Sequence[rt.Operand],
-    equation: str,
-    *,
-    name: str | None = None,
-    device: str | None = None,
+    inputs: Sequence[rt.NumericOperand], equation: str, *, name: str | None = None, device: str | None = None
 ) -> rt.Array:
     """Multiplies, sums and rearranges one or two arrays as an equation over their axes says.
 
@@ -144,32 +108,14 @@ def einsum(
 
     Op `Einsum`, defined at linalg/einsum.yaml:6.
     """
-    if type(inputs) is tuple:
-        inputs = [*inputs]
-    if (
-        rt.are_alike(inputs)
-        and type(equation) is str
-        and inputs[0].dtype in _defs.EINSUM.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.einsum_accepts(inputs, equation):
-                return rt.cast(rt.silent_context().run(_einsums.einsum, inputs, equation), inputs[0].dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.EINSUM, (inputs,), {"equation": equation}, name, device)
+    return _defs.EINSUM.call(inputs, equation, name, device)
 
 
 rt.implements(einsum, _defs.EINSUM)
 
 
 def lapack_eigenvectors(
-    input: rt.Operand,
-    upper: bool = False,
-    *,
-    name: str | None = None,
-    device: str | None = None,
+    input: rt.NumericOperand, upper: bool = False, *, name: str | None = None, device: str | None = None
 ) -> rt.Array:
     """Finds the eigenvectors of a Hermitian matrix, with the signs and phases that `np.linalg.eigh` gives them.
 
@@ -190,30 +136,14 @@ def lapack_eigenvectors(
 
     Op `LapackEigenvectors`, defined at linalg/lapack.yaml:35.
     """
-    if (
-        type(input) is ndarray
-        and type(upper) is bool
-        and input.dtype in _defs.LAPACK_EIGENVECTORS.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.lapack_eigenvectors_accepts(input, upper):
-                return rt.cast(rt.silent_context().run(_defs.lapack_eigenvectors_kernel, input, upper), input.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.LAPACK_EIGENVECTORS, (input,), {"upper": upper}, name, device)
+    return _defs.LAPACK_EIGENVECTORS.call(input, upper, name, device)
 
 
 rt.implements(lapack_eigenvectors, _defs.LAPACK_EIGENVECTORS)
 
 
 def lapack_singular_vectors(
-    input: rt.Operand,
-    full_matrices: bool = False,
-    *,
-    name: str | None = None,
-    device: str | None = None,
+    input: rt.NumericOperand, full_matrices: bool = False, *, name: str | None = None, device: str | None = None
 ) -> _defs.LapackSingularVectorsOutput:
     """Finds the `u` and `v` of `Svd`, with the phases that `np.linalg.svd` gives them.
 
@@ -235,30 +165,14 @@ def lapack_singular_vectors(
 
     Op `LapackSingularVectors`, defined at linalg/lapack.yaml:50.
     """
-    if (
-        type(input) is ndarray
-        and type(full_matrices) is bool
-        and input.dtype in _defs.LAPACK_SINGULAR_VECTORS.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.lapack_singular_vectors_accepts(input, full_matrices):
-                u, v = rt.silent_context().run(_lapack.singular_vectors, input, full_matrices)
-                return _defs.LapackSingularVectorsOutput(rt.cast(u, input.dtype), rt.cast(v, input.dtype))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.LAPACK_SINGULAR_VECTORS, (input,), {"full_matrices": full_matrices}, name, device)
+    return _defs.LAPACK_SINGULAR_VECTORS.call(input, full_matrices, name, device)
 
 
 rt.implements(lapack_singular_vectors, _defs.LAPACK_SINGULAR_VECTORS)
 
 
 def log_matrix_determinant(
-    input: rt.Operand,
-    *,
-    name: str | None = None,
-    device: str | None = None,
+    input: rt.NumericOperand, *, name: str | None = None, device: str | None = None
 ) -> _defs.LogMatrixDeterminantOutput:
     """Computes the sign of a determinant and the logarithm of its magnitude.
 
@@ -282,26 +196,14 @@ def log_matrix_determinant(
 
     Op `LogMatrixDeterminant`, defined at linalg/matrix_functions.yaml:104.
     """
-    if (
-        type(input) is ndarray
-        and input.dtype in _defs.LOG_MATRIX_DETERMINANT.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.log_matrix_determinant_accepts(input):
-                sign, log_abs_determinant = rt.silent_context().run(_functions.log_determinant, input)
-                return _defs.LogMatrixDeterminantOutput(rt.cast(sign, input.dtype), rt.cast(log_abs_determinant, input.dtype))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.LOG_MATRIX_DETERMINANT, (input,), {}, name, device)
+    return _defs.LOG_MATRIX_DETERMINANT.call(input, name, device)
 
 
 rt.implements(log_matrix_determinant, _defs.LOG_MATRIX_DETERMINANT)
 
 
 def lu(
-    input: rt.Operand,
+    input: rt.NumericOperand,
     output_idx_type: rt.DTypeLike = "int32",
     *,
     name: str | None = None,
@@ -330,26 +232,13 @@ def lu(
 
     Op `Lu`, defined at linalg/factorizations.yaml:43.
     """
-    output_idx_type = rt.as_dtype_if_valid(output_idx_type)
-    if (
-        type(input) is ndarray
-        and (input.dtype, output_idx_type) in _defs.LU.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.lu_accepts(input, output_idx_type):
-                lu, p = rt.silent_context().run(_factorizations.lu, input)
-                return _defs.LuOutput(rt.cast(lu, input.dtype), rt.cast(p, output_idx_type))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.LU, (input,), {"output_idx_type": output_idx_type}, name, device)
+    return _defs.LU.call(input, output_idx_type, name, device)
 
 
 rt.implements(lu, _defs.LU)
 
 
-def matrix_adjugate(input: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def matrix_adjugate(input: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Computes the transposed matrix of cofactors, which is the derivative of the determinant.
 
     It is the inverse times the determinant, but exists for singular matrices too. TensorFlow has no such op.
@@ -371,29 +260,14 @@ def matrix_adjugate(input: rt.Operand, *, name: str | None = None, device: str |
 
     Op `MatrixAdjugate`, defined at linalg/matrix_functions.yaml:70.
     """
-    if (
-        type(input) is ndarray
-        and input.dtype in _defs.MATRIX_ADJUGATE.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.matrix_adjugate_accepts(input):
-                return rt.cast(rt.silent_context().run(_functions.adjugate, input), input.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.MATRIX_ADJUGATE, (input,), {}, name, device)
+    return _defs.MATRIX_ADJUGATE.call(input, name, device)
 
 
 rt.implements(matrix_adjugate, _defs.MATRIX_ADJUGATE)
 
 
 def matrix_adjugate_slope(
-    input: rt.Operand,
-    direction: rt.Operand,
-    *,
-    name: str | None = None,
-    device: str | None = None,
+    input: rt.NumericOperand, direction: rt.NumericOperand, *, name: str | None = None, device: str | None = None
 ) -> rt.Array:
     """Gives the derivative of `MatrixAdjugate` along `direction`.
 
@@ -418,25 +292,13 @@ def matrix_adjugate_slope(
 
     Op `MatrixAdjugateSlope`, defined at linalg/matrix_functions.yaml:82.
     """
-    if (
-        type(input) is ndarray
-        and type(direction) is ndarray
-        and input.dtype is direction.dtype in _defs.MATRIX_ADJUGATE_SLOPE.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.matrix_adjugate_slope_accepts(input, direction):
-                return rt.cast(rt.silent_context().run(_defs.matrix_adjugate_slope_decomposition, input, direction), input.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.MATRIX_ADJUGATE_SLOPE, (input, direction), {}, name, device)
+    return _defs.MATRIX_ADJUGATE_SLOPE.call(input, direction, name, device)
 
 
 rt.implements(matrix_adjugate_slope, _defs.MATRIX_ADJUGATE_SLOPE)
 
 
-def matrix_determinant(input: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def matrix_determinant(input: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Finds the determinant, the signed factor by which a square matrix scales volumes.
 
     That of a matrix with no rows is one. The first and second derivatives are right for singular matrices too.
@@ -458,29 +320,14 @@ def matrix_determinant(input: rt.Operand, *, name: str | None = None, device: st
 
     Op `MatrixDeterminant`, defined at linalg/matrix_functions.yaml:59.
     """
-    if (
-        type(input) is ndarray
-        and input.dtype in _defs.MATRIX_DETERMINANT.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.matrix_determinant_accepts(input):
-                return rt.cast(rt.silent_context().run(_functions.determinant, input), input.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.MATRIX_DETERMINANT, (input,), {}, name, device)
+    return _defs.MATRIX_DETERMINANT.call(input, name, device)
 
 
 rt.implements(matrix_determinant, _defs.MATRIX_DETERMINANT)
 
 
 def matrix_inverse(
-    input: rt.Operand,
-    adjoint: bool = False,
-    *,
-    name: str | None = None,
-    device: str | None = None,
+    input: rt.NumericOperand, adjoint: bool = False, *, name: str | None = None, device: str | None = None
 ) -> rt.Array:
     """Inverts a square matrix.
 
@@ -504,34 +351,19 @@ def matrix_inverse(
 
     Op `MatrixInverse`, defined at linalg/matrix_functions.yaml:22.
     """
-    if (
-        type(input) is ndarray
-        and type(adjoint) is bool
-        and input.dtype in _defs.MATRIX_INVERSE.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.matrix_inverse_accepts(input, adjoint):
-                return rt.cast(rt.silent_context().run(_functions.inverse, input, adjoint), input.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.MATRIX_INVERSE, (input,), {"adjoint": adjoint}, name, device)
+    return _defs.MATRIX_INVERSE.call(input, adjoint, name, device)
 
 
 rt.implements(matrix_inverse, _defs.MATRIX_INVERSE)
 
 
 def matrix_pseudo_inverse(
-    input: rt.Operand,
-    rtol: rt.Operand,
-    *,
-    name: str | None = None,
-    device: str | None = None,
+    input: rt.NumericOperand, rtol: rt.NumericOperand, *, name: str | None = None, device: str | None = None
 ) -> rt.Array:
     """Finds the Moore-Penrose inverse of a matrix of any shape and rank.
 
-    It is what `np.linalg.pinv` traces to. Unlike the singular vectors, it has a derivative at repeated singular values.
+    It is what `np.linalg.pinv` traces to. Unlike the singular vectors, it has a derivative at repeated singular
+    values.
 
     Args:
         input (T): A matrix, or a stack of them along the leading axes.
@@ -552,27 +384,15 @@ def matrix_pseudo_inverse(
 
     Op `MatrixPseudoInverse`, defined at linalg/matrix_functions.yaml:35.
     """
-    if (
-        type(input) is ndarray
-        and type(rtol) is ndarray
-        and input.dtype is rtol.dtype in _defs.MATRIX_PSEUDO_INVERSE.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.matrix_pseudo_inverse_accepts(input, rtol):
-                return rt.cast(rt.silent_context().run(_defs.matrix_pseudo_inverse_decomposition, input, rtol), input.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.MATRIX_PSEUDO_INVERSE, (input, rtol), {}, name, device)
+    return _defs.MATRIX_PSEUDO_INVERSE.call(input, rtol, name, device)
 
 
 rt.implements(matrix_pseudo_inverse, _defs.MATRIX_PSEUDO_INVERSE)
 
 
 def matrix_solve(
-    matrix: rt.Operand,
-    rhs: rt.Operand,
+    matrix: rt.NumericOperand,
+    rhs: rt.NumericOperand,
     adjoint: bool = False,
     *,
     name: str | None = None,
@@ -602,29 +422,16 @@ def matrix_solve(
 
     Op `MatrixSolve`, defined at linalg/solves.yaml:15.
     """
-    if (
-        type(matrix) is ndarray
-        and type(rhs) is ndarray
-        and type(adjoint) is bool
-        and matrix.dtype is rhs.dtype in _defs.MATRIX_SOLVE.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.matrix_solve_accepts(matrix, rhs, adjoint):
-                return rt.cast(rt.silent_context().run(_solves.general, matrix, rhs, adjoint), matrix.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.MATRIX_SOLVE, (matrix, rhs), {"adjoint": adjoint}, name, device)
+    return _defs.MATRIX_SOLVE.call(matrix, rhs, adjoint, name, device)
 
 
 rt.implements(matrix_solve, _defs.MATRIX_SOLVE)
 
 
 def matrix_solve_ls(
-    matrix: rt.Operand,
-    rhs: rt.Operand,
-    l2_regularizer: rt.Operand,
+    matrix: rt.NumericOperand,
+    rhs: rt.NumericOperand,
+    l2_regularizer: rt.NumericOperand,
     fast: bool = True,
     *,
     name: str | None = None,
@@ -639,7 +446,8 @@ def matrix_solve_ls(
         matrix (T)
         rhs (T): The right-hand sides, as columns.
         l2_regularizer (float64): A scalar that is not negative. It is ignored unless `fast` is true.
-        fast (bool): Whether to solve the normal equations, which needs full rank or a regularizer, and loses twice as many digits. Otherwise the singular value decomposition is used.
+        fast (bool): Whether to solve the normal equations, which needs full rank or a regularizer, and loses twice
+            as many digits. Otherwise the singular value decomposition is used.
 
     Returns:
         output (T)
@@ -657,28 +465,13 @@ def matrix_solve_ls(
 
     Op `MatrixSolveLs`, defined at linalg/solves.yaml:56.
     """
-    if (
-        type(matrix) is ndarray
-        and type(rhs) is ndarray
-        and type(l2_regularizer) is ndarray
-        and type(fast) is bool
-        and matrix.dtype is rhs.dtype
-        and (matrix.dtype, l2_regularizer.dtype) in _defs.MATRIX_SOLVE_LS.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.matrix_solve_ls_accepts(matrix, rhs, l2_regularizer, fast):
-                return rt.cast(rt.silent_context().run(_defs.matrix_solve_ls_kernel, matrix, rhs, l2_regularizer, fast), matrix.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.MATRIX_SOLVE_LS, (matrix, rhs, l2_regularizer), {"fast": fast}, name, device)
+    return _defs.MATRIX_SOLVE_LS.call(matrix, rhs, l2_regularizer, fast, name, device)
 
 
 rt.implements(matrix_solve_ls, _defs.MATRIX_SOLVE_LS)
 
 
-def matrix_square_root(input: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def matrix_square_root(input: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Finds the matrix whose product with itself is the input.
 
     This is the principal root, whose eigenvalues have no negative real part. A real matrix with a negative
@@ -701,26 +494,15 @@ def matrix_square_root(input: rt.Operand, *, name: str | None = None, device: st
 
     Op `MatrixSquareRoot`, defined at linalg/matrix_functions.yaml:124.
     """
-    if (
-        type(input) is ndarray
-        and input.dtype in _defs.MATRIX_SQUARE_ROOT.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.matrix_square_root_accepts(input):
-                return rt.cast(rt.silent_context().run(_functions.square_root, input), input.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.MATRIX_SQUARE_ROOT, (input,), {}, name, device)
+    return _defs.MATRIX_SQUARE_ROOT.call(input, name, device)
 
 
 rt.implements(matrix_square_root, _defs.MATRIX_SQUARE_ROOT)
 
 
 def matrix_triangular_solve(
-    matrix: rt.Operand,
-    rhs: rt.Operand,
+    matrix: rt.NumericOperand,
+    rhs: rt.NumericOperand,
     lower: bool = True,
     adjoint: bool = False,
     *,
@@ -754,32 +536,14 @@ def matrix_triangular_solve(
 
     Op `MatrixTriangularSolve`, defined at linalg/solves.yaml:32.
     """
-    if (
-        type(matrix) is ndarray
-        and type(rhs) is ndarray
-        and type(lower) is bool
-        and type(adjoint) is bool
-        and matrix.dtype is rhs.dtype in _defs.MATRIX_TRIANGULAR_SOLVE.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.matrix_triangular_solve_accepts(matrix, rhs, lower, adjoint):
-                return rt.cast(rt.silent_context().run(_solves.triangular, matrix, rhs, lower, adjoint), matrix.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.MATRIX_TRIANGULAR_SOLVE, (matrix, rhs), {"lower": lower, "adjoint": adjoint}, name, device)
+    return _defs.MATRIX_TRIANGULAR_SOLVE.call(matrix, rhs, lower, adjoint, name, device)
 
 
 rt.implements(matrix_triangular_solve, _defs.MATRIX_TRIANGULAR_SOLVE)
 
 
 def qr(
-    input: rt.Operand,
-    full_matrices: bool = False,
-    *,
-    name: str | None = None,
-    device: str | None = None,
+    input: rt.NumericOperand, full_matrices: bool = False, *, name: str | None = None, device: str | None = None
 ) -> _defs.QrOutput:
     """Factorizes a matrix into orthonormal columns `q` and an upper triangle `r`.
 
@@ -805,31 +569,14 @@ def qr(
 
     Op `Qr`, defined at linalg/factorizations.yaml:66.
     """
-    if (
-        type(input) is ndarray
-        and type(full_matrices) is bool
-        and input.dtype in _defs.QR.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.qr_accepts(input, full_matrices):
-                q, r = rt.silent_context().run(_factorizations.qr, input, full_matrices)
-                return _defs.QrOutput(rt.cast(q, input.dtype), rt.cast(r, input.dtype))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.QR, (input,), {"full_matrices": full_matrices}, name, device)
+    return _defs.QR.call(input, full_matrices, name, device)
 
 
 rt.implements(qr, _defs.QR)
 
 
 def self_adjoint_eig_v2(
-    input: rt.Operand,
-    compute_v: bool = True,
-    *,
-    name: str | None = None,
-    device: str | None = None,
+    input: rt.NumericOperand, compute_v: bool = True, *, name: str | None = None, device: str | None = None
 ) -> _defs.SelfAdjointEigV2Output:
     """Finds the eigenvalues and eigenvectors of a symmetric or Hermitian matrix.
 
@@ -855,26 +602,13 @@ def self_adjoint_eig_v2(
 
     Op `SelfAdjointEigV2`, defined at linalg/factorizations.yaml:88.
     """
-    if (
-        type(input) is ndarray
-        and type(compute_v) is bool
-        and input.dtype in _defs.SELF_ADJOINT_EIG_V2.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.self_adjoint_eig_v2_accepts(input, compute_v):
-                e, v = rt.silent_context().run(_factorizations.hermitian_eig, input, compute_v)
-                return _defs.SelfAdjointEigV2Output(rt.cast(e, input.dtype), rt.cast(v, input.dtype))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.SELF_ADJOINT_EIG_V2, (input,), {"compute_v": compute_v}, name, device)
+    return _defs.SELF_ADJOINT_EIG_V2.call(input, compute_v, name, device)
 
 
 rt.implements(self_adjoint_eig_v2, _defs.SELF_ADJOINT_EIG_V2)
 
 
-def strict_cholesky(input: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def strict_cholesky(input: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Is `Cholesky`, but raises `LinAlgError` for a matrix that is not positive definite.
 
     It is what `np.linalg.cholesky` traces to.
@@ -893,25 +627,14 @@ def strict_cholesky(input: rt.Operand, *, name: str | None = None, device: str |
 
     Op `StrictCholesky`, defined at linalg/lapack.yaml:21.
     """
-    if (
-        type(input) is ndarray
-        and input.dtype in _defs.STRICT_CHOLESKY.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.strict_cholesky_accepts(input):
-                return rt.cast(rt.silent_context().run(_lapack.cholesky, input), input.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.STRICT_CHOLESKY, (input,), {}, name, device)
+    return _defs.STRICT_CHOLESKY.call(input, name, device)
 
 
 rt.implements(strict_cholesky, _defs.STRICT_CHOLESKY)
 
 
 def svd(
-    input: rt.Operand,
+    input: rt.NumericOperand,
     compute_uv: bool = True,
     full_matrices: bool = False,
     *,
@@ -946,31 +669,17 @@ def svd(
 
     Op `Svd`, defined at linalg/factorizations.yaml:145.
     """
-    if (
-        type(input) is ndarray
-        and type(compute_uv) is bool
-        and type(full_matrices) is bool
-        and input.dtype in _defs.SVD.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.svd_accepts(input, compute_uv, full_matrices):
-                s, u, v = rt.silent_context().run(_factorizations.svd, input, compute_uv, full_matrices)
-                return _defs.SvdOutput(rt.cast(s, input.dtype), rt.cast(u, input.dtype), rt.cast(v, input.dtype))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.SVD, (input,), {"compute_uv": compute_uv, "full_matrices": full_matrices}, name, device)
+    return _defs.SVD.call(input, compute_uv, full_matrices, name, device)
 
 
 rt.implements(svd, _defs.SVD)
 
 
 def tridiagonal_mat_mul(
-    superdiag: rt.Operand,
-    maindiag: rt.Operand,
-    subdiag: rt.Operand,
-    rhs: rt.Operand,
+    superdiag: rt.NumericOperand,
+    maindiag: rt.NumericOperand,
+    subdiag: rt.NumericOperand,
+    rhs: rt.NumericOperand,
     *,
     name: str | None = None,
     device: str | None = None,
@@ -1001,29 +710,15 @@ def tridiagonal_mat_mul(
 
     Op `TridiagonalMatMul`, defined at linalg/solves.yaml:88.
     """
-    if (
-        type(superdiag) is ndarray
-        and type(maindiag) is ndarray
-        and type(subdiag) is ndarray
-        and type(rhs) is ndarray
-        and superdiag.dtype is maindiag.dtype is subdiag.dtype is rhs.dtype in _defs.TRIDIAGONAL_MAT_MUL.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.tridiagonal_mat_mul_accepts(superdiag, maindiag, subdiag, rhs):
-                return rt.cast(rt.silent_context().run(_solves.tridiagonal_product, superdiag, maindiag, subdiag, rhs), superdiag.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.TRIDIAGONAL_MAT_MUL, (superdiag, maindiag, subdiag, rhs), {}, name, device)
+    return _defs.TRIDIAGONAL_MAT_MUL.call(superdiag, maindiag, subdiag, rhs, name, device)
 
 
 rt.implements(tridiagonal_mat_mul, _defs.TRIDIAGONAL_MAT_MUL)
 
 
 def tridiagonal_solve(
-    diagonals: rt.Operand,
-    rhs: rt.Operand,
+    diagonals: rt.NumericOperand,
+    rhs: rt.NumericOperand,
     partial_pivoting: bool = True,
     perturb_singular: bool = False,
     *,
@@ -1035,10 +730,12 @@ def tridiagonal_solve(
     Leading axes hold separate systems. A singular one gives NaN.
 
     Args:
-        diagonals (T): Shape `[..., 3, rows]`: the diagonals above, on and below the main one, each indexed by row. The last element of the first and the first element of the last are ignored.
+        diagonals (T): Shape `[..., 3, rows]`: the diagonals above, on and below the main one, each indexed by row.
+            The last element of the first and the first element of the last are ignored.
         rhs (T): The right-hand sides, as columns.
         partial_pivoting (bool): A hint for other back ends; rows are always pivoted here.
-        perturb_singular (bool): Whether to enlarge negligible pivots so that the result is finite, as inverse iteration needs.
+        perturb_singular (bool): Whether to enlarge negligible pivots so that the result is finite, as inverse
+            iteration needs.
 
     Returns:
         output (T)
@@ -1056,21 +753,7 @@ def tridiagonal_solve(
 
     Op `TridiagonalSolve`, defined at linalg/solves.yaml:111.
     """
-    if (
-        type(diagonals) is ndarray
-        and type(rhs) is ndarray
-        and type(partial_pivoting) is bool
-        and type(perturb_singular) is bool
-        and diagonals.dtype is rhs.dtype in _defs.TRIDIAGONAL_SOLVE.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.tridiagonal_solve_accepts(diagonals, rhs, partial_pivoting, perturb_singular):
-                return rt.cast(rt.silent_context().run(_solves.tridiagonal, diagonals, rhs, perturb_singular), diagonals.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.TRIDIAGONAL_SOLVE, (diagonals, rhs), {"partial_pivoting": partial_pivoting, "perturb_singular": perturb_singular}, name, device)
+    return _defs.TRIDIAGONAL_SOLVE.call(diagonals, rhs, partial_pivoting, perturb_singular, name, device)
 
 
 rt.implements(tridiagonal_solve, _defs.TRIDIAGONAL_SOLVE)

@@ -21,10 +21,6 @@ def empty_tensor_list_kernel(element_shape: Any, max_num_elements: Any, element_
     return _lists.reserved(element_shape, element_dtype, 0, max_num_elements.item())
 
 
-def empty_tensor_list_accepts(element_shape: Any, max_num_elements: Any, element_dtype: Any) -> Any:
-    return max_num_elements.ndim == 0
-
-
 def empty_tensor_list_shape(element_shape: Any, max_num_elements: Any, element_dtype: Any) -> Any:
     return rt.shapes.Holding(element_dtype, _lists.partial_shape(rt.shapes.value_of(element_shape)))
 
@@ -41,10 +37,18 @@ EMPTY_TENSOR_LIST = rt.Op(
     ),
     kernel=empty_tensor_list_kernel,
     requires=(
-        rt.Requirement("the limit must be a scalar", lambda element_shape, max_num_elements, element_dtype: max_num_elements.ndim == 0),
+        rt.Requirement("the limit must be a scalar", lambda max_num_elements: max_num_elements.ndim == 0),
     ),
     shape=empty_tensor_list_shape,
-    examples=lambda: (rt.Example(doctest='>>> empty = empty_tensor_list([2], -1, "float32")\n>>> one = tensor_list_push_back(empty, [1, 2])\n>>> rest, last = tensor_list_pop_back(one, -1, "float32")\n>>> last\narray([1., 2.], dtype=float32)\n>>> [int(tensor_list_length(each)) for each in (empty, one, rest)]\n[0, 1, 0]'),),
+    examples=lambda: (
+        rt.Example(
+            doctest=(
+                '>>> empty = empty_tensor_list([2], -1, "float32")\n>>> one = tensor_list_push_back(empty, [1, 2])\n'
+                '>>> rest, last = tensor_list_pop_back(one, -1, "float32")\n>>> last\narray([1., 2.], dtype=float32)\n'
+                '>>> [int(tensor_list_length(each)) for each in (empty, one, rest)]\n[0, 1, 0]'
+            )
+        ),
+    ),
     samples=lambda: _tensor_lists.empty_list,
     externals=(
         "opwright.kernels.list.items:partial_shape",
@@ -57,7 +61,7 @@ EMPTY_TENSOR_LIST = rt.Op(
 # TensorListConcat, defined at list/arrays.yaml:157
 class TensorListConcatOutput(NamedTuple):
     tensor: rt.Array
-    lengths: rt.Array
+    lengths: rt.Array[np.int64]
 
 
 def tensor_list_concat_kernel(input_handle: Any, element_dtype: Any, element_shape: Any) -> Any:
@@ -82,7 +86,14 @@ TENSOR_LIST_CONCAT = rt.Op(
     kernel=tensor_list_concat_kernel,
     shape=(tensor_list_concat_tensor_shape, tensor_list_concat_lengths_shape),
     gradient=lambda: _gradients.TENSOR_LIST_CONCAT,
-    examples=lambda: (rt.Example(doctest='>>> tensor_list_concat(tensor_list_from_tensor([[1, 2], [3, 4]], -1), "int64").tensor\narray([1, 2, 3, 4])'),),
+    examples=lambda: (
+        rt.Example(
+            doctest=(
+                '>>> tensor_list_concat(tensor_list_from_tensor([[1, 2], [3, 4]], -1), "int64").tensor\narray([1, 2, '
+                '3, 4])'
+            )
+        ),
+    ),
     samples=lambda: _tensor_lists.concat,
     externals=(
         "opwright.kernels.list.items:item_shape",
@@ -96,18 +107,22 @@ TENSOR_LIST_CONCAT = rt.Op(
 # TensorListConcatV2, defined at list/arrays.yaml:175
 class TensorListConcatV2Output(NamedTuple):
     tensor: rt.Array
-    lengths: rt.Array
+    lengths: rt.Array[np.int64]
 
 
 def tensor_list_concat_v2_kernel(input_handle: Any, element_shape: Any, leading_dims: Any, element_dtype: Any) -> Any:
     return input_handle.joined(_lists.declared_shape(element_shape), leading_dims.ravel().tolist(), element_dtype)
 
 
-def tensor_list_concat_v2_tensor_shape(input_handle: Any, element_shape: Any, leading_dims: Any, element_dtype: Any) -> Any:
+def tensor_list_concat_v2_tensor_shape(
+    input_handle: Any, element_shape: Any, leading_dims: Any, element_dtype: Any
+) -> Any:
     return (None,) + _lists.item_shape(input_handle, _lists.partial_shape(rt.shapes.value_of(element_shape)))[1:]
 
 
-def tensor_list_concat_v2_lengths_shape(input_handle: Any, element_shape: Any, leading_dims: Any, element_dtype: Any) -> Any:
+def tensor_list_concat_v2_lengths_shape(
+    input_handle: Any, element_shape: Any, leading_dims: Any, element_dtype: Any
+) -> Any:
     return (None,)
 
 
@@ -128,7 +143,14 @@ TENSOR_LIST_CONCAT_V2 = rt.Op(
     kernel=tensor_list_concat_v2_kernel,
     shape=(tensor_list_concat_v2_tensor_shape, tensor_list_concat_v2_lengths_shape),
     gradient=lambda: _gradients.TENSOR_LIST_CONCAT_V2,
-    examples=lambda: (rt.Example(doctest='>>> pieces = tensor_list_set_item(tensor_list_reserve([-1], 2, "int64"), 1, [7])\n>>> tensor_list_concat_v2(pieces, -1, [2, 1], "int64").tensor\narray([0, 0, 7])'),),
+    examples=lambda: (
+        rt.Example(
+            doctest=(
+                '>>> pieces = tensor_list_set_item(tensor_list_reserve([-1], 2, "int64"), 1, [7])\n>>> '
+                'tensor_list_concat_v2(pieces, -1, [2, 1], "int64").tensor\narray([0, 0, 7])'
+            )
+        ),
+    ),
     samples=lambda: _tensor_lists.concat_v2,
     externals=(
         "opwright.kernels.list.items:declared_shape",
@@ -160,7 +182,11 @@ TENSOR_LIST_ELEMENT_SHAPE = rt.Op(
     traits=("shape_only",),
     kernel=tensor_list_element_shape_kernel,
     shape=tensor_list_element_shape_shape,
-    examples=lambda: (rt.Example(doctest='>>> tensor_list_element_shape(empty_tensor_list([-1, 3], -1, "float32"), "int64")\narray([-1,  3])'),),
+    examples=lambda: (
+        rt.Example(
+            doctest='>>> tensor_list_element_shape(empty_tensor_list([-1, 3], -1, "float32"), "int64")\narray([-1,  3])'
+        ),
+    ),
     samples=lambda: _tensor_lists.element_shape,
     externals=("opwright.kernels.list.items:element_shape_of", "opwright.samples.tensor_lists:element_shape"),
 )
@@ -169,10 +195,6 @@ TENSOR_LIST_ELEMENT_SHAPE = rt.Op(
 # TensorListFromTensor, defined at list/arrays.yaml:33
 def tensor_list_from_tensor_kernel(tensor: Any, element_shape: Any) -> Any:
     return _lists.from_rows(tensor, element_shape)
-
-
-def tensor_list_from_tensor_accepts(tensor: Any, element_shape: Any) -> Any:
-    return tensor.ndim >= 1
 
 
 def tensor_list_from_tensor_shape(tensor: Any, element_shape: Any) -> Any:
@@ -191,11 +213,19 @@ TENSOR_LIST_FROM_TENSOR = rt.Op(
     ),
     kernel=tensor_list_from_tensor_kernel,
     requires=(
-        rt.Requirement("the array must have rows", lambda tensor, element_shape: tensor.ndim >= 1),
+        rt.Requirement("the array must have rows", lambda tensor: tensor.ndim >= 1),
     ),
     shape=tensor_list_from_tensor_shape,
     gradient=lambda: _gradients.TENSOR_LIST_FROM_TENSOR,
-    examples=lambda: (rt.Example(doctest='>>> rows = tensor_list_from_tensor([[1, 2], [3, 4]], -1)\n>>> tensor_list_stack(rows, -1, "int64").tolist()\n[[1, 2], [3, 4]]\n>>> tensor_list_gather(rows, [1, 1], -1, "int64").tolist()\n[[3, 4], [3, 4]]'),),
+    examples=lambda: (
+        rt.Example(
+            doctest=(
+                '>>> rows = tensor_list_from_tensor([[1, 2], [3, 4]], -1)\n>>> tensor_list_stack(rows, -1, '
+                '"int64").tolist()\n[[1, 2], [3, 4]]\n>>> tensor_list_gather(rows, [1, 1], -1, "int64").tolist()\n[[3, '
+                '4], [3, 4]]'
+            )
+        ),
+    ),
     samples=lambda: _tensor_lists.from_tensor,
     externals=(
         "opwright.kernels.list.items:from_rows",
@@ -230,7 +260,15 @@ TENSOR_LIST_GATHER = rt.Op(
     kernel=tensor_list_gather_kernel,
     shape=tensor_list_gather_shape,
     gradient=lambda: _gradients.TENSOR_LIST_GATHER,
-    examples=lambda: (rt.Example(doctest='>>> rows = tensor_list_from_tensor([[1, 2], [3, 4]], -1)\n>>> tensor_list_stack(rows, -1, "int64").tolist()\n[[1, 2], [3, 4]]\n>>> tensor_list_gather(rows, [1, 1], -1, "int64").tolist()\n[[3, 4], [3, 4]]'),),
+    examples=lambda: (
+        rt.Example(
+            doctest=(
+                '>>> rows = tensor_list_from_tensor([[1, 2], [3, 4]], -1)\n>>> tensor_list_stack(rows, -1, '
+                '"int64").tolist()\n[[1, 2], [3, 4]]\n>>> tensor_list_gather(rows, [1, 1], -1, "int64").tolist()\n[[3, '
+                '4], [3, 4]]'
+            )
+        ),
+    ),
     samples=lambda: _tensor_lists.list_gather,
     externals=(
         "opwright.kernels.list.items:item_shape",
@@ -244,10 +282,6 @@ TENSOR_LIST_GATHER = rt.Op(
 # TensorListGetItem, defined at list/items.yaml:129
 def tensor_list_get_item_kernel(input_handle: Any, index: Any, element_shape: Any, element_dtype: Any) -> Any:
     return input_handle.item(index.item(), element_shape, element_dtype)
-
-
-def tensor_list_get_item_accepts(input_handle: Any, index: Any, element_shape: Any, element_dtype: Any) -> Any:
-    return index.ndim == 0
 
 
 def tensor_list_get_item_shape(input_handle: Any, index: Any, element_shape: Any, element_dtype: Any) -> Any:
@@ -270,11 +304,19 @@ TENSOR_LIST_GET_ITEM = rt.Op(
     ),
     kernel=tensor_list_get_item_kernel,
     requires=(
-        rt.Requirement("the index must be a scalar", lambda input_handle, index, element_shape, element_dtype: index.ndim == 0),
+        rt.Requirement("the index must be a scalar", lambda index: index.ndim == 0),
     ),
     shape=tensor_list_get_item_shape,
     gradient=lambda: _gradients.TENSOR_LIST_GET_ITEM,
-    examples=lambda: (rt.Example(doctest='>>> slots = tensor_list_set_item(tensor_list_reserve([], 3, "float64"), 1, 7.0)\n>>> float(tensor_list_get_item(slots, 1, -1, "float64"))\n7.0\n>>> tensor_list_stack(tensor_list_resize(slots, 4), -1, "float64")\narray([0., 7., 0., 0.])'),),
+    examples=lambda: (
+        rt.Example(
+            doctest=(
+                '>>> slots = tensor_list_set_item(tensor_list_reserve([], 3, "float64"), 1, 7.0)\n>>> '
+                'float(tensor_list_get_item(slots, 1, -1, "float64"))\n7.0\n>>> '
+                'tensor_list_stack(tensor_list_resize(slots, 4), -1, "float64")\narray([0., 7., 0., 0.])'
+            )
+        ),
+    ),
     samples=lambda: _tensor_lists.get_item,
     externals=(
         "opwright.kernels.list.items:item_shape",
@@ -303,7 +345,15 @@ TENSOR_LIST_LENGTH = rt.Op(
     traits=("shape_only",),
     kernel=tensor_list_length_kernel,
     shape=tensor_list_length_shape,
-    examples=lambda: (rt.Example(doctest='>>> empty = empty_tensor_list([2], -1, "float32")\n>>> one = tensor_list_push_back(empty, [1, 2])\n>>> rest, last = tensor_list_pop_back(one, -1, "float32")\n>>> last\narray([1., 2.], dtype=float32)\n>>> [int(tensor_list_length(each)) for each in (empty, one, rest)]\n[0, 1, 0]'),),
+    examples=lambda: (
+        rt.Example(
+            doctest=(
+                '>>> empty = empty_tensor_list([2], -1, "float32")\n>>> one = tensor_list_push_back(empty, [1, 2])\n'
+                '>>> rest, last = tensor_list_pop_back(one, -1, "float32")\n>>> last\narray([1., 2.], dtype=float32)\n'
+                '>>> [int(tensor_list_length(each)) for each in (empty, one, rest)]\n[0, 1, 0]'
+            )
+        ),
+    ),
     samples=lambda: _tensor_lists.length,
     externals=("numpy:array", "opwright.samples.tensor_lists:length"),
 )
@@ -337,7 +387,15 @@ TENSOR_LIST_POP_BACK = rt.Op(
     kernel=tensor_list_pop_back_kernel,
     shape=(tensor_list_pop_back_output_handle_shape, tensor_list_pop_back_tensor_shape),
     gradient=lambda: _gradients.TENSOR_LIST_POP_BACK,
-    examples=lambda: (rt.Example(doctest='>>> empty = empty_tensor_list([2], -1, "float32")\n>>> one = tensor_list_push_back(empty, [1, 2])\n>>> rest, last = tensor_list_pop_back(one, -1, "float32")\n>>> last\narray([1., 2.], dtype=float32)\n>>> [int(tensor_list_length(each)) for each in (empty, one, rest)]\n[0, 1, 0]'),),
+    examples=lambda: (
+        rt.Example(
+            doctest=(
+                '>>> empty = empty_tensor_list([2], -1, "float32")\n>>> one = tensor_list_push_back(empty, [1, 2])\n'
+                '>>> rest, last = tensor_list_pop_back(one, -1, "float32")\n>>> last\narray([1., 2.], dtype=float32)\n'
+                '>>> [int(tensor_list_length(each)) for each in (empty, one, rest)]\n[0, 1, 0]'
+            )
+        ),
+    ),
     samples=lambda: _tensor_lists.whole_list,
     externals=(
         "opwright.kernels.list.items:item_shape",
@@ -367,7 +425,15 @@ TENSOR_LIST_PUSH_BACK = rt.Op(
     kernel=tensor_list_push_back_kernel,
     shape=tensor_list_push_back_shape,
     gradient=lambda: _gradients.TENSOR_LIST_PUSH_BACK,
-    examples=lambda: (rt.Example(doctest='>>> empty = empty_tensor_list([2], -1, "float32")\n>>> one = tensor_list_push_back(empty, [1, 2])\n>>> rest, last = tensor_list_pop_back(one, -1, "float32")\n>>> last\narray([1., 2.], dtype=float32)\n>>> [int(tensor_list_length(each)) for each in (empty, one, rest)]\n[0, 1, 0]'),),
+    examples=lambda: (
+        rt.Example(
+            doctest=(
+                '>>> empty = empty_tensor_list([2], -1, "float32")\n>>> one = tensor_list_push_back(empty, [1, 2])\n'
+                '>>> rest, last = tensor_list_pop_back(one, -1, "float32")\n>>> last\narray([1., 2.], dtype=float32)\n'
+                '>>> [int(tensor_list_length(each)) for each in (empty, one, rest)]\n[0, 1, 0]'
+            )
+        ),
+    ),
     samples=lambda: _tensor_lists.push_back,
     externals=("opwright.samples.tensor_lists:push_back",),
 )
@@ -376,10 +442,6 @@ TENSOR_LIST_PUSH_BACK = rt.Op(
 # TensorListReserve, defined at list/items.yaml:52
 def tensor_list_reserve_kernel(element_shape: Any, num_elements: Any, element_dtype: Any) -> Any:
     return _lists.reserved(element_shape, element_dtype, num_elements.item())
-
-
-def tensor_list_reserve_accepts(element_shape: Any, num_elements: Any, element_dtype: Any) -> Any:
-    return num_elements.ndim == 0
 
 
 def tensor_list_reserve_shape(element_shape: Any, num_elements: Any, element_dtype: Any) -> Any:
@@ -398,10 +460,18 @@ TENSOR_LIST_RESERVE = rt.Op(
     ),
     kernel=tensor_list_reserve_kernel,
     requires=(
-        rt.Requirement("the length must be a scalar", lambda element_shape, num_elements, element_dtype: num_elements.ndim == 0),
+        rt.Requirement("the length must be a scalar", lambda num_elements: num_elements.ndim == 0),
     ),
     shape=tensor_list_reserve_shape,
-    examples=lambda: (rt.Example(doctest='>>> slots = tensor_list_set_item(tensor_list_reserve([], 3, "float64"), 1, 7.0)\n>>> float(tensor_list_get_item(slots, 1, -1, "float64"))\n7.0\n>>> tensor_list_stack(tensor_list_resize(slots, 4), -1, "float64")\narray([0., 7., 0., 0.])'),),
+    examples=lambda: (
+        rt.Example(
+            doctest=(
+                '>>> slots = tensor_list_set_item(tensor_list_reserve([], 3, "float64"), 1, 7.0)\n>>> '
+                'float(tensor_list_get_item(slots, 1, -1, "float64"))\n7.0\n>>> '
+                'tensor_list_stack(tensor_list_resize(slots, 4), -1, "float64")\narray([0., 7., 0., 0.])'
+            )
+        ),
+    ),
     samples=lambda: _tensor_lists.reserve,
     externals=(
         "opwright.kernels.list.items:partial_shape",
@@ -416,10 +486,6 @@ def tensor_list_resize_kernel(input_handle: Any, size: Any) -> Any:
     return input_handle.resized(size.item())
 
 
-def tensor_list_resize_accepts(input_handle: Any, size: Any) -> Any:
-    return size.ndim == 0
-
-
 def tensor_list_resize_shape(input_handle: Any, size: Any) -> Any:
     return rt.shapes.Holding(rt.contents(input_handle).dtype, rt.contents(input_handle).shape)
 
@@ -432,11 +498,19 @@ TENSOR_LIST_RESIZE = rt.Op(
     outputs=(rt.Argument("output_handle", "variant"),),
     kernel=tensor_list_resize_kernel,
     requires=(
-        rt.Requirement("the size must be a scalar", lambda input_handle, size: size.ndim == 0),
+        rt.Requirement("the size must be a scalar", lambda size: size.ndim == 0),
     ),
     shape=tensor_list_resize_shape,
     gradient=lambda: _gradients.TENSOR_LIST_RESIZE,
-    examples=lambda: (rt.Example(doctest='>>> slots = tensor_list_set_item(tensor_list_reserve([], 3, "float64"), 1, 7.0)\n>>> float(tensor_list_get_item(slots, 1, -1, "float64"))\n7.0\n>>> tensor_list_stack(tensor_list_resize(slots, 4), -1, "float64")\narray([0., 7., 0., 0.])'),),
+    examples=lambda: (
+        rt.Example(
+            doctest=(
+                '>>> slots = tensor_list_set_item(tensor_list_reserve([], 3, "float64"), 1, 7.0)\n>>> '
+                'float(tensor_list_get_item(slots, 1, -1, "float64"))\n7.0\n>>> '
+                'tensor_list_stack(tensor_list_resize(slots, 4), -1, "float64")\narray([0., 7., 0., 0.])'
+            )
+        ),
+    ),
     samples=lambda: _tensor_lists.resize,
     externals=("opwright.rules.list.items:resized_like", "opwright.samples.tensor_lists:resize"),
 )
@@ -445,14 +519,6 @@ TENSOR_LIST_RESIZE = rt.Op(
 # TensorListScatter, defined at list/arrays.yaml:78
 def tensor_list_scatter_kernel(tensor: Any, indices: Any, element_shape: Any) -> Any:
     return _lists.from_scattered_rows(tensor, element_shape, indices)
-
-
-def tensor_list_scatter_accepts(tensor: Any, indices: Any, element_shape: Any) -> Any:
-    return (
-        tensor.ndim >= 1
-        and indices.ndim == 1
-        and indices.shape[0] == tensor.shape[0]
-    )
 
 
 def tensor_list_scatter_shape(tensor: Any, indices: Any, element_shape: Any) -> Any:
@@ -475,13 +541,17 @@ TENSOR_LIST_SCATTER = rt.Op(
     ),
     kernel=tensor_list_scatter_kernel,
     requires=(
-        rt.Requirement("the array must have rows, and the indices must be a vector", lambda tensor, indices, element_shape: tensor.ndim >= 1),
-        rt.Requirement("the array must have rows, and the indices must be a vector", lambda tensor, indices, element_shape: indices.ndim == 1),
-        rt.Requirement("there must be one index per row", lambda tensor, indices, element_shape: indices.shape[0] == tensor.shape[0]),
+        rt.Requirement("the array must have rows, and the indices must be a vector", lambda tensor: tensor.ndim >= 1),
+        rt.Requirement("the array must have rows, and the indices must be a vector", lambda indices: indices.ndim == 1),
+        rt.Requirement("there must be one index per row", lambda tensor, indices: indices.shape[0] == tensor.shape[0]),
     ),
     shape=tensor_list_scatter_shape,
     gradient=lambda: _gradients.TENSOR_LIST_SCATTER,
-    examples=lambda: (rt.Example(doctest='>>> tensor_list_stack(tensor_list_scatter([5, 6], [2, 0], -1), -1, "int64")\narray([6, 0, 5])'),),
+    examples=lambda: (
+        rt.Example(
+            doctest='>>> tensor_list_stack(tensor_list_scatter([5, 6], [2, 0], -1), -1, "int64")\narray([6, 0, 5])'
+        ),
+    ),
     samples=lambda: _tensor_lists.list_scatter,
     externals=(
         "opwright.kernels.list.items:from_scattered_rows",
@@ -495,14 +565,6 @@ TENSOR_LIST_SCATTER = rt.Op(
 # TensorListScatterIntoExistingList, defined at list/arrays.yaml:113
 def tensor_list_scatter_into_existing_list_kernel(input_handle: Any, tensor: Any, indices: Any) -> Any:
     return input_handle.scattered(tensor, indices)
-
-
-def tensor_list_scatter_into_existing_list_accepts(input_handle: Any, tensor: Any, indices: Any) -> Any:
-    return (
-        tensor.ndim >= 1
-        and indices.ndim == 1
-        and indices.shape[0] == tensor.shape[0]
-    )
 
 
 def tensor_list_scatter_into_existing_list_shape(input_handle: Any, tensor: Any, indices: Any) -> Any:
@@ -522,13 +584,21 @@ TENSOR_LIST_SCATTER_INTO_EXISTING_LIST = rt.Op(
     attrs=(rt.Attr("element_dtype", "dtype", default="contents(input_handle)", inferred=True),),
     kernel=tensor_list_scatter_into_existing_list_kernel,
     requires=(
-        rt.Requirement("the array must have rows, and the indices must be a vector", lambda input_handle, tensor, indices: tensor.ndim >= 1),
-        rt.Requirement("the array must have rows, and the indices must be a vector", lambda input_handle, tensor, indices: indices.ndim == 1),
-        rt.Requirement("there must be one index per row", lambda input_handle, tensor, indices: indices.shape[0] == tensor.shape[0]),
+        rt.Requirement("the array must have rows, and the indices must be a vector", lambda tensor: tensor.ndim >= 1),
+        rt.Requirement("the array must have rows, and the indices must be a vector", lambda indices: indices.ndim == 1),
+        rt.Requirement("there must be one index per row", lambda tensor, indices: indices.shape[0] == tensor.shape[0]),
     ),
     shape=tensor_list_scatter_into_existing_list_shape,
     gradient=lambda: _gradients.TENSOR_LIST_SCATTER_INTO_EXISTING_LIST,
-    examples=lambda: (rt.Example(doctest='>>> rows = tensor_list_from_tensor([1, 2, 3], -1)\n>>> tensor_list_stack(tensor_list_scatter_into_existing_list(rows, [9], [1]), -1, "int64")\narray([1, 9, 3])'),),
+    examples=lambda: (
+        rt.Example(
+            doctest=(
+                '>>> rows = tensor_list_from_tensor([1, 2, 3], -1)\n>>> '
+                'tensor_list_stack(tensor_list_scatter_into_existing_list(rows, [9], [1]), -1, "int64")\narray([1, 9, '
+                '3])'
+            )
+        ),
+    ),
     samples=lambda: _tensor_lists.scatter_into_list,
     externals=("opwright.rules.list.items:scattered", "opwright.samples.tensor_lists:scatter_into_list"),
 )
@@ -537,15 +607,6 @@ TENSOR_LIST_SCATTER_INTO_EXISTING_LIST = rt.Op(
 # TensorListScatterV2, defined at list/arrays.yaml:93
 def tensor_list_scatter_v2_kernel(tensor: Any, indices: Any, element_shape: Any, num_elements: Any) -> Any:
     return _lists.from_scattered_rows(tensor, element_shape, indices, num_elements.item())
-
-
-def tensor_list_scatter_v2_accepts(tensor: Any, indices: Any, element_shape: Any, num_elements: Any) -> Any:
-    return (
-        tensor.ndim >= 1
-        and indices.ndim == 1
-        and indices.shape[0] == tensor.shape[0]
-        and num_elements.ndim == 0
-    )
 
 
 def tensor_list_scatter_v2_shape(tensor: Any, indices: Any, element_shape: Any, num_elements: Any) -> Any:
@@ -569,14 +630,20 @@ TENSOR_LIST_SCATTER_V2 = rt.Op(
     ),
     kernel=tensor_list_scatter_v2_kernel,
     requires=(
-        rt.Requirement("the array must have rows, and the indices must be a vector", lambda tensor, indices, element_shape, num_elements: tensor.ndim >= 1),
-        rt.Requirement("the array must have rows, and the indices must be a vector", lambda tensor, indices, element_shape, num_elements: indices.ndim == 1),
-        rt.Requirement("there must be one index per row", lambda tensor, indices, element_shape, num_elements: indices.shape[0] == tensor.shape[0]),
-        rt.Requirement("the length must be a scalar", lambda tensor, indices, element_shape, num_elements: num_elements.ndim == 0),
+        rt.Requirement("the array must have rows, and the indices must be a vector", lambda tensor: tensor.ndim >= 1),
+        rt.Requirement("the array must have rows, and the indices must be a vector", lambda indices: indices.ndim == 1),
+        rt.Requirement("there must be one index per row", lambda tensor, indices: indices.shape[0] == tensor.shape[0]),
+        rt.Requirement("the length must be a scalar", lambda num_elements: num_elements.ndim == 0),
     ),
     shape=tensor_list_scatter_v2_shape,
     gradient=lambda: _gradients.TENSOR_LIST_SCATTER_V2,
-    examples=lambda: (rt.Example(doctest='>>> tensor_list_stack(tensor_list_scatter_v2([5, 6], [2, 0], -1, 4), -1, "int64")\narray([6, 0, 5, 0])'),),
+    examples=lambda: (
+        rt.Example(
+            doctest=(
+                '>>> tensor_list_stack(tensor_list_scatter_v2([5, 6], [2, 0], -1, 4), -1, "int64")\narray([6, 0, 5, 0])'
+            )
+        ),
+    ),
     samples=lambda: _tensor_lists.list_scatter_v2,
     externals=(
         "opwright.kernels.list.items:from_scattered_rows",
@@ -590,10 +657,6 @@ TENSOR_LIST_SCATTER_V2 = rt.Op(
 # TensorListSetItem, defined at list/items.yaml:150
 def tensor_list_set_item_kernel(input_handle: Any, index: Any, item: Any, resize_if_index_out_of_bounds: Any) -> Any:
     return input_handle.with_item(index.item(), item, resize_if_index_out_of_bounds)
-
-
-def tensor_list_set_item_accepts(input_handle: Any, index: Any, item: Any, resize_if_index_out_of_bounds: Any) -> Any:
-    return index.ndim == 0
 
 
 def tensor_list_set_item_shape(input_handle: Any, index: Any, item: Any, resize_if_index_out_of_bounds: Any) -> Any:
@@ -616,11 +679,19 @@ TENSOR_LIST_SET_ITEM = rt.Op(
     ),
     kernel=tensor_list_set_item_kernel,
     requires=(
-        rt.Requirement("the index must be a scalar", lambda input_handle, index, item, resize_if_index_out_of_bounds: index.ndim == 0),
+        rt.Requirement("the index must be a scalar", lambda index: index.ndim == 0),
     ),
     shape=tensor_list_set_item_shape,
     gradient=lambda: _gradients.TENSOR_LIST_SET_ITEM,
-    examples=lambda: (rt.Example(doctest='>>> slots = tensor_list_set_item(tensor_list_reserve([], 3, "float64"), 1, 7.0)\n>>> float(tensor_list_get_item(slots, 1, -1, "float64"))\n7.0\n>>> tensor_list_stack(tensor_list_resize(slots, 4), -1, "float64")\narray([0., 7., 0., 0.])'),),
+    examples=lambda: (
+        rt.Example(
+            doctest=(
+                '>>> slots = tensor_list_set_item(tensor_list_reserve([], 3, "float64"), 1, 7.0)\n>>> '
+                'float(tensor_list_get_item(slots, 1, -1, "float64"))\n7.0\n>>> '
+                'tensor_list_stack(tensor_list_resize(slots, 4), -1, "float64")\narray([0., 7., 0., 0.])'
+            )
+        ),
+    ),
     samples=lambda: _tensor_lists.set_item,
     externals=("opwright.rules.list.items:without_item", "opwright.samples.tensor_lists:set_item"),
 )
@@ -629,13 +700,6 @@ TENSOR_LIST_SET_ITEM = rt.Op(
 # TensorListSplit, defined at list/arrays.yaml:135
 def tensor_list_split_kernel(tensor: Any, element_shape: Any, lengths: Any) -> Any:
     return _lists.split(tensor, element_shape, lengths)
-
-
-def tensor_list_split_accepts(tensor: Any, element_shape: Any, lengths: Any) -> Any:
-    return (
-        tensor.ndim >= 1
-        and lengths.ndim == 1
-    )
 
 
 def tensor_list_split_shape(tensor: Any, element_shape: Any, lengths: Any) -> Any:
@@ -659,12 +723,16 @@ TENSOR_LIST_SPLIT = rt.Op(
     ),
     kernel=tensor_list_split_kernel,
     requires=(
-        rt.Requirement("the array must have rows, and the lengths must be a vector", lambda tensor, element_shape, lengths: tensor.ndim >= 1),
-        rt.Requirement("the array must have rows, and the lengths must be a vector", lambda tensor, element_shape, lengths: lengths.ndim == 1),
+        rt.Requirement("the array must have rows, and the lengths must be a vector", lambda tensor: tensor.ndim >= 1),
+        rt.Requirement("the array must have rows, and the lengths must be a vector", lambda lengths: lengths.ndim == 1),
     ),
     shape=tensor_list_split_shape,
     gradient=lambda: _gradients.TENSOR_LIST_SPLIT,
-    examples=lambda: (rt.Example(doctest='>>> tensor_list_get_item(tensor_list_split([1, 2, 3], -1, [1, 2]), 1, -1, "int64")\narray([2, 3])'),),
+    examples=lambda: (
+        rt.Example(
+            doctest='>>> tensor_list_get_item(tensor_list_split([1, 2, 3], -1, [1, 2]), 1, -1, "int64")\narray([2, 3])'
+        ),
+    ),
     samples=lambda: _tensor_lists.split,
     externals=(
         "opwright.kernels.list.items:partial_shape",
@@ -681,7 +749,10 @@ def tensor_list_stack_kernel(input_handle: Any, element_shape: Any, element_dtyp
 
 
 def tensor_list_stack_shape(input_handle: Any, element_shape: Any, element_dtype: Any, num_elements: Any) -> Any:
-    return (None if num_elements == -1 else num_elements,) + _lists.item_shape(input_handle, _lists.partial_shape(rt.shapes.value_of(element_shape)))
+    return (
+        (None if num_elements == -1 else num_elements,)
+        + _lists.item_shape(input_handle, _lists.partial_shape(rt.shapes.value_of(element_shape)))
+    )
 
 
 TENSOR_LIST_STACK = rt.Op(
@@ -694,7 +765,15 @@ TENSOR_LIST_STACK = rt.Op(
     kernel=tensor_list_stack_kernel,
     shape=tensor_list_stack_shape,
     gradient=lambda: _gradients.TENSOR_LIST_STACK,
-    examples=lambda: (rt.Example(doctest='>>> rows = tensor_list_from_tensor([[1, 2], [3, 4]], -1)\n>>> tensor_list_stack(rows, -1, "int64").tolist()\n[[1, 2], [3, 4]]\n>>> tensor_list_gather(rows, [1, 1], -1, "int64").tolist()\n[[3, 4], [3, 4]]'),),
+    examples=lambda: (
+        rt.Example(
+            doctest=(
+                '>>> rows = tensor_list_from_tensor([[1, 2], [3, 4]], -1)\n>>> tensor_list_stack(rows, -1, '
+                '"int64").tolist()\n[[1, 2], [3, 4]]\n>>> tensor_list_gather(rows, [1, 1], -1, "int64").tolist()\n[[3, '
+                '4], [3, 4]]'
+            )
+        ),
+    ),
     samples=lambda: _tensor_lists.whole_list,
     externals=(
         "opwright.kernels.list.items:item_shape",

@@ -13,7 +13,9 @@ _rules = rt.LazyModule("opwright.rules.list.items")
 
 
 # TensorListConcat, defined at list/arrays.yaml:157
-def tensor_list_concat_vjp_input_handle(grad: Any, input_handle: Any, tensor: Any, lengths: Any, element_dtype: Any, element_shape: Any) -> Any:
+def tensor_list_concat_vjp_input_handle(
+    grad: Any, input_handle: Any, tensor: Any, lengths: Any, element_dtype: Any, element_shape: Any
+) -> Any:
     return _raw.TensorListSplit(grad.tensor, _rules.element_shape(input_handle), lengths)
 
 
@@ -23,7 +25,9 @@ TENSOR_LIST_CONCAT: rt.Gradient = (
 
 
 # TensorListConcatV2, defined at list/arrays.yaml:175
-def tensor_list_concat_v2_vjp_input_handle(grad: Any, input_handle: Any, element_shape: Any, leading_dims: Any, tensor: Any, lengths: Any, element_dtype: Any) -> Any:
+def tensor_list_concat_v2_vjp_input_handle(
+    grad: Any, input_handle: Any, element_shape: Any, leading_dims: Any, tensor: Any, lengths: Any, element_dtype: Any
+) -> Any:
     return _raw.TensorListSplit(grad.tensor, _rules.element_shape(input_handle), lengths)
 
 
@@ -46,7 +50,9 @@ TENSOR_LIST_FROM_TENSOR: rt.Gradient = (
 
 
 # TensorListGather, defined at list/arrays.yaml:63
-def tensor_list_gather_vjp_input_handle(grad: Any, input_handle: Any, indices: Any, element_shape: Any, values: Any, element_dtype: Any) -> Any:
+def tensor_list_gather_vjp_input_handle(
+    grad: Any, input_handle: Any, indices: Any, element_shape: Any, values: Any, element_dtype: Any
+) -> Any:
     return _rules.gathered(grad, input_handle, indices)
 
 
@@ -58,7 +64,9 @@ TENSOR_LIST_GATHER: rt.Gradient = (
 
 
 # TensorListGetItem, defined at list/items.yaml:129
-def tensor_list_get_item_vjp_input_handle(grad: Any, input_handle: Any, index: Any, element_shape: Any, item: Any, element_dtype: Any) -> Any:
+def tensor_list_get_item_vjp_input_handle(
+    grad: Any, input_handle: Any, index: Any, element_shape: Any, item: Any, element_dtype: Any
+) -> Any:
     return _raw.TensorListSetItem(_rules.zeros_like_list(input_handle), index, grad)
 
 
@@ -70,7 +78,9 @@ TENSOR_LIST_GET_ITEM: rt.Gradient = (
 
 
 # TensorListPopBack, defined at list/items.yaml:112
-def tensor_list_pop_back_vjp_input_handle(grad: Any, input_handle: Any, element_shape: Any, output_handle: Any, tensor: Any, element_dtype: Any) -> Any:
+def tensor_list_pop_back_vjp_input_handle(
+    grad: Any, input_handle: Any, element_shape: Any, output_handle: Any, tensor: Any, element_dtype: Any
+) -> Any:
     return _raw.TensorListPushBack(grad.output_handle, grad.tensor)
 
 
@@ -119,12 +129,16 @@ TENSOR_LIST_SCATTER: rt.Gradient = (
 
 
 # TensorListScatterIntoExistingList, defined at list/arrays.yaml:113
-def tensor_list_scatter_into_existing_list_vjp_input_handle(grad: Any, input_handle: Any, tensor: Any, indices: Any, output_handle: Any) -> Any:
+def tensor_list_scatter_into_existing_list_vjp_input_handle(
+    grad: Any, input_handle: Any, tensor: Any, indices: Any, output_handle: Any
+) -> Any:
     cleared = _raw.TensorListScatterIntoExistingList(grad, _raw.ZerosLike(tensor), indices)
     return _raw.TensorListResize(cleared, _raw.TensorListLength(input_handle))
 
 
-def tensor_list_scatter_into_existing_list_vjp_tensor(grad: Any, input_handle: Any, tensor: Any, indices: Any, output_handle: Any) -> Any:
+def tensor_list_scatter_into_existing_list_vjp_tensor(
+    grad: Any, input_handle: Any, tensor: Any, indices: Any, output_handle: Any
+) -> Any:
     return _rules.scattered(grad, tensor, indices)
 
 
@@ -136,7 +150,9 @@ TENSOR_LIST_SCATTER_INTO_EXISTING_LIST: rt.Gradient = (
 
 
 # TensorListScatterV2, defined at list/arrays.yaml:93
-def tensor_list_scatter_v2_vjp_tensor(grad: Any, tensor: Any, indices: Any, element_shape: Any, num_elements: Any, output_handle: Any) -> Any:
+def tensor_list_scatter_v2_vjp_tensor(
+    grad: Any, tensor: Any, indices: Any, element_shape: Any, num_elements: Any, output_handle: Any
+) -> Any:
     return _rules.scattered(grad, tensor, indices)
 
 
@@ -149,11 +165,15 @@ TENSOR_LIST_SCATTER_V2: rt.Gradient = (
 
 
 # TensorListSetItem, defined at list/items.yaml:150
-def tensor_list_set_item_vjp_input_handle(grad: Any, input_handle: Any, index: Any, item: Any, output_handle: Any, resize_if_index_out_of_bounds: Any) -> Any:
+def tensor_list_set_item_vjp_input_handle(
+    grad: Any, input_handle: Any, index: Any, item: Any, output_handle: Any, resize_if_index_out_of_bounds: Any
+) -> Any:
     return _rules.without_item(grad, input_handle, index, item, resize_if_index_out_of_bounds)
 
 
-def tensor_list_set_item_vjp_item(grad: Any, input_handle: Any, index: Any, item: Any, output_handle: Any, resize_if_index_out_of_bounds: Any) -> Any:
+def tensor_list_set_item_vjp_item(
+    grad: Any, input_handle: Any, index: Any, item: Any, output_handle: Any, resize_if_index_out_of_bounds: Any
+) -> Any:
     return _raw.TensorListGetItem(grad, index, _raw.Shape(item), item.dtype)
 
 
@@ -177,7 +197,9 @@ TENSOR_LIST_SPLIT: rt.Gradient = (
 
 
 # TensorListStack, defined at list/arrays.yaml:47
-def tensor_list_stack_vjp_input_handle(grad: Any, input_handle: Any, element_shape: Any, tensor: Any, element_dtype: Any, num_elements: Any) -> Any:
+def tensor_list_stack_vjp_input_handle(
+    grad: Any, input_handle: Any, element_shape: Any, tensor: Any, element_dtype: Any, num_elements: Any
+) -> Any:
     return _raw.TensorListFromTensor(grad, _rules.element_shape(input_handle))
 
 

@@ -5,17 +5,14 @@
 from __future__ import annotations
 
 import numpy as np
-from numpy import ndarray
 from opwright import runtime as rt
 
 from . import list_defs as _defs
 
-_lists = rt.LazyModule("opwright.kernels.list.items")
-
 
 def empty_tensor_list(
-    element_shape: rt.Operand,
-    max_num_elements: rt.Operand,
+    element_shape: rt.NumericOperand,
+    max_num_elements: rt.NumericOperand,
     element_dtype: rt.DTypeLike,
     *,
     name: str | None = None,
@@ -27,7 +24,8 @@ def empty_tensor_list(
     Pushing, popping, getting and setting take constant time.
 
     Args:
-        element_shape (shape_type): What every item's shape must fit. A size of -1 is unknown, and -1 alone allows any shape.
+        element_shape (shape_type): What every item's shape must fit. A size of -1 is unknown, and -1 alone allows
+            any shape.
         max_num_elements (int32): The most items that it may come to hold, or -1 for no limit.
         element_dtype (dtype)
 
@@ -51,29 +49,14 @@ def empty_tensor_list(
 
     Op `EmptyTensorList`, defined at list/items.yaml:32.
     """
-    if type(element_shape) is not ndarray:
-        element_shape = rt.as_indices(element_shape, np.int64)
-    element_dtype = rt.as_dtype_if_valid(element_dtype)
-    if (
-        type(element_shape) is ndarray
-        and type(max_num_elements) is ndarray
-        and (element_shape.dtype, max_num_elements.dtype, element_dtype) in _defs.EMPTY_TENSOR_LIST.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.empty_tensor_list_accepts(element_shape, max_num_elements, element_dtype):
-                return rt.cast_handle(_defs.empty_tensor_list_kernel(element_shape, max_num_elements, element_dtype), rt.as_dtype("variant"))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.EMPTY_TENSOR_LIST, (element_shape, max_num_elements), {"element_dtype": element_dtype}, name, device)
+    return _defs.EMPTY_TENSOR_LIST.call(element_shape, max_num_elements, element_dtype, name, device)
 
 
 rt.implements(empty_tensor_list, _defs.EMPTY_TENSOR_LIST)
 
 
 def tensor_list_concat(
-    input_handle: rt.Operand,
+    input_handle: rt.NumericOperand,
     element_dtype: rt.DTypeLike,
     element_shape: rt.ShapeLike = None,
     *,
@@ -99,30 +82,16 @@ def tensor_list_concat(
 
     Op `TensorListConcat`, defined at list/arrays.yaml:157.
     """
-    element_dtype = rt.as_dtype_if_valid(element_dtype)
-    if (
-        isinstance(input_handle, rt.Handle)
-        and rt.is_shape(element_shape)
-        and (input_handle.dtype, element_dtype) in _defs.TENSOR_LIST_CONCAT.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            element_shape = None if element_shape is None else tuple(element_shape)
-            tensor, lengths = _defs.tensor_list_concat_kernel(input_handle, element_dtype, element_shape)
-            return _defs.TensorListConcatOutput(rt.cast(tensor, element_dtype), rt.cast(lengths, rt.as_dtype("int64")))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.TENSOR_LIST_CONCAT, (input_handle,), {"element_dtype": element_dtype, "element_shape": element_shape}, name, device)
+    return _defs.TENSOR_LIST_CONCAT.call(input_handle, element_dtype, element_shape, name, device)
 
 
 rt.implements(tensor_list_concat, _defs.TENSOR_LIST_CONCAT)
 
 
 def tensor_list_concat_v2(
-    input_handle: rt.Operand,
-    element_shape: rt.Operand,
-    leading_dims: rt.Operand,
+    input_handle: rt.NumericOperand,
+    element_shape: rt.NumericOperand,
+    leading_dims: rt.NumericOperand,
     element_dtype: rt.DTypeLike,
     *,
     name: str | None = None,
@@ -134,7 +103,8 @@ def tensor_list_concat_v2(
 
     Args:
         input_handle (variant)
-        element_shape (shape_type): What every item's shape must fit. A size of -1 is unknown, and -1 alone allows any shape.
+        element_shape (shape_type): What every item's shape must fit. A size of -1 is unknown, and -1 alone allows
+            any shape.
         leading_dims (int64): Per item, how many rows it has if it is unset. It may be empty.
         element_dtype (dtype)
 
@@ -152,34 +122,14 @@ def tensor_list_concat_v2(
 
     Op `TensorListConcatV2`, defined at list/arrays.yaml:175.
     """
-    if type(element_shape) is not ndarray:
-        element_shape = rt.as_indices(element_shape, np.int64)
-    element_dtype = rt.as_dtype_if_valid(element_dtype)
-    if (
-        isinstance(input_handle, rt.Handle)
-        and type(element_shape) is ndarray
-        and type(leading_dims) is ndarray
-        and (input_handle.dtype, element_shape.dtype, leading_dims.dtype, element_dtype) in _defs.TENSOR_LIST_CONCAT_V2.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            tensor, lengths = _defs.tensor_list_concat_v2_kernel(input_handle, element_shape, leading_dims, element_dtype)
-            return _defs.TensorListConcatV2Output(rt.cast(tensor, element_dtype), rt.cast(lengths, rt.as_dtype("int64")))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.TENSOR_LIST_CONCAT_V2, (input_handle, element_shape, leading_dims), {"element_dtype": element_dtype}, name, device)
+    return _defs.TENSOR_LIST_CONCAT_V2.call(input_handle, element_shape, leading_dims, element_dtype, name, device)
 
 
 rt.implements(tensor_list_concat_v2, _defs.TENSOR_LIST_CONCAT_V2)
 
 
 def tensor_list_element_shape(
-    input_handle: rt.Operand,
-    shape_type: rt.DTypeLike,
-    *,
-    name: str | None = None,
-    device: str | None = None,
+    input_handle: rt.NumericOperand, shape_type: rt.DTypeLike, *, name: str | None = None, device: str | None = None
 ) -> rt.Array:
     """Gives the shape that a tensor list's items were declared to have.
 
@@ -198,29 +148,14 @@ def tensor_list_element_shape(
 
     Op `TensorListElementShape`, defined at list/items.yaml:80.
     """
-    shape_type = rt.as_dtype_if_valid(shape_type)
-    if (
-        isinstance(input_handle, rt.Handle)
-        and (input_handle.dtype, shape_type) in _defs.TENSOR_LIST_ELEMENT_SHAPE.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(_lists.element_shape_of(input_handle, shape_type), shape_type)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.TENSOR_LIST_ELEMENT_SHAPE, (input_handle,), {"shape_type": shape_type}, name, device)
+    return _defs.TENSOR_LIST_ELEMENT_SHAPE.call(input_handle, shape_type, name, device)
 
 
 rt.implements(tensor_list_element_shape, _defs.TENSOR_LIST_ELEMENT_SHAPE)
 
 
 def tensor_list_from_tensor(
-    tensor: rt.Operand,
-    element_shape: rt.Operand,
-    *,
-    name: str | None = None,
-    device: str | None = None,
+    tensor: rt.Operand, element_shape: rt.NumericOperand, *, name: str | None = None, device: str | None = None
 ) -> rt.Handle:
     """Makes a tensor list of the rows of an array.
 
@@ -228,7 +163,8 @@ def tensor_list_from_tensor(
 
     Args:
         tensor (element_dtype)
-        element_shape (shape_type): What every item's shape must fit. A size of -1 is unknown, and -1 alone allows any shape.
+        element_shape (shape_type): What every item's shape must fit. A size of -1 is unknown, and -1 alone allows
+            any shape.
 
     Returns:
         output_handle (variant)
@@ -249,30 +185,16 @@ def tensor_list_from_tensor(
 
     Op `TensorListFromTensor`, defined at list/arrays.yaml:33.
     """
-    if type(element_shape) is not ndarray:
-        element_shape = rt.as_indices(element_shape, np.int64)
-    if (
-        type(tensor) is ndarray
-        and type(element_shape) is ndarray
-        and (tensor.dtype, element_shape.dtype) in _defs.TENSOR_LIST_FROM_TENSOR.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.tensor_list_from_tensor_accepts(tensor, element_shape):
-                return rt.cast_handle(_lists.from_rows(tensor, element_shape), rt.as_dtype("variant"))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.TENSOR_LIST_FROM_TENSOR, (tensor, element_shape), {}, name, device)
+    return _defs.TENSOR_LIST_FROM_TENSOR.call(tensor, element_shape, name, device)
 
 
 rt.implements(tensor_list_from_tensor, _defs.TENSOR_LIST_FROM_TENSOR)
 
 
 def tensor_list_gather(
-    input_handle: rt.Operand,
-    indices: rt.Operand,
-    element_shape: rt.Operand,
+    input_handle: rt.NumericOperand,
+    indices: rt.NumericOperand,
+    element_shape: rt.NumericOperand,
     element_dtype: rt.DTypeLike,
     *,
     name: str | None = None,
@@ -285,7 +207,8 @@ def tensor_list_gather(
     Args:
         input_handle (variant)
         indices (int32)
-        element_shape (int32): What every item's shape must fit. A size of -1 is unknown, and -1 alone allows any shape.
+        element_shape (int32): What every item's shape must fit. A size of -1 is unknown, and -1 alone allows any
+            shape.
         element_dtype (dtype)
 
     Returns:
@@ -300,32 +223,16 @@ def tensor_list_gather(
 
     Op `TensorListGather`, defined at list/arrays.yaml:63.
     """
-    if type(element_shape) is not ndarray:
-        element_shape = rt.as_indices(element_shape, np.int32)
-    element_dtype = rt.as_dtype_if_valid(element_dtype)
-    if (
-        isinstance(input_handle, rt.Handle)
-        and type(indices) is ndarray
-        and type(element_shape) is ndarray
-        and indices.dtype is element_shape.dtype
-        and (input_handle.dtype, indices.dtype, element_dtype) in _defs.TENSOR_LIST_GATHER.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(_defs.tensor_list_gather_kernel(input_handle, indices, element_shape, element_dtype), element_dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.TENSOR_LIST_GATHER, (input_handle, indices, element_shape), {"element_dtype": element_dtype}, name, device)
+    return _defs.TENSOR_LIST_GATHER.call(input_handle, indices, element_shape, element_dtype, name, device)
 
 
 rt.implements(tensor_list_gather, _defs.TENSOR_LIST_GATHER)
 
 
 def tensor_list_get_item(
-    input_handle: rt.Operand,
-    index: rt.Operand,
-    element_shape: rt.Operand,
+    input_handle: rt.NumericOperand,
+    index: rt.NumericOperand,
+    element_shape: rt.NumericOperand,
     element_dtype: rt.DTypeLike,
     *,
     name: str | None = None,
@@ -338,7 +245,8 @@ def tensor_list_get_item(
     Args:
         input_handle (variant)
         index (int32)
-        element_shape (Tshape): The shape of the zeros that an unset item reads as, where the list does not tell; otherwise -1 will do.
+        element_shape (Tshape): The shape of the zeros that an unset item reads as, where the list does not tell;
+            otherwise -1 will do.
         element_dtype (dtype)
 
     Returns:
@@ -359,29 +267,15 @@ def tensor_list_get_item(
 
     Op `TensorListGetItem`, defined at list/items.yaml:129.
     """
-    if type(element_shape) is not ndarray:
-        element_shape = rt.as_indices(element_shape, np.int64)
-    element_dtype = rt.as_dtype_if_valid(element_dtype)
-    if (
-        isinstance(input_handle, rt.Handle)
-        and type(index) is ndarray
-        and type(element_shape) is ndarray
-        and (input_handle.dtype, index.dtype, element_shape.dtype, element_dtype) in _defs.TENSOR_LIST_GET_ITEM.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.tensor_list_get_item_accepts(input_handle, index, element_shape, element_dtype):
-                return rt.cast(_defs.tensor_list_get_item_kernel(input_handle, index, element_shape, element_dtype), element_dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.TENSOR_LIST_GET_ITEM, (input_handle, index, element_shape), {"element_dtype": element_dtype}, name, device)
+    return _defs.TENSOR_LIST_GET_ITEM.call(input_handle, index, element_shape, element_dtype, name, device)
 
 
 rt.implements(tensor_list_get_item, _defs.TENSOR_LIST_GET_ITEM)
 
 
-def tensor_list_length(input_handle: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def tensor_list_length(
+    input_handle: rt.NumericOperand, *, name: str | None = None, device: str | None = None
+) -> rt.Array[np.int32]:
     """Counts the items of a tensor list.
 
     Unset items count too.
@@ -403,25 +297,15 @@ def tensor_list_length(input_handle: rt.Operand, *, name: str | None = None, dev
 
     Op `TensorListLength`, defined at list/items.yaml:68.
     """
-    if (
-        isinstance(input_handle, rt.Handle)
-        and input_handle.dtype in _defs.TENSOR_LIST_LENGTH.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(_defs.tensor_list_length_kernel(input_handle), rt.as_dtype("int32"))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.TENSOR_LIST_LENGTH, (input_handle,), {}, name, device)
+    return _defs.TENSOR_LIST_LENGTH.call(input_handle, name, device)
 
 
 rt.implements(tensor_list_length, _defs.TENSOR_LIST_LENGTH)
 
 
 def tensor_list_pop_back(
-    input_handle: rt.Operand,
-    element_shape: rt.Operand,
+    input_handle: rt.NumericOperand,
+    element_shape: rt.NumericOperand,
     element_dtype: rt.DTypeLike,
     *,
     name: str | None = None,
@@ -433,7 +317,8 @@ def tensor_list_pop_back(
 
     Args:
         input_handle (variant)
-        element_shape (int32): The shape of the zeros that an unset item reads as, where the list does not tell; otherwise -1 will do.
+        element_shape (int32): The shape of the zeros that an unset item reads as, where the list does not tell;
+            otherwise -1 will do.
         element_dtype (dtype)
 
     Returns:
@@ -451,33 +336,14 @@ def tensor_list_pop_back(
 
     Op `TensorListPopBack`, defined at list/items.yaml:112.
     """
-    if type(element_shape) is not ndarray:
-        element_shape = rt.as_indices(element_shape, np.int32)
-    element_dtype = rt.as_dtype_if_valid(element_dtype)
-    if (
-        isinstance(input_handle, rt.Handle)
-        and type(element_shape) is ndarray
-        and (input_handle.dtype, element_shape.dtype, element_dtype) in _defs.TENSOR_LIST_POP_BACK.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            output_handle, tensor = _defs.tensor_list_pop_back_kernel(input_handle, element_shape, element_dtype)
-            return _defs.TensorListPopBackOutput(rt.cast_handle(output_handle, rt.as_dtype("variant")), rt.cast(tensor, element_dtype))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.TENSOR_LIST_POP_BACK, (input_handle, element_shape), {"element_dtype": element_dtype}, name, device)
+    return _defs.TENSOR_LIST_POP_BACK.call(input_handle, element_shape, element_dtype, name, device)
 
 
 rt.implements(tensor_list_pop_back, _defs.TENSOR_LIST_POP_BACK)
 
 
 def tensor_list_push_back(
-    input_handle: rt.Operand,
-    tensor: rt.Operand,
-    *,
-    name: str | None = None,
-    device: str | None = None,
+    input_handle: rt.NumericOperand, tensor: rt.Operand, *, name: str | None = None, device: str | None = None
 ) -> rt.Handle:
     """Gives a tensor list with one more item at its end.
 
@@ -504,26 +370,15 @@ def tensor_list_push_back(
 
     Op `TensorListPushBack`, defined at list/items.yaml:96.
     """
-    if (
-        isinstance(input_handle, rt.Handle)
-        and type(tensor) is ndarray
-        and (input_handle.dtype, tensor.dtype) in _defs.TENSOR_LIST_PUSH_BACK.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast_handle(_defs.tensor_list_push_back_kernel(input_handle, tensor), rt.as_dtype("variant"))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.TENSOR_LIST_PUSH_BACK, (input_handle, tensor), {}, name, device)
+    return _defs.TENSOR_LIST_PUSH_BACK.call(input_handle, tensor, name, device)
 
 
 rt.implements(tensor_list_push_back, _defs.TENSOR_LIST_PUSH_BACK)
 
 
 def tensor_list_reserve(
-    element_shape: rt.Operand,
-    num_elements: rt.Operand,
+    element_shape: rt.NumericOperand,
+    num_elements: rt.NumericOperand,
     element_dtype: rt.DTypeLike,
     *,
     name: str | None = None,
@@ -534,7 +389,8 @@ def tensor_list_reserve(
     An unset item takes no memory, and reads as zeros.
 
     Args:
-        element_shape (shape_type): What every item's shape must fit. A size of -1 is unknown, and -1 alone allows any shape.
+        element_shape (shape_type): What every item's shape must fit. A size of -1 is unknown, and -1 alone allows
+            any shape.
         num_elements (int32)
         element_dtype (dtype)
 
@@ -556,33 +412,14 @@ def tensor_list_reserve(
 
     Op `TensorListReserve`, defined at list/items.yaml:52.
     """
-    if type(element_shape) is not ndarray:
-        element_shape = rt.as_indices(element_shape, np.int64)
-    element_dtype = rt.as_dtype_if_valid(element_dtype)
-    if (
-        type(element_shape) is ndarray
-        and type(num_elements) is ndarray
-        and (element_shape.dtype, num_elements.dtype, element_dtype) in _defs.TENSOR_LIST_RESERVE.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.tensor_list_reserve_accepts(element_shape, num_elements, element_dtype):
-                return rt.cast_handle(_defs.tensor_list_reserve_kernel(element_shape, num_elements, element_dtype), rt.as_dtype("variant"))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.TENSOR_LIST_RESERVE, (element_shape, num_elements), {"element_dtype": element_dtype}, name, device)
+    return _defs.TENSOR_LIST_RESERVE.call(element_shape, num_elements, element_dtype, name, device)
 
 
 rt.implements(tensor_list_reserve, _defs.TENSOR_LIST_RESERVE)
 
 
 def tensor_list_resize(
-    input_handle: rt.Operand,
-    size: rt.Operand,
-    *,
-    name: str | None = None,
-    device: str | None = None,
+    input_handle: rt.NumericOperand, size: rt.NumericOperand, *, name: str | None = None, device: str | None = None
 ) -> rt.Handle:
     """Gives a tensor list cut or lengthened to `size` items.
 
@@ -607,19 +444,7 @@ def tensor_list_resize(
 
     Op `TensorListResize`, defined at list/items.yaml:172.
     """
-    if (
-        isinstance(input_handle, rt.Handle)
-        and type(size) is ndarray
-        and (input_handle.dtype, size.dtype) in _defs.TENSOR_LIST_RESIZE.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.tensor_list_resize_accepts(input_handle, size):
-                return rt.cast_handle(_defs.tensor_list_resize_kernel(input_handle, size), rt.as_dtype("variant"))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.TENSOR_LIST_RESIZE, (input_handle, size), {}, name, device)
+    return _defs.TENSOR_LIST_RESIZE.call(input_handle, size, name, device)
 
 
 rt.implements(tensor_list_resize, _defs.TENSOR_LIST_RESIZE)
@@ -627,8 +452,8 @@ rt.implements(tensor_list_resize, _defs.TENSOR_LIST_RESIZE)
 
 def tensor_list_scatter(
     tensor: rt.Operand,
-    indices: rt.Operand,
-    element_shape: rt.Operand,
+    indices: rt.NumericOperand,
+    element_shape: rt.NumericOperand,
     *,
     name: str | None = None,
     device: str | None = None,
@@ -640,7 +465,8 @@ def tensor_list_scatter(
     Args:
         tensor (element_dtype)
         indices (int32)
-        element_shape (shape_type): What every item's shape must fit. A size of -1 is unknown, and -1 alone allows any shape.
+        element_shape (shape_type): What every item's shape must fit. A size of -1 is unknown, and -1 alone allows
+            any shape.
 
     Returns:
         output_handle (variant)
@@ -659,31 +485,16 @@ def tensor_list_scatter(
 
     Op `TensorListScatter`, defined at list/arrays.yaml:78.
     """
-    if type(element_shape) is not ndarray:
-        element_shape = rt.as_indices(element_shape, np.int64)
-    if (
-        type(tensor) is ndarray
-        and type(indices) is ndarray
-        and type(element_shape) is ndarray
-        and (tensor.dtype, indices.dtype, element_shape.dtype) in _defs.TENSOR_LIST_SCATTER.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.tensor_list_scatter_accepts(tensor, indices, element_shape):
-                return rt.cast_handle(_lists.from_scattered_rows(tensor, element_shape, indices), rt.as_dtype("variant"))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.TENSOR_LIST_SCATTER, (tensor, indices, element_shape), {}, name, device)
+    return _defs.TENSOR_LIST_SCATTER.call(tensor, indices, element_shape, name, device)
 
 
 rt.implements(tensor_list_scatter, _defs.TENSOR_LIST_SCATTER)
 
 
 def tensor_list_scatter_into_existing_list(
-    input_handle: rt.Operand,
+    input_handle: rt.NumericOperand,
     tensor: rt.Operand,
-    indices: rt.Operand,
+    indices: rt.NumericOperand,
     *,
     name: str | None = None,
     device: str | None = None,
@@ -714,20 +525,7 @@ def tensor_list_scatter_into_existing_list(
 
     Op `TensorListScatterIntoExistingList`, defined at list/arrays.yaml:113.
     """
-    if (
-        isinstance(input_handle, rt.Handle)
-        and type(tensor) is ndarray
-        and type(indices) is ndarray
-        and (input_handle.dtype, tensor.dtype, indices.dtype) in _defs.TENSOR_LIST_SCATTER_INTO_EXISTING_LIST.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.tensor_list_scatter_into_existing_list_accepts(input_handle, tensor, indices):
-                return rt.cast_handle(_defs.tensor_list_scatter_into_existing_list_kernel(input_handle, tensor, indices), rt.as_dtype("variant"))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.TENSOR_LIST_SCATTER_INTO_EXISTING_LIST, (input_handle, tensor, indices), {}, name, device)
+    return _defs.TENSOR_LIST_SCATTER_INTO_EXISTING_LIST.call(input_handle, tensor, indices, name, device)
 
 
 rt.implements(tensor_list_scatter_into_existing_list, _defs.TENSOR_LIST_SCATTER_INTO_EXISTING_LIST)
@@ -735,9 +533,9 @@ rt.implements(tensor_list_scatter_into_existing_list, _defs.TENSOR_LIST_SCATTER_
 
 def tensor_list_scatter_v2(
     tensor: rt.Operand,
-    indices: rt.Operand,
-    element_shape: rt.Operand,
-    num_elements: rt.Operand,
+    indices: rt.NumericOperand,
+    element_shape: rt.NumericOperand,
+    num_elements: rt.NumericOperand,
     *,
     name: str | None = None,
     device: str | None = None,
@@ -749,7 +547,8 @@ def tensor_list_scatter_v2(
     Args:
         tensor (element_dtype)
         indices (int32)
-        element_shape (shape_type): What every item's shape must fit. A size of -1 is unknown, and -1 alone allows any shape.
+        element_shape (shape_type): What every item's shape must fit. A size of -1 is unknown, and -1 alone allows
+            any shape.
         num_elements (int32): The list's length, or -1 for just long enough.
 
     Returns:
@@ -770,32 +569,15 @@ def tensor_list_scatter_v2(
 
     Op `TensorListScatterV2`, defined at list/arrays.yaml:93.
     """
-    if type(element_shape) is not ndarray:
-        element_shape = rt.as_indices(element_shape, np.int64)
-    if (
-        type(tensor) is ndarray
-        and type(indices) is ndarray
-        and type(element_shape) is ndarray
-        and type(num_elements) is ndarray
-        and indices.dtype is num_elements.dtype
-        and (tensor.dtype, indices.dtype, element_shape.dtype) in _defs.TENSOR_LIST_SCATTER_V2.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.tensor_list_scatter_v2_accepts(tensor, indices, element_shape, num_elements):
-                return rt.cast_handle(_defs.tensor_list_scatter_v2_kernel(tensor, indices, element_shape, num_elements), rt.as_dtype("variant"))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.TENSOR_LIST_SCATTER_V2, (tensor, indices, element_shape, num_elements), {}, name, device)
+    return _defs.TENSOR_LIST_SCATTER_V2.call(tensor, indices, element_shape, num_elements, name, device)
 
 
 rt.implements(tensor_list_scatter_v2, _defs.TENSOR_LIST_SCATTER_V2)
 
 
 def tensor_list_set_item(
-    input_handle: rt.Operand,
-    index: rt.Operand,
+    input_handle: rt.NumericOperand,
+    index: rt.NumericOperand,
     item: rt.Operand,
     resize_if_index_out_of_bounds: bool = False,
     *,
@@ -810,7 +592,8 @@ def tensor_list_set_item(
         input_handle (variant)
         index (int32)
         item (element_dtype)
-        resize_if_index_out_of_bounds (bool): Whether an index past the end lengthens the list, instead of being an error.
+        resize_if_index_out_of_bounds (bool): Whether an index past the end lengthens the list, instead of being an
+            error.
 
     Returns:
         output_handle (variant)
@@ -830,21 +613,7 @@ def tensor_list_set_item(
 
     Op `TensorListSetItem`, defined at list/items.yaml:150.
     """
-    if (
-        isinstance(input_handle, rt.Handle)
-        and type(index) is ndarray
-        and type(item) is ndarray
-        and type(resize_if_index_out_of_bounds) is bool
-        and (input_handle.dtype, index.dtype, item.dtype) in _defs.TENSOR_LIST_SET_ITEM.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.tensor_list_set_item_accepts(input_handle, index, item, resize_if_index_out_of_bounds):
-                return rt.cast_handle(_defs.tensor_list_set_item_kernel(input_handle, index, item, resize_if_index_out_of_bounds), rt.as_dtype("variant"))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.TENSOR_LIST_SET_ITEM, (input_handle, index, item), {"resize_if_index_out_of_bounds": resize_if_index_out_of_bounds}, name, device)
+    return _defs.TENSOR_LIST_SET_ITEM.call(input_handle, index, item, resize_if_index_out_of_bounds, name, device)
 
 
 rt.implements(tensor_list_set_item, _defs.TENSOR_LIST_SET_ITEM)
@@ -852,8 +621,8 @@ rt.implements(tensor_list_set_item, _defs.TENSOR_LIST_SET_ITEM)
 
 def tensor_list_split(
     tensor: rt.Operand,
-    element_shape: rt.Operand,
-    lengths: rt.Operand,
+    element_shape: rt.NumericOperand,
+    lengths: rt.NumericOperand,
     *,
     name: str | None = None,
     device: str | None = None,
@@ -864,7 +633,8 @@ def tensor_list_split(
 
     Args:
         tensor (element_dtype)
-        element_shape (shape_type): What every item's shape must fit. A size of -1 is unknown, and -1 alone allows any shape.
+        element_shape (shape_type): What every item's shape must fit. A size of -1 is unknown, and -1 alone allows
+            any shape.
         lengths (int64): How many rows each item gets.
 
     Returns:
@@ -883,30 +653,15 @@ def tensor_list_split(
 
     Op `TensorListSplit`, defined at list/arrays.yaml:135.
     """
-    if type(element_shape) is not ndarray:
-        element_shape = rt.as_indices(element_shape, np.int64)
-    if (
-        type(tensor) is ndarray
-        and type(element_shape) is ndarray
-        and type(lengths) is ndarray
-        and (tensor.dtype, element_shape.dtype, lengths.dtype) in _defs.TENSOR_LIST_SPLIT.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.tensor_list_split_accepts(tensor, element_shape, lengths):
-                return rt.cast_handle(_lists.split(tensor, element_shape, lengths), rt.as_dtype("variant"))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.TENSOR_LIST_SPLIT, (tensor, element_shape, lengths), {}, name, device)
+    return _defs.TENSOR_LIST_SPLIT.call(tensor, element_shape, lengths, name, device)
 
 
 rt.implements(tensor_list_split, _defs.TENSOR_LIST_SPLIT)
 
 
 def tensor_list_stack(
-    input_handle: rt.Operand,
-    element_shape: rt.Operand,
+    input_handle: rt.NumericOperand,
+    element_shape: rt.NumericOperand,
     element_dtype: rt.DTypeLike,
     num_elements: int = -1,
     *,
@@ -919,7 +674,8 @@ def tensor_list_stack(
 
     Args:
         input_handle (variant)
-        element_shape (int32): What every item's shape must fit. A size of -1 is unknown, and -1 alone allows any shape.
+        element_shape (int32): What every item's shape must fit. A size of -1 is unknown, and -1 alone allows any
+            shape.
         element_dtype (dtype)
         num_elements (int): The length that the list must have, or -1 for any.
 
@@ -935,22 +691,7 @@ def tensor_list_stack(
 
     Op `TensorListStack`, defined at list/arrays.yaml:47.
     """
-    if type(element_shape) is not ndarray:
-        element_shape = rt.as_indices(element_shape, np.int32)
-    element_dtype = rt.as_dtype_if_valid(element_dtype)
-    if (
-        isinstance(input_handle, rt.Handle)
-        and type(element_shape) is ndarray
-        and type(num_elements) is int
-        and (input_handle.dtype, element_shape.dtype, element_dtype) in _defs.TENSOR_LIST_STACK.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(_defs.tensor_list_stack_kernel(input_handle, element_shape, element_dtype, num_elements), element_dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.TENSOR_LIST_STACK, (input_handle, element_shape), {"element_dtype": element_dtype, "num_elements": num_elements}, name, device)
+    return _defs.TENSOR_LIST_STACK.call(input_handle, element_shape, element_dtype, num_elements, name, device)
 
 
 rt.implements(tensor_list_stack, _defs.TENSOR_LIST_STACK)

@@ -51,25 +51,28 @@ def print_v2_kernel(input: Any, output_stream: Any, end: Any) -> Any:
     return _kernels.write_text(input.item(), end, output_stream)
 
 
-def print_v2_accepts(input: Any, output_stream: Any, end: Any) -> Any:
-    return input.ndim == 0
-
-
 PRINT_V2 = rt.Op(
     name="PrintV2",
     category="logging",
     location="logging/printing.yaml:28",
     inputs=(rt.Argument("input", "string"),),
     attrs=(
-        rt.Attr("output_stream", "string", default="stderr", allowed=("stdout", "stderr", "log(info)", "log(warning)", "log(error)")),
+        rt.Attr(
+            "output_stream",
+            "string",
+            default="stderr",
+            allowed=("stdout", "stderr", "log(info)", "log(warning)", "log(error)"),
+        ),
         rt.Attr("end", "string", default="\n"),
     ),
     traits=("stateful",),
     kernel=print_v2_kernel,
     requires=(
-        rt.Requirement("the input must be one string", lambda input, output_stream, end: input.ndim == 0),
+        rt.Requirement("the input must be one string", lambda input: input.ndim == 0),
     ),
-    examples=lambda: (rt.Example(doctest='>>> print_v2(string_format([[1, 2]], "sizes: %s"), "stdout")\nsizes: [1 2]'),),
+    examples=lambda: (
+        rt.Example(doctest='>>> print_v2(string_format([[1, 2]], "sizes: %s"), "stdout")\nsizes: [1 2]'),
+    ),
     samples=lambda: [{"input": {"value": ""}, "end": {"value": ""}}],
     externals=("opwright.kernels.logging.printing:write_text",),
 )
@@ -98,7 +101,9 @@ STRING_FORMAT = rt.Op(
     ),
     kernel=string_format_kernel,
     shape=string_format_shape,
-    examples=lambda: (rt.Example({"inputs": [[1, 2, 3, 4]], "template": "x = %s", "summarize": 1}, {"output": "x = [1 ... 4]"}),),
+    examples=lambda: (
+        rt.Example({"inputs": [[1, 2, 3, 4]], "template": "x = %s", "summarize": 1}, {"output": "x = [1 ... 4]"}),
+    ),
     samples=lambda: [{"inputs": [{"shape": (2, 3)}]}],
     externals=("opwright.kernels.logging.printing:fill_template",),
 )

@@ -7,12 +7,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Literal
 
-from numpy import ndarray
 from opwright import runtime as rt
 
 from . import logging_defs as _defs
-
-_kernels = rt.LazyModule("opwright.kernels.logging.printing")
 
 
 def print(
@@ -46,23 +43,7 @@ def print(
 
     Op `Print`, defined at logging/printing.yaml:5.
     """
-    if type(data) is tuple:
-        data = [*data]
-    if (
-        type(input) is ndarray
-        and type(message) is str
-        and type(first_n) is int
-        and type(summarize) is int
-        and (input.dtype, rt.dtypes_of(data)) in _defs.PRINT.direct
-        and not rt.ambient_traces()
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(_defs.print_kernel(input, data, message, first_n, summarize), input.dtype)
-        except rt.KERNEL_ERRORS as error:
-            raise rt.failure(_defs.PRINT, None, error) from error
-    return rt.call(_defs.PRINT, (input, data), {"message": message, "first_n": first_n, "summarize": summarize}, name, device)
+    return _defs.PRINT.call(input, data, message, first_n, summarize, name, device)
 
 
 rt.implements(print, _defs.PRINT)
@@ -94,24 +75,7 @@ def print_v2(
 
     Op `PrintV2`, defined at logging/printing.yaml:28.
     """
-    if (
-        type(input) is ndarray
-        and rt.are_strings(input)
-        and type(output_stream) is str
-        and output_stream in ("stdout", "stderr", "log(info)", "log(warning)", "log(error)")
-        and type(end) is str
-        and input.dtype in _defs.PRINT_V2.direct
-        and not rt.ambient_traces()
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.print_v2_accepts(input, output_stream, end):
-                _defs.print_v2_kernel(input, output_stream, end)
-                return
-        except rt.KERNEL_ERRORS as error:
-            raise rt.failure(_defs.PRINT_V2, None, error) from error
-    rt.call(_defs.PRINT_V2, (input,), {"output_stream": output_stream, "end": end}, name, device)
+    _defs.PRINT_V2.call(input, output_stream, end, name, device)
 
 
 rt.implements(print_v2, _defs.PRINT_V2)
@@ -147,21 +111,7 @@ def string_format(
 
     Op `StringFormat`, defined at logging/printing.yaml:47.
     """
-    if type(inputs) is tuple:
-        inputs = [*inputs]
-    if (
-        type(template) is str
-        and type(placeholder) is str
-        and type(summarize) is int
-        and rt.dtypes_of(inputs) in _defs.STRING_FORMAT.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(_kernels.fill_template(inputs, template, placeholder, summarize), rt.as_dtype("string"))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.STRING_FORMAT, (inputs,), {"template": template, "placeholder": placeholder, "summarize": summarize}, name, device)
+    return _defs.STRING_FORMAT.call(inputs, template, placeholder, summarize, name, device)
 
 
 rt.implements(string_format, _defs.STRING_FORMAT)

@@ -17,11 +17,15 @@ _vocabularies = rt.LazyModule("opwright.kernels.lookup.vocabularies")
 
 
 # HashTableV2, defined at lookup/tables.yaml:45
-def hash_table_v2_kernel(container: Any, shared_name: Any, use_node_name_sharing: Any, key_dtype: Any, value_dtype: Any) -> Any:
+def hash_table_v2_kernel(
+    container: Any, shared_name: Any, use_node_name_sharing: Any, key_dtype: Any, value_dtype: Any
+) -> Any:
     return _tables.open_table(container, shared_name, key_dtype, value_dtype, is_mutable=False)
 
 
-def hash_table_v2_shape(container: Any, shared_name: Any, use_node_name_sharing: Any, key_dtype: Any, value_dtype: Any) -> Any:
+def hash_table_v2_shape(
+    container: Any, shared_name: Any, use_node_name_sharing: Any, key_dtype: Any, value_dtype: Any
+) -> Any:
     return rt.shapes.Holding(value_dtype, ())
 
 
@@ -40,20 +44,24 @@ HASH_TABLE_V2 = rt.Op(
     traits=("stateful",),
     kernel=hash_table_v2_kernel,
     shape=hash_table_v2_shape,
-    examples=lambda: (rt.Example(doctest='>>> table = hash_table_v2("string", "int64")\n>>> lookup_table_import_v2(table, ["cat", "dog"], [1, 2])\n>>> lookup_table_find_v2(table, ["dog", "eel"], -1)\narray([ 2, -1])'),),
+    examples=lambda: (
+        rt.Example(
+            doctest=(
+                '>>> table = hash_table_v2("string", "int64")\n>>> lookup_table_import_v2(table, ["cat", "dog"], [1, '
+                '2])\n>>> lookup_table_find_v2(table, ["dog", "eel"], -1)\narray([ 2, -1])'
+            )
+        ),
+    ),
     externals=("opwright.kernels.lookup.tables:open_table",),
 )
 
 
 # InitializeTableFromTextFileV2, defined at lookup/vocabularies.yaml:5
-def initialize_table_from_text_file_v2_kernel(table_handle: Any, filename: Any, key_index: Any, value_index: Any, vocab_size: Any, delimiter: Any, offset: Any) -> Any:
-    return _vocabularies.fill_from_file(table_handle, filename.item(), (key_index, value_index), vocab_size, delimiter, offset)
-
-
-def initialize_table_from_text_file_v2_accepts(table_handle: Any, filename: Any, key_index: Any, value_index: Any, vocab_size: Any, delimiter: Any, offset: Any) -> Any:
-    return (
-        filename.ndim == 0
-        and len(delimiter) == 1
+def initialize_table_from_text_file_v2_kernel(
+    table_handle: Any, filename: Any, key_index: Any, value_index: Any, vocab_size: Any, delimiter: Any, offset: Any
+) -> Any:
+    return _vocabularies.fill_from_file(
+        table_handle, filename.item(), (key_index, value_index), vocab_size, delimiter, offset
     )
 
 
@@ -72,10 +80,23 @@ INITIALIZE_TABLE_FROM_TEXT_FILE_V2 = rt.Op(
     traits=("stateful",),
     kernel=initialize_table_from_text_file_v2_kernel,
     requires=(
-        rt.Requirement("the file name must be a scalar, and the delimiter one character", lambda table_handle, filename, key_index, value_index, vocab_size, delimiter, offset: filename.ndim == 0),
-        rt.Requirement("the file name must be a scalar, and the delimiter one character", lambda table_handle, filename, key_index, value_index, vocab_size, delimiter, offset: len(delimiter) == 1),
+        rt.Requirement(
+            "the file name must be a scalar, and the delimiter one character", lambda filename: filename.ndim == 0
+        ),
+        rt.Requirement(
+            "the file name must be a scalar, and the delimiter one character", lambda delimiter: len(delimiter) == 1
+        ),
     ),
-    examples=lambda: (rt.Example(doctest='>>> import pathlib, tempfile\n>>> table = hash_table_v2("string", "int64")\n>>> with tempfile.TemporaryDirectory() as folder:\n...     _ = (path := pathlib.Path(folder, "words.txt")).write_text("cat\\ndog\\n")\n...     initialize_table_from_text_file_v2(table, str(path), -2, -1)\n>>> lookup_table_find_v2(table, ["dog"], -1)\narray([1])'),),
+    examples=lambda: (
+        rt.Example(
+            doctest=(
+                '>>> import pathlib, tempfile\n>>> table = hash_table_v2("string", "int64")\n>>> with '
+                'tempfile.TemporaryDirectory() as folder:\n...     _ = (path := pathlib.Path(folder, '
+                '"words.txt")).write_text("cat\\ndog\\n")\n...     initialize_table_from_text_file_v2(table, '
+                'str(path), -2, -1)\n>>> lookup_table_find_v2(table, ["dog"], -1)\narray([1])'
+            )
+        ),
+    ),
     samples=lambda: _samples_tables.from_file,
     externals=("opwright.kernels.lookup.vocabularies:fill_from_file", "opwright.samples.tables:from_file"),
 )
@@ -84,10 +105,6 @@ INITIALIZE_TABLE_FROM_TEXT_FILE_V2 = rt.Op(
 # InitializeTableV2, defined at lookup/tables.yaml:66
 def initialize_table_v2_kernel(table_handle: Any, keys: Any, values: Any) -> Any:
     return _tables.as_table(table_handle).fill(keys, values)
-
-
-def initialize_table_v2_accepts(table_handle: Any, keys: Any, values: Any) -> Any:
-    return keys.shape == values.shape
 
 
 INITIALIZE_TABLE_V2 = rt.Op(
@@ -102,9 +119,16 @@ INITIALIZE_TABLE_V2 = rt.Op(
     traits=("stateful",),
     kernel=initialize_table_v2_kernel,
     requires=(
-        rt.Requirement("there must be one value for each key", lambda table_handle, keys, values: keys.shape == values.shape),
+        rt.Requirement("there must be one value for each key", lambda keys, values: keys.shape == values.shape),
     ),
-    examples=lambda: (rt.Example(doctest='>>> table = hash_table_v2("int64", "string")\n>>> initialize_table_v2(table, [1], ["cat"])\n>>> lookup_table_find_v2(table, [1], "?")\narray([b\'cat\'], dtype=object)'),),
+    examples=lambda: (
+        rt.Example(
+            doctest=(
+                '>>> table = hash_table_v2("int64", "string")\n>>> initialize_table_v2(table, [1], ["cat"])\n>>> '
+                'lookup_table_find_v2(table, [1], "?")\narray([b\'cat\'], dtype=object)'
+            )
+        ),
+    ),
     samples=lambda: _samples_tables.fill,
     externals=("opwright.kernels.lookup.tables:as_table", "opwright.samples.tables:fill"),
 )
@@ -142,7 +166,15 @@ LOOKUP_TABLE_EXPORT_V2 = rt.Op(
     kernel=lookup_table_export_v2_kernel,
     shape=(lookup_table_export_v2_keys_shape, lookup_table_export_v2_values_shape),
     gradient=lambda: _gradients.LOOKUP_TABLE_EXPORT_V2,
-    examples=lambda: (rt.Example(doctest='>>> table = mutable_hash_table_v2("int64", "float64")\n>>> lookup_table_insert_v2(table, [7, 8], [0.5, 1.5])\n>>> lookup_table_remove_v2(table, [7])\n>>> int(lookup_table_size_v2(table))\n1\n>>> lookup_table_export_v2(table, "int64", "float64").values\narray([1.5])'),),
+    examples=lambda: (
+        rt.Example(
+            doctest=(
+                '>>> table = mutable_hash_table_v2("int64", "float64")\n>>> lookup_table_insert_v2(table, [7, 8], '
+                '[0.5, 1.5])\n>>> lookup_table_remove_v2(table, [7])\n>>> int(lookup_table_size_v2(table))\n1\n>>> '
+                'lookup_table_export_v2(table, "int64", "float64").values\narray([1.5])'
+            )
+        ),
+    ),
     samples=lambda: _samples_tables.export,
     externals=("opwright.kernels.lookup.tables:as_table", "opwright.samples.tables:export"),
     result_type=LookupTableExportV2Output,
@@ -152,10 +184,6 @@ LOOKUP_TABLE_EXPORT_V2 = rt.Op(
 # LookupTableFindV2, defined at lookup/tables.yaml:101
 def lookup_table_find_v2_kernel(table_handle: Any, keys: Any, default_value: Any) -> Any:
     return _tables.as_table(table_handle).find(keys, default_value)
-
-
-def lookup_table_find_v2_accepts(table_handle: Any, keys: Any, default_value: Any) -> Any:
-    return default_value.ndim == 0 or default_value.shape == keys.shape
 
 
 def lookup_table_find_v2_shape(table_handle: Any, keys: Any, default_value: Any) -> Any:
@@ -174,16 +202,32 @@ LOOKUP_TABLE_FIND_V2 = rt.Op(
     outputs=(rt.Argument("values", "Tout"),),
     attrs=(
         rt.Attr("Tin", "dtype", allowed=("int32", "int64", "string"), inferred=True),
-        rt.Attr("Tout", "dtype", default="contents(table_handle)", allowed=("bool", "int32", "int64", "float32", "float64", "string"), inferred=True),
+        rt.Attr(
+            "Tout",
+            "dtype",
+            default="contents(table_handle)",
+            allowed=("bool", "int32", "int64", "float32", "float64", "string"),
+            inferred=True,
+        ),
     ),
     traits=("stateful", "reads_state"),
     kernel=lookup_table_find_v2_kernel,
     requires=(
-        rt.Requirement("the default must be a scalar or have the shape of the keys", lambda table_handle, keys, default_value: default_value.ndim == 0 or default_value.shape == keys.shape),
+        rt.Requirement(
+            "the default must be a scalar or have the shape of the keys",
+            lambda keys, default_value: default_value.ndim == 0 or default_value.shape == keys.shape,
+        ),
     ),
     shape=lookup_table_find_v2_shape,
     gradient=lambda: _gradients.LOOKUP_TABLE_FIND_V2,
-    examples=lambda: (rt.Example(doctest='>>> table = hash_table_v2("string", "int64")\n>>> lookup_table_import_v2(table, ["cat", "dog"], [1, 2])\n>>> lookup_table_find_v2(table, ["dog", "eel"], -1)\narray([ 2, -1])'),),
+    examples=lambda: (
+        rt.Example(
+            doctest=(
+                '>>> table = hash_table_v2("string", "int64")\n>>> lookup_table_import_v2(table, ["cat", "dog"], [1, '
+                '2])\n>>> lookup_table_find_v2(table, ["dog", "eel"], -1)\narray([ 2, -1])'
+            )
+        ),
+    ),
     samples=lambda: _samples_tables.find,
     externals=("opwright.kernels.lookup.tables:as_table", "opwright.samples.tables:find"),
 )
@@ -192,10 +236,6 @@ LOOKUP_TABLE_FIND_V2 = rt.Op(
 # LookupTableImportV2, defined at lookup/tables.yaml:58
 def lookup_table_import_v2_kernel(table_handle: Any, keys: Any, values: Any) -> Any:
     return _tables.as_table(table_handle).fill(keys, values)
-
-
-def lookup_table_import_v2_accepts(table_handle: Any, keys: Any, values: Any) -> Any:
-    return keys.shape == values.shape
 
 
 LOOKUP_TABLE_IMPORT_V2 = rt.Op(
@@ -210,9 +250,16 @@ LOOKUP_TABLE_IMPORT_V2 = rt.Op(
     traits=("stateful",),
     kernel=lookup_table_import_v2_kernel,
     requires=(
-        rt.Requirement("there must be one value for each key", lambda table_handle, keys, values: keys.shape == values.shape),
+        rt.Requirement("there must be one value for each key", lambda keys, values: keys.shape == values.shape),
     ),
-    examples=lambda: (rt.Example(doctest='>>> table = hash_table_v2("string", "int64")\n>>> lookup_table_import_v2(table, ["cat", "dog"], [1, 2])\n>>> lookup_table_find_v2(table, ["dog", "eel"], -1)\narray([ 2, -1])'),),
+    examples=lambda: (
+        rt.Example(
+            doctest=(
+                '>>> table = hash_table_v2("string", "int64")\n>>> lookup_table_import_v2(table, ["cat", "dog"], [1, '
+                '2])\n>>> lookup_table_find_v2(table, ["dog", "eel"], -1)\narray([ 2, -1])'
+            )
+        ),
+    ),
     samples=lambda: _samples_tables.fill,
     externals=("opwright.kernels.lookup.tables:as_table", "opwright.samples.tables:fill"),
 )
@@ -221,10 +268,6 @@ LOOKUP_TABLE_IMPORT_V2 = rt.Op(
 # LookupTableInsertV2, defined at lookup/tables.yaml:84
 def lookup_table_insert_v2_kernel(table_handle: Any, keys: Any, values: Any) -> Any:
     return _tables.as_table(table_handle).insert(keys, values)
-
-
-def lookup_table_insert_v2_accepts(table_handle: Any, keys: Any, values: Any) -> Any:
-    return keys.shape == values.shape
 
 
 LOOKUP_TABLE_INSERT_V2 = rt.Op(
@@ -239,9 +282,17 @@ LOOKUP_TABLE_INSERT_V2 = rt.Op(
     traits=("stateful",),
     kernel=lookup_table_insert_v2_kernel,
     requires=(
-        rt.Requirement("there must be one value for each key", lambda table_handle, keys, values: keys.shape == values.shape),
+        rt.Requirement("there must be one value for each key", lambda keys, values: keys.shape == values.shape),
     ),
-    examples=lambda: (rt.Example(doctest='>>> table = mutable_hash_table_v2("int64", "float64")\n>>> lookup_table_insert_v2(table, [7, 8], [0.5, 1.5])\n>>> lookup_table_remove_v2(table, [7])\n>>> int(lookup_table_size_v2(table))\n1\n>>> lookup_table_export_v2(table, "int64", "float64").values\narray([1.5])'),),
+    examples=lambda: (
+        rt.Example(
+            doctest=(
+                '>>> table = mutable_hash_table_v2("int64", "float64")\n>>> lookup_table_insert_v2(table, [7, 8], '
+                '[0.5, 1.5])\n>>> lookup_table_remove_v2(table, [7])\n>>> int(lookup_table_size_v2(table))\n1\n>>> '
+                'lookup_table_export_v2(table, "int64", "float64").values\narray([1.5])'
+            )
+        ),
+    ),
     samples=lambda: _samples_tables.insert,
     externals=("opwright.kernels.lookup.tables:as_table", "opwright.samples.tables:insert"),
 )
@@ -260,7 +311,15 @@ LOOKUP_TABLE_REMOVE_V2 = rt.Op(
     attrs=(rt.Attr("Tin", "dtype", allowed=("int32", "int64", "string"), inferred=True),),
     traits=("stateful",),
     kernel=lookup_table_remove_v2_kernel,
-    examples=lambda: (rt.Example(doctest='>>> table = mutable_hash_table_v2("int64", "float64")\n>>> lookup_table_insert_v2(table, [7, 8], [0.5, 1.5])\n>>> lookup_table_remove_v2(table, [7])\n>>> int(lookup_table_size_v2(table))\n1\n>>> lookup_table_export_v2(table, "int64", "float64").values\narray([1.5])'),),
+    examples=lambda: (
+        rt.Example(
+            doctest=(
+                '>>> table = mutable_hash_table_v2("int64", "float64")\n>>> lookup_table_insert_v2(table, [7, 8], '
+                '[0.5, 1.5])\n>>> lookup_table_remove_v2(table, [7])\n>>> int(lookup_table_size_v2(table))\n1\n>>> '
+                'lookup_table_export_v2(table, "int64", "float64").values\narray([1.5])'
+            )
+        ),
+    ),
     samples=lambda: _samples_tables.remove,
     externals=("opwright.kernels.lookup.tables:as_table", "opwright.samples.tables:remove"),
 )
@@ -284,18 +343,30 @@ LOOKUP_TABLE_SIZE_V2 = rt.Op(
     traits=("stateful", "reads_state"),
     kernel=lookup_table_size_v2_kernel,
     shape=lookup_table_size_v2_shape,
-    examples=lambda: (rt.Example(doctest='>>> table = mutable_hash_table_v2("int64", "float64")\n>>> lookup_table_insert_v2(table, [7, 8], [0.5, 1.5])\n>>> lookup_table_remove_v2(table, [7])\n>>> int(lookup_table_size_v2(table))\n1\n>>> lookup_table_export_v2(table, "int64", "float64").values\narray([1.5])'),),
+    examples=lambda: (
+        rt.Example(
+            doctest=(
+                '>>> table = mutable_hash_table_v2("int64", "float64")\n>>> lookup_table_insert_v2(table, [7, 8], '
+                '[0.5, 1.5])\n>>> lookup_table_remove_v2(table, [7])\n>>> int(lookup_table_size_v2(table))\n1\n>>> '
+                'lookup_table_export_v2(table, "int64", "float64").values\narray([1.5])'
+            )
+        ),
+    ),
     samples=lambda: _samples_tables.size,
     externals=("opwright.kernels.lookup.tables:as_table", "opwright.samples.tables:size"),
 )
 
 
 # MutableHashTableV2, defined at lookup/tables.yaml:52
-def mutable_hash_table_v2_kernel(container: Any, shared_name: Any, use_node_name_sharing: Any, key_dtype: Any, value_dtype: Any) -> Any:
+def mutable_hash_table_v2_kernel(
+    container: Any, shared_name: Any, use_node_name_sharing: Any, key_dtype: Any, value_dtype: Any
+) -> Any:
     return _tables.open_table(container, shared_name, key_dtype, value_dtype, is_mutable=True)
 
 
-def mutable_hash_table_v2_shape(container: Any, shared_name: Any, use_node_name_sharing: Any, key_dtype: Any, value_dtype: Any) -> Any:
+def mutable_hash_table_v2_shape(
+    container: Any, shared_name: Any, use_node_name_sharing: Any, key_dtype: Any, value_dtype: Any
+) -> Any:
     return rt.shapes.Holding(value_dtype, ())
 
 
@@ -314,6 +385,14 @@ MUTABLE_HASH_TABLE_V2 = rt.Op(
     traits=("stateful",),
     kernel=mutable_hash_table_v2_kernel,
     shape=mutable_hash_table_v2_shape,
-    examples=lambda: (rt.Example(doctest='>>> table = mutable_hash_table_v2("int64", "float64")\n>>> lookup_table_insert_v2(table, [7, 8], [0.5, 1.5])\n>>> lookup_table_remove_v2(table, [7])\n>>> int(lookup_table_size_v2(table))\n1\n>>> lookup_table_export_v2(table, "int64", "float64").values\narray([1.5])'),),
+    examples=lambda: (
+        rt.Example(
+            doctest=(
+                '>>> table = mutable_hash_table_v2("int64", "float64")\n>>> lookup_table_insert_v2(table, [7, 8], '
+                '[0.5, 1.5])\n>>> lookup_table_remove_v2(table, [7])\n>>> int(lookup_table_size_v2(table))\n1\n>>> '
+                'lookup_table_export_v2(table, "int64", "float64").values\narray([1.5])'
+            )
+        ),
+    ),
     externals=("opwright.kernels.lookup.tables:open_table",),
 )

@@ -16,9 +16,13 @@ LOOKUP_TABLE_EXPORT_V2: rt.Gradient = (
 
 
 # LookupTableFindV2, defined at lookup/tables.yaml:101
-def lookup_table_find_v2_vjp_default_value(grad: Any, table_handle: Any, keys: Any, default_value: Any, values: Any) -> NoReturn:
+def lookup_table_find_v2_vjp_default_value(
+    grad: Any, table_handle: Any, keys: Any, default_value: Any, values: Any
+) -> NoReturn:
     """A stub: the definition gives no gradient for `default_value`."""
-    rt.missing_gradient("LookupTableFindV2", "default_value", "lookup/tables.yaml:101", "opwright_ops.lookup_table_find_v2")
+    rt.missing_gradient(
+        "LookupTableFindV2", "default_value", "lookup/tables.yaml:101", "opwright_ops.lookup_table_find_v2"
+    )
 
 
 LOOKUP_TABLE_FIND_V2: rt.Gradient = (

@@ -4,12 +4,10 @@
 
 from __future__ import annotations
 
-from numpy import ndarray
+import numpy as np
 from opwright import runtime as rt
 
 from . import lookup_defs as _defs
-
-_tables = rt.LazyModule("opwright.kernels.lookup.tables")
 
 
 def hash_table_v2(
@@ -44,29 +42,14 @@ def hash_table_v2(
 
     Op `HashTableV2`, defined at lookup/tables.yaml:45.
     """
-    key_dtype = rt.as_dtype_if_valid(key_dtype)
-    value_dtype = rt.as_dtype_if_valid(value_dtype)
-    if (
-        type(container) is str
-        and type(shared_name) is str
-        and type(use_node_name_sharing) is bool
-        and (key_dtype, value_dtype) in _defs.HASH_TABLE_V2.direct
-        and not rt.ambient_traces()
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast_handle(_tables.open_table(container, shared_name, key_dtype, value_dtype, is_mutable=False), rt.as_dtype("resource"))
-        except rt.KERNEL_ERRORS as error:
-            raise rt.failure(_defs.HASH_TABLE_V2, None, error) from error
-    return rt.call(_defs.HASH_TABLE_V2, (), {"container": container, "shared_name": shared_name, "use_node_name_sharing": use_node_name_sharing, "key_dtype": key_dtype, "value_dtype": value_dtype}, name, device)
+    return _defs.HASH_TABLE_V2.call(container, shared_name, use_node_name_sharing, key_dtype, value_dtype, name, device)
 
 
 rt.implements(hash_table_v2, _defs.HASH_TABLE_V2)
 
 
 def initialize_table_from_text_file_v2(
-    table_handle: rt.Operand,
+    table_handle: rt.NumericOperand,
     filename: rt.Operand,
     key_index: int,
     value_index: int,
@@ -104,37 +87,16 @@ def initialize_table_from_text_file_v2(
 
     Op `InitializeTableFromTextFileV2`, defined at lookup/vocabularies.yaml:5.
     """
-    if (
-        isinstance(table_handle, rt.Handle)
-        and type(filename) is ndarray
-        and rt.are_strings(filename)
-        and type(key_index) is int
-        and key_index >= -2
-        and type(value_index) is int
-        and value_index >= -2
-        and type(vocab_size) is int
-        and vocab_size >= -1
-        and type(delimiter) is str
-        and type(offset) is int
-        and (table_handle.dtype, filename.dtype) in _defs.INITIALIZE_TABLE_FROM_TEXT_FILE_V2.direct
-        and not rt.ambient_traces()
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.initialize_table_from_text_file_v2_accepts(table_handle, filename, key_index, value_index, vocab_size, delimiter, offset):
-                _defs.initialize_table_from_text_file_v2_kernel(table_handle, filename, key_index, value_index, vocab_size, delimiter, offset)
-                return
-        except rt.KERNEL_ERRORS as error:
-            raise rt.failure(_defs.INITIALIZE_TABLE_FROM_TEXT_FILE_V2, None, error) from error
-    rt.call(_defs.INITIALIZE_TABLE_FROM_TEXT_FILE_V2, (table_handle, filename), {"key_index": key_index, "value_index": value_index, "vocab_size": vocab_size, "delimiter": delimiter, "offset": offset}, name, device)
+    _defs.INITIALIZE_TABLE_FROM_TEXT_FILE_V2.call(
+        table_handle, filename, key_index, value_index, vocab_size, delimiter, offset, name, device
+    )
 
 
 rt.implements(initialize_table_from_text_file_v2, _defs.INITIALIZE_TABLE_FROM_TEXT_FILE_V2)
 
 
 def initialize_table_v2(
-    table_handle: rt.Operand,
+    table_handle: rt.NumericOperand,
     keys: rt.Operand,
     values: rt.Operand,
     *,
@@ -165,29 +127,14 @@ def initialize_table_v2(
 
     Op `InitializeTableV2`, defined at lookup/tables.yaml:66.
     """
-    if (
-        isinstance(table_handle, rt.Handle)
-        and type(keys) is ndarray
-        and type(values) is ndarray
-        and (table_handle.dtype, keys.dtype, values.dtype) in _defs.INITIALIZE_TABLE_V2.direct
-        and not rt.ambient_traces()
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.initialize_table_v2_accepts(table_handle, keys, values):
-                _defs.initialize_table_v2_kernel(table_handle, keys, values)
-                return
-        except rt.KERNEL_ERRORS as error:
-            raise rt.failure(_defs.INITIALIZE_TABLE_V2, None, error) from error
-    rt.call(_defs.INITIALIZE_TABLE_V2, (table_handle, keys, values), {}, name, device)
+    _defs.INITIALIZE_TABLE_V2.call(table_handle, keys, values, name, device)
 
 
 rt.implements(initialize_table_v2, _defs.INITIALIZE_TABLE_V2)
 
 
 def lookup_table_export_v2(
-    table_handle: rt.Operand,
+    table_handle: rt.NumericOperand,
     Tkeys: rt.DTypeLike,
     Tvalues: rt.DTypeLike,
     *,
@@ -218,28 +165,14 @@ def lookup_table_export_v2(
 
     Op `LookupTableExportV2`, defined at lookup/tables.yaml:131.
     """
-    Tkeys = rt.as_dtype_if_valid(Tkeys)
-    Tvalues = rt.as_dtype_if_valid(Tvalues)
-    if (
-        isinstance(table_handle, rt.Handle)
-        and (table_handle.dtype, Tkeys, Tvalues) in _defs.LOOKUP_TABLE_EXPORT_V2.direct
-        and not rt.ambient_traces()
-        and name is None
-        and device is None
-    ):
-        try:
-            keys, values = _defs.lookup_table_export_v2_kernel(table_handle, Tkeys, Tvalues)
-            return _defs.LookupTableExportV2Output(rt.cast(keys, Tkeys), rt.cast(values, Tvalues))
-        except rt.KERNEL_ERRORS as error:
-            raise rt.failure(_defs.LOOKUP_TABLE_EXPORT_V2, None, error) from error
-    return rt.call(_defs.LOOKUP_TABLE_EXPORT_V2, (table_handle,), {"Tkeys": Tkeys, "Tvalues": Tvalues}, name, device)
+    return _defs.LOOKUP_TABLE_EXPORT_V2.call(table_handle, Tkeys, Tvalues, name, device)
 
 
 rt.implements(lookup_table_export_v2, _defs.LOOKUP_TABLE_EXPORT_V2)
 
 
 def lookup_table_find_v2(
-    table_handle: rt.Operand,
+    table_handle: rt.NumericOperand,
     keys: rt.Operand,
     default_value: rt.Operand,
     *,
@@ -271,28 +204,14 @@ def lookup_table_find_v2(
 
     Op `LookupTableFindV2`, defined at lookup/tables.yaml:101.
     """
-    if (
-        isinstance(table_handle, rt.Handle)
-        and type(keys) is ndarray
-        and type(default_value) is ndarray
-        and (table_handle.dtype, keys.dtype, default_value.dtype) in _defs.LOOKUP_TABLE_FIND_V2.direct
-        and not rt.ambient_traces()
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.lookup_table_find_v2_accepts(table_handle, keys, default_value):
-                return rt.cast(_defs.lookup_table_find_v2_kernel(table_handle, keys, default_value), default_value.dtype)
-        except rt.KERNEL_ERRORS as error:
-            raise rt.failure(_defs.LOOKUP_TABLE_FIND_V2, None, error) from error
-    return rt.call(_defs.LOOKUP_TABLE_FIND_V2, (table_handle, keys, default_value), {}, name, device)
+    return _defs.LOOKUP_TABLE_FIND_V2.call(table_handle, keys, default_value, name, device)
 
 
 rt.implements(lookup_table_find_v2, _defs.LOOKUP_TABLE_FIND_V2)
 
 
 def lookup_table_import_v2(
-    table_handle: rt.Operand,
+    table_handle: rt.NumericOperand,
     keys: rt.Operand,
     values: rt.Operand,
     *,
@@ -323,29 +242,14 @@ def lookup_table_import_v2(
 
     Op `LookupTableImportV2`, defined at lookup/tables.yaml:58.
     """
-    if (
-        isinstance(table_handle, rt.Handle)
-        and type(keys) is ndarray
-        and type(values) is ndarray
-        and (table_handle.dtype, keys.dtype, values.dtype) in _defs.LOOKUP_TABLE_IMPORT_V2.direct
-        and not rt.ambient_traces()
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.lookup_table_import_v2_accepts(table_handle, keys, values):
-                _defs.lookup_table_import_v2_kernel(table_handle, keys, values)
-                return
-        except rt.KERNEL_ERRORS as error:
-            raise rt.failure(_defs.LOOKUP_TABLE_IMPORT_V2, None, error) from error
-    rt.call(_defs.LOOKUP_TABLE_IMPORT_V2, (table_handle, keys, values), {}, name, device)
+    _defs.LOOKUP_TABLE_IMPORT_V2.call(table_handle, keys, values, name, device)
 
 
 rt.implements(lookup_table_import_v2, _defs.LOOKUP_TABLE_IMPORT_V2)
 
 
 def lookup_table_insert_v2(
-    table_handle: rt.Operand,
+    table_handle: rt.NumericOperand,
     keys: rt.Operand,
     values: rt.Operand,
     *,
@@ -377,33 +281,14 @@ def lookup_table_insert_v2(
 
     Op `LookupTableInsertV2`, defined at lookup/tables.yaml:84.
     """
-    if (
-        isinstance(table_handle, rt.Handle)
-        and type(keys) is ndarray
-        and type(values) is ndarray
-        and (table_handle.dtype, keys.dtype, values.dtype) in _defs.LOOKUP_TABLE_INSERT_V2.direct
-        and not rt.ambient_traces()
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.lookup_table_insert_v2_accepts(table_handle, keys, values):
-                _defs.lookup_table_insert_v2_kernel(table_handle, keys, values)
-                return
-        except rt.KERNEL_ERRORS as error:
-            raise rt.failure(_defs.LOOKUP_TABLE_INSERT_V2, None, error) from error
-    rt.call(_defs.LOOKUP_TABLE_INSERT_V2, (table_handle, keys, values), {}, name, device)
+    _defs.LOOKUP_TABLE_INSERT_V2.call(table_handle, keys, values, name, device)
 
 
 rt.implements(lookup_table_insert_v2, _defs.LOOKUP_TABLE_INSERT_V2)
 
 
 def lookup_table_remove_v2(
-    table_handle: rt.Operand,
-    keys: rt.Operand,
-    *,
-    name: str | None = None,
-    device: str | None = None,
+    table_handle: rt.NumericOperand, keys: rt.Operand, *, name: str | None = None, device: str | None = None
 ) -> None:
     """Takes some keys out of a mutable table.
 
@@ -427,26 +312,15 @@ def lookup_table_remove_v2(
 
     Op `LookupTableRemoveV2`, defined at lookup/tables.yaml:91.
     """
-    if (
-        isinstance(table_handle, rt.Handle)
-        and type(keys) is ndarray
-        and (table_handle.dtype, keys.dtype) in _defs.LOOKUP_TABLE_REMOVE_V2.direct
-        and not rt.ambient_traces()
-        and name is None
-        and device is None
-    ):
-        try:
-            _defs.lookup_table_remove_v2_kernel(table_handle, keys)
-            return
-        except rt.KERNEL_ERRORS as error:
-            raise rt.failure(_defs.LOOKUP_TABLE_REMOVE_V2, None, error) from error
-    rt.call(_defs.LOOKUP_TABLE_REMOVE_V2, (table_handle, keys), {}, name, device)
+    _defs.LOOKUP_TABLE_REMOVE_V2.call(table_handle, keys, name, device)
 
 
 rt.implements(lookup_table_remove_v2, _defs.LOOKUP_TABLE_REMOVE_V2)
 
 
-def lookup_table_size_v2(table_handle: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def lookup_table_size_v2(
+    table_handle: rt.NumericOperand, *, name: str | None = None, device: str | None = None
+) -> rt.Array[np.int64]:
     """Counts the keys of a table.
 
     Args:
@@ -466,18 +340,7 @@ def lookup_table_size_v2(table_handle: rt.Operand, *, name: str | None = None, d
 
     Op `LookupTableSizeV2`, defined at lookup/tables.yaml:120.
     """
-    if (
-        isinstance(table_handle, rt.Handle)
-        and table_handle.dtype in _defs.LOOKUP_TABLE_SIZE_V2.direct
-        and not rt.ambient_traces()
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(_defs.lookup_table_size_v2_kernel(table_handle), rt.as_dtype("int64"))
-        except rt.KERNEL_ERRORS as error:
-            raise rt.failure(_defs.LOOKUP_TABLE_SIZE_V2, None, error) from error
-    return rt.call(_defs.LOOKUP_TABLE_SIZE_V2, (table_handle,), {}, name, device)
+    return _defs.LOOKUP_TABLE_SIZE_V2.call(table_handle, name, device)
 
 
 rt.implements(lookup_table_size_v2, _defs.LOOKUP_TABLE_SIZE_V2)
@@ -516,22 +379,9 @@ def mutable_hash_table_v2(
 
     Op `MutableHashTableV2`, defined at lookup/tables.yaml:52.
     """
-    key_dtype = rt.as_dtype_if_valid(key_dtype)
-    value_dtype = rt.as_dtype_if_valid(value_dtype)
-    if (
-        type(container) is str
-        and type(shared_name) is str
-        and type(use_node_name_sharing) is bool
-        and (key_dtype, value_dtype) in _defs.MUTABLE_HASH_TABLE_V2.direct
-        and not rt.ambient_traces()
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast_handle(_tables.open_table(container, shared_name, key_dtype, value_dtype, is_mutable=True), rt.as_dtype("resource"))
-        except rt.KERNEL_ERRORS as error:
-            raise rt.failure(_defs.MUTABLE_HASH_TABLE_V2, None, error) from error
-    return rt.call(_defs.MUTABLE_HASH_TABLE_V2, (), {"container": container, "shared_name": shared_name, "use_node_name_sharing": use_node_name_sharing, "key_dtype": key_dtype, "value_dtype": value_dtype}, name, device)
+    return _defs.MUTABLE_HASH_TABLE_V2.call(
+        container, shared_name, use_node_name_sharing, key_dtype, value_dtype, name, device
+    )
 
 
 rt.implements(mutable_hash_table_v2, _defs.MUTABLE_HASH_TABLE_V2)

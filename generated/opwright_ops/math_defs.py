@@ -44,9 +44,6 @@ _special = rt.LazyModule("scipy.special")
 
 
 # Abs, defined at math/arithmetic.yaml:120
-abs_kernel: rt.Formula = rt.numpy_function("absolute")
-
-
 ABS = rt.Op(
     name="Abs",
     category="math",
@@ -55,7 +52,7 @@ ABS = rt.Op(
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "signed"), inferred=True),),
     traits=("elementwise", "absolute_value"),
-    kernel=abs_kernel,
+    kernel=rt.numpy_function("absolute"),
     gradient=lambda: _gradients.ABS,
     examples=lambda: (rt.Example({"x": [-2, 3]}, {"y": [2, 3]}),),
     externals=("numpy:absolute",),
@@ -85,9 +82,6 @@ ACCUMULATE_NV2 = rt.Op(
 
 
 # Acos, defined at math/trigonometry.yaml:60
-acos_kernel: rt.Formula = rt.numpy_function("arccos")
-
-
 ACOS = rt.Op(
     name="Acos",
     category="math",
@@ -96,7 +90,7 @@ ACOS = rt.Op(
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
     traits=("elementwise",),
-    kernel=acos_kernel,
+    kernel=rt.numpy_function("arccos"),
     gradient=lambda: _gradients.ACOS,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [1.570796327, 0.0]}),),
     samples=lambda: [{"x": {"range": (-0.8, 0.8)}}],
@@ -105,9 +99,6 @@ ACOS = rt.Op(
 
 
 # Acosh, defined at math/trigonometry.yaml:161
-acosh_kernel: rt.Formula = rt.numpy_function("arccosh")
-
-
 ACOSH = rt.Op(
     name="Acosh",
     category="math",
@@ -116,7 +107,7 @@ ACOSH = rt.Op(
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
     traits=("elementwise",),
-    kernel=acosh_kernel,
+    kernel=rt.numpy_function("arccosh"),
     gradient=lambda: _gradients.ACOSH,
     examples=lambda: (rt.Example({"x": [1.0, 2.0]}, {"y": [0.0, 1.316957897]}),),
     samples=lambda: [{"x": {"range": (1.2, 3.0)}}],
@@ -125,9 +116,6 @@ ACOSH = rt.Op(
 
 
 # Add, defined at math/arithmetic.yaml:29
-add_kernel: rt.Formula = operator.add
-
-
 ADD = rt.Op(
     name="Add",
     category="math",
@@ -136,7 +124,7 @@ ADD = rt.Op(
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("number", "string"), inferred=True),),
     traits=("elementwise",),
-    kernel=add_kernel,
+    kernel=operator.add,
     gradient=lambda: _gradients.ADD,
     examples=lambda: (rt.Example({"x": [1, 2], "y": 10}, {"z": [11, 12]}),),
 )
@@ -162,17 +150,12 @@ ADD_INTEGER = rt.Op(
     decomposition=add_integer_decomposition,
     examples=lambda: (rt.Example({"x": 100, "y": 1}, {"z": 101}),),
     externals=("opwright.kernels.math.casting:add_integer",),
-    casts=True,
 )
 
 
 # AddN, defined at math/arithmetic.yaml:158
 def add_n_kernel(inputs: Any) -> Any:
     return sum(inputs[1:], inputs[0])
-
-
-def add_n_accepts(inputs: Any) -> Any:
-    return all(item.shape == inputs[0].shape for item in inputs)
 
 
 def add_n_shape(inputs: Any) -> Any:
@@ -192,7 +175,9 @@ ADD_N = rt.Op(
     traits=("batchwise", "widen"),
     kernel=add_n_kernel,
     requires=(
-        rt.Requirement("the arrays must have one shape", lambda inputs: all(item.shape == inputs[0].shape for item in inputs)),
+        rt.Requirement(
+            "the arrays must have one shape", lambda inputs: all(item.shape == inputs[0].shape for item in inputs)
+        ),
     ),
     shape=add_n_shape,
     gradient=lambda: _gradients.ADD_N,
@@ -201,9 +186,6 @@ ADD_N = rt.Op(
 
 
 # AddV2, defined at math/arithmetic.yaml:18
-add_v2_kernel: rt.Formula = operator.add
-
-
 ADD_V2 = rt.Op(
     name="AddV2",
     category="math",
@@ -212,7 +194,7 @@ ADD_V2 = rt.Op(
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("number",), inferred=True),),
     traits=("elementwise", "commutative"),
-    kernel=add_v2_kernel,
+    kernel=operator.add,
     gradient=lambda: _gradients.ADD_V2,
     examples=lambda: (rt.Example({"x": [1, 2], "y": 10}, {"z": [11, 12]}),),
     externals=("numpy.add",),
@@ -222,10 +204,6 @@ ADD_V2 = rt.Op(
 # All, defined at math/reductions.yaml:132
 def all_kernel(input: Any, axis: Any, keep_dims: Any) -> Any:
     return _math_reductions.reduce_over(np.logical_and, input, _axes.to_axis_tuple(axis), keep_dims, True)
-
-
-def all_accepts(input: Any, axis: Any, keep_dims: Any) -> Any:
-    return _axes.are_distinct(rt.shapes.value_of(axis), input.ndim)
 
 
 def all_shape(input: Any, axis: Any, keep_dims: Any) -> Any:
@@ -251,7 +229,10 @@ ALL = rt.Op(
     ),
     kernel=all_kernel,
     requires=(
-        rt.Requirement("no axis may be out of range or repeated", lambda input, axis, keep_dims: _axes.are_distinct(rt.shapes.value_of(axis), input.ndim)),
+        rt.Requirement(
+            "no axis may be out of range or repeated",
+            lambda input, axis: _axes.are_distinct(rt.shapes.value_of(axis), input.ndim),
+        ),
     ),
     shape=all_shape,
     batching=all_batching,
@@ -272,10 +253,6 @@ def angle_kernel(input: Any, Tout: Any) -> Any:
     return np.arctan2(input.imag, input.real)
 
 
-def angle_accepts(input: Any, Tout: Any) -> Any:
-    return Tout == rt.real_dtype(input.dtype)
-
-
 ANGLE = rt.Op(
     name="Angle",
     category="math",
@@ -294,17 +271,12 @@ ANGLE = rt.Op(
     gradient=lambda: _gradients.ANGLE,
     examples=lambda: (rt.Example({"input": [(1+0j), 1j]}, {"output": [0.0, 1.570796327]}),),
     externals=("numpy:arctan2",),
-    casts=True,
 )
 
 
 # Any, defined at math/reductions.yaml:141
 def any_kernel(input: Any, axis: Any, keep_dims: Any) -> Any:
     return _math_reductions.reduce_over(np.logical_or, input, _axes.to_axis_tuple(axis), keep_dims, False)
-
-
-def any_accepts(input: Any, axis: Any, keep_dims: Any) -> Any:
-    return _axes.are_distinct(rt.shapes.value_of(axis), input.ndim)
 
 
 def any_shape(input: Any, axis: Any, keep_dims: Any) -> Any:
@@ -330,7 +302,10 @@ ANY = rt.Op(
     ),
     kernel=any_kernel,
     requires=(
-        rt.Requirement("no axis may be out of range or repeated", lambda input, axis, keep_dims: _axes.are_distinct(rt.shapes.value_of(axis), input.ndim)),
+        rt.Requirement(
+            "no axis may be out of range or repeated",
+            lambda input, axis: _axes.are_distinct(rt.shapes.value_of(axis), input.ndim),
+        ),
     ),
     shape=any_shape,
     batching=any_batching,
@@ -351,10 +326,6 @@ def approximate_equal_kernel(x: Any, y: Any, tolerance: Any) -> Any:
     return np.absolute(x - y) <= tolerance
 
 
-def approximate_equal_accepts(x: Any, y: Any, tolerance: Any) -> Any:
-    return x.shape == y.shape
-
-
 APPROXIMATE_EQUAL = rt.Op(
     name="ApproximateEqual",
     category="math",
@@ -366,13 +337,12 @@ APPROXIMATE_EQUAL = rt.Op(
         rt.Attr("tolerance", "float", default=1e-05),
     ),
     traits=("elementwise", "commutative", "quiet", "widen", "thread_safe"),
-    kernel=rt.quiet(approximate_equal_kernel),
+    kernel=approximate_equal_kernel,
     requires=(
-        rt.Requirement("the inputs must have one shape", lambda x, y, tolerance: x.shape == y.shape),
+        rt.Requirement("the inputs must have one shape", lambda x, y: x.shape == y.shape),
     ),
     examples=lambda: (rt.Example({"x": [1.0, 2.0], "y": [1.05, 2.5], "tolerance": 0.1}, {"z": [True, False]}),),
     externals=("numpy:absolute",),
-    casts=True,
 )
 
 
@@ -381,25 +351,12 @@ def arg_max_kernel(input: Any, dimension: Any, output_type: Any) -> Any:
     return _math_reductions.find_extreme(np.ndarray.argmax, input, dimension.item())
 
 
-def arg_max_accepts(input: Any, dimension: Any, output_type: Any) -> Any:
-    return (
-        dimension.ndim == 0
-        and -input.ndim <= rt.shapes.value_of(dimension) < input.ndim
-        and input.shape[rt.shapes.value_of(dimension)] > 0
-        and input.shape[rt.shapes.value_of(dimension)] <= _axes.max_indexable_length(output_type)
-    )
-
-
 def arg_max_shape(input: Any, dimension: Any, output_type: Any) -> Any:
     return _axes.reduce_shape(input.shape, rt.shapes.value_of(dimension), False)
 
 
-def arg_max_wide_batching(input: Any, dimension: Any, output_type: Any) -> Any:
-    return _raw.ArgMax(input, _fx.shifted(dimension), output_type)
-
-
 def arg_max_batching(input: Any, dimension: Any, output_type: Any) -> Any:
-    return rt.call_widened(ARG_MAX, arg_max_wide_batching, (input, dimension), {"output_type": output_type})
+    return _raw.ArgMax(input, _fx.shifted(dimension), output_type)
 
 
 ARG_MAX = rt.Op(
@@ -416,10 +373,20 @@ ARG_MAX = rt.Op(
     traits=("widen",),
     kernel=arg_max_kernel,
     requires=(
-        rt.Requirement("the axis must be a scalar", lambda input, dimension, output_type: dimension.ndim == 0),
-        rt.Requirement("the axis must be in range", lambda input, dimension, output_type: -input.ndim <= rt.shapes.value_of(dimension) < input.ndim),
-        rt.Requirement("the axis must not be empty", lambda input, dimension, output_type: input.shape[rt.shapes.value_of(dimension)] > 0),
-        rt.Requirement("the axis must not be too long for `output_type`", lambda input, dimension, output_type: input.shape[rt.shapes.value_of(dimension)] <= _axes.max_indexable_length(output_type)),
+        rt.Requirement("the axis must be a scalar", lambda dimension: dimension.ndim == 0),
+        rt.Requirement(
+            "the axis must be in range",
+            lambda input, dimension: -input.ndim <= rt.shapes.value_of(dimension) < input.ndim,
+        ),
+        rt.Requirement(
+            "the axis must not be empty", lambda input, dimension: input.shape[rt.shapes.value_of(dimension)] > 0
+        ),
+        rt.Requirement(
+            "the axis must not be too long for `output_type`",
+            lambda input, dimension, output_type: (
+                input.shape[rt.shapes.value_of(dimension)] <= _axes.max_indexable_length(output_type)
+            ),
+        ),
     ),
     shape=arg_max_shape,
     batching=arg_max_batching,
@@ -439,25 +406,12 @@ def arg_min_kernel(input: Any, dimension: Any, output_type: Any) -> Any:
     return _math_reductions.find_extreme(np.ndarray.argmin, input, dimension.item())
 
 
-def arg_min_accepts(input: Any, dimension: Any, output_type: Any) -> Any:
-    return (
-        dimension.ndim == 0
-        and -input.ndim <= rt.shapes.value_of(dimension) < input.ndim
-        and input.shape[rt.shapes.value_of(dimension)] > 0
-        and input.shape[rt.shapes.value_of(dimension)] <= _axes.max_indexable_length(output_type)
-    )
-
-
 def arg_min_shape(input: Any, dimension: Any, output_type: Any) -> Any:
     return _axes.reduce_shape(input.shape, rt.shapes.value_of(dimension), False)
 
 
-def arg_min_wide_batching(input: Any, dimension: Any, output_type: Any) -> Any:
-    return _raw.ArgMin(input, _fx.shifted(dimension), output_type)
-
-
 def arg_min_batching(input: Any, dimension: Any, output_type: Any) -> Any:
-    return rt.call_widened(ARG_MIN, arg_min_wide_batching, (input, dimension), {"output_type": output_type})
+    return _raw.ArgMin(input, _fx.shifted(dimension), output_type)
 
 
 ARG_MIN = rt.Op(
@@ -474,10 +428,20 @@ ARG_MIN = rt.Op(
     traits=("widen",),
     kernel=arg_min_kernel,
     requires=(
-        rt.Requirement("the axis must be a scalar", lambda input, dimension, output_type: dimension.ndim == 0),
-        rt.Requirement("the axis must be in range", lambda input, dimension, output_type: -input.ndim <= rt.shapes.value_of(dimension) < input.ndim),
-        rt.Requirement("the axis must not be empty", lambda input, dimension, output_type: input.shape[rt.shapes.value_of(dimension)] > 0),
-        rt.Requirement("the axis must not be too long for `output_type`", lambda input, dimension, output_type: input.shape[rt.shapes.value_of(dimension)] <= _axes.max_indexable_length(output_type)),
+        rt.Requirement("the axis must be a scalar", lambda dimension: dimension.ndim == 0),
+        rt.Requirement(
+            "the axis must be in range",
+            lambda input, dimension: -input.ndim <= rt.shapes.value_of(dimension) < input.ndim,
+        ),
+        rt.Requirement(
+            "the axis must not be empty", lambda input, dimension: input.shape[rt.shapes.value_of(dimension)] > 0
+        ),
+        rt.Requirement(
+            "the axis must not be too long for `output_type`",
+            lambda input, dimension, output_type: (
+                input.shape[rt.shapes.value_of(dimension)] <= _axes.max_indexable_length(output_type)
+            ),
+        ),
     ),
     shape=arg_min_shape,
     batching=arg_min_batching,
@@ -493,9 +457,6 @@ ARG_MIN = rt.Op(
 
 
 # Asin, defined at math/trigonometry.yaml:47
-asin_kernel: rt.Formula = rt.numpy_function("arcsin")
-
-
 ASIN = rt.Op(
     name="Asin",
     category="math",
@@ -504,7 +465,7 @@ ASIN = rt.Op(
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
     traits=("elementwise",),
-    kernel=asin_kernel,
+    kernel=rt.numpy_function("arcsin"),
     gradient=lambda: _gradients.ASIN,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [0.0, 1.570796327]}),),
     samples=lambda: [{"x": {"range": (-0.8, 0.8)}}],
@@ -513,9 +474,6 @@ ASIN = rt.Op(
 
 
 # Asinh, defined at math/trigonometry.yaml:150
-asinh_kernel: rt.Formula = rt.numpy_function("arcsinh")
-
-
 ASINH = rt.Op(
     name="Asinh",
     category="math",
@@ -524,7 +482,7 @@ ASINH = rt.Op(
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
     traits=("elementwise",),
-    kernel=asinh_kernel,
+    kernel=rt.numpy_function("arcsinh"),
     gradient=lambda: _gradients.ASINH,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [0.0, 0.881373587]}),),
     externals=("numpy.arcsinh", "numpy:arcsinh", "opwright.rules.math.trigonometry:cosh_from_sinh"),
@@ -532,9 +490,6 @@ ASINH = rt.Op(
 
 
 # Atan, defined at math/trigonometry.yaml:73
-atan_kernel: rt.Formula = rt.numpy_function("arctan")
-
-
 ATAN = rt.Op(
     name="Atan",
     category="math",
@@ -543,7 +498,7 @@ ATAN = rt.Op(
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
     traits=("elementwise",),
-    kernel=atan_kernel,
+    kernel=rt.numpy_function("arctan"),
     gradient=lambda: _gradients.ATAN,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [0.0, 0.785398163]}),),
     externals=(
@@ -557,9 +512,6 @@ ATAN = rt.Op(
 
 
 # Atan2, defined at math/trigonometry.yaml:84
-atan2_kernel: rt.Formula = rt.numpy_function("arctan2")
-
-
 ATAN2 = rt.Op(
     name="Atan2",
     category="math",
@@ -568,7 +520,7 @@ ATAN2 = rt.Op(
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
     traits=("elementwise",),
-    kernel=atan2_kernel,
+    kernel=rt.numpy_function("arctan2"),
     gradient=lambda: _gradients.ATAN2,
     examples=lambda: (rt.Example({"y": [1.0, 1.0], "x": [1.0, -1.0]}, {"z": [0.785398163, 2.35619449]}),),
     externals=("numpy.arctan2", "numpy:arctan2", "opwright.rules.math.trigonometry:divide_by_squared_radius"),
@@ -576,9 +528,6 @@ ATAN2 = rt.Op(
 
 
 # Atanh, defined at math/trigonometry.yaml:174
-atanh_kernel: rt.Formula = rt.numpy_function("arctanh")
-
-
 ATANH = rt.Op(
     name="Atanh",
     category="math",
@@ -587,7 +536,7 @@ ATANH = rt.Op(
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
     traits=("elementwise",),
-    kernel=atanh_kernel,
+    kernel=rt.numpy_function("arctanh"),
     gradient=lambda: _gradients.ATANH,
     examples=lambda: (rt.Example({"x": [0.0, 0.5]}, {"y": [0.0, 0.549306144]}),),
     samples=lambda: [{"x": {"range": (-0.8, 0.8)}}],
@@ -600,25 +549,12 @@ def batch_mat_mul_kernel(x: Any, y: Any, adj_x: Any, adj_y: Any, grad_x: Any, gr
     return _math_matmul.multiply_stacks(x, y, adj_x, adj_y)
 
 
-def batch_mat_mul_accepts(x: Any, y: Any, adj_x: Any, adj_y: Any, grad_x: Any, grad_y: Any) -> Any:
-    return (
-        x.ndim >= 2
-        and y.ndim >= 2
-        and x.shape[-2 if adj_x else -1] == y.shape[-1 if adj_y else -2]
-        and x.shape[:-2] == y.shape[:-2]
-    )
-
-
 def batch_mat_mul_shape(x: Any, y: Any, adj_x: Any, adj_y: Any, grad_x: Any, grad_y: Any) -> Any:
     return _math_matmul.product_shape(x.shape, y.shape, adj_x, adj_y)
 
 
-def batch_mat_mul_wide_batching(x: Any, y: Any, adj_x: Any, adj_y: Any, grad_x: Any, grad_y: Any) -> Any:
-    return _raw.BatchMatMulV2(_batching.align_rank(x, _fx.rank(y)), _batching.align_rank(y, _fx.rank(x)), adj_x, adj_y)
-
-
 def batch_mat_mul_batching(x: Any, y: Any, adj_x: Any, adj_y: Any, grad_x: Any, grad_y: Any) -> Any:
-    return rt.call_widened(BATCH_MAT_MUL, batch_mat_mul_wide_batching, (x, y), {"adj_x": adj_x, "adj_y": adj_y, "grad_x": grad_x, "grad_y": grad_y})
+    return _raw.BatchMatMulV2(_batching.align_rank(x, _fx.rank(y)), _batching.align_rank(y, _fx.rank(x)), adj_x, adj_y)
 
 
 BATCH_MAT_MUL = rt.Op(
@@ -637,16 +573,24 @@ BATCH_MAT_MUL = rt.Op(
     traits=("widen", "broadcasts_batch"),
     kernel=batch_mat_mul_kernel,
     requires=(
-        rt.Requirement("both inputs must have at least two axes", lambda x, y, adj_x, adj_y, grad_x, grad_y: x.ndim >= 2),
-        rt.Requirement("both inputs must have at least two axes", lambda x, y, adj_x, adj_y, grad_x, grad_y: y.ndim >= 2),
-        rt.Requirement("the inner sizes must match", lambda x, y, adj_x, adj_y, grad_x, grad_y: x.shape[-2 if adj_x else -1] == y.shape[-1 if adj_y else -2]),
-        rt.Requirement("the batch axes must be equal", lambda x, y, adj_x, adj_y, grad_x, grad_y: x.shape[:-2] == y.shape[:-2]),
+        rt.Requirement("both inputs must have at least two axes", lambda x: x.ndim >= 2),
+        rt.Requirement("both inputs must have at least two axes", lambda y: y.ndim >= 2),
+        rt.Requirement(
+            "the inner sizes must match",
+            lambda x, y, adj_x, adj_y: x.shape[-2 if adj_x else -1] == y.shape[-1 if adj_y else -2],
+        ),
+        rt.Requirement("the batch axes must be equal", lambda x, y: x.shape[:-2] == y.shape[:-2]),
     ),
     shape=batch_mat_mul_shape,
     gradient=lambda: _gradients.BATCH_MAT_MUL,
     batching=batch_mat_mul_batching,
-    examples=lambda: (rt.Example({"x": [[[1, 2]], [[3, 4]]], "y": [[[1], [10]], [[1], [0]]]}, {"output": [[[21]], [[3]]]}),),
-    samples=lambda: [{"x": {"shape": (2, 2, 3)}, "y": {"shape": (2, 3, 1)}, "adj_x": {"value": False}, "adj_y": {"value": False}}, {"x": {"shape": (3, 2, 2)}, "y": {"shape": (3, 2, 2)}}],
+    examples=lambda: (
+        rt.Example({"x": [[[1, 2]], [[3, 4]]], "y": [[[1], [10]], [[1], [0]]]}, {"output": [[[21]], [[3]]]}),
+    ),
+    samples=lambda: [
+        {"x": {"shape": (2, 2, 3)}, "y": {"shape": (2, 3, 1)}, "adj_x": {"value": False}, "adj_y": {"value": False}},
+        {"x": {"shape": (3, 2, 2)}, "y": {"shape": (3, 2, 2)}},
+    ],
     externals=(
         "opwright.kernels.math.matmul:multiply_stacks",
         "opwright.kernels.math.matmul:product_shape",
@@ -662,25 +606,12 @@ def batch_mat_mul_v2_kernel(x: Any, y: Any, adj_x: Any, adj_y: Any, grad_x: Any,
     return _math_matmul.multiply_stacks(x, y, adj_x, adj_y)
 
 
-def batch_mat_mul_v2_accepts(x: Any, y: Any, adj_x: Any, adj_y: Any, grad_x: Any, grad_y: Any) -> Any:
-    return (
-        x.ndim >= 2
-        and y.ndim >= 2
-        and x.shape[-2 if adj_x else -1] == y.shape[-1 if adj_y else -2]
-        and _math_matmul.batches_broadcast(x.shape[:-2], y.shape[:-2])
-    )
-
-
 def batch_mat_mul_v2_shape(x: Any, y: Any, adj_x: Any, adj_y: Any, grad_x: Any, grad_y: Any) -> Any:
     return _math_matmul.product_shape(x.shape, y.shape, adj_x, adj_y)
 
 
-def batch_mat_mul_v2_wide_batching(x: Any, y: Any, adj_x: Any, adj_y: Any, grad_x: Any, grad_y: Any) -> Any:
-    return _raw.BatchMatMulV2(_batching.align_rank(x, _fx.rank(y)), _batching.align_rank(y, _fx.rank(x)), adj_x, adj_y)
-
-
 def batch_mat_mul_v2_batching(x: Any, y: Any, adj_x: Any, adj_y: Any, grad_x: Any, grad_y: Any) -> Any:
-    return rt.call_widened(BATCH_MAT_MUL_V2, batch_mat_mul_v2_wide_batching, (x, y), {"adj_x": adj_x, "adj_y": adj_y, "grad_x": grad_x, "grad_y": grad_y})
+    return _raw.BatchMatMulV2(_batching.align_rank(x, _fx.rank(y)), _batching.align_rank(y, _fx.rank(x)), adj_x, adj_y)
 
 
 BATCH_MAT_MUL_V2 = rt.Op(
@@ -699,16 +630,27 @@ BATCH_MAT_MUL_V2 = rt.Op(
     traits=("widen", "broadcasts_batch"),
     kernel=batch_mat_mul_v2_kernel,
     requires=(
-        rt.Requirement("both inputs must have at least two axes", lambda x, y, adj_x, adj_y, grad_x, grad_y: x.ndim >= 2),
-        rt.Requirement("both inputs must have at least two axes", lambda x, y, adj_x, adj_y, grad_x, grad_y: y.ndim >= 2),
-        rt.Requirement("the inner sizes must match", lambda x, y, adj_x, adj_y, grad_x, grad_y: x.shape[-2 if adj_x else -1] == y.shape[-1 if adj_y else -2]),
-        rt.Requirement("the batch axes must broadcast together", lambda x, y, adj_x, adj_y, grad_x, grad_y: _math_matmul.batches_broadcast(x.shape[:-2], y.shape[:-2])),
+        rt.Requirement("both inputs must have at least two axes", lambda x: x.ndim >= 2),
+        rt.Requirement("both inputs must have at least two axes", lambda y: y.ndim >= 2),
+        rt.Requirement(
+            "the inner sizes must match",
+            lambda x, y, adj_x, adj_y: x.shape[-2 if adj_x else -1] == y.shape[-1 if adj_y else -2],
+        ),
+        rt.Requirement(
+            "the batch axes must broadcast together",
+            lambda x, y: _math_matmul.batches_broadcast(x.shape[:-2], y.shape[:-2]),
+        ),
     ),
     shape=batch_mat_mul_v2_shape,
     gradient=lambda: _gradients.BATCH_MAT_MUL_V2,
     batching=batch_mat_mul_v2_batching,
     examples=lambda: (rt.Example({"x": [[[1, 2]], [[3, 4]]], "y": [[1], [10]]}, {"output": [[[21]], [[43]]]}),),
-    samples=lambda: [{"x": {"shape": (2, 2, 3)}, "y": {"shape": (2, 3, 1)}, "adj_x": {"value": False}, "adj_y": {"value": False}}, {"x": {"shape": (2, 1, 2, 2)}, "y": {"shape": (3, 2, 2)}}, {"x": {"shape": (3, 2, 2)}, "y": {"shape": (2, 2)}}, {"x": {"shape": (1, 2, 2)}, "y": {"shape": (3, 2, 2)}}],
+    samples=lambda: [
+        {"x": {"shape": (2, 2, 3)}, "y": {"shape": (2, 3, 1)}, "adj_x": {"value": False}, "adj_y": {"value": False}},
+        {"x": {"shape": (2, 1, 2, 2)}, "y": {"shape": (3, 2, 2)}},
+        {"x": {"shape": (3, 2, 2)}, "y": {"shape": (2, 2)}},
+        {"x": {"shape": (1, 2, 2)}, "y": {"shape": (3, 2, 2)}},
+    ],
     externals=(
         "opwright.kernels.math.matmul:batches_broadcast",
         "opwright.kernels.math.matmul:multiply_stacks",
@@ -729,21 +671,14 @@ def batch_mat_mul_v3_kernel(x: Any, y: Any, adj_x: Any, adj_y: Any, grad_x: Any,
     return _math_matmul.multiply_in_dtype(x, y, Tout, adj_x, adj_y)
 
 
-def batch_mat_mul_v3_accepts(x: Any, y: Any, adj_x: Any, adj_y: Any, grad_x: Any, grad_y: Any, Tout: Any) -> Any:
-    return (
-        x.ndim >= 2
-        and y.ndim >= 2
-        and x.shape[-2 if adj_x else -1] == y.shape[-1 if adj_y else -2]
-        and _math_matmul.batches_broadcast(x.shape[:-2], y.shape[:-2])
-    )
-
-
 def batch_mat_mul_v3_shape(x: Any, y: Any, adj_x: Any, adj_y: Any, grad_x: Any, grad_y: Any, Tout: Any) -> Any:
     return _math_matmul.product_shape(x.shape, y.shape, adj_x, adj_y)
 
 
 def batch_mat_mul_v3_batching(x: Any, y: Any, adj_x: Any, adj_y: Any, grad_x: Any, grad_y: Any, Tout: Any) -> Any:
-    return _raw.BatchMatMulV3(_batching.align_rank(x, _fx.rank(y)), _batching.align_rank(y, _fx.rank(x)), Tout, adj_x, adj_y)
+    return _raw.BatchMatMulV3(
+        _batching.align_rank(x, _fx.rank(y)), _batching.align_rank(y, _fx.rank(x)), Tout, adj_x, adj_y
+    )
 
 
 BATCH_MAT_MUL_V3 = rt.Op(
@@ -765,16 +700,32 @@ BATCH_MAT_MUL_V3 = rt.Op(
     kernel=batch_mat_mul_v3_kernel,
     decomposition=batch_mat_mul_v3_decomposition,
     requires=(
-        rt.Requirement("both inputs must have at least two axes", lambda x, y, adj_x, adj_y, grad_x, grad_y, Tout: x.ndim >= 2),
-        rt.Requirement("both inputs must have at least two axes", lambda x, y, adj_x, adj_y, grad_x, grad_y, Tout: y.ndim >= 2),
-        rt.Requirement("the inner sizes must match", lambda x, y, adj_x, adj_y, grad_x, grad_y, Tout: x.shape[-2 if adj_x else -1] == y.shape[-1 if adj_y else -2]),
-        rt.Requirement("the batch axes must broadcast together", lambda x, y, adj_x, adj_y, grad_x, grad_y, Tout: _math_matmul.batches_broadcast(x.shape[:-2], y.shape[:-2])),
+        rt.Requirement("both inputs must have at least two axes", lambda x: x.ndim >= 2),
+        rt.Requirement("both inputs must have at least two axes", lambda y: y.ndim >= 2),
+        rt.Requirement(
+            "the inner sizes must match",
+            lambda x, y, adj_x, adj_y: x.shape[-2 if adj_x else -1] == y.shape[-1 if adj_y else -2],
+        ),
+        rt.Requirement(
+            "the batch axes must broadcast together",
+            lambda x, y: _math_matmul.batches_broadcast(x.shape[:-2], y.shape[:-2]),
+        ),
     ),
     shape=batch_mat_mul_v3_shape,
     gradient=lambda: _gradients.BATCH_MAT_MUL_V3,
     batching=batch_mat_mul_v3_batching,
-    examples=lambda: (rt.Example({"x": rt.array([[100, 100]], "int8"), "y": rt.array([[2], [3]], "int8"), "Tout": "int32"}, {"output": [[500]]}),),
-    samples=lambda: [{"x": {"shape": (2, 2, 3)}, "y": {"shape": (2, 3, 1)}, "adj_x": {"value": False}, "adj_y": {"value": False}}, {"x": {"shape": (2, 1, 2, 2)}, "y": {"shape": (3, 2, 2)}}, {"x": {"shape": (3, 2, 2)}, "y": {"shape": (2, 2)}}, {"x": {"shape": (1, 2, 2)}, "y": {"shape": (3, 2, 2)}}],
+    examples=lambda: (
+        rt.Example(
+            {"x": rt.array([[100, 100]], "int8"), "y": rt.array([[2], [3]], "int8"), "Tout": "int32"},
+            {"output": [[500]]},
+        ),
+    ),
+    samples=lambda: [
+        {"x": {"shape": (2, 2, 3)}, "y": {"shape": (2, 3, 1)}, "adj_x": {"value": False}, "adj_y": {"value": False}},
+        {"x": {"shape": (2, 1, 2, 2)}, "y": {"shape": (3, 2, 2)}},
+        {"x": {"shape": (3, 2, 2)}, "y": {"shape": (2, 2)}},
+        {"x": {"shape": (1, 2, 2)}, "y": {"shape": (3, 2, 2)}},
+    ],
     externals=(
         "opwright.kernels.math.matmul:batches_broadcast",
         "opwright.kernels.math.matmul:multiply_in_dtype",
@@ -791,14 +742,6 @@ def betainc_kernel(a: Any, b: Any, x: Any) -> Any:
     return _special.betainc(_math_incomplete_gamma.require_positive(a), _math_incomplete_gamma.require_positive(b), x)
 
 
-def betainc_accepts(a: Any, b: Any, x: Any) -> Any:
-    return (
-        (a.ndim == 0 or b.ndim == 0 or a.shape == b.shape)
-        and (a.ndim == 0 or x.ndim == 0 or a.shape == x.shape)
-        and (b.ndim == 0 or x.ndim == 0 or b.shape == x.shape)
-    )
-
-
 BETAINC = rt.Op(
     name="Betainc",
     category="math",
@@ -807,35 +750,46 @@ BETAINC = rt.Op(
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
     traits=("elementwise", "costly", "quiet", "thread_safe"),
-    kernel=rt.quiet(betainc_kernel),
+    kernel=betainc_kernel,
     requires=(
-        rt.Requirement("the inputs that are not scalars must have one shape", lambda a, b, x: a.ndim == 0 or b.ndim == 0 or a.shape == b.shape),
-        rt.Requirement("the inputs that are not scalars must have one shape", lambda a, b, x: a.ndim == 0 or x.ndim == 0 or a.shape == x.shape),
-        rt.Requirement("the inputs that are not scalars must have one shape", lambda a, b, x: b.ndim == 0 or x.ndim == 0 or b.shape == x.shape),
+        rt.Requirement(
+            "the inputs that are not scalars must have one shape",
+            lambda a, b: a.ndim == 0 or b.ndim == 0 or a.shape == b.shape,
+        ),
+        rt.Requirement(
+            "the inputs that are not scalars must have one shape",
+            lambda a, x: a.ndim == 0 or x.ndim == 0 or a.shape == x.shape,
+        ),
+        rt.Requirement(
+            "the inputs that are not scalars must have one shape",
+            lambda b, x: b.ndim == 0 or x.ndim == 0 or b.shape == x.shape,
+        ),
     ),
     gradient=lambda: _gradients.BETAINC,
     examples=lambda: (rt.Example({"a": 2.0, "b": 1.0, "x": [0.5, 1.0]}, {"z": [0.25, 1.0]}),),
-    samples=lambda: [{"a": {"shape": (3,), "range": (0.5, 4.0)}, "b": {"shape": (3,), "range": (0.5, 4.0)}, "x": {"shape": (3,), "range": (0.1, 0.9)}}, {"a": {"shape": (), "range": (0.5, 4.0)}, "b": {"shape": (2, 3), "range": (0.5, 4.0)}, "x": {"shape": (), "range": (0.1, 0.9)}}],
+    samples=lambda: [
+        {
+            "a": {"shape": (3,), "range": (0.5, 4.0)},
+            "b": {"shape": (3,), "range": (0.5, 4.0)},
+            "x": {"shape": (3,), "range": (0.1, 0.9)},
+        },
+        {
+            "a": {"shape": (), "range": (0.5, 4.0)},
+            "b": {"shape": (2, 3), "range": (0.5, 4.0)},
+            "x": {"shape": (), "range": (0.1, 0.9)},
+        },
+    ],
     externals=(
         "opwright.kernels.math.incomplete_gamma:require_positive",
         "opwright.rules.math.incomplete_gamma:beta_density",
         "scipy.special:betainc",
     ),
-    casts=True,
 )
 
 
 # Bincount, defined at math/counting.yaml:11
 def bincount_kernel(arr: Any, size: Any, weights: Any) -> Any:
     return _math_counting.bincount(arr.ravel(), size.item(), weights)
-
-
-def bincount_accepts(arr: Any, size: Any, weights: Any) -> Any:
-    return (
-        size.ndim == 0
-        and rt.shapes.value_of(size) >= 0
-        and (weights.size == 0 or weights.size == arr.size)
-    )
 
 
 def bincount_shape(arr: Any, size: Any, weights: Any) -> Any:
@@ -850,16 +804,25 @@ BINCOUNT = rt.Op(
     outputs=(rt.Argument("bins", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("int32", "int64", "float32", "float64"), inferred=True),),
     traits=("quiet",),
-    kernel=rt.quiet(bincount_kernel),
+    kernel=bincount_kernel,
     requires=(
-        rt.Requirement("`size` must be a scalar, and not negative", lambda arr, size, weights: size.ndim == 0),
-        rt.Requirement("`size` must be a scalar, and not negative", lambda arr, size, weights: rt.shapes.value_of(size) >= 0),
-        rt.Requirement("there must be a weight for each value, or none", lambda arr, size, weights: weights.size == 0 or weights.size == arr.size),
+        rt.Requirement("`size` must be a scalar, and not negative", lambda size: size.ndim == 0),
+        rt.Requirement("`size` must be a scalar, and not negative", lambda size: rt.shapes.value_of(size) >= 0),
+        rt.Requirement(
+            "there must be a weight for each value, or none",
+            lambda arr, weights: weights.size == 0 or weights.size == arr.size,
+        ),
     ),
     shape=bincount_shape,
     gradient=lambda: _gradients.BINCOUNT,
-    examples=lambda: (rt.Example({"arr": [1, 1, 3], "size": 4, "weights": []}, {"bins": [0.0, 2.0, 0.0, 1.0]}), rt.Example({"arr": [1, 1, 3], "size": 3, "weights": [0.5, 2.0, 9.0]}, {"bins": [0.0, 2.5, 0.0]})),
-    samples=lambda: [{"arr": {"value": [[0, 2], [2, 5]]}, "size": {"value": 4}, "weights": {"shape": (2, 2)}}, {"arr": {"value": [0, 2, 2]}, "size": {"value": 3}, "weights": {"shape": (0,)}}],
+    examples=lambda: (
+        rt.Example({"arr": [1, 1, 3], "size": 4, "weights": []}, {"bins": [0.0, 2.0, 0.0, 1.0]}),
+        rt.Example({"arr": [1, 1, 3], "size": 3, "weights": [0.5, 2.0, 9.0]}, {"bins": [0.0, 2.5, 0.0]}),
+    ),
+    samples=lambda: [
+        {"arr": {"value": [[0, 2], [2, 5]]}, "size": {"value": 4}, "weights": {"shape": (2, 2)}},
+        {"arr": {"value": [0, 2, 2]}, "size": {"value": 3}, "weights": {"shape": (0,)}},
+    ],
     externals=("opwright.kernels.math.counting:bincount", "opwright.rules.math.counting:weights_gradient"),
 )
 
@@ -867,10 +830,6 @@ BINCOUNT = rt.Op(
 # Bucketize, defined at math/comparisons.yaml:155
 def bucketize_kernel(input: Any, boundaries: Any) -> Any:
     return np.array(boundaries, rt.as_dtype("float32")).searchsorted(input, "right")
-
-
-def bucketize_accepts(input: Any, boundaries: Any) -> Any:
-    return list(boundaries) == sorted(boundaries)
 
 
 BUCKETIZE = rt.Op(
@@ -886,12 +845,15 @@ BUCKETIZE = rt.Op(
     traits=("elementwise", "costly", "thread_safe"),
     kernel=bucketize_kernel,
     requires=(
-        rt.Requirement("the boundaries must be in ascending order", lambda input, boundaries: list(boundaries) == sorted(boundaries)),
+        rt.Requirement(
+            "the boundaries must be in ascending order", lambda boundaries: list(boundaries) == sorted(boundaries)
+        ),
     ),
-    examples=lambda: (rt.Example({"input": [-5, 0, 50, 500], "boundaries": (0.0, 10.0, 100.0)}, {"output": [0, 1, 2, 3]}),),
+    examples=lambda: (
+        rt.Example({"input": [-5, 0, 50, 500], "boundaries": (0.0, 10.0, 100.0)}, {"output": [0, 1, 2, 3]}),
+    ),
     samples=lambda: [{"boundaries": {"value": (-1.0, 0.0, 0.5)}}, {"boundaries": {"value": ()}}],
     externals=("numpy:array",),
-    casts=True,
 )
 
 
@@ -914,17 +876,19 @@ CAST = rt.Op(
     traits=("elementwise", "thread_safe"),
     kernel=cast_kernel,
     gradient=lambda: _gradients.CAST,
-    examples=lambda: (rt.Example({"x": [1.7, -1.7], "DstT": "int32"}, {"y": [1, -1]}), rt.Example({"x": [2047.9], "DstT": "float16", "Truncate": True}, {"y": [2047.0]})),
-    samples=lambda: [{"DstT": {"choices": ["float64", "float32", "complex128", "int32", "bool"]}}, {"x": {"dtype": "string"}, "DstT": {"value": "string"}}],
+    examples=lambda: (
+        rt.Example({"x": [1.7, -1.7], "DstT": "int32"}, {"y": [1, -1]}),
+        rt.Example({"x": [2047.9], "DstT": "float16", "Truncate": True}, {"y": [2047.0]}),
+    ),
+    samples=lambda: [
+        {"DstT": {"choices": ["float64", "float32", "complex128", "int32", "bool"]}},
+        {"x": {"dtype": "string"}, "DstT": {"value": "string"}},
+    ],
     externals=("opwright.kernels.math.casting:cast",),
-    casts=True,
 )
 
 
 # Cbrt, defined at math/exponentials.yaml:178
-cbrt_kernel: rt.Formula = rt.numpy_function("cbrt")
-
-
 def cbrt_decomposition(x: Any) -> Any:
     return _raw.Mul(_raw.Sign(x), _raw.Pow(_raw.Abs(x), 1 / 3))
 
@@ -937,7 +901,7 @@ CBRT = rt.Op(
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
     traits=("elementwise", "extension"),
-    kernel=cbrt_kernel,
+    kernel=rt.numpy_function("cbrt"),
     decomposition=cbrt_decomposition,
     gradient=lambda: _gradients.CBRT,
     samples=lambda: [{"x": {"range": (0.2, 3.0)}}, {"x": {"range": (-3.0, -0.2)}}],
@@ -946,9 +910,6 @@ CBRT = rt.Op(
 
 
 # Ceil, defined at math/rounding.yaml:20
-ceil_kernel: rt.Formula = rt.numpy_function("ceil")
-
-
 CEIL = rt.Op(
     name="Ceil",
     category="math",
@@ -957,7 +918,7 @@ CEIL = rt.Op(
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
     traits=("elementwise",),
-    kernel=ceil_kernel,
+    kernel=rt.numpy_function("ceil"),
     gradient=lambda: _gradients.CEIL,
     examples=lambda: (rt.Example({"x": [1.5, -1.5]}, {"y": [2.0, -1.0]}),),
     externals=("numpy.ceil", "numpy:ceil"),
@@ -967,13 +928,6 @@ CEIL = rt.Op(
 # ClipByValue, defined at math/selection.yaml:106
 def clip_by_value_kernel(t: Any, clip_value_min: Any, clip_value_max: Any) -> Any:
     return _math_selection.clip(t, clip_value_min, clip_value_max)
-
-
-def clip_by_value_accepts(t: Any, clip_value_min: Any, clip_value_max: Any) -> Any:
-    return (
-        (clip_value_min.ndim == 0 or clip_value_min.shape == t.shape)
-        and (clip_value_max.ndim == 0 or clip_value_max.shape == t.shape)
-    )
 
 
 CLIP_BY_VALUE = rt.Op(
@@ -986,24 +940,32 @@ CLIP_BY_VALUE = rt.Op(
     traits=("elementwise", "thread_safe"),
     kernel=clip_by_value_kernel,
     requires=(
-        rt.Requirement("the lower bound must be a scalar or have the shape of `t`", lambda t, clip_value_min, clip_value_max: clip_value_min.ndim == 0 or clip_value_min.shape == t.shape),
-        rt.Requirement("the upper bound must be a scalar or have the shape of `t`", lambda t, clip_value_min, clip_value_max: clip_value_max.ndim == 0 or clip_value_max.shape == t.shape),
+        rt.Requirement(
+            "the lower bound must be a scalar or have the shape of `t`",
+            lambda t, clip_value_min: clip_value_min.ndim == 0 or clip_value_min.shape == t.shape,
+        ),
+        rt.Requirement(
+            "the upper bound must be a scalar or have the shape of `t`",
+            lambda t, clip_value_max: clip_value_max.ndim == 0 or clip_value_max.shape == t.shape,
+        ),
     ),
     gradient=lambda: _gradients.CLIP_BY_VALUE,
     examples=lambda: (rt.Example({"t": [-5, 1, 5], "clip_value_min": 0, "clip_value_max": 2}, {"output": [0, 1, 2]}),),
-    samples=lambda: [{"t": {"shape": (2, 3)}, "clip_value_min": {"shape": (), "range": (0.0, 0.5)}, "clip_value_max": {"shape": (), "range": (1.0, 2.0)}}, {"t": {"shape": (2, 3)}, "clip_value_min": {"shape": (2, 3)}, "clip_value_max": {"shape": (2, 3)}}],
+    samples=lambda: [
+        {
+            "t": {"shape": (2, 3)},
+            "clip_value_min": {"shape": (), "range": (0.0, 0.5)},
+            "clip_value_max": {"shape": (), "range": (1.0, 2.0)},
+        },
+        {"t": {"shape": (2, 3)}, "clip_value_min": {"shape": (2, 3)}, "clip_value_max": {"shape": (2, 3)}},
+    ],
     externals=("opwright.kernels.math.selection:clip", "opwright.rules.math.selection:clip_by_value"),
-    casts=True,
 )
 
 
 # Complex, defined at math/complex.yaml:16
 def complex_kernel(real: Any, imag: Any, Tout: Any) -> Any:
     return _complex_numbers.make_complex(real, imag)
-
-
-def complex_accepts(real: Any, imag: Any, Tout: Any) -> Any:
-    return Tout == rt.complex_dtype(real.dtype)
 
 
 COMPLEX = rt.Op(
@@ -1019,22 +981,19 @@ COMPLEX = rt.Op(
     traits=("elementwise", "thread_safe"),
     kernel=complex_kernel,
     requires=(
-        rt.Requirement("Tout must be as precise as the inputs", lambda real, imag, Tout: Tout == rt.complex_dtype(real.dtype)),
+        rt.Requirement(
+            "Tout must be as precise as the inputs", lambda real, Tout: Tout == rt.complex_dtype(real.dtype)
+        ),
     ),
     gradient=lambda: _gradients.COMPLEX,
     examples=lambda: (rt.Example({"real": [1.0, 2.0], "imag": 3.0}, {"out": [(1+3j), (2+3j)]}),),
     externals=("opwright.kernels.shared.complex_numbers:make_complex",),
-    casts=True,
 )
 
 
 # ComplexAbs, defined at math/complex.yaml:78
 def complex_abs_kernel(x: Any, Tout: Any) -> Any:
     return np.absolute(x)
-
-
-def complex_abs_accepts(x: Any, Tout: Any) -> Any:
-    return Tout == rt.real_dtype(x.dtype)
 
 
 COMPLEX_ABS = rt.Op(
@@ -1059,9 +1018,6 @@ COMPLEX_ABS = rt.Op(
 
 
 # Conj, defined at math/complex.yaml:34
-conj_kernel: rt.Formula = rt.numpy_function("conjugate")
-
-
 CONJ = rt.Op(
     name="Conj",
     category="math",
@@ -1070,7 +1026,7 @@ CONJ = rt.Op(
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", default="complex64", allowed=("complex",), inferred=True),),
     traits=("elementwise",),
-    kernel=conj_kernel,
+    kernel=rt.numpy_function("conjugate"),
     gradient=lambda: _gradients.CONJ,
     examples=lambda: (rt.Example({"input": [(1+2j)]}, {"output": [(1-2j)]}),),
     externals=("numpy:conjugate",),
@@ -1078,27 +1034,12 @@ CONJ = rt.Op(
 
 
 # Convolve, defined at math/polynomials.yaml:6
-def convolve_wide_decomposition(a: Any, v: Any, full: Any) -> Any:
-    return _rules.convolve(a, v, full)
-
-
 def convolve_decomposition(a: Any, v: Any, full: Any) -> Any:
-    return rt.call_widened(CONVOLVE, convolve_wide_decomposition, (a, v), {"full": full})
+    return _rules.convolve(a, v, full)
 
 
 def convolve_kernel(a: Any, v: Any, full: Any) -> Any:
     return _math_polynomials.convolve(a, v, full)
-
-
-def convolve_accepts(a: Any, v: Any, full: Any) -> Any:
-    return (
-        a.ndim >= 1
-        and v.ndim == a.ndim
-        and a.shape[:-1] == v.shape[:-1]
-        and a.shape[-1] >= 1
-        and v.shape[-1] >= 1
-        and (full or a.shape[-1] >= v.shape[-1])
-    )
 
 
 def convolve_shape(a: Any, v: Any, full: Any) -> Any:
@@ -1116,27 +1057,28 @@ CONVOLVE = rt.Op(
         rt.Attr("T", "dtype", allowed=("floating", "complex", "integer"), inferred=True),
     ),
     traits=("batchwise", "quiet", "widen", "extension"),
-    kernel=rt.quiet(convolve_kernel),
+    kernel=convolve_kernel,
     decomposition=convolve_decomposition,
     requires=(
-        rt.Requirement("both inputs must have the same number of rows", lambda a, v, full: a.ndim >= 1),
-        rt.Requirement("both inputs must have the same number of rows", lambda a, v, full: v.ndim == a.ndim),
-        rt.Requirement("both inputs must have the same number of rows", lambda a, v, full: a.shape[:-1] == v.shape[:-1]),
-        rt.Requirement("neither input can be empty", lambda a, v, full: a.shape[-1] >= 1),
-        rt.Requirement("neither input can be empty", lambda a, v, full: v.shape[-1] >= 1),
+        rt.Requirement("both inputs must have the same number of rows", lambda a: a.ndim >= 1),
+        rt.Requirement("both inputs must have the same number of rows", lambda a, v: v.ndim == a.ndim),
+        rt.Requirement("both inputs must have the same number of rows", lambda a, v: a.shape[:-1] == v.shape[:-1]),
+        rt.Requirement("neither input can be empty", lambda a: a.shape[-1] >= 1),
+        rt.Requirement("neither input can be empty", lambda v: v.shape[-1] >= 1),
         rt.Requirement("`v` must not be the longer", lambda a, v, full: full or a.shape[-1] >= v.shape[-1]),
     ),
     shape=convolve_shape,
     gradient=lambda: _gradients.CONVOLVE,
-    samples=lambda: [{"a": {"shape": (5,)}, "v": {"shape": (3,)}}, {"a": {"shape": (2, 4)}, "v": {"shape": (2, 2)}, "full": {"value": False}}, {"a": {"shape": (2,)}, "v": {"shape": (4,)}, "full": {"value": True}}],
+    samples=lambda: [
+        {"a": {"shape": (5,)}, "v": {"shape": (3,)}},
+        {"a": {"shape": (2, 4)}, "v": {"shape": (2, 2)}, "full": {"value": False}},
+        {"a": {"shape": (2,)}, "v": {"shape": (4,)}, "full": {"value": True}},
+    ],
     externals=("opwright.kernels.math.polynomials:convolve", "opwright.rules.math.polynomials:convolve"),
 )
 
 
 # Cos, defined at math/trigonometry.yaml:23
-cos_kernel: rt.Formula = rt.numpy_function("cos")
-
-
 COS = rt.Op(
     name="Cos",
     category="math",
@@ -1145,7 +1087,7 @@ COS = rt.Op(
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
     traits=("elementwise",),
-    kernel=cos_kernel,
+    kernel=rt.numpy_function("cos"),
     gradient=lambda: _gradients.COS,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [1.0, 0.540302306]}),),
     externals=("numpy.cos", "numpy:cos"),
@@ -1153,9 +1095,6 @@ COS = rt.Op(
 
 
 # Cosh, defined at math/trigonometry.yaml:111
-cosh_kernel: rt.Formula = rt.numpy_function("cosh")
-
-
 COSH = rt.Op(
     name="Cosh",
     category="math",
@@ -1164,7 +1103,7 @@ COSH = rt.Op(
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
     traits=("elementwise",),
-    kernel=cosh_kernel,
+    kernel=rt.numpy_function("cosh"),
     gradient=lambda: _gradients.COSH,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [1.0, 1.543080635]}),),
     externals=("numpy.cosh", "numpy:cosh"),
@@ -1174,14 +1113,6 @@ COSH = rt.Op(
 # Cross, defined at math/matmul.yaml:124
 def cross_kernel(a: Any, b: Any) -> Any:
     return _math_matmul.cross(a, b)
-
-
-def cross_accepts(a: Any, b: Any) -> Any:
-    return (
-        a.shape == b.shape
-        and a.ndim >= 1
-        and a.shape[-1] == 3
-    )
 
 
 def cross_shape(a: Any, b: Any) -> Any:
@@ -1196,11 +1127,11 @@ CROSS = rt.Op(
     outputs=(rt.Argument("product", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
     traits=("widen", "batchwise", "quiet"),
-    kernel=rt.quiet(cross_kernel),
+    kernel=cross_kernel,
     requires=(
         rt.Requirement("the inputs must have the same shape", lambda a, b: a.shape == b.shape),
-        rt.Requirement("the last axis must have size 3", lambda a, b: a.ndim >= 1),
-        rt.Requirement("the last axis must have size 3", lambda a, b: a.shape[-1] == 3),
+        rt.Requirement("the last axis must have size 3", lambda a: a.ndim >= 1),
+        rt.Requirement("the last axis must have size 3", lambda a: a.shape[-1] == 3),
     ),
     shape=cross_shape,
     gradient=lambda: _gradients.CROSS,
@@ -1215,23 +1146,12 @@ def cumprod_kernel(x: Any, axis: Any, exclusive: Any, reverse: Any) -> Any:
     return _math_scans.accumulate(np.multiply, x, axis.item(), exclusive, reverse)
 
 
-def cumprod_accepts(x: Any, axis: Any, exclusive: Any, reverse: Any) -> Any:
-    return (
-        axis.ndim == 0
-        and -x.ndim <= rt.shapes.value_of(axis) < x.ndim
-    )
-
-
 def cumprod_shape(x: Any, axis: Any, exclusive: Any, reverse: Any) -> Any:
     return x.shape
 
 
-def cumprod_wide_batching(x: Any, axis: Any, exclusive: Any, reverse: Any) -> Any:
-    return _raw.Cumprod(x, _fx.shifted(axis), exclusive, reverse)
-
-
 def cumprod_batching(x: Any, axis: Any, exclusive: Any, reverse: Any) -> Any:
-    return rt.call_widened(CUMPROD, cumprod_wide_batching, (x, axis), {"exclusive": exclusive, "reverse": reverse})
+    return _raw.Cumprod(x, _fx.shifted(axis), exclusive, reverse)
 
 
 CUMPROD = rt.Op(
@@ -1249,8 +1169,8 @@ CUMPROD = rt.Op(
     traits=("widen",),
     kernel=cumprod_kernel,
     requires=(
-        rt.Requirement("the axis must be a scalar", lambda x, axis, exclusive, reverse: axis.ndim == 0),
-        rt.Requirement("the axis must be in range", lambda x, axis, exclusive, reverse: -x.ndim <= rt.shapes.value_of(axis) < x.ndim),
+        rt.Requirement("the axis must be a scalar", lambda axis: axis.ndim == 0),
+        rt.Requirement("the axis must be in range", lambda x, axis: -x.ndim <= rt.shapes.value_of(axis) < x.ndim),
     ),
     shape=cumprod_shape,
     gradient=lambda: _gradients.CUMPROD,
@@ -1270,23 +1190,12 @@ def cumsum_kernel(x: Any, axis: Any, exclusive: Any, reverse: Any) -> Any:
     return _math_scans.accumulate(np.add, x, axis.item(), exclusive, reverse)
 
 
-def cumsum_accepts(x: Any, axis: Any, exclusive: Any, reverse: Any) -> Any:
-    return (
-        axis.ndim == 0
-        and -x.ndim <= rt.shapes.value_of(axis) < x.ndim
-    )
-
-
 def cumsum_shape(x: Any, axis: Any, exclusive: Any, reverse: Any) -> Any:
     return x.shape
 
 
-def cumsum_wide_batching(x: Any, axis: Any, exclusive: Any, reverse: Any) -> Any:
-    return _raw.Cumsum(x, _fx.shifted(axis), exclusive, reverse)
-
-
 def cumsum_batching(x: Any, axis: Any, exclusive: Any, reverse: Any) -> Any:
-    return rt.call_widened(CUMSUM, cumsum_wide_batching, (x, axis), {"exclusive": exclusive, "reverse": reverse})
+    return _raw.Cumsum(x, _fx.shifted(axis), exclusive, reverse)
 
 
 CUMSUM = rt.Op(
@@ -1304,13 +1213,16 @@ CUMSUM = rt.Op(
     traits=("widen", "linear"),
     kernel=cumsum_kernel,
     requires=(
-        rt.Requirement("the axis must be a scalar", lambda x, axis, exclusive, reverse: axis.ndim == 0),
-        rt.Requirement("the axis must be in range", lambda x, axis, exclusive, reverse: -x.ndim <= rt.shapes.value_of(axis) < x.ndim),
+        rt.Requirement("the axis must be a scalar", lambda axis: axis.ndim == 0),
+        rt.Requirement("the axis must be in range", lambda x, axis: -x.ndim <= rt.shapes.value_of(axis) < x.ndim),
     ),
     shape=cumsum_shape,
     gradient=lambda: _gradients.CUMSUM,
     batching=cumsum_batching,
-    examples=lambda: (rt.Example({"x": [1, 2, 3], "axis": 0}, {"out": [1, 3, 6]}), rt.Example({"x": [1, 2, 3], "axis": 0, "exclusive": True, "reverse": True}, {"out": [5, 3, 0]})),
+    examples=lambda: (
+        rt.Example({"x": [1, 2, 3], "axis": 0}, {"out": [1, 3, 6]}),
+        rt.Example({"x": [1, 2, 3], "axis": 0, "exclusive": True, "reverse": True}, {"out": [5, 3, 0]}),
+    ),
     samples=lambda: [{"x": {"shape": (2, 5)}, "axis": {"choices": [0, 1, -1]}}],
     externals=("numpy:add", "opwright.kernels.math.scans:accumulate"),
 )
@@ -1321,23 +1233,12 @@ def cumulative_logsumexp_kernel(x: Any, axis: Any, exclusive: Any, reverse: Any)
     return _math_scans.accumulate(np.logaddexp, x, axis.item(), exclusive, reverse)
 
 
-def cumulative_logsumexp_accepts(x: Any, axis: Any, exclusive: Any, reverse: Any) -> Any:
-    return (
-        axis.ndim == 0
-        and -x.ndim <= rt.shapes.value_of(axis) < x.ndim
-    )
-
-
 def cumulative_logsumexp_shape(x: Any, axis: Any, exclusive: Any, reverse: Any) -> Any:
     return x.shape
 
 
-def cumulative_logsumexp_wide_batching(x: Any, axis: Any, exclusive: Any, reverse: Any) -> Any:
-    return _raw.CumulativeLogsumexp(x, _fx.shifted(axis), exclusive, reverse)
-
-
 def cumulative_logsumexp_batching(x: Any, axis: Any, exclusive: Any, reverse: Any) -> Any:
-    return rt.call_widened(CUMULATIVE_LOGSUMEXP, cumulative_logsumexp_wide_batching, (x, axis), {"exclusive": exclusive, "reverse": reverse})
+    return _raw.CumulativeLogsumexp(x, _fx.shifted(axis), exclusive, reverse)
 
 
 CUMULATIVE_LOGSUMEXP = rt.Op(
@@ -1353,10 +1254,10 @@ CUMULATIVE_LOGSUMEXP = rt.Op(
         rt.Attr("Tidx", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
     ),
     traits=("widen", "quiet"),
-    kernel=rt.quiet(cumulative_logsumexp_kernel),
+    kernel=cumulative_logsumexp_kernel,
     requires=(
-        rt.Requirement("the axis must be a scalar", lambda x, axis, exclusive, reverse: axis.ndim == 0),
-        rt.Requirement("the axis must be in range", lambda x, axis, exclusive, reverse: -x.ndim <= rt.shapes.value_of(axis) < x.ndim),
+        rt.Requirement("the axis must be a scalar", lambda axis: axis.ndim == 0),
+        rt.Requirement("the axis must be in range", lambda x, axis: -x.ndim <= rt.shapes.value_of(axis) < x.ndim),
     ),
     shape=cumulative_logsumexp_shape,
     gradient=lambda: _gradients.CUMULATIVE_LOGSUMEXP,
@@ -1376,15 +1277,6 @@ def dense_bincount_kernel(input: Any, size: Any, weights: Any, binary_output: An
     return _math_counting.bincount(input, size.item(), weights, binary_output)
 
 
-def dense_bincount_accepts(input: Any, size: Any, weights: Any, binary_output: Any) -> Any:
-    return (
-        size.ndim == 0
-        and rt.shapes.value_of(size) >= 0
-        and input.ndim <= 2
-        and (weights.size == 0 or weights.shape == input.shape)
-    )
-
-
 def dense_bincount_shape(input: Any, size: Any, weights: Any, binary_output: Any) -> Any:
     return input.shape[:-1] + (rt.shapes.value_of(size),)
 
@@ -1401,17 +1293,27 @@ DENSE_BINCOUNT = rt.Op(
         rt.Attr("binary_output", "bool", default=False),
     ),
     traits=("quiet",),
-    kernel=rt.quiet(dense_bincount_kernel),
+    kernel=dense_bincount_kernel,
     requires=(
-        rt.Requirement("`size` must be a scalar, and not negative", lambda input, size, weights, binary_output: size.ndim == 0),
-        rt.Requirement("`size` must be a scalar, and not negative", lambda input, size, weights, binary_output: rt.shapes.value_of(size) >= 0),
-        rt.Requirement("the values may have two axes at most", lambda input, size, weights, binary_output: input.ndim <= 2),
-        rt.Requirement("the weights must be empty, or shaped like the values", lambda input, size, weights, binary_output: weights.size == 0 or weights.shape == input.shape),
+        rt.Requirement("`size` must be a scalar, and not negative", lambda size: size.ndim == 0),
+        rt.Requirement("`size` must be a scalar, and not negative", lambda size: rt.shapes.value_of(size) >= 0),
+        rt.Requirement("the values may have two axes at most", lambda input: input.ndim <= 2),
+        rt.Requirement(
+            "the weights must be empty, or shaped like the values",
+            lambda input, weights: weights.size == 0 or weights.shape == input.shape,
+        ),
     ),
     shape=dense_bincount_shape,
     gradient=lambda: _gradients.DENSE_BINCOUNT,
-    examples=lambda: (rt.Example({"input": [[0, 0], [1, 2]], "size": 3, "weights": []}, {"output": [[2.0, 0.0, 0.0], [0.0, 1.0, 1.0]]}),),
-    samples=lambda: [{"input": {"value": [[0, 2, 2], [1, 5, 0]]}, "size": {"value": 3}, "weights": {"shape": (2, 3)}}, {"input": {"value": [0, 2, 2]}, "size": {"value": 3}, "weights": {"shape": (0,)}}],
+    examples=lambda: (
+        rt.Example(
+            {"input": [[0, 0], [1, 2]], "size": 3, "weights": []}, {"output": [[2.0, 0.0, 0.0], [0.0, 1.0, 1.0]]}
+        ),
+    ),
+    samples=lambda: [
+        {"input": {"value": [[0, 2, 2], [1, 5, 0]]}, "size": {"value": 3}, "weights": {"shape": (2, 3)}},
+        {"input": {"value": [0, 2, 2]}, "size": {"value": 3}, "weights": {"shape": (0,)}},
+    ],
     externals=("opwright.kernels.math.counting:bincount", "opwright.rules.math.counting:weights_gradient"),
 )
 
@@ -1429,7 +1331,7 @@ DIGAMMA = rt.Op(
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
     traits=("elementwise", "costly", "quiet", "widen", "thread_safe"),
-    kernel=rt.quiet(digamma_kernel),
+    kernel=digamma_kernel,
     gradient=lambda: _gradients.DIGAMMA,
     examples=lambda: (rt.Example({"x": [1.0, 2.0]}, {"y": [-0.577215665, 0.422784335]}),),
     samples=lambda: [{"x": {"range": (0.5, 4.0)}}],
@@ -1438,7 +1340,6 @@ DIGAMMA = rt.Op(
         "opwright.rules.math.gamma:trigamma",
         "scipy.special.digamma",
     ),
-    casts=True,
 )
 
 
@@ -1457,10 +1358,11 @@ DIV = rt.Op(
     traits=("elementwise", "thread_safe"),
     kernel=div_kernel,
     gradient=lambda: _gradients.DIV,
-    examples=lambda: (rt.Example({"x": [1.0, 3.0], "y": 2.0}, {"z": [0.5, 1.5]}), rt.Example({"x": [7, -7], "y": 2}, {"z": [3, -3]})),
+    examples=lambda: (
+        rt.Example({"x": [1.0, 3.0], "y": 2.0}, {"z": [0.5, 1.5]}), rt.Example({"x": [7, -7], "y": 2}, {"z": [3, -3]})
+    ),
     samples=lambda: [{"y": {"range": (1.0, 3.0)}}, {"x": {"range": (1.0, 9.0)}, "y": {"range": (2.0, 3.0)}}],
     externals=("opwright.kernels.math.division:divide",),
-    casts=True,
 )
 
 
@@ -1477,12 +1379,11 @@ DIV_NO_NAN = rt.Op(
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
     traits=("elementwise", "quiet", "thread_safe"),
-    kernel=rt.quiet(div_no_nan_kernel),
+    kernel=div_no_nan_kernel,
     gradient=lambda: _gradients.DIV_NO_NAN,
     examples=lambda: (rt.Example({"x": [1.0, 3.0], "y": [0.0, 2.0]}, {"z": [0.0, 1.5]}),),
     samples=lambda: [{"y": {"range": (1.0, 3.0)}}, {"x": {"range": (1.0, 9.0)}, "y": {"range": (2.0, 3.0)}}],
     externals=("opwright.kernels.math.division:divide", "opwright.kernels.shared.piecewise:keep_where"),
-    casts=True,
 )
 
 
@@ -1492,7 +1393,11 @@ def equal_kernel(x: Any, y: Any, incompatible_shape_error: Any) -> Any:
 
 
 def equal_shape(x: Any, y: Any, incompatible_shape_error: Any) -> Any:
-    return rt.shapes.broadcast(x.shape, y.shape) if incompatible_shape_error or _math_comparisons.can_broadcast(x.shape, y.shape) else ()
+    return (
+        rt.shapes.broadcast(x.shape, y.shape)
+        if incompatible_shape_error or _math_comparisons.can_broadcast(x.shape, y.shape)
+        else ()
+    )
 
 
 EQUAL = rt.Op(
@@ -1505,9 +1410,11 @@ EQUAL = rt.Op(
     traits=("elementwise", "commutative", "thread_safe"),
     kernel=equal_kernel,
     shape=equal_shape,
-    examples=lambda: (rt.Example({"x": [1, 2], "y": 2}, {"z": [False, True]}), rt.Example({"x": [1, 2], "y": [1, 2, 3], "incompatible_shape_error": False}, {"z": False})),
+    examples=lambda: (
+        rt.Example({"x": [1, 2], "y": 2}, {"z": [False, True]}),
+        rt.Example({"x": [1, 2], "y": [1, 2, 3], "incompatible_shape_error": False}, {"z": False}),
+    ),
     externals=("numpy.equal", "numpy:equal", "opwright.kernels.math.comparisons:can_broadcast"),
-    casts=True,
 )
 
 
@@ -1524,7 +1431,7 @@ ERF = rt.Op(
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
     traits=("elementwise", "costly", "quiet", "widen", "thread_safe"),
-    kernel=rt.quiet(erf_kernel),
+    kernel=erf_kernel,
     gradient=lambda: _gradients.ERF,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [0.0, 0.842700793]}),),
     externals=(
@@ -1532,7 +1439,6 @@ ERF = rt.Op(
         "opwright.rules.math.error_functions:erf_derivative",
         "scipy.special.erf",
     ),
-    casts=True,
 )
 
 
@@ -1549,7 +1455,7 @@ ERFC = rt.Op(
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
     traits=("elementwise", "costly", "quiet", "widen", "thread_safe"),
-    kernel=rt.quiet(erfc_kernel),
+    kernel=erfc_kernel,
     gradient=lambda: _gradients.ERFC,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [1.0, 0.157299207]}),),
     externals=(
@@ -1557,7 +1463,6 @@ ERFC = rt.Op(
         "opwright.rules.math.error_functions:erf_derivative",
         "scipy.special.erfc",
     ),
-    casts=True,
 )
 
 
@@ -1574,12 +1479,11 @@ ERFINV = rt.Op(
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
     traits=("elementwise", "costly", "quiet", "widen", "thread_safe"),
-    kernel=rt.quiet(erfinv_kernel),
+    kernel=erfinv_kernel,
     gradient=lambda: _gradients.ERFINV,
     examples=lambda: (rt.Example({"x": [0.0, 0.5]}, {"y": [0.0, 0.476936276]}),),
     samples=lambda: [{"x": {"range": (-0.8, 0.8)}}],
     externals=("scipy.special.erfinv", "scipy.special:erfinv"),
-    casts=True,
 )
 
 
@@ -1588,20 +1492,12 @@ def euclidean_norm_kernel(input: Any, axis: Any, keep_dims: Any) -> Any:
     return _math_reductions.euclidean_norm(input, _axes.to_axis_tuple(axis), keep_dims)
 
 
-def euclidean_norm_accepts(input: Any, axis: Any, keep_dims: Any) -> Any:
-    return _axes.are_distinct(rt.shapes.value_of(axis), input.ndim)
-
-
 def euclidean_norm_shape(input: Any, axis: Any, keep_dims: Any) -> Any:
     return _axes.reduce_shape(input.shape, rt.shapes.value_of(axis), keep_dims)
 
 
-def euclidean_norm_wide_batching(input: Any, axis: Any, keep_dims: Any) -> Any:
-    return _raw.EuclideanNorm(input, _fx.shifted(axis), keep_dims)
-
-
 def euclidean_norm_batching(input: Any, axis: Any, keep_dims: Any) -> Any:
-    return rt.call_widened(EUCLIDEAN_NORM, euclidean_norm_wide_batching, (input, axis), {"keep_dims": keep_dims})
+    return _raw.EuclideanNorm(input, _fx.shifted(axis), keep_dims)
 
 
 EUCLIDEAN_NORM = rt.Op(
@@ -1619,9 +1515,12 @@ EUCLIDEAN_NORM = rt.Op(
         rt.Attr("Tidx", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
     ),
     traits=("widen", "quiet"),
-    kernel=rt.quiet(euclidean_norm_kernel),
+    kernel=euclidean_norm_kernel,
     requires=(
-        rt.Requirement("no axis may be out of range or repeated", lambda input, axis, keep_dims: _axes.are_distinct(rt.shapes.value_of(axis), input.ndim)),
+        rt.Requirement(
+            "no axis may be out of range or repeated",
+            lambda input, axis: _axes.are_distinct(rt.shapes.value_of(axis), input.ndim),
+        ),
     ),
     shape=euclidean_norm_shape,
     gradient=lambda: _gradients.EUCLIDEAN_NORM,
@@ -1639,9 +1538,6 @@ EUCLIDEAN_NORM = rt.Op(
 
 
 # Exp, defined at math/exponentials.yaml:31
-exp_kernel: rt.Formula = rt.numpy_function("exp")
-
-
 EXP = rt.Op(
     name="Exp",
     category="math",
@@ -1650,7 +1546,7 @@ EXP = rt.Op(
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
     traits=("elementwise", "thread_safe"),
-    kernel=exp_kernel,
+    kernel=rt.numpy_function("exp"),
     gradient=lambda: _gradients.EXP,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [1.0, 2.718281828]}),),
     externals=("numpy.exp", "numpy:exp"),
@@ -1674,7 +1570,6 @@ EXPM1 = rt.Op(
     gradient=lambda: _gradients.EXPM1,
     examples=lambda: (rt.Example({"x": [0.0, 1e-20]}, {"y": [0.0, 1e-20]}),),
     externals=("numpy.expm1", "numpy:expm1", "opwright.kernels.math.exponentials:complex_expm1"),
-    casts=True,
 )
 
 
@@ -1685,10 +1580,6 @@ def fit_integer_decomposition(x: Any, estimate: Any, dtype: Any) -> Any:
 
 def fit_integer_kernel(x: Any, estimate: Any, dtype: Any) -> Any:
     return _kernels.fit_integer(x, estimate, dtype)
-
-
-def fit_integer_accepts(x: Any, estimate: Any, dtype: Any) -> Any:
-    return x.shape == estimate.shape
 
 
 def fit_integer_shape(x: Any, estimate: Any, dtype: Any) -> Any:
@@ -1706,19 +1597,18 @@ FIT_INTEGER = rt.Op(
     kernel=fit_integer_kernel,
     decomposition=fit_integer_decomposition,
     requires=(
-        rt.Requirement("the estimate must have the shape of x", lambda x, estimate, dtype: x.shape == estimate.shape),
+        rt.Requirement("the estimate must have the shape of x", lambda x, estimate: x.shape == estimate.shape),
     ),
     shape=fit_integer_shape,
     examples=lambda: (rt.Example({"x": 100, "estimate": 100.0, "dtype": "int8"}, {"y": 100}),),
-    samples=lambda: [{"x": {"value": 100}, "estimate": {"value": 100.0}, "dtype": {"choices": ["int8", "uint32", "int64"]}}],
+    samples=lambda: [
+        {"x": {"value": 100}, "estimate": {"value": 100.0}, "dtype": {"choices": ["int8", "uint32", "int64"]}}
+    ],
     externals=("opwright.kernels.math.casting:fit_integer",),
 )
 
 
 # Floor, defined at math/rounding.yaml:11
-floor_kernel: rt.Formula = rt.numpy_function("floor")
-
-
 FLOOR = rt.Op(
     name="Floor",
     category="math",
@@ -1727,7 +1617,7 @@ FLOOR = rt.Op(
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
     traits=("elementwise",),
-    kernel=floor_kernel,
+    kernel=rt.numpy_function("floor"),
     gradient=lambda: _gradients.FLOOR,
     examples=lambda: (rt.Example({"x": [1.5, -1.5]}, {"y": [1.0, -2.0]}),),
     externals=("numpy.floor", "numpy:floor"),
@@ -1752,7 +1642,6 @@ FLOOR_DIV = rt.Op(
     examples=lambda: (rt.Example({"x": [3, -3], "y": 2}, {"z": [1, -2]}),),
     samples=lambda: [{"y": {"range": (1.0, 3.0)}}, {"x": {"range": (1.0, 9.0)}, "y": {"range": (2.0, 3.0)}}],
     externals=("numpy:floor", "opwright.kernels.math.division:check_divisor"),
-    casts=True,
 )
 
 
@@ -1774,14 +1663,10 @@ FLOOR_MOD = rt.Op(
     examples=lambda: (rt.Example({"x": [7, -7], "y": 3}, {"z": [1, 2]}),),
     samples=lambda: [{"y": {"range": (1.0, 3.0)}}, {"x": {"range": (1.0, 9.0)}, "y": {"range": (2.0, 3.0)}}],
     externals=("numpy.remainder", "numpy:remainder", "opwright.kernels.math.division:check_divisor"),
-    casts=True,
 )
 
 
 # Greater, defined at math/comparisons.yaml:51
-greater_kernel: rt.Formula = rt.numpy_function("greater")
-
-
 GREATER = rt.Op(
     name="Greater",
     category="math",
@@ -1790,16 +1675,13 @@ GREATER = rt.Op(
     outputs=(rt.Argument("z", "bool"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
     traits=("elementwise",),
-    kernel=greater_kernel,
+    kernel=rt.numpy_function("greater"),
     examples=lambda: (rt.Example({"x": [1, 2, 3], "y": 2}, {"z": [False, False, True]}),),
     externals=("numpy.greater", "numpy:greater"),
 )
 
 
 # GreaterEqual, defined at math/comparisons.yaml:59
-greater_equal_kernel: rt.Formula = rt.numpy_function("greater_equal")
-
-
 GREATER_EQUAL = rt.Op(
     name="GreaterEqual",
     category="math",
@@ -1808,7 +1690,7 @@ GREATER_EQUAL = rt.Op(
     outputs=(rt.Argument("z", "bool"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
     traits=("elementwise",),
-    kernel=greater_equal_kernel,
+    kernel=rt.numpy_function("greater_equal"),
     examples=lambda: (rt.Example({"x": [1, 2, 3], "y": 2}, {"z": [False, True, True]}),),
     externals=("numpy.greater_equal", "numpy:greater_equal"),
 )
@@ -1817,14 +1699,6 @@ GREATER_EQUAL = rt.Op(
 # HistogramFixedWidth, defined at math/counting.yaml:67
 def histogram_fixed_width_kernel(values: Any, value_range: Any, nbins: Any, dtype: Any) -> Any:
     return _math_counting.histogram(values, value_range, nbins.item())
-
-
-def histogram_fixed_width_accepts(values: Any, value_range: Any, nbins: Any, dtype: Any) -> Any:
-    return (
-        value_range.shape == (2,)
-        and nbins.ndim == 0
-        and rt.shapes.value_of(nbins) > 0
-    )
 
 
 def histogram_fixed_width_shape(values: Any, value_range: Any, nbins: Any, dtype: Any) -> Any:
@@ -1846,14 +1720,16 @@ HISTOGRAM_FIXED_WIDTH = rt.Op(
         rt.Attr("dtype", "dtype", default="int32", allowed=("int32", "int64")),
     ),
     traits=("quiet",),
-    kernel=rt.quiet(histogram_fixed_width_kernel),
+    kernel=histogram_fixed_width_kernel,
     requires=(
-        rt.Requirement("the range must be two numbers", lambda values, value_range, nbins, dtype: value_range.shape == (2,)),
-        rt.Requirement("`nbins` must be a positive scalar", lambda values, value_range, nbins, dtype: nbins.ndim == 0),
-        rt.Requirement("`nbins` must be a positive scalar", lambda values, value_range, nbins, dtype: rt.shapes.value_of(nbins) > 0),
+        rt.Requirement("the range must be two numbers", lambda value_range: value_range.shape == (2,)),
+        rt.Requirement("`nbins` must be a positive scalar", lambda nbins: nbins.ndim == 0),
+        rt.Requirement("`nbins` must be a positive scalar", lambda nbins: rt.shapes.value_of(nbins) > 0),
     ),
     shape=histogram_fixed_width_shape,
-    examples=lambda: (rt.Example({"values": [-1.0, 0.5, 1.0, 9.0], "value_range": [0.0, 3.0], "nbins": 3}, {"out": [2, 1, 1]}),),
+    examples=lambda: (
+        rt.Example({"values": [-1.0, 0.5, 1.0, 9.0], "value_range": [0.0, 3.0], "nbins": 3}, {"out": [2, 1, 1]}),
+    ),
     samples=lambda: [{"values": {"shape": (3, 4)}, "value_range": {"value": [-1, 2]}, "nbins": {"choices": [1, 4]}}],
     externals=("opwright.kernels.math.counting:histogram",),
 )
@@ -1872,7 +1748,7 @@ IGAMMA = rt.Op(
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
     traits=("elementwise", "costly", "quiet", "widen", "thread_safe"),
-    kernel=rt.quiet(igamma_kernel),
+    kernel=igamma_kernel,
     gradient=lambda: _gradients.IGAMMA,
     examples=lambda: (rt.Example({"a": 1.0, "x": [0.0, 1.0]}, {"z": [0.0, 0.632120559]}),),
     samples=lambda: [{"a": {"range": (0.5, 4.0)}, "x": {"range": (0.5, 4.0)}}],
@@ -1882,7 +1758,6 @@ IGAMMA = rt.Op(
         "opwright.rules.math.incomplete_gamma:igamma_by_shape",
         "scipy.special:gammainc",
     ),
-    casts=True,
 )
 
 
@@ -1899,7 +1774,7 @@ IGAMMA_GRAD_A = rt.Op(
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
     traits=("elementwise", "costly", "quiet", "thread_safe"),
-    kernel=rt.quiet(igamma_grad_a_kernel),
+    kernel=igamma_grad_a_kernel,
     gradient=lambda: _gradients.IGAMMA_GRAD_A,
     examples=lambda: (rt.Example({"a": 1.0, "x": [0.0, 1.0]}, {"z": [0.0, -0.431729711]}),),
     samples=lambda: [{"a": {"range": (0.5, 4.0)}, "x": {"range": (0.5, 4.0)}}],
@@ -1908,7 +1783,6 @@ IGAMMA_GRAD_A = rt.Op(
         "opwright.rules.math.incomplete_gamma:gamma_density",
         "opwright.rules.math.incomplete_gamma:igamma_by_shape_twice",
     ),
-    casts=True,
 )
 
 
@@ -1925,7 +1799,7 @@ IGAMMAC = rt.Op(
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
     traits=("elementwise", "costly", "quiet", "widen", "thread_safe"),
-    kernel=rt.quiet(igammac_kernel),
+    kernel=igammac_kernel,
     gradient=lambda: _gradients.IGAMMAC,
     examples=lambda: (rt.Example({"a": 1.0, "x": [0.0, 1.0]}, {"z": [1.0, 0.367879441]}),),
     samples=lambda: [{"a": {"range": (0.5, 4.0)}, "x": {"range": (0.5, 4.0)}}],
@@ -1935,17 +1809,12 @@ IGAMMAC = rt.Op(
         "opwright.rules.math.incomplete_gamma:igamma_by_shape",
         "scipy.special:gammaincc",
     ),
-    casts=True,
 )
 
 
 # Imag, defined at math/complex.yaml:58
 def imag_kernel(input: Any, Tout: Any) -> Any:
     return input.imag
-
-
-def imag_accepts(input: Any, Tout: Any) -> Any:
-    return Tout == rt.real_dtype(input.dtype)
 
 
 IMAG = rt.Op(
@@ -1965,14 +1834,10 @@ IMAG = rt.Op(
     ),
     gradient=lambda: _gradients.IMAG,
     examples=lambda: (rt.Example({"input": [(1+2j)]}, {"output": [2.0]}),),
-    casts=True,
 )
 
 
 # Inv, defined at math/division.yaml:134
-inv_kernel: rt.Formula = rt.numpy_function("reciprocal")
-
-
 INV = rt.Op(
     name="Inv",
     category="math",
@@ -1981,7 +1846,7 @@ INV = rt.Op(
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
     traits=("elementwise",),
-    kernel=inv_kernel,
+    kernel=rt.numpy_function("reciprocal"),
     gradient=lambda: _gradients.INV,
     examples=lambda: (rt.Example({"x": [2.0, -4.0]}, {"y": [0.5, -0.25]}),),
     samples=lambda: [{"x": {"range": (0.5, 3.0)}}],
@@ -1998,10 +1863,6 @@ def inv_grad_kernel(y: Any, dy: Any) -> Any:
     return -dy * y.conjugate() * y.conjugate()
 
 
-def inv_grad_accepts(y: Any, dy: Any) -> Any:
-    return y.shape == dy.shape
-
-
 INV_GRAD = rt.Op(
     name="InvGrad",
     category="math",
@@ -2010,22 +1871,21 @@ INV_GRAD = rt.Op(
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
     traits=("elementwise", "quiet", "thread_safe"),
-    kernel=rt.quiet(inv_grad_kernel),
+    kernel=inv_grad_kernel,
     decomposition=inv_grad_decomposition,
     requires=(
         rt.Requirement("the inputs must have one shape", lambda y, dy: y.shape == dy.shape),
     ),
     gradient=lambda: _gradients.INV_GRAD,
     examples=lambda: (rt.Example({"y": [2.0], "dy": [1.0]}, {"z": [-4.0]}),),
-    samples=lambda: [{"y": {"shape": (2, 3), "range": (0.2, 2.0)}, "dy": {"shape": (2, 3)}}, {"y": {"shape": (), "range": (0.2, 2.0)}, "dy": {"shape": ()}}],
-    casts=True,
+    samples=lambda: [
+        {"y": {"shape": (2, 3), "range": (0.2, 2.0)}, "dy": {"shape": (2, 3)}},
+        {"y": {"shape": (), "range": (0.2, 2.0)}, "dy": {"shape": ()}},
+    ],
 )
 
 
 # IsFinite, defined at math/comparisons.yaml:101
-is_finite_kernel: rt.Formula = rt.numpy_function("isfinite")
-
-
 IS_FINITE = rt.Op(
     name="IsFinite",
     category="math",
@@ -2034,16 +1894,13 @@ IS_FINITE = rt.Op(
     outputs=(rt.Argument("y", "bool"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
     traits=("elementwise",),
-    kernel=is_finite_kernel,
+    kernel=rt.numpy_function("isfinite"),
     examples=lambda: (rt.Example({"x": [1.0, rt.inf, rt.nan]}, {"y": [True, False, False]}),),
     externals=("numpy.isfinite", "numpy:isfinite"),
 )
 
 
 # IsInf, defined at math/comparisons.yaml:110
-is_inf_kernel: rt.Formula = rt.numpy_function("isinf")
-
-
 IS_INF = rt.Op(
     name="IsInf",
     category="math",
@@ -2052,16 +1909,13 @@ IS_INF = rt.Op(
     outputs=(rt.Argument("y", "bool"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
     traits=("elementwise",),
-    kernel=is_inf_kernel,
+    kernel=rt.numpy_function("isinf"),
     examples=lambda: (rt.Example({"x": [1.0, -rt.inf, rt.nan]}, {"y": [False, True, False]}),),
     externals=("numpy.isinf", "numpy:isinf"),
 )
 
 
 # IsNan, defined at math/comparisons.yaml:119
-is_nan_kernel: rt.Formula = rt.numpy_function("isnan")
-
-
 IS_NAN = rt.Op(
     name="IsNan",
     category="math",
@@ -2070,16 +1924,13 @@ IS_NAN = rt.Op(
     outputs=(rt.Argument("y", "bool"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
     traits=("elementwise",),
-    kernel=is_nan_kernel,
+    kernel=rt.numpy_function("isnan"),
     examples=lambda: (rt.Example({"x": [1.0, rt.inf, rt.nan]}, {"y": [False, False, True]}),),
     externals=("numpy.isnan", "numpy:isnan"),
 )
 
 
 # Less, defined at math/comparisons.yaml:35
-less_kernel: rt.Formula = rt.numpy_function("less")
-
-
 LESS = rt.Op(
     name="Less",
     category="math",
@@ -2088,16 +1939,13 @@ LESS = rt.Op(
     outputs=(rt.Argument("z", "bool"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
     traits=("elementwise",),
-    kernel=less_kernel,
+    kernel=rt.numpy_function("less"),
     examples=lambda: (rt.Example({"x": [1, 2, 3], "y": 2}, {"z": [True, False, False]}),),
     externals=("numpy.less", "numpy:less"),
 )
 
 
 # LessEqual, defined at math/comparisons.yaml:43
-less_equal_kernel: rt.Formula = rt.numpy_function("less_equal")
-
-
 LESS_EQUAL = rt.Op(
     name="LessEqual",
     category="math",
@@ -2106,7 +1954,7 @@ LESS_EQUAL = rt.Op(
     outputs=(rt.Argument("z", "bool"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
     traits=("elementwise",),
-    kernel=less_equal_kernel,
+    kernel=rt.numpy_function("less_equal"),
     examples=lambda: (rt.Example({"x": [1, 2, 3], "y": 2}, {"z": [True, True, False]}),),
     externals=("numpy.less_equal", "numpy:less_equal"),
 )
@@ -2125,27 +1973,17 @@ LGAMMA = rt.Op(
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
     traits=("elementwise", "costly", "quiet", "widen", "thread_safe"),
-    kernel=rt.quiet(lgamma_kernel),
+    kernel=lgamma_kernel,
     gradient=lambda: _gradients.LGAMMA,
     examples=lambda: (rt.Example({"x": [1.0, 5.0]}, {"y": [0.0, 3.17805383]}),),
     samples=lambda: [{"x": {"range": (0.5, 4.0)}}],
     externals=("opwright.kernels.math.gamma:log_gamma", "scipy.special.gammaln"),
-    casts=True,
 )
 
 
 # LinSpace, defined at math/sequences.yaml:32
 def lin_space_kernel(start: Any, stop: Any, num: Any) -> Any:
     return _math_sequences.linspace(start, stop, num.item())
-
-
-def lin_space_accepts(start: Any, stop: Any, num: Any) -> Any:
-    return (
-        start.ndim == 0
-        and stop.ndim == 0
-        and num.ndim == 0
-        and rt.shapes.value_of(num) > 0
-    )
 
 
 def lin_space_shape(start: Any, stop: Any, num: Any) -> Any:
@@ -2163,12 +2001,12 @@ LIN_SPACE = rt.Op(
         rt.Attr("Tidx", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
     ),
     traits=("quiet",),
-    kernel=rt.quiet(lin_space_kernel),
+    kernel=lin_space_kernel,
     requires=(
-        rt.Requirement("all three inputs must be scalars", lambda start, stop, num: start.ndim == 0),
-        rt.Requirement("all three inputs must be scalars", lambda start, stop, num: stop.ndim == 0),
-        rt.Requirement("all three inputs must be scalars", lambda start, stop, num: num.ndim == 0),
-        rt.Requirement("`num` must be positive", lambda start, stop, num: rt.shapes.value_of(num) > 0),
+        rt.Requirement("all three inputs must be scalars", lambda start: start.ndim == 0),
+        rt.Requirement("all three inputs must be scalars", lambda stop: stop.ndim == 0),
+        rt.Requirement("all three inputs must be scalars", lambda num: num.ndim == 0),
+        rt.Requirement("`num` must be positive", lambda num: rt.shapes.value_of(num) > 0),
     ),
     shape=lin_space_shape,
     gradient=lambda: _gradients.LIN_SPACE,
@@ -2179,36 +2017,20 @@ LIN_SPACE = rt.Op(
 
 
 # LinearRecurrence, defined at math/scans.yaml:71
-def linear_recurrence_wide_decomposition(factors: Any, x: Any, axis: Any, reverse: Any) -> Any:
-    return _math_scans_module.recurrence_by_loop(factors, x, axis, reverse)
-
-
 def linear_recurrence_decomposition(factors: Any, x: Any, axis: Any, reverse: Any) -> Any:
-    return rt.call_widened(LINEAR_RECURRENCE, linear_recurrence_wide_decomposition, (factors, x, axis), {"reverse": reverse})
+    return _math_scans_module.recurrence_by_loop(factors, x, axis, reverse)
 
 
 def linear_recurrence_kernel(factors: Any, x: Any, axis: Any, reverse: Any) -> Any:
     return _math_scans.linear_recurrence(factors, x, axis.item(), reverse)
 
 
-def linear_recurrence_accepts(factors: Any, x: Any, axis: Any, reverse: Any) -> Any:
-    return (
-        axis.ndim == 0
-        and -x.ndim <= rt.shapes.value_of(axis) < x.ndim
-        and factors.shape == x.shape
-    )
-
-
 def linear_recurrence_shape(factors: Any, x: Any, axis: Any, reverse: Any) -> Any:
     return x.shape
 
 
-def linear_recurrence_wide_batching(factors: Any, x: Any, axis: Any, reverse: Any) -> Any:
-    return _raw.LinearRecurrence(factors, x, _fx.shifted(axis), reverse)
-
-
 def linear_recurrence_batching(factors: Any, x: Any, axis: Any, reverse: Any) -> Any:
-    return rt.call_widened(LINEAR_RECURRENCE, linear_recurrence_wide_batching, (factors, x, axis), {"reverse": reverse})
+    return _raw.LinearRecurrence(factors, x, _fx.shifted(axis), reverse)
 
 
 LINEAR_RECURRENCE = rt.Op(
@@ -2223,26 +2045,25 @@ LINEAR_RECURRENCE = rt.Op(
         rt.Attr("Tidx", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
     ),
     traits=("widen", "quiet", "extension"),
-    kernel=rt.quiet(linear_recurrence_kernel),
+    kernel=linear_recurrence_kernel,
     decomposition=linear_recurrence_decomposition,
     requires=(
-        rt.Requirement("the axis must be a scalar", lambda factors, x, axis, reverse: axis.ndim == 0),
-        rt.Requirement("the axis must be in range", lambda factors, x, axis, reverse: -x.ndim <= rt.shapes.value_of(axis) < x.ndim),
-        rt.Requirement("the factors must have the shape of `x`", lambda factors, x, axis, reverse: factors.shape == x.shape),
+        rt.Requirement("the axis must be a scalar", lambda axis: axis.ndim == 0),
+        rt.Requirement("the axis must be in range", lambda x, axis: -x.ndim <= rt.shapes.value_of(axis) < x.ndim),
+        rt.Requirement("the factors must have the shape of `x`", lambda factors, x: factors.shape == x.shape),
     ),
     shape=linear_recurrence_shape,
     gradient=lambda: _gradients.LINEAR_RECURRENCE,
     batching=linear_recurrence_batching,
-    examples=lambda: (rt.Example({"factors": [10.0, 10.0, 10.0], "x": [1.0, 2.0, 3.0], "axis": 0}, {"out": [0.0, 1.0, 12.0]}),),
+    examples=lambda: (
+        rt.Example({"factors": [10.0, 10.0, 10.0], "x": [1.0, 2.0, 3.0], "axis": 0}, {"out": [0.0, 1.0, 12.0]}),
+    ),
     samples=lambda: [{"factors": {"shape": (2, 6)}, "x": {"shape": (2, 6)}, "axis": {"choices": [0, 1, -1]}}],
     externals=("opwright.kernels.math.scans:linear_recurrence", "opwright.rules.math.scans:recurrence_by_loop"),
 )
 
 
 # Log, defined at math/exponentials.yaml:51
-log_kernel: rt.Formula = rt.numpy_function("log")
-
-
 LOG = rt.Op(
     name="Log",
     category="math",
@@ -2251,7 +2072,7 @@ LOG = rt.Op(
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
     traits=("elementwise", "thread_safe"),
-    kernel=log_kernel,
+    kernel=rt.numpy_function("log"),
     gradient=lambda: _gradients.LOG,
     examples=lambda: (rt.Example({"x": [1.0, 10.0]}, {"y": [0.0, 2.302585093]}),),
     samples=lambda: [{"x": {"range": (0.2, 3.0)}}],
@@ -2260,9 +2081,6 @@ LOG = rt.Op(
 
 
 # Log10, defined at math/exponentials.yaml:169
-log10_kernel: rt.Formula = rt.numpy_function("log10")
-
-
 def log10_decomposition(x: Any) -> Any:
     return _raw.Div(_raw.Log(x), 2.302585092994046)
 
@@ -2275,7 +2093,7 @@ LOG10 = rt.Op(
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
     traits=("elementwise", "extension"),
-    kernel=log10_kernel,
+    kernel=rt.numpy_function("log10"),
     decomposition=log10_decomposition,
     gradient=lambda: _gradients.LOG10,
     samples=lambda: [{"x": {"range": (0.2, 3.0)}}],
@@ -2301,14 +2119,10 @@ LOG1P = rt.Op(
     examples=lambda: (rt.Example({"x": [0.0, 1e-20]}, {"y": [0.0, 1e-20]}),),
     samples=lambda: [{"x": {"range": (-0.5, 2.0)}}],
     externals=("numpy.log1p", "opwright.kernels.math.exponentials:log1p"),
-    casts=True,
 )
 
 
 # Log2, defined at math/exponentials.yaml:160
-log2_kernel: rt.Formula = rt.numpy_function("log2")
-
-
 def log2_decomposition(x: Any) -> Any:
     return _raw.Div(_raw.Log(x), 0.6931471805599453)
 
@@ -2321,7 +2135,7 @@ LOG2 = rt.Op(
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
     traits=("elementwise", "extension"),
-    kernel=log2_kernel,
+    kernel=rt.numpy_function("log2"),
     decomposition=log2_decomposition,
     gradient=lambda: _gradients.LOG2,
     samples=lambda: [{"x": {"range": (0.2, 3.0)}}],
@@ -2330,13 +2144,20 @@ LOG2 = rt.Op(
 
 
 # LogAddExp, defined at math/exponentials.yaml:139
-def log_add_exp_wide_decomposition(x: Any, y: Any) -> Any:
-    is_first = _raw.GreaterEqual(x, y)
-    return _raw.AddV2(_raw.SelectV2(is_first, x, y), _raw.Log1p(_raw.Exp(_raw.SelectV2(is_first, _math_exponentials_module.subtract_allowing_ties(y, x), _math_exponentials_module.subtract_allowing_ties(x, y)))))
-
-
 def log_add_exp_decomposition(x: Any, y: Any) -> Any:
-    return rt.call_widened(LOG_ADD_EXP, log_add_exp_wide_decomposition, (x, y), {})
+    is_first = _raw.GreaterEqual(x, y)
+    return _raw.AddV2(
+        _raw.SelectV2(is_first, x, y),
+        _raw.Log1p(
+            _raw.Exp(
+                _raw.SelectV2(
+                    is_first,
+                    _math_exponentials_module.subtract_allowing_ties(y, x),
+                    _math_exponentials_module.subtract_allowing_ties(x, y),
+                )
+            )
+        ),
+    )
 
 
 def log_add_exp_kernel(x: Any, y: Any) -> Any:
@@ -2351,7 +2172,7 @@ LOG_ADD_EXP = rt.Op(
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
     traits=("elementwise", "quiet", "widen", "extension", "thread_safe"),
-    kernel=rt.quiet(log_add_exp_kernel),
+    kernel=log_add_exp_kernel,
     decomposition=log_add_exp_decomposition,
     gradient=lambda: _gradients.LOG_ADD_EXP,
     examples=lambda: (rt.Example({"x": [0.0, 1000.0], "y": 0.0}, {"z": [0.6931471806, 1000.0]}),),
@@ -2364,14 +2185,10 @@ LOG_ADD_EXP = rt.Op(
         "numpy:maximum",
         "opwright.rules.math.exponentials:subtract_allowing_ties",
     ),
-    casts=True,
 )
 
 
 # LogicalAnd, defined at math/comparisons.yaml:128
-logical_and_kernel: rt.Formula = rt.numpy_function("logical_and")
-
-
 LOGICAL_AND = rt.Op(
     name="LogicalAnd",
     category="math",
@@ -2379,16 +2196,13 @@ LOGICAL_AND = rt.Op(
     inputs=(rt.Argument("x", "bool"), rt.Argument("y", "bool")),
     outputs=(rt.Argument("z", "bool"),),
     traits=("elementwise", "commutative"),
-    kernel=logical_and_kernel,
+    kernel=rt.numpy_function("logical_and"),
     examples=lambda: (rt.Example({"x": [True, True], "y": [True, False]}, {"z": [True, False]}),),
     externals=("numpy.logical_and", "numpy:logical_and"),
 )
 
 
 # LogicalNot, defined at math/comparisons.yaml:144
-logical_not_kernel: rt.Formula = rt.numpy_function("logical_not")
-
-
 LOGICAL_NOT = rt.Op(
     name="LogicalNot",
     category="math",
@@ -2396,16 +2210,13 @@ LOGICAL_NOT = rt.Op(
     inputs=(rt.Argument("x", "bool"),),
     outputs=(rt.Argument("y", "bool"),),
     traits=("elementwise",),
-    kernel=logical_not_kernel,
+    kernel=rt.numpy_function("logical_not"),
     examples=lambda: (rt.Example({"x": [True, False]}, {"y": [False, True]}),),
     externals=("numpy.logical_not", "numpy:logical_not"),
 )
 
 
 # LogicalOr, defined at math/comparisons.yaml:136
-logical_or_kernel: rt.Formula = rt.numpy_function("logical_or")
-
-
 LOGICAL_OR = rt.Op(
     name="LogicalOr",
     category="math",
@@ -2413,7 +2224,7 @@ LOGICAL_OR = rt.Op(
     inputs=(rt.Argument("x", "bool"), rt.Argument("y", "bool")),
     outputs=(rt.Argument("z", "bool"),),
     traits=("elementwise", "commutative"),
-    kernel=logical_or_kernel,
+    kernel=rt.numpy_function("logical_or"),
     examples=lambda: (rt.Example({"x": [False, False], "y": [True, False]}, {"z": [True, False]}),),
     externals=("numpy.logical_or", "numpy:logical_or"),
 )
@@ -2424,24 +2235,14 @@ def mat_mul_kernel(a: Any, b: Any, transpose_a: Any, transpose_b: Any, grad_a: A
     return (a.T if transpose_a else a) @ (b.T if transpose_b else b)
 
 
-def mat_mul_accepts(a: Any, b: Any, transpose_a: Any, transpose_b: Any, grad_a: Any, grad_b: Any) -> Any:
-    return (
-        a.ndim == 2
-        and b.ndim == 2
-        and a.shape[not transpose_a] == b.shape[transpose_b]
-    )
-
-
 def mat_mul_shape(a: Any, b: Any, transpose_a: Any, transpose_b: Any, grad_a: Any, grad_b: Any) -> Any:
     return (a.shape[transpose_a], b.shape[not transpose_b])
 
 
-def mat_mul_wide_batching(a: Any, b: Any, transpose_a: Any, transpose_b: Any, grad_a: Any, grad_b: Any) -> Any:
-    return _raw.BatchMatMulV2(_fx.conj(a) if transpose_a else a, _fx.conj(b) if transpose_b else b, transpose_a, transpose_b)
-
-
 def mat_mul_batching(a: Any, b: Any, transpose_a: Any, transpose_b: Any, grad_a: Any, grad_b: Any) -> Any:
-    return rt.call_widened(MAT_MUL, mat_mul_wide_batching, (a, b), {"transpose_a": transpose_a, "transpose_b": transpose_b, "grad_a": grad_a, "grad_b": grad_b})
+    return _raw.BatchMatMulV2(
+        _fx.conj(a) if transpose_a else a, _fx.conj(b) if transpose_b else b, transpose_a, transpose_b
+    )
 
 
 MAT_MUL = rt.Op(
@@ -2460,37 +2261,42 @@ MAT_MUL = rt.Op(
     traits=("widen", "broadcasts_batch", "linear"),
     kernel=mat_mul_kernel,
     requires=(
-        rt.Requirement("both inputs must be matrices", lambda a, b, transpose_a, transpose_b, grad_a, grad_b: a.ndim == 2),
-        rt.Requirement("both inputs must be matrices", lambda a, b, transpose_a, transpose_b, grad_a, grad_b: b.ndim == 2),
-        rt.Requirement("the inner sizes must match", lambda a, b, transpose_a, transpose_b, grad_a, grad_b: a.shape[not transpose_a] == b.shape[transpose_b]),
+        rt.Requirement("both inputs must be matrices", lambda a: a.ndim == 2),
+        rt.Requirement("both inputs must be matrices", lambda b: b.ndim == 2),
+        rt.Requirement(
+            "the inner sizes must match",
+            lambda a, b, transpose_a, transpose_b: a.shape[not transpose_a] == b.shape[transpose_b],
+        ),
     ),
     shape=mat_mul_shape,
     gradient=lambda: _gradients.MAT_MUL,
     batching=mat_mul_batching,
     examples=lambda: (rt.Example({"a": [[1, 2]], "b": [[3], [4]]}, {"product": [[11]]}),),
-    samples=lambda: [{"a": {"shape": (2, 3)}, "b": {"shape": (3, 4)}, "transpose_a": {"value": False}, "transpose_b": {"value": False}}, {"a": {"shape": (3, 3)}, "b": {"shape": (3, 3)}}],
+    samples=lambda: [
+        {
+            "a": {"shape": (2, 3)},
+            "b": {"shape": (3, 4)},
+            "transpose_a": {"value": False},
+            "transpose_b": {"value": False},
+        },
+        {"a": {"shape": (3, 3)}, "b": {"shape": (3, 3)}},
+    ],
 )
 
 
 # Max, defined at math/reductions.yaml:92
 def max_kernel(input: Any, axis: Any, keep_dims: Any) -> Any:
-    return _math_reductions.reduce_over(np.maximum, input, _axes.to_axis_tuple(axis), keep_dims, _math_reductions.value_range(input.dtype)[0])
-
-
-def max_accepts(input: Any, axis: Any, keep_dims: Any) -> Any:
-    return _axes.are_distinct(rt.shapes.value_of(axis), input.ndim)
+    return _math_reductions.reduce_over(
+        np.maximum, input, _axes.to_axis_tuple(axis), keep_dims, _math_reductions.value_range(input.dtype)[0]
+    )
 
 
 def max_shape(input: Any, axis: Any, keep_dims: Any) -> Any:
     return _axes.reduce_shape(input.shape, rt.shapes.value_of(axis), keep_dims)
 
 
-def max_wide_batching(input: Any, axis: Any, keep_dims: Any) -> Any:
-    return _raw.Max(input, _fx.shifted(axis), keep_dims)
-
-
 def max_batching(input: Any, axis: Any, keep_dims: Any) -> Any:
-    return rt.call_widened(MAX, max_wide_batching, (input, axis), {"keep_dims": keep_dims})
+    return _raw.Max(input, _fx.shifted(axis), keep_dims)
 
 
 MAX = rt.Op(
@@ -2510,7 +2316,10 @@ MAX = rt.Op(
     traits=("widen",),
     kernel=max_kernel,
     requires=(
-        rt.Requirement("no axis may be out of range or repeated", lambda input, axis, keep_dims: _axes.are_distinct(rt.shapes.value_of(axis), input.ndim)),
+        rt.Requirement(
+            "no axis may be out of range or repeated",
+            lambda input, axis: _axes.are_distinct(rt.shapes.value_of(axis), input.ndim),
+        ),
     ),
     shape=max_shape,
     gradient=lambda: _gradients.MAX,
@@ -2530,9 +2339,6 @@ MAX = rt.Op(
 
 
 # Maximum, defined at math/selection.yaml:64
-maximum_kernel: rt.Formula = rt.numpy_function("maximum")
-
-
 MAXIMUM = rt.Op(
     name="Maximum",
     category="math",
@@ -2541,7 +2347,7 @@ MAXIMUM = rt.Op(
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
     traits=("elementwise",),
-    kernel=maximum_kernel,
+    kernel=rt.numpy_function("maximum"),
     gradient=lambda: _gradients.MAXIMUM,
     examples=lambda: (rt.Example({"x": [1, 5], "y": 3}, {"z": [3, 5]}),),
     externals=("numpy:maximum",),
@@ -2553,20 +2359,12 @@ def mean_kernel(input: Any, axis: Any, keep_dims: Any) -> Any:
     return _math_reductions.mean(input, _axes.to_axis_tuple(axis), keep_dims)
 
 
-def mean_accepts(input: Any, axis: Any, keep_dims: Any) -> Any:
-    return _axes.are_distinct(rt.shapes.value_of(axis), input.ndim)
-
-
 def mean_shape(input: Any, axis: Any, keep_dims: Any) -> Any:
     return _axes.reduce_shape(input.shape, rt.shapes.value_of(axis), keep_dims)
 
 
-def mean_wide_batching(input: Any, axis: Any, keep_dims: Any) -> Any:
-    return _raw.Mean(input, _fx.shifted(axis), keep_dims)
-
-
 def mean_batching(input: Any, axis: Any, keep_dims: Any) -> Any:
-    return rt.call_widened(MEAN, mean_wide_batching, (input, axis), {"keep_dims": keep_dims})
+    return _raw.Mean(input, _fx.shifted(axis), keep_dims)
 
 
 MEAN = rt.Op(
@@ -2584,9 +2382,12 @@ MEAN = rt.Op(
         rt.Attr("Tidx", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
     ),
     traits=("widen", "quiet", "linear"),
-    kernel=rt.quiet(mean_kernel),
+    kernel=mean_kernel,
     requires=(
-        rt.Requirement("no axis may be out of range or repeated", lambda input, axis, keep_dims: _axes.are_distinct(rt.shapes.value_of(axis), input.ndim)),
+        rt.Requirement(
+            "no axis may be out of range or repeated",
+            lambda input, axis: _axes.are_distinct(rt.shapes.value_of(axis), input.ndim),
+        ),
     ),
     shape=mean_shape,
     gradient=lambda: _gradients.MEAN,
@@ -2605,23 +2406,17 @@ MEAN = rt.Op(
 
 # Min, defined at math/reductions.yaml:105
 def min_kernel(input: Any, axis: Any, keep_dims: Any) -> Any:
-    return _math_reductions.reduce_over(np.minimum, input, _axes.to_axis_tuple(axis), keep_dims, _math_reductions.value_range(input.dtype)[1])
-
-
-def min_accepts(input: Any, axis: Any, keep_dims: Any) -> Any:
-    return _axes.are_distinct(rt.shapes.value_of(axis), input.ndim)
+    return _math_reductions.reduce_over(
+        np.minimum, input, _axes.to_axis_tuple(axis), keep_dims, _math_reductions.value_range(input.dtype)[1]
+    )
 
 
 def min_shape(input: Any, axis: Any, keep_dims: Any) -> Any:
     return _axes.reduce_shape(input.shape, rt.shapes.value_of(axis), keep_dims)
 
 
-def min_wide_batching(input: Any, axis: Any, keep_dims: Any) -> Any:
-    return _raw.Min(input, _fx.shifted(axis), keep_dims)
-
-
 def min_batching(input: Any, axis: Any, keep_dims: Any) -> Any:
-    return rt.call_widened(MIN, min_wide_batching, (input, axis), {"keep_dims": keep_dims})
+    return _raw.Min(input, _fx.shifted(axis), keep_dims)
 
 
 MIN = rt.Op(
@@ -2641,7 +2436,10 @@ MIN = rt.Op(
     traits=("widen",),
     kernel=min_kernel,
     requires=(
-        rt.Requirement("no axis may be out of range or repeated", lambda input, axis, keep_dims: _axes.are_distinct(rt.shapes.value_of(axis), input.ndim)),
+        rt.Requirement(
+            "no axis may be out of range or repeated",
+            lambda input, axis: _axes.are_distinct(rt.shapes.value_of(axis), input.ndim),
+        ),
     ),
     shape=min_shape,
     gradient=lambda: _gradients.MIN,
@@ -2661,9 +2459,6 @@ MIN = rt.Op(
 
 
 # Minimum, defined at math/selection.yaml:74
-minimum_kernel: rt.Formula = rt.numpy_function("minimum")
-
-
 MINIMUM = rt.Op(
     name="Minimum",
     category="math",
@@ -2672,7 +2467,7 @@ MINIMUM = rt.Op(
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
     traits=("elementwise",),
-    kernel=minimum_kernel,
+    kernel=rt.numpy_function("minimum"),
     gradient=lambda: _gradients.MINIMUM,
     examples=lambda: (rt.Example({"x": [1, 5], "y": 3}, {"z": [1, 3]}),),
     externals=("numpy:minimum",),
@@ -2697,14 +2492,10 @@ MOD = rt.Op(
     examples=lambda: (rt.Example({"x": [7, -7], "y": 3}, {"z": [1, -1]}),),
     samples=lambda: [{"y": {"range": (1.0, 3.0)}}, {"x": {"range": (1.0, 9.0)}, "y": {"range": (2.0, 3.0)}}],
     externals=("numpy.fmod", "numpy:fmod", "opwright.kernels.math.division:check_divisor"),
-    casts=True,
 )
 
 
 # Mul, defined at math/arithmetic.yaml:50
-mul_kernel: rt.Formula = operator.mul
-
-
 MUL = rt.Op(
     name="Mul",
     category="math",
@@ -2713,7 +2504,7 @@ MUL = rt.Op(
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("number",), inferred=True),),
     traits=("elementwise", "commutative", "even"),
-    kernel=mul_kernel,
+    kernel=operator.mul,
     gradient=lambda: _gradients.MUL,
     examples=lambda: (rt.Example({"x": [1, 2, 3], "y": 2}, {"z": [2, 4, 6]}),),
     externals=("numpy.multiply",),
@@ -2733,11 +2524,10 @@ MUL_NO_NAN = rt.Op(
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
     traits=("elementwise", "quiet", "thread_safe"),
-    kernel=rt.quiet(mul_no_nan_kernel),
+    kernel=mul_no_nan_kernel,
     gradient=lambda: _gradients.MUL_NO_NAN,
     examples=lambda: (rt.Example({"x": [rt.inf, 3.0], "y": [0.0, 2.0]}, {"z": [0.0, 6.0]}),),
     externals=("opwright.kernels.shared.piecewise:keep_where",),
-    casts=True,
 )
 
 
@@ -2754,19 +2544,15 @@ NDTRI = rt.Op(
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
     traits=("elementwise", "costly", "quiet", "widen", "thread_safe"),
-    kernel=rt.quiet(ndtri_kernel),
+    kernel=ndtri_kernel,
     gradient=lambda: _gradients.NDTRI,
     examples=lambda: (rt.Example({"x": [0.5, 0.975]}, {"y": [0.0, 1.959963985]}),),
     samples=lambda: [{"x": {"range": (0.1, 0.9)}}],
     externals=("scipy.special.ndtri", "scipy.special:ndtri"),
-    casts=True,
 )
 
 
 # Neg, defined at math/arithmetic.yaml:146
-neg_kernel: rt.Formula = operator.neg
-
-
 NEG = rt.Op(
     name="Neg",
     category="math",
@@ -2775,7 +2561,7 @@ NEG = rt.Op(
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex", "signed"), inferred=True),),
     traits=("elementwise",),
-    kernel=neg_kernel,
+    kernel=operator.neg,
     gradient=lambda: _gradients.NEG,
     examples=lambda: (rt.Example({"x": [1, -2]}, {"y": [-1, 2]}),),
     externals=("numpy.negative",),
@@ -2783,9 +2569,6 @@ NEG = rt.Op(
 
 
 # NextAfter, defined at math/rounding.yaml:48
-next_after_kernel: rt.Formula = rt.numpy_function("nextafter")
-
-
 NEXT_AFTER = rt.Op(
     name="NextAfter",
     category="math",
@@ -2794,7 +2577,7 @@ NEXT_AFTER = rt.Op(
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", default="float32", allowed=("float32", "float64"), inferred=True),),
     traits=("elementwise", "costly"),
-    kernel=next_after_kernel,
+    kernel=rt.numpy_function("nextafter"),
     gradient=lambda: _gradients.NEXT_AFTER,
     examples=lambda: (rt.Example({"x1": rt.array([16777216.0], "float32"), "x2": rt.inf}, {"output": [16777218.0]}),),
     externals=("numpy.nextafter", "numpy:nextafter"),
@@ -2807,7 +2590,11 @@ def not_equal_kernel(x: Any, y: Any, incompatible_shape_error: Any) -> Any:
 
 
 def not_equal_shape(x: Any, y: Any, incompatible_shape_error: Any) -> Any:
-    return rt.shapes.broadcast(x.shape, y.shape) if incompatible_shape_error or _math_comparisons.can_broadcast(x.shape, y.shape) else ()
+    return (
+        rt.shapes.broadcast(x.shape, y.shape)
+        if incompatible_shape_error or _math_comparisons.can_broadcast(x.shape, y.shape)
+        else ()
+    )
 
 
 NOT_EQUAL = rt.Op(
@@ -2822,7 +2609,6 @@ NOT_EQUAL = rt.Op(
     shape=not_equal_shape,
     examples=lambda: (rt.Example({"x": [1, 2], "y": 2}, {"z": [True, False]}),),
     externals=("numpy.not_equal", "numpy:not_equal", "opwright.kernels.math.comparisons:can_broadcast"),
-    casts=True,
 )
 
 
@@ -2839,19 +2625,15 @@ POLYGAMMA = rt.Op(
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
     traits=("elementwise", "costly", "quiet", "thread_safe"),
-    kernel=rt.quiet(polygamma_kernel),
+    kernel=polygamma_kernel,
     gradient=lambda: _gradients.POLYGAMMA,
     examples=lambda: (rt.Example({"a": [0.0, 1.0], "x": 1.0}, {"z": [-0.577215665, 1.644934067]}),),
     samples=lambda: [{"a": {"value": [0.0, 1.0, 2.0]}, "x": {"shape": (2, 3), "range": (1.0, 4.0)}}],
     externals=("opwright.kernels.math.gamma:polygamma",),
-    casts=True,
 )
 
 
 # Pow, defined at math/arithmetic.yaml:102
-pow_kernel: rt.Formula = rt.numpy_function("power")
-
-
 POW = rt.Op(
     name="Pow",
     category="math",
@@ -2860,7 +2642,7 @@ POW = rt.Op(
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("number",), inferred=True),),
     traits=("elementwise", "power"),
-    kernel=pow_kernel,
+    kernel=rt.numpy_function("power"),
     gradient=lambda: _gradients.POW,
     examples=lambda: (rt.Example({"x": [2, 3], "y": [3, 2]}, {"z": [8, 9]}),),
     samples=lambda: [{"x": {"range": (0.5, 3.0)}, "y": {"range": (0.0, 3.0)}}],
@@ -2878,20 +2660,12 @@ def prod_kernel(input: Any, axis: Any, keep_dims: Any) -> Any:
     return _math_reductions.reduce_over(np.multiply, input, _axes.to_axis_tuple(axis), keep_dims, 1, input.dtype)
 
 
-def prod_accepts(input: Any, axis: Any, keep_dims: Any) -> Any:
-    return _axes.are_distinct(rt.shapes.value_of(axis), input.ndim)
-
-
 def prod_shape(input: Any, axis: Any, keep_dims: Any) -> Any:
     return _axes.reduce_shape(input.shape, rt.shapes.value_of(axis), keep_dims)
 
 
-def prod_wide_batching(input: Any, axis: Any, keep_dims: Any) -> Any:
-    return _raw.Prod(input, _fx.shifted(axis), keep_dims)
-
-
 def prod_batching(input: Any, axis: Any, keep_dims: Any) -> Any:
-    return rt.call_widened(PROD, prod_wide_batching, (input, axis), {"keep_dims": keep_dims})
+    return _raw.Prod(input, _fx.shifted(axis), keep_dims)
 
 
 PROD = rt.Op(
@@ -2911,7 +2685,10 @@ PROD = rt.Op(
     traits=("widen",),
     kernel=prod_kernel,
     requires=(
-        rt.Requirement("no axis may be out of range or repeated", lambda input, axis, keep_dims: _axes.are_distinct(rt.shapes.value_of(axis), input.ndim)),
+        rt.Requirement(
+            "no axis may be out of range or repeated",
+            lambda input, axis: _axes.are_distinct(rt.shapes.value_of(axis), input.ndim),
+        ),
     ),
     shape=prod_shape,
     gradient=lambda: _gradients.PROD,
@@ -2934,16 +2711,15 @@ def range_kernel(start: Any, limit: Any, delta: Any) -> Any:
     return _math_sequences.arange(start, limit, delta)
 
 
-def range_accepts(start: Any, limit: Any, delta: Any) -> Any:
-    return (
-        start.shape in ((), (1,))
-        and limit.shape in ((), (1,))
-        and delta.shape in ((), (1,))
-    )
-
-
 def range_shape(start: Any, limit: Any, delta: Any) -> Any:
-    return (_math_sequences.range_length(_axes.unwrap_number(rt.shapes.value_of(start)), _axes.unwrap_number(rt.shapes.value_of(limit)), _axes.unwrap_number(rt.shapes.value_of(delta)), start.dtype),)
+    return (
+        _math_sequences.range_length(
+            _axes.unwrap_number(rt.shapes.value_of(start)),
+            _axes.unwrap_number(rt.shapes.value_of(limit)),
+            _axes.unwrap_number(rt.shapes.value_of(delta)),
+            start.dtype,
+        ),
+    )
 
 
 RANGE = rt.Op(
@@ -2957,18 +2733,27 @@ RANGE = rt.Op(
     ),
     outputs=(rt.Argument("output", "Tidx"),),
     attrs=(
-        rt.Attr("Tidx", "dtype", default="int32", allowed=("floating", "signed", "uint16", "uint32", "uint64"), inferred=True),
+        rt.Attr(
+            "Tidx",
+            "dtype",
+            default="int32",
+            allowed=("floating", "signed", "uint16", "uint32", "uint64"),
+            inferred=True,
+        ),
     ),
     kernel=range_kernel,
     requires=(
-        rt.Requirement("each input must be a single number", lambda start, limit, delta: start.shape in ((), (1,))),
-        rt.Requirement("each input must be a single number", lambda start, limit, delta: limit.shape in ((), (1,))),
-        rt.Requirement("each input must be a single number", lambda start, limit, delta: delta.shape in ((), (1,))),
+        rt.Requirement("each input must be a single number", lambda start: start.shape in ((), (1,))),
+        rt.Requirement("each input must be a single number", lambda limit: limit.shape in ((), (1,))),
+        rt.Requirement("each input must be a single number", lambda delta: delta.shape in ((), (1,))),
     ),
     shape=range_shape,
     gradient=lambda: _gradients.RANGE,
     examples=lambda: (rt.Example({"start": 3, "limit": 12, "delta": 4}, {"output": [3, 7, 11]}),),
-    samples=lambda: [{"start": {"value": 1}, "limit": {"value": 8}, "delta": {"choices": [2, 3]}}, {"start": {"value": [1]}, "limit": {"value": [8]}, "delta": {"value": [2]}}],
+    samples=lambda: [
+        {"start": {"value": 1}, "limit": {"value": 8}, "delta": {"choices": [2, 3]}},
+        {"start": {"value": [1]}, "limit": {"value": [8]}, "delta": {"value": [2]}},
+    ],
     externals=(
         "opwright.kernels.math.sequences:arange",
         "opwright.kernels.math.sequences:range_length",
@@ -2980,10 +2765,6 @@ RANGE = rt.Op(
 # Real, defined at math/complex.yaml:48
 def real_kernel(input: Any, Tout: Any) -> Any:
     return input.real
-
-
-def real_accepts(input: Any, Tout: Any) -> Any:
-    return Tout == rt.real_dtype(input.dtype)
 
 
 REAL = rt.Op(
@@ -3003,7 +2784,6 @@ REAL = rt.Op(
     ),
     gradient=lambda: _gradients.REAL,
     examples=lambda: (rt.Example({"input": [(1+2j)]}, {"output": [1.0]}),),
-    casts=True,
 )
 
 
@@ -3025,14 +2805,10 @@ REAL_DIV = rt.Op(
     examples=lambda: (rt.Example({"x": [1.0, 3.0], "y": 2.0}, {"z": [0.5, 1.5]}),),
     samples=lambda: [{"y": {"range": (1.0, 3.0)}}, {"x": {"range": (1.0, 9.0)}, "y": {"range": (2.0, 3.0)}}],
     externals=("numpy.divide", "opwright.kernels.math.division:divide"),
-    casts=True,
 )
 
 
 # Reciprocal, defined at math/division.yaml:119
-reciprocal_kernel: rt.Formula = rt.numpy_function("reciprocal")
-
-
 RECIPROCAL = rt.Op(
     name="Reciprocal",
     category="math",
@@ -3041,7 +2817,7 @@ RECIPROCAL = rt.Op(
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
     traits=("elementwise",),
-    kernel=reciprocal_kernel,
+    kernel=rt.numpy_function("reciprocal"),
     gradient=lambda: _gradients.RECIPROCAL,
     examples=lambda: (rt.Example({"x": [2.0, -4.0]}, {"y": [0.5, -0.25]}),),
     samples=lambda: [{"x": {"range": (0.5, 3.0)}}],
@@ -3058,10 +2834,6 @@ def reciprocal_grad_kernel(y: Any, dy: Any) -> Any:
     return -dy * y.conjugate() * y.conjugate()
 
 
-def reciprocal_grad_accepts(y: Any, dy: Any) -> Any:
-    return y.shape == dy.shape
-
-
 RECIPROCAL_GRAD = rt.Op(
     name="ReciprocalGrad",
     category="math",
@@ -3070,22 +2842,21 @@ RECIPROCAL_GRAD = rt.Op(
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
     traits=("elementwise", "quiet", "thread_safe"),
-    kernel=rt.quiet(reciprocal_grad_kernel),
+    kernel=reciprocal_grad_kernel,
     decomposition=reciprocal_grad_decomposition,
     requires=(
         rt.Requirement("the inputs must have one shape", lambda y, dy: y.shape == dy.shape),
     ),
     gradient=lambda: _gradients.RECIPROCAL_GRAD,
     examples=lambda: (rt.Example({"y": [2.0], "dy": [1.0]}, {"z": [-4.0]}),),
-    samples=lambda: [{"y": {"shape": (2, 3), "range": (0.2, 2.0)}, "dy": {"shape": (2, 3)}}, {"y": {"shape": (), "range": (0.2, 2.0)}, "dy": {"shape": ()}}],
-    casts=True,
+    samples=lambda: [
+        {"y": {"shape": (2, 3), "range": (0.2, 2.0)}, "dy": {"shape": (2, 3)}},
+        {"y": {"shape": (), "range": (0.2, 2.0)}, "dy": {"shape": ()}},
+    ],
 )
 
 
 # Rint, defined at math/rounding.yaml:29
-rint_kernel: rt.Formula = rt.numpy_function("rint")
-
-
 RINT = rt.Op(
     name="Rint",
     category="math",
@@ -3094,7 +2865,7 @@ RINT = rt.Op(
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
     traits=("elementwise",),
-    kernel=rint_kernel,
+    kernel=rt.numpy_function("rint"),
     gradient=lambda: _gradients.RINT,
     examples=lambda: (rt.Example({"x": [0.5, 1.5, -2.6]}, {"y": [0.0, 2.0, -3.0]}),),
     externals=("numpy.rint", "numpy:rint"),
@@ -3118,7 +2889,6 @@ ROUND = rt.Op(
     gradient=lambda: _gradients.ROUND,
     examples=lambda: (rt.Example({"x": [0.5, 1.5, -2.6]}, {"y": [0.0, 2.0, -3.0]}),),
     externals=("numpy:rint",),
-    casts=True,
 )
 
 
@@ -3135,12 +2905,11 @@ RSQRT = rt.Op(
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
     traits=("elementwise", "quiet", "widen", "thread_safe"),
-    kernel=rt.quiet(rsqrt_kernel),
+    kernel=rsqrt_kernel,
     gradient=lambda: _gradients.RSQRT,
     examples=lambda: (rt.Example({"x": [4.0, 0.25]}, {"y": [0.5, 2.0]}),),
     samples=lambda: [{"x": {"range": (0.5, 3.0)}}],
     externals=("numpy:reciprocal", "numpy:sqrt"),
-    casts=True,
 )
 
 
@@ -3153,10 +2922,6 @@ def rsqrt_grad_kernel(y: Any, dy: Any) -> Any:
     return dy * y.dtype.type(-0.5) * y.conjugate() * y.conjugate() * y.conjugate()
 
 
-def rsqrt_grad_accepts(y: Any, dy: Any) -> Any:
-    return y.shape == dy.shape
-
-
 RSQRT_GRAD = rt.Op(
     name="RsqrtGrad",
     category="math",
@@ -3165,29 +2930,23 @@ RSQRT_GRAD = rt.Op(
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
     traits=("elementwise", "quiet", "thread_safe"),
-    kernel=rt.quiet(rsqrt_grad_kernel),
+    kernel=rsqrt_grad_kernel,
     decomposition=rsqrt_grad_decomposition,
     requires=(
         rt.Requirement("the inputs must have one shape", lambda y, dy: y.shape == dy.shape),
     ),
     gradient=lambda: _gradients.RSQRT_GRAD,
     examples=lambda: (rt.Example({"y": [2.0], "dy": [1.0]}, {"z": [-4.0]}),),
-    samples=lambda: [{"y": {"shape": (2, 3), "range": (0.2, 2.0)}, "dy": {"shape": (2, 3)}}, {"y": {"shape": (), "range": (0.2, 2.0)}, "dy": {"shape": ()}}],
-    casts=True,
+    samples=lambda: [
+        {"y": {"shape": (2, 3), "range": (0.2, 2.0)}, "dy": {"shape": (2, 3)}},
+        {"y": {"shape": (), "range": (0.2, 2.0)}, "dy": {"shape": ()}},
+    ],
 )
 
 
 # SegmentMax, defined at math/segments.yaml:85
 def segment_max_kernel(data: Any, segment_ids: Any) -> Any:
     return _math_segments.reduce_sorted(_math_segments.maximum_or_zero, data, segment_ids)
-
-
-def segment_max_accepts(data: Any, segment_ids: Any) -> Any:
-    return (
-        data.ndim >= 1
-        and segment_ids.ndim == 1
-        and data.shape[0] == segment_ids.shape[0]
-    )
 
 
 def segment_max_shape(data: Any, segment_ids: Any) -> Any:
@@ -3205,11 +2964,15 @@ SEGMENT_MAX = rt.Op(
         rt.Attr("Tindices", "dtype", allowed=("int32", "int64"), inferred=True),
     ),
     traits=("quiet",),
-    kernel=rt.quiet(segment_max_kernel),
+    kernel=segment_max_kernel,
     requires=(
-        rt.Requirement("the data must have rows, and the ids must be a vector", lambda data, segment_ids: data.ndim >= 1),
-        rt.Requirement("the data must have rows, and the ids must be a vector", lambda data, segment_ids: segment_ids.ndim == 1),
-        rt.Requirement("there must be one id for each row", lambda data, segment_ids: data.shape[0] == segment_ids.shape[0]),
+        rt.Requirement("the data must have rows, and the ids must be a vector", lambda data: data.ndim >= 1),
+        rt.Requirement(
+            "the data must have rows, and the ids must be a vector", lambda segment_ids: segment_ids.ndim == 1
+        ),
+        rt.Requirement(
+            "there must be one id for each row", lambda data, segment_ids: data.shape[0] == segment_ids.shape[0]
+        ),
     ),
     shape=segment_max_shape,
     gradient=lambda: _gradients.SEGMENT_MAX,
@@ -3228,14 +2991,6 @@ def segment_mean_kernel(data: Any, segment_ids: Any) -> Any:
     return _math_segments.reduce_sorted(_math_segments.average_segments, data, segment_ids)
 
 
-def segment_mean_accepts(data: Any, segment_ids: Any) -> Any:
-    return (
-        data.ndim >= 1
-        and segment_ids.ndim == 1
-        and data.shape[0] == segment_ids.shape[0]
-    )
-
-
 def segment_mean_shape(data: Any, segment_ids: Any) -> Any:
     return (None,) + data.shape[1:]
 
@@ -3251,15 +3006,21 @@ SEGMENT_MEAN = rt.Op(
         rt.Attr("Tindices", "dtype", allowed=("int32", "int64"), inferred=True),
     ),
     traits=("widen", "quiet"),
-    kernel=rt.quiet(segment_mean_kernel),
+    kernel=segment_mean_kernel,
     requires=(
-        rt.Requirement("the data must have rows, and the ids must be a vector", lambda data, segment_ids: data.ndim >= 1),
-        rt.Requirement("the data must have rows, and the ids must be a vector", lambda data, segment_ids: segment_ids.ndim == 1),
-        rt.Requirement("there must be one id for each row", lambda data, segment_ids: data.shape[0] == segment_ids.shape[0]),
+        rt.Requirement("the data must have rows, and the ids must be a vector", lambda data: data.ndim >= 1),
+        rt.Requirement(
+            "the data must have rows, and the ids must be a vector", lambda segment_ids: segment_ids.ndim == 1
+        ),
+        rt.Requirement(
+            "there must be one id for each row", lambda data, segment_ids: data.shape[0] == segment_ids.shape[0]
+        ),
     ),
     shape=segment_mean_shape,
     gradient=lambda: _gradients.SEGMENT_MEAN,
-    examples=lambda: (rt.Example({"data": [1.0, 2.0, 3.0, 4.0], "segment_ids": [0, 0, 2, 2]}, {"output": [1.5, 0.0, 3.5]}),),
+    examples=lambda: (
+        rt.Example({"data": [1.0, 2.0, 3.0, 4.0], "segment_ids": [0, 0, 2, 2]}, {"output": [1.5, 0.0, 3.5]}),
+    ),
     samples=lambda: [{"data": {"shape": (5, 2)}, "segment_ids": {"choices": [[0, 0, 1, 1, 1], [1, 1, 3, 3, 4]]}}],
     externals=(
         "opwright.kernels.math.segments:average_segments",
@@ -3273,14 +3034,6 @@ SEGMENT_MEAN = rt.Op(
 # SegmentMin, defined at math/segments.yaml:92
 def segment_min_kernel(data: Any, segment_ids: Any) -> Any:
     return _math_segments.reduce_sorted(_math_segments.minimum_or_zero, data, segment_ids)
-
-
-def segment_min_accepts(data: Any, segment_ids: Any) -> Any:
-    return (
-        data.ndim >= 1
-        and segment_ids.ndim == 1
-        and data.shape[0] == segment_ids.shape[0]
-    )
 
 
 def segment_min_shape(data: Any, segment_ids: Any) -> Any:
@@ -3298,11 +3051,15 @@ SEGMENT_MIN = rt.Op(
         rt.Attr("Tindices", "dtype", allowed=("int32", "int64"), inferred=True),
     ),
     traits=("quiet",),
-    kernel=rt.quiet(segment_min_kernel),
+    kernel=segment_min_kernel,
     requires=(
-        rt.Requirement("the data must have rows, and the ids must be a vector", lambda data, segment_ids: data.ndim >= 1),
-        rt.Requirement("the data must have rows, and the ids must be a vector", lambda data, segment_ids: segment_ids.ndim == 1),
-        rt.Requirement("there must be one id for each row", lambda data, segment_ids: data.shape[0] == segment_ids.shape[0]),
+        rt.Requirement("the data must have rows, and the ids must be a vector", lambda data: data.ndim >= 1),
+        rt.Requirement(
+            "the data must have rows, and the ids must be a vector", lambda segment_ids: segment_ids.ndim == 1
+        ),
+        rt.Requirement(
+            "there must be one id for each row", lambda data, segment_ids: data.shape[0] == segment_ids.shape[0]
+        ),
     ),
     shape=segment_min_shape,
     gradient=lambda: _gradients.SEGMENT_MIN,
@@ -3321,14 +3078,6 @@ def segment_prod_kernel(data: Any, segment_ids: Any) -> Any:
     return _math_segments.reduce_sorted(_math_segments.multiply_segments, data, segment_ids)
 
 
-def segment_prod_accepts(data: Any, segment_ids: Any) -> Any:
-    return (
-        data.ndim >= 1
-        and segment_ids.ndim == 1
-        and data.shape[0] == segment_ids.shape[0]
-    )
-
-
 def segment_prod_shape(data: Any, segment_ids: Any) -> Any:
     return (None,) + data.shape[1:]
 
@@ -3344,11 +3093,15 @@ SEGMENT_PROD = rt.Op(
         rt.Attr("Tindices", "dtype", allowed=("int32", "int64"), inferred=True),
     ),
     traits=("widen", "quiet"),
-    kernel=rt.quiet(segment_prod_kernel),
+    kernel=segment_prod_kernel,
     requires=(
-        rt.Requirement("the data must have rows, and the ids must be a vector", lambda data, segment_ids: data.ndim >= 1),
-        rt.Requirement("the data must have rows, and the ids must be a vector", lambda data, segment_ids: segment_ids.ndim == 1),
-        rt.Requirement("there must be one id for each row", lambda data, segment_ids: data.shape[0] == segment_ids.shape[0]),
+        rt.Requirement("the data must have rows, and the ids must be a vector", lambda data: data.ndim >= 1),
+        rt.Requirement(
+            "the data must have rows, and the ids must be a vector", lambda segment_ids: segment_ids.ndim == 1
+        ),
+        rt.Requirement(
+            "there must be one id for each row", lambda data, segment_ids: data.shape[0] == segment_ids.shape[0]
+        ),
     ),
     shape=segment_prod_shape,
     gradient=lambda: _gradients.SEGMENT_PROD,
@@ -3367,14 +3120,6 @@ def segment_sum_kernel(data: Any, segment_ids: Any) -> Any:
     return _math_segments.reduce_sorted(_math_segments.sum_segments, data, segment_ids)
 
 
-def segment_sum_accepts(data: Any, segment_ids: Any) -> Any:
-    return (
-        data.ndim >= 1
-        and segment_ids.ndim == 1
-        and data.shape[0] == segment_ids.shape[0]
-    )
-
-
 def segment_sum_shape(data: Any, segment_ids: Any) -> Any:
     return (None,) + data.shape[1:]
 
@@ -3390,11 +3135,15 @@ SEGMENT_SUM = rt.Op(
         rt.Attr("Tindices", "dtype", allowed=("int32", "int64"), inferred=True),
     ),
     traits=("widen", "quiet"),
-    kernel=rt.quiet(segment_sum_kernel),
+    kernel=segment_sum_kernel,
     requires=(
-        rt.Requirement("the data must have rows, and the ids must be a vector", lambda data, segment_ids: data.ndim >= 1),
-        rt.Requirement("the data must have rows, and the ids must be a vector", lambda data, segment_ids: segment_ids.ndim == 1),
-        rt.Requirement("there must be one id for each row", lambda data, segment_ids: data.shape[0] == segment_ids.shape[0]),
+        rt.Requirement("the data must have rows, and the ids must be a vector", lambda data: data.ndim >= 1),
+        rt.Requirement(
+            "the data must have rows, and the ids must be a vector", lambda segment_ids: segment_ids.ndim == 1
+        ),
+        rt.Requirement(
+            "there must be one id for each row", lambda data, segment_ids: data.shape[0] == segment_ids.shape[0]
+        ),
     ),
     shape=segment_sum_shape,
     gradient=lambda: _gradients.SEGMENT_SUM,
@@ -3410,13 +3159,8 @@ SEGMENT_SUM = rt.Op(
 
 # Select, defined at math/selection.yaml:36
 def select_kernel(condition: Any, x: Any, y: Any) -> Any:
-    return np.where(condition.reshape(condition.shape + (1,) * (x.ndim - 1)) if condition.ndim == 1 else condition, x, y)
-
-
-def select_accepts(condition: Any, x: Any, y: Any) -> Any:
-    return (
-        x.shape == y.shape
-        and (condition.ndim == 0 or condition.shape == (x.shape[:1] if condition.ndim == 1 else x.shape))
+    return np.where(
+        condition.reshape(condition.shape + (1,) * (x.ndim - 1)) if condition.ndim == 1 else condition, x, y
     )
 
 
@@ -3425,7 +3169,9 @@ def select_shape(condition: Any, x: Any, y: Any) -> Any:
 
 
 def select_batching(condition: Any, x: Any, y: Any) -> Any:
-    return _raw.SelectV2(_raw.Reshape(condition, _fx.shape(condition) + (1,) * (_fx.rank(x) - _fx.rank(condition))), x, y)
+    return _raw.SelectV2(
+        _raw.Reshape(condition, _fx.shape(condition) + (1,) * (_fx.rank(x) - _fx.rank(condition))), x, y
+    )
 
 
 SELECT = rt.Op(
@@ -3441,22 +3187,32 @@ SELECT = rt.Op(
     attrs=(rt.Attr("T", "dtype", inferred=True),),
     kernel=select_kernel,
     requires=(
-        rt.Requirement("the two choices must have one shape", lambda condition, x, y: x.shape == y.shape),
-        rt.Requirement("the condition must be a scalar, a vector as long as the first axis of the choices, or of their shape", lambda condition, x, y: condition.ndim == 0 or condition.shape == (x.shape[:1] if condition.ndim == 1 else x.shape)),
+        rt.Requirement("the two choices must have one shape", lambda x, y: x.shape == y.shape),
+        rt.Requirement(
+            "the condition must be a scalar, a vector as long as the first axis of the choices, or of their shape",
+            lambda condition, x: (
+                condition.ndim == 0 or condition.shape == (x.shape[:1] if condition.ndim == 1 else x.shape)
+            ),
+        ),
     ),
     shape=select_shape,
     gradient=lambda: _gradients.SELECT,
     batching=select_batching,
-    examples=lambda: (rt.Example({"condition": [True, False], "x": [[1, 2], [3, 4]], "y": [[5, 6], [7, 8]]}, {"output": [[1, 2], [7, 8]]}),),
-    samples=lambda: [{"condition": {"shape": (2, 3)}, "x": {"shape": (2, 3)}, "y": {"shape": (2, 3)}}, {"condition": {"shape": (2,)}, "x": {"shape": (2, 3)}, "y": {"shape": (2, 3)}}, {"condition": {"shape": ()}, "x": {"shape": (3,)}, "y": {"shape": (3,)}}],
+    examples=lambda: (
+        rt.Example(
+            {"condition": [True, False], "x": [[1, 2], [3, 4]], "y": [[5, 6], [7, 8]]}, {"output": [[1, 2], [7, 8]]}
+        ),
+    ),
+    samples=lambda: [
+        {"condition": {"shape": (2, 3)}, "x": {"shape": (2, 3)}, "y": {"shape": (2, 3)}},
+        {"condition": {"shape": (2,)}, "x": {"shape": (2, 3)}, "y": {"shape": (2, 3)}},
+        {"condition": {"shape": ()}, "x": {"shape": (3,)}, "y": {"shape": (3,)}},
+    ],
     externals=("numpy:where",),
 )
 
 
 # SelectV2, defined at math/selection.yaml:17
-select_v2_kernel: rt.Formula = rt.numpy_function("where")
-
-
 SELECT_V2 = rt.Op(
     name="SelectV2",
     category="math",
@@ -3465,7 +3221,7 @@ SELECT_V2 = rt.Op(
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", inferred=True),),
     traits=("elementwise", "thread_safe"),
-    kernel=select_v2_kernel,
+    kernel=rt.numpy_function("where"),
     gradient=lambda: _gradients.SELECT_V2,
     examples=lambda: (rt.Example({"condition": [True, False], "t": [1, 2], "e": 0}, {"output": [1, 0]}),),
     externals=("numpy:where",),
@@ -3485,11 +3241,10 @@ SIGMOID = rt.Op(
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
     traits=("elementwise", "quiet", "widen", "thread_safe"),
-    kernel=rt.quiet(sigmoid_kernel),
+    kernel=sigmoid_kernel,
     gradient=lambda: _gradients.SIGMOID,
     examples=lambda: (rt.Example({"x": [-1000.0, 0.0, 1000.0]}, {"y": [0.0, 0.5, 1.0]}),),
     externals=("opwright.kernels.math.exponentials:sigmoid", "scipy.special.expit"),
-    casts=True,
 )
 
 
@@ -3502,10 +3257,6 @@ def sigmoid_grad_kernel(y: Any, dy: Any) -> Any:
     return dy * y * (y.dtype.type(1) - y)
 
 
-def sigmoid_grad_accepts(y: Any, dy: Any) -> Any:
-    return y.shape == dy.shape
-
-
 SIGMOID_GRAD = rt.Op(
     name="SigmoidGrad",
     category="math",
@@ -3514,15 +3265,17 @@ SIGMOID_GRAD = rt.Op(
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
     traits=("elementwise", "quiet", "thread_safe"),
-    kernel=rt.quiet(sigmoid_grad_kernel),
+    kernel=sigmoid_grad_kernel,
     decomposition=sigmoid_grad_decomposition,
     requires=(
         rt.Requirement("the inputs must have one shape", lambda y, dy: y.shape == dy.shape),
     ),
     gradient=lambda: _gradients.SIGMOID_GRAD,
     examples=lambda: (rt.Example({"y": [0.5], "dy": [1.0]}, {"z": [0.25]}),),
-    samples=lambda: [{"y": {"shape": (2, 3), "range": (0.2, 2.0)}, "dy": {"shape": (2, 3)}}, {"y": {"shape": (), "range": (0.2, 2.0)}, "dy": {"shape": ()}}],
-    casts=True,
+    samples=lambda: [
+        {"y": {"shape": (2, 3), "range": (0.2, 2.0)}, "dy": {"shape": (2, 3)}},
+        {"y": {"shape": (), "range": (0.2, 2.0)}, "dy": {"shape": ()}},
+    ],
 )
 
 
@@ -3543,14 +3296,10 @@ SIGN = rt.Op(
     gradient=lambda: _gradients.SIGN,
     examples=lambda: (rt.Example({"x": [-2.5, 0.0, 3.0]}, {"y": [-1.0, 0.0, 1.0]}),),
     externals=("numpy.sign", "numpy:sign", "opwright.kernels.shared.complex_numbers:complex_sign"),
-    casts=True,
 )
 
 
 # Sin, defined at math/trigonometry.yaml:12
-sin_kernel: rt.Formula = rt.numpy_function("sin")
-
-
 SIN = rt.Op(
     name="Sin",
     category="math",
@@ -3559,7 +3308,7 @@ SIN = rt.Op(
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
     traits=("elementwise",),
-    kernel=sin_kernel,
+    kernel=rt.numpy_function("sin"),
     gradient=lambda: _gradients.SIN,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [0.0, 0.841470985]}),),
     externals=("numpy.sin", "numpy:sin"),
@@ -3567,9 +3316,6 @@ SIN = rt.Op(
 
 
 # Sinh, defined at math/trigonometry.yaml:100
-sinh_kernel: rt.Formula = rt.numpy_function("sinh")
-
-
 SINH = rt.Op(
     name="Sinh",
     category="math",
@@ -3578,7 +3324,7 @@ SINH = rt.Op(
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
     traits=("elementwise",),
-    kernel=sinh_kernel,
+    kernel=rt.numpy_function("sinh"),
     gradient=lambda: _gradients.SINH,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [0.0, 1.175201194]}),),
     externals=("numpy.sinh", "numpy:sinh"),
@@ -3588,14 +3334,6 @@ SINH = rt.Op(
 # SparseSegmentMean, defined at math/sparse_segments.yaml:99
 def sparse_segment_mean_kernel(data: Any, indices: Any, segment_ids: Any, sparse_gradient: Any) -> Any:
     return _math_sparse_segments.average_rows(data, indices, segment_ids)
-
-
-def sparse_segment_mean_accepts(data: Any, indices: Any, segment_ids: Any, sparse_gradient: Any) -> Any:
-    return (
-        indices.ndim == 1
-        and indices.shape == segment_ids.shape
-        and data.ndim >= 1
-    )
 
 
 def sparse_segment_mean_shape(data: Any, indices: Any, segment_ids: Any, sparse_gradient: Any) -> Any:
@@ -3615,16 +3353,27 @@ SPARSE_SEGMENT_MEAN = rt.Op(
         rt.Attr("sparse_gradient", "bool", default=False),
     ),
     traits=("widen", "quiet"),
-    kernel=rt.quiet(sparse_segment_mean_kernel),
+    kernel=sparse_segment_mean_kernel,
     requires=(
-        rt.Requirement("the indices and ids must be vectors of one length", lambda data, indices, segment_ids, sparse_gradient: indices.ndim == 1),
-        rt.Requirement("the indices and ids must be vectors of one length", lambda data, indices, segment_ids, sparse_gradient: indices.shape == segment_ids.shape),
-        rt.Requirement("the data must have rows", lambda data, indices, segment_ids, sparse_gradient: data.ndim >= 1),
+        rt.Requirement("the indices and ids must be vectors of one length", lambda indices: indices.ndim == 1),
+        rt.Requirement(
+            "the indices and ids must be vectors of one length",
+            lambda indices, segment_ids: indices.shape == segment_ids.shape,
+        ),
+        rt.Requirement("the data must have rows", lambda data: data.ndim >= 1),
     ),
     shape=sparse_segment_mean_shape,
     gradient=lambda: _gradients.SPARSE_SEGMENT_MEAN,
-    examples=lambda: (rt.Example({"data": [1.0, 2.0, 9.0], "indices": [0, 1, 1, 1], "segment_ids": [0, 0, 0, 0]}, {"output": [1.75]}),),
-    samples=lambda: [{"data": {"shape": (4, 2)}, "indices": {"value": [3, 0, 0, 2]}, "segment_ids": {"choices": [[0, 0, 0, 1], [1, 1, 3, 3]]}}],
+    examples=lambda: (
+        rt.Example({"data": [1.0, 2.0, 9.0], "indices": [0, 1, 1, 1], "segment_ids": [0, 0, 0, 0]}, {"output": [1.75]}),
+    ),
+    samples=lambda: [
+        {
+            "data": {"shape": (4, 2)},
+            "indices": {"value": [3, 0, 0, 2]},
+            "segment_ids": {"choices": [[0, 0, 0, 1], [1, 1, 3, 3]]},
+        }
+    ],
     externals=(
         "opwright.kernels.math.sparse_segments:average_rows",
         "opwright.rules.math.sparse_segments:data_gradient",
@@ -3635,16 +3384,6 @@ SPARSE_SEGMENT_MEAN = rt.Op(
 # SparseSegmentMeanGrad, defined at math/sparse_segments.yaml:117
 def sparse_segment_mean_grad_kernel(grad: Any, indices: Any, segment_ids: Any, output_dim0: Any) -> Any:
     return _math_sparse_segments.spread_to_rows(grad, indices, segment_ids, output_dim0, 1)
-
-
-def sparse_segment_mean_grad_accepts(grad: Any, indices: Any, segment_ids: Any, output_dim0: Any) -> Any:
-    return (
-        indices.ndim == 1
-        and indices.shape == segment_ids.shape
-        and grad.ndim >= 1
-        and output_dim0.ndim == 0
-        and rt.shapes.value_of(output_dim0) >= 0
-    )
 
 
 def sparse_segment_mean_grad_shape(grad: Any, indices: Any, segment_ids: Any, output_dim0: Any) -> Any:
@@ -3668,18 +3407,35 @@ SPARSE_SEGMENT_MEAN_GRAD = rt.Op(
         rt.Attr("Tsegmentids", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
     ),
     traits=("widen", "quiet"),
-    kernel=rt.quiet(sparse_segment_mean_grad_kernel),
+    kernel=sparse_segment_mean_grad_kernel,
     requires=(
-        rt.Requirement("the indices and ids must be vectors of one length", lambda grad, indices, segment_ids, output_dim0: indices.ndim == 1),
-        rt.Requirement("the indices and ids must be vectors of one length", lambda grad, indices, segment_ids, output_dim0: indices.shape == segment_ids.shape),
-        rt.Requirement("the cotangent must have rows", lambda grad, indices, segment_ids, output_dim0: grad.ndim >= 1),
-        rt.Requirement("`output_dim0` must be a scalar, and not negative", lambda grad, indices, segment_ids, output_dim0: output_dim0.ndim == 0),
-        rt.Requirement("`output_dim0` must be a scalar, and not negative", lambda grad, indices, segment_ids, output_dim0: rt.shapes.value_of(output_dim0) >= 0),
+        rt.Requirement("the indices and ids must be vectors of one length", lambda indices: indices.ndim == 1),
+        rt.Requirement(
+            "the indices and ids must be vectors of one length",
+            lambda indices, segment_ids: indices.shape == segment_ids.shape,
+        ),
+        rt.Requirement("the cotangent must have rows", lambda grad: grad.ndim >= 1),
+        rt.Requirement("`output_dim0` must be a scalar, and not negative", lambda output_dim0: output_dim0.ndim == 0),
+        rt.Requirement(
+            "`output_dim0` must be a scalar, and not negative", lambda output_dim0: rt.shapes.value_of(output_dim0) >= 0
+        ),
     ),
     shape=sparse_segment_mean_grad_shape,
     gradient=lambda: _gradients.SPARSE_SEGMENT_MEAN_GRAD,
-    examples=lambda: (rt.Example({"grad": [2.0], "indices": [0, 0, 1, 1], "segment_ids": [0, 0, 0, 0], "output_dim0": 3}, {"output": [1.0, 1.0, 0.0]}),),
-    samples=lambda: [{"grad": {"shape": (3, 2)}, "indices": {"value": [3, 0, 0, 2]}, "segment_ids": {"value": [0, 0, 0, 2]}, "output_dim0": {"value": 5}}],
+    examples=lambda: (
+        rt.Example(
+            {"grad": [2.0], "indices": [0, 0, 1, 1], "segment_ids": [0, 0, 0, 0], "output_dim0": 3},
+            {"output": [1.0, 1.0, 0.0]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "grad": {"shape": (3, 2)},
+            "indices": {"value": [3, 0, 0, 2]},
+            "segment_ids": {"value": [0, 0, 0, 2]},
+            "output_dim0": {"value": 5},
+        }
+    ],
     externals=(
         "opwright.kernels.math.sparse_segments:spread_to_rows",
         "opwright.rules.math.sparse_segments:spread_gradient",
@@ -3688,21 +3444,15 @@ SPARSE_SEGMENT_MEAN_GRAD = rt.Op(
 
 
 # SparseSegmentMeanWithNumSegments, defined at math/sparse_segments.yaml:108
-def sparse_segment_mean_with_num_segments_kernel(data: Any, indices: Any, segment_ids: Any, num_segments: Any, sparse_gradient: Any) -> Any:
+def sparse_segment_mean_with_num_segments_kernel(
+    data: Any, indices: Any, segment_ids: Any, num_segments: Any, sparse_gradient: Any
+) -> Any:
     return _math_sparse_segments.average_rows(data, indices, segment_ids, num_segments)
 
 
-def sparse_segment_mean_with_num_segments_accepts(data: Any, indices: Any, segment_ids: Any, num_segments: Any, sparse_gradient: Any) -> Any:
-    return (
-        indices.ndim == 1
-        and indices.shape == segment_ids.shape
-        and data.ndim >= 1
-        and num_segments.ndim == 0
-        and rt.shapes.value_of(num_segments) >= 0
-    )
-
-
-def sparse_segment_mean_with_num_segments_shape(data: Any, indices: Any, segment_ids: Any, num_segments: Any, sparse_gradient: Any) -> Any:
+def sparse_segment_mean_with_num_segments_shape(
+    data: Any, indices: Any, segment_ids: Any, num_segments: Any, sparse_gradient: Any
+) -> Any:
     return (rt.shapes.value_of(num_segments),) + data.shape[1:]
 
 
@@ -3725,18 +3475,38 @@ SPARSE_SEGMENT_MEAN_WITH_NUM_SEGMENTS = rt.Op(
         rt.Attr("Tnumsegments", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
     ),
     traits=("widen", "quiet"),
-    kernel=rt.quiet(sparse_segment_mean_with_num_segments_kernel),
+    kernel=sparse_segment_mean_with_num_segments_kernel,
     requires=(
-        rt.Requirement("the indices and ids must be vectors of one length", lambda data, indices, segment_ids, num_segments, sparse_gradient: indices.ndim == 1),
-        rt.Requirement("the indices and ids must be vectors of one length", lambda data, indices, segment_ids, num_segments, sparse_gradient: indices.shape == segment_ids.shape),
-        rt.Requirement("the data must have rows", lambda data, indices, segment_ids, num_segments, sparse_gradient: data.ndim >= 1),
-        rt.Requirement("`num_segments` must be a scalar, and not negative", lambda data, indices, segment_ids, num_segments, sparse_gradient: num_segments.ndim == 0),
-        rt.Requirement("`num_segments` must be a scalar, and not negative", lambda data, indices, segment_ids, num_segments, sparse_gradient: rt.shapes.value_of(num_segments) >= 0),
+        rt.Requirement("the indices and ids must be vectors of one length", lambda indices: indices.ndim == 1),
+        rt.Requirement(
+            "the indices and ids must be vectors of one length",
+            lambda indices, segment_ids: indices.shape == segment_ids.shape,
+        ),
+        rt.Requirement("the data must have rows", lambda data: data.ndim >= 1),
+        rt.Requirement(
+            "`num_segments` must be a scalar, and not negative", lambda num_segments: num_segments.ndim == 0
+        ),
+        rt.Requirement(
+            "`num_segments` must be a scalar, and not negative",
+            lambda num_segments: rt.shapes.value_of(num_segments) >= 0,
+        ),
     ),
     shape=sparse_segment_mean_with_num_segments_shape,
     gradient=lambda: _gradients.SPARSE_SEGMENT_MEAN_WITH_NUM_SEGMENTS,
-    examples=lambda: (rt.Example({"data": [1.0, 2.0, 9.0], "indices": [0, 1, 1, 1], "segment_ids": [0, 0, 0, 0], "num_segments": 2}, {"output": [1.75, 0.0]}),),
-    samples=lambda: [{"data": {"shape": (4, 2)}, "indices": {"value": [3, 0, 0, 2]}, "segment_ids": {"value": [0, 0, 0, 2]}, "num_segments": {"value": 4}}],
+    examples=lambda: (
+        rt.Example(
+            {"data": [1.0, 2.0, 9.0], "indices": [0, 1, 1, 1], "segment_ids": [0, 0, 0, 0], "num_segments": 2},
+            {"output": [1.75, 0.0]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "data": {"shape": (4, 2)},
+            "indices": {"value": [3, 0, 0, 2]},
+            "segment_ids": {"value": [0, 0, 0, 2]},
+            "num_segments": {"value": 4},
+        }
+    ],
     externals=(
         "opwright.kernels.math.sparse_segments:average_rows",
         "opwright.rules.math.sparse_segments:data_gradient",
@@ -3747,14 +3517,6 @@ SPARSE_SEGMENT_MEAN_WITH_NUM_SEGMENTS = rt.Op(
 # SparseSegmentSqrtN, defined at math/sparse_segments.yaml:127
 def sparse_segment_sqrt_n_kernel(data: Any, indices: Any, segment_ids: Any, sparse_gradient: Any) -> Any:
     return _math_sparse_segments.sum_rows_over_root(data, indices, segment_ids)
-
-
-def sparse_segment_sqrt_n_accepts(data: Any, indices: Any, segment_ids: Any, sparse_gradient: Any) -> Any:
-    return (
-        indices.ndim == 1
-        and indices.shape == segment_ids.shape
-        and data.ndim >= 1
-    )
 
 
 def sparse_segment_sqrt_n_shape(data: Any, indices: Any, segment_ids: Any, sparse_gradient: Any) -> Any:
@@ -3774,16 +3536,27 @@ SPARSE_SEGMENT_SQRT_N = rt.Op(
         rt.Attr("sparse_gradient", "bool", default=False),
     ),
     traits=("widen", "quiet"),
-    kernel=rt.quiet(sparse_segment_sqrt_n_kernel),
+    kernel=sparse_segment_sqrt_n_kernel,
     requires=(
-        rt.Requirement("the indices and ids must be vectors of one length", lambda data, indices, segment_ids, sparse_gradient: indices.ndim == 1),
-        rt.Requirement("the indices and ids must be vectors of one length", lambda data, indices, segment_ids, sparse_gradient: indices.shape == segment_ids.shape),
-        rt.Requirement("the data must have rows", lambda data, indices, segment_ids, sparse_gradient: data.ndim >= 1),
+        rt.Requirement("the indices and ids must be vectors of one length", lambda indices: indices.ndim == 1),
+        rt.Requirement(
+            "the indices and ids must be vectors of one length",
+            lambda indices, segment_ids: indices.shape == segment_ids.shape,
+        ),
+        rt.Requirement("the data must have rows", lambda data: data.ndim >= 1),
     ),
     shape=sparse_segment_sqrt_n_shape,
     gradient=lambda: _gradients.SPARSE_SEGMENT_SQRT_N,
-    examples=lambda: (rt.Example({"data": [1.0, 2.0, 9.0], "indices": [0, 1, 1, 1], "segment_ids": [0, 0, 0, 0]}, {"output": [3.5]}),),
-    samples=lambda: [{"data": {"shape": (4, 2)}, "indices": {"value": [3, 0, 0, 2]}, "segment_ids": {"choices": [[0, 0, 0, 1], [1, 1, 3, 3]]}}],
+    examples=lambda: (
+        rt.Example({"data": [1.0, 2.0, 9.0], "indices": [0, 1, 1, 1], "segment_ids": [0, 0, 0, 0]}, {"output": [3.5]}),
+    ),
+    samples=lambda: [
+        {
+            "data": {"shape": (4, 2)},
+            "indices": {"value": [3, 0, 0, 2]},
+            "segment_ids": {"choices": [[0, 0, 0, 1], [1, 1, 3, 3]]},
+        }
+    ],
     externals=(
         "opwright.kernels.math.sparse_segments:sum_rows_over_root",
         "opwright.rules.math.sparse_segments:data_gradient",
@@ -3794,16 +3567,6 @@ SPARSE_SEGMENT_SQRT_N = rt.Op(
 # SparseSegmentSqrtNGrad, defined at math/sparse_segments.yaml:145
 def sparse_segment_sqrt_n_grad_kernel(grad: Any, indices: Any, segment_ids: Any, output_dim0: Any) -> Any:
     return _math_sparse_segments.spread_to_rows(grad, indices, segment_ids, output_dim0, 0.5)
-
-
-def sparse_segment_sqrt_n_grad_accepts(grad: Any, indices: Any, segment_ids: Any, output_dim0: Any) -> Any:
-    return (
-        indices.ndim == 1
-        and indices.shape == segment_ids.shape
-        and grad.ndim >= 1
-        and output_dim0.ndim == 0
-        and rt.shapes.value_of(output_dim0) >= 0
-    )
 
 
 def sparse_segment_sqrt_n_grad_shape(grad: Any, indices: Any, segment_ids: Any, output_dim0: Any) -> Any:
@@ -3827,18 +3590,35 @@ SPARSE_SEGMENT_SQRT_N_GRAD = rt.Op(
         rt.Attr("Tsegmentids", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
     ),
     traits=("widen", "quiet"),
-    kernel=rt.quiet(sparse_segment_sqrt_n_grad_kernel),
+    kernel=sparse_segment_sqrt_n_grad_kernel,
     requires=(
-        rt.Requirement("the indices and ids must be vectors of one length", lambda grad, indices, segment_ids, output_dim0: indices.ndim == 1),
-        rt.Requirement("the indices and ids must be vectors of one length", lambda grad, indices, segment_ids, output_dim0: indices.shape == segment_ids.shape),
-        rt.Requirement("the cotangent must have rows", lambda grad, indices, segment_ids, output_dim0: grad.ndim >= 1),
-        rt.Requirement("`output_dim0` must be a scalar, and not negative", lambda grad, indices, segment_ids, output_dim0: output_dim0.ndim == 0),
-        rt.Requirement("`output_dim0` must be a scalar, and not negative", lambda grad, indices, segment_ids, output_dim0: rt.shapes.value_of(output_dim0) >= 0),
+        rt.Requirement("the indices and ids must be vectors of one length", lambda indices: indices.ndim == 1),
+        rt.Requirement(
+            "the indices and ids must be vectors of one length",
+            lambda indices, segment_ids: indices.shape == segment_ids.shape,
+        ),
+        rt.Requirement("the cotangent must have rows", lambda grad: grad.ndim >= 1),
+        rt.Requirement("`output_dim0` must be a scalar, and not negative", lambda output_dim0: output_dim0.ndim == 0),
+        rt.Requirement(
+            "`output_dim0` must be a scalar, and not negative", lambda output_dim0: rt.shapes.value_of(output_dim0) >= 0
+        ),
     ),
     shape=sparse_segment_sqrt_n_grad_shape,
     gradient=lambda: _gradients.SPARSE_SEGMENT_SQRT_N_GRAD,
-    examples=lambda: (rt.Example({"grad": [2.0], "indices": [0, 0, 1, 1], "segment_ids": [0, 0, 0, 0], "output_dim0": 3}, {"output": [2.0, 2.0, 0.0]}),),
-    samples=lambda: [{"grad": {"shape": (3, 2)}, "indices": {"value": [3, 0, 0, 2]}, "segment_ids": {"value": [0, 0, 0, 2]}, "output_dim0": {"value": 5}}],
+    examples=lambda: (
+        rt.Example(
+            {"grad": [2.0], "indices": [0, 0, 1, 1], "segment_ids": [0, 0, 0, 0], "output_dim0": 3},
+            {"output": [2.0, 2.0, 0.0]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "grad": {"shape": (3, 2)},
+            "indices": {"value": [3, 0, 0, 2]},
+            "segment_ids": {"value": [0, 0, 0, 2]},
+            "output_dim0": {"value": 5},
+        }
+    ],
     externals=(
         "opwright.kernels.math.sparse_segments:spread_to_rows",
         "opwright.rules.math.sparse_segments:spread_gradient",
@@ -3847,21 +3627,15 @@ SPARSE_SEGMENT_SQRT_N_GRAD = rt.Op(
 
 
 # SparseSegmentSqrtNWithNumSegments, defined at math/sparse_segments.yaml:136
-def sparse_segment_sqrt_n_with_num_segments_kernel(data: Any, indices: Any, segment_ids: Any, num_segments: Any, sparse_gradient: Any) -> Any:
+def sparse_segment_sqrt_n_with_num_segments_kernel(
+    data: Any, indices: Any, segment_ids: Any, num_segments: Any, sparse_gradient: Any
+) -> Any:
     return _math_sparse_segments.sum_rows_over_root(data, indices, segment_ids, num_segments)
 
 
-def sparse_segment_sqrt_n_with_num_segments_accepts(data: Any, indices: Any, segment_ids: Any, num_segments: Any, sparse_gradient: Any) -> Any:
-    return (
-        indices.ndim == 1
-        and indices.shape == segment_ids.shape
-        and data.ndim >= 1
-        and num_segments.ndim == 0
-        and rt.shapes.value_of(num_segments) >= 0
-    )
-
-
-def sparse_segment_sqrt_n_with_num_segments_shape(data: Any, indices: Any, segment_ids: Any, num_segments: Any, sparse_gradient: Any) -> Any:
+def sparse_segment_sqrt_n_with_num_segments_shape(
+    data: Any, indices: Any, segment_ids: Any, num_segments: Any, sparse_gradient: Any
+) -> Any:
     return (rt.shapes.value_of(num_segments),) + data.shape[1:]
 
 
@@ -3884,18 +3658,38 @@ SPARSE_SEGMENT_SQRT_N_WITH_NUM_SEGMENTS = rt.Op(
         rt.Attr("Tnumsegments", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
     ),
     traits=("widen", "quiet"),
-    kernel=rt.quiet(sparse_segment_sqrt_n_with_num_segments_kernel),
+    kernel=sparse_segment_sqrt_n_with_num_segments_kernel,
     requires=(
-        rt.Requirement("the indices and ids must be vectors of one length", lambda data, indices, segment_ids, num_segments, sparse_gradient: indices.ndim == 1),
-        rt.Requirement("the indices and ids must be vectors of one length", lambda data, indices, segment_ids, num_segments, sparse_gradient: indices.shape == segment_ids.shape),
-        rt.Requirement("the data must have rows", lambda data, indices, segment_ids, num_segments, sparse_gradient: data.ndim >= 1),
-        rt.Requirement("`num_segments` must be a scalar, and not negative", lambda data, indices, segment_ids, num_segments, sparse_gradient: num_segments.ndim == 0),
-        rt.Requirement("`num_segments` must be a scalar, and not negative", lambda data, indices, segment_ids, num_segments, sparse_gradient: rt.shapes.value_of(num_segments) >= 0),
+        rt.Requirement("the indices and ids must be vectors of one length", lambda indices: indices.ndim == 1),
+        rt.Requirement(
+            "the indices and ids must be vectors of one length",
+            lambda indices, segment_ids: indices.shape == segment_ids.shape,
+        ),
+        rt.Requirement("the data must have rows", lambda data: data.ndim >= 1),
+        rt.Requirement(
+            "`num_segments` must be a scalar, and not negative", lambda num_segments: num_segments.ndim == 0
+        ),
+        rt.Requirement(
+            "`num_segments` must be a scalar, and not negative",
+            lambda num_segments: rt.shapes.value_of(num_segments) >= 0,
+        ),
     ),
     shape=sparse_segment_sqrt_n_with_num_segments_shape,
     gradient=lambda: _gradients.SPARSE_SEGMENT_SQRT_N_WITH_NUM_SEGMENTS,
-    examples=lambda: (rt.Example({"data": [1.0, 2.0, 9.0], "indices": [0, 1, 1, 1], "segment_ids": [0, 0, 0, 0], "num_segments": 2}, {"output": [3.5, 0.0]}),),
-    samples=lambda: [{"data": {"shape": (4, 2)}, "indices": {"value": [3, 0, 0, 2]}, "segment_ids": {"value": [0, 0, 0, 2]}, "num_segments": {"value": 4}}],
+    examples=lambda: (
+        rt.Example(
+            {"data": [1.0, 2.0, 9.0], "indices": [0, 1, 1, 1], "segment_ids": [0, 0, 0, 0], "num_segments": 2},
+            {"output": [3.5, 0.0]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "data": {"shape": (4, 2)},
+            "indices": {"value": [3, 0, 0, 2]},
+            "segment_ids": {"value": [0, 0, 0, 2]},
+            "num_segments": {"value": 4},
+        }
+    ],
     externals=(
         "opwright.kernels.math.sparse_segments:sum_rows_over_root",
         "opwright.rules.math.sparse_segments:data_gradient",
@@ -3906,14 +3700,6 @@ SPARSE_SEGMENT_SQRT_N_WITH_NUM_SEGMENTS = rt.Op(
 # SparseSegmentSum, defined at math/sparse_segments.yaml:69
 def sparse_segment_sum_kernel(data: Any, indices: Any, segment_ids: Any, sparse_gradient: Any) -> Any:
     return _math_sparse_segments.sum_rows(data, indices, segment_ids)
-
-
-def sparse_segment_sum_accepts(data: Any, indices: Any, segment_ids: Any, sparse_gradient: Any) -> Any:
-    return (
-        indices.ndim == 1
-        and indices.shape == segment_ids.shape
-        and data.ndim >= 1
-    )
 
 
 def sparse_segment_sum_shape(data: Any, indices: Any, segment_ids: Any, sparse_gradient: Any) -> Any:
@@ -3933,16 +3719,27 @@ SPARSE_SEGMENT_SUM = rt.Op(
         rt.Attr("sparse_gradient", "bool", default=False),
     ),
     traits=("widen", "quiet"),
-    kernel=rt.quiet(sparse_segment_sum_kernel),
+    kernel=sparse_segment_sum_kernel,
     requires=(
-        rt.Requirement("the indices and ids must be vectors of one length", lambda data, indices, segment_ids, sparse_gradient: indices.ndim == 1),
-        rt.Requirement("the indices and ids must be vectors of one length", lambda data, indices, segment_ids, sparse_gradient: indices.shape == segment_ids.shape),
-        rt.Requirement("the data must have rows", lambda data, indices, segment_ids, sparse_gradient: data.ndim >= 1),
+        rt.Requirement("the indices and ids must be vectors of one length", lambda indices: indices.ndim == 1),
+        rt.Requirement(
+            "the indices and ids must be vectors of one length",
+            lambda indices, segment_ids: indices.shape == segment_ids.shape,
+        ),
+        rt.Requirement("the data must have rows", lambda data: data.ndim >= 1),
     ),
     shape=sparse_segment_sum_shape,
     gradient=lambda: _gradients.SPARSE_SEGMENT_SUM,
-    examples=lambda: (rt.Example({"data": [1.0, 2.0, 9.0], "indices": [0, 1, 1, 1], "segment_ids": [0, 0, 0, 0]}, {"output": [7.0]}),),
-    samples=lambda: [{"data": {"shape": (4, 2)}, "indices": {"value": [3, 0, 0, 2]}, "segment_ids": {"choices": [[0, 0, 0, 1], [1, 1, 3, 3]]}}],
+    examples=lambda: (
+        rt.Example({"data": [1.0, 2.0, 9.0], "indices": [0, 1, 1, 1], "segment_ids": [0, 0, 0, 0]}, {"output": [7.0]}),
+    ),
+    samples=lambda: [
+        {
+            "data": {"shape": (4, 2)},
+            "indices": {"value": [3, 0, 0, 2]},
+            "segment_ids": {"choices": [[0, 0, 0, 1], [1, 1, 3, 3]]},
+        }
+    ],
     externals=(
         "opwright.kernels.math.sparse_segments:sum_rows",
         "opwright.rules.math.sparse_segments:data_gradient",
@@ -3953,16 +3750,6 @@ SPARSE_SEGMENT_SUM = rt.Op(
 # SparseSegmentSumGrad, defined at math/sparse_segments.yaml:89
 def sparse_segment_sum_grad_kernel(grad: Any, indices: Any, segment_ids: Any, output_dim0: Any) -> Any:
     return _math_sparse_segments.spread_to_rows(grad, indices, segment_ids, output_dim0, 0)
-
-
-def sparse_segment_sum_grad_accepts(grad: Any, indices: Any, segment_ids: Any, output_dim0: Any) -> Any:
-    return (
-        indices.ndim == 1
-        and indices.shape == segment_ids.shape
-        and grad.ndim >= 1
-        and output_dim0.ndim == 0
-        and rt.shapes.value_of(output_dim0) >= 0
-    )
 
 
 def sparse_segment_sum_grad_shape(grad: Any, indices: Any, segment_ids: Any, output_dim0: Any) -> Any:
@@ -3986,18 +3773,35 @@ SPARSE_SEGMENT_SUM_GRAD = rt.Op(
         rt.Attr("Tsegmentids", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
     ),
     traits=("widen", "quiet"),
-    kernel=rt.quiet(sparse_segment_sum_grad_kernel),
+    kernel=sparse_segment_sum_grad_kernel,
     requires=(
-        rt.Requirement("the indices and ids must be vectors of one length", lambda grad, indices, segment_ids, output_dim0: indices.ndim == 1),
-        rt.Requirement("the indices and ids must be vectors of one length", lambda grad, indices, segment_ids, output_dim0: indices.shape == segment_ids.shape),
-        rt.Requirement("the cotangent must have rows", lambda grad, indices, segment_ids, output_dim0: grad.ndim >= 1),
-        rt.Requirement("`output_dim0` must be a scalar, and not negative", lambda grad, indices, segment_ids, output_dim0: output_dim0.ndim == 0),
-        rt.Requirement("`output_dim0` must be a scalar, and not negative", lambda grad, indices, segment_ids, output_dim0: rt.shapes.value_of(output_dim0) >= 0),
+        rt.Requirement("the indices and ids must be vectors of one length", lambda indices: indices.ndim == 1),
+        rt.Requirement(
+            "the indices and ids must be vectors of one length",
+            lambda indices, segment_ids: indices.shape == segment_ids.shape,
+        ),
+        rt.Requirement("the cotangent must have rows", lambda grad: grad.ndim >= 1),
+        rt.Requirement("`output_dim0` must be a scalar, and not negative", lambda output_dim0: output_dim0.ndim == 0),
+        rt.Requirement(
+            "`output_dim0` must be a scalar, and not negative", lambda output_dim0: rt.shapes.value_of(output_dim0) >= 0
+        ),
     ),
     shape=sparse_segment_sum_grad_shape,
     gradient=lambda: _gradients.SPARSE_SEGMENT_SUM_GRAD,
-    examples=lambda: (rt.Example({"grad": [2.0], "indices": [0, 0, 1, 1], "segment_ids": [0, 0, 0, 0], "output_dim0": 3}, {"output": [4.0, 4.0, 0.0]}),),
-    samples=lambda: [{"grad": {"shape": (3, 2)}, "indices": {"value": [3, 0, 0, 2]}, "segment_ids": {"value": [0, 0, 0, 2]}, "output_dim0": {"value": 5}}],
+    examples=lambda: (
+        rt.Example(
+            {"grad": [2.0], "indices": [0, 0, 1, 1], "segment_ids": [0, 0, 0, 0], "output_dim0": 3},
+            {"output": [4.0, 4.0, 0.0]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "grad": {"shape": (3, 2)},
+            "indices": {"value": [3, 0, 0, 2]},
+            "segment_ids": {"value": [0, 0, 0, 2]},
+            "output_dim0": {"value": 5},
+        }
+    ],
     externals=(
         "opwright.kernels.math.sparse_segments:spread_to_rows",
         "opwright.rules.math.sparse_segments:spread_gradient",
@@ -4006,21 +3810,15 @@ SPARSE_SEGMENT_SUM_GRAD = rt.Op(
 
 
 # SparseSegmentSumWithNumSegments, defined at math/sparse_segments.yaml:79
-def sparse_segment_sum_with_num_segments_kernel(data: Any, indices: Any, segment_ids: Any, num_segments: Any, sparse_gradient: Any) -> Any:
+def sparse_segment_sum_with_num_segments_kernel(
+    data: Any, indices: Any, segment_ids: Any, num_segments: Any, sparse_gradient: Any
+) -> Any:
     return _math_sparse_segments.sum_rows(data, indices, segment_ids, num_segments)
 
 
-def sparse_segment_sum_with_num_segments_accepts(data: Any, indices: Any, segment_ids: Any, num_segments: Any, sparse_gradient: Any) -> Any:
-    return (
-        indices.ndim == 1
-        and indices.shape == segment_ids.shape
-        and data.ndim >= 1
-        and num_segments.ndim == 0
-        and rt.shapes.value_of(num_segments) >= 0
-    )
-
-
-def sparse_segment_sum_with_num_segments_shape(data: Any, indices: Any, segment_ids: Any, num_segments: Any, sparse_gradient: Any) -> Any:
+def sparse_segment_sum_with_num_segments_shape(
+    data: Any, indices: Any, segment_ids: Any, num_segments: Any, sparse_gradient: Any
+) -> Any:
     return (rt.shapes.value_of(num_segments),) + data.shape[1:]
 
 
@@ -4043,18 +3841,38 @@ SPARSE_SEGMENT_SUM_WITH_NUM_SEGMENTS = rt.Op(
         rt.Attr("Tnumsegments", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
     ),
     traits=("widen", "quiet"),
-    kernel=rt.quiet(sparse_segment_sum_with_num_segments_kernel),
+    kernel=sparse_segment_sum_with_num_segments_kernel,
     requires=(
-        rt.Requirement("the indices and ids must be vectors of one length", lambda data, indices, segment_ids, num_segments, sparse_gradient: indices.ndim == 1),
-        rt.Requirement("the indices and ids must be vectors of one length", lambda data, indices, segment_ids, num_segments, sparse_gradient: indices.shape == segment_ids.shape),
-        rt.Requirement("the data must have rows", lambda data, indices, segment_ids, num_segments, sparse_gradient: data.ndim >= 1),
-        rt.Requirement("`num_segments` must be a scalar, and not negative", lambda data, indices, segment_ids, num_segments, sparse_gradient: num_segments.ndim == 0),
-        rt.Requirement("`num_segments` must be a scalar, and not negative", lambda data, indices, segment_ids, num_segments, sparse_gradient: rt.shapes.value_of(num_segments) >= 0),
+        rt.Requirement("the indices and ids must be vectors of one length", lambda indices: indices.ndim == 1),
+        rt.Requirement(
+            "the indices and ids must be vectors of one length",
+            lambda indices, segment_ids: indices.shape == segment_ids.shape,
+        ),
+        rt.Requirement("the data must have rows", lambda data: data.ndim >= 1),
+        rt.Requirement(
+            "`num_segments` must be a scalar, and not negative", lambda num_segments: num_segments.ndim == 0
+        ),
+        rt.Requirement(
+            "`num_segments` must be a scalar, and not negative",
+            lambda num_segments: rt.shapes.value_of(num_segments) >= 0,
+        ),
     ),
     shape=sparse_segment_sum_with_num_segments_shape,
     gradient=lambda: _gradients.SPARSE_SEGMENT_SUM_WITH_NUM_SEGMENTS,
-    examples=lambda: (rt.Example({"data": [1.0, 2.0, 9.0], "indices": [0, 1, 1, 1], "segment_ids": [0, 0, 0, 0], "num_segments": 2}, {"output": [7.0, 0.0]}),),
-    samples=lambda: [{"data": {"shape": (4, 2)}, "indices": {"value": [3, 0, 0, 2]}, "segment_ids": {"value": [0, 0, 0, 2]}, "num_segments": {"value": 4}}],
+    examples=lambda: (
+        rt.Example(
+            {"data": [1.0, 2.0, 9.0], "indices": [0, 1, 1, 1], "segment_ids": [0, 0, 0, 0], "num_segments": 2},
+            {"output": [7.0, 0.0]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "data": {"shape": (4, 2)},
+            "indices": {"value": [3, 0, 0, 2]},
+            "segment_ids": {"value": [0, 0, 0, 2]},
+            "num_segments": {"value": 4},
+        }
+    ],
     externals=(
         "opwright.kernels.math.sparse_segments:sum_rows",
         "opwright.rules.math.sparse_segments:data_gradient",
@@ -4063,9 +3881,6 @@ SPARSE_SEGMENT_SUM_WITH_NUM_SEGMENTS = rt.Op(
 
 
 # Sqrt, defined at math/exponentials.yaml:113
-sqrt_kernel: rt.Formula = rt.numpy_function("sqrt")
-
-
 SQRT = rt.Op(
     name="Sqrt",
     category="math",
@@ -4074,7 +3889,7 @@ SQRT = rt.Op(
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
     traits=("elementwise", "thread_safe"),
-    kernel=sqrt_kernel,
+    kernel=rt.numpy_function("sqrt"),
     gradient=lambda: _gradients.SQRT,
     examples=lambda: (rt.Example({"x": [4.0, 9.0]}, {"y": [2.0, 3.0]}),),
     samples=lambda: [{"x": {"range": (0.2, 3.0)}}],
@@ -4091,10 +3906,6 @@ def sqrt_grad_kernel(y: Any, dy: Any) -> Any:
     return _complex_numbers.divide_complex(dy, (y + y).conjugate()) if y.dtype.kind == "c" else dy / (y + y)
 
 
-def sqrt_grad_accepts(y: Any, dy: Any) -> Any:
-    return y.shape == dy.shape
-
-
 SQRT_GRAD = rt.Op(
     name="SqrtGrad",
     category="math",
@@ -4103,23 +3914,22 @@ SQRT_GRAD = rt.Op(
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
     traits=("elementwise", "quiet", "thread_safe"),
-    kernel=rt.quiet(sqrt_grad_kernel),
+    kernel=sqrt_grad_kernel,
     decomposition=sqrt_grad_decomposition,
     requires=(
         rt.Requirement("the inputs must have one shape", lambda y, dy: y.shape == dy.shape),
     ),
     gradient=lambda: _gradients.SQRT_GRAD,
     examples=lambda: (rt.Example({"y": [2.0], "dy": [1.0]}, {"z": [0.25]}),),
-    samples=lambda: [{"y": {"shape": (2, 3), "range": (0.2, 2.0)}, "dy": {"shape": (2, 3)}}, {"y": {"shape": (), "range": (0.2, 2.0)}, "dy": {"shape": ()}}],
+    samples=lambda: [
+        {"y": {"shape": (2, 3), "range": (0.2, 2.0)}, "dy": {"shape": (2, 3)}},
+        {"y": {"shape": (), "range": (0.2, 2.0)}, "dy": {"shape": ()}},
+    ],
     externals=("opwright.kernels.shared.complex_numbers:divide_complex",),
-    casts=True,
 )
 
 
 # Square, defined at math/arithmetic.yaml:75
-square_kernel: rt.Formula = rt.numpy_function("square")
-
-
 SQUARE = rt.Op(
     name="Square",
     category="math",
@@ -4128,7 +3938,7 @@ SQUARE = rt.Op(
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("number",), inferred=True),),
     traits=("elementwise", "even"),
-    kernel=square_kernel,
+    kernel=rt.numpy_function("square"),
     gradient=lambda: _gradients.SQUARE,
     examples=lambda: (rt.Example({"x": [-2, 3]}, {"y": [4, 9]}),),
     externals=("numpy.square", "numpy:square"),
@@ -4148,18 +3958,14 @@ SQUARED_DIFFERENCE = rt.Op(
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex", "int32", "int64"), inferred=True),),
     traits=("elementwise", "commutative", "quiet", "thread_safe"),
-    kernel=rt.quiet(squared_difference_kernel),
+    kernel=squared_difference_kernel,
     gradient=lambda: _gradients.SQUARED_DIFFERENCE,
     examples=lambda: (rt.Example({"x": [1.0, 5.0], "y": 2.0}, {"z": [1.0, 9.0]}),),
     externals=("opwright.kernels.shared.complex_numbers:squared_magnitude",),
-    casts=True,
 )
 
 
 # Sub, defined at math/arithmetic.yaml:40
-sub_kernel: rt.Formula = operator.sub
-
-
 SUB = rt.Op(
     name="Sub",
     category="math",
@@ -4168,7 +3974,7 @@ SUB = rt.Op(
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("number",), inferred=True),),
     traits=("elementwise",),
-    kernel=sub_kernel,
+    kernel=operator.sub,
     gradient=lambda: _gradients.SUB,
     examples=lambda: (rt.Example({"x": [5, 7], "y": 2}, {"z": [3, 5]}),),
     externals=("numpy.subtract",),
@@ -4180,20 +3986,12 @@ def sum_kernel(input: Any, axis: Any, keep_dims: Any) -> Any:
     return _math_reductions.sum_over(input, _axes.to_axis_tuple(axis), keep_dims)
 
 
-def sum_accepts(input: Any, axis: Any, keep_dims: Any) -> Any:
-    return _axes.are_distinct(rt.shapes.value_of(axis), input.ndim)
-
-
 def sum_shape(input: Any, axis: Any, keep_dims: Any) -> Any:
     return _axes.reduce_shape(input.shape, rt.shapes.value_of(axis), keep_dims)
 
 
-def sum_wide_batching(input: Any, axis: Any, keep_dims: Any) -> Any:
-    return _raw.Sum(input, _fx.shifted(axis), keep_dims)
-
-
 def sum_batching(input: Any, axis: Any, keep_dims: Any) -> Any:
-    return rt.call_widened(SUM, sum_wide_batching, (input, axis), {"keep_dims": keep_dims})
+    return _raw.Sum(input, _fx.shifted(axis), keep_dims)
 
 
 SUM = rt.Op(
@@ -4213,7 +4011,10 @@ SUM = rt.Op(
     traits=("widen", "linear"),
     kernel=sum_kernel,
     requires=(
-        rt.Requirement("no axis may be out of range or repeated", lambda input, axis, keep_dims: _axes.are_distinct(rt.shapes.value_of(axis), input.ndim)),
+        rt.Requirement(
+            "no axis may be out of range or repeated",
+            lambda input, axis: _axes.are_distinct(rt.shapes.value_of(axis), input.ndim),
+        ),
     ),
     shape=sum_shape,
     gradient=lambda: _gradients.SUM,
@@ -4232,9 +4033,6 @@ SUM = rt.Op(
 
 
 # SymmetricMaximum, defined at math/selection.yaml:84
-symmetric_maximum_kernel: rt.Formula = rt.numpy_function("maximum")
-
-
 def symmetric_maximum_decomposition(x: Any, y: Any) -> Any:
     return _raw.Maximum(x, y)
 
@@ -4247,7 +4045,7 @@ SYMMETRIC_MAXIMUM = rt.Op(
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
     traits=("elementwise", "extension"),
-    kernel=symmetric_maximum_kernel,
+    kernel=rt.numpy_function("maximum"),
     decomposition=symmetric_maximum_decomposition,
     gradient=lambda: _gradients.SYMMETRIC_MAXIMUM,
     externals=("numpy.maximum", "numpy:maximum"),
@@ -4255,9 +4053,6 @@ SYMMETRIC_MAXIMUM = rt.Op(
 
 
 # SymmetricMinimum, defined at math/selection.yaml:95
-symmetric_minimum_kernel: rt.Formula = rt.numpy_function("minimum")
-
-
 def symmetric_minimum_decomposition(x: Any, y: Any) -> Any:
     return _raw.Minimum(x, y)
 
@@ -4270,7 +4065,7 @@ SYMMETRIC_MINIMUM = rt.Op(
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
     traits=("elementwise", "extension"),
-    kernel=symmetric_minimum_kernel,
+    kernel=rt.numpy_function("minimum"),
     decomposition=symmetric_minimum_decomposition,
     gradient=lambda: _gradients.SYMMETRIC_MINIMUM,
     externals=("numpy.minimum", "numpy:minimum"),
@@ -4278,9 +4073,6 @@ SYMMETRIC_MINIMUM = rt.Op(
 
 
 # Tan, defined at math/trigonometry.yaml:34
-tan_kernel: rt.Formula = rt.numpy_function("tan")
-
-
 TAN = rt.Op(
     name="Tan",
     category="math",
@@ -4289,7 +4081,7 @@ TAN = rt.Op(
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
     traits=("elementwise",),
-    kernel=tan_kernel,
+    kernel=rt.numpy_function("tan"),
     gradient=lambda: _gradients.TAN,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [0.0, 1.557407725]}),),
     samples=lambda: [{"x": {"range": (-1.0, 1.0)}}],
@@ -4303,9 +4095,6 @@ TAN = rt.Op(
 
 
 # Tanh, defined at math/trigonometry.yaml:122
-tanh_kernel: rt.Formula = rt.numpy_function("tanh")
-
-
 TANH = rt.Op(
     name="Tanh",
     category="math",
@@ -4314,7 +4103,7 @@ TANH = rt.Op(
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
     traits=("elementwise",),
-    kernel=tanh_kernel,
+    kernel=rt.numpy_function("tanh"),
     gradient=lambda: _gradients.TANH,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [0.0, 0.761594156]}),),
     samples=lambda: [{"x": {"range": (-1.0, 1.0)}}],
@@ -4331,10 +4120,6 @@ def tanh_grad_kernel(y: Any, dy: Any) -> Any:
     return dy * (y.dtype.type(1) - y) * (y.dtype.type(1) + y)
 
 
-def tanh_grad_accepts(y: Any, dy: Any) -> Any:
-    return y.shape == dy.shape
-
-
 TANH_GRAD = rt.Op(
     name="TanhGrad",
     category="math",
@@ -4343,25 +4128,23 @@ TANH_GRAD = rt.Op(
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
     traits=("elementwise", "quiet", "thread_safe"),
-    kernel=rt.quiet(tanh_grad_kernel),
+    kernel=tanh_grad_kernel,
     decomposition=tanh_grad_decomposition,
     requires=(
         rt.Requirement("the inputs must have one shape", lambda y, dy: y.shape == dy.shape),
     ),
     gradient=lambda: _gradients.TANH_GRAD,
     examples=lambda: (rt.Example({"y": [0.5], "dy": [1.0]}, {"z": [0.75]}),),
-    samples=lambda: [{"y": {"shape": (2, 3), "range": (0.2, 2.0)}, "dy": {"shape": (2, 3)}}, {"y": {"shape": (), "range": (0.2, 2.0)}, "dy": {"shape": ()}}],
-    casts=True,
+    samples=lambda: [
+        {"y": {"shape": (2, 3), "range": (0.2, 2.0)}, "dy": {"shape": (2, 3)}},
+        {"y": {"shape": (), "range": (0.2, 2.0)}, "dy": {"shape": ()}},
+    ],
 )
 
 
 # TanhSlope, defined at math/trigonometry.yaml:135
-def tanh_slope_wide_decomposition(x: Any) -> Any:
-    return _math_trigonometry.tanh_derivative(x)
-
-
 def tanh_slope_decomposition(x: Any) -> Any:
-    return rt.call_widened(TANH_SLOPE, tanh_slope_wide_decomposition, (x,), {})
+    return _math_trigonometry.tanh_derivative(x)
 
 
 def tanh_slope_kernel(x: Any) -> Any:
@@ -4376,12 +4159,11 @@ TANH_SLOPE = rt.Op(
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
     traits=("elementwise", "quiet", "widen", "extension", "thread_safe"),
-    kernel=rt.quiet(tanh_slope_kernel),
+    kernel=tanh_slope_kernel,
     decomposition=tanh_slope_decomposition,
     gradient=lambda: _gradients.TANH_SLOPE,
     examples=lambda: (rt.Example({"x": [0.0]}, {"y": [1.0]}),),
     externals=("numpy:cosh", "numpy:reciprocal", "numpy:square", "opwright.rules.math.trigonometry:tanh_derivative"),
-    casts=True,
 )
 
 
@@ -4403,7 +4185,6 @@ TRUNCATE_DIV = rt.Op(
     examples=lambda: (rt.Example({"x": [3, -3], "y": 2}, {"z": [1, -1]}),),
     samples=lambda: [{"y": {"range": (1.0, 3.0)}}, {"x": {"range": (1.0, 9.0)}, "y": {"range": (2.0, 3.0)}}],
     externals=("numpy:trunc", "opwright.kernels.math.division:divide"),
-    casts=True,
 )
 
 
@@ -4425,21 +4206,12 @@ TRUNCATE_MOD = rt.Op(
     examples=lambda: (rt.Example({"x": [7, -7], "y": 3}, {"z": [1, -1]}),),
     samples=lambda: [{"y": {"range": (1.0, 3.0)}}, {"x": {"range": (1.0, 9.0)}, "y": {"range": (2.0, 3.0)}}],
     externals=("numpy:fmod", "opwright.kernels.math.division:check_divisor"),
-    casts=True,
 )
 
 
 # UnsortedSegmentMax, defined at math/segments.yaml:126
 def unsorted_segment_max_kernel(data: Any, segment_ids: Any, num_segments: Any) -> Any:
     return _math_segments.reduce_unsorted(_math_segments.maximum, data, segment_ids, num_segments)
-
-
-def unsorted_segment_max_accepts(data: Any, segment_ids: Any, num_segments: Any) -> Any:
-    return (
-        num_segments.ndim == 0
-        and rt.shapes.value_of(num_segments) >= 0
-        and data.shape[:int(segment_ids.ndim)] == segment_ids.shape
-    )
 
 
 def unsorted_segment_max_shape(data: Any, segment_ids: Any, num_segments: Any) -> Any:
@@ -4467,17 +4239,30 @@ UNSORTED_SEGMENT_MAX = rt.Op(
         rt.Attr("Tnumsegments", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
     ),
     traits=("quiet",),
-    kernel=rt.quiet(unsorted_segment_max_kernel),
+    kernel=unsorted_segment_max_kernel,
     requires=(
-        rt.Requirement("`num_segments` must be a scalar, and not negative", lambda data, segment_ids, num_segments: num_segments.ndim == 0),
-        rt.Requirement("`num_segments` must be a scalar, and not negative", lambda data, segment_ids, num_segments: rt.shapes.value_of(num_segments) >= 0),
-        rt.Requirement("the shape of the data must start with that of the ids", lambda data, segment_ids, num_segments: data.shape[:int(segment_ids.ndim)] == segment_ids.shape),
+        rt.Requirement(
+            "`num_segments` must be a scalar, and not negative", lambda num_segments: num_segments.ndim == 0
+        ),
+        rt.Requirement(
+            "`num_segments` must be a scalar, and not negative",
+            lambda num_segments: rt.shapes.value_of(num_segments) >= 0,
+        ),
+        rt.Requirement(
+            "the shape of the data must start with that of the ids",
+            lambda data, segment_ids: data.shape[:int(segment_ids.ndim)] == segment_ids.shape,
+        ),
     ),
     shape=unsorted_segment_max_shape,
     gradient=lambda: _gradients.UNSORTED_SEGMENT_MAX,
     batching=unsorted_segment_max_batching,
-    examples=lambda: (rt.Example({"data": [5, 2, 3, 4], "segment_ids": [1, 0, 1, -1], "num_segments": 2}, {"output": [2, 5]}),),
-    samples=lambda: [{"data": {"shape": (5, 2)}, "segment_ids": {"value": [2, 0, -1, 2, 0]}, "num_segments": {"value": 3}}, {"data": {"shape": (2, 2)}, "segment_ids": {"value": [[1, 0], [1, 1]]}, "num_segments": {"value": 2}}],
+    examples=lambda: (
+        rt.Example({"data": [5, 2, 3, 4], "segment_ids": [1, 0, 1, -1], "num_segments": 2}, {"output": [2, 5]}),
+    ),
+    samples=lambda: [
+        {"data": {"shape": (5, 2)}, "segment_ids": {"value": [2, 0, -1, 2, 0]}, "num_segments": {"value": 3}},
+        {"data": {"shape": (2, 2)}, "segment_ids": {"value": [[1, 0], [1, 1]]}, "num_segments": {"value": 2}},
+    ],
     externals=(
         "opwright.kernels.math.segments:maximum",
         "opwright.kernels.math.segments:reduce_unsorted",
@@ -4491,14 +4276,6 @@ UNSORTED_SEGMENT_MAX = rt.Op(
 # UnsortedSegmentMin, defined at math/segments.yaml:137
 def unsorted_segment_min_kernel(data: Any, segment_ids: Any, num_segments: Any) -> Any:
     return _math_segments.reduce_unsorted(_math_segments.minimum, data, segment_ids, num_segments)
-
-
-def unsorted_segment_min_accepts(data: Any, segment_ids: Any, num_segments: Any) -> Any:
-    return (
-        num_segments.ndim == 0
-        and rt.shapes.value_of(num_segments) >= 0
-        and data.shape[:int(segment_ids.ndim)] == segment_ids.shape
-    )
 
 
 def unsorted_segment_min_shape(data: Any, segment_ids: Any, num_segments: Any) -> Any:
@@ -4526,17 +4303,30 @@ UNSORTED_SEGMENT_MIN = rt.Op(
         rt.Attr("Tnumsegments", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
     ),
     traits=("quiet",),
-    kernel=rt.quiet(unsorted_segment_min_kernel),
+    kernel=unsorted_segment_min_kernel,
     requires=(
-        rt.Requirement("`num_segments` must be a scalar, and not negative", lambda data, segment_ids, num_segments: num_segments.ndim == 0),
-        rt.Requirement("`num_segments` must be a scalar, and not negative", lambda data, segment_ids, num_segments: rt.shapes.value_of(num_segments) >= 0),
-        rt.Requirement("the shape of the data must start with that of the ids", lambda data, segment_ids, num_segments: data.shape[:int(segment_ids.ndim)] == segment_ids.shape),
+        rt.Requirement(
+            "`num_segments` must be a scalar, and not negative", lambda num_segments: num_segments.ndim == 0
+        ),
+        rt.Requirement(
+            "`num_segments` must be a scalar, and not negative",
+            lambda num_segments: rt.shapes.value_of(num_segments) >= 0,
+        ),
+        rt.Requirement(
+            "the shape of the data must start with that of the ids",
+            lambda data, segment_ids: data.shape[:int(segment_ids.ndim)] == segment_ids.shape,
+        ),
     ),
     shape=unsorted_segment_min_shape,
     gradient=lambda: _gradients.UNSORTED_SEGMENT_MIN,
     batching=unsorted_segment_min_batching,
-    examples=lambda: (rt.Example({"data": [5, 2, 3, 4], "segment_ids": [1, 0, 1, -1], "num_segments": 2}, {"output": [2, 3]}),),
-    samples=lambda: [{"data": {"shape": (5, 2)}, "segment_ids": {"value": [2, 0, -1, 2, 0]}, "num_segments": {"value": 3}}, {"data": {"shape": (2, 2)}, "segment_ids": {"value": [[1, 0], [1, 1]]}, "num_segments": {"value": 2}}],
+    examples=lambda: (
+        rt.Example({"data": [5, 2, 3, 4], "segment_ids": [1, 0, 1, -1], "num_segments": 2}, {"output": [2, 3]}),
+    ),
+    samples=lambda: [
+        {"data": {"shape": (5, 2)}, "segment_ids": {"value": [2, 0, -1, 2, 0]}, "num_segments": {"value": 3}},
+        {"data": {"shape": (2, 2)}, "segment_ids": {"value": [[1, 0], [1, 1]]}, "num_segments": {"value": 2}},
+    ],
     externals=(
         "opwright.kernels.math.segments:minimum",
         "opwright.kernels.math.segments:reduce_unsorted",
@@ -4552,25 +4342,13 @@ def unsorted_segment_prod_kernel(data: Any, segment_ids: Any, num_segments: Any)
     return _math_segments.reduce_unsorted(_math_segments.multiply_segments, data, segment_ids, num_segments)
 
 
-def unsorted_segment_prod_accepts(data: Any, segment_ids: Any, num_segments: Any) -> Any:
-    return (
-        num_segments.ndim == 0
-        and rt.shapes.value_of(num_segments) >= 0
-        and data.shape[:int(segment_ids.ndim)] == segment_ids.shape
-    )
-
-
 def unsorted_segment_prod_shape(data: Any, segment_ids: Any, num_segments: Any) -> Any:
     return (rt.shapes.value_of(num_segments),) + data.shape[int(segment_ids.ndim):]
 
 
-def unsorted_segment_prod_wide_batching(data: Any, segment_ids: Any, num_segments: Any) -> Any:
+def unsorted_segment_prod_batching(data: Any, segment_ids: Any, num_segments: Any) -> Any:
     ids, count = _math_segments_module.offset_ids_by_example(segment_ids, num_segments)
     return _math_segments_module.split_by_example(_raw.UnsortedSegmentProd(data, ids, count), segment_ids, num_segments)
-
-
-def unsorted_segment_prod_batching(data: Any, segment_ids: Any, num_segments: Any) -> Any:
-    return rt.call_widened(UNSORTED_SEGMENT_PROD, unsorted_segment_prod_wide_batching, (data, segment_ids, num_segments), {})
 
 
 UNSORTED_SEGMENT_PROD = rt.Op(
@@ -4589,17 +4367,30 @@ UNSORTED_SEGMENT_PROD = rt.Op(
         rt.Attr("Tnumsegments", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
     ),
     traits=("widen", "quiet"),
-    kernel=rt.quiet(unsorted_segment_prod_kernel),
+    kernel=unsorted_segment_prod_kernel,
     requires=(
-        rt.Requirement("`num_segments` must be a scalar, and not negative", lambda data, segment_ids, num_segments: num_segments.ndim == 0),
-        rt.Requirement("`num_segments` must be a scalar, and not negative", lambda data, segment_ids, num_segments: rt.shapes.value_of(num_segments) >= 0),
-        rt.Requirement("the shape of the data must start with that of the ids", lambda data, segment_ids, num_segments: data.shape[:int(segment_ids.ndim)] == segment_ids.shape),
+        rt.Requirement(
+            "`num_segments` must be a scalar, and not negative", lambda num_segments: num_segments.ndim == 0
+        ),
+        rt.Requirement(
+            "`num_segments` must be a scalar, and not negative",
+            lambda num_segments: rt.shapes.value_of(num_segments) >= 0,
+        ),
+        rt.Requirement(
+            "the shape of the data must start with that of the ids",
+            lambda data, segment_ids: data.shape[:int(segment_ids.ndim)] == segment_ids.shape,
+        ),
     ),
     shape=unsorted_segment_prod_shape,
     gradient=lambda: _gradients.UNSORTED_SEGMENT_PROD,
     batching=unsorted_segment_prod_batching,
-    examples=lambda: (rt.Example({"data": [5, 2, 3, 4], "segment_ids": [1, 0, 1, -1], "num_segments": 2}, {"output": [2, 15]}),),
-    samples=lambda: [{"data": {"shape": (5, 2)}, "segment_ids": {"value": [2, 0, -1, 2, 0]}, "num_segments": {"value": 3}}, {"data": {"shape": (2, 2)}, "segment_ids": {"value": [[1, 0], [1, 1]]}, "num_segments": {"value": 2}}],
+    examples=lambda: (
+        rt.Example({"data": [5, 2, 3, 4], "segment_ids": [1, 0, 1, -1], "num_segments": 2}, {"output": [2, 15]}),
+    ),
+    samples=lambda: [
+        {"data": {"shape": (5, 2)}, "segment_ids": {"value": [2, 0, -1, 2, 0]}, "num_segments": {"value": 3}},
+        {"data": {"shape": (2, 2)}, "segment_ids": {"value": [[1, 0], [1, 1]]}, "num_segments": {"value": 2}},
+    ],
     externals=(
         "opwright.kernels.math.segments:multiply_segments",
         "opwright.kernels.math.segments:reduce_unsorted",
@@ -4615,25 +4406,13 @@ def unsorted_segment_sum_kernel(data: Any, segment_ids: Any, num_segments: Any) 
     return _math_segments.reduce_unsorted(_math_segments.sum_segments, data, segment_ids, num_segments)
 
 
-def unsorted_segment_sum_accepts(data: Any, segment_ids: Any, num_segments: Any) -> Any:
-    return (
-        num_segments.ndim == 0
-        and rt.shapes.value_of(num_segments) >= 0
-        and data.shape[:int(segment_ids.ndim)] == segment_ids.shape
-    )
-
-
 def unsorted_segment_sum_shape(data: Any, segment_ids: Any, num_segments: Any) -> Any:
     return (rt.shapes.value_of(num_segments),) + data.shape[int(segment_ids.ndim):]
 
 
-def unsorted_segment_sum_wide_batching(data: Any, segment_ids: Any, num_segments: Any) -> Any:
+def unsorted_segment_sum_batching(data: Any, segment_ids: Any, num_segments: Any) -> Any:
     ids, count = _math_segments_module.offset_ids_by_example(segment_ids, num_segments)
     return _math_segments_module.split_by_example(_raw.UnsortedSegmentSum(data, ids, count), segment_ids, num_segments)
-
-
-def unsorted_segment_sum_batching(data: Any, segment_ids: Any, num_segments: Any) -> Any:
-    return rt.call_widened(UNSORTED_SEGMENT_SUM, unsorted_segment_sum_wide_batching, (data, segment_ids, num_segments), {})
 
 
 UNSORTED_SEGMENT_SUM = rt.Op(
@@ -4652,17 +4431,30 @@ UNSORTED_SEGMENT_SUM = rt.Op(
         rt.Attr("Tnumsegments", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
     ),
     traits=("widen", "quiet"),
-    kernel=rt.quiet(unsorted_segment_sum_kernel),
+    kernel=unsorted_segment_sum_kernel,
     requires=(
-        rt.Requirement("`num_segments` must be a scalar, and not negative", lambda data, segment_ids, num_segments: num_segments.ndim == 0),
-        rt.Requirement("`num_segments` must be a scalar, and not negative", lambda data, segment_ids, num_segments: rt.shapes.value_of(num_segments) >= 0),
-        rt.Requirement("the shape of the data must start with that of the ids", lambda data, segment_ids, num_segments: data.shape[:int(segment_ids.ndim)] == segment_ids.shape),
+        rt.Requirement(
+            "`num_segments` must be a scalar, and not negative", lambda num_segments: num_segments.ndim == 0
+        ),
+        rt.Requirement(
+            "`num_segments` must be a scalar, and not negative",
+            lambda num_segments: rt.shapes.value_of(num_segments) >= 0,
+        ),
+        rt.Requirement(
+            "the shape of the data must start with that of the ids",
+            lambda data, segment_ids: data.shape[:int(segment_ids.ndim)] == segment_ids.shape,
+        ),
     ),
     shape=unsorted_segment_sum_shape,
     gradient=lambda: _gradients.UNSORTED_SEGMENT_SUM,
     batching=unsorted_segment_sum_batching,
-    examples=lambda: (rt.Example({"data": [5, 2, 3, 4], "segment_ids": [1, 0, 1, -1], "num_segments": 2}, {"output": [2, 8]}),),
-    samples=lambda: [{"data": {"shape": (5, 2)}, "segment_ids": {"value": [2, 0, -1, 2, 0]}, "num_segments": {"value": 3}}, {"data": {"shape": (2, 2)}, "segment_ids": {"value": [[1, 0], [1, 1]]}, "num_segments": {"value": 2}}],
+    examples=lambda: (
+        rt.Example({"data": [5, 2, 3, 4], "segment_ids": [1, 0, 1, -1], "num_segments": 2}, {"output": [2, 8]}),
+    ),
+    samples=lambda: [
+        {"data": {"shape": (5, 2)}, "segment_ids": {"value": [2, 0, -1, 2, 0]}, "num_segments": {"value": 3}},
+        {"data": {"shape": (2, 2)}, "segment_ids": {"value": [[1, 0], [1, 1]]}, "num_segments": {"value": 2}},
+    ],
     externals=(
         "opwright.kernels.math.segments:reduce_unsorted",
         "opwright.kernels.math.segments:sum_segments",
@@ -4686,12 +4478,11 @@ XDIVY = rt.Op(
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
     traits=("elementwise", "quiet", "thread_safe"),
-    kernel=rt.quiet(xdivy_kernel),
+    kernel=xdivy_kernel,
     gradient=lambda: _gradients.XDIVY,
     examples=lambda: (rt.Example({"x": [0.0, 3.0], "y": [0.0, 2.0]}, {"z": [0.0, 1.5]}),),
     samples=lambda: [{"y": {"range": (1.0, 3.0)}}, {"x": {"range": (1.0, 9.0)}, "y": {"range": (2.0, 3.0)}}],
     externals=("opwright.kernels.math.division:divide", "opwright.kernels.shared.piecewise:keep_where"),
-    casts=True,
 )
 
 
@@ -4708,12 +4499,11 @@ XLOG1PY = rt.Op(
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
     traits=("elementwise", "quiet", "widen", "thread_safe"),
-    kernel=rt.quiet(xlog1py_kernel),
+    kernel=xlog1py_kernel,
     gradient=lambda: _gradients.XLOG1PY,
     examples=lambda: (rt.Example({"x": [0.0, 2.0], "y": [-1.0, 9.0]}, {"z": [0.0, 4.605170186]}),),
     samples=lambda: [{"y": {"range": (0.5, 3.0)}}],
     externals=("opwright.kernels.math.exponentials:log1p", "opwright.kernels.shared.piecewise:keep_where"),
-    casts=True,
 )
 
 
@@ -4730,12 +4520,11 @@ XLOGY = rt.Op(
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
     traits=("elementwise", "quiet", "widen", "thread_safe"),
-    kernel=rt.quiet(xlogy_kernel),
+    kernel=xlogy_kernel,
     gradient=lambda: _gradients.XLOGY,
     examples=lambda: (rt.Example({"x": [0.0, 2.0], "y": [0.0, 10.0]}, {"z": [0.0, 4.605170186]}),),
     samples=lambda: [{"y": {"range": (0.5, 3.0)}}],
     externals=("numpy:log", "opwright.kernels.shared.piecewise:keep_where"),
-    casts=True,
 )
 
 
@@ -4752,10 +4541,9 @@ ZETA = rt.Op(
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
     traits=("elementwise", "costly", "quiet", "thread_safe"),
-    kernel=rt.quiet(zeta_kernel),
+    kernel=zeta_kernel,
     gradient=lambda: _gradients.ZETA,
     examples=lambda: (rt.Example({"x": [2.0, 4.0], "q": 1.0}, {"z": [1.644934067, 1.082323234]}),),
     samples=lambda: [{"x": {"range": (1.5, 4.0)}, "q": {"range": (1.0, 3.0)}}],
     externals=("opwright.kernels.math.gamma:zeta",),
-    casts=True,
 )

@@ -167,11 +167,19 @@ ASINH: rt.Gradient = (
 
 # Atan, defined at math/trigonometry.yaml:73
 def atan_vjp_x(grad: Any, x: Any, y: Any) -> Any:
-    return _raw.Mul(grad, _fx.conj(_rules.atanh_derivative(_rules.multiply_by_i(x)))) if rt.among(x.dtype, ("complex",)) else _raw.Mul(grad, _fx.conj(_raw.Square(_raw.Reciprocal(_rules.cosh_from_sinh(x)))))
+    return (
+        _raw.Mul(grad, _fx.conj(_rules.atanh_derivative(_rules.multiply_by_i(x))))
+        if rt.among(x.dtype, ("complex",))
+        else _raw.Mul(grad, _fx.conj(_raw.Square(_raw.Reciprocal(_rules.cosh_from_sinh(x)))))
+    )
 
 
 def atan_jvp_x(grad: Any, x: Any, y: Any) -> Any:
-    return _raw.Mul(grad, _rules.atanh_derivative(_rules.multiply_by_i(x))) if rt.among(x.dtype, ("complex",)) else _raw.Mul(grad, _raw.Square(_raw.Reciprocal(_rules.cosh_from_sinh(x))))
+    return (
+        _raw.Mul(grad, _rules.atanh_derivative(_rules.multiply_by_i(x)))
+        if rt.among(x.dtype, ("complex",))
+        else _raw.Mul(grad, _raw.Square(_raw.Reciprocal(_rules.cosh_from_sinh(x))))
+    )
 
 
 ATAN: rt.Gradient = (
@@ -217,11 +225,15 @@ ATANH: rt.Gradient = (
 
 
 # BatchMatMul, defined at math/matmul.yaml:76
-def batch_mat_mul_vjp_x(grad: Any, x: Any, y: Any, output: Any, adj_x: Any, adj_y: Any, grad_x: Any, grad_y: Any) -> Any:
+def batch_mat_mul_vjp_x(
+    grad: Any, x: Any, y: Any, output: Any, adj_x: Any, adj_y: Any, grad_x: Any, grad_y: Any
+) -> Any:
     return _math_matmul.left_gradient(grad, x, y, adj_x, adj_y)
 
 
-def batch_mat_mul_vjp_y(grad: Any, x: Any, y: Any, output: Any, adj_x: Any, adj_y: Any, grad_x: Any, grad_y: Any) -> Any:
+def batch_mat_mul_vjp_y(
+    grad: Any, x: Any, y: Any, output: Any, adj_x: Any, adj_y: Any, grad_x: Any, grad_y: Any
+) -> Any:
     return _math_matmul.right_gradient(grad, x, y, adj_x, adj_y)
 
 
@@ -232,11 +244,15 @@ BATCH_MAT_MUL: rt.Gradient = (
 
 
 # BatchMatMulV2, defined at math/matmul.yaml:92
-def batch_mat_mul_v2_vjp_x(grad: Any, x: Any, y: Any, output: Any, adj_x: Any, adj_y: Any, grad_x: Any, grad_y: Any) -> Any:
+def batch_mat_mul_v2_vjp_x(
+    grad: Any, x: Any, y: Any, output: Any, adj_x: Any, adj_y: Any, grad_x: Any, grad_y: Any
+) -> Any:
     return _math_matmul.left_gradient(grad, x, y, adj_x, adj_y)
 
 
-def batch_mat_mul_v2_vjp_y(grad: Any, x: Any, y: Any, output: Any, adj_x: Any, adj_y: Any, grad_x: Any, grad_y: Any) -> Any:
+def batch_mat_mul_v2_vjp_y(
+    grad: Any, x: Any, y: Any, output: Any, adj_x: Any, adj_y: Any, grad_x: Any, grad_y: Any
+) -> Any:
     return _math_matmul.right_gradient(grad, x, y, adj_x, adj_y)
 
 
@@ -247,11 +263,15 @@ BATCH_MAT_MUL_V2: rt.Gradient = (
 
 
 # BatchMatMulV3, defined at math/matmul.yaml:97
-def batch_mat_mul_v3_vjp_x(grad: Any, x: Any, y: Any, output: Any, adj_x: Any, adj_y: Any, grad_x: Any, grad_y: Any, Tout: Any) -> Any:
+def batch_mat_mul_v3_vjp_x(
+    grad: Any, x: Any, y: Any, output: Any, adj_x: Any, adj_y: Any, grad_x: Any, grad_y: Any, Tout: Any
+) -> Any:
     return _raw.Cast(_math_matmul.left_gradient(grad, x, _raw.Cast(y, Tout), adj_x, adj_y), x.dtype)
 
 
-def batch_mat_mul_v3_vjp_y(grad: Any, x: Any, y: Any, output: Any, adj_x: Any, adj_y: Any, grad_x: Any, grad_y: Any, Tout: Any) -> Any:
+def batch_mat_mul_v3_vjp_y(
+    grad: Any, x: Any, y: Any, output: Any, adj_x: Any, adj_y: Any, grad_x: Any, grad_y: Any, Tout: Any
+) -> Any:
     return _raw.Cast(_math_matmul.right_gradient(grad, _raw.Cast(x, Tout), y, adj_x, adj_y), y.dtype)
 
 
@@ -375,7 +395,11 @@ def convolve_vjp_a(grad: Any, a: Any, v: Any, output: Any, full: Any) -> Any:
 
 
 def convolve_vjp_v(grad: Any, a: Any, v: Any, output: Any, full: Any) -> Any:
-    return _raw.Convolve(grad, _fx.conj(_raw.ReverseV2(a, [-1])), False) if full else _raw.Convolve(_fx.conj(_raw.ReverseV2(a, [-1])), grad, False)
+    return (
+        _raw.Convolve(grad, _fx.conj(_raw.ReverseV2(a, [-1])), False)
+        if full
+        else _raw.Convolve(_fx.conj(_raw.ReverseV2(a, [-1])), grad, False)
+    )
 
 
 CONVOLVE: rt.Gradient = (
@@ -659,11 +683,18 @@ def igamma_grad_a_jvp_a(grad: Any, a: Any, x: Any, z: Any) -> Any:
 
 
 def igamma_grad_a_vjp_x(grad: Any, a: Any, x: Any, z: Any) -> Any:
-    return _fx.unbroadcast(_raw.Mul(grad, _raw.MulNoNan(_raw.Sub(_raw.Xlogy(1, x), _raw.Digamma(a)), _math_incomplete_gamma.gamma_density(a, x))), x)
+    return _fx.unbroadcast(
+        _raw.Mul(
+            grad, _raw.MulNoNan(_raw.Sub(_raw.Xlogy(1, x), _raw.Digamma(a)), _math_incomplete_gamma.gamma_density(a, x))
+        ),
+        x,
+    )
 
 
 def igamma_grad_a_jvp_x(grad: Any, a: Any, x: Any, z: Any) -> Any:
-    return _raw.Mul(grad, _raw.MulNoNan(_raw.Sub(_raw.Xlogy(1, x), _raw.Digamma(a)), _math_incomplete_gamma.gamma_density(a, x)))
+    return _raw.Mul(
+        grad, _raw.MulNoNan(_raw.Sub(_raw.Xlogy(1, x), _raw.Digamma(a)), _math_incomplete_gamma.gamma_density(a, x))
+    )
 
 
 IGAMMA_GRAD_A: rt.Gradient = (
@@ -844,12 +875,24 @@ LOG_ADD_EXP: rt.Gradient = (
 
 
 # MatMul, defined at math/matmul.yaml:42
-def mat_mul_vjp_a(grad: Any, a: Any, b: Any, product: Any, transpose_a: Any, transpose_b: Any, grad_a: Any, grad_b: Any) -> Any:
-    return _raw.MatMul(_fx.conj(b), grad, transpose_b, True) if transpose_a else _raw.MatMul(grad, _fx.conj(b), False, not transpose_b)
+def mat_mul_vjp_a(
+    grad: Any, a: Any, b: Any, product: Any, transpose_a: Any, transpose_b: Any, grad_a: Any, grad_b: Any
+) -> Any:
+    return (
+        _raw.MatMul(_fx.conj(b), grad, transpose_b, True)
+        if transpose_a
+        else _raw.MatMul(grad, _fx.conj(b), False, not transpose_b)
+    )
 
 
-def mat_mul_vjp_b(grad: Any, a: Any, b: Any, product: Any, transpose_a: Any, transpose_b: Any, grad_a: Any, grad_b: Any) -> Any:
-    return _raw.MatMul(grad, _fx.conj(a), True, transpose_a) if transpose_b else _raw.MatMul(_fx.conj(a), grad, not transpose_a, False)
+def mat_mul_vjp_b(
+    grad: Any, a: Any, b: Any, product: Any, transpose_a: Any, transpose_b: Any, grad_a: Any, grad_b: Any
+) -> Any:
+    return (
+        _raw.MatMul(grad, _fx.conj(a), True, transpose_a)
+        if transpose_b
+        else _raw.MatMul(_fx.conj(a), grad, not transpose_a, False)
+    )
 
 
 MAT_MUL: rt.Gradient = (
@@ -1276,7 +1319,11 @@ SIGMOID_GRAD: rt.Gradient = (
 
 # Sign, defined at math/arithmetic.yaml:132
 def sign_vjp_x(grad: Any, x: Any, y: Any) -> Any:
-    return _raw.DivNoNan(_raw.Mul(_raw.Cast(_raw.Imag(_raw.Mul(grad, _fx.conj(y))), x.dtype), 1j), _fx.conj(x)) if rt.among(x.dtype, ("complex",)) else _raw.ZerosLike(grad)
+    return (
+        _raw.DivNoNan(_raw.Mul(_raw.Cast(_raw.Imag(_raw.Mul(grad, _fx.conj(y))), x.dtype), 1j), _fx.conj(x))
+        if rt.among(x.dtype, ("complex",))
+        else _raw.ZerosLike(grad)
+    )
 
 
 SIGN: rt.Gradient = (
@@ -1313,7 +1360,9 @@ SINH: rt.Gradient = (
 
 
 # SparseSegmentMean, defined at math/sparse_segments.yaml:99
-def sparse_segment_mean_vjp_data(grad: Any, data: Any, indices: Any, segment_ids: Any, output: Any, sparse_gradient: Any) -> Any:
+def sparse_segment_mean_vjp_data(
+    grad: Any, data: Any, indices: Any, segment_ids: Any, output: Any, sparse_gradient: Any
+) -> Any:
     return _math_sparse_segments.data_gradient(grad, data, indices, segment_ids, 1)
 
 
@@ -1325,7 +1374,9 @@ SPARSE_SEGMENT_MEAN: rt.Gradient = (
 
 
 # SparseSegmentMeanGrad, defined at math/sparse_segments.yaml:117
-def sparse_segment_mean_grad_vjp_grad(grad: Any, grad_: Any, indices: Any, segment_ids: Any, output_dim0: Any, output: Any) -> Any:
+def sparse_segment_mean_grad_vjp_grad(
+    grad: Any, grad_: Any, indices: Any, segment_ids: Any, output_dim0: Any, output: Any
+) -> Any:
     return _math_sparse_segments.spread_gradient(grad, grad_, indices, segment_ids, 1)
 
 
@@ -1338,7 +1389,9 @@ SPARSE_SEGMENT_MEAN_GRAD: rt.Gradient = (
 
 
 # SparseSegmentMeanWithNumSegments, defined at math/sparse_segments.yaml:108
-def sparse_segment_mean_with_num_segments_vjp_data(grad: Any, data: Any, indices: Any, segment_ids: Any, num_segments: Any, output: Any, sparse_gradient: Any) -> Any:
+def sparse_segment_mean_with_num_segments_vjp_data(
+    grad: Any, data: Any, indices: Any, segment_ids: Any, num_segments: Any, output: Any, sparse_gradient: Any
+) -> Any:
     return _math_sparse_segments.data_gradient(grad, data, indices, segment_ids, 1)
 
 
@@ -1351,7 +1404,9 @@ SPARSE_SEGMENT_MEAN_WITH_NUM_SEGMENTS: rt.Gradient = (
 
 
 # SparseSegmentSqrtN, defined at math/sparse_segments.yaml:127
-def sparse_segment_sqrt_n_vjp_data(grad: Any, data: Any, indices: Any, segment_ids: Any, output: Any, sparse_gradient: Any) -> Any:
+def sparse_segment_sqrt_n_vjp_data(
+    grad: Any, data: Any, indices: Any, segment_ids: Any, output: Any, sparse_gradient: Any
+) -> Any:
     return _math_sparse_segments.data_gradient(grad, data, indices, segment_ids, 0.5)
 
 
@@ -1363,7 +1418,9 @@ SPARSE_SEGMENT_SQRT_N: rt.Gradient = (
 
 
 # SparseSegmentSqrtNGrad, defined at math/sparse_segments.yaml:145
-def sparse_segment_sqrt_n_grad_vjp_grad(grad: Any, grad_: Any, indices: Any, segment_ids: Any, output_dim0: Any, output: Any) -> Any:
+def sparse_segment_sqrt_n_grad_vjp_grad(
+    grad: Any, grad_: Any, indices: Any, segment_ids: Any, output_dim0: Any, output: Any
+) -> Any:
     return _math_sparse_segments.spread_gradient(grad, grad_, indices, segment_ids, 0.5)
 
 
@@ -1376,7 +1433,9 @@ SPARSE_SEGMENT_SQRT_N_GRAD: rt.Gradient = (
 
 
 # SparseSegmentSqrtNWithNumSegments, defined at math/sparse_segments.yaml:136
-def sparse_segment_sqrt_n_with_num_segments_vjp_data(grad: Any, data: Any, indices: Any, segment_ids: Any, num_segments: Any, output: Any, sparse_gradient: Any) -> Any:
+def sparse_segment_sqrt_n_with_num_segments_vjp_data(
+    grad: Any, data: Any, indices: Any, segment_ids: Any, num_segments: Any, output: Any, sparse_gradient: Any
+) -> Any:
     return _math_sparse_segments.data_gradient(grad, data, indices, segment_ids, 0.5)
 
 
@@ -1389,7 +1448,9 @@ SPARSE_SEGMENT_SQRT_N_WITH_NUM_SEGMENTS: rt.Gradient = (
 
 
 # SparseSegmentSum, defined at math/sparse_segments.yaml:69
-def sparse_segment_sum_vjp_data(grad: Any, data: Any, indices: Any, segment_ids: Any, output: Any, sparse_gradient: Any) -> Any:
+def sparse_segment_sum_vjp_data(
+    grad: Any, data: Any, indices: Any, segment_ids: Any, output: Any, sparse_gradient: Any
+) -> Any:
     return _math_sparse_segments.data_gradient(grad, data, indices, segment_ids, 0)
 
 
@@ -1401,7 +1462,9 @@ SPARSE_SEGMENT_SUM: rt.Gradient = (
 
 
 # SparseSegmentSumGrad, defined at math/sparse_segments.yaml:89
-def sparse_segment_sum_grad_vjp_grad(grad: Any, grad_: Any, indices: Any, segment_ids: Any, output_dim0: Any, output: Any) -> Any:
+def sparse_segment_sum_grad_vjp_grad(
+    grad: Any, grad_: Any, indices: Any, segment_ids: Any, output_dim0: Any, output: Any
+) -> Any:
     return _math_sparse_segments.spread_gradient(grad, grad_, indices, segment_ids, 0)
 
 
@@ -1414,7 +1477,9 @@ SPARSE_SEGMENT_SUM_GRAD: rt.Gradient = (
 
 
 # SparseSegmentSumWithNumSegments, defined at math/sparse_segments.yaml:79
-def sparse_segment_sum_with_num_segments_vjp_data(grad: Any, data: Any, indices: Any, segment_ids: Any, num_segments: Any, output: Any, sparse_gradient: Any) -> Any:
+def sparse_segment_sum_with_num_segments_vjp_data(
+    grad: Any, data: Any, indices: Any, segment_ids: Any, num_segments: Any, output: Any, sparse_gradient: Any
+) -> Any:
     return _math_sparse_segments.data_gradient(grad, data, indices, segment_ids, 0)
 
 
@@ -1508,11 +1573,15 @@ SUM: rt.Gradient = (
 
 # SymmetricMaximum, defined at math/selection.yaml:84
 def symmetric_maximum_vjp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
-    return _fx.unbroadcast(_raw.SelectV2(_raw.Less(x, y), 0, _raw.SelectV2(_raw.Equal(x, y), _raw.Mul(0.5, grad), grad)), x)
+    return _fx.unbroadcast(
+        _raw.SelectV2(_raw.Less(x, y), 0, _raw.SelectV2(_raw.Equal(x, y), _raw.Mul(0.5, grad), grad)), x
+    )
 
 
 def symmetric_maximum_vjp_y(grad: Any, x: Any, y: Any, z: Any) -> Any:
-    return _fx.unbroadcast(_raw.SelectV2(_raw.Greater(x, y), 0, _raw.SelectV2(_raw.Equal(x, y), _raw.Mul(0.5, grad), grad)), y)
+    return _fx.unbroadcast(
+        _raw.SelectV2(_raw.Greater(x, y), 0, _raw.SelectV2(_raw.Equal(x, y), _raw.Mul(0.5, grad), grad)), y
+    )
 
 
 SYMMETRIC_MAXIMUM: rt.Gradient = (
@@ -1523,11 +1592,15 @@ SYMMETRIC_MAXIMUM: rt.Gradient = (
 
 # SymmetricMinimum, defined at math/selection.yaml:95
 def symmetric_minimum_vjp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
-    return _fx.unbroadcast(_raw.SelectV2(_raw.Greater(x, y), 0, _raw.SelectV2(_raw.Equal(x, y), _raw.Mul(0.5, grad), grad)), x)
+    return _fx.unbroadcast(
+        _raw.SelectV2(_raw.Greater(x, y), 0, _raw.SelectV2(_raw.Equal(x, y), _raw.Mul(0.5, grad), grad)), x
+    )
 
 
 def symmetric_minimum_vjp_y(grad: Any, x: Any, y: Any, z: Any) -> Any:
-    return _fx.unbroadcast(_raw.SelectV2(_raw.Less(x, y), 0, _raw.SelectV2(_raw.Equal(x, y), _raw.Mul(0.5, grad), grad)), y)
+    return _fx.unbroadcast(
+        _raw.SelectV2(_raw.Less(x, y), 0, _raw.SelectV2(_raw.Equal(x, y), _raw.Mul(0.5, grad), grad)), y
+    )
 
 
 SYMMETRIC_MINIMUM: rt.Gradient = (
@@ -1538,11 +1611,19 @@ SYMMETRIC_MINIMUM: rt.Gradient = (
 
 # Tan, defined at math/trigonometry.yaml:34
 def tan_vjp_x(grad: Any, x: Any, y: Any) -> Any:
-    return _raw.Mul(grad, _fx.conj(_rules.tanh_derivative(_rules.multiply_by_i(x)))) if rt.among(x.dtype, ("complex",)) else _raw.Mul(grad, _fx.conj(_raw.AddV2(1, _raw.Square(y))))
+    return (
+        _raw.Mul(grad, _fx.conj(_rules.tanh_derivative(_rules.multiply_by_i(x))))
+        if rt.among(x.dtype, ("complex",))
+        else _raw.Mul(grad, _fx.conj(_raw.AddV2(1, _raw.Square(y))))
+    )
 
 
 def tan_jvp_x(grad: Any, x: Any, y: Any) -> Any:
-    return _raw.Mul(grad, _rules.tanh_derivative(_rules.multiply_by_i(x))) if rt.among(x.dtype, ("complex",)) else _raw.Mul(grad, _raw.AddV2(1, _raw.Square(y)))
+    return (
+        _raw.Mul(grad, _rules.tanh_derivative(_rules.multiply_by_i(x)))
+        if rt.among(x.dtype, ("complex",))
+        else _raw.Mul(grad, _raw.AddV2(1, _raw.Square(y)))
+    )
 
 
 TAN: rt.Gradient = (
@@ -1552,11 +1633,19 @@ TAN: rt.Gradient = (
 
 # Tanh, defined at math/trigonometry.yaml:122
 def tanh_vjp_x(grad: Any, x: Any, y: Any) -> Any:
-    return _raw.Mul(grad, _fx.conj(_rules.tanh_derivative(x))) if rt.among(x.dtype, ("complex",)) else _raw.Mul(grad, _fx.conj(_raw.TanhSlope(x)))
+    return (
+        _raw.Mul(grad, _fx.conj(_rules.tanh_derivative(x)))
+        if rt.among(x.dtype, ("complex",))
+        else _raw.Mul(grad, _fx.conj(_raw.TanhSlope(x)))
+    )
 
 
 def tanh_jvp_x(grad: Any, x: Any, y: Any) -> Any:
-    return _raw.Mul(grad, _rules.tanh_derivative(x)) if rt.among(x.dtype, ("complex",)) else _raw.Mul(grad, _raw.TanhSlope(x))
+    return (
+        _raw.Mul(grad, _rules.tanh_derivative(x))
+        if rt.among(x.dtype, ("complex",))
+        else _raw.Mul(grad, _raw.TanhSlope(x))
+    )
 
 
 TANH: rt.Gradient = (

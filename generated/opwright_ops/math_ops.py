@@ -7,30 +7,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 import numpy as np
-from numpy import inexact, ndarray
 from opwright import runtime as rt
 
 from . import math_defs as _defs
 
-_axes = rt.LazyModule("opwright.kernels.shared.axes")
-_complex_numbers = rt.LazyModule("opwright.kernels.shared.complex_numbers")
-_kernels = rt.LazyModule("opwright.kernels.math.casting")
-_math_division = rt.LazyModule("opwright.kernels.math.division")
-_math_error_functions = rt.LazyModule("opwright.kernels.math.error_functions")
-_math_exponentials = rt.LazyModule("opwright.kernels.math.exponentials")
-_math_gamma = rt.LazyModule("opwright.kernels.math.gamma")
-_math_incomplete_gamma = rt.LazyModule("opwright.kernels.math.incomplete_gamma")
-_math_matmul = rt.LazyModule("opwright.kernels.math.matmul")
-_math_polynomials = rt.LazyModule("opwright.kernels.math.polynomials")
-_math_reductions = rt.LazyModule("opwright.kernels.math.reductions")
-_math_segments = rt.LazyModule("opwright.kernels.math.segments")
-_math_selection = rt.LazyModule("opwright.kernels.math.selection")
-_math_sequences = rt.LazyModule("opwright.kernels.math.sequences")
-_math_sparse_segments = rt.LazyModule("opwright.kernels.math.sparse_segments")
-_special = rt.LazyModule("scipy.special")
 
-
-def abs(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def abs(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Takes the absolute value of each real number.
 
     The gradient at zero is zero. For complex numbers, use `ComplexAbs`.
@@ -49,30 +31,14 @@ def abs(x: rt.Operand, *, name: str | None = None, device: str | None = None) ->
 
     Op `Abs`, defined at math/arithmetic.yaml:120.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and x.dtype in _defs.ABS.direct
-        and x.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            y: rt.Array = _defs.abs_kernel(x)
-            return y
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.ABS, (x,), {}, name, device)
+    return _defs.ABS.call(x, name, device)
 
 
 rt.implements(abs, _defs.ABS)
 
 
 def accumulate_nv2(
-    inputs: Sequence[rt.Operand],
-    shape: rt.ShapeLike,
-    *,
-    name: str | None = None,
-    device: str | None = None,
+    inputs: Sequence[rt.NumericOperand], shape: rt.ShapeLike, *, name: str | None = None, device: str | None = None
 ) -> rt.Array:
     """Adds up a list of arrays of a stated shape.
 
@@ -93,27 +59,13 @@ def accumulate_nv2(
 
     Op `AccumulateNV2`, defined at math/arithmetic.yaml:178.
     """
-    if type(inputs) is tuple:
-        inputs = [*inputs]
-    if (
-        rt.are_alike(inputs)
-        and rt.is_shape(shape)
-        and inputs[0].dtype in _defs.ACCUMULATE_NV2.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            shape = None if shape is None else tuple(shape)
-            return rt.cast(_defs.accumulate_nv2_decomposition(inputs, shape), inputs[0].dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.ACCUMULATE_NV2, (inputs,), {"shape": shape}, name, device)
+    return _defs.ACCUMULATE_NV2.call(inputs, shape, name, device)
 
 
 rt.implements(accumulate_nv2, _defs.ACCUMULATE_NV2)
 
 
-def acos(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def acos(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Takes the inverse cosine of each element.
 
     Real results lie from 0 to π, and are NaN for `|x| > 1`, where the complex function has its cuts.
@@ -132,25 +84,13 @@ def acos(x: rt.Operand, *, name: str | None = None, device: str | None = None) -
 
     Op `Acos`, defined at math/trigonometry.yaml:60.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and x.dtype in _defs.ACOS.direct
-        and x.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            y: rt.Array = _defs.acos_kernel(x)
-            return y
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.ACOS, (x,), {}, name, device)
+    return _defs.ACOS.call(x, name, device)
 
 
 rt.implements(acos, _defs.ACOS)
 
 
-def acosh(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def acosh(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Takes the inverse hyperbolic cosine of each element.
 
     A real number below one gives NaN, and the complex function has its cut there.
@@ -169,19 +109,7 @@ def acosh(x: rt.Operand, *, name: str | None = None, device: str | None = None) 
 
     Op `Acosh`, defined at math/trigonometry.yaml:161.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and x.dtype in _defs.ACOSH.direct
-        and x.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            y: rt.Array = _defs.acosh_kernel(x)
-            return y
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.ACOSH, (x,), {}, name, device)
+    return _defs.ACOSH.call(x, name, device)
 
 
 rt.implements(acosh, _defs.ACOSH)
@@ -207,26 +135,15 @@ def add(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | 
 
     Op `Add`, defined at math/arithmetic.yaml:29.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and (type(y) is ndarray or isinstance(y, inexact))
-        and x.dtype is y.dtype in _defs.ADD.direct
-        and x.nbytes < rt.LARGE_BYTES
-        and y.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            return x + y  # type: ignore[operator, return-value, no-any-return, unused-ignore]
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.ADD, (x, y), {}, name, device)
+    return _defs.ADD.call(x, y, name, device)
 
 
 rt.implements(add, _defs.ADD)
 
 
-def add_integer(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def add_integer(
+    x: rt.NumericOperand, y: rt.NumericOperand, *, name: str | None = None, device: str | None = None
+) -> rt.Array[np.int64]:
     """Adds integers, and raises an error where the sum would wrap around.
 
     This is how a Python integer that `opwright.jit` traces, such as a loop's counter, takes a step.
@@ -243,26 +160,13 @@ def add_integer(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device
 
     Op `AddInteger`, defined at math/casting.yaml:28.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and (type(y) is ndarray or isinstance(y, inexact))
-        and x.dtype is y.dtype in _defs.ADD_INTEGER.direct
-        and x.nbytes < rt.LARGE_BYTES
-        and y.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(_kernels.add_integer(x, y), rt.as_dtype("int64"))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.ADD_INTEGER, (x, y), {}, name, device)
+    return _defs.ADD_INTEGER.call(x, y, name, device)
 
 
 rt.implements(add_integer, _defs.ADD_INTEGER)
 
 
-def add_n(inputs: Sequence[rt.Operand], *, name: str | None = None, device: str | None = None) -> rt.Array:
+def add_n(inputs: Sequence[rt.NumericOperand], *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Adds up a list of arrays of one shape.
 
     The inputs do not broadcast. Tensor lists are added item by item.
@@ -284,26 +188,15 @@ def add_n(inputs: Sequence[rt.Operand], *, name: str | None = None, device: str 
 
     Op `AddN`, defined at math/arithmetic.yaml:158.
     """
-    if type(inputs) is tuple:
-        inputs = [*inputs]
-    if (
-        rt.are_alike(inputs)
-        and inputs[0].dtype in _defs.ADD_N.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.add_n_accepts(inputs):
-                return rt.cast(_defs.add_n_kernel(inputs), inputs[0].dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.ADD_N, (inputs,), {}, name, device)
+    return _defs.ADD_N.call(inputs, name, device)
 
 
 rt.implements(add_n, _defs.ADD_N)
 
 
-def add_v2(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def add_v2(
+    x: rt.NumericOperand, y: rt.NumericOperand, *, name: str | None = None, device: str | None = None
+) -> rt.Array:
     """Adds `x` and `y`, element by element.
 
     The inputs broadcast. Integers wrap around on overflow.
@@ -323,33 +216,20 @@ def add_v2(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str
 
     Op `AddV2`, defined at math/arithmetic.yaml:18.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and (type(y) is ndarray or isinstance(y, inexact))
-        and x.dtype is y.dtype in _defs.ADD_V2.direct
-        and x.nbytes < rt.LARGE_BYTES
-        and y.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            return x + y  # type: ignore[operator, return-value, no-any-return, unused-ignore]
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.ADD_V2, (x, y), {}, name, device)
+    return _defs.ADD_V2.call(x, y, name, device)
 
 
 rt.implements(add_v2, _defs.ADD_V2)
 
 
 def all(
-    input: rt.Operand,
-    axis: rt.Operand,
+    input: rt.NumericOperand,
+    axis: rt.NumericOperand,
     keep_dims: bool = False,
     *,
     name: str | None = None,
     device: str | None = None,
-) -> rt.Array:
+) -> rt.Array[np.bool]:
     """Tells whether every element along the given axes is true.
 
     With no elements the answer is true.
@@ -373,33 +253,14 @@ def all(
 
     Op `All`, defined at math/reductions.yaml:132.
     """
-    if type(axis) is not ndarray:
-        axis = rt.as_indices(axis, np.int64)
-    if (
-        type(input) is ndarray
-        and type(axis) is ndarray
-        and type(keep_dims) is bool
-        and (input.dtype, axis.dtype) in _defs.ALL.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.all_accepts(input, axis, keep_dims):
-                return rt.cast(_math_reductions.reduce_over(np.logical_and, input, _axes.to_axis_tuple(axis), keep_dims, True), rt.as_dtype("bool"))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.ALL, (input, axis), {"keep_dims": keep_dims}, name, device)
+    return _defs.ALL.call(input, axis, keep_dims, name, device)
 
 
 rt.implements(all, _defs.ALL)
 
 
 def angle(
-    input: rt.Operand,
-    Tout: rt.DTypeLike | None = None,
-    *,
-    name: str | None = None,
-    device: str | None = None,
+    input: rt.NumericOperand, Tout: rt.DTypeLike | None = None, *, name: str | None = None, device: str | None = None
 ) -> rt.Array:
     """Takes the phase of each complex number, in radians from -π to π.
 
@@ -423,35 +284,20 @@ def angle(
 
     Op `Angle`, defined at math/complex.yaml:68.
     """
-    if Tout is None and type(input) is ndarray and input.dtype.kind in "fc":
-        Tout = rt.real_dtype(input.dtype)
-    Tout = rt.as_dtype_if_valid(Tout)
-    if (
-        (type(input) is ndarray or isinstance(input, inexact))
-        and (input.dtype, Tout) in _defs.ANGLE.direct
-        and input.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.angle_accepts(input, Tout):
-                return rt.cast(_defs.angle_kernel(input, Tout), Tout)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.ANGLE, (input,), {"Tout": Tout}, name, device)
+    return _defs.ANGLE.call(input, Tout, name, device)
 
 
 rt.implements(angle, _defs.ANGLE)
 
 
 def any(
-    input: rt.Operand,
-    axis: rt.Operand,
+    input: rt.NumericOperand,
+    axis: rt.NumericOperand,
     keep_dims: bool = False,
     *,
     name: str | None = None,
     device: str | None = None,
-) -> rt.Array:
+) -> rt.Array[np.bool]:
     """Tells whether at least one element along the given axes is true.
 
     With no elements the answer is false.
@@ -475,35 +321,20 @@ def any(
 
     Op `Any`, defined at math/reductions.yaml:141.
     """
-    if type(axis) is not ndarray:
-        axis = rt.as_indices(axis, np.int64)
-    if (
-        type(input) is ndarray
-        and type(axis) is ndarray
-        and type(keep_dims) is bool
-        and (input.dtype, axis.dtype) in _defs.ANY.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.any_accepts(input, axis, keep_dims):
-                return rt.cast(_math_reductions.reduce_over(np.logical_or, input, _axes.to_axis_tuple(axis), keep_dims, False), rt.as_dtype("bool"))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.ANY, (input, axis), {"keep_dims": keep_dims}, name, device)
+    return _defs.ANY.call(input, axis, keep_dims, name, device)
 
 
 rt.implements(any, _defs.ANY)
 
 
 def approximate_equal(
-    x: rt.Operand,
-    y: rt.Operand,
+    x: rt.NumericOperand,
+    y: rt.NumericOperand,
     tolerance: float = 1e-05,
     *,
     name: str | None = None,
     device: str | None = None,
-) -> rt.Array:
+) -> rt.Array[np.bool]:
     """Tests whether `x` and `y` are at most `tolerance` apart, element by element.
 
     The inputs do not broadcast. The tolerance is absolute, and an infinity is near nothing.
@@ -527,30 +358,15 @@ def approximate_equal(
 
     Op `ApproximateEqual`, defined at math/comparisons.yaml:86.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and (type(y) is ndarray or isinstance(y, inexact))
-        and type(tolerance) is float
-        and x.dtype is y.dtype in _defs.APPROXIMATE_EQUAL.direct
-        and x.nbytes < rt.LARGE_BYTES
-        and y.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.approximate_equal_accepts(x, y, tolerance):
-                return rt.cast(rt.silent_context().run(_defs.approximate_equal_kernel, x, y, tolerance), rt.as_dtype("bool"))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.APPROXIMATE_EQUAL, (x, y), {"tolerance": tolerance}, name, device)
+    return _defs.APPROXIMATE_EQUAL.call(x, y, tolerance, name, device)
 
 
 rt.implements(approximate_equal, _defs.APPROXIMATE_EQUAL)
 
 
 def arg_max(
-    input: rt.Operand,
-    dimension: rt.Operand,
+    input: rt.NumericOperand,
+    dimension: rt.NumericOperand,
     output_type: rt.DTypeLike = "int64",
     *,
     name: str | None = None,
@@ -583,30 +399,15 @@ def arg_max(
 
     Op `ArgMax`, defined at math/reductions.yaml:150.
     """
-    if type(dimension) is not ndarray:
-        dimension = rt.as_indices(dimension, np.int64)
-    output_type = rt.as_dtype_if_valid(output_type)
-    if (
-        type(input) is ndarray
-        and type(dimension) is ndarray
-        and (input.dtype, dimension.dtype, output_type) in _defs.ARG_MAX.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.arg_max_accepts(input, dimension, output_type):
-                return rt.cast(_defs.arg_max_kernel(input, dimension, output_type), output_type)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.ARG_MAX, (input, dimension), {"output_type": output_type}, name, device)
+    return _defs.ARG_MAX.call(input, dimension, output_type, name, device)
 
 
 rt.implements(arg_max, _defs.ARG_MAX)
 
 
 def arg_min(
-    input: rt.Operand,
-    dimension: rt.Operand,
+    input: rt.NumericOperand,
+    dimension: rt.NumericOperand,
     output_type: rt.DTypeLike = "int64",
     *,
     name: str | None = None,
@@ -639,28 +440,13 @@ def arg_min(
 
     Op `ArgMin`, defined at math/reductions.yaml:162.
     """
-    if type(dimension) is not ndarray:
-        dimension = rt.as_indices(dimension, np.int64)
-    output_type = rt.as_dtype_if_valid(output_type)
-    if (
-        type(input) is ndarray
-        and type(dimension) is ndarray
-        and (input.dtype, dimension.dtype, output_type) in _defs.ARG_MIN.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.arg_min_accepts(input, dimension, output_type):
-                return rt.cast(_defs.arg_min_kernel(input, dimension, output_type), output_type)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.ARG_MIN, (input, dimension), {"output_type": output_type}, name, device)
+    return _defs.ARG_MIN.call(input, dimension, output_type, name, device)
 
 
 rt.implements(arg_min, _defs.ARG_MIN)
 
 
-def asin(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def asin(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Takes the inverse sine of each element.
 
     Real results lie from -π/2 to π/2, and are NaN for `|x| > 1`, where the complex function has its cuts.
@@ -679,25 +465,13 @@ def asin(x: rt.Operand, *, name: str | None = None, device: str | None = None) -
 
     Op `Asin`, defined at math/trigonometry.yaml:47.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and x.dtype in _defs.ASIN.direct
-        and x.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            y: rt.Array = _defs.asin_kernel(x)
-            return y
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.ASIN, (x,), {}, name, device)
+    return _defs.ASIN.call(x, name, device)
 
 
 rt.implements(asin, _defs.ASIN)
 
 
-def asinh(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def asinh(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Takes the inverse hyperbolic sine of each element.
 
     Every real number has one. The complex function is cut along the imaginary axis, beyond ±i.
@@ -716,25 +490,13 @@ def asinh(x: rt.Operand, *, name: str | None = None, device: str | None = None) 
 
     Op `Asinh`, defined at math/trigonometry.yaml:150.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and x.dtype in _defs.ASINH.direct
-        and x.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            y: rt.Array = _defs.asinh_kernel(x)
-            return y
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.ASINH, (x,), {}, name, device)
+    return _defs.ASINH.call(x, name, device)
 
 
 rt.implements(asinh, _defs.ASINH)
 
 
-def atan(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def atan(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Takes the inverse tangent of each element.
 
     Real results lie from -π/2 to π/2. The complex function is cut along the imaginary axis, beyond ±i.
@@ -753,25 +515,15 @@ def atan(x: rt.Operand, *, name: str | None = None, device: str | None = None) -
 
     Op `Atan`, defined at math/trigonometry.yaml:73.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and x.dtype in _defs.ATAN.direct
-        and x.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            y: rt.Array = _defs.atan_kernel(x)
-            return y
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.ATAN, (x,), {}, name, device)
+    return _defs.ATAN.call(x, name, device)
 
 
 rt.implements(atan, _defs.ATAN)
 
 
-def atan2(y: rt.Operand, x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def atan2(
+    y: rt.NumericOperand, x: rt.NumericOperand, *, name: str | None = None, device: str | None = None
+) -> rt.Array:
     """Finds the angle of the point (`x`, `y`), in radians from -π to π.
 
     The inputs broadcast, and `y` comes first. The signs of both, zeros included, pick the quadrant.
@@ -791,27 +543,13 @@ def atan2(y: rt.Operand, x: rt.Operand, *, name: str | None = None, device: str 
 
     Op `Atan2`, defined at math/trigonometry.yaml:84.
     """
-    if (
-        (type(y) is ndarray or isinstance(y, inexact))
-        and (type(x) is ndarray or isinstance(x, inexact))
-        and y.dtype is x.dtype in _defs.ATAN2.direct
-        and y.nbytes < rt.LARGE_BYTES
-        and x.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            z: rt.Array = _defs.atan2_kernel(y, x)
-            return z
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.ATAN2, (y, x), {}, name, device)
+    return _defs.ATAN2.call(y, x, name, device)
 
 
 rt.implements(atan2, _defs.ATAN2)
 
 
-def atanh(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def atanh(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Takes the inverse hyperbolic tangent of each element.
 
     Real results are infinite at ±1, and NaN beyond, where the complex function has its cuts.
@@ -830,27 +568,15 @@ def atanh(x: rt.Operand, *, name: str | None = None, device: str | None = None) 
 
     Op `Atanh`, defined at math/trigonometry.yaml:174.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and x.dtype in _defs.ATANH.direct
-        and x.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            y: rt.Array = _defs.atanh_kernel(x)
-            return y
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.ATANH, (x,), {}, name, device)
+    return _defs.ATANH.call(x, name, device)
 
 
 rt.implements(atanh, _defs.ATANH)
 
 
 def batch_mat_mul(
-    x: rt.Operand,
-    y: rt.Operand,
+    x: rt.NumericOperand,
+    y: rt.NumericOperand,
     adj_x: bool = False,
     adj_y: bool = False,
     grad_x: bool = False,
@@ -887,31 +613,15 @@ def batch_mat_mul(
 
     Op `BatchMatMul`, defined at math/matmul.yaml:76.
     """
-    if (
-        type(x) is ndarray
-        and type(y) is ndarray
-        and type(adj_x) is bool
-        and type(adj_y) is bool
-        and type(grad_x) is bool
-        and type(grad_y) is bool
-        and x.dtype is y.dtype in _defs.BATCH_MAT_MUL.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.batch_mat_mul_accepts(x, y, adj_x, adj_y, grad_x, grad_y):
-                return rt.cast(_math_matmul.multiply_stacks(x, y, adj_x, adj_y), x.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.BATCH_MAT_MUL, (x, y), {"adj_x": adj_x, "adj_y": adj_y, "grad_x": grad_x, "grad_y": grad_y}, name, device)
+    return _defs.BATCH_MAT_MUL.call(x, y, adj_x, adj_y, grad_x, grad_y, name, device)
 
 
 rt.implements(batch_mat_mul, _defs.BATCH_MAT_MUL)
 
 
 def batch_mat_mul_v2(
-    x: rt.Operand,
-    y: rt.Operand,
+    x: rt.NumericOperand,
+    y: rt.NumericOperand,
     adj_x: bool = False,
     adj_y: bool = False,
     grad_x: bool = False,
@@ -948,31 +658,15 @@ def batch_mat_mul_v2(
 
     Op `BatchMatMulV2`, defined at math/matmul.yaml:92.
     """
-    if (
-        type(x) is ndarray
-        and type(y) is ndarray
-        and type(adj_x) is bool
-        and type(adj_y) is bool
-        and type(grad_x) is bool
-        and type(grad_y) is bool
-        and x.dtype is y.dtype in _defs.BATCH_MAT_MUL_V2.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.batch_mat_mul_v2_accepts(x, y, adj_x, adj_y, grad_x, grad_y):
-                return rt.cast(_math_matmul.multiply_stacks(x, y, adj_x, adj_y), x.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.BATCH_MAT_MUL_V2, (x, y), {"adj_x": adj_x, "adj_y": adj_y, "grad_x": grad_x, "grad_y": grad_y}, name, device)
+    return _defs.BATCH_MAT_MUL_V2.call(x, y, adj_x, adj_y, grad_x, grad_y, name, device)
 
 
 rt.implements(batch_mat_mul_v2, _defs.BATCH_MAT_MUL_V2)
 
 
 def batch_mat_mul_v3(
-    x: rt.Operand,
-    y: rt.Operand,
+    x: rt.NumericOperand,
+    y: rt.NumericOperand,
     Tout: rt.DTypeLike,
     adj_x: bool = False,
     adj_y: bool = False,
@@ -1013,33 +707,16 @@ def batch_mat_mul_v3(
 
     Op `BatchMatMulV3`, defined at math/matmul.yaml:97.
     """
-    Tout = rt.as_dtype_if_valid(Tout)
-    if (
-        type(x) is ndarray
-        and type(y) is ndarray
-        and type(adj_x) is bool
-        and type(adj_y) is bool
-        and type(grad_x) is bool
-        and type(grad_y) is bool
-        and (x.dtype, y.dtype, Tout) in _defs.BATCH_MAT_MUL_V3.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.batch_mat_mul_v3_accepts(x, y, adj_x, adj_y, grad_x, grad_y, Tout):
-                return rt.cast(_math_matmul.multiply_in_dtype(x, y, Tout, adj_x, adj_y), Tout)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.BATCH_MAT_MUL_V3, (x, y), {"adj_x": adj_x, "adj_y": adj_y, "grad_x": grad_x, "grad_y": grad_y, "Tout": Tout}, name, device)
+    return _defs.BATCH_MAT_MUL_V3.call(x, y, adj_x, adj_y, grad_x, grad_y, Tout, name, device)
 
 
 rt.implements(batch_mat_mul_v3, _defs.BATCH_MAT_MUL_V3)
 
 
 def betainc(
-    a: rt.Operand,
-    b: rt.Operand,
-    x: rt.Operand,
+    a: rt.NumericOperand,
+    b: rt.NumericOperand,
+    x: rt.NumericOperand,
     *,
     name: str | None = None,
     device: str | None = None,
@@ -1073,32 +750,16 @@ def betainc(
 
     Op `Betainc`, defined at math/incomplete_gamma.yaml:61.
     """
-    if (
-        (type(a) is ndarray or isinstance(a, inexact))
-        and (type(b) is ndarray or isinstance(b, inexact))
-        and (type(x) is ndarray or isinstance(x, inexact))
-        and a.dtype is b.dtype is x.dtype in _defs.BETAINC.direct
-        and a.size < rt.LARGE
-        and b.size < rt.LARGE
-        and x.size < rt.LARGE
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.betainc_accepts(a, b, x):
-                return rt.cast(rt.silent_context().run(_defs.betainc_kernel, a, b, x), a.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.BETAINC, (a, b, x), {}, name, device)
+    return _defs.BETAINC.call(a, b, x, name, device)
 
 
 rt.implements(betainc, _defs.BETAINC)
 
 
 def bincount(
-    arr: rt.Operand,
-    size: rt.Operand,
-    weights: rt.Operand,
+    arr: rt.NumericOperand,
+    size: rt.NumericOperand,
+    weights: rt.NumericOperand,
     *,
     name: str | None = None,
     device: str | None = None,
@@ -1128,35 +789,15 @@ def bincount(
 
     Op `Bincount`, defined at math/counting.yaml:11.
     """
-    if type(size) is not ndarray:
-        size = rt.as_indices(size, np.int32)
-    if (
-        type(arr) is ndarray
-        and type(size) is ndarray
-        and type(weights) is ndarray
-        and arr.dtype is size.dtype
-        and (arr.dtype, weights.dtype) in _defs.BINCOUNT.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.bincount_accepts(arr, size, weights):
-                return rt.cast(rt.silent_context().run(_defs.bincount_kernel, arr, size, weights), weights.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.BINCOUNT, (arr, size, weights), {}, name, device)
+    return _defs.BINCOUNT.call(arr, size, weights, name, device)
 
 
 rt.implements(bincount, _defs.BINCOUNT)
 
 
 def bucketize(
-    input: rt.Operand,
-    boundaries: Sequence[float],
-    *,
-    name: str | None = None,
-    device: str | None = None,
-) -> rt.Array:
+    input: rt.NumericOperand, boundaries: Sequence[float], *, name: str | None = None, device: str | None = None
+) -> rt.Array[np.int32]:
     """Counts, for each element, the boundaries that it has reached.
 
     A value on a boundary falls in the bucket above it, and NaN in the last bucket.
@@ -1179,39 +820,20 @@ def bucketize(
 
     Op `Bucketize`, defined at math/comparisons.yaml:155.
     """
-    if (
-        (type(input) is ndarray or isinstance(input, inexact))
-        and rt.are_all(boundaries, float)
-        and input.dtype in _defs.BUCKETIZE.direct
-        and input.size < rt.LARGE
-        and name is None
-        and device is None
-    ):
-        try:
-            boundaries = tuple(boundaries)
-            if _defs.bucketize_accepts(input, boundaries):
-                return rt.cast(_defs.bucketize_kernel(input, boundaries), rt.as_dtype("int32"))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.BUCKETIZE, (input,), {"boundaries": boundaries}, name, device)
+    return _defs.BUCKETIZE.call(input, boundaries, name, device)
 
 
 rt.implements(bucketize, _defs.BUCKETIZE)
 
 
 def cast(
-    x: rt.Operand,
-    DstT: rt.DTypeLike,
-    Truncate: bool = False,
-    *,
-    name: str | None = None,
-    device: str | None = None,
+    x: rt.Operand, DstT: rt.DTypeLike, Truncate: bool = False, *, name: str | None = None, device: str | None = None
 ) -> rt.Array:
     """Converts each element to another dtype.
 
-    Floats become integers by rounding toward zero, which has no defined result for NaN or outside the integer's range.
-    Integers wrap around in a narrower integer dtype. Complex numbers lose their imaginary part on the way to any other
-    kind. Of real numbers, only zero becomes false.
+    Floats become integers by rounding toward zero, which has no defined result for NaN or outside the integer's
+    range. Integers wrap around in a narrower integer dtype. Complex numbers lose their imaginary part on the way to
+    any other kind. Of real numbers, only zero becomes false.
 
     Args:
         x (SrcT)
@@ -1230,26 +852,13 @@ def cast(
 
     Op `Cast`, defined at math/casting.yaml:5.
     """
-    DstT = rt.as_dtype_if_valid(DstT)
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and type(Truncate) is bool
-        and (x.dtype, DstT) in _defs.CAST.direct
-        and x.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(_kernels.cast(x, DstT, Truncate), DstT)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.CAST, (x,), {"DstT": DstT, "Truncate": Truncate}, name, device)
+    return _defs.CAST.call(x, DstT, Truncate, name, device)
 
 
 rt.implements(cast, _defs.CAST)
 
 
-def cbrt(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def cbrt(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Takes the real cube root.
 
     Args:
@@ -1263,25 +872,13 @@ def cbrt(x: rt.Operand, *, name: str | None = None, device: str | None = None) -
 
     Op `Cbrt`, defined at math/exponentials.yaml:178.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and x.dtype in _defs.CBRT.direct
-        and x.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            y: rt.Array = _defs.cbrt_kernel(x)
-            return y
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.CBRT, (x,), {}, name, device)
+    return _defs.CBRT.call(x, name, device)
 
 
 rt.implements(cbrt, _defs.CBRT)
 
 
-def ceil(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def ceil(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Rounds each element up to a whole number.
 
     The result keeps the input's dtype.
@@ -1300,28 +897,16 @@ def ceil(x: rt.Operand, *, name: str | None = None, device: str | None = None) -
 
     Op `Ceil`, defined at math/rounding.yaml:20.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and x.dtype in _defs.CEIL.direct
-        and x.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            y: rt.Array = _defs.ceil_kernel(x)
-            return y
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.CEIL, (x,), {}, name, device)
+    return _defs.CEIL.call(x, name, device)
 
 
 rt.implements(ceil, _defs.CEIL)
 
 
 def clip_by_value(
-    t: rt.Operand,
-    clip_value_min: rt.Operand,
-    clip_value_max: rt.Operand,
+    t: rt.NumericOperand,
+    clip_value_min: rt.NumericOperand,
+    clip_value_max: rt.NumericOperand,
     *,
     name: str | None = None,
     device: str | None = None,
@@ -1351,31 +936,15 @@ def clip_by_value(
 
     Op `ClipByValue`, defined at math/selection.yaml:106.
     """
-    if (
-        (type(t) is ndarray or isinstance(t, inexact))
-        and (type(clip_value_min) is ndarray or isinstance(clip_value_min, inexact))
-        and (type(clip_value_max) is ndarray or isinstance(clip_value_max, inexact))
-        and t.dtype is clip_value_min.dtype is clip_value_max.dtype in _defs.CLIP_BY_VALUE.direct
-        and t.nbytes < rt.LARGE_BYTES
-        and clip_value_min.nbytes < rt.LARGE_BYTES
-        and clip_value_max.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.clip_by_value_accepts(t, clip_value_min, clip_value_max):
-                return rt.cast(_math_selection.clip(t, clip_value_min, clip_value_max), t.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.CLIP_BY_VALUE, (t, clip_value_min, clip_value_max), {}, name, device)
+    return _defs.CLIP_BY_VALUE.call(t, clip_value_min, clip_value_max, name, device)
 
 
 rt.implements(clip_by_value, _defs.CLIP_BY_VALUE)
 
 
 def complex(
-    real: rt.Operand,
-    imag: rt.Operand,
+    real: rt.NumericOperand,
+    imag: rt.NumericOperand,
     Tout: rt.DTypeLike | None = None,
     *,
     name: str | None = None,
@@ -1404,36 +973,14 @@ def complex(
 
     Op `Complex`, defined at math/complex.yaml:16.
     """
-    if Tout is None and type(imag) is ndarray and imag.dtype.kind in "fc":
-        Tout = rt.complex_dtype(imag.dtype)
-    Tout = rt.as_dtype_if_valid(Tout)
-    if (
-        (type(real) is ndarray or isinstance(real, inexact))
-        and (type(imag) is ndarray or isinstance(imag, inexact))
-        and real.dtype is imag.dtype
-        and (real.dtype, Tout) in _defs.COMPLEX.direct
-        and real.nbytes < rt.LARGE_BYTES
-        and imag.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.complex_accepts(real, imag, Tout):
-                return rt.cast(_complex_numbers.make_complex(real, imag), Tout)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.COMPLEX, (real, imag), {"Tout": Tout}, name, device)
+    return _defs.COMPLEX.call(real, imag, Tout, name, device)
 
 
 rt.implements(complex, _defs.COMPLEX)
 
 
 def complex_abs(
-    x: rt.Operand,
-    Tout: rt.DTypeLike | None = None,
-    *,
-    name: str | None = None,
-    device: str | None = None,
+    x: rt.NumericOperand, Tout: rt.DTypeLike | None = None, *, name: str | None = None, device: str | None = None
 ) -> rt.Array:
     """Takes the magnitude of each complex number.
 
@@ -1457,29 +1004,13 @@ def complex_abs(
 
     Op `ComplexAbs`, defined at math/complex.yaml:78.
     """
-    if Tout is None and type(x) is ndarray and x.dtype.kind in "fc":
-        Tout = rt.real_dtype(x.dtype)
-    Tout = rt.as_dtype_if_valid(Tout)
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and (x.dtype, Tout) in _defs.COMPLEX_ABS.direct
-        and x.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.complex_abs_accepts(x, Tout):
-                y: rt.Array = _defs.complex_abs_kernel(x, Tout)
-                return y
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.COMPLEX_ABS, (x,), {"Tout": Tout}, name, device)
+    return _defs.COMPLEX_ABS.call(x, Tout, name, device)
 
 
 rt.implements(complex_abs, _defs.COMPLEX_ABS)
 
 
-def conj(input: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def conj(input: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Negates the imaginary part of each complex number.
 
     Real input is refused. In formulas, `conj(x)` takes either.
@@ -1498,31 +1029,14 @@ def conj(input: rt.Operand, *, name: str | None = None, device: str | None = Non
 
     Op `Conj`, defined at math/complex.yaml:34.
     """
-    if (
-        (type(input) is ndarray or isinstance(input, inexact))
-        and input.dtype in _defs.CONJ.direct
-        and input.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            output: rt.Array = _defs.conj_kernel(input)
-            return output
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.CONJ, (input,), {}, name, device)
+    return _defs.CONJ.call(input, name, device)
 
 
 rt.implements(conj, _defs.CONJ)
 
 
 def convolve(
-    a: rt.Operand,
-    v: rt.Operand,
-    full: bool = True,
-    *,
-    name: str | None = None,
-    device: str | None = None,
+    a: rt.NumericOperand, v: rt.NumericOperand, full: bool = True, *, name: str | None = None, device: str | None = None
 ) -> rt.Array:
     """Convolves each row of `a` with that of `v`, as `np.convolve` does.
 
@@ -1546,26 +1060,13 @@ def convolve(
 
     Op `Convolve`, defined at math/polynomials.yaml:6.
     """
-    if (
-        type(a) is ndarray
-        and type(v) is ndarray
-        and type(full) is bool
-        and a.dtype is v.dtype in _defs.CONVOLVE.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.convolve_accepts(a, v, full):
-                return rt.cast(rt.silent_context().run(_math_polynomials.convolve, a, v, full), a.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.CONVOLVE, (a, v), {"full": full}, name, device)
+    return _defs.CONVOLVE.call(a, v, full, name, device)
 
 
 rt.implements(convolve, _defs.CONVOLVE)
 
 
-def cos(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def cos(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Takes the cosine of each element.
 
     Angles are in radians. An infinite one gives NaN.
@@ -1584,25 +1085,13 @@ def cos(x: rt.Operand, *, name: str | None = None, device: str | None = None) ->
 
     Op `Cos`, defined at math/trigonometry.yaml:23.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and x.dtype in _defs.COS.direct
-        and x.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            y: rt.Array = _defs.cos_kernel(x)
-            return y
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.COS, (x,), {}, name, device)
+    return _defs.COS.call(x, name, device)
 
 
 rt.implements(cos, _defs.COS)
 
 
-def cosh(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def cosh(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Takes the hyperbolic cosine of each element.
 
     It is `(exp(x) + exp(-x)) / 2`, and overflows only if that does.
@@ -1621,25 +1110,15 @@ def cosh(x: rt.Operand, *, name: str | None = None, device: str | None = None) -
 
     Op `Cosh`, defined at math/trigonometry.yaml:111.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and x.dtype in _defs.COSH.direct
-        and x.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            y: rt.Array = _defs.cosh_kernel(x)
-            return y
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.COSH, (x,), {}, name, device)
+    return _defs.COSH.call(x, name, device)
 
 
 rt.implements(cosh, _defs.COSH)
 
 
-def cross(a: rt.Operand, b: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def cross(
+    a: rt.NumericOperand, b: rt.NumericOperand, *, name: str | None = None, device: str | None = None
+) -> rt.Array:
     """Takes the cross products of vectors in three dimensions.
 
     The last axis holds the vectors. The result follows the right-hand rule.
@@ -1663,27 +1142,15 @@ def cross(a: rt.Operand, b: rt.Operand, *, name: str | None = None, device: str 
 
     Op `Cross`, defined at math/matmul.yaml:124.
     """
-    if (
-        type(a) is ndarray
-        and type(b) is ndarray
-        and a.dtype is b.dtype in _defs.CROSS.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.cross_accepts(a, b):
-                return rt.cast(rt.silent_context().run(_math_matmul.cross, a, b), a.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.CROSS, (a, b), {}, name, device)
+    return _defs.CROSS.call(a, b, name, device)
 
 
 rt.implements(cross, _defs.CROSS)
 
 
 def cumprod(
-    x: rt.Operand,
-    axis: rt.Operand,
+    x: rt.NumericOperand,
+    axis: rt.NumericOperand,
     exclusive: bool = False,
     reverse: bool = False,
     *,
@@ -1716,31 +1183,15 @@ def cumprod(
 
     Op `Cumprod`, defined at math/scans.yaml:42.
     """
-    if type(axis) is not ndarray:
-        axis = rt.as_indices(axis, np.int64)
-    if (
-        type(x) is ndarray
-        and type(axis) is ndarray
-        and type(exclusive) is bool
-        and type(reverse) is bool
-        and (x.dtype, axis.dtype) in _defs.CUMPROD.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.cumprod_accepts(x, axis, exclusive, reverse):
-                return rt.cast(_defs.cumprod_kernel(x, axis, exclusive, reverse), x.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.CUMPROD, (x, axis), {"exclusive": exclusive, "reverse": reverse}, name, device)
+    return _defs.CUMPROD.call(x, axis, exclusive, reverse, name, device)
 
 
 rt.implements(cumprod, _defs.CUMPROD)
 
 
 def cumsum(
-    x: rt.Operand,
-    axis: rt.Operand,
+    x: rt.NumericOperand,
+    axis: rt.NumericOperand,
     exclusive: bool = False,
     reverse: bool = False,
     *,
@@ -1774,31 +1225,15 @@ def cumsum(
 
     Op `Cumsum`, defined at math/scans.yaml:29.
     """
-    if type(axis) is not ndarray:
-        axis = rt.as_indices(axis, np.int64)
-    if (
-        type(x) is ndarray
-        and type(axis) is ndarray
-        and type(exclusive) is bool
-        and type(reverse) is bool
-        and (x.dtype, axis.dtype) in _defs.CUMSUM.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.cumsum_accepts(x, axis, exclusive, reverse):
-                return rt.cast(_defs.cumsum_kernel(x, axis, exclusive, reverse), x.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.CUMSUM, (x, axis), {"exclusive": exclusive, "reverse": reverse}, name, device)
+    return _defs.CUMSUM.call(x, axis, exclusive, reverse, name, device)
 
 
 rt.implements(cumsum, _defs.CUMSUM)
 
 
 def cumulative_logsumexp(
-    x: rt.Operand,
-    axis: rt.Operand,
+    x: rt.NumericOperand,
+    axis: rt.NumericOperand,
     exclusive: bool = False,
     reverse: bool = False,
     *,
@@ -1831,32 +1266,16 @@ def cumulative_logsumexp(
 
     Op `CumulativeLogsumexp`, defined at math/scans.yaml:55.
     """
-    if type(axis) is not ndarray:
-        axis = rt.as_indices(axis, np.int64)
-    if (
-        type(x) is ndarray
-        and type(axis) is ndarray
-        and type(exclusive) is bool
-        and type(reverse) is bool
-        and (x.dtype, axis.dtype) in _defs.CUMULATIVE_LOGSUMEXP.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.cumulative_logsumexp_accepts(x, axis, exclusive, reverse):
-                return rt.cast(rt.silent_context().run(_defs.cumulative_logsumexp_kernel, x, axis, exclusive, reverse), x.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.CUMULATIVE_LOGSUMEXP, (x, axis), {"exclusive": exclusive, "reverse": reverse}, name, device)
+    return _defs.CUMULATIVE_LOGSUMEXP.call(x, axis, exclusive, reverse, name, device)
 
 
 rt.implements(cumulative_logsumexp, _defs.CUMULATIVE_LOGSUMEXP)
 
 
 def dense_bincount(
-    input: rt.Operand,
-    size: rt.Operand,
-    weights: rt.Operand,
+    input: rt.NumericOperand,
+    size: rt.NumericOperand,
+    weights: rt.NumericOperand,
     binary_output: bool = False,
     *,
     name: str | None = None,
@@ -1889,28 +1308,13 @@ def dense_bincount(
 
     Op `DenseBincount`, defined at math/counting.yaml:36.
     """
-    if (
-        type(input) is ndarray
-        and type(size) is ndarray
-        and type(weights) is ndarray
-        and type(binary_output) is bool
-        and input.dtype is size.dtype
-        and (input.dtype, weights.dtype) in _defs.DENSE_BINCOUNT.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.dense_bincount_accepts(input, size, weights, binary_output):
-                return rt.cast(rt.silent_context().run(_defs.dense_bincount_kernel, input, size, weights, binary_output), weights.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.DENSE_BINCOUNT, (input, size, weights), {"binary_output": binary_output}, name, device)
+    return _defs.DENSE_BINCOUNT.call(input, size, weights, binary_output, name, device)
 
 
 rt.implements(dense_bincount, _defs.DENSE_BINCOUNT)
 
 
-def digamma(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def digamma(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Computes the derivative of `Lgamma` at each element.
 
     It is NaN at zero and the negative integers, where its two sides go to opposite infinities.
@@ -1934,24 +1338,13 @@ def digamma(x: rt.Operand, *, name: str | None = None, device: str | None = None
 
     Op `Digamma`, defined at math/gamma.yaml:36.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and x.dtype in _defs.DIGAMMA.direct
-        and x.size < rt.LARGE
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(rt.silent_context().run(_math_gamma.digamma, x), x.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.DIGAMMA, (x,), {}, name, device)
+    return _defs.DIGAMMA.call(x, name, device)
 
 
 rt.implements(digamma, _defs.DIGAMMA)
 
 
-def div(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def div(x: rt.NumericOperand, y: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Divides `x` by `y`, element by element.
 
     The inputs broadcast. Integer quotients are rounded toward zero, and dividing an integer by zero is an error.
@@ -1972,26 +1365,15 @@ def div(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | 
 
     Op `Div`, defined at math/division.yaml:24.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and (type(y) is ndarray or isinstance(y, inexact))
-        and x.dtype is y.dtype in _defs.DIV.direct
-        and x.nbytes < rt.LARGE_BYTES
-        and y.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(_math_division.divide(x, y), x.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.DIV, (x, y), {}, name, device)
+    return _defs.DIV.call(x, y, name, device)
 
 
 rt.implements(div, _defs.DIV)
 
 
-def div_no_nan(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def div_no_nan(
+    x: rt.NumericOperand, y: rt.NumericOperand, *, name: str | None = None, device: str | None = None
+) -> rt.Array:
     """Divides `x` by `y`, giving zero wherever `y` is zero.
 
     The inputs broadcast. Where `y` is zero the gradients are zero too.
@@ -2011,20 +1393,7 @@ def div_no_nan(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device:
 
     Op `DivNoNan`, defined at math/division.yaml:43.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and (type(y) is ndarray or isinstance(y, inexact))
-        and x.dtype is y.dtype in _defs.DIV_NO_NAN.direct
-        and x.nbytes < rt.LARGE_BYTES
-        and y.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(rt.silent_context().run(_defs.div_no_nan_kernel, x, y), x.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.DIV_NO_NAN, (x, y), {}, name, device)
+    return _defs.DIV_NO_NAN.call(x, y, name, device)
 
 
 rt.implements(div_no_nan, _defs.DIV_NO_NAN)
@@ -2037,7 +1406,7 @@ def equal(
     *,
     name: str | None = None,
     device: str | None = None,
-) -> rt.Array:
+) -> rt.Array[np.bool]:
     """Tests whether `x` equals `y`, element by element.
 
     The inputs broadcast, and may be strings. NaN equals nothing, not even itself.
@@ -2045,7 +1414,8 @@ def equal(
     Args:
         x (T)
         y (T)
-        incompatible_shape_error (bool): If false, arrays whose shapes do not broadcast count as unequal, and the result is one scalar.
+        incompatible_shape_error (bool): If false, arrays whose shapes do not broadcast count as unequal, and the
+            result is one scalar.
 
     Returns:
         z (bool)
@@ -2059,27 +1429,13 @@ def equal(
 
     Op `Equal`, defined at math/comparisons.yaml:67.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and (type(y) is ndarray or isinstance(y, inexact))
-        and type(incompatible_shape_error) is bool
-        and x.dtype is y.dtype in _defs.EQUAL.direct
-        and x.nbytes < rt.LARGE_BYTES
-        and y.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(_defs.equal_kernel(x, y, incompatible_shape_error), rt.as_dtype("bool"))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.EQUAL, (x, y), {"incompatible_shape_error": incompatible_shape_error}, name, device)
+    return _defs.EQUAL.call(x, y, incompatible_shape_error, name, device)
 
 
 rt.implements(equal, _defs.EQUAL)
 
 
-def erf(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def erf(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Computes the error function of each element.
 
     $$\\operatorname{erf}(x) = \\frac{2}{\\sqrt{\\pi}} \\int_0^x e^{-t^2} \\, dt$$
@@ -2101,24 +1457,13 @@ def erf(x: rt.Operand, *, name: str | None = None, device: str | None = None) ->
 
     Op `Erf`, defined at math/error_functions.yaml:14.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and x.dtype in _defs.ERF.direct
-        and x.size < rt.LARGE
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(rt.silent_context().run(_math_error_functions.erf, x), x.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.ERF, (x,), {}, name, device)
+    return _defs.ERF.call(x, name, device)
 
 
 rt.implements(erf, _defs.ERF)
 
 
-def erfc(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def erfc(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Gives `1 - erf(x)` for each element.
 
     It stays accurate for large `x`, where subtracting from one would leave no digit.
@@ -2137,24 +1482,13 @@ def erfc(x: rt.Operand, *, name: str | None = None, device: str | None = None) -
 
     Op `Erfc`, defined at math/error_functions.yaml:27.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and x.dtype in _defs.ERFC.direct
-        and x.size < rt.LARGE
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(rt.silent_context().run(_math_error_functions.erfc, x), x.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.ERFC, (x,), {}, name, device)
+    return _defs.ERFC.call(x, name, device)
 
 
 rt.implements(erfc, _defs.ERFC)
 
 
-def erfinv(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def erfinv(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Inverts the error function for each element.
 
     The result is infinite at ±1, and NaN beyond.
@@ -2173,26 +1507,15 @@ def erfinv(x: rt.Operand, *, name: str | None = None, device: str | None = None)
 
     Op `Erfinv`, defined at math/error_functions.yaml:38.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and x.dtype in _defs.ERFINV.direct
-        and x.size < rt.LARGE
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(rt.silent_context().run(_special.erfinv, x), x.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.ERFINV, (x,), {}, name, device)
+    return _defs.ERFINV.call(x, name, device)
 
 
 rt.implements(erfinv, _defs.ERFINV)
 
 
 def euclidean_norm(
-    input: rt.Operand,
-    axis: rt.Operand,
+    input: rt.NumericOperand,
+    axis: rt.NumericOperand,
     keep_dims: bool = False,
     *,
     name: str | None = None,
@@ -2223,28 +1546,13 @@ def euclidean_norm(
 
     Op `EuclideanNorm`, defined at math/reductions.yaml:118.
     """
-    if type(axis) is not ndarray:
-        axis = rt.as_indices(axis, np.int64)
-    if (
-        type(input) is ndarray
-        and type(axis) is ndarray
-        and type(keep_dims) is bool
-        and (input.dtype, axis.dtype) in _defs.EUCLIDEAN_NORM.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.euclidean_norm_accepts(input, axis, keep_dims):
-                return rt.cast(rt.silent_context().run(_defs.euclidean_norm_kernel, input, axis, keep_dims), input.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.EUCLIDEAN_NORM, (input, axis), {"keep_dims": keep_dims}, name, device)
+    return _defs.EUCLIDEAN_NORM.call(input, axis, keep_dims, name, device)
 
 
 rt.implements(euclidean_norm, _defs.EUCLIDEAN_NORM)
 
 
-def exp(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def exp(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Raises e to the power of each element.
 
     A result too large for the dtype is infinity.
@@ -2263,25 +1571,13 @@ def exp(x: rt.Operand, *, name: str | None = None, device: str | None = None) ->
 
     Op `Exp`, defined at math/exponentials.yaml:31.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and x.dtype in _defs.EXP.direct
-        and x.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            y: rt.Array = _defs.exp_kernel(x)
-            return y
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.EXP, (x,), {}, name, device)
+    return _defs.EXP.call(x, name, device)
 
 
 rt.implements(exp, _defs.EXP)
 
 
-def expm1(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def expm1(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Raises e to the power of each element, and subtracts one.
 
     It stays accurate for tiny `x`, where `exp(x)` would round to one.
@@ -2300,26 +1596,15 @@ def expm1(x: rt.Operand, *, name: str | None = None, device: str | None = None) 
 
     Op `Expm1`, defined at math/exponentials.yaml:41.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and x.dtype in _defs.EXPM1.direct
-        and x.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(_defs.expm1_kernel(x), x.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.EXPM1, (x,), {}, name, device)
+    return _defs.EXPM1.call(x, name, device)
 
 
 rt.implements(expm1, _defs.EXPM1)
 
 
 def fit_integer(
-    x: rt.Operand,
-    estimate: rt.Operand,
+    x: rt.NumericOperand,
+    estimate: rt.NumericOperand,
     dtype: rt.DTypeLike,
     *,
     name: str | None = None,
@@ -2345,26 +1630,13 @@ def fit_integer(
 
     Op `FitInteger`, defined at math/casting.yaml:40.
     """
-    dtype = rt.as_dtype_if_valid(dtype)
-    if (
-        type(x) is ndarray
-        and type(estimate) is ndarray
-        and (x.dtype, estimate.dtype, dtype) in _defs.FIT_INTEGER.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.fit_integer_accepts(x, estimate, dtype):
-                return rt.cast(_kernels.fit_integer(x, estimate, dtype), dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.FIT_INTEGER, (x, estimate), {"dtype": dtype}, name, device)
+    return _defs.FIT_INTEGER.call(x, estimate, dtype, name, device)
 
 
 rt.implements(fit_integer, _defs.FIT_INTEGER)
 
 
-def floor(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def floor(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Rounds each element down to a whole number.
 
     The result keeps the input's dtype.
@@ -2383,25 +1655,15 @@ def floor(x: rt.Operand, *, name: str | None = None, device: str | None = None) 
 
     Op `Floor`, defined at math/rounding.yaml:11.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and x.dtype in _defs.FLOOR.direct
-        and x.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            y: rt.Array = _defs.floor_kernel(x)
-            return y
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.FLOOR, (x,), {}, name, device)
+    return _defs.FLOOR.call(x, name, device)
 
 
 rt.implements(floor, _defs.FLOOR)
 
 
-def floor_div(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def floor_div(
+    x: rt.NumericOperand, y: rt.NumericOperand, *, name: str | None = None, device: str | None = None
+) -> rt.Array:
     """Divides `x` by `y` and rounds down, element by element.
 
     The inputs broadcast. Dividing an integer by zero is an error. A floating-point quotient is rounded to the dtype
@@ -2422,26 +1684,15 @@ def floor_div(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: 
 
     Op `FloorDiv`, defined at math/division.yaml:69.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and (type(y) is ndarray or isinstance(y, inexact))
-        and x.dtype is y.dtype in _defs.FLOOR_DIV.direct
-        and x.nbytes < rt.LARGE_BYTES
-        and y.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(_defs.floor_div_kernel(x, y), x.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.FLOOR_DIV, (x, y), {}, name, device)
+    return _defs.FLOOR_DIV.call(x, y, name, device)
 
 
 rt.implements(floor_div, _defs.FLOOR_DIV)
 
 
-def floor_mod(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def floor_mod(
+    x: rt.NumericOperand, y: rt.NumericOperand, *, name: str | None = None, device: str | None = None
+) -> rt.Array:
     """Takes the remainder of dividing `x` by `y`, with the sign of `y`.
 
     The inputs broadcast. It is Python's `%`, and pairs with `FloorDiv`. An integer divisor of zero is an error.
@@ -2461,26 +1712,15 @@ def floor_mod(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: 
 
     Op `FloorMod`, defined at math/division.yaml:89.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and (type(y) is ndarray or isinstance(y, inexact))
-        and x.dtype is y.dtype in _defs.FLOOR_MOD.direct
-        and x.size < rt.LARGE
-        and y.size < rt.LARGE
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(_defs.floor_mod_kernel(x, y), x.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.FLOOR_MOD, (x, y), {}, name, device)
+    return _defs.FLOOR_MOD.call(x, y, name, device)
 
 
 rt.implements(floor_mod, _defs.FLOOR_MOD)
 
 
-def greater(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def greater(
+    x: rt.NumericOperand, y: rt.NumericOperand, *, name: str | None = None, device: str | None = None
+) -> rt.Array[np.bool]:
     """Tests whether `x` is greater than `y`, element by element.
 
     The inputs broadcast. Any comparison with NaN is false.
@@ -2500,27 +1740,15 @@ def greater(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: st
 
     Op `Greater`, defined at math/comparisons.yaml:51.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and (type(y) is ndarray or isinstance(y, inexact))
-        and x.dtype is y.dtype in _defs.GREATER.direct
-        and x.nbytes < rt.LARGE_BYTES
-        and y.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            z: rt.Array = _defs.greater_kernel(x, y)
-            return z
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.GREATER, (x, y), {}, name, device)
+    return _defs.GREATER.call(x, y, name, device)
 
 
 rt.implements(greater, _defs.GREATER)
 
 
-def greater_equal(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def greater_equal(
+    x: rt.NumericOperand, y: rt.NumericOperand, *, name: str | None = None, device: str | None = None
+) -> rt.Array[np.bool]:
     """Tests whether `x` is at least `y`, element by element.
 
     The inputs broadcast. Any comparison with NaN is false.
@@ -2540,30 +1768,16 @@ def greater_equal(x: rt.Operand, y: rt.Operand, *, name: str | None = None, devi
 
     Op `GreaterEqual`, defined at math/comparisons.yaml:59.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and (type(y) is ndarray or isinstance(y, inexact))
-        and x.dtype is y.dtype in _defs.GREATER_EQUAL.direct
-        and x.nbytes < rt.LARGE_BYTES
-        and y.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            z: rt.Array = _defs.greater_equal_kernel(x, y)
-            return z
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.GREATER_EQUAL, (x, y), {}, name, device)
+    return _defs.GREATER_EQUAL.call(x, y, name, device)
 
 
 rt.implements(greater_equal, _defs.GREATER_EQUAL)
 
 
 def histogram_fixed_width(
-    values: rt.Operand,
-    value_range: rt.Operand,
-    nbins: rt.Operand,
+    values: rt.NumericOperand,
+    value_range: rt.NumericOperand,
+    nbins: rt.NumericOperand,
     dtype: rt.DTypeLike = "int32",
     *,
     name: str | None = None,
@@ -2594,30 +1808,15 @@ def histogram_fixed_width(
 
     Op `HistogramFixedWidth`, defined at math/counting.yaml:67.
     """
-    if type(nbins) is not ndarray:
-        nbins = rt.as_indices(nbins, np.int32)
-    dtype = rt.as_dtype_if_valid(dtype)
-    if (
-        type(values) is ndarray
-        and type(value_range) is ndarray
-        and type(nbins) is ndarray
-        and values.dtype is value_range.dtype
-        and (values.dtype, nbins.dtype, dtype) in _defs.HISTOGRAM_FIXED_WIDTH.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.histogram_fixed_width_accepts(values, value_range, nbins, dtype):
-                return rt.cast(rt.silent_context().run(_defs.histogram_fixed_width_kernel, values, value_range, nbins, dtype), dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.HISTOGRAM_FIXED_WIDTH, (values, value_range, nbins), {"dtype": dtype}, name, device)
+    return _defs.HISTOGRAM_FIXED_WIDTH.call(values, value_range, nbins, dtype, name, device)
 
 
 rt.implements(histogram_fixed_width, _defs.HISTOGRAM_FIXED_WIDTH)
 
 
-def igamma(a: rt.Operand, x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def igamma(
+    a: rt.NumericOperand, x: rt.NumericOperand, *, name: str | None = None, device: str | None = None
+) -> rt.Array:
     """Gives the chance that a gamma variable of shape `a` and unit scale is below `x`.
 
     This is `P(a, x)`, the regularized incomplete gamma function. The inputs broadcast. The result is
@@ -2643,29 +1842,19 @@ def igamma(a: rt.Operand, x: rt.Operand, *, name: str | None = None, device: str
 
     Op `Igamma`, defined at math/incomplete_gamma.yaml:23.
     """
-    if (
-        (type(a) is ndarray or isinstance(a, inexact))
-        and (type(x) is ndarray or isinstance(x, inexact))
-        and a.dtype is x.dtype in _defs.IGAMMA.direct
-        and a.size < rt.LARGE
-        and x.size < rt.LARGE
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(rt.silent_context().run(_defs.igamma_kernel, a, x), a.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.IGAMMA, (a, x), {}, name, device)
+    return _defs.IGAMMA.call(a, x, name, device)
 
 
 rt.implements(igamma, _defs.IGAMMA)
 
 
-def igamma_grad_a(a: rt.Operand, x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def igamma_grad_a(
+    a: rt.NumericOperand, x: rt.NumericOperand, *, name: str | None = None, device: str | None = None
+) -> rt.Array:
     """Tells how fast `Igamma` changes with its shape `a`.
 
-    The inputs broadcast. Its own derivative by `a` has no closed form, and comes from differences, to about eight digits.
+    The inputs broadcast. Its own derivative by `a` has no closed form, and comes from differences, to about eight
+    digits.
 
     Args:
         a (T): The shape of the gamma distribution, which must be positive.
@@ -2682,26 +1871,15 @@ def igamma_grad_a(a: rt.Operand, x: rt.Operand, *, name: str | None = None, devi
 
     Op `IgammaGradA`, defined at math/incomplete_gamma.yaml:50.
     """
-    if (
-        (type(a) is ndarray or isinstance(a, inexact))
-        and (type(x) is ndarray or isinstance(x, inexact))
-        and a.dtype is x.dtype in _defs.IGAMMA_GRAD_A.direct
-        and a.size < rt.LARGE
-        and x.size < rt.LARGE
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(rt.silent_context().run(_math_incomplete_gamma.igamma_by_shape, a, x), a.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.IGAMMA_GRAD_A, (a, x), {}, name, device)
+    return _defs.IGAMMA_GRAD_A.call(a, x, name, device)
 
 
 rt.implements(igamma_grad_a, _defs.IGAMMA_GRAD_A)
 
 
-def igammac(a: rt.Operand, x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def igammac(
+    a: rt.NumericOperand, x: rt.NumericOperand, *, name: str | None = None, device: str | None = None
+) -> rt.Array:
     """Gives the chance that a gamma variable of shape `a` and unit scale is above `x`.
 
     It is `1 - Igamma(a, x)`, and stays accurate far into the upper tail. The inputs broadcast.
@@ -2721,31 +1899,14 @@ def igammac(a: rt.Operand, x: rt.Operand, *, name: str | None = None, device: st
 
     Op `Igammac`, defined at math/incomplete_gamma.yaml:39.
     """
-    if (
-        (type(a) is ndarray or isinstance(a, inexact))
-        and (type(x) is ndarray or isinstance(x, inexact))
-        and a.dtype is x.dtype in _defs.IGAMMAC.direct
-        and a.size < rt.LARGE
-        and x.size < rt.LARGE
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(rt.silent_context().run(_defs.igammac_kernel, a, x), a.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.IGAMMAC, (a, x), {}, name, device)
+    return _defs.IGAMMAC.call(a, x, name, device)
 
 
 rt.implements(igammac, _defs.IGAMMAC)
 
 
 def imag(
-    input: rt.Operand,
-    Tout: rt.DTypeLike | None = None,
-    *,
-    name: str | None = None,
-    device: str | None = None,
+    input: rt.NumericOperand, Tout: rt.DTypeLike | None = None, *, name: str | None = None, device: str | None = None
 ) -> rt.Array:
     """Takes the imaginary part of each complex number.
 
@@ -2769,28 +1930,13 @@ def imag(
 
     Op `Imag`, defined at math/complex.yaml:58.
     """
-    if Tout is None and type(input) is ndarray and input.dtype.kind in "fc":
-        Tout = rt.real_dtype(input.dtype)
-    Tout = rt.as_dtype_if_valid(Tout)
-    if (
-        (type(input) is ndarray or isinstance(input, inexact))
-        and (input.dtype, Tout) in _defs.IMAG.direct
-        and input.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.imag_accepts(input, Tout):
-                return rt.cast(_defs.imag_kernel(input, Tout), Tout)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.IMAG, (input,), {"Tout": Tout}, name, device)
+    return _defs.IMAG.call(input, Tout, name, device)
 
 
 rt.implements(imag, _defs.IMAG)
 
 
-def inv(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def inv(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Divides one by each element.
 
     An older name for `Reciprocal`.
@@ -2809,25 +1955,15 @@ def inv(x: rt.Operand, *, name: str | None = None, device: str | None = None) ->
 
     Op `Inv`, defined at math/division.yaml:134.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and x.dtype in _defs.INV.direct
-        and x.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            y: rt.Array = _defs.inv_kernel(x)
-            return y
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.INV, (x,), {}, name, device)
+    return _defs.INV.call(x, name, device)
 
 
 rt.implements(inv, _defs.INV)
 
 
-def inv_grad(y: rt.Operand, dy: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def inv_grad(
+    y: rt.NumericOperand, dy: rt.NumericOperand, *, name: str | None = None, device: str | None = None
+) -> rt.Array:
     """Carries a cotangent back through `Reciprocal`, given that op's result.
 
     An older name for `ReciprocalGrad`.
@@ -2850,27 +1986,13 @@ def inv_grad(y: rt.Operand, dy: rt.Operand, *, name: str | None = None, device: 
 
     Op `InvGrad`, defined at math/backpropagation.yaml:30.
     """
-    if (
-        (type(y) is ndarray or isinstance(y, inexact))
-        and (type(dy) is ndarray or isinstance(dy, inexact))
-        and y.dtype is dy.dtype in _defs.INV_GRAD.direct
-        and y.nbytes < rt.LARGE_BYTES
-        and dy.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.inv_grad_accepts(y, dy):
-                return rt.cast(rt.silent_context().run(_defs.inv_grad_kernel, y, dy), y.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.INV_GRAD, (y, dy), {}, name, device)
+    return _defs.INV_GRAD.call(y, dy, name, device)
 
 
 rt.implements(inv_grad, _defs.INV_GRAD)
 
 
-def is_finite(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def is_finite(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array[np.bool]:
     """Tests whether each element is an ordinary number.
 
     Infinities and NaN are not.
@@ -2889,25 +2011,13 @@ def is_finite(x: rt.Operand, *, name: str | None = None, device: str | None = No
 
     Op `IsFinite`, defined at math/comparisons.yaml:101.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and x.dtype in _defs.IS_FINITE.direct
-        and x.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            y: rt.Array = _defs.is_finite_kernel(x)
-            return y
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.IS_FINITE, (x,), {}, name, device)
+    return _defs.IS_FINITE.call(x, name, device)
 
 
 rt.implements(is_finite, _defs.IS_FINITE)
 
 
-def is_inf(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def is_inf(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array[np.bool]:
     """Tests whether each element is infinite.
 
     Either sign counts; NaN does not.
@@ -2926,25 +2036,13 @@ def is_inf(x: rt.Operand, *, name: str | None = None, device: str | None = None)
 
     Op `IsInf`, defined at math/comparisons.yaml:110.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and x.dtype in _defs.IS_INF.direct
-        and x.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            y: rt.Array = _defs.is_inf_kernel(x)
-            return y
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.IS_INF, (x,), {}, name, device)
+    return _defs.IS_INF.call(x, name, device)
 
 
 rt.implements(is_inf, _defs.IS_INF)
 
 
-def is_nan(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def is_nan(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array[np.bool]:
     """Tests whether each element is NaN.
 
     NaN equals nothing, so `Equal` cannot find it.
@@ -2963,25 +2061,15 @@ def is_nan(x: rt.Operand, *, name: str | None = None, device: str | None = None)
 
     Op `IsNan`, defined at math/comparisons.yaml:119.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and x.dtype in _defs.IS_NAN.direct
-        and x.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            y: rt.Array = _defs.is_nan_kernel(x)
-            return y
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.IS_NAN, (x,), {}, name, device)
+    return _defs.IS_NAN.call(x, name, device)
 
 
 rt.implements(is_nan, _defs.IS_NAN)
 
 
-def less(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def less(
+    x: rt.NumericOperand, y: rt.NumericOperand, *, name: str | None = None, device: str | None = None
+) -> rt.Array[np.bool]:
     """Tests whether `x` is less than `y`, element by element.
 
     The inputs broadcast. Any comparison with NaN is false.
@@ -3001,27 +2089,15 @@ def less(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str |
 
     Op `Less`, defined at math/comparisons.yaml:35.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and (type(y) is ndarray or isinstance(y, inexact))
-        and x.dtype is y.dtype in _defs.LESS.direct
-        and x.nbytes < rt.LARGE_BYTES
-        and y.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            z: rt.Array = _defs.less_kernel(x, y)
-            return z
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.LESS, (x, y), {}, name, device)
+    return _defs.LESS.call(x, y, name, device)
 
 
 rt.implements(less, _defs.LESS)
 
 
-def less_equal(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def less_equal(
+    x: rt.NumericOperand, y: rt.NumericOperand, *, name: str | None = None, device: str | None = None
+) -> rt.Array[np.bool]:
     """Tests whether `x` is at most `y`, element by element.
 
     The inputs broadcast. Any comparison with NaN is false.
@@ -3041,27 +2117,13 @@ def less_equal(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device:
 
     Op `LessEqual`, defined at math/comparisons.yaml:43.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and (type(y) is ndarray or isinstance(y, inexact))
-        and x.dtype is y.dtype in _defs.LESS_EQUAL.direct
-        and x.nbytes < rt.LARGE_BYTES
-        and y.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            z: rt.Array = _defs.less_equal_kernel(x, y)
-            return z
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.LESS_EQUAL, (x, y), {}, name, device)
+    return _defs.LESS_EQUAL.call(x, y, name, device)
 
 
 rt.implements(less_equal, _defs.LESS_EQUAL)
 
 
-def lgamma(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def lgamma(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Takes the logarithm of the absolute value of the gamma function of each element.
 
     For a positive integer it is `log((x - 1)!)`. It is infinite at zero and the negative integers.
@@ -3080,27 +2142,16 @@ def lgamma(x: rt.Operand, *, name: str | None = None, device: str | None = None)
 
     Op `Lgamma`, defined at math/gamma.yaml:23.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and x.dtype in _defs.LGAMMA.direct
-        and x.size < rt.LARGE
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(rt.silent_context().run(_math_gamma.log_gamma, x), x.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.LGAMMA, (x,), {}, name, device)
+    return _defs.LGAMMA.call(x, name, device)
 
 
 rt.implements(lgamma, _defs.LGAMMA)
 
 
 def lin_space(
-    start: rt.Operand,
-    stop: rt.Operand,
-    num: rt.Operand,
+    start: rt.NumericOperand,
+    stop: rt.NumericOperand,
+    num: rt.NumericOperand,
     *,
     name: str | None = None,
     device: str | None = None,
@@ -3130,32 +2181,16 @@ def lin_space(
 
     Op `LinSpace`, defined at math/sequences.yaml:32.
     """
-    if type(num) is not ndarray:
-        num = rt.as_indices(num, np.int64)
-    if (
-        type(start) is ndarray
-        and type(stop) is ndarray
-        and type(num) is ndarray
-        and start.dtype is stop.dtype
-        and (start.dtype, num.dtype) in _defs.LIN_SPACE.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.lin_space_accepts(start, stop, num):
-                return rt.cast(rt.silent_context().run(_defs.lin_space_kernel, start, stop, num), start.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.LIN_SPACE, (start, stop, num), {}, name, device)
+    return _defs.LIN_SPACE.call(start, stop, num, name, device)
 
 
 rt.implements(lin_space, _defs.LIN_SPACE)
 
 
 def linear_recurrence(
-    factors: rt.Operand,
-    x: rt.Operand,
-    axis: rt.Operand,
+    factors: rt.NumericOperand,
+    x: rt.NumericOperand,
+    axis: rt.NumericOperand,
     reverse: bool = False,
     *,
     name: str | None = None,
@@ -3189,30 +2224,13 @@ def linear_recurrence(
 
     Op `LinearRecurrence`, defined at math/scans.yaml:71.
     """
-    if type(axis) is not ndarray:
-        axis = rt.as_indices(axis, np.int64)
-    if (
-        type(factors) is ndarray
-        and type(x) is ndarray
-        and type(axis) is ndarray
-        and type(reverse) is bool
-        and factors.dtype is x.dtype
-        and (factors.dtype, axis.dtype) in _defs.LINEAR_RECURRENCE.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.linear_recurrence_accepts(factors, x, axis, reverse):
-                return rt.cast(rt.silent_context().run(_defs.linear_recurrence_kernel, factors, x, axis, reverse), factors.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.LINEAR_RECURRENCE, (factors, x, axis), {"reverse": reverse}, name, device)
+    return _defs.LINEAR_RECURRENCE.call(factors, x, axis, reverse, name, device)
 
 
 rt.implements(linear_recurrence, _defs.LINEAR_RECURRENCE)
 
 
-def log(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def log(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Takes the natural logarithm of each element.
 
     Zero gives minus infinity, and a negative real number NaN. A complex result has an imaginary part from -π to π.
@@ -3231,25 +2249,13 @@ def log(x: rt.Operand, *, name: str | None = None, device: str | None = None) ->
 
     Op `Log`, defined at math/exponentials.yaml:51.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and x.dtype in _defs.LOG.direct
-        and x.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            y: rt.Array = _defs.log_kernel(x)
-            return y
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.LOG, (x,), {}, name, device)
+    return _defs.LOG.call(x, name, device)
 
 
 rt.implements(log, _defs.LOG)
 
 
-def log10(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def log10(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Takes the logarithm to base 10, which is exact for a power of 10.
 
     Args:
@@ -3263,25 +2269,13 @@ def log10(x: rt.Operand, *, name: str | None = None, device: str | None = None) 
 
     Op `Log10`, defined at math/exponentials.yaml:169.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and x.dtype in _defs.LOG10.direct
-        and x.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            y: rt.Array = _defs.log10_kernel(x)
-            return y
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.LOG10, (x,), {}, name, device)
+    return _defs.LOG10.call(x, name, device)
 
 
 rt.implements(log10, _defs.LOG10)
 
 
-def log1p(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def log1p(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Takes the natural logarithm of one plus each element.
 
     It stays accurate for tiny `x`, real or complex, where adding one first would round `x` away.
@@ -3300,24 +2294,13 @@ def log1p(x: rt.Operand, *, name: str | None = None, device: str | None = None) 
 
     Op `Log1p`, defined at math/exponentials.yaml:64.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and x.dtype in _defs.LOG1P.direct
-        and x.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(_math_exponentials.log1p(x), x.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.LOG1P, (x,), {}, name, device)
+    return _defs.LOG1P.call(x, name, device)
 
 
 rt.implements(log1p, _defs.LOG1P)
 
 
-def log2(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def log2(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Takes the logarithm to base 2, which is exact for a power of 2.
 
     Args:
@@ -3331,25 +2314,15 @@ def log2(x: rt.Operand, *, name: str | None = None, device: str | None = None) -
 
     Op `Log2`, defined at math/exponentials.yaml:160.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and x.dtype in _defs.LOG2.direct
-        and x.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            y: rt.Array = _defs.log2_kernel(x)
-            return y
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.LOG2, (x,), {}, name, device)
+    return _defs.LOG2.call(x, name, device)
 
 
 rt.implements(log2, _defs.LOG2)
 
 
-def log_add_exp(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def log_add_exp(
+    x: rt.NumericOperand, y: rt.NumericOperand, *, name: str | None = None, device: str | None = None
+) -> rt.Array:
     """Takes `log(exp(x) + exp(y))`, without overflow.
 
     It is what `np.logaddexp` traces to.
@@ -3369,26 +2342,15 @@ def log_add_exp(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device
 
     Op `LogAddExp`, defined at math/exponentials.yaml:139.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and (type(y) is ndarray or isinstance(y, inexact))
-        and x.dtype is y.dtype in _defs.LOG_ADD_EXP.direct
-        and x.nbytes < rt.LARGE_BYTES
-        and y.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(rt.silent_context().run(_defs.log_add_exp_kernel, x, y), x.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.LOG_ADD_EXP, (x, y), {}, name, device)
+    return _defs.LOG_ADD_EXP.call(x, y, name, device)
 
 
 rt.implements(log_add_exp, _defs.LOG_ADD_EXP)
 
 
-def logical_and(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def logical_and(
+    x: rt.NumericOperand, y: rt.NumericOperand, *, name: str | None = None, device: str | None = None
+) -> rt.Array[np.bool]:
     """Tests whether both `x` and `y` are true, element by element.
 
     The inputs broadcast, and must be booleans.
@@ -3405,27 +2367,13 @@ def logical_and(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device
 
     Op `LogicalAnd`, defined at math/comparisons.yaml:128.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and (type(y) is ndarray or isinstance(y, inexact))
-        and x.dtype is y.dtype in _defs.LOGICAL_AND.direct
-        and x.nbytes < rt.LARGE_BYTES
-        and y.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            z: rt.Array = _defs.logical_and_kernel(x, y)
-            return z
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.LOGICAL_AND, (x, y), {}, name, device)
+    return _defs.LOGICAL_AND.call(x, y, name, device)
 
 
 rt.implements(logical_and, _defs.LOGICAL_AND)
 
 
-def logical_not(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def logical_not(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array[np.bool]:
     """Swaps true and false.
 
     The input must be boolean. To flip the bits of integers, use `Invert`.
@@ -3441,25 +2389,15 @@ def logical_not(x: rt.Operand, *, name: str | None = None, device: str | None = 
 
     Op `LogicalNot`, defined at math/comparisons.yaml:144.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and x.dtype in _defs.LOGICAL_NOT.direct
-        and x.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            y: rt.Array = _defs.logical_not_kernel(x)
-            return y
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.LOGICAL_NOT, (x,), {}, name, device)
+    return _defs.LOGICAL_NOT.call(x, name, device)
 
 
 rt.implements(logical_not, _defs.LOGICAL_NOT)
 
 
-def logical_or(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def logical_or(
+    x: rt.NumericOperand, y: rt.NumericOperand, *, name: str | None = None, device: str | None = None
+) -> rt.Array[np.bool]:
     """Tests whether at least one of `x` and `y` is true, element by element.
 
     The inputs broadcast, and must be booleans.
@@ -3476,29 +2414,15 @@ def logical_or(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device:
 
     Op `LogicalOr`, defined at math/comparisons.yaml:136.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and (type(y) is ndarray or isinstance(y, inexact))
-        and x.dtype is y.dtype in _defs.LOGICAL_OR.direct
-        and x.nbytes < rt.LARGE_BYTES
-        and y.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            z: rt.Array = _defs.logical_or_kernel(x, y)
-            return z
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.LOGICAL_OR, (x, y), {}, name, device)
+    return _defs.LOGICAL_OR.call(x, y, name, device)
 
 
 rt.implements(logical_or, _defs.LOGICAL_OR)
 
 
 def mat_mul(
-    a: rt.Operand,
-    b: rt.Operand,
+    a: rt.NumericOperand,
+    b: rt.NumericOperand,
     transpose_a: bool = False,
     transpose_b: bool = False,
     grad_a: bool = False,
@@ -3534,31 +2458,15 @@ def mat_mul(
 
     Op `MatMul`, defined at math/matmul.yaml:42.
     """
-    if (
-        type(a) is ndarray
-        and type(b) is ndarray
-        and type(transpose_a) is bool
-        and type(transpose_b) is bool
-        and type(grad_a) is bool
-        and type(grad_b) is bool
-        and a.dtype is b.dtype in _defs.MAT_MUL.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.mat_mul_accepts(a, b, transpose_a, transpose_b, grad_a, grad_b):
-                return rt.cast(_defs.mat_mul_kernel(a, b, transpose_a, transpose_b, grad_a, grad_b), a.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.MAT_MUL, (a, b), {"transpose_a": transpose_a, "transpose_b": transpose_b, "grad_a": grad_a, "grad_b": grad_b}, name, device)
+    return _defs.MAT_MUL.call(a, b, transpose_a, transpose_b, grad_a, grad_b, name, device)
 
 
 rt.implements(mat_mul, _defs.MAT_MUL)
 
 
 def max(
-    input: rt.Operand,
-    axis: rt.Operand,
+    input: rt.NumericOperand,
+    axis: rt.NumericOperand,
     keep_dims: bool = False,
     *,
     name: str | None = None,
@@ -3589,28 +2497,15 @@ def max(
 
     Op `Max`, defined at math/reductions.yaml:92.
     """
-    if type(axis) is not ndarray:
-        axis = rt.as_indices(axis, np.int64)
-    if (
-        type(input) is ndarray
-        and type(axis) is ndarray
-        and type(keep_dims) is bool
-        and (input.dtype, axis.dtype) in _defs.MAX.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.max_accepts(input, axis, keep_dims):
-                return rt.cast(_defs.max_kernel(input, axis, keep_dims), input.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.MAX, (input, axis), {"keep_dims": keep_dims}, name, device)
+    return _defs.MAX.call(input, axis, keep_dims, name, device)
 
 
 rt.implements(max, _defs.MAX)
 
 
-def maximum(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def maximum(
+    x: rt.NumericOperand, y: rt.NumericOperand, *, name: str | None = None, device: str | None = None
+) -> rt.Array:
     """Takes the larger of `x` and `y`, element by element.
 
     The inputs broadcast. NaN in either gives NaN. At a tie, the gradient goes to `x`.
@@ -3630,29 +2525,15 @@ def maximum(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: st
 
     Op `Maximum`, defined at math/selection.yaml:64.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and (type(y) is ndarray or isinstance(y, inexact))
-        and x.dtype is y.dtype in _defs.MAXIMUM.direct
-        and x.nbytes < rt.LARGE_BYTES
-        and y.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            z: rt.Array = _defs.maximum_kernel(x, y)
-            return z
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.MAXIMUM, (x, y), {}, name, device)
+    return _defs.MAXIMUM.call(x, y, name, device)
 
 
 rt.implements(maximum, _defs.MAXIMUM)
 
 
 def mean(
-    input: rt.Operand,
-    axis: rt.Operand,
+    input: rt.NumericOperand,
+    axis: rt.NumericOperand,
     keep_dims: bool = False,
     *,
     name: str | None = None,
@@ -3682,30 +2563,15 @@ def mean(
 
     Op `Mean`, defined at math/reductions.yaml:69.
     """
-    if type(axis) is not ndarray:
-        axis = rt.as_indices(axis, np.int64)
-    if (
-        type(input) is ndarray
-        and type(axis) is ndarray
-        and type(keep_dims) is bool
-        and (input.dtype, axis.dtype) in _defs.MEAN.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.mean_accepts(input, axis, keep_dims):
-                return rt.cast(rt.silent_context().run(_defs.mean_kernel, input, axis, keep_dims), input.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.MEAN, (input, axis), {"keep_dims": keep_dims}, name, device)
+    return _defs.MEAN.call(input, axis, keep_dims, name, device)
 
 
 rt.implements(mean, _defs.MEAN)
 
 
 def min(
-    input: rt.Operand,
-    axis: rt.Operand,
+    input: rt.NumericOperand,
+    axis: rt.NumericOperand,
     keep_dims: bool = False,
     *,
     name: str | None = None,
@@ -3736,28 +2602,15 @@ def min(
 
     Op `Min`, defined at math/reductions.yaml:105.
     """
-    if type(axis) is not ndarray:
-        axis = rt.as_indices(axis, np.int64)
-    if (
-        type(input) is ndarray
-        and type(axis) is ndarray
-        and type(keep_dims) is bool
-        and (input.dtype, axis.dtype) in _defs.MIN.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.min_accepts(input, axis, keep_dims):
-                return rt.cast(_defs.min_kernel(input, axis, keep_dims), input.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.MIN, (input, axis), {"keep_dims": keep_dims}, name, device)
+    return _defs.MIN.call(input, axis, keep_dims, name, device)
 
 
 rt.implements(min, _defs.MIN)
 
 
-def minimum(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def minimum(
+    x: rt.NumericOperand, y: rt.NumericOperand, *, name: str | None = None, device: str | None = None
+) -> rt.Array:
     """Takes the smaller of `x` and `y`, element by element.
 
     The inputs broadcast. NaN in either gives NaN. At a tie, the gradient goes to `x`.
@@ -3777,27 +2630,13 @@ def minimum(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: st
 
     Op `Minimum`, defined at math/selection.yaml:74.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and (type(y) is ndarray or isinstance(y, inexact))
-        and x.dtype is y.dtype in _defs.MINIMUM.direct
-        and x.nbytes < rt.LARGE_BYTES
-        and y.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            z: rt.Array = _defs.minimum_kernel(x, y)
-            return z
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.MINIMUM, (x, y), {}, name, device)
+    return _defs.MINIMUM.call(x, y, name, device)
 
 
 rt.implements(minimum, _defs.MINIMUM)
 
 
-def mod(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def mod(x: rt.NumericOperand, y: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Takes the remainder of dividing `x` by `y`, with the sign of `x`.
 
     Another name for `TruncateMod`. For Python's `%`, use `FloorMod`.
@@ -3817,26 +2656,13 @@ def mod(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | 
 
     Op `Mod`, defined at math/division.yaml:114.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and (type(y) is ndarray or isinstance(y, inexact))
-        and x.dtype is y.dtype in _defs.MOD.direct
-        and x.size < rt.LARGE
-        and y.size < rt.LARGE
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(_defs.mod_kernel(x, y), x.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.MOD, (x, y), {}, name, device)
+    return _defs.MOD.call(x, y, name, device)
 
 
 rt.implements(mod, _defs.MOD)
 
 
-def mul(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def mul(x: rt.NumericOperand, y: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Multiplies `x` by `y`, element by element.
 
     The inputs broadcast. Integers wrap around on overflow.
@@ -3856,26 +2682,15 @@ def mul(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | 
 
     Op `Mul`, defined at math/arithmetic.yaml:50.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and (type(y) is ndarray or isinstance(y, inexact))
-        and x.dtype is y.dtype in _defs.MUL.direct
-        and x.nbytes < rt.LARGE_BYTES
-        and y.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            return x * y  # type: ignore[operator, return-value, no-any-return, unused-ignore]
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.MUL, (x, y), {}, name, device)
+    return _defs.MUL.call(x, y, name, device)
 
 
 rt.implements(mul, _defs.MUL)
 
 
-def mul_no_nan(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def mul_no_nan(
+    x: rt.NumericOperand, y: rt.NumericOperand, *, name: str | None = None, device: str | None = None
+) -> rt.Array:
     """Multiplies `x` by `y`, giving zero wherever `y` is zero.
 
     The inputs broadcast. A zero in `y` masks even an infinity or NaN in `x`, but not the other way round.
@@ -3895,26 +2710,13 @@ def mul_no_nan(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device:
 
     Op `MulNoNan`, defined at math/arithmetic.yaml:61.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and (type(y) is ndarray or isinstance(y, inexact))
-        and x.dtype is y.dtype in _defs.MUL_NO_NAN.direct
-        and x.nbytes < rt.LARGE_BYTES
-        and y.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(rt.silent_context().run(_defs.mul_no_nan_kernel, x, y), x.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.MUL_NO_NAN, (x, y), {}, name, device)
+    return _defs.MUL_NO_NAN.call(x, y, name, device)
 
 
 rt.implements(mul_no_nan, _defs.MUL_NO_NAN)
 
 
-def ndtri(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def ndtri(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Finds the standard normal quantile of each probability.
 
     The result is infinite at 0 and 1, and NaN outside them.
@@ -3933,24 +2735,13 @@ def ndtri(x: rt.Operand, *, name: str | None = None, device: str | None = None) 
 
     Op `Ndtri`, defined at math/error_functions.yaml:51.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and x.dtype in _defs.NDTRI.direct
-        and x.size < rt.LARGE
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(rt.silent_context().run(_special.ndtri, x), x.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.NDTRI, (x,), {}, name, device)
+    return _defs.NDTRI.call(x, name, device)
 
 
 rt.implements(ndtri, _defs.NDTRI)
 
 
-def neg(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def neg(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Changes the sign of each element.
 
     The most negative value of an integer dtype has no opposite, and stays as it is.
@@ -3969,24 +2760,15 @@ def neg(x: rt.Operand, *, name: str | None = None, device: str | None = None) ->
 
     Op `Neg`, defined at math/arithmetic.yaml:146.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and x.dtype in _defs.NEG.direct
-        and x.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            return -x  # type: ignore[operator, return-value, no-any-return, unused-ignore]
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.NEG, (x,), {}, name, device)
+    return _defs.NEG.call(x, name, device)
 
 
 rt.implements(neg, _defs.NEG)
 
 
-def next_after(x1: rt.Operand, x2: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def next_after(
+    x1: rt.NumericOperand, x2: rt.NumericOperand, *, name: str | None = None, device: str | None = None
+) -> rt.Array:
     """Steps from `x1` to the next representable number in the direction of `x2`.
 
     The inputs broadcast. Where they are equal, the result is `x2`. The gradient treats the step as a constant.
@@ -4006,21 +2788,7 @@ def next_after(x1: rt.Operand, x2: rt.Operand, *, name: str | None = None, devic
 
     Op `NextAfter`, defined at math/rounding.yaml:48.
     """
-    if (
-        (type(x1) is ndarray or isinstance(x1, inexact))
-        and (type(x2) is ndarray or isinstance(x2, inexact))
-        and x1.dtype is x2.dtype in _defs.NEXT_AFTER.direct
-        and x1.size < rt.LARGE
-        and x2.size < rt.LARGE
-        and name is None
-        and device is None
-    ):
-        try:
-            output: rt.Array = _defs.next_after_kernel(x1, x2)
-            return output
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.NEXT_AFTER, (x1, x2), {}, name, device)
+    return _defs.NEXT_AFTER.call(x1, x2, name, device)
 
 
 rt.implements(next_after, _defs.NEXT_AFTER)
@@ -4033,7 +2801,7 @@ def not_equal(
     *,
     name: str | None = None,
     device: str | None = None,
-) -> rt.Array:
+) -> rt.Array[np.bool]:
     """Tests whether `x` differs from `y`, element by element.
 
     The inputs broadcast, and may be strings. NaN differs from everything, even itself.
@@ -4041,7 +2809,8 @@ def not_equal(
     Args:
         x (T)
         y (T)
-        incompatible_shape_error (bool): If false, arrays whose shapes do not broadcast count as unequal, and the result is one scalar.
+        incompatible_shape_error (bool): If false, arrays whose shapes do not broadcast count as unequal, and the
+            result is one scalar.
 
     Returns:
         z (bool)
@@ -4054,27 +2823,15 @@ def not_equal(
 
     Op `NotEqual`, defined at math/comparisons.yaml:77.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and (type(y) is ndarray or isinstance(y, inexact))
-        and type(incompatible_shape_error) is bool
-        and x.dtype is y.dtype in _defs.NOT_EQUAL.direct
-        and x.nbytes < rt.LARGE_BYTES
-        and y.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(_defs.not_equal_kernel(x, y, incompatible_shape_error), rt.as_dtype("bool"))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.NOT_EQUAL, (x, y), {"incompatible_shape_error": incompatible_shape_error}, name, device)
+    return _defs.NOT_EQUAL.call(x, y, incompatible_shape_error, name, device)
 
 
 rt.implements(not_equal, _defs.NOT_EQUAL)
 
 
-def polygamma(a: rt.Operand, x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def polygamma(
+    a: rt.NumericOperand, x: rt.NumericOperand, *, name: str | None = None, device: str | None = None
+) -> rt.Array:
     """Computes the derivative of order `a` of `Digamma` at `x`, element by element.
 
     The inputs broadcast. An order that is negative or fractional gives NaN, so only `x` has a gradient.
@@ -4097,30 +2854,17 @@ def polygamma(a: rt.Operand, x: rt.Operand, *, name: str | None = None, device: 
 
     Op `Polygamma`, defined at math/gamma.yaml:53.
     """
-    if (
-        (type(a) is ndarray or isinstance(a, inexact))
-        and (type(x) is ndarray or isinstance(x, inexact))
-        and a.dtype is x.dtype in _defs.POLYGAMMA.direct
-        and a.size < rt.LARGE
-        and x.size < rt.LARGE
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(rt.silent_context().run(_math_gamma.polygamma, a, x), a.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.POLYGAMMA, (a, x), {}, name, device)
+    return _defs.POLYGAMMA.call(a, x, name, device)
 
 
 rt.implements(polygamma, _defs.POLYGAMMA)
 
 
-def pow(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def pow(x: rt.NumericOperand, y: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Raises `x` to the power `y`, element by element.
 
-    The inputs broadcast. Anything to the power zero is one. A negative real number to a fractional power is NaN, and an
-    integer to a negative power is an error. The gradient for `y` is NaN for a negative real `x`. For a zero `x`
+    The inputs broadcast. Anything to the power zero is one. A negative real number to a fractional power is NaN, and
+    an integer to a negative power is an error. The gradient for `y` is NaN for a negative real `x`. For a zero `x`
     it is zero if `y` is positive, and otherwise minus infinity.
 
     Args:
@@ -4138,29 +2882,15 @@ def pow(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | 
 
     Op `Pow`, defined at math/arithmetic.yaml:102.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and (type(y) is ndarray or isinstance(y, inexact))
-        and x.dtype is y.dtype in _defs.POW.direct
-        and x.nbytes < rt.LARGE_BYTES
-        and y.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            z: rt.Array = _defs.pow_kernel(x, y)
-            return z
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.POW, (x, y), {}, name, device)
+    return _defs.POW.call(x, y, name, device)
 
 
 rt.implements(pow, _defs.POW)
 
 
 def prod(
-    input: rt.Operand,
-    axis: rt.Operand,
+    input: rt.NumericOperand,
+    axis: rt.NumericOperand,
     keep_dims: bool = False,
     *,
     name: str | None = None,
@@ -4190,31 +2920,16 @@ def prod(
 
     Op `Prod`, defined at math/reductions.yaml:81.
     """
-    if type(axis) is not ndarray:
-        axis = rt.as_indices(axis, np.int64)
-    if (
-        type(input) is ndarray
-        and type(axis) is ndarray
-        and type(keep_dims) is bool
-        and (input.dtype, axis.dtype) in _defs.PROD.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.prod_accepts(input, axis, keep_dims):
-                return rt.cast(_defs.prod_kernel(input, axis, keep_dims), input.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.PROD, (input, axis), {"keep_dims": keep_dims}, name, device)
+    return _defs.PROD.call(input, axis, keep_dims, name, device)
 
 
 rt.implements(prod, _defs.PROD)
 
 
 def range(
-    start: rt.Operand,
-    limit: rt.Operand,
-    delta: rt.Operand,
+    start: rt.NumericOperand,
+    limit: rt.NumericOperand,
+    delta: rt.NumericOperand,
     *,
     name: str | None = None,
     device: str | None = None,
@@ -4242,33 +2957,14 @@ def range(
 
     Op `Range`, defined at math/sequences.yaml:6.
     """
-    if type(start) is not ndarray:
-        start, limit, delta = rt.all_as_indices((start, limit, delta), np.int64)
-    if (
-        type(start) is ndarray
-        and type(limit) is ndarray
-        and type(delta) is ndarray
-        and start.dtype is limit.dtype is delta.dtype in _defs.RANGE.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.range_accepts(start, limit, delta):
-                return rt.cast(_math_sequences.arange(start, limit, delta), start.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.RANGE, (start, limit, delta), {}, name, device)
+    return _defs.RANGE.call(start, limit, delta, name, device)
 
 
 rt.implements(range, _defs.RANGE)
 
 
 def real(
-    input: rt.Operand,
-    Tout: rt.DTypeLike | None = None,
-    *,
-    name: str | None = None,
-    device: str | None = None,
+    input: rt.NumericOperand, Tout: rt.DTypeLike | None = None, *, name: str | None = None, device: str | None = None
 ) -> rt.Array:
     """Takes the real part of each complex number.
 
@@ -4292,28 +2988,15 @@ def real(
 
     Op `Real`, defined at math/complex.yaml:48.
     """
-    if Tout is None and type(input) is ndarray and input.dtype.kind in "fc":
-        Tout = rt.real_dtype(input.dtype)
-    Tout = rt.as_dtype_if_valid(Tout)
-    if (
-        (type(input) is ndarray or isinstance(input, inexact))
-        and (input.dtype, Tout) in _defs.REAL.direct
-        and input.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.real_accepts(input, Tout):
-                return rt.cast(_defs.real_kernel(input, Tout), Tout)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.REAL, (input,), {"Tout": Tout}, name, device)
+    return _defs.REAL.call(input, Tout, name, device)
 
 
 rt.implements(real, _defs.REAL)
 
 
-def real_div(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def real_div(
+    x: rt.NumericOperand, y: rt.NumericOperand, *, name: str | None = None, device: str | None = None
+) -> rt.Array:
     """Divides floating-point or complex `x` by `y`, element by element.
 
     The inputs broadcast. Dividing by zero gives an infinity, or NaN if `x` is zero too.
@@ -4333,26 +3016,13 @@ def real_div(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: s
 
     Op `RealDiv`, defined at math/division.yaml:34.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and (type(y) is ndarray or isinstance(y, inexact))
-        and x.dtype is y.dtype in _defs.REAL_DIV.direct
-        and x.nbytes < rt.LARGE_BYTES
-        and y.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(_math_division.divide(x, y), x.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.REAL_DIV, (x, y), {}, name, device)
+    return _defs.REAL_DIV.call(x, y, name, device)
 
 
 rt.implements(real_div, _defs.REAL_DIV)
 
 
-def reciprocal(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def reciprocal(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Divides one by each element.
 
     A real zero gives the infinity of its sign.
@@ -4371,25 +3041,15 @@ def reciprocal(x: rt.Operand, *, name: str | None = None, device: str | None = N
 
     Op `Reciprocal`, defined at math/division.yaml:119.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and x.dtype in _defs.RECIPROCAL.direct
-        and x.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            y: rt.Array = _defs.reciprocal_kernel(x)
-            return y
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.RECIPROCAL, (x,), {}, name, device)
+    return _defs.RECIPROCAL.call(x, name, device)
 
 
 rt.implements(reciprocal, _defs.RECIPROCAL)
 
 
-def reciprocal_grad(y: rt.Operand, dy: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def reciprocal_grad(
+    y: rt.NumericOperand, dy: rt.NumericOperand, *, name: str | None = None, device: str | None = None
+) -> rt.Array:
     """Carries a cotangent back through `Reciprocal`, given that op's result.
 
     It computes `-dy * conj(y)**2`.
@@ -4412,27 +3072,13 @@ def reciprocal_grad(y: rt.Operand, dy: rt.Operand, *, name: str | None = None, d
 
     Op `ReciprocalGrad`, defined at math/backpropagation.yaml:21.
     """
-    if (
-        (type(y) is ndarray or isinstance(y, inexact))
-        and (type(dy) is ndarray or isinstance(dy, inexact))
-        and y.dtype is dy.dtype in _defs.RECIPROCAL_GRAD.direct
-        and y.nbytes < rt.LARGE_BYTES
-        and dy.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.reciprocal_grad_accepts(y, dy):
-                return rt.cast(rt.silent_context().run(_defs.reciprocal_grad_kernel, y, dy), y.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.RECIPROCAL_GRAD, (y, dy), {}, name, device)
+    return _defs.RECIPROCAL_GRAD.call(y, dy, name, device)
 
 
 rt.implements(reciprocal_grad, _defs.RECIPROCAL_GRAD)
 
 
-def rint(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def rint(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Rounds each floating-point number to the nearest whole number.
 
     Halves go to the even neighbour.
@@ -4451,25 +3097,13 @@ def rint(x: rt.Operand, *, name: str | None = None, device: str | None = None) -
 
     Op `Rint`, defined at math/rounding.yaml:29.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and x.dtype in _defs.RINT.direct
-        and x.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            y: rt.Array = _defs.rint_kernel(x)
-            return y
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.RINT, (x,), {}, name, device)
+    return _defs.RINT.call(x, name, device)
 
 
 rt.implements(rint, _defs.RINT)
 
 
-def round(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def round(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Rounds each element to the nearest whole number.
 
     Halves go to the even neighbour. Integers are returned unchanged, however large.
@@ -4488,24 +3122,13 @@ def round(x: rt.Operand, *, name: str | None = None, device: str | None = None) 
 
     Op `Round`, defined at math/rounding.yaml:38.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and x.dtype in _defs.ROUND.direct
-        and x.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(_defs.round_kernel(x), x.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.ROUND, (x,), {}, name, device)
+    return _defs.ROUND.call(x, name, device)
 
 
 rt.implements(round, _defs.ROUND)
 
 
-def rsqrt(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def rsqrt(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Divides one by the square root of each element.
 
     Zero gives infinity, and a negative real number NaN.
@@ -4524,24 +3147,15 @@ def rsqrt(x: rt.Operand, *, name: str | None = None, device: str | None = None) 
 
     Op `Rsqrt`, defined at math/exponentials.yaml:126.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and x.dtype in _defs.RSQRT.direct
-        and x.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(rt.silent_context().run(_defs.rsqrt_kernel, x), x.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.RSQRT, (x,), {}, name, device)
+    return _defs.RSQRT.call(x, name, device)
 
 
 rt.implements(rsqrt, _defs.RSQRT)
 
 
-def rsqrt_grad(y: rt.Operand, dy: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def rsqrt_grad(
+    y: rt.NumericOperand, dy: rt.NumericOperand, *, name: str | None = None, device: str | None = None
+) -> rt.Array:
     """Carries a cotangent back through `Rsqrt`, given that op's result.
 
     It computes `dy * -0.5 * conj(y)**3`.
@@ -4564,32 +3178,14 @@ def rsqrt_grad(y: rt.Operand, dy: rt.Operand, *, name: str | None = None, device
 
     Op `RsqrtGrad`, defined at math/backpropagation.yaml:43.
     """
-    if (
-        (type(y) is ndarray or isinstance(y, inexact))
-        and (type(dy) is ndarray or isinstance(dy, inexact))
-        and y.dtype is dy.dtype in _defs.RSQRT_GRAD.direct
-        and y.nbytes < rt.LARGE_BYTES
-        and dy.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.rsqrt_grad_accepts(y, dy):
-                return rt.cast(rt.silent_context().run(_defs.rsqrt_grad_kernel, y, dy), y.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.RSQRT_GRAD, (y, dy), {}, name, device)
+    return _defs.RSQRT_GRAD.call(y, dy, name, device)
 
 
 rt.implements(rsqrt_grad, _defs.RSQRT_GRAD)
 
 
 def segment_max(
-    data: rt.Operand,
-    segment_ids: rt.Operand,
-    *,
-    name: str | None = None,
-    device: str | None = None,
+    data: rt.NumericOperand, segment_ids: rt.NumericOperand, *, name: str | None = None, device: str | None = None
 ) -> rt.Array:
     """Takes the elementwise maximum of each run of rows that share an id.
 
@@ -4615,30 +3211,14 @@ def segment_max(
 
     Op `SegmentMax`, defined at math/segments.yaml:85.
     """
-    if (
-        type(data) is ndarray
-        and type(segment_ids) is ndarray
-        and (data.dtype, segment_ids.dtype) in _defs.SEGMENT_MAX.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.segment_max_accepts(data, segment_ids):
-                return rt.cast(rt.silent_context().run(_math_segments.reduce_sorted, _math_segments.maximum_or_zero, data, segment_ids), data.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.SEGMENT_MAX, (data, segment_ids), {}, name, device)
+    return _defs.SEGMENT_MAX.call(data, segment_ids, name, device)
 
 
 rt.implements(segment_max, _defs.SEGMENT_MAX)
 
 
 def segment_mean(
-    data: rt.Operand,
-    segment_ids: rt.Operand,
-    *,
-    name: str | None = None,
-    device: str | None = None,
+    data: rt.NumericOperand, segment_ids: rt.NumericOperand, *, name: str | None = None, device: str | None = None
 ) -> rt.Array:
     """Averages each run of rows that share an id.
 
@@ -4664,30 +3244,14 @@ def segment_mean(
 
     Op `SegmentMean`, defined at math/segments.yaml:65.
     """
-    if (
-        type(data) is ndarray
-        and type(segment_ids) is ndarray
-        and (data.dtype, segment_ids.dtype) in _defs.SEGMENT_MEAN.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.segment_mean_accepts(data, segment_ids):
-                return rt.cast(rt.silent_context().run(_math_segments.reduce_sorted, _math_segments.average_segments, data, segment_ids), data.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.SEGMENT_MEAN, (data, segment_ids), {}, name, device)
+    return _defs.SEGMENT_MEAN.call(data, segment_ids, name, device)
 
 
 rt.implements(segment_mean, _defs.SEGMENT_MEAN)
 
 
 def segment_min(
-    data: rt.Operand,
-    segment_ids: rt.Operand,
-    *,
-    name: str | None = None,
-    device: str | None = None,
+    data: rt.NumericOperand, segment_ids: rt.NumericOperand, *, name: str | None = None, device: str | None = None
 ) -> rt.Array:
     """Takes the elementwise minimum of each run of rows that share an id.
 
@@ -4713,30 +3277,14 @@ def segment_min(
 
     Op `SegmentMin`, defined at math/segments.yaml:92.
     """
-    if (
-        type(data) is ndarray
-        and type(segment_ids) is ndarray
-        and (data.dtype, segment_ids.dtype) in _defs.SEGMENT_MIN.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.segment_min_accepts(data, segment_ids):
-                return rt.cast(rt.silent_context().run(_math_segments.reduce_sorted, _math_segments.minimum_or_zero, data, segment_ids), data.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.SEGMENT_MIN, (data, segment_ids), {}, name, device)
+    return _defs.SEGMENT_MIN.call(data, segment_ids, name, device)
 
 
 rt.implements(segment_min, _defs.SEGMENT_MIN)
 
 
 def segment_prod(
-    data: rt.Operand,
-    segment_ids: rt.Operand,
-    *,
-    name: str | None = None,
-    device: str | None = None,
+    data: rt.NumericOperand, segment_ids: rt.NumericOperand, *, name: str | None = None, device: str | None = None
 ) -> rt.Array:
     """Multiplies each run of rows that share an id.
 
@@ -4762,30 +3310,14 @@ def segment_prod(
 
     Op `SegmentProd`, defined at math/segments.yaml:75.
     """
-    if (
-        type(data) is ndarray
-        and type(segment_ids) is ndarray
-        and (data.dtype, segment_ids.dtype) in _defs.SEGMENT_PROD.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.segment_prod_accepts(data, segment_ids):
-                return rt.cast(rt.silent_context().run(_math_segments.reduce_sorted, _math_segments.multiply_segments, data, segment_ids), data.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.SEGMENT_PROD, (data, segment_ids), {}, name, device)
+    return _defs.SEGMENT_PROD.call(data, segment_ids, name, device)
 
 
 rt.implements(segment_prod, _defs.SEGMENT_PROD)
 
 
 def segment_sum(
-    data: rt.Operand,
-    segment_ids: rt.Operand,
-    *,
-    name: str | None = None,
-    device: str | None = None,
+    data: rt.NumericOperand, segment_ids: rt.NumericOperand, *, name: str | None = None, device: str | None = None
 ) -> rt.Array:
     """Adds up each run of rows that share an id.
 
@@ -4811,31 +3343,14 @@ def segment_sum(
 
     Op `SegmentSum`, defined at math/segments.yaml:55.
     """
-    if (
-        type(data) is ndarray
-        and type(segment_ids) is ndarray
-        and (data.dtype, segment_ids.dtype) in _defs.SEGMENT_SUM.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.segment_sum_accepts(data, segment_ids):
-                return rt.cast(rt.silent_context().run(_math_segments.reduce_sorted, _math_segments.sum_segments, data, segment_ids), data.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.SEGMENT_SUM, (data, segment_ids), {}, name, device)
+    return _defs.SEGMENT_SUM.call(data, segment_ids, name, device)
 
 
 rt.implements(segment_sum, _defs.SEGMENT_SUM)
 
 
 def select(
-    condition: rt.Operand,
-    x: rt.Operand,
-    y: rt.Operand,
-    *,
-    name: str | None = None,
-    device: str | None = None,
+    condition: rt.NumericOperand, x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | None = None
 ) -> rt.Array:
     """Takes each element, or each row, from `x` where `condition` is true, and otherwise from `y`.
 
@@ -4861,33 +3376,14 @@ def select(
 
     Op `Select`, defined at math/selection.yaml:36.
     """
-    if (
-        type(condition) is ndarray
-        and type(x) is ndarray
-        and type(y) is ndarray
-        and x.dtype is y.dtype
-        and (condition.dtype, x.dtype) in _defs.SELECT.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.select_accepts(condition, x, y):
-                return rt.cast(_defs.select_kernel(condition, x, y), x.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.SELECT, (condition, x, y), {}, name, device)
+    return _defs.SELECT.call(condition, x, y, name, device)
 
 
 rt.implements(select, _defs.SELECT)
 
 
 def select_v2(
-    condition: rt.Operand,
-    t: rt.Operand,
-    e: rt.Operand,
-    *,
-    name: str | None = None,
-    device: str | None = None,
+    condition: rt.NumericOperand, t: rt.Operand, e: rt.Operand, *, name: str | None = None, device: str | None = None
 ) -> rt.Array:
     """Takes each element from `t` where `condition` is true, and otherwise from `e`.
 
@@ -4909,30 +3405,13 @@ def select_v2(
 
     Op `SelectV2`, defined at math/selection.yaml:17.
     """
-    if (
-        (type(condition) is ndarray or isinstance(condition, inexact))
-        and (type(t) is ndarray or isinstance(t, inexact))
-        and (type(e) is ndarray or isinstance(e, inexact))
-        and t.dtype is e.dtype
-        and (condition.dtype, t.dtype) in _defs.SELECT_V2.direct
-        and condition.nbytes < rt.LARGE_BYTES
-        and t.nbytes < rt.LARGE_BYTES
-        and e.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            output: rt.Array = _defs.select_v2_kernel(condition, t, e)
-            return output
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.SELECT_V2, (condition, t, e), {}, name, device)
+    return _defs.SELECT_V2.call(condition, t, e, name, device)
 
 
 rt.implements(select_v2, _defs.SELECT_V2)
 
 
-def sigmoid(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def sigmoid(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Computes the logistic function, `1 / (1 + exp(-x))`, of each element.
 
     Real results lie from 0 to 1. Values and gradients keep their relative accuracy in both tails.
@@ -4951,28 +3430,19 @@ def sigmoid(x: rt.Operand, *, name: str | None = None, device: str | None = None
 
     Op `Sigmoid`, defined at math/exponentials.yaml:101.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and x.dtype in _defs.SIGMOID.direct
-        and x.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(rt.silent_context().run(_math_exponentials.sigmoid, x), x.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.SIGMOID, (x,), {}, name, device)
+    return _defs.SIGMOID.call(x, name, device)
 
 
 rt.implements(sigmoid, _defs.SIGMOID)
 
 
-def sigmoid_grad(y: rt.Operand, dy: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def sigmoid_grad(
+    y: rt.NumericOperand, dy: rt.NumericOperand, *, name: str | None = None, device: str | None = None
+) -> rt.Array:
     """Carries a cotangent back through `Sigmoid`, given that op's result.
 
-    It computes `dy * y * (1 - y)`, with no conjugate, which is zero once `y` has rounded to one. The gradient of `Sigmoid` itself
-    works from the input, and stays accurate there.
+    It computes `dy * y * (1 - y)`, with no conjugate, which is zero once `y` has rounded to one. The gradient of
+    `Sigmoid` itself works from the input, and stays accurate there.
 
     Args:
         y (T): The forward op's result.
@@ -4992,27 +3462,13 @@ def sigmoid_grad(y: rt.Operand, dy: rt.Operand, *, name: str | None = None, devi
 
     Op `SigmoidGrad`, defined at math/backpropagation.yaml:52.
     """
-    if (
-        (type(y) is ndarray or isinstance(y, inexact))
-        and (type(dy) is ndarray or isinstance(dy, inexact))
-        and y.dtype is dy.dtype in _defs.SIGMOID_GRAD.direct
-        and y.nbytes < rt.LARGE_BYTES
-        and dy.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.sigmoid_grad_accepts(y, dy):
-                return rt.cast(rt.silent_context().run(_defs.sigmoid_grad_kernel, y, dy), y.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.SIGMOID_GRAD, (y, dy), {}, name, device)
+    return _defs.SIGMOID_GRAD.call(y, dy, name, device)
 
 
 rt.implements(sigmoid_grad, _defs.SIGMOID_GRAD)
 
 
-def sign(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def sign(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Gives -1, 0 or 1 for each negative, zero or positive element.
 
     NaN stays NaN. A complex number other than zero gives `x / |x|`, whose gradient is not zero.
@@ -5031,24 +3487,13 @@ def sign(x: rt.Operand, *, name: str | None = None, device: str | None = None) -
 
     Op `Sign`, defined at math/arithmetic.yaml:132.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and x.dtype in _defs.SIGN.direct
-        and x.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(_defs.sign_kernel(x), x.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.SIGN, (x,), {}, name, device)
+    return _defs.SIGN.call(x, name, device)
 
 
 rt.implements(sign, _defs.SIGN)
 
 
-def sin(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def sin(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Takes the sine of each element.
 
     Angles are in radians. An infinite one gives NaN.
@@ -5067,25 +3512,13 @@ def sin(x: rt.Operand, *, name: str | None = None, device: str | None = None) ->
 
     Op `Sin`, defined at math/trigonometry.yaml:12.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and x.dtype in _defs.SIN.direct
-        and x.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            y: rt.Array = _defs.sin_kernel(x)
-            return y
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.SIN, (x,), {}, name, device)
+    return _defs.SIN.call(x, name, device)
 
 
 rt.implements(sin, _defs.SIN)
 
 
-def sinh(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def sinh(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Takes the hyperbolic sine of each element.
 
     It is `(exp(x) - exp(-x)) / 2`, computed without cancellation near zero.
@@ -5104,28 +3537,16 @@ def sinh(x: rt.Operand, *, name: str | None = None, device: str | None = None) -
 
     Op `Sinh`, defined at math/trigonometry.yaml:100.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and x.dtype in _defs.SINH.direct
-        and x.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            y: rt.Array = _defs.sinh_kernel(x)
-            return y
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.SINH, (x,), {}, name, device)
+    return _defs.SINH.call(x, name, device)
 
 
 rt.implements(sinh, _defs.SINH)
 
 
 def sparse_segment_mean(
-    data: rt.Operand,
-    indices: rt.Operand,
-    segment_ids: rt.Operand,
+    data: rt.NumericOperand,
+    indices: rt.NumericOperand,
+    segment_ids: rt.NumericOperand,
     sparse_gradient: bool = False,
     *,
     name: str | None = None,
@@ -5158,31 +3579,17 @@ def sparse_segment_mean(
 
     Op `SparseSegmentMean`, defined at math/sparse_segments.yaml:99.
     """
-    if (
-        type(data) is ndarray
-        and type(indices) is ndarray
-        and type(segment_ids) is ndarray
-        and type(sparse_gradient) is bool
-        and (data.dtype, indices.dtype, segment_ids.dtype) in _defs.SPARSE_SEGMENT_MEAN.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.sparse_segment_mean_accepts(data, indices, segment_ids, sparse_gradient):
-                return rt.cast(rt.silent_context().run(_math_sparse_segments.average_rows, data, indices, segment_ids), data.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.SPARSE_SEGMENT_MEAN, (data, indices, segment_ids), {"sparse_gradient": sparse_gradient}, name, device)
+    return _defs.SPARSE_SEGMENT_MEAN.call(data, indices, segment_ids, sparse_gradient, name, device)
 
 
 rt.implements(sparse_segment_mean, _defs.SPARSE_SEGMENT_MEAN)
 
 
 def sparse_segment_mean_grad(
-    grad: rt.Operand,
-    indices: rt.Operand,
-    segment_ids: rt.Operand,
-    output_dim0: rt.Operand,
+    grad: rt.NumericOperand,
+    indices: rt.NumericOperand,
+    segment_ids: rt.NumericOperand,
+    output_dim0: rt.NumericOperand,
     *,
     name: str | None = None,
     device: str | None = None,
@@ -5215,33 +3622,17 @@ def sparse_segment_mean_grad(
 
     Op `SparseSegmentMeanGrad`, defined at math/sparse_segments.yaml:117.
     """
-    if type(output_dim0) is not ndarray:
-        output_dim0 = rt.as_indices(output_dim0, np.int32)
-    if (
-        type(grad) is ndarray
-        and type(indices) is ndarray
-        and type(segment_ids) is ndarray
-        and type(output_dim0) is ndarray
-        and (grad.dtype, indices.dtype, segment_ids.dtype, output_dim0.dtype) in _defs.SPARSE_SEGMENT_MEAN_GRAD.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.sparse_segment_mean_grad_accepts(grad, indices, segment_ids, output_dim0):
-                return rt.cast(rt.silent_context().run(_math_sparse_segments.spread_to_rows, grad, indices, segment_ids, output_dim0, 1), grad.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.SPARSE_SEGMENT_MEAN_GRAD, (grad, indices, segment_ids, output_dim0), {}, name, device)
+    return _defs.SPARSE_SEGMENT_MEAN_GRAD.call(grad, indices, segment_ids, output_dim0, name, device)
 
 
 rt.implements(sparse_segment_mean_grad, _defs.SPARSE_SEGMENT_MEAN_GRAD)
 
 
 def sparse_segment_mean_with_num_segments(
-    data: rt.Operand,
-    indices: rt.Operand,
-    segment_ids: rt.Operand,
-    num_segments: rt.Operand,
+    data: rt.NumericOperand,
+    indices: rt.NumericOperand,
+    segment_ids: rt.NumericOperand,
+    num_segments: rt.NumericOperand,
     sparse_gradient: bool = False,
     *,
     name: str | None = None,
@@ -5277,33 +3668,18 @@ def sparse_segment_mean_with_num_segments(
 
     Op `SparseSegmentMeanWithNumSegments`, defined at math/sparse_segments.yaml:108.
     """
-    if type(num_segments) is not ndarray:
-        num_segments = rt.as_indices(num_segments, np.int64)
-    if (
-        type(data) is ndarray
-        and type(indices) is ndarray
-        and type(segment_ids) is ndarray
-        and type(num_segments) is ndarray
-        and type(sparse_gradient) is bool
-        and (data.dtype, indices.dtype, segment_ids.dtype, num_segments.dtype) in _defs.SPARSE_SEGMENT_MEAN_WITH_NUM_SEGMENTS.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.sparse_segment_mean_with_num_segments_accepts(data, indices, segment_ids, num_segments, sparse_gradient):
-                return rt.cast(rt.silent_context().run(_math_sparse_segments.average_rows, data, indices, segment_ids, num_segments), data.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.SPARSE_SEGMENT_MEAN_WITH_NUM_SEGMENTS, (data, indices, segment_ids, num_segments), {"sparse_gradient": sparse_gradient}, name, device)
+    return _defs.SPARSE_SEGMENT_MEAN_WITH_NUM_SEGMENTS.call(
+        data, indices, segment_ids, num_segments, sparse_gradient, name, device
+    )
 
 
 rt.implements(sparse_segment_mean_with_num_segments, _defs.SPARSE_SEGMENT_MEAN_WITH_NUM_SEGMENTS)
 
 
 def sparse_segment_sqrt_n(
-    data: rt.Operand,
-    indices: rt.Operand,
-    segment_ids: rt.Operand,
+    data: rt.NumericOperand,
+    indices: rt.NumericOperand,
+    segment_ids: rt.NumericOperand,
     sparse_gradient: bool = False,
     *,
     name: str | None = None,
@@ -5336,31 +3712,17 @@ def sparse_segment_sqrt_n(
 
     Op `SparseSegmentSqrtN`, defined at math/sparse_segments.yaml:127.
     """
-    if (
-        type(data) is ndarray
-        and type(indices) is ndarray
-        and type(segment_ids) is ndarray
-        and type(sparse_gradient) is bool
-        and (data.dtype, indices.dtype, segment_ids.dtype) in _defs.SPARSE_SEGMENT_SQRT_N.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.sparse_segment_sqrt_n_accepts(data, indices, segment_ids, sparse_gradient):
-                return rt.cast(rt.silent_context().run(_math_sparse_segments.sum_rows_over_root, data, indices, segment_ids), data.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.SPARSE_SEGMENT_SQRT_N, (data, indices, segment_ids), {"sparse_gradient": sparse_gradient}, name, device)
+    return _defs.SPARSE_SEGMENT_SQRT_N.call(data, indices, segment_ids, sparse_gradient, name, device)
 
 
 rt.implements(sparse_segment_sqrt_n, _defs.SPARSE_SEGMENT_SQRT_N)
 
 
 def sparse_segment_sqrt_n_grad(
-    grad: rt.Operand,
-    indices: rt.Operand,
-    segment_ids: rt.Operand,
-    output_dim0: rt.Operand,
+    grad: rt.NumericOperand,
+    indices: rt.NumericOperand,
+    segment_ids: rt.NumericOperand,
+    output_dim0: rt.NumericOperand,
     *,
     name: str | None = None,
     device: str | None = None,
@@ -5393,33 +3755,17 @@ def sparse_segment_sqrt_n_grad(
 
     Op `SparseSegmentSqrtNGrad`, defined at math/sparse_segments.yaml:145.
     """
-    if type(output_dim0) is not ndarray:
-        output_dim0 = rt.as_indices(output_dim0, np.int32)
-    if (
-        type(grad) is ndarray
-        and type(indices) is ndarray
-        and type(segment_ids) is ndarray
-        and type(output_dim0) is ndarray
-        and (grad.dtype, indices.dtype, segment_ids.dtype, output_dim0.dtype) in _defs.SPARSE_SEGMENT_SQRT_N_GRAD.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.sparse_segment_sqrt_n_grad_accepts(grad, indices, segment_ids, output_dim0):
-                return rt.cast(rt.silent_context().run(_math_sparse_segments.spread_to_rows, grad, indices, segment_ids, output_dim0, 0.5), grad.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.SPARSE_SEGMENT_SQRT_N_GRAD, (grad, indices, segment_ids, output_dim0), {}, name, device)
+    return _defs.SPARSE_SEGMENT_SQRT_N_GRAD.call(grad, indices, segment_ids, output_dim0, name, device)
 
 
 rt.implements(sparse_segment_sqrt_n_grad, _defs.SPARSE_SEGMENT_SQRT_N_GRAD)
 
 
 def sparse_segment_sqrt_n_with_num_segments(
-    data: rt.Operand,
-    indices: rt.Operand,
-    segment_ids: rt.Operand,
-    num_segments: rt.Operand,
+    data: rt.NumericOperand,
+    indices: rt.NumericOperand,
+    segment_ids: rt.NumericOperand,
+    num_segments: rt.NumericOperand,
     sparse_gradient: bool = False,
     *,
     name: str | None = None,
@@ -5455,33 +3801,18 @@ def sparse_segment_sqrt_n_with_num_segments(
 
     Op `SparseSegmentSqrtNWithNumSegments`, defined at math/sparse_segments.yaml:136.
     """
-    if type(num_segments) is not ndarray:
-        num_segments = rt.as_indices(num_segments, np.int64)
-    if (
-        type(data) is ndarray
-        and type(indices) is ndarray
-        and type(segment_ids) is ndarray
-        and type(num_segments) is ndarray
-        and type(sparse_gradient) is bool
-        and (data.dtype, indices.dtype, segment_ids.dtype, num_segments.dtype) in _defs.SPARSE_SEGMENT_SQRT_N_WITH_NUM_SEGMENTS.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.sparse_segment_sqrt_n_with_num_segments_accepts(data, indices, segment_ids, num_segments, sparse_gradient):
-                return rt.cast(rt.silent_context().run(_math_sparse_segments.sum_rows_over_root, data, indices, segment_ids, num_segments), data.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.SPARSE_SEGMENT_SQRT_N_WITH_NUM_SEGMENTS, (data, indices, segment_ids, num_segments), {"sparse_gradient": sparse_gradient}, name, device)
+    return _defs.SPARSE_SEGMENT_SQRT_N_WITH_NUM_SEGMENTS.call(
+        data, indices, segment_ids, num_segments, sparse_gradient, name, device
+    )
 
 
 rt.implements(sparse_segment_sqrt_n_with_num_segments, _defs.SPARSE_SEGMENT_SQRT_N_WITH_NUM_SEGMENTS)
 
 
 def sparse_segment_sum(
-    data: rt.Operand,
-    indices: rt.Operand,
-    segment_ids: rt.Operand,
+    data: rt.NumericOperand,
+    indices: rt.NumericOperand,
+    segment_ids: rt.NumericOperand,
     sparse_gradient: bool = False,
     *,
     name: str | None = None,
@@ -5514,31 +3845,17 @@ def sparse_segment_sum(
 
     Op `SparseSegmentSum`, defined at math/sparse_segments.yaml:69.
     """
-    if (
-        type(data) is ndarray
-        and type(indices) is ndarray
-        and type(segment_ids) is ndarray
-        and type(sparse_gradient) is bool
-        and (data.dtype, indices.dtype, segment_ids.dtype) in _defs.SPARSE_SEGMENT_SUM.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.sparse_segment_sum_accepts(data, indices, segment_ids, sparse_gradient):
-                return rt.cast(rt.silent_context().run(_math_sparse_segments.sum_rows, data, indices, segment_ids), data.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.SPARSE_SEGMENT_SUM, (data, indices, segment_ids), {"sparse_gradient": sparse_gradient}, name, device)
+    return _defs.SPARSE_SEGMENT_SUM.call(data, indices, segment_ids, sparse_gradient, name, device)
 
 
 rt.implements(sparse_segment_sum, _defs.SPARSE_SEGMENT_SUM)
 
 
 def sparse_segment_sum_grad(
-    grad: rt.Operand,
-    indices: rt.Operand,
-    segment_ids: rt.Operand,
-    output_dim0: rt.Operand,
+    grad: rt.NumericOperand,
+    indices: rt.NumericOperand,
+    segment_ids: rt.NumericOperand,
+    output_dim0: rt.NumericOperand,
     *,
     name: str | None = None,
     device: str | None = None,
@@ -5571,33 +3888,17 @@ def sparse_segment_sum_grad(
 
     Op `SparseSegmentSumGrad`, defined at math/sparse_segments.yaml:89.
     """
-    if type(output_dim0) is not ndarray:
-        output_dim0 = rt.as_indices(output_dim0, np.int32)
-    if (
-        type(grad) is ndarray
-        and type(indices) is ndarray
-        and type(segment_ids) is ndarray
-        and type(output_dim0) is ndarray
-        and (grad.dtype, indices.dtype, segment_ids.dtype, output_dim0.dtype) in _defs.SPARSE_SEGMENT_SUM_GRAD.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.sparse_segment_sum_grad_accepts(grad, indices, segment_ids, output_dim0):
-                return rt.cast(rt.silent_context().run(_math_sparse_segments.spread_to_rows, grad, indices, segment_ids, output_dim0, 0), grad.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.SPARSE_SEGMENT_SUM_GRAD, (grad, indices, segment_ids, output_dim0), {}, name, device)
+    return _defs.SPARSE_SEGMENT_SUM_GRAD.call(grad, indices, segment_ids, output_dim0, name, device)
 
 
 rt.implements(sparse_segment_sum_grad, _defs.SPARSE_SEGMENT_SUM_GRAD)
 
 
 def sparse_segment_sum_with_num_segments(
-    data: rt.Operand,
-    indices: rt.Operand,
-    segment_ids: rt.Operand,
-    num_segments: rt.Operand,
+    data: rt.NumericOperand,
+    indices: rt.NumericOperand,
+    segment_ids: rt.NumericOperand,
+    num_segments: rt.NumericOperand,
     sparse_gradient: bool = False,
     *,
     name: str | None = None,
@@ -5633,30 +3934,15 @@ def sparse_segment_sum_with_num_segments(
 
     Op `SparseSegmentSumWithNumSegments`, defined at math/sparse_segments.yaml:79.
     """
-    if type(num_segments) is not ndarray:
-        num_segments = rt.as_indices(num_segments, np.int64)
-    if (
-        type(data) is ndarray
-        and type(indices) is ndarray
-        and type(segment_ids) is ndarray
-        and type(num_segments) is ndarray
-        and type(sparse_gradient) is bool
-        and (data.dtype, indices.dtype, segment_ids.dtype, num_segments.dtype) in _defs.SPARSE_SEGMENT_SUM_WITH_NUM_SEGMENTS.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.sparse_segment_sum_with_num_segments_accepts(data, indices, segment_ids, num_segments, sparse_gradient):
-                return rt.cast(rt.silent_context().run(_math_sparse_segments.sum_rows, data, indices, segment_ids, num_segments), data.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.SPARSE_SEGMENT_SUM_WITH_NUM_SEGMENTS, (data, indices, segment_ids, num_segments), {"sparse_gradient": sparse_gradient}, name, device)
+    return _defs.SPARSE_SEGMENT_SUM_WITH_NUM_SEGMENTS.call(
+        data, indices, segment_ids, num_segments, sparse_gradient, name, device
+    )
 
 
 rt.implements(sparse_segment_sum_with_num_segments, _defs.SPARSE_SEGMENT_SUM_WITH_NUM_SEGMENTS)
 
 
-def sqrt(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def sqrt(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Takes the square root of each element.
 
     A negative real number gives NaN. A complex root has a real part of zero or more.
@@ -5675,25 +3961,15 @@ def sqrt(x: rt.Operand, *, name: str | None = None, device: str | None = None) -
 
     Op `Sqrt`, defined at math/exponentials.yaml:113.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and x.dtype in _defs.SQRT.direct
-        and x.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            y: rt.Array = _defs.sqrt_kernel(x)
-            return y
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.SQRT, (x,), {}, name, device)
+    return _defs.SQRT.call(x, name, device)
 
 
 rt.implements(sqrt, _defs.SQRT)
 
 
-def sqrt_grad(y: rt.Operand, dy: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def sqrt_grad(
+    y: rt.NumericOperand, dy: rt.NumericOperand, *, name: str | None = None, device: str | None = None
+) -> rt.Array:
     """Carries a cotangent back through `Sqrt`, given that op's result.
 
     It computes `dy * 0.5 / conj(y)`.
@@ -5716,27 +3992,13 @@ def sqrt_grad(y: rt.Operand, dy: rt.Operand, *, name: str | None = None, device:
 
     Op `SqrtGrad`, defined at math/backpropagation.yaml:34.
     """
-    if (
-        (type(y) is ndarray or isinstance(y, inexact))
-        and (type(dy) is ndarray or isinstance(dy, inexact))
-        and y.dtype is dy.dtype in _defs.SQRT_GRAD.direct
-        and y.nbytes < rt.LARGE_BYTES
-        and dy.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.sqrt_grad_accepts(y, dy):
-                return rt.cast(rt.silent_context().run(_defs.sqrt_grad_kernel, y, dy), y.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.SQRT_GRAD, (y, dy), {}, name, device)
+    return _defs.SQRT_GRAD.call(y, dy, name, device)
 
 
 rt.implements(sqrt_grad, _defs.SQRT_GRAD)
 
 
-def square(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def square(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Multiplies each element by itself.
 
     A complex number is not conjugated, so its square is complex. Integers wrap around on overflow.
@@ -5755,25 +4017,15 @@ def square(x: rt.Operand, *, name: str | None = None, device: str | None = None)
 
     Op `Square`, defined at math/arithmetic.yaml:75.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and x.dtype in _defs.SQUARE.direct
-        and x.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            y: rt.Array = _defs.square_kernel(x)
-            return y
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.SQUARE, (x,), {}, name, device)
+    return _defs.SQUARE.call(x, name, device)
 
 
 rt.implements(square, _defs.SQUARE)
 
 
-def squared_difference(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def squared_difference(
+    x: rt.NumericOperand, y: rt.NumericOperand, *, name: str | None = None, device: str | None = None
+) -> rt.Array:
     """Squares the distance between `x` and `y`, element by element.
 
     The inputs broadcast. For complex inputs it is `|x - y|**2`, held in a complex dtype.
@@ -5793,26 +4045,13 @@ def squared_difference(x: rt.Operand, y: rt.Operand, *, name: str | None = None,
 
     Op `SquaredDifference`, defined at math/arithmetic.yaml:88.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and (type(y) is ndarray or isinstance(y, inexact))
-        and x.dtype is y.dtype in _defs.SQUARED_DIFFERENCE.direct
-        and x.nbytes < rt.LARGE_BYTES
-        and y.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(rt.silent_context().run(_defs.squared_difference_kernel, x, y), x.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.SQUARED_DIFFERENCE, (x, y), {}, name, device)
+    return _defs.SQUARED_DIFFERENCE.call(x, y, name, device)
 
 
 rt.implements(squared_difference, _defs.SQUARED_DIFFERENCE)
 
 
-def sub(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def sub(x: rt.NumericOperand, y: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Subtracts `y` from `x`, element by element.
 
     The inputs broadcast. Integers wrap around on overflow.
@@ -5832,28 +4071,15 @@ def sub(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | 
 
     Op `Sub`, defined at math/arithmetic.yaml:40.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and (type(y) is ndarray or isinstance(y, inexact))
-        and x.dtype is y.dtype in _defs.SUB.direct
-        and x.nbytes < rt.LARGE_BYTES
-        and y.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            return x - y  # type: ignore[operator, return-value, no-any-return, unused-ignore]
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.SUB, (x, y), {}, name, device)
+    return _defs.SUB.call(x, y, name, device)
 
 
 rt.implements(sub, _defs.SUB)
 
 
 def sum(
-    input: rt.Operand,
-    axis: rt.Operand,
+    input: rt.NumericOperand,
+    axis: rt.NumericOperand,
     keep_dims: bool = False,
     *,
     name: str | None = None,
@@ -5883,28 +4109,15 @@ def sum(
 
     Op `Sum`, defined at math/reductions.yaml:57.
     """
-    if type(axis) is not ndarray:
-        axis = rt.as_indices(axis, np.int64)
-    if (
-        type(input) is ndarray
-        and type(axis) is ndarray
-        and type(keep_dims) is bool
-        and (input.dtype, axis.dtype) in _defs.SUM.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.sum_accepts(input, axis, keep_dims):
-                return rt.cast(_math_reductions.sum_over(input, _axes.to_axis_tuple(axis), keep_dims), input.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.SUM, (input, axis), {"keep_dims": keep_dims}, name, device)
+    return _defs.SUM.call(input, axis, keep_dims, name, device)
 
 
 rt.implements(sum, _defs.SUM)
 
 
-def symmetric_maximum(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def symmetric_maximum(
+    x: rt.NumericOperand, y: rt.NumericOperand, *, name: str | None = None, device: str | None = None
+) -> rt.Array:
     """Is `Maximum`, but splits the gradient evenly at a tie.
 
     It is what `np.maximum` traces to.
@@ -5921,27 +4134,15 @@ def symmetric_maximum(x: rt.Operand, y: rt.Operand, *, name: str | None = None, 
 
     Op `SymmetricMaximum`, defined at math/selection.yaml:84.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and (type(y) is ndarray or isinstance(y, inexact))
-        and x.dtype is y.dtype in _defs.SYMMETRIC_MAXIMUM.direct
-        and x.nbytes < rt.LARGE_BYTES
-        and y.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            z: rt.Array = _defs.symmetric_maximum_kernel(x, y)
-            return z
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.SYMMETRIC_MAXIMUM, (x, y), {}, name, device)
+    return _defs.SYMMETRIC_MAXIMUM.call(x, y, name, device)
 
 
 rt.implements(symmetric_maximum, _defs.SYMMETRIC_MAXIMUM)
 
 
-def symmetric_minimum(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def symmetric_minimum(
+    x: rt.NumericOperand, y: rt.NumericOperand, *, name: str | None = None, device: str | None = None
+) -> rt.Array:
     """Is `Minimum`, but splits the gradient evenly at a tie.
 
     It is what `np.minimum` traces to.
@@ -5958,27 +4159,13 @@ def symmetric_minimum(x: rt.Operand, y: rt.Operand, *, name: str | None = None, 
 
     Op `SymmetricMinimum`, defined at math/selection.yaml:95.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and (type(y) is ndarray or isinstance(y, inexact))
-        and x.dtype is y.dtype in _defs.SYMMETRIC_MINIMUM.direct
-        and x.nbytes < rt.LARGE_BYTES
-        and y.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            z: rt.Array = _defs.symmetric_minimum_kernel(x, y)
-            return z
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.SYMMETRIC_MINIMUM, (x, y), {}, name, device)
+    return _defs.SYMMETRIC_MINIMUM.call(x, y, name, device)
 
 
 rt.implements(symmetric_minimum, _defs.SYMMETRIC_MINIMUM)
 
 
-def tan(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def tan(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Takes the tangent of each element.
 
     Angles are in radians. An infinite one gives NaN.
@@ -5997,25 +4184,13 @@ def tan(x: rt.Operand, *, name: str | None = None, device: str | None = None) ->
 
     Op `Tan`, defined at math/trigonometry.yaml:34.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and x.dtype in _defs.TAN.direct
-        and x.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            y: rt.Array = _defs.tan_kernel(x)
-            return y
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.TAN, (x,), {}, name, device)
+    return _defs.TAN.call(x, name, device)
 
 
 rt.implements(tan, _defs.TAN)
 
 
-def tanh(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def tanh(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Takes the hyperbolic tangent of each element.
 
     Real results lie from -1 to 1. The gradient stays accurate after the result has rounded to either end.
@@ -6034,29 +4209,19 @@ def tanh(x: rt.Operand, *, name: str | None = None, device: str | None = None) -
 
     Op `Tanh`, defined at math/trigonometry.yaml:122.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and x.dtype in _defs.TANH.direct
-        and x.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            y: rt.Array = _defs.tanh_kernel(x)
-            return y
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.TANH, (x,), {}, name, device)
+    return _defs.TANH.call(x, name, device)
 
 
 rt.implements(tanh, _defs.TANH)
 
 
-def tanh_grad(y: rt.Operand, dy: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def tanh_grad(
+    y: rt.NumericOperand, dy: rt.NumericOperand, *, name: str | None = None, device: str | None = None
+) -> rt.Array:
     """Carries a cotangent back through `Tanh`, given that op's result.
 
-    It computes `dy * (1 - y**2)`, with no conjugate, which is zero once `y` has rounded to one. The gradient of `Tanh` itself works
-    from the input, and stays accurate there.
+    It computes `dy * (1 - y**2)`, with no conjugate, which is zero once `y` has rounded to one. The gradient of
+    `Tanh` itself works from the input, and stays accurate there.
 
     Args:
         y (T): The forward op's result.
@@ -6076,27 +4241,13 @@ def tanh_grad(y: rt.Operand, dy: rt.Operand, *, name: str | None = None, device:
 
     Op `TanhGrad`, defined at math/backpropagation.yaml:63.
     """
-    if (
-        (type(y) is ndarray or isinstance(y, inexact))
-        and (type(dy) is ndarray or isinstance(dy, inexact))
-        and y.dtype is dy.dtype in _defs.TANH_GRAD.direct
-        and y.nbytes < rt.LARGE_BYTES
-        and dy.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.tanh_grad_accepts(y, dy):
-                return rt.cast(rt.silent_context().run(_defs.tanh_grad_kernel, y, dy), y.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.TANH_GRAD, (y, dy), {}, name, device)
+    return _defs.TANH_GRAD.call(y, dy, name, device)
 
 
 rt.implements(tanh_grad, _defs.TANH_GRAD)
 
 
-def tanh_slope(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def tanh_slope(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Gives the derivative of `Tanh` at each element, `1 / cosh(x)**2`.
 
     It is the one step of that op's gradient, and stays accurate where `1 - tanh(x)**2` cancels.
@@ -6115,24 +4266,15 @@ def tanh_slope(x: rt.Operand, *, name: str | None = None, device: str | None = N
 
     Op `TanhSlope`, defined at math/trigonometry.yaml:135.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and x.dtype in _defs.TANH_SLOPE.direct
-        and x.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(rt.silent_context().run(_defs.tanh_slope_kernel, x), x.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.TANH_SLOPE, (x,), {}, name, device)
+    return _defs.TANH_SLOPE.call(x, name, device)
 
 
 rt.implements(tanh_slope, _defs.TANH_SLOPE)
 
 
-def truncate_div(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def truncate_div(
+    x: rt.NumericOperand, y: rt.NumericOperand, *, name: str | None = None, device: str | None = None
+) -> rt.Array:
     """Divides `x` by `y` and rounds toward zero, element by element.
 
     The inputs broadcast. Integers are divided exactly, as in C, and dividing one by zero is an error.
@@ -6152,26 +4294,15 @@ def truncate_div(x: rt.Operand, y: rt.Operand, *, name: str | None = None, devic
 
     Op `TruncateDiv`, defined at math/division.yaml:80.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and (type(y) is ndarray or isinstance(y, inexact))
-        and x.dtype is y.dtype in _defs.TRUNCATE_DIV.direct
-        and x.nbytes < rt.LARGE_BYTES
-        and y.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(_defs.truncate_div_kernel(x, y), x.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.TRUNCATE_DIV, (x, y), {}, name, device)
+    return _defs.TRUNCATE_DIV.call(x, y, name, device)
 
 
 rt.implements(truncate_div, _defs.TRUNCATE_DIV)
 
 
-def truncate_mod(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def truncate_mod(
+    x: rt.NumericOperand, y: rt.NumericOperand, *, name: str | None = None, device: str | None = None
+) -> rt.Array:
     """Takes the remainder of dividing `x` by `y`, with the sign of `x`.
 
     The inputs broadcast. It is C's `%`, and pairs with `TruncateDiv`. An integer divisor of zero is an error.
@@ -6191,29 +4322,16 @@ def truncate_mod(x: rt.Operand, y: rt.Operand, *, name: str | None = None, devic
 
     Op `TruncateMod`, defined at math/division.yaml:102.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and (type(y) is ndarray or isinstance(y, inexact))
-        and x.dtype is y.dtype in _defs.TRUNCATE_MOD.direct
-        and x.size < rt.LARGE
-        and y.size < rt.LARGE
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(_defs.truncate_mod_kernel(x, y), x.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.TRUNCATE_MOD, (x, y), {}, name, device)
+    return _defs.TRUNCATE_MOD.call(x, y, name, device)
 
 
 rt.implements(truncate_mod, _defs.TRUNCATE_MOD)
 
 
 def unsorted_segment_max(
-    data: rt.Operand,
-    segment_ids: rt.Operand,
-    num_segments: rt.Operand,
+    data: rt.NumericOperand,
+    segment_ids: rt.NumericOperand,
+    num_segments: rt.NumericOperand,
     *,
     name: str | None = None,
     device: str | None = None,
@@ -6224,7 +4342,8 @@ def unsorted_segment_max(
 
     Args:
         data (T): The slices to reduce, `[*segment_ids.shape, ...]`.
-        segment_ids (Tindices): The segment of each slice of `data`, whose shape starts with this one's. A negative id drops its slice.
+        segment_ids (Tindices): The segment of each slice of `data`, whose shape starts with this one's. A negative
+            id drops its slice.
         num_segments (Tnumsegments): How many rows the result has.
 
     Returns:
@@ -6244,31 +4363,16 @@ def unsorted_segment_max(
 
     Op `UnsortedSegmentMax`, defined at math/segments.yaml:126.
     """
-    if type(num_segments) is not ndarray:
-        num_segments = rt.as_indices(num_segments, np.int64)
-    if (
-        type(data) is ndarray
-        and type(segment_ids) is ndarray
-        and type(num_segments) is ndarray
-        and (data.dtype, segment_ids.dtype, num_segments.dtype) in _defs.UNSORTED_SEGMENT_MAX.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.unsorted_segment_max_accepts(data, segment_ids, num_segments):
-                return rt.cast(rt.silent_context().run(_math_segments.reduce_unsorted, _math_segments.maximum, data, segment_ids, num_segments), data.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.UNSORTED_SEGMENT_MAX, (data, segment_ids, num_segments), {}, name, device)
+    return _defs.UNSORTED_SEGMENT_MAX.call(data, segment_ids, num_segments, name, device)
 
 
 rt.implements(unsorted_segment_max, _defs.UNSORTED_SEGMENT_MAX)
 
 
 def unsorted_segment_min(
-    data: rt.Operand,
-    segment_ids: rt.Operand,
-    num_segments: rt.Operand,
+    data: rt.NumericOperand,
+    segment_ids: rt.NumericOperand,
+    num_segments: rt.NumericOperand,
     *,
     name: str | None = None,
     device: str | None = None,
@@ -6279,7 +4383,8 @@ def unsorted_segment_min(
 
     Args:
         data (T): The slices to reduce, `[*segment_ids.shape, ...]`.
-        segment_ids (Tindices): The segment of each slice of `data`, whose shape starts with this one's. A negative id drops its slice.
+        segment_ids (Tindices): The segment of each slice of `data`, whose shape starts with this one's. A negative
+            id drops its slice.
         num_segments (Tnumsegments): How many rows the result has.
 
     Returns:
@@ -6299,31 +4404,16 @@ def unsorted_segment_min(
 
     Op `UnsortedSegmentMin`, defined at math/segments.yaml:137.
     """
-    if type(num_segments) is not ndarray:
-        num_segments = rt.as_indices(num_segments, np.int64)
-    if (
-        type(data) is ndarray
-        and type(segment_ids) is ndarray
-        and type(num_segments) is ndarray
-        and (data.dtype, segment_ids.dtype, num_segments.dtype) in _defs.UNSORTED_SEGMENT_MIN.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.unsorted_segment_min_accepts(data, segment_ids, num_segments):
-                return rt.cast(rt.silent_context().run(_math_segments.reduce_unsorted, _math_segments.minimum, data, segment_ids, num_segments), data.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.UNSORTED_SEGMENT_MIN, (data, segment_ids, num_segments), {}, name, device)
+    return _defs.UNSORTED_SEGMENT_MIN.call(data, segment_ids, num_segments, name, device)
 
 
 rt.implements(unsorted_segment_min, _defs.UNSORTED_SEGMENT_MIN)
 
 
 def unsorted_segment_prod(
-    data: rt.Operand,
-    segment_ids: rt.Operand,
-    num_segments: rt.Operand,
+    data: rt.NumericOperand,
+    segment_ids: rt.NumericOperand,
+    num_segments: rt.NumericOperand,
     *,
     name: str | None = None,
     device: str | None = None,
@@ -6334,7 +4424,8 @@ def unsorted_segment_prod(
 
     Args:
         data (T): The slices to reduce, `[*segment_ids.shape, ...]`.
-        segment_ids (Tindices): The segment of each slice of `data`, whose shape starts with this one's. A negative id drops its slice.
+        segment_ids (Tindices): The segment of each slice of `data`, whose shape starts with this one's. A negative
+            id drops its slice.
         num_segments (Tnumsegments): How many rows the result has.
 
     Returns:
@@ -6354,31 +4445,16 @@ def unsorted_segment_prod(
 
     Op `UnsortedSegmentProd`, defined at math/segments.yaml:113.
     """
-    if type(num_segments) is not ndarray:
-        num_segments = rt.as_indices(num_segments, np.int64)
-    if (
-        type(data) is ndarray
-        and type(segment_ids) is ndarray
-        and type(num_segments) is ndarray
-        and (data.dtype, segment_ids.dtype, num_segments.dtype) in _defs.UNSORTED_SEGMENT_PROD.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.unsorted_segment_prod_accepts(data, segment_ids, num_segments):
-                return rt.cast(rt.silent_context().run(_math_segments.reduce_unsorted, _math_segments.multiply_segments, data, segment_ids, num_segments), data.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.UNSORTED_SEGMENT_PROD, (data, segment_ids, num_segments), {}, name, device)
+    return _defs.UNSORTED_SEGMENT_PROD.call(data, segment_ids, num_segments, name, device)
 
 
 rt.implements(unsorted_segment_prod, _defs.UNSORTED_SEGMENT_PROD)
 
 
 def unsorted_segment_sum(
-    data: rt.Operand,
-    segment_ids: rt.Operand,
-    num_segments: rt.Operand,
+    data: rt.NumericOperand,
+    segment_ids: rt.NumericOperand,
+    num_segments: rt.NumericOperand,
     *,
     name: str | None = None,
     device: str | None = None,
@@ -6389,7 +4465,8 @@ def unsorted_segment_sum(
 
     Args:
         data (T): The slices to reduce, `[*segment_ids.shape, ...]`.
-        segment_ids (Tindices): The segment of each slice of `data`, whose shape starts with this one's. A negative id drops its slice.
+        segment_ids (Tindices): The segment of each slice of `data`, whose shape starts with this one's. A negative
+            id drops its slice.
         num_segments (Tnumsegments): How many rows the result has.
 
     Returns:
@@ -6409,31 +4486,19 @@ def unsorted_segment_sum(
 
     Op `UnsortedSegmentSum`, defined at math/segments.yaml:99.
     """
-    if type(num_segments) is not ndarray:
-        num_segments = rt.as_indices(num_segments, np.int64)
-    if (
-        type(data) is ndarray
-        and type(segment_ids) is ndarray
-        and type(num_segments) is ndarray
-        and (data.dtype, segment_ids.dtype, num_segments.dtype) in _defs.UNSORTED_SEGMENT_SUM.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.unsorted_segment_sum_accepts(data, segment_ids, num_segments):
-                return rt.cast(rt.silent_context().run(_math_segments.reduce_unsorted, _math_segments.sum_segments, data, segment_ids, num_segments), data.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.UNSORTED_SEGMENT_SUM, (data, segment_ids, num_segments), {}, name, device)
+    return _defs.UNSORTED_SEGMENT_SUM.call(data, segment_ids, num_segments, name, device)
 
 
 rt.implements(unsorted_segment_sum, _defs.UNSORTED_SEGMENT_SUM)
 
 
-def xdivy(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def xdivy(
+    x: rt.NumericOperand, y: rt.NumericOperand, *, name: str | None = None, device: str | None = None
+) -> rt.Array:
     """Divides `x` by `y`, giving zero wherever `x` is zero.
 
-    The inputs broadcast. A zero in `x` masks even a zero or NaN in `y`. At a zero `y`, the gradient for `x` is infinite.
+    The inputs broadcast. A zero in `x` masks even a zero or NaN in `y`. At a zero `y`, the gradient for `x` is
+    infinite.
 
     Args:
         x (T)
@@ -6450,26 +4515,15 @@ def xdivy(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str 
 
     Op `Xdivy`, defined at math/division.yaml:56.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and (type(y) is ndarray or isinstance(y, inexact))
-        and x.dtype is y.dtype in _defs.XDIVY.direct
-        and x.nbytes < rt.LARGE_BYTES
-        and y.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(rt.silent_context().run(_defs.xdivy_kernel, x, y), x.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.XDIVY, (x, y), {}, name, device)
+    return _defs.XDIVY.call(x, y, name, device)
 
 
 rt.implements(xdivy, _defs.XDIVY)
 
 
-def xlog1py(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def xlog1py(
+    x: rt.NumericOperand, y: rt.NumericOperand, *, name: str | None = None, device: str | None = None
+) -> rt.Array:
     """Computes `x * log(1 + y)`, giving zero wherever `x` is zero.
 
     The inputs broadcast. It stays accurate for tiny `y`, and masks as `Xlogy` does.
@@ -6489,26 +4543,15 @@ def xlog1py(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: st
 
     Op `Xlog1py`, defined at math/exponentials.yaml:90.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and (type(y) is ndarray or isinstance(y, inexact))
-        and x.dtype is y.dtype in _defs.XLOG1PY.direct
-        and x.nbytes < rt.LARGE_BYTES
-        and y.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(rt.silent_context().run(_defs.xlog1py_kernel, x, y), x.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.XLOG1PY, (x, y), {}, name, device)
+    return _defs.XLOG1PY.call(x, y, name, device)
 
 
 rt.implements(xlog1py, _defs.XLOG1PY)
 
 
-def xlogy(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def xlogy(
+    x: rt.NumericOperand, y: rt.NumericOperand, *, name: str | None = None, device: str | None = None
+) -> rt.Array:
     """Computes `x * log(y)`, giving zero wherever `x` is zero.
 
     The inputs broadcast. As entropies need, a zero in `x` masks a `y` that has no logarithm. The gradient for `y` is
@@ -6529,30 +4572,17 @@ def xlogy(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str 
 
     Op `Xlogy`, defined at math/exponentials.yaml:77.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and (type(y) is ndarray or isinstance(y, inexact))
-        and x.dtype is y.dtype in _defs.XLOGY.direct
-        and x.nbytes < rt.LARGE_BYTES
-        and y.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(rt.silent_context().run(_defs.xlogy_kernel, x, y), x.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.XLOGY, (x, y), {}, name, device)
+    return _defs.XLOGY.call(x, y, name, device)
 
 
 rt.implements(xlogy, _defs.XLOGY)
 
 
-def zeta(x: rt.Operand, q: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def zeta(x: rt.NumericOperand, q: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Computes the Hurwitz zeta function, the sum of `(q + k)**-x` over all whole `k` from zero.
 
-    The inputs broadcast. The result is infinite for `x = 1`, and NaN for smaller `x`. A negative `q` needs a whole `x`.
-    Only `q` has a gradient.
+    The inputs broadcast. The result is infinite for `x = 1`, and NaN for smaller `x`. A negative `q` needs a whole
+    `x`. Only `q` has a gradient.
 
     $$\\zeta(x, q) = \\sum_{k=0}^\\infty (q + k)^{-x}$$
 
@@ -6574,20 +4604,7 @@ def zeta(x: rt.Operand, q: rt.Operand, *, name: str | None = None, device: str |
 
     Op `Zeta`, defined at math/gamma.yaml:66.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and (type(q) is ndarray or isinstance(q, inexact))
-        and x.dtype is q.dtype in _defs.ZETA.direct
-        and x.size < rt.LARGE
-        and q.size < rt.LARGE
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(rt.silent_context().run(_math_gamma.zeta, x, q), x.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.ZETA, (x, q), {}, name, device)
+    return _defs.ZETA.call(x, q, name, device)
 
 
 rt.implements(zeta, _defs.ZETA)

@@ -34,20 +34,14 @@ def avg_pool_kernel(value: Any, ksize: Any, strides: Any, padding: Any, data_for
     return _pooling.average_pool(value, ksize, strides, padding, data_format)
 
 
-def avg_pool_accepts(value: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
-    return value.ndim == 4
-
-
 def avg_pool_shape(value: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
     return _pooling.infer_pooled_shape(value.shape, ksize, strides, padding, data_format)
 
 
-def avg_pool_wide_batching(value: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
-    return _batching.split_batch_axes(_raw.AvgPool(_batching.merge_batch_axes(value), ksize, strides, padding, data_format), value)
-
-
 def avg_pool_batching(value: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
-    return rt.call_widened(AVG_POOL, avg_pool_wide_batching, (value,), {"ksize": ksize, "strides": strides, "padding": padding, "data_format": data_format})
+    return _batching.split_batch_axes(
+        _raw.AvgPool(_batching.merge_batch_axes(value), ksize, strides, padding, data_format), value
+    )
 
 
 AVG_POOL = rt.Op(
@@ -66,13 +60,33 @@ AVG_POOL = rt.Op(
     traits=("widen",),
     kernel=avg_pool_kernel,
     requires=(
-        rt.Requirement("the input must have four axes", lambda value, ksize, strides, padding, data_format: value.ndim == 4),
+        rt.Requirement("the input must have four axes", lambda value: value.ndim == 4),
     ),
     shape=avg_pool_shape,
     gradient=lambda: _gradients.AVG_POOL,
     batching=avg_pool_batching,
-    examples=lambda: (rt.Example({"value": [[[[1.0], [3.0], [5.0]]]], "ksize": (1, 1, 2, 1), "strides": (1, 1, 2, 1), "padding": "SAME"}, {"output": [[[[2.0], [5.0]]]]}),),
-    samples=lambda: [{"value": {"shape": (1, 3, 4, 2)}, "ksize": {"value": (1, 2, 3, 1)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "SAME"}, "data_format": {"value": "NHWC"}}, {"value": {"shape": (1, 3, 4, 2)}, "ksize": {"value": (1, 1, 2, 2)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "VALID"}, "data_format": {"value": "NCHW"}}],
+    examples=lambda: (
+        rt.Example(
+            {"value": [[[[1.0], [3.0], [5.0]]]], "ksize": (1, 1, 2, 1), "strides": (1, 1, 2, 1), "padding": "SAME"},
+            {"output": [[[[2.0], [5.0]]]]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "value": {"shape": (1, 3, 4, 2)},
+            "ksize": {"value": (1, 2, 3, 1)},
+            "strides": {"value": (1, 1, 2, 1)},
+            "padding": {"value": "SAME"},
+            "data_format": {"value": "NHWC"},
+        },
+        {
+            "value": {"shape": (1, 3, 4, 2)},
+            "ksize": {"value": (1, 1, 2, 2)},
+            "strides": {"value": (1, 1, 2, 1)},
+            "padding": {"value": "VALID"},
+            "data_format": {"value": "NCHW"},
+        },
+    ],
     externals=(
         "opwright.kernels.nn.pooling:average_pool",
         "opwright.kernels.nn.pooling:infer_pooled_shape",
@@ -87,20 +101,14 @@ def avg_pool3d_kernel(input: Any, ksize: Any, strides: Any, padding: Any, data_f
     return _pooling.average_pool(input, ksize, strides, padding, data_format)
 
 
-def avg_pool3d_accepts(input: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
-    return input.ndim == 5
-
-
 def avg_pool3d_shape(input: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
     return _pooling.infer_pooled_shape(input.shape, ksize, strides, padding, data_format)
 
 
-def avg_pool3d_wide_batching(input: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
-    return _batching.split_batch_axes(_raw.AvgPool3D(_batching.merge_batch_axes(input, 5), ksize, strides, padding, data_format), input, 5)
-
-
 def avg_pool3d_batching(input: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
-    return rt.call_widened(AVG_POOL3D, avg_pool3d_wide_batching, (input,), {"ksize": ksize, "strides": strides, "padding": padding, "data_format": data_format})
+    return _batching.split_batch_axes(
+        _raw.AvgPool3D(_batching.merge_batch_axes(input, 5), ksize, strides, padding, data_format), input, 5
+    )
 
 
 AVG_POOL3D = rt.Op(
@@ -119,13 +127,38 @@ AVG_POOL3D = rt.Op(
     traits=("widen",),
     kernel=avg_pool3d_kernel,
     requires=(
-        rt.Requirement("the input must have five axes", lambda input, ksize, strides, padding, data_format: input.ndim == 5),
+        rt.Requirement("the input must have five axes", lambda input: input.ndim == 5),
     ),
     shape=avg_pool3d_shape,
     gradient=lambda: _gradients.AVG_POOL3D,
     batching=avg_pool3d_batching,
-    examples=lambda: (rt.Example({"input": [[[[[1.0], [3.0], [5.0]]]]], "ksize": (1, 1, 1, 2, 1), "strides": (1, 1, 1, 2, 1), "padding": "SAME"}, {"output": [[[[[2.0], [5.0]]]]]}),),
-    samples=lambda: [{"input": {"shape": (1, 2, 3, 2, 2)}, "ksize": {"value": (1, 2, 2, 2, 1)}, "strides": {"value": (1, 1, 2, 2, 1)}, "padding": {"value": "SAME"}, "data_format": {"value": "NDHWC"}}, {"input": {"shape": (1, 2, 3, 2, 2)}, "ksize": {"value": (1, 1, 2, 1, 2)}, "strides": {"value": (1, 1, 1, 1, 1)}, "padding": {"value": "VALID"}, "data_format": {"value": "NCDHW"}}],
+    examples=lambda: (
+        rt.Example(
+            {
+                "input": [[[[[1.0], [3.0], [5.0]]]]],
+                "ksize": (1, 1, 1, 2, 1),
+                "strides": (1, 1, 1, 2, 1),
+                "padding": "SAME",
+            },
+            {"output": [[[[[2.0], [5.0]]]]]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "input": {"shape": (1, 2, 3, 2, 2)},
+            "ksize": {"value": (1, 2, 2, 2, 1)},
+            "strides": {"value": (1, 1, 2, 2, 1)},
+            "padding": {"value": "SAME"},
+            "data_format": {"value": "NDHWC"},
+        },
+        {
+            "input": {"shape": (1, 2, 3, 2, 2)},
+            "ksize": {"value": (1, 1, 2, 1, 2)},
+            "strides": {"value": (1, 1, 1, 1, 1)},
+            "padding": {"value": "VALID"},
+            "data_format": {"value": "NCDHW"},
+        },
+    ],
     externals=(
         "opwright.kernels.nn.pooling:average_pool",
         "opwright.kernels.nn.pooling:infer_pooled_shape",
@@ -136,25 +169,31 @@ AVG_POOL3D = rt.Op(
 
 
 # AvgPool3DGrad, defined at nn/pooling.yaml:139
-def avg_pool3d_grad_kernel(orig_input_shape: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
+def avg_pool3d_grad_kernel(
+    orig_input_shape: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any
+) -> Any:
     return _pooling.average_pool_grad(rt.shapes.value_of(orig_input_shape), grad, ksize, strides, padding, data_format)
 
 
-def avg_pool3d_grad_accepts(orig_input_shape: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
-    return orig_input_shape.ndim == 1
+def avg_pool3d_grad_shape(
+    orig_input_shape: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any
+) -> Any:
+    return _pooling.infer_unpooled_shape(
+        rt.shapes.value_of(orig_input_shape), [grad.shape], ksize, strides, padding, data_format
+    )
 
 
-def avg_pool3d_grad_shape(orig_input_shape: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
-    return _pooling.infer_unpooled_shape(rt.shapes.value_of(orig_input_shape), [grad.shape], ksize, strides, padding, data_format)
-
-
-def avg_pool3d_grad_wide_batching(orig_input_shape: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
+def avg_pool3d_grad_batching(
+    orig_input_shape: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any
+) -> Any:
     joined = _batching.merge_batch_axes(grad, 5)
-    return _batching.split_batch_axes(_raw.AvgPool3DGrad(_batching.replace_batch_size(orig_input_shape, joined, 5), joined, ksize, strides, padding, data_format), grad, 5)
-
-
-def avg_pool3d_grad_batching(orig_input_shape: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
-    return rt.call_widened(AVG_POOL3D_GRAD, avg_pool3d_grad_wide_batching, (orig_input_shape, grad), {"ksize": ksize, "strides": strides, "padding": padding, "data_format": data_format})
+    return _batching.split_batch_axes(
+        _raw.AvgPool3DGrad(
+            _batching.replace_batch_size(orig_input_shape, joined, 5), joined, ksize, strides, padding, data_format
+        ),
+        grad,
+        5,
+    )
 
 
 AVG_POOL3D_GRAD = rt.Op(
@@ -171,15 +210,43 @@ AVG_POOL3D_GRAD = rt.Op(
         rt.Attr("T", "dtype", allowed=("floating",), inferred=True),
     ),
     traits=("widen", "quiet"),
-    kernel=rt.quiet(avg_pool3d_grad_kernel),
+    kernel=avg_pool3d_grad_kernel,
     requires=(
-        rt.Requirement("the shape must be a vector", lambda orig_input_shape, grad, ksize, strides, padding, data_format: orig_input_shape.ndim == 1),
+        rt.Requirement("the shape must be a vector", lambda orig_input_shape: orig_input_shape.ndim == 1),
     ),
     shape=avg_pool3d_grad_shape,
     gradient=lambda: _gradients.AVG_POOL3D_GRAD,
     batching=avg_pool3d_grad_batching,
-    examples=lambda: (rt.Example({"orig_input_shape": [1, 1, 1, 3, 1], "grad": [[[[[2.0], [5.0]]]]], "ksize": (1, 1, 1, 2, 1), "strides": (1, 1, 1, 2, 1), "padding": "SAME"}, {"output": [[[[[1.0], [1.0], [5.0]]]]]}),),
-    samples=lambda: [{"orig_input_shape": {"value": [1, 2, 3, 2, 2]}, "grad": {"shape": (1, 2, 2, 1, 2)}, "ksize": {"value": (1, 2, 2, 2, 1)}, "strides": {"value": (1, 1, 2, 2, 1)}, "padding": {"value": "SAME"}, "data_format": {"value": "NDHWC"}}, {"orig_input_shape": {"value": [1, 2, 3, 2, 2]}, "grad": {"shape": (1, 2, 2, 2, 1)}, "ksize": {"value": (1, 1, 2, 1, 2)}, "strides": {"value": (1, 1, 1, 1, 1)}, "padding": {"value": "VALID"}, "data_format": {"value": "NCDHW"}}],
+    examples=lambda: (
+        rt.Example(
+            {
+                "orig_input_shape": [1, 1, 1, 3, 1],
+                "grad": [[[[[2.0], [5.0]]]]],
+                "ksize": (1, 1, 1, 2, 1),
+                "strides": (1, 1, 1, 2, 1),
+                "padding": "SAME",
+            },
+            {"output": [[[[[1.0], [1.0], [5.0]]]]]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "orig_input_shape": {"value": [1, 2, 3, 2, 2]},
+            "grad": {"shape": (1, 2, 2, 1, 2)},
+            "ksize": {"value": (1, 2, 2, 2, 1)},
+            "strides": {"value": (1, 1, 2, 2, 1)},
+            "padding": {"value": "SAME"},
+            "data_format": {"value": "NDHWC"},
+        },
+        {
+            "orig_input_shape": {"value": [1, 2, 3, 2, 2]},
+            "grad": {"shape": (1, 2, 2, 2, 1)},
+            "ksize": {"value": (1, 1, 2, 1, 2)},
+            "strides": {"value": (1, 1, 1, 1, 1)},
+            "padding": {"value": "VALID"},
+            "data_format": {"value": "NCDHW"},
+        },
+    ],
     externals=(
         "opwright.kernels.nn.pooling:average_pool_grad",
         "opwright.kernels.nn.pooling:infer_unpooled_shape",
@@ -191,25 +258,30 @@ AVG_POOL3D_GRAD = rt.Op(
 
 
 # AvgPoolGrad, defined at nn/pooling.yaml:105
-def avg_pool_grad_kernel(orig_input_shape: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
+def avg_pool_grad_kernel(
+    orig_input_shape: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any
+) -> Any:
     return _pooling.average_pool_grad(rt.shapes.value_of(orig_input_shape), grad, ksize, strides, padding, data_format)
 
 
-def avg_pool_grad_accepts(orig_input_shape: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
-    return orig_input_shape.ndim == 1
+def avg_pool_grad_shape(
+    orig_input_shape: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any
+) -> Any:
+    return _pooling.infer_unpooled_shape(
+        rt.shapes.value_of(orig_input_shape), [grad.shape], ksize, strides, padding, data_format
+    )
 
 
-def avg_pool_grad_shape(orig_input_shape: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
-    return _pooling.infer_unpooled_shape(rt.shapes.value_of(orig_input_shape), [grad.shape], ksize, strides, padding, data_format)
-
-
-def avg_pool_grad_wide_batching(orig_input_shape: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
+def avg_pool_grad_batching(
+    orig_input_shape: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any
+) -> Any:
     joined = _batching.merge_batch_axes(grad)
-    return _batching.split_batch_axes(_raw.AvgPoolGrad(_batching.replace_batch_size(orig_input_shape, joined), joined, ksize, strides, padding, data_format), grad)
-
-
-def avg_pool_grad_batching(orig_input_shape: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
-    return rt.call_widened(AVG_POOL_GRAD, avg_pool_grad_wide_batching, (orig_input_shape, grad), {"ksize": ksize, "strides": strides, "padding": padding, "data_format": data_format})
+    return _batching.split_batch_axes(
+        _raw.AvgPoolGrad(
+            _batching.replace_batch_size(orig_input_shape, joined), joined, ksize, strides, padding, data_format
+        ),
+        grad,
+    )
 
 
 AVG_POOL_GRAD = rt.Op(
@@ -226,15 +298,43 @@ AVG_POOL_GRAD = rt.Op(
         rt.Attr("T", "dtype", allowed=("floating",), inferred=True),
     ),
     traits=("widen", "quiet"),
-    kernel=rt.quiet(avg_pool_grad_kernel),
+    kernel=avg_pool_grad_kernel,
     requires=(
-        rt.Requirement("the shape must be a vector", lambda orig_input_shape, grad, ksize, strides, padding, data_format: orig_input_shape.ndim == 1),
+        rt.Requirement("the shape must be a vector", lambda orig_input_shape: orig_input_shape.ndim == 1),
     ),
     shape=avg_pool_grad_shape,
     gradient=lambda: _gradients.AVG_POOL_GRAD,
     batching=avg_pool_grad_batching,
-    examples=lambda: (rt.Example({"orig_input_shape": [1, 1, 3, 1], "grad": [[[[2.0], [5.0]]]], "ksize": (1, 1, 2, 1), "strides": (1, 1, 2, 1), "padding": "SAME"}, {"output": [[[[1.0], [1.0], [5.0]]]]}),),
-    samples=lambda: [{"orig_input_shape": {"value": [1, 3, 4, 2]}, "grad": {"shape": (1, 3, 2, 2)}, "ksize": {"value": (1, 2, 3, 1)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "SAME"}, "data_format": {"value": "NHWC"}}, {"orig_input_shape": {"value": [1, 3, 4, 2]}, "grad": {"shape": (1, 3, 2, 1)}, "ksize": {"value": (1, 1, 2, 2)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "VALID"}, "data_format": {"value": "NCHW"}}],
+    examples=lambda: (
+        rt.Example(
+            {
+                "orig_input_shape": [1, 1, 3, 1],
+                "grad": [[[[2.0], [5.0]]]],
+                "ksize": (1, 1, 2, 1),
+                "strides": (1, 1, 2, 1),
+                "padding": "SAME",
+            },
+            {"output": [[[[1.0], [1.0], [5.0]]]]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "orig_input_shape": {"value": [1, 3, 4, 2]},
+            "grad": {"shape": (1, 3, 2, 2)},
+            "ksize": {"value": (1, 2, 3, 1)},
+            "strides": {"value": (1, 1, 2, 1)},
+            "padding": {"value": "SAME"},
+            "data_format": {"value": "NHWC"},
+        },
+        {
+            "orig_input_shape": {"value": [1, 3, 4, 2]},
+            "grad": {"shape": (1, 3, 2, 1)},
+            "ksize": {"value": (1, 1, 2, 2)},
+            "strides": {"value": (1, 1, 2, 1)},
+            "padding": {"value": "VALID"},
+            "data_format": {"value": "NCHW"},
+        },
+    ],
     externals=(
         "opwright.kernels.nn.pooling:average_pool_grad",
         "opwright.kernels.nn.pooling:infer_unpooled_shape",
@@ -246,19 +346,20 @@ AVG_POOL_GRAD = rt.Op(
 
 
 # BatchNormWithGlobalNormalization, defined at nn/fused.yaml:86
-def batch_norm_with_global_normalization_decomposition(t: Any, m: Any, v: Any, beta: Any, gamma: Any, variance_epsilon: Any, scale_after_normalization: Any) -> Any:
-    scale = _raw.Mul(_raw.Rsqrt(_raw.AddV2(v, variance_epsilon)), gamma) if scale_after_normalization else _raw.Rsqrt(_raw.AddV2(v, variance_epsilon))
+def batch_norm_with_global_normalization_decomposition(
+    t: Any, m: Any, v: Any, beta: Any, gamma: Any, variance_epsilon: Any, scale_after_normalization: Any
+) -> Any:
+    scale = (
+        _raw.Mul(_raw.Rsqrt(_raw.AddV2(v, variance_epsilon)), gamma)
+        if scale_after_normalization
+        else _raw.Rsqrt(_raw.AddV2(v, variance_epsilon))
+    )
     return _raw.AddV2(_raw.Mul(_raw.Sub(t, m), scale), beta)
 
 
-def batch_norm_with_global_normalization_accepts(t: Any, m: Any, v: Any, beta: Any, gamma: Any, variance_epsilon: Any, scale_after_normalization: Any) -> Any:
-    return (
-        t.ndim == 4
-        and all(each.shape == (t.shape[3],) for each in (m, v, beta, gamma))
-    )
-
-
-def batch_norm_with_global_normalization_shape(t: Any, m: Any, v: Any, beta: Any, gamma: Any, variance_epsilon: Any, scale_after_normalization: Any) -> Any:
+def batch_norm_with_global_normalization_shape(
+    t: Any, m: Any, v: Any, beta: Any, gamma: Any, variance_epsilon: Any, scale_after_normalization: Any
+) -> Any:
     return t.shape
 
 
@@ -280,29 +381,45 @@ BATCH_NORM_WITH_GLOBAL_NORMALIZATION = rt.Op(
         rt.Attr("scale_after_normalization", "bool"),
     ),
     traits=("quiet",),
-    decomposition=rt.quiet(batch_norm_with_global_normalization_decomposition),
+    decomposition=batch_norm_with_global_normalization_decomposition,
     requires=(
-        rt.Requirement("the input must have four axes", lambda t, m, v, beta, gamma, variance_epsilon, scale_after_normalization: t.ndim == 4),
-        rt.Requirement("each statistic must have a value for each channel", lambda t, m, v, beta, gamma, variance_epsilon, scale_after_normalization: all(each.shape == (t.shape[3],) for each in (m, v, beta, gamma))),
+        rt.Requirement("the input must have four axes", lambda t: t.ndim == 4),
+        rt.Requirement(
+            "each statistic must have a value for each channel",
+            lambda t, m, v, beta, gamma: all(each.shape == (t.shape[3],) for each in (m, v, beta, gamma)),
+        ),
     ),
     shape=batch_norm_with_global_normalization_shape,
     gradient=lambda: _gradients.BATCH_NORM_WITH_GLOBAL_NORMALIZATION,
-    examples=lambda: (rt.Example({"t": [[[[5.0]]]], "m": [1.0], "v": [4.0], "beta": [1.0], "gamma": [3.0], "variance_epsilon": 0.0, "scale_after_normalization": True}, {"result": [[[[7.0]]]]}),),
-    samples=lambda: [{"t": {"shape": (1, 2, 2, 3)}, "m": {"shape": (3,)}, "v": {"shape": (3,), "range": (0.5, 2.0)}, "beta": {"shape": (3,)}, "gamma": {"shape": (3,)}}],
+    examples=lambda: (
+        rt.Example(
+            {
+                "t": [[[[5.0]]]],
+                "m": [1.0],
+                "v": [4.0],
+                "beta": [1.0],
+                "gamma": [3.0],
+                "variance_epsilon": 0.0,
+                "scale_after_normalization": True,
+            },
+            {"result": [[[[7.0]]]]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "t": {"shape": (1, 2, 2, 3)},
+            "m": {"shape": (3,)},
+            "v": {"shape": (3,), "range": (0.5, 2.0)},
+            "beta": {"shape": (3,)},
+            "gamma": {"shape": (3,)},
+        }
+    ],
 )
 
 
 # BiasAdd, defined at nn/bias.yaml:13
 def bias_add_kernel(value: Any, bias: Any, data_format: Any) -> Any:
     return value + _biases.align_with_channels(bias, value, data_format)
-
-
-def bias_add_accepts(value: Any, bias: Any, data_format: Any) -> Any:
-    return (
-        value.ndim >= 2
-        and bias.ndim == 1
-        and value.shape[1 if data_format == "NCHW" else -1] == bias.shape[0]
-    )
 
 
 def bias_add_shape(value: Any, bias: Any, data_format: Any) -> Any:
@@ -312,7 +429,9 @@ def bias_add_shape(value: Any, bias: Any, data_format: Any) -> Any:
 def bias_add_batching(value: Any, bias: Any, data_format: Any) -> Any:
     ones = (1,) * (_fx.rank(value) - 3)
     size, depth = _fx.shape(bias)
-    return _raw.AddV2(value, _raw.Reshape(bias, (size, 1, depth, *ones) if data_format == "NCHW" else (size, 1, *ones, depth)))
+    return _raw.AddV2(
+        value, _raw.Reshape(bias, (size, 1, depth, *ones) if data_format == "NCHW" else (size, 1, *ones, depth))
+    )
 
 
 BIAS_ADD = rt.Op(
@@ -327,9 +446,12 @@ BIAS_ADD = rt.Op(
     ),
     kernel=bias_add_kernel,
     requires=(
-        rt.Requirement("the value needs at least two axes, and the bias exactly one", lambda value, bias, data_format: value.ndim >= 2),
-        rt.Requirement("the value needs at least two axes, and the bias exactly one", lambda value, bias, data_format: bias.ndim == 1),
-        rt.Requirement("the bias needs one element per channel", lambda value, bias, data_format: value.shape[1 if data_format == "NCHW" else -1] == bias.shape[0]),
+        rt.Requirement("the value needs at least two axes, and the bias exactly one", lambda value: value.ndim >= 2),
+        rt.Requirement("the value needs at least two axes, and the bias exactly one", lambda bias: bias.ndim == 1),
+        rt.Requirement(
+            "the bias needs one element per channel",
+            lambda value, bias, data_format: value.shape[1 if data_format == "NCHW" else -1] == bias.shape[0],
+        ),
     ),
     shape=bias_add_shape,
     gradient=lambda: _gradients.BIAS_ADD,
@@ -345,20 +467,12 @@ def bias_add_grad_kernel(out_backprop: Any, data_format: Any) -> Any:
     return _biases.sum_per_channel(out_backprop, data_format)
 
 
-def bias_add_grad_accepts(out_backprop: Any, data_format: Any) -> Any:
-    return out_backprop.ndim >= 2
-
-
 def bias_add_grad_shape(out_backprop: Any, data_format: Any) -> Any:
     return (out_backprop.shape[1 if data_format == "NCHW" else -1],)
 
 
-def bias_add_grad_wide_batching(out_backprop: Any, data_format: Any) -> Any:
-    return _raw.Sum(out_backprop, _fx.shifted(_biases.other_axes(_fx.rank(out_backprop) - 1, data_format)))
-
-
 def bias_add_grad_batching(out_backprop: Any, data_format: Any) -> Any:
-    return rt.call_widened(BIAS_ADD_GRAD, bias_add_grad_wide_batching, (out_backprop,), {"data_format": data_format})
+    return _raw.Sum(out_backprop, _fx.shifted(_biases.other_axes(_fx.rank(out_backprop) - 1, data_format)))
 
 
 BIAS_ADD_GRAD = rt.Op(
@@ -374,7 +488,7 @@ BIAS_ADD_GRAD = rt.Op(
     traits=("widen", "linear"),
     kernel=bias_add_grad_kernel,
     requires=(
-        rt.Requirement("the input needs at least two axes", lambda out_backprop, data_format: out_backprop.ndim >= 2),
+        rt.Requirement("the input needs at least two axes", lambda out_backprop: out_backprop.ndim >= 2),
     ),
     shape=bias_add_grad_shape,
     gradient=lambda: _gradients.BIAS_ADD_GRAD,
@@ -390,14 +504,6 @@ def bias_add_v1_decomposition(value: Any, bias: Any) -> Any:
     return _raw.BiasAdd(value, bias)
 
 
-def bias_add_v1_accepts(value: Any, bias: Any) -> Any:
-    return (
-        value.ndim >= 2
-        and bias.ndim == 1
-        and value.shape[-1] == bias.shape[0]
-    )
-
-
 BIAS_ADD_V1 = rt.Op(
     name="BiasAddV1",
     category="nn",
@@ -407,8 +513,8 @@ BIAS_ADD_V1 = rt.Op(
     attrs=(rt.Attr("T", "dtype", allowed=("number",), inferred=True),),
     decomposition=bias_add_v1_decomposition,
     requires=(
-        rt.Requirement("the value needs at least two axes, and the bias exactly one", lambda value, bias: value.ndim >= 2),
-        rt.Requirement("the value needs at least two axes, and the bias exactly one", lambda value, bias: bias.ndim == 1),
+        rt.Requirement("the value needs at least two axes, and the bias exactly one", lambda value: value.ndim >= 2),
+        rt.Requirement("the value needs at least two axes, and the bias exactly one", lambda bias: bias.ndim == 1),
         rt.Requirement("the bias needs one element per channel", lambda value, bias: value.shape[-1] == bias.shape[0]),
     ),
     gradient=lambda: _gradients.BIAS_ADD_V1,
@@ -418,27 +524,54 @@ BIAS_ADD_V1 = rt.Op(
 
 
 # Conv2D, defined at nn/convolution.yaml:78
-def conv2d_kernel(input: Any, filter: Any, strides: Any, use_cudnn_on_gpu: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
+def conv2d_kernel(
+    input: Any,
+    filter: Any,
+    strides: Any,
+    use_cudnn_on_gpu: Any,
+    padding: Any,
+    explicit_paddings: Any,
+    data_format: Any,
+    dilations: Any,
+) -> Any:
     return _convolution.convolve(input, filter, strides, padding, data_format, dilations, explicit_paddings)
 
 
-def conv2d_accepts(input: Any, filter: Any, strides: Any, use_cudnn_on_gpu: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
-    return (
-        input.ndim == 4
-        and filter.ndim == 4
+def conv2d_shape(
+    input: Any,
+    filter: Any,
+    strides: Any,
+    use_cudnn_on_gpu: Any,
+    padding: Any,
+    explicit_paddings: Any,
+    data_format: Any,
+    dilations: Any,
+) -> Any:
+    return _convolution.infer_output_shape(
+        input.shape, filter.shape, strides, padding, data_format, dilations, explicit_paddings
     )
 
 
-def conv2d_shape(input: Any, filter: Any, strides: Any, use_cudnn_on_gpu: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
-    return _convolution.infer_output_shape(input.shape, filter.shape, strides, padding, data_format, dilations, explicit_paddings)
-
-
-def conv2d_wide_batching(input: Any, filter: Any, strides: Any, use_cudnn_on_gpu: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
-    return _nn_convolution.conv2d(input, filter, strides=strides, use_cudnn_on_gpu=use_cudnn_on_gpu, padding=padding, explicit_paddings=explicit_paddings, data_format=data_format, dilations=dilations)
-
-
-def conv2d_batching(input: Any, filter: Any, strides: Any, use_cudnn_on_gpu: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
-    return rt.call_widened(CONV2D, conv2d_wide_batching, (input, filter), {"strides": strides, "use_cudnn_on_gpu": use_cudnn_on_gpu, "padding": padding, "explicit_paddings": explicit_paddings, "data_format": data_format, "dilations": dilations})
+def conv2d_batching(
+    input: Any,
+    filter: Any,
+    strides: Any,
+    use_cudnn_on_gpu: Any,
+    padding: Any,
+    explicit_paddings: Any,
+    data_format: Any,
+    dilations: Any,
+) -> Any:
+    return _nn_convolution.conv2d(
+        input,
+        filter,
+        strides=strides,
+        use_cudnn_on_gpu=use_cudnn_on_gpu,
+        padding=padding,
+        explicit_paddings=explicit_paddings,
+        data_format=data_format,
+        dilations=dilations,
+    )
 
 
 CONV2D = rt.Op(
@@ -457,16 +590,54 @@ CONV2D = rt.Op(
         rt.Attr("dilations", "list[int]", default=(1, 1, 1, 1)),
     ),
     traits=("widen", "quiet", "linear", "broadcasts_batch"),
-    kernel=rt.quiet(conv2d_kernel),
+    kernel=conv2d_kernel,
     requires=(
-        rt.Requirement("the input and the filter must have four axes", lambda input, filter, strides, use_cudnn_on_gpu, padding, explicit_paddings, data_format, dilations: input.ndim == 4),
-        rt.Requirement("the input and the filter must have four axes", lambda input, filter, strides, use_cudnn_on_gpu, padding, explicit_paddings, data_format, dilations: filter.ndim == 4),
+        rt.Requirement("the input and the filter must have four axes", lambda input: input.ndim == 4),
+        rt.Requirement("the input and the filter must have four axes", lambda filter: filter.ndim == 4),
     ),
     shape=conv2d_shape,
     gradient=lambda: _gradients.CONV2D,
     batching=conv2d_batching,
-    examples=lambda: (rt.Example({"input": [[[[1.0], [2.0], [4.0]]]], "filter": [[[[-1.0]], [[1.0]]]], "strides": (1, 1, 1, 1), "padding": "VALID"}, {"output": [[[[1.0], [2.0]]]]}),),
-    samples=lambda: [{"input": {"shape": (2, 3, 3, 2)}, "filter": {"shape": (2, 3, 2, 3)}, "strides": {"value": (1, 1, 1, 1)}, "padding": {"value": "SAME"}, "explicit_paddings": {"value": ()}, "data_format": {"value": "NHWC"}, "dilations": {"value": (1, 1, 1, 1)}}, {"input": {"shape": (2, 3, 3, 2)}, "filter": {"shape": (2, 3, 2, 3)}, "strides": {"value": (1, 1, 1, 1)}, "padding": {"value": "VALID"}, "explicit_paddings": {"value": ()}, "data_format": {"value": "NHWC"}, "dilations": {"value": (1, 1, 1, 1)}}, {"input": {"shape": (1, 4, 4, 3)}, "filter": {"shape": (2, 2, 2, 2)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "EXPLICIT"}, "explicit_paddings": {"value": (0, 0, 0, 0, 1, 0, 2, 1)}, "data_format": {"value": "NCHW"}, "dilations": {"value": (1, 1, 1, 2)}}],
+    examples=lambda: (
+        rt.Example(
+            {
+                "input": [[[[1.0], [2.0], [4.0]]]],
+                "filter": [[[[-1.0]], [[1.0]]]],
+                "strides": (1, 1, 1, 1),
+                "padding": "VALID",
+            },
+            {"output": [[[[1.0], [2.0]]]]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "input": {"shape": (2, 3, 3, 2)},
+            "filter": {"shape": (2, 3, 2, 3)},
+            "strides": {"value": (1, 1, 1, 1)},
+            "padding": {"value": "SAME"},
+            "explicit_paddings": {"value": ()},
+            "data_format": {"value": "NHWC"},
+            "dilations": {"value": (1, 1, 1, 1)},
+        },
+        {
+            "input": {"shape": (2, 3, 3, 2)},
+            "filter": {"shape": (2, 3, 2, 3)},
+            "strides": {"value": (1, 1, 1, 1)},
+            "padding": {"value": "VALID"},
+            "explicit_paddings": {"value": ()},
+            "data_format": {"value": "NHWC"},
+            "dilations": {"value": (1, 1, 1, 1)},
+        },
+        {
+            "input": {"shape": (1, 4, 4, 3)},
+            "filter": {"shape": (2, 2, 2, 2)},
+            "strides": {"value": (1, 1, 2, 1)},
+            "padding": {"value": "EXPLICIT"},
+            "explicit_paddings": {"value": (0, 0, 0, 0, 1, 0, 2, 1)},
+            "data_format": {"value": "NCHW"},
+            "dilations": {"value": (1, 1, 1, 2)},
+        },
+    ],
     externals=(
         "opwright.kernels.nn.convolution:convolve",
         "opwright.kernels.nn.convolution:infer_output_shape",
@@ -476,20 +647,50 @@ CONV2D = rt.Op(
 
 
 # Conv2DBackpropFilter, defined at nn/convolution.yaml:133
-def conv2d_backprop_filter_kernel(input: Any, filter_sizes: Any, out_backprop: Any, strides: Any, use_cudnn_on_gpu: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
-    return _convolution.backprop_filter(input, rt.shapes.value_of(filter_sizes), out_backprop, strides, padding, data_format, dilations, explicit_paddings)
-
-
-def conv2d_backprop_filter_accepts(input: Any, filter_sizes: Any, out_backprop: Any, strides: Any, use_cudnn_on_gpu: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
-    return (
-        filter_sizes.ndim == 1
-        and input.ndim == 4
-        and out_backprop.ndim == 4
+def conv2d_backprop_filter_kernel(
+    input: Any,
+    filter_sizes: Any,
+    out_backprop: Any,
+    strides: Any,
+    use_cudnn_on_gpu: Any,
+    padding: Any,
+    explicit_paddings: Any,
+    data_format: Any,
+    dilations: Any,
+) -> Any:
+    return _convolution.backprop_filter(
+        input,
+        rt.shapes.value_of(filter_sizes),
+        out_backprop,
+        strides,
+        padding,
+        data_format,
+        dilations,
+        explicit_paddings,
     )
 
 
-def conv2d_backprop_filter_shape(input: Any, filter_sizes: Any, out_backprop: Any, strides: Any, use_cudnn_on_gpu: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
-    return _convolution.infer_filter_shape(input.shape, rt.shapes.value_of(filter_sizes), out_backprop.shape, strides, padding, data_format, dilations, explicit_paddings)
+def conv2d_backprop_filter_shape(
+    input: Any,
+    filter_sizes: Any,
+    out_backprop: Any,
+    strides: Any,
+    use_cudnn_on_gpu: Any,
+    padding: Any,
+    explicit_paddings: Any,
+    data_format: Any,
+    dilations: Any,
+) -> Any:
+    return _convolution.infer_filter_shape(
+        input.shape,
+        rt.shapes.value_of(filter_sizes),
+        out_backprop.shape,
+        strides,
+        padding,
+        data_format,
+        dilations,
+        explicit_paddings,
+    )
 
 
 CONV2D_BACKPROP_FILTER = rt.Op(
@@ -512,16 +713,58 @@ CONV2D_BACKPROP_FILTER = rt.Op(
         rt.Attr("dilations", "list[int]", default=(1, 1, 1, 1)),
     ),
     traits=("widen", "quiet"),
-    kernel=rt.quiet(conv2d_backprop_filter_kernel),
+    kernel=conv2d_backprop_filter_kernel,
     requires=(
-        rt.Requirement("the sizes must be a vector", lambda input, filter_sizes, out_backprop, strides, use_cudnn_on_gpu, padding, explicit_paddings, data_format, dilations: filter_sizes.ndim == 1),
-        rt.Requirement("the input and the cotangent must have four axes", lambda input, filter_sizes, out_backprop, strides, use_cudnn_on_gpu, padding, explicit_paddings, data_format, dilations: input.ndim == 4),
-        rt.Requirement("the input and the cotangent must have four axes", lambda input, filter_sizes, out_backprop, strides, use_cudnn_on_gpu, padding, explicit_paddings, data_format, dilations: out_backprop.ndim == 4),
+        rt.Requirement("the sizes must be a vector", lambda filter_sizes: filter_sizes.ndim == 1),
+        rt.Requirement("the input and the cotangent must have four axes", lambda input: input.ndim == 4),
+        rt.Requirement("the input and the cotangent must have four axes", lambda out_backprop: out_backprop.ndim == 4),
     ),
     shape=conv2d_backprop_filter_shape,
     gradient=lambda: _gradients.CONV2D_BACKPROP_FILTER,
-    examples=lambda: (rt.Example({"input": [[[[1.0], [2.0], [4.0]]]], "filter_sizes": [1, 2, 1, 1], "out_backprop": [[[[1.0], [1.0]]]], "strides": (1, 1, 1, 1), "padding": "VALID"}, {"output": [[[[3.0]], [[6.0]]]]}),),
-    samples=lambda: [{"input": {"shape": (2, 3, 3, 2)}, "filter_sizes": {"value": [2, 3, 2, 3]}, "out_backprop": {"shape": (2, 3, 3, 3)}, "strides": {"value": (1, 1, 1, 1)}, "padding": {"value": "SAME"}, "explicit_paddings": {"value": ()}, "data_format": {"value": "NHWC"}, "dilations": {"value": (1, 1, 1, 1)}}, {"input": {"shape": (2, 3, 3, 2)}, "filter_sizes": {"value": [2, 3, 2, 3]}, "out_backprop": {"shape": (2, 2, 1, 3)}, "strides": {"value": (1, 1, 1, 1)}, "padding": {"value": "VALID"}, "explicit_paddings": {"value": ()}, "data_format": {"value": "NHWC"}, "dilations": {"value": (1, 1, 1, 1)}}, {"input": {"shape": (1, 4, 4, 3)}, "filter_sizes": {"value": [2, 2, 2, 2]}, "out_backprop": {"shape": (1, 2, 2, 4)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "EXPLICIT"}, "explicit_paddings": {"value": (0, 0, 0, 0, 1, 0, 2, 1)}, "data_format": {"value": "NCHW"}, "dilations": {"value": (1, 1, 1, 2)}}],
+    examples=lambda: (
+        rt.Example(
+            {
+                "input": [[[[1.0], [2.0], [4.0]]]],
+                "filter_sizes": [1, 2, 1, 1],
+                "out_backprop": [[[[1.0], [1.0]]]],
+                "strides": (1, 1, 1, 1),
+                "padding": "VALID",
+            },
+            {"output": [[[[3.0]], [[6.0]]]]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "input": {"shape": (2, 3, 3, 2)},
+            "filter_sizes": {"value": [2, 3, 2, 3]},
+            "out_backprop": {"shape": (2, 3, 3, 3)},
+            "strides": {"value": (1, 1, 1, 1)},
+            "padding": {"value": "SAME"},
+            "explicit_paddings": {"value": ()},
+            "data_format": {"value": "NHWC"},
+            "dilations": {"value": (1, 1, 1, 1)},
+        },
+        {
+            "input": {"shape": (2, 3, 3, 2)},
+            "filter_sizes": {"value": [2, 3, 2, 3]},
+            "out_backprop": {"shape": (2, 2, 1, 3)},
+            "strides": {"value": (1, 1, 1, 1)},
+            "padding": {"value": "VALID"},
+            "explicit_paddings": {"value": ()},
+            "data_format": {"value": "NHWC"},
+            "dilations": {"value": (1, 1, 1, 1)},
+        },
+        {
+            "input": {"shape": (1, 4, 4, 3)},
+            "filter_sizes": {"value": [2, 2, 2, 2]},
+            "out_backprop": {"shape": (1, 2, 2, 4)},
+            "strides": {"value": (1, 1, 2, 1)},
+            "padding": {"value": "EXPLICIT"},
+            "explicit_paddings": {"value": (0, 0, 0, 0, 1, 0, 2, 1)},
+            "data_format": {"value": "NCHW"},
+            "dilations": {"value": (1, 1, 1, 2)},
+        },
+    ],
     externals=(
         "opwright.kernels.nn.convolution:backprop_filter",
         "opwright.kernels.nn.convolution:infer_filter_shape",
@@ -530,28 +773,74 @@ CONV2D_BACKPROP_FILTER = rt.Op(
 
 
 # Conv2DBackpropInput, defined at nn/convolution.yaml:103
-def conv2d_backprop_input_kernel(input_sizes: Any, filter: Any, out_backprop: Any, strides: Any, use_cudnn_on_gpu: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
-    return _convolution.backprop_input(rt.shapes.value_of(input_sizes), filter, out_backprop, strides, padding, data_format, dilations, explicit_paddings)
-
-
-def conv2d_backprop_input_accepts(input_sizes: Any, filter: Any, out_backprop: Any, strides: Any, use_cudnn_on_gpu: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
-    return (
-        input_sizes.ndim == 1
-        and filter.ndim == 4
-        and out_backprop.ndim == 4
+def conv2d_backprop_input_kernel(
+    input_sizes: Any,
+    filter: Any,
+    out_backprop: Any,
+    strides: Any,
+    use_cudnn_on_gpu: Any,
+    padding: Any,
+    explicit_paddings: Any,
+    data_format: Any,
+    dilations: Any,
+) -> Any:
+    return _convolution.backprop_input(
+        rt.shapes.value_of(input_sizes),
+        filter,
+        out_backprop,
+        strides,
+        padding,
+        data_format,
+        dilations,
+        explicit_paddings,
     )
 
 
-def conv2d_backprop_input_shape(input_sizes: Any, filter: Any, out_backprop: Any, strides: Any, use_cudnn_on_gpu: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
-    return _convolution.infer_input_shape(rt.shapes.value_of(input_sizes), filter.shape, out_backprop.shape, strides, padding, data_format, dilations, explicit_paddings)
+def conv2d_backprop_input_shape(
+    input_sizes: Any,
+    filter: Any,
+    out_backprop: Any,
+    strides: Any,
+    use_cudnn_on_gpu: Any,
+    padding: Any,
+    explicit_paddings: Any,
+    data_format: Any,
+    dilations: Any,
+) -> Any:
+    return _convolution.infer_input_shape(
+        rt.shapes.value_of(input_sizes),
+        filter.shape,
+        out_backprop.shape,
+        strides,
+        padding,
+        data_format,
+        dilations,
+        explicit_paddings,
+    )
 
 
-def conv2d_backprop_input_wide_batching(input_sizes: Any, filter: Any, out_backprop: Any, strides: Any, use_cudnn_on_gpu: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
-    return _nn_convolution.conv2d_to_input(input_sizes, filter, out_backprop, strides=strides, use_cudnn_on_gpu=use_cudnn_on_gpu, padding=padding, explicit_paddings=explicit_paddings, data_format=data_format, dilations=dilations)
-
-
-def conv2d_backprop_input_batching(input_sizes: Any, filter: Any, out_backprop: Any, strides: Any, use_cudnn_on_gpu: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
-    return rt.call_widened(CONV2D_BACKPROP_INPUT, conv2d_backprop_input_wide_batching, (input_sizes, filter, out_backprop), {"strides": strides, "use_cudnn_on_gpu": use_cudnn_on_gpu, "padding": padding, "explicit_paddings": explicit_paddings, "data_format": data_format, "dilations": dilations})
+def conv2d_backprop_input_batching(
+    input_sizes: Any,
+    filter: Any,
+    out_backprop: Any,
+    strides: Any,
+    use_cudnn_on_gpu: Any,
+    padding: Any,
+    explicit_paddings: Any,
+    data_format: Any,
+    dilations: Any,
+) -> Any:
+    return _nn_convolution.conv2d_to_input(
+        input_sizes,
+        filter,
+        out_backprop,
+        strides=strides,
+        use_cudnn_on_gpu=use_cudnn_on_gpu,
+        padding=padding,
+        explicit_paddings=explicit_paddings,
+        data_format=data_format,
+        dilations=dilations,
+    )
 
 
 CONV2D_BACKPROP_INPUT = rt.Op(
@@ -574,17 +863,59 @@ CONV2D_BACKPROP_INPUT = rt.Op(
         rt.Attr("dilations", "list[int]", default=(1, 1, 1, 1)),
     ),
     traits=("widen", "quiet", "broadcasts_batch"),
-    kernel=rt.quiet(conv2d_backprop_input_kernel),
+    kernel=conv2d_backprop_input_kernel,
     requires=(
-        rt.Requirement("the sizes must be a vector", lambda input_sizes, filter, out_backprop, strides, use_cudnn_on_gpu, padding, explicit_paddings, data_format, dilations: input_sizes.ndim == 1),
-        rt.Requirement("the filter and the cotangent must have four axes", lambda input_sizes, filter, out_backprop, strides, use_cudnn_on_gpu, padding, explicit_paddings, data_format, dilations: filter.ndim == 4),
-        rt.Requirement("the filter and the cotangent must have four axes", lambda input_sizes, filter, out_backprop, strides, use_cudnn_on_gpu, padding, explicit_paddings, data_format, dilations: out_backprop.ndim == 4),
+        rt.Requirement("the sizes must be a vector", lambda input_sizes: input_sizes.ndim == 1),
+        rt.Requirement("the filter and the cotangent must have four axes", lambda filter: filter.ndim == 4),
+        rt.Requirement("the filter and the cotangent must have four axes", lambda out_backprop: out_backprop.ndim == 4),
     ),
     shape=conv2d_backprop_input_shape,
     gradient=lambda: _gradients.CONV2D_BACKPROP_INPUT,
     batching=conv2d_backprop_input_batching,
-    examples=lambda: (rt.Example({"input_sizes": [1, 1, 3, 1], "filter": [[[[-1.0]], [[1.0]]]], "out_backprop": [[[[1.0], [3.0]]]], "strides": (1, 1, 1, 1), "padding": "VALID"}, {"output": [[[[-1.0], [-2.0], [3.0]]]]}),),
-    samples=lambda: [{"input_sizes": {"choices": [[2, 3, 3, 2], [3, 3]]}, "filter": {"shape": (2, 3, 2, 3)}, "out_backprop": {"shape": (2, 3, 3, 3)}, "strides": {"value": (1, 1, 1, 1)}, "padding": {"value": "SAME"}, "explicit_paddings": {"value": ()}, "data_format": {"value": "NHWC"}, "dilations": {"value": (1, 1, 1, 1)}}, {"input_sizes": {"choices": [[2, 3, 3, 2], [3, 3]]}, "filter": {"shape": (2, 3, 2, 3)}, "out_backprop": {"shape": (2, 2, 1, 3)}, "strides": {"value": (1, 1, 1, 1)}, "padding": {"value": "VALID"}, "explicit_paddings": {"value": ()}, "data_format": {"value": "NHWC"}, "dilations": {"value": (1, 1, 1, 1)}}, {"input_sizes": {"value": [1, 4, 4, 3]}, "filter": {"shape": (2, 2, 2, 2)}, "out_backprop": {"shape": (1, 2, 2, 4)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "EXPLICIT"}, "explicit_paddings": {"value": (0, 0, 0, 0, 1, 0, 2, 1)}, "data_format": {"value": "NCHW"}, "dilations": {"value": (1, 1, 1, 2)}}],
+    examples=lambda: (
+        rt.Example(
+            {
+                "input_sizes": [1, 1, 3, 1],
+                "filter": [[[[-1.0]], [[1.0]]]],
+                "out_backprop": [[[[1.0], [3.0]]]],
+                "strides": (1, 1, 1, 1),
+                "padding": "VALID",
+            },
+            {"output": [[[[-1.0], [-2.0], [3.0]]]]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "input_sizes": {"choices": [[2, 3, 3, 2], [3, 3]]},
+            "filter": {"shape": (2, 3, 2, 3)},
+            "out_backprop": {"shape": (2, 3, 3, 3)},
+            "strides": {"value": (1, 1, 1, 1)},
+            "padding": {"value": "SAME"},
+            "explicit_paddings": {"value": ()},
+            "data_format": {"value": "NHWC"},
+            "dilations": {"value": (1, 1, 1, 1)},
+        },
+        {
+            "input_sizes": {"choices": [[2, 3, 3, 2], [3, 3]]},
+            "filter": {"shape": (2, 3, 2, 3)},
+            "out_backprop": {"shape": (2, 2, 1, 3)},
+            "strides": {"value": (1, 1, 1, 1)},
+            "padding": {"value": "VALID"},
+            "explicit_paddings": {"value": ()},
+            "data_format": {"value": "NHWC"},
+            "dilations": {"value": (1, 1, 1, 1)},
+        },
+        {
+            "input_sizes": {"value": [1, 4, 4, 3]},
+            "filter": {"shape": (2, 2, 2, 2)},
+            "out_backprop": {"shape": (1, 2, 2, 4)},
+            "strides": {"value": (1, 1, 2, 1)},
+            "padding": {"value": "EXPLICIT"},
+            "explicit_paddings": {"value": (0, 0, 0, 0, 1, 0, 2, 1)},
+            "data_format": {"value": "NCHW"},
+            "dilations": {"value": (1, 1, 1, 2)},
+        },
+    ],
     externals=(
         "opwright.kernels.nn.convolution:backprop_input",
         "opwright.kernels.nn.convolution:infer_input_shape",
@@ -594,24 +925,58 @@ CONV2D_BACKPROP_INPUT = rt.Op(
 
 
 # Conv2DLayer, defined at nn/fused.yaml:20
-def conv2d_layer_decomposition(input: Any, filter: Any, bias: Any, slope: Any, strides: Any, padding: Any, explicit_paddings: Any, dilations: Any, activation: Any) -> Any:
-    y = _raw.AddV2(_raw.Conv2D(input, filter, strides, padding, explicit_paddings=explicit_paddings, dilations=dilations), bias)
-    return _raw.Sub(_raw.Relu(y), _raw.Mul(slope, _raw.Relu(_raw.Neg(y)))) if activation == "LeakyRelu" else _raw.Relu(y) if activation == "Relu" else _raw.Relu6(y) if activation == "Relu6" else y
-
-
-def conv2d_layer_kernel(input: Any, filter: Any, bias: Any, slope: Any, strides: Any, padding: Any, explicit_paddings: Any, dilations: Any, activation: Any) -> Any:
-    return _fused.apply_layer(input, filter, bias, slope, activation, strides, padding, "NHWC", dilations, explicit_paddings)
-
-
-def conv2d_layer_accepts(input: Any, filter: Any, bias: Any, slope: Any, strides: Any, padding: Any, explicit_paddings: Any, dilations: Any, activation: Any) -> Any:
+def conv2d_layer_decomposition(
+    input: Any,
+    filter: Any,
+    bias: Any,
+    slope: Any,
+    strides: Any,
+    padding: Any,
+    explicit_paddings: Any,
+    dilations: Any,
+    activation: Any,
+) -> Any:
+    y = _raw.AddV2(
+        _raw.Conv2D(input, filter, strides, padding, explicit_paddings=explicit_paddings, dilations=dilations), bias
+    )
     return (
-        filter.ndim == 4
-        and bias.shape == filter.shape[3:]
-        and slope.shape == bias.shape
+        _raw.Sub(_raw.Relu(y), _raw.Mul(slope, _raw.Relu(_raw.Neg(y))))
+        if activation == "LeakyRelu"
+        else _raw.Relu(y)
+        if activation == "Relu"
+        else _raw.Relu6(y)
+        if activation == "Relu6"
+        else y
     )
 
 
-def conv2d_layer_shape(input: Any, filter: Any, bias: Any, slope: Any, strides: Any, padding: Any, explicit_paddings: Any, dilations: Any, activation: Any) -> Any:
+def conv2d_layer_kernel(
+    input: Any,
+    filter: Any,
+    bias: Any,
+    slope: Any,
+    strides: Any,
+    padding: Any,
+    explicit_paddings: Any,
+    dilations: Any,
+    activation: Any,
+) -> Any:
+    return _fused.apply_layer(
+        input, filter, bias, slope, activation, strides, padding, "NHWC", dilations, explicit_paddings
+    )
+
+
+def conv2d_layer_shape(
+    input: Any,
+    filter: Any,
+    bias: Any,
+    slope: Any,
+    strides: Any,
+    padding: Any,
+    explicit_paddings: Any,
+    dilations: Any,
+    activation: Any,
+) -> Any:
     return _fused.infer_layer_shape(input.shape, filter.shape, strides, padding, dilations, explicit_paddings)
 
 
@@ -635,17 +1000,67 @@ CONV2D_LAYER = rt.Op(
         rt.Attr("activation", "string", default="Linear", allowed=("Linear", "Relu", "Relu6", "LeakyRelu")),
     ),
     traits=("quiet", "extension"),
-    kernel=rt.quiet(conv2d_layer_kernel),
+    kernel=conv2d_layer_kernel,
     decomposition=conv2d_layer_decomposition,
     requires=(
-        rt.Requirement("the filter must have four axes", lambda input, filter, bias, slope, strides, padding, explicit_paddings, dilations, activation: filter.ndim == 4),
-        rt.Requirement("the bias and the slope must have a value for each output channel", lambda input, filter, bias, slope, strides, padding, explicit_paddings, dilations, activation: bias.shape == filter.shape[3:]),
-        rt.Requirement("the bias and the slope must have a value for each output channel", lambda input, filter, bias, slope, strides, padding, explicit_paddings, dilations, activation: slope.shape == bias.shape),
+        rt.Requirement("the filter must have four axes", lambda filter: filter.ndim == 4),
+        rt.Requirement(
+            "the bias and the slope must have a value for each output channel",
+            lambda filter, bias: bias.shape == filter.shape[3:],
+        ),
+        rt.Requirement(
+            "the bias and the slope must have a value for each output channel",
+            lambda bias, slope: slope.shape == bias.shape,
+        ),
     ),
     shape=conv2d_layer_shape,
     gradient=lambda: _gradients.CONV2D_LAYER,
-    examples=lambda: (rt.Example({"input": [[[[1.0], [-3.0]]]], "filter": [[[[2.0]]]], "bias": [1.0], "slope": [0.5], "strides": (1, 1, 1, 1), "padding": "VALID", "activation": "LeakyRelu"}, {"output": [[[[3.0], [-2.5]]]]}),),
-    samples=lambda: [{"input": {"shape": (1, 3, 3, 2)}, "filter": {"shape": (2, 2, 2, 3)}, "bias": {"shape": (3,)}, "slope": {"shape": (3,)}, "strides": {"value": (1, 2, 1, 1)}, "padding": {"value": "SAME"}, "explicit_paddings": {"value": ()}, "dilations": {"value": (1, 1, 1, 1)}}, {"input": {"shape": (1, 3, 3, 2)}, "filter": {"shape": (2, 2, 2, 3)}, "bias": {"shape": (3,)}, "slope": {"shape": (3,)}, "strides": {"value": (1, 2, 1, 1)}, "padding": {"value": "VALID"}, "explicit_paddings": {"value": ()}, "dilations": {"value": (1, 1, 1, 1)}}, {"input": {"shape": (1, 3, 3, 2)}, "filter": {"shape": (2, 2, 2, 3)}, "bias": {"shape": (3,)}, "slope": {"shape": (3,)}, "strides": {"value": (1, 2, 1, 1)}, "padding": {"value": "EXPLICIT"}, "explicit_paddings": {"value": (0, 0, 1, 0, 2, 1, 0, 0)}, "dilations": {"value": (1, 1, 2, 1)}}],
+    examples=lambda: (
+        rt.Example(
+            {
+                "input": [[[[1.0], [-3.0]]]],
+                "filter": [[[[2.0]]]],
+                "bias": [1.0],
+                "slope": [0.5],
+                "strides": (1, 1, 1, 1),
+                "padding": "VALID",
+                "activation": "LeakyRelu",
+            },
+            {"output": [[[[3.0], [-2.5]]]]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "input": {"shape": (1, 3, 3, 2)},
+            "filter": {"shape": (2, 2, 2, 3)},
+            "bias": {"shape": (3,)},
+            "slope": {"shape": (3,)},
+            "strides": {"value": (1, 2, 1, 1)},
+            "padding": {"value": "SAME"},
+            "explicit_paddings": {"value": ()},
+            "dilations": {"value": (1, 1, 1, 1)},
+        },
+        {
+            "input": {"shape": (1, 3, 3, 2)},
+            "filter": {"shape": (2, 2, 2, 3)},
+            "bias": {"shape": (3,)},
+            "slope": {"shape": (3,)},
+            "strides": {"value": (1, 2, 1, 1)},
+            "padding": {"value": "VALID"},
+            "explicit_paddings": {"value": ()},
+            "dilations": {"value": (1, 1, 1, 1)},
+        },
+        {
+            "input": {"shape": (1, 3, 3, 2)},
+            "filter": {"shape": (2, 2, 2, 3)},
+            "bias": {"shape": (3,)},
+            "slope": {"shape": (3,)},
+            "strides": {"value": (1, 2, 1, 1)},
+            "padding": {"value": "EXPLICIT"},
+            "explicit_paddings": {"value": (0, 0, 1, 0, 2, 1, 0, 0)},
+            "dilations": {"value": (1, 1, 2, 1)},
+        },
+    ],
     externals=("opwright.kernels.nn.fused:apply_layer", "opwright.kernels.nn.fused:infer_layer_shape"),
 )
 
@@ -655,23 +1070,14 @@ def conv3d_kernel(input: Any, filter: Any, strides: Any, padding: Any, data_form
     return _convolution.convolve(input, filter, strides, padding, data_format, dilations)
 
 
-def conv3d_accepts(input: Any, filter: Any, strides: Any, padding: Any, data_format: Any, dilations: Any) -> Any:
-    return (
-        input.ndim == 5
-        and filter.ndim == 5
-    )
-
-
 def conv3d_shape(input: Any, filter: Any, strides: Any, padding: Any, data_format: Any, dilations: Any) -> Any:
     return _convolution.infer_output_shape(input.shape, filter.shape, strides, padding, data_format, dilations)
 
 
-def conv3d_wide_batching(input: Any, filter: Any, strides: Any, padding: Any, data_format: Any, dilations: Any) -> Any:
-    return _nn_convolution.conv3d(input, filter, strides=strides, padding=padding, data_format=data_format, dilations=dilations)
-
-
 def conv3d_batching(input: Any, filter: Any, strides: Any, padding: Any, data_format: Any, dilations: Any) -> Any:
-    return rt.call_widened(CONV3D, conv3d_wide_batching, (input, filter), {"strides": strides, "padding": padding, "data_format": data_format, "dilations": dilations})
+    return _nn_convolution.conv3d(
+        input, filter, strides=strides, padding=padding, data_format=data_format, dilations=dilations
+    )
 
 
 CONV3D = rt.Op(
@@ -688,16 +1094,43 @@ CONV3D = rt.Op(
         rt.Attr("dilations", "list[int]", default=(1, 1, 1, 1, 1)),
     ),
     traits=("widen", "quiet", "broadcasts_batch"),
-    kernel=rt.quiet(conv3d_kernel),
+    kernel=conv3d_kernel,
     requires=(
-        rt.Requirement("the input and the filter must have five axes", lambda input, filter, strides, padding, data_format, dilations: input.ndim == 5),
-        rt.Requirement("the input and the filter must have five axes", lambda input, filter, strides, padding, data_format, dilations: filter.ndim == 5),
+        rt.Requirement("the input and the filter must have five axes", lambda input: input.ndim == 5),
+        rt.Requirement("the input and the filter must have five axes", lambda filter: filter.ndim == 5),
     ),
     shape=conv3d_shape,
     gradient=lambda: _gradients.CONV3D,
     batching=conv3d_batching,
-    examples=lambda: (rt.Example({"input": [[[[[1.0], [2.0], [4.0]]]]], "filter": [[[[[-1.0]], [[1.0]]]]], "strides": (1, 1, 1, 1, 1), "padding": "VALID"}, {"output": [[[[[1.0], [2.0]]]]]}),),
-    samples=lambda: [{"input": {"shape": (1, 3, 2, 3, 2)}, "filter": {"shape": (2, 1, 2, 2, 2)}, "strides": {"value": (1, 1, 1, 1, 1)}, "padding": {"value": "VALID"}, "data_format": {"value": "NDHWC"}, "dilations": {"value": (1, 1, 1, 1, 1)}}, {"input": {"shape": (1, 2, 3, 2, 3)}, "filter": {"shape": (2, 1, 2, 2, 1)}, "strides": {"value": (1, 1, 2, 1, 1)}, "padding": {"value": "SAME"}, "data_format": {"value": "NCDHW"}, "dilations": {"value": (1, 1, 1, 1, 2)}}],
+    examples=lambda: (
+        rt.Example(
+            {
+                "input": [[[[[1.0], [2.0], [4.0]]]]],
+                "filter": [[[[[-1.0]], [[1.0]]]]],
+                "strides": (1, 1, 1, 1, 1),
+                "padding": "VALID",
+            },
+            {"output": [[[[[1.0], [2.0]]]]]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "input": {"shape": (1, 3, 2, 3, 2)},
+            "filter": {"shape": (2, 1, 2, 2, 2)},
+            "strides": {"value": (1, 1, 1, 1, 1)},
+            "padding": {"value": "VALID"},
+            "data_format": {"value": "NDHWC"},
+            "dilations": {"value": (1, 1, 1, 1, 1)},
+        },
+        {
+            "input": {"shape": (1, 2, 3, 2, 3)},
+            "filter": {"shape": (2, 1, 2, 2, 1)},
+            "strides": {"value": (1, 1, 2, 1, 1)},
+            "padding": {"value": "SAME"},
+            "data_format": {"value": "NCDHW"},
+            "dilations": {"value": (1, 1, 1, 1, 2)},
+        },
+    ],
     externals=(
         "opwright.kernels.nn.convolution:convolve",
         "opwright.kernels.nn.convolution:infer_output_shape",
@@ -707,20 +1140,20 @@ CONV3D = rt.Op(
 
 
 # Conv3DBackpropFilterV2, defined at nn/convolution.yaml:216
-def conv3d_backprop_filter_v2_kernel(input: Any, filter_sizes: Any, out_backprop: Any, strides: Any, padding: Any, data_format: Any, dilations: Any) -> Any:
-    return _convolution.backprop_filter(input, rt.shapes.value_of(filter_sizes), out_backprop, strides, padding, data_format, dilations)
-
-
-def conv3d_backprop_filter_v2_accepts(input: Any, filter_sizes: Any, out_backprop: Any, strides: Any, padding: Any, data_format: Any, dilations: Any) -> Any:
-    return (
-        filter_sizes.ndim == 1
-        and input.ndim == 5
-        and out_backprop.ndim == 5
+def conv3d_backprop_filter_v2_kernel(
+    input: Any, filter_sizes: Any, out_backprop: Any, strides: Any, padding: Any, data_format: Any, dilations: Any
+) -> Any:
+    return _convolution.backprop_filter(
+        input, rt.shapes.value_of(filter_sizes), out_backprop, strides, padding, data_format, dilations
     )
 
 
-def conv3d_backprop_filter_v2_shape(input: Any, filter_sizes: Any, out_backprop: Any, strides: Any, padding: Any, data_format: Any, dilations: Any) -> Any:
-    return _convolution.infer_filter_shape(input.shape, rt.shapes.value_of(filter_sizes), out_backprop.shape, strides, padding, data_format, dilations)
+def conv3d_backprop_filter_v2_shape(
+    input: Any, filter_sizes: Any, out_backprop: Any, strides: Any, padding: Any, data_format: Any, dilations: Any
+) -> Any:
+    return _convolution.infer_filter_shape(
+        input.shape, rt.shapes.value_of(filter_sizes), out_backprop.shape, strides, padding, data_format, dilations
+    )
 
 
 CONV3D_BACKPROP_FILTER_V2 = rt.Op(
@@ -741,16 +1174,46 @@ CONV3D_BACKPROP_FILTER_V2 = rt.Op(
         rt.Attr("dilations", "list[int]", default=(1, 1, 1, 1, 1)),
     ),
     traits=("widen", "quiet"),
-    kernel=rt.quiet(conv3d_backprop_filter_v2_kernel),
+    kernel=conv3d_backprop_filter_v2_kernel,
     requires=(
-        rt.Requirement("the sizes must be a vector", lambda input, filter_sizes, out_backprop, strides, padding, data_format, dilations: filter_sizes.ndim == 1),
-        rt.Requirement("the input and the cotangent must have five axes", lambda input, filter_sizes, out_backprop, strides, padding, data_format, dilations: input.ndim == 5),
-        rt.Requirement("the input and the cotangent must have five axes", lambda input, filter_sizes, out_backprop, strides, padding, data_format, dilations: out_backprop.ndim == 5),
+        rt.Requirement("the sizes must be a vector", lambda filter_sizes: filter_sizes.ndim == 1),
+        rt.Requirement("the input and the cotangent must have five axes", lambda input: input.ndim == 5),
+        rt.Requirement("the input and the cotangent must have five axes", lambda out_backprop: out_backprop.ndim == 5),
     ),
     shape=conv3d_backprop_filter_v2_shape,
     gradient=lambda: _gradients.CONV3D_BACKPROP_FILTER_V2,
-    examples=lambda: (rt.Example({"input": [[[[[1.0], [2.0], [4.0]]]]], "filter_sizes": [1, 1, 2, 1, 1], "out_backprop": [[[[[1.0], [1.0]]]]], "strides": (1, 1, 1, 1, 1), "padding": "VALID"}, {"output": [[[[[3.0]], [[6.0]]]]]}),),
-    samples=lambda: [{"input": {"shape": (1, 3, 2, 3, 2)}, "filter_sizes": {"value": [2, 1, 2, 2, 2]}, "out_backprop": {"shape": (1, 2, 2, 2, 2)}, "strides": {"value": (1, 1, 1, 1, 1)}, "padding": {"value": "VALID"}, "data_format": {"value": "NDHWC"}, "dilations": {"value": (1, 1, 1, 1, 1)}}, {"input": {"shape": (1, 2, 3, 2, 3)}, "filter_sizes": {"value": [2, 1, 2, 2, 1]}, "out_backprop": {"shape": (1, 1, 2, 2, 3)}, "strides": {"value": (1, 1, 2, 1, 1)}, "padding": {"value": "SAME"}, "data_format": {"value": "NCDHW"}, "dilations": {"value": (1, 1, 1, 1, 2)}}],
+    examples=lambda: (
+        rt.Example(
+            {
+                "input": [[[[[1.0], [2.0], [4.0]]]]],
+                "filter_sizes": [1, 1, 2, 1, 1],
+                "out_backprop": [[[[[1.0], [1.0]]]]],
+                "strides": (1, 1, 1, 1, 1),
+                "padding": "VALID",
+            },
+            {"output": [[[[[3.0]], [[6.0]]]]]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "input": {"shape": (1, 3, 2, 3, 2)},
+            "filter_sizes": {"value": [2, 1, 2, 2, 2]},
+            "out_backprop": {"shape": (1, 2, 2, 2, 2)},
+            "strides": {"value": (1, 1, 1, 1, 1)},
+            "padding": {"value": "VALID"},
+            "data_format": {"value": "NDHWC"},
+            "dilations": {"value": (1, 1, 1, 1, 1)},
+        },
+        {
+            "input": {"shape": (1, 2, 3, 2, 3)},
+            "filter_sizes": {"value": [2, 1, 2, 2, 1]},
+            "out_backprop": {"shape": (1, 1, 2, 2, 3)},
+            "strides": {"value": (1, 1, 2, 1, 1)},
+            "padding": {"value": "SAME"},
+            "data_format": {"value": "NCDHW"},
+            "dilations": {"value": (1, 1, 1, 1, 2)},
+        },
+    ],
     externals=(
         "opwright.kernels.nn.convolution:backprop_filter",
         "opwright.kernels.nn.convolution:infer_filter_shape",
@@ -759,28 +1222,34 @@ CONV3D_BACKPROP_FILTER_V2 = rt.Op(
 
 
 # Conv3DBackpropInputV2, defined at nn/convolution.yaml:183
-def conv3d_backprop_input_v2_kernel(input_sizes: Any, filter: Any, out_backprop: Any, strides: Any, padding: Any, data_format: Any, dilations: Any) -> Any:
-    return _convolution.backprop_input(rt.shapes.value_of(input_sizes), filter, out_backprop, strides, padding, data_format, dilations)
-
-
-def conv3d_backprop_input_v2_accepts(input_sizes: Any, filter: Any, out_backprop: Any, strides: Any, padding: Any, data_format: Any, dilations: Any) -> Any:
-    return (
-        input_sizes.ndim == 1
-        and filter.ndim == 5
-        and out_backprop.ndim == 5
+def conv3d_backprop_input_v2_kernel(
+    input_sizes: Any, filter: Any, out_backprop: Any, strides: Any, padding: Any, data_format: Any, dilations: Any
+) -> Any:
+    return _convolution.backprop_input(
+        rt.shapes.value_of(input_sizes), filter, out_backprop, strides, padding, data_format, dilations
     )
 
 
-def conv3d_backprop_input_v2_shape(input_sizes: Any, filter: Any, out_backprop: Any, strides: Any, padding: Any, data_format: Any, dilations: Any) -> Any:
-    return _convolution.infer_input_shape(rt.shapes.value_of(input_sizes), filter.shape, out_backprop.shape, strides, padding, data_format, dilations)
+def conv3d_backprop_input_v2_shape(
+    input_sizes: Any, filter: Any, out_backprop: Any, strides: Any, padding: Any, data_format: Any, dilations: Any
+) -> Any:
+    return _convolution.infer_input_shape(
+        rt.shapes.value_of(input_sizes), filter.shape, out_backprop.shape, strides, padding, data_format, dilations
+    )
 
 
-def conv3d_backprop_input_v2_wide_batching(input_sizes: Any, filter: Any, out_backprop: Any, strides: Any, padding: Any, data_format: Any, dilations: Any) -> Any:
-    return _nn_convolution.conv3d_to_input(input_sizes, filter, out_backprop, strides=strides, padding=padding, data_format=data_format, dilations=dilations)
-
-
-def conv3d_backprop_input_v2_batching(input_sizes: Any, filter: Any, out_backprop: Any, strides: Any, padding: Any, data_format: Any, dilations: Any) -> Any:
-    return rt.call_widened(CONV3D_BACKPROP_INPUT_V2, conv3d_backprop_input_v2_wide_batching, (input_sizes, filter, out_backprop), {"strides": strides, "padding": padding, "data_format": data_format, "dilations": dilations})
+def conv3d_backprop_input_v2_batching(
+    input_sizes: Any, filter: Any, out_backprop: Any, strides: Any, padding: Any, data_format: Any, dilations: Any
+) -> Any:
+    return _nn_convolution.conv3d_to_input(
+        input_sizes,
+        filter,
+        out_backprop,
+        strides=strides,
+        padding=padding,
+        data_format=data_format,
+        dilations=dilations,
+    )
 
 
 CONV3D_BACKPROP_INPUT_V2 = rt.Op(
@@ -802,17 +1271,47 @@ CONV3D_BACKPROP_INPUT_V2 = rt.Op(
         rt.Attr("Tshape", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
     ),
     traits=("widen", "quiet", "broadcasts_batch"),
-    kernel=rt.quiet(conv3d_backprop_input_v2_kernel),
+    kernel=conv3d_backprop_input_v2_kernel,
     requires=(
-        rt.Requirement("the sizes must be a vector", lambda input_sizes, filter, out_backprop, strides, padding, data_format, dilations: input_sizes.ndim == 1),
-        rt.Requirement("the filter and the cotangent must have five axes", lambda input_sizes, filter, out_backprop, strides, padding, data_format, dilations: filter.ndim == 5),
-        rt.Requirement("the filter and the cotangent must have five axes", lambda input_sizes, filter, out_backprop, strides, padding, data_format, dilations: out_backprop.ndim == 5),
+        rt.Requirement("the sizes must be a vector", lambda input_sizes: input_sizes.ndim == 1),
+        rt.Requirement("the filter and the cotangent must have five axes", lambda filter: filter.ndim == 5),
+        rt.Requirement("the filter and the cotangent must have five axes", lambda out_backprop: out_backprop.ndim == 5),
     ),
     shape=conv3d_backprop_input_v2_shape,
     gradient=lambda: _gradients.CONV3D_BACKPROP_INPUT_V2,
     batching=conv3d_backprop_input_v2_batching,
-    examples=lambda: (rt.Example({"input_sizes": [1, 1, 1, 3, 1], "filter": [[[[[-1.0]], [[1.0]]]]], "out_backprop": [[[[[1.0], [3.0]]]]], "strides": (1, 1, 1, 1, 1), "padding": "VALID"}, {"output": [[[[[-1.0], [-2.0], [3.0]]]]]}),),
-    samples=lambda: [{"input_sizes": {"value": [1, 3, 2, 3, 2]}, "filter": {"shape": (2, 1, 2, 2, 2)}, "out_backprop": {"shape": (1, 2, 2, 2, 2)}, "strides": {"value": (1, 1, 1, 1, 1)}, "padding": {"value": "VALID"}, "data_format": {"value": "NDHWC"}, "dilations": {"value": (1, 1, 1, 1, 1)}}, {"input_sizes": {"value": [1, 2, 3, 2, 3]}, "filter": {"shape": (2, 1, 2, 2, 1)}, "out_backprop": {"shape": (1, 1, 2, 2, 3)}, "strides": {"value": (1, 1, 2, 1, 1)}, "padding": {"value": "SAME"}, "data_format": {"value": "NCDHW"}, "dilations": {"value": (1, 1, 1, 1, 2)}}],
+    examples=lambda: (
+        rt.Example(
+            {
+                "input_sizes": [1, 1, 1, 3, 1],
+                "filter": [[[[[-1.0]], [[1.0]]]]],
+                "out_backprop": [[[[[1.0], [3.0]]]]],
+                "strides": (1, 1, 1, 1, 1),
+                "padding": "VALID",
+            },
+            {"output": [[[[[-1.0], [-2.0], [3.0]]]]]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "input_sizes": {"value": [1, 3, 2, 3, 2]},
+            "filter": {"shape": (2, 1, 2, 2, 2)},
+            "out_backprop": {"shape": (1, 2, 2, 2, 2)},
+            "strides": {"value": (1, 1, 1, 1, 1)},
+            "padding": {"value": "VALID"},
+            "data_format": {"value": "NDHWC"},
+            "dilations": {"value": (1, 1, 1, 1, 1)},
+        },
+        {
+            "input_sizes": {"value": [1, 2, 3, 2, 3]},
+            "filter": {"shape": (2, 1, 2, 2, 1)},
+            "out_backprop": {"shape": (1, 1, 2, 2, 3)},
+            "strides": {"value": (1, 1, 2, 1, 1)},
+            "padding": {"value": "SAME"},
+            "data_format": {"value": "NCDHW"},
+            "dilations": {"value": (1, 1, 1, 1, 2)},
+        },
+    ],
     externals=(
         "opwright.kernels.nn.convolution:backprop_input",
         "opwright.kernels.nn.convolution:infer_input_shape",
@@ -822,29 +1321,33 @@ CONV3D_BACKPROP_INPUT_V2 = rt.Op(
 
 
 # DepthwiseConv2dNative, defined at nn/convolution.yaml:241
-def depthwise_conv2d_native_kernel(input: Any, filter: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
+def depthwise_conv2d_native_kernel(
+    input: Any, filter: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any
+) -> Any:
     grouped = filter.reshape(_convolution.as_grouped(filter.shape))
     return _convolution.convolve(input, grouped, strides, padding, data_format, dilations, explicit_paddings)
 
 
-def depthwise_conv2d_native_accepts(input: Any, filter: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
-    return (
-        input.ndim == 4
-        and filter.ndim == 4
-        and input.shape[1 if data_format == "NCHW" else 3] == filter.shape[2]
+def depthwise_conv2d_native_shape(
+    input: Any, filter: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any
+) -> Any:
+    return _convolution.infer_output_shape(
+        input.shape, _convolution.as_grouped(filter.shape), strides, padding, data_format, dilations, explicit_paddings
     )
 
 
-def depthwise_conv2d_native_shape(input: Any, filter: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
-    return _convolution.infer_output_shape(input.shape, _convolution.as_grouped(filter.shape), strides, padding, data_format, dilations, explicit_paddings)
-
-
-def depthwise_conv2d_native_wide_batching(input: Any, filter: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
-    return _nn_convolution.depthwise(input, filter, strides=strides, padding=padding, explicit_paddings=explicit_paddings, data_format=data_format, dilations=dilations)
-
-
-def depthwise_conv2d_native_batching(input: Any, filter: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
-    return rt.call_widened(DEPTHWISE_CONV2D_NATIVE, depthwise_conv2d_native_wide_batching, (input, filter), {"strides": strides, "padding": padding, "explicit_paddings": explicit_paddings, "data_format": data_format, "dilations": dilations})
+def depthwise_conv2d_native_batching(
+    input: Any, filter: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any
+) -> Any:
+    return _nn_convolution.depthwise(
+        input,
+        filter,
+        strides=strides,
+        padding=padding,
+        explicit_paddings=explicit_paddings,
+        data_format=data_format,
+        dilations=dilations,
+    )
 
 
 DEPTHWISE_CONV2D_NATIVE = rt.Op(
@@ -862,17 +1365,58 @@ DEPTHWISE_CONV2D_NATIVE = rt.Op(
         rt.Attr("dilations", "list[int]", default=(1, 1, 1, 1)),
     ),
     traits=("widen", "quiet", "broadcasts_batch"),
-    kernel=rt.quiet(depthwise_conv2d_native_kernel),
+    kernel=depthwise_conv2d_native_kernel,
     requires=(
-        rt.Requirement("the input and the filter must have four axes", lambda input, filter, strides, padding, explicit_paddings, data_format, dilations: input.ndim == 4),
-        rt.Requirement("the input and the filter must have four axes", lambda input, filter, strides, padding, explicit_paddings, data_format, dilations: filter.ndim == 4),
-        rt.Requirement("the filter must have the input's channels", lambda input, filter, strides, padding, explicit_paddings, data_format, dilations: input.shape[1 if data_format == "NCHW" else 3] == filter.shape[2]),
+        rt.Requirement("the input and the filter must have four axes", lambda input: input.ndim == 4),
+        rt.Requirement("the input and the filter must have four axes", lambda filter: filter.ndim == 4),
+        rt.Requirement(
+            "the filter must have the input's channels",
+            lambda input, filter, data_format: input.shape[1 if data_format == "NCHW" else 3] == filter.shape[2],
+        ),
     ),
     shape=depthwise_conv2d_native_shape,
     gradient=lambda: _gradients.DEPTHWISE_CONV2D_NATIVE,
     batching=depthwise_conv2d_native_batching,
-    examples=lambda: (rt.Example({"input": [[[[1.0, 2.0]]]], "filter": [[[[1.0, 2.0], [3.0, 4.0]]]], "strides": (1, 1, 1, 1), "padding": "VALID"}, {"output": [[[[1.0, 2.0, 6.0, 8.0]]]]}),),
-    samples=lambda: [{"input": {"shape": (2, 3, 3, 2)}, "filter": {"shape": (2, 3, 2, 1)}, "strides": {"value": (1, 1, 1, 1)}, "padding": {"value": "SAME"}, "explicit_paddings": {"value": ()}, "data_format": {"value": "NHWC"}, "dilations": {"value": (1, 1, 1, 1)}}, {"input": {"shape": (2, 3, 3, 2)}, "filter": {"shape": (2, 3, 2, 1)}, "strides": {"value": (1, 1, 1, 1)}, "padding": {"value": "VALID"}, "explicit_paddings": {"value": ()}, "data_format": {"value": "NHWC"}, "dilations": {"value": (1, 1, 1, 1)}}, {"input": {"shape": (1, 2, 4, 3)}, "filter": {"shape": (2, 2, 2, 2)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "EXPLICIT"}, "explicit_paddings": {"value": (0, 0, 0, 0, 1, 0, 2, 1)}, "data_format": {"value": "NCHW"}, "dilations": {"value": (1, 1, 1, 2)}}],
+    examples=lambda: (
+        rt.Example(
+            {
+                "input": [[[[1.0, 2.0]]]],
+                "filter": [[[[1.0, 2.0], [3.0, 4.0]]]],
+                "strides": (1, 1, 1, 1),
+                "padding": "VALID",
+            },
+            {"output": [[[[1.0, 2.0, 6.0, 8.0]]]]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "input": {"shape": (2, 3, 3, 2)},
+            "filter": {"shape": (2, 3, 2, 1)},
+            "strides": {"value": (1, 1, 1, 1)},
+            "padding": {"value": "SAME"},
+            "explicit_paddings": {"value": ()},
+            "data_format": {"value": "NHWC"},
+            "dilations": {"value": (1, 1, 1, 1)},
+        },
+        {
+            "input": {"shape": (2, 3, 3, 2)},
+            "filter": {"shape": (2, 3, 2, 1)},
+            "strides": {"value": (1, 1, 1, 1)},
+            "padding": {"value": "VALID"},
+            "explicit_paddings": {"value": ()},
+            "data_format": {"value": "NHWC"},
+            "dilations": {"value": (1, 1, 1, 1)},
+        },
+        {
+            "input": {"shape": (1, 2, 4, 3)},
+            "filter": {"shape": (2, 2, 2, 2)},
+            "strides": {"value": (1, 1, 2, 1)},
+            "padding": {"value": "EXPLICIT"},
+            "explicit_paddings": {"value": (0, 0, 0, 0, 1, 0, 2, 1)},
+            "data_format": {"value": "NCHW"},
+            "dilations": {"value": (1, 1, 1, 2)},
+        },
+    ],
     externals=(
         "opwright.kernels.nn.convolution:as_grouped",
         "opwright.kernels.nn.convolution:convolve",
@@ -883,22 +1427,43 @@ DEPTHWISE_CONV2D_NATIVE = rt.Op(
 
 
 # DepthwiseConv2dNativeBackpropFilter, defined at nn/convolution.yaml:300
-def depthwise_conv2d_native_backprop_filter_kernel(input: Any, filter_sizes: Any, out_backprop: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
+def depthwise_conv2d_native_backprop_filter_kernel(
+    input: Any,
+    filter_sizes: Any,
+    out_backprop: Any,
+    strides: Any,
+    padding: Any,
+    explicit_paddings: Any,
+    data_format: Any,
+    dilations: Any,
+) -> Any:
     sizes = rt.shapes.value_of(filter_sizes)
-    return _convolution.backprop_filter(input, _convolution.as_grouped(sizes), out_backprop, strides, padding, data_format, dilations, explicit_paddings).reshape(sizes)
+    return _convolution.backprop_filter(
+        input, _convolution.as_grouped(sizes), out_backprop, strides, padding, data_format, dilations, explicit_paddings
+    ).reshape(sizes)
 
 
-def depthwise_conv2d_native_backprop_filter_accepts(input: Any, filter_sizes: Any, out_backprop: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
-    return (
-        filter_sizes.shape == (4,)
-        and input.ndim == 4
-        and out_backprop.ndim == 4
-        and input.shape[1 if data_format == "NCHW" else 3] == rt.shapes.value_of(filter_sizes)[2]
+def depthwise_conv2d_native_backprop_filter_shape(
+    input: Any,
+    filter_sizes: Any,
+    out_backprop: Any,
+    strides: Any,
+    padding: Any,
+    explicit_paddings: Any,
+    data_format: Any,
+    dilations: Any,
+) -> Any:
+    return _convolution.infer_filter_shape(
+        input.shape,
+        rt.shapes.value_of(filter_sizes),
+        out_backprop.shape,
+        strides,
+        padding,
+        data_format,
+        dilations,
+        explicit_paddings,
+        depthwise=True,
     )
-
-
-def depthwise_conv2d_native_backprop_filter_shape(input: Any, filter_sizes: Any, out_backprop: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
-    return _convolution.infer_filter_shape(input.shape, rt.shapes.value_of(filter_sizes), out_backprop.shape, strides, padding, data_format, dilations, explicit_paddings, depthwise=True)
 
 
 DEPTHWISE_CONV2D_NATIVE_BACKPROP_FILTER = rt.Op(
@@ -920,17 +1485,64 @@ DEPTHWISE_CONV2D_NATIVE_BACKPROP_FILTER = rt.Op(
         rt.Attr("dilations", "list[int]", default=(1, 1, 1, 1)),
     ),
     traits=("widen", "quiet"),
-    kernel=rt.quiet(depthwise_conv2d_native_backprop_filter_kernel),
+    kernel=depthwise_conv2d_native_backprop_filter_kernel,
     requires=(
-        rt.Requirement("the sizes must be a vector of four", lambda input, filter_sizes, out_backprop, strides, padding, explicit_paddings, data_format, dilations: filter_sizes.shape == (4,)),
-        rt.Requirement("the input and the cotangent must have four axes", lambda input, filter_sizes, out_backprop, strides, padding, explicit_paddings, data_format, dilations: input.ndim == 4),
-        rt.Requirement("the input and the cotangent must have four axes", lambda input, filter_sizes, out_backprop, strides, padding, explicit_paddings, data_format, dilations: out_backprop.ndim == 4),
-        rt.Requirement("the filter must have the input's channels", lambda input, filter_sizes, out_backprop, strides, padding, explicit_paddings, data_format, dilations: input.shape[1 if data_format == "NCHW" else 3] == rt.shapes.value_of(filter_sizes)[2]),
+        rt.Requirement("the sizes must be a vector of four", lambda filter_sizes: filter_sizes.shape == (4,)),
+        rt.Requirement("the input and the cotangent must have four axes", lambda input: input.ndim == 4),
+        rt.Requirement("the input and the cotangent must have four axes", lambda out_backprop: out_backprop.ndim == 4),
+        rt.Requirement(
+            "the filter must have the input's channels",
+            lambda input, filter_sizes, data_format: (
+                input.shape[1 if data_format == "NCHW" else 3] == rt.shapes.value_of(filter_sizes)[2]
+            ),
+        ),
     ),
     shape=depthwise_conv2d_native_backprop_filter_shape,
     gradient=lambda: _gradients.DEPTHWISE_CONV2D_NATIVE_BACKPROP_FILTER,
-    examples=lambda: (rt.Example({"input": [[[[1.0, 2.0]]]], "filter_sizes": [1, 1, 2, 2], "out_backprop": [[[[1.0, 2.0, 3.0, 4.0]]]], "strides": (1, 1, 1, 1), "padding": "VALID"}, {"output": [[[[1.0, 2.0], [6.0, 8.0]]]]}),),
-    samples=lambda: [{"input": {"shape": (2, 3, 3, 2)}, "filter_sizes": {"value": [2, 3, 2, 1]}, "out_backprop": {"shape": (2, 3, 3, 2)}, "strides": {"value": (1, 1, 1, 1)}, "padding": {"value": "SAME"}, "explicit_paddings": {"value": ()}, "data_format": {"value": "NHWC"}, "dilations": {"value": (1, 1, 1, 1)}}, {"input": {"shape": (2, 3, 3, 2)}, "filter_sizes": {"value": [2, 3, 2, 1]}, "out_backprop": {"shape": (2, 2, 1, 2)}, "strides": {"value": (1, 1, 1, 1)}, "padding": {"value": "VALID"}, "explicit_paddings": {"value": ()}, "data_format": {"value": "NHWC"}, "dilations": {"value": (1, 1, 1, 1)}}, {"input": {"shape": (1, 2, 4, 3)}, "filter_sizes": {"value": [2, 2, 2, 2]}, "out_backprop": {"shape": (1, 4, 2, 4)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "EXPLICIT"}, "explicit_paddings": {"value": (0, 0, 0, 0, 1, 0, 2, 1)}, "data_format": {"value": "NCHW"}, "dilations": {"value": (1, 1, 1, 2)}}],
+    examples=lambda: (
+        rt.Example(
+            {
+                "input": [[[[1.0, 2.0]]]],
+                "filter_sizes": [1, 1, 2, 2],
+                "out_backprop": [[[[1.0, 2.0, 3.0, 4.0]]]],
+                "strides": (1, 1, 1, 1),
+                "padding": "VALID",
+            },
+            {"output": [[[[1.0, 2.0], [6.0, 8.0]]]]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "input": {"shape": (2, 3, 3, 2)},
+            "filter_sizes": {"value": [2, 3, 2, 1]},
+            "out_backprop": {"shape": (2, 3, 3, 2)},
+            "strides": {"value": (1, 1, 1, 1)},
+            "padding": {"value": "SAME"},
+            "explicit_paddings": {"value": ()},
+            "data_format": {"value": "NHWC"},
+            "dilations": {"value": (1, 1, 1, 1)},
+        },
+        {
+            "input": {"shape": (2, 3, 3, 2)},
+            "filter_sizes": {"value": [2, 3, 2, 1]},
+            "out_backprop": {"shape": (2, 2, 1, 2)},
+            "strides": {"value": (1, 1, 1, 1)},
+            "padding": {"value": "VALID"},
+            "explicit_paddings": {"value": ()},
+            "data_format": {"value": "NHWC"},
+            "dilations": {"value": (1, 1, 1, 1)},
+        },
+        {
+            "input": {"shape": (1, 2, 4, 3)},
+            "filter_sizes": {"value": [2, 2, 2, 2]},
+            "out_backprop": {"shape": (1, 4, 2, 4)},
+            "strides": {"value": (1, 1, 2, 1)},
+            "padding": {"value": "EXPLICIT"},
+            "explicit_paddings": {"value": (0, 0, 0, 0, 1, 0, 2, 1)},
+            "data_format": {"value": "NCHW"},
+            "dilations": {"value": (1, 1, 1, 2)},
+        },
+    ],
     externals=(
         "opwright.kernels.nn.convolution:as_grouped",
         "opwright.kernels.nn.convolution:backprop_filter",
@@ -940,30 +1552,71 @@ DEPTHWISE_CONV2D_NATIVE_BACKPROP_FILTER = rt.Op(
 
 
 # DepthwiseConv2dNativeBackpropInput, defined at nn/convolution.yaml:269
-def depthwise_conv2d_native_backprop_input_kernel(input_sizes: Any, filter: Any, out_backprop: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
+def depthwise_conv2d_native_backprop_input_kernel(
+    input_sizes: Any,
+    filter: Any,
+    out_backprop: Any,
+    strides: Any,
+    padding: Any,
+    explicit_paddings: Any,
+    data_format: Any,
+    dilations: Any,
+) -> Any:
     grouped = filter.reshape(_convolution.as_grouped(filter.shape))
-    return _convolution.backprop_input(rt.shapes.value_of(input_sizes), grouped, out_backprop, strides, padding, data_format, dilations, explicit_paddings)
-
-
-def depthwise_conv2d_native_backprop_input_accepts(input_sizes: Any, filter: Any, out_backprop: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
-    return (
-        input_sizes.shape == (4,)
-        and filter.ndim == 4
-        and out_backprop.ndim == 4
-        and rt.shapes.value_of(input_sizes)[1 if data_format == "NCHW" else 3] == filter.shape[2]
+    return _convolution.backprop_input(
+        rt.shapes.value_of(input_sizes),
+        grouped,
+        out_backprop,
+        strides,
+        padding,
+        data_format,
+        dilations,
+        explicit_paddings,
     )
 
 
-def depthwise_conv2d_native_backprop_input_shape(input_sizes: Any, filter: Any, out_backprop: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
-    return _convolution.infer_input_shape(rt.shapes.value_of(input_sizes), _convolution.as_grouped(filter.shape), out_backprop.shape, strides, padding, data_format, dilations, explicit_paddings)
+def depthwise_conv2d_native_backprop_input_shape(
+    input_sizes: Any,
+    filter: Any,
+    out_backprop: Any,
+    strides: Any,
+    padding: Any,
+    explicit_paddings: Any,
+    data_format: Any,
+    dilations: Any,
+) -> Any:
+    return _convolution.infer_input_shape(
+        rt.shapes.value_of(input_sizes),
+        _convolution.as_grouped(filter.shape),
+        out_backprop.shape,
+        strides,
+        padding,
+        data_format,
+        dilations,
+        explicit_paddings,
+    )
 
 
-def depthwise_conv2d_native_backprop_input_wide_batching(input_sizes: Any, filter: Any, out_backprop: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
-    return _nn_convolution.depthwise_to_input(input_sizes, filter, out_backprop, strides=strides, padding=padding, explicit_paddings=explicit_paddings, data_format=data_format, dilations=dilations)
-
-
-def depthwise_conv2d_native_backprop_input_batching(input_sizes: Any, filter: Any, out_backprop: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
-    return rt.call_widened(DEPTHWISE_CONV2D_NATIVE_BACKPROP_INPUT, depthwise_conv2d_native_backprop_input_wide_batching, (input_sizes, filter, out_backprop), {"strides": strides, "padding": padding, "explicit_paddings": explicit_paddings, "data_format": data_format, "dilations": dilations})
+def depthwise_conv2d_native_backprop_input_batching(
+    input_sizes: Any,
+    filter: Any,
+    out_backprop: Any,
+    strides: Any,
+    padding: Any,
+    explicit_paddings: Any,
+    data_format: Any,
+    dilations: Any,
+) -> Any:
+    return _nn_convolution.depthwise_to_input(
+        input_sizes,
+        filter,
+        out_backprop,
+        strides=strides,
+        padding=padding,
+        explicit_paddings=explicit_paddings,
+        data_format=data_format,
+        dilations=dilations,
+    )
 
 
 DEPTHWISE_CONV2D_NATIVE_BACKPROP_INPUT = rt.Op(
@@ -985,18 +1638,65 @@ DEPTHWISE_CONV2D_NATIVE_BACKPROP_INPUT = rt.Op(
         rt.Attr("dilations", "list[int]", default=(1, 1, 1, 1)),
     ),
     traits=("widen", "quiet", "broadcasts_batch"),
-    kernel=rt.quiet(depthwise_conv2d_native_backprop_input_kernel),
+    kernel=depthwise_conv2d_native_backprop_input_kernel,
     requires=(
-        rt.Requirement("the sizes must be a vector of four", lambda input_sizes, filter, out_backprop, strides, padding, explicit_paddings, data_format, dilations: input_sizes.shape == (4,)),
-        rt.Requirement("the filter and the cotangent must have four axes", lambda input_sizes, filter, out_backprop, strides, padding, explicit_paddings, data_format, dilations: filter.ndim == 4),
-        rt.Requirement("the filter and the cotangent must have four axes", lambda input_sizes, filter, out_backprop, strides, padding, explicit_paddings, data_format, dilations: out_backprop.ndim == 4),
-        rt.Requirement("the filter must have the input's channels", lambda input_sizes, filter, out_backprop, strides, padding, explicit_paddings, data_format, dilations: rt.shapes.value_of(input_sizes)[1 if data_format == "NCHW" else 3] == filter.shape[2]),
+        rt.Requirement("the sizes must be a vector of four", lambda input_sizes: input_sizes.shape == (4,)),
+        rt.Requirement("the filter and the cotangent must have four axes", lambda filter: filter.ndim == 4),
+        rt.Requirement("the filter and the cotangent must have four axes", lambda out_backprop: out_backprop.ndim == 4),
+        rt.Requirement(
+            "the filter must have the input's channels",
+            lambda input_sizes, filter, data_format: (
+                rt.shapes.value_of(input_sizes)[1 if data_format == "NCHW" else 3] == filter.shape[2]
+            ),
+        ),
     ),
     shape=depthwise_conv2d_native_backprop_input_shape,
     gradient=lambda: _gradients.DEPTHWISE_CONV2D_NATIVE_BACKPROP_INPUT,
     batching=depthwise_conv2d_native_backprop_input_batching,
-    examples=lambda: (rt.Example({"input_sizes": [1, 1, 1, 2], "filter": [[[[1.0, 2.0], [3.0, 4.0]]]], "out_backprop": [[[[1.0, 1.0, 1.0, 1.0]]]], "strides": (1, 1, 1, 1), "padding": "VALID"}, {"output": [[[[3.0, 7.0]]]]}),),
-    samples=lambda: [{"input_sizes": {"value": [2, 3, 3, 2]}, "filter": {"shape": (2, 3, 2, 1)}, "out_backprop": {"shape": (2, 3, 3, 2)}, "strides": {"value": (1, 1, 1, 1)}, "padding": {"value": "SAME"}, "explicit_paddings": {"value": ()}, "data_format": {"value": "NHWC"}, "dilations": {"value": (1, 1, 1, 1)}}, {"input_sizes": {"value": [2, 3, 3, 2]}, "filter": {"shape": (2, 3, 2, 1)}, "out_backprop": {"shape": (2, 2, 1, 2)}, "strides": {"value": (1, 1, 1, 1)}, "padding": {"value": "VALID"}, "explicit_paddings": {"value": ()}, "data_format": {"value": "NHWC"}, "dilations": {"value": (1, 1, 1, 1)}}, {"input_sizes": {"value": [1, 2, 4, 3]}, "filter": {"shape": (2, 2, 2, 2)}, "out_backprop": {"shape": (1, 4, 2, 4)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "EXPLICIT"}, "explicit_paddings": {"value": (0, 0, 0, 0, 1, 0, 2, 1)}, "data_format": {"value": "NCHW"}, "dilations": {"value": (1, 1, 1, 2)}}],
+    examples=lambda: (
+        rt.Example(
+            {
+                "input_sizes": [1, 1, 1, 2],
+                "filter": [[[[1.0, 2.0], [3.0, 4.0]]]],
+                "out_backprop": [[[[1.0, 1.0, 1.0, 1.0]]]],
+                "strides": (1, 1, 1, 1),
+                "padding": "VALID",
+            },
+            {"output": [[[[3.0, 7.0]]]]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "input_sizes": {"value": [2, 3, 3, 2]},
+            "filter": {"shape": (2, 3, 2, 1)},
+            "out_backprop": {"shape": (2, 3, 3, 2)},
+            "strides": {"value": (1, 1, 1, 1)},
+            "padding": {"value": "SAME"},
+            "explicit_paddings": {"value": ()},
+            "data_format": {"value": "NHWC"},
+            "dilations": {"value": (1, 1, 1, 1)},
+        },
+        {
+            "input_sizes": {"value": [2, 3, 3, 2]},
+            "filter": {"shape": (2, 3, 2, 1)},
+            "out_backprop": {"shape": (2, 2, 1, 2)},
+            "strides": {"value": (1, 1, 1, 1)},
+            "padding": {"value": "VALID"},
+            "explicit_paddings": {"value": ()},
+            "data_format": {"value": "NHWC"},
+            "dilations": {"value": (1, 1, 1, 1)},
+        },
+        {
+            "input_sizes": {"value": [1, 2, 4, 3]},
+            "filter": {"shape": (2, 2, 2, 2)},
+            "out_backprop": {"shape": (1, 4, 2, 4)},
+            "strides": {"value": (1, 1, 2, 1)},
+            "padding": {"value": "EXPLICIT"},
+            "explicit_paddings": {"value": (0, 0, 0, 0, 1, 0, 2, 1)},
+            "data_format": {"value": "NCHW"},
+            "dilations": {"value": (1, 1, 1, 2)},
+        },
+    ],
     externals=(
         "opwright.kernels.nn.convolution:as_grouped",
         "opwright.kernels.nn.convolution:backprop_input",
@@ -1009,14 +1709,6 @@ DEPTHWISE_CONV2D_NATIVE_BACKPROP_INPUT = rt.Op(
 # Dilation2D, defined at nn/morphology.yaml:30
 def dilation2d_kernel(input: Any, filter: Any, strides: Any, rates: Any, padding: Any) -> Any:
     return _morphology.dilate(input, filter, strides, rates, padding)
-
-
-def dilation2d_accepts(input: Any, filter: Any, strides: Any, rates: Any, padding: Any) -> Any:
-    return (
-        input.ndim == 4
-        and filter.ndim == 3
-        and input.shape[3] == filter.shape[2]
-    )
 
 
 def dilation2d_shape(input: Any, filter: Any, strides: Any, rates: Any, padding: Any) -> Any:
@@ -1036,34 +1728,58 @@ DILATION2D = rt.Op(
         rt.Attr("padding", "string", allowed=("SAME", "VALID")),
     ),
     traits=("widen", "quiet"),
-    kernel=rt.quiet(dilation2d_kernel),
+    kernel=dilation2d_kernel,
     requires=(
-        rt.Requirement("the input must have four axes and the filter three", lambda input, filter, strides, rates, padding: input.ndim == 4),
-        rt.Requirement("the input must have four axes and the filter three", lambda input, filter, strides, rates, padding: filter.ndim == 3),
-        rt.Requirement("the filter must have the input's channels", lambda input, filter, strides, rates, padding: input.shape[3] == filter.shape[2]),
+        rt.Requirement("the input must have four axes and the filter three", lambda input: input.ndim == 4),
+        rt.Requirement("the input must have four axes and the filter three", lambda filter: filter.ndim == 3),
+        rt.Requirement(
+            "the filter must have the input's channels", lambda input, filter: input.shape[3] == filter.shape[2]
+        ),
     ),
     shape=dilation2d_shape,
     gradient=lambda: _gradients.DILATION2D,
-    examples=lambda: (rt.Example({"input": [[[[1.0], [5.0], [2.0]]]], "filter": [[[0.0], [1.0]]], "strides": (1, 1, 1, 1), "rates": (1, 1, 1, 1), "padding": "VALID"}, {"output": [[[[6.0], [5.0]]]]}),),
-    samples=lambda: [{"input": {"shape": (1, 3, 4, 2)}, "filter": {"shape": (2, 2, 2)}, "strides": {"value": (1, 2, 1, 1)}, "rates": {"value": (1, 1, 2, 1)}, "padding": {"value": "SAME"}}, {"input": {"shape": (1, 3, 4, 2)}, "filter": {"shape": (2, 2, 2)}, "strides": {"value": (1, 2, 1, 1)}, "rates": {"value": (1, 1, 2, 1)}, "padding": {"value": "VALID"}}],
+    examples=lambda: (
+        rt.Example(
+            {
+                "input": [[[[1.0], [5.0], [2.0]]]],
+                "filter": [[[0.0], [1.0]]],
+                "strides": (1, 1, 1, 1),
+                "rates": (1, 1, 1, 1),
+                "padding": "VALID",
+            },
+            {"output": [[[[6.0], [5.0]]]]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "input": {"shape": (1, 3, 4, 2)},
+            "filter": {"shape": (2, 2, 2)},
+            "strides": {"value": (1, 2, 1, 1)},
+            "rates": {"value": (1, 1, 2, 1)},
+            "padding": {"value": "SAME"},
+        },
+        {
+            "input": {"shape": (1, 3, 4, 2)},
+            "filter": {"shape": (2, 2, 2)},
+            "strides": {"value": (1, 2, 1, 1)},
+            "rates": {"value": (1, 1, 2, 1)},
+            "padding": {"value": "VALID"},
+        },
+    ],
     externals=("opwright.kernels.nn.morphology:dilate", "opwright.kernels.nn.morphology:infer_dilated_shape"),
 )
 
 
 # Dilation2DBackpropFilter, defined at nn/morphology.yaml:63
-def dilation2d_backprop_filter_kernel(input: Any, filter: Any, out_backprop: Any, strides: Any, rates: Any, padding: Any) -> Any:
+def dilation2d_backprop_filter_kernel(
+    input: Any, filter: Any, out_backprop: Any, strides: Any, rates: Any, padding: Any
+) -> Any:
     return _morphology.backprop_filter(input, filter, out_backprop, strides, rates, padding)
 
 
-def dilation2d_backprop_filter_accepts(input: Any, filter: Any, out_backprop: Any, strides: Any, rates: Any, padding: Any) -> Any:
-    return (
-        input.ndim == 4
-        and filter.ndim == 3
-        and input.shape[3] == filter.shape[2]
-    )
-
-
-def dilation2d_backprop_filter_shape(input: Any, filter: Any, out_backprop: Any, strides: Any, rates: Any, padding: Any) -> Any:
+def dilation2d_backprop_filter_shape(
+    input: Any, filter: Any, out_backprop: Any, strides: Any, rates: Any, padding: Any
+) -> Any:
     return filter.shape
 
 
@@ -1080,34 +1796,61 @@ DILATION2D_BACKPROP_FILTER = rt.Op(
         rt.Attr("padding", "string", allowed=("SAME", "VALID")),
     ),
     traits=("widen", "quiet"),
-    kernel=rt.quiet(dilation2d_backprop_filter_kernel),
+    kernel=dilation2d_backprop_filter_kernel,
     requires=(
-        rt.Requirement("the input must have four axes and the filter three", lambda input, filter, out_backprop, strides, rates, padding: input.ndim == 4),
-        rt.Requirement("the input must have four axes and the filter three", lambda input, filter, out_backprop, strides, rates, padding: filter.ndim == 3),
-        rt.Requirement("the filter must have the input's channels", lambda input, filter, out_backprop, strides, rates, padding: input.shape[3] == filter.shape[2]),
+        rt.Requirement("the input must have four axes and the filter three", lambda input: input.ndim == 4),
+        rt.Requirement("the input must have four axes and the filter three", lambda filter: filter.ndim == 3),
+        rt.Requirement(
+            "the filter must have the input's channels", lambda input, filter: input.shape[3] == filter.shape[2]
+        ),
     ),
     shape=dilation2d_backprop_filter_shape,
     gradient=lambda: _gradients.DILATION2D_BACKPROP_FILTER,
-    examples=lambda: (rt.Example({"input": [[[[1.0], [5.0], [2.0]]]], "filter": [[[0.0], [1.0]]], "out_backprop": [[[[1.0], [2.0]]]], "strides": (1, 1, 1, 1), "rates": (1, 1, 1, 1), "padding": "VALID"}, {"filter_backprop": [[[2.0], [1.0]]]}),),
-    samples=lambda: [{"input": {"shape": (1, 3, 4, 2)}, "filter": {"shape": (2, 2, 2)}, "out_backprop": {"shape": (1, 2, 4, 2)}, "strides": {"value": (1, 2, 1, 1)}, "rates": {"value": (1, 1, 2, 1)}, "padding": {"value": "SAME"}}, {"input": {"shape": (1, 3, 4, 2)}, "filter": {"shape": (2, 2, 2)}, "out_backprop": {"shape": (1, 1, 2, 2)}, "strides": {"value": (1, 2, 1, 1)}, "rates": {"value": (1, 1, 2, 1)}, "padding": {"value": "VALID"}}],
+    examples=lambda: (
+        rt.Example(
+            {
+                "input": [[[[1.0], [5.0], [2.0]]]],
+                "filter": [[[0.0], [1.0]]],
+                "out_backprop": [[[[1.0], [2.0]]]],
+                "strides": (1, 1, 1, 1),
+                "rates": (1, 1, 1, 1),
+                "padding": "VALID",
+            },
+            {"filter_backprop": [[[2.0], [1.0]]]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "input": {"shape": (1, 3, 4, 2)},
+            "filter": {"shape": (2, 2, 2)},
+            "out_backprop": {"shape": (1, 2, 4, 2)},
+            "strides": {"value": (1, 2, 1, 1)},
+            "rates": {"value": (1, 1, 2, 1)},
+            "padding": {"value": "SAME"},
+        },
+        {
+            "input": {"shape": (1, 3, 4, 2)},
+            "filter": {"shape": (2, 2, 2)},
+            "out_backprop": {"shape": (1, 1, 2, 2)},
+            "strides": {"value": (1, 2, 1, 1)},
+            "rates": {"value": (1, 1, 2, 1)},
+            "padding": {"value": "VALID"},
+        },
+    ],
     externals=("opwright.kernels.nn.morphology:backprop_filter", "opwright.rules.nn.morphology:dilation_tangent"),
 )
 
 
 # Dilation2DBackpropInput, defined at nn/morphology.yaml:48
-def dilation2d_backprop_input_kernel(input: Any, filter: Any, out_backprop: Any, strides: Any, rates: Any, padding: Any) -> Any:
+def dilation2d_backprop_input_kernel(
+    input: Any, filter: Any, out_backprop: Any, strides: Any, rates: Any, padding: Any
+) -> Any:
     return _morphology.backprop_input(input, filter, out_backprop, strides, rates, padding)
 
 
-def dilation2d_backprop_input_accepts(input: Any, filter: Any, out_backprop: Any, strides: Any, rates: Any, padding: Any) -> Any:
-    return (
-        input.ndim == 4
-        and filter.ndim == 3
-        and input.shape[3] == filter.shape[2]
-    )
-
-
-def dilation2d_backprop_input_shape(input: Any, filter: Any, out_backprop: Any, strides: Any, rates: Any, padding: Any) -> Any:
+def dilation2d_backprop_input_shape(
+    input: Any, filter: Any, out_backprop: Any, strides: Any, rates: Any, padding: Any
+) -> Any:
     return input.shape
 
 
@@ -1124,16 +1867,47 @@ DILATION2D_BACKPROP_INPUT = rt.Op(
         rt.Attr("padding", "string", allowed=("SAME", "VALID")),
     ),
     traits=("widen", "quiet"),
-    kernel=rt.quiet(dilation2d_backprop_input_kernel),
+    kernel=dilation2d_backprop_input_kernel,
     requires=(
-        rt.Requirement("the input must have four axes and the filter three", lambda input, filter, out_backprop, strides, rates, padding: input.ndim == 4),
-        rt.Requirement("the input must have four axes and the filter three", lambda input, filter, out_backprop, strides, rates, padding: filter.ndim == 3),
-        rt.Requirement("the filter must have the input's channels", lambda input, filter, out_backprop, strides, rates, padding: input.shape[3] == filter.shape[2]),
+        rt.Requirement("the input must have four axes and the filter three", lambda input: input.ndim == 4),
+        rt.Requirement("the input must have four axes and the filter three", lambda filter: filter.ndim == 3),
+        rt.Requirement(
+            "the filter must have the input's channels", lambda input, filter: input.shape[3] == filter.shape[2]
+        ),
     ),
     shape=dilation2d_backprop_input_shape,
     gradient=lambda: _gradients.DILATION2D_BACKPROP_INPUT,
-    examples=lambda: (rt.Example({"input": [[[[1.0], [5.0], [2.0]]]], "filter": [[[0.0], [1.0]]], "out_backprop": [[[[1.0], [2.0]]]], "strides": (1, 1, 1, 1), "rates": (1, 1, 1, 1), "padding": "VALID"}, {"in_backprop": [[[[0.0], [3.0], [0.0]]]]}),),
-    samples=lambda: [{"input": {"shape": (1, 3, 4, 2)}, "filter": {"shape": (2, 2, 2)}, "out_backprop": {"shape": (1, 2, 4, 2)}, "strides": {"value": (1, 2, 1, 1)}, "rates": {"value": (1, 1, 2, 1)}, "padding": {"value": "SAME"}}, {"input": {"shape": (1, 3, 4, 2)}, "filter": {"shape": (2, 2, 2)}, "out_backprop": {"shape": (1, 1, 2, 2)}, "strides": {"value": (1, 2, 1, 1)}, "rates": {"value": (1, 1, 2, 1)}, "padding": {"value": "VALID"}}],
+    examples=lambda: (
+        rt.Example(
+            {
+                "input": [[[[1.0], [5.0], [2.0]]]],
+                "filter": [[[0.0], [1.0]]],
+                "out_backprop": [[[[1.0], [2.0]]]],
+                "strides": (1, 1, 1, 1),
+                "rates": (1, 1, 1, 1),
+                "padding": "VALID",
+            },
+            {"in_backprop": [[[[0.0], [3.0], [0.0]]]]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "input": {"shape": (1, 3, 4, 2)},
+            "filter": {"shape": (2, 2, 2)},
+            "out_backprop": {"shape": (1, 2, 4, 2)},
+            "strides": {"value": (1, 2, 1, 1)},
+            "rates": {"value": (1, 1, 2, 1)},
+            "padding": {"value": "SAME"},
+        },
+        {
+            "input": {"shape": (1, 3, 4, 2)},
+            "filter": {"shape": (2, 2, 2)},
+            "out_backprop": {"shape": (1, 1, 2, 2)},
+            "strides": {"value": (1, 2, 1, 1)},
+            "rates": {"value": (1, 1, 2, 1)},
+            "padding": {"value": "VALID"},
+        },
+    ],
     externals=("opwright.kernels.nn.morphology:backprop_input", "opwright.rules.nn.morphology:dilation_tangent"),
 )
 
@@ -1155,17 +1929,12 @@ ELU = rt.Op(
     gradient=lambda: _gradients.ELU,
     examples=lambda: (rt.Example({"features": [-1.0, 2.0]}, {"activations": [-0.632120559, 2.0]}),),
     externals=("numpy:expm1", "numpy:maximum", "numpy:minimum"),
-    casts=True,
 )
 
 
 # EluGrad, defined at nn/activations.yaml:128
 def elu_grad_kernel(gradients: Any, outputs: Any) -> Any:
     return gradients * (np.fmin(outputs, 0) + 1)
-
-
-def elu_grad_accepts(gradients: Any, outputs: Any) -> Any:
-    return gradients.shape == outputs.shape
 
 
 ELU_GRAD = rt.Op(
@@ -1184,33 +1953,45 @@ ELU_GRAD = rt.Op(
     examples=lambda: (rt.Example({"gradients": [4.0, 4.0], "outputs": [-0.75, 2.0]}, {"backprops": [1.0, 4.0]}),),
     samples=lambda: [{"gradients": {"shape": (2, 3)}, "outputs": {"shape": (2, 3), "range": (-1.0, 1.0)}}],
     externals=("numpy:fmin",),
-    casts=True,
 )
 
 
 # FusedBatchNorm, defined at nn/normalization.yaml:107
 class FusedBatchNormOutput(NamedTuple):
-    y: rt.Array
-    batch_mean: rt.Array
-    batch_variance: rt.Array
-    reserve_space_1: rt.Array
-    reserve_space_2: rt.Array
+    y: rt.Array[np.float32]
+    batch_mean: rt.Array[np.float32]
+    batch_variance: rt.Array[np.float32]
+    reserve_space_1: rt.Array[np.float32]
+    reserve_space_2: rt.Array[np.float32]
 
 
-def fused_batch_norm_kernel(x: Any, scale: Any, offset: Any, mean: Any, variance: Any, epsilon: Any, exponential_avg_factor: Any, data_format: Any, is_training: Any) -> Any:
-    return _normalization.batch_norm(x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training)
-
-
-def fused_batch_norm_accepts(x: Any, scale: Any, offset: Any, mean: Any, variance: Any, epsilon: Any, exponential_avg_factor: Any, data_format: Any, is_training: Any) -> Any:
-    return (
-        4 <= x.ndim <= 5
-        and scale.shape == offset.shape == (x.shape[1 if data_format[1] == "C" else -1],)
-        and ((is_training and exponential_avg_factor == 1) or mean.shape == variance.shape == scale.shape)
-        and mean.ndim == variance.ndim == 1
+def fused_batch_norm_kernel(
+    x: Any,
+    scale: Any,
+    offset: Any,
+    mean: Any,
+    variance: Any,
+    epsilon: Any,
+    exponential_avg_factor: Any,
+    data_format: Any,
+    is_training: Any,
+) -> Any:
+    return _normalization.batch_norm(
+        x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training
     )
 
 
-def fused_batch_norm_shape(x: Any, scale: Any, offset: Any, mean: Any, variance: Any, epsilon: Any, exponential_avg_factor: Any, data_format: Any, is_training: Any) -> Any:
+def fused_batch_norm_shape(
+    x: Any,
+    scale: Any,
+    offset: Any,
+    mean: Any,
+    variance: Any,
+    epsilon: Any,
+    exponential_avg_factor: Any,
+    data_format: Any,
+    is_training: Any,
+) -> Any:
     return (x.shape, *[(scale.shape[0],)] * 4)
 
 
@@ -1240,17 +2021,56 @@ FUSED_BATCH_NORM = rt.Op(
         rt.Attr("is_training", "bool", default=True),
     ),
     traits=("widen", "quiet"),
-    kernel=rt.quiet(fused_batch_norm_kernel),
+    kernel=fused_batch_norm_kernel,
     requires=(
-        rt.Requirement("x must have four or five axes", lambda x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training: 4 <= x.ndim <= 5),
-        rt.Requirement("the scale and the offset need one element per channel", lambda x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training: scale.shape == offset.shape == (x.shape[1 if data_format[1] == "C" else -1],)),
-        rt.Requirement("the mean and the variance need one element per channel", lambda x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training: (is_training and exponential_avg_factor == 1) or mean.shape == variance.shape == scale.shape),
-        rt.Requirement("the mean and the variance must be vectors", lambda x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training: mean.ndim == variance.ndim == 1),
+        rt.Requirement("x must have four or five axes", lambda x: 4 <= x.ndim <= 5),
+        rt.Requirement(
+            "the scale and the offset need one element per channel",
+            lambda x, scale, offset, data_format: (
+                scale.shape == offset.shape == (x.shape[1 if data_format[1] == "C" else -1],)
+            ),
+        ),
+        rt.Requirement(
+            "the mean and the variance need one element per channel",
+            lambda scale, mean, variance, exponential_avg_factor, is_training: (
+                (is_training and exponential_avg_factor == 1) or mean.shape == variance.shape == scale.shape
+            ),
+        ),
+        rt.Requirement(
+            "the mean and the variance must be vectors", lambda mean, variance: mean.ndim == variance.ndim == 1
+        ),
     ),
     shape=fused_batch_norm_shape,
     gradient=lambda: _gradients.FUSED_BATCH_NORM,
-    examples=lambda: (rt.Example({"x": [[[[1.0], [5.0]]]], "scale": [2.0], "offset": [10.0], "mean": [0.0], "variance": [1.0], "epsilon": 0.0}, {"y": [[[[8.0], [12.0]]]], "batch_mean": [3.0], "batch_variance": [8.0], "reserve_space_1": [3.0], "reserve_space_2": [4.0]}),),
-    samples=lambda: [{"x": {"shape": (2, 2, 3, 2)}, "scale": {"shape": (2,)}, "offset": {"shape": (2,)}, "mean": {"shape": (2,)}, "variance": {"shape": (2,), "range": (1.0, 2.0)}, "exponential_avg_factor": {"choices": [1.0, 0.25]}}],
+    examples=lambda: (
+        rt.Example(
+            {
+                "x": [[[[1.0], [5.0]]]],
+                "scale": [2.0],
+                "offset": [10.0],
+                "mean": [0.0],
+                "variance": [1.0],
+                "epsilon": 0.0,
+            },
+            {
+                "y": [[[[8.0], [12.0]]]],
+                "batch_mean": [3.0],
+                "batch_variance": [8.0],
+                "reserve_space_1": [3.0],
+                "reserve_space_2": [4.0],
+            },
+        ),
+    ),
+    samples=lambda: [
+        {
+            "x": {"shape": (2, 2, 3, 2)},
+            "scale": {"shape": (2,)},
+            "offset": {"shape": (2,)},
+            "mean": {"shape": (2,)},
+            "variance": {"shape": (2,), "range": (1.0, 2.0)},
+            "exponential_avg_factor": {"choices": [1.0, 0.25]},
+        }
+    ],
     externals=(
         "opwright.kernels.nn.normalization:batch_norm",
         "opwright.rules.nn.normalization:batch_norm_gradient",
@@ -1261,35 +2081,53 @@ FUSED_BATCH_NORM = rt.Op(
 
 # FusedBatchNormGrad, defined at nn/normalization.yaml:159
 class FusedBatchNormGradOutput(NamedTuple):
-    x_backprop: rt.Array
-    scale_backprop: rt.Array
-    offset_backprop: rt.Array
-    reserve_space_3: rt.Array
-    reserve_space_4: rt.Array
+    x_backprop: rt.Array[np.float32]
+    scale_backprop: rt.Array[np.float32]
+    offset_backprop: rt.Array[np.float32]
+    reserve_space_3: rt.Array[np.float32]
+    reserve_space_4: rt.Array[np.float32]
 
 
-def fused_batch_norm_grad_wide_decomposition(y_backprop: Any, x: Any, scale: Any, reserve_space_1: Any, reserve_space_2: Any, epsilon: Any, data_format: Any, is_training: Any) -> Any:
-    return _rules.batch_norm_grad(y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training)
-
-
-def fused_batch_norm_grad_decomposition(y_backprop: Any, x: Any, scale: Any, reserve_space_1: Any, reserve_space_2: Any, epsilon: Any, data_format: Any, is_training: Any) -> Any:
-    return rt.call_widened(FUSED_BATCH_NORM_GRAD, fused_batch_norm_grad_wide_decomposition, (y_backprop, x, scale, reserve_space_1, reserve_space_2), {"epsilon": epsilon, "data_format": data_format, "is_training": is_training})
-
-
-def fused_batch_norm_grad_kernel(y_backprop: Any, x: Any, scale: Any, reserve_space_1: Any, reserve_space_2: Any, epsilon: Any, data_format: Any, is_training: Any) -> Any:
-    return _normalization.batch_norm_grad(y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training)
-
-
-def fused_batch_norm_grad_accepts(y_backprop: Any, x: Any, scale: Any, reserve_space_1: Any, reserve_space_2: Any, epsilon: Any, data_format: Any, is_training: Any) -> Any:
-    return (
-        4 <= x.ndim <= 5
-        and y_backprop.shape == x.shape
-        and scale.shape == (x.shape[1 if data_format[1] == "C" else -1],)
-        and reserve_space_1.shape == reserve_space_2.shape == scale.shape
+def fused_batch_norm_grad_decomposition(
+    y_backprop: Any,
+    x: Any,
+    scale: Any,
+    reserve_space_1: Any,
+    reserve_space_2: Any,
+    epsilon: Any,
+    data_format: Any,
+    is_training: Any,
+) -> Any:
+    return _rules.batch_norm_grad(
+        y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training
     )
 
 
-def fused_batch_norm_grad_shape(y_backprop: Any, x: Any, scale: Any, reserve_space_1: Any, reserve_space_2: Any, epsilon: Any, data_format: Any, is_training: Any) -> Any:
+def fused_batch_norm_grad_kernel(
+    y_backprop: Any,
+    x: Any,
+    scale: Any,
+    reserve_space_1: Any,
+    reserve_space_2: Any,
+    epsilon: Any,
+    data_format: Any,
+    is_training: Any,
+) -> Any:
+    return _normalization.batch_norm_grad(
+        y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training
+    )
+
+
+def fused_batch_norm_grad_shape(
+    y_backprop: Any,
+    x: Any,
+    scale: Any,
+    reserve_space_1: Any,
+    reserve_space_2: Any,
+    epsilon: Any,
+    data_format: Any,
+    is_training: Any,
+) -> Any:
     return (x.shape, scale.shape, scale.shape, (0,), (0,))
 
 
@@ -1318,18 +2156,53 @@ FUSED_BATCH_NORM_GRAD = rt.Op(
         rt.Attr("is_training", "bool", default=True),
     ),
     traits=("widen", "quiet"),
-    kernel=rt.quiet(fused_batch_norm_grad_kernel),
+    kernel=fused_batch_norm_grad_kernel,
     decomposition=fused_batch_norm_grad_decomposition,
     requires=(
-        rt.Requirement("x must have four or five axes", lambda y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training: 4 <= x.ndim <= 5),
-        rt.Requirement("the cotangent must have the shape of x", lambda y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training: y_backprop.shape == x.shape),
-        rt.Requirement("the scale needs one element per channel", lambda y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training: scale.shape == (x.shape[1 if data_format[1] == "C" else -1],)),
-        rt.Requirement("the mean and the variance need one element per channel", lambda y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training: reserve_space_1.shape == reserve_space_2.shape == scale.shape),
+        rt.Requirement("x must have four or five axes", lambda x: 4 <= x.ndim <= 5),
+        rt.Requirement("the cotangent must have the shape of x", lambda y_backprop, x: y_backprop.shape == x.shape),
+        rt.Requirement(
+            "the scale needs one element per channel",
+            lambda x, scale, data_format: scale.shape == (x.shape[1 if data_format[1] == "C" else -1],),
+        ),
+        rt.Requirement(
+            "the mean and the variance need one element per channel",
+            lambda scale, reserve_space_1, reserve_space_2: (
+                reserve_space_1.shape == reserve_space_2.shape == scale.shape
+            ),
+        ),
     ),
     shape=fused_batch_norm_grad_shape,
     gradient=lambda: _gradients.FUSED_BATCH_NORM_GRAD,
-    examples=lambda: (rt.Example({"y_backprop": [[[[1.0], [3.0]]]], "x": [[[[1.0], [5.0]]]], "scale": [4.0], "reserve_space_1": [3.0], "reserve_space_2": [4.0], "epsilon": 0.0, "is_training": False}, {"x_backprop": [[[[2.0], [6.0]]]], "scale_backprop": [2.0], "offset_backprop": [4.0], "reserve_space_3": [], "reserve_space_4": []}),),
-    samples=lambda: [{"y_backprop": {"shape": (2, 2, 3, 2)}, "x": {"shape": (2, 2, 3, 2)}, "scale": {"shape": (2,)}, "reserve_space_1": {"shape": (2,)}, "reserve_space_2": {"shape": (2,), "range": (1.0, 2.0)}}],
+    examples=lambda: (
+        rt.Example(
+            {
+                "y_backprop": [[[[1.0], [3.0]]]],
+                "x": [[[[1.0], [5.0]]]],
+                "scale": [4.0],
+                "reserve_space_1": [3.0],
+                "reserve_space_2": [4.0],
+                "epsilon": 0.0,
+                "is_training": False,
+            },
+            {
+                "x_backprop": [[[[2.0], [6.0]]]],
+                "scale_backprop": [2.0],
+                "offset_backprop": [4.0],
+                "reserve_space_3": [],
+                "reserve_space_4": [],
+            },
+        ),
+    ),
+    samples=lambda: [
+        {
+            "y_backprop": {"shape": (2, 2, 3, 2)},
+            "x": {"shape": (2, 2, 3, 2)},
+            "scale": {"shape": (2,)},
+            "reserve_space_1": {"shape": (2,)},
+            "reserve_space_2": {"shape": (2,), "range": (1.0, 2.0)},
+        }
+    ],
     externals=(
         "opwright.kernels.nn.normalization:batch_norm_grad",
         "opwright.rules.nn.normalization:batch_norm_grad",
@@ -1341,34 +2214,52 @@ FUSED_BATCH_NORM_GRAD = rt.Op(
 # FusedBatchNormGradV2, defined at nn/normalization.yaml:177
 class FusedBatchNormGradV2Output(NamedTuple):
     x_backprop: rt.Array
-    scale_backprop: rt.Array
-    offset_backprop: rt.Array
-    reserve_space_3: rt.Array
-    reserve_space_4: rt.Array
+    scale_backprop: rt.Array[np.float32]
+    offset_backprop: rt.Array[np.float32]
+    reserve_space_3: rt.Array[np.float32]
+    reserve_space_4: rt.Array[np.float32]
 
 
-def fused_batch_norm_grad_v2_wide_decomposition(y_backprop: Any, x: Any, scale: Any, reserve_space_1: Any, reserve_space_2: Any, epsilon: Any, data_format: Any, is_training: Any) -> Any:
-    return _rules.batch_norm_grad(y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training)
-
-
-def fused_batch_norm_grad_v2_decomposition(y_backprop: Any, x: Any, scale: Any, reserve_space_1: Any, reserve_space_2: Any, epsilon: Any, data_format: Any, is_training: Any) -> Any:
-    return rt.call_widened(FUSED_BATCH_NORM_GRAD_V2, fused_batch_norm_grad_v2_wide_decomposition, (y_backprop, x, scale, reserve_space_1, reserve_space_2), {"epsilon": epsilon, "data_format": data_format, "is_training": is_training})
-
-
-def fused_batch_norm_grad_v2_kernel(y_backprop: Any, x: Any, scale: Any, reserve_space_1: Any, reserve_space_2: Any, epsilon: Any, data_format: Any, is_training: Any) -> Any:
-    return _normalization.batch_norm_grad(y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training)
-
-
-def fused_batch_norm_grad_v2_accepts(y_backprop: Any, x: Any, scale: Any, reserve_space_1: Any, reserve_space_2: Any, epsilon: Any, data_format: Any, is_training: Any) -> Any:
-    return (
-        4 <= x.ndim <= 5
-        and y_backprop.shape == x.shape
-        and scale.shape == (x.shape[1 if data_format[1] == "C" else -1],)
-        and reserve_space_1.shape == reserve_space_2.shape == scale.shape
+def fused_batch_norm_grad_v2_decomposition(
+    y_backprop: Any,
+    x: Any,
+    scale: Any,
+    reserve_space_1: Any,
+    reserve_space_2: Any,
+    epsilon: Any,
+    data_format: Any,
+    is_training: Any,
+) -> Any:
+    return _rules.batch_norm_grad(
+        y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training
     )
 
 
-def fused_batch_norm_grad_v2_shape(y_backprop: Any, x: Any, scale: Any, reserve_space_1: Any, reserve_space_2: Any, epsilon: Any, data_format: Any, is_training: Any) -> Any:
+def fused_batch_norm_grad_v2_kernel(
+    y_backprop: Any,
+    x: Any,
+    scale: Any,
+    reserve_space_1: Any,
+    reserve_space_2: Any,
+    epsilon: Any,
+    data_format: Any,
+    is_training: Any,
+) -> Any:
+    return _normalization.batch_norm_grad(
+        y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training
+    )
+
+
+def fused_batch_norm_grad_v2_shape(
+    y_backprop: Any,
+    x: Any,
+    scale: Any,
+    reserve_space_1: Any,
+    reserve_space_2: Any,
+    epsilon: Any,
+    data_format: Any,
+    is_training: Any,
+) -> Any:
     return (x.shape, scale.shape, scale.shape, (0,), (0,))
 
 
@@ -1398,18 +2289,53 @@ FUSED_BATCH_NORM_GRAD_V2 = rt.Op(
         rt.Attr("is_training", "bool", default=True),
     ),
     traits=("widen", "quiet"),
-    kernel=rt.quiet(fused_batch_norm_grad_v2_kernel),
+    kernel=fused_batch_norm_grad_v2_kernel,
     decomposition=fused_batch_norm_grad_v2_decomposition,
     requires=(
-        rt.Requirement("x must have four or five axes", lambda y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training: 4 <= x.ndim <= 5),
-        rt.Requirement("the cotangent must have the shape of x", lambda y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training: y_backprop.shape == x.shape),
-        rt.Requirement("the scale needs one element per channel", lambda y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training: scale.shape == (x.shape[1 if data_format[1] == "C" else -1],)),
-        rt.Requirement("the mean and the variance need one element per channel", lambda y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training: reserve_space_1.shape == reserve_space_2.shape == scale.shape),
+        rt.Requirement("x must have four or five axes", lambda x: 4 <= x.ndim <= 5),
+        rt.Requirement("the cotangent must have the shape of x", lambda y_backprop, x: y_backprop.shape == x.shape),
+        rt.Requirement(
+            "the scale needs one element per channel",
+            lambda x, scale, data_format: scale.shape == (x.shape[1 if data_format[1] == "C" else -1],),
+        ),
+        rt.Requirement(
+            "the mean and the variance need one element per channel",
+            lambda scale, reserve_space_1, reserve_space_2: (
+                reserve_space_1.shape == reserve_space_2.shape == scale.shape
+            ),
+        ),
     ),
     shape=fused_batch_norm_grad_v2_shape,
     gradient=lambda: _gradients.FUSED_BATCH_NORM_GRAD_V2,
-    examples=lambda: (rt.Example({"y_backprop": [[[[1.0], [3.0]]]], "x": [[[[1.0], [5.0]]]], "scale": [4.0], "reserve_space_1": [3.0], "reserve_space_2": [4.0], "epsilon": 0.0, "is_training": False}, {"x_backprop": [[[[2.0], [6.0]]]], "scale_backprop": [2.0], "offset_backprop": [4.0], "reserve_space_3": [], "reserve_space_4": []}),),
-    samples=lambda: [{"y_backprop": {"shape": (2, 2, 3, 2)}, "x": {"shape": (2, 2, 3, 2)}, "scale": {"shape": (2,)}, "reserve_space_1": {"shape": (2,)}, "reserve_space_2": {"shape": (2,), "range": (1.0, 2.0)}}],
+    examples=lambda: (
+        rt.Example(
+            {
+                "y_backprop": [[[[1.0], [3.0]]]],
+                "x": [[[[1.0], [5.0]]]],
+                "scale": [4.0],
+                "reserve_space_1": [3.0],
+                "reserve_space_2": [4.0],
+                "epsilon": 0.0,
+                "is_training": False,
+            },
+            {
+                "x_backprop": [[[[2.0], [6.0]]]],
+                "scale_backprop": [2.0],
+                "offset_backprop": [4.0],
+                "reserve_space_3": [],
+                "reserve_space_4": [],
+            },
+        ),
+    ),
+    samples=lambda: [
+        {
+            "y_backprop": {"shape": (2, 2, 3, 2)},
+            "x": {"shape": (2, 2, 3, 2)},
+            "scale": {"shape": (2,)},
+            "reserve_space_1": {"shape": (2,)},
+            "reserve_space_2": {"shape": (2,), "range": (1.0, 2.0)},
+        }
+    ],
     externals=(
         "opwright.kernels.nn.normalization:batch_norm_grad",
         "opwright.rules.nn.normalization:batch_norm_grad",
@@ -1421,34 +2347,55 @@ FUSED_BATCH_NORM_GRAD_V2 = rt.Op(
 # FusedBatchNormGradV3, defined at nn/normalization.yaml:195
 class FusedBatchNormGradV3Output(NamedTuple):
     x_backprop: rt.Array
-    scale_backprop: rt.Array
-    offset_backprop: rt.Array
-    reserve_space_4: rt.Array
-    reserve_space_5: rt.Array
+    scale_backprop: rt.Array[np.float32]
+    offset_backprop: rt.Array[np.float32]
+    reserve_space_4: rt.Array[np.float32]
+    reserve_space_5: rt.Array[np.float32]
 
 
-def fused_batch_norm_grad_v3_wide_decomposition(y_backprop: Any, x: Any, scale: Any, reserve_space_1: Any, reserve_space_2: Any, reserve_space_3: Any, epsilon: Any, data_format: Any, is_training: Any) -> Any:
-    return _rules.batch_norm_grad(y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training)
-
-
-def fused_batch_norm_grad_v3_decomposition(y_backprop: Any, x: Any, scale: Any, reserve_space_1: Any, reserve_space_2: Any, reserve_space_3: Any, epsilon: Any, data_format: Any, is_training: Any) -> Any:
-    return rt.call_widened(FUSED_BATCH_NORM_GRAD_V3, fused_batch_norm_grad_v3_wide_decomposition, (y_backprop, x, scale, reserve_space_1, reserve_space_2, reserve_space_3), {"epsilon": epsilon, "data_format": data_format, "is_training": is_training})
-
-
-def fused_batch_norm_grad_v3_kernel(y_backprop: Any, x: Any, scale: Any, reserve_space_1: Any, reserve_space_2: Any, reserve_space_3: Any, epsilon: Any, data_format: Any, is_training: Any) -> Any:
-    return _normalization.batch_norm_grad(y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training)
-
-
-def fused_batch_norm_grad_v3_accepts(y_backprop: Any, x: Any, scale: Any, reserve_space_1: Any, reserve_space_2: Any, reserve_space_3: Any, epsilon: Any, data_format: Any, is_training: Any) -> Any:
-    return (
-        4 <= x.ndim <= 5
-        and y_backprop.shape == x.shape
-        and scale.shape == (x.shape[1 if data_format[1] == "C" else -1],)
-        and reserve_space_1.shape == reserve_space_2.shape == scale.shape
+def fused_batch_norm_grad_v3_decomposition(
+    y_backprop: Any,
+    x: Any,
+    scale: Any,
+    reserve_space_1: Any,
+    reserve_space_2: Any,
+    reserve_space_3: Any,
+    epsilon: Any,
+    data_format: Any,
+    is_training: Any,
+) -> Any:
+    return _rules.batch_norm_grad(
+        y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training
     )
 
 
-def fused_batch_norm_grad_v3_shape(y_backprop: Any, x: Any, scale: Any, reserve_space_1: Any, reserve_space_2: Any, reserve_space_3: Any, epsilon: Any, data_format: Any, is_training: Any) -> Any:
+def fused_batch_norm_grad_v3_kernel(
+    y_backprop: Any,
+    x: Any,
+    scale: Any,
+    reserve_space_1: Any,
+    reserve_space_2: Any,
+    reserve_space_3: Any,
+    epsilon: Any,
+    data_format: Any,
+    is_training: Any,
+) -> Any:
+    return _normalization.batch_norm_grad(
+        y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training
+    )
+
+
+def fused_batch_norm_grad_v3_shape(
+    y_backprop: Any,
+    x: Any,
+    scale: Any,
+    reserve_space_1: Any,
+    reserve_space_2: Any,
+    reserve_space_3: Any,
+    epsilon: Any,
+    data_format: Any,
+    is_training: Any,
+) -> Any:
     return (x.shape, scale.shape, scale.shape, (0,), (0,))
 
 
@@ -1479,18 +2426,55 @@ FUSED_BATCH_NORM_GRAD_V3 = rt.Op(
         rt.Attr("is_training", "bool", default=True),
     ),
     traits=("widen", "quiet"),
-    kernel=rt.quiet(fused_batch_norm_grad_v3_kernel),
+    kernel=fused_batch_norm_grad_v3_kernel,
     decomposition=fused_batch_norm_grad_v3_decomposition,
     requires=(
-        rt.Requirement("x must have four or five axes", lambda y_backprop, x, scale, reserve_space_1, reserve_space_2, reserve_space_3, epsilon, data_format, is_training: 4 <= x.ndim <= 5),
-        rt.Requirement("the cotangent must have the shape of x", lambda y_backprop, x, scale, reserve_space_1, reserve_space_2, reserve_space_3, epsilon, data_format, is_training: y_backprop.shape == x.shape),
-        rt.Requirement("the scale needs one element per channel", lambda y_backprop, x, scale, reserve_space_1, reserve_space_2, reserve_space_3, epsilon, data_format, is_training: scale.shape == (x.shape[1 if data_format[1] == "C" else -1],)),
-        rt.Requirement("the mean and the variance need one element per channel", lambda y_backprop, x, scale, reserve_space_1, reserve_space_2, reserve_space_3, epsilon, data_format, is_training: reserve_space_1.shape == reserve_space_2.shape == scale.shape),
+        rt.Requirement("x must have four or five axes", lambda x: 4 <= x.ndim <= 5),
+        rt.Requirement("the cotangent must have the shape of x", lambda y_backprop, x: y_backprop.shape == x.shape),
+        rt.Requirement(
+            "the scale needs one element per channel",
+            lambda x, scale, data_format: scale.shape == (x.shape[1 if data_format[1] == "C" else -1],),
+        ),
+        rt.Requirement(
+            "the mean and the variance need one element per channel",
+            lambda scale, reserve_space_1, reserve_space_2: (
+                reserve_space_1.shape == reserve_space_2.shape == scale.shape
+            ),
+        ),
     ),
     shape=fused_batch_norm_grad_v3_shape,
     gradient=lambda: _gradients.FUSED_BATCH_NORM_GRAD_V3,
-    examples=lambda: (rt.Example({"y_backprop": [[[[1.0], [3.0]]]], "x": [[[[1.0], [5.0]]]], "scale": [4.0], "reserve_space_1": [3.0], "reserve_space_2": [4.0], "reserve_space_3": 0.0, "epsilon": 0.0, "is_training": False}, {"x_backprop": [[[[2.0], [6.0]]]], "scale_backprop": [2.0], "offset_backprop": [4.0], "reserve_space_4": [], "reserve_space_5": []}),),
-    samples=lambda: [{"y_backprop": {"shape": (2, 2, 3, 2)}, "x": {"shape": (2, 2, 3, 2)}, "scale": {"shape": (2,)}, "reserve_space_1": {"shape": (2,)}, "reserve_space_2": {"shape": (2,), "range": (1.0, 2.0)}, "reserve_space_3": {"shape": ()}}],
+    examples=lambda: (
+        rt.Example(
+            {
+                "y_backprop": [[[[1.0], [3.0]]]],
+                "x": [[[[1.0], [5.0]]]],
+                "scale": [4.0],
+                "reserve_space_1": [3.0],
+                "reserve_space_2": [4.0],
+                "reserve_space_3": 0.0,
+                "epsilon": 0.0,
+                "is_training": False,
+            },
+            {
+                "x_backprop": [[[[2.0], [6.0]]]],
+                "scale_backprop": [2.0],
+                "offset_backprop": [4.0],
+                "reserve_space_4": [],
+                "reserve_space_5": [],
+            },
+        ),
+    ),
+    samples=lambda: [
+        {
+            "y_backprop": {"shape": (2, 2, 3, 2)},
+            "x": {"shape": (2, 2, 3, 2)},
+            "scale": {"shape": (2,)},
+            "reserve_space_1": {"shape": (2,)},
+            "reserve_space_2": {"shape": (2,), "range": (1.0, 2.0)},
+            "reserve_space_3": {"shape": ()},
+        }
+    ],
     externals=(
         "opwright.kernels.nn.normalization:batch_norm_grad",
         "opwright.rules.nn.normalization:batch_norm_grad",
@@ -1502,26 +2486,39 @@ FUSED_BATCH_NORM_GRAD_V3 = rt.Op(
 # FusedBatchNormV2, defined at nn/normalization.yaml:131
 class FusedBatchNormV2Output(NamedTuple):
     y: rt.Array
-    batch_mean: rt.Array
-    batch_variance: rt.Array
-    reserve_space_1: rt.Array
-    reserve_space_2: rt.Array
+    batch_mean: rt.Array[np.float32]
+    batch_variance: rt.Array[np.float32]
+    reserve_space_1: rt.Array[np.float32]
+    reserve_space_2: rt.Array[np.float32]
 
 
-def fused_batch_norm_v2_kernel(x: Any, scale: Any, offset: Any, mean: Any, variance: Any, epsilon: Any, exponential_avg_factor: Any, data_format: Any, is_training: Any) -> Any:
-    return _normalization.batch_norm(x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training)
-
-
-def fused_batch_norm_v2_accepts(x: Any, scale: Any, offset: Any, mean: Any, variance: Any, epsilon: Any, exponential_avg_factor: Any, data_format: Any, is_training: Any) -> Any:
-    return (
-        4 <= x.ndim <= 5
-        and scale.shape == offset.shape == (x.shape[1 if data_format[1] == "C" else -1],)
-        and ((is_training and exponential_avg_factor == 1) or mean.shape == variance.shape == scale.shape)
-        and mean.ndim == variance.ndim == 1
+def fused_batch_norm_v2_kernel(
+    x: Any,
+    scale: Any,
+    offset: Any,
+    mean: Any,
+    variance: Any,
+    epsilon: Any,
+    exponential_avg_factor: Any,
+    data_format: Any,
+    is_training: Any,
+) -> Any:
+    return _normalization.batch_norm(
+        x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training
     )
 
 
-def fused_batch_norm_v2_shape(x: Any, scale: Any, offset: Any, mean: Any, variance: Any, epsilon: Any, exponential_avg_factor: Any, data_format: Any, is_training: Any) -> Any:
+def fused_batch_norm_v2_shape(
+    x: Any,
+    scale: Any,
+    offset: Any,
+    mean: Any,
+    variance: Any,
+    epsilon: Any,
+    exponential_avg_factor: Any,
+    data_format: Any,
+    is_training: Any,
+) -> Any:
     return (x.shape, *[(scale.shape[0],)] * 4)
 
 
@@ -1552,17 +2549,56 @@ FUSED_BATCH_NORM_V2 = rt.Op(
         rt.Attr("is_training", "bool", default=True),
     ),
     traits=("widen", "quiet"),
-    kernel=rt.quiet(fused_batch_norm_v2_kernel),
+    kernel=fused_batch_norm_v2_kernel,
     requires=(
-        rt.Requirement("x must have four or five axes", lambda x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training: 4 <= x.ndim <= 5),
-        rt.Requirement("the scale and the offset need one element per channel", lambda x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training: scale.shape == offset.shape == (x.shape[1 if data_format[1] == "C" else -1],)),
-        rt.Requirement("the mean and the variance need one element per channel", lambda x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training: (is_training and exponential_avg_factor == 1) or mean.shape == variance.shape == scale.shape),
-        rt.Requirement("the mean and the variance must be vectors", lambda x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training: mean.ndim == variance.ndim == 1),
+        rt.Requirement("x must have four or five axes", lambda x: 4 <= x.ndim <= 5),
+        rt.Requirement(
+            "the scale and the offset need one element per channel",
+            lambda x, scale, offset, data_format: (
+                scale.shape == offset.shape == (x.shape[1 if data_format[1] == "C" else -1],)
+            ),
+        ),
+        rt.Requirement(
+            "the mean and the variance need one element per channel",
+            lambda scale, mean, variance, exponential_avg_factor, is_training: (
+                (is_training and exponential_avg_factor == 1) or mean.shape == variance.shape == scale.shape
+            ),
+        ),
+        rt.Requirement(
+            "the mean and the variance must be vectors", lambda mean, variance: mean.ndim == variance.ndim == 1
+        ),
     ),
     shape=fused_batch_norm_v2_shape,
     gradient=lambda: _gradients.FUSED_BATCH_NORM_V2,
-    examples=lambda: (rt.Example({"x": [[[[1.0], [5.0]]]], "scale": [2.0], "offset": [10.0], "mean": [0.0], "variance": [1.0], "epsilon": 0.0}, {"y": [[[[8.0], [12.0]]]], "batch_mean": [3.0], "batch_variance": [8.0], "reserve_space_1": [3.0], "reserve_space_2": [4.0]}),),
-    samples=lambda: [{"x": {"shape": (2, 2, 3, 2)}, "scale": {"shape": (2,)}, "offset": {"shape": (2,)}, "mean": {"shape": (2,)}, "variance": {"shape": (2,), "range": (1.0, 2.0)}, "exponential_avg_factor": {"choices": [1.0, 0.25]}}],
+    examples=lambda: (
+        rt.Example(
+            {
+                "x": [[[[1.0], [5.0]]]],
+                "scale": [2.0],
+                "offset": [10.0],
+                "mean": [0.0],
+                "variance": [1.0],
+                "epsilon": 0.0,
+            },
+            {
+                "y": [[[[8.0], [12.0]]]],
+                "batch_mean": [3.0],
+                "batch_variance": [8.0],
+                "reserve_space_1": [3.0],
+                "reserve_space_2": [4.0],
+            },
+        ),
+    ),
+    samples=lambda: [
+        {
+            "x": {"shape": (2, 2, 3, 2)},
+            "scale": {"shape": (2,)},
+            "offset": {"shape": (2,)},
+            "mean": {"shape": (2,)},
+            "variance": {"shape": (2,), "range": (1.0, 2.0)},
+            "exponential_avg_factor": {"choices": [1.0, 0.25]},
+        }
+    ],
     externals=(
         "opwright.kernels.nn.normalization:batch_norm",
         "opwright.rules.nn.normalization:batch_norm_gradient",
@@ -1574,27 +2610,43 @@ FUSED_BATCH_NORM_V2 = rt.Op(
 # FusedBatchNormV3, defined at nn/normalization.yaml:142
 class FusedBatchNormV3Output(NamedTuple):
     y: rt.Array
-    batch_mean: rt.Array
-    batch_variance: rt.Array
-    reserve_space_1: rt.Array
-    reserve_space_2: rt.Array
-    reserve_space_3: rt.Array
+    batch_mean: rt.Array[np.float32]
+    batch_variance: rt.Array[np.float32]
+    reserve_space_1: rt.Array[np.float32]
+    reserve_space_2: rt.Array[np.float32]
+    reserve_space_3: rt.Array[np.float32]
 
 
-def fused_batch_norm_v3_kernel(x: Any, scale: Any, offset: Any, mean: Any, variance: Any, epsilon: Any, exponential_avg_factor: Any, data_format: Any, is_training: Any) -> Any:
-    return (*_normalization.batch_norm(x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training), np.zeros((), scale.dtype))
-
-
-def fused_batch_norm_v3_accepts(x: Any, scale: Any, offset: Any, mean: Any, variance: Any, epsilon: Any, exponential_avg_factor: Any, data_format: Any, is_training: Any) -> Any:
+def fused_batch_norm_v3_kernel(
+    x: Any,
+    scale: Any,
+    offset: Any,
+    mean: Any,
+    variance: Any,
+    epsilon: Any,
+    exponential_avg_factor: Any,
+    data_format: Any,
+    is_training: Any,
+) -> Any:
     return (
-        4 <= x.ndim <= 5
-        and scale.shape == offset.shape == (x.shape[1 if data_format[1] == "C" else -1],)
-        and ((is_training and exponential_avg_factor == 1) or mean.shape == variance.shape == scale.shape)
-        and mean.ndim == variance.ndim == 1
+        *_normalization.batch_norm(
+            x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training
+        ),
+        np.zeros((), scale.dtype),
     )
 
 
-def fused_batch_norm_v3_shape(x: Any, scale: Any, offset: Any, mean: Any, variance: Any, epsilon: Any, exponential_avg_factor: Any, data_format: Any, is_training: Any) -> Any:
+def fused_batch_norm_v3_shape(
+    x: Any,
+    scale: Any,
+    offset: Any,
+    mean: Any,
+    variance: Any,
+    epsilon: Any,
+    exponential_avg_factor: Any,
+    data_format: Any,
+    is_training: Any,
+) -> Any:
     return (x.shape, *[(scale.shape[0],)] * 4, ())
 
 
@@ -1626,17 +2678,57 @@ FUSED_BATCH_NORM_V3 = rt.Op(
         rt.Attr("is_training", "bool", default=True),
     ),
     traits=("widen", "quiet"),
-    kernel=rt.quiet(fused_batch_norm_v3_kernel),
+    kernel=fused_batch_norm_v3_kernel,
     requires=(
-        rt.Requirement("x must have four or five axes", lambda x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training: 4 <= x.ndim <= 5),
-        rt.Requirement("the scale and the offset need one element per channel", lambda x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training: scale.shape == offset.shape == (x.shape[1 if data_format[1] == "C" else -1],)),
-        rt.Requirement("the mean and the variance need one element per channel", lambda x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training: (is_training and exponential_avg_factor == 1) or mean.shape == variance.shape == scale.shape),
-        rt.Requirement("the mean and the variance must be vectors", lambda x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training: mean.ndim == variance.ndim == 1),
+        rt.Requirement("x must have four or five axes", lambda x: 4 <= x.ndim <= 5),
+        rt.Requirement(
+            "the scale and the offset need one element per channel",
+            lambda x, scale, offset, data_format: (
+                scale.shape == offset.shape == (x.shape[1 if data_format[1] == "C" else -1],)
+            ),
+        ),
+        rt.Requirement(
+            "the mean and the variance need one element per channel",
+            lambda scale, mean, variance, exponential_avg_factor, is_training: (
+                (is_training and exponential_avg_factor == 1) or mean.shape == variance.shape == scale.shape
+            ),
+        ),
+        rt.Requirement(
+            "the mean and the variance must be vectors", lambda mean, variance: mean.ndim == variance.ndim == 1
+        ),
     ),
     shape=fused_batch_norm_v3_shape,
     gradient=lambda: _gradients.FUSED_BATCH_NORM_V3,
-    examples=lambda: (rt.Example({"x": [[[[1.0], [5.0]]]], "scale": [2.0], "offset": [10.0], "mean": [0.0], "variance": [1.0], "epsilon": 0.0}, {"y": [[[[8.0], [12.0]]]], "batch_mean": [3.0], "batch_variance": [8.0], "reserve_space_1": [3.0], "reserve_space_2": [4.0], "reserve_space_3": 0.0}),),
-    samples=lambda: [{"x": {"shape": (2, 2, 3, 2)}, "scale": {"shape": (2,)}, "offset": {"shape": (2,)}, "mean": {"shape": (2,)}, "variance": {"shape": (2,), "range": (1.0, 2.0)}, "exponential_avg_factor": {"choices": [1.0, 0.25]}}],
+    examples=lambda: (
+        rt.Example(
+            {
+                "x": [[[[1.0], [5.0]]]],
+                "scale": [2.0],
+                "offset": [10.0],
+                "mean": [0.0],
+                "variance": [1.0],
+                "epsilon": 0.0,
+            },
+            {
+                "y": [[[[8.0], [12.0]]]],
+                "batch_mean": [3.0],
+                "batch_variance": [8.0],
+                "reserve_space_1": [3.0],
+                "reserve_space_2": [4.0],
+                "reserve_space_3": 0.0,
+            },
+        ),
+    ),
+    samples=lambda: [
+        {
+            "x": {"shape": (2, 2, 3, 2)},
+            "scale": {"shape": (2,)},
+            "offset": {"shape": (2,)},
+            "mean": {"shape": (2,)},
+            "variance": {"shape": (2,), "range": (1.0, 2.0)},
+            "exponential_avg_factor": {"choices": [1.0, 0.25]},
+        }
+    ],
     externals=(
         "numpy:zeros",
         "opwright.kernels.nn.normalization:batch_norm",
@@ -1647,7 +2739,9 @@ FUSED_BATCH_NORM_V3 = rt.Op(
 
 
 # FusedPadConv2D, defined at nn/fused.yaml:54
-def fused_pad_conv2d_decomposition(input: Any, paddings: Any, filter: Any, mode: Any, strides: Any, padding: Any) -> Any:
+def fused_pad_conv2d_decomposition(
+    input: Any, paddings: Any, filter: Any, mode: Any, strides: Any, padding: Any
+) -> Any:
     return _raw.Conv2D(_raw.MirrorPad(input, paddings, mode), filter, strides, padding)
 
 
@@ -1669,14 +2763,42 @@ FUSED_PAD_CONV2D = rt.Op(
     ),
     decomposition=fused_pad_conv2d_decomposition,
     gradient=lambda: _gradients.FUSED_PAD_CONV2D,
-    examples=lambda: (rt.Example({"input": [[[[1.0], [3.0]]]], "paddings": [[0, 0], [0, 0], [1, 0], [0, 0]], "filter": [[[[2.0]]]], "mode": "REFLECT", "strides": (1, 1, 1, 1), "padding": "VALID"}, {"output": [[[[6.0], [2.0], [6.0]]]]}),),
-    samples=lambda: [{"input": {"shape": (1, 3, 3, 2)}, "paddings": {"value": [[0, 0], [1, 0], [1, 1], [0, 0]]}, "filter": {"shape": (2, 2, 2, 1)}, "strides": {"value": (1, 2, 1, 1)}}],
+    examples=lambda: (
+        rt.Example(
+            {
+                "input": [[[[1.0], [3.0]]]],
+                "paddings": [[0, 0], [0, 0], [1, 0], [0, 0]],
+                "filter": [[[[2.0]]]],
+                "mode": "REFLECT",
+                "strides": (1, 1, 1, 1),
+                "padding": "VALID",
+            },
+            {"output": [[[[6.0], [2.0], [6.0]]]]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "input": {"shape": (1, 3, 3, 2)},
+            "paddings": {"value": [[0, 0], [1, 0], [1, 1], [0, 0]]},
+            "filter": {"shape": (2, 2, 2, 1)},
+            "strides": {"value": (1, 2, 1, 1)},
+        }
+    ],
 )
 
 
 # FusedResizeAndPadConv2D, defined at nn/fused.yaml:65
-def fused_resize_and_pad_conv2d_decomposition(input: Any, size: Any, paddings: Any, filter: Any, resize_align_corners: Any, mode: Any, strides: Any, padding: Any) -> Any:
-    return _raw.FusedPadConv2D(_raw.Cast(_raw.ResizeBilinear(input, size, resize_align_corners), input.dtype), paddings, filter, mode, strides, padding)
+def fused_resize_and_pad_conv2d_decomposition(
+    input: Any, size: Any, paddings: Any, filter: Any, resize_align_corners: Any, mode: Any, strides: Any, padding: Any
+) -> Any:
+    return _raw.FusedPadConv2D(
+        _raw.Cast(_raw.ResizeBilinear(input, size, resize_align_corners), input.dtype),
+        paddings,
+        filter,
+        mode,
+        strides,
+        padding,
+    )
 
 
 FUSED_RESIZE_AND_PAD_CONV2D = rt.Op(
@@ -1699,22 +2821,36 @@ FUSED_RESIZE_AND_PAD_CONV2D = rt.Op(
     ),
     decomposition=fused_resize_and_pad_conv2d_decomposition,
     gradient=lambda: _gradients.FUSED_RESIZE_AND_PAD_CONV2D,
-    examples=lambda: (rt.Example({"input": [[[[1.0], [3.0]]]], "size": [1, 3], "paddings": [[0, 0], [0, 0], [1, 0], [0, 0]], "filter": [[[[2.0]]]], "mode": "REFLECT", "strides": (1, 1, 1, 1), "padding": "VALID", "resize_align_corners": True}, {"output": [[[[4.0], [2.0], [4.0], [6.0]]]]}),),
-    samples=lambda: [{"input": {"shape": (1, 3, 3, 2)}, "size": {"value": [4, 2]}, "paddings": {"value": [[0, 0], [1, 0], [1, 1], [0, 0]]}, "filter": {"shape": (2, 2, 2, 1)}, "strides": {"value": (1, 2, 1, 1)}}],
+    examples=lambda: (
+        rt.Example(
+            {
+                "input": [[[[1.0], [3.0]]]],
+                "size": [1, 3],
+                "paddings": [[0, 0], [0, 0], [1, 0], [0, 0]],
+                "filter": [[[[2.0]]]],
+                "mode": "REFLECT",
+                "strides": (1, 1, 1, 1),
+                "padding": "VALID",
+                "resize_align_corners": True,
+            },
+            {"output": [[[[4.0], [2.0], [4.0], [6.0]]]]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "input": {"shape": (1, 3, 3, 2)},
+            "size": {"value": [4, 2]},
+            "paddings": {"value": [[0, 0], [1, 0], [1, 1], [0, 0]]},
+            "filter": {"shape": (2, 2, 2, 1)},
+            "strides": {"value": (1, 2, 1, 1)},
+        }
+    ],
 )
 
 
 # InTopK, defined at nn/ranking.yaml:96
 def in_top_k_kernel(predictions: Any, targets: Any, k: Any) -> Any:
     return _ranking.in_top_k(predictions, targets, k)
-
-
-def in_top_k_accepts(predictions: Any, targets: Any, k: Any) -> Any:
-    return (
-        predictions.ndim == 2
-        and targets.ndim == 1
-        and predictions.shape[0] == targets.shape[0]
-    )
 
 
 def in_top_k_shape(predictions: Any, targets: Any, k: Any) -> Any:
@@ -1733,12 +2869,20 @@ IN_TOP_K = rt.Op(
     ),
     kernel=in_top_k_kernel,
     requires=(
-        rt.Requirement("the predictions must be a matrix and the targets a vector", lambda predictions, targets, k: predictions.ndim == 2),
-        rt.Requirement("the predictions must be a matrix and the targets a vector", lambda predictions, targets, k: targets.ndim == 1),
-        rt.Requirement("there must be one target per row", lambda predictions, targets, k: predictions.shape[0] == targets.shape[0]),
+        rt.Requirement(
+            "the predictions must be a matrix and the targets a vector", lambda predictions: predictions.ndim == 2
+        ),
+        rt.Requirement("the predictions must be a matrix and the targets a vector", lambda targets: targets.ndim == 1),
+        rt.Requirement(
+            "there must be one target per row", lambda predictions, targets: predictions.shape[0] == targets.shape[0]
+        ),
     ),
     shape=in_top_k_shape,
-    examples=lambda: (rt.Example({"predictions": [[0.1, 0.6, 0.3], [0.5, 0.1, 0.4]], "targets": [2, 1], "k": 2}, {"precision": [True, False]}),),
+    examples=lambda: (
+        rt.Example(
+            {"predictions": [[0.1, 0.6, 0.3], [0.5, 0.1, 0.4]], "targets": [2, 1], "k": 2}, {"precision": [True, False]}
+        ),
+    ),
     samples=lambda: [{"predictions": {"shape": (3, 4)}, "targets": {"value": [0, 3, 1]}, "k": {"choices": [1, 2]}}],
     externals=("opwright.kernels.nn.ranking:in_top_k",),
 )
@@ -1747,15 +2891,6 @@ IN_TOP_K = rt.Op(
 # InTopKV2, defined at nn/ranking.yaml:108
 def in_top_kv2_kernel(predictions: Any, targets: Any, k: Any) -> Any:
     return _ranking.in_top_k(predictions, targets, int(k))
-
-
-def in_top_kv2_accepts(predictions: Any, targets: Any, k: Any) -> Any:
-    return (
-        predictions.ndim == 2
-        and targets.ndim == 1
-        and predictions.shape[0] == targets.shape[0]
-        and k.ndim == 0
-    )
 
 
 def in_top_kv2_shape(predictions: Any, targets: Any, k: Any) -> Any:
@@ -1771,13 +2906,21 @@ IN_TOP_KV2 = rt.Op(
     attrs=(rt.Attr("T", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),),
     kernel=in_top_kv2_kernel,
     requires=(
-        rt.Requirement("the predictions must be a matrix and the targets a vector", lambda predictions, targets, k: predictions.ndim == 2),
-        rt.Requirement("the predictions must be a matrix and the targets a vector", lambda predictions, targets, k: targets.ndim == 1),
-        rt.Requirement("there must be one target per row", lambda predictions, targets, k: predictions.shape[0] == targets.shape[0]),
-        rt.Requirement("k must be a scalar", lambda predictions, targets, k: k.ndim == 0),
+        rt.Requirement(
+            "the predictions must be a matrix and the targets a vector", lambda predictions: predictions.ndim == 2
+        ),
+        rt.Requirement("the predictions must be a matrix and the targets a vector", lambda targets: targets.ndim == 1),
+        rt.Requirement(
+            "there must be one target per row", lambda predictions, targets: predictions.shape[0] == targets.shape[0]
+        ),
+        rt.Requirement("k must be a scalar", lambda k: k.ndim == 0),
     ),
     shape=in_top_kv2_shape,
-    examples=lambda: (rt.Example({"predictions": [[0.1, 0.6, 0.3], [0.5, 0.1, 0.4]], "targets": [2, 1], "k": 2}, {"precision": [True, False]}),),
+    examples=lambda: (
+        rt.Example(
+            {"predictions": [[0.1, 0.6, 0.3], [0.5, 0.1, 0.4]], "targets": [2, 1], "k": 2}, {"precision": [True, False]}
+        ),
+    ),
     samples=lambda: [{"predictions": {"shape": (3, 4)}, "targets": {"value": [0, 3, 1]}, "k": {"choices": [1, 2]}}],
     externals=("opwright.kernels.nn.ranking:in_top_k",),
 )
@@ -1800,7 +2943,7 @@ L2_LOSS = rt.Op(
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
     traits=("widen", "quiet"),
-    kernel=rt.quiet(l2_loss_kernel),
+    kernel=l2_loss_kernel,
     shape=l2_loss_shape,
     gradient=lambda: _gradients.L2_LOSS,
     examples=lambda: (rt.Example({"t": [3.0, 4.0]}, {"output": 12.5}),),
@@ -1824,22 +2967,17 @@ LEAKY_RELU = rt.Op(
         rt.Attr("T", "dtype", default="float32", allowed=("floating",), inferred=True),
     ),
     traits=("elementwise", "widen", "quiet", "thread_safe"),
-    kernel=rt.quiet(leaky_relu_kernel),
+    kernel=leaky_relu_kernel,
     gradient=lambda: _gradients.LEAKY_RELU,
     examples=lambda: (rt.Example({"features": [-4.0, 2.0], "alpha": 0.25}, {"activations": [-1.0, 2.0]}),),
     samples=lambda: [{"alpha": {"choices": [0.2, 0.0, 2.5, -0.5]}}],
     externals=("opwright.kernels.nn.activations:leaky_relu",),
-    casts=True,
 )
 
 
 # LeakyReluGrad, defined at nn/activations.yaml:103
 def leaky_relu_grad_kernel(gradients: Any, features: Any, alpha: Any) -> Any:
     return _nonlinearities.leaky_relu_grad(gradients, features, alpha)
-
-
-def leaky_relu_grad_accepts(gradients: Any, features: Any, alpha: Any) -> Any:
-    return gradients.shape == features.shape
 
 
 LEAKY_RELU_GRAD = rt.Op(
@@ -1853,25 +2991,22 @@ LEAKY_RELU_GRAD = rt.Op(
         rt.Attr("T", "dtype", default="float32", allowed=("floating",), inferred=True),
     ),
     traits=("elementwise", "widen", "quiet", "thread_safe"),
-    kernel=rt.quiet(leaky_relu_grad_kernel),
+    kernel=leaky_relu_grad_kernel,
     requires=(
-        rt.Requirement("the inputs must have one shape", lambda gradients, features, alpha: gradients.shape == features.shape),
+        rt.Requirement("the inputs must have one shape", lambda gradients, features: gradients.shape == features.shape),
     ),
     gradient=lambda: _gradients.LEAKY_RELU_GRAD,
-    examples=lambda: (rt.Example({"gradients": [4.0, 4.0], "features": [-1.0, 2.0], "alpha": 0.25}, {"backprops": [1.0, 4.0]}),),
+    examples=lambda: (
+        rt.Example({"gradients": [4.0, 4.0], "features": [-1.0, 2.0], "alpha": 0.25}, {"backprops": [1.0, 4.0]}),
+    ),
     samples=lambda: [{"gradients": {"shape": (2, 3)}, "features": {"shape": (2, 3), "range": (-3.0, 8.0)}}],
     externals=("opwright.kernels.nn.activations:leaky_relu_grad",),
-    casts=True,
 )
 
 
 # LogSoftmax, defined at nn/softmax.yaml:37
 def log_softmax_kernel(logits: Any) -> Any:
     return _softmaxes.log_softmax(logits)
-
-
-def log_softmax_accepts(logits: Any) -> Any:
-    return logits.ndim >= 1
 
 
 def log_softmax_shape(logits: Any) -> Any:
@@ -1886,7 +3021,7 @@ LOG_SOFTMAX = rt.Op(
     outputs=(rt.Argument("logsoftmax", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
     traits=("batchwise", "widen", "quiet"),
-    kernel=rt.quiet(log_softmax_kernel),
+    kernel=log_softmax_kernel,
     requires=(
         rt.Requirement("the logits need at least one axis", lambda logits: logits.ndim >= 1),
     ),
@@ -1901,13 +3036,6 @@ LOG_SOFTMAX = rt.Op(
 # LRN, defined at nn/normalization.yaml:219
 def lrn_kernel(input: Any, depth_radius: Any, bias: Any, alpha: Any, beta: Any) -> Any:
     return _normalization.normalize_locally(input, depth_radius, bias, alpha, beta)
-
-
-def lrn_accepts(input: Any, depth_radius: Any, bias: Any, alpha: Any, beta: Any) -> Any:
-    return (
-        input.ndim == 4
-        and depth_radius >= 0
-    )
 
 
 def lrn_shape(input: Any, depth_radius: Any, bias: Any, alpha: Any, beta: Any) -> Any:
@@ -1928,43 +3056,50 @@ LRN = rt.Op(
         rt.Attr("T", "dtype", default="float32", allowed=("float16", "bfloat16", "float32"), inferred=True),
     ),
     traits=("widen", "quiet"),
-    kernel=rt.quiet(lrn_kernel),
+    kernel=lrn_kernel,
     requires=(
-        rt.Requirement("the input must have four axes", lambda input, depth_radius, bias, alpha, beta: input.ndim == 4),
-        rt.Requirement("the radius cannot be negative", lambda input, depth_radius, bias, alpha, beta: depth_radius >= 0),
+        rt.Requirement("the input must have four axes", lambda input: input.ndim == 4),
+        rt.Requirement("the radius cannot be negative", lambda depth_radius: depth_radius >= 0),
     ),
     shape=lrn_shape,
     gradient=lambda: _gradients.LRN,
     examples=lambda: (rt.Example({"input": [[[[3.0, 4.0]]]], "bias": 0.0}, {"output": [[[[0.6, 0.8]]]]}),),
-    samples=lambda: [{"input": {"shape": (1, 2, 1, 5)}, "depth_radius": {"choices": [0, 1, 5]}, "alpha": {"value": 0.5}, "beta": {"value": 0.75}}],
+    samples=lambda: [
+        {
+            "input": {"shape": (1, 2, 1, 5)},
+            "depth_radius": {"choices": [0, 1, 5]},
+            "alpha": {"value": 0.5},
+            "beta": {"value": 0.75},
+        }
+    ],
     externals=("opwright.kernels.nn.normalization:normalize_locally",),
 )
 
 
 # LRNGrad, defined at nn/normalization.yaml:240
-def lrn_grad_wide_decomposition(input_grads: Any, input_image: Any, output_image: Any, depth_radius: Any, bias: Any, alpha: Any, beta: Any) -> Any:
-    response = _raw.AddV2(bias, _raw.Mul(alpha, _rules.sum_neighbours(_raw.Mul(input_image, input_image), depth_radius)))
+def lrn_grad_decomposition(
+    input_grads: Any, input_image: Any, output_image: Any, depth_radius: Any, bias: Any, alpha: Any, beta: Any
+) -> Any:
+    response = _raw.AddV2(
+        bias, _raw.Mul(alpha, _rules.sum_neighbours(_raw.Mul(input_image, input_image), depth_radius))
+    )
     shared = _rules.sum_neighbours(_raw.Div(_raw.Mul(input_grads, output_image), response), depth_radius)
-    return _raw.Sub(_raw.Div(input_grads, _raw.Pow(response, beta)), _raw.Mul(_raw.Mul(2 * alpha * beta, input_image), shared))
-
-
-def lrn_grad_decomposition(input_grads: Any, input_image: Any, output_image: Any, depth_radius: Any, bias: Any, alpha: Any, beta: Any) -> Any:
-    return rt.call_widened(LRN_GRAD, lrn_grad_wide_decomposition, (input_grads, input_image, output_image), {"depth_radius": depth_radius, "bias": bias, "alpha": alpha, "beta": beta})
-
-
-def lrn_grad_kernel(input_grads: Any, input_image: Any, output_image: Any, depth_radius: Any, bias: Any, alpha: Any, beta: Any) -> Any:
-    return _normalization.normalize_locally_grad(input_grads, input_image, output_image, depth_radius, bias, alpha, beta)
-
-
-def lrn_grad_accepts(input_grads: Any, input_image: Any, output_image: Any, depth_radius: Any, bias: Any, alpha: Any, beta: Any) -> Any:
-    return (
-        input_image.ndim == 4
-        and input_grads.shape == input_image.shape == output_image.shape
-        and depth_radius >= 0
+    return _raw.Sub(
+        _raw.Div(input_grads, _raw.Pow(response, beta)), _raw.Mul(_raw.Mul(2 * alpha * beta, input_image), shared)
     )
 
 
-def lrn_grad_shape(input_grads: Any, input_image: Any, output_image: Any, depth_radius: Any, bias: Any, alpha: Any, beta: Any) -> Any:
+def lrn_grad_kernel(
+    input_grads: Any, input_image: Any, output_image: Any, depth_radius: Any, bias: Any, alpha: Any, beta: Any
+) -> Any:
+    return _normalization.normalize_locally_grad(
+        input_grads, input_image, output_image, depth_radius, bias, alpha, beta
+    )
+
+
+def lrn_grad_shape(
+    input_grads: Any, input_image: Any, output_image: Any, depth_radius: Any, bias: Any, alpha: Any, beta: Any
+) -> Any:
     return input_image.shape
 
 
@@ -1982,17 +3117,39 @@ LRN_GRAD = rt.Op(
         rt.Attr("T", "dtype", default="float32", allowed=("float16", "bfloat16", "float32"), inferred=True),
     ),
     traits=("widen", "quiet"),
-    kernel=rt.quiet(lrn_grad_kernel),
+    kernel=lrn_grad_kernel,
     decomposition=lrn_grad_decomposition,
     requires=(
-        rt.Requirement("the inputs must have four axes", lambda input_grads, input_image, output_image, depth_radius, bias, alpha, beta: input_image.ndim == 4),
-        rt.Requirement("the inputs must have one shape", lambda input_grads, input_image, output_image, depth_radius, bias, alpha, beta: input_grads.shape == input_image.shape == output_image.shape),
-        rt.Requirement("the radius cannot be negative", lambda input_grads, input_image, output_image, depth_radius, bias, alpha, beta: depth_radius >= 0),
+        rt.Requirement("the inputs must have four axes", lambda input_image: input_image.ndim == 4),
+        rt.Requirement(
+            "the inputs must have one shape",
+            lambda input_grads, input_image, output_image: input_grads.shape == input_image.shape == output_image.shape,
+        ),
+        rt.Requirement("the radius cannot be negative", lambda depth_radius: depth_radius >= 0),
     ),
     shape=lrn_grad_shape,
     gradient=lambda: _gradients.LRN_GRAD,
-    examples=lambda: (rt.Example({"input_grads": [[[[1.0, 0.0]]]], "input_image": [[[[3.0, 4.0]]]], "output_image": [[[[0.6, 0.8]]]], "bias": 0.0}, {"output": [[[[0.128, -0.096]]]]}),),
-    samples=lambda: [{"input_grads": {"shape": (1, 2, 1, 5)}, "input_image": {"shape": (1, 2, 1, 5)}, "output_image": {"shape": (1, 2, 1, 5)}, "depth_radius": {"choices": [1, 5]}, "alpha": {"value": 0.5}, "beta": {"value": 0.75}}],
+    examples=lambda: (
+        rt.Example(
+            {
+                "input_grads": [[[[1.0, 0.0]]]],
+                "input_image": [[[[3.0, 4.0]]]],
+                "output_image": [[[[0.6, 0.8]]]],
+                "bias": 0.0,
+            },
+            {"output": [[[[0.128, -0.096]]]]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "input_grads": {"shape": (1, 2, 1, 5)},
+            "input_image": {"shape": (1, 2, 1, 5)},
+            "output_image": {"shape": (1, 2, 1, 5)},
+            "depth_radius": {"choices": [1, 5]},
+            "alpha": {"value": 0.5},
+            "beta": {"value": 0.75},
+        }
+    ],
     externals=(
         "opwright.kernels.nn.normalization:normalize_locally_grad",
         "opwright.rules.nn.normalization:sum_neighbours",
@@ -2001,24 +3158,22 @@ LRN_GRAD = rt.Op(
 
 
 # MaxPool, defined at nn/pooling.yaml:155
-def max_pool_kernel(input: Any, ksize: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any) -> Any:
+def max_pool_kernel(
+    input: Any, ksize: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any
+) -> Any:
     return _pooling.max_pool(input, ksize, strides, padding, data_format, explicit_paddings)
-
-
-def max_pool_accepts(input: Any, ksize: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any) -> Any:
-    return input.ndim == 4
 
 
 def max_pool_shape(input: Any, ksize: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any) -> Any:
     return _pooling.infer_max_pooled_shape(input.shape, ksize, strides, padding, data_format, explicit_paddings)
 
 
-def max_pool_wide_batching(input: Any, ksize: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any) -> Any:
-    return _batching.split_batch_axes(_raw.MaxPool(_batching.merge_batch_axes(input), ksize, strides, padding, explicit_paddings, data_format), input)
-
-
-def max_pool_batching(input: Any, ksize: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any) -> Any:
-    return rt.call_widened(MAX_POOL, max_pool_wide_batching, (input,), {"ksize": ksize, "strides": strides, "padding": padding, "explicit_paddings": explicit_paddings, "data_format": data_format})
+def max_pool_batching(
+    input: Any, ksize: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any
+) -> Any:
+    return _batching.split_batch_axes(
+        _raw.MaxPool(_batching.merge_batch_axes(input), ksize, strides, padding, explicit_paddings, data_format), input
+    )
 
 
 MAX_POOL = rt.Op(
@@ -2038,13 +3193,48 @@ MAX_POOL = rt.Op(
     traits=("widen",),
     kernel=max_pool_kernel,
     requires=(
-        rt.Requirement("the input must have four axes", lambda input, ksize, strides, padding, explicit_paddings, data_format: input.ndim == 4),
+        rt.Requirement("the input must have four axes", lambda input: input.ndim == 4),
     ),
     shape=max_pool_shape,
     gradient=lambda: _gradients.MAX_POOL,
     batching=max_pool_batching,
-    examples=lambda: (rt.Example({"input": [[[[1.0], [3.0], [-5.0]]]], "ksize": (1, 1, 2, 1), "strides": (1, 1, 2, 1), "padding": "SAME"}, {"output": [[[[3.0], [-5.0]]]]}),),
-    samples=lambda: [{"input": {"shape": (1, 3, 4, 2)}, "ksize": {"value": (1, 2, 3, 1)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "SAME"}, "data_format": {"value": "NHWC"}}, {"input": {"shape": (1, 3, 4, 2)}, "ksize": {"value": (1, 1, 2, 2)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "VALID"}, "data_format": {"value": "NCHW"}}, {"input": {"shape": (1, 3, 4, 2)}, "ksize": {"value": (1, 2, 2, 1)}, "strides": {"value": (1, 2, 2, 1)}, "padding": {"value": "EXPLICIT"}, "explicit_paddings": {"value": (0, 0, 1, 0, 1, 1, 0, 0)}, "data_format": {"value": "NHWC"}}, {"input": {"shape": (1, 3, 4, 2)}, "ksize": {"value": (1, 1, 1, 2)}, "strides": {"value": (1, 1, 1, 2)}, "padding": {"value": "VALID"}, "data_format": {"value": "NHWC"}}],
+    examples=lambda: (
+        rt.Example(
+            {"input": [[[[1.0], [3.0], [-5.0]]]], "ksize": (1, 1, 2, 1), "strides": (1, 1, 2, 1), "padding": "SAME"},
+            {"output": [[[[3.0], [-5.0]]]]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "input": {"shape": (1, 3, 4, 2)},
+            "ksize": {"value": (1, 2, 3, 1)},
+            "strides": {"value": (1, 1, 2, 1)},
+            "padding": {"value": "SAME"},
+            "data_format": {"value": "NHWC"},
+        },
+        {
+            "input": {"shape": (1, 3, 4, 2)},
+            "ksize": {"value": (1, 1, 2, 2)},
+            "strides": {"value": (1, 1, 2, 1)},
+            "padding": {"value": "VALID"},
+            "data_format": {"value": "NCHW"},
+        },
+        {
+            "input": {"shape": (1, 3, 4, 2)},
+            "ksize": {"value": (1, 2, 2, 1)},
+            "strides": {"value": (1, 2, 2, 1)},
+            "padding": {"value": "EXPLICIT"},
+            "explicit_paddings": {"value": (0, 0, 1, 0, 1, 1, 0, 0)},
+            "data_format": {"value": "NHWC"},
+        },
+        {
+            "input": {"shape": (1, 3, 4, 2)},
+            "ksize": {"value": (1, 1, 1, 2)},
+            "strides": {"value": (1, 1, 1, 2)},
+            "padding": {"value": "VALID"},
+            "data_format": {"value": "NHWC"},
+        },
+    ],
     externals=(
         "opwright.kernels.nn.pooling:infer_max_pooled_shape",
         "opwright.kernels.nn.pooling:max_pool",
@@ -2059,20 +3249,14 @@ def max_pool3d_kernel(input: Any, ksize: Any, strides: Any, padding: Any, data_f
     return _pooling.max_pool(input, ksize, strides, padding, data_format)
 
 
-def max_pool3d_accepts(input: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
-    return input.ndim == 5
-
-
 def max_pool3d_shape(input: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
     return _pooling.infer_pooled_shape(input.shape, ksize, strides, padding, data_format)
 
 
-def max_pool3d_wide_batching(input: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
-    return _batching.split_batch_axes(_raw.MaxPool3D(_batching.merge_batch_axes(input, 5), ksize, strides, padding, data_format), input, 5)
-
-
 def max_pool3d_batching(input: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
-    return rt.call_widened(MAX_POOL3D, max_pool3d_wide_batching, (input,), {"ksize": ksize, "strides": strides, "padding": padding, "data_format": data_format})
+    return _batching.split_batch_axes(
+        _raw.MaxPool3D(_batching.merge_batch_axes(input, 5), ksize, strides, padding, data_format), input, 5
+    )
 
 
 MAX_POOL3D = rt.Op(
@@ -2091,13 +3275,38 @@ MAX_POOL3D = rt.Op(
     traits=("widen",),
     kernel=max_pool3d_kernel,
     requires=(
-        rt.Requirement("the input must have five axes", lambda input, ksize, strides, padding, data_format: input.ndim == 5),
+        rt.Requirement("the input must have five axes", lambda input: input.ndim == 5),
     ),
     shape=max_pool3d_shape,
     gradient=lambda: _gradients.MAX_POOL3D,
     batching=max_pool3d_batching,
-    examples=lambda: (rt.Example({"input": [[[[[1.0], [3.0], [-5.0]]]]], "ksize": (1, 1, 1, 2, 1), "strides": (1, 1, 1, 2, 1), "padding": "SAME"}, {"output": [[[[[3.0], [-5.0]]]]]}),),
-    samples=lambda: [{"input": {"shape": (1, 2, 3, 2, 2)}, "ksize": {"value": (1, 2, 2, 2, 1)}, "strides": {"value": (1, 1, 2, 2, 1)}, "padding": {"value": "SAME"}, "data_format": {"value": "NDHWC"}}, {"input": {"shape": (1, 2, 3, 2, 2)}, "ksize": {"value": (1, 1, 2, 1, 2)}, "strides": {"value": (1, 1, 1, 1, 1)}, "padding": {"value": "VALID"}, "data_format": {"value": "NCDHW"}}],
+    examples=lambda: (
+        rt.Example(
+            {
+                "input": [[[[[1.0], [3.0], [-5.0]]]]],
+                "ksize": (1, 1, 1, 2, 1),
+                "strides": (1, 1, 1, 2, 1),
+                "padding": "SAME",
+            },
+            {"output": [[[[[3.0], [-5.0]]]]]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "input": {"shape": (1, 2, 3, 2, 2)},
+            "ksize": {"value": (1, 2, 2, 2, 1)},
+            "strides": {"value": (1, 1, 2, 2, 1)},
+            "padding": {"value": "SAME"},
+            "data_format": {"value": "NDHWC"},
+        },
+        {
+            "input": {"shape": (1, 2, 3, 2, 2)},
+            "ksize": {"value": (1, 1, 2, 1, 2)},
+            "strides": {"value": (1, 1, 1, 1, 1)},
+            "padding": {"value": "VALID"},
+            "data_format": {"value": "NCDHW"},
+        },
+    ],
     externals=(
         "opwright.kernels.nn.pooling:infer_pooled_shape",
         "opwright.kernels.nn.pooling:max_pool",
@@ -2108,25 +3317,25 @@ MAX_POOL3D = rt.Op(
 
 
 # MaxPool3DGrad, defined at nn/pooling.yaml:289
-def max_pool3d_grad_kernel(orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
+def max_pool3d_grad_kernel(
+    orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any
+) -> Any:
     return _pooling.max_pool_grad(orig_input, orig_output, grad, ksize, strides, padding, data_format)
 
 
-def max_pool3d_grad_accepts(orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
-    return orig_input.ndim == len(data_format)
+def max_pool3d_grad_shape(
+    orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any
+) -> Any:
+    return _pooling.infer_unpooled_shape(
+        orig_input.shape, [orig_output.shape, grad.shape], ksize, strides, padding, data_format
+    )
 
 
-def max_pool3d_grad_shape(orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
-    return _pooling.infer_unpooled_shape(orig_input.shape, [orig_output.shape, grad.shape], ksize, strides, padding, data_format)
-
-
-def max_pool3d_grad_wide_batching(orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
+def max_pool3d_grad_batching(
+    orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any
+) -> Any:
     x, y, dy = [_batching.merge_batch_axes(each, 5) for each in (orig_input, orig_output, grad)]
     return _batching.split_batch_axes(_raw.MaxPool3DGrad(x, y, dy, ksize, strides, padding, data_format), grad, 5)
-
-
-def max_pool3d_grad_batching(orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
-    return rt.call_widened(MAX_POOL3D_GRAD, max_pool3d_grad_wide_batching, (orig_input, orig_output, grad), {"ksize": ksize, "strides": strides, "padding": padding, "data_format": data_format})
 
 
 MAX_POOL3D_GRAD = rt.Op(
@@ -2144,15 +3353,49 @@ MAX_POOL3D_GRAD = rt.Op(
         rt.Attr("TInput", "dtype", default="float32", allowed=("float16", "bfloat16", "float32"), inferred=True),
     ),
     traits=("widen", "quiet"),
-    kernel=rt.quiet(max_pool3d_grad_kernel),
+    kernel=max_pool3d_grad_kernel,
     requires=(
-        rt.Requirement("the input must have the axes that data_format names", lambda orig_input, orig_output, grad, ksize, strides, padding, data_format: orig_input.ndim == len(data_format)),
+        rt.Requirement(
+            "the input must have the axes that data_format names",
+            lambda orig_input, data_format: orig_input.ndim == len(data_format),
+        ),
     ),
     shape=max_pool3d_grad_shape,
     gradient=lambda: _gradients.MAX_POOL3D_GRAD,
     batching=max_pool3d_grad_batching,
-    examples=lambda: (rt.Example({"orig_input": [[[[[1.0], [3.0]]]]], "orig_output": [[[[[3.0]]]]], "grad": [[[[[7.0]]]]], "ksize": (1, 1, 1, 2, 1), "strides": (1, 1, 1, 2, 1), "padding": "SAME"}, {"output": [[[[[0.0], [7.0]]]]]}),),
-    samples=lambda: [{"orig_input": {"shape": (1, 2, 3, 2, 2)}, "orig_output": {"shape": (1, 2, 2, 1, 2)}, "grad": {"shape": (1, 2, 2, 1, 2)}, "ksize": {"value": (1, 2, 2, 2, 1)}, "strides": {"value": (1, 1, 2, 2, 1)}, "padding": {"value": "SAME"}, "data_format": {"value": "NDHWC"}}, {"orig_input": {"shape": (1, 2, 3, 2, 2)}, "orig_output": {"shape": (1, 2, 2, 2, 1)}, "grad": {"shape": (1, 2, 2, 2, 1)}, "ksize": {"value": (1, 1, 2, 1, 2)}, "strides": {"value": (1, 1, 1, 1, 1)}, "padding": {"value": "VALID"}, "data_format": {"value": "NCDHW"}}],
+    examples=lambda: (
+        rt.Example(
+            {
+                "orig_input": [[[[[1.0], [3.0]]]]],
+                "orig_output": [[[[[3.0]]]]],
+                "grad": [[[[[7.0]]]]],
+                "ksize": (1, 1, 1, 2, 1),
+                "strides": (1, 1, 1, 2, 1),
+                "padding": "SAME",
+            },
+            {"output": [[[[[0.0], [7.0]]]]]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "orig_input": {"shape": (1, 2, 3, 2, 2)},
+            "orig_output": {"shape": (1, 2, 2, 1, 2)},
+            "grad": {"shape": (1, 2, 2, 1, 2)},
+            "ksize": {"value": (1, 2, 2, 2, 1)},
+            "strides": {"value": (1, 1, 2, 2, 1)},
+            "padding": {"value": "SAME"},
+            "data_format": {"value": "NDHWC"},
+        },
+        {
+            "orig_input": {"shape": (1, 2, 3, 2, 2)},
+            "orig_output": {"shape": (1, 2, 2, 2, 1)},
+            "grad": {"shape": (1, 2, 2, 2, 1)},
+            "ksize": {"value": (1, 1, 2, 1, 2)},
+            "strides": {"value": (1, 1, 1, 1, 1)},
+            "padding": {"value": "VALID"},
+            "data_format": {"value": "NCDHW"},
+        },
+    ],
     externals=(
         "opwright.kernels.nn.pooling:infer_unpooled_shape",
         "opwright.kernels.nn.pooling:max_pool_grad",
@@ -2164,25 +3407,50 @@ MAX_POOL3D_GRAD = rt.Op(
 
 
 # MaxPoolGrad, defined at nn/pooling.yaml:197
-def max_pool_grad_kernel(orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any) -> Any:
-    return _pooling.max_pool_grad(orig_input, orig_output, grad, ksize, strides, padding, data_format, explicit_paddings)
+def max_pool_grad_kernel(
+    orig_input: Any,
+    orig_output: Any,
+    grad: Any,
+    ksize: Any,
+    strides: Any,
+    padding: Any,
+    explicit_paddings: Any,
+    data_format: Any,
+) -> Any:
+    return _pooling.max_pool_grad(
+        orig_input, orig_output, grad, ksize, strides, padding, data_format, explicit_paddings
+    )
 
 
-def max_pool_grad_accepts(orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any) -> Any:
-    return orig_input.ndim == len(data_format)
+def max_pool_grad_shape(
+    orig_input: Any,
+    orig_output: Any,
+    grad: Any,
+    ksize: Any,
+    strides: Any,
+    padding: Any,
+    explicit_paddings: Any,
+    data_format: Any,
+) -> Any:
+    return _pooling.infer_unpooled_shape(
+        orig_input.shape, [orig_output.shape, grad.shape], ksize, strides, padding, data_format, explicit_paddings
+    )
 
 
-def max_pool_grad_shape(orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any) -> Any:
-    return _pooling.infer_unpooled_shape(orig_input.shape, [orig_output.shape, grad.shape], ksize, strides, padding, data_format, explicit_paddings)
-
-
-def max_pool_grad_wide_batching(orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any) -> Any:
+def max_pool_grad_batching(
+    orig_input: Any,
+    orig_output: Any,
+    grad: Any,
+    ksize: Any,
+    strides: Any,
+    padding: Any,
+    explicit_paddings: Any,
+    data_format: Any,
+) -> Any:
     x, y, dy = [_batching.merge_batch_axes(each) for each in (orig_input, orig_output, grad)]
-    return _batching.split_batch_axes(_raw.MaxPoolGrad(x, y, dy, ksize, strides, padding, explicit_paddings, data_format), grad)
-
-
-def max_pool_grad_batching(orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any) -> Any:
-    return rt.call_widened(MAX_POOL_GRAD, max_pool_grad_wide_batching, (orig_input, orig_output, grad), {"ksize": ksize, "strides": strides, "padding": padding, "explicit_paddings": explicit_paddings, "data_format": data_format})
+    return _batching.split_batch_axes(
+        _raw.MaxPoolGrad(x, y, dy, ksize, strides, padding, explicit_paddings, data_format), grad
+    )
 
 
 MAX_POOL_GRAD = rt.Op(
@@ -2200,15 +3468,59 @@ MAX_POOL_GRAD = rt.Op(
         rt.Attr("T", "dtype", default="float32", allowed=("floating", "integer"), inferred=True),
     ),
     traits=("widen", "quiet"),
-    kernel=rt.quiet(max_pool_grad_kernel),
+    kernel=max_pool_grad_kernel,
     requires=(
-        rt.Requirement("the input must have the axes that data_format names", lambda orig_input, orig_output, grad, ksize, strides, padding, explicit_paddings, data_format: orig_input.ndim == len(data_format)),
+        rt.Requirement(
+            "the input must have the axes that data_format names",
+            lambda orig_input, data_format: orig_input.ndim == len(data_format),
+        ),
     ),
     shape=max_pool_grad_shape,
     gradient=lambda: _gradients.MAX_POOL_GRAD,
     batching=max_pool_grad_batching,
-    examples=lambda: (rt.Example({"orig_input": [[[[1.0], [3.0]]]], "orig_output": [[[[3.0]]]], "grad": [[[[7.0]]]], "ksize": (1, 1, 2, 1), "strides": (1, 1, 2, 1), "padding": "SAME"}, {"output": [[[[0.0], [7.0]]]]}),),
-    samples=lambda: [{"orig_input": {"shape": (1, 3, 4, 2)}, "orig_output": {"shape": (1, 3, 2, 2)}, "grad": {"shape": (1, 3, 2, 2)}, "ksize": {"value": (1, 2, 3, 1)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "SAME"}, "data_format": {"value": "NHWC"}}, {"orig_input": {"shape": (1, 3, 4, 2)}, "orig_output": {"shape": (1, 3, 2, 1)}, "grad": {"shape": (1, 3, 2, 1)}, "ksize": {"value": (1, 1, 2, 2)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "VALID"}, "data_format": {"value": "NCHW"}}, {"orig_input": {"shape": (1, 3, 4, 2)}, "orig_output": {"shape": (1, 2, 3, 2)}, "grad": {"shape": (1, 2, 3, 2)}, "ksize": {"value": (1, 2, 2, 1)}, "strides": {"value": (1, 2, 2, 1)}, "padding": {"value": "EXPLICIT"}, "explicit_paddings": {"value": (0, 0, 1, 0, 1, 1, 0, 0)}, "data_format": {"value": "NHWC"}}],
+    examples=lambda: (
+        rt.Example(
+            {
+                "orig_input": [[[[1.0], [3.0]]]],
+                "orig_output": [[[[3.0]]]],
+                "grad": [[[[7.0]]]],
+                "ksize": (1, 1, 2, 1),
+                "strides": (1, 1, 2, 1),
+                "padding": "SAME",
+            },
+            {"output": [[[[0.0], [7.0]]]]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "orig_input": {"shape": (1, 3, 4, 2)},
+            "orig_output": {"shape": (1, 3, 2, 2)},
+            "grad": {"shape": (1, 3, 2, 2)},
+            "ksize": {"value": (1, 2, 3, 1)},
+            "strides": {"value": (1, 1, 2, 1)},
+            "padding": {"value": "SAME"},
+            "data_format": {"value": "NHWC"},
+        },
+        {
+            "orig_input": {"shape": (1, 3, 4, 2)},
+            "orig_output": {"shape": (1, 3, 2, 1)},
+            "grad": {"shape": (1, 3, 2, 1)},
+            "ksize": {"value": (1, 1, 2, 2)},
+            "strides": {"value": (1, 1, 2, 1)},
+            "padding": {"value": "VALID"},
+            "data_format": {"value": "NCHW"},
+        },
+        {
+            "orig_input": {"shape": (1, 3, 4, 2)},
+            "orig_output": {"shape": (1, 2, 3, 2)},
+            "grad": {"shape": (1, 2, 3, 2)},
+            "ksize": {"value": (1, 2, 2, 1)},
+            "strides": {"value": (1, 2, 2, 1)},
+            "padding": {"value": "EXPLICIT"},
+            "explicit_paddings": {"value": (0, 0, 1, 0, 1, 1, 0, 0)},
+            "data_format": {"value": "NHWC"},
+        },
+    ],
     externals=(
         "opwright.kernels.nn.pooling:infer_unpooled_shape",
         "opwright.kernels.nn.pooling:max_pool_grad",
@@ -2220,28 +3532,25 @@ MAX_POOL_GRAD = rt.Op(
 
 
 # MaxPoolGradGrad, defined at nn/pooling.yaml:242
-def max_pool_grad_grad_kernel(orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
+def max_pool_grad_grad_kernel(
+    orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any
+) -> Any:
     return _pooling.max_pool_grad_grad(orig_input, orig_output, grad, ksize, strides, padding, data_format)
 
 
-def max_pool_grad_grad_accepts(orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
-    return (
-        orig_input.ndim == 4
-        and grad.shape == orig_input.shape
+def max_pool_grad_grad_shape(
+    orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any
+) -> Any:
+    return rt.shapes.merge(
+        _pooling.infer_max_pooled_shape(orig_input.shape, ksize, strides, padding, data_format), orig_output.shape
     )
 
 
-def max_pool_grad_grad_shape(orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
-    return rt.shapes.merge(_pooling.infer_max_pooled_shape(orig_input.shape, ksize, strides, padding, data_format), orig_output.shape)
-
-
-def max_pool_grad_grad_wide_batching(orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
+def max_pool_grad_grad_batching(
+    orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any
+) -> Any:
     x, y, dy = [_batching.merge_batch_axes(each) for each in (orig_input, orig_output, grad)]
     return _batching.split_batch_axes(_raw.MaxPoolGradGrad(x, y, dy, ksize, strides, padding, data_format), grad)
-
-
-def max_pool_grad_grad_batching(orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
-    return rt.call_widened(MAX_POOL_GRAD_GRAD, max_pool_grad_grad_wide_batching, (orig_input, orig_output, grad), {"ksize": ksize, "strides": strides, "padding": padding, "data_format": data_format})
 
 
 MAX_POOL_GRAD_GRAD = rt.Op(
@@ -2258,16 +3567,47 @@ MAX_POOL_GRAD_GRAD = rt.Op(
         rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),
     ),
     traits=("widen", "quiet"),
-    kernel=rt.quiet(max_pool_grad_grad_kernel),
+    kernel=max_pool_grad_grad_kernel,
     requires=(
-        rt.Requirement("the input must have four axes", lambda orig_input, orig_output, grad, ksize, strides, padding, data_format: orig_input.ndim == 4),
-        rt.Requirement("`grad` must have the input's shape", lambda orig_input, orig_output, grad, ksize, strides, padding, data_format: grad.shape == orig_input.shape),
+        rt.Requirement("the input must have four axes", lambda orig_input: orig_input.ndim == 4),
+        rt.Requirement("`grad` must have the input's shape", lambda orig_input, grad: grad.shape == orig_input.shape),
     ),
     shape=max_pool_grad_grad_shape,
     gradient=lambda: _gradients.MAX_POOL_GRAD_GRAD,
     batching=max_pool_grad_grad_batching,
-    examples=lambda: (rt.Example({"orig_input": [[[[1.0], [3.0]]]], "orig_output": [[[[3.0]]]], "grad": [[[[6.0], [7.0]]]], "ksize": (1, 1, 2, 1), "strides": (1, 1, 2, 1), "padding": "SAME"}, {"output": [[[[7.0]]]]}),),
-    samples=lambda: [{"orig_input": {"shape": (1, 3, 4, 2)}, "orig_output": {"shape": (1, 3, 2, 2)}, "grad": {"shape": (1, 3, 4, 2)}, "ksize": {"value": (1, 2, 3, 1)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "SAME"}, "data_format": {"value": "NHWC"}}, {"orig_input": {"shape": (1, 3, 4, 2)}, "orig_output": {"shape": (1, 3, 2, 1)}, "grad": {"shape": (1, 3, 4, 2)}, "ksize": {"value": (1, 1, 2, 2)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "VALID"}, "data_format": {"value": "NCHW"}}],
+    examples=lambda: (
+        rt.Example(
+            {
+                "orig_input": [[[[1.0], [3.0]]]],
+                "orig_output": [[[[3.0]]]],
+                "grad": [[[[6.0], [7.0]]]],
+                "ksize": (1, 1, 2, 1),
+                "strides": (1, 1, 2, 1),
+                "padding": "SAME",
+            },
+            {"output": [[[[7.0]]]]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "orig_input": {"shape": (1, 3, 4, 2)},
+            "orig_output": {"shape": (1, 3, 2, 2)},
+            "grad": {"shape": (1, 3, 4, 2)},
+            "ksize": {"value": (1, 2, 3, 1)},
+            "strides": {"value": (1, 1, 2, 1)},
+            "padding": {"value": "SAME"},
+            "data_format": {"value": "NHWC"},
+        },
+        {
+            "orig_input": {"shape": (1, 3, 4, 2)},
+            "orig_output": {"shape": (1, 3, 2, 1)},
+            "grad": {"shape": (1, 3, 4, 2)},
+            "ksize": {"value": (1, 1, 2, 2)},
+            "strides": {"value": (1, 1, 2, 1)},
+            "padding": {"value": "VALID"},
+            "data_format": {"value": "NCHW"},
+        },
+    ],
     externals=(
         "opwright.kernels.nn.pooling:infer_max_pooled_shape",
         "opwright.kernels.nn.pooling:max_pool_grad_grad",
@@ -2278,29 +3618,32 @@ MAX_POOL_GRAD_GRAD = rt.Op(
 
 
 # MaxPoolGradV2, defined at nn/pooling.yaml:218
-def max_pool_grad_v2_kernel(orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
-    return _pooling.max_pool_grad(orig_input, orig_output, grad, rt.shapes.value_of(ksize), rt.shapes.value_of(strides), padding, data_format)
-
-
-def max_pool_grad_v2_accepts(orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
-    return (
-        orig_input.ndim == 4
-        and ksize.ndim == 1
-        and strides.ndim == 1
+def max_pool_grad_v2_kernel(
+    orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any
+) -> Any:
+    return _pooling.max_pool_grad(
+        orig_input, orig_output, grad, rt.shapes.value_of(ksize), rt.shapes.value_of(strides), padding, data_format
     )
 
 
-def max_pool_grad_v2_shape(orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
-    return _pooling.infer_unpooled_shape(orig_input.shape, [orig_output.shape, grad.shape], rt.shapes.value_of(ksize), rt.shapes.value_of(strides), padding, data_format)
+def max_pool_grad_v2_shape(
+    orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any
+) -> Any:
+    return _pooling.infer_unpooled_shape(
+        orig_input.shape,
+        [orig_output.shape, grad.shape],
+        rt.shapes.value_of(ksize),
+        rt.shapes.value_of(strides),
+        padding,
+        data_format,
+    )
 
 
-def max_pool_grad_v2_wide_batching(orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
+def max_pool_grad_v2_batching(
+    orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any
+) -> Any:
     x, y, dy = [_batching.merge_batch_axes(each) for each in (orig_input, orig_output, grad)]
     return _batching.split_batch_axes(_raw.MaxPoolGradV2(x, y, dy, ksize, strides, padding, data_format), grad)
-
-
-def max_pool_grad_v2_batching(orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
-    return rt.call_widened(MAX_POOL_GRAD_V2, max_pool_grad_v2_wide_batching, (orig_input, orig_output, grad, ksize, strides), {"padding": padding, "data_format": data_format})
 
 
 MAX_POOL_GRAD_V2 = rt.Op(
@@ -2321,17 +3664,48 @@ MAX_POOL_GRAD_V2 = rt.Op(
         rt.Attr("T", "dtype", default="float32", allowed=("floating", "integer"), inferred=True),
     ),
     traits=("widen", "quiet"),
-    kernel=rt.quiet(max_pool_grad_v2_kernel),
+    kernel=max_pool_grad_v2_kernel,
     requires=(
-        rt.Requirement("the input must have four axes", lambda orig_input, orig_output, grad, ksize, strides, padding, data_format: orig_input.ndim == 4),
-        rt.Requirement("the window and the strides must be vectors", lambda orig_input, orig_output, grad, ksize, strides, padding, data_format: ksize.ndim == 1),
-        rt.Requirement("the window and the strides must be vectors", lambda orig_input, orig_output, grad, ksize, strides, padding, data_format: strides.ndim == 1),
+        rt.Requirement("the input must have four axes", lambda orig_input: orig_input.ndim == 4),
+        rt.Requirement("the window and the strides must be vectors", lambda ksize: ksize.ndim == 1),
+        rt.Requirement("the window and the strides must be vectors", lambda strides: strides.ndim == 1),
     ),
     shape=max_pool_grad_v2_shape,
     gradient=lambda: _gradients.MAX_POOL_GRAD_V2,
     batching=max_pool_grad_v2_batching,
-    examples=lambda: (rt.Example({"orig_input": [[[[1.0], [3.0]]]], "orig_output": [[[[3.0]]]], "grad": [[[[7.0]]]], "ksize": [1, 1, 2, 1], "strides": [1, 1, 2, 1], "padding": "SAME"}, {"output": [[[[0.0], [7.0]]]]}),),
-    samples=lambda: [{"orig_input": {"shape": (1, 3, 4, 2)}, "orig_output": {"shape": (1, 3, 2, 2)}, "grad": {"shape": (1, 3, 2, 2)}, "ksize": {"value": [1, 2, 3, 1]}, "strides": {"value": [1, 1, 2, 1]}, "padding": {"value": "SAME"}, "data_format": {"value": "NHWC"}}, {"orig_input": {"shape": (1, 3, 4, 2)}, "orig_output": {"shape": (1, 3, 2, 1)}, "grad": {"shape": (1, 3, 2, 1)}, "ksize": {"value": [1, 1, 2, 2]}, "strides": {"value": [1, 1, 2, 1]}, "padding": {"value": "VALID"}, "data_format": {"value": "NCHW"}}],
+    examples=lambda: (
+        rt.Example(
+            {
+                "orig_input": [[[[1.0], [3.0]]]],
+                "orig_output": [[[[3.0]]]],
+                "grad": [[[[7.0]]]],
+                "ksize": [1, 1, 2, 1],
+                "strides": [1, 1, 2, 1],
+                "padding": "SAME",
+            },
+            {"output": [[[[0.0], [7.0]]]]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "orig_input": {"shape": (1, 3, 4, 2)},
+            "orig_output": {"shape": (1, 3, 2, 2)},
+            "grad": {"shape": (1, 3, 2, 2)},
+            "ksize": {"value": [1, 2, 3, 1]},
+            "strides": {"value": [1, 1, 2, 1]},
+            "padding": {"value": "SAME"},
+            "data_format": {"value": "NHWC"},
+        },
+        {
+            "orig_input": {"shape": (1, 3, 4, 2)},
+            "orig_output": {"shape": (1, 3, 2, 1)},
+            "grad": {"shape": (1, 3, 2, 1)},
+            "ksize": {"value": [1, 1, 2, 2]},
+            "strides": {"value": [1, 1, 2, 1]},
+            "padding": {"value": "VALID"},
+            "data_format": {"value": "NCHW"},
+        },
+    ],
     externals=(
         "opwright.kernels.nn.pooling:infer_unpooled_shape",
         "opwright.kernels.nn.pooling:max_pool_grad",
@@ -2343,15 +3717,17 @@ MAX_POOL_GRAD_V2 = rt.Op(
 
 
 # MaxPoolGradWithArgmax, defined at nn/pooling.yaml:343
-def max_pool_grad_with_argmax_kernel(input: Any, grad: Any, argmax: Any, ksize: Any, strides: Any, padding: Any, include_batch_in_index: Any) -> Any:
-    return _pooling.max_pool_grad_with_argmax(input, grad, argmax, include_batch_in_index, ksize, strides, padding, "NHWC")
+def max_pool_grad_with_argmax_kernel(
+    input: Any, grad: Any, argmax: Any, ksize: Any, strides: Any, padding: Any, include_batch_in_index: Any
+) -> Any:
+    return _pooling.max_pool_grad_with_argmax(
+        input, grad, argmax, include_batch_in_index, ksize, strides, padding, "NHWC"
+    )
 
 
-def max_pool_grad_with_argmax_accepts(input: Any, grad: Any, argmax: Any, ksize: Any, strides: Any, padding: Any, include_batch_in_index: Any) -> Any:
-    return input.ndim == 4
-
-
-def max_pool_grad_with_argmax_shape(input: Any, grad: Any, argmax: Any, ksize: Any, strides: Any, padding: Any, include_batch_in_index: Any) -> Any:
+def max_pool_grad_with_argmax_shape(
+    input: Any, grad: Any, argmax: Any, ksize: Any, strides: Any, padding: Any, include_batch_in_index: Any
+) -> Any:
     return _pooling.infer_unpooled_shape(input.shape, [grad.shape, argmax.shape], ksize, strides, padding, "NHWC")
 
 
@@ -2370,14 +3746,43 @@ MAX_POOL_GRAD_WITH_ARGMAX = rt.Op(
         rt.Attr("Targmax", "dtype", allowed=("int32", "int64"), inferred=True),
     ),
     traits=("widen", "quiet"),
-    kernel=rt.quiet(max_pool_grad_with_argmax_kernel),
+    kernel=max_pool_grad_with_argmax_kernel,
     requires=(
-        rt.Requirement("the input must have four axes", lambda input, grad, argmax, ksize, strides, padding, include_batch_in_index: input.ndim == 4),
+        rt.Requirement("the input must have four axes", lambda input: input.ndim == 4),
     ),
     shape=max_pool_grad_with_argmax_shape,
     gradient=lambda: _gradients.MAX_POOL_GRAD_WITH_ARGMAX,
-    examples=lambda: (rt.Example({"input": [[[[1.0], [3.0]]]], "grad": [[[[7.0]]]], "argmax": [[[[1]]]], "ksize": (1, 1, 2, 1), "strides": (1, 1, 2, 1), "padding": "SAME"}, {"output": [[[[0.0], [7.0]]]]}),),
-    samples=lambda: [{"input": {"shape": (2, 1, 3, 1)}, "grad": {"shape": (2, 1, 2, 1)}, "argmax": {"value": [[[[1], [2]]], [[[0], [2]]]]}, "ksize": {"value": (1, 1, 2, 1)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "SAME"}}, {"input": {"shape": (1, 1, 3, 1)}, "grad": {"shape": (1, 1, 1, 1)}, "argmax": {"value": [[[[1]]]]}, "ksize": {"value": (1, 1, 2, 1)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "VALID"}}],
+    examples=lambda: (
+        rt.Example(
+            {
+                "input": [[[[1.0], [3.0]]]],
+                "grad": [[[[7.0]]]],
+                "argmax": [[[[1]]]],
+                "ksize": (1, 1, 2, 1),
+                "strides": (1, 1, 2, 1),
+                "padding": "SAME",
+            },
+            {"output": [[[[0.0], [7.0]]]]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "input": {"shape": (2, 1, 3, 1)},
+            "grad": {"shape": (2, 1, 2, 1)},
+            "argmax": {"value": [[[[1], [2]]], [[[0], [2]]]]},
+            "ksize": {"value": (1, 1, 2, 1)},
+            "strides": {"value": (1, 1, 2, 1)},
+            "padding": {"value": "SAME"},
+        },
+        {
+            "input": {"shape": (1, 1, 3, 1)},
+            "grad": {"shape": (1, 1, 1, 1)},
+            "argmax": {"value": [[[[1]]]]},
+            "ksize": {"value": (1, 1, 2, 1)},
+            "strides": {"value": (1, 1, 2, 1)},
+            "padding": {"value": "VALID"},
+        },
+    ],
     externals=(
         "opwright.kernels.nn.pooling:infer_unpooled_shape",
         "opwright.kernels.nn.pooling:max_pool_grad_with_argmax",
@@ -2390,24 +3795,16 @@ def max_pool_v2_kernel(input: Any, ksize: Any, strides: Any, padding: Any, data_
     return _pooling.max_pool(input, rt.shapes.value_of(ksize), rt.shapes.value_of(strides), padding, data_format)
 
 
-def max_pool_v2_accepts(input: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
-    return (
-        input.ndim == 4
-        and ksize.ndim == 1
-        and strides.ndim == 1
+def max_pool_v2_shape(input: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
+    return _pooling.infer_max_pooled_shape(
+        input.shape, rt.shapes.value_of(ksize), rt.shapes.value_of(strides), padding, data_format
     )
 
 
-def max_pool_v2_shape(input: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
-    return _pooling.infer_max_pooled_shape(input.shape, rt.shapes.value_of(ksize), rt.shapes.value_of(strides), padding, data_format)
-
-
-def max_pool_v2_wide_batching(input: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
-    return _batching.split_batch_axes(_raw.MaxPoolV2(_batching.merge_batch_axes(input), ksize, strides, padding, data_format), input)
-
-
 def max_pool_v2_batching(input: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
-    return rt.call_widened(MAX_POOL_V2, max_pool_v2_wide_batching, (input, ksize, strides), {"padding": padding, "data_format": data_format})
+    return _batching.split_batch_axes(
+        _raw.MaxPoolV2(_batching.merge_batch_axes(input), ksize, strides, padding, data_format), input
+    )
 
 
 MAX_POOL_V2 = rt.Op(
@@ -2428,15 +3825,35 @@ MAX_POOL_V2 = rt.Op(
     traits=("widen",),
     kernel=max_pool_v2_kernel,
     requires=(
-        rt.Requirement("the input must have four axes", lambda input, ksize, strides, padding, data_format: input.ndim == 4),
-        rt.Requirement("the window and the strides must be vectors", lambda input, ksize, strides, padding, data_format: ksize.ndim == 1),
-        rt.Requirement("the window and the strides must be vectors", lambda input, ksize, strides, padding, data_format: strides.ndim == 1),
+        rt.Requirement("the input must have four axes", lambda input: input.ndim == 4),
+        rt.Requirement("the window and the strides must be vectors", lambda ksize: ksize.ndim == 1),
+        rt.Requirement("the window and the strides must be vectors", lambda strides: strides.ndim == 1),
     ),
     shape=max_pool_v2_shape,
     gradient=lambda: _gradients.MAX_POOL_V2,
     batching=max_pool_v2_batching,
-    examples=lambda: (rt.Example({"input": [[[[1.0], [3.0], [-5.0]]]], "ksize": [1, 1, 2, 1], "strides": [1, 1, 2, 1], "padding": "SAME"}, {"output": [[[[3.0], [-5.0]]]]}),),
-    samples=lambda: [{"input": {"shape": (1, 3, 4, 2)}, "ksize": {"value": [1, 2, 3, 1]}, "strides": {"value": [1, 1, 2, 1]}, "padding": {"value": "SAME"}, "data_format": {"value": "NHWC"}}, {"input": {"shape": (1, 3, 4, 2)}, "ksize": {"value": [1, 1, 2, 2]}, "strides": {"value": [1, 1, 2, 1]}, "padding": {"value": "VALID"}, "data_format": {"value": "NCHW"}}],
+    examples=lambda: (
+        rt.Example(
+            {"input": [[[[1.0], [3.0], [-5.0]]]], "ksize": [1, 1, 2, 1], "strides": [1, 1, 2, 1], "padding": "SAME"},
+            {"output": [[[[3.0], [-5.0]]]]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "input": {"shape": (1, 3, 4, 2)},
+            "ksize": {"value": [1, 2, 3, 1]},
+            "strides": {"value": [1, 1, 2, 1]},
+            "padding": {"value": "SAME"},
+            "data_format": {"value": "NHWC"},
+        },
+        {
+            "input": {"shape": (1, 3, 4, 2)},
+            "ksize": {"value": [1, 1, 2, 2]},
+            "strides": {"value": [1, 1, 2, 1]},
+            "padding": {"value": "VALID"},
+            "data_format": {"value": "NCHW"},
+        },
+    ],
     externals=(
         "opwright.kernels.nn.pooling:infer_max_pooled_shape",
         "opwright.kernels.nn.pooling:max_pool",
@@ -2452,19 +3869,21 @@ class MaxPoolWithArgmaxOutput(NamedTuple):
     argmax: rt.Array
 
 
-def max_pool_with_argmax_kernel(input: Any, ksize: Any, strides: Any, padding: Any, Targmax: Any, include_batch_in_index: Any) -> Any:
+def max_pool_with_argmax_kernel(
+    input: Any, ksize: Any, strides: Any, padding: Any, Targmax: Any, include_batch_in_index: Any
+) -> Any:
     return _pooling.max_pool_with_argmax(input, Targmax, include_batch_in_index, ksize, strides, padding, "NHWC")
 
 
-def max_pool_with_argmax_accepts(input: Any, ksize: Any, strides: Any, padding: Any, Targmax: Any, include_batch_in_index: Any) -> Any:
-    return input.ndim == 4
-
-
-def max_pool_with_argmax_output_shape(input: Any, ksize: Any, strides: Any, padding: Any, Targmax: Any, include_batch_in_index: Any) -> Any:
+def max_pool_with_argmax_output_shape(
+    input: Any, ksize: Any, strides: Any, padding: Any, Targmax: Any, include_batch_in_index: Any
+) -> Any:
     return _pooling.infer_pooled_shape(input.shape, ksize, strides, padding, "NHWC")
 
 
-def max_pool_with_argmax_argmax_shape(input: Any, ksize: Any, strides: Any, padding: Any, Targmax: Any, include_batch_in_index: Any) -> Any:
+def max_pool_with_argmax_argmax_shape(
+    input: Any, ksize: Any, strides: Any, padding: Any, Targmax: Any, include_batch_in_index: Any
+) -> Any:
     return _pooling.infer_pooled_shape(input.shape, ksize, strides, padding, "NHWC")
 
 
@@ -2485,12 +3904,24 @@ MAX_POOL_WITH_ARGMAX = rt.Op(
     traits=("widen",),
     kernel=max_pool_with_argmax_kernel,
     requires=(
-        rt.Requirement("the input must have four axes", lambda input, ksize, strides, padding, Targmax, include_batch_in_index: input.ndim == 4),
+        rt.Requirement("the input must have four axes", lambda input: input.ndim == 4),
     ),
     shape=(max_pool_with_argmax_output_shape, max_pool_with_argmax_argmax_shape),
     gradient=lambda: _gradients.MAX_POOL_WITH_ARGMAX,
-    examples=lambda: (rt.Example({"input": [[[[1.0], [3.0], [-5.0]]]], "ksize": (1, 1, 2, 1), "strides": (1, 1, 2, 1), "padding": "SAME"}, {"output": [[[[3.0], [-5.0]]]], "argmax": [[[[1], [2]]]]}),),
-    samples=lambda: [{"input": {"shape": (2, 3, 4, 2)}, "ksize": {"value": (1, 2, 3, 1)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"choices": ["SAME", "VALID"]}}],
+    examples=lambda: (
+        rt.Example(
+            {"input": [[[[1.0], [3.0], [-5.0]]]], "ksize": (1, 1, 2, 1), "strides": (1, 1, 2, 1), "padding": "SAME"},
+            {"output": [[[[3.0], [-5.0]]]], "argmax": [[[[1], [2]]]]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "input": {"shape": (2, 3, 4, 2)},
+            "ksize": {"value": (1, 2, 3, 1)},
+            "strides": {"value": (1, 1, 2, 1)},
+            "padding": {"choices": ["SAME", "VALID"]},
+        }
+    ],
     externals=(
         "opwright.kernels.nn.pooling:infer_pooled_shape",
         "opwright.kernels.nn.pooling:max_pool_with_argmax",
@@ -2502,14 +3933,6 @@ MAX_POOL_WITH_ARGMAX = rt.Op(
 # NthElement, defined at nn/ranking.yaml:70
 def nth_element_kernel(input: Any, n: Any, reverse: Any) -> Any:
     return _ranking.select_nth(input, -1 - int(n) if reverse else int(n))
-
-
-def nth_element_accepts(input: Any, n: Any, reverse: Any) -> Any:
-    return (
-        input.ndim >= 1
-        and n.ndim == 0
-        and 0 <= rt.shapes.value_of(n) < input.shape[-1]
-    )
 
 
 def nth_element_shape(input: Any, n: Any, reverse: Any) -> Any:
@@ -2529,9 +3952,9 @@ NTH_ELEMENT = rt.Op(
     traits=("batchwise", "widen"),
     kernel=nth_element_kernel,
     requires=(
-        rt.Requirement("the input needs at least one axis, and n must be a scalar", lambda input, n, reverse: input.ndim >= 1),
-        rt.Requirement("the input needs at least one axis, and n must be a scalar", lambda input, n, reverse: n.ndim == 0),
-        rt.Requirement("n must be an index into a row", lambda input, n, reverse: 0 <= rt.shapes.value_of(n) < input.shape[-1]),
+        rt.Requirement("the input needs at least one axis, and n must be a scalar", lambda input: input.ndim >= 1),
+        rt.Requirement("the input needs at least one axis, and n must be a scalar", lambda n: n.ndim == 0),
+        rt.Requirement("n must be an index into a row", lambda input, n: 0 <= rt.shapes.value_of(n) < input.shape[-1]),
     ),
     shape=nth_element_shape,
     gradient=lambda: _gradients.NTH_ELEMENT,
@@ -2558,7 +3981,6 @@ RELU = rt.Op(
     gradient=lambda: _gradients.RELU,
     examples=lambda: (rt.Example({"features": [-1.0, 2.0]}, {"activations": [0.0, 2.0]}),),
     externals=("numpy:maximum",),
-    casts=True,
 )
 
 
@@ -2578,17 +4000,12 @@ RELU6 = rt.Op(
     kernel=relu6_kernel,
     gradient=lambda: _gradients.RELU6,
     examples=lambda: (rt.Example({"features": [-1.0, 2.0, 9.0]}, {"activations": [0.0, 2.0, 6.0]}),),
-    casts=True,
 )
 
 
 # Relu6Grad, defined at nn/activations.yaml:77
 def relu6_grad_kernel(gradients: Any, features: Any) -> Any:
     return _nonlinearities.relu6_grad(gradients, features)
-
-
-def relu6_grad_accepts(gradients: Any, features: Any) -> Any:
-    return gradients.shape == features.shape
 
 
 RELU6_GRAD = rt.Op(
@@ -2604,20 +4021,17 @@ RELU6_GRAD = rt.Op(
         rt.Requirement("the inputs must have one shape", lambda gradients, features: gradients.shape == features.shape),
     ),
     gradient=lambda: _gradients.RELU6_GRAD,
-    examples=lambda: (rt.Example({"gradients": [5.0, 5.0, 5.0], "features": [-1.0, 2.0, 6.0]}, {"backprops": [0.0, 5.0, 0.0]}),),
+    examples=lambda: (
+        rt.Example({"gradients": [5.0, 5.0, 5.0], "features": [-1.0, 2.0, 6.0]}, {"backprops": [0.0, 5.0, 0.0]}),
+    ),
     samples=lambda: [{"gradients": {"shape": (2, 3)}, "features": {"shape": (2, 3), "range": (-3.0, 8.0)}}],
     externals=("opwright.kernels.nn.activations:relu6_grad",),
-    casts=True,
 )
 
 
 # ReluGrad, defined at nn/activations.yaml:54
 def relu_grad_kernel(gradients: Any, features: Any) -> Any:
     return _nonlinearities.relu_grad(gradients, features)
-
-
-def relu_grad_accepts(gradients: Any, features: Any) -> Any:
-    return gradients.shape == features.shape
 
 
 RELU_GRAD = rt.Op(
@@ -2636,7 +4050,6 @@ RELU_GRAD = rt.Op(
     examples=lambda: (rt.Example({"gradients": [5.0, 5.0], "features": [-1.0, 2.0]}, {"backprops": [0.0, 5.0]}),),
     samples=lambda: [{"gradients": {"shape": (2, 3)}, "features": {"shape": (2, 3), "range": (-3.0, 8.0)}}],
     externals=("opwright.kernels.nn.activations:relu_grad",),
-    casts=True,
 )
 
 
@@ -2653,7 +4066,7 @@ SELU = rt.Op(
     outputs=(rt.Argument("activations", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
     traits=("elementwise", "widen", "quiet", "thread_safe"),
-    kernel=rt.quiet(selu_kernel),
+    kernel=selu_kernel,
     gradient=lambda: _gradients.SELU,
     examples=lambda: (rt.Example({"features": [-1.0, 2.0]}, {"activations": [-1.111330738, 2.101401975]}),),
     externals=(
@@ -2661,17 +4074,12 @@ SELU = rt.Op(
         "opwright.kernels.nn.activations:SELU_SCALE",
         "opwright.kernels.nn.activations:selu",
     ),
-    casts=True,
 )
 
 
 # SeluGrad, defined at nn/activations.yaml:153
 def selu_grad_kernel(gradients: Any, outputs: Any) -> Any:
     return gradients * _nonlinearities.selu_slope(outputs)
-
-
-def selu_grad_accepts(gradients: Any, outputs: Any) -> Any:
-    return gradients.shape == outputs.shape
 
 
 SELU_GRAD = rt.Op(
@@ -2682,25 +4090,22 @@ SELU_GRAD = rt.Op(
     outputs=(rt.Argument("backprops", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
     traits=("elementwise", "widen", "quiet", "thread_safe"),
-    kernel=rt.quiet(selu_grad_kernel),
+    kernel=selu_grad_kernel,
     requires=(
         rt.Requirement("the inputs must have one shape", lambda gradients, outputs: gradients.shape == outputs.shape),
     ),
     gradient=lambda: _gradients.SELU_GRAD,
-    examples=lambda: (rt.Example({"gradients": [1.0, 1.0], "outputs": [-1.0, 2.0]}, {"backprops": [0.758099341, 1.050700987]}),),
+    examples=lambda: (
+        rt.Example({"gradients": [1.0, 1.0], "outputs": [-1.0, 2.0]}, {"backprops": [0.758099341, 1.050700987]}),
+    ),
     samples=lambda: [{"gradients": {"shape": (2, 3)}, "outputs": {"shape": (2, 3), "range": (-1.0, 1.0)}}],
     externals=("opwright.kernels.nn.activations:selu_slope",),
-    casts=True,
 )
 
 
 # Softmax, defined at nn/softmax.yaml:22
 def softmax_kernel(logits: Any) -> Any:
     return _softmaxes.softmax(logits)
-
-
-def softmax_accepts(logits: Any) -> Any:
-    return logits.ndim >= 1
 
 
 def softmax_shape(logits: Any) -> Any:
@@ -2715,7 +4120,7 @@ SOFTMAX = rt.Op(
     outputs=(rt.Argument("softmax", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
     traits=("batchwise", "widen", "quiet"),
-    kernel=rt.quiet(softmax_kernel),
+    kernel=softmax_kernel,
     requires=(
         rt.Requirement("the logits need at least one axis", lambda logits: logits.ndim >= 1),
     ),
@@ -2737,10 +4142,6 @@ def softmax_cross_entropy_with_logits_kernel(features: Any, labels: Any) -> Any:
     return _softmaxes.cross_entropy(features, labels)
 
 
-def softmax_cross_entropy_with_logits_accepts(features: Any, labels: Any) -> Any:
-    return len(rt.shapes.broadcast(features.shape, labels.shape)) == 2
-
-
 def softmax_cross_entropy_with_logits_loss_shape(features: Any, labels: Any) -> Any:
     return (rt.shapes.broadcast(features.shape, labels.shape)[0],)
 
@@ -2757,14 +4158,25 @@ SOFTMAX_CROSS_ENTROPY_WITH_LOGITS = rt.Op(
     outputs=(rt.Argument("loss", "T"), rt.Argument("backprop", "T")),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
     traits=("widen", "quiet"),
-    kernel=rt.quiet(softmax_cross_entropy_with_logits_kernel),
+    kernel=softmax_cross_entropy_with_logits_kernel,
     requires=(
-        rt.Requirement("the inputs must broadcast to a matrix", lambda features, labels: len(rt.shapes.broadcast(features.shape, labels.shape)) == 2),
+        rt.Requirement(
+            "the inputs must broadcast to a matrix",
+            lambda features, labels: len(rt.shapes.broadcast(features.shape, labels.shape)) == 2,
+        ),
     ),
     shape=(softmax_cross_entropy_with_logits_loss_shape, softmax_cross_entropy_with_logits_backprop_shape),
     gradient=lambda: _gradients.SOFTMAX_CROSS_ENTROPY_WITH_LOGITS,
-    examples=lambda: (rt.Example({"features": [[0.0, 0.0]], "labels": [[0.0, 1.0]]}, {"loss": [0.693147181], "backprop": [[0.5, -0.5]]}),),
-    samples=lambda: [{"features": {"shape": (2, 3)}, "labels": {"shape": (2, 3), "range": (0.0, 1.0)}}, {"features": {"shape": (2, 3)}, "labels": {"shape": (2, 1), "range": (0.0, 1.0)}}, {"features": {"shape": (3,)}, "labels": {"shape": (2, 3), "range": (0.0, 1.0)}}],
+    examples=lambda: (
+        rt.Example(
+            {"features": [[0.0, 0.0]], "labels": [[0.0, 1.0]]}, {"loss": [0.693147181], "backprop": [[0.5, -0.5]]}
+        ),
+    ),
+    samples=lambda: [
+        {"features": {"shape": (2, 3)}, "labels": {"shape": (2, 3), "range": (0.0, 1.0)}},
+        {"features": {"shape": (2, 3)}, "labels": {"shape": (2, 1), "range": (0.0, 1.0)}},
+        {"features": {"shape": (3,)}, "labels": {"shape": (2, 3), "range": (0.0, 1.0)}},
+    ],
     externals=("opwright.kernels.nn.softmax:cross_entropy", "opwright.rules.nn.softmax:cross_entropy_gradient"),
     result_type=SoftmaxCrossEntropyWithLogitsOutput,
 )
@@ -2787,17 +4199,12 @@ SOFTPLUS = rt.Op(
     gradient=lambda: _gradients.SOFTPLUS,
     examples=lambda: (rt.Example({"features": [0.0, 1000.0]}, {"activations": [0.693147181, 1000.0]}),),
     externals=("numpy:abs", "numpy:exp", "numpy:log1p", "numpy:maximum"),
-    casts=True,
 )
 
 
 # SoftplusGrad, defined at nn/activations.yaml:175
 def softplus_grad_kernel(gradients: Any, features: Any) -> Any:
     return gradients * np.exp(np.minimum(features, 0)) / (1 + np.exp(-np.abs(features)))
-
-
-def softplus_grad_accepts(gradients: Any, features: Any) -> Any:
-    return gradients.shape == features.shape
 
 
 SOFTPLUS_GRAD = rt.Op(
@@ -2808,7 +4215,7 @@ SOFTPLUS_GRAD = rt.Op(
     outputs=(rt.Argument("backprops", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
     traits=("elementwise", "widen", "quiet", "thread_safe"),
-    kernel=rt.quiet(softplus_grad_kernel),
+    kernel=softplus_grad_kernel,
     requires=(
         rt.Requirement("the inputs must have one shape", lambda gradients, features: gradients.shape == features.shape),
     ),
@@ -2816,7 +4223,6 @@ SOFTPLUS_GRAD = rt.Op(
     examples=lambda: (rt.Example({"gradients": [4.0], "features": [0.0]}, {"backprops": [2.0]}),),
     samples=lambda: [{"gradients": {"shape": (2, 3)}, "features": {"shape": (2, 3), "range": (-3.0, 8.0)}}],
     externals=("numpy:abs", "numpy:exp", "numpy:minimum"),
-    casts=True,
 )
 
 
@@ -2837,7 +4243,6 @@ SOFTSIGN = rt.Op(
     gradient=lambda: _gradients.SOFTSIGN,
     examples=lambda: (rt.Example({"features": [-1.0, 3.0]}, {"activations": [-0.5, 0.75]}),),
     externals=("opwright.kernels.nn.activations:softsign",),
-    casts=True,
 )
 
 
@@ -2845,10 +4250,6 @@ SOFTSIGN = rt.Op(
 def softsign_grad_kernel(gradients: Any, features: Any) -> Any:
     divisor = 1 + np.abs(features)
     return gradients / divisor / divisor
-
-
-def softsign_grad_accepts(gradients: Any, features: Any) -> Any:
-    return gradients.shape == features.shape
 
 
 SOFTSIGN_GRAD = rt.Op(
@@ -2859,7 +4260,7 @@ SOFTSIGN_GRAD = rt.Op(
     outputs=(rt.Argument("backprops", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
     traits=("elementwise", "widen", "quiet", "thread_safe"),
-    kernel=rt.quiet(softsign_grad_kernel),
+    kernel=softsign_grad_kernel,
     requires=(
         rt.Requirement("the inputs must have one shape", lambda gradients, features: gradients.shape == features.shape),
     ),
@@ -2867,7 +4268,6 @@ SOFTSIGN_GRAD = rt.Op(
     examples=lambda: (rt.Example({"gradients": [8.0], "features": [-1.0]}, {"backprops": [2.0]}),),
     samples=lambda: [{"gradients": {"shape": (2, 3)}, "features": {"shape": (2, 3), "range": (-3.0, 8.0)}}],
     externals=("numpy:abs",),
-    casts=True,
 )
 
 
@@ -2881,15 +4281,6 @@ def sparse_softmax_cross_entropy_with_logits_kernel(features: Any, labels: Any) 
     return _softmaxes.sparse_cross_entropy(features, labels)
 
 
-def sparse_softmax_cross_entropy_with_logits_accepts(features: Any, labels: Any) -> Any:
-    return (
-        features.ndim == 2
-        and labels.ndim == 1
-        and features.shape[0] == labels.shape[0]
-        and features.shape[1] > 0
-    )
-
-
 def sparse_softmax_cross_entropy_with_logits_loss_shape(features: Any, labels: Any) -> Any:
     return (labels.shape[0],)
 
@@ -2898,13 +4289,11 @@ def sparse_softmax_cross_entropy_with_logits_backprop_shape(features: Any, label
     return (features.shape[0], features.shape[1])
 
 
-def sparse_softmax_cross_entropy_with_logits_wide_batching(features: Any, labels: Any) -> Any:
-    both = _raw.SparseSoftmaxCrossEntropyWithLogits(_batching.merge_batch_axes(features, 2), _batching.merge_batch_axes(labels, 1))
-    return (_batching.split_batch_axes(both.loss, labels, 1), _batching.split_batch_axes(both.backprop, features, 2))
-
-
 def sparse_softmax_cross_entropy_with_logits_batching(features: Any, labels: Any) -> Any:
-    return rt.call_widened(SPARSE_SOFTMAX_CROSS_ENTROPY_WITH_LOGITS, sparse_softmax_cross_entropy_with_logits_wide_batching, (features, labels), {})
+    both = _raw.SparseSoftmaxCrossEntropyWithLogits(
+        _batching.merge_batch_axes(features, 2), _batching.merge_batch_axes(labels, 1)
+    )
+    return (_batching.split_batch_axes(both.loss, labels, 1), _batching.split_batch_axes(both.backprop, features, 2))
 
 
 SPARSE_SOFTMAX_CROSS_ENTROPY_WITH_LOGITS = rt.Op(
@@ -2918,17 +4307,23 @@ SPARSE_SOFTMAX_CROSS_ENTROPY_WITH_LOGITS = rt.Op(
         rt.Attr("Tlabels", "dtype", default="int64", allowed=("int32", "int64"), inferred=True),
     ),
     traits=("widen", "quiet"),
-    kernel=rt.quiet(sparse_softmax_cross_entropy_with_logits_kernel),
+    kernel=sparse_softmax_cross_entropy_with_logits_kernel,
     requires=(
-        rt.Requirement("the features must be a matrix and the labels a vector", lambda features, labels: features.ndim == 2),
-        rt.Requirement("the features must be a matrix and the labels a vector", lambda features, labels: labels.ndim == 1),
-        rt.Requirement("there must be one label per row", lambda features, labels: features.shape[0] == labels.shape[0]),
-        rt.Requirement("there must be at least one class", lambda features, labels: features.shape[1] > 0),
+        rt.Requirement("the features must be a matrix and the labels a vector", lambda features: features.ndim == 2),
+        rt.Requirement("the features must be a matrix and the labels a vector", lambda labels: labels.ndim == 1),
+        rt.Requirement(
+            "there must be one label per row", lambda features, labels: features.shape[0] == labels.shape[0]
+        ),
+        rt.Requirement("there must be at least one class", lambda features: features.shape[1] > 0),
     ),
-    shape=(sparse_softmax_cross_entropy_with_logits_loss_shape, sparse_softmax_cross_entropy_with_logits_backprop_shape),
+    shape=(
+        sparse_softmax_cross_entropy_with_logits_loss_shape, sparse_softmax_cross_entropy_with_logits_backprop_shape
+    ),
     gradient=lambda: _gradients.SPARSE_SOFTMAX_CROSS_ENTROPY_WITH_LOGITS,
     batching=sparse_softmax_cross_entropy_with_logits_batching,
-    examples=lambda: (rt.Example({"features": [[0.0, 0.0]], "labels": [1]}, {"loss": [0.693147181], "backprop": [[0.5, -0.5]]}),),
+    examples=lambda: (
+        rt.Example({"features": [[0.0, 0.0]], "labels": [1]}, {"loss": [0.693147181], "backprop": [[0.5, -0.5]]}),
+    ),
     samples=lambda: [{"features": {"shape": (2, 3)}, "labels": {"value": [2, 0]}}],
     externals=(
         "opwright.kernels.nn.softmax:sparse_cross_entropy",
@@ -2943,7 +4338,7 @@ SPARSE_SOFTMAX_CROSS_ENTROPY_WITH_LOGITS = rt.Op(
 # TopK, defined at nn/ranking.yaml:53
 class TopKOutput(NamedTuple):
     values: rt.Array
-    indices: rt.Array
+    indices: rt.Array[np.int32]
 
 
 def top_k_decomposition(input: Any, k: Any, sorted: Any) -> Any:
@@ -2979,14 +4374,6 @@ def top_kv2_kernel(input: Any, k: Any, sorted: Any, index_type: Any) -> Any:
     return _ranking.top_k(input, int(k), index_type)
 
 
-def top_kv2_accepts(input: Any, k: Any, sorted: Any, index_type: Any) -> Any:
-    return (
-        input.ndim >= 1
-        and k.ndim == 0
-        and 0 <= rt.shapes.value_of(k) <= input.shape[-1]
-    )
-
-
 def top_kv2_values_shape(input: Any, k: Any, sorted: Any, index_type: Any) -> Any:
     return (*input.shape[:-1], rt.shapes.value_of(k))
 
@@ -3010,14 +4397,19 @@ TOP_KV2 = rt.Op(
     traits=("batchwise", "widen"),
     kernel=top_kv2_kernel,
     requires=(
-        rt.Requirement("the input needs at least one axis, and k must be a scalar", lambda input, k, sorted, index_type: input.ndim >= 1),
-        rt.Requirement("the input needs at least one axis, and k must be a scalar", lambda input, k, sorted, index_type: k.ndim == 0),
-        rt.Requirement("k must lie between zero and the length of a row", lambda input, k, sorted, index_type: 0 <= rt.shapes.value_of(k) <= input.shape[-1]),
+        rt.Requirement("the input needs at least one axis, and k must be a scalar", lambda input: input.ndim >= 1),
+        rt.Requirement("the input needs at least one axis, and k must be a scalar", lambda k: k.ndim == 0),
+        rt.Requirement(
+            "k must lie between zero and the length of a row",
+            lambda input, k: 0 <= rt.shapes.value_of(k) <= input.shape[-1],
+        ),
     ),
     shape=(top_kv2_values_shape, top_kv2_indices_shape),
     gradient=lambda: _gradients.TOP_KV2,
     examples=lambda: (rt.Example({"input": [3, 9, 1, 9], "k": 3}, {"values": [9, 9, 3], "indices": [1, 3, 0]}),),
-    samples=lambda: [{"input": {"shape": (2, 2, 4)}, "k": {"choices": [1, 3]}}, {"input": {"shape": (4,)}, "k": {"value": 2}}],
+    samples=lambda: [
+        {"input": {"shape": (2, 2, 4)}, "k": {"choices": [1, 3]}}, {"input": {"shape": (4,)}, "k": {"value": 2}}
+    ],
     externals=("opwright.kernels.nn.ranking:top_k", "opwright.rules.nn.ranking:scatter_into_rows"),
     result_type=TopKV2Output,
 )

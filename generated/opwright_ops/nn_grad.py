@@ -19,7 +19,9 @@ _rules = rt.LazyModule("opwright.rules.nn.morphology")
 
 
 # AvgPool, defined at nn/pooling.yaml:86
-def avg_pool_vjp_value(grad: Any, value: Any, output: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
+def avg_pool_vjp_value(
+    grad: Any, value: Any, output: Any, ksize: Any, strides: Any, padding: Any, data_format: Any
+) -> Any:
     return _raw.AvgPoolGrad(_raw.Shape(value), grad, ksize, strides, padding, data_format)
 
 
@@ -29,7 +31,9 @@ AVG_POOL: rt.Gradient = (
 
 
 # AvgPool3D, defined at nn/pooling.yaml:120
-def avg_pool3d_vjp_input(grad: Any, input: Any, output: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
+def avg_pool3d_vjp_input(
+    grad: Any, input: Any, output: Any, ksize: Any, strides: Any, padding: Any, data_format: Any
+) -> Any:
     return _raw.AvgPool3DGrad(_raw.Shape(input), grad, ksize, strides, padding, data_format)
 
 
@@ -39,7 +43,9 @@ AVG_POOL3D: rt.Gradient = (
 
 
 # AvgPool3DGrad, defined at nn/pooling.yaml:139
-def avg_pool3d_grad_vjp_grad(grad: Any, orig_input_shape: Any, grad_: Any, output: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
+def avg_pool3d_grad_vjp_grad(
+    grad: Any, orig_input_shape: Any, grad_: Any, output: Any, ksize: Any, strides: Any, padding: Any, data_format: Any
+) -> Any:
     return _raw.AvgPool3D(grad, ksize, strides, padding, data_format)
 
 
@@ -50,7 +56,9 @@ AVG_POOL3D_GRAD: rt.Gradient = (
 
 
 # AvgPoolGrad, defined at nn/pooling.yaml:105
-def avg_pool_grad_vjp_grad(grad: Any, orig_input_shape: Any, grad_: Any, output: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
+def avg_pool_grad_vjp_grad(
+    grad: Any, orig_input_shape: Any, grad_: Any, output: Any, ksize: Any, strides: Any, padding: Any, data_format: Any
+) -> Any:
     return _raw.AvgPool(grad, ksize, strides, padding, data_format)
 
 
@@ -103,12 +111,38 @@ BIAS_ADD_V1: rt.Gradient = (
 
 
 # Conv2D, defined at nn/convolution.yaml:78
-def conv2d_vjp_input(grad: Any, input: Any, filter: Any, output: Any, strides: Any, use_cudnn_on_gpu: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
-    return _raw.Conv2DBackpropInput(_raw.Shape(input), filter, grad, strides, padding, True, explicit_paddings, data_format, dilations)
+def conv2d_vjp_input(
+    grad: Any,
+    input: Any,
+    filter: Any,
+    output: Any,
+    strides: Any,
+    use_cudnn_on_gpu: Any,
+    padding: Any,
+    explicit_paddings: Any,
+    data_format: Any,
+    dilations: Any,
+) -> Any:
+    return _raw.Conv2DBackpropInput(
+        _raw.Shape(input), filter, grad, strides, padding, True, explicit_paddings, data_format, dilations
+    )
 
 
-def conv2d_vjp_filter(grad: Any, input: Any, filter: Any, output: Any, strides: Any, use_cudnn_on_gpu: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
-    return _raw.Conv2DBackpropFilter(input, _raw.Shape(filter), grad, strides, padding, True, explicit_paddings, data_format, dilations)
+def conv2d_vjp_filter(
+    grad: Any,
+    input: Any,
+    filter: Any,
+    output: Any,
+    strides: Any,
+    use_cudnn_on_gpu: Any,
+    padding: Any,
+    explicit_paddings: Any,
+    data_format: Any,
+    dilations: Any,
+) -> Any:
+    return _raw.Conv2DBackpropFilter(
+        input, _raw.Shape(filter), grad, strides, padding, True, explicit_paddings, data_format, dilations
+    )
 
 
 CONV2D: rt.Gradient = (
@@ -118,11 +152,37 @@ CONV2D: rt.Gradient = (
 
 
 # Conv2DBackpropFilter, defined at nn/convolution.yaml:133
-def conv2d_backprop_filter_vjp_input(grad: Any, input: Any, filter_sizes: Any, out_backprop: Any, output: Any, strides: Any, use_cudnn_on_gpu: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
-    return _raw.Conv2DBackpropInput(_raw.Shape(input), grad, out_backprop, strides, padding, True, explicit_paddings, data_format, dilations)
+def conv2d_backprop_filter_vjp_input(
+    grad: Any,
+    input: Any,
+    filter_sizes: Any,
+    out_backprop: Any,
+    output: Any,
+    strides: Any,
+    use_cudnn_on_gpu: Any,
+    padding: Any,
+    explicit_paddings: Any,
+    data_format: Any,
+    dilations: Any,
+) -> Any:
+    return _raw.Conv2DBackpropInput(
+        _raw.Shape(input), grad, out_backprop, strides, padding, True, explicit_paddings, data_format, dilations
+    )
 
 
-def conv2d_backprop_filter_vjp_out_backprop(grad: Any, input: Any, filter_sizes: Any, out_backprop: Any, output: Any, strides: Any, use_cudnn_on_gpu: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
+def conv2d_backprop_filter_vjp_out_backprop(
+    grad: Any,
+    input: Any,
+    filter_sizes: Any,
+    out_backprop: Any,
+    output: Any,
+    strides: Any,
+    use_cudnn_on_gpu: Any,
+    padding: Any,
+    explicit_paddings: Any,
+    data_format: Any,
+    dilations: Any,
+) -> Any:
     return _raw.Conv2D(input, grad, strides, padding, True, explicit_paddings, data_format, dilations)
 
 
@@ -134,11 +194,37 @@ CONV2D_BACKPROP_FILTER: rt.Gradient = (
 
 
 # Conv2DBackpropInput, defined at nn/convolution.yaml:103
-def conv2d_backprop_input_vjp_filter(grad: Any, input_sizes: Any, filter: Any, out_backprop: Any, output: Any, strides: Any, use_cudnn_on_gpu: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
-    return _raw.Conv2DBackpropFilter(grad, _raw.Shape(filter), out_backprop, strides, padding, True, explicit_paddings, data_format, dilations)
+def conv2d_backprop_input_vjp_filter(
+    grad: Any,
+    input_sizes: Any,
+    filter: Any,
+    out_backprop: Any,
+    output: Any,
+    strides: Any,
+    use_cudnn_on_gpu: Any,
+    padding: Any,
+    explicit_paddings: Any,
+    data_format: Any,
+    dilations: Any,
+) -> Any:
+    return _raw.Conv2DBackpropFilter(
+        grad, _raw.Shape(filter), out_backprop, strides, padding, True, explicit_paddings, data_format, dilations
+    )
 
 
-def conv2d_backprop_input_vjp_out_backprop(grad: Any, input_sizes: Any, filter: Any, out_backprop: Any, output: Any, strides: Any, use_cudnn_on_gpu: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
+def conv2d_backprop_input_vjp_out_backprop(
+    grad: Any,
+    input_sizes: Any,
+    filter: Any,
+    out_backprop: Any,
+    output: Any,
+    strides: Any,
+    use_cudnn_on_gpu: Any,
+    padding: Any,
+    explicit_paddings: Any,
+    data_format: Any,
+    dilations: Any,
+) -> Any:
     return _raw.Conv2D(grad, filter, strides, padding, True, explicit_paddings, data_format, dilations)
 
 
@@ -159,11 +245,15 @@ CONV2D_LAYER: rt.Gradient = (
 
 
 # Conv3D, defined at nn/convolution.yaml:159
-def conv3d_vjp_input(grad: Any, input: Any, filter: Any, output: Any, strides: Any, padding: Any, data_format: Any, dilations: Any) -> Any:
+def conv3d_vjp_input(
+    grad: Any, input: Any, filter: Any, output: Any, strides: Any, padding: Any, data_format: Any, dilations: Any
+) -> Any:
     return _raw.Conv3DBackpropInputV2(_raw.Shape(input), filter, grad, strides, padding, data_format, dilations)
 
 
-def conv3d_vjp_filter(grad: Any, input: Any, filter: Any, output: Any, strides: Any, padding: Any, data_format: Any, dilations: Any) -> Any:
+def conv3d_vjp_filter(
+    grad: Any, input: Any, filter: Any, output: Any, strides: Any, padding: Any, data_format: Any, dilations: Any
+) -> Any:
     return _raw.Conv3DBackpropFilterV2(input, _raw.Shape(filter), grad, strides, padding, data_format, dilations)
 
 
@@ -174,11 +264,31 @@ CONV3D: rt.Gradient = (
 
 
 # Conv3DBackpropFilterV2, defined at nn/convolution.yaml:216
-def conv3d_backprop_filter_v2_vjp_input(grad: Any, input: Any, filter_sizes: Any, out_backprop: Any, output: Any, strides: Any, padding: Any, data_format: Any, dilations: Any) -> Any:
+def conv3d_backprop_filter_v2_vjp_input(
+    grad: Any,
+    input: Any,
+    filter_sizes: Any,
+    out_backprop: Any,
+    output: Any,
+    strides: Any,
+    padding: Any,
+    data_format: Any,
+    dilations: Any,
+) -> Any:
     return _raw.Conv3DBackpropInputV2(_raw.Shape(input), grad, out_backprop, strides, padding, data_format, dilations)
 
 
-def conv3d_backprop_filter_v2_vjp_out_backprop(grad: Any, input: Any, filter_sizes: Any, out_backprop: Any, output: Any, strides: Any, padding: Any, data_format: Any, dilations: Any) -> Any:
+def conv3d_backprop_filter_v2_vjp_out_backprop(
+    grad: Any,
+    input: Any,
+    filter_sizes: Any,
+    out_backprop: Any,
+    output: Any,
+    strides: Any,
+    padding: Any,
+    data_format: Any,
+    dilations: Any,
+) -> Any:
     return _raw.Conv3D(input, grad, strides, padding, data_format, dilations)
 
 
@@ -190,11 +300,31 @@ CONV3D_BACKPROP_FILTER_V2: rt.Gradient = (
 
 
 # Conv3DBackpropInputV2, defined at nn/convolution.yaml:183
-def conv3d_backprop_input_v2_vjp_filter(grad: Any, input_sizes: Any, filter: Any, out_backprop: Any, output: Any, strides: Any, padding: Any, data_format: Any, dilations: Any) -> Any:
+def conv3d_backprop_input_v2_vjp_filter(
+    grad: Any,
+    input_sizes: Any,
+    filter: Any,
+    out_backprop: Any,
+    output: Any,
+    strides: Any,
+    padding: Any,
+    data_format: Any,
+    dilations: Any,
+) -> Any:
     return _raw.Conv3DBackpropFilterV2(grad, _raw.Shape(filter), out_backprop, strides, padding, data_format, dilations)
 
 
-def conv3d_backprop_input_v2_vjp_out_backprop(grad: Any, input_sizes: Any, filter: Any, out_backprop: Any, output: Any, strides: Any, padding: Any, data_format: Any, dilations: Any) -> Any:
+def conv3d_backprop_input_v2_vjp_out_backprop(
+    grad: Any,
+    input_sizes: Any,
+    filter: Any,
+    out_backprop: Any,
+    output: Any,
+    strides: Any,
+    padding: Any,
+    data_format: Any,
+    dilations: Any,
+) -> Any:
     return _raw.Conv3D(grad, filter, strides, padding, data_format, dilations)
 
 
@@ -206,12 +336,36 @@ CONV3D_BACKPROP_INPUT_V2: rt.Gradient = (
 
 
 # DepthwiseConv2dNative, defined at nn/convolution.yaml:241
-def depthwise_conv2d_native_vjp_input(grad: Any, input: Any, filter: Any, output: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
-    return _raw.DepthwiseConv2dNativeBackpropInput(_raw.Shape(input), filter, grad, strides, padding, explicit_paddings, data_format, dilations)
+def depthwise_conv2d_native_vjp_input(
+    grad: Any,
+    input: Any,
+    filter: Any,
+    output: Any,
+    strides: Any,
+    padding: Any,
+    explicit_paddings: Any,
+    data_format: Any,
+    dilations: Any,
+) -> Any:
+    return _raw.DepthwiseConv2dNativeBackpropInput(
+        _raw.Shape(input), filter, grad, strides, padding, explicit_paddings, data_format, dilations
+    )
 
 
-def depthwise_conv2d_native_vjp_filter(grad: Any, input: Any, filter: Any, output: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
-    return _raw.DepthwiseConv2dNativeBackpropFilter(input, _raw.Shape(filter), grad, strides, padding, explicit_paddings, data_format, dilations)
+def depthwise_conv2d_native_vjp_filter(
+    grad: Any,
+    input: Any,
+    filter: Any,
+    output: Any,
+    strides: Any,
+    padding: Any,
+    explicit_paddings: Any,
+    data_format: Any,
+    dilations: Any,
+) -> Any:
+    return _raw.DepthwiseConv2dNativeBackpropFilter(
+        input, _raw.Shape(filter), grad, strides, padding, explicit_paddings, data_format, dilations
+    )
 
 
 DEPTHWISE_CONV2D_NATIVE: rt.Gradient = (
@@ -221,11 +375,35 @@ DEPTHWISE_CONV2D_NATIVE: rt.Gradient = (
 
 
 # DepthwiseConv2dNativeBackpropFilter, defined at nn/convolution.yaml:300
-def depthwise_conv2d_native_backprop_filter_vjp_input(grad: Any, input: Any, filter_sizes: Any, out_backprop: Any, output: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
-    return _raw.DepthwiseConv2dNativeBackpropInput(_raw.Shape(input), grad, out_backprop, strides, padding, explicit_paddings, data_format, dilations)
+def depthwise_conv2d_native_backprop_filter_vjp_input(
+    grad: Any,
+    input: Any,
+    filter_sizes: Any,
+    out_backprop: Any,
+    output: Any,
+    strides: Any,
+    padding: Any,
+    explicit_paddings: Any,
+    data_format: Any,
+    dilations: Any,
+) -> Any:
+    return _raw.DepthwiseConv2dNativeBackpropInput(
+        _raw.Shape(input), grad, out_backprop, strides, padding, explicit_paddings, data_format, dilations
+    )
 
 
-def depthwise_conv2d_native_backprop_filter_vjp_out_backprop(grad: Any, input: Any, filter_sizes: Any, out_backprop: Any, output: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
+def depthwise_conv2d_native_backprop_filter_vjp_out_backprop(
+    grad: Any,
+    input: Any,
+    filter_sizes: Any,
+    out_backprop: Any,
+    output: Any,
+    strides: Any,
+    padding: Any,
+    explicit_paddings: Any,
+    data_format: Any,
+    dilations: Any,
+) -> Any:
     return _raw.DepthwiseConv2dNative(input, grad, strides, padding, explicit_paddings, data_format, dilations)
 
 
@@ -237,11 +415,35 @@ DEPTHWISE_CONV2D_NATIVE_BACKPROP_FILTER: rt.Gradient = (
 
 
 # DepthwiseConv2dNativeBackpropInput, defined at nn/convolution.yaml:269
-def depthwise_conv2d_native_backprop_input_vjp_filter(grad: Any, input_sizes: Any, filter: Any, out_backprop: Any, output: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
-    return _raw.DepthwiseConv2dNativeBackpropFilter(grad, _raw.Shape(filter), out_backprop, strides, padding, explicit_paddings, data_format, dilations)
+def depthwise_conv2d_native_backprop_input_vjp_filter(
+    grad: Any,
+    input_sizes: Any,
+    filter: Any,
+    out_backprop: Any,
+    output: Any,
+    strides: Any,
+    padding: Any,
+    explicit_paddings: Any,
+    data_format: Any,
+    dilations: Any,
+) -> Any:
+    return _raw.DepthwiseConv2dNativeBackpropFilter(
+        grad, _raw.Shape(filter), out_backprop, strides, padding, explicit_paddings, data_format, dilations
+    )
 
 
-def depthwise_conv2d_native_backprop_input_vjp_out_backprop(grad: Any, input_sizes: Any, filter: Any, out_backprop: Any, output: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
+def depthwise_conv2d_native_backprop_input_vjp_out_backprop(
+    grad: Any,
+    input_sizes: Any,
+    filter: Any,
+    out_backprop: Any,
+    output: Any,
+    strides: Any,
+    padding: Any,
+    explicit_paddings: Any,
+    data_format: Any,
+    dilations: Any,
+) -> Any:
     return _raw.DepthwiseConv2dNative(grad, filter, strides, padding, explicit_paddings, data_format, dilations)
 
 
@@ -253,11 +455,15 @@ DEPTHWISE_CONV2D_NATIVE_BACKPROP_INPUT: rt.Gradient = (
 
 
 # Dilation2D, defined at nn/morphology.yaml:30
-def dilation2d_vjp_input(grad: Any, input: Any, filter: Any, output: Any, strides: Any, rates: Any, padding: Any) -> Any:
+def dilation2d_vjp_input(
+    grad: Any, input: Any, filter: Any, output: Any, strides: Any, rates: Any, padding: Any
+) -> Any:
     return _raw.Dilation2DBackpropInput(input, filter, grad, strides, rates, padding)
 
 
-def dilation2d_vjp_filter(grad: Any, input: Any, filter: Any, output: Any, strides: Any, rates: Any, padding: Any) -> Any:
+def dilation2d_vjp_filter(
+    grad: Any, input: Any, filter: Any, output: Any, strides: Any, rates: Any, padding: Any
+) -> Any:
     return _raw.Dilation2DBackpropFilter(input, filter, grad, strides, rates, padding)
 
 
@@ -268,7 +474,9 @@ DILATION2D: rt.Gradient = (
 
 
 # Dilation2DBackpropFilter, defined at nn/morphology.yaml:63
-def dilation2d_backprop_filter_vjp_out_backprop(grad: Any, input: Any, filter: Any, out_backprop: Any, filter_backprop: Any, strides: Any, rates: Any, padding: Any) -> Any:
+def dilation2d_backprop_filter_vjp_out_backprop(
+    grad: Any, input: Any, filter: Any, out_backprop: Any, filter_backprop: Any, strides: Any, rates: Any, padding: Any
+) -> Any:
     return _rules.dilation_tangent(input, filter, _raw.ZerosLike(input), grad, strides, rates, padding)
 
 
@@ -280,7 +488,9 @@ DILATION2D_BACKPROP_FILTER: rt.Gradient = (
 
 
 # Dilation2DBackpropInput, defined at nn/morphology.yaml:48
-def dilation2d_backprop_input_vjp_out_backprop(grad: Any, input: Any, filter: Any, out_backprop: Any, in_backprop: Any, strides: Any, rates: Any, padding: Any) -> Any:
+def dilation2d_backprop_input_vjp_out_backprop(
+    grad: Any, input: Any, filter: Any, out_backprop: Any, in_backprop: Any, strides: Any, rates: Any, padding: Any
+) -> Any:
     return _rules.dilation_tangent(input, filter, grad, _raw.ZerosLike(filter), strides, rates, padding)
 
 
@@ -454,7 +664,9 @@ LRN_GRAD: rt.Gradient = (
 
 
 # MaxPool, defined at nn/pooling.yaml:155
-def max_pool_vjp_input(grad: Any, input: Any, output: Any, ksize: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any) -> Any:
+def max_pool_vjp_input(
+    grad: Any, input: Any, output: Any, ksize: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any
+) -> Any:
     return _raw.MaxPoolGrad(input, output, grad, ksize, strides, padding, explicit_paddings, data_format)
 
 
@@ -464,7 +676,9 @@ MAX_POOL: rt.Gradient = (
 
 
 # MaxPool3D, defined at nn/pooling.yaml:272
-def max_pool3d_vjp_input(grad: Any, input: Any, output: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
+def max_pool3d_vjp_input(
+    grad: Any, input: Any, output: Any, ksize: Any, strides: Any, padding: Any, data_format: Any
+) -> Any:
     return _raw.MaxPool3DGrad(input, output, grad, ksize, strides, padding, data_format)
 
 
@@ -474,7 +688,17 @@ MAX_POOL3D: rt.Gradient = (
 
 
 # MaxPool3DGrad, defined at nn/pooling.yaml:289
-def max_pool3d_grad_vjp_grad(grad: Any, orig_input: Any, orig_output: Any, grad_: Any, output: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
+def max_pool3d_grad_vjp_grad(
+    grad: Any,
+    orig_input: Any,
+    orig_output: Any,
+    grad_: Any,
+    output: Any,
+    ksize: Any,
+    strides: Any,
+    padding: Any,
+    data_format: Any,
+) -> Any:
     return _nn_pooling.read_at_maxima_3d(orig_input, grad, ksize, strides, padding, data_format)
 
 
@@ -486,8 +710,21 @@ MAX_POOL3D_GRAD: rt.Gradient = (
 
 
 # MaxPoolGrad, defined at nn/pooling.yaml:197
-def max_pool_grad_vjp_grad(grad: Any, orig_input: Any, orig_output: Any, grad_: Any, output: Any, ksize: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any) -> Any:
-    return _nn_pooling.read_at_maxima(orig_input, orig_output, grad, ksize, strides, padding, data_format, explicit_paddings)
+def max_pool_grad_vjp_grad(
+    grad: Any,
+    orig_input: Any,
+    orig_output: Any,
+    grad_: Any,
+    output: Any,
+    ksize: Any,
+    strides: Any,
+    padding: Any,
+    explicit_paddings: Any,
+    data_format: Any,
+) -> Any:
+    return _nn_pooling.read_at_maxima(
+        orig_input, orig_output, grad, ksize, strides, padding, data_format, explicit_paddings
+    )
 
 
 MAX_POOL_GRAD: rt.Gradient = (
@@ -498,7 +735,17 @@ MAX_POOL_GRAD: rt.Gradient = (
 
 
 # MaxPoolGradGrad, defined at nn/pooling.yaml:242
-def max_pool_grad_grad_vjp_grad(grad: Any, orig_input: Any, orig_output: Any, grad_: Any, output: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
+def max_pool_grad_grad_vjp_grad(
+    grad: Any,
+    orig_input: Any,
+    orig_output: Any,
+    grad_: Any,
+    output: Any,
+    ksize: Any,
+    strides: Any,
+    padding: Any,
+    data_format: Any,
+) -> Any:
     return _raw.MaxPoolGrad(orig_input, orig_output, grad, ksize, strides, padding, (), data_format)
 
 
@@ -510,7 +757,17 @@ MAX_POOL_GRAD_GRAD: rt.Gradient = (
 
 
 # MaxPoolGradV2, defined at nn/pooling.yaml:218
-def max_pool_grad_v2_vjp_grad(grad: Any, orig_input: Any, orig_output: Any, grad_: Any, ksize: Any, strides: Any, output: Any, padding: Any, data_format: Any) -> Any:
+def max_pool_grad_v2_vjp_grad(
+    grad: Any,
+    orig_input: Any,
+    orig_output: Any,
+    grad_: Any,
+    ksize: Any,
+    strides: Any,
+    output: Any,
+    padding: Any,
+    data_format: Any,
+) -> Any:
     return _nn_pooling.read_at_maxima_v2(grad, orig_input, orig_output, ksize, strides, padding, data_format)
 
 
@@ -524,7 +781,17 @@ MAX_POOL_GRAD_V2: rt.Gradient = (
 
 
 # MaxPoolGradWithArgmax, defined at nn/pooling.yaml:343
-def max_pool_grad_with_argmax_vjp_grad(grad: Any, input: Any, grad_: Any, argmax: Any, output: Any, ksize: Any, strides: Any, padding: Any, include_batch_in_index: Any) -> Any:
+def max_pool_grad_with_argmax_vjp_grad(
+    grad: Any,
+    input: Any,
+    grad_: Any,
+    argmax: Any,
+    output: Any,
+    ksize: Any,
+    strides: Any,
+    padding: Any,
+    include_batch_in_index: Any,
+) -> Any:
     batch, height, width, depth = _fx.shape(grad)
     rows = (batch * height * width * depth,) if include_batch_in_index else (batch, height * width * depth)
     return _raw.GatherV2(_raw.Reshape(grad, rows), argmax, len(rows) - 1, len(rows) - 1)
@@ -538,7 +805,9 @@ MAX_POOL_GRAD_WITH_ARGMAX: rt.Gradient = (
 
 
 # MaxPoolV2, defined at nn/pooling.yaml:177
-def max_pool_v2_vjp_input(grad: Any, input: Any, ksize: Any, strides: Any, output: Any, padding: Any, data_format: Any) -> Any:
+def max_pool_v2_vjp_input(
+    grad: Any, input: Any, ksize: Any, strides: Any, output: Any, padding: Any, data_format: Any
+) -> Any:
     return _raw.MaxPoolGradV2(input, output, grad, ksize, strides, padding, data_format)
 
 
@@ -550,7 +819,17 @@ MAX_POOL_V2: rt.Gradient = (
 
 
 # MaxPoolWithArgmax, defined at nn/pooling.yaml:314
-def max_pool_with_argmax_vjp_input(grad: Any, input: Any, output: Any, argmax: Any, ksize: Any, strides: Any, padding: Any, Targmax: Any, include_batch_in_index: Any) -> Any:
+def max_pool_with_argmax_vjp_input(
+    grad: Any,
+    input: Any,
+    output: Any,
+    argmax: Any,
+    ksize: Any,
+    strides: Any,
+    padding: Any,
+    Targmax: Any,
+    include_batch_in_index: Any,
+) -> Any:
     return _raw.MaxPoolGradWithArgmax(input, grad.output, argmax, ksize, strides, padding, include_batch_in_index)
 
 
@@ -615,7 +894,9 @@ RELU_GRAD: rt.Gradient = (
 
 # Selu, defined at nn/activations.yaml:139
 def selu_vjp_features(grad: Any, features: Any, activations: Any) -> Any:
-    step = _raw.Mul(_nonlinearities.SELU_FLOOR - _nonlinearities.SELU_SCALE, _raw.Cast(_raw.Less(features, 0), features.dtype))
+    step = _raw.Mul(
+        _nonlinearities.SELU_FLOOR - _nonlinearities.SELU_SCALE, _raw.Cast(_raw.Less(features, 0), features.dtype)
+    )
     return _raw.Mul(grad, _raw.Mul(_raw.Exp(_raw.Minimum(0, features)), _raw.AddV2(step, _nonlinearities.SELU_SCALE)))
 
 
@@ -697,7 +978,9 @@ def softsign_grad_vjp_gradients(grad: Any, gradients: Any, features: Any, backpr
 
 
 def softsign_grad_vjp_features(grad: Any, gradients: Any, features: Any, backprops: Any) -> Any:
-    return _raw.Mul(_raw.Mul(_raw.Mul(-2, _raw.Sign(features)), grad), _raw.Div(backprops, _raw.AddV2(1, _raw.Abs(features))))
+    return _raw.Mul(
+        _raw.Mul(_raw.Mul(-2, _raw.Sign(features)), grad), _raw.Div(backprops, _raw.AddV2(1, _raw.Abs(features)))
+    )
 
 
 SOFTSIGN_GRAD: rt.Gradient = (
@@ -707,9 +990,15 @@ SOFTSIGN_GRAD: rt.Gradient = (
 
 
 # SparseSoftmaxCrossEntropyWithLogits, defined at nn/softmax.yaml:82
-def sparse_softmax_cross_entropy_with_logits_vjp_features(grad: Any, features: Any, labels: Any, loss: Any, backprop: Any) -> Any:
+def sparse_softmax_cross_entropy_with_logits_vjp_features(
+    grad: Any, features: Any, labels: Any, loss: Any, backprop: Any
+) -> Any:
     of_loss = _raw.Mul(_raw.ExpandDims(grad.loss, 1), backprop)
-    return _raw.AddV2(of_loss, _nn_softmax.backprop_softmax(grad.backprop, _raw.Softmax(features))) if _fx.used(grad, "backprop") else of_loss
+    return (
+        _raw.AddV2(of_loss, _nn_softmax.backprop_softmax(grad.backprop, _raw.Softmax(features)))
+        if _fx.used(grad, "backprop")
+        else of_loss
+    )
 
 
 SPARSE_SOFTMAX_CROSS_ENTROPY_WITH_LOGITS: rt.Gradient = (

@@ -8,25 +8,13 @@ from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
-from numpy import inexact, ndarray
 from opwright import runtime as rt
 
 from . import nn_defs as _defs
 
-_biases = rt.LazyModule("opwright.kernels.nn.bias")
-_convolution = rt.LazyModule("opwright.kernels.nn.convolution")
-_fused = rt.LazyModule("opwright.kernels.nn.fused")
-_morphology = rt.LazyModule("opwright.kernels.nn.morphology")
-_nonlinearities = rt.LazyModule("opwright.kernels.nn.activations")
-_normalization = rt.LazyModule("opwright.kernels.nn.normalization")
-_pooling = rt.LazyModule("opwright.kernels.nn.pooling")
-_ranking = rt.LazyModule("opwright.kernels.nn.ranking")
-_reductions = rt.LazyModule("opwright.kernels.math.reductions")
-_softmaxes = rt.LazyModule("opwright.kernels.nn.softmax")
-
 
 def avg_pool(
-    value: rt.Operand,
+    value: rt.NumericOperand,
     ksize: Sequence[int],
     strides: Sequence[int],
     padding: Literal["SAME", "VALID"],
@@ -43,7 +31,8 @@ def avg_pool(
         value (T): The images, `[batch, height, width, channels]`, unless `data_format` puts the channels second.
         ksize (list[int]): The size of a window along each axis; 1 for the batch and channels.
         strides (list[int]): The step between windows along each axis; 1 for the batch and channels.
-        padding (string: "SAME", "VALID"): `VALID` keeps windows inside the input. `SAME` lets them overhang enough to give `ceil(size / stride)` windows.
+        padding (string: "SAME", "VALID"): `VALID` keeps windows inside the input. `SAME` lets them overhang enough
+            to give `ceil(size / stride)` windows.
         data_format (string: "NHWC", "NCHW"): Whether channels come last or second.
 
     Returns:
@@ -56,39 +45,19 @@ def avg_pool(
         the input must have four axes
 
     Examples:
-        avg_pool([[[[1.0], [3.0], [5.0]]]], ksize=[1, 1, 2, 1], strides=[1, 1, 2, 1], padding="SAME")  # [[[[2.0], [5.0]]]]
+        avg_pool([[[[1.0], [3.0], [5.0]]]], ksize=[1, 1, 2, 1], strides=[1, 1, 2, 1], padding="SAME")
+        # [[[[2.0], [5.0]]]]
 
     Op `AvgPool`, defined at nn/pooling.yaml:86.
     """
-    if (
-        type(value) is ndarray
-        and rt.are_all(ksize, int)
-        and len(ksize) >= 4
-        and rt.are_all(strides, int)
-        and len(strides) >= 4
-        and type(padding) is str
-        and padding in ("SAME", "VALID")
-        and type(data_format) is str
-        and data_format in ("NHWC", "NCHW")
-        and value.dtype in _defs.AVG_POOL.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            ksize = tuple(ksize)
-            strides = tuple(strides)
-            if _defs.avg_pool_accepts(value, ksize, strides, padding, data_format):
-                return rt.cast(_pooling.average_pool(value, ksize, strides, padding, data_format), value.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.AVG_POOL, (value,), {"ksize": ksize, "strides": strides, "padding": padding, "data_format": data_format}, name, device)
+    return _defs.AVG_POOL.call(value, ksize, strides, padding, data_format, name, device)
 
 
 rt.implements(avg_pool, _defs.AVG_POOL)
 
 
 def avg_pool3d(
-    input: rt.Operand,
+    input: rt.NumericOperand,
     ksize: Sequence[int],
     strides: Sequence[int],
     padding: Literal["SAME", "VALID"],
@@ -102,10 +71,12 @@ def avg_pool3d(
     Padding is not counted, so a window at the edge is the mean of fewer elements.
 
     Args:
-        input (T): The volumes, `[batch, depth, height, width, channels]`, unless `data_format` puts the channels second.
+        input (T): The volumes, `[batch, depth, height, width, channels]`, unless `data_format` puts the channels
+            second.
         ksize (list[int]): The size of a window along each axis; 1 for the batch and channels.
         strides (list[int]): The step between windows along each axis; 1 for the batch and channels.
-        padding (string: "SAME", "VALID"): `VALID` keeps windows inside the input. `SAME` lets them overhang enough to give `ceil(size / stride)` windows.
+        padding (string: "SAME", "VALID"): `VALID` keeps windows inside the input. `SAME` lets them overhang enough
+            to give `ceil(size / stride)` windows.
         data_format (string: "NDHWC", "NCDHW"): Whether channels come last or second.
 
     Returns:
@@ -118,40 +89,20 @@ def avg_pool3d(
         the input must have five axes
 
     Examples:
-        avg_pool3d([[[[[1.0], [3.0], [5.0]]]]], ksize=[1, 1, 1, 2, 1], strides=[1, 1, 1, 2, 1], padding="SAME")  # [[[[[2.0], [5.0]]]]]
+        avg_pool3d([[[[[1.0], [3.0], [5.0]]]]], ksize=[1, 1, 1, 2, 1], strides=[1, 1, 1, 2, 1], padding="SAME")
+        # [[[[[2.0], [5.0]]]]]
 
     Op `AvgPool3D`, defined at nn/pooling.yaml:120.
     """
-    if (
-        type(input) is ndarray
-        and rt.are_all(ksize, int)
-        and len(ksize) >= 5
-        and rt.are_all(strides, int)
-        and len(strides) >= 5
-        and type(padding) is str
-        and padding in ("SAME", "VALID")
-        and type(data_format) is str
-        and data_format in ("NDHWC", "NCDHW")
-        and input.dtype in _defs.AVG_POOL3D.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            ksize = tuple(ksize)
-            strides = tuple(strides)
-            if _defs.avg_pool3d_accepts(input, ksize, strides, padding, data_format):
-                return rt.cast(_pooling.average_pool(input, ksize, strides, padding, data_format), input.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.AVG_POOL3D, (input,), {"ksize": ksize, "strides": strides, "padding": padding, "data_format": data_format}, name, device)
+    return _defs.AVG_POOL3D.call(input, ksize, strides, padding, data_format, name, device)
 
 
 rt.implements(avg_pool3d, _defs.AVG_POOL3D)
 
 
 def avg_pool3d_grad(
-    orig_input_shape: rt.Operand,
-    grad: rt.Operand,
+    orig_input_shape: rt.NumericOperand,
+    grad: rt.NumericOperand,
     ksize: Sequence[int],
     strides: Sequence[int],
     padding: Literal["SAME", "VALID"],
@@ -169,7 +120,8 @@ def avg_pool3d_grad(
         grad (T): The cotangent of the pool's result, in that result's shape.
         ksize (list[int]): The size of a window along each axis; 1 for the batch and channels.
         strides (list[int]): The step between windows along each axis; 1 for the batch and channels.
-        padding (string: "SAME", "VALID"): `VALID` keeps windows inside the input. `SAME` lets them overhang enough to give `ceil(size / stride)` windows.
+        padding (string: "SAME", "VALID"): `VALID` keeps windows inside the input. `SAME` lets them overhang enough
+            to give `ceil(size / stride)` windows.
         data_format (string: "NDHWC", "NCDHW"): Whether channels come last or second.
 
     Returns:
@@ -182,43 +134,22 @@ def avg_pool3d_grad(
         the shape must be a vector
 
     Examples:
-        avg_pool3d_grad([1, 1, 1, 3, 1], [[[[[2.0], [5.0]]]]], ksize=[1, 1, 1, 2, 1], strides=[1, 1, 1, 2, 1], padding="SAME")  # [[[[[1.0], [1.0], [5.0]]]]]
+        avg_pool3d_grad(
+            [1, 1, 1, 3, 1], [[[[[2.0], [5.0]]]]], ksize=[1, 1, 1, 2, 1], strides=[1, 1, 1, 2, 1], padding="SAME"
+        )
+        # [[[[[1.0], [1.0], [5.0]]]]]
 
     Op `AvgPool3DGrad`, defined at nn/pooling.yaml:139.
     """
-    if type(orig_input_shape) is not ndarray:
-        orig_input_shape = rt.as_indices(orig_input_shape, np.int32)
-    if (
-        type(orig_input_shape) is ndarray
-        and type(grad) is ndarray
-        and rt.are_all(ksize, int)
-        and len(ksize) >= 5
-        and rt.are_all(strides, int)
-        and len(strides) >= 5
-        and type(padding) is str
-        and padding in ("SAME", "VALID")
-        and type(data_format) is str
-        and data_format in ("NDHWC", "NCDHW")
-        and (orig_input_shape.dtype, grad.dtype) in _defs.AVG_POOL3D_GRAD.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            ksize = tuple(ksize)
-            strides = tuple(strides)
-            if _defs.avg_pool3d_grad_accepts(orig_input_shape, grad, ksize, strides, padding, data_format):
-                return rt.cast(rt.silent_context().run(_defs.avg_pool3d_grad_kernel, orig_input_shape, grad, ksize, strides, padding, data_format), grad.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.AVG_POOL3D_GRAD, (orig_input_shape, grad), {"ksize": ksize, "strides": strides, "padding": padding, "data_format": data_format}, name, device)
+    return _defs.AVG_POOL3D_GRAD.call(orig_input_shape, grad, ksize, strides, padding, data_format, name, device)
 
 
 rt.implements(avg_pool3d_grad, _defs.AVG_POOL3D_GRAD)
 
 
 def avg_pool_grad(
-    orig_input_shape: rt.Operand,
-    grad: rt.Operand,
+    orig_input_shape: rt.NumericOperand,
+    grad: rt.NumericOperand,
     ksize: Sequence[int],
     strides: Sequence[int],
     padding: Literal["SAME", "VALID"],
@@ -236,7 +167,8 @@ def avg_pool_grad(
         grad (T): The cotangent of the pool's result, in that result's shape.
         ksize (list[int]): The size of a window along each axis; 1 for the batch and channels.
         strides (list[int]): The step between windows along each axis; 1 for the batch and channels.
-        padding (string: "SAME", "VALID"): `VALID` keeps windows inside the input. `SAME` lets them overhang enough to give `ceil(size / stride)` windows.
+        padding (string: "SAME", "VALID"): `VALID` keeps windows inside the input. `SAME` lets them overhang enough
+            to give `ceil(size / stride)` windows.
         data_format (string: "NHWC", "NCHW"): Whether channels come last or second.
 
     Returns:
@@ -249,46 +181,23 @@ def avg_pool_grad(
         the shape must be a vector
 
     Examples:
-        avg_pool_grad([1, 1, 3, 1], [[[[2.0], [5.0]]]], ksize=[1, 1, 2, 1], strides=[1, 1, 2, 1], padding="SAME")  # [[[[1.0], [1.0], [5.0]]]]
+        avg_pool_grad([1, 1, 3, 1], [[[[2.0], [5.0]]]], ksize=[1, 1, 2, 1], strides=[1, 1, 2, 1], padding="SAME")
+        # [[[[1.0], [1.0], [5.0]]]]
 
     Op `AvgPoolGrad`, defined at nn/pooling.yaml:105.
     """
-    if type(orig_input_shape) is not ndarray:
-        orig_input_shape = rt.as_indices(orig_input_shape, np.int32)
-    if (
-        type(orig_input_shape) is ndarray
-        and type(grad) is ndarray
-        and rt.are_all(ksize, int)
-        and len(ksize) >= 4
-        and rt.are_all(strides, int)
-        and len(strides) >= 4
-        and type(padding) is str
-        and padding in ("SAME", "VALID")
-        and type(data_format) is str
-        and data_format in ("NHWC", "NCHW")
-        and (orig_input_shape.dtype, grad.dtype) in _defs.AVG_POOL_GRAD.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            ksize = tuple(ksize)
-            strides = tuple(strides)
-            if _defs.avg_pool_grad_accepts(orig_input_shape, grad, ksize, strides, padding, data_format):
-                return rt.cast(rt.silent_context().run(_defs.avg_pool_grad_kernel, orig_input_shape, grad, ksize, strides, padding, data_format), grad.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.AVG_POOL_GRAD, (orig_input_shape, grad), {"ksize": ksize, "strides": strides, "padding": padding, "data_format": data_format}, name, device)
+    return _defs.AVG_POOL_GRAD.call(orig_input_shape, grad, ksize, strides, padding, data_format, name, device)
 
 
 rt.implements(avg_pool_grad, _defs.AVG_POOL_GRAD)
 
 
 def batch_norm_with_global_normalization(
-    t: rt.Operand,
-    m: rt.Operand,
-    v: rt.Operand,
-    beta: rt.Operand,
-    gamma: rt.Operand,
+    t: rt.NumericOperand,
+    m: rt.NumericOperand,
+    v: rt.NumericOperand,
+    beta: rt.NumericOperand,
+    gamma: rt.NumericOperand,
     variance_epsilon: float,
     scale_after_normalization: bool,
     *,
@@ -319,36 +228,24 @@ def batch_norm_with_global_normalization(
         each statistic must have a value for each channel
 
     Examples:
-        batch_norm_with_global_normalization([[[[5.0]]]], [1.0], [4.0], [1.0], [3.0], variance_epsilon=0.0, scale_after_normalization=True)  # [[[[7.0]]]]
+        batch_norm_with_global_normalization(
+            [[[[5.0]]]], [1.0], [4.0], [1.0], [3.0], variance_epsilon=0.0, scale_after_normalization=True
+        )
+        # [[[[7.0]]]]
 
     Op `BatchNormWithGlobalNormalization`, defined at nn/fused.yaml:86.
     """
-    if (
-        type(t) is ndarray
-        and type(m) is ndarray
-        and type(v) is ndarray
-        and type(beta) is ndarray
-        and type(gamma) is ndarray
-        and type(variance_epsilon) is float
-        and type(scale_after_normalization) is bool
-        and t.dtype is m.dtype is v.dtype is beta.dtype is gamma.dtype in _defs.BATCH_NORM_WITH_GLOBAL_NORMALIZATION.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.batch_norm_with_global_normalization_accepts(t, m, v, beta, gamma, variance_epsilon, scale_after_normalization):
-                return rt.cast(rt.silent_context().run(_defs.batch_norm_with_global_normalization_decomposition, t, m, v, beta, gamma, variance_epsilon, scale_after_normalization), t.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.BATCH_NORM_WITH_GLOBAL_NORMALIZATION, (t, m, v, beta, gamma), {"variance_epsilon": variance_epsilon, "scale_after_normalization": scale_after_normalization}, name, device)
+    return _defs.BATCH_NORM_WITH_GLOBAL_NORMALIZATION.call(
+        t, m, v, beta, gamma, variance_epsilon, scale_after_normalization, name, device
+    )
 
 
 rt.implements(batch_norm_with_global_normalization, _defs.BATCH_NORM_WITH_GLOBAL_NORMALIZATION)
 
 
 def bias_add(
-    value: rt.Operand,
-    bias: rt.Operand,
+    value: rt.NumericOperand,
+    bias: rt.NumericOperand,
     data_format: Literal["NHWC", "NCHW"] = "NHWC",
     *,
     name: str | None = None,
@@ -378,28 +275,14 @@ def bias_add(
 
     Op `BiasAdd`, defined at nn/bias.yaml:13.
     """
-    if (
-        type(value) is ndarray
-        and type(bias) is ndarray
-        and type(data_format) is str
-        and data_format in ("NHWC", "NCHW")
-        and value.dtype is bias.dtype in _defs.BIAS_ADD.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.bias_add_accepts(value, bias, data_format):
-                return rt.cast(_defs.bias_add_kernel(value, bias, data_format), value.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.BIAS_ADD, (value, bias), {"data_format": data_format}, name, device)
+    return _defs.BIAS_ADD.call(value, bias, data_format, name, device)
 
 
 rt.implements(bias_add, _defs.BIAS_ADD)
 
 
 def bias_add_grad(
-    out_backprop: rt.Operand,
+    out_backprop: rt.NumericOperand,
     data_format: Literal["NHWC", "NCHW"] = "NHWC",
     *,
     name: str | None = None,
@@ -427,26 +310,15 @@ def bias_add_grad(
 
     Op `BiasAddGrad`, defined at nn/bias.yaml:51.
     """
-    if (
-        type(out_backprop) is ndarray
-        and type(data_format) is str
-        and data_format in ("NHWC", "NCHW")
-        and out_backprop.dtype in _defs.BIAS_ADD_GRAD.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.bias_add_grad_accepts(out_backprop, data_format):
-                return rt.cast(_biases.sum_per_channel(out_backprop, data_format), out_backprop.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.BIAS_ADD_GRAD, (out_backprop,), {"data_format": data_format}, name, device)
+    return _defs.BIAS_ADD_GRAD.call(out_backprop, data_format, name, device)
 
 
 rt.implements(bias_add_grad, _defs.BIAS_ADD_GRAD)
 
 
-def bias_add_v1(value: rt.Operand, bias: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def bias_add_v1(
+    value: rt.NumericOperand, bias: rt.NumericOperand, *, name: str | None = None, device: str | None = None
+) -> rt.Array:
     """Adds a vector to `value` along its last axis.
 
     Old graphs use it for `BiasAdd` with the channels last.
@@ -470,27 +342,15 @@ def bias_add_v1(value: rt.Operand, bias: rt.Operand, *, name: str | None = None,
 
     Op `BiasAddV1`, defined at nn/bias.yaml:36.
     """
-    if (
-        type(value) is ndarray
-        and type(bias) is ndarray
-        and value.dtype is bias.dtype in _defs.BIAS_ADD_V1.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.bias_add_v1_accepts(value, bias):
-                return rt.cast(_defs.bias_add_v1_decomposition(value, bias), value.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.BIAS_ADD_V1, (value, bias), {}, name, device)
+    return _defs.BIAS_ADD_V1.call(value, bias, name, device)
 
 
 rt.implements(bias_add_v1, _defs.BIAS_ADD_V1)
 
 
 def conv2d(
-    input: rt.Operand,
-    filter: rt.Operand,
+    input: rt.NumericOperand,
+    filter: rt.NumericOperand,
     strides: Sequence[int],
     padding: Literal["SAME", "VALID", "EXPLICIT"],
     use_cudnn_on_gpu: bool = True,
@@ -511,14 +371,17 @@ def conv2d(
         input (T): The images, `[batch, height, width, channels]`, unless `data_format` puts the channels second.
         filter (T): The weights, `[height, width, input channels, output channels]`.
         strides (list[int]): The step between windows along each axis; 1 for the batch and channels.
-        padding (string: "SAME", "VALID", "EXPLICIT"): `VALID` adds no zeros. `SAME` adds enough for `ceil(size / stride)` windows, any odd one at the end.
+        padding (string: "SAME", "VALID", "EXPLICIT"): `VALID` adds no zeros. `SAME` adds enough for `ceil(size /
+            stride)` windows, any odd one at the end.
         use_cudnn_on_gpu (bool): A hint for other back ends; it has no effect.
-        explicit_paddings (list[int]): With `EXPLICIT` padding, the number of zeros before and after each axis, in turn.
+        explicit_paddings (list[int]): With `EXPLICIT` padding, the number of zeros before and after each axis, in
+            turn.
         data_format (string: "NHWC", "NCHW"): Whether channels come last or second.
         dilations (list[int]): The step between a window's taps along each axis; 1 for the batch and channels.
 
     Returns:
-        output (T): The result, laid out as `input`, with a position for each window and the filter's output channels.
+        output (T): The result, laid out as `input`, with a position for each window and the filter's output
+            channels.
 
     Dtypes:
         T: floating, int32
@@ -527,43 +390,23 @@ def conv2d(
         the input and the filter must have four axes
 
     Examples:
-        conv2d([[[[1.0], [2.0], [4.0]]]], [[[[-1.0]], [[1.0]]]], strides=[1, 1, 1, 1], padding="VALID")  # [[[[1.0], [2.0]]]]
+        conv2d([[[[1.0], [2.0], [4.0]]]], [[[[-1.0]], [[1.0]]]], strides=[1, 1, 1, 1], padding="VALID")
+        # [[[[1.0], [2.0]]]]
 
     Op `Conv2D`, defined at nn/convolution.yaml:78.
     """
-    if (
-        type(input) is ndarray
-        and type(filter) is ndarray
-        and rt.are_all(strides, int)
-        and type(use_cudnn_on_gpu) is bool
-        and type(padding) is str
-        and padding in ("SAME", "VALID", "EXPLICIT")
-        and rt.are_all(explicit_paddings, int)
-        and type(data_format) is str
-        and data_format in ("NHWC", "NCHW")
-        and rt.are_all(dilations, int)
-        and input.dtype is filter.dtype in _defs.CONV2D.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            strides = tuple(strides)
-            explicit_paddings = tuple(explicit_paddings)
-            dilations = tuple(dilations)
-            if _defs.conv2d_accepts(input, filter, strides, use_cudnn_on_gpu, padding, explicit_paddings, data_format, dilations):
-                return rt.cast(rt.silent_context().run(_convolution.convolve, input, filter, strides, padding, data_format, dilations, explicit_paddings), input.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.CONV2D, (input, filter), {"strides": strides, "use_cudnn_on_gpu": use_cudnn_on_gpu, "padding": padding, "explicit_paddings": explicit_paddings, "data_format": data_format, "dilations": dilations}, name, device)
+    return _defs.CONV2D.call(
+        input, filter, strides, use_cudnn_on_gpu, padding, explicit_paddings, data_format, dilations, name, device
+    )
 
 
 rt.implements(conv2d, _defs.CONV2D)
 
 
 def conv2d_backprop_filter(
-    input: rt.Operand,
-    filter_sizes: rt.Operand,
-    out_backprop: rt.Operand,
+    input: rt.NumericOperand,
+    filter_sizes: rt.NumericOperand,
+    out_backprop: rt.NumericOperand,
     strides: Sequence[int],
     padding: Literal["SAME", "VALID", "EXPLICIT"],
     use_cudnn_on_gpu: bool = True,
@@ -583,9 +426,11 @@ def conv2d_backprop_filter(
         filter_sizes (int32): The shape of the convolution's filter.
         out_backprop (T): The cotangent of the convolution's result, in that result's shape.
         strides (list[int]): The step between windows along each axis; 1 for the batch and channels.
-        padding (string: "SAME", "VALID", "EXPLICIT"): `VALID` adds no zeros. `SAME` adds enough for `ceil(size / stride)` windows, any odd one at the end.
+        padding (string: "SAME", "VALID", "EXPLICIT"): `VALID` adds no zeros. `SAME` adds enough for `ceil(size /
+            stride)` windows, any odd one at the end.
         use_cudnn_on_gpu (bool): A hint for other back ends; it has no effect.
-        explicit_paddings (list[int]): With `EXPLICIT` padding, the number of zeros before and after each axis, in turn.
+        explicit_paddings (list[int]): With `EXPLICIT` padding, the number of zeros before and after each axis, in
+            turn.
         data_format (string: "NHWC", "NCHW"): Whether channels come last or second.
         dilations (list[int]): The step between a window's taps along each axis; 1 for the batch and channels.
 
@@ -600,47 +445,35 @@ def conv2d_backprop_filter(
         the input and the cotangent must have four axes
 
     Examples:
-        conv2d_backprop_filter([[[[1.0], [2.0], [4.0]]]], [1, 2, 1, 1], [[[[1.0], [1.0]]]], strides=[1, 1, 1, 1], padding="VALID")  # [[[[3.0]], [[6.0]]]]
+        conv2d_backprop_filter(
+            [[[[1.0], [2.0], [4.0]]]], [1, 2, 1, 1], [[[[1.0], [1.0]]]], strides=[1, 1, 1, 1], padding="VALID"
+        )
+        # [[[[3.0]], [[6.0]]]]
 
     Op `Conv2DBackpropFilter`, defined at nn/convolution.yaml:133.
     """
-    if type(filter_sizes) is not ndarray:
-        filter_sizes = rt.as_indices(filter_sizes, np.int32)
-    if (
-        type(input) is ndarray
-        and type(filter_sizes) is ndarray
-        and type(out_backprop) is ndarray
-        and rt.are_all(strides, int)
-        and type(use_cudnn_on_gpu) is bool
-        and type(padding) is str
-        and padding in ("SAME", "VALID", "EXPLICIT")
-        and rt.are_all(explicit_paddings, int)
-        and type(data_format) is str
-        and data_format in ("NHWC", "NCHW")
-        and rt.are_all(dilations, int)
-        and input.dtype is out_backprop.dtype
-        and (input.dtype, filter_sizes.dtype) in _defs.CONV2D_BACKPROP_FILTER.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            strides = tuple(strides)
-            explicit_paddings = tuple(explicit_paddings)
-            dilations = tuple(dilations)
-            if _defs.conv2d_backprop_filter_accepts(input, filter_sizes, out_backprop, strides, use_cudnn_on_gpu, padding, explicit_paddings, data_format, dilations):
-                return rt.cast(rt.silent_context().run(_defs.conv2d_backprop_filter_kernel, input, filter_sizes, out_backprop, strides, use_cudnn_on_gpu, padding, explicit_paddings, data_format, dilations), input.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.CONV2D_BACKPROP_FILTER, (input, filter_sizes, out_backprop), {"strides": strides, "use_cudnn_on_gpu": use_cudnn_on_gpu, "padding": padding, "explicit_paddings": explicit_paddings, "data_format": data_format, "dilations": dilations}, name, device)
+    return _defs.CONV2D_BACKPROP_FILTER.call(
+        input,
+        filter_sizes,
+        out_backprop,
+        strides,
+        use_cudnn_on_gpu,
+        padding,
+        explicit_paddings,
+        data_format,
+        dilations,
+        name,
+        device,
+    )
 
 
 rt.implements(conv2d_backprop_filter, _defs.CONV2D_BACKPROP_FILTER)
 
 
 def conv2d_backprop_input(
-    input_sizes: rt.Operand,
-    filter: rt.Operand,
-    out_backprop: rt.Operand,
+    input_sizes: rt.NumericOperand,
+    filter: rt.NumericOperand,
+    out_backprop: rt.NumericOperand,
     strides: Sequence[int],
     padding: Literal["SAME", "VALID", "EXPLICIT"],
     use_cudnn_on_gpu: bool = True,
@@ -661,9 +494,11 @@ def conv2d_backprop_input(
         filter (T): The convolution's filter.
         out_backprop (T): The cotangent of the convolution's result, in that result's shape.
         strides (list[int]): The step between windows along each axis; 1 for the batch and channels.
-        padding (string: "SAME", "VALID", "EXPLICIT"): `VALID` adds no zeros. `SAME` adds enough for `ceil(size / stride)` windows, any odd one at the end.
+        padding (string: "SAME", "VALID", "EXPLICIT"): `VALID` adds no zeros. `SAME` adds enough for `ceil(size /
+            stride)` windows, any odd one at the end.
         use_cudnn_on_gpu (bool): A hint for other back ends; it has no effect.
-        explicit_paddings (list[int]): With `EXPLICIT` padding, the number of zeros before and after each axis, in turn.
+        explicit_paddings (list[int]): With `EXPLICIT` padding, the number of zeros before and after each axis, in
+            turn.
         data_format (string: "NHWC", "NCHW"): Whether channels come last or second.
         dilations (list[int]): The step between a window's taps along each axis; 1 for the batch and channels.
 
@@ -678,48 +513,36 @@ def conv2d_backprop_input(
         the filter and the cotangent must have four axes
 
     Examples:
-        conv2d_backprop_input([1, 1, 3, 1], [[[[-1.0]], [[1.0]]]], [[[[1.0], [3.0]]]], strides=[1, 1, 1, 1], padding="VALID")  # [[[[-1.0], [-2.0], [3.0]]]]
+        conv2d_backprop_input(
+            [1, 1, 3, 1], [[[[-1.0]], [[1.0]]]], [[[[1.0], [3.0]]]], strides=[1, 1, 1, 1], padding="VALID"
+        )
+        # [[[[-1.0], [-2.0], [3.0]]]]
 
     Op `Conv2DBackpropInput`, defined at nn/convolution.yaml:103.
     """
-    if type(input_sizes) is not ndarray:
-        input_sizes = rt.as_indices(input_sizes, np.int32)
-    if (
-        type(input_sizes) is ndarray
-        and type(filter) is ndarray
-        and type(out_backprop) is ndarray
-        and rt.are_all(strides, int)
-        and type(use_cudnn_on_gpu) is bool
-        and type(padding) is str
-        and padding in ("SAME", "VALID", "EXPLICIT")
-        and rt.are_all(explicit_paddings, int)
-        and type(data_format) is str
-        and data_format in ("NHWC", "NCHW")
-        and rt.are_all(dilations, int)
-        and filter.dtype is out_backprop.dtype
-        and (input_sizes.dtype, filter.dtype) in _defs.CONV2D_BACKPROP_INPUT.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            strides = tuple(strides)
-            explicit_paddings = tuple(explicit_paddings)
-            dilations = tuple(dilations)
-            if _defs.conv2d_backprop_input_accepts(input_sizes, filter, out_backprop, strides, use_cudnn_on_gpu, padding, explicit_paddings, data_format, dilations):
-                return rt.cast(rt.silent_context().run(_defs.conv2d_backprop_input_kernel, input_sizes, filter, out_backprop, strides, use_cudnn_on_gpu, padding, explicit_paddings, data_format, dilations), filter.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.CONV2D_BACKPROP_INPUT, (input_sizes, filter, out_backprop), {"strides": strides, "use_cudnn_on_gpu": use_cudnn_on_gpu, "padding": padding, "explicit_paddings": explicit_paddings, "data_format": data_format, "dilations": dilations}, name, device)
+    return _defs.CONV2D_BACKPROP_INPUT.call(
+        input_sizes,
+        filter,
+        out_backprop,
+        strides,
+        use_cudnn_on_gpu,
+        padding,
+        explicit_paddings,
+        data_format,
+        dilations,
+        name,
+        device,
+    )
 
 
 rt.implements(conv2d_backprop_input, _defs.CONV2D_BACKPROP_INPUT)
 
 
 def conv2d_layer(
-    input: rt.Operand,
-    filter: rt.Operand,
-    bias: rt.Operand,
-    slope: rt.Operand,
+    input: rt.NumericOperand,
+    filter: rt.NumericOperand,
+    bias: rt.NumericOperand,
+    slope: rt.NumericOperand,
     strides: Sequence[int],
     padding: Literal["SAME", "VALID", "EXPLICIT"],
     explicit_paddings: Sequence[int] = (),
@@ -755,43 +578,30 @@ def conv2d_layer(
         the bias and the slope must have a value for each output channel
 
     Examples:
-        conv2d_layer([[[[1.0], [-3.0]]]], [[[[2.0]]]], [1.0], [0.5], strides=[1, 1, 1, 1], padding="VALID", activation="LeakyRelu")  # [[[[3.0], [-2.5]]]]
+        conv2d_layer(
+            [[[[1.0], [-3.0]]]],
+            [[[[2.0]]]],
+            [1.0],
+            [0.5],
+            strides=[1, 1, 1, 1],
+            padding="VALID",
+            activation="LeakyRelu",
+        )
+        # [[[[3.0], [-2.5]]]]
 
     Op `Conv2DLayer`, defined at nn/fused.yaml:20.
     """
-    if (
-        type(input) is ndarray
-        and type(filter) is ndarray
-        and type(bias) is ndarray
-        and type(slope) is ndarray
-        and rt.are_all(strides, int)
-        and type(padding) is str
-        and padding in ("SAME", "VALID", "EXPLICIT")
-        and rt.are_all(explicit_paddings, int)
-        and rt.are_all(dilations, int)
-        and type(activation) is str
-        and activation in ("Linear", "Relu", "Relu6", "LeakyRelu")
-        and input.dtype is filter.dtype is bias.dtype is slope.dtype in _defs.CONV2D_LAYER.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            strides = tuple(strides)
-            explicit_paddings = tuple(explicit_paddings)
-            dilations = tuple(dilations)
-            if _defs.conv2d_layer_accepts(input, filter, bias, slope, strides, padding, explicit_paddings, dilations, activation):
-                return rt.cast(rt.silent_context().run(_fused.apply_layer, input, filter, bias, slope, activation, strides, padding, "NHWC", dilations, explicit_paddings), input.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.CONV2D_LAYER, (input, filter, bias, slope), {"strides": strides, "padding": padding, "explicit_paddings": explicit_paddings, "dilations": dilations, "activation": activation}, name, device)
+    return _defs.CONV2D_LAYER.call(
+        input, filter, bias, slope, strides, padding, explicit_paddings, dilations, activation, name, device
+    )
 
 
 rt.implements(conv2d_layer, _defs.CONV2D_LAYER)
 
 
 def conv3d(
-    input: rt.Operand,
-    filter: rt.Operand,
+    input: rt.NumericOperand,
+    filter: rt.NumericOperand,
     strides: Sequence[int],
     padding: Literal["SAME", "VALID"],
     data_format: Literal["NDHWC", "NCDHW"] = "NDHWC",
@@ -805,15 +615,18 @@ def conv3d(
     It is `Conv2D` with a third spatial axis.
 
     Args:
-        input (T): The volumes, `[batch, depth, height, width, channels]`, unless `data_format` puts the channels second.
+        input (T): The volumes, `[batch, depth, height, width, channels]`, unless `data_format` puts the channels
+            second.
         filter (T): The weights, `[depth, height, width, input channels, output channels]`.
         strides (list[int]): The step between windows along each axis; 1 for the batch and channels.
-        padding (string: "SAME", "VALID"): `VALID` adds no zeros. `SAME` adds enough for `ceil(size / stride)` windows, any odd one at the end.
+        padding (string: "SAME", "VALID"): `VALID` adds no zeros. `SAME` adds enough for `ceil(size / stride)`
+            windows, any odd one at the end.
         data_format (string: "NDHWC", "NCDHW"): Whether channels come last or second.
         dilations (list[int]): The step between a window's taps along each axis; 1 for the batch and channels.
 
     Returns:
-        output (T): The result, laid out as `input`, with a position for each window and the filter's output channels.
+        output (T): The result, laid out as `input`, with a position for each window and the filter's output
+            channels.
 
     Dtypes:
         T: floating
@@ -822,41 +635,21 @@ def conv3d(
         the input and the filter must have five axes
 
     Examples:
-        conv3d([[[[[1.0], [2.0], [4.0]]]]], [[[[[-1.0]], [[1.0]]]]], strides=[1, 1, 1, 1, 1], padding="VALID")  # [[[[[1.0], [2.0]]]]]
+        conv3d([[[[[1.0], [2.0], [4.0]]]]], [[[[[-1.0]], [[1.0]]]]], strides=[1, 1, 1, 1, 1], padding="VALID")
+        # [[[[[1.0], [2.0]]]]]
 
     Op `Conv3D`, defined at nn/convolution.yaml:159.
     """
-    if (
-        type(input) is ndarray
-        and type(filter) is ndarray
-        and rt.are_all(strides, int)
-        and len(strides) >= 5
-        and type(padding) is str
-        and padding in ("SAME", "VALID")
-        and type(data_format) is str
-        and data_format in ("NDHWC", "NCDHW")
-        and rt.are_all(dilations, int)
-        and input.dtype is filter.dtype in _defs.CONV3D.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            strides = tuple(strides)
-            dilations = tuple(dilations)
-            if _defs.conv3d_accepts(input, filter, strides, padding, data_format, dilations):
-                return rt.cast(rt.silent_context().run(_convolution.convolve, input, filter, strides, padding, data_format, dilations), input.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.CONV3D, (input, filter), {"strides": strides, "padding": padding, "data_format": data_format, "dilations": dilations}, name, device)
+    return _defs.CONV3D.call(input, filter, strides, padding, data_format, dilations, name, device)
 
 
 rt.implements(conv3d, _defs.CONV3D)
 
 
 def conv3d_backprop_filter_v2(
-    input: rt.Operand,
-    filter_sizes: rt.Operand,
-    out_backprop: rt.Operand,
+    input: rt.NumericOperand,
+    filter_sizes: rt.NumericOperand,
+    out_backprop: rt.NumericOperand,
     strides: Sequence[int],
     padding: Literal["SAME", "VALID"],
     data_format: Literal["NDHWC", "NCDHW"] = "NDHWC",
@@ -874,7 +667,8 @@ def conv3d_backprop_filter_v2(
         filter_sizes (int32): The shape of the convolution's filter.
         out_backprop (T): The cotangent of the convolution's result, in that result's shape.
         strides (list[int]): The step between windows along each axis; 1 for the batch and channels.
-        padding (string: "SAME", "VALID"): `VALID` adds no zeros. `SAME` adds enough for `ceil(size / stride)` windows, any odd one at the end.
+        padding (string: "SAME", "VALID"): `VALID` adds no zeros. `SAME` adds enough for `ceil(size / stride)`
+            windows, any odd one at the end.
         data_format (string: "NDHWC", "NCDHW"): Whether channels come last or second.
         dilations (list[int]): The step between a window's taps along each axis; 1 for the batch and channels.
 
@@ -889,45 +683,25 @@ def conv3d_backprop_filter_v2(
         the input and the cotangent must have five axes
 
     Examples:
-        conv3d_backprop_filter_v2([[[[[1.0], [2.0], [4.0]]]]], [1, 1, 2, 1, 1], [[[[[1.0], [1.0]]]]], strides=[1, 1, 1, 1, 1], padding="VALID")  # [[[[[3.0]], [[6.0]]]]]
+        conv3d_backprop_filter_v2(
+            [[[[[1.0], [2.0], [4.0]]]]], [1, 1, 2, 1, 1], [[[[[1.0], [1.0]]]]], strides=[1, 1, 1, 1, 1], padding="VALID"
+        )
+        # [[[[[3.0]], [[6.0]]]]]
 
     Op `Conv3DBackpropFilterV2`, defined at nn/convolution.yaml:216.
     """
-    if type(filter_sizes) is not ndarray:
-        filter_sizes = rt.as_indices(filter_sizes, np.int32)
-    if (
-        type(input) is ndarray
-        and type(filter_sizes) is ndarray
-        and type(out_backprop) is ndarray
-        and rt.are_all(strides, int)
-        and len(strides) >= 5
-        and type(padding) is str
-        and padding in ("SAME", "VALID")
-        and type(data_format) is str
-        and data_format in ("NDHWC", "NCDHW")
-        and rt.are_all(dilations, int)
-        and input.dtype is out_backprop.dtype
-        and (input.dtype, filter_sizes.dtype) in _defs.CONV3D_BACKPROP_FILTER_V2.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            strides = tuple(strides)
-            dilations = tuple(dilations)
-            if _defs.conv3d_backprop_filter_v2_accepts(input, filter_sizes, out_backprop, strides, padding, data_format, dilations):
-                return rt.cast(rt.silent_context().run(_defs.conv3d_backprop_filter_v2_kernel, input, filter_sizes, out_backprop, strides, padding, data_format, dilations), input.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.CONV3D_BACKPROP_FILTER_V2, (input, filter_sizes, out_backprop), {"strides": strides, "padding": padding, "data_format": data_format, "dilations": dilations}, name, device)
+    return _defs.CONV3D_BACKPROP_FILTER_V2.call(
+        input, filter_sizes, out_backprop, strides, padding, data_format, dilations, name, device
+    )
 
 
 rt.implements(conv3d_backprop_filter_v2, _defs.CONV3D_BACKPROP_FILTER_V2)
 
 
 def conv3d_backprop_input_v2(
-    input_sizes: rt.Operand,
-    filter: rt.Operand,
-    out_backprop: rt.Operand,
+    input_sizes: rt.NumericOperand,
+    filter: rt.NumericOperand,
+    out_backprop: rt.NumericOperand,
     strides: Sequence[int],
     padding: Literal["SAME", "VALID"],
     data_format: Literal["NDHWC", "NCDHW"] = "NDHWC",
@@ -945,7 +719,8 @@ def conv3d_backprop_input_v2(
         filter (T): The convolution's filter.
         out_backprop (T): The cotangent of the convolution's result, in that result's shape.
         strides (list[int]): The step between windows along each axis; 1 for the batch and channels.
-        padding (string: "SAME", "VALID"): `VALID` adds no zeros. `SAME` adds enough for `ceil(size / stride)` windows, any odd one at the end.
+        padding (string: "SAME", "VALID"): `VALID` adds no zeros. `SAME` adds enough for `ceil(size / stride)`
+            windows, any odd one at the end.
         data_format (string: "NDHWC", "NCDHW"): Whether channels come last or second.
         dilations (list[int]): The step between a window's taps along each axis; 1 for the batch and channels.
 
@@ -961,44 +736,24 @@ def conv3d_backprop_input_v2(
         the filter and the cotangent must have five axes
 
     Examples:
-        conv3d_backprop_input_v2([1, 1, 1, 3, 1], [[[[[-1.0]], [[1.0]]]]], [[[[[1.0], [3.0]]]]], strides=[1, 1, 1, 1, 1], padding="VALID")  # [[[[[-1.0], [-2.0], [3.0]]]]]
+        conv3d_backprop_input_v2(
+            [1, 1, 1, 3, 1], [[[[[-1.0]], [[1.0]]]]], [[[[[1.0], [3.0]]]]], strides=[1, 1, 1, 1, 1], padding="VALID"
+        )
+        # [[[[[-1.0], [-2.0], [3.0]]]]]
 
     Op `Conv3DBackpropInputV2`, defined at nn/convolution.yaml:183.
     """
-    if type(input_sizes) is not ndarray:
-        input_sizes = rt.as_indices(input_sizes, np.int64)
-    if (
-        type(input_sizes) is ndarray
-        and type(filter) is ndarray
-        and type(out_backprop) is ndarray
-        and rt.are_all(strides, int)
-        and len(strides) >= 5
-        and type(padding) is str
-        and padding in ("SAME", "VALID")
-        and type(data_format) is str
-        and data_format in ("NDHWC", "NCDHW")
-        and rt.are_all(dilations, int)
-        and filter.dtype is out_backprop.dtype
-        and (input_sizes.dtype, filter.dtype) in _defs.CONV3D_BACKPROP_INPUT_V2.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            strides = tuple(strides)
-            dilations = tuple(dilations)
-            if _defs.conv3d_backprop_input_v2_accepts(input_sizes, filter, out_backprop, strides, padding, data_format, dilations):
-                return rt.cast(rt.silent_context().run(_defs.conv3d_backprop_input_v2_kernel, input_sizes, filter, out_backprop, strides, padding, data_format, dilations), filter.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.CONV3D_BACKPROP_INPUT_V2, (input_sizes, filter, out_backprop), {"strides": strides, "padding": padding, "data_format": data_format, "dilations": dilations}, name, device)
+    return _defs.CONV3D_BACKPROP_INPUT_V2.call(
+        input_sizes, filter, out_backprop, strides, padding, data_format, dilations, name, device
+    )
 
 
 rt.implements(conv3d_backprop_input_v2, _defs.CONV3D_BACKPROP_INPUT_V2)
 
 
 def depthwise_conv2d_native(
-    input: rt.Operand,
-    filter: rt.Operand,
+    input: rt.NumericOperand,
+    filter: rt.NumericOperand,
     strides: Sequence[int],
     padding: Literal["SAME", "VALID", "EXPLICIT"],
     explicit_paddings: Sequence[int] = (),
@@ -1016,13 +771,16 @@ def depthwise_conv2d_native(
         input (T): The images, `[batch, height, width, channels]`, unless `data_format` puts the channels second.
         filter (T): The weights, `[height, width, channels, multiplier]`.
         strides (list[int]): The step between windows along each axis; 1 for the batch and channels.
-        padding (string: "SAME", "VALID", "EXPLICIT"): `VALID` adds no zeros. `SAME` adds enough for `ceil(size / stride)` windows, any odd one at the end.
-        explicit_paddings (list[int]): With `EXPLICIT` padding, the number of zeros before and after each axis, in turn.
+        padding (string: "SAME", "VALID", "EXPLICIT"): `VALID` adds no zeros. `SAME` adds enough for `ceil(size /
+            stride)` windows, any odd one at the end.
+        explicit_paddings (list[int]): With `EXPLICIT` padding, the number of zeros before and after each axis, in
+            turn.
         data_format (string: "NHWC", "NCHW"): Whether channels come last or second.
         dilations (list[int]): The step between a window's taps along each axis; 1 for the batch and channels.
 
     Returns:
-        output (T): The result, laid out as `input`, with a position for each window and the filter's output channels.
+        output (T): The result, laid out as `input`, with a position for each window and the filter's output
+            channels.
 
     Dtypes:
         T: floating
@@ -1032,42 +790,23 @@ def depthwise_conv2d_native(
         the filter must have the input's channels
 
     Examples:
-        depthwise_conv2d_native([[[[1.0, 2.0]]]], [[[[1.0, 2.0], [3.0, 4.0]]]], strides=[1, 1, 1, 1], padding="VALID")  # [[[[1.0, 2.0, 6.0, 8.0]]]]
+        depthwise_conv2d_native([[[[1.0, 2.0]]]], [[[[1.0, 2.0], [3.0, 4.0]]]], strides=[1, 1, 1, 1], padding="VALID")
+        # [[[[1.0, 2.0, 6.0, 8.0]]]]
 
     Op `DepthwiseConv2dNative`, defined at nn/convolution.yaml:241.
     """
-    if (
-        type(input) is ndarray
-        and type(filter) is ndarray
-        and rt.are_all(strides, int)
-        and type(padding) is str
-        and padding in ("SAME", "VALID", "EXPLICIT")
-        and rt.are_all(explicit_paddings, int)
-        and type(data_format) is str
-        and data_format in ("NHWC", "NCHW")
-        and rt.are_all(dilations, int)
-        and input.dtype is filter.dtype in _defs.DEPTHWISE_CONV2D_NATIVE.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            strides = tuple(strides)
-            explicit_paddings = tuple(explicit_paddings)
-            dilations = tuple(dilations)
-            if _defs.depthwise_conv2d_native_accepts(input, filter, strides, padding, explicit_paddings, data_format, dilations):
-                return rt.cast(rt.silent_context().run(_defs.depthwise_conv2d_native_kernel, input, filter, strides, padding, explicit_paddings, data_format, dilations), input.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.DEPTHWISE_CONV2D_NATIVE, (input, filter), {"strides": strides, "padding": padding, "explicit_paddings": explicit_paddings, "data_format": data_format, "dilations": dilations}, name, device)
+    return _defs.DEPTHWISE_CONV2D_NATIVE.call(
+        input, filter, strides, padding, explicit_paddings, data_format, dilations, name, device
+    )
 
 
 rt.implements(depthwise_conv2d_native, _defs.DEPTHWISE_CONV2D_NATIVE)
 
 
 def depthwise_conv2d_native_backprop_filter(
-    input: rt.Operand,
-    filter_sizes: rt.Operand,
-    out_backprop: rt.Operand,
+    input: rt.NumericOperand,
+    filter_sizes: rt.NumericOperand,
+    out_backprop: rt.NumericOperand,
     strides: Sequence[int],
     padding: Literal["SAME", "VALID", "EXPLICIT"],
     explicit_paddings: Sequence[int] = (),
@@ -1086,8 +825,10 @@ def depthwise_conv2d_native_backprop_filter(
         filter_sizes (int32): The shape of the convolution's filter.
         out_backprop (T): The cotangent of the convolution's result, in that result's shape.
         strides (list[int]): The step between windows along each axis; 1 for the batch and channels.
-        padding (string: "SAME", "VALID", "EXPLICIT"): `VALID` adds no zeros. `SAME` adds enough for `ceil(size / stride)` windows, any odd one at the end.
-        explicit_paddings (list[int]): With `EXPLICIT` padding, the number of zeros before and after each axis, in turn.
+        padding (string: "SAME", "VALID", "EXPLICIT"): `VALID` adds no zeros. `SAME` adds enough for `ceil(size /
+            stride)` windows, any odd one at the end.
+        explicit_paddings (list[int]): With `EXPLICIT` padding, the number of zeros before and after each axis, in
+            turn.
         data_format (string: "NHWC", "NCHW"): Whether channels come last or second.
         dilations (list[int]): The step between a window's taps along each axis; 1 for the batch and channels.
 
@@ -1103,46 +844,25 @@ def depthwise_conv2d_native_backprop_filter(
         the filter must have the input's channels
 
     Examples:
-        depthwise_conv2d_native_backprop_filter([[[[1.0, 2.0]]]], [1, 1, 2, 2], [[[[1.0, 2.0, 3.0, 4.0]]]], strides=[1, 1, 1, 1], padding="VALID")  # [[[[1.0, 2.0], [6.0, 8.0]]]]
+        depthwise_conv2d_native_backprop_filter(
+            [[[[1.0, 2.0]]]], [1, 1, 2, 2], [[[[1.0, 2.0, 3.0, 4.0]]]], strides=[1, 1, 1, 1], padding="VALID"
+        )
+        # [[[[1.0, 2.0], [6.0, 8.0]]]]
 
     Op `DepthwiseConv2dNativeBackpropFilter`, defined at nn/convolution.yaml:300.
     """
-    if type(filter_sizes) is not ndarray:
-        filter_sizes = rt.as_indices(filter_sizes, np.int32)
-    if (
-        type(input) is ndarray
-        and type(filter_sizes) is ndarray
-        and type(out_backprop) is ndarray
-        and rt.are_all(strides, int)
-        and type(padding) is str
-        and padding in ("SAME", "VALID", "EXPLICIT")
-        and rt.are_all(explicit_paddings, int)
-        and type(data_format) is str
-        and data_format in ("NHWC", "NCHW")
-        and rt.are_all(dilations, int)
-        and input.dtype is out_backprop.dtype
-        and (input.dtype, filter_sizes.dtype) in _defs.DEPTHWISE_CONV2D_NATIVE_BACKPROP_FILTER.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            strides = tuple(strides)
-            explicit_paddings = tuple(explicit_paddings)
-            dilations = tuple(dilations)
-            if _defs.depthwise_conv2d_native_backprop_filter_accepts(input, filter_sizes, out_backprop, strides, padding, explicit_paddings, data_format, dilations):
-                return rt.cast(rt.silent_context().run(_defs.depthwise_conv2d_native_backprop_filter_kernel, input, filter_sizes, out_backprop, strides, padding, explicit_paddings, data_format, dilations), input.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.DEPTHWISE_CONV2D_NATIVE_BACKPROP_FILTER, (input, filter_sizes, out_backprop), {"strides": strides, "padding": padding, "explicit_paddings": explicit_paddings, "data_format": data_format, "dilations": dilations}, name, device)
+    return _defs.DEPTHWISE_CONV2D_NATIVE_BACKPROP_FILTER.call(
+        input, filter_sizes, out_backprop, strides, padding, explicit_paddings, data_format, dilations, name, device
+    )
 
 
 rt.implements(depthwise_conv2d_native_backprop_filter, _defs.DEPTHWISE_CONV2D_NATIVE_BACKPROP_FILTER)
 
 
 def depthwise_conv2d_native_backprop_input(
-    input_sizes: rt.Operand,
-    filter: rt.Operand,
-    out_backprop: rt.Operand,
+    input_sizes: rt.NumericOperand,
+    filter: rt.NumericOperand,
+    out_backprop: rt.NumericOperand,
     strides: Sequence[int],
     padding: Literal["SAME", "VALID", "EXPLICIT"],
     explicit_paddings: Sequence[int] = (),
@@ -1161,8 +881,10 @@ def depthwise_conv2d_native_backprop_input(
         filter (T): The convolution's filter.
         out_backprop (T): The cotangent of the convolution's result, in that result's shape.
         strides (list[int]): The step between windows along each axis; 1 for the batch and channels.
-        padding (string: "SAME", "VALID", "EXPLICIT"): `VALID` adds no zeros. `SAME` adds enough for `ceil(size / stride)` windows, any odd one at the end.
-        explicit_paddings (list[int]): With `EXPLICIT` padding, the number of zeros before and after each axis, in turn.
+        padding (string: "SAME", "VALID", "EXPLICIT"): `VALID` adds no zeros. `SAME` adds enough for `ceil(size /
+            stride)` windows, any odd one at the end.
+        explicit_paddings (list[int]): With `EXPLICIT` padding, the number of zeros before and after each axis, in
+            turn.
         data_format (string: "NHWC", "NCHW"): Whether channels come last or second.
         dilations (list[int]): The step between a window's taps along each axis; 1 for the batch and channels.
 
@@ -1178,45 +900,28 @@ def depthwise_conv2d_native_backprop_input(
         the filter must have the input's channels
 
     Examples:
-        depthwise_conv2d_native_backprop_input([1, 1, 1, 2], [[[[1.0, 2.0], [3.0, 4.0]]]], [[[[1.0, 1.0, 1.0, 1.0]]]], strides=[1, 1, 1, 1], padding="VALID")  # [[[[3.0, 7.0]]]]
+        depthwise_conv2d_native_backprop_input(
+            [1, 1, 1, 2],
+            [[[[1.0, 2.0], [3.0, 4.0]]]],
+            [[[[1.0, 1.0, 1.0, 1.0]]]],
+            strides=[1, 1, 1, 1],
+            padding="VALID",
+        )
+        # [[[[3.0, 7.0]]]]
 
     Op `DepthwiseConv2dNativeBackpropInput`, defined at nn/convolution.yaml:269.
     """
-    if type(input_sizes) is not ndarray:
-        input_sizes = rt.as_indices(input_sizes, np.int32)
-    if (
-        type(input_sizes) is ndarray
-        and type(filter) is ndarray
-        and type(out_backprop) is ndarray
-        and rt.are_all(strides, int)
-        and type(padding) is str
-        and padding in ("SAME", "VALID", "EXPLICIT")
-        and rt.are_all(explicit_paddings, int)
-        and type(data_format) is str
-        and data_format in ("NHWC", "NCHW")
-        and rt.are_all(dilations, int)
-        and filter.dtype is out_backprop.dtype
-        and (input_sizes.dtype, filter.dtype) in _defs.DEPTHWISE_CONV2D_NATIVE_BACKPROP_INPUT.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            strides = tuple(strides)
-            explicit_paddings = tuple(explicit_paddings)
-            dilations = tuple(dilations)
-            if _defs.depthwise_conv2d_native_backprop_input_accepts(input_sizes, filter, out_backprop, strides, padding, explicit_paddings, data_format, dilations):
-                return rt.cast(rt.silent_context().run(_defs.depthwise_conv2d_native_backprop_input_kernel, input_sizes, filter, out_backprop, strides, padding, explicit_paddings, data_format, dilations), filter.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.DEPTHWISE_CONV2D_NATIVE_BACKPROP_INPUT, (input_sizes, filter, out_backprop), {"strides": strides, "padding": padding, "explicit_paddings": explicit_paddings, "data_format": data_format, "dilations": dilations}, name, device)
+    return _defs.DEPTHWISE_CONV2D_NATIVE_BACKPROP_INPUT.call(
+        input_sizes, filter, out_backprop, strides, padding, explicit_paddings, data_format, dilations, name, device
+    )
 
 
 rt.implements(depthwise_conv2d_native_backprop_input, _defs.DEPTHWISE_CONV2D_NATIVE_BACKPROP_INPUT)
 
 
 def dilation2d(
-    input: rt.Operand,
-    filter: rt.Operand,
+    input: rt.NumericOperand,
+    filter: rt.NumericOperand,
     strides: Sequence[int],
     rates: Sequence[int],
     padding: Literal["SAME", "VALID"],
@@ -1247,40 +952,23 @@ def dilation2d(
         the filter must have the input's channels
 
     Examples:
-        dilation2d([[[[1.0], [5.0], [2.0]]]], [[[0.0], [1.0]]], strides=[1, 1, 1, 1], rates=[1, 1, 1, 1], padding="VALID")  # [[[[6.0], [5.0]]]]
+        dilation2d(
+            [[[[1.0], [5.0], [2.0]]]], [[[0.0], [1.0]]], strides=[1, 1, 1, 1], rates=[1, 1, 1, 1], padding="VALID"
+        )
+        # [[[[6.0], [5.0]]]]
 
     Op `Dilation2D`, defined at nn/morphology.yaml:30.
     """
-    if (
-        type(input) is ndarray
-        and type(filter) is ndarray
-        and rt.are_all(strides, int)
-        and len(strides) >= 4
-        and rt.are_all(rates, int)
-        and len(rates) >= 4
-        and type(padding) is str
-        and padding in ("SAME", "VALID")
-        and input.dtype is filter.dtype in _defs.DILATION2D.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            strides = tuple(strides)
-            rates = tuple(rates)
-            if _defs.dilation2d_accepts(input, filter, strides, rates, padding):
-                return rt.cast(rt.silent_context().run(_morphology.dilate, input, filter, strides, rates, padding), input.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.DILATION2D, (input, filter), {"strides": strides, "rates": rates, "padding": padding}, name, device)
+    return _defs.DILATION2D.call(input, filter, strides, rates, padding, name, device)
 
 
 rt.implements(dilation2d, _defs.DILATION2D)
 
 
 def dilation2d_backprop_filter(
-    input: rt.Operand,
-    filter: rt.Operand,
-    out_backprop: rt.Operand,
+    input: rt.NumericOperand,
+    filter: rt.NumericOperand,
+    out_backprop: rt.NumericOperand,
     strides: Sequence[int],
     rates: Sequence[int],
     padding: Literal["SAME", "VALID"],
@@ -1311,41 +999,28 @@ def dilation2d_backprop_filter(
         the filter must have the input's channels
 
     Examples:
-        dilation2d_backprop_filter([[[[1.0], [5.0], [2.0]]]], [[[0.0], [1.0]]], [[[[1.0], [2.0]]]], strides=[1, 1, 1, 1], rates=[1, 1, 1, 1], padding="VALID")  # [[[2.0], [1.0]]]
+        dilation2d_backprop_filter(
+            [[[[1.0], [5.0], [2.0]]]],
+            [[[0.0], [1.0]]],
+            [[[[1.0], [2.0]]]],
+            strides=[1, 1, 1, 1],
+            rates=[1, 1, 1, 1],
+            padding="VALID",
+        )
+        # [[[2.0], [1.0]]]
 
     Op `Dilation2DBackpropFilter`, defined at nn/morphology.yaml:63.
     """
-    if (
-        type(input) is ndarray
-        and type(filter) is ndarray
-        and type(out_backprop) is ndarray
-        and rt.are_all(strides, int)
-        and len(strides) >= 4
-        and rt.are_all(rates, int)
-        and len(rates) >= 4
-        and type(padding) is str
-        and padding in ("SAME", "VALID")
-        and input.dtype is filter.dtype is out_backprop.dtype in _defs.DILATION2D_BACKPROP_FILTER.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            strides = tuple(strides)
-            rates = tuple(rates)
-            if _defs.dilation2d_backprop_filter_accepts(input, filter, out_backprop, strides, rates, padding):
-                return rt.cast(rt.silent_context().run(_morphology.backprop_filter, input, filter, out_backprop, strides, rates, padding), input.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.DILATION2D_BACKPROP_FILTER, (input, filter, out_backprop), {"strides": strides, "rates": rates, "padding": padding}, name, device)
+    return _defs.DILATION2D_BACKPROP_FILTER.call(input, filter, out_backprop, strides, rates, padding, name, device)
 
 
 rt.implements(dilation2d_backprop_filter, _defs.DILATION2D_BACKPROP_FILTER)
 
 
 def dilation2d_backprop_input(
-    input: rt.Operand,
-    filter: rt.Operand,
-    out_backprop: rt.Operand,
+    input: rt.NumericOperand,
+    filter: rt.NumericOperand,
+    out_backprop: rt.NumericOperand,
     strides: Sequence[int],
     rates: Sequence[int],
     padding: Literal["SAME", "VALID"],
@@ -1376,38 +1051,25 @@ def dilation2d_backprop_input(
         the filter must have the input's channels
 
     Examples:
-        dilation2d_backprop_input([[[[1.0], [5.0], [2.0]]]], [[[0.0], [1.0]]], [[[[1.0], [2.0]]]], strides=[1, 1, 1, 1], rates=[1, 1, 1, 1], padding="VALID")  # [[[[0.0], [3.0], [0.0]]]]
+        dilation2d_backprop_input(
+            [[[[1.0], [5.0], [2.0]]]],
+            [[[0.0], [1.0]]],
+            [[[[1.0], [2.0]]]],
+            strides=[1, 1, 1, 1],
+            rates=[1, 1, 1, 1],
+            padding="VALID",
+        )
+        # [[[[0.0], [3.0], [0.0]]]]
 
     Op `Dilation2DBackpropInput`, defined at nn/morphology.yaml:48.
     """
-    if (
-        type(input) is ndarray
-        and type(filter) is ndarray
-        and type(out_backprop) is ndarray
-        and rt.are_all(strides, int)
-        and len(strides) >= 4
-        and rt.are_all(rates, int)
-        and len(rates) >= 4
-        and type(padding) is str
-        and padding in ("SAME", "VALID")
-        and input.dtype is filter.dtype is out_backprop.dtype in _defs.DILATION2D_BACKPROP_INPUT.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            strides = tuple(strides)
-            rates = tuple(rates)
-            if _defs.dilation2d_backprop_input_accepts(input, filter, out_backprop, strides, rates, padding):
-                return rt.cast(rt.silent_context().run(_morphology.backprop_input, input, filter, out_backprop, strides, rates, padding), input.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.DILATION2D_BACKPROP_INPUT, (input, filter, out_backprop), {"strides": strides, "rates": rates, "padding": padding}, name, device)
+    return _defs.DILATION2D_BACKPROP_INPUT.call(input, filter, out_backprop, strides, rates, padding, name, device)
 
 
 rt.implements(dilation2d_backprop_input, _defs.DILATION2D_BACKPROP_INPUT)
 
 
-def elu(features: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def elu(features: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Replaces each negative element `x` by `exp(x) - 1`.
 
     The result is accurate just below zero, and so is the derivative far below it.
@@ -1429,29 +1091,14 @@ def elu(features: rt.Operand, *, name: str | None = None, device: str | None = N
 
     Op `Elu`, defined at nn/activations.yaml:116.
     """
-    if (
-        (type(features) is ndarray or isinstance(features, inexact))
-        and features.dtype in _defs.ELU.direct
-        and features.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(_defs.elu_kernel(features), features.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.ELU, (features,), {}, name, device)
+    return _defs.ELU.call(features, name, device)
 
 
 rt.implements(elu, _defs.ELU)
 
 
 def elu_grad(
-    gradients: rt.Operand,
-    outputs: rt.Operand,
-    *,
-    name: str | None = None,
-    device: str | None = None,
+    gradients: rt.NumericOperand, outputs: rt.NumericOperand, *, name: str | None = None, device: str | None = None
 ) -> rt.Array:
     """Carries a cotangent back through `Elu`, given its result.
 
@@ -1475,32 +1122,18 @@ def elu_grad(
 
     Op `EluGrad`, defined at nn/activations.yaml:128.
     """
-    if (
-        (type(gradients) is ndarray or isinstance(gradients, inexact))
-        and (type(outputs) is ndarray or isinstance(outputs, inexact))
-        and gradients.dtype is outputs.dtype in _defs.ELU_GRAD.direct
-        and gradients.nbytes < rt.LARGE_BYTES
-        and outputs.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.elu_grad_accepts(gradients, outputs):
-                return rt.cast(_defs.elu_grad_kernel(gradients, outputs), gradients.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.ELU_GRAD, (gradients, outputs), {}, name, device)
+    return _defs.ELU_GRAD.call(gradients, outputs, name, device)
 
 
 rt.implements(elu_grad, _defs.ELU_GRAD)
 
 
 def fused_batch_norm(
-    x: rt.Operand,
-    scale: rt.Operand,
-    offset: rt.Operand,
-    mean: rt.Operand,
-    variance: rt.Operand,
+    x: rt.NumericOperand,
+    scale: rt.NumericOperand,
+    offset: rt.NumericOperand,
+    mean: rt.NumericOperand,
+    variance: rt.NumericOperand,
     epsilon: float = 0.0001,
     exponential_avg_factor: float = 1.0,
     data_format: Literal["NHWC", "NCHW"] = "NHWC",
@@ -1512,7 +1145,8 @@ def fused_batch_norm(
     """Gives each channel of `x` a mean of `offset` and a standard deviation of `scale`.
 
     It computes `(x - mean) / sqrt(variance + epsilon) * scale + offset`. In training, the batch's own mean and
-    variance are used, and `mean` and `variance` are the running values; with `exponential_avg_factor` 1 they may be empty.
+    variance are used, and `mean` and `variance` are the running values; with `exponential_avg_factor` 1 they may be
+    empty.
 
     Args:
         x (T): The images or volumes, with four or five axes in the order of `data_format`.
@@ -1542,43 +1176,25 @@ def fused_batch_norm(
         the mean and the variance must be vectors
 
     Examples:
-        fused_batch_norm([[[[1.0], [5.0]]]], [2.0], [10.0], [0.0], [1.0], epsilon=0.0)  # y=[[[[8.0], [12.0]]]], batch_mean=[3.0], batch_variance=[8.0], reserve_space_1=[3.0], reserve_space_2=[4.0]
+        fused_batch_norm([[[[1.0], [5.0]]]], [2.0], [10.0], [0.0], [1.0], epsilon=0.0)
+        # y=[[[[8.0], [12.0]]]], batch_mean=[3.0], batch_variance=[8.0], reserve_space_1=[3.0], reserve_space_2=[4.0]
 
     Op `FusedBatchNorm`, defined at nn/normalization.yaml:107.
     """
-    if (
-        type(x) is ndarray
-        and type(scale) is ndarray
-        and type(offset) is ndarray
-        and type(mean) is ndarray
-        and type(variance) is ndarray
-        and type(epsilon) is float
-        and type(exponential_avg_factor) is float
-        and type(data_format) is str
-        and data_format in ("NHWC", "NCHW")
-        and type(is_training) is bool
-        and x.dtype is scale.dtype is offset.dtype is mean.dtype is variance.dtype in _defs.FUSED_BATCH_NORM.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.fused_batch_norm_accepts(x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training):
-                y, batch_mean, batch_variance, reserve_space_1, reserve_space_2 = rt.silent_context().run(_normalization.batch_norm, x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training)
-                return _defs.FusedBatchNormOutput(rt.cast(y, x.dtype), rt.cast(batch_mean, x.dtype), rt.cast(batch_variance, x.dtype), rt.cast(reserve_space_1, x.dtype), rt.cast(reserve_space_2, x.dtype))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.FUSED_BATCH_NORM, (x, scale, offset, mean, variance), {"epsilon": epsilon, "exponential_avg_factor": exponential_avg_factor, "data_format": data_format, "is_training": is_training}, name, device)
+    return _defs.FUSED_BATCH_NORM.call(
+        x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training, name, device
+    )
 
 
 rt.implements(fused_batch_norm, _defs.FUSED_BATCH_NORM)
 
 
 def fused_batch_norm_grad(
-    y_backprop: rt.Operand,
-    x: rt.Operand,
-    scale: rt.Operand,
-    reserve_space_1: rt.Operand,
-    reserve_space_2: rt.Operand,
+    y_backprop: rt.NumericOperand,
+    x: rt.NumericOperand,
+    scale: rt.NumericOperand,
+    reserve_space_1: rt.NumericOperand,
+    reserve_space_2: rt.NumericOperand,
     epsilon: float = 0.0001,
     data_format: Literal["NHWC", "NCHW"] = "NHWC",
     is_training: bool = True,
@@ -1617,42 +1233,28 @@ def fused_batch_norm_grad(
         the mean and the variance need one element per channel
 
     Examples:
-        fused_batch_norm_grad([[[[1.0], [3.0]]]], [[[[1.0], [5.0]]]], [4.0], [3.0], [4.0], epsilon=0.0, is_training=False)  # x_backprop=[[[[2.0], [6.0]]]], scale_backprop=[2.0], offset_backprop=[4.0], reserve_space_3=[], reserve_space_4=[]
+        fused_batch_norm_grad(
+            [[[[1.0], [3.0]]]], [[[[1.0], [5.0]]]], [4.0], [3.0], [4.0], epsilon=0.0, is_training=False
+        )
+        # x_backprop=[[[[2.0], [6.0]]]], scale_backprop=[2.0], offset_backprop=[4.0], reserve_space_3=[],
+        # reserve_space_4=[]
 
     Op `FusedBatchNormGrad`, defined at nn/normalization.yaml:159.
     """
-    if (
-        type(y_backprop) is ndarray
-        and type(x) is ndarray
-        and type(scale) is ndarray
-        and type(reserve_space_1) is ndarray
-        and type(reserve_space_2) is ndarray
-        and type(epsilon) is float
-        and type(data_format) is str
-        and data_format in ("NHWC", "NCHW")
-        and type(is_training) is bool
-        and y_backprop.dtype is x.dtype is scale.dtype is reserve_space_1.dtype is reserve_space_2.dtype in _defs.FUSED_BATCH_NORM_GRAD.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.fused_batch_norm_grad_accepts(y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training):
-                x_backprop, scale_backprop, offset_backprop, reserve_space_3, reserve_space_4 = rt.silent_context().run(_normalization.batch_norm_grad, y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training)
-                return _defs.FusedBatchNormGradOutput(rt.cast(x_backprop, y_backprop.dtype), rt.cast(scale_backprop, y_backprop.dtype), rt.cast(offset_backprop, y_backprop.dtype), rt.cast(reserve_space_3, y_backprop.dtype), rt.cast(reserve_space_4, y_backprop.dtype))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.FUSED_BATCH_NORM_GRAD, (y_backprop, x, scale, reserve_space_1, reserve_space_2), {"epsilon": epsilon, "data_format": data_format, "is_training": is_training}, name, device)
+    return _defs.FUSED_BATCH_NORM_GRAD.call(
+        y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training, name, device
+    )
 
 
 rt.implements(fused_batch_norm_grad, _defs.FUSED_BATCH_NORM_GRAD)
 
 
 def fused_batch_norm_grad_v2(
-    y_backprop: rt.Operand,
-    x: rt.Operand,
-    scale: rt.Operand,
-    reserve_space_1: rt.Operand,
-    reserve_space_2: rt.Operand,
+    y_backprop: rt.NumericOperand,
+    x: rt.NumericOperand,
+    scale: rt.NumericOperand,
+    reserve_space_1: rt.NumericOperand,
+    reserve_space_2: rt.NumericOperand,
     epsilon: float = 0.0001,
     data_format: Literal["NHWC", "NCHW"] = "NHWC",
     is_training: bool = True,
@@ -1692,45 +1294,29 @@ def fused_batch_norm_grad_v2(
         the mean and the variance need one element per channel
 
     Examples:
-        fused_batch_norm_grad_v2([[[[1.0], [3.0]]]], [[[[1.0], [5.0]]]], [4.0], [3.0], [4.0], epsilon=0.0, is_training=False)  # x_backprop=[[[[2.0], [6.0]]]], scale_backprop=[2.0], offset_backprop=[4.0], reserve_space_3=[], reserve_space_4=[]
+        fused_batch_norm_grad_v2(
+            [[[[1.0], [3.0]]]], [[[[1.0], [5.0]]]], [4.0], [3.0], [4.0], epsilon=0.0, is_training=False
+        )
+        # x_backprop=[[[[2.0], [6.0]]]], scale_backprop=[2.0], offset_backprop=[4.0], reserve_space_3=[],
+        # reserve_space_4=[]
 
     Op `FusedBatchNormGradV2`, defined at nn/normalization.yaml:177.
     """
-    if (
-        type(y_backprop) is ndarray
-        and type(x) is ndarray
-        and type(scale) is ndarray
-        and type(reserve_space_1) is ndarray
-        and type(reserve_space_2) is ndarray
-        and type(epsilon) is float
-        and type(data_format) is str
-        and data_format in ("NHWC", "NCHW")
-        and type(is_training) is bool
-        and y_backprop.dtype is x.dtype
-        and reserve_space_1.dtype is reserve_space_2.dtype
-        and (y_backprop.dtype, scale.dtype, reserve_space_1.dtype) in _defs.FUSED_BATCH_NORM_GRAD_V2.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.fused_batch_norm_grad_v2_accepts(y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training):
-                x_backprop, scale_backprop, offset_backprop, reserve_space_3, reserve_space_4 = rt.silent_context().run(_normalization.batch_norm_grad, y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training)
-                return _defs.FusedBatchNormGradV2Output(rt.cast(x_backprop, y_backprop.dtype), rt.cast(scale_backprop, reserve_space_1.dtype), rt.cast(offset_backprop, reserve_space_1.dtype), rt.cast(reserve_space_3, reserve_space_1.dtype), rt.cast(reserve_space_4, reserve_space_1.dtype))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.FUSED_BATCH_NORM_GRAD_V2, (y_backprop, x, scale, reserve_space_1, reserve_space_2), {"epsilon": epsilon, "data_format": data_format, "is_training": is_training}, name, device)
+    return _defs.FUSED_BATCH_NORM_GRAD_V2.call(
+        y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training, name, device
+    )
 
 
 rt.implements(fused_batch_norm_grad_v2, _defs.FUSED_BATCH_NORM_GRAD_V2)
 
 
 def fused_batch_norm_grad_v3(
-    y_backprop: rt.Operand,
-    x: rt.Operand,
-    scale: rt.Operand,
-    reserve_space_1: rt.Operand,
-    reserve_space_2: rt.Operand,
-    reserve_space_3: rt.Operand,
+    y_backprop: rt.NumericOperand,
+    x: rt.NumericOperand,
+    scale: rt.NumericOperand,
+    reserve_space_1: rt.NumericOperand,
+    reserve_space_2: rt.NumericOperand,
+    reserve_space_3: rt.NumericOperand,
     epsilon: float = 0.0001,
     data_format: Literal["NHWC", "NCHW", "NDHWC", "NCDHW"] = "NHWC",
     is_training: bool = True,
@@ -1771,45 +1357,38 @@ def fused_batch_norm_grad_v3(
         the mean and the variance need one element per channel
 
     Examples:
-        fused_batch_norm_grad_v3([[[[1.0], [3.0]]]], [[[[1.0], [5.0]]]], [4.0], [3.0], [4.0], 0.0, epsilon=0.0, is_training=False)  # x_backprop=[[[[2.0], [6.0]]]], scale_backprop=[2.0], offset_backprop=[4.0], reserve_space_4=[], reserve_space_5=[]
+        fused_batch_norm_grad_v3(
+            [[[[1.0], [3.0]]]], [[[[1.0], [5.0]]]], [4.0], [3.0], [4.0], 0.0, epsilon=0.0, is_training=False
+        )
+        # x_backprop=[[[[2.0], [6.0]]]], scale_backprop=[2.0], offset_backprop=[4.0], reserve_space_4=[],
+        # reserve_space_5=[]
 
     Op `FusedBatchNormGradV3`, defined at nn/normalization.yaml:195.
     """
-    if (
-        type(y_backprop) is ndarray
-        and type(x) is ndarray
-        and type(scale) is ndarray
-        and type(reserve_space_1) is ndarray
-        and type(reserve_space_2) is ndarray
-        and type(reserve_space_3) is ndarray
-        and type(epsilon) is float
-        and type(data_format) is str
-        and data_format in ("NHWC", "NCHW", "NDHWC", "NCDHW")
-        and type(is_training) is bool
-        and y_backprop.dtype is x.dtype
-        and reserve_space_1.dtype is reserve_space_2.dtype is reserve_space_3.dtype
-        and (y_backprop.dtype, scale.dtype, reserve_space_1.dtype) in _defs.FUSED_BATCH_NORM_GRAD_V3.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.fused_batch_norm_grad_v3_accepts(y_backprop, x, scale, reserve_space_1, reserve_space_2, reserve_space_3, epsilon, data_format, is_training):
-                x_backprop, scale_backprop, offset_backprop, reserve_space_4, reserve_space_5 = rt.silent_context().run(_normalization.batch_norm_grad, y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training)
-                return _defs.FusedBatchNormGradV3Output(rt.cast(x_backprop, y_backprop.dtype), rt.cast(scale_backprop, reserve_space_1.dtype), rt.cast(offset_backprop, reserve_space_1.dtype), rt.cast(reserve_space_4, reserve_space_1.dtype), rt.cast(reserve_space_5, reserve_space_1.dtype))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.FUSED_BATCH_NORM_GRAD_V3, (y_backprop, x, scale, reserve_space_1, reserve_space_2, reserve_space_3), {"epsilon": epsilon, "data_format": data_format, "is_training": is_training}, name, device)
+    return _defs.FUSED_BATCH_NORM_GRAD_V3.call(
+        y_backprop,
+        x,
+        scale,
+        reserve_space_1,
+        reserve_space_2,
+        reserve_space_3,
+        epsilon,
+        data_format,
+        is_training,
+        name,
+        device,
+    )
 
 
 rt.implements(fused_batch_norm_grad_v3, _defs.FUSED_BATCH_NORM_GRAD_V3)
 
 
 def fused_batch_norm_v2(
-    x: rt.Operand,
-    scale: rt.Operand,
-    offset: rt.Operand,
-    mean: rt.Operand,
-    variance: rt.Operand,
+    x: rt.NumericOperand,
+    scale: rt.NumericOperand,
+    offset: rt.NumericOperand,
+    mean: rt.NumericOperand,
+    variance: rt.NumericOperand,
     epsilon: float = 0.0001,
     exponential_avg_factor: float = 1.0,
     data_format: Literal["NHWC", "NCHW"] = "NHWC",
@@ -1851,44 +1430,25 @@ def fused_batch_norm_v2(
         the mean and the variance must be vectors
 
     Examples:
-        fused_batch_norm_v2([[[[1.0], [5.0]]]], [2.0], [10.0], [0.0], [1.0], epsilon=0.0)  # y=[[[[8.0], [12.0]]]], batch_mean=[3.0], batch_variance=[8.0], reserve_space_1=[3.0], reserve_space_2=[4.0]
+        fused_batch_norm_v2([[[[1.0], [5.0]]]], [2.0], [10.0], [0.0], [1.0], epsilon=0.0)
+        # y=[[[[8.0], [12.0]]]], batch_mean=[3.0], batch_variance=[8.0], reserve_space_1=[3.0], reserve_space_2=[4.0]
 
     Op `FusedBatchNormV2`, defined at nn/normalization.yaml:131.
     """
-    if (
-        type(x) is ndarray
-        and type(scale) is ndarray
-        and type(offset) is ndarray
-        and type(mean) is ndarray
-        and type(variance) is ndarray
-        and type(epsilon) is float
-        and type(exponential_avg_factor) is float
-        and type(data_format) is str
-        and data_format in ("NHWC", "NCHW")
-        and type(is_training) is bool
-        and scale.dtype is offset.dtype is mean.dtype is variance.dtype
-        and (x.dtype, scale.dtype) in _defs.FUSED_BATCH_NORM_V2.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.fused_batch_norm_v2_accepts(x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training):
-                y, batch_mean, batch_variance, reserve_space_1, reserve_space_2 = rt.silent_context().run(_normalization.batch_norm, x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training)
-                return _defs.FusedBatchNormV2Output(rt.cast(y, x.dtype), rt.cast(batch_mean, scale.dtype), rt.cast(batch_variance, scale.dtype), rt.cast(reserve_space_1, scale.dtype), rt.cast(reserve_space_2, scale.dtype))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.FUSED_BATCH_NORM_V2, (x, scale, offset, mean, variance), {"epsilon": epsilon, "exponential_avg_factor": exponential_avg_factor, "data_format": data_format, "is_training": is_training}, name, device)
+    return _defs.FUSED_BATCH_NORM_V2.call(
+        x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training, name, device
+    )
 
 
 rt.implements(fused_batch_norm_v2, _defs.FUSED_BATCH_NORM_V2)
 
 
 def fused_batch_norm_v3(
-    x: rt.Operand,
-    scale: rt.Operand,
-    offset: rt.Operand,
-    mean: rt.Operand,
-    variance: rt.Operand,
+    x: rt.NumericOperand,
+    scale: rt.NumericOperand,
+    offset: rt.NumericOperand,
+    mean: rt.NumericOperand,
+    variance: rt.NumericOperand,
     epsilon: float = 0.0001,
     exponential_avg_factor: float = 1.0,
     data_format: Literal["NHWC", "NCHW", "NDHWC", "NCDHW"] = "NHWC",
@@ -1934,42 +1494,24 @@ def fused_batch_norm_v3(
         Ioffe and Szegedy (2015), https://arxiv.org/abs/1502.03167
 
     Examples:
-        fused_batch_norm_v3([[[[1.0], [5.0]]]], [2.0], [10.0], [0.0], [1.0], epsilon=0.0)  # y=[[[[8.0], [12.0]]]], batch_mean=[3.0], batch_variance=[8.0], reserve_space_1=[3.0], reserve_space_2=[4.0], reserve_space_3=0.0
+        fused_batch_norm_v3([[[[1.0], [5.0]]]], [2.0], [10.0], [0.0], [1.0], epsilon=0.0)
+        # y=[[[[8.0], [12.0]]]], batch_mean=[3.0], batch_variance=[8.0], reserve_space_1=[3.0],
+        # reserve_space_2=[4.0], reserve_space_3=0.0
 
     Op `FusedBatchNormV3`, defined at nn/normalization.yaml:142.
     """
-    if (
-        type(x) is ndarray
-        and type(scale) is ndarray
-        and type(offset) is ndarray
-        and type(mean) is ndarray
-        and type(variance) is ndarray
-        and type(epsilon) is float
-        and type(exponential_avg_factor) is float
-        and type(data_format) is str
-        and data_format in ("NHWC", "NCHW", "NDHWC", "NCDHW")
-        and type(is_training) is bool
-        and scale.dtype is offset.dtype is mean.dtype is variance.dtype
-        and (x.dtype, scale.dtype) in _defs.FUSED_BATCH_NORM_V3.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.fused_batch_norm_v3_accepts(x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training):
-                y, batch_mean, batch_variance, reserve_space_1, reserve_space_2, reserve_space_3 = rt.silent_context().run(_defs.fused_batch_norm_v3_kernel, x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training)
-                return _defs.FusedBatchNormV3Output(rt.cast(y, x.dtype), rt.cast(batch_mean, scale.dtype), rt.cast(batch_variance, scale.dtype), rt.cast(reserve_space_1, scale.dtype), rt.cast(reserve_space_2, scale.dtype), rt.cast(reserve_space_3, scale.dtype))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.FUSED_BATCH_NORM_V3, (x, scale, offset, mean, variance), {"epsilon": epsilon, "exponential_avg_factor": exponential_avg_factor, "data_format": data_format, "is_training": is_training}, name, device)
+    return _defs.FUSED_BATCH_NORM_V3.call(
+        x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training, name, device
+    )
 
 
 rt.implements(fused_batch_norm_v3, _defs.FUSED_BATCH_NORM_V3)
 
 
 def fused_pad_conv2d(
-    input: rt.Operand,
-    paddings: rt.Operand,
-    filter: rt.Operand,
+    input: rt.NumericOperand,
+    paddings: rt.NumericOperand,
+    filter: rt.NumericOperand,
     mode: Literal["REFLECT", "SYMMETRIC"],
     strides: Sequence[int],
     padding: Literal["SAME", "VALID"],
@@ -1996,42 +1538,29 @@ def fused_pad_conv2d(
         T: floating
 
     Examples:
-        fused_pad_conv2d([[[[1.0], [3.0]]]], [[0, 0], [0, 0], [1, 0], [0, 0]], [[[[2.0]]]], mode="REFLECT", strides=[1, 1, 1, 1], padding="VALID")  # [[[[6.0], [2.0], [6.0]]]]
+        fused_pad_conv2d(
+            [[[[1.0], [3.0]]]],
+            [[0, 0], [0, 0], [1, 0], [0, 0]],
+            [[[[2.0]]]],
+            mode="REFLECT",
+            strides=[1, 1, 1, 1],
+            padding="VALID",
+        )
+        # [[[[6.0], [2.0], [6.0]]]]
 
     Op `FusedPadConv2D`, defined at nn/fused.yaml:54.
     """
-    if type(paddings) is not ndarray:
-        paddings = rt.as_indices(paddings, np.int32)
-    if (
-        type(input) is ndarray
-        and type(paddings) is ndarray
-        and type(filter) is ndarray
-        and type(mode) is str
-        and mode in ("REFLECT", "SYMMETRIC")
-        and rt.are_all(strides, int)
-        and type(padding) is str
-        and padding in ("SAME", "VALID")
-        and input.dtype is filter.dtype
-        and (input.dtype, paddings.dtype) in _defs.FUSED_PAD_CONV2D.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            strides = tuple(strides)
-            return rt.cast(_defs.fused_pad_conv2d_decomposition(input, paddings, filter, mode, strides, padding), input.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.FUSED_PAD_CONV2D, (input, paddings, filter), {"mode": mode, "strides": strides, "padding": padding}, name, device)
+    return _defs.FUSED_PAD_CONV2D.call(input, paddings, filter, mode, strides, padding, name, device)
 
 
 rt.implements(fused_pad_conv2d, _defs.FUSED_PAD_CONV2D)
 
 
 def fused_resize_and_pad_conv2d(
-    input: rt.Operand,
-    size: rt.Operand,
-    paddings: rt.Operand,
-    filter: rt.Operand,
+    input: rt.NumericOperand,
+    size: rt.NumericOperand,
+    paddings: rt.NumericOperand,
+    filter: rt.NumericOperand,
     mode: Literal["REFLECT", "SYMMETRIC"],
     strides: Sequence[int],
     padding: Literal["SAME", "VALID"],
@@ -2061,50 +1590,36 @@ def fused_resize_and_pad_conv2d(
         T: float16, float32
 
     Examples:
-        fused_resize_and_pad_conv2d([[[[1.0], [3.0]]]], [1, 3], [[0, 0], [0, 0], [1, 0], [0, 0]], [[[[2.0]]]], mode="REFLECT", strides=[1, 1, 1, 1], padding="VALID", resize_align_corners=True)  # [[[[4.0], [2.0], [4.0], [6.0]]]]
+        fused_resize_and_pad_conv2d(
+            [[[[1.0], [3.0]]]],
+            [1, 3],
+            [[0, 0], [0, 0], [1, 0], [0, 0]],
+            [[[[2.0]]]],
+            mode="REFLECT",
+            strides=[1, 1, 1, 1],
+            padding="VALID",
+            resize_align_corners=True,
+        )
+        # [[[[4.0], [2.0], [4.0], [6.0]]]]
 
     Op `FusedResizeAndPadConv2D`, defined at nn/fused.yaml:65.
     """
-    if type(size) is not ndarray:
-        size = rt.as_indices(size, np.int32)
-    if type(paddings) is not ndarray:
-        paddings = rt.as_indices(paddings, np.int32)
-    if (
-        type(input) is ndarray
-        and type(size) is ndarray
-        and type(paddings) is ndarray
-        and type(filter) is ndarray
-        and type(resize_align_corners) is bool
-        and type(mode) is str
-        and mode in ("REFLECT", "SYMMETRIC")
-        and rt.are_all(strides, int)
-        and type(padding) is str
-        and padding in ("SAME", "VALID")
-        and input.dtype is filter.dtype
-        and size.dtype is paddings.dtype
-        and (input.dtype, size.dtype) in _defs.FUSED_RESIZE_AND_PAD_CONV2D.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            strides = tuple(strides)
-            return rt.cast(_defs.fused_resize_and_pad_conv2d_decomposition(input, size, paddings, filter, resize_align_corners, mode, strides, padding), input.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.FUSED_RESIZE_AND_PAD_CONV2D, (input, size, paddings, filter), {"resize_align_corners": resize_align_corners, "mode": mode, "strides": strides, "padding": padding}, name, device)
+    return _defs.FUSED_RESIZE_AND_PAD_CONV2D.call(
+        input, size, paddings, filter, resize_align_corners, mode, strides, padding, name, device
+    )
 
 
 rt.implements(fused_resize_and_pad_conv2d, _defs.FUSED_RESIZE_AND_PAD_CONV2D)
 
 
 def in_top_k(
-    predictions: rt.Operand,
-    targets: rt.Operand,
+    predictions: rt.NumericOperand,
+    targets: rt.NumericOperand,
     k: int,
     *,
     name: str | None = None,
     device: str | None = None,
-) -> rt.Array:
+) -> rt.Array[np.bool]:
     """Tells for each row whether its target is among the `k` highest scores.
 
     All classes that tie for last place count. The answer is false for a target that is no column,
@@ -2130,33 +1645,20 @@ def in_top_k(
 
     Op `InTopK`, defined at nn/ranking.yaml:96.
     """
-    if (
-        type(predictions) is ndarray
-        and type(targets) is ndarray
-        and type(k) is int
-        and (predictions.dtype, targets.dtype) in _defs.IN_TOP_K.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.in_top_k_accepts(predictions, targets, k):
-                return rt.cast(_ranking.in_top_k(predictions, targets, k), rt.as_dtype("bool"))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.IN_TOP_K, (predictions, targets), {"k": k}, name, device)
+    return _defs.IN_TOP_K.call(predictions, targets, k, name, device)
 
 
 rt.implements(in_top_k, _defs.IN_TOP_K)
 
 
 def in_top_kv2(
-    predictions: rt.Operand,
-    targets: rt.Operand,
-    k: rt.Operand,
+    predictions: rt.NumericOperand,
+    targets: rt.NumericOperand,
+    k: rt.NumericOperand,
     *,
     name: str | None = None,
     device: str | None = None,
-) -> rt.Array:
+) -> rt.Array[np.bool]:
     """Tells for each row whether its target is among the `k` highest scores.
 
     It is `InTopK` with `k` as an input, so that a graph can compute it.
@@ -2182,27 +1684,13 @@ def in_top_kv2(
 
     Op `InTopKV2`, defined at nn/ranking.yaml:108.
     """
-    if (
-        type(predictions) is ndarray
-        and type(targets) is ndarray
-        and type(k) is ndarray
-        and targets.dtype is k.dtype
-        and (predictions.dtype, targets.dtype) in _defs.IN_TOP_KV2.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.in_top_kv2_accepts(predictions, targets, k):
-                return rt.cast(_defs.in_top_kv2_kernel(predictions, targets, k), rt.as_dtype("bool"))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.IN_TOP_KV2, (predictions, targets, k), {}, name, device)
+    return _defs.IN_TOP_KV2.call(predictions, targets, k, name, device)
 
 
 rt.implements(in_top_kv2, _defs.IN_TOP_KV2)
 
 
-def l2_loss(t: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def l2_loss(t: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Adds up the squares of all elements, and halves the sum.
 
     The halving makes its gradient `t` itself, as weight decay wants it.
@@ -2221,28 +1709,14 @@ def l2_loss(t: rt.Operand, *, name: str | None = None, device: str | None = None
 
     Op `L2Loss`, defined at nn/normalization.yaml:264.
     """
-    if (
-        type(t) is ndarray
-        and t.dtype in _defs.L2_LOSS.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(rt.silent_context().run(_reductions.half_sum_of_squares, t), t.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.L2_LOSS, (t,), {}, name, device)
+    return _defs.L2_LOSS.call(t, name, device)
 
 
 rt.implements(l2_loss, _defs.L2_LOSS)
 
 
 def leaky_relu(
-    features: rt.Operand,
-    alpha: float = 0.2,
-    *,
-    name: str | None = None,
-    device: str | None = None,
+    features: rt.NumericOperand, alpha: float = 0.2, *, name: str | None = None, device: str | None = None
 ) -> rt.Array:
     """Scales each negative element by `alpha`.
 
@@ -2263,27 +1737,15 @@ def leaky_relu(
 
     Op `LeakyRelu`, defined at nn/activations.yaml:89.
     """
-    if (
-        (type(features) is ndarray or isinstance(features, inexact))
-        and type(alpha) is float
-        and features.dtype in _defs.LEAKY_RELU.direct
-        and features.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(rt.silent_context().run(_nonlinearities.leaky_relu, features, alpha), features.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.LEAKY_RELU, (features,), {"alpha": alpha}, name, device)
+    return _defs.LEAKY_RELU.call(features, alpha, name, device)
 
 
 rt.implements(leaky_relu, _defs.LEAKY_RELU)
 
 
 def leaky_relu_grad(
-    gradients: rt.Operand,
-    features: rt.Operand,
+    gradients: rt.NumericOperand,
+    features: rt.NumericOperand,
     alpha: float = 0.2,
     *,
     name: str | None = None,
@@ -2312,28 +1774,13 @@ def leaky_relu_grad(
 
     Op `LeakyReluGrad`, defined at nn/activations.yaml:103.
     """
-    if (
-        (type(gradients) is ndarray or isinstance(gradients, inexact))
-        and (type(features) is ndarray or isinstance(features, inexact))
-        and type(alpha) is float
-        and gradients.dtype is features.dtype in _defs.LEAKY_RELU_GRAD.direct
-        and gradients.nbytes < rt.LARGE_BYTES
-        and features.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.leaky_relu_grad_accepts(gradients, features, alpha):
-                return rt.cast(rt.silent_context().run(_nonlinearities.leaky_relu_grad, gradients, features, alpha), gradients.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.LEAKY_RELU_GRAD, (gradients, features), {"alpha": alpha}, name, device)
+    return _defs.LEAKY_RELU_GRAD.call(gradients, features, alpha, name, device)
 
 
 rt.implements(leaky_relu_grad, _defs.LEAKY_RELU_GRAD)
 
 
-def log_softmax(logits: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def log_softmax(logits: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Turns each row of `logits` into the logarithms of probabilities.
 
     Rows lie along the last axis. The result stays finite where `Softmax` would round to zero.
@@ -2357,25 +1804,14 @@ def log_softmax(logits: rt.Operand, *, name: str | None = None, device: str | No
 
     Op `LogSoftmax`, defined at nn/softmax.yaml:37.
     """
-    if (
-        type(logits) is ndarray
-        and logits.dtype in _defs.LOG_SOFTMAX.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.log_softmax_accepts(logits):
-                return rt.cast(rt.silent_context().run(_softmaxes.log_softmax, logits), logits.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.LOG_SOFTMAX, (logits,), {}, name, device)
+    return _defs.LOG_SOFTMAX.call(logits, name, device)
 
 
 rt.implements(log_softmax, _defs.LOG_SOFTMAX)
 
 
 def lrn(
-    input: rt.Operand,
+    input: rt.NumericOperand,
     depth_radius: int = 5,
     bias: float = 1.0,
     alpha: float = 1.0,
@@ -2414,31 +1850,16 @@ def lrn(
 
     Op `LRN`, defined at nn/normalization.yaml:219.
     """
-    if (
-        type(input) is ndarray
-        and type(depth_radius) is int
-        and type(bias) is float
-        and type(alpha) is float
-        and type(beta) is float
-        and input.dtype in _defs.LRN.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.lrn_accepts(input, depth_radius, bias, alpha, beta):
-                return rt.cast(rt.silent_context().run(_normalization.normalize_locally, input, depth_radius, bias, alpha, beta), input.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.LRN, (input,), {"depth_radius": depth_radius, "bias": bias, "alpha": alpha, "beta": beta}, name, device)
+    return _defs.LRN.call(input, depth_radius, bias, alpha, beta, name, device)
 
 
 rt.implements(lrn, _defs.LRN)
 
 
 def lrn_grad(
-    input_grads: rt.Operand,
-    input_image: rt.Operand,
-    output_image: rt.Operand,
+    input_grads: rt.NumericOperand,
+    input_image: rt.NumericOperand,
+    output_image: rt.NumericOperand,
     depth_radius: int = 5,
     bias: float = 1.0,
     alpha: float = 1.0,
@@ -2476,31 +1897,14 @@ def lrn_grad(
 
     Op `LRNGrad`, defined at nn/normalization.yaml:240.
     """
-    if (
-        type(input_grads) is ndarray
-        and type(input_image) is ndarray
-        and type(output_image) is ndarray
-        and type(depth_radius) is int
-        and type(bias) is float
-        and type(alpha) is float
-        and type(beta) is float
-        and input_grads.dtype is input_image.dtype is output_image.dtype in _defs.LRN_GRAD.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.lrn_grad_accepts(input_grads, input_image, output_image, depth_radius, bias, alpha, beta):
-                return rt.cast(rt.silent_context().run(_normalization.normalize_locally_grad, input_grads, input_image, output_image, depth_radius, bias, alpha, beta), input_grads.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.LRN_GRAD, (input_grads, input_image, output_image), {"depth_radius": depth_radius, "bias": bias, "alpha": alpha, "beta": beta}, name, device)
+    return _defs.LRN_GRAD.call(input_grads, input_image, output_image, depth_radius, bias, alpha, beta, name, device)
 
 
 rt.implements(lrn_grad, _defs.LRN_GRAD)
 
 
 def max_pool(
-    input: rt.Operand,
+    input: rt.NumericOperand,
     ksize: Sequence[int],
     strides: Sequence[int],
     padding: Literal["SAME", "VALID", "EXPLICIT"],
@@ -2519,8 +1923,10 @@ def max_pool(
         input (T): The images, `[batch, height, width, channels]`, unless `data_format` puts the channels second.
         ksize (list[int]): The size of a window along each axis; 1 for the batch and channels.
         strides (list[int]): The step between windows along each axis; 1 for the batch and channels.
-        padding (string: "SAME", "VALID", "EXPLICIT"): `VALID` keeps windows inside the input. `SAME` lets them overhang enough to give `ceil(size / stride)` windows.
-        explicit_paddings (list[int]): With `EXPLICIT` padding, the overhang before and after each axis, in turn; less than a window.
+        padding (string: "SAME", "VALID", "EXPLICIT"): `VALID` keeps windows inside the input. `SAME` lets them
+            overhang enough to give `ceil(size / stride)` windows.
+        explicit_paddings (list[int]): With `EXPLICIT` padding, the overhang before and after each axis, in turn;
+            less than a window.
         data_format (string: "NHWC", "NCHW"): Whether channels come last or second.
 
     Returns:
@@ -2533,41 +1939,19 @@ def max_pool(
         the input must have four axes
 
     Examples:
-        max_pool([[[[1.0], [3.0], [-5.0]]]], ksize=[1, 1, 2, 1], strides=[1, 1, 2, 1], padding="SAME")  # [[[[3.0], [-5.0]]]]
+        max_pool([[[[1.0], [3.0], [-5.0]]]], ksize=[1, 1, 2, 1], strides=[1, 1, 2, 1], padding="SAME")
+        # [[[[3.0], [-5.0]]]]
 
     Op `MaxPool`, defined at nn/pooling.yaml:155.
     """
-    if (
-        type(input) is ndarray
-        and rt.are_all(ksize, int)
-        and len(ksize) >= 4
-        and rt.are_all(strides, int)
-        and len(strides) >= 4
-        and type(padding) is str
-        and padding in ("SAME", "VALID", "EXPLICIT")
-        and rt.are_all(explicit_paddings, int)
-        and type(data_format) is str
-        and data_format in ("NHWC", "NCHW")
-        and input.dtype in _defs.MAX_POOL.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            ksize = tuple(ksize)
-            strides = tuple(strides)
-            explicit_paddings = tuple(explicit_paddings)
-            if _defs.max_pool_accepts(input, ksize, strides, padding, explicit_paddings, data_format):
-                return rt.cast(_pooling.max_pool(input, ksize, strides, padding, data_format, explicit_paddings), input.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.MAX_POOL, (input,), {"ksize": ksize, "strides": strides, "padding": padding, "explicit_paddings": explicit_paddings, "data_format": data_format}, name, device)
+    return _defs.MAX_POOL.call(input, ksize, strides, padding, explicit_paddings, data_format, name, device)
 
 
 rt.implements(max_pool, _defs.MAX_POOL)
 
 
 def max_pool3d(
-    input: rt.Operand,
+    input: rt.NumericOperand,
     ksize: Sequence[int],
     strides: Sequence[int],
     padding: Literal["SAME", "VALID"],
@@ -2581,10 +1965,12 @@ def max_pool3d(
     Padding never wins, and a window that holds NaN gives NaN.
 
     Args:
-        input (T): The volumes, `[batch, depth, height, width, channels]`, unless `data_format` puts the channels second.
+        input (T): The volumes, `[batch, depth, height, width, channels]`, unless `data_format` puts the channels
+            second.
         ksize (list[int]): The size of a window along each axis; 1 for the batch and channels.
         strides (list[int]): The step between windows along each axis; 1 for the batch and channels.
-        padding (string: "SAME", "VALID"): `VALID` keeps windows inside the input. `SAME` lets them overhang enough to give `ceil(size / stride)` windows.
+        padding (string: "SAME", "VALID"): `VALID` keeps windows inside the input. `SAME` lets them overhang enough
+            to give `ceil(size / stride)` windows.
         data_format (string: "NDHWC", "NCDHW"): Whether channels come last or second.
 
     Returns:
@@ -2597,41 +1983,21 @@ def max_pool3d(
         the input must have five axes
 
     Examples:
-        max_pool3d([[[[[1.0], [3.0], [-5.0]]]]], ksize=[1, 1, 1, 2, 1], strides=[1, 1, 1, 2, 1], padding="SAME")  # [[[[[3.0], [-5.0]]]]]
+        max_pool3d([[[[[1.0], [3.0], [-5.0]]]]], ksize=[1, 1, 1, 2, 1], strides=[1, 1, 1, 2, 1], padding="SAME")
+        # [[[[[3.0], [-5.0]]]]]
 
     Op `MaxPool3D`, defined at nn/pooling.yaml:272.
     """
-    if (
-        type(input) is ndarray
-        and rt.are_all(ksize, int)
-        and len(ksize) >= 5
-        and rt.are_all(strides, int)
-        and len(strides) >= 5
-        and type(padding) is str
-        and padding in ("SAME", "VALID")
-        and type(data_format) is str
-        and data_format in ("NDHWC", "NCDHW")
-        and input.dtype in _defs.MAX_POOL3D.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            ksize = tuple(ksize)
-            strides = tuple(strides)
-            if _defs.max_pool3d_accepts(input, ksize, strides, padding, data_format):
-                return rt.cast(_pooling.max_pool(input, ksize, strides, padding, data_format), input.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.MAX_POOL3D, (input,), {"ksize": ksize, "strides": strides, "padding": padding, "data_format": data_format}, name, device)
+    return _defs.MAX_POOL3D.call(input, ksize, strides, padding, data_format, name, device)
 
 
 rt.implements(max_pool3d, _defs.MAX_POOL3D)
 
 
 def max_pool3d_grad(
-    orig_input: rt.Operand,
-    orig_output: rt.Operand,
-    grad: rt.Operand,
+    orig_input: rt.NumericOperand,
+    orig_output: rt.NumericOperand,
+    grad: rt.NumericOperand,
     ksize: Sequence[int],
     strides: Sequence[int],
     padding: Literal["SAME", "VALID"],
@@ -2650,7 +2016,8 @@ def max_pool3d_grad(
         grad (T): The cotangent of the pool's result, in that result's shape.
         ksize (list[int]): The size of a window along each axis; 1 for the batch and channels.
         strides (list[int]): The step between windows along each axis; 1 for the batch and channels.
-        padding (string: "SAME", "VALID"): `VALID` keeps windows inside the input. `SAME` lets them overhang enough to give `ceil(size / stride)` windows.
+        padding (string: "SAME", "VALID"): `VALID` keeps windows inside the input. `SAME` lets them overhang enough
+            to give `ceil(size / stride)` windows.
         data_format (string: "NDHWC", "NCDHW"): Whether channels come last or second.
 
     Returns:
@@ -2664,44 +2031,28 @@ def max_pool3d_grad(
         the input must have the axes that data_format names
 
     Examples:
-        max_pool3d_grad([[[[[1.0], [3.0]]]]], [[[[[3.0]]]]], [[[[[7.0]]]]], ksize=[1, 1, 1, 2, 1], strides=[1, 1, 1, 2, 1], padding="SAME")  # [[[[[0.0], [7.0]]]]]
+        max_pool3d_grad(
+            [[[[[1.0], [3.0]]]]],
+            [[[[[3.0]]]]],
+            [[[[[7.0]]]]],
+            ksize=[1, 1, 1, 2, 1],
+            strides=[1, 1, 1, 2, 1],
+            padding="SAME",
+        )
+        # [[[[[0.0], [7.0]]]]]
 
     Op `MaxPool3DGrad`, defined at nn/pooling.yaml:289.
     """
-    if (
-        type(orig_input) is ndarray
-        and type(orig_output) is ndarray
-        and type(grad) is ndarray
-        and rt.are_all(ksize, int)
-        and len(ksize) >= 5
-        and rt.are_all(strides, int)
-        and len(strides) >= 5
-        and type(padding) is str
-        and padding in ("SAME", "VALID")
-        and type(data_format) is str
-        and data_format in ("NDHWC", "NCDHW")
-        and orig_input.dtype is orig_output.dtype
-        and (orig_input.dtype, grad.dtype) in _defs.MAX_POOL3D_GRAD.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            ksize = tuple(ksize)
-            strides = tuple(strides)
-            if _defs.max_pool3d_grad_accepts(orig_input, orig_output, grad, ksize, strides, padding, data_format):
-                return rt.cast(rt.silent_context().run(_pooling.max_pool_grad, orig_input, orig_output, grad, ksize, strides, padding, data_format), grad.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.MAX_POOL3D_GRAD, (orig_input, orig_output, grad), {"ksize": ksize, "strides": strides, "padding": padding, "data_format": data_format}, name, device)
+    return _defs.MAX_POOL3D_GRAD.call(orig_input, orig_output, grad, ksize, strides, padding, data_format, name, device)
 
 
 rt.implements(max_pool3d_grad, _defs.MAX_POOL3D_GRAD)
 
 
 def max_pool_grad(
-    orig_input: rt.Operand,
-    orig_output: rt.Operand,
-    grad: rt.Operand,
+    orig_input: rt.NumericOperand,
+    orig_output: rt.NumericOperand,
+    grad: rt.NumericOperand,
     ksize: Sequence[int],
     strides: Sequence[int],
     padding: Literal["SAME", "VALID", "EXPLICIT"],
@@ -2721,8 +2072,10 @@ def max_pool_grad(
         grad (T): The cotangent of the pool's result, in that result's shape.
         ksize (list[int]): The size of a window along each axis; 1 for the batch and channels.
         strides (list[int]): The step between windows along each axis; 1 for the batch and channels.
-        padding (string: "SAME", "VALID", "EXPLICIT"): `VALID` keeps windows inside the input. `SAME` lets them overhang enough to give `ceil(size / stride)` windows.
-        explicit_paddings (list[int]): With `EXPLICIT` padding, the overhang before and after each axis, in turn; less than a window.
+        padding (string: "SAME", "VALID", "EXPLICIT"): `VALID` keeps windows inside the input. `SAME` lets them
+            overhang enough to give `ceil(size / stride)` windows.
+        explicit_paddings (list[int]): With `EXPLICIT` padding, the overhang before and after each axis, in turn;
+            less than a window.
         data_format (string: "NHWC", "NCHW"): Whether channels come last or second.
 
     Returns:
@@ -2735,45 +2088,25 @@ def max_pool_grad(
         the input must have the axes that data_format names
 
     Examples:
-        max_pool_grad([[[[1.0], [3.0]]]], [[[[3.0]]]], [[[[7.0]]]], ksize=[1, 1, 2, 1], strides=[1, 1, 2, 1], padding="SAME")  # [[[[0.0], [7.0]]]]
+        max_pool_grad(
+            [[[[1.0], [3.0]]]], [[[[3.0]]]], [[[[7.0]]]], ksize=[1, 1, 2, 1], strides=[1, 1, 2, 1], padding="SAME"
+        )
+        # [[[[0.0], [7.0]]]]
 
     Op `MaxPoolGrad`, defined at nn/pooling.yaml:197.
     """
-    if (
-        type(orig_input) is ndarray
-        and type(orig_output) is ndarray
-        and type(grad) is ndarray
-        and rt.are_all(ksize, int)
-        and len(ksize) >= 4
-        and rt.are_all(strides, int)
-        and len(strides) >= 4
-        and type(padding) is str
-        and padding in ("SAME", "VALID", "EXPLICIT")
-        and rt.are_all(explicit_paddings, int)
-        and type(data_format) is str
-        and data_format in ("NHWC", "NCHW")
-        and orig_input.dtype is orig_output.dtype is grad.dtype in _defs.MAX_POOL_GRAD.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            ksize = tuple(ksize)
-            strides = tuple(strides)
-            explicit_paddings = tuple(explicit_paddings)
-            if _defs.max_pool_grad_accepts(orig_input, orig_output, grad, ksize, strides, padding, explicit_paddings, data_format):
-                return rt.cast(rt.silent_context().run(_pooling.max_pool_grad, orig_input, orig_output, grad, ksize, strides, padding, data_format, explicit_paddings), orig_input.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.MAX_POOL_GRAD, (orig_input, orig_output, grad), {"ksize": ksize, "strides": strides, "padding": padding, "explicit_paddings": explicit_paddings, "data_format": data_format}, name, device)
+    return _defs.MAX_POOL_GRAD.call(
+        orig_input, orig_output, grad, ksize, strides, padding, explicit_paddings, data_format, name, device
+    )
 
 
 rt.implements(max_pool_grad, _defs.MAX_POOL_GRAD)
 
 
 def max_pool_grad_grad(
-    orig_input: rt.Operand,
-    orig_output: rt.Operand,
-    grad: rt.Operand,
+    orig_input: rt.NumericOperand,
+    orig_output: rt.NumericOperand,
+    grad: rt.NumericOperand,
     ksize: Sequence[int],
     strides: Sequence[int],
     padding: Literal["SAME", "VALID"],
@@ -2792,7 +2125,8 @@ def max_pool_grad_grad(
         grad (T): A tangent of `orig_input`, in its shape.
         ksize (list[int]): The size of a window along each axis; 1 for the batch and channels.
         strides (list[int]): The step between windows along each axis; 1 for the batch and channels.
-        padding (string: "SAME", "VALID"): `VALID` keeps windows inside the input. `SAME` lets them overhang enough to give `ceil(size / stride)` windows.
+        padding (string: "SAME", "VALID"): `VALID` keeps windows inside the input. `SAME` lets them overhang enough
+            to give `ceil(size / stride)` windows.
         data_format (string: "NHWC", "NCHW"): Whether channels come last or second.
 
     Returns:
@@ -2806,45 +2140,32 @@ def max_pool_grad_grad(
         `grad` must have the input's shape
 
     Examples:
-        max_pool_grad_grad([[[[1.0], [3.0]]]], [[[[3.0]]]], [[[[6.0], [7.0]]]], ksize=[1, 1, 2, 1], strides=[1, 1, 2, 1], padding="SAME")  # [[[[7.0]]]]
+        max_pool_grad_grad(
+            [[[[1.0], [3.0]]]],
+            [[[[3.0]]]],
+            [[[[6.0], [7.0]]]],
+            ksize=[1, 1, 2, 1],
+            strides=[1, 1, 2, 1],
+            padding="SAME",
+        )
+        # [[[[7.0]]]]
 
     Op `MaxPoolGradGrad`, defined at nn/pooling.yaml:242.
     """
-    if (
-        type(orig_input) is ndarray
-        and type(orig_output) is ndarray
-        and type(grad) is ndarray
-        and rt.are_all(ksize, int)
-        and len(ksize) >= 4
-        and rt.are_all(strides, int)
-        and len(strides) >= 4
-        and type(padding) is str
-        and padding in ("SAME", "VALID")
-        and type(data_format) is str
-        and data_format in ("NHWC", "NCHW")
-        and orig_input.dtype is orig_output.dtype is grad.dtype in _defs.MAX_POOL_GRAD_GRAD.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            ksize = tuple(ksize)
-            strides = tuple(strides)
-            if _defs.max_pool_grad_grad_accepts(orig_input, orig_output, grad, ksize, strides, padding, data_format):
-                return rt.cast(rt.silent_context().run(_pooling.max_pool_grad_grad, orig_input, orig_output, grad, ksize, strides, padding, data_format), orig_input.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.MAX_POOL_GRAD_GRAD, (orig_input, orig_output, grad), {"ksize": ksize, "strides": strides, "padding": padding, "data_format": data_format}, name, device)
+    return _defs.MAX_POOL_GRAD_GRAD.call(
+        orig_input, orig_output, grad, ksize, strides, padding, data_format, name, device
+    )
 
 
 rt.implements(max_pool_grad_grad, _defs.MAX_POOL_GRAD_GRAD)
 
 
 def max_pool_grad_v2(
-    orig_input: rt.Operand,
-    orig_output: rt.Operand,
-    grad: rt.Operand,
-    ksize: rt.Operand,
-    strides: rt.Operand,
+    orig_input: rt.NumericOperand,
+    orig_output: rt.NumericOperand,
+    grad: rt.NumericOperand,
+    ksize: rt.NumericOperand,
+    strides: rt.NumericOperand,
     padding: Literal["SAME", "VALID"],
     data_format: Literal["NHWC", "NCHW"] = "NHWC",
     *,
@@ -2861,7 +2182,8 @@ def max_pool_grad_v2(
         grad (T): The cotangent of the pool's result, in that result's shape.
         ksize (int32): The size of a window along each axis.
         strides (int32): The step between windows along each axis.
-        padding (string: "SAME", "VALID"): `VALID` keeps windows inside the input. `SAME` lets them overhang enough to give `ceil(size / stride)` windows.
+        padding (string: "SAME", "VALID"): `VALID` keeps windows inside the input. `SAME` lets them overhang enough
+            to give `ceil(size / stride)` windows.
         data_format (string: "NHWC", "NCHW"): Whether channels come last or second.
 
     Returns:
@@ -2875,45 +2197,23 @@ def max_pool_grad_v2(
         the window and the strides must be vectors
 
     Examples:
-        max_pool_grad_v2([[[[1.0], [3.0]]]], [[[[3.0]]]], [[[[7.0]]]], [1, 1, 2, 1], [1, 1, 2, 1], padding="SAME")  # [[[[0.0], [7.0]]]]
+        max_pool_grad_v2([[[[1.0], [3.0]]]], [[[[3.0]]]], [[[[7.0]]]], [1, 1, 2, 1], [1, 1, 2, 1], padding="SAME")
+        # [[[[0.0], [7.0]]]]
 
     Op `MaxPoolGradV2`, defined at nn/pooling.yaml:218.
     """
-    if type(ksize) is not ndarray:
-        ksize = rt.as_indices(ksize, np.int32)
-    if type(strides) is not ndarray:
-        strides = rt.as_indices(strides, np.int32)
-    if (
-        type(orig_input) is ndarray
-        and type(orig_output) is ndarray
-        and type(grad) is ndarray
-        and type(ksize) is ndarray
-        and type(strides) is ndarray
-        and type(padding) is str
-        and padding in ("SAME", "VALID")
-        and type(data_format) is str
-        and data_format in ("NHWC", "NCHW")
-        and orig_input.dtype is orig_output.dtype is grad.dtype
-        and ksize.dtype is strides.dtype
-        and (orig_input.dtype, ksize.dtype) in _defs.MAX_POOL_GRAD_V2.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.max_pool_grad_v2_accepts(orig_input, orig_output, grad, ksize, strides, padding, data_format):
-                return rt.cast(rt.silent_context().run(_defs.max_pool_grad_v2_kernel, orig_input, orig_output, grad, ksize, strides, padding, data_format), orig_input.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.MAX_POOL_GRAD_V2, (orig_input, orig_output, grad, ksize, strides), {"padding": padding, "data_format": data_format}, name, device)
+    return _defs.MAX_POOL_GRAD_V2.call(
+        orig_input, orig_output, grad, ksize, strides, padding, data_format, name, device
+    )
 
 
 rt.implements(max_pool_grad_v2, _defs.MAX_POOL_GRAD_V2)
 
 
 def max_pool_grad_with_argmax(
-    input: rt.Operand,
-    grad: rt.Operand,
-    argmax: rt.Operand,
+    input: rt.NumericOperand,
+    grad: rt.NumericOperand,
+    argmax: rt.NumericOperand,
     ksize: Sequence[int],
     strides: Sequence[int],
     padding: Literal["SAME", "VALID"],
@@ -2932,7 +2232,8 @@ def max_pool_grad_with_argmax(
         argmax (Targmax): The indices that `MaxPoolWithArgmax` returned, in the shape of `grad`.
         ksize (list[int]): The size of a window along each axis; 1 for the batch and channels.
         strides (list[int]): The step between windows along each axis; 1 for the batch and channels.
-        padding (string: "SAME", "VALID"): `VALID` keeps windows inside the input. `SAME` lets them overhang enough to give `ceil(size / stride)` windows.
+        padding (string: "SAME", "VALID"): `VALID` keeps windows inside the input. `SAME` lets them overhang enough
+            to give `ceil(size / stride)` windows.
         include_batch_in_index (bool): Whether indices count from the start of the batch or of each image.
 
     Returns:
@@ -2946,43 +2247,25 @@ def max_pool_grad_with_argmax(
         the input must have four axes
 
     Examples:
-        max_pool_grad_with_argmax([[[[1.0], [3.0]]]], [[[[7.0]]]], [[[[1]]]], ksize=[1, 1, 2, 1], strides=[1, 1, 2, 1], padding="SAME")  # [[[[0.0], [7.0]]]]
+        max_pool_grad_with_argmax(
+            [[[[1.0], [3.0]]]], [[[[7.0]]]], [[[[1]]]], ksize=[1, 1, 2, 1], strides=[1, 1, 2, 1], padding="SAME"
+        )
+        # [[[[0.0], [7.0]]]]
 
     Op `MaxPoolGradWithArgmax`, defined at nn/pooling.yaml:343.
     """
-    if (
-        type(input) is ndarray
-        and type(grad) is ndarray
-        and type(argmax) is ndarray
-        and rt.are_all(ksize, int)
-        and len(ksize) >= 4
-        and rt.are_all(strides, int)
-        and len(strides) >= 4
-        and type(padding) is str
-        and padding in ("SAME", "VALID")
-        and type(include_batch_in_index) is bool
-        and input.dtype is grad.dtype
-        and (input.dtype, argmax.dtype) in _defs.MAX_POOL_GRAD_WITH_ARGMAX.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            ksize = tuple(ksize)
-            strides = tuple(strides)
-            if _defs.max_pool_grad_with_argmax_accepts(input, grad, argmax, ksize, strides, padding, include_batch_in_index):
-                return rt.cast(rt.silent_context().run(_pooling.max_pool_grad_with_argmax, input, grad, argmax, include_batch_in_index, ksize, strides, padding, "NHWC"), input.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.MAX_POOL_GRAD_WITH_ARGMAX, (input, grad, argmax), {"ksize": ksize, "strides": strides, "padding": padding, "include_batch_in_index": include_batch_in_index}, name, device)
+    return _defs.MAX_POOL_GRAD_WITH_ARGMAX.call(
+        input, grad, argmax, ksize, strides, padding, include_batch_in_index, name, device
+    )
 
 
 rt.implements(max_pool_grad_with_argmax, _defs.MAX_POOL_GRAD_WITH_ARGMAX)
 
 
 def max_pool_v2(
-    input: rt.Operand,
-    ksize: rt.Operand,
-    strides: rt.Operand,
+    input: rt.NumericOperand,
+    ksize: rt.NumericOperand,
+    strides: rt.NumericOperand,
     padding: Literal["SAME", "VALID"],
     data_format: Literal["NHWC", "NCHW"] = "NHWC",
     *,
@@ -2997,7 +2280,8 @@ def max_pool_v2(
         input (T): The images, `[batch, height, width, channels]`, unless `data_format` puts the channels second.
         ksize (int32): The size of a window along each axis.
         strides (int32): The step between windows along each axis.
-        padding (string: "SAME", "VALID"): `VALID` keeps windows inside the input. `SAME` lets them overhang enough to give `ceil(size / stride)` windows.
+        padding (string: "SAME", "VALID"): `VALID` keeps windows inside the input. `SAME` lets them overhang enough
+            to give `ceil(size / stride)` windows.
         data_format (string: "NHWC", "NCHW"): Whether channels come last or second.
 
     Returns:
@@ -3015,36 +2299,14 @@ def max_pool_v2(
 
     Op `MaxPoolV2`, defined at nn/pooling.yaml:177.
     """
-    if type(ksize) is not ndarray:
-        ksize = rt.as_indices(ksize, np.int32)
-    if type(strides) is not ndarray:
-        strides = rt.as_indices(strides, np.int32)
-    if (
-        type(input) is ndarray
-        and type(ksize) is ndarray
-        and type(strides) is ndarray
-        and type(padding) is str
-        and padding in ("SAME", "VALID")
-        and type(data_format) is str
-        and data_format in ("NHWC", "NCHW")
-        and ksize.dtype is strides.dtype
-        and (input.dtype, ksize.dtype) in _defs.MAX_POOL_V2.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.max_pool_v2_accepts(input, ksize, strides, padding, data_format):
-                return rt.cast(_defs.max_pool_v2_kernel(input, ksize, strides, padding, data_format), input.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.MAX_POOL_V2, (input, ksize, strides), {"padding": padding, "data_format": data_format}, name, device)
+    return _defs.MAX_POOL_V2.call(input, ksize, strides, padding, data_format, name, device)
 
 
 rt.implements(max_pool_v2, _defs.MAX_POOL_V2)
 
 
 def max_pool_with_argmax(
-    input: rt.Operand,
+    input: rt.NumericOperand,
     ksize: Sequence[int],
     strides: Sequence[int],
     padding: Literal["SAME", "VALID"],
@@ -3062,7 +2324,8 @@ def max_pool_with_argmax(
         input (T): The images, `[batch, height, width, channels]`.
         ksize (list[int]): The size of a window along each axis; 1 for the batch and channels.
         strides (list[int]): The step between windows along each axis; 1 for the batch and channels.
-        padding (string: "SAME", "VALID"): `VALID` keeps windows inside the input. `SAME` lets them overhang enough to give `ceil(size / stride)` windows.
+        padding (string: "SAME", "VALID"): `VALID` keeps windows inside the input. `SAME` lets them overhang enough
+            to give `ceil(size / stride)` windows.
         Targmax (dtype: int32, int64)
         include_batch_in_index (bool): Whether indices count from the start of the batch or of each image.
 
@@ -3077,41 +2340,22 @@ def max_pool_with_argmax(
         the input must have four axes
 
     Examples:
-        max_pool_with_argmax([[[[1.0], [3.0], [-5.0]]]], ksize=[1, 1, 2, 1], strides=[1, 1, 2, 1], padding="SAME")  # output=[[[[3.0], [-5.0]]]], argmax=[[[[1], [2]]]]
+        max_pool_with_argmax([[[[1.0], [3.0], [-5.0]]]], ksize=[1, 1, 2, 1], strides=[1, 1, 2, 1], padding="SAME")
+        # output=[[[[3.0], [-5.0]]]], argmax=[[[[1], [2]]]]
 
     Op `MaxPoolWithArgmax`, defined at nn/pooling.yaml:314.
     """
-    Targmax = rt.as_dtype_if_valid(Targmax)
-    if (
-        type(input) is ndarray
-        and rt.are_all(ksize, int)
-        and len(ksize) >= 4
-        and rt.are_all(strides, int)
-        and len(strides) >= 4
-        and type(padding) is str
-        and padding in ("SAME", "VALID")
-        and type(include_batch_in_index) is bool
-        and (input.dtype, Targmax) in _defs.MAX_POOL_WITH_ARGMAX.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            ksize = tuple(ksize)
-            strides = tuple(strides)
-            if _defs.max_pool_with_argmax_accepts(input, ksize, strides, padding, Targmax, include_batch_in_index):
-                output, argmax = _pooling.max_pool_with_argmax(input, Targmax, include_batch_in_index, ksize, strides, padding, "NHWC")
-                return _defs.MaxPoolWithArgmaxOutput(rt.cast(output, input.dtype), rt.cast(argmax, Targmax))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.MAX_POOL_WITH_ARGMAX, (input,), {"ksize": ksize, "strides": strides, "padding": padding, "Targmax": Targmax, "include_batch_in_index": include_batch_in_index}, name, device)
+    return _defs.MAX_POOL_WITH_ARGMAX.call(
+        input, ksize, strides, padding, Targmax, include_batch_in_index, name, device
+    )
 
 
 rt.implements(max_pool_with_argmax, _defs.MAX_POOL_WITH_ARGMAX)
 
 
 def nth_element(
-    input: rt.Operand,
-    n: rt.Operand,
+    input: rt.NumericOperand,
+    n: rt.NumericOperand,
     reverse: bool = False,
     *,
     name: str | None = None,
@@ -3141,28 +2385,13 @@ def nth_element(
 
     Op `NthElement`, defined at nn/ranking.yaml:70.
     """
-    if type(n) is not ndarray:
-        n = rt.as_indices(n, np.int32)
-    if (
-        type(input) is ndarray
-        and type(n) is ndarray
-        and type(reverse) is bool
-        and (input.dtype, n.dtype) in _defs.NTH_ELEMENT.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.nth_element_accepts(input, n, reverse):
-                return rt.cast(_defs.nth_element_kernel(input, n, reverse), input.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.NTH_ELEMENT, (input, n), {"reverse": reverse}, name, device)
+    return _defs.NTH_ELEMENT.call(input, n, reverse, name, device)
 
 
 rt.implements(nth_element, _defs.NTH_ELEMENT)
 
 
-def relu(features: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def relu(features: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Replaces each negative element by zero.
 
     NaN stays NaN. The derivative at zero is zero.
@@ -3181,24 +2410,13 @@ def relu(features: rt.Operand, *, name: str | None = None, device: str | None = 
 
     Op `Relu`, defined at nn/activations.yaml:43.
     """
-    if (
-        (type(features) is ndarray or isinstance(features, inexact))
-        and features.dtype in _defs.RELU.direct
-        and features.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(_defs.relu_kernel(features), features.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.RELU, (features,), {}, name, device)
+    return _defs.RELU.call(features, name, device)
 
 
 rt.implements(relu, _defs.RELU)
 
 
-def relu6(features: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def relu6(features: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Clips each element to the range from 0 to 6.
 
     NaN stays NaN. The derivative at both corners is zero.
@@ -3217,29 +2435,14 @@ def relu6(features: rt.Operand, *, name: str | None = None, device: str | None =
 
     Op `Relu6`, defined at nn/activations.yaml:66.
     """
-    if (
-        (type(features) is ndarray or isinstance(features, inexact))
-        and features.dtype in _defs.RELU6.direct
-        and features.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(_defs.relu6_kernel(features), features.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.RELU6, (features,), {}, name, device)
+    return _defs.RELU6.call(features, name, device)
 
 
 rt.implements(relu6, _defs.RELU6)
 
 
 def relu6_grad(
-    gradients: rt.Operand,
-    features: rt.Operand,
-    *,
-    name: str | None = None,
-    device: str | None = None,
+    gradients: rt.NumericOperand, features: rt.NumericOperand, *, name: str | None = None, device: str | None = None
 ) -> rt.Array:
     """Carries a cotangent back through `Relu6`.
 
@@ -3263,32 +2466,14 @@ def relu6_grad(
 
     Op `Relu6Grad`, defined at nn/activations.yaml:77.
     """
-    if (
-        (type(gradients) is ndarray or isinstance(gradients, inexact))
-        and (type(features) is ndarray or isinstance(features, inexact))
-        and gradients.dtype is features.dtype in _defs.RELU6_GRAD.direct
-        and gradients.nbytes < rt.LARGE_BYTES
-        and features.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.relu6_grad_accepts(gradients, features):
-                return rt.cast(_nonlinearities.relu6_grad(gradients, features), gradients.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.RELU6_GRAD, (gradients, features), {}, name, device)
+    return _defs.RELU6_GRAD.call(gradients, features, name, device)
 
 
 rt.implements(relu6_grad, _defs.RELU6_GRAD)
 
 
 def relu_grad(
-    gradients: rt.Operand,
-    features: rt.Operand,
-    *,
-    name: str | None = None,
-    device: str | None = None,
+    gradients: rt.NumericOperand, features: rt.NumericOperand, *, name: str | None = None, device: str | None = None
 ) -> rt.Array:
     """Carries a cotangent back through `Relu`.
 
@@ -3312,27 +2497,13 @@ def relu_grad(
 
     Op `ReluGrad`, defined at nn/activations.yaml:54.
     """
-    if (
-        (type(gradients) is ndarray or isinstance(gradients, inexact))
-        and (type(features) is ndarray or isinstance(features, inexact))
-        and gradients.dtype is features.dtype in _defs.RELU_GRAD.direct
-        and gradients.nbytes < rt.LARGE_BYTES
-        and features.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.relu_grad_accepts(gradients, features):
-                return rt.cast(_nonlinearities.relu_grad(gradients, features), gradients.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.RELU_GRAD, (gradients, features), {}, name, device)
+    return _defs.RELU_GRAD.call(gradients, features, name, device)
 
 
 rt.implements(relu_grad, _defs.RELU_GRAD)
 
 
-def selu(features: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def selu(features: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Applies the self-normalizing variant of `Elu`.
 
     A positive `x` gives `1.0507 * x` and a negative one `1.7581 * (exp(x) - 1)`, to four decimals.
@@ -3354,29 +2525,14 @@ def selu(features: rt.Operand, *, name: str | None = None, device: str | None = 
 
     Op `Selu`, defined at nn/activations.yaml:139.
     """
-    if (
-        (type(features) is ndarray or isinstance(features, inexact))
-        and features.dtype in _defs.SELU.direct
-        and features.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(rt.silent_context().run(_nonlinearities.selu, features), features.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.SELU, (features,), {}, name, device)
+    return _defs.SELU.call(features, name, device)
 
 
 rt.implements(selu, _defs.SELU)
 
 
 def selu_grad(
-    gradients: rt.Operand,
-    outputs: rt.Operand,
-    *,
-    name: str | None = None,
-    device: str | None = None,
+    gradients: rt.NumericOperand, outputs: rt.NumericOperand, *, name: str | None = None, device: str | None = None
 ) -> rt.Array:
     """Carries a cotangent back through `Selu`, given its result.
 
@@ -3400,27 +2556,13 @@ def selu_grad(
 
     Op `SeluGrad`, defined at nn/activations.yaml:153.
     """
-    if (
-        (type(gradients) is ndarray or isinstance(gradients, inexact))
-        and (type(outputs) is ndarray or isinstance(outputs, inexact))
-        and gradients.dtype is outputs.dtype in _defs.SELU_GRAD.direct
-        and gradients.nbytes < rt.LARGE_BYTES
-        and outputs.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.selu_grad_accepts(gradients, outputs):
-                return rt.cast(rt.silent_context().run(_defs.selu_grad_kernel, gradients, outputs), gradients.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.SELU_GRAD, (gradients, outputs), {}, name, device)
+    return _defs.SELU_GRAD.call(gradients, outputs, name, device)
 
 
 rt.implements(selu_grad, _defs.SELU_GRAD)
 
 
-def softmax(logits: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def softmax(logits: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Turns each row of `logits` into probabilities that sum to one.
 
     Rows lie along the last axis. Large logits do not overflow.
@@ -3444,29 +2586,14 @@ def softmax(logits: rt.Operand, *, name: str | None = None, device: str | None =
 
     Op `Softmax`, defined at nn/softmax.yaml:22.
     """
-    if (
-        type(logits) is ndarray
-        and logits.dtype in _defs.SOFTMAX.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.softmax_accepts(logits):
-                return rt.cast(rt.silent_context().run(_softmaxes.softmax, logits), logits.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.SOFTMAX, (logits,), {}, name, device)
+    return _defs.SOFTMAX.call(logits, name, device)
 
 
 rt.implements(softmax, _defs.SOFTMAX)
 
 
 def softmax_cross_entropy_with_logits(
-    features: rt.Operand,
-    labels: rt.Operand,
-    *,
-    name: str | None = None,
-    device: str | None = None,
+    features: rt.NumericOperand, labels: rt.NumericOperand, *, name: str | None = None, device: str | None = None
 ) -> _defs.SoftmaxCrossEntropyWithLogitsOutput:
     """Measures how badly each row of logits predicts its distribution over classes.
 
@@ -3479,7 +2606,8 @@ def softmax_cross_entropy_with_logits(
 
     Returns:
         loss (T): The loss of each example, `[batch]`.
-        backprop (T): `softmax(features) - labels`: the derivative of each loss by its logits, if its labels sum to one.
+        backprop (T): `softmax(features) - labels`: the derivative of each loss by its logits, if its labels sum to
+            one.
 
     Dtypes:
         T: floating
@@ -3492,26 +2620,13 @@ def softmax_cross_entropy_with_logits(
 
     Op `SoftmaxCrossEntropyWithLogits`, defined at nn/softmax.yaml:52.
     """
-    if (
-        type(features) is ndarray
-        and type(labels) is ndarray
-        and features.dtype is labels.dtype in _defs.SOFTMAX_CROSS_ENTROPY_WITH_LOGITS.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.softmax_cross_entropy_with_logits_accepts(features, labels):
-                loss, backprop = rt.silent_context().run(_softmaxes.cross_entropy, features, labels)
-                return _defs.SoftmaxCrossEntropyWithLogitsOutput(rt.cast(loss, features.dtype), rt.cast(backprop, features.dtype))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.SOFTMAX_CROSS_ENTROPY_WITH_LOGITS, (features, labels), {}, name, device)
+    return _defs.SOFTMAX_CROSS_ENTROPY_WITH_LOGITS.call(features, labels, name, device)
 
 
 rt.implements(softmax_cross_entropy_with_logits, _defs.SOFTMAX_CROSS_ENTROPY_WITH_LOGITS)
 
 
-def softplus(features: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def softplus(features: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Computes `log(1 + exp(x))`, a smooth `Relu`.
 
     It neither overflows for large `x` nor rounds to zero early for very negative `x`.
@@ -3530,29 +2645,14 @@ def softplus(features: rt.Operand, *, name: str | None = None, device: str | Non
 
     Op `Softplus`, defined at nn/activations.yaml:165.
     """
-    if (
-        (type(features) is ndarray or isinstance(features, inexact))
-        and features.dtype in _defs.SOFTPLUS.direct
-        and features.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(_defs.softplus_kernel(features), features.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.SOFTPLUS, (features,), {}, name, device)
+    return _defs.SOFTPLUS.call(features, name, device)
 
 
 rt.implements(softplus, _defs.SOFTPLUS)
 
 
 def softplus_grad(
-    gradients: rt.Operand,
-    features: rt.Operand,
-    *,
-    name: str | None = None,
-    device: str | None = None,
+    gradients: rt.NumericOperand, features: rt.NumericOperand, *, name: str | None = None, device: str | None = None
 ) -> rt.Array:
     """Carries a cotangent back through `Softplus`.
 
@@ -3576,27 +2676,13 @@ def softplus_grad(
 
     Op `SoftplusGrad`, defined at nn/activations.yaml:175.
     """
-    if (
-        (type(gradients) is ndarray or isinstance(gradients, inexact))
-        and (type(features) is ndarray or isinstance(features, inexact))
-        and gradients.dtype is features.dtype in _defs.SOFTPLUS_GRAD.direct
-        and gradients.nbytes < rt.LARGE_BYTES
-        and features.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.softplus_grad_accepts(gradients, features):
-                return rt.cast(rt.silent_context().run(_defs.softplus_grad_kernel, gradients, features), gradients.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.SOFTPLUS_GRAD, (gradients, features), {}, name, device)
+    return _defs.SOFTPLUS_GRAD.call(gradients, features, name, device)
 
 
 rt.implements(softplus_grad, _defs.SOFTPLUS_GRAD)
 
 
-def softsign(features: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def softsign(features: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Computes `x / (1 + abs(x))`, which lies between -1 and 1.
 
     It nears its limits more slowly than `Tanh`. The infinities give the limits themselves.
@@ -3615,29 +2701,14 @@ def softsign(features: rt.Operand, *, name: str | None = None, device: str | Non
 
     Op `Softsign`, defined at nn/activations.yaml:187.
     """
-    if (
-        (type(features) is ndarray or isinstance(features, inexact))
-        and features.dtype in _defs.SOFTSIGN.direct
-        and features.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(_nonlinearities.softsign(features), features.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.SOFTSIGN, (features,), {}, name, device)
+    return _defs.SOFTSIGN.call(features, name, device)
 
 
 rt.implements(softsign, _defs.SOFTSIGN)
 
 
 def softsign_grad(
-    gradients: rt.Operand,
-    features: rt.Operand,
-    *,
-    name: str | None = None,
-    device: str | None = None,
+    gradients: rt.NumericOperand, features: rt.NumericOperand, *, name: str | None = None, device: str | None = None
 ) -> rt.Array:
     """Carries a cotangent back through `Softsign`.
 
@@ -3661,32 +2732,14 @@ def softsign_grad(
 
     Op `SoftsignGrad`, defined at nn/activations.yaml:197.
     """
-    if (
-        (type(gradients) is ndarray or isinstance(gradients, inexact))
-        and (type(features) is ndarray or isinstance(features, inexact))
-        and gradients.dtype is features.dtype in _defs.SOFTSIGN_GRAD.direct
-        and gradients.nbytes < rt.LARGE_BYTES
-        and features.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.softsign_grad_accepts(gradients, features):
-                return rt.cast(rt.silent_context().run(_defs.softsign_grad_kernel, gradients, features), gradients.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.SOFTSIGN_GRAD, (gradients, features), {}, name, device)
+    return _defs.SOFTSIGN_GRAD.call(gradients, features, name, device)
 
 
 rt.implements(softsign_grad, _defs.SOFTSIGN_GRAD)
 
 
 def sparse_softmax_cross_entropy_with_logits(
-    features: rt.Operand,
-    labels: rt.Operand,
-    *,
-    name: str | None = None,
-    device: str | None = None,
+    features: rt.NumericOperand, labels: rt.NumericOperand, *, name: str | None = None, device: str | None = None
 ) -> _defs.SparseSoftmaxCrossEntropyWithLogitsOutput:
     """Measures how badly each row of logits predicts its class.
 
@@ -3715,32 +2768,14 @@ def sparse_softmax_cross_entropy_with_logits(
 
     Op `SparseSoftmaxCrossEntropyWithLogits`, defined at nn/softmax.yaml:82.
     """
-    if (
-        type(features) is ndarray
-        and type(labels) is ndarray
-        and (features.dtype, labels.dtype) in _defs.SPARSE_SOFTMAX_CROSS_ENTROPY_WITH_LOGITS.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.sparse_softmax_cross_entropy_with_logits_accepts(features, labels):
-                loss, backprop = rt.silent_context().run(_softmaxes.sparse_cross_entropy, features, labels)
-                return _defs.SparseSoftmaxCrossEntropyWithLogitsOutput(rt.cast(loss, features.dtype), rt.cast(backprop, features.dtype))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.SPARSE_SOFTMAX_CROSS_ENTROPY_WITH_LOGITS, (features, labels), {}, name, device)
+    return _defs.SPARSE_SOFTMAX_CROSS_ENTROPY_WITH_LOGITS.call(features, labels, name, device)
 
 
 rt.implements(sparse_softmax_cross_entropy_with_logits, _defs.SPARSE_SOFTMAX_CROSS_ENTROPY_WITH_LOGITS)
 
 
 def top_k(
-    input: rt.Operand,
-    k: int,
-    sorted: bool = True,
-    *,
-    name: str | None = None,
-    device: str | None = None,
+    input: rt.NumericOperand, k: int, sorted: bool = True, *, name: str | None = None, device: str | None = None
 ) -> _defs.TopKOutput:
     """Finds the `k` greatest elements of each row, with `k` as an attr.
 
@@ -3763,29 +2798,15 @@ def top_k(
 
     Op `TopK`, defined at nn/ranking.yaml:53.
     """
-    if (
-        type(input) is ndarray
-        and type(k) is int
-        and k >= 0
-        and type(sorted) is bool
-        and input.dtype in _defs.TOP_K.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            values, indices = _defs.top_k_decomposition(input, k, sorted)
-            return _defs.TopKOutput(rt.cast(values, input.dtype), rt.cast(indices, rt.as_dtype("int32")))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.TOP_K, (input,), {"k": k, "sorted": sorted}, name, device)
+    return _defs.TOP_K.call(input, k, sorted, name, device)
 
 
 rt.implements(top_k, _defs.TOP_K)
 
 
 def top_kv2(
-    input: rt.Operand,
-    k: rt.Operand,
+    input: rt.NumericOperand,
+    k: rt.NumericOperand,
     sorted: bool = True,
     index_type: rt.DTypeLike = "int32",
     *,
@@ -3794,7 +2815,8 @@ def top_kv2(
 ) -> _defs.TopKV2Output:
     """Finds the `k` greatest elements of each row, and their indices.
 
-    Rows lie along the last axis. The greatest comes first, equal elements keep their order, and NaN beats any number.
+    Rows lie along the last axis. The greatest comes first, equal elements keep their order, and NaN beats any
+    number.
 
     Args:
         input (T): The rows, `[..., length]`.
@@ -3819,24 +2841,7 @@ def top_kv2(
 
     Op `TopKV2`, defined at nn/ranking.yaml:23.
     """
-    if type(k) is not ndarray:
-        k = rt.as_indices(k, np.int64)
-    index_type = rt.as_dtype_if_valid(index_type)
-    if (
-        type(input) is ndarray
-        and type(k) is ndarray
-        and type(sorted) is bool
-        and (input.dtype, k.dtype, index_type) in _defs.TOP_KV2.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.top_kv2_accepts(input, k, sorted, index_type):
-                values, indices = _defs.top_kv2_kernel(input, k, sorted, index_type)
-                return _defs.TopKV2Output(rt.cast(values, input.dtype), rt.cast(indices, index_type))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.TOP_KV2, (input, k), {"sorted": sorted, "index_type": index_type}, name, device)
+    return _defs.TOP_KV2.call(input, k, sorted, index_type, name, device)
 
 
 rt.implements(top_kv2, _defs.TOP_KV2)

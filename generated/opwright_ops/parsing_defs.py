@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
+import numpy as np
 from opwright import runtime as rt
 
 _examples = rt.LazyModule("opwright.kernels.parsing.examples")
@@ -16,29 +17,69 @@ _gradients = rt.LazyModule(".parsing_grad", __package__)
 
 # ParseExample, defined at parsing/examples.yaml:72
 class ParseExampleOutput(NamedTuple):
-    sparse_indices: list[rt.Array]
+    sparse_indices: list[rt.Array[np.int64]]
     sparse_values: list[rt.Array]
-    sparse_shapes: list[rt.Array]
+    sparse_shapes: list[rt.Array[np.int64]]
     dense_values: list[rt.Array]
 
 
-def parse_example_kernel(serialized: Any, names: Any, sparse_keys: Any, dense_keys: Any, dense_defaults: Any, sparse_types: Any, dense_shapes: Any) -> Any:
+def parse_example_kernel(
+    serialized: Any,
+    names: Any,
+    sparse_keys: Any,
+    dense_keys: Any,
+    dense_defaults: Any,
+    sparse_types: Any,
+    dense_shapes: Any,
+) -> Any:
     return _examples.parse(serialized, (sparse_keys, sparse_types), (dense_keys, dense_defaults, dense_shapes), ())[:4]
 
 
-def parse_example_sparse_indices_shape(serialized: Any, names: Any, sparse_keys: Any, dense_keys: Any, dense_defaults: Any, sparse_types: Any, dense_shapes: Any) -> Any:
+def parse_example_sparse_indices_shape(
+    serialized: Any,
+    names: Any,
+    sparse_keys: Any,
+    dense_keys: Any,
+    dense_defaults: Any,
+    sparse_types: Any,
+    dense_shapes: Any,
+) -> Any:
     return (None, serialized.ndim + 1)
 
 
-def parse_example_sparse_values_shape(serialized: Any, names: Any, sparse_keys: Any, dense_keys: Any, dense_defaults: Any, sparse_types: Any, dense_shapes: Any) -> Any:
+def parse_example_sparse_values_shape(
+    serialized: Any,
+    names: Any,
+    sparse_keys: Any,
+    dense_keys: Any,
+    dense_defaults: Any,
+    sparse_types: Any,
+    dense_shapes: Any,
+) -> Any:
     return (None,)
 
 
-def parse_example_sparse_shapes_shape(serialized: Any, names: Any, sparse_keys: Any, dense_keys: Any, dense_defaults: Any, sparse_types: Any, dense_shapes: Any) -> Any:
+def parse_example_sparse_shapes_shape(
+    serialized: Any,
+    names: Any,
+    sparse_keys: Any,
+    dense_keys: Any,
+    dense_defaults: Any,
+    sparse_types: Any,
+    dense_shapes: Any,
+) -> Any:
     return (serialized.ndim + 1,)
 
 
-def parse_example_dense_values_shape(serialized: Any, names: Any, sparse_keys: Any, dense_keys: Any, dense_defaults: Any, sparse_types: Any, dense_shapes: Any) -> Any:
+def parse_example_dense_values_shape(
+    serialized: Any,
+    names: Any,
+    sparse_keys: Any,
+    dense_keys: Any,
+    dense_defaults: Any,
+    sparse_types: Any,
+    dense_shapes: Any,
+) -> Any:
     return [(*serialized.shape, *sizes) for sizes in dense_shapes]
 
 
@@ -68,14 +109,44 @@ PARSE_EXAMPLE = rt.Op(
     ),
     kernel=parse_example_kernel,
     requires=(
-        rt.Requirement("the records must be a vector", lambda serialized, names, sparse_keys, dense_keys, dense_defaults, sparse_types, dense_shapes: serialized.ndim == 1),
-        rt.Requirement("each sparse feature needs a key and a dtype", lambda serialized, names, sparse_keys, dense_keys, dense_defaults, sparse_types, dense_shapes: len(sparse_keys) == len(sparse_types)),
-        rt.Requirement("each dense feature needs a key, a default and a shape", lambda serialized, names, sparse_keys, dense_keys, dense_defaults, sparse_types, dense_shapes: len(dense_keys) == len(dense_defaults) == len(dense_shapes)),
+        rt.Requirement("the records must be a vector", lambda serialized: serialized.ndim == 1),
+        rt.Requirement(
+            "each sparse feature needs a key and a dtype",
+            lambda sparse_keys, sparse_types: len(sparse_keys) == len(sparse_types),
+        ),
+        rt.Requirement(
+            "each dense feature needs a key, a default and a shape",
+            lambda dense_keys, dense_defaults, dense_shapes: (
+                len(dense_keys) == len(dense_defaults) == len(dense_shapes)
+            ),
+        ),
     ),
-    shape=(parse_example_sparse_indices_shape, parse_example_sparse_values_shape, parse_example_sparse_shapes_shape, parse_example_dense_values_shape),
+    shape=(
+        parse_example_sparse_indices_shape,
+        parse_example_sparse_values_shape,
+        parse_example_sparse_shapes_shape,
+        parse_example_dense_values_shape,
+    ),
     gradient=lambda: _gradients.PARSE_EXAMPLE,
-    examples=lambda: (rt.Example(doctest='>>> record = b"\\n\\x0e\\n\\x0c\\n\\x01x\\x12\\x07\\x1a\\x05\\n\\x03\\x01\\x02\\x03"  # {"x": [1, 2, 3]}\n>>> parse_example([record], [], ["x"], [], [], ["int64"], []).sparse_values\n[array([1, 2, 3])]'),),
-    samples=lambda: [{"serialized": {"value": ["\n\x0e\n\x0c\n\x01x\x12\x07\x1a\x05\n\x03\x01\x02\x03", ""]}, "names": {"value": ["a", "b"]}, "sparse_keys": [{"value": "z"}], "dense_keys": [{"value": "y"}], "dense_defaults": [{"shape": (2,)}], "sparse_types": {"value": ("int64",)}, "dense_shapes": {"value": ((2,),)}}],
+    examples=lambda: (
+        rt.Example(
+            doctest=(
+                '>>> record = b"\\n\\x0e\\n\\x0c\\n\\x01x\\x12\\x07\\x1a\\x05\\n\\x03\\x01\\x02\\x03"  # {"x": [1, 2, '
+                '3]}\n>>> parse_example([record], [], ["x"], [], [], ["int64"], []).sparse_values\n[array([1, 2, 3])]'
+            )
+        ),
+    ),
+    samples=lambda: [
+        {
+            "serialized": {"value": ["\n\x0e\n\x0c\n\x01x\x12\x07\x1a\x05\n\x03\x01\x02\x03", ""]},
+            "names": {"value": ["a", "b"]},
+            "sparse_keys": [{"value": "z"}],
+            "dense_keys": [{"value": "y"}],
+            "dense_defaults": [{"shape": (2,)}],
+            "sparse_types": {"value": ("int64",)},
+            "dense_shapes": {"value": ((2,),)},
+        }
+    ],
     externals=("opwright.kernels.parsing.examples:parse",),
     result_type=ParseExampleOutput,
 )
@@ -83,39 +154,128 @@ PARSE_EXAMPLE = rt.Op(
 
 # ParseExampleV2, defined at parsing/examples.yaml:20
 class ParseExampleV2Output(NamedTuple):
-    sparse_indices: list[rt.Array]
+    sparse_indices: list[rt.Array[np.int64]]
     sparse_values: list[rt.Array]
-    sparse_shapes: list[rt.Array]
+    sparse_shapes: list[rt.Array[np.int64]]
     dense_values: list[rt.Array]
     ragged_values: list[rt.Array]
     ragged_row_splits: list[rt.Array]
 
 
-def parse_example_v2_kernel(serialized: Any, names: Any, sparse_keys: Any, dense_keys: Any, ragged_keys: Any, dense_defaults: Any, num_sparse: Any, sparse_types: Any, ragged_value_types: Any, ragged_split_types: Any, dense_shapes: Any) -> Any:
-    return _examples.parse(serialized, (sparse_keys.ravel(), sparse_types), (dense_keys.ravel(), dense_defaults, dense_shapes), (ragged_keys.ravel(), ragged_value_types))
+def parse_example_v2_kernel(
+    serialized: Any,
+    names: Any,
+    sparse_keys: Any,
+    dense_keys: Any,
+    ragged_keys: Any,
+    dense_defaults: Any,
+    num_sparse: Any,
+    sparse_types: Any,
+    ragged_value_types: Any,
+    ragged_split_types: Any,
+    dense_shapes: Any,
+) -> Any:
+    return _examples.parse(
+        serialized,
+        (sparse_keys.ravel(), sparse_types),
+        (dense_keys.ravel(), dense_defaults, dense_shapes),
+        (ragged_keys.ravel(), ragged_value_types),
+    )
 
 
-def parse_example_v2_sparse_indices_shape(serialized: Any, names: Any, sparse_keys: Any, dense_keys: Any, ragged_keys: Any, dense_defaults: Any, num_sparse: Any, sparse_types: Any, ragged_value_types: Any, ragged_split_types: Any, dense_shapes: Any) -> Any:
+def parse_example_v2_sparse_indices_shape(
+    serialized: Any,
+    names: Any,
+    sparse_keys: Any,
+    dense_keys: Any,
+    ragged_keys: Any,
+    dense_defaults: Any,
+    num_sparse: Any,
+    sparse_types: Any,
+    ragged_value_types: Any,
+    ragged_split_types: Any,
+    dense_shapes: Any,
+) -> Any:
     return (None, serialized.ndim + 1)
 
 
-def parse_example_v2_sparse_values_shape(serialized: Any, names: Any, sparse_keys: Any, dense_keys: Any, ragged_keys: Any, dense_defaults: Any, num_sparse: Any, sparse_types: Any, ragged_value_types: Any, ragged_split_types: Any, dense_shapes: Any) -> Any:
+def parse_example_v2_sparse_values_shape(
+    serialized: Any,
+    names: Any,
+    sparse_keys: Any,
+    dense_keys: Any,
+    ragged_keys: Any,
+    dense_defaults: Any,
+    num_sparse: Any,
+    sparse_types: Any,
+    ragged_value_types: Any,
+    ragged_split_types: Any,
+    dense_shapes: Any,
+) -> Any:
     return (None,)
 
 
-def parse_example_v2_sparse_shapes_shape(serialized: Any, names: Any, sparse_keys: Any, dense_keys: Any, ragged_keys: Any, dense_defaults: Any, num_sparse: Any, sparse_types: Any, ragged_value_types: Any, ragged_split_types: Any, dense_shapes: Any) -> Any:
+def parse_example_v2_sparse_shapes_shape(
+    serialized: Any,
+    names: Any,
+    sparse_keys: Any,
+    dense_keys: Any,
+    ragged_keys: Any,
+    dense_defaults: Any,
+    num_sparse: Any,
+    sparse_types: Any,
+    ragged_value_types: Any,
+    ragged_split_types: Any,
+    dense_shapes: Any,
+) -> Any:
     return (serialized.ndim + 1,)
 
 
-def parse_example_v2_dense_values_shape(serialized: Any, names: Any, sparse_keys: Any, dense_keys: Any, ragged_keys: Any, dense_defaults: Any, num_sparse: Any, sparse_types: Any, ragged_value_types: Any, ragged_split_types: Any, dense_shapes: Any) -> Any:
+def parse_example_v2_dense_values_shape(
+    serialized: Any,
+    names: Any,
+    sparse_keys: Any,
+    dense_keys: Any,
+    ragged_keys: Any,
+    dense_defaults: Any,
+    num_sparse: Any,
+    sparse_types: Any,
+    ragged_value_types: Any,
+    ragged_split_types: Any,
+    dense_shapes: Any,
+) -> Any:
     return [(*serialized.shape, *sizes) for sizes in dense_shapes]
 
 
-def parse_example_v2_ragged_values_shape(serialized: Any, names: Any, sparse_keys: Any, dense_keys: Any, ragged_keys: Any, dense_defaults: Any, num_sparse: Any, sparse_types: Any, ragged_value_types: Any, ragged_split_types: Any, dense_shapes: Any) -> Any:
+def parse_example_v2_ragged_values_shape(
+    serialized: Any,
+    names: Any,
+    sparse_keys: Any,
+    dense_keys: Any,
+    ragged_keys: Any,
+    dense_defaults: Any,
+    num_sparse: Any,
+    sparse_types: Any,
+    ragged_value_types: Any,
+    ragged_split_types: Any,
+    dense_shapes: Any,
+) -> Any:
     return (None,)
 
 
-def parse_example_v2_ragged_row_splits_shape(serialized: Any, names: Any, sparse_keys: Any, dense_keys: Any, ragged_keys: Any, dense_defaults: Any, num_sparse: Any, sparse_types: Any, ragged_value_types: Any, ragged_split_types: Any, dense_shapes: Any) -> Any:
+def parse_example_v2_ragged_row_splits_shape(
+    serialized: Any,
+    names: Any,
+    sparse_keys: Any,
+    dense_keys: Any,
+    ragged_keys: Any,
+    dense_defaults: Any,
+    num_sparse: Any,
+    sparse_types: Any,
+    ragged_value_types: Any,
+    ragged_split_types: Any,
+    dense_shapes: Any,
+) -> Any:
     return (serialized.size + 1 if serialized.ndim else 0,)
 
 
@@ -149,15 +309,57 @@ PARSE_EXAMPLE_V2 = rt.Op(
     ),
     kernel=parse_example_v2_kernel,
     requires=(
-        rt.Requirement("the records must be a scalar or a vector", lambda serialized, names, sparse_keys, dense_keys, ragged_keys, dense_defaults, num_sparse, sparse_types, ragged_value_types, ragged_split_types, dense_shapes: serialized.ndim <= 1),
-        rt.Requirement("each sparse feature needs a key and a dtype", lambda serialized, names, sparse_keys, dense_keys, ragged_keys, dense_defaults, num_sparse, sparse_types, ragged_value_types, ragged_split_types, dense_shapes: sparse_keys.size == num_sparse == len(sparse_types)),
-        rt.Requirement("each dense feature needs a key, a default and a shape", lambda serialized, names, sparse_keys, dense_keys, ragged_keys, dense_defaults, num_sparse, sparse_types, ragged_value_types, ragged_split_types, dense_shapes: dense_keys.size == len(dense_defaults) == len(dense_shapes)),
-        rt.Requirement("each ragged feature needs a key and two dtypes", lambda serialized, names, sparse_keys, dense_keys, ragged_keys, dense_defaults, num_sparse, sparse_types, ragged_value_types, ragged_split_types, dense_shapes: ragged_keys.size == len(ragged_value_types) == len(ragged_split_types)),
+        rt.Requirement("the records must be a scalar or a vector", lambda serialized: serialized.ndim <= 1),
+        rt.Requirement(
+            "each sparse feature needs a key and a dtype",
+            lambda sparse_keys, num_sparse, sparse_types: sparse_keys.size == num_sparse == len(sparse_types),
+        ),
+        rt.Requirement(
+            "each dense feature needs a key, a default and a shape",
+            lambda dense_keys, dense_defaults, dense_shapes: (
+                dense_keys.size == len(dense_defaults) == len(dense_shapes)
+            ),
+        ),
+        rt.Requirement(
+            "each ragged feature needs a key and two dtypes",
+            lambda ragged_keys, ragged_value_types, ragged_split_types: (
+                ragged_keys.size == len(ragged_value_types) == len(ragged_split_types)
+            ),
+        ),
     ),
-    shape=(parse_example_v2_sparse_indices_shape, parse_example_v2_sparse_values_shape, parse_example_v2_sparse_shapes_shape, parse_example_v2_dense_values_shape, parse_example_v2_ragged_values_shape, parse_example_v2_ragged_row_splits_shape),
+    shape=(
+        parse_example_v2_sparse_indices_shape,
+        parse_example_v2_sparse_values_shape,
+        parse_example_v2_sparse_shapes_shape,
+        parse_example_v2_dense_values_shape,
+        parse_example_v2_ragged_values_shape,
+        parse_example_v2_ragged_row_splits_shape,
+    ),
     gradient=lambda: _gradients.PARSE_EXAMPLE_V2,
-    examples=lambda: (rt.Example(doctest='>>> record = b"\\n\\x0e\\n\\x0c\\n\\x01x\\x12\\x07\\x1a\\x05\\n\\x03\\x01\\x02\\x03"  # {"x": [1, 2, 3]}\n>>> parse_example_v2([record], [], [], ["x"], [], [np.int64([])], 0, [], [], [], [[3]]).dense_values\n[array([[1, 2, 3]])]'),),
-    samples=lambda: [{"serialized": {"value": ["\n\x0e\n\x0c\n\x01x\x12\x07\x1a\x05\n\x03\x01\x02\x03", ""]}, "names": {"value": ["a", "b"]}, "sparse_keys": {"value": ["z"]}, "dense_keys": {"value": ["y"]}, "ragged_keys": {"value": ["z"]}, "dense_defaults": [{"shape": (2,)}], "num_sparse": {"value": 1}, "sparse_types": {"value": ("int64",)}, "ragged_value_types": {"value": ("int64",)}, "ragged_split_types": {"value": ("int32",)}, "dense_shapes": {"value": ((2,),)}}],
+    examples=lambda: (
+        rt.Example(
+            doctest=(
+                '>>> record = b"\\n\\x0e\\n\\x0c\\n\\x01x\\x12\\x07\\x1a\\x05\\n\\x03\\x01\\x02\\x03"  # {"x": [1, 2, '
+                '3]}\n>>> parse_example_v2([record], [], [], ["x"], [], [np.int64([])], 0, [], [], [], '
+                '[[3]]).dense_values\n[array([[1, 2, 3]])]'
+            )
+        ),
+    ),
+    samples=lambda: [
+        {
+            "serialized": {"value": ["\n\x0e\n\x0c\n\x01x\x12\x07\x1a\x05\n\x03\x01\x02\x03", ""]},
+            "names": {"value": ["a", "b"]},
+            "sparse_keys": {"value": ["z"]},
+            "dense_keys": {"value": ["y"]},
+            "ragged_keys": {"value": ["z"]},
+            "dense_defaults": [{"shape": (2,)}],
+            "num_sparse": {"value": 1},
+            "sparse_types": {"value": ("int64",)},
+            "ragged_value_types": {"value": ("int64",)},
+            "ragged_split_types": {"value": ("int32",)},
+            "dense_shapes": {"value": ((2,),)},
+        }
+    ],
     externals=("opwright.kernels.parsing.examples:parse",),
     result_type=ParseExampleV2Output,
 )

@@ -10,7 +10,20 @@ from opwright import runtime as rt
 
 
 # ParseExample, defined at parsing/examples.yaml:72
-def parse_example_vjp_dense_defaults(grad: Any, serialized: Any, names: Any, sparse_keys: Any, dense_keys: Any, dense_defaults: Any, sparse_indices: Any, sparse_values: Any, sparse_shapes: Any, dense_values: Any, sparse_types: Any, dense_shapes: Any) -> NoReturn:
+def parse_example_vjp_dense_defaults(
+    grad: Any,
+    serialized: Any,
+    names: Any,
+    sparse_keys: Any,
+    dense_keys: Any,
+    dense_defaults: Any,
+    sparse_indices: Any,
+    sparse_values: Any,
+    sparse_shapes: Any,
+    dense_values: Any,
+    sparse_types: Any,
+    dense_shapes: Any,
+) -> NoReturn:
     """A stub: the definition gives no gradient for `dense_defaults`."""
     rt.missing_gradient("ParseExample", "dense_defaults", "parsing/examples.yaml:72", "opwright_ops.parse_example")
 
@@ -25,7 +38,26 @@ PARSE_EXAMPLE: rt.Gradient = (
 
 
 # ParseExampleV2, defined at parsing/examples.yaml:20
-def parse_example_v2_vjp_dense_defaults(grad: Any, serialized: Any, names: Any, sparse_keys: Any, dense_keys: Any, ragged_keys: Any, dense_defaults: Any, sparse_indices: Any, sparse_values: Any, sparse_shapes: Any, dense_values: Any, ragged_values: Any, ragged_row_splits: Any, num_sparse: Any, sparse_types: Any, ragged_value_types: Any, ragged_split_types: Any, dense_shapes: Any) -> NoReturn:
+def parse_example_v2_vjp_dense_defaults(
+    grad: Any,
+    serialized: Any,
+    names: Any,
+    sparse_keys: Any,
+    dense_keys: Any,
+    ragged_keys: Any,
+    dense_defaults: Any,
+    sparse_indices: Any,
+    sparse_values: Any,
+    sparse_shapes: Any,
+    dense_values: Any,
+    ragged_values: Any,
+    ragged_row_splits: Any,
+    num_sparse: Any,
+    sparse_types: Any,
+    ragged_value_types: Any,
+    ragged_split_types: Any,
+    dense_shapes: Any,
+) -> NoReturn:
     """A stub: the definition gives no gradient for `dense_defaults`."""
     rt.missing_gradient("ParseExampleV2", "dense_defaults", "parsing/examples.yaml:20", "opwright_ops.parse_example_v2")
 

@@ -32,15 +32,20 @@ def parse_example(
         names (string): Labels for the records; they have no effect.
         sparse_keys (list of string): The name of each feature to read as a sparse array.
         dense_keys (list of string): The name of each feature to read as a dense array.
-        dense_defaults (list, of dtypes Tdense): For each dense feature, the value of a record that lacks it; empty if it is required.
+        dense_defaults (list, of dtypes Tdense): For each dense feature, the value of a record that lacks it; empty
+            if it is required.
         sparse_types (list[dtype]: float32, int64, string)
-        dense_shapes (list[shape]): The shape of each dense feature. If the first size is `None`, records are padded with the default to the longest.
+        dense_shapes (list[shape]): The shape of each dense feature. If the first size is `None`, records are padded
+            with the default to the longest.
 
     Returns:
-        sparse_indices (list of int64): For each sparse feature, the coordinates of its values, `[values, rank(serialized) + 1]`.
+        sparse_indices (list of int64): For each sparse feature, the coordinates of its values, `[values,
+            rank(serialized) + 1]`.
         sparse_values (list, of dtypes sparse_types): For each sparse feature, its values as a vector.
-        sparse_shapes (list of int64): For each sparse feature, the shape of `serialized` and then the most values in a record.
-        dense_values (list, of dtypes Tdense): For each dense feature, an array with the axes of `serialized` and then those in `dense_shapes`.
+        sparse_shapes (list of int64): For each sparse feature, the shape of `serialized` and then the most values in
+            a record.
+        dense_values (list, of dtypes Tdense): For each dense feature, an array with the axes of `serialized` and
+            then those in `dense_shapes`.
 
     Dtypes:
         Tdense: float32, int64, string
@@ -57,7 +62,9 @@ def parse_example(
 
     Op `ParseExample`, defined at parsing/examples.yaml:72.
     """
-    return rt.call(_defs.PARSE_EXAMPLE, (serialized, names, sparse_keys, dense_keys, dense_defaults), {"sparse_types": sparse_types, "dense_shapes": dense_shapes}, name, device)
+    return _defs.PARSE_EXAMPLE.call(
+        serialized, names, sparse_keys, dense_keys, dense_defaults, sparse_types, dense_shapes, name, device
+    )
 
 
 rt.implements(parse_example, _defs.PARSE_EXAMPLE)
@@ -89,20 +96,27 @@ def parse_example_v2(
         sparse_keys (string): The name of each feature to read as a sparse array.
         dense_keys (string): The name of each feature to read as a dense array.
         ragged_keys (string): The name of each feature to read as a ragged array.
-        dense_defaults (list, of dtypes Tdense): For each dense feature, the value of a record that lacks it; empty if it is required.
+        dense_defaults (list, of dtypes Tdense): For each dense feature, the value of a record that lacks it; empty
+            if it is required.
         num_sparse (int)
         sparse_types (list[dtype]: float32, int64, string)
         ragged_value_types (list[dtype]: float32, int64, string)
         ragged_split_types (list[dtype]: int32, int64)
-        dense_shapes (list[shape]): The shape of each dense feature. If the first size is `None`, records are padded with the default to the longest.
+        dense_shapes (list[shape]): The shape of each dense feature. If the first size is `None`, records are padded
+            with the default to the longest.
 
     Returns:
-        sparse_indices (list of int64): For each sparse feature, the coordinates of its values, `[values, rank(serialized) + 1]`.
+        sparse_indices (list of int64): For each sparse feature, the coordinates of its values, `[values,
+            rank(serialized) + 1]`.
         sparse_values (list, of dtypes sparse_types): For each sparse feature, its values as a vector.
-        sparse_shapes (list of int64): For each sparse feature, the shape of `serialized` and then the most values in a record.
-        dense_values (list, of dtypes Tdense): For each dense feature, an array with the axes of `serialized` and then those in `dense_shapes`.
-        ragged_values (list, of dtypes ragged_value_types): For each ragged feature, the values of all records as a vector.
-        ragged_row_splits (list, of dtypes ragged_split_types): For each ragged feature, where each record's values start, and then the end. Empty for a scalar record.
+        sparse_shapes (list of int64): For each sparse feature, the shape of `serialized` and then the most values in
+            a record.
+        dense_values (list, of dtypes Tdense): For each dense feature, an array with the axes of `serialized` and
+            then those in `dense_shapes`.
+        ragged_values (list, of dtypes ragged_value_types): For each ragged feature, the values of all records as a
+            vector.
+        ragged_row_splits (list, of dtypes ragged_split_types): For each ragged feature, where each record's values
+            start, and then the end. Empty for a scalar record.
 
     Dtypes:
         Tdense: float32, int64, string
@@ -120,7 +134,21 @@ def parse_example_v2(
 
     Op `ParseExampleV2`, defined at parsing/examples.yaml:20.
     """
-    return rt.call(_defs.PARSE_EXAMPLE_V2, (serialized, names, sparse_keys, dense_keys, ragged_keys, dense_defaults), {"num_sparse": num_sparse, "sparse_types": sparse_types, "ragged_value_types": ragged_value_types, "ragged_split_types": ragged_split_types, "dense_shapes": dense_shapes}, name, device)
+    return _defs.PARSE_EXAMPLE_V2.call(
+        serialized,
+        names,
+        sparse_keys,
+        dense_keys,
+        ragged_keys,
+        dense_defaults,
+        num_sparse,
+        sparse_types,
+        ragged_value_types,
+        ragged_split_types,
+        dense_shapes,
+        name,
+        device,
+    )
 
 
 rt.implements(parse_example_v2, _defs.PARSE_EXAMPLE_V2)

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
+import numpy as np
 from opwright import runtime as rt
 
 _distributions = rt.LazyModule("opwright.kernels.random.stateless")
@@ -17,15 +18,8 @@ _streams = rt.LazyModule("opwright.kernels.random.stateful")
 
 # Multinomial, defined at random/stateful.yaml:83
 def multinomial_kernel(logits: Any, num_samples: Any, seed: Any, seed2: Any, output_dtype: Any) -> Any:
-    return _distributions.categorical(_streams.stateful(seed, seed2, "categorical"), logits, rt.shapes.value_of(num_samples))
-
-
-def multinomial_accepts(logits: Any, num_samples: Any, seed: Any, seed2: Any, output_dtype: Any) -> Any:
-    return (
-        logits.ndim == 2
-        and logits.shape[1] > 0
-        and num_samples.ndim == 0
-        and rt.shapes.value_of(num_samples) >= 0
+    return _distributions.categorical(
+        _streams.stateful(seed, seed2, "categorical"), logits, rt.shapes.value_of(num_samples)
     )
 
 
@@ -46,15 +40,19 @@ MULTINOMIAL = rt.Op(
         rt.Attr("output_dtype", "dtype", default="int64", allowed=("int32", "int64")),
     ),
     traits=("random", "stateful", "quiet"),
-    kernel=rt.quiet(multinomial_kernel),
+    kernel=multinomial_kernel,
     requires=(
-        rt.Requirement("the logits must be a matrix with at least one class", lambda logits, num_samples, seed, seed2, output_dtype: logits.ndim == 2),
-        rt.Requirement("the logits must be a matrix with at least one class", lambda logits, num_samples, seed, seed2, output_dtype: logits.shape[1] > 0),
-        rt.Requirement("`num_samples` must be a scalar, and not negative", lambda logits, num_samples, seed, seed2, output_dtype: num_samples.ndim == 0),
-        rt.Requirement("`num_samples` must be a scalar, and not negative", lambda logits, num_samples, seed, seed2, output_dtype: rt.shapes.value_of(num_samples) >= 0),
+        rt.Requirement("the logits must be a matrix with at least one class", lambda logits: logits.ndim == 2),
+        rt.Requirement("the logits must be a matrix with at least one class", lambda logits: logits.shape[1] > 0),
+        rt.Requirement("`num_samples` must be a scalar, and not negative", lambda num_samples: num_samples.ndim == 0),
+        rt.Requirement(
+            "`num_samples` must be a scalar, and not negative", lambda num_samples: rt.shapes.value_of(num_samples) >= 0
+        ),
     ),
     shape=multinomial_shape,
-    examples=lambda: (rt.Example({"logits": [[0.0, 1000.0], [1000.0, 0.0]], "num_samples": 3}, {"output": [[1, 1, 1], [0, 0, 0]]}),),
+    examples=lambda: (
+        rt.Example({"logits": [[0.0, 1000.0], [1000.0, 0.0]], "num_samples": 3}, {"output": [[1, 1, 1], [0, 0, 0]]}),
+    ),
     samples=lambda: [{"logits": {"shape": (2, 3)}, "num_samples": {"choices": [0, 4]}}],
     externals=("opwright.kernels.random.stateful:stateful", "opwright.kernels.random.stateless:categorical"),
 )
@@ -85,7 +83,10 @@ RANDOM_SHUFFLE = rt.Op(
     shape=random_shuffle_shape,
     gradient=lambda: _gradients.RANDOM_SHUFFLE,
     examples=lambda: (rt.Example(doctest=">>> sorted(random_shuffle([3, 1, 2]).tolist())\n[1, 2, 3]"),),
-    samples=lambda: [{"value": {"shape": (5,)}, "seed": {"value": 1}}, {"value": {"shape": (4, 2, 3)}, "seed": {"value": 2}, "seed2": {"value": 3}}],
+    samples=lambda: [
+        {"value": {"shape": (5,)}, "seed": {"value": 1}},
+        {"value": {"shape": (4, 2, 3)}, "seed": {"value": 2}, "seed2": {"value": 3}},
+    ],
     externals=(
         "opwright.kernels.random.stateful:stateful",
         "opwright.kernels.random.stateless:shuffled",
@@ -97,10 +98,6 @@ RANDOM_SHUFFLE = rt.Op(
 # RandomStandardNormal, defined at random/stateful.yaml:42
 def random_standard_normal_kernel(shape: Any, seed: Any, seed2: Any, dtype: Any) -> Any:
     return _distributions.normal(_streams.stateful(seed, seed2, "normal", dtype), rt.shapes.value_of(shape), dtype)
-
-
-def random_standard_normal_accepts(shape: Any, seed: Any, seed2: Any, dtype: Any) -> Any:
-    return shape.ndim == 1
 
 
 def random_standard_normal_shape(shape: Any, seed: Any, seed2: Any, dtype: Any) -> Any:
@@ -122,10 +119,12 @@ RANDOM_STANDARD_NORMAL = rt.Op(
     traits=("random", "stateful"),
     kernel=random_standard_normal_kernel,
     requires=(
-        rt.Requirement("the shape must be a vector", lambda shape, seed, seed2, dtype: shape.ndim == 1),
+        rt.Requirement("the shape must be a vector", lambda shape: shape.ndim == 1),
     ),
     shape=random_standard_normal_shape,
-    examples=lambda: (rt.Example(doctest='>>> bool(0.9 < random_standard_normal([10000], "float64").std() < 1.1)\nTrue'),),
+    examples=lambda: (
+        rt.Example(doctest='>>> bool(0.9 < random_standard_normal([10000], "float64").std() < 1.1)\nTrue'),
+    ),
     samples=lambda: [{"shape": {"choices": [[], [5], [2, 3]]}}],
     externals=("opwright.kernels.random.stateful:stateful", "opwright.kernels.random.stateless:normal"),
 )
@@ -134,10 +133,6 @@ RANDOM_STANDARD_NORMAL = rt.Op(
 # RandomUniform, defined at random/stateful.yaml:31
 def random_uniform_kernel(shape: Any, seed: Any, seed2: Any, dtype: Any) -> Any:
     return _distributions.uniform(_streams.stateful(seed, seed2, "uniform", dtype), rt.shapes.value_of(shape), dtype)
-
-
-def random_uniform_accepts(shape: Any, seed: Any, seed2: Any, dtype: Any) -> Any:
-    return shape.ndim == 1
 
 
 def random_uniform_shape(shape: Any, seed: Any, seed2: Any, dtype: Any) -> Any:
@@ -159,10 +154,14 @@ RANDOM_UNIFORM = rt.Op(
     traits=("random", "stateful"),
     kernel=random_uniform_kernel,
     requires=(
-        rt.Requirement("the shape must be a vector", lambda shape, seed, seed2, dtype: shape.ndim == 1),
+        rt.Requirement("the shape must be a vector", lambda shape: shape.ndim == 1),
     ),
     shape=random_uniform_shape,
-    examples=lambda: (rt.Example(doctest='>>> draws = random_uniform([100], "float32")\n>>> bool(0 <= draws.min() < draws.max() < 1)\nTrue'),),
+    examples=lambda: (
+        rt.Example(
+            doctest='>>> draws = random_uniform([100], "float32")\n>>> bool(0 <= draws.min() < draws.max() < 1)\nTrue'
+        ),
+    ),
     samples=lambda: [{"shape": {"choices": [[], [5], [2, 3]]}}],
     externals=("opwright.kernels.random.stateful:stateful", "opwright.kernels.random.stateless:uniform"),
 )
@@ -170,14 +169,8 @@ RANDOM_UNIFORM = rt.Op(
 
 # RandomUniformInt, defined at random/stateful.yaml:62
 def random_uniform_int_kernel(shape: Any, minval: Any, maxval: Any, seed: Any, seed2: Any) -> Any:
-    return _distributions.integers(_streams.stateful(seed, seed2, "uniform", minval.dtype), rt.shapes.value_of(shape), minval, maxval)
-
-
-def random_uniform_int_accepts(shape: Any, minval: Any, maxval: Any, seed: Any, seed2: Any) -> Any:
-    return (
-        shape.ndim == 1
-        and minval.ndim == 0
-        and maxval.ndim == 0
+    return _distributions.integers(
+        _streams.stateful(seed, seed2, "uniform", minval.dtype), rt.shapes.value_of(shape), minval, maxval
     )
 
 
@@ -204,9 +197,9 @@ RANDOM_UNIFORM_INT = rt.Op(
     traits=("random", "stateful"),
     kernel=random_uniform_int_kernel,
     requires=(
-        rt.Requirement("the shape must be a vector", lambda shape, minval, maxval, seed, seed2: shape.ndim == 1),
-        rt.Requirement("the bounds must be scalars", lambda shape, minval, maxval, seed, seed2: minval.ndim == 0),
-        rt.Requirement("the bounds must be scalars", lambda shape, minval, maxval, seed, seed2: maxval.ndim == 0),
+        rt.Requirement("the shape must be a vector", lambda shape: shape.ndim == 1),
+        rt.Requirement("the bounds must be scalars", lambda minval: minval.ndim == 0),
+        rt.Requirement("the bounds must be scalars", lambda maxval: maxval.ndim == 0),
     ),
     shape=random_uniform_int_shape,
     examples=lambda: (rt.Example(doctest=">>> sorted(set(random_uniform_int([1000], 1, 4).tolist()))\n[1, 2, 3]"),),
@@ -237,16 +230,12 @@ STATELESS_RANDOM_GET_ALG = rt.Op(
 
 # StatelessRandomGetKeyCounter, defined at random/stateless.yaml:83
 class StatelessRandomGetKeyCounterOutput(NamedTuple):
-    key: rt.Array
-    counter: rt.Array
+    key: rt.Array[np.uint64]
+    counter: rt.Array[np.uint64]
 
 
 def stateless_random_get_key_counter_kernel(seed: Any) -> Any:
     return _streams.key_and_counter(seed)
-
-
-def stateless_random_get_key_counter_accepts(seed: Any) -> Any:
-    return seed.shape == (2,)
 
 
 def stateless_random_get_key_counter_key_shape(seed: Any) -> Any:
@@ -269,7 +258,9 @@ STATELESS_RANDOM_GET_KEY_COUNTER = rt.Op(
         rt.Requirement("the seed must be two integers", lambda seed: seed.shape == (2,)),
     ),
     shape=(stateless_random_get_key_counter_key_shape, stateless_random_get_key_counter_counter_shape),
-    examples=lambda: (rt.Example({"seed": [1, 2]}, {"key": [10413732777507651514], "counter": [0, 17830669156045600267]}),),
+    examples=lambda: (
+        rt.Example({"seed": [1, 2]}, {"key": [10413732777507651514], "counter": [0, 17830669156045600267]}),
+    ),
     samples=lambda: [{"seed": {"shape": (2,)}}],
     externals=("opwright.kernels.random.stateful:key_and_counter",),
     result_type=StatelessRandomGetKeyCounterOutput,
@@ -279,13 +270,6 @@ STATELESS_RANDOM_GET_KEY_COUNTER = rt.Op(
 # StatelessRandomNormal, defined at random/stateless.yaml:59
 def stateless_random_normal_kernel(shape: Any, seed: Any, dtype: Any) -> Any:
     return _distributions.normal(_streams.from_seed(seed), rt.shapes.value_of(shape), dtype)
-
-
-def stateless_random_normal_accepts(shape: Any, seed: Any, dtype: Any) -> Any:
-    return (
-        shape.ndim == 1
-        and seed.shape == (2,)
-    )
 
 
 def stateless_random_normal_shape(shape: Any, seed: Any, dtype: Any) -> Any:
@@ -306,8 +290,8 @@ STATELESS_RANDOM_NORMAL = rt.Op(
     traits=("random",),
     kernel=stateless_random_normal_kernel,
     requires=(
-        rt.Requirement("the shape must be a vector", lambda shape, seed, dtype: shape.ndim == 1),
-        rt.Requirement("the seed must be two integers", lambda shape, seed, dtype: seed.shape == (2,)),
+        rt.Requirement("the shape must be a vector", lambda shape: shape.ndim == 1),
+        rt.Requirement("the seed must be two integers", lambda seed: seed.shape == (2,)),
     ),
     shape=stateless_random_normal_shape,
     examples=lambda: (rt.Example({"shape": [2], "seed": [1, 2]}, {"output": [0.5441101, 0.20738031]}),),
@@ -319,16 +303,6 @@ STATELESS_RANDOM_NORMAL = rt.Op(
 # StatelessRandomNormalV2, defined at random/stateless.yaml:113
 def stateless_random_normal_v2_kernel(shape: Any, key: Any, counter: Any, alg: Any, dtype: Any) -> Any:
     return _distributions.normal(_streams.from_key(key, counter, alg), rt.shapes.value_of(shape), dtype)
-
-
-def stateless_random_normal_v2_accepts(shape: Any, key: Any, counter: Any, alg: Any, dtype: Any) -> Any:
-    return (
-        shape.ndim == 1
-        and key.shape == (1,)
-        and counter.ndim == 1
-        and counter.shape[0] >= 2
-        and alg.ndim == 0
-    )
 
 
 def stateless_random_normal_v2_shape(shape: Any, key: Any, counter: Any, alg: Any, dtype: Any) -> Any:
@@ -353,15 +327,24 @@ STATELESS_RANDOM_NORMAL_V2 = rt.Op(
     traits=("random",),
     kernel=stateless_random_normal_v2_kernel,
     requires=(
-        rt.Requirement("the shape must be a vector", lambda shape, key, counter, alg, dtype: shape.ndim == 1),
-        rt.Requirement("the key must be a vector of one integer", lambda shape, key, counter, alg, dtype: key.shape == (1,)),
-        rt.Requirement("the counter must be a vector of at least two integers", lambda shape, key, counter, alg, dtype: counter.ndim == 1),
-        rt.Requirement("the counter must be a vector of at least two integers", lambda shape, key, counter, alg, dtype: counter.shape[0] >= 2),
-        rt.Requirement("`alg` must be a scalar", lambda shape, key, counter, alg, dtype: alg.ndim == 0),
+        rt.Requirement("the shape must be a vector", lambda shape: shape.ndim == 1),
+        rt.Requirement("the key must be a vector of one integer", lambda key: key.shape == (1,)),
+        rt.Requirement("the counter must be a vector of at least two integers", lambda counter: counter.ndim == 1),
+        rt.Requirement("the counter must be a vector of at least two integers", lambda counter: counter.shape[0] >= 2),
+        rt.Requirement("`alg` must be a scalar", lambda alg: alg.ndim == 0),
     ),
     shape=stateless_random_normal_v2_shape,
-    examples=lambda: (rt.Example({"shape": [2], "key": [7], "counter": [0, 0], "alg": 1}, {"output": [0.3536911, 0.6635877]}),),
-    samples=lambda: [{"shape": {"choices": [[], [5], [2, 3]]}, "key": {"value": [7]}, "counter": {"value": [0, 1]}, "alg": {"choices": [1, 3]}}],
+    examples=lambda: (
+        rt.Example({"shape": [2], "key": [7], "counter": [0, 0], "alg": 1}, {"output": [0.3536911, 0.6635877]}),
+    ),
+    samples=lambda: [
+        {
+            "shape": {"choices": [[], [5], [2, 3]]},
+            "key": {"value": [7]},
+            "counter": {"value": [0, 1]},
+            "alg": {"choices": [1, 3]},
+        }
+    ],
     externals=("opwright.kernels.random.stateful:from_key", "opwright.kernels.random.stateless:normal"),
 )
 
@@ -369,13 +352,6 @@ STATELESS_RANDOM_NORMAL_V2 = rt.Op(
 # StatelessRandomUniform, defined at random/stateless.yaml:52
 def stateless_random_uniform_kernel(shape: Any, seed: Any, dtype: Any) -> Any:
     return _distributions.uniform(_streams.from_seed(seed), rt.shapes.value_of(shape), dtype)
-
-
-def stateless_random_uniform_accepts(shape: Any, seed: Any, dtype: Any) -> Any:
-    return (
-        shape.ndim == 1
-        and seed.shape == (2,)
-    )
 
 
 def stateless_random_uniform_shape(shape: Any, seed: Any, dtype: Any) -> Any:
@@ -396,8 +372,8 @@ STATELESS_RANDOM_UNIFORM = rt.Op(
     traits=("random",),
     kernel=stateless_random_uniform_kernel,
     requires=(
-        rt.Requirement("the shape must be a vector", lambda shape, seed, dtype: shape.ndim == 1),
-        rt.Requirement("the seed must be two integers", lambda shape, seed, dtype: seed.shape == (2,)),
+        rt.Requirement("the shape must be a vector", lambda shape: shape.ndim == 1),
+        rt.Requirement("the seed must be two integers", lambda seed: seed.shape == (2,)),
     ),
     shape=stateless_random_uniform_shape,
     examples=lambda: (rt.Example({"shape": [2], "seed": [1, 2]}, {"output": [0.8440604, 0.19204533]}),),
@@ -409,15 +385,6 @@ STATELESS_RANDOM_UNIFORM = rt.Op(
 # StatelessRandomUniformInt, defined at random/stateless.yaml:66
 def stateless_random_uniform_int_kernel(shape: Any, seed: Any, minval: Any, maxval: Any) -> Any:
     return _distributions.integers(_streams.from_seed(seed), rt.shapes.value_of(shape), minval, maxval)
-
-
-def stateless_random_uniform_int_accepts(shape: Any, seed: Any, minval: Any, maxval: Any) -> Any:
-    return (
-        shape.ndim == 1
-        and seed.shape == (2,)
-        and minval.ndim == 0
-        and maxval.ndim == 0
-    )
 
 
 def stateless_random_uniform_int_shape(shape: Any, seed: Any, minval: Any, maxval: Any) -> Any:
@@ -443,36 +410,30 @@ STATELESS_RANDOM_UNIFORM_INT = rt.Op(
     traits=("random",),
     kernel=stateless_random_uniform_int_kernel,
     requires=(
-        rt.Requirement("the shape must be a vector", lambda shape, seed, minval, maxval: shape.ndim == 1),
-        rt.Requirement("the seed must be two integers", lambda shape, seed, minval, maxval: seed.shape == (2,)),
-        rt.Requirement("the bounds must be scalars", lambda shape, seed, minval, maxval: minval.ndim == 0),
-        rt.Requirement("the bounds must be scalars", lambda shape, seed, minval, maxval: maxval.ndim == 0),
+        rt.Requirement("the shape must be a vector", lambda shape: shape.ndim == 1),
+        rt.Requirement("the seed must be two integers", lambda seed: seed.shape == (2,)),
+        rt.Requirement("the bounds must be scalars", lambda minval: minval.ndim == 0),
+        rt.Requirement("the bounds must be scalars", lambda maxval: maxval.ndim == 0),
     ),
     shape=stateless_random_uniform_int_shape,
     examples=lambda: (rt.Example({"shape": [4], "seed": [1, 2], "minval": 1, "maxval": 7}, {"output": [1, 1, 6, 4]}),),
-    samples=lambda: [{"shape": {"value": [2, 3]}, "seed": {"value": [1, 2]}, "minval": {"value": -3}, "maxval": {"value": 9}}],
+    samples=lambda: [
+        {"shape": {"value": [2, 3]}, "seed": {"value": [1, 2]}, "minval": {"value": -3}, "maxval": {"value": 9}}
+    ],
     externals=("opwright.kernels.random.stateful:from_seed", "opwright.kernels.random.stateless:integers"),
 )
 
 
 # StatelessRandomUniformIntV2, defined at random/stateless.yaml:120
-def stateless_random_uniform_int_v2_kernel(shape: Any, key: Any, counter: Any, alg: Any, minval: Any, maxval: Any) -> Any:
+def stateless_random_uniform_int_v2_kernel(
+    shape: Any, key: Any, counter: Any, alg: Any, minval: Any, maxval: Any
+) -> Any:
     return _distributions.integers(_streams.from_key(key, counter, alg), rt.shapes.value_of(shape), minval, maxval)
 
 
-def stateless_random_uniform_int_v2_accepts(shape: Any, key: Any, counter: Any, alg: Any, minval: Any, maxval: Any) -> Any:
-    return (
-        shape.ndim == 1
-        and key.shape == (1,)
-        and counter.ndim == 1
-        and counter.shape[0] >= 2
-        and alg.ndim == 0
-        and minval.ndim == 0
-        and maxval.ndim == 0
-    )
-
-
-def stateless_random_uniform_int_v2_shape(shape: Any, key: Any, counter: Any, alg: Any, minval: Any, maxval: Any) -> Any:
+def stateless_random_uniform_int_v2_shape(
+    shape: Any, key: Any, counter: Any, alg: Any, minval: Any, maxval: Any
+) -> Any:
     return rt.shapes.value_of(shape)
 
 
@@ -496,17 +457,30 @@ STATELESS_RANDOM_UNIFORM_INT_V2 = rt.Op(
     traits=("random",),
     kernel=stateless_random_uniform_int_v2_kernel,
     requires=(
-        rt.Requirement("the shape must be a vector", lambda shape, key, counter, alg, minval, maxval: shape.ndim == 1),
-        rt.Requirement("the key must be a vector of one integer", lambda shape, key, counter, alg, minval, maxval: key.shape == (1,)),
-        rt.Requirement("the counter must be a vector of at least two integers", lambda shape, key, counter, alg, minval, maxval: counter.ndim == 1),
-        rt.Requirement("the counter must be a vector of at least two integers", lambda shape, key, counter, alg, minval, maxval: counter.shape[0] >= 2),
-        rt.Requirement("`alg` must be a scalar", lambda shape, key, counter, alg, minval, maxval: alg.ndim == 0),
-        rt.Requirement("the bounds must be scalars", lambda shape, key, counter, alg, minval, maxval: minval.ndim == 0),
-        rt.Requirement("the bounds must be scalars", lambda shape, key, counter, alg, minval, maxval: maxval.ndim == 0),
+        rt.Requirement("the shape must be a vector", lambda shape: shape.ndim == 1),
+        rt.Requirement("the key must be a vector of one integer", lambda key: key.shape == (1,)),
+        rt.Requirement("the counter must be a vector of at least two integers", lambda counter: counter.ndim == 1),
+        rt.Requirement("the counter must be a vector of at least two integers", lambda counter: counter.shape[0] >= 2),
+        rt.Requirement("`alg` must be a scalar", lambda alg: alg.ndim == 0),
+        rt.Requirement("the bounds must be scalars", lambda minval: minval.ndim == 0),
+        rt.Requirement("the bounds must be scalars", lambda maxval: maxval.ndim == 0),
     ),
     shape=stateless_random_uniform_int_v2_shape,
-    examples=lambda: (rt.Example({"shape": [4], "key": [7], "counter": [0, 0], "alg": 1, "minval": 1, "maxval": 7}, {"output": [2, 3, 4, 2]}),),
-    samples=lambda: [{"shape": {"value": [2, 3]}, "key": {"value": [7]}, "counter": {"value": [0, 1]}, "alg": {"value": 1}, "minval": {"value": 3}, "maxval": {"value": 9}}],
+    examples=lambda: (
+        rt.Example(
+            {"shape": [4], "key": [7], "counter": [0, 0], "alg": 1, "minval": 1, "maxval": 7}, {"output": [2, 3, 4, 2]}
+        ),
+    ),
+    samples=lambda: [
+        {
+            "shape": {"value": [2, 3]},
+            "key": {"value": [7]},
+            "counter": {"value": [0, 1]},
+            "alg": {"value": 1},
+            "minval": {"value": 3},
+            "maxval": {"value": 9},
+        }
+    ],
     externals=("opwright.kernels.random.stateful:from_key", "opwright.kernels.random.stateless:integers"),
 )
 
@@ -514,16 +488,6 @@ STATELESS_RANDOM_UNIFORM_INT_V2 = rt.Op(
 # StatelessRandomUniformV2, defined at random/stateless.yaml:106
 def stateless_random_uniform_v2_kernel(shape: Any, key: Any, counter: Any, alg: Any, dtype: Any) -> Any:
     return _distributions.uniform(_streams.from_key(key, counter, alg), rt.shapes.value_of(shape), dtype)
-
-
-def stateless_random_uniform_v2_accepts(shape: Any, key: Any, counter: Any, alg: Any, dtype: Any) -> Any:
-    return (
-        shape.ndim == 1
-        and key.shape == (1,)
-        and counter.ndim == 1
-        and counter.shape[0] >= 2
-        and alg.ndim == 0
-    )
 
 
 def stateless_random_uniform_v2_shape(shape: Any, key: Any, counter: Any, alg: Any, dtype: Any) -> Any:
@@ -548,26 +512,33 @@ STATELESS_RANDOM_UNIFORM_V2 = rt.Op(
     traits=("random",),
     kernel=stateless_random_uniform_v2_kernel,
     requires=(
-        rt.Requirement("the shape must be a vector", lambda shape, key, counter, alg, dtype: shape.ndim == 1),
-        rt.Requirement("the key must be a vector of one integer", lambda shape, key, counter, alg, dtype: key.shape == (1,)),
-        rt.Requirement("the counter must be a vector of at least two integers", lambda shape, key, counter, alg, dtype: counter.ndim == 1),
-        rt.Requirement("the counter must be a vector of at least two integers", lambda shape, key, counter, alg, dtype: counter.shape[0] >= 2),
-        rt.Requirement("`alg` must be a scalar", lambda shape, key, counter, alg, dtype: alg.ndim == 0),
+        rt.Requirement("the shape must be a vector", lambda shape: shape.ndim == 1),
+        rt.Requirement("the key must be a vector of one integer", lambda key: key.shape == (1,)),
+        rt.Requirement("the counter must be a vector of at least two integers", lambda counter: counter.ndim == 1),
+        rt.Requirement("the counter must be a vector of at least two integers", lambda counter: counter.shape[0] >= 2),
+        rt.Requirement("`alg` must be a scalar", lambda alg: alg.ndim == 0),
     ),
     shape=stateless_random_uniform_v2_shape,
-    examples=lambda: (rt.Example({"shape": [2], "key": [7], "counter": [0, 0], "alg": 1}, {"output": [0.7537285, 0.0779376]}),),
-    samples=lambda: [{"shape": {"choices": [[], [5], [2, 3]]}, "key": {"value": [7]}, "counter": {"value": [0, 1]}, "alg": {"choices": [1, 3]}}],
+    examples=lambda: (
+        rt.Example({"shape": [2], "key": [7], "counter": [0, 0], "alg": 1}, {"output": [0.7537285, 0.0779376]}),
+    ),
+    samples=lambda: [
+        {
+            "shape": {"choices": [[], [5], [2, 3]]},
+            "key": {"value": [7]},
+            "counter": {"value": [0, 1]},
+            "alg": {"choices": [1, 3]},
+        }
+    ],
     externals=("opwright.kernels.random.stateful:from_key", "opwright.kernels.random.stateless:uniform"),
 )
 
 
 # TruncatedNormal, defined at random/stateful.yaml:52
 def truncated_normal_kernel(shape: Any, seed: Any, seed2: Any, dtype: Any) -> Any:
-    return _distributions.truncated_normal(_streams.stateful(seed, seed2, "truncated", dtype), rt.shapes.value_of(shape), dtype)
-
-
-def truncated_normal_accepts(shape: Any, seed: Any, seed2: Any, dtype: Any) -> Any:
-    return shape.ndim == 1
+    return _distributions.truncated_normal(
+        _streams.stateful(seed, seed2, "truncated", dtype), rt.shapes.value_of(shape), dtype
+    )
 
 
 def truncated_normal_shape(shape: Any, seed: Any, seed2: Any, dtype: Any) -> Any:
@@ -589,7 +560,7 @@ TRUNCATED_NORMAL = rt.Op(
     traits=("random", "stateful"),
     kernel=truncated_normal_kernel,
     requires=(
-        rt.Requirement("the shape must be a vector", lambda shape, seed, seed2, dtype: shape.ndim == 1),
+        rt.Requirement("the shape must be a vector", lambda shape: shape.ndim == 1),
     ),
     shape=truncated_normal_shape,
     examples=lambda: (rt.Example(doctest='>>> bool(abs(truncated_normal([1000], "float32")).max() < 2)\nTrue'),),

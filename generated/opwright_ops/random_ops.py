@@ -5,18 +5,14 @@
 from __future__ import annotations
 
 import numpy as np
-from numpy import ndarray
 from opwright import runtime as rt
 
 from . import random_defs as _defs
 
-_distributions = rt.LazyModule("opwright.kernels.random.stateless")
-_streams = rt.LazyModule("opwright.kernels.random.stateful")
-
 
 def multinomial(
-    logits: rt.Operand,
-    num_samples: rt.Operand,
+    logits: rt.NumericOperand,
+    num_samples: rt.NumericOperand,
     seed: int = 0,
     seed2: int = 0,
     output_dtype: rt.DTypeLike = "int64",
@@ -31,7 +27,8 @@ def multinomial(
     Args:
         logits (T)
         num_samples (int32): How many to draw for each row, with replacement.
-        seed (int): If this or `seed2` is not zero, successive calls follow one sequence, the same in every process; `opwright.restart_random_streams()` starts it again. Otherwise the draws cannot be repeated.
+        seed (int): If this or `seed2` is not zero, successive calls follow one sequence, the same in every process;
+            `opwright.restart_random_streams()` starts it again. Otherwise the draws cannot be repeated.
         seed2 (int): The second half of the seed.
         output_dtype (dtype: int32, int64)
 
@@ -50,37 +47,14 @@ def multinomial(
 
     Op `Multinomial`, defined at random/stateful.yaml:83.
     """
-    if type(num_samples) is not ndarray:
-        num_samples = rt.as_indices(num_samples, np.int32)
-    output_dtype = rt.as_dtype_if_valid(output_dtype)
-    if (
-        type(logits) is ndarray
-        and type(num_samples) is ndarray
-        and type(seed) is int
-        and type(seed2) is int
-        and (logits.dtype, num_samples.dtype, output_dtype) in _defs.MULTINOMIAL.direct
-        and not rt.ambient_traces()
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.multinomial_accepts(logits, num_samples, seed, seed2, output_dtype):
-                return rt.cast(rt.silent_context().run(_defs.multinomial_kernel, logits, num_samples, seed, seed2, output_dtype), output_dtype)
-        except rt.KERNEL_ERRORS as error:
-            raise rt.failure(_defs.MULTINOMIAL, None, error) from error
-    return rt.call(_defs.MULTINOMIAL, (logits, num_samples), {"seed": seed, "seed2": seed2, "output_dtype": output_dtype}, name, device)
+    return _defs.MULTINOMIAL.call(logits, num_samples, seed, seed2, output_dtype, name, device)
 
 
 rt.implements(multinomial, _defs.MULTINOMIAL)
 
 
 def random_shuffle(
-    value: rt.Operand,
-    seed: int = 0,
-    seed2: int = 0,
-    *,
-    name: str | None = None,
-    device: str | None = None,
+    value: rt.Operand, seed: int = 0, seed2: int = 0, *, name: str | None = None, device: str | None = None
 ) -> rt.Array:
     """Puts the slices along the first axis in a random order.
 
@@ -88,7 +62,8 @@ def random_shuffle(
 
     Args:
         value (T)
-        seed (int): If this or `seed2` is not zero, successive calls follow one sequence, the same in every process; `opwright.restart_random_streams()` starts it again. Otherwise the draws cannot be repeated.
+        seed (int): If this or `seed2` is not zero, successive calls follow one sequence, the same in every process;
+            `opwright.restart_random_streams()` starts it again. Otherwise the draws cannot be repeated.
         seed2 (int): The second half of the seed.
 
     Returns:
@@ -103,27 +78,14 @@ def random_shuffle(
 
     Op `RandomShuffle`, defined at random/stateful.yaml:105.
     """
-    if (
-        type(value) is ndarray
-        and type(seed) is int
-        and type(seed2) is int
-        and value.dtype in _defs.RANDOM_SHUFFLE.direct
-        and not rt.ambient_traces()
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(_distributions.shuffled(_streams.stateful(seed, seed2, "shuffle"), value), value.dtype)
-        except rt.KERNEL_ERRORS as error:
-            raise rt.failure(_defs.RANDOM_SHUFFLE, None, error) from error
-    return rt.call(_defs.RANDOM_SHUFFLE, (value,), {"seed": seed, "seed2": seed2}, name, device)
+    return _defs.RANDOM_SHUFFLE.call(value, seed, seed2, name, device)
 
 
 rt.implements(random_shuffle, _defs.RANDOM_SHUFFLE)
 
 
 def random_standard_normal(
-    shape: rt.Operand,
+    shape: rt.NumericOperand,
     dtype: rt.DTypeLike,
     seed: int = 0,
     seed2: int = 0,
@@ -138,7 +100,8 @@ def random_standard_normal(
     Args:
         shape (T)
         dtype (dtype: floating)
-        seed (int): If this or `seed2` is not zero, successive calls follow one sequence, the same in every process; `opwright.restart_random_streams()` starts it again. Otherwise the draws cannot be repeated.
+        seed (int): If this or `seed2` is not zero, successive calls follow one sequence, the same in every process;
+            `opwright.restart_random_streams()` starts it again. Otherwise the draws cannot be repeated.
         seed2 (int): The second half of the seed.
 
     Returns:
@@ -156,31 +119,14 @@ def random_standard_normal(
 
     Op `RandomStandardNormal`, defined at random/stateful.yaml:42.
     """
-    if type(shape) is not ndarray:
-        shape = rt.as_indices(shape, np.int64)
-    dtype = rt.as_dtype_if_valid(dtype)
-    if (
-        type(shape) is ndarray
-        and type(seed) is int
-        and type(seed2) is int
-        and (shape.dtype, dtype) in _defs.RANDOM_STANDARD_NORMAL.direct
-        and not rt.ambient_traces()
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.random_standard_normal_accepts(shape, seed, seed2, dtype):
-                return rt.cast(_defs.random_standard_normal_kernel(shape, seed, seed2, dtype), dtype)
-        except rt.KERNEL_ERRORS as error:
-            raise rt.failure(_defs.RANDOM_STANDARD_NORMAL, None, error) from error
-    return rt.call(_defs.RANDOM_STANDARD_NORMAL, (shape,), {"seed": seed, "seed2": seed2, "dtype": dtype}, name, device)
+    return _defs.RANDOM_STANDARD_NORMAL.call(shape, seed, seed2, dtype, name, device)
 
 
 rt.implements(random_standard_normal, _defs.RANDOM_STANDARD_NORMAL)
 
 
 def random_uniform(
-    shape: rt.Operand,
+    shape: rt.NumericOperand,
     dtype: rt.DTypeLike,
     seed: int = 0,
     seed2: int = 0,
@@ -195,7 +141,8 @@ def random_uniform(
     Args:
         shape (T)
         dtype (dtype: floating)
-        seed (int): If this or `seed2` is not zero, successive calls follow one sequence, the same in every process; `opwright.restart_random_streams()` starts it again. Otherwise the draws cannot be repeated.
+        seed (int): If this or `seed2` is not zero, successive calls follow one sequence, the same in every process;
+            `opwright.restart_random_streams()` starts it again. Otherwise the draws cannot be repeated.
         seed2 (int): The second half of the seed.
 
     Returns:
@@ -214,33 +161,16 @@ def random_uniform(
 
     Op `RandomUniform`, defined at random/stateful.yaml:31.
     """
-    if type(shape) is not ndarray:
-        shape = rt.as_indices(shape, np.int64)
-    dtype = rt.as_dtype_if_valid(dtype)
-    if (
-        type(shape) is ndarray
-        and type(seed) is int
-        and type(seed2) is int
-        and (shape.dtype, dtype) in _defs.RANDOM_UNIFORM.direct
-        and not rt.ambient_traces()
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.random_uniform_accepts(shape, seed, seed2, dtype):
-                return rt.cast(_defs.random_uniform_kernel(shape, seed, seed2, dtype), dtype)
-        except rt.KERNEL_ERRORS as error:
-            raise rt.failure(_defs.RANDOM_UNIFORM, None, error) from error
-    return rt.call(_defs.RANDOM_UNIFORM, (shape,), {"seed": seed, "seed2": seed2, "dtype": dtype}, name, device)
+    return _defs.RANDOM_UNIFORM.call(shape, seed, seed2, dtype, name, device)
 
 
 rt.implements(random_uniform, _defs.RANDOM_UNIFORM)
 
 
 def random_uniform_int(
-    shape: rt.Operand,
-    minval: rt.Operand,
-    maxval: rt.Operand,
+    shape: rt.NumericOperand,
+    minval: rt.NumericOperand,
+    maxval: rt.NumericOperand,
     seed: int = 0,
     seed2: int = 0,
     *,
@@ -255,7 +185,8 @@ def random_uniform_int(
         shape (T)
         minval (Tout)
         maxval (Tout)
-        seed (int): If this or `seed2` is not zero, successive calls follow one sequence, the same in every process; `opwright.restart_random_streams()` starts it again. Otherwise the draws cannot be repeated.
+        seed (int): If this or `seed2` is not zero, successive calls follow one sequence, the same in every process;
+            `opwright.restart_random_streams()` starts it again. Otherwise the draws cannot be repeated.
         seed2 (int): The second half of the seed.
 
     Returns:
@@ -275,32 +206,13 @@ def random_uniform_int(
 
     Op `RandomUniformInt`, defined at random/stateful.yaml:62.
     """
-    if type(shape) is not ndarray:
-        shape = rt.as_indices(shape, np.int64)
-    if (
-        type(shape) is ndarray
-        and type(minval) is ndarray
-        and type(maxval) is ndarray
-        and type(seed) is int
-        and type(seed2) is int
-        and minval.dtype is maxval.dtype
-        and (shape.dtype, minval.dtype) in _defs.RANDOM_UNIFORM_INT.direct
-        and not rt.ambient_traces()
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.random_uniform_int_accepts(shape, minval, maxval, seed, seed2):
-                return rt.cast(_defs.random_uniform_int_kernel(shape, minval, maxval, seed, seed2), minval.dtype)
-        except rt.KERNEL_ERRORS as error:
-            raise rt.failure(_defs.RANDOM_UNIFORM_INT, None, error) from error
-    return rt.call(_defs.RANDOM_UNIFORM_INT, (shape, minval, maxval), {"seed": seed, "seed2": seed2}, name, device)
+    return _defs.RANDOM_UNIFORM_INT.call(shape, minval, maxval, seed, seed2, name, device)
 
 
 rt.implements(random_uniform_int, _defs.RANDOM_UNIFORM_INT)
 
 
-def stateless_random_get_alg(*, name: str | None = None, device: str | None = None) -> rt.Array:
+def stateless_random_get_alg(*, name: str | None = None, device: str | None = None) -> rt.Array[np.int32]:
     """Gives the number of the generator that the V2 stateless ops should use.
 
     It is always 1, for Philox.
@@ -313,26 +225,14 @@ def stateless_random_get_alg(*, name: str | None = None, device: str | None = No
 
     Op `StatelessRandomGetAlg`, defined at random/stateless.yaml:97.
     """
-    if (
-        () in _defs.STATELESS_RANDOM_GET_ALG.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(_defs.stateless_random_get_alg_kernel(), rt.as_dtype("int32"))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.STATELESS_RANDOM_GET_ALG, (), {}, name, device)
+    return _defs.STATELESS_RANDOM_GET_ALG.call(name, device)
 
 
 rt.implements(stateless_random_get_alg, _defs.STATELESS_RANDOM_GET_ALG)
 
 
 def stateless_random_get_key_counter(
-    seed: rt.Operand,
-    *,
-    name: str | None = None,
-    device: str | None = None,
+    seed: rt.NumericOperand, *, name: str | None = None, device: str | None = None
 ) -> _defs.StatelessRandomGetKeyCounterOutput:
     """Turns a seed into the key and counter that the V2 stateless ops take.
 
@@ -356,27 +256,15 @@ def stateless_random_get_key_counter(
 
     Op `StatelessRandomGetKeyCounter`, defined at random/stateless.yaml:83.
     """
-    if (
-        type(seed) is ndarray
-        and seed.dtype in _defs.STATELESS_RANDOM_GET_KEY_COUNTER.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.stateless_random_get_key_counter_accepts(seed):
-                key, counter = _streams.key_and_counter(seed)
-                return _defs.StatelessRandomGetKeyCounterOutput(rt.cast(key, rt.as_dtype("uint64")), rt.cast(counter, rt.as_dtype("uint64")))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.STATELESS_RANDOM_GET_KEY_COUNTER, (seed,), {}, name, device)
+    return _defs.STATELESS_RANDOM_GET_KEY_COUNTER.call(seed, name, device)
 
 
 rt.implements(stateless_random_get_key_counter, _defs.STATELESS_RANDOM_GET_KEY_COUNTER)
 
 
 def stateless_random_normal(
-    shape: rt.Operand,
-    seed: rt.Operand,
+    shape: rt.NumericOperand,
+    seed: rt.NumericOperand,
     dtype: rt.DTypeLike = "float32",
     *,
     name: str | None = None,
@@ -407,32 +295,17 @@ def stateless_random_normal(
 
     Op `StatelessRandomNormal`, defined at random/stateless.yaml:59.
     """
-    if type(shape) is not ndarray:
-        shape = rt.as_indices(shape, np.int64)
-    dtype = rt.as_dtype_if_valid(dtype)
-    if (
-        type(shape) is ndarray
-        and type(seed) is ndarray
-        and (shape.dtype, seed.dtype, dtype) in _defs.STATELESS_RANDOM_NORMAL.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.stateless_random_normal_accepts(shape, seed, dtype):
-                return rt.cast(_defs.stateless_random_normal_kernel(shape, seed, dtype), dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.STATELESS_RANDOM_NORMAL, (shape, seed), {"dtype": dtype}, name, device)
+    return _defs.STATELESS_RANDOM_NORMAL.call(shape, seed, dtype, name, device)
 
 
 rt.implements(stateless_random_normal, _defs.STATELESS_RANDOM_NORMAL)
 
 
 def stateless_random_normal_v2(
-    shape: rt.Operand,
-    key: rt.Operand,
-    counter: rt.Operand,
-    alg: rt.Operand,
+    shape: rt.NumericOperand,
+    key: rt.NumericOperand,
+    counter: rt.NumericOperand,
+    alg: rt.NumericOperand,
     dtype: rt.DTypeLike = "float32",
     *,
     name: str | None = None,
@@ -466,33 +339,15 @@ def stateless_random_normal_v2(
 
     Op `StatelessRandomNormalV2`, defined at random/stateless.yaml:113.
     """
-    if type(shape) is not ndarray:
-        shape = rt.as_indices(shape, np.int64)
-    dtype = rt.as_dtype_if_valid(dtype)
-    if (
-        type(shape) is ndarray
-        and type(key) is ndarray
-        and type(counter) is ndarray
-        and type(alg) is ndarray
-        and key.dtype is counter.dtype
-        and (shape.dtype, key.dtype, alg.dtype, dtype) in _defs.STATELESS_RANDOM_NORMAL_V2.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.stateless_random_normal_v2_accepts(shape, key, counter, alg, dtype):
-                return rt.cast(_defs.stateless_random_normal_v2_kernel(shape, key, counter, alg, dtype), dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.STATELESS_RANDOM_NORMAL_V2, (shape, key, counter, alg), {"dtype": dtype}, name, device)
+    return _defs.STATELESS_RANDOM_NORMAL_V2.call(shape, key, counter, alg, dtype, name, device)
 
 
 rt.implements(stateless_random_normal_v2, _defs.STATELESS_RANDOM_NORMAL_V2)
 
 
 def stateless_random_uniform(
-    shape: rt.Operand,
-    seed: rt.Operand,
+    shape: rt.NumericOperand,
+    seed: rt.NumericOperand,
     dtype: rt.DTypeLike = "float32",
     *,
     name: str | None = None,
@@ -523,32 +378,17 @@ def stateless_random_uniform(
 
     Op `StatelessRandomUniform`, defined at random/stateless.yaml:52.
     """
-    if type(shape) is not ndarray:
-        shape = rt.as_indices(shape, np.int64)
-    dtype = rt.as_dtype_if_valid(dtype)
-    if (
-        type(shape) is ndarray
-        and type(seed) is ndarray
-        and (shape.dtype, seed.dtype, dtype) in _defs.STATELESS_RANDOM_UNIFORM.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.stateless_random_uniform_accepts(shape, seed, dtype):
-                return rt.cast(_defs.stateless_random_uniform_kernel(shape, seed, dtype), dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.STATELESS_RANDOM_UNIFORM, (shape, seed), {"dtype": dtype}, name, device)
+    return _defs.STATELESS_RANDOM_UNIFORM.call(shape, seed, dtype, name, device)
 
 
 rt.implements(stateless_random_uniform, _defs.STATELESS_RANDOM_UNIFORM)
 
 
 def stateless_random_uniform_int(
-    shape: rt.Operand,
-    seed: rt.Operand,
-    minval: rt.Operand,
-    maxval: rt.Operand,
+    shape: rt.NumericOperand,
+    seed: rt.NumericOperand,
+    minval: rt.NumericOperand,
+    maxval: rt.NumericOperand,
     *,
     name: str | None = None,
     device: str | None = None,
@@ -581,36 +421,19 @@ def stateless_random_uniform_int(
 
     Op `StatelessRandomUniformInt`, defined at random/stateless.yaml:66.
     """
-    if type(shape) is not ndarray:
-        shape = rt.as_indices(shape, np.int64)
-    if (
-        type(shape) is ndarray
-        and type(seed) is ndarray
-        and type(minval) is ndarray
-        and type(maxval) is ndarray
-        and minval.dtype is maxval.dtype
-        and (shape.dtype, seed.dtype, minval.dtype) in _defs.STATELESS_RANDOM_UNIFORM_INT.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.stateless_random_uniform_int_accepts(shape, seed, minval, maxval):
-                return rt.cast(_defs.stateless_random_uniform_int_kernel(shape, seed, minval, maxval), minval.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.STATELESS_RANDOM_UNIFORM_INT, (shape, seed, minval, maxval), {}, name, device)
+    return _defs.STATELESS_RANDOM_UNIFORM_INT.call(shape, seed, minval, maxval, name, device)
 
 
 rt.implements(stateless_random_uniform_int, _defs.STATELESS_RANDOM_UNIFORM_INT)
 
 
 def stateless_random_uniform_int_v2(
-    shape: rt.Operand,
-    key: rt.Operand,
-    counter: rt.Operand,
-    alg: rt.Operand,
-    minval: rt.Operand,
-    maxval: rt.Operand,
+    shape: rt.NumericOperand,
+    key: rt.NumericOperand,
+    counter: rt.NumericOperand,
+    alg: rt.NumericOperand,
+    minval: rt.NumericOperand,
+    maxval: rt.NumericOperand,
     *,
     name: str | None = None,
     device: str | None = None,
@@ -646,37 +469,17 @@ def stateless_random_uniform_int_v2(
 
     Op `StatelessRandomUniformIntV2`, defined at random/stateless.yaml:120.
     """
-    if type(shape) is not ndarray:
-        shape = rt.as_indices(shape, np.int64)
-    if (
-        type(shape) is ndarray
-        and type(key) is ndarray
-        and type(counter) is ndarray
-        and type(alg) is ndarray
-        and type(minval) is ndarray
-        and type(maxval) is ndarray
-        and key.dtype is counter.dtype
-        and minval.dtype is maxval.dtype
-        and (shape.dtype, key.dtype, alg.dtype, minval.dtype) in _defs.STATELESS_RANDOM_UNIFORM_INT_V2.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.stateless_random_uniform_int_v2_accepts(shape, key, counter, alg, minval, maxval):
-                return rt.cast(_defs.stateless_random_uniform_int_v2_kernel(shape, key, counter, alg, minval, maxval), minval.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.STATELESS_RANDOM_UNIFORM_INT_V2, (shape, key, counter, alg, minval, maxval), {}, name, device)
+    return _defs.STATELESS_RANDOM_UNIFORM_INT_V2.call(shape, key, counter, alg, minval, maxval, name, device)
 
 
 rt.implements(stateless_random_uniform_int_v2, _defs.STATELESS_RANDOM_UNIFORM_INT_V2)
 
 
 def stateless_random_uniform_v2(
-    shape: rt.Operand,
-    key: rt.Operand,
-    counter: rt.Operand,
-    alg: rt.Operand,
+    shape: rt.NumericOperand,
+    key: rt.NumericOperand,
+    counter: rt.NumericOperand,
+    alg: rt.NumericOperand,
     dtype: rt.DTypeLike = "float32",
     *,
     name: str | None = None,
@@ -710,32 +513,14 @@ def stateless_random_uniform_v2(
 
     Op `StatelessRandomUniformV2`, defined at random/stateless.yaml:106.
     """
-    if type(shape) is not ndarray:
-        shape = rt.as_indices(shape, np.int64)
-    dtype = rt.as_dtype_if_valid(dtype)
-    if (
-        type(shape) is ndarray
-        and type(key) is ndarray
-        and type(counter) is ndarray
-        and type(alg) is ndarray
-        and key.dtype is counter.dtype
-        and (shape.dtype, key.dtype, alg.dtype, dtype) in _defs.STATELESS_RANDOM_UNIFORM_V2.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.stateless_random_uniform_v2_accepts(shape, key, counter, alg, dtype):
-                return rt.cast(_defs.stateless_random_uniform_v2_kernel(shape, key, counter, alg, dtype), dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.STATELESS_RANDOM_UNIFORM_V2, (shape, key, counter, alg), {"dtype": dtype}, name, device)
+    return _defs.STATELESS_RANDOM_UNIFORM_V2.call(shape, key, counter, alg, dtype, name, device)
 
 
 rt.implements(stateless_random_uniform_v2, _defs.STATELESS_RANDOM_UNIFORM_V2)
 
 
 def truncated_normal(
-    shape: rt.Operand,
+    shape: rt.NumericOperand,
     dtype: rt.DTypeLike,
     seed: int = 0,
     seed2: int = 0,
@@ -750,7 +535,8 @@ def truncated_normal(
     Args:
         shape (T)
         dtype (dtype: floating)
-        seed (int): If this or `seed2` is not zero, successive calls follow one sequence, the same in every process; `opwright.restart_random_streams()` starts it again. Otherwise the draws cannot be repeated.
+        seed (int): If this or `seed2` is not zero, successive calls follow one sequence, the same in every process;
+            `opwright.restart_random_streams()` starts it again. Otherwise the draws cannot be repeated.
         seed2 (int): The second half of the seed.
 
     Returns:
@@ -768,24 +554,7 @@ def truncated_normal(
 
     Op `TruncatedNormal`, defined at random/stateful.yaml:52.
     """
-    if type(shape) is not ndarray:
-        shape = rt.as_indices(shape, np.int64)
-    dtype = rt.as_dtype_if_valid(dtype)
-    if (
-        type(shape) is ndarray
-        and type(seed) is int
-        and type(seed2) is int
-        and (shape.dtype, dtype) in _defs.TRUNCATED_NORMAL.direct
-        and not rt.ambient_traces()
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.truncated_normal_accepts(shape, seed, seed2, dtype):
-                return rt.cast(_defs.truncated_normal_kernel(shape, seed, seed2, dtype), dtype)
-        except rt.KERNEL_ERRORS as error:
-            raise rt.failure(_defs.TRUNCATED_NORMAL, None, error) from error
-    return rt.call(_defs.TRUNCATED_NORMAL, (shape,), {"seed": seed, "seed2": seed2, "dtype": dtype}, name, device)
+    return _defs.TRUNCATED_NORMAL.call(shape, seed, seed2, dtype, name, device)
 
 
 rt.implements(truncated_normal, _defs.TRUNCATED_NORMAL)

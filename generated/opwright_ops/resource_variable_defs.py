@@ -33,7 +33,14 @@ ASSIGN_ADD_VARIABLE_OP = rt.Op(
     attrs=(rt.Attr("dtype", "dtype", default="contents(resource)", allowed=("number",), inferred=True),),
     traits=("stateful", "accumulates"),
     kernel=assign_add_variable_op_kernel,
-    examples=lambda: (rt.Example(doctest=">>> total = ow.Variable(1.0)\n>>> assign_add_variable_op(total, 5)\n>>> assign_sub_variable_op(total, 2)\n>>> float(total)\n4.0"),),
+    examples=lambda: (
+        rt.Example(
+            doctest=(
+                ">>> total = ow.Variable(1.0)\n>>> assign_add_variable_op(total, 5)\n>>> assign_sub_variable_op(total, "
+                "2)\n>>> float(total)\n4.0"
+            )
+        ),
+    ),
     samples=lambda: _variables.accumulate,
     externals=("numpy:add", "opwright.samples.variables:accumulate"),
 )
@@ -52,7 +59,14 @@ ASSIGN_SUB_VARIABLE_OP = rt.Op(
     attrs=(rt.Attr("dtype", "dtype", default="contents(resource)", allowed=("number",), inferred=True),),
     traits=("stateful", "accumulates"),
     kernel=assign_sub_variable_op_kernel,
-    examples=lambda: (rt.Example(doctest=">>> total = ow.Variable(1.0)\n>>> assign_add_variable_op(total, 5)\n>>> assign_sub_variable_op(total, 2)\n>>> float(total)\n4.0"),),
+    examples=lambda: (
+        rt.Example(
+            doctest=(
+                ">>> total = ow.Variable(1.0)\n>>> assign_add_variable_op(total, 5)\n>>> assign_sub_variable_op(total, "
+                "2)\n>>> float(total)\n4.0"
+            )
+        ),
+    ),
     samples=lambda: _variables.accumulate,
     externals=("numpy:subtract", "opwright.samples.variables:accumulate"),
 )
@@ -74,7 +88,14 @@ ASSIGN_VARIABLE_OP = rt.Op(
     ),
     traits=("stateful", "overwrites"),
     kernel=assign_variable_op_kernel,
-    examples=lambda: (rt.Example(doctest='>>> handle = var_handle_op("float64", [2])\n>>> assign_variable_op(handle, [1.0, 2.0])\n>>> read_variable_op(handle, "float64")\narray([1., 2.])'),),
+    examples=lambda: (
+        rt.Example(
+            doctest=(
+                '>>> handle = var_handle_op("float64", [2])\n>>> assign_variable_op(handle, [1.0, 2.0])\n>>> '
+                'read_variable_op(handle, "float64")\narray([1., 2.])'
+            )
+        ),
+    ),
     samples=lambda: _variables.assign,
     externals=("opwright.samples.variables:assign",),
 )
@@ -93,7 +114,15 @@ DESTROY_RESOURCE_OP = rt.Op(
     attrs=(rt.Attr("ignore_lookup_error", "bool", default=True),),
     traits=("stateful",),
     kernel=destroy_resource_op_kernel,
-    examples=lambda: (rt.Example(doctest='>>> handle = var_handle_op("float64", [])\n>>> assign_variable_op(handle, 1.0)\n>>> destroy_resource_op(handle)\n>>> read_variable_op(handle, "float64")\nTraceback (most recent call last):\nopwright.core.errors.OpValueError: ReadVariableOp: the variable has been destroyed'),),
+    examples=lambda: (
+        rt.Example(
+            doctest=(
+                '>>> handle = var_handle_op("float64", [])\n>>> assign_variable_op(handle, 1.0)\n>>> '
+                'destroy_resource_op(handle)\n>>> read_variable_op(handle, "float64")\nTraceback (most recent call '
+                'last):\nopwright.core.errors.OpValueError: ReadVariableOp: the variable has been destroyed'
+            )
+        ),
+    ),
     samples=lambda: _variables.destroy,
     externals=("opwright.samples.variables:destroy",),
 )
@@ -119,19 +148,24 @@ READ_VARIABLE_OP = rt.Op(
     kernel=read_variable_op_kernel,
     shape=read_variable_op_shape,
     gradient=lambda: _gradients.READ_VARIABLE_OP,
-    examples=lambda: (rt.Example(doctest='>>> handle = var_handle_op("float64", [2])\n>>> assign_variable_op(handle, [1.0, 2.0])\n>>> read_variable_op(handle, "float64")\narray([1., 2.])'),),
+    examples=lambda: (
+        rt.Example(
+            doctest=(
+                '>>> handle = var_handle_op("float64", [2])\n>>> assign_variable_op(handle, [1.0, 2.0])\n>>> '
+                'read_variable_op(handle, "float64")\narray([1., 2.])'
+            )
+        ),
+    ),
     samples=lambda: _variables.read,
     externals=("opwright.samples.variables:read",),
 )
 
 
 # ResourceApplyAdagradV2, defined at resource_variable/optimizers.yaml:61
-def resource_apply_adagrad_v2_kernel(var: Any, accum: Any, lr: Any, epsilon: Any, grad: Any, use_locking: Any, update_slots: Any) -> Any:
+def resource_apply_adagrad_v2_kernel(
+    var: Any, accum: Any, lr: Any, epsilon: Any, grad: Any, use_locking: Any, update_slots: Any
+) -> Any:
     return _optimizers.step(_optimizers.adagrad, [var, accum], grad, lr, epsilon, update_slots)
-
-
-def resource_apply_adagrad_v2_accepts(var: Any, accum: Any, lr: Any, epsilon: Any, grad: Any, use_locking: Any, update_slots: Any) -> Any:
-    return lr.ndim == epsilon.ndim == 0
 
 
 RESOURCE_APPLY_ADAGRAD_V2 = rt.Op(
@@ -151,11 +185,18 @@ RESOURCE_APPLY_ADAGRAD_V2 = rt.Op(
         rt.Attr("update_slots", "bool", default=True),
     ),
     traits=("stateful", "quiet"),
-    kernel=rt.quiet(resource_apply_adagrad_v2_kernel),
+    kernel=resource_apply_adagrad_v2_kernel,
     requires=(
-        rt.Requirement("lr and epsilon must be scalars", lambda var, accum, lr, epsilon, grad, use_locking, update_slots: lr.ndim == epsilon.ndim == 0),
+        rt.Requirement("lr and epsilon must be scalars", lambda lr, epsilon: lr.ndim == epsilon.ndim == 0),
     ),
-    examples=lambda: (rt.Example(doctest=">>> weight, accum = ow.Variable(1.0), ow.Variable(12.0)\n>>> resource_apply_adagrad_v2(weight, accum, lr=1, epsilon=0, grad=2)\n>>> float(weight), float(accum)\n(0.5, 16.0)"),),
+    examples=lambda: (
+        rt.Example(
+            doctest=(
+                ">>> weight, accum = ow.Variable(1.0), ow.Variable(12.0)\n>>> resource_apply_adagrad_v2(weight, accum, "
+                "lr=1, epsilon=0, grad=2)\n>>> float(weight), float(accum)\n(0.5, 16.0)"
+            )
+        ),
+    ),
     samples=lambda: _variables.adagrad,
     externals=(
         "opwright.kernels.resource_variable.optimizers:adagrad",
@@ -166,12 +207,23 @@ RESOURCE_APPLY_ADAGRAD_V2 = rt.Op(
 
 
 # ResourceApplyAdam, defined at resource_variable/optimizers.yaml:99
-def resource_apply_adam_kernel(var: Any, m: Any, v: Any, beta1_power: Any, beta2_power: Any, lr: Any, beta1: Any, beta2: Any, epsilon: Any, grad: Any, use_locking: Any, use_nesterov: Any) -> Any:
-    return _optimizers.step(_optimizers.adam, [var, m, v], grad, beta1_power, beta2_power, lr, beta1, beta2, epsilon, use_nesterov)
-
-
-def resource_apply_adam_accepts(var: Any, m: Any, v: Any, beta1_power: Any, beta2_power: Any, lr: Any, beta1: Any, beta2: Any, epsilon: Any, grad: Any, use_locking: Any, use_nesterov: Any) -> Any:
-    return beta1_power.ndim == beta2_power.ndim == lr.ndim == beta1.ndim == beta2.ndim == epsilon.ndim == 0
+def resource_apply_adam_kernel(
+    var: Any,
+    m: Any,
+    v: Any,
+    beta1_power: Any,
+    beta2_power: Any,
+    lr: Any,
+    beta1: Any,
+    beta2: Any,
+    epsilon: Any,
+    grad: Any,
+    use_locking: Any,
+    use_nesterov: Any,
+) -> Any:
+    return _optimizers.step(
+        _optimizers.adam, [var, m, v], grad, beta1_power, beta2_power, lr, beta1, beta2, epsilon, use_nesterov
+    )
 
 
 RESOURCE_APPLY_ADAM = rt.Op(
@@ -196,11 +248,24 @@ RESOURCE_APPLY_ADAM = rt.Op(
         rt.Attr("use_nesterov", "bool", default=False),
     ),
     traits=("stateful", "quiet"),
-    kernel=rt.quiet(resource_apply_adam_kernel),
+    kernel=resource_apply_adam_kernel,
     requires=(
-        rt.Requirement("the powers, lr, the betas and epsilon must be scalars", lambda var, m, v, beta1_power, beta2_power, lr, beta1, beta2, epsilon, grad, use_locking, use_nesterov: beta1_power.ndim == beta2_power.ndim == lr.ndim == beta1.ndim == beta2.ndim == epsilon.ndim == 0),
+        rt.Requirement(
+            "the powers, lr, the betas and epsilon must be scalars",
+            lambda beta1_power, beta2_power, lr, beta1, beta2, epsilon: (
+                beta1_power.ndim == beta2_power.ndim == lr.ndim == beta1.ndim == beta2.ndim == epsilon.ndim == 0
+            ),
+        ),
     ),
-    examples=lambda: (rt.Example(doctest=">>> weight, m, v = ow.Variable(1.0), ow.Variable(0.0), ow.Variable(0.0)\n>>> resource_apply_adam(weight, m, v, 0.5, 0.75, lr=0.25, beta1=0.5, beta2=0.75, epsilon=0, grad=2)\n>>> float(weight)\n0.75"),),
+    examples=lambda: (
+        rt.Example(
+            doctest=(
+                ">>> weight, m, v = ow.Variable(1.0), ow.Variable(0.0), ow.Variable(0.0)\n>>> "
+                "resource_apply_adam(weight, m, v, 0.5, 0.75, lr=0.25, beta1=0.5, beta2=0.75, epsilon=0, grad=2)\n>>> "
+                "float(weight)\n0.75"
+            )
+        ),
+    ),
     samples=lambda: _variables.adam,
     externals=(
         "opwright.kernels.resource_variable.optimizers:adam",
@@ -215,10 +280,6 @@ def resource_apply_gradient_descent_kernel(var: Any, alpha: Any, delta: Any, use
     return _optimizers.step(_optimizers.gradient_descent, [var], delta, alpha)
 
 
-def resource_apply_gradient_descent_accepts(var: Any, alpha: Any, delta: Any, use_locking: Any) -> Any:
-    return alpha.ndim == 0
-
-
 RESOURCE_APPLY_GRADIENT_DESCENT = rt.Op(
     name="ResourceApplyGradientDescent",
     category="resource_variable",
@@ -229,11 +290,18 @@ RESOURCE_APPLY_GRADIENT_DESCENT = rt.Op(
         rt.Attr("use_locking", "bool", default=False),
     ),
     traits=("stateful", "quiet"),
-    kernel=rt.quiet(resource_apply_gradient_descent_kernel),
+    kernel=resource_apply_gradient_descent_kernel,
     requires=(
-        rt.Requirement("alpha must be a scalar", lambda var, alpha, delta, use_locking: alpha.ndim == 0),
+        rt.Requirement("alpha must be a scalar", lambda alpha: alpha.ndim == 0),
     ),
-    examples=lambda: (rt.Example(doctest=">>> weight = ow.Variable(1.0)\n>>> resource_apply_gradient_descent(weight, 0.25, 2)\n>>> float(weight)\n0.5"),),
+    examples=lambda: (
+        rt.Example(
+            doctest=(
+                ">>> weight = ow.Variable(1.0)\n>>> resource_apply_gradient_descent(weight, 0.25, 2)\n>>> "
+                "float(weight)\n0.5"
+            )
+        ),
+    ),
     samples=lambda: _variables.gradient_descent,
     externals=(
         "opwright.kernels.resource_variable.optimizers:gradient_descent",
@@ -244,12 +312,10 @@ RESOURCE_APPLY_GRADIENT_DESCENT = rt.Op(
 
 
 # ResourceApplyKerasMomentum, defined at resource_variable/optimizers.yaml:48
-def resource_apply_keras_momentum_kernel(var: Any, accum: Any, lr: Any, grad: Any, momentum: Any, use_locking: Any, use_nesterov: Any) -> Any:
+def resource_apply_keras_momentum_kernel(
+    var: Any, accum: Any, lr: Any, grad: Any, momentum: Any, use_locking: Any, use_nesterov: Any
+) -> Any:
     return _optimizers.step(_optimizers.keras_momentum, [var, accum], grad, lr, momentum, use_nesterov)
-
-
-def resource_apply_keras_momentum_accepts(var: Any, accum: Any, lr: Any, grad: Any, momentum: Any, use_locking: Any, use_nesterov: Any) -> Any:
-    return lr.ndim == momentum.ndim == 0
 
 
 RESOURCE_APPLY_KERAS_MOMENTUM = rt.Op(
@@ -269,11 +335,18 @@ RESOURCE_APPLY_KERAS_MOMENTUM = rt.Op(
         rt.Attr("use_nesterov", "bool", default=False),
     ),
     traits=("stateful", "quiet"),
-    kernel=rt.quiet(resource_apply_keras_momentum_kernel),
+    kernel=resource_apply_keras_momentum_kernel,
     requires=(
-        rt.Requirement("lr and momentum must be scalars", lambda var, accum, lr, grad, momentum, use_locking, use_nesterov: lr.ndim == momentum.ndim == 0),
+        rt.Requirement("lr and momentum must be scalars", lambda lr, momentum: lr.ndim == momentum.ndim == 0),
     ),
-    examples=lambda: (rt.Example(doctest=">>> weight, accum = ow.Variable(1.0), ow.Variable(-1.0)\n>>> resource_apply_keras_momentum(weight, accum, lr=0.25, grad=1, momentum=0.5)\n>>> float(weight), float(accum)\n(0.25, -0.75)"),),
+    examples=lambda: (
+        rt.Example(
+            doctest=(
+                ">>> weight, accum = ow.Variable(1.0), ow.Variable(-1.0)\n>>> resource_apply_keras_momentum(weight, "
+                "accum, lr=0.25, grad=1, momentum=0.5)\n>>> float(weight), float(accum)\n(0.25, -0.75)"
+            )
+        ),
+    ),
     samples=lambda: _variables.momentum,
     externals=(
         "opwright.kernels.resource_variable.optimizers:keras_momentum",
@@ -284,12 +357,10 @@ RESOURCE_APPLY_KERAS_MOMENTUM = rt.Op(
 
 
 # ResourceApplyMomentum, defined at resource_variable/optimizers.yaml:35
-def resource_apply_momentum_kernel(var: Any, accum: Any, lr: Any, grad: Any, momentum: Any, use_locking: Any, use_nesterov: Any) -> Any:
+def resource_apply_momentum_kernel(
+    var: Any, accum: Any, lr: Any, grad: Any, momentum: Any, use_locking: Any, use_nesterov: Any
+) -> Any:
     return _optimizers.step(_optimizers.momentum, [var, accum], grad, lr, momentum, use_nesterov)
-
-
-def resource_apply_momentum_accepts(var: Any, accum: Any, lr: Any, grad: Any, momentum: Any, use_locking: Any, use_nesterov: Any) -> Any:
-    return lr.ndim == momentum.ndim == 0
 
 
 RESOURCE_APPLY_MOMENTUM = rt.Op(
@@ -309,11 +380,18 @@ RESOURCE_APPLY_MOMENTUM = rt.Op(
         rt.Attr("use_nesterov", "bool", default=False),
     ),
     traits=("stateful", "quiet"),
-    kernel=rt.quiet(resource_apply_momentum_kernel),
+    kernel=resource_apply_momentum_kernel,
     requires=(
-        rt.Requirement("lr and momentum must be scalars", lambda var, accum, lr, grad, momentum, use_locking, use_nesterov: lr.ndim == momentum.ndim == 0),
+        rt.Requirement("lr and momentum must be scalars", lambda lr, momentum: lr.ndim == momentum.ndim == 0),
     ),
-    examples=lambda: (rt.Example(doctest=">>> weight, accum = ow.Variable(1.0), ow.Variable(4.0)\n>>> resource_apply_momentum(weight, accum, lr=0.25, grad=1, momentum=0.5)\n>>> float(weight), float(accum)\n(0.25, 3.0)"),),
+    examples=lambda: (
+        rt.Example(
+            doctest=(
+                ">>> weight, accum = ow.Variable(1.0), ow.Variable(4.0)\n>>> resource_apply_momentum(weight, accum, "
+                "lr=0.25, grad=1, momentum=0.5)\n>>> float(weight), float(accum)\n(0.25, 3.0)"
+            )
+        ),
+    ),
     samples=lambda: _variables.momentum,
     externals=(
         "opwright.kernels.resource_variable.optimizers:momentum",
@@ -324,12 +402,10 @@ RESOURCE_APPLY_MOMENTUM = rt.Op(
 
 
 # ResourceApplyRMSProp, defined at resource_variable/optimizers.yaml:80
-def resource_apply_rms_prop_kernel(var: Any, ms: Any, mom: Any, lr: Any, rho: Any, momentum: Any, epsilon: Any, grad: Any, use_locking: Any) -> Any:
+def resource_apply_rms_prop_kernel(
+    var: Any, ms: Any, mom: Any, lr: Any, rho: Any, momentum: Any, epsilon: Any, grad: Any, use_locking: Any
+) -> Any:
     return _optimizers.step(_optimizers.rms_prop, [var, ms, mom], grad, lr, rho, momentum, epsilon)
-
-
-def resource_apply_rms_prop_accepts(var: Any, ms: Any, mom: Any, lr: Any, rho: Any, momentum: Any, epsilon: Any, grad: Any, use_locking: Any) -> Any:
-    return lr.ndim == rho.ndim == momentum.ndim == epsilon.ndim == 0
 
 
 RESOURCE_APPLY_RMS_PROP = rt.Op(
@@ -351,11 +427,22 @@ RESOURCE_APPLY_RMS_PROP = rt.Op(
         rt.Attr("use_locking", "bool", default=False),
     ),
     traits=("stateful", "quiet"),
-    kernel=rt.quiet(resource_apply_rms_prop_kernel),
+    kernel=resource_apply_rms_prop_kernel,
     requires=(
-        rt.Requirement("lr, rho, momentum and epsilon must be scalars", lambda var, ms, mom, lr, rho, momentum, epsilon, grad, use_locking: lr.ndim == rho.ndim == momentum.ndim == epsilon.ndim == 0),
+        rt.Requirement(
+            "lr, rho, momentum and epsilon must be scalars",
+            lambda lr, rho, momentum, epsilon: lr.ndim == rho.ndim == momentum.ndim == epsilon.ndim == 0,
+        ),
     ),
-    examples=lambda: (rt.Example(doctest=">>> weight, ms, mom = ow.Variable(1.0), ow.Variable(0.0), ow.Variable(0.0)\n>>> resource_apply_rms_prop(weight, ms, mom, lr=0.25, rho=0.75, momentum=0, epsilon=0, grad=2)\n>>> float(weight), float(ms)\n(0.5, 1.0)"),),
+    examples=lambda: (
+        rt.Example(
+            doctest=(
+                ">>> weight, ms, mom = ow.Variable(1.0), ow.Variable(0.0), ow.Variable(0.0)\n>>> "
+                "resource_apply_rms_prop(weight, ms, mom, lr=0.25, rho=0.75, momentum=0, epsilon=0, grad=2)\n>>> "
+                "float(weight), float(ms)\n(0.5, 1.0)"
+            )
+        ),
+    ),
     samples=lambda: _variables.rms_prop,
     externals=(
         "opwright.kernels.resource_variable.optimizers:rms_prop",
@@ -366,7 +453,9 @@ RESOURCE_APPLY_RMS_PROP = rt.Op(
 
 
 # ResourceGather, defined at resource_variable/parts.yaml:42
-def resource_gather_decomposition(resource: Any, indices: Any, batch_dims: Any, validate_indices: Any, dtype: Any) -> Any:
+def resource_gather_decomposition(
+    resource: Any, indices: Any, batch_dims: Any, validate_indices: Any, dtype: Any
+) -> Any:
     return _raw.GatherV2(_raw.ReadVariableOp(resource, dtype), indices, batch_dims, batch_dims)
 
 
@@ -395,7 +484,9 @@ RESOURCE_GATHER = rt.Op(
     decomposition=resource_gather_decomposition,
     shape=resource_gather_shape,
     gradient=lambda: _gradients.RESOURCE_GATHER,
-    examples=lambda: (rt.Example(doctest='>>> resource_gather(ow.Variable([10, 20, 30]), [2, 0], "int64").tolist()\n[30, 10]'),),
+    examples=lambda: (
+        rt.Example(doctest='>>> resource_gather(ow.Variable([10, 20, 30]), [2, 0], "int64").tolist()\n[30, 10]'),
+    ),
     samples=lambda: _variables.gather,
     externals=(
         "opwright.kernels.array.gathering:gather",
@@ -433,7 +524,11 @@ RESOURCE_GATHER_ND = rt.Op(
     decomposition=resource_gather_nd_decomposition,
     shape=resource_gather_nd_shape,
     gradient=lambda: _gradients.RESOURCE_GATHER_ND,
-    examples=lambda: (rt.Example(doctest='>>> resource_gather_nd(ow.Variable([[1, 2], [3, 4]]), [[1, 0], [0, 1]], "int64").tolist()\n[3, 2]'),),
+    examples=lambda: (
+        rt.Example(
+            doctest='>>> resource_gather_nd(ow.Variable([[1, 2], [3, 4]]), [[1, 0], [0, 1]], "int64").tolist()\n[3, 2]'
+        ),
+    ),
     samples=lambda: _variables.gather_nd,
     externals=("opwright.kernels.array.gathering:gather_nd", "opwright.samples.variables:gather_nd"),
 )
@@ -458,8 +553,15 @@ RESOURCE_SCATTER_ADD = rt.Op(
         rt.Attr("Tindices", "dtype", allowed=("int32", "int64"), inferred=True),
     ),
     traits=("stateful", "quiet", "accumulates"),
-    kernel=rt.quiet(resource_scatter_add_kernel),
-    examples=lambda: (rt.Example(doctest=">>> table = ow.Variable([8, 8, 8])\n>>> resource_scatter_add(table, [2, 0, 2], [1, 2, 3])\n>>> table.numpy().tolist()\n[10, 8, 12]"),),
+    kernel=resource_scatter_add_kernel,
+    examples=lambda: (
+        rt.Example(
+            doctest=(
+                ">>> table = ow.Variable([8, 8, 8])\n>>> resource_scatter_add(table, [2, 0, 2], [1, 2, 3])\n>>> "
+                "table.numpy().tolist()\n[10, 8, 12]"
+            )
+        ),
+    ),
     samples=lambda: _variables.scatter,
     externals=(
         "numpy:add",
@@ -488,8 +590,15 @@ RESOURCE_SCATTER_DIV = rt.Op(
         rt.Attr("Tindices", "dtype", allowed=("int32", "int64"), inferred=True),
     ),
     traits=("stateful", "quiet"),
-    kernel=rt.quiet(resource_scatter_div_kernel),
-    examples=lambda: (rt.Example(doctest=">>> table = ow.Variable([8, 8, 8])\n>>> resource_scatter_div(table, [2, 0, 2], [2, -3, 2])\n>>> table.numpy().tolist()\n[-2, 8, 2]"),),
+    kernel=resource_scatter_div_kernel,
+    examples=lambda: (
+        rt.Example(
+            doctest=(
+                ">>> table = ow.Variable([8, 8, 8])\n>>> resource_scatter_div(table, [2, 0, 2], [2, -3, 2])\n>>> "
+                "table.numpy().tolist()\n[-2, 8, 2]"
+            )
+        ),
+    ),
     samples=lambda: _variables.scatter,
     externals=(
         "numpy:divide",
@@ -518,8 +627,15 @@ RESOURCE_SCATTER_MAX = rt.Op(
         rt.Attr("Tindices", "dtype", allowed=("int32", "int64"), inferred=True),
     ),
     traits=("stateful", "quiet"),
-    kernel=rt.quiet(resource_scatter_max_kernel),
-    examples=lambda: (rt.Example(doctest=">>> table = ow.Variable([8, 8, 8])\n>>> resource_scatter_max(table, [2, 0, 2], [1, 9, 3])\n>>> table.numpy().tolist()\n[9, 8, 8]"),),
+    kernel=resource_scatter_max_kernel,
+    examples=lambda: (
+        rt.Example(
+            doctest=(
+                ">>> table = ow.Variable([8, 8, 8])\n>>> resource_scatter_max(table, [2, 0, 2], [1, 9, 3])\n>>> "
+                "table.numpy().tolist()\n[9, 8, 8]"
+            )
+        ),
+    ),
     samples=lambda: _variables.scatter,
     externals=(
         "numpy:maximum",
@@ -548,8 +664,15 @@ RESOURCE_SCATTER_MIN = rt.Op(
         rt.Attr("Tindices", "dtype", allowed=("int32", "int64"), inferred=True),
     ),
     traits=("stateful", "quiet"),
-    kernel=rt.quiet(resource_scatter_min_kernel),
-    examples=lambda: (rt.Example(doctest=">>> table = ow.Variable([8, 8, 8])\n>>> resource_scatter_min(table, [2, 0, 2], [1, 9, 3])\n>>> table.numpy().tolist()\n[8, 8, 1]"),),
+    kernel=resource_scatter_min_kernel,
+    examples=lambda: (
+        rt.Example(
+            doctest=(
+                ">>> table = ow.Variable([8, 8, 8])\n>>> resource_scatter_min(table, [2, 0, 2], [1, 9, 3])\n>>> "
+                "table.numpy().tolist()\n[8, 8, 1]"
+            )
+        ),
+    ),
     samples=lambda: _variables.scatter,
     externals=(
         "numpy:minimum",
@@ -578,8 +701,15 @@ RESOURCE_SCATTER_MUL = rt.Op(
         rt.Attr("Tindices", "dtype", allowed=("int32", "int64"), inferred=True),
     ),
     traits=("stateful", "quiet"),
-    kernel=rt.quiet(resource_scatter_mul_kernel),
-    examples=lambda: (rt.Example(doctest=">>> table = ow.Variable([8, 8, 8])\n>>> resource_scatter_mul(table, [2, 0, 2], 2)\n>>> table.numpy().tolist()\n[16, 8, 32]"),),
+    kernel=resource_scatter_mul_kernel,
+    examples=lambda: (
+        rt.Example(
+            doctest=(
+                ">>> table = ow.Variable([8, 8, 8])\n>>> resource_scatter_mul(table, [2, 0, 2], 2)\n>>> "
+                "table.numpy().tolist()\n[16, 8, 32]"
+            )
+        ),
+    ),
     samples=lambda: _variables.scatter,
     externals=(
         "numpy:multiply",
@@ -590,12 +720,10 @@ RESOURCE_SCATTER_MUL = rt.Op(
 
 
 # ResourceScatterNdAdd, defined at resource_variable/parts.yaml:182
-def resource_scatter_nd_add_kernel(ref: Any, indices: Any, updates: Any, use_locking: Any, bad_indices_policy: Any) -> Any:
+def resource_scatter_nd_add_kernel(
+    ref: Any, indices: Any, updates: Any, use_locking: Any, bad_indices_policy: Any
+) -> Any:
     return ref.update(updates.dtype, _parts.scatter_nd, indices, updates, np.add, bad_indices_policy)
-
-
-def resource_scatter_nd_add_accepts(ref: Any, indices: Any, updates: Any, use_locking: Any, bad_indices_policy: Any) -> Any:
-    return indices.ndim >= 1
 
 
 RESOURCE_SCATTER_ND_ADD = rt.Op(
@@ -610,11 +738,18 @@ RESOURCE_SCATTER_ND_ADD = rt.Op(
         rt.Attr("bad_indices_policy", "string", default="", allowed=("", "DEFAULT", "ERROR", "IGNORE")),
     ),
     traits=("stateful", "quiet", "accumulates"),
-    kernel=rt.quiet(resource_scatter_nd_add_kernel),
+    kernel=resource_scatter_nd_add_kernel,
     requires=(
-        rt.Requirement("the indices must have at least one axis", lambda ref, indices, updates, use_locking, bad_indices_policy: indices.ndim >= 1),
+        rt.Requirement("the indices must have at least one axis", lambda indices: indices.ndim >= 1),
     ),
-    examples=lambda: (rt.Example(doctest=">>> grid = ow.Variable([[1, 1], [1, 1]])\n>>> resource_scatter_nd_add(grid, [[0, 1], [1, 0]], [5, 6])\n>>> grid.numpy().tolist()\n[[1, 6], [7, 1]]"),),
+    examples=lambda: (
+        rt.Example(
+            doctest=(
+                ">>> grid = ow.Variable([[1, 1], [1, 1]])\n>>> resource_scatter_nd_add(grid, [[0, 1], [1, 0]], [5, "
+                "6])\n>>> grid.numpy().tolist()\n[[1, 6], [7, 1]]"
+            )
+        ),
+    ),
     samples=lambda: _variables.scatter_nd,
     externals=(
         "numpy:add",
@@ -625,12 +760,10 @@ RESOURCE_SCATTER_ND_ADD = rt.Op(
 
 
 # ResourceScatterNdSub, defined at resource_variable/parts.yaml:197
-def resource_scatter_nd_sub_kernel(ref: Any, indices: Any, updates: Any, use_locking: Any, bad_indices_policy: Any) -> Any:
+def resource_scatter_nd_sub_kernel(
+    ref: Any, indices: Any, updates: Any, use_locking: Any, bad_indices_policy: Any
+) -> Any:
     return ref.update(updates.dtype, _parts.scatter_nd, indices, updates, np.subtract, bad_indices_policy)
-
-
-def resource_scatter_nd_sub_accepts(ref: Any, indices: Any, updates: Any, use_locking: Any, bad_indices_policy: Any) -> Any:
-    return indices.ndim >= 1
 
 
 RESOURCE_SCATTER_ND_SUB = rt.Op(
@@ -645,11 +778,18 @@ RESOURCE_SCATTER_ND_SUB = rt.Op(
         rt.Attr("bad_indices_policy", "string", default="", allowed=("", "DEFAULT", "ERROR", "IGNORE")),
     ),
     traits=("stateful", "quiet", "accumulates"),
-    kernel=rt.quiet(resource_scatter_nd_sub_kernel),
+    kernel=resource_scatter_nd_sub_kernel,
     requires=(
-        rt.Requirement("the indices must have at least one axis", lambda ref, indices, updates, use_locking, bad_indices_policy: indices.ndim >= 1),
+        rt.Requirement("the indices must have at least one axis", lambda indices: indices.ndim >= 1),
     ),
-    examples=lambda: (rt.Example(doctest=">>> grid = ow.Variable([[1, 1], [1, 1]])\n>>> resource_scatter_nd_sub(grid, [[0, 1], [1, 0]], [5, 6])\n>>> grid.numpy().tolist()\n[[1, -4], [-5, 1]]"),),
+    examples=lambda: (
+        rt.Example(
+            doctest=(
+                ">>> grid = ow.Variable([[1, 1], [1, 1]])\n>>> resource_scatter_nd_sub(grid, [[0, 1], [1, 0]], [5, "
+                "6])\n>>> grid.numpy().tolist()\n[[1, -4], [-5, 1]]"
+            )
+        ),
+    ),
     samples=lambda: _variables.scatter_nd,
     externals=(
         "numpy:subtract",
@@ -660,12 +800,10 @@ RESOURCE_SCATTER_ND_SUB = rt.Op(
 
 
 # ResourceScatterNdUpdate, defined at resource_variable/parts.yaml:167
-def resource_scatter_nd_update_kernel(ref: Any, indices: Any, updates: Any, use_locking: Any, bad_indices_policy: Any) -> Any:
+def resource_scatter_nd_update_kernel(
+    ref: Any, indices: Any, updates: Any, use_locking: Any, bad_indices_policy: Any
+) -> Any:
     return ref.update(updates.dtype, _parts.scatter_nd, indices, updates, None, bad_indices_policy)
-
-
-def resource_scatter_nd_update_accepts(ref: Any, indices: Any, updates: Any, use_locking: Any, bad_indices_policy: Any) -> Any:
-    return indices.ndim >= 1
 
 
 RESOURCE_SCATTER_ND_UPDATE = rt.Op(
@@ -682,9 +820,16 @@ RESOURCE_SCATTER_ND_UPDATE = rt.Op(
     traits=("stateful",),
     kernel=resource_scatter_nd_update_kernel,
     requires=(
-        rt.Requirement("the indices must have at least one axis", lambda ref, indices, updates, use_locking, bad_indices_policy: indices.ndim >= 1),
+        rt.Requirement("the indices must have at least one axis", lambda indices: indices.ndim >= 1),
     ),
-    examples=lambda: (rt.Example(doctest=">>> grid = ow.Variable([[1, 1], [1, 1]])\n>>> resource_scatter_nd_update(grid, [[0, 1], [1, 0]], [5, 6])\n>>> grid.numpy().tolist()\n[[1, 5], [6, 1]]"),),
+    examples=lambda: (
+        rt.Example(
+            doctest=(
+                ">>> grid = ow.Variable([[1, 1], [1, 1]])\n>>> resource_scatter_nd_update(grid, [[0, 1], [1, 0]], [5, "
+                "6])\n>>> grid.numpy().tolist()\n[[1, 5], [6, 1]]"
+            )
+        ),
+    ),
     samples=lambda: _variables.scatter_nd,
     externals=("opwright.kernels.resource_variable.parts:scatter_nd", "opwright.samples.variables:scatter_nd"),
 )
@@ -709,8 +854,15 @@ RESOURCE_SCATTER_SUB = rt.Op(
         rt.Attr("Tindices", "dtype", allowed=("int32", "int64"), inferred=True),
     ),
     traits=("stateful", "quiet", "accumulates"),
-    kernel=rt.quiet(resource_scatter_sub_kernel),
-    examples=lambda: (rt.Example(doctest=">>> table = ow.Variable([8, 8, 8])\n>>> resource_scatter_sub(table, [2, 0, 2], [1, 2, 3])\n>>> table.numpy().tolist()\n[6, 8, 4]"),),
+    kernel=resource_scatter_sub_kernel,
+    examples=lambda: (
+        rt.Example(
+            doctest=(
+                ">>> table = ow.Variable([8, 8, 8])\n>>> resource_scatter_sub(table, [2, 0, 2], [1, 2, 3])\n>>> "
+                "table.numpy().tolist()\n[6, 8, 4]"
+            )
+        ),
+    ),
     samples=lambda: _variables.scatter,
     externals=(
         "numpy:subtract",
@@ -740,18 +892,29 @@ RESOURCE_SCATTER_UPDATE = rt.Op(
     ),
     traits=("stateful",),
     kernel=resource_scatter_update_kernel,
-    examples=lambda: (rt.Example(doctest=">>> table = ow.Variable([8, 8, 8])\n>>> resource_scatter_update(table, [2, 0, 2], [1, 2, 3])\n>>> table.numpy().tolist()\n[2, 8, 3]"),),
+    examples=lambda: (
+        rt.Example(
+            doctest=(
+                ">>> table = ow.Variable([8, 8, 8])\n>>> resource_scatter_update(table, [2, 0, 2], [1, 2, 3])\n>>> "
+                "table.numpy().tolist()\n[2, 8, 3]"
+            )
+        ),
+    ),
     samples=lambda: _variables.scatter,
     externals=("opwright.kernels.resource_variable.parts:scatter", "opwright.samples.variables:scatter"),
 )
 
 
 # VarHandleOp, defined at resource_variable/lifecycle.yaml:5
-def var_handle_op_kernel(container: Any, shared_name: Any, debug_name: Any, dtype: Any, shape: Any, allowed_devices: Any) -> Any:
+def var_handle_op_kernel(
+    container: Any, shared_name: Any, debug_name: Any, dtype: Any, shape: Any, allowed_devices: Any
+) -> Any:
     return _resource_variable_lifecycle.open_handle(dtype, shape, container, shared_name, debug_name)
 
 
-def var_handle_op_shape(container: Any, shared_name: Any, debug_name: Any, dtype: Any, shape: Any, allowed_devices: Any) -> Any:
+def var_handle_op_shape(
+    container: Any, shared_name: Any, debug_name: Any, dtype: Any, shape: Any, allowed_devices: Any
+) -> Any:
     return rt.shapes.Holding(dtype, shape)
 
 
@@ -771,7 +934,14 @@ VAR_HANDLE_OP = rt.Op(
     traits=("stateful",),
     kernel=var_handle_op_kernel,
     shape=var_handle_op_shape,
-    examples=lambda: (rt.Example(doctest='>>> handle = var_handle_op("float64", [2])\n>>> assign_variable_op(handle, [1.0, 2.0])\n>>> read_variable_op(handle, "float64")\narray([1., 2.])'),),
+    examples=lambda: (
+        rt.Example(
+            doctest=(
+                '>>> handle = var_handle_op("float64", [2])\n>>> assign_variable_op(handle, [1.0, 2.0])\n>>> '
+                'read_variable_op(handle, "float64")\narray([1., 2.])'
+            )
+        ),
+    ),
     externals=("opwright.kernels.resource_variable.lifecycle:open_handle",),
 )
 

@@ -7,20 +7,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Literal
 
-from numpy import ndarray
+import numpy as np
 from opwright import runtime as rt
 
 from . import resource_variable_defs as _defs
 
-_variables = rt.LazyModule("opwright.kernels.resource_variable.lifecycle")
-
 
 def assign_add_variable_op(
-    resource: rt.Operand,
-    value: rt.Operand,
-    *,
-    name: str | None = None,
-    device: str | None = None,
+    resource: rt.NumericOperand, value: rt.NumericOperand, *, name: str | None = None, device: str | None = None
 ) -> None:
     """Adds `value` to a variable.
 
@@ -42,31 +36,14 @@ def assign_add_variable_op(
 
     Op `AssignAddVariableOp`, defined at resource_variable/lifecycle.yaml:75.
     """
-    if (
-        isinstance(resource, rt.Handle)
-        and type(value) is ndarray
-        and (resource.dtype, value.dtype) in _defs.ASSIGN_ADD_VARIABLE_OP.direct
-        and not rt.ambient_traces()
-        and name is None
-        and device is None
-    ):
-        try:
-            _defs.assign_add_variable_op_kernel(resource, value)
-            return
-        except rt.KERNEL_ERRORS as error:
-            raise rt.failure(_defs.ASSIGN_ADD_VARIABLE_OP, None, error) from error
-    rt.call(_defs.ASSIGN_ADD_VARIABLE_OP, (resource, value), {}, name, device)
+    _defs.ASSIGN_ADD_VARIABLE_OP.call(resource, value, name, device)
 
 
 rt.implements(assign_add_variable_op, _defs.ASSIGN_ADD_VARIABLE_OP)
 
 
 def assign_sub_variable_op(
-    resource: rt.Operand,
-    value: rt.Operand,
-    *,
-    name: str | None = None,
-    device: str | None = None,
+    resource: rt.NumericOperand, value: rt.NumericOperand, *, name: str | None = None, device: str | None = None
 ) -> None:
     """Subtracts `value` from a variable.
 
@@ -88,27 +65,14 @@ def assign_sub_variable_op(
 
     Op `AssignSubVariableOp`, defined at resource_variable/lifecycle.yaml:93.
     """
-    if (
-        isinstance(resource, rt.Handle)
-        and type(value) is ndarray
-        and (resource.dtype, value.dtype) in _defs.ASSIGN_SUB_VARIABLE_OP.direct
-        and not rt.ambient_traces()
-        and name is None
-        and device is None
-    ):
-        try:
-            _defs.assign_sub_variable_op_kernel(resource, value)
-            return
-        except rt.KERNEL_ERRORS as error:
-            raise rt.failure(_defs.ASSIGN_SUB_VARIABLE_OP, None, error) from error
-    rt.call(_defs.ASSIGN_SUB_VARIABLE_OP, (resource, value), {}, name, device)
+    _defs.ASSIGN_SUB_VARIABLE_OP.call(resource, value, name, device)
 
 
 rt.implements(assign_sub_variable_op, _defs.ASSIGN_SUB_VARIABLE_OP)
 
 
 def assign_variable_op(
-    resource: rt.Operand,
+    resource: rt.NumericOperand,
     value: rt.Operand,
     validate_shape: bool = False,
     *,
@@ -117,8 +81,9 @@ def assign_variable_op(
 ) -> None:
     """Gives a variable a new value.
 
-    The variable keeps a copy, so later writes to `value` do not reach it. Without `validate_shape`, the value may have
-    any shape. But a `Variable` keeps to its declared shape, and so does a handle that `jit` or a `Scope` has used.
+    The variable keeps a copy, so later writes to `value` do not reach it. Without `validate_shape`, the value may
+    have any shape. But a `Variable` keeps to its declared shape, and so does a handle that `jit` or a `Scope` has
+    used.
 
     Args:
         resource (resource)
@@ -136,32 +101,14 @@ def assign_variable_op(
 
     Op `AssignVariableOp`, defined at resource_variable/lifecycle.yaml:42.
     """
-    if (
-        isinstance(resource, rt.Handle)
-        and type(value) is ndarray
-        and type(validate_shape) is bool
-        and (resource.dtype, value.dtype) in _defs.ASSIGN_VARIABLE_OP.direct
-        and not rt.ambient_traces()
-        and name is None
-        and device is None
-    ):
-        try:
-            _defs.assign_variable_op_kernel(resource, value, validate_shape)
-            return
-        except rt.KERNEL_ERRORS as error:
-            raise rt.failure(_defs.ASSIGN_VARIABLE_OP, None, error) from error
-    rt.call(_defs.ASSIGN_VARIABLE_OP, (resource, value), {"validate_shape": validate_shape}, name, device)
+    _defs.ASSIGN_VARIABLE_OP.call(resource, value, validate_shape, name, device)
 
 
 rt.implements(assign_variable_op, _defs.ASSIGN_VARIABLE_OP)
 
 
 def destroy_resource_op(
-    resource: rt.Operand,
-    ignore_lookup_error: bool = True,
-    *,
-    name: str | None = None,
-    device: str | None = None,
+    resource: rt.NumericOperand, ignore_lookup_error: bool = True, *, name: str | None = None, device: str | None = None
 ) -> None:
     """Frees a variable's value.
 
@@ -181,31 +128,14 @@ def destroy_resource_op(
 
     Op `DestroyResourceOp`, defined at resource_variable/lifecycle.yaml:57.
     """
-    if (
-        isinstance(resource, rt.Handle)
-        and type(ignore_lookup_error) is bool
-        and resource.dtype in _defs.DESTROY_RESOURCE_OP.direct
-        and not rt.ambient_traces()
-        and name is None
-        and device is None
-    ):
-        try:
-            _defs.destroy_resource_op_kernel(resource, ignore_lookup_error)
-            return
-        except rt.KERNEL_ERRORS as error:
-            raise rt.failure(_defs.DESTROY_RESOURCE_OP, None, error) from error
-    rt.call(_defs.DESTROY_RESOURCE_OP, (resource,), {"ignore_lookup_error": ignore_lookup_error}, name, device)
+    _defs.DESTROY_RESOURCE_OP.call(resource, ignore_lookup_error, name, device)
 
 
 rt.implements(destroy_resource_op, _defs.DESTROY_RESOURCE_OP)
 
 
 def read_variable_op(
-    resource: rt.Operand,
-    dtype: rt.DTypeLike,
-    *,
-    name: str | None = None,
-    device: str | None = None,
+    resource: rt.NumericOperand, dtype: rt.DTypeLike, *, name: str | None = None, device: str | None = None
 ) -> rt.Array:
     """Gives a variable's current value.
 
@@ -226,30 +156,18 @@ def read_variable_op(
 
     Op `ReadVariableOp`, defined at resource_variable/lifecycle.yaml:26.
     """
-    dtype = rt.as_dtype_if_valid(dtype)
-    if (
-        isinstance(resource, rt.Handle)
-        and (resource.dtype, dtype) in _defs.READ_VARIABLE_OP.direct
-        and not rt.ambient_traces()
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(_defs.read_variable_op_kernel(resource, dtype), dtype)
-        except rt.KERNEL_ERRORS as error:
-            raise rt.failure(_defs.READ_VARIABLE_OP, None, error) from error
-    return rt.call(_defs.READ_VARIABLE_OP, (resource,), {"dtype": dtype}, name, device)
+    return _defs.READ_VARIABLE_OP.call(resource, dtype, name, device)
 
 
 rt.implements(read_variable_op, _defs.READ_VARIABLE_OP)
 
 
 def resource_apply_adagrad_v2(
-    var: rt.Operand,
-    accum: rt.Operand,
-    lr: rt.Operand,
-    epsilon: rt.Operand,
-    grad: rt.Operand,
+    var: rt.NumericOperand,
+    accum: rt.NumericOperand,
+    lr: rt.NumericOperand,
+    epsilon: rt.NumericOperand,
+    grad: rt.NumericOperand,
     use_locking: bool = False,
     update_slots: bool = True,
     *,
@@ -283,44 +201,23 @@ def resource_apply_adagrad_v2(
 
     Op `ResourceApplyAdagradV2`, defined at resource_variable/optimizers.yaml:61.
     """
-    if (
-        isinstance(var, rt.Handle)
-        and isinstance(accum, rt.Handle)
-        and type(lr) is ndarray
-        and type(epsilon) is ndarray
-        and type(grad) is ndarray
-        and type(use_locking) is bool
-        and type(update_slots) is bool
-        and var.dtype is accum.dtype
-        and lr.dtype is epsilon.dtype is grad.dtype
-        and (var.dtype, lr.dtype) in _defs.RESOURCE_APPLY_ADAGRAD_V2.direct
-        and not rt.ambient_traces()
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.resource_apply_adagrad_v2_accepts(var, accum, lr, epsilon, grad, use_locking, update_slots):
-                rt.silent_context().run(_defs.resource_apply_adagrad_v2_kernel, var, accum, lr, epsilon, grad, use_locking, update_slots)
-                return
-        except rt.KERNEL_ERRORS as error:
-            raise rt.failure(_defs.RESOURCE_APPLY_ADAGRAD_V2, None, error) from error
-    rt.call(_defs.RESOURCE_APPLY_ADAGRAD_V2, (var, accum, lr, epsilon, grad), {"use_locking": use_locking, "update_slots": update_slots}, name, device)
+    _defs.RESOURCE_APPLY_ADAGRAD_V2.call(var, accum, lr, epsilon, grad, use_locking, update_slots, name, device)
 
 
 rt.implements(resource_apply_adagrad_v2, _defs.RESOURCE_APPLY_ADAGRAD_V2)
 
 
 def resource_apply_adam(
-    var: rt.Operand,
-    m: rt.Operand,
-    v: rt.Operand,
-    beta1_power: rt.Operand,
-    beta2_power: rt.Operand,
-    lr: rt.Operand,
-    beta1: rt.Operand,
-    beta2: rt.Operand,
-    epsilon: rt.Operand,
-    grad: rt.Operand,
+    var: rt.NumericOperand,
+    m: rt.NumericOperand,
+    v: rt.NumericOperand,
+    beta1_power: rt.NumericOperand,
+    beta2_power: rt.NumericOperand,
+    lr: rt.NumericOperand,
+    beta1: rt.NumericOperand,
+    beta2: rt.NumericOperand,
+    epsilon: rt.NumericOperand,
+    grad: rt.NumericOperand,
     use_locking: bool = False,
     use_nesterov: bool = False,
     *,
@@ -363,42 +260,18 @@ def resource_apply_adam(
 
     Op `ResourceApplyAdam`, defined at resource_variable/optimizers.yaml:99.
     """
-    if (
-        isinstance(var, rt.Handle)
-        and isinstance(m, rt.Handle)
-        and isinstance(v, rt.Handle)
-        and type(beta1_power) is ndarray
-        and type(beta2_power) is ndarray
-        and type(lr) is ndarray
-        and type(beta1) is ndarray
-        and type(beta2) is ndarray
-        and type(epsilon) is ndarray
-        and type(grad) is ndarray
-        and type(use_locking) is bool
-        and type(use_nesterov) is bool
-        and var.dtype is m.dtype is v.dtype
-        and beta1_power.dtype is beta2_power.dtype is lr.dtype is beta1.dtype is beta2.dtype is epsilon.dtype is grad.dtype
-        and (var.dtype, beta1_power.dtype) in _defs.RESOURCE_APPLY_ADAM.direct
-        and not rt.ambient_traces()
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.resource_apply_adam_accepts(var, m, v, beta1_power, beta2_power, lr, beta1, beta2, epsilon, grad, use_locking, use_nesterov):
-                rt.silent_context().run(_defs.resource_apply_adam_kernel, var, m, v, beta1_power, beta2_power, lr, beta1, beta2, epsilon, grad, use_locking, use_nesterov)
-                return
-        except rt.KERNEL_ERRORS as error:
-            raise rt.failure(_defs.RESOURCE_APPLY_ADAM, None, error) from error
-    rt.call(_defs.RESOURCE_APPLY_ADAM, (var, m, v, beta1_power, beta2_power, lr, beta1, beta2, epsilon, grad), {"use_locking": use_locking, "use_nesterov": use_nesterov}, name, device)
+    _defs.RESOURCE_APPLY_ADAM.call(
+        var, m, v, beta1_power, beta2_power, lr, beta1, beta2, epsilon, grad, use_locking, use_nesterov, name, device
+    )
 
 
 rt.implements(resource_apply_adam, _defs.RESOURCE_APPLY_ADAM)
 
 
 def resource_apply_gradient_descent(
-    var: rt.Operand,
-    alpha: rt.Operand,
-    delta: rt.Operand,
+    var: rt.NumericOperand,
+    alpha: rt.NumericOperand,
+    delta: rt.NumericOperand,
     use_locking: bool = False,
     *,
     name: str | None = None,
@@ -428,35 +301,18 @@ def resource_apply_gradient_descent(
 
     Op `ResourceApplyGradientDescent`, defined at resource_variable/optimizers.yaml:18.
     """
-    if (
-        isinstance(var, rt.Handle)
-        and type(alpha) is ndarray
-        and type(delta) is ndarray
-        and type(use_locking) is bool
-        and alpha.dtype is delta.dtype
-        and (var.dtype, alpha.dtype) in _defs.RESOURCE_APPLY_GRADIENT_DESCENT.direct
-        and not rt.ambient_traces()
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.resource_apply_gradient_descent_accepts(var, alpha, delta, use_locking):
-                rt.silent_context().run(_defs.resource_apply_gradient_descent_kernel, var, alpha, delta, use_locking)
-                return
-        except rt.KERNEL_ERRORS as error:
-            raise rt.failure(_defs.RESOURCE_APPLY_GRADIENT_DESCENT, None, error) from error
-    rt.call(_defs.RESOURCE_APPLY_GRADIENT_DESCENT, (var, alpha, delta), {"use_locking": use_locking}, name, device)
+    _defs.RESOURCE_APPLY_GRADIENT_DESCENT.call(var, alpha, delta, use_locking, name, device)
 
 
 rt.implements(resource_apply_gradient_descent, _defs.RESOURCE_APPLY_GRADIENT_DESCENT)
 
 
 def resource_apply_keras_momentum(
-    var: rt.Operand,
-    accum: rt.Operand,
-    lr: rt.Operand,
-    grad: rt.Operand,
-    momentum: rt.Operand,
+    var: rt.NumericOperand,
+    accum: rt.NumericOperand,
+    lr: rt.NumericOperand,
+    grad: rt.NumericOperand,
+    momentum: rt.NumericOperand,
     use_locking: bool = False,
     use_nesterov: bool = False,
     *,
@@ -490,39 +346,18 @@ def resource_apply_keras_momentum(
 
     Op `ResourceApplyKerasMomentum`, defined at resource_variable/optimizers.yaml:48.
     """
-    if (
-        isinstance(var, rt.Handle)
-        and isinstance(accum, rt.Handle)
-        and type(lr) is ndarray
-        and type(grad) is ndarray
-        and type(momentum) is ndarray
-        and type(use_locking) is bool
-        and type(use_nesterov) is bool
-        and var.dtype is accum.dtype
-        and lr.dtype is grad.dtype is momentum.dtype
-        and (var.dtype, lr.dtype) in _defs.RESOURCE_APPLY_KERAS_MOMENTUM.direct
-        and not rt.ambient_traces()
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.resource_apply_keras_momentum_accepts(var, accum, lr, grad, momentum, use_locking, use_nesterov):
-                rt.silent_context().run(_defs.resource_apply_keras_momentum_kernel, var, accum, lr, grad, momentum, use_locking, use_nesterov)
-                return
-        except rt.KERNEL_ERRORS as error:
-            raise rt.failure(_defs.RESOURCE_APPLY_KERAS_MOMENTUM, None, error) from error
-    rt.call(_defs.RESOURCE_APPLY_KERAS_MOMENTUM, (var, accum, lr, grad, momentum), {"use_locking": use_locking, "use_nesterov": use_nesterov}, name, device)
+    _defs.RESOURCE_APPLY_KERAS_MOMENTUM.call(var, accum, lr, grad, momentum, use_locking, use_nesterov, name, device)
 
 
 rt.implements(resource_apply_keras_momentum, _defs.RESOURCE_APPLY_KERAS_MOMENTUM)
 
 
 def resource_apply_momentum(
-    var: rt.Operand,
-    accum: rt.Operand,
-    lr: rt.Operand,
-    grad: rt.Operand,
-    momentum: rt.Operand,
+    var: rt.NumericOperand,
+    accum: rt.NumericOperand,
+    lr: rt.NumericOperand,
+    grad: rt.NumericOperand,
+    momentum: rt.NumericOperand,
     use_locking: bool = False,
     use_nesterov: bool = False,
     *,
@@ -556,42 +391,21 @@ def resource_apply_momentum(
 
     Op `ResourceApplyMomentum`, defined at resource_variable/optimizers.yaml:35.
     """
-    if (
-        isinstance(var, rt.Handle)
-        and isinstance(accum, rt.Handle)
-        and type(lr) is ndarray
-        and type(grad) is ndarray
-        and type(momentum) is ndarray
-        and type(use_locking) is bool
-        and type(use_nesterov) is bool
-        and var.dtype is accum.dtype
-        and lr.dtype is grad.dtype is momentum.dtype
-        and (var.dtype, lr.dtype) in _defs.RESOURCE_APPLY_MOMENTUM.direct
-        and not rt.ambient_traces()
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.resource_apply_momentum_accepts(var, accum, lr, grad, momentum, use_locking, use_nesterov):
-                rt.silent_context().run(_defs.resource_apply_momentum_kernel, var, accum, lr, grad, momentum, use_locking, use_nesterov)
-                return
-        except rt.KERNEL_ERRORS as error:
-            raise rt.failure(_defs.RESOURCE_APPLY_MOMENTUM, None, error) from error
-    rt.call(_defs.RESOURCE_APPLY_MOMENTUM, (var, accum, lr, grad, momentum), {"use_locking": use_locking, "use_nesterov": use_nesterov}, name, device)
+    _defs.RESOURCE_APPLY_MOMENTUM.call(var, accum, lr, grad, momentum, use_locking, use_nesterov, name, device)
 
 
 rt.implements(resource_apply_momentum, _defs.RESOURCE_APPLY_MOMENTUM)
 
 
 def resource_apply_rms_prop(
-    var: rt.Operand,
-    ms: rt.Operand,
-    mom: rt.Operand,
-    lr: rt.Operand,
-    rho: rt.Operand,
-    momentum: rt.Operand,
-    epsilon: rt.Operand,
-    grad: rt.Operand,
+    var: rt.NumericOperand,
+    ms: rt.NumericOperand,
+    mom: rt.NumericOperand,
+    lr: rt.NumericOperand,
+    rho: rt.NumericOperand,
+    momentum: rt.NumericOperand,
+    epsilon: rt.NumericOperand,
+    grad: rt.NumericOperand,
     use_locking: bool = False,
     *,
     name: str | None = None,
@@ -627,38 +441,15 @@ def resource_apply_rms_prop(
 
     Op `ResourceApplyRMSProp`, defined at resource_variable/optimizers.yaml:80.
     """
-    if (
-        isinstance(var, rt.Handle)
-        and isinstance(ms, rt.Handle)
-        and isinstance(mom, rt.Handle)
-        and type(lr) is ndarray
-        and type(rho) is ndarray
-        and type(momentum) is ndarray
-        and type(epsilon) is ndarray
-        and type(grad) is ndarray
-        and type(use_locking) is bool
-        and var.dtype is ms.dtype is mom.dtype
-        and lr.dtype is rho.dtype is momentum.dtype is epsilon.dtype is grad.dtype
-        and (var.dtype, lr.dtype) in _defs.RESOURCE_APPLY_RMS_PROP.direct
-        and not rt.ambient_traces()
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.resource_apply_rms_prop_accepts(var, ms, mom, lr, rho, momentum, epsilon, grad, use_locking):
-                rt.silent_context().run(_defs.resource_apply_rms_prop_kernel, var, ms, mom, lr, rho, momentum, epsilon, grad, use_locking)
-                return
-        except rt.KERNEL_ERRORS as error:
-            raise rt.failure(_defs.RESOURCE_APPLY_RMS_PROP, None, error) from error
-    rt.call(_defs.RESOURCE_APPLY_RMS_PROP, (var, ms, mom, lr, rho, momentum, epsilon, grad), {"use_locking": use_locking}, name, device)
+    _defs.RESOURCE_APPLY_RMS_PROP.call(var, ms, mom, lr, rho, momentum, epsilon, grad, use_locking, name, device)
 
 
 rt.implements(resource_apply_rms_prop, _defs.RESOURCE_APPLY_RMS_PROP)
 
 
 def resource_gather(
-    resource: rt.Operand,
-    indices: rt.Operand,
+    resource: rt.NumericOperand,
+    indices: rt.NumericOperand,
     dtype: rt.DTypeLike,
     batch_dims: int = 0,
     validate_indices: bool = True,
@@ -689,31 +480,15 @@ def resource_gather(
 
     Op `ResourceGather`, defined at resource_variable/parts.yaml:42.
     """
-    dtype = rt.as_dtype_if_valid(dtype)
-    if (
-        isinstance(resource, rt.Handle)
-        and type(indices) is ndarray
-        and type(batch_dims) is int
-        and batch_dims >= 0
-        and type(validate_indices) is bool
-        and (resource.dtype, indices.dtype, dtype) in _defs.RESOURCE_GATHER.direct
-        and not rt.ambient_traces()
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(_defs.resource_gather_kernel(resource, indices, batch_dims, validate_indices, dtype), dtype)
-        except rt.KERNEL_ERRORS as error:
-            raise rt.failure(_defs.RESOURCE_GATHER, None, error) from error
-    return rt.call(_defs.RESOURCE_GATHER, (resource, indices), {"batch_dims": batch_dims, "validate_indices": validate_indices, "dtype": dtype}, name, device)
+    return _defs.RESOURCE_GATHER.call(resource, indices, batch_dims, validate_indices, dtype, name, device)
 
 
 rt.implements(resource_gather, _defs.RESOURCE_GATHER)
 
 
 def resource_gather_nd(
-    resource: rt.Operand,
-    indices: rt.Operand,
+    resource: rt.NumericOperand,
+    indices: rt.NumericOperand,
     dtype: rt.DTypeLike,
     *,
     name: str | None = None,
@@ -740,29 +515,16 @@ def resource_gather_nd(
 
     Op `ResourceGatherNd`, defined at resource_variable/parts.yaml:62.
     """
-    dtype = rt.as_dtype_if_valid(dtype)
-    if (
-        isinstance(resource, rt.Handle)
-        and type(indices) is ndarray
-        and (resource.dtype, indices.dtype, dtype) in _defs.RESOURCE_GATHER_ND.direct
-        and not rt.ambient_traces()
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(_defs.resource_gather_nd_kernel(resource, indices, dtype), dtype)
-        except rt.KERNEL_ERRORS as error:
-            raise rt.failure(_defs.RESOURCE_GATHER_ND, None, error) from error
-    return rt.call(_defs.RESOURCE_GATHER_ND, (resource, indices), {"dtype": dtype}, name, device)
+    return _defs.RESOURCE_GATHER_ND.call(resource, indices, dtype, name, device)
 
 
 rt.implements(resource_gather_nd, _defs.RESOURCE_GATHER_ND)
 
 
 def resource_scatter_add(
-    resource: rt.Operand,
-    indices: rt.Operand,
-    updates: rt.Operand,
+    resource: rt.NumericOperand,
+    indices: rt.NumericOperand,
+    updates: rt.NumericOperand,
     *,
     name: str | None = None,
     device: str | None = None,
@@ -789,30 +551,16 @@ def resource_scatter_add(
 
     Op `ResourceScatterAdd`, defined at resource_variable/parts.yaml:95.
     """
-    if (
-        isinstance(resource, rt.Handle)
-        and type(indices) is ndarray
-        and type(updates) is ndarray
-        and (resource.dtype, indices.dtype, updates.dtype) in _defs.RESOURCE_SCATTER_ADD.direct
-        and not rt.ambient_traces()
-        and name is None
-        and device is None
-    ):
-        try:
-            rt.silent_context().run(_defs.resource_scatter_add_kernel, resource, indices, updates)
-            return
-        except rt.KERNEL_ERRORS as error:
-            raise rt.failure(_defs.RESOURCE_SCATTER_ADD, None, error) from error
-    rt.call(_defs.RESOURCE_SCATTER_ADD, (resource, indices, updates), {}, name, device)
+    _defs.RESOURCE_SCATTER_ADD.call(resource, indices, updates, name, device)
 
 
 rt.implements(resource_scatter_add, _defs.RESOURCE_SCATTER_ADD)
 
 
 def resource_scatter_div(
-    resource: rt.Operand,
-    indices: rt.Operand,
-    updates: rt.Operand,
+    resource: rt.NumericOperand,
+    indices: rt.NumericOperand,
+    updates: rt.NumericOperand,
     *,
     name: str | None = None,
     device: str | None = None,
@@ -839,30 +587,16 @@ def resource_scatter_div(
 
     Op `ResourceScatterDiv`, defined at resource_variable/parts.yaml:130.
     """
-    if (
-        isinstance(resource, rt.Handle)
-        and type(indices) is ndarray
-        and type(updates) is ndarray
-        and (resource.dtype, indices.dtype, updates.dtype) in _defs.RESOURCE_SCATTER_DIV.direct
-        and not rt.ambient_traces()
-        and name is None
-        and device is None
-    ):
-        try:
-            rt.silent_context().run(_defs.resource_scatter_div_kernel, resource, indices, updates)
-            return
-        except rt.KERNEL_ERRORS as error:
-            raise rt.failure(_defs.RESOURCE_SCATTER_DIV, None, error) from error
-    rt.call(_defs.RESOURCE_SCATTER_DIV, (resource, indices, updates), {}, name, device)
+    _defs.RESOURCE_SCATTER_DIV.call(resource, indices, updates, name, device)
 
 
 rt.implements(resource_scatter_div, _defs.RESOURCE_SCATTER_DIV)
 
 
 def resource_scatter_max(
-    resource: rt.Operand,
-    indices: rt.Operand,
-    updates: rt.Operand,
+    resource: rt.NumericOperand,
+    indices: rt.NumericOperand,
+    updates: rt.NumericOperand,
     *,
     name: str | None = None,
     device: str | None = None,
@@ -889,30 +623,16 @@ def resource_scatter_max(
 
     Op `ResourceScatterMax`, defined at resource_variable/parts.yaml:155.
     """
-    if (
-        isinstance(resource, rt.Handle)
-        and type(indices) is ndarray
-        and type(updates) is ndarray
-        and (resource.dtype, indices.dtype, updates.dtype) in _defs.RESOURCE_SCATTER_MAX.direct
-        and not rt.ambient_traces()
-        and name is None
-        and device is None
-    ):
-        try:
-            rt.silent_context().run(_defs.resource_scatter_max_kernel, resource, indices, updates)
-            return
-        except rt.KERNEL_ERRORS as error:
-            raise rt.failure(_defs.RESOURCE_SCATTER_MAX, None, error) from error
-    rt.call(_defs.RESOURCE_SCATTER_MAX, (resource, indices, updates), {}, name, device)
+    _defs.RESOURCE_SCATTER_MAX.call(resource, indices, updates, name, device)
 
 
 rt.implements(resource_scatter_max, _defs.RESOURCE_SCATTER_MAX)
 
 
 def resource_scatter_min(
-    resource: rt.Operand,
-    indices: rt.Operand,
-    updates: rt.Operand,
+    resource: rt.NumericOperand,
+    indices: rt.NumericOperand,
+    updates: rt.NumericOperand,
     *,
     name: str | None = None,
     device: str | None = None,
@@ -939,30 +659,16 @@ def resource_scatter_min(
 
     Op `ResourceScatterMin`, defined at resource_variable/parts.yaml:141.
     """
-    if (
-        isinstance(resource, rt.Handle)
-        and type(indices) is ndarray
-        and type(updates) is ndarray
-        and (resource.dtype, indices.dtype, updates.dtype) in _defs.RESOURCE_SCATTER_MIN.direct
-        and not rt.ambient_traces()
-        and name is None
-        and device is None
-    ):
-        try:
-            rt.silent_context().run(_defs.resource_scatter_min_kernel, resource, indices, updates)
-            return
-        except rt.KERNEL_ERRORS as error:
-            raise rt.failure(_defs.RESOURCE_SCATTER_MIN, None, error) from error
-    rt.call(_defs.RESOURCE_SCATTER_MIN, (resource, indices, updates), {}, name, device)
+    _defs.RESOURCE_SCATTER_MIN.call(resource, indices, updates, name, device)
 
 
 rt.implements(resource_scatter_min, _defs.RESOURCE_SCATTER_MIN)
 
 
 def resource_scatter_mul(
-    resource: rt.Operand,
-    indices: rt.Operand,
-    updates: rt.Operand,
+    resource: rt.NumericOperand,
+    indices: rt.NumericOperand,
+    updates: rt.NumericOperand,
     *,
     name: str | None = None,
     device: str | None = None,
@@ -989,30 +695,16 @@ def resource_scatter_mul(
 
     Op `ResourceScatterMul`, defined at resource_variable/parts.yaml:119.
     """
-    if (
-        isinstance(resource, rt.Handle)
-        and type(indices) is ndarray
-        and type(updates) is ndarray
-        and (resource.dtype, indices.dtype, updates.dtype) in _defs.RESOURCE_SCATTER_MUL.direct
-        and not rt.ambient_traces()
-        and name is None
-        and device is None
-    ):
-        try:
-            rt.silent_context().run(_defs.resource_scatter_mul_kernel, resource, indices, updates)
-            return
-        except rt.KERNEL_ERRORS as error:
-            raise rt.failure(_defs.RESOURCE_SCATTER_MUL, None, error) from error
-    rt.call(_defs.RESOURCE_SCATTER_MUL, (resource, indices, updates), {}, name, device)
+    _defs.RESOURCE_SCATTER_MUL.call(resource, indices, updates, name, device)
 
 
 rt.implements(resource_scatter_mul, _defs.RESOURCE_SCATTER_MUL)
 
 
 def resource_scatter_nd_add(
-    ref: rt.Operand,
-    indices: rt.Operand,
-    updates: rt.Operand,
+    ref: rt.NumericOperand,
+    indices: rt.NumericOperand,
+    updates: rt.NumericOperand,
     use_locking: bool = True,
     bad_indices_policy: Literal["", "DEFAULT", "ERROR", "IGNORE"] = "",
     *,
@@ -1029,7 +721,8 @@ def resource_scatter_nd_add(
         indices (Tindices): Each vector along the last axis holds coordinates in the leading axes.
         updates (T): An element or slice for each of those vectors.
         use_locking (bool): It has no effect: the variable is always locked.
-        bad_indices_policy (string: "", "DEFAULT", "ERROR", "IGNORE"): With `IGNORE`, coordinates that are out of range are skipped instead of refused.
+        bad_indices_policy (string: "", "DEFAULT", "ERROR", "IGNORE"): With `IGNORE`, coordinates that are out of
+            range are skipped instead of refused.
 
     Dtypes:
         T: number, bool
@@ -1046,34 +739,16 @@ def resource_scatter_nd_add(
 
     Op `ResourceScatterNdAdd`, defined at resource_variable/parts.yaml:182.
     """
-    if (
-        isinstance(ref, rt.Handle)
-        and type(indices) is ndarray
-        and type(updates) is ndarray
-        and type(use_locking) is bool
-        and type(bad_indices_policy) is str
-        and bad_indices_policy in ("", "DEFAULT", "ERROR", "IGNORE")
-        and (ref.dtype, indices.dtype, updates.dtype) in _defs.RESOURCE_SCATTER_ND_ADD.direct
-        and not rt.ambient_traces()
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.resource_scatter_nd_add_accepts(ref, indices, updates, use_locking, bad_indices_policy):
-                rt.silent_context().run(_defs.resource_scatter_nd_add_kernel, ref, indices, updates, use_locking, bad_indices_policy)
-                return
-        except rt.KERNEL_ERRORS as error:
-            raise rt.failure(_defs.RESOURCE_SCATTER_ND_ADD, None, error) from error
-    rt.call(_defs.RESOURCE_SCATTER_ND_ADD, (ref, indices, updates), {"use_locking": use_locking, "bad_indices_policy": bad_indices_policy}, name, device)
+    _defs.RESOURCE_SCATTER_ND_ADD.call(ref, indices, updates, use_locking, bad_indices_policy, name, device)
 
 
 rt.implements(resource_scatter_nd_add, _defs.RESOURCE_SCATTER_ND_ADD)
 
 
 def resource_scatter_nd_sub(
-    ref: rt.Operand,
-    indices: rt.Operand,
-    updates: rt.Operand,
+    ref: rt.NumericOperand,
+    indices: rt.NumericOperand,
+    updates: rt.NumericOperand,
     use_locking: bool = True,
     bad_indices_policy: Literal["", "DEFAULT", "ERROR", "IGNORE"] = "",
     *,
@@ -1090,7 +765,8 @@ def resource_scatter_nd_sub(
         indices (Tindices): Each vector along the last axis holds coordinates in the leading axes.
         updates (T): An element or slice for each of those vectors.
         use_locking (bool): It has no effect: the variable is always locked.
-        bad_indices_policy (string: "", "DEFAULT", "ERROR", "IGNORE"): With `IGNORE`, coordinates that are out of range are skipped instead of refused.
+        bad_indices_policy (string: "", "DEFAULT", "ERROR", "IGNORE"): With `IGNORE`, coordinates that are out of
+            range are skipped instead of refused.
 
     Dtypes:
         T: number
@@ -1107,33 +783,15 @@ def resource_scatter_nd_sub(
 
     Op `ResourceScatterNdSub`, defined at resource_variable/parts.yaml:197.
     """
-    if (
-        isinstance(ref, rt.Handle)
-        and type(indices) is ndarray
-        and type(updates) is ndarray
-        and type(use_locking) is bool
-        and type(bad_indices_policy) is str
-        and bad_indices_policy in ("", "DEFAULT", "ERROR", "IGNORE")
-        and (ref.dtype, indices.dtype, updates.dtype) in _defs.RESOURCE_SCATTER_ND_SUB.direct
-        and not rt.ambient_traces()
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.resource_scatter_nd_sub_accepts(ref, indices, updates, use_locking, bad_indices_policy):
-                rt.silent_context().run(_defs.resource_scatter_nd_sub_kernel, ref, indices, updates, use_locking, bad_indices_policy)
-                return
-        except rt.KERNEL_ERRORS as error:
-            raise rt.failure(_defs.RESOURCE_SCATTER_ND_SUB, None, error) from error
-    rt.call(_defs.RESOURCE_SCATTER_ND_SUB, (ref, indices, updates), {"use_locking": use_locking, "bad_indices_policy": bad_indices_policy}, name, device)
+    _defs.RESOURCE_SCATTER_ND_SUB.call(ref, indices, updates, use_locking, bad_indices_policy, name, device)
 
 
 rt.implements(resource_scatter_nd_sub, _defs.RESOURCE_SCATTER_ND_SUB)
 
 
 def resource_scatter_nd_update(
-    ref: rt.Operand,
-    indices: rt.Operand,
+    ref: rt.NumericOperand,
+    indices: rt.NumericOperand,
     updates: rt.Operand,
     use_locking: bool = True,
     bad_indices_policy: Literal["", "DEFAULT", "ERROR", "IGNORE"] = "",
@@ -1151,7 +809,8 @@ def resource_scatter_nd_update(
         indices (Tindices): Each vector along the last axis holds coordinates in the leading axes.
         updates (T): An element or slice for each of those vectors.
         use_locking (bool): It has no effect: the variable is always locked.
-        bad_indices_policy (string: "", "DEFAULT", "ERROR", "IGNORE"): With `IGNORE`, coordinates that are out of range are skipped instead of refused.
+        bad_indices_policy (string: "", "DEFAULT", "ERROR", "IGNORE"): With `IGNORE`, coordinates that are out of
+            range are skipped instead of refused.
 
     Dtypes:
         T: any dtype
@@ -1168,34 +827,16 @@ def resource_scatter_nd_update(
 
     Op `ResourceScatterNdUpdate`, defined at resource_variable/parts.yaml:167.
     """
-    if (
-        isinstance(ref, rt.Handle)
-        and type(indices) is ndarray
-        and type(updates) is ndarray
-        and type(use_locking) is bool
-        and type(bad_indices_policy) is str
-        and bad_indices_policy in ("", "DEFAULT", "ERROR", "IGNORE")
-        and (ref.dtype, indices.dtype, updates.dtype) in _defs.RESOURCE_SCATTER_ND_UPDATE.direct
-        and not rt.ambient_traces()
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.resource_scatter_nd_update_accepts(ref, indices, updates, use_locking, bad_indices_policy):
-                _defs.resource_scatter_nd_update_kernel(ref, indices, updates, use_locking, bad_indices_policy)
-                return
-        except rt.KERNEL_ERRORS as error:
-            raise rt.failure(_defs.RESOURCE_SCATTER_ND_UPDATE, None, error) from error
-    rt.call(_defs.RESOURCE_SCATTER_ND_UPDATE, (ref, indices, updates), {"use_locking": use_locking, "bad_indices_policy": bad_indices_policy}, name, device)
+    _defs.RESOURCE_SCATTER_ND_UPDATE.call(ref, indices, updates, use_locking, bad_indices_policy, name, device)
 
 
 rt.implements(resource_scatter_nd_update, _defs.RESOURCE_SCATTER_ND_UPDATE)
 
 
 def resource_scatter_sub(
-    resource: rt.Operand,
-    indices: rt.Operand,
-    updates: rt.Operand,
+    resource: rt.NumericOperand,
+    indices: rt.NumericOperand,
+    updates: rt.NumericOperand,
     *,
     name: str | None = None,
     device: str | None = None,
@@ -1222,29 +863,15 @@ def resource_scatter_sub(
 
     Op `ResourceScatterSub`, defined at resource_variable/parts.yaml:107.
     """
-    if (
-        isinstance(resource, rt.Handle)
-        and type(indices) is ndarray
-        and type(updates) is ndarray
-        and (resource.dtype, indices.dtype, updates.dtype) in _defs.RESOURCE_SCATTER_SUB.direct
-        and not rt.ambient_traces()
-        and name is None
-        and device is None
-    ):
-        try:
-            rt.silent_context().run(_defs.resource_scatter_sub_kernel, resource, indices, updates)
-            return
-        except rt.KERNEL_ERRORS as error:
-            raise rt.failure(_defs.RESOURCE_SCATTER_SUB, None, error) from error
-    rt.call(_defs.RESOURCE_SCATTER_SUB, (resource, indices, updates), {}, name, device)
+    _defs.RESOURCE_SCATTER_SUB.call(resource, indices, updates, name, device)
 
 
 rt.implements(resource_scatter_sub, _defs.RESOURCE_SCATTER_SUB)
 
 
 def resource_scatter_update(
-    resource: rt.Operand,
-    indices: rt.Operand,
+    resource: rt.NumericOperand,
+    indices: rt.NumericOperand,
     updates: rt.Operand,
     *,
     name: str | None = None,
@@ -1272,21 +899,7 @@ def resource_scatter_update(
 
     Op `ResourceScatterUpdate`, defined at resource_variable/parts.yaml:80.
     """
-    if (
-        isinstance(resource, rt.Handle)
-        and type(indices) is ndarray
-        and type(updates) is ndarray
-        and (resource.dtype, indices.dtype, updates.dtype) in _defs.RESOURCE_SCATTER_UPDATE.direct
-        and not rt.ambient_traces()
-        and name is None
-        and device is None
-    ):
-        try:
-            _defs.resource_scatter_update_kernel(resource, indices, updates)
-            return
-        except rt.KERNEL_ERRORS as error:
-            raise rt.failure(_defs.RESOURCE_SCATTER_UPDATE, None, error) from error
-    rt.call(_defs.RESOURCE_SCATTER_UPDATE, (resource, indices, updates), {}, name, device)
+    _defs.RESOURCE_SCATTER_UPDATE.call(resource, indices, updates, name, device)
 
 
 rt.implements(resource_scatter_update, _defs.RESOURCE_SCATTER_UPDATE)
@@ -1326,31 +939,15 @@ def var_handle_op(
 
     Op `VarHandleOp`, defined at resource_variable/lifecycle.yaml:5.
     """
-    dtype = rt.as_dtype_if_valid(dtype)
-    if (
-        type(container) is str
-        and type(shared_name) is str
-        and type(debug_name) is str
-        and rt.is_shape(shape)
-        and rt.are_all(allowed_devices, str)
-        and dtype in _defs.VAR_HANDLE_OP.direct
-        and not rt.ambient_traces()
-        and name is None
-        and device is None
-    ):
-        try:
-            shape = None if shape is None else tuple(shape)
-            allowed_devices = tuple(allowed_devices)
-            return rt.cast_handle(_variables.open_handle(dtype, shape, container, shared_name, debug_name), rt.as_dtype("resource"))
-        except rt.KERNEL_ERRORS as error:
-            raise rt.failure(_defs.VAR_HANDLE_OP, None, error) from error
-    return rt.call(_defs.VAR_HANDLE_OP, (), {"container": container, "shared_name": shared_name, "debug_name": debug_name, "dtype": dtype, "shape": shape, "allowed_devices": allowed_devices}, name, device)
+    return _defs.VAR_HANDLE_OP.call(container, shared_name, debug_name, dtype, shape, allowed_devices, name, device)
 
 
 rt.implements(var_handle_op, _defs.VAR_HANDLE_OP)
 
 
-def var_is_initialized_op(resource: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def var_is_initialized_op(
+    resource: rt.NumericOperand, *, name: str | None = None, device: str | None = None
+) -> rt.Array[np.bool]:
     """Tells whether a variable has a value.
 
     It has none before its first assignment, or after it is destroyed.
@@ -1367,29 +964,14 @@ def var_is_initialized_op(resource: rt.Operand, *, name: str | None = None, devi
 
     Op `VarIsInitializedOp`, defined at resource_variable/lifecycle.yaml:99.
     """
-    if (
-        isinstance(resource, rt.Handle)
-        and resource.dtype in _defs.VAR_IS_INITIALIZED_OP.direct
-        and not rt.ambient_traces()
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(_defs.var_is_initialized_op_kernel(resource), rt.as_dtype("bool"))
-        except rt.KERNEL_ERRORS as error:
-            raise rt.failure(_defs.VAR_IS_INITIALIZED_OP, None, error) from error
-    return rt.call(_defs.VAR_IS_INITIALIZED_OP, (resource,), {}, name, device)
+    return _defs.VAR_IS_INITIALIZED_OP.call(resource, name, device)
 
 
 rt.implements(var_is_initialized_op, _defs.VAR_IS_INITIALIZED_OP)
 
 
 def variable_shape(
-    input: rt.Operand,
-    out_type: rt.DTypeLike = "int32",
-    *,
-    name: str | None = None,
-    device: str | None = None,
+    input: rt.NumericOperand, out_type: rt.DTypeLike = "int32", *, name: str | None = None, device: str | None = None
 ) -> rt.Array:
     """Gives the shape of a variable's current value, as a vector.
 
@@ -1408,19 +990,7 @@ def variable_shape(
 
     Op `VariableShape`, defined at resource_variable/lifecycle.yaml:113.
     """
-    out_type = rt.as_dtype_if_valid(out_type)
-    if (
-        isinstance(input, rt.Handle)
-        and (input.dtype, out_type) in _defs.VARIABLE_SHAPE.direct
-        and not rt.ambient_traces()
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(_defs.variable_shape_kernel(input, out_type), out_type)
-        except rt.KERNEL_ERRORS as error:
-            raise rt.failure(_defs.VARIABLE_SHAPE, None, error) from error
-    return rt.call(_defs.VARIABLE_SHAPE, (input,), {"out_type": out_type}, name, device)
+    return _defs.VARIABLE_SHAPE.call(input, out_type, name, device)
 
 
 rt.implements(variable_shape, _defs.VARIABLE_SHAPE)

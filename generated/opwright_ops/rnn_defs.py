@@ -26,20 +26,39 @@ class BlockLSTMOutput(NamedTuple):
     h: rt.Array
 
 
-def block_lstm_decomposition(seq_len_max: Any, x: Any, cs_prev: Any, h_prev: Any, w: Any, wci: Any, wcf: Any, wco: Any, b: Any, forget_bias: Any, cell_clip: Any, use_peephole: Any) -> Any:
-    return _rules.lstm(seq_len_max, x, cs_prev, h_prev, w, (wci, wcf, wco) if use_peephole else None, b, forget_bias, cell_clip, "icfo")
-
-
-def block_lstm_accepts(seq_len_max: Any, x: Any, cs_prev: Any, h_prev: Any, w: Any, wci: Any, wcf: Any, wco: Any, b: Any, forget_bias: Any, cell_clip: Any, use_peephole: Any) -> Any:
-    return (
-        cs_prev.shape == h_prev.shape
-        and x.ndim == 3
-        and h_prev.ndim == 2
-        and seq_len_max.ndim == 0
+def block_lstm_decomposition(
+    seq_len_max: Any,
+    x: Any,
+    cs_prev: Any,
+    h_prev: Any,
+    w: Any,
+    wci: Any,
+    wcf: Any,
+    wco: Any,
+    b: Any,
+    forget_bias: Any,
+    cell_clip: Any,
+    use_peephole: Any,
+) -> Any:
+    return _rules.lstm(
+        seq_len_max, x, cs_prev, h_prev, w, (wci, wcf, wco) if use_peephole else None, b, forget_bias, cell_clip, "icfo"
     )
 
 
-def block_lstm_shape(seq_len_max: Any, x: Any, cs_prev: Any, h_prev: Any, w: Any, wci: Any, wcf: Any, wco: Any, b: Any, forget_bias: Any, cell_clip: Any, use_peephole: Any) -> Any:
+def block_lstm_shape(
+    seq_len_max: Any,
+    x: Any,
+    cs_prev: Any,
+    h_prev: Any,
+    w: Any,
+    wci: Any,
+    wcf: Any,
+    wco: Any,
+    b: Any,
+    forget_bias: Any,
+    cell_clip: Any,
+    use_peephole: Any,
+) -> Any:
     return [(x.shape[0], *rt.shapes.merge(h_prev.shape, cs_prev.shape)) for _ in range(7)]
 
 
@@ -74,17 +93,46 @@ BLOCK_LSTM = rt.Op(
         rt.Attr("T", "dtype", allowed=("float16", "float32", "float64"), inferred=True),
     ),
     traits=("quiet",),
-    decomposition=rt.quiet(block_lstm_decomposition),
+    decomposition=block_lstm_decomposition,
     requires=(
-        rt.Requirement("`cs_prev` and `h_prev` must have one shape", lambda seq_len_max, x, cs_prev, h_prev, w, wci, wcf, wco, b, forget_bias, cell_clip, use_peephole: cs_prev.shape == h_prev.shape),
-        rt.Requirement("`x` must be `[time, batch, features]`, the state a matrix and the length a scalar", lambda seq_len_max, x, cs_prev, h_prev, w, wci, wcf, wco, b, forget_bias, cell_clip, use_peephole: x.ndim == 3),
-        rt.Requirement("`x` must be `[time, batch, features]`, the state a matrix and the length a scalar", lambda seq_len_max, x, cs_prev, h_prev, w, wci, wcf, wco, b, forget_bias, cell_clip, use_peephole: h_prev.ndim == 2),
-        rt.Requirement("`x` must be `[time, batch, features]`, the state a matrix and the length a scalar", lambda seq_len_max, x, cs_prev, h_prev, w, wci, wcf, wco, b, forget_bias, cell_clip, use_peephole: seq_len_max.ndim == 0),
+        rt.Requirement(
+            "`cs_prev` and `h_prev` must have one shape", lambda cs_prev, h_prev: cs_prev.shape == h_prev.shape
+        ),
+        rt.Requirement(
+            "`x` must be `[time, batch, features]`, the state a matrix and the length a scalar", lambda x: x.ndim == 3
+        ),
+        rt.Requirement(
+            "`x` must be `[time, batch, features]`, the state a matrix and the length a scalar",
+            lambda h_prev: h_prev.ndim == 2,
+        ),
+        rt.Requirement(
+            "`x` must be `[time, batch, features]`, the state a matrix and the length a scalar",
+            lambda seq_len_max: seq_len_max.ndim == 0,
+        ),
     ),
     shape=block_lstm_shape,
     gradient=lambda: _gradients.BLOCK_LSTM,
-    examples=lambda: (rt.Example(doctest=">>> x, unused = np.ones((3, 1, 1)), [[0.0]] * 3\n>>> block_lstm(2, x, [[2.0]], [[0.0]], np.zeros((2, 4)), *unused, np.zeros(4), 0.0).cs.ravel()\narray([1. , 0.5, 0. ])"),),
-    samples=lambda: [{"seq_len_max": {"value": 2}, "x": {"shape": (3, 2, 3)}, "cs_prev": {"shape": (2, 2), "range": (-0.5, 0.5)}, "h_prev": {"shape": (2, 2)}, "w": {"shape": (5, 8), "range": (-0.5, 0.5)}, "wci": {"shape": (2,)}, "wcf": {"shape": (2,)}, "wco": {"shape": (2,)}, "b": {"shape": (8,)}}],
+    examples=lambda: (
+        rt.Example(
+            doctest=(
+                ">>> x, unused = np.ones((3, 1, 1)), [[0.0]] * 3\n>>> block_lstm(2, x, [[2.0]], [[0.0]], np.zeros((2, "
+                "4)), *unused, np.zeros(4), 0.0).cs.ravel()\narray([1. , 0.5, 0. ])"
+            )
+        ),
+    ),
+    samples=lambda: [
+        {
+            "seq_len_max": {"value": 2},
+            "x": {"shape": (3, 2, 3)},
+            "cs_prev": {"shape": (2, 2), "range": (-0.5, 0.5)},
+            "h_prev": {"shape": (2, 2)},
+            "w": {"shape": (5, 8), "range": (-0.5, 0.5)},
+            "wci": {"shape": (2,)},
+            "wcf": {"shape": (2,)},
+            "wco": {"shape": (2,)},
+            "b": {"shape": (8,)},
+        }
+    ],
     externals=("opwright.rules.rnn.cells:lstm",),
     result_type=BlockLSTMOutput,
 )
@@ -101,20 +149,37 @@ class BlockLSTMV2Output(NamedTuple):
     h: rt.Array
 
 
-def block_lstmv2_decomposition(seq_len_max: Any, x: Any, cs_prev: Any, h_prev: Any, w: Any, wci: Any, wcf: Any, wco: Any, b: Any, cell_clip: Any, use_peephole: Any) -> Any:
-    return _rules.lstm(seq_len_max, x, cs_prev, h_prev, w, (wci, wcf, wco) if use_peephole else None, b, 0.0, cell_clip, "ifco")
-
-
-def block_lstmv2_accepts(seq_len_max: Any, x: Any, cs_prev: Any, h_prev: Any, w: Any, wci: Any, wcf: Any, wco: Any, b: Any, cell_clip: Any, use_peephole: Any) -> Any:
-    return (
-        cs_prev.shape == h_prev.shape
-        and x.ndim == 3
-        and h_prev.ndim == 2
-        and seq_len_max.ndim == 0
+def block_lstmv2_decomposition(
+    seq_len_max: Any,
+    x: Any,
+    cs_prev: Any,
+    h_prev: Any,
+    w: Any,
+    wci: Any,
+    wcf: Any,
+    wco: Any,
+    b: Any,
+    cell_clip: Any,
+    use_peephole: Any,
+) -> Any:
+    return _rules.lstm(
+        seq_len_max, x, cs_prev, h_prev, w, (wci, wcf, wco) if use_peephole else None, b, 0.0, cell_clip, "ifco"
     )
 
 
-def block_lstmv2_shape(seq_len_max: Any, x: Any, cs_prev: Any, h_prev: Any, w: Any, wci: Any, wcf: Any, wco: Any, b: Any, cell_clip: Any, use_peephole: Any) -> Any:
+def block_lstmv2_shape(
+    seq_len_max: Any,
+    x: Any,
+    cs_prev: Any,
+    h_prev: Any,
+    w: Any,
+    wci: Any,
+    wcf: Any,
+    wco: Any,
+    b: Any,
+    cell_clip: Any,
+    use_peephole: Any,
+) -> Any:
     return [(x.shape[0], *rt.shapes.merge(h_prev.shape, cs_prev.shape)) for _ in range(7)]
 
 
@@ -148,17 +213,46 @@ BLOCK_LSTMV2 = rt.Op(
         rt.Attr("T", "dtype", allowed=("float16", "float32", "float64"), inferred=True),
     ),
     traits=("quiet",),
-    decomposition=rt.quiet(block_lstmv2_decomposition),
+    decomposition=block_lstmv2_decomposition,
     requires=(
-        rt.Requirement("`cs_prev` and `h_prev` must have one shape", lambda seq_len_max, x, cs_prev, h_prev, w, wci, wcf, wco, b, cell_clip, use_peephole: cs_prev.shape == h_prev.shape),
-        rt.Requirement("`x` must be `[time, batch, features]`, the state a matrix and the length a scalar", lambda seq_len_max, x, cs_prev, h_prev, w, wci, wcf, wco, b, cell_clip, use_peephole: x.ndim == 3),
-        rt.Requirement("`x` must be `[time, batch, features]`, the state a matrix and the length a scalar", lambda seq_len_max, x, cs_prev, h_prev, w, wci, wcf, wco, b, cell_clip, use_peephole: h_prev.ndim == 2),
-        rt.Requirement("`x` must be `[time, batch, features]`, the state a matrix and the length a scalar", lambda seq_len_max, x, cs_prev, h_prev, w, wci, wcf, wco, b, cell_clip, use_peephole: seq_len_max.ndim == 0),
+        rt.Requirement(
+            "`cs_prev` and `h_prev` must have one shape", lambda cs_prev, h_prev: cs_prev.shape == h_prev.shape
+        ),
+        rt.Requirement(
+            "`x` must be `[time, batch, features]`, the state a matrix and the length a scalar", lambda x: x.ndim == 3
+        ),
+        rt.Requirement(
+            "`x` must be `[time, batch, features]`, the state a matrix and the length a scalar",
+            lambda h_prev: h_prev.ndim == 2,
+        ),
+        rt.Requirement(
+            "`x` must be `[time, batch, features]`, the state a matrix and the length a scalar",
+            lambda seq_len_max: seq_len_max.ndim == 0,
+        ),
     ),
     shape=block_lstmv2_shape,
     gradient=lambda: _gradients.BLOCK_LSTMV2,
-    examples=lambda: (rt.Example(doctest=">>> x, unused = np.ones((3, 1, 1)), [[0.0]] * 3\n>>> block_lstmv2(2, x, [[2.0]], [[0.0]], np.zeros((2, 4)), *unused, np.zeros(4)).cs.ravel()\narray([1. , 0.5, 0. ])"),),
-    samples=lambda: [{"seq_len_max": {"value": 2}, "x": {"shape": (3, 2, 3)}, "cs_prev": {"shape": (2, 2), "range": (-0.5, 0.5)}, "h_prev": {"shape": (2, 2)}, "w": {"shape": (5, 8), "range": (-0.5, 0.5)}, "wci": {"shape": (2,)}, "wcf": {"shape": (2,)}, "wco": {"shape": (2,)}, "b": {"shape": (8,)}}],
+    examples=lambda: (
+        rt.Example(
+            doctest=(
+                ">>> x, unused = np.ones((3, 1, 1)), [[0.0]] * 3\n>>> block_lstmv2(2, x, [[2.0]], [[0.0]], "
+                "np.zeros((2, 4)), *unused, np.zeros(4)).cs.ravel()\narray([1. , 0.5, 0. ])"
+            )
+        ),
+    ),
+    samples=lambda: [
+        {
+            "seq_len_max": {"value": 2},
+            "x": {"shape": (3, 2, 3)},
+            "cs_prev": {"shape": (2, 2), "range": (-0.5, 0.5)},
+            "h_prev": {"shape": (2, 2)},
+            "w": {"shape": (5, 8), "range": (-0.5, 0.5)},
+            "wci": {"shape": (2,)},
+            "wcf": {"shape": (2,)},
+            "wco": {"shape": (2,)},
+            "b": {"shape": (8,)},
+        }
+    ],
     externals=("opwright.rules.rnn.cells:lstm",),
     result_type=BlockLSTMV2Output,
 )
@@ -176,13 +270,6 @@ def gru_block_cell_decomposition(x: Any, h_prev: Any, w_ru: Any, w_c: Any, b_ru:
     reset, update = _raw.Split(1, _raw.Sigmoid(_raw.BiasAdd(_raw.MatMul(_raw.ConcatV2([x, h_prev], 1), w_ru), b_ru)), 2)
     candidate = _raw.Tanh(_raw.BiasAdd(_raw.MatMul(_raw.ConcatV2([x, _raw.Mul(reset, h_prev)], 1), w_c), b_c))
     return (reset, update, candidate, _raw.AddV2(_raw.Mul(update, _raw.Sub(h_prev, candidate)), candidate))
-
-
-def gru_block_cell_accepts(x: Any, h_prev: Any, w_ru: Any, w_c: Any, b_ru: Any, b_c: Any) -> Any:
-    return (
-        x.ndim == 2
-        and h_prev.ndim == 2
-    )
 
 
 def gru_block_cell_shape(x: Any, h_prev: Any, w_ru: Any, w_c: Any, b_ru: Any, b_c: Any) -> Any:
@@ -204,15 +291,36 @@ GRU_BLOCK_CELL = rt.Op(
     outputs=(rt.Argument("r", "T"), rt.Argument("u", "T"), rt.Argument("c", "T"), rt.Argument("h", "T")),
     attrs=(rt.Attr("T", "dtype", allowed=("float16", "float32", "float64"), inferred=True),),
     traits=("quiet",),
-    decomposition=rt.quiet(gru_block_cell_decomposition),
+    decomposition=gru_block_cell_decomposition,
     requires=(
-        rt.Requirement("the input and the state must be matrices", lambda x, h_prev, w_ru, w_c, b_ru, b_c: x.ndim == 2),
-        rt.Requirement("the input and the state must be matrices", lambda x, h_prev, w_ru, w_c, b_ru, b_c: h_prev.ndim == 2),
+        rt.Requirement("the input and the state must be matrices", lambda x: x.ndim == 2),
+        rt.Requirement("the input and the state must be matrices", lambda h_prev: h_prev.ndim == 2),
     ),
     shape=gru_block_cell_shape,
     gradient=lambda: _gradients.GRU_BLOCK_CELL,
-    examples=lambda: (rt.Example({"x": [[1.0]], "h_prev": [[2.0]], "w_ru": [[0.0, 0.0], [0.0, 0.0]], "w_c": [[0.0], [0.0]], "b_ru": [0.0, 0.0], "b_c": [0.0]}, {"r": [[0.5]], "u": [[0.5]], "c": [[0.0]], "h": [[1.0]]}),),
-    samples=lambda: [{"x": {"shape": (2, 3)}, "h_prev": {"shape": (2, 2)}, "w_ru": {"shape": (5, 4)}, "w_c": {"shape": (5, 2)}, "b_ru": {"shape": (4,)}, "b_c": {"shape": (2,)}}],
+    examples=lambda: (
+        rt.Example(
+            {
+                "x": [[1.0]],
+                "h_prev": [[2.0]],
+                "w_ru": [[0.0, 0.0], [0.0, 0.0]],
+                "w_c": [[0.0], [0.0]],
+                "b_ru": [0.0, 0.0],
+                "b_c": [0.0],
+            },
+            {"r": [[0.5]], "u": [[0.5]], "c": [[0.0]], "h": [[1.0]]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "x": {"shape": (2, 3)},
+            "h_prev": {"shape": (2, 2)},
+            "w_ru": {"shape": (5, 4)},
+            "w_c": {"shape": (5, 2)},
+            "b_ru": {"shape": (4,)},
+            "b_c": {"shape": (2,)},
+        }
+    ],
     result_type=GRUBlockCellOutput,
 )
 
@@ -228,19 +336,37 @@ class LSTMBlockCellOutput(NamedTuple):
     h: rt.Array
 
 
-def lstm_block_cell_decomposition(x: Any, cs_prev: Any, h_prev: Any, w: Any, wci: Any, wcf: Any, wco: Any, b: Any, forget_bias: Any, cell_clip: Any, use_peephole: Any) -> Any:
-    return _rules.lstm_step(x, cs_prev, h_prev, w, (wci, wcf, wco) if use_peephole else None, b, forget_bias, cell_clip, "icfo")
-
-
-def lstm_block_cell_accepts(x: Any, cs_prev: Any, h_prev: Any, w: Any, wci: Any, wcf: Any, wco: Any, b: Any, forget_bias: Any, cell_clip: Any, use_peephole: Any) -> Any:
-    return (
-        x.ndim == 2
-        and h_prev.ndim == 2
-        and cs_prev.shape == h_prev.shape
+def lstm_block_cell_decomposition(
+    x: Any,
+    cs_prev: Any,
+    h_prev: Any,
+    w: Any,
+    wci: Any,
+    wcf: Any,
+    wco: Any,
+    b: Any,
+    forget_bias: Any,
+    cell_clip: Any,
+    use_peephole: Any,
+) -> Any:
+    return _rules.lstm_step(
+        x, cs_prev, h_prev, w, (wci, wcf, wco) if use_peephole else None, b, forget_bias, cell_clip, "icfo"
     )
 
 
-def lstm_block_cell_shape(x: Any, cs_prev: Any, h_prev: Any, w: Any, wci: Any, wcf: Any, wco: Any, b: Any, forget_bias: Any, cell_clip: Any, use_peephole: Any) -> Any:
+def lstm_block_cell_shape(
+    x: Any,
+    cs_prev: Any,
+    h_prev: Any,
+    w: Any,
+    wci: Any,
+    wcf: Any,
+    wco: Any,
+    b: Any,
+    forget_bias: Any,
+    cell_clip: Any,
+    use_peephole: Any,
+) -> Any:
     return [rt.shapes.merge(h_prev.shape, cs_prev.shape) for _ in range(7)]
 
 
@@ -274,16 +400,36 @@ LSTM_BLOCK_CELL = rt.Op(
         rt.Attr("T", "dtype", allowed=("float16", "float32", "float64"), inferred=True),
     ),
     traits=("quiet",),
-    decomposition=rt.quiet(lstm_block_cell_decomposition),
+    decomposition=lstm_block_cell_decomposition,
     requires=(
-        rt.Requirement("the input and the state must be matrices", lambda x, cs_prev, h_prev, w, wci, wcf, wco, b, forget_bias, cell_clip, use_peephole: x.ndim == 2),
-        rt.Requirement("the input and the state must be matrices", lambda x, cs_prev, h_prev, w, wci, wcf, wco, b, forget_bias, cell_clip, use_peephole: h_prev.ndim == 2),
-        rt.Requirement("`cs_prev` and `h_prev` must have one shape", lambda x, cs_prev, h_prev, w, wci, wcf, wco, b, forget_bias, cell_clip, use_peephole: cs_prev.shape == h_prev.shape),
+        rt.Requirement("the input and the state must be matrices", lambda x: x.ndim == 2),
+        rt.Requirement("the input and the state must be matrices", lambda h_prev: h_prev.ndim == 2),
+        rt.Requirement(
+            "`cs_prev` and `h_prev` must have one shape", lambda cs_prev, h_prev: cs_prev.shape == h_prev.shape
+        ),
     ),
     shape=lstm_block_cell_shape,
     gradient=lambda: _gradients.LSTM_BLOCK_CELL,
-    examples=lambda: (rt.Example(doctest=">>> step = lstm_block_cell([[1.0]], [[2.0]], [[0.0]], np.zeros((2, 4)), [0.0], [0.0], [0.0], np.zeros(4), 0.0)\n>>> step.cs\narray([[1.]])"),),
-    samples=lambda: [{"x": {"shape": (2, 3)}, "cs_prev": {"shape": (2, 2), "range": (-0.5, 0.5)}, "h_prev": {"shape": (2, 2)}, "w": {"shape": (5, 8), "range": (-0.5, 0.5)}, "wci": {"shape": (2,)}, "wcf": {"shape": (2,)}, "wco": {"shape": (2,)}, "b": {"shape": (8,)}}],
+    examples=lambda: (
+        rt.Example(
+            doctest=(
+                ">>> step = lstm_block_cell([[1.0]], [[2.0]], [[0.0]], np.zeros((2, 4)), [0.0], [0.0], [0.0], "
+                "np.zeros(4), 0.0)\n>>> step.cs\narray([[1.]])"
+            )
+        ),
+    ),
+    samples=lambda: [
+        {
+            "x": {"shape": (2, 3)},
+            "cs_prev": {"shape": (2, 2), "range": (-0.5, 0.5)},
+            "h_prev": {"shape": (2, 2)},
+            "w": {"shape": (5, 8), "range": (-0.5, 0.5)},
+            "wci": {"shape": (2,)},
+            "wcf": {"shape": (2,)},
+            "wco": {"shape": (2,)},
+            "b": {"shape": (8,)},
+        }
+    ],
     externals=("opwright.rules.rnn.cells:lstm_step",),
     result_type=LSTMBlockCellOutput,
 )

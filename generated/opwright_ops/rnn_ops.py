@@ -4,23 +4,21 @@
 
 from __future__ import annotations
 
-import numpy as np
-from numpy import ndarray
 from opwright import runtime as rt
 
 from . import rnn_defs as _defs
 
 
 def block_lstm(
-    seq_len_max: rt.Operand,
-    x: rt.Operand,
-    cs_prev: rt.Operand,
-    h_prev: rt.Operand,
-    w: rt.Operand,
-    wci: rt.Operand,
-    wcf: rt.Operand,
-    wco: rt.Operand,
-    b: rt.Operand,
+    seq_len_max: rt.NumericOperand,
+    x: rt.NumericOperand,
+    cs_prev: rt.NumericOperand,
+    h_prev: rt.NumericOperand,
+    w: rt.NumericOperand,
+    wci: rt.NumericOperand,
+    wcf: rt.NumericOperand,
+    wco: rt.NumericOperand,
+    b: rt.NumericOperand,
     forget_bias: float = 1.0,
     cell_clip: float = 3.0,
     use_peephole: bool = False,
@@ -69,48 +67,24 @@ def block_lstm(
 
     Op `BlockLSTM`, defined at rnn/cells.yaml:68.
     """
-    if type(seq_len_max) is not ndarray:
-        seq_len_max = rt.as_indices(seq_len_max, np.int64)
-    if (
-        type(seq_len_max) is ndarray
-        and type(x) is ndarray
-        and type(cs_prev) is ndarray
-        and type(h_prev) is ndarray
-        and type(w) is ndarray
-        and type(wci) is ndarray
-        and type(wcf) is ndarray
-        and type(wco) is ndarray
-        and type(b) is ndarray
-        and type(forget_bias) is float
-        and type(cell_clip) is float
-        and type(use_peephole) is bool
-        and x.dtype is cs_prev.dtype is h_prev.dtype is w.dtype is wci.dtype is wcf.dtype is wco.dtype is b.dtype
-        and (seq_len_max.dtype, x.dtype) in _defs.BLOCK_LSTM.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.block_lstm_accepts(seq_len_max, x, cs_prev, h_prev, w, wci, wcf, wco, b, forget_bias, cell_clip, use_peephole):
-                i, cs, f, o, ci, co, h = rt.silent_context().run(_defs.block_lstm_decomposition, seq_len_max, x, cs_prev, h_prev, w, wci, wcf, wco, b, forget_bias, cell_clip, use_peephole)
-                return _defs.BlockLSTMOutput(rt.cast(i, x.dtype), rt.cast(cs, x.dtype), rt.cast(f, x.dtype), rt.cast(o, x.dtype), rt.cast(ci, x.dtype), rt.cast(co, x.dtype), rt.cast(h, x.dtype))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.BLOCK_LSTM, (seq_len_max, x, cs_prev, h_prev, w, wci, wcf, wco, b), {"forget_bias": forget_bias, "cell_clip": cell_clip, "use_peephole": use_peephole}, name, device)
+    return _defs.BLOCK_LSTM.call(
+        seq_len_max, x, cs_prev, h_prev, w, wci, wcf, wco, b, forget_bias, cell_clip, use_peephole, name, device
+    )
 
 
 rt.implements(block_lstm, _defs.BLOCK_LSTM)
 
 
 def block_lstmv2(
-    seq_len_max: rt.Operand,
-    x: rt.Operand,
-    cs_prev: rt.Operand,
-    h_prev: rt.Operand,
-    w: rt.Operand,
-    wci: rt.Operand,
-    wcf: rt.Operand,
-    wco: rt.Operand,
-    b: rt.Operand,
+    seq_len_max: rt.NumericOperand,
+    x: rt.NumericOperand,
+    cs_prev: rt.NumericOperand,
+    h_prev: rt.NumericOperand,
+    w: rt.NumericOperand,
+    wci: rt.NumericOperand,
+    wcf: rt.NumericOperand,
+    wco: rt.NumericOperand,
+    b: rt.NumericOperand,
     cell_clip: float = 0.0,
     use_peephole: bool = False,
     *,
@@ -157,51 +131,29 @@ def block_lstmv2(
 
     Op `BlockLSTMV2`, defined at rnn/cells.yaml:80.
     """
-    if type(seq_len_max) is not ndarray:
-        seq_len_max = rt.as_indices(seq_len_max, np.int64)
-    if (
-        type(seq_len_max) is ndarray
-        and type(x) is ndarray
-        and type(cs_prev) is ndarray
-        and type(h_prev) is ndarray
-        and type(w) is ndarray
-        and type(wci) is ndarray
-        and type(wcf) is ndarray
-        and type(wco) is ndarray
-        and type(b) is ndarray
-        and type(cell_clip) is float
-        and type(use_peephole) is bool
-        and x.dtype is cs_prev.dtype is h_prev.dtype is w.dtype is wci.dtype is wcf.dtype is wco.dtype is b.dtype
-        and (seq_len_max.dtype, x.dtype) in _defs.BLOCK_LSTMV2.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.block_lstmv2_accepts(seq_len_max, x, cs_prev, h_prev, w, wci, wcf, wco, b, cell_clip, use_peephole):
-                i, cs, f, o, ci, co, h = rt.silent_context().run(_defs.block_lstmv2_decomposition, seq_len_max, x, cs_prev, h_prev, w, wci, wcf, wco, b, cell_clip, use_peephole)
-                return _defs.BlockLSTMV2Output(rt.cast(i, x.dtype), rt.cast(cs, x.dtype), rt.cast(f, x.dtype), rt.cast(o, x.dtype), rt.cast(ci, x.dtype), rt.cast(co, x.dtype), rt.cast(h, x.dtype))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.BLOCK_LSTMV2, (seq_len_max, x, cs_prev, h_prev, w, wci, wcf, wco, b), {"cell_clip": cell_clip, "use_peephole": use_peephole}, name, device)
+    return _defs.BLOCK_LSTMV2.call(
+        seq_len_max, x, cs_prev, h_prev, w, wci, wcf, wco, b, cell_clip, use_peephole, name, device
+    )
 
 
 rt.implements(block_lstmv2, _defs.BLOCK_LSTMV2)
 
 
 def gru_block_cell(
-    x: rt.Operand,
-    h_prev: rt.Operand,
-    w_ru: rt.Operand,
-    w_c: rt.Operand,
-    b_ru: rt.Operand,
-    b_c: rt.Operand,
+    x: rt.NumericOperand,
+    h_prev: rt.NumericOperand,
+    w_ru: rt.NumericOperand,
+    w_c: rt.NumericOperand,
+    b_ru: rt.NumericOperand,
+    b_c: rt.NumericOperand,
     *,
     name: str | None = None,
     device: str | None = None,
 ) -> _defs.GRUBlockCellOutput:
     """Takes one step of a gated recurrent layer.
 
-    The reset gate `r` scales `h_prev` on its way into the candidate `c`. The update gate `u` is the share of `h_prev` in `h`.
+    The reset gate `r` scales `h_prev` on its way into the candidate `c`. The update gate `u` is the share of
+    `h_prev` in `h`.
 
     Args:
         x (T)
@@ -224,42 +176,26 @@ def gru_block_cell(
         the input and the state must be matrices
 
     Examples:
-        gru_block_cell([[1.0]], [[2.0]], [[0.0, 0.0], [0.0, 0.0]], [[0.0], [0.0]], [0.0, 0.0], [0.0])  # r=[[0.5]], u=[[0.5]], c=[[0.0]], h=[[1.0]]
+        gru_block_cell([[1.0]], [[2.0]], [[0.0, 0.0], [0.0, 0.0]], [[0.0], [0.0]], [0.0, 0.0], [0.0])
+        # r=[[0.5]], u=[[0.5]], c=[[0.0]], h=[[1.0]]
 
     Op `GRUBlockCell`, defined at rnn/cells.yaml:95.
     """
-    if (
-        type(x) is ndarray
-        and type(h_prev) is ndarray
-        and type(w_ru) is ndarray
-        and type(w_c) is ndarray
-        and type(b_ru) is ndarray
-        and type(b_c) is ndarray
-        and x.dtype is h_prev.dtype is w_ru.dtype is w_c.dtype is b_ru.dtype is b_c.dtype in _defs.GRU_BLOCK_CELL.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.gru_block_cell_accepts(x, h_prev, w_ru, w_c, b_ru, b_c):
-                r, u, c, h = rt.silent_context().run(_defs.gru_block_cell_decomposition, x, h_prev, w_ru, w_c, b_ru, b_c)
-                return _defs.GRUBlockCellOutput(rt.cast(r, x.dtype), rt.cast(u, x.dtype), rt.cast(c, x.dtype), rt.cast(h, x.dtype))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.GRU_BLOCK_CELL, (x, h_prev, w_ru, w_c, b_ru, b_c), {}, name, device)
+    return _defs.GRU_BLOCK_CELL.call(x, h_prev, w_ru, w_c, b_ru, b_c, name, device)
 
 
 rt.implements(gru_block_cell, _defs.GRU_BLOCK_CELL)
 
 
 def lstm_block_cell(
-    x: rt.Operand,
-    cs_prev: rt.Operand,
-    h_prev: rt.Operand,
-    w: rt.Operand,
-    wci: rt.Operand,
-    wcf: rt.Operand,
-    wco: rt.Operand,
-    b: rt.Operand,
+    x: rt.NumericOperand,
+    cs_prev: rt.NumericOperand,
+    h_prev: rt.NumericOperand,
+    w: rt.NumericOperand,
+    wci: rt.NumericOperand,
+    wcf: rt.NumericOperand,
+    wco: rt.NumericOperand,
+    b: rt.NumericOperand,
     forget_bias: float = 1.0,
     cell_clip: float = 3.0,
     use_peephole: bool = False,
@@ -270,7 +206,8 @@ def lstm_block_cell(
     """Takes one step of a long short-term memory layer.
 
     The columns of `w` and `b` are those of the input gate `i`, the candidate `ci`, the forget gate `f` and the
-    output gate `o`. The new state is `cs = i * ci + f * cs_prev`, and the output `h = o * co`, where `co = tanh(cs)`.
+    output gate `o`. The new state is `cs = i * ci + f * cs_prev`, and the output `h = o * co`, where `co =
+    tanh(cs)`.
 
     Args:
         x (T)
@@ -308,29 +245,9 @@ def lstm_block_cell(
 
     Op `LSTMBlockCell`, defined at rnn/cells.yaml:48.
     """
-    if (
-        type(x) is ndarray
-        and type(cs_prev) is ndarray
-        and type(h_prev) is ndarray
-        and type(w) is ndarray
-        and type(wci) is ndarray
-        and type(wcf) is ndarray
-        and type(wco) is ndarray
-        and type(b) is ndarray
-        and type(forget_bias) is float
-        and type(cell_clip) is float
-        and type(use_peephole) is bool
-        and x.dtype is cs_prev.dtype is h_prev.dtype is w.dtype is wci.dtype is wcf.dtype is wco.dtype is b.dtype in _defs.LSTM_BLOCK_CELL.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.lstm_block_cell_accepts(x, cs_prev, h_prev, w, wci, wcf, wco, b, forget_bias, cell_clip, use_peephole):
-                i, cs, f, o, ci, co, h = rt.silent_context().run(_defs.lstm_block_cell_decomposition, x, cs_prev, h_prev, w, wci, wcf, wco, b, forget_bias, cell_clip, use_peephole)
-                return _defs.LSTMBlockCellOutput(rt.cast(i, x.dtype), rt.cast(cs, x.dtype), rt.cast(f, x.dtype), rt.cast(o, x.dtype), rt.cast(ci, x.dtype), rt.cast(co, x.dtype), rt.cast(h, x.dtype))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.LSTM_BLOCK_CELL, (x, cs_prev, h_prev, w, wci, wcf, wco, b), {"forget_bias": forget_bias, "cell_clip": cell_clip, "use_peephole": use_peephole}, name, device)
+    return _defs.LSTM_BLOCK_CELL.call(
+        x, cs_prev, h_prev, w, wci, wcf, wco, b, forget_bias, cell_clip, use_peephole, name, device
+    )
 
 
 rt.implements(lstm_block_cell, _defs.LSTM_BLOCK_CELL)

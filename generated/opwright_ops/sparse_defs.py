@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
+import numpy as np
 from opwright import runtime as rt
 
 _arrays = rt.LazyModule("opwright.kernels.sparse.arrays")
@@ -18,16 +19,6 @@ _ragged = rt.LazyModule("opwright.kernels.sparse.ragged")
 # RaggedBincount, defined at sparse/ragged.yaml:32
 def ragged_bincount_kernel(splits: Any, values: Any, size: Any, weights: Any, binary_output: Any) -> Any:
     return _ragged.bincount(splits, values, int(size), weights, binary_output)
-
-
-def ragged_bincount_accepts(splits: Any, values: Any, size: Any, weights: Any, binary_output: Any) -> Any:
-    return (
-        splits.ndim == 1
-        and values.ndim == 1
-        and weights.ndim == 1
-        and size.ndim == 0
-        and rt.shapes.value_of(size) >= 0
-    )
 
 
 def ragged_bincount_shape(splits: Any, values: Any, size: Any, weights: Any, binary_output: Any) -> Any:
@@ -51,18 +42,30 @@ RAGGED_BINCOUNT = rt.Op(
         rt.Attr("binary_output", "bool", default=False),
     ),
     traits=("quiet",),
-    kernel=rt.quiet(ragged_bincount_kernel),
+    kernel=ragged_bincount_kernel,
     requires=(
-        rt.Requirement("the splits, values and weights must be vectors", lambda splits, values, size, weights, binary_output: splits.ndim == 1),
-        rt.Requirement("the splits, values and weights must be vectors", lambda splits, values, size, weights, binary_output: values.ndim == 1),
-        rt.Requirement("the splits, values and weights must be vectors", lambda splits, values, size, weights, binary_output: weights.ndim == 1),
-        rt.Requirement("the size must be a scalar, and not negative", lambda splits, values, size, weights, binary_output: size.ndim == 0),
-        rt.Requirement("the size must be a scalar, and not negative", lambda splits, values, size, weights, binary_output: rt.shapes.value_of(size) >= 0),
+        rt.Requirement("the splits, values and weights must be vectors", lambda splits: splits.ndim == 1),
+        rt.Requirement("the splits, values and weights must be vectors", lambda values: values.ndim == 1),
+        rt.Requirement("the splits, values and weights must be vectors", lambda weights: weights.ndim == 1),
+        rt.Requirement("the size must be a scalar, and not negative", lambda size: size.ndim == 0),
+        rt.Requirement("the size must be a scalar, and not negative", lambda size: rt.shapes.value_of(size) >= 0),
     ),
     shape=ragged_bincount_shape,
     gradient=lambda: _gradients.RAGGED_BINCOUNT,
-    examples=lambda: (rt.Example({"splits": [0, 3, 4], "values": [1, 1, 0, 2], "size": 3, "weights": []}, {"output": [[1.0, 2.0, 0.0], [0.0, 0.0, 1.0]]}),),
-    samples=lambda: [{"splits": {"value": [0, 3, 4]}, "values": {"value": [1, 1, 5, 2]}, "size": {"value": 3}, "weights": {"shape": (4,)}}],
+    examples=lambda: (
+        rt.Example(
+            {"splits": [0, 3, 4], "values": [1, 1, 0, 2], "size": 3, "weights": []},
+            {"output": [[1.0, 2.0, 0.0], [0.0, 0.0, 1.0]]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "splits": {"value": [0, 3, 4]},
+            "values": {"value": [1, 1, 5, 2]},
+            "size": {"value": 3},
+            "weights": {"shape": (4,)},
+        }
+    ],
     externals=("opwright.kernels.sparse.ragged:bincount",),
 )
 
@@ -75,14 +78,6 @@ class RaggedRangeOutput(NamedTuple):
 
 def ragged_range_kernel(starts: Any, limits: Any, deltas: Any, Tsplits: Any) -> Any:
     return _ragged.make_ranges(starts, limits, deltas)
-
-
-def ragged_range_accepts(starts: Any, limits: Any, deltas: Any, Tsplits: Any) -> Any:
-    return (
-        starts.ndim <= 1
-        and limits.ndim <= 1
-        and deltas.ndim <= 1
-    )
 
 
 def ragged_range_rt_nested_splits_shape(starts: Any, limits: Any, deltas: Any, Tsplits: Any) -> Any:
@@ -104,15 +99,20 @@ RAGGED_RANGE = rt.Op(
         rt.Attr("Tsplits", "dtype", default="int64", allowed=("int32", "int64")),
     ),
     traits=("quiet",),
-    kernel=rt.quiet(ragged_range_kernel),
+    kernel=ragged_range_kernel,
     requires=(
-        rt.Requirement("the inputs must be scalars or vectors", lambda starts, limits, deltas, Tsplits: starts.ndim <= 1),
-        rt.Requirement("the inputs must be scalars or vectors", lambda starts, limits, deltas, Tsplits: limits.ndim <= 1),
-        rt.Requirement("the inputs must be scalars or vectors", lambda starts, limits, deltas, Tsplits: deltas.ndim <= 1),
+        rt.Requirement("the inputs must be scalars or vectors", lambda starts: starts.ndim <= 1),
+        rt.Requirement("the inputs must be scalars or vectors", lambda limits: limits.ndim <= 1),
+        rt.Requirement("the inputs must be scalars or vectors", lambda deltas: deltas.ndim <= 1),
     ),
     shape=(ragged_range_rt_nested_splits_shape, ragged_range_rt_dense_values_shape),
     gradient=lambda: _gradients.RAGGED_RANGE,
-    examples=lambda: (rt.Example({"starts": [0, 5], "limits": [2, 8], "deltas": 1}, {"rt_nested_splits": [0, 2, 5], "rt_dense_values": [0, 1, 5, 6, 7]}),),
+    examples=lambda: (
+        rt.Example(
+            {"starts": [0, 5], "limits": [2, 8], "deltas": 1},
+            {"rt_nested_splits": [0, 2, 5], "rt_dense_values": [0, 1, 5, 6, 7]},
+        ),
+    ),
     samples=lambda: [{"starts": {"value": [0, 5, 3]}, "limits": {"value": [3, 0, 3]}, "deltas": {"value": [2, -2, 1]}}],
     externals=("opwright.kernels.sparse.ragged:make_ranges",),
     result_type=RaggedRangeOutput,
@@ -120,11 +120,17 @@ RAGGED_RANGE = rt.Op(
 
 
 # RaggedTensorToTensor, defined at sparse/ragged.yaml:57
-def ragged_tensor_to_tensor_kernel(shape: Any, values: Any, default_value: Any, row_partition_tensors: Any, row_partition_types: Any) -> Any:
-    return _ragged.to_dense(rt.shapes.value_of(shape), values, default_value, row_partition_tensors, row_partition_types)
+def ragged_tensor_to_tensor_kernel(
+    shape: Any, values: Any, default_value: Any, row_partition_tensors: Any, row_partition_types: Any
+) -> Any:
+    return _ragged.to_dense(
+        rt.shapes.value_of(shape), values, default_value, row_partition_tensors, row_partition_types
+    )
 
 
-def ragged_tensor_to_tensor_shape(shape: Any, values: Any, default_value: Any, row_partition_tensors: Any, row_partition_types: Any) -> Any:
+def ragged_tensor_to_tensor_shape(
+    shape: Any, values: Any, default_value: Any, row_partition_tensors: Any, row_partition_types: Any
+) -> Any:
     return _ragged.infer_dense_shape(rt.shapes.value_of(shape), values.shape, row_partition_types)
 
 
@@ -148,14 +154,53 @@ RAGGED_TENSOR_TO_TENSOR = rt.Op(
     ),
     kernel=ragged_tensor_to_tensor_kernel,
     requires=(
-        rt.Requirement("each partition needs a type", lambda shape, values, default_value, row_partition_tensors, row_partition_types: len(row_partition_types) == len(row_partition_tensors)),
-        rt.Requirement("the default must have fewer axes than the values", lambda shape, values, default_value, row_partition_tensors, row_partition_types: default_value.ndim < values.ndim),
-        rt.Requirement("the shape must have a size for each axis", lambda shape, values, default_value, row_partition_tensors, row_partition_types: shape.ndim == 0 or shape.shape == (len(row_partition_types) - (row_partition_types[0] == "FIRST_DIM_SIZE") + values.ndim,)),
+        rt.Requirement(
+            "each partition needs a type",
+            lambda row_partition_tensors, row_partition_types: len(row_partition_types) == len(row_partition_tensors),
+        ),
+        rt.Requirement(
+            "the default must have fewer axes than the values",
+            lambda values, default_value: default_value.ndim < values.ndim,
+        ),
+        rt.Requirement(
+            "the shape must have a size for each axis",
+            lambda shape, values, row_partition_types: (
+                shape.ndim == 0
+                or shape.shape
+                == (len(row_partition_types) - (row_partition_types[0] == "FIRST_DIM_SIZE") + values.ndim,)
+            ),
+        ),
     ),
     shape=ragged_tensor_to_tensor_shape,
     gradient=lambda: _gradients.RAGGED_TENSOR_TO_TENSOR,
-    examples=lambda: (rt.Example({"shape": -1, "values": [1, 2, 3], "default_value": 0, "row_partition_tensors": [[0, 1, 3]], "row_partition_types": ("ROW_SPLITS",)}, {"result": [[1, 0], [2, 3]]}),),
-    samples=lambda: [{"shape": {"value": [3, 2, -1]}, "values": {"shape": (4, 2)}, "default_value": {"shape": (2,)}, "row_partition_tensors": [{"value": [0, 1, 4]}], "row_partition_types": {"value": ("ROW_SPLITS",)}}, {"shape": {"value": -1}, "values": {"shape": (3,)}, "default_value": {"shape": ()}, "row_partition_tensors": [{"value": 3}, {"value": [0, 2]}, {"value": [0, 1, 3]}], "row_partition_types": {"value": ("FIRST_DIM_SIZE", "VALUE_ROWIDS", "ROW_SPLITS")}}],
+    examples=lambda: (
+        rt.Example(
+            {
+                "shape": -1,
+                "values": [1, 2, 3],
+                "default_value": 0,
+                "row_partition_tensors": [[0, 1, 3]],
+                "row_partition_types": ("ROW_SPLITS",),
+            },
+            {"result": [[1, 0], [2, 3]]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "shape": {"value": [3, 2, -1]},
+            "values": {"shape": (4, 2)},
+            "default_value": {"shape": (2,)},
+            "row_partition_tensors": [{"value": [0, 1, 4]}],
+            "row_partition_types": {"value": ("ROW_SPLITS",)},
+        },
+        {
+            "shape": {"value": -1},
+            "values": {"shape": (3,)},
+            "default_value": {"shape": ()},
+            "row_partition_tensors": [{"value": 3}, {"value": [0, 2]}, {"value": [0, 1, 3]}],
+            "row_partition_types": {"value": ("FIRST_DIM_SIZE", "VALUE_ROWIDS", "ROW_SPLITS")},
+        },
+    ],
     externals=(
         "opwright.kernels.sparse.ragged:infer_dense_shape",
         "opwright.kernels.sparse.ragged:to_dense",
@@ -166,23 +211,14 @@ RAGGED_TENSOR_TO_TENSOR = rt.Op(
 
 # SparseFillEmptyRows, defined at sparse/arrays.yaml:55
 class SparseFillEmptyRowsOutput(NamedTuple):
-    output_indices: rt.Array
+    output_indices: rt.Array[np.int64]
     output_values: rt.Array
-    empty_row_indicator: rt.Array
-    reverse_index_map: rt.Array
+    empty_row_indicator: rt.Array[np.bool]
+    reverse_index_map: rt.Array[np.int64]
 
 
 def sparse_fill_empty_rows_kernel(indices: Any, values: Any, dense_shape: Any, default_value: Any) -> Any:
     return _arrays.fill_empty_rows(indices, values, dense_shape, default_value)
-
-
-def sparse_fill_empty_rows_accepts(indices: Any, values: Any, dense_shape: Any, default_value: Any) -> Any:
-    return (
-        values.ndim == 1
-        and dense_shape.ndim == 1
-        and default_value.ndim == 0
-        and indices.shape == values.shape + dense_shape.shape
-    )
 
 
 def sparse_fill_empty_rows_output_indices_shape(indices: Any, values: Any, dense_shape: Any, default_value: Any) -> Any:
@@ -193,11 +229,15 @@ def sparse_fill_empty_rows_output_values_shape(indices: Any, values: Any, dense_
     return (None,)
 
 
-def sparse_fill_empty_rows_empty_row_indicator_shape(indices: Any, values: Any, dense_shape: Any, default_value: Any) -> Any:
+def sparse_fill_empty_rows_empty_row_indicator_shape(
+    indices: Any, values: Any, dense_shape: Any, default_value: Any
+) -> Any:
     return (None,)
 
 
-def sparse_fill_empty_rows_reverse_index_map_shape(indices: Any, values: Any, dense_shape: Any, default_value: Any) -> Any:
+def sparse_fill_empty_rows_reverse_index_map_shape(
+    indices: Any, values: Any, dense_shape: Any, default_value: Any
+) -> Any:
     return values.shape
 
 
@@ -220,15 +260,48 @@ SPARSE_FILL_EMPTY_ROWS = rt.Op(
     attrs=(rt.Attr("T", "dtype", inferred=True),),
     kernel=sparse_fill_empty_rows_kernel,
     requires=(
-        rt.Requirement("the values and the shape must be vectors, and the default a scalar", lambda indices, values, dense_shape, default_value: values.ndim == 1),
-        rt.Requirement("the values and the shape must be vectors, and the default a scalar", lambda indices, values, dense_shape, default_value: dense_shape.ndim == 1),
-        rt.Requirement("the values and the shape must be vectors, and the default a scalar", lambda indices, values, dense_shape, default_value: default_value.ndim == 0),
-        rt.Requirement("the indices must have a row for each value and a column for each axis", lambda indices, values, dense_shape, default_value: indices.shape == values.shape + dense_shape.shape),
+        rt.Requirement(
+            "the values and the shape must be vectors, and the default a scalar", lambda values: values.ndim == 1
+        ),
+        rt.Requirement(
+            "the values and the shape must be vectors, and the default a scalar",
+            lambda dense_shape: dense_shape.ndim == 1,
+        ),
+        rt.Requirement(
+            "the values and the shape must be vectors, and the default a scalar",
+            lambda default_value: default_value.ndim == 0,
+        ),
+        rt.Requirement(
+            "the indices must have a row for each value and a column for each axis",
+            lambda indices, values, dense_shape: indices.shape == values.shape + dense_shape.shape,
+        ),
     ),
-    shape=(sparse_fill_empty_rows_output_indices_shape, sparse_fill_empty_rows_output_values_shape, sparse_fill_empty_rows_empty_row_indicator_shape, sparse_fill_empty_rows_reverse_index_map_shape),
+    shape=(
+        sparse_fill_empty_rows_output_indices_shape,
+        sparse_fill_empty_rows_output_values_shape,
+        sparse_fill_empty_rows_empty_row_indicator_shape,
+        sparse_fill_empty_rows_reverse_index_map_shape,
+    ),
     gradient=lambda: _gradients.SPARSE_FILL_EMPTY_ROWS,
-    examples=lambda: (rt.Example({"indices": [[1, 2]], "values": [7], "dense_shape": [2, 3], "default_value": -1}, {"output_indices": [[0, 0], [1, 2]], "output_values": [-1, 7], "empty_row_indicator": [True, False], "reverse_index_map": [1]}),),
-    samples=lambda: [{"indices": {"value": [[2, 1], [0, 1], [2, 0]]}, "values": {"shape": (3,)}, "dense_shape": {"value": [4, 2]}, "default_value": {"shape": ()}}],
+    examples=lambda: (
+        rt.Example(
+            {"indices": [[1, 2]], "values": [7], "dense_shape": [2, 3], "default_value": -1},
+            {
+                "output_indices": [[0, 0], [1, 2]],
+                "output_values": [-1, 7],
+                "empty_row_indicator": [True, False],
+                "reverse_index_map": [1],
+            },
+        ),
+    ),
+    samples=lambda: [
+        {
+            "indices": {"value": [[2, 1], [0, 1], [2, 0]]},
+            "values": {"shape": (3,)},
+            "dense_shape": {"value": [4, 2]},
+            "default_value": {"shape": ()},
+        }
+    ],
     externals=("opwright.kernels.sparse.arrays:fill_empty_rows",),
     result_type=SparseFillEmptyRowsOutput,
 )
@@ -236,20 +309,12 @@ SPARSE_FILL_EMPTY_ROWS = rt.Op(
 
 # SparseReshape, defined at sparse/arrays.yaml:37
 class SparseReshapeOutput(NamedTuple):
-    output_indices: rt.Array
-    output_shape: rt.Array
+    output_indices: rt.Array[np.int64]
+    output_shape: rt.Array[np.int64]
 
 
 def sparse_reshape_kernel(input_indices: Any, input_shape: Any, new_shape: Any) -> Any:
     return _arrays.reshape(input_indices, input_shape, new_shape)
-
-
-def sparse_reshape_accepts(input_indices: Any, input_shape: Any, new_shape: Any) -> Any:
-    return (
-        input_indices.ndim == 2
-        and new_shape.ndim == 1
-        and input_shape.shape == (input_indices.shape[1],)
-    )
 
 
 def sparse_reshape_output_indices_shape(input_indices: Any, input_shape: Any, new_shape: Any) -> Any:
@@ -272,31 +337,41 @@ SPARSE_RESHAPE = rt.Op(
     outputs=(rt.Argument("output_indices", "int64"), rt.Argument("output_shape", "int64")),
     kernel=sparse_reshape_kernel,
     requires=(
-        rt.Requirement("the indices must be a matrix, and the new shape a vector", lambda input_indices, input_shape, new_shape: input_indices.ndim == 2),
-        rt.Requirement("the indices must be a matrix, and the new shape a vector", lambda input_indices, input_shape, new_shape: new_shape.ndim == 1),
-        rt.Requirement("there must be a size for each column of the indices", lambda input_indices, input_shape, new_shape: input_shape.shape == (input_indices.shape[1],)),
+        rt.Requirement(
+            "the indices must be a matrix, and the new shape a vector", lambda input_indices: input_indices.ndim == 2
+        ),
+        rt.Requirement(
+            "the indices must be a matrix, and the new shape a vector", lambda new_shape: new_shape.ndim == 1
+        ),
+        rt.Requirement(
+            "there must be a size for each column of the indices",
+            lambda input_indices, input_shape: input_shape.shape == (input_indices.shape[1],),
+        ),
     ),
     shape=(sparse_reshape_output_indices_shape, sparse_reshape_output_shape_shape),
-    examples=lambda: (rt.Example({"input_indices": [[1, 0]], "input_shape": [2, 3], "new_shape": [-1, 2]}, {"output_indices": [[1, 1]], "output_shape": [3, 2]}),),
+    examples=lambda: (
+        rt.Example(
+            {"input_indices": [[1, 0]], "input_shape": [2, 3], "new_shape": [-1, 2]},
+            {"output_indices": [[1, 1]], "output_shape": [3, 2]},
+        ),
+    ),
     externals=("opwright.kernels.sparse.arrays:reshape",),
     result_type=SparseReshapeOutput,
 )
 
 
 # SparseToDense, defined at sparse/arrays.yaml:9
-def sparse_to_dense_kernel(sparse_indices: Any, output_shape: Any, sparse_values: Any, default_value: Any, validate_indices: Any) -> Any:
-    return _arrays.to_dense(sparse_indices, rt.shapes.value_of(output_shape), sparse_values, default_value, validate_indices)
-
-
-def sparse_to_dense_accepts(sparse_indices: Any, output_shape: Any, sparse_values: Any, default_value: Any, validate_indices: Any) -> Any:
-    return (
-        output_shape.ndim == 1
-        and default_value.ndim == 0
-        and sparse_indices.ndim <= 2
+def sparse_to_dense_kernel(
+    sparse_indices: Any, output_shape: Any, sparse_values: Any, default_value: Any, validate_indices: Any
+) -> Any:
+    return _arrays.to_dense(
+        sparse_indices, rt.shapes.value_of(output_shape), sparse_values, default_value, validate_indices
     )
 
 
-def sparse_to_dense_shape(sparse_indices: Any, output_shape: Any, sparse_values: Any, default_value: Any, validate_indices: Any) -> Any:
+def sparse_to_dense_shape(
+    sparse_indices: Any, output_shape: Any, sparse_values: Any, default_value: Any, validate_indices: Any
+) -> Any:
     return rt.shapes.value_of(output_shape)
 
 
@@ -318,13 +393,35 @@ SPARSE_TO_DENSE = rt.Op(
     ),
     kernel=sparse_to_dense_kernel,
     requires=(
-        rt.Requirement("the shape must be a vector, and the default a scalar", lambda sparse_indices, output_shape, sparse_values, default_value, validate_indices: output_shape.ndim == 1),
-        rt.Requirement("the shape must be a vector, and the default a scalar", lambda sparse_indices, output_shape, sparse_values, default_value, validate_indices: default_value.ndim == 0),
-        rt.Requirement("the indices must have at most two axes", lambda sparse_indices, output_shape, sparse_values, default_value, validate_indices: sparse_indices.ndim <= 2),
+        rt.Requirement(
+            "the shape must be a vector, and the default a scalar", lambda output_shape: output_shape.ndim == 1
+        ),
+        rt.Requirement(
+            "the shape must be a vector, and the default a scalar", lambda default_value: default_value.ndim == 0
+        ),
+        rt.Requirement("the indices must have at most two axes", lambda sparse_indices: sparse_indices.ndim <= 2),
     ),
     shape=sparse_to_dense_shape,
     gradient=lambda: _gradients.SPARSE_TO_DENSE,
-    examples=lambda: (rt.Example({"sparse_indices": [[0, 1], [1, 0]], "output_shape": [2, 2], "sparse_values": [5, 7], "default_value": 0}, {"dense": [[0, 5], [7, 0]]}),),
-    samples=lambda: [{"sparse_indices": {"value": [[0, 1], [1, 0]]}, "output_shape": {"value": [2, 3]}, "sparse_values": {"shape": (2,)}, "default_value": {"shape": ()}}, {"sparse_indices": {"value": [0, 2]}, "output_shape": {"value": [4]}, "sparse_values": {"shape": ()}, "default_value": {"shape": ()}}],
+    examples=lambda: (
+        rt.Example(
+            {"sparse_indices": [[0, 1], [1, 0]], "output_shape": [2, 2], "sparse_values": [5, 7], "default_value": 0},
+            {"dense": [[0, 5], [7, 0]]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "sparse_indices": {"value": [[0, 1], [1, 0]]},
+            "output_shape": {"value": [2, 3]},
+            "sparse_values": {"shape": (2,)},
+            "default_value": {"shape": ()},
+        },
+        {
+            "sparse_indices": {"value": [0, 2]},
+            "output_shape": {"value": [4]},
+            "sparse_values": {"shape": ()},
+            "default_value": {"shape": ()},
+        },
+    ],
     externals=("opwright.kernels.sparse.arrays:to_dense",),
 )

@@ -14,7 +14,9 @@ _raw = rt.LazyModule(".raw", __package__)
 
 
 # RaggedBincount, defined at sparse/ragged.yaml:32
-def ragged_bincount_vjp_weights(grad: Any, splits: Any, values: Any, size: Any, weights: Any, output: Any, binary_output: Any) -> NoReturn:
+def ragged_bincount_vjp_weights(
+    grad: Any, splits: Any, values: Any, size: Any, weights: Any, output: Any, binary_output: Any
+) -> NoReturn:
     """A stub: the definition gives no gradient for `weights`."""
     rt.missing_gradient("RaggedBincount", "weights", "sparse/ragged.yaml:32", "opwright_ops.ragged_bincount")
 
@@ -28,17 +30,23 @@ RAGGED_BINCOUNT: rt.Gradient = (
 
 
 # RaggedRange, defined at sparse/ragged.yaml:7
-def ragged_range_vjp_starts(grad: Any, starts: Any, limits: Any, deltas: Any, rt_nested_splits: Any, rt_dense_values: Any, Tsplits: Any) -> NoReturn:
+def ragged_range_vjp_starts(
+    grad: Any, starts: Any, limits: Any, deltas: Any, rt_nested_splits: Any, rt_dense_values: Any, Tsplits: Any
+) -> NoReturn:
     """A stub: the definition gives no gradient for `starts`."""
     rt.missing_gradient("RaggedRange", "starts", "sparse/ragged.yaml:7", "opwright_ops.ragged_range")
 
 
-def ragged_range_vjp_limits(grad: Any, starts: Any, limits: Any, deltas: Any, rt_nested_splits: Any, rt_dense_values: Any, Tsplits: Any) -> NoReturn:
+def ragged_range_vjp_limits(
+    grad: Any, starts: Any, limits: Any, deltas: Any, rt_nested_splits: Any, rt_dense_values: Any, Tsplits: Any
+) -> NoReturn:
     """A stub: the definition gives no gradient for `limits`."""
     rt.missing_gradient("RaggedRange", "limits", "sparse/ragged.yaml:7", "opwright_ops.ragged_range")
 
 
-def ragged_range_vjp_deltas(grad: Any, starts: Any, limits: Any, deltas: Any, rt_nested_splits: Any, rt_dense_values: Any, Tsplits: Any) -> NoReturn:
+def ragged_range_vjp_deltas(
+    grad: Any, starts: Any, limits: Any, deltas: Any, rt_nested_splits: Any, rt_dense_values: Any, Tsplits: Any
+) -> NoReturn:
     """A stub: the definition gives no gradient for `deltas`."""
     rt.missing_gradient("RaggedRange", "deltas", "sparse/ragged.yaml:7", "opwright_ops.ragged_range")
 
@@ -60,12 +68,34 @@ RAGGED_TENSOR_TO_TENSOR: rt.Gradient = (
 
 
 # SparseFillEmptyRows, defined at sparse/arrays.yaml:55
-def sparse_fill_empty_rows_vjp_values(grad: Any, indices: Any, values: Any, dense_shape: Any, default_value: Any, output_indices: Any, output_values: Any, empty_row_indicator: Any, reverse_index_map: Any) -> Any:
+def sparse_fill_empty_rows_vjp_values(
+    grad: Any,
+    indices: Any,
+    values: Any,
+    dense_shape: Any,
+    default_value: Any,
+    output_indices: Any,
+    output_values: Any,
+    empty_row_indicator: Any,
+    reverse_index_map: Any,
+) -> Any:
     return _raw.GatherV2(grad.output_values, reverse_index_map, 0)
 
 
-def sparse_fill_empty_rows_vjp_default_value(grad: Any, indices: Any, values: Any, dense_shape: Any, default_value: Any, output_indices: Any, output_values: Any, empty_row_indicator: Any, reverse_index_map: Any) -> Any:
-    return _raw.Sum(_raw.TensorScatterUpdate(grad.output_values, _raw.ExpandDims(reverse_index_map, 1), _raw.ZerosLike(values)), 0)
+def sparse_fill_empty_rows_vjp_default_value(
+    grad: Any,
+    indices: Any,
+    values: Any,
+    dense_shape: Any,
+    default_value: Any,
+    output_indices: Any,
+    output_values: Any,
+    empty_row_indicator: Any,
+    reverse_index_map: Any,
+) -> Any:
+    return _raw.Sum(
+        _raw.TensorScatterUpdate(grad.output_values, _raw.ExpandDims(reverse_index_map, 1), _raw.ZerosLike(values)), 0
+    )
 
 
 SPARSE_FILL_EMPTY_ROWS: rt.Gradient = (
@@ -77,12 +107,45 @@ SPARSE_FILL_EMPTY_ROWS: rt.Gradient = (
 
 
 # SparseToDense, defined at sparse/arrays.yaml:9
-def sparse_to_dense_vjp_sparse_values(grad: Any, sparse_indices: Any, output_shape: Any, sparse_values: Any, default_value: Any, dense: Any, validate_indices: Any) -> Any:
-    return _fx.unbroadcast(_raw.GatherNd(grad, _raw.Reshape(sparse_indices, [-1, _raw.Size(output_shape)])), sparse_values)
+def sparse_to_dense_vjp_sparse_values(
+    grad: Any,
+    sparse_indices: Any,
+    output_shape: Any,
+    sparse_values: Any,
+    default_value: Any,
+    dense: Any,
+    validate_indices: Any,
+) -> Any:
+    return _fx.unbroadcast(
+        _raw.GatherNd(grad, _raw.Reshape(sparse_indices, [-1, _raw.Size(output_shape)])), sparse_values
+    )
 
 
-def sparse_to_dense_vjp_default_value(grad: Any, sparse_indices: Any, output_shape: Any, sparse_values: Any, default_value: Any, dense: Any, validate_indices: Any) -> Any:
-    return _raw.Sum(_raw.Reshape(_raw.Mul(grad, _raw.SparseToDense(sparse_indices, output_shape, _raw.Cast(0, sparse_values.dtype), _raw.Cast(1, sparse_values.dtype), False)), [-1]), 0)
+def sparse_to_dense_vjp_default_value(
+    grad: Any,
+    sparse_indices: Any,
+    output_shape: Any,
+    sparse_values: Any,
+    default_value: Any,
+    dense: Any,
+    validate_indices: Any,
+) -> Any:
+    return _raw.Sum(
+        _raw.Reshape(
+            _raw.Mul(
+                grad,
+                _raw.SparseToDense(
+                    sparse_indices,
+                    output_shape,
+                    _raw.Cast(0, sparse_values.dtype),
+                    _raw.Cast(1, sparse_values.dtype),
+                    False,
+                ),
+            ),
+            [-1],
+        ),
+        0,
+    )
 
 
 SPARSE_TO_DENSE: rt.Gradient = (

@@ -7,21 +7,16 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Literal
 
-import numpy as np
-from numpy import ndarray
 from opwright import runtime as rt
 
 from . import sparse_defs as _defs
 
-_arrays = rt.LazyModule("opwright.kernels.sparse.arrays")
-_ragged = rt.LazyModule("opwright.kernels.sparse.ragged")
-
 
 def ragged_bincount(
-    splits: rt.Operand,
-    values: rt.Operand,
-    size: rt.Operand,
-    weights: rt.Operand,
+    splits: rt.NumericOperand,
+    values: rt.NumericOperand,
+    size: rt.NumericOperand,
+    weights: rt.NumericOperand,
     binary_output: bool = False,
     *,
     name: str | None = None,
@@ -54,32 +49,16 @@ def ragged_bincount(
 
     Op `RaggedBincount`, defined at sparse/ragged.yaml:32.
     """
-    if (
-        type(splits) is ndarray
-        and type(values) is ndarray
-        and type(size) is ndarray
-        and type(weights) is ndarray
-        and type(binary_output) is bool
-        and values.dtype is size.dtype
-        and (splits.dtype, values.dtype, weights.dtype) in _defs.RAGGED_BINCOUNT.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.ragged_bincount_accepts(splits, values, size, weights, binary_output):
-                return rt.cast(rt.silent_context().run(_defs.ragged_bincount_kernel, splits, values, size, weights, binary_output), weights.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.RAGGED_BINCOUNT, (splits, values, size, weights), {"binary_output": binary_output}, name, device)
+    return _defs.RAGGED_BINCOUNT.call(splits, values, size, weights, binary_output, name, device)
 
 
 rt.implements(ragged_bincount, _defs.RAGGED_BINCOUNT)
 
 
 def ragged_range(
-    starts: rt.Operand,
-    limits: rt.Operand,
-    deltas: rt.Operand,
+    starts: rt.NumericOperand,
+    limits: rt.NumericOperand,
+    deltas: rt.NumericOperand,
     Tsplits: rt.DTypeLike = "int64",
     *,
     name: str | None = None,
@@ -110,33 +89,17 @@ def ragged_range(
 
     Op `RaggedRange`, defined at sparse/ragged.yaml:7.
     """
-    Tsplits = rt.as_dtype_if_valid(Tsplits)
-    if (
-        type(starts) is ndarray
-        and type(limits) is ndarray
-        and type(deltas) is ndarray
-        and starts.dtype is limits.dtype is deltas.dtype
-        and (starts.dtype, Tsplits) in _defs.RAGGED_RANGE.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.ragged_range_accepts(starts, limits, deltas, Tsplits):
-                rt_nested_splits, rt_dense_values = rt.silent_context().run(_ragged.make_ranges, starts, limits, deltas)
-                return _defs.RaggedRangeOutput(rt.cast(rt_nested_splits, Tsplits), rt.cast(rt_dense_values, starts.dtype))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.RAGGED_RANGE, (starts, limits, deltas), {"Tsplits": Tsplits}, name, device)
+    return _defs.RAGGED_RANGE.call(starts, limits, deltas, Tsplits, name, device)
 
 
 rt.implements(ragged_range, _defs.RAGGED_RANGE)
 
 
 def ragged_tensor_to_tensor(
-    shape: rt.Operand,
+    shape: rt.NumericOperand,
     values: rt.Operand,
     default_value: rt.Operand,
-    row_partition_tensors: Sequence[rt.Operand],
+    row_partition_tensors: Sequence[rt.NumericOperand],
     row_partition_types: Sequence[Literal["FIRST_DIM_SIZE", "VALUE_ROWIDS", "ROW_SPLITS"]],
     *,
     name: str | None = None,
@@ -152,7 +115,8 @@ def ragged_tensor_to_tensor(
         shape (Tshape): The result's shape. A size of -1, or -1 for the whole, is the least that holds every value.
         values (T): The items of the innermost rows, one after another along the first axis.
         default_value (T): The padding. It broadcasts to the shape of one value.
-        row_partition_tensors (list of Tindex): The partitions, outermost first, each of the kind that `row_partition_types` names.
+        row_partition_tensors (list of Tindex): The partitions, outermost first, each of the kind that
+            `row_partition_types` names.
         row_partition_types (list[string]: "FIRST_DIM_SIZE", "VALUE_ROWIDS", "ROW_SPLITS")
 
     Returns:
@@ -169,22 +133,23 @@ def ragged_tensor_to_tensor(
         the shape must have a size for each axis
 
     Examples:
-        ragged_tensor_to_tensor(-1, [1, 2, 3], 0, [[0, 1, 3]], row_partition_types=["ROW_SPLITS"])  # [[1, 0], [2, 3]]
+        ragged_tensor_to_tensor(-1, [1, 2, 3], 0, [[0, 1, 3]], row_partition_types=["ROW_SPLITS"])
+        # [[1, 0], [2, 3]]
 
     Op `RaggedTensorToTensor`, defined at sparse/ragged.yaml:57.
     """
-    if type(shape) is not ndarray:
-        shape = rt.as_indices(shape, np.int64)
-    return rt.call(_defs.RAGGED_TENSOR_TO_TENSOR, (shape, values, default_value, row_partition_tensors), {"row_partition_types": row_partition_types}, name, device)
+    return _defs.RAGGED_TENSOR_TO_TENSOR.call(
+        shape, values, default_value, row_partition_tensors, row_partition_types, name, device
+    )
 
 
 rt.implements(ragged_tensor_to_tensor, _defs.RAGGED_TENSOR_TO_TENSOR)
 
 
 def sparse_fill_empty_rows(
-    indices: rt.Operand,
+    indices: rt.NumericOperand,
     values: rt.Operand,
-    dense_shape: rt.Operand,
+    dense_shape: rt.NumericOperand,
     default_value: rt.Operand,
     *,
     name: str | None = None,
@@ -214,37 +179,22 @@ def sparse_fill_empty_rows(
         the indices must have a row for each value and a column for each axis
 
     Examples:
-        sparse_fill_empty_rows([[1, 2]], [7], [2, 3], -1)  # output_indices=[[0, 0], [1, 2]], output_values=[-1, 7], empty_row_indicator=[True, False], reverse_index_map=[1]
+        sparse_fill_empty_rows([[1, 2]], [7], [2, 3], -1)
+        # output_indices=[[0, 0], [1, 2]], output_values=[-1, 7], empty_row_indicator=[True, False],
+        # reverse_index_map=[1]
 
     Op `SparseFillEmptyRows`, defined at sparse/arrays.yaml:55.
     """
-    if (
-        type(indices) is ndarray
-        and type(values) is ndarray
-        and type(dense_shape) is ndarray
-        and type(default_value) is ndarray
-        and indices.dtype is dense_shape.dtype
-        and values.dtype is default_value.dtype
-        and (indices.dtype, values.dtype) in _defs.SPARSE_FILL_EMPTY_ROWS.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.sparse_fill_empty_rows_accepts(indices, values, dense_shape, default_value):
-                output_indices, output_values, empty_row_indicator, reverse_index_map = _arrays.fill_empty_rows(indices, values, dense_shape, default_value)
-                return _defs.SparseFillEmptyRowsOutput(rt.cast(output_indices, rt.as_dtype("int64")), rt.cast(output_values, values.dtype), rt.cast(empty_row_indicator, rt.as_dtype("bool")), rt.cast(reverse_index_map, rt.as_dtype("int64")))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.SPARSE_FILL_EMPTY_ROWS, (indices, values, dense_shape, default_value), {}, name, device)
+    return _defs.SPARSE_FILL_EMPTY_ROWS.call(indices, values, dense_shape, default_value, name, device)
 
 
 rt.implements(sparse_fill_empty_rows, _defs.SPARSE_FILL_EMPTY_ROWS)
 
 
 def sparse_reshape(
-    input_indices: rt.Operand,
-    input_shape: rt.Operand,
-    new_shape: rt.Operand,
+    input_indices: rt.NumericOperand,
+    input_shape: rt.NumericOperand,
+    new_shape: rt.NumericOperand,
     *,
     name: str | None = None,
     device: str | None = None,
@@ -271,29 +221,15 @@ def sparse_reshape(
 
     Op `SparseReshape`, defined at sparse/arrays.yaml:37.
     """
-    if (
-        type(input_indices) is ndarray
-        and type(input_shape) is ndarray
-        and type(new_shape) is ndarray
-        and input_indices.dtype is input_shape.dtype is new_shape.dtype in _defs.SPARSE_RESHAPE.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.sparse_reshape_accepts(input_indices, input_shape, new_shape):
-                output_indices, output_shape = _arrays.reshape(input_indices, input_shape, new_shape)
-                return _defs.SparseReshapeOutput(rt.cast(output_indices, rt.as_dtype("int64")), rt.cast(output_shape, rt.as_dtype("int64")))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.SPARSE_RESHAPE, (input_indices, input_shape, new_shape), {}, name, device)
+    return _defs.SPARSE_RESHAPE.call(input_indices, input_shape, new_shape, name, device)
 
 
 rt.implements(sparse_reshape, _defs.SPARSE_RESHAPE)
 
 
 def sparse_to_dense(
-    sparse_indices: rt.Operand,
-    output_shape: rt.Operand,
+    sparse_indices: rt.NumericOperand,
+    output_shape: rt.NumericOperand,
     sparse_values: rt.Operand,
     default_value: rt.Operand,
     validate_indices: bool = True,
@@ -328,24 +264,9 @@ def sparse_to_dense(
 
     Op `SparseToDense`, defined at sparse/arrays.yaml:9.
     """
-    if (
-        type(sparse_indices) is ndarray
-        and type(output_shape) is ndarray
-        and type(sparse_values) is ndarray
-        and type(default_value) is ndarray
-        and type(validate_indices) is bool
-        and sparse_indices.dtype is output_shape.dtype
-        and sparse_values.dtype is default_value.dtype
-        and (sparse_indices.dtype, sparse_values.dtype) in _defs.SPARSE_TO_DENSE.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.sparse_to_dense_accepts(sparse_indices, output_shape, sparse_values, default_value, validate_indices):
-                return rt.cast(_defs.sparse_to_dense_kernel(sparse_indices, output_shape, sparse_values, default_value, validate_indices), sparse_values.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.SPARSE_TO_DENSE, (sparse_indices, output_shape, sparse_values, default_value), {"validate_indices": validate_indices}, name, device)
+    return _defs.SPARSE_TO_DENSE.call(
+        sparse_indices, output_shape, sparse_values, default_value, validate_indices, name, device
+    )
 
 
 rt.implements(sparse_to_dense, _defs.SPARSE_TO_DENSE)

@@ -31,11 +31,10 @@ BESSEL_I0 = rt.Op(
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
     traits=("elementwise", "costly", "quiet", "widen", "thread_safe"),
-    kernel=rt.quiet(bessel_i0_kernel),
+    kernel=bessel_i0_kernel,
     gradient=lambda: _gradients.BESSEL_I0,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [1.0, 1.266065878]}),),
     externals=("opwright.kernels.special.bessel:undo_scaling", "scipy.special.i0", "scipy.special:i0e"),
-    casts=True,
 )
 
 
@@ -52,11 +51,10 @@ BESSEL_I0E = rt.Op(
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
     traits=("elementwise", "costly", "quiet", "widen", "thread_safe"),
-    kernel=rt.quiet(bessel_i0e_kernel),
+    kernel=bessel_i0e_kernel,
     gradient=lambda: _gradients.BESSEL_I0E,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [1.0, 0.465759608]}),),
     externals=("opwright.rules.special.bessel:i0e_derivative", "scipy.special.i0e", "scipy.special:i0e"),
-    casts=True,
 )
 
 
@@ -73,7 +71,7 @@ BESSEL_I1 = rt.Op(
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
     traits=("elementwise", "costly", "quiet", "widen", "thread_safe"),
-    kernel=rt.quiet(bessel_i1_kernel),
+    kernel=bessel_i1_kernel,
     gradient=lambda: _gradients.BESSEL_I1,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [0.0, 0.565159104]}),),
     externals=(
@@ -82,7 +80,6 @@ BESSEL_I1 = rt.Op(
         "scipy.special.i1",
         "scipy.special:i1e",
     ),
-    casts=True,
 )
 
 
@@ -99,11 +96,10 @@ BESSEL_I1E = rt.Op(
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
     traits=("elementwise", "costly", "quiet", "widen", "thread_safe"),
-    kernel=rt.quiet(bessel_i1e_kernel),
+    kernel=bessel_i1e_kernel,
     gradient=lambda: _gradients.BESSEL_I1E,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [0.0, 0.207910415]}),),
     externals=("opwright.rules.special.bessel:i1e_derivative", "scipy.special.i1e", "scipy.special:i1e"),
-    casts=True,
 )
 
 
@@ -120,7 +116,7 @@ BESSEL_J0 = rt.Op(
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
     traits=("elementwise", "costly", "quiet", "widen", "thread_safe"),
-    kernel=rt.quiet(bessel_j0_kernel),
+    kernel=bessel_j0_kernel,
     gradient=lambda: _gradients.BESSEL_J0,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [1.0, 0.765197687]}),),
     externals=(
@@ -130,7 +126,6 @@ BESSEL_J0 = rt.Op(
         "scipy.special.j0",
         "scipy.special:j0",
     ),
-    casts=True,
 )
 
 
@@ -147,7 +142,7 @@ BESSEL_J1 = rt.Op(
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
     traits=("elementwise", "costly", "quiet", "widen", "thread_safe"),
-    kernel=rt.quiet(bessel_j1_kernel),
+    kernel=bessel_j1_kernel,
     gradient=lambda: _gradients.BESSEL_J1,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [0.0, 0.440050586]}),),
     externals=(
@@ -158,7 +153,6 @@ BESSEL_J1 = rt.Op(
         "scipy.special.j1",
         "scipy.special:j1",
     ),
-    casts=True,
 )
 
 
@@ -175,12 +169,11 @@ BESSEL_K0 = rt.Op(
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
     traits=("elementwise", "costly", "quiet", "widen", "thread_safe"),
-    kernel=rt.quiet(bessel_k0_kernel),
+    kernel=bessel_k0_kernel,
     gradient=lambda: _gradients.BESSEL_K0,
     examples=lambda: (rt.Example({"x": [1.0, 2.0]}, {"y": [0.421024438, 0.113893873]}),),
     samples=lambda: [{"x": {"range": (0.5, 4.0)}}],
     externals=("scipy.special:k0",),
-    casts=True,
 )
 
 
@@ -197,12 +190,11 @@ BESSEL_K0E = rt.Op(
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
     traits=("elementwise", "costly", "quiet", "widen", "thread_safe"),
-    kernel=rt.quiet(bessel_k0e_kernel),
+    kernel=bessel_k0e_kernel,
     gradient=lambda: _gradients.BESSEL_K0E,
     examples=lambda: (rt.Example({"x": [1.0, 2.0]}, {"y": [1.14446308, 0.841568215]}),),
     samples=lambda: [{"x": {"range": (0.5, 4.0)}}],
     externals=("opwright.rules.special.bessel:k0e_derivative", "scipy.special:k0e"),
-    casts=True,
 )
 
 
@@ -219,12 +211,11 @@ BESSEL_K1 = rt.Op(
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
     traits=("elementwise", "costly", "quiet", "widen", "thread_safe"),
-    kernel=rt.quiet(bessel_k1_kernel),
+    kernel=bessel_k1_kernel,
     gradient=lambda: _gradients.BESSEL_K1,
     examples=lambda: (rt.Example({"x": [1.0, 2.0]}, {"y": [0.60190723, 0.139865882]}),),
     samples=lambda: [{"x": {"range": (0.5, 4.0)}}],
     externals=("scipy.special:k1",),
-    casts=True,
 )
 
 
@@ -241,12 +232,11 @@ BESSEL_K1E = rt.Op(
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
     traits=("elementwise", "costly", "quiet", "widen", "thread_safe"),
-    kernel=rt.quiet(bessel_k1e_kernel),
+    kernel=bessel_k1e_kernel,
     gradient=lambda: _gradients.BESSEL_K1E,
     examples=lambda: (rt.Example({"x": [1.0, 2.0]}, {"y": [1.636153486, 1.033476847]}),),
     samples=lambda: [{"x": {"range": (0.5, 4.0)}}],
     externals=("opwright.rules.special.bessel:k1e_derivative", "scipy.special:k1e"),
-    casts=True,
 )
 
 
@@ -263,12 +253,11 @@ BESSEL_Y0 = rt.Op(
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
     traits=("elementwise", "costly", "quiet", "widen", "thread_safe"),
-    kernel=rt.quiet(bessel_y0_kernel),
+    kernel=bessel_y0_kernel,
     gradient=lambda: _gradients.BESSEL_Y0,
     examples=lambda: (rt.Example({"x": [1.0, 2.0]}, {"y": [0.088256964, 0.510375673]}),),
     samples=lambda: [{"x": {"range": (0.5, 4.0)}}],
     externals=("numpy:inf", "numpy:zeros_like", "opwright.kernels.shared.piecewise:patch_where", "scipy.special:y0"),
-    casts=True,
 )
 
 
@@ -285,12 +274,11 @@ BESSEL_Y1 = rt.Op(
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
     traits=("elementwise", "costly", "quiet", "widen", "thread_safe"),
-    kernel=rt.quiet(bessel_y1_kernel),
+    kernel=bessel_y1_kernel,
     gradient=lambda: _gradients.BESSEL_Y1,
     examples=lambda: (rt.Example({"x": [1.0, 2.0]}, {"y": [-0.781212821, -0.107032432]}),),
     samples=lambda: [{"x": {"range": (0.5, 4.0)}}],
     externals=("numpy:inf", "numpy:zeros_like", "opwright.kernels.shared.piecewise:patch_where", "scipy.special:y1"),
-    casts=True,
 )
 
 
@@ -307,11 +295,10 @@ DAWSN = rt.Op(
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
     traits=("elementwise", "costly", "quiet", "widen", "thread_safe"),
-    kernel=rt.quiet(dawsn_kernel),
+    kernel=dawsn_kernel,
     gradient=lambda: _gradients.DAWSN,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [0.0, 0.538079507]}),),
     externals=("opwright.rules.special.integrals:dawson_derivative", "scipy.special.dawsn", "scipy.special:dawsn"),
-    casts=True,
 )
 
 
@@ -328,7 +315,7 @@ EXPINT = rt.Op(
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
     traits=("elementwise", "costly", "quiet", "widen", "thread_safe"),
-    kernel=rt.quiet(expint_kernel),
+    kernel=expint_kernel,
     gradient=lambda: _gradients.EXPINT,
     examples=lambda: (rt.Example({"x": [1.0, 2.0]}, {"y": [1.895117816, 4.954234356]}),),
     samples=lambda: [{"x": {"range": (0.5, 3.0)}}],
@@ -336,7 +323,6 @@ EXPINT = rt.Op(
         "opwright.kernels.special.integrals:exponential_integral",
         "opwright.rules.special.integrals:expint_derivative",
     ),
-    casts=True,
 )
 
 
@@ -353,14 +339,13 @@ FRESNEL_COS = rt.Op(
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
     traits=("elementwise", "costly", "quiet", "widen", "thread_safe"),
-    kernel=rt.quiet(fresnel_cos_kernel),
+    kernel=fresnel_cos_kernel,
     gradient=lambda: _gradients.FRESNEL_COS,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [0.0, 0.7798934]}),),
     externals=(
         "opwright.kernels.special.integrals:fresnel_cos",
         "opwright.rules.special.integrals:fresnel_cos_derivative",
     ),
-    casts=True,
 )
 
 
@@ -377,14 +362,13 @@ FRESNEL_SIN = rt.Op(
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
     traits=("elementwise", "costly", "quiet", "widen", "thread_safe"),
-    kernel=rt.quiet(fresnel_sin_kernel),
+    kernel=fresnel_sin_kernel,
     gradient=lambda: _gradients.FRESNEL_SIN,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [0.0, 0.438259147]}),),
     externals=(
         "opwright.kernels.special.integrals:fresnel_sin",
         "opwright.rules.special.integrals:fresnel_sin_derivative",
     ),
-    casts=True,
 )
 
 
@@ -401,10 +385,9 @@ SPENCE = rt.Op(
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
     traits=("elementwise", "costly", "quiet", "widen", "thread_safe"),
-    kernel=rt.quiet(spence_kernel),
+    kernel=spence_kernel,
     gradient=lambda: _gradients.SPENCE,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [1.644934067, 0.0]}),),
     samples=lambda: [{"x": {"range": (0.3, 3.0)}}],
     externals=("opwright.kernels.special.integrals:spence", "opwright.rules.special.integrals:spence_derivative"),
-    casts=True,
 )

@@ -4,16 +4,12 @@
 
 from __future__ import annotations
 
-from numpy import inexact, ndarray
 from opwright import runtime as rt
 
 from . import special_defs as _defs
 
-_kernels = rt.LazyModule("opwright.kernels.special.integrals")
-_special = rt.LazyModule("scipy.special")
 
-
-def bessel_i0(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def bessel_i0(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Computes the modified Bessel function of the first kind, of order zero.
 
     It is even, and grows like `exp(|x|)`; `BesselI0e` leaves that factor out.
@@ -32,24 +28,13 @@ def bessel_i0(x: rt.Operand, *, name: str | None = None, device: str | None = No
 
     Op `BesselI0`, defined at special/bessel.yaml:19.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and x.dtype in _defs.BESSEL_I0.direct
-        and x.size < rt.LARGE
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(rt.silent_context().run(_defs.bessel_i0_kernel, x), x.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.BESSEL_I0, (x,), {}, name, device)
+    return _defs.BESSEL_I0.call(x, name, device)
 
 
 rt.implements(bessel_i0, _defs.BESSEL_I0)
 
 
-def bessel_i0e(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def bessel_i0e(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Computes `exp(-|x|) * BesselI0(x)`.
 
     It is at most one, so it never overflows.
@@ -68,24 +53,13 @@ def bessel_i0e(x: rt.Operand, *, name: str | None = None, device: str | None = N
 
     Op `BesselI0e`, defined at special/bessel.yaml:41.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and x.dtype in _defs.BESSEL_I0E.direct
-        and x.size < rt.LARGE
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(rt.silent_context().run(_special.i0e, x), x.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.BESSEL_I0E, (x,), {}, name, device)
+    return _defs.BESSEL_I0E.call(x, name, device)
 
 
 rt.implements(bessel_i0e, _defs.BESSEL_I0E)
 
 
-def bessel_i1(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def bessel_i1(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Computes the modified Bessel function of the first kind, of order one.
 
     It is odd, and grows like `exp(|x|)`; `BesselI1e` leaves that factor out.
@@ -104,24 +78,13 @@ def bessel_i1(x: rt.Operand, *, name: str | None = None, device: str | None = No
 
     Op `BesselI1`, defined at special/bessel.yaml:30.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and x.dtype in _defs.BESSEL_I1.direct
-        and x.size < rt.LARGE
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(rt.silent_context().run(_defs.bessel_i1_kernel, x), x.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.BESSEL_I1, (x,), {}, name, device)
+    return _defs.BESSEL_I1.call(x, name, device)
 
 
 rt.implements(bessel_i1, _defs.BESSEL_I1)
 
 
-def bessel_i1e(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def bessel_i1e(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Computes `exp(-|x|) * BesselI1(x)`.
 
     It is smaller than a quarter, so it never overflows.
@@ -140,24 +103,13 @@ def bessel_i1e(x: rt.Operand, *, name: str | None = None, device: str | None = N
 
     Op `BesselI1e`, defined at special/bessel.yaml:52.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and x.dtype in _defs.BESSEL_I1E.direct
-        and x.size < rt.LARGE
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(rt.silent_context().run(_special.i1e, x), x.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.BESSEL_I1E, (x,), {}, name, device)
+    return _defs.BESSEL_I1E.call(x, name, device)
 
 
 rt.implements(bessel_i1e, _defs.BESSEL_I1E)
 
 
-def bessel_j0(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def bessel_j0(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Computes the Bessel function of the first kind, of order zero.
 
     It is even, and oscillates toward zero.
@@ -176,24 +128,13 @@ def bessel_j0(x: rt.Operand, *, name: str | None = None, device: str | None = No
 
     Op `BesselJ0`, defined at special/bessel.yaml:63.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and x.dtype in _defs.BESSEL_J0.direct
-        and x.size < rt.LARGE
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(rt.silent_context().run(_defs.bessel_j0_kernel, x), x.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.BESSEL_J0, (x,), {}, name, device)
+    return _defs.BESSEL_J0.call(x, name, device)
 
 
 rt.implements(bessel_j0, _defs.BESSEL_J0)
 
 
-def bessel_j1(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def bessel_j1(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Computes the Bessel function of the first kind, of order one.
 
     It is odd, and oscillates toward zero.
@@ -212,24 +153,13 @@ def bessel_j1(x: rt.Operand, *, name: str | None = None, device: str | None = No
 
     Op `BesselJ1`, defined at special/bessel.yaml:74.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and x.dtype in _defs.BESSEL_J1.direct
-        and x.size < rt.LARGE
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(rt.silent_context().run(_defs.bessel_j1_kernel, x), x.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.BESSEL_J1, (x,), {}, name, device)
+    return _defs.BESSEL_J1.call(x, name, device)
 
 
 rt.implements(bessel_j1, _defs.BESSEL_J1)
 
 
-def bessel_k0(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def bessel_k0(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Computes the modified Bessel function of the second kind, of order zero.
 
     It is infinite at zero, NaN below, and decays like `exp(-x)`.
@@ -248,24 +178,13 @@ def bessel_k0(x: rt.Operand, *, name: str | None = None, device: str | None = No
 
     Op `BesselK0`, defined at special/bessel.yaml:85.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and x.dtype in _defs.BESSEL_K0.direct
-        and x.size < rt.LARGE
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(rt.silent_context().run(_special.k0, x), x.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.BESSEL_K0, (x,), {}, name, device)
+    return _defs.BESSEL_K0.call(x, name, device)
 
 
 rt.implements(bessel_k0, _defs.BESSEL_K0)
 
 
-def bessel_k0e(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def bessel_k0e(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Computes `exp(x) * BesselK0(x)`.
 
     It is infinite at zero and NaN below, and does not underflow for large `x`.
@@ -284,24 +203,13 @@ def bessel_k0e(x: rt.Operand, *, name: str | None = None, device: str | None = N
 
     Op `BesselK0e`, defined at special/bessel.yaml:105.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and x.dtype in _defs.BESSEL_K0E.direct
-        and x.size < rt.LARGE
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(rt.silent_context().run(_special.k0e, x), x.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.BESSEL_K0E, (x,), {}, name, device)
+    return _defs.BESSEL_K0E.call(x, name, device)
 
 
 rt.implements(bessel_k0e, _defs.BESSEL_K0E)
 
 
-def bessel_k1(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def bessel_k1(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Computes the modified Bessel function of the second kind, of order one.
 
     It is infinite at zero, NaN below, and decays like `exp(-x)`.
@@ -320,24 +228,13 @@ def bessel_k1(x: rt.Operand, *, name: str | None = None, device: str | None = No
 
     Op `BesselK1`, defined at special/bessel.yaml:95.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and x.dtype in _defs.BESSEL_K1.direct
-        and x.size < rt.LARGE
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(rt.silent_context().run(_special.k1, x), x.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.BESSEL_K1, (x,), {}, name, device)
+    return _defs.BESSEL_K1.call(x, name, device)
 
 
 rt.implements(bessel_k1, _defs.BESSEL_K1)
 
 
-def bessel_k1e(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def bessel_k1e(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Computes `exp(x) * BesselK1(x)`.
 
     It is infinite at zero and NaN below, and does not underflow for large `x`.
@@ -356,24 +253,13 @@ def bessel_k1e(x: rt.Operand, *, name: str | None = None, device: str | None = N
 
     Op `BesselK1e`, defined at special/bessel.yaml:115.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and x.dtype in _defs.BESSEL_K1E.direct
-        and x.size < rt.LARGE
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(rt.silent_context().run(_special.k1e, x), x.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.BESSEL_K1E, (x,), {}, name, device)
+    return _defs.BESSEL_K1E.call(x, name, device)
 
 
 rt.implements(bessel_k1e, _defs.BESSEL_K1E)
 
 
-def bessel_y0(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def bessel_y0(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Computes the Bessel function of the second kind, of order zero.
 
     It is minus infinity at zero, NaN below, and oscillates toward zero above.
@@ -392,24 +278,13 @@ def bessel_y0(x: rt.Operand, *, name: str | None = None, device: str | None = No
 
     Op `BesselY0`, defined at special/bessel.yaml:125.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and x.dtype in _defs.BESSEL_Y0.direct
-        and x.size < rt.LARGE
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(rt.silent_context().run(_defs.bessel_y0_kernel, x), x.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.BESSEL_Y0, (x,), {}, name, device)
+    return _defs.BESSEL_Y0.call(x, name, device)
 
 
 rt.implements(bessel_y0, _defs.BESSEL_Y0)
 
 
-def bessel_y1(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def bessel_y1(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Computes the Bessel function of the second kind, of order one.
 
     It is minus infinity at zero, NaN below, and oscillates toward zero above.
@@ -428,24 +303,13 @@ def bessel_y1(x: rt.Operand, *, name: str | None = None, device: str | None = No
 
     Op `BesselY1`, defined at special/bessel.yaml:135.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and x.dtype in _defs.BESSEL_Y1.direct
-        and x.size < rt.LARGE
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(rt.silent_context().run(_defs.bessel_y1_kernel, x), x.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.BESSEL_Y1, (x,), {}, name, device)
+    return _defs.BESSEL_Y1.call(x, name, device)
 
 
 rt.implements(bessel_y1, _defs.BESSEL_Y1)
 
 
-def dawsn(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def dawsn(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Computes Dawson's integral of each element.
 
     $$F(x) = e^{-x^2} \\int_0^x e^{t^2} \\, dt$$
@@ -467,24 +331,13 @@ def dawsn(x: rt.Operand, *, name: str | None = None, device: str | None = None) 
 
     Op `Dawsn`, defined at special/integrals.yaml:14.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and x.dtype in _defs.DAWSN.direct
-        and x.size < rt.LARGE
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(rt.silent_context().run(_special.dawsn, x), x.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.DAWSN, (x,), {}, name, device)
+    return _defs.DAWSN.call(x, name, device)
 
 
 rt.implements(dawsn, _defs.DAWSN)
 
 
-def expint(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def expint(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Computes the exponential integral, `Ei(x)`, of each element.
 
     It is the principal value of $\\int_{-\\infty}^x e^t / t \\, dt$. It is minus infinity at zero, and NaN below.
@@ -506,24 +359,13 @@ def expint(x: rt.Operand, *, name: str | None = None, device: str | None = None)
 
     Op `Expint`, defined at special/integrals.yaml:27.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and x.dtype in _defs.EXPINT.direct
-        and x.size < rt.LARGE
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(rt.silent_context().run(_kernels.exponential_integral, x), x.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.EXPINT, (x,), {}, name, device)
+    return _defs.EXPINT.call(x, name, device)
 
 
 rt.implements(expint, _defs.EXPINT)
 
 
-def fresnel_cos(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def fresnel_cos(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Computes the Fresnel cosine integral of each element.
 
     It is $\\int_0^x \\cos(\\pi t^2 / 2) \\, dt$, and tends to ±0.5.
@@ -545,24 +387,13 @@ def fresnel_cos(x: rt.Operand, *, name: str | None = None, device: str | None = 
 
     Op `FresnelCos`, defined at special/integrals.yaml:40.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and x.dtype in _defs.FRESNEL_COS.direct
-        and x.size < rt.LARGE
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(rt.silent_context().run(_kernels.fresnel_cos, x), x.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.FRESNEL_COS, (x,), {}, name, device)
+    return _defs.FRESNEL_COS.call(x, name, device)
 
 
 rt.implements(fresnel_cos, _defs.FRESNEL_COS)
 
 
-def fresnel_sin(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def fresnel_sin(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Computes the Fresnel sine integral of each element.
 
     It is $\\int_0^x \\sin(\\pi t^2 / 2) \\, dt$, and tends to ±0.5.
@@ -584,24 +415,13 @@ def fresnel_sin(x: rt.Operand, *, name: str | None = None, device: str | None = 
 
     Op `FresnelSin`, defined at special/integrals.yaml:51.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and x.dtype in _defs.FRESNEL_SIN.direct
-        and x.size < rt.LARGE
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(rt.silent_context().run(_kernels.fresnel_sin, x), x.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.FRESNEL_SIN, (x,), {}, name, device)
+    return _defs.FRESNEL_SIN.call(x, name, device)
 
 
 rt.implements(fresnel_sin, _defs.FRESNEL_SIN)
 
 
-def spence(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def spence(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Computes Spence's function, the dilogarithm of `1 - x`, of each element.
 
     It is $\\int_1^x \\log(t) / (1 - t) \\, dt$, and is NaN for negative `x`.
@@ -623,18 +443,7 @@ def spence(x: rt.Operand, *, name: str | None = None, device: str | None = None)
 
     Op `Spence`, defined at special/integrals.yaml:62.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and x.dtype in _defs.SPENCE.direct
-        and x.size < rt.LARGE
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(rt.silent_context().run(_kernels.spence, x), x.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.SPENCE, (x,), {}, name, device)
+    return _defs.SPENCE.call(x, name, device)
 
 
 rt.implements(spence, _defs.SPENCE)

@@ -19,10 +19,6 @@ def fft_kernel(input: Any) -> Any:
     return _fourier.transform(input.shape, input.dtype, 1, False)(input)
 
 
-def fft_accepts(input: Any) -> Any:
-    return input.ndim >= 1
-
-
 def fft_shape(input: Any) -> Any:
     return input.shape
 
@@ -35,7 +31,7 @@ FFT = rt.Op(
     outputs=(rt.Argument("output", "Tcomplex"),),
     attrs=(rt.Attr("Tcomplex", "dtype", default="complex64", allowed=("complex",), inferred=True),),
     traits=("batchwise", "quiet"),
-    kernel=rt.quiet(fft_kernel),
+    kernel=fft_kernel,
     requires=(
         rt.Requirement("the input must have at least one axis", lambda input: input.ndim >= 1),
     ),
@@ -52,10 +48,6 @@ def fft2d_kernel(input: Any) -> Any:
     return _fourier.transform(input.shape, input.dtype, 2, False)(input)
 
 
-def fft2d_accepts(input: Any) -> Any:
-    return input.ndim >= 2
-
-
 def fft2d_shape(input: Any) -> Any:
     return input.shape
 
@@ -68,7 +60,7 @@ FFT2D = rt.Op(
     outputs=(rt.Argument("output", "Tcomplex"),),
     attrs=(rt.Attr("Tcomplex", "dtype", default="complex64", allowed=("complex",), inferred=True),),
     traits=("batchwise", "quiet"),
-    kernel=rt.quiet(fft2d_kernel),
+    kernel=fft2d_kernel,
     requires=(
         rt.Requirement("the input must have at least two axes", lambda input: input.ndim >= 2),
     ),
@@ -85,10 +77,6 @@ def fft3d_kernel(input: Any) -> Any:
     return _fourier.transform(input.shape, input.dtype, 3, False)(input)
 
 
-def fft3d_accepts(input: Any) -> Any:
-    return input.ndim >= 3
-
-
 def fft3d_shape(input: Any) -> Any:
     return input.shape
 
@@ -101,13 +89,15 @@ FFT3D = rt.Op(
     outputs=(rt.Argument("output", "Tcomplex"),),
     attrs=(rt.Attr("Tcomplex", "dtype", default="complex64", allowed=("complex",), inferred=True),),
     traits=("batchwise", "quiet"),
-    kernel=rt.quiet(fft3d_kernel),
+    kernel=fft3d_kernel,
     requires=(
         rt.Requirement("the input must have at least three axes", lambda input: input.ndim >= 3),
     ),
     shape=fft3d_shape,
     gradient=lambda: _gradients.FFT3D,
-    examples=lambda: (rt.Example({"input": [[[1.0, 2.0]], [[3.0, 4.0]]]}, {"output": [[[10.0, -2.0]], [[-4.0, 0.0]]]}),),
+    examples=lambda: (
+        rt.Example({"input": [[[1.0, 2.0]], [[3.0, 4.0]]]}, {"output": [[[10.0, -2.0]], [[-4.0, 0.0]]]}),
+    ),
     samples=lambda: [{"input": {"shape": (2, 1, 3, 2)}}],
     externals=("opwright.kernels.spectral.fourier:transform", "opwright.rules.spectral.fourier:points"),
 )
@@ -116,10 +106,6 @@ FFT3D = rt.Op(
 # IFFT, defined at spectral/fourier.yaml:73
 def ifft_kernel(input: Any) -> Any:
     return _fourier.transform(input.shape, input.dtype, 1, True)(input)
-
-
-def ifft_accepts(input: Any) -> Any:
-    return input.ndim >= 1
 
 
 def ifft_shape(input: Any) -> Any:
@@ -134,7 +120,7 @@ IFFT = rt.Op(
     outputs=(rt.Argument("output", "Tcomplex"),),
     attrs=(rt.Attr("Tcomplex", "dtype", default="complex64", allowed=("complex",), inferred=True),),
     traits=("batchwise", "quiet"),
-    kernel=rt.quiet(ifft_kernel),
+    kernel=ifft_kernel,
     requires=(
         rt.Requirement("the input must have at least one axis", lambda input: input.ndim >= 1),
     ),
@@ -151,10 +137,6 @@ def ifft2d_kernel(input: Any) -> Any:
     return _fourier.transform(input.shape, input.dtype, 2, True)(input)
 
 
-def ifft2d_accepts(input: Any) -> Any:
-    return input.ndim >= 2
-
-
 def ifft2d_shape(input: Any) -> Any:
     return input.shape
 
@@ -167,7 +149,7 @@ IFFT2D = rt.Op(
     outputs=(rt.Argument("output", "Tcomplex"),),
     attrs=(rt.Attr("Tcomplex", "dtype", default="complex64", allowed=("complex",), inferred=True),),
     traits=("batchwise", "quiet"),
-    kernel=rt.quiet(ifft2d_kernel),
+    kernel=ifft2d_kernel,
     requires=(
         rt.Requirement("the input must have at least two axes", lambda input: input.ndim >= 2),
     ),
@@ -184,10 +166,6 @@ def ifft3d_kernel(input: Any) -> Any:
     return _fourier.transform(input.shape, input.dtype, 3, True)(input)
 
 
-def ifft3d_accepts(input: Any) -> Any:
-    return input.ndim >= 3
-
-
 def ifft3d_shape(input: Any) -> Any:
     return input.shape
 
@@ -200,13 +178,15 @@ IFFT3D = rt.Op(
     outputs=(rt.Argument("output", "Tcomplex"),),
     attrs=(rt.Attr("Tcomplex", "dtype", default="complex64", allowed=("complex",), inferred=True),),
     traits=("batchwise", "quiet"),
-    kernel=rt.quiet(ifft3d_kernel),
+    kernel=ifft3d_kernel,
     requires=(
         rt.Requirement("the input must have at least three axes", lambda input: input.ndim >= 3),
     ),
     shape=ifft3d_shape,
     gradient=lambda: _gradients.IFFT3D,
-    examples=lambda: (rt.Example({"input": [[[10.0, -2.0]], [[-4.0, 0.0]]]}, {"output": [[[1.0, 2.0]], [[3.0, 4.0]]]}),),
+    examples=lambda: (
+        rt.Example({"input": [[[10.0, -2.0]], [[-4.0, 0.0]]]}, {"output": [[[1.0, 2.0]], [[3.0, 4.0]]]}),
+    ),
     samples=lambda: [{"input": {"shape": (2, 1, 3, 2)}}],
     externals=("opwright.kernels.spectral.fourier:transform", "opwright.rules.spectral.fourier:points"),
 )
@@ -215,14 +195,6 @@ IFFT3D = rt.Op(
 # IRFFT, defined at spectral/fourier.yaml:93
 def irfft_kernel(input: Any, fft_length: Any, Treal: Any) -> Any:
     return _fourier.real_transform(input.shape, input.dtype, rt.shapes.value_of(fft_length), Treal)(input)
-
-
-def irfft_accepts(input: Any, fft_length: Any, Treal: Any) -> Any:
-    return (
-        input.ndim >= 1
-        and rt.real_dtype(input.dtype) == Treal
-        and fft_length.shape == (1,)
-    )
 
 
 def irfft_shape(input: Any, fft_length: Any, Treal: Any) -> Any:
@@ -240,11 +212,14 @@ IRFFT = rt.Op(
         rt.Attr("Tcomplex", "dtype", default="complex64", allowed=("complex",), inferred=True),
     ),
     traits=("batchwise", "quiet"),
-    kernel=rt.quiet(irfft_kernel),
+    kernel=irfft_kernel,
     requires=(
-        rt.Requirement("the input must have at least one axis", lambda input, fft_length, Treal: input.ndim >= 1),
-        rt.Requirement("the real and complex dtypes must have the same precision", lambda input, fft_length, Treal: rt.real_dtype(input.dtype) == Treal),
-        rt.Requirement("`fft_length` must be a vector of one length", lambda input, fft_length, Treal: fft_length.shape == (1,)),
+        rt.Requirement("the input must have at least one axis", lambda input: input.ndim >= 1),
+        rt.Requirement(
+            "the real and complex dtypes must have the same precision",
+            lambda input, Treal: rt.real_dtype(input.dtype) == Treal,
+        ),
+        rt.Requirement("`fft_length` must be a vector of one length", lambda fft_length: fft_length.shape == (1,)),
     ),
     shape=irfft_shape,
     gradient=lambda: _gradients.IRFFT,
@@ -264,14 +239,6 @@ def irfft2d_kernel(input: Any, fft_length: Any, Treal: Any) -> Any:
     return _fourier.real_transform(input.shape, input.dtype, rt.shapes.value_of(fft_length), Treal)(input)
 
 
-def irfft2d_accepts(input: Any, fft_length: Any, Treal: Any) -> Any:
-    return (
-        input.ndim >= 2
-        and rt.real_dtype(input.dtype) == Treal
-        and fft_length.shape == (2,)
-    )
-
-
 def irfft2d_shape(input: Any, fft_length: Any, Treal: Any) -> Any:
     return _fourier.real_transform_shape(input.shape, rt.shapes.value_of(fft_length), True)
 
@@ -287,15 +254,20 @@ IRFFT2D = rt.Op(
         rt.Attr("Tcomplex", "dtype", default="complex64", allowed=("complex",), inferred=True),
     ),
     traits=("batchwise", "quiet"),
-    kernel=rt.quiet(irfft2d_kernel),
+    kernel=irfft2d_kernel,
     requires=(
-        rt.Requirement("the input must have at least two axes", lambda input, fft_length, Treal: input.ndim >= 2),
-        rt.Requirement("the real and complex dtypes must have the same precision", lambda input, fft_length, Treal: rt.real_dtype(input.dtype) == Treal),
-        rt.Requirement("`fft_length` must be a vector of two lengths", lambda input, fft_length, Treal: fft_length.shape == (2,)),
+        rt.Requirement("the input must have at least two axes", lambda input: input.ndim >= 2),
+        rt.Requirement(
+            "the real and complex dtypes must have the same precision",
+            lambda input, Treal: rt.real_dtype(input.dtype) == Treal,
+        ),
+        rt.Requirement("`fft_length` must be a vector of two lengths", lambda fft_length: fft_length.shape == (2,)),
     ),
     shape=irfft2d_shape,
     gradient=lambda: _gradients.IRFFT2D,
-    examples=lambda: (rt.Example({"input": [[10.0, -2.0], [-4.0, 0.0]], "fft_length": [2, 2]}, {"output": [[1.0, 2.0], [3.0, 4.0]]}),),
+    examples=lambda: (
+        rt.Example({"input": [[10.0, -2.0], [-4.0, 0.0]], "fft_length": [2, 2]}, {"output": [[1.0, 2.0], [3.0, 4.0]]}),
+    ),
     samples=lambda: [{"input": {"shape": (2, 3, 4)}, "fft_length": {"choices": [[3, 4], [2, 3]]}}],
     externals=(
         "opwright.kernels.spectral.fourier:real_transform",
@@ -309,14 +281,6 @@ IRFFT2D = rt.Op(
 # IRFFT3D, defined at spectral/fourier.yaml:177
 def irfft3d_kernel(input: Any, fft_length: Any, Treal: Any) -> Any:
     return _fourier.real_transform(input.shape, input.dtype, rt.shapes.value_of(fft_length), Treal)(input)
-
-
-def irfft3d_accepts(input: Any, fft_length: Any, Treal: Any) -> Any:
-    return (
-        input.ndim >= 3
-        and rt.real_dtype(input.dtype) == Treal
-        and fft_length.shape == (3,)
-    )
 
 
 def irfft3d_shape(input: Any, fft_length: Any, Treal: Any) -> Any:
@@ -334,15 +298,23 @@ IRFFT3D = rt.Op(
         rt.Attr("Tcomplex", "dtype", default="complex64", allowed=("complex",), inferred=True),
     ),
     traits=("batchwise", "quiet"),
-    kernel=rt.quiet(irfft3d_kernel),
+    kernel=irfft3d_kernel,
     requires=(
-        rt.Requirement("the input must have at least three axes", lambda input, fft_length, Treal: input.ndim >= 3),
-        rt.Requirement("the real and complex dtypes must have the same precision", lambda input, fft_length, Treal: rt.real_dtype(input.dtype) == Treal),
-        rt.Requirement("`fft_length` must be a vector of three lengths", lambda input, fft_length, Treal: fft_length.shape == (3,)),
+        rt.Requirement("the input must have at least three axes", lambda input: input.ndim >= 3),
+        rt.Requirement(
+            "the real and complex dtypes must have the same precision",
+            lambda input, Treal: rt.real_dtype(input.dtype) == Treal,
+        ),
+        rt.Requirement("`fft_length` must be a vector of three lengths", lambda fft_length: fft_length.shape == (3,)),
     ),
     shape=irfft3d_shape,
     gradient=lambda: _gradients.IRFFT3D,
-    examples=lambda: (rt.Example({"input": [[[10.0, -2.0]], [[-4.0, 0.0]]], "fft_length": [2, 1, 2]}, {"output": [[[1.0, 2.0]], [[3.0, 4.0]]]}),),
+    examples=lambda: (
+        rt.Example(
+            {"input": [[[10.0, -2.0]], [[-4.0, 0.0]]], "fft_length": [2, 1, 2]},
+            {"output": [[[1.0, 2.0]], [[3.0, 4.0]]]},
+        ),
+    ),
     samples=lambda: [{"input": {"shape": (2, 3, 4)}, "fft_length": {"choices": [[2, 3, 4], [2, 2, 3]]}}],
     externals=(
         "opwright.kernels.spectral.fourier:real_transform",
@@ -356,14 +328,6 @@ IRFFT3D = rt.Op(
 # RFFT, defined at spectral/fourier.yaml:83
 def rfft_kernel(input: Any, fft_length: Any, Tcomplex: Any) -> Any:
     return _fourier.real_transform(input.shape, input.dtype, rt.shapes.value_of(fft_length), Tcomplex)(input)
-
-
-def rfft_accepts(input: Any, fft_length: Any, Tcomplex: Any) -> Any:
-    return (
-        input.ndim >= 1
-        and rt.real_dtype(Tcomplex) == input.dtype
-        and fft_length.shape == (1,)
-    )
 
 
 def rfft_shape(input: Any, fft_length: Any, Tcomplex: Any) -> Any:
@@ -381,11 +345,14 @@ RFFT = rt.Op(
         rt.Attr("Tcomplex", "dtype", default="complex(Treal)", allowed=("complex",)),
     ),
     traits=("batchwise", "quiet"),
-    kernel=rt.quiet(rfft_kernel),
+    kernel=rfft_kernel,
     requires=(
-        rt.Requirement("the input must have at least one axis", lambda input, fft_length, Tcomplex: input.ndim >= 1),
-        rt.Requirement("the real and complex dtypes must have the same precision", lambda input, fft_length, Tcomplex: rt.real_dtype(Tcomplex) == input.dtype),
-        rt.Requirement("`fft_length` must be a vector of one length", lambda input, fft_length, Tcomplex: fft_length.shape == (1,)),
+        rt.Requirement("the input must have at least one axis", lambda input: input.ndim >= 1),
+        rt.Requirement(
+            "the real and complex dtypes must have the same precision",
+            lambda input, Tcomplex: rt.real_dtype(Tcomplex) == input.dtype,
+        ),
+        rt.Requirement("`fft_length` must be a vector of one length", lambda fft_length: fft_length.shape == (1,)),
     ),
     shape=rfft_shape,
     gradient=lambda: _gradients.RFFT,
@@ -405,14 +372,6 @@ def rfft2d_kernel(input: Any, fft_length: Any, Tcomplex: Any) -> Any:
     return _fourier.real_transform(input.shape, input.dtype, rt.shapes.value_of(fft_length), Tcomplex)(input)
 
 
-def rfft2d_accepts(input: Any, fft_length: Any, Tcomplex: Any) -> Any:
-    return (
-        input.ndim >= 2
-        and rt.real_dtype(Tcomplex) == input.dtype
-        and fft_length.shape == (2,)
-    )
-
-
 def rfft2d_shape(input: Any, fft_length: Any, Tcomplex: Any) -> Any:
     return _fourier.real_transform_shape(input.shape, rt.shapes.value_of(fft_length), False)
 
@@ -428,15 +387,20 @@ RFFT2D = rt.Op(
         rt.Attr("Tcomplex", "dtype", default="complex(Treal)", allowed=("complex",)),
     ),
     traits=("batchwise", "quiet"),
-    kernel=rt.quiet(rfft2d_kernel),
+    kernel=rfft2d_kernel,
     requires=(
-        rt.Requirement("the input must have at least two axes", lambda input, fft_length, Tcomplex: input.ndim >= 2),
-        rt.Requirement("the real and complex dtypes must have the same precision", lambda input, fft_length, Tcomplex: rt.real_dtype(Tcomplex) == input.dtype),
-        rt.Requirement("`fft_length` must be a vector of two lengths", lambda input, fft_length, Tcomplex: fft_length.shape == (2,)),
+        rt.Requirement("the input must have at least two axes", lambda input: input.ndim >= 2),
+        rt.Requirement(
+            "the real and complex dtypes must have the same precision",
+            lambda input, Tcomplex: rt.real_dtype(Tcomplex) == input.dtype,
+        ),
+        rt.Requirement("`fft_length` must be a vector of two lengths", lambda fft_length: fft_length.shape == (2,)),
     ),
     shape=rfft2d_shape,
     gradient=lambda: _gradients.RFFT2D,
-    examples=lambda: (rt.Example({"input": [[1.0, 2.0], [3.0, 4.0]], "fft_length": [2, 2]}, {"output": [[10.0, -2.0], [-4.0, 0.0]]}),),
+    examples=lambda: (
+        rt.Example({"input": [[1.0, 2.0], [3.0, 4.0]], "fft_length": [2, 2]}, {"output": [[10.0, -2.0], [-4.0, 0.0]]}),
+    ),
     samples=lambda: [{"input": {"shape": (2, 3, 4)}, "fft_length": {"choices": [[3, 4], [2, 3]]}}],
     externals=(
         "opwright.kernels.spectral.fourier:real_transform",
@@ -450,14 +414,6 @@ RFFT2D = rt.Op(
 # RFFT3D, defined at spectral/fourier.yaml:167
 def rfft3d_kernel(input: Any, fft_length: Any, Tcomplex: Any) -> Any:
     return _fourier.real_transform(input.shape, input.dtype, rt.shapes.value_of(fft_length), Tcomplex)(input)
-
-
-def rfft3d_accepts(input: Any, fft_length: Any, Tcomplex: Any) -> Any:
-    return (
-        input.ndim >= 3
-        and rt.real_dtype(Tcomplex) == input.dtype
-        and fft_length.shape == (3,)
-    )
 
 
 def rfft3d_shape(input: Any, fft_length: Any, Tcomplex: Any) -> Any:
@@ -475,15 +431,23 @@ RFFT3D = rt.Op(
         rt.Attr("Tcomplex", "dtype", default="complex(Treal)", allowed=("complex",)),
     ),
     traits=("batchwise", "quiet"),
-    kernel=rt.quiet(rfft3d_kernel),
+    kernel=rfft3d_kernel,
     requires=(
-        rt.Requirement("the input must have at least three axes", lambda input, fft_length, Tcomplex: input.ndim >= 3),
-        rt.Requirement("the real and complex dtypes must have the same precision", lambda input, fft_length, Tcomplex: rt.real_dtype(Tcomplex) == input.dtype),
-        rt.Requirement("`fft_length` must be a vector of three lengths", lambda input, fft_length, Tcomplex: fft_length.shape == (3,)),
+        rt.Requirement("the input must have at least three axes", lambda input: input.ndim >= 3),
+        rt.Requirement(
+            "the real and complex dtypes must have the same precision",
+            lambda input, Tcomplex: rt.real_dtype(Tcomplex) == input.dtype,
+        ),
+        rt.Requirement("`fft_length` must be a vector of three lengths", lambda fft_length: fft_length.shape == (3,)),
     ),
     shape=rfft3d_shape,
     gradient=lambda: _gradients.RFFT3D,
-    examples=lambda: (rt.Example({"input": [[[1.0, 2.0]], [[3.0, 4.0]]], "fft_length": [2, 1, 2]}, {"output": [[[10.0, -2.0]], [[-4.0, 0.0]]]}),),
+    examples=lambda: (
+        rt.Example(
+            {"input": [[[1.0, 2.0]], [[3.0, 4.0]]], "fft_length": [2, 1, 2]},
+            {"output": [[[10.0, -2.0]], [[-4.0, 0.0]]]},
+        ),
+    ),
     samples=lambda: [{"input": {"shape": (2, 3, 4)}, "fft_length": {"choices": [[2, 3, 4], [2, 2, 3]]}}],
     externals=(
         "opwright.kernels.spectral.fourier:real_transform",

@@ -4,14 +4,12 @@
 
 from __future__ import annotations
 
-import numpy as np
-from numpy import ndarray
 from opwright import runtime as rt
 
 from . import spectral_defs as _defs
 
 
-def fft(input: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def fft(input: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Takes the discrete Fourier transform over the last axis.
 
     The exponent is negative and nothing is scaled, as in NumPy. Any leading axes are batch axes.
@@ -33,24 +31,13 @@ def fft(input: rt.Operand, *, name: str | None = None, device: str | None = None
 
     Op `FFT`, defined at spectral/fourier.yaml:63.
     """
-    if (
-        type(input) is ndarray
-        and input.dtype in _defs.FFT.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.fft_accepts(input):
-                return rt.cast(rt.silent_context().run(_defs.fft_kernel, input), input.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.FFT, (input,), {}, name, device)
+    return _defs.FFT.call(input, name, device)
 
 
 rt.implements(fft, _defs.FFT)
 
 
-def fft2d(input: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def fft2d(input: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Takes the discrete Fourier transform over the last two axes.
 
     The exponent is negative and nothing is scaled, as in NumPy. Any leading axes are batch axes.
@@ -72,24 +59,13 @@ def fft2d(input: rt.Operand, *, name: str | None = None, device: str | None = No
 
     Op `FFT2D`, defined at spectral/fourier.yaml:105.
     """
-    if (
-        type(input) is ndarray
-        and input.dtype in _defs.FFT2D.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.fft2d_accepts(input):
-                return rt.cast(rt.silent_context().run(_defs.fft2d_kernel, input), input.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.FFT2D, (input,), {}, name, device)
+    return _defs.FFT2D.call(input, name, device)
 
 
 rt.implements(fft2d, _defs.FFT2D)
 
 
-def fft3d(input: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def fft3d(input: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Takes the discrete Fourier transform over the last three axes.
 
     The exponent is negative and nothing is scaled, as in NumPy. Any leading axes are batch axes.
@@ -111,24 +87,13 @@ def fft3d(input: rt.Operand, *, name: str | None = None, device: str | None = No
 
     Op `FFT3D`, defined at spectral/fourier.yaml:147.
     """
-    if (
-        type(input) is ndarray
-        and input.dtype in _defs.FFT3D.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.fft3d_accepts(input):
-                return rt.cast(rt.silent_context().run(_defs.fft3d_kernel, input), input.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.FFT3D, (input,), {}, name, device)
+    return _defs.FFT3D.call(input, name, device)
 
 
 rt.implements(fft3d, _defs.FFT3D)
 
 
-def ifft(input: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def ifft(input: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Undoes the discrete Fourier transform over the last axis.
 
     The exponent is positive, and the result is divided by the number of points. Any leading axes are batch axes.
@@ -150,24 +115,13 @@ def ifft(input: rt.Operand, *, name: str | None = None, device: str | None = Non
 
     Op `IFFT`, defined at spectral/fourier.yaml:73.
     """
-    if (
-        type(input) is ndarray
-        and input.dtype in _defs.IFFT.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.ifft_accepts(input):
-                return rt.cast(rt.silent_context().run(_defs.ifft_kernel, input), input.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.IFFT, (input,), {}, name, device)
+    return _defs.IFFT.call(input, name, device)
 
 
 rt.implements(ifft, _defs.IFFT)
 
 
-def ifft2d(input: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def ifft2d(input: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Undoes the discrete Fourier transform over the last two axes.
 
     The exponent is positive, and the result is divided by the number of points. Any leading axes are batch axes.
@@ -189,24 +143,13 @@ def ifft2d(input: rt.Operand, *, name: str | None = None, device: str | None = N
 
     Op `IFFT2D`, defined at spectral/fourier.yaml:115.
     """
-    if (
-        type(input) is ndarray
-        and input.dtype in _defs.IFFT2D.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.ifft2d_accepts(input):
-                return rt.cast(rt.silent_context().run(_defs.ifft2d_kernel, input), input.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.IFFT2D, (input,), {}, name, device)
+    return _defs.IFFT2D.call(input, name, device)
 
 
 rt.implements(ifft2d, _defs.IFFT2D)
 
 
-def ifft3d(input: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def ifft3d(input: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Undoes the discrete Fourier transform over the last three axes.
 
     The exponent is positive, and the result is divided by the number of points. Any leading axes are batch axes.
@@ -228,26 +171,15 @@ def ifft3d(input: rt.Operand, *, name: str | None = None, device: str | None = N
 
     Op `IFFT3D`, defined at spectral/fourier.yaml:157.
     """
-    if (
-        type(input) is ndarray
-        and input.dtype in _defs.IFFT3D.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.ifft3d_accepts(input):
-                return rt.cast(rt.silent_context().run(_defs.ifft3d_kernel, input), input.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.IFFT3D, (input,), {}, name, device)
+    return _defs.IFFT3D.call(input, name, device)
 
 
 rt.implements(ifft3d, _defs.IFFT3D)
 
 
 def irfft(
-    input: rt.Operand,
-    fft_length: rt.Operand,
+    input: rt.NumericOperand,
+    fft_length: rt.NumericOperand,
     Treal: rt.DTypeLike | None = None,
     *,
     name: str | None = None,
@@ -255,7 +187,8 @@ def irfft(
 ) -> rt.Array:
     """Recovers a real signal from its discrete Fourier transform over the last axis.
 
-    The last axis holds the `n // 2 + 1` frequencies that are not negative. Further ones are ignored; fewer are an error.
+    The last axis holds the `n // 2 + 1` frequencies that are not negative. Further ones are ignored; fewer are an
+    error.
 
     Args:
         input (Tcomplex)
@@ -278,32 +211,15 @@ def irfft(
 
     Op `IRFFT`, defined at spectral/fourier.yaml:93.
     """
-    if type(fft_length) is not ndarray:
-        fft_length = rt.as_indices(fft_length, np.int32)
-    if Treal is None and type(input) is ndarray and input.dtype.kind in "fc":
-        Treal = rt.real_dtype(input.dtype)
-    Treal = rt.as_dtype_if_valid(Treal)
-    if (
-        type(input) is ndarray
-        and type(fft_length) is ndarray
-        and (input.dtype, fft_length.dtype, Treal) in _defs.IRFFT.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.irfft_accepts(input, fft_length, Treal):
-                return rt.cast(rt.silent_context().run(_defs.irfft_kernel, input, fft_length, Treal), Treal)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.IRFFT, (input, fft_length), {"Treal": Treal}, name, device)
+    return _defs.IRFFT.call(input, fft_length, Treal, name, device)
 
 
 rt.implements(irfft, _defs.IRFFT)
 
 
 def irfft2d(
-    input: rt.Operand,
-    fft_length: rt.Operand,
+    input: rt.NumericOperand,
+    fft_length: rt.NumericOperand,
     Treal: rt.DTypeLike | None = None,
     *,
     name: str | None = None,
@@ -311,7 +227,8 @@ def irfft2d(
 ) -> rt.Array:
     """Recovers a real signal from its discrete Fourier transform over the last two axes.
 
-    The last axis holds the `n // 2 + 1` frequencies that are not negative. Further ones are ignored; fewer are an error.
+    The last axis holds the `n // 2 + 1` frequencies that are not negative. Further ones are ignored; fewer are an
+    error.
 
     Args:
         input (Tcomplex)
@@ -334,32 +251,15 @@ def irfft2d(
 
     Op `IRFFT2D`, defined at spectral/fourier.yaml:135.
     """
-    if type(fft_length) is not ndarray:
-        fft_length = rt.as_indices(fft_length, np.int32)
-    if Treal is None and type(input) is ndarray and input.dtype.kind in "fc":
-        Treal = rt.real_dtype(input.dtype)
-    Treal = rt.as_dtype_if_valid(Treal)
-    if (
-        type(input) is ndarray
-        and type(fft_length) is ndarray
-        and (input.dtype, fft_length.dtype, Treal) in _defs.IRFFT2D.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.irfft2d_accepts(input, fft_length, Treal):
-                return rt.cast(rt.silent_context().run(_defs.irfft2d_kernel, input, fft_length, Treal), Treal)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.IRFFT2D, (input, fft_length), {"Treal": Treal}, name, device)
+    return _defs.IRFFT2D.call(input, fft_length, Treal, name, device)
 
 
 rt.implements(irfft2d, _defs.IRFFT2D)
 
 
 def irfft3d(
-    input: rt.Operand,
-    fft_length: rt.Operand,
+    input: rt.NumericOperand,
+    fft_length: rt.NumericOperand,
     Treal: rt.DTypeLike | None = None,
     *,
     name: str | None = None,
@@ -367,7 +267,8 @@ def irfft3d(
 ) -> rt.Array:
     """Recovers a real signal from its discrete Fourier transform over the last three axes.
 
-    The last axis holds the `n // 2 + 1` frequencies that are not negative. Further ones are ignored; fewer are an error.
+    The last axis holds the `n // 2 + 1` frequencies that are not negative. Further ones are ignored; fewer are an
+    error.
 
     Args:
         input (Tcomplex)
@@ -390,32 +291,15 @@ def irfft3d(
 
     Op `IRFFT3D`, defined at spectral/fourier.yaml:177.
     """
-    if type(fft_length) is not ndarray:
-        fft_length = rt.as_indices(fft_length, np.int32)
-    if Treal is None and type(input) is ndarray and input.dtype.kind in "fc":
-        Treal = rt.real_dtype(input.dtype)
-    Treal = rt.as_dtype_if_valid(Treal)
-    if (
-        type(input) is ndarray
-        and type(fft_length) is ndarray
-        and (input.dtype, fft_length.dtype, Treal) in _defs.IRFFT3D.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.irfft3d_accepts(input, fft_length, Treal):
-                return rt.cast(rt.silent_context().run(_defs.irfft3d_kernel, input, fft_length, Treal), Treal)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.IRFFT3D, (input, fft_length), {"Treal": Treal}, name, device)
+    return _defs.IRFFT3D.call(input, fft_length, Treal, name, device)
 
 
 rt.implements(irfft3d, _defs.IRFFT3D)
 
 
 def rfft(
-    input: rt.Operand,
-    fft_length: rt.Operand,
+    input: rt.NumericOperand,
+    fft_length: rt.NumericOperand,
     Tcomplex: rt.DTypeLike | None = None,
     *,
     name: str | None = None,
@@ -423,8 +307,8 @@ def rfft(
 ) -> rt.Array:
     """Takes the discrete Fourier transform of a real signal over the last axis.
 
-    Of the last axis only the `n // 2 + 1` frequencies that are not negative are returned, since the rest mirror them.
-    A signal longer than `fft_length` is cut; a shorter one is an error.
+    Of the last axis only the `n // 2 + 1` frequencies that are not negative are returned, since the rest mirror
+    them. A signal longer than `fft_length` is cut; a shorter one is an error.
 
     Args:
         input (Treal)
@@ -447,32 +331,15 @@ def rfft(
 
     Op `RFFT`, defined at spectral/fourier.yaml:83.
     """
-    if type(fft_length) is not ndarray:
-        fft_length = rt.as_indices(fft_length, np.int32)
-    if Tcomplex is None and type(input) is ndarray and input.dtype.kind in "fc":
-        Tcomplex = rt.complex_dtype(input.dtype)
-    Tcomplex = rt.as_dtype_if_valid(Tcomplex)
-    if (
-        type(input) is ndarray
-        and type(fft_length) is ndarray
-        and (input.dtype, fft_length.dtype, Tcomplex) in _defs.RFFT.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.rfft_accepts(input, fft_length, Tcomplex):
-                return rt.cast(rt.silent_context().run(_defs.rfft_kernel, input, fft_length, Tcomplex), Tcomplex)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.RFFT, (input, fft_length), {"Tcomplex": Tcomplex}, name, device)
+    return _defs.RFFT.call(input, fft_length, Tcomplex, name, device)
 
 
 rt.implements(rfft, _defs.RFFT)
 
 
 def rfft2d(
-    input: rt.Operand,
-    fft_length: rt.Operand,
+    input: rt.NumericOperand,
+    fft_length: rt.NumericOperand,
     Tcomplex: rt.DTypeLike | None = None,
     *,
     name: str | None = None,
@@ -480,8 +347,8 @@ def rfft2d(
 ) -> rt.Array:
     """Takes the discrete Fourier transform of a real signal over the last two axes.
 
-    Of the last axis only the `n // 2 + 1` frequencies that are not negative are returned, since the rest mirror them.
-    A signal longer than `fft_length` is cut; a shorter one is an error.
+    Of the last axis only the `n // 2 + 1` frequencies that are not negative are returned, since the rest mirror
+    them. A signal longer than `fft_length` is cut; a shorter one is an error.
 
     Args:
         input (Treal)
@@ -504,32 +371,15 @@ def rfft2d(
 
     Op `RFFT2D`, defined at spectral/fourier.yaml:125.
     """
-    if type(fft_length) is not ndarray:
-        fft_length = rt.as_indices(fft_length, np.int32)
-    if Tcomplex is None and type(input) is ndarray and input.dtype.kind in "fc":
-        Tcomplex = rt.complex_dtype(input.dtype)
-    Tcomplex = rt.as_dtype_if_valid(Tcomplex)
-    if (
-        type(input) is ndarray
-        and type(fft_length) is ndarray
-        and (input.dtype, fft_length.dtype, Tcomplex) in _defs.RFFT2D.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.rfft2d_accepts(input, fft_length, Tcomplex):
-                return rt.cast(rt.silent_context().run(_defs.rfft2d_kernel, input, fft_length, Tcomplex), Tcomplex)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.RFFT2D, (input, fft_length), {"Tcomplex": Tcomplex}, name, device)
+    return _defs.RFFT2D.call(input, fft_length, Tcomplex, name, device)
 
 
 rt.implements(rfft2d, _defs.RFFT2D)
 
 
 def rfft3d(
-    input: rt.Operand,
-    fft_length: rt.Operand,
+    input: rt.NumericOperand,
+    fft_length: rt.NumericOperand,
     Tcomplex: rt.DTypeLike | None = None,
     *,
     name: str | None = None,
@@ -537,8 +387,8 @@ def rfft3d(
 ) -> rt.Array:
     """Takes the discrete Fourier transform of a real signal over the last three axes.
 
-    Of the last axis only the `n // 2 + 1` frequencies that are not negative are returned, since the rest mirror them.
-    A signal longer than `fft_length` is cut; a shorter one is an error.
+    Of the last axis only the `n // 2 + 1` frequencies that are not negative are returned, since the rest mirror
+    them. A signal longer than `fft_length` is cut; a shorter one is an error.
 
     Args:
         input (Treal)
@@ -561,24 +411,7 @@ def rfft3d(
 
     Op `RFFT3D`, defined at spectral/fourier.yaml:167.
     """
-    if type(fft_length) is not ndarray:
-        fft_length = rt.as_indices(fft_length, np.int32)
-    if Tcomplex is None and type(input) is ndarray and input.dtype.kind in "fc":
-        Tcomplex = rt.complex_dtype(input.dtype)
-    Tcomplex = rt.as_dtype_if_valid(Tcomplex)
-    if (
-        type(input) is ndarray
-        and type(fft_length) is ndarray
-        and (input.dtype, fft_length.dtype, Tcomplex) in _defs.RFFT3D.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.rfft3d_accepts(input, fft_length, Tcomplex):
-                return rt.cast(rt.silent_context().run(_defs.rfft3d_kernel, input, fft_length, Tcomplex), Tcomplex)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.RFFT3D, (input, fft_length), {"Tcomplex": Tcomplex}, name, device)
+    return _defs.RFFT3D.call(input, fft_length, Tcomplex, name, device)
 
 
 rt.implements(rfft3d, _defs.RFFT3D)

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
+import numpy as np
 from opwright import runtime as rt
 
 _axes = rt.LazyModule("opwright.kernels.shared.axes")
@@ -19,13 +20,6 @@ _text = rt.LazyModule("opwright.kernels.string.text")
 # AsString, defined at string/numerals.yaml:5
 def as_string_kernel(input: Any, precision: Any, scientific: Any, shortest: Any, width: Any, fill: Any) -> Any:
     return _numerals.format_numbers(input, precision, "e" if scientific else "g" if shortest else "f", width, fill)
-
-
-def as_string_accepts(input: Any, precision: Any, scientific: Any, shortest: Any, width: Any, fill: Any) -> Any:
-    return (
-        (rt.among(input.dtype, ("floating",)) or rt.among(input.dtype, ("complex",)) or not (scientific or shortest or precision >= 0))
-        and not (scientific and shortest)
-    )
 
 
 def as_string_shape(input: Any, precision: Any, scientific: Any, shortest: Any, width: Any, fill: Any) -> Any:
@@ -49,8 +43,17 @@ AS_STRING = rt.Op(
     traits=("batchwise",),
     kernel=as_string_kernel,
     requires=(
-        rt.Requirement("only floats have a precision or an exponent", lambda input, precision, scientific, shortest, width, fill: rt.among(input.dtype, ("floating",)) or rt.among(input.dtype, ("complex",)) or not (scientific or shortest or precision >= 0)),
-        rt.Requirement("`scientific` and `shortest` exclude each other", lambda input, precision, scientific, shortest, width, fill: not (scientific and shortest)),
+        rt.Requirement(
+            "only floats have a precision or an exponent",
+            lambda input, precision, scientific, shortest: (
+                rt.among(input.dtype, ("floating",))
+                or rt.among(input.dtype, ("complex",))
+                or not (scientific or shortest or precision >= 0)
+            ),
+        ),
+        rt.Requirement(
+            "`scientific` and `shortest` exclude each other", lambda scientific, shortest: not (scientific and shortest)
+        ),
     ),
     shape=as_string_shape,
     examples=lambda: (rt.Example({"input": [3.14159], "precision": 2}, {"output": ["3.14"]}),),
@@ -61,10 +64,6 @@ AS_STRING = rt.Op(
 # ReduceJoin, defined at string/text.yaml:73
 def reduce_join_kernel(inputs: Any, reduction_indices: Any, keep_dims: Any, separator: Any) -> Any:
     return _text.join_along(inputs, _axes.to_axis_tuple(reduction_indices), keep_dims, separator)
-
-
-def reduce_join_accepts(inputs: Any, reduction_indices: Any, keep_dims: Any, separator: Any) -> Any:
-    return _axes.are_distinct(rt.shapes.value_of(reduction_indices), inputs.ndim)
 
 
 def reduce_join_shape(inputs: Any, reduction_indices: Any, keep_dims: Any, separator: Any) -> Any:
@@ -80,10 +79,17 @@ REDUCE_JOIN = rt.Op(
     attrs=(rt.Attr("keep_dims", "bool", default=False), rt.Attr("separator", "string", default="")),
     kernel=reduce_join_kernel,
     requires=(
-        rt.Requirement("no axis may be out of range or repeated", lambda inputs, reduction_indices, keep_dims, separator: _axes.are_distinct(rt.shapes.value_of(reduction_indices), inputs.ndim)),
+        rt.Requirement(
+            "no axis may be out of range or repeated",
+            lambda inputs, reduction_indices: _axes.are_distinct(rt.shapes.value_of(reduction_indices), inputs.ndim),
+        ),
     ),
     shape=reduce_join_shape,
-    examples=lambda: (rt.Example({"inputs": [["a", "b"], ["c", "d"]], "reduction_indices": 1, "separator": " "}, {"output": ["a b", "c d"]}),),
+    examples=lambda: (
+        rt.Example(
+            {"inputs": [["a", "b"], ["c", "d"]], "reduction_indices": 1, "separator": " "}, {"output": ["a b", "c d"]}
+        ),
+    ),
     samples=lambda: [{"inputs": {"shape": (2, 3)}, "reduction_indices": {"choices": [0, [-1], [1, 0]]}}],
     externals=(
         "opwright.kernels.shared.axes:are_distinct",
@@ -97,14 +103,6 @@ REDUCE_JOIN = rt.Op(
 # ShardedFilename, defined at string/text.yaml:148
 def sharded_filename_kernel(basename: Any, shard: Any, num_shards: Any) -> Any:
     return _text.name_shard(basename, shard, num_shards)
-
-
-def sharded_filename_accepts(basename: Any, shard: Any, num_shards: Any) -> Any:
-    return (
-        basename.ndim == 0
-        and shard.ndim == 0
-        and num_shards.ndim == 0
-    )
 
 
 def sharded_filename_shape(basename: Any, shard: Any, num_shards: Any) -> Any:
@@ -123,12 +121,14 @@ SHARDED_FILENAME = rt.Op(
     outputs=(rt.Argument("filename", "string"),),
     kernel=sharded_filename_kernel,
     requires=(
-        rt.Requirement("the inputs must be scalars", lambda basename, shard, num_shards: basename.ndim == 0),
-        rt.Requirement("the inputs must be scalars", lambda basename, shard, num_shards: shard.ndim == 0),
-        rt.Requirement("the inputs must be scalars", lambda basename, shard, num_shards: num_shards.ndim == 0),
+        rt.Requirement("the inputs must be scalars", lambda basename: basename.ndim == 0),
+        rt.Requirement("the inputs must be scalars", lambda shard: shard.ndim == 0),
+        rt.Requirement("the inputs must be scalars", lambda num_shards: num_shards.ndim == 0),
     ),
     shape=sharded_filename_shape,
-    examples=lambda: (rt.Example({"basename": "part", "shard": 0, "num_shards": 2}, {"filename": "part-00000-of-00002"}),),
+    examples=lambda: (
+        rt.Example({"basename": "part", "shard": 0, "num_shards": 2}, {"filename": "part-00000-of-00002"}),
+    ),
     externals=("opwright.kernels.string.text:name_shard",),
 )
 
@@ -180,7 +180,9 @@ STATIC_REGEX_REPLACE = rt.Op(
     traits=("batchwise",),
     kernel=static_regex_replace_kernel,
     shape=static_regex_replace_shape,
-    examples=lambda: (rt.Example({"input": ["Hi, you!"], "pattern": "[[:punct:]]", "rewrite": ""}, {"output": ["Hi you"]}),),
+    examples=lambda: (
+        rt.Example({"input": ["Hi, you!"], "pattern": "[[:punct:]]", "rewrite": ""}, {"output": ["Hi you"]}),
+    ),
     externals=("opwright.kernels.string.regexes:replace",),
 )
 
@@ -188,10 +190,6 @@ STATIC_REGEX_REPLACE = rt.Op(
 # StringJoin, defined at string/text.yaml:56
 def string_join_kernel(inputs: Any, separator: Any) -> Any:
     return _text.join(inputs, separator)
-
-
-def string_join_accepts(inputs: Any, separator: Any) -> Any:
-    return all(a.shape == b.shape for a in inputs for b in inputs if a.ndim and b.ndim)
 
 
 def string_join_shape(inputs: Any, separator: Any) -> Any:
@@ -207,7 +205,10 @@ STRING_JOIN = rt.Op(
     attrs=(rt.Attr("N", "int", minimum=1, inferred=True), rt.Attr("separator", "string", default="")),
     kernel=string_join_kernel,
     requires=(
-        rt.Requirement("the arrays must be scalars or have one shape", lambda inputs, separator: all(a.shape == b.shape for a in inputs for b in inputs if a.ndim and b.ndim)),
+        rt.Requirement(
+            "the arrays must be scalars or have one shape",
+            lambda inputs: all(a.shape == b.shape for a in inputs for b in inputs if a.ndim and b.ndim),
+        ),
     ),
     shape=string_join_shape,
     examples=lambda: (rt.Example({"inputs": [["a", "b"], "c"], "separator": "-"}, {"output": ["a-c", "b-c"]}),),
@@ -269,23 +270,44 @@ class StringNGramsOutput(NamedTuple):
     ngrams_splits: rt.Array
 
 
-def string_n_grams_kernel(data: Any, data_splits: Any, separator: Any, ngram_widths: Any, left_pad: Any, right_pad: Any, pad_width: Any, preserve_short_sequences: Any) -> Any:
-    return _text.make_ngrams(data, data_splits, ngram_widths, (separator, left_pad, right_pad), pad_width, preserve_short_sequences)
-
-
-def string_n_grams_accepts(data: Any, data_splits: Any, separator: Any, ngram_widths: Any, left_pad: Any, right_pad: Any, pad_width: Any, preserve_short_sequences: Any) -> Any:
-    return (
-        data.ndim == 1
-        and data_splits.ndim == 1
-        and all(width > 0 for width in ngram_widths)
+def string_n_grams_kernel(
+    data: Any,
+    data_splits: Any,
+    separator: Any,
+    ngram_widths: Any,
+    left_pad: Any,
+    right_pad: Any,
+    pad_width: Any,
+    preserve_short_sequences: Any,
+) -> Any:
+    return _text.make_ngrams(
+        data, data_splits, ngram_widths, (separator, left_pad, right_pad), pad_width, preserve_short_sequences
     )
 
 
-def string_n_grams_ngrams_shape(data: Any, data_splits: Any, separator: Any, ngram_widths: Any, left_pad: Any, right_pad: Any, pad_width: Any, preserve_short_sequences: Any) -> Any:
+def string_n_grams_ngrams_shape(
+    data: Any,
+    data_splits: Any,
+    separator: Any,
+    ngram_widths: Any,
+    left_pad: Any,
+    right_pad: Any,
+    pad_width: Any,
+    preserve_short_sequences: Any,
+) -> Any:
     return (None,)
 
 
-def string_n_grams_ngrams_splits_shape(data: Any, data_splits: Any, separator: Any, ngram_widths: Any, left_pad: Any, right_pad: Any, pad_width: Any, preserve_short_sequences: Any) -> Any:
+def string_n_grams_ngrams_splits_shape(
+    data: Any,
+    data_splits: Any,
+    separator: Any,
+    ngram_widths: Any,
+    left_pad: Any,
+    right_pad: Any,
+    pad_width: Any,
+    preserve_short_sequences: Any,
+) -> Any:
     return data_splits.shape
 
 
@@ -306,13 +328,48 @@ STRING_N_GRAMS = rt.Op(
     ),
     kernel=string_n_grams_kernel,
     requires=(
-        rt.Requirement("the words and the splits must be vectors", lambda data, data_splits, separator, ngram_widths, left_pad, right_pad, pad_width, preserve_short_sequences: data.ndim == 1),
-        rt.Requirement("the words and the splits must be vectors", lambda data, data_splits, separator, ngram_widths, left_pad, right_pad, pad_width, preserve_short_sequences: data_splits.ndim == 1),
-        rt.Requirement("the widths must be positive", lambda data, data_splits, separator, ngram_widths, left_pad, right_pad, pad_width, preserve_short_sequences: all(width > 0 for width in ngram_widths)),
+        rt.Requirement("the words and the splits must be vectors", lambda data: data.ndim == 1),
+        rt.Requirement("the words and the splits must be vectors", lambda data_splits: data_splits.ndim == 1),
+        rt.Requirement("the widths must be positive", lambda ngram_widths: all(width > 0 for width in ngram_widths)),
     ),
     shape=(string_n_grams_ngrams_shape, string_n_grams_ngrams_splits_shape),
-    examples=lambda: (rt.Example({"data": ["a", "b", "c"], "data_splits": [0, 2, 3], "separator": " ", "ngram_widths": (2,), "left_pad": "^", "right_pad": "$", "pad_width": 1, "preserve_short_sequences": False}, {"ngrams": ["^ a", "a b", "b $", "^ c", "c $"], "ngrams_splits": [0, 3, 5]}),),
-    samples=lambda: [{"data": {"value": ["a", "b", "c"]}, "data_splits": {"value": [0, 2, 3]}, "separator": {"value": " "}, "ngram_widths": {"value": (2,)}, "left_pad": {"value": "^"}, "right_pad": {"value": "$"}, "pad_width": {"value": 1}, "preserve_short_sequences": {"value": False}}, {"data": {"value": ["a", "b", "c"]}, "data_splits": {"value": [0, 2, 3]}, "separator": {"value": " "}, "ngram_widths": {"value": (2,)}, "left_pad": {"value": "^"}, "right_pad": {"value": "$"}, "pad_width": {"value": 0}, "preserve_short_sequences": {"value": True}}],
+    examples=lambda: (
+        rt.Example(
+            {
+                "data": ["a", "b", "c"],
+                "data_splits": [0, 2, 3],
+                "separator": " ",
+                "ngram_widths": (2,),
+                "left_pad": "^",
+                "right_pad": "$",
+                "pad_width": 1,
+                "preserve_short_sequences": False,
+            },
+            {"ngrams": ["^ a", "a b", "b $", "^ c", "c $"], "ngrams_splits": [0, 3, 5]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "data": {"value": ["a", "b", "c"]},
+            "data_splits": {"value": [0, 2, 3]},
+            "separator": {"value": " "},
+            "ngram_widths": {"value": (2,)},
+            "left_pad": {"value": "^"},
+            "right_pad": {"value": "$"},
+            "pad_width": {"value": 1},
+            "preserve_short_sequences": {"value": False},
+        },
+        {
+            "data": {"value": ["a", "b", "c"]},
+            "data_splits": {"value": [0, 2, 3]},
+            "separator": {"value": " "},
+            "ngram_widths": {"value": (2,)},
+            "left_pad": {"value": "^"},
+            "right_pad": {"value": "$"},
+            "pad_width": {"value": 0},
+            "preserve_short_sequences": {"value": True},
+        },
+    ],
     externals=("opwright.kernels.string.text:make_ngrams",),
     result_type=StringNGramsOutput,
 )
@@ -320,20 +377,13 @@ STRING_N_GRAMS = rt.Op(
 
 # StringSplit, defined at string/text.yaml:93
 class StringSplitOutput(NamedTuple):
-    indices: rt.Array
+    indices: rt.Array[np.int64]
     values: rt.Array
-    shape: rt.Array
+    shape: rt.Array[np.int64]
 
 
 def string_split_kernel(input: Any, delimiter: Any, skip_empty: Any) -> Any:
     return _text.split_at_any(input, delimiter.item(), skip_empty)
-
-
-def string_split_accepts(input: Any, delimiter: Any, skip_empty: Any) -> Any:
-    return (
-        input.ndim == 1
-        and delimiter.ndim == 0
-    )
 
 
 def string_split_indices_shape(input: Any, delimiter: Any, skip_empty: Any) -> Any:
@@ -357,11 +407,15 @@ STRING_SPLIT = rt.Op(
     attrs=(rt.Attr("skip_empty", "bool", default=True),),
     kernel=string_split_kernel,
     requires=(
-        rt.Requirement("the input must be a vector, and the delimiter a scalar", lambda input, delimiter, skip_empty: input.ndim == 1),
-        rt.Requirement("the input must be a vector, and the delimiter a scalar", lambda input, delimiter, skip_empty: delimiter.ndim == 0),
+        rt.Requirement("the input must be a vector, and the delimiter a scalar", lambda input: input.ndim == 1),
+        rt.Requirement("the input must be a vector, and the delimiter a scalar", lambda delimiter: delimiter.ndim == 0),
     ),
     shape=(string_split_indices_shape, string_split_values_shape, string_split_shape_shape),
-    examples=lambda: (rt.Example({"input": ["a,b;"], "delimiter": ",;"}, {"indices": [[0, 0], [0, 1]], "values": ["a", "b"], "shape": [1, 2]}),),
+    examples=lambda: (
+        rt.Example(
+            {"input": ["a,b;"], "delimiter": ",;"}, {"indices": [[0, 0], [0, 1]], "values": ["a", "b"], "shape": [1, 2]}
+        ),
+    ),
     externals=("opwright.kernels.string.text:split_at_any",),
     result_type=StringSplitOutput,
 )
@@ -369,20 +423,13 @@ STRING_SPLIT = rt.Op(
 
 # StringSplitV2, defined at string/text.yaml:107
 class StringSplitV2Output(NamedTuple):
-    indices: rt.Array
+    indices: rt.Array[np.int64]
     values: rt.Array
-    shape: rt.Array
+    shape: rt.Array[np.int64]
 
 
 def string_split_v2_kernel(input: Any, sep: Any, maxsplit: Any) -> Any:
     return _text.split(input, sep.item(), maxsplit)
-
-
-def string_split_v2_accepts(input: Any, sep: Any, maxsplit: Any) -> Any:
-    return (
-        input.ndim == 1
-        and sep.ndim == 0
-    )
 
 
 def string_split_v2_indices_shape(input: Any, sep: Any, maxsplit: Any) -> Any:
@@ -406,11 +453,16 @@ STRING_SPLIT_V2 = rt.Op(
     attrs=(rt.Attr("maxsplit", "int", default=-1),),
     kernel=string_split_v2_kernel,
     requires=(
-        rt.Requirement("the input must be a vector, and the separator a scalar", lambda input, sep, maxsplit: input.ndim == 1),
-        rt.Requirement("the input must be a vector, and the separator a scalar", lambda input, sep, maxsplit: sep.ndim == 0),
+        rt.Requirement("the input must be a vector, and the separator a scalar", lambda input: input.ndim == 1),
+        rt.Requirement("the input must be a vector, and the separator a scalar", lambda sep: sep.ndim == 0),
     ),
     shape=(string_split_v2_indices_shape, string_split_v2_values_shape, string_split_v2_shape_shape),
-    examples=lambda: (rt.Example({"input": ["a b", "c"], "sep": ""}, {"indices": [[0, 0], [0, 1], [1, 0]], "values": ["a", "b", "c"], "shape": [2, 2]}),),
+    examples=lambda: (
+        rt.Example(
+            {"input": ["a b", "c"], "sep": ""},
+            {"indices": [[0, 0], [0, 1], [1, 0]], "values": ["a", "b", "c"], "shape": [2, 2]},
+        ),
+    ),
     externals=("opwright.kernels.string.text:split",),
     result_type=StringSplitV2Output,
 )
@@ -479,10 +531,12 @@ STRING_TO_NUMBER = rt.Op(
     inputs=(rt.Argument("string_tensor", "string"),),
     outputs=(rt.Argument("output", "out_type"),),
     attrs=(
-        rt.Attr("out_type", "dtype", default="float32", allowed=("float32", "float64", "int32", "int64", "uint32", "uint64")),
+        rt.Attr(
+            "out_type", "dtype", default="float32", allowed=("float32", "float64", "int32", "int64", "uint32", "uint64")
+        ),
     ),
     traits=("batchwise", "quiet"),
-    kernel=rt.quiet(string_to_number_kernel),
+    kernel=string_to_number_kernel,
     shape=string_to_number_shape,
     examples=lambda: (rt.Example({"string_tensor": ["1.5", "-2e3"]}, {"output": [1.5, -2000.0]}),),
     samples=lambda: [{"string_tensor": {"value": ["12", " 7"]}}],

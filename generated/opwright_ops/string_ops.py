@@ -8,15 +8,9 @@ from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
-from numpy import ndarray
 from opwright import runtime as rt
 
 from . import string_defs as _defs
-
-_axes = rt.LazyModule("opwright.kernels.shared.axes")
-_numerals = rt.LazyModule("opwright.kernels.string.numerals")
-_regexes = rt.LazyModule("opwright.kernels.string.regexes")
-_text = rt.LazyModule("opwright.kernels.string.text")
 
 
 def as_string(
@@ -57,24 +51,7 @@ def as_string(
 
     Op `AsString`, defined at string/numerals.yaml:5.
     """
-    if (
-        type(input) is ndarray
-        and type(precision) is int
-        and type(scientific) is bool
-        and type(shortest) is bool
-        and type(width) is int
-        and type(fill) is str
-        and fill in ("", " ", "0", "+", "-", "#")
-        and input.dtype in _defs.AS_STRING.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.as_string_accepts(input, precision, scientific, shortest, width, fill):
-                return rt.cast(_defs.as_string_kernel(input, precision, scientific, shortest, width, fill), rt.as_dtype("string"))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.AS_STRING, (input,), {"precision": precision, "scientific": scientific, "shortest": shortest, "width": width, "fill": fill}, name, device)
+    return _defs.AS_STRING.call(input, precision, scientific, shortest, width, fill, name, device)
 
 
 rt.implements(as_string, _defs.AS_STRING)
@@ -82,7 +59,7 @@ rt.implements(as_string, _defs.AS_STRING)
 
 def reduce_join(
     inputs: rt.Operand,
-    reduction_indices: rt.Operand,
+    reduction_indices: rt.NumericOperand,
     keep_dims: bool = False,
     separator: str = "",
     *,
@@ -110,24 +87,7 @@ def reduce_join(
 
     Op `ReduceJoin`, defined at string/text.yaml:73.
     """
-    if type(reduction_indices) is not ndarray:
-        reduction_indices = rt.as_indices(reduction_indices, np.int32)
-    if (
-        type(inputs) is ndarray
-        and rt.are_strings(inputs)
-        and type(reduction_indices) is ndarray
-        and type(keep_dims) is bool
-        and type(separator) is str
-        and (inputs.dtype, reduction_indices.dtype) in _defs.REDUCE_JOIN.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.reduce_join_accepts(inputs, reduction_indices, keep_dims, separator):
-                return rt.cast(_text.join_along(inputs, _axes.to_axis_tuple(reduction_indices), keep_dims, separator), rt.as_dtype("string"))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.REDUCE_JOIN, (inputs, reduction_indices), {"keep_dims": keep_dims, "separator": separator}, name, device)
+    return _defs.REDUCE_JOIN.call(inputs, reduction_indices, keep_dims, separator, name, device)
 
 
 rt.implements(reduce_join, _defs.REDUCE_JOIN)
@@ -135,8 +95,8 @@ rt.implements(reduce_join, _defs.REDUCE_JOIN)
 
 def sharded_filename(
     basename: rt.Operand,
-    shard: rt.Operand,
-    num_shards: rt.Operand,
+    shard: rt.NumericOperand,
+    num_shards: rt.NumericOperand,
     *,
     name: str | None = None,
     device: str | None = None,
@@ -159,34 +119,15 @@ def sharded_filename(
 
     Op `ShardedFilename`, defined at string/text.yaml:148.
     """
-    if (
-        type(basename) is ndarray
-        and rt.are_strings(basename)
-        and type(shard) is ndarray
-        and type(num_shards) is ndarray
-        and shard.dtype is num_shards.dtype
-        and (basename.dtype, shard.dtype) in _defs.SHARDED_FILENAME.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.sharded_filename_accepts(basename, shard, num_shards):
-                return rt.cast(_text.name_shard(basename, shard, num_shards), rt.as_dtype("string"))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.SHARDED_FILENAME, (basename, shard, num_shards), {}, name, device)
+    return _defs.SHARDED_FILENAME.call(basename, shard, num_shards, name, device)
 
 
 rt.implements(sharded_filename, _defs.SHARDED_FILENAME)
 
 
 def static_regex_full_match(
-    input: rt.Operand,
-    pattern: str,
-    *,
-    name: str | None = None,
-    device: str | None = None,
-) -> rt.Array:
+    input: rt.Operand, pattern: str, *, name: str | None = None, device: str | None = None
+) -> rt.Array[np.bool]:
     """Tells which strings match a regular expression from start to end.
 
     Needs `pip install google-re2`.
@@ -203,19 +144,7 @@ def static_regex_full_match(
 
     Op `StaticRegexFullMatch`, defined at string/regexes.yaml:26.
     """
-    if (
-        type(input) is ndarray
-        and rt.are_strings(input)
-        and type(pattern) is str
-        and input.dtype in _defs.STATIC_REGEX_FULL_MATCH.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(_regexes.match_whole(input, pattern), rt.as_dtype("bool"))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.STATIC_REGEX_FULL_MATCH, (input,), {"pattern": pattern}, name, device)
+    return _defs.STATIC_REGEX_FULL_MATCH.call(input, pattern, name, device)
 
 
 rt.implements(static_regex_full_match, _defs.STATIC_REGEX_FULL_MATCH)
@@ -248,32 +177,14 @@ def static_regex_replace(
 
     Op `StaticRegexReplace`, defined at string/regexes.yaml:14.
     """
-    if (
-        type(input) is ndarray
-        and rt.are_strings(input)
-        and type(pattern) is str
-        and type(rewrite) is str
-        and type(replace_global) is bool
-        and input.dtype in _defs.STATIC_REGEX_REPLACE.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(_regexes.replace(input, pattern, rewrite, replace_global), rt.as_dtype("string"))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.STATIC_REGEX_REPLACE, (input,), {"pattern": pattern, "rewrite": rewrite, "replace_global": replace_global}, name, device)
+    return _defs.STATIC_REGEX_REPLACE.call(input, pattern, rewrite, replace_global, name, device)
 
 
 rt.implements(static_regex_replace, _defs.STATIC_REGEX_REPLACE)
 
 
 def string_join(
-    inputs: Sequence[rt.Operand],
-    separator: str = "",
-    *,
-    name: str | None = None,
-    device: str | None = None,
+    inputs: Sequence[rt.Operand], separator: str = "", *, name: str | None = None, device: str | None = None
 ) -> rt.Array:
     """Joins the matching strings of several arrays.
 
@@ -294,22 +205,7 @@ def string_join(
 
     Op `StringJoin`, defined at string/text.yaml:56.
     """
-    if type(inputs) is tuple:
-        inputs = [*inputs]
-    if (
-        rt.are_alike(inputs)
-        and rt.are_strings(*inputs)
-        and type(separator) is str
-        and inputs[0].dtype in _defs.STRING_JOIN.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.string_join_accepts(inputs, separator):
-                return rt.cast(_text.join(inputs, separator), rt.as_dtype("string"))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.STRING_JOIN, (inputs,), {"separator": separator}, name, device)
+    return _defs.STRING_JOIN.call(inputs, separator, name, device)
 
 
 rt.implements(string_join, _defs.STRING_JOIN)
@@ -321,7 +217,7 @@ def string_length(
     *,
     name: str | None = None,
     device: str | None = None,
-) -> rt.Array:
+) -> rt.Array[np.int32]:
     """Counts the bytes or the characters of each string.
 
     Args:
@@ -336,31 +232,14 @@ def string_length(
 
     Op `StringLength`, defined at string/text.yaml:45.
     """
-    if (
-        type(input) is ndarray
-        and rt.are_strings(input)
-        and type(unit) is str
-        and unit in ("BYTE", "UTF8_CHAR")
-        and input.dtype in _defs.STRING_LENGTH.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(_text.measure_lengths(input, unit), rt.as_dtype("int32"))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.STRING_LENGTH, (input,), {"unit": unit}, name, device)
+    return _defs.STRING_LENGTH.call(input, unit, name, device)
 
 
 rt.implements(string_length, _defs.STRING_LENGTH)
 
 
 def string_lower(
-    input: rt.Operand,
-    encoding: Literal["", "utf-8"] = "",
-    *,
-    name: str | None = None,
-    device: str | None = None,
+    input: rt.Operand, encoding: Literal["", "utf-8"] = "", *, name: str | None = None, device: str | None = None
 ) -> rt.Array:
     """Puts text in lower case.
 
@@ -376,20 +255,7 @@ def string_lower(
 
     Op `StringLower`, defined at string/text.yaml:22.
     """
-    if (
-        type(input) is ndarray
-        and rt.are_strings(input)
-        and type(encoding) is str
-        and encoding in ("", "utf-8")
-        and input.dtype in _defs.STRING_LOWER.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(_text.change_case(input, "lower", encoding), rt.as_dtype("string"))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.STRING_LOWER, (input,), {"encoding": encoding}, name, device)
+    return _defs.STRING_LOWER.call(input, encoding, name, device)
 
 
 rt.implements(string_lower, _defs.STRING_LOWER)
@@ -397,7 +263,7 @@ rt.implements(string_lower, _defs.STRING_LOWER)
 
 def string_n_grams(
     data: rt.Operand,
-    data_splits: rt.Operand,
+    data_splits: rt.NumericOperand,
     separator: str,
     ngram_widths: Sequence[int],
     left_pad: str,
@@ -419,7 +285,8 @@ def string_n_grams(
         ngram_widths (list[int])
         left_pad (string)
         right_pad (string)
-        pad_width (int): How many pads go at each end of a row. It is at most, and if negative exactly, one less than the width.
+        pad_width (int): How many pads go at each end of a row. It is at most, and if negative exactly, one less than
+            the width.
         preserve_short_sequences (bool): Whether a row that has words, but too few for any width, gives one run.
 
     Returns:
@@ -434,32 +301,32 @@ def string_n_grams(
         the widths must be positive
 
     Examples:
-        string_n_grams(["a", "b", "c"], [0, 2, 3], separator=" ", ngram_widths=[2], left_pad="^", right_pad="$", pad_width=1, preserve_short_sequences=False)  # ngrams=["^ a", "a b", "b $", "^ c", "c $"], ngrams_splits=[0, 3, 5]
+        string_n_grams(
+            ["a", "b", "c"],
+            [0, 2, 3],
+            separator=" ",
+            ngram_widths=[2],
+            left_pad="^",
+            right_pad="$",
+            pad_width=1,
+            preserve_short_sequences=False,
+        )
+        # ngrams=["^ a", "a b", "b $", "^ c", "c $"], ngrams_splits=[0, 3, 5]
 
     Op `StringNGrams`, defined at string/text.yaml:121.
     """
-    if (
-        type(data) is ndarray
-        and rt.are_strings(data)
-        and type(data_splits) is ndarray
-        and type(separator) is str
-        and rt.are_all(ngram_widths, int)
-        and type(left_pad) is str
-        and type(right_pad) is str
-        and type(pad_width) is int
-        and type(preserve_short_sequences) is bool
-        and (data.dtype, data_splits.dtype) in _defs.STRING_N_GRAMS.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            ngram_widths = tuple(ngram_widths)
-            if _defs.string_n_grams_accepts(data, data_splits, separator, ngram_widths, left_pad, right_pad, pad_width, preserve_short_sequences):
-                ngrams, ngrams_splits = _defs.string_n_grams_kernel(data, data_splits, separator, ngram_widths, left_pad, right_pad, pad_width, preserve_short_sequences)
-                return _defs.StringNGramsOutput(rt.cast(ngrams, rt.as_dtype("string")), rt.cast(ngrams_splits, data_splits.dtype))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.STRING_N_GRAMS, (data, data_splits), {"separator": separator, "ngram_widths": ngram_widths, "left_pad": left_pad, "right_pad": right_pad, "pad_width": pad_width, "preserve_short_sequences": preserve_short_sequences}, name, device)
+    return _defs.STRING_N_GRAMS.call(
+        data,
+        data_splits,
+        separator,
+        ngram_widths,
+        left_pad,
+        right_pad,
+        pad_width,
+        preserve_short_sequences,
+        name,
+        device,
+    )
 
 
 rt.implements(string_n_grams, _defs.STRING_N_GRAMS)
@@ -493,35 +360,14 @@ def string_split(
 
     Op `StringSplit`, defined at string/text.yaml:93.
     """
-    if (
-        type(input) is ndarray
-        and rt.are_strings(input)
-        and type(delimiter) is ndarray
-        and rt.are_strings(delimiter)
-        and type(skip_empty) is bool
-        and input.dtype is delimiter.dtype in _defs.STRING_SPLIT.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.string_split_accepts(input, delimiter, skip_empty):
-                indices, values, shape = _defs.string_split_kernel(input, delimiter, skip_empty)
-                return _defs.StringSplitOutput(rt.cast(indices, rt.as_dtype("int64")), rt.cast(values, rt.as_dtype("string")), rt.cast(shape, rt.as_dtype("int64")))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.STRING_SPLIT, (input, delimiter), {"skip_empty": skip_empty}, name, device)
+    return _defs.STRING_SPLIT.call(input, delimiter, skip_empty, name, device)
 
 
 rt.implements(string_split, _defs.STRING_SPLIT)
 
 
 def string_split_v2(
-    input: rt.Operand,
-    sep: rt.Operand,
-    maxsplit: int = -1,
-    *,
-    name: str | None = None,
-    device: str | None = None,
+    input: rt.Operand, sep: rt.Operand, maxsplit: int = -1, *, name: str | None = None, device: str | None = None
 ) -> _defs.StringSplitV2Output:
     """Cuts each string at a separator, giving a row of a sparse matrix.
 
@@ -543,23 +389,7 @@ def string_split_v2(
 
     Op `StringSplitV2`, defined at string/text.yaml:107.
     """
-    if (
-        type(input) is ndarray
-        and rt.are_strings(input)
-        and type(sep) is ndarray
-        and rt.are_strings(sep)
-        and type(maxsplit) is int
-        and input.dtype is sep.dtype in _defs.STRING_SPLIT_V2.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.string_split_v2_accepts(input, sep, maxsplit):
-                indices, values, shape = _defs.string_split_v2_kernel(input, sep, maxsplit)
-                return _defs.StringSplitV2Output(rt.cast(indices, rt.as_dtype("int64")), rt.cast(values, rt.as_dtype("string")), rt.cast(shape, rt.as_dtype("int64")))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.STRING_SPLIT_V2, (input, sep), {"maxsplit": maxsplit}, name, device)
+    return _defs.STRING_SPLIT_V2.call(input, sep, maxsplit, name, device)
 
 
 rt.implements(string_split_v2, _defs.STRING_SPLIT_V2)
@@ -579,30 +409,15 @@ def string_strip(input: rt.Operand, *, name: str | None = None, device: str | No
 
     Op `StringStrip`, defined at string/text.yaml:38.
     """
-    if (
-        type(input) is ndarray
-        and rt.are_strings(input)
-        and input.dtype in _defs.STRING_STRIP.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(_text.strip(input), rt.as_dtype("string"))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.STRING_STRIP, (input,), {}, name, device)
+    return _defs.STRING_STRIP.call(input, name, device)
 
 
 rt.implements(string_strip, _defs.STRING_STRIP)
 
 
 def string_to_hash_bucket_fast(
-    input: rt.Operand,
-    num_buckets: int,
-    *,
-    name: str | None = None,
-    device: str | None = None,
-) -> rt.Array:
+    input: rt.Operand, num_buckets: int, *, name: str | None = None, device: str | None = None
+) -> rt.Array[np.int64]:
     """Assigns each string to a bucket by its hash.
 
     The hash is FarmHash's 64-bit fingerprint, which is the same everywhere. It is not cryptographic.
@@ -620,35 +435,19 @@ def string_to_hash_bucket_fast(
 
     Op `StringToHashBucketFast`, defined at string/text.yaml:162.
     """
-    if (
-        type(input) is ndarray
-        and rt.are_strings(input)
-        and type(num_buckets) is int
-        and num_buckets >= 1
-        and input.dtype in _defs.STRING_TO_HASH_BUCKET_FAST.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(_text.hash_to_buckets(input, num_buckets), rt.as_dtype("int64"))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.STRING_TO_HASH_BUCKET_FAST, (input,), {"num_buckets": num_buckets}, name, device)
+    return _defs.STRING_TO_HASH_BUCKET_FAST.call(input, num_buckets, name, device)
 
 
 rt.implements(string_to_hash_bucket_fast, _defs.STRING_TO_HASH_BUCKET_FAST)
 
 
 def string_to_number(
-    string_tensor: rt.Operand,
-    out_type: rt.DTypeLike = "float32",
-    *,
-    name: str | None = None,
-    device: str | None = None,
+    string_tensor: rt.Operand, out_type: rt.DTypeLike = "float32", *, name: str | None = None, device: str | None = None
 ) -> rt.Array:
     """Reads each string as a number.
 
-    A float may be hexadecimal, as in `0x1p3`. White space around it is ignored. Text that is no number of the dtype is an error.
+    A float may be hexadecimal, as in `0x1p3`. White space around it is ignored. Text that is no number of the dtype
+    is an error.
 
     Args:
         string_tensor (string): The text of each number, in any shape.
@@ -662,30 +461,14 @@ def string_to_number(
 
     Op `StringToNumber`, defined at string/numerals.yaml:28.
     """
-    out_type = rt.as_dtype_if_valid(out_type)
-    if (
-        type(string_tensor) is ndarray
-        and rt.are_strings(string_tensor)
-        and (string_tensor.dtype, out_type) in _defs.STRING_TO_NUMBER.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(rt.silent_context().run(_numerals.parse_numbers, string_tensor, out_type), out_type)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.STRING_TO_NUMBER, (string_tensor,), {"out_type": out_type}, name, device)
+    return _defs.STRING_TO_NUMBER.call(string_tensor, out_type, name, device)
 
 
 rt.implements(string_to_number, _defs.STRING_TO_NUMBER)
 
 
 def string_upper(
-    input: rt.Operand,
-    encoding: Literal["", "utf-8"] = "",
-    *,
-    name: str | None = None,
-    device: str | None = None,
+    input: rt.Operand, encoding: Literal["", "utf-8"] = "", *, name: str | None = None, device: str | None = None
 ) -> rt.Array:
     """Puts text in upper case.
 
@@ -701,20 +484,7 @@ def string_upper(
 
     Op `StringUpper`, defined at string/text.yaml:30.
     """
-    if (
-        type(input) is ndarray
-        and rt.are_strings(input)
-        and type(encoding) is str
-        and encoding in ("", "utf-8")
-        and input.dtype in _defs.STRING_UPPER.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(_text.change_case(input, "upper", encoding), rt.as_dtype("string"))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.STRING_UPPER, (input,), {"encoding": encoding}, name, device)
+    return _defs.STRING_UPPER.call(input, encoding, name, device)
 
 
 rt.implements(string_upper, _defs.STRING_UPPER)

@@ -123,3 +123,33 @@ def test_the_same_call_has_the_same_name():
     assert ops.add_v2(x, np.ones(8)).name == ops.add_v2(x, np.ones(8)).name
     others = [ops.relu(x + 1), ops.leaky_relu(x, 0.1), ops.leaky_relu(x, 0.2), ops.mul(x, 2), ops.mul(x, 3)]
     assert len({first, *(array.name for array in others)}) == 6
+
+
+MATRICES = np.random.default_rng(0).random((4, 6, 3, 3)) + 3 * np.eye(3)
+
+
+@pytest.mark.parametrize("chunks", [(2, -1, -1, -1), (3, 2, -1, -1), (2, 2, 2, 1), -1])
+@pytest.mark.parametrize(
+    "function",
+    [
+        ops.softmax,
+        ops.matrix_inverse,
+        ops.matrix_determinant,
+        ops.log_matrix_determinant,
+        lambda x: ops.matrix_solve(x, MATRICES[..., :2]),
+        lambda x: ops.top_kv2(x, 2),
+    ],
+)
+def test_a_batchwise_op_is_lazy_over_its_leading_axes(function, chunks):
+    blocks = []
+    lazy = da.from_array(MATRICES, chunks).map_blocks(lambda block: blocks.append(block) or block, meta=MATRICES[:0])
+    found, expected = function(lazy), function(MATRICES)
+    assert not blocks
+    for each, value in zip(found, expected, strict=True) if isinstance(found, tuple) else [(found, expected)]:
+        assert (each.chunks[:2], each.shape, each.dtype) == (lazy.chunks[:2], value.shape, value.dtype)
+        np.testing.assert_allclose(each.compute(), value)
+
+
+def test_a_batchwise_op_refuses_to_gather_one_large_example():
+    with pytest.raises(ow.OpError, match="no leading batch axis"):
+        ops.matrix_inverse(da.eye(4, chunks=2))

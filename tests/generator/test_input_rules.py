@@ -5,6 +5,7 @@ import json
 import re
 import sys
 
+import dask.array as da
 import ml_dtypes
 import numpy as np
 import pytest
@@ -278,3 +279,34 @@ def test_compat_sees_what_could_break_a_caller(project, old, new, change):
     project.write("old/a.yaml", old)
     project.write("new/a.yaml", new)
     assert (change or "") in project.run("compat", "old", "new", status=1 if change else 0).output
+
+
+BATCHWISE = """
+ops:
+  Apply:
+    summary: Multiplies matrices.
+    inputs: {a: float64, b: float64}
+    outputs: {c: float64}
+    traits: [batchwise]
+    requires: {rank(a) >= 2 and rank(b) >= 2: both must be matrices}
+    shape: "broadcast(shape(a)[:-2], shape(b)[:-2]) + (shape(a)[-2], shape(b)[-1])"
+    kernel: a @ b
+  Normalize:
+    summary: Scales each matrix to a sum of 1.
+    inputs: {x: float64}
+    outputs: {y: float64}
+    traits: [batchwise]
+    shape: shape(x)
+    kernel: x / x.sum((-2, -1), keepdims=True)
+"""
+
+
+def test_dask_arrays_are_split_only_along_batch_axes(project):
+    ops, x = project.build(BATCHWISE), np.random.default_rng(0).random((4, 4, 4, 4))
+    lazy = da.from_array(x, (2, 3, 2, 4))
+    for other in (x, x[0], x[0, 0], x[:1], lazy):
+        np.testing.assert_allclose(ops.apply(lazy, other).compute(), x @ np.asarray(other))
+        np.testing.assert_allclose(ops.apply(other, lazy).compute(), np.asarray(other) @ x)
+    np.testing.assert_allclose(ops.normalize(lazy.rechunk((2, 3, 4, 4))).compute(), ops.normalize(x))
+    with pytest.raises(ow.OpError, match="split within one example"):
+        ops.normalize(lazy).compute()

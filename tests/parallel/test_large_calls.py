@@ -14,6 +14,7 @@ from opwright.core.dtypes import as_dtype
 from opwright.core.op import Argument, Attr, Op
 from opwright.dispatch import calls as dispatch
 from opwright.dispatch.attrs import with_defaults
+from opwright.dispatch.entry_points import install_entry_point
 from opwright.parallel import blocked_executor as blocks
 from opwright.parallel import threads
 
@@ -124,8 +125,8 @@ def test_errors_are_those_of_a_small_call(small_blocks):
 
 def test_a_large_first_call_does_not_let_small_ones_skip_their_cast(small_blocks):
     op = users_op(lambda x, gain: x.astype(float) * gain)
-    dispatch.call(op, (np.ones(999, "f"),), {"gain": 2.0})
-    assert not op.bindings.fast_signatures
+    install_entry_point(op)
+    assert [op.call(np.ones(size, "f"), 2.0, None, None).dtype for size in (999, 3, 3, 3)] == [np.float32] * 4
 
 
 def users_op(kernel, outputs=1):

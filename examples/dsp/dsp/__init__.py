@@ -27,6 +27,8 @@ if TYPE_CHECKING:
     from .levels_ops import rms as rms
     from .levels_ops import soft_clip as soft_clip
     from .quantisation_ops import fixed_point as fixed_point
+    from .filters_defs import OnePoleOutput as OnePoleOutput
+    from .levels_defs import PolarOutput as PolarOutput
 else:
     __getattr__, __dir__, __all__ = rt.lazy_exports(
         __name__,
@@ -49,5 +51,7 @@ else:
             "rms": "levels_ops:rms",
             "soft_clip": "levels_ops:soft_clip",
             "fixed_point": "quantisation_ops:fixed_point",
+            "OnePoleOutput": "filters_defs:OnePoleOutput",
+            "PolarOutput": "levels_defs:PolarOutput",
         },
     )

@@ -19,13 +19,6 @@ def deinterleave_kernel(stream: Any, channels: Any) -> Any:
     return [stream[..., first::channels] for first in range(channels)]
 
 
-def deinterleave_accepts(stream: Any, channels: Any) -> Any:
-    return (
-        stream.ndim >= 1
-        and stream.shape[-1] % channels == 0
-    )
-
-
 def deinterleave_shape(stream: Any, channels: Any) -> Any:
     return stream.shape[:-1] + (stream.shape[-1] // channels,)
 
@@ -43,7 +36,7 @@ DEINTERLEAVE = rt.Op(
     traits=("batchwise",),
     kernel=deinterleave_kernel,
     requires=(
-        rt.Requirement("the stream must hold whole frames", lambda stream, channels: stream.ndim >= 1),
+        rt.Requirement("the stream must hold whole frames", lambda stream: stream.ndim >= 1),
         rt.Requirement("the stream must hold whole frames", lambda stream, channels: stream.shape[-1] % channels == 0),
     ),
     shape=deinterleave_shape,
@@ -54,7 +47,13 @@ DEINTERLEAVE = rt.Op(
 
 # Mix, defined at channels.yaml:3
 def mix_decomposition(tracks: Any, gains: Any) -> Any:
-    return _standard.AddN(tracks if gains is None else [_standard.Mul(gain, track) for gain, track in zip(_standard.Unpack(gains, len(tracks)), tracks, strict=True)])
+    return _standard.AddN(
+        tracks
+        if gains is None
+        else [
+            _standard.Mul(gain, track) for gain, track in zip(_standard.Unpack(gains, len(tracks)), tracks, strict=True)
+        ]
+    )
 
 
 MIX = rt.Op(
@@ -69,9 +68,16 @@ MIX = rt.Op(
     ),
     decomposition=mix_decomposition,
     requires=(
-        rt.Requirement("the tracks must have one shape", lambda tracks, gains: all(track.shape == tracks[0].shape for track in tracks)),
-        rt.Requirement("there must be one gain per track", lambda tracks, gains: gains is None or gains.shape == (len(tracks),)),
+        rt.Requirement(
+            "the tracks must have one shape", lambda tracks: all(track.shape == tracks[0].shape for track in tracks)
+        ),
+        rt.Requirement(
+            "there must be one gain per track", lambda tracks, gains: gains is None or gains.shape == (len(tracks),)
+        ),
     ),
     gradient=lambda: _gradients.MIX,
-    examples=lambda: (rt.Example({"tracks": [[1.0, 2.0], [10.0, 20.0]]}, {"mix": [11.0, 22.0]}), rt.Example({"tracks": [[1.0, 2.0], [10.0, 20.0]], "gains": [2.0, 0.5]}, {"mix": [7.0, 14.0]})),
+    examples=lambda: (
+        rt.Example({"tracks": [[1.0, 2.0], [10.0, 20.0]]}, {"mix": [11.0, 22.0]}),
+        rt.Example({"tracks": [[1.0, 2.0], [10.0, 20.0]], "gains": [2.0, 0.5]}, {"mix": [7.0, 14.0]}),
+    ),
 )

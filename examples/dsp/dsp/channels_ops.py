@@ -6,18 +6,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from numpy import ndarray
 from opwright import runtime as rt
 
 from . import channels_defs as _defs
 
 
 def deinterleave(
-    stream: rt.Operand,
-    channels: int = 2,
-    *,
-    name: str | None = None,
-    device: str | None = None,
+    stream: rt.NumericOperand, channels: int = 2, *, name: str | None = None, device: str | None = None
 ) -> list[rt.Array]:
     """Separates a stream of interleaved samples into its channels.
 
@@ -39,29 +34,15 @@ def deinterleave(
 
     Op `Deinterleave`, defined at channels.yaml:20.
     """
-    if (
-        type(stream) is ndarray
-        and type(channels) is int
-        and channels < rt.LARGE
-        and channels >= 1
-        and stream.dtype in _defs.DEINTERLEAVE.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.deinterleave_accepts(stream, channels):
-                return rt.cast_list(_defs.deinterleave_kernel(stream, channels), [stream.dtype] * channels)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.DEINTERLEAVE, (stream,), {"channels": channels}, name, device)
+    return _defs.DEINTERLEAVE.call(stream, channels, name, device)
 
 
 rt.implements(deinterleave, _defs.DEINTERLEAVE)
 
 
 def mix(
-    tracks: Sequence[rt.Operand],
-    gains: rt.Operand | None = None,
+    tracks: Sequence[rt.NumericOperand],
+    gains: rt.NumericOperand | None = None,
     *,
     name: str | None = None,
     device: str | None = None,
@@ -88,7 +69,7 @@ def mix(
 
     Op `Mix`, defined at channels.yaml:3.
     """
-    return rt.call(_defs.MIX, (tracks, gains), {}, name, device)
+    return _defs.MIX.call(tracks, gains, name, device)
 
 
 rt.implements(mix, _defs.MIX)

@@ -20,15 +20,6 @@ def correlate_kernel(a: Any, b: Any, lags: Any) -> Any:
     return _filters.correlate(a, b, rt.shapes.value_of(lags))
 
 
-def correlate_accepts(a: Any, b: Any, lags: Any) -> Any:
-    return (
-        a.ndim >= 1
-        and a.shape == b.shape
-        and lags.ndim == 0
-        and rt.shapes.value_of(lags) >= 0
-    )
-
-
 def correlate_shape(a: Any, b: Any, lags: Any) -> Any:
     return (rt.shapes.value_of(lags),)
 
@@ -45,14 +36,16 @@ CORRELATE = rt.Op(
     ),
     kernel=correlate_kernel,
     requires=(
-        rt.Requirement("the signals need a time axis and one shape", lambda a, b, lags: a.ndim >= 1),
-        rt.Requirement("the signals need a time axis and one shape", lambda a, b, lags: a.shape == b.shape),
-        rt.Requirement("lags must be a count", lambda a, b, lags: lags.ndim == 0),
-        rt.Requirement("lags must be a count", lambda a, b, lags: rt.shapes.value_of(lags) >= 0),
+        rt.Requirement("the signals need a time axis and one shape", lambda a: a.ndim >= 1),
+        rt.Requirement("the signals need a time axis and one shape", lambda a, b: a.shape == b.shape),
+        rt.Requirement("lags must be a count", lambda lags: lags.ndim == 0),
+        rt.Requirement("lags must be a count", lambda lags: rt.shapes.value_of(lags) >= 0),
     ),
     shape=correlate_shape,
     gradient=lambda: _gradients.CORRELATE,
-    examples=lambda: (rt.Example({"a": [0.0, 1.0, 2.0], "b": [1.0, 2.0, 0.0], "lags": 2}, {"correlation": [2.0, 5.0]}),),
+    examples=lambda: (
+        rt.Example({"a": [0.0, 1.0, 2.0], "b": [1.0, 2.0, 0.0], "lags": 2}, {"correlation": [2.0, 5.0]}),
+    ),
     samples=lambda: [{"a": {"shape": (2, 4)}, "b": {"shape": (2, 4)}, "lags": {"choices": [0, 3, 6]}}],
     externals=("dsp_kernels.filters:correlate",),
 )
@@ -61,13 +54,6 @@ CORRELATE = rt.Op(
 # Fir, defined at filters.yaml:24
 def fir_kernel(x: Any, taps: Any) -> Any:
     return _filters.fir(x, taps)
-
-
-def fir_accepts(x: Any, taps: Any) -> Any:
-    return (
-        x.ndim >= 1
-        and taps.ndim == 1
-    )
 
 
 def fir_shape(x: Any, taps: Any) -> Any:
@@ -83,8 +69,8 @@ FIR = rt.Op(
     attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
     kernel=fir_kernel,
     requires=(
-        rt.Requirement("the signal needs a time axis, and the taps must be a vector", lambda x, taps: x.ndim >= 1),
-        rt.Requirement("the signal needs a time axis, and the taps must be a vector", lambda x, taps: taps.ndim == 1),
+        rt.Requirement("the signal needs a time axis, and the taps must be a vector", lambda x: x.ndim >= 1),
+        rt.Requirement("the signal needs a time axis, and the taps must be a vector", lambda taps: taps.ndim == 1),
     ),
     shape=fir_shape,
     gradient=lambda: _gradients.FIR,
@@ -123,10 +109,12 @@ ONE_POLE = rt.Op(
     ),
     kernel=one_pole_kernel,
     requires=(
-        rt.Requirement("a signal needs at least one sample", lambda x, state, pole: x.ndim >= 1),
-        rt.Requirement("a signal needs at least one sample", lambda x, state, pole: x.shape[-1] >= 1),
-        rt.Requirement("the state must have one number per signal", lambda x, state, pole: state is None or state.shape == x.shape[:-1]),
-        rt.Requirement("the filter is stable only for a pole between -1 and 1", lambda x, state, pole: -1 < pole < 1),
+        rt.Requirement("a signal needs at least one sample", lambda x: x.ndim >= 1),
+        rt.Requirement("a signal needs at least one sample", lambda x: x.shape[-1] >= 1),
+        rt.Requirement(
+            "the state must have one number per signal", lambda x, state: state is None or state.shape == x.shape[:-1]
+        ),
+        rt.Requirement("the filter is stable only for a pole between -1 and 1", lambda pole: -1 < pole < 1),
     ),
     shape=(one_pole_y_shape, one_pole_carry_shape),
     gradient=lambda: _gradients.ONE_POLE,
@@ -139,10 +127,6 @@ ONE_POLE = rt.Op(
 # Taper, defined at filters.yaml:7
 def taper_kernel(x: Any, window: Any) -> Any:
     return _filters.taper(x, window)
-
-
-def taper_accepts(x: Any, window: Any) -> Any:
-    return x.ndim >= 1
 
 
 def taper_shape(x: Any, window: Any) -> Any:
@@ -162,7 +146,7 @@ TAPER = rt.Op(
     traits=("batchwise",),
     kernel=taper_kernel,
     requires=(
-        rt.Requirement("a signal needs a time axis", lambda x, window: x.ndim >= 1),
+        rt.Requirement("a signal needs a time axis", lambda x: x.ndim >= 1),
     ),
     shape=taper_shape,
     gradient=lambda: _gradients.TAPER,
@@ -174,10 +158,6 @@ TAPER = rt.Op(
 # ZeroCrossings, defined at filters.yaml:87
 def zero_crossings_kernel(x: Any) -> Any:
     return np.count_nonzero(np.diff(x < 0), axis=-1)
-
-
-def zero_crossings_accepts(x: Any) -> Any:
-    return x.ndim >= 1
 
 
 def zero_crossings_shape(x: Any) -> Any:

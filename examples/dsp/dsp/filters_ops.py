@@ -7,18 +7,15 @@ from __future__ import annotations
 from typing import Literal
 
 import numpy as np
-from numpy import ndarray
 from opwright import runtime as rt
 
 from . import filters_defs as _defs
 
-_filters = rt.LazyModule("dsp_kernels.filters")
-
 
 def correlate(
-    a: rt.Operand,
-    b: rt.Operand,
-    lags: rt.Operand,
+    a: rt.NumericOperand,
+    b: rt.NumericOperand,
+    lags: rt.NumericOperand,
     *,
     name: str | None = None,
     device: str | None = None,
@@ -48,29 +45,15 @@ def correlate(
 
     Op `Correlate`, defined at filters.yaml:41.
     """
-    if type(lags) is not ndarray:
-        lags = rt.as_indices(lags, np.int64)
-    if (
-        type(a) is ndarray
-        and type(b) is ndarray
-        and type(lags) is ndarray
-        and a.dtype is b.dtype
-        and (a.dtype, lags.dtype) in _defs.CORRELATE.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.correlate_accepts(a, b, lags):
-                return rt.cast(_defs.correlate_kernel(a, b, lags), a.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.CORRELATE, (a, b, lags), {}, name, device)
+    return _defs.CORRELATE.call(a, b, lags, name, device)
 
 
 rt.implements(correlate, _defs.CORRELATE)
 
 
-def fir(x: rt.Operand, taps: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def fir(
+    x: rt.NumericOperand, taps: rt.NumericOperand, *, name: str | None = None, device: str | None = None
+) -> rt.Array:
     """Applies a causal filter with a finite impulse response.
 
     `y[n]` is the sum over `k` of `taps[k] * x[n - k]`. The signal is silent before it starts.
@@ -93,27 +76,15 @@ def fir(x: rt.Operand, taps: rt.Operand, *, name: str | None = None, device: str
 
     Op `Fir`, defined at filters.yaml:24.
     """
-    if (
-        type(x) is ndarray
-        and type(taps) is ndarray
-        and x.dtype is taps.dtype in _defs.FIR.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.fir_accepts(x, taps):
-                return rt.cast(_filters.fir(x, taps), x.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.FIR, (x, taps), {}, name, device)
+    return _defs.FIR.call(x, taps, name, device)
 
 
 rt.implements(fir, _defs.FIR)
 
 
 def one_pole(
-    x: rt.Operand,
-    state: rt.Operand | None = None,
+    x: rt.NumericOperand,
+    state: rt.NumericOperand | None = None,
     pole: float = 0.5,
     *,
     name: str | None = None,
@@ -145,14 +116,14 @@ def one_pole(
 
     Op `OnePole`, defined at filters.yaml:65.
     """
-    return rt.call(_defs.ONE_POLE, (x, state), {"pole": pole}, name, device)
+    return _defs.ONE_POLE.call(x, state, pole, name, device)
 
 
 rt.implements(one_pole, _defs.ONE_POLE)
 
 
 def taper(
-    x: rt.Operand,
+    x: rt.NumericOperand,
     window: Literal["hann", "hamming", "blackman"] = "hann",
     *,
     name: str | None = None,
@@ -178,26 +149,13 @@ def taper(
 
     Op `Taper`, defined at filters.yaml:7.
     """
-    if (
-        type(x) is ndarray
-        and type(window) is str
-        and window in ("hann", "hamming", "blackman")
-        and x.dtype in _defs.TAPER.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.taper_accepts(x, window):
-                return rt.cast(_filters.taper(x, window), x.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.TAPER, (x,), {"window": window}, name, device)
+    return _defs.TAPER.call(x, window, name, device)
 
 
 rt.implements(taper, _defs.TAPER)
 
 
-def zero_crossings(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def zero_crossings(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array[np.int64]:
     """Counts how often each signal changes sign.
 
     Zero counts as positive.
@@ -219,18 +177,7 @@ def zero_crossings(x: rt.Operand, *, name: str | None = None, device: str | None
 
     Op `ZeroCrossings`, defined at filters.yaml:87.
     """
-    if (
-        type(x) is ndarray
-        and x.dtype in _defs.ZERO_CROSSINGS.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.zero_crossings_accepts(x):
-                return rt.cast(_defs.zero_crossings_kernel(x), rt.as_dtype("int64"))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.ZERO_CROSSINGS, (x,), {}, name, device)
+    return _defs.ZERO_CROSSINGS.call(x, name, device)
 
 
 rt.implements(zero_crossings, _defs.ZERO_CROSSINGS)

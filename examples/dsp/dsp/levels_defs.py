@@ -32,7 +32,6 @@ DECIBELS = rt.Op(
     gradient=lambda: _gradients.DECIBELS,
     examples=lambda: (rt.Example({"power": [1.0, 100.0]}, {"level": [0.0, 20.0]}),),
     externals=("numpy:log10",),
-    casts=True,
 )
 
 
@@ -56,7 +55,6 @@ MU_LAW = rt.Op(
     gradient=lambda: _gradients.MU_LAW,
     examples=lambda: (rt.Example({"x": [-1.0, 0.0, 0.2], "mu": 15.0}, {"y": [-1.0, 0.0, 0.5]}),),
     externals=("numpy:abs", "numpy:log1p", "numpy:sign"),
-    casts=True,
 )
 
 
@@ -83,17 +81,12 @@ POLAR = rt.Op(
     examples=lambda: (rt.Example({"z": [(3+4j)]}, {"magnitude": [5.0], "phase": [0.927295]}),),
     externals=("numpy:abs", "numpy:angle"),
     result_type=PolarOutput,
-    casts=True,
 )
 
 
 # Rms, defined at levels.yaml:34
 def rms_decomposition(x: Any) -> Any:
     return _standard.Sqrt(_standard.Mean(_standard.Mul(x, x), -1))
-
-
-def rms_accepts(x: Any) -> Any:
-    return x.ndim >= 1
 
 
 RMS = rt.Op(
@@ -118,10 +111,6 @@ def soft_clip_decomposition(x: Any, limit: Any) -> Any:
     return _standard.Mul(limit, _standard.Tanh(_standard.Div(x, limit)))
 
 
-def soft_clip_accepts(x: Any, limit: Any) -> Any:
-    return limit > 0
-
-
 SOFT_CLIP = rt.Op(
     name="SoftClip",
     category="levels",
@@ -135,9 +124,8 @@ SOFT_CLIP = rt.Op(
     traits=("elementwise",),
     decomposition=soft_clip_decomposition,
     requires=(
-        rt.Requirement("the limit must be positive", lambda x, limit: limit > 0),
+        rt.Requirement("the limit must be positive", lambda limit: limit > 0),
     ),
     gradient=lambda: _gradients.SOFT_CLIP,
     examples=lambda: (rt.Example({"x": [0.0, 100.0], "limit": 2.0}, {"y": [0.0, 2.0]}),),
-    casts=True,
 )

@@ -24,7 +24,13 @@ DECIBELS: rt.Gradient = (
 
 # MuLaw, defined at levels.yaml:19
 def mu_law_vjp_x(grad: Any, x: Any, y: Any, mu: Any) -> Any:
-    return _standard.Mul(grad, _standard.Div(_standard.Div(mu, _standard.AddV2(1, _standard.Mul(mu, _standard.Abs(x)))), _standard.Log1p(_standard.Mul(mu, _standard.OnesLike(x)))))
+    return _standard.Mul(
+        grad,
+        _standard.Div(
+            _standard.Div(mu, _standard.AddV2(1, _standard.Mul(mu, _standard.Abs(x)))),
+            _standard.Log1p(_standard.Mul(mu, _standard.OnesLike(x))),
+        ),
+    )
 
 
 MU_LAW: rt.Gradient = (

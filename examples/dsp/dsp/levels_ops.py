@@ -4,13 +4,12 @@
 
 from __future__ import annotations
 
-from numpy import inexact, ndarray
 from opwright import runtime as rt
 
 from . import levels_defs as _defs
 
 
-def decibels(power: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def decibels(power: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Converts a power ratio to decibels.
 
     Args:
@@ -27,24 +26,13 @@ def decibels(power: rt.Operand, *, name: str | None = None, device: str | None =
 
     Op `Decibels`, defined at decibels.yaml:3.
     """
-    if (
-        (type(power) is ndarray or isinstance(power, inexact))
-        and power.dtype in _defs.DECIBELS.direct
-        and power.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(_defs.decibels_kernel(power), power.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.DECIBELS, (power,), {}, name, device)
+    return _defs.DECIBELS.call(power, name, device)
 
 
 rt.implements(decibels, _defs.DECIBELS)
 
 
-def mu_law(x: rt.Operand, mu: float = 255.0, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def mu_law(x: rt.NumericOperand, mu: float = 255.0, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Compresses amplitudes by the mu-law, which gives quiet sounds more of the range.
 
     It maps -1, 0 and 1 to themselves.
@@ -64,26 +52,13 @@ def mu_law(x: rt.Operand, mu: float = 255.0, *, name: str | None = None, device:
 
     Op `MuLaw`, defined at levels.yaml:19.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and type(mu) is float
-        and mu >= 1.0
-        and x.dtype in _defs.MU_LAW.direct
-        and x.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(_defs.mu_law_kernel(x, mu), x.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.MU_LAW, (x,), {"mu": mu}, name, device)
+    return _defs.MU_LAW.call(x, mu, name, device)
 
 
 rt.implements(mu_law, _defs.MU_LAW)
 
 
-def polar(z: rt.Operand, *, name: str | None = None, device: str | None = None) -> _defs.PolarOutput:
+def polar(z: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> _defs.PolarOutput:
     """Splits complex samples into magnitude and phase.
 
     Args:
@@ -101,25 +76,13 @@ def polar(z: rt.Operand, *, name: str | None = None, device: str | None = None) 
 
     Op `Polar`, defined at levels.yaml:47.
     """
-    if (
-        (type(z) is ndarray or isinstance(z, inexact))
-        and z.dtype in _defs.POLAR.direct
-        and z.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            magnitude, phase = _defs.polar_kernel(z)
-            return _defs.PolarOutput(rt.cast(magnitude, rt.real_dtype(z.dtype)), rt.cast(phase, rt.real_dtype(z.dtype)))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.POLAR, (z,), {}, name, device)
+    return _defs.POLAR.call(z, name, device)
 
 
 rt.implements(polar, _defs.POLAR)
 
 
-def rms(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def rms(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Measures the root-mean-square level of each signal.
 
     Args:
@@ -139,24 +102,15 @@ def rms(x: rt.Operand, *, name: str | None = None, device: str | None = None) ->
 
     Op `Rms`, defined at levels.yaml:34.
     """
-    if (
-        type(x) is ndarray
-        and x.dtype in _defs.RMS.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.rms_accepts(x):
-                return rt.cast(_defs.rms_decomposition(x), x.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.RMS, (x,), {}, name, device)
+    return _defs.RMS.call(x, name, device)
 
 
 rt.implements(rms, _defs.RMS)
 
 
-def soft_clip(x: rt.Operand, limit: float = 1.0, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def soft_clip(
+    x: rt.NumericOperand, limit: float = 1.0, *, name: str | None = None, device: str | None = None
+) -> rt.Array:
     """Limits a signal smoothly to the range (-limit, limit).
 
     Args:
@@ -177,20 +131,7 @@ def soft_clip(x: rt.Operand, limit: float = 1.0, *, name: str | None = None, dev
 
     Op `SoftClip`, defined at levels.yaml:5.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and type(limit) is float
-        and x.dtype in _defs.SOFT_CLIP.direct
-        and x.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.soft_clip_accepts(x, limit):
-                return rt.cast(_defs.soft_clip_decomposition(x, limit), x.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.SOFT_CLIP, (x,), {"limit": limit}, name, device)
+    return _defs.SOFT_CLIP.call(x, limit, name, device)
 
 
 rt.implements(soft_clip, _defs.SOFT_CLIP)

@@ -34,7 +34,9 @@ FIXED_POINT = rt.Op(
     traits=("elementwise", "surrogate_gradient"),
     kernel=fixed_point_kernel,
     gradient=lambda: _gradients.FIXED_POINT,
-    examples=lambda: (rt.Example({"x": [0.2, 0.7]}, {"y": [0.25, 0.75]}), rt.Example({"x": [0.2, 0.7], "rounding": "down"}, {"y": [0.0, 0.5]})),
+    examples=lambda: (
+        rt.Example({"x": [0.2, 0.7]}, {"y": [0.25, 0.75]}),
+        rt.Example({"x": [0.2, 0.7], "rounding": "down"}, {"y": [0.0, 0.5]}),
+    ),
     externals=("numpy:floor", "numpy:ldexp", "numpy:rint"),
-    casts=True,
 )

@@ -6,14 +6,13 @@ from __future__ import annotations
 
 from typing import Literal
 
-from numpy import inexact, ndarray
 from opwright import runtime as rt
 
 from . import quantisation_defs as _defs
 
 
 def fixed_point(
-    x: rt.Operand,
+    x: rt.NumericOperand,
     bits: int = 2,
     rounding: Literal["nearest", "down"] = "nearest",
     *,
@@ -41,22 +40,7 @@ def fixed_point(
 
     Op `FixedPoint`, defined at quantisation.yaml:3.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and type(bits) is int
-        and bits >= 0
-        and type(rounding) is str
-        and rounding in ("nearest", "down")
-        and x.dtype in _defs.FIXED_POINT.direct
-        and x.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(_defs.fixed_point_kernel(x, bits, rounding), x.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.FIXED_POINT, (x,), {"bits": bits, "rounding": rounding}, name, device)
+    return _defs.FIXED_POINT.call(x, bits, rounding, name, device)
 
 
 rt.implements(fixed_point, _defs.FIXED_POINT)

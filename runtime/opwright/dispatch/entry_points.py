@@ -18,10 +18,9 @@ from opwright.core.errors import KERNEL_ERRORS
 from opwright.core.op import Argument, Attr, Op
 from opwright.core.signature import DERIVED_DTYPES
 from opwright.core.tracers import Handle
-from opwright.dispatch import calls, fast_paths
+from opwright.dispatch import calls, execution, fast_paths
 from opwright.dispatch.conversion import are_strings
 from opwright.dispatch.cross_thread import get_state_observers
-from opwright.dispatch.execution import LARGE, LARGE_BYTES, find_fast_signature
 from opwright.dispatch.kernels import cast, cast_list, is_one_ufunc
 from opwright.dispatch.preconditions import broadcast_copies, make_contiguous
 from opwright.system.float_warnings import silent_context
@@ -39,7 +38,7 @@ _GLOBALS = {
     "fast_paths": fast_paths,
     "are_strings": are_strings,
     "get_state_observers": get_state_observers,
-    "find_fast_signature": find_fast_signature,
+    "execution": execution,
     "cast": cast,
     "cast_list": cast_list,
     "broadcast_copies": broadcast_copies,
@@ -147,7 +146,7 @@ class _Writer:
                 guards.append(f"are_strings({'*' * bool(argument.length)}{name})")
         guards += [guard for name, attr in self._attrs.items() for guard in self._list_attr_guards(name, attr)]
         if op.is_elementwise:
-            is_small = f"size < {LARGE}" if "costly" in op.traits else f"nbytes < {LARGE_BYTES}"
+            is_small = "size < execution.LARGE" if "costly" in op.traits else "nbytes < execution.LARGE_BYTES"
             guards += [f"{name}.{is_small}" for name in self._inputs]
         return [*guards, *["not get_state_observers()"] * op.is_stateful, "name is None", "device is None"]
 
@@ -173,7 +172,8 @@ class _Writer:
         lengths = {output.length for output in self._op.outputs}
         key += [name for name, attr in self._attrs.items() if attr.type == "dtype" or attr.name in lengths]
         text = key[0] if len(key) == 1 else f"({', '.join(key)})"
-        tests.append(f"(signature := known.get({text}) or find_fast_signature(op, {text}, {self._operands}))")
+        search = f"execution.find_fast_signature(op, {text}, {self._operands})"
+        tests.append(f"(signature := known.get({text}) or {search})")
         # If the kernel raises, the slow path runs it again and names the cause. A stateful one must not run twice.
         on_error = "raise failure(op, None, error) from error" if self._op.is_stateful else "pass"
         attempt = ["try:", *_indent(self._check_and_run()), f"except KERNEL_ERRORS as error: {on_error}"]

@@ -38,7 +38,7 @@ def _check_array(value: Any) -> None:
     kind = type(value)
     if isinstance(value, getattr(sys.modules.get("dask.array"), "Array", ())):
         raise LazyArrayError(
-            "only elementwise ops take a Dask array, and this would gather all of it into memory; "
+            "only elementwise and batchwise ops take a Dask array, and this would gather all of it into memory; "
             "apply the function to each chunk with dask.array.map_blocks, or call .compute() first"
         )
     if isinstance(value, Mapping):  # NumPy would take some of these for a list of their keys.

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from .math_ops import logistic as logistic
     from .math_ops import outer as outer
     from .math_ops import swish as swish
+    from .forms_defs import SumAndDifferenceOutput as SumAndDifferenceOutput
 else:
     __getattr__, __dir__, __all__ = rt.lazy_exports(
         __name__,
@@ -41,5 +42,6 @@ else:
             "logistic": "math_ops:logistic",
             "outer": "math_ops:outer",
             "swish": "math_ops:swish",
+            "SumAndDifferenceOutput": "forms_defs:SumAndDifferenceOutput",
         },
     )

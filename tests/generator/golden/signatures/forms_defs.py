@@ -150,7 +150,6 @@ SUM_AND_DIFFERENCE = rt.Op(
     kernel=sum_and_difference_kernel,
     gradient=lambda: _gradients.SUM_AND_DIFFERENCE,
     result_type=SumAndDifferenceOutput,
-    casts=True,
 )
 
 

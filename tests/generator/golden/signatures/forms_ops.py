@@ -7,15 +7,14 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any, Literal
 
-from numpy import inexact, ndarray
 from opwright import runtime as rt
 
 from . import forms_defs as _defs
 
-_builtins = rt.LazyModule("builtins")
 
-
-def copies(x: rt.Operand, count: int = 2, *, name: str | None = None, device: str | None = None) -> list[rt.Array]:
+def copies(
+    x: rt.NumericOperand, count: int = 2, *, name: str | None = None, device: str | None = None
+) -> list[rt.Array]:
     """A list out.
 
     Args:
@@ -30,31 +29,14 @@ def copies(x: rt.Operand, count: int = 2, *, name: str | None = None, device: st
 
     Op `Copies`, defined at forms.yaml:14.
     """
-    if (
-        type(x) is ndarray
-        and type(count) is int
-        and count < rt.LARGE
-        and count >= 0
-        and x.dtype in _defs.COPIES.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast_list(_defs.copies_decomposition(x, count), [x.dtype] * count)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.COPIES, (x,), {"count": count}, name, device)
+    return _defs.COPIES.call(x, count, name, device)
 
 
 rt.implements(copies, _defs.COPIES)
 
 
 def magnitude(
-    x: rt.Operand,
-    Tout: rt.DTypeLike | None = None,
-    *,
-    name: str | None = None,
-    device: str | None = None,
+    x: rt.NumericOperand, Tout: rt.DTypeLike | None = None, *, name: str | None = None, device: str | None = None
 ) -> rt.Array:
     """A dtype that follows from another.
 
@@ -70,20 +52,7 @@ def magnitude(
 
     Op `Magnitude`, defined at forms.yaml:56.
     """
-    if Tout is None and type(x) is ndarray and x.dtype.kind in "fc":
-        Tout = rt.real_dtype(x.dtype)
-    Tout = rt.as_dtype_if_valid(Tout)
-    if (
-        type(x) is ndarray
-        and (x.dtype, Tout) in _defs.MAGNITUDE.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(_defs.magnitude_kernel(x, Tout), Tout)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.MAGNITUDE, (x,), {"Tout": Tout}, name, device)
+    return _defs.MAGNITUDE.call(x, Tout, name, device)
 
 
 rt.implements(magnitude, _defs.MAGNITUDE)
@@ -120,7 +89,7 @@ def odd_attrs(
 
     Op `OddAttrs`, defined at forms.yaml:72.
     """
-    return rt.call(_defs.ODD_ATTRS, (), {"dtypes": dtypes, "body": body, "size": size, "table": table, "strides": strides, "flag": flag, "label": label}, name, device)
+    return _defs.ODD_ATTRS.call(dtypes, body, size, table, strides, flag, label, name, device)
 
 
 rt.implements(odd_attrs, _defs.ODD_ATTRS)
@@ -131,25 +100,14 @@ def ping(*, name: str | None = None, device: str | None = None) -> None:
 
     Op `Ping`, defined at forms.yaml:66.
     """
-    if (
-        () in _defs.PING.direct
-        and not rt.ambient_traces()
-        and name is None
-        and device is None
-    ):
-        try:
-            _builtins.tuple()
-            return
-        except rt.KERNEL_ERRORS as error:
-            raise rt.failure(_defs.PING, None, error) from error
-    rt.call(_defs.PING, (), {}, name, device)
+    _defs.PING.call(name, device)
 
 
 rt.implements(ping, _defs.PING)
 
 
 def quantize(
-    x: rt.Operand,
+    x: rt.NumericOperand,
     rounding: Literal["down", "up"] = "down",
     step: float = 0.001,
     *,
@@ -171,29 +129,16 @@ def quantize(
 
     Op `Quantize`, defined at forms.yaml:46.
     """
-    if (
-        type(x) is ndarray
-        and type(rounding) is str
-        and rounding in ("down", "up")
-        and type(step) is float
-        and x.dtype in _defs.QUANTIZE.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(_defs.quantize_kernel(x, rounding, step), x.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.QUANTIZE, (x,), {"rounding": rounding, "step": step}, name, device)
+    return _defs.QUANTIZE.call(x, rounding, step, name, device)
 
 
 rt.implements(quantize, _defs.QUANTIZE)
 
 
 def shift(
-    x: rt.Operand,
-    offset: rt.Operand | None = None,
-    scale: rt.Operand = 1.0,
+    x: rt.NumericOperand,
+    offset: rt.NumericOperand | None = None,
+    scale: rt.NumericOperand = 1.0,
     *,
     name: str | None = None,
     device: str | None = None,
@@ -213,7 +158,7 @@ def shift(
 
     Op `Shift`, defined at forms.yaml:34.
     """
-    return rt.call(_defs.SHIFT, (x, offset, scale), {}, name, device)
+    return _defs.SHIFT.call(x, offset, scale, name, device)
 
 
 rt.implements(shift, _defs.SHIFT)
@@ -221,11 +166,7 @@ translate = rt.deprecated(shift, "translate")
 
 
 def sum_and_difference(
-    x: rt.Operand,
-    y: rt.Operand,
-    *,
-    name: str | None = None,
-    device: str | None = None,
+    x: rt.NumericOperand, y: rt.NumericOperand, *, name: str | None = None, device: str | None = None
 ) -> _defs.SumAndDifferenceOutput:
     """Two outputs.
 
@@ -242,27 +183,13 @@ def sum_and_difference(
 
     Op `SumAndDifference`, defined at forms.yaml:23.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and (type(y) is ndarray or isinstance(y, inexact))
-        and x.dtype is y.dtype in _defs.SUM_AND_DIFFERENCE.direct
-        and x.nbytes < rt.LARGE_BYTES
-        and y.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            sum, difference = _defs.sum_and_difference_kernel(x, y)
-            return _defs.SumAndDifferenceOutput(rt.cast(sum, x.dtype), rt.cast(difference, x.dtype))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.SUM_AND_DIFFERENCE, (x, y), {}, name, device)
+    return _defs.SUM_AND_DIFFERENCE.call(x, y, name, device)
 
 
 rt.implements(sum_and_difference, _defs.SUM_AND_DIFFERENCE)
 
 
-def total(terms: Sequence[rt.Operand], *, name: str | None = None, device: str | None = None) -> rt.Array:
+def total(terms: Sequence[rt.NumericOperand], *, name: str | None = None, device: str | None = None) -> rt.Array:
     """A list in.
 
     Args:
@@ -276,19 +203,7 @@ def total(terms: Sequence[rt.Operand], *, name: str | None = None, device: str |
 
     Op `Total`, defined at forms.yaml:4.
     """
-    if type(terms) is tuple:
-        terms = [*terms]
-    if (
-        rt.are_alike(terms)
-        and terms[0].dtype in _defs.TOTAL.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(_defs.total_kernel(terms), terms[0].dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.TOTAL, (terms,), {}, name, device)
+    return _defs.TOTAL.call(terms, name, device)
 
 
 rt.implements(total, _defs.TOTAL)

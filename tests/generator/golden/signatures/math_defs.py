@@ -34,20 +34,12 @@ LOGISTIC = rt.Op(
     gradient=lambda: _gradients.LOGISTIC,
     examples=lambda: (rt.Example({"x": [0.0]}, {"y": [0.5]}),),
     externals=("scipy.special:expit",),
-    casts=True,
 )
 
 
 # Outer, defined at design.yaml:29
 def outer_kernel(a: Any, b: Any) -> Any:
     return np.outer(a, b)
-
-
-def outer_accepts(a: Any, b: Any) -> Any:
-    return (
-        a.ndim == 1
-        and b.ndim == 1
-    )
 
 
 def outer_shape(a: Any, b: Any) -> Any:
@@ -63,8 +55,8 @@ OUTER = rt.Op(
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
     kernel=outer_kernel,
     requires=(
-        rt.Requirement("both inputs must be vectors", lambda a, b: a.ndim == 1),
-        rt.Requirement("both inputs must be vectors", lambda a, b: b.ndim == 1),
+        rt.Requirement("both inputs must be vectors", lambda a: a.ndim == 1),
+        rt.Requirement("both inputs must be vectors", lambda b: b.ndim == 1),
     ),
     shape=outer_shape,
     gradient=lambda: _gradients.OUTER,

@@ -4,15 +4,12 @@
 
 from __future__ import annotations
 
-from numpy import inexact, ndarray
 from opwright import runtime as rt
 
 from . import math_defs as _defs
 
-_special = rt.LazyModule("scipy.special")
 
-
-def logistic(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def logistic(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Squashes `x` into the range (0, 1).
 
     Markdown. It becomes the docstring and the reference page.
@@ -31,24 +28,15 @@ def logistic(x: rt.Operand, *, name: str | None = None, device: str | None = Non
 
     Op `Logistic`, defined at design.yaml:5.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and x.dtype in _defs.LOGISTIC.direct
-        and x.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(_special.expit(x), x.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.LOGISTIC, (x,), {}, name, device)
+    return _defs.LOGISTIC.call(x, name, device)
 
 
 rt.implements(logistic, _defs.LOGISTIC)
 
 
-def outer(a: rt.Operand, b: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def outer(
+    a: rt.NumericOperand, b: rt.NumericOperand, *, name: str | None = None, device: str | None = None
+) -> rt.Array:
     """Multiplies every element of `a` by every element of `b`.
 
     Args:
@@ -66,25 +54,13 @@ def outer(a: rt.Operand, b: rt.Operand, *, name: str | None = None, device: str 
 
     Op `Outer`, defined at design.yaml:29.
     """
-    if (
-        type(a) is ndarray
-        and type(b) is ndarray
-        and a.dtype is b.dtype in _defs.OUTER.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.outer_accepts(a, b):
-                return rt.cast(_defs.outer_kernel(a, b), a.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.OUTER, (a, b), {}, name, device)
+    return _defs.OUTER.call(a, b, name, device)
 
 
 rt.implements(outer, _defs.OUTER)
 
 
-def swish(x: rt.Operand, beta: float = 1.0, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def swish(x: rt.NumericOperand, beta: float = 1.0, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Scales `x` by its own logistic.
 
     Args:
@@ -99,18 +75,7 @@ def swish(x: rt.Operand, beta: float = 1.0, *, name: str | None = None, device: 
 
     Op `Swish`, defined at design.yaml:20.
     """
-    if (
-        type(x) is ndarray
-        and type(beta) is float
-        and x.dtype in _defs.SWISH.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(_defs.swish_decomposition(x, beta), x.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.SWISH, (x,), {"beta": beta}, name, device)
+    return _defs.SWISH.call(x, beta, name, device)
 
 
 rt.implements(swish, _defs.SWISH)
