@@ -1,0 +1,1 @@
+"""The kernels that are too long for one expression in a definition."""
