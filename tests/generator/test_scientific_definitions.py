@@ -198,6 +198,16 @@ def test_a_registered_gradient_gets_the_visible_cotangent_and_the_saved_output(o
         by_jvp(by_grad(ops.smooth_sine))(X)
 
 
+def test_a_registered_batching_rule_returns_saved_outputs_and_keeps_constants(ops):
+    ow.register_batching(ops.sine)(lambda size, x: ops.sine(x))
+    with pytest.raises(ow.OpValueError, match="saved outputs included"):
+        ow.vmap(ops.sine)(X[:2])
+    ow.register_batching(ops.sine)(lambda size, x: ow.op_of(ops.sine).function(x))
+    assert_allclose(by_grad(ow.vmap(ops.sine))(X), np.cos(X))
+    ow.register_batching(ops.squares)(lambda size, x: (x * x, x * x))
+    assert_allclose(by_grad(lambda x: sum(ow.vmap(ops.squares)(x)))(X), 2 * X)
+
+
 def test_a_constant_output_is_constant_under_every_transform(ops):
     for wrap, mode in itertools.product(WRAPPERS, MODES):
         assert_allclose(mode(wrap(lambda x: sum(ops.squares(x))))(X), 2 * X)

@@ -124,7 +124,10 @@ class BatchTrace(Trace):
                 value if argument.static else unflatten(map(batch_of, flatten([value])), [value])[0]
                 for value, argument in zip(inputs, op.inputs, strict=True)
             ]
-            result = op.batching(*batches, **attrs) if op.batching and is_generated else call(*batches)
+            if op.batching and is_generated:
+                result = _accept_rule_result(op, op.batching(*batches, **attrs))
+            else:
+                result = call(*batches)
         outputs = op.split(result)
         return op.join(unflatten((BatchTracer(self, value) for value in flatten(outputs)), outputs))
 
@@ -146,7 +149,7 @@ class BatchTrace(Trace):
             value if argument.keyword in rule.shared else unflatten(map(self.batch_of, flatten([value])), [value])[0]
             for argument, value in zip(op.inputs, inputs, strict=True)
         ]
-        result = op.join(op.split(call_on_arrays(rule.function, self.size, *operands, **attrs)))
+        result = _accept_rule_result(op, call_on_arrays(rule.function, self.size, *operands, **attrs))
         if not rule.returns_batches:
             return result
         outputs = op.split(result)
@@ -322,3 +325,16 @@ def _moved(value: Any, source: int, destination: int) -> Any:
             raise OpValueError(f"vmap cannot use axis {axis!r} of an array of shape {value.shape}")
     order.insert(destination % len(order), order.pop(source))
     return value if order == sorted(order) else raw.Transpose(value, order)
+
+
+def _accept_rule_result(op: Op, result: Any) -> Any:
+    """What a batching rule returned, as the op would have returned it."""
+    if not op.has_auxiliary_outputs:
+        return op.join(op.split(result))
+    if len(op.outputs) > 1 and not (isinstance(result, (tuple, list)) and len(result) == len(op.outputs)):
+        raise OpValueError(
+            f"the batching rule of {op.name} must return {', '.join(output.name for output in op.outputs)}, saved "
+            f"outputs included; opwright.op_of({op.public_function.__name__}).function returns them all"
+        )
+    constants = [index for index, output in enumerate(op.outputs) if output.constant]
+    return op.join(formulas.stop_gradients(op.split(result), constants))
