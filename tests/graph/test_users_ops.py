@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import opwright as ow
 import opwright_ops as ops
+from opwright.backends.numpy.blas_threads import calls_blas, prefers_serial_blas
 from opwright.graph import passes
 from opwright.graph.passes import models
 from opwright.tensorflow.exporting.corrections import corrects
@@ -144,6 +145,16 @@ def test_a_scale_is_folded_into_the_weights_of_a_registered_product(library):
     models.fold_scales(function)
     assert op_names(function) == ["Project"]
     assert_allclose(function(X)[0], X @ X.T * [2, 3])
+
+
+def test_a_registered_product_counts_towards_the_choice_of_blas_threads(library):
+    def prefers_serial(rows):
+        x, weights = np.zeros((rows, 64), np.float32), np.zeros((64, 64), np.float32)
+        return prefers_serial_blas(ow.jit(library.project).graph(x, weights))
+
+    assert not prefers_serial(128)
+    calls_blas(library.project)(lambda node: node.inputs[1].shape)
+    assert [prefers_serial(rows) for rows in (1, 128, 4096)] == [False, True, False]
 
 
 def test_an_op_can_be_saved_in_another_form(library, tmp_path):

@@ -19,7 +19,7 @@ def is_number(leaf: Any) -> bool:
 
 
 def is_traceable(leaf: Any) -> bool:
-    """Arrays, numbers and handles are. Strings, variables and other objects are part of the signature instead."""
+    """Whether `leaf` is an array, a number or a handle. Strings, variables and other objects are static instead."""
     if isinstance(leaf, Readable):
         return isinstance(leaf, TracedNumber)
     return type(leaf) in NUMBERS or (hasattr(leaf, "dtype") and hasattr(leaf, "shape") and not isinstance(leaf, type))
@@ -66,7 +66,7 @@ def fingerprint_keys(structure: trees.Structure) -> list[Hashable]:
 
 
 def static_parameters(function: Callable[..., Any], numbers: set[int], names: set[str]) -> set[int | str]:
-    """Each static parameter by position and by name, since a call may pass it either way."""
+    """Return each static parameter both by position and by name, since a call may pass it either way."""
     if not numbers and not names:
         return set()
     signature = inspect.signature(function)

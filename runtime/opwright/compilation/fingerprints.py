@@ -27,7 +27,7 @@ def is_opaque(value: Any) -> bool:
 
 
 def find_owner(function: Any) -> Any:
-    """The `self` of a bound method or a callable object, even beneath transforms; `None` if there is none to watch."""
+    """Return the `self` of a bound method or a callable object, even inside transforms, or else `None`."""
     function = inspect.unwrap(function, stop=inspect.ismethod)
     if isinstance(function, functools.partial):
         return find_owner(function.func)
@@ -82,7 +82,7 @@ class _StateHasher(pickle.Pickler):
 
 
 def fingerprint(value: Any) -> Hashable:
-    """A value that changes whenever anything that `value` holds does, the elements of its arrays included."""
+    """Return a value that changes whenever anything that `value` holds does, even an element of an array."""
     hasher = _StateHasher()
     try:
         hasher.dump(value)

@@ -51,7 +51,7 @@ class _Traced(NamedTuple):
 
 
 class Jitted:
-    """A function that is traced and compiled on its first call with each signature."""
+    """What `jit` returns: a function that is traced and compiled on its first call with each signature."""
 
     def __init__(
         self,
@@ -83,20 +83,20 @@ class Jitted:
         return self if instance is None else MethodType(self, instance)
 
     def __reduce__(self) -> tuple[Any, ...] | str:
-        """Traces stay behind. Whoever receives it compiles for the arguments that they have."""
+        """Pickle the function without its traces. The receiver compiles for the arguments that it has."""
         function: Any = self._function
         name = getattr(function, "__qualname__", "")
         home: Any = sys.modules.get(getattr(function, "__module__", ""))
         if functools.reduce(lambda owner, part: getattr(owner, part, None), name.split("."), home) is self:
             if function.__module__ != "__main__":
                 return name
-            function = self._undecorated  # a worker may not have the main script
+            function = self._undecorated  # A worker process may not have the main script.
         numbers = [key for key in self._static if isinstance(key, int)]
         return Jitted, (function, numbers, self._static.difference(numbers), self._cache_size)
 
     @functools.cached_property
     def _undecorated(self) -> Callable[..., Any]:
-        """The function under a name that leads pickle to it, since the decorator has taken its own."""
+        """The original function under a name that pickle can find, since this object has taken its own."""
 
         @functools.wraps(self._function)
         def call(*args: Any, **kwargs: Any) -> Any:
@@ -112,29 +112,29 @@ class Jitted:
             self._cache.clear()
 
     def graph(self, *args: Any, **kwargs: Any) -> TracedFunction:
-        """The graph for these arguments, before any pass."""
+        """Return the `Function` that is traced for these arguments, before any pass. Copy it before changing it."""
         return self._prepare(args, kwargs)[0].function
 
     def source(self, *args: Any, **kwargs: Any) -> str:
-        """The Python that runs for these arguments."""
+        """Return the Python source that runs for these arguments."""
         source: str = running.get_program(self.graph(*args, **kwargs)).source
         return source
 
     def input_names(self, *args: Any) -> list[str]:
-        """A name for each input of the graph for these arguments: its parameter's, then its place in a container."""
-        by_name = inspect.signature(self._function).bind(*self._marked(args)).arguments
+        """Name each input of the graph for these arguments by its parameter, and its path within a container."""
+        by_name = inspect.signature(self._function).bind(*self._mark_static(args)).arguments
         leaves, structure = trees.flatten(by_name)
         return ["/".join(path) for path, leaf in zip(trees.paths(structure), leaves, strict=True) if is_traceable(leaf)]
 
-    def _marked(self, args: tuple[Any, ...]) -> tuple[Any, ...]:
+    def _mark_static(self, args: tuple[Any, ...]) -> tuple[Any, ...]:
         return tuple(
             [Static(a) if i in self._static or i - len(args) in self._static else a for i, a in enumerate(args)]
         )
 
     def _prepare(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[_Traced, list[Any], list[Any]]:
-        """The trace for a call, the arguments that it traces, and their values."""
+        """Find or make the trace for a call. Return it, the traced arguments as given, and the same as arrays."""
         if self._static:
-            args = self._marked(args)
+            args = self._mark_static(args)
             kwargs = {name: Static(value) if name in self._static else value for name, value in kwargs.items()}
         leaves, structure = trees.flatten((args, kwargs) if kwargs else args)
         key: list[Any] = [structure, bool(kwargs), self._owner is None or fingerprint(self._owner)]
@@ -165,7 +165,7 @@ class Jitted:
                 traced = self._cache.get(signature)
         if traced is None:
             traced = self._trace(leaves, structure, bool(kwargs), arguments)
-            self._remember(signature, traced)
+            self._store(signature, traced)
         return traced, given, arguments
 
     def _trace(self, leaves: list[Any], structure: trees.Structure, has_kwargs: bool, arguments: list[Any]) -> _Traced:
@@ -188,9 +188,9 @@ class Jitted:
         layouts = tuple(map(is_c_contiguous, given)) if thread_state.write_count > write_count else None
         return _Traced(function, written[1] if written else (), layouts)
 
-    def _remember(self, signature: Any, traced: _Traced) -> None:
+    def _store(self, signature: Any, traced: _Traced) -> None:
         function = traced.function
-        if any(isinstance(value, Tracer) for value in function.captured):  # they end with their transform
+        if any(isinstance(value, Tracer) for value in function.captured):  # Tracers expire with their transform.
             return
         if function.foreign_calls:  # One of its constants may come from another thread's read or draw.
             return
@@ -205,7 +205,7 @@ _COMMON_DTYPES = frozenset(map(np.dtype, "?bhilqBHILQefdFD"))
 
 
 def _run(function: Function, arguments: list[Any], is_plain: bool) -> tuple[Any, list[Any]]:
-    """The result of a call, and all the outputs of its graph."""
+    """Return the nested result and the graph's flat outputs. `is_plain` means that no argument is a tracer."""
     if is_plain and not function.captured and not function.is_stateful and not watchers:
         outputs = (function.compiled or running.get_program(function))(*arguments)
     elif running.is_traced(function, arguments := arguments + function.captured):
@@ -233,11 +233,21 @@ def jit(
     static_argnames: str | Iterable[str] = (),
     cache_size: int = 64,
 ) -> Jitted:
-    """`function`, compiled. It is traced once for each combination of dtypes, shapes and static arguments.
+    """Compile a function: trace it into a graph, optimise that, and run the graph in its place.
 
-    An object that is an argument, such as a method's `self`, leads to a new trace whenever what it holds has changed.
-    Arrays that it uses without being passed them are frozen at tracing; variables are not. The most recent
-    `cache_size` traces are kept.
+    The function is traced once for each combination of dtypes, shapes and static arguments, so its Python side effects
+    happen only then. An object that is an argument, such as a method's `self`, leads to a new trace whenever what it
+    holds has changed. Arrays that it uses without being passed them are frozen at tracing; variables are not.
+
+    Args:
+        function: Takes and returns arrays, perhaps nested in tuples, lists, dicts and dataclasses.
+        static_argnums: The positions of arguments that are not traced, so that Python can branch on them. They must be
+            hashable, and each new value leads to a new trace.
+        static_argnames: The same, by name.
+        cache_size: How many of the most recent traces are kept.
+
+    Returns:
+        A function with the same parameters. Its methods `graph` and `source` show what runs for given arguments.
     """
     numbers = (static_argnums,) if isinstance(static_argnums, int) else static_argnums
     return Jitted(

@@ -1,4 +1,4 @@
-"""The control-flow ops in three forms, a call, a choice and a loop, so that other code need not know each op."""
+"""One view of all the control-flow ops, as a call, a choice or a loop, so that other code need not know each op."""
 
 from __future__ import annotations
 
@@ -38,16 +38,18 @@ class Control(NamedTuple):
 
     @staticmethod
     def of(op: Op, inputs: Inputs, attrs: Attrs) -> Control:
+        """Return the view of a call of a control-flow op."""
         family = next(family for family in (CALLS, IFS, CASES, LOOPS) if op in family)
         functions = tuple(attrs[attr.keyword] for attr in op.parameters if attr.type == "function")
         return Control(family, inputs[0] if len(inputs) > 1 else None, inputs[-1], functions or attrs["branches"])
 
     @staticmethod
     def at(node: Node) -> Control | None:
+        """Return the view of a node, or `None` if the node is not control flow."""
         return Control.of(node.op, node.inputs, node.attrs) if is_control(node.op) else None
 
     def to_op_call(self) -> tuple[Op, Inputs, Attrs]:
-        """The inverse of `of`, for graph functions."""
+        """Return the op, inputs and attrs that make this call. The functions must be graph functions."""
         op = self.family[any(function.is_stateful for function in self.functions)]
         keywords = [attr.keyword for attr in op.parameters if attr.type == "function"]
         attrs: Attrs = dict(zip(keywords, self.functions, strict=True)) if keywords else {"branches": self.functions}
@@ -69,6 +71,7 @@ def check_dtypes(results: Sequence[Tensor], dtypes: Sequence[DType], what: str) 
 
 
 def result_specs(op: Op, inputs: Inputs, attrs: Attrs) -> list[Spec]:
+    """Return what is known of the results, whichever branch runs or however often the loop does."""
     family, _, _, functions = Control.of(op, inputs, attrs)
     if family is LOOPS:
         if len(functions[0].outputs) != 1:
@@ -81,4 +84,5 @@ def result_specs(op: Op, inputs: Inputs, attrs: Attrs) -> list[Spec]:
 
 
 def is_invariant(body: Function, place: int) -> bool:
+    """Whether a loop's body returns the variable at this position unchanged."""
     return body.outputs[place] is body.inputs[place]

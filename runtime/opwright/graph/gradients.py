@@ -21,9 +21,15 @@ from opwright_ops import raw
 
 
 def gradients(ys: Tensor | Sequence[Tensor], xs: Tensor | Sequence[Tensor], grad_ys: Any = None) -> list[Any]:
-    """Add nodes for the gradient of the sum of `ys` by each of `xs`; `None` for one that `ys` do not depend on.
+    """Add nodes to a `Scope`'s graph that compute the gradient of the sum of `ys`.
 
-    `grad_ys` weights the elements of each `y`, and is ones by default.
+    Args:
+        ys: The tensor or tensors to differentiate.
+        xs: The tensor or tensors to differentiate with respect to, in the same graph.
+        grad_ys: For each of `ys`, weights for its elements. The default is ones.
+
+    Returns:
+        A list with a tensor for each of `xs`, or `None` for one that `ys` do not depend on.
     """
     targets, sources = ([t] if isinstance(t, Tensor) else list(t) for t in (ys, xs))
     seeds = [None] * len(targets) if grad_ys is None else [grad_ys] if isinstance(ys, Tensor) else list(grad_ys)
@@ -39,19 +45,19 @@ def gradients(ys: Tensor | Sequence[Tensor], xs: Tensor | Sequence[Tensor], grad
     if not isinstance(graph, NamedGraph):
         raise OpTypeError("gradients is for the tensors of a Scope; inside jit, use opwright.grad")
     with graph, graph.in_context(graph.context._replace(prefix=f"{graph.context.prefix}gradients/")):
-        steps = _steps(graph, targets, sources)
+        steps = _make_tape(graph, targets, sources)
         cotangents: dict[Tensor, Any] = {}
         for target, seed in zip(targets, seeds, strict=True):
             accumulate(cotangents, target, raw.OnesLike(target) if seed is None else as_tangent(seed, target, "grad_y"))
-        constants, earlier = _static_constants(steps), len(graph.nodes)
+        constants, earlier = _find_static_constants(steps), len(graph.nodes)
         found = propagate(steps, cotangents, set(sources))
         results = [graph.tensor(found[source]) if source in found else None for source in sources]
     graph.assumptions.append((constants, set(graph.nodes[earlier:])))
     return results
 
 
-def _static_constants(steps: list[tuple[Any, ...]]) -> set[Tensor]:
-    """The constant axes, shapes and so on that these steps' rules may build in, and those that they come from."""
+def _find_static_constants(steps: list[tuple[Any, ...]]) -> set[Tensor]:
+    """Return the constant axes and shapes that these steps' rules may assume, and what those are computed from."""
     calls = (zip(op.inputs, inputs, strict=True) for op, inputs, *_ in steps if inputs is not None)
     pending = flatten(value for call in calls for argument, value in call if argument.static)
     constants = set()
@@ -62,8 +68,8 @@ def _static_constants(steps: list[tuple[Any, ...]]) -> set[Tensor]:
     return constants
 
 
-def _steps(graph: NamedGraph, targets: list[Tensor], sources: list[Tensor]) -> list[tuple[Any, ...]]:
-    """The nodes between sources and targets, as the steps of a tape whose slots are tensors."""
+def _make_tape(graph: NamedGraph, targets: list[Tensor], sources: list[Tensor]) -> list[tuple[Any, ...]]:
+    """Return the nodes between sources and targets as the steps of a tape, with tensors as its slots."""
     upstream = {target.node for target in targets}
     for node in reversed(graph.nodes):
         if node in upstream:

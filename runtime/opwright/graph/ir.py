@@ -43,7 +43,16 @@ Compiler: TypeAlias = Callable[["Function"], Callable[..., list[Any]]]
 
 
 class Tensor(ArrayTracer):
-    """One output of a node. In its shape, `None` is an unknown size, or in place of the tuple an unknown rank."""
+    """A value in a graph: one output of a node, or a parameter of a function.
+
+    Ops and NumPy functions accept it in place of an array, and add nodes to its graph. It has no value until the graph
+    runs, so Python cannot branch on it.
+
+    Attributes:
+        node: The node that computes it.
+        index: Its position among that node's `results`.
+        spec: All that is known of it: the dtype, the shape and perhaps the value.
+    """
 
     __slots__ = ("index", "node", "owner", "spec")
     owner: Graph
@@ -53,6 +62,7 @@ class Tensor(ArrayTracer):
 
     @property
     def name(self) -> str:
+        """The name by which it is fetched and fed: `node:index`, or just the node's for a first result."""
         return f"{self.node.name}:{self.index}" if self.index else self.node.name
 
     @property
@@ -61,14 +71,17 @@ class Tensor(ArrayTracer):
 
     @property
     def shape(self) -> Any:
+        """Its sizes, with `None` for an unknown one; or `None` in place of the tuple if the rank is unknown."""
         return self.spec.shape
 
     @property
     def contents(self) -> Spec | None:
+        """For a variable or a tensor list, what is known of the arrays that it holds."""
         return self.spec.contents
 
     @property
     def constant(self) -> Array | None:
+        """Its value if every element is known before the graph runs, and otherwise `None`."""
         value = self.spec.value
         return value if value is not None and value.dtype == self.spec.dtype else None
 
@@ -93,7 +106,19 @@ class Tensor(ArrayTracer):
 
 
 class Node:
-    """One call of an op. `inputs` and `outputs` are nested as it declares them; `operands` and `results` are flat."""
+    """One call of an op in a graph. Passes, shortcuts and corrections are given nodes.
+
+    Attributes:
+        op: The `Op` that is called.
+        inputs: One entry for each input of the op: a tensor, a list of tensors, or `None` if it was left out.
+        attrs: The value of each attr that is a parameter of the op's function, by keyword.
+        outputs: One entry for each output of the op: a tensor or a list of tensors.
+        results: The tensors of `outputs`, as a flat list.
+        name: A name that is unique in the graph.
+        device: The device that was asked for, or `None`.
+        control: The nodes that must run first, although it does not use their results.
+        origin: The file and line of the user's code that made it, for error messages.
+    """
 
     __slots__ = (
         "attrs",
@@ -120,35 +145,41 @@ class Node:
 
     @property
     def operands(self) -> list[Tensor]:
+        """The tensors of `inputs`, as a flat list."""
         return flatten(self.inputs)
 
     @property
     def functions(self) -> list[Function]:
+        """The graph functions that it calls, such as the branches of an `If`."""
         values = self.attrs.values() if self.op.tracing else ()
         return [f for value in values for f in (value if type(value) is tuple else (value,)) if isinstance(f, Function)]
 
     @property
     def is_stateful(self) -> bool:
+        """Whether running it reads or changes state. For control flow, that depends on the functions inside."""
         functions = self.op.tracing and self.functions
         return any(function.is_stateful for function in functions) if functions else self.op.is_stateful
 
     @property
     def runs_own_kernel(self) -> bool:
-        """Whether it computes what its definition says: it has no other device and no registered kernel to respect."""
+        """Whether it runs the kernel in the op's definition: it is on the CPU, and no other is registered."""
         return not self.op.bindings.kernels and is_default_device(self.device)
 
     @property
     def is_rewritable(self) -> bool:
-        """Whether a pass may replace it by anything with the same values, since no error would be lost either."""
+        """Whether a pass may replace it by anything with the same values, as no error or kernel would be lost."""
         return self.is_checked and self.runs_own_kernel and not self.op.domain
 
     @property
     def makes_resource(self) -> bool:
+        """Whether it creates a variable or a table."""
         return (
             not self.inputs and [tensor.dtype for tensor in self.results] == [RESOURCE] and self.op is not PLACEHOLDER
         )
 
     def map_functions(self, change: Any) -> None:
+        """Replace each function that it calls by `change(function)`."""
+
         def changed(value: Any) -> Any:
             if type(value) is tuple:
                 return tuple(map(changed, value))
@@ -158,17 +189,17 @@ class Node:
             self.attrs = {keyword: changed(value) for keyword, value in self.attrs.items()}
 
     def explain(self, error: Exception) -> OpError:
-        """`error` as one that names this node and the line that made it."""
+        """Return `error` as an `OpError` whose message names this node and the line that made it."""
         message = error.args[0] if isinstance(error, OpError) and error.args else ""
         if message.startswith(f"{self.op.name}: "):
             error = type(error)(message.removeprefix(f"{self.op.name}: "))
         return in_context(error, f"{self.op.name} {self.name!r}{f' (made at {self.origin})' if self.origin else ''}")
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in ("results", *self.__slots__)}  # the results lead to the graph
+        return {name: getattr(self, name) for name in ("results", *self.__slots__)}  # Results refer to the graph.
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        for name, value in ({"is_quiet": False} | state).items():
+        for name, value in state.items():
             setattr(self, name, value)
         for value in self.attrs.values():
             if type(value) is np.ndarray:
@@ -179,7 +210,7 @@ class Node:
 
 
 class Context(NamedTuple):
-    """What new nodes get from where they are made."""
+    """The name prefix, device and other labels that new nodes get."""
 
     prefix: str = ""
     device: str | None = None
@@ -187,10 +218,12 @@ class Context(NamedTuple):
     origin: str | None = None
     """`None` means the user's current line."""
     is_quiet: bool = False
-    """Whether they stand in for a `quiet` op, and so must not warn."""
+    """Whether the nodes replace an op with the trait `quiet`, and so must not warn."""
 
 
 class Graph(Trace):
+    """A list of nodes with unique names, in an order in which they can run."""
+
     sees_stateful_ops = True
     has_mutable_arrays = False
     takes_feeds: ClassVar[bool] = False
@@ -240,7 +273,7 @@ class Graph(Trace):
         return name
 
     def tensor(self, value: Any) -> Tensor:
-        """`value` as a tensor of this graph."""
+        """Return `value` as a tensor of this graph, adding a constant for an array."""
         if isinstance(value, Tensor) and value.owner is self:
             return value
         if isinstance(value, Tracer):
@@ -268,9 +301,17 @@ class Graph(Trace):
 
 
 class Function(Graph):
-    """A graph with parameters and results. All its stateful nodes run, in order.
+    """A graph with parameters and results, as `jit(f).graph(...)` and `model.function(...)` return.
 
-    What it uses from outside (tracers and variables) becomes further parameters, whose values are `captured`.
+    All its stateful nodes run, in order, even if no result depends on them. Those that are handed to you can be
+    printed, drawn with `to_dot()`, pickled, and called with one array for each parameter, which returns the list of
+    outputs.
+
+    Attributes:
+        nodes: The nodes, in an order in which they can run.
+        inputs: The parameters.
+        outputs: The tensors that it returns.
+        captured: The tracers and variables that it uses from outside. They are the values of its last parameters.
     """
 
     stages = True
@@ -288,7 +329,7 @@ class Function(Graph):
         self.structure: Structure = (list, (), ())
         """How the outputs were nested, if a Python function returned them."""
         self.is_pointwise = False
-        """Whether fusion made it, so that compiled callers run it block by block."""
+        """Whether `fuse_pointwise` made it, in which case compiled callers run it block by block."""
         self.compiler: Compiler | None = None
         """The back end that runs it on arrays. Its maker chooses one; without one it is interpreted."""
         self.compiled: Any = None
@@ -310,6 +351,7 @@ class Function(Graph):
         self.compiled = None
 
     def parameter(self, spec: Spec, name: str | None = None) -> Tensor:
+        """Append a parameter, and return its tensor."""
         with self.in_context(Context(origin="")):
             self.add(PLACEHOLDER, (), {"dtype": spec.dtype, "shape": spec.shape}, [spec], name or "arg")
         self.inputs.append(self.nodes.pop().results[0])
@@ -331,7 +373,10 @@ class Function(Graph):
         return self._captures[id(value)]
 
     def share_captures(self, values: Sequence[Any]) -> None:
-        """Make `values`, which include all that it captured, its last parameters, for its caller to pass."""
+        """Turn the captured values into ordinary last parameters, one for each of `values`, for the caller to pass.
+
+        `values` must include all that it captured. This lets the branches of one choice take the same arguments.
+        """
         own = self.inputs[: len(self.inputs) - len(self.captured)]
         shared = [
             self._captures[id(v)] if id(v) in self._captures else self.parameter(spec_of(v), "captured") for v in values
@@ -345,7 +390,7 @@ class Function(Graph):
         return self._is_stateful
 
     def copy(self, copies: dict[Function, Any] | None = None) -> Self:
-        """A copy that passes can change. Functions that it calls are copied too, and stay shared where they were."""
+        """Return a copy that passes can change. Its callees are copied too, once each however often they are used."""
         copies = {} if copies is None else copies
         if self not in copies:
             copy = copies[self] = type(self)(self.name)
@@ -373,7 +418,7 @@ class Function(Graph):
 
 
 def spec_of(value: Any) -> Spec:
-    """What a parameter may assume of this argument: its dtype and shape, not its value."""
+    """Return what a parameter may assume of this argument: its dtype and shape, but not its value."""
     if isinstance(value, Handle):
         value.fix_shape()
     contents = getattr(value, "contents", None) if value.dtype.names else None
@@ -381,7 +426,7 @@ def spec_of(value: Any) -> Spec:
 
 
 def every_function(roots: Iterable[Function]) -> list[Function]:
-    """`roots` and all that they call, once each, callers before callees."""
+    """Return `roots` and all the functions that they call, once each, with callers before callees."""
     found: dict[Function, None] = {}
 
     def visit(function: Function) -> None:

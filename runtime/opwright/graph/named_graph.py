@@ -24,11 +24,13 @@ from opwright.system.fork_safety import fork_safe_lock
 
 Fetch: TypeAlias = str | Tensor | Node
 
-MOST_PLANS = 64
-_MOST_SHAPES_SPECIALISED = 4
+MAX_PLANS = 64
+_MAX_SHAPES_SPECIALISED = 4
 
 
 class NamedGraph(GraphBuilder):
+    """The graph of a `Scope`. Any of its tensors can be fetched or fed, by name or as an object."""
+
     takes_feeds = True
 
     def __init__(self, compiler: Compiler) -> None:
@@ -38,13 +40,13 @@ class NamedGraph(GraphBuilder):
         self._plans: dict[Any, tuple[Plans, list[Tensor | Node]]] = {}
         self._resources: dict[Node, Any] = {}
         self.assumptions: list[tuple[set[Tensor], set[Node]]] = []
-        """Constants, with the nodes that were built for their values and so cannot run if they are fed."""
+        """Pairs of constants and the gradient nodes that assume their values, which cannot run if those are fed."""
         self._lock = fork_safe_lock()
 
     @closes_if_interrupted
     def __exit__(self, *exception: object) -> None:
         super().__exit__()
-        self.active = True  # unlike a transform's, its tensors stay usable
+        self.active = True  # Unlike the tracers of a transform, its tensors stay usable after the block.
 
     def __getstate__(self) -> dict[str, Any]:
         return super().__getstate__() | {"_plans": {}, "_lock": None}
@@ -72,7 +74,7 @@ class NamedGraph(GraphBuilder):
         return self.apply(op, (), attrs, name, None)
 
     def node(self, key: Fetch) -> Node:
-        """The node with this name, or the one that makes this tensor."""
+        """Return the node with this name, or the one that computes this tensor."""
         node = key.node if isinstance(key, Tensor) else key if isinstance(key, Node) else None
         name = node.name if node else split_name(key)[0]
         if name not in self._by_name:
@@ -82,46 +84,52 @@ class NamedGraph(GraphBuilder):
         return self._by_name[name]
 
     def __getitem__(self, key: Fetch) -> Tensor:
-        """The tensor named `node:index`, or `node` for its first."""
+        """Return the tensor named `node:index`. A node's name alone means its first result."""
         node = self.node(key)
         index = key.index if isinstance(key, Tensor) else 0 if isinstance(key, Node) else split_name(key)[1] or 0
         if index >= len(node.results):
             raise OpValueError(f"there is no tensor {key!r}: {node.name!r} has {len(node.results)} outputs")
         return node.results[index]
 
-    def _fetched(self, key: Fetch) -> Tensor | Node:
+    def _resolve_fetch(self, key: Fetch) -> Tensor | Node:
         is_target = isinstance(key, Node) or (
             isinstance(key, str) and (key.startswith("^") or not self.node(key).results)
         )
         return self.node(key) if is_target and split_name(getattr(key, "name", key))[1] is None else self[key]
 
     def run(self, fetches: Fetch | Sequence[Fetch], feeds: Mapping[Any, Any] | None = None) -> Any:
-        """Compute a list of fetches, running only the nodes that they need. Any tensor can be fed.
+        """Compute `fetches`, running only the nodes that they need.
 
-        A fetch is a tensor or its name; a node, or the name of one with no outputs, runs and gives `None`.
+        Args:
+            fetches: A tensor, a node or a name, or a sequence of those. A node, or the name of one without outputs, is
+                run for its effect.
+            feeds: A value for each placeholder that is needed, by tensor or by name. Any other tensor may be fed too.
+
+        Returns:
+            An array for each tensor and `None` for each node: in a list if `fetches` is a sequence.
         """
         if isinstance(fetches, (str, Tensor, Node)):
             return self.run([fetches], feeds)[0]
         feeds = feeds or {}
         key = tuple([_hashable(k) for k in fetches]), tuple([_hashable(k) for k in feeds])
-        plans, fetched = self._plans.get(key) or self._new_plans(key, fetches, feeds)
-        results = iter(plans.run(plans.checked(feeds.values())))
+        plans, fetched = self._plans.get(key) or self._make_plans(key, fetches, feeds)
+        results = iter(plans.run(plans.convert_feeds(feeds.values())))
         return [next(results) if isinstance(fetch, Tensor) else None for fetch in fetched]
 
-    def _new_plans(
+    def _make_plans(
         self, key: Any, fetches: Sequence[Fetch], feeds: Iterable[Fetch]
     ) -> tuple[Plans, list[Tensor | Node]]:
         with self._lock:
-            fetched, fed = list(map(self._fetched, fetches)), [self[name] for name in feeds]
+            fetched, fed = list(map(self._resolve_fetch, fetches)), [self[name] for name in feeds]
             if len(set(fed)) < len(fed):
                 raise OpValueError("a tensor is fed twice, under two names")
             plans = self._plans[key] = Plans(self.extract(fetched, fed), fed, self._compiler), fetched
-            while len(self._plans) > MOST_PLANS:
+            while len(self._plans) > MAX_PLANS:
                 del self._plans[next(iter(self._plans))]
         return plans
 
     def needed_by(self, fetches: Sequence[Tensor | Node], fed: Collection[Tensor] = frozenset()) -> list[Node]:
-        """The nodes that run for these fetches, in order."""
+        """Return the nodes that have to run for these fetches, in order."""
         needed: set[Node] = set()
         pending = [fetch.node if isinstance(fetch, Tensor) else fetch for fetch in fetches if fetch not in fed]
         while pending:
@@ -134,7 +142,7 @@ class NamedGraph(GraphBuilder):
     def extract(
         self, fetches: Sequence[Tensor | Node], feeds: Sequence[Tensor] = (), name: str = "graph"
     ) -> TracedFunction:
-        """The part of the graph that computes `fetches` from `feeds`, as a function that passes can work on."""
+        """Return the part of the graph that computes `fetches` from `feeds`, as a function that passes can change."""
         fed = set(feeds)
         needed = self.needed_by(fetches, fed)
         if unfed := sorted(node.name for node in needed if node.op is PLACEHOLDER):
@@ -156,7 +164,7 @@ class NamedGraph(GraphBuilder):
         return function
 
     def resource(self, node: Node) -> Any:
-        """A node that makes a variable makes it once, and all runs share it."""
+        """Return the variable or table that a node creates. It is created once, and all runs share it."""
         if node not in self._resources:
             self._resources[node] = node.attrs["value"] if node.op is CONST else run(node.op, (), node.attrs)
         return self._resources[node]
@@ -166,7 +174,10 @@ class NamedGraph(GraphBuilder):
 
 
 class Plans:
-    """The functions for one set of fetches and feeds: one per shape of the feeds, until shapes prove to vary."""
+    """The compiled functions for one set of fetches and feeds.
+
+    The first few shapes of the feeds each get a specialised function. After that, one serves all that have been seen.
+    """
 
     def __init__(self, general: Function, fed: list[Tensor], compiler: Compiler) -> None:
         self._compiler = compiler
@@ -175,7 +186,7 @@ class Plans:
         self._widest: Function | None = None
         self._lock = fork_safe_lock()
 
-    def checked(self, feeds: Iterable[Any]) -> list[Any]:
+    def convert_feeds(self, feeds: Iterable[Any]) -> list[Any]:
         return [as_feed(value, spec, name) for value, (spec, name) in zip(feeds, self._fed, strict=True)]
 
     def run(self, values: list[Any]) -> list[Any]:
@@ -193,14 +204,14 @@ class Plans:
             return function
         specs = [Spec(value.dtype, value.shape) for value in values]
         with self._lock:
-            if len(self._by_shapes) < _MOST_SHAPES_SPECIALISED:
-                return self._by_shapes.setdefault(key, self._specialised(specs))
+            if len(self._by_shapes) < _MAX_SHAPES_SPECIALISED:
+                return self._by_shapes.setdefault(key, self._specialise(specs))
             known = [tensor.spec for tensor in (self._widest or next(iter(self._by_shapes.values()))).inputs]
             if self._widest is None or not all(map(covers, known, specs)):
-                self._widest = self._specialised(list(map(join_specs, known, specs)))
+                self._widest = self._specialise(list(map(join_specs, known, specs)))
             return self._widest
 
-    def _specialised(self, specs: list[Spec]) -> Function:
+    def _specialise(self, specs: list[Spec]) -> Function:
         function = self.general.copy()
         function.compiler = self._compiler
         for tensor, spec in zip(function.inputs, specs, strict=False):
@@ -209,11 +220,11 @@ class Plans:
 
 
 def _hashable(key: Any) -> Any:
-    return id(key) if isinstance(key, Tensor) else key  # comparing tensors would build a node
+    return id(key) if isinstance(key, Tensor) else key  # Comparing tensors with `==` would add a node.
 
 
 def split_name(name: Any) -> tuple[str, int | None]:
-    """`^node`, `node` or `node:index` as the node's name and the index, if there is one."""
+    """Split `^node`, `node` or `node:index` into the node's name and the index, which is `None` if not given."""
     if not isinstance(name, str):
         raise OpTypeError(f"expected a tensor or its name, got {type(name).__name__}")
     node, _, index = name.removeprefix("^").rpartition(":")
@@ -226,6 +237,7 @@ def unknown_name(name: str, known: Iterable[str]) -> OpValueError:
 
 
 def as_feed(value: Any, spec: Spec, name: str) -> Any:
+    """Convert a value that is fed for the tensor `name`, and check it against that tensor's spec."""
     try:
         value = from_literal(value, spec.dtype) if is_literal(value) else as_operand(value, spec.dtype == RESOURCE)
     except (TypeError, ValueError, OverflowError) as error:

@@ -20,7 +20,8 @@ _INT64, _FLOAT64 = np.dtype(np.int64), np.dtype(np.float64)
 _CANNOT_OVERFLOW = ("pos__", "mod__", "rshift__", "and__", "or__", "invert__")
 
 
-def _staying_a_number(name: str) -> Callable[..., Any]:
+def _make_number_operator(name: str) -> Callable[..., Any]:
+    """Return the operator method `name`, made to give a `Number` when all its operands are numbers."""
     operate = getattr(UserOperators, name)
 
     def method(*operands: Any) -> Any:
@@ -35,7 +36,7 @@ def _staying_a_number(name: str) -> Callable[..., Any]:
             return Number(as_operand(raw.AddInteger(operands[0], -operands[1] if name == "__sub__" else operands[1])))
         result = as_operand(operate(*operands))
         if result.dtype.kind == "i" and not name.endswith(_CANNOT_OVERFLOW):
-            result = raw.FitInteger(result, _estimate(name, operands), result.dtype)
+            result = raw.FitInteger(result, _estimate_in_floats(name, operands), result.dtype)
         return Number(result)
 
     return method
@@ -45,8 +46,8 @@ def _as_integer(number: Any) -> Any:
     return Number(number.as_dtype(_INT64)) if type(number) is Number and number.dtype.kind in "bi" else number
 
 
-def _estimate(name: str, operands: tuple[Any, ...]) -> Any:
-    """The result in floating point, which does not wrap around."""
+def _estimate_in_floats(name: str, operands: tuple[Any, ...]) -> Any:
+    """Compute the same operation in floating point, which reveals whether the integer result wrapped around."""
     floats = [operand.as_dtype(_FLOAT64) if type(operand) is Number else np.float64(operand) for operand in operands]
     if name.endswith("lshift__"):
         value, count = floats[::-1] if name == "__rlshift__" else floats
@@ -55,6 +56,8 @@ def _estimate(name: str, operands: tuple[Any, ...]) -> Any:
 
 
 class Number(UserOperators, TracedNumber):
+    """A scalar tensor that behaves as a Python number does: it takes the dtype of the array that it meets."""
+
     __slots__ = ("tensor",)
     shape = ()
 
@@ -99,7 +102,7 @@ class Number(UserOperators, TracedNumber):
 
 # Arithmetic among Python numbers gives a Python number.
 for _name in ("add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "lshift", "rshift", "and", "or", "xor"):
-    setattr(Number, f"__{_name}__", _staying_a_number(f"__{_name}__"))
-    setattr(Number, f"__r{_name}__", _staying_a_number(f"__r{_name}__"))
+    setattr(Number, f"__{_name}__", _make_number_operator(f"__{_name}__"))
+    setattr(Number, f"__r{_name}__", _make_number_operator(f"__r{_name}__"))
 for _name in ("neg", "pos", "abs", "invert", "eq", "ne", "lt", "le", "gt", "ge"):
-    setattr(Number, f"__{_name}__", _staying_a_number(f"__{_name}__"))
+    setattr(Number, f"__{_name}__", _make_number_operator(f"__{_name}__"))

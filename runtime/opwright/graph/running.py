@@ -1,4 +1,4 @@
-"""Calling a graph function: compiled on arrays, and node by node on tracers."""
+"""Calling a graph function: its compiled program runs on arrays, and its nodes are interpreted on tracers."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ from opwright.graph.ir import CONST, Function, Node, Tensor, spec_of
 
 
 def call(function: Function, arguments: Sequence[Any]) -> list[Any]:
-    """`arguments` has a value for every parameter, the captured ones too."""
+    """Check the arguments and return the outputs. `arguments` includes the values that the function captured."""
     if len(arguments) != len(function.inputs):
         raise OpTypeError(f"function {function.name!r} takes {len(function.inputs)} arguments, got {len(arguments)}")
     for tensor, argument in zip(function.inputs, arguments, strict=True):
@@ -63,7 +63,7 @@ def interpret(function: Function, arguments: Sequence[Any]) -> list[Any]:
             continue
         operands = node.operands
         try:
-            result = _replayed(node, unflatten([values[tensor] for tensor in operands], node.inputs), building)
+            result = _call_op(node, unflatten([values[tensor] for tensor in operands], node.inputs), building)
         except OpError as error:
             raise node.explain(error) from error.__cause__
         except NonFiniteError as error:
@@ -76,10 +76,10 @@ def interpret(function: Function, arguments: Sequence[Any]) -> list[Any]:
     return [values[tensor] for tensor in function.outputs]
 
 
-def _replayed(node: Node, inputs: Inputs, building: Trace | None) -> Any:
+def _call_op(node: Node, inputs: Inputs, building: Trace | None) -> Any:
     if not isinstance(building, Function):
         return node.op.function(*inputs, **node.attrs, device=node.device)
     with building.in_context(
         building.context._replace(origin=node.origin)
-    ):  # so that errors still name the user's line
+    ):  # The copy keeps the origin, so that errors still name the user's line.
         return node.op.function(*inputs, **node.attrs, name=node.name, device=node.device)

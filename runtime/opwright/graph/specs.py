@@ -12,7 +12,7 @@ from opwright.core.inference import Spec
 
 
 def join_specs(first: Spec, second: Spec) -> Spec:
-    """What is known of a value that may be either."""
+    """Return the most specific spec that holds of both `first` and `second`."""
     shape = shapes.common(first.shape, second.shape)
     contents = first.contents and second.contents and join_specs(first.contents, second.contents)
     return Spec(first.dtype, shape, first.value if first.value is second.value else None, contents)
@@ -29,5 +29,5 @@ def without_value(spec: Spec) -> Spec:
 
 
 def element_shape(spec: Spec) -> Any:
-    """A shape as the tensor-list ops take it."""
+    """Return the shape of `spec` as the tensor-list ops take it, with -1 for what is unknown."""
     return np.array(-1 if spec.shape is None else [-1 if size is None else size for size in spec.shape], np.int32)

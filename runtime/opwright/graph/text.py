@@ -1,4 +1,4 @@
-"""A graph for people to look at: as text, and as a Graphviz drawing."""
+"""Printing a graph as text, and drawing it with Graphviz."""
 
 from __future__ import annotations
 
@@ -12,11 +12,11 @@ import numpy as np
 from opwright.core.dtypes import name_of
 from opwright.graph.ir import CONST, PLACEHOLDER, Function, Graph, Node, Tensor, every_function
 
-_MOST_ELEMENTS_SHOWN = 8
-_MOST_NODES_DRAWN = 500
+_MAX_ELEMENTS_SHOWN = 8
+_MAX_NODES_DRAWN = 500
 
 
-def _name(name: str) -> str:
+def _quote(name: str) -> str:
     return name if re.fullmatch(r"[\w./:>-]+", name) else repr(name)
 
 
@@ -25,18 +25,18 @@ class _Writer:
         roots = [graph] if isinstance(graph, Function) else [f for node in graph.nodes for f in node.functions]
         self.functions = every_function(roots)
         titles = Graph()  # for its unique names
-        self.titles = {function: _name(titles.unique_name(function.name)) for function in self.functions}
+        self.titles = {function: _quote(titles.unique_name(function.name)) for function in self.functions}
 
     def value(self, value: Any) -> str:
         if isinstance(value, (list, tuple)):
             return f"[{', '.join(map(self.value, value))}]"
         if isinstance(value, np.ndarray):
-            return repr(value.tolist()) if value.size <= _MOST_ELEMENTS_SHOWN else "..."
+            return repr(value.tolist()) if value.size <= _MAX_ELEMENTS_SHOWN else "..."
         if isinstance(value, np.dtype):
             return name_of(value)
         if isinstance(value, Function):
-            return self.titles.get(value, _name(value.name))
-        return _name(value.name) if isinstance(value, Tensor) else "..." if callable(value) else repr(value)
+            return self.titles.get(value, _quote(value.name))
+        return _quote(value.name) if isinstance(value, Tensor) else "..." if callable(value) else repr(value)
 
     def line(self, node: Node) -> str:
         arguments = list(map(self.value, (node.attrs["value"],) if node.op is CONST else node.inputs))
@@ -45,12 +45,12 @@ class _Writer:
             if shown.strip("'") != self.value(attr.default).strip("'") and attr.type != "list[dtype]":
                 arguments.append(f"{attr.keyword}={shown}")
         specs = ", ".join(str(tensor.spec) for tensor in node.results)
-        text = f"{_name(node.name)}{f': {specs}' if specs else ''} = {node.op.name}({', '.join(arguments)})"
+        text = f"{_quote(node.name)}{f': {specs}' if specs else ''} = {node.op.name}({', '.join(arguments)})"
         text += f" on {node.device!r}" if node.device else ""
-        return text + (f" after {', '.join(_name(earlier.name) for earlier in node.control)}" if node.control else "")
+        return text + (f" after {', '.join(_quote(earlier.name) for earlier in node.control)}" if node.control else "")
 
     def function(self, function: Function) -> str:
-        parameters = ", ".join(f"{_name(tensor.name)}: {tensor.spec}" for tensor in function.inputs)
+        parameters = ", ".join(f"{_quote(tensor.name)}: {tensor.spec}" for tensor in function.inputs)
         body = [*map(self.line, function.nodes), f"return {self.value(function.outputs)[1:-1]}".rstrip()]
         return "\n  ".join([f"{self.titles[function]}({parameters}):", *body])
 
@@ -62,8 +62,8 @@ def as_text(graph: Graph) -> str:
 
 
 def dot_label(*lines: str) -> str:
-    """A quoted Graphviz label in which the text stays text."""
-    escaped = (re.sub(r'["\\]', r"\\\g<0>", _name(line) if not line.isprintable() else line) for line in lines)
+    """Return a quoted Graphviz label, escaped so that no character has a special meaning."""
+    escaped = (re.sub(r'["\\]', r"\\\g<0>", _quote(line) if not line.isprintable() else line) for line in lines)
     return '"' + "\\n".join(escaped).replace("&", "&amp;") + '"'
 
 
@@ -86,9 +86,9 @@ def as_dot(graph: Graph) -> str:
 
 
 def as_notebook_output(graph: Graph) -> dict[str, str]:
-    """The text and, where Graphviz is installed and the graph is small enough to lay out, a drawing."""
+    """Return the text, and also a drawing if Graphviz is installed and the graph is small enough."""
     output = {"text/plain": as_text(graph)}
-    if len(graph.nodes) <= _MOST_NODES_DRAWN and (dot := shutil.which("dot")):
+    if len(graph.nodes) <= _MAX_NODES_DRAWN and (dot := shutil.which("dot")):
         drawn = subprocess.run([dot, "-Tsvg"], input=as_dot(graph), capture_output=True, encoding="utf-8", check=True)
         output["image/svg+xml"] = drawn.stdout
     return output

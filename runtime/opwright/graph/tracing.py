@@ -41,7 +41,7 @@ class GraphBuilder(Graph):
         return text.as_text(self)
 
     def to_dot(self) -> str:
-        """The graph in Graphviz's language."""
+        """Return the graph in Graphviz's DOT language."""
         return text.as_dot(self)
 
     def _repr_mimebundle_(self, **_: object) -> dict[str, str]:
@@ -74,7 +74,7 @@ def infer_call(op: Op, inputs: Inputs, attrs: Attrs, device: str | None) -> tupl
     else:
         results = propagate_values(op, specs, attrs, results, device)
     if op.is_elementwise and len(operands) == 1 and operands[0].contents and results[0].dtype == operands[0].dtype:
-        results = operands  # a handle passing through
+        results = operands  # A handle passes through unchanged, so its contents are still known.
     statics = (value for value, argument in zip(inputs, op.inputs, strict=True) if argument.static)
     is_checked = not op.requires or (
         all(shapes.is_known(spec.shape) for spec in operands) and all(t.constant is not None for t in flatten(statics))
@@ -85,7 +85,10 @@ def infer_call(op: Op, inputs: Inputs, attrs: Attrs, device: str | None) -> tupl
 def trace(
     function: Callable[..., Any], specs: Sequence[Spec], name: str | None = None, numbers: Collection[int] = ()
 ) -> TracedFunction:
-    """The graph of `function` for arguments like `specs`. Those at the places in `numbers` act as Python numbers."""
+    """Run `function` on tensors that match `specs`, and return the graph of the ops that it called.
+
+    The arguments at the positions in `numbers` act as Python numbers: they take the dtype of the arrays that they meet.
+    """
     monitor = ThreadMonitor(is_for_graph=True)
     with TracedFunction(name or name_of(function)) as graph, monitor:
         graph.monitor, graph.has_mutable_arrays = monitor, True
@@ -106,5 +109,6 @@ def trace(
 
 
 def name_of(function: Callable[..., Any], default: str = "function") -> str:
+    """Return a name for the graph of `function`, which is `default` for a lambda or an object without one."""
     name = function.name if isinstance(function, Function) else getattr(function, "__name__", "")
     return name if name.strip("<>") == name != "" else default

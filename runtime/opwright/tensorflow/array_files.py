@@ -38,7 +38,7 @@ def _describe_fault(error: Exception) -> str:
 
 
 def fitted(array: Array, dtype: DType) -> Array:
-    """Real numbers as floats of any width, and integers in any width that holds them. Anything else stays as it is."""
+    """Convert a feed to `dtype` if that is a float, or an integer that holds its values; leave it otherwise."""
     kind = kind_of(dtype)
     if kind == "floating" and array.dtype.kind in "fiu":
         with np.errstate(over="ignore"):
@@ -52,8 +52,8 @@ def fitted(array: Array, dtype: DType) -> Array:
 
 
 def write_arrays(path: Path, arrays: Mapping[str, Array]) -> None:
-    """A `.npy` file takes the one array, and any other an archive of all."""
-    storable = {name: _storable(name, array) for name, array in arrays.items()}
+    """Write the one array to a `.npy` file, or all of them to an archive if the file has any other suffix."""
+    storable = {name: _make_storable(name, array) for name, array in arrays.items()}
     content = io.BytesIO()
     if path.suffix.lower() == ".npy":
         [array] = storable.values()
@@ -66,7 +66,7 @@ def write_arrays(path: Path, arrays: Mapping[str, Array]) -> None:
     write_whole(path, content.getvalue())
 
 
-def _storable(name: str, array: Array) -> Array:
+def _make_storable(name: str, array: Array) -> Array:
     if array.dtype.names:
         raise OpTypeError(f"{name!r} is a {name_of(array.dtype)} handle, which a file cannot hold")
     if name_of(array.dtype) in FROM_ML_DTYPES:  # which the format would store as raw bytes

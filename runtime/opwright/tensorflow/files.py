@@ -17,7 +17,7 @@ from opwright.formats import messages
 _SAVED_MODEL_NAMES = ("saved_model.pb", "saved_model.pbtxt")
 _LARGEST_BYTES = 2**31
 _KERAS_ADVICE = "write a SavedModel from it with Keras's `model.export(folder)`"
-# What a file that starts this way is.
+# The first bytes of files that are often mistaken for models, each with what to call such a file.
 _OTHER_FORMATS = {
     rb"version https://git-lfs": "a Git LFS pointer; fetch the file with `git lfs pull`",
     rb"....TFL3": "a TFLite model, which is not supported; load the model that it was converted from",
@@ -49,19 +49,19 @@ class ModelFile(NamedTuple):
 
 
 def read_model(path: str | os.PathLike[str], tags: Iterable[str] | str | None = None) -> ModelFile:
-    file = _file_for(Path(path))
+    file = _find_model_file(Path(path))
     try:
-        message = _parsed(file)
+        message = _parse_file(file)
     except OSError as error:
         raise error if isinstance(error, OpFileError) else OpFileError(f"cannot read {file}: {error}") from None
     if isinstance(message, messages.GraphDef):
         return ModelFile(file, message, messages.MetaGraphDef(), is_saved_model=False)
     is_saved_model = isinstance(message, messages.SavedModel)
-    meta_graph = _tagged(file, message.meta_graphs, tags) if is_saved_model else message
+    meta_graph = _select_by_tags(file, message.meta_graphs, tags) if is_saved_model else message
     return ModelFile(file, meta_graph.graph_def, meta_graph, is_saved_model)
 
 
-def _file_for(path: Path) -> Path:
+def _find_model_file(path: Path) -> Path:
     if path.is_dir():
         for name in _SAVED_MODEL_NAMES:
             if (path / name).is_file():
@@ -80,7 +80,7 @@ def _file_for(path: Path) -> Path:
     return path
 
 
-def _parsed(file: Path) -> Any:
+def _parse_file(file: Path) -> Any:
     if file.stat().st_size >= _LARGEST_BYTES:
         raise OpFileError(f"{file} is larger than the 2 GiB that a protobuf message can be")
     data = file.read_bytes()
@@ -129,7 +129,7 @@ def _has_graph(message: Any) -> bool:
     return bool(nodes) and all(node.name and node.op for node in nodes)
 
 
-def _tagged(file: Path, meta_graphs: Any, tags: Iterable[str] | str | None) -> Any:
+def _select_by_tags(file: Path, meta_graphs: Any, tags: Iterable[str] | str | None) -> Any:
     if tags is None and len(meta_graphs) == 1:
         return meta_graphs[0]
     wanted = {"serve"} if tags is None else {tags} if isinstance(tags, str) else set(tags)

@@ -17,7 +17,7 @@ from opwright.kernels.resource_variable.lifecycle import VariableHandle
 from opwright.tensorflow.converting.attrs import read_attr
 from opwright.tensorflow.converting.conversion import Converter
 from opwright.tensorflow.converting.library import Library
-from opwright.tensorflow.converting.limits import MOST_NODES
+from opwright.tensorflow.converting.limits import MAX_NODES
 from opwright.tensorflow.converting.regions import Reference, Region
 from opwright.tensorflow.converting.resources import VARIABLES, makes_resource
 from opwright.tensorflow.converting.steps import SWITCHES, Output, Step, needed_by, origin
@@ -33,16 +33,16 @@ def initialise(
     converter: Converter, steps: list[Step], given: Mapping[Output, Array], checkpoint: Callable[[], CheckpointReader]
 ) -> None:
     library, resources = converter.library, converter.resources
-    library.needs(steps)  # refuses recursion before it is inlined
-    steps = _inlined(library, steps, {})
-    stored = _Stored(checkpoint)
+    library.needs(steps)  # This refuses recursion, which inlining would follow for ever.
+    steps = _inline_calls(library, steps, {})
+    stored = _CheckpointValues(checkpoint)
     lacking: dict[Step, set[str]] = {}
     targets = []
     for step in steps:
         if step.op in ("RestoreV2", "Const", "NoOp"):
             continue
         sources = [origin(output) for output in step.inputs]
-        used = [resource.handle for source, _ in sources if (resource := _resource(converter, source))]
+        used = [resource.handle for source, _ in sources if (resource := _find_resource(converter, source))]
         missing = set(library.needs([step]).missing).union(
             *(lacking.get(source, ()) for source, _ in step.inputs), *(resources.lacking.get(each, ()) for each in used)
         )
@@ -82,12 +82,12 @@ def _is_plain_restore(sources: list[Output]) -> bool:
     return len(sources) == 2 and sources[0][0].op in VARIABLES and sources[1][0].op == "RestoreV2"
 
 
-def _resource(converter: Converter, step: Step) -> Reference | None:
+def _find_resource(converter: Converter, step: Step) -> Reference | None:
     op = converter.library.op(step.op)
     return converter.resources.of(step, op) if step.op in VARIABLES or (op and makes_resource(op)) else None
 
 
-class _Stored:
+class _CheckpointValues:
     """The outputs of RestoreV2 steps, read one by one from the model's own checkpoint."""
 
     def __init__(self, checkpoint: Callable[[], CheckpointReader]) -> None:
@@ -109,18 +109,18 @@ class _Stored:
     def _list(step: Step) -> list[tuple[str, ...]]:
         constants = [origin(output)[0] for output in step.inputs[1:]]
         arrays = [read_attr(each.attrs, "value", "tensor").ravel() for each in constants if each.op == "Const"]
-        if len(arrays) != 2 or any(not array.dtype.hasobject or array.size > MOST_NODES for array in arrays):
+        if len(arrays) != 2 or any(not array.dtype.hasobject or array.size > MAX_NODES for array in arrays):
             raise OpValueError(f"{step} must take its tensors' names and slices from two string constants")
         return [tuple(text.decode(errors="surrogateescape") for text in pair) for pair in zip(*arrays, strict=False)]
 
 
-def _inlined(library: Library, steps: list[Step], replaced: dict[Output, Output], prefix: str = "") -> list[Step]:
-    """With the steps of each called function in place of the call, so that each can be run or left out by itself."""
+def _inline_calls(library: Library, steps: list[Step], replaced: dict[Output, Output], prefix: str = "") -> list[Step]:
+    """Replace each call by the steps of its function, so that each step can be run or left out by itself."""
     has_branches = any(step.op in SWITCHES for step in steps)
     found = []
     for step in steps:
         step.inputs = [replaced.get(output, output) for output in step.inputs]
-        if step.op == "Const":  # which are kept by name
+        if step.op == "Const":  # Constants are cached by name, so each copy needs its own.
             step.name = prefix + step.name
         is_call = not has_branches and (step.op in library.functions or library.op(step.op) in CALLS)
         for callee in library.callees(step) if is_call else ():
@@ -128,7 +128,7 @@ def _inlined(library: Library, steps: list[Step], replaced: dict[Output, Output]
             if len(body.arguments) != len(step.inputs):
                 raise OpValueError(f"the inputs of {step} are not those that the function {callee.name!r} takes")
             replaced.update(zip(((argument, 0) for argument in body.arguments), step.inputs, strict=True))
-            found += _inlined(library, body.steps, replaced, f"{prefix}{step.name}:")
+            found += _inline_calls(library, body.steps, replaced, f"{prefix}{step.name}:")
             replaced.update(((step, index), replaced.get(each, each)) for index, each in enumerate(body.results))
             step.op, step.inputs = "NoOp", []
         found.append(step)

@@ -20,7 +20,7 @@ from opwright.graph.named_graph import split_name
 from opwright.graph.text import dot_label
 from opwright.tensorflow.converting.resources import VARIABLES
 from opwright.tensorflow.converting.steps import EXITS, SWITCHES
-from opwright.tensorflow.model import Model, blaming
+from opwright.tensorflow.model import Model, prefix_errors
 from opwright.tensorflow.signatures import Endpoint
 
 _HOUSEKEEPING = re.compile(r"(^|/)(save|gradients|Initializer|report_uninitialized_\w+)(_\d+)?/")
@@ -30,7 +30,7 @@ _MOST_INFERRED_APART = 16
 
 
 def likely_outputs(model: Model) -> list[str]:
-    """The nodes that nothing uses, but for those that train, save or are left over from control flow."""
+    """Return the nodes that nothing uses, except those that train, save or are left over from control flow."""
     used = {split_name(text)[0] for node in model.nodes.values() for text in node.input}
     unused = [node for name, node in model.nodes.items() if name not in used and not _HOUSEKEEPING.search(name)]
 
@@ -47,8 +47,8 @@ def likely_outputs(model: Model) -> list[str]:
 
 
 def describe_model(model: Model, fetches: Sequence[str] = ()) -> dict[str, Any]:
-    """`fetches` stand in for the signatures' outputs or, where there are none, the likely ones."""
-    with blaming(str(model.path)):
+    """Describe a model as plain data. `fetches` replace the signatures' outputs, or the likely ones if it has none."""
+    with prefix_errors(str(model.path)):
         return _describe_model(model, fetches)
 
 
@@ -68,13 +68,16 @@ def _describe_model(model: Model, fetches: Sequence[str]) -> dict[str, Any]:
         "path": str(model.path),
         "nodes": len(nodes),
         "functions": len(model.library.functions),
-        "parameters": {"variables": _elements(variables.values()), "constants": _elements(map(_weights_shape, nodes))},
+        "parameters": {
+            "variables": _count_elements(variables.values()),
+            "constants": _count_elements(map(_weights_shape, nodes)),
+        },
         "signatures": {
             name: {"inputs": _endpoints(signature.inputs), "outputs": _endpoints(signature.outputs)}
             for name, signature in model.signatures.items()
         },
         "inputs": [_tensor(name, model.spec(name)) for name in inputs],
-        "outputs": list(map(_tensor, outputs, _inferred(model, outputs))),
+        "outputs": list(map(_tensor, outputs, _infer_output_specs(model, outputs))),
         "ops": dict(sorted(counts.items(), key=lambda item: (-item[1], item[0]))),
         "unsupported": {"needed": sorted(needed), "elsewhere": sorted(set(model.unsupported_ops()) - needed)},
     }
@@ -95,7 +98,7 @@ def describe_checkpoint(prefix: Path) -> dict[str, Any]:
     specs = {name: reader.spec(name) for name in reader.names}
     return {
         "path": str(prefix),
-        "parameters": _elements(spec.shape for spec in specs.values() if not spec.dtype.hasobject),
+        "parameters": _count_elements(spec.shape for spec in specs.values() if not spec.dtype.hasobject),
         "tensors": [_tensor(*item) for item in specs.items()],
     }
 
@@ -108,7 +111,7 @@ def _endpoints(endpoints: Mapping[str, Endpoint]) -> list[dict[str, Any]]:
     return [_tensor(key, endpoint.spec) | {"tensor": endpoint.tensor} for key, endpoint in endpoints.items()]
 
 
-def _elements(sizes: Iterable[Any]) -> int:
+def _count_elements(sizes: Iterable[Any]) -> int:
     return sum(math.prod(shape) for shape in sizes if shapes.is_known(shape))
 
 
@@ -116,21 +119,21 @@ def _weights_shape(node: Any) -> shapes.Shape:
     """Constants count as weights if they are arrays of floats or of bytes, which is how quantized ones are held."""
     if node.op != "Const" or "value" not in node.attr or not (tensor := node.attr["value"].tensor).dtype:
         return None
-    with blaming(f"Const {node.name!r}"):
+    with prefix_errors(f"Const {node.name!r}"):
         dtype, shape = dtype_from_enum(tensor.dtype), shape_from_proto(tensor.tensor_shape)
     is_weight = is_inexact(dtype) or name_of(dtype) in ("int8", "uint8")
     return (shape or None) if is_weight else None
 
 
-def _inferred(model: Model, outputs: list[str]) -> list[Spec | None]:
-    """With an op missing, an output's shape is unknown; the others' need not be."""
+def _infer_output_specs(model: Model, outputs: list[str]) -> list[Spec | None]:
+    """Infer the outputs' specs. An unsupported op leaves unknown only the outputs that need it."""
     try:
         if not any(map(model.is_target, outputs)):
             return [tensor.spec for tensor in model.function(outputs, model.needed_feeds(outputs)).outputs]
     except OpError:
         pass
     if 1 < len(outputs) <= _MOST_INFERRED_APART:
-        return [_inferred(model, [name])[0] for name in outputs]
+        return [_infer_output_specs(model, [name])[0] for name in outputs]
     return [None if model.is_target(name) else model.spec(name) for name in outputs]
 
 
@@ -141,7 +144,7 @@ def as_dot(model: Model, fetches: Sequence[str] = ()) -> str:
     bodies: list[tuple[str, Any]] = [("", [model.nodes[name] for name in model.needed_nodes(fetches)])]
     waiting = dict(model.library.functions)
     lines = ["digraph {", '  node [shape=box, style=rounded, fontname="Helvetica"]']
-    for index, (title, nodes) in enumerate(bodies):  # which grows
+    for index, (title, nodes) in enumerate(bodies):  # The loop appends to `bodies`.
         lines.append(f"  subgraph cluster_{index} {{\n    label={dot_label(title)}" if index else "  {")
         ids = {node.name: f"n{index}_{place}" for place, node in enumerate(nodes)}
         for node in nodes:

@@ -30,7 +30,7 @@ from opwright.dispatch.conversion import as_operand, is_literal
 from opwright.formats import messages
 from opwright.graph import passes, running
 from opwright.graph.ir import Function, Tensor, set_compiler
-from opwright.graph.named_graph import MOST_PLANS, Plans, split_name, unknown_name
+from opwright.graph.named_graph import MAX_PLANS, Plans, split_name, unknown_name
 from opwright.kernels.io.confinement import granting, is_inside
 from opwright.kernels.resource_variable.lifecycle import VariableHandle
 from opwright.tensorflow.converting.attrs import declared_dtype, length_of, read_attr
@@ -63,22 +63,32 @@ def load(
     checkpoint: str | os.PathLike[str] | None = None,
     custom_gradients: bool = True,
 ) -> Model:
-    """Load a binary or text GraphDef, a MetaGraph with its checkpoint, or a SavedModel's folder.
+    """Load a TensorFlow model, to run, inspect or differentiate it without TensorFlow.
 
-    `libraries` are generated packages that supply custom ops. `tags` picks one of a SavedModel's graphs, by default
-    the one for serving. `checkpoint` is the prefix to restore variables from, by default the model's own. Without
-    `custom_gradients`, derivatives are those of the ops that run, whatever gradients the model gives its nodes.
+    No code from the model is run, and the model can read only its own folder and the paths that it is fed.
+
+    Args:
+        path: A binary or text GraphDef, a MetaGraph with its checkpoint, or a SavedModel's folder.
+        libraries: Generated packages that supply the model's custom ops.
+        tags: Picks one of a SavedModel's graphs, by default the one for serving.
+        checkpoint: The prefix to restore variables from, by default the model's own.
+        custom_gradients: Whether to use the gradients that the model gives its nodes. If not, derivatives are those of
+            the ops that run.
+
+    Returns:
+        The model, with its variables restored and its tables filled. An unsupported op is an error only for a fetch
+            that needs it.
     """
     file = read_model(path, tags)
-    with blaming(f"cannot load {file.path}"):
+    with prefix_errors(f"cannot load {file.path}"):
         model = Model(file, libraries, custom_gradients)
         model.initialise(checkpoint)
     return model
 
 
 @contextlib.contextmanager
-def blaming(context: str) -> Iterator[None]:
-    """Within it, a fault in a model's file is an `OpError` that starts with `context`."""
+def prefix_errors(context: str) -> Iterator[None]:
+    """Within the block, turn any fault in a model's file into an `OpError` that starts with `context`."""
     try:
         yield
     except KERNEL_ERRORS as error:
@@ -87,7 +97,7 @@ def blaming(context: str) -> Iterator[None]:
         raise OpFileError(f"{context}: {error}") from None
 
 
-_Planned: TypeAlias = tuple[Plans, list[bool]]
+_PlansAndKinds: TypeAlias = tuple[Plans, list[bool]]
 """The plans for some fetches, and whether each fetch is a tensor."""
 
 
@@ -101,7 +111,14 @@ class _Part(NamedTuple):
 
 
 class Model:
-    """`graph_def` and `nodes` are the file's messages, unconverted. Calls from several threads are safe."""
+    """A model that `load` has read. It can be pickled, and called from several threads at once.
+
+    Attributes:
+        signatures: A SavedModel's signatures by name. Each is called with arrays by keyword, and returns a dict.
+        graph_def: The file's GraphDef message, unconverted.
+        nodes: The messages of its nodes, by name.
+        path: The file that was read.
+    """
 
     def __init__(self, file: ModelFile, libraries: Iterable[ModuleType] = (), custom_gradients: bool = True) -> None:
         self.path, self.graph_def, self._file = file.path, file.graph_def, file
@@ -121,7 +138,7 @@ class Model:
         self._converter = Converter(self.library, Resources(self.nodes), Confinement(self._folders))
         # Custom gradients add nodes to convert and compile, so only a call that is traced gets them.
         self._for_traces = self._converter.twin(library(for_gradients=True)) if custom_gradients else self._converter
-        self._plans: dict[Any, _Planned] = {}
+        self._plans: dict[Any, _PlansAndKinds] = {}
         self._reshape_count = VariableHandle.reshape_count
         self._lock = self._converter.lock
 
@@ -129,7 +146,7 @@ class Model:
         return f"<Model {str(self.path)!r}: {len(self.nodes)} nodes, signatures {list(self.signatures)}>"
 
     def __getstate__(self) -> tuple[Any, ...]:
-        """The graph and the present values of variables and tables, so that the receiver needs no file."""
+        """Pickle the graph with the present values of variables and tables, so that the receiver needs no file."""
         file, resources = self._file, self._converter.resources
         has_meta_graph = file.meta_graph.HasField("graph_def")
         encoded = (file.meta_graph if has_meta_graph else file.graph_def).SerializeToString()
@@ -149,17 +166,25 @@ class Model:
         resources.made, resources.lacking, resources.restored = made, lacking, restored
 
     def run(self, fetches: str | Sequence[str], feeds: Mapping[str, Any] | None = None) -> Any:
-        """Compute a list of tensors by name, running only what they need. Any tensor outside a loop can be fed.
+        """Compute tensors by name, running only the nodes that they need.
 
-        `^name`, or the name of a node without outputs, runs that node and gives `None`.
+        The first call with each set of names converts and compiles that part of the graph.
+
+        Args:
+            fetches: A name such as `node` or `node:1`, or a sequence of names. `^node`, or the name of a node without
+                outputs, runs that node for its effect.
+            feeds: A value for each placeholder that is needed, by name. Any other tensor outside a loop may be fed too.
+
+        Returns:
+            An array for each tensor and `None` for each node: in a list if `fetches` is a sequence.
         """
         if isinstance(fetches, str):
             return self.run([fetches], feeds)[0]
         feeds = feeds or {}
-        plans, are_tensors = self._planned(self._converter, fetches, feeds)
-        values = plans.checked(feeds.values())
+        plans, are_tensors = self._get_plans(self._converter, fetches, feeds)
+        values = plans.convert_feeds(feeds.values())
         if self._converter.has_met_custom_gradient and running.is_traced(plans.general, values):
-            plans, _ = self._planned(self._for_traces, fetches, feeds)
+            plans, _ = self._get_plans(self._for_traces, fetches, feeds)
         if self._converter.confinement.is_used:
             with self.granting(values):
                 results = plans.run(values)
@@ -172,38 +197,42 @@ class Model:
 
     @staticmethod
     def granting(feeds: Iterable[Any]) -> contextlib.AbstractContextManager[None]:
-        """Within it, a model may open the paths among these feeds."""
+        """Return a context in which a model may open the paths among these feeds."""
         texts = (value for value in feeds if type(value) is np.ndarray and value.dtype == STRING)
         return granting(text for value in texts for text in value.ravel().tolist())
 
     def function(self, fetches: Sequence[str], feeds: Mapping[str, Any] | Iterable[str] = ()) -> Function:
-        """The graph function from `feeds` to the tensors among `fetches`, with the shapes that can be inferred.
+        """Return the graph function from `feeds` to the tensors among `fetches`, with its shapes inferred.
 
-        The variables and tables that it uses are its `captured` values. If `feeds` maps names to arrays, the
-        function is for arrays of those shapes.
+        Args:
+            fetches: The names of the results.
+            feeds: The names of the parameters. If it maps them to arrays, the function is for arrays of those shapes.
+
+        Returns:
+            A new `Function`, which passes may change. The variables and tables that it uses are its `captured` values.
         """
         examples = feeds if isinstance(feeds, Mapping) else dict.fromkeys(feeds)
         with self._lock:
             plans, _ = self._convert(self._for_traces, fetches, examples)
         is_shaped = all(value is not None for value in examples.values())
-        function = (plans.function_for(plans.checked(examples.values())) if is_shaped else plans.general).copy()
+        function = (plans.function_for(plans.convert_feeds(examples.values())) if is_shaped else plans.general).copy()
         function.compiler = compile_function  # The caller may change it, so it gets no passes for models.
         passes.infer_shapes(function)
         return function
 
     def unsupported_ops(self, fetches: Sequence[str] | None = None, feeds: Iterable[str] = ()) -> list[str]:
-        """The ops that are missing for these fetches, or else for any node of the graph or of its functions."""
+        """Return the names of the ops that are missing for these fetches, or by default for any node at all."""
         with self._lock:
             if fetches is not None:
-                return sorted(self.library.needs(self._part(fetches, feeds).steps).missing)
+                return sorted(self.library.needs(self._select_part(fetches, feeds).steps).missing)
             bodies = (self.graph_def.node, *(function.node_def for function in self.library.functions.values()))
             return sorted(op for op in {n.op for nodes in bodies for n in nodes} if not self.library.is_supported(op))
 
     def spec(self, name: str) -> Spec | None:
-        """The dtype of a tensor, with its shape if it is a placeholder, as far as its own node tells."""
+        """Return a tensor's dtype, with its shape if it is a placeholder; or `None` if its own node does not say."""
         node_name, index = self._locate(name)
         node = self.nodes[node_name]
-        with blaming(f"there is no tensor {name!r}" if index else f"{node.op} {node_name!r}"):
+        with prefix_errors(f"there is no tensor {name!r}" if index else f"{node.op} {node_name!r}"):
             if node.op in PLACEHOLDERS or node.op in ("PlaceholderWithDefault", "Variable", "VariableV2"):
                 if index:
                     raise ValueError(f"{node_name!r} has one output")
@@ -230,16 +259,16 @@ class Model:
             makers = [(step, op) for step, op in steps if step.op in VARIABLES or (op and makes_resource(op))]
             handles = {}
             for step, op in makers:
-                with blaming(str(step)):
+                with prefix_errors(str(step)):
                     handles[step.name] = self._converter.resources.of(step, op).handle
             return handles
 
     def needed_nodes(self, fetches: Sequence[str], feeds: Iterable[str] = ()) -> list[str]:
-        """The names of the nodes that these fetches need, in an order in which they can run."""
-        return [step.name for step in self._part(fetches, feeds).steps]
+        """Return the names of the nodes that these fetches need, in an order in which they can run."""
+        return [step.name for step in self._select_part(fetches, feeds).steps]
 
     def needed_feeds(self, fetches: Sequence[str]) -> list[str]:
-        """The placeholders that these fetches need."""
+        """Return the names of the placeholders that these fetches need."""
         return [name for name in self.needed_nodes(fetches) if self.nodes[name].op in PLACEHOLDERS]
 
     def _locate(self, name: str) -> tuple[str, int]:
@@ -260,7 +289,7 @@ class Model:
             return name.startswith(_WITHOUT_OUTPUTS)
         return not any(length_of(output, self.nodes[fetch].attr) for output in op.outputs)
 
-    def _part(self, fetches: Sequence[str], feeds: Iterable[str]) -> _Part:
+    def _select_part(self, fetches: Sequence[str], feeds: Iterable[str]) -> _Part:
         places = list(map(self._locate, feeds))
         fed = {place: Given(place[0]) for place in places}
         if len(fed) < len(places):
@@ -271,7 +300,7 @@ class Model:
         paths: dict[Output, Array] = {(given, 0): self._assets[place] for place, given in assets.items()}
         return _Part(linker.steps(), fetched, list(fed.values()), paths)
 
-    def _planned(self, converter: Converter, fetches: Sequence[str], feeds: Mapping[str, Any]) -> _Planned:
+    def _get_plans(self, converter: Converter, fetches: Sequence[str], feeds: Mapping[str, Any]) -> _PlansAndKinds:
         if self._reshape_count != VariableHandle.reshape_count:
             self._drop_stale_plans()
         key = (converter, tuple(fetches), tuple(feeds))
@@ -279,7 +308,7 @@ class Model:
             return found
         with self._lock:
             found = self._plans[key] = self._plans.get(key) or self._convert(converter, fetches, feeds)
-            while len(self._plans) > MOST_PLANS:
+            while len(self._plans) > MAX_PLANS:
                 del self._plans[next(iter(self._plans))]
         return found
 
@@ -289,9 +318,9 @@ class Model:
             self._plans = {key: each for key, each in self._plans.items() if not assumes_old_shape(each[0].general)}
             self._reshape_count = count
 
-    def _convert(self, converter: Converter, fetches: Sequence[str], feeds: Mapping[str, Any]) -> _Planned:
-        with blaming(str(self.path)):
-            part, region = self._part(fetches, feeds), Region("graph")
+    def _convert(self, converter: Converter, fetches: Sequence[str], feeds: Mapping[str, Any]) -> _PlansAndKinds:
+        with prefix_errors(str(self.path)):
+            part, region = self._select_part(fetches, feeds), Region("graph")
             refuse_missing(converter.library.needs(part.steps).missing)
             if unfed := sorted(step.name for step in part.steps if step.op in PLACEHOLDERS):
                 raise OpValueError(f"these placeholders have to be fed: {', '.join(map(repr, unfed))}")
@@ -304,7 +333,7 @@ class Model:
             converter.convert(region, part.steps, results, [s for s in part.fetched if isinstance(s, Step)])
             function, lacking = region.function, converter.resources.lacking
             refuse_missing({op for handle in function.captured for op in lacking.get(handle, ())})
-            function.outputs = [_named(region, *pair) for pair in zip(function.outputs, results, strict=True)]
+            function.outputs = [_name_result(region, *pair) for pair in zip(function.outputs, results, strict=True)]
             forget_changeable_shapes(function)
         set_compiler([function], compile_function)
         plans = Plans(function, function.inputs[: len(feeds)], ModelProgram)
@@ -331,11 +360,11 @@ class Model:
             for file in prefix.parent.iterdir() if checkpoint is None and prefix.parent.is_dir() else ():
                 if file.name.startswith(f"{prefix.name}.") and not is_inside(file, self._folders):
                     raise OpFileError(f"{file} links outside the model's folder; pass `checkpoint=` to allow that")
-            locks.enter_context(CheckpointFiles(prefix).locked())  # a trainer may be saving there
+            locks.enter_context(CheckpointFiles(prefix).locked())  # A training process may be saving there.
             return CheckpointReader(prefix)
 
         def run(names: Sequence[str]) -> None:
-            part = self._part([f"^{_place(name)[0]}" for name in names], ())
+            part = self._select_part([f"^{_place(name)[0]}" for name in names], ())
             initialise(self._converter, part.steps, part.assets, reader)
 
         if INITIALISER in self.nodes:
@@ -362,7 +391,7 @@ class Model:
                     run([name])
 
     def _find_assets(self) -> dict[tuple[str, int], Array]:
-        """The tensors that stand for the paths of a SavedModel's files."""
+        """Return the path of each asset file of a SavedModel, by the tensor that stands for it."""
         meta_graph = self._file.meta_graph
         assets = list(meta_graph.asset_file_def)
         if not assets and "saved_model_assets" in meta_graph.collection_def:
@@ -380,14 +409,14 @@ def _place(name: str) -> tuple[str, int]:
 
 
 def _spec_like(name: str, example: Any) -> Spec:
-    """The output of an op that we lack has the dtype that it is first fed, and for Python numbers TensorFlow's."""
+    """Take the spec of an unsupported op's output from its first feed. Python numbers get TensorFlow's dtypes."""
     if example is None:
         raise OpValueError(f"the dtype of {name!r} is not known; give an array for it")
     dtype = as_operand(example).dtype
     return unknown(np.dtype(f"{dtype.kind}4") if is_literal(example) and dtype.kind in "fi" else dtype)
 
 
-def _named(region: Region, tensor: Tensor, fetch: Output) -> Tensor:
-    """Copies are left out when converting, but a result keeps the name that it was fetched by."""
+def _name_result(region: Region, tensor: Tensor, fetch: Output) -> Tensor:
+    """Give a result the name that it was fetched by, which is lost if conversion dropped its `Identity` node."""
     step, index = fetch
     return tensor if index or tensor.node.name == step.name else region.emit(raw.Identity, tensor, name=step.name)[0]

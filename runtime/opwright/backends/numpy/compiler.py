@@ -1,4 +1,4 @@
-"""From a graph function to a program: the passes, in order, then emission."""
+"""The NumPy back end: it runs the passes in order, and then writes the function as Python."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from opwright.graph.ir import Function, every_function
 
 
 def optimise(function: Function) -> Function:
-    """A copy that computes the same values, faster. It is for running, not for differentiating."""
+    """Return a copy that computes the same values faster. It is for running, not for differentiating."""
     function = copy_and_inline(function)
     simplify_fully(function)
     merge_and_fuse(function)
@@ -16,7 +16,7 @@ def optimise(function: Function) -> Function:
 
 
 def copy_and_inline(function: Function) -> Function:
-    """A copy with its calls inlined, in which each function that is left has one use."""
+    """Return a copy with its calls inlined, in which each remaining callee has one use."""
     function = function.copy()
     passes.inline_calls(function)
     if _has_callees(function):
@@ -29,12 +29,13 @@ def _has_callees(function: Function) -> bool:
 
 
 def simplify_fully(function: Function) -> None:
+    """Lower, fold and simplify a function from `copy_and_inline`, in place."""
     has_callees = _has_callees(function)
     passes.infer_shapes(function)
     passes.lower(function)
     passes.forget_gradients(function)
     passes.fold_constants(function)
-    if has_callees:  # each of these can uncover more for the others
+    if has_callees:  # Each of these passes can uncover more work for the others.
         passes.inline_calls(function)
         passes.simplify(function)
         passes.prune_signatures(function)
@@ -46,7 +47,7 @@ def simplify_fully(function: Function) -> None:
 
 
 def merge_and_fuse(function: Function) -> None:
-    """The passes that leave nothing for others to match."""
+    """Run the last passes. Fusion hides nodes inside calls, so no pattern can be matched afterwards."""
     passes.broadcast_channels(function)
     passes.merge_duplicates(function)
     passes.remove_dead_code(function)

@@ -25,12 +25,12 @@ from opwright.graph.ir import CONST, Function, Node, Tensor, every_function
 from opwright.graph.shortcuts import Shortcut, Transposed, shortcut_for
 from opwright.system.float_warnings import silent_context
 
-Around = Callable[[Node, Callable[..., Any]], Callable[..., Any]]
-
-_WORTH_FREEING_BYTES = 4096
+KernelWrapper = Callable[[Node, Callable[..., Any]], Callable[..., Any]]
 
 
 class Program:
+    """A function that was compiled to Python. `source` is its code, and an error in it names the node at fault."""
+
     def __init__(self, source: str, namespace: dict[str, Any], nodes: dict[int, Node]) -> None:
         self.source, self._nodes, self._namespace = source, nodes, namespace
         exec(compile(source, "<opwright graph>", "exec"), namespace)  # noqa: S102
@@ -40,20 +40,23 @@ class Program:
         try:
             return copy_if_shared(self._main(*arguments), arguments)
         except KERNEL_ERRORS as error:
-            explained = self._explained(error)
+            explained = self._add_node_to_error(error)
             raise explained from (error.__cause__ if explained is error else error)
 
-    def _explained(self, error: Exception) -> Exception:
+    def _add_node_to_error(self, error: Exception) -> Exception:
         lines = [line for frame, line in traceback.walk_tb(error.__traceback__) if frame.f_globals is self._namespace]
         return self._nodes[lines[-1]].explain(error) if lines and lines[-1] in self._nodes else error
 
 
-def emit(function: Function, around: Around | None = None, is_quiet: bool = False) -> Program:
-    """`around`, if given, wraps the function that each node calls: to time it, say.
+def emit(function: Function, wrap_kernel: KernelWrapper | None = None, is_quiet: bool = False) -> Program:
+    """Write an optimised function as Python, and compile that.
 
-    `is_quiet` promises that the caller silences floating-point faults, so that `quiet` kernels need not.
+    Args:
+        function: The function. Its callees are written too.
+        wrap_kernel: Given each node and the function that it calls, returns what to call instead: to time it, say.
+        is_quiet: Whether the caller silences floating-point warnings, so that `quiet` kernels need not.
     """
-    emitter = _Emitter(around, is_quiet)
+    emitter = _Emitter(wrap_kernel, is_quiet)
     for each in reversed(every_function([function])):
         if each is function or not each.is_pointwise:
             emitter.define(each, "main" if each is function else None)
@@ -61,7 +64,7 @@ def emit(function: Function, around: Around | None = None, is_quiet: bool = Fals
 
 
 class _Variables:
-    """Local names, each used again once its tensor is dead."""
+    """The names of local variables. A name is used again once its tensor is no longer needed."""
 
     def __init__(self) -> None:
         self._numbers: dict[Tensor, int] = {}
@@ -82,17 +85,17 @@ class _Variables:
 
 
 class _Emitter:
-    def __init__(self, around: Around | None, is_quiet: bool) -> None:
+    def __init__(self, wrap_kernel: KernelWrapper | None, is_quiet: bool) -> None:
         self.lines: list[str] = []
         self.nodes: dict[int, Node] = {}
-        """By line number."""
+        """The node that each line of the source computes, by line number."""
         self.namespace: dict[str, Any] = {"__name__": "opwright.graph.emitted", "asarray": np.asarray}
-        self._around, self._is_quiet = around, is_quiet
+        self._wrap_kernel, self._is_quiet = wrap_kernel, is_quiet
         self._names: dict[tuple[int, str], str] = {}
         self._counts: dict[str, int] = {}
 
     def _bind(self, value: Any, stem: str) -> str:
-        """A name for `value`. A graph function has one only, under which its source defines it."""
+        """Put `value` in the program's namespace, and return its name. A graph function is named as its `def` is."""
         stem = "function" if isinstance(value, Function) else stem
         if (key := (id(value), stem)) not in self._names:
             count = self._counts[stem] = self._counts.get(stem, -1) + 1
@@ -101,57 +104,60 @@ class _Emitter:
         return self._names[key]
 
     def define(self, function: Function, name: str | None) -> None:
+        """Append the `def` for one function."""
         variables = _Variables()
         constants = {node.results[0]: node.attrs["value"] for node in function.nodes if node.op is CONST}
         last_use = {tensor: node for node in function.nodes for tensor in node.operands} | dict.fromkeys(
             function.outputs
         )
 
-        def spelt(value: Any) -> str:
+        def expression_for(value: Any) -> str:
             if value is None or type(value) is list:
-                return "None" if value is None else f"[{', '.join(map(spelt, value))}]"
+                return "None" if value is None else f"[{', '.join(map(expression_for, value))}]"
             return self._bind(constants[value], "constant") if value in constants else variables.name(value)
 
-        self.lines.append(f"def {name or self._bind(function, 'function')}({', '.join(map(spelt, function.inputs))}):")
+        self.lines.append(
+            f"def {name or self._bind(function, 'function')}({', '.join(map(expression_for, function.inputs))}):"
+        )
         for tensor in function.inputs if name else ():
             if _may_be_scalar(tensor):
-                self.lines.append(f"    {spelt(tensor)} = asarray({spelt(tensor)})")
+                self.lines.append(f"    {expression_for(tensor)} = asarray({expression_for(tensor)})")
         if any(map(self._needs_silence, function.nodes)):
             self.lines.append(f"    silent = {self._bind(silent_context, 'silent_context')}()")
         for node in function.nodes:
             if node.op is CONST:
                 continue
             fused = next((callee for callee in node.functions if callee.is_pointwise), None)
-            inputs = list(map(spelt, node.inputs))
-            unbounded = [spelt(tensor) for tensor in dict.fromkeys(node.operands) if _may_be_large(tensor)]
+            inputs = list(map(expression_for, node.inputs))
+            unbounded = [expression_for(tensor) for tensor in dict.fromkeys(node.operands) if _may_be_large(tensor)]
             if fused:
                 call = self._fused_call(node, fused)
             elif shortcut := shortcut_for(node):
-                call = self._short_call(node, shortcut, spelt)
+                call = self._shortcut_call(node, shortcut, expression_for)
             else:
                 call = self._call(node, inputs, unbounded)
             ending = {
                 t: variables.release(t) for t in dict.fromkeys(node.operands) if t in variables and last_use[t] is node
             }
-            if fused:  # what only the list still refers to can be written over
+            if fused:  # Dead names are deleted first, so that the executor may reuse those arrays for its results.
                 self.lines.append(f"    operands = {inputs[0]}")
                 self.lines += [f"    del {', '.join(sorted(ending.values()))}"] * bool(ending)
                 ending = {}
-            targets = list(map(spelt, node.results))
+            targets = list(map(expression_for, node.results))
             ending |= {tensor: variables.release(tensor) for tensor in node.results if tensor not in last_use}
             target = targets[0] if node.op.returns_one_value else f"[{', '.join(targets)}]"
             self.lines.append(f"    {target} = {call}" if targets else f"    {call}")
-            if not fused:  # which names the node at fault by itself
+            if not fused:  # A fused call names the node at fault by itself.
                 self.nodes[len(self.lines)] = node
             live = {name for tensor, name in zip(node.results, targets, strict=True) if tensor in last_use}
-            if dead := {name for tensor, name in ending.items() if _is_worth_freeing(tensor)} - live:
+            if dead := set(ending.values()) - live:
                 self.lines.append(f"    del {', '.join(sorted(dead))}")
-        self.lines += [f"    return {spelt(function.outputs)}", ""]
+        self.lines += [f"    return {expression_for(function.outputs)}", ""]
 
     def _needs_silence(self, node: Node) -> bool:
         return node.is_quiet and not self._is_quiet
 
-    def _spell_call(self, node: Node, callee: str, arguments: Iterable[str]) -> str:
+    def _write_call(self, node: Node, callee: str, arguments: Iterable[str]) -> str:
         if self._needs_silence(node):
             return f"silent.run({', '.join([callee, *arguments])})"
         return f"{callee}({', '.join(arguments)})"
@@ -161,50 +167,52 @@ class _Emitter:
         names = ", ".join(member.op.function.__name__ for member in function.nodes if member.op is not CONST)
         return f"{self._bind(self._around(node, run) if self._around else run, 'fused')}(operands)  # {names}"
 
-    def _short_call(self, node: Node, shortcut: Shortcut, spelt: Callable[[Any], str]) -> str:
+    def _shortcut_call(self, node: Node, shortcut: Shortcut, expression_for: Callable[[Any], str]) -> str:
         run, *arguments = shortcut
-        callee = self._bind(self._around(node, run) if self._around else run, f"{node.op.function.__name__}_kernel")
+        callee = self._bind(
+            self._wrap_kernel(node, run) if self._wrap_kernel else run, f"{node.op.function.__name__}_kernel"
+        )
 
         def argument(value: Any) -> str:
             if type(value) is Transposed:
-                return f"{spelt(value.tensor)}.T"
-            return spelt(value) if type(value) in (Tensor, list) else self._bind(value, "decoded")
+                return f"{expression_for(value.tensor)}.T"
+            return expression_for(value) if type(value) in (Tensor, list) else self._bind(value, "decoded")
 
-        return self._spell_call(node, callee, map(argument, arguments))
+        return self._write_call(node, callee, map(argument, arguments))
 
     def _call(self, node: Node, inputs: list[str], unbounded: list[str]) -> str:
-        """`unbounded` names the operands that may turn out to be large."""
+        """Return the expression that calls a node's kernel. `unbounded` names the operands of unknown size."""
         op = node.op
         stem = f"{op.function.__name__}_kernel"
         try:
             kernel = (
                 kernel_for(op, [tensor.dtype for tensor in node.operands], node.device) if node.is_checked else None
             )
-        except MissingKernelError:  # for the run to raise, if it gets here
+        except MissingKernelError:  # The node may never run, so the error is left for run time.
             kernel = None
         attrs = {attr.keyword: self._attr(node.attrs[attr.keyword], attr.allowed) for attr in op.parameters}
-        chooses = bool(kernel and op.is_elementwise and unbounded and not node.device and not self._around)
+        checks_size = bool(kernel and op.is_elementwise and unbounded and not node.device and not self._wrap_kernel)
         is_own = kernel is op.kernel is not None
         if is_own and (self._is_quiet or node.is_quiet) and "quiet" in op.traits:
             kernel = getattr(kernel, "__wrapped__", kernel)
         is_bare = is_own and getattr(kernel, "__wrapped__", None) is None
-        if is_bare and not self._around and not chooses:
+        if is_bare and not self._wrap_kernel and not checks_size:
             arguments = [*inputs, *attrs.values()]
         else:
             arguments = [*inputs, *(f"{keyword}={value}" for keyword, value in attrs.items())]
         if kernel is None:
             kernel, stem = op.function, f"{op.function.__name__}_checked"
             arguments += [f"device={self._bind(node.device, 'device')}"] if node.device else []
-        callee = self._bind(self._around(node, kernel) if self._around else kernel, stem)
-        if chooses:  # the op's own function shares a large call among threads
+        callee = self._bind(self._wrap_kernel(node, kernel) if self._wrap_kernel else kernel, stem)
+        if checks_size:  # If the arrays turn out to be large, the op's function shares the call among threads.
             is_small = " and ".join(f"{name}.size < {LARGE}" for name in unbounded)
             checked = self._bind(op.function, f"{op.function.__name__}_checked")
             callee = f"({callee} if {is_small} else {checked})"
-        call = self._spell_call(node, callee, arguments)
-        if node.functions or not node.results:  # the functions that it calls have held their results to their dtypes
+        call = self._write_call(node, callee, arguments)
+        if node.functions or not node.results:  # A callee's results already have their dtypes.
             return call
         if not op.returns_one_value:
-            return f"{self._bind(_flattener(node), 'flat')}({call})"
+            return f"{self._bind(_make_flattener(node), 'flat')}({call})"
         dtype = node.results[0].dtype
         converter = self._bind(cast, "cast") if dtype == STRING or dtype.names else "asarray"
         return f"{converter}({call}, {self._bind(dtype, name_of(dtype))})"
@@ -218,16 +226,13 @@ class _Emitter:
         return self._bind(value, name_of(value) if isinstance(value, np.dtype) else "attr")
 
 
-def _flattener(node: Node) -> Callable[[Any], list[Any]]:
-    """From what a kernel with several results returns to a flat list of arrays in the declared dtypes."""
+def _make_flattener(node: Node) -> Callable[[Any], list[Any]]:
+    """Return a function that turns a kernel's several results into a flat list of arrays of the declared dtypes."""
     op, dtypes = node.op, unflatten([tensor.dtype for tensor in node.results], node.outputs)
-    flat_dtypes = flatten(dtypes)
-    if any(dtype == STRING or dtype.names for dtype in flat_dtypes) or any(output.length for output in op.outputs):
-        return lambda result: [
-            np.asarray(value) if isinstance(value, np.generic) else value
-            for value in flatten(op.split(cast_outputs(op, result, dtypes)))
-        ]
-    return lambda result: list(map(np.asarray, result, flat_dtypes))
+    return lambda result: [
+        np.asarray(value) if isinstance(value, np.generic) else value
+        for value in flatten(op.split(cast_outputs(op, result, dtypes)))
+    ]
 
 
 def _may_be_scalar(tensor: Tensor) -> bool:
@@ -236,9 +241,3 @@ def _may_be_scalar(tensor: Tensor) -> bool:
 
 def _may_be_large(tensor: Tensor) -> bool:
     return not tensor.dtype.names and not shapes.is_known(tensor.shape)
-
-
-def _is_worth_freeing(tensor: Tensor) -> bool:
-    if tensor.dtype.names or not shapes.is_known(tensor.shape):
-        return True
-    return bool(math.prod(tensor.shape) * tensor.dtype.itemsize >= _WORTH_FREEING_BYTES)

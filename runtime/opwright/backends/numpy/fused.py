@@ -33,11 +33,11 @@ class Fused:
         self._shape, self._last = function.outputs[0].shape, function.nodes[-1]
 
     def __call__(self, arguments: list[Array]) -> list[Array]:
-        """It empties `arguments`, and may write over one that nothing else refers to."""
+        """Compute the results. This empties `arguments`, and may overwrite an array that nothing else refers to."""
         arguments += self._constants
         try:
             return self._plan.run(arguments, self._shape)
-        except OpError:  # a step has named its own node
+        except OpError:  # The step that failed has already named its node.
             raise
         except MemoryError as error:
             raise self._last.explain(error) from error

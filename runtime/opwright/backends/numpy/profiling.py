@@ -20,7 +20,7 @@ class Cost:
 
 
 def profile(function: Function, arguments: Sequence[Any]) -> dict[str, Cost]:
-    """Run it once, optimised, and give each op's cost, greatest first. A loop's leaves out that of its body."""
+    """Run a model's function once and return each op's cost, greatest first. A loop's cost excludes its body's."""
     costs: dict[str, Cost] = collections.defaultdict(Cost)
     counted = 0.0
 
@@ -44,6 +44,6 @@ def profile(function: Function, arguments: Sequence[Any]) -> dict[str, Cost]:
 
 
 def _label(node: Node) -> str:
-    """Ops that were fused run as one, and are timed as one."""
+    """Return the name to report. Fused ops run as one, so they are timed as one."""
     fused = (inner for callee in node.functions if callee.is_pointwise for inner in callee.nodes if inner.inputs)
     return "+".join(dict.fromkeys(inner.op.name for inner in fused)) or node.op.name

@@ -1,4 +1,4 @@
-"""`vmap` of a staged choice or loop in which all examples go the same way."""
+"""`vmap` of a choice or a loop in a graph, for the case that all examples take the same path."""
 
 from __future__ import annotations
 
@@ -17,9 +17,9 @@ from opwright.graph.running import interpret
 
 
 def run_on_batches(trace: BatchTrace, call: Control, run_looped: Callable[[], Any]) -> list[Any] | None:
-    """The results from one call on whole batches; `None` if the examples have to run one by one.
+    """Make one call on whole batches and return its results, or `None` if the examples must run one by one.
 
-    `run_looped` does that. It is kept for an op that later needs each example's own tensor list.
+    `run_looped` runs them one by one. The results keep it, in case a later op needs each example's own tensor list.
     """
     if trace.owns(call.selector) or any(function.is_stateful for function in call.functions):
         return None
@@ -42,7 +42,7 @@ def run_on_batches(trace: BatchTrace, call: Control, run_looped: Callable[[], An
 
 
 def _stack_examples(trace: BatchTrace, values: Sequence[Any], differ: Sequence[bool]) -> list[Any]:
-    """A batch in place of each value that may differ between examples."""
+    """Replace each value that may differ between examples by the array of the whole batch."""
     for value, flag in zip(values, differ, strict=True):
         if trace.is_ragged(value) or value.dtype == RESOURCE if flag else trace.owns(value):
             raise TracerError("the examples cannot be stacked")

@@ -1,4 +1,4 @@
-"""`cond` and `while_loop`, called as in `jax.lax`. Where Python can steer they are plain Python."""
+"""`cond` and `while_loop`, called as in `jax.lax`. When the predicate has a value, they run as plain Python."""
 
 from __future__ import annotations
 
@@ -24,8 +24,18 @@ from opwright.graph.tracing import name_of
 
 
 def cond(pred: Any, true_fn: Callable[..., Any], false_fn: Callable[..., Any], *operands: Any) -> Any:
-    """`true_fn(*operands)` if the scalar `pred` holds, and otherwise `false_fn(*operands)`. Only that one runs."""
-    pred = _predicate(pred, "cond's predicate")
+    """Call one of two functions, depending on a predicate that may be traced.
+
+    Args:
+        pred: A scalar.
+        true_fn: Called with `operands` if `pred` is true.
+        false_fn: Called with `operands` otherwise. It must return the same nesting and dtypes as `true_fn`.
+        operands: Arrays, perhaps nested in tuples, lists and dicts.
+
+    Returns:
+        The result of the chosen function. In a graph both are traced, but only the chosen one runs.
+    """
+    pred = _as_predicate(pred, "cond's predicate")
     is_eager = is_concrete(pred)
     leaves, structure = trees.flatten(operands)
     arrays = {place: leaf for place, leaf in enumerate(leaves) if isinstance(leaf, MutableTracer)}
@@ -35,7 +45,7 @@ def cond(pred: Any, true_fn: Callable[..., Any], false_fn: Callable[..., Any], *
         with lend(list(arrays.values()), values, "cond") as copies:
             if is_eager and not arrays:
                 return read_all(branch(*operands))
-            given = dict(enumerate(leaves if is_eager else map(_read_only, leaves)))
+            given = dict(enumerate(leaves if is_eager else map(_make_read_only, leaves)))
             given.update(zip(arrays, copies, strict=True))
             return read_all(branch(*trees.unflatten(structure, given.values())))
 
@@ -46,7 +56,7 @@ def cond(pred: Any, true_fn: Callable[..., Any], false_fn: Callable[..., Any], *
     return trees.unflatten(nesting, map(wrap, stage(Control(IFS, pred, [], branches)).run()))
 
 
-def _read_only(leaf: Any) -> Any:
+def _make_read_only(leaf: Any) -> Any:
     """Both branches run while they are traced, so a write to a plain operand would happen whichever is chosen."""
     return np.broadcast_to(leaf, leaf.shape) if type(leaf) is np.ndarray else leaf
 
@@ -56,7 +66,7 @@ def _as_result(leaf: Any) -> Any:
     return value.copy() if type(value) is np.ndarray else wrap(value)
 
 
-def _predicate(value: Any, what: str) -> Any:
+def _as_predicate(value: Any, what: str) -> Any:
     value = as_operand(value)
     if value.shape not in ((), None) or kind_of(value.dtype) not in ("bool", "integer", "floating"):
         raise OpTypeError(f"{what} must be a scalar, got {Spec(value.dtype, value.shape)}")
@@ -64,16 +74,22 @@ def _predicate(value: Any, what: str) -> Any:
 
 
 def while_loop(cond_fn: Callable[[Any], Any], body_fn: Callable[[Any], Any], init: Any) -> Any:
-    """Replace the state, which starts as `init`, by `body_fn(state)` for as long as `cond_fn(state)` holds.
+    """Repeat `state = body_fn(state)` for as long as `cond_fn(state)` is true, which may depend on traced values.
 
-    The state may be nested. It keeps its nesting and dtypes, but its shapes may change. It starts as a copy of `init`.
+    Args:
+        cond_fn: Maps the state to a scalar.
+        body_fn: Maps the state to the next one, with the same nesting and dtypes. Shapes may change.
+        init: The first state: arrays, perhaps nested in tuples, lists and dicts. It is copied, not changed.
+
+    Returns:
+        The first state for which `cond_fn` is false.
     """
     leaves, structure = trees.flatten(init)
 
     def holds(*state: Any) -> Any:
         arrays = trees.unflatten(structure, map(wrap, state))
         with nested_write_scope():
-            return _predicate(cond_fn(arrays), "the loop's condition")
+            return _as_predicate(cond_fn(arrays), "the loop's condition")
 
     if not is_building(leaves):
         with nested_write_scope():

@@ -28,7 +28,7 @@ class Dependence:
         self._known: dict[tuple[Function, tuple[bool, ...]], list[bool]] = {}
 
     def of_function(self, function: Function, parameters: Sequence[bool]) -> list[bool]:
-        """Which of its results are marked, if these parameters are."""
+        """Return a flag for each result that says whether it is marked, given such flags for the parameters."""
         key = function, tuple(parameters)
         if key not in self._known:
             marked = set(compress(function.inputs, parameters))
@@ -39,7 +39,7 @@ class Dependence:
         return self._known[key]
 
     def of_call(self, call: Control, arguments: Sequence[bool]) -> list[bool]:
-        """The same for a staged call, leaving its predicate aside. For a loop, this holds at any of its steps."""
+        """As `of_function`, for a control-flow call, ignoring its predicate. A loop's flags hold at every step."""
         if call.family is not LOOPS:
             return list(map(any, zip(*(self.of_function(f, arguments) for f in call.functions), strict=True)))
         state = list(arguments)

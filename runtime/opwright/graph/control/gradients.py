@@ -30,7 +30,9 @@ from opwright.rules.sparse_cotangents import SparseCotangent, scatter_slices
 from opwright_ops import raw
 
 
-class _Split(NamedTuple):
+class _SplitFunction(NamedTuple):
+    """A function as a forward part and a backward part."""
+
     forward: Function
     """Returns the function's results, then `saved`."""
     backward: Function
@@ -38,9 +40,9 @@ class _Split(NamedTuple):
     depends: list[bool]
     reads: list[Tensor]
     saved: list[Tensor]
-    """Those of `reads` that the caller does not have already."""
+    """The tensors in `reads` that the caller does not have, and which `forward` therefore returns."""
     sparse: list[tuple[int, SparseCotangent]]
-    """The small reads of a loop's invariants, by place. `backward` returns their values and coordinates last."""
+    """Sparse cotangents of loop invariants, by position. `backward` returns their values and coordinates last."""
 
     def pull_back(self, cotangents: Sequence[Any], arguments: Sequence[Any], saved: Sequence[Any]) -> list[Any]:
         values = dict(zip(self.forward.inputs, arguments, strict=True)) | dict(zip(self.saved, saved, strict=True))
@@ -48,7 +50,7 @@ class _Split(NamedTuple):
         return interpret(self.backward, [*seeds, *(values[tensor] for tensor in self.reads)])
 
 
-def _split(function: Function, places: Collection[int], is_loop: bool) -> _Split:
+def _split_function(function: Function, places: Collection[int], is_loop: bool) -> _SplitFunction:
     with TracedFunction(f"{function.name}_forward") as forward:
         parameters = [forward.parameter(without_value(tensor.spec)) for tensor in function.inputs]
         with ReverseTrace() as tape:
@@ -70,7 +72,7 @@ def _split(function: Function, places: Collection[int], is_loop: bool) -> _Split
     at_hand = {tensor for place, tensor in enumerate(parameters) if not is_loop or is_invariant(forward, place)}
     saved = [tensor for tensor in reads if tensor not in at_hand]
     forward.outputs += saved
-    return _Split(forward, backward, list(map(tape.owns, outputs)), reads, saved, sparse)
+    return _SplitFunction(forward, backward, list(map(tape.owns, outputs)), reads, saved, sparse)
 
 
 def _cotangent_spec(value: Any) -> Spec:
@@ -105,15 +107,15 @@ def linearize(call: Control, places: Sequence[int]) -> tuple[list[Any], list[boo
 
 
 def _linearize_choice(call: Control, places: Sequence[int]) -> tuple[list[Any], list[bool], Pullback]:
-    splits = [_split(branch, places, is_loop=False) for branch in call.functions]
+    splits = [_split_function(branch, places, is_loop=False) for branch in call.functions]
     count = len(splits[0].depends)
     depends = [any(flags) for flags in zip(*(split.depends for split in splits), strict=True)]
 
-    def forward(taken: _Split) -> Callable[..., list[Any]]:
+    def forward(taken: _SplitFunction) -> Callable[..., list[Any]]:
         def branch(*arguments: Any) -> list[Any]:
             outputs = interpret(taken.forward, arguments)
-            # Branches must return alike, so each fills the others' saved values with blanks.
-            saved = (outputs[count:] if split is taken else map(_blank, split.saved) for split in splits)
+            # All branches must return the same dtypes, so each returns fillers for the others' saved values.
+            saved = (outputs[count:] if split is taken else map(_make_filler, split.saved) for split in splits)
             return [*outputs[:count], *(value for values in saved for value in values)]
 
         return branch
@@ -127,22 +129,22 @@ def _linearize_choice(call: Control, places: Sequence[int]) -> tuple[list[Any], 
             _or_zero(c, result) if flag else None for c, result, flag in zip(cotangents, results, depends, strict=True)
         ]
 
-        def backward(split: _Split, values: list[Any]) -> Callable[[], list[Any]]:
-            return lambda: split.pull_back(seeds, call.arguments, list(map(_shaped_like, values, split.saved)))
+        def backward(split: _SplitFunction, values: list[Any]) -> Callable[[], list[Any]]:
+            return lambda: split.pull_back(seeds, call.arguments, list(map(_restore_shape, values, split.saved)))
 
         return stage(call._replace(arguments=[], functions=tuple(map(backward, splits, saved)))).run()
 
     return results, depends, pullback
 
 
-def _blank(like: Tensor) -> Any:
-    """A stand-in that costs nothing. It has the rank of `like`, which `vmap` needs to know of a branch's result."""
+def _make_filler(like: Tensor) -> Any:
+    """Return an empty stand-in for `like`. It keeps the rank, which `vmap` needs to know of a branch's result."""
     if like.dtype == VARIANT:
         return _empty_list(like.contents or Spec(np.dtype(np.float32)))
     return np.zeros((0,) * len(like.shape or ()), like.dtype)
 
 
-def _shaped_like(value: Any, like: Tensor) -> Any:
+def _restore_shape(value: Any, like: Tensor) -> Any:
     return value if value.shape == like.shape or like.shape is None else raw.EnsureShape(value, like.shape)
 
 
@@ -151,7 +153,7 @@ def _empty_list(spec: Spec) -> Any:
 
 
 def _differentiated_results(node: Node, marked: set[Tensor]) -> list[Tensor]:
-    """The results that a tape traces, if it traces the `marked` operands."""
+    """Return the results that have a derivative if the `marked` operands do."""
     rules, operands = rules_of(node.op).by_input, zip(node.operands, input_indices(node.inputs), strict=True)
     is_traced = any(tensor in marked and rules[index] is not None for tensor, index in operands)
     return [tensor for tensor in node.results if is_traced and is_differentiable(tensor.dtype)]
@@ -163,7 +165,7 @@ def _linearize_loop(call: Control, places: Sequence[int]) -> tuple[list[Any], li
     dependence = Dependence(_differentiated_results, follows_predicates=False)
     depends = dependence.of_call(call, [place in places for place in range(count)])
     carried = list(compress(range(count), depends))
-    split = _split(body, carried, is_loop=True)
+    split = _split_function(body, carried, is_loop=True)
 
     def forward(*state: Any) -> list[Any]:
         outputs = interpret(split.forward, state[:count])
@@ -182,7 +184,7 @@ def _linearize_loop(call: Control, places: Sequence[int]) -> tuple[list[Any], li
         cotangents = dict(zip(carried, state, strict=False))
         lists = zip(state[len(carried) : gathering], split.saved, strict=True)
         popped = [raw.TensorListPopBack(stack, element_shape(like.spec), like.dtype) for stack, like in lists]
-        saved = [_shaped_like(item, like) for (_, item), like in zip(popped, split.saved, strict=True)]
+        saved = [_restore_shape(item, like) for (_, item), like in zip(popped, split.saved, strict=True)]
         earlier = split.pull_back([cotangents.get(place) for place in range(count)], call.arguments, saved)
         slices = map(raw.TensorListPushBack, state[gathering:], earlier[len(carried) :])
         return [steps - 1, *earlier[: len(carried)], *(stack for stack, _ in popped), *slices]

@@ -1,4 +1,4 @@
-"""Carrying a proof of linearity through a staged branch or loop."""
+"""Proving that a gradient rule is linear in its cotangent when the rule contains a branch or a loop."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ Faults: TypeAlias = list[str | None]
 
 
 def prove_call(proof: LinearityProof, call: Control) -> list[Any]:
-    """The call's results, traced where they depend on the cotangent."""
+    """Run the call, and mark the results that depend on the cotangent."""
     faults = _read_faults(proof, call.arguments)
     if call.family is LOOPS:
         condition, body = call.functions
@@ -49,7 +49,7 @@ def _read_faults(proof: LinearityProof, values: Sequence[Any]) -> Faults:
 
 
 def _merge_faults(alternatives: list[Faults]) -> Faults:
-    """The worst case for each value: a fault outranks an empty one, which outranks `None`."""
+    """Return the worst case for each value: nonlinear (a message), then linear (empty), then constant (`None`)."""
     return [
         max((f for f in faults if f is not None), key=bool, default=None) for faults in zip(*alternatives, strict=True)
     ]

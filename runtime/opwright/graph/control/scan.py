@@ -30,9 +30,17 @@ def scan(
     length: int | None = None,
     reverse: bool = False,
 ) -> tuple[Any, Any]:
-    """Run `carry, y = f(carry, x)` for each `x` along the first axis of `xs`; return the last carry and all `y`s.
+    """Run `carry, y = f(carry, x)` for each `x` along the first axis of `xs`, and stack the `y`s.
 
-    The carry, `xs` and `y` may be nested. Without `xs`, give the `length`.
+    Args:
+        f: The step. In a graph, the carry that it returns must keep its nesting and dtypes.
+        init: The first carry. Like `xs` and `y`, it may be nested in tuples, lists and dicts.
+        xs: Arrays whose first axes have the same length. Without them, `x` is `None`.
+        length: The number of steps, which is needed only without `xs`.
+        reverse: Whether to start from the last item. Each `y` stays at the position of its `x`.
+
+    Returns:
+        The last carry, and the `y`s stacked along a new first axis.
     """
     leaves, structure = trees.flatten(xs)
     sequences = list(map(as_operand, leaves))
@@ -53,7 +61,7 @@ def scan(
 
     if not count or is_building([*sequences, *trees.flatten(init)[0]]):
         count = formulas.shape(sequences[0])[0] if count is None else count
-        return wrap_all(_staged_scan(step, init, sequences, count, reverse))
+        return wrap_all(_scan_in_graph(step, init, sequences, count, reverse))
     columns = [raw.Unpack(sequence, count) for sequence in sequences]
     (carry, carry_structure), ys = trees.flatten(init), [None] * count
     with nested_write_scope():
@@ -71,12 +79,12 @@ def scan(
 
 
 def _snapshot(leaf: Any) -> Any:
-    """Its present value, apart from any array that a step may write to."""
+    """Return the present value of `leaf`, copied if a later step could write to it."""
     value = read(leaf)
     return value.copy() if type(value) is np.ndarray else value
 
 
-def _staged_scan(
+def _scan_in_graph(
     step: Callable[..., Any], init: Any, sequences: list[Any], length: Any, reverse: bool
 ) -> tuple[Any, Any]:
     count = raw.Cast(length, np.int32)

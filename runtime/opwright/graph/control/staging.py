@@ -32,7 +32,7 @@ def stage(call: Control) -> Control:
 
 
 def _as_graph_function(function: Callable[..., Any], arguments: Sequence[Any], specs: list[Spec]) -> Function:
-    """A graph function that takes arguments like `specs`: the one given if it does, or else a new trace."""
+    """Return `function` if it is already a graph function for arguments like `specs`, or else trace it."""
     if isinstance(function, Function) and not function.captured and len(function.inputs) == len(specs):
         known = [
             value.spec if isinstance(value, Tensor) else spec for value, spec in zip(arguments, specs, strict=True)

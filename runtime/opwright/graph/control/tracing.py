@@ -31,10 +31,10 @@ def apply_control_op(
     compiler: Compiler, trace: Trace, op: Op, inputs: Inputs, attrs: Attrs, name: str | None, device: str | None
 ) -> Any:
     """Handle a call of a control-flow op for `trace`. `compiler` is for the functions that `vmap` runs on arrays."""
-    attrs = trees.map_leaves(_on_arrays, attrs)
+    attrs = trees.map_leaves(_adapt_function, attrs)
     call = Control.of(op, inputs, attrs)
     if not isinstance(trace, Graph):
-        # Where Python can steer, the ops inside are traced like any others.
+        # If the predicate has a value, Python picks the path, and the ops inside are traced like any others.
         if call.family is CALLS or (call.selector is not None and is_concrete(call.selector)):
             assert op.kernel is not None
             return op.kernel(*inputs, **attrs)
@@ -52,12 +52,12 @@ def apply_control_op(
             check_dtypes(function.outputs, attrs["Tout"], f"function {function.name!r}")
     except KERNEL_ERRORS as error:
         raise failure(op, name, error) from error
-    if len(staged.arguments) > len(call.arguments):  # what was captured may belong to a later trace
+    if len(staged.arguments) > len(call.arguments):  # A captured value may belong to an inner trace.
         return staged.run(name, device)[: len(call.arguments) if call.family is LOOPS else None]
     if isinstance(trace, ReverseTrace):
-        return _reverse(trace, staged)
+        return _apply_in_reverse_mode(trace, staged)
     if isinstance(trace, ForwardTrace):
-        return _forward(trace, staged)
+        return _apply_in_forward_mode(trace, staged)
     if isinstance(trace, LinearityProof):
         return prove_call(trace, staged)
     if op.is_stateful and isinstance(trace, (BatchTrace, FirstRun, SecondRun)) and only_reads(staged):
@@ -79,14 +79,14 @@ def apply_control_op(
     return run_on_batches(trace, staged, run_looped) or run_looped()
 
 
-def _on_arrays(attr: Any) -> Any:
-    """A user's Python function, as one that the runtime can call on bare tracers."""
+def _adapt_function(attr: Any) -> Any:
+    """Wrap a user's Python function, which expects traced arrays, so that it can be called on bare tracers."""
     if not callable(attr) or isinstance(attr, Function):
         return attr
     return functools.wraps(attr, updated=())(functools.partial(call_on_arrays, attr))
 
 
-def _reverse(trace: ReverseTrace, call: Control) -> list[Any]:
+def _apply_in_reverse_mode(trace: ReverseTrace, call: Control) -> list[Any]:
     arguments = [trace.watch_handle(argument) for argument in call.arguments]
     values = [trace.unwrap(value) if trace.owns(value) else trace.snapshots.take(value) for value in arguments]
     places = [place for place, argument in enumerate(arguments) if trace.owns(argument)]
@@ -97,7 +97,7 @@ def _reverse(trace: ReverseTrace, call: Control) -> list[Any]:
     return trace.record(pullback, [arguments[place] for place in places], results, depends)
 
 
-def _forward(trace: ForwardTrace, call: Control) -> list[Any]:
+def _apply_in_forward_mode(trace: ForwardTrace, call: Control) -> list[Any]:
     tracers = {place: argument for place, argument in enumerate(call.arguments) if trace.owns(argument)}
     beneath = call._replace(selector=trace.unwrap(call.selector), arguments=list(map(trace.unwrap, call.arguments)))
     with require_linear_rules():

@@ -27,7 +27,7 @@ from opwright_ops import raw
 _CAST = op_of(raw.Cast)
 
 
-def _leaves_of(structure: trees.Structure, result: Any) -> list[Any]:
+def _flatten_like(structure: trees.Structure, result: Any) -> list[Any]:
     leaves = trees.leaves_like(structure, result, "the result of every branch or step")
     if any(map(trees.is_container, leaves)):
         raise OpValueError(f"the result of every branch or step must be nested like {trees.describe(structure)}")
@@ -35,7 +35,7 @@ def _leaves_of(structure: trees.Structure, result: Any) -> list[Any]:
 
 
 def _as_operands(leaves: list[Any], dtypes: Mapping[int, DType]) -> list[Any]:
-    """The Python numbers among `leaves` take the dtype that is given for their place, if any is."""
+    """Convert `leaves` to arrays. A Python number takes the dtype that `dtypes` has for its position, if any."""
     return [
         from_literal(leaf, dtypes[place]) if place in dtypes and is_literal(leaf) else as_operand(leaf)
         for place, leaf in enumerate(leaves)
@@ -54,11 +54,11 @@ class _Branch:
 
     def rearrange(self, structure: trees.Structure) -> None:
         """Return the results in the order of `structure`. Dicts may differ in order; anything else is refused."""
-        order = _leaves_of(structure, trees.unflatten(self.structure, range(len(self.leaves))))
+        order = _flatten_like(structure, trees.unflatten(self.structure, range(len(self.leaves))))
         self.leaves = [self.leaves[place] for place in order]
         self.graph.outputs = [self.graph.outputs[place] for place in order]
 
-    def settle_on(self, other: _Branch) -> None:
+    def unify_with(self, other: _Branch) -> None:
         """Give Python numbers the dtype that `other` returns in their place."""
         graph, pairs = self.graph, zip(self.graph.outputs, other.graph.outputs, strict=True)
         dtypes = {
@@ -88,8 +88,8 @@ def trace_branches(
     """The graphs of two branches, and how the results of both are nested."""
     first, second = map(_Branch, functions, names)
     second.rearrange(first.structure)
-    first.settle_on(second)
-    second.settle_on(first)
+    first.unify_with(second)
+    second.unify_with(first)
     return (first.graph, second.graph), first.structure
 
 
@@ -116,7 +116,7 @@ def trace_step(
 
     def flat_step(*values: Any) -> tuple[list[Any], Any]:
         state, y = call_on_arrays(step, trees.unflatten(structure, values[:count]), values[count:])
-        returned[:] = _leaves_of(structure, state)
+        returned[:] = _flatten_like(structure, state)
         return _as_operands(returned, {p: spec.dtype for p, spec in enumerate(specs) if p not in numbers}), y
 
     while True:

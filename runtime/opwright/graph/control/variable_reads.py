@@ -1,4 +1,4 @@
-"""Taking the state out of control flow that only reads variables, by reading them before it."""
+"""Making control flow stateless when it only reads variables, by reading them beforehand and passing the values in."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ def only_reads(call: Control) -> bool:
     if any(node.op.is_stateful and node.op is not _READ and not Control.at(node) for node in nodes):
         return False
     handles = [value for value in call.arguments if value.dtype == RESOURCE]
-    handles += [tensor for function in functions for tensor in _handles(function)]
+    handles += [tensor for function in functions for tensor in _find_handles(function)]
     last = call.functions[-1]
     returned = [place for place, tensor in enumerate(last.outputs) if tensor.dtype == RESOURCE]
     passes_handles_on = all(call.family is LOOPS and is_invariant(last, place) for place in returned)
@@ -28,7 +28,7 @@ def only_reads(call: Control) -> bool:
 
 
 def written_handles(call: Control) -> list[Any]:
-    """The arguments of this staged call that are variables or tables, and that it may change."""
+    """Return the variables and tables among the arguments of this staged call that it may change."""
     return [
         argument
         for place, argument in enumerate(call.arguments)
@@ -46,24 +46,24 @@ def _may_write(function: Function, handle: Tensor) -> bool:
 
 
 def run_on_values(call: Control, name: str | None, device: str | None) -> list[Any]:
-    """The results of a call that `only_reads`, from a stateless one that takes each variable's value."""
+    """Run a call for which `only_reads` holds as a stateless call that is given each variable's value."""
     copies: dict[Function, Function] = {}
     functions = tuple(function.copy(copies) for function in call.functions)
     for function in reversed(every_function(functions)):
-        _take_values(function)
+        _replace_handles_by_values(function)
     handles = {place: value for place, value in enumerate(call.arguments) if value.dtype == RESOURCE}
     values = [raw.ReadVariableOp(v, v.contents.dtype) if p in handles else v for p, v in enumerate(call.arguments)]
     results = call._replace(arguments=values, functions=functions).run(name, device)
     return [handles.get(place, result) for place, result in enumerate(results)] if call.family is LOOPS else results
 
 
-def _handles(function: Function) -> list[Tensor]:
+def _find_handles(function: Function) -> list[Tensor]:
     tensors = [*function.inputs, *(tensor for node in function.nodes for tensor in node.results)]
     return [tensor for tensor in tensors if tensor.dtype == RESOURCE]
 
 
-def _take_values(function: Function) -> None:
-    for tensor in _handles(function):
+def _replace_handles_by_values(function: Function) -> None:
+    for tensor in _find_handles(function):
         assert tensor.contents is not None
         tensor.spec = tensor.contents
     for node in function.nodes:

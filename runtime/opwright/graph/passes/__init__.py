@@ -1,4 +1,4 @@
-"""Passes. Each changes a function, and those that it calls, in place; `function.copy()` keeps the original."""
+"""Graph passes. Each changes a function and its callees in place; `function.copy()` keeps the original."""
 
 from opwright.graph.partial_values import infers_sizes
 from opwright.graph.passes.channels import broadcast_channels, elementwise_form

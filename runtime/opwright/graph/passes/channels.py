@@ -12,7 +12,7 @@ from opwright.dispatch import execution
 from opwright.graph.ir import Function, Node, every_function
 from opwright.graph.passes.constant_folding import fold_constants
 from opwright.graph.passes.fusion import has_at_least
-from opwright.graph.passes.rewriting import Visitor, rewrite, with_own_kernels
+from opwright.graph.passes.rewriting import Visitor, avoid_registered_kernels, rewrite
 from opwright_ops import raw
 
 Rule = TypeVar("Rule", bound=Visitor)
@@ -37,7 +37,7 @@ def elementwise_form(*op_functions: Callable[..., Any]) -> Callable[[Rule], Rule
 def broadcast_channels(function: Function) -> None:
     """Rewrite each large node that has an `elementwise_form`, such as a bias or a batch norm, so that it can fuse."""
     if any(_applies(node) for each in every_function([function]) for node in each.nodes):
-        rewrite(function, with_own_kernels(lambda node: _rules[node.op](node) if _applies(node) else None))
+        rewrite(function, avoid_registered_kernels(lambda node: _rules[node.op](node) if _applies(node) else None))
         fold_constants(function)
 
 

@@ -6,15 +6,15 @@ from opwright.graph.ir import Function
 
 
 def clone_functions(function: Function) -> None:
-    """Copy each function that is used more than once, so that shape inference can specialise every use."""
+    """Copy each callee that is used more than once, so that shape inference can specialise every use."""
     seen: set[Function] = set()
     pending = [function]
 
-    def private(callee: Function) -> Function:
+    def copy_if_seen(callee: Function) -> Function:
         pending.append(callee.copy() if callee in seen else callee)
         seen.add(pending[-1])
         return pending[-1]
 
     while pending:
         for node in pending.pop().nodes:
-            node.map_functions(private)
+            node.map_functions(copy_if_seen)

@@ -1,4 +1,4 @@
-"""Common subexpressions."""
+"""Common subexpression elimination."""
 
 from __future__ import annotations
 
@@ -9,30 +9,30 @@ import numpy as np
 from opwright.graph.ir import Function, Node, Tensor, every_function
 from opwright.graph.passes.rewriting import rewrite_one
 
-_LARGEST_COMPARED_BYTES = 4096
+_MAX_COMPARED_BYTES = 4096
 
 
 def merge_duplicates(function: Function) -> None:
-    """Compute once what several nodes compute from the same operands. Stateful nodes are never merged."""
+    """Merge the nodes that call the same op with the same operands and attrs. Stateful nodes are never merged."""
     for each in every_function([function]):
         first: dict[Any, Node] = {}
 
         def earlier_results(node: Node, first: dict[Any, Node] = first) -> list[Tensor] | None:
             if node.is_stateful:
                 return None
-            inputs = [_key(value) for value in node.inputs]
+            inputs = [_make_key(value) for value in node.inputs]
             if "commutative" in node.op.traits:
                 inputs.sort()
-            twin = first.setdefault((node.op, node.device, *inputs, *map(_key, node.attrs.values())), node)
+            twin = first.setdefault((node.op, node.device, *inputs, *map(_make_key, node.attrs.values())), node)
             return None if twin is node else twin.results
 
         rewrite_one(each, earlier_results)
 
 
-def _key(value: Any) -> Any:
+def _make_key(value: Any) -> Any:
     if isinstance(value, (list, tuple)):
-        return tuple(map(_key, value))
-    if type(value) is np.ndarray and value.nbytes <= _LARGEST_COMPARED_BYTES and not value.dtype.hasobject:
+        return tuple(map(_make_key, value))
+    if type(value) is np.ndarray and value.nbytes <= _MAX_COMPARED_BYTES and not value.dtype.hasobject:
         return value.dtype, value.shape, value.tobytes()
-    # By its text, so that 0.0 and -0.0 differ.
+    # Numbers are compared by their text, so that 0.0 and -0.0 differ.
     return repr(value) if value is None or isinstance(value, (int, float, str, np.dtype)) else id(value)

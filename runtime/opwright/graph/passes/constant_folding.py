@@ -22,21 +22,24 @@ ALWAYS_FOLDED_ELEMENTS = 2**16
 
 @in_own_context
 def fold_constants(function: Function) -> None:
-    """Compute now what depends only on constants and known shapes, unless the result is much larger than they are."""
+    """Replace the nodes that depend only on constants and known shapes by their values.
+
+    A node stays if its result is much larger than its operands, or if computing it raises an error.
+    """
     # Large results wait until the shapes are folded, since their shape may be all that is wanted of them.
     postponed: list[Node] = []
-    rewrite(function, lambda node: _folded(node, postponed))
+    rewrite(function, lambda node: _fold_node(node, postponed))
     if postponed:
         prune_signatures(function)
-        rewrite(function, _folded)
+        rewrite(function, _fold_node)
 
 
-def _folded(node: Node, postponed: list[Node] | None = None) -> list[Any] | None:
+def _fold_node(node: Node, postponed: list[Node] | None = None) -> list[Any] | None:
     if node.op is CONST or node.op.is_stateful or node.op.tracing or not node.results:
         return None
     operands = [tensor.constant for tensor in node.operands]
     if not all(shapes.is_known(tensor.shape) for tensor in node.results) or not node.is_checked:
-        reinfer(node)  # folding upstream may have made more known
+        reinfer(node)  # Folding earlier nodes may have made more shapes known.
     known = [tensor.constant for tensor in node.results]
     if node.is_checked and all(value is not None for value in known):
         return known
@@ -51,5 +54,5 @@ def _folded(node: Node, postponed: list[Node] | None = None) -> list[Any] | None
     try:
         with np.errstate(all="ignore"):
             return flatten(node.op.split(run(node.op, unflatten(operands, node.inputs), node.attrs, node.device)))
-    except KERNEL_ERRORS:  # for the run to raise, if it gets here
+    except KERNEL_ERRORS:  # The node may never run, so the error is left for run time.
         return None

@@ -1,4 +1,4 @@
-"""Removing nodes that nothing uses."""
+"""Dead code elimination."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ def remove_dead_code(function: Function) -> None:
 
 
 def live_part(function: Function, wanted: Iterable[Tensor]) -> tuple[list[Node], set[Tensor]]:
-    """The nodes that have to run to give `wanted`, and all the tensors that are then used."""
+    """Return the nodes that must run to compute `wanted` or for their effects, and all the tensors that those use."""
     used = set(wanted)
     nodes = []
     for node in reversed(function.nodes):

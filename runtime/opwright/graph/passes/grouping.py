@@ -18,16 +18,22 @@ Key: TypeAlias = Callable[[Node], Hashable | None]
 
 
 def by_device(node: Node) -> str | None:
+    """A key for `group`: the node's device."""
     return node.device
 
 
 def by_library(node: Node) -> str | None:
-    """The package that defines the op, for all but the standard one."""
+    """A key for `group`: the package that defines the node's op, or `None` for the standard library."""
     return None if node.op.package == CONST.package else node.op.package
 
 
 def group(function: Function, key: Key = by_device) -> None:
-    """Replace each connected run of nodes with one key by a call of a new function."""
+    """Replace each connected run of nodes that have the same key by a call of a new function.
+
+    Args:
+        function: The function to change, with its callees.
+        key: Maps a node to a hashable value, or to `None` to leave the node where it is.
+    """
 
     def call(callee: Function, arguments: list[Tensor]) -> list[Any]:
         return Control(CALLS, None, arguments, (callee,)).run("call")
@@ -36,14 +42,12 @@ def group(function: Function, key: Key = by_device) -> None:
         replace_groups(each, key, call)
 
 
-def replace_groups(
-    function: Function, key: Key, replace: Callable[[Function, list[Tensor]], Sequence[Any]], smallest: int = 1
-) -> None:
-    """Take each group of at least `smallest` nodes out as a function, and put `replace(function, arguments)` in."""
+def replace_groups(function: Function, key: Key, replace: Callable[[Function, list[Tensor]], Sequence[Any]]) -> None:
+    """Move each group of nodes into a new function, and put `replace(new_function, arguments)` in its place."""
     keys = {node: None if node.op is CONST or node.op.tracing else key(node) for node in function.nodes}
     if all(kind is None for kind in keys.values()):
         return
-    units = [unit if len(unit) >= smallest and keys[unit[0]] is not None else tuple(unit) for unit in _units(keys)]
+    units = [unit if keys[unit[0]] is not None else tuple(unit) for unit in _partition(keys)]
     unit_of = {node: index for index, unit in enumerate(units) for node in unit}
     exported = {t for node in function.nodes for t in node.operands if unit_of.get(t.node) != unit_of[node]}
     exported.update(function.outputs)
@@ -53,7 +57,7 @@ def replace_groups(
         if isinstance(unit, tuple):
             function.nodes += unit
             continue
-        callee, arguments, results = _outlined(unit, exported, f"group_{len(stand_ins)}")
+        callee, arguments, results = _outline(unit, exported, f"group_{len(stand_ins)}")
         # A node that only holds the group's place until the rewrite below.
         stand_in = Node(unit[0].op, (arguments,), {}, callee.name, function.context._replace(origin=unit[0].origin))
         stand_in.results, stand_ins[stand_in] = results, callee
@@ -61,8 +65,8 @@ def replace_groups(
     rewrite_one(function, lambda node: replace(stand_ins[node], node.operands) if node in stand_ins else None)
 
 
-def _units(keys: dict[Node, Hashable | None]) -> list[list[Node]]:
-    """The nodes in groups, in an order in which the groups can run.
+def _partition(keys: dict[Node, Hashable | None]) -> list[list[Node]]:
+    """Return the nodes in groups, in an order in which the groups can run.
 
     Edges within a stage join equal keys only, so no path can leave a group and come back to it.
     """
@@ -72,7 +76,7 @@ def _units(keys: dict[Node, Hashable | None]) -> list[list[Node]]:
         needs[node] = [tensor.node for tensor in node.operands if tensor.node in keys and tensor.node.op is not CONST]
         if node.is_stateful:
             needs[node], last_stateful = needs[node] + last_stateful, [node]
-    stages = _stages(keys, needs)
+    stages = _assign_stages(keys, needs)
     leaders = {node: node for node in keys}
 
     def leader(node: Node) -> Node:
@@ -88,11 +92,11 @@ def _units(keys: dict[Node, Hashable | None]) -> list[list[Node]]:
     members = collections.defaultdict(list)
     for node in keys:
         members[leader(node)].append(node)
-    return _in_order(list(members.values()), needs)
+    return _sort_groups(list(members.values()), needs)
 
 
-def _stages(keys: dict[Node, Hashable | None], needs: dict[Node, list[Node]]) -> dict[Node, int]:
-    """A node's stage is the number of changes of key on the way to it, or more if it can then join a node it feeds."""
+def _assign_stages(keys: dict[Node, Hashable | None], needs: dict[Node, list[Node]]) -> dict[Node, int]:
+    """Number each node by how often the key changes on the way to it, or higher if it can then join its user."""
     stages: dict[Node, int] = {}
     for node, kind in keys.items():
         stages[node] = max((stages[earlier] + (keys[earlier] != kind) for earlier in needs[node]), default=0)
@@ -107,8 +111,8 @@ def _stages(keys: dict[Node, Hashable | None], needs: dict[Node, list[Node]]) ->
     return stages
 
 
-def _in_order(units: list[list[Node]], needs: dict[Node, list[Node]]) -> list[list[Node]]:
-    """Each unit as near as can be to where its last node stood, so that no result is made long before it is used."""
+def _sort_groups(units: list[list[Node]], needs: dict[Node, list[Node]]) -> list[list[Node]]:
+    """Sort the groups, each as near as possible to its last node's position, so that results are not kept long."""
     places = {node: -1 if node.op is CONST else place for place, node in enumerate(needs)}
     units = sorted(units, key=lambda unit: places[unit[-1]])
     ranks = {node: rank for rank, unit in enumerate(units) for node in unit}
@@ -126,7 +130,8 @@ def _in_order(units: list[list[Node]], needs: dict[Node, list[Node]]) -> list[li
     return ordered
 
 
-def _outlined(nodes: list[Node], exported: set[Tensor], name: str) -> tuple[Function, list[Tensor], list[Tensor]]:
+def _outline(nodes: list[Node], exported: set[Tensor], name: str) -> tuple[Function, list[Tensor], list[Tensor]]:
+    """Copy `nodes` into a new function. Return it, with the outer tensors that are its arguments and its results."""
     inside = set(nodes)
     outer = dict.fromkeys(tensor for node in nodes for tensor in node.operands if tensor.node not in inside)
     arguments = [tensor for tensor in outer if tensor.node.op is not CONST]

@@ -1,4 +1,4 @@
-"""Moving out of a loop what is the same at every iteration."""
+"""Loop-invariant code motion."""
 
 from __future__ import annotations
 
@@ -14,8 +14,12 @@ from opwright.graph.tracing import TracedFunction
 
 
 def hoist_invariants(function: Function) -> None:
-    """Compute loop invariants once, and only if the loop runs at all, since computing them may fail."""
-    rewrite(function, _hoisted)
+    """Move what is the same at every iteration out of each loop.
+
+    The moved nodes run only if the loop runs at all, since they may raise. A variable's read stays in a loop that
+    writes any variable.
+    """
+    rewrite(function, _hoist_from_loop)
 
 
 def _writes_variables(functions: tuple[Function, ...]) -> bool:
@@ -28,7 +32,7 @@ def _writes_variables(functions: tuple[Function, ...]) -> bool:
     )
 
 
-def _invariant_nodes(body: Function, may_read: bool) -> list[Node]:
+def _find_invariant_nodes(body: Function, may_read: bool) -> list[Node]:
     fixed = {tensor for place, tensor in enumerate(body.inputs) if is_invariant(body, place)}
     nodes = []
     for node in body.nodes:
@@ -39,12 +43,12 @@ def _invariant_nodes(body: Function, may_read: bool) -> list[Node]:
     return nodes
 
 
-def _hoisted(node: Node) -> list[Any] | None:
+def _hoist_from_loop(node: Node) -> list[Any] | None:
     call = Control.at(node)
     if call is None or call.family is not LOOPS or call.functions[0].is_stateful:
         return None
     condition, body = (function.copy() for function in call.functions)
-    invariants = _invariant_nodes(body, may_read=not _writes_variables(call.functions))
+    invariants = _find_invariant_nodes(body, may_read=not _writes_variables(call.functions))
     moved = {invariant for invariant in invariants if invariant.op is not CONST}
     if not moved:
         return None

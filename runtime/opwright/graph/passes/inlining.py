@@ -1,4 +1,4 @@
-"""Inlining."""
+"""Inlining calls and decided branches."""
 
 from __future__ import annotations
 
@@ -10,10 +10,10 @@ from opwright.kernels.control_flow.functional import chosen_case, truth
 
 def inline_calls(function: Function) -> None:
     """Replace each call, and each choice whose outcome is known, by the nodes that would run."""
-    rewrite(function, _inlined)
+    rewrite(function, _inline_node)
 
 
-def _inlined(node: Node) -> list[Tensor] | None:
+def _inline_node(node: Node) -> list[Tensor] | None:
     call = Control.at(node)
     if call is None or call.family is LOOPS:
         return None

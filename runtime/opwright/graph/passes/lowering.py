@@ -13,9 +13,14 @@ from opwright.graph.passes.rewriting import open_function, rewrite
 
 
 def lower(function: Function, to: Iterable[Callable[..., Any] | Op] | None = None) -> None:
-    """Decompose until only the ops in `to`, constants and control flow are left; raises if that cannot be done.
+    """Replace ops by their decompositions, repeatedly.
 
-    Without `to`, decompose just the ops that have no kernel, and no `domain` to check.
+    Args:
+        function: The function to change, with its callees.
+        to: The ops that may remain, besides constants and control flow. By default, all ops that have a kernel.
+
+    Raises:
+        OpValueError: An op that is not in `to` has no decomposition.
     """
     kept = None if to is None else {CONST, *map(op_of, to)}
     changed = True

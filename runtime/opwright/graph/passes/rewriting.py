@@ -1,4 +1,4 @@
-"""The walk that most passes are made of."""
+"""Visiting each node and replacing some, which is how most passes work."""
 
 from __future__ import annotations
 
@@ -14,12 +14,19 @@ Visitor: TypeAlias = Callable[[Node], Sequence[Any] | None]
 
 
 def rewrite(function: Function, visit: Visitor) -> None:
-    """Visit each node of `function`, and of those that it calls, callees first."""
+    """Offer each node to `visit` in order, callees first, and replace the nodes for which it returns values.
+
+    Args:
+        function: The function to change, with its callees.
+        visit: Takes a `Node`. It returns `None` to keep it, or else a value for each of its results, which it may
+            compute by calling ops on `node.inputs`.
+    """
     for each in reversed(every_function([function])):
         rewrite_one(each, visit)
 
 
 def rewrite_one(function: Function, visit: Visitor) -> None:
+    """As `rewrite`, but leave the callees alone."""
     nodes, function.nodes = function.nodes, []
     replaced: dict[Tensor, Tensor] = {}
     with function, function.in_context(function.context):
@@ -35,8 +42,8 @@ def rewrite_one(function: Function, visit: Visitor) -> None:
     function.outputs = [replaced.get(tensor, tensor) for tensor in function.outputs]
 
 
-def with_own_kernels(visit: Visitor) -> Visitor:
-    """`visit`, but keeping a node whose replacement would bring in a kernel that the user has registered."""
+def avoid_registered_kernels(visit: Visitor) -> Visitor:
+    """Wrap `visit` so that it keeps a node whose replacement would run a kernel that the user has registered."""
 
     def checked(node: Node) -> Sequence[Any] | None:
         nodes = open_function().nodes
@@ -53,14 +60,14 @@ def with_own_kernels(visit: Visitor) -> Visitor:
 def splice(
     into: Function, nodes: Sequence[Node], tensors: dict[Tensor, Tensor], outputs: Sequence[Tensor]
 ) -> list[Tensor]:
-    """Copy `nodes` in, given our tensor for each that they use, and return ours for `outputs`."""
+    """Copy `nodes` into a function and return the copies of `outputs`. `tensors` maps their operands to its own."""
     for node in nodes:
         into.adopt(node, tensors)
     return [tensors[tensor] for tensor in outputs]
 
 
 def open_function() -> Function:
-    """The function that is being rewritten."""
+    """Return the function that is being rewritten."""
     function = staging_trace()
     assert isinstance(function, Function)
     return function

@@ -18,7 +18,7 @@ _Known: TypeAlias = dict[tuple[Function, Places], Places]
 
 
 def prune_signatures(function: Function) -> None:
-    """Narrow each call, choice and loop to what is used, and drop the nodes that this leaves dead."""
+    """Remove the unused arguments and results of each call, choice and loop, and the nodes that computed them."""
     clone_functions(function)
     _prune(function, {})
 
@@ -28,32 +28,34 @@ def _prune(function: Function, known: _Known) -> None:
     for node in reversed(function.nodes):
         if node.is_stateful or not used.isdisjoint(node.results):
             if call := Control.at(node):
-                _narrow(node, call, _places(node.results, used), known)
+                _narrow(node, call, _find_positions(node.results, used), known)
             used.update(node.operands)
     function.nodes, function.compiled = live_part(function, function.outputs)[0], None
 
 
-def _places(tensors: Sequence[Tensor], used: set[Tensor]) -> Places:
+def _find_positions(tensors: Sequence[Tensor], used: set[Tensor]) -> Places:
     return tuple(place for place, tensor in enumerate(tensors) if tensor in used)
 
 
-def _only(items: Sequence[Item], places: Places) -> list[Item]:
+def _select(items: Sequence[Item], places: Places) -> list[Item]:
     return [items[place] for place in places]
 
 
 def _needed_parameters(function: Function, results: Places, known: _Known) -> Places:
-    """The parameters that these results, and the function's stateful nodes, are computed from."""
+    """Return the positions of the parameters that these results, or any stateful nodes, are computed from."""
     if (function, results) not in known:
-        used = set(_only(function.outputs, results))
+        used = set(_select(function.outputs, results))
         for node in reversed(function.nodes):
             if not node.is_stateful and used.isdisjoint(node.results):
                 continue
             if call := Control.at(node):
-                used.update(_only(call.arguments, _needed_arguments(call, _places(node.results, used), known)))
+                used.update(
+                    _select(call.arguments, _needed_arguments(call, _find_positions(node.results, used), known))
+                )
                 used.update(flatten([call.selector]))
             else:
                 used.update(node.operands)
-        known[function, results] = _places(function.inputs, used)
+        known[function, results] = _find_positions(function.inputs, used)
     return known[function, results]
 
 
@@ -73,13 +75,13 @@ def _narrow(node: Node, call: Control, results: Places, known: _Known) -> None:
     if call.family is LOOPS:
         results = arguments
     for callee in call.functions[1:] if call.family is LOOPS else call.functions:
-        callee.outputs = _only(callee.outputs, results)
+        callee.outputs = _select(callee.outputs, results)
     for callee in call.functions:
         _prune(callee, known)
-        callee.inputs = _only(callee.inputs, arguments)
-    _, node.inputs, changed = call._replace(arguments=_only(call.arguments, arguments)).to_op_call()
+        callee.inputs = _select(callee.inputs, arguments)
+    _, node.inputs, changed = call._replace(arguments=_select(call.arguments, arguments)).to_op_call()
     node.attrs = node.attrs | changed | ({"output_shapes": ()} if "output_shapes" in node.attrs else {})
-    node.results = _only(node.results, results)
+    node.results = _select(node.results, results)
     node.outputs = (list(node.results),)
     for index, tensor in enumerate(node.results):
         tensor.index = index

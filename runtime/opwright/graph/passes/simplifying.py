@@ -11,17 +11,20 @@ from opwright.core import shapes
 from opwright.core.op import Op, op_of
 from opwright.core.tracers import flatten, unflatten
 from opwright.graph.ir import Function, Node, Tensor
-from opwright.graph.passes.rewriting import Visitor, rewrite, with_own_kernels
+from opwright.graph.passes.rewriting import Visitor, avoid_registered_kernels, rewrite
 from opwright_ops import raw
 
 Rule = TypeVar("Rule", bound=Visitor)
 
 _rules: dict[Op, list[Visitor]] = {}
-_LARGEST_INSPECTED = 4096
+_MAX_INSPECTED_ELEMENTS = 4096
 
 
 def simplifies(*op_functions: Callable[..., Any]) -> Callable[[Rule], Rule]:
-    """Register a rewrite for the nodes of these ops: it returns a value for each result, or `None` to pass."""
+    """Return a decorator that registers a rewrite for `simplify` to try on the nodes of these ops.
+
+    The rewrite takes a `Node`. It returns `None` to keep it, or else a value for each of its results.
+    """
 
     def register(rule: Rule) -> Rule:
         for function in op_functions:
@@ -32,7 +35,10 @@ def simplifies(*op_functions: Callable[..., Any]) -> Callable[[Rule], Rule]:
 
 
 def simplify(function: Function) -> None:
-    """Apply the registered rewrites, to each node that is known to be valid and to run its own kernel."""
+    """Apply algebraic rewrites that change no result, and any that were registered with `simplifies`.
+
+    Only nodes that are `is_rewritable` are visited, and a rewrite that would bring in a registered kernel is dropped.
+    """
 
     def simplified(node: Node) -> Any:
         if not node.is_rewritable:
@@ -40,9 +46,9 @@ def simplify(function: Function) -> None:
         for rule in _rules.get(node.op, ()):
             if (results := rule(node)) is not None:
                 return results
-        return _without_broadcasts(node) if node.op.is_elementwise else None
+        return _drop_broadcasts(node) if node.op.is_elementwise else None
 
-    rewrite(function, with_own_kernels(simplified))
+    rewrite(function, avoid_registered_kernels(simplified))
 
 
 def forget_gradients(function: Function) -> None:
@@ -59,7 +65,7 @@ def forget_gradients(function: Function) -> None:
 
 
 def made_by(tensor: Tensor, op_function: Callable[..., Any]) -> Node | None:
-    """The node that makes `tensor`, if it is a call of this op that may be rewritten."""
+    """Return the node that computes `tensor` if it is a rewritable call of this op, and otherwise `None`."""
     node = tensor.node
     return node if node.op is op_of(op_function) and node.is_rewritable else None
 
@@ -69,17 +75,17 @@ def _keeps_shape(node: Node, operand: Tensor) -> bool:
 
 
 @simplifies(raw.Identity, raw.IdentityN, raw.Snapshot, raw.PlaceholderWithDefault, raw.EnsureShape)
-def _identity(node: Node) -> list[Tensor]:
+def _drop_identity(node: Node) -> list[Tensor]:
     return node.operands
 
 
 @simplifies(raw.Reshape, raw.BroadcastTo, raw.Squeeze, raw.Tile, raw.Slice)
-def _same_shape(node: Node) -> list[Tensor] | None:
+def _drop_if_same_shape(node: Node) -> list[Tensor] | None:
     return node.operands[:1] if _keeps_shape(node, node.inputs[0]) else None
 
 
 @simplifies(raw.Reshape, raw.Squeeze, raw.ExpandDims)
-def _one_reshape(node: Node) -> list[Any] | None:
+def _merge_reshapes(node: Node) -> list[Any] | None:
     source, shape = node.inputs[0], node.results[0].shape
     earlier = made_by(source, raw.Reshape) or made_by(source, raw.Squeeze) or made_by(source, raw.ExpandDims)
     if earlier is None or not shapes.is_known(shape):
@@ -88,13 +94,13 @@ def _one_reshape(node: Node) -> list[Any] | None:
 
 
 @simplifies(raw.Cast)
-def _same_dtype(node: Node) -> list[Tensor] | None:
+def _drop_if_same_dtype(node: Node) -> list[Tensor] | None:
     return node.operands if node.inputs[0].dtype == node.results[0].dtype else None
 
 
 @simplifies(raw.AssignVariableOp)
 def _keep_declared_shape(node: Node) -> list[Tensor] | None:
-    """A graph takes a variable that it makes to have its declared shape, so it must not be given another."""
+    """Check the shape of an assigned value, since the graph assumes the declared shape of a variable that it makes."""
     handle, value = node.inputs
     if made_by(handle, raw.VarHandleOp) is None or not can_reshape_variable(node):
         return None
@@ -111,7 +117,7 @@ def can_reshape_variable(node: Node) -> bool:
 
 
 @simplifies(raw.Neg, raw.Conj, raw.LogicalNot)
-def _involution(node: Node) -> list[Tensor] | None:
+def _cancel_involution(node: Node) -> list[Tensor] | None:
     earlier = made_by(node.inputs[0], node.op.function)
     return earlier.operands if earlier else None
 
@@ -121,21 +127,23 @@ _NEUTRAL = {raw.Mul: 1, raw.Div: 1, raw.RealDiv: 1, raw.Pow: 1, raw.AddV2: -0.0,
 
 
 @simplifies(*_NEUTRAL)
-def _neutral_operand(node: Node) -> list[Tensor] | None:
+def _drop_neutral_operand(node: Node) -> list[Tensor] | None:
     x, y = node.inputs
     if x.dtype.kind not in "fiu":  # a complex infinity times one has a NaN part
         return None
     neutral = np.array(_NEUTRAL[node.op.function], x.dtype).tobytes()
     for kept, other in ((x, y), (y, x)) if "commutative" in node.op.traits else ((x, y),):
         value = other.constant
-        is_neutral = value is not None and value.size <= _LARGEST_INSPECTED and value.tobytes() == neutral * value.size
+        is_neutral = (
+            value is not None and value.size <= _MAX_INSPECTED_ELEMENTS and value.tobytes() == neutral * value.size
+        )
         if is_neutral and (other.shape == () or _keeps_shape(node, kept)):
             return [kept]
     return None
 
 
 @simplifies(raw.Transpose)
-def one_transpose(node: Node) -> list[Any] | None:
+def merge_transposes(node: Node) -> list[Any] | None:
     source, order = node.inputs[0], node.inputs[1].constant
     if earlier := made_by(source, raw.Transpose):
         source, order = earlier.inputs[0], earlier.inputs[1].constant[order]
@@ -144,7 +152,7 @@ def one_transpose(node: Node) -> list[Any] | None:
     return [raw.Transpose(source, order)] if earlier else None
 
 
-def _without_broadcasts(node: Node) -> list[Any] | None:
+def _drop_broadcasts(node: Node) -> list[Any] | None:
     """An elementwise op broadcasts by itself, as long as one operand still has the whole shape."""
     operands = node.operands
     sources = [earlier.inputs[0] if (earlier := made_by(tensor, raw.BroadcastTo)) else tensor for tensor in operands]

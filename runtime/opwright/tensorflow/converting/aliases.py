@@ -33,7 +33,7 @@ class _Alias(NamedTuple):
 
 
 class Aliases:
-    """Those among some steps, which are in order and have not been gathered into loops yet."""
+    """The aliases of variables among some steps, which must be in order and not yet grouped into loops."""
 
     def __init__(self, steps: list[Step], library: Library, resources: Resources) -> None:
         updates = {step for step in steps if library.is_on_reference(step.op) and library.has_effects(step.op)}
@@ -50,14 +50,14 @@ class Aliases:
                 )
 
     def before(self, region: Region, step: Step) -> contextlib.AbstractContextManager[None]:
-        """Within it, the inputs of `step` show the updates that it waits for."""
+        """Return a context in which the inputs of `step` reflect the updates that it waits for."""
         users = step.enters if isinstance(step, Loop) else [step]
         stale = [output for user in users if user in self._after_update for output in user.inputs]
         return self.refresh(region, stale) if stale else contextlib.nullcontext()
 
     @contextlib.contextmanager
     def refresh(self, region: Region, outputs: Iterable[Output]) -> Iterator[None]:
-        """Within it, these outputs show every update so far."""
+        """Within the block, make these outputs reflect every update so far."""
         found = {output: region.find(output) for output in outputs if output[0] in self._by_step}
         first = {output: value for output, value in found.items() if isinstance(value, Tensor)}
         for output, tensor in first.items():
@@ -67,7 +67,7 @@ class Aliases:
 
 
 def _find_source(step: Step, is_update: bool) -> Step:
-    """The step whose output has the same memory as that of `step`, or else `step` itself."""
+    """Return the step whose output has the same memory as that of `step`, or else `step` itself."""
     sources = [source for source, _ in step.inputs if source.op not in NEXT_ITERATIONS]
     is_loop_variable = step.op == "RefMerge" and len(sources) < len(step.inputs)
     passes_on = is_update or is_loop_variable or step.op in _FORWARDS or step.op in _RESHAPES

@@ -10,7 +10,7 @@ from opwright.core.dtypes import DType, as_dtype
 from opwright.core.op import REQUIRED, Argument, Attrs, Inputs, Op
 from opwright.formats.tensors import array_from_proto, dtype_from_enum, shape_from_proto
 
-# Per type of attr, the field that holds it and what to make of that.
+# For each type of attr: the message field that holds it, and the function that converts that field.
 _FIELDS: dict[str, tuple[str, Callable[[Any], Any]]] = {
     "int": ("i", int),
     "float": ("f", float),
@@ -38,7 +38,7 @@ def read_attr(attrs: Mapping[str, Any], name: str, kind: str, default: Any = REQ
 
 
 def parameters_of(op: Op, attrs: Mapping[str, Any]) -> Attrs:
-    """What the node says of the op's parameters. Attrs that the op does not have are ignored."""
+    """Read the op's parameters from a node's attrs. Attrs that the op does not have are ignored."""
     return {
         attr.keyword: read_attr(attrs, attr.name, attr.type)
         for attr in op.parameters
@@ -56,7 +56,7 @@ def length_of(argument: Argument, attrs: Mapping[str, Any]) -> int:
 
 
 def nested(op: Op, operands: list[Any], attrs: Mapping[str, Any]) -> Inputs:
-    """A node's inputs, which are flat, as one entry per input of the op."""
+    """Group a node's flat inputs into one entry for each input of the op."""
     if not op.takes_lists and len(operands) == len(op.inputs):
         return tuple(operands)
     has_one_list = sum(bool(argument.length) for argument in op.inputs) == 1

@@ -1,4 +1,4 @@
-"""The many-way switch that freezing makes of a `Case`, as a chain of two-way ones."""
+"""Rewriting `_SwitchN`, which TensorFlow makes of a `Case` when it freezes a graph, as a chain of `Switch` steps."""
 
 from __future__ import annotations
 
@@ -23,8 +23,8 @@ def _is_case(region: Region, step: Step) -> list[Value]:
     return region.emit(raw.Equal, *inputs_of(region, step, 1), case, name=step.name)
 
 
-def with_two_way_switches(steps: list[Step], results: list[Output]) -> tuple[list[Step], list[Output]]:
-    """An index out of range chooses the last output. The steps are changed."""
+def split_many_way_switches(steps: list[Step], results: list[Output]) -> tuple[list[Step], list[Output]]:
+    """Return the steps and results without `_SwitchN`, changing steps in place. A bad index picks the last case."""
     found: list[Step] = []
     tests: dict[tuple[Output, int], Step] = {}
     replaced: dict[Output, Output] = {}
@@ -42,7 +42,7 @@ def with_two_way_switches(steps: list[Step], results: list[Output]) -> tuple[lis
                 raise OpValueError(f"{step} needs two inputs and an output")
             check_depth(count)
             data, index = step.inputs
-            step.op = "NoOp"  # which keeps its control edges
+            step.op = "NoOp"  # The step stays, so that its control edges do.
             rest: Output = (add(Step(f"{step.name}/data", "Identity"), data), 0)
             rest[0].control = [step]
             for case in range(count - 1):

@@ -16,8 +16,8 @@ class Confinement:
         self.is_used = False
         """Whether anything converted so far opens a file."""
 
-    def checked(self, region: Region, op: Op, inputs: Inputs) -> Inputs:
-        """`inputs`, with a check before each one that the op's definition declares to be a path."""
+    def confine_inputs(self, region: Region, op: Op, inputs: Inputs) -> Inputs:
+        """Return `inputs`, with a check before each one that the op's definition declares to be a path."""
 
         def confine(path: object, access: str | None) -> object:
             if access is None or path is None:

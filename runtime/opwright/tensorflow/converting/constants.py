@@ -1,4 +1,4 @@
-"""A model's constants. A file may spell out a few values of a huge one, which is then built only if it is used."""
+"""A model's constants. A file may list only the first values of a huge one, which is then built only if it is used."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The nodes that are not calls of an op, each with the function that converts it."""
+"""TensorFlow's nodes that have no op here, such as `Switch`, each with the function that converts it."""
 
 from __future__ import annotations
 
@@ -32,20 +32,20 @@ def inputs_of(region: Region, step: Step, count: int) -> list[Value]:
     return [region[output] for output in step.inputs]
 
 
-def passed_on(region: Region, step: Step, value: Value) -> Value:
-    """Only the `Ref` form of an op passes a variable on; the other reads it."""
+def forward_value(region: Region, step: Step, value: Value) -> Value:
+    """Return the value that a step passes on. Only the `Ref` form of an op passes on a variable; others read it."""
     return region.as_tensor(value) if isinstance(value, Reference) and not step.op.startswith("Ref") else value
 
 
 @converts("Identity", "RefIdentity", "NextIteration", "RefNextIteration", "LoopCond")
 def _identity(region: Region, step: Step) -> list[Value]:
-    return [passed_on(region, step, *inputs_of(region, step, 1))]
+    return [forward_value(region, step, *inputs_of(region, step, 1))]
 
 
 @converts("Switch", "RefSwitch")
 def _switch(region: Region, step: Step) -> list[Value]:
-    """Each output is the input. It is the steps that use one that run only on its side."""
-    return [passed_on(region, step, region[step.inputs[0]])] * 2
+    """Give the input as both outputs. The guards of the steps that use an output decide whether those run."""
+    return [forward_value(region, step, region[step.inputs[0]])] * 2
 
 
 @converts("NoOp", "ControlTrigger", "DisableCopyOnRead")
@@ -62,7 +62,7 @@ def _fake_parameter(region: Region, step: Step) -> list[Value]:
 # Several values are each in a list of their own, in a list of those.
 
 
-def _holding(region: Region, items: list[Value]) -> Value:
+def _make_list(region: Region, items: list[Value]) -> Value:
     result = region.empty_list(items[0].dtype)
     for item in items:
         [result] = region.emit(raw.TensorListPushBack, result, item)
@@ -71,8 +71,8 @@ def _holding(region: Region, items: list[Value]) -> Value:
 
 @converts("OptionalFromValue")
 def _optional(region: Region, step: Step) -> list[Value]:
-    each = [_holding(region, [tensor]) for tensor in region.operands(step)]
-    return each if len(each) == 1 else [_holding(region, each)]
+    each = [_make_list(region, [tensor]) for tensor in region.operands(step)]
+    return each if len(each) == 1 else [_make_list(region, each)]
 
 
 @converts("OptionalNone")

@@ -1,4 +1,4 @@
-"""From steps to a graph function."""
+"""Converting a model's steps into a graph function, with TensorFlow 1's branches and loops as `If` and `While`."""
 
 from __future__ import annotations
 
@@ -16,12 +16,12 @@ from opwright.graph.ir import CONST, Function, Tensor
 from opwright.system.fork_safety import fork_safe_lock
 from opwright.tensorflow.converting.aliases import Aliases
 from opwright.tensorflow.converting.attrs import nested, parameters_of
-from opwright.tensorflow.converting.cases import with_two_way_switches
+from opwright.tensorflow.converting.cases import split_many_way_switches
 from opwright.tensorflow.converting.confinement import Confinement
 from opwright.tensorflow.converting.constants import Constant, add_constant, read_constant
-from opwright.tensorflow.converting.constructs import CONSTRUCTS, passed_on
+from opwright.tensorflow.converting.constructs import CONSTRUCTS, forward_value
 from opwright.tensorflow.converting.custom_gradients import CustomGradients, Invocation
-from opwright.tensorflow.converting.frames import Loop, with_loops
+from opwright.tensorflow.converting.frames import Loop, group_loops
 from opwright.tensorflow.converting.guards import ALIVE, Guards, contradicts
 from opwright.tensorflow.converting.library import Callee, Library, refuse_missing
 from opwright.tensorflow.converting.limits import check_size
@@ -43,29 +43,33 @@ class Converter:
         self._callee: Callee | None = None
         self._inside: Invocation | None = None
         self._aliases = Aliases([], library, resources)
-        self._gradients = CustomGradients(library, resources, self._later) if library.for_gradients else None
+        self._gradients = (
+            CustomGradients(library, resources, self._convert_on_demand) if library.for_gradients else None
+        )
         self.has_met_custom_gradient = False
         self.lock = fork_safe_lock()
-        """Whoever converts holds it."""
+        """Callers must hold this lock while they convert."""
 
     def twin(self, library: Library) -> Converter:
-        """One for another reading of the same model, with this one's constants, resources and lock."""
+        """Return a converter for another `library` of the same model, sharing constants, resources and the lock."""
         twin = Converter(library, self.resources, self.confinement)
         twin._constants, twin.lock = self._constants, self.lock
         return twin
 
     def convert(self, region: Region, steps: list[Step], results: list[Output], targets: Sequence[Step] = ()) -> None:
-        """Fill in a region that has a value for each `Given`."""
-        steps, results = with_two_way_switches(steps, results)
+        """Append the nodes for `steps` to a region, which must already have a value for each `Given`."""
+        steps, results = split_many_way_switches(steps, results)
         aliases = Aliases(steps, self.library, self.resources)
-        steps = with_loops(steps, [*(step for step, _ in results), *targets])
+        steps = group_loops(steps, [*(step for step, _ in results), *targets])
         guards = Guards(steps)
         outer, self._aliases = self._aliases, aliases
         try:
             with region.function:
-                self._run(region, guards, steps, _with_predicates(guards, results))
+                self._convert_steps(region, guards, steps, _with_predicates(guards, results))
                 with aliases.refresh(region, results):
-                    region.function.outputs = [region.as_tensor(_alive(region, guards, each)) for each in results]
+                    region.function.outputs = [
+                        region.as_tensor(_require_value(region, guards, each)) for each in results
+                    ]
         finally:
             self._aliases = outer
 
@@ -83,14 +87,14 @@ class Converter:
             self._functions[callee] = region.function
         return self._functions[callee]
 
-    def _later(self, name: str) -> Function:
-        """Convert a function that no fetch has called."""
+    def _convert_on_demand(self, name: str) -> Function:
+        """Convert a function that no fetch calls, such as a custom gradient."""
         with self.lock:
             callee = self.library.callee(name, {})
             refuse_missing(self.library.needs([Step(name, name)]).missing)
             return self.function(callee)
 
-    def _run(self, region: Region, guards: Guards, steps: list[Step], wanted: Iterable[Output]) -> None:
+    def _convert_steps(self, region: Region, guards: Guards, steps: list[Step], wanted: Iterable[Output]) -> None:
         """Convert steps in order. Those that depend on a predicate are put off, to join one `If` when one is needed."""
         users: dict[Step, list[tuple[Step | None, int]]] = collections.defaultdict(list)
         put_off: dict[Output, list[Step]] = {}
@@ -106,24 +110,24 @@ class Converter:
             used = {(step, index): None for step in group for user, index in users[step] if user not in inside}
             for step in group:
                 del waiting[step]
-            self._choice(region, guards, predicate, group, list(used))
+            self._convert_branches(region, guards, predicate, group, list(used))
 
         for step in steps:
-            predicate = _open_question(region, guards, step)
+            predicate = _find_untested_predicate(region, guards, step)
             if predicate is _NEVER:
                 continue
             for earlier in step.earlier if waiting else ():
                 if waiting.get(earlier, predicate) != predicate:
                     choose(waiting[earlier])
             if predicate is None:
-                self._step(region, guards, step)
+                self._convert_step(region, guards, step)
             else:
                 put_off.setdefault(predicate, []).append(step)
                 waiting[step] = predicate
         while put_off:
             choose(next(iter(put_off)))
 
-    def _step(self, region: Region, guards: Guards, step: Step) -> None:
+    def _convert_step(self, region: Region, guards: Guards, step: Step) -> None:
         try:
             with self._aliases.before(region, step):
                 values = self._compute(region, guards, step)
@@ -134,17 +138,17 @@ class Converter:
 
     def _compute(self, region: Region, guards: Guards, step: Step) -> Sequence[Value]:
         if isinstance(step, Loop):
-            return self._loop(region, step)
+            return self._convert_loop(region, step)
         if step.op in MERGES:
-            return _merged(region, guards, step)
-        values = self._node(region, step)
+            return _convert_merge(region, guards, step)
+        values = self._convert_node(region, step)
         if self.library.has_custom_gradient(step) and _are_computed(step, values):
             self.has_met_custom_gradient = True
             if self._gradients:
-                return self._gradients.attached(region, step, values, self._inside)
+                return self._gradients.attach(region, step, values, self._inside)
         return values
 
-    def _node(self, region: Region, step: Step) -> Sequence[Value]:
+    def _convert_node(self, region: Region, step: Step) -> Sequence[Value]:
         op = self.library.op(step.op)
         if op is CONST:
             key = (self._callee, step.name)
@@ -152,24 +156,24 @@ class Converter:
                 self._constants[key] = read_constant(step)
             return add_constant(region, self._constants[key], step.name)
         if op in _FAMILIES or step.op in self.library.functions:
-            return self._call(region, step, CALLS if op is None else _FAMILIES[op])
+            return self._convert_call(region, step, CALLS if op is None else _FAMILIES[op])
         if op is not None:
-            return [region[self.resources.of(step, op)]] if makes_resource(op) else self._op(region, step, op)
+            return [region[self.resources.of(step, op)]] if makes_resource(op) else self._convert_op(region, step, op)
         if step.op in REFERENCE_VARIABLES:
             return [self.resources.of(step)]
         if step.op not in CONSTRUCTS:
             raise ValueError("nothing feeds it" if step.op in PLACEHOLDERS else "it must have one input, in a loop")
         return CONSTRUCTS[step.op](region, step)
 
-    def _op(self, region: Region, step: Step, op: Op) -> Sequence[Value]:
+    def _convert_op(self, region: Region, step: Step, op: Op) -> Sequence[Value]:
         values = [region[output] for output in step.inputs]
         attrs = parameters_of(op, step.attrs)
         for attr in op.parameters:
             if "function" in attr.type and attr.keyword in attrs:
-                attrs[attr.keyword] = self._referred(attrs[attr.keyword])
+                attrs[attr.keyword] = self._convert_function_attr(attrs[attr.keyword])
         is_on_reference = self.library.is_on_reference(step.op)
         if is_on_reference:
-            if step.op == "Assign":  # whose default differs from that of its counterpart
+            if step.op == "Assign":  # Its default differs from that of `AssignVariableOp`.
                 attrs.setdefault("validate_shape", True)
             if not values or not isinstance(values[0], Reference):
                 raise TypeError("its first input must be a variable")
@@ -178,35 +182,39 @@ class Converter:
         else:
             operands = values
         inputs = nested(op, list(map(region.as_tensor, operands)), step.attrs)
-        results = region.add(op, self.confinement.checked(region, op, inputs), attrs, step.name)
+        results = region.add(op, self.confinement.confine_inputs(region, op, inputs), attrs, step.name)
         return values[:1] if is_on_reference and not results else results
 
-    def _referred(self, reference: Any) -> Any:
+    def _convert_function_attr(self, reference: Any) -> Any:
         if type(reference) is tuple:
-            return tuple(map(self._referred, reference))
+            return tuple(map(self._convert_function_attr, reference))
         return self.function(self.library.callee(reference.name, reference.attr))
 
-    def _call(self, region: Region, step: Step, family: tuple[Op, Op]) -> list[Tensor]:
+    def _convert_call(self, region: Region, step: Step, family: tuple[Op, Op]) -> list[Tensor]:
         arguments, functions = region.operands(step), tuple(self.function(f, step) for f in self.library.callees(step))
         if family is not CASES and len(functions) != (1 if family is CALLS else 2):
             raise ValueError("it lacks an attr that names a function")
         selector = arguments.pop(0) if family is IFS or family is CASES else None
         return region.control(Control(family, selector, arguments, functions), step.name)
 
-    def _choice(self, region: Region, guards: Guards, predicate: Output, steps: list[Step], used: list[Output]) -> None:
-        """Append the `If` that runs `steps`. What only one side computes, the other returns as a blank."""
+    def _convert_branches(
+        self, region: Region, guards: Guards, predicate: Output, steps: list[Step], used: list[Output]
+    ) -> None:
+        """Append the `If` that runs `steps`. Where only one side computes a value, the other returns a filler."""
         name = next((step.name for step in steps if step.op in MERGES), steps[0].name)
         sides = [Region(f"{name}_{side}", region) for side in ("then", "else")]
         for side, truth in zip(sides, (True, False), strict=True):
             side.assumed[predicate] = truth
             with side.function:
-                self._run(side, guards, steps, used)
+                self._convert_steps(side, guards, steps, used)
                 side.finish()
         returned = []
         keys: list[Key] = [*used, *dict.fromkeys(slot for side in sides for slot in side.changed_slots())]
         for key in keys:
             values = [side.find(key) if isinstance(key, Slot) else side.values.get(key) for side in sides]
-            outer = [_outside(side, value) for side, value in zip(sides, values, strict=True) if value is not None]
+            outer = [
+                _find_in_parent(side, value) for side, value in zip(sides, values, strict=True) if value is not None
+            ]
             if outer and outer[0] is not None and all(each is outer[0] for each in outer):
                 region.values[key] = outer[0]
             elif outer:
@@ -219,20 +227,20 @@ class Converter:
         call = Control(IFS, region.as_tensor(region[predicate]), arguments, tuple(side.function for side in sides))
         region.values.update(zip(returned, region.control(call, f"{name}/If"), strict=True))
 
-    def _loop(self, region: Region, loop: Loop) -> list[Value]:
-        check_size(3**region.loop_depth)  # the passes go over a loop's body several times, for each loop around it
+    def _convert_loop(self, region: Region, loop: Loop) -> list[Value]:
+        check_size(3**region.loop_depth)  # The passes visit a body several times for each loop around it.
         guards, condition = Guards(loop.steps), loop.condition
         for enter in loop.enters:
-            region.values[enter, 0] = passed_on(region, enter, region[enter.inputs[0]])
+            region.values[enter, 0] = forward_value(region, enter, region[enter.inputs[0]])
         changing: dict[Key, Output] = {}
         for merge, first, following in loop.variables:
-            value = passed_on(region, merge, region[first])
+            value = forward_value(region, merge, region[first])
             if not isinstance(value, (Slot, Reference)):
                 value, changing[merge, 0] = region.as_tensor(value), following
             region.values[merge, 0] = value
 
         def part(name: str, outputs: list[Output], truth: bool | None) -> tuple[Region, list[Value]]:
-            """The condition, which assumes nothing; the body; or what follows the last iteration."""
+            """Convert a part of the loop: the condition (`truth` is `None`), the body (true), or its exit (false)."""
             inner = region if truth is False else Region(f"{loop.name}_{name}", region, is_loop=True)
             for key in changing if inner is not region else ():
                 inner.values[key] = inner.parameter(key, region[key])
@@ -240,8 +248,8 @@ class Converter:
                 inner.assumed[condition, 0], inner.values[condition, 0] = truth, np.array(truth)
             steps = needed_by((step for step, _ in outputs), loop.steps, () if truth is None else {condition})
             with inner.function if inner is not region else contextlib.nullcontext():
-                self._run(inner, guards, steps, _with_predicates(guards, outputs))
-                values = [_alive(inner, guards, output) for output in outputs]
+                self._convert_steps(inner, guards, steps, _with_predicates(guards, outputs))
+                values = [_require_value(inner, guards, output) for output in outputs]
                 if inner is not region:
                     inner.finish()
             return inner, values
@@ -272,8 +280,8 @@ def _are_computed(step: Step, values: Sequence[Value]) -> bool:
     return bool(step.inputs and values) and all(isinstance(value, Tensor) for value in values)
 
 
-def _open_question(region: Region, guards: Guards, step: Step) -> Output | None:
-    """The first predicate that has to be tested before `step` can run here: `None` if there is none, or `_NEVER`."""
+def _find_untested_predicate(region: Region, guards: Guards, step: Step) -> Output | None:
+    """Return the next predicate to test before `step` can run here: `None` if there is none, or `_NEVER`."""
     guard, assumed = guards.of_step(step), region.assumed
     if guard is None or (guard and contradicts(guard, assumed)):
         return _NEVER
@@ -283,11 +291,11 @@ def _open_question(region: Region, guards: Guards, step: Step) -> Output | None:
     return next((predicate for predicate in guard if predicate not in assumed), None) if guard else None
 
 
-def _merged(region: Region, guards: Guards, step: Step) -> list[Value]:
+def _convert_merge(region: Region, guards: Guards, step: Step) -> list[Value]:
     for index, output in enumerate(step.inputs):
         if (guard := guards.of(output)) is not None and guard.items() <= region.assumed.items():
             region.assumed[step, ALIVE], region.values[step, ALIVE] = True, np.array(True)
-            return [passed_on(region, step, region[output]), np.array(index, np.int32)]
+            return [forward_value(region, step, region[output]), np.array(index, np.int32)]
     region.assumed[step, ALIVE], region.values[step, ALIVE] = False, np.array(False)
     return []
 
@@ -296,8 +304,8 @@ def _with_predicates(guards: Guards, outputs: list[Output]) -> list[Output]:
     return outputs + [predicate for output in outputs for predicate in guards.of(output) or ()]
 
 
-def _alive(region: Region, guards: Guards, output: Output) -> Value:
-    """The value of `output`, with a check that the branch that computes it was taken."""
+def _require_value(region: Region, guards: Guards, output: Output) -> Value:
+    """Return the value of `output`, adding a check that the branch that computes it was taken."""
     guard = guards.of(output)
     message = f"{output[0].name!r} has no value, since its branch was not taken"
     if guard is None or contradicts(guard, region.assumed):
@@ -309,8 +317,8 @@ def _alive(region: Region, guards: Guards, output: Output) -> Value:
     return region[output]
 
 
-def _outside(side: Region, value: Value) -> Value | None:
-    """The same value in the region around a branch, unless the branch computes it."""
+def _find_in_parent(side: Region, value: Value) -> Value | None:
+    """Return the same value in the region around a branch, or `None` if the branch itself computes it."""
     if not isinstance(value, Tensor):
         return value
     if value.node.op is CONST:

@@ -44,7 +44,7 @@ class Invocation:
             return names
         passed = zip(reversed(self.call.inputs), reversed(names.values()), strict=False)
         results = dict(zip(names.values(), map(origin, self.body.results), strict=False))
-        is_loop = self.call.op.endswith("While")  # whose variables keep their names only if they never change
+        is_loop = self.call.op.endswith("While")  # A loop's variable keeps its name only if it never changes.
         inner = {given: own for given, own in passed if not is_loop or results.get(own) == own}
         outer = {Captured(self.caller.function, step.name, index): (step, index) for step, index in inner}
         return {name: inner[given] for name, given in (self.caller.arguments | outer).items() if given in inner} | names
@@ -55,18 +55,18 @@ class CustomGradients:
         self._library, self._resources, self._convert = library, resources, convert
         self._saved = library.gradients
 
-    def attached(self, region: Region, step: Step, values: Sequence[Any], inside: Invocation | None) -> list[Tensor]:
-        """A step's results, with its custom gradient. That is converted, or found lacking, when it is first used."""
-        operands, context = region.operands(step), self._context(region, step, inside)
+    def attach(self, region: Region, step: Step, values: Sequence[Any], inside: Invocation | None) -> list[Tensor]:
+        """Return a step's results with its custom gradient, which is converted, or found lacking, on first use."""
+        operands, context = region.operands(step), self._find_context(region, step, inside)
         build = functools.partial(self._backward, step, len(operands), list(context))
         constants = [region.emit(raw.StopGradient, value)[0] for value in values]
-        backward = _Deferred(str(step), build)
+        backward = _LazyBackward(str(step), build)
         return region.emit(
             raw.CustomGradient, constants, operands, [*context.values()], name=step.name, backward=backward
         )
 
-    def _context(self, region: Region, step: Step, inside: Invocation | None) -> dict[int, Tensor]:
-        """The tensors that the gradient function has captured, by the number of their object."""
+    def _find_context(self, region: Region, step: Step, inside: Invocation | None) -> dict[int, Tensor]:
+        """Return the tensors that the gradient function has captured, by the number of their saved object."""
         if inside is None or not (wanted := self._saved.captured(step, inside.function, self._library.functions)):
             return {}
         own = {earlier.name: earlier for earlier in step.control}
@@ -80,7 +80,7 @@ class CustomGradients:
 
     def _backward(self, step: Step, count: int, context: list[int]) -> Backward:
         if name := self._library.called_with_gradient(step):
-            return functools.partial(_of_function, self._convert(name))
+            return functools.partial(_call_function_gradient, self._convert(name))
         override = self._saved.override(step.op, step.attrs)
         if override == "Identity" and count == 1:
             return _straight_through
@@ -88,7 +88,8 @@ class CustomGradients:
             raise ValueError(f"the file does not hold {override!r}")
         objects = self._saved.bound(step)
         sources = [
-            count + context.index(n) if n in context else self._fixed(n, objects) for n in described.bound_inputs
+            count + context.index(n) if n in context else self._find_constant(n, objects)
+            for n in described.bound_inputs
         ]
         sizes = [
             _TENSORS_PER_GRADIENT.get(each.WhichOneof("kind")) for each in described.output_signature.list_value.values
@@ -96,9 +97,9 @@ class CustomGradients:
         function = self._convert(self._saved.by_override[override])
         if None in sizes or len(sizes) != count or sum(filter(None, sizes)) != len(function.outputs):
             raise ValueError("its function does not return a tensor, slices or None for each input")
-        return functools.partial(_of_identity, function, sources, sizes)
+        return functools.partial(_call_identity_gradient, function, sources, sizes)
 
-    def _fixed(self, number: int, objects: dict[int, Any]) -> Any:
+    def _find_constant(self, number: int, objects: dict[int, Any]) -> Any:
         """A captured constant, or the handle of a captured variable."""
         resources, saved = self._resources, objects.get(number)
         if saved is not None and saved.constant.operation in resources.nodes:
@@ -108,7 +109,7 @@ class CustomGradients:
         raise ValueError("its function reads a table, or a value that the forward pass does not have there")
 
 
-class _Deferred:
+class _LazyBackward:
     """A `Backward` that is built on its first call, since a trace may never ask for this derivative."""
 
     def __init__(self, node: str, build: Callable[[], Backward]) -> None:
@@ -126,7 +127,7 @@ class _Deferred:
         return apply_rule(rule, cotangents, f"the custom gradient of {self._node}")
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _Deferred, (self._node, None), {"_backward": self._backward}
+        return _LazyBackward, (self._node, None), {"_backward": self._backward}
 
 
 def _refuse(node: str, reason: str, *_: object) -> NoReturn:
@@ -140,19 +141,19 @@ def _straight_through(values: list[Any], cotangents: list[Any]) -> list[Any]:
     return cotangents
 
 
-def _of_function(function: Function, values: list[Any], cotangents: list[Any]) -> list[Any]:
+def _call_function_gradient(function: Function, values: list[Any], cotangents: list[Any]) -> list[Any]:
     pairs = zip(function(*values, *cotangents), values, strict=True)
     return [cotangent if is_differentiable(value.dtype) else None for cotangent, value in pairs]
 
 
-def _of_identity(
+def _call_identity_gradient(
     function: Function, sources: list[Any], sizes: list[Any], values: list[Any], cotangents: list[Any]
 ) -> list[Any]:
-    """A source is a place in `values`, or else the value itself."""
+    """Call a SavedModel's gradient function. Each of `sources` is a position in `values`, or a value itself."""
     results = iter(function(*cotangents, *(values[source] if type(source) is int else source for source in sources)))
     parts = ([next(results) for _ in range(size)] for size in sizes)
-    return [_dense(*each) if each else None for each in parts]
+    return [_densify(*each) if each else None for each in parts]
 
 
-def _dense(values: Any, indices: Any = None, shape: Any = None) -> Any:
+def _densify(values: Any, indices: Any = None, shape: Any = None) -> Any:
     return values if indices is None else raw.UnsortedSegmentSum(values, indices, raw.GatherV2(shape, 0, 0))

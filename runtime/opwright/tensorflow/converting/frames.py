@@ -6,18 +6,26 @@ from typing import NamedTuple
 
 from opwright.core.errors import OpValueError
 from opwright.tensorflow.converting.attrs import read_attr
-from opwright.tensorflow.converting.steps import ENTERS, EXITS, MERGES, NEXT_ITERATIONS, Output, Step, in_order
+from opwright.tensorflow.converting.steps import (
+    ENTERS,
+    EXITS,
+    MERGES,
+    NEXT_ITERATIONS,
+    Output,
+    Step,
+    sort_topologically,
+)
 
 
 class Variable(NamedTuple):
     merge: Step
-    """Stands for its value during an iteration."""
+    """The step whose output is the variable's value during an iteration."""
     first: Output
     next: Output
 
 
 class Loop(Step):
-    """Its inputs are those of `enters`, and its outputs are `results`."""
+    """A step that stands for a whole loop. Its inputs are those of `enters`, and its outputs are `results`."""
 
     __slots__ = ("enters", "parent", "results", "steps", "variables")
 
@@ -37,8 +45,8 @@ class Loop(Step):
         return found[0]
 
 
-def with_loops(steps: list[Step], roots: list[Step]) -> list[Step]:
-    """The steps outside all frames, among them a `Loop` for each outermost one. The steps are changed."""
+def group_loops(steps: list[Step], roots: list[Step]) -> list[Step]:
+    """Return the steps outside all frames, with a `Loop` for each outermost frame. Steps are changed in place."""
     if not any(step.op in ENTERS or step.op in EXITS or step.op in NEXT_ITERATIONS for step in steps):
         return steps
     top = Loop("", None)
@@ -76,5 +84,5 @@ def with_loops(steps: list[Step], roots: list[Step]) -> list[Step]:
     for loop in (top, *loops.values()):
         if any(frames[variable.next[0]] is not loop for variable in loop.variables):
             raise OpValueError(f"{loop} takes a variable's next value from another loop")
-        loop.steps = in_order(loop.steps)
+        loop.steps = sort_topologically(loop.steps)
     return top.steps

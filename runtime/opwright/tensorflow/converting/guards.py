@@ -16,7 +16,7 @@ Guard: TypeAlias = dict[Output, bool] | None
 """The value that each predicate must have, or `None` for never. A predicate exists if those before it are as listed."""
 
 ALIVE = -1
-"""The index of an output that we add to a Merge whose inputs may all be dead: whether one is not."""
+"""The index of an extra output of a Merge whose inputs may all be dead. It says whether any of them is alive."""
 
 _ALWAYS: dict[Output, bool] = {}
 
@@ -40,37 +40,37 @@ class Guards:
         return self._of_outputs[output] if output in self._of_outputs else self.of_step(output[0])
 
     def predicates(self, step: Step) -> list[Output]:
-        """All that may have to be tested to run this step."""
+        """Return all the predicates that may have to be tested to run this step."""
         guards = map(self.of, step.inputs) if step.op in MERGES else [self.of_step(step)]
         return [predicate for guard in guards for predicate in guard or ()]
 
     def _add(self, step: Step) -> None:
         guard: Guard = _ALWAYS
         if step.op in MERGES:
-            cases = _simplest(map(self.of, step.inputs))
+            cases = _simplify_alternatives(map(self.of, step.inputs))
             guard = cases[0] if cases else None
             if len(cases) > 1:
                 guard = {key: value for key, value in cases[0].items() if all(c.get(key) is value for c in cases)}
                 self._of_outputs[step, 0] = self._of_outputs[step, 1] = guard | {(step, ALIVE): True}
         elif step.op != "ControlTrigger":
             for other in (*map(self.of, step.inputs), *map(self._after, step.control)):
-                guard = _both(guard, other)
+                guard = _conjoin(guard, other)
         self._of_steps[step] = guard
         if (step.op in SWITCHES or step.op in IDENTITIES) and step.inputs:
-            self._originals[step] = self._original(step.inputs[0])
+            self._originals[step] = self._find_original(step.inputs[0])
         if step.op in SWITCHES:
             if len(step.inputs) != 2:
                 raise OpValueError(f"{step} has {len(step.inputs)} inputs, but takes 2")
             check_depth(len(guard or ()))
             for index in (0, 1):
-                self._of_outputs[step, index] = _both(guard, {self._original(step.inputs[1]): bool(index)})
+                self._of_outputs[step, index] = _conjoin(guard, {self._find_original(step.inputs[1]): bool(index)})
 
     def _after(self, step: Step) -> Guard:
         """The guard that a control edge from this step passes on."""
         return self.of((step, 0)) if step.op in MERGES else self.of_step(step)
 
-    def _original(self, output: Output) -> Output:
-        """One name for all the copies of a predicate."""
+    def _find_original(self, output: Output) -> Output:
+        """Return one output that stands for all the copies of a predicate."""
         step = output[0]
         if step.op in ENTERS and step.inputs:
             return self._entered.setdefault(step.inputs[0], output)
@@ -79,7 +79,7 @@ class Guards:
         return self._originals[step] if is_copy else output
 
 
-def _both(first: Guard, second: Guard) -> Guard:
+def _conjoin(first: Guard, second: Guard) -> Guard:
     if first is None or second is None:
         return None
     if first is second or not first or not second:
@@ -91,8 +91,8 @@ def contradicts(first: dict[Output, bool], second: dict[Output, bool]) -> bool:
     return any(second.get(predicate, value) is not value for predicate, value in first.items())
 
 
-def _simplest(guards: Iterable[Guard]) -> list[dict[Output, bool]]:
-    """Fewer guards of which one holds just when one of these does: two that differ in one value are joined."""
+def _simplify_alternatives(guards: Iterable[Guard]) -> list[dict[Output, bool]]:
+    """Shorten a list of alternative guards, by merging any two neighbours that differ in only one value."""
     cases: list[dict[Output, bool]] = []
     for guard in guards:
         if guard is None:

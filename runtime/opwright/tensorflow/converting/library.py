@@ -1,4 +1,4 @@
-"""What each node's `op` means in one model: one of its functions, a construct or an op; and which are none of these."""
+"""Resolving the op names in one model: each is one of the model's functions, a construct, an op, or unsupported."""
 
 from __future__ import annotations
 
@@ -59,6 +59,8 @@ class Body(NamedTuple):
 
 
 class Needs(NamedTuple):
+    """What running some steps takes: the unsupported ops, the number of nodes, and how deeply calls are nested."""
+
     missing: frozenset[str]
     size: int
     depth: int
@@ -78,10 +80,10 @@ class Library:
         self._open: list[Callee] = []
 
     def op(self, name: str) -> Op | None:
-        """The op that computes a node. The caller's libraries come before the standard one."""
+        """Return the op for nodes of this type, if any. The caller's libraries come before the standard one."""
         if name not in self._ops:
             if name.startswith(("TensorArray", "Stack")):
-                importlib.import_module("opwright.tensorflow.converting.tensor_arrays")  # which adds its constructs
+                importlib.import_module("opwright.tensorflow.converting.tensor_arrays")  # It registers constructs.
             is_plain = name not in CONSTRUCTS and name not in _STRUCTURAL and name not in self.functions
             self._ops[name] = self._find(name) if is_plain else None
         return self._ops[name]
@@ -122,7 +124,7 @@ class Library:
         return [self.callee(reference.name, reference.attr) for reference in references]
 
     def needs(self, steps: Iterable[Step]) -> Needs:
-        """What running these takes, with all that they call. Raises if that is beyond the limits."""
+        """Return the needs of these steps and all that they call. Raise if they are beyond the limits."""
         missing: set[str] = set()
         size = depth = 0
         for step in steps:
@@ -154,7 +156,7 @@ class Library:
         return self._needs[callee]
 
     def body(self, callee: Callee) -> Body:
-        """A function's steps, for the caller to keep or change."""
+        """Return a function's steps, which the caller may keep or change."""
         return self._bodies.pop(callee, None) or self._read(callee)
 
     def _read(self, callee: Callee) -> Body:
@@ -162,7 +164,7 @@ class Library:
         signature, nodes = function.signature, by_name(function.node_def)
         bound = {name: messages.AttrValue.FromString(value) for name, value in callee.attrs}
         if bound:
-            nodes = {name: _instantiated(node, bound) for name, node in nodes.items()}
+            nodes = {name: _bind_attrs(node, bound) for name, node in nodes.items()}
         if any(each.number_attr or each.type_list_attr for each in (*signature.input_arg, *signature.output_arg)):
             raise OpValueError(f"the function {callee.name!r} takes or returns a list, which is not supported")
         arguments = {
@@ -172,13 +174,13 @@ class Library:
         linker = Linker(nodes, lambda text: self._locate(text, nodes), {(each.name, 0): each for each in arguments})
         results = [linker.output(function.ret.get(each.name, each.name)) for each in signature.output_arg]
         effects = list(function.control_ret.values())
-        if signature.is_stateful and not effects:  # written before functions listed them
+        if signature.is_stateful and not effects:  # Old files do not list a function's effects.
             effects = [name for name, node in nodes.items() if self.has_effects(node.op)]
         targets = list(map(linker.target, effects))
-        return Body(arguments, self._with_captured(linker, callee.name, nodes), results, targets)
+        return Body(arguments, self._add_captured_steps(linker, callee.name, nodes), results, targets)
 
-    def _with_captured(self, linker: Linker, function: str, nodes: Mapping[str, Any]) -> list[Step]:
-        """The steps, with control edges from what their custom gradients read, unless that would stop them running."""
+    def _add_captured_steps(self, linker: Linker, function: str, nodes: Mapping[str, Any]) -> list[Step]:
+        """Return the steps, adding those that their custom gradients read, unless that would stop the model running."""
         steps = linker.steps()
         added: dict[Step, list[Step]] = {}
         for step in steps if self.for_gradients and self.gradients.by_override else ():
@@ -249,7 +251,7 @@ def refuse_missing(ops: Iterable[str]) -> None:
         )
 
 
-def _instantiated(node: Any, bound: Mapping[str, Any]) -> Any:
+def _bind_attrs(node: Any, bound: Mapping[str, Any]) -> Any:
     """A copy of a node, with the caller's value for each attr that is a placeholder."""
     copy = messages.NodeDef()
     copy.CopyFrom(node)

@@ -2,15 +2,15 @@
 
 from opwright.core.errors import OpValueError
 
-DEEPEST_NESTING = 100
-MOST_NODES = 1_000_000
+MAX_NESTING = 100
+MAX_NODES = 1_000_000
 
 
 def check_depth(depth: int) -> None:
-    if depth > DEEPEST_NESTING:
-        raise OpValueError(f"calls, branches and loops are nested more than {DEEPEST_NESTING} deep")
+    if depth > MAX_NESTING:
+        raise OpValueError(f"calls, branches and loops are nested more than {MAX_NESTING} deep")
 
 
 def check_size(count: int) -> None:
-    if count > MOST_NODES:
-        raise OpValueError(f"with its calls and loops expanded, the graph has more than {MOST_NODES:,} nodes")
+    if count > MAX_NODES:
+        raise OpValueError(f"with its calls and loops expanded, the graph has more than {MAX_NODES:,} nodes")

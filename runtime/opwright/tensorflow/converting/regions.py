@@ -21,7 +21,7 @@ from opwright.tensorflow.converting.steps import Output, Step
 from opwright_ops import raw
 
 ANY_SHAPE = np.array(-1, np.int32)
-"""An `element_shape` that says nothing."""
+"""The `element_shape` of a list whose items may have any shape."""
 
 
 class Slot:
@@ -49,11 +49,11 @@ Key: TypeAlias = "Output | Slot | Reference"
 """What has a value in a region: a step's output, a slot's state, or a resource's handle."""
 
 Value: TypeAlias = Any
-"""A `Tensor`, or else what needs none until it is used: a `Slot`, a `Reference` or an array."""
+"""A `Tensor`; or a `Slot`, a `Reference` or an array, none of which needs a node until it is used."""
 
 
 class Region:
-    """What it lacks, it takes from the region around it, as a new parameter."""
+    """A function that is being converted. A value from the region around it becomes a new parameter when first used."""
 
     def __init__(self, name: str, parent: Region | None = None, is_loop: bool = False) -> None:
         self.function, self.parent = TracedFunction(name), parent
@@ -127,7 +127,7 @@ class Region:
         """Append a node. Its dtypes and attrs are checked now, and its shapes once the feeds' are known."""
         attrs = with_defaults(op, attrs)
         for attr in op.parameters:
-            if attr.type == "dtype" and isinstance(attrs[attr.keyword], str):  # the default, which may be a formula
+            if attr.type == "dtype" and isinstance(attrs[attr.keyword], str):  # This is the default, perhaps a formula.
                 attrs[attr.keyword] = None
         check_attrs(op, attrs, inputs)
         dtypes = output_dtypes(op, inputs, attrs)
@@ -158,7 +158,7 @@ class Region:
         return self.emit(raw.EmptyTensorList, ANY_SHAPE, np.array(-1, np.int32), element_dtype=dtype)[0]
 
     def blank(self, dtype: DType) -> Tensor:
-        """What a branch returns for a value that only the other one computes."""
+        """Return a filler, for a branch to give in place of a value that only the other branch computes."""
         if dtype == RESOURCE:
             return self.emit(raw.VarHandleOp, dtype=np.dtype(np.float32), shape=None)[0]
         if dtype == VARIANT:
@@ -173,7 +173,7 @@ class Region:
             self.at_end.pop(0)()
 
     def share(self, inner: Sequence[Region], first: Iterable[Key] = ()) -> dict[Key, Tensor]:
-        """Give the inner regions the same parameters. Returns what to pass for each."""
+        """Give the inner regions the same parameters, and return the tensor to pass for each."""
         keys = dict.fromkeys([*first, *(key for region in inner for key in region.parameters)])
         arguments = {key: self[key] for key in keys}
         for region in inner:

@@ -25,7 +25,7 @@ ON_RESOURCES = {
     "AssignSub": "AssignSubVariableOp",
     "IsVariableInitialized": "VarIsInitializedOp",
 }
-"""What does an op's job on a resource variable, where that is not named `Resource` and then the op's name."""
+"""For ops on reference variables, their counterparts on resource variables, where that is not `Resource` + the name."""
 
 
 def makes_resource(op: Op) -> bool:
@@ -38,20 +38,24 @@ class Resources:
         self.nodes = nodes
         self.made: dict[tuple[bool, str, str], Reference] = {}
         self.lacking: dict[Handle, set[str]] = {}
-        """For one that could not be initialised, the ops that are missing for that."""
+        """For each resource that could not be initialised, the unsupported ops that its initialiser needs."""
         self.restored: dict[str, Handle] = {}
         """The variables that have come from a checkpoint, by their key in it."""
 
     def of(self, step: Step, op: Op | None = None) -> Reference:
-        """What `step` stands for. Only a variable needs no `op`."""
+        """Return the variable or table that `step` stands for, making it on first use. `op` is not needed for a
+        variable.
+        """
         shared = read_attr(step.attrs, "shared_name", "string", "")
         container = read_attr(step.attrs, "container", "string", "")
         key = (step.op in VARIABLES, container, step.name if shared in ("", ANONYMOUS) else shared)
         if key not in self.made:
-            self.made[key] = Reference(self._other(step, op) if op and not key[0] else self._variable(step), step.name)
+            self.made[key] = Reference(
+                self._make_handle(step, op) if op and not key[0] else self._make_variable(step), step.name
+            )
         return self.made[key]
 
-    def _variable(self, step: Step) -> Handle:
+    def _make_variable(self, step: Step) -> Handle:
         shape = read_attr(step.attrs, "shape", "shape", None)
         # The oldest op writes an unknown shape as a scalar's.
         if step.op in REFERENCE_VARIABLES and (step.name in self._reshaped or (step.op, shape) == ("Variable", ())):
@@ -63,7 +67,7 @@ class Resources:
         assignments = (node for node in self.nodes.values() if node.op == "Assign" and node.input)
         return {split_name(n.input[0])[0] for n in assignments if not read_attr(n.attr, "validate_shape", "bool", True)}
 
-    def _other(self, step: Step, op: Op) -> Handle:
+    def _make_handle(self, step: Step, op: Op) -> Handle:
         attrs = with_defaults(op, parameters_of(op, step.attrs)) | {"shared_name": ""}
         if "use_node_name_sharing" in attrs:
             attrs["use_node_name_sharing"] = False

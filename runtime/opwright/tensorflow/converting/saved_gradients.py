@@ -27,9 +27,9 @@ class SavedGradients:
     def __init__(self, library: Any, objects: Any) -> None:
         self._objects = objects
         self.by_override = {each.registered_op_type: each.gradient_func for each in library.registered_gradients}
-        """In a SavedModel. Each takes a cotangent per input of the node, and then what it has captured."""
+        """A SavedModel's gradient functions. Each takes a cotangent per input of the node, then its captures."""
         self.by_function = {each.function_name: each.gradient_func for each in library.gradient}
-        """In TensorFlow 1. Each takes the function's arguments, and then a cotangent per result."""
+        """TensorFlow 1's gradient functions. Each takes a function's arguments, then a cotangent per result."""
 
     @staticmethod
     def override(op: str, attrs: Mapping[str, Any]) -> str:
@@ -51,13 +51,13 @@ class SavedGradients:
         return {number: nodes[number] for number in numbers if 0 <= number < len(nodes)}
 
     def captured(self, step: Step, function: str, functions: Mapping[str, Any]) -> dict[int, Captured]:
-        """The tensors among `bound`, for a step of this function."""
+        """Return the forward tensors that a step's gradient function reads, by object number."""
         if _OVERRIDE not in step.attrs:
             return {}
 
         @functools.cache
         def owner(name: str) -> str:
-            """The file lists them for only one of the copies of a function, which all name their nodes alike."""
+            """Map a copy of `function` to `function`. The file lists captures for only one of the copies."""
             nodes = functions[name].node_def if name != function and name in functions else ()
             twins = (self.override(node.op, node.attr) for node in nodes if node.name == step.name)
             return function if self.override(step.op, step.attrs) in twins else name
@@ -68,9 +68,9 @@ class SavedGradients:
 
     def checkpoint_key(self, number: int, keys: Iterable[str]) -> str | None:
         """The one of `keys` that stores this object's value. A key is a path from the root object."""
-        return next((key for key in keys if self._reached_by(key.removesuffix(_VALUE_SUFFIX)) == number), None)
+        return next((key for key in keys if self._follow_path(key.removesuffix(_VALUE_SUFFIX)) == number), None)
 
-    def _reached_by(self, path: str) -> int:
+    def _follow_path(self, path: str) -> int:
         number, nodes = 0, self._objects.nodes
         for part in path.split("/"):
             name = re.sub(r"\.([.S])", lambda escape: "/" if escape[1] == "S" else ".", part)

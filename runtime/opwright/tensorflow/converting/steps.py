@@ -19,7 +19,7 @@ Output: TypeAlias = "tuple[Step, int]"
 
 
 class Step:
-    """One node. `attrs` maps names to `AttrValue`s."""
+    """One node of a model, linked to the steps that it uses. `attrs` maps names to `AttrValue` messages."""
 
     __slots__ = ("attrs", "control", "inputs", "name", "op")
 
@@ -90,7 +90,7 @@ class Linker:
         return self._steps[name]
 
     def steps(self) -> list[Step]:
-        """Those named so far and all that they need, in the file's order as far as that can be kept."""
+        """Return the steps named so far and all that they need, in the file's order as far as that can be kept."""
         while self._unlinked:
             step = self._unlinked.pop()
             for text in self._nodes[step.name].input:
@@ -98,11 +98,11 @@ class Linker:
                     step.control.append(self.target(text[1:]))
                 else:
                     step.inputs += self.outputs(text)
-        return in_order([self._steps[name] for name in self._nodes if name in self._steps])
+        return sort_topologically([self._steps[name] for name in self._nodes if name in self._steps])
 
 
-def in_order(steps: list[Step]) -> list[Step]:
-    """Each step after those of `steps` that it needs. Only a loop's edge from NextIteration to Merge may lead back."""
+def sort_topologically(steps: list[Step]) -> list[Step]:
+    """Put each step after those that it needs. Only a loop's edge from NextIteration to Merge may lead back."""
     waiting, entered = set(steps), set()
     ordered = []
     pending = steps[::-1]
@@ -125,7 +125,7 @@ def in_order(steps: list[Step]) -> list[Step]:
 
 
 def needed_by(roots: Iterable[Step], steps: list[Step], known: Container[Step] = ()) -> list[Step]:
-    """Those of `steps`, which are in order, that have to run for `roots` if the `known` ones need not."""
+    """Return those of the sorted `steps` that must run for `roots`, without looking past the `known` ones."""
     needed = set(roots)
     found = []
     for step in reversed(steps):

@@ -25,25 +25,25 @@ def _versions(*names: str) -> Callable[[Construct], Construct]:
     return converts(*(name + version for name in names for version in ("", "V2", "V3")))
 
 
-def _opened(region: Region, step: Step, count: int) -> tuple[Slot, list[Value]]:
+def _read_slot_and_inputs(region: Region, step: Step, count: int) -> tuple[Slot, list[Value]]:
     slot, *others = inputs_of(region, step, count)
     if not isinstance(slot, Slot):
         raise TypeError("its handle must come from a TensorArray or Stack node of the same graph or function")
     return slot, others
 
 
-def _declared(step: Step) -> Any:
+def _read_element_shape(step: Step) -> Any:
     return element_shape(Spec(VARIANT, read_attr(step.attrs, "element_shape", "shape", None)))
 
 
-def _items(region: Region, slot: Slot) -> Tensor:
-    """A gradient is as long as its primal, and is zero wherever nothing has been added."""
-    items: Tensor = resized_like(region[slot], _items(region, slot.primal)) if slot.primal else region[slot]
+def _get_items(region: Region, slot: Slot) -> Tensor:
+    """Return an array's tensor list. A gradient array is as long as its primal, and zero where nothing was added."""
+    items: Tensor = resized_like(region[slot], _get_items(region, slot.primal)) if slot.primal else region[slot]
     return items
 
 
-def _written(region: Region, slot: Slot, write: Callable[[Tensor], list[Tensor]]) -> list[Value]:
-    items = _items(region, slot)
+def _write_items(region: Region, slot: Slot, write: Callable[[Tensor], list[Tensor]]) -> list[Value]:
+    items = _get_items(region, slot)
     if slot.primal:
         [region.values[slot]] = region.emit(raw.AddN, [items, *write(*region.emit(raw.ZerosLike, items))])
     else:
@@ -56,83 +56,87 @@ def _new_array(region: Region, step: Step) -> list[Value]:
     dtype, can_grow = read_attr(step.attrs, "dtype", "dtype"), read_attr(step.attrs, "dynamic_size", "bool", False)
     slot, [size] = Slot(dtype, region.loop_depth, can_grow), inputs_of(region, step, 1)
     [region.values[slot]] = region.emit(
-        raw.TensorListReserve, _declared(step), size, element_dtype=dtype, name=step.name
+        raw.TensorListReserve, _read_element_shape(step), size, element_dtype=dtype, name=step.name
     )
     return [slot, _FLOW]
 
 
 @_versions("TensorArrayGrad")
 def _gradient_array(region: Region, step: Step) -> list[Value]:
-    slot, _ = _opened(region, step, 2)
+    slot, _ = _read_slot_and_inputs(region, step, 2)
     gradient = Slot(slot.dtype, slot.loop_depth, primal=slot)
     return [slot.gradients.setdefault(read_attr(step.attrs, "source", "string"), gradient), _FLOW]
 
 
 @_versions("TensorArrayRead")
 def _read(region: Region, step: Step) -> list[Value]:
-    slot, (index, _) = _opened(region, step, 3)
-    items = _items(region, slot)
+    slot, (index, _) = _read_slot_and_inputs(region, step, 3)
+    items = _get_items(region, slot)
     return region.emit(raw.TensorListGetItem, items, index, ANY_SHAPE, element_dtype=slot.dtype, name=step.name)
 
 
 @_versions("TensorArrayWrite")
 def _write(region: Region, step: Step) -> list[Value]:
-    slot, (index, item, _) = _opened(region, step, 4)
+    slot, (index, item, _) = _read_slot_and_inputs(region, step, 4)
     attrs: dict[str, Any] = {"resize_if_index_out_of_bounds": slot.can_grow, "name": step.name}
-    return _written(region, slot, lambda items: region.emit(raw.TensorListSetItem, items, index, item, **attrs))
+    return _write_items(region, slot, lambda items: region.emit(raw.TensorListSetItem, items, index, item, **attrs))
 
 
 @_versions("TensorArrayGather")
 def _gather(region: Region, step: Step) -> list[Value]:
-    slot, (indices, _) = _opened(region, step, 3)
-    items = _items(region, slot)
-    return region.emit(raw.TensorListGather, items, indices, _declared(step), element_dtype=slot.dtype, name=step.name)
+    slot, (indices, _) = _read_slot_and_inputs(region, step, 3)
+    items = _get_items(region, slot)
+    return region.emit(
+        raw.TensorListGather, items, indices, _read_element_shape(step), element_dtype=slot.dtype, name=step.name
+    )
 
 
 @converts("TensorArrayPack")
 def _pack(region: Region, step: Step) -> list[Value]:
-    slot, _ = _opened(region, step, 2)
-    items = _items(region, slot)
-    return region.emit(raw.TensorListStack, items, _declared(step), element_dtype=slot.dtype, name=step.name)
+    slot, _ = _read_slot_and_inputs(region, step, 2)
+    items = _get_items(region, slot)
+    return region.emit(raw.TensorListStack, items, _read_element_shape(step), element_dtype=slot.dtype, name=step.name)
 
 
 @_versions("TensorArrayScatter")
 def _scatter(region: Region, step: Step) -> list[Value]:
-    slot, (indices, rows, _) = _opened(region, step, 4)
+    slot, (indices, rows, _) = _read_slot_and_inputs(region, step, 4)
 
     def write(items: Tensor) -> list[Tensor]:
         if slot.primal:  # rows with the same index add up
             return [gathered(region.as_tensor(rows), items, region.as_tensor(indices))]
         return region.emit(raw.TensorListScatterIntoExistingList, items, rows, indices, name=step.name)
 
-    return _written(region, slot, write)
+    return _write_items(region, slot, write)
 
 
 @converts("TensorArrayUnpack")
 def _unpack(region: Region, step: Step) -> list[Value]:
-    slot, (rows, _) = _opened(region, step, 3)
-    return _written(region, slot, lambda _: region.emit(raw.TensorListFromTensor, rows, ANY_SHAPE, name=step.name))
+    slot, (rows, _) = _read_slot_and_inputs(region, step, 3)
+    return _write_items(region, slot, lambda _: region.emit(raw.TensorListFromTensor, rows, ANY_SHAPE, name=step.name))
 
 
 @_versions("TensorArrayConcat")
 def _concat(region: Region, step: Step) -> list[Value]:
-    slot, _ = _opened(region, step, 2)
+    slot, _ = _read_slot_and_inputs(region, step, 2)
     rest = read_attr(step.attrs, "element_shape_except0", "shape", None)
     shape = None if rest is None else (None, *rest)
-    items = _items(region, slot)
+    items = _get_items(region, slot)
     return region.emit(raw.TensorListConcat, items, element_dtype=slot.dtype, element_shape=shape, name=step.name)
 
 
 @_versions("TensorArraySplit")
 def _split(region: Region, step: Step) -> list[Value]:
-    slot, (rows, lengths, _) = _opened(region, step, 4)
-    return _written(region, slot, lambda _: region.emit(raw.TensorListSplit, rows, ANY_SHAPE, lengths, name=step.name))
+    slot, (rows, lengths, _) = _read_slot_and_inputs(region, step, 4)
+    return _write_items(
+        region, slot, lambda _: region.emit(raw.TensorListSplit, rows, ANY_SHAPE, lengths, name=step.name)
+    )
 
 
 @_versions("TensorArraySize")
 def _size(region: Region, step: Step) -> list[Value]:
-    slot, _ = _opened(region, step, 2)
-    return region.emit(raw.TensorListLength, _items(region, slot), name=step.name)
+    slot, _ = _read_slot_and_inputs(region, step, 2)
+    return region.emit(raw.TensorListLength, _get_items(region, slot), name=step.name)
 
 
 @converts("TensorArrayClose", "TensorArrayCloseV2", "TensorArrayCloseV3", "StackClose", "StackCloseV2")
@@ -149,7 +153,7 @@ def _new_stack(region: Region, step: Step) -> list[Value]:
 
 @converts("StackPush", "StackPushV2")
 def _push(region: Region, step: Step) -> list[Value]:
-    stack, [item] = _opened(region, step, 2)
+    stack, [item] = _read_slot_and_inputs(region, step, 2)
     if not isinstance(item, Slot):
         item = region.as_tensor(item)
         [region.values[stack]] = region.emit(raw.TensorListPushBack, region[stack], item, name=step.name)
@@ -162,7 +166,7 @@ def _push(region: Region, step: Step) -> list[Value]:
 
 
 def _history(stack: Slot) -> Slot:
-    """The lists of the arrays whose handles were pushed."""
+    """Return the slot that keeps the contents of each array whose handle was pushed on this stack."""
     return stack.gradients.setdefault("history", Slot(VARIANT, stack.loop_depth, primal=stack))
 
 
@@ -178,7 +182,7 @@ def _pop(region: Region, step: Step) -> list[Value]:
         )
         return item
 
-    stack, _ = _opened(region, step, 1)
+    stack, _ = _read_slot_and_inputs(region, step, 1)
     if stack.pushed is None:
         return [popped(stack)]
     if stack.pushed.loop_depth > stack.loop_depth:

@@ -1,4 +1,4 @@
-"""Each thing that can be saved, as a private copy of its graph that later steps may change."""
+"""Copying a scope, a function or a model into a draft: a private graph that the later steps of `save` may change."""
 
 from __future__ import annotations
 
@@ -21,9 +21,9 @@ class Draft(NamedTuple):
     top: Function
     """The nodes of the GraphDef. It has no parameters and no results."""
     handles: dict[Node, Any]
-    """What each node that makes a resource stands for."""
+    """The variable or table of each node that makes one."""
     ends: list[Node]
-    """Where every effect belongs to one call, the results, which have to wait for them all."""
+    """For a saved function or model, the result nodes, which have to wait for all its effects."""
 
 
 def of_graph(graph: NamedGraph, fetches: Sequence[Fetch] | None) -> Draft:
@@ -53,7 +53,7 @@ def of_model(model: Model, fetches: Sequence[str]) -> Draft:
     for fetch in fetches:
         name, index = split_name(fetch)
         tensors = results[name]
-        if not model.is_target(fetch):  # it keeps its index, so the places before it are filled with copies
+        if not model.is_target(fetch):  # Copies fill the earlier outputs, so that it keeps its index.
             tensor, index = next(found), index or 0
             tensors += [tensor] * (index + 1 - len(tensors))
             tensors[index] = tensor
@@ -67,8 +67,8 @@ def _of_call(top: Function, inputs: list[str], results: Mapping[str, list[Tensor
     captured = [getattr(handle, "name", "") or "state" for handle in top.captured]
     for node, name in zip(parameters, inputs + captured, strict=True):
         node.name = name
-    _give_way(parameters, set(results), top)
-    _give_way(top.nodes, {*results, *(node.name for node in parameters)}, top)
+    _rename_clashes(parameters, set(results), top)
+    _rename_clashes(top.nodes, {*results, *(node.name for node in parameters)}, top)
     ends = []
     for name, tensors in results.items():
         specs = [tensor.spec for tensor in tensors]
@@ -81,7 +81,7 @@ def _of_call(top: Function, inputs: list[str], results: Mapping[str, list[Tensor
     return Draft(top, dict(zip(parameters[len(inputs) :], top.captured, strict=True)), ends)
 
 
-def _give_way(nodes: Iterable[Node], taken: set[str], graph: Function) -> None:
+def _rename_clashes(nodes: Iterable[Node], taken: set[str], graph: Function) -> None:
     for node in nodes:
         while node.name in taken:
             node.name = graph.unique_name(node.name)

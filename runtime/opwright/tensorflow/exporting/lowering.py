@@ -20,14 +20,17 @@ from opwright.tensorflow.exporting.corrections import CORRECTIONS, Replacement, 
 from opwright_ops import raw
 
 
-def become(node: Node, function: Callable[..., Any], *inputs: Any, **attrs: Any) -> None:
+def change_op(node: Node, function: Callable[..., Any], *inputs: Any, **attrs: Any) -> None:
     """Make `node` a call of another op that has as many results."""
     node.op, node.inputs, node.attrs = op_of(function), inputs, attrs
     node.outputs = (node.results,) if node.op.outputs and node.op.outputs[0].length else tuple(node.results)
 
 
 def replace(top: Function, choose: Callable[[Node], Replacement | None]) -> bool:
-    """Put other nodes before each chosen one, which then only passes their results on. Tells whether any was chosen."""
+    """Insert a replacement before each node that `choose` gives one for, and return whether there was any.
+
+    The node itself stays as an identity of the new results, so that its name and control edges do.
+    """
     has_changed = False
 
     def visit(node: Node) -> None:
@@ -44,9 +47,9 @@ def replace(top: Function, choose: Callable[[Node], Replacement | None]) -> bool
         for earlier, later in zip(effects, [*effects[1:], node], strict=False):
             later.control += (earlier,)
         if len(results) == 1:
-            become(node, raw.Identity, *results)
+            change_op(node, raw.Identity, *results)
         else:
-            become(node, *((raw.IdentityN, results) if results else (raw.NoOp,)))
+            change_op(node, *((raw.IdentityN, results) if results else (raw.NoOp,)))
 
     rewrite(top, visit)
     return has_changed
@@ -62,11 +65,11 @@ def lower(top: Function, libraries: Collection[str]) -> None:
             return corrected
         if op.package not in libraries or "extension" in op.traits:
             fault = f"{op.package} defines {op.name}, which TensorFlow lacks, with no decomposition"
-        elif narrow := _narrow_sizes(node):
+        elif narrow := _find_narrow_sizes(node):
             return lambda node: compute_in(node, dict.fromkeys(narrow, np.dtype(np.int32)))
         elif not (unsupported := support.unsupported_dtypes(node)):
             return None
-        elif wider := _wider_dtypes(node, unsupported):
+        elif wider := _find_wider_dtypes(node, unsupported):
             return lambda node: compute_in(node, wider)
         else:
             dtypes = " and ".join(f"{attr.name}={name_of(dtype)}" for attr, dtype in unsupported.items())
@@ -89,7 +92,7 @@ def _correct(node: Node) -> Replacement | None:
     return next(filter(None, (correction(node) for correction in CORRECTIONS.get(node.op, ()))), None)
 
 
-def _narrow_sizes(node: Node) -> list[Attr]:
+def _find_narrow_sizes(node: Node) -> list[Attr]:
     """The dtype attrs that make static inputs narrower than int32. Reading those can abort TensorFlow's import."""
     given = zip(node.op.inputs, node.inputs, strict=True)
     dtypes = {argument.type: x.dtype for argument, value in given if argument.static for x in flatten([value])}
@@ -97,7 +100,7 @@ def _narrow_sizes(node: Node) -> list[Attr]:
     return [a for a in node.op.attrs if a.name in narrow and "int32" in dtype_names.expand(a.allowed or ["int32"])]
 
 
-def _wider_dtypes(node: Node, unsupported: dict[Attr, DType]) -> dict[Attr, Any] | None:
+def _find_wider_dtypes(node: Node, unsupported: dict[Attr, DType]) -> dict[Attr, Any] | None:
     # What a handle holds cannot be cast, and a wider dtype would draw other random numbers.
     if "random" in node.op.traits or any(tensor.dtype.names for tensor in (*node.operands, *node.results)):
         return None

@@ -13,8 +13,8 @@ _LIKE_AN_OP = re.compile(r"(?!.*_\d+$)_*[A-Z]\w*")
 
 
 def node_names(wanted: Sequence[str], taken: Sequence[str] = ()) -> list[str]:
-    """A distinct valid name for each. One that is valid already stays, whatever the others become."""
-    names = Graph()  # for its unique names
+    """Return a distinct valid name for each wanted one. A name that is already valid is kept if possible."""
+    names = Graph()  # An empty graph serves to make names unique.
     valid = [re.sub(r"^(?![A-Za-z0-9.])", "node", re.sub(r"[^\w./-]", "_", name, flags=re.ASCII)) for name in wanted]
     for name in taken:
         names.unique_name(name)

@@ -52,12 +52,12 @@ def save(
         graph_def, handles = copy.deepcopy(source.graph_def), source.resources
     else:
         packages = {library.__name__ for library in (opwright_ops, *libraries)}
-        graph_def, handles = _converted(_draft(source, examples, fetches), packages)
+        graph_def, handles = _convert_draft(_make_draft(source, examples, fetches), packages)
     state.add_initialiser(graph_def, handles)
-    write_whole(path, _encoded(graph_def, path.suffix.lower() in _TEXT_SUFFIXES))
+    write_whole(path, _encode(graph_def, path.suffix.lower() in _TEXT_SUFFIXES))
 
 
-def _draft(source: Any, examples: Sequence[Any], fetches: Any) -> drafts.Draft:
+def _make_draft(source: Any, examples: Sequence[Any], fetches: Any) -> drafts.Draft:
     if isinstance(source, NamedGraph):
         return drafts.of_graph(source, fetches)
     if isinstance(source, Model):
@@ -65,7 +65,7 @@ def _draft(source: Any, examples: Sequence[Any], fetches: Any) -> drafts.Draft:
     return drafts.of_function(source if isinstance(source, Jitted) else jit(source), examples)
 
 
-def _converted(draft: drafts.Draft, libraries: set[str]) -> tuple[Any, dict[str, Any]]:
+def _convert_draft(draft: drafts.Draft, libraries: set[str]) -> tuple[Any, dict[str, Any]]:
     handles = state.embed(draft.top, draft.handles)
     lowering.lower(draft.top, libraries)
     if draft.ends:
@@ -76,7 +76,7 @@ def _converted(draft: drafts.Draft, libraries: set[str]) -> tuple[Any, dict[str,
     return graph_def, {node.name: handle for node, handle in handles.items()}
 
 
-def _encoded(graph_def: Any, as_text: bool) -> bytes:
+def _encode(graph_def: Any, as_text: bool) -> bytes:
     try:
         binary: bytes = graph_def.SerializeToString(deterministic=True)
         if len(binary) < LARGEST_CONSTANT_BYTES:

@@ -18,7 +18,7 @@ from opwright.kernels.lookup.tables import Table
 from opwright.kernels.resource_variable.lifecycle import VariableHandle
 from opwright.tensorflow.converting.resources import REFERENCE_VARIABLES
 from opwright.tensorflow.exporting.corrections import decomposed
-from opwright.tensorflow.exporting.lowering import become, replace
+from opwright.tensorflow.exporting.lowering import change_op, replace
 from opwright.tensorflow.initialising import INITIALISER
 from opwright_ops import raw
 
@@ -27,24 +27,25 @@ _IDENTITY = op_of(raw.Identity)
 
 
 def embed(top: Function, handles: Mapping[Node, Any]) -> dict[Node, Any]:
-    """`handles` has what each of some nodes stands for. A variable that is only read becomes a constant.
+    """Replace the nodes in `handles`, which maps each to its variable or table, by nodes that a GraphDef can hold.
 
-    The other nodes become the ops that make such handles, and are returned, to be initialised.
+    A variable that is only read becomes a constant. Any other node becomes the op that makes such a handle, and is
+    returned with its handle, to be initialised.
     """
     firsts: dict[int, Node] = {}
     for node, handle in handles.items():
         if not isinstance(handle, (VariableHandle, Table)):
             raise OpValueError(f"the graph cannot be saved: {node.name!r} is {handle!r}, which was made outside it")
         if (first := firsts.setdefault(id(handle), node)) is not node:
-            become(node, raw.Identity, first.results[0])
+            change_op(node, raw.Identity, first.results[0])
     values = {node: value for node in firsts.values() if (value := _value_of(handles[node])) is not None}
     frozen = _freeze(top, values) if values else set()
     kept = {node: handles[node] for node in firsts.values() if node not in frozen}
     for node, handle in kept.items():
-        names = {"container": "", "shared_name": node.name}  # in a session, variables with no name are all one
+        names = {"container": "", "shared_name": node.name}  # A session merges unnamed variables.
         if isinstance(handle, Table):
             maker = raw.MutableHashTableV2 if handle.is_mutable else raw.HashTableV2
-            become(
+            change_op(
                 node,
                 maker,
                 use_node_name_sharing=False,
@@ -54,7 +55,7 @@ def embed(top: Function, handles: Mapping[Node, Any]) -> dict[Node, Any]:
             )
         else:
             spec = handle.contents
-            become(
+            change_op(
                 node, raw.VarHandleOp, debug_name="", dtype=spec.dtype, shape=spec.shape, allowed_devices=(), **names
             )
     return kept
@@ -101,12 +102,12 @@ def _freeze(top: Function, values: Mapping[Node, Any]) -> set[Node]:
         uses = _read_only_uses(top, values)
     for variable, (tensors, readers) in uses.items():
         value = values[variable]
-        become(variable, raw.Const, value=value, dtype=value.dtype)
+        change_op(variable, raw.Const, value=value, dtype=value.dtype)
         for tensor in tensors:
             tensor.spec = Spec(value.dtype, value.shape)
         for node in readers:
             function = _ON_VALUES[node.op]
-            become(
+            change_op(
                 node, function, *node.inputs, **{a.keyword: node.attrs[a.keyword] for a in op_of(function).parameters}
             )
     return set(uses)
@@ -124,7 +125,7 @@ def _read_only_uses(top: Function, variables: Mapping[Node, Any]) -> dict[Node, 
 
     def uses(handle: Tensor) -> tuple[set[Tensor], list[Node]] | None:
         tensors, readers, carried = [handle], [], []
-        for tensor in tensors:  # which grows
+        for tensor in tensors:  # The loop appends to `tensors`.
             for node in users[tensor]:
                 if node.op is _IDENTITY:
                     tensors += node.results

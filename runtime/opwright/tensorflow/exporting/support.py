@@ -20,12 +20,12 @@ combinations, where it does not have all. `scripts/record_tensorflow_dtypes.py` 
 
 
 @functools.cache
-def _recorded() -> dict[str, list[str]]:
+def _read_recorded_dtypes() -> dict[str, list[str]]:
     return {key: names.split() for key, names in json.loads(DTYPES_FILE.read_bytes()).items()}
 
 
 def spelling(attr: Attr, dtype: DType) -> str:
-    """The dtype's own name, or its quantized one if the attr takes only that."""
+    """Return TensorFlow's name for `dtype` as the value of `attr`: a quantized one if the attr takes only that."""
     name, allowed = name_of(dtype), dtype_names.expand(attr.allowed)
     return name if name in allowed else next((n for n in allowed if dtype_names.STORAGE.get(n) == name), name)
 
@@ -36,15 +36,17 @@ def unsupported_dtypes(node: Node) -> dict[Attr, DType]:
     given = {attr: values[attr.name] for attr in node.op.attrs if attr.type == "dtype" and attr.name in values}
     names = {attr: spelling(attr, dtype) for attr, dtype in given.items()}
     lacking = {
-        a: given[a] for a, name in names.items() if (taken := _names(node.op, a)) is not None and name not in taken
+        a: given[a]
+        for a, name in names.items()
+        if (taken := _supported_names(node.op, a)) is not None and name not in taken
     }
-    combinations = _recorded().get(node.op.tensorflow_name or node.op.name)
+    combinations = _read_recorded_dtypes().get(node.op.tensorflow_name or node.op.name)
     return lacking or ({} if combinations is None or ",".join(names.values()) in combinations else given)
 
 
 def wider_dtype(op: Op, attr: Attr, dtype: DType) -> DType | None:
     """The narrowest dtype that TensorFlow takes here and that holds every value of `dtype`, if it lacks that one."""
-    taken = _names(op, attr) or []
+    taken = _supported_names(op, attr) or []
     if name_of(dtype) in taken:
         return None
     kind = "integer" if dtype.kind == "b" else kind_of(dtype)
@@ -53,5 +55,5 @@ def wider_dtype(op: Op, attr: Attr, dtype: DType) -> DType | None:
     return min(wider, key=lambda each: each.itemsize, default=None)
 
 
-def _names(op: Op, attr: Attr) -> list[str] | None:
-    return _recorded().get(f"{op.tensorflow_name or op.name}.{attr.name}")
+def _supported_names(op: Op, attr: Attr) -> list[str] | None:
+    return _read_recorded_dtypes().get(f"{op.tensorflow_name or op.name}.{attr.name}")

@@ -115,9 +115,9 @@ class _Body:
         op, name = node.op, node.name
         if any(value is None for value in node.inputs):
             raise ValueError("a GraphDef cannot leave out an optional input")
-        inputs = [self.reference(tensor, dtype or self._dtypes[tensor]) for tensor, dtype in _wanted(node)]
+        inputs = [self.reference(tensor, dtype or self._dtypes[tensor]) for tensor, dtype in _expected_dtypes(node)]
         inputs += [f"^{earlier.name}" for earlier in dict.fromkeys(node.control)]
-        device = node.device if node.device and node.device.startswith("/") else ""  # others choose a kernel of ours
+        device = node.device if node.device and node.device.startswith("/") else ""  # Others are only ours.
         proto = self._protos.add(name=name, op=op.tensorflow_name or op.name, input=inputs, device=device)
         values = all_attrs(op, node.inputs, node.attrs) | self._written_attrs(node)
         for attr in op.attrs:
@@ -131,7 +131,7 @@ class _Body:
                 self._references[tensor, self._dtypes[tensor]] = name + suffix
 
     def _written_attrs(self, node: Node) -> dict[str, Any]:
-        """The attrs that mean more to TensorFlow than they do to us."""
+        """Return the attrs that TensorFlow needs to be told although we ignore or infer them."""
         if node.op is _BITCAST:
             return {"T": self._dtypes[node.inputs[0]], "type": self._dtypes[node.results[0]]}
         if node.op in (CONST, PLACEHOLDER):
@@ -165,7 +165,9 @@ class _Body:
         return value
 
 
-def _declared(node: Node, arguments: Iterable[Argument], values: Iterable[Any]) -> Iterator[tuple[Tensor, str]]:
+def _pair_with_dtype_names(
+    node: Node, arguments: Iterable[Argument], values: Iterable[Any]
+) -> Iterator[tuple[Tensor, str]]:
     """Each tensor among a node's inputs or outputs, with TensorFlow's name for its dtype there."""
     attrs = {attr.name: attr for attr in node.op.attrs}
     for argument, value in zip(arguments, values, strict=True):
@@ -173,17 +175,19 @@ def _declared(node: Node, arguments: Iterable[Argument], values: Iterable[Any]) 
         yield from ((tensor, spelling(attr, tensor.dtype)) for tensor in flatten([value]))
 
 
-def _wanted(node: Node) -> Iterable[tuple[Tensor, str | None]]:
-    return [(node.inputs[0], None)] if node.op is _BITCAST else _declared(node, node.op.inputs, node.inputs)
+def _expected_dtypes(node: Node) -> Iterable[tuple[Tensor, str | None]]:
+    return (
+        [(node.inputs[0], None)] if node.op is _BITCAST else _pair_with_dtype_names(node, node.op.inputs, node.inputs)
+    )
 
 
 def _dtype_names(function: Function) -> dict[Tensor, str]:
-    """TensorFlow's name for each tensor's dtype. A source whose users all take a quantized dtype gives that."""
+    """Return TensorFlow's name for each tensor's dtype. A source is quantized if all its users expect that."""
     wanted = collections.defaultdict(set, {tensor: {name_of(tensor.dtype)} for tensor in function.outputs})
     names = {tensor: name_of(tensor.dtype) for tensor in function.inputs}
     for node in function.nodes:
-        names.update(_declared(node, node.op.outputs, node.outputs))
-        for tensor, name in _wanted(node):
+        names.update(_pair_with_dtype_names(node, node.op.outputs, node.outputs))
+        for tensor, name in _expected_dtypes(node):
             wanted[tensor].add(name or names[tensor])
     for node in function.nodes:
         if node.op in (CONST, PLACEHOLDER, _BITCAST) and len(only := wanted[node.results[0]]) == 1:

@@ -1,4 +1,4 @@
-"""Giving a convolution the padding and the dilation that other nodes spell out around it."""
+"""Folding the nodes that pad or dilate a convolution's input into the convolution's attrs."""
 
 from __future__ import annotations
 
@@ -8,8 +8,8 @@ import numpy as np
 
 from opwright.core.op import op_of
 from opwright.graph.ir import Function, Node, Tensor, every_function
-from opwright.graph.passes.models.chains import is_ordinary
-from opwright.graph.passes.rewriting import rewrite_one, with_own_kernels
+from opwright.graph.passes.models.chains import is_float_channels_last
+from opwright.graph.passes.rewriting import avoid_registered_kernels, rewrite_one
 from opwright.graph.passes.simplifying import made_by
 from opwright_ops import raw
 
@@ -20,17 +20,25 @@ _BATCH_TO_SPACE = op_of(raw.BatchToSpaceND)
 def absorb_borders(function: Function) -> None:
     """Fold `SpaceToBatchND` and `BatchToSpaceND` around a convolution into it, and a `Pad` before it."""
     for each in every_function([function]):
-        for op, rule in ((_BATCH_TO_SPACE, _dilated), (op_of(raw.Pad), _padded)):
+        for op, rule in ((_BATCH_TO_SPACE, _absorb_dilation), (op_of(raw.Pad), _absorb_padding)):
             if any(node.op is op for node in each.nodes):
-                rewrite_one(each, with_own_kernels(rule))
+                rewrite_one(each, avoid_registered_kernels(rule))
 
 
 def _is_convolution(node: Node) -> bool:
-    return node.op in _CONVOLUTIONS and node.is_checked and is_ordinary(node) and node.attrs["padding"] != "SAME"
+    return (
+        node.op in _CONVOLUTIONS
+        and node.is_checked
+        and is_float_channels_last(node)
+        and node.attrs["padding"] != "SAME"
+    )
 
 
-def _source(convolution: Node) -> tuple[Tensor, list[int]]:
-    """Its input, or the sequence that was given a fourth axis for it; and which of the four axes that has."""
+def _find_source(convolution: Node) -> tuple[Tensor, list[int]]:
+    """Return a convolution's input and which of its four axes that has.
+
+    A 1-D convolution is written as a 2-D one of an input with an added axis. Then the input before that is returned.
+    """
     x = convolution.inputs[0]
     lifted = made_by(x, raw.ExpandDims) or made_by(x, raw.Reshape)
     for axis in (1, 2) if lifted else ():
@@ -39,8 +47,8 @@ def _source(convolution: Node) -> tuple[Tensor, list[int]]:
     return x, [0, 1, 2, 3]
 
 
-def _convolved(convolution: Node, x: Tensor, axes: list[int], paddings: Any, **changes: Any) -> Any:
-    """The same convolution of `x`, with more padding along its spatial axes."""
+def _convolve_with_padding(convolution: Node, x: Tensor, axes: list[int], paddings: Any, **changes: Any) -> Any:
+    """Apply the same convolution to `x`, with more padding along its spatial axes."""
     attrs = convolution.attrs
     explicit = np.reshape(attrs["explicit_paddings"] or [0] * 8, (4, 2))
     explicit[axes[1:-1]] += paddings
@@ -49,23 +57,23 @@ def _convolved(convolution: Node, x: Tensor, axes: list[int], paddings: Any, **c
     return convolution.op.function(images, convolution.inputs[1], **attrs | changes)
 
 
-def _padded(node: Node) -> list[Any] | None:
+def _absorb_padding(node: Node) -> list[Any] | None:
     if not _is_convolution(node):
         return None
-    x, axes = _source(node)
+    x, axes = _find_source(node)
     if (pad := made_by(x, raw.Pad)) is None or (paddings := pad.inputs[1].constant)[[0, -1]].any():
         return None
-    return [_convolved(node, pad.inputs[0], axes, paddings[1:-1])]
+    return [_convolve_with_padding(node, pad.inputs[0], axes, paddings[1:-1])]
 
 
-def _dilated(node: Node) -> list[Any] | None:
-    if node.op is not _BATCH_TO_SPACE or not node.is_checked or not is_ordinary(node):
+def _absorb_dilation(node: Node) -> list[Any] | None:
+    if node.op is not _BATCH_TO_SPACE or not node.is_checked or not is_float_channels_last(node):
         return None
     y, block, crops = node.inputs
     convolution = (squeeze.inputs[0] if (squeeze := made_by(y, raw.Squeeze)) else y).node
     if not _is_convolution(convolution) or convolution.attrs["padding"] != "VALID":
         return None
-    x, axes = _source(convolution)
+    x, axes = _find_source(convolution)
     split = made_by(x, raw.SpaceToBatchND)
     if split is None or {*convolution.attrs["strides"], *convolution.attrs["dilations"]} != {1}:
         return None
@@ -76,5 +84,5 @@ def _dilated(node: Node) -> list[Any] | None:
     if (paddings < 0).any():
         return None
     dilations[axes[1:-1]] = block.constant
-    result = _convolved(convolution, split.inputs[0], axes, paddings, dilations=dilations.tolist())
+    result = _convolve_with_padding(convolution, split.inputs[0], axes, paddings, dilations=dilations.tolist())
     return [raw.Reshape(result, node.results[0].shape) if squeeze else result]

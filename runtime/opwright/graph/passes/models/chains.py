@@ -1,4 +1,4 @@
-"""What the passes that match several nodes of a network need to ask of a function."""
+"""Tests on nodes and their users, shared by the passes that match a pattern of several nodes."""
 
 from __future__ import annotations
 
@@ -30,12 +30,12 @@ class Users:
             self.of[tensor].append(None)
 
     def only(self, tensor: Tensor) -> Node | None:
-        """The one node that uses `tensor`, if it is an ordinary one."""
+        """Return the sole user of `tensor`, if there is one and `is_float_channels_last` holds for it."""
         users = self.of[tensor]
-        return users[0] if len(users) == 1 and users[0] and is_ordinary(users[0]) else None
+        return users[0] if len(users) == 1 and users[0] and is_float_channels_last(users[0]) else None
 
 
-def is_ordinary(node: Node) -> bool:
+def is_float_channels_last(node: Node) -> bool:
     """Whether it runs its own kernel, with channels last, and gives float32 or float64 with known channels."""
     if not node.results or not node.runs_own_kernel or node.attrs.get("data_format", "NHWC")[1] == "C":
         return False
@@ -44,7 +44,7 @@ def is_ordinary(node: Node) -> bool:
 
 
 def is_small(tensor: Tensor) -> bool:
-    """Whether a NumPy call on it costs more than the arithmetic."""
+    """Whether `tensor` is so small that a NumPy call on it costs more than the arithmetic."""
     return shapes.is_known(tensor.shape) and math.prod(tensor.shape) <= _SMALL
 
 
@@ -53,8 +53,8 @@ def keeps_channels(node: Node) -> bool:
     return node.op in RESHAPES and node.inputs[0].shape[-1] == node.results[0].shape[-1]
 
 
-def per_channel(operand: Tensor, x: Tensor) -> Any:
-    """`operand` as a float64 vector, if it is finite and constant, and varies only along the last axis of `x`."""
+def as_channel_vector(operand: Tensor, x: Tensor) -> Any:
+    """Return `operand` as a float64 vector if it is a finite constant that varies only along the last axis of `x`."""
     value, channels = operand.constant, x.shape[-1]
     if value is None or value.ndim > len(x.shape) or value.size not in (1, channels) or value.dtype != x.dtype:
         return None

@@ -9,17 +9,20 @@ import numpy as np
 from opwright.core.op import op_of
 from opwright.dispatch.execution import run
 from opwright.graph.ir import Function, Node, Tensor, every_function
-from opwright.graph.passes.models.chains import SUMS, Users, is_ordinary, keeps_channels, per_channel
+from opwright.graph.passes.models.chains import SUMS, Users, as_channel_vector, is_float_channels_last, keeps_channels
 from opwright.graph.passes.rewriting import rewrite_one
 from opwright_ops import raw
 
 _CONVOLUTION, _DEPTHWISE = map(op_of, (raw.Conv2D, raw.DepthwiseConv2dNative))
-_MOST_STEPS = 10
-"""Of an activation that is spelt out."""
+_MAX_ACTIVATION_NODES = 10
+"""The longest chain of elementwise nodes that is tried as a rectifier."""
 
 
 def fuse_layers(function: Function) -> None:
-    """Replace each convolution that is followed by a constant bias or a rectifier with a `Conv2DLayer`."""
+    """Replace each convolution that is followed by a constant bias or a rectifier with a `Conv2DLayer`.
+
+    Without this pass, a face detector takes twice as long.
+    """
     for each in every_function([function]):
         if any(node.op in (_CONVOLUTION, _DEPTHWISE) for node in each.nodes):
             _fuse(each)
@@ -40,19 +43,23 @@ def _fuse(function: Function) -> None:
         if node in absorbed:
             renamed[node.results[0]] = renamed.get(absorbed[node], absorbed[node])
             return [renamed[node.results[0]]]
-        if node.op not in (_CONVOLUTION, _DEPTHWISE) or not is_ordinary(node) or node.inputs[1].constant is None:
+        if (
+            node.op not in (_CONVOLUTION, _DEPTHWISE)
+            or not is_float_channels_last(node)
+            or node.inputs[1].constant is None
+        ):
             return None
         x, filter = past_reshapes(node.results[0]), node.inputs[1].constant
         bias = None
         if (adder := users.only(x)) and adder.op in SUMS:
-            bias = per_channel(adder.inputs[adder.inputs[0] is x], x)
+            bias = as_channel_vector(adder.inputs[adder.inputs[0] is x], x)
             if bias is not None:
                 absorbed[adder], x = x, past_reshapes(adder.results[0])
         activation: Any = "Linear"
         slope = np.ones(x.shape[-1])
         if (last := users.only(x)) and last.op is op_of(raw.Relu6):
             activation, absorbed[last] = "Relu6", x
-        elif found := _rectifier(x, users, order):
+        elif found := _match_rectifier(x, users, order):
             slope, absorbed[found[0]] = found[1], x
             activation = "LeakyRelu" if slope.any() else "Relu"
         elif bias is None:
@@ -68,17 +75,17 @@ def _fuse(function: Function) -> None:
     rewrite_one(function, fused)
 
 
-def _rectifier(x: Tensor, users: Users, order: dict[Node, int]) -> tuple[Node, Any] | None:
-    """The node that gives `x` where it is positive and `slope * x` elsewhere, and that slope.
+def _match_rectifier(x: Tensor, users: Users, order: dict[Node, int]) -> tuple[Node, Any] | None:
+    """Find the node that gives `x` where it is positive and `slope * x` elsewhere. Return it and the slope.
 
-    Each library spells this in its own way. So we work out the two slopes of all that is computed from `x`, until
-    one tensor is the only use left of it.
+    Each library writes this in its own way. So we work out the two slopes of all that is computed from `x`, until one
+    tensor is the only use left of it.
     """
     ones = np.ones(x.shape[-1])
     known: dict[Tensor, Any] = {x: np.stack([ones, ones])}
     waiting: set[Node] = set()
     latest = x
-    for _ in range(_MOST_STEPS):
+    for _ in range(_MAX_ACTIVATION_NODES):
         for user in users.of[latest]:
             if user is None:
                 return None
@@ -87,7 +94,7 @@ def _rectifier(x: Tensor, users: Users, order: dict[Node, int]) -> tuple[Node, A
             return None
         node = min(waiting, key=order.__getitem__)
         waiting.remove(node)
-        slopes = _slopes(node, known, x) if node.runs_own_kernel and len(node.results) == 1 else None
+        slopes = _compute_slopes(node, known, x) if node.runs_own_kernel and len(node.results) == 1 else None
         if slopes is None:
             return None
         latest = node.results[0]
@@ -100,8 +107,8 @@ def _rectifier(x: Tensor, users: Users, order: dict[Node, int]) -> tuple[Node, A
 _IS_POSITIVE: Any = object()
 
 
-def _slopes(node: Node, known: dict[Tensor, Any], x: Tensor) -> Any:
-    """The factors that turn a positive and a negative `x` into the node's result, if there are any."""
+def _compute_slopes(node: Node, known: dict[Tensor, Any], x: Tensor) -> Any:
+    """Return the factors that turn a positive and a negative `x` into the node's result, if there are any."""
     function, operands = node.op.function, node.operands
     if function in (raw.Select, raw.SelectV2):
         condition, chosen, other = map(known.get, operands)
@@ -110,7 +117,7 @@ def _slopes(node: Node, known: dict[Tensor, Any], x: Tensor) -> Any:
         return np.stack([chosen[0], other[1]])
     if any(known.get(tensor) is _IS_POSITIVE for tensor in operands):
         return None
-    values = [known[tensor] if tensor in known else per_channel(tensor, x) for tensor in operands]
+    values = [known[tensor] if tensor in known else as_channel_vector(tensor, x) for tensor in operands]
     if any(value is None for value in values):
         return None
     constants = [value for value in values if value.ndim == 1]

@@ -1,4 +1,4 @@
-"""The shapes of a tensor list's items, from what is put in it."""
+"""Inferring the shape of a tensor list's items from what is written to it."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from opwright.core import shapes
 from opwright.core.dtypes import VARIANT
 from opwright.core.op import op_of
 from opwright.graph.ir import Function, Node
-from opwright.graph.passes.models.handles import families
+from opwright.graph.passes.models.handles import find_families
 from opwright.graph.passes.rewriting import rewrite
 from opwright.graph.passes.shapes import infer_shapes
 from opwright_ops import raw
@@ -27,28 +27,28 @@ _WRITERS = {
 # The last input of each is `element_shape`. It has this many leading axes that count items.
 _READERS = {op_of(raw.TensorListGetItem): 0, op_of(raw.TensorListStack): 1, op_of(raw.TensorListGather): 1}
 _OTHERS = frozenset(map(op_of, (raw.TensorListReserve, raw.EmptyTensorList, raw.TensorListLength)))
-_MOST_ROUNDS = 8
+_MAX_ROUNDS = 8
 
 
 def infer_item_shapes(function: Function) -> None:
-    """Where all that goes into a list has one shape, tell that to the nodes that read it, and infer what follows.
+    """Give the readers of a tensor list the shape of its items, if all that is written to it has one shape.
 
     Reading a list in which nothing is set yet then gives zeros of that shape, where it would have raised.
     """
-    for _ in range(_MOST_ROUNDS):  # each layer of a recurrent network tells the shapes of the next
-        if not (found := _vague_readers(function)):
+    for _ in range(_MAX_ROUNDS):  # Each round reaches one more layer of a recurrent network.
+        if not (found := _find_readers_to_refine(function)):
             return
-        rewrite(function, lambda node: _told(node, found[node]) if node in found else None)
+        rewrite(function, lambda node: _set_item_shape(node, found[node]) if node in found else None)
         infer_shapes(function)
 
 
-def _told(node: Node, shape: Any) -> list[Any]:
+def _set_item_shape(node: Node, shape: Any) -> list[Any]:
     return [node.op.function(*node.inputs[:-1], np.array(shape, np.int32), **node.attrs)]
 
 
-def _vague_readers(function: Function) -> dict[Node, Any]:
+def _find_readers_to_refine(function: Function) -> dict[Node, Any]:
     found = {}
-    for parameters, nodes in families(function, VARIANT):
+    for parameters, nodes in find_families(function, VARIANT):
         if parameters or not all(node.op in _WRITERS or node.op in _READERS or node.op in _OTHERS for node in nodes):
             continue
         written = [(node.inputs[_WRITERS[node.op][0]], _WRITERS[node.op][1]) for node in nodes if node.op in _WRITERS]

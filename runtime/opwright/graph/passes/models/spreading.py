@@ -1,4 +1,4 @@
-"""Giving small constants the shape of what they meet."""
+"""Broadcasting small constants ahead of time."""
 
 from __future__ import annotations
 
@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from opwright.graph.ir import Function, Node, Tensor, every_function
-from opwright.graph.passes.models.chains import SUMS, is_ordinary, is_small
-from opwright.graph.passes.rewriting import rewrite_one, with_own_kernels
+from opwright.graph.passes.models.chains import SUMS, is_float_channels_last, is_small
+from opwright.graph.passes.rewriting import avoid_registered_kernels, rewrite_one
 from opwright_ops import raw
 
 
@@ -27,7 +27,7 @@ def spread_constants(function: Function) -> None:
 
     def visit(node: Node) -> list[Any] | None:
         is_pair = node.op in SUMS or (node.op.is_elementwise and node.op.is_binary and not node.op.requires)
-        if not (is_pair and node.op.returns_one_value and node.is_checked and is_ordinary(node)):
+        if not (is_pair and node.op.returns_one_value and node.is_checked and is_float_channels_last(node)):
             return None
         if not is_small(node.results[0]):
             return None
@@ -37,4 +37,4 @@ def spread_constants(function: Function) -> None:
         return [raw.AddV2(*operands) if node.op in SUMS else node.op.function(*operands, **node.attrs)]
 
     for each in every_function([function]):
-        rewrite_one(each, with_own_kernels(visit))
+        rewrite_one(each, avoid_registered_kernels(visit))

@@ -10,7 +10,7 @@ from opwright.core.op import op_of
 from opwright.core.tracers import unflatten
 from opwright.graph.ir import Function, Node, every_function
 from opwright.graph.passes.rewriting import rewrite_one
-from opwright.graph.passes.simplifying import made_by, one_transpose
+from opwright.graph.passes.simplifying import made_by, merge_transposes
 from opwright_ops import raw
 
 _TRANSPOSE, _PAD = map(op_of, (raw.Transpose, raw.Pad))
@@ -20,15 +20,15 @@ def sink_transposes(function: Function) -> None:
     """Do elementwise work and padding before a transpose instead of after it, and merge the transposes that meet."""
     for each in every_function([function]):
         if sum(node.op is _TRANSPOSE for node in each.nodes) > 1:
-            rewrite_one(each, _sunk)
+            rewrite_one(each, _sink_below)
 
 
-def _sunk(node: Node) -> list[Any] | None:
+def _sink_below(node: Node) -> list[Any] | None:
     op = node.op
     if not (op.is_elementwise or op in (_TRANSPOSE, _PAD)) or not node.is_rewritable:
         return None
     if op is _TRANSPOSE:
-        return one_transpose(node)
+        return merge_transposes(node)
     varying = [made_by(tensor, raw.Transpose) for tensor in node.operands if tensor.constant is None]
     transposes = [transpose for transpose in varying if transpose]
     if not transposes or len(transposes) < len(varying) or op.is_stateful or not op.returns_one_value:
