@@ -45,9 +45,19 @@ def infers_sizes(*op_functions: Callable[..., Any]) -> Callable[[Rule], Rule]:
     return register
 
 
-infers_sizes(raw.Shape, raw.ShapeN)(lambda *given: given)
-infers_sizes(raw.Rank)(lambda shape: [len(shape)])
-infers_sizes(raw.Size)(lambda shape: [None if None in shape else math.prod(shape)])
+@infers_sizes(raw.Shape, raw.ShapeN)
+def _infer_shapes(*given: Any) -> Sequence[Any]:
+    return given
+
+
+@infers_sizes(raw.Rank)
+def _infer_rank(shape: Any) -> Sequence[Any]:
+    return [len(shape)]
+
+
+@infers_sizes(raw.Size)
+def _infer_size(shape: Any) -> Sequence[Any]:
+    return [None if None in shape else math.prod(shape)]
 
 
 def propagate_values(op: Op, specs: Inputs, attrs: Attrs, results: list[Spec], device: str | None) -> list[Spec]:

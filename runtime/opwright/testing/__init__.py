@@ -1,4 +1,7 @@
-"""Testing every op of a generated package from its definition alone."""
+"""Testing the ops of a generated package against their definitions. `opwright verify` is built on this.
+
+In a test module, `test_op = op_tests("my_ops")` tests every op under pytest, and `verify_op` tests a single one.
+"""
 
 from opwright.testing.feeding import Fed
 from opwright.testing.handles import Packing, packing_of

@@ -1,4 +1,4 @@
-"""One call of an op with concrete arguments: making it, varying it, and spelling it as Python."""
+"""One call of an op with concrete arguments: making it, varying it, and writing it as Python."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ from opwright.core.tracers import flatten, unflatten
 from opwright.dispatch.attrs import check_attrs, with_defaults
 from opwright.dispatch.conversion import convert_inputs
 from opwright.kernels.random.stateful import restart_random_streams
-from opwright.testing.handles import repacked, unpacked
+from opwright.testing.handles import repack_handles, unpack_handles
 
 
 def is_array(value: Any) -> bool:
@@ -53,7 +53,7 @@ class Call:
 
     @property
     def values(self) -> list[Any]:
-        """The inputs with lists spread out. An index into this is a place."""
+        """The inputs as a flat list. An index into this list is called a place."""
         return flatten(self.inputs)
 
     @property
@@ -64,16 +64,16 @@ class Call:
     def with_values(self, values: Iterable[Any]) -> Call:
         return Call(self.op, unflatten(values, self.inputs), self.attrs)
 
-    def replacing(self, places: Iterable[int], values: Iterable[Any]) -> Call:
+    def with_replaced(self, places: Iterable[int], values: Iterable[Any]) -> Call:
         return self.with_values((dict(enumerate(self.values)) | dict(zip(places, values, strict=True))).values())
 
     def copy(self) -> Call:
-        """The same call on arrays and variables of its own."""
-        variables = {id(v): repacked(unpacked([v]), [v])[0] for v in self.values if v.dtype == RESOURCE}
+        """Return the same call with copies of its arrays and variables."""
+        variables = {id(v): repack_handles(unpack_handles([v]), [v])[0] for v in self.values if v.dtype == RESOURCE}
         return self.with_values(v.copy() if is_array(v) else variables.get(id(v), v) for v in self.values)
 
     def run(self) -> list[Any]:
-        """The outputs, with lists spread out. A seeded draw is the same every time."""
+        """Call the op, and return its outputs as a flat list. A seeded draw gives the same result every time."""
         return flatten(self._run_by_output())
 
     def _run_by_output(self) -> tuple[Any, ...]:
@@ -98,10 +98,10 @@ class Call:
         ]
         return f"{self.op.package}.raw.{self.op.name}({', '.join(arguments)})"
 
-    def transformed(self, template: str, places: list[int], values: Iterable[Any]) -> str:
-        """A script of `template`, whose `{function}` is this call as a function of `places`, to be given `{values}`."""
+    def script_for_transform(self, template: str, places: list[int], values: Iterable[Any]) -> str:
+        """Fill in `template`: `{function}` is this call as a function of `places`, and `{values}` its arguments."""
         names = [Code(f"x{place}") for place in places]
-        function = f"lambda {', '.join(names)}: {self.replacing(places, names).expression()}"
+        function = f"lambda {', '.join(names)}: {self.with_replaced(places, names).expression()}"
         return self.script(template.format(function=function, values=", ".join(map(source, values))))
 
     def script(self, code: str) -> str:
@@ -115,11 +115,11 @@ class UnpackedCall(Call):
 
     arrays: list[Any]
     results: list[Any]
-    """Those of the original call, which tell how to unpack any others."""
+    """The results of the original call, which serve as models for unpacking those of later runs."""
 
     @staticmethod
     def of(call: Call, results: list[Any]) -> UnpackedCall:
-        return UnpackedCall(call.op, call.inputs, call.attrs, unpacked(call.values), results)
+        return UnpackedCall(call.op, call.inputs, call.attrs, unpack_handles(call.values), results)
 
     @property
     def _original(self) -> Call:
@@ -132,16 +132,16 @@ class UnpackedCall(Call):
     @property
     def owners(self) -> list[Argument]:
         pairs = zip(self._original.owners, self._original.values, strict=True)
-        return [owner for owner, value in pairs for _ in unpacked([value])]
+        return [owner for owner, value in pairs for _ in unpack_handles([value])]
 
     def with_values(self, values: Iterable[Any]) -> Call:
         return dataclasses.replace(self, arrays=list(values))
 
     def run(self) -> list[Any]:
         original = self._original
-        return unpacked(original.with_values(repacked(self.arrays, original.values)).run(), self.results)
+        return unpack_handles(original.with_values(repack_handles(self.arrays, original.values)).run(), self.results)
 
-    def transformed(self, template: str, places: list[int], values: Iterable[Any]) -> str:
+    def script_for_transform(self, template: str, places: list[int], values: Iterable[Any]) -> str:
         return str(self)
 
 
@@ -150,7 +150,7 @@ class Code(str):
 
 
 def source(value: Any) -> str:
-    """Python that evaluates to `value`. Handles and functions have none, and show as their `repr`."""
+    """Return Python that evaluates to `value`. Handles and functions have no such code, and show as their `repr`."""
     if isinstance(value, Code):
         return value
     if isinstance(value, np.dtype):

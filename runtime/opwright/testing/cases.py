@@ -27,12 +27,13 @@ def _case_of(call: Call, spec_of: Callable[[int, Any], Any], keep_dtype_attrs: b
     return case | {attr.keyword: {"value": call.attrs[attr.keyword]} for attr in attrs}
 
 
-def exactly(call: Call) -> Case:
+def make_exact_case(call: Call) -> Case:
+    """Return a case from which only this very call can be drawn."""
     return _case_of(call, lambda _, value: {"value": value}, keep_dtype_attrs=True)
 
 
-def resembling(call: Call) -> Case:
-    """A case with the shapes, indices and attrs of an example, whose other numbers are drawn near the example's."""
+def make_similar_case(call: Call) -> Case:
+    """Return a case with an example's shapes, indices and attrs, whose other numbers are drawn near its own."""
     allowed = {attr.name: dtypes_allowed(attr) for attr in dtype_attrs(call.op)}
 
     def spec_of(place: int, value: Any) -> Any:
@@ -51,8 +52,8 @@ def resembling(call: Call) -> Case:
     return _case_of(call, spec_of, keep_dtype_attrs=False)
 
 
-def refitted(call: Call, case: Case, shapes: Sequence[tuple[int, ...]] = ()) -> Case:
-    """A case with the shapes, indices and attrs of a valid call, which was drawn from `case`."""
+def refit_case(call: Call, case: Case, shapes: Sequence[tuple[int, ...]] = ()) -> Case:
+    """Narrow `case` to the shapes, indices and attrs of a valid call that was drawn from it."""
 
     def spec_of(place: int, value: Any) -> Any:
         owner = call.owners[place]

@@ -10,14 +10,14 @@ import numpy as np
 from opwright.core.dtypes import STRING, Array, as_dtype, limits, name_of
 from opwright.core.inference import Spec
 from opwright.testing.calls import is_array, is_continuous
-from opwright.testing.handles import unpacked
+from opwright.testing.handles import unpack_handles
 from opwright.testing.reports import Mismatch
 
 _LEAST_DIGITS_OF_A_ROUNDED_RESULT = 4
 
 
 def precision_of(values: Iterable[Any]) -> float:
-    """The rounding unit of the least precise of these; zero if all are exact."""
+    """Return the machine epsilon of the least precise of these values, or zero if all are exact."""
     return max((float(limits(value.dtype).eps) for value in values if is_continuous(value)), default=0.0)
 
 
@@ -26,8 +26,8 @@ def are_finite(values: Iterable[Any]) -> bool:
 
 
 def require_same(found: Sequence[Any], expected: Sequence[Any], names: tuple[str, str], inputs: Sequence[Any]) -> None:
-    """Two ways to compute the same outputs from `inputs` must agree, up to rounding. Handles do by what they hold."""
-    found, expected = unpacked(found), unpacked(expected)
+    """Raise `Mismatch` unless two computations, called `names`, agree up to rounding. Handles compare by contents."""
+    found, expected = unpack_handles(found), unpack_handles(expected)
     if len(found) != len(expected):
         raise Mismatch(f"{names[0]} gives {len(found)} outputs, but {names[1]} gives {len(expected)}")
     tolerance = precision_of([*inputs, *expected]) ** 0.5
@@ -37,17 +37,17 @@ def require_same(found: Sequence[Any], expected: Sequence[Any], names: tuple[str
         if is_array(theirs):
             allowed = None
             if is_continuous(theirs):
-                sizes = np.abs(_wide(theirs))
+                sizes = np.abs(_widen(theirs))
                 allowed = tolerance * sizes.max(initial=1, where=np.isfinite(sizes))
             _require_elements(np.asarray(ours), np.asarray(theirs), allowed, what, names)
 
 
 def require_literal(found: Any, literal: Any, what: str) -> None:
-    """A result must be what an example says: in value, in shape, and in dtype if the example gives one."""
+    """Raise `Mismatch` unless a result has an example's values and shape, and its dtype if the example gives one."""
     names = ("the op", "the example")
     expected = np.asarray(literal)
     if expected.dtype.kind in "SU" or (expected.dtype == STRING and found.dtype == STRING):
-        expected = np.asarray(np.frompyfunc(_encoded, 1, 1)(np.array(literal, object)), object)
+        expected = np.asarray(np.frompyfunc(_encode, 1, 1)(np.array(literal, object)), object)
     dtype = as_dtype(expected.dtype) if is_array(literal) or (expected.size and expected.dtype == STRING) else None
     shape = expected.shape
     if not expected.size and found.shape[: len(shape)] == shape:  # nested lists cannot show the sizes after a zero
@@ -59,26 +59,26 @@ def require_literal(found: Any, literal: Any, what: str) -> None:
         expected = np.array(literal, object)  # NumPy makes floats of a list that holds both -1 and 2**63
     allowed = None
     if is_continuous(found):
-        wide, relative = _wide(expected), max(1e-5, 2 * precision_of([found]))
-        rounding = np.vectorize(_rounding, otypes=[float])
+        wide, relative = _widen(expected), max(1e-5, 2 * precision_of([found]))
+        rounding = np.vectorize(_rounding_error, otypes=[float])
         allowed = (
             np.where(wide == 0, relative / 10, relative * np.abs(wide)) + rounding(wide.real) + rounding(wide.imag)
         )
     _require_elements(np.asarray(found), expected, allowed, what, names)
 
 
-def _encoded(text: Any) -> Any:
+def _encode(text: Any) -> Any:
     return text.encode() if isinstance(text, str) else text
 
 
-def _rounding(number: float) -> float:
-    """Half a unit in the last digit, for a number written with so many that it is plainly a rounded one."""
+def _rounding_error(number: float) -> float:
+    """Return half a unit in the last digit of a number that has so many digits that it must have been rounded."""
     digits, _, exponent = np.format_float_scientific(abs(number), trim="-").replace(".", "").partition("e")
     last_place = int(exponent or 0) - len(digits) + 1
     return 0.5 * 10.0**last_place if len(digits) >= _LEAST_DIGITS_OF_A_ROUNDED_RESULT and last_place < 0 else 0.0
 
 
-def _wide(value: Any) -> Array:
+def _widen(value: Any) -> Array:
     return np.asarray(value).astype(np.complex128)
 
 
@@ -91,7 +91,7 @@ def _require_elements(found: Array, expected: Array, allowed: Any, what: str, na
     if allowed is None:
         agrees = np.asarray(found.astype(object) == expected.astype(object))
     else:
-        ours, theirs = _wide(found), _wide(expected)
+        ours, theirs = _widen(found), _widen(expected)
         is_close = np.isfinite(theirs) & (np.abs(ours - theirs) <= allowed)
         agrees = is_close | (ours == theirs) | (np.isnan(ours) & np.isnan(theirs))
     if not agrees.all():

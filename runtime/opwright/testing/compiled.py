@@ -15,14 +15,14 @@ from opwright.core.inference import Spec
 from opwright.testing.calls import Call, is_array
 from opwright.testing.comparing import require_same
 from opwright.testing.handles import packing_of
-from opwright.testing.reports import Mismatch, described
+from opwright.testing.reports import Mismatch, describe_error
 from opwright.testing.sampling import Sample, is_opaque
 
 _NAMES = ("jit", "an eager call")
 
 
 def check_compiled(sample: Sample, random: np.random.Generator) -> None:
-    """With static inputs as constants, and again with those traced too, which leaves sizes unknown."""
+    """Compare `jit` with an eager call: with static inputs as constants, then traced, which leaves sizes unknown."""
     call = sample.call
     if call.op.is_stateful and not all(is_array(value) or packing_of(value) for value in call.values):
         return  # it may have changed a handle that cannot be copied
@@ -31,8 +31,10 @@ def check_compiled(sample: Sample, random: np.random.Generator) -> None:
         try:
             _compare(call, list(places))
         except Exception as error:
-            code = call.transformed("ow.jit({function})({values})", list(places), [call.values[p] for p in places])
-            raise Mismatch(described(error), code) from error
+            code = call.script_for_transform(
+                "ow.jit({function})({values})", list(places), [call.values[p] for p in places]
+            )
+            raise Mismatch(describe_error(error), code) from error
 
 
 def _compare(call: Call, places: list[int]) -> None:
@@ -41,7 +43,7 @@ def _compare(call: Call, places: list[int]) -> None:
         expected = eager.run()
     except OpError:  # the first call used something up: it moved a file, say
         return
-    found = jit(lambda *values: traced.replacing(places, values).run())(*(traced.values[place] for place in places))
+    found = jit(lambda *values: traced.with_replaced(places, values).run())(*(traced.values[place] for place in places))
     if call.op.is_stateful and not is_opaque(call.op):  # a random draw, say
         ours, theirs = (", ".join(str(Spec(v.dtype, v.shape)) for v in values) for values in (found, expected))
         if ours != theirs:
@@ -55,7 +57,7 @@ def _variables(call: Call) -> list[Any]:
 
 
 def check_compiled_gradient(call: Call, places: list[int], function: Callable[..., list[Any]]) -> None:
-    """`function` is `call` as a function of its values at `places`."""
+    """Compare a gradient under `jit` with the eager one. `function` is `call` as a function of its `places`."""
 
     def gradient(*values: Any) -> tuple[Any, ...]:
         outputs, pullback = vjp(function, *values)
@@ -68,5 +70,5 @@ def check_compiled_gradient(call: Call, places: list[int], function: Callable[..
         require_same(jit(gradient)(*point), expected, _NAMES, call.values)
     except Exception as error:
         template = "def gradient(*xs):\n    out, pullback = ow.vjp({function}, *xs)\n    return pullback(out)\n"
-        code = call.transformed(template + "ow.jit(gradient)({values})", places, point)
-        raise Mismatch(described(error), code) from error
+        code = call.script_for_transform(template + "ow.jit(gradient)({values})", places, point)
+        raise Mismatch(describe_error(error), code) from error

@@ -58,7 +58,7 @@ class Draw:
         self, op: Op, case: Case, dtypes: Mapping[str, DType], random: np.random.Generator, style: int, attempt: int
     ) -> None:
         self._op, self._random, self._style, self._attempt = op, random, style, attempt
-        self._case = {keyword: self._chosen(spec) for keyword, spec in case.items()}
+        self._case = {keyword: self._resolve_choices(spec) for keyword, spec in case.items()}
         self._forced = dict(dtypes)
         if attempt % 3 == 2:  # the other dtypes may have to be the same as the fixed one
             for dtype in dtypes.values():
@@ -66,7 +66,7 @@ class Draw:
         self._dtypes = {attr.name: self._forced.get(attr.name, self._dtype(attr)) for attr in dtype_attrs(op)}
         self._lengths: dict[str, int] = {}
         for argument in op.inputs:
-            if argument.length and (items := self._listed(argument)) is not None:
+            if argument.length and (items := self._get_item_specs(argument)) is not None:
                 self._lengths[argument.length] = len(items)
 
     def call(self) -> Call:
@@ -82,12 +82,12 @@ class Draw:
     def _pick(self, options: Sequence[Option]) -> Option:
         return options[int(self._random.random() * len(options))]
 
-    def _chosen(self, spec: Any) -> Any:
+    def _resolve_choices(self, spec: Any) -> Any:
         if isinstance(spec, list):
-            return list(map(self._chosen, spec))
+            return list(map(self._resolve_choices, spec))
         return {**spec, "value": self._pick(spec["choices"])} if "choices" in spec and "value" not in spec else spec
 
-    def _listed(self, argument: Argument) -> list[Any] | None:
+    def _get_item_specs(self, argument: Argument) -> list[Any] | None:
         """The specs of a list input's items, if the case says how many there are."""
         spec = self._case.get(argument.keyword, {})
         if isinstance(spec, list):
@@ -101,7 +101,7 @@ class Draw:
             return None
         if not argument.length:
             return [spec or {}]
-        if (listed := self._listed(argument)) is not None:
+        if (listed := self._get_item_specs(argument)) is not None:
             return listed
         least = next(attr.minimum for attr in self._op.attrs if attr.name == argument.length) or 0
         return [spec or {}] * self._lengths.setdefault(argument.length, max(int(least), self._pick((2, 3))))
@@ -161,7 +161,7 @@ class Draw:
             allowed = next(attr.allowed for attr in self._op.attrs if attr.name == argument.type)
             dtype = own if own is not None and (not allowed or among(own, allowed)) else dtype
         if value is not None:
-            return _converted(value, dtype)
+            return _convert_value(value, dtype)
         if dtype is None or dtype.names:
             raise TypeError(f"`{argument.keyword}` is a handle, which only a `samples` function can make")
         is_float = is_inexact(dtype)
@@ -219,7 +219,7 @@ def _stated_dtype(spec: Any) -> DType | None:
     return as_dtype(spec["dtype"]) if "dtype" in spec else value.dtype if is_array(value) else None
 
 
-def _converted(value: Any, dtype: DType | None) -> Any:
+def _convert_value(value: Any, dtype: DType | None) -> Any:
     """`value` in `dtype`, where a fraction may be rounded but no number may wrap around."""
     if dtype is None or dtype.names or getattr(value, "dtype", None) == dtype:
         return value
@@ -245,15 +245,15 @@ def random_array(random: np.random.Generator, shape: Shape, dtype: DType, low: f
         low = min(max(math.ceil(low), least), most)
         high = min(max(math.floor(high), low), most)
         return np.asarray(random.integers(low, high, shape, np.uint64 if low >= 0 else np.int64, True)).astype(dtype)
-    values = _spread(random, size, low, high)
+    values = _draw_stratified(random, size, low, high)
     if kind == "complex":
         reach = min((high - low) / 2, 1.0)
-        values = values + 1j * _spread(random, size, -reach, reach)
+        values = values + 1j * _draw_stratified(random, size, -reach, reach)
     return values.reshape(shape).astype(dtype)
 
 
-def _spread(random: np.random.Generator, size: int, low: float, high: float) -> Array:
-    """One number from each of `size` equal parts of the range, shuffled: none are tied, and all of it is visited."""
+def _draw_stratified(random: np.random.Generator, size: int, low: float, high: float) -> Array:
+    """Draw one number from each of `size` equal parts of the range, shuffled, so that no two are tied."""
     if low == high or not size:
         return np.full(size, float(low))
     parts = size + size % 2  # an even count keeps them away from the middle, which is often zero

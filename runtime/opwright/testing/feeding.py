@@ -18,7 +18,7 @@ from opwright.testing.reports import Mismatch
 
 
 class Fed(NamedTuple):
-    """What a `samples` function yields for such an op."""
+    """What a `samples` function yields for an op whose results are fed, as those of `Placeholder` are."""
 
     arguments: Mapping[str, Any]
     results: Sequence[Any]

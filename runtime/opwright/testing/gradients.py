@@ -19,8 +19,8 @@ from opwright.core.tracers import flatten
 from opwright.testing.calls import Call, UnpackedCall, is_array, is_continuous
 from opwright.testing.comparing import are_finite, precision_of
 from opwright.testing.compiled import check_compiled_gradient
-from opwright.testing.handles import unpacked
-from opwright.testing.reports import Mismatch, Report, Status, described
+from opwright.testing.handles import unpack_handles
+from opwright.testing.reports import Mismatch, Report, Status, describe_error
 from opwright.testing.sampling import Sample
 
 _COARSEST_PRECISION = float(np.finfo(np.float32).eps)
@@ -29,7 +29,7 @@ _NUDGES = (0.002, 0.01, 0.03)
 _NUDGES_IN_FLOAT32 = (0.02, 0.03, 0.05, 0.05, 0.08, 0.08, 0.1, 0.1)
 _MOST_COMPILED = 4
 _REPEATS = 24
-"""So that an unseeded draw with few outcomes does not pass for a seeded one."""
+"""Enough repeats that an unseeded draw with few outcomes is not mistaken for a seeded one."""
 
 
 def stubs_of(op: Op) -> list[str]:
@@ -45,7 +45,7 @@ def check_derivatives(report: Report, samples: Sequence[Sample], random: np.rand
     rules = zip(op.inputs, rules_of(op).by_input, strict=True)
     has_rules = op.tracing or any(rule is not None and argument.name not in report.stubs for argument, rule in rules)
     samples = list(map(_on_arrays, samples))
-    usable = [s for s in samples if _places(s.call, report) and any(map(is_continuous, s.outputs))]
+    usable = [s for s in samples if _find_places_with_rules(s.call, report) and any(map(is_continuous, s.outputs))]
     if op.is_stateful:
         usable = list(filter(_is_repeatable, usable))
     if not usable:
@@ -59,12 +59,12 @@ def check_derivatives(report: Report, samples: Sequence[Sample], random: np.rand
         return
     for sample in usable:
         with report.checking("gradient", sample.call):
-            if places := _places(sample.call, report):
+            if places := _find_places_with_rules(sample.call, report):
                 _check_rules_run(sample.call, places, report)
-    usable = [sample for sample in usable if _places(sample.call, report)]
+    usable = [sample for sample in usable if _find_places_with_rules(sample.call, report)]
     for sample in [sample for sample in usable if sample.is_thorough and sample.is_finite][:_MOST_COMPILED]:
         with report.checking("jit of gradient", sample.call):
-            places = _places(sample.call, report)
+            places = _find_places_with_rules(sample.call, report)
             check_compiled_gradient(sample.call, places, _function_of(sample.call, places))
     if "surrogate_gradient" in op.traits:
         return
@@ -88,11 +88,11 @@ def check_derivatives(report: Report, samples: Sequence[Sample], random: np.rand
 def _on_arrays(sample: Sample) -> Sample:
     if all(map(is_array, [*sample.call.values, *sample.outputs])):
         return sample
-    return sample._replace(call=UnpackedCall.of(sample.call, sample.outputs), outputs=unpacked(sample.outputs))
+    return sample._replace(call=UnpackedCall.of(sample.call, sample.outputs), outputs=unpack_handles(sample.outputs))
 
 
-def _places(call: Call, report: Report) -> list[int]:
-    """Where the inputs are that have a rule, even if it is `none`."""
+def _find_places_with_rules(call: Call, report: Report) -> list[int]:
+    """Return the places of the inputs that have a gradient rule, even if the rule is `none`."""
     pairs = enumerate(zip(call.owners, call.values, strict=True))
     return [p for p, (owner, value) in pairs if is_continuous(value) and owner.name not in report.stubs]
 
@@ -103,7 +103,7 @@ def _precision(sample: Sample) -> float:
 
 def _function_of(call: Call, places: list[int]) -> Callable[..., list[Any]]:
     def function(*values: Any) -> list[Any]:
-        return call.replacing(places, values).run_differentiable()
+        return call.with_replaced(places, values).run_differentiable()
 
     return function
 
@@ -132,14 +132,14 @@ def _check_rules_run(call: Call, places: list[int], report: Report) -> None:
         elif (name := call.owners[places[0]].name) not in report.stubs:
             report.stubs.append(name)
     except Exception as error:
-        code = call.transformed("out, pullback = ow.vjp({function}, {values})\npullback(out)", places, point)
-        raise Mismatch(described(error), code) from error
+        code = call.script_for_transform("out, pullback = ow.vjp({function}, {values})\npullback(out)", places, point)
+        raise Mismatch(describe_error(error), code) from error
 
 
 def _check_numerically(sample: Sample, report: Report, random: np.random.Generator) -> bool:
     """Compare with finite differences. Returns whether that could be done at or near this sample."""
     call, seed = sample.call, int(random.integers(1000))
-    places = [place for place in _places(call, report) if not _is_discrete(call, place, random)]
+    places = [place for place in _find_places_with_rules(call, report) if not _is_discrete(call, place, random)]
     if not places:
         return True
 
@@ -156,7 +156,7 @@ def _check_numerically(sample: Sample, report: Report, random: np.random.Generat
     # A wrong rule is wrong nearby too. A kink, a tie or the edge of the domain is left behind by a small move.
     is_wrong_nearby = False
     for size in _NUDGES if _precision(sample) < _COARSEST_PRECISION else _NUDGES_IN_FLOAT32:
-        nudged = call.replacing(places, [_nudged(call.values[place], size, random) for place in places])
+        nudged = call.with_replaced(places, [_nudge(call.values[place], size, random) for place in places])
         if _is_valid(nudged):
             if error_at(nudged) is None:
                 return True
@@ -165,9 +165,9 @@ def _check_numerically(sample: Sample, report: Report, random: np.random.Generat
         return False
     names = ", ".join(f"input {index} is `{call.owners[place].keyword}`" for index, place in enumerate(places))
     template = f"ow.check_gradients({{function}}, {{values}}, seed={seed})"
-    code = call.transformed(template, places, [call.values[place] for place in places])
+    code = call.script_for_transform(template, places, [call.values[place] for place in places])
     advice = _advise_on_drawn_attrs(sample, lambda other: error_at(other) is None)
-    raise Mismatch(f"{described(error)} ({names}){advice}", code)
+    raise Mismatch(f"{describe_error(error)} ({names}){advice}", code)
 
 
 def _advise_on_drawn_attrs(sample: Sample, passes: Callable[[Call], bool]) -> str:
@@ -215,15 +215,15 @@ def _compare(call: Call, places: list[int], seed: int, report: Report) -> None:
 
 
 def _is_discrete(call: Call, place: int, random: np.random.Generator) -> bool:
-    """Whether an input with `gradient: none` has no valid value nearby, as a count that is held in a float has not."""
+    """Whether an input with `gradient: none` has no valid value nearby, like a count that is stored in a float."""
     op, value = call.op, call.values[place]
     if op.tracing or rules_of(op).by_input[op.inputs.index(call.owners[place])] is not None:
         return False
-    moves = (_nudged(value, _NUDGES[0], random), *(np.asarray(value + step, value.dtype) for step in (1e-4, -1e-4)))
-    return not any(_is_valid(call.replacing([place], [moved])) for moved in moves)
+    moves = (_nudge(value, _NUDGES[0], random), *(np.asarray(value + step, value.dtype) for step in (1e-4, -1e-4)))
+    return not any(_is_valid(call.with_replaced([place], [moved])) for moved in moves)
 
 
-def _nudged(value: Any, size: float, random: np.random.Generator) -> Any:
+def _nudge(value: Any, size: float, random: np.random.Generator) -> Any:
     def noise() -> Any:
         return random.uniform(0.3, 1, value.shape) * random.choice([-1, 1], value.shape)
 

@@ -23,7 +23,7 @@ class Packing(NamedTuple):
 
 @functools.singledispatch
 def packing_of(model: Any) -> Packing | None:
-    """The packing of handles like `model`. Add a kind of handle with `@packing_of.register`."""
+    """Return the `Packing` for handles like `model`, or `None`. Add a kind with `@packing_of.register`."""
     return None
 
 
@@ -58,16 +58,16 @@ def _of_variable(model: VariableHandle) -> Packing:
     return Packing(lambda handle: [raw.ReadVariableOp(handle, dtype)] if is_initialized else [], pack)
 
 
-def unpacked(values: Iterable[Any], models: Iterable[Any] | None = None) -> list[Any]:
-    """`values`, with each handle replaced by what it holds. Traced ones need `models` to stand for them."""
+def unpack_handles(values: Iterable[Any], models: Iterable[Any] | None = None) -> list[Any]:
+    """Replace each handle by the arrays that it holds. For traced handles, `models` gives concrete ones like them."""
     values = list(values)
     packings = map(packing_of, values if models is None else models)
     pairs = zip(values, packings, strict=True)
     return [array for value, packing in pairs for array in (packing.unpack(value) if packing else [value])]
 
 
-def repacked(arrays: Iterable[Any], models: Iterable[Any]) -> list[Any]:
-    """The inverse of `unpacked`."""
+def repack_handles(arrays: Iterable[Any], models: Iterable[Any]) -> list[Any]:
+    """Do the inverse of `unpack_handles`, making new handles like `models`."""
     remaining = iter(arrays)
     return [
         packing.pack([next(remaining) for _ in packing.unpack(model)])

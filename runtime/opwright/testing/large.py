@@ -51,7 +51,7 @@ def check_large(sample: Sample) -> None:
     arrays = [call.values[place] for place in places]
 
     def run(*values: Any) -> list[Any]:
-        return call.replacing(places, values).run()
+        return call.with_replaced(places, values).run()
 
     ways: dict[str, Callable[[], list[Any]]] = {
         "": lambda: run(*arrays),

@@ -18,7 +18,7 @@ from opwright.core.tracers import flatten
 from opwright.testing.calls import Call, is_array, is_continuous
 from opwright.testing.comparing import are_finite, require_same
 from opwright.testing.compiled import check_compiled
-from opwright.testing.reports import Mismatch, described
+from opwright.testing.reports import Mismatch, describe_error
 from opwright.testing.sampling import Sample
 
 Check: TypeAlias = Callable[[Sample, np.random.Generator], None]
@@ -50,26 +50,26 @@ def checks_for(op: Op) -> dict[str, Check]:
 def check_shapes(sample: Sample, random: np.random.Generator) -> None:
     """Whatever is known of the inputs, inference neither refuses a valid call nor contradicts its results."""
     call = sample.call
-    for specs in _partly_known(call, random) if sample.is_thorough else [_known(call)]:
+    for specs in _make_partial_specs(call, random) if sample.is_thorough else [_make_full_specs(call)]:
         try:
             inferred = flatten(infer(call.op, call.with_values(specs).inputs, call.attrs))
         except Exception as error:
-            raise Mismatch(f"given {_knowledge(call, specs)}, inference raises {described(error)}") from error
+            raise Mismatch(f"given {_describe_specs(call, specs)}, inference raises {describe_error(error)}") from error
         for index, (spec, output) in enumerate(zip(inferred, sample.outputs, strict=True)):
             if spec.dtype != output.dtype or not shapes.compatible(spec.shape, output.shape):
                 raise Mismatch(
-                    f"given {_knowledge(call, specs)}, output {index} is inferred to be {spec}, "
+                    f"given {_describe_specs(call, specs)}, output {index} is inferred to be {spec}, "
                     f"but the kernel returns {Spec(output.dtype, output.shape)}"
                 )
 
 
-def _known(call: Call) -> list[Spec]:
+def _make_full_specs(call: Call) -> list[Spec]:
     pairs = zip(call.owners, call.values, strict=True)
     return [Spec.of(v) if owner.static or not is_array(v) else Spec(v.dtype, v.shape) for owner, v in pairs]
 
 
-def _partly_known(call: Call, random: np.random.Generator) -> Iterator[list[Spec]]:
-    known = _known(call)
+def _make_partial_specs(call: Call, random: np.random.Generator) -> Iterator[list[Spec]]:
+    known = _make_full_specs(call)
     yield known
     arrays = [place for place, value in enumerate(call.values) if is_array(value)]
     dynamic = [place for place in arrays if not call.owners[place].static]
@@ -85,13 +85,13 @@ def _partly_known(call: Call, random: np.random.Generator) -> Iterator[list[Spec
     yield [Spec(spec.dtype, spec.shape) if p in arrays else spec for p, spec in enumerate(known)]
 
 
-def _knowledge(call: Call, specs: list[Spec]) -> str:
+def _describe_specs(call: Call, specs: list[Spec]) -> str:
     pairs = zip(call.owners, specs, strict=True)
     return ", ".join(f"{a.keyword}={spec if spec.value is None else spec.value.tolist()}" for a, spec in pairs) or "it"
 
 
 def check_repeatable(sample: Sample, random: np.random.Generator) -> None:
-    """An op that is not `stateful` gives the same again."""
+    """An op that is not `stateful` must give the same results when it is called again."""
     names = ("a second call", "the first; is the op `stateful`?")
     require_same(sample.call.copy().run(), sample.outputs, names, sample.call.values)
 
@@ -107,7 +107,7 @@ def check_layouts(sample: Sample, random: np.random.Generator) -> None:
             array.flags.writeable = False
         which = "the inputs" if group is places else f"`{call.owners[group[0]].keyword}`"
         names = (f"a call with {which} {layout}", "one in C order")
-        require_same(call.replacing(group, arrays).run(), sample.outputs, names, call.values)
+        require_same(call.with_replaced(group, arrays).run(), sample.outputs, names, call.values)
 
 
 def check_decomposition(sample: Sample, random: np.random.Generator) -> None:
@@ -128,14 +128,14 @@ def check_quiet(sample: Sample, random: np.random.Generator) -> None:
     call = sample.call
     places = [p for p, value in enumerate(call.values) if is_continuous(value) and not call.owners[p].static]
     for number in (0, -1000, 1000) if sample.is_thorough else ():
-        extreme = call.copy().replacing(places, [np.full_like(call.values[place], number) for place in places])
+        extreme = call.copy().with_replaced(places, [np.full_like(call.values[place], number) for place in places])
         try:
             with warnings.catch_warnings(action="error"), np.errstate(all="warn", under="ignore"):
                 extreme.run()
         except OpError:
             continue
         except Warning as warning:
-            raise Mismatch(described(warning), str(extreme)) from None
+            raise Mismatch(describe_error(warning), str(extreme)) from None
 
 
 def check_elementwise(sample: Sample, random: np.random.Generator) -> None:
@@ -168,20 +168,20 @@ def check_vmap(sample: Sample, random: np.random.Generator) -> None:
     if not (sample.is_thorough and places and all(map(is_array, [*call.values, *sample.outputs]))):
         return
     for mapped in [places, [int(random.choice(places))]][: len(places)]:
-        rows = [sample, *(_neighbour(sample, mapped, random) for _ in range(2))]
+        rows = [sample, *(_find_nearby_sample(sample, mapped, random) for _ in range(2))]
         batches = [np.stack([row.call.values[place] for row in rows]) for place in mapped]
         looped = [
             np.stack(list(map(np.asarray, column))) for column in zip(*(row.outputs for row in rows), strict=True)
         ]
         try:
-            batched = vmap(lambda *values, mapped=mapped: call.copy().replacing(mapped, values).run())(*batches)
+            batched = vmap(lambda *values, mapped=mapped: call.copy().with_replaced(mapped, values).run())(*batches)
             require_same(batched, looped, ("vmap", "a loop"), call.values)
         except Exception as error:
-            code = call.transformed("ow.vmap({function})({values})", mapped, batches)
-            raise Mismatch(described(error), code) from error
+            code = call.script_for_transform("ow.vmap({function})({values})", mapped, batches)
+            raise Mismatch(describe_error(error), code) from error
 
 
-def _neighbour(sample: Sample, places: list[int], random: np.random.Generator) -> Sample:
+def _find_nearby_sample(sample: Sample, places: list[int], random: np.random.Generator) -> Sample:
     """A valid call with other values at `places` and results of the same shapes; failing that, the same call."""
 
     def shuffled(value: Any) -> Any:
@@ -191,7 +191,7 @@ def _neighbour(sample: Sample, places: list[int], random: np.random.Generator) -
         return np.asarray(value * random.uniform(0.7, 1)).astype(value.dtype) if is_continuous(value) else value
 
     for change in (shuffled, scaled):
-        call = sample.call.replacing(places, [change(sample.call.values[place]) for place in places])
+        call = sample.call.with_replaced(places, [change(sample.call.values[place]) for place in places])
         try:
             outputs = call.copy().run()
         except OpError:

@@ -1,4 +1,4 @@
-"""What verifying an op found, and how that reads."""
+"""The results of verifying an op, and their text."""
 
 from __future__ import annotations
 
@@ -15,6 +15,8 @@ from opwright.system.optional_imports import MissingExtraError
 
 
 class Status(enum.Enum):
+    """The overall outcome of verifying one op."""
+
     PASSED = "passed"
     FAILED = "failed"
     UNCHECKED = "unchecked"
@@ -32,18 +34,22 @@ class Mismatch(Exception):
 
 
 class Failure(NamedTuple):
+    """A check that an op failed: the check's name, what went wrong, and the code that reproduces it."""
+
     check: str
     message: str
     code: str
     """Python that makes the failing call."""
 
 
-def described(error: Exception) -> str:
+def describe_error(error: Exception) -> str:
     return str(error) if isinstance(error, (Mismatch, AssertionError)) else f"{type(error).__name__}: {error}"
 
 
 @dataclasses.dataclass
 class Report:
+    """What `verify_op` found for one op. `str(report)` lists the failures, gaps and stubs."""
+
     op: Op
     failures: list[Failure] = dataclasses.field(default_factory=list)
     """The first failure of each check."""
@@ -58,6 +64,7 @@ class Report:
 
     @property
     def status(self) -> Status:
+        """The overall outcome."""
         return Status.FAILED if self.failures else self.shortfall or Status.PASSED
 
     def is_acceptable(self, strict: bool = False) -> bool:
@@ -68,10 +75,12 @@ class Report:
         return any(failure.check == check for failure in self.failures)
 
     def fail(self, check: str, message: str, code: str = "") -> None:
+        """Record a failure, unless this check has failed already."""
         if not self.has_failed(check):
             self.failures.append(Failure(check, message, code))
 
     def gap(self, text: str, shortfall: Status | None = None) -> None:
+        """Record something that could not be checked. A `shortfall` keeps the op from counting as passed."""
         self.shortfall = self.shortfall or shortfall
         if text not in self.gaps:
             self.gaps.append(text)
@@ -84,7 +93,9 @@ class Report:
         except MissingExtraError:
             raise
         except Exception as error:  # noqa: BLE001 (the code under test may raise anything)
-            self.fail(check, described(error), error.code if isinstance(error, Mismatch) and error.code else str(call))
+            self.fail(
+                check, describe_error(error), error.code if isinstance(error, Mismatch) and error.code else str(call)
+            )
 
     def __str__(self) -> str:
         start = f"{self.op.location}: {self.op.name}"
@@ -98,6 +109,7 @@ class Report:
 
 
 def summary(reports: Iterable[Report]) -> str:
+    """Return one line that counts the reports by status, such as `12 passed, 0 failed`."""
     reports = list(reports)
     counts = collections.Counter(report.status for report in reports)
     parts = [f"{counts[s]} {s.value}" for s in Status if counts[s] or s in (Status.PASSED, Status.FAILED)]

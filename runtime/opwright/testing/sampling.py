@@ -15,12 +15,12 @@ from opwright.core.inference import check_requirements
 from opwright.core.op import REQUIRED, Attr, Op
 from opwright.core.signature import all_attrs
 from opwright.testing.calls import Call, is_array
-from opwright.testing.cases import exactly, is_open, refitted, resembling, without_shape
+from opwright.testing.cases import is_open, make_exact_case, make_similar_case, refit_case, without_shape
 from opwright.testing.comparing import are_finite
 from opwright.testing.domains import move_into_domain
 from opwright.testing.drawing import FLOAT_RANGES, PLAIN_STYLES, Case, Draw, dtype_attrs, dtypes_allowed
 from opwright.testing.feeding import Fed
-from opwright.testing.reports import Report, described
+from opwright.testing.reports import Report, describe_error
 
 _ATTEMPTS = 160
 _ATTEMPTS_FOR_A_VARIATION = 40
@@ -42,8 +42,8 @@ class Sample(NamedTuple):
     def is_finite(self) -> bool:
         return are_finite(self.outputs)
 
-    def refitted(self, shapes: Sequence[tuple[int, ...]] = ()) -> Case:
-        return refitted(self.call, self.case, shapes)
+    def refit_case(self, shapes: Sequence[tuple[int, ...]] = ()) -> Case:
+        return refit_case(self.call, self.case, shapes)
 
 
 class Refusal(NamedTuple):
@@ -84,10 +84,10 @@ class Sampler:
 
     def collect(self, examples: Sequence[Call]) -> None:
         declared = self._op.samples()
-        exact = [exactly(call) for call in examples]
+        exact = [make_exact_case(call) for call in examples]
         if callable(declared):
             self._collect_from(declared)
-            exact = [exactly(sample.call) for sample in self.samples if sample.is_thorough] + exact
+            exact = [make_exact_case(sample.call) for sample in self.samples if sample.is_thorough] + exact
         elif is_opaque(self._op):
             return
         elif declared:
@@ -98,7 +98,7 @@ class Sampler:
         else:
             self._cover({})
             for call in examples[:4]:
-                self._cover(resembling(call), draws=1)
+                self._cover(make_similar_case(call), draws=1)
         if not any(sample.is_finite for sample in self.samples):
             for case in exact:
                 self._cover(case, draws=1)
@@ -121,7 +121,7 @@ class Sampler:
                         continue
                     call = Call.by_keyword(self._op, arguments)
                     with report.checking("samples", call):
-                        self.samples.append(Sample(call, self.run(call), exactly(call), is_thorough))
+                        self.samples.append(Sample(call, self.run(call), make_exact_case(call), is_thorough))
 
     def _cover(self, case: Case, draws: int = PLAIN_STYLES) -> bool:
         """Draw calls of `case`, real and complex, that between them take each of its `choices`."""
@@ -141,7 +141,7 @@ class Sampler:
             complex_dtypes = [dtype for dtype in dtypes_allowed(attr) if dtype.kind == "c"]
             if complex_dtypes and complex_dtypes[0] not in self._seen_dtypes(attr, [first]):
                 for style in range(1 + (draws > 1)):
-                    self._find([case, first.refitted()], {attr.name: complex_dtypes[0]}, style, 12)
+                    self._find([case, first.refit_case()], {attr.name: complex_dtypes[0]}, style, 12)
         if draws > 1:
             self._cover_broadcasting(case, first.call)
             if not self._op.is_elementwise:
@@ -179,7 +179,7 @@ class Sampler:
                     tuple(min(unused) if (place, axis) in moved else size for axis, size in enumerate(shape))
                     for place, shape in enumerate(shapes)
                 ]
-                if found := self._find([sample.refitted(resized)], {}, attempts=len(FLOAT_RANGES)):
+                if found := self._find([sample.refit_case(resized)], {}, attempts=len(FLOAT_RANGES)):
                     sample = found
                     break
         del self.samples[count:-1]  # the steps on the way add nothing
@@ -190,7 +190,7 @@ class Sampler:
 
         def vary(keyword: str, specs: Sequence[Any], what: str) -> None:
             # What a case fixes may be tied to the rest of it, so only the cases that leave it open are varied.
-            cases = [sample.refitted() for sample in thorough if keyword not in sample.case][:2] + [
+            cases = [sample.refit_case() for sample in thorough if keyword not in sample.case][:2] + [
                 case for case in self._cases if keyword not in case
             ]
             options = [{**case, keyword: spec} for spec in specs for case in cases]
@@ -214,7 +214,7 @@ class Sampler:
                 vary(argument.keyword, [spec], f"calls {what} `{argument.keyword}`")
 
     def _cover_dtypes(self, exact: Sequence[Case], must_work: bool) -> None:
-        models = [] if is_opaque(self._op) else [sample.refitted() for sample in self.samples[:3]]
+        models = [] if is_opaque(self._op) else [sample.refit_case() for sample in self.samples[:3]]
         cases = [*models, *self._cases, *exact]
         for attr in dtype_attrs(self._op):
             seen, missing = self._seen_dtypes(attr, self.samples), []
@@ -247,7 +247,7 @@ class Sampler:
         found, self.refusal = None, Refusal("no call was drawn")
         for attempt in range(attempts):
             turn, index = divmod(attempt, len(cases))
-            call = self._drawn(cases[index], dtypes, style, turn)
+            call = self._draw_valid_call(cases[index], dtypes, style, turn)
             if call is None:
                 continue
             try:
@@ -255,9 +255,9 @@ class Sampler:
             except MissingKernelError:
                 raise
             except Exception as error:  # noqa: BLE001 (the code under test may raise anything)
-                self.refusal = Refusal(described(error), call)
+                self.refusal = Refusal(describe_error(error), call)
                 if not isinstance(error, OpError):  # no refusal of the arguments, but a bug
-                    self._report.fail("kernel", described(error), str(call))
+                    self._report.fail("kernel", describe_error(error), str(call))
                     break
                 continue
             found = sample if sample.is_finite else found or sample
@@ -267,7 +267,7 @@ class Sampler:
             self.samples.append(found)
         return found
 
-    def _drawn(self, case: Case, dtypes: Mapping[str, DType], style: int, attempt: int) -> Call | None:
+    def _draw_valid_call(self, case: Case, dtypes: Mapping[str, DType], style: int, attempt: int) -> Call | None:
         """A call that meets `requires` and `domain`, if this attempt gives one."""
         try:
             call = Draw(self._op, case, dtypes, self._random, style, attempt).call()

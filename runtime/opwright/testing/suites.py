@@ -16,15 +16,18 @@ pytest: Any = LazyModule("pytest")  # `opwright verify` works without it
 
 
 def ops_in(package: str | ModuleType) -> Mapping[str, Op]:
-    """Every op of a generated package, hidden ones too, by the name in its definition."""
+    """Return every op of a generated package, hidden ones too, by the name in its definition."""
     raw = importlib.import_module(f"{package if isinstance(package, str) else package.__name__}.raw")
     return {name: op_of(getattr(raw, name)) for name in raw.__all__}
 
 
 def op_tests(package: str | ModuleType, *, seed: int = 0, strict: bool = False) -> Callable[..., None]:
-    """A pytest test with one case per op. In a test module, write `test_op = op_tests("my_ops")`.
+    """Return a pytest test with one case for each op. In a test module, write `test_op = op_tests("my_ops")`.
 
-    With `strict`, an op also fails if anything about it could not be checked, or if it has a gradient stub.
+    Args:
+        package: The generated package, or its name.
+        seed: Decides which calls are drawn.
+        strict: Whether an op also fails if anything about it could not be checked, or if it has a gradient stub.
     """
     ops = ops_in(package)
 

@@ -27,13 +27,20 @@ from opwright.testing.sampling import Sample, Sampler, is_opaque
 
 
 def verify_op(function: Callable[..., Any] | Op, seed: int = 0) -> Report:
-    """Test an op against its definition. The draws depend only on `seed` and on the op's name.
+    """Test an op against its definition: its examples, shapes, traits, batching and derivatives.
 
     It runs in a temporary working directory, so it must not be called from two threads at once.
+
+    Args:
+        function: The op's function, or its `Op`.
+        seed: With the op's name, this decides which calls are drawn.
+
+    Returns:
+        A report. A failed check is recorded there, with code that reproduces it, and is not raised.
     """
     op = op_of(function)
     report = Report(op)
-    with _isolated(), report.checking("definition"):
+    with _isolate(), report.checking("definition"):
         report.stubs = stubs_of(op)
         try:
             _check_externals(op)
@@ -45,8 +52,8 @@ def verify_op(function: Callable[..., Any] | Op, seed: int = 0) -> Report:
 
 
 @contextlib.contextmanager
-def _isolated() -> Iterator[None]:
-    """Random calls leave no file and print nothing. Their warnings are judged where each is first made."""
+def _isolate() -> Iterator[None]:
+    """Keep random calls from leaving files or printing. Their warnings are checked when each is first made."""
     with (
         tempfile.TemporaryDirectory() as directory,
         contextlib.chdir(directory),
@@ -84,7 +91,7 @@ def _check_traceable(op: Op) -> None:
 def _verify(op: Op, report: Report, random: np.random.Generator) -> None:
     doctests = [example.doctest for example in op.examples() if example.doctest]
     for text in doctests:
-        with _isolated(), report.checking("doctest", text):
+        with _isolate(), report.checking("doctest", text):
             check_doctest(op, text)
     if not (op.kernel or op.decomposition or None in op.bindings.kernels):
         report.gap("it has no kernel", Status.NO_KERNEL)

@@ -165,7 +165,7 @@ class _Emitter:
     def _fused_call(self, node: Node, function: Function) -> str:
         run: Callable[..., Any] = Fused(function)
         names = ", ".join(member.op.function.__name__ for member in function.nodes if member.op is not CONST)
-        return f"{self._bind(self._around(node, run) if self._around else run, 'fused')}(operands)  # {names}"
+        return f"{self._bind(self._wrap_kernel(node, run) if self._wrap_kernel else run, 'fused')}(operands)  # {names}"
 
     def _shortcut_call(self, node: Node, shortcut: Shortcut, expression_for: Callable[[Any], str]) -> str:
         run, *arguments = shortcut

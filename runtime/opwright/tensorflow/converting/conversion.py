@@ -12,7 +12,8 @@ import numpy as np
 from opwright.core.errors import KERNEL_ERRORS, in_context
 from opwright.core.op import Op
 from opwright.graph.control_forms import CALLS, CASES, IFS, LOOPS, Control
-from opwright.graph.ir import CONST, Function, Tensor
+from opwright.graph.ir import CONST, Tensor
+from opwright.graph.tracing import TracedFunction
 from opwright.system.fork_safety import fork_safe_lock
 from opwright.tensorflow.converting.aliases import Aliases
 from opwright.tensorflow.converting.attrs import nested, parameters_of
@@ -38,7 +39,7 @@ class Converter:
 
     def __init__(self, library: Library, resources: Resources, confinement: Confinement) -> None:
         self.library, self.resources, self.confinement = library, resources, confinement
-        self._functions: dict[Callee, Function] = {}
+        self._functions: dict[Callee, TracedFunction] = {}
         self._constants: dict[tuple[Callee | None, str], Constant] = {}
         self._callee: Callee | None = None
         self._inside: Invocation | None = None
@@ -73,7 +74,7 @@ class Converter:
         finally:
             self._aliases = outer
 
-    def function(self, callee: Callee, call: Step | None = None) -> Function:
+    def function(self, callee: Callee, call: Step | None = None) -> TracedFunction:
         if callee not in self._functions:
             body, region = self.library.body(callee), Region(callee.name)
             for argument, dtype in body.arguments.items():
@@ -87,7 +88,7 @@ class Converter:
             self._functions[callee] = region.function
         return self._functions[callee]
 
-    def _convert_on_demand(self, name: str) -> Function:
+    def _convert_on_demand(self, name: str) -> TracedFunction:
         """Convert a function that no fetch calls, such as a custom gradient."""
         with self.lock:
             callee = self.library.callee(name, {})

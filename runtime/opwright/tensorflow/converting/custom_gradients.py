@@ -10,7 +10,8 @@ from typing import Any, NoReturn, TypeAlias
 from opwright.autodiff.op_rules import apply_rule
 from opwright.core.dtypes import is_differentiable
 from opwright.core.errors import KERNEL_ERRORS, MissingGradientError
-from opwright.graph.ir import Function, Tensor
+from opwright.graph.ir import Tensor
+from opwright.graph.tracing import TracedFunction
 from opwright.tensorflow.converting.attrs import read_attr
 from opwright.tensorflow.converting.library import Body, Library
 from opwright.tensorflow.converting.regions import Region
@@ -51,7 +52,7 @@ class Invocation:
 
 
 class CustomGradients:
-    def __init__(self, library: Library, resources: Resources, convert: Callable[[str], Function]) -> None:
+    def __init__(self, library: Library, resources: Resources, convert: Callable[[str], TracedFunction]) -> None:
         self._library, self._resources, self._convert = library, resources, convert
         self._saved = library.gradients
 
@@ -141,13 +142,13 @@ def _straight_through(values: list[Any], cotangents: list[Any]) -> list[Any]:
     return cotangents
 
 
-def _call_function_gradient(function: Function, values: list[Any], cotangents: list[Any]) -> list[Any]:
+def _call_function_gradient(function: TracedFunction, values: list[Any], cotangents: list[Any]) -> list[Any]:
     pairs = zip(function(*values, *cotangents), values, strict=True)
     return [cotangent if is_differentiable(value.dtype) else None for cotangent, value in pairs]
 
 
 def _call_identity_gradient(
-    function: Function, sources: list[Any], sizes: list[Any], values: list[Any], cotangents: list[Any]
+    function: TracedFunction, sources: list[Any], sizes: list[Any], values: list[Any], cotangents: list[Any]
 ) -> list[Any]:
     """Call a SavedModel's gradient function. Each of `sources` is a position in `values`, or a value itself."""
     results = iter(function(*cotangents, *(values[source] if type(source) is int else source for source in sources)))
