@@ -68,7 +68,7 @@ def test_a_run_of_large_nodes_becomes_one_function():
         (ops.exp, (2**17 - 1,), ["Exp"]),
         (ops.lgamma, (2**17,), [[["Lgamma"]]]),
         (ops.exp, (2**17,), [[["Exp"]]]),
-        (lambda x: ops.exp(ops.sin(x), device="chip"), (2**17,), ["Sin", "Exp"]),
+        (lambda x: ops.exp(ops.sin(x), device="chip"), (2**17,), [[["Sin"]], "Exp"]),
         (lambda x: (y := ops.exp(-x)) / ops.sum(y, 0) * y, (2**17,), [[["Neg", "Exp"]], "Sum", [["RealDiv", "Mul"]]]),
     ],
 )

@@ -10,7 +10,7 @@ from opwright.compilation.fingerprints import Identity, fingerprint, is_opaque
 from opwright.core import trees
 from opwright.core.errors import OpTypeError, OpValueError
 from opwright.core.tracers import Readable, TracedNumber
-from opwright.graph.numbers import NUMBERS
+from opwright.graph.traced_numbers import NUMBERS
 from opwright.graph.tracing import name_of
 
 

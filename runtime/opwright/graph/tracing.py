@@ -19,8 +19,8 @@ from opwright.dispatch.cross_thread import ThreadMonitor
 from opwright.graph import running, text
 from opwright.graph.control_forms import is_control, result_specs
 from opwright.graph.ir import CONST, Function, Graph
-from opwright.graph.numbers import Number
 from opwright.graph.partial_values import propagate_values
+from opwright.graph.traced_numbers import Number
 
 
 class GraphBuilder(Graph):

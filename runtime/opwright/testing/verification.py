@@ -20,7 +20,7 @@ from opwright.testing.calls import Call
 from opwright.testing.examples import check_doctest, check_results
 from opwright.testing.feeding import check_fed
 from opwright.testing.gradients import check_derivatives, stubs_of
-from opwright.testing.large import check_large, choose_sample_to_enlarge
+from opwright.testing.large_arrays import check_large, choose_sample_to_enlarge
 from opwright.testing.properties import checks_for
 from opwright.testing.reports import Mismatch, Report, Status
 from opwright.testing.sampling import Sample, Sampler, is_opaque

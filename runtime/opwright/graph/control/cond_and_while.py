@@ -19,7 +19,7 @@ from opwright.graph.control.concreteness import is_building, is_concrete
 from opwright.graph.control.staging import stage
 from opwright.graph.control.type_unification import trace_branches, trace_step
 from opwright.graph.control_forms import IFS, LOOPS, Control
-from opwright.graph.numbers import Number
+from opwright.graph.traced_numbers import Number
 from opwright.graph.tracing import name_of
 
 

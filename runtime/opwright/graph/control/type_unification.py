@@ -18,9 +18,9 @@ from opwright.core.op import op_of
 from opwright.dispatch.conversion import as_operand, from_literal, is_literal
 from opwright.graph.control_forms import check_dtypes
 from opwright.graph.ir import Function, Tensor, every_function, spec_of
-from opwright.graph.numbers import Number
 from opwright.graph.running import interpret
 from opwright.graph.specs import join_specs
+from opwright.graph.traced_numbers import Number
 from opwright.graph.tracing import trace
 from opwright_ops import raw
 

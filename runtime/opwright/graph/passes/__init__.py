@@ -12,8 +12,8 @@ from opwright.graph.passes.hoisting import hoist_invariants
 from opwright.graph.passes.inlining import inline_calls
 from opwright.graph.passes.lowering import lower
 from opwright.graph.passes.rewriting import rewrite
-from opwright.graph.passes.shapes import infer_shapes
-from opwright.graph.passes.signatures import prune_signatures
+from opwright.graph.passes.shape_inference import infer_shapes
+from opwright.graph.passes.signature_pruning import prune_signatures
 from opwright.graph.passes.simplifying import forget_gradients, simplifies, simplify
 
 __all__ = [

@@ -13,8 +13,8 @@ from opwright.core.tracers import flatten, unflatten
 from opwright.dispatch.execution import run
 from opwright.graph.ir import CONST, Function, Node
 from opwright.graph.passes.rewriting import rewrite
-from opwright.graph.passes.shapes import reinfer
-from opwright.graph.passes.signatures import prune_signatures
+from opwright.graph.passes.shape_inference import reinfer
+from opwright.graph.passes.signature_pruning import prune_signatures
 from opwright.system.interrupts import in_own_context
 
 ALWAYS_FOLDED_ELEMENTS = 2**16

@@ -17,7 +17,6 @@ from opwright.graph.tracing import TracedFunction
 from opwright.system.fork_safety import fork_safe_lock
 from opwright.tensorflow.converting.aliases import Aliases
 from opwright.tensorflow.converting.attrs import nested, parameters_of
-from opwright.tensorflow.converting.cases import split_many_way_switches
 from opwright.tensorflow.converting.confinement import Confinement
 from opwright.tensorflow.converting.constants import Constant, add_constant, read_constant
 from opwright.tensorflow.converting.constructs import CONSTRUCTS, forward_value
@@ -26,6 +25,7 @@ from opwright.tensorflow.converting.frames import Loop, group_loops
 from opwright.tensorflow.converting.guards import ALIVE, Guards, contradicts
 from opwright.tensorflow.converting.library import Callee, Library, refuse_missing
 from opwright.tensorflow.converting.limits import check_size
+from opwright.tensorflow.converting.many_way_switches import split_many_way_switches
 from opwright.tensorflow.converting.regions import Key, Reference, Region, Slot, Value, unknown
 from opwright.tensorflow.converting.resources import REFERENCE_VARIABLES, Resources, makes_resource
 from opwright.tensorflow.converting.steps import MERGES, PLACEHOLDERS, Output, Step, needed_by

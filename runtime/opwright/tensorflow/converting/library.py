@@ -15,9 +15,9 @@ from opwright.core.op import Argument, Op, op_of
 from opwright.formats import messages
 from opwright.formats.tensors import dtype_from_enum
 from opwright.tensorflow.converting.attrs import length_of, read_attr
-from opwright.tensorflow.converting.cases import MANY_WAY_SWITCH
 from opwright.tensorflow.converting.constructs import CONSTRUCTS
 from opwright.tensorflow.converting.limits import check_depth, check_size
+from opwright.tensorflow.converting.many_way_switches import MANY_WAY_SWITCH
 from opwright.tensorflow.converting.resources import ON_RESOURCES, REFERENCE_VARIABLES
 from opwright.tensorflow.converting.saved_gradients import SavedGradients
 from opwright.tensorflow.converting.steps import (

@@ -5,7 +5,7 @@ from __future__ import annotations
 from opwright.core.dtypes import RESOURCE, Array
 from opwright.core.op import op_of
 from opwright.graph.ir import Function, Node
-from opwright.graph.passes.models.handles import find_families
+from opwright.graph.passes.models.handle_families import find_families
 from opwright.graph.passes.rewriting import rewrite
 from opwright.kernels.resource_variable.lifecycle import VariableHandle
 from opwright_ops import raw

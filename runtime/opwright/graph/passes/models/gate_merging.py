@@ -10,7 +10,7 @@ import numpy as np
 
 from opwright.core.op import op_of
 from opwright.graph.ir import Function, Node, Tensor, every_function
-from opwright.graph.passes.models.chains import Users, is_float_channels_last, is_small
+from opwright.graph.passes.models.matching import Users, is_float_channels_last, is_small
 from opwright.graph.passes.rewriting import rewrite_one
 from opwright.graph.passes.simplifying import made_by
 from opwright_ops import raw

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from opwright.graph.ir import Function, Node, Tensor, every_function
-from opwright.graph.passes.models.chains import SUMS, is_float_channels_last, is_small
+from opwright.graph.passes.models.matching import SUMS, is_float_channels_last, is_small
 from opwright.graph.passes.rewriting import avoid_registered_kernels, rewrite_one
 from opwright_ops import raw
 

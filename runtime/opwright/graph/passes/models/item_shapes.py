@@ -10,9 +10,9 @@ from opwright.core import shapes
 from opwright.core.dtypes import VARIANT
 from opwright.core.op import op_of
 from opwright.graph.ir import Function, Node
-from opwright.graph.passes.models.handles import find_families
+from opwright.graph.passes.models.handle_families import find_families
 from opwright.graph.passes.rewriting import rewrite
-from opwright.graph.passes.shapes import infer_shapes
+from opwright.graph.passes.shape_inference import infer_shapes
 from opwright_ops import raw
 
 # The input that goes into the list, and how many of its leading axes count items.

@@ -9,7 +9,7 @@ import numpy as np
 from opwright.core.op import op_of
 from opwright.dispatch.execution import run
 from opwright.graph.ir import Function, Node, Tensor, every_function
-from opwright.graph.passes.models.chains import SUMS, Users, as_channel_vector, is_float_channels_last, keeps_channels
+from opwright.graph.passes.models.matching import SUMS, Users, as_channel_vector, is_float_channels_last, keeps_channels
 from opwright.graph.passes.rewriting import rewrite_one
 from opwright_ops import raw
 
