@@ -8,3 +8,6 @@ ruff format --check .
 mypy
 lint-imports
 generate --check
+for project in examples/*/pyproject.toml; do
+  (cd "$(dirname "$project")" && generate --check)
+done

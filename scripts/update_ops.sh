@@ -5,4 +5,6 @@ cd "$(dirname "$0")/.."
 for folder in opdefs/*/; do
   generate --category="$(basename "$folder")" "$@"
 done
-(cd examples/dsp && generate "$@")
+for project in examples/*/pyproject.toml; do
+  (cd "$(dirname "$project")" && generate "$@")
+done
