@@ -68,7 +68,7 @@ def _split(node: Node) -> Shortcut | None:
     if len(node.results) < 2 or not _has_known_shapes(node):
         return None
     sizes = tuple(tensor.shape[axis.constant.item()] for tensor in node.results)
-    return operator.itemgetter(*joining.pieces(x.shape, axis.constant.item(), sizes, len(sizes))), x
+    return operator.itemgetter(*joining.index_pieces(x.shape, axis.constant.item(), sizes, len(sizes))), x
 
 
 @shortcut(raw.MatMul)

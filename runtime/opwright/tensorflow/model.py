@@ -31,7 +31,7 @@ from opwright.formats import messages
 from opwright.graph import passes, running
 from opwright.graph.ir import Function, Tensor, set_compiler
 from opwright.graph.named_graph import MAX_PLANS, Plans, split_name, unknown_name
-from opwright.kernels.io.confinement import granting, is_inside
+from opwright.kernels.io.confinement import grant_paths, is_inside
 from opwright.kernels.resource_variable.lifecycle import VariableHandle
 from opwright.tensorflow.converting.attrs import declared_dtype, length_of, read_attr
 from opwright.tensorflow.converting.confinement import Confinement
@@ -199,7 +199,7 @@ class Model:
     def granting(feeds: Iterable[Any]) -> contextlib.AbstractContextManager[None]:
         """Return a context in which a model may open the paths among these feeds."""
         texts = (value for value in feeds if type(value) is np.ndarray and value.dtype == STRING)
-        return granting(text for value in texts for text in value.ravel().tolist())
+        return grant_paths(text for value in texts for text in value.ravel().tolist())
 
     def function(self, fetches: Sequence[str], feeds: Mapping[str, Any] | Iterable[str] = ()) -> Function:
         """Return the graph function from `feeds` to the tensors among `fetches`, with its shapes inferred.

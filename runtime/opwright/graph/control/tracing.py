@@ -41,10 +41,10 @@ def apply_control_op(
         if call.family is LOOPS and not is_building(flatten(inputs)):
             condition, body = call.functions
             state = call.arguments
-            while is_concrete(holds := kernels.predicate(condition, state)):
-                if not kernels.truth(holds):
+            while is_concrete(holds := kernels.evaluate_condition(condition, state)):
+                if not kernels.is_true(holds):
                     return state
-                state = kernels.next_state(body, state)
+                state = kernels.run_body(body, state)
             call = call._replace(arguments=state)
     try:
         staged = stage(call)

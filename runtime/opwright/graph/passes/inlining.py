@@ -5,7 +5,7 @@ from __future__ import annotations
 from opwright.graph.control_forms import CALLS, IFS, LOOPS, Control
 from opwright.graph.ir import Function, Node, Tensor
 from opwright.graph.passes.rewriting import open_function, rewrite, splice
-from opwright.kernels.control_flow.functional import chosen_case, truth
+from opwright.kernels.control_flow.functional import choose_branch, is_true
 
 
 def inline_calls(function: Function) -> None:
@@ -22,5 +22,7 @@ def _inline_node(node: Node) -> list[Tensor] | None:
     elif (selector := call.selector.constant) is None or not node.is_checked:
         return None
     else:
-        callee = call.functions[not truth(selector)] if call.family is IFS else chosen_case(selector, call.functions)
+        callee = (
+            call.functions[not is_true(selector)] if call.family is IFS else choose_branch(selector, call.functions)
+        )
     return splice(open_function(), callee.nodes, dict(zip(callee.inputs, call.arguments, strict=True)), callee.outputs)

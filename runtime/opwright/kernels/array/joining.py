@@ -81,7 +81,3 @@ def index_pieces(
 
 def split(value: Array, axis: int, sizes: tuple[int, ...] | None, count: int) -> list[Array]:
     return [value[index] for index in index_pieces(value.shape, axis, sizes, count)]
-
-
-# The names below go once their last users are renamed.
-pieces = index_pieces

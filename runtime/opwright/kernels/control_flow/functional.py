@@ -58,7 +58,3 @@ def run_loop(state: list[Any], condition: Callable[..., Any], body: Callable[...
     while is_true(evaluate_condition(condition, state)):
         state = run_body(body, state)
     return state
-
-
-# The names below go once their last users are renamed.
-predicate, truth, next_state, chosen_case = evaluate_condition, is_true, run_body, choose_branch

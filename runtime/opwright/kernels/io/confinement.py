@@ -44,7 +44,3 @@ def check_paths(paths: Array, folders: Sequence[str]) -> Array:
         ):
             raise PermissionError(f"a model may read only inside its folder or a path that it is fed, not {name!r}")
     return paths
-
-
-# The names below go once their last users are renamed.
-granting = grant_paths
