@@ -11,27 +11,27 @@ from typing import Any, NamedTuple
 import numpy as np
 from opwright import runtime as rt
 
-_audio = rt.LazyModule("opwright.kernels.audio.features")
+_features = rt.LazyModule("opwright.kernels.audio.features")
 _gradients = rt.LazyModule(".audio_grad", __package__)
 
 
-# AudioSpectrogram, defined at audio/features.yaml:43
+# AudioSpectrogram, defined at audio/features.yaml:47
 def audio_spectrogram_kernel(input: Any, window_size: Any, stride: Any, magnitude_squared: Any) -> Any:
-    return _audio.spectrogram(input, window_size, stride, magnitude_squared)
+    return _features.compute_spectrogram(input, window_size, stride, magnitude_squared)
 
 
 def audio_spectrogram_shape(input: Any, window_size: Any, stride: Any, magnitude_squared: Any) -> Any:
     return (
         input.shape[1],
         rt.shapes.maximum(0, (input.shape[0] - window_size) // stride + 1),
-        _audio.fft_length(window_size) // 2 + 1,
+        _features.round_up_to_power_of_two(window_size) // 2 + 1,
     )
 
 
 AUDIO_SPECTROGRAM = rt.Op(
     name="AudioSpectrogram",
     category="audio",
-    location="audio/features.yaml:43",
+    location="audio/features.yaml:47",
     inputs=(rt.Argument("input", "float32"),),
     outputs=(rt.Argument("spectrogram", "float32"),),
     attrs=(
@@ -54,18 +54,21 @@ AUDIO_SPECTROGRAM = rt.Op(
         ),
     ),
     samples=lambda: [{"input": {"shape": (12, 2)}, "window_size": {"choices": [3, 4, 13]}, "stride": {"value": 2}}],
-    externals=("opwright.kernels.audio.features:fft_length", "opwright.kernels.audio.features:spectrogram"),
+    externals=(
+        "opwright.kernels.audio.features:compute_spectrogram",
+        "opwright.kernels.audio.features:round_up_to_power_of_two",
+    ),
 )
 
 
-# DecodeWav, defined at audio/features.yaml:5
+# DecodeWav, defined at audio/features.yaml:9
 class DecodeWavOutput(NamedTuple):
     audio: rt.Array[np.float32]
     sample_rate: rt.Array[np.int32]
 
 
 def decode_wav_kernel(contents: Any, desired_channels: Any, desired_samples: Any) -> Any:
-    return _audio.decode_wav(contents.item(), desired_channels, desired_samples)
+    return _features.decode_wav(contents.item(), desired_channels, desired_samples)
 
 
 def decode_wav_audio_shape(contents: Any, desired_channels: Any, desired_samples: Any) -> Any:
@@ -79,7 +82,7 @@ def decode_wav_sample_rate_shape(contents: Any, desired_channels: Any, desired_s
 DECODE_WAV = rt.Op(
     name="DecodeWav",
     category="audio",
-    location="audio/features.yaml:5",
+    location="audio/features.yaml:9",
     inputs=(rt.Argument("contents", "string"),),
     outputs=(rt.Argument("audio", "float32"), rt.Argument("sample_rate", "int32")),
     attrs=(
@@ -116,9 +119,9 @@ DECODE_WAV = rt.Op(
 )
 
 
-# EncodeWav, defined at audio/features.yaml:29
+# EncodeWav, defined at audio/features.yaml:33
 def encode_wav_kernel(audio: Any, sample_rate: Any) -> Any:
-    return _audio.encode_wav(audio, sample_rate)
+    return _features.encode_wav(audio, sample_rate)
 
 
 def encode_wav_shape(audio: Any, sample_rate: Any) -> Any:
@@ -128,7 +131,7 @@ def encode_wav_shape(audio: Any, sample_rate: Any) -> Any:
 ENCODE_WAV = rt.Op(
     name="EncodeWav",
     category="audio",
-    location="audio/features.yaml:29",
+    location="audio/features.yaml:33",
     inputs=(rt.Argument("audio", "float32"), rt.Argument("sample_rate", "int32")),
     outputs=(rt.Argument("contents", "string"),),
     kernel=encode_wav_kernel,
@@ -150,7 +153,7 @@ ENCODE_WAV = rt.Op(
 )
 
 
-# Mfcc, defined at audio/features.yaml:64
+# Mfcc, defined at audio/features.yaml:68
 def mfcc_kernel(
     spectrogram: Any,
     sample_rate: Any,
@@ -159,7 +162,7 @@ def mfcc_kernel(
     filterbank_channel_count: Any,
     dct_coefficient_count: Any,
 ) -> Any:
-    return _audio.mfcc(
+    return _features.compute_mfcc(
         spectrogram,
         int(sample_rate),
         lower_frequency_limit,
@@ -183,7 +186,7 @@ def mfcc_shape(
 MFCC = rt.Op(
     name="Mfcc",
     category="audio",
-    location="audio/features.yaml:64",
+    location="audio/features.yaml:68",
     inputs=(rt.Argument("spectrogram", "float32"), rt.Argument("sample_rate", "int32")),
     outputs=(rt.Argument("output", "float32"),),
     attrs=(
@@ -227,5 +230,5 @@ MFCC = rt.Op(
         ),
     ),
     samples=lambda: [{"spectrogram": {"shape": (1, 2, 65), "range": (0.5, 2.0)}, "sample_rate": {"value": 16000}}],
-    externals=("opwright.kernels.audio.features:mfcc",),
+    externals=("opwright.kernels.audio.features:compute_mfcc",),
 )

@@ -9,12 +9,12 @@ from typing import Any, NoReturn
 from opwright import runtime as rt
 
 
-# AudioSpectrogram, defined at audio/features.yaml:43
+# AudioSpectrogram, defined at audio/features.yaml:47
 def audio_spectrogram_vjp_input(
     grad: Any, input: Any, spectrogram: Any, window_size: Any, stride: Any, magnitude_squared: Any
 ) -> NoReturn:
     """A stub: the definition gives no gradient for `input`."""
-    rt.missing_gradient("AudioSpectrogram", "input", "audio/features.yaml:43", "opwright_ops.audio_spectrogram")
+    rt.missing_gradient("AudioSpectrogram", "input", "audio/features.yaml:47", "opwright_ops.audio_spectrogram")
 
 
 AUDIO_SPECTROGRAM: rt.Gradient = (
@@ -22,7 +22,7 @@ AUDIO_SPECTROGRAM: rt.Gradient = (
 )
 
 
-# Mfcc, defined at audio/features.yaml:64
+# Mfcc, defined at audio/features.yaml:68
 def mfcc_vjp_spectrogram(
     grad: Any,
     spectrogram: Any,
@@ -34,7 +34,7 @@ def mfcc_vjp_spectrogram(
     dct_coefficient_count: Any,
 ) -> NoReturn:
     """A stub: the definition gives no gradient for `spectrogram`."""
-    rt.missing_gradient("Mfcc", "spectrogram", "audio/features.yaml:64", "opwright_ops.mfcc")
+    rt.missing_gradient("Mfcc", "spectrogram", "audio/features.yaml:68", "opwright_ops.mfcc")
 
 
 MFCC: rt.Gradient = (

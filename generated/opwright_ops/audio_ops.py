@@ -21,17 +21,16 @@ def audio_spectrogram(
 ) -> rt.Array[np.float32]:
     """Measures the strength of each frequency in overlapping windows of a sound.
 
-    `input` is `[samples, channels]` and the result `[channels, windows, frequencies]`. Each window is tapered by the
-    periodic Hann function and padded with zeros to a power of two.
+    Each window is tapered by the periodic Hann function and padded with zeros to a power of two.
 
     Args:
-        input (float32)
+        input (float32): The sound, `[samples, channels]`.
         window_size (int)
         stride (int): The number of samples from the start of one window to that of the next.
         magnitude_squared (bool): Whether to give the power instead of the magnitude.
 
     Returns:
-        spectrogram (float32)
+        spectrogram (float32): The magnitudes, `[channels, windows, frequencies]`.
 
     Requires:
         the input must have a row for each sample and a column for each channel
@@ -39,7 +38,7 @@ def audio_spectrogram(
     Examples:
         audio_spectrogram([[1.0], [1.0], [1.0], [1.0]], window_size=4, stride=1)  # [[[2.0, 1.0, 0.0]]]
 
-    Op `AudioSpectrogram`, defined at audio/features.yaml:43.
+    Op `AudioSpectrogram`, defined at audio/features.yaml:47.
     """
     return _defs.AUDIO_SPECTROGRAM.call(input, window_size, stride, magnitude_squared, name, device)
 
@@ -60,14 +59,14 @@ def decode_wav(
     The result has a row for each instant and a column for each channel.
 
     Args:
-        contents (string)
+        contents (string): The bytes of the file, a scalar.
         desired_channels (int): How many columns to give, repeating the last channel if need be; -1 for the file's
             own.
         desired_samples (int): How many rows to give, ending in silence if need be; -1 for the file's own.
 
     Returns:
-        audio (float32)
-        sample_rate (int32)
+        audio (float32): The samples, `[samples, channels]`.
+        sample_rate (int32): The samples per second, a scalar.
 
     Requires:
         the contents must be one string
@@ -77,7 +76,7 @@ def decode_wav(
         >>> samples.tolist(), int(rate)
         ([[0.5], [-0.25]], 8000)
 
-    Op `DecodeWav`, defined at audio/features.yaml:5.
+    Op `DecodeWav`, defined at audio/features.yaml:9.
     """
     return _defs.DECODE_WAV.call(contents, desired_channels, desired_samples, name, device)
 
@@ -93,11 +92,11 @@ def encode_wav(
     `audio` has a row for each instant and a column for each channel. Samples beyond [-1, 1) are clipped.
 
     Args:
-        audio (float32)
-        sample_rate (int32)
+        audio (float32): The samples, `[samples, channels]`.
+        sample_rate (int32): The samples per second, a scalar.
 
     Returns:
-        contents (string)
+        contents (string): The bytes of the file, a scalar.
 
     Requires:
         the audio must be a matrix, and the rate a scalar
@@ -107,7 +106,7 @@ def encode_wav(
         >>> samples.tolist(), int(rate)
         ([[0.5], [-0.25]], 8000)
 
-    Op `EncodeWav`, defined at audio/features.yaml:29.
+    Op `EncodeWav`, defined at audio/features.yaml:33.
     """
     return _defs.ENCODE_WAV.call(audio, sample_rate, name, device)
 
@@ -132,15 +131,16 @@ def mfcc(
     of the cosine transform of the logarithms of those sums.
 
     Args:
-        spectrogram (float32): What `AudioSpectrogram` gives with `magnitude_squared`.
-        sample_rate (int32)
+        spectrogram (float32): What `AudioSpectrogram` gives with `magnitude_squared`, `[channels, windows,
+            frequencies]`.
+        sample_rate (int32): The samples per second, a scalar.
         upper_frequency_limit (float): In hertz, and at most half the sample rate.
         lower_frequency_limit (float)
         filterbank_channel_count (int): The number of bands.
         dct_coefficient_count (int)
 
     Returns:
-        output (float32)
+        output (float32): The coefficients, `[channels, windows, dct_coefficient_count]`.
 
     Requires:
         the spectrogram must have three axes, and the rate none
@@ -151,7 +151,7 @@ def mfcc(
     Examples:
         mfcc([[[0.0, 0.0, 0.0]]], 8000, filterbank_channel_count=2, dct_coefficient_count=1)  # [[[-55.262043]]]
 
-    Op `Mfcc`, defined at audio/features.yaml:64.
+    Op `Mfcc`, defined at audio/features.yaml:68.
     """
     return _defs.MFCC.call(
         spectrogram,

@@ -16,15 +16,15 @@ _batches = rt.LazyModule("opwright.rules.shared.batching")
 _colors = rt.LazyModule("opwright.kernels.image.colors")
 _cropping = rt.LazyModule("opwright.kernels.image.cropping")
 _gradients = rt.LazyModule(".image_grad", __package__)
+_image_resampling = rt.LazyModule("opwright.rules.image.resampling")
+_image_warping = rt.LazyModule("opwright.rules.image.warping")
 _raw = rt.LazyModule(".raw", __package__)
-_resampling = rt.LazyModule("opwright.rules.image.resampling")
 _resizing = rt.LazyModule("opwright.kernels.image.resizing")
 _rules = rt.LazyModule("opwright.rules.image.cropping")
 _suppression = rt.LazyModule("opwright.kernels.image.suppression")
-_warping = rt.LazyModule("opwright.rules.image.warping")
 
 
-# AdjustContrastv2, defined at image/colors.yaml:103
+# AdjustContrastv2, defined at image/colors.yaml:106
 def adjust_contrastv2_kernel(images: Any, contrast_factor: Any) -> Any:
     return _colors.adjust_contrast(images, contrast_factor)
 
@@ -36,7 +36,7 @@ def adjust_contrastv2_shape(images: Any, contrast_factor: Any) -> Any:
 ADJUST_CONTRASTV2 = rt.Op(
     name="AdjustContrastv2",
     category="image",
-    location="image/colors.yaml:103",
+    location="image/colors.yaml:106",
     inputs=(rt.Argument("images", "T"), rt.Argument("contrast_factor", "float32")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", default="float32", allowed=("float16", "float32"), inferred=True),),
@@ -54,7 +54,7 @@ ADJUST_CONTRASTV2 = rt.Op(
 )
 
 
-# AdjustHue, defined at image/colors.yaml:61
+# AdjustHue, defined at image/colors.yaml:64
 def adjust_hue_decomposition(images: Any, delta: Any) -> Any:
     hue = _raw.FloorMod(_raw.AddV2(_raw.Split(-1, _raw.RGBToHSV(images), 3)[0], _raw.Cast(delta, images.dtype)), 1)
     least = _raw.Min(images, -1, True)
@@ -78,7 +78,7 @@ def adjust_hue_shape(images: Any, delta: Any) -> Any:
 ADJUST_HUE = rt.Op(
     name="AdjustHue",
     category="image",
-    location="image/colors.yaml:61",
+    location="image/colors.yaml:64",
     inputs=(rt.Argument("images", "T"), rt.Argument("delta", "float32")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", default="float32", allowed=("float16", "float32"), inferred=True),),
@@ -103,7 +103,7 @@ ADJUST_HUE = rt.Op(
 )
 
 
-# AdjustSaturation, defined at image/colors.yaml:81
+# AdjustSaturation, defined at image/colors.yaml:84
 def adjust_saturation_decomposition(images: Any, scale: Any) -> Any:
     brightest = _raw.Max(images, -1, True)
     chroma = _raw.Sub(brightest, _raw.Min(images, -1, True))
@@ -131,7 +131,7 @@ def adjust_saturation_shape(images: Any, scale: Any) -> Any:
 ADJUST_SATURATION = rt.Op(
     name="AdjustSaturation",
     category="image",
-    location="image/colors.yaml:81",
+    location="image/colors.yaml:84",
     inputs=(rt.Argument("images", "T"), rt.Argument("scale", "float32")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", default="float32", allowed=("float16", "float32"), inferred=True),),
@@ -156,7 +156,7 @@ ADJUST_SATURATION = rt.Op(
 )
 
 
-# CombinedNonMaxSuppression, defined at image/suppression.yaml:118
+# CombinedNonMaxSuppression, defined at image/suppression.yaml:125
 class CombinedNonMaxSuppressionOutput(NamedTuple):
     nmsed_boxes: rt.Array[np.float32]
     nmsed_scores: rt.Array[np.float32]
@@ -208,7 +208,7 @@ def combined_non_max_suppression_shape(
 COMBINED_NON_MAX_SUPPRESSION = rt.Op(
     name="CombinedNonMaxSuppression",
     category="image",
-    location="image/suppression.yaml:118",
+    location="image/suppression.yaml:125",
     inputs=(
         rt.Argument("boxes", "float32"),
         rt.Argument("scores", "float32"),
@@ -353,13 +353,13 @@ CROP_AND_RESIZE = rt.Op(
 )
 
 
-# CropAndResizeGradBoxes, defined at image/cropping.yaml:83
+# CropAndResizeGradBoxes, defined at image/cropping.yaml:85
 def crop_and_resize_grad_boxes_decomposition(grads: Any, image: Any, boxes: Any, box_ind: Any, method: Any) -> Any:
     return _rules.box_gradient(grads, image, boxes, box_ind)
 
 
 def crop_and_resize_grad_boxes_kernel(grads: Any, image: Any, boxes: Any, box_ind: Any, method: Any) -> Any:
-    return _cropping.box_gradient(grads, image, boxes, box_ind)
+    return _cropping.backprop_boxes(grads, image, boxes, box_ind)
 
 
 def crop_and_resize_grad_boxes_shape(grads: Any, image: Any, boxes: Any, box_ind: Any, method: Any) -> Any:
@@ -369,7 +369,7 @@ def crop_and_resize_grad_boxes_shape(grads: Any, image: Any, boxes: Any, box_ind
 CROP_AND_RESIZE_GRAD_BOXES = rt.Op(
     name="CropAndResizeGradBoxes",
     category="image",
-    location="image/cropping.yaml:83",
+    location="image/cropping.yaml:85",
     inputs=(
         rt.Argument("grads", "float32"),
         rt.Argument("image", "T"),
@@ -431,15 +431,15 @@ CROP_AND_RESIZE_GRAD_BOXES = rt.Op(
             "box_ind": {"value": [0, 0]},
         },
     ],
-    externals=("opwright.kernels.image.cropping:box_gradient", "opwright.rules.image.cropping:box_gradient"),
+    externals=("opwright.kernels.image.cropping:backprop_boxes", "opwright.rules.image.cropping:box_gradient"),
 )
 
 
-# CropAndResizeGradImage, defined at image/cropping.yaml:55
+# CropAndResizeGradImage, defined at image/cropping.yaml:56
 def crop_and_resize_grad_image_kernel(
     grads: Any, boxes: Any, box_ind: Any, image_size: Any, T: Any, method: Any
 ) -> Any:
-    return _cropping.image_gradient(grads, boxes, box_ind, rt.shapes.value_of(image_size), method).astype(T, copy=False)
+    return _cropping.backprop_image(grads, boxes, box_ind, rt.shapes.value_of(image_size), method).astype(T, copy=False)
 
 
 def crop_and_resize_grad_image_shape(grads: Any, boxes: Any, box_ind: Any, image_size: Any, T: Any, method: Any) -> Any:
@@ -454,7 +454,7 @@ def crop_and_resize_grad_image_shape(grads: Any, boxes: Any, box_ind: Any, image
 CROP_AND_RESIZE_GRAD_IMAGE = rt.Op(
     name="CropAndResizeGradImage",
     category="image",
-    location="image/cropping.yaml:55",
+    location="image/cropping.yaml:56",
     inputs=(
         rt.Argument("grads", "float32"),
         rt.Argument("boxes", "float32"),
@@ -519,11 +519,11 @@ CROP_AND_RESIZE_GRAD_IMAGE = rt.Op(
             "image_size": {"value": [2, 3, 4, 2]},
         }
     ],
-    externals=("opwright.kernels.image.cropping:image_gradient",),
+    externals=("opwright.kernels.image.cropping:backprop_image",),
 )
 
 
-# HSVToRGB, defined at image/colors.yaml:47
+# HSVToRGB, defined at image/colors.yaml:50
 def hsv_to_rgb_decomposition(images: Any) -> Any:
     hue, saturation, brightness = _raw.Split(-1, images, 3)
     sixths = _raw.Mul(6, hue)
@@ -551,7 +551,7 @@ def hsv_to_rgb_shape(images: Any) -> Any:
 HSV_TO_RGB = rt.Op(
     name="HSVToRGB",
     category="image",
-    location="image/colors.yaml:47",
+    location="image/colors.yaml:50",
     inputs=(rt.Argument("images", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", default="float32", allowed=("floating",), inferred=True),),
@@ -644,7 +644,7 @@ IMAGE_PROJECTIVE_TRANSFORM_V2 = rt.Op(
 def image_projective_transform_v3_decomposition(
     images: Any, transforms: Any, output_shape: Any, fill_value: Any, interpolation: Any, fill_mode: Any
 ) -> Any:
-    return _warping.warp(images, transforms, output_shape, fill_value, interpolation, fill_mode)
+    return _image_warping.warp(images, transforms, output_shape, fill_value, interpolation, fill_mode)
 
 
 def image_projective_transform_v3_shape(
@@ -712,7 +712,7 @@ IMAGE_PROJECTIVE_TRANSFORM_V3 = rt.Op(
 )
 
 
-# NonMaxSuppression, defined at image/suppression.yaml:31
+# NonMaxSuppression, defined at image/suppression.yaml:38
 def non_max_suppression_kernel(boxes: Any, scores: Any, max_output_size: Any, iou_threshold: Any) -> Any:
     return _suppression.select(boxes, scores, max_output_size, iou_threshold)[0]
 
@@ -724,7 +724,7 @@ def non_max_suppression_shape(boxes: Any, scores: Any, max_output_size: Any, iou
 NON_MAX_SUPPRESSION = rt.Op(
     name="NonMaxSuppression",
     category="image",
-    location="image/suppression.yaml:31",
+    location="image/suppression.yaml:38",
     inputs=(
         rt.Argument("boxes", "float32"),
         rt.Argument("scores", "float32"),
@@ -770,7 +770,7 @@ NON_MAX_SUPPRESSION = rt.Op(
 )
 
 
-# NonMaxSuppressionV2, defined at image/suppression.yaml:47
+# NonMaxSuppressionV2, defined at image/suppression.yaml:54
 def non_max_suppression_v2_kernel(boxes: Any, scores: Any, max_output_size: Any, iou_threshold: Any) -> Any:
     return _suppression.select(boxes, scores, max_output_size, iou_threshold)[0]
 
@@ -782,7 +782,7 @@ def non_max_suppression_v2_shape(boxes: Any, scores: Any, max_output_size: Any, 
 NON_MAX_SUPPRESSION_V2 = rt.Op(
     name="NonMaxSuppressionV2",
     category="image",
-    location="image/suppression.yaml:47",
+    location="image/suppression.yaml:54",
     inputs=(
         rt.Argument("boxes", "T"),
         rt.Argument("scores", "T"),
@@ -833,7 +833,7 @@ NON_MAX_SUPPRESSION_V2 = rt.Op(
 )
 
 
-# NonMaxSuppressionV3, defined at image/suppression.yaml:60
+# NonMaxSuppressionV3, defined at image/suppression.yaml:67
 def non_max_suppression_v3_kernel(
     boxes: Any, scores: Any, max_output_size: Any, iou_threshold: Any, score_threshold: Any
 ) -> Any:
@@ -849,7 +849,7 @@ def non_max_suppression_v3_shape(
 NON_MAX_SUPPRESSION_V3 = rt.Op(
     name="NonMaxSuppressionV3",
     category="image",
-    location="image/suppression.yaml:60",
+    location="image/suppression.yaml:67",
     inputs=(
         rt.Argument("boxes", "T"),
         rt.Argument("scores", "T"),
@@ -904,7 +904,7 @@ NON_MAX_SUPPRESSION_V3 = rt.Op(
 )
 
 
-# NonMaxSuppressionV4, defined at image/suppression.yaml:70
+# NonMaxSuppressionV4, defined at image/suppression.yaml:77
 class NonMaxSuppressionV4Output(NamedTuple):
     selected_indices: rt.Array[np.int32]
     valid_outputs: rt.Array[np.int32]
@@ -933,7 +933,7 @@ def non_max_suppression_v4_valid_outputs_shape(
 NON_MAX_SUPPRESSION_V4 = rt.Op(
     name="NonMaxSuppressionV4",
     category="image",
-    location="image/suppression.yaml:70",
+    location="image/suppression.yaml:77",
     inputs=(
         rt.Argument("boxes", "T"),
         rt.Argument("scores", "T"),
@@ -991,7 +991,7 @@ NON_MAX_SUPPRESSION_V4 = rt.Op(
 )
 
 
-# NonMaxSuppressionV5, defined at image/suppression.yaml:88
+# NonMaxSuppressionV5, defined at image/suppression.yaml:95
 class NonMaxSuppressionV5Output(NamedTuple):
     selected_indices: rt.Array[np.int32]
     selected_scores: rt.Array
@@ -1051,7 +1051,7 @@ def non_max_suppression_v5_valid_outputs_shape(
 NON_MAX_SUPPRESSION_V5 = rt.Op(
     name="NonMaxSuppressionV5",
     category="image",
-    location="image/suppression.yaml:88",
+    location="image/suppression.yaml:95",
     inputs=(
         rt.Argument("boxes", "T"),
         rt.Argument("scores", "T"),
@@ -1120,7 +1120,7 @@ NON_MAX_SUPPRESSION_V5 = rt.Op(
 )
 
 
-# ResizeArea, defined at image/resizing.yaml:81
+# ResizeArea, defined at image/resizing.yaml:83
 def resize_area_kernel(images: Any, size: Any, align_corners: Any) -> Any:
     return _resizing.resize(_resizing.area, images, size, align_corners, False)
 
@@ -1132,7 +1132,7 @@ def resize_area_shape(images: Any, size: Any, align_corners: Any) -> Any:
 RESIZE_AREA = rt.Op(
     name="ResizeArea",
     category="image",
-    location="image/resizing.yaml:81",
+    location="image/resizing.yaml:83",
     inputs=(rt.Argument("images", "T"), rt.Argument("size", "int32", static=True)),
     outputs=(rt.Argument("resized_images", "float32"),),
     attrs=(
@@ -1159,12 +1159,12 @@ RESIZE_AREA = rt.Op(
     externals=(
         "opwright.kernels.image.resizing:area",
         "opwright.kernels.image.resizing:resize",
-        "opwright.rules.image.resizing:resize_area",
+        "opwright.rules.image.resizing:resize_area_gradient",
     ),
 )
 
 
-# ResizeBicubic, defined at image/resizing.yaml:68
+# ResizeBicubic, defined at image/resizing.yaml:70
 def resize_bicubic_kernel(images: Any, size: Any, align_corners: Any, half_pixel_centers: Any) -> Any:
     return _resizing.resize(_resizing.cubic, images, size, align_corners, half_pixel_centers)
 
@@ -1176,7 +1176,7 @@ def resize_bicubic_shape(images: Any, size: Any, align_corners: Any, half_pixel_
 RESIZE_BICUBIC = rt.Op(
     name="ResizeBicubic",
     category="image",
-    location="image/resizing.yaml:68",
+    location="image/resizing.yaml:70",
     inputs=(rt.Argument("images", "T"), rt.Argument("size", "int32", static=True)),
     outputs=(rt.Argument("resized_images", "float32"),),
     attrs=(
@@ -1223,7 +1223,7 @@ RESIZE_BICUBIC = rt.Op(
 )
 
 
-# ResizeBicubicGrad, defined at image/resizing.yaml:120
+# ResizeBicubicGrad, defined at image/resizing.yaml:123
 def resize_bicubic_grad_kernel(grads: Any, original_image: Any, align_corners: Any, half_pixel_centers: Any) -> Any:
     return _resizing.resize_back(_resizing.cubic, grads, original_image.shape[1:3], align_corners, half_pixel_centers)
 
@@ -1235,7 +1235,7 @@ def resize_bicubic_grad_shape(grads: Any, original_image: Any, align_corners: An
 RESIZE_BICUBIC_GRAD = rt.Op(
     name="ResizeBicubicGrad",
     category="image",
-    location="image/resizing.yaml:120",
+    location="image/resizing.yaml:123",
     inputs=(rt.Argument("grads", "float32"), rt.Argument("original_image", "T")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -1289,7 +1289,7 @@ RESIZE_BICUBIC_GRAD = rt.Op(
 )
 
 
-# ResizeBilinear, defined at image/resizing.yaml:56
+# ResizeBilinear, defined at image/resizing.yaml:58
 def resize_bilinear_kernel(images: Any, size: Any, align_corners: Any, half_pixel_centers: Any) -> Any:
     return _resizing.resize(_resizing.linear, images, size, align_corners, half_pixel_centers)
 
@@ -1307,7 +1307,7 @@ def resize_bilinear_batching(images: Any, size: Any, align_corners: Any, half_pi
 RESIZE_BILINEAR = rt.Op(
     name="ResizeBilinear",
     category="image",
-    location="image/resizing.yaml:56",
+    location="image/resizing.yaml:58",
     inputs=(rt.Argument("images", "T"), rt.Argument("size", "int32", static=True)),
     outputs=(rt.Argument("resized_images", "float32"),),
     attrs=(
@@ -1361,7 +1361,7 @@ RESIZE_BILINEAR = rt.Op(
 )
 
 
-# ResizeBilinearGrad, defined at image/resizing.yaml:108
+# ResizeBilinearGrad, defined at image/resizing.yaml:111
 def resize_bilinear_grad_kernel(grads: Any, original_image: Any, align_corners: Any, half_pixel_centers: Any) -> Any:
     return _resizing.resize_back(_resizing.linear, grads, original_image.shape[1:3], align_corners, half_pixel_centers)
 
@@ -1373,7 +1373,7 @@ def resize_bilinear_grad_shape(grads: Any, original_image: Any, align_corners: A
 RESIZE_BILINEAR_GRAD = rt.Op(
     name="ResizeBilinearGrad",
     category="image",
-    location="image/resizing.yaml:108",
+    location="image/resizing.yaml:111",
     inputs=(rt.Argument("grads", "float32"), rt.Argument("original_image", "T")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -1427,7 +1427,7 @@ RESIZE_BILINEAR_GRAD = rt.Op(
 )
 
 
-# ResizeNearestNeighbor, defined at image/resizing.yaml:95
+# ResizeNearestNeighbor, defined at image/resizing.yaml:97
 def resize_nearest_neighbor_kernel(images: Any, size: Any, align_corners: Any, half_pixel_centers: Any) -> Any:
     return _resizing.resize_nearest(images, size, align_corners, half_pixel_centers)
 
@@ -1445,7 +1445,7 @@ def resize_nearest_neighbor_batching(images: Any, size: Any, align_corners: Any,
 RESIZE_NEAREST_NEIGHBOR = rt.Op(
     name="ResizeNearestNeighbor",
     category="image",
-    location="image/resizing.yaml:95",
+    location="image/resizing.yaml:97",
     inputs=(rt.Argument("images", "T"), rt.Argument("size", "int32", static=True)),
     outputs=(rt.Argument("resized_images", "T"),),
     attrs=(
@@ -1494,7 +1494,7 @@ RESIZE_NEAREST_NEIGHBOR = rt.Op(
 )
 
 
-# ResizeNearestNeighborGrad, defined at image/resizing.yaml:132
+# ResizeNearestNeighborGrad, defined at image/resizing.yaml:135
 def resize_nearest_neighbor_grad_kernel(grads: Any, size: Any, align_corners: Any, half_pixel_centers: Any) -> Any:
     return _resizing.resize_back(_resizing.nearest, grads, rt.shapes.value_of(size), align_corners, half_pixel_centers)
 
@@ -1506,7 +1506,7 @@ def resize_nearest_neighbor_grad_shape(grads: Any, size: Any, align_corners: Any
 RESIZE_NEAREST_NEIGHBOR_GRAD = rt.Op(
     name="ResizeNearestNeighborGrad",
     category="image",
-    location="image/resizing.yaml:132",
+    location="image/resizing.yaml:135",
     inputs=(rt.Argument("grads", "T"), rt.Argument("size", "int32", static=True)),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -1548,7 +1548,7 @@ RESIZE_NEAREST_NEIGHBOR_GRAD = rt.Op(
 )
 
 
-# RGBToHSV, defined at image/colors.yaml:26
+# RGBToHSV, defined at image/colors.yaml:29
 def rgb_to_hsv_kernel(images: Any) -> Any:
     return _colors.rgb_to_hsv(images)
 
@@ -1560,7 +1560,7 @@ def rgb_to_hsv_shape(images: Any) -> Any:
 RGB_TO_HSV = rt.Op(
     name="RGBToHSV",
     category="image",
-    location="image/colors.yaml:26",
+    location="image/colors.yaml:29",
     inputs=(rt.Argument("images", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", default="float32", allowed=("floating",), inferred=True),),
@@ -1580,17 +1580,17 @@ RGB_TO_HSV = rt.Op(
 )
 
 
-# ScaleAndTranslate, defined at image/warping.yaml:52
+# ScaleAndTranslate, defined at image/resampling.yaml:5
 def scale_and_translate_decomposition(
     images: Any, size: Any, scale: Any, translation: Any, kernel_type: Any, antialias: Any
 ) -> Any:
-    return _resampling.resample(images, size, scale, translation, kernel_type, antialias)
+    return _image_resampling.resample(images, size, scale, translation, kernel_type, antialias)
 
 
 def scale_and_translate_kernel(
     images: Any, size: Any, scale: Any, translation: Any, kernel_type: Any, antialias: Any
 ) -> Any:
-    return _resampling.resample_arrays(images, size, scale, translation, kernel_type, antialias)
+    return _image_resampling.resample_arrays(images, size, scale, translation, kernel_type, antialias)
 
 
 def scale_and_translate_shape(
@@ -1602,7 +1602,7 @@ def scale_and_translate_shape(
 SCALE_AND_TRANSLATE = rt.Op(
     name="ScaleAndTranslate",
     category="image",
-    location="image/warping.yaml:52",
+    location="image/resampling.yaml:5",
     inputs=(
         rt.Argument("images", "T"),
         rt.Argument("size", "int32", static=True),

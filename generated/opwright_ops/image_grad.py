@@ -14,7 +14,7 @@ _raw = rt.LazyModule(".raw", __package__)
 _rules = rt.LazyModule("opwright.rules.image.resizing")
 
 
-# AdjustContrastv2, defined at image/colors.yaml:103
+# AdjustContrastv2, defined at image/colors.yaml:106
 def adjust_contrastv2_vjp_images(grad: Any, images: Any, contrast_factor: Any, output: Any) -> Any:
     return _raw.AdjustContrastv2(grad, contrast_factor)
 
@@ -34,21 +34,21 @@ ADJUST_CONTRASTV2: rt.Gradient = (
 )
 
 
-# AdjustHue, defined at image/colors.yaml:61
+# AdjustHue, defined at image/colors.yaml:64
 ADJUST_HUE: rt.Gradient = (
     rt.ByDecomposition(),
     rt.ByDecomposition(),
 )
 
 
-# AdjustSaturation, defined at image/colors.yaml:81
+# AdjustSaturation, defined at image/colors.yaml:84
 ADJUST_SATURATION: rt.Gradient = (
     rt.ByDecomposition(),
     rt.ByDecomposition(),
 )
 
 
-# CombinedNonMaxSuppression, defined at image/suppression.yaml:118
+# CombinedNonMaxSuppression, defined at image/suppression.yaml:125
 def combined_non_max_suppression_vjp_boxes(
     grad: Any,
     boxes: Any,
@@ -66,7 +66,7 @@ def combined_non_max_suppression_vjp_boxes(
 ) -> NoReturn:
     """A stub: the definition gives no gradient for `boxes`."""
     rt.missing_gradient(
-        "CombinedNonMaxSuppression", "boxes", "image/suppression.yaml:118", "opwright_ops.combined_non_max_suppression"
+        "CombinedNonMaxSuppression", "boxes", "image/suppression.yaml:125", "opwright_ops.combined_non_max_suppression"
     )
 
 
@@ -87,7 +87,7 @@ def combined_non_max_suppression_vjp_scores(
 ) -> NoReturn:
     """A stub: the definition gives no gradient for `scores`."""
     rt.missing_gradient(
-        "CombinedNonMaxSuppression", "scores", "image/suppression.yaml:118", "opwright_ops.combined_non_max_suppression"
+        "CombinedNonMaxSuppression", "scores", "image/suppression.yaml:125", "opwright_ops.combined_non_max_suppression"
     )
 
 
@@ -110,7 +110,7 @@ def combined_non_max_suppression_vjp_iou_threshold(
     rt.missing_gradient(
         "CombinedNonMaxSuppression",
         "iou_threshold",
-        "image/suppression.yaml:118",
+        "image/suppression.yaml:125",
         "opwright_ops.combined_non_max_suppression",
     )
 
@@ -134,7 +134,7 @@ def combined_non_max_suppression_vjp_score_threshold(
     rt.missing_gradient(
         "CombinedNonMaxSuppression",
         "score_threshold",
-        "image/suppression.yaml:118",
+        "image/suppression.yaml:125",
         "opwright_ops.combined_non_max_suppression",
     )
 
@@ -170,7 +170,7 @@ CROP_AND_RESIZE: rt.Gradient = (
 )
 
 
-# CropAndResizeGradBoxes, defined at image/cropping.yaml:83
+# CropAndResizeGradBoxes, defined at image/cropping.yaml:85
 CROP_AND_RESIZE_GRAD_BOXES: rt.Gradient = (
     rt.ByDecomposition(),
     rt.ByDecomposition(),
@@ -179,7 +179,7 @@ CROP_AND_RESIZE_GRAD_BOXES: rt.Gradient = (
 )
 
 
-# CropAndResizeGradImage, defined at image/cropping.yaml:55
+# CropAndResizeGradImage, defined at image/cropping.yaml:56
 def crop_and_resize_grad_image_vjp_grads(
     grad: Any, grads: Any, boxes: Any, box_ind: Any, image_size: Any, output: Any, T: Any, method: Any
 ) -> Any:
@@ -200,7 +200,7 @@ CROP_AND_RESIZE_GRAD_IMAGE: rt.Gradient = (
 )
 
 
-# HSVToRGB, defined at image/colors.yaml:47
+# HSVToRGB, defined at image/colors.yaml:50
 HSV_TO_RGB: rt.Gradient = (
     rt.ByDecomposition(),
 )
@@ -223,7 +223,7 @@ IMAGE_PROJECTIVE_TRANSFORM_V3: rt.Gradient = (
 )
 
 
-# NonMaxSuppressionV5, defined at image/suppression.yaml:88
+# NonMaxSuppressionV5, defined at image/suppression.yaml:95
 def non_max_suppression_v5_vjp_boxes(
     grad: Any,
     boxes: Any,
@@ -239,7 +239,7 @@ def non_max_suppression_v5_vjp_boxes(
 ) -> NoReturn:
     """A stub: the definition gives no gradient for `boxes`."""
     rt.missing_gradient(
-        "NonMaxSuppressionV5", "boxes", "image/suppression.yaml:88", "opwright_ops.non_max_suppression_v5"
+        "NonMaxSuppressionV5", "boxes", "image/suppression.yaml:95", "opwright_ops.non_max_suppression_v5"
     )
 
 
@@ -258,7 +258,7 @@ def non_max_suppression_v5_vjp_scores(
 ) -> NoReturn:
     """A stub: the definition gives no gradient for `scores`."""
     rt.missing_gradient(
-        "NonMaxSuppressionV5", "scores", "image/suppression.yaml:88", "opwright_ops.non_max_suppression_v5"
+        "NonMaxSuppressionV5", "scores", "image/suppression.yaml:95", "opwright_ops.non_max_suppression_v5"
     )
 
 
@@ -277,7 +277,7 @@ def non_max_suppression_v5_vjp_iou_threshold(
 ) -> NoReturn:
     """A stub: the definition gives no gradient for `iou_threshold`."""
     rt.missing_gradient(
-        "NonMaxSuppressionV5", "iou_threshold", "image/suppression.yaml:88", "opwright_ops.non_max_suppression_v5"
+        "NonMaxSuppressionV5", "iou_threshold", "image/suppression.yaml:95", "opwright_ops.non_max_suppression_v5"
     )
 
 
@@ -296,7 +296,7 @@ def non_max_suppression_v5_vjp_score_threshold(
 ) -> NoReturn:
     """A stub: the definition gives no gradient for `score_threshold`."""
     rt.missing_gradient(
-        "NonMaxSuppressionV5", "score_threshold", "image/suppression.yaml:88", "opwright_ops.non_max_suppression_v5"
+        "NonMaxSuppressionV5", "score_threshold", "image/suppression.yaml:95", "opwright_ops.non_max_suppression_v5"
     )
 
 
@@ -315,7 +315,7 @@ def non_max_suppression_v5_vjp_soft_nms_sigma(
 ) -> NoReturn:
     """A stub: the definition gives no gradient for `soft_nms_sigma`."""
     rt.missing_gradient(
-        "NonMaxSuppressionV5", "soft_nms_sigma", "image/suppression.yaml:88", "opwright_ops.non_max_suppression_v5"
+        "NonMaxSuppressionV5", "soft_nms_sigma", "image/suppression.yaml:95", "opwright_ops.non_max_suppression_v5"
     )
 
 
@@ -329,9 +329,9 @@ NON_MAX_SUPPRESSION_V5: rt.Gradient = (
 )
 
 
-# ResizeArea, defined at image/resizing.yaml:81
+# ResizeArea, defined at image/resizing.yaml:83
 def resize_area_vjp_images(grad: Any, images: Any, size: Any, resized_images: Any, align_corners: Any) -> Any:
-    return _rules.resize_area(grad, images, align_corners)
+    return _rules.resize_area_gradient(grad, images, align_corners)
 
 
 RESIZE_AREA: rt.Gradient = (
@@ -340,7 +340,7 @@ RESIZE_AREA: rt.Gradient = (
 )
 
 
-# ResizeBicubic, defined at image/resizing.yaml:68
+# ResizeBicubic, defined at image/resizing.yaml:70
 def resize_bicubic_vjp_images(
     grad: Any, images: Any, size: Any, resized_images: Any, align_corners: Any, half_pixel_centers: Any
 ) -> Any:
@@ -353,7 +353,7 @@ RESIZE_BICUBIC: rt.Gradient = (
 )
 
 
-# ResizeBicubicGrad, defined at image/resizing.yaml:120
+# ResizeBicubicGrad, defined at image/resizing.yaml:123
 def resize_bicubic_grad_vjp_grads(
     grad: Any, grads: Any, original_image: Any, output: Any, align_corners: Any, half_pixel_centers: Any
 ) -> Any:
@@ -366,7 +366,7 @@ RESIZE_BICUBIC_GRAD: rt.Gradient = (
 )
 
 
-# ResizeBilinear, defined at image/resizing.yaml:56
+# ResizeBilinear, defined at image/resizing.yaml:58
 def resize_bilinear_vjp_images(
     grad: Any, images: Any, size: Any, resized_images: Any, align_corners: Any, half_pixel_centers: Any
 ) -> Any:
@@ -379,7 +379,7 @@ RESIZE_BILINEAR: rt.Gradient = (
 )
 
 
-# ResizeBilinearGrad, defined at image/resizing.yaml:108
+# ResizeBilinearGrad, defined at image/resizing.yaml:111
 def resize_bilinear_grad_vjp_grads(
     grad: Any, grads: Any, original_image: Any, output: Any, align_corners: Any, half_pixel_centers: Any
 ) -> Any:
@@ -392,7 +392,7 @@ RESIZE_BILINEAR_GRAD: rt.Gradient = (
 )
 
 
-# ResizeNearestNeighbor, defined at image/resizing.yaml:95
+# ResizeNearestNeighbor, defined at image/resizing.yaml:97
 def resize_nearest_neighbor_vjp_images(
     grad: Any, images: Any, size: Any, resized_images: Any, align_corners: Any, half_pixel_centers: Any
 ) -> Any:
@@ -407,7 +407,7 @@ RESIZE_NEAREST_NEIGHBOR: rt.Gradient = (
 )
 
 
-# ResizeNearestNeighborGrad, defined at image/resizing.yaml:132
+# ResizeNearestNeighborGrad, defined at image/resizing.yaml:135
 def resize_nearest_neighbor_grad_vjp_grads(
     grad: Any, grads: Any, size: Any, output: Any, align_corners: Any, half_pixel_centers: Any
 ) -> Any:
@@ -422,7 +422,7 @@ RESIZE_NEAREST_NEIGHBOR_GRAD: rt.Gradient = (
 )
 
 
-# RGBToHSV, defined at image/colors.yaml:26
+# RGBToHSV, defined at image/colors.yaml:29
 def rgb_to_hsv_vjp_images(grad: Any, images: Any, output: Any) -> Any:
     channels = (_raw.ArgMax(images, -1), _raw.ArgMin(images, -1))
     largest, smallest = [
@@ -443,7 +443,7 @@ RGB_TO_HSV: rt.Gradient = (
 )
 
 
-# ScaleAndTranslate, defined at image/warping.yaml:52
+# ScaleAndTranslate, defined at image/resampling.yaml:5
 SCALE_AND_TRANSLATE: rt.Gradient = (
     rt.ByDecomposition(),
     None,

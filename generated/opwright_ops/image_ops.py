@@ -20,11 +20,11 @@ def adjust_contrastv2(
     Each image and channel has its own mean. The result is not clipped.
 
     Args:
-        images (T): Shape `[..., height, width, channels]`.
-        contrast_factor (float32)
+        images (T): The images, `[..., height, width, channels]`.
+        contrast_factor (float32): What each distance from the mean is multiplied by, a scalar.
 
     Returns:
-        output (T)
+        output (T): The new colors, in the shape of `images`.
 
     Dtypes:
         T: float16, float32
@@ -36,7 +36,7 @@ def adjust_contrastv2(
     Examples:
         adjust_contrastv2([[[1.0], [3.0]]], 2.0)  # [[[0.0], [4.0]]]
 
-    Op `AdjustContrastv2`, defined at image/colors.yaml:103.
+    Op `AdjustContrastv2`, defined at image/colors.yaml:106.
     """
     return _defs.ADJUST_CONTRASTV2.call(images, contrast_factor, name, device)
 
@@ -52,11 +52,11 @@ def adjust_hue(
     The largest and smallest channel of each pixel keep their values, so the images may have any scale.
 
     Args:
-        images (T)
+        images (T): The RGB images, `[..., height, width, 3]`.
         delta (float32): The fraction of a turn to add.
 
     Returns:
-        output (T)
+        output (T): The new colors, in the shape of `images`.
 
     Dtypes:
         T: float16, float32
@@ -68,7 +68,7 @@ def adjust_hue(
     Examples:
         adjust_hue([[[1.0, 0.0, 0.0]]], 0.5)  # [[[0.0, 1.0, 1.0]]]
 
-    Op `AdjustHue`, defined at image/colors.yaml:61.
+    Op `AdjustHue`, defined at image/colors.yaml:64.
     """
     return _defs.ADJUST_HUE.call(images, delta, name, device)
 
@@ -84,11 +84,11 @@ def adjust_saturation(
     The new saturation is clipped to lie between 0 and 1. Hue and value do not change.
 
     Args:
-        images (T)
+        images (T): The RGB images, `[..., height, width, 3]`.
         scale (float32): The factor; 0 gives gray.
 
     Returns:
-        output (T)
+        output (T): The new colors, in the shape of `images`.
 
     Dtypes:
         T: float16, float32
@@ -100,7 +100,7 @@ def adjust_saturation(
     Examples:
         adjust_saturation([[[1.0, 0.5, 0.0]]], 0.5)  # [[[1.0, 0.75, 0.5]]]
 
-    Op `AdjustSaturation`, defined at image/colors.yaml:81.
+    Op `AdjustSaturation`, defined at image/colors.yaml:84.
     """
     return _defs.ADJUST_SATURATION.call(images, scale, name, device)
 
@@ -127,7 +127,7 @@ def combined_non_max_suppression(
 
     Args:
         boxes (float32): `[batch, boxes, classes, 4]`, or `[batch, boxes, 1, 4]` if all classes share them.
-        scores (float32): `[batch, boxes, classes]`.
+        scores (float32): The score of each box for each class, `[batch, boxes, classes]`.
         max_output_size_per_class (int32): The most boxes to choose.
         max_total_size (int32): The most boxes to keep for one image.
         iou_threshold (float32): The most that two chosen boxes may overlap, as intersection over union.
@@ -136,10 +136,10 @@ def combined_non_max_suppression(
         clip_boxes (bool): Whether to clip the chosen coordinates to [0, 1].
 
     Returns:
-        nmsed_boxes (float32)
-        nmsed_scores (float32)
-        nmsed_classes (float32)
-        valid_detections (int32)
+        nmsed_boxes (float32): The chosen boxes of each image, `[batch, kept, 4]`.
+        nmsed_scores (float32): Their scores, `[batch, kept]`.
+        nmsed_classes (float32): Their classes, `[batch, kept]`.
+        valid_detections (int32): How many of each image's results are not padding, `[batch]`.
 
     Requires:
         the boxes must have four axes, the last of size 4, and the scores three
@@ -152,7 +152,7 @@ def combined_non_max_suppression(
         combined_non_max_suppression([[[[0.0, 0.0, 1.0, 2.0]]]], [[[0.25, 0.5]]], 1, 1, 0.5, 0.0)
         # nmsed_boxes=[[[0.0, 0.0, 1.0, 1.0]]], nmsed_scores=[[0.5]], nmsed_classes=[[1.0]], valid_detections=[1]
 
-    Op `CombinedNonMaxSuppression`, defined at image/suppression.yaml:118.
+    Op `CombinedNonMaxSuppression`, defined at image/suppression.yaml:125.
     """
     return _defs.COMBINED_NON_MAX_SUPPRESSION.call(
         boxes,
@@ -191,13 +191,13 @@ def crop_and_resize(
         image (T): Shape `[batch, height, width, channels]`.
         boxes (float32): A row `[y1, x1, y2, x2]` for each box, where 0 and 1 are the centers of the first and last
             pixels.
-        box_ind (int32): The image that each box lies in.
+        box_ind (int32): The image that each box lies in, `[boxes]`.
         crop_size (int32): The height and width of each crop.
         method (string: "bilinear", "nearest")
         extrapolation_value (float): The value of samples outside the image.
 
     Returns:
-        crops (float32)
+        crops (float32): The crops, `[boxes, *crop_size, channels]`.
 
     Dtypes:
         T: floating, integer
@@ -235,15 +235,15 @@ def crop_and_resize_grad_boxes(
     A sample that lies exactly on a row or column of pixels counts as having no slope across it.
 
     Args:
-        grads (float32): The gradient of the crops.
+        grads (float32): The gradient of the crops, `[boxes, crop height, crop width, channels]`.
         image (T): Shape `[batch, height, width, channels]`.
         boxes (float32): A row `[y1, x1, y2, x2]` for each box, where 0 and 1 are the centers of the first and last
             pixels.
-        box_ind (int32): The image that each box lies in.
+        box_ind (int32): The image that each box lies in, `[boxes]`.
         method (string: "bilinear")
 
     Returns:
-        output (float32)
+        output (float32): The gradient of the boxes, `[boxes, 4]`.
 
     Dtypes:
         T: floating, integer
@@ -261,7 +261,7 @@ def crop_and_resize_grad_boxes(
         crop_and_resize_grad_boxes([[[[1.0], [2.0]]]], [[[[0.0], [4.0]]]], [[0.0, 0.25, 0.0, 0.75]], [0])
         # [[0.0, 4.0, 0.0, 8.0]]
 
-    Op `CropAndResizeGradBoxes`, defined at image/cropping.yaml:83.
+    Op `CropAndResizeGradBoxes`, defined at image/cropping.yaml:85.
     """
     return _defs.CROP_AND_RESIZE_GRAD_BOXES.call(grads, image, boxes, box_ind, method, name, device)
 
@@ -285,16 +285,16 @@ def crop_and_resize_grad_image(
     Each element of `grads` is added to the pixels that it was sampled from; samples outside the image add nothing.
 
     Args:
-        grads (float32): The gradient of the crops.
+        grads (float32): The gradient of the crops, `[boxes, crop height, crop width, channels]`.
         boxes (float32): A row `[y1, x1, y2, x2]` for each box, where 0 and 1 are the centers of the first and last
             pixels.
-        box_ind (int32): The image that each box lies in.
+        box_ind (int32): The image that each box lies in, `[boxes]`.
         image_size (int32): The shape of the image.
         T (dtype: floating)
         method (string: "bilinear", "nearest")
 
     Returns:
-        output (T)
+        output (T): The gradient of the image, of shape `image_size`.
 
     Requires:
         each box must be a row of four coordinates
@@ -308,7 +308,7 @@ def crop_and_resize_grad_image(
         crop_and_resize_grad_image([[[[2.0], [5.0]]]], [[0.0, 0.25, 0.0, 1.0]], [0], [1, 1, 3, 1], T="float32")
         # [[[[1.0], [1.0], [5.0]]]]
 
-    Op `CropAndResizeGradImage`, defined at image/cropping.yaml:55.
+    Op `CropAndResizeGradImage`, defined at image/cropping.yaml:56.
     """
     return _defs.CROP_AND_RESIZE_GRAD_IMAGE.call(grads, boxes, box_ind, image_size, T, method, name, device)
 
@@ -322,10 +322,10 @@ def hsv_to_rgb(images: rt.NumericOperand, *, name: str | None = None, device: st
     Channels lie along the last axis, and run from 0 to 1. A hue outside that range does not wrap around.
 
     Args:
-        images (T)
+        images (T): The colors, `[..., 3]`.
 
     Returns:
-        output (T)
+        output (T): The new colors, in the shape of `images`.
 
     Dtypes:
         T: floating
@@ -336,7 +336,7 @@ def hsv_to_rgb(images: rt.NumericOperand, *, name: str | None = None, device: st
     Examples:
         hsv_to_rgb([0.5, 1.0, 0.5])  # [0.0, 0.5, 0.5]
 
-    Op `HSVToRGB`, defined at image/colors.yaml:47.
+    Op `HSVToRGB`, defined at image/colors.yaml:50.
     """
     return _defs.HSV_TO_RGB.call(images, name, device)
 
@@ -359,7 +359,7 @@ def image_projective_transform_v2(
     In all else it is `ImageProjectiveTransformV3`.
 
     Args:
-        images (dtype)
+        images (dtype): The images, `[batch, height, width, channels]`.
         transforms (float32): A row `[a, b, c, d, e, f, g, h]` for each image, or one for all. The result's pixel
             `(x, y)` is read at `(ax + by + c, dx + ey + f) / (gx + hy + 1)`.
         output_shape (int32): The height and width of the result.
@@ -367,7 +367,7 @@ def image_projective_transform_v2(
         fill_mode (string: "CONSTANT", "REFLECT", "WRAP", "NEAREST"): What lies beyond the edges.
 
     Returns:
-        transformed_images (dtype)
+        transformed_images (dtype): The warped images, `[batch, *output_shape, channels]`.
 
     Dtypes:
         dtype: floating, uint8, int32, int64
@@ -406,10 +406,10 @@ def image_projective_transform_v3(
 ) -> rt.Array:
     """Turns, shifts, scales, shears or tilts each image.
 
-    Images are `[batch, height, width, channels]`.
+    Each pixel of the result is read from the place in the image that the transform maps it to.
 
     Args:
-        images (dtype)
+        images (dtype): The images, `[batch, height, width, channels]`.
         transforms (float32): A row `[a, b, c, d, e, f, g, h]` for each image, or one for all. The result's pixel
             `(x, y)` is read at `(ax + by + c, dx + ey + f) / (gx + hy + 1)`.
         output_shape (int32): The height and width of the result.
@@ -418,7 +418,7 @@ def image_projective_transform_v3(
         fill_mode (string: "CONSTANT", "REFLECT", "WRAP", "NEAREST"): What lies beyond the edges.
 
     Returns:
-        transformed_images (dtype)
+        transformed_images (dtype): The warped images, `[batch, *output_shape, channels]`.
 
     Dtypes:
         dtype: floating, uint8, int32, int64
@@ -459,12 +459,12 @@ def non_max_suppression(
 
     Args:
         boxes (float32): A row `[y1, x1, y2, x2]` for each box: any two opposite corners.
-        scores (float32)
+        scores (float32): The score of each box, `[boxes]`.
         max_output_size (int32): The most boxes to choose.
         iou_threshold (float): The most that two chosen boxes may overlap, as intersection over union.
 
     Returns:
-        selected_indices (int32)
+        selected_indices (int32): The rows of `boxes` that were chosen, best first, as a vector.
 
     Requires:
         each box must be a row of four coordinates
@@ -477,7 +477,7 @@ def non_max_suppression(
         )
         # [1, 2]
 
-    Op `NonMaxSuppression`, defined at image/suppression.yaml:31.
+    Op `NonMaxSuppression`, defined at image/suppression.yaml:38.
     """
     return _defs.NON_MAX_SUPPRESSION.call(boxes, scores, max_output_size, iou_threshold, name, device)
 
@@ -500,12 +500,12 @@ def non_max_suppression_v2(
 
     Args:
         boxes (T): A row `[y1, x1, y2, x2]` for each box: any two opposite corners.
-        scores (T)
+        scores (T): The score of each box, `[boxes]`.
         max_output_size (int32): The most boxes to choose.
         iou_threshold (T_threshold): The most that two chosen boxes may overlap, as intersection over union.
 
     Returns:
-        selected_indices (int32)
+        selected_indices (int32): The rows of `boxes` that were chosen, best first, as a vector.
 
     Dtypes:
         T: float16, float32
@@ -523,7 +523,7 @@ def non_max_suppression_v2(
         )
         # [1, 2]
 
-    Op `NonMaxSuppressionV2`, defined at image/suppression.yaml:47.
+    Op `NonMaxSuppressionV2`, defined at image/suppression.yaml:54.
     """
     return _defs.NON_MAX_SUPPRESSION_V2.call(boxes, scores, max_output_size, iou_threshold, name, device)
 
@@ -547,13 +547,13 @@ def non_max_suppression_v3(
 
     Args:
         boxes (T): A row `[y1, x1, y2, x2]` for each box: any two opposite corners.
-        scores (T)
+        scores (T): The score of each box, `[boxes]`.
         max_output_size (int32): The most boxes to choose.
         iou_threshold (T_threshold): The most that two chosen boxes may overlap, as intersection over union.
         score_threshold (T_threshold): Only boxes that score above this are chosen.
 
     Returns:
-        selected_indices (int32)
+        selected_indices (int32): The rows of `boxes` that were chosen, best first, as a vector.
 
     Dtypes:
         T: float16, float32
@@ -571,7 +571,7 @@ def non_max_suppression_v3(
         )
         # [1]
 
-    Op `NonMaxSuppressionV3`, defined at image/suppression.yaml:60.
+    Op `NonMaxSuppressionV3`, defined at image/suppression.yaml:67.
     """
     return _defs.NON_MAX_SUPPRESSION_V3.call(
         boxes, scores, max_output_size, iou_threshold, score_threshold, name, device
@@ -598,14 +598,14 @@ def non_max_suppression_v4(
 
     Args:
         boxes (T): A row `[y1, x1, y2, x2]` for each box: any two opposite corners.
-        scores (T)
+        scores (T): The score of each box, `[boxes]`.
         max_output_size (int32): The most boxes to choose.
         iou_threshold (T_threshold): The most that two chosen boxes may overlap, as intersection over union.
         score_threshold (T_threshold): Only boxes that score above this are chosen.
         pad_to_max_output_size (bool): Whether to pad the results with zeros to `max_output_size`.
 
     Returns:
-        selected_indices (int32)
+        selected_indices (int32): The rows of `boxes` that were chosen, best first, as a vector.
         valid_outputs (int32): How many boxes were chosen.
 
     Dtypes:
@@ -629,7 +629,7 @@ def non_max_suppression_v4(
         )
         # selected_indices=[1, 2, 0], valid_outputs=2
 
-    Op `NonMaxSuppressionV4`, defined at image/suppression.yaml:70.
+    Op `NonMaxSuppressionV4`, defined at image/suppression.yaml:77.
     """
     return _defs.NON_MAX_SUPPRESSION_V4.call(
         boxes, scores, max_output_size, iou_threshold, score_threshold, pad_to_max_output_size, name, device
@@ -658,15 +658,15 @@ def non_max_suppression_v5(
 
     Args:
         boxes (T): A row `[y1, x1, y2, x2]` for each box: any two opposite corners.
-        scores (T)
+        scores (T): The score of each box, `[boxes]`.
         max_output_size (int32): The most boxes to choose.
         iou_threshold (T): The most that two chosen boxes may overlap, as intersection over union.
         score_threshold (T): Only boxes that score above this are chosen.
-        soft_nms_sigma (T)
+        soft_nms_sigma (T): How slowly scores decay with overlap, a scalar. Zero drops overlapping boxes instead.
         pad_to_max_output_size (bool): Whether to pad the results with zeros to `max_output_size`.
 
     Returns:
-        selected_indices (int32)
+        selected_indices (int32): The rows of `boxes` that were chosen, best first, as a vector.
         selected_scores (T): The score of each box when it was chosen.
         valid_outputs (int32): How many boxes were chosen.
 
@@ -686,7 +686,7 @@ def non_max_suppression_v5(
         )
         # selected_indices=[1, 2, 0], selected_scores=[0.75, 0.25, 0.18393972], valid_outputs=3
 
-    Op `NonMaxSuppressionV5`, defined at image/suppression.yaml:88.
+    Op `NonMaxSuppressionV5`, defined at image/suppression.yaml:95.
     """
     return _defs.NON_MAX_SUPPRESSION_V5.call(
         boxes,
@@ -722,7 +722,7 @@ def resize_area(
         align_corners (bool): Whether the centers of the corner pixels of both images coincide.
 
     Returns:
-        resized_images (float32)
+        resized_images (float32): The resized images, `[batch, *size, channels]`.
 
     Dtypes:
         T: floating, integer
@@ -736,7 +736,7 @@ def resize_area(
     Examples:
         resize_area([[[[0.0], [3.0], [6.0]]]], [1, 2])  # [[[[1.0], [5.0]]]]
 
-    Op `ResizeArea`, defined at image/resizing.yaml:81.
+    Op `ResizeArea`, defined at image/resizing.yaml:83.
     """
     return _defs.RESIZE_AREA.call(images, size, align_corners, name, device)
 
@@ -766,7 +766,7 @@ def resize_bicubic(
             neither option, the first pixels do.
 
     Returns:
-        resized_images (float32)
+        resized_images (float32): The resized images, `[batch, *size, channels]`.
 
     Dtypes:
         T: floating, integer
@@ -781,7 +781,7 @@ def resize_bicubic(
     Examples:
         resize_bicubic([[[[0.0], [4.0]]]], [1, 4])  # [[[[0.0], [2.0], [4.0], [4.375]]]]
 
-    Op `ResizeBicubic`, defined at image/resizing.yaml:68.
+    Op `ResizeBicubic`, defined at image/resizing.yaml:70.
     """
     return _defs.RESIZE_BICUBIC.call(images, size, align_corners, half_pixel_centers, name, device)
 
@@ -803,14 +803,14 @@ def resize_bicubic_grad(
     Each element of `grads` is shared among the sixteen pixels that it was interpolated from.
 
     Args:
-        grads (float32): The gradient of the resized images.
+        grads (float32): The gradient of the resized images, `[batch, new height, new width, channels]`.
         original_image (T): The images before resizing. Only their shape and dtype matter.
         align_corners (bool): Whether the centers of the corner pixels of both images coincide.
         half_pixel_centers (bool): Whether the outer edges of both images coincide, as in most image libraries. With
             neither option, the first pixels do.
 
     Returns:
-        output (T)
+        output (T): The gradient of the images before resizing, in their shape.
 
     Dtypes:
         T: floating
@@ -824,7 +824,7 @@ def resize_bicubic_grad(
     Examples:
         resize_bicubic_grad([[[[1.0], [2.0], [4.0]]]], [[[[0.0], [0.0]]]], align_corners=True)  # [[[[2.0], [5.0]]]]
 
-    Op `ResizeBicubicGrad`, defined at image/resizing.yaml:120.
+    Op `ResizeBicubicGrad`, defined at image/resizing.yaml:123.
     """
     return _defs.RESIZE_BICUBIC_GRAD.call(grads, original_image, align_corners, half_pixel_centers, name, device)
 
@@ -853,7 +853,7 @@ def resize_bilinear(
             neither option, the first pixels do.
 
     Returns:
-        resized_images (float32)
+        resized_images (float32): The resized images, `[batch, *size, channels]`.
 
     Dtypes:
         T: floating, integer
@@ -868,7 +868,7 @@ def resize_bilinear(
     Examples:
         resize_bilinear([[[[0.0], [4.0]]]], [1, 3], align_corners=True)  # [[[[0.0], [2.0], [4.0]]]]
 
-    Op `ResizeBilinear`, defined at image/resizing.yaml:56.
+    Op `ResizeBilinear`, defined at image/resizing.yaml:58.
     """
     return _defs.RESIZE_BILINEAR.call(images, size, align_corners, half_pixel_centers, name, device)
 
@@ -890,14 +890,14 @@ def resize_bilinear_grad(
     Each element of `grads` is shared among the four pixels that it was interpolated from.
 
     Args:
-        grads (float32): The gradient of the resized images.
+        grads (float32): The gradient of the resized images, `[batch, new height, new width, channels]`.
         original_image (T): The images before resizing. Only their shape and dtype matter.
         align_corners (bool): Whether the centers of the corner pixels of both images coincide.
         half_pixel_centers (bool): Whether the outer edges of both images coincide, as in most image libraries. With
             neither option, the first pixels do.
 
     Returns:
-        output (T)
+        output (T): The gradient of the images before resizing, in their shape.
 
     Dtypes:
         T: floating
@@ -911,7 +911,7 @@ def resize_bilinear_grad(
     Examples:
         resize_bilinear_grad([[[[1.0], [2.0], [4.0]]]], [[[[0.0], [0.0]]]], align_corners=True)  # [[[[2.0], [5.0]]]]
 
-    Op `ResizeBilinearGrad`, defined at image/resizing.yaml:108.
+    Op `ResizeBilinearGrad`, defined at image/resizing.yaml:111.
     """
     return _defs.RESIZE_BILINEAR_GRAD.call(grads, original_image, align_corners, half_pixel_centers, name, device)
 
@@ -940,7 +940,7 @@ def resize_nearest_neighbor(
             neither option, the first pixels do.
 
     Returns:
-        resized_images (T)
+        resized_images (T): The resized images, `[batch, *size, channels]`.
 
     Dtypes:
         T: floating, integer
@@ -955,7 +955,7 @@ def resize_nearest_neighbor(
     Examples:
         resize_nearest_neighbor([[[[1], [2]]]], [1, 4])  # [[[[1], [1], [2], [2]]]]
 
-    Op `ResizeNearestNeighbor`, defined at image/resizing.yaml:95.
+    Op `ResizeNearestNeighbor`, defined at image/resizing.yaml:97.
     """
     return _defs.RESIZE_NEAREST_NEIGHBOR.call(images, size, align_corners, half_pixel_centers, name, device)
 
@@ -977,14 +977,14 @@ def resize_nearest_neighbor_grad(
     Each original pixel gets the sum of `grads` over its copies.
 
     Args:
-        grads (T): The gradient of the resized images.
+        grads (T): The gradient of the resized images, `[batch, new height, new width, channels]`.
         size (int32): The height and width before resizing.
         align_corners (bool): Whether the centers of the corner pixels of both images coincide.
         half_pixel_centers (bool): Whether the outer edges of both images coincide, as in most image libraries. With
             neither option, the first pixels do.
 
     Returns:
-        output (T)
+        output (T): The gradient of the images before resizing, in their shape.
 
     Dtypes:
         T: floating, integer
@@ -998,7 +998,7 @@ def resize_nearest_neighbor_grad(
     Examples:
         resize_nearest_neighbor_grad([[[[1.0], [2.0], [3.0], [4.0]]]], [1, 2])  # [[[[3.0], [7.0]]]]
 
-    Op `ResizeNearestNeighborGrad`, defined at image/resizing.yaml:132.
+    Op `ResizeNearestNeighborGrad`, defined at image/resizing.yaml:135.
     """
     return _defs.RESIZE_NEAREST_NEIGHBOR_GRAD.call(grads, size, align_corners, half_pixel_centers, name, device)
 
@@ -1013,10 +1013,10 @@ def rgb_to_hsv(images: rt.NumericOperand, *, name: str | None = None, device: st
     0.
 
     Args:
-        images (T)
+        images (T): The colors, `[..., 3]`.
 
     Returns:
-        output (T)
+        output (T): The new colors, in the shape of `images`.
 
     Dtypes:
         T: floating
@@ -1027,7 +1027,7 @@ def rgb_to_hsv(images: rt.NumericOperand, *, name: str | None = None, device: st
     Examples:
         rgb_to_hsv([0.0, 0.5, 0.5])  # [0.5, 1.0, 0.5]
 
-    Op `RGBToHSV`, defined at image/colors.yaml:26.
+    Op `RGBToHSV`, defined at image/colors.yaml:29.
     """
     return _defs.RGB_TO_HSV.call(images, name, device)
 
@@ -1056,7 +1056,7 @@ def scale_and_translate(
     centres fall outside the input are zero.
 
     Args:
-        images (T)
+        images (T): The images, `[batch, height, width, channels]`.
         size (int32): The height and width of the result.
         scale (float32): How much larger things become, down and across.
         translation (float32): How far they then move, in the result's pixels.
@@ -1065,7 +1065,7 @@ def scale_and_translate(
         antialias (bool): Whether the filter widens as the image shrinks.
 
     Returns:
-        resized_images (float32)
+        resized_images (float32): The resampled images, `[batch, *size, channels]`.
 
     Dtypes:
         T: floating, signed, uint8, uint16
@@ -1079,7 +1079,7 @@ def scale_and_translate(
         scale_and_translate([[[[1.0], [3.0]]]], [1, 1], [1.0, 0.5], [0.0, 0.0], kernel_type="triangle")
         # [[[[2.0]]]]
 
-    Op `ScaleAndTranslate`, defined at image/warping.yaml:52.
+    Op `ScaleAndTranslate`, defined at image/resampling.yaml:5.
     """
     return _defs.SCALE_AND_TRANSLATE.call(images, size, scale, translation, kernel_type, antialias, name, device)
 

@@ -15,17 +15,17 @@ from opwright.runtime import formulas as _fx
 _batches = rt.LazyModule("opwright.rules.shared.batching")
 _einsums = rt.LazyModule("opwright.kernels.linalg.einsum")
 _factorizations = rt.LazyModule("opwright.kernels.linalg.factorizations")
-_functions = rt.LazyModule("opwright.kernels.linalg.matrix_functions")
 _gradients = rt.LazyModule(".linalg_grad", __package__)
 _lapack = rt.LazyModule("opwright.kernels.linalg.lapack")
 _linalg_matrix_functions = rt.LazyModule("opwright.rules.linalg.matrix_functions")
-_pseudoinverse = rt.LazyModule("opwright.rules.linalg.pseudoinverse")
+_linalg_pseudoinverse = rt.LazyModule("opwright.rules.linalg.pseudoinverse")
+_matrix_functions = rt.LazyModule("opwright.kernels.linalg.matrix_functions")
 _raw = rt.LazyModule(".raw", __package__)
 _rules = rt.LazyModule("opwright.rules.linalg.einsum")
 _solves = rt.LazyModule("opwright.kernels.linalg.solves")
 
 
-# Cholesky, defined at linalg/factorizations.yaml:24
+# Cholesky, defined at linalg/factorizations.yaml:25
 def cholesky_kernel(input: Any) -> Any:
     return _factorizations.cholesky(input)
 
@@ -37,7 +37,7 @@ def cholesky_shape(input: Any) -> Any:
 CHOLESKY = rt.Op(
     name="Cholesky",
     category="linalg",
-    location="linalg/factorizations.yaml:24",
+    location="linalg/factorizations.yaml:25",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
@@ -56,12 +56,12 @@ CHOLESKY = rt.Op(
     ],
     externals=(
         "opwright.kernels.linalg.factorizations:cholesky",
-        "opwright.rules.linalg.factorizations:cholesky",
+        "opwright.rules.linalg.factorizations:cholesky_gradient",
     ),
 )
 
 
-# Eig, defined at linalg/factorizations.yaml:113
+# Eig, defined at linalg/factorizations.yaml:134
 class EigOutput(NamedTuple):
     e: rt.Array
     v: rt.Array
@@ -87,7 +87,7 @@ def eig_batching(input: Any, compute_v: Any, Tout: Any) -> Any:
 EIG = rt.Op(
     name="Eig",
     category="linalg",
-    location="linalg/factorizations.yaml:113",
+    location="linalg/factorizations.yaml:134",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("e", "Tout"), rt.Argument("v", "Tout")),
     attrs=(
@@ -118,7 +118,7 @@ EIG = rt.Op(
         {"input": {"value": [[4.0, 0.5, -0.3], [0.7, -2.0, 0.4], [0.2, 0.6, 1.0]]}},
         {"input": {"value": [[[1.0, -3.0], [1.0, 0.5]], [[2.0, 0.3], [0.1, -1.0]]]}},
     ],
-    externals=("opwright.kernels.linalg.factorizations:eig", "opwright.rules.linalg.factorizations:eig"),
+    externals=("opwright.kernels.linalg.factorizations:eig", "opwright.rules.linalg.factorizations:eig_gradient"),
     result_type=EigOutput,
 )
 
@@ -129,11 +129,11 @@ def einsum_kernel(inputs: Any, equation: Any) -> Any:
 
 
 def einsum_shape(inputs: Any, equation: Any) -> Any:
-    return _einsums.output_shape(equation, [x.shape for x in inputs])
+    return _einsums.infer_output_shape(equation, [x.shape for x in inputs])
 
 
 def einsum_batching(inputs: Any, equation: Any) -> Any:
-    return _rules.batched(inputs, equation)
+    return _rules.batch_einsum(inputs, equation)
 
 
 EINSUM = rt.Op(
@@ -171,14 +171,14 @@ EINSUM = rt.Op(
     ],
     externals=(
         "opwright.kernels.linalg.einsum:einsum",
-        "opwright.kernels.linalg.einsum:output_shape",
-        "opwright.rules.linalg.einsum:batched",
-        "opwright.rules.linalg.einsum:cotangents",
+        "opwright.kernels.linalg.einsum:infer_output_shape",
+        "opwright.rules.linalg.einsum:batch_einsum",
+        "opwright.rules.linalg.einsum:einsum_gradient",
     ),
 )
 
 
-# LapackEigenvectors, defined at linalg/lapack.yaml:35
+# LapackEigenvectors, defined at linalg/lapack.yaml:20
 def lapack_eigenvectors_decomposition(input: Any, upper: Any) -> Any:
     return _raw.SelfAdjointEigV2(_fx.conj(_raw.Einsum([input], "...ij->...ji")) if upper else input).v
 
@@ -194,7 +194,7 @@ def lapack_eigenvectors_shape(input: Any, upper: Any) -> Any:
 LAPACK_EIGENVECTORS = rt.Op(
     name="LapackEigenvectors",
     category="linalg",
-    location="linalg/lapack.yaml:35",
+    location="linalg/lapack.yaml:20",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("v", "T"),),
     attrs=(
@@ -215,7 +215,7 @@ LAPACK_EIGENVECTORS = rt.Op(
 )
 
 
-# LapackSingularVectors, defined at linalg/lapack.yaml:50
+# LapackSingularVectors, defined at linalg/lapack.yaml:36
 class LapackSingularVectorsOutput(NamedTuple):
     u: rt.Array
     v: rt.Array
@@ -239,7 +239,7 @@ def lapack_singular_vectors_shape(input: Any, full_matrices: Any) -> Any:
 LAPACK_SINGULAR_VECTORS = rt.Op(
     name="LapackSingularVectors",
     category="linalg",
-    location="linalg/lapack.yaml:50",
+    location="linalg/lapack.yaml:36",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("u", "T"), rt.Argument("v", "T")),
     attrs=(
@@ -260,14 +260,14 @@ LAPACK_SINGULAR_VECTORS = rt.Op(
 )
 
 
-# LogMatrixDeterminant, defined at linalg/matrix_functions.yaml:104
+# LogMatrixDeterminant, defined at linalg/matrix_functions.yaml:84
 class LogMatrixDeterminantOutput(NamedTuple):
     sign: rt.Array
     log_abs_determinant: rt.Array
 
 
 def log_matrix_determinant_kernel(input: Any) -> Any:
-    return _functions.log_determinant(input)
+    return _matrix_functions.log_determinant(input)
 
 
 def log_matrix_determinant_sign_shape(input: Any) -> Any:
@@ -281,7 +281,7 @@ def log_matrix_determinant_log_abs_determinant_shape(input: Any) -> Any:
 LOG_MATRIX_DETERMINANT = rt.Op(
     name="LogMatrixDeterminant",
     category="linalg",
-    location="linalg/matrix_functions.yaml:104",
+    location="linalg/matrix_functions.yaml:84",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("sign", "T"), rt.Argument("log_abs_determinant", "T")),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
@@ -308,7 +308,7 @@ LOG_MATRIX_DETERMINANT = rt.Op(
 )
 
 
-# Lu, defined at linalg/factorizations.yaml:43
+# Lu, defined at linalg/factorizations.yaml:62
 class LuOutput(NamedTuple):
     lu: rt.Array
     p: rt.Array
@@ -329,7 +329,7 @@ def lu_p_shape(input: Any, output_idx_type: Any) -> Any:
 LU = rt.Op(
     name="Lu",
     category="linalg",
-    location="linalg/factorizations.yaml:43",
+    location="linalg/factorizations.yaml:62",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("lu", "T"), rt.Argument("p", "output_idx_type")),
     attrs=(
@@ -348,18 +348,18 @@ LU = rt.Op(
     samples=lambda: [
         {"input": {"value": [[0.7, -2.0, 0.4], [0.2, 0.6, 1.0], [4.0, 0.5, -0.3]]}}, {"input": {"shape": (2, 2, 2)}}
     ],
-    externals=("opwright.kernels.linalg.factorizations:lu", "opwright.rules.linalg.factorizations:lu"),
+    externals=("opwright.kernels.linalg.factorizations:lu", "opwright.rules.linalg.factorizations:lu_gradient"),
     result_type=LuOutput,
 )
 
 
-# MatrixAdjugate, defined at linalg/matrix_functions.yaml:70
+# MatrixAdjugate, defined at linalg/matrix_functions.yaml:48
 def matrix_adjugate_decomposition(input: Any) -> Any:
     return _linalg_matrix_functions.adjugate(input)
 
 
 def matrix_adjugate_kernel(input: Any) -> Any:
-    return _functions.adjugate(input)
+    return _matrix_functions.adjugate(input)
 
 
 def matrix_adjugate_shape(input: Any) -> Any:
@@ -369,7 +369,7 @@ def matrix_adjugate_shape(input: Any) -> Any:
 MATRIX_ADJUGATE = rt.Op(
     name="MatrixAdjugate",
     category="linalg",
-    location="linalg/matrix_functions.yaml:70",
+    location="linalg/matrix_functions.yaml:48",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
@@ -395,7 +395,7 @@ MATRIX_ADJUGATE = rt.Op(
 )
 
 
-# MatrixAdjugateSlope, defined at linalg/matrix_functions.yaml:82
+# MatrixAdjugateSlope, defined at linalg/matrix_functions.yaml:60
 def matrix_adjugate_slope_decomposition(input: Any, direction: Any) -> Any:
     return _linalg_matrix_functions.adjugate_slope(input, direction)
 
@@ -411,7 +411,7 @@ def matrix_adjugate_slope_batching(input: Any, direction: Any) -> Any:
 MATRIX_ADJUGATE_SLOPE = rt.Op(
     name="MatrixAdjugateSlope",
     category="linalg",
-    location="linalg/matrix_functions.yaml:82",
+    location="linalg/matrix_functions.yaml:60",
     inputs=(rt.Argument("input", "T"), rt.Argument("direction", "T")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
@@ -449,9 +449,9 @@ MATRIX_ADJUGATE_SLOPE = rt.Op(
 )
 
 
-# MatrixDeterminant, defined at linalg/matrix_functions.yaml:59
+# MatrixDeterminant, defined at linalg/matrix_functions.yaml:35
 def matrix_determinant_kernel(input: Any) -> Any:
-    return _functions.determinant(input)
+    return _matrix_functions.determinant(input)
 
 
 def matrix_determinant_shape(input: Any) -> Any:
@@ -461,7 +461,7 @@ def matrix_determinant_shape(input: Any) -> Any:
 MATRIX_DETERMINANT = rt.Op(
     name="MatrixDeterminant",
     category="linalg",
-    location="linalg/matrix_functions.yaml:59",
+    location="linalg/matrix_functions.yaml:35",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
@@ -488,7 +488,7 @@ MATRIX_DETERMINANT = rt.Op(
 
 # MatrixInverse, defined at linalg/matrix_functions.yaml:22
 def matrix_inverse_kernel(input: Any, adjoint: Any) -> Any:
-    return _functions.inverse(input, adjoint)
+    return _matrix_functions.inverse(input, adjoint)
 
 
 def matrix_inverse_shape(input: Any, adjoint: Any) -> Any:
@@ -522,9 +522,9 @@ MATRIX_INVERSE = rt.Op(
 )
 
 
-# MatrixPseudoInverse, defined at linalg/matrix_functions.yaml:35
+# MatrixPseudoInverse, defined at linalg/pseudoinverse.yaml:5
 def matrix_pseudo_inverse_decomposition(input: Any, rtol: Any) -> Any:
-    return _pseudoinverse.invert(input, rtol)
+    return _linalg_pseudoinverse.invert(input, rtol)
 
 
 def matrix_pseudo_inverse_shape(input: Any, rtol: Any) -> Any:
@@ -534,7 +534,7 @@ def matrix_pseudo_inverse_shape(input: Any, rtol: Any) -> Any:
 MATRIX_PSEUDO_INVERSE = rt.Op(
     name="MatrixPseudoInverse",
     category="linalg",
-    location="linalg/matrix_functions.yaml:35",
+    location="linalg/pseudoinverse.yaml:5",
     inputs=(rt.Argument("input", "T"), rt.Argument("rtol", "T")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
@@ -557,9 +557,9 @@ MATRIX_PSEUDO_INVERSE = rt.Op(
 )
 
 
-# MatrixSolve, defined at linalg/solves.yaml:15
+# MatrixSolve, defined at linalg/solves.yaml:18
 def matrix_solve_kernel(matrix: Any, rhs: Any, adjoint: Any) -> Any:
-    return _solves.general(matrix, rhs, adjoint)
+    return _solves.solve(matrix, rhs, adjoint)
 
 
 def matrix_solve_shape(matrix: Any, rhs: Any, adjoint: Any) -> Any:
@@ -569,7 +569,7 @@ def matrix_solve_shape(matrix: Any, rhs: Any, adjoint: Any) -> Any:
 MATRIX_SOLVE = rt.Op(
     name="MatrixSolve",
     category="linalg",
-    location="linalg/solves.yaml:15",
+    location="linalg/solves.yaml:18",
     inputs=(rt.Argument("matrix", "T"), rt.Argument("rhs", "T")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -598,13 +598,13 @@ MATRIX_SOLVE = rt.Op(
         {"matrix": {"value": [[4.0, 0.5, -0.3], [0.7, -2.0, 0.4], [0.2, 0.6, 1.0]]}, "rhs": {"shape": (3, 2)}},
         {"matrix": {"shape": (2, 1, 1), "range": (1.0, 2.0)}, "rhs": {"shape": (2, 1, 3)}},
     ],
-    externals=("opwright.kernels.linalg.solves:general", "opwright.rules.linalg.solves:general"),
+    externals=("opwright.kernels.linalg.solves:solve", "opwright.rules.linalg.solves:solve_gradient"),
 )
 
 
-# MatrixSolveLs, defined at linalg/solves.yaml:56
+# MatrixSolveLs, defined at linalg/solves.yaml:59
 def matrix_solve_ls_kernel(matrix: Any, rhs: Any, l2_regularizer: Any, fast: Any) -> Any:
-    return _solves.least_squares(matrix, rhs, float(l2_regularizer), fast)
+    return _solves.solve_least_squares(matrix, rhs, float(l2_regularizer), fast)
 
 
 def matrix_solve_ls_shape(matrix: Any, rhs: Any, l2_regularizer: Any, fast: Any) -> Any:
@@ -614,7 +614,7 @@ def matrix_solve_ls_shape(matrix: Any, rhs: Any, l2_regularizer: Any, fast: Any)
 MATRIX_SOLVE_LS = rt.Op(
     name="MatrixSolveLs",
     category="linalg",
-    location="linalg/solves.yaml:56",
+    location="linalg/solves.yaml:59",
     inputs=(rt.Argument("matrix", "T"), rt.Argument("rhs", "T"), rt.Argument("l2_regularizer", "float64")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -640,13 +640,16 @@ MATRIX_SOLVE_LS = rt.Op(
         {"matrix": {"shape": (2, 4, 2)}, "rhs": {"shape": (2, 4, 1)}, "l2_regularizer": {"value": 0.5}},
         {"matrix": {"shape": (2, 4)}, "rhs": {"shape": (2, 2)}, "l2_regularizer": {"value": 0.25}},
     ],
-    externals=("opwright.kernels.linalg.solves:least_squares", "opwright.rules.linalg.solves:least_squares"),
+    externals=(
+        "opwright.kernels.linalg.solves:solve_least_squares",
+        "opwright.rules.linalg.solves:least_squares_gradient",
+    ),
 )
 
 
-# MatrixSquareRoot, defined at linalg/matrix_functions.yaml:124
+# MatrixSquareRoot, defined at linalg/matrix_functions.yaml:104
 def matrix_square_root_kernel(input: Any) -> Any:
-    return _functions.square_root(input)
+    return _matrix_functions.square_root(input)
 
 
 def matrix_square_root_shape(input: Any) -> Any:
@@ -656,7 +659,7 @@ def matrix_square_root_shape(input: Any) -> Any:
 MATRIX_SQUARE_ROOT = rt.Op(
     name="MatrixSquareRoot",
     category="linalg",
-    location="linalg/matrix_functions.yaml:124",
+    location="linalg/matrix_functions.yaml:104",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
@@ -675,14 +678,14 @@ MATRIX_SQUARE_ROOT = rt.Op(
     ],
     externals=(
         "opwright.kernels.linalg.matrix_functions:square_root",
-        "opwright.rules.linalg.matrix_functions:square_root",
+        "opwright.rules.linalg.matrix_functions:square_root_gradient",
     ),
 )
 
 
-# MatrixTriangularSolve, defined at linalg/solves.yaml:32
+# MatrixTriangularSolve, defined at linalg/solves.yaml:35
 def matrix_triangular_solve_kernel(matrix: Any, rhs: Any, lower: Any, adjoint: Any) -> Any:
-    return _solves.triangular(matrix, rhs, lower, adjoint)
+    return _solves.solve_triangular(matrix, rhs, lower, adjoint)
 
 
 def matrix_triangular_solve_shape(matrix: Any, rhs: Any, lower: Any, adjoint: Any) -> Any:
@@ -698,7 +701,7 @@ def matrix_triangular_solve_batching(matrix: Any, rhs: Any, lower: Any, adjoint:
 MATRIX_TRIANGULAR_SOLVE = rt.Op(
     name="MatrixTriangularSolve",
     category="linalg",
-    location="linalg/solves.yaml:32",
+    location="linalg/solves.yaml:35",
     inputs=(rt.Argument("matrix", "T"), rt.Argument("rhs", "T")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -734,14 +737,14 @@ MATRIX_TRIANGULAR_SOLVE = rt.Op(
         {"matrix": {"shape": (2, 1, 2, 2), "range": (1.0, 2.0)}, "rhs": {"shape": (2, 2, 1)}},
     ],
     externals=(
-        "opwright.kernels.linalg.solves:triangular",
-        "opwright.rules.linalg.solves:triangular",
+        "opwright.kernels.linalg.solves:solve_triangular",
+        "opwright.rules.linalg.solves:triangular_solve_gradient",
         "opwright.rules.shared.batching:align_rank",
     ),
 )
 
 
-# Qr, defined at linalg/factorizations.yaml:66
+# Qr, defined at linalg/factorizations.yaml:85
 class QrOutput(NamedTuple):
     q: rt.Array
     r: rt.Array
@@ -762,7 +765,7 @@ def qr_r_shape(input: Any, full_matrices: Any) -> Any:
 QR = rt.Op(
     name="Qr",
     category="linalg",
-    location="linalg/factorizations.yaml:66",
+    location="linalg/factorizations.yaml:85",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("q", "T"), rt.Argument("r", "T")),
     attrs=(
@@ -782,12 +785,12 @@ QR = rt.Op(
         {"input": {"shape": (2, 3)}},
         {"input": {"value": [[4.0, 0.5, -0.3], [0.7, -2.0, 0.4], [0.2, 0.6, 1.0]]}},
     ],
-    externals=("opwright.kernels.linalg.factorizations:qr", "opwright.rules.linalg.factorizations:qr"),
+    externals=("opwright.kernels.linalg.factorizations:qr", "opwright.rules.linalg.factorizations:qr_gradient"),
     result_type=QrOutput,
 )
 
 
-# SelfAdjointEigV2, defined at linalg/factorizations.yaml:88
+# SelfAdjointEigV2, defined at linalg/factorizations.yaml:109
 class SelfAdjointEigV2Output(NamedTuple):
     e: rt.Array
     v: rt.Array
@@ -813,7 +816,7 @@ def self_adjoint_eig_v2_batching(input: Any, compute_v: Any) -> Any:
 SELF_ADJOINT_EIG_V2 = rt.Op(
     name="SelfAdjointEigV2",
     category="linalg",
-    location="linalg/factorizations.yaml:88",
+    location="linalg/factorizations.yaml:109",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("e", "T"), rt.Argument("v", "T")),
     attrs=(
@@ -835,19 +838,19 @@ SELF_ADJOINT_EIG_V2 = rt.Op(
     ],
     externals=(
         "opwright.kernels.linalg.factorizations:hermitian_eig",
-        "opwright.rules.linalg.factorizations:hermitian_eig",
+        "opwright.rules.linalg.factorizations:hermitian_eig_gradient",
     ),
     result_type=SelfAdjointEigV2Output,
 )
 
 
-# StrictCholesky, defined at linalg/lapack.yaml:21
+# StrictCholesky, defined at linalg/factorizations.yaml:44
 def strict_cholesky_decomposition(input: Any) -> Any:
     return _raw.Cholesky(input)
 
 
 def strict_cholesky_kernel(input: Any) -> Any:
-    return _lapack.cholesky(input)
+    return _factorizations.strict_cholesky(input)
 
 
 def strict_cholesky_shape(input: Any) -> Any:
@@ -857,7 +860,7 @@ def strict_cholesky_shape(input: Any) -> Any:
 STRICT_CHOLESKY = rt.Op(
     name="StrictCholesky",
     category="linalg",
-    location="linalg/lapack.yaml:21",
+    location="linalg/factorizations.yaml:44",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64", "complex"), inferred=True),),
@@ -874,11 +877,14 @@ STRICT_CHOLESKY = rt.Op(
         {"input": {"value": [[4.0, 0.5, -0.3], [0.5, 2.0, 0.4], [-0.3, 0.4, 1.0]]}},
         {"input": {"value": [[[2.0, 0.5], [0.5, 1.0]], [[3.0, -1.0], [-1.0, 2.0]]]}},
     ],
-    externals=("opwright.kernels.linalg.lapack:cholesky", "opwright.rules.linalg.factorizations:cholesky"),
+    externals=(
+        "opwright.kernels.linalg.factorizations:strict_cholesky",
+        "opwright.rules.linalg.factorizations:cholesky_gradient",
+    ),
 )
 
 
-# Svd, defined at linalg/factorizations.yaml:145
+# Svd, defined at linalg/factorizations.yaml:166
 class SvdOutput(NamedTuple):
     s: rt.Array
     u: rt.Array
@@ -907,7 +913,7 @@ def svd_batching(input: Any, compute_uv: Any, full_matrices: Any) -> Any:
 SVD = rt.Op(
     name="Svd",
     category="linalg",
-    location="linalg/factorizations.yaml:145",
+    location="linalg/factorizations.yaml:166",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("s", "T"), rt.Argument("u", "T"), rt.Argument("v", "T")),
     attrs=(
@@ -932,14 +938,14 @@ SVD = rt.Op(
         {"input": {"shape": (2, 3)}},
         {"input": {"shape": (2, 4)}, "full_matrices": {"value": False}},
     ],
-    externals=("opwright.kernels.linalg.factorizations:svd", "opwright.rules.linalg.factorizations:svd"),
+    externals=("opwright.kernels.linalg.factorizations:svd", "opwright.rules.linalg.factorizations:svd_gradient"),
     result_type=SvdOutput,
 )
 
 
-# TridiagonalMatMul, defined at linalg/solves.yaml:88
+# TridiagonalMatMul, defined at linalg/solves.yaml:91
 def tridiagonal_mat_mul_kernel(superdiag: Any, maindiag: Any, subdiag: Any, rhs: Any) -> Any:
-    return _solves.tridiagonal_product(superdiag, maindiag, subdiag, rhs)
+    return _solves.multiply_tridiagonal(superdiag, maindiag, subdiag, rhs)
 
 
 def tridiagonal_mat_mul_shape(superdiag: Any, maindiag: Any, subdiag: Any, rhs: Any) -> Any:
@@ -949,7 +955,7 @@ def tridiagonal_mat_mul_shape(superdiag: Any, maindiag: Any, subdiag: Any, rhs: 
 TRIDIAGONAL_MAT_MUL = rt.Op(
     name="TridiagonalMatMul",
     category="linalg",
-    location="linalg/solves.yaml:88",
+    location="linalg/solves.yaml:91",
     inputs=(
         rt.Argument("superdiag", "T"),
         rt.Argument("maindiag", "T"),
@@ -990,15 +996,15 @@ TRIDIAGONAL_MAT_MUL = rt.Op(
         }
     ],
     externals=(
-        "opwright.kernels.linalg.solves:tridiagonal_product",
-        "opwright.rules.linalg.solves:tridiagonal_product",
+        "opwright.kernels.linalg.solves:multiply_tridiagonal",
+        "opwright.rules.linalg.solves:tridiagonal_product_gradient",
     ),
 )
 
 
-# TridiagonalSolve, defined at linalg/solves.yaml:111
+# TridiagonalSolve, defined at linalg/solves.yaml:116
 def tridiagonal_solve_kernel(diagonals: Any, rhs: Any, partial_pivoting: Any, perturb_singular: Any) -> Any:
-    return _solves.tridiagonal(diagonals, rhs, perturb_singular)
+    return _solves.solve_tridiagonal(diagonals, rhs, perturb_singular)
 
 
 def tridiagonal_solve_shape(diagonals: Any, rhs: Any, partial_pivoting: Any, perturb_singular: Any) -> Any:
@@ -1008,7 +1014,7 @@ def tridiagonal_solve_shape(diagonals: Any, rhs: Any, partial_pivoting: Any, per
 TRIDIAGONAL_SOLVE = rt.Op(
     name="TridiagonalSolve",
     category="linalg",
-    location="linalg/solves.yaml:111",
+    location="linalg/solves.yaml:116",
     inputs=(rt.Argument("diagonals", "T"), rt.Argument("rhs", "T")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -1048,5 +1054,8 @@ TRIDIAGONAL_SOLVE = rt.Op(
             "perturb_singular": {"value": False},
         },
     ],
-    externals=("opwright.kernels.linalg.solves:tridiagonal", "opwright.rules.linalg.solves:tridiagonal"),
+    externals=(
+        "opwright.kernels.linalg.solves:solve_tridiagonal",
+        "opwright.rules.linalg.solves:tridiagonal_solve_gradient",
+    ),
 )

@@ -11,16 +11,16 @@ from opwright.runtime import formulas as _fx
 
 _linalg_einsum = rt.LazyModule("opwright.rules.linalg.einsum")
 _linalg_matrix_functions = rt.LazyModule("opwright.rules.linalg.matrix_functions")
+_linalg_pseudoinverse = rt.LazyModule("opwright.rules.linalg.pseudoinverse")
 _matrices = rt.LazyModule("opwright.rules.shared.matrices")
-_pseudoinverse = rt.LazyModule("opwright.rules.linalg.pseudoinverse")
 _raw = rt.LazyModule(".raw", __package__)
 _rules = rt.LazyModule("opwright.rules.linalg.factorizations")
 _solves = rt.LazyModule("opwright.rules.linalg.solves")
 
 
-# Cholesky, defined at linalg/factorizations.yaml:24
+# Cholesky, defined at linalg/factorizations.yaml:25
 def cholesky_vjp_input(grad: Any, input: Any, output: Any) -> Any:
-    return _rules.cholesky(grad, output)
+    return _rules.cholesky_gradient(grad, output)
 
 
 CHOLESKY: rt.Gradient = (
@@ -28,9 +28,9 @@ CHOLESKY: rt.Gradient = (
 )
 
 
-# Eig, defined at linalg/factorizations.yaml:113
+# Eig, defined at linalg/factorizations.yaml:134
 def eig_vjp_input(grad: Any, input: Any, e: Any, v: Any, compute_v: Any, Tout: Any) -> Any:
-    return _rules.eig(grad, input, e, v, compute_v)
+    return _rules.eig_gradient(grad, input, e, v, compute_v)
 
 
 EIG: rt.Gradient = (
@@ -40,7 +40,7 @@ EIG: rt.Gradient = (
 
 # Einsum, defined at linalg/einsum.yaml:6
 def einsum_vjp_inputs(grad: Any, inputs: Any, output: Any, equation: Any) -> Any:
-    return _linalg_einsum.cotangents(grad, inputs, equation)
+    return _linalg_einsum.einsum_gradient(grad, inputs, equation)
 
 
 EINSUM: rt.Gradient = (
@@ -48,19 +48,19 @@ EINSUM: rt.Gradient = (
 )
 
 
-# LapackEigenvectors, defined at linalg/lapack.yaml:35
+# LapackEigenvectors, defined at linalg/lapack.yaml:20
 LAPACK_EIGENVECTORS: rt.Gradient = (
     None,
 )
 
 
-# LapackSingularVectors, defined at linalg/lapack.yaml:50
+# LapackSingularVectors, defined at linalg/lapack.yaml:36
 LAPACK_SINGULAR_VECTORS: rt.Gradient = (
     None,
 )
 
 
-# LogMatrixDeterminant, defined at linalg/matrix_functions.yaml:104
+# LogMatrixDeterminant, defined at linalg/matrix_functions.yaml:84
 def log_matrix_determinant_vjp_input(grad: Any, input: Any, sign: Any, log_abs_determinant: Any) -> Any:
     of_size = _matrices.real_part(grad.log_abs_determinant)
     of_log = (
@@ -76,9 +76,9 @@ LOG_MATRIX_DETERMINANT: rt.Gradient = (
 )
 
 
-# Lu, defined at linalg/factorizations.yaml:43
+# Lu, defined at linalg/factorizations.yaml:62
 def lu_vjp_input(grad: Any, input: Any, lu: Any, p: Any, output_idx_type: Any) -> Any:
-    return _rules.lu(grad.lu, lu, p)
+    return _rules.lu_gradient(grad.lu, lu, p)
 
 
 LU: rt.Gradient = (
@@ -86,7 +86,7 @@ LU: rt.Gradient = (
 )
 
 
-# MatrixAdjugate, defined at linalg/matrix_functions.yaml:70
+# MatrixAdjugate, defined at linalg/matrix_functions.yaml:48
 def matrix_adjugate_vjp_input(grad: Any, input: Any, output: Any) -> Any:
     return _matrices.adjoint(_raw.MatrixAdjugateSlope(input, _matrices.adjoint(grad)))
 
@@ -96,7 +96,7 @@ MATRIX_ADJUGATE: rt.Gradient = (
 )
 
 
-# MatrixAdjugateSlope, defined at linalg/matrix_functions.yaml:82
+# MatrixAdjugateSlope, defined at linalg/matrix_functions.yaml:60
 def matrix_adjugate_slope_vjp_input(grad: Any, input: Any, direction: Any, output: Any) -> Any:
     return _fx.unbroadcast(
         _matrices.adjoint(_linalg_matrix_functions.adjugate_curvature(input, direction, _matrices.adjoint(grad))), input
@@ -113,7 +113,7 @@ MATRIX_ADJUGATE_SLOPE: rt.Gradient = (
 )
 
 
-# MatrixDeterminant, defined at linalg/matrix_functions.yaml:59
+# MatrixDeterminant, defined at linalg/matrix_functions.yaml:35
 def matrix_determinant_vjp_input(grad: Any, input: Any, output: Any) -> Any:
     return _matrices.scale_matrices(_matrices.adjoint(_raw.MatrixAdjugate(input)), grad)
 
@@ -133,9 +133,9 @@ MATRIX_INVERSE: rt.Gradient = (
 )
 
 
-# MatrixPseudoInverse, defined at linalg/matrix_functions.yaml:35
+# MatrixPseudoInverse, defined at linalg/pseudoinverse.yaml:5
 def matrix_pseudo_inverse_vjp_input(grad: Any, input: Any, rtol: Any, output: Any) -> Any:
-    return _pseudoinverse.gradient(grad, input, rtol, output)
+    return _linalg_pseudoinverse.gradient(grad, input, rtol, output)
 
 
 MATRIX_PSEUDO_INVERSE: rt.Gradient = (
@@ -144,24 +144,24 @@ MATRIX_PSEUDO_INVERSE: rt.Gradient = (
 )
 
 
-# MatrixSolve, defined at linalg/solves.yaml:15
+# MatrixSolve, defined at linalg/solves.yaml:18
 MATRIX_SOLVE: rt.Gradient = (
-    rt.HandWritten(lambda: _solves.general),
-    rt.HandWritten(lambda: _solves.general),
+    rt.HandWritten(lambda: _solves.solve_gradient),
+    rt.HandWritten(lambda: _solves.solve_gradient),
 )
 
 
-# MatrixSolveLs, defined at linalg/solves.yaml:56
+# MatrixSolveLs, defined at linalg/solves.yaml:59
 MATRIX_SOLVE_LS: rt.Gradient = (
-    rt.HandWritten(lambda: _solves.least_squares),
-    rt.HandWritten(lambda: _solves.least_squares),
-    rt.HandWritten(lambda: _solves.least_squares),
+    rt.HandWritten(lambda: _solves.least_squares_gradient),
+    rt.HandWritten(lambda: _solves.least_squares_gradient),
+    rt.HandWritten(lambda: _solves.least_squares_gradient),
 )
 
 
-# MatrixSquareRoot, defined at linalg/matrix_functions.yaml:124
+# MatrixSquareRoot, defined at linalg/matrix_functions.yaml:104
 def matrix_square_root_vjp_input(grad: Any, input: Any, output: Any) -> Any:
-    return _linalg_matrix_functions.square_root(grad, input)
+    return _linalg_matrix_functions.square_root_gradient(grad, input)
 
 
 MATRIX_SQUARE_ROOT: rt.Gradient = (
@@ -169,16 +169,16 @@ MATRIX_SQUARE_ROOT: rt.Gradient = (
 )
 
 
-# MatrixTriangularSolve, defined at linalg/solves.yaml:32
+# MatrixTriangularSolve, defined at linalg/solves.yaml:35
 MATRIX_TRIANGULAR_SOLVE: rt.Gradient = (
-    rt.HandWritten(lambda: _solves.triangular),
-    rt.HandWritten(lambda: _solves.triangular),
+    rt.HandWritten(lambda: _solves.triangular_solve_gradient),
+    rt.HandWritten(lambda: _solves.triangular_solve_gradient),
 )
 
 
-# Qr, defined at linalg/factorizations.yaml:66
+# Qr, defined at linalg/factorizations.yaml:85
 def qr_vjp_input(grad: Any, input: Any, q: Any, r: Any, full_matrices: Any) -> Any:
-    return _rules.qr(grad, input, q, r, full_matrices)
+    return _rules.qr_gradient(grad, input, q, r, full_matrices)
 
 
 QR: rt.Gradient = (
@@ -186,9 +186,9 @@ QR: rt.Gradient = (
 )
 
 
-# SelfAdjointEigV2, defined at linalg/factorizations.yaml:88
+# SelfAdjointEigV2, defined at linalg/factorizations.yaml:109
 def self_adjoint_eig_v2_vjp_input(grad: Any, input: Any, e: Any, v: Any, compute_v: Any) -> Any:
-    return _rules.hermitian_eig(grad, input, e, v, compute_v)
+    return _rules.hermitian_eig_gradient(grad, input, e, v, compute_v)
 
 
 SELF_ADJOINT_EIG_V2: rt.Gradient = (
@@ -196,9 +196,9 @@ SELF_ADJOINT_EIG_V2: rt.Gradient = (
 )
 
 
-# StrictCholesky, defined at linalg/lapack.yaml:21
+# StrictCholesky, defined at linalg/factorizations.yaml:44
 def strict_cholesky_vjp_input(grad: Any, input: Any, output: Any) -> Any:
-    return _rules.cholesky(grad, output)
+    return _rules.cholesky_gradient(grad, output)
 
 
 STRICT_CHOLESKY: rt.Gradient = (
@@ -206,9 +206,9 @@ STRICT_CHOLESKY: rt.Gradient = (
 )
 
 
-# Svd, defined at linalg/factorizations.yaml:145
+# Svd, defined at linalg/factorizations.yaml:166
 def svd_vjp_input(grad: Any, input: Any, s: Any, u: Any, v: Any, compute_uv: Any, full_matrices: Any) -> Any:
-    return _rules.svd(grad, input, s, u, v, compute_uv, full_matrices)
+    return _rules.svd_gradient(grad, input, s, u, v, compute_uv, full_matrices)
 
 
 SVD: rt.Gradient = (
@@ -216,17 +216,17 @@ SVD: rt.Gradient = (
 )
 
 
-# TridiagonalMatMul, defined at linalg/solves.yaml:88
+# TridiagonalMatMul, defined at linalg/solves.yaml:91
 TRIDIAGONAL_MAT_MUL: rt.Gradient = (
-    rt.HandWritten(lambda: _solves.tridiagonal_product),
-    rt.HandWritten(lambda: _solves.tridiagonal_product),
-    rt.HandWritten(lambda: _solves.tridiagonal_product),
-    rt.HandWritten(lambda: _solves.tridiagonal_product),
+    rt.HandWritten(lambda: _solves.tridiagonal_product_gradient),
+    rt.HandWritten(lambda: _solves.tridiagonal_product_gradient),
+    rt.HandWritten(lambda: _solves.tridiagonal_product_gradient),
+    rt.HandWritten(lambda: _solves.tridiagonal_product_gradient),
 )
 
 
-# TridiagonalSolve, defined at linalg/solves.yaml:111
+# TridiagonalSolve, defined at linalg/solves.yaml:116
 TRIDIAGONAL_SOLVE: rt.Gradient = (
-    rt.HandWritten(lambda: _solves.tridiagonal),
-    rt.HandWritten(lambda: _solves.tridiagonal),
+    rt.HandWritten(lambda: _solves.tridiagonal_solve_gradient),
+    rt.HandWritten(lambda: _solves.tridiagonal_solve_gradient),
 )

@@ -18,10 +18,10 @@ def cholesky(input: rt.NumericOperand, *, name: str | None = None, device: str |
     The gradient is that of a symmetric (Hermitian) input, so it is shared between the two triangles.
 
     Args:
-        input (T): A matrix, or a stack of them along the leading axes.
+        input (T): A matrix or a stack of them, `[..., m, n]`.
 
     Returns:
-        output (T)
+        output (T): The lower triangular factor, in the shape of `input`.
 
     Dtypes:
         T: floating, complex
@@ -32,7 +32,7 @@ def cholesky(input: rt.NumericOperand, *, name: str | None = None, device: str |
     Examples:
         cholesky([[4.0, 2.0], [2.0, 10.0]])  # [[2.0, 0.0], [1.0, 3.0]]
 
-    Op `Cholesky`, defined at linalg/factorizations.yaml:24.
+    Op `Cholesky`, defined at linalg/factorizations.yaml:25.
     """
     return _defs.CHOLESKY.call(input, name, device)
 
@@ -55,13 +55,13 @@ def eig(
     is not independent of the others.
 
     Args:
-        input (T): A matrix, or a stack of them along the leading axes.
+        input (T): A matrix or a stack of them, `[..., m, n]`.
         Tout (dtype: complex)
         compute_v (bool): If false, `v` is left empty, which is faster.
 
     Returns:
         e (Tout): The eigenvalues: by ascending magnitude for a complex input, and in no set order for a real one.
-        v (Tout): The eigenvectors, as columns.
+        v (Tout): The eigenvectors as columns, `[..., n, n]`.
 
     Dtypes:
         T: float32, float64, complex
@@ -73,7 +73,7 @@ def eig(
     Examples:
         eig([[3.0, 1.0], [0.0, 2.0]], Tout="complex128", compute_v=False)  # e=[(3+0j), (2+0j)], v=[]
 
-    Op `Eig`, defined at linalg/factorizations.yaml:113.
+    Op `Eig`, defined at linalg/factorizations.yaml:134.
     """
     return _defs.EIG.call(input, compute_v, Tout, name, device)
 
@@ -91,11 +91,11 @@ def einsum(
     output puts the result on a diagonal, among zeros. `...` stands for any other axes, which broadcast.
 
     Args:
-        inputs (list of T)
+        inputs (list of T): One or two arrays, each with the axes that its term names.
         equation (string): A term for each input, then `->` and the output's term.
 
     Returns:
-        output (T)
+        output (T): The result, with the axes that the output's term names.
 
     Dtypes:
         T: number
@@ -122,11 +122,11 @@ def lapack_eigenvectors(
     Its decomposition may choose other signs and phases.
 
     Args:
-        input (T): A matrix, or a stack of them along the leading axes.
+        input (T): A matrix or a stack of them, `[..., m, n]`.
         upper (bool): Whether to read the upper triangle instead of the lower.
 
     Returns:
-        v (T)
+        v (T): The eigenvectors as orthonormal columns, in the shape of `input`.
 
     Dtypes:
         T: float32, float64, complex
@@ -134,7 +134,7 @@ def lapack_eigenvectors(
     Requires:
         the last two axes must form square matrices
 
-    Op `LapackEigenvectors`, defined at linalg/lapack.yaml:35.
+    Op `LapackEigenvectors`, defined at linalg/lapack.yaml:20.
     """
     return _defs.LAPACK_EIGENVECTORS.call(input, upper, name, device)
 
@@ -150,12 +150,12 @@ def lapack_singular_vectors(
     Its decomposition may choose other phases.
 
     Args:
-        input (T): A matrix, or a stack of them along the leading axes.
+        input (T): A matrix or a stack of them, `[..., m, n]`.
         full_matrices (bool): Whether to complete the orthonormal columns to a square matrix.
 
     Returns:
-        u (T)
-        v (T)
+        u (T): The left singular vectors as columns, `[..., m, min(m, n)]`, or `[..., m, m]` with `full_matrices`.
+        v (T): The right singular vectors as columns, `[..., n, min(m, n)]`, or `[..., n, n]` with `full_matrices`.
 
     Dtypes:
         T: float32, float64, complex
@@ -163,7 +163,7 @@ def lapack_singular_vectors(
     Requires:
         the input needs at least two axes
 
-    Op `LapackSingularVectors`, defined at linalg/lapack.yaml:50.
+    Op `LapackSingularVectors`, defined at linalg/lapack.yaml:36.
     """
     return _defs.LAPACK_SINGULAR_VECTORS.call(input, full_matrices, name, device)
 
@@ -179,11 +179,11 @@ def log_matrix_determinant(
     Both stay finite where the determinant itself would overflow or vanish. A singular matrix gives 0 and -inf.
 
     Args:
-        input (T): A square matrix, or a stack of them along the leading axes.
+        input (T): A square matrix or a stack of them, `[..., n, n]`.
 
     Returns:
-        sign (T): The determinant over its magnitude.
-        log_abs_determinant (T)
+        sign (T): Each determinant over its magnitude, in the shape of the leading axes.
+        log_abs_determinant (T): The logarithm of each determinant's magnitude, in the shape of the leading axes.
 
     Dtypes:
         T: floating, complex
@@ -194,7 +194,7 @@ def log_matrix_determinant(
     Examples:
         log_matrix_determinant([[0.0, 1.0], [1.0, 0.0]])  # sign=-1.0, log_abs_determinant=0.0
 
-    Op `LogMatrixDeterminant`, defined at linalg/matrix_functions.yaml:104.
+    Op `LogMatrixDeterminant`, defined at linalg/matrix_functions.yaml:84.
     """
     return _defs.LOG_MATRIX_DETERMINANT.call(input, name, device)
 
@@ -214,12 +214,12 @@ def lu(
     Rows `p` of the input equal `L @ U`, where `L` has ones on its diagonal. A singular matrix is an error.
 
     Args:
-        input (T): A matrix, or a stack of them along the leading axes.
+        input (T): A matrix or a stack of them, `[..., m, n]`.
         output_idx_type (dtype: int32, int64)
 
     Returns:
-        lu (T): `L` below the diagonal, and `U` on and above it.
-        p (output_idx_type): The row of the input that each row of the factors stands for.
+        lu (T): `L` below the diagonal, and `U` on and above it, in the shape of `input`.
+        p (output_idx_type): The row of the input that each row of the factors stands for, `[..., n]`.
 
     Dtypes:
         T: floating, complex
@@ -230,7 +230,7 @@ def lu(
     Examples:
         lu([[1.0, 3.0], [2.0, 4.0]])  # lu=[[2.0, 4.0], [0.5, 1.0]], p=[1, 0]
 
-    Op `Lu`, defined at linalg/factorizations.yaml:43.
+    Op `Lu`, defined at linalg/factorizations.yaml:62.
     """
     return _defs.LU.call(input, output_idx_type, name, device)
 
@@ -244,10 +244,10 @@ def matrix_adjugate(input: rt.NumericOperand, *, name: str | None = None, device
     It is the inverse times the determinant, but exists for singular matrices too. TensorFlow has no such op.
 
     Args:
-        input (T): A square matrix, or a stack of them along the leading axes.
+        input (T): A square matrix or a stack of them, `[..., n, n]`.
 
     Returns:
-        output (T)
+        output (T): The result for each matrix, `[..., n, n]`.
 
     Dtypes:
         T: floating, complex
@@ -258,7 +258,7 @@ def matrix_adjugate(input: rt.NumericOperand, *, name: str | None = None, device
     Examples:
         matrix_adjugate([[1.0, 2.0], [3.0, 6.0]])  # [[6.0, -2.0], [-3.0, 1.0]]
 
-    Op `MatrixAdjugate`, defined at linalg/matrix_functions.yaml:70.
+    Op `MatrixAdjugate`, defined at linalg/matrix_functions.yaml:48.
     """
     return _defs.MATRIX_ADJUGATE.call(input, name, device)
 
@@ -274,11 +274,11 @@ def matrix_adjugate_slope(
     It exists for singular matrices too, but its own gradient for `input` needs invertible ones.
 
     Args:
-        input (T)
-        direction (T)
+        input (T): A square matrix or a stack of them, `[..., n, n]`.
+        direction (T): The change of `input` to differentiate along, `[..., n, n]`.
 
     Returns:
-        output (T)
+        output (T): The result for each matrix, `[..., n, n]`.
 
     Dtypes:
         T: floating, complex
@@ -290,7 +290,7 @@ def matrix_adjugate_slope(
     Examples:
         matrix_adjugate_slope([[1.0, 2.0], [3.0, 6.0]], [[1.0, 2.0], [3.0, 4.0]])  # [[4.0, -2.0], [-3.0, 1.0]]
 
-    Op `MatrixAdjugateSlope`, defined at linalg/matrix_functions.yaml:82.
+    Op `MatrixAdjugateSlope`, defined at linalg/matrix_functions.yaml:60.
     """
     return _defs.MATRIX_ADJUGATE_SLOPE.call(input, direction, name, device)
 
@@ -304,10 +304,10 @@ def matrix_determinant(input: rt.NumericOperand, *, name: str | None = None, dev
     That of a matrix with no rows is one. The first and second derivatives are right for singular matrices too.
 
     Args:
-        input (T): A square matrix, or a stack of them along the leading axes.
+        input (T): A square matrix or a stack of them, `[..., n, n]`.
 
     Returns:
-        output (T)
+        output (T): The determinant of each matrix, in the shape of the leading axes.
 
     Dtypes:
         T: floating, complex
@@ -318,7 +318,7 @@ def matrix_determinant(input: rt.NumericOperand, *, name: str | None = None, dev
     Examples:
         matrix_determinant([[1.0, 2.0], [3.0, 4.0]])  # -2.0
 
-    Op `MatrixDeterminant`, defined at linalg/matrix_functions.yaml:59.
+    Op `MatrixDeterminant`, defined at linalg/matrix_functions.yaml:35.
     """
     return _defs.MATRIX_DETERMINANT.call(input, name, device)
 
@@ -334,11 +334,11 @@ def matrix_inverse(
     An exactly singular matrix is an error. To multiply by an inverse, `MatrixSolve` is faster and more accurate.
 
     Args:
-        input (T): A square matrix, or a stack of them along the leading axes.
+        input (T): A square matrix or a stack of them, `[..., n, n]`.
         adjoint (bool): Whether to invert the conjugate transpose instead.
 
     Returns:
-        output (T)
+        output (T): The result for each matrix, `[..., n, n]`.
 
     Dtypes:
         T: floating, complex
@@ -366,11 +366,11 @@ def matrix_pseudo_inverse(
     values.
 
     Args:
-        input (T): A matrix, or a stack of them along the leading axes.
+        input (T): A matrix or a stack of them, `[..., rows, columns]`.
         rtol (T): For each matrix, the fraction of its largest singular value up to which one counts as zero.
 
     Returns:
-        output (T)
+        output (T): The pseudoinverses, `[..., columns, rows]`.
 
     Dtypes:
         T: floating, complex
@@ -382,7 +382,7 @@ def matrix_pseudo_inverse(
     Examples:
         matrix_pseudo_inverse([[1.0, 1.0]], 0.0)  # [[0.5], [0.5]]
 
-    Op `MatrixPseudoInverse`, defined at linalg/matrix_functions.yaml:35.
+    Op `MatrixPseudoInverse`, defined at linalg/pseudoinverse.yaml:5.
     """
     return _defs.MATRIX_PSEUDO_INVERSE.call(input, rtol, name, device)
 
@@ -403,12 +403,12 @@ def matrix_solve(
     Leading axes hold separate systems, and do not broadcast. An exactly singular matrix is an error.
 
     Args:
-        matrix (T)
-        rhs (T): The right-hand sides, as columns.
+        matrix (T): A square matrix or a stack of them, `[..., rows, rows]`.
+        rhs (T): The right-hand sides as columns, `[..., rows, k]`.
         adjoint (bool): Whether to use the conjugate transpose of `matrix`.
 
     Returns:
-        output (T)
+        output (T): The solutions as columns, `[..., columns of the matrix, k]`.
 
     Dtypes:
         T: floating, complex
@@ -420,7 +420,7 @@ def matrix_solve(
     Examples:
         matrix_solve([[1.0, 1.0], [1.0, -1.0]], [[3.0], [1.0]])  # [[2.0], [1.0]]
 
-    Op `MatrixSolve`, defined at linalg/solves.yaml:15.
+    Op `MatrixSolve`, defined at linalg/solves.yaml:18.
     """
     return _defs.MATRIX_SOLVE.call(matrix, rhs, adjoint, name, device)
 
@@ -443,14 +443,14 @@ def matrix_solve_ls(
     solutions it gives the one of least norm. Leading axes hold separate systems.
 
     Args:
-        matrix (T)
-        rhs (T): The right-hand sides, as columns.
+        matrix (T): A matrix or a stack of them, `[..., rows, columns]`.
+        rhs (T): The right-hand sides as columns, `[..., rows, k]`.
         l2_regularizer (float64): A scalar that is not negative. It is ignored unless `fast` is true.
         fast (bool): Whether to solve the normal equations, which needs full rank or a regularizer, and loses twice
             as many digits. Otherwise the singular value decomposition is used.
 
     Returns:
-        output (T)
+        output (T): The solutions as columns, `[..., columns of the matrix, k]`.
 
     Dtypes:
         T: floating, complex
@@ -463,7 +463,7 @@ def matrix_solve_ls(
     Examples:
         matrix_solve_ls([[1.0], [1.0]], [[1.0], [3.0]], 0.0)  # [[2.0]]
 
-    Op `MatrixSolveLs`, defined at linalg/solves.yaml:56.
+    Op `MatrixSolveLs`, defined at linalg/solves.yaml:59.
     """
     return _defs.MATRIX_SOLVE_LS.call(matrix, rhs, l2_regularizer, fast, name, device)
 
@@ -478,10 +478,10 @@ def matrix_square_root(input: rt.NumericOperand, *, name: str | None = None, dev
     eigenvalue has no such real root, and gives NaN.
 
     Args:
-        input (T): A square matrix, or a stack of them along the leading axes.
+        input (T): A square matrix or a stack of them, `[..., n, n]`.
 
     Returns:
-        output (T)
+        output (T): The result for each matrix, `[..., n, n]`.
 
     Dtypes:
         T: floating, complex
@@ -492,7 +492,7 @@ def matrix_square_root(input: rt.NumericOperand, *, name: str | None = None, dev
     Examples:
         matrix_square_root([[4.0, 5.0], [0.0, 9.0]])  # [[2.0, 1.0], [0.0, 3.0]]
 
-    Op `MatrixSquareRoot`, defined at linalg/matrix_functions.yaml:124.
+    Op `MatrixSquareRoot`, defined at linalg/matrix_functions.yaml:104.
     """
     return _defs.MATRIX_SQUARE_ROOT.call(input, name, device)
 
@@ -514,13 +514,13 @@ def matrix_triangular_solve(
     The other triangle is not read. Leading axes broadcast. A zero on the diagonal gives infinities or NaN.
 
     Args:
-        matrix (T)
-        rhs (T): The right-hand sides, as columns.
+        matrix (T): A square matrix or a stack of them, `[..., rows, rows]`.
+        rhs (T): The right-hand sides as columns, `[..., rows, k]`.
         lower (bool): Whether the lower or the upper triangle of `matrix` is read.
         adjoint (bool): Whether to use the conjugate transpose of `matrix`.
 
     Returns:
-        output (T)
+        output (T): The solutions as columns, `[..., columns of the matrix, k]`.
 
     Dtypes:
         T: floating, complex
@@ -534,7 +534,7 @@ def matrix_triangular_solve(
     Examples:
         matrix_triangular_solve([[2.0, 0.0], [1.0, 1.0]], [[4.0], [5.0]])  # [[2.0], [3.0]]
 
-    Op `MatrixTriangularSolve`, defined at linalg/solves.yaml:32.
+    Op `MatrixTriangularSolve`, defined at linalg/solves.yaml:35.
     """
     return _defs.MATRIX_TRIANGULAR_SOLVE.call(matrix, rhs, lower, adjoint, name, device)
 
@@ -551,12 +551,12 @@ def qr(
     independent, and is refused for a full `q` whose added columns are not unique.
 
     Args:
-        input (T): A matrix, or a stack of them along the leading axes.
+        input (T): A matrix or a stack of them, `[..., m, n]`.
         full_matrices (bool): Whether to complete the orthonormal columns to a square matrix.
 
     Returns:
-        q (T)
-        r (T)
+        q (T): The orthonormal columns, `[..., m, min(m, n)]`, or `[..., m, m]` with `full_matrices`.
+        r (T): The upper triangle, `[..., min(m, n), n]`, or `[..., m, n]` with `full_matrices`.
 
     Dtypes:
         T: floating, complex
@@ -567,7 +567,7 @@ def qr(
     Examples:
         qr([[3.0], [4.0]])  # q=[[-0.6], [-0.8]], r=[[-5.0]]
 
-    Op `Qr`, defined at linalg/factorizations.yaml:66.
+    Op `Qr`, defined at linalg/factorizations.yaml:85.
     """
     return _defs.QR.call(input, full_matrices, name, device)
 
@@ -584,12 +584,12 @@ def self_adjoint_eig_v2(
     element real and positive. The derivative of an eigenvector is NaN if its eigenvalue is repeated.
 
     Args:
-        input (T): A matrix, or a stack of them along the leading axes.
+        input (T): A matrix or a stack of them, `[..., m, n]`.
         compute_v (bool): If false, `v` is left empty, which is faster.
 
     Returns:
-        e (T): The eigenvalues, in ascending order.
-        v (T): The eigenvectors, as orthonormal columns.
+        e (T): The eigenvalues in ascending order, `[..., n]`.
+        v (T): The eigenvectors as orthonormal columns, `[..., n, n]`.
 
     Dtypes:
         T: floating, complex
@@ -600,7 +600,7 @@ def self_adjoint_eig_v2(
     Examples:
         self_adjoint_eig_v2([[2.0, 1.0], [1.0, 2.0]], compute_v=False)  # e=[1.0, 3.0], v=[]
 
-    Op `SelfAdjointEigV2`, defined at linalg/factorizations.yaml:88.
+    Op `SelfAdjointEigV2`, defined at linalg/factorizations.yaml:109.
     """
     return _defs.SELF_ADJOINT_EIG_V2.call(input, compute_v, name, device)
 
@@ -614,10 +614,10 @@ def strict_cholesky(input: rt.NumericOperand, *, name: str | None = None, device
     It is what `np.linalg.cholesky` traces to.
 
     Args:
-        input (T): A matrix, or a stack of them along the leading axes.
+        input (T): A matrix or a stack of them, `[..., m, n]`.
 
     Returns:
-        output (T)
+        output (T): The lower triangular factor, in the shape of `input`.
 
     Dtypes:
         T: float32, float64, complex
@@ -625,7 +625,7 @@ def strict_cholesky(input: rt.NumericOperand, *, name: str | None = None, device
     Requires:
         the last two axes must form square matrices
 
-    Op `StrictCholesky`, defined at linalg/lapack.yaml:21.
+    Op `StrictCholesky`, defined at linalg/factorizations.yaml:44.
     """
     return _defs.STRICT_CHOLESKY.call(input, name, device)
 
@@ -649,14 +649,14 @@ def svd(
     The derivative of a vector is NaN if its value is repeated, or is a zero that leaves the vector undetermined.
 
     Args:
-        input (T): A matrix, or a stack of them along the leading axes.
+        input (T): A matrix or a stack of them, `[..., m, n]`.
         compute_uv (bool): If false, `u` and `v` are left empty, which is faster.
         full_matrices (bool): Whether to complete the orthonormal columns to a square matrix.
 
     Returns:
-        s (T): The singular values, in descending order.
-        u (T): The left singular vectors.
-        v (T): The right singular vectors.
+        s (T): The singular values in descending order, `[..., min(m, n)]`.
+        u (T): The left singular vectors as columns, `[..., m, min(m, n)]`, or `[..., m, m]` with `full_matrices`.
+        v (T): The right singular vectors as columns, `[..., n, min(m, n)]`, or `[..., n, n]` with `full_matrices`.
 
     Dtypes:
         T: floating, complex
@@ -667,7 +667,7 @@ def svd(
     Examples:
         svd([[0.0, 2.0], [-3.0, 0.0]], compute_uv=False)  # s=[3.0, 2.0], u=[], v=[]
 
-    Op `Svd`, defined at linalg/factorizations.yaml:145.
+    Op `Svd`, defined at linalg/factorizations.yaml:166.
     """
     return _defs.SVD.call(input, compute_uv, full_matrices, name, device)
 
@@ -690,12 +690,12 @@ def tridiagonal_mat_mul(
 
     Args:
         superdiag (T): The diagonal above the main one. Its last element is ignored.
-        maindiag (T)
+        maindiag (T): The main diagonal, `[..., 1, rows]`.
         subdiag (T): The diagonal below the main one. Its first element is ignored.
-        rhs (T)
+        rhs (T): The matrices to multiply, `[..., rows, k]`.
 
     Returns:
-        output (T)
+        output (T): The product, in the shape of `rhs`.
 
     Dtypes:
         T: floating, complex
@@ -708,7 +708,7 @@ def tridiagonal_mat_mul(
     Examples:
         tridiagonal_mat_mul([[1.0, 0.0]], [[2.0, 2.0]], [[0.0, 3.0]], [[1.0], [10.0]])  # [[12.0], [23.0]]
 
-    Op `TridiagonalMatMul`, defined at linalg/solves.yaml:88.
+    Op `TridiagonalMatMul`, defined at linalg/solves.yaml:91.
     """
     return _defs.TRIDIAGONAL_MAT_MUL.call(superdiag, maindiag, subdiag, rhs, name, device)
 
@@ -732,13 +732,13 @@ def tridiagonal_solve(
     Args:
         diagonals (T): Shape `[..., 3, rows]`: the diagonals above, on and below the main one, each indexed by row.
             The last element of the first and the first element of the last are ignored.
-        rhs (T): The right-hand sides, as columns.
+        rhs (T): The right-hand sides as columns, `[..., rows, k]`.
         partial_pivoting (bool): A hint for other back ends; rows are always pivoted here.
         perturb_singular (bool): Whether to enlarge negligible pivots so that the result is finite, as inverse
             iteration needs.
 
     Returns:
-        output (T)
+        output (T): The solutions as columns, `[..., columns of the matrix, k]`.
 
     Dtypes:
         T: floating, complex
@@ -751,7 +751,7 @@ def tridiagonal_solve(
     Examples:
         tridiagonal_solve([[1.0, 0.0], [2.0, 2.0], [0.0, 3.0]], [[12.0], [23.0]])  # [[1.0], [10.0]]
 
-    Op `TridiagonalSolve`, defined at linalg/solves.yaml:111.
+    Op `TridiagonalSolve`, defined at linalg/solves.yaml:116.
     """
     return _defs.TRIDIAGONAL_SOLVE.call(diagonals, rhs, partial_pivoting, perturb_singular, name, device)
 

@@ -12,23 +12,23 @@ import numpy as np
 from opwright import runtime as rt
 
 _gradients = rt.LazyModule(".list_grad", __package__)
-_lists = rt.LazyModule("opwright.kernels.list.items")
+_items = rt.LazyModule("opwright.kernels.list.items")
 _tensor_lists = rt.LazyModule("opwright.samples.tensor_lists")
 
 
-# EmptyTensorList, defined at list/items.yaml:32
+# EmptyTensorList, defined at list/items.yaml:58
 def empty_tensor_list_kernel(element_shape: Any, max_num_elements: Any, element_dtype: Any) -> Any:
-    return _lists.reserved(element_shape, element_dtype, 0, max_num_elements.item())
+    return _items.reserve(element_shape, element_dtype, 0, max_num_elements.item())
 
 
 def empty_tensor_list_shape(element_shape: Any, max_num_elements: Any, element_dtype: Any) -> Any:
-    return rt.shapes.Holding(element_dtype, _lists.partial_shape(rt.shapes.value_of(element_shape)))
+    return rt.shapes.Holding(element_dtype, _items.decode_shape(rt.shapes.value_of(element_shape)))
 
 
 EMPTY_TENSOR_LIST = rt.Op(
     name="EmptyTensorList",
     category="list",
-    location="list/items.yaml:32",
+    location="list/items.yaml:58",
     inputs=(rt.Argument("element_shape", "shape_type", static=True), rt.Argument("max_num_elements", "int32")),
     outputs=(rt.Argument("handle", "variant"),),
     attrs=(
@@ -51,25 +51,25 @@ EMPTY_TENSOR_LIST = rt.Op(
     ),
     samples=lambda: _tensor_lists.empty_list,
     externals=(
-        "opwright.kernels.list.items:partial_shape",
-        "opwright.kernels.list.items:reserved",
+        "opwright.kernels.list.items:decode_shape",
+        "opwright.kernels.list.items:reserve",
         "opwright.samples.tensor_lists:empty_list",
     ),
 )
 
 
-# TensorListConcat, defined at list/arrays.yaml:157
+# TensorListConcat, defined at list/items.yaml:358
 class TensorListConcatOutput(NamedTuple):
     tensor: rt.Array
     lengths: rt.Array[np.int64]
 
 
 def tensor_list_concat_kernel(input_handle: Any, element_dtype: Any, element_shape: Any) -> Any:
-    return input_handle.joined(element_shape, [], element_dtype)
+    return input_handle.concatenate(element_shape, [], element_dtype)
 
 
 def tensor_list_concat_tensor_shape(input_handle: Any, element_dtype: Any, element_shape: Any) -> Any:
-    return (None,) + _lists.item_shape(input_handle, element_shape)[1:]
+    return (None,) + _items.infer_item_shape(input_handle, element_shape)[1:]
 
 
 def tensor_list_concat_lengths_shape(input_handle: Any, element_dtype: Any, element_shape: Any) -> Any:
@@ -79,7 +79,7 @@ def tensor_list_concat_lengths_shape(input_handle: Any, element_dtype: Any, elem
 TENSOR_LIST_CONCAT = rt.Op(
     name="TensorListConcat",
     category="list",
-    location="list/arrays.yaml:157",
+    location="list/items.yaml:358",
     inputs=(rt.Argument("input_handle", "variant"),),
     outputs=(rt.Argument("tensor", "element_dtype"), rt.Argument("lengths", "int64")),
     attrs=(rt.Attr("element_dtype", "dtype"), rt.Attr("element_shape", "shape", default=None)),
@@ -96,28 +96,30 @@ TENSOR_LIST_CONCAT = rt.Op(
     ),
     samples=lambda: _tensor_lists.concat,
     externals=(
-        "opwright.kernels.list.items:item_shape",
-        "opwright.rules.list.items:element_shape",
+        "opwright.kernels.list.items:infer_item_shape",
+        "opwright.rules.list.items:get_element_shape",
         "opwright.samples.tensor_lists:concat",
     ),
     result_type=TensorListConcatOutput,
 )
 
 
-# TensorListConcatV2, defined at list/arrays.yaml:175
+# TensorListConcatV2, defined at list/items.yaml:376
 class TensorListConcatV2Output(NamedTuple):
     tensor: rt.Array
     lengths: rt.Array[np.int64]
 
 
 def tensor_list_concat_v2_kernel(input_handle: Any, element_shape: Any, leading_dims: Any, element_dtype: Any) -> Any:
-    return input_handle.joined(_lists.declared_shape(element_shape), leading_dims.ravel().tolist(), element_dtype)
+    return input_handle.concatenate(
+        _items.read_element_shape(element_shape), leading_dims.ravel().tolist(), element_dtype
+    )
 
 
 def tensor_list_concat_v2_tensor_shape(
     input_handle: Any, element_shape: Any, leading_dims: Any, element_dtype: Any
 ) -> Any:
-    return (None,) + _lists.item_shape(input_handle, _lists.partial_shape(rt.shapes.value_of(element_shape)))[1:]
+    return (None,) + _items.infer_item_shape(input_handle, _items.decode_shape(rt.shapes.value_of(element_shape)))[1:]
 
 
 def tensor_list_concat_v2_lengths_shape(
@@ -129,7 +131,7 @@ def tensor_list_concat_v2_lengths_shape(
 TENSOR_LIST_CONCAT_V2 = rt.Op(
     name="TensorListConcatV2",
     category="list",
-    location="list/arrays.yaml:175",
+    location="list/items.yaml:376",
     inputs=(
         rt.Argument("input_handle", "variant"),
         rt.Argument("element_shape", "shape_type", static=True),
@@ -153,19 +155,19 @@ TENSOR_LIST_CONCAT_V2 = rt.Op(
     ),
     samples=lambda: _tensor_lists.concat_v2,
     externals=(
-        "opwright.kernels.list.items:declared_shape",
-        "opwright.kernels.list.items:item_shape",
-        "opwright.kernels.list.items:partial_shape",
-        "opwright.rules.list.items:element_shape",
+        "opwright.kernels.list.items:decode_shape",
+        "opwright.kernels.list.items:infer_item_shape",
+        "opwright.kernels.list.items:read_element_shape",
+        "opwright.rules.list.items:get_element_shape",
         "opwright.samples.tensor_lists:concat_v2",
     ),
     result_type=TensorListConcatV2Output,
 )
 
 
-# TensorListElementShape, defined at list/items.yaml:80
+# TensorListElementShape, defined at list/items.yaml:109
 def tensor_list_element_shape_kernel(input_handle: Any, shape_type: Any) -> Any:
-    return _lists.element_shape_of(input_handle, shape_type)
+    return _items.encode_element_shape(input_handle, shape_type)
 
 
 def tensor_list_element_shape_shape(input_handle: Any, shape_type: Any) -> Any:
@@ -175,7 +177,7 @@ def tensor_list_element_shape_shape(input_handle: Any, shape_type: Any) -> Any:
 TENSOR_LIST_ELEMENT_SHAPE = rt.Op(
     name="TensorListElementShape",
     category="list",
-    location="list/items.yaml:80",
+    location="list/items.yaml:109",
     inputs=(rt.Argument("input_handle", "variant"),),
     outputs=(rt.Argument("element_shape", "shape_type"),),
     attrs=(rt.Attr("shape_type", "dtype", allowed=("int32", "int64")),),
@@ -188,23 +190,23 @@ TENSOR_LIST_ELEMENT_SHAPE = rt.Op(
         ),
     ),
     samples=lambda: _tensor_lists.element_shape,
-    externals=("opwright.kernels.list.items:element_shape_of", "opwright.samples.tensor_lists:element_shape"),
+    externals=("opwright.kernels.list.items:encode_element_shape", "opwright.samples.tensor_lists:element_shape"),
 )
 
 
-# TensorListFromTensor, defined at list/arrays.yaml:33
+# TensorListFromTensor, defined at list/items.yaml:227
 def tensor_list_from_tensor_kernel(tensor: Any, element_shape: Any) -> Any:
-    return _lists.from_rows(tensor, element_shape)
+    return _items.from_rows(tensor, element_shape)
 
 
 def tensor_list_from_tensor_shape(tensor: Any, element_shape: Any) -> Any:
-    return rt.shapes.Holding(tensor.dtype, _lists.partial_shape(rt.shapes.value_of(element_shape)))
+    return rt.shapes.Holding(tensor.dtype, _items.decode_shape(rt.shapes.value_of(element_shape)))
 
 
 TENSOR_LIST_FROM_TENSOR = rt.Op(
     name="TensorListFromTensor",
     category="list",
-    location="list/arrays.yaml:33",
+    location="list/items.yaml:227",
     inputs=(rt.Argument("tensor", "element_dtype"), rt.Argument("element_shape", "shape_type", static=True)),
     outputs=(rt.Argument("output_handle", "variant"),),
     attrs=(
@@ -228,28 +230,30 @@ TENSOR_LIST_FROM_TENSOR = rt.Op(
     ),
     samples=lambda: _tensor_lists.from_tensor,
     externals=(
+        "opwright.kernels.list.items:decode_shape",
         "opwright.kernels.list.items:from_rows",
-        "opwright.kernels.list.items:partial_shape",
-        "opwright.rules.list.items:row_count",
-        "opwright.rules.list.items:row_shape",
+        "opwright.rules.list.items:count_rows",
+        "opwright.rules.list.items:get_row_shape",
         "opwright.samples.tensor_lists:from_tensor",
     ),
 )
 
 
-# TensorListGather, defined at list/arrays.yaml:63
+# TensorListGather, defined at list/items.yaml:260
 def tensor_list_gather_kernel(input_handle: Any, indices: Any, element_shape: Any, element_dtype: Any) -> Any:
-    return input_handle.gathered(indices, element_shape, element_dtype)
+    return input_handle.gather(indices, element_shape, element_dtype)
 
 
 def tensor_list_gather_shape(input_handle: Any, indices: Any, element_shape: Any, element_dtype: Any) -> Any:
-    return (indices.size,) + _lists.item_shape(input_handle, _lists.partial_shape(rt.shapes.value_of(element_shape)))
+    return (
+        (indices.size,) + _items.infer_item_shape(input_handle, _items.decode_shape(rt.shapes.value_of(element_shape)))
+    )
 
 
 TENSOR_LIST_GATHER = rt.Op(
     name="TensorListGather",
     category="list",
-    location="list/arrays.yaml:63",
+    location="list/items.yaml:260",
     inputs=(
         rt.Argument("input_handle", "variant"),
         rt.Argument("indices", "int32"),
@@ -271,27 +275,27 @@ TENSOR_LIST_GATHER = rt.Op(
     ),
     samples=lambda: _tensor_lists.list_gather,
     externals=(
-        "opwright.kernels.list.items:item_shape",
-        "opwright.kernels.list.items:partial_shape",
-        "opwright.rules.list.items:gathered",
+        "opwright.kernels.list.items:decode_shape",
+        "opwright.kernels.list.items:infer_item_shape",
+        "opwright.rules.list.items:gather_gradient",
         "opwright.samples.tensor_lists:list_gather",
     ),
 )
 
 
-# TensorListGetItem, defined at list/items.yaml:129
+# TensorListGetItem, defined at list/items.yaml:163
 def tensor_list_get_item_kernel(input_handle: Any, index: Any, element_shape: Any, element_dtype: Any) -> Any:
     return input_handle.item(index.item(), element_shape, element_dtype)
 
 
 def tensor_list_get_item_shape(input_handle: Any, index: Any, element_shape: Any, element_dtype: Any) -> Any:
-    return _lists.item_shape(input_handle, _lists.partial_shape(rt.shapes.value_of(element_shape)))
+    return _items.infer_item_shape(input_handle, _items.decode_shape(rt.shapes.value_of(element_shape)))
 
 
 TENSOR_LIST_GET_ITEM = rt.Op(
     name="TensorListGetItem",
     category="list",
-    location="list/items.yaml:129",
+    location="list/items.yaml:163",
     inputs=(
         rt.Argument("input_handle", "variant"),
         rt.Argument("index", "int32"),
@@ -319,15 +323,15 @@ TENSOR_LIST_GET_ITEM = rt.Op(
     ),
     samples=lambda: _tensor_lists.get_item,
     externals=(
-        "opwright.kernels.list.items:item_shape",
-        "opwright.kernels.list.items:partial_shape",
+        "opwright.kernels.list.items:decode_shape",
+        "opwright.kernels.list.items:infer_item_shape",
         "opwright.rules.list.items:zeros_like_list",
         "opwright.samples.tensor_lists:get_item",
     ),
 )
 
 
-# TensorListLength, defined at list/items.yaml:68
+# TensorListLength, defined at list/items.yaml:96
 def tensor_list_length_kernel(input_handle: Any) -> Any:
     return np.array(input_handle.length, rt.as_dtype("int32"))
 
@@ -339,7 +343,7 @@ def tensor_list_length_shape(input_handle: Any) -> Any:
 TENSOR_LIST_LENGTH = rt.Op(
     name="TensorListLength",
     category="list",
-    location="list/items.yaml:68",
+    location="list/items.yaml:96",
     inputs=(rt.Argument("input_handle", "variant"),),
     outputs=(rt.Argument("length", "int32"),),
     traits=("shape_only",),
@@ -359,14 +363,14 @@ TENSOR_LIST_LENGTH = rt.Op(
 )
 
 
-# TensorListPopBack, defined at list/items.yaml:112
+# TensorListPopBack, defined at list/items.yaml:144
 class TensorListPopBackOutput(NamedTuple):
     output_handle: rt.Handle
     tensor: rt.Array
 
 
 def tensor_list_pop_back_kernel(input_handle: Any, element_shape: Any, element_dtype: Any) -> Any:
-    return input_handle.popped(element_shape, element_dtype)
+    return input_handle.pop(element_shape, element_dtype)
 
 
 def tensor_list_pop_back_output_handle_shape(input_handle: Any, element_shape: Any, element_dtype: Any) -> Any:
@@ -374,13 +378,13 @@ def tensor_list_pop_back_output_handle_shape(input_handle: Any, element_shape: A
 
 
 def tensor_list_pop_back_tensor_shape(input_handle: Any, element_shape: Any, element_dtype: Any) -> Any:
-    return _lists.item_shape(input_handle, _lists.partial_shape(rt.shapes.value_of(element_shape)))
+    return _items.infer_item_shape(input_handle, _items.decode_shape(rt.shapes.value_of(element_shape)))
 
 
 TENSOR_LIST_POP_BACK = rt.Op(
     name="TensorListPopBack",
     category="list",
-    location="list/items.yaml:112",
+    location="list/items.yaml:144",
     inputs=(rt.Argument("input_handle", "variant"), rt.Argument("element_shape", "int32", static=True)),
     outputs=(rt.Argument("output_handle", "variant"), rt.Argument("tensor", "element_dtype")),
     attrs=(rt.Attr("element_dtype", "dtype"),),
@@ -398,15 +402,15 @@ TENSOR_LIST_POP_BACK = rt.Op(
     ),
     samples=lambda: _tensor_lists.whole_list,
     externals=(
-        "opwright.kernels.list.items:item_shape",
-        "opwright.kernels.list.items:partial_shape",
+        "opwright.kernels.list.items:decode_shape",
+        "opwright.kernels.list.items:infer_item_shape",
         "opwright.samples.tensor_lists:whole_list",
     ),
     result_type=TensorListPopBackOutput,
 )
 
 
-# TensorListPushBack, defined at list/items.yaml:96
+# TensorListPushBack, defined at list/items.yaml:126
 def tensor_list_push_back_kernel(input_handle: Any, tensor: Any) -> Any:
     return input_handle.with_item(input_handle.length, tensor, True)
 
@@ -418,7 +422,7 @@ def tensor_list_push_back_shape(input_handle: Any, tensor: Any) -> Any:
 TENSOR_LIST_PUSH_BACK = rt.Op(
     name="TensorListPushBack",
     category="list",
-    location="list/items.yaml:96",
+    location="list/items.yaml:126",
     inputs=(rt.Argument("input_handle", "variant"), rt.Argument("tensor", "element_dtype")),
     outputs=(rt.Argument("output_handle", "variant"),),
     attrs=(rt.Attr("element_dtype", "dtype", default="contents(input_handle)", inferred=True),),
@@ -439,19 +443,19 @@ TENSOR_LIST_PUSH_BACK = rt.Op(
 )
 
 
-# TensorListReserve, defined at list/items.yaml:52
+# TensorListReserve, defined at list/items.yaml:78
 def tensor_list_reserve_kernel(element_shape: Any, num_elements: Any, element_dtype: Any) -> Any:
-    return _lists.reserved(element_shape, element_dtype, num_elements.item())
+    return _items.reserve(element_shape, element_dtype, num_elements.item())
 
 
 def tensor_list_reserve_shape(element_shape: Any, num_elements: Any, element_dtype: Any) -> Any:
-    return rt.shapes.Holding(element_dtype, _lists.partial_shape(rt.shapes.value_of(element_shape)))
+    return rt.shapes.Holding(element_dtype, _items.decode_shape(rt.shapes.value_of(element_shape)))
 
 
 TENSOR_LIST_RESERVE = rt.Op(
     name="TensorListReserve",
     category="list",
-    location="list/items.yaml:52",
+    location="list/items.yaml:78",
     inputs=(rt.Argument("element_shape", "shape_type", static=True), rt.Argument("num_elements", "int32")),
     outputs=(rt.Argument("handle", "variant"),),
     attrs=(
@@ -474,16 +478,16 @@ TENSOR_LIST_RESERVE = rt.Op(
     ),
     samples=lambda: _tensor_lists.reserve,
     externals=(
-        "opwright.kernels.list.items:partial_shape",
-        "opwright.kernels.list.items:reserved",
+        "opwright.kernels.list.items:decode_shape",
+        "opwright.kernels.list.items:reserve",
         "opwright.samples.tensor_lists:reserve",
     ),
 )
 
 
-# TensorListResize, defined at list/items.yaml:172
+# TensorListResize, defined at list/items.yaml:210
 def tensor_list_resize_kernel(input_handle: Any, size: Any) -> Any:
-    return input_handle.resized(size.item())
+    return input_handle.resize(size.item())
 
 
 def tensor_list_resize_shape(input_handle: Any, size: Any) -> Any:
@@ -493,7 +497,7 @@ def tensor_list_resize_shape(input_handle: Any, size: Any) -> Any:
 TENSOR_LIST_RESIZE = rt.Op(
     name="TensorListResize",
     category="list",
-    location="list/items.yaml:172",
+    location="list/items.yaml:210",
     inputs=(rt.Argument("input_handle", "variant"), rt.Argument("size", "int32")),
     outputs=(rt.Argument("output_handle", "variant"),),
     kernel=tensor_list_resize_kernel,
@@ -512,23 +516,23 @@ TENSOR_LIST_RESIZE = rt.Op(
         ),
     ),
     samples=lambda: _tensor_lists.resize,
-    externals=("opwright.rules.list.items:resized_like", "opwright.samples.tensor_lists:resize"),
+    externals=("opwright.rules.list.items:resize_like", "opwright.samples.tensor_lists:resize"),
 )
 
 
-# TensorListScatter, defined at list/arrays.yaml:78
+# TensorListScatter, defined at list/items.yaml:279
 def tensor_list_scatter_kernel(tensor: Any, indices: Any, element_shape: Any) -> Any:
-    return _lists.from_scattered_rows(tensor, element_shape, indices)
+    return _items.from_scattered_rows(tensor, element_shape, indices)
 
 
 def tensor_list_scatter_shape(tensor: Any, indices: Any, element_shape: Any) -> Any:
-    return rt.shapes.Holding(tensor.dtype, _lists.partial_shape(rt.shapes.value_of(element_shape)))
+    return rt.shapes.Holding(tensor.dtype, _items.decode_shape(rt.shapes.value_of(element_shape)))
 
 
 TENSOR_LIST_SCATTER = rt.Op(
     name="TensorListScatter",
     category="list",
-    location="list/arrays.yaml:78",
+    location="list/items.yaml:279",
     inputs=(
         rt.Argument("tensor", "element_dtype"),
         rt.Argument("indices", "int32"),
@@ -554,17 +558,17 @@ TENSOR_LIST_SCATTER = rt.Op(
     ),
     samples=lambda: _tensor_lists.list_scatter,
     externals=(
+        "opwright.kernels.list.items:decode_shape",
         "opwright.kernels.list.items:from_scattered_rows",
-        "opwright.kernels.list.items:partial_shape",
-        "opwright.rules.list.items:scattered",
+        "opwright.rules.list.items:scatter_gradient",
         "opwright.samples.tensor_lists:list_scatter",
     ),
 )
 
 
-# TensorListScatterIntoExistingList, defined at list/arrays.yaml:113
+# TensorListScatterIntoExistingList, defined at list/items.yaml:314
 def tensor_list_scatter_into_existing_list_kernel(input_handle: Any, tensor: Any, indices: Any) -> Any:
-    return input_handle.scattered(tensor, indices)
+    return input_handle.scatter(tensor, indices)
 
 
 def tensor_list_scatter_into_existing_list_shape(input_handle: Any, tensor: Any, indices: Any) -> Any:
@@ -574,7 +578,7 @@ def tensor_list_scatter_into_existing_list_shape(input_handle: Any, tensor: Any,
 TENSOR_LIST_SCATTER_INTO_EXISTING_LIST = rt.Op(
     name="TensorListScatterIntoExistingList",
     category="list",
-    location="list/arrays.yaml:113",
+    location="list/items.yaml:314",
     inputs=(
         rt.Argument("input_handle", "variant"),
         rt.Argument("tensor", "element_dtype"),
@@ -600,23 +604,23 @@ TENSOR_LIST_SCATTER_INTO_EXISTING_LIST = rt.Op(
         ),
     ),
     samples=lambda: _tensor_lists.scatter_into_list,
-    externals=("opwright.rules.list.items:scattered", "opwright.samples.tensor_lists:scatter_into_list"),
+    externals=("opwright.rules.list.items:scatter_gradient", "opwright.samples.tensor_lists:scatter_into_list"),
 )
 
 
-# TensorListScatterV2, defined at list/arrays.yaml:93
+# TensorListScatterV2, defined at list/items.yaml:294
 def tensor_list_scatter_v2_kernel(tensor: Any, indices: Any, element_shape: Any, num_elements: Any) -> Any:
-    return _lists.from_scattered_rows(tensor, element_shape, indices, num_elements.item())
+    return _items.from_scattered_rows(tensor, element_shape, indices, num_elements.item())
 
 
 def tensor_list_scatter_v2_shape(tensor: Any, indices: Any, element_shape: Any, num_elements: Any) -> Any:
-    return rt.shapes.Holding(tensor.dtype, _lists.partial_shape(rt.shapes.value_of(element_shape)))
+    return rt.shapes.Holding(tensor.dtype, _items.decode_shape(rt.shapes.value_of(element_shape)))
 
 
 TENSOR_LIST_SCATTER_V2 = rt.Op(
     name="TensorListScatterV2",
     category="list",
-    location="list/arrays.yaml:93",
+    location="list/items.yaml:294",
     inputs=(
         rt.Argument("tensor", "element_dtype"),
         rt.Argument("indices", "int32"),
@@ -646,15 +650,15 @@ TENSOR_LIST_SCATTER_V2 = rt.Op(
     ),
     samples=lambda: _tensor_lists.list_scatter_v2,
     externals=(
+        "opwright.kernels.list.items:decode_shape",
         "opwright.kernels.list.items:from_scattered_rows",
-        "opwright.kernels.list.items:partial_shape",
-        "opwright.rules.list.items:scattered",
+        "opwright.rules.list.items:scatter_gradient",
         "opwright.samples.tensor_lists:list_scatter_v2",
     ),
 )
 
 
-# TensorListSetItem, defined at list/items.yaml:150
+# TensorListSetItem, defined at list/items.yaml:185
 def tensor_list_set_item_kernel(input_handle: Any, index: Any, item: Any, resize_if_index_out_of_bounds: Any) -> Any:
     return input_handle.with_item(index.item(), item, resize_if_index_out_of_bounds)
 
@@ -666,7 +670,7 @@ def tensor_list_set_item_shape(input_handle: Any, index: Any, item: Any, resize_
 TENSOR_LIST_SET_ITEM = rt.Op(
     name="TensorListSetItem",
     category="list",
-    location="list/items.yaml:150",
+    location="list/items.yaml:185",
     inputs=(
         rt.Argument("input_handle", "variant"),
         rt.Argument("index", "int32"),
@@ -693,24 +697,24 @@ TENSOR_LIST_SET_ITEM = rt.Op(
         ),
     ),
     samples=lambda: _tensor_lists.set_item,
-    externals=("opwright.rules.list.items:without_item", "opwright.samples.tensor_lists:set_item"),
+    externals=("opwright.rules.list.items:set_item_gradient", "opwright.samples.tensor_lists:set_item"),
 )
 
 
-# TensorListSplit, defined at list/arrays.yaml:135
+# TensorListSplit, defined at list/items.yaml:336
 def tensor_list_split_kernel(tensor: Any, element_shape: Any, lengths: Any) -> Any:
-    return _lists.split(tensor, element_shape, lengths)
+    return _items.split(tensor, element_shape, lengths)
 
 
 def tensor_list_split_shape(tensor: Any, element_shape: Any, lengths: Any) -> Any:
-    declared = _lists.partial_shape(rt.shapes.value_of(element_shape))
+    declared = _items.decode_shape(rt.shapes.value_of(element_shape))
     return rt.shapes.Holding(tensor.dtype, (None,) + declared[1:] if declared else declared)
 
 
 TENSOR_LIST_SPLIT = rt.Op(
     name="TensorListSplit",
     category="list",
-    location="list/arrays.yaml:135",
+    location="list/items.yaml:336",
     inputs=(
         rt.Argument("tensor", "element_dtype"),
         rt.Argument("element_shape", "shape_type", static=True),
@@ -735,30 +739,30 @@ TENSOR_LIST_SPLIT = rt.Op(
     ),
     samples=lambda: _tensor_lists.split,
     externals=(
-        "opwright.kernels.list.items:partial_shape",
+        "opwright.kernels.list.items:decode_shape",
         "opwright.kernels.list.items:split",
-        "opwright.rules.list.items:piece_shape",
+        "opwright.rules.list.items:get_piece_shape",
         "opwright.samples.tensor_lists:split",
     ),
 )
 
 
-# TensorListStack, defined at list/arrays.yaml:47
+# TensorListStack, defined at list/items.yaml:241
 def tensor_list_stack_kernel(input_handle: Any, element_shape: Any, element_dtype: Any, num_elements: Any) -> Any:
-    return input_handle.stacked(element_shape, element_dtype, num_elements)
+    return input_handle.stack(element_shape, element_dtype, num_elements)
 
 
 def tensor_list_stack_shape(input_handle: Any, element_shape: Any, element_dtype: Any, num_elements: Any) -> Any:
     return (
         (None if num_elements == -1 else num_elements,)
-        + _lists.item_shape(input_handle, _lists.partial_shape(rt.shapes.value_of(element_shape)))
+        + _items.infer_item_shape(input_handle, _items.decode_shape(rt.shapes.value_of(element_shape)))
     )
 
 
 TENSOR_LIST_STACK = rt.Op(
     name="TensorListStack",
     category="list",
-    location="list/arrays.yaml:47",
+    location="list/items.yaml:241",
     inputs=(rt.Argument("input_handle", "variant"), rt.Argument("element_shape", "int32", static=True)),
     outputs=(rt.Argument("tensor", "element_dtype"),),
     attrs=(rt.Attr("element_dtype", "dtype"), rt.Attr("num_elements", "int", default=-1)),
@@ -776,9 +780,9 @@ TENSOR_LIST_STACK = rt.Op(
     ),
     samples=lambda: _tensor_lists.whole_list,
     externals=(
-        "opwright.kernels.list.items:item_shape",
-        "opwright.kernels.list.items:partial_shape",
-        "opwright.rules.list.items:element_shape",
+        "opwright.kernels.list.items:decode_shape",
+        "opwright.kernels.list.items:infer_item_shape",
+        "opwright.rules.list.items:get_element_shape",
         "opwright.samples.tensor_lists:whole_list",
     ),
 )

@@ -12,11 +12,11 @@ _raw = rt.LazyModule(".raw", __package__)
 _rules = rt.LazyModule("opwright.rules.list.items")
 
 
-# TensorListConcat, defined at list/arrays.yaml:157
+# TensorListConcat, defined at list/items.yaml:358
 def tensor_list_concat_vjp_input_handle(
     grad: Any, input_handle: Any, tensor: Any, lengths: Any, element_dtype: Any, element_shape: Any
 ) -> Any:
-    return _raw.TensorListSplit(grad.tensor, _rules.element_shape(input_handle), lengths)
+    return _raw.TensorListSplit(grad.tensor, _rules.get_element_shape(input_handle), lengths)
 
 
 TENSOR_LIST_CONCAT: rt.Gradient = (
@@ -24,11 +24,11 @@ TENSOR_LIST_CONCAT: rt.Gradient = (
 )
 
 
-# TensorListConcatV2, defined at list/arrays.yaml:175
+# TensorListConcatV2, defined at list/items.yaml:376
 def tensor_list_concat_v2_vjp_input_handle(
     grad: Any, input_handle: Any, element_shape: Any, leading_dims: Any, tensor: Any, lengths: Any, element_dtype: Any
 ) -> Any:
-    return _raw.TensorListSplit(grad.tensor, _rules.element_shape(input_handle), lengths)
+    return _raw.TensorListSplit(grad.tensor, _rules.get_element_shape(input_handle), lengths)
 
 
 TENSOR_LIST_CONCAT_V2: rt.Gradient = (
@@ -38,9 +38,9 @@ TENSOR_LIST_CONCAT_V2: rt.Gradient = (
 )
 
 
-# TensorListFromTensor, defined at list/arrays.yaml:33
+# TensorListFromTensor, defined at list/items.yaml:227
 def tensor_list_from_tensor_vjp_tensor(grad: Any, tensor: Any, element_shape: Any, output_handle: Any) -> Any:
-    return _raw.TensorListStack(grad, _rules.row_shape(tensor), tensor.dtype, _rules.row_count(tensor))
+    return _raw.TensorListStack(grad, _rules.get_row_shape(tensor), tensor.dtype, _rules.count_rows(tensor))
 
 
 TENSOR_LIST_FROM_TENSOR: rt.Gradient = (
@@ -49,11 +49,11 @@ TENSOR_LIST_FROM_TENSOR: rt.Gradient = (
 )
 
 
-# TensorListGather, defined at list/arrays.yaml:63
+# TensorListGather, defined at list/items.yaml:260
 def tensor_list_gather_vjp_input_handle(
     grad: Any, input_handle: Any, indices: Any, element_shape: Any, values: Any, element_dtype: Any
 ) -> Any:
-    return _rules.gathered(grad, input_handle, indices)
+    return _rules.gather_gradient(grad, input_handle, indices)
 
 
 TENSOR_LIST_GATHER: rt.Gradient = (
@@ -63,7 +63,7 @@ TENSOR_LIST_GATHER: rt.Gradient = (
 )
 
 
-# TensorListGetItem, defined at list/items.yaml:129
+# TensorListGetItem, defined at list/items.yaml:163
 def tensor_list_get_item_vjp_input_handle(
     grad: Any, input_handle: Any, index: Any, element_shape: Any, item: Any, element_dtype: Any
 ) -> Any:
@@ -77,7 +77,7 @@ TENSOR_LIST_GET_ITEM: rt.Gradient = (
 )
 
 
-# TensorListPopBack, defined at list/items.yaml:112
+# TensorListPopBack, defined at list/items.yaml:144
 def tensor_list_pop_back_vjp_input_handle(
     grad: Any, input_handle: Any, element_shape: Any, output_handle: Any, tensor: Any, element_dtype: Any
 ) -> Any:
@@ -90,7 +90,7 @@ TENSOR_LIST_POP_BACK: rt.Gradient = (
 )
 
 
-# TensorListPushBack, defined at list/items.yaml:96
+# TensorListPushBack, defined at list/items.yaml:126
 def tensor_list_push_back_vjp_input_handle(grad: Any, input_handle: Any, tensor: Any, output_handle: Any) -> Any:
     return _raw.TensorListResize(grad, _raw.TensorListLength(input_handle))
 
@@ -105,9 +105,9 @@ TENSOR_LIST_PUSH_BACK: rt.Gradient = (
 )
 
 
-# TensorListResize, defined at list/items.yaml:172
+# TensorListResize, defined at list/items.yaml:210
 def tensor_list_resize_vjp_input_handle(grad: Any, input_handle: Any, size: Any, output_handle: Any) -> Any:
-    return _rules.resized_like(grad, input_handle)
+    return _rules.resize_like(grad, input_handle)
 
 
 TENSOR_LIST_RESIZE: rt.Gradient = (
@@ -116,9 +116,9 @@ TENSOR_LIST_RESIZE: rt.Gradient = (
 )
 
 
-# TensorListScatter, defined at list/arrays.yaml:78
+# TensorListScatter, defined at list/items.yaml:279
 def tensor_list_scatter_vjp_tensor(grad: Any, tensor: Any, indices: Any, element_shape: Any, output_handle: Any) -> Any:
-    return _rules.scattered(grad, tensor, indices)
+    return _rules.scatter_gradient(grad, tensor, indices)
 
 
 TENSOR_LIST_SCATTER: rt.Gradient = (
@@ -128,7 +128,7 @@ TENSOR_LIST_SCATTER: rt.Gradient = (
 )
 
 
-# TensorListScatterIntoExistingList, defined at list/arrays.yaml:113
+# TensorListScatterIntoExistingList, defined at list/items.yaml:314
 def tensor_list_scatter_into_existing_list_vjp_input_handle(
     grad: Any, input_handle: Any, tensor: Any, indices: Any, output_handle: Any
 ) -> Any:
@@ -139,7 +139,7 @@ def tensor_list_scatter_into_existing_list_vjp_input_handle(
 def tensor_list_scatter_into_existing_list_vjp_tensor(
     grad: Any, input_handle: Any, tensor: Any, indices: Any, output_handle: Any
 ) -> Any:
-    return _rules.scattered(grad, tensor, indices)
+    return _rules.scatter_gradient(grad, tensor, indices)
 
 
 TENSOR_LIST_SCATTER_INTO_EXISTING_LIST: rt.Gradient = (
@@ -149,11 +149,11 @@ TENSOR_LIST_SCATTER_INTO_EXISTING_LIST: rt.Gradient = (
 )
 
 
-# TensorListScatterV2, defined at list/arrays.yaml:93
+# TensorListScatterV2, defined at list/items.yaml:294
 def tensor_list_scatter_v2_vjp_tensor(
     grad: Any, tensor: Any, indices: Any, element_shape: Any, num_elements: Any, output_handle: Any
 ) -> Any:
-    return _rules.scattered(grad, tensor, indices)
+    return _rules.scatter_gradient(grad, tensor, indices)
 
 
 TENSOR_LIST_SCATTER_V2: rt.Gradient = (
@@ -164,11 +164,11 @@ TENSOR_LIST_SCATTER_V2: rt.Gradient = (
 )
 
 
-# TensorListSetItem, defined at list/items.yaml:150
+# TensorListSetItem, defined at list/items.yaml:185
 def tensor_list_set_item_vjp_input_handle(
     grad: Any, input_handle: Any, index: Any, item: Any, output_handle: Any, resize_if_index_out_of_bounds: Any
 ) -> Any:
-    return _rules.without_item(grad, input_handle, index, item, resize_if_index_out_of_bounds)
+    return _rules.set_item_gradient(grad, input_handle, index, item, resize_if_index_out_of_bounds)
 
 
 def tensor_list_set_item_vjp_item(
@@ -184,9 +184,9 @@ TENSOR_LIST_SET_ITEM: rt.Gradient = (
 )
 
 
-# TensorListSplit, defined at list/arrays.yaml:135
+# TensorListSplit, defined at list/items.yaml:336
 def tensor_list_split_vjp_tensor(grad: Any, tensor: Any, element_shape: Any, lengths: Any, output_handle: Any) -> Any:
-    return _raw.TensorListConcatV2(grad, _rules.piece_shape(tensor), lengths, tensor.dtype).tensor
+    return _raw.TensorListConcatV2(grad, _rules.get_piece_shape(tensor), lengths, tensor.dtype).tensor
 
 
 TENSOR_LIST_SPLIT: rt.Gradient = (
@@ -196,11 +196,11 @@ TENSOR_LIST_SPLIT: rt.Gradient = (
 )
 
 
-# TensorListStack, defined at list/arrays.yaml:47
+# TensorListStack, defined at list/items.yaml:241
 def tensor_list_stack_vjp_input_handle(
     grad: Any, input_handle: Any, element_shape: Any, tensor: Any, element_dtype: Any, num_elements: Any
 ) -> Any:
-    return _raw.TensorListFromTensor(grad, _rules.element_shape(input_handle))
+    return _raw.TensorListFromTensor(grad, _rules.get_element_shape(input_handle))
 
 
 TENSOR_LIST_STACK: rt.Gradient = (

@@ -30,7 +30,7 @@ def empty_tensor_list(
         element_dtype (dtype)
 
     Returns:
-        handle (variant)
+        handle (variant): The new list.
 
     Dtypes:
         shape_type: int32, int64
@@ -47,7 +47,7 @@ def empty_tensor_list(
         >>> [int(tensor_list_length(each)) for each in (empty, one, rest)]
         [0, 1, 0]
 
-    Op `EmptyTensorList`, defined at list/items.yaml:32.
+    Op `EmptyTensorList`, defined at list/items.yaml:58.
     """
     return _defs.EMPTY_TENSOR_LIST.call(element_shape, max_num_elements, element_dtype, name, device)
 
@@ -68,19 +68,19 @@ def tensor_list_concat(
     The items may differ in size along that axis only. Unset ones give zeros.
 
     Args:
-        input_handle (variant)
+        input_handle (variant): The list.
         element_dtype (dtype)
         element_shape (shape): What every item's shape must fit.
 
     Returns:
-        tensor (element_dtype)
+        tensor (element_dtype): The joined items, `[sum(lengths), ...]`.
         lengths (int64): The size of each item along that axis.
 
     Examples:
         >>> tensor_list_concat(tensor_list_from_tensor([[1, 2], [3, 4]], -1), "int64").tensor
         array([1, 2, 3, 4])
 
-    Op `TensorListConcat`, defined at list/arrays.yaml:157.
+    Op `TensorListConcat`, defined at list/items.yaml:358.
     """
     return _defs.TENSOR_LIST_CONCAT.call(input_handle, element_dtype, element_shape, name, device)
 
@@ -102,14 +102,14 @@ def tensor_list_concat_v2(
     The items may differ in size along that axis only. Unset ones give zeros.
 
     Args:
-        input_handle (variant)
+        input_handle (variant): The list.
         element_shape (shape_type): What every item's shape must fit. A size of -1 is unknown, and -1 alone allows
             any shape.
         leading_dims (int64): Per item, how many rows it has if it is unset. It may be empty.
         element_dtype (dtype)
 
     Returns:
-        tensor (element_dtype)
+        tensor (element_dtype): The joined items, `[sum(lengths), ...]`.
         lengths (int64): The size of each item along that axis.
 
     Dtypes:
@@ -120,7 +120,7 @@ def tensor_list_concat_v2(
         >>> tensor_list_concat_v2(pieces, -1, [2, 1], "int64").tensor
         array([0, 0, 7])
 
-    Op `TensorListConcatV2`, defined at list/arrays.yaml:175.
+    Op `TensorListConcatV2`, defined at list/items.yaml:376.
     """
     return _defs.TENSOR_LIST_CONCAT_V2.call(input_handle, element_shape, leading_dims, element_dtype, name, device)
 
@@ -136,17 +136,17 @@ def tensor_list_element_shape(
     An unknown size is -1, and an unknown rank gives the scalar -1.
 
     Args:
-        input_handle (variant)
+        input_handle (variant): The list.
         shape_type (dtype: int32, int64)
 
     Returns:
-        element_shape (shape_type)
+        element_shape (shape_type): The shape of the items as a vector, or the scalar -1.
 
     Examples:
         >>> tensor_list_element_shape(empty_tensor_list([-1, 3], -1, "float32"), "int64")
         array([-1,  3])
 
-    Op `TensorListElementShape`, defined at list/items.yaml:80.
+    Op `TensorListElementShape`, defined at list/items.yaml:109.
     """
     return _defs.TENSOR_LIST_ELEMENT_SHAPE.call(input_handle, shape_type, name, device)
 
@@ -162,12 +162,12 @@ def tensor_list_from_tensor(
     `TensorListStack` undoes it.
 
     Args:
-        tensor (element_dtype)
+        tensor (element_dtype): The array whose rows become items, with at least one axis.
         element_shape (shape_type): What every item's shape must fit. A size of -1 is unknown, and -1 alone allows
             any shape.
 
     Returns:
-        output_handle (variant)
+        output_handle (variant): The new list.
 
     Dtypes:
         element_dtype: any dtype
@@ -183,7 +183,7 @@ def tensor_list_from_tensor(
         >>> tensor_list_gather(rows, [1, 1], -1, "int64").tolist()
         [[3, 4], [3, 4]]
 
-    Op `TensorListFromTensor`, defined at list/arrays.yaml:33.
+    Op `TensorListFromTensor`, defined at list/items.yaml:227.
     """
     return _defs.TENSOR_LIST_FROM_TENSOR.call(tensor, element_shape, name, device)
 
@@ -205,14 +205,14 @@ def tensor_list_gather(
     The chosen items must have one shape. Unset ones give zeros.
 
     Args:
-        input_handle (variant)
-        indices (int32)
+        input_handle (variant): The list.
+        indices (int32): The positions of the items to take, as a vector.
         element_shape (int32): What every item's shape must fit. A size of -1 is unknown, and -1 alone allows any
             shape.
         element_dtype (dtype)
 
     Returns:
-        values (element_dtype)
+        values (element_dtype): The chosen items as rows, `[size(indices), *item shape]`.
 
     Examples:
         >>> rows = tensor_list_from_tensor([[1, 2], [3, 4]], -1)
@@ -221,7 +221,7 @@ def tensor_list_gather(
         >>> tensor_list_gather(rows, [1, 1], -1, "int64").tolist()
         [[3, 4], [3, 4]]
 
-    Op `TensorListGather`, defined at list/arrays.yaml:63.
+    Op `TensorListGather`, defined at list/items.yaml:260.
     """
     return _defs.TENSOR_LIST_GATHER.call(input_handle, indices, element_shape, element_dtype, name, device)
 
@@ -243,14 +243,14 @@ def tensor_list_get_item(
     The result is read-only. A negative index is an error.
 
     Args:
-        input_handle (variant)
-        index (int32)
+        input_handle (variant): The list.
+        index (int32): The position of the item, a scalar.
         element_shape (Tshape): The shape of the zeros that an unset item reads as, where the list does not tell;
             otherwise -1 will do.
         element_dtype (dtype)
 
     Returns:
-        item (element_dtype)
+        item (element_dtype): The item at `index`.
 
     Dtypes:
         Tshape: int32, int64
@@ -265,7 +265,7 @@ def tensor_list_get_item(
         >>> tensor_list_stack(tensor_list_resize(slots, 4), -1, "float64")
         array([0., 7., 0., 0.])
 
-    Op `TensorListGetItem`, defined at list/items.yaml:129.
+    Op `TensorListGetItem`, defined at list/items.yaml:163.
     """
     return _defs.TENSOR_LIST_GET_ITEM.call(input_handle, index, element_shape, element_dtype, name, device)
 
@@ -281,10 +281,10 @@ def tensor_list_length(
     Unset items count too.
 
     Args:
-        input_handle (variant)
+        input_handle (variant): The list.
 
     Returns:
-        length (int32)
+        length (int32): The number of items, a scalar.
 
     Examples:
         >>> empty = empty_tensor_list([2], -1, "float32")
@@ -295,7 +295,7 @@ def tensor_list_length(
         >>> [int(tensor_list_length(each)) for each in (empty, one, rest)]
         [0, 1, 0]
 
-    Op `TensorListLength`, defined at list/items.yaml:68.
+    Op `TensorListLength`, defined at list/items.yaml:96.
     """
     return _defs.TENSOR_LIST_LENGTH.call(input_handle, name, device)
 
@@ -316,14 +316,14 @@ def tensor_list_pop_back(
     An empty list is an error.
 
     Args:
-        input_handle (variant)
+        input_handle (variant): The list.
         element_shape (int32): The shape of the zeros that an unset item reads as, where the list does not tell;
             otherwise -1 will do.
         element_dtype (dtype)
 
     Returns:
-        output_handle (variant)
-        tensor (element_dtype)
+        output_handle (variant): The new list.
+        tensor (element_dtype): The item that was last.
 
     Examples:
         >>> empty = empty_tensor_list([2], -1, "float32")
@@ -334,7 +334,7 @@ def tensor_list_pop_back(
         >>> [int(tensor_list_length(each)) for each in (empty, one, rest)]
         [0, 1, 0]
 
-    Op `TensorListPopBack`, defined at list/items.yaml:112.
+    Op `TensorListPopBack`, defined at list/items.yaml:144.
     """
     return _defs.TENSOR_LIST_POP_BACK.call(input_handle, element_shape, element_dtype, name, device)
 
@@ -350,11 +350,11 @@ def tensor_list_push_back(
     The list keeps a copy, so later writes to `tensor` do not reach it.
 
     Args:
-        input_handle (variant)
-        tensor (element_dtype)
+        input_handle (variant): The list.
+        tensor (element_dtype): The item to add. It must fit the list's element shape.
 
     Returns:
-        output_handle (variant)
+        output_handle (variant): The new list.
 
     Dtypes:
         element_dtype: any dtype
@@ -368,7 +368,7 @@ def tensor_list_push_back(
         >>> [int(tensor_list_length(each)) for each in (empty, one, rest)]
         [0, 1, 0]
 
-    Op `TensorListPushBack`, defined at list/items.yaml:96.
+    Op `TensorListPushBack`, defined at list/items.yaml:126.
     """
     return _defs.TENSOR_LIST_PUSH_BACK.call(input_handle, tensor, name, device)
 
@@ -391,11 +391,11 @@ def tensor_list_reserve(
     Args:
         element_shape (shape_type): What every item's shape must fit. A size of -1 is unknown, and -1 alone allows
             any shape.
-        num_elements (int32)
+        num_elements (int32): The length of the list, a scalar.
         element_dtype (dtype)
 
     Returns:
-        handle (variant)
+        handle (variant): The new list.
 
     Dtypes:
         shape_type: int32, int64
@@ -410,7 +410,7 @@ def tensor_list_reserve(
         >>> tensor_list_stack(tensor_list_resize(slots, 4), -1, "float64")
         array([0., 7., 0., 0.])
 
-    Op `TensorListReserve`, defined at list/items.yaml:52.
+    Op `TensorListReserve`, defined at list/items.yaml:78.
     """
     return _defs.TENSOR_LIST_RESERVE.call(element_shape, num_elements, element_dtype, name, device)
 
@@ -426,11 +426,11 @@ def tensor_list_resize(
     The items that it gains are unset.
 
     Args:
-        input_handle (variant)
-        size (int32)
+        input_handle (variant): The list.
+        size (int32): The new length, a scalar.
 
     Returns:
-        output_handle (variant)
+        output_handle (variant): The new list.
 
     Requires:
         the size must be a scalar
@@ -442,7 +442,7 @@ def tensor_list_resize(
         >>> tensor_list_stack(tensor_list_resize(slots, 4), -1, "float64")
         array([0., 7., 0., 0.])
 
-    Op `TensorListResize`, defined at list/items.yaml:172.
+    Op `TensorListResize`, defined at list/items.yaml:210.
     """
     return _defs.TENSOR_LIST_RESIZE.call(input_handle, size, name, device)
 
@@ -463,13 +463,13 @@ def tensor_list_scatter(
     The list is just long enough, and its other items are unset. Where an index repeats, the last row wins.
 
     Args:
-        tensor (element_dtype)
-        indices (int32)
+        tensor (element_dtype): The array whose rows become items, with at least one axis.
+        indices (int32): The position in the list of each row of `tensor`, as a vector.
         element_shape (shape_type): What every item's shape must fit. A size of -1 is unknown, and -1 alone allows
             any shape.
 
     Returns:
-        output_handle (variant)
+        output_handle (variant): The new list.
 
     Dtypes:
         element_dtype: any dtype
@@ -483,7 +483,7 @@ def tensor_list_scatter(
         >>> tensor_list_stack(tensor_list_scatter([5, 6], [2, 0], -1), -1, "int64")
         array([6, 0, 5])
 
-    Op `TensorListScatter`, defined at list/arrays.yaml:78.
+    Op `TensorListScatter`, defined at list/items.yaml:279.
     """
     return _defs.TENSOR_LIST_SCATTER.call(tensor, indices, element_shape, name, device)
 
@@ -504,12 +504,12 @@ def tensor_list_scatter_into_existing_list(
     An index past the end lengthens the list. Where an index repeats, the last row wins.
 
     Args:
-        input_handle (variant)
-        tensor (element_dtype)
-        indices (int32)
+        input_handle (variant): The list.
+        tensor (element_dtype): The array whose rows become items, with at least one axis.
+        indices (int32): The position in the list of each row of `tensor`, as a vector.
 
     Returns:
-        output_handle (variant)
+        output_handle (variant): The new list.
 
     Dtypes:
         element_dtype: any dtype
@@ -523,7 +523,7 @@ def tensor_list_scatter_into_existing_list(
         >>> tensor_list_stack(tensor_list_scatter_into_existing_list(rows, [9], [1]), -1, "int64")
         array([1, 9, 3])
 
-    Op `TensorListScatterIntoExistingList`, defined at list/arrays.yaml:113.
+    Op `TensorListScatterIntoExistingList`, defined at list/items.yaml:314.
     """
     return _defs.TENSOR_LIST_SCATTER_INTO_EXISTING_LIST.call(input_handle, tensor, indices, name, device)
 
@@ -545,14 +545,14 @@ def tensor_list_scatter_v2(
     Its other items are unset. Where an index repeats, the last row wins.
 
     Args:
-        tensor (element_dtype)
-        indices (int32)
+        tensor (element_dtype): The array whose rows become items, with at least one axis.
+        indices (int32): The position in the list of each row of `tensor`, as a vector.
         element_shape (shape_type): What every item's shape must fit. A size of -1 is unknown, and -1 alone allows
             any shape.
-        num_elements (int32): The list's length, or -1 for just long enough.
+        num_elements (int32): The length of the list, a scalar; -1 for just long enough.
 
     Returns:
-        output_handle (variant)
+        output_handle (variant): The new list.
 
     Dtypes:
         element_dtype: any dtype
@@ -567,7 +567,7 @@ def tensor_list_scatter_v2(
         >>> tensor_list_stack(tensor_list_scatter_v2([5, 6], [2, 0], -1, 4), -1, "int64")
         array([6, 0, 5, 0])
 
-    Op `TensorListScatterV2`, defined at list/arrays.yaml:93.
+    Op `TensorListScatterV2`, defined at list/items.yaml:294.
     """
     return _defs.TENSOR_LIST_SCATTER_V2.call(tensor, indices, element_shape, num_elements, name, device)
 
@@ -589,14 +589,14 @@ def tensor_list_set_item(
     The list keeps a copy, so later writes to `item` do not reach it.
 
     Args:
-        input_handle (variant)
-        index (int32)
-        item (element_dtype)
+        input_handle (variant): The list.
+        index (int32): The position of the item, a scalar.
+        item (element_dtype): The new item. It must fit the list's element shape.
         resize_if_index_out_of_bounds (bool): Whether an index past the end lengthens the list, instead of being an
             error.
 
     Returns:
-        output_handle (variant)
+        output_handle (variant): The new list.
 
     Dtypes:
         element_dtype: any dtype
@@ -611,7 +611,7 @@ def tensor_list_set_item(
         >>> tensor_list_stack(tensor_list_resize(slots, 4), -1, "float64")
         array([0., 7., 0., 0.])
 
-    Op `TensorListSetItem`, defined at list/items.yaml:150.
+    Op `TensorListSetItem`, defined at list/items.yaml:185.
     """
     return _defs.TENSOR_LIST_SET_ITEM.call(input_handle, index, item, resize_if_index_out_of_bounds, name, device)
 
@@ -632,13 +632,13 @@ def tensor_list_split(
     `TensorListConcatV2` undoes it.
 
     Args:
-        tensor (element_dtype)
+        tensor (element_dtype): The array to cut, `[sum(lengths), ...]`.
         element_shape (shape_type): What every item's shape must fit. A size of -1 is unknown, and -1 alone allows
             any shape.
         lengths (int64): How many rows each item gets.
 
     Returns:
-        output_handle (variant)
+        output_handle (variant): The new list.
 
     Dtypes:
         element_dtype: any dtype
@@ -651,7 +651,7 @@ def tensor_list_split(
         >>> tensor_list_get_item(tensor_list_split([1, 2, 3], -1, [1, 2]), 1, -1, "int64")
         array([2, 3])
 
-    Op `TensorListSplit`, defined at list/arrays.yaml:135.
+    Op `TensorListSplit`, defined at list/items.yaml:336.
     """
     return _defs.TENSOR_LIST_SPLIT.call(tensor, element_shape, lengths, name, device)
 
@@ -673,14 +673,14 @@ def tensor_list_stack(
     The items must have one shape. Unset ones give zeros.
 
     Args:
-        input_handle (variant)
+        input_handle (variant): The list.
         element_shape (int32): What every item's shape must fit. A size of -1 is unknown, and -1 alone allows any
             shape.
         element_dtype (dtype)
         num_elements (int): The length that the list must have, or -1 for any.
 
     Returns:
-        tensor (element_dtype)
+        tensor (element_dtype): The items as rows, `[length, *item shape]`.
 
     Examples:
         >>> rows = tensor_list_from_tensor([[1, 2], [3, 4]], -1)
@@ -689,7 +689,7 @@ def tensor_list_stack(
         >>> tensor_list_gather(rows, [1, 1], -1, "int64").tolist()
         [[3, 4], [3, 4]]
 
-    Op `TensorListStack`, defined at list/arrays.yaml:47.
+    Op `TensorListStack`, defined at list/items.yaml:241.
     """
     return _defs.TENSOR_LIST_STACK.call(input_handle, element_shape, element_dtype, num_elements, name, device)
 

@@ -24,7 +24,6 @@ _normalization = rt.LazyModule("opwright.kernels.nn.normalization")
 _pooling = rt.LazyModule("opwright.kernels.nn.pooling")
 _ranking = rt.LazyModule("opwright.kernels.nn.ranking")
 _raw = rt.LazyModule(".raw", __package__)
-_reductions = rt.LazyModule("opwright.kernels.math.reductions")
 _rules = rt.LazyModule("opwright.rules.nn.normalization")
 _softmaxes = rt.LazyModule("opwright.kernels.nn.softmax")
 
@@ -1956,7 +1955,7 @@ ELU_GRAD = rt.Op(
 )
 
 
-# FusedBatchNorm, defined at nn/normalization.yaml:107
+# FusedBatchNorm, defined at nn/normalization.yaml:106
 class FusedBatchNormOutput(NamedTuple):
     y: rt.Array[np.float32]
     batch_mean: rt.Array[np.float32]
@@ -1998,7 +1997,7 @@ def fused_batch_norm_shape(
 FUSED_BATCH_NORM = rt.Op(
     name="FusedBatchNorm",
     category="nn",
-    location="nn/normalization.yaml:107",
+    location="nn/normalization.yaml:106",
     inputs=(
         rt.Argument("x", "T"),
         rt.Argument("scale", "T"),
@@ -2079,7 +2078,7 @@ FUSED_BATCH_NORM = rt.Op(
 )
 
 
-# FusedBatchNormGrad, defined at nn/normalization.yaml:159
+# FusedBatchNormGrad, defined at nn/normalization.yaml:158
 class FusedBatchNormGradOutput(NamedTuple):
     x_backprop: rt.Array[np.float32]
     scale_backprop: rt.Array[np.float32]
@@ -2134,7 +2133,7 @@ def fused_batch_norm_grad_shape(
 FUSED_BATCH_NORM_GRAD = rt.Op(
     name="FusedBatchNormGrad",
     category="nn",
-    location="nn/normalization.yaml:159",
+    location="nn/normalization.yaml:158",
     inputs=(
         rt.Argument("y_backprop", "T"),
         rt.Argument("x", "T"),
@@ -2211,7 +2210,7 @@ FUSED_BATCH_NORM_GRAD = rt.Op(
 )
 
 
-# FusedBatchNormGradV2, defined at nn/normalization.yaml:177
+# FusedBatchNormGradV2, defined at nn/normalization.yaml:176
 class FusedBatchNormGradV2Output(NamedTuple):
     x_backprop: rt.Array
     scale_backprop: rt.Array[np.float32]
@@ -2266,7 +2265,7 @@ def fused_batch_norm_grad_v2_shape(
 FUSED_BATCH_NORM_GRAD_V2 = rt.Op(
     name="FusedBatchNormGradV2",
     category="nn",
-    location="nn/normalization.yaml:177",
+    location="nn/normalization.yaml:176",
     inputs=(
         rt.Argument("y_backprop", "T"),
         rt.Argument("x", "T"),
@@ -2344,7 +2343,7 @@ FUSED_BATCH_NORM_GRAD_V2 = rt.Op(
 )
 
 
-# FusedBatchNormGradV3, defined at nn/normalization.yaml:195
+# FusedBatchNormGradV3, defined at nn/normalization.yaml:194
 class FusedBatchNormGradV3Output(NamedTuple):
     x_backprop: rt.Array
     scale_backprop: rt.Array[np.float32]
@@ -2402,7 +2401,7 @@ def fused_batch_norm_grad_v3_shape(
 FUSED_BATCH_NORM_GRAD_V3 = rt.Op(
     name="FusedBatchNormGradV3",
     category="nn",
-    location="nn/normalization.yaml:195",
+    location="nn/normalization.yaml:194",
     inputs=(
         rt.Argument("y_backprop", "T"),
         rt.Argument("x", "T"),
@@ -2483,7 +2482,7 @@ FUSED_BATCH_NORM_GRAD_V3 = rt.Op(
 )
 
 
-# FusedBatchNormV2, defined at nn/normalization.yaml:131
+# FusedBatchNormV2, defined at nn/normalization.yaml:130
 class FusedBatchNormV2Output(NamedTuple):
     y: rt.Array
     batch_mean: rt.Array[np.float32]
@@ -2525,7 +2524,7 @@ def fused_batch_norm_v2_shape(
 FUSED_BATCH_NORM_V2 = rt.Op(
     name="FusedBatchNormV2",
     category="nn",
-    location="nn/normalization.yaml:131",
+    location="nn/normalization.yaml:130",
     inputs=(
         rt.Argument("x", "T"),
         rt.Argument("scale", "U"),
@@ -2607,7 +2606,7 @@ FUSED_BATCH_NORM_V2 = rt.Op(
 )
 
 
-# FusedBatchNormV3, defined at nn/normalization.yaml:142
+# FusedBatchNormV3, defined at nn/normalization.yaml:141
 class FusedBatchNormV3Output(NamedTuple):
     y: rt.Array
     batch_mean: rt.Array[np.float32]
@@ -2653,7 +2652,7 @@ def fused_batch_norm_v3_shape(
 FUSED_BATCH_NORM_V3 = rt.Op(
     name="FusedBatchNormV3",
     category="nn",
-    location="nn/normalization.yaml:142",
+    location="nn/normalization.yaml:141",
     inputs=(
         rt.Argument("x", "T"),
         rt.Argument("scale", "U"),
@@ -2926,9 +2925,9 @@ IN_TOP_KV2 = rt.Op(
 )
 
 
-# L2Loss, defined at nn/normalization.yaml:264
+# L2Loss, defined at nn/normalization.yaml:263
 def l2_loss_kernel(t: Any) -> Any:
-    return _reductions.half_sum_of_squares(t)
+    return _normalization.half_sum_of_squares(t)
 
 
 def l2_loss_shape(t: Any) -> Any:
@@ -2938,7 +2937,7 @@ def l2_loss_shape(t: Any) -> Any:
 L2_LOSS = rt.Op(
     name="L2Loss",
     category="nn",
-    location="nn/normalization.yaml:264",
+    location="nn/normalization.yaml:263",
     inputs=(rt.Argument("t", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -2947,7 +2946,7 @@ L2_LOSS = rt.Op(
     shape=l2_loss_shape,
     gradient=lambda: _gradients.L2_LOSS,
     examples=lambda: (rt.Example({"t": [3.0, 4.0]}, {"output": 12.5}),),
-    externals=("opwright.kernels.math.reductions:half_sum_of_squares",),
+    externals=("opwright.kernels.nn.normalization:half_sum_of_squares",),
 )
 
 
@@ -3033,7 +3032,7 @@ LOG_SOFTMAX = rt.Op(
 )
 
 
-# LRN, defined at nn/normalization.yaml:219
+# LRN, defined at nn/normalization.yaml:218
 def lrn_kernel(input: Any, depth_radius: Any, bias: Any, alpha: Any, beta: Any) -> Any:
     return _normalization.normalize_locally(input, depth_radius, bias, alpha, beta)
 
@@ -3045,7 +3044,7 @@ def lrn_shape(input: Any, depth_radius: Any, bias: Any, alpha: Any, beta: Any) -
 LRN = rt.Op(
     name="LRN",
     category="nn",
-    location="nn/normalization.yaml:219",
+    location="nn/normalization.yaml:218",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -3076,7 +3075,7 @@ LRN = rt.Op(
 )
 
 
-# LRNGrad, defined at nn/normalization.yaml:240
+# LRNGrad, defined at nn/normalization.yaml:239
 def lrn_grad_decomposition(
     input_grads: Any, input_image: Any, output_image: Any, depth_radius: Any, bias: Any, alpha: Any, beta: Any
 ) -> Any:
@@ -3106,7 +3105,7 @@ def lrn_grad_shape(
 LRN_GRAD = rt.Op(
     name="LRNGrad",
     category="nn",
-    location="nn/normalization.yaml:240",
+    location="nn/normalization.yaml:239",
     inputs=(rt.Argument("input_grads", "T"), rt.Argument("input_image", "T"), rt.Argument("output_image", "T")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(

@@ -526,7 +526,7 @@ ELU_GRAD: rt.Gradient = (
 )
 
 
-# FusedBatchNorm, defined at nn/normalization.yaml:107
+# FusedBatchNorm, defined at nn/normalization.yaml:106
 FUSED_BATCH_NORM: rt.Gradient = (
     rt.HandWritten(lambda: _normalization.batch_norm_gradient),
     rt.HandWritten(lambda: _normalization.batch_norm_gradient),
@@ -536,7 +536,7 @@ FUSED_BATCH_NORM: rt.Gradient = (
 )
 
 
-# FusedBatchNormGrad, defined at nn/normalization.yaml:159
+# FusedBatchNormGrad, defined at nn/normalization.yaml:158
 FUSED_BATCH_NORM_GRAD: rt.Gradient = (
     rt.ByDecomposition(),
     rt.ByDecomposition(),
@@ -546,7 +546,7 @@ FUSED_BATCH_NORM_GRAD: rt.Gradient = (
 )
 
 
-# FusedBatchNormGradV2, defined at nn/normalization.yaml:177
+# FusedBatchNormGradV2, defined at nn/normalization.yaml:176
 FUSED_BATCH_NORM_GRAD_V2: rt.Gradient = (
     rt.ByDecomposition(),
     rt.ByDecomposition(),
@@ -556,7 +556,7 @@ FUSED_BATCH_NORM_GRAD_V2: rt.Gradient = (
 )
 
 
-# FusedBatchNormGradV3, defined at nn/normalization.yaml:195
+# FusedBatchNormGradV3, defined at nn/normalization.yaml:194
 FUSED_BATCH_NORM_GRAD_V3: rt.Gradient = (
     rt.ByDecomposition(),
     rt.ByDecomposition(),
@@ -567,7 +567,7 @@ FUSED_BATCH_NORM_GRAD_V3: rt.Gradient = (
 )
 
 
-# FusedBatchNormV2, defined at nn/normalization.yaml:131
+# FusedBatchNormV2, defined at nn/normalization.yaml:130
 FUSED_BATCH_NORM_V2: rt.Gradient = (
     rt.HandWritten(lambda: _normalization.batch_norm_gradient),
     rt.HandWritten(lambda: _normalization.batch_norm_gradient),
@@ -577,7 +577,7 @@ FUSED_BATCH_NORM_V2: rt.Gradient = (
 )
 
 
-# FusedBatchNormV3, defined at nn/normalization.yaml:142
+# FusedBatchNormV3, defined at nn/normalization.yaml:141
 FUSED_BATCH_NORM_V3: rt.Gradient = (
     rt.HandWritten(lambda: _normalization.batch_norm_gradient),
     rt.HandWritten(lambda: _normalization.batch_norm_gradient),
@@ -604,7 +604,7 @@ FUSED_RESIZE_AND_PAD_CONV2D: rt.Gradient = (
 )
 
 
-# L2Loss, defined at nn/normalization.yaml:264
+# L2Loss, defined at nn/normalization.yaml:263
 def l2_loss_vjp_t(grad: Any, t: Any, output: Any) -> Any:
     return _raw.Mul(grad, t)
 
@@ -645,7 +645,7 @@ LOG_SOFTMAX: rt.Gradient = (
 )
 
 
-# LRN, defined at nn/normalization.yaml:219
+# LRN, defined at nn/normalization.yaml:218
 def lrn_vjp_input(grad: Any, input: Any, output: Any, depth_radius: Any, bias: Any, alpha: Any, beta: Any) -> Any:
     return _raw.LRNGrad(grad, input, output, depth_radius, bias, alpha, beta)
 
@@ -655,7 +655,7 @@ LRN: rt.Gradient = (
 )
 
 
-# LRNGrad, defined at nn/normalization.yaml:240
+# LRNGrad, defined at nn/normalization.yaml:239
 LRN_GRAD: rt.Gradient = (
     rt.ByDecomposition(),
     rt.ByDecomposition(),

@@ -1179,7 +1179,7 @@ def fused_batch_norm(
         fused_batch_norm([[[[1.0], [5.0]]]], [2.0], [10.0], [0.0], [1.0], epsilon=0.0)
         # y=[[[[8.0], [12.0]]]], batch_mean=[3.0], batch_variance=[8.0], reserve_space_1=[3.0], reserve_space_2=[4.0]
 
-    Op `FusedBatchNorm`, defined at nn/normalization.yaml:107.
+    Op `FusedBatchNorm`, defined at nn/normalization.yaml:106.
     """
     return _defs.FUSED_BATCH_NORM.call(
         x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training, name, device
@@ -1239,7 +1239,7 @@ def fused_batch_norm_grad(
         # x_backprop=[[[[2.0], [6.0]]]], scale_backprop=[2.0], offset_backprop=[4.0], reserve_space_3=[],
         # reserve_space_4=[]
 
-    Op `FusedBatchNormGrad`, defined at nn/normalization.yaml:159.
+    Op `FusedBatchNormGrad`, defined at nn/normalization.yaml:158.
     """
     return _defs.FUSED_BATCH_NORM_GRAD.call(
         y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training, name, device
@@ -1300,7 +1300,7 @@ def fused_batch_norm_grad_v2(
         # x_backprop=[[[[2.0], [6.0]]]], scale_backprop=[2.0], offset_backprop=[4.0], reserve_space_3=[],
         # reserve_space_4=[]
 
-    Op `FusedBatchNormGradV2`, defined at nn/normalization.yaml:177.
+    Op `FusedBatchNormGradV2`, defined at nn/normalization.yaml:176.
     """
     return _defs.FUSED_BATCH_NORM_GRAD_V2.call(
         y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training, name, device
@@ -1363,7 +1363,7 @@ def fused_batch_norm_grad_v3(
         # x_backprop=[[[[2.0], [6.0]]]], scale_backprop=[2.0], offset_backprop=[4.0], reserve_space_4=[],
         # reserve_space_5=[]
 
-    Op `FusedBatchNormGradV3`, defined at nn/normalization.yaml:195.
+    Op `FusedBatchNormGradV3`, defined at nn/normalization.yaml:194.
     """
     return _defs.FUSED_BATCH_NORM_GRAD_V3.call(
         y_backprop,
@@ -1433,7 +1433,7 @@ def fused_batch_norm_v2(
         fused_batch_norm_v2([[[[1.0], [5.0]]]], [2.0], [10.0], [0.0], [1.0], epsilon=0.0)
         # y=[[[[8.0], [12.0]]]], batch_mean=[3.0], batch_variance=[8.0], reserve_space_1=[3.0], reserve_space_2=[4.0]
 
-    Op `FusedBatchNormV2`, defined at nn/normalization.yaml:131.
+    Op `FusedBatchNormV2`, defined at nn/normalization.yaml:130.
     """
     return _defs.FUSED_BATCH_NORM_V2.call(
         x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training, name, device
@@ -1498,7 +1498,7 @@ def fused_batch_norm_v3(
         # y=[[[[8.0], [12.0]]]], batch_mean=[3.0], batch_variance=[8.0], reserve_space_1=[3.0],
         # reserve_space_2=[4.0], reserve_space_3=0.0
 
-    Op `FusedBatchNormV3`, defined at nn/normalization.yaml:142.
+    Op `FusedBatchNormV3`, defined at nn/normalization.yaml:141.
     """
     return _defs.FUSED_BATCH_NORM_V3.call(
         x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training, name, device
@@ -1707,7 +1707,7 @@ def l2_loss(t: rt.NumericOperand, *, name: str | None = None, device: str | None
     Examples:
         l2_loss([3.0, 4.0])  # 12.5
 
-    Op `L2Loss`, defined at nn/normalization.yaml:264.
+    Op `L2Loss`, defined at nn/normalization.yaml:263.
     """
     return _defs.L2_LOSS.call(t, name, device)
 
@@ -1848,7 +1848,7 @@ def lrn(
     Examples:
         lrn([[[[3.0, 4.0]]]], bias=0.0)  # [[[[0.6, 0.8]]]]
 
-    Op `LRN`, defined at nn/normalization.yaml:219.
+    Op `LRN`, defined at nn/normalization.yaml:218.
     """
     return _defs.LRN.call(input, depth_radius, bias, alpha, beta, name, device)
 
@@ -1895,7 +1895,7 @@ def lrn_grad(
     Examples:
         lrn_grad([[[[1.0, 0.0]]]], [[[[3.0, 4.0]]]], [[[[0.6, 0.8]]]], bias=0.0)  # [[[[0.128, -0.096]]]]
 
-    Op `LRNGrad`, defined at nn/normalization.yaml:240.
+    Op `LRNGrad`, defined at nn/normalization.yaml:239.
     """
     return _defs.LRN_GRAD.call(input_grads, input_image, output_image, depth_radius, bias, alpha, beta, name, device)
 

@@ -11,15 +11,16 @@ from typing import Any, NamedTuple
 import numpy as np
 from opwright import runtime as rt
 
-_distributions = rt.LazyModule("opwright.kernels.random.stateless")
+_distributions = rt.LazyModule("opwright.kernels.shared.distributions")
 _gradients = rt.LazyModule(".random_grad", __package__)
-_streams = rt.LazyModule("opwright.kernels.random.stateful")
+_stateful = rt.LazyModule("opwright.kernels.random.stateful")
+_stateless = rt.LazyModule("opwright.kernels.random.stateless")
 
 
-# Multinomial, defined at random/stateful.yaml:83
+# Multinomial, defined at random/stateful.yaml:88
 def multinomial_kernel(logits: Any, num_samples: Any, seed: Any, seed2: Any, output_dtype: Any) -> Any:
-    return _distributions.categorical(
-        _streams.stateful(seed, seed2, "categorical"), logits, rt.shapes.value_of(num_samples)
+    return _distributions.draw_categorical(
+        _stateful.open_stream(seed, seed2, "categorical"), logits, rt.shapes.value_of(num_samples)
     )
 
 
@@ -30,7 +31,7 @@ def multinomial_shape(logits: Any, num_samples: Any, seed: Any, seed2: Any, outp
 MULTINOMIAL = rt.Op(
     name="Multinomial",
     category="random",
-    location="random/stateful.yaml:83",
+    location="random/stateful.yaml:88",
     inputs=(rt.Argument("logits", "T"), rt.Argument("num_samples", "int32", static=True)),
     outputs=(rt.Argument("output", "output_dtype"),),
     attrs=(
@@ -54,13 +55,16 @@ MULTINOMIAL = rt.Op(
         rt.Example({"logits": [[0.0, 1000.0], [1000.0, 0.0]], "num_samples": 3}, {"output": [[1, 1, 1], [0, 0, 0]]}),
     ),
     samples=lambda: [{"logits": {"shape": (2, 3)}, "num_samples": {"choices": [0, 4]}}],
-    externals=("opwright.kernels.random.stateful:stateful", "opwright.kernels.random.stateless:categorical"),
+    externals=(
+        "opwright.kernels.random.stateful:open_stream",
+        "opwright.kernels.shared.distributions:draw_categorical",
+    ),
 )
 
 
-# RandomShuffle, defined at random/stateful.yaml:105
+# RandomShuffle, defined at random/stateful.yaml:111
 def random_shuffle_kernel(value: Any, seed: Any, seed2: Any) -> Any:
-    return _distributions.shuffled(_streams.stateful(seed, seed2, "shuffle"), value)
+    return _distributions.shuffle(_stateful.open_stream(seed, seed2, "shuffle"), value)
 
 
 def random_shuffle_shape(value: Any, seed: Any, seed2: Any) -> Any:
@@ -70,7 +74,7 @@ def random_shuffle_shape(value: Any, seed: Any, seed2: Any) -> Any:
 RANDOM_SHUFFLE = rt.Op(
     name="RandomShuffle",
     category="random",
-    location="random/stateful.yaml:105",
+    location="random/stateful.yaml:111",
     inputs=(rt.Argument("value", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -88,16 +92,18 @@ RANDOM_SHUFFLE = rt.Op(
         {"value": {"shape": (4, 2, 3)}, "seed": {"value": 2}, "seed2": {"value": 3}},
     ],
     externals=(
-        "opwright.kernels.random.stateful:stateful",
-        "opwright.kernels.random.stateless:shuffled",
-        "opwright.rules.random.stateful:unshuffled",
+        "opwright.kernels.random.stateful:open_stream",
+        "opwright.kernels.shared.distributions:shuffle",
+        "opwright.rules.random.stateful:shuffle_gradient",
     ),
 )
 
 
-# RandomStandardNormal, defined at random/stateful.yaml:42
+# RandomStandardNormal, defined at random/stateful.yaml:43
 def random_standard_normal_kernel(shape: Any, seed: Any, seed2: Any, dtype: Any) -> Any:
-    return _distributions.normal(_streams.stateful(seed, seed2, "normal", dtype), rt.shapes.value_of(shape), dtype)
+    return _distributions.draw_normal(
+        _stateful.open_stream(seed, seed2, "normal", dtype), rt.shapes.value_of(shape), dtype
+    )
 
 
 def random_standard_normal_shape(shape: Any, seed: Any, seed2: Any, dtype: Any) -> Any:
@@ -107,7 +113,7 @@ def random_standard_normal_shape(shape: Any, seed: Any, seed2: Any, dtype: Any) 
 RANDOM_STANDARD_NORMAL = rt.Op(
     name="RandomStandardNormal",
     category="random",
-    location="random/stateful.yaml:42",
+    location="random/stateful.yaml:43",
     inputs=(rt.Argument("shape", "T", static=True),),
     outputs=(rt.Argument("output", "dtype"),),
     attrs=(
@@ -126,13 +132,18 @@ RANDOM_STANDARD_NORMAL = rt.Op(
         rt.Example(doctest='>>> bool(0.9 < random_standard_normal([10000], "float64").std() < 1.1)\nTrue'),
     ),
     samples=lambda: [{"shape": {"choices": [[], [5], [2, 3]]}}],
-    externals=("opwright.kernels.random.stateful:stateful", "opwright.kernels.random.stateless:normal"),
+    externals=(
+        "opwright.kernels.random.stateful:open_stream",
+        "opwright.kernels.shared.distributions:draw_normal",
+    ),
 )
 
 
-# RandomUniform, defined at random/stateful.yaml:31
+# RandomUniform, defined at random/stateful.yaml:32
 def random_uniform_kernel(shape: Any, seed: Any, seed2: Any, dtype: Any) -> Any:
-    return _distributions.uniform(_streams.stateful(seed, seed2, "uniform", dtype), rt.shapes.value_of(shape), dtype)
+    return _distributions.draw_uniform(
+        _stateful.open_stream(seed, seed2, "uniform", dtype), rt.shapes.value_of(shape), dtype
+    )
 
 
 def random_uniform_shape(shape: Any, seed: Any, seed2: Any, dtype: Any) -> Any:
@@ -142,7 +153,7 @@ def random_uniform_shape(shape: Any, seed: Any, seed2: Any, dtype: Any) -> Any:
 RANDOM_UNIFORM = rt.Op(
     name="RandomUniform",
     category="random",
-    location="random/stateful.yaml:31",
+    location="random/stateful.yaml:32",
     inputs=(rt.Argument("shape", "T", static=True),),
     outputs=(rt.Argument("output", "dtype"),),
     attrs=(
@@ -163,14 +174,17 @@ RANDOM_UNIFORM = rt.Op(
         ),
     ),
     samples=lambda: [{"shape": {"choices": [[], [5], [2, 3]]}}],
-    externals=("opwright.kernels.random.stateful:stateful", "opwright.kernels.random.stateless:uniform"),
+    externals=(
+        "opwright.kernels.random.stateful:open_stream",
+        "opwright.kernels.shared.distributions:draw_uniform",
+    ),
 )
 
 
-# RandomUniformInt, defined at random/stateful.yaml:62
+# RandomUniformInt, defined at random/stateful.yaml:63
 def random_uniform_int_kernel(shape: Any, minval: Any, maxval: Any, seed: Any, seed2: Any) -> Any:
-    return _distributions.integers(
-        _streams.stateful(seed, seed2, "uniform", minval.dtype), rt.shapes.value_of(shape), minval, maxval
+    return _distributions.draw_integers(
+        _stateful.open_stream(seed, seed2, "uniform", minval.dtype), rt.shapes.value_of(shape), minval, maxval
     )
 
 
@@ -181,7 +195,7 @@ def random_uniform_int_shape(shape: Any, minval: Any, maxval: Any, seed: Any, se
 RANDOM_UNIFORM_INT = rt.Op(
     name="RandomUniformInt",
     category="random",
-    location="random/stateful.yaml:62",
+    location="random/stateful.yaml:63",
     inputs=(
         rt.Argument("shape", "T", static=True),
         rt.Argument("minval", "Tout"),
@@ -204,11 +218,14 @@ RANDOM_UNIFORM_INT = rt.Op(
     shape=random_uniform_int_shape,
     examples=lambda: (rt.Example(doctest=">>> sorted(set(random_uniform_int([1000], 1, 4).tolist()))\n[1, 2, 3]"),),
     samples=lambda: [{"shape": {"value": [2, 3]}, "minval": {"value": -3}, "maxval": {"value": 9}}],
-    externals=("opwright.kernels.random.stateful:stateful", "opwright.kernels.random.stateless:integers"),
+    externals=(
+        "opwright.kernels.random.stateful:open_stream",
+        "opwright.kernels.shared.distributions:draw_integers",
+    ),
 )
 
 
-# StatelessRandomGetAlg, defined at random/stateless.yaml:97
+# StatelessRandomGetAlg, defined at random/stateless.yaml:99
 def stateless_random_get_alg_kernel() -> Any:
     return 1
 
@@ -220,7 +237,7 @@ def stateless_random_get_alg_shape() -> Any:
 STATELESS_RANDOM_GET_ALG = rt.Op(
     name="StatelessRandomGetAlg",
     category="random",
-    location="random/stateless.yaml:97",
+    location="random/stateless.yaml:99",
     outputs=(rt.Argument("alg", "int32"),),
     kernel=stateless_random_get_alg_kernel,
     shape=stateless_random_get_alg_shape,
@@ -235,7 +252,7 @@ class StatelessRandomGetKeyCounterOutput(NamedTuple):
 
 
 def stateless_random_get_key_counter_kernel(seed: Any) -> Any:
-    return _streams.key_and_counter(seed)
+    return _stateless.derive_key_and_counter(seed)
 
 
 def stateless_random_get_key_counter_key_shape(seed: Any) -> Any:
@@ -262,14 +279,14 @@ STATELESS_RANDOM_GET_KEY_COUNTER = rt.Op(
         rt.Example({"seed": [1, 2]}, {"key": [10413732777507651514], "counter": [0, 17830669156045600267]}),
     ),
     samples=lambda: [{"seed": {"shape": (2,)}}],
-    externals=("opwright.kernels.random.stateful:key_and_counter",),
+    externals=("opwright.kernels.random.stateless:derive_key_and_counter",),
     result_type=StatelessRandomGetKeyCounterOutput,
 )
 
 
-# StatelessRandomNormal, defined at random/stateless.yaml:59
+# StatelessRandomNormal, defined at random/stateless.yaml:60
 def stateless_random_normal_kernel(shape: Any, seed: Any, dtype: Any) -> Any:
-    return _distributions.normal(_streams.from_seed(seed), rt.shapes.value_of(shape), dtype)
+    return _distributions.draw_normal(_stateless.open_seeded_stream(seed), rt.shapes.value_of(shape), dtype)
 
 
 def stateless_random_normal_shape(shape: Any, seed: Any, dtype: Any) -> Any:
@@ -279,7 +296,7 @@ def stateless_random_normal_shape(shape: Any, seed: Any, dtype: Any) -> Any:
 STATELESS_RANDOM_NORMAL = rt.Op(
     name="StatelessRandomNormal",
     category="random",
-    location="random/stateless.yaml:59",
+    location="random/stateless.yaml:60",
     inputs=(rt.Argument("shape", "T", static=True), rt.Argument("seed", "Tseed")),
     outputs=(rt.Argument("output", "dtype"),),
     attrs=(
@@ -296,13 +313,16 @@ STATELESS_RANDOM_NORMAL = rt.Op(
     shape=stateless_random_normal_shape,
     examples=lambda: (rt.Example({"shape": [2], "seed": [1, 2]}, {"output": [0.5441101, 0.20738031]}),),
     samples=lambda: [{"shape": {"choices": [[], [5], [2, 3]]}, "seed": {"value": [1, 2]}}],
-    externals=("opwright.kernels.random.stateful:from_seed", "opwright.kernels.random.stateless:normal"),
+    externals=(
+        "opwright.kernels.random.stateless:open_seeded_stream",
+        "opwright.kernels.shared.distributions:draw_normal",
+    ),
 )
 
 
-# StatelessRandomNormalV2, defined at random/stateless.yaml:113
+# StatelessRandomNormalV2, defined at random/stateless.yaml:116
 def stateless_random_normal_v2_kernel(shape: Any, key: Any, counter: Any, alg: Any, dtype: Any) -> Any:
-    return _distributions.normal(_streams.from_key(key, counter, alg), rt.shapes.value_of(shape), dtype)
+    return _distributions.draw_normal(_stateless.open_keyed_stream(key, counter, alg), rt.shapes.value_of(shape), dtype)
 
 
 def stateless_random_normal_v2_shape(shape: Any, key: Any, counter: Any, alg: Any, dtype: Any) -> Any:
@@ -312,7 +332,7 @@ def stateless_random_normal_v2_shape(shape: Any, key: Any, counter: Any, alg: An
 STATELESS_RANDOM_NORMAL_V2 = rt.Op(
     name="StatelessRandomNormalV2",
     category="random",
-    location="random/stateless.yaml:113",
+    location="random/stateless.yaml:116",
     inputs=(
         rt.Argument("shape", "Tshape", static=True),
         rt.Argument("key", "uint64"),
@@ -345,13 +365,16 @@ STATELESS_RANDOM_NORMAL_V2 = rt.Op(
             "alg": {"choices": [1, 3]},
         }
     ],
-    externals=("opwright.kernels.random.stateful:from_key", "opwright.kernels.random.stateless:normal"),
+    externals=(
+        "opwright.kernels.random.stateless:open_keyed_stream",
+        "opwright.kernels.shared.distributions:draw_normal",
+    ),
 )
 
 
-# StatelessRandomUniform, defined at random/stateless.yaml:52
+# StatelessRandomUniform, defined at random/stateless.yaml:53
 def stateless_random_uniform_kernel(shape: Any, seed: Any, dtype: Any) -> Any:
-    return _distributions.uniform(_streams.from_seed(seed), rt.shapes.value_of(shape), dtype)
+    return _distributions.draw_uniform(_stateless.open_seeded_stream(seed), rt.shapes.value_of(shape), dtype)
 
 
 def stateless_random_uniform_shape(shape: Any, seed: Any, dtype: Any) -> Any:
@@ -361,7 +384,7 @@ def stateless_random_uniform_shape(shape: Any, seed: Any, dtype: Any) -> Any:
 STATELESS_RANDOM_UNIFORM = rt.Op(
     name="StatelessRandomUniform",
     category="random",
-    location="random/stateless.yaml:52",
+    location="random/stateless.yaml:53",
     inputs=(rt.Argument("shape", "T", static=True), rt.Argument("seed", "Tseed")),
     outputs=(rt.Argument("output", "dtype"),),
     attrs=(
@@ -378,13 +401,16 @@ STATELESS_RANDOM_UNIFORM = rt.Op(
     shape=stateless_random_uniform_shape,
     examples=lambda: (rt.Example({"shape": [2], "seed": [1, 2]}, {"output": [0.8440604, 0.19204533]}),),
     samples=lambda: [{"shape": {"choices": [[], [5], [2, 3]]}, "seed": {"value": [1, 2]}}],
-    externals=("opwright.kernels.random.stateful:from_seed", "opwright.kernels.random.stateless:uniform"),
+    externals=(
+        "opwright.kernels.random.stateless:open_seeded_stream",
+        "opwright.kernels.shared.distributions:draw_uniform",
+    ),
 )
 
 
-# StatelessRandomUniformInt, defined at random/stateless.yaml:66
+# StatelessRandomUniformInt, defined at random/stateless.yaml:67
 def stateless_random_uniform_int_kernel(shape: Any, seed: Any, minval: Any, maxval: Any) -> Any:
-    return _distributions.integers(_streams.from_seed(seed), rt.shapes.value_of(shape), minval, maxval)
+    return _distributions.draw_integers(_stateless.open_seeded_stream(seed), rt.shapes.value_of(shape), minval, maxval)
 
 
 def stateless_random_uniform_int_shape(shape: Any, seed: Any, minval: Any, maxval: Any) -> Any:
@@ -394,7 +420,7 @@ def stateless_random_uniform_int_shape(shape: Any, seed: Any, minval: Any, maxva
 STATELESS_RANDOM_UNIFORM_INT = rt.Op(
     name="StatelessRandomUniformInt",
     category="random",
-    location="random/stateless.yaml:66",
+    location="random/stateless.yaml:67",
     inputs=(
         rt.Argument("shape", "T", static=True),
         rt.Argument("seed", "Tseed"),
@@ -420,15 +446,20 @@ STATELESS_RANDOM_UNIFORM_INT = rt.Op(
     samples=lambda: [
         {"shape": {"value": [2, 3]}, "seed": {"value": [1, 2]}, "minval": {"value": -3}, "maxval": {"value": 9}}
     ],
-    externals=("opwright.kernels.random.stateful:from_seed", "opwright.kernels.random.stateless:integers"),
+    externals=(
+        "opwright.kernels.random.stateless:open_seeded_stream",
+        "opwright.kernels.shared.distributions:draw_integers",
+    ),
 )
 
 
-# StatelessRandomUniformIntV2, defined at random/stateless.yaml:120
+# StatelessRandomUniformIntV2, defined at random/stateless.yaml:123
 def stateless_random_uniform_int_v2_kernel(
     shape: Any, key: Any, counter: Any, alg: Any, minval: Any, maxval: Any
 ) -> Any:
-    return _distributions.integers(_streams.from_key(key, counter, alg), rt.shapes.value_of(shape), minval, maxval)
+    return _distributions.draw_integers(
+        _stateless.open_keyed_stream(key, counter, alg), rt.shapes.value_of(shape), minval, maxval
+    )
 
 
 def stateless_random_uniform_int_v2_shape(
@@ -440,7 +471,7 @@ def stateless_random_uniform_int_v2_shape(
 STATELESS_RANDOM_UNIFORM_INT_V2 = rt.Op(
     name="StatelessRandomUniformIntV2",
     category="random",
-    location="random/stateless.yaml:120",
+    location="random/stateless.yaml:123",
     inputs=(
         rt.Argument("shape", "Tshape", static=True),
         rt.Argument("key", "uint64"),
@@ -481,13 +512,18 @@ STATELESS_RANDOM_UNIFORM_INT_V2 = rt.Op(
             "maxval": {"value": 9},
         }
     ],
-    externals=("opwright.kernels.random.stateful:from_key", "opwright.kernels.random.stateless:integers"),
+    externals=(
+        "opwright.kernels.random.stateless:open_keyed_stream",
+        "opwright.kernels.shared.distributions:draw_integers",
+    ),
 )
 
 
-# StatelessRandomUniformV2, defined at random/stateless.yaml:106
+# StatelessRandomUniformV2, defined at random/stateless.yaml:109
 def stateless_random_uniform_v2_kernel(shape: Any, key: Any, counter: Any, alg: Any, dtype: Any) -> Any:
-    return _distributions.uniform(_streams.from_key(key, counter, alg), rt.shapes.value_of(shape), dtype)
+    return _distributions.draw_uniform(
+        _stateless.open_keyed_stream(key, counter, alg), rt.shapes.value_of(shape), dtype
+    )
 
 
 def stateless_random_uniform_v2_shape(shape: Any, key: Any, counter: Any, alg: Any, dtype: Any) -> Any:
@@ -497,7 +533,7 @@ def stateless_random_uniform_v2_shape(shape: Any, key: Any, counter: Any, alg: A
 STATELESS_RANDOM_UNIFORM_V2 = rt.Op(
     name="StatelessRandomUniformV2",
     category="random",
-    location="random/stateless.yaml:106",
+    location="random/stateless.yaml:109",
     inputs=(
         rt.Argument("shape", "Tshape", static=True),
         rt.Argument("key", "uint64"),
@@ -530,14 +566,17 @@ STATELESS_RANDOM_UNIFORM_V2 = rt.Op(
             "alg": {"choices": [1, 3]},
         }
     ],
-    externals=("opwright.kernels.random.stateful:from_key", "opwright.kernels.random.stateless:uniform"),
+    externals=(
+        "opwright.kernels.random.stateless:open_keyed_stream",
+        "opwright.kernels.shared.distributions:draw_uniform",
+    ),
 )
 
 
-# TruncatedNormal, defined at random/stateful.yaml:52
+# TruncatedNormal, defined at random/stateful.yaml:53
 def truncated_normal_kernel(shape: Any, seed: Any, seed2: Any, dtype: Any) -> Any:
-    return _distributions.truncated_normal(
-        _streams.stateful(seed, seed2, "truncated", dtype), rt.shapes.value_of(shape), dtype
+    return _distributions.draw_truncated_normal(
+        _stateful.open_stream(seed, seed2, "truncated", dtype), rt.shapes.value_of(shape), dtype
     )
 
 
@@ -548,7 +587,7 @@ def truncated_normal_shape(shape: Any, seed: Any, seed2: Any, dtype: Any) -> Any
 TRUNCATED_NORMAL = rt.Op(
     name="TruncatedNormal",
     category="random",
-    location="random/stateful.yaml:52",
+    location="random/stateful.yaml:53",
     inputs=(rt.Argument("shape", "T", static=True),),
     outputs=(rt.Argument("output", "dtype"),),
     attrs=(
@@ -565,5 +604,8 @@ TRUNCATED_NORMAL = rt.Op(
     shape=truncated_normal_shape,
     examples=lambda: (rt.Example(doctest='>>> bool(abs(truncated_normal([1000], "float32")).max() < 2)\nTrue'),),
     samples=lambda: [{"shape": {"choices": [[], [5], [2, 3]]}}],
-    externals=("opwright.kernels.random.stateful:stateful", "opwright.kernels.random.stateless:truncated_normal"),
+    externals=(
+        "opwright.kernels.random.stateful:open_stream",
+        "opwright.kernels.shared.distributions:draw_truncated_normal",
+    ),
 )

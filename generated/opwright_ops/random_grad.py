@@ -11,9 +11,9 @@ from opwright import runtime as rt
 _rules = rt.LazyModule("opwright.rules.random.stateful")
 
 
-# RandomShuffle, defined at random/stateful.yaml:105
+# RandomShuffle, defined at random/stateful.yaml:111
 def random_shuffle_vjp_value(grad: Any, value: Any, output: Any, seed: Any, seed2: Any) -> Any:
-    return _rules.unshuffled(grad, value, output)
+    return _rules.shuffle_gradient(grad, value, output)
 
 
 RANDOM_SHUFFLE: rt.Gradient = (

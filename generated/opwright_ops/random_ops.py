@@ -25,7 +25,7 @@ def multinomial(
     A class whose logit is minus infinity is never drawn. A row with no other class, or with NaN, is an error.
 
     Args:
-        logits (T)
+        logits (T): Unnormalised log probabilities, `[batch, classes]`.
         num_samples (int32): How many to draw for each row, with replacement.
         seed (int): If this or `seed2` is not zero, successive calls follow one sequence, the same in every process;
             `opwright.restart_random_streams()` starts it again. Otherwise the draws cannot be repeated.
@@ -33,7 +33,7 @@ def multinomial(
         output_dtype (dtype: int32, int64)
 
     Returns:
-        output (output_dtype)
+        output (output_dtype): The classes that were drawn, `[batch, num_samples]`.
 
     Dtypes:
         T: floating, integer
@@ -45,7 +45,7 @@ def multinomial(
     Examples:
         multinomial([[0.0, 1000.0], [1000.0, 0.0]], 3)  # [[1, 1, 1], [0, 0, 0]]
 
-    Op `Multinomial`, defined at random/stateful.yaml:83.
+    Op `Multinomial`, defined at random/stateful.yaml:88.
     """
     return _defs.MULTINOMIAL.call(logits, num_samples, seed, seed2, output_dtype, name, device)
 
@@ -58,16 +58,17 @@ def random_shuffle(
 ) -> rt.Array:
     """Puts the slices along the first axis in a random order.
 
-    Every order is equally likely, and each slice stays whole. Slices that are equal share their gradients equally.
+    Every order is equally likely, and each slice stays whole. Asking for the gradient is an error if two slices are
+    equal.
 
     Args:
-        value (T)
+        value (T): The slices to shuffle, along the first axis.
         seed (int): If this or `seed2` is not zero, successive calls follow one sequence, the same in every process;
             `opwright.restart_random_streams()` starts it again. Otherwise the draws cannot be repeated.
         seed2 (int): The second half of the seed.
 
     Returns:
-        output (T)
+        output (T): The slices in their new order, in the shape of `value`.
 
     Dtypes:
         T: any dtype
@@ -76,7 +77,7 @@ def random_shuffle(
         >>> sorted(random_shuffle([3, 1, 2]).tolist())
         [1, 2, 3]
 
-    Op `RandomShuffle`, defined at random/stateful.yaml:105.
+    Op `RandomShuffle`, defined at random/stateful.yaml:111.
     """
     return _defs.RANDOM_SHUFFLE.call(value, seed, seed2, name, device)
 
@@ -98,14 +99,14 @@ def random_standard_normal(
     Scale and shift the result for any other normal distribution.
 
     Args:
-        shape (T)
+        shape (T): The shape of the result, as a vector.
         dtype (dtype: floating)
         seed (int): If this or `seed2` is not zero, successive calls follow one sequence, the same in every process;
             `opwright.restart_random_streams()` starts it again. Otherwise the draws cannot be repeated.
         seed2 (int): The second half of the seed.
 
     Returns:
-        output (dtype)
+        output (dtype): The draws, of the given `shape`.
 
     Dtypes:
         T: int32, int64
@@ -117,7 +118,7 @@ def random_standard_normal(
         >>> bool(0.9 < random_standard_normal([10000], "float64").std() < 1.1)
         True
 
-    Op `RandomStandardNormal`, defined at random/stateful.yaml:42.
+    Op `RandomStandardNormal`, defined at random/stateful.yaml:43.
     """
     return _defs.RANDOM_STANDARD_NORMAL.call(shape, seed, seed2, dtype, name, device)
 
@@ -139,14 +140,14 @@ def random_uniform(
     One is never drawn, even in the narrowest dtypes.
 
     Args:
-        shape (T)
+        shape (T): The shape of the result, as a vector.
         dtype (dtype: floating)
         seed (int): If this or `seed2` is not zero, successive calls follow one sequence, the same in every process;
             `opwright.restart_random_streams()` starts it again. Otherwise the draws cannot be repeated.
         seed2 (int): The second half of the seed.
 
     Returns:
-        output (dtype)
+        output (dtype): The draws, of the given `shape`.
 
     Dtypes:
         T: int32, int64
@@ -159,7 +160,7 @@ def random_uniform(
         >>> bool(0 <= draws.min() < draws.max() < 1)
         True
 
-    Op `RandomUniform`, defined at random/stateful.yaml:31.
+    Op `RandomUniform`, defined at random/stateful.yaml:32.
     """
     return _defs.RANDOM_UNIFORM.call(shape, seed, seed2, dtype, name, device)
 
@@ -182,15 +183,15 @@ def random_uniform_int(
     Draws are remainders of random words, so low values are favoured a little if the span nears the dtype's own.
 
     Args:
-        shape (T)
-        minval (Tout)
-        maxval (Tout)
+        shape (T): The shape of the result, as a vector.
+        minval (Tout): The least value that can be drawn, a scalar.
+        maxval (Tout): One more than the greatest, a scalar.
         seed (int): If this or `seed2` is not zero, successive calls follow one sequence, the same in every process;
             `opwright.restart_random_streams()` starts it again. Otherwise the draws cannot be repeated.
         seed2 (int): The second half of the seed.
 
     Returns:
-        output (Tout)
+        output (Tout): The draws, of the given `shape`.
 
     Dtypes:
         Tout: int32, int64
@@ -204,7 +205,7 @@ def random_uniform_int(
         >>> sorted(set(random_uniform_int([1000], 1, 4).tolist()))
         [1, 2, 3]
 
-    Op `RandomUniformInt`, defined at random/stateful.yaml:62.
+    Op `RandomUniformInt`, defined at random/stateful.yaml:63.
     """
     return _defs.RANDOM_UNIFORM_INT.call(shape, minval, maxval, seed, seed2, name, device)
 
@@ -218,12 +219,12 @@ def stateless_random_get_alg(*, name: str | None = None, device: str | None = No
     It is always 1, for Philox.
 
     Returns:
-        alg (int32)
+        alg (int32): The number of the generator, a scalar.
 
     Examples:
         stateless_random_get_alg()  # 1
 
-    Op `StatelessRandomGetAlg`, defined at random/stateless.yaml:97.
+    Op `StatelessRandomGetAlg`, defined at random/stateless.yaml:99.
     """
     return _defs.STATELESS_RANDOM_GET_ALG.call(name, device)
 
@@ -242,8 +243,8 @@ def stateless_random_get_key_counter(
         seed (Tseed): Two integers, which decide the result.
 
     Returns:
-        key (uint64)
-        counter (uint64)
+        key (uint64): The key, a vector of one integer.
+        counter (uint64): The lower and the upper half of the counter.
 
     Dtypes:
         Tseed: int32, int64
@@ -275,12 +276,12 @@ def stateless_random_normal(
     The same seed always gives the same numbers, and they are the ones that TensorFlow draws.
 
     Args:
-        shape (T)
+        shape (T): The shape of the result, as a vector.
         seed (Tseed): Two integers, which decide the result.
         dtype (dtype: floating)
 
     Returns:
-        output (dtype)
+        output (dtype): The draws, of the given `shape`.
 
     Dtypes:
         T: int32, int64
@@ -293,7 +294,7 @@ def stateless_random_normal(
     Examples:
         stateless_random_normal([2], [1, 2])  # [0.5441101, 0.20738031]
 
-    Op `StatelessRandomNormal`, defined at random/stateless.yaml:59.
+    Op `StatelessRandomNormal`, defined at random/stateless.yaml:60.
     """
     return _defs.STATELESS_RANDOM_NORMAL.call(shape, seed, dtype, name, device)
 
@@ -316,14 +317,14 @@ def stateless_random_normal_v2(
     The same key and counter always give the same numbers, and they are the ones that TensorFlow draws.
 
     Args:
-        shape (Tshape)
+        shape (Tshape): The shape of the result, as a vector.
         key (uint64): A vector of one key, as `StatelessRandomGetKeyCounter` makes it.
         counter (uint64): The lower and the upper half of the 128-bit place in the key's stream.
         alg (int32): The generator: 1 for Philox, or 3 for the default, which is Philox.
         dtype (dtype: floating)
 
     Returns:
-        output (dtype)
+        output (dtype): The draws, of the given `shape`.
 
     Dtypes:
         Tshape: int32, int64
@@ -337,7 +338,7 @@ def stateless_random_normal_v2(
     Examples:
         stateless_random_normal_v2([2], [7], [0, 0], 1)  # [0.3536911, 0.6635877]
 
-    Op `StatelessRandomNormalV2`, defined at random/stateless.yaml:113.
+    Op `StatelessRandomNormalV2`, defined at random/stateless.yaml:116.
     """
     return _defs.STATELESS_RANDOM_NORMAL_V2.call(shape, key, counter, alg, dtype, name, device)
 
@@ -358,12 +359,12 @@ def stateless_random_uniform(
     The same seed always gives the same numbers, and they are the ones that TensorFlow draws.
 
     Args:
-        shape (T)
+        shape (T): The shape of the result, as a vector.
         seed (Tseed): Two integers, which decide the result.
         dtype (dtype: floating)
 
     Returns:
-        output (dtype)
+        output (dtype): The draws, of the given `shape`.
 
     Dtypes:
         T: int32, int64
@@ -376,7 +377,7 @@ def stateless_random_uniform(
     Examples:
         stateless_random_uniform([2], [1, 2])  # [0.8440604, 0.19204533]
 
-    Op `StatelessRandomUniform`, defined at random/stateless.yaml:52.
+    Op `StatelessRandomUniform`, defined at random/stateless.yaml:53.
     """
     return _defs.STATELESS_RANDOM_UNIFORM.call(shape, seed, dtype, name, device)
 
@@ -398,13 +399,13 @@ def stateless_random_uniform_int(
     The same seed always gives the same numbers, and they are the ones that TensorFlow draws.
 
     Args:
-        shape (T)
+        shape (T): The shape of the result, as a vector.
         seed (Tseed): Two integers, which decide the result.
         minval (dtype): The least value that can be drawn.
         maxval (dtype): One more than the greatest.
 
     Returns:
-        output (dtype)
+        output (dtype): The draws, of the given `shape`.
 
     Dtypes:
         dtype: int32, int64
@@ -419,7 +420,7 @@ def stateless_random_uniform_int(
     Examples:
         stateless_random_uniform_int([4], [1, 2], 1, 7)  # [1, 1, 6, 4]
 
-    Op `StatelessRandomUniformInt`, defined at random/stateless.yaml:66.
+    Op `StatelessRandomUniformInt`, defined at random/stateless.yaml:67.
     """
     return _defs.STATELESS_RANDOM_UNIFORM_INT.call(shape, seed, minval, maxval, name, device)
 
@@ -443,7 +444,7 @@ def stateless_random_uniform_int_v2(
     The same key and counter always give the same numbers, and they are the ones that TensorFlow draws.
 
     Args:
-        shape (Tshape)
+        shape (Tshape): The shape of the result, as a vector.
         key (uint64): A vector of one key, as `StatelessRandomGetKeyCounter` makes it.
         counter (uint64): The lower and the upper half of the 128-bit place in the key's stream.
         alg (int32): The generator: 1 for Philox, or 3 for the default, which is Philox.
@@ -451,7 +452,7 @@ def stateless_random_uniform_int_v2(
         maxval (dtype): One more than the greatest.
 
     Returns:
-        output (dtype)
+        output (dtype): The draws, of the given `shape`.
 
     Dtypes:
         dtype: int32, int64, uint32, uint64
@@ -467,7 +468,7 @@ def stateless_random_uniform_int_v2(
     Examples:
         stateless_random_uniform_int_v2([4], [7], [0, 0], 1, 1, 7)  # [2, 3, 4, 2]
 
-    Op `StatelessRandomUniformIntV2`, defined at random/stateless.yaml:120.
+    Op `StatelessRandomUniformIntV2`, defined at random/stateless.yaml:123.
     """
     return _defs.STATELESS_RANDOM_UNIFORM_INT_V2.call(shape, key, counter, alg, minval, maxval, name, device)
 
@@ -490,14 +491,14 @@ def stateless_random_uniform_v2(
     The same key and counter always give the same numbers, and they are the ones that TensorFlow draws.
 
     Args:
-        shape (Tshape)
+        shape (Tshape): The shape of the result, as a vector.
         key (uint64): A vector of one key, as `StatelessRandomGetKeyCounter` makes it.
         counter (uint64): The lower and the upper half of the 128-bit place in the key's stream.
         alg (int32): The generator: 1 for Philox, or 3 for the default, which is Philox.
         dtype (dtype: floating)
 
     Returns:
-        output (dtype)
+        output (dtype): The draws, of the given `shape`.
 
     Dtypes:
         Tshape: int32, int64
@@ -511,7 +512,7 @@ def stateless_random_uniform_v2(
     Examples:
         stateless_random_uniform_v2([2], [7], [0, 0], 1)  # [0.7537285, 0.0779376]
 
-    Op `StatelessRandomUniformV2`, defined at random/stateless.yaml:106.
+    Op `StatelessRandomUniformV2`, defined at random/stateless.yaml:109.
     """
     return _defs.STATELESS_RANDOM_UNIFORM_V2.call(shape, key, counter, alg, dtype, name, device)
 
@@ -533,14 +534,14 @@ def truncated_normal(
     What remains has a standard deviation of about 0.88.
 
     Args:
-        shape (T)
+        shape (T): The shape of the result, as a vector.
         dtype (dtype: floating)
         seed (int): If this or `seed2` is not zero, successive calls follow one sequence, the same in every process;
             `opwright.restart_random_streams()` starts it again. Otherwise the draws cannot be repeated.
         seed2 (int): The second half of the seed.
 
     Returns:
-        output (dtype)
+        output (dtype): The draws, of the given `shape`.
 
     Dtypes:
         T: int32, int64
@@ -552,7 +553,7 @@ def truncated_normal(
         >>> bool(abs(truncated_normal([1000], "float32")).max() < 2)
         True
 
-    Op `TruncatedNormal`, defined at random/stateful.yaml:52.
+    Op `TruncatedNormal`, defined at random/stateful.yaml:53.
     """
     return _defs.TRUNCATED_NORMAL.call(shape, seed, seed2, dtype, name, device)
 

@@ -11,16 +11,15 @@ from typing import Any
 import numpy as np
 from opwright import runtime as rt
 
-_gathering = rt.LazyModule("opwright.kernels.array.gathering")
 _gradients = rt.LazyModule(".resource_variable_grad", __package__)
+_lifecycle = rt.LazyModule("opwright.kernels.resource_variable.lifecycle")
 _optimizers = rt.LazyModule("opwright.kernels.resource_variable.optimizers")
 _parts = rt.LazyModule("opwright.kernels.resource_variable.parts")
 _raw = rt.LazyModule(".raw", __package__)
-_resource_variable_lifecycle = rt.LazyModule("opwright.kernels.resource_variable.lifecycle")
 _variables = rt.LazyModule("opwright.samples.variables")
 
 
-# AssignAddVariableOp, defined at resource_variable/lifecycle.yaml:75
+# AssignAddVariableOp, defined at resource_variable/lifecycle.yaml:81
 def assign_add_variable_op_kernel(resource: Any, value: Any) -> Any:
     return resource.accumulate(np.add, value)
 
@@ -28,7 +27,7 @@ def assign_add_variable_op_kernel(resource: Any, value: Any) -> Any:
 ASSIGN_ADD_VARIABLE_OP = rt.Op(
     name="AssignAddVariableOp",
     category="resource_variable",
-    location="resource_variable/lifecycle.yaml:75",
+    location="resource_variable/lifecycle.yaml:81",
     inputs=(rt.Argument("resource", "resource"), rt.Argument("value", "dtype")),
     attrs=(rt.Attr("dtype", "dtype", default="contents(resource)", allowed=("number",), inferred=True),),
     traits=("stateful", "accumulates"),
@@ -46,7 +45,7 @@ ASSIGN_ADD_VARIABLE_OP = rt.Op(
 )
 
 
-# AssignSubVariableOp, defined at resource_variable/lifecycle.yaml:93
+# AssignSubVariableOp, defined at resource_variable/lifecycle.yaml:101
 def assign_sub_variable_op_kernel(resource: Any, value: Any) -> Any:
     return resource.accumulate(np.subtract, value)
 
@@ -54,7 +53,7 @@ def assign_sub_variable_op_kernel(resource: Any, value: Any) -> Any:
 ASSIGN_SUB_VARIABLE_OP = rt.Op(
     name="AssignSubVariableOp",
     category="resource_variable",
-    location="resource_variable/lifecycle.yaml:93",
+    location="resource_variable/lifecycle.yaml:101",
     inputs=(rt.Argument("resource", "resource"), rt.Argument("value", "dtype")),
     attrs=(rt.Attr("dtype", "dtype", default="contents(resource)", allowed=("number",), inferred=True),),
     traits=("stateful", "accumulates"),
@@ -72,7 +71,7 @@ ASSIGN_SUB_VARIABLE_OP = rt.Op(
 )
 
 
-# AssignVariableOp, defined at resource_variable/lifecycle.yaml:42
+# AssignVariableOp, defined at resource_variable/lifecycle.yaml:46
 def assign_variable_op_kernel(resource: Any, value: Any, validate_shape: Any) -> Any:
     return resource.assign(value, validate_shape)
 
@@ -80,7 +79,7 @@ def assign_variable_op_kernel(resource: Any, value: Any, validate_shape: Any) ->
 ASSIGN_VARIABLE_OP = rt.Op(
     name="AssignVariableOp",
     category="resource_variable",
-    location="resource_variable/lifecycle.yaml:42",
+    location="resource_variable/lifecycle.yaml:46",
     inputs=(rt.Argument("resource", "resource"), rt.Argument("value", "dtype")),
     attrs=(
         rt.Attr("dtype", "dtype", default="contents(resource)", inferred=True),
@@ -101,7 +100,7 @@ ASSIGN_VARIABLE_OP = rt.Op(
 )
 
 
-# DestroyResourceOp, defined at resource_variable/lifecycle.yaml:57
+# DestroyResourceOp, defined at resource_variable/lifecycle.yaml:63
 def destroy_resource_op_kernel(resource: Any, ignore_lookup_error: Any) -> Any:
     return resource.destroy(ignore_lookup_error)
 
@@ -109,7 +108,7 @@ def destroy_resource_op_kernel(resource: Any, ignore_lookup_error: Any) -> Any:
 DESTROY_RESOURCE_OP = rt.Op(
     name="DestroyResourceOp",
     category="resource_variable",
-    location="resource_variable/lifecycle.yaml:57",
+    location="resource_variable/lifecycle.yaml:63",
     inputs=(rt.Argument("resource", "resource"),),
     attrs=(rt.Attr("ignore_lookup_error", "bool", default=True),),
     traits=("stateful",),
@@ -128,7 +127,7 @@ DESTROY_RESOURCE_OP = rt.Op(
 )
 
 
-# ReadVariableOp, defined at resource_variable/lifecycle.yaml:26
+# ReadVariableOp, defined at resource_variable/lifecycle.yaml:29
 def read_variable_op_kernel(resource: Any, dtype: Any) -> Any:
     return resource.read(dtype)
 
@@ -140,7 +139,7 @@ def read_variable_op_shape(resource: Any, dtype: Any) -> Any:
 READ_VARIABLE_OP = rt.Op(
     name="ReadVariableOp",
     category="resource_variable",
-    location="resource_variable/lifecycle.yaml:26",
+    location="resource_variable/lifecycle.yaml:29",
     inputs=(rt.Argument("resource", "resource"),),
     outputs=(rt.Argument("value", "dtype"),),
     attrs=(rt.Attr("dtype", "dtype"),),
@@ -161,7 +160,7 @@ READ_VARIABLE_OP = rt.Op(
 )
 
 
-# ResourceApplyAdagradV2, defined at resource_variable/optimizers.yaml:61
+# ResourceApplyAdagradV2, defined at resource_variable/optimizers.yaml:68
 def resource_apply_adagrad_v2_kernel(
     var: Any, accum: Any, lr: Any, epsilon: Any, grad: Any, use_locking: Any, update_slots: Any
 ) -> Any:
@@ -171,7 +170,7 @@ def resource_apply_adagrad_v2_kernel(
 RESOURCE_APPLY_ADAGRAD_V2 = rt.Op(
     name="ResourceApplyAdagradV2",
     category="resource_variable",
-    location="resource_variable/optimizers.yaml:61",
+    location="resource_variable/optimizers.yaml:68",
     inputs=(
         rt.Argument("var", "resource"),
         rt.Argument("accum", "resource"),
@@ -206,7 +205,7 @@ RESOURCE_APPLY_ADAGRAD_V2 = rt.Op(
 )
 
 
-# ResourceApplyAdam, defined at resource_variable/optimizers.yaml:99
+# ResourceApplyAdam, defined at resource_variable/optimizers.yaml:114
 def resource_apply_adam_kernel(
     var: Any,
     m: Any,
@@ -229,7 +228,7 @@ def resource_apply_adam_kernel(
 RESOURCE_APPLY_ADAM = rt.Op(
     name="ResourceApplyAdam",
     category="resource_variable",
-    location="resource_variable/optimizers.yaml:99",
+    location="resource_variable/optimizers.yaml:114",
     inputs=(
         rt.Argument("var", "resource"),
         rt.Argument("m", "resource"),
@@ -275,7 +274,7 @@ RESOURCE_APPLY_ADAM = rt.Op(
 )
 
 
-# ResourceApplyGradientDescent, defined at resource_variable/optimizers.yaml:18
+# ResourceApplyGradientDescent, defined at resource_variable/optimizers.yaml:25
 def resource_apply_gradient_descent_kernel(var: Any, alpha: Any, delta: Any, use_locking: Any) -> Any:
     return _optimizers.step(_optimizers.gradient_descent, [var], delta, alpha)
 
@@ -283,7 +282,7 @@ def resource_apply_gradient_descent_kernel(var: Any, alpha: Any, delta: Any, use
 RESOURCE_APPLY_GRADIENT_DESCENT = rt.Op(
     name="ResourceApplyGradientDescent",
     category="resource_variable",
-    location="resource_variable/optimizers.yaml:18",
+    location="resource_variable/optimizers.yaml:25",
     inputs=(rt.Argument("var", "resource"), rt.Argument("alpha", "T"), rt.Argument("delta", "T")),
     attrs=(
         rt.Attr("T", "dtype", default="contents(var)", allowed=("floating", "complex"), inferred=True),
@@ -311,7 +310,7 @@ RESOURCE_APPLY_GRADIENT_DESCENT = rt.Op(
 )
 
 
-# ResourceApplyKerasMomentum, defined at resource_variable/optimizers.yaml:48
+# ResourceApplyKerasMomentum, defined at resource_variable/optimizers.yaml:55
 def resource_apply_keras_momentum_kernel(
     var: Any, accum: Any, lr: Any, grad: Any, momentum: Any, use_locking: Any, use_nesterov: Any
 ) -> Any:
@@ -321,7 +320,7 @@ def resource_apply_keras_momentum_kernel(
 RESOURCE_APPLY_KERAS_MOMENTUM = rt.Op(
     name="ResourceApplyKerasMomentum",
     category="resource_variable",
-    location="resource_variable/optimizers.yaml:48",
+    location="resource_variable/optimizers.yaml:55",
     inputs=(
         rt.Argument("var", "resource"),
         rt.Argument("accum", "resource"),
@@ -356,7 +355,7 @@ RESOURCE_APPLY_KERAS_MOMENTUM = rt.Op(
 )
 
 
-# ResourceApplyMomentum, defined at resource_variable/optimizers.yaml:35
+# ResourceApplyMomentum, defined at resource_variable/optimizers.yaml:42
 def resource_apply_momentum_kernel(
     var: Any, accum: Any, lr: Any, grad: Any, momentum: Any, use_locking: Any, use_nesterov: Any
 ) -> Any:
@@ -366,7 +365,7 @@ def resource_apply_momentum_kernel(
 RESOURCE_APPLY_MOMENTUM = rt.Op(
     name="ResourceApplyMomentum",
     category="resource_variable",
-    location="resource_variable/optimizers.yaml:35",
+    location="resource_variable/optimizers.yaml:42",
     inputs=(
         rt.Argument("var", "resource"),
         rt.Argument("accum", "resource"),
@@ -401,7 +400,7 @@ RESOURCE_APPLY_MOMENTUM = rt.Op(
 )
 
 
-# ResourceApplyRMSProp, defined at resource_variable/optimizers.yaml:80
+# ResourceApplyRMSProp, defined at resource_variable/optimizers.yaml:87
 def resource_apply_rms_prop_kernel(
     var: Any, ms: Any, mom: Any, lr: Any, rho: Any, momentum: Any, epsilon: Any, grad: Any, use_locking: Any
 ) -> Any:
@@ -411,7 +410,7 @@ def resource_apply_rms_prop_kernel(
 RESOURCE_APPLY_RMS_PROP = rt.Op(
     name="ResourceApplyRMSProp",
     category="resource_variable",
-    location="resource_variable/optimizers.yaml:80",
+    location="resource_variable/optimizers.yaml:87",
     inputs=(
         rt.Argument("var", "resource"),
         rt.Argument("ms", "resource"),
@@ -460,11 +459,11 @@ def resource_gather_decomposition(
 
 
 def resource_gather_kernel(resource: Any, indices: Any, batch_dims: Any, validate_indices: Any, dtype: Any) -> Any:
-    return _gathering.gather(resource.read(dtype), indices, batch_dims, batch_dims)
+    return _parts.gather(resource, dtype, indices, batch_dims)
 
 
 def resource_gather_shape(resource: Any, indices: Any, batch_dims: Any, validate_indices: Any, dtype: Any) -> Any:
-    return _gathering.gather_shape(rt.contents(resource).shape, indices.shape, batch_dims, batch_dims)
+    return _parts.infer_gathered_shape(rt.contents(resource).shape, indices.shape, batch_dims)
 
 
 RESOURCE_GATHER = rt.Op(
@@ -489,20 +488,20 @@ RESOURCE_GATHER = rt.Op(
     ),
     samples=lambda: _variables.gather,
     externals=(
-        "opwright.kernels.array.gathering:gather",
-        "opwright.kernels.array.gathering:gather_shape",
+        "opwright.kernels.resource_variable.parts:gather",
+        "opwright.kernels.resource_variable.parts:infer_gathered_shape",
         "opwright.samples.variables:gather",
     ),
 )
 
 
-# ResourceGatherNd, defined at resource_variable/parts.yaml:62
+# ResourceGatherNd, defined at resource_variable/parts.yaml:65
 def resource_gather_nd_decomposition(resource: Any, indices: Any, dtype: Any) -> Any:
     return _raw.GatherNd(_raw.ReadVariableOp(resource, dtype), indices)
 
 
 def resource_gather_nd_kernel(resource: Any, indices: Any, dtype: Any) -> Any:
-    return _gathering.gather_nd(resource.read(dtype), indices)
+    return _parts.gather_nd(resource, dtype, indices)
 
 
 def resource_gather_nd_shape(resource: Any, indices: Any, dtype: Any) -> Any:
@@ -512,7 +511,7 @@ def resource_gather_nd_shape(resource: Any, indices: Any, dtype: Any) -> Any:
 RESOURCE_GATHER_ND = rt.Op(
     name="ResourceGatherNd",
     category="resource_variable",
-    location="resource_variable/parts.yaml:62",
+    location="resource_variable/parts.yaml:65",
     inputs=(rt.Argument("resource", "resource"), rt.Argument("indices", "Tindices")),
     outputs=(rt.Argument("output", "dtype"),),
     attrs=(
@@ -530,11 +529,11 @@ RESOURCE_GATHER_ND = rt.Op(
         ),
     ),
     samples=lambda: _variables.gather_nd,
-    externals=("opwright.kernels.array.gathering:gather_nd", "opwright.samples.variables:gather_nd"),
+    externals=("opwright.kernels.resource_variable.parts:gather_nd", "opwright.samples.variables:gather_nd"),
 )
 
 
-# ResourceScatterAdd, defined at resource_variable/parts.yaml:95
+# ResourceScatterAdd, defined at resource_variable/parts.yaml:101
 def resource_scatter_add_kernel(resource: Any, indices: Any, updates: Any) -> Any:
     return resource.update(updates.dtype, _parts.scatter, indices, updates, np.add)
 
@@ -542,7 +541,7 @@ def resource_scatter_add_kernel(resource: Any, indices: Any, updates: Any) -> An
 RESOURCE_SCATTER_ADD = rt.Op(
     name="ResourceScatterAdd",
     category="resource_variable",
-    location="resource_variable/parts.yaml:95",
+    location="resource_variable/parts.yaml:101",
     inputs=(
         rt.Argument("resource", "resource"),
         rt.Argument("indices", "Tindices"),
@@ -571,7 +570,7 @@ RESOURCE_SCATTER_ADD = rt.Op(
 )
 
 
-# ResourceScatterDiv, defined at resource_variable/parts.yaml:130
+# ResourceScatterDiv, defined at resource_variable/parts.yaml:136
 def resource_scatter_div_kernel(resource: Any, indices: Any, updates: Any) -> Any:
     return resource.update(updates.dtype, _parts.scatter, indices, updates, np.divide)
 
@@ -579,7 +578,7 @@ def resource_scatter_div_kernel(resource: Any, indices: Any, updates: Any) -> An
 RESOURCE_SCATTER_DIV = rt.Op(
     name="ResourceScatterDiv",
     category="resource_variable",
-    location="resource_variable/parts.yaml:130",
+    location="resource_variable/parts.yaml:136",
     inputs=(
         rt.Argument("resource", "resource"),
         rt.Argument("indices", "Tindices"),
@@ -608,7 +607,7 @@ RESOURCE_SCATTER_DIV = rt.Op(
 )
 
 
-# ResourceScatterMax, defined at resource_variable/parts.yaml:155
+# ResourceScatterMax, defined at resource_variable/parts.yaml:161
 def resource_scatter_max_kernel(resource: Any, indices: Any, updates: Any) -> Any:
     return resource.update(updates.dtype, _parts.scatter, indices, updates, np.maximum)
 
@@ -616,7 +615,7 @@ def resource_scatter_max_kernel(resource: Any, indices: Any, updates: Any) -> An
 RESOURCE_SCATTER_MAX = rt.Op(
     name="ResourceScatterMax",
     category="resource_variable",
-    location="resource_variable/parts.yaml:155",
+    location="resource_variable/parts.yaml:161",
     inputs=(
         rt.Argument("resource", "resource"),
         rt.Argument("indices", "Tindices"),
@@ -645,7 +644,7 @@ RESOURCE_SCATTER_MAX = rt.Op(
 )
 
 
-# ResourceScatterMin, defined at resource_variable/parts.yaml:141
+# ResourceScatterMin, defined at resource_variable/parts.yaml:147
 def resource_scatter_min_kernel(resource: Any, indices: Any, updates: Any) -> Any:
     return resource.update(updates.dtype, _parts.scatter, indices, updates, np.minimum)
 
@@ -653,7 +652,7 @@ def resource_scatter_min_kernel(resource: Any, indices: Any, updates: Any) -> An
 RESOURCE_SCATTER_MIN = rt.Op(
     name="ResourceScatterMin",
     category="resource_variable",
-    location="resource_variable/parts.yaml:141",
+    location="resource_variable/parts.yaml:147",
     inputs=(
         rt.Argument("resource", "resource"),
         rt.Argument("indices", "Tindices"),
@@ -682,7 +681,7 @@ RESOURCE_SCATTER_MIN = rt.Op(
 )
 
 
-# ResourceScatterMul, defined at resource_variable/parts.yaml:119
+# ResourceScatterMul, defined at resource_variable/parts.yaml:125
 def resource_scatter_mul_kernel(resource: Any, indices: Any, updates: Any) -> Any:
     return resource.update(updates.dtype, _parts.scatter, indices, updates, np.multiply)
 
@@ -690,7 +689,7 @@ def resource_scatter_mul_kernel(resource: Any, indices: Any, updates: Any) -> An
 RESOURCE_SCATTER_MUL = rt.Op(
     name="ResourceScatterMul",
     category="resource_variable",
-    location="resource_variable/parts.yaml:119",
+    location="resource_variable/parts.yaml:125",
     inputs=(
         rt.Argument("resource", "resource"),
         rt.Argument("indices", "Tindices"),
@@ -719,7 +718,7 @@ RESOURCE_SCATTER_MUL = rt.Op(
 )
 
 
-# ResourceScatterNdAdd, defined at resource_variable/parts.yaml:182
+# ResourceScatterNdAdd, defined at resource_variable/parts.yaml:188
 def resource_scatter_nd_add_kernel(
     ref: Any, indices: Any, updates: Any, use_locking: Any, bad_indices_policy: Any
 ) -> Any:
@@ -729,7 +728,7 @@ def resource_scatter_nd_add_kernel(
 RESOURCE_SCATTER_ND_ADD = rt.Op(
     name="ResourceScatterNdAdd",
     category="resource_variable",
-    location="resource_variable/parts.yaml:182",
+    location="resource_variable/parts.yaml:188",
     inputs=(rt.Argument("ref", "resource"), rt.Argument("indices", "Tindices"), rt.Argument("updates", "T")),
     attrs=(
         rt.Attr("T", "dtype", default="contents(ref)", allowed=("number", "bool"), inferred=True),
@@ -759,7 +758,7 @@ RESOURCE_SCATTER_ND_ADD = rt.Op(
 )
 
 
-# ResourceScatterNdSub, defined at resource_variable/parts.yaml:197
+# ResourceScatterNdSub, defined at resource_variable/parts.yaml:203
 def resource_scatter_nd_sub_kernel(
     ref: Any, indices: Any, updates: Any, use_locking: Any, bad_indices_policy: Any
 ) -> Any:
@@ -769,7 +768,7 @@ def resource_scatter_nd_sub_kernel(
 RESOURCE_SCATTER_ND_SUB = rt.Op(
     name="ResourceScatterNdSub",
     category="resource_variable",
-    location="resource_variable/parts.yaml:197",
+    location="resource_variable/parts.yaml:203",
     inputs=(rt.Argument("ref", "resource"), rt.Argument("indices", "Tindices"), rt.Argument("updates", "T")),
     attrs=(
         rt.Attr("T", "dtype", default="contents(ref)", allowed=("number",), inferred=True),
@@ -799,7 +798,7 @@ RESOURCE_SCATTER_ND_SUB = rt.Op(
 )
 
 
-# ResourceScatterNdUpdate, defined at resource_variable/parts.yaml:167
+# ResourceScatterNdUpdate, defined at resource_variable/parts.yaml:173
 def resource_scatter_nd_update_kernel(
     ref: Any, indices: Any, updates: Any, use_locking: Any, bad_indices_policy: Any
 ) -> Any:
@@ -809,7 +808,7 @@ def resource_scatter_nd_update_kernel(
 RESOURCE_SCATTER_ND_UPDATE = rt.Op(
     name="ResourceScatterNdUpdate",
     category="resource_variable",
-    location="resource_variable/parts.yaml:167",
+    location="resource_variable/parts.yaml:173",
     inputs=(rt.Argument("ref", "resource"), rt.Argument("indices", "Tindices"), rt.Argument("updates", "T")),
     attrs=(
         rt.Attr("T", "dtype", default="contents(ref)", inferred=True),
@@ -835,7 +834,7 @@ RESOURCE_SCATTER_ND_UPDATE = rt.Op(
 )
 
 
-# ResourceScatterSub, defined at resource_variable/parts.yaml:107
+# ResourceScatterSub, defined at resource_variable/parts.yaml:113
 def resource_scatter_sub_kernel(resource: Any, indices: Any, updates: Any) -> Any:
     return resource.update(updates.dtype, _parts.scatter, indices, updates, np.subtract)
 
@@ -843,7 +842,7 @@ def resource_scatter_sub_kernel(resource: Any, indices: Any, updates: Any) -> An
 RESOURCE_SCATTER_SUB = rt.Op(
     name="ResourceScatterSub",
     category="resource_variable",
-    location="resource_variable/parts.yaml:107",
+    location="resource_variable/parts.yaml:113",
     inputs=(
         rt.Argument("resource", "resource"),
         rt.Argument("indices", "Tindices"),
@@ -872,7 +871,7 @@ RESOURCE_SCATTER_SUB = rt.Op(
 )
 
 
-# ResourceScatterUpdate, defined at resource_variable/parts.yaml:80
+# ResourceScatterUpdate, defined at resource_variable/parts.yaml:86
 def resource_scatter_update_kernel(resource: Any, indices: Any, updates: Any) -> Any:
     return resource.update(updates.dtype, _parts.scatter, indices, updates)
 
@@ -880,7 +879,7 @@ def resource_scatter_update_kernel(resource: Any, indices: Any, updates: Any) ->
 RESOURCE_SCATTER_UPDATE = rt.Op(
     name="ResourceScatterUpdate",
     category="resource_variable",
-    location="resource_variable/parts.yaml:80",
+    location="resource_variable/parts.yaml:86",
     inputs=(
         rt.Argument("resource", "resource"),
         rt.Argument("indices", "Tindices"),
@@ -905,11 +904,11 @@ RESOURCE_SCATTER_UPDATE = rt.Op(
 )
 
 
-# VarHandleOp, defined at resource_variable/lifecycle.yaml:5
+# VarHandleOp, defined at resource_variable/lifecycle.yaml:7
 def var_handle_op_kernel(
     container: Any, shared_name: Any, debug_name: Any, dtype: Any, shape: Any, allowed_devices: Any
 ) -> Any:
-    return _resource_variable_lifecycle.open_handle(dtype, shape, container, shared_name, debug_name)
+    return _lifecycle.open_handle(dtype, shape, container, shared_name, debug_name)
 
 
 def var_handle_op_shape(
@@ -921,7 +920,7 @@ def var_handle_op_shape(
 VAR_HANDLE_OP = rt.Op(
     name="VarHandleOp",
     category="resource_variable",
-    location="resource_variable/lifecycle.yaml:5",
+    location="resource_variable/lifecycle.yaml:7",
     outputs=(rt.Argument("resource", "resource"),),
     attrs=(
         rt.Attr("container", "string", default=""),
@@ -946,7 +945,7 @@ VAR_HANDLE_OP = rt.Op(
 )
 
 
-# VarIsInitializedOp, defined at resource_variable/lifecycle.yaml:99
+# VarIsInitializedOp, defined at resource_variable/lifecycle.yaml:107
 def var_is_initialized_op_kernel(resource: Any) -> Any:
     return np.array(resource.is_initialized)
 
@@ -958,7 +957,7 @@ def var_is_initialized_op_shape(resource: Any) -> Any:
 VAR_IS_INITIALIZED_OP = rt.Op(
     name="VarIsInitializedOp",
     category="resource_variable",
-    location="resource_variable/lifecycle.yaml:99",
+    location="resource_variable/lifecycle.yaml:107",
     inputs=(rt.Argument("resource", "resource"),),
     outputs=(rt.Argument("is_initialized", "bool"),),
     traits=("stateful", "reads_state"),
@@ -970,7 +969,7 @@ VAR_IS_INITIALIZED_OP = rt.Op(
 )
 
 
-# VariableShape, defined at resource_variable/lifecycle.yaml:113
+# VariableShape, defined at resource_variable/lifecycle.yaml:122
 def variable_shape_kernel(input: Any, out_type: Any) -> Any:
     return np.array(input.read(input.contents.dtype).shape, out_type)
 
@@ -982,7 +981,7 @@ def variable_shape_shape(input: Any, out_type: Any) -> Any:
 VARIABLE_SHAPE = rt.Op(
     name="VariableShape",
     category="resource_variable",
-    location="resource_variable/lifecycle.yaml:113",
+    location="resource_variable/lifecycle.yaml:122",
     inputs=(rt.Argument("input", "resource"),),
     outputs=(rt.Argument("output", "out_type"),),
     attrs=(rt.Attr("out_type", "dtype", default="int32", allowed=("int32", "int64")),),

@@ -9,7 +9,7 @@ from typing import Any
 from opwright import runtime as rt
 
 
-# ReadVariableOp, defined at resource_variable/lifecycle.yaml:26
+# ReadVariableOp, defined at resource_variable/lifecycle.yaml:29
 def read_variable_op_vjp_resource(grad: Any, resource: Any, value: Any, dtype: Any) -> Any:
     return grad
 
@@ -26,7 +26,7 @@ RESOURCE_GATHER: rt.Gradient = (
 )
 
 
-# ResourceGatherNd, defined at resource_variable/parts.yaml:62
+# ResourceGatherNd, defined at resource_variable/parts.yaml:65
 RESOURCE_GATHER_ND: rt.Gradient = (
     rt.ByDecomposition(),
     None,

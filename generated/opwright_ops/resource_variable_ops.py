@@ -21,8 +21,8 @@ def assign_add_variable_op(
     The shapes must be equal. Updates from several threads take effect one after another, and none is lost.
 
     Args:
-        resource (resource)
-        value (dtype)
+        resource (resource): The variable.
+        value (dtype): An array in the variable's shape.
 
     Dtypes:
         dtype: number
@@ -34,7 +34,7 @@ def assign_add_variable_op(
         >>> float(total)
         4.0
 
-    Op `AssignAddVariableOp`, defined at resource_variable/lifecycle.yaml:75.
+    Op `AssignAddVariableOp`, defined at resource_variable/lifecycle.yaml:81.
     """
     _defs.ASSIGN_ADD_VARIABLE_OP.call(resource, value, name, device)
 
@@ -50,8 +50,8 @@ def assign_sub_variable_op(
     The shapes must be equal. Updates from several threads take effect one after another, and none is lost.
 
     Args:
-        resource (resource)
-        value (dtype)
+        resource (resource): The variable.
+        value (dtype): An array in the variable's shape.
 
     Dtypes:
         dtype: number
@@ -63,7 +63,7 @@ def assign_sub_variable_op(
         >>> float(total)
         4.0
 
-    Op `AssignSubVariableOp`, defined at resource_variable/lifecycle.yaml:93.
+    Op `AssignSubVariableOp`, defined at resource_variable/lifecycle.yaml:101.
     """
     _defs.ASSIGN_SUB_VARIABLE_OP.call(resource, value, name, device)
 
@@ -86,8 +86,8 @@ def assign_variable_op(
     used.
 
     Args:
-        resource (resource)
-        value (dtype)
+        resource (resource): The variable.
+        value (dtype): The new value.
         validate_shape (bool): Whether to refuse a change of shape.
 
     Dtypes:
@@ -99,7 +99,7 @@ def assign_variable_op(
         >>> read_variable_op(handle, "float64")
         array([1., 2.])
 
-    Op `AssignVariableOp`, defined at resource_variable/lifecycle.yaml:42.
+    Op `AssignVariableOp`, defined at resource_variable/lifecycle.yaml:46.
     """
     _defs.ASSIGN_VARIABLE_OP.call(resource, value, validate_shape, name, device)
 
@@ -115,7 +115,7 @@ def destroy_resource_op(
     Reading the variable afterwards is an error.
 
     Args:
-        resource (resource)
+        resource (resource): The variable.
         ignore_lookup_error (bool): Whether a variable with no value is let pass.
 
     Examples:
@@ -126,7 +126,7 @@ def destroy_resource_op(
         Traceback (most recent call last):
         opwright.core.errors.OpValueError: ReadVariableOp: the variable has been destroyed
 
-    Op `DestroyResourceOp`, defined at resource_variable/lifecycle.yaml:57.
+    Op `DestroyResourceOp`, defined at resource_variable/lifecycle.yaml:63.
     """
     _defs.DESTROY_RESOURCE_OP.call(resource, ignore_lookup_error, name, device)
 
@@ -142,11 +142,11 @@ def read_variable_op(
     The result is read-only, and later assignments do not change it.
 
     Args:
-        resource (resource)
+        resource (resource): The variable.
         dtype (dtype)
 
     Returns:
-        value (dtype)
+        value (dtype): The variable's value.
 
     Examples:
         >>> handle = var_handle_op("float64", [2])
@@ -154,7 +154,7 @@ def read_variable_op(
         >>> read_variable_op(handle, "float64")
         array([1., 2.])
 
-    Op `ReadVariableOp`, defined at resource_variable/lifecycle.yaml:26.
+    Op `ReadVariableOp`, defined at resource_variable/lifecycle.yaml:29.
     """
     return _defs.READ_VARIABLE_OP.call(resource, dtype, name, device)
 
@@ -179,11 +179,11 @@ def resource_apply_adagrad_v2(
     It sets `accum += grad**2`, then `var -= lr * grad / (sqrt(accum) + epsilon)`.
 
     Args:
-        var (resource)
-        accum (resource)
-        lr (T)
-        epsilon (T)
-        grad (T)
+        var (resource): The variable to update.
+        accum (resource): The variable that accumulates past gradients, in the shape of `var`.
+        lr (T): The learning rate, a scalar.
+        epsilon (T): A small scalar that keeps the divisor above zero.
+        grad (T): The gradient, in the shape of `var`.
         use_locking (bool): It has no effect: the variables are always locked.
         update_slots (bool): Whether `accum` changes.
 
@@ -199,7 +199,7 @@ def resource_apply_adagrad_v2(
         >>> float(weight), float(accum)
         (0.5, 16.0)
 
-    Op `ResourceApplyAdagradV2`, defined at resource_variable/optimizers.yaml:61.
+    Op `ResourceApplyAdagradV2`, defined at resource_variable/optimizers.yaml:68.
     """
     _defs.RESOURCE_APPLY_ADAGRAD_V2.call(var, accum, lr, epsilon, grad, use_locking, update_slots, name, device)
 
@@ -230,16 +230,16 @@ def resource_apply_adam(
     `var -= lr * sqrt(1 - beta2_power) / (1 - beta1_power) * m / (sqrt(v) + epsilon)`.
 
     Args:
-        var (resource)
-        m (resource)
-        v (resource)
+        var (resource): The variable to update.
+        m (resource): The variable that holds the running mean of gradients, in the shape of `var`.
+        v (resource): The variable that holds the running mean of squared gradients, in the shape of `var`.
         beta1_power (T): `beta1` to the power of the step's number, counted from 1.
         beta2_power (T): The same for `beta2`.
-        lr (T)
-        beta1 (T)
-        beta2 (T)
-        epsilon (T)
-        grad (T)
+        lr (T): The learning rate, a scalar.
+        beta1 (T): The share of `m` that is kept at each step, a scalar.
+        beta2 (T): The share of `v` that is kept at each step, a scalar.
+        epsilon (T): A small scalar that keeps the divisor above zero.
+        grad (T): The gradient, in the shape of `var`.
         use_locking (bool): It has no effect: the variables are always locked.
         use_nesterov (bool): Whether to step as if the momentum had been updated once more.
 
@@ -258,7 +258,7 @@ def resource_apply_adam(
         >>> float(weight)
         0.75
 
-    Op `ResourceApplyAdam`, defined at resource_variable/optimizers.yaml:99.
+    Op `ResourceApplyAdam`, defined at resource_variable/optimizers.yaml:114.
     """
     _defs.RESOURCE_APPLY_ADAM.call(
         var, m, v, beta1_power, beta2_power, lr, beta1, beta2, epsilon, grad, use_locking, use_nesterov, name, device
@@ -282,9 +282,9 @@ def resource_apply_gradient_descent(
     It sets `var -= alpha * delta`.
 
     Args:
-        var (resource)
-        alpha (T)
-        delta (T)
+        var (resource): The variable to update.
+        alpha (T): The learning rate, a scalar.
+        delta (T): The gradient, in the shape of `var`.
         use_locking (bool): It has no effect: the variables are always locked.
 
     Dtypes:
@@ -299,7 +299,7 @@ def resource_apply_gradient_descent(
         >>> float(weight)
         0.5
 
-    Op `ResourceApplyGradientDescent`, defined at resource_variable/optimizers.yaml:18.
+    Op `ResourceApplyGradientDescent`, defined at resource_variable/optimizers.yaml:25.
     """
     _defs.RESOURCE_APPLY_GRADIENT_DESCENT.call(var, alpha, delta, use_locking, name, device)
 
@@ -324,11 +324,11 @@ def resource_apply_keras_momentum(
     It sets `accum = momentum * accum - lr * grad`, then `var += accum`.
 
     Args:
-        var (resource)
-        accum (resource)
-        lr (T)
-        grad (T)
-        momentum (T)
+        var (resource): The variable to update.
+        accum (resource): The variable that accumulates past gradients, in the shape of `var`.
+        lr (T): The learning rate, a scalar.
+        grad (T): The gradient, in the shape of `var`.
+        momentum (T): The share of the momentum that is kept at each step, a scalar.
         use_locking (bool): It has no effect: the variables are always locked.
         use_nesterov (bool): Whether to step as if the momentum had been updated once more.
 
@@ -344,7 +344,7 @@ def resource_apply_keras_momentum(
         >>> float(weight), float(accum)
         (0.25, -0.75)
 
-    Op `ResourceApplyKerasMomentum`, defined at resource_variable/optimizers.yaml:48.
+    Op `ResourceApplyKerasMomentum`, defined at resource_variable/optimizers.yaml:55.
     """
     _defs.RESOURCE_APPLY_KERAS_MOMENTUM.call(var, accum, lr, grad, momentum, use_locking, use_nesterov, name, device)
 
@@ -369,11 +369,11 @@ def resource_apply_momentum(
     It sets `accum = momentum * accum + grad`, then `var -= lr * accum`.
 
     Args:
-        var (resource)
-        accum (resource)
-        lr (T)
-        grad (T)
-        momentum (T)
+        var (resource): The variable to update.
+        accum (resource): The variable that accumulates past gradients, in the shape of `var`.
+        lr (T): The learning rate, a scalar.
+        grad (T): The gradient, in the shape of `var`.
+        momentum (T): The share of the momentum that is kept at each step, a scalar.
         use_locking (bool): It has no effect: the variables are always locked.
         use_nesterov (bool): Whether to step as if the momentum had been updated once more.
 
@@ -389,7 +389,7 @@ def resource_apply_momentum(
         >>> float(weight), float(accum)
         (0.25, 3.0)
 
-    Op `ResourceApplyMomentum`, defined at resource_variable/optimizers.yaml:35.
+    Op `ResourceApplyMomentum`, defined at resource_variable/optimizers.yaml:42.
     """
     _defs.RESOURCE_APPLY_MOMENTUM.call(var, accum, lr, grad, momentum, use_locking, use_nesterov, name, device)
 
@@ -417,14 +417,14 @@ def resource_apply_rms_prop(
     then `var -= mom`.
 
     Args:
-        var (resource)
-        ms (resource)
-        mom (resource)
-        lr (T)
-        rho (T)
-        momentum (T)
-        epsilon (T)
-        grad (T)
+        var (resource): The variable to update.
+        ms (resource): The variable that holds the running mean of squared gradients, in the shape of `var`.
+        mom (resource): The variable that holds the momentum, in the shape of `var`.
+        lr (T): The learning rate, a scalar.
+        rho (T): The share of `ms` that is kept at each step, a scalar.
+        momentum (T): The share of the momentum that is kept at each step, a scalar.
+        epsilon (T): A small scalar that keeps the divisor above zero.
+        grad (T): The gradient, in the shape of `var`.
         use_locking (bool): It has no effect: the variables are always locked.
 
     Dtypes:
@@ -439,7 +439,7 @@ def resource_apply_rms_prop(
         >>> float(weight), float(ms)
         (0.5, 1.0)
 
-    Op `ResourceApplyRMSProp`, defined at resource_variable/optimizers.yaml:80.
+    Op `ResourceApplyRMSProp`, defined at resource_variable/optimizers.yaml:87.
     """
     _defs.RESOURCE_APPLY_RMS_PROP.call(var, ms, mom, lr, rho, momentum, epsilon, grad, use_locking, name, device)
 
@@ -462,14 +462,14 @@ def resource_gather(
     It is `GatherV2` of the variable's value, along the first axis after the batch axes.
 
     Args:
-        resource (resource)
-        indices (Tindices)
+        resource (resource): The variable.
+        indices (Tindices): The rows to pick, in any shape that starts with the batch axes.
         dtype (dtype)
         batch_dims (int): How many leading axes the variable and `indices` share.
         validate_indices (bool): It has no effect: indices are always checked.
 
     Returns:
-        output (dtype)
+        output (dtype): The rows, with the axes of `indices` and then those of one row.
 
     Dtypes:
         Tindices: int32, int64
@@ -499,12 +499,12 @@ def resource_gather_nd(
     It is `GatherNd` of the variable's value.
 
     Args:
-        resource (resource)
-        indices (Tindices)
+        resource (resource): The variable.
+        indices (Tindices): Coordinates in the variable's leading axes, `[..., depth]`.
         dtype (dtype)
 
     Returns:
-        output (dtype)
+        output (dtype): The slices, with the leading axes of `indices` and then those of one slice.
 
     Dtypes:
         Tindices: int32, int64
@@ -513,7 +513,7 @@ def resource_gather_nd(
         >>> resource_gather_nd(ow.Variable([[1, 2], [3, 4]]), [[1, 0], [0, 1]], "int64").tolist()
         [3, 2]
 
-    Op `ResourceGatherNd`, defined at resource_variable/parts.yaml:62.
+    Op `ResourceGatherNd`, defined at resource_variable/parts.yaml:65.
     """
     return _defs.RESOURCE_GATHER_ND.call(resource, indices, dtype, name, device)
 
@@ -535,8 +535,8 @@ def resource_scatter_add(
     The variable is not copied, unless a value that was read from it is still alive.
 
     Args:
-        resource (resource)
-        indices (Tindices)
+        resource (resource): The variable.
+        indices (Tindices): The rows to change, in any shape.
         updates (dtype): A row for each index, or one scalar for all.
 
     Dtypes:
@@ -549,7 +549,7 @@ def resource_scatter_add(
         >>> table.numpy().tolist()
         [10, 8, 12]
 
-    Op `ResourceScatterAdd`, defined at resource_variable/parts.yaml:95.
+    Op `ResourceScatterAdd`, defined at resource_variable/parts.yaml:101.
     """
     _defs.RESOURCE_SCATTER_ADD.call(resource, indices, updates, name, device)
 
@@ -571,8 +571,8 @@ def resource_scatter_div(
     The variable is not copied, unless a value that was read from it is still alive.
 
     Args:
-        resource (resource)
-        indices (Tindices)
+        resource (resource): The variable.
+        indices (Tindices): The rows to change, in any shape.
         updates (dtype): A row for each index, or one scalar for all.
 
     Dtypes:
@@ -585,7 +585,7 @@ def resource_scatter_div(
         >>> table.numpy().tolist()
         [-2, 8, 2]
 
-    Op `ResourceScatterDiv`, defined at resource_variable/parts.yaml:130.
+    Op `ResourceScatterDiv`, defined at resource_variable/parts.yaml:136.
     """
     _defs.RESOURCE_SCATTER_DIV.call(resource, indices, updates, name, device)
 
@@ -607,8 +607,8 @@ def resource_scatter_max(
     The variable is not copied, unless a value that was read from it is still alive.
 
     Args:
-        resource (resource)
-        indices (Tindices)
+        resource (resource): The variable.
+        indices (Tindices): The rows to change, in any shape.
         updates (dtype): A row for each index, or one scalar for all.
 
     Dtypes:
@@ -621,7 +621,7 @@ def resource_scatter_max(
         >>> table.numpy().tolist()
         [9, 8, 8]
 
-    Op `ResourceScatterMax`, defined at resource_variable/parts.yaml:155.
+    Op `ResourceScatterMax`, defined at resource_variable/parts.yaml:161.
     """
     _defs.RESOURCE_SCATTER_MAX.call(resource, indices, updates, name, device)
 
@@ -643,8 +643,8 @@ def resource_scatter_min(
     The variable is not copied, unless a value that was read from it is still alive.
 
     Args:
-        resource (resource)
-        indices (Tindices)
+        resource (resource): The variable.
+        indices (Tindices): The rows to change, in any shape.
         updates (dtype): A row for each index, or one scalar for all.
 
     Dtypes:
@@ -657,7 +657,7 @@ def resource_scatter_min(
         >>> table.numpy().tolist()
         [8, 8, 1]
 
-    Op `ResourceScatterMin`, defined at resource_variable/parts.yaml:141.
+    Op `ResourceScatterMin`, defined at resource_variable/parts.yaml:147.
     """
     _defs.RESOURCE_SCATTER_MIN.call(resource, indices, updates, name, device)
 
@@ -679,8 +679,8 @@ def resource_scatter_mul(
     The variable is not copied, unless a value that was read from it is still alive.
 
     Args:
-        resource (resource)
-        indices (Tindices)
+        resource (resource): The variable.
+        indices (Tindices): The rows to change, in any shape.
         updates (dtype): A row for each index, or one scalar for all.
 
     Dtypes:
@@ -693,7 +693,7 @@ def resource_scatter_mul(
         >>> table.numpy().tolist()
         [16, 8, 32]
 
-    Op `ResourceScatterMul`, defined at resource_variable/parts.yaml:119.
+    Op `ResourceScatterMul`, defined at resource_variable/parts.yaml:125.
     """
     _defs.RESOURCE_SCATTER_MUL.call(resource, indices, updates, name, device)
 
@@ -717,7 +717,7 @@ def resource_scatter_nd_add(
     The variable is not copied, unless a value that was read from it is still alive.
 
     Args:
-        ref (resource)
+        ref (resource): The variable.
         indices (Tindices): Each vector along the last axis holds coordinates in the leading axes.
         updates (T): An element or slice for each of those vectors.
         use_locking (bool): It has no effect: the variable is always locked.
@@ -737,7 +737,7 @@ def resource_scatter_nd_add(
         >>> grid.numpy().tolist()
         [[1, 6], [7, 1]]
 
-    Op `ResourceScatterNdAdd`, defined at resource_variable/parts.yaml:182.
+    Op `ResourceScatterNdAdd`, defined at resource_variable/parts.yaml:188.
     """
     _defs.RESOURCE_SCATTER_ND_ADD.call(ref, indices, updates, use_locking, bad_indices_policy, name, device)
 
@@ -761,7 +761,7 @@ def resource_scatter_nd_sub(
     The variable is not copied, unless a value that was read from it is still alive.
 
     Args:
-        ref (resource)
+        ref (resource): The variable.
         indices (Tindices): Each vector along the last axis holds coordinates in the leading axes.
         updates (T): An element or slice for each of those vectors.
         use_locking (bool): It has no effect: the variable is always locked.
@@ -781,7 +781,7 @@ def resource_scatter_nd_sub(
         >>> grid.numpy().tolist()
         [[1, -4], [-5, 1]]
 
-    Op `ResourceScatterNdSub`, defined at resource_variable/parts.yaml:197.
+    Op `ResourceScatterNdSub`, defined at resource_variable/parts.yaml:203.
     """
     _defs.RESOURCE_SCATTER_ND_SUB.call(ref, indices, updates, use_locking, bad_indices_policy, name, device)
 
@@ -805,7 +805,7 @@ def resource_scatter_nd_update(
     The variable is not copied, unless a value that was read from it is still alive.
 
     Args:
-        ref (resource)
+        ref (resource): The variable.
         indices (Tindices): Each vector along the last axis holds coordinates in the leading axes.
         updates (T): An element or slice for each of those vectors.
         use_locking (bool): It has no effect: the variable is always locked.
@@ -825,7 +825,7 @@ def resource_scatter_nd_update(
         >>> grid.numpy().tolist()
         [[1, 5], [6, 1]]
 
-    Op `ResourceScatterNdUpdate`, defined at resource_variable/parts.yaml:167.
+    Op `ResourceScatterNdUpdate`, defined at resource_variable/parts.yaml:173.
     """
     _defs.RESOURCE_SCATTER_ND_UPDATE.call(ref, indices, updates, use_locking, bad_indices_policy, name, device)
 
@@ -847,8 +847,8 @@ def resource_scatter_sub(
     The variable is not copied, unless a value that was read from it is still alive.
 
     Args:
-        resource (resource)
-        indices (Tindices)
+        resource (resource): The variable.
+        indices (Tindices): The rows to change, in any shape.
         updates (dtype): A row for each index, or one scalar for all.
 
     Dtypes:
@@ -861,7 +861,7 @@ def resource_scatter_sub(
         >>> table.numpy().tolist()
         [6, 8, 4]
 
-    Op `ResourceScatterSub`, defined at resource_variable/parts.yaml:107.
+    Op `ResourceScatterSub`, defined at resource_variable/parts.yaml:113.
     """
     _defs.RESOURCE_SCATTER_SUB.call(resource, indices, updates, name, device)
 
@@ -883,8 +883,8 @@ def resource_scatter_update(
     The variable is not copied, unless a value that was read from it is still alive.
 
     Args:
-        resource (resource)
-        indices (Tindices)
+        resource (resource): The variable.
+        indices (Tindices): The rows to change, in any shape.
         updates (dtype): A row for each index, or one scalar for all.
 
     Dtypes:
@@ -897,7 +897,7 @@ def resource_scatter_update(
         >>> table.numpy().tolist()
         [2, 8, 3]
 
-    Op `ResourceScatterUpdate`, defined at resource_variable/parts.yaml:80.
+    Op `ResourceScatterUpdate`, defined at resource_variable/parts.yaml:86.
     """
     _defs.RESOURCE_SCATTER_UPDATE.call(resource, indices, updates, name, device)
 
@@ -929,7 +929,7 @@ def var_handle_op(
         allowed_devices (list[string]): It has no effect.
 
     Returns:
-        resource (resource)
+        resource (resource): The handle by which other ops use the variable.
 
     Examples:
         >>> handle = var_handle_op("float64", [2])
@@ -937,7 +937,7 @@ def var_handle_op(
         >>> read_variable_op(handle, "float64")
         array([1., 2.])
 
-    Op `VarHandleOp`, defined at resource_variable/lifecycle.yaml:5.
+    Op `VarHandleOp`, defined at resource_variable/lifecycle.yaml:7.
     """
     return _defs.VAR_HANDLE_OP.call(container, shared_name, debug_name, dtype, shape, allowed_devices, name, device)
 
@@ -953,16 +953,16 @@ def var_is_initialized_op(
     It has none before its first assignment, or after it is destroyed.
 
     Args:
-        resource (resource)
+        resource (resource): The variable.
 
     Returns:
-        is_initialized (bool)
+        is_initialized (bool): Whether it has a value, a scalar.
 
     Examples:
         >>> bool(var_is_initialized_op(var_handle_op("float32", [])))
         False
 
-    Op `VarIsInitializedOp`, defined at resource_variable/lifecycle.yaml:99.
+    Op `VarIsInitializedOp`, defined at resource_variable/lifecycle.yaml:107.
     """
     return _defs.VAR_IS_INITIALIZED_OP.call(resource, name, device)
 
@@ -978,17 +978,17 @@ def variable_shape(
     Unlike the shape that the handle declares, it has no unknown parts.
 
     Args:
-        input (resource)
+        input (resource): The variable.
         out_type (dtype: int32, int64)
 
     Returns:
-        output (out_type)
+        output (out_type): The size of each axis, `[rank]`.
 
     Examples:
         >>> variable_shape(ow.Variable([[1.0, 2.0]])).tolist()
         [1, 2]
 
-    Op `VariableShape`, defined at resource_variable/lifecycle.yaml:113.
+    Op `VariableShape`, defined at resource_variable/lifecycle.yaml:122.
     """
     return _defs.VARIABLE_SHAPE.call(input, out_type, name, device)
 

@@ -15,7 +15,7 @@ _raw = rt.LazyModule(".raw", __package__)
 _rules = rt.LazyModule("opwright.rules.rnn.cells")
 
 
-# BlockLSTM, defined at rnn/cells.yaml:68
+# BlockLSTM, defined at rnn/cells.yaml:75
 class BlockLSTMOutput(NamedTuple):
     i: rt.Array
     cs: rt.Array
@@ -40,7 +40,7 @@ def block_lstm_decomposition(
     cell_clip: Any,
     use_peephole: Any,
 ) -> Any:
-    return _rules.lstm(
+    return _rules.run_lstm(
         seq_len_max, x, cs_prev, h_prev, w, (wci, wcf, wco) if use_peephole else None, b, forget_bias, cell_clip, "icfo"
     )
 
@@ -65,7 +65,7 @@ def block_lstm_shape(
 BLOCK_LSTM = rt.Op(
     name="BlockLSTM",
     category="rnn",
-    location="rnn/cells.yaml:68",
+    location="rnn/cells.yaml:75",
     inputs=(
         rt.Argument("seq_len_max", "int64", static=True),
         rt.Argument("x", "T"),
@@ -133,12 +133,12 @@ BLOCK_LSTM = rt.Op(
             "b": {"shape": (8,)},
         }
     ],
-    externals=("opwright.rules.rnn.cells:lstm",),
+    externals=("opwright.rules.rnn.cells:run_lstm",),
     result_type=BlockLSTMOutput,
 )
 
 
-# BlockLSTMV2, defined at rnn/cells.yaml:80
+# BlockLSTMV2, defined at rnn/cells.yaml:87
 class BlockLSTMV2Output(NamedTuple):
     i: rt.Array
     cs: rt.Array
@@ -162,7 +162,7 @@ def block_lstmv2_decomposition(
     cell_clip: Any,
     use_peephole: Any,
 ) -> Any:
-    return _rules.lstm(
+    return _rules.run_lstm(
         seq_len_max, x, cs_prev, h_prev, w, (wci, wcf, wco) if use_peephole else None, b, 0.0, cell_clip, "ifco"
     )
 
@@ -186,7 +186,7 @@ def block_lstmv2_shape(
 BLOCK_LSTMV2 = rt.Op(
     name="BlockLSTMV2",
     category="rnn",
-    location="rnn/cells.yaml:80",
+    location="rnn/cells.yaml:87",
     inputs=(
         rt.Argument("seq_len_max", "int64", static=True),
         rt.Argument("x", "T"),
@@ -253,12 +253,12 @@ BLOCK_LSTMV2 = rt.Op(
             "b": {"shape": (8,)},
         }
     ],
-    externals=("opwright.rules.rnn.cells:lstm",),
+    externals=("opwright.rules.rnn.cells:run_lstm",),
     result_type=BlockLSTMV2Output,
 )
 
 
-# GRUBlockCell, defined at rnn/cells.yaml:95
+# GRUBlockCell, defined at rnn/cells.yaml:102
 class GRUBlockCellOutput(NamedTuple):
     r: rt.Array
     u: rt.Array
@@ -279,7 +279,7 @@ def gru_block_cell_shape(x: Any, h_prev: Any, w_ru: Any, w_c: Any, b_ru: Any, b_
 GRU_BLOCK_CELL = rt.Op(
     name="GRUBlockCell",
     category="rnn",
-    location="rnn/cells.yaml:95",
+    location="rnn/cells.yaml:102",
     inputs=(
         rt.Argument("x", "T"),
         rt.Argument("h_prev", "T"),
@@ -325,7 +325,7 @@ GRU_BLOCK_CELL = rt.Op(
 )
 
 
-# LSTMBlockCell, defined at rnn/cells.yaml:48
+# LSTMBlockCell, defined at rnn/cells.yaml:55
 class LSTMBlockCellOutput(NamedTuple):
     i: rt.Array
     cs: rt.Array
@@ -373,7 +373,7 @@ def lstm_block_cell_shape(
 LSTM_BLOCK_CELL = rt.Op(
     name="LSTMBlockCell",
     category="rnn",
-    location="rnn/cells.yaml:48",
+    location="rnn/cells.yaml:55",
     inputs=(
         rt.Argument("x", "T"),
         rt.Argument("cs_prev", "T"),

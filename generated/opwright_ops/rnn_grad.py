@@ -7,7 +7,7 @@ from __future__ import annotations
 from opwright import runtime as rt
 
 
-# BlockLSTM, defined at rnn/cells.yaml:68
+# BlockLSTM, defined at rnn/cells.yaml:75
 BLOCK_LSTM: rt.Gradient = (
     None,
     rt.ByDecomposition(),
@@ -21,7 +21,7 @@ BLOCK_LSTM: rt.Gradient = (
 )
 
 
-# BlockLSTMV2, defined at rnn/cells.yaml:80
+# BlockLSTMV2, defined at rnn/cells.yaml:87
 BLOCK_LSTMV2: rt.Gradient = (
     None,
     rt.ByDecomposition(),
@@ -35,7 +35,7 @@ BLOCK_LSTMV2: rt.Gradient = (
 )
 
 
-# GRUBlockCell, defined at rnn/cells.yaml:95
+# GRUBlockCell, defined at rnn/cells.yaml:102
 GRU_BLOCK_CELL: rt.Gradient = (
     rt.ByDecomposition(),
     rt.ByDecomposition(),
@@ -46,7 +46,7 @@ GRU_BLOCK_CELL: rt.Gradient = (
 )
 
 
-# LSTMBlockCell, defined at rnn/cells.yaml:48
+# LSTMBlockCell, defined at rnn/cells.yaml:55
 LSTM_BLOCK_CELL: rt.Gradient = (
     rt.ByDecomposition(),
     rt.ByDecomposition(),

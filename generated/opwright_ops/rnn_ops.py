@@ -32,26 +32,26 @@ def block_lstm(
 
     Args:
         seq_len_max (int64): How many steps to take. The results are zero after that.
-        x (T)
+        x (T): The input, `[batch, features]`. An op that takes many steps has a time axis first.
         cs_prev (T): The state of the cells, `[batch, cells]`.
         h_prev (T): The previous output, `[batch, cells]`.
         w (T): The weights of `x` and then `h_prev` in the four gates, `[features + cells, 4 * cells]`.
-        wci (T): The weight of the cell's state in one gate; used only with `use_peephole`.
-        wcf (T): The weight of the cell's state in one gate; used only with `use_peephole`.
-        wco (T): The weight of the cell's state in one gate; used only with `use_peephole`.
-        b (T)
+        wci (T): The weight of the cell's state in one gate, `[cells]`. It is used only with `use_peephole`.
+        wcf (T): The weight of the cell's state in one gate, `[cells]`. It is used only with `use_peephole`.
+        wco (T): The weight of the cell's state in one gate, `[cells]`. It is used only with `use_peephole`.
+        b (T): The biases of the four gates, `[4 * cells]`.
         forget_bias (float): What is added to the forget gate's bias.
         cell_clip (float): The largest size of the state, if it is positive.
         use_peephole (bool)
 
     Returns:
-        i (T)
-        cs (T)
-        f (T)
-        o (T)
-        ci (T)
-        co (T)
-        h (T)
+        i (T): The input gate, `[batch, cells]` for each step.
+        cs (T): The new state, `[batch, cells]` for each step.
+        f (T): The forget gate, `[batch, cells]` for each step.
+        o (T): The output gate, `[batch, cells]` for each step.
+        ci (T): The candidate for the state, `[batch, cells]` for each step.
+        co (T): The `tanh` of the new state, `[batch, cells]` for each step.
+        h (T): The output, `[batch, cells]` for each step.
 
     Dtypes:
         T: float16, float32, float64
@@ -65,7 +65,7 @@ def block_lstm(
         >>> block_lstm(2, x, [[2.0]], [[0.0]], np.zeros((2, 4)), *unused, np.zeros(4), 0.0).cs.ravel()
         array([1. , 0.5, 0. ])
 
-    Op `BlockLSTM`, defined at rnn/cells.yaml:68.
+    Op `BlockLSTM`, defined at rnn/cells.yaml:75.
     """
     return _defs.BLOCK_LSTM.call(
         seq_len_max, x, cs_prev, h_prev, w, wci, wcf, wco, b, forget_bias, cell_clip, use_peephole, name, device
@@ -97,25 +97,25 @@ def block_lstmv2(
 
     Args:
         seq_len_max (int64): How many steps to take. The results are zero after that.
-        x (T)
+        x (T): The input, `[batch, features]`. An op that takes many steps has a time axis first.
         cs_prev (T): The state of the cells, `[batch, cells]`.
         h_prev (T): The previous output, `[batch, cells]`.
         w (T): The weights of `x` and then `h_prev` in the four gates, `[features + cells, 4 * cells]`.
-        wci (T): The weight of the cell's state in one gate; used only with `use_peephole`.
-        wcf (T): The weight of the cell's state in one gate; used only with `use_peephole`.
-        wco (T): The weight of the cell's state in one gate; used only with `use_peephole`.
-        b (T)
+        wci (T): The weight of the cell's state in one gate, `[cells]`. It is used only with `use_peephole`.
+        wcf (T): The weight of the cell's state in one gate, `[cells]`. It is used only with `use_peephole`.
+        wco (T): The weight of the cell's state in one gate, `[cells]`. It is used only with `use_peephole`.
+        b (T): The biases of the four gates, `[4 * cells]`.
         cell_clip (float): The largest size of the state, if it is positive.
         use_peephole (bool)
 
     Returns:
-        i (T)
-        cs (T)
-        f (T)
-        o (T)
-        ci (T)
-        co (T)
-        h (T)
+        i (T): The input gate, `[batch, cells]` for each step.
+        cs (T): The new state, `[batch, cells]` for each step.
+        f (T): The forget gate, `[batch, cells]` for each step.
+        o (T): The output gate, `[batch, cells]` for each step.
+        ci (T): The candidate for the state, `[batch, cells]` for each step.
+        co (T): The `tanh` of the new state, `[batch, cells]` for each step.
+        h (T): The output, `[batch, cells]` for each step.
 
     Dtypes:
         T: float16, float32, float64
@@ -129,7 +129,7 @@ def block_lstmv2(
         >>> block_lstmv2(2, x, [[2.0]], [[0.0]], np.zeros((2, 4)), *unused, np.zeros(4)).cs.ravel()
         array([1. , 0.5, 0. ])
 
-    Op `BlockLSTMV2`, defined at rnn/cells.yaml:80.
+    Op `BlockLSTMV2`, defined at rnn/cells.yaml:87.
     """
     return _defs.BLOCK_LSTMV2.call(
         seq_len_max, x, cs_prev, h_prev, w, wci, wcf, wco, b, cell_clip, use_peephole, name, device
@@ -156,18 +156,18 @@ def gru_block_cell(
     `h_prev` in `h`.
 
     Args:
-        x (T)
-        h_prev (T)
+        x (T): The input, `[batch, features]`.
+        h_prev (T): The previous output, `[batch, cells]`.
         w_ru (T): The weights of `x` and then `h_prev` in the two gates, `[features + cells, 2 * cells]`.
         w_c (T): Their weights in the candidate, `[features + cells, cells]`.
-        b_ru (T)
-        b_c (T)
+        b_ru (T): The biases of the two gates, `[2 * cells]`.
+        b_c (T): The bias of the candidate, `[cells]`.
 
     Returns:
-        r (T)
-        u (T)
-        c (T)
-        h (T)
+        r (T): The reset gate, `[batch, cells]`.
+        u (T): The update gate, `[batch, cells]`.
+        c (T): The candidate, `[batch, cells]`.
+        h (T): The output, `[batch, cells]`.
 
     Dtypes:
         T: float16, float32, float64
@@ -179,7 +179,7 @@ def gru_block_cell(
         gru_block_cell([[1.0]], [[2.0]], [[0.0, 0.0], [0.0, 0.0]], [[0.0], [0.0]], [0.0, 0.0], [0.0])
         # r=[[0.5]], u=[[0.5]], c=[[0.0]], h=[[1.0]]
 
-    Op `GRUBlockCell`, defined at rnn/cells.yaml:95.
+    Op `GRUBlockCell`, defined at rnn/cells.yaml:102.
     """
     return _defs.GRU_BLOCK_CELL.call(x, h_prev, w_ru, w_c, b_ru, b_c, name, device)
 
@@ -210,26 +210,26 @@ def lstm_block_cell(
     tanh(cs)`.
 
     Args:
-        x (T)
+        x (T): The input, `[batch, features]`. An op that takes many steps has a time axis first.
         cs_prev (T): The state of the cells, `[batch, cells]`.
         h_prev (T): The previous output, `[batch, cells]`.
         w (T): The weights of `x` and then `h_prev` in the four gates, `[features + cells, 4 * cells]`.
-        wci (T): The weight of the cell's state in one gate; used only with `use_peephole`.
-        wcf (T): The weight of the cell's state in one gate; used only with `use_peephole`.
-        wco (T): The weight of the cell's state in one gate; used only with `use_peephole`.
-        b (T)
+        wci (T): The weight of the cell's state in one gate, `[cells]`. It is used only with `use_peephole`.
+        wcf (T): The weight of the cell's state in one gate, `[cells]`. It is used only with `use_peephole`.
+        wco (T): The weight of the cell's state in one gate, `[cells]`. It is used only with `use_peephole`.
+        b (T): The biases of the four gates, `[4 * cells]`.
         forget_bias (float): What is added to the forget gate's bias.
         cell_clip (float): The largest size of the state, if it is positive.
         use_peephole (bool)
 
     Returns:
-        i (T)
-        cs (T)
-        f (T)
-        o (T)
-        ci (T)
-        co (T)
-        h (T)
+        i (T): The input gate, `[batch, cells]` for each step.
+        cs (T): The new state, `[batch, cells]` for each step.
+        f (T): The forget gate, `[batch, cells]` for each step.
+        o (T): The output gate, `[batch, cells]` for each step.
+        ci (T): The candidate for the state, `[batch, cells]` for each step.
+        co (T): The `tanh` of the new state, `[batch, cells]` for each step.
+        h (T): The output, `[batch, cells]` for each step.
 
     Dtypes:
         T: float16, float32, float64
@@ -243,7 +243,7 @@ def lstm_block_cell(
         >>> step.cs
         array([[1.]])
 
-    Op `LSTMBlockCell`, defined at rnn/cells.yaml:48.
+    Op `LSTMBlockCell`, defined at rnn/cells.yaml:55.
     """
     return _defs.LSTM_BLOCK_CELL.call(
         x, cs_prev, h_prev, w, wci, wcf, wco, b, forget_bias, cell_clip, use_peephole, name, device

@@ -14,9 +14,9 @@ _fourier = rt.LazyModule("opwright.kernels.spectral.fourier")
 _gradients = rt.LazyModule(".spectral_grad", __package__)
 
 
-# FFT, defined at spectral/fourier.yaml:63
+# FFT, defined at spectral/fourier.yaml:71
 def fft_kernel(input: Any) -> Any:
-    return _fourier.transform(input.shape, input.dtype, 1, False)(input)
+    return _fourier.transform(input, rank=1, inverse=False)
 
 
 def fft_shape(input: Any) -> Any:
@@ -26,7 +26,7 @@ def fft_shape(input: Any) -> Any:
 FFT = rt.Op(
     name="FFT",
     category="spectral",
-    location="spectral/fourier.yaml:63",
+    location="spectral/fourier.yaml:71",
     inputs=(rt.Argument("input", "Tcomplex"),),
     outputs=(rt.Argument("output", "Tcomplex"),),
     attrs=(rt.Attr("Tcomplex", "dtype", default="complex64", allowed=("complex",), inferred=True),),
@@ -39,13 +39,13 @@ FFT = rt.Op(
     gradient=lambda: _gradients.FFT,
     examples=lambda: (rt.Example({"input": [1.0, 2.0]}, {"output": [3.0, -1.0]}),),
     samples=lambda: [{"input": {"shape": (2, 1, 3, 2)}}],
-    externals=("opwright.kernels.spectral.fourier:transform", "opwright.rules.spectral.fourier:points"),
+    externals=("opwright.kernels.spectral.fourier:transform", "opwright.rules.spectral.fourier:count_points"),
 )
 
 
-# FFT2D, defined at spectral/fourier.yaml:105
+# FFT2D, defined at spectral/fourier.yaml:113
 def fft2d_kernel(input: Any) -> Any:
-    return _fourier.transform(input.shape, input.dtype, 2, False)(input)
+    return _fourier.transform(input, rank=2, inverse=False)
 
 
 def fft2d_shape(input: Any) -> Any:
@@ -55,7 +55,7 @@ def fft2d_shape(input: Any) -> Any:
 FFT2D = rt.Op(
     name="FFT2D",
     category="spectral",
-    location="spectral/fourier.yaml:105",
+    location="spectral/fourier.yaml:113",
     inputs=(rt.Argument("input", "Tcomplex"),),
     outputs=(rt.Argument("output", "Tcomplex"),),
     attrs=(rt.Attr("Tcomplex", "dtype", default="complex64", allowed=("complex",), inferred=True),),
@@ -68,13 +68,13 @@ FFT2D = rt.Op(
     gradient=lambda: _gradients.FFT2D,
     examples=lambda: (rt.Example({"input": [[1.0, 2.0], [3.0, 4.0]]}, {"output": [[10.0, -2.0], [-4.0, 0.0]]}),),
     samples=lambda: [{"input": {"shape": (2, 1, 3, 2)}}],
-    externals=("opwright.kernels.spectral.fourier:transform", "opwright.rules.spectral.fourier:points"),
+    externals=("opwright.kernels.spectral.fourier:transform", "opwright.rules.spectral.fourier:count_points"),
 )
 
 
-# FFT3D, defined at spectral/fourier.yaml:147
+# FFT3D, defined at spectral/fourier.yaml:155
 def fft3d_kernel(input: Any) -> Any:
-    return _fourier.transform(input.shape, input.dtype, 3, False)(input)
+    return _fourier.transform(input, rank=3, inverse=False)
 
 
 def fft3d_shape(input: Any) -> Any:
@@ -84,7 +84,7 @@ def fft3d_shape(input: Any) -> Any:
 FFT3D = rt.Op(
     name="FFT3D",
     category="spectral",
-    location="spectral/fourier.yaml:147",
+    location="spectral/fourier.yaml:155",
     inputs=(rt.Argument("input", "Tcomplex"),),
     outputs=(rt.Argument("output", "Tcomplex"),),
     attrs=(rt.Attr("Tcomplex", "dtype", default="complex64", allowed=("complex",), inferred=True),),
@@ -99,13 +99,13 @@ FFT3D = rt.Op(
         rt.Example({"input": [[[1.0, 2.0]], [[3.0, 4.0]]]}, {"output": [[[10.0, -2.0]], [[-4.0, 0.0]]]}),
     ),
     samples=lambda: [{"input": {"shape": (2, 1, 3, 2)}}],
-    externals=("opwright.kernels.spectral.fourier:transform", "opwright.rules.spectral.fourier:points"),
+    externals=("opwright.kernels.spectral.fourier:transform", "opwright.rules.spectral.fourier:count_points"),
 )
 
 
-# IFFT, defined at spectral/fourier.yaml:73
+# IFFT, defined at spectral/fourier.yaml:81
 def ifft_kernel(input: Any) -> Any:
-    return _fourier.transform(input.shape, input.dtype, 1, True)(input)
+    return _fourier.transform(input, rank=1, inverse=True)
 
 
 def ifft_shape(input: Any) -> Any:
@@ -115,7 +115,7 @@ def ifft_shape(input: Any) -> Any:
 IFFT = rt.Op(
     name="IFFT",
     category="spectral",
-    location="spectral/fourier.yaml:73",
+    location="spectral/fourier.yaml:81",
     inputs=(rt.Argument("input", "Tcomplex"),),
     outputs=(rt.Argument("output", "Tcomplex"),),
     attrs=(rt.Attr("Tcomplex", "dtype", default="complex64", allowed=("complex",), inferred=True),),
@@ -128,13 +128,13 @@ IFFT = rt.Op(
     gradient=lambda: _gradients.IFFT,
     examples=lambda: (rt.Example({"input": [3.0, -1.0]}, {"output": [1.0, 2.0]}),),
     samples=lambda: [{"input": {"shape": (2, 1, 3, 2)}}],
-    externals=("opwright.kernels.spectral.fourier:transform", "opwright.rules.spectral.fourier:points"),
+    externals=("opwright.kernels.spectral.fourier:transform", "opwright.rules.spectral.fourier:count_points"),
 )
 
 
-# IFFT2D, defined at spectral/fourier.yaml:115
+# IFFT2D, defined at spectral/fourier.yaml:123
 def ifft2d_kernel(input: Any) -> Any:
-    return _fourier.transform(input.shape, input.dtype, 2, True)(input)
+    return _fourier.transform(input, rank=2, inverse=True)
 
 
 def ifft2d_shape(input: Any) -> Any:
@@ -144,7 +144,7 @@ def ifft2d_shape(input: Any) -> Any:
 IFFT2D = rt.Op(
     name="IFFT2D",
     category="spectral",
-    location="spectral/fourier.yaml:115",
+    location="spectral/fourier.yaml:123",
     inputs=(rt.Argument("input", "Tcomplex"),),
     outputs=(rt.Argument("output", "Tcomplex"),),
     attrs=(rt.Attr("Tcomplex", "dtype", default="complex64", allowed=("complex",), inferred=True),),
@@ -157,13 +157,13 @@ IFFT2D = rt.Op(
     gradient=lambda: _gradients.IFFT2D,
     examples=lambda: (rt.Example({"input": [[10.0, -2.0], [-4.0, 0.0]]}, {"output": [[1.0, 2.0], [3.0, 4.0]]}),),
     samples=lambda: [{"input": {"shape": (2, 1, 3, 2)}}],
-    externals=("opwright.kernels.spectral.fourier:transform", "opwright.rules.spectral.fourier:points"),
+    externals=("opwright.kernels.spectral.fourier:transform", "opwright.rules.spectral.fourier:count_points"),
 )
 
 
-# IFFT3D, defined at spectral/fourier.yaml:157
+# IFFT3D, defined at spectral/fourier.yaml:165
 def ifft3d_kernel(input: Any) -> Any:
-    return _fourier.transform(input.shape, input.dtype, 3, True)(input)
+    return _fourier.transform(input, rank=3, inverse=True)
 
 
 def ifft3d_shape(input: Any) -> Any:
@@ -173,7 +173,7 @@ def ifft3d_shape(input: Any) -> Any:
 IFFT3D = rt.Op(
     name="IFFT3D",
     category="spectral",
-    location="spectral/fourier.yaml:157",
+    location="spectral/fourier.yaml:165",
     inputs=(rt.Argument("input", "Tcomplex"),),
     outputs=(rt.Argument("output", "Tcomplex"),),
     attrs=(rt.Attr("Tcomplex", "dtype", default="complex64", allowed=("complex",), inferred=True),),
@@ -188,23 +188,23 @@ IFFT3D = rt.Op(
         rt.Example({"input": [[[10.0, -2.0]], [[-4.0, 0.0]]]}, {"output": [[[1.0, 2.0]], [[3.0, 4.0]]]}),
     ),
     samples=lambda: [{"input": {"shape": (2, 1, 3, 2)}}],
-    externals=("opwright.kernels.spectral.fourier:transform", "opwright.rules.spectral.fourier:points"),
+    externals=("opwright.kernels.spectral.fourier:transform", "opwright.rules.spectral.fourier:count_points"),
 )
 
 
-# IRFFT, defined at spectral/fourier.yaml:93
+# IRFFT, defined at spectral/fourier.yaml:101
 def irfft_kernel(input: Any, fft_length: Any, Treal: Any) -> Any:
-    return _fourier.real_transform(input.shape, input.dtype, rt.shapes.value_of(fft_length), Treal)(input)
+    return _fourier.transform_to_real(input, rt.shapes.value_of(fft_length), Treal)
 
 
 def irfft_shape(input: Any, fft_length: Any, Treal: Any) -> Any:
-    return _fourier.real_transform_shape(input.shape, rt.shapes.value_of(fft_length), True)
+    return _fourier.infer_real_transform_shape(input.shape, rt.shapes.value_of(fft_length), True)
 
 
 IRFFT = rt.Op(
     name="IRFFT",
     category="spectral",
-    location="spectral/fourier.yaml:93",
+    location="spectral/fourier.yaml:101",
     inputs=(rt.Argument("input", "Tcomplex"), rt.Argument("fft_length", "int32", static=True)),
     outputs=(rt.Argument("output", "Treal"),),
     attrs=(
@@ -226,27 +226,27 @@ IRFFT = rt.Op(
     examples=lambda: (rt.Example({"input": [3.0, -1.0], "fft_length": [2]}, {"output": [1.0, 2.0]}),),
     samples=lambda: [{"input": {"shape": (2, 5)}, "fft_length": {"choices": [[1], [4], [5]]}}],
     externals=(
-        "opwright.kernels.spectral.fourier:real_transform",
-        "opwright.kernels.spectral.fourier:real_transform_shape",
-        "opwright.rules.spectral.fourier:bin_weights",
-        "opwright.rules.spectral.fourier:padded_like",
+        "opwright.kernels.spectral.fourier:infer_real_transform_shape",
+        "opwright.kernels.spectral.fourier:transform_to_real",
+        "opwright.rules.spectral.fourier:pad_like",
+        "opwright.rules.spectral.fourier:weigh_bins",
     ),
 )
 
 
-# IRFFT2D, defined at spectral/fourier.yaml:135
+# IRFFT2D, defined at spectral/fourier.yaml:143
 def irfft2d_kernel(input: Any, fft_length: Any, Treal: Any) -> Any:
-    return _fourier.real_transform(input.shape, input.dtype, rt.shapes.value_of(fft_length), Treal)(input)
+    return _fourier.transform_to_real(input, rt.shapes.value_of(fft_length), Treal)
 
 
 def irfft2d_shape(input: Any, fft_length: Any, Treal: Any) -> Any:
-    return _fourier.real_transform_shape(input.shape, rt.shapes.value_of(fft_length), True)
+    return _fourier.infer_real_transform_shape(input.shape, rt.shapes.value_of(fft_length), True)
 
 
 IRFFT2D = rt.Op(
     name="IRFFT2D",
     category="spectral",
-    location="spectral/fourier.yaml:135",
+    location="spectral/fourier.yaml:143",
     inputs=(rt.Argument("input", "Tcomplex"), rt.Argument("fft_length", "int32", static=True)),
     outputs=(rt.Argument("output", "Treal"),),
     attrs=(
@@ -270,27 +270,27 @@ IRFFT2D = rt.Op(
     ),
     samples=lambda: [{"input": {"shape": (2, 3, 4)}, "fft_length": {"choices": [[3, 4], [2, 3]]}}],
     externals=(
-        "opwright.kernels.spectral.fourier:real_transform",
-        "opwright.kernels.spectral.fourier:real_transform_shape",
-        "opwright.rules.spectral.fourier:bin_weights",
-        "opwright.rules.spectral.fourier:padded_like",
+        "opwright.kernels.spectral.fourier:infer_real_transform_shape",
+        "opwright.kernels.spectral.fourier:transform_to_real",
+        "opwright.rules.spectral.fourier:pad_like",
+        "opwright.rules.spectral.fourier:weigh_bins",
     ),
 )
 
 
-# IRFFT3D, defined at spectral/fourier.yaml:177
+# IRFFT3D, defined at spectral/fourier.yaml:185
 def irfft3d_kernel(input: Any, fft_length: Any, Treal: Any) -> Any:
-    return _fourier.real_transform(input.shape, input.dtype, rt.shapes.value_of(fft_length), Treal)(input)
+    return _fourier.transform_to_real(input, rt.shapes.value_of(fft_length), Treal)
 
 
 def irfft3d_shape(input: Any, fft_length: Any, Treal: Any) -> Any:
-    return _fourier.real_transform_shape(input.shape, rt.shapes.value_of(fft_length), True)
+    return _fourier.infer_real_transform_shape(input.shape, rt.shapes.value_of(fft_length), True)
 
 
 IRFFT3D = rt.Op(
     name="IRFFT3D",
     category="spectral",
-    location="spectral/fourier.yaml:177",
+    location="spectral/fourier.yaml:185",
     inputs=(rt.Argument("input", "Tcomplex"), rt.Argument("fft_length", "int32", static=True)),
     outputs=(rt.Argument("output", "Treal"),),
     attrs=(
@@ -317,27 +317,27 @@ IRFFT3D = rt.Op(
     ),
     samples=lambda: [{"input": {"shape": (2, 3, 4)}, "fft_length": {"choices": [[2, 3, 4], [2, 2, 3]]}}],
     externals=(
-        "opwright.kernels.spectral.fourier:real_transform",
-        "opwright.kernels.spectral.fourier:real_transform_shape",
-        "opwright.rules.spectral.fourier:bin_weights",
-        "opwright.rules.spectral.fourier:padded_like",
+        "opwright.kernels.spectral.fourier:infer_real_transform_shape",
+        "opwright.kernels.spectral.fourier:transform_to_real",
+        "opwright.rules.spectral.fourier:pad_like",
+        "opwright.rules.spectral.fourier:weigh_bins",
     ),
 )
 
 
-# RFFT, defined at spectral/fourier.yaml:83
+# RFFT, defined at spectral/fourier.yaml:91
 def rfft_kernel(input: Any, fft_length: Any, Tcomplex: Any) -> Any:
-    return _fourier.real_transform(input.shape, input.dtype, rt.shapes.value_of(fft_length), Tcomplex)(input)
+    return _fourier.transform_from_real(input, rt.shapes.value_of(fft_length), Tcomplex)
 
 
 def rfft_shape(input: Any, fft_length: Any, Tcomplex: Any) -> Any:
-    return _fourier.real_transform_shape(input.shape, rt.shapes.value_of(fft_length), False)
+    return _fourier.infer_real_transform_shape(input.shape, rt.shapes.value_of(fft_length), False)
 
 
 RFFT = rt.Op(
     name="RFFT",
     category="spectral",
-    location="spectral/fourier.yaml:83",
+    location="spectral/fourier.yaml:91",
     inputs=(rt.Argument("input", "Treal"), rt.Argument("fft_length", "int32", static=True)),
     outputs=(rt.Argument("output", "Tcomplex"),),
     attrs=(
@@ -359,27 +359,27 @@ RFFT = rt.Op(
     examples=lambda: (rt.Example({"input": [1.0, 2.0], "fft_length": [2]}, {"output": [3.0, -1.0]}),),
     samples=lambda: [{"input": {"shape": (2, 5)}, "fft_length": {"choices": [[1], [4], [5]]}}],
     externals=(
-        "opwright.kernels.spectral.fourier:real_transform",
-        "opwright.kernels.spectral.fourier:real_transform_shape",
-        "opwright.rules.spectral.fourier:bin_weights",
-        "opwright.rules.spectral.fourier:padded_like",
+        "opwright.kernels.spectral.fourier:infer_real_transform_shape",
+        "opwright.kernels.spectral.fourier:transform_from_real",
+        "opwright.rules.spectral.fourier:pad_like",
+        "opwright.rules.spectral.fourier:weigh_bins",
     ),
 )
 
 
-# RFFT2D, defined at spectral/fourier.yaml:125
+# RFFT2D, defined at spectral/fourier.yaml:133
 def rfft2d_kernel(input: Any, fft_length: Any, Tcomplex: Any) -> Any:
-    return _fourier.real_transform(input.shape, input.dtype, rt.shapes.value_of(fft_length), Tcomplex)(input)
+    return _fourier.transform_from_real(input, rt.shapes.value_of(fft_length), Tcomplex)
 
 
 def rfft2d_shape(input: Any, fft_length: Any, Tcomplex: Any) -> Any:
-    return _fourier.real_transform_shape(input.shape, rt.shapes.value_of(fft_length), False)
+    return _fourier.infer_real_transform_shape(input.shape, rt.shapes.value_of(fft_length), False)
 
 
 RFFT2D = rt.Op(
     name="RFFT2D",
     category="spectral",
-    location="spectral/fourier.yaml:125",
+    location="spectral/fourier.yaml:133",
     inputs=(rt.Argument("input", "Treal"), rt.Argument("fft_length", "int32", static=True)),
     outputs=(rt.Argument("output", "Tcomplex"),),
     attrs=(
@@ -403,27 +403,27 @@ RFFT2D = rt.Op(
     ),
     samples=lambda: [{"input": {"shape": (2, 3, 4)}, "fft_length": {"choices": [[3, 4], [2, 3]]}}],
     externals=(
-        "opwright.kernels.spectral.fourier:real_transform",
-        "opwright.kernels.spectral.fourier:real_transform_shape",
-        "opwright.rules.spectral.fourier:bin_weights",
-        "opwright.rules.spectral.fourier:padded_like",
+        "opwright.kernels.spectral.fourier:infer_real_transform_shape",
+        "opwright.kernels.spectral.fourier:transform_from_real",
+        "opwright.rules.spectral.fourier:pad_like",
+        "opwright.rules.spectral.fourier:weigh_bins",
     ),
 )
 
 
-# RFFT3D, defined at spectral/fourier.yaml:167
+# RFFT3D, defined at spectral/fourier.yaml:175
 def rfft3d_kernel(input: Any, fft_length: Any, Tcomplex: Any) -> Any:
-    return _fourier.real_transform(input.shape, input.dtype, rt.shapes.value_of(fft_length), Tcomplex)(input)
+    return _fourier.transform_from_real(input, rt.shapes.value_of(fft_length), Tcomplex)
 
 
 def rfft3d_shape(input: Any, fft_length: Any, Tcomplex: Any) -> Any:
-    return _fourier.real_transform_shape(input.shape, rt.shapes.value_of(fft_length), False)
+    return _fourier.infer_real_transform_shape(input.shape, rt.shapes.value_of(fft_length), False)
 
 
 RFFT3D = rt.Op(
     name="RFFT3D",
     category="spectral",
-    location="spectral/fourier.yaml:167",
+    location="spectral/fourier.yaml:175",
     inputs=(rt.Argument("input", "Treal"), rt.Argument("fft_length", "int32", static=True)),
     outputs=(rt.Argument("output", "Tcomplex"),),
     attrs=(
@@ -450,9 +450,9 @@ RFFT3D = rt.Op(
     ),
     samples=lambda: [{"input": {"shape": (2, 3, 4)}, "fft_length": {"choices": [[2, 3, 4], [2, 2, 3]]}}],
     externals=(
-        "opwright.kernels.spectral.fourier:real_transform",
-        "opwright.kernels.spectral.fourier:real_transform_shape",
-        "opwright.rules.spectral.fourier:bin_weights",
-        "opwright.rules.spectral.fourier:padded_like",
+        "opwright.kernels.spectral.fourier:infer_real_transform_shape",
+        "opwright.kernels.spectral.fourier:transform_from_real",
+        "opwright.rules.spectral.fourier:pad_like",
+        "opwright.rules.spectral.fourier:weigh_bins",
     ),
 )

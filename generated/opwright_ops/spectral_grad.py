@@ -12,9 +12,9 @@ _raw = rt.LazyModule(".raw", __package__)
 _rules = rt.LazyModule("opwright.rules.spectral.fourier")
 
 
-# FFT, defined at spectral/fourier.yaml:63
+# FFT, defined at spectral/fourier.yaml:71
 def fft_vjp_input(grad: Any, input: Any, output: Any) -> Any:
-    return _raw.Mul(_raw.IFFT(grad), _rules.points(grad, 1))
+    return _raw.Mul(_raw.IFFT(grad), _rules.count_points(grad, 1))
 
 
 FFT: rt.Gradient = (
@@ -22,9 +22,9 @@ FFT: rt.Gradient = (
 )
 
 
-# FFT2D, defined at spectral/fourier.yaml:105
+# FFT2D, defined at spectral/fourier.yaml:113
 def fft2d_vjp_input(grad: Any, input: Any, output: Any) -> Any:
-    return _raw.Mul(_raw.IFFT2D(grad), _rules.points(grad, 2))
+    return _raw.Mul(_raw.IFFT2D(grad), _rules.count_points(grad, 2))
 
 
 FFT2D: rt.Gradient = (
@@ -32,9 +32,9 @@ FFT2D: rt.Gradient = (
 )
 
 
-# FFT3D, defined at spectral/fourier.yaml:147
+# FFT3D, defined at spectral/fourier.yaml:155
 def fft3d_vjp_input(grad: Any, input: Any, output: Any) -> Any:
-    return _raw.Mul(_raw.IFFT3D(grad), _rules.points(grad, 3))
+    return _raw.Mul(_raw.IFFT3D(grad), _rules.count_points(grad, 3))
 
 
 FFT3D: rt.Gradient = (
@@ -42,9 +42,9 @@ FFT3D: rt.Gradient = (
 )
 
 
-# IFFT, defined at spectral/fourier.yaml:73
+# IFFT, defined at spectral/fourier.yaml:81
 def ifft_vjp_input(grad: Any, input: Any, output: Any) -> Any:
-    return _raw.Div(_raw.FFT(grad), _rules.points(grad, 1))
+    return _raw.Div(_raw.FFT(grad), _rules.count_points(grad, 1))
 
 
 IFFT: rt.Gradient = (
@@ -52,9 +52,9 @@ IFFT: rt.Gradient = (
 )
 
 
-# IFFT2D, defined at spectral/fourier.yaml:115
+# IFFT2D, defined at spectral/fourier.yaml:123
 def ifft2d_vjp_input(grad: Any, input: Any, output: Any) -> Any:
-    return _raw.Div(_raw.FFT2D(grad), _rules.points(grad, 2))
+    return _raw.Div(_raw.FFT2D(grad), _rules.count_points(grad, 2))
 
 
 IFFT2D: rt.Gradient = (
@@ -62,9 +62,9 @@ IFFT2D: rt.Gradient = (
 )
 
 
-# IFFT3D, defined at spectral/fourier.yaml:157
+# IFFT3D, defined at spectral/fourier.yaml:165
 def ifft3d_vjp_input(grad: Any, input: Any, output: Any) -> Any:
-    return _raw.Div(_raw.FFT3D(grad), _rules.points(grad, 3))
+    return _raw.Div(_raw.FFT3D(grad), _rules.count_points(grad, 3))
 
 
 IFFT3D: rt.Gradient = (
@@ -72,10 +72,10 @@ IFFT3D: rt.Gradient = (
 )
 
 
-# IRFFT, defined at spectral/fourier.yaml:93
+# IRFFT, defined at spectral/fourier.yaml:101
 def irfft_vjp_input(grad: Any, input: Any, fft_length: Any, output: Any, Treal: Any) -> Any:
     spectrum = _raw.RFFT(grad, fft_length)
-    return _rules.padded_like(_raw.Mul(spectrum, _rules.bin_weights(spectrum, fft_length)), input)
+    return _rules.pad_like(_raw.Mul(spectrum, _rules.weigh_bins(spectrum, fft_length)), input)
 
 
 IRFFT: rt.Gradient = (
@@ -84,10 +84,10 @@ IRFFT: rt.Gradient = (
 )
 
 
-# IRFFT2D, defined at spectral/fourier.yaml:135
+# IRFFT2D, defined at spectral/fourier.yaml:143
 def irfft2d_vjp_input(grad: Any, input: Any, fft_length: Any, output: Any, Treal: Any) -> Any:
     spectrum = _raw.RFFT2D(grad, fft_length)
-    return _rules.padded_like(_raw.Mul(spectrum, _rules.bin_weights(spectrum, fft_length)), input)
+    return _rules.pad_like(_raw.Mul(spectrum, _rules.weigh_bins(spectrum, fft_length)), input)
 
 
 IRFFT2D: rt.Gradient = (
@@ -96,10 +96,10 @@ IRFFT2D: rt.Gradient = (
 )
 
 
-# IRFFT3D, defined at spectral/fourier.yaml:177
+# IRFFT3D, defined at spectral/fourier.yaml:185
 def irfft3d_vjp_input(grad: Any, input: Any, fft_length: Any, output: Any, Treal: Any) -> Any:
     spectrum = _raw.RFFT3D(grad, fft_length)
-    return _rules.padded_like(_raw.Mul(spectrum, _rules.bin_weights(spectrum, fft_length)), input)
+    return _rules.pad_like(_raw.Mul(spectrum, _rules.weigh_bins(spectrum, fft_length)), input)
 
 
 IRFFT3D: rt.Gradient = (
@@ -108,9 +108,9 @@ IRFFT3D: rt.Gradient = (
 )
 
 
-# RFFT, defined at spectral/fourier.yaml:83
+# RFFT, defined at spectral/fourier.yaml:91
 def rfft_vjp_input(grad: Any, input: Any, fft_length: Any, output: Any, Tcomplex: Any) -> Any:
-    return _rules.padded_like(_raw.IRFFT(_raw.Div(grad, _rules.bin_weights(grad, fft_length)), fft_length), input)
+    return _rules.pad_like(_raw.IRFFT(_raw.Div(grad, _rules.weigh_bins(grad, fft_length)), fft_length), input)
 
 
 RFFT: rt.Gradient = (
@@ -119,9 +119,9 @@ RFFT: rt.Gradient = (
 )
 
 
-# RFFT2D, defined at spectral/fourier.yaml:125
+# RFFT2D, defined at spectral/fourier.yaml:133
 def rfft2d_vjp_input(grad: Any, input: Any, fft_length: Any, output: Any, Tcomplex: Any) -> Any:
-    return _rules.padded_like(_raw.IRFFT2D(_raw.Div(grad, _rules.bin_weights(grad, fft_length)), fft_length), input)
+    return _rules.pad_like(_raw.IRFFT2D(_raw.Div(grad, _rules.weigh_bins(grad, fft_length)), fft_length), input)
 
 
 RFFT2D: rt.Gradient = (
@@ -130,9 +130,9 @@ RFFT2D: rt.Gradient = (
 )
 
 
-# RFFT3D, defined at spectral/fourier.yaml:167
+# RFFT3D, defined at spectral/fourier.yaml:175
 def rfft3d_vjp_input(grad: Any, input: Any, fft_length: Any, output: Any, Tcomplex: Any) -> Any:
-    return _rules.padded_like(_raw.IRFFT3D(_raw.Div(grad, _rules.bin_weights(grad, fft_length)), fft_length), input)
+    return _rules.pad_like(_raw.IRFFT3D(_raw.Div(grad, _rules.weigh_bins(grad, fft_length)), fft_length), input)
 
 
 RFFT3D: rt.Gradient = (

@@ -15,10 +15,10 @@ def fft(input: rt.NumericOperand, *, name: str | None = None, device: str | None
     The exponent is negative and nothing is scaled, as in NumPy. Any leading axes are batch axes.
 
     Args:
-        input (Tcomplex)
+        input (Tcomplex): The complex signal or spectrum, with the transformed axes last.
 
     Returns:
-        output (Tcomplex)
+        output (Tcomplex): The transform, in the shape of `input`.
 
     Dtypes:
         Tcomplex: complex
@@ -29,7 +29,7 @@ def fft(input: rt.NumericOperand, *, name: str | None = None, device: str | None
     Examples:
         fft([1.0, 2.0])  # [3.0, -1.0]
 
-    Op `FFT`, defined at spectral/fourier.yaml:63.
+    Op `FFT`, defined at spectral/fourier.yaml:71.
     """
     return _defs.FFT.call(input, name, device)
 
@@ -43,10 +43,10 @@ def fft2d(input: rt.NumericOperand, *, name: str | None = None, device: str | No
     The exponent is negative and nothing is scaled, as in NumPy. Any leading axes are batch axes.
 
     Args:
-        input (Tcomplex)
+        input (Tcomplex): The complex signal or spectrum, with the transformed axes last.
 
     Returns:
-        output (Tcomplex)
+        output (Tcomplex): The transform, in the shape of `input`.
 
     Dtypes:
         Tcomplex: complex
@@ -57,7 +57,7 @@ def fft2d(input: rt.NumericOperand, *, name: str | None = None, device: str | No
     Examples:
         fft2d([[1.0, 2.0], [3.0, 4.0]])  # [[10.0, -2.0], [-4.0, 0.0]]
 
-    Op `FFT2D`, defined at spectral/fourier.yaml:105.
+    Op `FFT2D`, defined at spectral/fourier.yaml:113.
     """
     return _defs.FFT2D.call(input, name, device)
 
@@ -71,10 +71,10 @@ def fft3d(input: rt.NumericOperand, *, name: str | None = None, device: str | No
     The exponent is negative and nothing is scaled, as in NumPy. Any leading axes are batch axes.
 
     Args:
-        input (Tcomplex)
+        input (Tcomplex): The complex signal or spectrum, with the transformed axes last.
 
     Returns:
-        output (Tcomplex)
+        output (Tcomplex): The transform, in the shape of `input`.
 
     Dtypes:
         Tcomplex: complex
@@ -85,7 +85,7 @@ def fft3d(input: rt.NumericOperand, *, name: str | None = None, device: str | No
     Examples:
         fft3d([[[1.0, 2.0]], [[3.0, 4.0]]])  # [[[10.0, -2.0]], [[-4.0, 0.0]]]
 
-    Op `FFT3D`, defined at spectral/fourier.yaml:147.
+    Op `FFT3D`, defined at spectral/fourier.yaml:155.
     """
     return _defs.FFT3D.call(input, name, device)
 
@@ -99,10 +99,10 @@ def ifft(input: rt.NumericOperand, *, name: str | None = None, device: str | Non
     The exponent is positive, and the result is divided by the number of points. Any leading axes are batch axes.
 
     Args:
-        input (Tcomplex)
+        input (Tcomplex): The complex signal or spectrum, with the transformed axes last.
 
     Returns:
-        output (Tcomplex)
+        output (Tcomplex): The transform, in the shape of `input`.
 
     Dtypes:
         Tcomplex: complex
@@ -113,7 +113,7 @@ def ifft(input: rt.NumericOperand, *, name: str | None = None, device: str | Non
     Examples:
         ifft([3.0, -1.0])  # [1.0, 2.0]
 
-    Op `IFFT`, defined at spectral/fourier.yaml:73.
+    Op `IFFT`, defined at spectral/fourier.yaml:81.
     """
     return _defs.IFFT.call(input, name, device)
 
@@ -127,10 +127,10 @@ def ifft2d(input: rt.NumericOperand, *, name: str | None = None, device: str | N
     The exponent is positive, and the result is divided by the number of points. Any leading axes are batch axes.
 
     Args:
-        input (Tcomplex)
+        input (Tcomplex): The complex signal or spectrum, with the transformed axes last.
 
     Returns:
-        output (Tcomplex)
+        output (Tcomplex): The transform, in the shape of `input`.
 
     Dtypes:
         Tcomplex: complex
@@ -141,7 +141,7 @@ def ifft2d(input: rt.NumericOperand, *, name: str | None = None, device: str | N
     Examples:
         ifft2d([[10.0, -2.0], [-4.0, 0.0]])  # [[1.0, 2.0], [3.0, 4.0]]
 
-    Op `IFFT2D`, defined at spectral/fourier.yaml:115.
+    Op `IFFT2D`, defined at spectral/fourier.yaml:123.
     """
     return _defs.IFFT2D.call(input, name, device)
 
@@ -155,10 +155,10 @@ def ifft3d(input: rt.NumericOperand, *, name: str | None = None, device: str | N
     The exponent is positive, and the result is divided by the number of points. Any leading axes are batch axes.
 
     Args:
-        input (Tcomplex)
+        input (Tcomplex): The complex signal or spectrum, with the transformed axes last.
 
     Returns:
-        output (Tcomplex)
+        output (Tcomplex): The transform, in the shape of `input`.
 
     Dtypes:
         Tcomplex: complex
@@ -169,7 +169,7 @@ def ifft3d(input: rt.NumericOperand, *, name: str | None = None, device: str | N
     Examples:
         ifft3d([[[10.0, -2.0]], [[-4.0, 0.0]]])  # [[[1.0, 2.0]], [[3.0, 4.0]]]
 
-    Op `IFFT3D`, defined at spectral/fourier.yaml:157.
+    Op `IFFT3D`, defined at spectral/fourier.yaml:165.
     """
     return _defs.IFFT3D.call(input, name, device)
 
@@ -191,12 +191,12 @@ def irfft(
     error.
 
     Args:
-        input (Tcomplex)
+        input (Tcomplex): The spectrum, with the transformed axes last.
         fft_length (int32): The length of the real signal along each transformed axis.
         Treal (dtype: float32, float64)
 
     Returns:
-        output (Treal)
+        output (Treal): The real signal, `[..., *fft_length]`.
 
     Dtypes:
         Tcomplex: complex
@@ -209,7 +209,7 @@ def irfft(
     Examples:
         irfft([3.0, -1.0], [2])  # [1.0, 2.0]
 
-    Op `IRFFT`, defined at spectral/fourier.yaml:93.
+    Op `IRFFT`, defined at spectral/fourier.yaml:101.
     """
     return _defs.IRFFT.call(input, fft_length, Treal, name, device)
 
@@ -231,12 +231,12 @@ def irfft2d(
     error.
 
     Args:
-        input (Tcomplex)
+        input (Tcomplex): The spectrum, with the transformed axes last.
         fft_length (int32): The length of the real signal along each transformed axis.
         Treal (dtype: float32, float64)
 
     Returns:
-        output (Treal)
+        output (Treal): The real signal, `[..., *fft_length]`.
 
     Dtypes:
         Tcomplex: complex
@@ -249,7 +249,7 @@ def irfft2d(
     Examples:
         irfft2d([[10.0, -2.0], [-4.0, 0.0]], [2, 2])  # [[1.0, 2.0], [3.0, 4.0]]
 
-    Op `IRFFT2D`, defined at spectral/fourier.yaml:135.
+    Op `IRFFT2D`, defined at spectral/fourier.yaml:143.
     """
     return _defs.IRFFT2D.call(input, fft_length, Treal, name, device)
 
@@ -271,12 +271,12 @@ def irfft3d(
     error.
 
     Args:
-        input (Tcomplex)
+        input (Tcomplex): The spectrum, with the transformed axes last.
         fft_length (int32): The length of the real signal along each transformed axis.
         Treal (dtype: float32, float64)
 
     Returns:
-        output (Treal)
+        output (Treal): The real signal, `[..., *fft_length]`.
 
     Dtypes:
         Tcomplex: complex
@@ -289,7 +289,7 @@ def irfft3d(
     Examples:
         irfft3d([[[10.0, -2.0]], [[-4.0, 0.0]]], [2, 1, 2])  # [[[1.0, 2.0]], [[3.0, 4.0]]]
 
-    Op `IRFFT3D`, defined at spectral/fourier.yaml:177.
+    Op `IRFFT3D`, defined at spectral/fourier.yaml:185.
     """
     return _defs.IRFFT3D.call(input, fft_length, Treal, name, device)
 
@@ -311,12 +311,12 @@ def rfft(
     them. A signal longer than `fft_length` is cut; a shorter one is an error.
 
     Args:
-        input (Treal)
+        input (Treal): The real signal, with the transformed axes last.
         fft_length (int32): The length of the real signal along each transformed axis.
         Tcomplex (dtype: complex)
 
     Returns:
-        output (Tcomplex)
+        output (Tcomplex): The spectrum, `[..., *fft_length[:-1], fft_length[-1] // 2 + 1]`.
 
     Dtypes:
         Treal: float32, float64
@@ -329,7 +329,7 @@ def rfft(
     Examples:
         rfft([1.0, 2.0], [2])  # [3.0, -1.0]
 
-    Op `RFFT`, defined at spectral/fourier.yaml:83.
+    Op `RFFT`, defined at spectral/fourier.yaml:91.
     """
     return _defs.RFFT.call(input, fft_length, Tcomplex, name, device)
 
@@ -351,12 +351,12 @@ def rfft2d(
     them. A signal longer than `fft_length` is cut; a shorter one is an error.
 
     Args:
-        input (Treal)
+        input (Treal): The real signal, with the transformed axes last.
         fft_length (int32): The length of the real signal along each transformed axis.
         Tcomplex (dtype: complex)
 
     Returns:
-        output (Tcomplex)
+        output (Tcomplex): The spectrum, `[..., *fft_length[:-1], fft_length[-1] // 2 + 1]`.
 
     Dtypes:
         Treal: float32, float64
@@ -369,7 +369,7 @@ def rfft2d(
     Examples:
         rfft2d([[1.0, 2.0], [3.0, 4.0]], [2, 2])  # [[10.0, -2.0], [-4.0, 0.0]]
 
-    Op `RFFT2D`, defined at spectral/fourier.yaml:125.
+    Op `RFFT2D`, defined at spectral/fourier.yaml:133.
     """
     return _defs.RFFT2D.call(input, fft_length, Tcomplex, name, device)
 
@@ -391,12 +391,12 @@ def rfft3d(
     them. A signal longer than `fft_length` is cut; a shorter one is an error.
 
     Args:
-        input (Treal)
+        input (Treal): The real signal, with the transformed axes last.
         fft_length (int32): The length of the real signal along each transformed axis.
         Tcomplex (dtype: complex)
 
     Returns:
-        output (Tcomplex)
+        output (Tcomplex): The spectrum, `[..., *fft_length[:-1], fft_length[-1] // 2 + 1]`.
 
     Dtypes:
         Treal: float32, float64
@@ -409,7 +409,7 @@ def rfft3d(
     Examples:
         rfft3d([[[1.0, 2.0]], [[3.0, 4.0]]], [2, 1, 2])  # [[[10.0, -2.0]], [[-4.0, 0.0]]]
 
-    Op `RFFT3D`, defined at spectral/fourier.yaml:167.
+    Op `RFFT3D`, defined at spectral/fourier.yaml:175.
     """
     return _defs.RFFT3D.call(input, fft_length, Tcomplex, name, device)
 

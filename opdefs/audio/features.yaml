@@ -1,12 +1,16 @@
 category: audio
 imports:
-  audio: opwright.kernels.audio.features
+  features: opwright.kernels.audio.features
+shared:
+  - &contents {type: string, description: "The bytes of the file, a scalar."}
+  - &audio {type: float32, description: "The samples, `[samples, channels]`."}
+  - &sample_rate {type: int32, description: "The samples per second, a scalar."}
 ops:
   DecodeWav:
     summary: Reads the bytes of a 16-bit PCM WAV file as samples in [-1, 1).
     description: The result has a row for each instant and a column for each channel.
-    inputs: {contents: string}
-    outputs: {audio: float32, sample_rate: int32}
+    inputs: {contents: *contents}
+    outputs: {audio: *audio, sample_rate: *sample_rate}
     attrs:
       desired_channels: {type: int, default: -1, minimum: -1, description: "How many columns to give, repeating the last channel if need be; -1 for the file's own."}
       desired_samples: {type: int, default: -1, minimum: -1, description: "How many rows to give, ending in silence if need be; -1 for the file's own."}
@@ -15,7 +19,7 @@ ops:
     shape:
       audio: (None if desired_samples < 0 else desired_samples, None if desired_channels < 0 else desired_channels)
       sample_rate: ()
-    kernel: audio.decode_wav(contents.item(), desired_channels, desired_samples)
+    kernel: features.decode_wav(contents.item(), desired_channels, desired_samples)
     examples:
       - doctest: &round_trip |
           >>> samples, rate = decode_wav(encode_wav([[0.5], [-0.25]], 8000))
@@ -29,8 +33,8 @@ ops:
   EncodeWav:
     summary: Writes samples as the bytes of a 16-bit PCM WAV file.
     description: "`audio` has a row for each instant and a column for each channel. Samples beyond [-1, 1) are clipped."
-    inputs: {audio: float32, sample_rate: int32}
-    outputs: {contents: string}
+    inputs: {audio: *audio, sample_rate: *sample_rate}
+    outputs: {contents: *contents}
     requires:
       rank(audio) == 2 and rank(sample_rate) == 0: the audio must be a matrix, and the rate a scalar
     shape: ()
@@ -42,11 +46,11 @@ ops:
 
   AudioSpectrogram:
     summary: Measures the strength of each frequency in overlapping windows of a sound.
-    description: |
-      `input` is `[samples, channels]` and the result `[channels, windows, frequencies]`. Each window is tapered by the
-      periodic Hann function and padded with zeros to a power of two.
-    inputs: {input: float32}
-    outputs: {spectrogram: float32}
+    description: Each window is tapered by the periodic Hann function and padded with zeros to a power of two.
+    inputs:
+      input: {type: float32, description: "The sound, `[samples, channels]`."}
+    outputs:
+      spectrogram: {type: float32, description: "The magnitudes, `[channels, windows, frequencies]`."}
     attrs:
       window_size: {type: int, minimum: 2}
       stride: {type: int, minimum: 1, description: The number of samples from the start of one window to that of the next.}
@@ -54,8 +58,8 @@ ops:
     traits: [quiet]
     requires:
       rank(input) == 2: the input must have a row for each sample and a column for each channel
-    shape: (shape(input)[1], max(0, (shape(input)[0] - window_size) // stride + 1), audio.fft_length(window_size) // 2 + 1)
-    kernel: audio.spectrogram(input, window_size, stride, magnitude_squared)
+    shape: (shape(input)[1], max(0, (shape(input)[0] - window_size) // stride + 1), features.round_up_to_power_of_two(window_size) // 2 + 1)
+    kernel: features.compute_spectrogram(input, window_size, stride, magnitude_squared)
     examples:
       - {args: {input: [[1.0], [1.0], [1.0], [1.0]], window_size: 4, stride: 1}, returns: [[[2.0, 1.0, 0.0]]]}
     samples:
@@ -67,9 +71,10 @@ ops:
       The magnitudes are summed in triangular bands that are evenly spaced on the mel scale. The result is the start
       of the cosine transform of the logarithms of those sums.
     inputs:
-      spectrogram: {type: float32, description: What `AudioSpectrogram` gives with `magnitude_squared`.}
-      sample_rate: int32
-    outputs: {output: float32}
+      spectrogram: {type: float32, description: "What `AudioSpectrogram` gives with `magnitude_squared`, `[channels, windows, frequencies]`."}
+      sample_rate: *sample_rate
+    outputs:
+      output: {type: float32, description: "The coefficients, `[channels, windows, dct_coefficient_count]`."}
     attrs:
       upper_frequency_limit: {type: float, default: 4000.0, description: "In hertz, and at most half the sample rate."}
       lower_frequency_limit: {type: float, default: 20.0}
@@ -82,7 +87,7 @@ ops:
       0 <= lower_frequency_limit < upper_frequency_limit: the frequency limits must be in order, and not negative
       dct_coefficient_count <= filterbank_channel_count: there cannot be more coefficients than bands
     shape: (*shape(spectrogram)[:2], dct_coefficient_count)
-    kernel: audio.mfcc(spectrogram, int(sample_rate), lower_frequency_limit, upper_frequency_limit, filterbank_channel_count, dct_coefficient_count)
+    kernel: features.compute_mfcc(spectrogram, int(sample_rate), lower_frequency_limit, upper_frequency_limit, filterbank_channel_count, dct_coefficient_count)
     examples:
       - args: {spectrogram: [[[0.0, 0.0, 0.0]]], sample_rate: 8000, filterbank_channel_count: 2, dct_coefficient_count: 1}
         returns: [[[-55.262043]]]

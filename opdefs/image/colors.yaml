@@ -2,8 +2,10 @@ category: image
 imports:
   colors: opwright.kernels.image.colors
 shared:
+  - &images {type: T, description: "The RGB images, `[..., height, width, 3]`."}
   - &colors
-    outputs: {output: T}
+    outputs:
+      output: {type: T, description: "The new colors, in the shape of `images`."}
     attrs:
       T: {type: dtype, allowed: [floating], default: float32}
     traits: [widen, quiet]
@@ -14,7 +16,8 @@ shared:
       T: {type: dtype, allowed: [float16, float32], default: float32}
   - &conversion
     <<: *colors
-    inputs: {images: T}
+    inputs:
+      images: {type: T, description: "The colors, `[..., 3]`."}
     traits: [batchwise, widen, quiet]
     requires:
       rank(images) >= 1 and shape(images)[-1] == 3: the last axis must hold three channels
@@ -63,7 +66,7 @@ ops:
     summary: Turns the hue of RGB images around the color wheel.
     description: The largest and smallest channel of each pixel keep their values, so the images may have any scale.
     inputs:
-      images: T
+      images: *images
       delta: {type: float32, description: The fraction of a turn to add.}
     requires:
       <<: *rgb
@@ -83,7 +86,7 @@ ops:
     summary: Scales the saturation of RGB images.
     description: The new saturation is clipped to lie between 0 and 1. Hue and value do not change.
     inputs:
-      images: T
+      images: *images
       scale: {type: float32, description: The factor; 0 gives gray.}
     requires:
       <<: *rgb
@@ -105,8 +108,8 @@ ops:
     summary: Scales how far each pixel lies from the mean of its channel.
     description: Each image and channel has its own mean. The result is not clipped.
     inputs:
-      images: {type: T, description: "Shape `[..., height, width, channels]`."}
-      contrast_factor: float32
+      images: {type: T, description: "The images, `[..., height, width, channels]`."}
+      contrast_factor: {type: float32, description: "What each distance from the mean is multiplied by, a scalar."}
     requires:
       rank(images) >= 3: the images must have shape [..., height, width, channels]
       rank(contrast_factor) == 0: contrast_factor must be a scalar

@@ -4,11 +4,11 @@ imports:
   rules: opwright.rules.image.cropping
 shared:
   - &image {type: T, description: "Shape `[batch, height, width, channels]`."}
-  - &grads {type: float32, description: The gradient of the crops.}
+  - &grads {type: float32, description: "The gradient of the crops, `[boxes, crop height, crop width, channels]`."}
   - &boxes
     type: float32
     description: A row `[y1, x1, y2, x2]` for each box, where 0 and 1 are the centers of the first and last pixels.
-  - &box_ind {type: int32, description: The image that each box lies in.}
+  - &box_ind {type: int32, description: "The image that each box lies in, `[boxes]`."}
   - &pixel {type: dtype, allowed: [floating, integer]}
   - &method {type: string, allowed: [bilinear, nearest], default: bilinear}
   - &valid_boxes
@@ -32,7 +32,8 @@ ops:
       boxes: *boxes
       box_ind: *box_ind
       crop_size: {type: int32, static: true, description: The height and width of each crop.}
-    outputs: {crops: float32}
+    outputs:
+      crops: {type: float32, description: "The crops, `[boxes, *crop_size, channels]`."}
     attrs:
       T: *pixel
       method: *method
@@ -60,7 +61,8 @@ ops:
       boxes: *boxes
       box_ind: *box_ind
       image_size: {type: int32, static: true, description: The shape of the image.}
-    outputs: {output: T}
+    outputs:
+      output: {type: T, description: "The gradient of the image, of shape `image_size`."}
     attrs:
       T: {type: dtype, allowed: [floating]}
       method: *method
@@ -70,7 +72,7 @@ ops:
       shape(image_size) == (4,) and image_size[1] > 0 and image_size[2] > 0: image_size must be the shape of a batch of images
       image_size[3] == shape(grads)[3]: the image and grads must have the same channels
     shape: (image_size[0], image_size[1], image_size[2], shape(grads)[3])
-    kernel: cropping.image_gradient(grads, boxes, box_ind, value(image_size), method).astype(T, copy=False)
+    kernel: cropping.backprop_image(grads, boxes, box_ind, value(image_size), method).astype(T, copy=False)
     gradient:
       grads: CropAndResize(grad, boxes, box_ind, [shape(grads)[1], shape(grads)[2]], method)
       boxes: CropAndResizeGradBoxes(grads, grad, boxes, box_ind) if method == "bilinear" else ZerosLike(boxes)
@@ -84,7 +86,8 @@ ops:
     summary: Computes the gradient of a bilinear `CropAndResize` for its boxes.
     description: A sample that lies exactly on a row or column of pixels counts as having no slope across it.
     inputs: {grads: *grads, image: *image, boxes: *boxes, box_ind: *box_ind}
-    outputs: {output: float32}
+    outputs:
+      output: {type: float32, description: "The gradient of the boxes, `[boxes, 4]`."}
     attrs:
       T: *pixel
       method: {type: string, allowed: [bilinear], default: bilinear}
@@ -93,7 +96,7 @@ ops:
       <<: [*valid_image, *valid_boxes, *valid_grads]
       shape(image)[3] == shape(grads)[3]: the image and grads must have the same channels
     shape: (shape(boxes)[0], 4)
-    kernel: cropping.box_gradient(grads, image, boxes, box_ind)
+    kernel: cropping.backprop_boxes(grads, image, boxes, box_ind)
     decomposition: rules.box_gradient(grads, image, boxes, box_ind)
     examples:
       - args: {grads: [[[[1.0], [2.0]]]], image: [[[[0.0], [4.0]]]], boxes: [[0.0, 0.25, 0.0, 0.75]], box_ind: [0]}

@@ -24,7 +24,8 @@ shared:
     inputs:
       images: {type: T, description: "Shape `[batch, height, width, channels]`."}
       size: {type: int32, static: true, description: The new height and width.}
-    outputs: {resized_images: float32}
+    outputs:
+      resized_images: {type: float32, description: "The resized images, `[batch, *size, channels]`."}
     attrs: {T: *pixel, align_corners: *align_corners, half_pixel_centers: *half_pixel_centers}
     traits: [quiet]
     requires:
@@ -35,9 +36,10 @@ shared:
       - {images: *images, size: *size, align_corners: false, half_pixel_centers: true}
   - &resize_back
     inputs:
-      grads: {type: float32, description: The gradient of the resized images.}
+      grads: {type: float32, description: "The gradient of the resized images, `[batch, new height, new width, channels]`."}
       original_image: {type: T, description: The images before resizing. Only their shape and dtype matter.}
-    outputs: {output: T}
+    outputs:
+      output: {type: T, description: "The gradient of the images before resizing, in their shape."}
     attrs:
       T: {type: dtype, allowed: [floating]}
       align_corners: *align_corners
@@ -86,7 +88,7 @@ ops:
     requires: *sizes
     kernel: resizing.resize(resizing.area, images, size, align_corners, False)
     gradient:
-      images: rules.resize_area(grad, images, align_corners)
+      images: rules.resize_area_gradient(grad, images, align_corners)
     examples:
       - {args: {images: [[[[0.0], [3.0], [6.0]]]], size: [1, 2]}, returns: [[[[1.0], [5.0]]]]}
     samples:
@@ -96,7 +98,8 @@ ops:
     <<: *resize
     summary: Resizes images by copying the nearest pixel.
     description: No new values appear and the dtype is kept, which suits masks and labels.
-    outputs: {resized_images: T}
+    outputs:
+      resized_images: {type: T, description: "The resized images, `[batch, *size, channels]`."}
     traits: []
     kernel: resizing.resize_nearest(images, size, align_corners, half_pixel_centers)
     gradient:
@@ -134,7 +137,7 @@ ops:
     summary: Computes the gradient of `ResizeNearestNeighbor` for its images.
     description: Each original pixel gets the sum of `grads` over its copies.
     inputs:
-      grads: {type: T, description: The gradient of the resized images.}
+      grads: {type: T, description: "The gradient of the resized images, `[batch, new height, new width, channels]`."}
       size: {type: int32, static: true, description: The height and width before resizing.}
     attrs: {T: *pixel, align_corners: *align_corners, half_pixel_centers: *half_pixel_centers}
     traits: [widen, quiet]

@@ -2,6 +2,8 @@ category: image
 imports:
   suppression: opwright.kernels.image.suppression
 shared:
+  - &scores {type: T, description: "The score of each box, `[boxes]`."}
+  - &selected_indices {type: int32, description: "The rows of `boxes` that were chosen, best first, as a vector."}
   - &boxes {type: T, description: "A row `[y1, x1, y2, x2]` for each box: any two opposite corners."}
   - &most {type: int32, static: true, description: The most boxes to choose.}
   - &iou_threshold {type: T_threshold, description: "The most that two chosen boxes may overlap, as intersection over union."}
@@ -13,8 +15,13 @@ shared:
     shape(scores) == (shape(boxes)[0],): there must be one score for each box
     rank(max_output_size) == 0 and max_output_size >= 0: max_output_size must be a scalar, and not negative
   - &suppression
-    inputs: {boxes: *boxes, scores: T, max_output_size: *most, iou_threshold: *iou_threshold, score_threshold: *score_threshold}
-    outputs: {selected_indices: int32}
+    inputs:
+      boxes: *boxes
+      scores: *scores
+      max_output_size: *most
+      iou_threshold: *iou_threshold
+      score_threshold: *score_threshold
+    outputs: {selected_indices: *selected_indices}
     attrs: {T: *T, T_threshold: *T}
     traits: [widen, quiet]
     requires:
@@ -34,7 +41,7 @@ ops:
     description: Among equal scores the earlier box comes first. A box with no area overlaps nothing.
     inputs:
       boxes: {<<: *boxes, type: float32}
-      scores: float32
+      scores: {type: float32, description: "The score of each box, `[boxes]`."}
       max_output_size: *most
     attrs:
       iou_threshold: {<<: *iou_threshold, type: float, default: 0.5}
@@ -48,7 +55,7 @@ ops:
     <<: *suppression
     summary: Chooses the best boxes that do not overlap too much, with the threshold as an input.
     description: In all else it is `NonMaxSuppression`.
-    inputs: {boxes: *boxes, scores: T, max_output_size: *most, iou_threshold: *iou_threshold}
+    inputs: {boxes: *boxes, scores: *scores, max_output_size: *most, iou_threshold: *iou_threshold}
     requires:
       <<: *valid
       rank(iou_threshold) == 0: iou_threshold must be a scalar
@@ -72,7 +79,7 @@ ops:
     summary: Chooses the best boxes that do not overlap too much, and counts them.
     description: It is `NonMaxSuppressionV3` with a result that can be padded to a fixed size.
     outputs:
-      selected_indices: int32
+      selected_indices: *selected_indices
       valid_outputs: &count {type: int32, description: How many boxes were chosen.}
     attrs: {T: *T, T_threshold: *T, pad_to_max_output_size: *padded}
     shape:
@@ -93,13 +100,13 @@ ops:
       box multiplies every remaining score by `exp(-overlap**2 / (2 * soft_nms_sigma))`.
     inputs:
       boxes: *boxes
-      scores: T
+      scores: *scores
       max_output_size: *most
       iou_threshold: {<<: *iou_threshold, type: T}
       score_threshold: {<<: *score_threshold, type: T}
-      soft_nms_sigma: T
+      soft_nms_sigma: {type: T, description: "How slowly scores decay with overlap, a scalar. Zero drops overlapping boxes instead."}
     outputs:
-      selected_indices: int32
+      selected_indices: *selected_indices
       selected_scores: {type: T, description: The score of each box when it was chosen.}
       valid_outputs: *count
     attrs: {T: *T, pad_to_max_output_size: *padded}
@@ -120,12 +127,16 @@ ops:
     description: The results are ordered by score and padded with zeros. `valid_detections` says how many are real.
     inputs:
       boxes: {type: float32, description: "`[batch, boxes, classes, 4]`, or `[batch, boxes, 1, 4]` if all classes share them."}
-      scores: {type: float32, description: "`[batch, boxes, classes]`."}
+      scores: {type: float32, description: "The score of each box for each class, `[batch, boxes, classes]`."}
       max_output_size_per_class: *most
       max_total_size: {<<: *most, description: The most boxes to keep for one image.}
       iou_threshold: {<<: *iou_threshold, type: float32}
       score_threshold: {<<: *score_threshold, type: float32}
-    outputs: {nmsed_boxes: float32, nmsed_scores: float32, nmsed_classes: float32, valid_detections: int32}
+    outputs:
+      nmsed_boxes: {type: float32, description: "The chosen boxes of each image, `[batch, kept, 4]`."}
+      nmsed_scores: {type: float32, description: "Their scores, `[batch, kept]`."}
+      nmsed_classes: {type: float32, description: "Their classes, `[batch, kept]`."}
+      valid_detections: {type: int32, description: "How many of each image's results are not padding, `[batch]`."}
     attrs:
       pad_per_class: {type: bool, default: false, description: Whether to pad to no more than all classes together could give.}
       clip_boxes: {type: bool, default: true, description: "Whether to clip the chosen coordinates to [0, 1]."}

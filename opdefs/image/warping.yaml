@@ -1,10 +1,9 @@
 category: image
 imports:
-  resampling: opwright.rules.image.resampling
-  warping: opwright.rules.image.warping
+  rules: opwright.rules.image.warping
 shared:
   - &inputs
-    images: dtype
+    images: {type: dtype, description: "The images, `[batch, height, width, channels]`."}
     transforms:
       type: float32
       description: |
@@ -12,7 +11,8 @@ shared:
         `(ax + by + c, dx + ey + f) / (gx + hy + 1)`.
     output_shape: {type: int32, static: true, description: The height and width of the result.}
   - &warp
-    outputs: {transformed_images: dtype}
+    outputs:
+      transformed_images: {type: dtype, description: "The warped images, `[batch, *output_shape, channels]`."}
     attrs:
       dtype: {type: dtype, allowed: [floating, uint8, int32, int64]}
       interpolation: {type: string, allowed: [NEAREST, BILINEAR]}
@@ -29,11 +29,11 @@ ops:
   ImageProjectiveTransformV3:
     <<: *warp
     summary: Turns, shifts, scales, shears or tilts each image.
-    description: Images are `[batch, height, width, channels]`.
+    description: Each pixel of the result is read from the place in the image that the transform maps it to.
     inputs:
       <<: *inputs
       fill_value: {type: float32, description: "What lies beyond the edges, if `fill_mode` is `CONSTANT`."}
-    decomposition: warping.warp(images, transforms, output_shape, fill_value, interpolation, fill_mode)
+    decomposition: rules.warp(images, transforms, output_shape, fill_value, interpolation, fill_mode)
     examples:
       - {args: {<<: *shift, fill_value: 7.0}, returns: [[[[2.0], [5.0]]]]}
     samples:
@@ -48,35 +48,3 @@ ops:
     examples:
       - {args: *shift, returns: [[[[2.0], [1.5]]]]}
     samples: [*sample]
-
-  ScaleAndTranslate:
-    summary: Resamples images on a scaled and shifted grid, with a choice of filters.
-    description: |
-      `tf.image.resize` uses it for `antialias`, and for the Lanczos, Gaussian and Mitchell filters. Pixels whose
-      centres fall outside the input are zero.
-    inputs:
-      images: T
-      size: {type: int32, static: true, description: The height and width of the result.}
-      scale: {type: float32, description: "How much larger things become, down and across."}
-      translation: {type: float32, description: "How far they then move, in the result's pixels."}
-    outputs: {resized_images: float32}
-    attrs:
-      T: {type: dtype, allowed: [floating, signed, uint8, uint16]}
-      kernel_type:
-        type: string
-        default: lanczos3
-        allowed: [lanczos1, lanczos3, lanczos5, gaussian, box, triangle, keyscubic, mitchellcubic]
-      antialias: {type: bool, default: true, description: Whether the filter widens as the image shrinks.}
-    traits: [quiet]
-    requires:
-      rank(images) == 4: the images must have four axes
-      shape(size) == (2,) and shape(scale) == (2,) and shape(translation) == (2,): the size, scale and translation must be pairs
-      size[0] > 0 and size[1] > 0: the size must be positive
-    shape: (shape(images)[0], *size, shape(images)[3])
-    kernel: resampling.resample_arrays(images, size, scale, translation, kernel_type, antialias)
-    decomposition: resampling.resample(images, size, scale, translation, kernel_type, antialias)
-    examples:
-      - args: {images: [[[[1.0], [3.0]]]], size: [1, 1], scale: [1.0, 0.5], translation: [0.0, 0.0], kernel_type: triangle}
-        returns: [[[[2.0]]]]
-    samples:
-      - {images: {shape: [1, 4, 3, 2]}, size: [2, 4], scale: [0.55, 1.3], translation: [0.1, -0.2]}

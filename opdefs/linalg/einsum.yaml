@@ -9,8 +9,10 @@ ops:
       The equation gives each axis a letter, as in `ij,jk->ik`. Axes with the same letter must have the same size.
       A letter missing from the output is summed over; one repeated in an input takes the diagonal; one repeated in the
       output puts the result on a diagonal, among zeros. `...` stands for any other axes, which broadcast.
-    inputs: {inputs: N * T}
-    outputs: {output: T}
+    inputs:
+      inputs: {type: N * T, description: "One or two arrays, each with the axes that its term names."}
+    outputs:
+      output: {type: T, description: "The result, with the axes that the output's term names."}
     attrs:
       equation: {type: string, description: "A term for each input, then `->` and the output's term."}
       N: {type: int, minimum: 1}
@@ -18,11 +20,11 @@ ops:
     traits: [quiet, widen]
     requires:
       len(inputs) <= 2: there must be one or two inputs
-    shape: einsums.output_shape(equation, [shape(x) for x in inputs])
+    shape: einsums.infer_output_shape(equation, [shape(x) for x in inputs])
     kernel: einsums.einsum(inputs, equation)
     gradient:
-      inputs: rules.cotangents(grad, inputs, equation)
-    batching: rules.batched(inputs, equation)
+      inputs: rules.einsum_gradient(grad, inputs, equation)
+    batching: rules.batch_einsum(inputs, equation)
     examples:
       - {args: {inputs: [[[1, 2], [3, 4]], [1, 10]], equation: "ij,j->i"}, returns: [21, 43]}
     samples:

@@ -3,9 +3,10 @@ imports:
   factorizations: opwright.kernels.linalg.factorizations
   rules: opwright.rules.linalg.factorizations
 shared:
+  - &output {type: T, description: "The lower triangular factor, in the shape of `input`."}
   - &matrices
     inputs:
-      input: {type: T, description: "A matrix, or a stack of them along the leading axes."}
+      input: {type: T, description: "A matrix or a stack of them, `[..., m, n]`."}
     traits: [batchwise, widen, quiet]
     requires:
       rank(input) >= 2: the input needs at least two axes
@@ -27,15 +28,33 @@ ops:
     description: |
       Only the lower triangle is read. A matrix that is not positive definite gives a triangle of NaN.
       The gradient is that of a symmetric (Hermitian) input, so it is shared between the two triangles.
-    outputs: {output: T}
+    outputs: {output: *output}
     attrs: {T: *T}
     traits: [batchwise, widen, quiet, surrogate_gradient]
     shape: shape(input)
     kernel: factorizations.cholesky(input)
     gradient:
-      input: rules.cholesky(grad, output)
+      input: rules.cholesky_gradient(grad, output)
     examples:
       - {args: {input: [[4.0, 2.0], [2.0, 10.0]]}, returns: [[2.0, 0.0], [1.0, 3.0]]}
+    samples:
+      - {input: [[4.0, 0.5, -0.3], [0.5, 2.0, 0.4], [-0.3, 0.4, 1.0]]}
+      - {input: [[[2.0, 0.5], [0.5, 1.0]], [[3.0, -1.0], [-1.0, 2.0]]]}
+
+  StrictCholesky:
+    <<: *square
+    summary: Is `Cholesky`, but raises `LinAlgError` for a matrix that is not positive definite.
+    description: It is what `np.linalg.cholesky` traces to.
+    outputs: {output: *output}
+    attrs:
+      T: {type: dtype, allowed: [float32, float64, complex]}
+    traits: [batchwise, quiet, surrogate_gradient, extension]
+    python: {hidden: true}
+    shape: shape(input)
+    kernel: factorizations.strict_cholesky(input)
+    decomposition: Cholesky(input)
+    gradient:
+      input: rules.cholesky_gradient(grad, output)
     samples:
       - {input: [[4.0, 0.5, -0.3], [0.5, 2.0, 0.4], [-0.3, 0.4, 1.0]]}
       - {input: [[[2.0, 0.5], [0.5, 1.0]], [[3.0, -1.0], [-1.0, 2.0]]]}
@@ -45,8 +64,8 @@ ops:
     summary: Factorizes a matrix into lower and upper triangles, exchanging rows for stability.
     description: Rows `p` of the input equal `L @ U`, where `L` has ones on its diagonal. A singular matrix is an error.
     outputs:
-      lu: {type: T, description: "`L` below the diagonal, and `U` on and above it."}
-      p: {type: output_idx_type, description: The row of the input that each row of the factors stands for.}
+      lu: {type: T, description: "`L` below the diagonal, and `U` on and above it, in the shape of `input`."}
+      p: {type: output_idx_type, description: "The row of the input that each row of the factors stands for, `[..., n]`."}
     attrs:
       T: *T
       output_idx_type: {type: dtype, allowed: [int32, int64], default: int32}
@@ -55,7 +74,7 @@ ops:
       p: shape(input)[:-1]
     kernel: factorizations.lu(input)
     gradient:
-      input: rules.lu(grad.lu, lu, p)
+      input: rules.lu_gradient(grad.lu, lu, p)
     examples:
       - args: {input: [[1.0, 3.0], [2.0, 4.0]]}
         returns: {lu: [[2.0, 4.0], [0.5, 1.0]], p: [1, 0]}
@@ -69,14 +88,16 @@ ops:
     description: |
       The diagonal of `r` is real, and may be negative. The gradient needs the leading columns of the input to be
       independent, and is refused for a full `q` whose added columns are not unique.
-    outputs: {q: T, r: T}
+    outputs:
+      q: {type: T, description: "The orthonormal columns, `[..., m, min(m, n)]`, or `[..., m, m]` with `full_matrices`."}
+      r: {type: T, description: "The upper triangle, `[..., min(m, n), n]`, or `[..., m, n]` with `full_matrices`."}
     attrs: {full_matrices: *full_matrices, T: *T}
     shape:
       q: shape(input)[:-1] + (shape(input)[-2] if full_matrices else min(shape(input)[-2:]),)
       r: shape(input) if full_matrices else shape(input)[:-2] + (min(shape(input)[-2:]), shape(input)[-1])
     kernel: factorizations.qr(input, full_matrices)
     gradient:
-      input: rules.qr(grad, input, q, r, full_matrices)
+      input: rules.qr_gradient(grad, input, q, r, full_matrices)
     examples:
       - args: {input: [[3.0], [4.0]]}
         returns: {q: [[-0.6], [-0.8]], r: [[-5.0]]}
@@ -92,13 +113,13 @@ ops:
       Only the lower triangle is read. The sign of a real eigenvector is arbitrary; a complex one has its largest
       element real and positive. The derivative of an eigenvector is NaN if its eigenvalue is repeated.
     outputs:
-      e: {type: T, description: "The eigenvalues, in ascending order."}
-      v: {type: T, description: "The eigenvectors, as orthonormal columns."}
+      e: {type: T, description: "The eigenvalues in ascending order, `[..., n]`."}
+      v: {type: T, description: "The eigenvectors as orthonormal columns, `[..., n, n]`."}
     attrs: {compute_v: *compute_v, T: *T}
     shape: *eigen_shapes
     kernel: factorizations.hermitian_eig(input, compute_v)
     gradient:
-      input: rules.hermitian_eig(grad, input, e, v, compute_v)
+      input: rules.hermitian_eig_gradient(grad, input, e, v, compute_v)
     traits: [widen, quiet, tracks_usage]
     batching: |
       both = SelfAdjointEigV2(input, compute_v)
@@ -119,7 +140,7 @@ ops:
       is not independent of the others.
     outputs:
       e: {type: Tout, description: "The eigenvalues: by ascending magnitude for a complex input, and in no set order for a real one."}
-      v: {type: Tout, description: "The eigenvectors, as columns."}
+      v: {type: Tout, description: "The eigenvectors as columns, `[..., n, n]`."}
     attrs:
       compute_v: *compute_v
       T: {type: dtype, allowed: [float32, float64, complex]}
@@ -130,7 +151,7 @@ ops:
     shape: *eigen_shapes
     kernel: factorizations.eig(input, compute_v)
     gradient:
-      input: rules.eig(grad, input, e, v, compute_v)
+      input: rules.eig_gradient(grad, input, e, v, compute_v)
     traits: [quiet, tracks_usage]
     batching: |
       both = Eig(input, Tout, compute_v)
@@ -151,9 +172,9 @@ ops:
       element real and positive. The gradient is refused for a full `u` or `v` with more than one added column.
       The derivative of a vector is NaN if its value is repeated, or is a zero that leaves the vector undetermined.
     outputs:
-      s: {type: T, description: "The singular values, in descending order."}
-      u: {type: T, description: The left singular vectors.}
-      v: {type: T, description: The right singular vectors.}
+      s: {type: T, description: "The singular values in descending order, `[..., min(m, n)]`."}
+      u: {type: T, description: "The left singular vectors as columns, `[..., m, min(m, n)]`, or `[..., m, m]` with `full_matrices`."}
+      v: {type: T, description: "The right singular vectors as columns, `[..., n, min(m, n)]`, or `[..., n, n]` with `full_matrices`."}
     attrs:
       compute_uv: {type: bool, default: true, description: "If false, `u` and `v` are left empty, which is faster."}
       full_matrices: *full_matrices
@@ -164,7 +185,7 @@ ops:
       (batch + (min(sides),), vectors[0], vectors[1])
     kernel: factorizations.svd(input, compute_uv, full_matrices)
     gradient:
-      input: rules.svd(grad, input, s, u, v, compute_uv, full_matrices)
+      input: rules.svd_gradient(grad, input, s, u, v, compute_uv, full_matrices)
     traits: [widen, quiet, tracks_usage]
     batching: |
       factors = Svd(input, compute_uv, full_matrices)

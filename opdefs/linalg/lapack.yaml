@@ -1,12 +1,11 @@
-# What `np.linalg` traces to, where NumPy's errors or signs are not those of TensorFlow's ops.
+# What `np.linalg` traces to, where NumPy's signs and phases are not those of TensorFlow's ops.
 category: linalg
 imports:
   lapack: opwright.kernels.linalg.lapack
-  rules: opwright.rules.linalg.factorizations
 shared:
   - &matrices
     inputs:
-      input: {type: T, description: "A matrix, or a stack of them along the leading axes."}
+      input: {type: T, description: "A matrix or a stack of them, `[..., m, n]`."}
     attrs:
       T: &T {type: dtype, allowed: [float32, float64, complex]}
     traits: [batchwise, quiet, surrogate_gradient, extension]
@@ -18,25 +17,12 @@ shared:
     requires:
       rank(input) >= 2 and shape(input)[-1] == shape(input)[-2]: the last two axes must form square matrices
 ops:
-  StrictCholesky:
-    <<: *square
-    summary: Is `Cholesky`, but raises `LinAlgError` for a matrix that is not positive definite.
-    description: It is what `np.linalg.cholesky` traces to.
-    outputs: {output: T}
-    shape: shape(input)
-    kernel: lapack.cholesky(input)
-    decomposition: Cholesky(input)
-    gradient:
-      input: rules.cholesky(grad, output)
-    samples:
-      - {input: [[4.0, 0.5, -0.3], [0.5, 2.0, 0.4], [-0.3, 0.4, 1.0]]}
-      - {input: [[[2.0, 0.5], [0.5, 1.0]], [[3.0, -1.0], [-1.0, 2.0]]]}
-
   LapackEigenvectors:
     <<: *square
     summary: Finds the eigenvectors of a Hermitian matrix, with the signs and phases that `np.linalg.eigh` gives them.
     description: Its decomposition may choose other signs and phases.
-    outputs: {v: T}
+    outputs:
+      v: {type: T, description: "The eigenvectors as orthonormal columns, in the shape of `input`."}
     attrs:
       upper: {type: bool, default: false, description: Whether to read the upper triangle instead of the lower.}
       T: *T
@@ -51,7 +37,9 @@ ops:
     <<: *matrices
     summary: Finds the `u` and `v` of `Svd`, with the phases that `np.linalg.svd` gives them.
     description: Its decomposition may choose other phases.
-    outputs: {u: T, v: T}
+    outputs:
+      u: {type: T, description: "The left singular vectors as columns, `[..., m, min(m, n)]`, or `[..., m, m]` with `full_matrices`."}
+      v: {type: T, description: "The right singular vectors as columns, `[..., n, min(m, n)]`, or `[..., n, n]` with `full_matrices`."}
     attrs:
       full_matrices: {type: bool, default: false, description: Whether to complete the orthonormal columns to a square matrix.}
       T: *T

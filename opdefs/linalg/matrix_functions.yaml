@@ -1,15 +1,15 @@
 category: linalg
 imports:
-  functions: opwright.kernels.linalg.matrix_functions
-  pseudoinverse: opwright.rules.linalg.pseudoinverse
+  matrix_functions: opwright.kernels.linalg.matrix_functions
   matrices: opwright.rules.shared.matrices
   rules: opwright.rules.linalg.matrix_functions
 shared:
+  - &input {type: T, description: "A square matrix or a stack of them, `[..., n, n]`."}
   - &T {type: dtype, allowed: [floating, complex]}
   - &function
-    inputs:
-      input: {type: T, description: "A square matrix, or a stack of them along the leading axes."}
-    outputs: {output: T}
+    inputs: {input: *input}
+    outputs:
+      output: {type: T, description: "The result for each matrix, `[..., n, n]`."}
     attrs: {T: *T}
     traits: [batchwise, widen, quiet]
     requires: &square
@@ -26,42 +26,20 @@ ops:
     attrs:
       adjoint: {type: bool, default: false, description: Whether to invert the conjugate transpose instead.}
       T: *T
-    kernel: functions.inverse(input, adjoint)
+    kernel: matrix_functions.inverse(input, adjoint)
     gradient:
       input: -BatchMatMulV2(output, BatchMatMulV2(grad, output, adjoint, not adjoint), not adjoint)
     examples:
       - {args: {input: [[1.0, 2.0], [0.0, 4.0]]}, returns: [[1.0, -0.5], [0.0, 0.25]]}
 
-  MatrixPseudoInverse:
-    summary: Finds the Moore-Penrose inverse of a matrix of any shape and rank.
-    description: It is what `np.linalg.pinv` traces to. Unlike the singular vectors, it has a derivative at repeated singular values.
-    inputs:
-      input: {type: T, description: "A matrix, or a stack of them along the leading axes."}
-      rtol: {type: T, description: "For each matrix, the fraction of its largest singular value up to which one counts as zero."}
-    outputs: {output: T}
-    attrs: {T: *T}
-    traits: [batchwise, quiet, extension]
-    requires:
-      rank(input) >= 2: the input needs at least two axes
-      shape(rtol) == shape(input)[:-2]: rtol must have the shape of the input's leading axes
-    shape: shape(input)[:-2] + (shape(input)[-1], shape(input)[-2])
-    decomposition: pseudoinverse.invert(input, rtol)
-    gradient:
-      input: pseudoinverse.gradient(grad, input, rtol, output)
-      rtol: none
-    python: {hidden: true}
-    examples:
-      - {args: {input: [[1.0, 1.0]], rtol: 0.0}, returns: [[0.5], [0.5]]}
-    samples:
-      - {input: [[4.0, 0.5, -0.3], [0.7, 2.0, 0.4], [0.2, -0.6, 0.1]], rtol: {choices: [0.01, 0.25]}}
-      - {input: [[[1.0, -3.0, 0.5], [1.0, 0.5, 2.0]]], rtol: [0.01]}
-
   MatrixDeterminant:
     <<: *function
     summary: Finds the determinant, the signed factor by which a square matrix scales volumes.
     description: That of a matrix with no rows is one. The first and second derivatives are right for singular matrices too.
+    outputs:
+      output: {type: T, description: "The determinant of each matrix, in the shape of the leading axes."}
     shape: shape(input)[:-2]
-    kernel: functions.determinant(input)
+    kernel: matrix_functions.determinant(input)
     gradient:
       input: matrices.scale_matrices(matrices.adjoint(MatrixAdjugate(input)), grad)
     examples:
@@ -71,7 +49,7 @@ ops:
     <<: *function
     summary: Computes the transposed matrix of cofactors, which is the derivative of the determinant.
     description: It is the inverse times the determinant, but exists for singular matrices too. TensorFlow has no such op.
-    kernel: functions.adjugate(input)
+    kernel: matrix_functions.adjugate(input)
     traits: [batchwise, widen, quiet, extension]
     decomposition: rules.adjugate(input)
     gradient:
@@ -83,7 +61,9 @@ ops:
     <<: *function
     summary: Gives the derivative of `MatrixAdjugate` along `direction`.
     description: It exists for singular matrices too, but its own gradient for `input` needs invertible ones.
-    inputs: {input: T, direction: T}
+    inputs:
+      input: *input
+      direction: {type: T, description: "The change of `input` to differentiate along, `[..., n, n]`."}
     traits: [broadcasts_batch, quiet, extension]
     requires:
       <<: *square
@@ -106,12 +86,12 @@ ops:
     summary: Computes the sign of a determinant and the logarithm of its magnitude.
     description: Both stay finite where the determinant itself would overflow or vanish. A singular matrix gives 0 and -inf.
     outputs:
-      sign: {type: T, description: "The determinant over its magnitude."}
-      log_abs_determinant: T
+      sign: {type: T, description: "Each determinant over its magnitude, in the shape of the leading axes."}
+      log_abs_determinant: {type: T, description: "The logarithm of each determinant's magnitude, in the shape of the leading axes."}
     shape:
       sign: shape(input)[:-2]
       log_abs_determinant: shape(input)[:-2]
-    kernel: functions.log_determinant(input)
+    kernel: matrix_functions.log_determinant(input)
     gradient:
       input: |
         of_size = matrices.real_part(grad.log_abs_determinant)
@@ -127,8 +107,8 @@ ops:
     description: |
       This is the principal root, whose eigenvalues have no negative real part. A real matrix with a negative
       eigenvalue has no such real root, and gives NaN.
-    kernel: functions.square_root(input)
+    kernel: matrix_functions.square_root(input)
     gradient:
-      input: rules.square_root(grad, input)
+      input: rules.square_root_gradient(grad, input)
     examples:
       - {args: {input: [[4.0, 5.0], [0.0, 9.0]]}, returns: [[2.0, 1.0], [0.0, 3.0]]}

@@ -5,10 +5,13 @@ imports:
 shared:
   - &T {type: dtype, allowed: [floating, complex]}
   - &adjoint {type: bool, default: false, description: Whether to use the conjugate transpose of `matrix`.}
-  - &rhs {type: T, description: "The right-hand sides, as columns."}
+  - &rhs {type: T, description: "The right-hand sides as columns, `[..., rows, k]`."}
   - &system
-    inputs: {matrix: T, rhs: *rhs}
-    outputs: {output: T}
+    inputs:
+      matrix: {type: T, description: "A square matrix or a stack of them, `[..., rows, rows]`."}
+      rhs: *rhs
+    outputs:
+      output: {type: T, description: "The solutions as columns, `[..., columns of the matrix, k]`."}
     traits: [batchwise, widen, quiet]
   - &invertible [[4.0, 0.5, -0.3], [0.7, -2.0, 0.4], [0.2, 0.6, 1.0]]
 ops:
@@ -21,8 +24,8 @@ ops:
       rank(matrix) >= 2 and shape(matrix)[-1] == shape(matrix)[-2]: the last two axes of `matrix` must form square matrices
       shape(matrix)[:-1] == shape(rhs)[:-1]: both inputs must have the same leading axes and number of rows
     shape: merge(shape(matrix)[:-1], shape(rhs)[:-1]) + (shape(rhs)[-1],)
-    kernel: solves.general(matrix, rhs, adjoint)
-    gradient: opwright.rules.linalg.solves:general
+    kernel: solves.solve(matrix, rhs, adjoint)
+    gradient: opwright.rules.linalg.solves:solve_gradient
     examples:
       - {args: {matrix: [[1.0, 1.0], [1.0, -1.0]], rhs: [[3.0], [1.0]]}, returns: [[2.0], [1.0]]}
     samples:
@@ -44,8 +47,8 @@ ops:
       shape(matrix)[-2] == shape(rhs)[-2]: both inputs must have the same number of rows
       rank(matrix) == 2 or broadcasts(shape(matrix)[:-2], shape(rhs)[:-2]): the leading axes must broadcast
     shape: broadcast(shape(matrix)[:-2], shape(rhs)[:-2]) + shape(rhs)[-2:]
-    kernel: solves.triangular(matrix, rhs, lower, adjoint)
-    gradient: opwright.rules.linalg.solves:triangular
+    kernel: solves.solve_triangular(matrix, rhs, lower, adjoint)
+    gradient: opwright.rules.linalg.solves:triangular_solve_gradient
     batching: MatrixTriangularSolve(batches.align_rank(matrix, rank(rhs)), batches.align_rank(rhs, rank(matrix)), lower, adjoint)
     examples:
       - {args: {matrix: [[2.0, 0.0], [1.0, 1.0]], rhs: [[4.0], [5.0]]}, returns: [[2.0], [3.0]]}
@@ -60,7 +63,7 @@ ops:
       It minimises the squared error plus `l2_regularizer` times the squared norm of `output`. Among equally good
       solutions it gives the one of least norm. Leading axes hold separate systems.
     inputs:
-      matrix: T
+      matrix: {type: T, description: "A matrix or a stack of them, `[..., rows, columns]`."}
       rhs: *rhs
       l2_regularizer: {type: float64, description: A scalar that is not negative. It is ignored unless `fast` is true.}
     attrs:
@@ -77,8 +80,8 @@ ops:
       shape(matrix)[:-1] == shape(rhs)[:-1]: both inputs must have the same leading axes and number of rows
       rank(l2_regularizer) == 0: l2_regularizer must be a scalar
     shape: merge(shape(matrix)[:-2], shape(rhs)[:-2]) + (shape(matrix)[-1], shape(rhs)[-1])
-    kernel: solves.least_squares(matrix, rhs, float(l2_regularizer), fast)
-    gradient: opwright.rules.linalg.solves:least_squares
+    kernel: solves.solve_least_squares(matrix, rhs, float(l2_regularizer), fast)
+    gradient: opwright.rules.linalg.solves:least_squares_gradient
     examples:
       - {args: {matrix: [[1.0], [1.0]], rhs: [[1.0], [3.0]], l2_regularizer: 0.0}, returns: [[2.0]]}
     samples:
@@ -91,17 +94,19 @@ ops:
     description: Each diagonal has shape `[..., 1, rows]`, and its element `i` belongs to row `i` of the matrix.
     inputs:
       superdiag: {type: T, description: The diagonal above the main one. Its last element is ignored.}
-      maindiag: T
+      maindiag: {type: T, description: "The main diagonal, `[..., 1, rows]`."}
       subdiag: {type: T, description: The diagonal below the main one. Its first element is ignored.}
-      rhs: T
+      rhs: {type: T, description: "The matrices to multiply, `[..., rows, k]`."}
+    outputs:
+      output: {type: T, description: "The product, in the shape of `rhs`."}
     attrs: {T: *T}
     requires:
       rank(rhs) >= 2: rhs needs at least two axes
       shape(maindiag) == shape(rhs)[:-2] + (1, shape(rhs)[-2]): a diagonal must be one row, with an element for each row of `rhs`
       shape(superdiag) == shape(maindiag) and shape(subdiag) == shape(maindiag): the three diagonals must have one shape
     shape: shape(rhs)
-    kernel: solves.tridiagonal_product(superdiag, maindiag, subdiag, rhs)
-    gradient: opwright.rules.linalg.solves:tridiagonal_product
+    kernel: solves.multiply_tridiagonal(superdiag, maindiag, subdiag, rhs)
+    gradient: opwright.rules.linalg.solves:tridiagonal_product_gradient
     examples:
       - args: {superdiag: [[1.0, 0.0]], maindiag: [[2.0, 2.0]], subdiag: [[0.0, 3.0]], rhs: [[1.0], [10.0]]}
         returns: [[12.0], [23.0]]
@@ -131,8 +136,8 @@ ops:
       shape(diagonals) == shape(rhs)[:-2] + (3, shape(rhs)[-2]): there must be three diagonals, with an element for each row of `rhs`
       partial_pivoting or not perturb_singular: perturb_singular needs partial_pivoting
     shape: shape(rhs)
-    kernel: solves.tridiagonal(diagonals, rhs, perturb_singular)
-    gradient: opwright.rules.linalg.solves:tridiagonal
+    kernel: solves.solve_tridiagonal(diagonals, rhs, perturb_singular)
+    gradient: opwright.rules.linalg.solves:tridiagonal_solve_gradient
     examples:
       - {args: {diagonals: [[1.0, 0.0], [2.0, 2.0], [0.0, 3.0]], rhs: [[12.0], [23.0]]}, returns: [[1.0], [10.0]]}
     samples:

@@ -1,6 +1,5 @@
 category: nn
 imports:
-  reductions: opwright.kernels.math.reductions
   normalization: opwright.kernels.nn.normalization
   rules: opwright.rules.nn.normalization
 shared:
@@ -272,7 +271,7 @@ ops:
       T: {type: dtype, allowed: [floating]}
     traits: [widen, quiet]
     shape: ()
-    kernel: reductions.half_sum_of_squares(t)
+    kernel: normalization.half_sum_of_squares(t)
     gradient:
       t: grad * t
     examples:

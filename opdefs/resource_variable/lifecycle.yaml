@@ -1,11 +1,14 @@
 category: resource_variable
 imports:
-  variables: opwright.kernels.resource_variable.lifecycle
+  lifecycle: opwright.kernels.resource_variable.lifecycle
+shared:
+  - &resource {type: resource, description: The variable.}
 ops:
   VarHandleOp:
     summary: Makes the handle of a variable, which has no value until one is assigned.
     description: Handles with the same `container` and a non-empty `shared_name` refer to one variable.
-    outputs: {resource: resource}
+    outputs:
+      resource: {type: resource, description: The handle by which other ops use the variable.}
     attrs:
       container: {type: string, default: ""}
       shared_name: {type: string, default: ""}
@@ -15,7 +18,7 @@ ops:
       allowed_devices: {type: "list[string]", default: [], description: It has no effect.}
     traits: [stateful]
     shape: holding(dtype, shape)
-    kernel: variables.open_handle(dtype, shape, container, shared_name, debug_name)
+    kernel: lifecycle.open_handle(dtype, shape, container, shared_name, debug_name)
     examples:
       - doctest: &round_trip |
           >>> handle = var_handle_op("float64", [2])
@@ -26,8 +29,9 @@ ops:
   ReadVariableOp:
     summary: Gives a variable's current value.
     description: The result is read-only, and later assignments do not change it.
-    inputs: {resource: resource}
-    outputs: {value: dtype}
+    inputs: {resource: *resource}
+    outputs:
+      value: {type: dtype, description: The variable's value.}
     attrs:
       dtype: {type: dtype}
     traits: [stateful, reads_state, reads_value]
@@ -44,7 +48,9 @@ ops:
     description: |
       The variable keeps a copy, so later writes to `value` do not reach it. Without `validate_shape`, the value may have
       any shape. But a `Variable` keeps to its declared shape, and so does a handle that `jit` or a `Scope` has used.
-    inputs: {resource: resource, value: dtype}
+    inputs:
+      resource: *resource
+      value: {type: dtype, description: The new value.}
     attrs:
       dtype: {type: dtype, default: contents(resource)}
       validate_shape: {type: bool, default: false, description: Whether to refuse a change of shape.}
@@ -57,7 +63,7 @@ ops:
   DestroyResourceOp:
     summary: Frees a variable's value.
     description: Reading the variable afterwards is an error.
-    inputs: {resource: resource}
+    inputs: {resource: *resource}
     attrs:
       ignore_lookup_error: {type: bool, default: true, description: Whether a variable with no value is let pass.}
     traits: [stateful]
@@ -75,7 +81,9 @@ ops:
   AssignAddVariableOp:
     <<: &accumulation
       description: The shapes must be equal. Updates from several threads take effect one after another, and none is lost.
-      inputs: {resource: resource, value: dtype}
+      inputs:
+        resource: *resource
+        value: {type: dtype, description: An array in the variable's shape.}
       attrs:
         dtype: {type: dtype, allowed: [number], default: contents(resource)}
       traits: [stateful, accumulates]
@@ -99,8 +107,9 @@ ops:
   VarIsInitializedOp:
     summary: Tells whether a variable has a value.
     description: It has none before its first assignment, or after it is destroyed.
-    inputs: {resource: resource}
-    outputs: {is_initialized: bool}
+    inputs: {resource: *resource}
+    outputs:
+      is_initialized: {type: bool, description: "Whether it has a value, a scalar."}
     traits: [stateful, reads_state]
     shape: ()
     kernel: np.array(resource.is_initialized)
@@ -113,8 +122,9 @@ ops:
   VariableShape:
     summary: Gives the shape of a variable's current value, as a vector.
     description: Unlike the shape that the handle declares, it has no unknown parts.
-    inputs: {input: resource}
-    outputs: {output: out_type}
+    inputs: {input: *resource}
+    outputs:
+      output: {type: out_type, description: "The size of each axis, `[rank]`."}
     attrs:
       out_type: {type: dtype, allowed: [int32, int64], default: int32}
     traits: [stateful, reads_state]

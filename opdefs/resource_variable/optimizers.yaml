@@ -2,6 +2,13 @@ category: resource_variable
 imports:
   optimizers: opwright.kernels.resource_variable.optimizers
 shared:
+  - &var {type: resource, description: The variable to update.}
+  - &accum {type: resource, description: "The variable that accumulates past gradients, in the shape of `var`."}
+  - &lr {type: T, description: "The learning rate, a scalar."}
+  - &grad {type: T, description: "The gradient, in the shape of `var`."}
+  - &momentum {type: T, description: "The share of the momentum that is kept at each step, a scalar."}
+  - &epsilon {type: T, description: A small scalar that keeps the divisor above zero.}
+  - &ms {type: resource, description: "The variable that holds the running mean of squared gradients, in the shape of `var`."}
   - &attrs
     T: {type: dtype, allowed: [floating, complex], default: contents(var)}
     use_locking: {type: bool, default: false, description: "It has no effect: the variables are always locked."}
@@ -9,7 +16,7 @@ shared:
     <<: *attrs
     use_nesterov: {type: bool, default: false, description: Whether to step as if the momentum had been updated once more.}
   - &momentum_step
-    inputs: {var: resource, accum: resource, lr: T, grad: T, momentum: T}
+    inputs: {var: *var, accum: *accum, lr: *lr, grad: *grad, momentum: *momentum}
     attrs: *with_nesterov
     traits: [stateful, quiet]
     requires:
@@ -18,7 +25,7 @@ ops:
   ResourceApplyGradientDescent:
     summary: Takes a step of gradient descent.
     description: It sets `var -= alpha * delta`.
-    inputs: {var: resource, alpha: T, delta: T}
+    inputs: {var: *var, alpha: *lr, delta: *grad}
     attrs: *attrs
     traits: [stateful, quiet]
     requires:
@@ -61,7 +68,7 @@ ops:
   ResourceApplyAdagradV2:
     summary: Takes an Adagrad step, which is smaller where past gradients were large.
     description: It sets `accum += grad**2`, then `var -= lr * grad / (sqrt(accum) + epsilon)`.
-    inputs: {var: resource, accum: resource, lr: T, epsilon: T, grad: T}
+    inputs: {var: *var, accum: *accum, lr: *lr, epsilon: *epsilon, grad: *grad}
     attrs:
       <<: *attrs
       update_slots: {type: bool, default: true, description: Whether `accum` changes.}
@@ -82,7 +89,15 @@ ops:
     description: |
       It sets `ms = rho * ms + (1 - rho) * grad**2` and `mom = momentum * mom + lr * grad / sqrt(ms + epsilon)`,
       then `var -= mom`.
-    inputs: {var: resource, ms: resource, mom: resource, lr: T, rho: T, momentum: T, epsilon: T, grad: T}
+    inputs:
+      var: *var
+      ms: *ms
+      mom: {type: resource, description: "The variable that holds the momentum, in the shape of `var`."}
+      lr: *lr
+      rho: {type: T, description: "The share of `ms` that is kept at each step, a scalar."}
+      momentum: *momentum
+      epsilon: *epsilon
+      grad: *grad
     attrs: *attrs
     traits: [stateful, quiet]
     requires:
@@ -103,16 +118,16 @@ ops:
       `var -= lr * sqrt(1 - beta2_power) / (1 - beta1_power) * m / (sqrt(v) + epsilon)`.
     references: ["Kingma and Ba (2014), https://arxiv.org/abs/1412.6980"]
     inputs:
-      var: resource
-      m: resource
-      v: resource
+      var: *var
+      m: {type: resource, description: "The variable that holds the running mean of gradients, in the shape of `var`."}
+      v: *ms
       beta1_power: {type: T, description: "`beta1` to the power of the step's number, counted from 1."}
       beta2_power: {type: T, description: The same for `beta2`.}
-      lr: T
-      beta1: T
-      beta2: T
-      epsilon: T
-      grad: T
+      lr: *lr
+      beta1: {type: T, description: "The share of `m` that is kept at each step, a scalar."}
+      beta2: {type: T, description: "The share of `v` that is kept at each step, a scalar."}
+      epsilon: *epsilon
+      grad: *grad
     attrs: *with_nesterov
     traits: [stateful, quiet]
     requires:

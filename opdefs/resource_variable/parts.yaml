@@ -1,16 +1,16 @@
 category: resource_variable
 imports:
-  gathering: opwright.kernels.array.gathering
   parts: opwright.kernels.resource_variable.parts
 shared:
+  - &resource {type: resource, description: The variable.}
   - &index {type: dtype, allowed: [int32, int64]}
   - &by_rows
     description: |
       Where an index repeats, its updates take effect in order. If one is out of range, nothing changes.
       The variable is not copied, unless a value that was read from it is still alive.
     inputs:
-      resource: resource
-      indices: Tindices
+      resource: *resource
+      indices: {type: Tindices, description: "The rows to change, in any shape."}
       updates: {type: dtype, description: "A row for each index, or one scalar for all."}
     attrs:
       dtype: {type: dtype, allowed: [number], default: contents(resource)}
@@ -22,7 +22,7 @@ shared:
       Where coordinates repeat, their updates take effect in order.
       The variable is not copied, unless a value that was read from it is still alive.
     inputs:
-      ref: resource
+      ref: *resource
       indices: {type: Tindices, description: Each vector along the last axis holds coordinates in the leading axes.}
       updates: {type: T, description: An element or slice for each of those vectors.}
     attrs: &coordinate_attrs
@@ -42,16 +42,19 @@ ops:
   ResourceGather:
     summary: Picks rows of a variable by index.
     description: It is `GatherV2` of the variable's value, along the first axis after the batch axes.
-    inputs: {resource: resource, indices: Tindices}
-    outputs: {output: dtype}
+    inputs:
+      resource: *resource
+      indices: {type: Tindices, description: "The rows to pick, in any shape that starts with the batch axes."}
+    outputs:
+      output: {type: dtype, description: "The rows, with the axes of `indices` and then those of one row."}
     attrs:
       batch_dims: {type: int, default: 0, minimum: 0, description: How many leading axes the variable and `indices` share.}
       validate_indices: {type: bool, default: true, description: "It has no effect: indices are always checked."}
       dtype: {type: dtype}
       Tindices: *index
     traits: [stateful, reads_state]
-    shape: gathering.gather_shape(shape(contents(resource)), shape(indices), batch_dims, batch_dims)
-    kernel: gathering.gather(resource.read(dtype), indices, batch_dims, batch_dims)
+    shape: parts.infer_gathered_shape(shape(contents(resource)), shape(indices), batch_dims)
+    kernel: parts.gather(resource, dtype, indices, batch_dims)
     decomposition: GatherV2(ReadVariableOp(resource, dtype), indices, batch_dims, batch_dims)
     examples:
       - doctest: |
@@ -62,14 +65,17 @@ ops:
   ResourceGatherNd:
     summary: Picks elements or slices of a variable by their coordinates.
     description: It is `GatherNd` of the variable's value.
-    inputs: {resource: resource, indices: Tindices}
-    outputs: {output: dtype}
+    inputs:
+      resource: *resource
+      indices: {type: Tindices, description: "Coordinates in the variable's leading axes, `[..., depth]`."}
+    outputs:
+      output: {type: dtype, description: "The slices, with the leading axes of `indices` and then those of one slice."}
     attrs:
       dtype: {type: dtype}
       Tindices: *index
     traits: [stateful, reads_state]
     shape: shape(indices)[:-1] + shape(contents(resource))[shape(indices)[-1]:]
-    kernel: gathering.gather_nd(resource.read(dtype), indices)
+    kernel: parts.gather_nd(resource, dtype, indices)
     decomposition: GatherNd(ReadVariableOp(resource, dtype), indices)
     examples:
       - doctest: |

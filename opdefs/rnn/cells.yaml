@@ -3,17 +3,24 @@ imports:
   rules: opwright.rules.rnn.cells
 shared:
   - &floats {type: dtype, allowed: [float16, float32, float64]}
-  - &peephole {type: T, description: The weight of the cell's state in one gate; used only with `use_peephole`.}
+  - &peephole {type: T, description: "The weight of the cell's state in one gate, `[cells]`. It is used only with `use_peephole`."}
   - &lstm_inputs
-    x: T
+    x: {type: T, description: "The input, `[batch, features]`. An op that takes many steps has a time axis first."}
     cs_prev: {type: T, description: "The state of the cells, `[batch, cells]`."}
     h_prev: {type: T, description: "The previous output, `[batch, cells]`."}
     w: {type: T, description: "The weights of `x` and then `h_prev` in the four gates, `[features + cells, 4 * cells]`."}
     wci: *peephole
     wcf: *peephole
     wco: *peephole
-    b: T
-  - &lstm_outputs {i: T, cs: T, f: T, o: T, ci: T, co: T, h: T}
+    b: {type: T, description: "The biases of the four gates, `[4 * cells]`."}
+  - &lstm_outputs
+    i: {type: T, description: "The input gate, `[batch, cells]` for each step."}
+    cs: {type: T, description: "The new state, `[batch, cells]` for each step."}
+    f: {type: T, description: "The forget gate, `[batch, cells]` for each step."}
+    o: {type: T, description: "The output gate, `[batch, cells]` for each step."}
+    ci: {type: T, description: "The candidate for the state, `[batch, cells]` for each step."}
+    co: {type: T, description: "The `tanh` of the new state, `[batch, cells]` for each step."}
+    h: {type: T, description: "The output, `[batch, cells]` for each step."}
   - &cell_clip {type: float, default: 3.0, description: "The largest size of the state, if it is positive."}
   - &lstm_attrs
     forget_bias: {type: float, default: 1.0, description: What is added to the forget gate's bias.}
@@ -70,7 +77,7 @@ ops:
     summary: Runs `LSTMBlockCell` along the first axis of `x`.
     description: Each result holds that of every step.
     attrs: *lstm_attrs
-    decomposition: rules.lstm(seq_len_max, x, cs_prev, h_prev, w, (wci, wcf, wco) if use_peephole else None, b, forget_bias, cell_clip, "icfo")
+    decomposition: rules.run_lstm(seq_len_max, x, cs_prev, h_prev, w, (wci, wcf, wco) if use_peephole else None, b, forget_bias, cell_clip, "icfo")
     examples:
       - doctest: |
           >>> x, unused = np.ones((3, 1, 1)), [[0.0]] * 3
@@ -85,7 +92,7 @@ ops:
       cell_clip: {<<: *cell_clip, default: 0.0}
       use_peephole: {type: bool, default: false}
       T: *floats
-    decomposition: rules.lstm(seq_len_max, x, cs_prev, h_prev, w, (wci, wcf, wco) if use_peephole else None, b, 0.0, cell_clip, "ifco")
+    decomposition: rules.run_lstm(seq_len_max, x, cs_prev, h_prev, w, (wci, wcf, wco) if use_peephole else None, b, 0.0, cell_clip, "ifco")
     examples:
       - doctest: |
           >>> x, unused = np.ones((3, 1, 1)), [[0.0]] * 3
@@ -96,13 +103,17 @@ ops:
     summary: Takes one step of a gated recurrent layer.
     description: The reset gate `r` scales `h_prev` on its way into the candidate `c`. The update gate `u` is the share of `h_prev` in `h`.
     inputs:
-      x: T
-      h_prev: T
+      x: {type: T, description: "The input, `[batch, features]`."}
+      h_prev: {type: T, description: "The previous output, `[batch, cells]`."}
       w_ru: {type: T, description: "The weights of `x` and then `h_prev` in the two gates, `[features + cells, 2 * cells]`."}
       w_c: {type: T, description: "Their weights in the candidate, `[features + cells, cells]`."}
-      b_ru: T
-      b_c: T
-    outputs: {r: T, u: T, c: T, h: T}
+      b_ru: {type: T, description: "The biases of the two gates, `[2 * cells]`."}
+      b_c: {type: T, description: "The bias of the candidate, `[cells]`."}
+    outputs:
+      r: {type: T, description: "The reset gate, `[batch, cells]`."}
+      u: {type: T, description: "The update gate, `[batch, cells]`."}
+      c: {type: T, description: "The candidate, `[batch, cells]`."}
+      h: {type: T, description: "The output, `[batch, cells]`."}
     attrs: {T: *floats}
     traits: [quiet]
     requires: *matrices

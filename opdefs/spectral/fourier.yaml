@@ -6,8 +6,10 @@ shared:
   - &complex_type {type: dtype, allowed: [complex], default: complex64}
   - &real_type {type: dtype, allowed: [float32, float64], default: float32}
   - &transform
-    inputs: {input: Tcomplex}
-    outputs: {output: Tcomplex}
+    inputs:
+      input: {type: Tcomplex, description: "The complex signal or spectrum, with the transformed axes last."}
+    outputs:
+      output: {type: Tcomplex, description: "The transform, in the shape of `input`."}
     attrs: {Tcomplex: *complex_type}
     traits: [batchwise, quiet]
     shape: shape(input)
@@ -37,25 +39,31 @@ shared:
     description: |
       Of the last axis only the `n // 2 + 1` frequencies that are not negative are returned, since the rest mirror them.
       A signal longer than `fft_length` is cut; a shorter one is an error.
-    inputs: {input: Treal, fft_length: *fft_length}
-    outputs: {output: Tcomplex}
+    inputs:
+      input: {type: Treal, description: "The real signal, with the transformed axes last."}
+      fft_length: *fft_length
+    outputs:
+      output: {type: Tcomplex, description: "The spectrum, `[..., *fft_length[:-1], fft_length[-1] // 2 + 1]`."}
     attrs:
       Treal: *real_type
       Tcomplex: {type: dtype, allowed: [complex], default: complex(Treal)}
     traits: [batchwise, quiet]
-    shape: fourier.real_transform_shape(shape(input), fft_length, False)
-    kernel: fourier.real_transform(shape(input), input.dtype, value(fft_length), Tcomplex)(input)
+    shape: fourier.infer_real_transform_shape(shape(input), fft_length, False)
+    kernel: fourier.transform_from_real(input, value(fft_length), Tcomplex)
   - &to_real
     description: |
       The last axis holds the `n // 2 + 1` frequencies that are not negative. Further ones are ignored; fewer are an error.
-    inputs: {input: Tcomplex, fft_length: *fft_length}
-    outputs: {output: Treal}
+    inputs:
+      input: {type: Tcomplex, description: "The spectrum, with the transformed axes last."}
+      fft_length: *fft_length
+    outputs:
+      output: {type: Treal, description: "The real signal, `[..., *fft_length]`."}
     attrs:
       Treal: {type: dtype, allowed: [float32, float64], default: real(Tcomplex)}
       Tcomplex: *complex_type
     traits: [batchwise, quiet]
-    shape: fourier.real_transform_shape(shape(input), fft_length, True)
-    kernel: fourier.real_transform(shape(input), input.dtype, value(fft_length), Treal)(input)
+    shape: fourier.infer_real_transform_shape(shape(input), fft_length, True)
+    kernel: fourier.transform_to_real(input, value(fft_length), Treal)
   - &signals [{input: {shape: [2, 5]}, fft_length: {choices: [[1], [4], [5]]}}]
   - &images [{input: {shape: [2, 3, 4]}, fft_length: {choices: [[3, 4], [2, 3]]}}]
   - &volumes [{input: {shape: [2, 3, 4]}, fft_length: {choices: [[2, 3, 4], [2, 2, 3]]}}]
@@ -64,9 +72,9 @@ ops:
     <<: *forward
     summary: Takes the discrete Fourier transform over the last axis.
     requires: *one_axis
-    kernel: fourier.transform(shape(input), input.dtype, 1, False)(input)
+    kernel: fourier.transform(input, rank=1, inverse=False)
     gradient:
-      input: IFFT(grad) * rules.points(grad, 1)
+      input: IFFT(grad) * rules.count_points(grad, 1)
     examples:
       - {args: {input: [1.0, 2.0]}, returns: [3.0, -1.0]}
 
@@ -74,9 +82,9 @@ ops:
     <<: *inverse
     summary: Undoes the discrete Fourier transform over the last axis.
     requires: *one_axis
-    kernel: fourier.transform(shape(input), input.dtype, 1, True)(input)
+    kernel: fourier.transform(input, rank=1, inverse=True)
     gradient:
-      input: FFT(grad) / rules.points(grad, 1)
+      input: FFT(grad) / rules.count_points(grad, 1)
     examples:
       - {args: {input: [3.0, -1.0]}, returns: [1.0, 2.0]}
 
@@ -85,7 +93,7 @@ ops:
     summary: Takes the discrete Fourier transform of a real signal over the last axis.
     requires: *one_length
     gradient:
-      input: rules.padded_like(IRFFT(grad / rules.bin_weights(grad, fft_length), fft_length), input)
+      input: rules.pad_like(IRFFT(grad / rules.weigh_bins(grad, fft_length), fft_length), input)
     examples:
       - {args: {input: [1.0, 2.0], fft_length: [2]}, returns: [3.0, -1.0]}
     samples: *signals
@@ -97,7 +105,7 @@ ops:
     gradient:
       input: |
         spectrum = RFFT(grad, fft_length)
-        rules.padded_like(spectrum * rules.bin_weights(spectrum, fft_length), input)
+        rules.pad_like(spectrum * rules.weigh_bins(spectrum, fft_length), input)
     examples:
       - {args: {input: [3.0, -1.0], fft_length: [2]}, returns: [1.0, 2.0]}
     samples: *signals
@@ -106,9 +114,9 @@ ops:
     <<: *forward
     summary: Takes the discrete Fourier transform over the last two axes.
     requires: *two_axes
-    kernel: fourier.transform(shape(input), input.dtype, 2, False)(input)
+    kernel: fourier.transform(input, rank=2, inverse=False)
     gradient:
-      input: IFFT2D(grad) * rules.points(grad, 2)
+      input: IFFT2D(grad) * rules.count_points(grad, 2)
     examples:
       - {args: {input: [[1.0, 2.0], [3.0, 4.0]]}, returns: [[10.0, -2.0], [-4.0, 0.0]]}
 
@@ -116,9 +124,9 @@ ops:
     <<: *inverse
     summary: Undoes the discrete Fourier transform over the last two axes.
     requires: *two_axes
-    kernel: fourier.transform(shape(input), input.dtype, 2, True)(input)
+    kernel: fourier.transform(input, rank=2, inverse=True)
     gradient:
-      input: FFT2D(grad) / rules.points(grad, 2)
+      input: FFT2D(grad) / rules.count_points(grad, 2)
     examples:
       - {args: {input: [[10.0, -2.0], [-4.0, 0.0]]}, returns: [[1.0, 2.0], [3.0, 4.0]]}
 
@@ -127,7 +135,7 @@ ops:
     summary: Takes the discrete Fourier transform of a real signal over the last two axes.
     requires: *two_lengths
     gradient:
-      input: rules.padded_like(IRFFT2D(grad / rules.bin_weights(grad, fft_length), fft_length), input)
+      input: rules.pad_like(IRFFT2D(grad / rules.weigh_bins(grad, fft_length), fft_length), input)
     examples:
       - {args: {input: [[1.0, 2.0], [3.0, 4.0]], fft_length: [2, 2]}, returns: [[10.0, -2.0], [-4.0, 0.0]]}
     samples: *images
@@ -139,7 +147,7 @@ ops:
     gradient:
       input: |
         spectrum = RFFT2D(grad, fft_length)
-        rules.padded_like(spectrum * rules.bin_weights(spectrum, fft_length), input)
+        rules.pad_like(spectrum * rules.weigh_bins(spectrum, fft_length), input)
     examples:
       - {args: {input: [[10.0, -2.0], [-4.0, 0.0]], fft_length: [2, 2]}, returns: [[1.0, 2.0], [3.0, 4.0]]}
     samples: *images
@@ -148,9 +156,9 @@ ops:
     <<: *forward
     summary: Takes the discrete Fourier transform over the last three axes.
     requires: *three_axes
-    kernel: fourier.transform(shape(input), input.dtype, 3, False)(input)
+    kernel: fourier.transform(input, rank=3, inverse=False)
     gradient:
-      input: IFFT3D(grad) * rules.points(grad, 3)
+      input: IFFT3D(grad) * rules.count_points(grad, 3)
     examples:
       - {args: {input: [[[1.0, 2.0]], [[3.0, 4.0]]]}, returns: [[[10.0, -2.0]], [[-4.0, 0.0]]]}
 
@@ -158,9 +166,9 @@ ops:
     <<: *inverse
     summary: Undoes the discrete Fourier transform over the last three axes.
     requires: *three_axes
-    kernel: fourier.transform(shape(input), input.dtype, 3, True)(input)
+    kernel: fourier.transform(input, rank=3, inverse=True)
     gradient:
-      input: FFT3D(grad) / rules.points(grad, 3)
+      input: FFT3D(grad) / rules.count_points(grad, 3)
     examples:
       - {args: {input: [[[10.0, -2.0]], [[-4.0, 0.0]]]}, returns: [[[1.0, 2.0]], [[3.0, 4.0]]]}
 
@@ -169,7 +177,7 @@ ops:
     summary: Takes the discrete Fourier transform of a real signal over the last three axes.
     requires: *three_lengths
     gradient:
-      input: rules.padded_like(IRFFT3D(grad / rules.bin_weights(grad, fft_length), fft_length), input)
+      input: rules.pad_like(IRFFT3D(grad / rules.weigh_bins(grad, fft_length), fft_length), input)
     examples:
       - {args: {input: [[[1.0, 2.0]], [[3.0, 4.0]]], fft_length: [2, 1, 2]}, returns: [[[10.0, -2.0]], [[-4.0, 0.0]]]}
     samples: *volumes
@@ -181,7 +189,7 @@ ops:
     gradient:
       input: |
         spectrum = RFFT3D(grad, fft_length)
-        rules.padded_like(spectrum * rules.bin_weights(spectrum, fft_length), input)
+        rules.pad_like(spectrum * rules.weigh_bins(spectrum, fft_length), input)
     examples:
       - {args: {input: [[[10.0, -2.0]], [[-4.0, 0.0]]], fft_length: [2, 1, 2]}, returns: [[[1.0, 2.0]], [[3.0, 4.0]]]}
     samples: *volumes

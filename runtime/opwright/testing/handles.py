@@ -29,7 +29,7 @@ def packing_of(model: Any) -> Packing | None:
 
 @packing_of.register
 def _of_list(model: TensorList) -> Packing:
-    items = enumerate(model.items.first(model.length))
+    items = enumerate(model.items.to_list(model.length))
     held = {index: item for index, item in items if item is not None and not isinstance(item, Handle)}
 
     def unpack(handle: Any) -> list[Any]:

@@ -1,4 +1,7 @@
-"""Sound: WAV files, spectrograms and mel-frequency cepstral coefficients."""
+"""Sound: WAV files, spectrograms and mel-frequency cepstral coefficients.
+
+The matrices of `Mfcc` are cached, since a call on one frame takes six times as long without that.
+"""
 
 from __future__ import annotations
 
@@ -10,11 +13,8 @@ import numpy as np
 
 from opwright.core.dtypes import Array
 from opwright.core.shapes import check_size
-from opwright.kernels.shared.complex_numbers import squared_magnitude
 
 _FULL_SCALE = 32768.0
-_LEAST_LEVEL, _GREATEST_LEVEL = np.array(-_FULL_SCALE), np.array(_FULL_SCALE - 1)
-_LEAST_BAND = np.array(1e-12)
 _FLOAT64 = np.dtype(np.float64)
 
 
@@ -41,8 +41,8 @@ def encode_wav(audio: Array, sample_rate: Array) -> bytes:
     channels, rate = audio.shape[1], int(sample_rate)
     if not (0 < 2 * channels < 2**16 and 0 < 2 * channels * rate < 2**32):
         raise ValueError(f"a WAV file cannot hold {channels} channels at a rate of {rate}")
-    scaled = (audio.astype(_FLOAT64) * _FULL_SCALE).clip(_LEAST_LEVEL, _GREATEST_LEVEL)
-    scaled += np.copysign(0.5, scaled)  # so that halves are cut to the level further from zero
+    scaled = (audio.astype(_FLOAT64) * _FULL_SCALE).clip(-_FULL_SCALE, _FULL_SCALE - 1)
+    scaled += np.copysign(0.5, scaled)  # Truncation then rounds halves away from zero.
     np.putmask(scaled, np.isnan(scaled), 0)
     contents = io.BytesIO()
     with wave.open(contents, "wb") as file:
@@ -51,36 +51,29 @@ def encode_wav(audio: Array, sample_rate: Array) -> bytes:
     return contents.getvalue()
 
 
-def fft_length(window_size: int) -> int:
+def round_up_to_power_of_two(window_size: int) -> int:
     return 1 << (window_size - 1).bit_length()
 
 
-@functools.lru_cache(maxsize=8)
-def _hann(size: int) -> Array:
-    return np.hanning(size + 1)[:-1]
-
-
-def spectrogram(sound: Array, window_size: int, stride: int, squared: bool) -> Array:
-    length = fft_length(window_size)
+def compute_spectrogram(sound: Array, window_size: int, stride: int, squared: bool) -> Array:
+    length = round_up_to_power_of_two(window_size)
     if len(sound) < window_size:
         return np.empty((sound.shape[1], 0, length // 2 + 1), np.float32)
-    channels, count, item = sound.T.copy(), (len(sound) - window_size) // stride + 1, sound.itemsize
-    check_size((len(channels), count, length), _FLOAT64)
-    steps = len(sound) * item, min(stride, len(sound)) * item, item
-    windows: Array = np.ndarray((len(channels), count, window_size), sound.dtype, channels, 0, steps)
-    spectrum = np.fft.rfft(windows * _hann(window_size), length)
-    power: Array = squared_magnitude(spectrum)
+    windows = np.lib.stride_tricks.sliding_window_view(sound.T, window_size, 1)[:, ::stride]
+    check_size((*windows.shape[:2], length), _FLOAT64)
+    spectrum = np.fft.rfft(windows * np.hanning(window_size + 1)[:-1], length)
+    power: Array = spectrum.real**2 + spectrum.imag**2
     return (power if squared else np.sqrt(power, out=power)).astype(np.float32)
 
 
-def _mel(hertz: Array) -> Array:
+def _to_mel(hertz: Array) -> Array:
     mel: Array = 1127 * np.log1p(hertz / 700)
     return mel
 
 
 @functools.lru_cache(maxsize=8)
-def _mel_bands(bins: int, rate: int, lower: float, upper: float, bands: int) -> tuple[slice, Array]:
-    """The frequencies that count, and the weight of each in each band."""
+def _make_mel_bands(bins: int, rate: int, lower: float, upper: float, bands: int) -> tuple[slice, Array]:
+    """Return the slice of frequencies that the bands cover, and the weight of each of them in each band."""
     if rate <= 0:
         raise ValueError(f"the sample rate must be positive, got {rate}")
     width = rate / 2 / (bins - 1)
@@ -88,21 +81,21 @@ def _mel_bands(bins: int, rate: int, lower: float, upper: float, bands: int) -> 
         raise ValueError(f"upper_frequency_limit is {upper}, but a rate of {rate} holds frequencies up to {rate / 2}")
     check_size((bins, bands), _FLOAT64)
     first, stop = int(1.5 + lower / width), int(upper / width) + 1
-    low, high = _mel(np.array([lower, upper]))
+    low, high = _to_mel(np.array([lower, upper]))
     corners, spacing = np.linspace(low, high, bands + 2, retstep=True)
-    distances = np.abs(_mel(np.arange(first, stop) * width)[:, None] - corners[1:-1])
+    distances = np.abs(_to_mel(np.arange(first, stop) * width)[:, None] - corners[1:-1])
     return slice(first, stop), np.maximum(1 - distances / spacing, 0)
 
 
 @functools.lru_cache(maxsize=8)
-def _cosines(bands: int, count: int) -> Array:
+def _make_dct_matrix(bands: int, count: int) -> Array:
     check_size((bands, count), _FLOAT64)
     cosines: Array = np.sqrt(2 / bands) * np.cos(np.outer(np.arange(bands) + 0.5, np.arange(count)) * np.pi / bands)
     return cosines
 
 
-def mfcc(power: Array, rate: int, lower: float, upper: float, bands: int, count: int) -> Array:
-    used, weights = _mel_bands(power.shape[2], rate, lower, upper, bands)
+def compute_mfcc(power: Array, rate: int, lower: float, upper: float, bands: int, count: int) -> Array:
+    used, weights = _make_mel_bands(power.shape[2], rate, lower, upper, bands)
     sums = np.sqrt(power[..., used], dtype=np.float64) @ weights
-    coefficients: Array = np.log(np.maximum(sums, _LEAST_BAND)) @ _cosines(bands, count)
+    coefficients: Array = np.log(np.maximum(sums, 1e-12)) @ _make_dct_matrix(bands, count)
     return coefficients

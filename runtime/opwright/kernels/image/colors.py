@@ -18,7 +18,7 @@ _PEAKS = np.array([[3], [2], [4]], np.float32)
 
 
 def _on_planes(function: Callable[..., Any]) -> Callable[..., Array]:
-    """Make a kernel of a function of three contiguous rows, one for each channel. NumPy is slow along an axis of 3."""
+    """Make a kernel from a function of three contiguous rows, one per channel. NumPy is slow along a short axis."""
 
     @functools.wraps(function)
     def kernel(images: Array, *arguments: Array) -> Array:
@@ -33,28 +33,29 @@ def _on_planes(function: Callable[..., Any]) -> Callable[..., Array]:
     return kernel
 
 
-def _extremes(rgb: Array) -> tuple[Array, Array]:
-    """The largest channel, and how far below it the smallest is."""
+def _measure_value_and_chroma(rgb: Array) -> tuple[Array, Array]:
+    """Return the largest channel, and how far below it the smallest is."""
     value = np.maximum.reduce(rgb)
     return value, value - np.minimum.reduce(rgb)
 
 
-def _nonzero(chroma: Array) -> Any:
-    """A divisor that is one for greys."""
+def _as_divisor(chroma: Array) -> Any:
+    """Replace the zero chroma of greys by one."""
     return chroma + (chroma == 0).astype(chroma.dtype)
 
 
-def _sixths(rgb: Array, value: Array, chroma: Array) -> Array:
-    """The hue, from -1 to 5."""
+def _measure_hue(rgb: Array, value: Array, chroma: Array) -> Array:
+    """Return the hue in sixths of a turn, from -1 to 5."""
     red, green, blue, double = rgb[0], rgb[1], rgb[2], chroma + chroma
     rise: Array = red - green + (double + double)
     np.putmask(rise, green == value, blue - red + double)
     np.putmask(rise, red == value, green - blue)
-    rise /= _nonzero(chroma)
+    rise /= _as_divisor(chroma)
     return rise
 
 
-def _pure_color(sixths: Array) -> Array:
+def _make_pure_color(sixths: Array) -> Array:
+    """Return the fully saturated, brightest color of each hue."""
     color: Array = np.abs(sixths - _PEAKS)
     red, others = color[0], color[1:]
     red -= 1
@@ -64,8 +65,8 @@ def _pure_color(sixths: Array) -> Array:
 
 @_on_planes
 def rgb_to_hsv(rgb: Array) -> tuple[Array, Array, Array]:
-    value, chroma = _extremes(rgb)
-    hue, saturation = _sixths(rgb, value, chroma) / 6, chroma / value
+    value, chroma = _measure_value_and_chroma(rgb)
+    hue, saturation = _measure_hue(rgb, value, chroma) / 6, chroma / value
     hue += (hue < 0).astype(rgb.dtype)
     np.putmask(saturation, value <= 0, 0)
     return hue, saturation, value
@@ -74,21 +75,21 @@ def rgb_to_hsv(rgb: Array) -> tuple[Array, Array, Array]:
 @_on_planes
 def hsv_to_rgb(hsv: Array) -> Any:
     hue, saturation, value = hsv[0], hsv[1], hsv[2]
-    return (1 - saturation + saturation * _pure_color(6 * hue)) * value
+    return (1 - saturation + saturation * _make_pure_color(6 * hue)) * value
 
 
 @_on_planes
 def adjust_hue(rgb: Array, delta: Array) -> Any:
-    value, chroma = _extremes(rgb)
-    sixths = _sixths(rgb, value, chroma) + 6 * (float(delta) % 1)
+    value, chroma = _measure_value_and_chroma(rgb)
+    sixths = _measure_hue(rgb, value, chroma) + 6 * (float(delta) % 1)
     sixths -= 6 * np.floor(sixths / 6)
-    return value - chroma + chroma * _pure_color(sixths)
+    return value - chroma + chroma * _make_pure_color(sixths)
 
 
 @_on_planes
 def adjust_saturation(rgb: Array, scale: Array) -> Any:
-    value, chroma = _extremes(rgb)
-    most = np.maximum(value, 0) / _nonzero(chroma)  # the factor that saturates fully
+    value, chroma = _measure_value_and_chroma(rgb)
+    most = np.maximum(value, 0) / _as_divisor(chroma)  # the factor that saturates fully
     return value - (value - rgb) * np.minimum(most, np.maximum(scale, 0))
 
 

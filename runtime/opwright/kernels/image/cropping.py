@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import math
 import sys
 from collections.abc import Iterator, Sequence
@@ -23,17 +22,19 @@ _BLOCK = 2**15
 """Elements of the crops that are worked on at once, so that temporaries stay in the cache."""
 
 
-@functools.lru_cache(maxsize=64)
-def _spacing(size: tuple[int, ...], extents: tuple[int, int]) -> tuple[Array, ...]:
-    """For the rows of a crop and then its columns: the axis, the number, and the last sample and pixel of each."""
+def _number_samples(size: tuple[int, ...], extents: tuple[int, int]) -> tuple[Array, ...]:
+    """For the rows of a crop and then its columns, give each one's axis and number, and the last sample and pixel."""
     axes, numbers = np.arange(2).repeat(size), np.concatenate([np.arange(count, dtype=_FLOAT32) for count in size])
     last_samples, last_pixels = np.array([np.maximum(size, 2), extents])[:, axes, None] - 1
     return axes, numbers[:, None], last_samples.astype(_FLOAT32), last_pixels.astype(_FLOAT32)
 
 
-def _places(boxes: Array, size: tuple[int, ...], extents: tuple[int, int]) -> tuple[Array, Array]:
-    """Where in the image the rows and then the columns lie, with a column for each box; and which lie outside it."""
-    axes, numbers, last_samples, last_pixels = _spacing(size, extents)
+def _locate_samples(boxes: Array, size: tuple[int, ...], extents: tuple[int, int]) -> tuple[Array, Array]:
+    """Return where in the image the rows and then the columns lie, and which of them lie outside it.
+
+    Both arrays have a column for each box.
+    """
+    axes, numbers, last_samples, last_pixels = _number_samples(size, extents)
     starts, stops = boxes.T[:2].take(axes, 0), boxes.T[2:].take(axes, 0)
     for axis, only in enumerate((0, -1)):
         if size[axis] == 1:
@@ -55,7 +56,7 @@ class _Grid(NamedTuple):
     outside: Array
 
 
-def _grids(
+def _iterate_grids(
     boxes: Array, box_ind: Array, image_shape: Sequence[int], size: tuple[int, ...], method: str, block: int = _BLOCK
 ) -> Iterator[_Grid]:
     (count, height, width, channels), rows = image_shape, size[0]
@@ -64,7 +65,7 @@ def _grids(
     check_indices(box_ind, count, "box_ind")
     if not len(boxes):  # the size may then be too large to lay out
         return
-    places, outside = _places(boxes, size, (height, width))
+    places, outside = _locate_samples(boxes, size, (height, width))
     before = np.floor(places)
     fractions = places - before
     pixels = np.array([before + (fractions >= 0.5)] if method == "nearest" else [before, np.ceil(places)], np.intp)
@@ -82,13 +83,13 @@ def _grids(
         )
 
 
-def _pixels(image: Array) -> Array:
+def _list_pixels(image: Array) -> Array:
     count, height, width, channels = image.shape
     return np.ascontiguousarray(image).reshape(count * height * width, channels)
 
 
-def _between(ends: Array, fractions: Array) -> Array:
-    """It overwrites the second end."""
+def _interpolate(ends: Array, fractions: Array) -> Array:
+    """Interpolate linearly from `ends[0]` to `ends[1]`, overwriting the latter."""
     start = ends[0]
     result: Array = ends[1]
     result -= start
@@ -100,20 +101,22 @@ def _between(ends: Array, fractions: Array) -> Array:
 def crop(image: Array, boxes: Array, box_ind: Array, size: tuple[int, int], method: str, fill: float) -> Array:
     shape = len(boxes), *size, image.shape[3]
     check_size(shape, _FLOAT32)
-    crops, pixels = np.empty(shape, _FLOAT32), _pixels(image)
-    for grid in _grids(boxes, box_ind, image.shape, size, method):
+    crops, pixels = np.empty(shape, _FLOAT32), _list_pixels(image)
+    for grid in _iterate_grids(boxes, box_ind, image.shape, size, method):
         corners, values = pixels.take(grid.corners, 0).astype(_FLOAT32, copy=False), crops[grid.boxes]
-        values[...] = corners[0, 0] if method == "nearest" else _between(_between(corners, grid.across), grid.down)
+        values[...] = (
+            corners[0, 0] if method == "nearest" else _interpolate(_interpolate(corners, grid.across), grid.down)
+        )
         if grid.outside.any():
             values[grid.outside] = fill
-        del corners  # with two blocks held at once, the allocator keeps giving pages back and faulting them in
+        del corners  # Holding two blocks at once would make the allocator release pages and fault them in again.
     return crops
 
 
-def image_gradient(grads: Array, boxes: Array, box_ind: Array, image_shape: tuple[int, ...], method: str) -> Array:
+def backprop_image(grads: Array, boxes: Array, box_ind: Array, image_shape: tuple[int, ...], method: str) -> Array:
     check_size(image_shape, grads.dtype)
     *pixels, channels = image_shape
-    whole = next(_grids(boxes, box_ind, (*pixels, 1), grads.shape[1:3], method, block=sys.maxsize), None)
+    whole = next(_iterate_grids(boxes, box_ind, (*pixels, 1), grads.shape[1:3], method, block=sys.maxsize), None)
     if whole is None:
         return np.zeros(image_shape, grads.dtype)
     taps, samples, (inside,) = len(whole.corners) ** 2, whole.outside.size, (~whole.outside).ravel().nonzero()
@@ -129,22 +132,24 @@ def image_gradient(grads: Array, boxes: Array, box_ind: Array, image_shape: tupl
     return image.reshape(image_shape)
 
 
-@functools.lru_cache(maxsize=64)
-def _leverage(count: int, extent: int) -> Array:
-    """How far each of so many samples moves with the start of its box, and with the end."""
+def _weigh_box_edges(count: int, extent: int) -> Array:
+    """Return how far each of `count` samples moves when the start of its box moves, and when the end does."""
     along = np.arange(count) / (count - 1) if count > 1 else np.full(count, 0.5)
     leverage: Array = np.stack([1 - along, along], 1) * (extent - 1)
     return leverage
 
 
-def box_gradient(grads: Array, image: Array, boxes: Array, box_ind: Array) -> Array:
-    result, pixels = np.empty(boxes.shape, _FLOAT32), _pixels(image)
-    for grid in _grids(boxes, box_ind, image.shape, grads.shape[1:3], "bilinear"):
+def backprop_boxes(grads: Array, image: Array, boxes: Array, box_ind: Array) -> Array:
+    result, pixels = np.empty(boxes.shape, _FLOAT32), _list_pixels(image)
+    for grid in _iterate_grids(boxes, box_ind, image.shape, grads.shape[1:3], "bilinear"):
         corners = pixels.take(grid.corners, 0).astype(_FLOAT32, copy=False)
-        slopes = _between(corners[:, 1] - corners[:, 0], grid.across), _between(corners[1] - corners[0], grid.down)
+        slopes = (
+            _interpolate(corners[:, 1] - corners[:, 0], grid.across),
+            _interpolate(corners[1] - corners[0], grid.down),
+        )
         for axis, slope in enumerate(slopes):
             pulls = np.vecdot(slope, grads[grid.boxes])
             np.putmask(pulls, grid.outside, 0)
-            leverage = _leverage(grads.shape[1 + axis], image.shape[1 + axis])
+            leverage = _weigh_box_edges(grads.shape[1 + axis], image.shape[1 + axis])
             result[grid.boxes, axis::2] = np.add.reduce(pulls, 2 - axis).dot(leverage)
     return result

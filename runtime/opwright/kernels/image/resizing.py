@@ -1,6 +1,7 @@
 """Resizing NHWC images, one axis at a time.
 
 Positions are worked out in float32, as TensorFlow does, since their rounding decides which pixels are read.
+The plans are cached because resizing a small image takes five times as long without that.
 """
 
 from __future__ import annotations
@@ -48,24 +49,25 @@ class Axis(NamedTuple):
         """Where each new pixel lies, in units of old indices."""
         return self.centers - np.float32(0.5 * self.half_pixel_centers)
 
-    def clipped(self, indices: Array) -> Array:
+    def clip_indices(self, indices: Array) -> Array:
         clipped: Array = np.clip(indices.astype(np.intp), 0, self.old - 1)
         return clipped
 
 
 Method: TypeAlias = Callable[[Axis], tuple[Array, Array]]
-"""Gives the old pixels that each new one mixes, and their weights; both have a column for each new pixel."""
+"""A function that gives the old pixels that each new one mixes, and their weights. Both have a column
+for each new pixel."""
 
 
 def nearest(axis: Axis) -> tuple[Array, Array]:
-    indices = axis.clipped(axis.centers.astype(np.float64) + 0.5 * axis.align_corners)
+    indices = axis.clip_indices(axis.centers.astype(np.float64) + 0.5 * axis.align_corners)
     return indices[None], np.ones((1, axis.new), np.float32)
 
 
 def linear(axis: Axis) -> tuple[Array, Array]:
     positions = axis.positions
     fractions = positions - np.floor(positions)
-    return axis.clipped(np.stack([np.floor(positions), np.ceil(positions)])), np.stack([1 - fractions, fractions])
+    return axis.clip_indices(np.stack([np.floor(positions), np.ceil(positions)])), np.stack([1 - fractions, fractions])
 
 
 def cubic(axis: Axis) -> tuple[Array, Array]:
@@ -75,7 +77,7 @@ def cubic(axis: Axis) -> tuple[Array, Array]:
     slope = -0.5 if axis.half_pixel_centers else -0.75
     near = ((slope + 2) * distance - (slope + 3)) * distance**2 + 1
     weights = np.where(distance <= 1, near, slope * (distance - 1) * (distance - 2) ** 2)
-    indices = axis.clipped(starts + offsets)
+    indices = axis.clip_indices(starts + offsets)
     if axis.half_pixel_centers:  # pixels beyond the edge are left out, instead of repeating the edge
         weights[indices != starts + offsets] = 0
         weights /= weights.sum(0)
@@ -89,11 +91,11 @@ def area(axis: Axis) -> tuple[Array, Array]:
     starts, stops = edges[:-1], edges[1:]
     cells = np.floor(starts) + np.arange(int((np.ceil(stops) - np.floor(starts)).max()))[:, None]
     covered = np.maximum(np.minimum(cells + 1, stops) - np.maximum(cells, starts), 0)
-    return axis.clipped(cells), covered / covered.sum(0)
+    return axis.clip_indices(cells), covered / covered.sum(0)
 
 
-def _transposed(indices: Array, weights: Array, old: int) -> tuple[Array, Array]:
-    """The same linear map from the other side: the new pixels that each old one went into."""
+def _transpose_taps(indices: Array, weights: Array, old: int) -> tuple[Array, Array]:
+    """Return the transposed map, which lists the new pixels that each old one went into."""
     taps, targets = np.nonzero(weights)
     order = indices[taps, targets].argsort(kind="stable")
     taps, targets = taps[order], targets[order]
@@ -106,20 +108,22 @@ def _transposed(indices: Array, weights: Array, old: int) -> tuple[Array, Array]
 
 
 class _Taps(NamedTuple):
+    """The old pixels that each new one mixes along one axis, with a row for each tap."""
+
     indices: Array
     weights: Array
-    """With a third axis for channels, so that NumPy's inner loops can run along whole rows."""
+    """A third axis repeats the weights for each channel, so that NumPy's inner loops can run along whole rows."""
     is_sparse: bool
     """Whether a weight is zero."""
 
 
-def _taps(method: Method, axis: Axis, channels: int, dtype: DType, transposed: bool) -> _Taps:
-    indices, weights = _transposed(*method(axis), axis.old) if transposed else method(axis)
+def _make_taps(method: Method, axis: Axis, channels: int, dtype: DType, transposed: bool) -> _Taps:
+    indices, weights = _transpose_taps(*method(axis), axis.old) if transposed else method(axis)
     return _Taps(indices, weights.astype(dtype)[..., None].repeat(channels, 2), not weights.all())
 
 
 _Combine: TypeAlias = Callable[[Array, Array, Array, Array | None], Array]
-"""Mixes along the middle axis of three, given the indices and weights of the taps, and perhaps where to write."""
+"""A function of lines, indices, weights and any result, which mixes pixels along the middle axis of three."""
 
 
 def _weighted_sum(lines: Array, indices: Array, weights: Array, out: Array | None, finite: bool = True) -> Array:
@@ -129,7 +133,7 @@ def _weighted_sum(lines: Array, indices: Array, weights: Array, out: Array | Non
 
 
 _weighted_sum_of_any = functools.partial(_weighted_sum, finite=False)
-"""For pixels that may not be finite, which must not spread through a weight of zero."""
+"""The weighted sum for pixels that may be NaN or infinite, which must not spread through a weight of zero."""
 
 
 def _interpolate(lines: Array, indices: Array, weights: Array, out: Array | None) -> Array:
@@ -163,20 +167,21 @@ class _Plan(NamedTuple):
 
 
 @functools.lru_cache(maxsize=64)
-def _plan(
+def _make_plan(
     method: Method, shape: tuple[int, ...], size: tuple[int, int], grid: tuple[bool, bool], dtype: DType, back: bool
 ) -> _Plan:
+    """Plan the resizing of images of this shape, or with `back` its transpose."""
     count, height, width, channels = shape
     check_size((max(count, 1), *size, max(channels, 1)), dtype)
     vertical, horizontal = (
         Axis(wanted, given, *grid) if back else Axis(given, wanted, *grid)
         for given, wanted in zip((height, width), size, strict=True)
     )
-    down, across = _taps(method, vertical, 1, dtype, back), _taps(method, horizontal, channels, dtype, back)
+    down, across = _make_taps(method, vertical, 1, dtype, back), _make_taps(method, horizontal, channels, dtype, back)
     return _Plan(across, down, (count, *size, channels))
 
 
-def _apply(images: Array, plan: _Plan, combine: _Combine) -> Array:
+def _apply_plan(images: Array, plan: _Plan, combine: _Combine) -> Array:
     if not images.size:
         return np.zeros(plan.shape, plan.down.weights.dtype)
     count, height, width, channels = images.shape
@@ -190,37 +195,39 @@ def _apply(images: Array, plan: _Plan, combine: _Combine) -> Array:
     return rows.reshape(plan.shape)
 
 
-def _summed(images: Array, plan: _Plan) -> Array:
+def _apply_weighted_sums(images: Array, plan: _Plan) -> Array:
     is_safe = not (plan.across.is_sparse or plan.down.is_sparse) or is_finite(images)
-    return _apply(images, plan, _weighted_sum if is_safe else _weighted_sum_of_any)
+    return _apply_plan(images, plan, _weighted_sum if is_safe else _weighted_sum_of_any)
 
 
 def resize(method: Method, images: Array, size: Array, align_corners: bool, half_pixel_centers: bool) -> Array:
-    plan = _plan(method, images.shape, tuple(size.tolist()), (align_corners, half_pixel_centers), _FLOAT32, False)
+    plan = _make_plan(method, images.shape, tuple(size.tolist()), (align_corners, half_pixel_centers), _FLOAT32, False)
     if plan.shape == images.shape:
         return images
-    return _apply(images, plan, _interpolate) if method is linear else _summed(images, plan)
+    return _apply_plan(images, plan, _interpolate) if method is linear else _apply_weighted_sums(images, plan)
 
 
 def resize_back(
     method: Method, grads: Array, size: tuple[int, int], align_corners: bool, half_pixel_centers: bool
 ) -> Array:
-    """The transpose of resizing an image of this size."""
+    """Apply the transpose of resizing an image of this `size`."""
     if not grads.size or 0 in size:
         shape = grads.shape[0], *size, grads.shape[3]
         check_size(shape, grads.dtype)
         return np.zeros(shape, grads.dtype)
-    return _summed(grads, _plan(method, grads.shape, size, (align_corners, half_pixel_centers), grads.dtype, True))
+    return _apply_weighted_sums(
+        grads, _make_plan(method, grads.shape, size, (align_corners, half_pixel_centers), grads.dtype, True)
+    )
 
 
 @functools.lru_cache(maxsize=64)
-def _nearest_pixels(shape: tuple[int, ...], size: tuple[int, int], grid: tuple[bool, bool]) -> list[Array]:
+def _find_nearest_pixels(shape: tuple[int, ...], size: tuple[int, int], grid: tuple[bool, bool]) -> list[Array]:
     check_size((max(shape[0], 1), *size, max(shape[3], 1)), _FLOAT32)
     return [nearest(Axis(old, new, *grid))[0][0] for old, new in zip(shape[1:3], size, strict=True)]
 
 
 def resize_nearest(images: Array, size: Array, align_corners: bool, half_pixel_centers: bool) -> Array:
-    rows, columns = _nearest_pixels(images.shape, tuple(size.tolist()), (align_corners, half_pixel_centers))
+    rows, columns = _find_nearest_pixels(images.shape, tuple(size.tolist()), (align_corners, half_pixel_centers))
     if len(rows) < images.shape[1]:
         return images.take(rows, 1).take(columns, 2)
     return images.take(columns, 2).take(rows, 1)

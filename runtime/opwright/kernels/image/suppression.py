@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,14 +9,9 @@ import numpy as np
 from opwright.core.dtypes import Array
 from opwright.core.shapes import check_size
 
-_BLOCK = 128
-"""Candidates that are compared with each other at once."""
-_PAIRS = 512
-"""Decays that are worked out at once, which costs little more than one row of a few."""
 
-
-def _measured(boxes: Array, chosen: Array) -> Array:
-    """Five rows, with a column for each chosen box: the low corner negated, the high corner, and the area."""
+def _tabulate_boxes(boxes: Array, chosen: Array) -> Array:
+    """Return a column for each chosen box, which holds its low corner negated, its high corner and its area."""
     table, corners = np.empty((5, len(chosen)), boxes.dtype), boxes.take(chosen, 0).T.copy()
     first, second = corners[:2], corners[2:]
     sides = np.negative(np.minimum(first, second), table[:2]) + np.maximum(first, second, out=table[2:4])
@@ -25,44 +19,38 @@ def _measured(boxes: Array, chosen: Array) -> Array:
     return table
 
 
-def _overlaps(first: Array, second: Array) -> Array:
-    """Intersection over union of each box in one table with each in the other. It is NaN if neither has an area."""
-    corners = np.minimum(first[:4, :, None], second[:4, None])
-    sides = corners[:2] + corners[2:]
-    np.maximum(sides, 0, out=sides)
+def _measure_overlaps(box: Array, table: Array) -> Array:
+    """Return the intersection over union of one box with each in a table. It is NaN if neither has an area."""
+    corners = np.minimum(box[:4, None], table[:4])
+    sides = np.maximum(corners[:2] + corners[2:], 0)
     shared = sides[0] * sides[1]
-    overlaps: Array = shared / (first[4, :, None] + second[4] - shared)
+    overlaps: Array = shared / (box[4] + table[4] - shared)
     return overlaps
 
 
-def _hard(boxes: Array, order: Array, most: int, threshold: Any) -> Array:
-    """`order` lists the candidates, best first."""
-    table = _measured(boxes, order)
+def _select_by_dropping(boxes: Array, order: Array, most: int, threshold: Any) -> Array:
+    """Choose the best candidate and drop those that overlap it, again and again. `order` lists them, best first."""
+    table = _tabulate_boxes(boxes, order)
+    is_left = np.ones(len(order), bool)
     chosen: list[int] = []
-    for start in range(0, len(order), _BLOCK):
-        if len(chosen) >= most:
-            break
-        block = table[:, start : start + _BLOCK]
-        places: Sequence[int] = range(start, start + block.shape[1])
-        if chosen:
-            (survivors,) = (~(_overlaps(table.take(chosen, 1), block) > threshold).any(0)).nonzero()
-            block, places = block.take(survivors, 1), (survivors + start).tolist()
-        # Sets of boxes are integers with a byte for each, which makes the one sequential step cheap.
-        clashes, suppressed, count = (_overlaps(block, block) > threshold).tobytes(), 0, len(places)
-        for index, place in enumerate(places):
-            if not suppressed >> 8 * index & 1:
-                chosen.append(place)
-                suppressed |= int.from_bytes(clashes[index * count : (index + 1) * count], "little")
-    return order.take(chosen[:most])
+    while len(chosen) < most and is_left.any():
+        best = int(is_left.argmax())
+        chosen.append(best)
+        is_left[best:] &= ~(_measure_overlaps(table[:, best], table[:, best:]) > threshold)
+        is_left[best] = False
+    return order.take(chosen)
 
 
-def _soft(table: Array, scores: Array, most: int, least_score: Any, sigma: float) -> tuple[list[int], list[Any]]:
-    """A box that is chosen or dropped has a score of NaN in the meantime, which no decay changes."""
+def _select_by_decaying(
+    table: Array, scores: Array, most: int, least_score: Any, sigma: float
+) -> tuple[list[int], list[Any]]:
+    """Choose the best box and lower the scores of those that overlap it, again and again.
+
+    A box that has been chosen or dropped gets a score of NaN, which no decay changes.
+    """
     current, queued = scores.copy(), scores.copy()
-    step = max(_PAIRS // max(len(scores), 1), 1)
     chosen: list[int] = []
     decayed: list[Any] = []
-    rows = range(0)
     while len(chosen) < most and (is_left := current > least_score).any():
         # TensorFlow updates a score only when it heads the queue, which shows when decay raises a negative one.
         np.putmask(current, ~is_left, np.nan)
@@ -71,10 +59,7 @@ def _soft(table: Array, scores: Array, most: int, least_score: Any, sigma: float
         np.putmask(queued, queued > priority[best, ...], current)
         chosen.append(best)
         decayed.append(current[best])
-        if best not in rows:
-            rows = range(best - best % step, best - best % step + step)
-            decays = np.exp(-0.5 / sigma * np.fmax(_overlaps(table[:, rows.start : rows.stop], table), 0) ** 2)
-        current *= decays[best % step]
+        current *= np.exp(-0.5 / sigma * np.fmax(_measure_overlaps(table[:, best], table), 0) ** 2)
         current[best] = np.nan
     return chosen, decayed
 
@@ -88,19 +73,21 @@ def select(
     sigma: Any = 0.0,
     padded: bool = False,
 ) -> tuple[Array, Array, int]:
-    """The indices of the chosen boxes, their scores, and how many there are."""
+    """Return the indices of the chosen boxes, their scores, and how many there are."""
     if not 0 <= float(iou_threshold) <= 1:
         raise ValueError(f"iou_threshold must lie in [0, 1], got {iou_threshold}")
     if not float(sigma) >= 0:
         raise ValueError(f"soft_nms_sigma must not be negative, got {sigma}")
     (candidates,) = (scores > score_threshold).nonzero()
     if sigma:
-        chosen, decayed = _soft(
-            _measured(boxes, candidates), scores[candidates], int(most), score_threshold, float(sigma)
+        chosen, decayed = _select_by_decaying(
+            _tabulate_boxes(boxes, candidates), scores[candidates], int(most), score_threshold, float(sigma)
         )
         indices, scores = candidates.take(chosen), np.array(decayed, scores.dtype)
     else:
-        indices = _hard(boxes, candidates[(-scores[candidates]).argsort(kind="stable")], int(most), iou_threshold)
+        indices = _select_by_dropping(
+            boxes, candidates[(-scores[candidates]).argsort(kind="stable")], int(most), iou_threshold
+        )
         scores = scores[indices]
     count = len(indices)
     if padded:
@@ -112,7 +99,7 @@ def select(
 def select_by_class(
     boxes: Array, scores: Array, most_each: Array, most: int, thresholds: tuple[Any, Any], trims: bool, clips: bool
 ) -> tuple[Array, ...]:
-    """For each image its best boxes, their scores, their classes and their number."""
+    """Return, for each image, its best boxes, their scores, their classes and their number."""
     images, _, classes = scores.shape
     most = min(most, int(most_each) * classes) if trims else most
     check_size((images, most, 6), scores.dtype)

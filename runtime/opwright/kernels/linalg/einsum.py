@@ -1,4 +1,7 @@
-"""Einstein summation of one or two operands, planned once for each equation and shapes."""
+"""Einstein summation of one or two operands, as transposes, reshapes and one matrix product.
+
+The steps are planned once for each equation and shapes. Without that, a small call takes ten times as long.
+"""
 
 from __future__ import annotations
 
@@ -22,13 +25,13 @@ ELLIPSIS = "."
 """How a parsed term spells `...`, so that every label is one character."""
 
 Label: TypeAlias = str | int
-"""A letter, or for an axis under the ellipsis its negative index there."""
+"""The name of an axis: a letter, or its negative index among the axes that the ellipsis stands for."""
 Step: TypeAlias = Callable[[Array], Array]
 
 
 @functools.lru_cache(maxsize=1024)
 def parse(equation: str) -> tuple[tuple[str, ...], str]:
-    """The terms of the operands, and that of the output."""
+    """Return the terms of the operands, and that of the output."""
     term = r"\w*(?:\.\.\.\w*)?"
     if not re.fullmatch(f"{term}(?:,{term})?->{term}", equation):
         raise ValueError(f"the equation must look like `ij->ji` or `...ij,jk->...ik`, got {equation!r}")
@@ -38,13 +41,15 @@ def parse(equation: str) -> tuple[tuple[str, ...], str]:
     return tuple(operands.split(",")), output
 
 
-def _labels(term: str, unnamed: int) -> list[Label]:
+def _label_axes(term: str, unnamed: int) -> list[Label]:
     before, ellipsis, after = term.partition(ELLIPSIS)
     return [*before, *(range(-unnamed, 0) if ellipsis else ()), *after]
 
 
-def _resolve(equation: str, operand_shapes: Sequence[Any]) -> tuple[list[list[Label]], list[Label], dict[Label, Any]]:
-    """A label for each axis of the operands and of the output, and the size of each label."""
+def _resolve_labels(
+    equation: str, operand_shapes: Sequence[Any]
+) -> tuple[list[list[Label]], list[Label], dict[Label, Any]]:
+    """Return a label for each axis of the operands and of the output, and the size of each label."""
     terms, output = parse(equation)
     if len(terms) != len(operand_shapes):
         raise ValueError(f"{equation!r} takes {len(terms)} inputs, got {len(operand_shapes)}")
@@ -53,7 +58,7 @@ def _resolve(equation: str, operand_shapes: Sequence[Any]) -> tuple[list[list[La
     for term, shape in zip(terms, operand_shapes, strict=True):
         if isinstance(shape, shapes.Unknown) and ELLIPSIS not in term:
             shape = [shapes.Unknown() for _ in term]
-        labels = _labels(term, len(shape) - len(term) + 1)
+        labels = _label_axes(term, len(shape) - len(term) + 1)
         if len(labels) != len(shape):
             raise ValueError(f"an input of shape {shape} does not fit its term in {equation!r}")
         operands.append(labels)
@@ -67,11 +72,11 @@ def _resolve(equation: str, operand_shapes: Sequence[Any]) -> tuple[list[list[La
     if unnamed and ELLIPSIS not in output:
         raise ValueError(f"the output of {equation!r} needs `...` for the axes that it stands for in the inputs")
     sizes.update(enumerate(unnamed, -len(unnamed)))
-    return operands, _labels(output, len(unnamed)), sizes
+    return operands, _label_axes(output, len(unnamed)), sizes
 
 
-def output_shape(equation: str, operand_shapes: Sequence[Any]) -> tuple[Any, ...]:
-    _, output, sizes = _resolve(equation, operand_shapes)
+def infer_output_shape(equation: str, operand_shapes: Sequence[Any]) -> tuple[Any, ...]:
+    _, output, sizes = _resolve_labels(equation, operand_shapes)
     return tuple(sizes[label] for label in output)
 
 
@@ -82,7 +87,7 @@ class _Layout:
         self.labels, self._shape, self._sizes = list(labels), tuple(shape), sizes
         self.steps: list[Step] = []
 
-    def _then(self, step: Step, labels: Sequence[Label]) -> None:
+    def _add_step(self, step: Step, labels: Sequence[Label]) -> None:
         self.steps.append(step)
         self.labels, self._shape = list(labels), tuple(self._sizes[label] for label in labels)
 
@@ -100,28 +105,30 @@ class _Layout:
         """Take the diagonal of each repeated label, and sum over those not needed."""
         distinct = list(dict.fromkeys(self.labels))
         if distinct != self.labels:
-            self._then(functools.partial(_diagonal, [distinct.index(label) for label in self.labels]), distinct)
+            self._add_step(
+                functools.partial(_view_diagonal, [distinct.index(label) for label in self.labels]), distinct
+            )
         if axes := tuple(axis for axis, label in enumerate(distinct) if label not in needed):
-            self._then(lambda x: sum_over(x, axes, False), [label for label in distinct if label in needed])
+            self._add_step(lambda x: sum_over(x, axes, False), [label for label in distinct if label in needed])
 
     def arrange(self, labels: Sequence[Label]) -> None:
         """Put the axes in this order, spreading those that it repeats along diagonals."""
         axes = [self.labels.index(label) for label in labels]
         if len(axes) > len(self.labels):
-            self._then(functools.partial(_spread, axes), labels)
+            self._add_step(functools.partial(_spread_on_diagonal, axes), labels)
         elif axes != sorted(axes):
-            self._then(methodcaller("transpose", axes), labels)
+            self._add_step(methodcaller("transpose", axes), labels)
 
 
-def _diagonal(axes: list[int], x: Array) -> Array:
-    """A view whose axis `i` runs along all those axes of `x` for which `axes` holds `i`."""
+def _view_diagonal(axes: list[int], x: Array) -> Array:
+    """Return a view whose axis `i` runs along all those axes of `x` for which `axes` holds `i`."""
     view: Array = np.einsum(x, axes, sorted(set(axes)))
     return view
 
 
-def _spread(axes: list[int], x: Array) -> Array:
+def _spread_on_diagonal(axes: list[int], x: Array) -> Array:
     result = allocate_zeros(tuple(x.shape[axis] for axis in axes), x.dtype)
-    _diagonal(axes, result)[...] = x
+    _view_diagonal(axes, result)[...] = x
     return result
 
 
@@ -132,8 +139,8 @@ class _Plan(NamedTuple):
 
 
 @functools.lru_cache(maxsize=1024)
-def _plan(equation: str, *operand_shapes: tuple[int, ...]) -> _Plan:
-    labels, output, sizes = _resolve(equation, operand_shapes)
+def _make_plan(equation: str, *operand_shapes: tuple[int, ...]) -> _Plan:
+    labels, output, sizes = _resolve_labels(equation, operand_shapes)
     shapes.check_size(tuple(sizes[label] for label in output), np.dtype(np.int8))
     layouts = [_Layout(*operand, sizes) for operand in zip(labels, operand_shapes, strict=True)]
     for layout in layouts:
@@ -164,12 +171,12 @@ def _plan(equation: str, *operand_shapes: tuple[int, ...]) -> _Plan:
     return _Plan([layout.steps for layout in layouts], combine, product.steps)
 
 
-def _through(x: Array, steps: list[Step]) -> Array:
+def _apply_steps(x: Array, steps: list[Step]) -> Array:
     for step in steps:
         x = step(x)
     return x
 
 
 def einsum(operands: list[Array], equation: str) -> Array:
-    plan = _plan(equation, *[x.shape for x in operands])
-    return _through(plan.combine(*map(_through, operands, plan.operands)), plan.result)
+    plan = _make_plan(equation, *[x.shape for x in operands])
+    return _apply_steps(plan.combine(*map(_apply_steps, operands, plan.operands)), plan.result)

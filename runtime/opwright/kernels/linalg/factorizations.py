@@ -8,13 +8,13 @@ from opwright.core.dtypes import Array
 from opwright.core.linalg_errors import OpLinAlgError
 from opwright.core.shapes import check_size
 from opwright.kernels.math.reductions import is_finite
-from opwright.kernels.shared.matrices import adjoint, as_stack, spoilt
+from opwright.kernels.shared.matrices import adjoint, as_stack, propagate_nans
 from opwright.system.lazy_imports import LazyModule
 
 _lapack = LazyModule("scipy.linalg.lapack")
 
 _LARGEST_ELIMINATED = 16
-"""Up to this size, a long stack of matrices is factorized faster all at once than by a LAPACK call for each."""
+"""Complex matrices up to this size are pivoted exactly as TensorFlow does it. Larger ones are left to LAPACK."""
 
 
 def cholesky(matrices: Array) -> Array:
@@ -26,13 +26,19 @@ def cholesky(matrices: Array) -> Array:
         return np.stack([cholesky(matrix) for matrix in matrices])
 
 
+def strict_cholesky(matrices: Array) -> Array:
+    try:
+        return np.linalg.cholesky(matrices)
+    except np.linalg.LinAlgError:
+        raise OpLinAlgError("the matrix is not positive definite") from None
+
+
 def lu(matrices: Array) -> tuple[Array, Array]:
     stack = as_stack(matrices)
-    count, size, _ = stack.shape
     # LAPACK ranks complex pivots by |re| + |im|, and TensorFlow by magnitude, as the elimination here does.
-    is_eliminated = size <= _LARGEST_ELIMINATED and (count > 8 * size or stack.dtype.kind == "c")
+    is_eliminated = stack.shape[-1] <= _LARGEST_ELIMINATED and stack.dtype.kind == "c"
     factors, rows = _eliminate(stack) if is_eliminated or not stack.size else _lu_by_lapack(stack)
-    return spoilt(factors, stack).reshape(matrices.shape), rows.reshape(matrices.shape[:-1])
+    return propagate_nans(factors, stack).reshape(matrices.shape), rows.reshape(matrices.shape[:-1])
 
 
 def _eliminate(stack: Array) -> tuple[Array, Array]:
@@ -75,8 +81,8 @@ def qr(matrices: Array, full_matrices: bool) -> tuple[Array, Array]:
     return np.linalg.qr(matrices, "complete" if full_matrices else "reduced")
 
 
-def _phases(vectors: Array) -> Array:
-    """For each column, the factor that makes its largest element real and positive."""
+def _find_phases(vectors: Array) -> Array:
+    """Return, for each column, the factor that makes its largest element real and positive."""
     if not vectors.size:
         return np.ones((*vectors.shape[:-2], 1, vectors.shape[-1]), vectors.dtype)
     stack = as_stack(vectors)
@@ -85,7 +91,7 @@ def _phases(vectors: Array) -> Array:
     return phases
 
 
-def _omitted(matrices: Array) -> Array:
+def _make_empty_output(matrices: Array) -> Array:
     return np.empty(0, matrices.dtype)
 
 
@@ -94,36 +100,38 @@ def hermitian_eig(matrices: Array, compute_v: bool) -> tuple[Array, Array]:
     if not is_finite(matrices) and not np.isfinite(np.tril(matrices)).all():
         raise OpLinAlgError("the matrix must not hold NaN or infinity")
     if not compute_v:
-        return np.linalg.eigvalsh(matrices), _omitted(matrices)
+        return np.linalg.eigvalsh(matrices), _make_empty_output(matrices)
     values, vectors = np.linalg.eigh(matrices)
-    return values, vectors * _phases(vectors) if matrices.dtype.kind == "c" else vectors
+    return values, vectors * _find_phases(vectors) if matrices.dtype.kind == "c" else vectors
 
 
 def eig(matrices: Array, compute_v: bool) -> tuple[Array, Array]:
-    values, vectors = np.linalg.eig(matrices) if compute_v else (np.linalg.eigvals(matrices), _omitted(matrices))
+    values, vectors = (
+        np.linalg.eig(matrices) if compute_v else (np.linalg.eigvals(matrices), _make_empty_output(matrices))
+    )
     if matrices.dtype.kind == "c":  # TensorFlow sorts only these
         order = np.abs(values).argsort(-1, kind="stable")
         values = np.take_along_axis(values, order, -1)
         vectors = np.take_along_axis(vectors, order[..., None, :], -1) if compute_v else vectors
-    return values, vectors * _phases(vectors) if compute_v else vectors
+    return values, vectors * _find_phases(vectors) if compute_v else vectors
 
 
 def svd(matrices: Array, compute_uv: bool, full_matrices: bool) -> tuple[Array, Array, Array]:
-    if not is_finite(matrices):  # on which LAPACK fails, or never returns
+    if not is_finite(matrices):  # LAPACK would fail, or never return.
         is_sound = np.asarray(np.isfinite(matrices).all((-2, -1)))
         results = svd(np.where(is_sound[..., None, None], matrices, 0), compute_uv, full_matrices)
         for result in results if compute_uv else results[:1]:
             result[~is_sound] = np.nan
         return results
     if not compute_uv:
-        return np.linalg.svd(matrices, compute_uv=False), _omitted(matrices), _omitted(matrices)
+        return np.linalg.svd(matrices, compute_uv=False), _make_empty_output(matrices), _make_empty_output(matrices)
     if full_matrices:
         _check_full_size(matrices)
     left, values, right = np.linalg.svd(matrices, full_matrices)
     right = adjoint(right)
     if matrices.dtype.kind == "c":
-        paired, phases = values.shape[-1], _phases(right)
+        paired, phases = values.shape[-1], _find_phases(right)
         right *= phases
         left[..., :paired] *= phases[..., :paired]
-        left[..., paired:] *= _phases(left[..., paired:])
+        left[..., paired:] *= _find_phases(left[..., paired:])
     return values, left, right

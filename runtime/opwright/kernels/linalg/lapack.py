@@ -1,19 +1,11 @@
-"""Factorizations exactly as `np.linalg` does them, errors included."""
+"""Factorizations with exactly the signs and phases that `np.linalg` gives them."""
 
 from __future__ import annotations
 
 import numpy as np
 
 from opwright.core.dtypes import Array
-from opwright.core.linalg_errors import OpLinAlgError
 from opwright.kernels.shared.matrices import adjoint
-
-
-def cholesky(matrices: Array) -> Array:
-    try:
-        return np.linalg.cholesky(matrices)
-    except np.linalg.LinAlgError:
-        raise OpLinAlgError("the matrix is not positive definite") from None
 
 
 def singular_vectors(matrices: Array, full_matrices: bool) -> tuple[Array, Array]:

@@ -10,14 +10,14 @@ from opwright.core.dtypes import Array
 from opwright.core.linalg_errors import OpLinAlgError
 from opwright.kernels.linalg.factorizations import svd
 from opwright.kernels.math.reductions import is_finite
-from opwright.kernels.shared.matrices import adjoint, spoilt
+from opwright.kernels.shared.matrices import adjoint, propagate_nans
 from opwright.system.lazy_imports import LazyModule
 
 _scipy = LazyModule("scipy.linalg")
 
 
-def _unless_undefined(result: Array, is_singular: Array, matrices: Array) -> Array:
-    """LAPACK calls a matrix singular at its first zero pivot, whatever NaN or infinity the rest holds."""
+def _mark_undefined(result: Array, is_singular: Array, matrices: Array) -> Array:
+    """Give NaN for each singular matrix that is not finite. LAPACK stops at a zero pivot without seeing that."""
     if not is_singular.any():
         return result
     return np.where(is_singular & ~np.isfinite(matrices).all((-2, -1)), np.nan, result)
@@ -25,14 +25,14 @@ def _unless_undefined(result: Array, is_singular: Array, matrices: Array) -> Arr
 
 def determinant(matrices: Array) -> Array:
     result = np.linalg.det(matrices)
-    return _unless_undefined(result, result == 0, matrices)
+    return _mark_undefined(result, result == 0, matrices)
 
 
 def log_determinant(matrices: Array) -> tuple[Array, Array]:
     sign, logarithm = np.linalg.slogdet(matrices)
     if is_finite(logarithm):
         return sign, logarithm
-    logarithm = _unless_undefined(logarithm, sign == 0, matrices)
+    logarithm = _mark_undefined(logarithm, sign == 0, matrices)
     return np.where(np.isnan(logarithm), logarithm, sign), logarithm
 
 
@@ -71,6 +71,6 @@ def square_root(matrices: Array) -> Array:
 
 def inverse(matrices: Array, is_adjoint: bool) -> Array:
     try:
-        return spoilt(np.linalg.inv(adjoint(matrices) if is_adjoint else matrices), matrices)
+        return propagate_nans(np.linalg.inv(adjoint(matrices) if is_adjoint else matrices), matrices)
     except np.linalg.LinAlgError:
         raise OpLinAlgError("the matrix is singular") from None

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import functools
-from typing import Any
 
 import numpy as np
 
@@ -12,8 +10,7 @@ from opwright.core.dtypes import Array
 from opwright.core.linalg_errors import OpLinAlgError
 from opwright.kernels.linalg.factorizations import svd
 from opwright.kernels.math.reductions import is_finite
-from opwright.kernels.math.scans import solve_recurrence
-from opwright.kernels.shared.matrices import adjoint, as_stack, spoilt
+from opwright.kernels.shared.matrices import adjoint, as_stack, propagate_nans
 from opwright.parallel.blas import serial_blas
 from opwright.system.lazy_imports import LazyModule
 
@@ -21,36 +18,21 @@ _blas = LazyModule("scipy.linalg.blas")
 _lapack = LazyModule("scipy.linalg.lapack")
 
 _MOST_SERIAL_WORK = 2**28
-"""SciPy's BLAS threads and NumPy's spin against each other, which costs milliseconds at each change of hands."""
-_MANY_COLUMNS, _WORTH_RECURRENCES = 16, 2**14
-_MOST_BATCHED_WORK = 2**14
-"""Multiplications per system up to which NumPy's batched solver beats a BLAS call for each."""
+"""A solve with up to this many multiplications uses one thread. SciPy and NumPy each have their own BLAS threads,
+which compete for the cores for milliseconds whenever work passes from one library to the other."""
 
 
-def general(matrix: Array, rhs: Array, is_adjoint: bool) -> Array:
+def solve(matrix: Array, rhs: Array, is_adjoint: bool) -> Array:
     try:
-        return spoilt(np.linalg.solve(adjoint(matrix) if is_adjoint else matrix, rhs), matrix)
+        return propagate_nans(np.linalg.solve(adjoint(matrix) if is_adjoint else matrix, rhs), matrix)
     except np.linalg.LinAlgError:
         raise OpLinAlgError("the matrix is singular") from None
 
 
-@functools.lru_cache(maxsize=32)
-def _upper_triangle(size: int) -> Array:
-    return ~np.tri(size, k=-1, dtype=bool)
-
-
-def triangular(matrix: Array, rhs: Array, lower: bool, is_adjoint: bool) -> Array:
+def solve_triangular(matrix: Array, rhs: Array, lower: bool, is_adjoint: bool) -> Array:
     if is_adjoint:
         matrix, lower = adjoint(matrix), not lower
     size, columns = rhs.shape[-2:]
-    if size * size * (size + columns) <= _MOST_BATCHED_WORK:
-        # Elimination leaves an upper triangle as it is, so the general solver only substitutes.
-        order = slice(None, None, -1 if lower else 1)
-        upper = np.where(_upper_triangle(size), matrix[..., order, order], 0)
-        with contextlib.suppress(np.linalg.LinAlgError):  # a zero on the diagonal, which BLAS divides by
-            solution: Array = np.linalg.solve(upper, rhs[..., order, :])
-            if is_finite(solution):  # otherwise NaN may have spread through the zeros
-                return solution[..., order, :]
     batch = np.broadcast_shapes(matrix.shape[:-2], rhs.shape[:-2])
     matrix, rhs = (np.broadcast_to(x, batch + x.shape[-2:]) for x in (matrix, rhs))
     solution = np.empty(rhs.shape, rhs.dtype)
@@ -62,13 +44,13 @@ def triangular(matrix: Array, rhs: Array, lower: bool, is_adjoint: bool) -> Arra
     return solution
 
 
-def least_squares(matrix: Array, rhs: Array, regularizer: float, fast: bool) -> Array:
+def solve_least_squares(matrix: Array, rhs: Array, regularizer: float, fast: bool) -> Array:
     if not regularizer >= 0:
         raise ValueError(f"l2_regularizer must not be negative, got {regularizer}")
-    return _by_normal_equations(matrix, rhs, regularizer) if fast else _least_norm(matrix, rhs)
+    return _solve_normal_equations(matrix, rhs, regularizer) if fast else _solve_by_svd(matrix, rhs)
 
 
-def _by_normal_equations(matrix: Array, rhs: Array, regularizer: float) -> Array:
+def _solve_normal_equations(matrix: Array, rhs: Array, regularizer: float) -> Array:
     is_tall, transposed = matrix.shape[-2] >= matrix.shape[-1], adjoint(matrix)
     gram = transposed @ matrix if is_tall else matrix @ transposed
     if regularizer:
@@ -81,14 +63,14 @@ def _by_normal_equations(matrix: Array, rhs: Array, regularizer: float) -> Array
     return solution if is_tall else transposed @ solution
 
 
-def _least_norm(matrix: Array, rhs: Array) -> Array:
+def _solve_by_svd(matrix: Array, rhs: Array) -> Array:
     values, left, right = svd(matrix, compute_uv=True, full_matrices=False)
     negligible = values[..., :1] * (np.finfo(matrix.dtype).eps * values.shape[-1])
     solution: Array = right @ (adjoint(left) @ rhs / np.where(values <= negligible, np.inf, values)[..., None])
     return solution
 
 
-def tridiagonal_product(superdiag: Array, maindiag: Array, subdiag: Array, rhs: Array) -> Array:
+def multiply_tridiagonal(superdiag: Array, maindiag: Array, subdiag: Array, rhs: Array) -> Array:
     product: Array = maindiag.mT * rhs
     upper, lower = product[..., :-1, :], product[..., 1:, :]
     upper += superdiag[..., :-1].mT * rhs[..., 1:, :]
@@ -96,7 +78,7 @@ def tridiagonal_product(superdiag: Array, maindiag: Array, subdiag: Array, rhs: 
     return product
 
 
-def tridiagonal(diagonals: Array, rhs: Array, perturb_singular: bool) -> Array:
+def solve_tridiagonal(diagonals: Array, rhs: Array, perturb_singular: bool) -> Array:
     if not rhs.size:
         return rhs
     systems, sides = as_stack(diagonals), as_stack(rhs)
@@ -108,7 +90,7 @@ def tridiagonal(diagonals: Array, rhs: Array, perturb_singular: bool) -> Array:
 
 
 def _solve_joined(systems: Array, sides: Array, perturb_singular: bool) -> Array:
-    """Solve all the systems as one, which has them along its diagonal."""
+    """Solve all the systems in one LAPACK call, as the blocks of one block-diagonal system."""
     count, size, columns = sides.shape
     rows = count * size
     # SciPy wants at least three equations, so two of the form x = 0 follow.
@@ -126,24 +108,9 @@ def _solve_joined(systems: Array, sides: Array, perturb_singular: bool) -> Array
         np.copyto(pivots, least * np.where(pivots == 0, 1, np.sign(pivots)), where=np.abs(pivots) < least)
     elif zero_pivot:
         pivots[pivots == 0] = np.nan
-    solutions: Array = _substitute(substitute, factors, sides.reshape(rows, columns)).reshape(sides.shape)
+    joined = np.zeros((rows + 2, columns), sides.dtype, order="F")
+    joined[:rows] = sides.reshape(rows, columns)
+    solutions: Array = substitute(*factors, joined, overwrite_b=True)[0][:rows].reshape(sides.shape)
     if zero_pivot:
         solutions[np.isnan(pivots).any(1)] = np.nan
     return solutions
-
-
-def _substitute(by_lapack: Any, factors: list[Array], sides: Array) -> Any:
-    """LAPACK takes one element at a time. Two recurrences take whole rows, and are as stable if neither grows."""
-    rows, columns = sides.shape
-    if columns >= _MANY_COLUMNS and sides.size >= _WORTH_RECURRENCES:
-        below, pivots, above, _, swaps = (factor[:rows, None] for factor in factors)
-        if ((swaps.ravel() == np.arange(1, rows + 1)) & (abs(above) <= abs(pivots)).ravel()).all():
-            halfway, solutions = np.empty(sides.shape, sides.dtype), np.empty(sides.shape, sides.dtype)
-            solve_recurrence(-np.roll(below, 1), sides, halfway)
-            halfway /= pivots
-            solve_recurrence((-above / pivots)[::-1], halfway[::-1], solutions[::-1])
-            if is_finite(solutions):  # otherwise an infinity may have met a product that underflowed
-                return solutions
-    joined = np.zeros((rows + 2, columns), sides.dtype, order="F")
-    joined[:rows] = sides
-    return by_lapack(*factors, joined, overwrite_b=True)[0][:rows]

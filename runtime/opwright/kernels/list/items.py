@@ -14,22 +14,20 @@ from opwright.core.shapes import Shape, known_true
 from opwright.core.tracers import Handle
 from opwright.kernels.array.filling import allocate_zeros, zeros, zeros_like
 from opwright.kernels.shared.caching import cache_by_shape
-from opwright.kernels.shared.immutable_trie import PersistentArray
+from opwright.kernels.shared.immutable_trie import ImmutableTrie
 from opwright.kernels.shared.indices import find_bounds
 
-_NOTHING = PersistentArray()
+_NOTHING = ImmutableTrie()
 _LONGEST = 2**31 - 1
 _MOST_LAYERS = 4
-_QUICKLY_LISTED = 2**12
-_DENSE = 4
-"""To set at least one item in this many, building the list anew is quicker."""
+"""Layers of `zeroed` beyond this many are merged, so that reading an item takes constant time."""
 
 
 class TensorList(Handle):
     """A list whose items may be unset. Those read as zeros, of a shape that the reader may have to supply.
 
-    An item that `items` lacks but a layer of `zeroed` has is a zero of that one's shape. So a list's zero takes no
-    time to make, and adding one item to it touches one item: that keeps the gradient of a loop linear.
+    `zeros_like` copies nothing. It moves the trie of `items` to `zeroed`, where an item stands for zeros of its own
+    shape. Adding one item to such a list touches only that item, which keeps the gradient of a loop linear in time.
     """
 
     __slots__ = ("capacity", "items", "length", "spec", "zeroed")
@@ -39,8 +37,8 @@ class TensorList(Handle):
         self,
         spec: Spec,
         length: int = 0,
-        items: PersistentArray = _NOTHING,
-        zeroed: tuple[PersistentArray, ...] = (),
+        items: ImmutableTrie = _NOTHING,
+        zeroed: tuple[ImmutableTrie, ...] = (),
         capacity: int = _LONGEST,
     ) -> None:
         if not 0 <= length <= capacity:
@@ -59,7 +57,7 @@ class TensorList(Handle):
             return self
         layers = (self.items, *self.zeroed)
         if len(layers) > _MOST_LAYERS:
-            layers = (layers[0].merged(layers[1], lambda newer, _: newer), *layers[2:])
+            layers = (layers[0].merge(layers[1], lambda newer, _: newer), *layers[2:])
         return TensorList(self.spec, self.length, zeroed=layers)
 
     def __add__(self, other: TensorList) -> TensorList:
@@ -69,15 +67,17 @@ class TensorList(Handle):
             raise ValueError(f"lists of {self.length} and {other.length} items cannot be added")
         self._check_dtype(other.spec.dtype)
         spec = (
-            self.spec if self.spec is other.spec else Spec(self.spec.dtype, _common(self.spec.shape, other.spec.shape))
+            self.spec
+            if self.spec is other.spec
+            else Spec(self.spec.dtype, _merge_shapes(self.spec.shape, other.spec.shape))
         )
-        return TensorList(spec, self.length, self.items.merged(other.items, _sum), self.zeroed or other.zeroed)
+        return TensorList(spec, self.length, self.items.merge(other.items, _add_items), self.zeroed or other.zeroed)
 
-    def resized(self, length: int) -> TensorList:
+    def resize(self, length: int) -> TensorList:
         if not 0 <= length < self.length:
             return TensorList(self.spec, length, self.items, self.zeroed, self.capacity)
-        zeroed = self.zeroed and tuple([layer.truncated(length) for layer in self.zeroed])
-        return TensorList(self.spec, length, self.items.truncated(length), zeroed, self.capacity)
+        zeroed = self.zeroed and tuple([layer.truncate(length) for layer in self.zeroed])
+        return TensorList(self.spec, length, self.items.truncate(length), zeroed, self.capacity)
 
     def with_item(self, index: int, item: Any, may_grow: bool) -> TensorList:
         self._check_index(index, may_grow)
@@ -86,22 +86,14 @@ class TensorList(Handle):
         length = self.length if index < self.length else index + 1
         return TensorList(self.spec, length, items, self.zeroed, self.capacity)
 
-    def scattered(self, tensor: Array, indices: Array) -> TensorList:
+    def scatter(self, tensor: Array, indices: Array) -> TensorList:
         self._check_item(tensor.dtype, tensor.shape[1:])
-        places, rows, items = indices.tolist(), _rows(tensor), self.items
+        places, rows, items = indices.tolist(), _split_rows(tensor), self.items
         least, greatest = find_bounds(indices)
         self._check_index(least, True)
         length = max(self.length, greatest + 1)
-        if items.root is None and places == list(range(len(places))):
-            items = PersistentArray.of(rows)
-        elif len(places) * _DENSE >= length:
-            listed = items.first(length)
-            for at, index in enumerate(places):
-                listed[index] = rows[at]
-            items = PersistentArray.of(listed)
-        else:
-            for index, row in zip(places, rows, strict=True):
-                items = items.with_item(index, row)
+        for index, row in zip(places, rows, strict=True):
+            items = items.with_item(index, row)
         return TensorList(self.spec, length, items, self.zeroed, self.capacity)
 
     def item(self, index: int, element_shape: Array, dtype: DType) -> Any:
@@ -112,37 +104,38 @@ class TensorList(Handle):
             return item
         if dtype == VARIANT:
             return _UNSET_LIST
-        shape = _common(self.spec.shape, declared_shape(element_shape))
+        shape = _merge_shapes(self.spec.shape, read_element_shape(element_shape))
         if not shapes.is_known(shape):  # the other items may tell
-            shape = _common(shape, *{item.shape for item in self.listed() if item is not None})
-        return allocate_zeros(_complete(shape), dtype)
+            shape = _merge_shapes(shape, *{item.shape for item in self.to_list() if item is not None})
+        return allocate_zeros(_require_known(shape), dtype)
 
-    def popped(self, element_shape: Array, dtype: DType) -> tuple[TensorList, Any]:
+    def pop(self, element_shape: Array, dtype: DType) -> tuple[TensorList, Any]:
         if not self.length:
             raise IndexError("the list is empty")
-        return self.resized(self.length - 1), self.item(self.length - 1, element_shape, dtype)
+        return self.resize(self.length - 1), self.item(self.length - 1, element_shape, dtype)
 
-    def gathered(self, indices: Array, element_shape: Array, dtype: DType) -> Array:
+    def gather(self, indices: Array, element_shape: Array, dtype: DType) -> Array:
         places, (least, greatest) = indices.ravel().tolist(), find_bounds(indices)
         if places:
             self._check_index(least if least < 0 else greatest)
-        find = self.listed().__getitem__ if len(places) * _DENSE >= self.length and not self.zeroed else self._find
-        return _stack(list(map(find, places)), self._in_array(declared_shape(element_shape), dtype), dtype)
+        return _stack(
+            list(map(self._find, places)), self._merge_item_shape(read_element_shape(element_shape), dtype), dtype
+        )
 
-    def stacked(self, element_shape: Array, dtype: DType, expected_length: int) -> Array:
+    def stack(self, element_shape: Array, dtype: DType, expected_length: int) -> Array:
         if expected_length not in (-1, self.length):
             raise ValueError(f"`num_elements` is {expected_length}, but the list has {self.length} items")
-        shape = self._in_array(declared_shape(element_shape), dtype)
+        shape = self._merge_item_shape(read_element_shape(element_shape), dtype)
         self._check_room(shape)
-        return _stack(self.listed(), shape, dtype)
+        return _stack(self.to_list(), shape, dtype)
 
-    def joined(self, element_shape: Shape, leading_dims: list[int], dtype: DType) -> tuple[Array, Array]:
-        """The items joined along their first axis, and the size of each along it."""
-        declared = self._in_array(element_shape, dtype)
+    def concatenate(self, element_shape: Shape, leading_dims: list[int], dtype: DType) -> tuple[Array, Array]:
+        """Return the items joined along their first axis, and the size of each along it."""
+        declared = self._merge_item_shape(element_shape, dtype)
         self._check_room(declared)
-        items = self.listed()
+        items = self.to_list()
         found = {item.shape for item in items if item is not None}
-        rest = _joined_rest(declared, *found)
+        rest = _infer_trailing_sizes(declared, *found)
         for index, item in enumerate(items):
             if item is None:
                 first = declared[0] if declared else None
@@ -161,21 +154,21 @@ class TensorList(Handle):
                     return zeros_like(model)
         return item
 
-    def listed(self) -> list[Any]:
-        """The items, with `None` for one that is unset."""
-        items = self.items.first(self.length)
+    def to_list(self) -> list[Any]:
+        """Return the items as a Python list, with `None` for one that is unset."""
+        items = self.items.to_list(self.length)
         return [self._find(at) if item is None else item for at, item in enumerate(items)] if self.zeroed else items
 
-    def _in_array(self, item_shape: Shape, dtype: DType) -> Shape:
-        """All that is known of the shape of items that are to be put in an array."""
+    def _merge_item_shape(self, item_shape: Shape, dtype: DType) -> Shape:
+        """Check that the items can be put in an array, and return all that is known of their shape."""
         self._check_dtype(dtype)
         if dtype.names:
             raise TypeError("handles cannot be put in an array; take them from the list one by one")
-        return _common(self.spec.shape, item_shape)
+        return _merge_shapes(self.spec.shape, item_shape)
 
     def _check_room(self, item_shape: Any) -> None:
         """A reserved list costs nothing until its items are listed, so refuse an impossible result before that."""
-        if self.length > _QUICKLY_LISTED and shapes.is_known(item_shape):
+        if shapes.is_known(item_shape):
             shapes.check_size((self.length, *item_shape), self.spec.dtype)
 
     def _check_index(self, index: int, may_grow: bool = False) -> None:
@@ -197,7 +190,7 @@ _UNSET_LIST = TensorList(Spec(VARIANT))
 """What an unset item of a list of lists reads as. Added to any list, it gives that list."""
 
 
-def _sum(first: Any, second: Any) -> Any:
+def _add_items(first: Any, second: Any) -> Any:
     if first.shape != second.shape:
         raise ValueError(f"items of shapes {first.shape} and {second.shape} cannot be added")
     total = first + second
@@ -207,14 +200,14 @@ def _sum(first: Any, second: Any) -> Any:
     return total
 
 
-def _rows(tensor: Array) -> list[Any]:
+def _split_rows(tensor: Array) -> list[Any]:
     tensor = freeze_array(tensor)
     return list(tensor) if tensor.ndim > 1 else [tensor[index, ...] for index in range(len(tensor))]
 
 
 def _stack(items: list[Any], declared: Shape, dtype: DType) -> Array:
     found = {None if item is None else item.shape for item in items}
-    shape = _stacked_shape(len(items), dtype, declared, *found)
+    shape = _infer_stacked_shape(len(items), dtype, declared, *found)
     if not found or None in found:
         if len(found) < 2:
             return zeros(shape, dtype)
@@ -224,37 +217,37 @@ def _stack(items: list[Any], declared: Shape, dtype: DType) -> Array:
 
 
 @cache_by_shape
-def _stacked_shape(count: int, dtype: DType, *known: Shape) -> tuple[int, ...]:
-    shape = (count, *_complete(_common(*known)))
+def _infer_stacked_shape(count: int, dtype: DType, *known: Shape) -> tuple[int, ...]:
+    shape = (count, *_require_known(_merge_shapes(*known)))
     shapes.check_size(shape, dtype)
     return shape
 
 
 @cache_by_shape
-def _joined_rest(declared: Shape, *found: tuple[int, ...]) -> tuple[int, ...]:
-    """The sizes after the first, which all items that are joined share."""
+def _infer_trailing_sizes(declared: Shape, *found: tuple[int, ...]) -> tuple[int, ...]:
+    """Return the sizes after the first, which all items that are joined must share."""
     if () in (declared, *found):
         raise ValueError("scalars cannot be joined; stack them instead")
-    return _complete(_common(declared and declared[1:], *[shape[1:] for shape in found]))
+    return _require_known(_merge_shapes(declared and declared[1:], *[shape[1:] for shape in found]))
 
 
 @cache_by_shape
-def _common(*known: Shape) -> Shape:
-    """All that is known of a shape that equals each of these."""
+def _merge_shapes(*known: Shape) -> Shape:
+    """Return all that is known of a shape that equals each of these."""
     ranked = {shape for shape in known if shape is not None}
     if len(ranked) < 2:
         return next(iter(ranked), None)
     return shapes.with_nones(shapes.merge(*(shapes.with_unknowns(shape) for shape in known if shape is not None)))
 
 
-def _complete(shape: Any) -> tuple[int, ...]:
+def _require_known(shape: Any) -> tuple[int, ...]:
     if not shapes.is_known(shape):
         raise ValueError(f"no item is set that tells the shape, so `element_shape` must give all of it; got {shape}")
     return tuple(shape)
 
 
-def partial_shape(sizes: Any) -> Shape:
-    """What the value of an `element_shape` input says: -1 is an unknown size, or alone an unknown rank."""
+def decode_shape(sizes: Any) -> Shape:
+    """Decode the value of an `element_shape` input, where -1 is an unknown size, or alone an unknown rank."""
     if isinstance(sizes, shapes.Unknown) or sizes == -1:
         return None
     if not isinstance(sizes, tuple) or any(type(size) is tuple or known_true(size < -1) for size in sizes):
@@ -262,51 +255,48 @@ def partial_shape(sizes: Any) -> Shape:
     return tuple([None if type(size) is not int or size == -1 else size for size in sizes])
 
 
-_partial_shape, _spec = cache_by_shape(partial_shape), cache_by_shape(Spec)
+def read_element_shape(element_shape: Array) -> Shape:
+    return decode_shape(shapes.value_of(element_shape))
 
 
-def declared_shape(element_shape: Array) -> Shape:
-    return _partial_shape(shapes.value_of(element_shape))
-
-
-def item_shape(handle: Any, given: Shape) -> Any:
-    """For shape rules: what the list and the shape given together tell of an item's."""
+def infer_item_shape(handle: Any, given: Shape) -> Any:
+    """Return what the list and the given shape together tell of an item's shape. Shape rules call this."""
     return shapes.merge(shapes.with_unknowns(handle.contents and handle.contents.shape), shapes.with_unknowns(given))
 
 
-def reserved(element_shape: Array, dtype: DType, length: int, capacity: int = -1) -> TensorList:
-    spec = _spec(dtype, declared_shape(element_shape))
+def reserve(element_shape: Array, dtype: DType, length: int, capacity: int = -1) -> TensorList:
+    spec = Spec(dtype, read_element_shape(element_shape))
     return TensorList(spec, length, _NOTHING, (), _LONGEST if capacity == -1 else capacity)
 
 
 def from_rows(tensor: Array, element_shape: Array) -> TensorList:
-    return _of(_spec(tensor.dtype, declared_shape(element_shape)), _rows(tensor), tensor.shape[1:])
+    return _from_items(Spec(tensor.dtype, read_element_shape(element_shape)), _split_rows(tensor), tensor.shape[1:])
 
 
-def _of(spec: Spec, items: list[Any], item_shape: Shape) -> TensorList:
-    result = TensorList(spec, len(items), PersistentArray.of(items))
+def _from_items(spec: Spec, items: list[Any], item_shape: Shape) -> TensorList:
+    result = TensorList(spec, len(items), ImmutableTrie.from_list(items))
     result._check_item(spec.dtype, item_shape)
     return result
 
 
 def from_scattered_rows(tensor: Array, element_shape: Array, indices: Array, length: int = -1) -> TensorList:
-    result = reserved(element_shape, tensor.dtype, 0 if length == -1 else length).scattered(tensor, indices)
+    result = reserve(element_shape, tensor.dtype, 0 if length == -1 else length).scatter(tensor, indices)
     if length not in (-1, result.length):
         raise IndexError(f"index {result.length - 1} is out of range for a list of {length} items")
     return result
 
 
 def split(tensor: Array, element_shape: Array, lengths: Array) -> TensorList:
-    sizes, shape = lengths.tolist(), declared_shape(element_shape)
+    sizes, shape = lengths.tolist(), read_element_shape(element_shape)
     if (sizes and min(sizes) < 0) or sum(sizes) != len(tensor):
         raise ValueError(f"`lengths` must be sizes that add up to {len(tensor)}, got {lengths}")
     if shape and sizes.count(shape[0]) < len(sizes):
         shape = (None, *shape[1:])
     tensor, start = freeze_array(tensor), 0
     items = [tensor[start : (start := start + size)] for size in sizes]
-    return _of(_spec(tensor.dtype, shape), items, (None, *tensor.shape[1:]))
+    return _from_items(Spec(tensor.dtype, shape), items, (None, *tensor.shape[1:]))
 
 
-def element_shape_of(handle: TensorList, dtype: DType) -> Array:
+def encode_element_shape(handle: TensorList, dtype: DType) -> Array:
     shape = handle.spec.shape
     return np.array(-1 if shape is None else [-1 if size is None else size for size in shape], dtype)

@@ -182,8 +182,3 @@ def _norm(x: Array, axes: tuple[int, ...], keep_dims: bool) -> Any:
         scale = np.where(np.isfinite(largest) & (largest > 0), largest, 1)
         norm = scale * np.sqrt(sum_over(np.square(magnitudes / scale), axes, True))
     return norm if keep_dims else norm.squeeze(axes)
-
-
-def half_sum_of_squares(x: Array) -> Any:
-    # Halving comes first, since half of a sum that overflows may be finite.
-    return sum_over(0.5 * x * x, tuple(range(x.ndim)))

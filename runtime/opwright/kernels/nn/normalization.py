@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from opwright.core.dtypes import Array
+from opwright.kernels.math.reductions import sum_over
 from opwright.kernels.nn.bias import align_with_channels, sum_per_channel
 from opwright.kernels.nn.pooling import reduce_along
 from opwright.kernels.shared.windows import Span
@@ -84,3 +85,8 @@ def normalize_locally(x: Array, radius: int, bias: float, alpha: float, beta: fl
 def normalize_locally_grad(grad: Array, x: Array, y: Array, radius: int, bias: float, alpha: float, beta: float) -> Any:
     response = _compute_response(x, radius, bias, alpha)
     return grad / response**beta - 2 * alpha * beta * x * _sum_neighbours(grad * y / response, radius)
+
+
+def half_sum_of_squares(x: Array) -> Any:
+    # Halving comes first, since half of a sum that overflows may be finite.
+    return sum_over(0.5 * x * x, tuple(range(x.ndim)))

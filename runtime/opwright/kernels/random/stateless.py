@@ -1,113 +1,28 @@
-"""Turning random words into draws from a distribution. Uniform and normal draws use the bits as TensorFlow does."""
+"""Random words as a pure function of a seed, or of a key and a counter."""
 
 from __future__ import annotations
 
 import functools
-import math
-from typing import Any
 
 import numpy as np
 
-from opwright.core.dtypes import Array, DType, limits, widened
-from opwright.core.shapes import check_size
-from opwright.kernels.math.reductions import is_finite
-from opwright.kernels.random.stateful import Source
-from opwright.kernels.shared.complex_numbers import make_complex
+from opwright.core.dtypes import Array
+from opwright.kernels.shared import philox
+from opwright.kernels.shared.distributions import Source
 
-_FLOAT64 = np.dtype(np.float64)
-_SIGNED = {4: np.dtype(np.int32), 8: np.dtype(np.int64)}
-_FEW = 128
-_QUICKER_TO_SORT = 1024
+_PHILOX, _ANY_ALGORITHM = 1, 3
 
 
-def _count(shape: tuple[int, ...], dtype: DType) -> int:
-    check_size(shape, dtype)
-    return math.prod(shape)
+def open_seeded_stream(seed: Array) -> Source:
+    return functools.partial(philox.generate_words, *philox.scramble_seed(seed))
 
 
-@functools.cache
-def _mantissa(dtype: DType) -> tuple[Any, Any]:
-    """A mask for the bits of the mantissa, and what the last of them is worth between 1 and 2."""
-    bits = limits(dtype).nmant
-    return np.array(2**bits - 1, np.uint64 if bits > 32 else np.uint32), np.array(2.0**-bits, widened(dtype))
+def open_keyed_stream(key: Array, counter: Array, algorithm: Array) -> Source:
+    if algorithm.item() not in (_PHILOX, _ANY_ALGORITHM):
+        raise ValueError(f"`alg` must be {_PHILOX} (Philox) or {_ANY_ALGORITHM} (automatic), got {algorithm}")
+    return functools.partial(philox.generate_words, key.item(), philox.join_halves(counter.item(0), counter.item(1)))
 
 
-def _fractions(source: Source, count: int, dtype: DType) -> Any:
-    """Numbers in [0, 1) that `dtype` holds exactly, so that narrowing cannot round one up to 1."""
-    mask, unit = _mantissa(dtype)
-    if dtype.itemsize == 8:
-        pairs = source(2 * count).view("<u8")
-        bits = pairs << 32 | pairs >> 32
-    else:
-        bits = source(count)
-    bits &= mask
-    fractions = bits.view(_SIGNED[bits.itemsize]).astype(unit.dtype)  # signed integers convert faster
-    fractions *= unit
-    return fractions
-
-
-def uniform(source: Source, shape: tuple[int, ...], dtype: DType) -> Any:
-    return _fractions(source, _count(shape, dtype), dtype).reshape(shape)
-
-
-def integers(source: Source, shape: tuple[int, ...], minval: Array, maxval: Array) -> Any:
-    dtype, low, high = minval.dtype, minval.item(), maxval.item()
-    count = _count(shape, dtype)
-    if not count:
-        return np.empty(shape, dtype)
-    if low >= high:
-        raise ValueError(f"`minval` must be less than `maxval`, got {low} and {high}")
-    bits = source(count * dtype.itemsize // 4).view(f"<u{dtype.itemsize}")
-    span = np.array(high - low, bits.dtype)
-    # NumPy divides by a constant far faster than it takes a remainder.
-    bits = bits % span if count <= _FEW else bits - bits // span * span
-    return (bits.view(dtype) + minval).reshape(shape)
-
-
-def _box_muller(source: Source, count: int, dtype: DType) -> Any:
-    values = _fractions(source, count + count % 2, widened(dtype))
-    even, odd = values[::2], values[1::2]
-    radii = np.sqrt(-2 * np.log(np.maximum(even, 1e-7)))
-    angles = 2 * math.pi * odd
-    np.multiply(np.sin(angles), radii, even)
-    np.multiply(np.cos(angles), radii, odd)
-    return values[:count]
-
-
-def normal(source: Source, shape: tuple[int, ...], dtype: DType) -> Any:
-    return _box_muller(source, _count(shape, dtype), dtype).reshape(shape)
-
-
-def truncated_normal(source: Source, shape: tuple[int, ...], dtype: DType) -> Any:
-    """`source` must move on between calls."""
-    count = _count(shape, dtype)
-    while True:  # 4.6% are rejected, so this many spares nearly always suffice
-        draws = _box_muller(source, count + count // 16 + 16, dtype)
-        draws = draws[np.abs(draws) < 2]
-        if len(draws) >= count:
-            return draws[:count].reshape(shape)
-
-
-def categorical(source: Source, logits: Array, samples: int) -> Any:
-    rows, classes = logits.shape
-    draws = uniform(source, (rows, samples), _FLOAT64)
-    wide = logits.astype(_FLOAT64)
-    largest = np.maximum.reduce(wide, 1)[:, None]
-    wide -= largest
-    if not is_finite(largest):
-        if not (largest > -np.inf).all():
-            raise ValueError("each row of logits needs a class above minus infinity, and no NaN")
-        wide[np.isnan(wide)] = 0  # the infinite classes share the draws
-    cumulative = np.add.accumulate(np.exp(wide), 1)
-    draws *= cumulative[:, -1:]
-    # Complex numbers sort by real part first, so with the row as that part one search serves all rows.
-    row = np.arange(rows)[:, None]
-    return make_complex(row, cumulative).ravel().searchsorted(make_complex(row, draws), "right") - row * classes
-
-
-def shuffled(source: Source, x: Array) -> Array:
-    if not x.ndim:
-        return x
-    if len(x) <= _QUICKER_TO_SORT:
-        return x.take(source(2 * len(x)).view("<u8").argsort(), 0)
-    return x.take(np.random.default_rng(source(4)).permutation(len(x)), 0)
+def derive_key_and_counter(seed: Array) -> tuple[Array, Array]:
+    key, counter = philox.scramble_seed(seed)
+    return np.array([key], np.uint64), np.array([0, counter >> 64], np.uint64)

@@ -16,7 +16,7 @@ from opwright.system.fork_safety import fork_safe_lock
 
 
 class VariableHandle(Handle):
-    """Holds a read-only array, which reads share. It is written to only while none of them is alive."""
+    """A variable's storage. Readers share one read-only array, which is updated in place only when none holds it."""
 
     __slots__ = ("__weakref__", "_destroyed", "_is_shape_fixed", "_spec", "_value", "label", "lock", "name")
     dtype = RESOURCE
@@ -91,17 +91,17 @@ class VariableHandle(Handle):
         VariableHandle.reshape_count += 1
 
     def writable(self, dtype: DType) -> Any:
-        """The value, or a copy if anyone can still see it. Hold the lock until it has been given back to `adopt`."""
+        """Return the value to write to, or a copy if a reader has it. Hold the lock until you pass it to `adopt`."""
         if self._value is None or self._value.dtype is not dtype:
             self.read(dtype)
-        # A view refers to its base, so any value that was read counts, beside the attribute and the argument.
+        # The attribute and this call's argument are two references. Any other is a reader's, or that of a view.
         target: Any = self._value.copy() if sys.getrefcount(self._value) > 2 else self._value
-        target.setflags(True)
+        target.setflags(write=True)
         return target
 
     def adopt(self, value: Any) -> None:
         """Hold a C-contiguous array that owns its memory, and that the caller gives up."""
-        value.setflags(False)  # by keyword, `write` takes twice as long
+        value.setflags(write=False)
         self._value = value
 
     def update(self, dtype: DType, write: Callable[..., object], *arguments: Any) -> None:

@@ -1,4 +1,4 @@
-"""Writes to part of a variable's value, for `VariableHandle.update`. Each checks before it writes."""
+"""Reading and writing part of a variable. Each writer checks first, as `VariableHandle.update` requires."""
 
 from __future__ import annotations
 
@@ -6,11 +6,23 @@ from typing import Any
 
 import numpy as np
 
-from opwright.core.dtypes import Array
-from opwright.kernels.array import scattering
+from opwright.core.dtypes import Array, DType
+from opwright.kernels.array import gathering, scattering
 from opwright.kernels.bitwise.bits import view_as_unsigned
 from opwright.kernels.math.division import check_divisor
 from opwright.kernels.shared.indices import check_indices
+
+
+def infer_gathered_shape(shape: Any, indices_shape: Any, batch_dims: int) -> Any:
+    return gathering.gather_shape(shape, indices_shape, batch_dims, batch_dims)
+
+
+def gather(variable: Any, dtype: DType, indices: Array, batch_dims: int) -> Any:
+    return gathering.gather(variable.read(dtype), indices, batch_dims, batch_dims)
+
+
+def gather_nd(variable: Any, dtype: DType, indices: Array) -> Any:
+    return gathering.gather_nd(variable.read(dtype), indices)
 
 
 def scatter(target: Array, indices: Array, updates: Array, combine: np.ufunc | None = None) -> None:

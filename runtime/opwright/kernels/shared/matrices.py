@@ -15,12 +15,12 @@ def adjoint(matrices: Array) -> Array:
 
 
 def as_stack(matrices: Array) -> Array:
-    """The matrices along one leading axis."""
+    """Reshape the matrices so that they lie along one leading axis."""
     shape = matrices.shape
     return matrices.reshape(math.prod(shape[:-2]), shape[-2], shape[-1])
 
 
-def spoilt(results: Array, matrices: Array) -> Array:
-    """`results`, all NaN for each matrix that holds one. LAPACK skips a NaN pivot, which leaves wrong numbers."""
+def propagate_nans(results: Array, matrices: Array) -> Array:
+    """Fill the result of each matrix that holds a NaN with NaN. LAPACK skips a NaN pivot and gives wrong numbers."""
     nans = np.isnan(matrices)
     return np.where(nans.any((-2, -1), keepdims=True), np.nan, results) if nans.any() else results

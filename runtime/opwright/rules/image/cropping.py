@@ -10,8 +10,12 @@ from opwright.rules.formulas import shape
 from opwright_ops import raw
 
 
-def _samples(starts: Any, stops: Any, count: Any, extent: Any) -> tuple[Any, Any, Any, Any]:
-    """Along one axis: the pixels around each sample, its fraction between them, and its motion with each box edge."""
+def _locate_samples(starts: Any, stops: Any, count: Any, extent: Any) -> tuple[Any, Any, Any, Any]:
+    """Locate the samples along one axis.
+
+    Return the pixels on both sides of each, its fraction of the way between them, whether it is inside the image, and
+    how far it moves with each edge of its box.
+    """
     count, last = raw.Cast(count, np.float32), raw.Cast(extent, np.float32) - 1
     gaps, steps = raw.Maximum(count - 1, 1), raw.Range(np.float32(0), count, np.float32(1))
     steps = steps + raw.Cast(raw.Equal(count, 1), np.float32) / 2  # a lone sample lies in the middle
@@ -26,8 +30,8 @@ def _samples(starts: Any, stops: Any, count: Any, extent: Any) -> tuple[Any, Any
 def box_gradient(grads: Any, image: Any, boxes: Any, box_ind: Any) -> Any:
     count, height, width, channels = (shape(image)[axis] for axis in range(4))
     top, left, bottom, right = raw.Split(1, boxes, 4)
-    rows, down, rows_inside, row_motion = _samples(top, bottom, shape(grads)[1], height)
-    columns, across, columns_inside, column_motion = _samples(left, right, shape(grads)[2], width)
+    rows, down, rows_inside, row_motion = _locate_samples(top, bottom, shape(grads)[1], height)
+    columns, across, columns_inside, column_motion = _locate_samples(left, right, shape(grads)[2], width)
     row_starts = (raw.ExpandDims(raw.Cast(box_ind, np.int64), 1) * height + rows) * width
     indices = raw.ExpandDims(raw.ExpandDims(row_starts, 1), -1) + raw.ExpandDims(columns, -2)
     pixels = raw.Reshape(raw.Cast(image, np.float32), [count * height * width, channels])

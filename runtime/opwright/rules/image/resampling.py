@@ -12,16 +12,14 @@ from opwright.rules.formulas import in_dtype
 from opwright_ops import raw
 
 _ZERO, _ONE, _HALF, _NEAR = (np.array(number, np.float32) for number in (0, 1, 0.5, 1e-3))
-_START, _STEP = np.array(0, np.int32), np.array(1, np.int32)
-"""As arrays, which ops and NumPy take sooner than Python numbers."""
 
 
-def counted(count: Any) -> Any:
-    """The numbers of so many pixels, in float32."""
-    return raw.Cast(raw.Range(_START, count, _STEP), np.float32)
+def number_pixels(count: Any) -> Any:
+    """Return 0, 1, ..., `count - 1` in float32."""
+    return raw.Cast(raw.Range(np.int32(0), count, np.int32(1)), np.float32)
 
 
-def _lanczos(radius: int) -> Callable[[Any], Any]:
+def _make_lanczos_filter(radius: int) -> Callable[[Any], Any]:
     def weight(x: Any) -> Any:
         angle = math.pi * raw.Maximum(x, _NEAR)
         curve = raw.SelectV2(x <= _NEAR, _ONE, radius * raw.Sin(angle) * raw.Sin(angle / radius) / (angle * angle))
@@ -30,8 +28,8 @@ def _lanczos(radius: int) -> Callable[[Any], Any]:
     return weight
 
 
-def _cubic(b: float, c: float) -> Callable[[Any], Any]:
-    """One of Mitchell and Netravali's family."""
+def _make_cubic_filter(b: float, c: float) -> Callable[[Any], Any]:
+    """Return the filter of Mitchell and Netravali's family that has these parameters."""
 
     def weight(x: Any) -> Any:
         near = ((12 - 9 * b - 6 * c) * x + (12 * b + 6 * c - 18)) * x * x + (6 - 2 * b)
@@ -42,12 +40,12 @@ def _cubic(b: float, c: float) -> Callable[[Any], Any]:
 
 
 _FILTERS: dict[str, Callable[[Any], Any]] = {
-    **{f"lanczos{radius}": _lanczos(radius) for radius in (1, 3, 5)},
+    **{f"lanczos{radius}": _make_lanczos_filter(radius) for radius in (1, 3, 5)},
     "gaussian": lambda x: raw.SelectV2(x >= 1.5, _ZERO, raw.Exp(-2 * x * x)),
     "box": lambda x: (raw.Sign(0.5 - x) + 1) / 2,
     "triangle": lambda x: raw.Relu(1 - x),
-    "keyscubic": _cubic(0, 0.5),
-    "mitchellcubic": _cubic(1 / 3, 1 / 3),
+    "keyscubic": _make_cubic_filter(0, 0.5),
+    "mitchellcubic": _make_cubic_filter(1 / 3, 1 / 3),
 }
 
 
@@ -56,7 +54,7 @@ def resample(images: Any, *grid: Any) -> Any:
 
 
 def resample_arrays(images: Any, *grid: Any) -> Any:
-    """The kernel. It differs from `resample` in keeping NaN and infinities to the pixels that their filter reaches."""
+    """Resample concrete arrays. Unlike `resample`, this keeps NaN and infinities to the pixels that they reach."""
     images = images.astype(np.float32, copy=False)
     weights = _compute_weights(images, *grid)
     is_finite = np.isfinite(images)
@@ -72,17 +70,17 @@ def resample_arrays(images: Any, *grid: Any) -> Any:
 
 
 def _compute_weights(images: Any, size: Any, scale: Any, translation: Any, kind: str, antialias: bool) -> list[Any]:
-    """A matrix for the height and one for the width, each by new pixel and old."""
+    """Return a matrix for the height and one for the width, with a row per new pixel and a column per old one."""
 
-    def weights(old: Any, new: Any, scale: Any, shift: Any) -> Any:
-        places = ((counted(new) + _HALF - shift) / scale)[:, None]
-        distances = raw.Abs(counted(old) + _HALF - places)
+    def weigh_axis(old: Any, new: Any, scale: Any, shift: Any) -> Any:
+        places = ((number_pixels(new) + _HALF - shift) / scale)[:, None]
+        distances = raw.Abs(number_pixels(old) + _HALF - places)
         found = _FILTERS[kind](distances * raw.Minimum(scale, _ONE) if antialias else distances)
         is_inside = (places >= _ZERO) & (places <= raw.Cast(old, np.float32))
         return raw.SelectV2(is_inside, raw.DivNoNan(found, raw.Sum(found, 1, True)), _ZERO)
 
     pairs = (raw.Unpack(pair, 2) for pair in (size, scale, translation))
-    return list(map(weights, raw.Unpack(raw.Shape(images), 4)[1:3], *pairs))
+    return list(map(weigh_axis, raw.Unpack(raw.Shape(images), 4)[1:3], *pairs))
 
 
 def _apply_weights(images: Any, down: Any, across: Any) -> Any:

@@ -10,8 +10,8 @@ from opwright.rules.formulas import shape
 from opwright_ops import raw
 
 
-def _areas_spread(grad: Any, old: Any, align_corners: bool) -> Any:
-    """Along the first of four axes, each new pixel's cotangent shared among the `old` ones that it covers."""
+def _spread_over_areas(grad: Any, old: Any, align_corners: bool) -> Any:
+    """Share each new pixel's cotangent among the `old` pixels that it covers, along the first of four axes."""
     new, zero, one = raw.Cast(shape(grad)[0], np.float32), np.float32(0), np.float32(1)
     ends = raw.Minimum(new - 1, int(align_corners))
     scale = (raw.Cast(old, np.float32) - ends) / (new - ends)
@@ -25,7 +25,7 @@ def _areas_spread(grad: Any, old: Any, align_corners: bool) -> Any:
     return raw.UnsortedSegmentSum(shares, raw.Minimum(raw.Cast(cells, np.int64), old - 1), old)
 
 
-def resize_area(grad: Any, images: Any, align_corners: bool) -> Any:
-    columns = _areas_spread(raw.Transpose(grad, [2, 1, 0, 3]), shape(images)[2], align_corners)
-    rows = _areas_spread(raw.Transpose(columns, [1, 2, 0, 3]), shape(images)[1], align_corners)
+def resize_area_gradient(grad: Any, images: Any, align_corners: bool) -> Any:
+    columns = _spread_over_areas(raw.Transpose(grad, [2, 1, 0, 3]), shape(images)[2], align_corners)
+    rows = _spread_over_areas(raw.Transpose(columns, [1, 2, 0, 3]), shape(images)[1], align_corners)
     return raw.Cast(raw.Transpose(rows, [1, 0, 2, 3]), images.dtype)

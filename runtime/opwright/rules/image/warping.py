@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from opwright.rules.formulas import in_dtype, shape
-from opwright.rules.image.resampling import counted
+from opwright.rules.image.resampling import number_pixels
 from opwright_ops import raw
 
 _ZERO, _ONE = np.array(0, np.float32), np.array(1, np.float32)
@@ -16,8 +16,8 @@ _TERMS = np.array([[3, 0], [4, 1], [5, 2]])
 """Where a transform holds the factor of x, the factor of y and the shift: for the row, and for the column."""
 
 
-def _folded(place: Any, size: Any, mode: str) -> Any:
-    """Where in an axis of this size a place beyond its ends is read."""
+def _fold_into_image(place: Any, size: Any, mode: str) -> Any:
+    """Map places beyond the ends of an axis to where `mode` reads them."""
     if mode == "CONSTANT":
         return place
     last = size - _ONE
@@ -35,21 +35,21 @@ def _folded(place: Any, size: Any, mode: str) -> Any:
 
 
 def warp(images: Any, transforms: Any, output_shape: Any, fill: Any, interpolation: str, mode: str) -> Any:
-    """Rows and columns are worked on together, along an axis of two before those of the image, y and x."""
+    """Warp the images. Row and column coordinates are worked on together, stacked along an axis of size two."""
     sizes = shape(images)
     count, height, width = sizes[0], sizes[1], sizes[2]
-    y, x = map(counted, raw.Unpack(output_shape, 2))
+    y, x = map(number_pixels, raw.Unpack(output_shape, 2))
     y = y[:, None]
     numbers = raw.Transpose(transforms, (1, 0))[..., None, None]
     by_x, by_y, shift = raw.Unpack(raw.GatherV2(numbers, _TERMS, 0), 3)
     depth = numbers[6] * x + numbers[7] * y + _ONE
     size = raw.Cast(raw.Shape(images)[1:3, None, None, None], np.float32)
-    place = _folded(raw.DivNoNan(by_x * x + by_y * y + shift, depth), size, mode)
+    place = _fold_into_image(raw.DivNoNan(by_x * x + by_y * y + shift, depth), size, mode)
     pixels = raw.Reshape(images, (count * height * width, sizes[3]))
     starts = raw.Range(0, count, 1)[:, None, None] * height
 
     def read(places: Any) -> Any:
-        """Each of some columns in each of as many rows. Both are listed along the first axis."""
+        """Read every pair of a row and a column, of those that `places` lists along its first axis."""
         fits = (places >= _ZERO) & (places < size) & raw.NotEqual(depth, _ZERO)
         indices = raw.Cast(raw.SelectV2(fits, places, _ZERO), np.int64)
         found = raw.GatherV2(pixels, (starts + indices[:, 0]) * width + indices[:, None, 1], 0)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import string
 from collections.abc import Sequence
 from typing import Any
@@ -16,33 +15,32 @@ def _einsum(operands: list[Any], terms: Sequence[str], output: str) -> Any:
     return raw.Einsum(operands, f"{','.join(terms)}->{output}".replace(ELLIPSIS, "..."))
 
 
-def _spare_labels(equation: str) -> str:
+def _find_spare_labels(equation: str) -> str:
     return "".join(letter for letter in string.ascii_letters if letter not in equation)
 
 
-def batched(inputs: list[Any], equation: str) -> Any:
+def batch_einsum(inputs: list[Any], equation: str) -> Any:
     terms, output = parse(equation)
-    batch = _spare_labels(equation)[0]
+    batch = _find_spare_labels(equation)[0]
     return _einsum(inputs, [batch + term for term in terms], batch + output)
 
 
-@functools.lru_cache(maxsize=1024)
-def _with_named_axes(equation: str, *ranks: int) -> tuple[tuple[str, ...], str]:
-    """The terms, with an ellipsis left only for axes that both operands have.
+def _name_unshared_axes(equation: str, *ranks: int) -> tuple[tuple[str, ...], str]:
+    """Return the terms, with an ellipsis left only for the axes that both operands have.
 
-    A gradient then sums over the others inside its product, instead of holding one copy for each.
+    A gradient then sums over the other axes inside its product, instead of holding one copy for each index.
     """
     terms, output = parse(equation)
     unnamed = [rank - len(term) + 1 if ELLIPSIS in term else 0 for term, rank in zip(terms, ranks, strict=True)]
     shared = min(unnamed)
     *named, output = (
-        term.replace(ELLIPSIS, _spare_labels(equation)[: count - shared] + ELLIPSIS * bool(shared))
+        term.replace(ELLIPSIS, _find_spare_labels(equation)[: count - shared] + ELLIPSIS * bool(shared))
         for term, count in zip((*terms, output), (*unnamed, max(unnamed)), strict=True)
     )
     return tuple(named), output
 
 
-def _cotangent(x: Any, term: str, factors: list[Any], factor_terms: list[str]) -> Any:
+def _compute_cotangent(x: Any, term: str, factors: list[Any], factor_terms: list[str]) -> Any:
     present = "".join(factor_terms) + ELLIPSIS
     reached = "".join(label for label in term if label in present)
     cotangent = _einsum(factors, factor_terms, reached)
@@ -51,16 +49,16 @@ def _cotangent(x: Any, term: str, factors: list[Any], factor_terms: list[str]) -
     return unbroadcast(cotangent, x) if ELLIPSIS in term else cotangent
 
 
-def cotangents(grad: Any, inputs: list[Any], equation: str) -> list[Any]:
+def einsum_gradient(grad: Any, inputs: list[Any], equation: str) -> list[Any]:
     is_ranked = all(x.shape is not None for x in inputs)
-    terms, output = _with_named_axes(equation, *[len(x.shape) for x in inputs]) if is_ranked else parse(equation)
+    terms, output = _name_unshared_axes(equation, *[len(x.shape) for x in inputs]) if is_ranked else parse(equation)
     results = []
     for index, (x, term) in enumerate(zip(inputs, terms, strict=True)):
         others = [other for other in range(len(inputs)) if other != index]
         factors = [grad, *(conj(inputs[other]) for other in others)], [output, *(terms[other] for other in others)]
         if is_ranked or ELLIPSIS not in output:
-            results.append(_cotangent(x, term, *factors))
+            results.append(_compute_cotangent(x, term, *factors))
         else:  # broadcasting may have added axes, and those can be undone only in front
             moved = ELLIPSIS + term.replace(ELLIPSIS, "")
-            results.append(_einsum([_cotangent(_einsum([x], [term], moved), moved, *factors)], [moved], term))
+            results.append(_einsum([_compute_cotangent(_einsum([x], [term], moved), moved, *factors)], [moved], term))
     return results

@@ -13,8 +13,8 @@ from opwright.rules.shared.matrices import adjoint, as_column, as_row, product, 
 from opwright_ops import raw
 
 
-def _unrotated(middle: Any, u: Any, v: Any) -> Any:
-    """The adjugate of `u @ s @ adjoint(v)`, or a derivative of it, given that of `s`."""
+def _undo_rotations(middle: Any, u: Any, v: Any) -> Any:
+    """Return the adjugate of `u @ s @ adjoint(v)`, or a derivative of it, given that of `s` as `middle`."""
     return scale_matrices(
         product(product(v, middle), u, adj_y=True), raw.MatrixDeterminant(u) * conj(raw.MatrixDeterminant(v))
     )
@@ -22,15 +22,15 @@ def _unrotated(middle: Any, u: Any, v: Any) -> Any:
 
 def adjugate(matrices: Any) -> Any:
     s, u, v = raw.Svd(matrices)
-    return _unrotated(raw.MatrixDiag(product_of_others(s, -1)), u, v)
+    return _undo_rotations(raw.MatrixDiag(product_of_others(s, -1)), u, v)
 
 
 def _trace(x: Any) -> Any:
     return raw.Sum(raw.MatrixDiagPart(x), -1)
 
 
-def _accurate_inverse(matrices: Any) -> Any:
-    """`None` if they are not known yet, or if any is near to singular or has a determinant that is out of range."""
+def _invert_if_accurate(matrices: Any) -> Any:
+    """Invert the matrices, or return `None` if they are traced, or any is near singular or of extreme scale."""
     if isinstance(matrices, Tracer):
         return None
     try:
@@ -44,7 +44,8 @@ def _accurate_inverse(matrices: Any) -> Any:
 
 
 def adjugate_slope(matrices: Any, direction: Any) -> Any:
-    if (inverse := _accurate_inverse(matrices)) is None:
+    """Return the derivative of the adjugate along `direction`."""
+    if (inverse := _invert_if_accurate(matrices)) is None:
         return _slope_without_division(matrices, direction)
     relative, adjugates = product(inverse, direction), scale_matrices(inverse, raw.MatrixDeterminant(matrices))
     return scale_matrices(adjugates, _trace(relative)) - product(relative, adjugates)
@@ -58,11 +59,11 @@ def _slope_without_division(matrices: Any, direction: Any) -> Any:
     minors = raw.MatrixSetDiag(minors, raw.ZerosLike(s))
     turned = product(u, product(direction, v), adj_x=True)
     diagonal = raw.Sum(minors * as_row(raw.MatrixDiagPart(turned)), -1)
-    return _unrotated(raw.MatrixDiag(diagonal) - minors * turned, u, v)
+    return _undo_rotations(raw.MatrixDiag(diagonal) - minors * turned, u, v)
 
 
 def adjugate_curvature(matrices: Any, first: Any, second: Any) -> Any:
-    """The second derivative of the adjugate of invertible matrices, along two directions."""
+    """Return the second derivative of the adjugate of invertible matrices, along two directions."""
     inverse, adjugates = raw.MatrixInverse(matrices), raw.MatrixAdjugate(matrices)
     a, b = product(inverse, first), product(inverse, second)
     both = product(a, b)
@@ -70,7 +71,7 @@ def adjugate_curvature(matrices: Any, first: Any, second: Any) -> Any:
     return product(mixed, adjugates) + scale_matrices(adjugates, _trace(a) * _trace(b) - _trace(both))
 
 
-def square_root(grad: Any, matrix: Any) -> Any:
+def square_root_gradient(grad: Any, matrix: Any) -> Any:
     """The root of `[[A, E], [0, A]]` has the derivative along `E` in its corner, which takes only cubic time."""
     top, bottom = raw.ConcatV2([matrix, adjoint(grad)], -1), raw.ConcatV2([raw.ZerosLike(matrix), matrix], -1)
     root = raw.MatrixSquareRoot(raw.ConcatV2([top, bottom], -2))

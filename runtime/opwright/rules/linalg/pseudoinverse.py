@@ -27,15 +27,15 @@ def gradient(grad: Any, matrix: Any, rtol: Any, inverse: Any) -> Any:
     sides: Any = (None, None) if matrix.shape is None else matrix.shape[-2:]
     if None not in sides and sides[0] < sides[1]:  # the products below are small only for a tall matrix
         return adjoint(gradient(adjoint(grad), adjoint(matrix), rtol, adjoint(inverse)))
-    found = _at_constant_rank(grad, matrix, inverse)
+    found = _gradient_at_constant_rank(grad, matrix, inverse)
     is_dropped = _is_dropped(raw.Svd(raw.StopGradient(matrix), False).s, raw.StopGradient(rtol))
     if not isinstance(is_dropped, Tracer) and not is_dropped.any():
         return found
     return found + _correct_for_dropped(grad, matrix, is_dropped)
 
 
-def _at_constant_rank(grad: Any, matrix: Any, inverse: Any) -> Any:
-    """Golub and Pereyra's formula, which is exact if the dropped singular values are zero."""
+def _gradient_at_constant_rank(grad: Any, matrix: Any, inverse: Any) -> Any:
+    """Apply Golub and Pereyra's formula, which is exact if the dropped singular values are zero."""
     of_range = product(grad, product(inverse, inverse, adj_y=True), adj_x=True)
     of_range = of_range - product(matrix, product(inverse, of_range))
     mixed = product(inverse, grad, adj_y=True)
@@ -44,7 +44,7 @@ def _at_constant_rank(grad: Any, matrix: Any, inverse: Any) -> Any:
 
 
 def _correct_for_dropped(grad: Any, matrix: Any, is_dropped: Any) -> Any:
-    """The terms that couple a kept singular value with a dropped one that is not zero."""
+    """Return the terms that couple a kept singular value with a dropped one that is not zero."""
     # Where nothing is dropped, a second derivative has to see that the factors are unused.
     has_dropped = raw.Any(is_dropped, -1, True)
     s, u, v = raw.Svd(matrix)

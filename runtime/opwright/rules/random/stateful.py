@@ -7,16 +7,22 @@ from typing import Any
 import numpy as np
 
 from opwright.rules import formulas
-from opwright.rules.math.segments import divide_by_segment_size
 from opwright_ops import raw
 
+_EQUAL_SLICES = (
+    "RandomShuffle has no gradient where two slices are equal, since its result does not tell which went where; "
+    "shuffle the indices instead, as in gather(x, random_shuffle(np.arange(len(x))))"
+)
 
-def unshuffled(grad: Any, x: Any, shuffled: Any) -> Any:
-    """Slices are traced back by their bits. Equal ones get the mean over all the draws that give this result."""
-    sizes = raw.ConcatV2([raw.Shape(x, np.int64), [1]], 0)  # so that a scalar is one slice
+
+def shuffle_gradient(grad: Any, x: Any, shuffled: Any) -> Any:
+    """Send each slice's cotangent back to where the slice came from, which is found by comparing bits."""
+    sizes = raw.ConcatV2([raw.Shape(x, np.int64), [1]], 0)  # The extra size makes a scalar one slice.
     count, rest = raw.SplitV(sizes, [1, -1], 0, 2)
     matrix = raw.ConcatV2([count, raw.Prod(rest, 0, True)], 0)
     both = raw.StopGradient(raw.ConcatV2([raw.Reshape(x, matrix), raw.Reshape(shuffled, matrix)], 0))
     before, after = raw.Split(0, raw.UniqueV2(raw.Bitcast(both, np.uint8), [0], np.int64).idx, 2)
-    totals = raw.UnsortedSegmentSum(raw.Reshape(grad, matrix), after, raw.Size(after, np.int64))
-    return raw.Reshape(raw.GatherV2(divide_by_segment_size(totals, after, 1), before, 0), formulas.shape(x))
+    slices = raw.Size(after, np.int64)
+    are_distinct = raw.All(raw.Equal(before, raw.Range(np.int64(0), slices, np.int64(1))), 0)
+    raw.Assert(raw.LogicalOr(are_distinct, raw.Equal(raw.Size(x), 0)), [_EQUAL_SLICES])
+    return raw.Reshape(raw.UnsortedSegmentSum(raw.Reshape(grad, matrix), after, slices), formulas.shape(x))

@@ -13,15 +13,15 @@ from opwright.rules import formulas
 from opwright_ops import raw
 
 
-def points(x: Any, rank: int) -> Any:
-    """How many elements one transform over the last `rank` axes takes in."""
+def count_points(x: Any, rank: int) -> Any:
+    """Count the elements that one transform over the last `rank` axes takes in."""
     sizes = formulas.shape(x)
     count = math.prod(sizes[axis] for axis in range(-rank, 0))
     return count if type(count) is int else raw.Cast(count, x.dtype)
 
 
-def bin_weights(spectrum: Any, lengths: Any) -> Any:
-    """What each bin of a real signal's spectrum counts for in the inverse: double if it stands for its mirror too."""
+def weigh_bins(spectrum: Any, lengths: Any) -> Any:
+    """Return the weight of each bin of a real signal's spectrum in the inverse, which doubles for a mirrored bin."""
     lengths = raw.Maximum(raw.Cast(lengths, np.int64), 1)
     doubled_bins = raw.Range(np.int64(0), 2 * formulas.shape(spectrum)[-1], 2)
     is_own_mirror = raw.Equal(raw.FloorMod(doubled_bins, raw.GatherV2(lengths, formulas.size(lengths) - 1, 0)), 0)
@@ -30,8 +30,8 @@ def bin_weights(spectrum: Any, lengths: Any) -> Any:
     return raw.Cast(raw.Div(counts, raw.Cast(raw.Prod(lengths, 0), real)), spectrum.dtype)
 
 
-def padded_like(x: Any, like: Any) -> Any:
-    """`x` with zeros in place of what the transform cut from `like`."""
+def pad_like(x: Any, like: Any) -> Any:
+    """Pad `x` with zeros in place of what the transform cut from `like`."""
     if like.shape is not None and 0 in like.shape:
         return raw.ZerosLike(like)
     if x.shape == like.shape and shapes.is_known(x.shape):

@@ -11,7 +11,7 @@ from opwright.core.dtypes import VARIANT
 from opwright.core.inference import Spec
 from opwright.graph.ir import Tensor
 from opwright.graph.specs import element_shape
-from opwright.rules.list.items import gathered, resized_like
+from opwright.rules.list.items import gather_gradient, resize_like
 from opwright.tensorflow.converting.attrs import read_attr
 from opwright.tensorflow.converting.constructs import Construct, converts, inputs_of
 from opwright.tensorflow.converting.regions import ANY_SHAPE, Region, Slot, Value
@@ -38,7 +38,7 @@ def _read_element_shape(step: Step) -> Any:
 
 def _get_items(region: Region, slot: Slot) -> Tensor:
     """Return an array's tensor list. A gradient array is as long as its primal, and zero where nothing was added."""
-    items: Tensor = resized_like(region[slot], _get_items(region, slot.primal)) if slot.primal else region[slot]
+    items: Tensor = resize_like(region[slot], _get_items(region, slot.primal)) if slot.primal else region[slot]
     return items
 
 
@@ -104,7 +104,7 @@ def _scatter(region: Region, step: Step) -> list[Value]:
 
     def write(items: Tensor) -> list[Tensor]:
         if slot.primal:  # rows with the same index add up
-            return [gathered(region.as_tensor(rows), items, region.as_tensor(indices))]
+            return [gather_gradient(region.as_tensor(rows), items, region.as_tensor(indices))]
         return region.emit(raw.TensorListScatterIntoExistingList, items, rows, indices, name=step.name)
 
     return _write_items(region, slot, write)

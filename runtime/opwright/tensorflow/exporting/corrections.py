@@ -177,7 +177,7 @@ def _forbid_gradient(node: Node) -> list[Any]:
 def _rebuild_list(node: Node) -> Any:
     """A GraphDef has no constants that are tensor lists, so one that tracing computed is built by ops again."""
     value: TensorList = node.attrs["value"]
-    items, dtype = value.listed(), value.spec.dtype
+    items, dtype = value.to_list(), value.spec.dtype
     sizes = open_function().constant(np.asarray(element_shape(value.spec), np.int32))
     if not items:
         return raw.EmptyTensorList(sizes, value.capacity, dtype)

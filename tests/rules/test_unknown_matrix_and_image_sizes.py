@@ -6,7 +6,7 @@ import pytest
 import opwright as ow
 import opwright_ops as ops
 from opwright.graph.gradients import gradients
-from tests.ops.test_linalg import FUNCTIONS, TALL, WIDE, draw
+from tests.kernels.linalg.test_linalg import FUNCTIONS, TALL, WIDE, draw
 
 IMAGES, BOXES = (2, 3, 4, 3), np.float32([[0.1, 0.2, 0.8, 0.9], [0.9, -0.3, 0.2, 0.6]])
 TILT = np.float32([[1.1, 0.2, -0.8, 0.2, 0.9, 0.3, 0.01, 0.02]])

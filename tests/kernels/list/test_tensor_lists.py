@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import opwright as ow
 import opwright_ops as ops
 from opwright.core.inference import Spec, infer
-from opwright.kernels.shared.immutable_trie import PersistentArray
+from opwright.kernels.shared.immutable_trie import ImmutableTrie
 from tests.memory import traced_memory
 
 F = np.dtype("float64")
@@ -33,18 +33,18 @@ INDEX = st.sampled_from([0, 1, 31, 32, 33, 1023, 1024, 1025]) | st.integers(0, 1
 
 @given(st.integers(0, 1100), st.lists(st.tuples(st.sampled_from("stm"), st.integers(0, 99), INDEX), max_size=12))
 def test_every_version_of_a_persistent_array_stays_as_it_was(size, steps):
-    versions = [(PersistentArray.of(list(range(size))), dict(enumerate(range(size))))]
+    versions = [(ImmutableTrie.from_list(list(range(size))), dict(enumerate(range(size))))]
     for action, which, index in steps:
         (array, model), (other, other_model) = versions[which % len(versions)], versions[index % len(versions)]
         if action == "s":
             versions.append((array.with_item(index, -1), model | {index: -1}))
         elif action == "t":
-            versions.append((array.truncated(index), {at: item for at, item in model.items() if at < index}))
+            versions.append((array.truncate(index), {at: item for at, item in model.items() if at < index}))
         else:
             sums = {at: model.get(at, 0) + other_model.get(at, 0) for at in model | other_model}
-            versions.append((array.merged(other, int.__add__), sums))
+            versions.append((array.merge(other, int.__add__), sums))
     for array, model in versions:
-        assert array.first(1101) == list(map(array.get, range(1101))) == list(map(model.get, range(1101)))
+        assert array.to_list(1101) == list(map(array.get, range(1101))) == list(map(model.get, range(1101)))
 
 
 def test_a_list_is_not_changed_by_writes_to_what_went_in_or_came_out():

@@ -21,13 +21,13 @@ DRAWS = {
 
 
 def test_philox_known_answer():
-    assert philox.words(0, 0, 4).tolist() == [0x6627E8D5, 0xE169C58D, 0xBC57AC4C, 0x9B00DBD8]
+    assert philox.generate_words(0, 0, 4).tolist() == [0x6627E8D5, 0xE169C58D, 0xBC57AC4C, 0x9B00DBD8]
 
 
 @pytest.mark.parametrize("counter", [0, 2**32 - 70, 2**64 - 3, 2**128 - 100])
 def test_long_draws_are_short_ones_joined_even_where_the_counter_carries(counter):
-    blocks = [philox.words(7, (counter + block) % 2**128, 4) for block in range(200)]
-    assert_array_equal(philox.words(7, counter, 800), np.concatenate(blocks))
+    blocks = [philox.generate_words(7, (counter + block) % 2**128, 4) for block in range(200)]
+    assert_array_equal(philox.generate_words(7, counter, 800), np.concatenate(blocks))
 
 
 @pytest.mark.parametrize("name", DRAWS)
@@ -85,6 +85,15 @@ def test_the_gradient_of_a_shuffle_follows_the_draw(transform):
         return pullback(shuffled)[0]
 
     rows = np.arange(40.0).reshape(20, 2)
-    rows[3], rows[5, 0] = rows[4], np.nan
+    rows[5, 0] = np.nan
     for x in (rows, rows.astype(np.complex64), rows[:0], rows[:, :0], np.array(2.0)):
         assert_array_equal(transform(shuffled_and_back)(x), x)
+
+
+@pytest.mark.parametrize("transform", [lambda function: function, ow.jit])
+def test_a_shuffle_of_equal_slices_refuses_its_gradient_and_says_what_to_write(transform):
+    x, weights = np.array([1.0, 1.0, 2.0]), np.array([1.0, 10.0, 100.0])
+    with pytest.raises(ow.OpError, match="shuffle the indices instead"):
+        transform(ow.grad(lambda x: raw.Sum(raw.RandomShuffle(x) * weights, 0)))(x)
+    by_indices = ow.grad(lambda x: raw.Sum(raw.Gather(x, raw.RandomShuffle(np.arange(len(x)))) * weights, 0))
+    assert_array_equal(np.sort(transform(by_indices)(x)), weights)
