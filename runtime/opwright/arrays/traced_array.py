@@ -82,6 +82,10 @@ class UserOperators(ArrayOperators):
             views = VIEW_FUNCTIONS[function](function, *args, **kwargs)
             if views is not NotImplemented:
                 return views
+        if out is None and args and type(args[0]) is TracedArray:
+            result = new_arrays.call_on_one_array(function, args[0], args[1:], kwargs)
+            if result is not NotImplemented:
+                return result
         return _store(out, new_arrays.call(function, args, kwargs))
 
     def __getitem__(self, key: Any) -> Any:

@@ -23,8 +23,8 @@ from opwright.autodiff.op_rules import (
     rules_of,
 )
 from opwright.autodiff.sparse_accumulation import PendingSparse, accumulate
-from opwright.autodiff.squares import bypass_abs, is_absolute_value
-from opwright.autodiff.usage import track_usage, tracks_usage
+from opwright.autodiff.squares import bypass_abs
+from opwright.autodiff.usage import track_usage
 from opwright.autodiff.value_tracers import ValueTrace, ValueTracer, apply_decomposition, call_unwrapped, must_decompose
 from opwright.core.dtypes import is_differentiable
 from opwright.core.errors import MissingGradientError
@@ -92,7 +92,7 @@ class ReverseTrace(ValueTrace):
             for index, _ in parents:
                 for read in rules[index].reads:
                     values[read] = self._save_for_backward(values[read], inputs[read])
-        result = op.bindings.function(*values, **attrs)
+        result = op.bindings.function(*values, **attrs) if attrs else op.bindings.function(*values)
         if not parents:
             return result
         if op.result_type is None:
@@ -198,10 +198,10 @@ def propagate(
     steps: list[tuple[Any, ...]], cotangents: dict[Any, Any], wanted: set[Any], unsummed: Unsummed | None = None
 ) -> dict[Any, Any]:
     """Run the backward pass. It empties `steps` as it goes, which frees the values that they hold."""
-    ops = {step[0] for step in steps if step[1] is not None}
-    if any(map(is_absolute_value, ops)):
+    traits = {trait for op in {step[0] for step in steps if step[1] is not None} for trait in op.traits}
+    if "absolute_value" in traits:
         bypass_abs(steps, wanted)
-    if any(map(tracks_usage, ops)):
+    if "tracks_usage" in traits:
         track_usage(steps, cotangents, pull_back_call)
     take, is_guarded = cotangents.pop, rule_guard.get() is not None
     sparse = PendingSparse(cotangents, steps, wanted)
