@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from opwright.autodiff.batching.vmap import joined_shape, vmap
+from opwright.autodiff.batching.vmap import prepend_sizes, vmap
 from opwright.autodiff.linearity import require_linear_rules
 from opwright.autodiff.op_rules import Pullback, guard_rules, rule_guard
 from opwright.autodiff.transforms import vjp
@@ -32,7 +32,7 @@ def compute_blocks(row: Callable[[Any], Any], output: Any, sources: Sequence[Any
     Args:
         row: The pullback of `output`.
         output: Only its dtype and shape are read.
-        sources: Likewise.
+        sources: The values to differentiate by. Only their dtypes and shapes are read.
         may_transpose: False if `row` has a user's rule built into it, where that cannot be checked for linearity.
     """
     dtype, shape = output.dtype, output.shape
@@ -46,12 +46,12 @@ def compute_blocks(row: Callable[[Any], Any], output: Any, sources: Sequence[Any
     if may_transpose and are_real and rows >= max(_FEWEST_ROWS_TO_TRANSPOSE, 2 * columns):
         # A rule that is not linear, or whose own ops have no gradient, serves only reverse mode.
         with contextlib.suppress(OpError, TracerError):
-            return _by_columns(row, dtype, shape)
+            return _compute_by_columns(row, dtype, shape)
     return _map_over_basis(row, dtype, shape, columns)
 
 
-def _by_columns(row: Callable[[Any], Any], dtype: DType, shape: tuple[int, ...]) -> Any:
-    """Forward mode without running the function again: a pullback is linear, so its own is the push-forward."""
+def _compute_by_columns(row: Callable[[Any], Any], dtype: DType, shape: tuple[int, ...]) -> Any:
+    """Compute the blocks in forward mode, by transposing the pullback, so that the function does not run again."""
     with require_linear_rules(), guard_rules(_refuse_rule if staging_trace() else rule_guard.get()):
         cotangents, push_forward = vjp(row, np.ones(shape, dtype))
     leaves, structure = trees.flatten(cotangents)
@@ -80,15 +80,17 @@ def _map_over_basis(function: Callable[[Any], Any], dtype: DType, shape: tuple[i
     totals: list[Any] = []
     for start in range(0, max(size, 1), step):
         count = min(step, size - start)
-        parts, structure = trees.flatten(_map(function, np.eye(count, size, start, dtype).reshape(count, *shape)))
+        parts, structure = trees.flatten(
+            _map_over_seeds(function, np.eye(count, size, start, dtype).reshape(count, *shape))
+        )
         totals = totals or [_Rows(size) for _ in parts]
         for total, part in zip(totals, parts, strict=True):
             total.append(part)
     blocks = (total.join() for total in totals)
-    return trees.unflatten(structure, (raw.Reshape(block, joined_shape(shape, block, 1)) for block in blocks))
+    return trees.unflatten(structure, (raw.Reshape(block, prepend_sizes(shape, block, 1)) for block in blocks))
 
 
-def _map(function: Callable[[Any], Any], seeds: Array) -> Any:
+def _map_over_seeds(function: Callable[[Any], Any], seeds: Array) -> Any:
     try:
         return vmap(function)(seeds)
     except TracerError:  # A gradient rule that is not written in ops needs plain arrays.
@@ -102,7 +104,7 @@ class _Rows:
     """Gathers `count` rows. Plain ones are copied into place as they come, so that none is held twice."""
 
     def __init__(self, count: int) -> None:
-        self._count, self._filled = count, 0
+        self._count, self._length = count, 0
         self._parts: list[Any] = []
 
     def append(self, rows: Any) -> None:
@@ -111,8 +113,8 @@ class _Rows:
             return
         if not self._parts:
             self._parts.append(np.empty((self._count, *rows.shape[1:]), rows.dtype))
-        self._parts[0][self._filled : self._filled + len(rows)] = rows
-        self._filled += len(rows)
+        self._parts[0][self._length : self._length + len(rows)] = rows
+        self._length += len(rows)
 
     def join(self) -> Any:
         return self._parts[0] if len(self._parts) == 1 else raw.ConcatV2(self._parts, 0)

@@ -38,8 +38,8 @@ class Spec:
         return f"{name_of(self.dtype)}[{sizes}]"
 
 
-class _Symbol:
-    """A spec as formulas see it: an array, but with unknowns."""
+class _SymbolicArray:
+    """A spec as formulas see it. It has an array's attributes, with an `Unknown` for whatever is not known."""
 
     _LONGEST_UNKNOWN_VALUE = 256
 
@@ -63,31 +63,31 @@ class _Symbol:
             if not shapes.is_known(self._spec.shape) or self.size > self._LONGEST_UNKNOWN_VALUE:
                 return Unknown()
             value = np.full(self.shape, None)
-        return _marking_unknowns(value.tolist()) if value.dtype == object else value.tolist()
+        return _mark_unknowns(value.tolist()) if value.dtype == object else value.tolist()
 
 
-def _marking_unknowns(value: Any) -> Any:
-    return list(map(_marking_unknowns, value)) if isinstance(value, list) else Unknown() if value is None else value
+def _mark_unknowns(value: Any) -> Any:
+    return list(map(_mark_unknowns, value)) if isinstance(value, list) else Unknown() if value is None else value
 
 
 def contents(handle: Any) -> Any:
     """What `handle` holds, for `shape(...)` and `rank(...)` to ask about."""
     if handle.contents is None:
         raise Undecided
-    return _Symbol(handle.contents)
+    return _SymbolicArray(handle.contents)
 
 
 def describe_call(op: Op, inputs: Inputs, attrs: Attrs) -> str:
     """The shapes and attrs of a call, for an error message."""
 
-    def described(value: Any, static: bool) -> str:
+    def describe_input(value: Any, static: bool) -> str:
         if type(value) is list:
-            return f"[{', '.join(described(item, static) for item in value[:8])}{', ...' * (len(value) > 8)}]"
+            return f"[{', '.join(describe_input(item, static) for item in value[:8])}{', ...' * (len(value) > 8)}]"
         if static and isinstance(value, (np.ndarray, np.generic)) and value.size <= 16:
             return str(value.tolist())
         return "None" if value is None else str(Spec(value.dtype, shapes.with_nones(value.shape)))
 
-    parts = [f"{a.keyword}={described(value, a.static)}" for a, value in zip(op.inputs, inputs, strict=True)]
+    parts = [f"{a.keyword}={describe_input(value, a.static)}" for a, value in zip(op.inputs, inputs, strict=True)]
     given = (attr for attr in op.parameters if attr.type not in ("tensor", "function", "list[function]"))
     return ", ".join(parts + [f"{attr.keyword}={attrs[attr.keyword]}" for attr in given])
 
@@ -113,34 +113,34 @@ def check_requirements(op: Op, inputs: Inputs, attrs: Attrs) -> None:
 
 
 def infer(op: Op, inputs: Inputs, attrs: Attrs) -> tuple[Any, ...]:
-    """Per output its `Spec`, or list of them, given a `Spec` for each input. Raises if the call must fail."""
+    """Infer each output's `Spec`, or list of them, from a `Spec` for each input. Raises if the call must fail."""
     dtypes = output_dtypes(op, inputs, attrs)
-    symbols = unflatten(map(_Symbol, flatten(inputs)), inputs)
+    symbols = unflatten(map(_SymbolicArray, flatten(inputs)), inputs)
     check_requirements(op, symbols, attrs)
     if isinstance(op.shape, tuple):
-        found = [_evaluated(rule, symbols, attrs) for rule in op.shape]
+        found = [_evaluate_rule(rule, symbols, attrs) for rule in op.shape]
     elif op.shape is not None:
-        result = _evaluated(op.shape, symbols, attrs)
+        result = _evaluate_rule(op.shape, symbols, attrs)
         is_one = len(dtypes) == 1 or result is None or isinstance(result, Unknown)
         found = [result] * len(dtypes) if is_one else list(result)
     elif op.is_elementwise:
         found = [shapes.broadcast(*(symbol.shape for symbol in flatten(symbols)))] * len(dtypes)
     else:
         found = [None] * len(dtypes)
-    return tuple(_specs(dtype, shape) for dtype, shape in zip(dtypes, found, strict=True))
+    return tuple(_make_specs(dtype, shape) for dtype, shape in zip(dtypes, found, strict=True))
 
 
-def _evaluated(rule: Formula | None, symbols: Inputs, attrs: Attrs) -> Any:
+def _evaluate_rule(rule: Formula | None, symbols: Inputs, attrs: Attrs) -> Any:
     try:
         return rule(*symbols, **attrs) if rule else None
     except Undecided:
         return None
 
 
-def _specs(dtype: DType | list[DType], shape: Any) -> Spec | list[Any]:
+def _make_specs(dtype: DType | list[DType], shape: Any) -> Spec | list[Any]:
     if isinstance(dtype, list):
         each = shape if type(shape) is list else [shape] * len(dtype)
-        return [_specs(*pair) for pair in zip(dtype, each, strict=True)]
+        return [_make_specs(*pair) for pair in zip(dtype, each, strict=True)]
     if isinstance(shape, Holding):
         return Spec(dtype, (), contents=Spec(shape.dtype, shapes.with_nones(shape.shape)))
     if dtype.names:  # a handle

@@ -21,9 +21,10 @@ Formula: TypeAlias = Callable[..., Any]
 
 
 class Argument(NamedTuple):
-    """An input or an output."""
+    """One declared input or output of an op."""
 
     name: str
+    """Its name in the definition."""
     type: str
     """A dtype, a dtype attr, `real(T)`, `complex(T)` or a list-of-dtypes attr."""
     length: str | None = None
@@ -31,7 +32,9 @@ class Argument(NamedTuple):
     parameter: str | None = None
     """Its name in Python, where that differs."""
     static: bool = False
+    """Whether it is an input, such as an axis, whose value the shape rule and `requires` may read."""
     optional: bool = False
+    """Whether it is an input that callers may leave out. It is then `None`."""
     path: str | None = None
     """For an input that names a file, whether the op will `read` or `write` it."""
     saved: bool = False
@@ -41,6 +44,7 @@ class Argument(NamedTuple):
 
     @property
     def keyword(self) -> str:
+        """Its name as a parameter of the generated function."""
         return self.parameter or self.name
 
 
@@ -53,22 +57,32 @@ REQUIRED: Any = _Required()
 
 
 class Attr(NamedTuple):
+    """One declared attr of an op: a parameter that is not an array, and is fixed for each call."""
+
     name: str
+    """Its name in the definition."""
     type: str
+    """Such as `int`, `dtype`, `shape` or `list[int]`."""
     default: Any = REQUIRED
+    """Its default value, or `REQUIRED` if it has none."""
     allowed: tuple[Any, ...] = ()
     """The values that it may take; for a dtype, names of dtypes and of groups. Empty means any."""
     minimum: int | float | None = None
     """The least value, or for a list the least length."""
     parameter: str | None = None
+    """Its name in Python, where that differs."""
     inferred: bool = False
+    """Whether it follows from the inputs, as a dtype or a list's length does, so that callers do not give it."""
 
     @property
     def keyword(self) -> str:
+        """Its name as a parameter of the generated function, and as a key of `Attrs`."""
         return self.parameter or self.name
 
 
 class Requirement(NamedTuple):
+    """One condition under `requires`: the error's message, and a function that tells whether the condition holds."""
+
     message: str
     holds: Callable[..., Any]
     """Takes, by position, those of the op's inputs and attrs that it names."""
@@ -135,7 +149,7 @@ class Caller(Protocol):
 
 
 class Bindings:
-    """The part of an op that changes after generation: what users register, and what dispatch has learnt."""
+    """The part of an op that changes after generation: what users register, and what dispatch has cached."""
 
     __slots__ = ("fast_signatures", "function", "gradient", "kernels", "public_function", "rules", "signatures")
     function: Callable[..., Any]
@@ -151,27 +165,45 @@ class Bindings:
 
 @dataclasses.dataclass(frozen=True, slots=True, eq=False, repr=False)
 class Op:
-    """An op. It is compared by identity, so two libraries may each have a `Mul`."""
+    """All that the runtime knows about an op: its definition, with the formulas compiled to functions.
+
+    `op_of` gives the record behind a generated function, and hooks such as `Trace.apply` are given one. It is
+    immutable, and is compared by identity, so two libraries may each have a `Mul`. Unless a field says otherwise, its
+    functions are called as `function(*inputs, **attrs)`.
+    """
 
     name: str
+    """Its name in the definition, such as `MatMul`."""
     category: str
+    """The category that groups it in the generated modules and docs, such as `math`."""
     location: str
     """The definition's `file:line`, within its source directory."""
     inputs: tuple[Argument, ...] = ()
+    """Its inputs, in the order in which its functions take them."""
     outputs: tuple[Argument, ...] = ()
+    """Its outputs, in the order in which its functions return them."""
     attrs: tuple[Attr, ...] = ()
+    """All its attrs, including those that are inferred from the inputs."""
     traits: tuple[str, ...] = ()
+    """The facts that its definition declares, such as `elementwise` or `stateful`."""
     kernel: Formula | None = None
+    """Computes it on NumPy arrays; `None` if the definition gives no kernel."""
     decomposition: Formula | None = None
+    """Computes it by calling other ops, and so works on tracers too."""
     requires: tuple[Requirement, ...] = ()
+    """The conditions on shapes and attrs that every call must meet."""
     domain: tuple[Condition, ...] = ()
+    """The conditions on the values of its inputs, outside which its result has no meaning."""
     shape: Formula | tuple[Formula | None, ...] | None = None
-    """One rule for all outputs, or one for each."""
+    """The shape rule: one for all outputs, or one for each. `None` leaves a shape unknown."""
     gradient: Callable[[], Gradient] | None = None
+    """Loads the gradient rule of each input."""
     batching: Formula | None = None
+    """Computes it for all the examples of a `vmap` at once."""
     tracing: Callable[[], Callable[..., Any]] | None = None
     """Returns the function that takes over traced calls, as `function(trace, op, inputs, attrs, name, device)`."""
     examples: Callable[[], Sequence[Example]] = tuple
+    """Loads the examples of its definition."""
     samples: Callable[[], Any] = tuple
     """Returns the `samples` of the definition: a list of cases, or the function that yields calls."""
     externals: tuple[str, ...] = ()
@@ -184,17 +216,23 @@ class Op:
     """Its name in TensorFlow's graphs, where that is not `name`."""
 
     bindings: Bindings = dataclasses.field(default_factory=Bindings, init=False)
+    """Its generated functions, and the kernels and gradient that have been registered for it."""
     call: Caller = dataclasses.field(init=False)
     """What the generated function calls: `call(*inputs, *attrs, name, device)`, all by position."""
     parameters: tuple[Attr, ...] = dataclasses.field(init=False)
-    """The attrs that callers give."""
+    """The attrs that callers give, which leaves out the inferred ones."""
     is_stateful: bool = dataclasses.field(init=False)
+    """Whether it has the trait `stateful`."""
     is_elementwise: bool = dataclasses.field(init=False)
+    """Whether it has the trait `elementwise`."""
     promotes: bool = dataclasses.field(init=False)
+    """Whether it has the trait `promotes`."""
     is_binary: bool = dataclasses.field(init=False)
-    """Whether it has just two inputs, arrays of one dtype."""
+    """Whether it has exactly two inputs, which are arrays of one dtype."""
     takes_lists: bool = dataclasses.field(init=False)
+    """Whether any input is a list of arrays."""
     returns_one_value: bool = dataclasses.field(init=False)
+    """Whether it has exactly one output, which is not a list."""
     has_auxiliary_outputs: bool = dataclasses.field(init=False)
     """Whether an output is saved or constant."""
 
@@ -234,16 +272,24 @@ class Op:
         return self.function.__module__.rpartition(".")[0]
 
     def split(self, result: Any) -> tuple[Any, ...]:
-        """What the function returned, as one entry per declared output."""
+        """Convert what the op's function returned to a tuple with one entry per declared output."""
         return (result,) if len(self.outputs) == 1 else tuple(result) if self.outputs else ()
 
     def join(self, outputs: Sequence[Any]) -> Any:
-        """The inverse of `split`."""
+        """Convert one entry per declared output to what the op's function returns. It is the inverse of `split`."""
         return self.result_type(*outputs) if self.result_type else outputs[0] if outputs else None
 
 
 def op_of(function: object) -> Op:
-    """The record behind a generated function."""
+    """Return the record that describes a generated function's op.
+
+    Args:
+        function: A generated function, such as `opwright_ops.mul` or `opwright_ops.raw.Mul`. An `Op` is returned as it
+            is.
+
+    Returns:
+        The `Op`, which is the same object for every spelling of the function.
+    """
     op = function if isinstance(function, Op) else getattr(function, "op", None)
     if not isinstance(op, Op):
         raise OpTypeError(f"expected a generated op function such as opwright_ops.mul, got {function!r}")

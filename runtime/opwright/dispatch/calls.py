@@ -27,35 +27,39 @@ from opwright.dispatch.execution import run
 
 
 def call(op: Op, inputs: Inputs, attrs: Attrs, name: str | None = None, device: str | None = None) -> Any:
-    """Call `op`. `attrs` is a fresh dict with every attr that is a parameter; it is checked in place.
+    """Call `op`. `attrs` is a new dict with every attr that is a parameter, and is checked in place.
 
-    The runtime calls ops on bare tracers, and gets those back. User code holds mutable ones, or none at all.
+    User code passes mutable traced arrays or plain values, and gets mutable ones back. The runtime passes the bare
+    tracers inside those arrays, and gets bare tracers back.
     """
     is_internal = False
     for value in inputs:
         if isinstance(value, Tracer):
             if isinstance(value, MutableTracer):
                 inputs = tuple([each.read() if isinstance(each, MutableTracer) else each for each in inputs])
-                return _for_user(_dispatch(op, inputs, attrs, name, device))
+                return _wrap_for_user(_dispatch(op, inputs, attrs, name, device))
             is_internal = True
     result = _dispatch(op, inputs, attrs, name, device)
     if open_monitors and not is_internal:
         follow_result(inputs, result)
-    return result if is_internal or type(result) in PLAIN or _holds_bare_tracer(inputs) else _for_user(result)
+    return result if is_internal or type(result) in PLAIN or _holds_bare_tracer(inputs) else _wrap_for_user(result)
 
 
 def _holds_bare_tracer(values: Any) -> bool:
     return any(_holds_bare_tracer(v) if type(v) in (list, tuple) else is_bare_tracer(v) for v in values)
 
 
-def _for_user(result: Any) -> Any:
+def _wrap_for_user(result: Any) -> Any:
     if isinstance(result, Tracer):
         return result.for_user()
-    return trees.map_leaves(_for_user, result) if isinstance(result, (tuple, list)) else result
+    return trees.map_leaves(_wrap_for_user, result) if isinstance(result, (tuple, list)) else result
 
 
 def returning_bare_tracers(function: Callable[..., Any]) -> Callable[..., Any]:
-    """A stateful op's function, for the runtime to call. With no traced input, `call` cannot tell who is calling."""
+    """Wrap a stateful op's function for the runtime's own use.
+
+    Its result can be traced although no input is, and `call` would then take the caller for user code.
+    """
 
     def read(value: Any) -> Any:
         return value.read() if isinstance(value, MutableTracer) else value
@@ -69,6 +73,7 @@ def returning_bare_tracers(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _dispatch(op: Op, inputs: Inputs, attrs: Attrs, name: str | None, device: str | None) -> Any:
+    """Convert and check the arguments. Then hand the call to the innermost trace, or run it if there is none."""
     for value in inputs:
         if type(value) in NUMBERS:
             if converted := convert_numbers(op, inputs):

@@ -237,7 +237,7 @@ def as_operand(value: Any, wants_handle: bool = False) -> Any:
     array = np.asarray(value)
     dtype = as_dtype(array.dtype)
     return (
-        _strings(array if array.ndim or isinstance(value, np.ndarray) else value)
+        _convert_to_strings(array if array.ndim or isinstance(value, np.ndarray) else value)
         if dtype == STRING
         else array.astype(dtype, copy=False)
     )
@@ -265,14 +265,14 @@ def _natural_dtype(literal: Any) -> DType | None:
     try:
         array = np.asarray(literal)
     except TracerError:
-        return _dtype_of_traced(list(_leaves(literal)))
+        return _dtype_of_traced(list(_iterate_leaves(literal)))
     if array.dtype == object and all(isinstance(item, (int, float)) for item in array.flat):  # beyond 64 bits
         return natural_dtype(*array.flat)
     return as_dtype(array.dtype) if array.size else None
 
 
 def _dtype_of_traced(leaves: list[Any]) -> DType:
-    """One that holds all the items of a list. Python numbers take that of the arrays, if their kind allows."""
+    """The dtype of a list that holds tracers. Its Python numbers take the arrays' dtype, if their kind allows."""
     arrays = [
         leaf.dtype if hasattr(leaf, "dtype") else as_operand(leaf).dtype for leaf in leaves if not is_literal(leaf)
     ]
@@ -282,16 +282,17 @@ def _dtype_of_traced(leaves: list[Any]) -> DType:
     return np.result_type(*arrays)
 
 
-def _leaves(literal: Any) -> Iterator[Any]:
+def _iterate_leaves(literal: Any) -> Iterator[Any]:
     if isinstance(literal, (list, tuple)):
         for item in literal:
-            yield from _leaves(item)
+            yield from _iterate_leaves(item)
     else:
         yield literal
 
 
 @functools.lru_cache(maxsize=4096)
 def _nearest_dtype(op: Op, attr_name: str, natural: DType | None) -> DType:
+    """The dtype that the attr allows which is closest to `natural`, the one that NumPy would give a literal."""
     attr = next(attr for attr in op.attrs if attr.name == attr_name)
     if natural is None:
         has_default = isinstance(attr.default, str) and attr.default in dtype_names.NAMES
@@ -322,18 +323,18 @@ def from_literal(literal: Any, dtype: DType) -> Any:
     if isinstance(literal, TracedNumber):
         return literal.as_dtype(dtype)
     try:
-        return _strings(literal) if dtype == STRING else _numbers(literal, dtype)
+        return _convert_to_strings(literal) if dtype == STRING else _convert_to_numbers(literal, dtype)
     except TracerError:
-        operands = (as_operand(leaf) for leaf in _leaves(literal) if isinstance(leaf, (Tracer, Readable)))
+        operands = (as_operand(leaf) for leaf in _iterate_leaves(literal) if isinstance(leaf, (Tracer, Readable)))
         return next(value for value in operands if isinstance(value, Tracer)).stack(literal, dtype)
 
 
-def _numbers(literal: Any, dtype: DType) -> Array:
+def _convert_to_numbers(literal: Any, dtype: DType) -> Array:
     exact = np.asarray(literal)
     if exact.dtype == dtype:
         return exact
     if kind_of(dtype) == "integer":
-        bounds = _bounds(dtype)
+        bounds = _get_bounds(dtype)
         fits = not exact.size or (bounds[0] <= exact.min() and exact.max() <= bounds[1])
         array = exact.astype(dtype) if fits else exact
     else:
@@ -346,7 +347,7 @@ def _numbers(literal: Any, dtype: DType) -> Array:
 
 
 @functools.cache
-def _bounds(dtype: DType) -> tuple[int, int]:
+def _get_bounds(dtype: DType) -> tuple[int, int]:
     return int(limits(dtype).min), int(limits(dtype).max)
 
 
@@ -361,7 +362,7 @@ def are_strings(*arrays: Array) -> bool:
     return True
 
 
-def _strings(value: Any) -> Array:
+def _convert_to_strings(value: Any) -> Array:
     items = np.array(value, dtype=object)
     if are_strings(items):
         return items

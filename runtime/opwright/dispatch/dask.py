@@ -47,15 +47,15 @@ def call(op: Op, inputs: Inputs, attrs: Attrs, name: str | None, device: str | N
         )
     operands = [v if isinstance(v, da.Array) else x for v, x in zip(given, flatten(converted), strict=True)]
     pairs = zip(operands, flatten(converted), strict=True)
-    specs = [Spec(x.dtype, _shape(v), None if isinstance(v, da.Array) else np.asarray(x)) for v, x in pairs]
+    specs = [Spec(x.dtype, _get_shape(v), None if isinstance(v, da.Array) else np.asarray(x)) for v, x in pairs]
     outputs = infer(op, unflatten(specs, nesting), attrs)
     is_safe = pointwise.is_thread_safe(op, converted, attrs)
-    on_chunks = functools.partial(_on_chunks, op, nesting, attrs | {"name": name, "device": device}, is_safe)
+    on_chunks = functools.partial(_call_on_chunks, op, nesting, attrs | {"name": name, "device": device}, is_safe)
     if not op.is_elementwise:
         return op.join(unflatten(_map_batches(op, operands, unflatten(specs, nesting), attrs, on_chunks), outputs))
     rank = len(shapes.broadcast(*(shapes.with_unknowns(spec.shape) for spec in specs)))
     metas = [np.empty((0,) * rank, spec.dtype) for spec in flatten(outputs)]
-    arguments = [item for operand in operands for item in _indexed(operand, rank)]
+    arguments = [item for operand in operands for item in _pair_with_axes(operand, rank)]
     together = da.blockwise(on_chunks, tuple(range(rank)), *arguments, meta=metas[0], token=op.function.__name__)
     if len(metas) == 1:
         return op.join(unflatten([together], outputs))
@@ -85,7 +85,7 @@ def _map_batches(op: Op, operands: list[Any], specs: Inputs, attrs: Attrs, on_ch
             arguments += [operand.copy(), None]
         else:
             others = itertools.islice(unused_labels, operand.ndim - len(batch))
-            arguments += [_indexed(operand, operand.ndim)[0], (*batch, *others)]
+            arguments += [_pair_with_axes(operand, operand.ndim)[0], (*batch, *others)]
     if count and not op.requires:
         on_chunks = functools.partial(_check_example_and_run, on_chunks, axes)
     batch_axes, meta = tuple(range(count)), np.empty((0,) * count)
@@ -110,7 +110,7 @@ def _check_example_and_run(on_chunks: Formula, axes: list[list[int]], *chunks: A
     return on_chunks(*chunks)
 
 
-def _indexed(value: Any, rank: int) -> tuple[Any, tuple[int, ...] | None]:
+def _pair_with_axes(value: Any, rank: int) -> tuple[Any, tuple[int, ...] | None]:
     """An operand and its axes, for `blockwise`. An array is copied, since its owner may write to it before the run."""
     if not isinstance(value, da.Array):
         if not value.ndim:
@@ -119,11 +119,11 @@ def _indexed(value: Any, rank: int) -> tuple[Any, tuple[int, ...] | None]:
     return value, tuple(range(rank - value.ndim, rank))
 
 
-def _shape(value: Any) -> shapes.Shape:
+def _get_shape(value: Any) -> shapes.Shape:
     return tuple(None if math.isnan(size) else size for size in value.shape)
 
 
-def _on_chunks(op: Op, nesting: Inputs, keywords: Attrs, is_thread_safe: bool, *chunks: Any) -> Any:
+def _call_on_chunks(op: Op, nesting: Inputs, keywords: Attrs, is_thread_safe: bool, *chunks: Any) -> Any:
     # The trait speaks of the definition's own kernel. If it has none, the registered one is all that it can mean.
     is_replaced = op.bindings.kernels and (op.kernel or op.decomposition)
     with contextlib.nullcontext() if is_thread_safe and not is_replaced else _unsafe_kernel_lock:

@@ -28,7 +28,7 @@ else:
 LARGE = 2**17
 """From this many elements on, elementwise work may be fused, or split among threads."""
 LARGE_BYTES = 2**21
-"""Only from here on does a call leave the fast path for that, unless its op is `costly`."""
+"""From this many bytes on, a call leaves its fast path in order to be split. A `costly` op does so from `LARGE` on."""
 
 _MOST_SIGNATURES = 256
 
@@ -38,7 +38,7 @@ Watcher: TypeAlias = Callable[[Op, Inputs, Any], None]
 watchers: dict[int, tuple[Watcher, ...]] = {}
 """By thread, the functions that are shown each call's inputs and result."""
 
-_remembered: set[Op] = set()
+_ops_with_signatures: set[Op] = set()
 
 
 def watch_calls(watcher: Watcher) -> TemporaryChange:
@@ -48,7 +48,7 @@ def watch_calls(watcher: Watcher) -> TemporaryChange:
 
     def watch() -> None:
         watchers[thread] = (*earlier, watcher)
-        for op in list(_remembered):
+        for op in list(_ops_with_signatures):
             forget_signatures(op)
 
     def restore() -> None:
@@ -79,7 +79,7 @@ def run(op: Op, inputs: Inputs, attrs: Attrs, device: str | None = None) -> Any:
         dtypes = [value.dtype for value in flatten(inputs)]
         outputs = output_dtypes(op, inputs, attrs)
         signature = Signature(kernel_for(op, dtypes, device), outputs, STRING in dtypes)
-    inputs = tuple([value if type(value) is np.ndarray else _without_scalars(value) for value in inputs])
+    inputs = tuple([value if type(value) is np.ndarray else _scalars_to_arrays(value) for value in inputs])
     if op.requires:
         check_requirements(op, inputs, attrs)
     try:
@@ -88,7 +88,7 @@ def run(op: Op, inputs: Inputs, attrs: Attrs, device: str | None = None) -> Any:
             return op.join(outputs)
         result = signature.kernel(*inputs, **attrs)
     except KERNEL_ERRORS:
-        if op.is_elementwise:  # say it in our words if the cause is this one
+        if op.is_elementwise:  # If the shapes do not broadcast, this raises a clearer error.
             shapes.broadcast(*(value.shape for value in flatten(inputs)))
         raise
     declared = cast_outputs(op, result, signature.outputs)
@@ -98,12 +98,12 @@ def run(op: Op, inputs: Inputs, attrs: Attrs, device: str | None = None) -> Any:
         return declared
     # Other byte orders are converted on every call.
     if is_new and key == _signature_key(op, inputs, attrs, device):
-        _remember(op, key, signature)
+        _cache_signature(op, key, signature)
     return declared
 
 
 def _is_large(values: Any) -> bool:
-    for value in values:  # a loop takes half the time of `any`
+    for value in values:
         if value.size >= LARGE if type(value) is np.ndarray else type(value) is list and _is_large(value):
             return True
     return False
@@ -121,11 +121,12 @@ def _signature_key(op: Op, inputs: Inputs, attrs: Attrs, device: str | None) -> 
     return tuple(key)
 
 
-def _remember(op: Op, key: Any, signature: Signature) -> None:
+def _cache_signature(op: Op, key: Any, signature: Signature) -> None:
+    """Remember a signature that has passed its checks."""
     if len(op.bindings.signatures) >= _MOST_SIGNATURES:
         forget_signatures(op)
     op.bindings.signatures[key] = signature
-    _remembered.add(op)
+    _ops_with_signatures.add(op)
 
 
 def find_fast_signature(op: Op, fast_key: Any, inputs: Inputs, attrs: Attrs) -> Signature | None:
@@ -145,7 +146,7 @@ def find_fast_signature(op: Op, fast_key: Any, inputs: Inputs, attrs: Attrs) -> 
     return fast
 
 
-def _without_scalars(value: Any) -> Any:
+def _scalars_to_arrays(value: Any) -> Any:
     if type(value) is list:
-        return list(map(_without_scalars, value))
+        return list(map(_scalars_to_arrays, value))
     return np.asarray(value) if isinstance(value, np.generic) else value

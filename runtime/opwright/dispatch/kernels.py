@@ -91,16 +91,16 @@ def is_one_ufunc(op: Op) -> bool:
 def _add_widening(op: Op, kernel: Formula, dtypes: list[DType]) -> Formula:
     """`kernel`, run in float32 if it is the definition's own kernel of a `widen` op, and a dtype is narrower."""
     is_narrow = kernel is op.kernel and "widen" in op.traits and any(widened(dtype) != dtype for dtype in dtypes)
-    return _widening(op, kernel) if is_narrow else kernel
+    return _make_float32_kernel(op, kernel) if is_narrow else kernel
 
 
-def _widening(op: Op, kernel: Formula) -> Formula:
-    """The result serves one signature, so it works out the outputs' dtypes once."""
+def _make_float32_kernel(op: Op, kernel: Formula) -> Formula:
+    """Wrap the kernel of a `widen` op. Each wrapper serves one signature, so it finds the outputs' dtypes only once."""
     outputs: tuple[Any, ...] = ()
 
     def in_float32(*inputs: Any, **attrs: Any) -> Any:
         nonlocal outputs
-        result = kernel(*map(_widened, inputs), **attrs)
+        result = kernel(*map(_widen, inputs), **attrs)
         if "quiet" not in op.traits:
             return result
         outputs = outputs or output_dtypes(op, inputs, attrs)
@@ -109,13 +109,13 @@ def _widening(op: Op, kernel: Formula) -> Formula:
     return in_float32
 
 
-def _widened(value: Any) -> Any:
+def _widen(value: Any) -> Any:
     if type(value) is list:
-        return list(map(_widened, value))
-    return value if value is None else _converted(value, widened(value.dtype))
+        return list(map(_widen, value))
+    return value if value is None else _convert(value, widened(value.dtype))
 
 
-def _converted(value: Any, dtype: DType) -> Any:
+def _convert(value: Any, dtype: DType) -> Any:
     return value if value.dtype == dtype else value.astype(dtype)
 
 
@@ -132,12 +132,12 @@ def _call_widened(op: Op, rule: Formula, /, *inputs: Any, **attrs: Any) -> Any:
     """Call the decomposition or batching rule of a `widen` op in float32, and round its results once."""
     if all(widened(value.dtype) == value.dtype for value in flatten(inputs)):
         return rule(*inputs, **attrs)
-    results, dtypes = flatten(op.split(rule(*map(_widened, inputs), **attrs))), output_dtypes(op, inputs, attrs)
-    return op.join(unflatten(map(_converted, map(as_operand, results), flatten(dtypes)), dtypes))
+    results, dtypes = flatten(op.split(rule(*map(_widen, inputs), **attrs))), output_dtypes(op, inputs, attrs)
+    return op.join(unflatten(map(_convert, map(as_operand, results), flatten(dtypes)), dtypes))
 
 
 def cast(value: Any, dtype: DType) -> Array:
-    """One result of a kernel, in its declared dtype."""
+    """Convert one result of a kernel to its declared dtype."""
     if type(value) is ndarray:
         if value.dtype is dtype:
             return value
@@ -154,7 +154,7 @@ def cast(value: Any, dtype: DType) -> Array:
 
 
 def cast_outputs(op: Op, result: Any, dtypes: tuple[Any, ...]) -> Any:
-    """What a kernel returned, as the op's function returns it."""
+    """Convert all that a kernel returned to the declared dtypes, in the form that the op's function returns."""
     if op.returns_one_value:
         return cast(result, dtypes[0])
     outputs = op.split(result)

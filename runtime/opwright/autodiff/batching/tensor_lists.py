@@ -23,7 +23,6 @@ from opwright.rules.shared import index_arrays
 from opwright_ops import raw
 
 _RESERVE = op_of(raw.TensorListReserve)
-SIZE_OPS = frozenset(map(op_of, (raw.TensorListElementShape, raw.Shape, raw.TensorListLength)))
 
 
 def get_item(size: Any, handle: Any, index: Any, element_shape: Any, element_dtype: Any) -> Any:

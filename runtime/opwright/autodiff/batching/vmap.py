@@ -28,7 +28,7 @@ from opwright.rules.list.items import holds_known_arrays
 from opwright_ops import raw
 
 _valid_calls: set[tuple[Any, ...]] = set()
-"""The signatures that `BatchTrace._check` has passed. Without it, `vmap(grad(f))` can take 1.5 times as long."""
+"""The calls whose conditions have been checked. Without it, `vmap` of a small gradient takes 1.5 times as long."""
 _MOST_VALID_CALLS = 4096
 
 
@@ -72,6 +72,8 @@ class _OpaqueListTracer(BatchTracer):
 
 
 class BatchTrace(Trace):
+    """One run of `vmap`. It calls each op once on whole batches if it can, and otherwise once for each example."""
+
     sees_stateful_ops = True  # Every example makes its own draw or update, even if the inputs are the same for all.
 
     def __init__(self, size: Any) -> None:
@@ -86,7 +88,7 @@ class BatchTrace(Trace):
             return value.value
         if value.dtype == VARIANT:
             return tensor_lists.broadcast_list(value, self.size)
-        return raw.BroadcastTo(value, joined_shape([self.size], value))
+        return raw.BroadcastTo(value, prepend_sizes([self.size], value))
 
     def _batch_or_one(self, value: Any) -> Any:
         return value.value if self.owns(value) else raw.ExpandDims(value, 0)
@@ -101,15 +103,15 @@ class BatchTrace(Trace):
                 return self._state.note_creation(op, call(*inputs))
         if (rule := find_rule(op)) and self._fits_rule(rule, op, inputs):
             if op.requires:
-                self._check(op, inputs, attrs, name)
+                self._check_one_example(op, inputs, attrs, name)
             with contextlib.suppress(TracerError):
                 return self._apply_rule(rule, op, inputs, attrs, call)
         # A batching rule or a decomposition would bypass what was registered, and the check of the op's domain.
         is_generated = device is None and not op.bindings.kernels and not op.bindings.gradient and not op.domain
         has_rule = op.is_elementwise or "batchwise" in op.traits or (op.batching and is_generated)
-        takes_batches = has_rule and self._is_regular(op, inputs)
+        takes_batches = has_rule and self._can_take_batches(op, inputs)
         if op.requires or (takes_batches and not op.is_elementwise):
-            self._check(op, inputs, attrs, name)
+            self._check_one_example(op, inputs, attrs, name)
         if not takes_batches:
             if op.decomposition and is_generated and "surrogate_gradient" not in op.traits:
                 return op.join(op.split(op.decomposition(*inputs, **attrs)))
@@ -117,7 +119,7 @@ class BatchTrace(Trace):
                 return self.no_examples(op, infer_call(op, inputs, attrs, name))
             return self.loop_over_batch(op, inputs, call)
         if op.is_elementwise:
-            result = call(*unflatten(self._aligned(flatten(inputs), fully=bool(op.requires)), inputs))
+            result = call(*unflatten(self._align_batch_axes(flatten(inputs), fully=bool(op.requires)), inputs))
         else:
             batch_of = self._batch_or_one if "broadcasts_batch" in op.traits else self.batch_of
             batches = [
@@ -171,16 +173,16 @@ class BatchTrace(Trace):
 
         return [wrap(place, value) if are_batches[place] else value for place, value in enumerate(values)]
 
-    def _is_regular(self, op: Op, inputs: Inputs) -> bool:
+    def _can_take_batches(self, op: Op, inputs: Inputs) -> bool:
         """Whether the call differs between examples only in the elements of its arrays."""
         statics = flatten(value for value, argument in zip(inputs, op.inputs, strict=True) if argument.static)
-        if op.is_stateful or any(map(self.owns, statics)) or any(map(self.is_loose, flatten(inputs))):
+        if op.is_stateful or any(map(self.owns, statics)) or any(map(self.is_unstackable, flatten(inputs))):
             return False
         if op.is_elementwise and op.shape:  # its own shape rule may give a meaning to operands that do not broadcast
             return shapes.broadcasts(*(shapes.with_unknowns(value.shape) for value in flatten(inputs)))
         return True
 
-    def is_loose(self, value: Any) -> bool:
+    def is_unstackable(self, value: Any) -> bool:
         """Whether its examples cannot be stacked in an array: they are handles, or ragged."""
         return bool(value.dtype.names) or self.is_ragged(value)
 
@@ -188,8 +190,8 @@ class BatchTrace(Trace):
         """Whether its examples are of unknown rank, or are held apart because they may differ in shape."""
         return value.shape is None or (self.owns(value) and type(value.value) is tuple)
 
-    def _check(self, op: Op, inputs: Inputs, attrs: Attrs, name: str | None) -> None:
-        """A batch may pass conditions that its examples fail, so test one example, unless its like has passed."""
+    def _check_one_example(self, op: Op, inputs: Inputs, attrs: Attrs, name: str | None) -> None:
+        """Check the op's conditions on one example, since a batch may pass conditions that its examples fail."""
         key: list[Any] = [op, repr(attrs)]
         for argument, given in zip(op.inputs, inputs, strict=True):
             for value in flatten([given]):
@@ -202,7 +204,7 @@ class BatchTrace(Trace):
                 _valid_calls.clear()
             _valid_calls.add(signature)
 
-    def _aligned(self, values: Sequence[Any], fully: bool) -> list[Any]:
+    def _align_batch_axes(self, values: Sequence[Any], fully: bool) -> list[Any]:
         """Operands of an elementwise op, such that broadcasting lines up their batch axes."""
         rank = max(len(value.shape) for value in values)
         aligned = []
@@ -228,15 +230,16 @@ class BatchTrace(Trace):
             if written is None:
                 written = () if "reads_state" in op.traits else handles
             self._state.record(op, handles, written)
-        columns = list(map(self._examples, flatten(inputs)))
+        columns = list(map(self._split_examples, flatten(inputs)))
         with self.suspend():
             results = [op.split(call(*unflatten([c[i] for c in columns], inputs))) for i in range(self.size)]
-        return op.join(unflatten(map(self._gathered, zip(*map(flatten, results), strict=True)), results[0]))
+        return op.join(unflatten(map(self._stack_examples, zip(*map(flatten, results), strict=True)), results[0]))
 
     def _shared_handles(self, inputs: Inputs) -> list[Any]:
         return [value for value in flatten(inputs) if value.dtype == RESOURCE and not self.owns(value)]
 
-    def _examples(self, value: Any) -> Any:
+    def _split_examples(self, value: Any) -> Any:
+        """Take a value apart into one for each example."""
         if not self.owns(value):
             return [value] * self.size
         if type(value.value) is tuple:
@@ -249,18 +252,20 @@ class BatchTrace(Trace):
             raise TracerError("vmap cannot take apart a tensor list whose items' shape is unknown")
         return tensor_lists.split_list(value.value, value.contents, self.size)
 
-    def _gathered(self, examples: tuple[Any, ...]) -> BatchTracer:
+    def _stack_examples(self, examples: tuple[Any, ...]) -> BatchTracer:
+        """Stack the examples' results, or keep them in a tuple if they are handles or may differ in shape."""
         first = examples[0]
         stacks = not first.dtype.names and shapes.is_known(first.shape)
         return BatchTracer(self, raw.Pack(examples) if stacks and len({v.shape for v in examples}) == 1 else examples)
 
     def no_examples(self, op: Op, specs: Sequence[Any]) -> Any:
+        """The results of a call on an empty batch, given the specs of one example's results."""
         if not all(shapes.is_known(spec.shape) for spec in flatten(specs)):
             raise OpValueError(f"{op.name}: the result's shape is unknown for an empty batch")
         return op.join(unflatten((BatchTracer(self, np.zeros((0, *s.shape), s.dtype)) for s in flatten(specs)), specs))
 
 
-def joined_shape(leading: Sequence[Any], value: Any, start: int = 0) -> Any:
+def prepend_sizes(leading: Sequence[Any], value: Any, start: int = 0) -> Any:
     """The `leading` sizes, then those of `value` from axis `start` on."""
     if value.shape is None:
         return raw.ConcatV2([raw.Cast(leading, np.int64), raw.Shape(value, np.int64)[start:]], 0)
@@ -268,10 +273,17 @@ def joined_shape(leading: Sequence[Any], value: Any, start: int = 0) -> Any:
 
 
 def vmap(function: Callable[..., Any], in_axes: Any = 0, out_axes: Any = 0) -> Callable[..., Any]:
-    """`function` mapped over an axis of its arguments.
+    """Transform a function of one example into a function of a batch, without a loop wherever ops have batching rules.
 
-    `in_axes` is an axis, `None` for an argument that is not mapped, or these nested like the arguments;
-    `out_axes` likewise for the result. Keyword arguments are mapped over their first axis.
+    Args:
+        function: A function of arrays. Its arguments and results may be nested.
+        in_axes: The axis of each positional argument along which the examples lie, or `None` for an argument that they
+            share. One value serves for all; otherwise nest them like the arguments. Keyword arguments are mapped over
+            their first axis.
+        out_axes: Likewise, where the examples' axis goes in each result.
+
+    Returns:
+        A function that gives what calling `function` on each example and stacking the results would give.
     """
 
     @functools.wraps(function, updated=())
@@ -279,7 +291,7 @@ def vmap(function: Callable[..., Any], in_axes: Any = 0, out_axes: Any = 0) -> C
         leaves, structure = trees.flatten((args, kwargs))
         axes = trees.leaves_like(trees.flatten(args)[1], in_axes, "in_axes", spread=True)
         axes += [0] * (len(leaves) - len(axes))
-        batches = {i: _moved(as_traceable(leaves[i]), axis, 0) for i, axis in enumerate(axes) if axis is not None}
+        batches = {i: _move_axis(as_traceable(leaves[i]), axis, 0) for i, axis in enumerate(axes) if axis is not None}
         sizes = {batch.shape[0] for batch in batches.values()} - {None}
         if not batches or len(sizes) > 1:
             raise OpValueError(f"vmap needs mapped arguments that agree in size, got sizes {sorted(sizes)}")
@@ -295,13 +307,14 @@ def vmap(function: Callable[..., Any], in_axes: Any = 0, out_axes: Any = 0) -> C
             traced_args, traced_kwargs = trees.unflatten(structure, traced)
             outputs, output_structure = trees.flatten(function(*traced_args, **traced_kwargs))
             places = trees.leaves_like(output_structure, out_axes, "out_axes", spread=True)
-            results = [_unbatched(trace, as_operand(o), axis) for o, axis in zip(outputs, places, strict=True)]
+            results = [_unwrap_batch(trace, as_operand(o), axis) for o, axis in zip(outputs, places, strict=True)]
         return trees.unflatten(output_structure, map(wrap, results))
 
     return mapped
 
 
-def _unbatched(trace: BatchTrace, output: Any, axis: int | None) -> Any:
+def _unwrap_batch(trace: BatchTrace, output: Any, axis: int | None) -> Any:
+    """Unwrap a result of the mapped function, with its examples along `axis`."""
     if axis is None:
         if trace.owns(output):
             raise OpValueError("out_axes is None for a result that differs between examples")
@@ -312,11 +325,11 @@ def _unbatched(trace: BatchTrace, output: Any, axis: int | None) -> Any:
     if type(batch) is tuple and not all(shapes.compatible(example.shape, batch[0].shape) for example in batch):
         raise OpValueError("under vmap, a result must have the same shape for every example")
     batch = raw.Pack(batch) if type(batch) is tuple else batch
-    batch = batch if axis == 0 else _moved(batch, 0, axis)
+    batch = batch if axis == 0 else _move_axis(batch, 0, axis)
     return batch.copy() if isinstance(batch, np.ndarray) and not batch.flags.writeable else batch
 
 
-def _moved(value: Any, source: int, destination: int) -> Any:
+def _move_axis(value: Any, source: int, destination: int) -> Any:
     if value.shape is None:
         raise TracerError("vmap needs to know the rank of what it maps over")
     order = list(range(len(value.shape)))

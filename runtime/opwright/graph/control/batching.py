@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from opwright.autodiff.batching.tensor_lists import SIZE_OPS
+from opwright.autodiff.batching.registered_rules import has_shared_results
 from opwright.autodiff.batching.vmap import BatchTrace, BatchTracer
 from opwright.core.dtypes import RESOURCE
 from opwright.core.errors import OpError, TracerError
@@ -23,7 +23,9 @@ def run_on_batches(trace: BatchTrace, call: Control, run_looped: Callable[[], An
     """
     if trace.owns(call.selector) or any(function.is_stateful for function in call.functions):
         return None
-    dependence = Dependence(lambda node, _: () if node.op in SIZE_OPS else node.results, follows_predicates=True)
+    dependence = Dependence(
+        lambda node, _: () if has_shared_results(node.op) else node.results, follows_predicates=True
+    )
     takes = list(map(trace.owns, call.arguments))
     gives = dependence.of_call(call, takes)
     by_function = [gives] * len(call.functions)
