@@ -1,0 +1,62 @@
+"""No module depends on itself, however late an import is made. Imports for type checkers alone do not count."""
+
+import ast
+import graphlib
+import importlib.util
+import re
+from pathlib import Path
+
+import grimp
+import pytest
+
+# Generated packages are left out: their gradients are written in ops, so their modules have to refer to each other.
+PACKAGES = ("opwright", "opwright_gen")
+
+
+def find_named_modules(source):
+    """The modules that this source names in a call of `LazyModule` or `import_module`."""
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.Call) and ast.unparse(node.func).endswith(("LazyModule", "import_module")):
+            name = node.args[0]
+            if isinstance(name, ast.Constant):
+                yield name.value
+            else:
+                assert not re.search("opwright|__package__", ast.unparse(name)), f"spell out {ast.unparse(name)}"
+
+
+def find_cycle(*packages):
+    graph = grimp.build_graph(*packages, exclude_type_checking_imports=True, cache_dir=None)
+    imports = {module: graph.find_modules_directly_imported_by(module) for module in graph.modules}
+    for package in packages:
+        root = Path(importlib.util.find_spec(package).origin).parent
+        for path in root.rglob("*.py"):
+            module = ".".join(path.relative_to(root.parent).with_suffix("").parts).removesuffix(".__init__")
+            imports.setdefault(module, set()).update(find_named_modules(path.read_text(encoding="utf-8")))
+    try:
+        graphlib.TopologicalSorter(imports).prepare()
+    except graphlib.CycleError as error:
+        return error.args[1][::-1]
+    return None
+
+
+def test_no_modules_import_each_other():
+    cycle = find_cycle(*PACKAGES)
+    assert cycle is None, " imports ".join(cycle)
+
+
+@pytest.mark.parametrize(
+    ("way_back", "is_cycle"),
+    [
+        ("import sample.first", True),
+        ("def late():\n    from sample import first", True),
+        ("first = LazyModule('sample.first')", True),
+        ("first = importlib.import_module('sample.first')", True),
+        ("if TYPE_CHECKING:\n    import sample.first", False),
+    ],
+)
+def test_every_kind_of_import_is_seen(tmp_path, monkeypatch, way_back, is_cycle):
+    (tmp_path / "sample").mkdir()
+    for name, source in {"__init__": "", "first": "import sample.second", "second": way_back}.items():
+        (tmp_path / "sample" / f"{name}.py").write_text(source)
+    monkeypatch.syspath_prepend(tmp_path)
+    assert (find_cycle("sample") is not None) == is_cycle
