@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from . import math_ops as math_ops
     from . import nn_ops as nn_ops
     from . import parsing_ops as parsing_ops
+    from . import quantized_ops as quantized_ops
     from . import random_ops as random_ops
     from . import resource_variable_ops as resource_variable_ops
     from . import rnn_ops as rnn_ops
@@ -72,6 +73,9 @@ if TYPE_CHECKING:
     from .array_ops import guarantee_const as guarantee_const
     from .array_ops import identity as identity
     from .array_ops import identity_n as identity_n
+    from .array_ops import inplace_add as inplace_add
+    from .array_ops import inplace_sub as inplace_sub
+    from .array_ops import inplace_update as inplace_update
     from .array_ops import invert_permutation as invert_permutation
     from .array_ops import list_diff as list_diff
     from .array_ops import lower_bound as lower_bound
@@ -151,6 +155,7 @@ if TYPE_CHECKING:
     from .bitwise_ops import population_count as population_count
     from .bitwise_ops import right_shift as right_shift
     from .control_flow_ops import assert_ as assert_
+    from .control_flow_ops import batch_function as batch_function
     from .control_flow_ops import case as case
     from .control_flow_ops import if_ as if_
     from .control_flow_ops import no_op as no_op
@@ -159,8 +164,12 @@ if TYPE_CHECKING:
     from .control_flow_ops import stateless_case as stateless_case
     from .control_flow_ops import stateless_if as stateless_if
     from .control_flow_ops import stateless_while as stateless_while
+    from .control_flow_ops import to_bool as to_bool
     from .control_flow_ops import while_ as while_
+    from .ctc_ops import ctc_beam_search_decoder as ctc_beam_search_decoder
     from .ctc_ops import ctc_greedy_decoder as ctc_greedy_decoder
+    from .ctc_ops import ctc_loss as ctc_loss
+    from .ctc_ops import edit_distance as edit_distance
     from .image_ops import adjust_contrastv2 as adjust_contrastv2
     from .image_ops import adjust_hue as adjust_hue
     from .image_ops import adjust_saturation as adjust_saturation
@@ -168,6 +177,19 @@ if TYPE_CHECKING:
     from .image_ops import crop_and_resize as crop_and_resize
     from .image_ops import crop_and_resize_grad_boxes as crop_and_resize_grad_boxes
     from .image_ops import crop_and_resize_grad_image as crop_and_resize_grad_image
+    from .image_ops import decode_and_crop_jpeg as decode_and_crop_jpeg
+    from .image_ops import decode_bmp as decode_bmp
+    from .image_ops import decode_gif as decode_gif
+    from .image_ops import decode_image as decode_image
+    from .image_ops import decode_jpeg as decode_jpeg
+    from .image_ops import decode_png as decode_png
+    from .image_ops import decode_webp as decode_webp
+    from .image_ops import encode_jpeg as encode_jpeg
+    from .image_ops import encode_jpeg_variable_quality as encode_jpeg_variable_quality
+    from .image_ops import encode_png as encode_png
+    from .image_ops import extract_glimpse as extract_glimpse
+    from .image_ops import extract_glimpse_v2 as extract_glimpse_v2
+    from .image_ops import extract_jpeg_shape as extract_jpeg_shape
     from .image_ops import hsv_to_rgb as hsv_to_rgb
     from .image_ops import image_projective_transform_v2 as image_projective_transform_v2
     from .image_ops import image_projective_transform_v3 as image_projective_transform_v3
@@ -176,6 +198,7 @@ if TYPE_CHECKING:
     from .image_ops import non_max_suppression_v3 as non_max_suppression_v3
     from .image_ops import non_max_suppression_v4 as non_max_suppression_v4
     from .image_ops import non_max_suppression_v5 as non_max_suppression_v5
+    from .image_ops import non_max_suppression_with_overlaps as non_max_suppression_with_overlaps
     from .image_ops import resize_area as resize_area
     from .image_ops import resize_bicubic as resize_bicubic
     from .image_ops import resize_bicubic_grad as resize_bicubic_grad
@@ -186,8 +209,10 @@ if TYPE_CHECKING:
     from .image_ops import rgb_to_hsv as rgb_to_hsv
     from .image_ops import scale_and_translate as scale_and_translate
     from .io_ops import merge_v2_checkpoints as merge_v2_checkpoints
+    from .io_ops import read_file as read_file
     from .io_ops import restore_v2 as restore_v2
     from .io_ops import save_v2 as save_v2
+    from .io_ops import write_file as write_file
     from .linalg_ops import cholesky as cholesky
     from .linalg_ops import eig as eig
     from .linalg_ops import einsum as einsum
@@ -372,6 +397,8 @@ if TYPE_CHECKING:
     from .math_ops import xlog1py as xlog1py
     from .math_ops import xlogy as xlogy
     from .math_ops import zeta as zeta
+    from .nn_ops import fused_conv2d as fused_conv2d
+    from .nn_ops import fused_mat_mul as fused_mat_mul
     from .nn_ops import avg_pool as avg_pool
     from .nn_ops import avg_pool3d as avg_pool3d
     from .nn_ops import avg_pool3d_grad as avg_pool3d_grad
@@ -380,6 +407,7 @@ if TYPE_CHECKING:
     from .nn_ops import bias_add as bias_add
     from .nn_ops import bias_add_grad as bias_add_grad
     from .nn_ops import bias_add_v1 as bias_add_v1
+    from .nn_ops import conv as conv
     from .nn_ops import conv2d as conv2d
     from .nn_ops import conv2d_backprop_filter as conv2d_backprop_filter
     from .nn_ops import conv2d_backprop_input as conv2d_backprop_input
@@ -401,6 +429,7 @@ if TYPE_CHECKING:
     from .nn_ops import fused_batch_norm_grad_v3 as fused_batch_norm_grad_v3
     from .nn_ops import fused_batch_norm_v2 as fused_batch_norm_v2
     from .nn_ops import fused_batch_norm_v3 as fused_batch_norm_v3
+    from .nn_ops import fused_depthwise_conv2d_native as fused_depthwise_conv2d_native
     from .nn_ops import fused_pad_conv2d as fused_pad_conv2d
     from .nn_ops import fused_resize_and_pad_conv2d as fused_resize_and_pad_conv2d
     from .nn_ops import in_top_k as in_top_k
@@ -421,6 +450,7 @@ if TYPE_CHECKING:
     from .nn_ops import max_pool_v2 as max_pool_v2
     from .nn_ops import max_pool_with_argmax as max_pool_with_argmax
     from .nn_ops import nth_element as nth_element
+    from .nn_ops import prelu as prelu
     from .nn_ops import relu as relu
     from .nn_ops import relu6 as relu6
     from .nn_ops import relu6_grad as relu6_grad
@@ -436,13 +466,40 @@ if TYPE_CHECKING:
     from .nn_ops import sparse_softmax_cross_entropy_with_logits as sparse_softmax_cross_entropy_with_logits
     from .nn_ops import top_k as top_k
     from .nn_ops import top_kv2 as top_kv2
+    from .parsing_ops import decode_base64 as decode_base64
+    from .parsing_ops import decode_csv as decode_csv
+    from .parsing_ops import decode_padded_raw as decode_padded_raw
+    from .parsing_ops import decode_raw as decode_raw
+    from .parsing_ops import encode_base64 as encode_base64
     from .parsing_ops import parse_example as parse_example
     from .parsing_ops import parse_example_v2 as parse_example_v2
+    from .parsing_ops import parse_sequence_example as parse_sequence_example
+    from .parsing_ops import parse_sequence_example_v2 as parse_sequence_example_v2
+    from .parsing_ops import parse_single_example as parse_single_example
+    from .parsing_ops import parse_single_sequence_example as parse_single_sequence_example
+    from .parsing_ops import parse_tensor as parse_tensor
+    from .parsing_ops import serialize_tensor as serialize_tensor
+    from .quantized_ops import quantize_down_and_shrink_range as quantize_down_and_shrink_range
+    from .quantized_ops import quantized_add as quantized_add
+    from .quantized_ops import quantized_avg_pool as quantized_avg_pool
+    from .quantized_ops import quantized_bias_add as quantized_bias_add
+    from .quantized_ops import quantized_concat as quantized_concat
+    from .quantized_ops import quantized_conv2d as quantized_conv2d
+    from .quantized_ops import quantized_mat_mul as quantized_mat_mul
+    from .quantized_ops import quantized_max_pool as quantized_max_pool
+    from .quantized_ops import quantized_mul as quantized_mul
+    from .quantized_ops import quantized_relu as quantized_relu
+    from .quantized_ops import quantized_relu6 as quantized_relu6
+    from .quantized_ops import quantized_reshape as quantized_reshape
+    from .quantized_ops import requantization_range as requantization_range
+    from .quantized_ops import requantize as requantize
     from .random_ops import multinomial as multinomial
     from .random_ops import random_shuffle as random_shuffle
     from .random_ops import random_standard_normal as random_standard_normal
     from .random_ops import random_uniform as random_uniform
     from .random_ops import random_uniform_int as random_uniform_int
+    from .random_ops import rng_read_and_skip as rng_read_and_skip
+    from .random_ops import rng_skip as rng_skip
     from .random_ops import stateless_random_get_alg as stateless_random_get_alg
     from .random_ops import stateless_random_get_key_counter as stateless_random_get_key_counter
     from .random_ops import stateless_random_normal as stateless_random_normal
@@ -545,7 +602,9 @@ if TYPE_CHECKING:
     from .array_defs import UniqueWithCountsOutput as UniqueWithCountsOutput
     from .array_defs import UniqueWithCountsV2Output as UniqueWithCountsV2Output
     from .audio_defs import DecodeWavOutput as DecodeWavOutput
+    from .ctc_defs import CTCBeamSearchDecoderOutput as CTCBeamSearchDecoderOutput
     from .ctc_defs import CTCGreedyDecoderOutput as CTCGreedyDecoderOutput
+    from .ctc_defs import CTCLossOutput as CTCLossOutput
     from .image_defs import CombinedNonMaxSuppressionOutput as CombinedNonMaxSuppressionOutput
     from .image_defs import NonMaxSuppressionV4Output as NonMaxSuppressionV4Output
     from .image_defs import NonMaxSuppressionV5Output as NonMaxSuppressionV5Output
@@ -572,6 +631,24 @@ if TYPE_CHECKING:
     from .nn_defs import TopKV2Output as TopKV2Output
     from .parsing_defs import ParseExampleOutput as ParseExampleOutput
     from .parsing_defs import ParseExampleV2Output as ParseExampleV2Output
+    from .parsing_defs import ParseSequenceExampleOutput as ParseSequenceExampleOutput
+    from .parsing_defs import ParseSequenceExampleV2Output as ParseSequenceExampleV2Output
+    from .parsing_defs import ParseSingleExampleOutput as ParseSingleExampleOutput
+    from .parsing_defs import ParseSingleSequenceExampleOutput as ParseSingleSequenceExampleOutput
+    from .quantized_defs import QuantizeDownAndShrinkRangeOutput as QuantizeDownAndShrinkRangeOutput
+    from .quantized_defs import QuantizedAddOutput as QuantizedAddOutput
+    from .quantized_defs import QuantizedAvgPoolOutput as QuantizedAvgPoolOutput
+    from .quantized_defs import QuantizedBiasAddOutput as QuantizedBiasAddOutput
+    from .quantized_defs import QuantizedConcatOutput as QuantizedConcatOutput
+    from .quantized_defs import QuantizedConv2DOutput as QuantizedConv2DOutput
+    from .quantized_defs import QuantizedMatMulOutput as QuantizedMatMulOutput
+    from .quantized_defs import QuantizedMaxPoolOutput as QuantizedMaxPoolOutput
+    from .quantized_defs import QuantizedMulOutput as QuantizedMulOutput
+    from .quantized_defs import QuantizedReluOutput as QuantizedReluOutput
+    from .quantized_defs import QuantizedRelu6Output as QuantizedRelu6Output
+    from .quantized_defs import QuantizedReshapeOutput as QuantizedReshapeOutput
+    from .quantized_defs import RequantizationRangeOutput as RequantizationRangeOutput
+    from .quantized_defs import RequantizeOutput as RequantizeOutput
     from .random_defs import StatelessRandomGetKeyCounterOutput as StatelessRandomGetKeyCounterOutput
     from .rnn_defs import BlockLSTMOutput as BlockLSTMOutput
     from .rnn_defs import BlockLSTMV2Output as BlockLSTMV2Output
@@ -602,6 +679,7 @@ else:
             "math_ops": "math_ops",
             "nn_ops": "nn_ops",
             "parsing_ops": "parsing_ops",
+            "quantized_ops": "quantized_ops",
             "random_ops": "random_ops",
             "resource_variable_ops": "resource_variable_ops",
             "rnn_ops": "rnn_ops",
@@ -649,6 +727,9 @@ else:
             "guarantee_const": "array_ops:guarantee_const",
             "identity": "array_ops:identity",
             "identity_n": "array_ops:identity_n",
+            "inplace_add": "array_ops:inplace_add",
+            "inplace_sub": "array_ops:inplace_sub",
+            "inplace_update": "array_ops:inplace_update",
             "invert_permutation": "array_ops:invert_permutation",
             "list_diff": "array_ops:list_diff",
             "lower_bound": "array_ops:lower_bound",
@@ -728,6 +809,7 @@ else:
             "population_count": "bitwise_ops:population_count",
             "right_shift": "bitwise_ops:right_shift",
             "assert_": "control_flow_ops:assert_",
+            "batch_function": "control_flow_ops:batch_function",
             "case": "control_flow_ops:case",
             "if_": "control_flow_ops:if_",
             "no_op": "control_flow_ops:no_op",
@@ -736,8 +818,12 @@ else:
             "stateless_case": "control_flow_ops:stateless_case",
             "stateless_if": "control_flow_ops:stateless_if",
             "stateless_while": "control_flow_ops:stateless_while",
+            "to_bool": "control_flow_ops:to_bool",
             "while_": "control_flow_ops:while_",
+            "ctc_beam_search_decoder": "ctc_ops:ctc_beam_search_decoder",
             "ctc_greedy_decoder": "ctc_ops:ctc_greedy_decoder",
+            "ctc_loss": "ctc_ops:ctc_loss",
+            "edit_distance": "ctc_ops:edit_distance",
             "adjust_contrastv2": "image_ops:adjust_contrastv2",
             "adjust_hue": "image_ops:adjust_hue",
             "adjust_saturation": "image_ops:adjust_saturation",
@@ -745,6 +831,19 @@ else:
             "crop_and_resize": "image_ops:crop_and_resize",
             "crop_and_resize_grad_boxes": "image_ops:crop_and_resize_grad_boxes",
             "crop_and_resize_grad_image": "image_ops:crop_and_resize_grad_image",
+            "decode_and_crop_jpeg": "image_ops:decode_and_crop_jpeg",
+            "decode_bmp": "image_ops:decode_bmp",
+            "decode_gif": "image_ops:decode_gif",
+            "decode_image": "image_ops:decode_image",
+            "decode_jpeg": "image_ops:decode_jpeg",
+            "decode_png": "image_ops:decode_png",
+            "decode_webp": "image_ops:decode_webp",
+            "encode_jpeg": "image_ops:encode_jpeg",
+            "encode_jpeg_variable_quality": "image_ops:encode_jpeg_variable_quality",
+            "encode_png": "image_ops:encode_png",
+            "extract_glimpse": "image_ops:extract_glimpse",
+            "extract_glimpse_v2": "image_ops:extract_glimpse_v2",
+            "extract_jpeg_shape": "image_ops:extract_jpeg_shape",
             "hsv_to_rgb": "image_ops:hsv_to_rgb",
             "image_projective_transform_v2": "image_ops:image_projective_transform_v2",
             "image_projective_transform_v3": "image_ops:image_projective_transform_v3",
@@ -753,6 +852,7 @@ else:
             "non_max_suppression_v3": "image_ops:non_max_suppression_v3",
             "non_max_suppression_v4": "image_ops:non_max_suppression_v4",
             "non_max_suppression_v5": "image_ops:non_max_suppression_v5",
+            "non_max_suppression_with_overlaps": "image_ops:non_max_suppression_with_overlaps",
             "resize_area": "image_ops:resize_area",
             "resize_bicubic": "image_ops:resize_bicubic",
             "resize_bicubic_grad": "image_ops:resize_bicubic_grad",
@@ -763,8 +863,10 @@ else:
             "rgb_to_hsv": "image_ops:rgb_to_hsv",
             "scale_and_translate": "image_ops:scale_and_translate",
             "merge_v2_checkpoints": "io_ops:merge_v2_checkpoints",
+            "read_file": "io_ops:read_file",
             "restore_v2": "io_ops:restore_v2",
             "save_v2": "io_ops:save_v2",
+            "write_file": "io_ops:write_file",
             "cholesky": "linalg_ops:cholesky",
             "eig": "linalg_ops:eig",
             "einsum": "linalg_ops:einsum",
@@ -949,6 +1051,8 @@ else:
             "xlog1py": "math_ops:xlog1py",
             "xlogy": "math_ops:xlogy",
             "zeta": "math_ops:zeta",
+            "fused_conv2d": "nn_ops:fused_conv2d",
+            "fused_mat_mul": "nn_ops:fused_mat_mul",
             "avg_pool": "nn_ops:avg_pool",
             "avg_pool3d": "nn_ops:avg_pool3d",
             "avg_pool3d_grad": "nn_ops:avg_pool3d_grad",
@@ -957,6 +1061,7 @@ else:
             "bias_add": "nn_ops:bias_add",
             "bias_add_grad": "nn_ops:bias_add_grad",
             "bias_add_v1": "nn_ops:bias_add_v1",
+            "conv": "nn_ops:conv",
             "conv2d": "nn_ops:conv2d",
             "conv2d_backprop_filter": "nn_ops:conv2d_backprop_filter",
             "conv2d_backprop_input": "nn_ops:conv2d_backprop_input",
@@ -978,6 +1083,7 @@ else:
             "fused_batch_norm_grad_v3": "nn_ops:fused_batch_norm_grad_v3",
             "fused_batch_norm_v2": "nn_ops:fused_batch_norm_v2",
             "fused_batch_norm_v3": "nn_ops:fused_batch_norm_v3",
+            "fused_depthwise_conv2d_native": "nn_ops:fused_depthwise_conv2d_native",
             "fused_pad_conv2d": "nn_ops:fused_pad_conv2d",
             "fused_resize_and_pad_conv2d": "nn_ops:fused_resize_and_pad_conv2d",
             "in_top_k": "nn_ops:in_top_k",
@@ -998,6 +1104,7 @@ else:
             "max_pool_v2": "nn_ops:max_pool_v2",
             "max_pool_with_argmax": "nn_ops:max_pool_with_argmax",
             "nth_element": "nn_ops:nth_element",
+            "prelu": "nn_ops:prelu",
             "relu": "nn_ops:relu",
             "relu6": "nn_ops:relu6",
             "relu6_grad": "nn_ops:relu6_grad",
@@ -1013,13 +1120,40 @@ else:
             "sparse_softmax_cross_entropy_with_logits": "nn_ops:sparse_softmax_cross_entropy_with_logits",
             "top_k": "nn_ops:top_k",
             "top_kv2": "nn_ops:top_kv2",
+            "decode_base64": "parsing_ops:decode_base64",
+            "decode_csv": "parsing_ops:decode_csv",
+            "decode_padded_raw": "parsing_ops:decode_padded_raw",
+            "decode_raw": "parsing_ops:decode_raw",
+            "encode_base64": "parsing_ops:encode_base64",
             "parse_example": "parsing_ops:parse_example",
             "parse_example_v2": "parsing_ops:parse_example_v2",
+            "parse_sequence_example": "parsing_ops:parse_sequence_example",
+            "parse_sequence_example_v2": "parsing_ops:parse_sequence_example_v2",
+            "parse_single_example": "parsing_ops:parse_single_example",
+            "parse_single_sequence_example": "parsing_ops:parse_single_sequence_example",
+            "parse_tensor": "parsing_ops:parse_tensor",
+            "serialize_tensor": "parsing_ops:serialize_tensor",
+            "quantize_down_and_shrink_range": "quantized_ops:quantize_down_and_shrink_range",
+            "quantized_add": "quantized_ops:quantized_add",
+            "quantized_avg_pool": "quantized_ops:quantized_avg_pool",
+            "quantized_bias_add": "quantized_ops:quantized_bias_add",
+            "quantized_concat": "quantized_ops:quantized_concat",
+            "quantized_conv2d": "quantized_ops:quantized_conv2d",
+            "quantized_mat_mul": "quantized_ops:quantized_mat_mul",
+            "quantized_max_pool": "quantized_ops:quantized_max_pool",
+            "quantized_mul": "quantized_ops:quantized_mul",
+            "quantized_relu": "quantized_ops:quantized_relu",
+            "quantized_relu6": "quantized_ops:quantized_relu6",
+            "quantized_reshape": "quantized_ops:quantized_reshape",
+            "requantization_range": "quantized_ops:requantization_range",
+            "requantize": "quantized_ops:requantize",
             "multinomial": "random_ops:multinomial",
             "random_shuffle": "random_ops:random_shuffle",
             "random_standard_normal": "random_ops:random_standard_normal",
             "random_uniform": "random_ops:random_uniform",
             "random_uniform_int": "random_ops:random_uniform_int",
+            "rng_read_and_skip": "random_ops:rng_read_and_skip",
+            "rng_skip": "random_ops:rng_skip",
             "stateless_random_get_alg": "random_ops:stateless_random_get_alg",
             "stateless_random_get_key_counter": "random_ops:stateless_random_get_key_counter",
             "stateless_random_normal": "random_ops:stateless_random_normal",
@@ -1122,7 +1256,9 @@ else:
             "UniqueWithCountsOutput": "array_defs:UniqueWithCountsOutput",
             "UniqueWithCountsV2Output": "array_defs:UniqueWithCountsV2Output",
             "DecodeWavOutput": "audio_defs:DecodeWavOutput",
+            "CTCBeamSearchDecoderOutput": "ctc_defs:CTCBeamSearchDecoderOutput",
             "CTCGreedyDecoderOutput": "ctc_defs:CTCGreedyDecoderOutput",
+            "CTCLossOutput": "ctc_defs:CTCLossOutput",
             "CombinedNonMaxSuppressionOutput": "image_defs:CombinedNonMaxSuppressionOutput",
             "NonMaxSuppressionV4Output": "image_defs:NonMaxSuppressionV4Output",
             "NonMaxSuppressionV5Output": "image_defs:NonMaxSuppressionV5Output",
@@ -1149,6 +1285,24 @@ else:
             "TopKV2Output": "nn_defs:TopKV2Output",
             "ParseExampleOutput": "parsing_defs:ParseExampleOutput",
             "ParseExampleV2Output": "parsing_defs:ParseExampleV2Output",
+            "ParseSequenceExampleOutput": "parsing_defs:ParseSequenceExampleOutput",
+            "ParseSequenceExampleV2Output": "parsing_defs:ParseSequenceExampleV2Output",
+            "ParseSingleExampleOutput": "parsing_defs:ParseSingleExampleOutput",
+            "ParseSingleSequenceExampleOutput": "parsing_defs:ParseSingleSequenceExampleOutput",
+            "QuantizeDownAndShrinkRangeOutput": "quantized_defs:QuantizeDownAndShrinkRangeOutput",
+            "QuantizedAddOutput": "quantized_defs:QuantizedAddOutput",
+            "QuantizedAvgPoolOutput": "quantized_defs:QuantizedAvgPoolOutput",
+            "QuantizedBiasAddOutput": "quantized_defs:QuantizedBiasAddOutput",
+            "QuantizedConcatOutput": "quantized_defs:QuantizedConcatOutput",
+            "QuantizedConv2DOutput": "quantized_defs:QuantizedConv2DOutput",
+            "QuantizedMatMulOutput": "quantized_defs:QuantizedMatMulOutput",
+            "QuantizedMaxPoolOutput": "quantized_defs:QuantizedMaxPoolOutput",
+            "QuantizedMulOutput": "quantized_defs:QuantizedMulOutput",
+            "QuantizedReluOutput": "quantized_defs:QuantizedReluOutput",
+            "QuantizedRelu6Output": "quantized_defs:QuantizedRelu6Output",
+            "QuantizedReshapeOutput": "quantized_defs:QuantizedReshapeOutput",
+            "RequantizationRangeOutput": "quantized_defs:RequantizationRangeOutput",
+            "RequantizeOutput": "quantized_defs:RequantizeOutput",
             "StatelessRandomGetKeyCounterOutput": "random_defs:StatelessRandomGetKeyCounterOutput",
             "BlockLSTMOutput": "rnn_defs:BlockLSTMOutput",
             "BlockLSTMV2Output": "rnn_defs:BlockLSTMV2Output",

@@ -1719,6 +1719,117 @@ IDENTITY_N = rt.Op(
 )
 
 
+# InplaceAdd, defined at array/row_updates.yaml:30
+def inplace_add_decomposition(x: Any, i: Any, v: Any) -> Any:
+    return _raw.TensorScatterAdd(x, _raw.ExpandDims(_raw.FloorMod(i, _raw.Shape(x)[0]), 1), v)
+
+
+def inplace_add_shape(x: Any, i: Any, v: Any) -> Any:
+    return x.shape
+
+
+INPLACE_ADD = rt.Op(
+    name="InplaceAdd",
+    category="array",
+    location="array/row_updates.yaml:30",
+    inputs=(rt.Argument("x", "T"), rt.Argument("i", "int32"), rt.Argument("v", "T")),
+    outputs=(rt.Argument("y", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("number",), inferred=True),),
+    decomposition=inplace_add_decomposition,
+    requires=(
+        rt.Requirement(
+            "there must be one row of `v` for each index, in the shape of a row of `x`", lambda x: x.ndim >= 1
+        ),
+        rt.Requirement(
+            "there must be one row of `v` for each index, in the shape of a row of `x`", lambda i: i.ndim == 1
+        ),
+        rt.Requirement(
+            "there must be one row of `v` for each index, in the shape of a row of `x`",
+            lambda x, i, v: v.shape == i.shape + x.shape[1:],
+        ),
+        rt.Requirement("an array without rows has none to change", lambda x, i: x.shape[0] > 0 or i.size == 0),
+    ),
+    shape=inplace_add_shape,
+    gradient=lambda: _gradients.INPLACE_ADD,
+    examples=lambda: (rt.Example({"x": [1, 2, 3], "i": [-1], "v": [10]}, {"y": [1, 2, 13]}),),
+    samples=lambda: [{"x": {"shape": (4, 2)}, "i": {"value": [2, -1]}, "v": {"shape": (2, 2)}}],
+)
+
+
+# InplaceSub, defined at array/row_updates.yaml:37
+def inplace_sub_decomposition(x: Any, i: Any, v: Any) -> Any:
+    return _raw.TensorScatterSub(x, _raw.ExpandDims(_raw.FloorMod(i, _raw.Shape(x)[0]), 1), v)
+
+
+def inplace_sub_shape(x: Any, i: Any, v: Any) -> Any:
+    return x.shape
+
+
+INPLACE_SUB = rt.Op(
+    name="InplaceSub",
+    category="array",
+    location="array/row_updates.yaml:37",
+    inputs=(rt.Argument("x", "T"), rt.Argument("i", "int32"), rt.Argument("v", "T")),
+    outputs=(rt.Argument("y", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("number",), inferred=True),),
+    decomposition=inplace_sub_decomposition,
+    requires=(
+        rt.Requirement(
+            "there must be one row of `v` for each index, in the shape of a row of `x`", lambda x: x.ndim >= 1
+        ),
+        rt.Requirement(
+            "there must be one row of `v` for each index, in the shape of a row of `x`", lambda i: i.ndim == 1
+        ),
+        rt.Requirement(
+            "there must be one row of `v` for each index, in the shape of a row of `x`",
+            lambda x, i, v: v.shape == i.shape + x.shape[1:],
+        ),
+        rt.Requirement("an array without rows has none to change", lambda x, i: x.shape[0] > 0 or i.size == 0),
+    ),
+    shape=inplace_sub_shape,
+    gradient=lambda: _gradients.INPLACE_SUB,
+    examples=lambda: (rt.Example({"x": [1, 2, 3], "i": [-1], "v": [10]}, {"y": [1, 2, -7]}),),
+    samples=lambda: [{"x": {"shape": (4, 2)}, "i": {"value": [2, -1]}, "v": {"shape": (2, 2)}}],
+)
+
+
+# InplaceUpdate, defined at array/row_updates.yaml:21
+def inplace_update_decomposition(x: Any, i: Any, v: Any) -> Any:
+    return _raw.TensorScatterUpdate(x, _raw.ExpandDims(_raw.FloorMod(i, _raw.Shape(x)[0]), 1), v)
+
+
+def inplace_update_shape(x: Any, i: Any, v: Any) -> Any:
+    return x.shape
+
+
+INPLACE_UPDATE = rt.Op(
+    name="InplaceUpdate",
+    category="array",
+    location="array/row_updates.yaml:21",
+    inputs=(rt.Argument("x", "T"), rt.Argument("i", "int32"), rt.Argument("v", "T")),
+    outputs=(rt.Argument("y", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("number", "bool", "string"), inferred=True),),
+    decomposition=inplace_update_decomposition,
+    requires=(
+        rt.Requirement(
+            "there must be one row of `v` for each index, in the shape of a row of `x`", lambda x: x.ndim >= 1
+        ),
+        rt.Requirement(
+            "there must be one row of `v` for each index, in the shape of a row of `x`", lambda i: i.ndim == 1
+        ),
+        rt.Requirement(
+            "there must be one row of `v` for each index, in the shape of a row of `x`",
+            lambda x, i, v: v.shape == i.shape + x.shape[1:],
+        ),
+        rt.Requirement("an array without rows has none to change", lambda x, i: x.shape[0] > 0 or i.size == 0),
+    ),
+    shape=inplace_update_shape,
+    gradient=lambda: _gradients.INPLACE_UPDATE,
+    examples=lambda: (rt.Example({"x": [1, 2, 3], "i": [-1], "v": [10]}, {"y": [1, 2, 10]}),),
+    samples=lambda: [{"x": {"shape": (4, 2)}, "i": {"value": [2, -1]}, "v": {"shape": (2, 2)}}],
+)
+
+
 # InvertPermutation, defined at array/reordering.yaml:104
 def invert_permutation_kernel(x: Any) -> Any:
     return _array_reordering.invert_permutation(x)

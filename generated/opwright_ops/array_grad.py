@@ -487,6 +487,30 @@ IDENTITY_N: rt.Gradient = (
 )
 
 
+# InplaceAdd, defined at array/row_updates.yaml:30
+INPLACE_ADD: rt.Gradient = (
+    rt.ByDecomposition(),
+    None,
+    rt.ByDecomposition(),
+)
+
+
+# InplaceSub, defined at array/row_updates.yaml:37
+INPLACE_SUB: rt.Gradient = (
+    rt.ByDecomposition(),
+    None,
+    rt.ByDecomposition(),
+)
+
+
+# InplaceUpdate, defined at array/row_updates.yaml:21
+INPLACE_UPDATE: rt.Gradient = (
+    rt.ByDecomposition(),
+    None,
+    rt.ByDecomposition(),
+)
+
+
 # ListDiff, defined at array/searching.yaml:109
 def list_diff_vjp_x(grad: Any, x: Any, y: Any, out: Any, idx: Any, out_idx: Any) -> Any:
     return _array_searching.list_diff_gradient(grad.out, _fx.shape(x), idx)

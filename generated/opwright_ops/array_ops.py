@@ -1417,6 +1417,115 @@ def identity_n(input: Sequence[rt.Operand], *, name: str | None = None, device: 
 rt.implements(identity_n, _defs.IDENTITY_N)
 
 
+def inplace_add(
+    x: rt.NumericOperand,
+    i: rt.NumericOperand,
+    v: rt.NumericOperand,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Adds to some rows of an array.
+
+    Despite the name, `x` is left as it is. An index is taken modulo the number of rows.
+
+    Args:
+        x (T): The array, `[rows, ...]`.
+        i (int32): The rows to change, `[count]`.
+        v (T): A row for each index, `[count, ...]`.
+
+    Returns:
+        y (T): The changed copy, in the shape of `x`.
+
+    Dtypes:
+        T: number
+
+    Requires:
+        there must be one row of `v` for each index, in the shape of a row of `x`
+        an array without rows has none to change
+
+    Examples:
+        inplace_add([1, 2, 3], [-1], [10])  # [1, 2, 13]
+
+    Op `InplaceAdd`, defined at array/row_updates.yaml:30.
+    """
+    return _defs.INPLACE_ADD.call(x, i, v, name, device)
+
+
+rt.implements(inplace_add, _defs.INPLACE_ADD)
+
+
+def inplace_sub(
+    x: rt.NumericOperand,
+    i: rt.NumericOperand,
+    v: rt.NumericOperand,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Subtracts from some rows of an array.
+
+    Despite the name, `x` is left as it is. An index is taken modulo the number of rows.
+
+    Args:
+        x (T): The array, `[rows, ...]`.
+        i (int32): The rows to change, `[count]`.
+        v (T): A row for each index, `[count, ...]`.
+
+    Returns:
+        y (T): The changed copy, in the shape of `x`.
+
+    Dtypes:
+        T: number
+
+    Requires:
+        there must be one row of `v` for each index, in the shape of a row of `x`
+        an array without rows has none to change
+
+    Examples:
+        inplace_sub([1, 2, 3], [-1], [10])  # [1, 2, -7]
+
+    Op `InplaceSub`, defined at array/row_updates.yaml:37.
+    """
+    return _defs.INPLACE_SUB.call(x, i, v, name, device)
+
+
+rt.implements(inplace_sub, _defs.INPLACE_SUB)
+
+
+def inplace_update(
+    x: rt.Operand, i: rt.NumericOperand, v: rt.Operand, *, name: str | None = None, device: str | None = None
+) -> rt.Array:
+    """Replaces some rows of an array.
+
+    Despite the name, `x` is left as it is. An index is taken modulo the number of rows.
+
+    Args:
+        x (T): The array, `[rows, ...]`.
+        i (int32): The rows to change, `[count]`.
+        v (T): A row for each index, `[count, ...]`.
+
+    Returns:
+        y (T): The changed copy, in the shape of `x`.
+
+    Dtypes:
+        T: number, bool, string
+
+    Requires:
+        there must be one row of `v` for each index, in the shape of a row of `x`
+        an array without rows has none to change
+
+    Examples:
+        inplace_update([1, 2, 3], [-1], [10])  # [1, 2, 10]
+
+    Op `InplaceUpdate`, defined at array/row_updates.yaml:21.
+    """
+    return _defs.INPLACE_UPDATE.call(x, i, v, name, device)
+
+
+rt.implements(inplace_update, _defs.INPLACE_UPDATE)
+
+
 def invert_permutation(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Gives the permutation that undoes `x`.
 

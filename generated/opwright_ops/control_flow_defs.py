@@ -15,6 +15,9 @@ _control_flow_functional = rt.LazyModule("opwright.kernels.control_flow.function
 _control_ops = rt.LazyModule("opwright.compilation.control_ops")
 _gradients = rt.LazyModule(".control_flow_grad", __package__)
 _kernels = rt.LazyModule("opwright.kernels.control_flow.effects")
+_raw = rt.LazyModule(".raw", __package__)
+_samples_serving = rt.LazyModule("opwright.samples.serving")
+_serving = rt.LazyModule("opwright.graph.control.serving")
 
 
 # Assert, defined at control_flow/effects.yaml:5
@@ -43,6 +46,78 @@ ASSERT = rt.Op(
     ),
     samples=lambda: [{"condition": {"value": True}}],
     externals=("opwright.kernels.control_flow.effects:check_condition",),
+)
+
+
+# BatchFunction, defined at control_flow/serving.yaml:7
+def batch_function_decomposition(
+    in_tensors: Any,
+    captured_tensors: Any,
+    f: Any,
+    num_batch_threads: Any,
+    max_batch_size: Any,
+    batch_timeout_micros: Any,
+    max_enqueued_batches: Any,
+    allowed_batch_sizes: Any,
+    container: Any,
+    shared_name: Any,
+    batching_queue: Any,
+    low_priority_max_batch_size: Any,
+    low_priority_batch_timeout_micros: Any,
+    low_priority_allowed_batch_sizes: Any,
+    low_priority_max_enqueued_batches: Any,
+    mixed_priority_policy: Any,
+    batch_padding_policy: Any,
+    Tout: Any,
+    enable_large_batch_splitting: Any,
+) -> Any:
+    return _raw.StatefulPartitionedCall([*in_tensors, *captured_tensors], Tout, f)
+
+
+BATCH_FUNCTION = rt.Op(
+    name="BatchFunction",
+    category="control_flow",
+    location="control_flow/serving.yaml:7",
+    inputs=(
+        rt.Argument("in_tensors", "Tin", length="Tin"),
+        rt.Argument("captured_tensors", "Tcaptured", length="Tcaptured"),
+    ),
+    outputs=(rt.Argument("out_tensors", "Tout", length="Tout"),),
+    attrs=(
+        rt.Attr("f", "function"),
+        rt.Attr("num_batch_threads", "int"),
+        rt.Attr("max_batch_size", "int"),
+        rt.Attr("batch_timeout_micros", "int"),
+        rt.Attr("max_enqueued_batches", "int", default=10),
+        rt.Attr("allowed_batch_sizes", "list[int]", default=()),
+        rt.Attr("container", "string", default=""),
+        rt.Attr("shared_name", "string", default=""),
+        rt.Attr("batching_queue", "string", default=""),
+        rt.Attr("low_priority_max_batch_size", "int", default=0),
+        rt.Attr("low_priority_batch_timeout_micros", "int", default=0),
+        rt.Attr("low_priority_allowed_batch_sizes", "list[int]", default=()),
+        rt.Attr("low_priority_max_enqueued_batches", "int", default=0),
+        rt.Attr("mixed_priority_policy", "string", default="low_priority_padding_with_max_batch_size"),
+        rt.Attr("batch_padding_policy", "string", default="PAD_UP"),
+        rt.Attr("Tin", "list[dtype]", minimum=1, inferred=True),
+        rt.Attr("Tcaptured", "list[dtype]", inferred=True),
+        rt.Attr("Tout", "list[dtype]", minimum=1),
+        rt.Attr("enable_large_batch_splitting", "bool", default=False),
+    ),
+    traits=("stateful",),
+    decomposition=batch_function_decomposition,
+    gradient=lambda: _gradients.BATCH_FUNCTION,
+    tracing=lambda: _serving.trace_batch_function,
+    examples=lambda: (
+        rt.Example(
+            doctest=(
+                '>>> batch_function([[1.0, 2.0]], [3.0], lambda x, y: x * y, 1, 8, 0, Tout=["float64"])\n[array([3., '
+                '6.])]'
+            )
+        ),
+    ),
+    samples=lambda: _samples_serving.batch_function,
+    externals=("opwright.graph.control.serving:trace_batch_function", "opwright.samples.serving:batch_function"),
 )
 
 
@@ -307,6 +382,29 @@ STATELESS_WHILE = rt.Op(
         "opwright.kernels.control_flow.functional:run_loop",
         "opwright.samples.control:while_",
     ),
+)
+
+
+# ToBool, defined at control_flow/truth.yaml:5
+def to_bool_kernel(input: Any) -> Any:
+    return _control_flow_functional.is_true(input)
+
+
+def to_bool_shape(input: Any) -> Any:
+    return ()
+
+
+TO_BOOL = rt.Op(
+    name="ToBool",
+    category="control_flow",
+    location="control_flow/truth.yaml:5",
+    inputs=(rt.Argument("input", "T"),),
+    outputs=(rt.Argument("output", "bool"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("number", "bool", "string"), inferred=True),),
+    kernel=to_bool_kernel,
+    shape=to_bool_shape,
+    examples=lambda: (rt.Example({"input": [0]}, {"output": True}), rt.Example({"input": 0}, {"output": False})),
+    externals=("opwright.kernels.control_flow.functional:is_true",),
 )
 
 

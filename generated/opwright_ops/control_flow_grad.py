@@ -7,6 +7,13 @@ from __future__ import annotations
 from opwright import runtime as rt
 
 
+# BatchFunction, defined at control_flow/serving.yaml:7
+BATCH_FUNCTION: rt.Gradient = (
+    rt.ByDecomposition(),
+    rt.ByDecomposition(),
+)
+
+
 # Case, defined at control_flow/functional.yaml:118
 CASE: rt.Gradient = (
     None,

@@ -7,6 +7,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
 from opwright import runtime as rt
 
 from . import control_flow_defs as _defs
@@ -46,6 +47,96 @@ def assert_(
 
 
 rt.implements(assert_, _defs.ASSERT)
+
+
+def batch_function(
+    in_tensors: Sequence[rt.Operand],
+    captured_tensors: Sequence[rt.Operand],
+    f: Callable[..., Any],
+    num_batch_threads: int,
+    max_batch_size: int,
+    batch_timeout_micros: int,
+    Tout: Sequence[rt.DTypeLike],
+    max_enqueued_batches: int = 10,
+    allowed_batch_sizes: Sequence[int] = (),
+    container: str = "",
+    shared_name: str = "",
+    batching_queue: str = "",
+    low_priority_max_batch_size: int = 0,
+    low_priority_batch_timeout_micros: int = 0,
+    low_priority_allowed_batch_sizes: Sequence[int] = (),
+    low_priority_max_enqueued_batches: int = 0,
+    mixed_priority_policy: str = "low_priority_padding_with_max_batch_size",
+    batch_padding_policy: str = "PAD_UP",
+    enable_large_batch_splitting: bool = False,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> list[rt.Array]:
+    """Calls a function that TensorFlow Serving would give several requests at once.
+
+    Each call runs at once and by itself, as `StatefulPartitionedCall` does.
+
+    Args:
+        in_tensors (list, of dtypes Tin): The function's first arguments, each `[batch, ...]`.
+        captured_tensors (list, of dtypes Tcaptured): Its other arguments, of any shape.
+        f (function): The function.
+        num_batch_threads (int): A setting of TensorFlow's queue of requests; it has no effect.
+        max_batch_size (int): A setting of TensorFlow's queue of requests; it has no effect.
+        batch_timeout_micros (int): A setting of TensorFlow's queue of requests; it has no effect.
+        Tout (list[dtype]): The dtypes of the results.
+        max_enqueued_batches (int): A setting of TensorFlow's queue of requests; it has no effect.
+        allowed_batch_sizes (list[int]): A setting of TensorFlow's queue of requests; it has no effect.
+        container (string): A setting of TensorFlow's queue of requests; it has no effect.
+        shared_name (string): A setting of TensorFlow's queue of requests; it has no effect.
+        batching_queue (string): A setting of TensorFlow's queue of requests; it has no effect.
+        low_priority_max_batch_size (int): A setting of TensorFlow's queue of requests; it has no effect.
+        low_priority_batch_timeout_micros (int): A setting of TensorFlow's queue of requests; it has no effect.
+        low_priority_allowed_batch_sizes (list[int]): A setting of TensorFlow's queue of requests; it has no effect.
+        low_priority_max_enqueued_batches (int): A setting of TensorFlow's queue of requests; it has no effect.
+        mixed_priority_policy (string): A setting of TensorFlow's queue of requests; it has no effect.
+        batch_padding_policy (string): A setting of TensorFlow's queue of requests; it has no effect.
+        enable_large_batch_splitting (bool): A setting of TensorFlow's queue of requests; it has no effect.
+
+    Returns:
+        out_tensors (list, of dtypes Tout): Its results, each `[batch, ...]`.
+
+    Dtypes:
+        Tin: any dtype
+        Tcaptured: any dtype
+
+    Examples:
+        >>> batch_function([[1.0, 2.0]], [3.0], lambda x, y: x * y, 1, 8, 0, Tout=["float64"])
+        [array([3., 6.])]
+
+    Op `BatchFunction`, defined at control_flow/serving.yaml:7.
+    """
+    return _defs.BATCH_FUNCTION.call(
+        in_tensors,
+        captured_tensors,
+        f,
+        num_batch_threads,
+        max_batch_size,
+        batch_timeout_micros,
+        max_enqueued_batches,
+        allowed_batch_sizes,
+        container,
+        shared_name,
+        batching_queue,
+        low_priority_max_batch_size,
+        low_priority_batch_timeout_micros,
+        low_priority_allowed_batch_sizes,
+        low_priority_max_enqueued_batches,
+        mixed_priority_policy,
+        batch_padding_policy,
+        Tout,
+        enable_large_batch_splitting,
+        name,
+        device,
+    )
+
+
+rt.implements(batch_function, _defs.BATCH_FUNCTION)
 
 
 def case(
@@ -352,6 +443,31 @@ def stateless_while(
 
 
 rt.implements(stateless_while, _defs.STATELESS_WHILE)
+
+
+def to_bool(input: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array[np.bool]:
+    """Says whether an array counts as true, as the condition of `If` or `While` does.
+
+    Args:
+        input (T): An array of any shape. A scalar is true unless it is zero or empty text, and any other unless it
+            has no elements.
+
+    Returns:
+        output (bool): The answer, as a scalar.
+
+    Dtypes:
+        T: number, bool, string
+
+    Examples:
+        to_bool([0])  # True
+        to_bool(0)  # False
+
+    Op `ToBool`, defined at control_flow/truth.yaml:5.
+    """
+    return _defs.TO_BOOL.call(input, name, device)
+
+
+rt.implements(to_bool, _defs.TO_BOOL)
 
 
 def while_(

@@ -11,8 +11,108 @@ from typing import Any, NamedTuple
 import numpy as np
 from opwright import runtime as rt
 
+_beam_search = rt.LazyModule("opwright.kernels.ctc.beam_search")
+_ctc = rt.LazyModule("opwright.kernels.ctc.loss")
 _decoding = rt.LazyModule("opwright.kernels.ctc.decoding")
+_edit_distance = rt.LazyModule("opwright.kernels.ctc.edit_distance")
 _gradients = rt.LazyModule(".ctc_grad", __package__)
+
+
+# CTCBeamSearchDecoder, defined at ctc/beam_search.yaml:5
+class CTCBeamSearchDecoderOutput(NamedTuple):
+    decoded_indices: list[rt.Array[np.int64]]
+    decoded_values: list[rt.Array[np.int64]]
+    decoded_shape: list[rt.Array[np.int64]]
+    log_probability: rt.Array
+
+
+def ctc_beam_search_decoder_kernel(
+    inputs: Any, sequence_length: Any, beam_width: Any, top_paths: Any, merge_repeated: Any
+) -> Any:
+    return _beam_search.decode_batch(inputs, sequence_length, beam_width, top_paths, merge_repeated)
+
+
+def ctc_beam_search_decoder_decoded_indices_shape(
+    inputs: Any, sequence_length: Any, beam_width: Any, top_paths: Any, merge_repeated: Any
+) -> Any:
+    return (None, 2)
+
+
+def ctc_beam_search_decoder_decoded_values_shape(
+    inputs: Any, sequence_length: Any, beam_width: Any, top_paths: Any, merge_repeated: Any
+) -> Any:
+    return (None,)
+
+
+def ctc_beam_search_decoder_decoded_shape_shape(
+    inputs: Any, sequence_length: Any, beam_width: Any, top_paths: Any, merge_repeated: Any
+) -> Any:
+    return (2,)
+
+
+def ctc_beam_search_decoder_log_probability_shape(
+    inputs: Any, sequence_length: Any, beam_width: Any, top_paths: Any, merge_repeated: Any
+) -> Any:
+    return (inputs.shape[1], top_paths)
+
+
+CTC_BEAM_SEARCH_DECODER = rt.Op(
+    name="CTCBeamSearchDecoder",
+    category="ctc",
+    location="ctc/beam_search.yaml:5",
+    inputs=(rt.Argument("inputs", "T"), rt.Argument("sequence_length", "int32")),
+    outputs=(
+        rt.Argument("decoded_indices", "int64", length="top_paths"),
+        rt.Argument("decoded_values", "int64", length="top_paths"),
+        rt.Argument("decoded_shape", "int64", length="top_paths"),
+        rt.Argument("log_probability", "T"),
+    ),
+    attrs=(
+        rt.Attr("beam_width", "int", minimum=1),
+        rt.Attr("top_paths", "int", minimum=1),
+        rt.Attr("merge_repeated", "bool", default=True),
+        rt.Attr("T", "dtype", default="float32", allowed=("float32", "float64"), inferred=True),
+    ),
+    traits=("quiet",),
+    kernel=ctc_beam_search_decoder_kernel,
+    requires=(
+        rt.Requirement("the logits must have three axes, and each sequence a length", lambda inputs: inputs.ndim == 3),
+        rt.Requirement(
+            "the logits must have three axes, and each sequence a length",
+            lambda inputs, sequence_length: sequence_length.shape == (inputs.shape[1],),
+        ),
+        rt.Requirement("there must be at least one class, the blank", lambda inputs: inputs.shape[2] > 0),
+        rt.Requirement(
+            "top_paths cannot be more than beam_width", lambda beam_width, top_paths: top_paths <= beam_width
+        ),
+    ),
+    shape=(
+        ctc_beam_search_decoder_decoded_indices_shape,
+        ctc_beam_search_decoder_decoded_values_shape,
+        ctc_beam_search_decoder_decoded_shape_shape,
+        ctc_beam_search_decoder_log_probability_shape,
+    ),
+    gradient=lambda: _gradients.CTC_BEAM_SEARCH_DECODER,
+    examples=lambda: (
+        rt.Example(
+            doctest=(
+                ">>> logits = np.log([[[0.4, 0.6]], [[0.4, 0.6]]])  # Each step favours the blank, but three "
+                "alignments give [0].\n>>> result = ctc_beam_search_decoder(logits, [2], beam_width=2, top_paths=1)\n"
+                ">>> result.decoded_values, np.exp(result.log_probability)\n([array([0])], array([[0.64]]))"
+            )
+        ),
+    ),
+    samples=lambda: [
+        {
+            "inputs": {"shape": (4, 2, 3)},
+            "sequence_length": {"value": [4, 2]},
+            "beam_width": {"value": 3},
+            "top_paths": {"value": 2},
+        }
+    ],
+    externals=("opwright.kernels.ctc.beam_search:decode_batch",),
+    result_type=CTCBeamSearchDecoderOutput,
+)
 
 
 # CTCGreedyDecoder, defined at ctc/decoding.yaml:5
@@ -96,4 +196,223 @@ CTC_GREEDY_DECODER = rt.Op(
     samples=lambda: [{"inputs": {"shape": (4, 2, 3)}, "sequence_length": {"value": [4, 2]}}],
     externals=("opwright.kernels.ctc.decoding:decode_greedily",),
     result_type=CTCGreedyDecoderOutput,
+)
+
+
+# CTCLoss, defined at ctc/loss.yaml:6
+class CTCLossOutput(NamedTuple):
+    loss: rt.Array
+    gradient: rt.Array
+
+
+def ctc_loss_kernel(
+    inputs: Any,
+    labels_indices: Any,
+    labels_values: Any,
+    sequence_length: Any,
+    preprocess_collapse_repeated: Any,
+    ctc_merge_repeated: Any,
+    ignore_longer_outputs_than_inputs: Any,
+) -> Any:
+    return _ctc.compute_loss(
+        inputs,
+        labels_indices,
+        labels_values,
+        sequence_length,
+        preprocess_collapse_repeated,
+        ctc_merge_repeated,
+        ignore_longer_outputs_than_inputs,
+    )
+
+
+def ctc_loss_loss_shape(
+    inputs: Any,
+    labels_indices: Any,
+    labels_values: Any,
+    sequence_length: Any,
+    preprocess_collapse_repeated: Any,
+    ctc_merge_repeated: Any,
+    ignore_longer_outputs_than_inputs: Any,
+) -> Any:
+    return (inputs.shape[1],)
+
+
+def ctc_loss_gradient_shape(
+    inputs: Any,
+    labels_indices: Any,
+    labels_values: Any,
+    sequence_length: Any,
+    preprocess_collapse_repeated: Any,
+    ctc_merge_repeated: Any,
+    ignore_longer_outputs_than_inputs: Any,
+) -> Any:
+    return inputs.shape
+
+
+CTC_LOSS = rt.Op(
+    name="CTCLoss",
+    category="ctc",
+    location="ctc/loss.yaml:6",
+    inputs=(
+        rt.Argument("inputs", "T"),
+        rt.Argument("labels_indices", "int64"),
+        rt.Argument("labels_values", "int32"),
+        rt.Argument("sequence_length", "int32"),
+    ),
+    outputs=(rt.Argument("loss", "T"), rt.Argument("gradient", "T")),
+    attrs=(
+        rt.Attr("preprocess_collapse_repeated", "bool", default=False),
+        rt.Attr("ctc_merge_repeated", "bool", default=True),
+        rt.Attr("ignore_longer_outputs_than_inputs", "bool", default=False),
+        rt.Attr("T", "dtype", default="float32", allowed=("float32", "float64"), inferred=True),
+    ),
+    traits=("quiet",),
+    kernel=ctc_loss_kernel,
+    requires=(
+        rt.Requirement("the logits must have three axes, and each sequence a length", lambda inputs: inputs.ndim == 3),
+        rt.Requirement(
+            "the logits must have three axes, and each sequence a length",
+            lambda inputs, sequence_length: sequence_length.shape == (inputs.shape[1],),
+        ),
+        rt.Requirement("there must be at least one class, the blank", lambda inputs: inputs.shape[2] > 0),
+        rt.Requirement("each label must have a row of two indices", lambda labels_values: labels_values.ndim == 1),
+        rt.Requirement(
+            "each label must have a row of two indices",
+            lambda labels_indices, labels_values: labels_indices.shape == (labels_values.shape[0], 2),
+        ),
+    ),
+    shape=(ctc_loss_loss_shape, ctc_loss_gradient_shape),
+    gradient=lambda: _gradients.CTC_LOSS,
+    examples=lambda: (
+        rt.Example(
+            {"inputs": [[[0.0, 0.0]]], "labels_indices": [[0, 0]], "labels_values": [0], "sequence_length": [1]},
+            {"loss": [0.6931472], "gradient": [[[-0.5, 0.5]]]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "inputs": {"shape": (4, 2, 4)},
+            "labels_indices": {"value": [[0, 0], [0, 1], [1, 0]]},
+            "labels_values": {"value": [1, 1, 2]},
+            "sequence_length": {"value": [4, 2]},
+        }
+    ],
+    externals=("opwright.kernels.array.identity:refuse_gradient", "opwright.kernels.ctc.loss:compute_loss"),
+    result_type=CTCLossOutput,
+)
+
+
+# EditDistance, defined at ctc/edit_distance.yaml:3
+def edit_distance_kernel(
+    hypothesis_indices: Any,
+    hypothesis_values: Any,
+    hypothesis_shape: Any,
+    truth_indices: Any,
+    truth_values: Any,
+    truth_shape: Any,
+    normalize: Any,
+) -> Any:
+    return _edit_distance.measure_distances(
+        hypothesis_indices,
+        hypothesis_values,
+        hypothesis_shape,
+        truth_indices,
+        truth_values,
+        truth_shape,
+        normalize=normalize,
+    )
+
+
+def edit_distance_shape(
+    hypothesis_indices: Any,
+    hypothesis_values: Any,
+    hypothesis_shape: Any,
+    truth_indices: Any,
+    truth_values: Any,
+    truth_shape: Any,
+    normalize: Any,
+) -> Any:
+    return [
+        rt.shapes.maximum(sizes)
+        for sizes in zip(rt.shapes.value_of(hypothesis_shape)[:-1], rt.shapes.value_of(truth_shape)[:-1], strict=True)
+    ]
+
+
+EDIT_DISTANCE = rt.Op(
+    name="EditDistance",
+    category="ctc",
+    location="ctc/edit_distance.yaml:3",
+    inputs=(
+        rt.Argument("hypothesis_indices", "int64"),
+        rt.Argument("hypothesis_values", "T"),
+        rt.Argument("hypothesis_shape", "int64", static=True),
+        rt.Argument("truth_indices", "int64"),
+        rt.Argument("truth_values", "T"),
+        rt.Argument("truth_shape", "int64", static=True),
+    ),
+    outputs=(rt.Argument("output", "float32"),),
+    attrs=(
+        rt.Attr("normalize", "bool", default=True),
+        rt.Attr("T", "dtype", allowed=("number", "bool", "string"), inferred=True),
+    ),
+    traits=("quiet",),
+    kernel=edit_distance_kernel,
+    requires=(
+        rt.Requirement(
+            "the dense shapes must have the same rank, of at least 2", lambda truth_shape: truth_shape.ndim == 1
+        ),
+        rt.Requirement(
+            "the dense shapes must have the same rank, of at least 2",
+            lambda hypothesis_shape, truth_shape: hypothesis_shape.shape == truth_shape.shape,
+        ),
+        rt.Requirement(
+            "the dense shapes must have the same rank, of at least 2", lambda truth_shape: truth_shape.size >= 2
+        ),
+        rt.Requirement(
+            "each value of the hypotheses must have a row of indices",
+            lambda hypothesis_values: hypothesis_values.ndim == 1,
+        ),
+        rt.Requirement(
+            "each value of the hypotheses must have a row of indices",
+            lambda hypothesis_indices, hypothesis_values, truth_shape: (
+                hypothesis_indices.shape == (hypothesis_values.size, truth_shape.size)
+            ),
+        ),
+        rt.Requirement(
+            "each value of the truths must have a row of indices", lambda truth_values: truth_values.ndim == 1
+        ),
+        rt.Requirement(
+            "each value of the truths must have a row of indices",
+            lambda truth_indices, truth_values, truth_shape: (
+                truth_indices.shape == (truth_values.size, truth_shape.size)
+            ),
+        ),
+    ),
+    shape=edit_distance_shape,
+    gradient=lambda: _gradients.EDIT_DISTANCE,
+    examples=lambda: (
+        rt.Example(
+            {
+                "hypothesis_indices": [[0, 0], [0, 1]],
+                "hypothesis_values": ["a", "c"],
+                "hypothesis_shape": [1, 2],
+                "truth_indices": [[0, 0], [0, 1], [0, 2]],
+                "truth_values": ["a", "b", "c"],
+                "truth_shape": [1, 3],
+                "normalize": False,
+            },
+            {"output": [1.0]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "hypothesis_indices": {"value": [[0, 0], [0, 1], [1, 0]]},
+            "hypothesis_values": {"shape": (3,)},
+            "hypothesis_shape": {"value": [2, 2]},
+            "truth_indices": {"value": [[0, 0], [1, 0]]},
+            "truth_values": {"shape": (2,)},
+            "truth_shape": {"value": [3, 1]},
+        }
+    ],
+    externals=("opwright.kernels.ctc.edit_distance:measure_distances",),
 )

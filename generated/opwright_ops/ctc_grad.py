@@ -4,12 +4,38 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, NoReturn
 
 from opwright import runtime as rt
 from opwright.runtime import formulas as _fx
 
+_identities = rt.LazyModule("opwright.kernels.array.identity")
 _raw = rt.LazyModule(".raw", __package__)
+
+
+# CTCBeamSearchDecoder, defined at ctc/beam_search.yaml:5
+def ctc_beam_search_decoder_vjp_inputs(
+    grad: Any,
+    inputs: Any,
+    sequence_length: Any,
+    decoded_indices: Any,
+    decoded_values: Any,
+    decoded_shape: Any,
+    log_probability: Any,
+    beam_width: Any,
+    top_paths: Any,
+    merge_repeated: Any,
+) -> NoReturn:
+    """A stub: the definition gives no gradient for `inputs`."""
+    rt.missing_gradient(
+        "CTCBeamSearchDecoder", "inputs", "ctc/beam_search.yaml:5", "opwright_ops.ctc_beam_search_decoder"
+    )
+
+
+CTC_BEAM_SEARCH_DECODER: rt.Gradient = (
+    rt.Rule(ctc_beam_search_decoder_vjp_inputs, stub=True),
+    None,
+)
 
 
 # CTCGreedyDecoder, defined at ctc/decoding.yaml:5
@@ -38,5 +64,44 @@ def ctc_greedy_decoder_vjp_inputs(
 
 CTC_GREEDY_DECODER: rt.Gradient = (
     rt.Rule(ctc_greedy_decoder_vjp_inputs, reads=(0, 1)),
+    None,
+)
+
+
+# CTCLoss, defined at ctc/loss.yaml:6
+def ctc_loss_vjp_inputs(
+    grad: Any,
+    inputs: Any,
+    labels_indices: Any,
+    labels_values: Any,
+    sequence_length: Any,
+    loss: Any,
+    gradient: Any,
+    preprocess_collapse_repeated: Any,
+    ctc_merge_repeated: Any,
+    ignore_longer_outputs_than_inputs: Any,
+) -> Any:
+    slopes = _raw.PreventGradient(gradient, "CTCLoss has no second derivative")
+    return _raw.AddV2(
+        _raw.Mul(_raw.ExpandDims(grad.loss, 1), slopes),
+        _identities.refuse_gradient("CTCLoss has no second derivative") if _fx.used(grad, "gradient") else 0,
+    )
+
+
+CTC_LOSS: rt.Gradient = (
+    rt.Rule(ctc_loss_vjp_inputs),
+    None,
+    None,
+    None,
+)
+
+
+# EditDistance, defined at ctc/edit_distance.yaml:3
+EDIT_DISTANCE: rt.Gradient = (
+    None,
+    None,
+    None,
+    None,
+    None,
     None,
 )

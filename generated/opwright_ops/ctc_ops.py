@@ -4,9 +4,63 @@
 
 from __future__ import annotations
 
+import numpy as np
 from opwright import runtime as rt
 
 from . import ctc_defs as _defs
+
+
+def ctc_beam_search_decoder(
+    inputs: rt.NumericOperand,
+    sequence_length: rt.NumericOperand,
+    beam_width: int,
+    top_paths: int,
+    merge_repeated: bool = True,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> _defs.CTCBeamSearchDecoderOutput:
+    """Finds the likeliest label sequences for each sequence of scores, by beam search.
+
+    The last class is the blank. The probability of a label sequence is the sum over the alignments that the beam
+    kept. The labels come as one sparse matrix for each of the `top_paths` ranks, with a row for each sequence.
+
+    Args:
+        inputs (T): The logits, `[time, batch, classes]`.
+        sequence_length (int32): How many steps of each sequence count, `[batch]`.
+        beam_width (int): How many prefixes to keep after each step.
+        top_paths (int): How many results to give for each sequence.
+        merge_repeated (bool): Whether equal neighbours in a result become one label, even if a blank lay between
+            them.
+
+    Returns:
+        decoded_indices (list of int64): For each rank, the sequence and position of each label, `[labels, 2]`.
+        decoded_values (list of int64): For each rank, the labels, `[labels]`.
+        decoded_shape (list of int64): For each rank, the two numbers `[batch, longest]`.
+        log_probability (T): The log probability of each result, `[batch, top_paths]`.
+
+    Dtypes:
+        T: float32, float64
+
+    Requires:
+        the logits must have three axes, and each sequence a length
+        there must be at least one class, the blank
+        top_paths cannot be more than beam_width
+
+    Examples:
+        >>> logits = np.log([[[0.4, 0.6]], [[0.4, 0.6]]])  # Each step favours the blank, but three alignments give [0].
+        >>> result = ctc_beam_search_decoder(logits, [2], beam_width=2, top_paths=1)
+        >>> result.decoded_values, np.exp(result.log_probability)
+        ([array([0])], array([[0.64]]))
+
+    Op `CTCBeamSearchDecoder`, defined at ctc/beam_search.yaml:5.
+    """
+    return _defs.CTC_BEAM_SEARCH_DECODER.call(
+        inputs, sequence_length, beam_width, top_paths, merge_repeated, name, device
+    )
+
+
+rt.implements(ctc_beam_search_decoder, _defs.CTC_BEAM_SEARCH_DECODER)
 
 
 def ctc_greedy_decoder(
@@ -51,3 +105,124 @@ def ctc_greedy_decoder(
 
 
 rt.implements(ctc_greedy_decoder, _defs.CTC_GREEDY_DECODER)
+
+
+def ctc_loss(
+    inputs: rt.NumericOperand,
+    labels_indices: rt.NumericOperand,
+    labels_values: rt.NumericOperand,
+    sequence_length: rt.NumericOperand,
+    preprocess_collapse_repeated: bool = False,
+    ctc_merge_repeated: bool = True,
+    ignore_longer_outputs_than_inputs: bool = False,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> _defs.CTCLossOutput:
+    """Computes the connectionist temporal classification loss of each sequence, and its gradient.
+
+    The last class is the blank, and labels from the blank up are padding that may end a row. A sequence of no steps
+    has a loss of zero, and one whose labels no alignment gives has an infinite loss. There is no second derivative.
+
+    Args:
+        inputs (T): The logits, `[time, batch, classes]`.
+        labels_indices (int64): The sequence and position of each label, in order, `[labels, 2]`.
+        labels_values (int32): The labels, `[labels]`.
+        sequence_length (int32): How many steps of each sequence count, `[batch]`.
+        preprocess_collapse_repeated (bool): Whether equal neighbours among the labels first become one.
+        ctc_merge_repeated (bool): Whether a run of one class in an alignment stands for a single label.
+        ignore_longer_outputs_than_inputs (bool): Whether a sequence with more labels than steps has a loss of zero
+            instead of being an error.
+
+    Returns:
+        loss (T): Minus the log probability of each sequence's labels, `[batch]`.
+        gradient (T): The derivative of each loss by its logits, `[time, batch, classes]`.
+
+    Dtypes:
+        T: float32, float64
+
+    Requires:
+        the logits must have three axes, and each sequence a length
+        there must be at least one class, the blank
+        each label must have a row of two indices
+
+    Examples:
+        ctc_loss([[[0.0, 0.0]]], [[0, 0]], [0], [1])  # loss=[0.6931472], gradient=[[[-0.5, 0.5]]]
+
+    Op `CTCLoss`, defined at ctc/loss.yaml:6.
+    """
+    return _defs.CTC_LOSS.call(
+        inputs,
+        labels_indices,
+        labels_values,
+        sequence_length,
+        preprocess_collapse_repeated,
+        ctc_merge_repeated,
+        ignore_longer_outputs_than_inputs,
+        name,
+        device,
+    )
+
+
+rt.implements(ctc_loss, _defs.CTC_LOSS)
+
+
+def edit_distance(
+    hypothesis_indices: rt.NumericOperand,
+    hypothesis_values: rt.Operand,
+    hypothesis_shape: rt.NumericOperand,
+    truth_indices: rt.NumericOperand,
+    truth_values: rt.Operand,
+    truth_shape: rt.NumericOperand,
+    normalize: bool = True,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array[np.float32]:
+    """Counts the insertions, deletions and replacements that turn each hypothesis into its truth.
+
+    Both are sparse arrays with their indices in row-major order. Each sequence is the values along the last axis.
+
+    Args:
+        hypothesis_indices (int64): The index of each value of the hypotheses, `[values, rank]`.
+        hypothesis_values (T): The values of the hypotheses, `[values]`.
+        hypothesis_shape (int64): The dense shape of the hypotheses, `[rank]`.
+        truth_indices (int64): The index of each value of the truths, `[values, rank]`.
+        truth_values (T): The values of the truths, `[values]`.
+        truth_shape (int64): The dense shape of the truths, `[rank]`.
+        normalize (bool): Whether to divide by the length of the truth. Where only that is empty, the result is
+            infinite.
+
+    Returns:
+        output (float32): The distances. Each size is the larger of the two dense shapes', without the last axis.
+
+    Dtypes:
+        T: number, bool, string
+
+    Requires:
+        the dense shapes must have the same rank, of at least 2
+        each value of the hypotheses must have a row of indices
+        each value of the truths must have a row of indices
+
+    Examples:
+        edit_distance(
+            [[0, 0], [0, 1]], ["a", "c"], [1, 2], [[0, 0], [0, 1], [0, 2]], ["a", "b", "c"], [1, 3], normalize=False
+        )
+        # [1.0]
+
+    Op `EditDistance`, defined at ctc/edit_distance.yaml:3.
+    """
+    return _defs.EDIT_DISTANCE.call(
+        hypothesis_indices,
+        hypothesis_values,
+        hypothesis_shape,
+        truth_indices,
+        truth_values,
+        truth_shape,
+        normalize,
+        name,
+        device,
+    )
+
+
+rt.implements(edit_distance, _defs.EDIT_DISTANCE)

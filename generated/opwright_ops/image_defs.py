@@ -13,11 +13,15 @@ from opwright import runtime as rt
 from opwright.runtime import formulas as _fx
 
 _batches = rt.LazyModule("opwright.rules.shared.batching")
+_codecs = rt.LazyModule("opwright.kernels.image.codecs")
 _colors = rt.LazyModule("opwright.kernels.image.colors")
 _cropping = rt.LazyModule("opwright.kernels.image.cropping")
+_glimpses = rt.LazyModule("opwright.kernels.image.glimpses")
 _gradients = rt.LazyModule(".image_grad", __package__)
 _image_resampling = rt.LazyModule("opwright.rules.image.resampling")
 _image_warping = rt.LazyModule("opwright.rules.image.warping")
+_images = rt.LazyModule("opwright.samples.images")
+_overlaps = rt.LazyModule("opwright.kernels.image.overlaps")
 _raw = rt.LazyModule(".raw", __package__)
 _resizing = rt.LazyModule("opwright.kernels.image.resizing")
 _rules = rt.LazyModule("opwright.rules.image.cropping")
@@ -520,6 +524,724 @@ CROP_AND_RESIZE_GRAD_IMAGE = rt.Op(
         }
     ],
     externals=("opwright.kernels.image.cropping:backprop_image",),
+)
+
+
+# DecodeAndCropJpeg, defined at image/codecs.yaml:65
+def decode_and_crop_jpeg_kernel(
+    contents: Any,
+    crop_window: Any,
+    channels: Any,
+    ratio: Any,
+    fancy_upscaling: Any,
+    try_recover_truncated: Any,
+    acceptable_fraction: Any,
+    dct_method: Any,
+) -> Any:
+    return _codecs.crop_image(
+        _codecs.decode_jpeg(
+            contents, channels, ratio, fancy_upscaling, try_recover_truncated, acceptable_fraction, dct_method
+        ),
+        crop_window,
+    )
+
+
+def decode_and_crop_jpeg_shape(
+    contents: Any,
+    crop_window: Any,
+    channels: Any,
+    ratio: Any,
+    fancy_upscaling: Any,
+    try_recover_truncated: Any,
+    acceptable_fraction: Any,
+    dct_method: Any,
+) -> Any:
+    return (None, None, channels or None)
+
+
+DECODE_AND_CROP_JPEG = rt.Op(
+    name="DecodeAndCropJpeg",
+    category="image",
+    location="image/codecs.yaml:65",
+    inputs=(rt.Argument("contents", "string"), rt.Argument("crop_window", "int32")),
+    outputs=(rt.Argument("image", "uint8"),),
+    attrs=(
+        rt.Attr("channels", "int", default=0, allowed=(0, 1, 3, 4)),
+        rt.Attr("ratio", "int", default=1, allowed=(1, 2, 4, 8)),
+        rt.Attr("fancy_upscaling", "bool", default=True),
+        rt.Attr("try_recover_truncated", "bool", default=False),
+        rt.Attr("acceptable_fraction", "float", default=1.0),
+        rt.Attr("dct_method", "string", default="", allowed=("", "INTEGER_FAST", "INTEGER_ACCURATE")),
+    ),
+    kernel=decode_and_crop_jpeg_kernel,
+    requires=(
+        rt.Requirement(
+            "the contents must be a scalar; decode a batch one image at a time", lambda contents: contents.ndim == 0
+        ),
+        rt.Requirement("the window must be four numbers", lambda crop_window: crop_window.shape == (4,)),
+    ),
+    shape=decode_and_crop_jpeg_shape,
+    examples=lambda: (
+        rt.Example(
+            doctest=(
+                ">>> decode_and_crop_jpeg(encode_jpeg(np.zeros((8, 8, 3), np.uint8)), [1, 2, 3, 4]).shape\n(3, 4, 3)"
+            )
+        ),
+    ),
+    samples=lambda: _images.cropped_jpeg,
+    externals=(
+        "opwright.kernels.image.codecs:crop_image",
+        "opwright.kernels.image.codecs:decode_jpeg",
+        "opwright.samples.images:cropped_jpeg",
+    ),
+)
+
+
+# DecodeBmp, defined at image/codecs.yaml:148
+def decode_bmp_kernel(contents: Any, channels: Any) -> Any:
+    return _codecs.decode_still(contents, channels)
+
+
+def decode_bmp_shape(contents: Any, channels: Any) -> Any:
+    return (None, None, channels or None)
+
+
+DECODE_BMP = rt.Op(
+    name="DecodeBmp",
+    category="image",
+    location="image/codecs.yaml:148",
+    inputs=(rt.Argument("contents", "string"),),
+    outputs=(rt.Argument("image", "uint8"),),
+    attrs=(rt.Attr("channels", "int", default=0, allowed=(0, 1, 3, 4)),),
+    kernel=decode_bmp_kernel,
+    requires=(
+        rt.Requirement(
+            "the contents must be a scalar; decode a batch one image at a time", lambda contents: contents.ndim == 0
+        ),
+    ),
+    shape=decode_bmp_shape,
+    examples=lambda: (
+        rt.Example(
+            doctest=(
+                '>>> header = b"BM" + np.int32([0, 0, 54, 40, 1, 1, 24 << 16 | 1, 0, 0, 0, 0, 0, 0]).tobytes()\n>>> '
+                'decode_bmp(header + bytes([1, 2, 3, 0])).tolist()\n[[[3, 2, 1]]]'
+            )
+        ),
+    ),
+    samples=lambda: _images.still,
+    externals=("opwright.kernels.image.codecs:decode_still", "opwright.samples.images:still"),
+)
+
+
+# DecodeGif, defined at image/codecs.yaml:113
+def decode_gif_kernel(contents: Any) -> Any:
+    return _codecs.decode_frames(contents, 3)
+
+
+def decode_gif_shape(contents: Any) -> Any:
+    return (None, None, None, 3)
+
+
+DECODE_GIF = rt.Op(
+    name="DecodeGif",
+    category="image",
+    location="image/codecs.yaml:113",
+    inputs=(rt.Argument("contents", "string"),),
+    outputs=(rt.Argument("image", "uint8"),),
+    kernel=decode_gif_kernel,
+    requires=(
+        rt.Requirement(
+            "the contents must be a scalar; decode a batch one image at a time", lambda contents: contents.ndim == 0
+        ),
+    ),
+    shape=decode_gif_shape,
+    examples=lambda: (
+        rt.Example(
+            doctest=(
+                '>>> file = bytes.fromhex("47494638396101000100800000ff00000000002c00000000010001000002024401003b")\n'
+                '>>> decode_gif(file).tolist()\n[[[[255, 0, 0]]]]'
+            )
+        ),
+    ),
+    samples=lambda: _images.animation,
+    externals=("opwright.kernels.image.codecs:decode_frames", "opwright.samples.images:animation"),
+)
+
+
+# DecodeImage, defined at image/codecs.yaml:32
+def decode_image_kernel(contents: Any, channels: Any, dtype: Any, expand_animations: Any) -> Any:
+    return (
+        _codecs.decode_image(contents, channels, dtype)
+        if expand_animations
+        else _codecs.decode_first_frame(contents, channels, dtype)
+    )
+
+
+def decode_image_shape(contents: Any, channels: Any, dtype: Any, expand_animations: Any) -> Any:
+    return None if expand_animations else (None, None, channels or None)
+
+
+DECODE_IMAGE = rt.Op(
+    name="DecodeImage",
+    category="image",
+    location="image/codecs.yaml:32",
+    inputs=(rt.Argument("contents", "string"),),
+    outputs=(rt.Argument("image", "dtype"),),
+    attrs=(
+        rt.Attr("channels", "int", default=0, allowed=(0, 1, 3, 4)),
+        rt.Attr("dtype", "dtype", default="uint8", allowed=("uint8", "uint16", "float32")),
+        rt.Attr("expand_animations", "bool", default=True),
+    ),
+    kernel=decode_image_kernel,
+    requires=(
+        rt.Requirement(
+            "the contents must be a scalar; decode a batch one image at a time", lambda contents: contents.ndim == 0
+        ),
+    ),
+    shape=decode_image_shape,
+    examples=lambda: (
+        rt.Example(
+            doctest='>>> decode_image(encode_png(np.uint8([[[0], [255]]])), dtype="float32").tolist()\n[[[0.0], [1.0]]]'
+        ),
+    ),
+    samples=lambda: _images.any_image,
+    externals=(
+        "opwright.kernels.image.codecs:decode_first_frame",
+        "opwright.kernels.image.codecs:decode_image",
+        "opwright.samples.images:any_image",
+    ),
+)
+
+
+# DecodeJpeg, defined at image/codecs.yaml:52
+def decode_jpeg_kernel(
+    contents: Any,
+    channels: Any,
+    ratio: Any,
+    fancy_upscaling: Any,
+    try_recover_truncated: Any,
+    acceptable_fraction: Any,
+    dct_method: Any,
+) -> Any:
+    return _codecs.decode_jpeg(
+        contents, channels, ratio, fancy_upscaling, try_recover_truncated, acceptable_fraction, dct_method
+    )
+
+
+def decode_jpeg_shape(
+    contents: Any,
+    channels: Any,
+    ratio: Any,
+    fancy_upscaling: Any,
+    try_recover_truncated: Any,
+    acceptable_fraction: Any,
+    dct_method: Any,
+) -> Any:
+    return (None, None, channels or None)
+
+
+DECODE_JPEG = rt.Op(
+    name="DecodeJpeg",
+    category="image",
+    location="image/codecs.yaml:52",
+    inputs=(rt.Argument("contents", "string"),),
+    outputs=(rt.Argument("image", "uint8"),),
+    attrs=(
+        rt.Attr("channels", "int", default=0, allowed=(0, 1, 3, 4)),
+        rt.Attr("ratio", "int", default=1, allowed=(1, 2, 4, 8)),
+        rt.Attr("fancy_upscaling", "bool", default=True),
+        rt.Attr("try_recover_truncated", "bool", default=False),
+        rt.Attr("acceptable_fraction", "float", default=1.0),
+        rt.Attr("dct_method", "string", default="", allowed=("", "INTEGER_FAST", "INTEGER_ACCURATE")),
+    ),
+    kernel=decode_jpeg_kernel,
+    requires=(
+        rt.Requirement(
+            "the contents must be a scalar; decode a batch one image at a time", lambda contents: contents.ndim == 0
+        ),
+    ),
+    shape=decode_jpeg_shape,
+    examples=lambda: (
+        rt.Example(
+            doctest=(
+                ">>> file = encode_jpeg(np.full((2, 4, 1), 128, np.uint8))\n>>> decode_jpeg(file, ratio=2).tolist()\n"
+                "[[[128], [128]]]"
+            )
+        ),
+    ),
+    samples=lambda: _images.jpeg,
+    externals=("opwright.kernels.image.codecs:decode_jpeg", "opwright.samples.images:jpeg"),
+)
+
+
+# DecodePng, defined at image/codecs.yaml:99
+def decode_png_kernel(contents: Any, channels: Any, dtype: Any) -> Any:
+    return _codecs.decode_still(contents, channels, dtype)
+
+
+def decode_png_shape(contents: Any, channels: Any, dtype: Any) -> Any:
+    return (None, None, channels or None)
+
+
+DECODE_PNG = rt.Op(
+    name="DecodePng",
+    category="image",
+    location="image/codecs.yaml:99",
+    inputs=(rt.Argument("contents", "string"),),
+    outputs=(rt.Argument("image", "dtype"),),
+    attrs=(
+        rt.Attr("channels", "int", default=0, allowed=(0, 1, 3, 4)),
+        rt.Attr("dtype", "dtype", default="uint8", allowed=("uint8", "uint16")),
+    ),
+    kernel=decode_png_kernel,
+    requires=(
+        rt.Requirement(
+            "the contents must be a scalar; decode a batch one image at a time", lambda contents: contents.ndim == 0
+        ),
+    ),
+    shape=decode_png_shape,
+    examples=lambda: (
+        rt.Example(
+            doctest=">>> decode_png(encode_png(np.uint8([[[7], [9]]])), channels=3).tolist()\n[[[7, 7, 7], [9, 9, 9]]]"
+        ),
+    ),
+    samples=lambda: _images.still,
+    externals=("opwright.kernels.image.codecs:decode_still", "opwright.samples.images:still"),
+)
+
+
+# DecodeWebP, defined at image/codecs.yaml:129
+def decode_web_p_kernel(contents: Any, channels: Any, dtype: Any) -> Any:
+    return _codecs.decode_frames(contents, channels)
+
+
+def decode_web_p_shape(contents: Any, channels: Any, dtype: Any) -> Any:
+    return (None, None, None, channels or None)
+
+
+DECODE_WEB_P = rt.Op(
+    name="DecodeWebP",
+    category="image",
+    location="image/codecs.yaml:129",
+    inputs=(rt.Argument("contents", "string"),),
+    outputs=(rt.Argument("image", "dtype"),),
+    attrs=(
+        rt.Attr("channels", "int", default=0, allowed=(0, 3, 4)),
+        rt.Attr("dtype", "dtype", default="uint8", allowed=("uint8",)),
+    ),
+    kernel=decode_web_p_kernel,
+    requires=(
+        rt.Requirement(
+            "the contents must be a scalar; decode a batch one image at a time", lambda contents: contents.ndim == 0
+        ),
+    ),
+    shape=decode_web_p_shape,
+    examples=lambda: (
+        rt.Example(
+            doctest=(
+                '>>> file = bytes.fromhex("524946461a000000574542505650384c0d0000002f00000010071011118888fe0700")\n>>> '
+                'decode_webp(file).shape\n(1, 1, 1, 4)'
+            )
+        ),
+    ),
+    samples=lambda: _images.color,
+    externals=("opwright.kernels.image.codecs:decode_frames", "opwright.samples.images:color"),
+)
+
+
+# EncodeJpeg, defined at image/codecs.yaml:159
+def encode_jpeg_kernel(
+    image: Any,
+    format: Any,
+    quality: Any,
+    progressive: Any,
+    optimize_size: Any,
+    chroma_downsampling: Any,
+    density_unit: Any,
+    x_density: Any,
+    y_density: Any,
+    xmp_metadata: Any,
+) -> Any:
+    return _codecs.encode_jpeg(
+        image,
+        quality,
+        xmp_metadata,
+        progressive=progressive,
+        optimize=optimize_size,
+        halve_chroma=chroma_downsampling,
+        density=(density_unit, x_density, y_density),
+    )
+
+
+def encode_jpeg_shape(
+    image: Any,
+    format: Any,
+    quality: Any,
+    progressive: Any,
+    optimize_size: Any,
+    chroma_downsampling: Any,
+    density_unit: Any,
+    x_density: Any,
+    y_density: Any,
+    xmp_metadata: Any,
+) -> Any:
+    return ()
+
+
+ENCODE_JPEG = rt.Op(
+    name="EncodeJpeg",
+    category="image",
+    location="image/codecs.yaml:159",
+    inputs=(rt.Argument("image", "uint8"),),
+    outputs=(rt.Argument("contents", "string"),),
+    attrs=(
+        rt.Attr("format", "string", default="", allowed=("", "grayscale", "rgb")),
+        rt.Attr("quality", "int", default=95),
+        rt.Attr("progressive", "bool", default=False),
+        rt.Attr("optimize_size", "bool", default=False),
+        rt.Attr("chroma_downsampling", "bool", default=True),
+        rt.Attr("density_unit", "string", default="in", allowed=("in", "cm")),
+        rt.Attr("x_density", "int", default=300),
+        rt.Attr("y_density", "int", default=300),
+        rt.Attr("xmp_metadata", "string", default=""),
+    ),
+    kernel=encode_jpeg_kernel,
+    requires=(
+        rt.Requirement(
+            "the image must be `[height, width, channels]`, with 1 or 3 channels", lambda image: image.ndim == 3
+        ),
+        rt.Requirement(
+            "the image must be `[height, width, channels]`, with 1 or 3 channels",
+            lambda image: image.shape[2] in (1, 3),
+        ),
+        rt.Requirement(
+            "the image must have the channels that `format` names",
+            lambda image, format: format == "" or image.shape[2] == (3 if format == "rgb" else 1),
+        ),
+        rt.Requirement("quality must lie between 0 and 100", lambda quality: 0 <= quality <= 100),
+        rt.Requirement("the densities must lie between 0 and 65535", lambda x_density: 0 <= x_density < 65536),
+        rt.Requirement("the densities must lie between 0 and 65535", lambda y_density: 0 <= y_density < 65536),
+    ),
+    shape=encode_jpeg_shape,
+    examples=lambda: (
+        rt.Example(
+            doctest=(
+                ">>> file = encode_jpeg(np.full((2, 4, 1), 128, np.uint8))\n>>> decode_jpeg(file, ratio=2).tolist()\n"
+                "[[[128], [128]]]"
+            )
+        ),
+    ),
+    samples=lambda: [
+        {
+            "image": {"shape": (3, 4, 3)},
+            "format": {"choices": ["", "rgb"]},
+            "quality": {"value": 80},
+            "x_density": {"value": 72},
+            "y_density": {"value": 72},
+        },
+        {
+            "image": {"shape": (3, 4, 1)},
+            "format": {"value": "grayscale"},
+            "quality": {"value": 80},
+            "x_density": {"value": 72},
+            "y_density": {"value": 72},
+        },
+    ],
+    externals=("opwright.kernels.image.codecs:encode_jpeg",),
+)
+
+
+# EncodeJpegVariableQuality, defined at image/codecs.yaml:190
+def encode_jpeg_variable_quality_kernel(images: Any, quality: Any) -> Any:
+    return _codecs.encode_jpeg(images, int(quality))
+
+
+def encode_jpeg_variable_quality_shape(images: Any, quality: Any) -> Any:
+    return ()
+
+
+ENCODE_JPEG_VARIABLE_QUALITY = rt.Op(
+    name="EncodeJpegVariableQuality",
+    category="image",
+    location="image/codecs.yaml:190",
+    inputs=(rt.Argument("images", "uint8"), rt.Argument("quality", "int32", static=True)),
+    outputs=(rt.Argument("contents", "string"),),
+    kernel=encode_jpeg_variable_quality_kernel,
+    requires=(
+        rt.Requirement(
+            "the image must be `[height, width, channels]`, with 1 or 3 channels", lambda images: images.ndim == 3
+        ),
+        rt.Requirement(
+            "the image must be `[height, width, channels]`, with 1 or 3 channels",
+            lambda images: images.shape[2] in (1, 3),
+        ),
+        rt.Requirement("quality must be a scalar between 0 and 100", lambda quality: quality.ndim == 0),
+        rt.Requirement(
+            "quality must be a scalar between 0 and 100", lambda quality: 0 <= rt.shapes.value_of(quality) <= 100
+        ),
+    ),
+    shape=encode_jpeg_variable_quality_shape,
+    examples=lambda: (
+        rt.Example(
+            doctest=(
+                ">>> decode_jpeg(encode_jpeg_variable_quality(np.full((1, 1, 1), 128, np.uint8), 50)).tolist()\n"
+                "[[[128]]]"
+            )
+        ),
+    ),
+    samples=lambda: [{"images": {"shape": (3, 4, 3)}, "quality": {"value": 80}}],
+    externals=("opwright.kernels.image.codecs:encode_jpeg",),
+)
+
+
+# EncodePng, defined at image/codecs.yaml:209
+def encode_png_kernel(image: Any, compression: Any) -> Any:
+    return _codecs.encode_png(image, compression)
+
+
+def encode_png_shape(image: Any, compression: Any) -> Any:
+    return image.shape[:-3]
+
+
+ENCODE_PNG = rt.Op(
+    name="EncodePng",
+    category="image",
+    location="image/codecs.yaml:209",
+    inputs=(rt.Argument("image", "T"),),
+    outputs=(rt.Argument("contents", "string"),),
+    attrs=(
+        rt.Attr("compression", "int", default=-1),
+        rt.Attr("T", "dtype", default="uint8", allowed=("uint8", "uint16"), inferred=True),
+    ),
+    traits=("batchwise",),
+    kernel=encode_png_kernel,
+    requires=(
+        rt.Requirement(
+            "the images must be `[..., height, width, channels]`, with 1 to 4 channels", lambda image: image.ndim >= 3
+        ),
+        rt.Requirement(
+            "the images must be `[..., height, width, channels]`, with 1 to 4 channels",
+            lambda image: 1 <= image.shape[-1] <= 4,
+        ),
+        rt.Requirement("compression must lie between -1 and 9", lambda compression: -1 <= compression <= 9),
+    ),
+    shape=encode_png_shape,
+    examples=lambda: (
+        rt.Example(
+            doctest=">>> decode_png(encode_png(np.uint8([[[7], [9]]])), channels=3).tolist()\n[[[7, 7, 7], [9, 9, 9]]]"
+        ),
+    ),
+    samples=lambda: [{"image": {"shape": (2, 3, 4, 2)}, "compression": {"choices": [-1, 1]}}],
+    externals=("opwright.kernels.image.codecs:encode_png",),
+)
+
+
+# ExtractGlimpse, defined at image/glimpses.yaml:43
+def extract_glimpse_kernel(
+    input: Any, size: Any, offsets: Any, centered: Any, normalized: Any, uniform_noise: Any, noise: Any
+) -> Any:
+    return _glimpses.extract_glimpses(
+        input,
+        rt.shapes.value_of(size),
+        offsets,
+        centered,
+        normalized,
+        noise or ("uniform" if uniform_noise else "gaussian"),
+        True,
+    )
+
+
+def extract_glimpse_shape(
+    input: Any, size: Any, offsets: Any, centered: Any, normalized: Any, uniform_noise: Any, noise: Any
+) -> Any:
+    return (input.shape[0], rt.shapes.value_of(size)[0], rt.shapes.value_of(size)[1], input.shape[3])
+
+
+EXTRACT_GLIMPSE = rt.Op(
+    name="ExtractGlimpse",
+    category="image",
+    location="image/glimpses.yaml:43",
+    inputs=(
+        rt.Argument("input", "float32"),
+        rt.Argument("size", "int32", static=True),
+        rt.Argument("offsets", "float32"),
+    ),
+    outputs=(rt.Argument("glimpse", "float32"),),
+    attrs=(
+        rt.Attr("centered", "bool", default=True),
+        rt.Attr("normalized", "bool", default=True),
+        rt.Attr("uniform_noise", "bool", default=True),
+        rt.Attr("noise", "string", default="uniform", allowed=("", "uniform", "gaussian", "zero")),
+    ),
+    traits=("quiet",),
+    kernel=extract_glimpse_kernel,
+    requires=(
+        rt.Requirement("the images must have four axes", lambda input: input.ndim == 4),
+        rt.Requirement("the size must be two numbers, and not negative", lambda size: size.shape == (2,)),
+        rt.Requirement(
+            "the size must be two numbers, and not negative",
+            lambda size: rt.shapes.minimum(rt.shapes.value_of(size)) >= 0,
+        ),
+        rt.Requirement(
+            "there must be two offsets for each image", lambda input, offsets: offsets.shape == (input.shape[0], 2)
+        ),
+        rt.Requirement(
+            "for other noise than `uniform`, pass uniform_noise=False",
+            lambda uniform_noise, noise: not uniform_noise or noise in ("", "uniform"),
+        ),
+    ),
+    shape=extract_glimpse_shape,
+    gradient=lambda: _gradients.EXTRACT_GLIMPSE,
+    examples=lambda: (
+        rt.Example(
+            {
+                "input": [[[[1.0], [2.0], [3.0]]]],
+                "size": [1, 2],
+                "offsets": [[0.5, 2.0]],
+                "centered": False,
+                "normalized": False,
+                "uniform_noise": False,
+                "noise": "zero",
+            },
+            {"glimpse": [[[[2.0], [3.0]]]]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "input": {"shape": (2, 4, 5, 2)},
+            "size": {"value": [2, 3]},
+            "offsets": {"shape": (2, 2)},
+            "uniform_noise": {"value": False},
+        },
+        {
+            "input": {"shape": (2, 4, 5, 2)},
+            "size": {"value": [2, 3]},
+            "offsets": {"shape": (2, 2)},
+            "uniform_noise": {"value": True},
+            "noise": {"value": "uniform"},
+        },
+    ],
+    externals=("opwright.kernels.image.glimpses:extract_glimpses",),
+)
+
+
+# ExtractGlimpseV2, defined at image/glimpses.yaml:35
+def extract_glimpse_v2_kernel(
+    input: Any, size: Any, offsets: Any, centered: Any, normalized: Any, uniform_noise: Any, noise: Any
+) -> Any:
+    return _glimpses.extract_glimpses(
+        input,
+        rt.shapes.value_of(size),
+        offsets,
+        centered,
+        normalized,
+        noise or ("uniform" if uniform_noise else "gaussian"),
+        centered and normalized,
+    )
+
+
+def extract_glimpse_v2_shape(
+    input: Any, size: Any, offsets: Any, centered: Any, normalized: Any, uniform_noise: Any, noise: Any
+) -> Any:
+    return (input.shape[0], rt.shapes.value_of(size)[0], rt.shapes.value_of(size)[1], input.shape[3])
+
+
+EXTRACT_GLIMPSE_V2 = rt.Op(
+    name="ExtractGlimpseV2",
+    category="image",
+    location="image/glimpses.yaml:35",
+    inputs=(
+        rt.Argument("input", "float32"),
+        rt.Argument("size", "int32", static=True),
+        rt.Argument("offsets", "float32"),
+    ),
+    outputs=(rt.Argument("glimpse", "float32"),),
+    attrs=(
+        rt.Attr("centered", "bool", default=True),
+        rt.Attr("normalized", "bool", default=True),
+        rt.Attr("uniform_noise", "bool", default=True),
+        rt.Attr("noise", "string", default="uniform", allowed=("", "uniform", "gaussian", "zero")),
+    ),
+    traits=("quiet",),
+    kernel=extract_glimpse_v2_kernel,
+    requires=(
+        rt.Requirement("the images must have four axes", lambda input: input.ndim == 4),
+        rt.Requirement("the size must be two numbers, and not negative", lambda size: size.shape == (2,)),
+        rt.Requirement(
+            "the size must be two numbers, and not negative",
+            lambda size: rt.shapes.minimum(rt.shapes.value_of(size)) >= 0,
+        ),
+        rt.Requirement(
+            "there must be two offsets for each image", lambda input, offsets: offsets.shape == (input.shape[0], 2)
+        ),
+        rt.Requirement(
+            "for other noise than `uniform`, pass uniform_noise=False",
+            lambda uniform_noise, noise: not uniform_noise or noise in ("", "uniform"),
+        ),
+    ),
+    shape=extract_glimpse_v2_shape,
+    gradient=lambda: _gradients.EXTRACT_GLIMPSE_V2,
+    examples=lambda: (
+        rt.Example(
+            {
+                "input": [[[[1.0], [2.0], [3.0]]]],
+                "size": [1, 2],
+                "offsets": [[0.0, 2.0]],
+                "centered": False,
+                "normalized": False,
+                "uniform_noise": False,
+                "noise": "zero",
+            },
+            {"glimpse": [[[[3.0], [0.0]]]]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "input": {"shape": (2, 4, 5, 2)},
+            "size": {"value": [2, 3]},
+            "offsets": {"shape": (2, 2)},
+            "uniform_noise": {"value": False},
+        },
+        {
+            "input": {"shape": (2, 4, 5, 2)},
+            "size": {"value": [2, 3]},
+            "offsets": {"shape": (2, 2)},
+            "uniform_noise": {"value": True},
+            "noise": {"value": "uniform"},
+        },
+    ],
+    externals=("opwright.kernels.image.glimpses:extract_glimpses",),
+)
+
+
+# ExtractJpegShape, defined at image/codecs.yaml:83
+def extract_jpeg_shape_kernel(contents: Any, output_type: Any) -> Any:
+    return _codecs.read_jpeg_shape(contents)
+
+
+def extract_jpeg_shape_shape(contents: Any, output_type: Any) -> Any:
+    return (3,)
+
+
+EXTRACT_JPEG_SHAPE = rt.Op(
+    name="ExtractJpegShape",
+    category="image",
+    location="image/codecs.yaml:83",
+    inputs=(rt.Argument("contents", "string"),),
+    outputs=(rt.Argument("image_shape", "output_type"),),
+    attrs=(rt.Attr("output_type", "dtype", default="int32", allowed=("int32", "int64")),),
+    kernel=extract_jpeg_shape_kernel,
+    requires=(
+        rt.Requirement(
+            "the contents must be a scalar; decode a batch one image at a time", lambda contents: contents.ndim == 0
+        ),
+    ),
+    shape=extract_jpeg_shape_shape,
+    examples=lambda: (
+        rt.Example(doctest=">>> extract_jpeg_shape(encode_jpeg(np.zeros((2, 5, 3), np.uint8))).tolist()\n[2, 5, 3]"),
+    ),
+    samples=lambda: _images.jpeg_header,
+    externals=("opwright.kernels.image.codecs:read_jpeg_shape", "opwright.samples.images:jpeg_header"),
 )
 
 
@@ -1117,6 +1839,74 @@ NON_MAX_SUPPRESSION_V5 = rt.Op(
     ],
     externals=("opwright.kernels.image.suppression:select",),
     result_type=NonMaxSuppressionV5Output,
+)
+
+
+# NonMaxSuppressionWithOverlaps, defined at image/overlaps.yaml:3
+def non_max_suppression_with_overlaps_kernel(
+    overlaps: Any, scores: Any, max_output_size: Any, overlap_threshold: Any, score_threshold: Any
+) -> Any:
+    return _overlaps.select_boxes(overlaps, scores, max_output_size, overlap_threshold, score_threshold)
+
+
+def non_max_suppression_with_overlaps_shape(
+    overlaps: Any, scores: Any, max_output_size: Any, overlap_threshold: Any, score_threshold: Any
+) -> Any:
+    return (None,)
+
+
+NON_MAX_SUPPRESSION_WITH_OVERLAPS = rt.Op(
+    name="NonMaxSuppressionWithOverlaps",
+    category="image",
+    location="image/overlaps.yaml:3",
+    inputs=(
+        rt.Argument("overlaps", "float32"),
+        rt.Argument("scores", "float32"),
+        rt.Argument("max_output_size", "int32", static=True),
+        rt.Argument("overlap_threshold", "float32"),
+        rt.Argument("score_threshold", "float32"),
+    ),
+    outputs=(rt.Argument("selected_indices", "int32"),),
+    kernel=non_max_suppression_with_overlaps_kernel,
+    requires=(
+        rt.Requirement("the overlaps must have a row and a column for each score", lambda scores: scores.ndim == 1),
+        rt.Requirement(
+            "the overlaps must have a row and a column for each score",
+            lambda overlaps, scores: overlaps.shape == scores.shape + scores.shape,
+        ),
+        rt.Requirement(
+            "max_output_size must be a scalar, and not negative", lambda max_output_size: max_output_size.ndim == 0
+        ),
+        rt.Requirement(
+            "max_output_size must be a scalar, and not negative",
+            lambda max_output_size: rt.shapes.value_of(max_output_size) >= 0,
+        ),
+        rt.Requirement("the thresholds must be scalars", lambda overlap_threshold: overlap_threshold.ndim == 0),
+        rt.Requirement("the thresholds must be scalars", lambda score_threshold: score_threshold.ndim == 0),
+    ),
+    shape=non_max_suppression_with_overlaps_shape,
+    examples=lambda: (
+        rt.Example(
+            {
+                "overlaps": [[1.0, 0.8], [0.8, 1.0]],
+                "scores": [0.25, 0.5],
+                "max_output_size": 2,
+                "overlap_threshold": 0.5,
+                "score_threshold": 0.0,
+            },
+            {"selected_indices": [1]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "overlaps": {"shape": (5, 5)},
+            "scores": {"shape": (5,)},
+            "max_output_size": {"value": 3},
+            "overlap_threshold": {"value": 0.5},
+            "score_threshold": {"value": -0.5},
+        }
+    ],
+    externals=("opwright.kernels.image.overlaps:select_boxes",),
 )
 
 

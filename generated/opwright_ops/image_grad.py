@@ -200,6 +200,82 @@ CROP_AND_RESIZE_GRAD_IMAGE: rt.Gradient = (
 )
 
 
+# ExtractGlimpse, defined at image/glimpses.yaml:43
+def extract_glimpse_vjp_input(
+    grad: Any,
+    input: Any,
+    size: Any,
+    offsets: Any,
+    glimpse: Any,
+    centered: Any,
+    normalized: Any,
+    uniform_noise: Any,
+    noise: Any,
+) -> NoReturn:
+    """A stub: the definition gives no gradient for `input`."""
+    rt.missing_gradient("ExtractGlimpse", "input", "image/glimpses.yaml:43", "opwright_ops.extract_glimpse")
+
+
+def extract_glimpse_vjp_offsets(
+    grad: Any,
+    input: Any,
+    size: Any,
+    offsets: Any,
+    glimpse: Any,
+    centered: Any,
+    normalized: Any,
+    uniform_noise: Any,
+    noise: Any,
+) -> NoReturn:
+    """A stub: the definition gives no gradient for `offsets`."""
+    rt.missing_gradient("ExtractGlimpse", "offsets", "image/glimpses.yaml:43", "opwright_ops.extract_glimpse")
+
+
+EXTRACT_GLIMPSE: rt.Gradient = (
+    rt.Rule(extract_glimpse_vjp_input, stub=True),
+    None,
+    rt.Rule(extract_glimpse_vjp_offsets, stub=True),
+)
+
+
+# ExtractGlimpseV2, defined at image/glimpses.yaml:35
+def extract_glimpse_v2_vjp_input(
+    grad: Any,
+    input: Any,
+    size: Any,
+    offsets: Any,
+    glimpse: Any,
+    centered: Any,
+    normalized: Any,
+    uniform_noise: Any,
+    noise: Any,
+) -> NoReturn:
+    """A stub: the definition gives no gradient for `input`."""
+    rt.missing_gradient("ExtractGlimpseV2", "input", "image/glimpses.yaml:35", "opwright_ops.extract_glimpse_v2")
+
+
+def extract_glimpse_v2_vjp_offsets(
+    grad: Any,
+    input: Any,
+    size: Any,
+    offsets: Any,
+    glimpse: Any,
+    centered: Any,
+    normalized: Any,
+    uniform_noise: Any,
+    noise: Any,
+) -> NoReturn:
+    """A stub: the definition gives no gradient for `offsets`."""
+    rt.missing_gradient("ExtractGlimpseV2", "offsets", "image/glimpses.yaml:35", "opwright_ops.extract_glimpse_v2")
+
+
+EXTRACT_GLIMPSE_V2: rt.Gradient = (
+    rt.Rule(extract_glimpse_v2_vjp_input, stub=True),
+    None,
+    rt.Rule(extract_glimpse_v2_vjp_offsets, stub=True),
+)
+
+
 # HSVToRGB, defined at image/colors.yaml:50
 HSV_TO_RGB: rt.Gradient = (
     rt.ByDecomposition(),

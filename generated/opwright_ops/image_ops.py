@@ -316,6 +316,549 @@ def crop_and_resize_grad_image(
 rt.implements(crop_and_resize_grad_image, _defs.CROP_AND_RESIZE_GRAD_IMAGE)
 
 
+def decode_and_crop_jpeg(
+    contents: rt.Operand,
+    crop_window: rt.NumericOperand,
+    channels: Literal[0, 1, 3, 4] = 0,
+    ratio: Literal[1, 2, 4, 8] = 1,
+    fancy_upscaling: bool = True,
+    try_recover_truncated: bool = False,
+    acceptable_fraction: float = 1.0,
+    dct_method: Literal["", "INTEGER_FAST", "INTEGER_ACCURATE"] = "",
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array[np.uint8]:
+    """Decodes a rectangle of a JPEG file.
+
+    In all else it is `DecodeJpeg`.
+
+    Args:
+        contents (string): The bytes of the file, as a scalar.
+        crop_window (int32): `[top, left, height, width]`, in pixels of the image after `ratio`.
+        channels (int: 0, 1, 3, 4): 1 for gray, 3 for RGB, 4 for RGBA, or 0 for what the file has.
+        ratio (int: 1, 2, 4, 8): What to divide the height and width by, rounding up.
+        fancy_upscaling (bool): Whether colour that is stored at a lower resolution is interpolated or just repeated.
+        try_recover_truncated (bool): Whether to fill what is missing from a damaged image with gray instead of
+            refusing it.
+        acceptable_fraction (float): Below 1, a damaged image is filled in that way if this fraction of its rows can
+            be read.
+        dct_method (string: "", "INTEGER_FAST", "INTEGER_ACCURATE"): The inverse transform of libjpeg to use. The
+            default is the fast one.
+
+    Returns:
+        image (uint8): The pixels, `[height, width, channels]`.
+
+    Requires:
+        the contents must be a scalar; decode a batch one image at a time
+        the window must be four numbers
+
+    Examples:
+        >>> decode_and_crop_jpeg(encode_jpeg(np.zeros((8, 8, 3), np.uint8)), [1, 2, 3, 4]).shape
+        (3, 4, 3)
+
+    Op `DecodeAndCropJpeg`, defined at image/codecs.yaml:65.
+    """
+    return _defs.DECODE_AND_CROP_JPEG.call(
+        contents,
+        crop_window,
+        channels,
+        ratio,
+        fancy_upscaling,
+        try_recover_truncated,
+        acceptable_fraction,
+        dct_method,
+        name,
+        device,
+    )
+
+
+rt.implements(decode_and_crop_jpeg, _defs.DECODE_AND_CROP_JPEG)
+
+
+def decode_bmp(
+    contents: rt.Operand, channels: Literal[0, 1, 3, 4] = 0, *, name: str | None = None, device: str | None = None
+) -> rt.Array[np.uint8]:
+    """Decodes an uncompressed BMP file of 8, 24 or 32 bits for each pixel.
+
+    Pixels of 8 bits are levels of gray, whatever the palette says. It has the limits of `DecodeImage`.
+
+    Args:
+        contents (string): The bytes of the file, as a scalar.
+        channels (int: 0, 1, 3, 4): 1 for gray, 3 for RGB, 4 for RGBA, or 0 for what the file has.
+
+    Returns:
+        image (uint8): The pixels, `[height, width, channels]`.
+
+    Requires:
+        the contents must be a scalar; decode a batch one image at a time
+
+    Examples:
+        >>> header = b"BM" + np.int32([0, 0, 54, 40, 1, 1, 24 << 16 | 1, 0, 0, 0, 0, 0, 0]).tobytes()
+        >>> decode_bmp(header + bytes([1, 2, 3, 0])).tolist()
+        [[[3, 2, 1]]]
+
+    Op `DecodeBmp`, defined at image/codecs.yaml:148.
+    """
+    return _defs.DECODE_BMP.call(contents, channels, name, device)
+
+
+rt.implements(decode_bmp, _defs.DECODE_BMP)
+
+
+def decode_gif(contents: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array[np.uint8]:
+    """Decodes every frame of a GIF file.
+
+    Each frame is painted over the one before. It also reads the other formats of `DecodeImage`, and has that op's
+    limits.
+
+    Args:
+        contents (string): The bytes of the file, as a scalar.
+
+    Returns:
+        image (uint8): The pixels, `[frames, height, width, 3]`.
+
+    Requires:
+        the contents must be a scalar; decode a batch one image at a time
+
+    Examples:
+        >>> file = bytes.fromhex("47494638396101000100800000ff00000000002c00000000010001000002024401003b")
+        >>> decode_gif(file).tolist()
+        [[[[255, 0, 0]]]]
+
+    Op `DecodeGif`, defined at image/codecs.yaml:113.
+    """
+    return _defs.DECODE_GIF.call(contents, name, device)
+
+
+rt.implements(decode_gif, _defs.DECODE_GIF)
+
+
+def decode_image(
+    contents: rt.Operand,
+    channels: Literal[0, 1, 3, 4] = 0,
+    dtype: rt.DTypeLike = "uint8",
+    expand_animations: bool = True,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Decodes a JPEG, PNG, GIF, BMP or WebP file.
+
+    The decoders need the `image` extra. They refuse a damaged file, and an image of more than 2**29 values over all
+    its frames and channels. No colour profile or EXIF orientation is applied.
+
+    Args:
+        contents (string): The bytes of the file, as a scalar.
+        channels (int: 0, 1, 3, 4): 1 for gray, 3 for RGB, 4 for RGBA, or 0 for what the file has.
+        dtype (dtype: uint8, uint16, float32): Values are scaled to its range, which for floats is [0, 1].
+        expand_animations (bool): Whether a GIF or WebP gives all its frames or only the first.
+
+    Returns:
+        image (dtype): The pixels, `[height, width, channels]`, with frames in front for an expanded GIF or WebP.
+
+    Requires:
+        the contents must be a scalar; decode a batch one image at a time
+
+    Examples:
+        >>> decode_image(encode_png(np.uint8([[[0], [255]]])), dtype="float32").tolist()
+        [[[0.0], [1.0]]]
+
+    Op `DecodeImage`, defined at image/codecs.yaml:32.
+    """
+    return _defs.DECODE_IMAGE.call(contents, channels, dtype, expand_animations, name, device)
+
+
+rt.implements(decode_image, _defs.DECODE_IMAGE)
+
+
+def decode_jpeg(
+    contents: rt.Operand,
+    channels: Literal[0, 1, 3, 4] = 0,
+    ratio: Literal[1, 2, 4, 8] = 1,
+    fancy_upscaling: bool = True,
+    try_recover_truncated: bool = False,
+    acceptable_fraction: float = 1.0,
+    dct_method: Literal["", "INTEGER_FAST", "INTEGER_ACCURATE"] = "",
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array[np.uint8]:
+    """Decodes a JPEG file.
+
+    It also reads a still image in any other format of `DecodeImage`, and has that op's limits.
+
+    Args:
+        contents (string): The bytes of the file, as a scalar.
+        channels (int: 0, 1, 3, 4): 1 for gray, 3 for RGB, 4 for RGBA, or 0 for what the file has.
+        ratio (int: 1, 2, 4, 8): What to divide the height and width by, rounding up.
+        fancy_upscaling (bool): Whether colour that is stored at a lower resolution is interpolated or just repeated.
+        try_recover_truncated (bool): Whether to fill what is missing from a damaged image with gray instead of
+            refusing it.
+        acceptable_fraction (float): Below 1, a damaged image is filled in that way if this fraction of its rows can
+            be read.
+        dct_method (string: "", "INTEGER_FAST", "INTEGER_ACCURATE"): The inverse transform of libjpeg to use. The
+            default is the fast one.
+
+    Returns:
+        image (uint8): The pixels, `[height, width, channels]`.
+
+    Requires:
+        the contents must be a scalar; decode a batch one image at a time
+
+    Examples:
+        >>> file = encode_jpeg(np.full((2, 4, 1), 128, np.uint8))
+        >>> decode_jpeg(file, ratio=2).tolist()
+        [[[128], [128]]]
+
+    Op `DecodeJpeg`, defined at image/codecs.yaml:52.
+    """
+    return _defs.DECODE_JPEG.call(
+        contents, channels, ratio, fancy_upscaling, try_recover_truncated, acceptable_fraction, dct_method, name, device
+    )
+
+
+rt.implements(decode_jpeg, _defs.DECODE_JPEG)
+
+
+def decode_png(
+    contents: rt.Operand,
+    channels: Literal[0, 1, 3, 4] = 0,
+    dtype: rt.DTypeLike = "uint8",
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Decodes a PNG file.
+
+    It also reads a still image in any other format of `DecodeImage`, and has that op's limits.
+
+    Args:
+        contents (string): The bytes of the file, as a scalar.
+        channels (int: 0, 1, 3, 4): 1 for gray, 3 for RGB, 4 for RGBA, or 0 for what the file has.
+        dtype (dtype: uint8, uint16): Values are scaled to its range.
+
+    Returns:
+        image (dtype): The pixels, `[height, width, channels]`.
+
+    Requires:
+        the contents must be a scalar; decode a batch one image at a time
+
+    Examples:
+        >>> decode_png(encode_png(np.uint8([[[7], [9]]])), channels=3).tolist()
+        [[[7, 7, 7], [9, 9, 9]]]
+
+    Op `DecodePng`, defined at image/codecs.yaml:99.
+    """
+    return _defs.DECODE_PNG.call(contents, channels, dtype, name, device)
+
+
+rt.implements(decode_png, _defs.DECODE_PNG)
+
+
+def decode_webp(
+    contents: rt.Operand,
+    channels: Literal[0, 3, 4] = 0,
+    dtype: rt.DTypeLike = "uint8",
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array[np.uint8]:
+    """Decodes every frame of a WebP file.
+
+    It also reads the other formats of `DecodeImage`, and has that op's limits.
+
+    Args:
+        contents (string): The bytes of the file, as a scalar.
+        channels (int: 0, 3, 4): 3 for RGB, 4 for RGBA, or 0 for what the file has.
+        dtype (dtype: uint8)
+
+    Returns:
+        image (dtype): The pixels, `[frames, height, width, channels]`.
+
+    Requires:
+        the contents must be a scalar; decode a batch one image at a time
+
+    Examples:
+        >>> file = bytes.fromhex("524946461a000000574542505650384c0d0000002f00000010071011118888fe0700")
+        >>> decode_webp(file).shape
+        (1, 1, 1, 4)
+
+    Op `DecodeWebP`, defined at image/codecs.yaml:129.
+    """
+    return _defs.DECODE_WEB_P.call(contents, channels, dtype, name, device)
+
+
+rt.implements(decode_webp, _defs.DECODE_WEB_P)
+
+
+def encode_jpeg(
+    image: rt.NumericOperand,
+    format: Literal["", "grayscale", "rgb"] = "",
+    quality: int = 95,
+    progressive: bool = False,
+    optimize_size: bool = False,
+    chroma_downsampling: bool = True,
+    density_unit: Literal["in", "cm"] = "in",
+    x_density: int = 300,
+    y_density: int = 300,
+    xmp_metadata: str = "",
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Encodes an image as a JPEG file.
+
+    It needs the `image` extra.
+
+    Args:
+        image (uint8): The pixels, `[height, width, channels]`, with 1 channel for gray or 3 for RGB.
+        format (string: "", "grayscale", "rgb"): What the image must be. By default either will do.
+        quality (int): From 0, for the smallest file, to 100.
+        progressive (bool): Whether to store a coarse picture first and refine it.
+        optimize_size (bool): Whether to spend time on a smaller file with the same pixels.
+        chroma_downsampling (bool): Whether to store colour at half the resolution.
+        density_unit (string: "in", "cm"): The length that the densities are for.
+        x_density (int): Pixels for each unit across.
+        y_density (int): Pixels for each unit down.
+        xmp_metadata (string): XMP text to store in the file.
+
+    Returns:
+        contents (string): The bytes of the file, as a scalar.
+
+    Requires:
+        the image must be `[height, width, channels]`, with 1 or 3 channels
+        the image must have the channels that `format` names
+        quality must lie between 0 and 100
+        the densities must lie between 0 and 65535
+
+    Examples:
+        >>> file = encode_jpeg(np.full((2, 4, 1), 128, np.uint8))
+        >>> decode_jpeg(file, ratio=2).tolist()
+        [[[128], [128]]]
+
+    Op `EncodeJpeg`, defined at image/codecs.yaml:159.
+    """
+    return _defs.ENCODE_JPEG.call(
+        image,
+        format,
+        quality,
+        progressive,
+        optimize_size,
+        chroma_downsampling,
+        density_unit,
+        x_density,
+        y_density,
+        xmp_metadata,
+        name,
+        device,
+    )
+
+
+rt.implements(encode_jpeg, _defs.ENCODE_JPEG)
+
+
+def encode_jpeg_variable_quality(
+    images: rt.NumericOperand, quality: rt.NumericOperand, *, name: str | None = None, device: str | None = None
+) -> rt.Array:
+    """Encodes an image as a JPEG file, with the quality as an input.
+
+    In all else it is `EncodeJpeg` with its defaults.
+
+    Args:
+        images (uint8): The pixels of one image, `[height, width, channels]`, with 1 or 3 channels.
+        quality (int32): A scalar from 0, for the smallest file, to 100.
+
+    Returns:
+        contents (string): The bytes of the file, as a scalar.
+
+    Requires:
+        the image must be `[height, width, channels]`, with 1 or 3 channels
+        quality must be a scalar between 0 and 100
+
+    Examples:
+        >>> decode_jpeg(encode_jpeg_variable_quality(np.full((1, 1, 1), 128, np.uint8), 50)).tolist()
+        [[[128]]]
+
+    Op `EncodeJpegVariableQuality`, defined at image/codecs.yaml:190.
+    """
+    return _defs.ENCODE_JPEG_VARIABLE_QUALITY.call(images, quality, name, device)
+
+
+rt.implements(encode_jpeg_variable_quality, _defs.ENCODE_JPEG_VARIABLE_QUALITY)
+
+
+def encode_png(
+    image: rt.NumericOperand, compression: int = -1, *, name: str | None = None, device: str | None = None
+) -> rt.Array:
+    """Encodes images as PNG files.
+
+    Args:
+        image (T): The pixels, `[..., height, width, channels]`: gray, gray and alpha, RGB or RGBA.
+        compression (int): The level of zlib, from 0 to 9, or -1 for its default.
+
+    Returns:
+        contents (string): The bytes of each file, `[...]`.
+
+    Dtypes:
+        T: uint8, uint16
+
+    Requires:
+        the images must be `[..., height, width, channels]`, with 1 to 4 channels
+        compression must lie between -1 and 9
+
+    Examples:
+        >>> decode_png(encode_png(np.uint8([[[7], [9]]])), channels=3).tolist()
+        [[[7, 7, 7], [9, 9, 9]]]
+
+    Op `EncodePng`, defined at image/codecs.yaml:209.
+    """
+    return _defs.ENCODE_PNG.call(image, compression, name, device)
+
+
+rt.implements(encode_png, _defs.ENCODE_PNG)
+
+
+def extract_glimpse(
+    input: rt.NumericOperand,
+    size: rt.NumericOperand,
+    offsets: rt.NumericOperand,
+    centered: bool = True,
+    normalized: bool = True,
+    uniform_noise: bool = True,
+    noise: Literal["", "uniform", "gaussian", "zero"] = "uniform",
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array[np.float32]:
+    """Cuts a window around a point of each image.
+
+    It is the older form of `ExtractGlimpseV2`. An offset always places the window's centre, and a centered one is
+    halved.
+
+    Args:
+        input (float32): The images, `[batch, height, width, channels]`.
+        size (int32): The two numbers `[height, width]` of every window.
+        offsets (float32): Where each image's window lies, `[batch, 2]`, as `(y, x)`.
+        centered (bool): Whether offsets count from the centre of the image or from its top left corner.
+        normalized (bool): Whether offsets are in pixels, or run from 0 (-1 if centered) to 1 across the image.
+        uniform_noise (bool): If it is set then `noise` must be `uniform`.
+        noise (string: "", "uniform", "gaussian", "zero"): What fills a window outside its image: values in the
+            image's range, values with each channel's mean and deviation, or zeros. If it is empty, `uniform_noise`
+            chooses between the first two. Equal calls give equal noise.
+
+    Returns:
+        glimpse (float32): The windows, `[batch, size[0], size[1], channels]`.
+
+    Requires:
+        the images must have four axes
+        the size must be two numbers, and not negative
+        there must be two offsets for each image
+        for other noise than `uniform`, pass uniform_noise=False
+
+    Examples:
+        extract_glimpse(
+            [[[[1.0], [2.0], [3.0]]]],
+            [1, 2],
+            [[0.5, 2.0]],
+            centered=False,
+            normalized=False,
+            uniform_noise=False,
+            noise="zero",
+        )
+        # [[[[2.0], [3.0]]]]
+
+    Op `ExtractGlimpse`, defined at image/glimpses.yaml:43.
+    """
+    return _defs.EXTRACT_GLIMPSE.call(input, size, offsets, centered, normalized, uniform_noise, noise, name, device)
+
+
+rt.implements(extract_glimpse, _defs.EXTRACT_GLIMPSE)
+
+
+def extract_glimpse_v2(
+    input: rt.NumericOperand,
+    size: rt.NumericOperand,
+    offsets: rt.NumericOperand,
+    centered: bool = True,
+    normalized: bool = True,
+    uniform_noise: bool = True,
+    noise: Literal["", "uniform", "gaussian", "zero"] = "uniform",
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array[np.float32]:
+    """Cuts a window out of each image, and fills what lies outside the image with noise.
+
+    An offset that is both centered and normalized places the window's centre. Any other places its top left corner.
+
+    Args:
+        input (float32): The images, `[batch, height, width, channels]`.
+        size (int32): The two numbers `[height, width]` of every window.
+        offsets (float32): Where each image's window lies, `[batch, 2]`, as `(y, x)`.
+        centered (bool): Whether offsets count from the centre of the image or from its top left corner.
+        normalized (bool): Whether offsets are in pixels, or run from 0 (-1 if centered) to 1 across the image.
+        uniform_noise (bool): If it is set then `noise` must be `uniform`.
+        noise (string: "", "uniform", "gaussian", "zero"): What fills a window outside its image: values in the
+            image's range, values with each channel's mean and deviation, or zeros. If it is empty, `uniform_noise`
+            chooses between the first two. Equal calls give equal noise.
+
+    Returns:
+        glimpse (float32): The windows, `[batch, size[0], size[1], channels]`.
+
+    Requires:
+        the images must have four axes
+        the size must be two numbers, and not negative
+        there must be two offsets for each image
+        for other noise than `uniform`, pass uniform_noise=False
+
+    Examples:
+        extract_glimpse_v2(
+            [[[[1.0], [2.0], [3.0]]]],
+            [1, 2],
+            [[0.0, 2.0]],
+            centered=False,
+            normalized=False,
+            uniform_noise=False,
+            noise="zero",
+        )
+        # [[[[3.0], [0.0]]]]
+
+    Op `ExtractGlimpseV2`, defined at image/glimpses.yaml:35.
+    """
+    return _defs.EXTRACT_GLIMPSE_V2.call(input, size, offsets, centered, normalized, uniform_noise, noise, name, device)
+
+
+rt.implements(extract_glimpse_v2, _defs.EXTRACT_GLIMPSE_V2)
+
+
+def extract_jpeg_shape(
+    contents: rt.Operand, output_type: rt.DTypeLike = "int32", *, name: str | None = None, device: str | None = None
+) -> rt.Array:
+    """Reads the shape of a JPEG image from its header.
+
+    Args:
+        contents (string): The bytes of the file, as a scalar.
+        output_type (dtype: int32, int64)
+
+    Returns:
+        image_shape (output_type): The three numbers `[height, width, channels]`.
+
+    Requires:
+        the contents must be a scalar; decode a batch one image at a time
+
+    Examples:
+        >>> extract_jpeg_shape(encode_jpeg(np.zeros((2, 5, 3), np.uint8))).tolist()
+        [2, 5, 3]
+
+    Op `ExtractJpegShape`, defined at image/codecs.yaml:83.
+    """
+    return _defs.EXTRACT_JPEG_SHAPE.call(contents, output_type, name, device)
+
+
+rt.implements(extract_jpeg_shape, _defs.EXTRACT_JPEG_SHAPE)
+
+
 def hsv_to_rgb(images: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Converts colors from hue, saturation and value to red, green and blue.
 
@@ -702,6 +1245,48 @@ def non_max_suppression_v5(
 
 
 rt.implements(non_max_suppression_v5, _defs.NON_MAX_SUPPRESSION_V5)
+
+
+def non_max_suppression_with_overlaps(
+    overlaps: rt.NumericOperand,
+    scores: rt.NumericOperand,
+    max_output_size: rt.NumericOperand,
+    overlap_threshold: rt.NumericOperand,
+    score_threshold: rt.NumericOperand,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array[np.int32]:
+    """Chooses boxes from the best score down, given how much each pair overlaps.
+
+    It is `NonMaxSuppressionV3` for any measure of overlap. Among equal scores the earlier box comes first.
+
+    Args:
+        overlaps (float32): How much each candidate (row) overlaps each chosen box (column), `[boxes, boxes]`.
+        scores (float32): The score of each box, `[boxes]`.
+        max_output_size (int32): The most boxes to choose, as a scalar.
+        overlap_threshold (float32): A scalar. A box that overlaps a chosen one by more is skipped.
+        score_threshold (float32): A scalar. Only boxes that score above it are chosen.
+
+    Returns:
+        selected_indices (int32): The indices of the chosen boxes, best first, `[chosen]`.
+
+    Requires:
+        the overlaps must have a row and a column for each score
+        max_output_size must be a scalar, and not negative
+        the thresholds must be scalars
+
+    Examples:
+        non_max_suppression_with_overlaps([[1.0, 0.8], [0.8, 1.0]], [0.25, 0.5], 2, 0.5, 0.0)  # [1]
+
+    Op `NonMaxSuppressionWithOverlaps`, defined at image/overlaps.yaml:3.
+    """
+    return _defs.NON_MAX_SUPPRESSION_WITH_OVERLAPS.call(
+        overlaps, scores, max_output_size, overlap_threshold, score_threshold, name, device
+    )
+
+
+rt.implements(non_max_suppression_with_overlaps, _defs.NON_MAX_SUPPRESSION_WITH_OVERLAPS)
 
 
 def resize_area(

@@ -12,8 +12,10 @@ from opwright import runtime as rt
 
 _files = rt.LazyModule("opwright.samples.files")
 _io_checkpoints = rt.LazyModule("opwright.kernels.io.checkpoints")
+_io_files = rt.LazyModule("opwright.kernels.io.files")
 _kernels = rt.LazyModule("opwright.kernels.io.confinement")
 _raw = rt.LazyModule(".raw", __package__)
+_records = rt.LazyModule("opwright.samples.records")
 
 
 # ConfinedPath, defined at io/confinement.yaml:5
@@ -91,6 +93,35 @@ MERGE_V2_CHECKPOINTS = rt.Op(
     ),
     samples=lambda: _files.merge,
     externals=("opwright.kernels.io.checkpoints:merge", "opwright.samples.files:merge"),
+)
+
+
+# ReadFile, defined at io/files.yaml:3
+def read_file_kernel(filename: Any) -> Any:
+    return _io_files.read_file(filename)
+
+
+def read_file_shape(filename: Any) -> Any:
+    return ()
+
+
+READ_FILE = rt.Op(
+    name="ReadFile",
+    category="io",
+    location="io/files.yaml:3",
+    inputs=(rt.Argument("filename", "string", path="read"),),
+    outputs=(rt.Argument("contents", "string"),),
+    traits=("stateful", "reads_state"),
+    kernel=read_file_kernel,
+    requires=(
+        rt.Requirement("the path must be a scalar", lambda filename: filename.ndim == 0),
+    ),
+    shape=read_file_shape,
+    examples=lambda: (
+        rt.Example(doctest='>>> write_file("greeting.txt", "hello")\n>>> read_file("greeting.txt").item()\nb\'hello\''),
+    ),
+    samples=lambda: _records.file,
+    externals=("opwright.kernels.io.files:read_file", "opwright.samples.records:file"),
 )
 
 
@@ -182,4 +213,28 @@ SAVE_V2 = rt.Op(
     ),
     samples=lambda: _files.save,
     externals=("opwright.kernels.io.checkpoints:save", "opwright.samples.files:save"),
+)
+
+
+# WriteFile, defined at io/files.yaml:21
+def write_file_kernel(filename: Any, contents: Any) -> Any:
+    return _io_files.write_file(filename, contents)
+
+
+WRITE_FILE = rt.Op(
+    name="WriteFile",
+    category="io",
+    location="io/files.yaml:21",
+    inputs=(rt.Argument("filename", "string", path="write"), rt.Argument("contents", "string")),
+    traits=("stateful",),
+    kernel=write_file_kernel,
+    requires=(
+        rt.Requirement("the path must be a scalar", lambda filename: filename.ndim == 0),
+        rt.Requirement("the contents must be a scalar", lambda contents: contents.ndim == 0),
+    ),
+    examples=lambda: (
+        rt.Example(doctest='>>> write_file("greeting.txt", "hello")\n>>> read_file("greeting.txt").item()\nb\'hello\''),
+    ),
+    samples=lambda: [{"filename": {"value": "greeting.txt"}, "contents": {"value": "hello"}}],
+    externals=("opwright.kernels.io.files:write_file",),
 )

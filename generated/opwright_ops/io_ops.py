@@ -79,6 +79,31 @@ def merge_v2_checkpoints(
 rt.implements(merge_v2_checkpoints, _defs.MERGE_V2_CHECKPOINTS)
 
 
+def read_file(filename: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Reads the whole of a file.
+
+    Args:
+        filename (string, a path to read): The path, as a scalar.
+
+    Returns:
+        contents (string): The file's bytes, as a scalar.
+
+    Requires:
+        the path must be a scalar
+
+    Examples:
+        >>> write_file("greeting.txt", "hello")
+        >>> read_file("greeting.txt").item()
+        b'hello'
+
+    Op `ReadFile`, defined at io/files.yaml:3.
+    """
+    return _defs.READ_FILE.call(filename, name, device)
+
+
+rt.implements(read_file, _defs.READ_FILE)
+
+
 def restore_v2(
     prefix: rt.Operand,
     tensor_names: rt.Operand,
@@ -163,3 +188,29 @@ def save_v2(
 
 
 rt.implements(save_v2, _defs.SAVE_V2)
+
+
+def write_file(
+    filename: rt.Operand, contents: rt.Operand, *, name: str | None = None, device: str | None = None
+) -> None:
+    """Writes a file, whole or not at all, and makes its folder if need be.
+
+    Args:
+        filename (string, a path to write): The path, as a scalar.
+        contents (string): The bytes to write, as a scalar.
+
+    Requires:
+        the path must be a scalar
+        the contents must be a scalar
+
+    Examples:
+        >>> write_file("greeting.txt", "hello")
+        >>> read_file("greeting.txt").item()
+        b'hello'
+
+    Op `WriteFile`, defined at io/files.yaml:21.
+    """
+    _defs.WRITE_FILE.call(filename, contents, name, device)
+
+
+rt.implements(write_file, _defs.WRITE_FILE)

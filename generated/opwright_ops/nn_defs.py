@@ -17,6 +17,7 @@ _biases = rt.LazyModule("opwright.kernels.nn.bias")
 _convolution = rt.LazyModule("opwright.kernels.nn.convolution")
 _fused = rt.LazyModule("opwright.kernels.nn.fused")
 _gradients = rt.LazyModule(".nn_grad", __package__)
+_layers = rt.LazyModule("opwright.rules.nn.fused_layers")
 _morphology = rt.LazyModule("opwright.kernels.nn.morphology")
 _nn_convolution = rt.LazyModule("opwright.rules.nn.convolution")
 _nonlinearities = rt.LazyModule("opwright.kernels.nn.activations")
@@ -26,6 +27,131 @@ _ranking = rt.LazyModule("opwright.kernels.nn.ranking")
 _raw = rt.LazyModule(".raw", __package__)
 _rules = rt.LazyModule("opwright.rules.nn.normalization")
 _softmaxes = rt.LazyModule("opwright.kernels.nn.softmax")
+
+
+# _FusedConv2D, defined at nn/fused_layers.yaml:61
+def _fused_conv2d_decomposition(
+    input: Any,
+    filter: Any,
+    args: Any,
+    fused_ops: Any,
+    epsilon: Any,
+    leakyrelu_alpha: Any,
+    strides: Any,
+    padding: Any,
+    explicit_paddings: Any,
+    data_format: Any,
+    dilations: Any,
+) -> Any:
+    y = _raw.Conv2D(input, filter, strides, padding, True, explicit_paddings, data_format, dilations)
+    return _layers.apply_steps(y, fused_ops, args, epsilon, leakyrelu_alpha, data_format)
+
+
+_FUSED_CONV2D = rt.Op(
+    name="_FusedConv2D",
+    category="nn",
+    location="nn/fused_layers.yaml:61",
+    inputs=(rt.Argument("input", "T"), rt.Argument("filter", "T"), rt.Argument("args", "T", length="num_args")),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("num_args", "int", minimum=0, inferred=True),
+        rt.Attr("fused_ops", "list[string]", default=()),
+        rt.Attr("epsilon", "float", default=0.0001),
+        rt.Attr("leakyrelu_alpha", "float", default=0.2),
+        rt.Attr("T", "dtype", allowed=("floating",), inferred=True),
+        rt.Attr("strides", "list[int]"),
+        rt.Attr("padding", "string", allowed=("SAME", "VALID", "EXPLICIT")),
+        rt.Attr("explicit_paddings", "list[int]", default=()),
+        rt.Attr("data_format", "string", default="NHWC", allowed=("NHWC", "NCHW")),
+        rt.Attr("dilations", "list[int]", default=(1, 1, 1, 1)),
+    ),
+    traits=("extension",),
+    decomposition=_fused_conv2d_decomposition,
+    gradient=lambda: _gradients._FUSED_CONV2D,
+    examples=lambda: (
+        rt.Example(
+            {
+                "input": [[[[1.0], [-3.0]]]],
+                "filter": [[[[2.0]]]],
+                "args": [[1.0]],
+                "strides": (1, 1, 1, 1),
+                "padding": "VALID",
+                "fused_ops": ("BiasAdd", "Relu"),
+            },
+            {"output": [[[[3.0], [0.0]]]]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "input": {"shape": (1, 3, 3, 1)},
+            "filter": {"shape": (2, 2, 1, 2)},
+            "args": [{"shape": (2,)}],
+            "strides": {"value": (1, 1, 1, 1)},
+            "padding": {"choices": ["SAME", "VALID"]},
+            "fused_ops": {"value": ("BiasAdd", "Tanh")},
+            "explicit_paddings": {"value": ()},
+            "data_format": {"value": "NHWC"},
+            "dilations": {"value": (1, 1, 1, 1)},
+        },
+        {
+            "input": {"shape": (1, 1, 3, 3)},
+            "filter": {"shape": (2, 2, 1, 2)},
+            "args": [{"shape": (2,)}],
+            "strides": {"value": (1, 1, 1, 1)},
+            "padding": {"value": "EXPLICIT"},
+            "fused_ops": {"value": ("BiasAdd", "Tanh")},
+            "explicit_paddings": {"value": (0, 0, 0, 0, 1, 0, 0, 1)},
+            "data_format": {"value": "NCHW"},
+            "dilations": {"value": (1, 1, 1, 1)},
+        },
+    ],
+    externals=("opwright.rules.nn.fused_layers:apply_steps",),
+)
+
+
+# _FusedMatMul, defined at nn/fused_layers.yaml:86
+def _fused_mat_mul_decomposition(
+    a: Any, b: Any, args: Any, fused_ops: Any, epsilon: Any, leakyrelu_alpha: Any, transpose_a: Any, transpose_b: Any
+) -> Any:
+    return _layers.apply_steps(
+        _raw.MatMul(a, b, transpose_a, transpose_b), fused_ops, args, epsilon, leakyrelu_alpha, "NHWC"
+    )
+
+
+_FUSED_MAT_MUL = rt.Op(
+    name="_FusedMatMul",
+    category="nn",
+    location="nn/fused_layers.yaml:86",
+    inputs=(rt.Argument("a", "T"), rt.Argument("b", "T"), rt.Argument("args", "T", length="num_args")),
+    outputs=(rt.Argument("product", "T"),),
+    attrs=(
+        rt.Attr("num_args", "int", minimum=0, inferred=True),
+        rt.Attr("fused_ops", "list[string]", default=()),
+        rt.Attr("epsilon", "float", default=0.0001),
+        rt.Attr("leakyrelu_alpha", "float", default=0.2),
+        rt.Attr("transpose_a", "bool", default=False),
+        rt.Attr("transpose_b", "bool", default=False),
+        rt.Attr("T", "dtype", allowed=("floating",), inferred=True),
+    ),
+    traits=("extension",),
+    decomposition=_fused_mat_mul_decomposition,
+    gradient=lambda: _gradients._FUSED_MAT_MUL,
+    examples=lambda: (
+        rt.Example(
+            {"a": [[1.0, 2.0]], "b": [[3.0], [-4.0]], "args": [[1.0], [0.5]], "fused_ops": ("BiasAdd", "Prelu")},
+            {"product": [[-2.0]]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "a": {"shape": (3, 3)},
+            "b": {"shape": (3, 3)},
+            "args": [{"shape": (3,)}],
+            "fused_ops": {"value": ("BiasAdd", "GeluExact")},
+        }
+    ],
+    externals=("opwright.rules.nn.fused_layers:apply_steps",),
+)
 
 
 # AvgPool, defined at nn/pooling.yaml:86
@@ -519,6 +645,139 @@ BIAS_ADD_V1 = rt.Op(
     gradient=lambda: _gradients.BIAS_ADD_V1,
     examples=lambda: (rt.Example({"value": [[1, 2], [3, 4]], "bias": [10, 20]}, {"output": [[11, 22], [13, 24]]}),),
     samples=lambda: [{"value": {"shape": (2, 2, 3)}, "bias": {"shape": (3,)}}],
+)
+
+
+# Conv, defined at nn/general_convolution.yaml:3
+def conv_decomposition(
+    input: Any,
+    filter: Any,
+    strides: Any,
+    padding: Any,
+    explicit_paddings: Any,
+    data_format: Any,
+    dilations: Any,
+    batch_dims: Any,
+    groups: Any,
+) -> Any:
+    is_last, is_planar, steps = (data_format == "CHANNELS_LAST", len(strides) == 4, dilations or [1] * len(strides))
+    x = (
+        input
+        if batch_dims == 1
+        else _raw.Reshape(input, [rt.shapes.product(_fx.shape(input)[:batch_dims]), *_fx.shape(input)[batch_dims:]])
+    )
+    padded = _raw.Pad(x, _raw.Reshape(explicit_paddings, [-1, 2])) if padding == "EXPLICIT" else x
+    mode = "VALID" if padding == "EXPLICIT" else padding
+    y = (
+        _raw.Conv2D(padded, filter, strides, mode, data_format="NHWC" if is_last else "NCHW", dilations=steps)
+        if is_planar
+        else _raw.Cast(
+            _raw.Conv3D(
+                _raw.Cast(padded, rt.as_dtype("float64")),
+                _raw.Cast(filter, rt.as_dtype("float64")),
+                strides,
+                mode,
+                "NDHWC" if is_last else "NCDHW",
+                steps,
+            ),
+            input.dtype,
+        )
+        if input.dtype == rt.as_dtype("int32")
+        else _raw.Conv3D(padded, filter, strides, mode, "NDHWC" if is_last else "NCDHW", steps)
+    )
+    return y if batch_dims == 1 else _raw.Reshape(y, [*_fx.shape(input)[:batch_dims], *_fx.shape(y)[1:]])
+
+
+CONV = rt.Op(
+    name="Conv",
+    category="nn",
+    location="nn/general_convolution.yaml:3",
+    inputs=(rt.Argument("input", "T"), rt.Argument("filter", "T")),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("T", "dtype", allowed=("floating", "int32"), inferred=True),
+        rt.Attr("strides", "list[int]"),
+        rt.Attr("padding", "string", allowed=("SAME", "VALID", "EXPLICIT")),
+        rt.Attr("explicit_paddings", "list[int]", default=()),
+        rt.Attr("data_format", "string", default="CHANNELS_LAST", allowed=("CHANNELS_FIRST", "CHANNELS_LAST")),
+        rt.Attr("dilations", "list[int]", default=()),
+        rt.Attr("batch_dims", "int", default=1, minimum=0),
+        rt.Attr("groups", "int", default=1, minimum=1),
+    ),
+    decomposition=conv_decomposition,
+    requires=(
+        rt.Requirement(
+            "the filter and the strides must have two or three spatial axes", lambda strides: len(strides) in (4, 5)
+        ),
+        rt.Requirement(
+            "the filter and the strides must have two or three spatial axes",
+            lambda filter, strides: filter.ndim == len(strides),
+        ),
+        rt.Requirement(
+            "the input must have `batch_dims` batch axes, the spatial axes and channels",
+            lambda input, strides, batch_dims: input.ndim == batch_dims + len(strides) - 1,
+        ),
+        rt.Requirement(
+            "the input must have `groups` times the filter's input channels",
+            lambda input, filter, data_format, batch_dims, groups: (
+                input.shape[-1 if data_format == "CHANNELS_LAST" else batch_dims] == groups * filter.shape[-2]
+            ),
+        ),
+        rt.Requirement(
+            "explicit_paddings must have two numbers for each axis with `EXPLICIT` padding, and otherwise none",
+            lambda strides, padding, explicit_paddings: (
+                len(explicit_paddings) == (2 * len(strides) if padding == "EXPLICIT" else 0)
+            ),
+        ),
+    ),
+    gradient=lambda: _gradients.CONV,
+    examples=lambda: (
+        rt.Example(
+            {
+                "input": [[[1.0], [2.0], [4.0]]],
+                "filter": [[[[-1.0]], [[1.0]]]],
+                "strides": (1, 1, 1, 1),
+                "padding": "VALID",
+                "batch_dims": 0,
+            },
+            {"output": [[[1.0], [2.0]]]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "input": {"shape": (2, 1, 3, 3, 2)},
+            "filter": {"shape": (2, 2, 1, 2)},
+            "strides": {"value": (1, 1, 2, 1)},
+            "padding": {"value": "SAME"},
+            "explicit_paddings": {"value": ()},
+            "data_format": {"value": "CHANNELS_LAST"},
+            "dilations": {"value": ()},
+            "batch_dims": {"value": 2},
+            "groups": {"value": 2},
+        },
+        {
+            "input": {"shape": (1, 2, 2, 3, 2)},
+            "filter": {"shape": (1, 2, 2, 2, 1)},
+            "strides": {"value": (1, 1, 1, 1, 1)},
+            "padding": {"value": "VALID"},
+            "explicit_paddings": {"value": ()},
+            "data_format": {"value": "CHANNELS_FIRST"},
+            "dilations": {"value": ()},
+            "batch_dims": {"value": 1},
+            "groups": {"value": 1},
+        },
+        {
+            "input": {"shape": (2, 1, 3, 3, 2)},
+            "filter": {"shape": (2, 2, 1, 2)},
+            "strides": {"value": (1, 1, 2, 1)},
+            "padding": {"value": "EXPLICIT"},
+            "explicit_paddings": {"value": (0, 0, 1, 0, 0, 1, 0, 0)},
+            "data_format": {"value": "CHANNELS_LAST"},
+            "dilations": {"value": ()},
+            "batch_dims": {"value": 2},
+            "groups": {"value": 2},
+        },
+    ],
 )
 
 
@@ -2737,6 +2996,86 @@ FUSED_BATCH_NORM_V3 = rt.Op(
 )
 
 
+# FusedDepthwiseConv2dNative, defined at nn/fused_layers.yaml:74
+def fused_depthwise_conv2d_native_decomposition(
+    input: Any,
+    filter: Any,
+    args: Any,
+    fused_ops: Any,
+    epsilon: Any,
+    leakyrelu_alpha: Any,
+    strides: Any,
+    padding: Any,
+    explicit_paddings: Any,
+    data_format: Any,
+    dilations: Any,
+) -> Any:
+    y = _raw.DepthwiseConv2dNative(input, filter, strides, padding, explicit_paddings, data_format, dilations)
+    return _layers.apply_steps(y, fused_ops, args, epsilon, leakyrelu_alpha, data_format)
+
+
+FUSED_DEPTHWISE_CONV2D_NATIVE = rt.Op(
+    name="FusedDepthwiseConv2dNative",
+    category="nn",
+    location="nn/fused_layers.yaml:74",
+    inputs=(rt.Argument("input", "T"), rt.Argument("filter", "T"), rt.Argument("args", "T", length="num_args")),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("num_args", "int", minimum=0, inferred=True),
+        rt.Attr("fused_ops", "list[string]", default=()),
+        rt.Attr("epsilon", "float", default=0.0001),
+        rt.Attr("leakyrelu_alpha", "float", default=0.2),
+        rt.Attr("T", "dtype", allowed=("floating",), inferred=True),
+        rt.Attr("strides", "list[int]"),
+        rt.Attr("padding", "string", allowed=("SAME", "VALID", "EXPLICIT")),
+        rt.Attr("explicit_paddings", "list[int]", default=()),
+        rt.Attr("data_format", "string", default="NHWC", allowed=("NHWC", "NCHW")),
+        rt.Attr("dilations", "list[int]", default=(1, 1, 1, 1)),
+    ),
+    traits=("extension",),
+    decomposition=fused_depthwise_conv2d_native_decomposition,
+    gradient=lambda: _gradients.FUSED_DEPTHWISE_CONV2D_NATIVE,
+    examples=lambda: (
+        rt.Example(
+            {
+                "input": [[[[1.0], [-3.0]]]],
+                "filter": [[[[2.0]]]],
+                "args": [[1.0]],
+                "strides": (1, 1, 1, 1),
+                "padding": "VALID",
+                "fused_ops": ("BiasAdd", "Relu"),
+            },
+            {"output": [[[[3.0], [0.0]]]]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "input": {"shape": (1, 3, 3, 1)},
+            "filter": {"shape": (2, 2, 1, 2)},
+            "args": [{"shape": (2,)}],
+            "strides": {"value": (1, 1, 1, 1)},
+            "padding": {"choices": ["SAME", "VALID"]},
+            "fused_ops": {"value": ("BiasAdd", "Tanh")},
+            "explicit_paddings": {"value": ()},
+            "data_format": {"value": "NHWC"},
+            "dilations": {"value": (1, 1, 1, 1)},
+        },
+        {
+            "input": {"shape": (1, 1, 3, 3)},
+            "filter": {"shape": (2, 2, 1, 2)},
+            "args": [{"shape": (2,)}],
+            "strides": {"value": (1, 1, 1, 1)},
+            "padding": {"value": "EXPLICIT"},
+            "fused_ops": {"value": ("BiasAdd", "Tanh")},
+            "explicit_paddings": {"value": (0, 0, 0, 0, 1, 0, 0, 1)},
+            "data_format": {"value": "NCHW"},
+            "dilations": {"value": (1, 1, 1, 1)},
+        },
+    ],
+    externals=("opwright.rules.nn.fused_layers:apply_steps",),
+)
+
+
 # FusedPadConv2D, defined at nn/fused.yaml:54
 def fused_pad_conv2d_decomposition(
     input: Any, paddings: Any, filter: Any, mode: Any, strides: Any, padding: Any
@@ -3960,6 +4299,25 @@ NTH_ELEMENT = rt.Op(
     examples=lambda: (rt.Example({"input": [3, 9, 1, 7], "n": 1}, {"values": 3}),),
     samples=lambda: [{"input": {"shape": (2, 4)}, "n": {"choices": [0, 2]}}],
     externals=("opwright.kernels.nn.ranking:select_nth",),
+)
+
+
+# Prelu, defined at nn/fused_layers.yaml:47
+def prelu_decomposition(x: Any, alpha: Any) -> Any:
+    return _raw.Sub(_raw.Relu(x), _raw.Mul(alpha, _raw.Relu(_raw.Neg(x))))
+
+
+PRELU = rt.Op(
+    name="Prelu",
+    category="nn",
+    location="nn/fused_layers.yaml:47",
+    inputs=(rt.Argument("x", "T"), rt.Argument("alpha", "T")),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
+    traits=("extension",),
+    decomposition=prelu_decomposition,
+    gradient=lambda: _gradients.PRELU,
+    examples=lambda: (rt.Example({"x": [-2.0, 3.0], "alpha": 0.25}, {"output": [-0.5, 3.0]}),),
 )
 
 

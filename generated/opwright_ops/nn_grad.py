@@ -18,6 +18,22 @@ _raw = rt.LazyModule(".raw", __package__)
 _rules = rt.LazyModule("opwright.rules.nn.morphology")
 
 
+# _FusedConv2D, defined at nn/fused_layers.yaml:61
+_FUSED_CONV2D: rt.Gradient = (
+    rt.ByDecomposition(),
+    rt.ByDecomposition(),
+    rt.ByDecomposition(),
+)
+
+
+# _FusedMatMul, defined at nn/fused_layers.yaml:86
+_FUSED_MAT_MUL: rt.Gradient = (
+    rt.ByDecomposition(),
+    rt.ByDecomposition(),
+    rt.ByDecomposition(),
+)
+
+
 # AvgPool, defined at nn/pooling.yaml:86
 def avg_pool_vjp_value(
     grad: Any, value: Any, output: Any, ksize: Any, strides: Any, padding: Any, data_format: Any
@@ -105,6 +121,13 @@ BIAS_ADD_GRAD: rt.Gradient = (
 
 # BiasAddV1, defined at nn/bias.yaml:36
 BIAS_ADD_V1: rt.Gradient = (
+    rt.ByDecomposition(),
+    rt.ByDecomposition(),
+)
+
+
+# Conv, defined at nn/general_convolution.yaml:3
+CONV: rt.Gradient = (
     rt.ByDecomposition(),
     rt.ByDecomposition(),
 )
@@ -587,6 +610,14 @@ FUSED_BATCH_NORM_V3: rt.Gradient = (
 )
 
 
+# FusedDepthwiseConv2dNative, defined at nn/fused_layers.yaml:74
+FUSED_DEPTHWISE_CONV2D_NATIVE: rt.Gradient = (
+    rt.ByDecomposition(),
+    rt.ByDecomposition(),
+    rt.ByDecomposition(),
+)
+
+
 # FusedPadConv2D, defined at nn/fused.yaml:54
 FUSED_PAD_CONV2D: rt.Gradient = (
     rt.ByDecomposition(),
@@ -847,6 +878,13 @@ def nth_element_vjp_input(grad: Any, input: Any, n: Any, values: Any, reverse: A
 NTH_ELEMENT: rt.Gradient = (
     rt.Rule(nth_element_vjp_input, reads=(0,)),
     None,
+)
+
+
+# Prelu, defined at nn/fused_layers.yaml:47
+PRELU: rt.Gradient = (
+    rt.ByDecomposition(),
+    rt.ByDecomposition(),
 )
 
 

@@ -13,6 +13,131 @@ from opwright import runtime as rt
 from . import nn_defs as _defs
 
 
+def fused_conv2d(
+    input: rt.NumericOperand,
+    filter: rt.NumericOperand,
+    args: Sequence[rt.NumericOperand],
+    strides: Sequence[int],
+    padding: Literal["SAME", "VALID", "EXPLICIT"],
+    fused_ops: Sequence[str] = (),
+    epsilon: float = 0.0001,
+    leakyrelu_alpha: float = 0.2,
+    explicit_paddings: Sequence[int] = (),
+    data_format: Literal["NHWC", "NCHW"] = "NHWC",
+    dilations: Sequence[int] = (1, 1, 1, 1),
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Applies `Conv2D`, and then further steps such as a bias and an activation.
+
+    TensorFlow's optimiser and the converter of TensorFlow.js put it in graphs.
+
+    Args:
+        input (T): The images, `[batch, height, width, channels]` unless `data_format` says otherwise.
+        filter (T): The filter, `[height, width, input channels, output channels]`.
+        args (list of T): What the steps of `fused_ops` take, in order. All but the operand of `Add` or `Mul` are
+            `[output channels]`.
+        strides (list[int]): As for `Conv2D`.
+        padding (string: "SAME", "VALID", "EXPLICIT"): As for `Conv2D`.
+        fused_ops (list[string]): The steps that follow, in order. `BiasAdd`, `Add`, `Mul` and `Prelu` take one of
+            `args`, and `FusedBatchNorm` takes a scale, an offset, a mean and a variance. `Relu`, `Relu6`, `Elu`,
+            `LeakyRelu`, `Sigmoid`, `Tanh`, `Softplus`, `GeluApproximate`, `GeluExact` and `NoOp` take none.
+        epsilon (float): What `FusedBatchNorm` adds to the variance.
+        leakyrelu_alpha (float): The slope of `LeakyRelu` below zero.
+        explicit_paddings (list[int]): As for `Conv2D`.
+        data_format (string: "NHWC", "NCHW"): Whether channels come last or second.
+        dilations (list[int]): As for `Conv2D`.
+
+    Returns:
+        output (T): The result, `[batch, new height, new width, output channels]` unless `data_format` says
+            otherwise.
+
+    Dtypes:
+        T: floating
+
+    Examples:
+        fused_conv2d(
+            [[[[1.0], [-3.0]]]],
+            [[[[2.0]]]],
+            [[1.0]],
+            strides=[1, 1, 1, 1],
+            padding="VALID",
+            fused_ops=["BiasAdd", "Relu"],
+        )
+        # [[[[3.0], [0.0]]]]
+
+    Op `_FusedConv2D`, defined at nn/fused_layers.yaml:61.
+    """
+    return _defs._FUSED_CONV2D.call(
+        input,
+        filter,
+        args,
+        fused_ops,
+        epsilon,
+        leakyrelu_alpha,
+        strides,
+        padding,
+        explicit_paddings,
+        data_format,
+        dilations,
+        name,
+        device,
+    )
+
+
+rt.implements(fused_conv2d, _defs._FUSED_CONV2D)
+
+
+def fused_mat_mul(
+    a: rt.NumericOperand,
+    b: rt.NumericOperand,
+    args: Sequence[rt.NumericOperand],
+    fused_ops: Sequence[str] = (),
+    epsilon: float = 0.0001,
+    leakyrelu_alpha: float = 0.2,
+    transpose_a: bool = False,
+    transpose_b: bool = False,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Applies `MatMul`, and then further steps such as a bias and an activation.
+
+    TensorFlow's optimiser and the converter of TensorFlow.js put it in graphs.
+
+    Args:
+        a (T): The first matrix, `[rows, inner]` unless transposed.
+        b (T): The second matrix, `[inner, output channels]` unless transposed.
+        args (list of T): What the steps of `fused_ops` take, in order. All but the operand of `Add` or `Mul` are
+            `[output channels]`.
+        fused_ops (list[string]): The steps that follow, in order. `BiasAdd`, `Add`, `Mul` and `Prelu` take one of
+            `args`, and `FusedBatchNorm` takes a scale, an offset, a mean and a variance. `Relu`, `Relu6`, `Elu`,
+            `LeakyRelu`, `Sigmoid`, `Tanh`, `Softplus`, `GeluApproximate`, `GeluExact` and `NoOp` take none.
+        epsilon (float): What `FusedBatchNorm` adds to the variance.
+        leakyrelu_alpha (float): The slope of `LeakyRelu` below zero.
+        transpose_a (bool): Whether to transpose `a` first.
+        transpose_b (bool): Whether to transpose `b` first.
+
+    Returns:
+        product (T): The result, `[rows, output channels]`.
+
+    Dtypes:
+        T: floating
+
+    Examples:
+        fused_mat_mul([[1.0, 2.0]], [[3.0], [-4.0]], [[1.0], [0.5]], fused_ops=["BiasAdd", "Prelu"])  # [[-2.0]]
+
+    Op `_FusedMatMul`, defined at nn/fused_layers.yaml:86.
+    """
+    return _defs._FUSED_MAT_MUL.call(
+        a, b, args, fused_ops, epsilon, leakyrelu_alpha, transpose_a, transpose_b, name, device
+    )
+
+
+rt.implements(fused_mat_mul, _defs._FUSED_MAT_MUL)
+
+
 def avg_pool(
     value: rt.NumericOperand,
     ksize: Sequence[int],
@@ -346,6 +471,64 @@ def bias_add_v1(
 
 
 rt.implements(bias_add_v1, _defs.BIAS_ADD_V1)
+
+
+def conv(
+    input: rt.NumericOperand,
+    filter: rt.NumericOperand,
+    strides: Sequence[int],
+    padding: Literal["SAME", "VALID", "EXPLICIT"],
+    explicit_paddings: Sequence[int] = (),
+    data_format: Literal["CHANNELS_FIRST", "CHANNELS_LAST"] = "CHANNELS_LAST",
+    dilations: Sequence[int] = (),
+    batch_dims: int = 1,
+    groups: int = 1,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Convolves images or volumes that have any number of batch axes.
+
+    It is `Conv2D` or `Conv3D`, as the length of `strides` decides.
+
+    Args:
+        input (T): `[*batch, *spatial, channels]`, or `[*batch, channels, *spatial]` with `CHANNELS_FIRST`.
+        filter (T): `[*spatial, input channels / groups, output channels]`.
+        strides (list[int]): The step between windows along each axis, with one batch axis; 1 for the batch and
+            channels.
+        padding (string: "SAME", "VALID", "EXPLICIT"): As for `Conv2D`.
+        explicit_paddings (list[int]): With `EXPLICIT` padding, the number of zeros before and after each of those
+            axes, in turn.
+        data_format (string: "CHANNELS_FIRST", "CHANNELS_LAST"): Whether channels come before or after the spatial
+            axes.
+        dilations (list[int]): The step between a window's taps along each of those axes. By default it is 1.
+        batch_dims (int): How many batch axes there are.
+        groups (int): How many groups of channels are convolved separately.
+
+    Returns:
+        output (T): The result, with its axes in the order of the input's.
+
+    Dtypes:
+        T: floating, int32
+
+    Requires:
+        the filter and the strides must have two or three spatial axes
+        the input must have `batch_dims` batch axes, the spatial axes and channels
+        the input must have `groups` times the filter's input channels
+        explicit_paddings must have two numbers for each axis with `EXPLICIT` padding, and otherwise none
+
+    Examples:
+        conv([[[1.0], [2.0], [4.0]]], [[[[-1.0]], [[1.0]]]], strides=[1, 1, 1, 1], padding="VALID", batch_dims=0)
+        # [[[1.0], [2.0]]]
+
+    Op `Conv`, defined at nn/general_convolution.yaml:3.
+    """
+    return _defs.CONV.call(
+        input, filter, strides, padding, explicit_paddings, data_format, dilations, batch_dims, groups, name, device
+    )
+
+
+rt.implements(conv, _defs.CONV)
 
 
 def conv2d(
@@ -1508,6 +1691,82 @@ def fused_batch_norm_v3(
 rt.implements(fused_batch_norm_v3, _defs.FUSED_BATCH_NORM_V3)
 
 
+def fused_depthwise_conv2d_native(
+    input: rt.NumericOperand,
+    filter: rt.NumericOperand,
+    args: Sequence[rt.NumericOperand],
+    strides: Sequence[int],
+    padding: Literal["SAME", "VALID", "EXPLICIT"],
+    fused_ops: Sequence[str] = (),
+    epsilon: float = 0.0001,
+    leakyrelu_alpha: float = 0.2,
+    explicit_paddings: Sequence[int] = (),
+    data_format: Literal["NHWC", "NCHW"] = "NHWC",
+    dilations: Sequence[int] = (1, 1, 1, 1),
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Applies `DepthwiseConv2dNative`, and then further steps such as a bias and an activation.
+
+    The converter of TensorFlow.js puts it in graphs.
+
+    Args:
+        input (T): The images, `[batch, height, width, channels]` unless `data_format` says otherwise.
+        filter (T): The filter, `[height, width, input channels, multiplier]`.
+        args (list of T): What the steps of `fused_ops` take, in order. All but the operand of `Add` or `Mul` are
+            `[output channels]`.
+        strides (list[int]): As for `Conv2D`.
+        padding (string: "SAME", "VALID", "EXPLICIT"): As for `Conv2D`.
+        fused_ops (list[string]): The steps that follow, in order. `BiasAdd`, `Add`, `Mul` and `Prelu` take one of
+            `args`, and `FusedBatchNorm` takes a scale, an offset, a mean and a variance. `Relu`, `Relu6`, `Elu`,
+            `LeakyRelu`, `Sigmoid`, `Tanh`, `Softplus`, `GeluApproximate`, `GeluExact` and `NoOp` take none.
+        epsilon (float): What `FusedBatchNorm` adds to the variance.
+        leakyrelu_alpha (float): The slope of `LeakyRelu` below zero.
+        explicit_paddings (list[int]): As for `Conv2D`.
+        data_format (string: "NHWC", "NCHW"): Whether channels come last or second.
+        dilations (list[int]): As for `Conv2D`.
+
+    Returns:
+        output (T): The result, `[batch, new height, new width, output channels]` unless `data_format` says
+            otherwise.
+
+    Dtypes:
+        T: floating
+
+    Examples:
+        fused_depthwise_conv2d_native(
+            [[[[1.0], [-3.0]]]],
+            [[[[2.0]]]],
+            [[1.0]],
+            strides=[1, 1, 1, 1],
+            padding="VALID",
+            fused_ops=["BiasAdd", "Relu"],
+        )
+        # [[[[3.0], [0.0]]]]
+
+    Op `FusedDepthwiseConv2dNative`, defined at nn/fused_layers.yaml:74.
+    """
+    return _defs.FUSED_DEPTHWISE_CONV2D_NATIVE.call(
+        input,
+        filter,
+        args,
+        fused_ops,
+        epsilon,
+        leakyrelu_alpha,
+        strides,
+        padding,
+        explicit_paddings,
+        data_format,
+        dilations,
+        name,
+        device,
+    )
+
+
+rt.implements(fused_depthwise_conv2d_native, _defs.FUSED_DEPTHWISE_CONV2D_NATIVE)
+
+
 def fused_pad_conv2d(
     input: rt.NumericOperand,
     paddings: rt.NumericOperand,
@@ -2389,6 +2648,34 @@ def nth_element(
 
 
 rt.implements(nth_element, _defs.NTH_ELEMENT)
+
+
+def prelu(
+    x: rt.NumericOperand, alpha: rt.NumericOperand, *, name: str | None = None, device: str | None = None
+) -> rt.Array:
+    """Multiplies the negative elements of `x` by a slope that can be trained.
+
+    The converter of TensorFlow.js puts it in graphs.
+
+    Args:
+        x (T): The values, of any shape.
+        alpha (T): The slopes, of a shape that broadcasts with that of `x`.
+
+    Returns:
+        output (T): `x` where it is positive and `alpha * x` elsewhere, in the broadcast shape.
+
+    Dtypes:
+        T: floating
+
+    Examples:
+        prelu([-2.0, 3.0], 0.25)  # [-0.5, 3.0]
+
+    Op `Prelu`, defined at nn/fused_layers.yaml:47.
+    """
+    return _defs.PRELU.call(x, alpha, name, device)
+
+
+rt.implements(prelu, _defs.PRELU)
 
 
 def relu(features: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:

@@ -11,8 +11,213 @@ from typing import Any, NamedTuple
 import numpy as np
 from opwright import runtime as rt
 
+_csv = rt.LazyModule("opwright.kernels.parsing.csv")
+_encodings = rt.LazyModule("opwright.kernels.parsing.encodings")
 _examples = rt.LazyModule("opwright.kernels.parsing.examples")
 _gradients = rt.LazyModule(".parsing_grad", __package__)
+_records = rt.LazyModule("opwright.samples.records")
+_sequences = rt.LazyModule("opwright.kernels.parsing.sequence_examples")
+_tensors = rt.LazyModule("opwright.kernels.parsing.tensors")
+
+
+# DecodeBase64, defined at parsing/encodings.yaml:21
+def decode_base64_kernel(input: Any) -> Any:
+    return _encodings.decode_base64(input)
+
+
+def decode_base64_shape(input: Any) -> Any:
+    return input.shape
+
+
+DECODE_BASE64 = rt.Op(
+    name="DecodeBase64",
+    category="parsing",
+    location="parsing/encodings.yaml:21",
+    inputs=(rt.Argument("input", "string"),),
+    outputs=(rt.Argument("output", "string"),),
+    traits=("batchwise",),
+    kernel=decode_base64_kernel,
+    shape=decode_base64_shape,
+    examples=lambda: (rt.Example({"input": ["YWI_", "YQ=="]}, {"output": ["ab?", "a"]}),),
+    samples=lambda: [{"input": {"value": ["YWI_", "YQ", ""]}}],
+    externals=("opwright.kernels.parsing.encodings:decode_base64",),
+)
+
+
+# DecodeCSV, defined at parsing/csv.yaml:3
+def decode_csv_kernel(
+    records: Any, record_defaults: Any, field_delim: Any, use_quote_delim: Any, na_value: Any, select_cols: Any
+) -> Any:
+    return _csv.decode_csv(
+        records,
+        record_defaults,
+        field_delim=field_delim,
+        use_quote_delim=use_quote_delim,
+        na_value=na_value,
+        select_cols=select_cols,
+    )
+
+
+def decode_csv_shape(
+    records: Any, record_defaults: Any, field_delim: Any, use_quote_delim: Any, na_value: Any, select_cols: Any
+) -> Any:
+    return records.shape
+
+
+DECODE_CSV = rt.Op(
+    name="DecodeCSV",
+    category="parsing",
+    location="parsing/csv.yaml:3",
+    inputs=(rt.Argument("records", "string"), rt.Argument("record_defaults", "OUT_TYPE", length="OUT_TYPE")),
+    outputs=(rt.Argument("output", "OUT_TYPE", length="OUT_TYPE"),),
+    attrs=(
+        rt.Attr(
+            "OUT_TYPE",
+            "list[dtype]",
+            allowed=("float32", "float64", "int32", "int64", "string"),
+            minimum=1,
+            inferred=True,
+        ),
+        rt.Attr("field_delim", "string", default=","),
+        rt.Attr("use_quote_delim", "bool", default=True),
+        rt.Attr("na_value", "string", default=""),
+        rt.Attr("select_cols", "list[int]", default=()),
+    ),
+    traits=("quiet",),
+    kernel=decode_csv_kernel,
+    requires=(
+        rt.Requirement(
+            "each default must be one value or an empty vector",
+            lambda record_defaults: all(default.ndim <= 1 and default.size <= 1 for default in record_defaults),
+        ),
+        rt.Requirement(
+            "each selected column must have a default",
+            lambda record_defaults, select_cols: len(select_cols) in (0, len(record_defaults)),
+        ),
+        rt.Requirement(
+            "select_cols must rise from zero or more",
+            lambda select_cols: all(
+                before < after for before, after in zip((-1, *select_cols)[:-1], select_cols, strict=True)
+            ),
+        ),
+    ),
+    shape=decode_csv_shape,
+    gradient=lambda: _gradients.DECODE_CSV,
+    examples=lambda: (
+        rt.Example(
+            doctest=(
+                '>>> decode_csv([\'1,"a,b"\', ",c"], [7, ""])\n[array([1, 7]), array([b\'a,b\', b\'c\'], dtype=object)]'
+            )
+        ),
+    ),
+    samples=lambda: [
+        {
+            "records": {"value": ['1,"2"', ",4"]},
+            "record_defaults": [{"shape": ()}, {"shape": (0,)}],
+            "field_delim": {"value": ","},
+            "use_quote_delim": {"value": True},
+            "select_cols": {"value": ()},
+        },
+        {
+            "records": {"value": ['1;";2']},
+            "record_defaults": [{"shape": ()}, {"shape": (0,)}],
+            "field_delim": {"value": ";"},
+            "use_quote_delim": {"value": False},
+            "select_cols": {"value": (0, 2)},
+        },
+    ],
+    externals=("opwright.kernels.parsing.csv:decode_csv",),
+)
+
+
+# DecodePaddedRaw, defined at parsing/encodings.yaml:52
+def decode_padded_raw_kernel(input_bytes: Any, fixed_length: Any, out_type: Any, little_endian: Any) -> Any:
+    return _encodings.decode_padded_raw(input_bytes, int(fixed_length), out_type, little_endian)
+
+
+def decode_padded_raw_shape(input_bytes: Any, fixed_length: Any, out_type: Any, little_endian: Any) -> Any:
+    return (*input_bytes.shape, rt.shapes.value_of(fixed_length) // out_type.itemsize)
+
+
+DECODE_PADDED_RAW = rt.Op(
+    name="DecodePaddedRaw",
+    category="parsing",
+    location="parsing/encodings.yaml:52",
+    inputs=(rt.Argument("input_bytes", "string"), rt.Argument("fixed_length", "int32", static=True)),
+    outputs=(rt.Argument("output", "out_type"),),
+    attrs=(
+        rt.Attr("out_type", "dtype", allowed=("floating", "signed", "uint8", "uint16")),
+        rt.Attr("little_endian", "bool", default=True),
+    ),
+    traits=("batchwise",),
+    kernel=decode_padded_raw_kernel,
+    requires=(
+        rt.Requirement("fixed_length must be a positive scalar", lambda fixed_length: fixed_length.ndim == 0),
+        rt.Requirement(
+            "fixed_length must be a positive scalar", lambda fixed_length: rt.shapes.value_of(fixed_length) > 0
+        ),
+    ),
+    shape=decode_padded_raw_shape,
+    examples=lambda: (
+        rt.Example(
+            {"input_bytes": ["A", "BCD"], "fixed_length": 2, "out_type": "uint8"}, {"output": [[65, 0], [66, 67]]}
+        ),
+    ),
+    samples=lambda: [{"input_bytes": {"value": ["ABCDABCDABCD", "@A"]}, "fixed_length": {"value": 8}}],
+    externals=("opwright.kernels.parsing.encodings:decode_padded_raw",),
+)
+
+
+# DecodeRaw, defined at parsing/encodings.yaml:35
+def decode_raw_kernel(bytes: Any, out_type: Any, little_endian: Any) -> Any:
+    return _encodings.decode_raw(bytes, out_type, little_endian)
+
+
+def decode_raw_shape(bytes: Any, out_type: Any, little_endian: Any) -> Any:
+    return (*bytes.shape, None)
+
+
+DECODE_RAW = rt.Op(
+    name="DecodeRaw",
+    category="parsing",
+    location="parsing/encodings.yaml:35",
+    inputs=(rt.Argument("bytes", "string"),),
+    outputs=(rt.Argument("output", "out_type"),),
+    attrs=(
+        rt.Attr("out_type", "dtype", allowed=("floating", "complex", "signed", "uint8", "uint16", "bool")),
+        rt.Attr("little_endian", "bool", default=True),
+    ),
+    traits=("batchwise",),
+    kernel=decode_raw_kernel,
+    shape=decode_raw_shape,
+    examples=lambda: (rt.Example({"bytes": ["AB", "CD"], "out_type": "uint8"}, {"output": [[65, 66], [67, 68]]}),),
+    samples=lambda: [{"bytes": {"value": ["ABCDABCDABCDABCD", "@A@B@C@D@A@B@C@D"]}}],
+    externals=("opwright.kernels.parsing.encodings:decode_raw",),
+)
+
+
+# EncodeBase64, defined at parsing/encodings.yaml:7
+def encode_base64_kernel(input: Any, pad: Any) -> Any:
+    return _encodings.encode_base64(input, pad)
+
+
+def encode_base64_shape(input: Any, pad: Any) -> Any:
+    return input.shape
+
+
+ENCODE_BASE64 = rt.Op(
+    name="EncodeBase64",
+    category="parsing",
+    location="parsing/encodings.yaml:7",
+    inputs=(rt.Argument("input", "string"),),
+    outputs=(rt.Argument("output", "string"),),
+    attrs=(rt.Attr("pad", "bool", default=False),),
+    traits=("batchwise",),
+    kernel=encode_base64_kernel,
+    shape=encode_base64_shape,
+    examples=lambda: (rt.Example({"input": ["ab?", "a"], "pad": True}, {"output": ["YWI_", "YQ=="]}),),
+    externals=("opwright.kernels.parsing.encodings:encode_base64",),
+)
 
 
 # ParseExample, defined at parsing/examples.yaml:72
@@ -362,4 +567,1450 @@ PARSE_EXAMPLE_V2 = rt.Op(
     ],
     externals=("opwright.kernels.parsing.examples:parse",),
     result_type=ParseExampleV2Output,
+)
+
+
+# ParseSequenceExample, defined at parsing/sequence_examples.yaml:153
+class ParseSequenceExampleOutput(NamedTuple):
+    context_sparse_indices: list[rt.Array[np.int64]]
+    context_sparse_values: list[rt.Array]
+    context_sparse_shapes: list[rt.Array[np.int64]]
+    context_dense_values: list[rt.Array]
+    feature_list_sparse_indices: list[rt.Array[np.int64]]
+    feature_list_sparse_values: list[rt.Array]
+    feature_list_sparse_shapes: list[rt.Array[np.int64]]
+    feature_list_dense_values: list[rt.Array]
+    feature_list_dense_lengths: list[rt.Array[np.int64]]
+
+
+def parse_sequence_example_kernel(
+    serialized: Any,
+    debug_name: Any,
+    context_dense_defaults: Any,
+    feature_list_dense_missing_assumed_empty: Any,
+    context_sparse_keys: Any,
+    context_dense_keys: Any,
+    feature_list_sparse_keys: Any,
+    feature_list_dense_keys: Any,
+    Ncontext_sparse: Any,
+    Ncontext_dense: Any,
+    Nfeature_list_sparse: Any,
+    Nfeature_list_dense: Any,
+    context_sparse_types: Any,
+    feature_list_dense_types: Any,
+    context_dense_shapes: Any,
+    feature_list_sparse_types: Any,
+    feature_list_dense_shapes: Any,
+) -> Any:
+    context = (
+        (context_sparse_keys, context_sparse_types),
+        (context_dense_keys, context_dense_defaults, context_dense_shapes),
+        (),
+    )
+    may_lack = [key in feature_list_dense_missing_assumed_empty for key in feature_list_dense_keys]
+    dense = (feature_list_dense_keys, feature_list_dense_types, feature_list_dense_shapes, may_lack)
+    outputs = _sequences.parse_sequences(
+        serialized, context, (feature_list_sparse_keys, feature_list_sparse_types), dense, ()
+    )
+    return outputs[:4] + outputs[6:11]
+
+
+def parse_sequence_example_context_sparse_indices_shape(
+    serialized: Any,
+    debug_name: Any,
+    context_dense_defaults: Any,
+    feature_list_dense_missing_assumed_empty: Any,
+    context_sparse_keys: Any,
+    context_dense_keys: Any,
+    feature_list_sparse_keys: Any,
+    feature_list_dense_keys: Any,
+    Ncontext_sparse: Any,
+    Ncontext_dense: Any,
+    Nfeature_list_sparse: Any,
+    Nfeature_list_dense: Any,
+    context_sparse_types: Any,
+    feature_list_dense_types: Any,
+    context_dense_shapes: Any,
+    feature_list_sparse_types: Any,
+    feature_list_dense_shapes: Any,
+) -> Any:
+    return (None, serialized.ndim + 1)
+
+
+def parse_sequence_example_context_sparse_values_shape(
+    serialized: Any,
+    debug_name: Any,
+    context_dense_defaults: Any,
+    feature_list_dense_missing_assumed_empty: Any,
+    context_sparse_keys: Any,
+    context_dense_keys: Any,
+    feature_list_sparse_keys: Any,
+    feature_list_dense_keys: Any,
+    Ncontext_sparse: Any,
+    Ncontext_dense: Any,
+    Nfeature_list_sparse: Any,
+    Nfeature_list_dense: Any,
+    context_sparse_types: Any,
+    feature_list_dense_types: Any,
+    context_dense_shapes: Any,
+    feature_list_sparse_types: Any,
+    feature_list_dense_shapes: Any,
+) -> Any:
+    return (None,)
+
+
+def parse_sequence_example_context_sparse_shapes_shape(
+    serialized: Any,
+    debug_name: Any,
+    context_dense_defaults: Any,
+    feature_list_dense_missing_assumed_empty: Any,
+    context_sparse_keys: Any,
+    context_dense_keys: Any,
+    feature_list_sparse_keys: Any,
+    feature_list_dense_keys: Any,
+    Ncontext_sparse: Any,
+    Ncontext_dense: Any,
+    Nfeature_list_sparse: Any,
+    Nfeature_list_dense: Any,
+    context_sparse_types: Any,
+    feature_list_dense_types: Any,
+    context_dense_shapes: Any,
+    feature_list_sparse_types: Any,
+    feature_list_dense_shapes: Any,
+) -> Any:
+    return (serialized.ndim + 1,)
+
+
+def parse_sequence_example_context_dense_values_shape(
+    serialized: Any,
+    debug_name: Any,
+    context_dense_defaults: Any,
+    feature_list_dense_missing_assumed_empty: Any,
+    context_sparse_keys: Any,
+    context_dense_keys: Any,
+    feature_list_sparse_keys: Any,
+    feature_list_dense_keys: Any,
+    Ncontext_sparse: Any,
+    Ncontext_dense: Any,
+    Nfeature_list_sparse: Any,
+    Nfeature_list_dense: Any,
+    context_sparse_types: Any,
+    feature_list_dense_types: Any,
+    context_dense_shapes: Any,
+    feature_list_sparse_types: Any,
+    feature_list_dense_shapes: Any,
+) -> Any:
+    return [(*serialized.shape, *sizes) for sizes in context_dense_shapes]
+
+
+def parse_sequence_example_feature_list_sparse_indices_shape(
+    serialized: Any,
+    debug_name: Any,
+    context_dense_defaults: Any,
+    feature_list_dense_missing_assumed_empty: Any,
+    context_sparse_keys: Any,
+    context_dense_keys: Any,
+    feature_list_sparse_keys: Any,
+    feature_list_dense_keys: Any,
+    Ncontext_sparse: Any,
+    Ncontext_dense: Any,
+    Nfeature_list_sparse: Any,
+    Nfeature_list_dense: Any,
+    context_sparse_types: Any,
+    feature_list_dense_types: Any,
+    context_dense_shapes: Any,
+    feature_list_sparse_types: Any,
+    feature_list_dense_shapes: Any,
+) -> Any:
+    return (None, serialized.ndim + 2)
+
+
+def parse_sequence_example_feature_list_sparse_values_shape(
+    serialized: Any,
+    debug_name: Any,
+    context_dense_defaults: Any,
+    feature_list_dense_missing_assumed_empty: Any,
+    context_sparse_keys: Any,
+    context_dense_keys: Any,
+    feature_list_sparse_keys: Any,
+    feature_list_dense_keys: Any,
+    Ncontext_sparse: Any,
+    Ncontext_dense: Any,
+    Nfeature_list_sparse: Any,
+    Nfeature_list_dense: Any,
+    context_sparse_types: Any,
+    feature_list_dense_types: Any,
+    context_dense_shapes: Any,
+    feature_list_sparse_types: Any,
+    feature_list_dense_shapes: Any,
+) -> Any:
+    return (None,)
+
+
+def parse_sequence_example_feature_list_sparse_shapes_shape(
+    serialized: Any,
+    debug_name: Any,
+    context_dense_defaults: Any,
+    feature_list_dense_missing_assumed_empty: Any,
+    context_sparse_keys: Any,
+    context_dense_keys: Any,
+    feature_list_sparse_keys: Any,
+    feature_list_dense_keys: Any,
+    Ncontext_sparse: Any,
+    Ncontext_dense: Any,
+    Nfeature_list_sparse: Any,
+    Nfeature_list_dense: Any,
+    context_sparse_types: Any,
+    feature_list_dense_types: Any,
+    context_dense_shapes: Any,
+    feature_list_sparse_types: Any,
+    feature_list_dense_shapes: Any,
+) -> Any:
+    return (serialized.ndim + 2,)
+
+
+def parse_sequence_example_feature_list_dense_values_shape(
+    serialized: Any,
+    debug_name: Any,
+    context_dense_defaults: Any,
+    feature_list_dense_missing_assumed_empty: Any,
+    context_sparse_keys: Any,
+    context_dense_keys: Any,
+    feature_list_sparse_keys: Any,
+    feature_list_dense_keys: Any,
+    Ncontext_sparse: Any,
+    Ncontext_dense: Any,
+    Nfeature_list_sparse: Any,
+    Nfeature_list_dense: Any,
+    context_sparse_types: Any,
+    feature_list_dense_types: Any,
+    context_dense_shapes: Any,
+    feature_list_sparse_types: Any,
+    feature_list_dense_shapes: Any,
+) -> Any:
+    return [(*serialized.shape, None, *sizes) for sizes in feature_list_dense_shapes]
+
+
+def parse_sequence_example_feature_list_dense_lengths_shape(
+    serialized: Any,
+    debug_name: Any,
+    context_dense_defaults: Any,
+    feature_list_dense_missing_assumed_empty: Any,
+    context_sparse_keys: Any,
+    context_dense_keys: Any,
+    feature_list_sparse_keys: Any,
+    feature_list_dense_keys: Any,
+    Ncontext_sparse: Any,
+    Ncontext_dense: Any,
+    Nfeature_list_sparse: Any,
+    Nfeature_list_dense: Any,
+    context_sparse_types: Any,
+    feature_list_dense_types: Any,
+    context_dense_shapes: Any,
+    feature_list_sparse_types: Any,
+    feature_list_dense_shapes: Any,
+) -> Any:
+    return serialized.shape
+
+
+PARSE_SEQUENCE_EXAMPLE = rt.Op(
+    name="ParseSequenceExample",
+    category="parsing",
+    location="parsing/sequence_examples.yaml:153",
+    inputs=(
+        rt.Argument("serialized", "string"),
+        rt.Argument("debug_name", "string"),
+        rt.Argument("context_dense_defaults", "Tcontext_dense", length="Tcontext_dense"),
+    ),
+    outputs=(
+        rt.Argument("context_sparse_indices", "int64", length="Ncontext_sparse"),
+        rt.Argument("context_sparse_values", "context_sparse_types", length="context_sparse_types"),
+        rt.Argument("context_sparse_shapes", "int64", length="Ncontext_sparse"),
+        rt.Argument("context_dense_values", "Tcontext_dense", length="Tcontext_dense"),
+        rt.Argument("feature_list_sparse_indices", "int64", length="Nfeature_list_sparse"),
+        rt.Argument("feature_list_sparse_values", "feature_list_sparse_types", length="feature_list_sparse_types"),
+        rt.Argument("feature_list_sparse_shapes", "int64", length="Nfeature_list_sparse"),
+        rt.Argument("feature_list_dense_values", "feature_list_dense_types", length="feature_list_dense_types"),
+        rt.Argument("feature_list_dense_lengths", "int64", length="Nfeature_list_dense"),
+    ),
+    attrs=(
+        rt.Attr("feature_list_dense_missing_assumed_empty", "list[string]"),
+        rt.Attr("context_sparse_keys", "list[string]"),
+        rt.Attr("context_dense_keys", "list[string]"),
+        rt.Attr("feature_list_sparse_keys", "list[string]"),
+        rt.Attr("feature_list_dense_keys", "list[string]"),
+        rt.Attr("Ncontext_sparse", "int", default=0, minimum=0),
+        rt.Attr("Ncontext_dense", "int", default=0, minimum=0),
+        rt.Attr("Nfeature_list_sparse", "int", default=0, minimum=0),
+        rt.Attr("Nfeature_list_dense", "int", default=0, minimum=0),
+        rt.Attr("context_sparse_types", "list[dtype]", default=(), allowed=("float32", "int64", "string")),
+        rt.Attr("Tcontext_dense", "list[dtype]", default=(), allowed=("float32", "int64", "string"), inferred=True),
+        rt.Attr("feature_list_dense_types", "list[dtype]", default=(), allowed=("float32", "int64", "string")),
+        rt.Attr("context_dense_shapes", "list[shape]", default=()),
+        rt.Attr("feature_list_sparse_types", "list[dtype]", default=(), allowed=("float32", "int64", "string")),
+        rt.Attr("feature_list_dense_shapes", "list[shape]", default=()),
+    ),
+    kernel=parse_sequence_example_kernel,
+    requires=(
+        rt.Requirement(
+            "each sparse context feature needs a key and a dtype",
+            lambda context_sparse_keys, context_sparse_types: len(context_sparse_keys) == len(context_sparse_types),
+        ),
+        rt.Requirement(
+            "each dense context feature needs a key, a default and a shape",
+            lambda context_dense_defaults, context_dense_keys, context_dense_shapes: (
+                len(context_dense_keys) == len(context_dense_defaults) == len(context_dense_shapes)
+            ),
+        ),
+        rt.Requirement(
+            "each sparse feature list needs a key and a dtype",
+            lambda feature_list_sparse_keys, feature_list_sparse_types: (
+                len(feature_list_sparse_keys) == len(feature_list_sparse_types)
+            ),
+        ),
+        rt.Requirement(
+            "each dense feature list needs a key, a dtype and a shape",
+            lambda feature_list_dense_keys, feature_list_dense_types, feature_list_dense_shapes: (
+                len(feature_list_dense_keys) == len(feature_list_dense_types) == len(feature_list_dense_shapes)
+            ),
+        ),
+        rt.Requirement("the records must be a vector", lambda serialized: serialized.ndim == 1),
+        rt.Requirement(
+            "the counts must be those of the context's keys",
+            lambda context_sparse_keys, context_dense_keys, Ncontext_sparse, Ncontext_dense: (
+                (Ncontext_sparse, Ncontext_dense) == (len(context_sparse_keys), len(context_dense_keys))
+            ),
+        ),
+        rt.Requirement(
+            "the counts must be those of the feature lists' keys",
+            lambda feature_list_sparse_keys, feature_list_dense_keys, Nfeature_list_sparse, Nfeature_list_dense: (
+                (Nfeature_list_sparse, Nfeature_list_dense)
+                == (len(feature_list_sparse_keys), len(feature_list_dense_keys))
+            ),
+        ),
+    ),
+    shape=(
+        parse_sequence_example_context_sparse_indices_shape,
+        parse_sequence_example_context_sparse_values_shape,
+        parse_sequence_example_context_sparse_shapes_shape,
+        parse_sequence_example_context_dense_values_shape,
+        parse_sequence_example_feature_list_sparse_indices_shape,
+        parse_sequence_example_feature_list_sparse_values_shape,
+        parse_sequence_example_feature_list_sparse_shapes_shape,
+        parse_sequence_example_feature_list_dense_values_shape,
+        parse_sequence_example_feature_list_dense_lengths_shape,
+    ),
+    gradient=lambda: _gradients.PARSE_SEQUENCE_EXAMPLE,
+    examples=lambda: (
+        rt.Example(
+            doctest=(
+                '>>> record = bytes.fromhex("12150a130a0178120e0a051a030a01010a051a030a0102")  # {"x": [[1], [2]]}\n'
+                '>>> sparse = {"Nfeature_list_sparse": 1, "feature_list_sparse_types": ["int64"]}\n>>> '
+                'parse_sequence_example([record], [], [], [], [], [], ["x"], [], **sparse).feature_list_sparse_values\n'
+                '[array([1, 2])]'
+            )
+        ),
+    ),
+    samples=lambda: [
+        {
+            "serialized": {
+                "value": ["\x12\x15\n\x13\n\x01x\x12\x0e\n\x05\x1a\x03\n\x01\x01\n\x05\x1a\x03\n\x01\x02", ""]
+            },
+            "debug_name": {"value": "a"},
+            "context_dense_defaults": [{"shape": (2,)}],
+            "feature_list_dense_missing_assumed_empty": {"value": ("w",)},
+            "context_sparse_keys": {"value": ("z",)},
+            "context_dense_keys": {"value": ("y",)},
+            "feature_list_sparse_keys": {"value": ("w",)},
+            "feature_list_dense_keys": {"value": ("w",)},
+            "Ncontext_sparse": {"value": 1},
+            "Ncontext_dense": {"value": 1},
+            "Nfeature_list_sparse": {"value": 1},
+            "Nfeature_list_dense": {"value": 1},
+            "context_sparse_types": {"value": ("int64",)},
+            "feature_list_dense_types": {"value": ("int64",)},
+            "context_dense_shapes": {"value": ((2,),)},
+            "feature_list_sparse_types": {"value": ("int64",)},
+            "feature_list_dense_shapes": {"value": ((1,),)},
+        }
+    ],
+    externals=("opwright.kernels.parsing.sequence_examples:parse_sequences",),
+    result_type=ParseSequenceExampleOutput,
+)
+
+
+# ParseSequenceExampleV2, defined at parsing/sequence_examples.yaml:64
+class ParseSequenceExampleV2Output(NamedTuple):
+    context_sparse_indices: list[rt.Array[np.int64]]
+    context_sparse_values: list[rt.Array]
+    context_sparse_shapes: list[rt.Array[np.int64]]
+    context_dense_values: list[rt.Array]
+    context_ragged_values: list[rt.Array]
+    context_ragged_row_splits: list[rt.Array]
+    feature_list_sparse_indices: list[rt.Array[np.int64]]
+    feature_list_sparse_values: list[rt.Array]
+    feature_list_sparse_shapes: list[rt.Array[np.int64]]
+    feature_list_dense_values: list[rt.Array]
+    feature_list_dense_lengths: list[rt.Array[np.int64]]
+    feature_list_ragged_values: list[rt.Array]
+    feature_list_ragged_outer_splits: list[rt.Array]
+    feature_list_ragged_inner_splits: list[rt.Array]
+
+
+def parse_sequence_example_v2_kernel(
+    serialized: Any,
+    debug_name: Any,
+    context_sparse_keys: Any,
+    context_dense_keys: Any,
+    context_ragged_keys: Any,
+    feature_list_sparse_keys: Any,
+    feature_list_dense_keys: Any,
+    feature_list_ragged_keys: Any,
+    feature_list_dense_missing_assumed_empty: Any,
+    context_dense_defaults: Any,
+    Ncontext_sparse: Any,
+    context_sparse_types: Any,
+    context_ragged_value_types: Any,
+    context_ragged_split_types: Any,
+    context_dense_shapes: Any,
+    Nfeature_list_sparse: Any,
+    Nfeature_list_dense: Any,
+    feature_list_dense_types: Any,
+    feature_list_sparse_types: Any,
+    feature_list_ragged_value_types: Any,
+    feature_list_ragged_split_types: Any,
+    feature_list_dense_shapes: Any,
+) -> Any:
+    context = (
+        (context_sparse_keys.ravel(), context_sparse_types),
+        (context_dense_keys.ravel(), context_dense_defaults, context_dense_shapes),
+        (context_ragged_keys.ravel(), context_ragged_value_types),
+    )
+    sparse = (feature_list_sparse_keys.ravel(), feature_list_sparse_types)
+    dense = (
+        feature_list_dense_keys.ravel(),
+        feature_list_dense_types,
+        feature_list_dense_shapes,
+        feature_list_dense_missing_assumed_empty.ravel(),
+    )
+    ragged = (feature_list_ragged_keys.ravel(), feature_list_ragged_value_types)
+    return _sequences.parse_sequences(serialized, context, sparse, dense, ragged)
+
+
+def parse_sequence_example_v2_context_sparse_indices_shape(
+    serialized: Any,
+    debug_name: Any,
+    context_sparse_keys: Any,
+    context_dense_keys: Any,
+    context_ragged_keys: Any,
+    feature_list_sparse_keys: Any,
+    feature_list_dense_keys: Any,
+    feature_list_ragged_keys: Any,
+    feature_list_dense_missing_assumed_empty: Any,
+    context_dense_defaults: Any,
+    Ncontext_sparse: Any,
+    context_sparse_types: Any,
+    context_ragged_value_types: Any,
+    context_ragged_split_types: Any,
+    context_dense_shapes: Any,
+    Nfeature_list_sparse: Any,
+    Nfeature_list_dense: Any,
+    feature_list_dense_types: Any,
+    feature_list_sparse_types: Any,
+    feature_list_ragged_value_types: Any,
+    feature_list_ragged_split_types: Any,
+    feature_list_dense_shapes: Any,
+) -> Any:
+    return (None, serialized.ndim + 1)
+
+
+def parse_sequence_example_v2_context_sparse_values_shape(
+    serialized: Any,
+    debug_name: Any,
+    context_sparse_keys: Any,
+    context_dense_keys: Any,
+    context_ragged_keys: Any,
+    feature_list_sparse_keys: Any,
+    feature_list_dense_keys: Any,
+    feature_list_ragged_keys: Any,
+    feature_list_dense_missing_assumed_empty: Any,
+    context_dense_defaults: Any,
+    Ncontext_sparse: Any,
+    context_sparse_types: Any,
+    context_ragged_value_types: Any,
+    context_ragged_split_types: Any,
+    context_dense_shapes: Any,
+    Nfeature_list_sparse: Any,
+    Nfeature_list_dense: Any,
+    feature_list_dense_types: Any,
+    feature_list_sparse_types: Any,
+    feature_list_ragged_value_types: Any,
+    feature_list_ragged_split_types: Any,
+    feature_list_dense_shapes: Any,
+) -> Any:
+    return (None,)
+
+
+def parse_sequence_example_v2_context_sparse_shapes_shape(
+    serialized: Any,
+    debug_name: Any,
+    context_sparse_keys: Any,
+    context_dense_keys: Any,
+    context_ragged_keys: Any,
+    feature_list_sparse_keys: Any,
+    feature_list_dense_keys: Any,
+    feature_list_ragged_keys: Any,
+    feature_list_dense_missing_assumed_empty: Any,
+    context_dense_defaults: Any,
+    Ncontext_sparse: Any,
+    context_sparse_types: Any,
+    context_ragged_value_types: Any,
+    context_ragged_split_types: Any,
+    context_dense_shapes: Any,
+    Nfeature_list_sparse: Any,
+    Nfeature_list_dense: Any,
+    feature_list_dense_types: Any,
+    feature_list_sparse_types: Any,
+    feature_list_ragged_value_types: Any,
+    feature_list_ragged_split_types: Any,
+    feature_list_dense_shapes: Any,
+) -> Any:
+    return (serialized.ndim + 1,)
+
+
+def parse_sequence_example_v2_context_dense_values_shape(
+    serialized: Any,
+    debug_name: Any,
+    context_sparse_keys: Any,
+    context_dense_keys: Any,
+    context_ragged_keys: Any,
+    feature_list_sparse_keys: Any,
+    feature_list_dense_keys: Any,
+    feature_list_ragged_keys: Any,
+    feature_list_dense_missing_assumed_empty: Any,
+    context_dense_defaults: Any,
+    Ncontext_sparse: Any,
+    context_sparse_types: Any,
+    context_ragged_value_types: Any,
+    context_ragged_split_types: Any,
+    context_dense_shapes: Any,
+    Nfeature_list_sparse: Any,
+    Nfeature_list_dense: Any,
+    feature_list_dense_types: Any,
+    feature_list_sparse_types: Any,
+    feature_list_ragged_value_types: Any,
+    feature_list_ragged_split_types: Any,
+    feature_list_dense_shapes: Any,
+) -> Any:
+    return [(*serialized.shape, *sizes) for sizes in context_dense_shapes]
+
+
+def parse_sequence_example_v2_context_ragged_values_shape(
+    serialized: Any,
+    debug_name: Any,
+    context_sparse_keys: Any,
+    context_dense_keys: Any,
+    context_ragged_keys: Any,
+    feature_list_sparse_keys: Any,
+    feature_list_dense_keys: Any,
+    feature_list_ragged_keys: Any,
+    feature_list_dense_missing_assumed_empty: Any,
+    context_dense_defaults: Any,
+    Ncontext_sparse: Any,
+    context_sparse_types: Any,
+    context_ragged_value_types: Any,
+    context_ragged_split_types: Any,
+    context_dense_shapes: Any,
+    Nfeature_list_sparse: Any,
+    Nfeature_list_dense: Any,
+    feature_list_dense_types: Any,
+    feature_list_sparse_types: Any,
+    feature_list_ragged_value_types: Any,
+    feature_list_ragged_split_types: Any,
+    feature_list_dense_shapes: Any,
+) -> Any:
+    return (None,)
+
+
+def parse_sequence_example_v2_context_ragged_row_splits_shape(
+    serialized: Any,
+    debug_name: Any,
+    context_sparse_keys: Any,
+    context_dense_keys: Any,
+    context_ragged_keys: Any,
+    feature_list_sparse_keys: Any,
+    feature_list_dense_keys: Any,
+    feature_list_ragged_keys: Any,
+    feature_list_dense_missing_assumed_empty: Any,
+    context_dense_defaults: Any,
+    Ncontext_sparse: Any,
+    context_sparse_types: Any,
+    context_ragged_value_types: Any,
+    context_ragged_split_types: Any,
+    context_dense_shapes: Any,
+    Nfeature_list_sparse: Any,
+    Nfeature_list_dense: Any,
+    feature_list_dense_types: Any,
+    feature_list_sparse_types: Any,
+    feature_list_ragged_value_types: Any,
+    feature_list_ragged_split_types: Any,
+    feature_list_dense_shapes: Any,
+) -> Any:
+    return (None,)
+
+
+def parse_sequence_example_v2_feature_list_sparse_indices_shape(
+    serialized: Any,
+    debug_name: Any,
+    context_sparse_keys: Any,
+    context_dense_keys: Any,
+    context_ragged_keys: Any,
+    feature_list_sparse_keys: Any,
+    feature_list_dense_keys: Any,
+    feature_list_ragged_keys: Any,
+    feature_list_dense_missing_assumed_empty: Any,
+    context_dense_defaults: Any,
+    Ncontext_sparse: Any,
+    context_sparse_types: Any,
+    context_ragged_value_types: Any,
+    context_ragged_split_types: Any,
+    context_dense_shapes: Any,
+    Nfeature_list_sparse: Any,
+    Nfeature_list_dense: Any,
+    feature_list_dense_types: Any,
+    feature_list_sparse_types: Any,
+    feature_list_ragged_value_types: Any,
+    feature_list_ragged_split_types: Any,
+    feature_list_dense_shapes: Any,
+) -> Any:
+    return (None, serialized.ndim + 2)
+
+
+def parse_sequence_example_v2_feature_list_sparse_values_shape(
+    serialized: Any,
+    debug_name: Any,
+    context_sparse_keys: Any,
+    context_dense_keys: Any,
+    context_ragged_keys: Any,
+    feature_list_sparse_keys: Any,
+    feature_list_dense_keys: Any,
+    feature_list_ragged_keys: Any,
+    feature_list_dense_missing_assumed_empty: Any,
+    context_dense_defaults: Any,
+    Ncontext_sparse: Any,
+    context_sparse_types: Any,
+    context_ragged_value_types: Any,
+    context_ragged_split_types: Any,
+    context_dense_shapes: Any,
+    Nfeature_list_sparse: Any,
+    Nfeature_list_dense: Any,
+    feature_list_dense_types: Any,
+    feature_list_sparse_types: Any,
+    feature_list_ragged_value_types: Any,
+    feature_list_ragged_split_types: Any,
+    feature_list_dense_shapes: Any,
+) -> Any:
+    return (None,)
+
+
+def parse_sequence_example_v2_feature_list_sparse_shapes_shape(
+    serialized: Any,
+    debug_name: Any,
+    context_sparse_keys: Any,
+    context_dense_keys: Any,
+    context_ragged_keys: Any,
+    feature_list_sparse_keys: Any,
+    feature_list_dense_keys: Any,
+    feature_list_ragged_keys: Any,
+    feature_list_dense_missing_assumed_empty: Any,
+    context_dense_defaults: Any,
+    Ncontext_sparse: Any,
+    context_sparse_types: Any,
+    context_ragged_value_types: Any,
+    context_ragged_split_types: Any,
+    context_dense_shapes: Any,
+    Nfeature_list_sparse: Any,
+    Nfeature_list_dense: Any,
+    feature_list_dense_types: Any,
+    feature_list_sparse_types: Any,
+    feature_list_ragged_value_types: Any,
+    feature_list_ragged_split_types: Any,
+    feature_list_dense_shapes: Any,
+) -> Any:
+    return (serialized.ndim + 2,)
+
+
+def parse_sequence_example_v2_feature_list_dense_values_shape(
+    serialized: Any,
+    debug_name: Any,
+    context_sparse_keys: Any,
+    context_dense_keys: Any,
+    context_ragged_keys: Any,
+    feature_list_sparse_keys: Any,
+    feature_list_dense_keys: Any,
+    feature_list_ragged_keys: Any,
+    feature_list_dense_missing_assumed_empty: Any,
+    context_dense_defaults: Any,
+    Ncontext_sparse: Any,
+    context_sparse_types: Any,
+    context_ragged_value_types: Any,
+    context_ragged_split_types: Any,
+    context_dense_shapes: Any,
+    Nfeature_list_sparse: Any,
+    Nfeature_list_dense: Any,
+    feature_list_dense_types: Any,
+    feature_list_sparse_types: Any,
+    feature_list_ragged_value_types: Any,
+    feature_list_ragged_split_types: Any,
+    feature_list_dense_shapes: Any,
+) -> Any:
+    return [(*serialized.shape, None, *sizes) for sizes in feature_list_dense_shapes]
+
+
+def parse_sequence_example_v2_feature_list_dense_lengths_shape(
+    serialized: Any,
+    debug_name: Any,
+    context_sparse_keys: Any,
+    context_dense_keys: Any,
+    context_ragged_keys: Any,
+    feature_list_sparse_keys: Any,
+    feature_list_dense_keys: Any,
+    feature_list_ragged_keys: Any,
+    feature_list_dense_missing_assumed_empty: Any,
+    context_dense_defaults: Any,
+    Ncontext_sparse: Any,
+    context_sparse_types: Any,
+    context_ragged_value_types: Any,
+    context_ragged_split_types: Any,
+    context_dense_shapes: Any,
+    Nfeature_list_sparse: Any,
+    Nfeature_list_dense: Any,
+    feature_list_dense_types: Any,
+    feature_list_sparse_types: Any,
+    feature_list_ragged_value_types: Any,
+    feature_list_ragged_split_types: Any,
+    feature_list_dense_shapes: Any,
+) -> Any:
+    return serialized.shape
+
+
+def parse_sequence_example_v2_feature_list_ragged_values_shape(
+    serialized: Any,
+    debug_name: Any,
+    context_sparse_keys: Any,
+    context_dense_keys: Any,
+    context_ragged_keys: Any,
+    feature_list_sparse_keys: Any,
+    feature_list_dense_keys: Any,
+    feature_list_ragged_keys: Any,
+    feature_list_dense_missing_assumed_empty: Any,
+    context_dense_defaults: Any,
+    Ncontext_sparse: Any,
+    context_sparse_types: Any,
+    context_ragged_value_types: Any,
+    context_ragged_split_types: Any,
+    context_dense_shapes: Any,
+    Nfeature_list_sparse: Any,
+    Nfeature_list_dense: Any,
+    feature_list_dense_types: Any,
+    feature_list_sparse_types: Any,
+    feature_list_ragged_value_types: Any,
+    feature_list_ragged_split_types: Any,
+    feature_list_dense_shapes: Any,
+) -> Any:
+    return (None,)
+
+
+def parse_sequence_example_v2_feature_list_ragged_outer_splits_shape(
+    serialized: Any,
+    debug_name: Any,
+    context_sparse_keys: Any,
+    context_dense_keys: Any,
+    context_ragged_keys: Any,
+    feature_list_sparse_keys: Any,
+    feature_list_dense_keys: Any,
+    feature_list_ragged_keys: Any,
+    feature_list_dense_missing_assumed_empty: Any,
+    context_dense_defaults: Any,
+    Ncontext_sparse: Any,
+    context_sparse_types: Any,
+    context_ragged_value_types: Any,
+    context_ragged_split_types: Any,
+    context_dense_shapes: Any,
+    Nfeature_list_sparse: Any,
+    Nfeature_list_dense: Any,
+    feature_list_dense_types: Any,
+    feature_list_sparse_types: Any,
+    feature_list_ragged_value_types: Any,
+    feature_list_ragged_split_types: Any,
+    feature_list_dense_shapes: Any,
+) -> Any:
+    return (None,)
+
+
+def parse_sequence_example_v2_feature_list_ragged_inner_splits_shape(
+    serialized: Any,
+    debug_name: Any,
+    context_sparse_keys: Any,
+    context_dense_keys: Any,
+    context_ragged_keys: Any,
+    feature_list_sparse_keys: Any,
+    feature_list_dense_keys: Any,
+    feature_list_ragged_keys: Any,
+    feature_list_dense_missing_assumed_empty: Any,
+    context_dense_defaults: Any,
+    Ncontext_sparse: Any,
+    context_sparse_types: Any,
+    context_ragged_value_types: Any,
+    context_ragged_split_types: Any,
+    context_dense_shapes: Any,
+    Nfeature_list_sparse: Any,
+    Nfeature_list_dense: Any,
+    feature_list_dense_types: Any,
+    feature_list_sparse_types: Any,
+    feature_list_ragged_value_types: Any,
+    feature_list_ragged_split_types: Any,
+    feature_list_dense_shapes: Any,
+) -> Any:
+    return (None,)
+
+
+PARSE_SEQUENCE_EXAMPLE_V2 = rt.Op(
+    name="ParseSequenceExampleV2",
+    category="parsing",
+    location="parsing/sequence_examples.yaml:64",
+    inputs=(
+        rt.Argument("serialized", "string"),
+        rt.Argument("debug_name", "string"),
+        rt.Argument("context_sparse_keys", "string"),
+        rt.Argument("context_dense_keys", "string"),
+        rt.Argument("context_ragged_keys", "string"),
+        rt.Argument("feature_list_sparse_keys", "string"),
+        rt.Argument("feature_list_dense_keys", "string"),
+        rt.Argument("feature_list_ragged_keys", "string"),
+        rt.Argument("feature_list_dense_missing_assumed_empty", "bool"),
+        rt.Argument("context_dense_defaults", "Tcontext_dense", length="Tcontext_dense"),
+    ),
+    outputs=(
+        rt.Argument("context_sparse_indices", "int64", length="Ncontext_sparse"),
+        rt.Argument("context_sparse_values", "context_sparse_types", length="context_sparse_types"),
+        rt.Argument("context_sparse_shapes", "int64", length="Ncontext_sparse"),
+        rt.Argument("context_dense_values", "Tcontext_dense", length="Tcontext_dense"),
+        rt.Argument("context_ragged_values", "context_ragged_value_types", length="context_ragged_value_types"),
+        rt.Argument("context_ragged_row_splits", "context_ragged_split_types", length="context_ragged_split_types"),
+        rt.Argument("feature_list_sparse_indices", "int64", length="Nfeature_list_sparse"),
+        rt.Argument("feature_list_sparse_values", "feature_list_sparse_types", length="feature_list_sparse_types"),
+        rt.Argument("feature_list_sparse_shapes", "int64", length="Nfeature_list_sparse"),
+        rt.Argument("feature_list_dense_values", "feature_list_dense_types", length="feature_list_dense_types"),
+        rt.Argument("feature_list_dense_lengths", "int64", length="Nfeature_list_dense"),
+        rt.Argument(
+            "feature_list_ragged_values", "feature_list_ragged_value_types", length="feature_list_ragged_value_types"
+        ),
+        rt.Argument(
+            "feature_list_ragged_outer_splits",
+            "feature_list_ragged_split_types",
+            length="feature_list_ragged_split_types",
+        ),
+        rt.Argument(
+            "feature_list_ragged_inner_splits",
+            "feature_list_ragged_split_types",
+            length="feature_list_ragged_split_types",
+        ),
+    ),
+    attrs=(
+        rt.Attr("Ncontext_sparse", "int", default=0, minimum=0),
+        rt.Attr("Tcontext_dense", "list[dtype]", default=(), allowed=("float32", "int64", "string"), inferred=True),
+        rt.Attr("context_sparse_types", "list[dtype]", default=(), allowed=("float32", "int64", "string")),
+        rt.Attr("context_ragged_value_types", "list[dtype]", default=(), allowed=("float32", "int64", "string")),
+        rt.Attr("context_ragged_split_types", "list[dtype]", default=(), allowed=("int32", "int64")),
+        rt.Attr("context_dense_shapes", "list[shape]", default=()),
+        rt.Attr("Nfeature_list_sparse", "int", default=0, minimum=0),
+        rt.Attr("Nfeature_list_dense", "int", default=0, minimum=0),
+        rt.Attr("feature_list_dense_types", "list[dtype]", default=(), allowed=("float32", "int64", "string")),
+        rt.Attr("feature_list_sparse_types", "list[dtype]", default=(), allowed=("float32", "int64", "string")),
+        rt.Attr("feature_list_ragged_value_types", "list[dtype]", default=(), allowed=("float32", "int64", "string")),
+        rt.Attr("feature_list_ragged_split_types", "list[dtype]", default=(), allowed=("int32", "int64")),
+        rt.Attr("feature_list_dense_shapes", "list[shape]", default=()),
+    ),
+    kernel=parse_sequence_example_v2_kernel,
+    requires=(
+        rt.Requirement("the records must be a scalar or a vector", lambda serialized: serialized.ndim <= 1),
+        rt.Requirement(
+            "each sparse context feature needs a key and a dtype",
+            lambda context_sparse_keys, Ncontext_sparse, context_sparse_types: (
+                context_sparse_keys.size == Ncontext_sparse == len(context_sparse_types)
+            ),
+        ),
+        rt.Requirement(
+            "each dense context feature needs a key, a default and a shape",
+            lambda context_dense_keys, context_dense_defaults, context_dense_shapes: (
+                context_dense_keys.size == len(context_dense_defaults) == len(context_dense_shapes)
+            ),
+        ),
+        rt.Requirement(
+            "each ragged context feature needs a key and two dtypes",
+            lambda context_ragged_keys, context_ragged_value_types, context_ragged_split_types: (
+                context_ragged_keys.size == len(context_ragged_value_types) == len(context_ragged_split_types)
+            ),
+        ),
+        rt.Requirement(
+            "each sparse feature list needs a key and a dtype",
+            lambda feature_list_sparse_keys, Nfeature_list_sparse, feature_list_sparse_types: (
+                feature_list_sparse_keys.size == Nfeature_list_sparse == len(feature_list_sparse_types)
+            ),
+        ),
+        rt.Requirement(
+            "each dense feature list needs a key, a dtype and a shape",
+            lambda feature_list_dense_keys, Nfeature_list_dense, feature_list_dense_types, feature_list_dense_shapes: (
+                feature_list_dense_keys.size
+                == Nfeature_list_dense
+                == len(feature_list_dense_types)
+                == len(feature_list_dense_shapes)
+            ),
+        ),
+        rt.Requirement(
+            "each dense feature list must say whether it may be missing",
+            lambda feature_list_dense_missing_assumed_empty, Nfeature_list_dense: (
+                feature_list_dense_missing_assumed_empty.size == Nfeature_list_dense
+            ),
+        ),
+        rt.Requirement(
+            "each ragged feature list needs a key and two dtypes",
+            lambda feature_list_ragged_keys, feature_list_ragged_value_types, feature_list_ragged_split_types: (
+                feature_list_ragged_keys.size
+                == len(feature_list_ragged_value_types)
+                == len(feature_list_ragged_split_types)
+            ),
+        ),
+    ),
+    shape=(
+        parse_sequence_example_v2_context_sparse_indices_shape,
+        parse_sequence_example_v2_context_sparse_values_shape,
+        parse_sequence_example_v2_context_sparse_shapes_shape,
+        parse_sequence_example_v2_context_dense_values_shape,
+        parse_sequence_example_v2_context_ragged_values_shape,
+        parse_sequence_example_v2_context_ragged_row_splits_shape,
+        parse_sequence_example_v2_feature_list_sparse_indices_shape,
+        parse_sequence_example_v2_feature_list_sparse_values_shape,
+        parse_sequence_example_v2_feature_list_sparse_shapes_shape,
+        parse_sequence_example_v2_feature_list_dense_values_shape,
+        parse_sequence_example_v2_feature_list_dense_lengths_shape,
+        parse_sequence_example_v2_feature_list_ragged_values_shape,
+        parse_sequence_example_v2_feature_list_ragged_outer_splits_shape,
+        parse_sequence_example_v2_feature_list_ragged_inner_splits_shape,
+    ),
+    gradient=lambda: _gradients.PARSE_SEQUENCE_EXAMPLE_V2,
+    examples=lambda: (
+        rt.Example(
+            doctest=(
+                '>>> record = bytes.fromhex("12150a130a0178120e0a051a030a01010a051a030a0102")  # {"x": [[1], [2]]}\n'
+                '>>> dense = {"Nfeature_list_dense": 1, "feature_list_dense_types": ["int64"], '
+                '"feature_list_dense_shapes": [[]]}\n>>> result = parse_sequence_example_v2([record], [], [], [], [], '
+                '[], ["x"], [], [False], [], **dense)\n>>> result.feature_list_dense_values\n[array([[1, 2]])]'
+            )
+        ),
+    ),
+    samples=lambda: [
+        {
+            "serialized": {
+                "value": ["\x12\x15\n\x13\n\x01x\x12\x0e\n\x05\x1a\x03\n\x01\x01\n\x05\x1a\x03\n\x01\x02", ""]
+            },
+            "debug_name": {"value": "a"},
+            "context_sparse_keys": {"value": ["z"]},
+            "context_dense_keys": {"value": ["y"]},
+            "context_ragged_keys": {"value": ["z"]},
+            "feature_list_sparse_keys": {"value": ["w"]},
+            "feature_list_dense_keys": {"value": ["w"]},
+            "feature_list_ragged_keys": {"value": ["w"]},
+            "feature_list_dense_missing_assumed_empty": {"value": [True]},
+            "context_dense_defaults": [{"shape": (2,)}],
+            "Ncontext_sparse": {"value": 1},
+            "context_sparse_types": {"value": ("int64",)},
+            "context_ragged_value_types": {"value": ("int64",)},
+            "context_ragged_split_types": {"value": ("int32",)},
+            "context_dense_shapes": {"value": ((2,),)},
+            "Nfeature_list_sparse": {"value": 1},
+            "Nfeature_list_dense": {"value": 1},
+            "feature_list_dense_types": {"value": ("int64",)},
+            "feature_list_sparse_types": {"value": ("int64",)},
+            "feature_list_ragged_value_types": {"value": ("int64",)},
+            "feature_list_ragged_split_types": {"value": ("int64",)},
+            "feature_list_dense_shapes": {"value": ((1,),)},
+        }
+    ],
+    externals=("opwright.kernels.parsing.sequence_examples:parse_sequences",),
+    result_type=ParseSequenceExampleV2Output,
+)
+
+
+# ParseSingleExample, defined at parsing/single_example.yaml:7
+class ParseSingleExampleOutput(NamedTuple):
+    sparse_indices: list[rt.Array[np.int64]]
+    sparse_values: list[rt.Array]
+    sparse_shapes: list[rt.Array[np.int64]]
+    dense_values: list[rt.Array]
+
+
+def parse_single_example_kernel(
+    serialized: Any,
+    dense_defaults: Any,
+    num_sparse: Any,
+    sparse_keys: Any,
+    dense_keys: Any,
+    sparse_types: Any,
+    dense_shapes: Any,
+) -> Any:
+    return _examples.parse(serialized, (sparse_keys, sparse_types), (dense_keys, dense_defaults, dense_shapes), ())[:4]
+
+
+def parse_single_example_sparse_indices_shape(
+    serialized: Any,
+    dense_defaults: Any,
+    num_sparse: Any,
+    sparse_keys: Any,
+    dense_keys: Any,
+    sparse_types: Any,
+    dense_shapes: Any,
+) -> Any:
+    return (None, 1)
+
+
+def parse_single_example_sparse_values_shape(
+    serialized: Any,
+    dense_defaults: Any,
+    num_sparse: Any,
+    sparse_keys: Any,
+    dense_keys: Any,
+    sparse_types: Any,
+    dense_shapes: Any,
+) -> Any:
+    return (None,)
+
+
+def parse_single_example_sparse_shapes_shape(
+    serialized: Any,
+    dense_defaults: Any,
+    num_sparse: Any,
+    sparse_keys: Any,
+    dense_keys: Any,
+    sparse_types: Any,
+    dense_shapes: Any,
+) -> Any:
+    return (1,)
+
+
+def parse_single_example_dense_values_shape(
+    serialized: Any,
+    dense_defaults: Any,
+    num_sparse: Any,
+    sparse_keys: Any,
+    dense_keys: Any,
+    sparse_types: Any,
+    dense_shapes: Any,
+) -> Any:
+    return list(dense_shapes)
+
+
+PARSE_SINGLE_EXAMPLE = rt.Op(
+    name="ParseSingleExample",
+    category="parsing",
+    location="parsing/single_example.yaml:7",
+    inputs=(rt.Argument("serialized", "string"), rt.Argument("dense_defaults", "Tdense", length="Tdense")),
+    outputs=(
+        rt.Argument("sparse_indices", "int64", length="num_sparse"),
+        rt.Argument("sparse_values", "sparse_types", length="sparse_types"),
+        rt.Argument("sparse_shapes", "int64", length="num_sparse"),
+        rt.Argument("dense_values", "Tdense", length="Tdense"),
+    ),
+    attrs=(
+        rt.Attr("num_sparse", "int", minimum=0),
+        rt.Attr("sparse_keys", "list[string]"),
+        rt.Attr("dense_keys", "list[string]"),
+        rt.Attr("sparse_types", "list[dtype]", allowed=("float32", "int64", "string")),
+        rt.Attr("Tdense", "list[dtype]", allowed=("float32", "int64", "string"), inferred=True),
+        rt.Attr("dense_shapes", "list[shape]"),
+    ),
+    kernel=parse_single_example_kernel,
+    requires=(
+        rt.Requirement("the record must be a scalar", lambda serialized: serialized.ndim == 0),
+        rt.Requirement(
+            "each sparse feature needs a key and a dtype",
+            lambda num_sparse, sparse_keys, sparse_types: len(sparse_keys) == num_sparse == len(sparse_types),
+        ),
+        rt.Requirement(
+            "each dense feature needs a key, a default and a shape",
+            lambda dense_defaults, dense_keys, dense_shapes: (
+                len(dense_keys) == len(dense_defaults) == len(dense_shapes)
+            ),
+        ),
+    ),
+    shape=(
+        parse_single_example_sparse_indices_shape,
+        parse_single_example_sparse_values_shape,
+        parse_single_example_sparse_shapes_shape,
+        parse_single_example_dense_values_shape,
+    ),
+    gradient=lambda: _gradients.PARSE_SINGLE_EXAMPLE,
+    examples=lambda: (
+        rt.Example(
+            doctest=(
+                '>>> record = b"\\n\\x0e\\n\\x0c\\n\\x01x\\x12\\x07\\x1a\\x05\\n\\x03\\x01\\x02\\x03"  # {"x": [1, 2, '
+                '3]}\n>>> parse_single_example(record, [np.int64([])], 0, [], ["x"], [], [[3]]).dense_values\n'
+                '[array([1, 2, 3])]'
+            )
+        ),
+    ),
+    samples=lambda: [
+        {
+            "serialized": {"value": "\n\x0e\n\x0c\n\x01x\x12\x07\x1a\x05\n\x03\x01\x02\x03"},
+            "dense_defaults": [{"shape": (2,)}],
+            "num_sparse": {"value": 1},
+            "sparse_keys": {"value": ("z",)},
+            "dense_keys": {"value": ("y",)},
+            "sparse_types": {"value": ("int64",)},
+            "dense_shapes": {"value": ((2,),)},
+        }
+    ],
+    externals=("opwright.kernels.parsing.examples:parse",),
+    result_type=ParseSingleExampleOutput,
+)
+
+
+# ParseSingleSequenceExample, defined at parsing/sequence_examples.yaml:207
+class ParseSingleSequenceExampleOutput(NamedTuple):
+    context_sparse_indices: list[rt.Array[np.int64]]
+    context_sparse_values: list[rt.Array]
+    context_sparse_shapes: list[rt.Array[np.int64]]
+    context_dense_values: list[rt.Array]
+    feature_list_sparse_indices: list[rt.Array[np.int64]]
+    feature_list_sparse_values: list[rt.Array]
+    feature_list_sparse_shapes: list[rt.Array[np.int64]]
+    feature_list_dense_values: list[rt.Array]
+
+
+def parse_single_sequence_example_kernel(
+    serialized: Any,
+    feature_list_dense_missing_assumed_empty: Any,
+    context_sparse_keys: Any,
+    context_dense_keys: Any,
+    feature_list_sparse_keys: Any,
+    feature_list_dense_keys: Any,
+    context_dense_defaults: Any,
+    debug_name: Any,
+    context_sparse_types: Any,
+    feature_list_dense_types: Any,
+    context_dense_shapes: Any,
+    feature_list_sparse_types: Any,
+    feature_list_dense_shapes: Any,
+) -> Any:
+    context = (
+        (context_sparse_keys, context_sparse_types),
+        (context_dense_keys, context_dense_defaults, context_dense_shapes),
+        (),
+    )
+    may_lack = [
+        key.item() in feature_list_dense_missing_assumed_empty.ravel().tolist() for key in feature_list_dense_keys
+    ]
+    dense = (feature_list_dense_keys, feature_list_dense_types, feature_list_dense_shapes, may_lack)
+    outputs = _sequences.parse_sequences(
+        serialized, context, (feature_list_sparse_keys, feature_list_sparse_types), dense, ()
+    )
+    return outputs[:4] + outputs[6:10]
+
+
+def parse_single_sequence_example_context_sparse_indices_shape(
+    serialized: Any,
+    feature_list_dense_missing_assumed_empty: Any,
+    context_sparse_keys: Any,
+    context_dense_keys: Any,
+    feature_list_sparse_keys: Any,
+    feature_list_dense_keys: Any,
+    context_dense_defaults: Any,
+    debug_name: Any,
+    context_sparse_types: Any,
+    feature_list_dense_types: Any,
+    context_dense_shapes: Any,
+    feature_list_sparse_types: Any,
+    feature_list_dense_shapes: Any,
+) -> Any:
+    return (None, serialized.ndim + 1)
+
+
+def parse_single_sequence_example_context_sparse_values_shape(
+    serialized: Any,
+    feature_list_dense_missing_assumed_empty: Any,
+    context_sparse_keys: Any,
+    context_dense_keys: Any,
+    feature_list_sparse_keys: Any,
+    feature_list_dense_keys: Any,
+    context_dense_defaults: Any,
+    debug_name: Any,
+    context_sparse_types: Any,
+    feature_list_dense_types: Any,
+    context_dense_shapes: Any,
+    feature_list_sparse_types: Any,
+    feature_list_dense_shapes: Any,
+) -> Any:
+    return (None,)
+
+
+def parse_single_sequence_example_context_sparse_shapes_shape(
+    serialized: Any,
+    feature_list_dense_missing_assumed_empty: Any,
+    context_sparse_keys: Any,
+    context_dense_keys: Any,
+    feature_list_sparse_keys: Any,
+    feature_list_dense_keys: Any,
+    context_dense_defaults: Any,
+    debug_name: Any,
+    context_sparse_types: Any,
+    feature_list_dense_types: Any,
+    context_dense_shapes: Any,
+    feature_list_sparse_types: Any,
+    feature_list_dense_shapes: Any,
+) -> Any:
+    return (serialized.ndim + 1,)
+
+
+def parse_single_sequence_example_context_dense_values_shape(
+    serialized: Any,
+    feature_list_dense_missing_assumed_empty: Any,
+    context_sparse_keys: Any,
+    context_dense_keys: Any,
+    feature_list_sparse_keys: Any,
+    feature_list_dense_keys: Any,
+    context_dense_defaults: Any,
+    debug_name: Any,
+    context_sparse_types: Any,
+    feature_list_dense_types: Any,
+    context_dense_shapes: Any,
+    feature_list_sparse_types: Any,
+    feature_list_dense_shapes: Any,
+) -> Any:
+    return [(*serialized.shape, *sizes) for sizes in context_dense_shapes]
+
+
+def parse_single_sequence_example_feature_list_sparse_indices_shape(
+    serialized: Any,
+    feature_list_dense_missing_assumed_empty: Any,
+    context_sparse_keys: Any,
+    context_dense_keys: Any,
+    feature_list_sparse_keys: Any,
+    feature_list_dense_keys: Any,
+    context_dense_defaults: Any,
+    debug_name: Any,
+    context_sparse_types: Any,
+    feature_list_dense_types: Any,
+    context_dense_shapes: Any,
+    feature_list_sparse_types: Any,
+    feature_list_dense_shapes: Any,
+) -> Any:
+    return (None, serialized.ndim + 2)
+
+
+def parse_single_sequence_example_feature_list_sparse_values_shape(
+    serialized: Any,
+    feature_list_dense_missing_assumed_empty: Any,
+    context_sparse_keys: Any,
+    context_dense_keys: Any,
+    feature_list_sparse_keys: Any,
+    feature_list_dense_keys: Any,
+    context_dense_defaults: Any,
+    debug_name: Any,
+    context_sparse_types: Any,
+    feature_list_dense_types: Any,
+    context_dense_shapes: Any,
+    feature_list_sparse_types: Any,
+    feature_list_dense_shapes: Any,
+) -> Any:
+    return (None,)
+
+
+def parse_single_sequence_example_feature_list_sparse_shapes_shape(
+    serialized: Any,
+    feature_list_dense_missing_assumed_empty: Any,
+    context_sparse_keys: Any,
+    context_dense_keys: Any,
+    feature_list_sparse_keys: Any,
+    feature_list_dense_keys: Any,
+    context_dense_defaults: Any,
+    debug_name: Any,
+    context_sparse_types: Any,
+    feature_list_dense_types: Any,
+    context_dense_shapes: Any,
+    feature_list_sparse_types: Any,
+    feature_list_dense_shapes: Any,
+) -> Any:
+    return (serialized.ndim + 2,)
+
+
+def parse_single_sequence_example_feature_list_dense_values_shape(
+    serialized: Any,
+    feature_list_dense_missing_assumed_empty: Any,
+    context_sparse_keys: Any,
+    context_dense_keys: Any,
+    feature_list_sparse_keys: Any,
+    feature_list_dense_keys: Any,
+    context_dense_defaults: Any,
+    debug_name: Any,
+    context_sparse_types: Any,
+    feature_list_dense_types: Any,
+    context_dense_shapes: Any,
+    feature_list_sparse_types: Any,
+    feature_list_dense_shapes: Any,
+) -> Any:
+    return [(*serialized.shape, None, *sizes) for sizes in feature_list_dense_shapes]
+
+
+PARSE_SINGLE_SEQUENCE_EXAMPLE = rt.Op(
+    name="ParseSingleSequenceExample",
+    category="parsing",
+    location="parsing/sequence_examples.yaml:207",
+    inputs=(
+        rt.Argument("serialized", "string"),
+        rt.Argument("feature_list_dense_missing_assumed_empty", "string"),
+        rt.Argument("context_sparse_keys", "string", length="Ncontext_sparse"),
+        rt.Argument("context_dense_keys", "string", length="Ncontext_dense"),
+        rt.Argument("feature_list_sparse_keys", "string", length="Nfeature_list_sparse"),
+        rt.Argument("feature_list_dense_keys", "string", length="Nfeature_list_dense"),
+        rt.Argument("context_dense_defaults", "Tcontext_dense", length="Tcontext_dense"),
+        rt.Argument("debug_name", "string"),
+    ),
+    outputs=(
+        rt.Argument("context_sparse_indices", "int64", length="Ncontext_sparse"),
+        rt.Argument("context_sparse_values", "context_sparse_types", length="context_sparse_types"),
+        rt.Argument("context_sparse_shapes", "int64", length="Ncontext_sparse"),
+        rt.Argument("context_dense_values", "Tcontext_dense", length="Tcontext_dense"),
+        rt.Argument("feature_list_sparse_indices", "int64", length="Nfeature_list_sparse"),
+        rt.Argument("feature_list_sparse_values", "feature_list_sparse_types", length="feature_list_sparse_types"),
+        rt.Argument("feature_list_sparse_shapes", "int64", length="Nfeature_list_sparse"),
+        rt.Argument("feature_list_dense_values", "feature_list_dense_types", length="feature_list_dense_types"),
+    ),
+    attrs=(
+        rt.Attr("Ncontext_sparse", "int", default=0, minimum=0, inferred=True),
+        rt.Attr("Ncontext_dense", "int", default=0, minimum=0, inferred=True),
+        rt.Attr("Nfeature_list_sparse", "int", default=0, minimum=0, inferred=True),
+        rt.Attr("Nfeature_list_dense", "int", default=0, minimum=0, inferred=True),
+        rt.Attr("context_sparse_types", "list[dtype]", default=(), allowed=("float32", "int64", "string")),
+        rt.Attr("Tcontext_dense", "list[dtype]", default=(), allowed=("float32", "int64", "string"), inferred=True),
+        rt.Attr("feature_list_dense_types", "list[dtype]", default=(), allowed=("float32", "int64", "string")),
+        rt.Attr("context_dense_shapes", "list[shape]", default=()),
+        rt.Attr("feature_list_sparse_types", "list[dtype]", default=(), allowed=("float32", "int64", "string")),
+        rt.Attr("feature_list_dense_shapes", "list[shape]", default=()),
+    ),
+    kernel=parse_single_sequence_example_kernel,
+    requires=(
+        rt.Requirement(
+            "each sparse context feature needs a key and a dtype",
+            lambda context_sparse_keys, context_sparse_types: len(context_sparse_keys) == len(context_sparse_types),
+        ),
+        rt.Requirement(
+            "each dense context feature needs a key, a default and a shape",
+            lambda context_dense_keys, context_dense_defaults, context_dense_shapes: (
+                len(context_dense_keys) == len(context_dense_defaults) == len(context_dense_shapes)
+            ),
+        ),
+        rt.Requirement(
+            "each sparse feature list needs a key and a dtype",
+            lambda feature_list_sparse_keys, feature_list_sparse_types: (
+                len(feature_list_sparse_keys) == len(feature_list_sparse_types)
+            ),
+        ),
+        rt.Requirement(
+            "each dense feature list needs a key, a dtype and a shape",
+            lambda feature_list_dense_keys, feature_list_dense_types, feature_list_dense_shapes: (
+                len(feature_list_dense_keys) == len(feature_list_dense_types) == len(feature_list_dense_shapes)
+            ),
+        ),
+        rt.Requirement("the record must be a scalar", lambda serialized: serialized.ndim == 0),
+    ),
+    shape=(
+        parse_single_sequence_example_context_sparse_indices_shape,
+        parse_single_sequence_example_context_sparse_values_shape,
+        parse_single_sequence_example_context_sparse_shapes_shape,
+        parse_single_sequence_example_context_dense_values_shape,
+        parse_single_sequence_example_feature_list_sparse_indices_shape,
+        parse_single_sequence_example_feature_list_sparse_values_shape,
+        parse_single_sequence_example_feature_list_sparse_shapes_shape,
+        parse_single_sequence_example_feature_list_dense_values_shape,
+    ),
+    gradient=lambda: _gradients.PARSE_SINGLE_SEQUENCE_EXAMPLE,
+    examples=lambda: (
+        rt.Example(
+            doctest=(
+                '>>> record = bytes.fromhex("12150a130a0178120e0a051a030a01010a051a030a0102")  # {"x": [[1], [2]]}\n'
+                '>>> dense = {"feature_list_dense_types": ["int64"], "feature_list_dense_shapes": [[]]}\n>>> '
+                'parse_single_sequence_example(record, [], [], [], [], ["x"], [], "", '
+                '**dense).feature_list_dense_values\n[array([1, 2])]'
+            )
+        ),
+    ),
+    samples=lambda: [
+        {
+            "serialized": {"value": "\x12\x15\n\x13\n\x01x\x12\x0e\n\x05\x1a\x03\n\x01\x01\n\x05\x1a\x03\n\x01\x02"},
+            "feature_list_dense_missing_assumed_empty": {"value": ["w"]},
+            "context_sparse_keys": [{"value": "z"}],
+            "context_dense_keys": [{"value": "y"}],
+            "feature_list_sparse_keys": [{"value": "w"}],
+            "feature_list_dense_keys": [{"value": "w"}],
+            "context_dense_defaults": [{"shape": (2,)}],
+            "debug_name": {"value": "a"},
+            "context_sparse_types": {"value": ("int64",)},
+            "feature_list_dense_types": {"value": ("int64",)},
+            "context_dense_shapes": {"value": ((2,),)},
+            "feature_list_sparse_types": {"value": ("int64",)},
+            "feature_list_dense_shapes": {"value": ((1,),)},
+        }
+    ],
+    externals=("opwright.kernels.parsing.sequence_examples:parse_sequences",),
+    result_type=ParseSingleSequenceExampleOutput,
+)
+
+
+# ParseTensor, defined at parsing/tensors.yaml:19
+def parse_tensor_kernel(serialized: Any, out_type: Any) -> Any:
+    return _tensors.parse_tensor(serialized, out_type=out_type)
+
+
+PARSE_TENSOR = rt.Op(
+    name="ParseTensor",
+    category="parsing",
+    location="parsing/tensors.yaml:19",
+    inputs=(rt.Argument("serialized", "string"),),
+    outputs=(rt.Argument("output", "out_type"),),
+    attrs=(rt.Attr("out_type", "dtype", allowed=("number", "bool", "string")),),
+    kernel=parse_tensor_kernel,
+    requires=(
+        rt.Requirement("the message must be a scalar", lambda serialized: serialized.ndim == 0),
+    ),
+    examples=lambda: (
+        rt.Example(doctest='>>> parse_tensor(serialize_tensor([[1.5, 2.0]]), "float64").tolist()\n[[1.5, 2.0]]'),
+    ),
+    samples=lambda: _records.tensor,
+    externals=("opwright.kernels.parsing.tensors:parse_tensor", "opwright.samples.records:tensor"),
+)
+
+
+# SerializeTensor, defined at parsing/tensors.yaml:5
+def serialize_tensor_kernel(tensor: Any) -> Any:
+    return _tensors.serialize_tensor(tensor)
+
+
+def serialize_tensor_shape(tensor: Any) -> Any:
+    return ()
+
+
+SERIALIZE_TENSOR = rt.Op(
+    name="SerializeTensor",
+    category="parsing",
+    location="parsing/tensors.yaml:5",
+    inputs=(rt.Argument("tensor", "T"),),
+    outputs=(rt.Argument("serialized", "string"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("number", "bool", "string"), inferred=True),),
+    kernel=serialize_tensor_kernel,
+    shape=serialize_tensor_shape,
+    examples=lambda: (
+        rt.Example(doctest='>>> parse_tensor(serialize_tensor([[1.5, 2.0]]), "float64").tolist()\n[[1.5, 2.0]]'),
+    ),
+    externals=("opwright.kernels.parsing.tensors:serialize_tensor",),
 )

@@ -9,6 +9,27 @@ from typing import Any, NoReturn
 from opwright import runtime as rt
 
 
+# DecodeCSV, defined at parsing/csv.yaml:3
+def decode_csv_vjp_record_defaults(
+    grad: Any,
+    records: Any,
+    record_defaults: Any,
+    output: Any,
+    field_delim: Any,
+    use_quote_delim: Any,
+    na_value: Any,
+    select_cols: Any,
+) -> NoReturn:
+    """A stub: the definition gives no gradient for `record_defaults`."""
+    rt.missing_gradient("DecodeCSV", "record_defaults", "parsing/csv.yaml:3", "opwright_ops.decode_csv")
+
+
+DECODE_CSV: rt.Gradient = (
+    None,
+    rt.Rule(decode_csv_vjp_record_defaults, stub=True),
+)
+
+
 # ParseExample, defined at parsing/examples.yaml:72
 def parse_example_vjp_dense_defaults(
     grad: Any,
@@ -69,4 +90,186 @@ PARSE_EXAMPLE_V2: rt.Gradient = (
     None,
     None,
     rt.Rule(parse_example_v2_vjp_dense_defaults, stub=True),
+)
+
+
+# ParseSequenceExample, defined at parsing/sequence_examples.yaml:153
+def parse_sequence_example_vjp_context_dense_defaults(
+    grad: Any,
+    serialized: Any,
+    debug_name: Any,
+    context_dense_defaults: Any,
+    context_sparse_indices: Any,
+    context_sparse_values: Any,
+    context_sparse_shapes: Any,
+    context_dense_values: Any,
+    feature_list_sparse_indices: Any,
+    feature_list_sparse_values: Any,
+    feature_list_sparse_shapes: Any,
+    feature_list_dense_values: Any,
+    feature_list_dense_lengths: Any,
+    feature_list_dense_missing_assumed_empty: Any,
+    context_sparse_keys: Any,
+    context_dense_keys: Any,
+    feature_list_sparse_keys: Any,
+    feature_list_dense_keys: Any,
+    Ncontext_sparse: Any,
+    Ncontext_dense: Any,
+    Nfeature_list_sparse: Any,
+    Nfeature_list_dense: Any,
+    context_sparse_types: Any,
+    feature_list_dense_types: Any,
+    context_dense_shapes: Any,
+    feature_list_sparse_types: Any,
+    feature_list_dense_shapes: Any,
+) -> NoReturn:
+    """A stub: the definition gives no gradient for `context_dense_defaults`."""
+    rt.missing_gradient(
+        "ParseSequenceExample",
+        "context_dense_defaults",
+        "parsing/sequence_examples.yaml:153",
+        "opwright_ops.parse_sequence_example",
+    )
+
+
+PARSE_SEQUENCE_EXAMPLE: rt.Gradient = (
+    None,
+    None,
+    rt.Rule(parse_sequence_example_vjp_context_dense_defaults, stub=True),
+)
+
+
+# ParseSequenceExampleV2, defined at parsing/sequence_examples.yaml:64
+def parse_sequence_example_v2_vjp_context_dense_defaults(
+    grad: Any,
+    serialized: Any,
+    debug_name: Any,
+    context_sparse_keys: Any,
+    context_dense_keys: Any,
+    context_ragged_keys: Any,
+    feature_list_sparse_keys: Any,
+    feature_list_dense_keys: Any,
+    feature_list_ragged_keys: Any,
+    feature_list_dense_missing_assumed_empty: Any,
+    context_dense_defaults: Any,
+    context_sparse_indices: Any,
+    context_sparse_values: Any,
+    context_sparse_shapes: Any,
+    context_dense_values: Any,
+    context_ragged_values: Any,
+    context_ragged_row_splits: Any,
+    feature_list_sparse_indices: Any,
+    feature_list_sparse_values: Any,
+    feature_list_sparse_shapes: Any,
+    feature_list_dense_values: Any,
+    feature_list_dense_lengths: Any,
+    feature_list_ragged_values: Any,
+    feature_list_ragged_outer_splits: Any,
+    feature_list_ragged_inner_splits: Any,
+    Ncontext_sparse: Any,
+    context_sparse_types: Any,
+    context_ragged_value_types: Any,
+    context_ragged_split_types: Any,
+    context_dense_shapes: Any,
+    Nfeature_list_sparse: Any,
+    Nfeature_list_dense: Any,
+    feature_list_dense_types: Any,
+    feature_list_sparse_types: Any,
+    feature_list_ragged_value_types: Any,
+    feature_list_ragged_split_types: Any,
+    feature_list_dense_shapes: Any,
+) -> NoReturn:
+    """A stub: the definition gives no gradient for `context_dense_defaults`."""
+    rt.missing_gradient(
+        "ParseSequenceExampleV2",
+        "context_dense_defaults",
+        "parsing/sequence_examples.yaml:64",
+        "opwright_ops.parse_sequence_example_v2",
+    )
+
+
+PARSE_SEQUENCE_EXAMPLE_V2: rt.Gradient = (
+    None,
+    None,
+    None,
+    None,
+    None,
+    None,
+    None,
+    None,
+    None,
+    rt.Rule(parse_sequence_example_v2_vjp_context_dense_defaults, stub=True),
+)
+
+
+# ParseSingleExample, defined at parsing/single_example.yaml:7
+def parse_single_example_vjp_dense_defaults(
+    grad: Any,
+    serialized: Any,
+    dense_defaults: Any,
+    sparse_indices: Any,
+    sparse_values: Any,
+    sparse_shapes: Any,
+    dense_values: Any,
+    num_sparse: Any,
+    sparse_keys: Any,
+    dense_keys: Any,
+    sparse_types: Any,
+    dense_shapes: Any,
+) -> NoReturn:
+    """A stub: the definition gives no gradient for `dense_defaults`."""
+    rt.missing_gradient(
+        "ParseSingleExample", "dense_defaults", "parsing/single_example.yaml:7", "opwright_ops.parse_single_example"
+    )
+
+
+PARSE_SINGLE_EXAMPLE: rt.Gradient = (
+    None,
+    rt.Rule(parse_single_example_vjp_dense_defaults, stub=True),
+)
+
+
+# ParseSingleSequenceExample, defined at parsing/sequence_examples.yaml:207
+def parse_single_sequence_example_vjp_context_dense_defaults(
+    grad: Any,
+    serialized: Any,
+    feature_list_dense_missing_assumed_empty: Any,
+    context_sparse_keys: Any,
+    context_dense_keys: Any,
+    feature_list_sparse_keys: Any,
+    feature_list_dense_keys: Any,
+    context_dense_defaults: Any,
+    debug_name: Any,
+    context_sparse_indices: Any,
+    context_sparse_values: Any,
+    context_sparse_shapes: Any,
+    context_dense_values: Any,
+    feature_list_sparse_indices: Any,
+    feature_list_sparse_values: Any,
+    feature_list_sparse_shapes: Any,
+    feature_list_dense_values: Any,
+    context_sparse_types: Any,
+    feature_list_dense_types: Any,
+    context_dense_shapes: Any,
+    feature_list_sparse_types: Any,
+    feature_list_dense_shapes: Any,
+) -> NoReturn:
+    """A stub: the definition gives no gradient for `context_dense_defaults`."""
+    rt.missing_gradient(
+        "ParseSingleSequenceExample",
+        "context_dense_defaults",
+        "parsing/sequence_examples.yaml:207",
+        "opwright_ops.parse_single_sequence_example",
+    )
+
+
+PARSE_SINGLE_SEQUENCE_EXAMPLE: rt.Gradient = (
+    None,
+    None,
+    None,
+    None,
+    None,
+    None,
+    rt.Rule(parse_single_sequence_example_vjp_context_dense_defaults, stub=True),
+    None,
 )

@@ -11,6 +11,162 @@ from opwright import runtime as rt
 from . import parsing_defs as _defs
 
 
+def decode_base64(input: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Reads strings that are written in web-safe base64, with or without padding.
+
+    Args:
+        input (string): The codes, of any shape.
+
+    Returns:
+        output (string): The strings that they stand for, in the same shape.
+
+    Examples:
+        decode_base64(["YWI_", "YQ=="])  # ["ab?", "a"]
+
+    Op `DecodeBase64`, defined at parsing/encodings.yaml:21.
+    """
+    return _defs.DECODE_BASE64.call(input, name, device)
+
+
+rt.implements(decode_base64, _defs.DECODE_BASE64)
+
+
+def decode_csv(
+    records: rt.Operand,
+    record_defaults: Sequence[rt.Operand],
+    field_delim: str = ",",
+    use_quote_delim: bool = True,
+    na_value: str = "",
+    select_cols: Sequence[int] = (),
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> list[rt.Array]:
+    """Splits records of comma-separated values into one array for each column.
+
+    A field with a quote or a line break must be quoted, with its own quotes doubled. Numbers may have spaces around
+    them.
+
+    Args:
+        records (string): The records, of any shape, without their line endings.
+        record_defaults (list, of dtypes OUT_TYPE): For each column, the one value that stands in for an empty field,
+            or an empty vector if it is required.
+        field_delim (string): The byte between fields.
+        use_quote_delim (bool): Whether double quotes enclose a field or are ordinary characters.
+        na_value (string): A text that counts as an empty field.
+        select_cols (list[int]): The columns to read, in rising order. By default it is all of them.
+
+    Returns:
+        output (list, of dtypes OUT_TYPE): The columns, each in the shape of `records` and the dtype of its default.
+
+    Dtypes:
+        OUT_TYPE: float32, float64, int32, int64, string
+
+    Requires:
+        each default must be one value or an empty vector
+        each selected column must have a default
+        select_cols must rise from zero or more
+
+    Examples:
+        >>> decode_csv(['1,"a,b"', ",c"], [7, ""])
+        [array([1, 7]), array([b'a,b', b'c'], dtype=object)]
+
+    Op `DecodeCSV`, defined at parsing/csv.yaml:3.
+    """
+    return _defs.DECODE_CSV.call(
+        records, record_defaults, field_delim, use_quote_delim, na_value, select_cols, name, device
+    )
+
+
+rt.implements(decode_csv, _defs.DECODE_CSV)
+
+
+def decode_padded_raw(
+    input_bytes: rt.Operand,
+    fixed_length: rt.NumericOperand,
+    out_type: rt.DTypeLike,
+    little_endian: bool = True,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Cuts or pads each string to one length, and reads its bytes as a vector of numbers.
+
+    Args:
+        input_bytes (string): The strings, of any shape.
+        fixed_length (int32): How many bytes to read of each, as a scalar. Those that a string lacks are zero.
+        out_type (dtype: floating, signed, uint8, uint16)
+        little_endian (bool): Whether the least significant byte of each number comes first.
+
+    Returns:
+        output (out_type): The numbers, in the shape of the strings with one more axis at the end.
+
+    Requires:
+        fixed_length must be a positive scalar
+
+    Examples:
+        decode_padded_raw(["A", "BCD"], 2, out_type="uint8")  # [[65, 0], [66, 67]]
+
+    Op `DecodePaddedRaw`, defined at parsing/encodings.yaml:52.
+    """
+    return _defs.DECODE_PADDED_RAW.call(input_bytes, fixed_length, out_type, little_endian, name, device)
+
+
+rt.implements(decode_padded_raw, _defs.DECODE_PADDED_RAW)
+
+
+def decode_raw(
+    bytes: rt.Operand,
+    out_type: rt.DTypeLike,
+    little_endian: bool = True,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Reads the bytes of each string as a vector of numbers.
+
+    Args:
+        bytes (string): The strings, of any shape. All must have the same length.
+        out_type (dtype: floating, complex, signed, uint8, uint16, bool)
+        little_endian (bool): Whether the least significant byte of each number comes first.
+
+    Returns:
+        output (out_type): The numbers, in the shape of the strings with one more axis at the end.
+
+    Examples:
+        decode_raw(["AB", "CD"], out_type="uint8")  # [[65, 66], [67, 68]]
+
+    Op `DecodeRaw`, defined at parsing/encodings.yaml:35.
+    """
+    return _defs.DECODE_RAW.call(bytes, out_type, little_endian, name, device)
+
+
+rt.implements(decode_raw, _defs.DECODE_RAW)
+
+
+def encode_base64(
+    input: rt.Operand, pad: bool = False, *, name: str | None = None, device: str | None = None
+) -> rt.Array:
+    """Writes strings in web-safe base64, which has `-` and `_` in place of `+` and `/`.
+
+    Args:
+        input (string): The strings, of any shape.
+        pad (bool): Whether to add `=` up to a multiple of four characters.
+
+    Returns:
+        output (string): Their codes, in the same shape.
+
+    Examples:
+        encode_base64(["ab?", "a"], pad=True)  # ["YWI_", "YQ=="]
+
+    Op `EncodeBase64`, defined at parsing/encodings.yaml:7.
+    """
+    return _defs.ENCODE_BASE64.call(input, pad, name, device)
+
+
+rt.implements(encode_base64, _defs.ENCODE_BASE64)
+
+
 def parse_example(
     serialized: rt.Operand,
     names: rt.Operand,
@@ -152,3 +308,457 @@ def parse_example_v2(
 
 
 rt.implements(parse_example_v2, _defs.PARSE_EXAMPLE_V2)
+
+
+def parse_sequence_example(
+    serialized: rt.Operand,
+    debug_name: rt.Operand,
+    context_dense_defaults: Sequence[rt.Operand],
+    feature_list_dense_missing_assumed_empty: Sequence[str],
+    context_sparse_keys: Sequence[str],
+    context_dense_keys: Sequence[str],
+    feature_list_sparse_keys: Sequence[str],
+    feature_list_dense_keys: Sequence[str],
+    Ncontext_sparse: int = 0,
+    Ncontext_dense: int = 0,
+    Nfeature_list_sparse: int = 0,
+    Nfeature_list_dense: int = 0,
+    context_sparse_types: Sequence[rt.DTypeLike] = (),
+    feature_list_dense_types: Sequence[rt.DTypeLike] = (),
+    context_dense_shapes: Sequence[rt.ShapeLike] = (),
+    feature_list_sparse_types: Sequence[rt.DTypeLike] = (),
+    feature_list_dense_shapes: Sequence[rt.ShapeLike] = (),
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> _defs.ParseSequenceExampleOutput:
+    """Reads dense and sparse features out of serialized `tf.train.SequenceExample` records.
+
+    It is the older form of `ParseSequenceExampleV2`, which takes its keys as attrs.
+
+    Args:
+        serialized (string): The records, `[batch]`.
+        debug_name (string): Labels for the records, in their shape or empty; they have no effect.
+        context_dense_defaults (list, of dtypes Tcontext_dense): For each dense context feature, its value in a
+            record that lacks it; empty if it is required.
+        feature_list_dense_missing_assumed_empty (list[string]): The dense feature lists that a record may lack.
+        context_sparse_keys (list[string]): The name of each such feature.
+        context_dense_keys (list[string]): The name of each such feature.
+        feature_list_sparse_keys (list[string]): The name of each such feature.
+        feature_list_dense_keys (list[string]): The name of each such feature.
+        Ncontext_sparse (int): How many such features there are.
+        Ncontext_dense (int): How many such features there are.
+        Nfeature_list_sparse (int): How many such features there are.
+        Nfeature_list_dense (int): How many such features there are.
+        context_sparse_types (list[dtype]: float32, int64, string): The dtype of each such feature.
+        feature_list_dense_types (list[dtype]: float32, int64, string): The dtype of each such feature.
+        context_dense_shapes (list[shape]): The shape of each dense context feature.
+        feature_list_sparse_types (list[dtype]: float32, int64, string): The dtype of each such feature.
+        feature_list_dense_shapes (list[shape]): The shape of one step of each dense feature list.
+
+    Returns:
+        context_sparse_indices (list of int64): For each sparse context feature, the coordinates of its values,
+            `[values, rank(serialized) + 1]`.
+        context_sparse_values (list, of dtypes context_sparse_types): For each sparse context feature, its values,
+            `[values]`.
+        context_sparse_shapes (list of int64): For each sparse context feature, the numbers `[*batch, most values]`.
+        context_dense_values (list, of dtypes Tcontext_dense): For each dense context feature, its values, `[*batch,
+            *shape]`.
+        feature_list_sparse_indices (list of int64): For each sparse feature list, the coordinates of its values,
+            `[values, rank(serialized) + 2]`.
+        feature_list_sparse_values (list, of dtypes feature_list_sparse_types): For each sparse feature list, its
+            values, `[values]`.
+        feature_list_sparse_shapes (list of int64): For each sparse feature list, the numbers `[*batch, most steps,
+            most values]`.
+        feature_list_dense_values (list, of dtypes feature_list_dense_types): For each dense feature list, its
+            values, `[*batch, most steps, *shape]`, padded with zeros or empty strings.
+        feature_list_dense_lengths (list of int64): For each dense feature list, the number of steps in each record,
+            `[*batch]`.
+
+    Dtypes:
+        Tcontext_dense: float32, int64, string
+
+    Requires:
+        each sparse context feature needs a key and a dtype
+        each dense context feature needs a key, a default and a shape
+        each sparse feature list needs a key and a dtype
+        each dense feature list needs a key, a dtype and a shape
+        the records must be a vector
+        the counts must be those of the context's keys
+        the counts must be those of the feature lists' keys
+
+    Examples:
+        >>> record = bytes.fromhex("12150a130a0178120e0a051a030a01010a051a030a0102")  # {"x": [[1], [2]]}
+        >>> sparse = {"Nfeature_list_sparse": 1, "feature_list_sparse_types": ["int64"]}
+        >>> parse_sequence_example([record], [], [], [], [], [], ["x"], [], **sparse).feature_list_sparse_values
+        [array([1, 2])]
+
+    Op `ParseSequenceExample`, defined at parsing/sequence_examples.yaml:153.
+    """
+    return _defs.PARSE_SEQUENCE_EXAMPLE.call(
+        serialized,
+        debug_name,
+        context_dense_defaults,
+        feature_list_dense_missing_assumed_empty,
+        context_sparse_keys,
+        context_dense_keys,
+        feature_list_sparse_keys,
+        feature_list_dense_keys,
+        Ncontext_sparse,
+        Ncontext_dense,
+        Nfeature_list_sparse,
+        Nfeature_list_dense,
+        context_sparse_types,
+        feature_list_dense_types,
+        context_dense_shapes,
+        feature_list_sparse_types,
+        feature_list_dense_shapes,
+        name,
+        device,
+    )
+
+
+rt.implements(parse_sequence_example, _defs.PARSE_SEQUENCE_EXAMPLE)
+
+
+def parse_sequence_example_v2(
+    serialized: rt.Operand,
+    debug_name: rt.Operand,
+    context_sparse_keys: rt.Operand,
+    context_dense_keys: rt.Operand,
+    context_ragged_keys: rt.Operand,
+    feature_list_sparse_keys: rt.Operand,
+    feature_list_dense_keys: rt.Operand,
+    feature_list_ragged_keys: rt.Operand,
+    feature_list_dense_missing_assumed_empty: rt.NumericOperand,
+    context_dense_defaults: Sequence[rt.Operand],
+    Ncontext_sparse: int = 0,
+    context_sparse_types: Sequence[rt.DTypeLike] = (),
+    context_ragged_value_types: Sequence[rt.DTypeLike] = (),
+    context_ragged_split_types: Sequence[rt.DTypeLike] = (),
+    context_dense_shapes: Sequence[rt.ShapeLike] = (),
+    Nfeature_list_sparse: int = 0,
+    Nfeature_list_dense: int = 0,
+    feature_list_dense_types: Sequence[rt.DTypeLike] = (),
+    feature_list_sparse_types: Sequence[rt.DTypeLike] = (),
+    feature_list_ragged_value_types: Sequence[rt.DTypeLike] = (),
+    feature_list_ragged_split_types: Sequence[rt.DTypeLike] = (),
+    feature_list_dense_shapes: Sequence[rt.ShapeLike] = (),
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> _defs.ParseSequenceExampleV2Output:
+    """Reads features out of serialized `tf.train.SequenceExample` records.
+
+    The context is read as `ParseExampleV2` reads a record. A feature list has a further axis, of steps.
+
+    Args:
+        serialized (string): The records, `[batch]`, or one record as a scalar.
+        debug_name (string): Labels for the records, in their shape or empty; they have no effect.
+        context_sparse_keys (string): The name of each such feature, `[features]`.
+        context_dense_keys (string): The name of each such feature, `[features]`.
+        context_ragged_keys (string): The name of each such feature, `[features]`.
+        feature_list_sparse_keys (string): The name of each such feature, `[features]`.
+        feature_list_dense_keys (string): The name of each such feature, `[features]`.
+        feature_list_ragged_keys (string): The name of each such feature, `[features]`.
+        feature_list_dense_missing_assumed_empty (bool): Whether a record may lack each dense feature list,
+            `[features]`.
+        context_dense_defaults (list, of dtypes Tcontext_dense): For each dense context feature, its value in a
+            record that lacks it; empty if it is required.
+        Ncontext_sparse (int): How many such features there are.
+        context_sparse_types (list[dtype]: float32, int64, string): The dtype of each such feature.
+        context_ragged_value_types (list[dtype]: float32, int64, string): The dtype of each such feature.
+        context_ragged_split_types (list[dtype]: int32, int64): The dtype of each such feature's splits.
+        context_dense_shapes (list[shape]): The shape of each dense context feature.
+        Nfeature_list_sparse (int): How many such features there are.
+        Nfeature_list_dense (int): How many such features there are.
+        feature_list_dense_types (list[dtype]: float32, int64, string): The dtype of each such feature.
+        feature_list_sparse_types (list[dtype]: float32, int64, string): The dtype of each such feature.
+        feature_list_ragged_value_types (list[dtype]: float32, int64, string): The dtype of each such feature.
+        feature_list_ragged_split_types (list[dtype]: int32, int64): The dtype of each such feature's splits.
+        feature_list_dense_shapes (list[shape]): The shape of one step of each dense feature list.
+
+    Returns:
+        context_sparse_indices (list of int64): For each sparse context feature, the coordinates of its values,
+            `[values, rank(serialized) + 1]`.
+        context_sparse_values (list, of dtypes context_sparse_types): For each sparse context feature, its values,
+            `[values]`.
+        context_sparse_shapes (list of int64): For each sparse context feature, the numbers `[*batch, most values]`.
+        context_dense_values (list, of dtypes Tcontext_dense): For each dense context feature, its values, `[*batch,
+            *shape]`.
+        context_ragged_values (list, of dtypes context_ragged_value_types): For each ragged context feature, its
+            values, `[values]`.
+        context_ragged_row_splits (list, of dtypes context_ragged_split_types): For each ragged context feature,
+            where each record's values start and the last end, `[records + 1]`.
+        feature_list_sparse_indices (list of int64): For each sparse feature list, the coordinates of its values,
+            `[values, rank(serialized) + 2]`.
+        feature_list_sparse_values (list, of dtypes feature_list_sparse_types): For each sparse feature list, its
+            values, `[values]`.
+        feature_list_sparse_shapes (list of int64): For each sparse feature list, the numbers `[*batch, most steps,
+            most values]`.
+        feature_list_dense_values (list, of dtypes feature_list_dense_types): For each dense feature list, its
+            values, `[*batch, most steps, *shape]`, padded with zeros or empty strings.
+        feature_list_dense_lengths (list of int64): For each dense feature list, the number of steps in each record,
+            `[*batch]`.
+        feature_list_ragged_values (list, of dtypes feature_list_ragged_value_types): For each ragged feature list,
+            its values, `[values]`.
+        feature_list_ragged_outer_splits (list, of dtypes feature_list_ragged_split_types): For each ragged feature
+            list, where each record's steps start and the last end, `[records + 1]`.
+        feature_list_ragged_inner_splits (list, of dtypes feature_list_ragged_split_types): For each ragged feature
+            list, where each step's values start and the last end, `[steps + 1]`.
+
+    Dtypes:
+        Tcontext_dense: float32, int64, string
+
+    Requires:
+        the records must be a scalar or a vector
+        each sparse context feature needs a key and a dtype
+        each dense context feature needs a key, a default and a shape
+        each ragged context feature needs a key and two dtypes
+        each sparse feature list needs a key and a dtype
+        each dense feature list needs a key, a dtype and a shape
+        each dense feature list must say whether it may be missing
+        each ragged feature list needs a key and two dtypes
+
+    Examples:
+        >>> record = bytes.fromhex("12150a130a0178120e0a051a030a01010a051a030a0102")  # {"x": [[1], [2]]}
+        >>> dense = {"Nfeature_list_dense": 1, "feature_list_dense_types": ["int64"], "feature_list_dense_shapes": [[]]}
+        >>> result = parse_sequence_example_v2([record], [], [], [], [], [], ["x"], [], [False], [], **dense)
+        >>> result.feature_list_dense_values
+        [array([[1, 2]])]
+
+    Op `ParseSequenceExampleV2`, defined at parsing/sequence_examples.yaml:64.
+    """
+    return _defs.PARSE_SEQUENCE_EXAMPLE_V2.call(
+        serialized,
+        debug_name,
+        context_sparse_keys,
+        context_dense_keys,
+        context_ragged_keys,
+        feature_list_sparse_keys,
+        feature_list_dense_keys,
+        feature_list_ragged_keys,
+        feature_list_dense_missing_assumed_empty,
+        context_dense_defaults,
+        Ncontext_sparse,
+        context_sparse_types,
+        context_ragged_value_types,
+        context_ragged_split_types,
+        context_dense_shapes,
+        Nfeature_list_sparse,
+        Nfeature_list_dense,
+        feature_list_dense_types,
+        feature_list_sparse_types,
+        feature_list_ragged_value_types,
+        feature_list_ragged_split_types,
+        feature_list_dense_shapes,
+        name,
+        device,
+    )
+
+
+rt.implements(parse_sequence_example_v2, _defs.PARSE_SEQUENCE_EXAMPLE_V2)
+
+
+def parse_single_example(
+    serialized: rt.Operand,
+    dense_defaults: Sequence[rt.Operand],
+    num_sparse: int,
+    sparse_keys: Sequence[str],
+    dense_keys: Sequence[str],
+    sparse_types: Sequence[rt.DTypeLike],
+    dense_shapes: Sequence[rt.ShapeLike],
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> _defs.ParseSingleExampleOutput:
+    """Reads dense and sparse features out of one serialized `tf.train.Example` record.
+
+    It is an older form of `ParseExampleV2`, which takes its keys as attrs.
+
+    Args:
+        serialized (string): The record, as a scalar.
+        dense_defaults (list, of dtypes Tdense): For each dense feature, its value if the record lacks it; empty if
+            it is required.
+        num_sparse (int): How many sparse features there are.
+        sparse_keys (list[string]): The name of each feature to read as a sparse array.
+        dense_keys (list[string]): The name of each feature to read as a dense array.
+        sparse_types (list[dtype]: float32, int64, string): The dtype of each sparse feature.
+        dense_shapes (list[shape]): The shape of each dense feature. Its first size may be `None`.
+
+    Returns:
+        sparse_indices (list of int64): For each sparse feature, the positions of its values, `[values, 1]`.
+        sparse_values (list, of dtypes sparse_types): For each sparse feature, its values, `[values]`.
+        sparse_shapes (list of int64): For each sparse feature, the number of its values, `[1]`.
+        dense_values (list, of dtypes Tdense): For each dense feature, its values in the shape from `dense_shapes`.
+
+    Dtypes:
+        Tdense: float32, int64, string
+
+    Requires:
+        the record must be a scalar
+        each sparse feature needs a key and a dtype
+        each dense feature needs a key, a default and a shape
+
+    Examples:
+        >>> record = b"\\n\\x0e\\n\\x0c\\n\\x01x\\x12\\x07\\x1a\\x05\\n\\x03\\x01\\x02\\x03"  # {"x": [1, 2, 3]}
+        >>> parse_single_example(record, [np.int64([])], 0, [], ["x"], [], [[3]]).dense_values
+        [array([1, 2, 3])]
+
+    Op `ParseSingleExample`, defined at parsing/single_example.yaml:7.
+    """
+    return _defs.PARSE_SINGLE_EXAMPLE.call(
+        serialized, dense_defaults, num_sparse, sparse_keys, dense_keys, sparse_types, dense_shapes, name, device
+    )
+
+
+rt.implements(parse_single_example, _defs.PARSE_SINGLE_EXAMPLE)
+
+
+def parse_single_sequence_example(
+    serialized: rt.Operand,
+    feature_list_dense_missing_assumed_empty: rt.Operand,
+    context_sparse_keys: Sequence[rt.Operand],
+    context_dense_keys: Sequence[rt.Operand],
+    feature_list_sparse_keys: Sequence[rt.Operand],
+    feature_list_dense_keys: Sequence[rt.Operand],
+    context_dense_defaults: Sequence[rt.Operand],
+    debug_name: rt.Operand,
+    context_sparse_types: Sequence[rt.DTypeLike] = (),
+    feature_list_dense_types: Sequence[rt.DTypeLike] = (),
+    context_dense_shapes: Sequence[rt.ShapeLike] = (),
+    feature_list_sparse_types: Sequence[rt.DTypeLike] = (),
+    feature_list_dense_shapes: Sequence[rt.ShapeLike] = (),
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> _defs.ParseSingleSequenceExampleOutput:
+    """Reads dense and sparse features out of one serialized `tf.train.SequenceExample` record.
+
+    It is the oldest form of `ParseSequenceExampleV2`, which takes each key as an input of its own.
+
+    Args:
+        serialized (string): The record, as a scalar.
+        feature_list_dense_missing_assumed_empty (string): The dense feature lists that the record may lack, as a
+            vector.
+        context_sparse_keys (list of string): The name of each such feature, as a scalar.
+        context_dense_keys (list of string): The name of each such feature, as a scalar.
+        feature_list_sparse_keys (list of string): The name of each such feature, as a scalar.
+        feature_list_dense_keys (list of string): The name of each such feature, as a scalar.
+        context_dense_defaults (list, of dtypes Tcontext_dense): For each dense context feature, its value in a
+            record that lacks it; empty if it is required.
+        debug_name (string): Labels for the records, in their shape or empty; they have no effect.
+        context_sparse_types (list[dtype]: float32, int64, string): The dtype of each such feature.
+        feature_list_dense_types (list[dtype]: float32, int64, string): The dtype of each such feature.
+        context_dense_shapes (list[shape]): The shape of each dense context feature.
+        feature_list_sparse_types (list[dtype]: float32, int64, string): The dtype of each such feature.
+        feature_list_dense_shapes (list[shape]): The shape of one step of each dense feature list.
+
+    Returns:
+        context_sparse_indices (list of int64): For each sparse context feature, the coordinates of its values,
+            `[values, rank(serialized) + 1]`.
+        context_sparse_values (list, of dtypes context_sparse_types): For each sparse context feature, its values,
+            `[values]`.
+        context_sparse_shapes (list of int64): For each sparse context feature, the numbers `[*batch, most values]`.
+        context_dense_values (list, of dtypes Tcontext_dense): For each dense context feature, its values, `[*batch,
+            *shape]`.
+        feature_list_sparse_indices (list of int64): For each sparse feature list, the coordinates of its values,
+            `[values, rank(serialized) + 2]`.
+        feature_list_sparse_values (list, of dtypes feature_list_sparse_types): For each sparse feature list, its
+            values, `[values]`.
+        feature_list_sparse_shapes (list of int64): For each sparse feature list, the numbers `[*batch, most steps,
+            most values]`.
+        feature_list_dense_values (list, of dtypes feature_list_dense_types): For each dense feature list, its
+            values, `[*batch, most steps, *shape]`, padded with zeros or empty strings.
+
+    Dtypes:
+        Tcontext_dense: float32, int64, string
+
+    Requires:
+        each sparse context feature needs a key and a dtype
+        each dense context feature needs a key, a default and a shape
+        each sparse feature list needs a key and a dtype
+        each dense feature list needs a key, a dtype and a shape
+        the record must be a scalar
+
+    Examples:
+        >>> record = bytes.fromhex("12150a130a0178120e0a051a030a01010a051a030a0102")  # {"x": [[1], [2]]}
+        >>> dense = {"feature_list_dense_types": ["int64"], "feature_list_dense_shapes": [[]]}
+        >>> parse_single_sequence_example(record, [], [], [], [], ["x"], [], "", **dense).feature_list_dense_values
+        [array([1, 2])]
+
+    Op `ParseSingleSequenceExample`, defined at parsing/sequence_examples.yaml:207.
+    """
+    return _defs.PARSE_SINGLE_SEQUENCE_EXAMPLE.call(
+        serialized,
+        feature_list_dense_missing_assumed_empty,
+        context_sparse_keys,
+        context_dense_keys,
+        feature_list_sparse_keys,
+        feature_list_dense_keys,
+        context_dense_defaults,
+        debug_name,
+        context_sparse_types,
+        feature_list_dense_types,
+        context_dense_shapes,
+        feature_list_sparse_types,
+        feature_list_dense_shapes,
+        name,
+        device,
+    )
+
+
+rt.implements(parse_single_sequence_example, _defs.PARSE_SINGLE_SEQUENCE_EXAMPLE)
+
+
+def parse_tensor(
+    serialized: rt.Operand, out_type: rt.DTypeLike, *, name: str | None = None, device: str | None = None
+) -> rt.Array:
+    """Reads an array from a serialized `TensorProto`.
+
+    An array of more than 2 GiB is refused.
+
+    Args:
+        serialized (string): The message, as a scalar.
+        out_type (dtype: number, bool, string): The dtype that the message must hold.
+
+    Returns:
+        output (out_type): The array, in the shape that the message gives.
+
+    Requires:
+        the message must be a scalar
+
+    Examples:
+        >>> parse_tensor(serialize_tensor([[1.5, 2.0]]), "float64").tolist()
+        [[1.5, 2.0]]
+
+    Op `ParseTensor`, defined at parsing/tensors.yaml:19.
+    """
+    return _defs.PARSE_TENSOR.call(serialized, out_type, name, device)
+
+
+rt.implements(parse_tensor, _defs.PARSE_TENSOR)
+
+
+def serialize_tensor(tensor: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Writes an array as a serialized `TensorProto`.
+
+    Args:
+        tensor (T): The array, of any shape.
+
+    Returns:
+        serialized (string): The message, as a scalar.
+
+    Dtypes:
+        T: number, bool, string
+
+    Examples:
+        >>> parse_tensor(serialize_tensor([[1.5, 2.0]]), "float64").tolist()
+        [[1.5, 2.0]]
+
+    Op `SerializeTensor`, defined at parsing/tensors.yaml:5.
+    """
+    return _defs.SERIALIZE_TENSOR.call(tensor, name, device)
+
+
+rt.implements(serialize_tensor, _defs.SERIALIZE_TENSOR)

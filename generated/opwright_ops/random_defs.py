@@ -12,7 +12,9 @@ import numpy as np
 from opwright import runtime as rt
 
 _distributions = rt.LazyModule("opwright.kernels.shared.distributions")
+_generators = rt.LazyModule("opwright.kernels.random.generators")
 _gradients = rt.LazyModule(".random_grad", __package__)
+_samples_generators = rt.LazyModule("opwright.samples.generators")
 _stateful = rt.LazyModule("opwright.kernels.random.stateful")
 _stateless = rt.LazyModule("opwright.kernels.random.stateless")
 
@@ -222,6 +224,74 @@ RANDOM_UNIFORM_INT = rt.Op(
         "opwright.kernels.random.stateful:open_stream",
         "opwright.kernels.shared.distributions:draw_integers",
     ),
+)
+
+
+# RngReadAndSkip, defined at random/generators.yaml:7
+def rng_read_and_skip_kernel(resource: Any, alg: Any, delta: Any) -> Any:
+    return _generators.read_and_skip(resource, alg, delta)
+
+
+def rng_read_and_skip_shape(resource: Any, alg: Any, delta: Any) -> Any:
+    return (3,)
+
+
+RNG_READ_AND_SKIP = rt.Op(
+    name="RngReadAndSkip",
+    category="random",
+    location="random/generators.yaml:7",
+    inputs=(rt.Argument("resource", "resource"), rt.Argument("alg", "int32"), rt.Argument("delta", "uint64")),
+    outputs=(rt.Argument("value", "int64"),),
+    traits=("stateful",),
+    kernel=rng_read_and_skip_kernel,
+    requires=(
+        rt.Requirement("the algorithm and delta must be scalars", lambda alg: alg.ndim == 0),
+        rt.Requirement("the algorithm and delta must be scalars", lambda delta: delta.ndim == 0),
+    ),
+    shape=rng_read_and_skip_shape,
+    examples=lambda: (
+        rt.Example(
+            doctest=(
+                ">>> state = ow.Variable(np.int64([5, 0, 7]))\n>>> rng_read_and_skip(state.handle, 1, 2).tolist(), "
+                "rng_read_and_skip(state.handle, 1, 2).tolist()\n([5, 0, 7], [517, 0, 7])"
+            )
+        ),
+    ),
+    samples=lambda: _samples_generators.read_and_skip,
+    externals=("opwright.kernels.random.generators:read_and_skip", "opwright.samples.generators:read_and_skip"),
+)
+
+
+# RngSkip, defined at random/generators.yaml:25
+def rng_skip_kernel(resource: Any, algorithm: Any, delta: Any) -> Any:
+    return _generators.skip(resource, algorithm, delta)
+
+
+RNG_SKIP = rt.Op(
+    name="RngSkip",
+    category="random",
+    location="random/generators.yaml:25",
+    inputs=(
+        rt.Argument("resource", "resource"),
+        rt.Argument("algorithm", "int64"),
+        rt.Argument("delta", "int64"),
+    ),
+    traits=("stateful",),
+    kernel=rng_skip_kernel,
+    requires=(
+        rt.Requirement("the algorithm and delta must be scalars", lambda algorithm: algorithm.ndim == 0),
+        rt.Requirement("the algorithm and delta must be scalars", lambda delta: delta.ndim == 0),
+    ),
+    examples=lambda: (
+        rt.Example(
+            doctest=(
+                '>>> state = ow.Variable(np.int64([5, 0, 7]))\n>>> rng_skip(state.handle, 1, 2)\n>>> '
+                'read_variable_op(state.handle, "int64").tolist()\n[517, 0, 7]'
+            )
+        ),
+    ),
+    samples=lambda: _samples_generators.skip,
+    externals=("opwright.kernels.random.generators:skip", "opwright.samples.generators:skip"),
 )
 
 

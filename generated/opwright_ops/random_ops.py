@@ -213,6 +213,76 @@ def random_uniform_int(
 rt.implements(random_uniform_int, _defs.RANDOM_UNIFORM_INT)
 
 
+def rng_read_and_skip(
+    resource: rt.NumericOperand,
+    alg: rt.NumericOperand,
+    delta: rt.NumericOperand,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array[np.int64]:
+    """Gives the state of a `tf.random.Generator`, and moves it past the numbers that will be drawn from it.
+
+    Args:
+        resource (resource): The handle of the state: an int64 variable, `[3]`, of two words of counter and one of
+            key.
+        alg (int32): A scalar: 1 for Philox, or 3 to leave the choice open.
+        delta (uint64): How many numbers are about to be drawn, as a scalar. The counter moves by 256 for each.
+
+    Returns:
+        value (int64): The state before the call, `[3]`.
+
+    Requires:
+        the algorithm and delta must be scalars
+
+    Examples:
+        >>> state = ow.Variable(np.int64([5, 0, 7]))
+        >>> rng_read_and_skip(state.handle, 1, 2).tolist(), rng_read_and_skip(state.handle, 1, 2).tolist()
+        ([5, 0, 7], [517, 0, 7])
+
+    Op `RngReadAndSkip`, defined at random/generators.yaml:7.
+    """
+    return _defs.RNG_READ_AND_SKIP.call(resource, alg, delta, name, device)
+
+
+rt.implements(rng_read_and_skip, _defs.RNG_READ_AND_SKIP)
+
+
+def rng_skip(
+    resource: rt.NumericOperand,
+    algorithm: rt.NumericOperand,
+    delta: rt.NumericOperand,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> None:
+    """Moves the state of a `tf.random.Generator` on.
+
+    It is the older form of `RngReadAndSkip`, with no result.
+
+    Args:
+        resource (resource): The handle of the state: an int64 variable, `[3]`, of two words of counter and one of
+            key.
+        algorithm (int64): A scalar: 1 for Philox, or 3 to leave the choice open.
+        delta (int64): How many numbers are about to be drawn, as a scalar. The counter moves by 256 for each.
+
+    Requires:
+        the algorithm and delta must be scalars
+
+    Examples:
+        >>> state = ow.Variable(np.int64([5, 0, 7]))
+        >>> rng_skip(state.handle, 1, 2)
+        >>> read_variable_op(state.handle, "int64").tolist()
+        [517, 0, 7]
+
+    Op `RngSkip`, defined at random/generators.yaml:25.
+    """
+    _defs.RNG_SKIP.call(resource, algorithm, delta, name, device)
+
+
+rt.implements(rng_skip, _defs.RNG_SKIP)
+
+
 def stateless_random_get_alg(*, name: str | None = None, device: str | None = None) -> rt.Array[np.int32]:
     """Gives the number of the generator that the V2 stateless ops should use.
 

@@ -21,6 +21,7 @@ if typing.TYPE_CHECKING:
     from . import math_ops
     from . import nn_ops
     from . import parsing_ops
+    from . import quantized_ops
     from . import random_ops
     from . import resource_variable_ops
     from . import rnn_ops
@@ -69,6 +70,9 @@ if typing.TYPE_CHECKING:
     GuaranteeConst = array_ops.guarantee_const
     Identity = array_ops.identity
     IdentityN = array_ops.identity_n
+    InplaceAdd = array_ops.inplace_add
+    InplaceSub = array_ops.inplace_sub
+    InplaceUpdate = array_ops.inplace_update
     InvertPermutation = array_ops.invert_permutation
     ListDiff = array_ops.list_diff
     LowerBound = array_ops.lower_bound
@@ -150,6 +154,7 @@ if typing.TYPE_CHECKING:
     PopulationCount = bitwise_ops.population_count
     RightShift = bitwise_ops.right_shift
     Assert = control_flow_ops.assert_
+    BatchFunction = control_flow_ops.batch_function
     Case = control_flow_ops.case
     If = control_flow_ops.if_
     NoOp = control_flow_ops.no_op
@@ -158,8 +163,12 @@ if typing.TYPE_CHECKING:
     StatelessCase = control_flow_ops.stateless_case
     StatelessIf = control_flow_ops.stateless_if
     StatelessWhile = control_flow_ops.stateless_while
+    ToBool = control_flow_ops.to_bool
     While = control_flow_ops.while_
+    CTCBeamSearchDecoder = ctc_ops.ctc_beam_search_decoder
     CTCGreedyDecoder = ctc_ops.ctc_greedy_decoder
+    CTCLoss = ctc_ops.ctc_loss
+    EditDistance = ctc_ops.edit_distance
     AdjustContrastv2 = image_ops.adjust_contrastv2
     AdjustHue = image_ops.adjust_hue
     AdjustSaturation = image_ops.adjust_saturation
@@ -167,6 +176,19 @@ if typing.TYPE_CHECKING:
     CropAndResize = image_ops.crop_and_resize
     CropAndResizeGradBoxes = image_ops.crop_and_resize_grad_boxes
     CropAndResizeGradImage = image_ops.crop_and_resize_grad_image
+    DecodeAndCropJpeg = image_ops.decode_and_crop_jpeg
+    DecodeBmp = image_ops.decode_bmp
+    DecodeGif = image_ops.decode_gif
+    DecodeImage = image_ops.decode_image
+    DecodeJpeg = image_ops.decode_jpeg
+    DecodePng = image_ops.decode_png
+    DecodeWebP = image_ops.decode_webp
+    EncodeJpeg = image_ops.encode_jpeg
+    EncodeJpegVariableQuality = image_ops.encode_jpeg_variable_quality
+    EncodePng = image_ops.encode_png
+    ExtractGlimpse = image_ops.extract_glimpse
+    ExtractGlimpseV2 = image_ops.extract_glimpse_v2
+    ExtractJpegShape = image_ops.extract_jpeg_shape
     HSVToRGB = image_ops.hsv_to_rgb
     ImageProjectiveTransformV2 = image_ops.image_projective_transform_v2
     ImageProjectiveTransformV3 = image_ops.image_projective_transform_v3
@@ -175,6 +197,7 @@ if typing.TYPE_CHECKING:
     NonMaxSuppressionV3 = image_ops.non_max_suppression_v3
     NonMaxSuppressionV4 = image_ops.non_max_suppression_v4
     NonMaxSuppressionV5 = image_ops.non_max_suppression_v5
+    NonMaxSuppressionWithOverlaps = image_ops.non_max_suppression_with_overlaps
     ResizeArea = image_ops.resize_area
     ResizeBicubic = image_ops.resize_bicubic
     ResizeBicubicGrad = image_ops.resize_bicubic_grad
@@ -186,8 +209,10 @@ if typing.TYPE_CHECKING:
     ScaleAndTranslate = image_ops.scale_and_translate
     ConfinedPath = io_ops.confined_path
     MergeV2Checkpoints = io_ops.merge_v2_checkpoints
+    ReadFile = io_ops.read_file
     RestoreV2 = io_ops.restore_v2
     SaveV2 = io_ops.save_v2
+    WriteFile = io_ops.write_file
     Cholesky = linalg_ops.cholesky
     Eig = linalg_ops.eig
     Einsum = linalg_ops.einsum
@@ -388,6 +413,8 @@ if typing.TYPE_CHECKING:
     Xlog1py = math_ops.xlog1py
     Xlogy = math_ops.xlogy
     Zeta = math_ops.zeta
+    _FusedConv2D = nn_ops.fused_conv2d
+    _FusedMatMul = nn_ops.fused_mat_mul
     AvgPool = nn_ops.avg_pool
     AvgPool3D = nn_ops.avg_pool3d
     AvgPool3DGrad = nn_ops.avg_pool3d_grad
@@ -396,6 +423,7 @@ if typing.TYPE_CHECKING:
     BiasAdd = nn_ops.bias_add
     BiasAddGrad = nn_ops.bias_add_grad
     BiasAddV1 = nn_ops.bias_add_v1
+    Conv = nn_ops.conv
     Conv2D = nn_ops.conv2d
     Conv2DBackpropFilter = nn_ops.conv2d_backprop_filter
     Conv2DBackpropInput = nn_ops.conv2d_backprop_input
@@ -417,6 +445,7 @@ if typing.TYPE_CHECKING:
     FusedBatchNormGradV3 = nn_ops.fused_batch_norm_grad_v3
     FusedBatchNormV2 = nn_ops.fused_batch_norm_v2
     FusedBatchNormV3 = nn_ops.fused_batch_norm_v3
+    FusedDepthwiseConv2dNative = nn_ops.fused_depthwise_conv2d_native
     FusedPadConv2D = nn_ops.fused_pad_conv2d
     FusedResizeAndPadConv2D = nn_ops.fused_resize_and_pad_conv2d
     InTopK = nn_ops.in_top_k
@@ -437,6 +466,7 @@ if typing.TYPE_CHECKING:
     MaxPoolV2 = nn_ops.max_pool_v2
     MaxPoolWithArgmax = nn_ops.max_pool_with_argmax
     NthElement = nn_ops.nth_element
+    Prelu = nn_ops.prelu
     Relu = nn_ops.relu
     Relu6 = nn_ops.relu6
     Relu6Grad = nn_ops.relu6_grad
@@ -452,13 +482,40 @@ if typing.TYPE_CHECKING:
     SparseSoftmaxCrossEntropyWithLogits = nn_ops.sparse_softmax_cross_entropy_with_logits
     TopK = nn_ops.top_k
     TopKV2 = nn_ops.top_kv2
+    DecodeBase64 = parsing_ops.decode_base64
+    DecodeCSV = parsing_ops.decode_csv
+    DecodePaddedRaw = parsing_ops.decode_padded_raw
+    DecodeRaw = parsing_ops.decode_raw
+    EncodeBase64 = parsing_ops.encode_base64
     ParseExample = parsing_ops.parse_example
     ParseExampleV2 = parsing_ops.parse_example_v2
+    ParseSequenceExample = parsing_ops.parse_sequence_example
+    ParseSequenceExampleV2 = parsing_ops.parse_sequence_example_v2
+    ParseSingleExample = parsing_ops.parse_single_example
+    ParseSingleSequenceExample = parsing_ops.parse_single_sequence_example
+    ParseTensor = parsing_ops.parse_tensor
+    SerializeTensor = parsing_ops.serialize_tensor
+    QuantizeDownAndShrinkRange = quantized_ops.quantize_down_and_shrink_range
+    QuantizedAdd = quantized_ops.quantized_add
+    QuantizedAvgPool = quantized_ops.quantized_avg_pool
+    QuantizedBiasAdd = quantized_ops.quantized_bias_add
+    QuantizedConcat = quantized_ops.quantized_concat
+    QuantizedConv2D = quantized_ops.quantized_conv2d
+    QuantizedMatMul = quantized_ops.quantized_mat_mul
+    QuantizedMaxPool = quantized_ops.quantized_max_pool
+    QuantizedMul = quantized_ops.quantized_mul
+    QuantizedRelu = quantized_ops.quantized_relu
+    QuantizedRelu6 = quantized_ops.quantized_relu6
+    QuantizedReshape = quantized_ops.quantized_reshape
+    RequantizationRange = quantized_ops.requantization_range
+    Requantize = quantized_ops.requantize
     Multinomial = random_ops.multinomial
     RandomShuffle = random_ops.random_shuffle
     RandomStandardNormal = random_ops.random_standard_normal
     RandomUniform = random_ops.random_uniform
     RandomUniformInt = random_ops.random_uniform_int
+    RngReadAndSkip = random_ops.rng_read_and_skip
+    RngSkip = random_ops.rng_skip
     StatelessRandomGetAlg = random_ops.stateless_random_get_alg
     StatelessRandomGetKeyCounter = random_ops.stateless_random_get_key_counter
     StatelessRandomNormal = random_ops.stateless_random_normal
@@ -592,6 +649,9 @@ else:
             "GuaranteeConst": "array_ops:guarantee_const",
             "Identity": "array_ops:identity",
             "IdentityN": "array_ops:identity_n",
+            "InplaceAdd": "array_ops:inplace_add",
+            "InplaceSub": "array_ops:inplace_sub",
+            "InplaceUpdate": "array_ops:inplace_update",
             "InvertPermutation": "array_ops:invert_permutation",
             "ListDiff": "array_ops:list_diff",
             "LowerBound": "array_ops:lower_bound",
@@ -673,6 +733,7 @@ else:
             "PopulationCount": "bitwise_ops:population_count",
             "RightShift": "bitwise_ops:right_shift",
             "Assert": "control_flow_ops:assert_",
+            "BatchFunction": "control_flow_ops:batch_function",
             "Case": "control_flow_ops:case",
             "If": "control_flow_ops:if_",
             "NoOp": "control_flow_ops:no_op",
@@ -681,8 +742,12 @@ else:
             "StatelessCase": "control_flow_ops:stateless_case",
             "StatelessIf": "control_flow_ops:stateless_if",
             "StatelessWhile": "control_flow_ops:stateless_while",
+            "ToBool": "control_flow_ops:to_bool",
             "While": "control_flow_ops:while_",
+            "CTCBeamSearchDecoder": "ctc_ops:ctc_beam_search_decoder",
             "CTCGreedyDecoder": "ctc_ops:ctc_greedy_decoder",
+            "CTCLoss": "ctc_ops:ctc_loss",
+            "EditDistance": "ctc_ops:edit_distance",
             "AdjustContrastv2": "image_ops:adjust_contrastv2",
             "AdjustHue": "image_ops:adjust_hue",
             "AdjustSaturation": "image_ops:adjust_saturation",
@@ -690,6 +755,19 @@ else:
             "CropAndResize": "image_ops:crop_and_resize",
             "CropAndResizeGradBoxes": "image_ops:crop_and_resize_grad_boxes",
             "CropAndResizeGradImage": "image_ops:crop_and_resize_grad_image",
+            "DecodeAndCropJpeg": "image_ops:decode_and_crop_jpeg",
+            "DecodeBmp": "image_ops:decode_bmp",
+            "DecodeGif": "image_ops:decode_gif",
+            "DecodeImage": "image_ops:decode_image",
+            "DecodeJpeg": "image_ops:decode_jpeg",
+            "DecodePng": "image_ops:decode_png",
+            "DecodeWebP": "image_ops:decode_webp",
+            "EncodeJpeg": "image_ops:encode_jpeg",
+            "EncodeJpegVariableQuality": "image_ops:encode_jpeg_variable_quality",
+            "EncodePng": "image_ops:encode_png",
+            "ExtractGlimpse": "image_ops:extract_glimpse",
+            "ExtractGlimpseV2": "image_ops:extract_glimpse_v2",
+            "ExtractJpegShape": "image_ops:extract_jpeg_shape",
             "HSVToRGB": "image_ops:hsv_to_rgb",
             "ImageProjectiveTransformV2": "image_ops:image_projective_transform_v2",
             "ImageProjectiveTransformV3": "image_ops:image_projective_transform_v3",
@@ -698,6 +776,7 @@ else:
             "NonMaxSuppressionV3": "image_ops:non_max_suppression_v3",
             "NonMaxSuppressionV4": "image_ops:non_max_suppression_v4",
             "NonMaxSuppressionV5": "image_ops:non_max_suppression_v5",
+            "NonMaxSuppressionWithOverlaps": "image_ops:non_max_suppression_with_overlaps",
             "ResizeArea": "image_ops:resize_area",
             "ResizeBicubic": "image_ops:resize_bicubic",
             "ResizeBicubicGrad": "image_ops:resize_bicubic_grad",
@@ -709,8 +788,10 @@ else:
             "ScaleAndTranslate": "image_ops:scale_and_translate",
             "ConfinedPath": "io_ops:confined_path",
             "MergeV2Checkpoints": "io_ops:merge_v2_checkpoints",
+            "ReadFile": "io_ops:read_file",
             "RestoreV2": "io_ops:restore_v2",
             "SaveV2": "io_ops:save_v2",
+            "WriteFile": "io_ops:write_file",
             "Cholesky": "linalg_ops:cholesky",
             "Eig": "linalg_ops:eig",
             "Einsum": "linalg_ops:einsum",
@@ -911,6 +992,8 @@ else:
             "Xlog1py": "math_ops:xlog1py",
             "Xlogy": "math_ops:xlogy",
             "Zeta": "math_ops:zeta",
+            "_FusedConv2D": "nn_ops:fused_conv2d",
+            "_FusedMatMul": "nn_ops:fused_mat_mul",
             "AvgPool": "nn_ops:avg_pool",
             "AvgPool3D": "nn_ops:avg_pool3d",
             "AvgPool3DGrad": "nn_ops:avg_pool3d_grad",
@@ -919,6 +1002,7 @@ else:
             "BiasAdd": "nn_ops:bias_add",
             "BiasAddGrad": "nn_ops:bias_add_grad",
             "BiasAddV1": "nn_ops:bias_add_v1",
+            "Conv": "nn_ops:conv",
             "Conv2D": "nn_ops:conv2d",
             "Conv2DBackpropFilter": "nn_ops:conv2d_backprop_filter",
             "Conv2DBackpropInput": "nn_ops:conv2d_backprop_input",
@@ -940,6 +1024,7 @@ else:
             "FusedBatchNormGradV3": "nn_ops:fused_batch_norm_grad_v3",
             "FusedBatchNormV2": "nn_ops:fused_batch_norm_v2",
             "FusedBatchNormV3": "nn_ops:fused_batch_norm_v3",
+            "FusedDepthwiseConv2dNative": "nn_ops:fused_depthwise_conv2d_native",
             "FusedPadConv2D": "nn_ops:fused_pad_conv2d",
             "FusedResizeAndPadConv2D": "nn_ops:fused_resize_and_pad_conv2d",
             "InTopK": "nn_ops:in_top_k",
@@ -960,6 +1045,7 @@ else:
             "MaxPoolV2": "nn_ops:max_pool_v2",
             "MaxPoolWithArgmax": "nn_ops:max_pool_with_argmax",
             "NthElement": "nn_ops:nth_element",
+            "Prelu": "nn_ops:prelu",
             "Relu": "nn_ops:relu",
             "Relu6": "nn_ops:relu6",
             "Relu6Grad": "nn_ops:relu6_grad",
@@ -975,13 +1061,40 @@ else:
             "SparseSoftmaxCrossEntropyWithLogits": "nn_ops:sparse_softmax_cross_entropy_with_logits",
             "TopK": "nn_ops:top_k",
             "TopKV2": "nn_ops:top_kv2",
+            "DecodeBase64": "parsing_ops:decode_base64",
+            "DecodeCSV": "parsing_ops:decode_csv",
+            "DecodePaddedRaw": "parsing_ops:decode_padded_raw",
+            "DecodeRaw": "parsing_ops:decode_raw",
+            "EncodeBase64": "parsing_ops:encode_base64",
             "ParseExample": "parsing_ops:parse_example",
             "ParseExampleV2": "parsing_ops:parse_example_v2",
+            "ParseSequenceExample": "parsing_ops:parse_sequence_example",
+            "ParseSequenceExampleV2": "parsing_ops:parse_sequence_example_v2",
+            "ParseSingleExample": "parsing_ops:parse_single_example",
+            "ParseSingleSequenceExample": "parsing_ops:parse_single_sequence_example",
+            "ParseTensor": "parsing_ops:parse_tensor",
+            "SerializeTensor": "parsing_ops:serialize_tensor",
+            "QuantizeDownAndShrinkRange": "quantized_ops:quantize_down_and_shrink_range",
+            "QuantizedAdd": "quantized_ops:quantized_add",
+            "QuantizedAvgPool": "quantized_ops:quantized_avg_pool",
+            "QuantizedBiasAdd": "quantized_ops:quantized_bias_add",
+            "QuantizedConcat": "quantized_ops:quantized_concat",
+            "QuantizedConv2D": "quantized_ops:quantized_conv2d",
+            "QuantizedMatMul": "quantized_ops:quantized_mat_mul",
+            "QuantizedMaxPool": "quantized_ops:quantized_max_pool",
+            "QuantizedMul": "quantized_ops:quantized_mul",
+            "QuantizedRelu": "quantized_ops:quantized_relu",
+            "QuantizedRelu6": "quantized_ops:quantized_relu6",
+            "QuantizedReshape": "quantized_ops:quantized_reshape",
+            "RequantizationRange": "quantized_ops:requantization_range",
+            "Requantize": "quantized_ops:requantize",
             "Multinomial": "random_ops:multinomial",
             "RandomShuffle": "random_ops:random_shuffle",
             "RandomStandardNormal": "random_ops:random_standard_normal",
             "RandomUniform": "random_ops:random_uniform",
             "RandomUniformInt": "random_ops:random_uniform_int",
+            "RngReadAndSkip": "random_ops:rng_read_and_skip",
+            "RngSkip": "random_ops:rng_skip",
             "StatelessRandomGetAlg": "random_ops:stateless_random_get_alg",
             "StatelessRandomGetKeyCounter": "random_ops:stateless_random_get_key_counter",
             "StatelessRandomNormal": "random_ops:stateless_random_normal",

@@ -1,9 +1,15 @@
-"""`tf.train.Example`: a record of named lists, which many serving signatures take as their input."""
+"""`tf.train.Example`: a record of named lists, which many serving signatures take as their input.
+
+A `tf.train.SequenceExample` adds named sequences of such lists.
+"""
 
 from opwright.formats.schema import compile_schema
 
 _MESSAGES = {
     "Example": {1: "Features features"},
+    "SequenceExample": {1: "Features context", 2: "FeatureLists feature_lists"},
+    "FeatureLists": {1: "map<string, FeatureList> feature_list"},
+    "FeatureList": {1: "repeated Feature feature"},
     "Features": {1: "map<string, Feature> feature"},
     "Feature": {
         1: "oneof kind BytesList bytes_list",
@@ -15,4 +21,4 @@ _MESSAGES = {
     "Int64List": {1: "repeated int64 value"},
 }
 
-Example = compile_schema(_MESSAGES, {})("Example")
+Example, SequenceExample = map(compile_schema(_MESSAGES, {}), ("Example", "SequenceExample"))

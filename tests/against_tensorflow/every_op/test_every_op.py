@@ -14,10 +14,15 @@ tf = pytest.importorskip("tensorflow")
 
 from tests.against_tensorflow.every_op import (  # noqa: E402, F401
     array_cases,
+    codec_cases,
+    ctc_cases,
     image_cases,
     linalg_cases,
     math_cases,
     nn_cases,
+    parsing_cases,
+    quantized_cases,
+    serving_cases,
     state_cases,
     text_cases,
 )

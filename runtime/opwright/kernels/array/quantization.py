@@ -32,7 +32,7 @@ def _check_order(low: Any, high: Any) -> None:
         raise ValueError(f"a range must not end below its start, got {np.ravel(low)} to {np.ravel(high)}")
 
 
-def _round_half_away(x: Any) -> Any:
+def round_half_away(x: Any) -> Any:
     whole = np.trunc(x)
     return whole + np.trunc(2 * (x - whole))
 
@@ -45,7 +45,7 @@ def round_half_up(x: Any) -> Any:
 _ROUNDINGS: dict[str, Any] = {
     "HALF_TO_EVEN": np.rint,
     "HALF_UP": round_half_up,
-    "HALF_AWAY_FROM_ZERO": _round_half_away,
+    "HALF_AWAY_FROM_ZERO": round_half_away,
 }
 
 
@@ -120,10 +120,10 @@ def quantize(
         scale = np.where(high == low, np.float32(0), np.float32((last - first) / np.float64(high - low)))
         if mode == "MIN_FIRST":
             near = x.clip(2 * low - high, 2 * high - low)  # This keeps the product below from overflowing.
-            levels = _round_half_away(near * scale) - (_round_half_away(low * scale) - first)
+            levels = round_half_away(near * scale) - (round_half_away(low * scale) - first)
         else:
             steps = (x.clip(low, high) - low) * scale
-            levels = _round_half_away(steps + first) if first else np.floor(steps + 0.5)
+            levels = round_half_away(steps + first) if first else np.floor(steps + 0.5)
     if dtype.itemsize == 4:  # A float32 cannot hold the last level exactly.
         levels = levels.astype(np.float64)
     levels = np.minimum(np.fmax(levels, first), last)  # `fmax` gives NaN the first level.
@@ -142,7 +142,7 @@ def dequantize(levels: Array, min_range: Array, max_range: Array, mode: str, nar
     step = (high - low) / (last - first)
     if mode == "MIN_FIRST":
         result *= step
-        result += np.where(step == 0, low, _round_half_away(low / step) * step) - first * step
+        result += np.where(step == 0, low, round_half_away(low / step) * step) - first * step
     else:
         result -= first
         result *= step

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -17,28 +18,47 @@ from opwright.kernels.sparse.ragged import index_ragged_rows
 _LISTS = {"string": "bytes_list", "float32": "float_list", "int64": "int64_list"}
 
 
-class _Records:
-    """A batch of parsed records, from which one feature is read at a time."""
+def parse_messages(message_class: Any, serialized: Array) -> list[Any]:
+    try:
+        return list(map(message_class.FromString, serialized.ravel().tolist()))
+    except DecodeError:
+        raise ValueError(f"a record is not a serialized tf.train.{message_class.__name__}") from None
 
-    def __init__(self, serialized: Array) -> None:
-        self._shape = serialized.shape
-        try:
-            self._features = [Example.FromString(record).features.feature for record in serialized.ravel().tolist()]
-        except DecodeError:
-            raise ValueError("a record is not a serialized tf.train.Example") from None
+
+def encode_key(key: Array | str | bytes) -> bytes:
+    """Return a feature's name as bytes, whether it was given as an input or as an attr."""
+    return key.encode(errors="surrogateescape") if isinstance(key, str) else bytes(np.asarray(key, STRING).item())
+
+
+def read_rows(features: Sequence[Any], key: bytes, dtype: DType) -> list[Any]:
+    """Return the values of each `Feature` message, or `None` for one that is `None` or holds no list."""
+    wanted = _LISTS[name_of(dtype)]
+    kinds = [None if feature is None else feature.WhichOneof("kind") for feature in features]
+    if others := set(kinds) - {None, wanted}:
+        name = key.decode(errors="replace")
+        raise ValueError(f"the feature {name!r} is read as {name_of(dtype)}, but a record has a {others.pop()}")
+    # A slice copies a repeated field several times as fast as iterating over it does.
+    return [kind and getattr(feature, kind).value[:] for feature, kind in zip(features, kinds, strict=True)]
+
+
+def join_rows(rows: Sequence[Any], dtype: DType) -> tuple[Array, Array]:
+    """Return the values of all rows in one vector, and how many each row has."""
+    rows = [row or () for row in rows]
+    return np.fromiter(itertools.chain.from_iterable(rows), dtype), np.fromiter(map(len, rows), np.int64, len(rows))
+
+
+class Records:
+    """A batch of `Features` messages, from which one feature is read at a time."""
+
+    def __init__(self, messages: Sequence[Any], shape: tuple[int, ...]) -> None:
+        self._features, self._shape = [message.feature for message in messages], shape
 
     def _read_rows(self, key: bytes, dtype: DType) -> list[Any]:
-        """Return each record's values of a feature, or `None` where the record lacks it."""
-        name, wanted = key.decode(errors="replace"), _LISTS[name_of(dtype)]
-        kinds = [features[name].WhichOneof("kind") if name in features else None for features in self._features]
-        if others := set(kinds) - {None, wanted}:
-            raise ValueError(f"the feature {name!r} is read as {name_of(dtype)}, but a record has a {others.pop()}")
-        return [kind and getattr(f[name], kind).value for f, kind in zip(self._features, kinds, strict=True)]
+        name = key.decode(errors="replace")
+        return read_rows([features.get(name) for features in self._features], key, dtype)
 
     def _read_flat(self, key: bytes, dtype: DType) -> tuple[Array, Array]:
-        """Return the values of all records in one vector, and how many each record has."""
-        rows = [row or () for row in self._read_rows(key, dtype)]
-        return np.array([value for row in rows for value in row], dtype), np.array(list(map(len, rows)), np.int64)
+        return join_rows(self._read_rows(key, dtype), dtype)
 
     def read_sparse(self, key: bytes, dtype: DType) -> tuple[Array, Array, Array]:
         values, lengths = self._read_flat(key, dtype)
@@ -58,7 +78,7 @@ class _Records:
         for place, row in enumerate(rows):
             if row is None and size and not default.size:
                 raise ValueError(f"record {place} lacks the feature {key!r}, which has no default")
-            rows[place] = default.ravel().tolist() if row is None else list(row)
+            rows[place] = default.ravel().tolist() if row is None else row
             if len(rows[place]) != size:
                 raise ValueError(f"record {place} has {len(rows[place])} values of {key!r}, whose shape is {shape}")
         return np.array(rows, default.dtype).reshape(self._shape + shape)
@@ -81,15 +101,20 @@ def parse(
 
     `sparse` and `ragged` are each a pair of keys and dtypes; `dense` is keys, defaults and shapes.
     """
-    records = _Records(serialized)
+    messages = [record.features for record in parse_messages(Example, serialized)]
+    return read_features(Records(messages, serialized.shape), sparse, dense, ragged)
+
+
+def read_features(
+    records: Records, sparse: Sequence[Sequence[Any]], dense: Sequence[Sequence[Any]], ragged: Sequence[Sequence[Any]]
+) -> tuple[list[Array], ...]:
     readers: list[tuple[Any, Any]] = [
         (records.read_sparse, sparse),
         (records.read_dense, dense),
         (records.read_ragged, ragged),
     ]
     sparse_features, dense_features, ragged_features = (
-        [read(np.asarray(key, STRING).item(), *rest) for key, *rest in zip(*wanted, strict=True)]
-        for read, wanted in readers
+        [read(encode_key(key), *rest) for key, *rest in zip(*wanted, strict=True)] for read, wanted in readers
     )
     return (
         *([feature[part] for feature in sparse_features] for part in range(3)),

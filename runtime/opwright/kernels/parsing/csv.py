@@ -1,0 +1,99 @@
+"""Records of delimited text, as RFC 4180 has them."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from opwright.core.dtypes import STRING, Array, DType
+from opwright.kernels.string import numerals
+
+
+def decode_csv(
+    records: Array,
+    defaults: list[Array],
+    field_delim: str,
+    use_quote_delim: bool,
+    na_value: str,
+    select_cols: tuple[int, ...],
+) -> list[Array]:
+    delimiter, missing = (text.encode(errors="surrogateescape") for text in (field_delim, na_value))
+    if len(delimiter) != 1:
+        raise ValueError(f"field_delim must be a single byte, got {field_delim!r}")
+    needed = select_cols[-1] + 1 if select_cols else len(defaults)
+    rows = _split_records(records.ravel().tolist(), delimiter, use_quote_delim, needed if select_cols else None)
+    if wrong := {count for count in set(map(len, rows)) if count < needed or (count > needed and not select_cols)}:
+        number, row = next((number, row) for number, row in enumerate(rows) if len(row) in wrong)
+        raise ValueError(f"record {number} has {len(row)} fields, but {needed} are expected")
+    columns = list(zip(*rows, strict=False))
+    return [
+        _read_column(columns[place] if rows else (), default, missing, place).reshape(records.shape)
+        for place, default in zip(select_cols or range(needed), defaults, strict=True)
+    ]
+
+
+def _split_records(records: list[bytes], delimiter: bytes, has_quotes: bool, limit: int | None) -> list[list[bytes]]:
+    text = b"".join(records)
+    if all(records) and not (b"\n" in text or b"\r" in text or (has_quotes and b'"' in text)):
+        return [record.split(delimiter) for record in records]
+    pattern = _compile_field(delimiter, has_quotes)
+    rows = []
+    for number, record in enumerate(records):
+        row = []
+        for quoted, plain, rest in pattern.findall(record)[:limit]:
+            if rest:
+                raise ValueError(
+                    f"record {number} is malformed at {rest[:30]!r}: a field that has quotes or line breaks "
+                    "must be quoted whole, with its own quotes doubled"
+                )
+            row.append(plain or quoted.replace(b'""', b'"'))
+        rows.append(row)
+    return rows
+
+
+@functools.cache
+def _compile_field(delimiter: bytes, has_quotes: bool) -> re.Pattern[bytes]:
+    """Matches a quoted field, a plain one, or else all the rest. Line breaks before a field are skipped."""
+    comma = re.escape(delimiter)
+    quoted, plain = (rb'"((?:[^"]++|"")*+)"', rb'[^%b"\r\n]') if has_quotes else (rb"(?!)()", rb"[^%b\r\n]")
+    field = rb"(?:\A(?!\Z)|%b)[\r\n]*+(?:%b|(%b*+))(?=%b|\Z)" % (comma, quoted, plain % comma, comma)
+    return re.compile(field + rb"|(.+)", re.DOTALL)
+
+
+def _read_column(fields: Sequence[bytes], default: Array, missing: bytes, place: int) -> Array:
+    if all(fields) and not (missing and missing in fields):
+        return _convert_fields(fields, default.dtype, place)
+    is_given = [bool(field) and field != missing for field in fields]
+    if not default.size:
+        raise ValueError(f"record {is_given.index(False)} lacks field {place}, which has no default")
+    column = np.full(len(fields), default.reshape(()), default.dtype)
+    column[is_given] = _convert_fields([field for field in fields if field and field != missing], default.dtype, place)
+    return column
+
+
+def _convert_fields(fields: Sequence[bytes], dtype: DType, place: int) -> Array:
+    if dtype == STRING:
+        return np.fromiter(fields, STRING, len(fields))
+    # Python's own conversions take a fraction of the time. They differ from C's in taking underscores, in refusing
+    # hexadecimal, and where a float64 lies halfway between two float32 numbers.
+    with contextlib.suppress(ValueError, OverflowError):
+        if b"_" not in b"".join(fields):
+            if dtype.kind == "i":
+                return np.fromiter(map(int, fields), dtype, len(fields))
+            values = np.fromiter(map(float, fields), np.float64, len(fields))
+            if dtype == np.float64 or not _may_round_twice(values):
+                return values.astype(dtype, copy=False)
+    try:
+        return numerals.parse_numbers(np.fromiter(fields, STRING, len(fields)), dtype)
+    except ValueError as error:
+        raise ValueError(f"in field {place}, {error}") from None
+
+
+def _may_round_twice(values: Array) -> bool:
+    is_halfway = values.view(np.uint64) & (2**29 - 1) == 2**28
+    is_subnormal = (values != 0) & (np.abs(values) < np.finfo(np.float32).tiny)
+    return bool((is_halfway | is_subnormal).any())

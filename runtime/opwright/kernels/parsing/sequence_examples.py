@@ -1,0 +1,80 @@
+"""Reading serialized `tf.train.SequenceExample` records, whose feature lists have a row of values for each step."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from opwright.core.dtypes import STRING, Array, DType
+from opwright.core.shapes import check_size
+from opwright.formats.examples import SequenceExample
+from opwright.kernels.parsing.examples import Records, encode_key, join_rows, parse_messages, read_features, read_rows
+from opwright.kernels.sparse.ragged import index_ragged_rows
+
+Wanted = Sequence[Sequence[Any]]
+"""The keys of some features, and then a sequence for each of their settings."""
+
+
+class _FeatureLists:
+    """A batch of `FeatureLists` messages, from which one list is read at a time."""
+
+    def __init__(self, messages: Sequence[Any], shape: tuple[int, ...]) -> None:
+        self._lists, self._shape = [message.feature_list for message in messages], shape
+
+    def _read_flat(self, key: bytes, dtype: DType, may_lack: bool = True) -> tuple[Array, Array, Array]:
+        """Return all values in one vector, how many each step has, and how many steps each record has."""
+        name = key.decode(errors="replace")
+        records = [lists[name].feature[:] if name in lists else None for lists in self._lists]
+        if not may_lack and None in records:
+            raise ValueError(
+                f"record {records.index(None)} lacks the feature list {name!r}; "
+                "to read it as empty, add it to feature_list_dense_missing_assumed_empty"
+            )
+        steps = list(itertools.chain.from_iterable(filter(None, records)))
+        step_counts = np.array([len(record or ()) for record in records], np.int64)
+        return *join_rows(read_rows(steps, key, dtype), dtype), step_counts
+
+    def read_sparse(self, key: bytes, dtype: DType) -> tuple[Array, Array, Array]:
+        values, value_counts, step_counts = self._read_flat(key, dtype)
+        (steps, outer_shape), (places, inner_shape) = map(index_ragged_rows, (step_counts, value_counts))
+        indices, shape = np.hstack([steps[places[:, 0]], places[:, 1:]]), np.append(outer_shape, inner_shape[1])
+        return (indices, values, shape) if self._shape else (indices[:, 1:], values, shape[1:])
+
+    def read_dense(self, key: bytes, dtype: DType, shape: Any, may_lack: bool) -> tuple[Array, Array]:
+        if shape is None or None in shape:
+            raise ValueError(f"a step of the feature list {key!r} must have a known shape, got {shape}")
+        values, value_counts, step_counts = self._read_flat(key, dtype, may_lack)
+        size, longest = math.prod(shape), int(step_counts.max(initial=0))
+        if (wrong := value_counts[value_counts != size]).size:
+            raise ValueError(f"a step of the feature list {key!r} has {wrong[0]} values, but its shape is {shape}")
+        check_size((len(step_counts), longest, size), dtype)
+        padded = np.full((len(step_counts), longest, size), b"" if dtype == STRING else 0, dtype)
+        padded[np.arange(longest) < step_counts[:, None]] = values.reshape(len(value_counts), size)
+        return padded.reshape(*self._shape, longest, *shape), step_counts.reshape(self._shape)
+
+    def read_ragged(self, key: bytes, dtype: DType) -> tuple[Array, Array, Array]:
+        values, value_counts, step_counts = self._read_flat(key, dtype)
+        outer_splits, inner_splits = (np.append(0, np.cumsum(counts)) for counts in (step_counts, value_counts))
+        return values, outer_splits, inner_splits
+
+
+def parse_sequences(
+    serialized: Array, context: tuple[Wanted, Wanted, Wanted], sparse: Wanted, dense: Wanted, ragged: Wanted
+) -> tuple[list[Array], ...]:
+    """Return the outputs of `ParseSequenceExampleV2`. `context` is what `read_features` takes."""
+    messages = parse_messages(SequenceExample, serialized)
+    outputs = list(read_features(Records([each.context for each in messages], serialized.shape), *context))
+    lists = _FeatureLists([each.feature_lists for each in messages], serialized.shape)
+    readers: list[tuple[Any, Wanted, int]] = [
+        (lists.read_sparse, sparse, 3),
+        (lists.read_dense, dense, 2),
+        (lists.read_ragged, ragged, 3),
+    ]
+    for read, wanted, part_count in readers:
+        features = [read(encode_key(key), *rest) for key, *rest in zip(*wanted, strict=True)]
+        outputs += [[feature[part] for feature in features] for part in range(part_count)]
+    return tuple(outputs)

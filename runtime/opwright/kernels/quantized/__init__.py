@@ -1,0 +1,1 @@
+"""Kernels of the ops that compute on quantized levels."""
