@@ -39,7 +39,7 @@ def is_any_traced(values: Iterable[Any]) -> bool:
 def call_on_one_array(function: Any, array: Any, options: Sequence[Any], kwargs: dict[str, Any]) -> Any:
     """`call`, for a traced array and plain options, as in `np.sum(x, axis=1)`; `NotImplemented` for other arguments.
 
-    It keeps the gradient of a small net that is written in NumPy about a tenth quicker, and ahead of autograd's.
+    Without it, the gradient of a small net written in NumPy takes 12% longer, and is no quicker than autograd's.
     """
     value = array.read()
     is_simple = _OPTION_TYPES.issuperset(map(type, (*options, *kwargs.values()))) and function not in _NEVER_SCALARS

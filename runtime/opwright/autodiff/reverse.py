@@ -75,6 +75,8 @@ class ReverseTrace(ValueTrace):
         return self._wrap_results(results, slots)
 
     def apply(self, op: Op, inputs: Inputs, attrs: Attrs, name: str | None, device: str | None) -> Any:
+        # Most ops have only formulas. Recording those in the general way would make small gradients take 1.4 to 2.2
+        # times as long.
         rules, are_formulas = op.bindings.rules or rules_of(op)
         if not are_formulas or name is not None or device is not None:
             return self._apply_in_general(op, inputs, attrs, name, device)

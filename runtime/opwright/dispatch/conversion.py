@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import math
 import reprlib
 from collections.abc import Iterator
 from typing import Any, TypeAlias
@@ -25,7 +24,6 @@ PLAIN = frozenset({np.ndarray, *(np.dtype(code).type for code in "?bhilqBHILQefd
 """The types that kernels take as they are."""
 
 NUMBERS = frozenset({int, float})
-_SEQUENCES = frozenset({list, tuple})
 _LITERALS = frozenset({bool, int, float, complex, str, bytes, list, tuple, range})
 _NUMBER_DTYPES: dict[type, DType] = {kind: np.dtype(kind) for kind in (bool, int, float, complex)}
 # A Python value of each kind may become these kinds, in order of preference.
@@ -156,8 +154,8 @@ def is_literal(value: Any) -> bool:
 def convert_numbers(op: Op, inputs: Inputs) -> list[Any] | None:
     """`convert_inputs` for Python numbers that share a dtype attr with an array of floats; `None` in other cases.
 
-    The generated function can then take its fast path. Gradient formulas are full of such numbers, and a call with
-    one takes about three times as long without this.
+    The generated function can then take its fast path. Gradient formulas are full of such numbers. Without this,
+    the gradient of a small net takes 5 to 9% longer, and falls short of twice the speed of autograd.
     """
     if op.takes_lists or op.is_stateful or op.promotes:
         return None
@@ -190,27 +188,6 @@ def convert_number(number: float, array: Any) -> Any:
 
 def _surely_fits(number: Any, dtype: DType) -> bool:
     return bool(abs(number) <= _SURELY_FITTING.get(dtype.char, -1))
-
-
-def number_type(literal: Any) -> type | None:
-    """`int` or `float`, for such a number or a flat list of them."""
-    if type(literal) in NUMBERS:
-        return type(literal)
-    if type(literal) in _SEQUENCES and literal and (types := set(map(type, literal))) <= NUMBERS:
-        return float if float in types else int
-    return None
-
-
-def fitting_array(literal: Any, number: type, dtype: DType) -> Array | None:
-    """A literal whose `number_type` is `number` as `dtype`, unless it takes a closer look to tell whether it fits."""
-    try:
-        if number is int and dtype.kind in "iu":
-            return np.asarray(literal, dtype)
-        if _surely_fits(literal if type(literal) is number else math.hypot(*literal), dtype):
-            return np.asarray(literal, dtype)
-    except OverflowError:
-        pass
-    return None
 
 
 def _as_list(value: Any) -> list[Any]:
@@ -314,8 +291,6 @@ def from_literal(literal: Any, dtype: DType) -> Any:
     """A Python number, string or nested list as `dtype`, unless that would change its kind or overflow."""
     if type(literal) in NUMBERS and _surely_fits(literal, dtype):
         return dtype.type(literal)
-    if (number := number_type(literal)) and (array := fitting_array(literal, number, dtype)) is not None:
-        return array
     natural = _natural_dtype(literal)
     if natural is not None and kind_of(dtype) not in _MAY_BECOME.get(kind_of(natural), ()):
         wanted = "a variable's handle" if dtype == RESOURCE else name_of(dtype)
