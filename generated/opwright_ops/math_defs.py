@@ -1368,7 +1368,7 @@ DIV = rt.Op(
 
 # DivNoNan, defined at math/division.yaml:43
 def div_no_nan_kernel(x: Any, y: Any) -> Any:
-    return _piecewise.keep_where(y != 0, _math_division.divide(x, y))
+    return _piecewise.mask_by_zeros(y, _math_division.divide(x, y))
 
 
 DIV_NO_NAN = rt.Op(
@@ -1383,7 +1383,7 @@ DIV_NO_NAN = rt.Op(
     gradient=lambda: _gradients.DIV_NO_NAN,
     examples=lambda: (rt.Example({"x": [1.0, 3.0], "y": [0.0, 2.0]}, {"z": [0.0, 1.5]}),),
     samples=lambda: [{"y": {"range": (1.0, 3.0)}}, {"x": {"range": (1.0, 9.0)}, "y": {"range": (2.0, 3.0)}}],
-    externals=("opwright.kernels.math.division:divide", "opwright.kernels.shared.piecewise:keep_where"),
+    externals=("opwright.kernels.math.division:divide", "opwright.kernels.shared.piecewise:mask_by_zeros"),
 )
 
 
@@ -2513,7 +2513,7 @@ MUL = rt.Op(
 
 # MulNoNan, defined at math/arithmetic.yaml:61
 def mul_no_nan_kernel(x: Any, y: Any) -> Any:
-    return _piecewise.keep_where(y != 0, x * y)
+    return _piecewise.mask_by_zeros(y, x * y)
 
 
 MUL_NO_NAN = rt.Op(
@@ -2527,7 +2527,7 @@ MUL_NO_NAN = rt.Op(
     kernel=mul_no_nan_kernel,
     gradient=lambda: _gradients.MUL_NO_NAN,
     examples=lambda: (rt.Example({"x": [rt.inf, 3.0], "y": [0.0, 2.0]}, {"z": [0.0, 6.0]}),),
-    externals=("opwright.kernels.shared.piecewise:keep_where",),
+    externals=("opwright.kernels.shared.piecewise:mask_by_zeros",),
 )
 
 
@@ -4467,7 +4467,7 @@ UNSORTED_SEGMENT_SUM = rt.Op(
 
 # Xdivy, defined at math/division.yaml:56
 def xdivy_kernel(x: Any, y: Any) -> Any:
-    return _piecewise.keep_where(x != 0, _math_division.divide(x, y))
+    return _piecewise.mask_by_zeros(x, _math_division.divide(x, y))
 
 
 XDIVY = rt.Op(
@@ -4482,13 +4482,13 @@ XDIVY = rt.Op(
     gradient=lambda: _gradients.XDIVY,
     examples=lambda: (rt.Example({"x": [0.0, 3.0], "y": [0.0, 2.0]}, {"z": [0.0, 1.5]}),),
     samples=lambda: [{"y": {"range": (1.0, 3.0)}}, {"x": {"range": (1.0, 9.0)}, "y": {"range": (2.0, 3.0)}}],
-    externals=("opwright.kernels.math.division:divide", "opwright.kernels.shared.piecewise:keep_where"),
+    externals=("opwright.kernels.math.division:divide", "opwright.kernels.shared.piecewise:mask_by_zeros"),
 )
 
 
 # Xlog1py, defined at math/exponentials.yaml:90
 def xlog1py_kernel(x: Any, y: Any) -> Any:
-    return _piecewise.keep_where(x != 0, x * _math_exponentials.log1p(y))
+    return _piecewise.mask_by_zeros(x, x * _math_exponentials.log1p(y))
 
 
 XLOG1PY = rt.Op(
@@ -4503,13 +4503,13 @@ XLOG1PY = rt.Op(
     gradient=lambda: _gradients.XLOG1PY,
     examples=lambda: (rt.Example({"x": [0.0, 2.0], "y": [-1.0, 9.0]}, {"z": [0.0, 4.605170186]}),),
     samples=lambda: [{"y": {"range": (0.5, 3.0)}}],
-    externals=("opwright.kernels.math.exponentials:log1p", "opwright.kernels.shared.piecewise:keep_where"),
+    externals=("opwright.kernels.math.exponentials:log1p", "opwright.kernels.shared.piecewise:mask_by_zeros"),
 )
 
 
 # Xlogy, defined at math/exponentials.yaml:77
 def xlogy_kernel(x: Any, y: Any) -> Any:
-    return _piecewise.keep_where(x != 0, x * np.log(y))
+    return _piecewise.mask_by_zeros(x, x * np.log(y))
 
 
 XLOGY = rt.Op(
@@ -4524,7 +4524,7 @@ XLOGY = rt.Op(
     gradient=lambda: _gradients.XLOGY,
     examples=lambda: (rt.Example({"x": [0.0, 2.0], "y": [0.0, 10.0]}, {"z": [0.0, 4.605170186]}),),
     samples=lambda: [{"y": {"range": (0.5, 3.0)}}],
-    externals=("numpy:log", "opwright.kernels.shared.piecewise:keep_where"),
+    externals=("numpy:log", "opwright.kernels.shared.piecewise:mask_by_zeros"),
 )
 
 

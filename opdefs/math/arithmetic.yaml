@@ -65,7 +65,7 @@ ops:
     attrs:
       T: {type: dtype, allowed: [floating, complex]}
     traits: [elementwise, quiet, thread_safe]
-    kernel: piecewise.keep_where(y != 0, x * y)
+    kernel: piecewise.mask_by_zeros(y, x * y)
     gradient:
       x: unbroadcast(MulNoNan(grad, conj(y)), x)
       y: unbroadcast(MulNoNan(conj(x), grad), y)

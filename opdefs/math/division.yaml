@@ -46,7 +46,7 @@ ops:
     description: The inputs broadcast. Where `y` is zero the gradients are zero too.
     attrs: *inexact
     traits: [elementwise, quiet, thread_safe]
-    kernel: piecewise.keep_where(y != 0, kernels.divide(x, y))
+    kernel: piecewise.mask_by_zeros(y, kernels.divide(x, y))
     gradient:
       x: unbroadcast(DivNoNan(grad, conj(y)), x)
       y: unbroadcast(-grad * conj(DivNoNan(z, y)), y)
@@ -59,7 +59,7 @@ ops:
     description: The inputs broadcast. A zero in `x` masks even a zero or NaN in `y`. At a zero `y`, the gradient for `x` is infinite.
     attrs: *inexact
     traits: [elementwise, quiet, thread_safe]
-    kernel: piecewise.keep_where(x != 0, kernels.divide(x, y))
+    kernel: piecewise.mask_by_zeros(x, kernels.divide(x, y))
     derivative:
       x: Xdivy(1, y)
       y: -Xdivy(z, y)

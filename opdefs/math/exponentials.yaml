@@ -80,7 +80,7 @@ ops:
     description: |
       The inputs broadcast. As entropies need, a zero in `x` masks a `y` that has no logarithm. The gradient for `y` is
       then zero, but that for `x` is still `log(y)`.
-    kernel: piecewise.keep_where(x != 0, x * np.log(y))
+    kernel: piecewise.mask_by_zeros(x, x * np.log(y))
     derivative:
       x: Xlogy(1, y)
       y: Xdivy(x, y)
@@ -91,7 +91,7 @@ ops:
     <<: *scaled_logarithm
     summary: Computes `x * log(1 + y)`, giving zero wherever `x` is zero.
     description: The inputs broadcast. It stays accurate for tiny `y`, and masks as `Xlogy` does.
-    kernel: piecewise.keep_where(x != 0, x * kernels.log1p(y))
+    kernel: piecewise.mask_by_zeros(x, x * kernels.log1p(y))
     derivative:
       x: Xlog1py(1, y)
       y: Xdivy(x, 1 + y)

@@ -46,14 +46,18 @@ def reduce_over(ufunc: Any, x: Array, axes: tuple[int, ...], keep_dims: Any, ini
 
 def find_extreme(find: Callable[..., Any], x: Array, axis: int) -> Any:
     """Find the extreme with `find`, which is `argmax` or `argmin`. NumPy lets a NaN win, but here it must lose."""
-    found = find(x, axis) if x.nbytes < SHARED_BYTES else position_in_pieces(find, x, axis)
-    if x.dtype.kind != "f":
-        return found
+    if x.nbytes < SHARED_BYTES:
+        return find(_make_nan_lose(find, x), axis)
+    found = position_in_pieces(find, x, axis)
     # Only the winners are searched for NaN, since another pass over a large `x` would double the time.
     winners = x[found] if x.ndim == 1 else np.take_along_axis(x, np.expand_dims(found, axis), axis)
-    if not np.isnan(winners).any():
-        return found
-    return find_extreme(find, np.where(np.isnan(x), -np.inf if find is np.ndarray.argmax else np.inf, x), axis)
+    return position_in_pieces(find, _make_nan_lose(find, x), axis) if np.isnan(winners).any() else found
+
+
+def _make_nan_lose(find: Callable[..., Any], x: Array) -> Array:
+    if x.dtype.kind != "f" or not np.count_nonzero(is_nan := np.isnan(x)):
+        return x
+    return np.where(is_nan, -np.inf if find is np.ndarray.argmax else np.inf, x)
 
 
 def sum_over(x: Array, axes: tuple[int, ...], keep_dims: Any = False) -> Any:

@@ -19,7 +19,8 @@ Reduction: TypeAlias = Callable[[Array, Array, tuple[int, ...]], Array]
 
 
 def _combine_rows(ufunc: np.ufunc, start: Any, rows: Array, ids: Array, shape: tuple[int, ...]) -> Array:
-    result = np.full(shape, start, rows.dtype)
+    result = np.empty(shape, rows.dtype)
+    result.fill(start)
     scatter_rows(result, ids, rows, ufunc)
     return result
 

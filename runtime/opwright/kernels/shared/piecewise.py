@@ -21,3 +21,8 @@ def patch_where(result: Any, where: Any, function: Callable[..., Any], *argument
 def keep_where(mask: Any, x: Any) -> Any:
     """Return `x` where `mask` is true and zero elsewhere. Unlike `x * mask`, this also clears infinities and NaN."""
     return np.where(mask, x, x.dtype.type(0))[()]
+
+
+def mask_by_zeros(operand: Any, result: Any) -> Any:
+    """Zero `result` wherever `operand` is zero. Most often it is nowhere, and checking that halves a small call."""
+    return result if np.count_nonzero(operand) == operand.size else keep_where(operand != 0, result)
