@@ -38,15 +38,15 @@ _array_sources = rt.LazyModule("opwright.kernels.array.sources")
 _array_variable_slices = rt.LazyModule("opwright.kernels.array.variable_slices")
 _axes = rt.LazyModule("opwright.kernels.shared.axes")
 _batching = rt.LazyModule("opwright.rules.shared.batching")
-_control = rt.LazyModule("opwright.samples.control")
 _custom = rt.LazyModule("opwright.autodiff.custom")
-_feeds = rt.LazyModule("opwright.samples.feeds")
 _gradients = rt.LazyModule(".array_grad", __package__)
+_identity = rt.LazyModule("opwright.samples.array.identity")
 _index_arrays = rt.LazyModule("opwright.rules.shared.index_arrays")
 _kernels = rt.LazyModule("opwright.kernels.array.blocks")
 _raw = rt.LazyModule(".raw", __package__)
 _rules = rt.LazyModule("opwright.rules.array.gathering")
-_variables = rt.LazyModule("opwright.samples.variables")
+_sources = rt.LazyModule("opwright.samples.array.sources")
+_variable_slices = rt.LazyModule("opwright.samples.array.variable_slices")
 
 
 # BatchToSpace, defined at array/blocks.yaml:142
@@ -583,8 +583,8 @@ CUSTOM_GRADIENT = rt.Op(
     examples=lambda: (
         rt.Example(doctest=">>> ow.grad(ow.custom_gradient(lambda x: (x, lambda grad: 3 * grad)))(1.0).item()\n3.0"),
     ),
-    samples=lambda: _control.custom_gradient,
-    externals=("opwright.autodiff.custom:batched", "opwright.samples.control:custom_gradient"),
+    samples=lambda: _identity.custom_gradient,
+    externals=("opwright.autodiff.custom:batched", "opwright.samples.array.identity:custom_gradient"),
 )
 
 
@@ -2835,8 +2835,11 @@ PLACEHOLDER = rt.Op(
             )
         ),
     ),
-    samples=lambda: _feeds.placeholder,
-    externals=("opwright.kernels.array.sources:refuse_missing_feed", "opwright.samples.feeds:placeholder"),
+    samples=lambda: _sources.placeholder,
+    externals=(
+        "opwright.kernels.array.sources:refuse_missing_feed",
+        "opwright.samples.array.sources:placeholder",
+    ),
 )
 
 
@@ -3488,8 +3491,11 @@ RESOURCE_STRIDED_SLICE_ASSIGN = rt.Op(
             )
         ),
     ),
-    samples=lambda: _variables.slice_assign,
-    externals=("opwright.kernels.array.variable_slices:assign_slice", "opwright.samples.variables:slice_assign"),
+    samples=lambda: _variable_slices.slice_assign,
+    externals=(
+        "opwright.kernels.array.variable_slices:assign_slice",
+        "opwright.samples.array.variable_slices:slice_assign",
+    ),
 )
 
 

@@ -10,9 +10,9 @@ from typing import Any
 
 from opwright import runtime as rt
 
-_control = rt.LazyModule("opwright.samples.control")
 _control_flow_functional = rt.LazyModule("opwright.kernels.control_flow.functional")
 _control_ops = rt.LazyModule("opwright.compilation.control_ops")
+_functional = rt.LazyModule("opwright.samples.control_flow.functional")
 _gradients = rt.LazyModule(".control_flow_grad", __package__)
 _kernels = rt.LazyModule("opwright.kernels.control_flow.effects")
 _raw = rt.LazyModule(".raw", __package__)
@@ -148,12 +148,12 @@ CASE = rt.Op(
     gradient=lambda: _gradients.CASE,
     tracing=lambda: _control_ops.trace_control_op,
     examples=lambda: (rt.Example(doctest='>>> case(-1, [4.0], ["float64"], [neg, sqrt])[0].item()\n2.0'),),
-    samples=lambda: _control.case,
+    samples=lambda: _functional.case,
     externals=(
         "opwright.compilation.control_ops:trace_control_op",
         "opwright.kernels.control_flow.functional:call_function",
         "opwright.kernels.control_flow.functional:choose_branch",
-        "opwright.samples.control:case",
+        "opwright.samples.control_flow.functional:case",
     ),
 )
 
@@ -184,12 +184,12 @@ IF = rt.Op(
     gradient=lambda: _gradients.IF,
     tracing=lambda: _control_ops.trace_control_op,
     examples=lambda: (rt.Example(doctest='>>> if_(False, [0.0], ["float64"], neg, exp)[0].item()\n1.0'),),
-    samples=lambda: _control.if_,
+    samples=lambda: _functional.if_,
     externals=(
         "opwright.compilation.control_ops:trace_control_op",
         "opwright.kernels.control_flow.functional:call_function",
         "opwright.kernels.control_flow.functional:is_true",
-        "opwright.samples.control:if_",
+        "opwright.samples.control_flow.functional:if_",
     ),
 )
 
@@ -231,11 +231,11 @@ PARTITIONED_CALL = rt.Op(
     gradient=lambda: _gradients.PARTITIONED_CALL,
     tracing=lambda: _control_ops.trace_control_op,
     examples=lambda: (rt.Example(doctest='>>> partitioned_call([2.0], ["float64"], lambda x: x * x)[0].item()\n4.0'),),
-    samples=lambda: _control.call,
+    samples=lambda: _functional.call,
     externals=(
         "opwright.compilation.control_ops:trace_control_op",
         "opwright.kernels.control_flow.functional:call_function",
-        "opwright.samples.control:call",
+        "opwright.samples.control_flow.functional:call",
     ),
 )
 
@@ -268,11 +268,11 @@ STATEFUL_PARTITIONED_CALL = rt.Op(
     examples=lambda: (
         rt.Example(doctest='>>> stateful_partitioned_call([2.0], ["float64"], lambda x: x * x)[0].item()\n4.0'),
     ),
-    samples=lambda: _control.call,
+    samples=lambda: _functional.call,
     externals=(
         "opwright.compilation.control_ops:trace_control_op",
         "opwright.kernels.control_flow.functional:call_function",
-        "opwright.samples.control:call",
+        "opwright.samples.control_flow.functional:call",
     ),
 )
 
@@ -305,12 +305,12 @@ STATELESS_CASE = rt.Op(
     examples=lambda: (
         rt.Example(doctest='>>> stateless_case(1, [4.0], ["float64"], [neg, sqrt, exp])[0].item()\n2.0'),
     ),
-    samples=lambda: _control.case,
+    samples=lambda: _functional.case,
     externals=(
         "opwright.compilation.control_ops:trace_control_op",
         "opwright.kernels.control_flow.functional:call_function",
         "opwright.kernels.control_flow.functional:choose_branch",
-        "opwright.samples.control:case",
+        "opwright.samples.control_flow.functional:case",
     ),
 )
 
@@ -342,12 +342,12 @@ STATELESS_IF = rt.Op(
     gradient=lambda: _gradients.STATELESS_IF,
     tracing=lambda: _control_ops.trace_control_op,
     examples=lambda: (rt.Example(doctest='>>> stateless_if(True, [2.0], ["float64"], neg, exp)[0].item()\n-2.0'),),
-    samples=lambda: _control.if_,
+    samples=lambda: _functional.if_,
     externals=(
         "opwright.compilation.control_ops:trace_control_op",
         "opwright.kernels.control_flow.functional:call_function",
         "opwright.kernels.control_flow.functional:is_true",
-        "opwright.samples.control:if_",
+        "opwright.samples.control_flow.functional:if_",
     ),
 )
 
@@ -376,11 +376,11 @@ STATELESS_WHILE = rt.Op(
     examples=lambda: (
         rt.Example(doctest=">>> stateless_while([1], lambda n: n < 100, lambda n: n * 3)[0].item()\n243"),
     ),
-    samples=lambda: _control.while_,
+    samples=lambda: _functional.while_,
     externals=(
         "opwright.compilation.control_ops:trace_control_op",
         "opwright.kernels.control_flow.functional:run_loop",
-        "opwright.samples.control:while_",
+        "opwright.samples.control_flow.functional:while_",
     ),
 )
 
@@ -431,10 +431,10 @@ WHILE = rt.Op(
     gradient=lambda: _gradients.WHILE,
     tracing=lambda: _control_ops.trace_control_op,
     examples=lambda: (rt.Example(doctest=">>> while_([1], lambda n: n < 100, lambda n: n * 3)[0].item()\n243"),),
-    samples=lambda: _control.while_,
+    samples=lambda: _functional.while_,
     externals=(
         "opwright.compilation.control_ops:trace_control_op",
         "opwright.kernels.control_flow.functional:run_loop",
-        "opwright.samples.control:while_",
+        "opwright.samples.control_flow.functional:while_",
     ),
 )

@@ -10,9 +10,10 @@ from typing import Any
 
 from opwright import runtime as rt
 
-_files = rt.LazyModule("opwright.samples.files")
+_checkpoints = rt.LazyModule("opwright.samples.io.checkpoints")
+_confinement = rt.LazyModule("opwright.samples.io.confinement")
+_files = rt.LazyModule("opwright.kernels.io.files")
 _io_checkpoints = rt.LazyModule("opwright.kernels.io.checkpoints")
-_io_files = rt.LazyModule("opwright.kernels.io.files")
 _kernels = rt.LazyModule("opwright.kernels.io.confinement")
 _raw = rt.LazyModule(".raw", __package__)
 _records = rt.LazyModule("opwright.samples.records")
@@ -45,8 +46,8 @@ CONFINED_PATH = rt.Op(
     examples=lambda: (
         rt.Example({"path": ["/models/words.txt"], "folders": ("/models",)}, {"allowed": ["/models/words.txt"]}),
     ),
-    samples=lambda: _files.confined_path,
-    externals=("opwright.kernels.io.confinement:check_paths", "opwright.samples.files:confined_path"),
+    samples=lambda: _confinement.confined_path,
+    externals=("opwright.kernels.io.confinement:check_paths", "opwright.samples.io.confinement:confined_path"),
 )
 
 
@@ -91,14 +92,14 @@ MERGE_V2_CHECKPOINTS = rt.Op(
             )
         ),
     ),
-    samples=lambda: _files.merge,
-    externals=("opwright.kernels.io.checkpoints:merge", "opwright.samples.files:merge"),
+    samples=lambda: _checkpoints.merge,
+    externals=("opwright.kernels.io.checkpoints:merge", "opwright.samples.io.checkpoints:merge"),
 )
 
 
 # ReadFile, defined at io/files.yaml:3
 def read_file_kernel(filename: Any) -> Any:
-    return _io_files.read_file(filename)
+    return _files.read_file(filename)
 
 
 def read_file_shape(filename: Any) -> Any:
@@ -166,11 +167,11 @@ RESTORE_V2 = rt.Op(
             )
         ),
     ),
-    samples=lambda: _files.restore,
+    samples=lambda: _checkpoints.restore,
     externals=(
         "opwright.kernels.io.checkpoints:restore",
         "opwright.kernels.io.checkpoints:restored_shapes",
-        "opwright.samples.files:restore",
+        "opwright.samples.io.checkpoints:restore",
     ),
 )
 
@@ -211,14 +212,14 @@ SAVE_V2 = rt.Op(
             )
         ),
     ),
-    samples=lambda: _files.save,
-    externals=("opwright.kernels.io.checkpoints:save", "opwright.samples.files:save"),
+    samples=lambda: _checkpoints.save,
+    externals=("opwright.kernels.io.checkpoints:save", "opwright.samples.io.checkpoints:save"),
 )
 
 
 # WriteFile, defined at io/files.yaml:21
 def write_file_kernel(filename: Any, contents: Any) -> Any:
-    return _io_files.write_file(filename, contents)
+    return _files.write_file(filename, contents)
 
 
 WRITE_FILE = rt.Op(

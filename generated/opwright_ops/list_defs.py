@@ -13,7 +13,7 @@ from opwright import runtime as rt
 
 _gradients = rt.LazyModule(".list_grad", __package__)
 _items = rt.LazyModule("opwright.kernels.list.items")
-_tensor_lists = rt.LazyModule("opwright.samples.tensor_lists")
+_list_items = rt.LazyModule("opwright.samples.list.items")
 
 
 # EmptyTensorList, defined at list/items.yaml:58
@@ -49,11 +49,11 @@ EMPTY_TENSOR_LIST = rt.Op(
             )
         ),
     ),
-    samples=lambda: _tensor_lists.empty_list,
+    samples=lambda: _list_items.empty_list,
     externals=(
         "opwright.kernels.list.items:decode_shape",
         "opwright.kernels.list.items:reserve",
-        "opwright.samples.tensor_lists:empty_list",
+        "opwright.samples.list.items:empty_list",
     ),
 )
 
@@ -94,11 +94,11 @@ TENSOR_LIST_CONCAT = rt.Op(
             )
         ),
     ),
-    samples=lambda: _tensor_lists.concat,
+    samples=lambda: _list_items.concat,
     externals=(
         "opwright.kernels.list.items:infer_item_shape",
         "opwright.rules.list.items:get_element_shape",
-        "opwright.samples.tensor_lists:concat",
+        "opwright.samples.list.items:concat",
     ),
     result_type=TensorListConcatOutput,
 )
@@ -153,13 +153,13 @@ TENSOR_LIST_CONCAT_V2 = rt.Op(
             )
         ),
     ),
-    samples=lambda: _tensor_lists.concat_v2,
+    samples=lambda: _list_items.concat_v2,
     externals=(
         "opwright.kernels.list.items:decode_shape",
         "opwright.kernels.list.items:infer_item_shape",
         "opwright.kernels.list.items:read_element_shape",
         "opwright.rules.list.items:get_element_shape",
-        "opwright.samples.tensor_lists:concat_v2",
+        "opwright.samples.list.items:concat_v2",
     ),
     result_type=TensorListConcatV2Output,
 )
@@ -189,8 +189,8 @@ TENSOR_LIST_ELEMENT_SHAPE = rt.Op(
             doctest='>>> tensor_list_element_shape(empty_tensor_list([-1, 3], -1, "float32"), "int64")\narray([-1,  3])'
         ),
     ),
-    samples=lambda: _tensor_lists.element_shape,
-    externals=("opwright.kernels.list.items:encode_element_shape", "opwright.samples.tensor_lists:element_shape"),
+    samples=lambda: _list_items.element_shape,
+    externals=("opwright.kernels.list.items:encode_element_shape", "opwright.samples.list.items:element_shape"),
 )
 
 
@@ -228,13 +228,13 @@ TENSOR_LIST_FROM_TENSOR = rt.Op(
             )
         ),
     ),
-    samples=lambda: _tensor_lists.from_tensor,
+    samples=lambda: _list_items.from_tensor,
     externals=(
         "opwright.kernels.list.items:decode_shape",
         "opwright.kernels.list.items:from_rows",
         "opwright.rules.list.items:count_rows",
         "opwright.rules.list.items:get_row_shape",
-        "opwright.samples.tensor_lists:from_tensor",
+        "opwright.samples.list.items:from_tensor",
     ),
 )
 
@@ -273,12 +273,12 @@ TENSOR_LIST_GATHER = rt.Op(
             )
         ),
     ),
-    samples=lambda: _tensor_lists.list_gather,
+    samples=lambda: _list_items.list_gather,
     externals=(
         "opwright.kernels.list.items:decode_shape",
         "opwright.kernels.list.items:infer_item_shape",
         "opwright.rules.list.items:gather_gradient",
-        "opwright.samples.tensor_lists:list_gather",
+        "opwright.samples.list.items:list_gather",
     ),
 )
 
@@ -321,12 +321,12 @@ TENSOR_LIST_GET_ITEM = rt.Op(
             )
         ),
     ),
-    samples=lambda: _tensor_lists.get_item,
+    samples=lambda: _list_items.get_item,
     externals=(
         "opwright.kernels.list.items:decode_shape",
         "opwright.kernels.list.items:infer_item_shape",
         "opwright.rules.list.items:zeros_like_list",
-        "opwright.samples.tensor_lists:get_item",
+        "opwright.samples.list.items:get_item",
     ),
 )
 
@@ -358,8 +358,8 @@ TENSOR_LIST_LENGTH = rt.Op(
             )
         ),
     ),
-    samples=lambda: _tensor_lists.length,
-    externals=("numpy:array", "opwright.samples.tensor_lists:length"),
+    samples=lambda: _list_items.length,
+    externals=("numpy:array", "opwright.samples.list.items:length"),
 )
 
 
@@ -400,11 +400,11 @@ TENSOR_LIST_POP_BACK = rt.Op(
             )
         ),
     ),
-    samples=lambda: _tensor_lists.whole_list,
+    samples=lambda: _list_items.whole_list,
     externals=(
         "opwright.kernels.list.items:decode_shape",
         "opwright.kernels.list.items:infer_item_shape",
-        "opwright.samples.tensor_lists:whole_list",
+        "opwright.samples.list.items:whole_list",
     ),
     result_type=TensorListPopBackOutput,
 )
@@ -438,8 +438,8 @@ TENSOR_LIST_PUSH_BACK = rt.Op(
             )
         ),
     ),
-    samples=lambda: _tensor_lists.push_back,
-    externals=("opwright.samples.tensor_lists:push_back",),
+    samples=lambda: _list_items.push_back,
+    externals=("opwright.samples.list.items:push_back",),
 )
 
 
@@ -476,11 +476,11 @@ TENSOR_LIST_RESERVE = rt.Op(
             )
         ),
     ),
-    samples=lambda: _tensor_lists.reserve,
+    samples=lambda: _list_items.reserve,
     externals=(
         "opwright.kernels.list.items:decode_shape",
         "opwright.kernels.list.items:reserve",
-        "opwright.samples.tensor_lists:reserve",
+        "opwright.samples.list.items:reserve",
     ),
 )
 
@@ -515,8 +515,8 @@ TENSOR_LIST_RESIZE = rt.Op(
             )
         ),
     ),
-    samples=lambda: _tensor_lists.resize,
-    externals=("opwright.rules.list.items:resize_like", "opwright.samples.tensor_lists:resize"),
+    samples=lambda: _list_items.resize,
+    externals=("opwright.rules.list.items:resize_like", "opwright.samples.list.items:resize"),
 )
 
 
@@ -556,12 +556,12 @@ TENSOR_LIST_SCATTER = rt.Op(
             doctest='>>> tensor_list_stack(tensor_list_scatter([5, 6], [2, 0], -1), -1, "int64")\narray([6, 0, 5])'
         ),
     ),
-    samples=lambda: _tensor_lists.list_scatter,
+    samples=lambda: _list_items.list_scatter,
     externals=(
         "opwright.kernels.list.items:decode_shape",
         "opwright.kernels.list.items:from_scattered_rows",
         "opwright.rules.list.items:scatter_gradient",
-        "opwright.samples.tensor_lists:list_scatter",
+        "opwright.samples.list.items:list_scatter",
     ),
 )
 
@@ -603,8 +603,8 @@ TENSOR_LIST_SCATTER_INTO_EXISTING_LIST = rt.Op(
             )
         ),
     ),
-    samples=lambda: _tensor_lists.scatter_into_list,
-    externals=("opwright.rules.list.items:scatter_gradient", "opwright.samples.tensor_lists:scatter_into_list"),
+    samples=lambda: _list_items.scatter_into_list,
+    externals=("opwright.rules.list.items:scatter_gradient", "opwright.samples.list.items:scatter_into_list"),
 )
 
 
@@ -648,12 +648,12 @@ TENSOR_LIST_SCATTER_V2 = rt.Op(
             )
         ),
     ),
-    samples=lambda: _tensor_lists.list_scatter_v2,
+    samples=lambda: _list_items.list_scatter_v2,
     externals=(
         "opwright.kernels.list.items:decode_shape",
         "opwright.kernels.list.items:from_scattered_rows",
         "opwright.rules.list.items:scatter_gradient",
-        "opwright.samples.tensor_lists:list_scatter_v2",
+        "opwright.samples.list.items:list_scatter_v2",
     ),
 )
 
@@ -696,8 +696,8 @@ TENSOR_LIST_SET_ITEM = rt.Op(
             )
         ),
     ),
-    samples=lambda: _tensor_lists.set_item,
-    externals=("opwright.rules.list.items:set_item_gradient", "opwright.samples.tensor_lists:set_item"),
+    samples=lambda: _list_items.set_item,
+    externals=("opwright.rules.list.items:set_item_gradient", "opwright.samples.list.items:set_item"),
 )
 
 
@@ -737,12 +737,12 @@ TENSOR_LIST_SPLIT = rt.Op(
             doctest='>>> tensor_list_get_item(tensor_list_split([1, 2, 3], -1, [1, 2]), 1, -1, "int64")\narray([2, 3])'
         ),
     ),
-    samples=lambda: _tensor_lists.split,
+    samples=lambda: _list_items.split,
     externals=(
         "opwright.kernels.list.items:decode_shape",
         "opwright.kernels.list.items:split",
         "opwright.rules.list.items:get_piece_shape",
-        "opwright.samples.tensor_lists:split",
+        "opwright.samples.list.items:split",
     ),
 )
 
@@ -778,11 +778,11 @@ TENSOR_LIST_STACK = rt.Op(
             )
         ),
     ),
-    samples=lambda: _tensor_lists.whole_list,
+    samples=lambda: _list_items.whole_list,
     externals=(
         "opwright.kernels.list.items:decode_shape",
         "opwright.kernels.list.items:infer_item_shape",
         "opwright.rules.list.items:get_element_shape",
-        "opwright.samples.tensor_lists:whole_list",
+        "opwright.samples.list.items:whole_list",
     ),
 )

@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 from opwright import runtime as rt
 
 _gradients = rt.LazyModule(".lookup_grad", __package__)
-_samples_tables = rt.LazyModule("opwright.samples.tables")
+_lookup_tables = rt.LazyModule("opwright.samples.lookup.tables")
+_lookup_vocabularies = rt.LazyModule("opwright.samples.lookup.vocabularies")
 _tables = rt.LazyModule("opwright.kernels.lookup.tables")
 _vocabularies = rt.LazyModule("opwright.kernels.lookup.vocabularies")
 
@@ -97,8 +98,11 @@ INITIALIZE_TABLE_FROM_TEXT_FILE_V2 = rt.Op(
             )
         ),
     ),
-    samples=lambda: _samples_tables.from_file,
-    externals=("opwright.kernels.lookup.vocabularies:fill_from_file", "opwright.samples.tables:from_file"),
+    samples=lambda: _lookup_vocabularies.from_file,
+    externals=(
+        "opwright.kernels.lookup.vocabularies:fill_from_file",
+        "opwright.samples.lookup.vocabularies:from_file",
+    ),
 )
 
 
@@ -129,8 +133,8 @@ INITIALIZE_TABLE_V2 = rt.Op(
             )
         ),
     ),
-    samples=lambda: _samples_tables.fill,
-    externals=("opwright.kernels.lookup.tables:as_table", "opwright.samples.tables:fill"),
+    samples=lambda: _lookup_tables.fill,
+    externals=("opwright.kernels.lookup.tables:as_table", "opwright.samples.lookup.tables:fill"),
 )
 
 
@@ -175,8 +179,8 @@ LOOKUP_TABLE_EXPORT_V2 = rt.Op(
             )
         ),
     ),
-    samples=lambda: _samples_tables.export,
-    externals=("opwright.kernels.lookup.tables:as_table", "opwright.samples.tables:export"),
+    samples=lambda: _lookup_tables.export,
+    externals=("opwright.kernels.lookup.tables:as_table", "opwright.samples.lookup.tables:export"),
     result_type=LookupTableExportV2Output,
 )
 
@@ -228,8 +232,8 @@ LOOKUP_TABLE_FIND_V2 = rt.Op(
             )
         ),
     ),
-    samples=lambda: _samples_tables.find,
-    externals=("opwright.kernels.lookup.tables:as_table", "opwright.samples.tables:find"),
+    samples=lambda: _lookup_tables.find,
+    externals=("opwright.kernels.lookup.tables:as_table", "opwright.samples.lookup.tables:find"),
 )
 
 
@@ -260,8 +264,8 @@ LOOKUP_TABLE_IMPORT_V2 = rt.Op(
             )
         ),
     ),
-    samples=lambda: _samples_tables.fill,
-    externals=("opwright.kernels.lookup.tables:as_table", "opwright.samples.tables:fill"),
+    samples=lambda: _lookup_tables.fill,
+    externals=("opwright.kernels.lookup.tables:as_table", "opwright.samples.lookup.tables:fill"),
 )
 
 
@@ -293,8 +297,8 @@ LOOKUP_TABLE_INSERT_V2 = rt.Op(
             )
         ),
     ),
-    samples=lambda: _samples_tables.insert,
-    externals=("opwright.kernels.lookup.tables:as_table", "opwright.samples.tables:insert"),
+    samples=lambda: _lookup_tables.insert,
+    externals=("opwright.kernels.lookup.tables:as_table", "opwright.samples.lookup.tables:insert"),
 )
 
 
@@ -320,8 +324,8 @@ LOOKUP_TABLE_REMOVE_V2 = rt.Op(
             )
         ),
     ),
-    samples=lambda: _samples_tables.remove,
-    externals=("opwright.kernels.lookup.tables:as_table", "opwright.samples.tables:remove"),
+    samples=lambda: _lookup_tables.remove,
+    externals=("opwright.kernels.lookup.tables:as_table", "opwright.samples.lookup.tables:remove"),
 )
 
 
@@ -352,8 +356,8 @@ LOOKUP_TABLE_SIZE_V2 = rt.Op(
             )
         ),
     ),
-    samples=lambda: _samples_tables.size,
-    externals=("opwright.kernels.lookup.tables:as_table", "opwright.samples.tables:size"),
+    samples=lambda: _lookup_tables.size,
+    externals=("opwright.kernels.lookup.tables:as_table", "opwright.samples.lookup.tables:size"),
 )
 
 

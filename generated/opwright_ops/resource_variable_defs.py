@@ -12,11 +12,13 @@ import numpy as np
 from opwright import runtime as rt
 
 _gradients = rt.LazyModule(".resource_variable_grad", __package__)
-_lifecycle = rt.LazyModule("opwright.kernels.resource_variable.lifecycle")
+_lifecycle = rt.LazyModule("opwright.samples.resource_variable.lifecycle")
 _optimizers = rt.LazyModule("opwright.kernels.resource_variable.optimizers")
 _parts = rt.LazyModule("opwright.kernels.resource_variable.parts")
 _raw = rt.LazyModule(".raw", __package__)
-_variables = rt.LazyModule("opwright.samples.variables")
+_resource_variable_lifecycle = rt.LazyModule("opwright.kernels.resource_variable.lifecycle")
+_resource_variable_optimizers = rt.LazyModule("opwright.samples.resource_variable.optimizers")
+_resource_variable_parts = rt.LazyModule("opwright.samples.resource_variable.parts")
 
 
 # AssignAddVariableOp, defined at resource_variable/lifecycle.yaml:81
@@ -40,8 +42,8 @@ ASSIGN_ADD_VARIABLE_OP = rt.Op(
             )
         ),
     ),
-    samples=lambda: _variables.accumulate,
-    externals=("numpy:add", "opwright.samples.variables:accumulate"),
+    samples=lambda: _lifecycle.accumulate,
+    externals=("numpy:add", "opwright.samples.resource_variable.lifecycle:accumulate"),
 )
 
 
@@ -66,8 +68,8 @@ ASSIGN_SUB_VARIABLE_OP = rt.Op(
             )
         ),
     ),
-    samples=lambda: _variables.accumulate,
-    externals=("numpy:subtract", "opwright.samples.variables:accumulate"),
+    samples=lambda: _lifecycle.accumulate,
+    externals=("numpy:subtract", "opwright.samples.resource_variable.lifecycle:accumulate"),
 )
 
 
@@ -95,8 +97,8 @@ ASSIGN_VARIABLE_OP = rt.Op(
             )
         ),
     ),
-    samples=lambda: _variables.assign,
-    externals=("opwright.samples.variables:assign",),
+    samples=lambda: _lifecycle.assign,
+    externals=("opwright.samples.resource_variable.lifecycle:assign",),
 )
 
 
@@ -122,8 +124,8 @@ DESTROY_RESOURCE_OP = rt.Op(
             )
         ),
     ),
-    samples=lambda: _variables.destroy,
-    externals=("opwright.samples.variables:destroy",),
+    samples=lambda: _lifecycle.destroy,
+    externals=("opwright.samples.resource_variable.lifecycle:destroy",),
 )
 
 
@@ -155,8 +157,8 @@ READ_VARIABLE_OP = rt.Op(
             )
         ),
     ),
-    samples=lambda: _variables.read,
-    externals=("opwright.samples.variables:read",),
+    samples=lambda: _lifecycle.read,
+    externals=("opwright.samples.resource_variable.lifecycle:read",),
 )
 
 
@@ -196,11 +198,11 @@ RESOURCE_APPLY_ADAGRAD_V2 = rt.Op(
             )
         ),
     ),
-    samples=lambda: _variables.adagrad,
+    samples=lambda: _resource_variable_optimizers.adagrad,
     externals=(
         "opwright.kernels.resource_variable.optimizers:adagrad",
         "opwright.kernels.resource_variable.optimizers:step",
-        "opwright.samples.variables:adagrad",
+        "opwright.samples.resource_variable.optimizers:adagrad",
     ),
 )
 
@@ -265,11 +267,11 @@ RESOURCE_APPLY_ADAM = rt.Op(
             )
         ),
     ),
-    samples=lambda: _variables.adam,
+    samples=lambda: _resource_variable_optimizers.adam,
     externals=(
         "opwright.kernels.resource_variable.optimizers:adam",
         "opwright.kernels.resource_variable.optimizers:step",
-        "opwright.samples.variables:adam",
+        "opwright.samples.resource_variable.optimizers:adam",
     ),
 )
 
@@ -301,11 +303,11 @@ RESOURCE_APPLY_GRADIENT_DESCENT = rt.Op(
             )
         ),
     ),
-    samples=lambda: _variables.gradient_descent,
+    samples=lambda: _resource_variable_optimizers.gradient_descent,
     externals=(
         "opwright.kernels.resource_variable.optimizers:gradient_descent",
         "opwright.kernels.resource_variable.optimizers:step",
-        "opwright.samples.variables:gradient_descent",
+        "opwright.samples.resource_variable.optimizers:gradient_descent",
     ),
 )
 
@@ -346,11 +348,11 @@ RESOURCE_APPLY_KERAS_MOMENTUM = rt.Op(
             )
         ),
     ),
-    samples=lambda: _variables.momentum,
+    samples=lambda: _resource_variable_optimizers.momentum,
     externals=(
         "opwright.kernels.resource_variable.optimizers:keras_momentum",
         "opwright.kernels.resource_variable.optimizers:step",
-        "opwright.samples.variables:momentum",
+        "opwright.samples.resource_variable.optimizers:momentum",
     ),
 )
 
@@ -391,11 +393,11 @@ RESOURCE_APPLY_MOMENTUM = rt.Op(
             )
         ),
     ),
-    samples=lambda: _variables.momentum,
+    samples=lambda: _resource_variable_optimizers.momentum,
     externals=(
         "opwright.kernels.resource_variable.optimizers:momentum",
         "opwright.kernels.resource_variable.optimizers:step",
-        "opwright.samples.variables:momentum",
+        "opwright.samples.resource_variable.optimizers:momentum",
     ),
 )
 
@@ -442,11 +444,11 @@ RESOURCE_APPLY_RMS_PROP = rt.Op(
             )
         ),
     ),
-    samples=lambda: _variables.rms_prop,
+    samples=lambda: _resource_variable_optimizers.rms_prop,
     externals=(
         "opwright.kernels.resource_variable.optimizers:rms_prop",
         "opwright.kernels.resource_variable.optimizers:step",
-        "opwright.samples.variables:rms_prop",
+        "opwright.samples.resource_variable.optimizers:rms_prop",
     ),
 )
 
@@ -486,11 +488,11 @@ RESOURCE_GATHER = rt.Op(
     examples=lambda: (
         rt.Example(doctest='>>> resource_gather(ow.Variable([10, 20, 30]), [2, 0], "int64").tolist()\n[30, 10]'),
     ),
-    samples=lambda: _variables.gather,
+    samples=lambda: _resource_variable_parts.gather,
     externals=(
         "opwright.kernels.resource_variable.parts:gather",
         "opwright.kernels.resource_variable.parts:infer_gathered_shape",
-        "opwright.samples.variables:gather",
+        "opwright.samples.resource_variable.parts:gather",
     ),
 )
 
@@ -528,8 +530,11 @@ RESOURCE_GATHER_ND = rt.Op(
             doctest='>>> resource_gather_nd(ow.Variable([[1, 2], [3, 4]]), [[1, 0], [0, 1]], "int64").tolist()\n[3, 2]'
         ),
     ),
-    samples=lambda: _variables.gather_nd,
-    externals=("opwright.kernels.resource_variable.parts:gather_nd", "opwright.samples.variables:gather_nd"),
+    samples=lambda: _resource_variable_parts.gather_nd,
+    externals=(
+        "opwright.kernels.resource_variable.parts:gather_nd",
+        "opwright.samples.resource_variable.parts:gather_nd",
+    ),
 )
 
 
@@ -561,11 +566,11 @@ RESOURCE_SCATTER_ADD = rt.Op(
             )
         ),
     ),
-    samples=lambda: _variables.scatter,
+    samples=lambda: _resource_variable_parts.scatter,
     externals=(
         "numpy:add",
         "opwright.kernels.resource_variable.parts:scatter",
-        "opwright.samples.variables:scatter",
+        "opwright.samples.resource_variable.parts:scatter",
     ),
 )
 
@@ -598,11 +603,11 @@ RESOURCE_SCATTER_DIV = rt.Op(
             )
         ),
     ),
-    samples=lambda: _variables.scatter,
+    samples=lambda: _resource_variable_parts.scatter,
     externals=(
         "numpy:divide",
         "opwright.kernels.resource_variable.parts:scatter",
-        "opwright.samples.variables:scatter",
+        "opwright.samples.resource_variable.parts:scatter",
     ),
 )
 
@@ -635,11 +640,11 @@ RESOURCE_SCATTER_MAX = rt.Op(
             )
         ),
     ),
-    samples=lambda: _variables.scatter,
+    samples=lambda: _resource_variable_parts.scatter,
     externals=(
         "numpy:maximum",
         "opwright.kernels.resource_variable.parts:scatter",
-        "opwright.samples.variables:scatter",
+        "opwright.samples.resource_variable.parts:scatter",
     ),
 )
 
@@ -672,11 +677,11 @@ RESOURCE_SCATTER_MIN = rt.Op(
             )
         ),
     ),
-    samples=lambda: _variables.scatter,
+    samples=lambda: _resource_variable_parts.scatter,
     externals=(
         "numpy:minimum",
         "opwright.kernels.resource_variable.parts:scatter",
-        "opwright.samples.variables:scatter",
+        "opwright.samples.resource_variable.parts:scatter",
     ),
 )
 
@@ -709,11 +714,11 @@ RESOURCE_SCATTER_MUL = rt.Op(
             )
         ),
     ),
-    samples=lambda: _variables.scatter,
+    samples=lambda: _resource_variable_parts.scatter,
     externals=(
         "numpy:multiply",
         "opwright.kernels.resource_variable.parts:scatter",
-        "opwright.samples.variables:scatter",
+        "opwright.samples.resource_variable.parts:scatter",
     ),
 )
 
@@ -749,11 +754,11 @@ RESOURCE_SCATTER_ND_ADD = rt.Op(
             )
         ),
     ),
-    samples=lambda: _variables.scatter_nd,
+    samples=lambda: _resource_variable_parts.scatter_nd,
     externals=(
         "numpy:add",
         "opwright.kernels.resource_variable.parts:scatter_nd",
-        "opwright.samples.variables:scatter_nd",
+        "opwright.samples.resource_variable.parts:scatter_nd",
     ),
 )
 
@@ -789,11 +794,11 @@ RESOURCE_SCATTER_ND_SUB = rt.Op(
             )
         ),
     ),
-    samples=lambda: _variables.scatter_nd,
+    samples=lambda: _resource_variable_parts.scatter_nd,
     externals=(
         "numpy:subtract",
         "opwright.kernels.resource_variable.parts:scatter_nd",
-        "opwright.samples.variables:scatter_nd",
+        "opwright.samples.resource_variable.parts:scatter_nd",
     ),
 )
 
@@ -829,8 +834,11 @@ RESOURCE_SCATTER_ND_UPDATE = rt.Op(
             )
         ),
     ),
-    samples=lambda: _variables.scatter_nd,
-    externals=("opwright.kernels.resource_variable.parts:scatter_nd", "opwright.samples.variables:scatter_nd"),
+    samples=lambda: _resource_variable_parts.scatter_nd,
+    externals=(
+        "opwright.kernels.resource_variable.parts:scatter_nd",
+        "opwright.samples.resource_variable.parts:scatter_nd",
+    ),
 )
 
 
@@ -862,11 +870,11 @@ RESOURCE_SCATTER_SUB = rt.Op(
             )
         ),
     ),
-    samples=lambda: _variables.scatter,
+    samples=lambda: _resource_variable_parts.scatter,
     externals=(
         "numpy:subtract",
         "opwright.kernels.resource_variable.parts:scatter",
-        "opwright.samples.variables:scatter",
+        "opwright.samples.resource_variable.parts:scatter",
     ),
 )
 
@@ -899,8 +907,11 @@ RESOURCE_SCATTER_UPDATE = rt.Op(
             )
         ),
     ),
-    samples=lambda: _variables.scatter,
-    externals=("opwright.kernels.resource_variable.parts:scatter", "opwright.samples.variables:scatter"),
+    samples=lambda: _resource_variable_parts.scatter,
+    externals=(
+        "opwright.kernels.resource_variable.parts:scatter",
+        "opwright.samples.resource_variable.parts:scatter",
+    ),
 )
 
 
@@ -908,7 +919,7 @@ RESOURCE_SCATTER_UPDATE = rt.Op(
 def var_handle_op_kernel(
     container: Any, shared_name: Any, debug_name: Any, dtype: Any, shape: Any, allowed_devices: Any
 ) -> Any:
-    return _lifecycle.open_handle(dtype, shape, container, shared_name, debug_name)
+    return _resource_variable_lifecycle.open_handle(dtype, shape, container, shared_name, debug_name)
 
 
 def var_handle_op_shape(
@@ -964,8 +975,8 @@ VAR_IS_INITIALIZED_OP = rt.Op(
     kernel=var_is_initialized_op_kernel,
     shape=var_is_initialized_op_shape,
     examples=lambda: (rt.Example(doctest='>>> bool(var_is_initialized_op(var_handle_op("float32", [])))\nFalse'),),
-    samples=lambda: _variables.handle,
-    externals=("numpy:array", "opwright.samples.variables:handle"),
+    samples=lambda: _lifecycle.handle,
+    externals=("numpy:array", "opwright.samples.resource_variable.lifecycle:handle"),
 )
 
 
@@ -989,6 +1000,6 @@ VARIABLE_SHAPE = rt.Op(
     kernel=variable_shape_kernel,
     shape=variable_shape_shape,
     examples=lambda: (rt.Example(doctest=">>> variable_shape(ow.Variable([[1.0, 2.0]])).tolist()\n[1, 2]"),),
-    samples=lambda: _variables.variable_shape,
-    externals=("numpy:array", "opwright.samples.variables:variable_shape"),
+    samples=lambda: _lifecycle.variable_shape,
+    externals=("numpy:array", "opwright.samples.resource_variable.lifecycle:variable_shape"),
 )

@@ -161,7 +161,7 @@ ops:
       inputs: backward([*inputs, *([] if context is None else context)], grad)
       context: none
     batching: opwright.autodiff.custom:batched
-    samples: opwright.samples.control:custom_gradient
+    samples: opwright.samples.array.identity:custom_gradient
     python: {hidden: true}
     examples:
       - doctest: |

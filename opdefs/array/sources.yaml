@@ -27,7 +27,7 @@ ops:
       shape: {type: shape, default: null, description: What the shape of a feed must fit.}
     shape: shape
     kernel: kernels.refuse_missing_feed()
-    samples: opwright.samples.feeds:placeholder
+    samples: opwright.samples.array.sources:placeholder
     examples:
       - doctest: |
           >>> root = ow.Scope()

@@ -31,4 +31,4 @@ ops:
           >>> resource_strided_slice_assign(row, [0], [4], [2], 0)
           >>> row.numpy().tolist()
           [0, 2, 0, 4]
-    samples: opwright.samples.variables:slice_assign
+    samples: opwright.samples.array.variable_slices:slice_assign

@@ -20,7 +20,7 @@ shared:
       config_proto: *hint
       executor_type: *hint
     kernel: kernels.call_function(f, args, Tout)
-    samples: opwright.samples.control:call
+    samples: opwright.samples.control_flow.functional:call
   - &if
     <<: *traced
     inputs:
@@ -36,7 +36,7 @@ shared:
       else_branch: {type: function}
       output_shapes: *output_shapes
     kernel: kernels.call_function(then_branch if kernels.is_true(cond) else else_branch, input, Tout)
-    samples: opwright.samples.control:if_
+    samples: opwright.samples.control_flow.functional:if_
   - &case
     <<: *traced
     inputs:
@@ -52,7 +52,7 @@ shared:
     requires:
       rank(branch_index) == 0: the index must be a scalar
     kernel: kernels.call_function(kernels.choose_branch(branch_index, branches), input, Tout)
-    samples: opwright.samples.control:case
+    samples: opwright.samples.control_flow.functional:case
   - &while
     <<: *traced
     inputs:
@@ -66,7 +66,7 @@ shared:
       output_shapes: *output_shapes
       parallel_iterations: {type: int, default: 10, description: A hint for other back ends; iterations run in turn.}
     kernel: kernels.run_loop(input, cond, body)
-    samples: opwright.samples.control:while_
+    samples: opwright.samples.control_flow.functional:while_
 ops:
   PartitionedCall:
     <<: *call

@@ -36,7 +36,7 @@ ops:
     kernel: kernels.save(prefix, tensor_names, shape_and_slices, tensors)
     examples:
       - doctest: *round_trip
-    samples: opwright.samples.files:save
+    samples: opwright.samples.io.checkpoints:save
 
   RestoreV2:
     summary: Reads named tensors from a checkpoint in TensorFlow's format.
@@ -57,7 +57,7 @@ ops:
     kernel: kernels.restore(prefix, tensor_names, shape_and_slices, dtypes)
     examples:
       - doctest: *round_trip
-    samples: opwright.samples.files:restore
+    samples: opwright.samples.io.checkpoints:restore
 
   MergeV2Checkpoints:
     summary: Joins checkpoints into one, of which their data files become the shards.
@@ -81,4 +81,4 @@ ops:
           ...     merge_v2_checkpoints([f"{folder}/a", f"{folder}/b"], f"{folder}/model")
           ...     restore_v2(f"{folder}/model", ["w"], [""], ["float64"])
           [array([1., 2.])]
-    samples: opwright.samples.files:merge
+    samples: opwright.samples.io.checkpoints:merge

@@ -17,7 +17,7 @@ ops:
     shape: shape(path)
     kernel: kernels.check_paths(path, folders)
     decomposition: Identity(path)
-    samples: opwright.samples.files:confined_path
+    samples: opwright.samples.io.confinement:confined_path
     python: {hidden: true}
     examples:
       - {args: {path: [/models/words.txt], folders: [/models]}, returns: [/models/words.txt]}

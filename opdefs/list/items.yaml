@@ -73,7 +73,7 @@ ops:
     kernel: items.reserve(element_shape, element_dtype, 0, max_num_elements.item())
     examples:
       - doctest: *stack_example
-    samples: opwright.samples.tensor_lists:empty_list
+    samples: opwright.samples.list.items:empty_list
 
   TensorListReserve:
     summary: Makes a tensor list of unset items.
@@ -91,7 +91,7 @@ ops:
     kernel: items.reserve(element_shape, element_dtype, num_elements.item())
     examples:
       - doctest: *slots_example
-    samples: opwright.samples.tensor_lists:reserve
+    samples: opwright.samples.list.items:reserve
 
   TensorListLength:
     summary: Counts the items of a tensor list.
@@ -104,7 +104,7 @@ ops:
     kernel: np.array(input_handle.length, int32)
     examples:
       - doctest: *stack_example
-    samples: opwright.samples.tensor_lists:length
+    samples: opwright.samples.list.items:length
 
   TensorListElementShape:
     summary: Gives the shape that a tensor list's items were declared to have.
@@ -121,7 +121,7 @@ ops:
       - doctest: |
           >>> tensor_list_element_shape(empty_tensor_list([-1, 3], -1, "float32"), "int64")
           array([-1,  3])
-    samples: opwright.samples.tensor_lists:element_shape
+    samples: opwright.samples.list.items:element_shape
 
   TensorListPushBack:
     summary: Gives a tensor list with one more item at its end.
@@ -139,7 +139,7 @@ ops:
       tensor: TensorListGetItem(grad, TensorListLength(input_handle), Shape(tensor), element_dtype)
     examples:
       - doctest: *stack_example
-    samples: opwright.samples.tensor_lists:push_back
+    samples: opwright.samples.list.items:push_back
 
   TensorListPopBack:
     summary: Gives a tensor list without its last item, and that item.
@@ -158,7 +158,7 @@ ops:
       input_handle: TensorListPushBack(grad.output_handle, grad.tensor)
     examples:
       - doctest: *stack_example
-    samples: opwright.samples.tensor_lists:whole_list
+    samples: opwright.samples.list.items:whole_list
 
   TensorListGetItem:
     summary: Gives one item of a tensor list.
@@ -180,7 +180,7 @@ ops:
       input_handle: TensorListSetItem(rules.zeros_like_list(input_handle), index, grad)
     examples:
       - doctest: *slots_example
-    samples: opwright.samples.tensor_lists:get_item
+    samples: opwright.samples.list.items:get_item
 
   TensorListSetItem:
     summary: Gives a tensor list with one item replaced.
@@ -205,7 +205,7 @@ ops:
       item: TensorListGetItem(grad, index, Shape(item), element_dtype)
     examples:
       - doctest: *slots_example
-    samples: opwright.samples.tensor_lists:set_item
+    samples: opwright.samples.list.items:set_item
 
   TensorListResize:
     summary: Gives a tensor list cut or lengthened to `size` items.
@@ -222,7 +222,7 @@ ops:
       input_handle: rules.resize_like(grad, input_handle)
     examples:
       - doctest: *slots_example
-    samples: opwright.samples.tensor_lists:resize
+    samples: opwright.samples.list.items:resize
 
   TensorListFromTensor:
     <<: *from_array
@@ -236,7 +236,7 @@ ops:
       tensor: TensorListStack(grad, rules.get_row_shape(tensor), element_dtype, rules.count_rows(tensor))
     examples:
       - doctest: *rows_example
-    samples: opwright.samples.tensor_lists:from_tensor
+    samples: opwright.samples.list.items:from_tensor
 
   TensorListStack:
     summary: Makes an array whose rows are the items of a tensor list.
@@ -255,7 +255,7 @@ ops:
       input_handle: TensorListFromTensor(grad, rules.get_element_shape(input_handle))
     examples:
       - doctest: *rows_example
-    samples: opwright.samples.tensor_lists:whole_list
+    samples: opwright.samples.list.items:whole_list
 
   TensorListGather:
     summary: Makes an array whose rows are chosen items of a tensor list.
@@ -274,7 +274,7 @@ ops:
       input_handle: rules.gather_gradient(grad, input_handle, indices)
     examples:
       - doctest: *rows_example
-    samples: opwright.samples.tensor_lists:list_gather
+    samples: opwright.samples.list.items:list_gather
 
   TensorListScatter:
     <<: *from_array
@@ -289,7 +289,7 @@ ops:
       - doctest: |
           >>> tensor_list_stack(tensor_list_scatter([5, 6], [2, 0], -1), -1, "int64")
           array([6, 0, 5])
-    samples: opwright.samples.tensor_lists:list_scatter
+    samples: opwright.samples.list.items:list_scatter
 
   TensorListScatterV2:
     <<: *from_array
@@ -309,7 +309,7 @@ ops:
       - doctest: |
           >>> tensor_list_stack(tensor_list_scatter_v2([5, 6], [2, 0], -1, 4), -1, "int64")
           array([6, 0, 5, 0])
-    samples: opwright.samples.tensor_lists:list_scatter_v2
+    samples: opwright.samples.list.items:list_scatter_v2
 
   TensorListScatterIntoExistingList:
     summary: Gives a tensor list with item `indices[i]` replaced by row `i` of an array.
@@ -331,7 +331,7 @@ ops:
           >>> rows = tensor_list_from_tensor([1, 2, 3], -1)
           >>> tensor_list_stack(tensor_list_scatter_into_existing_list(rows, [9], [1]), -1, "int64")
           array([1, 9, 3])
-    samples: opwright.samples.tensor_lists:scatter_into_list
+    samples: opwright.samples.list.items:scatter_into_list
 
   TensorListSplit:
     <<: *from_array
@@ -353,7 +353,7 @@ ops:
       - doctest: |
           >>> tensor_list_get_item(tensor_list_split([1, 2, 3], -1, [1, 2]), 1, -1, "int64")
           array([2, 3])
-    samples: opwright.samples.tensor_lists:split
+    samples: opwright.samples.list.items:split
 
   TensorListConcat:
     <<: *concat
@@ -371,7 +371,7 @@ ops:
       - doctest: |
           >>> tensor_list_concat(tensor_list_from_tensor([[1, 2], [3, 4]], -1), "int64").tensor
           array([1, 2, 3, 4])
-    samples: opwright.samples.tensor_lists:concat
+    samples: opwright.samples.list.items:concat
 
   TensorListConcatV2:
     <<: *concat
@@ -393,4 +393,4 @@ ops:
           >>> pieces = tensor_list_set_item(tensor_list_reserve([-1], 2, "int64"), 1, [7])
           >>> tensor_list_concat_v2(pieces, -1, [2, 1], "int64").tensor
           array([0, 0, 7])
-    samples: opwright.samples.tensor_lists:concat_v2
+    samples: opwright.samples.list.items:concat_v2

@@ -61,7 +61,7 @@ ops:
     description: A table from `HashTableV2` takes the same contents again, but no others.
     kernel: tables.as_table(table_handle).fill(keys, values)
     examples: *vocabulary
-    samples: opwright.samples.tables:fill
+    samples: opwright.samples.lookup.tables:fill
 
   InitializeTableV2:
     <<: *write
@@ -79,14 +79,14 @@ ops:
           >>> initialize_table_v2(table, [1], ["cat"])
           >>> lookup_table_find_v2(table, [1], "?")
           array([b'cat'], dtype=object)
-    samples: opwright.samples.tables:fill
+    samples: opwright.samples.lookup.tables:fill
 
   LookupTableInsertV2:
     <<: *write
     summary: Sets the values of some keys in a mutable table.
     kernel: tables.as_table(table_handle).insert(keys, values)
     examples: *counts
-    samples: opwright.samples.tables:insert
+    samples: opwright.samples.lookup.tables:insert
 
   LookupTableRemoveV2:
     summary: Takes some keys out of a mutable table.
@@ -96,7 +96,7 @@ ops:
     traits: [stateful]
     kernel: tables.as_table(table_handle).remove(keys)
     examples: *counts
-    samples: opwright.samples.tables:remove
+    samples: opwright.samples.lookup.tables:remove
 
   LookupTableFindV2:
     summary: Gives a table's value for each key, or a default where it has none.
@@ -115,7 +115,7 @@ ops:
     gradient:
       table_handle: none
     examples: *vocabulary
-    samples: opwright.samples.tables:find
+    samples: opwright.samples.lookup.tables:find
 
   LookupTableSizeV2:
     summary: Counts the keys of a table.
@@ -126,7 +126,7 @@ ops:
     shape: ()
     kernel: len(tables.as_table(table_handle))
     examples: *counts
-    samples: opwright.samples.tables:size
+    samples: opwright.samples.lookup.tables:size
 
   LookupTableExportV2:
     summary: Lists the keys and the values of a table.
@@ -141,4 +141,4 @@ ops:
     kernel: tables.as_table(table_handle).export(Tkeys, Tvalues)
     gradient: none
     examples: *counts
-    samples: opwright.samples.tables:export
+    samples: opwright.samples.lookup.tables:export

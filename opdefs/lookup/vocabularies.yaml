@@ -27,4 +27,4 @@ ops:
           ...     initialize_table_from_text_file_v2(table, str(path), -2, -1)
           >>> lookup_table_find_v2(table, ["dog"], -1)
           array([1])
-    samples: opwright.samples.tables:from_file
+    samples: opwright.samples.lookup.vocabularies:from_file

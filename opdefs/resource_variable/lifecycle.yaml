@@ -41,7 +41,7 @@ ops:
       resource: grad
     examples:
       - doctest: *round_trip
-    samples: opwright.samples.variables:read
+    samples: opwright.samples.resource_variable.lifecycle:read
 
   AssignVariableOp:
     summary: Gives a variable a new value.
@@ -58,7 +58,7 @@ ops:
     kernel: resource.assign(value, validate_shape)
     examples:
       - doctest: *round_trip
-    samples: opwright.samples.variables:assign
+    samples: opwright.samples.resource_variable.lifecycle:assign
 
   DestroyResourceOp:
     summary: Frees a variable's value.
@@ -76,7 +76,7 @@ ops:
           >>> read_variable_op(handle, "float64")
           Traceback (most recent call last):
           opwright.core.errors.OpValueError: ReadVariableOp: the variable has been destroyed
-    samples: opwright.samples.variables:destroy
+    samples: opwright.samples.resource_variable.lifecycle:destroy
 
   AssignAddVariableOp:
     <<: &accumulation
@@ -96,13 +96,13 @@ ops:
             4.0
     summary: Adds `value` to a variable.
     kernel: resource.accumulate(np.add, value)
-    samples: opwright.samples.variables:accumulate
+    samples: opwright.samples.resource_variable.lifecycle:accumulate
 
   AssignSubVariableOp:
     <<: *accumulation
     summary: Subtracts `value` from a variable.
     kernel: resource.accumulate(np.subtract, value)
-    samples: opwright.samples.variables:accumulate
+    samples: opwright.samples.resource_variable.lifecycle:accumulate
 
   VarIsInitializedOp:
     summary: Tells whether a variable has a value.
@@ -117,7 +117,7 @@ ops:
       - doctest: |
           >>> bool(var_is_initialized_op(var_handle_op("float32", [])))
           False
-    samples: opwright.samples.variables:handle
+    samples: opwright.samples.resource_variable.lifecycle:handle
 
   VariableShape:
     summary: Gives the shape of a variable's current value, as a vector.
@@ -134,4 +134,4 @@ ops:
       - doctest: |
           >>> variable_shape(ow.Variable([[1.0, 2.0]])).tolist()
           [1, 2]
-    samples: opwright.samples.variables:variable_shape
+    samples: opwright.samples.resource_variable.lifecycle:variable_shape

@@ -37,7 +37,7 @@ ops:
           >>> resource_apply_gradient_descent(weight, 0.25, 2)
           >>> float(weight)
           0.5
-    samples: opwright.samples.variables:gradient_descent
+    samples: opwright.samples.resource_variable.optimizers:gradient_descent
 
   ResourceApplyMomentum:
     <<: *momentum_step
@@ -50,7 +50,7 @@ ops:
           >>> resource_apply_momentum(weight, accum, lr=0.25, grad=1, momentum=0.5)
           >>> float(weight), float(accum)
           (0.25, 3.0)
-    samples: opwright.samples.variables:momentum
+    samples: opwright.samples.resource_variable.optimizers:momentum
 
   ResourceApplyKerasMomentum:
     <<: *momentum_step
@@ -63,7 +63,7 @@ ops:
           >>> resource_apply_keras_momentum(weight, accum, lr=0.25, grad=1, momentum=0.5)
           >>> float(weight), float(accum)
           (0.25, -0.75)
-    samples: opwright.samples.variables:momentum
+    samples: opwright.samples.resource_variable.optimizers:momentum
 
   ResourceApplyAdagradV2:
     summary: Takes an Adagrad step, which is smaller where past gradients were large.
@@ -82,7 +82,7 @@ ops:
           >>> resource_apply_adagrad_v2(weight, accum, lr=1, epsilon=0, grad=2)
           >>> float(weight), float(accum)
           (0.5, 16.0)
-    samples: opwright.samples.variables:adagrad
+    samples: opwright.samples.resource_variable.optimizers:adagrad
 
   ResourceApplyRMSProp:
     summary: Takes an RMSProp step, scaled by the recent size of the gradient.
@@ -109,7 +109,7 @@ ops:
           >>> resource_apply_rms_prop(weight, ms, mom, lr=0.25, rho=0.75, momentum=0, epsilon=0, grad=2)
           >>> float(weight), float(ms)
           (0.5, 1.0)
-    samples: opwright.samples.variables:rms_prop
+    samples: opwright.samples.resource_variable.optimizers:rms_prop
 
   ResourceApplyAdam:
     summary: Takes an Adam step, from running means of the gradient and of its square.
@@ -139,4 +139,4 @@ ops:
           >>> resource_apply_adam(weight, m, v, 0.5, 0.75, lr=0.25, beta1=0.5, beta2=0.75, epsilon=0, grad=2)
           >>> float(weight)
           0.75
-    samples: opwright.samples.variables:adam
+    samples: opwright.samples.resource_variable.optimizers:adam

@@ -16,7 +16,7 @@ shared:
       dtype: {type: dtype, allowed: [number], default: contents(resource)}
       Tindices: *index
     traits: [stateful, quiet]
-    samples: opwright.samples.variables:scatter
+    samples: opwright.samples.resource_variable.parts:scatter
   - &by_coordinates
     description: |
       Where coordinates repeat, their updates take effect in order.
@@ -37,7 +37,7 @@ shared:
     traits: [stateful, quiet]
     requires:
       rank(indices) >= 1: the indices must have at least one axis
-    samples: opwright.samples.variables:scatter_nd
+    samples: opwright.samples.resource_variable.parts:scatter_nd
 ops:
   ResourceGather:
     summary: Picks rows of a variable by index.
@@ -60,7 +60,7 @@ ops:
       - doctest: |
           >>> resource_gather(ow.Variable([10, 20, 30]), [2, 0], "int64").tolist()
           [30, 10]
-    samples: opwright.samples.variables:gather
+    samples: opwright.samples.resource_variable.parts:gather
 
   ResourceGatherNd:
     summary: Picks elements or slices of a variable by their coordinates.
@@ -81,7 +81,7 @@ ops:
       - doctest: |
           >>> resource_gather_nd(ow.Variable([[1, 2], [3, 4]]), [[1, 0], [0, 1]], "int64").tolist()
           [3, 2]
-    samples: opwright.samples.variables:gather_nd
+    samples: opwright.samples.resource_variable.parts:gather_nd
 
   ResourceScatterUpdate:
     <<: *by_rows

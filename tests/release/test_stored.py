@@ -121,7 +121,7 @@ def generate_one_op(project, imported, fields):
     [
         ("math", "kernel: 'opwright.kernels.math.arithmetic:twice'"),
         ("math", "kernel: x, gradient: 'opwright.rules.math.exponentials:twice'"),
-        ("math", "kernel: x, samples: 'opwright.samples.feeds:twice'"),
+        ("math", "kernel: x, samples: 'opwright.samples.array.sources:twice'"),
         ("opwright.kernels.shared.axes", "kernel: other.twice(x)"),
         ("opwright.rules.formulas", "decomposition: other.conj(x)"),
         ("opwright", "kernel: other.kernels.axes.twice(x)"),

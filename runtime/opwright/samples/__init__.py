@@ -1,1 +1,1 @@
-"""The `samples` of the standard ops whose arguments cannot be drawn: handles, functions and paths."""
+"""The `samples` of the standard ops whose arguments cannot be drawn, in files that mirror `opdefs/`."""

@@ -1,15 +1,12 @@
-"""Calls of the ops that take lookup tables."""
+"""Sample calls of the ops in `opdefs/lookup/tables.yaml`."""
 
 from __future__ import annotations
-
-import tempfile
-from pathlib import Path
 
 import numpy as np
 
 from opwright.core.dtypes import DType, as_dtype
 from opwright.kernels.lookup.tables import Table
-from opwright.samples.tabulation import Calls
+from opwright.samples.shared.tabulation import Calls
 from opwright.testing.drawing import random_array
 
 _KEY_DTYPES = ("string", "int32", "int64")
@@ -19,13 +16,6 @@ def fill(random: np.random.Generator, dtype: DType) -> Calls:
     for key_dtype in map(as_dtype, _KEY_DTYPES):
         keys, values = (random_array(random, (4,), each, 0, 9) for each in (key_dtype, dtype))
         yield {"table_handle": Table(key_dtype, dtype, is_mutable=True), "keys": keys, "values": values}
-
-
-def from_file(random: np.random.Generator, dtype: DType) -> Calls:
-    with tempfile.TemporaryDirectory() as folder:
-        (path := Path(folder, "words.txt")).write_bytes(b"cat\t0.5\ndog\t2\n")
-        table = Table(as_dtype("string"), dtype, is_mutable=False)
-        yield {"table_handle": table, "filename": str(path), "key_index": 0, "value_index": 1}
 
 
 def insert(random: np.random.Generator, dtype: DType) -> Calls:

@@ -1,4 +1,4 @@
-"""Calls of the ops that take functions."""
+"""Sample calls of the ops in `opdefs/control_flow/functional.yaml`."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from opwright.core.dtypes import DType, kind_of
-from opwright.samples.tabulation import Calls
+from opwright.samples.shared.tabulation import Calls
 from opwright.testing.drawing import random_array
 from opwright_ops import raw
 
@@ -26,37 +26,31 @@ def _first_twice(x: Any, _: Any) -> list[Any]:
     return [x, x]
 
 
-def _pair(random: np.random.Generator, dtype: DType) -> list[Any]:
+def draw_pair(random: np.random.Generator, dtype: DType) -> list[Any]:
     return [random_array(random, (2,), dtype, 0, 1) for _ in range(2)]
 
 
 def call(random: np.random.Generator, dtype: DType) -> Calls:
     for function in (_mixed, _first_twice):
-        yield {"args": _pair(random, dtype), "Tout": [dtype] * 2, "f": function}
+        yield {"args": draw_pair(random, dtype), "Tout": [dtype] * 2, "f": function}
 
 
 def if_(random: np.random.Generator, dtype: DType) -> Calls:
     branches = {"then_branch": _mixed, "else_branch": _first_twice}
     for cond in (True, False, random_array(random, (), dtype, 1, 2), random_array(random, (0,), dtype, 1, 2)):
-        yield {"cond": cond, "input": _pair(random, dtype), "Tout": [dtype] * 2, **branches}
+        yield {"cond": cond, "input": draw_pair(random, dtype), "Tout": [dtype] * 2, **branches}
 
 
 def case(random: np.random.Generator, dtype: DType) -> Calls:
     branches = [_mixed, _swapped, _first_twice]
     for index in (0, 1, -1):
-        yield {"branch_index": index, "input": _pair(random, dtype), "Tout": [dtype] * 2, "branches": branches}
+        yield {"branch_index": index, "input": draw_pair(random, dtype), "Tout": [dtype] * 2, "branches": branches}
 
 
 def while_(random: np.random.Generator, dtype: DType) -> Calls:
     for turns in (2, 0):
         yield {
-            "input": [np.int32(turns), *_pair(random, dtype)],
+            "input": [np.int32(turns), *draw_pair(random, dtype)],
             "cond": lambda left, *_: raw.Greater(left, 0),
             "body": lambda left, *pair: [raw.Sub(left, 1), *_mixed(*pair)],
         }
-
-
-def custom_gradient(random: np.random.Generator, dtype: DType) -> Calls:
-    for context in (None, _pair(random, dtype)):
-        arrays = {"outputs": _pair(random, dtype), "inputs": _pair(random, dtype), "context": context}
-        yield {**arrays, "backward": lambda _, grads: grads[::-1]}

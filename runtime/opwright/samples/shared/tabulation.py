@@ -1,4 +1,4 @@
-"""Stating a `samples` function as a table of arguments."""
+"""Writing a `samples` function as a table of arguments."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Samples of the ops that are fed."""
+"""Sample calls of the ops in `opdefs/array/sources.yaml`."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from opwright.core.dtypes import DType
-from opwright.samples.tabulation import array
+from opwright.samples.shared.tabulation import array
 from opwright.testing.feeding import Fed
 
 
