@@ -194,7 +194,7 @@ IFFT3D = rt.Op(
 
 # IRFFT, defined at spectral/fourier.yaml:101
 def irfft_kernel(input: Any, fft_length: Any, Treal: Any) -> Any:
-    return _fourier.transform_to_real(input, rt.shapes.value_of(fft_length), Treal)
+    return _fourier.transform_real(input, rt.shapes.value_of(fft_length), Treal)
 
 
 def irfft_shape(input: Any, fft_length: Any, Treal: Any) -> Any:
@@ -227,7 +227,7 @@ IRFFT = rt.Op(
     samples=lambda: [{"input": {"shape": (2, 5)}, "fft_length": {"choices": [[1], [4], [5]]}}],
     externals=(
         "opwright.kernels.spectral.fourier:infer_real_transform_shape",
-        "opwright.kernels.spectral.fourier:transform_to_real",
+        "opwright.kernels.spectral.fourier:transform_real",
         "opwright.rules.spectral.fourier:pad_like",
         "opwright.rules.spectral.fourier:weigh_bins",
     ),
@@ -236,7 +236,7 @@ IRFFT = rt.Op(
 
 # IRFFT2D, defined at spectral/fourier.yaml:143
 def irfft2d_kernel(input: Any, fft_length: Any, Treal: Any) -> Any:
-    return _fourier.transform_to_real(input, rt.shapes.value_of(fft_length), Treal)
+    return _fourier.transform_real(input, rt.shapes.value_of(fft_length), Treal)
 
 
 def irfft2d_shape(input: Any, fft_length: Any, Treal: Any) -> Any:
@@ -271,7 +271,7 @@ IRFFT2D = rt.Op(
     samples=lambda: [{"input": {"shape": (2, 3, 4)}, "fft_length": {"choices": [[3, 4], [2, 3]]}}],
     externals=(
         "opwright.kernels.spectral.fourier:infer_real_transform_shape",
-        "opwright.kernels.spectral.fourier:transform_to_real",
+        "opwright.kernels.spectral.fourier:transform_real",
         "opwright.rules.spectral.fourier:pad_like",
         "opwright.rules.spectral.fourier:weigh_bins",
     ),
@@ -280,7 +280,7 @@ IRFFT2D = rt.Op(
 
 # IRFFT3D, defined at spectral/fourier.yaml:185
 def irfft3d_kernel(input: Any, fft_length: Any, Treal: Any) -> Any:
-    return _fourier.transform_to_real(input, rt.shapes.value_of(fft_length), Treal)
+    return _fourier.transform_real(input, rt.shapes.value_of(fft_length), Treal)
 
 
 def irfft3d_shape(input: Any, fft_length: Any, Treal: Any) -> Any:
@@ -318,7 +318,7 @@ IRFFT3D = rt.Op(
     samples=lambda: [{"input": {"shape": (2, 3, 4)}, "fft_length": {"choices": [[2, 3, 4], [2, 2, 3]]}}],
     externals=(
         "opwright.kernels.spectral.fourier:infer_real_transform_shape",
-        "opwright.kernels.spectral.fourier:transform_to_real",
+        "opwright.kernels.spectral.fourier:transform_real",
         "opwright.rules.spectral.fourier:pad_like",
         "opwright.rules.spectral.fourier:weigh_bins",
     ),
@@ -327,7 +327,7 @@ IRFFT3D = rt.Op(
 
 # RFFT, defined at spectral/fourier.yaml:91
 def rfft_kernel(input: Any, fft_length: Any, Tcomplex: Any) -> Any:
-    return _fourier.transform_from_real(input, rt.shapes.value_of(fft_length), Tcomplex)
+    return _fourier.transform_real(input, rt.shapes.value_of(fft_length), Tcomplex)
 
 
 def rfft_shape(input: Any, fft_length: Any, Tcomplex: Any) -> Any:
@@ -360,7 +360,7 @@ RFFT = rt.Op(
     samples=lambda: [{"input": {"shape": (2, 5)}, "fft_length": {"choices": [[1], [4], [5]]}}],
     externals=(
         "opwright.kernels.spectral.fourier:infer_real_transform_shape",
-        "opwright.kernels.spectral.fourier:transform_from_real",
+        "opwright.kernels.spectral.fourier:transform_real",
         "opwright.rules.spectral.fourier:pad_like",
         "opwright.rules.spectral.fourier:weigh_bins",
     ),
@@ -369,7 +369,7 @@ RFFT = rt.Op(
 
 # RFFT2D, defined at spectral/fourier.yaml:133
 def rfft2d_kernel(input: Any, fft_length: Any, Tcomplex: Any) -> Any:
-    return _fourier.transform_from_real(input, rt.shapes.value_of(fft_length), Tcomplex)
+    return _fourier.transform_real(input, rt.shapes.value_of(fft_length), Tcomplex)
 
 
 def rfft2d_shape(input: Any, fft_length: Any, Tcomplex: Any) -> Any:
@@ -404,7 +404,7 @@ RFFT2D = rt.Op(
     samples=lambda: [{"input": {"shape": (2, 3, 4)}, "fft_length": {"choices": [[3, 4], [2, 3]]}}],
     externals=(
         "opwright.kernels.spectral.fourier:infer_real_transform_shape",
-        "opwright.kernels.spectral.fourier:transform_from_real",
+        "opwright.kernels.spectral.fourier:transform_real",
         "opwright.rules.spectral.fourier:pad_like",
         "opwright.rules.spectral.fourier:weigh_bins",
     ),
@@ -413,7 +413,7 @@ RFFT2D = rt.Op(
 
 # RFFT3D, defined at spectral/fourier.yaml:175
 def rfft3d_kernel(input: Any, fft_length: Any, Tcomplex: Any) -> Any:
-    return _fourier.transform_from_real(input, rt.shapes.value_of(fft_length), Tcomplex)
+    return _fourier.transform_real(input, rt.shapes.value_of(fft_length), Tcomplex)
 
 
 def rfft3d_shape(input: Any, fft_length: Any, Tcomplex: Any) -> Any:
@@ -451,7 +451,7 @@ RFFT3D = rt.Op(
     samples=lambda: [{"input": {"shape": (2, 3, 4)}, "fft_length": {"choices": [[2, 3, 4], [2, 2, 3]]}}],
     externals=(
         "opwright.kernels.spectral.fourier:infer_real_transform_shape",
-        "opwright.kernels.spectral.fourier:transform_from_real",
+        "opwright.kernels.spectral.fourier:transform_real",
         "opwright.rules.spectral.fourier:pad_like",
         "opwright.rules.spectral.fourier:weigh_bins",
     ),

@@ -49,7 +49,7 @@ shared:
       Tcomplex: {type: dtype, allowed: [complex], default: complex(Treal)}
     traits: [batchwise, quiet]
     shape: fourier.infer_real_transform_shape(shape(input), fft_length, False)
-    kernel: fourier.transform_from_real(input, value(fft_length), Tcomplex)
+    kernel: fourier.transform_real(input, value(fft_length), Tcomplex)
   - &to_real
     description: |
       The last axis holds the `n // 2 + 1` frequencies that are not negative. Further ones are ignored; fewer are an error.
@@ -63,7 +63,7 @@ shared:
       Tcomplex: *complex_type
     traits: [batchwise, quiet]
     shape: fourier.infer_real_transform_shape(shape(input), fft_length, True)
-    kernel: fourier.transform_to_real(input, value(fft_length), Treal)
+    kernel: fourier.transform_real(input, value(fft_length), Treal)
   - &signals [{input: {shape: [2, 5]}, fft_length: {choices: [[1], [4], [5]]}}]
   - &images [{input: {shape: [2, 3, 4]}, fft_length: {choices: [[3, 4], [2, 3]]}}]
   - &volumes [{input: {shape: [2, 3, 4]}, fft_length: {choices: [[2, 3, 4], [2, 2, 3]]}}]

@@ -44,6 +44,9 @@ def _reduce_taps(reduce: Callable[[Array, Any], Array], x: Array, filter: Array,
 
 def dilate(x: Array, filter: Array, *settings: Any) -> Any:
     windows = _lay_out_windows(x.shape, filter.shape, *settings)
+    if few := pooling.tabulate_candidates(windows):
+        sums = x.ravel()[few.elements] + filter.ravel()[few.weights]
+        return np.maximum.reduceat(sums.ravel(), few.starts.ravel(), 0, x.dtype).reshape(few.starts.shape)
     return _reduce_taps(lambda sums, _: np.maximum.reduce(sums, 0), x, filter, windows, x.dtype)
 
 
@@ -53,6 +56,9 @@ def _route_cotangent(
     """Return the terms of `grad`, and for each the flat index of the element, or the weight, that won its window."""
     windows = _lay_out_windows(x.shape, filter.shape, *settings)
     check_output(windows, grad.shape, windows.channels, "out_backprop")
+    if few := pooling.tabulate_candidates(windows):
+        best = few.locate_greatest(x.ravel()[few.elements] + filter.ravel()[few.weights])
+        return grad, (few.weights if to_filter else few.elements).ravel()[best]
     taps = _reduce_taps(pooling.find_first_greatest, x, filter, windows, np.intp)
     places = taps * windows.channels + np.arange(windows.channels) if to_filter else pooling.locate_taps(taps, windows)
     found = taps < windows.area  # a window may hold only padding

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import functools
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -121,8 +121,63 @@ def reduce_along(ufunc: np.ufunc, identity: Any, x: Array, axis: int, span: Span
     return out
 
 
+class Candidates(NamedTuple):
+    """What each window reads, as `[batch, *windows, channels, taps]`.
+
+    A tap on padding repeats the window's first that is not, which does not change the maximum.
+    """
+
+    elements: Array
+    """Flat indices into the input."""
+    weights: Array
+    """Flat indices into an array of `[taps, channels]`."""
+    starts: Array
+    """The flat index at which each window's taps begin in `elements` and `weights`."""
+
+    def locate_greatest(self, values: Array) -> Any:
+        """Return the flat index into `values` of each window's first maximum."""
+        return values.argmax(-1) + self.starts
+
+
+@functools.lru_cache(maxsize=128)
+def tabulate_candidates(windows: Windows) -> Candidates | None:
+    """Return `None` if the windows have no table, or if one of them holds only padding."""
+    if windows.table is None or not (is_inside := windows.table.mT >= 0).any(-1).all():
+        return None
+    taps = np.where(is_inside, np.arange(windows.area), is_inside.argmax(-1, keepdims=True))
+    elements = np.take_along_axis(windows.table.mT, taps, -1)
+    weights = taps * windows.channels + np.arange(windows.channels)[:, None]
+    return Candidates(elements.copy(), weights.copy(), np.arange(0, taps.size, windows.area).reshape(taps.shape[:-1]))
+
+
+class Runs(NamedTuple):
+    """What the windows read, padding aside, one after another in the order of the output."""
+
+    elements: Array
+    """Flat indices into the input."""
+    outputs: Array
+    """For each of `elements`, the flat index of its window's result."""
+    starts: Array
+    shape: tuple[int, ...]
+    """The shape of the output, with its channels last."""
+
+
+@functools.lru_cache(maxsize=128)
+def tabulate_runs(windows: Windows) -> Runs | None:
+    """Return `None` where `tabulate_candidates` does."""
+    if windows.table is None or not tabulate_candidates(windows):
+        return None
+    table = windows.table.mT.reshape(-1, windows.area)
+    outputs, taps = np.nonzero(table >= 0)
+    shape = (windows.batch, *windows.counts, windows.channels)
+    return Runs(table[outputs, taps], outputs.copy(), outputs.searchsorted(np.arange(len(table))), shape)
+
+
 def _pool(ufunc: np.ufunc, identity: Any, x: Array, windows: Windows) -> Any:
     """Reduce each window with `ufunc`, one spatial axis after another."""
+
+    if few := tabulate_runs(windows):
+        return ufunc.reduceat(x.ravel()[few.elements], few.starts, 0, x.dtype).reshape(few.shape)
 
     def fill(x: Array, patch: Patch, out: Array) -> None:
         moving = [(axis, s) for axis, s in enumerate(patch.spans, 1) if s.taps > 1 or s.windows != s.size]
@@ -197,6 +252,8 @@ def average_pool_grad(shape: tuple[int, ...], grad: Array, *settings: Any) -> Ar
     if not grad.size:
         return windows.to_data_format(windows.new_input(windows.channels, grad.dtype))
     shares = windows.to_channels_last(grad) / _count_elements(windows, grad.dtype)
+    if few := tabulate_runs(windows):
+        return windows.to_data_format(scatter_add(shares.ravel()[few.outputs], few.elements, windows.input_shape))
     result = windows.new_input(windows.channels, grad.dtype)
     for source, target, patch in split_into_slabs(windows, _choose_slab_size(windows)):
         _spread(shares[target], patch, result[source])
@@ -278,6 +335,8 @@ def locate_taps(taps: Array, windows: Windows) -> Array:
 
 def _locate_maxima(x: Array, windows: Windows) -> Any:
     """Return the flat index into `x` of each window's first maximum."""
+    if few := tabulate_candidates(windows):
+        return few.elements.ravel()[few.locate_greatest(x.ravel()[few.elements])]
 
     def fill(x: Array, patch: Patch, out: Array) -> None:
         out[...] = find_first_greatest(
