@@ -25,7 +25,7 @@ def run() -> Iterator[Result]:
     ):
         ours, *others = (Timer(statement, globals=names) for statement in statements)
         peers = dict(zip(("PyTorch", "tf.raw_ops", "NumPy"), others, strict=True))
-        yield from compare(f"`{statements[0]}`", ours, peers, {"PyTorch": 2, "tf.raw_ops": 10}, rounds=40)
+        yield from compare(f"`{statements[0]}`", ours, peers, {"PyTorch": 1.7, "tf.raw_ops": 10}, rounds=40)
     multiply = "import numpy as np, opwright_ops as ops; ops.mul(np.ones(8), np.ones(8))"
     ours, theirs = process_costs([["-c", multiply], ["-c", "import numpy"]], rounds=25)
     yield Result("Start-up", ours.seconds, "`import numpy`", theirs.seconds, 1 / 1.3)

@@ -189,7 +189,7 @@ def run(names: Sequence[str] = ()) -> Iterator[Result]:
             ours = statistics.geometric_mean(result.ours for result in by_op.values())
             theirs = statistics.geometric_mean(result.theirs for result in by_op.values())
             yield Result(
-                f"Geometric mean of {len(by_op)} ops, {kind}", ours, PEER, theirs, 4 if kind == "small" else None
+                f"Geometric mean of {len(by_op)} ops, {kind}", ours, PEER, theirs, 3 if kind == "small" else None
             )
     yield from (
         results["large"][name]._replace(goal=goal) for name, goal in HEADLINES.items() if name in results["large"]

@@ -35,6 +35,7 @@ TRAITS = {
     "reads_value": "Beside `reads_state`: it returns the whole value of the variable that is its only input.",
     "overwrites": "Beside `stateful`: it replaces the whole value of a variable, whatever that was.",
     "accumulates": "Beside `stateful`: it adds to a variable or subtracts from it, so calls may come in any order.",
+    "validates": "It exists for the error that it may raise, so a call is kept even if its results go unused.",
     "quiet": "NumPy's floating-point warnings are off in its kernel, or if it has none in its decomposition.",
     "widen": "Its kernel or decomposition is given float32 in place of narrower floats; the result is rounded once.",
     "surrogate_gradient": "Its gradient is deliberately not the true one.",
@@ -208,7 +209,8 @@ class Op:
     @cached_property
     def parameters(self) -> tuple[Argument | Attr, ...]:
         """Those that `python.parameters` lists, then the other inputs, the required attrs and the rest."""
-        usual = (*self.inputs, *sorted(self.given_attrs, key=lambda attr: attr.default is not NO_DEFAULT))
+        attrs = sorted(self.given_attrs, key=lambda attr: attr.default is not NO_DEFAULT)
+        usual: list[Argument | Attr] = [*self.inputs, *attrs]
         places = {name: place for place, name in enumerate(self.python.parameters)}
         return tuple(sorted(usual, key=lambda item: places.get(item.name, len(places))))
 

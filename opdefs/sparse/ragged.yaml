@@ -20,6 +20,8 @@ ops:
     traits: [quiet]
     requires:
       rank(starts) <= 1 and rank(limits) <= 1 and rank(deltas) <= 1: the inputs must be scalars or vectors
+    domain:
+      deltas != 0: a step is zero
     shape:
       rt_nested_splits: (prod(broadcast(shape(starts), shape(limits), shape(deltas))) + 1,)
       rt_dense_values: (None,)

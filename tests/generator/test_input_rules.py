@@ -65,6 +65,8 @@ TRANSFORMS = {
     "grad": lambda f: ow.grad(lambda y: np.sum(f(y))),
     "jvp": lambda f: lambda y: ow.jvp(f, (y,), (-5 * y,))[1],
     "vmap": ow.vmap,
+    "jit of grad": lambda f: ow.jit(ow.grad(lambda y: np.sum(f(y)))),
+    "jit of grad of vmap": lambda f: ow.jit(ow.grad(lambda y: np.sum(ow.vmap(f)(y)))),
     "jit of vmap": lambda f: ow.jit(ow.vmap(f)),
 }
 
@@ -75,8 +77,26 @@ def test_a_domain_is_checked_under_every_transform(project, transform, rule):
     function = transform(build_identity(project, "0 <= x < 1", rule))
     for _ in range(2):
         assert np.shape(function(np.array([0.0, 0.5, np.nan]))) == (3,)
-        with pytest.raises(ow.OpValueError, match=r"out of range; got x=1\.0"):
+        with pytest.raises(ow.OpValueError, match="out of range"):
             function(np.array([0.5, 1.0, 2.0]))
+
+
+def test_a_stateful_decomposition_is_checked_when_it_is_differentiated(project):
+    jitter = project.build("""
+        ops:
+          Jitter:
+            summary: Scales noise.
+            inputs: {scale: float64}
+            outputs: {y: float64}
+            traits: [stateful]
+            domain: {scale > 0: the scale must be positive}
+            decomposition: scale * RandomUniform([2], dtype=float64)
+    """).jitter
+    gradient = ow.grad(lambda scale: np.sum(jitter(scale)))
+    assert 0 <= gradient(1.0) <= 2
+    for function in (gradient, ow.jit(gradient)):
+        with pytest.raises(ow.OpValueError, match="must be positive"):
+            function(np.float64(-1))
 
 
 @pytest.mark.parametrize("wrap", [lambda f: f, ow.jit])

@@ -11,6 +11,7 @@ import pytest
 
 CALLER = """\
 import numpy as np
+import opwright_ops as standard
 import signatures as ops
 
 x = np.ones(3)
@@ -19,6 +20,12 @@ ops.quantize(x, roundng="up")  # wrong
 ops.raw.Swish(x=x, beta="1")  # wrong
 ops.sum_and_difference(x, x).product  # wrong
 ops.logistik(x)  # wrong
+ops.logistic("0.5")  # wrong
+ops.swish(b"1")  # wrong
+both: ops.SumAndDifferenceOutput = ops.sum_and_difference([1.0], (np.float64(2),))
+mask: np.typing.NDArray[np.bool] = standard.less(x, 1)
+numbers: np.typing.NDArray[np.float64] = standard.less(x, 1)  # wrong
+standard.string_length("text")
 reveal_type(ops.quantize(x, rounding="up"))
 reveal_type(ops.sum_and_difference(x, 1.0).difference)
 reveal_type(ops.raw.Copies(x=[1.0]))

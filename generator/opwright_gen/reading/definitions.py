@@ -89,7 +89,9 @@ def _op(key: Scalar, node: Node, file_fields: dict[str, Node], faults: Faults) -
     if not is_whole:
         signature = with_stand_ins(signature, fields)
 
-    parameters = [*signature.inputs, *signature.attrs] if has_all_names and is_whole else None
+    parameters: list[Argument | Attr] | None = None
+    if has_all_names and is_whole:
+        parameters = [*signature.inputs, *signature.attrs]
     readers: dict[str, Callable[[Node], Any]] = {
         "summary": read_summary,
         "description": read_description,

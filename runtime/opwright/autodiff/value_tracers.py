@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from opwright.arrays.tracer import ArrayTracer
+from opwright.autodiff.domains import guard_inputs
 from opwright.autodiff.op_rules import Call, input_indices, rules_of
 from opwright.core.dtypes import DType
 from opwright.core.errors import KERNEL_ERRORS
@@ -71,7 +72,7 @@ def must_decompose(op: Op) -> bool:
 def apply_decomposition(op: Op, inputs: Inputs, attrs: Attrs, name: str | None) -> Any:
     assert op.decomposition is not None
     infer_call(op, inputs, attrs, name)
-    return op.join(op.split(op.decomposition(*inputs, **attrs)))
+    return op.join(op.split(op.decomposition(*guard_inputs(op, inputs, attrs), **attrs)))
 
 
 def call_unwrapped(

@@ -15,6 +15,7 @@ from opwright.arrays.tracer import ArrayTracer
 from opwright.autodiff.batching import tensor_lists
 from opwright.autodiff.batching.registered_rules import BatchingRule, find_rule
 from opwright.autodiff.batching.shared_state import SharedState
+from opwright.autodiff.domains import guard_inputs
 from opwright.autodiff.value_tracers import infer_call
 from opwright.core import shapes, trees
 from opwright.core.dtypes import RESOURCE, VARIANT, DType
@@ -106,21 +107,21 @@ class BatchTrace(Trace):
                 self._check_one_example(op, inputs, attrs, name)
             with contextlib.suppress(TracerError):
                 return self._apply_rule(rule, op, inputs, attrs, call)
-        # A batching rule or a decomposition would bypass what was registered, and the check of the op's domain.
-        is_generated = device is None and not op.bindings.kernels and not op.bindings.gradient and not op.domain
+        is_generated = device is None and not op.bindings.kernels and not op.bindings.gradient
         has_rule = op.is_elementwise or "batchwise" in op.traits or (op.batching and is_generated)
         takes_batches = has_rule and self._can_take_batches(op, inputs)
         if op.requires or (takes_batches and not op.is_elementwise):
             self._check_one_example(op, inputs, attrs, name)
         if not takes_batches:
             if op.decomposition and is_generated and "surrogate_gradient" not in op.traits:
-                return op.join(op.split(op.decomposition(*inputs, **attrs)))
+                return op.join(op.split(op.decomposition(*guard_inputs(op, inputs, attrs), **attrs)))
             if self.is_empty:
                 return self.no_examples(op, infer_call(op, inputs, attrs, name))
             return self.loop_over_batch(op, inputs, call)
         if op.is_elementwise:
             result = call(*unflatten(self._align_batch_axes(flatten(inputs), fully=bool(op.requires)), inputs))
         else:
+            inputs = guard_inputs(op, inputs, attrs) if op.batching and is_generated else inputs
             batch_of = self._batch_or_one if "broadcasts_batch" in op.traits else self.batch_of
             batches = [
                 value if argument.static else unflatten(map(batch_of, flatten([value])), [value])[0]

@@ -8,9 +8,12 @@ from opwright.graph.ir import Function, Node, Tensor, every_function
 
 
 def remove_dead_code(function: Function) -> None:
-    """Drop the nodes that are not stateful and that no result depends on."""
+    """Drop the nodes that no result depends on, unless they are stateful or check values."""
     for each in every_function([function]):
-        each.nodes, each.compiled = live_part(each, each.outputs)[0], None
+        # The gradient of `log(x)` does not need the logarithm, but a call outside an op's domain must still raise.
+        checks = [node for node in each.nodes if node.op.domain or "validates" in node.op.traits]
+        wanted = [*each.outputs, *(result for node in checks for result in node.results)]
+        each.nodes, each.compiled = live_part(each, wanted)[0], None
 
 
 def live_part(function: Function, wanted: Iterable[Tensor]) -> tuple[list[Node], set[Tensor]]:

@@ -59,7 +59,7 @@ def refuse_gradient(message: str) -> NoReturn:
     raise MissingGradientError(f"PreventGradient: this value must not be differentiated{': ' * bool(message)}{message}")
 
 
-_ERRORS = {"LinAlgError": OpLinAlgError, "ZeroDivisionError": OpZeroDivisionError}
+_ERRORS = {"LinAlgError": OpLinAlgError, "ValueError": ValueError, "ZeroDivisionError": OpZeroDivisionError}
 
 
 def raise_if(value: Array, condition: Array, error: str, message: str) -> Array:

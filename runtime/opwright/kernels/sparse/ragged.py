@@ -43,8 +43,6 @@ def check_splits(splits: Array, count: int) -> None:
 def make_ranges(starts: Array, limits: Array, deltas: Array) -> tuple[Array, Array]:
     shape = np.broadcast(starts, limits, deltas).shape or (1,)
     starts, limits, deltas = [np.broadcast_to(x, shape) for x in (starts, limits, deltas)]
-    if np.count_nonzero(deltas) < deltas.size:
-        raise ValueError("a step is zero")
     if starts.dtype.kind == "i":
         lengths = np.maximum(-((starts.astype(object) - limits) // deltas), 0)  # Python's integers cannot overflow
     else:
