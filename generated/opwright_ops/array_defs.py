@@ -3348,11 +3348,11 @@ RAISE_IF = rt.Op(
     inputs=(rt.Argument("input", "T"), rt.Argument("condition", "bool")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
-        rt.Attr("error", "string", allowed=("LinAlgError", "ZeroDivisionError")),
+        rt.Attr("error", "string", allowed=("LinAlgError", "ValueError", "ZeroDivisionError")),
         rt.Attr("message", "string", default=""),
         rt.Attr("T", "dtype", inferred=True),
     ),
-    traits=("batchwise", "extension"),
+    traits=("batchwise", "validates", "extension"),
     kernel=raise_if_kernel,
     decomposition=raise_if_decomposition,
     shape=raise_if_shape,

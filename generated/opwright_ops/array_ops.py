@@ -2621,7 +2621,7 @@ rt.implements(quantize_v2, _defs.QUANTIZE_V2)
 def raise_if(
     input: rt.Operand,
     condition: rt.NumericOperand,
-    error: Literal["LinAlgError", "ZeroDivisionError"],
+    error: Literal["LinAlgError", "ValueError", "ZeroDivisionError"],
     message: str = "",
     *,
     name: str | None = None,
@@ -2629,12 +2629,12 @@ def raise_if(
 ) -> rt.Array:
     """Returns its input, unless any element of `condition` is true.
 
-    It raises an error of NumPy's that depends on values, when a compiled function runs.
+    It raises an error that depends on values, when a compiled function runs.
 
     Args:
         input (T)
         condition (bool): Booleans in any shape.
-        error (string: "LinAlgError", "ZeroDivisionError"): The class of the error.
+        error (string: "LinAlgError", "ValueError", "ZeroDivisionError"): The class of the error.
         message (string): What the error says.
 
     Returns:

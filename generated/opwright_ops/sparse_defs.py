@@ -16,7 +16,7 @@ _gradients = rt.LazyModule(".sparse_grad", __package__)
 _ragged = rt.LazyModule("opwright.kernels.sparse.ragged")
 
 
-# RaggedBincount, defined at sparse/ragged.yaml:32
+# RaggedBincount, defined at sparse/ragged.yaml:34
 def ragged_bincount_kernel(splits: Any, values: Any, size: Any, weights: Any, binary_output: Any) -> Any:
     return _ragged.bincount(splits, values, int(size), weights, binary_output)
 
@@ -28,7 +28,7 @@ def ragged_bincount_shape(splits: Any, values: Any, size: Any, weights: Any, bin
 RAGGED_BINCOUNT = rt.Op(
     name="RaggedBincount",
     category="sparse",
-    location="sparse/ragged.yaml:32",
+    location="sparse/ragged.yaml:34",
     inputs=(
         rt.Argument("splits", "int64"),
         rt.Argument("values", "Tidx"),
@@ -80,6 +80,10 @@ def ragged_range_kernel(starts: Any, limits: Any, deltas: Any, Tsplits: Any) -> 
     return _ragged.make_ranges(starts, limits, deltas)
 
 
+def ragged_range_outside_domain(starts: Any, limits: Any, deltas: Any, Tsplits: Any) -> Any:
+    return deltas == 0
+
+
 def ragged_range_rt_nested_splits_shape(starts: Any, limits: Any, deltas: Any, Tsplits: Any) -> Any:
     return (rt.shapes.product(rt.shapes.broadcast(starts.shape, limits.shape, deltas.shape)) + 1,)
 
@@ -105,6 +109,9 @@ RAGGED_RANGE = rt.Op(
         rt.Requirement("the inputs must be scalars or vectors", lambda limits: limits.ndim <= 1),
         rt.Requirement("the inputs must be scalars or vectors", lambda deltas: deltas.ndim <= 1),
     ),
+    domain=(
+        rt.Condition("a step is zero", ragged_range_outside_domain, inputs=(2,), bounds=(0,)),
+    ),
     shape=(ragged_range_rt_nested_splits_shape, ragged_range_rt_dense_values_shape),
     gradient=lambda: _gradients.RAGGED_RANGE,
     examples=lambda: (
@@ -119,7 +126,7 @@ RAGGED_RANGE = rt.Op(
 )
 
 
-# RaggedTensorToTensor, defined at sparse/ragged.yaml:57
+# RaggedTensorToTensor, defined at sparse/ragged.yaml:59
 def ragged_tensor_to_tensor_kernel(
     shape: Any, values: Any, default_value: Any, row_partition_tensors: Any, row_partition_types: Any
 ) -> Any:
@@ -137,7 +144,7 @@ def ragged_tensor_to_tensor_shape(
 RAGGED_TENSOR_TO_TENSOR = rt.Op(
     name="RaggedTensorToTensor",
     category="sparse",
-    location="sparse/ragged.yaml:57",
+    location="sparse/ragged.yaml:59",
     inputs=(
         rt.Argument("shape", "Tshape", static=True),
         rt.Argument("values", "T"),

@@ -13,12 +13,12 @@ _ragged = rt.LazyModule("opwright.rules.sparse.ragged")
 _raw = rt.LazyModule(".raw", __package__)
 
 
-# RaggedBincount, defined at sparse/ragged.yaml:32
+# RaggedBincount, defined at sparse/ragged.yaml:34
 def ragged_bincount_vjp_weights(
     grad: Any, splits: Any, values: Any, size: Any, weights: Any, output: Any, binary_output: Any
 ) -> NoReturn:
     """A stub: the definition gives no gradient for `weights`."""
-    rt.missing_gradient("RaggedBincount", "weights", "sparse/ragged.yaml:32", "opwright_ops.ragged_bincount")
+    rt.missing_gradient("RaggedBincount", "weights", "sparse/ragged.yaml:34", "opwright_ops.ragged_bincount")
 
 
 RAGGED_BINCOUNT: rt.Gradient = (
@@ -58,7 +58,7 @@ RAGGED_RANGE: rt.Gradient = (
 )
 
 
-# RaggedTensorToTensor, defined at sparse/ragged.yaml:57
+# RaggedTensorToTensor, defined at sparse/ragged.yaml:59
 RAGGED_TENSOR_TO_TENSOR: rt.Gradient = (
     None,
     rt.HandWritten(lambda: _ragged.to_dense_gradient),

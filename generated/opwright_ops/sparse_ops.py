@@ -47,7 +47,7 @@ def ragged_bincount(
     Examples:
         ragged_bincount([0, 3, 4], [1, 1, 0, 2], 3, [])  # [[1.0, 2.0, 0.0], [0.0, 0.0, 1.0]]
 
-    Op `RaggedBincount`, defined at sparse/ragged.yaml:32.
+    Op `RaggedBincount`, defined at sparse/ragged.yaml:34.
     """
     return _defs.RAGGED_BINCOUNT.call(splits, values, size, weights, binary_output, name, device)
 
@@ -83,6 +83,9 @@ def ragged_range(
 
     Requires:
         the inputs must be scalars or vectors
+
+    Domain:
+        deltas != 0: a step is zero
 
     Examples:
         ragged_range([0, 5], [2, 8], 1)  # rt_nested_splits=[0, 2, 5], rt_dense_values=[0, 1, 5, 6, 7]
@@ -136,7 +139,7 @@ def ragged_tensor_to_tensor(
         ragged_tensor_to_tensor(-1, [1, 2, 3], 0, [[0, 1, 3]], row_partition_types=["ROW_SPLITS"])
         # [[1, 0], [2, 3]]
 
-    Op `RaggedTensorToTensor`, defined at sparse/ragged.yaml:57.
+    Op `RaggedTensorToTensor`, defined at sparse/ragged.yaml:59.
     """
     return _defs.RAGGED_TENSOR_TO_TENSOR.call(
         shape, values, default_value, row_partition_tensors, row_partition_types, name, device

@@ -217,16 +217,16 @@ ops:
 
   RaiseIf:
     summary: Returns its input, unless any element of `condition` is true.
-    description: It raises an error of NumPy's that depends on values, when a compiled function runs.
+    description: It raises an error that depends on values, when a compiled function runs.
     inputs:
       input: T
       condition: {type: bool, description: Booleans in any shape.}
     outputs: {output: T}
     attrs:
-      error: {type: string, allowed: [LinAlgError, ZeroDivisionError], description: The class of the error.}
+      error: {type: string, allowed: [LinAlgError, ValueError, ZeroDivisionError], description: The class of the error.}
       message: {type: string, default: "", description: What the error says.}
       T: {type: dtype}
-    traits: [batchwise, extension]
+    traits: [batchwise, validates, extension]
     shape: shape(input)
     kernel: kernels.raise_if(input, condition, error, message)
     decomposition: Identity(input)

@@ -106,7 +106,8 @@ def _promote(op: Op, attr_name: str, arrays: list[_Slot], literals: list[_Slot])
     slots = [(values, place) for argument, values, place in arrays if argument.type == attr_name]
     if not slots:
         return None
-    dtypes, numbers = [values[place].dtype for values, place in slots], []
+    dtypes = [values[place].dtype for values, place in slots]
+    numbers: list[DType] = []
     for literal in (values[place] for argument, values, place in literals if argument.type == attr_name):
         if (natural := _natural_dtype(literal)) is not None:
             (dtypes if type(literal) in (list, tuple, range) else numbers).append(natural)

@@ -60,7 +60,11 @@ class _Writer:
         self._op = op
         self._inputs = {f"x{index}": argument for index, argument in enumerate(op.inputs)}
         self._attrs = {f"a{index}": attr for index, attr in enumerate(op.parameters)}
-        self._namespace = _GLOBALS | {"__name__": __name__, "op": op, "known": op.bindings.fast_signatures}
+        self._namespace: dict[str, Any] = _GLOBALS | {
+            "__name__": __name__,
+            "op": op,
+            "known": op.bindings.fast_signatures,
+        }
         attrs = ", ".join(f"{attr.keyword!r}: {name}" for name, attr in self._attrs.items())
         self._operands = f"({''.join(f'{name}, ' for name in self._inputs)}), {{{attrs}}}"
 
