@@ -11,12 +11,12 @@ from typing import Any
 from opwright import runtime as rt
 
 _control_flow_functional = rt.LazyModule("opwright.kernels.control_flow.functional")
+_control_flow_serving = rt.LazyModule("opwright.samples.control_flow.serving")
 _control_ops = rt.LazyModule("opwright.compilation.control_ops")
 _functional = rt.LazyModule("opwright.samples.control_flow.functional")
 _gradients = rt.LazyModule(".control_flow_grad", __package__)
 _kernels = rt.LazyModule("opwright.kernels.control_flow.effects")
 _raw = rt.LazyModule(".raw", __package__)
-_samples_serving = rt.LazyModule("opwright.samples.serving")
 _serving = rt.LazyModule("opwright.graph.control.serving")
 
 
@@ -116,8 +116,11 @@ BATCH_FUNCTION = rt.Op(
             )
         ),
     ),
-    samples=lambda: _samples_serving.batch_function,
-    externals=("opwright.graph.control.serving:trace_batch_function", "opwright.samples.serving:batch_function"),
+    samples=lambda: _control_flow_serving.batch_function,
+    externals=(
+        "opwright.graph.control.serving:trace_batch_function",
+        "opwright.samples.control_flow.serving:batch_function",
+    ),
 )
 
 

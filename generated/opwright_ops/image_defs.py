@@ -18,9 +18,9 @@ _colors = rt.LazyModule("opwright.kernels.image.colors")
 _cropping = rt.LazyModule("opwright.kernels.image.cropping")
 _glimpses = rt.LazyModule("opwright.kernels.image.glimpses")
 _gradients = rt.LazyModule(".image_grad", __package__)
+_image_codecs = rt.LazyModule("opwright.samples.image.codecs")
 _image_resampling = rt.LazyModule("opwright.rules.image.resampling")
 _image_warping = rt.LazyModule("opwright.rules.image.warping")
-_images = rt.LazyModule("opwright.samples.images")
 _overlaps = rt.LazyModule("opwright.kernels.image.overlaps")
 _raw = rt.LazyModule(".raw", __package__)
 _resizing = rt.LazyModule("opwright.kernels.image.resizing")
@@ -588,11 +588,11 @@ DECODE_AND_CROP_JPEG = rt.Op(
             )
         ),
     ),
-    samples=lambda: _images.cropped_jpeg,
+    samples=lambda: _image_codecs.cropped_jpeg,
     externals=(
         "opwright.kernels.image.codecs:crop_image",
         "opwright.kernels.image.codecs:decode_jpeg",
-        "opwright.samples.images:cropped_jpeg",
+        "opwright.samples.image.codecs:cropped_jpeg",
     ),
 )
 
@@ -628,8 +628,8 @@ DECODE_BMP = rt.Op(
             )
         ),
     ),
-    samples=lambda: _images.still,
-    externals=("opwright.kernels.image.codecs:decode_still", "opwright.samples.images:still"),
+    samples=lambda: _image_codecs.still,
+    externals=("opwright.kernels.image.codecs:decode_still", "opwright.samples.image.codecs:still"),
 )
 
 
@@ -663,8 +663,8 @@ DECODE_GIF = rt.Op(
             )
         ),
     ),
-    samples=lambda: _images.animation,
-    externals=("opwright.kernels.image.codecs:decode_frames", "opwright.samples.images:animation"),
+    samples=lambda: _image_codecs.animation,
+    externals=("opwright.kernels.image.codecs:decode_frames", "opwright.samples.image.codecs:animation"),
 )
 
 
@@ -704,11 +704,11 @@ DECODE_IMAGE = rt.Op(
             doctest='>>> decode_image(encode_png(np.uint8([[[0], [255]]])), dtype="float32").tolist()\n[[[0.0], [1.0]]]'
         ),
     ),
-    samples=lambda: _images.any_image,
+    samples=lambda: _image_codecs.any_image,
     externals=(
         "opwright.kernels.image.codecs:decode_first_frame",
         "opwright.kernels.image.codecs:decode_image",
-        "opwright.samples.images:any_image",
+        "opwright.samples.image.codecs:any_image",
     ),
 )
 
@@ -769,8 +769,8 @@ DECODE_JPEG = rt.Op(
             )
         ),
     ),
-    samples=lambda: _images.jpeg,
-    externals=("opwright.kernels.image.codecs:decode_jpeg", "opwright.samples.images:jpeg"),
+    samples=lambda: _image_codecs.jpeg,
+    externals=("opwright.kernels.image.codecs:decode_jpeg", "opwright.samples.image.codecs:jpeg"),
 )
 
 
@@ -805,8 +805,8 @@ DECODE_PNG = rt.Op(
             doctest=">>> decode_png(encode_png(np.uint8([[[7], [9]]])), channels=3).tolist()\n[[[7, 7, 7], [9, 9, 9]]]"
         ),
     ),
-    samples=lambda: _images.still,
-    externals=("opwright.kernels.image.codecs:decode_still", "opwright.samples.images:still"),
+    samples=lambda: _image_codecs.still,
+    externals=("opwright.kernels.image.codecs:decode_still", "opwright.samples.image.codecs:still"),
 )
 
 
@@ -844,8 +844,8 @@ DECODE_WEB_P = rt.Op(
             )
         ),
     ),
-    samples=lambda: _images.color,
-    externals=("opwright.kernels.image.codecs:decode_frames", "opwright.samples.images:color"),
+    samples=lambda: _image_codecs.color,
+    externals=("opwright.kernels.image.codecs:decode_frames", "opwright.samples.image.codecs:color"),
 )
 
 
@@ -1240,8 +1240,8 @@ EXTRACT_JPEG_SHAPE = rt.Op(
     examples=lambda: (
         rt.Example(doctest=">>> extract_jpeg_shape(encode_jpeg(np.zeros((2, 5, 3), np.uint8))).tolist()\n[2, 5, 3]"),
     ),
-    samples=lambda: _images.jpeg_header,
-    externals=("opwright.kernels.image.codecs:read_jpeg_shape", "opwright.samples.images:jpeg_header"),
+    samples=lambda: _image_codecs.jpeg_header,
+    externals=("opwright.kernels.image.codecs:read_jpeg_shape", "opwright.samples.image.codecs:jpeg_header"),
 )
 
 

@@ -14,9 +14,9 @@ _checkpoints = rt.LazyModule("opwright.samples.io.checkpoints")
 _confinement = rt.LazyModule("opwright.samples.io.confinement")
 _files = rt.LazyModule("opwright.kernels.io.files")
 _io_checkpoints = rt.LazyModule("opwright.kernels.io.checkpoints")
+_io_files = rt.LazyModule("opwright.samples.io.files")
 _kernels = rt.LazyModule("opwright.kernels.io.confinement")
 _raw = rt.LazyModule(".raw", __package__)
-_records = rt.LazyModule("opwright.samples.records")
 
 
 # ConfinedPath, defined at io/confinement.yaml:5
@@ -121,8 +121,8 @@ READ_FILE = rt.Op(
     examples=lambda: (
         rt.Example(doctest='>>> write_file("greeting.txt", "hello")\n>>> read_file("greeting.txt").item()\nb\'hello\''),
     ),
-    samples=lambda: _records.file,
-    externals=("opwright.kernels.io.files:read_file", "opwright.samples.records:file"),
+    samples=lambda: _io_files.file,
+    externals=("opwright.kernels.io.files:read_file", "opwright.samples.io.files:file"),
 )
 
 

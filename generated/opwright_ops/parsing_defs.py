@@ -15,7 +15,7 @@ _csv = rt.LazyModule("opwright.kernels.parsing.csv")
 _encodings = rt.LazyModule("opwright.kernels.parsing.encodings")
 _examples = rt.LazyModule("opwright.kernels.parsing.examples")
 _gradients = rt.LazyModule(".parsing_grad", __package__)
-_records = rt.LazyModule("opwright.samples.records")
+_parsing_tensors = rt.LazyModule("opwright.samples.parsing.tensors")
 _sequences = rt.LazyModule("opwright.kernels.parsing.sequence_examples")
 _tensors = rt.LazyModule("opwright.kernels.parsing.tensors")
 
@@ -1986,8 +1986,8 @@ PARSE_TENSOR = rt.Op(
     examples=lambda: (
         rt.Example(doctest='>>> parse_tensor(serialize_tensor([[1.5, 2.0]]), "float64").tolist()\n[[1.5, 2.0]]'),
     ),
-    samples=lambda: _records.tensor,
-    externals=("opwright.kernels.parsing.tensors:parse_tensor", "opwright.samples.records:tensor"),
+    samples=lambda: _parsing_tensors.tensor,
+    externals=("opwright.kernels.parsing.tensors:parse_tensor", "opwright.samples.parsing.tensors:tensor"),
 )
 
 

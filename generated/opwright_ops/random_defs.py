@@ -14,7 +14,7 @@ from opwright import runtime as rt
 _distributions = rt.LazyModule("opwright.kernels.shared.distributions")
 _generators = rt.LazyModule("opwright.kernels.random.generators")
 _gradients = rt.LazyModule(".random_grad", __package__)
-_samples_generators = rt.LazyModule("opwright.samples.generators")
+_random_generators = rt.LazyModule("opwright.samples.random.generators")
 _stateful = rt.LazyModule("opwright.kernels.random.stateful")
 _stateless = rt.LazyModule("opwright.kernels.random.stateless")
 
@@ -257,8 +257,11 @@ RNG_READ_AND_SKIP = rt.Op(
             )
         ),
     ),
-    samples=lambda: _samples_generators.read_and_skip,
-    externals=("opwright.kernels.random.generators:read_and_skip", "opwright.samples.generators:read_and_skip"),
+    samples=lambda: _random_generators.read_and_skip,
+    externals=(
+        "opwright.kernels.random.generators:read_and_skip",
+        "opwright.samples.random.generators:read_and_skip",
+    ),
 )
 
 
@@ -290,8 +293,8 @@ RNG_SKIP = rt.Op(
             )
         ),
     ),
-    samples=lambda: _samples_generators.skip,
-    externals=("opwright.kernels.random.generators:skip", "opwright.samples.generators:skip"),
+    samples=lambda: _random_generators.skip,
+    externals=("opwright.kernels.random.generators:skip", "opwright.samples.random.generators:skip"),
 )
 
 

@@ -39,4 +39,4 @@ ops:
       - doctest: |
           >>> batch_function([[1.0, 2.0]], [3.0], lambda x, y: x * y, 1, 8, 0, Tout=["float64"])
           [array([3., 6.])]
-    samples: opwright.samples.serving:batch_function
+    samples: opwright.samples.control_flow.serving:batch_function

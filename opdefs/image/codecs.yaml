@@ -14,7 +14,7 @@ shared:
     attrs: {channels: *channels}
     requires: *scalar
     shape: (None, None, channels or None)
-    samples: opwright.samples.images:still
+    samples: opwright.samples.image.codecs:still
   - &jpeg_attrs
     channels: *channels
     ratio: {type: int, allowed: [1, 2, 4, 8], default: 1, description: "What to divide the height and width by, rounding up."}
@@ -47,7 +47,7 @@ ops:
       - doctest: |
           >>> decode_image(encode_png(np.uint8([[[0], [255]]])), dtype="float32").tolist()
           [[[0.0], [1.0]]]
-    samples: opwright.samples.images:any_image
+    samples: opwright.samples.image.codecs:any_image
 
   DecodeJpeg:
     <<: *decoder
@@ -60,7 +60,7 @@ ops:
           >>> file = encode_jpeg(np.full((2, 4, 1), 128, np.uint8))
           >>> decode_jpeg(file, ratio=2).tolist()
           [[[128], [128]]]
-    samples: opwright.samples.images:jpeg
+    samples: opwright.samples.image.codecs:jpeg
 
   DecodeAndCropJpeg:
     <<: *decoder
@@ -78,7 +78,7 @@ ops:
       - doctest: |
           >>> decode_and_crop_jpeg(encode_jpeg(np.zeros((8, 8, 3), np.uint8)), [1, 2, 3, 4]).shape
           (3, 4, 3)
-    samples: opwright.samples.images:cropped_jpeg
+    samples: opwright.samples.image.codecs:cropped_jpeg
 
   ExtractJpegShape:
     summary: Reads the shape of a JPEG image from its header.
@@ -94,7 +94,7 @@ ops:
       - doctest: |
           >>> extract_jpeg_shape(encode_jpeg(np.zeros((2, 5, 3), np.uint8))).tolist()
           [2, 5, 3]
-    samples: opwright.samples.images:jpeg_header
+    samples: opwright.samples.image.codecs:jpeg_header
 
   DecodePng:
     <<: *decoder
@@ -124,7 +124,7 @@ ops:
           >>> file = bytes.fromhex("47494638396101000100800000ff00000000002c00000000010001000002024401003b")
           >>> decode_gif(file).tolist()
           [[[[255, 0, 0]]]]
-    samples: opwright.samples.images:animation
+    samples: opwright.samples.image.codecs:animation
 
   DecodeWebP:
     <<: *decoder
@@ -143,7 +143,7 @@ ops:
           >>> file = bytes.fromhex("524946461a000000574542505650384c0d0000002f00000010071011118888fe0700")
           >>> decode_webp(file).shape
           (1, 1, 1, 4)
-    samples: opwright.samples.images:color
+    samples: opwright.samples.image.codecs:color
 
   DecodeBmp:
     <<: *decoder

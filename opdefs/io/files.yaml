@@ -16,7 +16,7 @@ ops:
           >>> write_file("greeting.txt", "hello")
           >>> read_file("greeting.txt").item()
           b'hello'
-    samples: opwright.samples.records:file
+    samples: opwright.samples.io.files:file
 
   WriteFile:
     summary: Writes a file, whole or not at all, and makes its folder if need be.

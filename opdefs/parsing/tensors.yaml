@@ -30,4 +30,4 @@ ops:
     kernel: opwright.kernels.parsing.tensors:parse_tensor
     examples:
       - doctest: *round_trip
-    samples: opwright.samples.records:tensor
+    samples: opwright.samples.parsing.tensors:tensor

@@ -20,7 +20,7 @@ ops:
           >>> state = ow.Variable(np.int64([5, 0, 7]))
           >>> rng_read_and_skip(state.handle, 1, 2).tolist(), rng_read_and_skip(state.handle, 1, 2).tolist()
           ([5, 0, 7], [517, 0, 7])
-    samples: opwright.samples.generators:read_and_skip
+    samples: opwright.samples.random.generators:read_and_skip
 
   RngSkip:
     summary: Moves the state of a `tf.random.Generator` on.
@@ -36,4 +36,4 @@ ops:
           >>> rng_skip(state.handle, 1, 2)
           >>> read_variable_op(state.handle, "int64").tolist()
           [517, 0, 7]
-    samples: opwright.samples.generators:skip
+    samples: opwright.samples.random.generators:skip

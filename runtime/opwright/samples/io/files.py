@@ -1,11 +1,11 @@
-"""Calls of the ops that read what another op has written."""
+"""Sample calls of the ops in `opdefs/io/files.yaml`."""
 
 from __future__ import annotations
 
 import numpy as np
 
 from opwright.core.dtypes import DType
-from opwright.samples.tabulation import array, in_turn, the_dtype
+from opwright.samples.shared.tabulation import in_turn
 from opwright_ops import raw
 
 
@@ -16,4 +16,3 @@ def _write_file(random: np.random.Generator, _: DType) -> str:
 
 
 file = in_turn(filename=_write_file)
-tensor = in_turn(serialized=lambda *draw: raw.SerializeTensor(array(2, 3)(*draw)), out_type=the_dtype)

@@ -1,4 +1,4 @@
-"""Calls of the ops that move a random generator's state on."""
+"""Sample calls of the ops in `opdefs/random/generators.yaml`."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from opwright.autodiff.variable import Variable
-from opwright.samples.tabulation import in_turn
+from opwright.samples.shared.tabulation import in_turn
 
 
 def _make_state(*_: Any) -> Any:

@@ -1,12 +1,12 @@
-"""Calls of `BatchFunction`."""
+"""Sample calls of the ops in `opdefs/control_flow/serving.yaml`."""
 
 from __future__ import annotations
 
 import numpy as np
 
 from opwright.core.dtypes import DType
-from opwright.samples.control import call
-from opwright.samples.tabulation import Calls
+from opwright.samples.control_flow.functional import call
+from opwright.samples.shared.tabulation import Calls
 
 
 def batch_function(random: np.random.Generator, dtype: DType) -> Calls:

@@ -1,4 +1,4 @@
-"""Calls of the ops that decode image files."""
+"""Sample calls of the ops in `opdefs/image/codecs.yaml`."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from opwright.samples.tabulation import in_turn
+from opwright.samples.shared.tabulation import in_turn
 from opwright_ops import raw
 
 
