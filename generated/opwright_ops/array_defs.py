@@ -285,7 +285,7 @@ BROADCAST_TO = rt.Op(
 )
 
 
-# CheckAgreement, defined at array/identity.yaml:194
+# CheckAgreement, defined at array/identity.yaml:195
 def check_agreement_decomposition(input: Any, first: Any, second: Any, message: Any) -> Any:
     return input
 
@@ -301,7 +301,7 @@ def check_agreement_shape(input: Any, first: Any, second: Any, message: Any) -> 
 CHECK_AGREEMENT = rt.Op(
     name="CheckAgreement",
     category="array",
-    location="array/identity.yaml:194",
+    location="array/identity.yaml:195",
     inputs=(rt.Argument("input", "T"), rt.Argument("first", "U"), rt.Argument("second", "U")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -320,7 +320,7 @@ CHECK_AGREEMENT = rt.Op(
 )
 
 
-# CheckNumerics, defined at array/identity.yaml:119
+# CheckNumerics, defined at array/identity.yaml:120
 def check_numerics_kernel(tensor: Any, message: Any) -> Any:
     return _array_identity.check_finite(tensor, message)
 
@@ -332,7 +332,7 @@ def check_numerics_shape(tensor: Any, message: Any) -> Any:
 CHECK_NUMERICS = rt.Op(
     name="CheckNumerics",
     category="array",
-    location="array/identity.yaml:119",
+    location="array/identity.yaml:120",
     inputs=(rt.Argument("tensor", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True), rt.Attr("message", "string")),
@@ -346,7 +346,7 @@ CHECK_NUMERICS = rt.Op(
 )
 
 
-# CheckNumericsV2, defined at array/identity.yaml:137
+# CheckNumericsV2, defined at array/identity.yaml:138
 def check_numerics_v2_kernel(tensor: Any, message: Any) -> Any:
     return _array_identity.check_finite(tensor, message)
 
@@ -358,7 +358,7 @@ def check_numerics_v2_shape(tensor: Any, message: Any) -> Any:
 CHECK_NUMERICS_V2 = rt.Op(
     name="CheckNumericsV2",
     category="array",
-    location="array/identity.yaml:137",
+    location="array/identity.yaml:138",
     inputs=(rt.Argument("tensor", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True), rt.Attr("message", "string")),
@@ -432,7 +432,7 @@ def concat_v2_kernel(values: Any, axis: Any) -> Any:
 
 
 def concat_v2_shape(values: Any, axis: Any) -> Any:
-    return _array_joining.concat_shape([item.shape for item in values], _axes.unwrap_number(rt.shapes.value_of(axis)))
+    return _axes.concat_shape([item.shape for item in values], _axes.unwrap_number(rt.shapes.value_of(axis)))
 
 
 def concat_v2_batching(values: Any, axis: Any) -> Any:
@@ -466,8 +466,8 @@ CONCAT_V2 = rt.Op(
         {"values": [{"shape": (2,)}, {"shape": (3,)}], "axis": {"value": 0}},
     ],
     externals=(
-        "opwright.kernels.array.joining:concat_shape",
         "opwright.kernels.array.joining:concatenate",
+        "opwright.kernels.shared.axes:concat_shape",
         "opwright.kernels.shared.axes:unwrap_number",
         "opwright.rules.shared.index_arrays:as_int32",
         "opwright.rules.shared.index_arrays:sizes_along",
@@ -541,7 +541,7 @@ CONST = rt.Op(
 )
 
 
-# CustomGradient, defined at array/identity.yaml:141
+# CustomGradient, defined at array/identity.yaml:142
 def custom_gradient_decomposition(outputs: Any, inputs: Any, context: Any, backward: Any) -> Any:
     return outputs
 
@@ -561,7 +561,7 @@ def custom_gradient_batching(outputs: Any, inputs: Any, context: Any, backward: 
 CUSTOM_GRADIENT = rt.Op(
     name="CustomGradient",
     category="array",
-    location="array/identity.yaml:141",
+    location="array/identity.yaml:142",
     inputs=(
         rt.Argument("outputs", "Tout", length="Tout"),
         rt.Argument("inputs", "Tin", length="Tin"),
@@ -588,7 +588,7 @@ CUSTOM_GRADIENT = rt.Op(
 )
 
 
-# DeepCopy, defined at array/identity.yaml:78
+# DeepCopy, defined at array/identity.yaml:79
 def deep_copy_kernel(x: Any) -> Any:
     return _array_identity.copy_value(x)
 
@@ -600,7 +600,7 @@ def deep_copy_shape(x: Any) -> Any:
 DEEP_COPY = rt.Op(
     name="DeepCopy",
     category="array",
-    location="array/identity.yaml:78",
+    location="array/identity.yaml:79",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", inferred=True),),
@@ -911,7 +911,7 @@ EMPTY = rt.Op(
 )
 
 
-# EnsureShape, defined at array/identity.yaml:101
+# EnsureShape, defined at array/identity.yaml:102
 def ensure_shape_kernel(input: Any, shape: Any) -> Any:
     return _array_identity.ensure_shape(input, shape)
 
@@ -927,7 +927,7 @@ def ensure_shape_batching(input: Any, shape: Any) -> Any:
 ENSURE_SHAPE = rt.Op(
     name="EnsureShape",
     category="array",
-    location="array/identity.yaml:101",
+    location="array/identity.yaml:102",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("shape", "shape"), rt.Attr("T", "dtype", inferred=True)),
@@ -1647,7 +1647,7 @@ GATHER_V2 = rt.Op(
 )
 
 
-# GuaranteeConst, defined at array/identity.yaml:92
+# GuaranteeConst, defined at array/identity.yaml:93
 def guarantee_const_kernel(input: Any) -> Any:
     return input
 
@@ -1659,7 +1659,7 @@ def guarantee_const_shape(input: Any) -> Any:
 GUARANTEE_CONST = rt.Op(
     name="GuaranteeConst",
     category="array",
-    location="array/identity.yaml:92",
+    location="array/identity.yaml:93",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", inferred=True),),
@@ -1676,7 +1676,7 @@ GUARANTEE_CONST = rt.Op(
 )
 
 
-# Identity, defined at array/identity.yaml:5
+# Identity, defined at array/identity.yaml:6
 def identity_kernel(input: Any) -> Any:
     return input
 
@@ -1684,7 +1684,7 @@ def identity_kernel(input: Any) -> Any:
 IDENTITY = rt.Op(
     name="Identity",
     category="array",
-    location="array/identity.yaml:5",
+    location="array/identity.yaml:6",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", inferred=True),),
@@ -1695,7 +1695,7 @@ IDENTITY = rt.Op(
 )
 
 
-# IdentityN, defined at array/identity.yaml:19
+# IdentityN, defined at array/identity.yaml:20
 def identity_n_kernel(input: Any) -> Any:
     return input
 
@@ -1707,7 +1707,7 @@ def identity_n_shape(input: Any) -> Any:
 IDENTITY_N = rt.Op(
     name="IdentityN",
     category="array",
-    location="array/identity.yaml:19",
+    location="array/identity.yaml:20",
     inputs=(rt.Argument("input", "T", length="T"),),
     outputs=(rt.Argument("output", "T", length="T"),),
     attrs=(rt.Attr("T", "list[dtype]", minimum=1, inferred=True),),
@@ -1948,7 +1948,7 @@ LOWER_BOUND = rt.Op(
 )
 
 
-# MarkKink, defined at array/identity.yaml:171
+# MarkKink, defined at array/identity.yaml:172
 def mark_kink_decomposition(input: Any, x: Any, weight: Any, at: Any, is_tangent: Any) -> Any:
     return input
 
@@ -1964,7 +1964,7 @@ def mark_kink_shape(input: Any, x: Any, weight: Any, at: Any, is_tangent: Any) -
 MARK_KINK = rt.Op(
     name="MarkKink",
     category="array",
-    location="array/identity.yaml:171",
+    location="array/identity.yaml:172",
     inputs=(
         rt.Argument("input", "T"),
         rt.Argument("x", "T"),
@@ -2878,7 +2878,7 @@ PLACEHOLDER_WITH_DEFAULT = rt.Op(
 )
 
 
-# PreventGradient, defined at array/identity.yaml:47
+# PreventGradient, defined at array/identity.yaml:48
 def prevent_gradient_kernel(input: Any, message: Any) -> Any:
     return input
 
@@ -2890,7 +2890,7 @@ def prevent_gradient_shape(input: Any, message: Any) -> Any:
 PREVENT_GRADIENT = rt.Op(
     name="PreventGradient",
     category="array",
-    location="array/identity.yaml:47",
+    location="array/identity.yaml:48",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", inferred=True), rt.Attr("message", "string", default="")),
@@ -2899,7 +2899,7 @@ PREVENT_GRADIENT = rt.Op(
     shape=prevent_gradient_shape,
     gradient=lambda: _gradients.PREVENT_GRADIENT,
     examples=lambda: (rt.Example({"input": [1.5]}, {"output": [1.5]}),),
-    externals=("opwright.kernels.array.identity:refuse_gradient",),
+    externals=("opwright.rules.shared.refusal:refuse_gradient",),
 )
 
 
@@ -3328,7 +3328,7 @@ QUANTIZE_V2 = rt.Op(
 )
 
 
-# RaiseIf, defined at array/identity.yaml:218
+# RaiseIf, defined at array/identity.yaml:219
 def raise_if_decomposition(input: Any, condition: Any, error: Any, message: Any) -> Any:
     return _raw.Identity(input)
 
@@ -3344,7 +3344,7 @@ def raise_if_shape(input: Any, condition: Any, error: Any, message: Any) -> Any:
 RAISE_IF = rt.Op(
     name="RaiseIf",
     category="array",
-    location="array/identity.yaml:218",
+    location="array/identity.yaml:219",
     inputs=(rt.Argument("input", "T"), rt.Argument("condition", "bool")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -3884,7 +3884,7 @@ SLICE = rt.Op(
 )
 
 
-# Snapshot, defined at array/identity.yaml:63
+# Snapshot, defined at array/identity.yaml:64
 def snapshot_kernel(input: Any) -> Any:
     return _array_identity.copy_value(input)
 
@@ -3896,7 +3896,7 @@ def snapshot_shape(input: Any) -> Any:
 SNAPSHOT = rt.Op(
     name="Snapshot",
     category="array",
-    location="array/identity.yaml:63",
+    location="array/identity.yaml:64",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", inferred=True),),
@@ -4192,7 +4192,7 @@ SQUEEZE = rt.Op(
 )
 
 
-# StopGradient, defined at array/identity.yaml:34
+# StopGradient, defined at array/identity.yaml:35
 def stop_gradient_kernel(input: Any) -> Any:
     return input
 
@@ -4200,7 +4200,7 @@ def stop_gradient_kernel(input: Any) -> Any:
 STOP_GRADIENT = rt.Op(
     name="StopGradient",
     category="array",
-    location="array/identity.yaml:34",
+    location="array/identity.yaml:35",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", inferred=True),),

@@ -17,9 +17,9 @@ _array_patches = rt.LazyModule("opwright.rules.array.patches")
 _array_searching = rt.LazyModule("opwright.rules.array.searching")
 _array_slicing = rt.LazyModule("opwright.rules.array.slicing")
 _index_arrays = rt.LazyModule("opwright.rules.shared.index_arrays")
-_kernels = rt.LazyModule("opwright.kernels.array.identity")
 _kinks = rt.LazyModule("opwright.rules.shared.kinks")
 _raw = rt.LazyModule(".raw", __package__)
+_refusal = rt.LazyModule("opwright.rules.shared.refusal")
 _rules = rt.LazyModule("opwright.rules.array.shapes")
 _scattering = rt.LazyModule("opwright.rules.array.scattering")
 
@@ -65,7 +65,7 @@ BROADCAST_TO: rt.Gradient = (
 )
 
 
-# CheckAgreement, defined at array/identity.yaml:194
+# CheckAgreement, defined at array/identity.yaml:195
 def check_agreement_vjp_input(grad: Any, input: Any, first: Any, second: Any, output: Any, message: Any) -> Any:
     return _raw.CheckAgreement(grad, first, second, message)
 
@@ -77,7 +77,7 @@ CHECK_AGREEMENT: rt.Gradient = (
 )
 
 
-# CheckNumerics, defined at array/identity.yaml:119
+# CheckNumerics, defined at array/identity.yaml:120
 def check_numerics_vjp_tensor(grad: Any, tensor: Any, output: Any, message: Any) -> Any:
     return _raw.CheckNumerics(grad, "the gradient of " + message)
 
@@ -87,7 +87,7 @@ CHECK_NUMERICS: rt.Gradient = (
 )
 
 
-# CheckNumericsV2, defined at array/identity.yaml:137
+# CheckNumericsV2, defined at array/identity.yaml:138
 def check_numerics_v2_vjp_tensor(grad: Any, tensor: Any, output: Any, message: Any) -> Any:
     return _raw.CheckNumerics(grad, "the gradient of " + message)
 
@@ -126,7 +126,7 @@ CONJUGATE_TRANSPOSE: rt.Gradient = (
 )
 
 
-# CustomGradient, defined at array/identity.yaml:141
+# CustomGradient, defined at array/identity.yaml:142
 def custom_gradient_vjp_outputs(grad: Any, outputs: Any, inputs: Any, context: Any, results: Any, backward: Any) -> Any:
     return grad
 
@@ -142,7 +142,7 @@ CUSTOM_GRADIENT: rt.Gradient = (
 )
 
 
-# DeepCopy, defined at array/identity.yaml:78
+# DeepCopy, defined at array/identity.yaml:79
 def deep_copy_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return grad
 
@@ -242,7 +242,7 @@ DYNAMIC_STITCH: rt.Gradient = (
 )
 
 
-# EnsureShape, defined at array/identity.yaml:101
+# EnsureShape, defined at array/identity.yaml:102
 def ensure_shape_vjp_input(grad: Any, input: Any, output: Any, shape: Any) -> Any:
     return grad
 
@@ -457,7 +457,7 @@ GATHER_V2: rt.Gradient = (
 )
 
 
-# GuaranteeConst, defined at array/identity.yaml:92
+# GuaranteeConst, defined at array/identity.yaml:93
 def guarantee_const_vjp_input(grad: Any, input: Any, output: Any) -> Any:
     return grad
 
@@ -467,7 +467,7 @@ GUARANTEE_CONST: rt.Gradient = (
 )
 
 
-# Identity, defined at array/identity.yaml:5
+# Identity, defined at array/identity.yaml:6
 def identity_vjp_input(grad: Any, input: Any, output: Any) -> Any:
     return grad
 
@@ -477,7 +477,7 @@ IDENTITY: rt.Gradient = (
 )
 
 
-# IdentityN, defined at array/identity.yaml:19
+# IdentityN, defined at array/identity.yaml:20
 def identity_n_vjp_input(grad: Any, input: Any, output: Any) -> Any:
     return grad
 
@@ -522,7 +522,7 @@ LIST_DIFF: rt.Gradient = (
 )
 
 
-# MarkKink, defined at array/identity.yaml:171
+# MarkKink, defined at array/identity.yaml:172
 MARK_KINK: rt.Gradient = (
     rt.HandWritten(lambda: _kinks.gradient),
     rt.HandWritten(lambda: _kinks.gradient),
@@ -771,9 +771,9 @@ PLACEHOLDER_WITH_DEFAULT: rt.Gradient = (
 )
 
 
-# PreventGradient, defined at array/identity.yaml:47
+# PreventGradient, defined at array/identity.yaml:48
 def prevent_gradient_vjp_input(grad: Any, input: Any, output: Any, message: Any) -> Any:
-    return _kernels.refuse_gradient(message)
+    return _refusal.refuse_gradient(message)
 
 
 PREVENT_GRADIENT: rt.Gradient = (
@@ -921,7 +921,7 @@ QUANTIZE_V2: rt.Gradient = (
 )
 
 
-# RaiseIf, defined at array/identity.yaml:218
+# RaiseIf, defined at array/identity.yaml:219
 def raise_if_vjp_input(grad: Any, input: Any, condition: Any, output: Any, error: Any, message: Any) -> Any:
     return grad
 
@@ -1016,7 +1016,7 @@ SLICE: rt.Gradient = (
 )
 
 
-# Snapshot, defined at array/identity.yaml:63
+# Snapshot, defined at array/identity.yaml:64
 def snapshot_vjp_input(grad: Any, input: Any, output: Any) -> Any:
     return grad
 
@@ -1088,7 +1088,7 @@ SQUEEZE: rt.Gradient = (
 )
 
 
-# StopGradient, defined at array/identity.yaml:34
+# StopGradient, defined at array/identity.yaml:35
 STOP_GRADIENT: rt.Gradient = (
     None,
 )

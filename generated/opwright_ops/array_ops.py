@@ -242,7 +242,7 @@ def check_agreement(
     Examples:
         check_agreement([3.0], 0.3, 0.3)  # [3.0]
 
-    Op `CheckAgreement`, defined at array/identity.yaml:194.
+    Op `CheckAgreement`, defined at array/identity.yaml:195.
     """
     return _defs.CHECK_AGREEMENT.call(input, first, second, message, name, device)
 
@@ -270,7 +270,7 @@ def check_numerics(
     Examples:
         check_numerics([1.5], message="loss")  # [1.5]
 
-    Op `CheckNumerics`, defined at array/identity.yaml:119.
+    Op `CheckNumerics`, defined at array/identity.yaml:120.
     """
     return _defs.CHECK_NUMERICS.call(tensor, message, name, device)
 
@@ -298,7 +298,7 @@ def check_numerics_v2(
     Examples:
         check_numerics_v2([1.5], message="loss")  # [1.5]
 
-    Op `CheckNumericsV2`, defined at array/identity.yaml:137.
+    Op `CheckNumericsV2`, defined at array/identity.yaml:138.
     """
     return _defs.CHECK_NUMERICS_V2.call(tensor, message, name, device)
 
@@ -491,7 +491,7 @@ def custom_gradient(
         >>> ow.grad(ow.custom_gradient(lambda x: (x, lambda grad: 3 * grad)))(1.0).item()
         3.0
 
-    Op `CustomGradient`, defined at array/identity.yaml:141.
+    Op `CustomGradient`, defined at array/identity.yaml:142.
     """
     return _defs.CUSTOM_GRADIENT.call(outputs, inputs, context, backward, name, device)
 
@@ -516,7 +516,7 @@ def deep_copy(x: rt.Operand, *, name: str | None = None, device: str | None = No
     Examples:
         deep_copy([1, 2])  # [1, 2]
 
-    Op `DeepCopy`, defined at array/identity.yaml:78.
+    Op `DeepCopy`, defined at array/identity.yaml:79.
     """
     return _defs.DEEP_COPY.call(x, name, device)
 
@@ -792,7 +792,7 @@ def ensure_shape(
     Examples:
         ensure_shape([[1, 2]], shape=[None, 2])  # [[1, 2]]
 
-    Op `EnsureShape`, defined at array/identity.yaml:101.
+    Op `EnsureShape`, defined at array/identity.yaml:102.
     """
     return _defs.ENSURE_SHAPE.call(input, shape, name, device)
 
@@ -1359,7 +1359,7 @@ def guarantee_const(input: rt.Operand, *, name: str | None = None, device: str |
     Examples:
         guarantee_const([1, 2])  # [1, 2]
 
-    Op `GuaranteeConst`, defined at array/identity.yaml:92.
+    Op `GuaranteeConst`, defined at array/identity.yaml:93.
     """
     return _defs.GUARANTEE_CONST.call(input, name, device)
 
@@ -1384,7 +1384,7 @@ def identity(input: rt.Operand, *, name: str | None = None, device: str | None =
     Examples:
         identity([1, 2])  # [1, 2]
 
-    Op `Identity`, defined at array/identity.yaml:5.
+    Op `Identity`, defined at array/identity.yaml:6.
     """
     return _defs.IDENTITY.call(input, name, device)
 
@@ -1409,7 +1409,7 @@ def identity_n(input: Sequence[rt.Operand], *, name: str | None = None, device: 
     Examples:
         identity_n([[1, 2], 0.5])  # [[1, 2], 0.5]
 
-    Op `IdentityN`, defined at array/identity.yaml:19.
+    Op `IdentityN`, defined at array/identity.yaml:20.
     """
     return _defs.IDENTITY_N.call(input, name, device)
 
@@ -1656,7 +1656,7 @@ def mark_kink(
     Examples:
         mark_kink([0.0], [0.0], [0.0], [True])  # [0.0]
 
-    Op `MarkKink`, defined at array/identity.yaml:171.
+    Op `MarkKink`, defined at array/identity.yaml:172.
     """
     return _defs.MARK_KINK.call(input, x, weight, at, is_tangent, name, device)
 
@@ -2398,7 +2398,7 @@ def prevent_gradient(
     Examples:
         prevent_gradient([1.5])  # [1.5]
 
-    Op `PreventGradient`, defined at array/identity.yaml:47.
+    Op `PreventGradient`, defined at array/identity.yaml:48.
     """
     return _defs.PREVENT_GRADIENT.call(input, message, name, device)
 
@@ -2643,7 +2643,7 @@ def raise_if(
     Dtypes:
         T: any dtype
 
-    Op `RaiseIf`, defined at array/identity.yaml:218.
+    Op `RaiseIf`, defined at array/identity.yaml:219.
     """
     return _defs.RAISE_IF.call(input, condition, error, message, name, device)
 
@@ -3099,7 +3099,7 @@ def snapshot(input: rt.Operand, *, name: str | None = None, device: str | None =
     Examples:
         snapshot([1, 2])  # [1, 2]
 
-    Op `Snapshot`, defined at array/identity.yaml:63.
+    Op `Snapshot`, defined at array/identity.yaml:64.
     """
     return _defs.SNAPSHOT.call(input, name, device)
 
@@ -3344,7 +3344,7 @@ def stop_gradient(input: rt.Operand, *, name: str | None = None, device: str | N
     Examples:
         stop_gradient([1.5])  # [1.5]
 
-    Op `StopGradient`, defined at array/identity.yaml:34.
+    Op `StopGradient`, defined at array/identity.yaml:35.
     """
     return _defs.STOP_GRADIENT.call(input, name, device)
 

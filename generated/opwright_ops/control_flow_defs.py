@@ -388,7 +388,7 @@ STATELESS_WHILE = rt.Op(
 )
 
 
-# ToBool, defined at control_flow/truth.yaml:5
+# ToBool, defined at control_flow/functional.yaml:147
 def to_bool_kernel(input: Any) -> Any:
     return _control_flow_functional.is_true(input)
 
@@ -400,7 +400,7 @@ def to_bool_shape(input: Any) -> Any:
 TO_BOOL = rt.Op(
     name="ToBool",
     category="control_flow",
-    location="control_flow/truth.yaml:5",
+    location="control_flow/functional.yaml:147",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "bool"),),
     attrs=(rt.Attr("T", "dtype", allowed=("number", "bool", "string"), inferred=True),),

@@ -462,7 +462,7 @@ def to_bool(input: rt.Operand, *, name: str | None = None, device: str | None = 
         to_bool([0])  # True
         to_bool(0)  # False
 
-    Op `ToBool`, defined at control_flow/truth.yaml:5.
+    Op `ToBool`, defined at control_flow/functional.yaml:147.
     """
     return _defs.TO_BOOL.call(input, name, device)
 

@@ -297,7 +297,7 @@ CTC_LOSS = rt.Op(
             "sequence_length": {"value": [4, 2]},
         }
     ],
-    externals=("opwright.kernels.array.identity:refuse_gradient", "opwright.kernels.ctc.loss:compute_loss"),
+    externals=("opwright.kernels.ctc.loss:compute_loss", "opwright.rules.shared.refusal:refuse_gradient"),
     result_type=CTCLossOutput,
 )
 

@@ -9,8 +9,8 @@ from typing import Any, NoReturn
 from opwright import runtime as rt
 from opwright.runtime import formulas as _fx
 
-_identities = rt.LazyModule("opwright.kernels.array.identity")
 _raw = rt.LazyModule(".raw", __package__)
+_refusal = rt.LazyModule("opwright.rules.shared.refusal")
 
 
 # CTCBeamSearchDecoder, defined at ctc/beam_search.yaml:5
@@ -84,7 +84,7 @@ def ctc_loss_vjp_inputs(
     slopes = _raw.PreventGradient(gradient, "CTCLoss has no second derivative")
     return _raw.AddV2(
         _raw.Mul(_raw.ExpandDims(grad.loss, 1), slopes),
-        _identities.refuse_gradient("CTCLoss has no second derivative") if _fx.used(grad, "gradient") else 0,
+        _refusal.refuse_gradient("CTCLoss has no second derivative") if _fx.used(grad, "gradient") else 0,
     )
 
 

@@ -15,6 +15,7 @@ _csv = rt.LazyModule("opwright.kernels.parsing.csv")
 _encodings = rt.LazyModule("opwright.kernels.parsing.encodings")
 _examples = rt.LazyModule("opwright.kernels.parsing.examples")
 _gradients = rt.LazyModule(".parsing_grad", __package__)
+_kernels = rt.LazyModule("opwright.kernels.parsing.single_example")
 _parsing_tensors = rt.LazyModule("opwright.samples.parsing.tensors")
 _sequences = rt.LazyModule("opwright.kernels.parsing.sequence_examples")
 _tensors = rt.LazyModule("opwright.kernels.parsing.tensors")
@@ -1560,7 +1561,7 @@ def parse_single_example_kernel(
     sparse_types: Any,
     dense_shapes: Any,
 ) -> Any:
-    return _examples.parse(serialized, (sparse_keys, sparse_types), (dense_keys, dense_defaults, dense_shapes), ())[:4]
+    return _kernels.parse(serialized, (sparse_keys, sparse_types), (dense_keys, dense_defaults, dense_shapes))
 
 
 def parse_single_example_sparse_indices_shape(
@@ -1671,7 +1672,7 @@ PARSE_SINGLE_EXAMPLE = rt.Op(
             "dense_shapes": {"value": ((2,),)},
         }
     ],
-    externals=("opwright.kernels.parsing.examples:parse",),
+    externals=("opwright.kernels.parsing.single_example:parse",),
     result_type=ParseSingleExampleOutput,
 )
 

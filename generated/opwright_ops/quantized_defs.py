@@ -12,8 +12,8 @@ import numpy as np
 from opwright import runtime as rt
 
 _arithmetic = rt.LazyModule("opwright.kernels.quantized.arithmetic")
+_axes = rt.LazyModule("opwright.kernels.shared.axes")
 _gradients = rt.LazyModule(".quantized_grad", __package__)
-_joining = rt.LazyModule("opwright.kernels.array.joining")
 _layers = rt.LazyModule("opwright.kernels.quantized.layers")
 _ranges = rt.LazyModule("opwright.kernels.quantized.ranges")
 _raw = rt.LazyModule(".raw", __package__)
@@ -356,7 +356,7 @@ def quantized_concat_kernel(concat_dim: Any, values: Any, input_mins: Any, input
 
 
 def quantized_concat_output_shape(concat_dim: Any, values: Any, input_mins: Any, input_maxes: Any) -> Any:
-    return _joining.concat_shape([item.shape for item in values], rt.shapes.value_of(concat_dim))
+    return _axes.concat_shape([item.shape for item in values], rt.shapes.value_of(concat_dim))
 
 
 def quantized_concat_output_min_shape(concat_dim: Any, values: Any, input_mins: Any, input_maxes: Any) -> Any:
@@ -424,8 +424,8 @@ QUANTIZED_CONCAT = rt.Op(
     ],
     externals=(
         "numpy:concatenate",
-        "opwright.kernels.array.joining:concat_shape",
         "opwright.kernels.quantized.ranges:unify_ranges",
+        "opwright.kernels.shared.axes:concat_shape",
     ),
     result_type=QuantizedConcatOutput,
 )

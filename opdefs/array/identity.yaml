@@ -1,5 +1,6 @@
 category: array
 imports:
+  refusal: opwright.rules.shared.refusal
   kernels: opwright.kernels.array.identity
 ops:
   Identity:
@@ -56,7 +57,7 @@ ops:
     shape: shape(input)
     kernel: input
     gradient:
-      input: kernels.refuse_gradient(message)
+      input: refusal.refuse_gradient(message)
     examples:
       - {args: {input: [1.5]}, returns: [1.5]}
 

@@ -1,8 +1,8 @@
 category: array
 imports:
   axes: opwright.kernels.shared.axes
-  index_arrays: opwright.rules.shared.index_arrays
   kernels: opwright.kernels.array.joining
+  index_arrays: opwright.rules.shared.index_arrays
 ops:
   Pack:
     summary: Stacks arrays of one shape along a new axis.
@@ -67,7 +67,7 @@ ops:
     traits: [moves_elements]
     requires:
       size(axis) == 1: the axis must be a single number
-    shape: kernels.concat_shape([shape(item) for item in values], axes.unwrap_number(axis))
+    shape: axes.concat_shape([shape(item) for item in values], axes.unwrap_number(axis))
     kernel: kernels.concatenate(values, axis.item())
     gradient:
       values: SplitV(grad, index_arrays.sizes_along(values, axis), index_arrays.as_int32(axis), N)

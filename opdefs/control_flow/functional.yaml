@@ -143,3 +143,17 @@ ops:
       - doctest: |
           >>> while_([1], lambda n: n < 100, lambda n: n * 3)[0].item()
           243
+
+  ToBool:
+    summary: Says whether an array counts as true, as the condition of `If` or `While` does.
+    inputs:
+      input: {type: T, description: "An array of any shape. A scalar is true unless it is zero or empty text, and any other unless it has no elements."}
+    outputs:
+      output: {type: bool, description: "The answer, as a scalar."}
+    attrs:
+      T: {type: dtype, allowed: [number, bool, string]}
+    shape: ()
+    kernel: kernels.is_true(input)
+    examples:
+      - {args: {input: [0]}, returns: true}
+      - {args: {input: 0}, returns: false}

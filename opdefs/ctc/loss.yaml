@@ -1,7 +1,7 @@
 category: ctc
 imports:
   ctc: opwright.kernels.ctc.loss
-  identities: opwright.kernels.array.identity
+  refusal: opwright.rules.shared.refusal
 ops:
   CTCLoss:
     summary: Computes the connectionist temporal classification loss of each sequence, and its gradient.
@@ -33,7 +33,7 @@ ops:
     gradient:
       inputs: |
         slopes = PreventGradient(gradient, "CTCLoss has no second derivative")
-        ExpandDims(grad.loss, 1) * slopes + (identities.refuse_gradient("CTCLoss has no second derivative") if used(grad.gradient) else 0)
+        ExpandDims(grad.loss, 1) * slopes + (refusal.refuse_gradient("CTCLoss has no second derivative") if used(grad.gradient) else 0)
     examples:
       - args: {inputs: [[[0.0, 0.0]]], labels_indices: [[0, 0]], labels_values: [0], sequence_length: [1]}
         returns: {loss: [0.6931472], gradient: [[[-0.5, 0.5]]]}

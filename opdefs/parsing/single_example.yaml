@@ -1,6 +1,6 @@
 category: parsing
 imports:
-  examples: opwright.kernels.parsing.examples
+  kernels: opwright.kernels.parsing.single_example
 shared:
   - &dtypes {type: "list[dtype]", allowed: [float32, int64, string]}
 ops:
@@ -27,7 +27,7 @@ ops:
       len(sparse_keys) == num_sparse == len(sparse_types): each sparse feature needs a key and a dtype
       len(dense_keys) == len(dense_defaults) == len(dense_shapes): each dense feature needs a key, a default and a shape
     shape: {sparse_indices: "(None, 1)", sparse_values: "(None,)", sparse_shapes: "(1,)", dense_values: list(dense_shapes)}
-    kernel: examples.parse(serialized, (sparse_keys, sparse_types), (dense_keys, dense_defaults, dense_shapes), ())[:4]
+    kernel: kernels.parse(serialized, (sparse_keys, sparse_types), (dense_keys, dense_defaults, dense_shapes))
     examples:
       - doctest: |
           >>> record = b"\n\x0e\n\x0c\n\x01x\x12\x07\x1a\x05\n\x03\x01\x02\x03"  # {"x": [1, 2, 3]}

@@ -1,7 +1,7 @@
 category: quantized
 imports:
-  joining: opwright.kernels.array.joining
   ranges: opwright.kernels.quantized.ranges
+  axes: opwright.kernels.shared.axes
 shared:
   - &bytes {type: dtype, allowed: [quint8], default: quint8}
   - &words {type: dtype, allowed: [qint32], default: qint32}
@@ -94,7 +94,7 @@ ops:
       rank(concat_dim) == 0 and 0 <= concat_dim < rank(values[0]): concat_dim must be an axis of the arrays
       all(size(low) == 1 == size(high) for low, high in zip(input_mins, input_maxes)): each end of a range must be one number
     shape:
-      output: joining.concat_shape([shape(item) for item in values], concat_dim)
+      output: axes.concat_shape([shape(item) for item in values], concat_dim)
       output_min: ()
       output_max: ()
     kernel: |

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 
 from opwright.core.dtypes import Array, limits
-from opwright.core.errors import MissingGradientError, OpZeroDivisionError
+from opwright.core.errors import OpZeroDivisionError
 from opwright.core.linalg_errors import OpLinAlgError
 from opwright.core.shapes import merge, with_unknowns
 from opwright.core.tracers import Handle
@@ -53,10 +53,6 @@ def merge_with_wanted_shape(shape: Any, wanted: Any) -> Any:
 def ensure_shape(x: Any, wanted: Any) -> Any:
     merge_with_wanted_shape(x.shape, wanted)  # This raises if they differ.
     return x
-
-
-def refuse_gradient(message: str) -> NoReturn:
-    raise MissingGradientError(f"PreventGradient: this value must not be differentiated{': ' * bool(message)}{message}")
 
 
 _ERRORS = {"LinAlgError": OpLinAlgError, "ValueError": ValueError, "ZeroDivisionError": OpZeroDivisionError}

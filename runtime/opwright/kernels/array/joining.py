@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from opwright.core.dtypes import Array
-from opwright.core.shapes import Unknown, known_false, known_true, merge
-from opwright.kernels.shared.axes import insert_axis, normalize_axis, replace_axis
+from opwright.core.shapes import Unknown, known_false, known_true
+from opwright.kernels.shared.axes import concat_shape, insert_axis, normalize_axis, replace_axis
 from opwright.kernels.shared.caching import cache_by_shape
 
 
@@ -32,18 +31,6 @@ def concatenate(values: list[Array], axis: int) -> Array:
     if axis < -values[0].ndim:  # NumPy would take the least int32 to mean "flatten".
         normalize_axis(axis, values[0].ndim)
     return np.concatenate(values, axis)
-
-
-def concat_shape(shapes: Sequence[Any], axis: Any) -> Any:
-    ranked = [shape for shape in shapes if not isinstance(shape, Unknown)]
-    if not ranked:
-        return Unknown()
-    try:
-        common = merge(*(replace_axis(shape, axis, 0) for shape in ranked))
-    except ValueError:
-        normalize_axis(0 if isinstance(axis, Unknown) else axis, len(ranked[0]))
-        raise ValueError(f"shapes {' and '.join(map(str, ranked))} may differ only along axis {axis}") from None
-    return common if isinstance(axis, Unknown) else replace_axis(common, axis, sum(shape[axis] for shape in shapes))
 
 
 @cache_by_shape

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from opwright.core.dtypes import Array, DType
-from opwright.core.shapes import Unknown, flat
+from opwright.core.shapes import Unknown, flat, merge
 from opwright.kernels.shared.caching import cache_by_shape
 
 
@@ -62,3 +63,15 @@ def reduce_shape(shape: Any, axes: Any, keep_dims: bool) -> tuple[Any, ...]:
 def max_indexable_length(dtype: DType) -> int:
     """Return the length of the longest axis whose indices all fit in `dtype`."""
     return int(np.iinfo(dtype).max) + 1
+
+
+def concat_shape(shapes: Sequence[Any], axis: Any) -> Any:
+    ranked = [shape for shape in shapes if not isinstance(shape, Unknown)]
+    if not ranked:
+        return Unknown()
+    try:
+        common = merge(*(replace_axis(shape, axis, 0) for shape in ranked))
+    except ValueError:
+        normalize_axis(0 if isinstance(axis, Unknown) else axis, len(ranked[0]))
+        raise ValueError(f"shapes {' and '.join(map(str, ranked))} may differ only along axis {axis}") from None
+    return common if isinstance(axis, Unknown) else replace_axis(common, axis, sum(shape[axis] for shape in shapes))
