@@ -45,7 +45,6 @@ def small_blocks(monkeypatch):
         "parallel.blocked_executor._BLOCK_BYTES": 256,
         "parallel.blocked_executor._RUN_BYTES": 512,
         "parallel.blocked_executor.WORTH_SHARING": 1,
-        "parallel.blocked_executor._LONG_ROW": 16,
         "parallel.reductions.SHARED_BYTES": 256,
         "kernels.math.reductions.SHARED_BYTES": 256,
     }.items():

@@ -12,7 +12,7 @@ from click.testing import CliRunner
 
 import opwright as ow
 import opwright_ops as ops
-from opwright.system.atomic_files import replacing, write_whole
+from opwright.system.atomic_files import open_replacement, write_whole
 from opwright_gen.cli import main
 
 fcntl = pytest.importorskip("fcntl", reason="modes and links are POSIX's")
@@ -103,7 +103,7 @@ def test_a_link_to_a_missing_file_is_written_through():
 
 def test_a_private_file_is_private_while_it_is_written():
     Path("out/secret").touch(0o600)
-    with replacing(Path("out/secret")) as file:
+    with open_replacement(Path("out/secret")) as file:
         assert stat.S_IMODE(os.fstat(file.fileno()).st_mode) == 0o600
 
 

@@ -181,8 +181,8 @@ def test_a_registered_kernel_gets_the_whole_array(small_blocks):
 @pytest.fixture
 def shared(monkeypatch):
     """How many parts each call that reached the threads had."""
-    counts, share = [], threads.share
-    monkeypatch.setattr(threads, "share", lambda work, items: (counts.append(len(items)), share(work, items))[1])
+    counts, share = [], threads.parallel_map
+    monkeypatch.setattr(threads, "parallel_map", lambda work, items: (counts.append(len(items)), share(work, items))[1])
     return counts
 
 

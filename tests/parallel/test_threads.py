@@ -48,20 +48,20 @@ def test_a_bad_count_is_refused(count):
 
 def test_as_many_threads_work_as_were_asked_for():
     barrier = threading.Barrier(3, timeout=30)
-    assert len(set(threads.share(lambda _: (barrier.wait(), threading.get_ident())[1], range(6)))) == 3
+    assert len(set(threads.parallel_map(lambda _: (barrier.wait(), threading.get_ident())[1], range(6)))) == 3
     ow.set_num_threads(1)
-    assert set(threads.share(lambda _: threading.get_ident(), range(50))) == {threading.get_ident()}
+    assert set(threads.parallel_map(lambda _: threading.get_ident(), range(50))) == {threading.get_ident()}
 
 
 def test_nested_use_finishes_even_from_new_threads():
     def outer(item):
         found = []
-        inner = threading.Thread(target=lambda: found.extend(threads.share(abs, [-item] * 4)))
+        inner = threading.Thread(target=lambda: found.extend(threads.parallel_map(abs, [-item] * 4)))
         inner.start()
         inner.join()
-        return sum(found) + sum(threads.share(abs, [-item] * 4))
+        return sum(found) + sum(threads.parallel_map(abs, [-item] * 4))
 
-    assert threads.share(outer, range(6)) == [8 * item for item in range(6)]
+    assert threads.parallel_map(outer, range(6)) == [8 * item for item in range(6)]
 
 
 def test_the_first_failure_is_the_one_raised():
@@ -72,7 +72,7 @@ def test_the_first_failure_is_the_one_raised():
         raise KeyError(item)
 
     with pytest.raises(KeyError, match="0"):
-        threads.share(work, range(9))
+        threads.parallel_map(work, range(9))
 
 
 def test_faults_are_reported_as_numpy_reports_them(small_blocks, capfd):

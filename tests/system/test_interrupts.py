@@ -136,9 +136,9 @@ def test_an_interrupted_model_gives_blas_back(two_threads_each):
 
 
 def test_the_pool_still_works_after_interrupts(two_threads_each):
-    check_every_point(lambda: threads.share(abs, range(4), uses_blas=True))
+    check_every_point(lambda: threads.parallel_map(abs, range(4), uses_blas=True))
     barrier = threading.Barrier(2, timeout=30)
-    assert len(set(threads.share(lambda _: (barrier.wait(), threading.get_ident())[1], range(2)))) == 2
+    assert len(set(threads.parallel_map(lambda _: (barrier.wait(), threading.get_ident())[1], range(2)))) == 2
 
 
 @pytest.mark.parametrize("per_thread", [True, False])

@@ -24,7 +24,7 @@ from opwright.system.atomic_files import (
     follow_links,
     make_folder,
     move_file,
-    replacing,
+    open_replacement,
 )
 from opwright.system.folder_locks import lock_folder
 
@@ -89,7 +89,7 @@ class CheckpointFiles:
 
     @contextlib.contextmanager
     def staging(self, path: Path) -> Iterator[BinaryIO]:
-        with replacing(_get_staged_path(path), like=self._find_predecessor(path)) as file:
+        with open_replacement(_get_staged_path(path), like=self._find_predecessor(path)) as file:
             yield file
             file.flush()
             os.fsync(file.fileno())

@@ -34,7 +34,6 @@ _QUICK_STEPS = frozenset(
     "negative not_equal rint square store subtract".split()
 )
 """The ufuncs that are limited by the speed of memory, and not by arithmetic."""
-_LONG_ROW = 2**13
 _ROW_START = 80
 """Broadcasting makes NumPy start its loop anew for each row, which takes as long as this many elements do."""
 
@@ -90,7 +89,7 @@ class Plan:
         runs = _group_into_runs(blocks, _RUN_BYTES // self._itemsize // most or 1) if is_shared else [blocks]
         if self._is_one_ufunc and views[-1].ndim == 1:  # cut at multiples of any vector's length, so no digit changes
             runs = [[slice(run[0].start, run[-1].stop)] for run in runs]
-        threads.share(functools.partial(self._compute, views), runs)
+        threads.parallel_map(functools.partial(self._compute, views), runs)
         return outputs
 
     def _spare_inputs(self, inputs: list[Array], shape: tuple[int, ...]) -> list[Array | None]:
@@ -203,36 +202,9 @@ def _align_arrays(
         kinds: Any = [*(x.dtype for x in arrays), *dtypes]
         sizes: Any = [(1,) * (len(shape) - x.ndim) + x.shape for x in arrays]
         iterator = np.nditer([*map(np.ndarray.reshape, arrays, sizes), *outputs], op_flags=flags, op_dtypes=kinds)
-        outputs, views = iterator.operands[len(arrays) :], _join_short_rows(list(iterator.itviews))
+        outputs, views = iterator.operands[len(arrays) :], list(iterator.itviews)
     remaining = iter(views)
     return list(outputs), [*(next(remaining) if x.size > 1 else x.reshape(()) for x in inputs), *remaining]
-
-
-def _join_short_rows(views: list[Array]) -> list[Array]:
-    """Join short rows into long ones where a row is broadcast, as a bias is, since NumPy restarts its loop for each.
-
-    Without this, adding a bias to a large array takes 1.3 times as long for 64 channels, and 2.9 times for 3.
-    """
-    if views[0].ndim != 2 or not all(view.flags.c_contiguous or not view.strides[0] for view in views):
-        return views
-    rows, width = views[0].shape
-    joined = _rows_to_join(rows, width)
-    return (
-        [
-            view.reshape(-1, joined * width)
-            if view.strides[0]
-            else np.ndarray((rows // joined, joined * width), view.dtype, view[:joined].copy(), 0, (0, view.itemsize))
-            for view in views
-        ]
-        if joined > 1
-        else views
-    )
-
-
-def _rows_to_join(rows: int, width: int) -> int:
-    enough = math.ceil(_LONG_ROW / width)
-    counts: list[int] = [*range(enough, 2 * enough), *range(enough - 1, 0, -1)]
-    return next(count for count in counts if rows % count == 0)
 
 
 def _split_into_blocks(shape: tuple[int, ...], most: int) -> list[Any]:

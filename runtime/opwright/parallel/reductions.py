@@ -43,7 +43,7 @@ def reduce_in_pieces(reduce: Callable[[Array], Any], x: Array, axes: tuple[int, 
     axis, is_reduced, pieces = _cut_into_pieces(x.shape, x.strides, x.nbytes, axes)
 
     def reduce_all() -> Any:
-        partial = np.concatenate(threads.in_turns(lambda piece: reduce(x[piece]), pieces), axis)
+        partial = np.concatenate(threads.map_on_threads(lambda piece: reduce(x[piece]), pieces), axis)
         return reduce(partial) if is_reduced else partial
 
     total = threads.report_faults_once(reduce_all)
@@ -53,7 +53,7 @@ def reduce_in_pieces(reduce: Callable[[Array], Any], x: Array, axes: tuple[int, 
 def position_in_pieces(find: Callable[..., Any], x: Array, along: int) -> Any:
     """Compute `find(x, along)`, where `find` is `argmax` or `argmin`."""
     axis, is_reduced, pieces = _cut_into_pieces(x.shape, x.strides, x.nbytes, (along,))
-    found = threads.in_turns(lambda piece: find(x[piece], along, keepdims=True), pieces)
+    found = threads.map_on_threads(lambda piece: find(x[piece], along, keepdims=True), pieces)
     if not is_reduced:
         return np.concatenate(found, axis).squeeze(along)
     finalists = np.concatenate([piece[-1].start + at for piece, at in zip(pieces, found, strict=True)], axis)

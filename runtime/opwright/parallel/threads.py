@@ -111,13 +111,13 @@ if sys.platform != "win32":
     )
 
 
-def share(work: Callable[[Item], Result], items: Sequence[Item], uses_blas: bool = False) -> list[Result]:
-    """`in_turns`, with each floating-point fault reported once, as `np.errstate` says."""
-    return report_faults_once(lambda: in_turns(work, items, uses_blas))
+def parallel_map(work: Callable[[Item], Result], items: Sequence[Item], uses_blas: bool = False) -> list[Result]:
+    """`map_on_threads`, with each kind of floating-point fault reported once, in the way that `np.errstate` asks."""
+    return report_faults_once(lambda: map_on_threads(work, items, uses_blas))
 
 
 @in_own_context
-def in_turns(work: Callable[[Item], Result], items: Sequence[Item], uses_blas: bool = False) -> list[Result]:
+def map_on_threads(work: Callable[[Item], Result], items: Sequence[Item], uses_blas: bool = False) -> list[Result]:
     """`[work(item) for item in items]`, on all threads. With `uses_blas`, each keeps BLAS to itself meanwhile.
 
     The caller works too, and waits only for threads that have begun, so no use of it can deadlock. If items fail,

@@ -27,7 +27,7 @@ def make_folder(path: Path) -> None:
 
 
 @contextlib.contextmanager
-def replacing(path: Path, like: Path | None = None) -> Iterator[BinaryIO]:
+def open_replacement(path: Path, like: Path | None = None) -> Iterator[BinaryIO]:
     """Open a file that takes the place of `path`, or of its target, only if the block ends without an error.
 
     It gets the permissions of `like`, which by default is the file that it replaces.
@@ -54,7 +54,7 @@ def replacing(path: Path, like: Path | None = None) -> Iterator[BinaryIO]:
 def write_whole(path: Path, content: bytes | memoryview) -> None:
     """Write a file atomically. An error names `path`, and not the temporary file that is written first."""
     try:
-        with replacing(path) as file:
+        with open_replacement(path) as file:
             file.write(content)
     except OSError as error:
         raise OpFileError(f"cannot write {path}: {error.strerror}") from None
@@ -67,7 +67,7 @@ def move_file(source: Path, path: Path) -> None:
     except OSError as error:
         if error.errno != errno.EXDEV:
             raise
-        with replacing(path) as file:
+        with open_replacement(path) as file:
             copy_content(source, file)
             file.flush()
             os.fsync(file.fileno())

@@ -12,7 +12,7 @@ class MissingExtraError(MissingKernelError):
     """The kernel is there, but not a library that it needs."""
 
 
-def from_extra(module: str, distribution: str) -> Any:
+def import_optional(module: str, distribution: str) -> Any:
     """Import an optional library, or raise an error that says how to install it.
 
     The error names the library's own distribution, because on PyPI `opwright` could be a stranger's package.

@@ -15,7 +15,7 @@ import numpy as np
 
 from opwright.core.dtypes import Array
 from opwright.formats.images.pixels import check_image_size, import_pillow
-from opwright.system.optional_imports import from_extra
+from opwright.system.optional_imports import import_optional
 
 MAX_SCANS = 1000
 """Each scan is a pass over the whole image, and takes only a few bytes of the file. Encoders write about ten."""
@@ -55,7 +55,7 @@ def _split_header(data: bytes) -> tuple[list[bytes], bytes]:
 
 def read_shape(data: bytes) -> tuple[int, int, int]:
     """The height, the width and the number of channels that the file stores."""
-    simplejpeg = from_extra("simplejpeg", "simplejpeg")
+    simplejpeg = import_optional("simplejpeg", "simplejpeg")
     segments, scans = _split_header(data)
     try:
         height, width, color_space, _ = simplejpeg.decode_jpeg_header(b"".join([*segments, scans[:64]]), strict=False)
@@ -76,7 +76,7 @@ def decode(data: bytes, channels: int, options: Options) -> Array:
     if stored == 4 and channels == 1:
         raise ValueError("a CMYK image cannot be read as gray; use channels=3")
     decompress = functools.partial(
-        from_extra("simplejpeg", "simplejpeg").decode_jpeg,
+        import_optional("simplejpeg", "simplejpeg").decode_jpeg,
         b"".join([*segments, scans]),
         "CMYK" if stored == 4 else "RGB" if channels == 3 else "GRAY",
         fastdct=options.fast_dct,

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from opwright.core.dtypes import Array
-from opwright.system.optional_imports import from_extra
+from opwright.system.optional_imports import import_optional
 
 MAX_VALUES = 2**29
 """The most channel values in one image, over all its frames. A file of a hundred bytes can claim billions."""
@@ -24,7 +24,7 @@ def check_image_size(*sizes: int) -> None:
 
 
 def import_pillow(module: str = "Image") -> Any:
-    return from_extra(f"PIL.{module}", "pillow")
+    return import_optional(f"PIL.{module}", "pillow")
 
 
 def convert_channels(pixels: Array, channels: int) -> Array:

@@ -283,7 +283,7 @@ def fill_slabs(
         for slab in slabs:
             compute(slab)
     else:
-        threads.share(compute, slabs, uses_blas=True)
+        threads.parallel_map(compute, slabs, uses_blas=True)
     return out
 
 

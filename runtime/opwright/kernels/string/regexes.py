@@ -7,11 +7,11 @@ from typing import Any
 
 from opwright.core.dtypes import Array
 from opwright.kernels.string.text import encode_attr, map_elements
-from opwright.system.optional_imports import from_extra
+from opwright.system.optional_imports import import_optional
 
 
 def _compile(pattern: str) -> Any:
-    re2 = from_extra("re2", "google-re2")
+    re2 = import_optional("re2", "google-re2")
     options = re2.Options()
     options.log_errors = False
     try:

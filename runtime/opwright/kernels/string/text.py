@@ -14,7 +14,7 @@ from opwright.core.dtypes import STRING, Array
 from opwright.core.shapes import check_size
 from opwright.kernels.shared.axes import reduce_shape
 from opwright.kernels.sparse.ragged import check_splits, index_ragged_rows
-from opwright.system.optional_imports import from_extra
+from opwright.system.optional_imports import import_optional
 
 _CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
 
@@ -118,5 +118,5 @@ def name_shard(stem: Array, shard: Array, count: Array) -> bytes:
 
 
 def hash_to_buckets(texts: Array, count: int) -> Array:
-    fingerprint = from_extra("farmhash", "pyfarmhash").fingerprint64
+    fingerprint = import_optional("farmhash", "pyfarmhash").fingerprint64
     return map_elements(fingerprint, texts, np.uint64) % np.array(count, np.uint64)
