@@ -20,7 +20,7 @@ from opwright.core.op import Attrs, Inputs, Op, op_of
 from opwright.core.tracers import flatten, unflatten
 from opwright.dispatch.execution import run
 from opwright.system.interrupts import in_own_context
-from opwright_ops import array_ops
+from opwright_ops import raw
 
 Rule = TypeVar("Rule", bound=Callable[..., Sequence[Any]])
 
@@ -45,17 +45,20 @@ def infers_sizes(*op_functions: Callable[..., Any]) -> Callable[[Rule], Rule]:
     return register
 
 
-@infers_sizes(array_ops.shape, array_ops.shape_n)
+_ops: Any = raw  # mypy checks this module before `raw`, so it does not know the types of those functions yet.
+
+
+@infers_sizes(_ops.Shape, _ops.ShapeN)
 def _infer_shapes(*given: Any) -> Sequence[Any]:
     return given
 
 
-@infers_sizes(array_ops.rank)
+@infers_sizes(_ops.Rank)
 def _infer_rank(shape: Any) -> Sequence[Any]:
     return [len(shape)]
 
 
-@infers_sizes(array_ops.size)
+@infers_sizes(_ops.Size)
 def _infer_size(shape: Any) -> Sequence[Any]:
     return [None if None in shape else math.prod(shape)]
 
