@@ -66,7 +66,7 @@ ops:
     summary: Takes one item of a tensor list.
     inputs: {items: variant, at: int32}
     outputs: {item: float64}
-    kernel: items.stacked(np.array(-1), np.dtype(float), -1)[at]
+    kernel: none
     gradient: none
 """
 
@@ -121,6 +121,7 @@ def test_forward_mode_takes_a_trusted_library_at_its_word(lib, monkeypatch):
 
 def test_a_registered_batching_rule_gets_one_list_of_batches(lib):
     x, sizes = np.arange(24.0).reshape(4, 3, 2), []
+    ow.register_kernel(lib.pick)(lambda items, at: ops.tensor_list_get_item(items, at, -1, np.float64))
 
     @ow.register_batching(lib.pick, shared=["at"])
     def pick_for_all(size, items, at):
