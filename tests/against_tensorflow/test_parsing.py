@@ -37,6 +37,18 @@ def test_csv_fields(record, count, quotes):
         )
 
 
+@settings(max_examples=300)
+@given(
+    st.lists(
+        st.lists(st.sampled_from(["", "a", '""', '"a,"', '"""a"""', '"', 'a"']), min_size=2, max_size=3), min_size=2
+    )
+)
+def test_csv_batches(rows):
+    for columns in ([], [0, 1]):
+        defaults = [np.array([b"?"], object)] * 2
+        compare("DecodeCSV", records=list(map(",".join, rows)), record_defaults=defaults, select_cols=columns)
+
+
 @pytest.mark.parametrize("dtype", [np.float32, np.float64, np.int32, np.int64])
 def test_csv_numbers(dtype):
     texts = "1_0|0x10| 7 |+7|-0|1e3|1.5|inf|-Infinity|nan|1e39|1e999|2147483648|9223372036854775808|x| |007|"

@@ -104,3 +104,50 @@ def test_a_model_reads_only_the_file_that_it_is_fed(tmp_path):
     model, _ = reload(tmp_path / "second", lambda x: {"y": tf.io.read_file(x + ".other")}, spec)
     with pytest.raises(ow.OpError, match="may read only"):
         model(x=str(tmp_path / "a"))
+
+
+def run_in_tensorflow(path, fetch, feeds):
+    graph_def = tf.compat.v1.GraphDef.FromString(path.read_bytes())
+    with tf.Graph().as_default(), tf.compat.v1.Session() as session:
+        tf.import_graph_def(graph_def, name="")
+        return session.run(fetch, feeds)
+
+
+def test_a_graph_with_a_fused_convolution_is_saved_as_its_steps(tmp_path):
+    with tf.Graph().as_default() as graph:
+        x = tf.compat.v1.placeholder(tf.float32, [None, 5, 5, 3], "x")
+        tf.constant(draw(4), name="bias")
+        tf.raw_ops.Conv2D(input=x, filter=draw(2, 2, 3, 4), strides=[1] * 4, padding="SAME", name="y")
+    node = (graph_def := graph.as_graph_def()).node[-1]
+    node.op = "_FusedConv2D"
+    node.input.append("bias")
+    node.attr["num_args"].i = 1
+    node.attr["fused_ops"].list.s.extend([b"BiasAdd", b"Relu"])
+    (tmp_path / "fused.pb").write_bytes(graph_def.SerializeToString())
+    model, x = ow.load(tmp_path / "fused.pb"), draw(2, 5, 5, 3)
+    expected = tf.nn.relu(tf.nn.conv2d(x, draw(2, 2, 3, 4), 1, "SAME") + draw(4))
+    np.testing.assert_allclose(model.run("y", {"x": x}), expected, atol=1e-5)
+    ow.save(model, tmp_path / "plain.pb", outputs=["y"])
+    np.testing.assert_allclose(run_in_tensorflow(tmp_path / "plain.pb", "y:0", {"x:0": x}), expected, atol=1e-5)
+
+
+def test_an_eight_bit_graph_is_loaded_and_saved(tmp_path):
+    ops = tf.raw_ops
+
+    def quantize(values):
+        return ops.QuantizeV2(input=values, min_range=-2.0, max_range=2.0, T=tf.quint8, mode="MIN_FIRST")
+
+    with tf.Graph().as_default() as graph:
+        (a, min_a, max_a), (b, min_b, max_b) = map(quantize, (tf.compat.v1.placeholder("float", None, "x"), draw(3, 4)))
+        y, low, high = ops.QuantizedMatMul(a=a, b=b, min_a=min_a, max_a=max_a, min_b=min_b, max_b=max_b)
+        y, low, high = ops.QuantizeDownAndShrinkRange(input=y, input_min=low, input_max=high, out_type=tf.quint8)
+        y, low, high = ops.QuantizedRelu(features=y, min_features=low, max_features=high)
+        y, low, high = ops.QuantizedReshape(tensor=y, shape=[-1], input_min=low, input_max=high)
+        y, low, high = ops.QuantizedConcat(concat_dim=0, values=[y, y], input_mins=[low] * 2, input_maxes=[high] * 2)
+        ops.Dequantize(input=y, min_range=low, max_range=high, mode="MIN_FIRST", name="y")
+    (tmp_path / "theirs.pb").write_bytes(graph.as_graph_def().SerializeToString())
+    model, feeds = ow.load(tmp_path / "theirs.pb"), {"x:0": draw(2, 3)}
+    expected = run_in_tensorflow(tmp_path / "theirs.pb", "y:0", feeds)
+    np.testing.assert_allclose(model.run("y", feeds), expected, atol=1e-5)
+    ow.save(model, tmp_path / "ours.pb", outputs=["y"])
+    np.testing.assert_array_equal(run_in_tensorflow(tmp_path / "ours.pb", "y:0", feeds), expected)

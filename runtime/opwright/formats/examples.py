@@ -9,7 +9,9 @@ _MESSAGES = {
     "Example": {1: "Features features"},
     "SequenceExample": {1: "Features context", 2: "FeatureLists feature_lists"},
     "FeatureLists": {1: "map<string, FeatureList> feature_list"},
-    "FeatureList": {1: "repeated Feature feature"},
+    # The steps stay serialized, so that a reader can join them and parse them as one `MergedFeatures`.
+    "FeatureList": {1: "repeated bytes feature"},
+    "MergedFeatures": {1: "BytesList bytes_list", 2: "FloatList float_list", 3: "Int64List int64_list"},
     "Features": {1: "map<string, Feature> feature"},
     "Feature": {
         1: "oneof kind BytesList bytes_list",
@@ -21,4 +23,5 @@ _MESSAGES = {
     "Int64List": {1: "repeated int64 value"},
 }
 
-Example, SequenceExample = map(compile_schema(_MESSAGES, {}), ("Example", "SequenceExample"))
+_find_class = compile_schema(_MESSAGES, {})
+Example, SequenceExample, MergedFeatures = map(_find_class, ("Example", "SequenceExample", "MergedFeatures"))

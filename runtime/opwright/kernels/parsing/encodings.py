@@ -10,8 +10,10 @@ import numpy as np
 from opwright.core.dtypes import STRING, Array, DType
 from opwright.core.shapes import check_size
 
-_WEB_SAFE_ALPHABET = f"{string.ascii_letters}{string.digits}-_".encode()
-_TO_WEB_SAFE, _FROM_WEB_SAFE = bytes.maketrans(b"+/", b"-_"), bytes.maketrans(b"-_", b"+/")
+_TO_WEB_SAFE = bytes.maketrans(b"+/", b"-_")
+_FOREIGN_BYTES = bytes(range(256)).translate(None, f"{string.ascii_letters}{string.digits}-_=\n".encode())
+_FROM_WEB_SAFE = bytes.maketrans(b"-_" + _FOREIGN_BYTES, b"+/" + b"!" * len(_FOREIGN_BYTES))
+"""It also turns each byte that a code cannot have into `!`."""
 
 
 def encode_base64(texts: Array, pad: bool) -> Array:
@@ -23,14 +25,19 @@ def encode_base64(texts: Array, pad: bool) -> Array:
 def decode_base64(texts: Array) -> Array:
     """The whole batch is checked and translated at once, because binascii skips bytes that it does not know."""
     codes = texts.ravel().tolist()
-    lines = b"==\n".join([*codes, b""])  # binascii needs the padding, and ignores any beyond that.
-    if len(others := lines.translate(None, _WEB_SAFE_ALPHABET)) > 3 * len(codes):
-        padding = sum(code.endswith(b"=") + code.endswith(b"==") for code in codes if not len(code) % 4)
-        if len(others) - padding > 3 * len(codes):
-            raise ValueError("the text is not web-safe base64, which has only letters, digits, - and _ (not + and /)")
+    lines = b"==\n".join([*codes, b""]).translate(_FROM_WEB_SAFE)  # binascii needs padding, and ignores any extra.
+    characters = np.frombuffer(lines, np.uint8)
+    (ends,) = (characters == ord("\n")).nonzero()
+    is_equals_sign = characters == ord("=")
+    # Only a code whose length is a multiple of four may have padding of its own, of one or two characters.
+    lengths = np.diff(ends, prepend=-1) - 3
+    padded_ends = ends[(lengths > 0) & (lengths % 4 == 0)]
+    last, second_last = is_equals_sign[padded_ends - 3], is_equals_sign[padded_ends - 4]
+    padding = 2 * len(codes) + np.count_nonzero(last) + np.count_nonzero(last & second_last)
+    if b"!" in lines or len(ends) > len(codes) or np.count_nonzero(is_equals_sign) > padding:
+        raise ValueError("the text is not web-safe base64, which has only letters, digits, - and _ (not + and /)")
     try:
-        decoded = map(binascii.a2b_base64, lines.translate(_FROM_WEB_SAFE).split(b"\n"))
-        return np.fromiter(decoded, STRING, texts.size).reshape(texts.shape)
+        return np.fromiter(map(binascii.a2b_base64, lines.split(b"\n")), STRING, texts.size).reshape(texts.shape)
     except binascii.Error:
         raise ValueError("the text is cut short: base64 is never 1 more than a multiple of 4 in length") from None
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ from opwright.core.shapes import check_size
 from opwright.formats.examples import Example
 from opwright.kernels.sparse.ragged import index_ragged_rows
 
-_LISTS = {"string": "bytes_list", "float32": "float_list", "int64": "int64_list"}
+LIST_KINDS = {"string": "bytes_list", "float32": "float_list", "int64": "int64_list"}
 
 
 def parse_messages(message_class: Any, serialized: Array) -> list[Any]:
@@ -30,21 +30,11 @@ def encode_key(key: Array | str | bytes) -> bytes:
     return key.encode(errors="surrogateescape") if isinstance(key, str) else bytes(np.asarray(key, STRING).item())
 
 
-def read_rows(features: Sequence[Any], key: bytes, dtype: DType) -> list[Any]:
-    """Return the values of each `Feature` message, or `None` for one that is `None` or holds no list."""
-    wanted = _LISTS[name_of(dtype)]
-    kinds = [None if feature is None else feature.WhichOneof("kind") for feature in features]
-    if others := set(kinds) - {None, wanted}:
+def check_kinds(kinds: Iterable[str | None], key: bytes, dtype: DType) -> None:
+    """Refuse a feature that some record holds in another kind of list than the one for `dtype`."""
+    if others := set(kinds) - {None, LIST_KINDS[name_of(dtype)]}:
         name = key.decode(errors="replace")
         raise ValueError(f"the feature {name!r} is read as {name_of(dtype)}, but a record has a {others.pop()}")
-    # A slice copies a repeated field several times as fast as iterating over it does.
-    return [kind and getattr(feature, kind).value[:] for feature, kind in zip(features, kinds, strict=True)]
-
-
-def join_rows(rows: Sequence[Any], dtype: DType) -> tuple[Array, Array]:
-    """Return the values of all rows in one vector, and how many each row has."""
-    rows = [row or () for row in rows]
-    return np.fromiter(itertools.chain.from_iterable(rows), dtype), np.fromiter(map(len, rows), np.int64, len(rows))
 
 
 class Records:
@@ -54,11 +44,18 @@ class Records:
         self._features, self._shape = [message.feature for message in messages], shape
 
     def _read_rows(self, key: bytes, dtype: DType) -> list[Any]:
+        """Return each record's values of a feature, or `None` where the record lacks it."""
         name = key.decode(errors="replace")
-        return read_rows([features.get(name) for features in self._features], key, dtype)
+        features = [record.get(name) for record in self._features]
+        kinds = [None if feature is None else feature.WhichOneof("kind") for feature in features]
+        check_kinds(kinds, key, dtype)
+        # A slice copies a repeated field several times as fast as iterating over it does.
+        return [kind and getattr(feature, kind).value[:] for feature, kind in zip(features, kinds, strict=True)]
 
     def _read_flat(self, key: bytes, dtype: DType) -> tuple[Array, Array]:
-        return join_rows(self._read_rows(key, dtype), dtype)
+        """Return the values of all records in one vector, and how many each record has."""
+        rows = [row or () for row in self._read_rows(key, dtype)]
+        return np.fromiter(itertools.chain.from_iterable(rows), dtype), np.array(list(map(len, rows)), np.int64)
 
     def read_sparse(self, key: bytes, dtype: DType) -> tuple[Array, Array, Array]:
         values, lengths = self._read_flat(key, dtype)

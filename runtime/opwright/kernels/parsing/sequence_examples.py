@@ -4,19 +4,59 @@ from __future__ import annotations
 
 import itertools
 import math
+import secrets
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from google.protobuf.message import DecodeError
 
-from opwright.core.dtypes import STRING, Array, DType
+from opwright.core.dtypes import STRING, Array, DType, name_of
 from opwright.core.shapes import check_size
-from opwright.formats.examples import SequenceExample
-from opwright.kernels.parsing.examples import Records, encode_key, join_rows, parse_messages, read_features, read_rows
+from opwright.formats.examples import MergedFeatures, SequenceExample
+from opwright.kernels.parsing.examples import (
+    LIST_KINDS,
+    Records,
+    check_kinds,
+    encode_key,
+    parse_messages,
+    read_features,
+)
 from opwright.kernels.sparse.ragged import index_ragged_rows
 
 Wanted = Sequence[Sequence[Any]]
 """The keys of some features, and then a sequence for each of their settings."""
+
+
+def _draw_marker(dtype: DType) -> Any:
+    """A value that the data is unlikely to hold, and that its author cannot foresee."""
+    if dtype == STRING:
+        return secrets.token_hex(8).encode()
+    return secrets.randbits(63) if dtype.kind == "i" else secrets.randbits(24) * 2.0**100
+
+
+def _parse_steps(steps: list[bytes], key: bytes, dtype: DType) -> tuple[Array, Array]:
+    """Return the values of serialized `Feature` messages in one vector, and how many each has.
+
+    Protobuf appends the lists of messages that are joined, which is far quicker than making an object of each step.
+    A marker after each step shows where its values end. If the data holds the marker too, another is drawn.
+    """
+    kind, damage = LIST_KINDS[name_of(dtype)], f"a step of the feature list {key!r} is not a serialized Feature"
+    while True:
+        marker = _draw_marker(dtype)
+        separator = MergedFeatures(**{kind: {"value": [marker]}}).SerializeToString()
+        try:
+            merged = MergedFeatures.FromString(separator.join([*steps, b""]))
+        except DecodeError:
+            raise ValueError(damage) from None
+        check_kinds(filter(merged.HasField, LIST_KINDS.values()), key, dtype)
+        values = np.array(getattr(merged, kind).value, dtype)
+        is_marker = values == np.array(marker, dtype)
+        (ends,) = is_marker.nonzero()
+        if len(ends) < len(steps):
+            raise ValueError(damage)
+        if len(ends) == len(steps):
+            return values[~is_marker], np.diff(ends, prepend=-1) - 1
 
 
 class _FeatureLists:
@@ -36,7 +76,7 @@ class _FeatureLists:
             )
         steps = list(itertools.chain.from_iterable(filter(None, records)))
         step_counts = np.array([len(record or ()) for record in records], np.int64)
-        return *join_rows(read_rows(steps, key, dtype), dtype), step_counts
+        return *_parse_steps(steps, key, dtype), step_counts
 
     def read_sparse(self, key: bytes, dtype: DType) -> tuple[Array, Array, Array]:
         values, value_counts, step_counts = self._read_flat(key, dtype)
