@@ -41,7 +41,7 @@ def decode_csv(
 
 
 def _split_table(records: list[bytes], delimiter: bytes, has_quotes: bool) -> list[Sequence[bytes]] | None:
-    """Split all records at once into columns, which takes a fifth of the time of `_split_records`.
+    """Split all records at once into columns, which takes a third of the time of `_split_records`.
 
     Returns `None` unless the records are well formed, have no line breaks, and all have the same number of fields.
     """

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import itertools
 import math
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from google.protobuf.message import DecodeError
@@ -16,11 +15,14 @@ from opwright.formats.examples import Example
 from opwright.kernels.sparse.ragged import index_ragged_rows
 
 LIST_KINDS = {"string": "bytes_list", "float32": "float_list", "int64": "int64_list"}
+Wanted = Sequence[Sequence[Any]]
+"""The keys of some features, and then a sequence for each of their settings."""
 
 
-def parse_messages(message_class: Any, serialized: Array) -> list[Any]:
+def parse_messages(message_class: Any, serialized: Array) -> Iterator[Any]:
+    """Yield one record at a time. Protobuf takes several times as long over each if thousands are alive at once."""
     try:
-        return list(map(message_class.FromString, serialized.ravel().tolist()))
+        yield from map(message_class.FromString, serialized.ravel().tolist())
     except DecodeError:
         raise ValueError(f"a record is not a serialized tf.train.{message_class.__name__}") from None
 
@@ -30,6 +32,20 @@ def encode_key(key: Array | str | bytes) -> bytes:
     return key.encode(errors="surrogateescape") if isinstance(key, str) else bytes(np.asarray(key, STRING).item())
 
 
+def list_names(*kinds: Wanted) -> list[str]:
+    """Return the names of the wanted features, as protobuf's maps have them."""
+    return [encode_key(key).decode(errors="replace") for wanted in kinds if wanted for key in wanted[0]]
+
+
+def read_each(read: Callable[..., Any], wanted: Wanted) -> list[Any]:
+    return [read(encode_key(key), *settings) for key, *settings in zip(*wanted, strict=True)]
+
+
+def list_parts(features: Sequence[Sequence[Array]], count: int) -> list[list[Array]]:
+    """Regroup the `count` arrays of each feature as an op's outputs, which are each one array for every feature."""
+    return [[feature[part] for feature in features] for part in range(count)]
+
+
 def check_kinds(kinds: Iterable[str | None], key: bytes, dtype: DType) -> None:
     """Refuse a feature that some record holds in another kind of list than the one for `dtype`."""
     if others := set(kinds) - {None, LIST_KINDS[name_of(dtype)]}:
@@ -37,48 +53,76 @@ def check_kinds(kinds: Iterable[str | None], key: bytes, dtype: DType) -> None:
         raise ValueError(f"the feature {name!r} is read as {name_of(dtype)}, but a record has a {others.pop()}")
 
 
+class _Column(NamedTuple):
+    values: list[Any]
+    lengths: list[int]
+    kinds: list[str | None]
+    """The kind of list in each record, or `None` where the record lacks the feature."""
+
+
 class Records:
-    """A batch of `Features` messages, from which one feature is read at a time."""
+    """The wanted features of a batch of records."""
 
-    def __init__(self, messages: Sequence[Any], shape: tuple[int, ...]) -> None:
-        self._features, self._shape = [message.feature for message in messages], shape
+    def __init__(self, shape: tuple[int, ...], sparse: Wanted, dense: Wanted, ragged: Wanted) -> None:
+        self._shape, self._sparse, self._dense, self._ragged = shape, sparse, dense, ragged
+        self._columns = {name: _Column([], [], []) for name in list_names(sparse, dense, ragged)}
 
-    def _read_rows(self, key: bytes, dtype: DType) -> list[Any]:
-        """Return each record's values of a feature, or `None` where the record lacks it."""
-        name = key.decode(errors="replace")
-        features = [record.get(name) for record in self._features]
-        kinds = [None if feature is None else feature.WhichOneof("kind") for feature in features]
-        check_kinds(kinds, key, dtype)
-        # A slice copies a repeated field several times as fast as iterating over it does.
-        return [kind and getattr(feature, kind).value[:] for feature, kind in zip(features, kinds, strict=True)]
+    def add(self, features: Any) -> None:
+        """Take in the next record, as its map from names to `Feature` messages."""
+        for name, (values, lengths, kinds) in self._columns.items():
+            feature = features.get(name)
+            kind = None if feature is None else feature.WhichOneof("kind")
+            # A slice copies a repeated field several times as fast as iterating over it does.
+            row = getattr(feature, kind).value[:] if kind else ()
+            values += row
+            lengths.append(len(row))
+            kinds.append(kind)
+
+    def list_outputs(self) -> list[list[Array]]:
+        """Return the outputs of `ParseExampleV2`."""
+        return [
+            *list_parts(read_each(self._read_sparse, self._sparse), 3),
+            read_each(self._read_dense, self._dense),
+            *list_parts(read_each(self._read_ragged, self._ragged), 2),
+        ]
+
+    def _get_column(self, key: bytes, dtype: DType) -> _Column:
+        column = self._columns[key.decode(errors="replace")]
+        check_kinds(column.kinds, key, dtype)
+        return column
 
     def _read_flat(self, key: bytes, dtype: DType) -> tuple[Array, Array]:
         """Return the values of all records in one vector, and how many each record has."""
-        rows = [row or () for row in self._read_rows(key, dtype)]
-        return np.fromiter(itertools.chain.from_iterable(rows), dtype), np.array(list(map(len, rows)), np.int64)
+        values, lengths, _ = self._get_column(key, dtype)
+        return np.fromiter(values, dtype, len(values)), np.array(lengths, np.int64)
 
-    def read_sparse(self, key: bytes, dtype: DType) -> tuple[Array, Array, Array]:
+    def _read_sparse(self, key: bytes, dtype: DType) -> tuple[Array, Array, Array]:
         values, lengths = self._read_flat(key, dtype)
         indices, shape = index_ragged_rows(lengths)
         return (indices, values, shape) if self._shape else (indices[:, 1:], values, shape[1:])
 
-    def read_ragged(self, key: bytes, dtype: DType) -> tuple[Array, Array]:
+    def _read_ragged(self, key: bytes, dtype: DType) -> tuple[Array, Array]:
         values, lengths = self._read_flat(key, dtype)
         return values, np.append(0, np.cumsum(lengths)) if self._shape else lengths[:0]
 
-    def read_dense(self, key: bytes, default: Array, shape: Any) -> Array:
+    def _read_dense(self, key: bytes, default: Array, shape: Any) -> Array:
         if shape is None or None in shape[1:]:
             raise ValueError(f"only the first size of the feature {key!r} may be unknown, got {shape}")
         if None in shape:
             return self._read_padded(key, default, shape[1:])
-        size, rows = math.prod(shape), self._read_rows(key, default.dtype)
-        for place, row in enumerate(rows):
-            if row is None and size and not default.size:
-                raise ValueError(f"record {place} lacks the feature {key!r}, which has no default")
-            rows[place] = default.ravel().tolist() if row is None else row
-            if len(rows[place]) != size:
-                raise ValueError(f"record {place} has {len(rows[place])} values of {key!r}, whose shape is {shape}")
-        return np.array(rows, default.dtype).reshape(self._shape + shape)
+        size, (values, lengths, kinds) = math.prod(shape), self._get_column(key, default.dtype)
+        given = np.fromiter(values, default.dtype, len(values))
+        if lengths.count(size) == len(lengths):
+            return given.reshape(self._shape + shape)
+        for place, (length, kind) in enumerate(zip(lengths, kinds, strict=True)):
+            if kind is None and not default.size:
+                if size:
+                    raise ValueError(f"record {place} lacks the feature {key!r}, which has no default")
+            elif (count := length if kind else default.size) != size:
+                raise ValueError(f"record {place} has {count} values of {key!r}, whose shape is {shape}")
+        rows = np.tile(default.ravel(), (len(lengths), 1))
+        rows[np.flatnonzero(lengths)] = given.reshape(-1, size)
+        return rows.reshape(self._shape + shape)
 
     def _read_padded(self, key: bytes, padding: Array, item_shape: tuple[int, ...]) -> Array:
         values, lengths = self._read_flat(key, padding.dtype)
@@ -91,30 +135,12 @@ class Records:
         return padded.reshape(*self._shape, longest // size, *item_shape)
 
 
-def parse(
-    serialized: Array, sparse: Sequence[Sequence[Any]], dense: Sequence[Sequence[Any]], ragged: Sequence[Sequence[Any]]
-) -> tuple[list[Array], ...]:
+def parse(serialized: Array, sparse: Wanted, dense: Wanted, ragged: Wanted) -> tuple[list[Array], ...]:
     """Return the outputs of `ParseExampleV2`.
 
     `sparse` and `ragged` are each a pair of keys and dtypes; `dense` is keys, defaults and shapes.
     """
-    messages = [record.features for record in parse_messages(Example, serialized)]
-    return read_features(Records(messages, serialized.shape), sparse, dense, ragged)
-
-
-def read_features(
-    records: Records, sparse: Sequence[Sequence[Any]], dense: Sequence[Sequence[Any]], ragged: Sequence[Sequence[Any]]
-) -> tuple[list[Array], ...]:
-    readers: list[tuple[Any, Any]] = [
-        (records.read_sparse, sparse),
-        (records.read_dense, dense),
-        (records.read_ragged, ragged),
-    ]
-    sparse_features, dense_features, ragged_features = (
-        [read(encode_key(key), *rest) for key, *rest in zip(*wanted, strict=True)] for read, wanted in readers
-    )
-    return (
-        *([feature[part] for feature in sparse_features] for part in range(3)),
-        dense_features,
-        *([feature[part] for feature in ragged_features] for part in range(2)),
-    )
+    records = Records(serialized.shape, sparse, dense, ragged)
+    for record in parse_messages(Example, serialized):
+        records.add(record.features.feature)
+    return tuple(records.list_outputs())

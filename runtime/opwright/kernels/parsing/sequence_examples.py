@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 import math
 import secrets
 from collections.abc import Sequence
@@ -17,15 +16,14 @@ from opwright.formats.examples import MergedFeatures, SequenceExample
 from opwright.kernels.parsing.examples import (
     LIST_KINDS,
     Records,
+    Wanted,
     check_kinds,
-    encode_key,
+    list_names,
+    list_parts,
     parse_messages,
-    read_features,
+    read_each,
 )
 from opwright.kernels.sparse.ragged import index_ragged_rows
-
-Wanted = Sequence[Sequence[Any]]
-"""The keys of some features, and then a sequence for each of their settings."""
 
 
 def _draw_marker(dtype: DType) -> Any:
@@ -60,23 +58,31 @@ def _parse_steps(steps: list[bytes], key: bytes, dtype: DType) -> tuple[Array, A
 
 
 class _FeatureLists:
-    """A batch of `FeatureLists` messages, from which one list is read at a time."""
+    """The wanted feature lists of a batch of records."""
 
-    def __init__(self, messages: Sequence[Any], shape: tuple[int, ...]) -> None:
-        self._lists, self._shape = [message.feature_list for message in messages], shape
+    def __init__(self, shape: tuple[int, ...], names: Sequence[str]) -> None:
+        self._shape = shape
+        # Each has the serialized steps of all records, and their number in each, or `None` where it is missing.
+        self._columns: dict[str, tuple[list[bytes], list[int | None]]] = {name: ([], []) for name in names}
+
+    def add(self, feature_lists: Any) -> None:
+        """Take in the next record, as its map from names to `FeatureList` messages."""
+        for name, (steps, counts) in self._columns.items():
+            if (feature_list := feature_lists.get(name)) is None:
+                counts.append(None)
+            else:
+                steps += (own_steps := feature_list.feature[:])
+                counts.append(len(own_steps))
 
     def _read_flat(self, key: bytes, dtype: DType, may_lack: bool = True) -> tuple[Array, Array, Array]:
         """Return all values in one vector, how many each step has, and how many steps each record has."""
-        name = key.decode(errors="replace")
-        records = [lists[name].feature[:] if name in lists else None for lists in self._lists]
-        if not may_lack and None in records:
+        steps, counts = self._columns[key.decode(errors="replace")]
+        if not may_lack and None in counts:
             raise ValueError(
-                f"record {records.index(None)} lacks the feature list {name!r}; "
+                f"record {counts.index(None)} lacks the feature list {key!r}; "
                 "to read it as empty, add it to feature_list_dense_missing_assumed_empty"
             )
-        steps = list(itertools.chain.from_iterable(filter(None, records)))
-        step_counts = np.array([len(record or ()) for record in records], np.int64)
-        return *_parse_steps(steps, key, dtype), step_counts
+        return *_parse_steps(steps, key, dtype), np.array([count or 0 for count in counts], np.int64)
 
     def read_sparse(self, key: bytes, dtype: DType) -> tuple[Array, Array, Array]:
         values, value_counts, step_counts = self._read_flat(key, dtype)
@@ -105,16 +111,15 @@ class _FeatureLists:
 def parse_sequences(
     serialized: Array, context: tuple[Wanted, Wanted, Wanted], sparse: Wanted, dense: Wanted, ragged: Wanted
 ) -> tuple[list[Array], ...]:
-    """Return the outputs of `ParseSequenceExampleV2`. `context` is what `read_features` takes."""
-    messages = parse_messages(SequenceExample, serialized)
-    outputs = list(read_features(Records([each.context for each in messages], serialized.shape), *context))
-    lists = _FeatureLists([each.feature_lists for each in messages], serialized.shape)
-    readers: list[tuple[Any, Wanted, int]] = [
-        (lists.read_sparse, sparse, 3),
-        (lists.read_dense, dense, 2),
-        (lists.read_ragged, ragged, 3),
-    ]
-    for read, wanted, part_count in readers:
-        features = [read(encode_key(key), *rest) for key, *rest in zip(*wanted, strict=True)]
-        outputs += [[feature[part] for feature in features] for part in range(part_count)]
-    return tuple(outputs)
+    """Return the outputs of `ParseSequenceExampleV2`. `context` has the sparse, dense and ragged context features."""
+    records = Records(serialized.shape, *context)
+    lists = _FeatureLists(serialized.shape, list_names(sparse, dense, ragged))
+    for record in parse_messages(SequenceExample, serialized):
+        records.add(record.context.feature)
+        lists.add(record.feature_lists.feature_list)
+    return (
+        *records.list_outputs(),
+        *list_parts(read_each(lists.read_sparse, sparse), 3),
+        *list_parts(read_each(lists.read_dense, dense), 2),
+        *list_parts(read_each(lists.read_ragged, ragged), 3),
+    )
