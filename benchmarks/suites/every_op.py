@@ -72,7 +72,9 @@ def for_tensorflow(op: Op, keyword: str, value: Any) -> Any:
 def calls(op: Op, arguments: Arguments) -> Pair:
     ours = {keyword: for_opwright(value) for keyword, value in arguments.items()}
     theirs = {keyword: for_tensorflow(op, keyword, value) for keyword, value in arguments.items()}
-    return Pair(functools.partial(op.function, **ours), functools.partial(getattr(tf.raw_ops, op.name), **theirs))
+    return Pair(
+        functools.partial(op.public_function, **ours), functools.partial(getattr(tf.raw_ops, op.name), **theirs)
+    )
 
 
 def bare_kernel(op: Op, call: Any) -> Callable[[], Any]:

@@ -2,12 +2,14 @@
 
 Like the `__init__` of a dataclass, it is source text made from a record, because a loop over the op's inputs and attrs
 would take longer than a small kernel does. It decides nothing: `calls.call` checks the first call with each set of
-dtypes, and takes every call that is traced, converted, large or wrong. Without it `mul(x, y)` takes 8 times as long.
+dtypes, and takes every call that is traced, converted, large or wrong. Without it `mul(x, y)` takes 2.8 times as long.
 In the source, inputs are named `x0`, `x1` and so on, attrs `a0`, `a1`, and values from the definition `constant...`.
 """
 
 from __future__ import annotations
 
+import contextvars
+import operator
 from collections.abc import Callable
 from typing import Any
 
@@ -23,9 +25,10 @@ from opwright.dispatch.conversion import are_strings
 from opwright.dispatch.cross_thread import get_state_observers
 from opwright.dispatch.kernels import cast, cast_list, is_one_ufunc
 from opwright.dispatch.preconditions import broadcast_copies, make_contiguous
-from opwright.system.float_warnings import silent_context
+from opwright.system.float_warnings import SILENT_SETTINGS
 
 _PYTHON_TYPES = {"int": "int", "float": "float", "bool": "bool", "string": "str"}
+_SYMBOLS: dict[Any, str] = {operator.add: "+", operator.sub: "-", operator.mul: "*", operator.truediv: "/"}
 _GLOBALS = {
     "KERNEL_ERRORS": KERNEL_ERRORS,
     "Handle": Handle,
@@ -43,7 +46,7 @@ _GLOBALS = {
     "cast_list": cast_list,
     "broadcast_copies": broadcast_copies,
     "make_contiguous": make_contiguous,
-    "silent_context": silent_context,
+    "copy_context": contextvars.copy_context,
 }
 
 
@@ -171,8 +174,9 @@ class _Writer:
         for group in self._group_inputs():
             key += [f"{name}_dtypes" for name in group if self._inputs[name].length]
             dtypes = [f"{name}.dtype" for name in group if not self._inputs[name].length]
-            key += dtypes[:1]
-            tests += [f"{dtypes[0]} is {other}" for other in dtypes[1:]]
+            if len(dtypes) > 1:
+                tests.append(" is ".join([f"({group[0]}_dtype := {dtypes[0]})", *dtypes[1:]]))
+            key += [f"{group[0]}_dtype"] if len(dtypes) > 1 else dtypes
         lengths = {output.length for output in self._op.outputs}
         key += [name for name, attr in self._attrs.items() if attr.type == "dtype" or attr.name in lengths]
         text = key[0] if len(key) == 1 else f"({', '.join(key)})"
@@ -205,9 +209,15 @@ class _Writer:
                 lines.append(f"if not {shapes}: {names} = broadcast_copies([{names}])")
             inputs = [f"{x} if type({x}) is ndarray and {x}.flags.carray else make_contiguous({x})" for x in inputs]
         elif op.is_elementwise and not is_one_ufunc(op):
-            inputs = [f"asarray({name})" for name in inputs]  # A kernel in Python is promised arrays.
+            inputs = [f"{x} if type({x}) is ndarray else asarray({x})" for x in inputs]  # Such a kernel needs arrays.
         arguments = ", ".join([*inputs, *self._attrs])
-        call = f"silent_context().run(kernel, {arguments})" if "quiet" in op.traits else f"kernel({arguments})"
+        call = f"kernel({arguments})"
+        if "quiet" in op.traits:  # This is `silent_context().run(...)`, without the time of that function's call.
+            settings = [f"context.run({self._bind(assign)}, {self._bind(value)})" for assign, value in SILENT_SETTINGS]
+            lines += ["context = copy_context()", *settings]
+            call = f"context.run(kernel, {arguments})"
+        elif is_one_ufunc(op) and (symbol := _SYMBOLS.get(op.kernel)):
+            call = f"({inputs[0]}) {symbol} ({inputs[1]}) if kernel is {self._bind(op.kernel)} else {call}"
         return [*lines, "kernel = signature.kernel", *self._return_result(call)]
 
     def _return_result(self, call: str) -> list[str]:

@@ -107,5 +107,9 @@ def dtypes_of(items: Any) -> Any:
     """The dtypes in a list of plain arrays, as a tuple; `None` for anything else."""
     if type(items) is not list:
         return None
-    dtypes = [item.dtype for item in items if type(item) is ndarray]
-    return tuple(dtypes) if len(dtypes) == len(items) else None
+    dtypes = []
+    for item in items:
+        if type(item) is not ndarray:
+            return None
+        dtypes.append(item.dtype)
+    return tuple(dtypes)

@@ -15,13 +15,13 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # empty context, and whatever that then holds is copied for each call.
 _silent = contextvars.Context()
 _silent.run(np.seterr, all="ignore")
-_SETTINGS = [(variable.set, value) for variable, value in _silent.items()]
+SILENT_SETTINGS = [(variable.set, value) for variable, value in _silent.items()]
 
 
 def silent_context() -> contextvars.Context:
     """A copy of the caller's context with the warnings off. The caller's own is never changed."""
     context = contextvars.copy_context()
-    for assign, value in _SETTINGS:
+    for assign, value in SILENT_SETTINGS:
         context.run(assign, value)
     return context
 
