@@ -10,7 +10,130 @@ from typing import Any, Literal
 import numpy as np
 from opwright import runtime as rt
 
-from . import array_defs as _defs
+from .array_defs import (
+    BATCH_TO_SPACE,
+    BATCH_TO_SPACE_ND,
+    BITCAST,
+    BROADCAST_ARGS,
+    BROADCAST_GRADIENT_ARGS,
+    BROADCAST_TO,
+    BroadcastGradientArgsOutput,
+    CHECK_AGREEMENT,
+    CHECK_NUMERICS,
+    CHECK_NUMERICS_V2,
+    CONCAT,
+    CONCAT_OFFSET,
+    CONCAT_V2,
+    CONJUGATE_TRANSPOSE,
+    CONST,
+    CUSTOM_GRADIENT,
+    DEEP_COPY,
+    DEPTH_TO_SPACE,
+    DEQUANTIZE,
+    DIAG,
+    DIAG_PART,
+    DYNAMIC_PARTITION,
+    DYNAMIC_STITCH,
+    EMPTY,
+    ENSURE_SHAPE,
+    EXPAND_DIMS,
+    EXTRACT_IMAGE_PATCHES,
+    EXTRACT_VOLUME_PATCHES,
+    FAKE_QUANT_WITH_MIN_MAX_ARGS,
+    FAKE_QUANT_WITH_MIN_MAX_ARGS_GRADIENT,
+    FAKE_QUANT_WITH_MIN_MAX_VARS,
+    FAKE_QUANT_WITH_MIN_MAX_VARS_GRADIENT,
+    FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL,
+    FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL_GRADIENT,
+    FakeQuantWithMinMaxVarsGradientOutput,
+    FakeQuantWithMinMaxVarsPerChannelGradientOutput,
+    FILL,
+    GATHER,
+    GATHER_ND,
+    GATHER_V2,
+    GUARANTEE_CONST,
+    IDENTITY,
+    IDENTITY_N,
+    INPLACE_ADD,
+    INPLACE_SUB,
+    INPLACE_UPDATE,
+    INVERT_PERMUTATION,
+    LIST_DIFF,
+    ListDiffOutput,
+    LOWER_BOUND,
+    MARK_KINK,
+    MATRIX_BAND_PART,
+    MATRIX_DIAG,
+    MATRIX_DIAG_PART,
+    MATRIX_DIAG_PART_V2,
+    MATRIX_DIAG_PART_V3,
+    MATRIX_DIAG_V2,
+    MATRIX_DIAG_V3,
+    MATRIX_SET_DIAG,
+    MATRIX_SET_DIAG_V2,
+    MATRIX_SET_DIAG_V3,
+    MIRROR_PAD,
+    MIRROR_PAD_GRAD,
+    ONE_HOT,
+    ONES_LIKE,
+    PACK,
+    PAD,
+    PAD_V2,
+    PARALLEL_DYNAMIC_STITCH,
+    PLACEHOLDER,
+    PLACEHOLDER_WITH_DEFAULT,
+    PREVENT_GRADIENT,
+    QUANTIZE_AND_DEQUANTIZE_V2,
+    QUANTIZE_AND_DEQUANTIZE_V4,
+    QUANTIZE_AND_DEQUANTIZE_V4_GRAD,
+    QUANTIZE_V2,
+    QuantizeAndDequantizeV4GradOutput,
+    QuantizeV2Output,
+    RAISE_IF,
+    RANK,
+    RESHAPE,
+    RESOURCE_STRIDED_SLICE_ASSIGN,
+    REVERSE,
+    REVERSE_SEQUENCE,
+    REVERSE_V2,
+    ROLL,
+    SCATTER_ND,
+    SHAPE,
+    SHAPE_N,
+    SIZE,
+    SLICE,
+    SNAPSHOT,
+    SPACE_TO_BATCH,
+    SPACE_TO_BATCH_ND,
+    SPACE_TO_DEPTH,
+    SPLIT,
+    SPLIT_V,
+    SQUEEZE,
+    STOP_GRADIENT,
+    STRIDED_SLICE,
+    STRIDED_SLICE_GRAD,
+    TENSOR_SCATTER_ADD,
+    TENSOR_SCATTER_MAX,
+    TENSOR_SCATTER_MIN,
+    TENSOR_SCATTER_SUB,
+    TENSOR_SCATTER_UPDATE,
+    TENSOR_STRIDED_SLICE_UPDATE,
+    TILE,
+    TRANSPOSE,
+    UNIQUE,
+    UNIQUE_V2,
+    UNIQUE_WITH_COUNTS,
+    UNIQUE_WITH_COUNTS_V2,
+    UniqueOutput,
+    UniqueV2Output,
+    UniqueWithCountsOutput,
+    UniqueWithCountsV2Output,
+    UNPACK,
+    UNRAVEL_INDEX,
+    UPPER_BOUND,
+    WHERE,
+    ZEROS_LIKE,
+)
 
 
 def batch_to_space(
@@ -40,10 +163,10 @@ def batch_to_space(
 
     Op `BatchToSpace`, defined at array/blocks.yaml:142.
     """
-    return _defs.BATCH_TO_SPACE.call(input, crops, block_size, name, device)
+    return BATCH_TO_SPACE.call(input, crops, block_size, name, device)
 
 
-rt.implements(batch_to_space, _defs.BATCH_TO_SPACE)
+rt.implements(batch_to_space, BATCH_TO_SPACE)
 
 
 def batch_to_space_nd(
@@ -81,10 +204,10 @@ def batch_to_space_nd(
 
     Op `BatchToSpaceND`, defined at array/blocks.yaml:94.
     """
-    return _defs.BATCH_TO_SPACE_ND.call(input, block_shape, crops, name, device)
+    return BATCH_TO_SPACE_ND.call(input, block_shape, crops, name, device)
 
 
-rt.implements(batch_to_space_nd, _defs.BATCH_TO_SPACE_ND)
+rt.implements(batch_to_space_nd, BATCH_TO_SPACE_ND)
 
 
 def bitcast(
@@ -110,10 +233,10 @@ def bitcast(
 
     Op `Bitcast`, defined at array/bitcast.yaml:5.
     """
-    return _defs.BITCAST.call(input, type, name, device)
+    return BITCAST.call(input, type, name, device)
 
 
-rt.implements(bitcast, _defs.BITCAST)
+rt.implements(bitcast, BITCAST)
 
 
 def broadcast_args(
@@ -141,15 +264,15 @@ def broadcast_args(
 
     Op `BroadcastArgs`, defined at array/shapes.yaml:226.
     """
-    return _defs.BROADCAST_ARGS.call(s0, s1, name, device)
+    return BROADCAST_ARGS.call(s0, s1, name, device)
 
 
-rt.implements(broadcast_args, _defs.BROADCAST_ARGS)
+rt.implements(broadcast_args, BROADCAST_ARGS)
 
 
 def broadcast_gradient_args(
     s0: rt.NumericOperand, s1: rt.NumericOperand, *, name: str | None = None, device: str | None = None
-) -> _defs.BroadcastGradientArgsOutput:
+) -> BroadcastGradientArgsOutput:
     """Gives, for each of two shapes, the axes to sum over to undo their broadcast.
 
     Axes are those of the broadcast shape. Unless the shapes are equal, every axis of size one is listed.
@@ -173,10 +296,10 @@ def broadcast_gradient_args(
 
     Op `BroadcastGradientArgs`, defined at array/shapes.yaml:245.
     """
-    return _defs.BROADCAST_GRADIENT_ARGS.call(s0, s1, name, device)
+    return BROADCAST_GRADIENT_ARGS.call(s0, s1, name, device)
 
 
-rt.implements(broadcast_gradient_args, _defs.BROADCAST_GRADIENT_ARGS)
+rt.implements(broadcast_gradient_args, BROADCAST_GRADIENT_ARGS)
 
 
 def broadcast_to(
@@ -206,10 +329,10 @@ def broadcast_to(
 
     Op `BroadcastTo`, defined at array/shapes.yaml:98.
     """
-    return _defs.BROADCAST_TO.call(input, shape, name, device)
+    return BROADCAST_TO.call(input, shape, name, device)
 
 
-rt.implements(broadcast_to, _defs.BROADCAST_TO)
+rt.implements(broadcast_to, BROADCAST_TO)
 
 
 def check_agreement(
@@ -244,10 +367,10 @@ def check_agreement(
 
     Op `CheckAgreement`, defined at array/identity.yaml:195.
     """
-    return _defs.CHECK_AGREEMENT.call(input, first, second, message, name, device)
+    return CHECK_AGREEMENT.call(input, first, second, message, name, device)
 
 
-rt.implements(check_agreement, _defs.CHECK_AGREEMENT)
+rt.implements(check_agreement, CHECK_AGREEMENT)
 
 
 def check_numerics(
@@ -272,10 +395,10 @@ def check_numerics(
 
     Op `CheckNumerics`, defined at array/identity.yaml:120.
     """
-    return _defs.CHECK_NUMERICS.call(tensor, message, name, device)
+    return CHECK_NUMERICS.call(tensor, message, name, device)
 
 
-rt.implements(check_numerics, _defs.CHECK_NUMERICS)
+rt.implements(check_numerics, CHECK_NUMERICS)
 
 
 def check_numerics_v2(
@@ -300,10 +423,10 @@ def check_numerics_v2(
 
     Op `CheckNumericsV2`, defined at array/identity.yaml:138.
     """
-    return _defs.CHECK_NUMERICS_V2.call(tensor, message, name, device)
+    return CHECK_NUMERICS_V2.call(tensor, message, name, device)
 
 
-rt.implements(check_numerics_v2, _defs.CHECK_NUMERICS_V2)
+rt.implements(check_numerics_v2, CHECK_NUMERICS_V2)
 
 
 def concat(
@@ -328,10 +451,10 @@ def concat(
 
     Op `Concat`, defined at array/joining.yaml:81.
     """
-    return _defs.CONCAT.call(concat_dim, values, name, device)
+    return CONCAT.call(concat_dim, values, name, device)
 
 
-rt.implements(concat, _defs.CONCAT)
+rt.implements(concat, CONCAT)
 
 
 def concat_offset(
@@ -364,10 +487,10 @@ def concat_offset(
 
     Op `ConcatOffset`, defined at array/joining.yaml:98.
     """
-    return _defs.CONCAT_OFFSET.call(concat_dim, shape, name, device)
+    return CONCAT_OFFSET.call(concat_dim, shape, name, device)
 
 
-rt.implements(concat_offset, _defs.CONCAT_OFFSET)
+rt.implements(concat_offset, CONCAT_OFFSET)
 
 
 def concat_v2(
@@ -396,10 +519,10 @@ def concat_v2(
 
     Op `ConcatV2`, defined at array/joining.yaml:55.
     """
-    return _defs.CONCAT_V2.call(values, axis, name, device)
+    return CONCAT_V2.call(values, axis, name, device)
 
 
-rt.implements(concat_v2, _defs.CONCAT_V2)
+rt.implements(concat_v2, CONCAT_V2)
 
 
 def conjugate_transpose(
@@ -428,10 +551,10 @@ def conjugate_transpose(
 
     Op `ConjugateTranspose`, defined at array/shapes.yaml:170.
     """
-    return _defs.CONJUGATE_TRANSPOSE.call(x, perm, name, device)
+    return CONJUGATE_TRANSPOSE.call(x, perm, name, device)
 
 
-rt.implements(conjugate_transpose, _defs.CONJUGATE_TRANSPOSE)
+rt.implements(conjugate_transpose, CONJUGATE_TRANSPOSE)
 
 
 def const(value: rt.Operand, dtype: rt.DTypeLike, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -454,10 +577,10 @@ def const(value: rt.Operand, dtype: rt.DTypeLike, *, name: str | None = None, de
 
     Op `Const`, defined at array/sources.yaml:5.
     """
-    return _defs.CONST.call(value, dtype, name, device)
+    return CONST.call(value, dtype, name, device)
 
 
-rt.implements(const, _defs.CONST)
+rt.implements(const, CONST)
 
 
 def custom_gradient(
@@ -493,10 +616,10 @@ def custom_gradient(
 
     Op `CustomGradient`, defined at array/identity.yaml:142.
     """
-    return _defs.CUSTOM_GRADIENT.call(outputs, inputs, context, backward, name, device)
+    return CUSTOM_GRADIENT.call(outputs, inputs, context, backward, name, device)
 
 
-rt.implements(custom_gradient, _defs.CUSTOM_GRADIENT)
+rt.implements(custom_gradient, CUSTOM_GRADIENT)
 
 
 def deep_copy(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -518,10 +641,10 @@ def deep_copy(x: rt.Operand, *, name: str | None = None, device: str | None = No
 
     Op `DeepCopy`, defined at array/identity.yaml:79.
     """
-    return _defs.DEEP_COPY.call(x, name, device)
+    return DEEP_COPY.call(x, name, device)
 
 
-rt.implements(deep_copy, _defs.DEEP_COPY)
+rt.implements(deep_copy, DEEP_COPY)
 
 
 def depth_to_space(
@@ -557,10 +680,10 @@ def depth_to_space(
 
     Op `DepthToSpace`, defined at array/blocks.yaml:49.
     """
-    return _defs.DEPTH_TO_SPACE.call(input, block_size, data_format, name, device)
+    return DEPTH_TO_SPACE.call(input, block_size, data_format, name, device)
 
 
-rt.implements(depth_to_space, _defs.DEPTH_TO_SPACE)
+rt.implements(depth_to_space, DEPTH_TO_SPACE)
 
 
 def dequantize(
@@ -605,10 +728,10 @@ def dequantize(
 
     Op `Dequantize`, defined at array/quantization.yaml:150.
     """
-    return _defs.DEQUANTIZE.call(input, min_range, max_range, mode, narrow_range, axis, dtype, name, device)
+    return DEQUANTIZE.call(input, min_range, max_range, mode, narrow_range, axis, dtype, name, device)
 
 
-rt.implements(dequantize, _defs.DEQUANTIZE)
+rt.implements(dequantize, DEQUANTIZE)
 
 
 def diag(diagonal: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -633,10 +756,10 @@ def diag(diagonal: rt.NumericOperand, *, name: str | None = None, device: str | 
 
     Op `Diag`, defined at array/diagonals.yaml:241.
     """
-    return _defs.DIAG.call(diagonal, name, device)
+    return DIAG.call(diagonal, name, device)
 
 
-rt.implements(diag, _defs.DIAG)
+rt.implements(diag, DIAG)
 
 
 def diag_part(input: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -662,10 +785,10 @@ def diag_part(input: rt.NumericOperand, *, name: str | None = None, device: str 
 
     Op `DiagPart`, defined at array/diagonals.yaml:261.
     """
-    return _defs.DIAG_PART.call(input, name, device)
+    return DIAG_PART.call(input, name, device)
 
 
-rt.implements(diag_part, _defs.DIAG_PART)
+rt.implements(diag_part, DIAG_PART)
 
 
 def dynamic_partition(
@@ -699,10 +822,10 @@ def dynamic_partition(
 
     Op `DynamicPartition`, defined at array/partitioning.yaml:6.
     """
-    return _defs.DYNAMIC_PARTITION.call(data, partitions, num_partitions, name, device)
+    return DYNAMIC_PARTITION.call(data, partitions, num_partitions, name, device)
 
 
-rt.implements(dynamic_partition, _defs.DYNAMIC_PARTITION)
+rt.implements(dynamic_partition, DYNAMIC_PARTITION)
 
 
 def dynamic_stitch(
@@ -732,10 +855,10 @@ def dynamic_stitch(
 
     Op `DynamicStitch`, defined at array/partitioning.yaml:28.
     """
-    return _defs.DYNAMIC_STITCH.call(indices, data, name, device)
+    return DYNAMIC_STITCH.call(indices, data, name, device)
 
 
-rt.implements(dynamic_stitch, _defs.DYNAMIC_STITCH)
+rt.implements(dynamic_stitch, DYNAMIC_STITCH)
 
 
 def empty(
@@ -766,10 +889,10 @@ def empty(
 
     Op `Empty`, defined at array/filling.yaml:64.
     """
-    return _defs.EMPTY.call(shape, dtype, init, name, device)
+    return EMPTY.call(shape, dtype, init, name, device)
 
 
-rt.implements(empty, _defs.EMPTY)
+rt.implements(empty, EMPTY)
 
 
 def ensure_shape(
@@ -794,10 +917,10 @@ def ensure_shape(
 
     Op `EnsureShape`, defined at array/identity.yaml:102.
     """
-    return _defs.ENSURE_SHAPE.call(input, shape, name, device)
+    return ENSURE_SHAPE.call(input, shape, name, device)
 
 
-rt.implements(ensure_shape, _defs.ENSURE_SHAPE)
+rt.implements(ensure_shape, ENSURE_SHAPE)
 
 
 def expand_dims(
@@ -826,10 +949,10 @@ def expand_dims(
 
     Op `ExpandDims`, defined at array/shapes.yaml:26.
     """
-    return _defs.EXPAND_DIMS.call(input, axis, name, device)
+    return EXPAND_DIMS.call(input, axis, name, device)
 
 
-rt.implements(expand_dims, _defs.EXPAND_DIMS)
+rt.implements(expand_dims, EXPAND_DIMS)
 
 
 def extract_image_patches(
@@ -872,10 +995,10 @@ def extract_image_patches(
 
     Op `ExtractImagePatches`, defined at array/patches.yaml:13.
     """
-    return _defs.EXTRACT_IMAGE_PATCHES.call(images, ksizes, strides, rates, padding, name, device)
+    return EXTRACT_IMAGE_PATCHES.call(images, ksizes, strides, rates, padding, name, device)
 
 
-rt.implements(extract_image_patches, _defs.EXTRACT_IMAGE_PATCHES)
+rt.implements(extract_image_patches, EXTRACT_IMAGE_PATCHES)
 
 
 def extract_volume_patches(
@@ -913,10 +1036,10 @@ def extract_volume_patches(
 
     Op `ExtractVolumePatches`, defined at array/patches.yaml:40.
     """
-    return _defs.EXTRACT_VOLUME_PATCHES.call(input, ksizes, strides, padding, name, device)
+    return EXTRACT_VOLUME_PATCHES.call(input, ksizes, strides, padding, name, device)
 
 
-rt.implements(extract_volume_patches, _defs.EXTRACT_VOLUME_PATCHES)
+rt.implements(extract_volume_patches, EXTRACT_VOLUME_PATCHES)
 
 
 def fake_quant_with_min_max_args(
@@ -953,10 +1076,10 @@ def fake_quant_with_min_max_args(
 
     Op `FakeQuantWithMinMaxArgs`, defined at array/fake_quantization.yaml:55.
     """
-    return _defs.FAKE_QUANT_WITH_MIN_MAX_ARGS.call(inputs, min, max, num_bits, narrow_range, name, device)
+    return FAKE_QUANT_WITH_MIN_MAX_ARGS.call(inputs, min, max, num_bits, narrow_range, name, device)
 
 
-rt.implements(fake_quant_with_min_max_args, _defs.FAKE_QUANT_WITH_MIN_MAX_ARGS)
+rt.implements(fake_quant_with_min_max_args, FAKE_QUANT_WITH_MIN_MAX_ARGS)
 
 
 def fake_quant_with_min_max_args_gradient(
@@ -996,12 +1119,10 @@ def fake_quant_with_min_max_args_gradient(
 
     Op `FakeQuantWithMinMaxArgsGradient`, defined at array/fake_quantization.yaml:102.
     """
-    return _defs.FAKE_QUANT_WITH_MIN_MAX_ARGS_GRADIENT.call(
-        gradients, inputs, min, max, num_bits, narrow_range, name, device
-    )
+    return FAKE_QUANT_WITH_MIN_MAX_ARGS_GRADIENT.call(gradients, inputs, min, max, num_bits, narrow_range, name, device)
 
 
-rt.implements(fake_quant_with_min_max_args_gradient, _defs.FAKE_QUANT_WITH_MIN_MAX_ARGS_GRADIENT)
+rt.implements(fake_quant_with_min_max_args_gradient, FAKE_QUANT_WITH_MIN_MAX_ARGS_GRADIENT)
 
 
 def fake_quant_with_min_max_vars(
@@ -1038,10 +1159,10 @@ def fake_quant_with_min_max_vars(
 
     Op `FakeQuantWithMinMaxVars`, defined at array/fake_quantization.yaml:74.
     """
-    return _defs.FAKE_QUANT_WITH_MIN_MAX_VARS.call(inputs, min, max, num_bits, narrow_range, name, device)
+    return FAKE_QUANT_WITH_MIN_MAX_VARS.call(inputs, min, max, num_bits, narrow_range, name, device)
 
 
-rt.implements(fake_quant_with_min_max_vars, _defs.FAKE_QUANT_WITH_MIN_MAX_VARS)
+rt.implements(fake_quant_with_min_max_vars, FAKE_QUANT_WITH_MIN_MAX_VARS)
 
 
 def fake_quant_with_min_max_vars_gradient(
@@ -1054,7 +1175,7 @@ def fake_quant_with_min_max_vars_gradient(
     *,
     name: str | None = None,
     device: str | None = None,
-) -> _defs.FakeQuantWithMinMaxVarsGradientOutput:
+) -> FakeQuantWithMinMaxVarsGradientOutput:
     """Computes the gradients of `FakeQuantWithMinMaxVars`.
 
     Each element of `gradients` goes to the input, to `min` or to `max`, as its input lies inside, below or above the
@@ -1084,12 +1205,10 @@ def fake_quant_with_min_max_vars_gradient(
 
     Op `FakeQuantWithMinMaxVarsGradient`, defined at array/fake_quantization.yaml:124.
     """
-    return _defs.FAKE_QUANT_WITH_MIN_MAX_VARS_GRADIENT.call(
-        gradients, inputs, min, max, num_bits, narrow_range, name, device
-    )
+    return FAKE_QUANT_WITH_MIN_MAX_VARS_GRADIENT.call(gradients, inputs, min, max, num_bits, narrow_range, name, device)
 
 
-rt.implements(fake_quant_with_min_max_vars_gradient, _defs.FAKE_QUANT_WITH_MIN_MAX_VARS_GRADIENT)
+rt.implements(fake_quant_with_min_max_vars_gradient, FAKE_QUANT_WITH_MIN_MAX_VARS_GRADIENT)
 
 
 def fake_quant_with_min_max_vars_per_channel(
@@ -1127,10 +1246,10 @@ def fake_quant_with_min_max_vars_per_channel(
 
     Op `FakeQuantWithMinMaxVarsPerChannel`, defined at array/fake_quantization.yaml:89.
     """
-    return _defs.FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL.call(inputs, min, max, num_bits, narrow_range, name, device)
+    return FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL.call(inputs, min, max, num_bits, narrow_range, name, device)
 
 
-rt.implements(fake_quant_with_min_max_vars_per_channel, _defs.FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL)
+rt.implements(fake_quant_with_min_max_vars_per_channel, FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL)
 
 
 def fake_quant_with_min_max_vars_per_channel_gradient(
@@ -1143,7 +1262,7 @@ def fake_quant_with_min_max_vars_per_channel_gradient(
     *,
     name: str | None = None,
     device: str | None = None,
-) -> _defs.FakeQuantWithMinMaxVarsPerChannelGradientOutput:
+) -> FakeQuantWithMinMaxVarsPerChannelGradientOutput:
     """Computes the gradients of `FakeQuantWithMinMaxVarsPerChannel`.
 
     Each channel is treated as by `FakeQuantWithMinMaxVarsGradient`.
@@ -1175,14 +1294,12 @@ def fake_quant_with_min_max_vars_per_channel_gradient(
 
     Op `FakeQuantWithMinMaxVarsPerChannelGradient`, defined at array/fake_quantization.yaml:143.
     """
-    return _defs.FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL_GRADIENT.call(
+    return FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL_GRADIENT.call(
         gradients, inputs, min, max, num_bits, narrow_range, name, device
     )
 
 
-rt.implements(
-    fake_quant_with_min_max_vars_per_channel_gradient, _defs.FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL_GRADIENT
-)
+rt.implements(fake_quant_with_min_max_vars_per_channel_gradient, FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL_GRADIENT)
 
 
 def fill(dims: rt.NumericOperand, value: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -1210,10 +1327,10 @@ def fill(dims: rt.NumericOperand, value: rt.Operand, *, name: str | None = None,
 
     Op `Fill`, defined at array/filling.yaml:40.
     """
-    return _defs.FILL.call(dims, value, name, device)
+    return FILL.call(dims, value, name, device)
 
 
-rt.implements(fill, _defs.FILL)
+rt.implements(fill, FILL)
 
 
 def gather(
@@ -1248,10 +1365,10 @@ def gather(
 
     Op `Gather`, defined at array/gathering.yaml:41.
     """
-    return _defs.GATHER.call(params, indices, validate_indices, name, device)
+    return GATHER.call(params, indices, validate_indices, name, device)
 
 
-rt.implements(gather, _defs.GATHER)
+rt.implements(gather, GATHER)
 
 
 def gather_nd(
@@ -1289,10 +1406,10 @@ def gather_nd(
 
     Op `GatherNd`, defined at array/gathering.yaml:66.
     """
-    return _defs.GATHER_ND.call(params, indices, bad_indices_policy, name, device)
+    return GATHER_ND.call(params, indices, bad_indices_policy, name, device)
 
 
-rt.implements(gather_nd, _defs.GATHER_ND)
+rt.implements(gather_nd, GATHER_ND)
 
 
 def gather_v2(
@@ -1333,10 +1450,10 @@ def gather_v2(
 
     Op `GatherV2`, defined at array/gathering.yaml:8.
     """
-    return _defs.GATHER_V2.call(params, indices, axis, batch_dims, name, device)
+    return GATHER_V2.call(params, indices, axis, batch_dims, name, device)
 
 
-rt.implements(gather_v2, _defs.GATHER_V2)
+rt.implements(gather_v2, GATHER_V2)
 
 
 def guarantee_const(input: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -1361,10 +1478,10 @@ def guarantee_const(input: rt.Operand, *, name: str | None = None, device: str |
 
     Op `GuaranteeConst`, defined at array/identity.yaml:93.
     """
-    return _defs.GUARANTEE_CONST.call(input, name, device)
+    return GUARANTEE_CONST.call(input, name, device)
 
 
-rt.implements(guarantee_const, _defs.GUARANTEE_CONST)
+rt.implements(guarantee_const, GUARANTEE_CONST)
 
 
 def identity(input: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -1386,10 +1503,10 @@ def identity(input: rt.Operand, *, name: str | None = None, device: str | None =
 
     Op `Identity`, defined at array/identity.yaml:6.
     """
-    return _defs.IDENTITY.call(input, name, device)
+    return IDENTITY.call(input, name, device)
 
 
-rt.implements(identity, _defs.IDENTITY)
+rt.implements(identity, IDENTITY)
 
 
 def identity_n(input: Sequence[rt.Operand], *, name: str | None = None, device: str | None = None) -> list[rt.Array]:
@@ -1411,10 +1528,10 @@ def identity_n(input: Sequence[rt.Operand], *, name: str | None = None, device: 
 
     Op `IdentityN`, defined at array/identity.yaml:20.
     """
-    return _defs.IDENTITY_N.call(input, name, device)
+    return IDENTITY_N.call(input, name, device)
 
 
-rt.implements(identity_n, _defs.IDENTITY_N)
+rt.implements(identity_n, IDENTITY_N)
 
 
 def inplace_add(
@@ -1449,10 +1566,10 @@ def inplace_add(
 
     Op `InplaceAdd`, defined at array/row_updates.yaml:30.
     """
-    return _defs.INPLACE_ADD.call(x, i, v, name, device)
+    return INPLACE_ADD.call(x, i, v, name, device)
 
 
-rt.implements(inplace_add, _defs.INPLACE_ADD)
+rt.implements(inplace_add, INPLACE_ADD)
 
 
 def inplace_sub(
@@ -1487,10 +1604,10 @@ def inplace_sub(
 
     Op `InplaceSub`, defined at array/row_updates.yaml:37.
     """
-    return _defs.INPLACE_SUB.call(x, i, v, name, device)
+    return INPLACE_SUB.call(x, i, v, name, device)
 
 
-rt.implements(inplace_sub, _defs.INPLACE_SUB)
+rt.implements(inplace_sub, INPLACE_SUB)
 
 
 def inplace_update(
@@ -1520,10 +1637,10 @@ def inplace_update(
 
     Op `InplaceUpdate`, defined at array/row_updates.yaml:21.
     """
-    return _defs.INPLACE_UPDATE.call(x, i, v, name, device)
+    return INPLACE_UPDATE.call(x, i, v, name, device)
 
 
-rt.implements(inplace_update, _defs.INPLACE_UPDATE)
+rt.implements(inplace_update, INPLACE_UPDATE)
 
 
 def invert_permutation(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -1548,15 +1665,15 @@ def invert_permutation(x: rt.NumericOperand, *, name: str | None = None, device:
 
     Op `InvertPermutation`, defined at array/reordering.yaml:104.
     """
-    return _defs.INVERT_PERMUTATION.call(x, name, device)
+    return INVERT_PERMUTATION.call(x, name, device)
 
 
-rt.implements(invert_permutation, _defs.INVERT_PERMUTATION)
+rt.implements(invert_permutation, INVERT_PERMUTATION)
 
 
 def list_diff(
     x: rt.Operand, y: rt.Operand, out_idx: rt.DTypeLike = "int32", *, name: str | None = None, device: str | None = None
-) -> _defs.ListDiffOutput:
+) -> ListDiffOutput:
     """Finds the elements of `x` that are not in `y`, and their positions.
 
     They keep their order, and their repeats. NaN is in no vector.
@@ -1581,10 +1698,10 @@ def list_diff(
 
     Op `ListDiff`, defined at array/searching.yaml:109.
     """
-    return _defs.LIST_DIFF.call(x, y, out_idx, name, device)
+    return LIST_DIFF.call(x, y, out_idx, name, device)
 
 
-rt.implements(list_diff, _defs.LIST_DIFF)
+rt.implements(list_diff, LIST_DIFF)
 
 
 def lower_bound(
@@ -1620,10 +1737,10 @@ def lower_bound(
 
     Op `LowerBound`, defined at array/searching.yaml:132.
     """
-    return _defs.LOWER_BOUND.call(sorted_inputs, values, out_type, name, device)
+    return LOWER_BOUND.call(sorted_inputs, values, out_type, name, device)
 
 
-rt.implements(lower_bound, _defs.LOWER_BOUND)
+rt.implements(lower_bound, LOWER_BOUND)
 
 
 def mark_kink(
@@ -1658,10 +1775,10 @@ def mark_kink(
 
     Op `MarkKink`, defined at array/identity.yaml:172.
     """
-    return _defs.MARK_KINK.call(input, x, weight, at, is_tangent, name, device)
+    return MARK_KINK.call(input, x, weight, at, is_tangent, name, device)
 
 
-rt.implements(mark_kink, _defs.MARK_KINK)
+rt.implements(mark_kink, MARK_KINK)
 
 
 def matrix_band_part(
@@ -1698,10 +1815,10 @@ def matrix_band_part(
 
     Op `MatrixBandPart`, defined at array/diagonals.yaml:25.
     """
-    return _defs.MATRIX_BAND_PART.call(input, num_lower, num_upper, name, device)
+    return MATRIX_BAND_PART.call(input, num_lower, num_upper, name, device)
 
 
-rt.implements(matrix_band_part, _defs.MATRIX_BAND_PART)
+rt.implements(matrix_band_part, MATRIX_BAND_PART)
 
 
 def matrix_diag(diagonal: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -1726,10 +1843,10 @@ def matrix_diag(diagonal: rt.Operand, *, name: str | None = None, device: str | 
 
     Op `MatrixDiag`, defined at array/diagonals.yaml:51.
     """
-    return _defs.MATRIX_DIAG.call(diagonal, name, device)
+    return MATRIX_DIAG.call(diagonal, name, device)
 
 
-rt.implements(matrix_diag, _defs.MATRIX_DIAG)
+rt.implements(matrix_diag, MATRIX_DIAG)
 
 
 def matrix_diag_part(input: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -1754,10 +1871,10 @@ def matrix_diag_part(input: rt.Operand, *, name: str | None = None, device: str 
 
     Op `MatrixDiagPart`, defined at array/diagonals.yaml:121.
     """
-    return _defs.MATRIX_DIAG_PART.call(input, name, device)
+    return MATRIX_DIAG_PART.call(input, name, device)
 
 
-rt.implements(matrix_diag_part, _defs.MATRIX_DIAG_PART)
+rt.implements(matrix_diag_part, MATRIX_DIAG_PART)
 
 
 def matrix_diag_part_v2(
@@ -1794,10 +1911,10 @@ def matrix_diag_part_v2(
 
     Op `MatrixDiagPartV2`, defined at array/diagonals.yaml:167.
     """
-    return _defs.MATRIX_DIAG_PART_V2.call(input, k, padding_value, name, device)
+    return MATRIX_DIAG_PART_V2.call(input, k, padding_value, name, device)
 
 
-rt.implements(matrix_diag_part_v2, _defs.MATRIX_DIAG_PART_V2)
+rt.implements(matrix_diag_part_v2, MATRIX_DIAG_PART_V2)
 
 
 def matrix_diag_part_v3(
@@ -1837,10 +1954,10 @@ def matrix_diag_part_v3(
 
     Op `MatrixDiagPartV3`, defined at array/diagonals.yaml:140.
     """
-    return _defs.MATRIX_DIAG_PART_V3.call(input, k, padding_value, align, name, device)
+    return MATRIX_DIAG_PART_V3.call(input, k, padding_value, align, name, device)
 
 
-rt.implements(matrix_diag_part_v3, _defs.MATRIX_DIAG_PART_V3)
+rt.implements(matrix_diag_part_v3, MATRIX_DIAG_PART_V3)
 
 
 def matrix_diag_v2(
@@ -1881,10 +1998,10 @@ def matrix_diag_v2(
 
     Op `MatrixDiagV2`, defined at array/diagonals.yaml:104.
     """
-    return _defs.MATRIX_DIAG_V2.call(diagonal, k, num_rows, num_cols, padding_value, name, device)
+    return MATRIX_DIAG_V2.call(diagonal, k, num_rows, num_cols, padding_value, name, device)
 
 
-rt.implements(matrix_diag_v2, _defs.MATRIX_DIAG_V2)
+rt.implements(matrix_diag_v2, MATRIX_DIAG_V2)
 
 
 def matrix_diag_v3(
@@ -1929,10 +2046,10 @@ def matrix_diag_v3(
 
     Op `MatrixDiagV3`, defined at array/diagonals.yaml:73.
     """
-    return _defs.MATRIX_DIAG_V3.call(diagonal, k, num_rows, num_cols, padding_value, align, name, device)
+    return MATRIX_DIAG_V3.call(diagonal, k, num_rows, num_cols, padding_value, align, name, device)
 
 
-rt.implements(matrix_diag_v3, _defs.MATRIX_DIAG_V3)
+rt.implements(matrix_diag_v3, MATRIX_DIAG_V3)
 
 
 def matrix_set_diag(
@@ -1960,10 +2077,10 @@ def matrix_set_diag(
 
     Op `MatrixSetDiag`, defined at array/diagonals.yaml:181.
     """
-    return _defs.MATRIX_SET_DIAG.call(input, diagonal, name, device)
+    return MATRIX_SET_DIAG.call(input, diagonal, name, device)
 
 
-rt.implements(matrix_set_diag, _defs.MATRIX_SET_DIAG)
+rt.implements(matrix_set_diag, MATRIX_SET_DIAG)
 
 
 def matrix_set_diag_v2(
@@ -1994,10 +2111,10 @@ def matrix_set_diag_v2(
 
     Op `MatrixSetDiagV2`, defined at array/diagonals.yaml:227.
     """
-    return _defs.MATRIX_SET_DIAG_V2.call(input, diagonal, k, name, device)
+    return MATRIX_SET_DIAG_V2.call(input, diagonal, k, name, device)
 
 
-rt.implements(matrix_set_diag_v2, _defs.MATRIX_SET_DIAG_V2)
+rt.implements(matrix_set_diag_v2, MATRIX_SET_DIAG_V2)
 
 
 def matrix_set_diag_v3(
@@ -2036,10 +2153,10 @@ def matrix_set_diag_v3(
 
     Op `MatrixSetDiagV3`, defined at array/diagonals.yaml:202.
     """
-    return _defs.MATRIX_SET_DIAG_V3.call(input, diagonal, k, align, name, device)
+    return MATRIX_SET_DIAG_V3.call(input, diagonal, k, align, name, device)
 
 
-rt.implements(matrix_set_diag_v3, _defs.MATRIX_SET_DIAG_V3)
+rt.implements(matrix_set_diag_v3, MATRIX_SET_DIAG_V3)
 
 
 def mirror_pad(
@@ -2075,10 +2192,10 @@ def mirror_pad(
 
     Op `MirrorPad`, defined at array/padding.yaml:58.
     """
-    return _defs.MIRROR_PAD.call(input, paddings, mode, name, device)
+    return MIRROR_PAD.call(input, paddings, mode, name, device)
 
 
-rt.implements(mirror_pad, _defs.MIRROR_PAD)
+rt.implements(mirror_pad, MIRROR_PAD)
 
 
 def mirror_pad_grad(
@@ -2113,10 +2230,10 @@ def mirror_pad_grad(
 
     Op `MirrorPadGrad`, defined at array/padding.yaml:77.
     """
-    return _defs.MIRROR_PAD_GRAD.call(input, paddings, mode, name, device)
+    return MIRROR_PAD_GRAD.call(input, paddings, mode, name, device)
 
 
-rt.implements(mirror_pad_grad, _defs.MIRROR_PAD_GRAD)
+rt.implements(mirror_pad_grad, MIRROR_PAD_GRAD)
 
 
 def one_hot(
@@ -2156,10 +2273,10 @@ def one_hot(
 
     Op `OneHot`, defined at array/filling.yaml:84.
     """
-    return _defs.ONE_HOT.call(indices, depth, on_value, off_value, axis, name, device)
+    return ONE_HOT.call(indices, depth, on_value, off_value, axis, name, device)
 
 
-rt.implements(one_hot, _defs.ONE_HOT)
+rt.implements(one_hot, ONE_HOT)
 
 
 def ones_like(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -2181,10 +2298,10 @@ def ones_like(x: rt.NumericOperand, *, name: str | None = None, device: str | No
 
     Op `OnesLike`, defined at array/filling.yaml:24.
     """
-    return _defs.ONES_LIKE.call(x, name, device)
+    return ONES_LIKE.call(x, name, device)
 
 
-rt.implements(ones_like, _defs.ONES_LIKE)
+rt.implements(ones_like, ONES_LIKE)
 
 
 def pack(
@@ -2209,10 +2326,10 @@ def pack(
 
     Op `Pack`, defined at array/joining.yaml:7.
     """
-    return _defs.PACK.call(values, axis, name, device)
+    return PACK.call(values, axis, name, device)
 
 
-rt.implements(pack, _defs.PACK)
+rt.implements(pack, PACK)
 
 
 def pad(
@@ -2241,10 +2358,10 @@ def pad(
 
     Op `Pad`, defined at array/padding.yaml:16.
     """
-    return _defs.PAD.call(input, paddings, name, device)
+    return PAD.call(input, paddings, name, device)
 
 
-rt.implements(pad, _defs.PAD)
+rt.implements(pad, PAD)
 
 
 def pad_v2(
@@ -2280,10 +2397,10 @@ def pad_v2(
 
     Op `PadV2`, defined at array/padding.yaml:37.
     """
-    return _defs.PAD_V2.call(input, paddings, constant_values, name, device)
+    return PAD_V2.call(input, paddings, constant_values, name, device)
 
 
-rt.implements(pad_v2, _defs.PAD_V2)
+rt.implements(pad_v2, PAD_V2)
 
 
 def parallel_dynamic_stitch(
@@ -2312,10 +2429,10 @@ def parallel_dynamic_stitch(
 
     Op `ParallelDynamicStitch`, defined at array/partitioning.yaml:50.
     """
-    return _defs.PARALLEL_DYNAMIC_STITCH.call(indices, data, name, device)
+    return PARALLEL_DYNAMIC_STITCH.call(indices, data, name, device)
 
 
-rt.implements(parallel_dynamic_stitch, _defs.PARALLEL_DYNAMIC_STITCH)
+rt.implements(parallel_dynamic_stitch, PARALLEL_DYNAMIC_STITCH)
 
 
 def placeholder(
@@ -2340,10 +2457,10 @@ def placeholder(
 
     Op `Placeholder`, defined at array/sources.yaml:20.
     """
-    return _defs.PLACEHOLDER.call(dtype, shape, name, device)
+    return PLACEHOLDER.call(dtype, shape, name, device)
 
 
-rt.implements(placeholder, _defs.PLACEHOLDER)
+rt.implements(placeholder, PLACEHOLDER)
 
 
 def placeholder_with_default(
@@ -2372,10 +2489,10 @@ def placeholder_with_default(
 
     Op `PlaceholderWithDefault`, defined at array/sources.yaml:38.
     """
-    return _defs.PLACEHOLDER_WITH_DEFAULT.call(input, shape, name, device)
+    return PLACEHOLDER_WITH_DEFAULT.call(input, shape, name, device)
 
 
-rt.implements(placeholder_with_default, _defs.PLACEHOLDER_WITH_DEFAULT)
+rt.implements(placeholder_with_default, PLACEHOLDER_WITH_DEFAULT)
 
 
 def prevent_gradient(
@@ -2400,10 +2517,10 @@ def prevent_gradient(
 
     Op `PreventGradient`, defined at array/identity.yaml:48.
     """
-    return _defs.PREVENT_GRADIENT.call(input, message, name, device)
+    return PREVENT_GRADIENT.call(input, message, name, device)
 
 
-rt.implements(prevent_gradient, _defs.PREVENT_GRADIENT)
+rt.implements(prevent_gradient, PREVENT_GRADIENT)
 
 
 def quantize_and_dequantize_v2(
@@ -2453,12 +2570,12 @@ def quantize_and_dequantize_v2(
 
     Op `QuantizeAndDequantizeV2`, defined at array/quantization.yaml:55.
     """
-    return _defs.QUANTIZE_AND_DEQUANTIZE_V2.call(
+    return QUANTIZE_AND_DEQUANTIZE_V2.call(
         input, input_min, input_max, signed_input, num_bits, range_given, round_mode, narrow_range, axis, name, device
     )
 
 
-rt.implements(quantize_and_dequantize_v2, _defs.QUANTIZE_AND_DEQUANTIZE_V2)
+rt.implements(quantize_and_dequantize_v2, QUANTIZE_AND_DEQUANTIZE_V2)
 
 
 def quantize_and_dequantize_v4(
@@ -2508,12 +2625,12 @@ def quantize_and_dequantize_v4(
 
     Op `QuantizeAndDequantizeV4`, defined at array/quantization.yaml:63.
     """
-    return _defs.QUANTIZE_AND_DEQUANTIZE_V4.call(
+    return QUANTIZE_AND_DEQUANTIZE_V4.call(
         input, input_min, input_max, signed_input, num_bits, range_given, round_mode, narrow_range, axis, name, device
     )
 
 
-rt.implements(quantize_and_dequantize_v4, _defs.QUANTIZE_AND_DEQUANTIZE_V4)
+rt.implements(quantize_and_dequantize_v4, QUANTIZE_AND_DEQUANTIZE_V4)
 
 
 def quantize_and_dequantize_v4_grad(
@@ -2525,7 +2642,7 @@ def quantize_and_dequantize_v4_grad(
     *,
     name: str | None = None,
     device: str | None = None,
-) -> _defs.QuantizeAndDequantizeV4GradOutput:
+) -> QuantizeAndDequantizeV4GradOutput:
     """Carries a cotangent back through `QuantizeAndDequantizeV4`.
 
     It keeps `gradients` where `input` lies inside the range, ends included. The gradients of the ends are zero.
@@ -2556,10 +2673,10 @@ def quantize_and_dequantize_v4_grad(
 
     Op `QuantizeAndDequantizeV4Grad`, defined at array/quantization.yaml:72.
     """
-    return _defs.QUANTIZE_AND_DEQUANTIZE_V4_GRAD.call(gradients, input, input_min, input_max, axis, name, device)
+    return QUANTIZE_AND_DEQUANTIZE_V4_GRAD.call(gradients, input, input_min, input_max, axis, name, device)
 
 
-rt.implements(quantize_and_dequantize_v4_grad, _defs.QUANTIZE_AND_DEQUANTIZE_V4_GRAD)
+rt.implements(quantize_and_dequantize_v4_grad, QUANTIZE_AND_DEQUANTIZE_V4_GRAD)
 
 
 def quantize_v2(
@@ -2575,7 +2692,7 @@ def quantize_v2(
     *,
     name: str | None = None,
     device: str | None = None,
-) -> _defs.QuantizeV2Output:
+) -> QuantizeV2Output:
     """Converts floats to the integer levels of a quantized dtype.
 
     The range is first widened to hold zero and to have a least width. The range that was used is returned, to be
@@ -2610,12 +2727,12 @@ def quantize_v2(
 
     Op `QuantizeV2`, defined at array/quantization.yaml:110.
     """
-    return _defs.QUANTIZE_V2.call(
+    return QUANTIZE_V2.call(
         input, min_range, max_range, T, mode, round_mode, narrow_range, axis, ensure_minimum_range, name, device
     )
 
 
-rt.implements(quantize_v2, _defs.QUANTIZE_V2)
+rt.implements(quantize_v2, QUANTIZE_V2)
 
 
 def raise_if(
@@ -2645,10 +2762,10 @@ def raise_if(
 
     Op `RaiseIf`, defined at array/identity.yaml:219.
     """
-    return _defs.RAISE_IF.call(input, condition, error, message, name, device)
+    return RAISE_IF.call(input, condition, error, message, name, device)
 
 
-rt.implements(raise_if, _defs.RAISE_IF)
+rt.implements(raise_if, RAISE_IF)
 
 
 def rank(input: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array[np.int32]:
@@ -2670,10 +2787,10 @@ def rank(input: rt.Operand, *, name: str | None = None, device: str | None = Non
 
     Op `Rank`, defined at array/shapes.yaml:197.
     """
-    return _defs.RANK.call(input, name, device)
+    return RANK.call(input, name, device)
 
 
-rt.implements(rank, _defs.RANK)
+rt.implements(rank, RANK)
 
 
 def reshape(
@@ -2702,10 +2819,10 @@ def reshape(
 
     Op `Reshape`, defined at array/shapes.yaml:75.
     """
-    return _defs.RESHAPE.call(tensor, shape, name, device)
+    return RESHAPE.call(tensor, shape, name, device)
 
 
-rt.implements(reshape, _defs.RESHAPE)
+rt.implements(reshape, RESHAPE)
 
 
 def resource_strided_slice_assign(
@@ -2754,7 +2871,7 @@ def resource_strided_slice_assign(
 
     Op `ResourceStridedSliceAssign`, defined at array/variable_slices.yaml:7.
     """
-    _defs.RESOURCE_STRIDED_SLICE_ASSIGN.call(
+    RESOURCE_STRIDED_SLICE_ASSIGN.call(
         ref,
         begin,
         end,
@@ -2770,7 +2887,7 @@ def resource_strided_slice_assign(
     )
 
 
-rt.implements(resource_strided_slice_assign, _defs.RESOURCE_STRIDED_SLICE_ASSIGN)
+rt.implements(resource_strided_slice_assign, RESOURCE_STRIDED_SLICE_ASSIGN)
 
 
 def reverse(
@@ -2798,10 +2915,10 @@ def reverse(
 
     Op `Reverse`, defined at array/reordering.yaml:32.
     """
-    return _defs.REVERSE.call(tensor, dims, name, device)
+    return REVERSE.call(tensor, dims, name, device)
 
 
-rt.implements(reverse, _defs.REVERSE)
+rt.implements(reverse, REVERSE)
 
 
 def reverse_sequence(
@@ -2839,10 +2956,10 @@ def reverse_sequence(
 
     Op `ReverseSequence`, defined at array/reordering.yaml:53.
     """
-    return _defs.REVERSE_SEQUENCE.call(input, seq_lengths, seq_dim, batch_dim, name, device)
+    return REVERSE_SEQUENCE.call(input, seq_lengths, seq_dim, batch_dim, name, device)
 
 
-rt.implements(reverse_sequence, _defs.REVERSE_SEQUENCE)
+rt.implements(reverse_sequence, REVERSE_SEQUENCE)
 
 
 def reverse_v2(
@@ -2871,10 +2988,10 @@ def reverse_v2(
 
     Op `ReverseV2`, defined at array/reordering.yaml:9.
     """
-    return _defs.REVERSE_V2.call(tensor, axis, name, device)
+    return REVERSE_V2.call(tensor, axis, name, device)
 
 
-rt.implements(reverse_v2, _defs.REVERSE_V2)
+rt.implements(reverse_v2, REVERSE_V2)
 
 
 def roll(
@@ -2911,10 +3028,10 @@ def roll(
 
     Op `Roll`, defined at array/reordering.yaml:79.
     """
-    return _defs.ROLL.call(input, shift, axis, name, device)
+    return ROLL.call(input, shift, axis, name, device)
 
 
-rt.implements(roll, _defs.ROLL)
+rt.implements(roll, ROLL)
 
 
 def scatter_nd(
@@ -2954,10 +3071,10 @@ def scatter_nd(
 
     Op `ScatterNd`, defined at array/scattering.yaml:46.
     """
-    return _defs.SCATTER_ND.call(indices, updates, shape, bad_indices_policy, name, device)
+    return SCATTER_ND.call(indices, updates, shape, bad_indices_policy, name, device)
 
 
-rt.implements(scatter_nd, _defs.SCATTER_ND)
+rt.implements(scatter_nd, SCATTER_ND)
 
 
 def shape(
@@ -2982,10 +3099,10 @@ def shape(
 
     Op `Shape`, defined at array/shapes.yaml:11.
     """
-    return _defs.SHAPE.call(input, out_type, name, device)
+    return SHAPE.call(input, out_type, name, device)
 
 
-rt.implements(shape, _defs.SHAPE)
+rt.implements(shape, SHAPE)
 
 
 def shape_n(
@@ -3010,10 +3127,10 @@ def shape_n(
 
     Op `ShapeN`, defined at array/shapes.yaml:181.
     """
-    return _defs.SHAPE_N.call(input, out_type, name, device)
+    return SHAPE_N.call(input, out_type, name, device)
 
 
-rt.implements(shape_n, _defs.SHAPE_N)
+rt.implements(shape_n, SHAPE_N)
 
 
 def size(
@@ -3038,10 +3155,10 @@ def size(
 
     Op `Size`, defined at array/shapes.yaml:211.
     """
-    return _defs.SIZE.call(input, out_type, name, device)
+    return SIZE.call(input, out_type, name, device)
 
 
-rt.implements(size, _defs.SIZE)
+rt.implements(size, SIZE)
 
 
 def slice(
@@ -3076,10 +3193,10 @@ def slice(
 
     Op `Slice`, defined at array/slicing.yaml:21.
     """
-    return _defs.SLICE.call(input, begin, size, name, device)
+    return SLICE.call(input, begin, size, name, device)
 
 
-rt.implements(slice, _defs.SLICE)
+rt.implements(slice, SLICE)
 
 
 def snapshot(input: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -3101,10 +3218,10 @@ def snapshot(input: rt.Operand, *, name: str | None = None, device: str | None =
 
     Op `Snapshot`, defined at array/identity.yaml:64.
     """
-    return _defs.SNAPSHOT.call(input, name, device)
+    return SNAPSHOT.call(input, name, device)
 
 
-rt.implements(snapshot, _defs.SNAPSHOT)
+rt.implements(snapshot, SNAPSHOT)
 
 
 def space_to_batch(
@@ -3139,10 +3256,10 @@ def space_to_batch(
 
     Op `SpaceToBatch`, defined at array/blocks.yaml:122.
     """
-    return _defs.SPACE_TO_BATCH.call(input, paddings, block_size, name, device)
+    return SPACE_TO_BATCH.call(input, paddings, block_size, name, device)
 
 
-rt.implements(space_to_batch, _defs.SPACE_TO_BATCH)
+rt.implements(space_to_batch, SPACE_TO_BATCH)
 
 
 def space_to_batch_nd(
@@ -3181,10 +3298,10 @@ def space_to_batch_nd(
 
     Op `SpaceToBatchND`, defined at array/blocks.yaml:64.
     """
-    return _defs.SPACE_TO_BATCH_ND.call(input, block_shape, paddings, name, device)
+    return SPACE_TO_BATCH_ND.call(input, block_shape, paddings, name, device)
 
 
-rt.implements(space_to_batch_nd, _defs.SPACE_TO_BATCH_ND)
+rt.implements(space_to_batch_nd, SPACE_TO_BATCH_ND)
 
 
 def space_to_depth(
@@ -3220,10 +3337,10 @@ def space_to_depth(
 
     Op `SpaceToDepth`, defined at array/blocks.yaml:32.
     """
-    return _defs.SPACE_TO_DEPTH.call(input, block_size, data_format, name, device)
+    return SPACE_TO_DEPTH.call(input, block_size, data_format, name, device)
 
 
-rt.implements(space_to_depth, _defs.SPACE_TO_DEPTH)
+rt.implements(space_to_depth, SPACE_TO_DEPTH)
 
 
 def split(
@@ -3252,10 +3369,10 @@ def split(
 
     Op `Split`, defined at array/joining.yaml:119.
     """
-    return _defs.SPLIT.call(axis, value, num_split, name, device)
+    return SPLIT.call(axis, value, num_split, name, device)
 
 
-rt.implements(split, _defs.SPLIT)
+rt.implements(split, SPLIT)
 
 
 def split_v(
@@ -3293,10 +3410,10 @@ def split_v(
 
     Op `SplitV`, defined at array/joining.yaml:143.
     """
-    return _defs.SPLIT_V.call(value, size_splits, axis, num_split, name, device)
+    return SPLIT_V.call(value, size_splits, axis, num_split, name, device)
 
 
-rt.implements(split_v, _defs.SPLIT_V)
+rt.implements(split_v, SPLIT_V)
 
 
 def squeeze(
@@ -3321,10 +3438,10 @@ def squeeze(
 
     Op `Squeeze`, defined at array/shapes.yaml:50.
     """
-    return _defs.SQUEEZE.call(input, axis, name, device)
+    return SQUEEZE.call(input, axis, name, device)
 
 
-rt.implements(squeeze, _defs.SQUEEZE)
+rt.implements(squeeze, SQUEEZE)
 
 
 def stop_gradient(input: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -3346,10 +3463,10 @@ def stop_gradient(input: rt.Operand, *, name: str | None = None, device: str | N
 
     Op `StopGradient`, defined at array/identity.yaml:35.
     """
-    return _defs.STOP_GRADIENT.call(input, name, device)
+    return STOP_GRADIENT.call(input, name, device)
 
 
-rt.implements(stop_gradient, _defs.STOP_GRADIENT)
+rt.implements(stop_gradient, STOP_GRADIENT)
 
 
 def strided_slice(
@@ -3399,12 +3516,12 @@ def strided_slice(
 
     Op `StridedSlice`, defined at array/slicing.yaml:46.
     """
-    return _defs.STRIDED_SLICE.call(
+    return STRIDED_SLICE.call(
         input, begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask, name, device
     )
 
 
-rt.implements(strided_slice, _defs.STRIDED_SLICE)
+rt.implements(strided_slice, STRIDED_SLICE)
 
 
 def strided_slice_grad(
@@ -3454,7 +3571,7 @@ def strided_slice_grad(
 
     Op `StridedSliceGrad`, defined at array/slicing.yaml:76.
     """
-    return _defs.STRIDED_SLICE_GRAD.call(
+    return STRIDED_SLICE_GRAD.call(
         shape,
         begin,
         end,
@@ -3470,7 +3587,7 @@ def strided_slice_grad(
     )
 
 
-rt.implements(strided_slice_grad, _defs.STRIDED_SLICE_GRAD)
+rt.implements(strided_slice_grad, STRIDED_SLICE_GRAD)
 
 
 def tensor_scatter_add(
@@ -3510,10 +3627,10 @@ def tensor_scatter_add(
 
     Op `TensorScatterAdd`, defined at array/scattering.yaml:92.
     """
-    return _defs.TENSOR_SCATTER_ADD.call(tensor, indices, updates, bad_indices_policy, name, device)
+    return TENSOR_SCATTER_ADD.call(tensor, indices, updates, bad_indices_policy, name, device)
 
 
-rt.implements(tensor_scatter_add, _defs.TENSOR_SCATTER_ADD)
+rt.implements(tensor_scatter_add, TENSOR_SCATTER_ADD)
 
 
 def tensor_scatter_max(
@@ -3553,10 +3670,10 @@ def tensor_scatter_max(
 
     Op `TensorScatterMax`, defined at array/scattering.yaml:121.
     """
-    return _defs.TENSOR_SCATTER_MAX.call(tensor, indices, updates, bad_indices_policy, name, device)
+    return TENSOR_SCATTER_MAX.call(tensor, indices, updates, bad_indices_policy, name, device)
 
 
-rt.implements(tensor_scatter_max, _defs.TENSOR_SCATTER_MAX)
+rt.implements(tensor_scatter_max, TENSOR_SCATTER_MAX)
 
 
 def tensor_scatter_min(
@@ -3596,10 +3713,10 @@ def tensor_scatter_min(
 
     Op `TensorScatterMin`, defined at array/scattering.yaml:129.
     """
-    return _defs.TENSOR_SCATTER_MIN.call(tensor, indices, updates, bad_indices_policy, name, device)
+    return TENSOR_SCATTER_MIN.call(tensor, indices, updates, bad_indices_policy, name, device)
 
 
-rt.implements(tensor_scatter_min, _defs.TENSOR_SCATTER_MIN)
+rt.implements(tensor_scatter_min, TENSOR_SCATTER_MIN)
 
 
 def tensor_scatter_sub(
@@ -3639,10 +3756,10 @@ def tensor_scatter_sub(
 
     Op `TensorScatterSub`, defined at array/scattering.yaml:108.
     """
-    return _defs.TENSOR_SCATTER_SUB.call(tensor, indices, updates, bad_indices_policy, name, device)
+    return TENSOR_SCATTER_SUB.call(tensor, indices, updates, bad_indices_policy, name, device)
 
 
-rt.implements(tensor_scatter_sub, _defs.TENSOR_SCATTER_SUB)
+rt.implements(tensor_scatter_sub, TENSOR_SCATTER_SUB)
 
 
 def tensor_scatter_update(
@@ -3682,10 +3799,10 @@ def tensor_scatter_update(
 
     Op `TensorScatterUpdate`, defined at array/scattering.yaml:77.
     """
-    return _defs.TENSOR_SCATTER_UPDATE.call(tensor, indices, updates, bad_indices_policy, name, device)
+    return TENSOR_SCATTER_UPDATE.call(tensor, indices, updates, bad_indices_policy, name, device)
 
 
-rt.implements(tensor_scatter_update, _defs.TENSOR_SCATTER_UPDATE)
+rt.implements(tensor_scatter_update, TENSOR_SCATTER_UPDATE)
 
 
 def tensor_strided_slice_update(
@@ -3734,7 +3851,7 @@ def tensor_strided_slice_update(
 
     Op `TensorStridedSliceUpdate`, defined at array/slicing.yaml:104.
     """
-    return _defs.TENSOR_STRIDED_SLICE_UPDATE.call(
+    return TENSOR_STRIDED_SLICE_UPDATE.call(
         input,
         begin,
         end,
@@ -3750,7 +3867,7 @@ def tensor_strided_slice_update(
     )
 
 
-rt.implements(tensor_strided_slice_update, _defs.TENSOR_STRIDED_SLICE_UPDATE)
+rt.implements(tensor_strided_slice_update, TENSOR_STRIDED_SLICE_UPDATE)
 
 
 def tile(
@@ -3779,10 +3896,10 @@ def tile(
 
     Op `Tile`, defined at array/shapes.yaml:122.
     """
-    return _defs.TILE.call(input, multiples, name, device)
+    return TILE.call(input, multiples, name, device)
 
 
-rt.implements(tile, _defs.TILE)
+rt.implements(tile, TILE)
 
 
 def transpose(
@@ -3811,15 +3928,15 @@ def transpose(
 
     Op `Transpose`, defined at array/shapes.yaml:146.
     """
-    return _defs.TRANSPOSE.call(x, perm, name, device)
+    return TRANSPOSE.call(x, perm, name, device)
 
 
-rt.implements(transpose, _defs.TRANSPOSE)
+rt.implements(transpose, TRANSPOSE)
 
 
 def unique(
     x: rt.Operand, out_idx: rt.DTypeLike = "int32", *, name: str | None = None, device: str | None = None
-) -> _defs.UniqueOutput:
+) -> UniqueOutput:
     """Finds the distinct elements of a vector, in order of first appearance.
 
     `y[idx]` is `x` again. Each NaN is distinct, and the two zeros are one. The gradient goes to first appearances.
@@ -3843,10 +3960,10 @@ def unique(
 
     Op `Unique`, defined at array/searching.yaml:55.
     """
-    return _defs.UNIQUE.call(x, out_idx, name, device)
+    return UNIQUE.call(x, out_idx, name, device)
 
 
-rt.implements(unique, _defs.UNIQUE)
+rt.implements(unique, UNIQUE)
 
 
 def unique_v2(
@@ -3856,7 +3973,7 @@ def unique_v2(
     *,
     name: str | None = None,
     device: str | None = None,
-) -> _defs.UniqueV2Output:
+) -> UniqueV2Output:
     """Finds the distinct slices along an axis, in order of first appearance.
 
     Gathering `idx` from `y` along that axis gives `x` again.
@@ -3882,15 +3999,15 @@ def unique_v2(
 
     Op `UniqueV2`, defined at array/searching.yaml:80.
     """
-    return _defs.UNIQUE_V2.call(x, axis, out_idx, name, device)
+    return UNIQUE_V2.call(x, axis, out_idx, name, device)
 
 
-rt.implements(unique_v2, _defs.UNIQUE_V2)
+rt.implements(unique_v2, UNIQUE_V2)
 
 
 def unique_with_counts(
     x: rt.Operand, out_idx: rt.DTypeLike = "int32", *, name: str | None = None, device: str | None = None
-) -> _defs.UniqueWithCountsOutput:
+) -> UniqueWithCountsOutput:
     """Finds the distinct elements of a vector, and how often each occurs.
 
     `y` and `idx` are those of `Unique`.
@@ -3915,10 +4032,10 @@ def unique_with_counts(
 
     Op `UniqueWithCounts`, defined at array/searching.yaml:67.
     """
-    return _defs.UNIQUE_WITH_COUNTS.call(x, out_idx, name, device)
+    return UNIQUE_WITH_COUNTS.call(x, out_idx, name, device)
 
 
-rt.implements(unique_with_counts, _defs.UNIQUE_WITH_COUNTS)
+rt.implements(unique_with_counts, UNIQUE_WITH_COUNTS)
 
 
 def unique_with_counts_v2(
@@ -3928,7 +4045,7 @@ def unique_with_counts_v2(
     *,
     name: str | None = None,
     device: str | None = None,
-) -> _defs.UniqueWithCountsV2Output:
+) -> UniqueWithCountsV2Output:
     """Finds the distinct slices along an axis, and how often each occurs.
 
     `y` and `idx` are those of `UniqueV2`.
@@ -3955,10 +4072,10 @@ def unique_with_counts_v2(
 
     Op `UniqueWithCountsV2`, defined at array/searching.yaml:94.
     """
-    return _defs.UNIQUE_WITH_COUNTS_V2.call(x, axis, out_idx, name, device)
+    return UNIQUE_WITH_COUNTS_V2.call(x, axis, out_idx, name, device)
 
 
-rt.implements(unique_with_counts_v2, _defs.UNIQUE_WITH_COUNTS_V2)
+rt.implements(unique_with_counts_v2, UNIQUE_WITH_COUNTS_V2)
 
 
 def unpack(
@@ -3988,10 +4105,10 @@ def unpack(
 
     Op `Unpack`, defined at array/joining.yaml:30.
     """
-    return _defs.UNPACK.call(value, num, axis, name, device)
+    return UNPACK.call(value, num, axis, name, device)
 
 
-rt.implements(unpack, _defs.UNPACK)
+rt.implements(unpack, UNPACK)
 
 
 def unravel_index(
@@ -4020,10 +4137,10 @@ def unravel_index(
 
     Op `UnravelIndex`, defined at array/searching.yaml:148.
     """
-    return _defs.UNRAVEL_INDEX.call(indices, dims, name, device)
+    return UNRAVEL_INDEX.call(indices, dims, name, device)
 
 
-rt.implements(unravel_index, _defs.UNRAVEL_INDEX)
+rt.implements(unravel_index, UNRAVEL_INDEX)
 
 
 def upper_bound(
@@ -4059,10 +4176,10 @@ def upper_bound(
 
     Op `UpperBound`, defined at array/searching.yaml:140.
     """
-    return _defs.UPPER_BOUND.call(sorted_inputs, values, out_type, name, device)
+    return UPPER_BOUND.call(sorted_inputs, values, out_type, name, device)
 
 
-rt.implements(upper_bound, _defs.UPPER_BOUND)
+rt.implements(upper_bound, UPPER_BOUND)
 
 
 def where(condition: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array[np.int64]:
@@ -4087,10 +4204,10 @@ def where(condition: rt.NumericOperand, *, name: str | None = None, device: str 
 
     Op `Where`, defined at array/gathering.yaml:99.
     """
-    return _defs.WHERE.call(condition, name, device)
+    return WHERE.call(condition, name, device)
 
 
-rt.implements(where, _defs.WHERE)
+rt.implements(where, WHERE)
 
 
 def zeros_like(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -4112,7 +4229,7 @@ def zeros_like(x: rt.Operand, *, name: str | None = None, device: str | None = N
 
     Op `ZerosLike`, defined at array/filling.yaml:8.
     """
-    return _defs.ZEROS_LIKE.call(x, name, device)
+    return ZEROS_LIKE.call(x, name, device)
 
 
-rt.implements(zeros_like, _defs.ZEROS_LIKE)
+rt.implements(zeros_like, ZEROS_LIKE)

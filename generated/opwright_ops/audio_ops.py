@@ -7,7 +7,7 @@ from __future__ import annotations
 import numpy as np
 from opwright import runtime as rt
 
-from . import audio_defs as _defs
+from .audio_defs import AUDIO_SPECTROGRAM, DECODE_WAV, DecodeWavOutput, ENCODE_WAV, MFCC
 
 
 def audio_spectrogram(
@@ -40,10 +40,10 @@ def audio_spectrogram(
 
     Op `AudioSpectrogram`, defined at audio/features.yaml:47.
     """
-    return _defs.AUDIO_SPECTROGRAM.call(input, window_size, stride, magnitude_squared, name, device)
+    return AUDIO_SPECTROGRAM.call(input, window_size, stride, magnitude_squared, name, device)
 
 
-rt.implements(audio_spectrogram, _defs.AUDIO_SPECTROGRAM)
+rt.implements(audio_spectrogram, AUDIO_SPECTROGRAM)
 
 
 def decode_wav(
@@ -53,7 +53,7 @@ def decode_wav(
     *,
     name: str | None = None,
     device: str | None = None,
-) -> _defs.DecodeWavOutput:
+) -> DecodeWavOutput:
     """Reads the bytes of a 16-bit PCM WAV file as samples in [-1, 1).
 
     The result has a row for each instant and a column for each channel.
@@ -78,10 +78,10 @@ def decode_wav(
 
     Op `DecodeWav`, defined at audio/features.yaml:9.
     """
-    return _defs.DECODE_WAV.call(contents, desired_channels, desired_samples, name, device)
+    return DECODE_WAV.call(contents, desired_channels, desired_samples, name, device)
 
 
-rt.implements(decode_wav, _defs.DECODE_WAV)
+rt.implements(decode_wav, DECODE_WAV)
 
 
 def encode_wav(
@@ -108,10 +108,10 @@ def encode_wav(
 
     Op `EncodeWav`, defined at audio/features.yaml:33.
     """
-    return _defs.ENCODE_WAV.call(audio, sample_rate, name, device)
+    return ENCODE_WAV.call(audio, sample_rate, name, device)
 
 
-rt.implements(encode_wav, _defs.ENCODE_WAV)
+rt.implements(encode_wav, ENCODE_WAV)
 
 
 def mfcc(
@@ -153,7 +153,7 @@ def mfcc(
 
     Op `Mfcc`, defined at audio/features.yaml:68.
     """
-    return _defs.MFCC.call(
+    return MFCC.call(
         spectrogram,
         sample_rate,
         upper_frequency_limit,
@@ -165,4 +165,4 @@ def mfcc(
     )
 
 
-rt.implements(mfcc, _defs.MFCC)
+rt.implements(mfcc, MFCC)

@@ -7,7 +7,7 @@ from __future__ import annotations
 import numpy as np
 from opwright import runtime as rt
 
-from . import bitwise_defs as _defs
+from .bitwise_defs import BITWISE_AND, BITWISE_OR, BITWISE_XOR, INVERT, LEFT_SHIFT, POPULATION_COUNT, RIGHT_SHIFT
 
 
 def bitwise_and(
@@ -32,10 +32,10 @@ def bitwise_and(
 
     Op `BitwiseAnd`, defined at bitwise/bits.yaml:20.
     """
-    return _defs.BITWISE_AND.call(x, y, name, device)
+    return BITWISE_AND.call(x, y, name, device)
 
 
-rt.implements(bitwise_and, _defs.BITWISE_AND)
+rt.implements(bitwise_and, BITWISE_AND)
 
 
 def bitwise_or(
@@ -60,10 +60,10 @@ def bitwise_or(
 
     Op `BitwiseOr`, defined at bitwise/bits.yaml:27.
     """
-    return _defs.BITWISE_OR.call(x, y, name, device)
+    return BITWISE_OR.call(x, y, name, device)
 
 
-rt.implements(bitwise_or, _defs.BITWISE_OR)
+rt.implements(bitwise_or, BITWISE_OR)
 
 
 def bitwise_xor(
@@ -88,10 +88,10 @@ def bitwise_xor(
 
     Op `BitwiseXor`, defined at bitwise/bits.yaml:34.
     """
-    return _defs.BITWISE_XOR.call(x, y, name, device)
+    return BITWISE_XOR.call(x, y, name, device)
 
 
-rt.implements(bitwise_xor, _defs.BITWISE_XOR)
+rt.implements(bitwise_xor, BITWISE_XOR)
 
 
 def invert(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -113,10 +113,10 @@ def invert(x: rt.NumericOperand, *, name: str | None = None, device: str | None 
 
     Op `Invert`, defined at bitwise/bits.yaml:41.
     """
-    return _defs.INVERT.call(x, name, device)
+    return INVERT.call(x, name, device)
 
 
-rt.implements(invert, _defs.INVERT)
+rt.implements(invert, INVERT)
 
 
 def left_shift(
@@ -142,10 +142,10 @@ def left_shift(
 
     Op `LeftShift`, defined at bitwise/bits.yaml:49.
     """
-    return _defs.LEFT_SHIFT.call(x, y, name, device)
+    return LEFT_SHIFT.call(x, y, name, device)
 
 
-rt.implements(left_shift, _defs.LEFT_SHIFT)
+rt.implements(left_shift, LEFT_SHIFT)
 
 
 def population_count(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array[np.uint8]:
@@ -167,10 +167,10 @@ def population_count(x: rt.NumericOperand, *, name: str | None = None, device: s
 
     Op `PopulationCount`, defined at bitwise/bits.yaml:65.
     """
-    return _defs.POPULATION_COUNT.call(x, name, device)
+    return POPULATION_COUNT.call(x, name, device)
 
 
-rt.implements(population_count, _defs.POPULATION_COUNT)
+rt.implements(population_count, POPULATION_COUNT)
 
 
 def right_shift(
@@ -196,7 +196,7 @@ def right_shift(
 
     Op `RightShift`, defined at bitwise/bits.yaml:57.
     """
-    return _defs.RIGHT_SHIFT.call(x, y, name, device)
+    return RIGHT_SHIFT.call(x, y, name, device)
 
 
-rt.implements(right_shift, _defs.RIGHT_SHIFT)
+rt.implements(right_shift, RIGHT_SHIFT)

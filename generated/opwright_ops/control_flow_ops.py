@@ -10,7 +10,20 @@ from typing import Any
 import numpy as np
 from opwright import runtime as rt
 
-from . import control_flow_defs as _defs
+from .control_flow_defs import (
+    ASSERT,
+    BATCH_FUNCTION,
+    CASE,
+    IF,
+    NO_OP,
+    PARTITIONED_CALL,
+    STATEFUL_PARTITIONED_CALL,
+    STATELESS_CASE,
+    STATELESS_IF,
+    STATELESS_WHILE,
+    TO_BOOL,
+    WHILE,
+)
 
 
 def assert_(
@@ -43,10 +56,10 @@ def assert_(
 
     Op `Assert`, defined at control_flow/effects.yaml:5.
     """
-    _defs.ASSERT.call(condition, data, summarize, name, device)
+    ASSERT.call(condition, data, summarize, name, device)
 
 
-rt.implements(assert_, _defs.ASSERT)
+rt.implements(assert_, ASSERT)
 
 
 def batch_function(
@@ -111,7 +124,7 @@ def batch_function(
 
     Op `BatchFunction`, defined at control_flow/serving.yaml:7.
     """
-    return _defs.BATCH_FUNCTION.call(
+    return BATCH_FUNCTION.call(
         in_tensors,
         captured_tensors,
         f,
@@ -136,7 +149,7 @@ def batch_function(
     )
 
 
-rt.implements(batch_function, _defs.BATCH_FUNCTION)
+rt.implements(batch_function, BATCH_FUNCTION)
 
 
 def case(
@@ -175,10 +188,10 @@ def case(
 
     Op `Case`, defined at control_flow/functional.yaml:118.
     """
-    return _defs.CASE.call(branch_index, input, Tout, branches, output_shapes, name, device)
+    return CASE.call(branch_index, input, Tout, branches, output_shapes, name, device)
 
 
-rt.implements(case, _defs.CASE)
+rt.implements(case, CASE)
 
 
 def if_(
@@ -217,10 +230,10 @@ def if_(
 
     Op `If`, defined at control_flow/functional.yaml:99.
     """
-    return _defs.IF.call(cond, input, Tout, then_branch, else_branch, output_shapes, name, device)
+    return IF.call(cond, input, Tout, then_branch, else_branch, output_shapes, name, device)
 
 
-rt.implements(if_, _defs.IF)
+rt.implements(if_, IF)
 
 
 def no_op(*, name: str | None = None, device: str | None = None) -> None:
@@ -234,10 +247,10 @@ def no_op(*, name: str | None = None, device: str | None = None) -> None:
 
     Op `NoOp`, defined at control_flow/effects.yaml:26.
     """
-    _defs.NO_OP.call(name, device)
+    NO_OP.call(name, device)
 
 
-rt.implements(no_op, _defs.NO_OP)
+rt.implements(no_op, NO_OP)
 
 
 def partitioned_call(
@@ -275,10 +288,10 @@ def partitioned_call(
 
     Op `PartitionedCall`, defined at control_flow/functional.yaml:71.
     """
-    return _defs.PARTITIONED_CALL.call(args, Tout, f, config, config_proto, executor_type, name, device)
+    return PARTITIONED_CALL.call(args, Tout, f, config, config_proto, executor_type, name, device)
 
 
-rt.implements(partitioned_call, _defs.PARTITIONED_CALL)
+rt.implements(partitioned_call, PARTITIONED_CALL)
 
 
 def stateful_partitioned_call(
@@ -316,10 +329,10 @@ def stateful_partitioned_call(
 
     Op `StatefulPartitionedCall`, defined at control_flow/functional.yaml:80.
     """
-    return _defs.STATEFUL_PARTITIONED_CALL.call(args, Tout, f, config, config_proto, executor_type, name, device)
+    return STATEFUL_PARTITIONED_CALL.call(args, Tout, f, config, config_proto, executor_type, name, device)
 
 
-rt.implements(stateful_partitioned_call, _defs.STATEFUL_PARTITIONED_CALL)
+rt.implements(stateful_partitioned_call, STATEFUL_PARTITIONED_CALL)
 
 
 def stateless_case(
@@ -358,10 +371,10 @@ def stateless_case(
 
     Op `StatelessCase`, defined at control_flow/functional.yaml:109.
     """
-    return _defs.STATELESS_CASE.call(branch_index, input, Tout, branches, output_shapes, name, device)
+    return STATELESS_CASE.call(branch_index, input, Tout, branches, output_shapes, name, device)
 
 
-rt.implements(stateless_case, _defs.STATELESS_CASE)
+rt.implements(stateless_case, STATELESS_CASE)
 
 
 def stateless_if(
@@ -400,10 +413,10 @@ def stateless_if(
 
     Op `StatelessIf`, defined at control_flow/functional.yaml:90.
     """
-    return _defs.STATELESS_IF.call(cond, input, Tout, then_branch, else_branch, output_shapes, name, device)
+    return STATELESS_IF.call(cond, input, Tout, then_branch, else_branch, output_shapes, name, device)
 
 
-rt.implements(stateless_if, _defs.STATELESS_IF)
+rt.implements(stateless_if, STATELESS_IF)
 
 
 def stateless_while(
@@ -439,10 +452,10 @@ def stateless_while(
 
     Op `StatelessWhile`, defined at control_flow/functional.yaml:128.
     """
-    return _defs.STATELESS_WHILE.call(input, cond, body, output_shapes, parallel_iterations, name, device)
+    return STATELESS_WHILE.call(input, cond, body, output_shapes, parallel_iterations, name, device)
 
 
-rt.implements(stateless_while, _defs.STATELESS_WHILE)
+rt.implements(stateless_while, STATELESS_WHILE)
 
 
 def to_bool(input: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array[np.bool]:
@@ -464,10 +477,10 @@ def to_bool(input: rt.Operand, *, name: str | None = None, device: str | None = 
 
     Op `ToBool`, defined at control_flow/functional.yaml:147.
     """
-    return _defs.TO_BOOL.call(input, name, device)
+    return TO_BOOL.call(input, name, device)
 
 
-rt.implements(to_bool, _defs.TO_BOOL)
+rt.implements(to_bool, TO_BOOL)
 
 
 def while_(
@@ -503,7 +516,7 @@ def while_(
 
     Op `While`, defined at control_flow/functional.yaml:137.
     """
-    return _defs.WHILE.call(input, cond, body, output_shapes, parallel_iterations, name, device)
+    return WHILE.call(input, cond, body, output_shapes, parallel_iterations, name, device)
 
 
-rt.implements(while_, _defs.WHILE)
+rt.implements(while_, WHILE)

@@ -7,7 +7,15 @@ from __future__ import annotations
 import numpy as np
 from opwright import runtime as rt
 
-from . import ctc_defs as _defs
+from .ctc_defs import (
+    CTC_BEAM_SEARCH_DECODER,
+    CTC_GREEDY_DECODER,
+    CTC_LOSS,
+    CTCBeamSearchDecoderOutput,
+    CTCGreedyDecoderOutput,
+    CTCLossOutput,
+    EDIT_DISTANCE,
+)
 
 
 def ctc_beam_search_decoder(
@@ -19,7 +27,7 @@ def ctc_beam_search_decoder(
     *,
     name: str | None = None,
     device: str | None = None,
-) -> _defs.CTCBeamSearchDecoderOutput:
+) -> CTCBeamSearchDecoderOutput:
     """Finds the likeliest label sequences for each sequence of scores, by beam search.
 
     The last class is the blank. The probability of a label sequence is the sum over the alignments that the beam
@@ -55,12 +63,10 @@ def ctc_beam_search_decoder(
 
     Op `CTCBeamSearchDecoder`, defined at ctc/beam_search.yaml:5.
     """
-    return _defs.CTC_BEAM_SEARCH_DECODER.call(
-        inputs, sequence_length, beam_width, top_paths, merge_repeated, name, device
-    )
+    return CTC_BEAM_SEARCH_DECODER.call(inputs, sequence_length, beam_width, top_paths, merge_repeated, name, device)
 
 
-rt.implements(ctc_beam_search_decoder, _defs.CTC_BEAM_SEARCH_DECODER)
+rt.implements(ctc_beam_search_decoder, CTC_BEAM_SEARCH_DECODER)
 
 
 def ctc_greedy_decoder(
@@ -71,7 +77,7 @@ def ctc_greedy_decoder(
     *,
     name: str | None = None,
     device: str | None = None,
-) -> _defs.CTCGreedyDecoderOutput:
+) -> CTCGreedyDecoderOutput:
     """Reads off the best class at each step of each sequence, leaving out blanks.
 
     The labels come as a sparse matrix with a row for each sequence.
@@ -101,10 +107,10 @@ def ctc_greedy_decoder(
 
     Op `CTCGreedyDecoder`, defined at ctc/decoding.yaml:5.
     """
-    return _defs.CTC_GREEDY_DECODER.call(inputs, sequence_length, merge_repeated, blank_index, name, device)
+    return CTC_GREEDY_DECODER.call(inputs, sequence_length, merge_repeated, blank_index, name, device)
 
 
-rt.implements(ctc_greedy_decoder, _defs.CTC_GREEDY_DECODER)
+rt.implements(ctc_greedy_decoder, CTC_GREEDY_DECODER)
 
 
 def ctc_loss(
@@ -118,7 +124,7 @@ def ctc_loss(
     *,
     name: str | None = None,
     device: str | None = None,
-) -> _defs.CTCLossOutput:
+) -> CTCLossOutput:
     """Computes the connectionist temporal classification loss of each sequence, and its gradient.
 
     The last class is the blank, and labels from the blank up are padding that may end a row. A sequence of no steps
@@ -151,7 +157,7 @@ def ctc_loss(
 
     Op `CTCLoss`, defined at ctc/loss.yaml:6.
     """
-    return _defs.CTC_LOSS.call(
+    return CTC_LOSS.call(
         inputs,
         labels_indices,
         labels_values,
@@ -164,7 +170,7 @@ def ctc_loss(
     )
 
 
-rt.implements(ctc_loss, _defs.CTC_LOSS)
+rt.implements(ctc_loss, CTC_LOSS)
 
 
 def edit_distance(
@@ -212,7 +218,7 @@ def edit_distance(
 
     Op `EditDistance`, defined at ctc/edit_distance.yaml:3.
     """
-    return _defs.EDIT_DISTANCE.call(
+    return EDIT_DISTANCE.call(
         hypothesis_indices,
         hypothesis_values,
         hypothesis_shape,
@@ -225,4 +231,4 @@ def edit_distance(
     )
 
 
-rt.implements(edit_distance, _defs.EDIT_DISTANCE)
+rt.implements(edit_distance, EDIT_DISTANCE)

@@ -9,7 +9,49 @@ from typing import Literal
 import numpy as np
 from opwright import runtime as rt
 
-from . import image_defs as _defs
+from .image_defs import (
+    ADJUST_CONTRASTV2,
+    ADJUST_HUE,
+    ADJUST_SATURATION,
+    COMBINED_NON_MAX_SUPPRESSION,
+    CombinedNonMaxSuppressionOutput,
+    CROP_AND_RESIZE,
+    CROP_AND_RESIZE_GRAD_BOXES,
+    CROP_AND_RESIZE_GRAD_IMAGE,
+    DECODE_AND_CROP_JPEG,
+    DECODE_BMP,
+    DECODE_GIF,
+    DECODE_IMAGE,
+    DECODE_JPEG,
+    DECODE_PNG,
+    DECODE_WEB_P,
+    ENCODE_JPEG,
+    ENCODE_JPEG_VARIABLE_QUALITY,
+    ENCODE_PNG,
+    EXTRACT_GLIMPSE,
+    EXTRACT_GLIMPSE_V2,
+    EXTRACT_JPEG_SHAPE,
+    HSV_TO_RGB,
+    IMAGE_PROJECTIVE_TRANSFORM_V2,
+    IMAGE_PROJECTIVE_TRANSFORM_V3,
+    NON_MAX_SUPPRESSION,
+    NON_MAX_SUPPRESSION_V2,
+    NON_MAX_SUPPRESSION_V3,
+    NON_MAX_SUPPRESSION_V4,
+    NON_MAX_SUPPRESSION_V5,
+    NON_MAX_SUPPRESSION_WITH_OVERLAPS,
+    NonMaxSuppressionV4Output,
+    NonMaxSuppressionV5Output,
+    RESIZE_AREA,
+    RESIZE_BICUBIC,
+    RESIZE_BICUBIC_GRAD,
+    RESIZE_BILINEAR,
+    RESIZE_BILINEAR_GRAD,
+    RESIZE_NEAREST_NEIGHBOR,
+    RESIZE_NEAREST_NEIGHBOR_GRAD,
+    RGB_TO_HSV,
+    SCALE_AND_TRANSLATE,
+)
 
 
 def adjust_contrastv2(
@@ -38,10 +80,10 @@ def adjust_contrastv2(
 
     Op `AdjustContrastv2`, defined at image/colors.yaml:106.
     """
-    return _defs.ADJUST_CONTRASTV2.call(images, contrast_factor, name, device)
+    return ADJUST_CONTRASTV2.call(images, contrast_factor, name, device)
 
 
-rt.implements(adjust_contrastv2, _defs.ADJUST_CONTRASTV2)
+rt.implements(adjust_contrastv2, ADJUST_CONTRASTV2)
 
 
 def adjust_hue(
@@ -70,10 +112,10 @@ def adjust_hue(
 
     Op `AdjustHue`, defined at image/colors.yaml:64.
     """
-    return _defs.ADJUST_HUE.call(images, delta, name, device)
+    return ADJUST_HUE.call(images, delta, name, device)
 
 
-rt.implements(adjust_hue, _defs.ADJUST_HUE)
+rt.implements(adjust_hue, ADJUST_HUE)
 
 
 def adjust_saturation(
@@ -102,10 +144,10 @@ def adjust_saturation(
 
     Op `AdjustSaturation`, defined at image/colors.yaml:84.
     """
-    return _defs.ADJUST_SATURATION.call(images, scale, name, device)
+    return ADJUST_SATURATION.call(images, scale, name, device)
 
 
-rt.implements(adjust_saturation, _defs.ADJUST_SATURATION)
+rt.implements(adjust_saturation, ADJUST_SATURATION)
 
 
 def combined_non_max_suppression(
@@ -120,7 +162,7 @@ def combined_non_max_suppression(
     *,
     name: str | None = None,
     device: str | None = None,
-) -> _defs.CombinedNonMaxSuppressionOutput:
+) -> CombinedNonMaxSuppressionOutput:
     """Chooses boxes for each class of each image, and keeps each image's best.
 
     The results are ordered by score and padded with zeros. `valid_detections` says how many are real.
@@ -154,7 +196,7 @@ def combined_non_max_suppression(
 
     Op `CombinedNonMaxSuppression`, defined at image/suppression.yaml:125.
     """
-    return _defs.COMBINED_NON_MAX_SUPPRESSION.call(
+    return COMBINED_NON_MAX_SUPPRESSION.call(
         boxes,
         scores,
         max_output_size_per_class,
@@ -168,7 +210,7 @@ def combined_non_max_suppression(
     )
 
 
-rt.implements(combined_non_max_suppression, _defs.COMBINED_NON_MAX_SUPPRESSION)
+rt.implements(combined_non_max_suppression, COMBINED_NON_MAX_SUPPRESSION)
 
 
 def crop_and_resize(
@@ -214,10 +256,10 @@ def crop_and_resize(
 
     Op `CropAndResize`, defined at image/cropping.yaml:25.
     """
-    return _defs.CROP_AND_RESIZE.call(image, boxes, box_ind, crop_size, method, extrapolation_value, name, device)
+    return CROP_AND_RESIZE.call(image, boxes, box_ind, crop_size, method, extrapolation_value, name, device)
 
 
-rt.implements(crop_and_resize, _defs.CROP_AND_RESIZE)
+rt.implements(crop_and_resize, CROP_AND_RESIZE)
 
 
 def crop_and_resize_grad_boxes(
@@ -263,10 +305,10 @@ def crop_and_resize_grad_boxes(
 
     Op `CropAndResizeGradBoxes`, defined at image/cropping.yaml:85.
     """
-    return _defs.CROP_AND_RESIZE_GRAD_BOXES.call(grads, image, boxes, box_ind, method, name, device)
+    return CROP_AND_RESIZE_GRAD_BOXES.call(grads, image, boxes, box_ind, method, name, device)
 
 
-rt.implements(crop_and_resize_grad_boxes, _defs.CROP_AND_RESIZE_GRAD_BOXES)
+rt.implements(crop_and_resize_grad_boxes, CROP_AND_RESIZE_GRAD_BOXES)
 
 
 def crop_and_resize_grad_image(
@@ -310,10 +352,10 @@ def crop_and_resize_grad_image(
 
     Op `CropAndResizeGradImage`, defined at image/cropping.yaml:56.
     """
-    return _defs.CROP_AND_RESIZE_GRAD_IMAGE.call(grads, boxes, box_ind, image_size, T, method, name, device)
+    return CROP_AND_RESIZE_GRAD_IMAGE.call(grads, boxes, box_ind, image_size, T, method, name, device)
 
 
-rt.implements(crop_and_resize_grad_image, _defs.CROP_AND_RESIZE_GRAD_IMAGE)
+rt.implements(crop_and_resize_grad_image, CROP_AND_RESIZE_GRAD_IMAGE)
 
 
 def decode_and_crop_jpeg(
@@ -359,7 +401,7 @@ def decode_and_crop_jpeg(
 
     Op `DecodeAndCropJpeg`, defined at image/codecs.yaml:65.
     """
-    return _defs.DECODE_AND_CROP_JPEG.call(
+    return DECODE_AND_CROP_JPEG.call(
         contents,
         crop_window,
         channels,
@@ -373,7 +415,7 @@ def decode_and_crop_jpeg(
     )
 
 
-rt.implements(decode_and_crop_jpeg, _defs.DECODE_AND_CROP_JPEG)
+rt.implements(decode_and_crop_jpeg, DECODE_AND_CROP_JPEG)
 
 
 def decode_bmp(
@@ -400,10 +442,10 @@ def decode_bmp(
 
     Op `DecodeBmp`, defined at image/codecs.yaml:148.
     """
-    return _defs.DECODE_BMP.call(contents, channels, name, device)
+    return DECODE_BMP.call(contents, channels, name, device)
 
 
-rt.implements(decode_bmp, _defs.DECODE_BMP)
+rt.implements(decode_bmp, DECODE_BMP)
 
 
 def decode_gif(contents: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array[np.uint8]:
@@ -428,10 +470,10 @@ def decode_gif(contents: rt.Operand, *, name: str | None = None, device: str | N
 
     Op `DecodeGif`, defined at image/codecs.yaml:113.
     """
-    return _defs.DECODE_GIF.call(contents, name, device)
+    return DECODE_GIF.call(contents, name, device)
 
 
-rt.implements(decode_gif, _defs.DECODE_GIF)
+rt.implements(decode_gif, DECODE_GIF)
 
 
 def decode_image(
@@ -466,10 +508,10 @@ def decode_image(
 
     Op `DecodeImage`, defined at image/codecs.yaml:32.
     """
-    return _defs.DECODE_IMAGE.call(contents, channels, dtype, expand_animations, name, device)
+    return DECODE_IMAGE.call(contents, channels, dtype, expand_animations, name, device)
 
 
-rt.implements(decode_image, _defs.DECODE_IMAGE)
+rt.implements(decode_image, DECODE_IMAGE)
 
 
 def decode_jpeg(
@@ -513,12 +555,12 @@ def decode_jpeg(
 
     Op `DecodeJpeg`, defined at image/codecs.yaml:52.
     """
-    return _defs.DECODE_JPEG.call(
+    return DECODE_JPEG.call(
         contents, channels, ratio, fancy_upscaling, try_recover_truncated, acceptable_fraction, dct_method, name, device
     )
 
 
-rt.implements(decode_jpeg, _defs.DECODE_JPEG)
+rt.implements(decode_jpeg, DECODE_JPEG)
 
 
 def decode_png(
@@ -550,10 +592,10 @@ def decode_png(
 
     Op `DecodePng`, defined at image/codecs.yaml:99.
     """
-    return _defs.DECODE_PNG.call(contents, channels, dtype, name, device)
+    return DECODE_PNG.call(contents, channels, dtype, name, device)
 
 
-rt.implements(decode_png, _defs.DECODE_PNG)
+rt.implements(decode_png, DECODE_PNG)
 
 
 def decode_webp(
@@ -586,10 +628,10 @@ def decode_webp(
 
     Op `DecodeWebP`, defined at image/codecs.yaml:129.
     """
-    return _defs.DECODE_WEB_P.call(contents, channels, dtype, name, device)
+    return DECODE_WEB_P.call(contents, channels, dtype, name, device)
 
 
-rt.implements(decode_webp, _defs.DECODE_WEB_P)
+rt.implements(decode_webp, DECODE_WEB_P)
 
 
 def encode_jpeg(
@@ -639,7 +681,7 @@ def encode_jpeg(
 
     Op `EncodeJpeg`, defined at image/codecs.yaml:159.
     """
-    return _defs.ENCODE_JPEG.call(
+    return ENCODE_JPEG.call(
         image,
         format,
         quality,
@@ -655,7 +697,7 @@ def encode_jpeg(
     )
 
 
-rt.implements(encode_jpeg, _defs.ENCODE_JPEG)
+rt.implements(encode_jpeg, ENCODE_JPEG)
 
 
 def encode_jpeg_variable_quality(
@@ -682,10 +724,10 @@ def encode_jpeg_variable_quality(
 
     Op `EncodeJpegVariableQuality`, defined at image/codecs.yaml:190.
     """
-    return _defs.ENCODE_JPEG_VARIABLE_QUALITY.call(images, quality, name, device)
+    return ENCODE_JPEG_VARIABLE_QUALITY.call(images, quality, name, device)
 
 
-rt.implements(encode_jpeg_variable_quality, _defs.ENCODE_JPEG_VARIABLE_QUALITY)
+rt.implements(encode_jpeg_variable_quality, ENCODE_JPEG_VARIABLE_QUALITY)
 
 
 def encode_png(
@@ -713,10 +755,10 @@ def encode_png(
 
     Op `EncodePng`, defined at image/codecs.yaml:209.
     """
-    return _defs.ENCODE_PNG.call(image, compression, name, device)
+    return ENCODE_PNG.call(image, compression, name, device)
 
 
-rt.implements(encode_png, _defs.ENCODE_PNG)
+rt.implements(encode_png, ENCODE_PNG)
 
 
 def extract_glimpse(
@@ -770,10 +812,10 @@ def extract_glimpse(
 
     Op `ExtractGlimpse`, defined at image/glimpses.yaml:43.
     """
-    return _defs.EXTRACT_GLIMPSE.call(input, size, offsets, centered, normalized, uniform_noise, noise, name, device)
+    return EXTRACT_GLIMPSE.call(input, size, offsets, centered, normalized, uniform_noise, noise, name, device)
 
 
-rt.implements(extract_glimpse, _defs.EXTRACT_GLIMPSE)
+rt.implements(extract_glimpse, EXTRACT_GLIMPSE)
 
 
 def extract_glimpse_v2(
@@ -826,10 +868,10 @@ def extract_glimpse_v2(
 
     Op `ExtractGlimpseV2`, defined at image/glimpses.yaml:35.
     """
-    return _defs.EXTRACT_GLIMPSE_V2.call(input, size, offsets, centered, normalized, uniform_noise, noise, name, device)
+    return EXTRACT_GLIMPSE_V2.call(input, size, offsets, centered, normalized, uniform_noise, noise, name, device)
 
 
-rt.implements(extract_glimpse_v2, _defs.EXTRACT_GLIMPSE_V2)
+rt.implements(extract_glimpse_v2, EXTRACT_GLIMPSE_V2)
 
 
 def extract_jpeg_shape(
@@ -853,10 +895,10 @@ def extract_jpeg_shape(
 
     Op `ExtractJpegShape`, defined at image/codecs.yaml:83.
     """
-    return _defs.EXTRACT_JPEG_SHAPE.call(contents, output_type, name, device)
+    return EXTRACT_JPEG_SHAPE.call(contents, output_type, name, device)
 
 
-rt.implements(extract_jpeg_shape, _defs.EXTRACT_JPEG_SHAPE)
+rt.implements(extract_jpeg_shape, EXTRACT_JPEG_SHAPE)
 
 
 def hsv_to_rgb(images: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -881,10 +923,10 @@ def hsv_to_rgb(images: rt.NumericOperand, *, name: str | None = None, device: st
 
     Op `HSVToRGB`, defined at image/colors.yaml:50.
     """
-    return _defs.HSV_TO_RGB.call(images, name, device)
+    return HSV_TO_RGB.call(images, name, device)
 
 
-rt.implements(hsv_to_rgb, _defs.HSV_TO_RGB)
+rt.implements(hsv_to_rgb, HSV_TO_RGB)
 
 
 def image_projective_transform_v2(
@@ -928,12 +970,10 @@ def image_projective_transform_v2(
 
     Op `ImageProjectiveTransformV2`, defined at image/warping.yaml:42.
     """
-    return _defs.IMAGE_PROJECTIVE_TRANSFORM_V2.call(
-        images, transforms, output_shape, interpolation, fill_mode, name, device
-    )
+    return IMAGE_PROJECTIVE_TRANSFORM_V2.call(images, transforms, output_shape, interpolation, fill_mode, name, device)
 
 
-rt.implements(image_projective_transform_v2, _defs.IMAGE_PROJECTIVE_TRANSFORM_V2)
+rt.implements(image_projective_transform_v2, IMAGE_PROJECTIVE_TRANSFORM_V2)
 
 
 def image_projective_transform_v3(
@@ -979,12 +1019,12 @@ def image_projective_transform_v3(
 
     Op `ImageProjectiveTransformV3`, defined at image/warping.yaml:29.
     """
-    return _defs.IMAGE_PROJECTIVE_TRANSFORM_V3.call(
+    return IMAGE_PROJECTIVE_TRANSFORM_V3.call(
         images, transforms, output_shape, fill_value, interpolation, fill_mode, name, device
     )
 
 
-rt.implements(image_projective_transform_v3, _defs.IMAGE_PROJECTIVE_TRANSFORM_V3)
+rt.implements(image_projective_transform_v3, IMAGE_PROJECTIVE_TRANSFORM_V3)
 
 
 def non_max_suppression(
@@ -1022,10 +1062,10 @@ def non_max_suppression(
 
     Op `NonMaxSuppression`, defined at image/suppression.yaml:38.
     """
-    return _defs.NON_MAX_SUPPRESSION.call(boxes, scores, max_output_size, iou_threshold, name, device)
+    return NON_MAX_SUPPRESSION.call(boxes, scores, max_output_size, iou_threshold, name, device)
 
 
-rt.implements(non_max_suppression, _defs.NON_MAX_SUPPRESSION)
+rt.implements(non_max_suppression, NON_MAX_SUPPRESSION)
 
 
 def non_max_suppression_v2(
@@ -1068,10 +1108,10 @@ def non_max_suppression_v2(
 
     Op `NonMaxSuppressionV2`, defined at image/suppression.yaml:54.
     """
-    return _defs.NON_MAX_SUPPRESSION_V2.call(boxes, scores, max_output_size, iou_threshold, name, device)
+    return NON_MAX_SUPPRESSION_V2.call(boxes, scores, max_output_size, iou_threshold, name, device)
 
 
-rt.implements(non_max_suppression_v2, _defs.NON_MAX_SUPPRESSION_V2)
+rt.implements(non_max_suppression_v2, NON_MAX_SUPPRESSION_V2)
 
 
 def non_max_suppression_v3(
@@ -1116,12 +1156,10 @@ def non_max_suppression_v3(
 
     Op `NonMaxSuppressionV3`, defined at image/suppression.yaml:67.
     """
-    return _defs.NON_MAX_SUPPRESSION_V3.call(
-        boxes, scores, max_output_size, iou_threshold, score_threshold, name, device
-    )
+    return NON_MAX_SUPPRESSION_V3.call(boxes, scores, max_output_size, iou_threshold, score_threshold, name, device)
 
 
-rt.implements(non_max_suppression_v3, _defs.NON_MAX_SUPPRESSION_V3)
+rt.implements(non_max_suppression_v3, NON_MAX_SUPPRESSION_V3)
 
 
 def non_max_suppression_v4(
@@ -1134,7 +1172,7 @@ def non_max_suppression_v4(
     *,
     name: str | None = None,
     device: str | None = None,
-) -> _defs.NonMaxSuppressionV4Output:
+) -> NonMaxSuppressionV4Output:
     """Chooses the best boxes that do not overlap too much, and counts them.
 
     It is `NonMaxSuppressionV3` with a result that can be padded to a fixed size.
@@ -1174,12 +1212,12 @@ def non_max_suppression_v4(
 
     Op `NonMaxSuppressionV4`, defined at image/suppression.yaml:77.
     """
-    return _defs.NON_MAX_SUPPRESSION_V4.call(
+    return NON_MAX_SUPPRESSION_V4.call(
         boxes, scores, max_output_size, iou_threshold, score_threshold, pad_to_max_output_size, name, device
     )
 
 
-rt.implements(non_max_suppression_v4, _defs.NON_MAX_SUPPRESSION_V4)
+rt.implements(non_max_suppression_v4, NON_MAX_SUPPRESSION_V4)
 
 
 def non_max_suppression_v5(
@@ -1193,7 +1231,7 @@ def non_max_suppression_v5(
     *,
     name: str | None = None,
     device: str | None = None,
-) -> _defs.NonMaxSuppressionV5Output:
+) -> NonMaxSuppressionV5Output:
     """Chooses the best boxes, either dropping those that overlap them or lowering their scores.
 
     With `soft_nms_sigma` zero it is `NonMaxSuppressionV4`. Otherwise `iou_threshold` has no effect, and each chosen
@@ -1231,7 +1269,7 @@ def non_max_suppression_v5(
 
     Op `NonMaxSuppressionV5`, defined at image/suppression.yaml:95.
     """
-    return _defs.NON_MAX_SUPPRESSION_V5.call(
+    return NON_MAX_SUPPRESSION_V5.call(
         boxes,
         scores,
         max_output_size,
@@ -1244,7 +1282,7 @@ def non_max_suppression_v5(
     )
 
 
-rt.implements(non_max_suppression_v5, _defs.NON_MAX_SUPPRESSION_V5)
+rt.implements(non_max_suppression_v5, NON_MAX_SUPPRESSION_V5)
 
 
 def non_max_suppression_with_overlaps(
@@ -1281,12 +1319,12 @@ def non_max_suppression_with_overlaps(
 
     Op `NonMaxSuppressionWithOverlaps`, defined at image/overlaps.yaml:3.
     """
-    return _defs.NON_MAX_SUPPRESSION_WITH_OVERLAPS.call(
+    return NON_MAX_SUPPRESSION_WITH_OVERLAPS.call(
         overlaps, scores, max_output_size, overlap_threshold, score_threshold, name, device
     )
 
 
-rt.implements(non_max_suppression_with_overlaps, _defs.NON_MAX_SUPPRESSION_WITH_OVERLAPS)
+rt.implements(non_max_suppression_with_overlaps, NON_MAX_SUPPRESSION_WITH_OVERLAPS)
 
 
 def resize_area(
@@ -1323,10 +1361,10 @@ def resize_area(
 
     Op `ResizeArea`, defined at image/resizing.yaml:83.
     """
-    return _defs.RESIZE_AREA.call(images, size, align_corners, name, device)
+    return RESIZE_AREA.call(images, size, align_corners, name, device)
 
 
-rt.implements(resize_area, _defs.RESIZE_AREA)
+rt.implements(resize_area, RESIZE_AREA)
 
 
 def resize_bicubic(
@@ -1368,10 +1406,10 @@ def resize_bicubic(
 
     Op `ResizeBicubic`, defined at image/resizing.yaml:70.
     """
-    return _defs.RESIZE_BICUBIC.call(images, size, align_corners, half_pixel_centers, name, device)
+    return RESIZE_BICUBIC.call(images, size, align_corners, half_pixel_centers, name, device)
 
 
-rt.implements(resize_bicubic, _defs.RESIZE_BICUBIC)
+rt.implements(resize_bicubic, RESIZE_BICUBIC)
 
 
 def resize_bicubic_grad(
@@ -1411,10 +1449,10 @@ def resize_bicubic_grad(
 
     Op `ResizeBicubicGrad`, defined at image/resizing.yaml:123.
     """
-    return _defs.RESIZE_BICUBIC_GRAD.call(grads, original_image, align_corners, half_pixel_centers, name, device)
+    return RESIZE_BICUBIC_GRAD.call(grads, original_image, align_corners, half_pixel_centers, name, device)
 
 
-rt.implements(resize_bicubic_grad, _defs.RESIZE_BICUBIC_GRAD)
+rt.implements(resize_bicubic_grad, RESIZE_BICUBIC_GRAD)
 
 
 def resize_bilinear(
@@ -1455,10 +1493,10 @@ def resize_bilinear(
 
     Op `ResizeBilinear`, defined at image/resizing.yaml:58.
     """
-    return _defs.RESIZE_BILINEAR.call(images, size, align_corners, half_pixel_centers, name, device)
+    return RESIZE_BILINEAR.call(images, size, align_corners, half_pixel_centers, name, device)
 
 
-rt.implements(resize_bilinear, _defs.RESIZE_BILINEAR)
+rt.implements(resize_bilinear, RESIZE_BILINEAR)
 
 
 def resize_bilinear_grad(
@@ -1498,10 +1536,10 @@ def resize_bilinear_grad(
 
     Op `ResizeBilinearGrad`, defined at image/resizing.yaml:111.
     """
-    return _defs.RESIZE_BILINEAR_GRAD.call(grads, original_image, align_corners, half_pixel_centers, name, device)
+    return RESIZE_BILINEAR_GRAD.call(grads, original_image, align_corners, half_pixel_centers, name, device)
 
 
-rt.implements(resize_bilinear_grad, _defs.RESIZE_BILINEAR_GRAD)
+rt.implements(resize_bilinear_grad, RESIZE_BILINEAR_GRAD)
 
 
 def resize_nearest_neighbor(
@@ -1542,10 +1580,10 @@ def resize_nearest_neighbor(
 
     Op `ResizeNearestNeighbor`, defined at image/resizing.yaml:97.
     """
-    return _defs.RESIZE_NEAREST_NEIGHBOR.call(images, size, align_corners, half_pixel_centers, name, device)
+    return RESIZE_NEAREST_NEIGHBOR.call(images, size, align_corners, half_pixel_centers, name, device)
 
 
-rt.implements(resize_nearest_neighbor, _defs.RESIZE_NEAREST_NEIGHBOR)
+rt.implements(resize_nearest_neighbor, RESIZE_NEAREST_NEIGHBOR)
 
 
 def resize_nearest_neighbor_grad(
@@ -1585,10 +1623,10 @@ def resize_nearest_neighbor_grad(
 
     Op `ResizeNearestNeighborGrad`, defined at image/resizing.yaml:135.
     """
-    return _defs.RESIZE_NEAREST_NEIGHBOR_GRAD.call(grads, size, align_corners, half_pixel_centers, name, device)
+    return RESIZE_NEAREST_NEIGHBOR_GRAD.call(grads, size, align_corners, half_pixel_centers, name, device)
 
 
-rt.implements(resize_nearest_neighbor_grad, _defs.RESIZE_NEAREST_NEIGHBOR_GRAD)
+rt.implements(resize_nearest_neighbor_grad, RESIZE_NEAREST_NEIGHBOR_GRAD)
 
 
 def rgb_to_hsv(images: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -1614,10 +1652,10 @@ def rgb_to_hsv(images: rt.NumericOperand, *, name: str | None = None, device: st
 
     Op `RGBToHSV`, defined at image/colors.yaml:29.
     """
-    return _defs.RGB_TO_HSV.call(images, name, device)
+    return RGB_TO_HSV.call(images, name, device)
 
 
-rt.implements(rgb_to_hsv, _defs.RGB_TO_HSV)
+rt.implements(rgb_to_hsv, RGB_TO_HSV)
 
 
 def scale_and_translate(
@@ -1666,7 +1704,7 @@ def scale_and_translate(
 
     Op `ScaleAndTranslate`, defined at image/resampling.yaml:5.
     """
-    return _defs.SCALE_AND_TRANSLATE.call(images, size, scale, translation, kernel_type, antialias, name, device)
+    return SCALE_AND_TRANSLATE.call(images, size, scale, translation, kernel_type, antialias, name, device)
 
 
-rt.implements(scale_and_translate, _defs.SCALE_AND_TRANSLATE)
+rt.implements(scale_and_translate, SCALE_AND_TRANSLATE)

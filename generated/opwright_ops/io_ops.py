@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from opwright import runtime as rt
 
-from . import io_defs as _defs
+from .io_defs import CONFINED_PATH, MERGE_V2_CHECKPOINTS, READ_FILE, RESTORE_V2, SAVE_V2, WRITE_FILE
 
 
 def confined_path(
@@ -31,10 +31,10 @@ def confined_path(
 
     Op `ConfinedPath`, defined at io/confinement.yaml:5.
     """
-    return _defs.CONFINED_PATH.call(path, folders, name, device)
+    return CONFINED_PATH.call(path, folders, name, device)
 
 
-rt.implements(confined_path, _defs.CONFINED_PATH)
+rt.implements(confined_path, CONFINED_PATH)
 
 
 def merge_v2_checkpoints(
@@ -71,12 +71,12 @@ def merge_v2_checkpoints(
 
     Op `MergeV2Checkpoints`, defined at io/checkpoints.yaml:62.
     """
-    _defs.MERGE_V2_CHECKPOINTS.call(
+    MERGE_V2_CHECKPOINTS.call(
         checkpoint_prefixes, destination_prefix, delete_old_dirs, allow_missing_files, name, device
     )
 
 
-rt.implements(merge_v2_checkpoints, _defs.MERGE_V2_CHECKPOINTS)
+rt.implements(merge_v2_checkpoints, MERGE_V2_CHECKPOINTS)
 
 
 def read_file(filename: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -98,10 +98,10 @@ def read_file(filename: rt.Operand, *, name: str | None = None, device: str | No
 
     Op `ReadFile`, defined at io/files.yaml:3.
     """
-    return _defs.READ_FILE.call(filename, name, device)
+    return READ_FILE.call(filename, name, device)
 
 
-rt.implements(read_file, _defs.READ_FILE)
+rt.implements(read_file, READ_FILE)
 
 
 def restore_v2(
@@ -141,10 +141,10 @@ def restore_v2(
 
     Op `RestoreV2`, defined at io/checkpoints.yaml:41.
     """
-    return _defs.RESTORE_V2.call(prefix, tensor_names, shape_and_slices, dtypes, name, device)
+    return RESTORE_V2.call(prefix, tensor_names, shape_and_slices, dtypes, name, device)
 
 
-rt.implements(restore_v2, _defs.RESTORE_V2)
+rt.implements(restore_v2, RESTORE_V2)
 
 
 def save_v2(
@@ -184,10 +184,10 @@ def save_v2(
 
     Op `SaveV2`, defined at io/checkpoints.yaml:22.
     """
-    _defs.SAVE_V2.call(prefix, tensor_names, shape_and_slices, tensors, name, device)
+    SAVE_V2.call(prefix, tensor_names, shape_and_slices, tensors, name, device)
 
 
-rt.implements(save_v2, _defs.SAVE_V2)
+rt.implements(save_v2, SAVE_V2)
 
 
 def write_file(
@@ -210,7 +210,7 @@ def write_file(
 
     Op `WriteFile`, defined at io/files.yaml:21.
     """
-    _defs.WRITE_FILE.call(filename, contents, name, device)
+    WRITE_FILE.call(filename, contents, name, device)
 
 
-rt.implements(write_file, _defs.WRITE_FILE)
+rt.implements(write_file, WRITE_FILE)

@@ -8,7 +8,37 @@ from collections.abc import Sequence
 
 from opwright import runtime as rt
 
-from . import linalg_defs as _defs
+from .linalg_defs import (
+    CHOLESKY,
+    EIG,
+    EigOutput,
+    EINSUM,
+    LAPACK_EIGENVECTORS,
+    LAPACK_SINGULAR_VECTORS,
+    LapackSingularVectorsOutput,
+    LOG_MATRIX_DETERMINANT,
+    LogMatrixDeterminantOutput,
+    LU,
+    LuOutput,
+    MATRIX_ADJUGATE,
+    MATRIX_ADJUGATE_SLOPE,
+    MATRIX_DETERMINANT,
+    MATRIX_INVERSE,
+    MATRIX_PSEUDO_INVERSE,
+    MATRIX_SOLVE,
+    MATRIX_SOLVE_LS,
+    MATRIX_SQUARE_ROOT,
+    MATRIX_TRIANGULAR_SOLVE,
+    QR,
+    QrOutput,
+    SELF_ADJOINT_EIG_V2,
+    SelfAdjointEigV2Output,
+    STRICT_CHOLESKY,
+    SVD,
+    SvdOutput,
+    TRIDIAGONAL_MAT_MUL,
+    TRIDIAGONAL_SOLVE,
+)
 
 
 def cholesky(input: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -34,10 +64,10 @@ def cholesky(input: rt.NumericOperand, *, name: str | None = None, device: str |
 
     Op `Cholesky`, defined at linalg/factorizations.yaml:25.
     """
-    return _defs.CHOLESKY.call(input, name, device)
+    return CHOLESKY.call(input, name, device)
 
 
-rt.implements(cholesky, _defs.CHOLESKY)
+rt.implements(cholesky, CHOLESKY)
 
 
 def eig(
@@ -47,7 +77,7 @@ def eig(
     *,
     name: str | None = None,
     device: str | None = None,
-) -> _defs.EigOutput:
+) -> EigOutput:
     """Finds the eigenvalues and right eigenvectors of any square matrix.
 
     Each eigenvector has length one, and its largest element is real and positive.
@@ -75,10 +105,10 @@ def eig(
 
     Op `Eig`, defined at linalg/factorizations.yaml:134.
     """
-    return _defs.EIG.call(input, compute_v, Tout, name, device)
+    return EIG.call(input, compute_v, Tout, name, device)
 
 
-rt.implements(eig, _defs.EIG)
+rt.implements(eig, EIG)
 
 
 def einsum(
@@ -108,10 +138,10 @@ def einsum(
 
     Op `Einsum`, defined at linalg/einsum.yaml:6.
     """
-    return _defs.EINSUM.call(inputs, equation, name, device)
+    return EINSUM.call(inputs, equation, name, device)
 
 
-rt.implements(einsum, _defs.EINSUM)
+rt.implements(einsum, EINSUM)
 
 
 def lapack_eigenvectors(
@@ -136,15 +166,15 @@ def lapack_eigenvectors(
 
     Op `LapackEigenvectors`, defined at linalg/lapack.yaml:20.
     """
-    return _defs.LAPACK_EIGENVECTORS.call(input, upper, name, device)
+    return LAPACK_EIGENVECTORS.call(input, upper, name, device)
 
 
-rt.implements(lapack_eigenvectors, _defs.LAPACK_EIGENVECTORS)
+rt.implements(lapack_eigenvectors, LAPACK_EIGENVECTORS)
 
 
 def lapack_singular_vectors(
     input: rt.NumericOperand, full_matrices: bool = False, *, name: str | None = None, device: str | None = None
-) -> _defs.LapackSingularVectorsOutput:
+) -> LapackSingularVectorsOutput:
     """Finds the `u` and `v` of `Svd`, with the phases that `np.linalg.svd` gives them.
 
     Its decomposition may choose other phases.
@@ -165,15 +195,15 @@ def lapack_singular_vectors(
 
     Op `LapackSingularVectors`, defined at linalg/lapack.yaml:36.
     """
-    return _defs.LAPACK_SINGULAR_VECTORS.call(input, full_matrices, name, device)
+    return LAPACK_SINGULAR_VECTORS.call(input, full_matrices, name, device)
 
 
-rt.implements(lapack_singular_vectors, _defs.LAPACK_SINGULAR_VECTORS)
+rt.implements(lapack_singular_vectors, LAPACK_SINGULAR_VECTORS)
 
 
 def log_matrix_determinant(
     input: rt.NumericOperand, *, name: str | None = None, device: str | None = None
-) -> _defs.LogMatrixDeterminantOutput:
+) -> LogMatrixDeterminantOutput:
     """Computes the sign of a determinant and the logarithm of its magnitude.
 
     Both stay finite where the determinant itself would overflow or vanish. A singular matrix gives 0 and -inf.
@@ -196,10 +226,10 @@ def log_matrix_determinant(
 
     Op `LogMatrixDeterminant`, defined at linalg/matrix_functions.yaml:84.
     """
-    return _defs.LOG_MATRIX_DETERMINANT.call(input, name, device)
+    return LOG_MATRIX_DETERMINANT.call(input, name, device)
 
 
-rt.implements(log_matrix_determinant, _defs.LOG_MATRIX_DETERMINANT)
+rt.implements(log_matrix_determinant, LOG_MATRIX_DETERMINANT)
 
 
 def lu(
@@ -208,7 +238,7 @@ def lu(
     *,
     name: str | None = None,
     device: str | None = None,
-) -> _defs.LuOutput:
+) -> LuOutput:
     """Factorizes a matrix into lower and upper triangles, exchanging rows for stability.
 
     Rows `p` of the input equal `L @ U`, where `L` has ones on its diagonal. A singular matrix is an error.
@@ -232,10 +262,10 @@ def lu(
 
     Op `Lu`, defined at linalg/factorizations.yaml:62.
     """
-    return _defs.LU.call(input, output_idx_type, name, device)
+    return LU.call(input, output_idx_type, name, device)
 
 
-rt.implements(lu, _defs.LU)
+rt.implements(lu, LU)
 
 
 def matrix_adjugate(input: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -260,10 +290,10 @@ def matrix_adjugate(input: rt.NumericOperand, *, name: str | None = None, device
 
     Op `MatrixAdjugate`, defined at linalg/matrix_functions.yaml:48.
     """
-    return _defs.MATRIX_ADJUGATE.call(input, name, device)
+    return MATRIX_ADJUGATE.call(input, name, device)
 
 
-rt.implements(matrix_adjugate, _defs.MATRIX_ADJUGATE)
+rt.implements(matrix_adjugate, MATRIX_ADJUGATE)
 
 
 def matrix_adjugate_slope(
@@ -292,10 +322,10 @@ def matrix_adjugate_slope(
 
     Op `MatrixAdjugateSlope`, defined at linalg/matrix_functions.yaml:60.
     """
-    return _defs.MATRIX_ADJUGATE_SLOPE.call(input, direction, name, device)
+    return MATRIX_ADJUGATE_SLOPE.call(input, direction, name, device)
 
 
-rt.implements(matrix_adjugate_slope, _defs.MATRIX_ADJUGATE_SLOPE)
+rt.implements(matrix_adjugate_slope, MATRIX_ADJUGATE_SLOPE)
 
 
 def matrix_determinant(input: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -320,10 +350,10 @@ def matrix_determinant(input: rt.NumericOperand, *, name: str | None = None, dev
 
     Op `MatrixDeterminant`, defined at linalg/matrix_functions.yaml:35.
     """
-    return _defs.MATRIX_DETERMINANT.call(input, name, device)
+    return MATRIX_DETERMINANT.call(input, name, device)
 
 
-rt.implements(matrix_determinant, _defs.MATRIX_DETERMINANT)
+rt.implements(matrix_determinant, MATRIX_DETERMINANT)
 
 
 def matrix_inverse(
@@ -351,10 +381,10 @@ def matrix_inverse(
 
     Op `MatrixInverse`, defined at linalg/matrix_functions.yaml:22.
     """
-    return _defs.MATRIX_INVERSE.call(input, adjoint, name, device)
+    return MATRIX_INVERSE.call(input, adjoint, name, device)
 
 
-rt.implements(matrix_inverse, _defs.MATRIX_INVERSE)
+rt.implements(matrix_inverse, MATRIX_INVERSE)
 
 
 def matrix_pseudo_inverse(
@@ -384,10 +414,10 @@ def matrix_pseudo_inverse(
 
     Op `MatrixPseudoInverse`, defined at linalg/pseudoinverse.yaml:5.
     """
-    return _defs.MATRIX_PSEUDO_INVERSE.call(input, rtol, name, device)
+    return MATRIX_PSEUDO_INVERSE.call(input, rtol, name, device)
 
 
-rt.implements(matrix_pseudo_inverse, _defs.MATRIX_PSEUDO_INVERSE)
+rt.implements(matrix_pseudo_inverse, MATRIX_PSEUDO_INVERSE)
 
 
 def matrix_solve(
@@ -422,10 +452,10 @@ def matrix_solve(
 
     Op `MatrixSolve`, defined at linalg/solves.yaml:18.
     """
-    return _defs.MATRIX_SOLVE.call(matrix, rhs, adjoint, name, device)
+    return MATRIX_SOLVE.call(matrix, rhs, adjoint, name, device)
 
 
-rt.implements(matrix_solve, _defs.MATRIX_SOLVE)
+rt.implements(matrix_solve, MATRIX_SOLVE)
 
 
 def matrix_solve_ls(
@@ -465,10 +495,10 @@ def matrix_solve_ls(
 
     Op `MatrixSolveLs`, defined at linalg/solves.yaml:59.
     """
-    return _defs.MATRIX_SOLVE_LS.call(matrix, rhs, l2_regularizer, fast, name, device)
+    return MATRIX_SOLVE_LS.call(matrix, rhs, l2_regularizer, fast, name, device)
 
 
-rt.implements(matrix_solve_ls, _defs.MATRIX_SOLVE_LS)
+rt.implements(matrix_solve_ls, MATRIX_SOLVE_LS)
 
 
 def matrix_square_root(input: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -494,10 +524,10 @@ def matrix_square_root(input: rt.NumericOperand, *, name: str | None = None, dev
 
     Op `MatrixSquareRoot`, defined at linalg/matrix_functions.yaml:104.
     """
-    return _defs.MATRIX_SQUARE_ROOT.call(input, name, device)
+    return MATRIX_SQUARE_ROOT.call(input, name, device)
 
 
-rt.implements(matrix_square_root, _defs.MATRIX_SQUARE_ROOT)
+rt.implements(matrix_square_root, MATRIX_SQUARE_ROOT)
 
 
 def matrix_triangular_solve(
@@ -536,15 +566,15 @@ def matrix_triangular_solve(
 
     Op `MatrixTriangularSolve`, defined at linalg/solves.yaml:35.
     """
-    return _defs.MATRIX_TRIANGULAR_SOLVE.call(matrix, rhs, lower, adjoint, name, device)
+    return MATRIX_TRIANGULAR_SOLVE.call(matrix, rhs, lower, adjoint, name, device)
 
 
-rt.implements(matrix_triangular_solve, _defs.MATRIX_TRIANGULAR_SOLVE)
+rt.implements(matrix_triangular_solve, MATRIX_TRIANGULAR_SOLVE)
 
 
 def qr(
     input: rt.NumericOperand, full_matrices: bool = False, *, name: str | None = None, device: str | None = None
-) -> _defs.QrOutput:
+) -> QrOutput:
     """Factorizes a matrix into orthonormal columns `q` and an upper triangle `r`.
 
     The diagonal of `r` is real, and may be negative. The gradient needs the leading columns of the input to be
@@ -569,15 +599,15 @@ def qr(
 
     Op `Qr`, defined at linalg/factorizations.yaml:85.
     """
-    return _defs.QR.call(input, full_matrices, name, device)
+    return QR.call(input, full_matrices, name, device)
 
 
-rt.implements(qr, _defs.QR)
+rt.implements(qr, QR)
 
 
 def self_adjoint_eig_v2(
     input: rt.NumericOperand, compute_v: bool = True, *, name: str | None = None, device: str | None = None
-) -> _defs.SelfAdjointEigV2Output:
+) -> SelfAdjointEigV2Output:
     """Finds the eigenvalues and eigenvectors of a symmetric or Hermitian matrix.
 
     Only the lower triangle is read. The sign of a real eigenvector is arbitrary; a complex one has its largest
@@ -602,10 +632,10 @@ def self_adjoint_eig_v2(
 
     Op `SelfAdjointEigV2`, defined at linalg/factorizations.yaml:109.
     """
-    return _defs.SELF_ADJOINT_EIG_V2.call(input, compute_v, name, device)
+    return SELF_ADJOINT_EIG_V2.call(input, compute_v, name, device)
 
 
-rt.implements(self_adjoint_eig_v2, _defs.SELF_ADJOINT_EIG_V2)
+rt.implements(self_adjoint_eig_v2, SELF_ADJOINT_EIG_V2)
 
 
 def strict_cholesky(input: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -627,10 +657,10 @@ def strict_cholesky(input: rt.NumericOperand, *, name: str | None = None, device
 
     Op `StrictCholesky`, defined at linalg/factorizations.yaml:44.
     """
-    return _defs.STRICT_CHOLESKY.call(input, name, device)
+    return STRICT_CHOLESKY.call(input, name, device)
 
 
-rt.implements(strict_cholesky, _defs.STRICT_CHOLESKY)
+rt.implements(strict_cholesky, STRICT_CHOLESKY)
 
 
 def svd(
@@ -640,7 +670,7 @@ def svd(
     *,
     name: str | None = None,
     device: str | None = None,
-) -> _defs.SvdOutput:
+) -> SvdOutput:
     """Factorizes a matrix into singular values `s` between orthonormal columns `u` and `v`.
 
     The input is `u @ diag(s) @ adjoint(v)`: unlike NumPy's, `v` is not transposed. A matrix that holds NaN or
@@ -669,10 +699,10 @@ def svd(
 
     Op `Svd`, defined at linalg/factorizations.yaml:166.
     """
-    return _defs.SVD.call(input, compute_uv, full_matrices, name, device)
+    return SVD.call(input, compute_uv, full_matrices, name, device)
 
 
-rt.implements(svd, _defs.SVD)
+rt.implements(svd, SVD)
 
 
 def tridiagonal_mat_mul(
@@ -710,10 +740,10 @@ def tridiagonal_mat_mul(
 
     Op `TridiagonalMatMul`, defined at linalg/solves.yaml:91.
     """
-    return _defs.TRIDIAGONAL_MAT_MUL.call(superdiag, maindiag, subdiag, rhs, name, device)
+    return TRIDIAGONAL_MAT_MUL.call(superdiag, maindiag, subdiag, rhs, name, device)
 
 
-rt.implements(tridiagonal_mat_mul, _defs.TRIDIAGONAL_MAT_MUL)
+rt.implements(tridiagonal_mat_mul, TRIDIAGONAL_MAT_MUL)
 
 
 def tridiagonal_solve(
@@ -753,7 +783,7 @@ def tridiagonal_solve(
 
     Op `TridiagonalSolve`, defined at linalg/solves.yaml:116.
     """
-    return _defs.TRIDIAGONAL_SOLVE.call(diagonals, rhs, partial_pivoting, perturb_singular, name, device)
+    return TRIDIAGONAL_SOLVE.call(diagonals, rhs, partial_pivoting, perturb_singular, name, device)
 
 
-rt.implements(tridiagonal_solve, _defs.TRIDIAGONAL_SOLVE)
+rt.implements(tridiagonal_solve, TRIDIAGONAL_SOLVE)

@@ -7,7 +7,29 @@ from __future__ import annotations
 import numpy as np
 from opwright import runtime as rt
 
-from . import list_defs as _defs
+from .list_defs import (
+    EMPTY_TENSOR_LIST,
+    TENSOR_LIST_CONCAT,
+    TENSOR_LIST_CONCAT_V2,
+    TENSOR_LIST_ELEMENT_SHAPE,
+    TENSOR_LIST_FROM_TENSOR,
+    TENSOR_LIST_GATHER,
+    TENSOR_LIST_GET_ITEM,
+    TENSOR_LIST_LENGTH,
+    TENSOR_LIST_POP_BACK,
+    TENSOR_LIST_PUSH_BACK,
+    TENSOR_LIST_RESERVE,
+    TENSOR_LIST_RESIZE,
+    TENSOR_LIST_SCATTER,
+    TENSOR_LIST_SCATTER_INTO_EXISTING_LIST,
+    TENSOR_LIST_SCATTER_V2,
+    TENSOR_LIST_SET_ITEM,
+    TENSOR_LIST_SPLIT,
+    TENSOR_LIST_STACK,
+    TensorListConcatOutput,
+    TensorListConcatV2Output,
+    TensorListPopBackOutput,
+)
 
 
 def empty_tensor_list(
@@ -49,10 +71,10 @@ def empty_tensor_list(
 
     Op `EmptyTensorList`, defined at list/items.yaml:58.
     """
-    return _defs.EMPTY_TENSOR_LIST.call(element_shape, max_num_elements, element_dtype, name, device)
+    return EMPTY_TENSOR_LIST.call(element_shape, max_num_elements, element_dtype, name, device)
 
 
-rt.implements(empty_tensor_list, _defs.EMPTY_TENSOR_LIST)
+rt.implements(empty_tensor_list, EMPTY_TENSOR_LIST)
 
 
 def tensor_list_concat(
@@ -62,7 +84,7 @@ def tensor_list_concat(
     *,
     name: str | None = None,
     device: str | None = None,
-) -> _defs.TensorListConcatOutput:
+) -> TensorListConcatOutput:
     """Joins the items of a tensor list along their first axis.
 
     The items may differ in size along that axis only. Unset ones give zeros.
@@ -82,10 +104,10 @@ def tensor_list_concat(
 
     Op `TensorListConcat`, defined at list/items.yaml:358.
     """
-    return _defs.TENSOR_LIST_CONCAT.call(input_handle, element_dtype, element_shape, name, device)
+    return TENSOR_LIST_CONCAT.call(input_handle, element_dtype, element_shape, name, device)
 
 
-rt.implements(tensor_list_concat, _defs.TENSOR_LIST_CONCAT)
+rt.implements(tensor_list_concat, TENSOR_LIST_CONCAT)
 
 
 def tensor_list_concat_v2(
@@ -96,7 +118,7 @@ def tensor_list_concat_v2(
     *,
     name: str | None = None,
     device: str | None = None,
-) -> _defs.TensorListConcatV2Output:
+) -> TensorListConcatV2Output:
     """Joins the items of a tensor list along their first axis, given the sizes of unset ones.
 
     The items may differ in size along that axis only. Unset ones give zeros.
@@ -122,10 +144,10 @@ def tensor_list_concat_v2(
 
     Op `TensorListConcatV2`, defined at list/items.yaml:376.
     """
-    return _defs.TENSOR_LIST_CONCAT_V2.call(input_handle, element_shape, leading_dims, element_dtype, name, device)
+    return TENSOR_LIST_CONCAT_V2.call(input_handle, element_shape, leading_dims, element_dtype, name, device)
 
 
-rt.implements(tensor_list_concat_v2, _defs.TENSOR_LIST_CONCAT_V2)
+rt.implements(tensor_list_concat_v2, TENSOR_LIST_CONCAT_V2)
 
 
 def tensor_list_element_shape(
@@ -148,10 +170,10 @@ def tensor_list_element_shape(
 
     Op `TensorListElementShape`, defined at list/items.yaml:109.
     """
-    return _defs.TENSOR_LIST_ELEMENT_SHAPE.call(input_handle, shape_type, name, device)
+    return TENSOR_LIST_ELEMENT_SHAPE.call(input_handle, shape_type, name, device)
 
 
-rt.implements(tensor_list_element_shape, _defs.TENSOR_LIST_ELEMENT_SHAPE)
+rt.implements(tensor_list_element_shape, TENSOR_LIST_ELEMENT_SHAPE)
 
 
 def tensor_list_from_tensor(
@@ -185,10 +207,10 @@ def tensor_list_from_tensor(
 
     Op `TensorListFromTensor`, defined at list/items.yaml:227.
     """
-    return _defs.TENSOR_LIST_FROM_TENSOR.call(tensor, element_shape, name, device)
+    return TENSOR_LIST_FROM_TENSOR.call(tensor, element_shape, name, device)
 
 
-rt.implements(tensor_list_from_tensor, _defs.TENSOR_LIST_FROM_TENSOR)
+rt.implements(tensor_list_from_tensor, TENSOR_LIST_FROM_TENSOR)
 
 
 def tensor_list_gather(
@@ -223,10 +245,10 @@ def tensor_list_gather(
 
     Op `TensorListGather`, defined at list/items.yaml:260.
     """
-    return _defs.TENSOR_LIST_GATHER.call(input_handle, indices, element_shape, element_dtype, name, device)
+    return TENSOR_LIST_GATHER.call(input_handle, indices, element_shape, element_dtype, name, device)
 
 
-rt.implements(tensor_list_gather, _defs.TENSOR_LIST_GATHER)
+rt.implements(tensor_list_gather, TENSOR_LIST_GATHER)
 
 
 def tensor_list_get_item(
@@ -267,10 +289,10 @@ def tensor_list_get_item(
 
     Op `TensorListGetItem`, defined at list/items.yaml:163.
     """
-    return _defs.TENSOR_LIST_GET_ITEM.call(input_handle, index, element_shape, element_dtype, name, device)
+    return TENSOR_LIST_GET_ITEM.call(input_handle, index, element_shape, element_dtype, name, device)
 
 
-rt.implements(tensor_list_get_item, _defs.TENSOR_LIST_GET_ITEM)
+rt.implements(tensor_list_get_item, TENSOR_LIST_GET_ITEM)
 
 
 def tensor_list_length(
@@ -297,10 +319,10 @@ def tensor_list_length(
 
     Op `TensorListLength`, defined at list/items.yaml:96.
     """
-    return _defs.TENSOR_LIST_LENGTH.call(input_handle, name, device)
+    return TENSOR_LIST_LENGTH.call(input_handle, name, device)
 
 
-rt.implements(tensor_list_length, _defs.TENSOR_LIST_LENGTH)
+rt.implements(tensor_list_length, TENSOR_LIST_LENGTH)
 
 
 def tensor_list_pop_back(
@@ -310,7 +332,7 @@ def tensor_list_pop_back(
     *,
     name: str | None = None,
     device: str | None = None,
-) -> _defs.TensorListPopBackOutput:
+) -> TensorListPopBackOutput:
     """Gives a tensor list without its last item, and that item.
 
     An empty list is an error.
@@ -336,10 +358,10 @@ def tensor_list_pop_back(
 
     Op `TensorListPopBack`, defined at list/items.yaml:144.
     """
-    return _defs.TENSOR_LIST_POP_BACK.call(input_handle, element_shape, element_dtype, name, device)
+    return TENSOR_LIST_POP_BACK.call(input_handle, element_shape, element_dtype, name, device)
 
 
-rt.implements(tensor_list_pop_back, _defs.TENSOR_LIST_POP_BACK)
+rt.implements(tensor_list_pop_back, TENSOR_LIST_POP_BACK)
 
 
 def tensor_list_push_back(
@@ -370,10 +392,10 @@ def tensor_list_push_back(
 
     Op `TensorListPushBack`, defined at list/items.yaml:126.
     """
-    return _defs.TENSOR_LIST_PUSH_BACK.call(input_handle, tensor, name, device)
+    return TENSOR_LIST_PUSH_BACK.call(input_handle, tensor, name, device)
 
 
-rt.implements(tensor_list_push_back, _defs.TENSOR_LIST_PUSH_BACK)
+rt.implements(tensor_list_push_back, TENSOR_LIST_PUSH_BACK)
 
 
 def tensor_list_reserve(
@@ -412,10 +434,10 @@ def tensor_list_reserve(
 
     Op `TensorListReserve`, defined at list/items.yaml:78.
     """
-    return _defs.TENSOR_LIST_RESERVE.call(element_shape, num_elements, element_dtype, name, device)
+    return TENSOR_LIST_RESERVE.call(element_shape, num_elements, element_dtype, name, device)
 
 
-rt.implements(tensor_list_reserve, _defs.TENSOR_LIST_RESERVE)
+rt.implements(tensor_list_reserve, TENSOR_LIST_RESERVE)
 
 
 def tensor_list_resize(
@@ -444,10 +466,10 @@ def tensor_list_resize(
 
     Op `TensorListResize`, defined at list/items.yaml:210.
     """
-    return _defs.TENSOR_LIST_RESIZE.call(input_handle, size, name, device)
+    return TENSOR_LIST_RESIZE.call(input_handle, size, name, device)
 
 
-rt.implements(tensor_list_resize, _defs.TENSOR_LIST_RESIZE)
+rt.implements(tensor_list_resize, TENSOR_LIST_RESIZE)
 
 
 def tensor_list_scatter(
@@ -485,10 +507,10 @@ def tensor_list_scatter(
 
     Op `TensorListScatter`, defined at list/items.yaml:279.
     """
-    return _defs.TENSOR_LIST_SCATTER.call(tensor, indices, element_shape, name, device)
+    return TENSOR_LIST_SCATTER.call(tensor, indices, element_shape, name, device)
 
 
-rt.implements(tensor_list_scatter, _defs.TENSOR_LIST_SCATTER)
+rt.implements(tensor_list_scatter, TENSOR_LIST_SCATTER)
 
 
 def tensor_list_scatter_into_existing_list(
@@ -525,10 +547,10 @@ def tensor_list_scatter_into_existing_list(
 
     Op `TensorListScatterIntoExistingList`, defined at list/items.yaml:314.
     """
-    return _defs.TENSOR_LIST_SCATTER_INTO_EXISTING_LIST.call(input_handle, tensor, indices, name, device)
+    return TENSOR_LIST_SCATTER_INTO_EXISTING_LIST.call(input_handle, tensor, indices, name, device)
 
 
-rt.implements(tensor_list_scatter_into_existing_list, _defs.TENSOR_LIST_SCATTER_INTO_EXISTING_LIST)
+rt.implements(tensor_list_scatter_into_existing_list, TENSOR_LIST_SCATTER_INTO_EXISTING_LIST)
 
 
 def tensor_list_scatter_v2(
@@ -569,10 +591,10 @@ def tensor_list_scatter_v2(
 
     Op `TensorListScatterV2`, defined at list/items.yaml:294.
     """
-    return _defs.TENSOR_LIST_SCATTER_V2.call(tensor, indices, element_shape, num_elements, name, device)
+    return TENSOR_LIST_SCATTER_V2.call(tensor, indices, element_shape, num_elements, name, device)
 
 
-rt.implements(tensor_list_scatter_v2, _defs.TENSOR_LIST_SCATTER_V2)
+rt.implements(tensor_list_scatter_v2, TENSOR_LIST_SCATTER_V2)
 
 
 def tensor_list_set_item(
@@ -613,10 +635,10 @@ def tensor_list_set_item(
 
     Op `TensorListSetItem`, defined at list/items.yaml:185.
     """
-    return _defs.TENSOR_LIST_SET_ITEM.call(input_handle, index, item, resize_if_index_out_of_bounds, name, device)
+    return TENSOR_LIST_SET_ITEM.call(input_handle, index, item, resize_if_index_out_of_bounds, name, device)
 
 
-rt.implements(tensor_list_set_item, _defs.TENSOR_LIST_SET_ITEM)
+rt.implements(tensor_list_set_item, TENSOR_LIST_SET_ITEM)
 
 
 def tensor_list_split(
@@ -653,10 +675,10 @@ def tensor_list_split(
 
     Op `TensorListSplit`, defined at list/items.yaml:336.
     """
-    return _defs.TENSOR_LIST_SPLIT.call(tensor, element_shape, lengths, name, device)
+    return TENSOR_LIST_SPLIT.call(tensor, element_shape, lengths, name, device)
 
 
-rt.implements(tensor_list_split, _defs.TENSOR_LIST_SPLIT)
+rt.implements(tensor_list_split, TENSOR_LIST_SPLIT)
 
 
 def tensor_list_stack(
@@ -691,7 +713,7 @@ def tensor_list_stack(
 
     Op `TensorListStack`, defined at list/items.yaml:241.
     """
-    return _defs.TENSOR_LIST_STACK.call(input_handle, element_shape, element_dtype, num_elements, name, device)
+    return TENSOR_LIST_STACK.call(input_handle, element_shape, element_dtype, num_elements, name, device)
 
 
-rt.implements(tensor_list_stack, _defs.TENSOR_LIST_STACK)
+rt.implements(tensor_list_stack, TENSOR_LIST_STACK)

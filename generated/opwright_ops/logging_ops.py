@@ -9,7 +9,7 @@ from typing import Literal
 
 from opwright import runtime as rt
 
-from . import logging_defs as _defs
+from .logging_defs import PRINT, PRINT_V2, STRING_FORMAT
 
 
 def print(
@@ -43,10 +43,10 @@ def print(
 
     Op `Print`, defined at logging/printing.yaml:5.
     """
-    return _defs.PRINT.call(input, data, message, first_n, summarize, name, device)
+    return PRINT.call(input, data, message, first_n, summarize, name, device)
 
 
-rt.implements(print, _defs.PRINT)
+rt.implements(print, PRINT)
 
 
 def print_v2(
@@ -75,10 +75,10 @@ def print_v2(
 
     Op `PrintV2`, defined at logging/printing.yaml:28.
     """
-    _defs.PRINT_V2.call(input, output_stream, end, name, device)
+    PRINT_V2.call(input, output_stream, end, name, device)
 
 
-rt.implements(print_v2, _defs.PRINT_V2)
+rt.implements(print_v2, PRINT_V2)
 
 
 def string_format(
@@ -111,7 +111,7 @@ def string_format(
 
     Op `StringFormat`, defined at logging/printing.yaml:47.
     """
-    return _defs.STRING_FORMAT.call(inputs, template, placeholder, summarize, name, device)
+    return STRING_FORMAT.call(inputs, template, placeholder, summarize, name, device)
 
 
-rt.implements(string_format, _defs.STRING_FORMAT)
+rt.implements(string_format, STRING_FORMAT)

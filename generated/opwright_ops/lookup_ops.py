@@ -7,7 +7,19 @@ from __future__ import annotations
 import numpy as np
 from opwright import runtime as rt
 
-from . import lookup_defs as _defs
+from .lookup_defs import (
+    HASH_TABLE_V2,
+    INITIALIZE_TABLE_FROM_TEXT_FILE_V2,
+    INITIALIZE_TABLE_V2,
+    LOOKUP_TABLE_EXPORT_V2,
+    LOOKUP_TABLE_FIND_V2,
+    LOOKUP_TABLE_IMPORT_V2,
+    LOOKUP_TABLE_INSERT_V2,
+    LOOKUP_TABLE_REMOVE_V2,
+    LOOKUP_TABLE_SIZE_V2,
+    LookupTableExportV2Output,
+    MUTABLE_HASH_TABLE_V2,
+)
 
 
 def hash_table_v2(
@@ -42,10 +54,10 @@ def hash_table_v2(
 
     Op `HashTableV2`, defined at lookup/tables.yaml:45.
     """
-    return _defs.HASH_TABLE_V2.call(container, shared_name, use_node_name_sharing, key_dtype, value_dtype, name, device)
+    return HASH_TABLE_V2.call(container, shared_name, use_node_name_sharing, key_dtype, value_dtype, name, device)
 
 
-rt.implements(hash_table_v2, _defs.HASH_TABLE_V2)
+rt.implements(hash_table_v2, HASH_TABLE_V2)
 
 
 def initialize_table_from_text_file_v2(
@@ -87,12 +99,12 @@ def initialize_table_from_text_file_v2(
 
     Op `InitializeTableFromTextFileV2`, defined at lookup/vocabularies.yaml:5.
     """
-    _defs.INITIALIZE_TABLE_FROM_TEXT_FILE_V2.call(
+    INITIALIZE_TABLE_FROM_TEXT_FILE_V2.call(
         table_handle, filename, key_index, value_index, vocab_size, delimiter, offset, name, device
     )
 
 
-rt.implements(initialize_table_from_text_file_v2, _defs.INITIALIZE_TABLE_FROM_TEXT_FILE_V2)
+rt.implements(initialize_table_from_text_file_v2, INITIALIZE_TABLE_FROM_TEXT_FILE_V2)
 
 
 def initialize_table_v2(
@@ -127,10 +139,10 @@ def initialize_table_v2(
 
     Op `InitializeTableV2`, defined at lookup/tables.yaml:66.
     """
-    _defs.INITIALIZE_TABLE_V2.call(table_handle, keys, values, name, device)
+    INITIALIZE_TABLE_V2.call(table_handle, keys, values, name, device)
 
 
-rt.implements(initialize_table_v2, _defs.INITIALIZE_TABLE_V2)
+rt.implements(initialize_table_v2, INITIALIZE_TABLE_V2)
 
 
 def lookup_table_export_v2(
@@ -140,7 +152,7 @@ def lookup_table_export_v2(
     *,
     name: str | None = None,
     device: str | None = None,
-) -> _defs.LookupTableExportV2Output:
+) -> LookupTableExportV2Output:
     """Lists the keys and the values of a table.
 
     They come in the order in which the keys were added.
@@ -165,10 +177,10 @@ def lookup_table_export_v2(
 
     Op `LookupTableExportV2`, defined at lookup/tables.yaml:131.
     """
-    return _defs.LOOKUP_TABLE_EXPORT_V2.call(table_handle, Tkeys, Tvalues, name, device)
+    return LOOKUP_TABLE_EXPORT_V2.call(table_handle, Tkeys, Tvalues, name, device)
 
 
-rt.implements(lookup_table_export_v2, _defs.LOOKUP_TABLE_EXPORT_V2)
+rt.implements(lookup_table_export_v2, LOOKUP_TABLE_EXPORT_V2)
 
 
 def lookup_table_find_v2(
@@ -204,10 +216,10 @@ def lookup_table_find_v2(
 
     Op `LookupTableFindV2`, defined at lookup/tables.yaml:101.
     """
-    return _defs.LOOKUP_TABLE_FIND_V2.call(table_handle, keys, default_value, name, device)
+    return LOOKUP_TABLE_FIND_V2.call(table_handle, keys, default_value, name, device)
 
 
-rt.implements(lookup_table_find_v2, _defs.LOOKUP_TABLE_FIND_V2)
+rt.implements(lookup_table_find_v2, LOOKUP_TABLE_FIND_V2)
 
 
 def lookup_table_import_v2(
@@ -242,10 +254,10 @@ def lookup_table_import_v2(
 
     Op `LookupTableImportV2`, defined at lookup/tables.yaml:58.
     """
-    _defs.LOOKUP_TABLE_IMPORT_V2.call(table_handle, keys, values, name, device)
+    LOOKUP_TABLE_IMPORT_V2.call(table_handle, keys, values, name, device)
 
 
-rt.implements(lookup_table_import_v2, _defs.LOOKUP_TABLE_IMPORT_V2)
+rt.implements(lookup_table_import_v2, LOOKUP_TABLE_IMPORT_V2)
 
 
 def lookup_table_insert_v2(
@@ -281,10 +293,10 @@ def lookup_table_insert_v2(
 
     Op `LookupTableInsertV2`, defined at lookup/tables.yaml:84.
     """
-    _defs.LOOKUP_TABLE_INSERT_V2.call(table_handle, keys, values, name, device)
+    LOOKUP_TABLE_INSERT_V2.call(table_handle, keys, values, name, device)
 
 
-rt.implements(lookup_table_insert_v2, _defs.LOOKUP_TABLE_INSERT_V2)
+rt.implements(lookup_table_insert_v2, LOOKUP_TABLE_INSERT_V2)
 
 
 def lookup_table_remove_v2(
@@ -312,10 +324,10 @@ def lookup_table_remove_v2(
 
     Op `LookupTableRemoveV2`, defined at lookup/tables.yaml:91.
     """
-    _defs.LOOKUP_TABLE_REMOVE_V2.call(table_handle, keys, name, device)
+    LOOKUP_TABLE_REMOVE_V2.call(table_handle, keys, name, device)
 
 
-rt.implements(lookup_table_remove_v2, _defs.LOOKUP_TABLE_REMOVE_V2)
+rt.implements(lookup_table_remove_v2, LOOKUP_TABLE_REMOVE_V2)
 
 
 def lookup_table_size_v2(
@@ -340,10 +352,10 @@ def lookup_table_size_v2(
 
     Op `LookupTableSizeV2`, defined at lookup/tables.yaml:120.
     """
-    return _defs.LOOKUP_TABLE_SIZE_V2.call(table_handle, name, device)
+    return LOOKUP_TABLE_SIZE_V2.call(table_handle, name, device)
 
 
-rt.implements(lookup_table_size_v2, _defs.LOOKUP_TABLE_SIZE_V2)
+rt.implements(lookup_table_size_v2, LOOKUP_TABLE_SIZE_V2)
 
 
 def mutable_hash_table_v2(
@@ -379,9 +391,9 @@ def mutable_hash_table_v2(
 
     Op `MutableHashTableV2`, defined at lookup/tables.yaml:52.
     """
-    return _defs.MUTABLE_HASH_TABLE_V2.call(
+    return MUTABLE_HASH_TABLE_V2.call(
         container, shared_name, use_node_name_sharing, key_dtype, value_dtype, name, device
     )
 
 
-rt.implements(mutable_hash_table_v2, _defs.MUTABLE_HASH_TABLE_V2)
+rt.implements(mutable_hash_table_v2, MUTABLE_HASH_TABLE_V2)

@@ -9,7 +9,155 @@ from collections.abc import Sequence
 import numpy as np
 from opwright import runtime as rt
 
-from . import math_defs as _defs
+from .math_defs import (
+    ABS,
+    ACCUMULATE_NV2,
+    ACOS,
+    ACOSH,
+    ADD,
+    ADD_INTEGER,
+    ADD_N,
+    ADD_V2,
+    ALL,
+    ANGLE,
+    ANY,
+    APPROXIMATE_EQUAL,
+    ARG_MAX,
+    ARG_MIN,
+    ASIN,
+    ASINH,
+    ATAN,
+    ATAN2,
+    ATANH,
+    BATCH_MAT_MUL,
+    BATCH_MAT_MUL_V2,
+    BATCH_MAT_MUL_V3,
+    BETAINC,
+    BINCOUNT,
+    BUCKETIZE,
+    CAST,
+    CBRT,
+    CEIL,
+    CLIP_BY_VALUE,
+    COMPLEX,
+    COMPLEX_ABS,
+    CONJ,
+    CONVOLVE,
+    COS,
+    COSH,
+    CROSS,
+    CUMPROD,
+    CUMSUM,
+    CUMULATIVE_LOGSUMEXP,
+    DENSE_BINCOUNT,
+    DIGAMMA,
+    DIV,
+    DIV_NO_NAN,
+    EQUAL,
+    ERF,
+    ERFC,
+    ERFINV,
+    EUCLIDEAN_NORM,
+    EXP,
+    EXPM1,
+    FIT_INTEGER,
+    FLOOR,
+    FLOOR_DIV,
+    FLOOR_MOD,
+    GREATER,
+    GREATER_EQUAL,
+    HISTOGRAM_FIXED_WIDTH,
+    IGAMMA,
+    IGAMMA_GRAD_A,
+    IGAMMAC,
+    IMAG,
+    INV,
+    INV_GRAD,
+    IS_FINITE,
+    IS_INF,
+    IS_NAN,
+    LESS,
+    LESS_EQUAL,
+    LGAMMA,
+    LIN_SPACE,
+    LINEAR_RECURRENCE,
+    LOG,
+    LOG10,
+    LOG1P,
+    LOG2,
+    LOG_ADD_EXP,
+    LOGICAL_AND,
+    LOGICAL_NOT,
+    LOGICAL_OR,
+    MAT_MUL,
+    MAX,
+    MAXIMUM,
+    MEAN,
+    MIN,
+    MINIMUM,
+    MOD,
+    MUL,
+    MUL_NO_NAN,
+    NDTRI,
+    NEG,
+    NEXT_AFTER,
+    NOT_EQUAL,
+    POLYGAMMA,
+    POW,
+    PROD,
+    RANGE,
+    REAL,
+    REAL_DIV,
+    RECIPROCAL,
+    RECIPROCAL_GRAD,
+    RINT,
+    ROUND,
+    RSQRT,
+    RSQRT_GRAD,
+    SEGMENT_MAX,
+    SEGMENT_MEAN,
+    SEGMENT_MIN,
+    SEGMENT_PROD,
+    SEGMENT_SUM,
+    SELECT,
+    SELECT_V2,
+    SIGMOID,
+    SIGMOID_GRAD,
+    SIGN,
+    SIN,
+    SINH,
+    SPARSE_SEGMENT_MEAN,
+    SPARSE_SEGMENT_MEAN_GRAD,
+    SPARSE_SEGMENT_MEAN_WITH_NUM_SEGMENTS,
+    SPARSE_SEGMENT_SQRT_N,
+    SPARSE_SEGMENT_SQRT_N_GRAD,
+    SPARSE_SEGMENT_SQRT_N_WITH_NUM_SEGMENTS,
+    SPARSE_SEGMENT_SUM,
+    SPARSE_SEGMENT_SUM_GRAD,
+    SPARSE_SEGMENT_SUM_WITH_NUM_SEGMENTS,
+    SQRT,
+    SQRT_GRAD,
+    SQUARE,
+    SQUARED_DIFFERENCE,
+    SUB,
+    SUM,
+    SYMMETRIC_MAXIMUM,
+    SYMMETRIC_MINIMUM,
+    TAN,
+    TANH,
+    TANH_GRAD,
+    TANH_SLOPE,
+    TRUNCATE_DIV,
+    TRUNCATE_MOD,
+    UNSORTED_SEGMENT_MAX,
+    UNSORTED_SEGMENT_MIN,
+    UNSORTED_SEGMENT_PROD,
+    UNSORTED_SEGMENT_SUM,
+    XDIVY,
+    XLOG1PY,
+    XLOGY,
+    ZETA,
+)
 
 
 def abs(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -31,10 +179,10 @@ def abs(x: rt.NumericOperand, *, name: str | None = None, device: str | None = N
 
     Op `Abs`, defined at math/arithmetic.yaml:120.
     """
-    return _defs.ABS.call(x, name, device)
+    return ABS.call(x, name, device)
 
 
-rt.implements(abs, _defs.ABS)
+rt.implements(abs, ABS)
 
 
 def accumulate_nv2(
@@ -59,10 +207,10 @@ def accumulate_nv2(
 
     Op `AccumulateNV2`, defined at math/arithmetic.yaml:178.
     """
-    return _defs.ACCUMULATE_NV2.call(inputs, shape, name, device)
+    return ACCUMULATE_NV2.call(inputs, shape, name, device)
 
 
-rt.implements(accumulate_nv2, _defs.ACCUMULATE_NV2)
+rt.implements(accumulate_nv2, ACCUMULATE_NV2)
 
 
 def acos(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -84,10 +232,10 @@ def acos(x: rt.NumericOperand, *, name: str | None = None, device: str | None = 
 
     Op `Acos`, defined at math/trigonometry.yaml:60.
     """
-    return _defs.ACOS.call(x, name, device)
+    return ACOS.call(x, name, device)
 
 
-rt.implements(acos, _defs.ACOS)
+rt.implements(acos, ACOS)
 
 
 def acosh(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -109,10 +257,10 @@ def acosh(x: rt.NumericOperand, *, name: str | None = None, device: str | None =
 
     Op `Acosh`, defined at math/trigonometry.yaml:161.
     """
-    return _defs.ACOSH.call(x, name, device)
+    return ACOSH.call(x, name, device)
 
 
-rt.implements(acosh, _defs.ACOSH)
+rt.implements(acosh, ACOSH)
 
 
 def add(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -135,10 +283,10 @@ def add(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | 
 
     Op `Add`, defined at math/arithmetic.yaml:29.
     """
-    return _defs.ADD.call(x, y, name, device)
+    return ADD.call(x, y, name, device)
 
 
-rt.implements(add, _defs.ADD)
+rt.implements(add, ADD)
 
 
 def add_integer(
@@ -160,10 +308,10 @@ def add_integer(
 
     Op `AddInteger`, defined at math/casting.yaml:28.
     """
-    return _defs.ADD_INTEGER.call(x, y, name, device)
+    return ADD_INTEGER.call(x, y, name, device)
 
 
-rt.implements(add_integer, _defs.ADD_INTEGER)
+rt.implements(add_integer, ADD_INTEGER)
 
 
 def add_n(inputs: Sequence[rt.NumericOperand], *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -188,10 +336,10 @@ def add_n(inputs: Sequence[rt.NumericOperand], *, name: str | None = None, devic
 
     Op `AddN`, defined at math/arithmetic.yaml:158.
     """
-    return _defs.ADD_N.call(inputs, name, device)
+    return ADD_N.call(inputs, name, device)
 
 
-rt.implements(add_n, _defs.ADD_N)
+rt.implements(add_n, ADD_N)
 
 
 def add_v2(
@@ -216,10 +364,10 @@ def add_v2(
 
     Op `AddV2`, defined at math/arithmetic.yaml:18.
     """
-    return _defs.ADD_V2.call(x, y, name, device)
+    return ADD_V2.call(x, y, name, device)
 
 
-rt.implements(add_v2, _defs.ADD_V2)
+rt.implements(add_v2, ADD_V2)
 
 
 def all(
@@ -253,10 +401,10 @@ def all(
 
     Op `All`, defined at math/reductions.yaml:132.
     """
-    return _defs.ALL.call(input, axis, keep_dims, name, device)
+    return ALL.call(input, axis, keep_dims, name, device)
 
 
-rt.implements(all, _defs.ALL)
+rt.implements(all, ALL)
 
 
 def angle(
@@ -284,10 +432,10 @@ def angle(
 
     Op `Angle`, defined at math/complex.yaml:68.
     """
-    return _defs.ANGLE.call(input, Tout, name, device)
+    return ANGLE.call(input, Tout, name, device)
 
 
-rt.implements(angle, _defs.ANGLE)
+rt.implements(angle, ANGLE)
 
 
 def any(
@@ -321,10 +469,10 @@ def any(
 
     Op `Any`, defined at math/reductions.yaml:141.
     """
-    return _defs.ANY.call(input, axis, keep_dims, name, device)
+    return ANY.call(input, axis, keep_dims, name, device)
 
 
-rt.implements(any, _defs.ANY)
+rt.implements(any, ANY)
 
 
 def approximate_equal(
@@ -358,10 +506,10 @@ def approximate_equal(
 
     Op `ApproximateEqual`, defined at math/comparisons.yaml:86.
     """
-    return _defs.APPROXIMATE_EQUAL.call(x, y, tolerance, name, device)
+    return APPROXIMATE_EQUAL.call(x, y, tolerance, name, device)
 
 
-rt.implements(approximate_equal, _defs.APPROXIMATE_EQUAL)
+rt.implements(approximate_equal, APPROXIMATE_EQUAL)
 
 
 def arg_max(
@@ -399,10 +547,10 @@ def arg_max(
 
     Op `ArgMax`, defined at math/reductions.yaml:150.
     """
-    return _defs.ARG_MAX.call(input, dimension, output_type, name, device)
+    return ARG_MAX.call(input, dimension, output_type, name, device)
 
 
-rt.implements(arg_max, _defs.ARG_MAX)
+rt.implements(arg_max, ARG_MAX)
 
 
 def arg_min(
@@ -440,10 +588,10 @@ def arg_min(
 
     Op `ArgMin`, defined at math/reductions.yaml:162.
     """
-    return _defs.ARG_MIN.call(input, dimension, output_type, name, device)
+    return ARG_MIN.call(input, dimension, output_type, name, device)
 
 
-rt.implements(arg_min, _defs.ARG_MIN)
+rt.implements(arg_min, ARG_MIN)
 
 
 def asin(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -465,10 +613,10 @@ def asin(x: rt.NumericOperand, *, name: str | None = None, device: str | None = 
 
     Op `Asin`, defined at math/trigonometry.yaml:47.
     """
-    return _defs.ASIN.call(x, name, device)
+    return ASIN.call(x, name, device)
 
 
-rt.implements(asin, _defs.ASIN)
+rt.implements(asin, ASIN)
 
 
 def asinh(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -490,10 +638,10 @@ def asinh(x: rt.NumericOperand, *, name: str | None = None, device: str | None =
 
     Op `Asinh`, defined at math/trigonometry.yaml:150.
     """
-    return _defs.ASINH.call(x, name, device)
+    return ASINH.call(x, name, device)
 
 
-rt.implements(asinh, _defs.ASINH)
+rt.implements(asinh, ASINH)
 
 
 def atan(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -515,10 +663,10 @@ def atan(x: rt.NumericOperand, *, name: str | None = None, device: str | None = 
 
     Op `Atan`, defined at math/trigonometry.yaml:73.
     """
-    return _defs.ATAN.call(x, name, device)
+    return ATAN.call(x, name, device)
 
 
-rt.implements(atan, _defs.ATAN)
+rt.implements(atan, ATAN)
 
 
 def atan2(
@@ -543,10 +691,10 @@ def atan2(
 
     Op `Atan2`, defined at math/trigonometry.yaml:84.
     """
-    return _defs.ATAN2.call(y, x, name, device)
+    return ATAN2.call(y, x, name, device)
 
 
-rt.implements(atan2, _defs.ATAN2)
+rt.implements(atan2, ATAN2)
 
 
 def atanh(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -568,10 +716,10 @@ def atanh(x: rt.NumericOperand, *, name: str | None = None, device: str | None =
 
     Op `Atanh`, defined at math/trigonometry.yaml:174.
     """
-    return _defs.ATANH.call(x, name, device)
+    return ATANH.call(x, name, device)
 
 
-rt.implements(atanh, _defs.ATANH)
+rt.implements(atanh, ATANH)
 
 
 def batch_mat_mul(
@@ -613,10 +761,10 @@ def batch_mat_mul(
 
     Op `BatchMatMul`, defined at math/matmul.yaml:76.
     """
-    return _defs.BATCH_MAT_MUL.call(x, y, adj_x, adj_y, grad_x, grad_y, name, device)
+    return BATCH_MAT_MUL.call(x, y, adj_x, adj_y, grad_x, grad_y, name, device)
 
 
-rt.implements(batch_mat_mul, _defs.BATCH_MAT_MUL)
+rt.implements(batch_mat_mul, BATCH_MAT_MUL)
 
 
 def batch_mat_mul_v2(
@@ -658,10 +806,10 @@ def batch_mat_mul_v2(
 
     Op `BatchMatMulV2`, defined at math/matmul.yaml:92.
     """
-    return _defs.BATCH_MAT_MUL_V2.call(x, y, adj_x, adj_y, grad_x, grad_y, name, device)
+    return BATCH_MAT_MUL_V2.call(x, y, adj_x, adj_y, grad_x, grad_y, name, device)
 
 
-rt.implements(batch_mat_mul_v2, _defs.BATCH_MAT_MUL_V2)
+rt.implements(batch_mat_mul_v2, BATCH_MAT_MUL_V2)
 
 
 def batch_mat_mul_v3(
@@ -707,10 +855,10 @@ def batch_mat_mul_v3(
 
     Op `BatchMatMulV3`, defined at math/matmul.yaml:97.
     """
-    return _defs.BATCH_MAT_MUL_V3.call(x, y, adj_x, adj_y, grad_x, grad_y, Tout, name, device)
+    return BATCH_MAT_MUL_V3.call(x, y, adj_x, adj_y, grad_x, grad_y, Tout, name, device)
 
 
-rt.implements(batch_mat_mul_v3, _defs.BATCH_MAT_MUL_V3)
+rt.implements(batch_mat_mul_v3, BATCH_MAT_MUL_V3)
 
 
 def betainc(
@@ -750,10 +898,10 @@ def betainc(
 
     Op `Betainc`, defined at math/incomplete_gamma.yaml:61.
     """
-    return _defs.BETAINC.call(a, b, x, name, device)
+    return BETAINC.call(a, b, x, name, device)
 
 
-rt.implements(betainc, _defs.BETAINC)
+rt.implements(betainc, BETAINC)
 
 
 def bincount(
@@ -789,10 +937,10 @@ def bincount(
 
     Op `Bincount`, defined at math/counting.yaml:11.
     """
-    return _defs.BINCOUNT.call(arr, size, weights, name, device)
+    return BINCOUNT.call(arr, size, weights, name, device)
 
 
-rt.implements(bincount, _defs.BINCOUNT)
+rt.implements(bincount, BINCOUNT)
 
 
 def bucketize(
@@ -820,10 +968,10 @@ def bucketize(
 
     Op `Bucketize`, defined at math/comparisons.yaml:155.
     """
-    return _defs.BUCKETIZE.call(input, boundaries, name, device)
+    return BUCKETIZE.call(input, boundaries, name, device)
 
 
-rt.implements(bucketize, _defs.BUCKETIZE)
+rt.implements(bucketize, BUCKETIZE)
 
 
 def cast(
@@ -852,10 +1000,10 @@ def cast(
 
     Op `Cast`, defined at math/casting.yaml:5.
     """
-    return _defs.CAST.call(x, DstT, Truncate, name, device)
+    return CAST.call(x, DstT, Truncate, name, device)
 
 
-rt.implements(cast, _defs.CAST)
+rt.implements(cast, CAST)
 
 
 def cbrt(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -872,10 +1020,10 @@ def cbrt(x: rt.NumericOperand, *, name: str | None = None, device: str | None = 
 
     Op `Cbrt`, defined at math/exponentials.yaml:178.
     """
-    return _defs.CBRT.call(x, name, device)
+    return CBRT.call(x, name, device)
 
 
-rt.implements(cbrt, _defs.CBRT)
+rt.implements(cbrt, CBRT)
 
 
 def ceil(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -897,10 +1045,10 @@ def ceil(x: rt.NumericOperand, *, name: str | None = None, device: str | None = 
 
     Op `Ceil`, defined at math/rounding.yaml:20.
     """
-    return _defs.CEIL.call(x, name, device)
+    return CEIL.call(x, name, device)
 
 
-rt.implements(ceil, _defs.CEIL)
+rt.implements(ceil, CEIL)
 
 
 def clip_by_value(
@@ -936,10 +1084,10 @@ def clip_by_value(
 
     Op `ClipByValue`, defined at math/selection.yaml:106.
     """
-    return _defs.CLIP_BY_VALUE.call(t, clip_value_min, clip_value_max, name, device)
+    return CLIP_BY_VALUE.call(t, clip_value_min, clip_value_max, name, device)
 
 
-rt.implements(clip_by_value, _defs.CLIP_BY_VALUE)
+rt.implements(clip_by_value, CLIP_BY_VALUE)
 
 
 def complex(
@@ -973,10 +1121,10 @@ def complex(
 
     Op `Complex`, defined at math/complex.yaml:16.
     """
-    return _defs.COMPLEX.call(real, imag, Tout, name, device)
+    return COMPLEX.call(real, imag, Tout, name, device)
 
 
-rt.implements(complex, _defs.COMPLEX)
+rt.implements(complex, COMPLEX)
 
 
 def complex_abs(
@@ -1004,10 +1152,10 @@ def complex_abs(
 
     Op `ComplexAbs`, defined at math/complex.yaml:78.
     """
-    return _defs.COMPLEX_ABS.call(x, Tout, name, device)
+    return COMPLEX_ABS.call(x, Tout, name, device)
 
 
-rt.implements(complex_abs, _defs.COMPLEX_ABS)
+rt.implements(complex_abs, COMPLEX_ABS)
 
 
 def conj(input: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -1029,10 +1177,10 @@ def conj(input: rt.NumericOperand, *, name: str | None = None, device: str | Non
 
     Op `Conj`, defined at math/complex.yaml:34.
     """
-    return _defs.CONJ.call(input, name, device)
+    return CONJ.call(input, name, device)
 
 
-rt.implements(conj, _defs.CONJ)
+rt.implements(conj, CONJ)
 
 
 def convolve(
@@ -1060,10 +1208,10 @@ def convolve(
 
     Op `Convolve`, defined at math/polynomials.yaml:6.
     """
-    return _defs.CONVOLVE.call(a, v, full, name, device)
+    return CONVOLVE.call(a, v, full, name, device)
 
 
-rt.implements(convolve, _defs.CONVOLVE)
+rt.implements(convolve, CONVOLVE)
 
 
 def cos(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -1085,10 +1233,10 @@ def cos(x: rt.NumericOperand, *, name: str | None = None, device: str | None = N
 
     Op `Cos`, defined at math/trigonometry.yaml:23.
     """
-    return _defs.COS.call(x, name, device)
+    return COS.call(x, name, device)
 
 
-rt.implements(cos, _defs.COS)
+rt.implements(cos, COS)
 
 
 def cosh(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -1110,10 +1258,10 @@ def cosh(x: rt.NumericOperand, *, name: str | None = None, device: str | None = 
 
     Op `Cosh`, defined at math/trigonometry.yaml:111.
     """
-    return _defs.COSH.call(x, name, device)
+    return COSH.call(x, name, device)
 
 
-rt.implements(cosh, _defs.COSH)
+rt.implements(cosh, COSH)
 
 
 def cross(
@@ -1142,10 +1290,10 @@ def cross(
 
     Op `Cross`, defined at math/matmul.yaml:124.
     """
-    return _defs.CROSS.call(a, b, name, device)
+    return CROSS.call(a, b, name, device)
 
 
-rt.implements(cross, _defs.CROSS)
+rt.implements(cross, CROSS)
 
 
 def cumprod(
@@ -1183,10 +1331,10 @@ def cumprod(
 
     Op `Cumprod`, defined at math/scans.yaml:42.
     """
-    return _defs.CUMPROD.call(x, axis, exclusive, reverse, name, device)
+    return CUMPROD.call(x, axis, exclusive, reverse, name, device)
 
 
-rt.implements(cumprod, _defs.CUMPROD)
+rt.implements(cumprod, CUMPROD)
 
 
 def cumsum(
@@ -1225,10 +1373,10 @@ def cumsum(
 
     Op `Cumsum`, defined at math/scans.yaml:29.
     """
-    return _defs.CUMSUM.call(x, axis, exclusive, reverse, name, device)
+    return CUMSUM.call(x, axis, exclusive, reverse, name, device)
 
 
-rt.implements(cumsum, _defs.CUMSUM)
+rt.implements(cumsum, CUMSUM)
 
 
 def cumulative_logsumexp(
@@ -1266,10 +1414,10 @@ def cumulative_logsumexp(
 
     Op `CumulativeLogsumexp`, defined at math/scans.yaml:55.
     """
-    return _defs.CUMULATIVE_LOGSUMEXP.call(x, axis, exclusive, reverse, name, device)
+    return CUMULATIVE_LOGSUMEXP.call(x, axis, exclusive, reverse, name, device)
 
 
-rt.implements(cumulative_logsumexp, _defs.CUMULATIVE_LOGSUMEXP)
+rt.implements(cumulative_logsumexp, CUMULATIVE_LOGSUMEXP)
 
 
 def dense_bincount(
@@ -1308,10 +1456,10 @@ def dense_bincount(
 
     Op `DenseBincount`, defined at math/counting.yaml:36.
     """
-    return _defs.DENSE_BINCOUNT.call(input, size, weights, binary_output, name, device)
+    return DENSE_BINCOUNT.call(input, size, weights, binary_output, name, device)
 
 
-rt.implements(dense_bincount, _defs.DENSE_BINCOUNT)
+rt.implements(dense_bincount, DENSE_BINCOUNT)
 
 
 def digamma(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -1338,10 +1486,10 @@ def digamma(x: rt.NumericOperand, *, name: str | None = None, device: str | None
 
     Op `Digamma`, defined at math/gamma.yaml:36.
     """
-    return _defs.DIGAMMA.call(x, name, device)
+    return DIGAMMA.call(x, name, device)
 
 
-rt.implements(digamma, _defs.DIGAMMA)
+rt.implements(digamma, DIGAMMA)
 
 
 def div(x: rt.NumericOperand, y: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -1365,10 +1513,10 @@ def div(x: rt.NumericOperand, y: rt.NumericOperand, *, name: str | None = None, 
 
     Op `Div`, defined at math/division.yaml:24.
     """
-    return _defs.DIV.call(x, y, name, device)
+    return DIV.call(x, y, name, device)
 
 
-rt.implements(div, _defs.DIV)
+rt.implements(div, DIV)
 
 
 def div_no_nan(
@@ -1393,10 +1541,10 @@ def div_no_nan(
 
     Op `DivNoNan`, defined at math/division.yaml:43.
     """
-    return _defs.DIV_NO_NAN.call(x, y, name, device)
+    return DIV_NO_NAN.call(x, y, name, device)
 
 
-rt.implements(div_no_nan, _defs.DIV_NO_NAN)
+rt.implements(div_no_nan, DIV_NO_NAN)
 
 
 def equal(
@@ -1429,10 +1577,10 @@ def equal(
 
     Op `Equal`, defined at math/comparisons.yaml:67.
     """
-    return _defs.EQUAL.call(x, y, incompatible_shape_error, name, device)
+    return EQUAL.call(x, y, incompatible_shape_error, name, device)
 
 
-rt.implements(equal, _defs.EQUAL)
+rt.implements(equal, EQUAL)
 
 
 def erf(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -1457,10 +1605,10 @@ def erf(x: rt.NumericOperand, *, name: str | None = None, device: str | None = N
 
     Op `Erf`, defined at math/error_functions.yaml:14.
     """
-    return _defs.ERF.call(x, name, device)
+    return ERF.call(x, name, device)
 
 
-rt.implements(erf, _defs.ERF)
+rt.implements(erf, ERF)
 
 
 def erfc(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -1482,10 +1630,10 @@ def erfc(x: rt.NumericOperand, *, name: str | None = None, device: str | None = 
 
     Op `Erfc`, defined at math/error_functions.yaml:27.
     """
-    return _defs.ERFC.call(x, name, device)
+    return ERFC.call(x, name, device)
 
 
-rt.implements(erfc, _defs.ERFC)
+rt.implements(erfc, ERFC)
 
 
 def erfinv(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -1507,10 +1655,10 @@ def erfinv(x: rt.NumericOperand, *, name: str | None = None, device: str | None 
 
     Op `Erfinv`, defined at math/error_functions.yaml:38.
     """
-    return _defs.ERFINV.call(x, name, device)
+    return ERFINV.call(x, name, device)
 
 
-rt.implements(erfinv, _defs.ERFINV)
+rt.implements(erfinv, ERFINV)
 
 
 def euclidean_norm(
@@ -1546,10 +1694,10 @@ def euclidean_norm(
 
     Op `EuclideanNorm`, defined at math/reductions.yaml:118.
     """
-    return _defs.EUCLIDEAN_NORM.call(input, axis, keep_dims, name, device)
+    return EUCLIDEAN_NORM.call(input, axis, keep_dims, name, device)
 
 
-rt.implements(euclidean_norm, _defs.EUCLIDEAN_NORM)
+rt.implements(euclidean_norm, EUCLIDEAN_NORM)
 
 
 def exp(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -1571,10 +1719,10 @@ def exp(x: rt.NumericOperand, *, name: str | None = None, device: str | None = N
 
     Op `Exp`, defined at math/exponentials.yaml:31.
     """
-    return _defs.EXP.call(x, name, device)
+    return EXP.call(x, name, device)
 
 
-rt.implements(exp, _defs.EXP)
+rt.implements(exp, EXP)
 
 
 def expm1(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -1596,10 +1744,10 @@ def expm1(x: rt.NumericOperand, *, name: str | None = None, device: str | None =
 
     Op `Expm1`, defined at math/exponentials.yaml:41.
     """
-    return _defs.EXPM1.call(x, name, device)
+    return EXPM1.call(x, name, device)
 
 
-rt.implements(expm1, _defs.EXPM1)
+rt.implements(expm1, EXPM1)
 
 
 def fit_integer(
@@ -1630,10 +1778,10 @@ def fit_integer(
 
     Op `FitInteger`, defined at math/casting.yaml:40.
     """
-    return _defs.FIT_INTEGER.call(x, estimate, dtype, name, device)
+    return FIT_INTEGER.call(x, estimate, dtype, name, device)
 
 
-rt.implements(fit_integer, _defs.FIT_INTEGER)
+rt.implements(fit_integer, FIT_INTEGER)
 
 
 def floor(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -1655,10 +1803,10 @@ def floor(x: rt.NumericOperand, *, name: str | None = None, device: str | None =
 
     Op `Floor`, defined at math/rounding.yaml:11.
     """
-    return _defs.FLOOR.call(x, name, device)
+    return FLOOR.call(x, name, device)
 
 
-rt.implements(floor, _defs.FLOOR)
+rt.implements(floor, FLOOR)
 
 
 def floor_div(
@@ -1684,10 +1832,10 @@ def floor_div(
 
     Op `FloorDiv`, defined at math/division.yaml:69.
     """
-    return _defs.FLOOR_DIV.call(x, y, name, device)
+    return FLOOR_DIV.call(x, y, name, device)
 
 
-rt.implements(floor_div, _defs.FLOOR_DIV)
+rt.implements(floor_div, FLOOR_DIV)
 
 
 def floor_mod(
@@ -1712,10 +1860,10 @@ def floor_mod(
 
     Op `FloorMod`, defined at math/division.yaml:89.
     """
-    return _defs.FLOOR_MOD.call(x, y, name, device)
+    return FLOOR_MOD.call(x, y, name, device)
 
 
-rt.implements(floor_mod, _defs.FLOOR_MOD)
+rt.implements(floor_mod, FLOOR_MOD)
 
 
 def greater(
@@ -1740,10 +1888,10 @@ def greater(
 
     Op `Greater`, defined at math/comparisons.yaml:51.
     """
-    return _defs.GREATER.call(x, y, name, device)
+    return GREATER.call(x, y, name, device)
 
 
-rt.implements(greater, _defs.GREATER)
+rt.implements(greater, GREATER)
 
 
 def greater_equal(
@@ -1768,10 +1916,10 @@ def greater_equal(
 
     Op `GreaterEqual`, defined at math/comparisons.yaml:59.
     """
-    return _defs.GREATER_EQUAL.call(x, y, name, device)
+    return GREATER_EQUAL.call(x, y, name, device)
 
 
-rt.implements(greater_equal, _defs.GREATER_EQUAL)
+rt.implements(greater_equal, GREATER_EQUAL)
 
 
 def histogram_fixed_width(
@@ -1808,10 +1956,10 @@ def histogram_fixed_width(
 
     Op `HistogramFixedWidth`, defined at math/counting.yaml:67.
     """
-    return _defs.HISTOGRAM_FIXED_WIDTH.call(values, value_range, nbins, dtype, name, device)
+    return HISTOGRAM_FIXED_WIDTH.call(values, value_range, nbins, dtype, name, device)
 
 
-rt.implements(histogram_fixed_width, _defs.HISTOGRAM_FIXED_WIDTH)
+rt.implements(histogram_fixed_width, HISTOGRAM_FIXED_WIDTH)
 
 
 def igamma(
@@ -1842,10 +1990,10 @@ def igamma(
 
     Op `Igamma`, defined at math/incomplete_gamma.yaml:23.
     """
-    return _defs.IGAMMA.call(a, x, name, device)
+    return IGAMMA.call(a, x, name, device)
 
 
-rt.implements(igamma, _defs.IGAMMA)
+rt.implements(igamma, IGAMMA)
 
 
 def igamma_grad_a(
@@ -1871,10 +2019,10 @@ def igamma_grad_a(
 
     Op `IgammaGradA`, defined at math/incomplete_gamma.yaml:50.
     """
-    return _defs.IGAMMA_GRAD_A.call(a, x, name, device)
+    return IGAMMA_GRAD_A.call(a, x, name, device)
 
 
-rt.implements(igamma_grad_a, _defs.IGAMMA_GRAD_A)
+rt.implements(igamma_grad_a, IGAMMA_GRAD_A)
 
 
 def igammac(
@@ -1899,10 +2047,10 @@ def igammac(
 
     Op `Igammac`, defined at math/incomplete_gamma.yaml:39.
     """
-    return _defs.IGAMMAC.call(a, x, name, device)
+    return IGAMMAC.call(a, x, name, device)
 
 
-rt.implements(igammac, _defs.IGAMMAC)
+rt.implements(igammac, IGAMMAC)
 
 
 def imag(
@@ -1930,10 +2078,10 @@ def imag(
 
     Op `Imag`, defined at math/complex.yaml:58.
     """
-    return _defs.IMAG.call(input, Tout, name, device)
+    return IMAG.call(input, Tout, name, device)
 
 
-rt.implements(imag, _defs.IMAG)
+rt.implements(imag, IMAG)
 
 
 def inv(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -1955,10 +2103,10 @@ def inv(x: rt.NumericOperand, *, name: str | None = None, device: str | None = N
 
     Op `Inv`, defined at math/division.yaml:134.
     """
-    return _defs.INV.call(x, name, device)
+    return INV.call(x, name, device)
 
 
-rt.implements(inv, _defs.INV)
+rt.implements(inv, INV)
 
 
 def inv_grad(
@@ -1986,10 +2134,10 @@ def inv_grad(
 
     Op `InvGrad`, defined at math/backpropagation.yaml:30.
     """
-    return _defs.INV_GRAD.call(y, dy, name, device)
+    return INV_GRAD.call(y, dy, name, device)
 
 
-rt.implements(inv_grad, _defs.INV_GRAD)
+rt.implements(inv_grad, INV_GRAD)
 
 
 def is_finite(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array[np.bool]:
@@ -2011,10 +2159,10 @@ def is_finite(x: rt.NumericOperand, *, name: str | None = None, device: str | No
 
     Op `IsFinite`, defined at math/comparisons.yaml:101.
     """
-    return _defs.IS_FINITE.call(x, name, device)
+    return IS_FINITE.call(x, name, device)
 
 
-rt.implements(is_finite, _defs.IS_FINITE)
+rt.implements(is_finite, IS_FINITE)
 
 
 def is_inf(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array[np.bool]:
@@ -2036,10 +2184,10 @@ def is_inf(x: rt.NumericOperand, *, name: str | None = None, device: str | None 
 
     Op `IsInf`, defined at math/comparisons.yaml:110.
     """
-    return _defs.IS_INF.call(x, name, device)
+    return IS_INF.call(x, name, device)
 
 
-rt.implements(is_inf, _defs.IS_INF)
+rt.implements(is_inf, IS_INF)
 
 
 def is_nan(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array[np.bool]:
@@ -2061,10 +2209,10 @@ def is_nan(x: rt.NumericOperand, *, name: str | None = None, device: str | None 
 
     Op `IsNan`, defined at math/comparisons.yaml:119.
     """
-    return _defs.IS_NAN.call(x, name, device)
+    return IS_NAN.call(x, name, device)
 
 
-rt.implements(is_nan, _defs.IS_NAN)
+rt.implements(is_nan, IS_NAN)
 
 
 def less(
@@ -2089,10 +2237,10 @@ def less(
 
     Op `Less`, defined at math/comparisons.yaml:35.
     """
-    return _defs.LESS.call(x, y, name, device)
+    return LESS.call(x, y, name, device)
 
 
-rt.implements(less, _defs.LESS)
+rt.implements(less, LESS)
 
 
 def less_equal(
@@ -2117,10 +2265,10 @@ def less_equal(
 
     Op `LessEqual`, defined at math/comparisons.yaml:43.
     """
-    return _defs.LESS_EQUAL.call(x, y, name, device)
+    return LESS_EQUAL.call(x, y, name, device)
 
 
-rt.implements(less_equal, _defs.LESS_EQUAL)
+rt.implements(less_equal, LESS_EQUAL)
 
 
 def lgamma(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -2142,10 +2290,10 @@ def lgamma(x: rt.NumericOperand, *, name: str | None = None, device: str | None 
 
     Op `Lgamma`, defined at math/gamma.yaml:23.
     """
-    return _defs.LGAMMA.call(x, name, device)
+    return LGAMMA.call(x, name, device)
 
 
-rt.implements(lgamma, _defs.LGAMMA)
+rt.implements(lgamma, LGAMMA)
 
 
 def lin_space(
@@ -2181,10 +2329,10 @@ def lin_space(
 
     Op `LinSpace`, defined at math/sequences.yaml:32.
     """
-    return _defs.LIN_SPACE.call(start, stop, num, name, device)
+    return LIN_SPACE.call(start, stop, num, name, device)
 
 
-rt.implements(lin_space, _defs.LIN_SPACE)
+rt.implements(lin_space, LIN_SPACE)
 
 
 def linear_recurrence(
@@ -2224,10 +2372,10 @@ def linear_recurrence(
 
     Op `LinearRecurrence`, defined at math/scans.yaml:71.
     """
-    return _defs.LINEAR_RECURRENCE.call(factors, x, axis, reverse, name, device)
+    return LINEAR_RECURRENCE.call(factors, x, axis, reverse, name, device)
 
 
-rt.implements(linear_recurrence, _defs.LINEAR_RECURRENCE)
+rt.implements(linear_recurrence, LINEAR_RECURRENCE)
 
 
 def log(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -2249,10 +2397,10 @@ def log(x: rt.NumericOperand, *, name: str | None = None, device: str | None = N
 
     Op `Log`, defined at math/exponentials.yaml:51.
     """
-    return _defs.LOG.call(x, name, device)
+    return LOG.call(x, name, device)
 
 
-rt.implements(log, _defs.LOG)
+rt.implements(log, LOG)
 
 
 def log10(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -2269,10 +2417,10 @@ def log10(x: rt.NumericOperand, *, name: str | None = None, device: str | None =
 
     Op `Log10`, defined at math/exponentials.yaml:169.
     """
-    return _defs.LOG10.call(x, name, device)
+    return LOG10.call(x, name, device)
 
 
-rt.implements(log10, _defs.LOG10)
+rt.implements(log10, LOG10)
 
 
 def log1p(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -2294,10 +2442,10 @@ def log1p(x: rt.NumericOperand, *, name: str | None = None, device: str | None =
 
     Op `Log1p`, defined at math/exponentials.yaml:64.
     """
-    return _defs.LOG1P.call(x, name, device)
+    return LOG1P.call(x, name, device)
 
 
-rt.implements(log1p, _defs.LOG1P)
+rt.implements(log1p, LOG1P)
 
 
 def log2(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -2314,10 +2462,10 @@ def log2(x: rt.NumericOperand, *, name: str | None = None, device: str | None = 
 
     Op `Log2`, defined at math/exponentials.yaml:160.
     """
-    return _defs.LOG2.call(x, name, device)
+    return LOG2.call(x, name, device)
 
 
-rt.implements(log2, _defs.LOG2)
+rt.implements(log2, LOG2)
 
 
 def log_add_exp(
@@ -2342,10 +2490,10 @@ def log_add_exp(
 
     Op `LogAddExp`, defined at math/exponentials.yaml:139.
     """
-    return _defs.LOG_ADD_EXP.call(x, y, name, device)
+    return LOG_ADD_EXP.call(x, y, name, device)
 
 
-rt.implements(log_add_exp, _defs.LOG_ADD_EXP)
+rt.implements(log_add_exp, LOG_ADD_EXP)
 
 
 def logical_and(
@@ -2367,10 +2515,10 @@ def logical_and(
 
     Op `LogicalAnd`, defined at math/comparisons.yaml:128.
     """
-    return _defs.LOGICAL_AND.call(x, y, name, device)
+    return LOGICAL_AND.call(x, y, name, device)
 
 
-rt.implements(logical_and, _defs.LOGICAL_AND)
+rt.implements(logical_and, LOGICAL_AND)
 
 
 def logical_not(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array[np.bool]:
@@ -2389,10 +2537,10 @@ def logical_not(x: rt.NumericOperand, *, name: str | None = None, device: str | 
 
     Op `LogicalNot`, defined at math/comparisons.yaml:144.
     """
-    return _defs.LOGICAL_NOT.call(x, name, device)
+    return LOGICAL_NOT.call(x, name, device)
 
 
-rt.implements(logical_not, _defs.LOGICAL_NOT)
+rt.implements(logical_not, LOGICAL_NOT)
 
 
 def logical_or(
@@ -2414,10 +2562,10 @@ def logical_or(
 
     Op `LogicalOr`, defined at math/comparisons.yaml:136.
     """
-    return _defs.LOGICAL_OR.call(x, y, name, device)
+    return LOGICAL_OR.call(x, y, name, device)
 
 
-rt.implements(logical_or, _defs.LOGICAL_OR)
+rt.implements(logical_or, LOGICAL_OR)
 
 
 def mat_mul(
@@ -2458,10 +2606,10 @@ def mat_mul(
 
     Op `MatMul`, defined at math/matmul.yaml:42.
     """
-    return _defs.MAT_MUL.call(a, b, transpose_a, transpose_b, grad_a, grad_b, name, device)
+    return MAT_MUL.call(a, b, transpose_a, transpose_b, grad_a, grad_b, name, device)
 
 
-rt.implements(mat_mul, _defs.MAT_MUL)
+rt.implements(mat_mul, MAT_MUL)
 
 
 def max(
@@ -2497,10 +2645,10 @@ def max(
 
     Op `Max`, defined at math/reductions.yaml:92.
     """
-    return _defs.MAX.call(input, axis, keep_dims, name, device)
+    return MAX.call(input, axis, keep_dims, name, device)
 
 
-rt.implements(max, _defs.MAX)
+rt.implements(max, MAX)
 
 
 def maximum(
@@ -2525,10 +2673,10 @@ def maximum(
 
     Op `Maximum`, defined at math/selection.yaml:64.
     """
-    return _defs.MAXIMUM.call(x, y, name, device)
+    return MAXIMUM.call(x, y, name, device)
 
 
-rt.implements(maximum, _defs.MAXIMUM)
+rt.implements(maximum, MAXIMUM)
 
 
 def mean(
@@ -2563,10 +2711,10 @@ def mean(
 
     Op `Mean`, defined at math/reductions.yaml:69.
     """
-    return _defs.MEAN.call(input, axis, keep_dims, name, device)
+    return MEAN.call(input, axis, keep_dims, name, device)
 
 
-rt.implements(mean, _defs.MEAN)
+rt.implements(mean, MEAN)
 
 
 def min(
@@ -2602,10 +2750,10 @@ def min(
 
     Op `Min`, defined at math/reductions.yaml:105.
     """
-    return _defs.MIN.call(input, axis, keep_dims, name, device)
+    return MIN.call(input, axis, keep_dims, name, device)
 
 
-rt.implements(min, _defs.MIN)
+rt.implements(min, MIN)
 
 
 def minimum(
@@ -2630,10 +2778,10 @@ def minimum(
 
     Op `Minimum`, defined at math/selection.yaml:74.
     """
-    return _defs.MINIMUM.call(x, y, name, device)
+    return MINIMUM.call(x, y, name, device)
 
 
-rt.implements(minimum, _defs.MINIMUM)
+rt.implements(minimum, MINIMUM)
 
 
 def mod(x: rt.NumericOperand, y: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -2656,10 +2804,10 @@ def mod(x: rt.NumericOperand, y: rt.NumericOperand, *, name: str | None = None, 
 
     Op `Mod`, defined at math/division.yaml:114.
     """
-    return _defs.MOD.call(x, y, name, device)
+    return MOD.call(x, y, name, device)
 
 
-rt.implements(mod, _defs.MOD)
+rt.implements(mod, MOD)
 
 
 def mul(x: rt.NumericOperand, y: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -2682,10 +2830,10 @@ def mul(x: rt.NumericOperand, y: rt.NumericOperand, *, name: str | None = None, 
 
     Op `Mul`, defined at math/arithmetic.yaml:50.
     """
-    return _defs.MUL.call(x, y, name, device)
+    return MUL.call(x, y, name, device)
 
 
-rt.implements(mul, _defs.MUL)
+rt.implements(mul, MUL)
 
 
 def mul_no_nan(
@@ -2710,10 +2858,10 @@ def mul_no_nan(
 
     Op `MulNoNan`, defined at math/arithmetic.yaml:61.
     """
-    return _defs.MUL_NO_NAN.call(x, y, name, device)
+    return MUL_NO_NAN.call(x, y, name, device)
 
 
-rt.implements(mul_no_nan, _defs.MUL_NO_NAN)
+rt.implements(mul_no_nan, MUL_NO_NAN)
 
 
 def ndtri(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -2735,10 +2883,10 @@ def ndtri(x: rt.NumericOperand, *, name: str | None = None, device: str | None =
 
     Op `Ndtri`, defined at math/error_functions.yaml:51.
     """
-    return _defs.NDTRI.call(x, name, device)
+    return NDTRI.call(x, name, device)
 
 
-rt.implements(ndtri, _defs.NDTRI)
+rt.implements(ndtri, NDTRI)
 
 
 def neg(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -2760,10 +2908,10 @@ def neg(x: rt.NumericOperand, *, name: str | None = None, device: str | None = N
 
     Op `Neg`, defined at math/arithmetic.yaml:146.
     """
-    return _defs.NEG.call(x, name, device)
+    return NEG.call(x, name, device)
 
 
-rt.implements(neg, _defs.NEG)
+rt.implements(neg, NEG)
 
 
 def next_after(
@@ -2788,10 +2936,10 @@ def next_after(
 
     Op `NextAfter`, defined at math/rounding.yaml:48.
     """
-    return _defs.NEXT_AFTER.call(x1, x2, name, device)
+    return NEXT_AFTER.call(x1, x2, name, device)
 
 
-rt.implements(next_after, _defs.NEXT_AFTER)
+rt.implements(next_after, NEXT_AFTER)
 
 
 def not_equal(
@@ -2823,10 +2971,10 @@ def not_equal(
 
     Op `NotEqual`, defined at math/comparisons.yaml:77.
     """
-    return _defs.NOT_EQUAL.call(x, y, incompatible_shape_error, name, device)
+    return NOT_EQUAL.call(x, y, incompatible_shape_error, name, device)
 
 
-rt.implements(not_equal, _defs.NOT_EQUAL)
+rt.implements(not_equal, NOT_EQUAL)
 
 
 def polygamma(
@@ -2854,10 +3002,10 @@ def polygamma(
 
     Op `Polygamma`, defined at math/gamma.yaml:53.
     """
-    return _defs.POLYGAMMA.call(a, x, name, device)
+    return POLYGAMMA.call(a, x, name, device)
 
 
-rt.implements(polygamma, _defs.POLYGAMMA)
+rt.implements(polygamma, POLYGAMMA)
 
 
 def pow(x: rt.NumericOperand, y: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -2882,10 +3030,10 @@ def pow(x: rt.NumericOperand, y: rt.NumericOperand, *, name: str | None = None, 
 
     Op `Pow`, defined at math/arithmetic.yaml:102.
     """
-    return _defs.POW.call(x, y, name, device)
+    return POW.call(x, y, name, device)
 
 
-rt.implements(pow, _defs.POW)
+rt.implements(pow, POW)
 
 
 def prod(
@@ -2920,10 +3068,10 @@ def prod(
 
     Op `Prod`, defined at math/reductions.yaml:81.
     """
-    return _defs.PROD.call(input, axis, keep_dims, name, device)
+    return PROD.call(input, axis, keep_dims, name, device)
 
 
-rt.implements(prod, _defs.PROD)
+rt.implements(prod, PROD)
 
 
 def range(
@@ -2957,10 +3105,10 @@ def range(
 
     Op `Range`, defined at math/sequences.yaml:6.
     """
-    return _defs.RANGE.call(start, limit, delta, name, device)
+    return RANGE.call(start, limit, delta, name, device)
 
 
-rt.implements(range, _defs.RANGE)
+rt.implements(range, RANGE)
 
 
 def real(
@@ -2988,10 +3136,10 @@ def real(
 
     Op `Real`, defined at math/complex.yaml:48.
     """
-    return _defs.REAL.call(input, Tout, name, device)
+    return REAL.call(input, Tout, name, device)
 
 
-rt.implements(real, _defs.REAL)
+rt.implements(real, REAL)
 
 
 def real_div(
@@ -3016,10 +3164,10 @@ def real_div(
 
     Op `RealDiv`, defined at math/division.yaml:34.
     """
-    return _defs.REAL_DIV.call(x, y, name, device)
+    return REAL_DIV.call(x, y, name, device)
 
 
-rt.implements(real_div, _defs.REAL_DIV)
+rt.implements(real_div, REAL_DIV)
 
 
 def reciprocal(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -3041,10 +3189,10 @@ def reciprocal(x: rt.NumericOperand, *, name: str | None = None, device: str | N
 
     Op `Reciprocal`, defined at math/division.yaml:119.
     """
-    return _defs.RECIPROCAL.call(x, name, device)
+    return RECIPROCAL.call(x, name, device)
 
 
-rt.implements(reciprocal, _defs.RECIPROCAL)
+rt.implements(reciprocal, RECIPROCAL)
 
 
 def reciprocal_grad(
@@ -3072,10 +3220,10 @@ def reciprocal_grad(
 
     Op `ReciprocalGrad`, defined at math/backpropagation.yaml:21.
     """
-    return _defs.RECIPROCAL_GRAD.call(y, dy, name, device)
+    return RECIPROCAL_GRAD.call(y, dy, name, device)
 
 
-rt.implements(reciprocal_grad, _defs.RECIPROCAL_GRAD)
+rt.implements(reciprocal_grad, RECIPROCAL_GRAD)
 
 
 def rint(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -3097,10 +3245,10 @@ def rint(x: rt.NumericOperand, *, name: str | None = None, device: str | None = 
 
     Op `Rint`, defined at math/rounding.yaml:29.
     """
-    return _defs.RINT.call(x, name, device)
+    return RINT.call(x, name, device)
 
 
-rt.implements(rint, _defs.RINT)
+rt.implements(rint, RINT)
 
 
 def round(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -3122,10 +3270,10 @@ def round(x: rt.NumericOperand, *, name: str | None = None, device: str | None =
 
     Op `Round`, defined at math/rounding.yaml:38.
     """
-    return _defs.ROUND.call(x, name, device)
+    return ROUND.call(x, name, device)
 
 
-rt.implements(round, _defs.ROUND)
+rt.implements(round, ROUND)
 
 
 def rsqrt(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -3147,10 +3295,10 @@ def rsqrt(x: rt.NumericOperand, *, name: str | None = None, device: str | None =
 
     Op `Rsqrt`, defined at math/exponentials.yaml:126.
     """
-    return _defs.RSQRT.call(x, name, device)
+    return RSQRT.call(x, name, device)
 
 
-rt.implements(rsqrt, _defs.RSQRT)
+rt.implements(rsqrt, RSQRT)
 
 
 def rsqrt_grad(
@@ -3178,10 +3326,10 @@ def rsqrt_grad(
 
     Op `RsqrtGrad`, defined at math/backpropagation.yaml:43.
     """
-    return _defs.RSQRT_GRAD.call(y, dy, name, device)
+    return RSQRT_GRAD.call(y, dy, name, device)
 
 
-rt.implements(rsqrt_grad, _defs.RSQRT_GRAD)
+rt.implements(rsqrt_grad, RSQRT_GRAD)
 
 
 def segment_max(
@@ -3211,10 +3359,10 @@ def segment_max(
 
     Op `SegmentMax`, defined at math/segments.yaml:85.
     """
-    return _defs.SEGMENT_MAX.call(data, segment_ids, name, device)
+    return SEGMENT_MAX.call(data, segment_ids, name, device)
 
 
-rt.implements(segment_max, _defs.SEGMENT_MAX)
+rt.implements(segment_max, SEGMENT_MAX)
 
 
 def segment_mean(
@@ -3244,10 +3392,10 @@ def segment_mean(
 
     Op `SegmentMean`, defined at math/segments.yaml:65.
     """
-    return _defs.SEGMENT_MEAN.call(data, segment_ids, name, device)
+    return SEGMENT_MEAN.call(data, segment_ids, name, device)
 
 
-rt.implements(segment_mean, _defs.SEGMENT_MEAN)
+rt.implements(segment_mean, SEGMENT_MEAN)
 
 
 def segment_min(
@@ -3277,10 +3425,10 @@ def segment_min(
 
     Op `SegmentMin`, defined at math/segments.yaml:92.
     """
-    return _defs.SEGMENT_MIN.call(data, segment_ids, name, device)
+    return SEGMENT_MIN.call(data, segment_ids, name, device)
 
 
-rt.implements(segment_min, _defs.SEGMENT_MIN)
+rt.implements(segment_min, SEGMENT_MIN)
 
 
 def segment_prod(
@@ -3310,10 +3458,10 @@ def segment_prod(
 
     Op `SegmentProd`, defined at math/segments.yaml:75.
     """
-    return _defs.SEGMENT_PROD.call(data, segment_ids, name, device)
+    return SEGMENT_PROD.call(data, segment_ids, name, device)
 
 
-rt.implements(segment_prod, _defs.SEGMENT_PROD)
+rt.implements(segment_prod, SEGMENT_PROD)
 
 
 def segment_sum(
@@ -3343,10 +3491,10 @@ def segment_sum(
 
     Op `SegmentSum`, defined at math/segments.yaml:55.
     """
-    return _defs.SEGMENT_SUM.call(data, segment_ids, name, device)
+    return SEGMENT_SUM.call(data, segment_ids, name, device)
 
 
-rt.implements(segment_sum, _defs.SEGMENT_SUM)
+rt.implements(segment_sum, SEGMENT_SUM)
 
 
 def select(
@@ -3376,10 +3524,10 @@ def select(
 
     Op `Select`, defined at math/selection.yaml:36.
     """
-    return _defs.SELECT.call(condition, x, y, name, device)
+    return SELECT.call(condition, x, y, name, device)
 
 
-rt.implements(select, _defs.SELECT)
+rt.implements(select, SELECT)
 
 
 def select_v2(
@@ -3405,10 +3553,10 @@ def select_v2(
 
     Op `SelectV2`, defined at math/selection.yaml:17.
     """
-    return _defs.SELECT_V2.call(condition, t, e, name, device)
+    return SELECT_V2.call(condition, t, e, name, device)
 
 
-rt.implements(select_v2, _defs.SELECT_V2)
+rt.implements(select_v2, SELECT_V2)
 
 
 def sigmoid(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -3430,10 +3578,10 @@ def sigmoid(x: rt.NumericOperand, *, name: str | None = None, device: str | None
 
     Op `Sigmoid`, defined at math/exponentials.yaml:101.
     """
-    return _defs.SIGMOID.call(x, name, device)
+    return SIGMOID.call(x, name, device)
 
 
-rt.implements(sigmoid, _defs.SIGMOID)
+rt.implements(sigmoid, SIGMOID)
 
 
 def sigmoid_grad(
@@ -3462,10 +3610,10 @@ def sigmoid_grad(
 
     Op `SigmoidGrad`, defined at math/backpropagation.yaml:52.
     """
-    return _defs.SIGMOID_GRAD.call(y, dy, name, device)
+    return SIGMOID_GRAD.call(y, dy, name, device)
 
 
-rt.implements(sigmoid_grad, _defs.SIGMOID_GRAD)
+rt.implements(sigmoid_grad, SIGMOID_GRAD)
 
 
 def sign(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -3487,10 +3635,10 @@ def sign(x: rt.NumericOperand, *, name: str | None = None, device: str | None = 
 
     Op `Sign`, defined at math/arithmetic.yaml:132.
     """
-    return _defs.SIGN.call(x, name, device)
+    return SIGN.call(x, name, device)
 
 
-rt.implements(sign, _defs.SIGN)
+rt.implements(sign, SIGN)
 
 
 def sin(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -3512,10 +3660,10 @@ def sin(x: rt.NumericOperand, *, name: str | None = None, device: str | None = N
 
     Op `Sin`, defined at math/trigonometry.yaml:12.
     """
-    return _defs.SIN.call(x, name, device)
+    return SIN.call(x, name, device)
 
 
-rt.implements(sin, _defs.SIN)
+rt.implements(sin, SIN)
 
 
 def sinh(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -3537,10 +3685,10 @@ def sinh(x: rt.NumericOperand, *, name: str | None = None, device: str | None = 
 
     Op `Sinh`, defined at math/trigonometry.yaml:100.
     """
-    return _defs.SINH.call(x, name, device)
+    return SINH.call(x, name, device)
 
 
-rt.implements(sinh, _defs.SINH)
+rt.implements(sinh, SINH)
 
 
 def sparse_segment_mean(
@@ -3579,10 +3727,10 @@ def sparse_segment_mean(
 
     Op `SparseSegmentMean`, defined at math/sparse_segments.yaml:99.
     """
-    return _defs.SPARSE_SEGMENT_MEAN.call(data, indices, segment_ids, sparse_gradient, name, device)
+    return SPARSE_SEGMENT_MEAN.call(data, indices, segment_ids, sparse_gradient, name, device)
 
 
-rt.implements(sparse_segment_mean, _defs.SPARSE_SEGMENT_MEAN)
+rt.implements(sparse_segment_mean, SPARSE_SEGMENT_MEAN)
 
 
 def sparse_segment_mean_grad(
@@ -3622,10 +3770,10 @@ def sparse_segment_mean_grad(
 
     Op `SparseSegmentMeanGrad`, defined at math/sparse_segments.yaml:117.
     """
-    return _defs.SPARSE_SEGMENT_MEAN_GRAD.call(grad, indices, segment_ids, output_dim0, name, device)
+    return SPARSE_SEGMENT_MEAN_GRAD.call(grad, indices, segment_ids, output_dim0, name, device)
 
 
-rt.implements(sparse_segment_mean_grad, _defs.SPARSE_SEGMENT_MEAN_GRAD)
+rt.implements(sparse_segment_mean_grad, SPARSE_SEGMENT_MEAN_GRAD)
 
 
 def sparse_segment_mean_with_num_segments(
@@ -3668,12 +3816,12 @@ def sparse_segment_mean_with_num_segments(
 
     Op `SparseSegmentMeanWithNumSegments`, defined at math/sparse_segments.yaml:108.
     """
-    return _defs.SPARSE_SEGMENT_MEAN_WITH_NUM_SEGMENTS.call(
+    return SPARSE_SEGMENT_MEAN_WITH_NUM_SEGMENTS.call(
         data, indices, segment_ids, num_segments, sparse_gradient, name, device
     )
 
 
-rt.implements(sparse_segment_mean_with_num_segments, _defs.SPARSE_SEGMENT_MEAN_WITH_NUM_SEGMENTS)
+rt.implements(sparse_segment_mean_with_num_segments, SPARSE_SEGMENT_MEAN_WITH_NUM_SEGMENTS)
 
 
 def sparse_segment_sqrt_n(
@@ -3712,10 +3860,10 @@ def sparse_segment_sqrt_n(
 
     Op `SparseSegmentSqrtN`, defined at math/sparse_segments.yaml:127.
     """
-    return _defs.SPARSE_SEGMENT_SQRT_N.call(data, indices, segment_ids, sparse_gradient, name, device)
+    return SPARSE_SEGMENT_SQRT_N.call(data, indices, segment_ids, sparse_gradient, name, device)
 
 
-rt.implements(sparse_segment_sqrt_n, _defs.SPARSE_SEGMENT_SQRT_N)
+rt.implements(sparse_segment_sqrt_n, SPARSE_SEGMENT_SQRT_N)
 
 
 def sparse_segment_sqrt_n_grad(
@@ -3755,10 +3903,10 @@ def sparse_segment_sqrt_n_grad(
 
     Op `SparseSegmentSqrtNGrad`, defined at math/sparse_segments.yaml:145.
     """
-    return _defs.SPARSE_SEGMENT_SQRT_N_GRAD.call(grad, indices, segment_ids, output_dim0, name, device)
+    return SPARSE_SEGMENT_SQRT_N_GRAD.call(grad, indices, segment_ids, output_dim0, name, device)
 
 
-rt.implements(sparse_segment_sqrt_n_grad, _defs.SPARSE_SEGMENT_SQRT_N_GRAD)
+rt.implements(sparse_segment_sqrt_n_grad, SPARSE_SEGMENT_SQRT_N_GRAD)
 
 
 def sparse_segment_sqrt_n_with_num_segments(
@@ -3801,12 +3949,12 @@ def sparse_segment_sqrt_n_with_num_segments(
 
     Op `SparseSegmentSqrtNWithNumSegments`, defined at math/sparse_segments.yaml:136.
     """
-    return _defs.SPARSE_SEGMENT_SQRT_N_WITH_NUM_SEGMENTS.call(
+    return SPARSE_SEGMENT_SQRT_N_WITH_NUM_SEGMENTS.call(
         data, indices, segment_ids, num_segments, sparse_gradient, name, device
     )
 
 
-rt.implements(sparse_segment_sqrt_n_with_num_segments, _defs.SPARSE_SEGMENT_SQRT_N_WITH_NUM_SEGMENTS)
+rt.implements(sparse_segment_sqrt_n_with_num_segments, SPARSE_SEGMENT_SQRT_N_WITH_NUM_SEGMENTS)
 
 
 def sparse_segment_sum(
@@ -3845,10 +3993,10 @@ def sparse_segment_sum(
 
     Op `SparseSegmentSum`, defined at math/sparse_segments.yaml:69.
     """
-    return _defs.SPARSE_SEGMENT_SUM.call(data, indices, segment_ids, sparse_gradient, name, device)
+    return SPARSE_SEGMENT_SUM.call(data, indices, segment_ids, sparse_gradient, name, device)
 
 
-rt.implements(sparse_segment_sum, _defs.SPARSE_SEGMENT_SUM)
+rt.implements(sparse_segment_sum, SPARSE_SEGMENT_SUM)
 
 
 def sparse_segment_sum_grad(
@@ -3888,10 +4036,10 @@ def sparse_segment_sum_grad(
 
     Op `SparseSegmentSumGrad`, defined at math/sparse_segments.yaml:89.
     """
-    return _defs.SPARSE_SEGMENT_SUM_GRAD.call(grad, indices, segment_ids, output_dim0, name, device)
+    return SPARSE_SEGMENT_SUM_GRAD.call(grad, indices, segment_ids, output_dim0, name, device)
 
 
-rt.implements(sparse_segment_sum_grad, _defs.SPARSE_SEGMENT_SUM_GRAD)
+rt.implements(sparse_segment_sum_grad, SPARSE_SEGMENT_SUM_GRAD)
 
 
 def sparse_segment_sum_with_num_segments(
@@ -3934,12 +4082,12 @@ def sparse_segment_sum_with_num_segments(
 
     Op `SparseSegmentSumWithNumSegments`, defined at math/sparse_segments.yaml:79.
     """
-    return _defs.SPARSE_SEGMENT_SUM_WITH_NUM_SEGMENTS.call(
+    return SPARSE_SEGMENT_SUM_WITH_NUM_SEGMENTS.call(
         data, indices, segment_ids, num_segments, sparse_gradient, name, device
     )
 
 
-rt.implements(sparse_segment_sum_with_num_segments, _defs.SPARSE_SEGMENT_SUM_WITH_NUM_SEGMENTS)
+rt.implements(sparse_segment_sum_with_num_segments, SPARSE_SEGMENT_SUM_WITH_NUM_SEGMENTS)
 
 
 def sqrt(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -3961,10 +4109,10 @@ def sqrt(x: rt.NumericOperand, *, name: str | None = None, device: str | None = 
 
     Op `Sqrt`, defined at math/exponentials.yaml:113.
     """
-    return _defs.SQRT.call(x, name, device)
+    return SQRT.call(x, name, device)
 
 
-rt.implements(sqrt, _defs.SQRT)
+rt.implements(sqrt, SQRT)
 
 
 def sqrt_grad(
@@ -3992,10 +4140,10 @@ def sqrt_grad(
 
     Op `SqrtGrad`, defined at math/backpropagation.yaml:34.
     """
-    return _defs.SQRT_GRAD.call(y, dy, name, device)
+    return SQRT_GRAD.call(y, dy, name, device)
 
 
-rt.implements(sqrt_grad, _defs.SQRT_GRAD)
+rt.implements(sqrt_grad, SQRT_GRAD)
 
 
 def square(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -4017,10 +4165,10 @@ def square(x: rt.NumericOperand, *, name: str | None = None, device: str | None 
 
     Op `Square`, defined at math/arithmetic.yaml:75.
     """
-    return _defs.SQUARE.call(x, name, device)
+    return SQUARE.call(x, name, device)
 
 
-rt.implements(square, _defs.SQUARE)
+rt.implements(square, SQUARE)
 
 
 def squared_difference(
@@ -4045,10 +4193,10 @@ def squared_difference(
 
     Op `SquaredDifference`, defined at math/arithmetic.yaml:88.
     """
-    return _defs.SQUARED_DIFFERENCE.call(x, y, name, device)
+    return SQUARED_DIFFERENCE.call(x, y, name, device)
 
 
-rt.implements(squared_difference, _defs.SQUARED_DIFFERENCE)
+rt.implements(squared_difference, SQUARED_DIFFERENCE)
 
 
 def sub(x: rt.NumericOperand, y: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -4071,10 +4219,10 @@ def sub(x: rt.NumericOperand, y: rt.NumericOperand, *, name: str | None = None, 
 
     Op `Sub`, defined at math/arithmetic.yaml:40.
     """
-    return _defs.SUB.call(x, y, name, device)
+    return SUB.call(x, y, name, device)
 
 
-rt.implements(sub, _defs.SUB)
+rt.implements(sub, SUB)
 
 
 def sum(
@@ -4109,10 +4257,10 @@ def sum(
 
     Op `Sum`, defined at math/reductions.yaml:57.
     """
-    return _defs.SUM.call(input, axis, keep_dims, name, device)
+    return SUM.call(input, axis, keep_dims, name, device)
 
 
-rt.implements(sum, _defs.SUM)
+rt.implements(sum, SUM)
 
 
 def symmetric_maximum(
@@ -4134,10 +4282,10 @@ def symmetric_maximum(
 
     Op `SymmetricMaximum`, defined at math/selection.yaml:84.
     """
-    return _defs.SYMMETRIC_MAXIMUM.call(x, y, name, device)
+    return SYMMETRIC_MAXIMUM.call(x, y, name, device)
 
 
-rt.implements(symmetric_maximum, _defs.SYMMETRIC_MAXIMUM)
+rt.implements(symmetric_maximum, SYMMETRIC_MAXIMUM)
 
 
 def symmetric_minimum(
@@ -4159,10 +4307,10 @@ def symmetric_minimum(
 
     Op `SymmetricMinimum`, defined at math/selection.yaml:95.
     """
-    return _defs.SYMMETRIC_MINIMUM.call(x, y, name, device)
+    return SYMMETRIC_MINIMUM.call(x, y, name, device)
 
 
-rt.implements(symmetric_minimum, _defs.SYMMETRIC_MINIMUM)
+rt.implements(symmetric_minimum, SYMMETRIC_MINIMUM)
 
 
 def tan(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -4184,10 +4332,10 @@ def tan(x: rt.NumericOperand, *, name: str | None = None, device: str | None = N
 
     Op `Tan`, defined at math/trigonometry.yaml:34.
     """
-    return _defs.TAN.call(x, name, device)
+    return TAN.call(x, name, device)
 
 
-rt.implements(tan, _defs.TAN)
+rt.implements(tan, TAN)
 
 
 def tanh(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -4209,10 +4357,10 @@ def tanh(x: rt.NumericOperand, *, name: str | None = None, device: str | None = 
 
     Op `Tanh`, defined at math/trigonometry.yaml:122.
     """
-    return _defs.TANH.call(x, name, device)
+    return TANH.call(x, name, device)
 
 
-rt.implements(tanh, _defs.TANH)
+rt.implements(tanh, TANH)
 
 
 def tanh_grad(
@@ -4241,10 +4389,10 @@ def tanh_grad(
 
     Op `TanhGrad`, defined at math/backpropagation.yaml:63.
     """
-    return _defs.TANH_GRAD.call(y, dy, name, device)
+    return TANH_GRAD.call(y, dy, name, device)
 
 
-rt.implements(tanh_grad, _defs.TANH_GRAD)
+rt.implements(tanh_grad, TANH_GRAD)
 
 
 def tanh_slope(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -4266,10 +4414,10 @@ def tanh_slope(x: rt.NumericOperand, *, name: str | None = None, device: str | N
 
     Op `TanhSlope`, defined at math/trigonometry.yaml:135.
     """
-    return _defs.TANH_SLOPE.call(x, name, device)
+    return TANH_SLOPE.call(x, name, device)
 
 
-rt.implements(tanh_slope, _defs.TANH_SLOPE)
+rt.implements(tanh_slope, TANH_SLOPE)
 
 
 def truncate_div(
@@ -4294,10 +4442,10 @@ def truncate_div(
 
     Op `TruncateDiv`, defined at math/division.yaml:80.
     """
-    return _defs.TRUNCATE_DIV.call(x, y, name, device)
+    return TRUNCATE_DIV.call(x, y, name, device)
 
 
-rt.implements(truncate_div, _defs.TRUNCATE_DIV)
+rt.implements(truncate_div, TRUNCATE_DIV)
 
 
 def truncate_mod(
@@ -4322,10 +4470,10 @@ def truncate_mod(
 
     Op `TruncateMod`, defined at math/division.yaml:102.
     """
-    return _defs.TRUNCATE_MOD.call(x, y, name, device)
+    return TRUNCATE_MOD.call(x, y, name, device)
 
 
-rt.implements(truncate_mod, _defs.TRUNCATE_MOD)
+rt.implements(truncate_mod, TRUNCATE_MOD)
 
 
 def unsorted_segment_max(
@@ -4363,10 +4511,10 @@ def unsorted_segment_max(
 
     Op `UnsortedSegmentMax`, defined at math/segments.yaml:126.
     """
-    return _defs.UNSORTED_SEGMENT_MAX.call(data, segment_ids, num_segments, name, device)
+    return UNSORTED_SEGMENT_MAX.call(data, segment_ids, num_segments, name, device)
 
 
-rt.implements(unsorted_segment_max, _defs.UNSORTED_SEGMENT_MAX)
+rt.implements(unsorted_segment_max, UNSORTED_SEGMENT_MAX)
 
 
 def unsorted_segment_min(
@@ -4404,10 +4552,10 @@ def unsorted_segment_min(
 
     Op `UnsortedSegmentMin`, defined at math/segments.yaml:137.
     """
-    return _defs.UNSORTED_SEGMENT_MIN.call(data, segment_ids, num_segments, name, device)
+    return UNSORTED_SEGMENT_MIN.call(data, segment_ids, num_segments, name, device)
 
 
-rt.implements(unsorted_segment_min, _defs.UNSORTED_SEGMENT_MIN)
+rt.implements(unsorted_segment_min, UNSORTED_SEGMENT_MIN)
 
 
 def unsorted_segment_prod(
@@ -4445,10 +4593,10 @@ def unsorted_segment_prod(
 
     Op `UnsortedSegmentProd`, defined at math/segments.yaml:113.
     """
-    return _defs.UNSORTED_SEGMENT_PROD.call(data, segment_ids, num_segments, name, device)
+    return UNSORTED_SEGMENT_PROD.call(data, segment_ids, num_segments, name, device)
 
 
-rt.implements(unsorted_segment_prod, _defs.UNSORTED_SEGMENT_PROD)
+rt.implements(unsorted_segment_prod, UNSORTED_SEGMENT_PROD)
 
 
 def unsorted_segment_sum(
@@ -4486,10 +4634,10 @@ def unsorted_segment_sum(
 
     Op `UnsortedSegmentSum`, defined at math/segments.yaml:99.
     """
-    return _defs.UNSORTED_SEGMENT_SUM.call(data, segment_ids, num_segments, name, device)
+    return UNSORTED_SEGMENT_SUM.call(data, segment_ids, num_segments, name, device)
 
 
-rt.implements(unsorted_segment_sum, _defs.UNSORTED_SEGMENT_SUM)
+rt.implements(unsorted_segment_sum, UNSORTED_SEGMENT_SUM)
 
 
 def xdivy(
@@ -4515,10 +4663,10 @@ def xdivy(
 
     Op `Xdivy`, defined at math/division.yaml:56.
     """
-    return _defs.XDIVY.call(x, y, name, device)
+    return XDIVY.call(x, y, name, device)
 
 
-rt.implements(xdivy, _defs.XDIVY)
+rt.implements(xdivy, XDIVY)
 
 
 def xlog1py(
@@ -4543,10 +4691,10 @@ def xlog1py(
 
     Op `Xlog1py`, defined at math/exponentials.yaml:90.
     """
-    return _defs.XLOG1PY.call(x, y, name, device)
+    return XLOG1PY.call(x, y, name, device)
 
 
-rt.implements(xlog1py, _defs.XLOG1PY)
+rt.implements(xlog1py, XLOG1PY)
 
 
 def xlogy(
@@ -4572,10 +4720,10 @@ def xlogy(
 
     Op `Xlogy`, defined at math/exponentials.yaml:77.
     """
-    return _defs.XLOGY.call(x, y, name, device)
+    return XLOGY.call(x, y, name, device)
 
 
-rt.implements(xlogy, _defs.XLOGY)
+rt.implements(xlogy, XLOGY)
 
 
 def zeta(x: rt.NumericOperand, q: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -4604,7 +4752,7 @@ def zeta(x: rt.NumericOperand, q: rt.NumericOperand, *, name: str | None = None,
 
     Op `Zeta`, defined at math/gamma.yaml:66.
     """
-    return _defs.ZETA.call(x, q, name, device)
+    return ZETA.call(x, q, name, device)
 
 
-rt.implements(zeta, _defs.ZETA)
+rt.implements(zeta, ZETA)

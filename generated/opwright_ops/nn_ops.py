@@ -10,7 +10,88 @@ from typing import Literal
 import numpy as np
 from opwright import runtime as rt
 
-from . import nn_defs as _defs
+from .nn_defs import (
+    _FUSED_CONV2D,
+    _FUSED_MAT_MUL,
+    AVG_POOL,
+    AVG_POOL3D,
+    AVG_POOL3D_GRAD,
+    AVG_POOL_GRAD,
+    BATCH_NORM_WITH_GLOBAL_NORMALIZATION,
+    BIAS_ADD,
+    BIAS_ADD_GRAD,
+    BIAS_ADD_V1,
+    CONV,
+    CONV2D,
+    CONV2D_BACKPROP_FILTER,
+    CONV2D_BACKPROP_INPUT,
+    CONV2D_LAYER,
+    CONV3D,
+    CONV3D_BACKPROP_FILTER_V2,
+    CONV3D_BACKPROP_INPUT_V2,
+    DEPTHWISE_CONV2D_NATIVE,
+    DEPTHWISE_CONV2D_NATIVE_BACKPROP_FILTER,
+    DEPTHWISE_CONV2D_NATIVE_BACKPROP_INPUT,
+    DILATION2D,
+    DILATION2D_BACKPROP_FILTER,
+    DILATION2D_BACKPROP_INPUT,
+    ELU,
+    ELU_GRAD,
+    FUSED_BATCH_NORM,
+    FUSED_BATCH_NORM_GRAD,
+    FUSED_BATCH_NORM_GRAD_V2,
+    FUSED_BATCH_NORM_GRAD_V3,
+    FUSED_BATCH_NORM_V2,
+    FUSED_BATCH_NORM_V3,
+    FUSED_DEPTHWISE_CONV2D_NATIVE,
+    FUSED_PAD_CONV2D,
+    FUSED_RESIZE_AND_PAD_CONV2D,
+    FusedBatchNormGradOutput,
+    FusedBatchNormGradV2Output,
+    FusedBatchNormGradV3Output,
+    FusedBatchNormOutput,
+    FusedBatchNormV2Output,
+    FusedBatchNormV3Output,
+    IN_TOP_K,
+    IN_TOP_KV2,
+    L2_LOSS,
+    LEAKY_RELU,
+    LEAKY_RELU_GRAD,
+    LOG_SOFTMAX,
+    LRN,
+    LRN_GRAD,
+    MAX_POOL,
+    MAX_POOL3D,
+    MAX_POOL3D_GRAD,
+    MAX_POOL_GRAD,
+    MAX_POOL_GRAD_GRAD,
+    MAX_POOL_GRAD_V2,
+    MAX_POOL_GRAD_WITH_ARGMAX,
+    MAX_POOL_V2,
+    MAX_POOL_WITH_ARGMAX,
+    MaxPoolWithArgmaxOutput,
+    NTH_ELEMENT,
+    PRELU,
+    RELU,
+    RELU6,
+    RELU6_GRAD,
+    RELU_GRAD,
+    SELU,
+    SELU_GRAD,
+    SOFTMAX,
+    SOFTMAX_CROSS_ENTROPY_WITH_LOGITS,
+    SoftmaxCrossEntropyWithLogitsOutput,
+    SOFTPLUS,
+    SOFTPLUS_GRAD,
+    SOFTSIGN,
+    SOFTSIGN_GRAD,
+    SPARSE_SOFTMAX_CROSS_ENTROPY_WITH_LOGITS,
+    SparseSoftmaxCrossEntropyWithLogitsOutput,
+    TOP_K,
+    TOP_KV2,
+    TopKOutput,
+    TopKV2Output,
+)
 
 
 def fused_conv2d(
@@ -69,7 +150,7 @@ def fused_conv2d(
 
     Op `_FusedConv2D`, defined at nn/fused_layers.yaml:61.
     """
-    return _defs._FUSED_CONV2D.call(
+    return _FUSED_CONV2D.call(
         input,
         filter,
         args,
@@ -86,7 +167,7 @@ def fused_conv2d(
     )
 
 
-rt.implements(fused_conv2d, _defs._FUSED_CONV2D)
+rt.implements(fused_conv2d, _FUSED_CONV2D)
 
 
 def fused_mat_mul(
@@ -130,12 +211,10 @@ def fused_mat_mul(
 
     Op `_FusedMatMul`, defined at nn/fused_layers.yaml:86.
     """
-    return _defs._FUSED_MAT_MUL.call(
-        a, b, args, fused_ops, epsilon, leakyrelu_alpha, transpose_a, transpose_b, name, device
-    )
+    return _FUSED_MAT_MUL.call(a, b, args, fused_ops, epsilon, leakyrelu_alpha, transpose_a, transpose_b, name, device)
 
 
-rt.implements(fused_mat_mul, _defs._FUSED_MAT_MUL)
+rt.implements(fused_mat_mul, _FUSED_MAT_MUL)
 
 
 def avg_pool(
@@ -175,10 +254,10 @@ def avg_pool(
 
     Op `AvgPool`, defined at nn/pooling.yaml:86.
     """
-    return _defs.AVG_POOL.call(value, ksize, strides, padding, data_format, name, device)
+    return AVG_POOL.call(value, ksize, strides, padding, data_format, name, device)
 
 
-rt.implements(avg_pool, _defs.AVG_POOL)
+rt.implements(avg_pool, AVG_POOL)
 
 
 def avg_pool3d(
@@ -219,10 +298,10 @@ def avg_pool3d(
 
     Op `AvgPool3D`, defined at nn/pooling.yaml:120.
     """
-    return _defs.AVG_POOL3D.call(input, ksize, strides, padding, data_format, name, device)
+    return AVG_POOL3D.call(input, ksize, strides, padding, data_format, name, device)
 
 
-rt.implements(avg_pool3d, _defs.AVG_POOL3D)
+rt.implements(avg_pool3d, AVG_POOL3D)
 
 
 def avg_pool3d_grad(
@@ -266,10 +345,10 @@ def avg_pool3d_grad(
 
     Op `AvgPool3DGrad`, defined at nn/pooling.yaml:139.
     """
-    return _defs.AVG_POOL3D_GRAD.call(orig_input_shape, grad, ksize, strides, padding, data_format, name, device)
+    return AVG_POOL3D_GRAD.call(orig_input_shape, grad, ksize, strides, padding, data_format, name, device)
 
 
-rt.implements(avg_pool3d_grad, _defs.AVG_POOL3D_GRAD)
+rt.implements(avg_pool3d_grad, AVG_POOL3D_GRAD)
 
 
 def avg_pool_grad(
@@ -311,10 +390,10 @@ def avg_pool_grad(
 
     Op `AvgPoolGrad`, defined at nn/pooling.yaml:105.
     """
-    return _defs.AVG_POOL_GRAD.call(orig_input_shape, grad, ksize, strides, padding, data_format, name, device)
+    return AVG_POOL_GRAD.call(orig_input_shape, grad, ksize, strides, padding, data_format, name, device)
 
 
-rt.implements(avg_pool_grad, _defs.AVG_POOL_GRAD)
+rt.implements(avg_pool_grad, AVG_POOL_GRAD)
 
 
 def batch_norm_with_global_normalization(
@@ -360,12 +439,12 @@ def batch_norm_with_global_normalization(
 
     Op `BatchNormWithGlobalNormalization`, defined at nn/fused.yaml:86.
     """
-    return _defs.BATCH_NORM_WITH_GLOBAL_NORMALIZATION.call(
+    return BATCH_NORM_WITH_GLOBAL_NORMALIZATION.call(
         t, m, v, beta, gamma, variance_epsilon, scale_after_normalization, name, device
     )
 
 
-rt.implements(batch_norm_with_global_normalization, _defs.BATCH_NORM_WITH_GLOBAL_NORMALIZATION)
+rt.implements(batch_norm_with_global_normalization, BATCH_NORM_WITH_GLOBAL_NORMALIZATION)
 
 
 def bias_add(
@@ -400,10 +479,10 @@ def bias_add(
 
     Op `BiasAdd`, defined at nn/bias.yaml:13.
     """
-    return _defs.BIAS_ADD.call(value, bias, data_format, name, device)
+    return BIAS_ADD.call(value, bias, data_format, name, device)
 
 
-rt.implements(bias_add, _defs.BIAS_ADD)
+rt.implements(bias_add, BIAS_ADD)
 
 
 def bias_add_grad(
@@ -435,10 +514,10 @@ def bias_add_grad(
 
     Op `BiasAddGrad`, defined at nn/bias.yaml:51.
     """
-    return _defs.BIAS_ADD_GRAD.call(out_backprop, data_format, name, device)
+    return BIAS_ADD_GRAD.call(out_backprop, data_format, name, device)
 
 
-rt.implements(bias_add_grad, _defs.BIAS_ADD_GRAD)
+rt.implements(bias_add_grad, BIAS_ADD_GRAD)
 
 
 def bias_add_v1(
@@ -467,10 +546,10 @@ def bias_add_v1(
 
     Op `BiasAddV1`, defined at nn/bias.yaml:36.
     """
-    return _defs.BIAS_ADD_V1.call(value, bias, name, device)
+    return BIAS_ADD_V1.call(value, bias, name, device)
 
 
-rt.implements(bias_add_v1, _defs.BIAS_ADD_V1)
+rt.implements(bias_add_v1, BIAS_ADD_V1)
 
 
 def conv(
@@ -523,12 +602,12 @@ def conv(
 
     Op `Conv`, defined at nn/general_convolution.yaml:3.
     """
-    return _defs.CONV.call(
+    return CONV.call(
         input, filter, strides, padding, explicit_paddings, data_format, dilations, batch_dims, groups, name, device
     )
 
 
-rt.implements(conv, _defs.CONV)
+rt.implements(conv, CONV)
 
 
 def conv2d(
@@ -578,12 +657,12 @@ def conv2d(
 
     Op `Conv2D`, defined at nn/convolution.yaml:78.
     """
-    return _defs.CONV2D.call(
+    return CONV2D.call(
         input, filter, strides, use_cudnn_on_gpu, padding, explicit_paddings, data_format, dilations, name, device
     )
 
 
-rt.implements(conv2d, _defs.CONV2D)
+rt.implements(conv2d, CONV2D)
 
 
 def conv2d_backprop_filter(
@@ -635,7 +714,7 @@ def conv2d_backprop_filter(
 
     Op `Conv2DBackpropFilter`, defined at nn/convolution.yaml:133.
     """
-    return _defs.CONV2D_BACKPROP_FILTER.call(
+    return CONV2D_BACKPROP_FILTER.call(
         input,
         filter_sizes,
         out_backprop,
@@ -650,7 +729,7 @@ def conv2d_backprop_filter(
     )
 
 
-rt.implements(conv2d_backprop_filter, _defs.CONV2D_BACKPROP_FILTER)
+rt.implements(conv2d_backprop_filter, CONV2D_BACKPROP_FILTER)
 
 
 def conv2d_backprop_input(
@@ -703,7 +782,7 @@ def conv2d_backprop_input(
 
     Op `Conv2DBackpropInput`, defined at nn/convolution.yaml:103.
     """
-    return _defs.CONV2D_BACKPROP_INPUT.call(
+    return CONV2D_BACKPROP_INPUT.call(
         input_sizes,
         filter,
         out_backprop,
@@ -718,7 +797,7 @@ def conv2d_backprop_input(
     )
 
 
-rt.implements(conv2d_backprop_input, _defs.CONV2D_BACKPROP_INPUT)
+rt.implements(conv2d_backprop_input, CONV2D_BACKPROP_INPUT)
 
 
 def conv2d_layer(
@@ -774,12 +853,12 @@ def conv2d_layer(
 
     Op `Conv2DLayer`, defined at nn/fused.yaml:20.
     """
-    return _defs.CONV2D_LAYER.call(
+    return CONV2D_LAYER.call(
         input, filter, bias, slope, strides, padding, explicit_paddings, dilations, activation, name, device
     )
 
 
-rt.implements(conv2d_layer, _defs.CONV2D_LAYER)
+rt.implements(conv2d_layer, CONV2D_LAYER)
 
 
 def conv3d(
@@ -823,10 +902,10 @@ def conv3d(
 
     Op `Conv3D`, defined at nn/convolution.yaml:159.
     """
-    return _defs.CONV3D.call(input, filter, strides, padding, data_format, dilations, name, device)
+    return CONV3D.call(input, filter, strides, padding, data_format, dilations, name, device)
 
 
-rt.implements(conv3d, _defs.CONV3D)
+rt.implements(conv3d, CONV3D)
 
 
 def conv3d_backprop_filter_v2(
@@ -873,12 +952,12 @@ def conv3d_backprop_filter_v2(
 
     Op `Conv3DBackpropFilterV2`, defined at nn/convolution.yaml:216.
     """
-    return _defs.CONV3D_BACKPROP_FILTER_V2.call(
+    return CONV3D_BACKPROP_FILTER_V2.call(
         input, filter_sizes, out_backprop, strides, padding, data_format, dilations, name, device
     )
 
 
-rt.implements(conv3d_backprop_filter_v2, _defs.CONV3D_BACKPROP_FILTER_V2)
+rt.implements(conv3d_backprop_filter_v2, CONV3D_BACKPROP_FILTER_V2)
 
 
 def conv3d_backprop_input_v2(
@@ -926,12 +1005,12 @@ def conv3d_backprop_input_v2(
 
     Op `Conv3DBackpropInputV2`, defined at nn/convolution.yaml:183.
     """
-    return _defs.CONV3D_BACKPROP_INPUT_V2.call(
+    return CONV3D_BACKPROP_INPUT_V2.call(
         input_sizes, filter, out_backprop, strides, padding, data_format, dilations, name, device
     )
 
 
-rt.implements(conv3d_backprop_input_v2, _defs.CONV3D_BACKPROP_INPUT_V2)
+rt.implements(conv3d_backprop_input_v2, CONV3D_BACKPROP_INPUT_V2)
 
 
 def depthwise_conv2d_native(
@@ -978,12 +1057,12 @@ def depthwise_conv2d_native(
 
     Op `DepthwiseConv2dNative`, defined at nn/convolution.yaml:241.
     """
-    return _defs.DEPTHWISE_CONV2D_NATIVE.call(
+    return DEPTHWISE_CONV2D_NATIVE.call(
         input, filter, strides, padding, explicit_paddings, data_format, dilations, name, device
     )
 
 
-rt.implements(depthwise_conv2d_native, _defs.DEPTHWISE_CONV2D_NATIVE)
+rt.implements(depthwise_conv2d_native, DEPTHWISE_CONV2D_NATIVE)
 
 
 def depthwise_conv2d_native_backprop_filter(
@@ -1034,12 +1113,12 @@ def depthwise_conv2d_native_backprop_filter(
 
     Op `DepthwiseConv2dNativeBackpropFilter`, defined at nn/convolution.yaml:300.
     """
-    return _defs.DEPTHWISE_CONV2D_NATIVE_BACKPROP_FILTER.call(
+    return DEPTHWISE_CONV2D_NATIVE_BACKPROP_FILTER.call(
         input, filter_sizes, out_backprop, strides, padding, explicit_paddings, data_format, dilations, name, device
     )
 
 
-rt.implements(depthwise_conv2d_native_backprop_filter, _defs.DEPTHWISE_CONV2D_NATIVE_BACKPROP_FILTER)
+rt.implements(depthwise_conv2d_native_backprop_filter, DEPTHWISE_CONV2D_NATIVE_BACKPROP_FILTER)
 
 
 def depthwise_conv2d_native_backprop_input(
@@ -1094,12 +1173,12 @@ def depthwise_conv2d_native_backprop_input(
 
     Op `DepthwiseConv2dNativeBackpropInput`, defined at nn/convolution.yaml:269.
     """
-    return _defs.DEPTHWISE_CONV2D_NATIVE_BACKPROP_INPUT.call(
+    return DEPTHWISE_CONV2D_NATIVE_BACKPROP_INPUT.call(
         input_sizes, filter, out_backprop, strides, padding, explicit_paddings, data_format, dilations, name, device
     )
 
 
-rt.implements(depthwise_conv2d_native_backprop_input, _defs.DEPTHWISE_CONV2D_NATIVE_BACKPROP_INPUT)
+rt.implements(depthwise_conv2d_native_backprop_input, DEPTHWISE_CONV2D_NATIVE_BACKPROP_INPUT)
 
 
 def dilation2d(
@@ -1142,10 +1221,10 @@ def dilation2d(
 
     Op `Dilation2D`, defined at nn/morphology.yaml:30.
     """
-    return _defs.DILATION2D.call(input, filter, strides, rates, padding, name, device)
+    return DILATION2D.call(input, filter, strides, rates, padding, name, device)
 
 
-rt.implements(dilation2d, _defs.DILATION2D)
+rt.implements(dilation2d, DILATION2D)
 
 
 def dilation2d_backprop_filter(
@@ -1194,10 +1273,10 @@ def dilation2d_backprop_filter(
 
     Op `Dilation2DBackpropFilter`, defined at nn/morphology.yaml:63.
     """
-    return _defs.DILATION2D_BACKPROP_FILTER.call(input, filter, out_backprop, strides, rates, padding, name, device)
+    return DILATION2D_BACKPROP_FILTER.call(input, filter, out_backprop, strides, rates, padding, name, device)
 
 
-rt.implements(dilation2d_backprop_filter, _defs.DILATION2D_BACKPROP_FILTER)
+rt.implements(dilation2d_backprop_filter, DILATION2D_BACKPROP_FILTER)
 
 
 def dilation2d_backprop_input(
@@ -1246,10 +1325,10 @@ def dilation2d_backprop_input(
 
     Op `Dilation2DBackpropInput`, defined at nn/morphology.yaml:48.
     """
-    return _defs.DILATION2D_BACKPROP_INPUT.call(input, filter, out_backprop, strides, rates, padding, name, device)
+    return DILATION2D_BACKPROP_INPUT.call(input, filter, out_backprop, strides, rates, padding, name, device)
 
 
-rt.implements(dilation2d_backprop_input, _defs.DILATION2D_BACKPROP_INPUT)
+rt.implements(dilation2d_backprop_input, DILATION2D_BACKPROP_INPUT)
 
 
 def elu(features: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -1274,10 +1353,10 @@ def elu(features: rt.NumericOperand, *, name: str | None = None, device: str | N
 
     Op `Elu`, defined at nn/activations.yaml:116.
     """
-    return _defs.ELU.call(features, name, device)
+    return ELU.call(features, name, device)
 
 
-rt.implements(elu, _defs.ELU)
+rt.implements(elu, ELU)
 
 
 def elu_grad(
@@ -1305,10 +1384,10 @@ def elu_grad(
 
     Op `EluGrad`, defined at nn/activations.yaml:128.
     """
-    return _defs.ELU_GRAD.call(gradients, outputs, name, device)
+    return ELU_GRAD.call(gradients, outputs, name, device)
 
 
-rt.implements(elu_grad, _defs.ELU_GRAD)
+rt.implements(elu_grad, ELU_GRAD)
 
 
 def fused_batch_norm(
@@ -1324,7 +1403,7 @@ def fused_batch_norm(
     *,
     name: str | None = None,
     device: str | None = None,
-) -> _defs.FusedBatchNormOutput:
+) -> FusedBatchNormOutput:
     """Gives each channel of `x` a mean of `offset` and a standard deviation of `scale`.
 
     It computes `(x - mean) / sqrt(variance + epsilon) * scale + offset`. In training, the batch's own mean and
@@ -1364,12 +1443,12 @@ def fused_batch_norm(
 
     Op `FusedBatchNorm`, defined at nn/normalization.yaml:106.
     """
-    return _defs.FUSED_BATCH_NORM.call(
+    return FUSED_BATCH_NORM.call(
         x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training, name, device
     )
 
 
-rt.implements(fused_batch_norm, _defs.FUSED_BATCH_NORM)
+rt.implements(fused_batch_norm, FUSED_BATCH_NORM)
 
 
 def fused_batch_norm_grad(
@@ -1384,7 +1463,7 @@ def fused_batch_norm_grad(
     *,
     name: str | None = None,
     device: str | None = None,
-) -> _defs.FusedBatchNormGradOutput:
+) -> FusedBatchNormGradOutput:
     """Carries a cotangent back through `FusedBatchNorm`, to `x`, the scale and the offset.
 
     `reserve_space_1` and `reserve_space_2` are the mean and variance that were used. The last two outputs are empty.
@@ -1424,12 +1503,12 @@ def fused_batch_norm_grad(
 
     Op `FusedBatchNormGrad`, defined at nn/normalization.yaml:158.
     """
-    return _defs.FUSED_BATCH_NORM_GRAD.call(
+    return FUSED_BATCH_NORM_GRAD.call(
         y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training, name, device
     )
 
 
-rt.implements(fused_batch_norm_grad, _defs.FUSED_BATCH_NORM_GRAD)
+rt.implements(fused_batch_norm_grad, FUSED_BATCH_NORM_GRAD)
 
 
 def fused_batch_norm_grad_v2(
@@ -1444,7 +1523,7 @@ def fused_batch_norm_grad_v2(
     *,
     name: str | None = None,
     device: str | None = None,
-) -> _defs.FusedBatchNormGradV2Output:
+) -> FusedBatchNormGradV2Output:
     """Carries a cotangent back through `FusedBatchNormV2`, to `x`, the scale and the offset.
 
     It is `FusedBatchNormGrad` for an `x` that may be narrower than its float32 statistics.
@@ -1485,12 +1564,12 @@ def fused_batch_norm_grad_v2(
 
     Op `FusedBatchNormGradV2`, defined at nn/normalization.yaml:176.
     """
-    return _defs.FUSED_BATCH_NORM_GRAD_V2.call(
+    return FUSED_BATCH_NORM_GRAD_V2.call(
         y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training, name, device
     )
 
 
-rt.implements(fused_batch_norm_grad_v2, _defs.FUSED_BATCH_NORM_GRAD_V2)
+rt.implements(fused_batch_norm_grad_v2, FUSED_BATCH_NORM_GRAD_V2)
 
 
 def fused_batch_norm_grad_v3(
@@ -1506,7 +1585,7 @@ def fused_batch_norm_grad_v3(
     *,
     name: str | None = None,
     device: str | None = None,
-) -> _defs.FusedBatchNormGradV3Output:
+) -> FusedBatchNormGradV3Output:
     """Carries a cotangent back through `FusedBatchNormV3`, to `x`, the scale and the offset.
 
     It is `FusedBatchNormGradV2` with layouts for volumes. `reserve_space_3` is not read.
@@ -1548,7 +1627,7 @@ def fused_batch_norm_grad_v3(
 
     Op `FusedBatchNormGradV3`, defined at nn/normalization.yaml:194.
     """
-    return _defs.FUSED_BATCH_NORM_GRAD_V3.call(
+    return FUSED_BATCH_NORM_GRAD_V3.call(
         y_backprop,
         x,
         scale,
@@ -1563,7 +1642,7 @@ def fused_batch_norm_grad_v3(
     )
 
 
-rt.implements(fused_batch_norm_grad_v3, _defs.FUSED_BATCH_NORM_GRAD_V3)
+rt.implements(fused_batch_norm_grad_v3, FUSED_BATCH_NORM_GRAD_V3)
 
 
 def fused_batch_norm_v2(
@@ -1579,7 +1658,7 @@ def fused_batch_norm_v2(
     *,
     name: str | None = None,
     device: str | None = None,
-) -> _defs.FusedBatchNormV2Output:
+) -> FusedBatchNormV2Output:
     """Gives each channel of `x` a mean of `offset` and a standard deviation of `scale`.
 
     It is `FusedBatchNorm` for an `x` that may be narrower than its float32 statistics.
@@ -1618,12 +1697,12 @@ def fused_batch_norm_v2(
 
     Op `FusedBatchNormV2`, defined at nn/normalization.yaml:130.
     """
-    return _defs.FUSED_BATCH_NORM_V2.call(
+    return FUSED_BATCH_NORM_V2.call(
         x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training, name, device
     )
 
 
-rt.implements(fused_batch_norm_v2, _defs.FUSED_BATCH_NORM_V2)
+rt.implements(fused_batch_norm_v2, FUSED_BATCH_NORM_V2)
 
 
 def fused_batch_norm_v3(
@@ -1639,7 +1718,7 @@ def fused_batch_norm_v3(
     *,
     name: str | None = None,
     device: str | None = None,
-) -> _defs.FusedBatchNormV3Output:
+) -> FusedBatchNormV3Output:
     """Gives each channel of `x` a mean of `offset` and a standard deviation of `scale`.
 
     It is `FusedBatchNormV2` with layouts for volumes, and one more output that only other back ends use.
@@ -1683,12 +1762,12 @@ def fused_batch_norm_v3(
 
     Op `FusedBatchNormV3`, defined at nn/normalization.yaml:141.
     """
-    return _defs.FUSED_BATCH_NORM_V3.call(
+    return FUSED_BATCH_NORM_V3.call(
         x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training, name, device
     )
 
 
-rt.implements(fused_batch_norm_v3, _defs.FUSED_BATCH_NORM_V3)
+rt.implements(fused_batch_norm_v3, FUSED_BATCH_NORM_V3)
 
 
 def fused_depthwise_conv2d_native(
@@ -1747,7 +1826,7 @@ def fused_depthwise_conv2d_native(
 
     Op `FusedDepthwiseConv2dNative`, defined at nn/fused_layers.yaml:74.
     """
-    return _defs.FUSED_DEPTHWISE_CONV2D_NATIVE.call(
+    return FUSED_DEPTHWISE_CONV2D_NATIVE.call(
         input,
         filter,
         args,
@@ -1764,7 +1843,7 @@ def fused_depthwise_conv2d_native(
     )
 
 
-rt.implements(fused_depthwise_conv2d_native, _defs.FUSED_DEPTHWISE_CONV2D_NATIVE)
+rt.implements(fused_depthwise_conv2d_native, FUSED_DEPTHWISE_CONV2D_NATIVE)
 
 
 def fused_pad_conv2d(
@@ -1809,10 +1888,10 @@ def fused_pad_conv2d(
 
     Op `FusedPadConv2D`, defined at nn/fused.yaml:54.
     """
-    return _defs.FUSED_PAD_CONV2D.call(input, paddings, filter, mode, strides, padding, name, device)
+    return FUSED_PAD_CONV2D.call(input, paddings, filter, mode, strides, padding, name, device)
 
 
-rt.implements(fused_pad_conv2d, _defs.FUSED_PAD_CONV2D)
+rt.implements(fused_pad_conv2d, FUSED_PAD_CONV2D)
 
 
 def fused_resize_and_pad_conv2d(
@@ -1863,12 +1942,12 @@ def fused_resize_and_pad_conv2d(
 
     Op `FusedResizeAndPadConv2D`, defined at nn/fused.yaml:65.
     """
-    return _defs.FUSED_RESIZE_AND_PAD_CONV2D.call(
+    return FUSED_RESIZE_AND_PAD_CONV2D.call(
         input, size, paddings, filter, resize_align_corners, mode, strides, padding, name, device
     )
 
 
-rt.implements(fused_resize_and_pad_conv2d, _defs.FUSED_RESIZE_AND_PAD_CONV2D)
+rt.implements(fused_resize_and_pad_conv2d, FUSED_RESIZE_AND_PAD_CONV2D)
 
 
 def in_top_k(
@@ -1904,10 +1983,10 @@ def in_top_k(
 
     Op `InTopK`, defined at nn/ranking.yaml:96.
     """
-    return _defs.IN_TOP_K.call(predictions, targets, k, name, device)
+    return IN_TOP_K.call(predictions, targets, k, name, device)
 
 
-rt.implements(in_top_k, _defs.IN_TOP_K)
+rt.implements(in_top_k, IN_TOP_K)
 
 
 def in_top_kv2(
@@ -1943,10 +2022,10 @@ def in_top_kv2(
 
     Op `InTopKV2`, defined at nn/ranking.yaml:108.
     """
-    return _defs.IN_TOP_KV2.call(predictions, targets, k, name, device)
+    return IN_TOP_KV2.call(predictions, targets, k, name, device)
 
 
-rt.implements(in_top_kv2, _defs.IN_TOP_KV2)
+rt.implements(in_top_kv2, IN_TOP_KV2)
 
 
 def l2_loss(t: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -1968,10 +2047,10 @@ def l2_loss(t: rt.NumericOperand, *, name: str | None = None, device: str | None
 
     Op `L2Loss`, defined at nn/normalization.yaml:263.
     """
-    return _defs.L2_LOSS.call(t, name, device)
+    return L2_LOSS.call(t, name, device)
 
 
-rt.implements(l2_loss, _defs.L2_LOSS)
+rt.implements(l2_loss, L2_LOSS)
 
 
 def leaky_relu(
@@ -1996,10 +2075,10 @@ def leaky_relu(
 
     Op `LeakyRelu`, defined at nn/activations.yaml:89.
     """
-    return _defs.LEAKY_RELU.call(features, alpha, name, device)
+    return LEAKY_RELU.call(features, alpha, name, device)
 
 
-rt.implements(leaky_relu, _defs.LEAKY_RELU)
+rt.implements(leaky_relu, LEAKY_RELU)
 
 
 def leaky_relu_grad(
@@ -2033,10 +2112,10 @@ def leaky_relu_grad(
 
     Op `LeakyReluGrad`, defined at nn/activations.yaml:103.
     """
-    return _defs.LEAKY_RELU_GRAD.call(gradients, features, alpha, name, device)
+    return LEAKY_RELU_GRAD.call(gradients, features, alpha, name, device)
 
 
-rt.implements(leaky_relu_grad, _defs.LEAKY_RELU_GRAD)
+rt.implements(leaky_relu_grad, LEAKY_RELU_GRAD)
 
 
 def log_softmax(logits: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -2063,10 +2142,10 @@ def log_softmax(logits: rt.NumericOperand, *, name: str | None = None, device: s
 
     Op `LogSoftmax`, defined at nn/softmax.yaml:37.
     """
-    return _defs.LOG_SOFTMAX.call(logits, name, device)
+    return LOG_SOFTMAX.call(logits, name, device)
 
 
-rt.implements(log_softmax, _defs.LOG_SOFTMAX)
+rt.implements(log_softmax, LOG_SOFTMAX)
 
 
 def lrn(
@@ -2109,10 +2188,10 @@ def lrn(
 
     Op `LRN`, defined at nn/normalization.yaml:218.
     """
-    return _defs.LRN.call(input, depth_radius, bias, alpha, beta, name, device)
+    return LRN.call(input, depth_radius, bias, alpha, beta, name, device)
 
 
-rt.implements(lrn, _defs.LRN)
+rt.implements(lrn, LRN)
 
 
 def lrn_grad(
@@ -2156,10 +2235,10 @@ def lrn_grad(
 
     Op `LRNGrad`, defined at nn/normalization.yaml:239.
     """
-    return _defs.LRN_GRAD.call(input_grads, input_image, output_image, depth_radius, bias, alpha, beta, name, device)
+    return LRN_GRAD.call(input_grads, input_image, output_image, depth_radius, bias, alpha, beta, name, device)
 
 
-rt.implements(lrn_grad, _defs.LRN_GRAD)
+rt.implements(lrn_grad, LRN_GRAD)
 
 
 def max_pool(
@@ -2203,10 +2282,10 @@ def max_pool(
 
     Op `MaxPool`, defined at nn/pooling.yaml:155.
     """
-    return _defs.MAX_POOL.call(input, ksize, strides, padding, explicit_paddings, data_format, name, device)
+    return MAX_POOL.call(input, ksize, strides, padding, explicit_paddings, data_format, name, device)
 
 
-rt.implements(max_pool, _defs.MAX_POOL)
+rt.implements(max_pool, MAX_POOL)
 
 
 def max_pool3d(
@@ -2247,10 +2326,10 @@ def max_pool3d(
 
     Op `MaxPool3D`, defined at nn/pooling.yaml:272.
     """
-    return _defs.MAX_POOL3D.call(input, ksize, strides, padding, data_format, name, device)
+    return MAX_POOL3D.call(input, ksize, strides, padding, data_format, name, device)
 
 
-rt.implements(max_pool3d, _defs.MAX_POOL3D)
+rt.implements(max_pool3d, MAX_POOL3D)
 
 
 def max_pool3d_grad(
@@ -2302,10 +2381,10 @@ def max_pool3d_grad(
 
     Op `MaxPool3DGrad`, defined at nn/pooling.yaml:289.
     """
-    return _defs.MAX_POOL3D_GRAD.call(orig_input, orig_output, grad, ksize, strides, padding, data_format, name, device)
+    return MAX_POOL3D_GRAD.call(orig_input, orig_output, grad, ksize, strides, padding, data_format, name, device)
 
 
-rt.implements(max_pool3d_grad, _defs.MAX_POOL3D_GRAD)
+rt.implements(max_pool3d_grad, MAX_POOL3D_GRAD)
 
 
 def max_pool_grad(
@@ -2354,12 +2433,12 @@ def max_pool_grad(
 
     Op `MaxPoolGrad`, defined at nn/pooling.yaml:197.
     """
-    return _defs.MAX_POOL_GRAD.call(
+    return MAX_POOL_GRAD.call(
         orig_input, orig_output, grad, ksize, strides, padding, explicit_paddings, data_format, name, device
     )
 
 
-rt.implements(max_pool_grad, _defs.MAX_POOL_GRAD)
+rt.implements(max_pool_grad, MAX_POOL_GRAD)
 
 
 def max_pool_grad_grad(
@@ -2411,12 +2490,10 @@ def max_pool_grad_grad(
 
     Op `MaxPoolGradGrad`, defined at nn/pooling.yaml:242.
     """
-    return _defs.MAX_POOL_GRAD_GRAD.call(
-        orig_input, orig_output, grad, ksize, strides, padding, data_format, name, device
-    )
+    return MAX_POOL_GRAD_GRAD.call(orig_input, orig_output, grad, ksize, strides, padding, data_format, name, device)
 
 
-rt.implements(max_pool_grad_grad, _defs.MAX_POOL_GRAD_GRAD)
+rt.implements(max_pool_grad_grad, MAX_POOL_GRAD_GRAD)
 
 
 def max_pool_grad_v2(
@@ -2461,12 +2538,10 @@ def max_pool_grad_v2(
 
     Op `MaxPoolGradV2`, defined at nn/pooling.yaml:218.
     """
-    return _defs.MAX_POOL_GRAD_V2.call(
-        orig_input, orig_output, grad, ksize, strides, padding, data_format, name, device
-    )
+    return MAX_POOL_GRAD_V2.call(orig_input, orig_output, grad, ksize, strides, padding, data_format, name, device)
 
 
-rt.implements(max_pool_grad_v2, _defs.MAX_POOL_GRAD_V2)
+rt.implements(max_pool_grad_v2, MAX_POOL_GRAD_V2)
 
 
 def max_pool_grad_with_argmax(
@@ -2513,12 +2588,12 @@ def max_pool_grad_with_argmax(
 
     Op `MaxPoolGradWithArgmax`, defined at nn/pooling.yaml:343.
     """
-    return _defs.MAX_POOL_GRAD_WITH_ARGMAX.call(
+    return MAX_POOL_GRAD_WITH_ARGMAX.call(
         input, grad, argmax, ksize, strides, padding, include_batch_in_index, name, device
     )
 
 
-rt.implements(max_pool_grad_with_argmax, _defs.MAX_POOL_GRAD_WITH_ARGMAX)
+rt.implements(max_pool_grad_with_argmax, MAX_POOL_GRAD_WITH_ARGMAX)
 
 
 def max_pool_v2(
@@ -2558,10 +2633,10 @@ def max_pool_v2(
 
     Op `MaxPoolV2`, defined at nn/pooling.yaml:177.
     """
-    return _defs.MAX_POOL_V2.call(input, ksize, strides, padding, data_format, name, device)
+    return MAX_POOL_V2.call(input, ksize, strides, padding, data_format, name, device)
 
 
-rt.implements(max_pool_v2, _defs.MAX_POOL_V2)
+rt.implements(max_pool_v2, MAX_POOL_V2)
 
 
 def max_pool_with_argmax(
@@ -2574,7 +2649,7 @@ def max_pool_with_argmax(
     *,
     name: str | None = None,
     device: str | None = None,
-) -> _defs.MaxPoolWithArgmaxOutput:
+) -> MaxPoolWithArgmaxOutput:
     """Takes the maximum of each window of a batch of images, and says where it was.
 
     The channels come last. Of equal elements the first wins, and NaN beats any number.
@@ -2604,12 +2679,10 @@ def max_pool_with_argmax(
 
     Op `MaxPoolWithArgmax`, defined at nn/pooling.yaml:314.
     """
-    return _defs.MAX_POOL_WITH_ARGMAX.call(
-        input, ksize, strides, padding, Targmax, include_batch_in_index, name, device
-    )
+    return MAX_POOL_WITH_ARGMAX.call(input, ksize, strides, padding, Targmax, include_batch_in_index, name, device)
 
 
-rt.implements(max_pool_with_argmax, _defs.MAX_POOL_WITH_ARGMAX)
+rt.implements(max_pool_with_argmax, MAX_POOL_WITH_ARGMAX)
 
 
 def nth_element(
@@ -2644,10 +2717,10 @@ def nth_element(
 
     Op `NthElement`, defined at nn/ranking.yaml:70.
     """
-    return _defs.NTH_ELEMENT.call(input, n, reverse, name, device)
+    return NTH_ELEMENT.call(input, n, reverse, name, device)
 
 
-rt.implements(nth_element, _defs.NTH_ELEMENT)
+rt.implements(nth_element, NTH_ELEMENT)
 
 
 def prelu(
@@ -2672,10 +2745,10 @@ def prelu(
 
     Op `Prelu`, defined at nn/fused_layers.yaml:47.
     """
-    return _defs.PRELU.call(x, alpha, name, device)
+    return PRELU.call(x, alpha, name, device)
 
 
-rt.implements(prelu, _defs.PRELU)
+rt.implements(prelu, PRELU)
 
 
 def relu(features: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -2697,10 +2770,10 @@ def relu(features: rt.NumericOperand, *, name: str | None = None, device: str | 
 
     Op `Relu`, defined at nn/activations.yaml:43.
     """
-    return _defs.RELU.call(features, name, device)
+    return RELU.call(features, name, device)
 
 
-rt.implements(relu, _defs.RELU)
+rt.implements(relu, RELU)
 
 
 def relu6(features: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -2722,10 +2795,10 @@ def relu6(features: rt.NumericOperand, *, name: str | None = None, device: str |
 
     Op `Relu6`, defined at nn/activations.yaml:66.
     """
-    return _defs.RELU6.call(features, name, device)
+    return RELU6.call(features, name, device)
 
 
-rt.implements(relu6, _defs.RELU6)
+rt.implements(relu6, RELU6)
 
 
 def relu6_grad(
@@ -2753,10 +2826,10 @@ def relu6_grad(
 
     Op `Relu6Grad`, defined at nn/activations.yaml:77.
     """
-    return _defs.RELU6_GRAD.call(gradients, features, name, device)
+    return RELU6_GRAD.call(gradients, features, name, device)
 
 
-rt.implements(relu6_grad, _defs.RELU6_GRAD)
+rt.implements(relu6_grad, RELU6_GRAD)
 
 
 def relu_grad(
@@ -2784,10 +2857,10 @@ def relu_grad(
 
     Op `ReluGrad`, defined at nn/activations.yaml:54.
     """
-    return _defs.RELU_GRAD.call(gradients, features, name, device)
+    return RELU_GRAD.call(gradients, features, name, device)
 
 
-rt.implements(relu_grad, _defs.RELU_GRAD)
+rt.implements(relu_grad, RELU_GRAD)
 
 
 def selu(features: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -2812,10 +2885,10 @@ def selu(features: rt.NumericOperand, *, name: str | None = None, device: str | 
 
     Op `Selu`, defined at nn/activations.yaml:139.
     """
-    return _defs.SELU.call(features, name, device)
+    return SELU.call(features, name, device)
 
 
-rt.implements(selu, _defs.SELU)
+rt.implements(selu, SELU)
 
 
 def selu_grad(
@@ -2843,10 +2916,10 @@ def selu_grad(
 
     Op `SeluGrad`, defined at nn/activations.yaml:153.
     """
-    return _defs.SELU_GRAD.call(gradients, outputs, name, device)
+    return SELU_GRAD.call(gradients, outputs, name, device)
 
 
-rt.implements(selu_grad, _defs.SELU_GRAD)
+rt.implements(selu_grad, SELU_GRAD)
 
 
 def softmax(logits: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -2873,15 +2946,15 @@ def softmax(logits: rt.NumericOperand, *, name: str | None = None, device: str |
 
     Op `Softmax`, defined at nn/softmax.yaml:22.
     """
-    return _defs.SOFTMAX.call(logits, name, device)
+    return SOFTMAX.call(logits, name, device)
 
 
-rt.implements(softmax, _defs.SOFTMAX)
+rt.implements(softmax, SOFTMAX)
 
 
 def softmax_cross_entropy_with_logits(
     features: rt.NumericOperand, labels: rt.NumericOperand, *, name: str | None = None, device: str | None = None
-) -> _defs.SoftmaxCrossEntropyWithLogitsOutput:
+) -> SoftmaxCrossEntropyWithLogitsOutput:
     """Measures how badly each row of logits predicts its distribution over classes.
 
     The loss of row `i` is `-sum(labels[i] * log(softmax(features[i])))`, computed without overflow.
@@ -2907,10 +2980,10 @@ def softmax_cross_entropy_with_logits(
 
     Op `SoftmaxCrossEntropyWithLogits`, defined at nn/softmax.yaml:52.
     """
-    return _defs.SOFTMAX_CROSS_ENTROPY_WITH_LOGITS.call(features, labels, name, device)
+    return SOFTMAX_CROSS_ENTROPY_WITH_LOGITS.call(features, labels, name, device)
 
 
-rt.implements(softmax_cross_entropy_with_logits, _defs.SOFTMAX_CROSS_ENTROPY_WITH_LOGITS)
+rt.implements(softmax_cross_entropy_with_logits, SOFTMAX_CROSS_ENTROPY_WITH_LOGITS)
 
 
 def softplus(features: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -2932,10 +3005,10 @@ def softplus(features: rt.NumericOperand, *, name: str | None = None, device: st
 
     Op `Softplus`, defined at nn/activations.yaml:165.
     """
-    return _defs.SOFTPLUS.call(features, name, device)
+    return SOFTPLUS.call(features, name, device)
 
 
-rt.implements(softplus, _defs.SOFTPLUS)
+rt.implements(softplus, SOFTPLUS)
 
 
 def softplus_grad(
@@ -2963,10 +3036,10 @@ def softplus_grad(
 
     Op `SoftplusGrad`, defined at nn/activations.yaml:175.
     """
-    return _defs.SOFTPLUS_GRAD.call(gradients, features, name, device)
+    return SOFTPLUS_GRAD.call(gradients, features, name, device)
 
 
-rt.implements(softplus_grad, _defs.SOFTPLUS_GRAD)
+rt.implements(softplus_grad, SOFTPLUS_GRAD)
 
 
 def softsign(features: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -2988,10 +3061,10 @@ def softsign(features: rt.NumericOperand, *, name: str | None = None, device: st
 
     Op `Softsign`, defined at nn/activations.yaml:187.
     """
-    return _defs.SOFTSIGN.call(features, name, device)
+    return SOFTSIGN.call(features, name, device)
 
 
-rt.implements(softsign, _defs.SOFTSIGN)
+rt.implements(softsign, SOFTSIGN)
 
 
 def softsign_grad(
@@ -3019,15 +3092,15 @@ def softsign_grad(
 
     Op `SoftsignGrad`, defined at nn/activations.yaml:197.
     """
-    return _defs.SOFTSIGN_GRAD.call(gradients, features, name, device)
+    return SOFTSIGN_GRAD.call(gradients, features, name, device)
 
 
-rt.implements(softsign_grad, _defs.SOFTSIGN_GRAD)
+rt.implements(softsign_grad, SOFTSIGN_GRAD)
 
 
 def sparse_softmax_cross_entropy_with_logits(
     features: rt.NumericOperand, labels: rt.NumericOperand, *, name: str | None = None, device: str | None = None
-) -> _defs.SparseSoftmaxCrossEntropyWithLogitsOutput:
+) -> SparseSoftmaxCrossEntropyWithLogitsOutput:
     """Measures how badly each row of logits predicts its class.
 
     The loss of row `i` is `-log(softmax(features[i])[labels[i]])`, computed without overflow.
@@ -3055,15 +3128,15 @@ def sparse_softmax_cross_entropy_with_logits(
 
     Op `SparseSoftmaxCrossEntropyWithLogits`, defined at nn/softmax.yaml:82.
     """
-    return _defs.SPARSE_SOFTMAX_CROSS_ENTROPY_WITH_LOGITS.call(features, labels, name, device)
+    return SPARSE_SOFTMAX_CROSS_ENTROPY_WITH_LOGITS.call(features, labels, name, device)
 
 
-rt.implements(sparse_softmax_cross_entropy_with_logits, _defs.SPARSE_SOFTMAX_CROSS_ENTROPY_WITH_LOGITS)
+rt.implements(sparse_softmax_cross_entropy_with_logits, SPARSE_SOFTMAX_CROSS_ENTROPY_WITH_LOGITS)
 
 
 def top_k(
     input: rt.NumericOperand, k: int, sorted: bool = True, *, name: str | None = None, device: str | None = None
-) -> _defs.TopKOutput:
+) -> TopKOutput:
     """Finds the `k` greatest elements of each row, with `k` as an attr.
 
     It is the older form of `TopKV2`.
@@ -3085,10 +3158,10 @@ def top_k(
 
     Op `TopK`, defined at nn/ranking.yaml:53.
     """
-    return _defs.TOP_K.call(input, k, sorted, name, device)
+    return TOP_K.call(input, k, sorted, name, device)
 
 
-rt.implements(top_k, _defs.TOP_K)
+rt.implements(top_k, TOP_K)
 
 
 def top_kv2(
@@ -3099,7 +3172,7 @@ def top_kv2(
     *,
     name: str | None = None,
     device: str | None = None,
-) -> _defs.TopKV2Output:
+) -> TopKV2Output:
     """Finds the `k` greatest elements of each row, and their indices.
 
     Rows lie along the last axis. The greatest comes first, equal elements keep their order, and NaN beats any
@@ -3128,7 +3201,7 @@ def top_kv2(
 
     Op `TopKV2`, defined at nn/ranking.yaml:23.
     """
-    return _defs.TOP_KV2.call(input, k, sorted, index_type, name, device)
+    return TOP_KV2.call(input, k, sorted, index_type, name, device)
 
 
-rt.implements(top_kv2, _defs.TOP_KV2)
+rt.implements(top_kv2, TOP_KV2)

@@ -8,7 +8,27 @@ from collections.abc import Sequence
 
 from opwright import runtime as rt
 
-from . import parsing_defs as _defs
+from .parsing_defs import (
+    DECODE_BASE64,
+    DECODE_CSV,
+    DECODE_PADDED_RAW,
+    DECODE_RAW,
+    ENCODE_BASE64,
+    PARSE_EXAMPLE,
+    PARSE_EXAMPLE_V2,
+    PARSE_SEQUENCE_EXAMPLE,
+    PARSE_SEQUENCE_EXAMPLE_V2,
+    PARSE_SINGLE_EXAMPLE,
+    PARSE_SINGLE_SEQUENCE_EXAMPLE,
+    PARSE_TENSOR,
+    ParseExampleOutput,
+    ParseExampleV2Output,
+    ParseSequenceExampleOutput,
+    ParseSequenceExampleV2Output,
+    ParseSingleExampleOutput,
+    ParseSingleSequenceExampleOutput,
+    SERIALIZE_TENSOR,
+)
 
 
 def decode_base64(input: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -25,10 +45,10 @@ def decode_base64(input: rt.Operand, *, name: str | None = None, device: str | N
 
     Op `DecodeBase64`, defined at parsing/encodings.yaml:21.
     """
-    return _defs.DECODE_BASE64.call(input, name, device)
+    return DECODE_BASE64.call(input, name, device)
 
 
-rt.implements(decode_base64, _defs.DECODE_BASE64)
+rt.implements(decode_base64, DECODE_BASE64)
 
 
 def decode_csv(
@@ -73,12 +93,10 @@ def decode_csv(
 
     Op `DecodeCSV`, defined at parsing/csv.yaml:3.
     """
-    return _defs.DECODE_CSV.call(
-        records, record_defaults, field_delim, use_quote_delim, na_value, select_cols, name, device
-    )
+    return DECODE_CSV.call(records, record_defaults, field_delim, use_quote_delim, na_value, select_cols, name, device)
 
 
-rt.implements(decode_csv, _defs.DECODE_CSV)
+rt.implements(decode_csv, DECODE_CSV)
 
 
 def decode_padded_raw(
@@ -109,10 +127,10 @@ def decode_padded_raw(
 
     Op `DecodePaddedRaw`, defined at parsing/encodings.yaml:52.
     """
-    return _defs.DECODE_PADDED_RAW.call(input_bytes, fixed_length, out_type, little_endian, name, device)
+    return DECODE_PADDED_RAW.call(input_bytes, fixed_length, out_type, little_endian, name, device)
 
 
-rt.implements(decode_padded_raw, _defs.DECODE_PADDED_RAW)
+rt.implements(decode_padded_raw, DECODE_PADDED_RAW)
 
 
 def decode_raw(
@@ -138,10 +156,10 @@ def decode_raw(
 
     Op `DecodeRaw`, defined at parsing/encodings.yaml:35.
     """
-    return _defs.DECODE_RAW.call(bytes, out_type, little_endian, name, device)
+    return DECODE_RAW.call(bytes, out_type, little_endian, name, device)
 
 
-rt.implements(decode_raw, _defs.DECODE_RAW)
+rt.implements(decode_raw, DECODE_RAW)
 
 
 def encode_base64(
@@ -161,10 +179,10 @@ def encode_base64(
 
     Op `EncodeBase64`, defined at parsing/encodings.yaml:7.
     """
-    return _defs.ENCODE_BASE64.call(input, pad, name, device)
+    return ENCODE_BASE64.call(input, pad, name, device)
 
 
-rt.implements(encode_base64, _defs.ENCODE_BASE64)
+rt.implements(encode_base64, ENCODE_BASE64)
 
 
 def parse_example(
@@ -178,7 +196,7 @@ def parse_example(
     *,
     name: str | None = None,
     device: str | None = None,
-) -> _defs.ParseExampleOutput:
+) -> ParseExampleOutput:
     """Reads dense and sparse features out of serialized `tf.train.Example` records.
 
     It is the older form of `ParseExampleV2`, which takes each key as an input of its own.
@@ -218,12 +236,12 @@ def parse_example(
 
     Op `ParseExample`, defined at parsing/examples.yaml:72.
     """
-    return _defs.PARSE_EXAMPLE.call(
+    return PARSE_EXAMPLE.call(
         serialized, names, sparse_keys, dense_keys, dense_defaults, sparse_types, dense_shapes, name, device
     )
 
 
-rt.implements(parse_example, _defs.PARSE_EXAMPLE)
+rt.implements(parse_example, PARSE_EXAMPLE)
 
 
 def parse_example_v2(
@@ -241,7 +259,7 @@ def parse_example_v2(
     *,
     name: str | None = None,
     device: str | None = None,
-) -> _defs.ParseExampleV2Output:
+) -> ParseExampleV2Output:
     """Reads features out of serialized `tf.train.Example` records.
 
     A feature comes as a dense array, as the three parts of a sparse one, or as the two parts of a ragged one.
@@ -290,7 +308,7 @@ def parse_example_v2(
 
     Op `ParseExampleV2`, defined at parsing/examples.yaml:20.
     """
-    return _defs.PARSE_EXAMPLE_V2.call(
+    return PARSE_EXAMPLE_V2.call(
         serialized,
         names,
         sparse_keys,
@@ -307,7 +325,7 @@ def parse_example_v2(
     )
 
 
-rt.implements(parse_example_v2, _defs.PARSE_EXAMPLE_V2)
+rt.implements(parse_example_v2, PARSE_EXAMPLE_V2)
 
 
 def parse_sequence_example(
@@ -331,7 +349,7 @@ def parse_sequence_example(
     *,
     name: str | None = None,
     device: str | None = None,
-) -> _defs.ParseSequenceExampleOutput:
+) -> ParseSequenceExampleOutput:
     """Reads dense and sparse features out of serialized `tf.train.SequenceExample` records.
 
     It is the older form of `ParseSequenceExampleV2`, which takes its keys as attrs.
@@ -395,7 +413,7 @@ def parse_sequence_example(
 
     Op `ParseSequenceExample`, defined at parsing/sequence_examples.yaml:153.
     """
-    return _defs.PARSE_SEQUENCE_EXAMPLE.call(
+    return PARSE_SEQUENCE_EXAMPLE.call(
         serialized,
         debug_name,
         context_dense_defaults,
@@ -418,7 +436,7 @@ def parse_sequence_example(
     )
 
 
-rt.implements(parse_sequence_example, _defs.PARSE_SEQUENCE_EXAMPLE)
+rt.implements(parse_sequence_example, PARSE_SEQUENCE_EXAMPLE)
 
 
 def parse_sequence_example_v2(
@@ -447,7 +465,7 @@ def parse_sequence_example_v2(
     *,
     name: str | None = None,
     device: str | None = None,
-) -> _defs.ParseSequenceExampleV2Output:
+) -> ParseSequenceExampleV2Output:
     """Reads features out of serialized `tf.train.SequenceExample` records.
 
     The context is read as `ParseExampleV2` reads a record. A feature list has a further axis, of steps.
@@ -529,7 +547,7 @@ def parse_sequence_example_v2(
 
     Op `ParseSequenceExampleV2`, defined at parsing/sequence_examples.yaml:64.
     """
-    return _defs.PARSE_SEQUENCE_EXAMPLE_V2.call(
+    return PARSE_SEQUENCE_EXAMPLE_V2.call(
         serialized,
         debug_name,
         context_sparse_keys,
@@ -557,7 +575,7 @@ def parse_sequence_example_v2(
     )
 
 
-rt.implements(parse_sequence_example_v2, _defs.PARSE_SEQUENCE_EXAMPLE_V2)
+rt.implements(parse_sequence_example_v2, PARSE_SEQUENCE_EXAMPLE_V2)
 
 
 def parse_single_example(
@@ -571,7 +589,7 @@ def parse_single_example(
     *,
     name: str | None = None,
     device: str | None = None,
-) -> _defs.ParseSingleExampleOutput:
+) -> ParseSingleExampleOutput:
     """Reads dense and sparse features out of one serialized `tf.train.Example` record.
 
     It is an older form of `ParseExampleV2`, which takes its keys as attrs.
@@ -607,12 +625,12 @@ def parse_single_example(
 
     Op `ParseSingleExample`, defined at parsing/single_example.yaml:7.
     """
-    return _defs.PARSE_SINGLE_EXAMPLE.call(
+    return PARSE_SINGLE_EXAMPLE.call(
         serialized, dense_defaults, num_sparse, sparse_keys, dense_keys, sparse_types, dense_shapes, name, device
     )
 
 
-rt.implements(parse_single_example, _defs.PARSE_SINGLE_EXAMPLE)
+rt.implements(parse_single_example, PARSE_SINGLE_EXAMPLE)
 
 
 def parse_single_sequence_example(
@@ -632,7 +650,7 @@ def parse_single_sequence_example(
     *,
     name: str | None = None,
     device: str | None = None,
-) -> _defs.ParseSingleSequenceExampleOutput:
+) -> ParseSingleSequenceExampleOutput:
     """Reads dense and sparse features out of one serialized `tf.train.SequenceExample` record.
 
     It is the oldest form of `ParseSequenceExampleV2`, which takes each key as an input of its own.
@@ -689,7 +707,7 @@ def parse_single_sequence_example(
 
     Op `ParseSingleSequenceExample`, defined at parsing/sequence_examples.yaml:207.
     """
-    return _defs.PARSE_SINGLE_SEQUENCE_EXAMPLE.call(
+    return PARSE_SINGLE_SEQUENCE_EXAMPLE.call(
         serialized,
         feature_list_dense_missing_assumed_empty,
         context_sparse_keys,
@@ -708,7 +726,7 @@ def parse_single_sequence_example(
     )
 
 
-rt.implements(parse_single_sequence_example, _defs.PARSE_SINGLE_SEQUENCE_EXAMPLE)
+rt.implements(parse_single_sequence_example, PARSE_SINGLE_SEQUENCE_EXAMPLE)
 
 
 def parse_tensor(
@@ -734,10 +752,10 @@ def parse_tensor(
 
     Op `ParseTensor`, defined at parsing/tensors.yaml:19.
     """
-    return _defs.PARSE_TENSOR.call(serialized, out_type, name, device)
+    return PARSE_TENSOR.call(serialized, out_type, name, device)
 
 
-rt.implements(parse_tensor, _defs.PARSE_TENSOR)
+rt.implements(parse_tensor, PARSE_TENSOR)
 
 
 def serialize_tensor(tensor: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -758,7 +776,7 @@ def serialize_tensor(tensor: rt.Operand, *, name: str | None = None, device: str
 
     Op `SerializeTensor`, defined at parsing/tensors.yaml:5.
     """
-    return _defs.SERIALIZE_TENSOR.call(tensor, name, device)
+    return SERIALIZE_TENSOR.call(tensor, name, device)
 
 
-rt.implements(serialize_tensor, _defs.SERIALIZE_TENSOR)
+rt.implements(serialize_tensor, SERIALIZE_TENSOR)

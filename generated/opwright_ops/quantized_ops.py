@@ -9,7 +9,36 @@ from typing import Literal
 
 from opwright import runtime as rt
 
-from . import quantized_defs as _defs
+from .quantized_defs import (
+    QUANTIZE_DOWN_AND_SHRINK_RANGE,
+    QUANTIZED_ADD,
+    QUANTIZED_AVG_POOL,
+    QUANTIZED_BIAS_ADD,
+    QUANTIZED_CONCAT,
+    QUANTIZED_CONV2D,
+    QUANTIZED_MAT_MUL,
+    QUANTIZED_MAX_POOL,
+    QUANTIZED_MUL,
+    QUANTIZED_RELU,
+    QUANTIZED_RELU6,
+    QUANTIZED_RESHAPE,
+    QuantizedAddOutput,
+    QuantizedAvgPoolOutput,
+    QuantizedBiasAddOutput,
+    QuantizedConcatOutput,
+    QuantizedConv2DOutput,
+    QuantizedMatMulOutput,
+    QuantizedMaxPoolOutput,
+    QuantizedMulOutput,
+    QuantizeDownAndShrinkRangeOutput,
+    QuantizedRelu6Output,
+    QuantizedReluOutput,
+    QuantizedReshapeOutput,
+    REQUANTIZATION_RANGE,
+    RequantizationRangeOutput,
+    REQUANTIZE,
+    RequantizeOutput,
+)
 
 
 def quantize_down_and_shrink_range(
@@ -20,7 +49,7 @@ def quantize_down_and_shrink_range(
     *,
     name: str | None = None,
     device: str | None = None,
-) -> _defs.QuantizeDownAndShrinkRangeOutput:
+) -> QuantizeDownAndShrinkRangeOutput:
     """Converts 32-bit levels to 8-bit levels in the range that they really use.
 
     It is `RequantizationRange` and then `Requantize`.
@@ -48,10 +77,10 @@ def quantize_down_and_shrink_range(
 
     Op `QuantizeDownAndShrinkRange`, defined at quantized/ranges.yaml:55.
     """
-    return _defs.QUANTIZE_DOWN_AND_SHRINK_RANGE.call(input, input_min, input_max, out_type, name, device)
+    return QUANTIZE_DOWN_AND_SHRINK_RANGE.call(input, input_min, input_max, out_type, name, device)
 
 
-rt.implements(quantize_down_and_shrink_range, _defs.QUANTIZE_DOWN_AND_SHRINK_RANGE)
+rt.implements(quantize_down_and_shrink_range, QUANTIZE_DOWN_AND_SHRINK_RANGE)
 
 
 def quantized_add(
@@ -65,7 +94,7 @@ def quantized_add(
     *,
     name: str | None = None,
     device: str | None = None,
-) -> _defs.QuantizedAddOutput:
+) -> QuantizedAddOutput:
     """Adds two arrays of 8-bit levels, element by element.
 
     The result's range is symmetric, and reaches 2**14 times as far from zero as the farthest end of the inputs'
@@ -97,10 +126,10 @@ def quantized_add(
 
     Op `QuantizedAdd`, defined at quantized/arithmetic.yaml:71.
     """
-    return _defs.QUANTIZED_ADD.call(x, y, min_x, max_x, min_y, max_y, Toutput, name, device)
+    return QUANTIZED_ADD.call(x, y, min_x, max_x, min_y, max_y, Toutput, name, device)
 
 
-rt.implements(quantized_add, _defs.QUANTIZED_ADD)
+rt.implements(quantized_add, QUANTIZED_ADD)
 
 
 def quantized_avg_pool(
@@ -113,7 +142,7 @@ def quantized_avg_pool(
     *,
     name: str | None = None,
     device: str | None = None,
-) -> _defs.QuantizedAvgPoolOutput:
+) -> QuantizedAvgPoolOutput:
     """Averages the levels in each window of a batch of images, rounding down.
 
     Args:
@@ -142,10 +171,10 @@ def quantized_avg_pool(
 
     Op `QuantizedAvgPool`, defined at quantized/layers.yaml:102.
     """
-    return _defs.QUANTIZED_AVG_POOL.call(input, min_input, max_input, ksize, strides, padding, name, device)
+    return QUANTIZED_AVG_POOL.call(input, min_input, max_input, ksize, strides, padding, name, device)
 
 
-rt.implements(quantized_avg_pool, _defs.QUANTIZED_AVG_POOL)
+rt.implements(quantized_avg_pool, QUANTIZED_AVG_POOL)
 
 
 def quantized_bias_add(
@@ -159,7 +188,7 @@ def quantized_bias_add(
     *,
     name: str | None = None,
     device: str | None = None,
-) -> _defs.QuantizedBiasAddOutput:
+) -> QuantizedBiasAddOutput:
     """Adds a bias of 8-bit levels along the last axis.
 
     The result's range is symmetric, and reaches 2**17 times as far from zero as the farthest end of the inputs'
@@ -194,10 +223,10 @@ def quantized_bias_add(
 
     Op `QuantizedBiasAdd`, defined at quantized/arithmetic.yaml:100.
     """
-    return _defs.QUANTIZED_BIAS_ADD.call(input, bias, min_input, max_input, min_bias, max_bias, out_type, name, device)
+    return QUANTIZED_BIAS_ADD.call(input, bias, min_input, max_input, min_bias, max_bias, out_type, name, device)
 
 
-rt.implements(quantized_bias_add, _defs.QUANTIZED_BIAS_ADD)
+rt.implements(quantized_bias_add, QUANTIZED_BIAS_ADD)
 
 
 def quantized_concat(
@@ -208,7 +237,7 @@ def quantized_concat(
     *,
     name: str | None = None,
     device: str | None = None,
-) -> _defs.QuantizedConcatOutput:
+) -> QuantizedConcatOutput:
     """Joins arrays of levels along an axis, in a range that holds zero and all of theirs.
 
     Args:
@@ -235,10 +264,10 @@ def quantized_concat(
 
     Op `QuantizedConcat`, defined at quantized/ranges.yaml:78.
     """
-    return _defs.QUANTIZED_CONCAT.call(concat_dim, values, input_mins, input_maxes, name, device)
+    return QUANTIZED_CONCAT.call(concat_dim, values, input_mins, input_maxes, name, device)
 
 
-rt.implements(quantized_concat, _defs.QUANTIZED_CONCAT)
+rt.implements(quantized_concat, QUANTIZED_CONCAT)
 
 
 def quantized_conv2d(
@@ -255,7 +284,7 @@ def quantized_conv2d(
     *,
     name: str | None = None,
     device: str | None = None,
-) -> _defs.QuantizedConv2DOutput:
+) -> QuantizedConv2DOutput:
     """Convolves images of 8-bit levels with a filter of 8-bit levels.
 
     It is `Conv2D` with channels last. The sums are exact, and one level of the result is the product of one level of
@@ -292,12 +321,12 @@ def quantized_conv2d(
 
     Op `QuantizedConv2D`, defined at quantized/layers.yaml:10.
     """
-    return _defs.QUANTIZED_CONV2D.call(
+    return QUANTIZED_CONV2D.call(
         input, filter, min_input, max_input, min_filter, max_filter, out_type, strides, padding, dilations, name, device
     )
 
 
-rt.implements(quantized_conv2d, _defs.QUANTIZED_CONV2D)
+rt.implements(quantized_conv2d, QUANTIZED_CONV2D)
 
 
 def quantized_mat_mul(
@@ -314,7 +343,7 @@ def quantized_mat_mul(
     *,
     name: str | None = None,
     device: str | None = None,
-) -> _defs.QuantizedMatMulOutput:
+) -> QuantizedMatMulOutput:
     """Multiplies two matrices of 8-bit levels.
 
     The sums are exact, and one level of the result is the product of one level of each input.
@@ -351,12 +380,12 @@ def quantized_mat_mul(
 
     Op `QuantizedMatMul`, defined at quantized/arithmetic.yaml:8.
     """
-    return _defs.QUANTIZED_MAT_MUL.call(
+    return QUANTIZED_MAT_MUL.call(
         a, b, min_a, max_a, min_b, max_b, Toutput, transpose_a, transpose_b, Tactivation, name, device
     )
 
 
-rt.implements(quantized_mat_mul, _defs.QUANTIZED_MAT_MUL)
+rt.implements(quantized_mat_mul, QUANTIZED_MAT_MUL)
 
 
 def quantized_max_pool(
@@ -369,7 +398,7 @@ def quantized_max_pool(
     *,
     name: str | None = None,
     device: str | None = None,
-) -> _defs.QuantizedMaxPoolOutput:
+) -> QuantizedMaxPoolOutput:
     """Takes the greatest level in each window of a batch of images.
 
     Args:
@@ -398,10 +427,10 @@ def quantized_max_pool(
 
     Op `QuantizedMaxPool`, defined at quantized/layers.yaml:76.
     """
-    return _defs.QUANTIZED_MAX_POOL.call(input, min_input, max_input, ksize, strides, padding, name, device)
+    return QUANTIZED_MAX_POOL.call(input, min_input, max_input, ksize, strides, padding, name, device)
 
 
-rt.implements(quantized_max_pool, _defs.QUANTIZED_MAX_POOL)
+rt.implements(quantized_max_pool, QUANTIZED_MAX_POOL)
 
 
 def quantized_mul(
@@ -415,7 +444,7 @@ def quantized_mul(
     *,
     name: str | None = None,
     device: str | None = None,
-) -> _defs.QuantizedMulOutput:
+) -> QuantizedMulOutput:
     """Multiplies two arrays of 8-bit levels, element by element.
 
     One level of the result is the product of one level of each input.
@@ -446,10 +475,10 @@ def quantized_mul(
 
     Op `QuantizedMul`, defined at quantized/arithmetic.yaml:42.
     """
-    return _defs.QUANTIZED_MUL.call(x, y, min_x, max_x, min_y, max_y, Toutput, name, device)
+    return QUANTIZED_MUL.call(x, y, min_x, max_x, min_y, max_y, Toutput, name, device)
 
 
-rt.implements(quantized_mul, _defs.QUANTIZED_MUL)
+rt.implements(quantized_mul, QUANTIZED_MUL)
 
 
 def quantized_relu(
@@ -460,7 +489,7 @@ def quantized_relu(
     *,
     name: str | None = None,
     device: str | None = None,
-) -> _defs.QuantizedReluOutput:
+) -> QuantizedReluOutput:
     """Raises the levels that stand for negative numbers to the level of zero.
 
     Args:
@@ -487,10 +516,10 @@ def quantized_relu(
 
     Op `QuantizedRelu`, defined at quantized/layers.yaml:43.
     """
-    return _defs.QUANTIZED_RELU.call(features, min_features, max_features, out_type, name, device)
+    return QUANTIZED_RELU.call(features, min_features, max_features, out_type, name, device)
 
 
-rt.implements(quantized_relu, _defs.QUANTIZED_RELU)
+rt.implements(quantized_relu, QUANTIZED_RELU)
 
 
 def quantized_relu6(
@@ -501,7 +530,7 @@ def quantized_relu6(
     *,
     name: str | None = None,
     device: str | None = None,
-) -> _defs.QuantizedRelu6Output:
+) -> QuantizedRelu6Output:
     """Clips levels to those that stand for the numbers from 0 to 6.
 
     Args:
@@ -528,10 +557,10 @@ def quantized_relu6(
 
     Op `QuantizedRelu6`, defined at quantized/layers.yaml:68.
     """
-    return _defs.QUANTIZED_RELU6.call(features, min_features, max_features, out_type, name, device)
+    return QUANTIZED_RELU6.call(features, min_features, max_features, out_type, name, device)
 
 
-rt.implements(quantized_relu6, _defs.QUANTIZED_RELU6)
+rt.implements(quantized_relu6, QUANTIZED_RELU6)
 
 
 def quantized_reshape(
@@ -542,7 +571,7 @@ def quantized_reshape(
     *,
     name: str | None = None,
     device: str | None = None,
-) -> _defs.QuantizedReshapeOutput:
+) -> QuantizedReshapeOutput:
     """Gives an array of levels a new shape, and passes its range on.
 
     Args:
@@ -568,10 +597,10 @@ def quantized_reshape(
 
     Op `QuantizedReshape`, defined at quantized/ranges.yaml:109.
     """
-    return _defs.QUANTIZED_RESHAPE.call(tensor, shape, input_min, input_max, name, device)
+    return QUANTIZED_RESHAPE.call(tensor, shape, input_min, input_max, name, device)
 
 
-rt.implements(quantized_reshape, _defs.QUANTIZED_RESHAPE)
+rt.implements(quantized_reshape, QUANTIZED_RESHAPE)
 
 
 def requantization_range(
@@ -581,7 +610,7 @@ def requantization_range(
     *,
     name: str | None = None,
     device: str | None = None,
-) -> _defs.RequantizationRangeOutput:
+) -> RequantizationRangeOutput:
     """Finds the range that some 32-bit levels really use, to give to `Requantize`.
 
     Args:
@@ -604,10 +633,10 @@ def requantization_range(
 
     Op `RequantizationRange`, defined at quantized/ranges.yaml:34.
     """
-    return _defs.REQUANTIZATION_RANGE.call(input, input_min, input_max, name, device)
+    return REQUANTIZATION_RANGE.call(input, input_min, input_max, name, device)
 
 
-rt.implements(requantization_range, _defs.REQUANTIZATION_RANGE)
+rt.implements(requantization_range, REQUANTIZATION_RANGE)
 
 
 def requantize(
@@ -620,7 +649,7 @@ def requantize(
     *,
     name: str | None = None,
     device: str | None = None,
-) -> _defs.RequantizeOutput:
+) -> RequantizeOutput:
     """Converts 32-bit levels to 8-bit levels in a given range.
 
     Values beyond the range get the nearest level.
@@ -650,9 +679,9 @@ def requantize(
 
     Op `Requantize`, defined at quantized/ranges.yaml:9.
     """
-    return _defs.REQUANTIZE.call(
+    return REQUANTIZE.call(
         input, input_min, input_max, requested_output_min, requested_output_max, out_type, name, device
     )
 
 
-rt.implements(requantize, _defs.REQUANTIZE)
+rt.implements(requantize, REQUANTIZE)

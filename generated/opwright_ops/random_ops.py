@@ -7,7 +7,25 @@ from __future__ import annotations
 import numpy as np
 from opwright import runtime as rt
 
-from . import random_defs as _defs
+from .random_defs import (
+    MULTINOMIAL,
+    RANDOM_SHUFFLE,
+    RANDOM_STANDARD_NORMAL,
+    RANDOM_UNIFORM,
+    RANDOM_UNIFORM_INT,
+    RNG_READ_AND_SKIP,
+    RNG_SKIP,
+    STATELESS_RANDOM_GET_ALG,
+    STATELESS_RANDOM_GET_KEY_COUNTER,
+    STATELESS_RANDOM_NORMAL,
+    STATELESS_RANDOM_NORMAL_V2,
+    STATELESS_RANDOM_UNIFORM,
+    STATELESS_RANDOM_UNIFORM_INT,
+    STATELESS_RANDOM_UNIFORM_INT_V2,
+    STATELESS_RANDOM_UNIFORM_V2,
+    StatelessRandomGetKeyCounterOutput,
+    TRUNCATED_NORMAL,
+)
 
 
 def multinomial(
@@ -47,10 +65,10 @@ def multinomial(
 
     Op `Multinomial`, defined at random/stateful.yaml:88.
     """
-    return _defs.MULTINOMIAL.call(logits, num_samples, seed, seed2, output_dtype, name, device)
+    return MULTINOMIAL.call(logits, num_samples, seed, seed2, output_dtype, name, device)
 
 
-rt.implements(multinomial, _defs.MULTINOMIAL)
+rt.implements(multinomial, MULTINOMIAL)
 
 
 def random_shuffle(
@@ -79,10 +97,10 @@ def random_shuffle(
 
     Op `RandomShuffle`, defined at random/stateful.yaml:111.
     """
-    return _defs.RANDOM_SHUFFLE.call(value, seed, seed2, name, device)
+    return RANDOM_SHUFFLE.call(value, seed, seed2, name, device)
 
 
-rt.implements(random_shuffle, _defs.RANDOM_SHUFFLE)
+rt.implements(random_shuffle, RANDOM_SHUFFLE)
 
 
 def random_standard_normal(
@@ -120,10 +138,10 @@ def random_standard_normal(
 
     Op `RandomStandardNormal`, defined at random/stateful.yaml:43.
     """
-    return _defs.RANDOM_STANDARD_NORMAL.call(shape, seed, seed2, dtype, name, device)
+    return RANDOM_STANDARD_NORMAL.call(shape, seed, seed2, dtype, name, device)
 
 
-rt.implements(random_standard_normal, _defs.RANDOM_STANDARD_NORMAL)
+rt.implements(random_standard_normal, RANDOM_STANDARD_NORMAL)
 
 
 def random_uniform(
@@ -162,10 +180,10 @@ def random_uniform(
 
     Op `RandomUniform`, defined at random/stateful.yaml:32.
     """
-    return _defs.RANDOM_UNIFORM.call(shape, seed, seed2, dtype, name, device)
+    return RANDOM_UNIFORM.call(shape, seed, seed2, dtype, name, device)
 
 
-rt.implements(random_uniform, _defs.RANDOM_UNIFORM)
+rt.implements(random_uniform, RANDOM_UNIFORM)
 
 
 def random_uniform_int(
@@ -207,10 +225,10 @@ def random_uniform_int(
 
     Op `RandomUniformInt`, defined at random/stateful.yaml:63.
     """
-    return _defs.RANDOM_UNIFORM_INT.call(shape, minval, maxval, seed, seed2, name, device)
+    return RANDOM_UNIFORM_INT.call(shape, minval, maxval, seed, seed2, name, device)
 
 
-rt.implements(random_uniform_int, _defs.RANDOM_UNIFORM_INT)
+rt.implements(random_uniform_int, RANDOM_UNIFORM_INT)
 
 
 def rng_read_and_skip(
@@ -242,10 +260,10 @@ def rng_read_and_skip(
 
     Op `RngReadAndSkip`, defined at random/generators.yaml:7.
     """
-    return _defs.RNG_READ_AND_SKIP.call(resource, alg, delta, name, device)
+    return RNG_READ_AND_SKIP.call(resource, alg, delta, name, device)
 
 
-rt.implements(rng_read_and_skip, _defs.RNG_READ_AND_SKIP)
+rt.implements(rng_read_and_skip, RNG_READ_AND_SKIP)
 
 
 def rng_skip(
@@ -277,10 +295,10 @@ def rng_skip(
 
     Op `RngSkip`, defined at random/generators.yaml:25.
     """
-    _defs.RNG_SKIP.call(resource, algorithm, delta, name, device)
+    RNG_SKIP.call(resource, algorithm, delta, name, device)
 
 
-rt.implements(rng_skip, _defs.RNG_SKIP)
+rt.implements(rng_skip, RNG_SKIP)
 
 
 def stateless_random_get_alg(*, name: str | None = None, device: str | None = None) -> rt.Array[np.int32]:
@@ -296,15 +314,15 @@ def stateless_random_get_alg(*, name: str | None = None, device: str | None = No
 
     Op `StatelessRandomGetAlg`, defined at random/stateless.yaml:99.
     """
-    return _defs.STATELESS_RANDOM_GET_ALG.call(name, device)
+    return STATELESS_RANDOM_GET_ALG.call(name, device)
 
 
-rt.implements(stateless_random_get_alg, _defs.STATELESS_RANDOM_GET_ALG)
+rt.implements(stateless_random_get_alg, STATELESS_RANDOM_GET_ALG)
 
 
 def stateless_random_get_key_counter(
     seed: rt.NumericOperand, *, name: str | None = None, device: str | None = None
-) -> _defs.StatelessRandomGetKeyCounterOutput:
+) -> StatelessRandomGetKeyCounterOutput:
     """Turns a seed into the key and counter that the V2 stateless ops take.
 
     With them, a V2 op draws what its older form draws from the seed itself.
@@ -327,10 +345,10 @@ def stateless_random_get_key_counter(
 
     Op `StatelessRandomGetKeyCounter`, defined at random/stateless.yaml:83.
     """
-    return _defs.STATELESS_RANDOM_GET_KEY_COUNTER.call(seed, name, device)
+    return STATELESS_RANDOM_GET_KEY_COUNTER.call(seed, name, device)
 
 
-rt.implements(stateless_random_get_key_counter, _defs.STATELESS_RANDOM_GET_KEY_COUNTER)
+rt.implements(stateless_random_get_key_counter, STATELESS_RANDOM_GET_KEY_COUNTER)
 
 
 def stateless_random_normal(
@@ -366,10 +384,10 @@ def stateless_random_normal(
 
     Op `StatelessRandomNormal`, defined at random/stateless.yaml:60.
     """
-    return _defs.STATELESS_RANDOM_NORMAL.call(shape, seed, dtype, name, device)
+    return STATELESS_RANDOM_NORMAL.call(shape, seed, dtype, name, device)
 
 
-rt.implements(stateless_random_normal, _defs.STATELESS_RANDOM_NORMAL)
+rt.implements(stateless_random_normal, STATELESS_RANDOM_NORMAL)
 
 
 def stateless_random_normal_v2(
@@ -410,10 +428,10 @@ def stateless_random_normal_v2(
 
     Op `StatelessRandomNormalV2`, defined at random/stateless.yaml:116.
     """
-    return _defs.STATELESS_RANDOM_NORMAL_V2.call(shape, key, counter, alg, dtype, name, device)
+    return STATELESS_RANDOM_NORMAL_V2.call(shape, key, counter, alg, dtype, name, device)
 
 
-rt.implements(stateless_random_normal_v2, _defs.STATELESS_RANDOM_NORMAL_V2)
+rt.implements(stateless_random_normal_v2, STATELESS_RANDOM_NORMAL_V2)
 
 
 def stateless_random_uniform(
@@ -449,10 +467,10 @@ def stateless_random_uniform(
 
     Op `StatelessRandomUniform`, defined at random/stateless.yaml:53.
     """
-    return _defs.STATELESS_RANDOM_UNIFORM.call(shape, seed, dtype, name, device)
+    return STATELESS_RANDOM_UNIFORM.call(shape, seed, dtype, name, device)
 
 
-rt.implements(stateless_random_uniform, _defs.STATELESS_RANDOM_UNIFORM)
+rt.implements(stateless_random_uniform, STATELESS_RANDOM_UNIFORM)
 
 
 def stateless_random_uniform_int(
@@ -492,10 +510,10 @@ def stateless_random_uniform_int(
 
     Op `StatelessRandomUniformInt`, defined at random/stateless.yaml:67.
     """
-    return _defs.STATELESS_RANDOM_UNIFORM_INT.call(shape, seed, minval, maxval, name, device)
+    return STATELESS_RANDOM_UNIFORM_INT.call(shape, seed, minval, maxval, name, device)
 
 
-rt.implements(stateless_random_uniform_int, _defs.STATELESS_RANDOM_UNIFORM_INT)
+rt.implements(stateless_random_uniform_int, STATELESS_RANDOM_UNIFORM_INT)
 
 
 def stateless_random_uniform_int_v2(
@@ -540,10 +558,10 @@ def stateless_random_uniform_int_v2(
 
     Op `StatelessRandomUniformIntV2`, defined at random/stateless.yaml:123.
     """
-    return _defs.STATELESS_RANDOM_UNIFORM_INT_V2.call(shape, key, counter, alg, minval, maxval, name, device)
+    return STATELESS_RANDOM_UNIFORM_INT_V2.call(shape, key, counter, alg, minval, maxval, name, device)
 
 
-rt.implements(stateless_random_uniform_int_v2, _defs.STATELESS_RANDOM_UNIFORM_INT_V2)
+rt.implements(stateless_random_uniform_int_v2, STATELESS_RANDOM_UNIFORM_INT_V2)
 
 
 def stateless_random_uniform_v2(
@@ -584,10 +602,10 @@ def stateless_random_uniform_v2(
 
     Op `StatelessRandomUniformV2`, defined at random/stateless.yaml:109.
     """
-    return _defs.STATELESS_RANDOM_UNIFORM_V2.call(shape, key, counter, alg, dtype, name, device)
+    return STATELESS_RANDOM_UNIFORM_V2.call(shape, key, counter, alg, dtype, name, device)
 
 
-rt.implements(stateless_random_uniform_v2, _defs.STATELESS_RANDOM_UNIFORM_V2)
+rt.implements(stateless_random_uniform_v2, STATELESS_RANDOM_UNIFORM_V2)
 
 
 def truncated_normal(
@@ -625,7 +643,7 @@ def truncated_normal(
 
     Op `TruncatedNormal`, defined at random/stateful.yaml:53.
     """
-    return _defs.TRUNCATED_NORMAL.call(shape, seed, seed2, dtype, name, device)
+    return TRUNCATED_NORMAL.call(shape, seed, seed2, dtype, name, device)
 
 
-rt.implements(truncated_normal, _defs.TRUNCATED_NORMAL)
+rt.implements(truncated_normal, TRUNCATED_NORMAL)

@@ -10,7 +10,34 @@ from typing import Literal
 import numpy as np
 from opwright import runtime as rt
 
-from . import resource_variable_defs as _defs
+from .resource_variable_defs import (
+    ASSIGN_ADD_VARIABLE_OP,
+    ASSIGN_SUB_VARIABLE_OP,
+    ASSIGN_VARIABLE_OP,
+    DESTROY_RESOURCE_OP,
+    READ_VARIABLE_OP,
+    RESOURCE_APPLY_ADAGRAD_V2,
+    RESOURCE_APPLY_ADAM,
+    RESOURCE_APPLY_GRADIENT_DESCENT,
+    RESOURCE_APPLY_KERAS_MOMENTUM,
+    RESOURCE_APPLY_MOMENTUM,
+    RESOURCE_APPLY_RMS_PROP,
+    RESOURCE_GATHER,
+    RESOURCE_GATHER_ND,
+    RESOURCE_SCATTER_ADD,
+    RESOURCE_SCATTER_DIV,
+    RESOURCE_SCATTER_MAX,
+    RESOURCE_SCATTER_MIN,
+    RESOURCE_SCATTER_MUL,
+    RESOURCE_SCATTER_ND_ADD,
+    RESOURCE_SCATTER_ND_SUB,
+    RESOURCE_SCATTER_ND_UPDATE,
+    RESOURCE_SCATTER_SUB,
+    RESOURCE_SCATTER_UPDATE,
+    VAR_HANDLE_OP,
+    VAR_IS_INITIALIZED_OP,
+    VARIABLE_SHAPE,
+)
 
 
 def assign_add_variable_op(
@@ -36,10 +63,10 @@ def assign_add_variable_op(
 
     Op `AssignAddVariableOp`, defined at resource_variable/lifecycle.yaml:81.
     """
-    _defs.ASSIGN_ADD_VARIABLE_OP.call(resource, value, name, device)
+    ASSIGN_ADD_VARIABLE_OP.call(resource, value, name, device)
 
 
-rt.implements(assign_add_variable_op, _defs.ASSIGN_ADD_VARIABLE_OP)
+rt.implements(assign_add_variable_op, ASSIGN_ADD_VARIABLE_OP)
 
 
 def assign_sub_variable_op(
@@ -65,10 +92,10 @@ def assign_sub_variable_op(
 
     Op `AssignSubVariableOp`, defined at resource_variable/lifecycle.yaml:101.
     """
-    _defs.ASSIGN_SUB_VARIABLE_OP.call(resource, value, name, device)
+    ASSIGN_SUB_VARIABLE_OP.call(resource, value, name, device)
 
 
-rt.implements(assign_sub_variable_op, _defs.ASSIGN_SUB_VARIABLE_OP)
+rt.implements(assign_sub_variable_op, ASSIGN_SUB_VARIABLE_OP)
 
 
 def assign_variable_op(
@@ -101,10 +128,10 @@ def assign_variable_op(
 
     Op `AssignVariableOp`, defined at resource_variable/lifecycle.yaml:46.
     """
-    _defs.ASSIGN_VARIABLE_OP.call(resource, value, validate_shape, name, device)
+    ASSIGN_VARIABLE_OP.call(resource, value, validate_shape, name, device)
 
 
-rt.implements(assign_variable_op, _defs.ASSIGN_VARIABLE_OP)
+rt.implements(assign_variable_op, ASSIGN_VARIABLE_OP)
 
 
 def destroy_resource_op(
@@ -128,10 +155,10 @@ def destroy_resource_op(
 
     Op `DestroyResourceOp`, defined at resource_variable/lifecycle.yaml:63.
     """
-    _defs.DESTROY_RESOURCE_OP.call(resource, ignore_lookup_error, name, device)
+    DESTROY_RESOURCE_OP.call(resource, ignore_lookup_error, name, device)
 
 
-rt.implements(destroy_resource_op, _defs.DESTROY_RESOURCE_OP)
+rt.implements(destroy_resource_op, DESTROY_RESOURCE_OP)
 
 
 def read_variable_op(
@@ -156,10 +183,10 @@ def read_variable_op(
 
     Op `ReadVariableOp`, defined at resource_variable/lifecycle.yaml:29.
     """
-    return _defs.READ_VARIABLE_OP.call(resource, dtype, name, device)
+    return READ_VARIABLE_OP.call(resource, dtype, name, device)
 
 
-rt.implements(read_variable_op, _defs.READ_VARIABLE_OP)
+rt.implements(read_variable_op, READ_VARIABLE_OP)
 
 
 def resource_apply_adagrad_v2(
@@ -201,10 +228,10 @@ def resource_apply_adagrad_v2(
 
     Op `ResourceApplyAdagradV2`, defined at resource_variable/optimizers.yaml:68.
     """
-    _defs.RESOURCE_APPLY_ADAGRAD_V2.call(var, accum, lr, epsilon, grad, use_locking, update_slots, name, device)
+    RESOURCE_APPLY_ADAGRAD_V2.call(var, accum, lr, epsilon, grad, use_locking, update_slots, name, device)
 
 
-rt.implements(resource_apply_adagrad_v2, _defs.RESOURCE_APPLY_ADAGRAD_V2)
+rt.implements(resource_apply_adagrad_v2, RESOURCE_APPLY_ADAGRAD_V2)
 
 
 def resource_apply_adam(
@@ -260,12 +287,12 @@ def resource_apply_adam(
 
     Op `ResourceApplyAdam`, defined at resource_variable/optimizers.yaml:114.
     """
-    _defs.RESOURCE_APPLY_ADAM.call(
+    RESOURCE_APPLY_ADAM.call(
         var, m, v, beta1_power, beta2_power, lr, beta1, beta2, epsilon, grad, use_locking, use_nesterov, name, device
     )
 
 
-rt.implements(resource_apply_adam, _defs.RESOURCE_APPLY_ADAM)
+rt.implements(resource_apply_adam, RESOURCE_APPLY_ADAM)
 
 
 def resource_apply_gradient_descent(
@@ -301,10 +328,10 @@ def resource_apply_gradient_descent(
 
     Op `ResourceApplyGradientDescent`, defined at resource_variable/optimizers.yaml:25.
     """
-    _defs.RESOURCE_APPLY_GRADIENT_DESCENT.call(var, alpha, delta, use_locking, name, device)
+    RESOURCE_APPLY_GRADIENT_DESCENT.call(var, alpha, delta, use_locking, name, device)
 
 
-rt.implements(resource_apply_gradient_descent, _defs.RESOURCE_APPLY_GRADIENT_DESCENT)
+rt.implements(resource_apply_gradient_descent, RESOURCE_APPLY_GRADIENT_DESCENT)
 
 
 def resource_apply_keras_momentum(
@@ -346,10 +373,10 @@ def resource_apply_keras_momentum(
 
     Op `ResourceApplyKerasMomentum`, defined at resource_variable/optimizers.yaml:55.
     """
-    _defs.RESOURCE_APPLY_KERAS_MOMENTUM.call(var, accum, lr, grad, momentum, use_locking, use_nesterov, name, device)
+    RESOURCE_APPLY_KERAS_MOMENTUM.call(var, accum, lr, grad, momentum, use_locking, use_nesterov, name, device)
 
 
-rt.implements(resource_apply_keras_momentum, _defs.RESOURCE_APPLY_KERAS_MOMENTUM)
+rt.implements(resource_apply_keras_momentum, RESOURCE_APPLY_KERAS_MOMENTUM)
 
 
 def resource_apply_momentum(
@@ -391,10 +418,10 @@ def resource_apply_momentum(
 
     Op `ResourceApplyMomentum`, defined at resource_variable/optimizers.yaml:42.
     """
-    _defs.RESOURCE_APPLY_MOMENTUM.call(var, accum, lr, grad, momentum, use_locking, use_nesterov, name, device)
+    RESOURCE_APPLY_MOMENTUM.call(var, accum, lr, grad, momentum, use_locking, use_nesterov, name, device)
 
 
-rt.implements(resource_apply_momentum, _defs.RESOURCE_APPLY_MOMENTUM)
+rt.implements(resource_apply_momentum, RESOURCE_APPLY_MOMENTUM)
 
 
 def resource_apply_rms_prop(
@@ -441,10 +468,10 @@ def resource_apply_rms_prop(
 
     Op `ResourceApplyRMSProp`, defined at resource_variable/optimizers.yaml:87.
     """
-    _defs.RESOURCE_APPLY_RMS_PROP.call(var, ms, mom, lr, rho, momentum, epsilon, grad, use_locking, name, device)
+    RESOURCE_APPLY_RMS_PROP.call(var, ms, mom, lr, rho, momentum, epsilon, grad, use_locking, name, device)
 
 
-rt.implements(resource_apply_rms_prop, _defs.RESOURCE_APPLY_RMS_PROP)
+rt.implements(resource_apply_rms_prop, RESOURCE_APPLY_RMS_PROP)
 
 
 def resource_gather(
@@ -480,10 +507,10 @@ def resource_gather(
 
     Op `ResourceGather`, defined at resource_variable/parts.yaml:42.
     """
-    return _defs.RESOURCE_GATHER.call(resource, indices, batch_dims, validate_indices, dtype, name, device)
+    return RESOURCE_GATHER.call(resource, indices, batch_dims, validate_indices, dtype, name, device)
 
 
-rt.implements(resource_gather, _defs.RESOURCE_GATHER)
+rt.implements(resource_gather, RESOURCE_GATHER)
 
 
 def resource_gather_nd(
@@ -515,10 +542,10 @@ def resource_gather_nd(
 
     Op `ResourceGatherNd`, defined at resource_variable/parts.yaml:65.
     """
-    return _defs.RESOURCE_GATHER_ND.call(resource, indices, dtype, name, device)
+    return RESOURCE_GATHER_ND.call(resource, indices, dtype, name, device)
 
 
-rt.implements(resource_gather_nd, _defs.RESOURCE_GATHER_ND)
+rt.implements(resource_gather_nd, RESOURCE_GATHER_ND)
 
 
 def resource_scatter_add(
@@ -551,10 +578,10 @@ def resource_scatter_add(
 
     Op `ResourceScatterAdd`, defined at resource_variable/parts.yaml:101.
     """
-    _defs.RESOURCE_SCATTER_ADD.call(resource, indices, updates, name, device)
+    RESOURCE_SCATTER_ADD.call(resource, indices, updates, name, device)
 
 
-rt.implements(resource_scatter_add, _defs.RESOURCE_SCATTER_ADD)
+rt.implements(resource_scatter_add, RESOURCE_SCATTER_ADD)
 
 
 def resource_scatter_div(
@@ -587,10 +614,10 @@ def resource_scatter_div(
 
     Op `ResourceScatterDiv`, defined at resource_variable/parts.yaml:136.
     """
-    _defs.RESOURCE_SCATTER_DIV.call(resource, indices, updates, name, device)
+    RESOURCE_SCATTER_DIV.call(resource, indices, updates, name, device)
 
 
-rt.implements(resource_scatter_div, _defs.RESOURCE_SCATTER_DIV)
+rt.implements(resource_scatter_div, RESOURCE_SCATTER_DIV)
 
 
 def resource_scatter_max(
@@ -623,10 +650,10 @@ def resource_scatter_max(
 
     Op `ResourceScatterMax`, defined at resource_variable/parts.yaml:161.
     """
-    _defs.RESOURCE_SCATTER_MAX.call(resource, indices, updates, name, device)
+    RESOURCE_SCATTER_MAX.call(resource, indices, updates, name, device)
 
 
-rt.implements(resource_scatter_max, _defs.RESOURCE_SCATTER_MAX)
+rt.implements(resource_scatter_max, RESOURCE_SCATTER_MAX)
 
 
 def resource_scatter_min(
@@ -659,10 +686,10 @@ def resource_scatter_min(
 
     Op `ResourceScatterMin`, defined at resource_variable/parts.yaml:147.
     """
-    _defs.RESOURCE_SCATTER_MIN.call(resource, indices, updates, name, device)
+    RESOURCE_SCATTER_MIN.call(resource, indices, updates, name, device)
 
 
-rt.implements(resource_scatter_min, _defs.RESOURCE_SCATTER_MIN)
+rt.implements(resource_scatter_min, RESOURCE_SCATTER_MIN)
 
 
 def resource_scatter_mul(
@@ -695,10 +722,10 @@ def resource_scatter_mul(
 
     Op `ResourceScatterMul`, defined at resource_variable/parts.yaml:125.
     """
-    _defs.RESOURCE_SCATTER_MUL.call(resource, indices, updates, name, device)
+    RESOURCE_SCATTER_MUL.call(resource, indices, updates, name, device)
 
 
-rt.implements(resource_scatter_mul, _defs.RESOURCE_SCATTER_MUL)
+rt.implements(resource_scatter_mul, RESOURCE_SCATTER_MUL)
 
 
 def resource_scatter_nd_add(
@@ -739,10 +766,10 @@ def resource_scatter_nd_add(
 
     Op `ResourceScatterNdAdd`, defined at resource_variable/parts.yaml:188.
     """
-    _defs.RESOURCE_SCATTER_ND_ADD.call(ref, indices, updates, use_locking, bad_indices_policy, name, device)
+    RESOURCE_SCATTER_ND_ADD.call(ref, indices, updates, use_locking, bad_indices_policy, name, device)
 
 
-rt.implements(resource_scatter_nd_add, _defs.RESOURCE_SCATTER_ND_ADD)
+rt.implements(resource_scatter_nd_add, RESOURCE_SCATTER_ND_ADD)
 
 
 def resource_scatter_nd_sub(
@@ -783,10 +810,10 @@ def resource_scatter_nd_sub(
 
     Op `ResourceScatterNdSub`, defined at resource_variable/parts.yaml:203.
     """
-    _defs.RESOURCE_SCATTER_ND_SUB.call(ref, indices, updates, use_locking, bad_indices_policy, name, device)
+    RESOURCE_SCATTER_ND_SUB.call(ref, indices, updates, use_locking, bad_indices_policy, name, device)
 
 
-rt.implements(resource_scatter_nd_sub, _defs.RESOURCE_SCATTER_ND_SUB)
+rt.implements(resource_scatter_nd_sub, RESOURCE_SCATTER_ND_SUB)
 
 
 def resource_scatter_nd_update(
@@ -827,10 +854,10 @@ def resource_scatter_nd_update(
 
     Op `ResourceScatterNdUpdate`, defined at resource_variable/parts.yaml:173.
     """
-    _defs.RESOURCE_SCATTER_ND_UPDATE.call(ref, indices, updates, use_locking, bad_indices_policy, name, device)
+    RESOURCE_SCATTER_ND_UPDATE.call(ref, indices, updates, use_locking, bad_indices_policy, name, device)
 
 
-rt.implements(resource_scatter_nd_update, _defs.RESOURCE_SCATTER_ND_UPDATE)
+rt.implements(resource_scatter_nd_update, RESOURCE_SCATTER_ND_UPDATE)
 
 
 def resource_scatter_sub(
@@ -863,10 +890,10 @@ def resource_scatter_sub(
 
     Op `ResourceScatterSub`, defined at resource_variable/parts.yaml:113.
     """
-    _defs.RESOURCE_SCATTER_SUB.call(resource, indices, updates, name, device)
+    RESOURCE_SCATTER_SUB.call(resource, indices, updates, name, device)
 
 
-rt.implements(resource_scatter_sub, _defs.RESOURCE_SCATTER_SUB)
+rt.implements(resource_scatter_sub, RESOURCE_SCATTER_SUB)
 
 
 def resource_scatter_update(
@@ -899,10 +926,10 @@ def resource_scatter_update(
 
     Op `ResourceScatterUpdate`, defined at resource_variable/parts.yaml:86.
     """
-    _defs.RESOURCE_SCATTER_UPDATE.call(resource, indices, updates, name, device)
+    RESOURCE_SCATTER_UPDATE.call(resource, indices, updates, name, device)
 
 
-rt.implements(resource_scatter_update, _defs.RESOURCE_SCATTER_UPDATE)
+rt.implements(resource_scatter_update, RESOURCE_SCATTER_UPDATE)
 
 
 def var_handle_op(
@@ -939,10 +966,10 @@ def var_handle_op(
 
     Op `VarHandleOp`, defined at resource_variable/lifecycle.yaml:7.
     """
-    return _defs.VAR_HANDLE_OP.call(container, shared_name, debug_name, dtype, shape, allowed_devices, name, device)
+    return VAR_HANDLE_OP.call(container, shared_name, debug_name, dtype, shape, allowed_devices, name, device)
 
 
-rt.implements(var_handle_op, _defs.VAR_HANDLE_OP)
+rt.implements(var_handle_op, VAR_HANDLE_OP)
 
 
 def var_is_initialized_op(
@@ -964,10 +991,10 @@ def var_is_initialized_op(
 
     Op `VarIsInitializedOp`, defined at resource_variable/lifecycle.yaml:107.
     """
-    return _defs.VAR_IS_INITIALIZED_OP.call(resource, name, device)
+    return VAR_IS_INITIALIZED_OP.call(resource, name, device)
 
 
-rt.implements(var_is_initialized_op, _defs.VAR_IS_INITIALIZED_OP)
+rt.implements(var_is_initialized_op, VAR_IS_INITIALIZED_OP)
 
 
 def variable_shape(
@@ -990,7 +1017,7 @@ def variable_shape(
 
     Op `VariableShape`, defined at resource_variable/lifecycle.yaml:122.
     """
-    return _defs.VARIABLE_SHAPE.call(input, out_type, name, device)
+    return VARIABLE_SHAPE.call(input, out_type, name, device)
 
 
-rt.implements(variable_shape, _defs.VARIABLE_SHAPE)
+rt.implements(variable_shape, VARIABLE_SHAPE)

@@ -6,7 +6,16 @@ from __future__ import annotations
 
 from opwright import runtime as rt
 
-from . import rnn_defs as _defs
+from .rnn_defs import (
+    BLOCK_LSTM,
+    BLOCK_LSTMV2,
+    BlockLSTMOutput,
+    BlockLSTMV2Output,
+    GRU_BLOCK_CELL,
+    GRUBlockCellOutput,
+    LSTM_BLOCK_CELL,
+    LSTMBlockCellOutput,
+)
 
 
 def block_lstm(
@@ -25,7 +34,7 @@ def block_lstm(
     *,
     name: str | None = None,
     device: str | None = None,
-) -> _defs.BlockLSTMOutput:
+) -> BlockLSTMOutput:
     """Runs `LSTMBlockCell` along the first axis of `x`.
 
     Each result holds that of every step.
@@ -67,12 +76,12 @@ def block_lstm(
 
     Op `BlockLSTM`, defined at rnn/cells.yaml:75.
     """
-    return _defs.BLOCK_LSTM.call(
+    return BLOCK_LSTM.call(
         seq_len_max, x, cs_prev, h_prev, w, wci, wcf, wco, b, forget_bias, cell_clip, use_peephole, name, device
     )
 
 
-rt.implements(block_lstm, _defs.BLOCK_LSTM)
+rt.implements(block_lstm, BLOCK_LSTM)
 
 
 def block_lstmv2(
@@ -90,7 +99,7 @@ def block_lstmv2(
     *,
     name: str | None = None,
     device: str | None = None,
-) -> _defs.BlockLSTMV2Output:
+) -> BlockLSTMV2Output:
     """Runs a long short-term memory layer whose weights are laid out as in Keras.
 
     It is `BlockLSTM` with no forget bias, and with the forget gate's columns before the candidate's.
@@ -131,12 +140,12 @@ def block_lstmv2(
 
     Op `BlockLSTMV2`, defined at rnn/cells.yaml:87.
     """
-    return _defs.BLOCK_LSTMV2.call(
+    return BLOCK_LSTMV2.call(
         seq_len_max, x, cs_prev, h_prev, w, wci, wcf, wco, b, cell_clip, use_peephole, name, device
     )
 
 
-rt.implements(block_lstmv2, _defs.BLOCK_LSTMV2)
+rt.implements(block_lstmv2, BLOCK_LSTMV2)
 
 
 def gru_block_cell(
@@ -149,7 +158,7 @@ def gru_block_cell(
     *,
     name: str | None = None,
     device: str | None = None,
-) -> _defs.GRUBlockCellOutput:
+) -> GRUBlockCellOutput:
     """Takes one step of a gated recurrent layer.
 
     The reset gate `r` scales `h_prev` on its way into the candidate `c`. The update gate `u` is the share of
@@ -181,10 +190,10 @@ def gru_block_cell(
 
     Op `GRUBlockCell`, defined at rnn/cells.yaml:102.
     """
-    return _defs.GRU_BLOCK_CELL.call(x, h_prev, w_ru, w_c, b_ru, b_c, name, device)
+    return GRU_BLOCK_CELL.call(x, h_prev, w_ru, w_c, b_ru, b_c, name, device)
 
 
-rt.implements(gru_block_cell, _defs.GRU_BLOCK_CELL)
+rt.implements(gru_block_cell, GRU_BLOCK_CELL)
 
 
 def lstm_block_cell(
@@ -202,7 +211,7 @@ def lstm_block_cell(
     *,
     name: str | None = None,
     device: str | None = None,
-) -> _defs.LSTMBlockCellOutput:
+) -> LSTMBlockCellOutput:
     """Takes one step of a long short-term memory layer.
 
     The columns of `w` and `b` are those of the input gate `i`, the candidate `ci`, the forget gate `f` and the
@@ -245,9 +254,9 @@ def lstm_block_cell(
 
     Op `LSTMBlockCell`, defined at rnn/cells.yaml:55.
     """
-    return _defs.LSTM_BLOCK_CELL.call(
+    return LSTM_BLOCK_CELL.call(
         x, cs_prev, h_prev, w, wci, wcf, wco, b, forget_bias, cell_clip, use_peephole, name, device
     )
 
 
-rt.implements(lstm_block_cell, _defs.LSTM_BLOCK_CELL)
+rt.implements(lstm_block_cell, LSTM_BLOCK_CELL)

@@ -9,7 +9,17 @@ from typing import Literal
 
 from opwright import runtime as rt
 
-from . import sparse_defs as _defs
+from .sparse_defs import (
+    RAGGED_BINCOUNT,
+    RAGGED_RANGE,
+    RAGGED_TENSOR_TO_TENSOR,
+    RaggedRangeOutput,
+    SPARSE_FILL_EMPTY_ROWS,
+    SPARSE_RESHAPE,
+    SPARSE_TO_DENSE,
+    SparseFillEmptyRowsOutput,
+    SparseReshapeOutput,
+)
 
 
 def ragged_bincount(
@@ -49,10 +59,10 @@ def ragged_bincount(
 
     Op `RaggedBincount`, defined at sparse/ragged.yaml:34.
     """
-    return _defs.RAGGED_BINCOUNT.call(splits, values, size, weights, binary_output, name, device)
+    return RAGGED_BINCOUNT.call(splits, values, size, weights, binary_output, name, device)
 
 
-rt.implements(ragged_bincount, _defs.RAGGED_BINCOUNT)
+rt.implements(ragged_bincount, RAGGED_BINCOUNT)
 
 
 def ragged_range(
@@ -63,7 +73,7 @@ def ragged_range(
     *,
     name: str | None = None,
     device: str | None = None,
-) -> _defs.RaggedRangeOutput:
+) -> RaggedRangeOutput:
     """Makes a range for each start, limit and step, as the rows of a ragged array.
 
     Row `i` is `rt_dense_values[rt_nested_splits[i]:rt_nested_splits[i + 1]]`. A scalar input serves every row.
@@ -92,10 +102,10 @@ def ragged_range(
 
     Op `RaggedRange`, defined at sparse/ragged.yaml:7.
     """
-    return _defs.RAGGED_RANGE.call(starts, limits, deltas, Tsplits, name, device)
+    return RAGGED_RANGE.call(starts, limits, deltas, Tsplits, name, device)
 
 
-rt.implements(ragged_range, _defs.RAGGED_RANGE)
+rt.implements(ragged_range, RAGGED_RANGE)
 
 
 def ragged_tensor_to_tensor(
@@ -141,12 +151,12 @@ def ragged_tensor_to_tensor(
 
     Op `RaggedTensorToTensor`, defined at sparse/ragged.yaml:59.
     """
-    return _defs.RAGGED_TENSOR_TO_TENSOR.call(
+    return RAGGED_TENSOR_TO_TENSOR.call(
         shape, values, default_value, row_partition_tensors, row_partition_types, name, device
     )
 
 
-rt.implements(ragged_tensor_to_tensor, _defs.RAGGED_TENSOR_TO_TENSOR)
+rt.implements(ragged_tensor_to_tensor, RAGGED_TENSOR_TO_TENSOR)
 
 
 def sparse_fill_empty_rows(
@@ -157,7 +167,7 @@ def sparse_fill_empty_rows(
     *,
     name: str | None = None,
     device: str | None = None,
-) -> _defs.SparseFillEmptyRowsOutput:
+) -> SparseFillEmptyRowsOutput:
     """Puts `default_value` at the start of each row of a sparse array that has no value.
 
     The result is ordered by row.
@@ -188,10 +198,10 @@ def sparse_fill_empty_rows(
 
     Op `SparseFillEmptyRows`, defined at sparse/arrays.yaml:55.
     """
-    return _defs.SPARSE_FILL_EMPTY_ROWS.call(indices, values, dense_shape, default_value, name, device)
+    return SPARSE_FILL_EMPTY_ROWS.call(indices, values, dense_shape, default_value, name, device)
 
 
-rt.implements(sparse_fill_empty_rows, _defs.SPARSE_FILL_EMPTY_ROWS)
+rt.implements(sparse_fill_empty_rows, SPARSE_FILL_EMPTY_ROWS)
 
 
 def sparse_reshape(
@@ -201,7 +211,7 @@ def sparse_reshape(
     *,
     name: str | None = None,
     device: str | None = None,
-) -> _defs.SparseReshapeOutput:
+) -> SparseReshapeOutput:
     """Renumbers the indices of a sparse array for another shape of as many elements.
 
     The values keep their order. One size in `new_shape` may be -1, and is then worked out.
@@ -224,10 +234,10 @@ def sparse_reshape(
 
     Op `SparseReshape`, defined at sparse/arrays.yaml:37.
     """
-    return _defs.SPARSE_RESHAPE.call(input_indices, input_shape, new_shape, name, device)
+    return SPARSE_RESHAPE.call(input_indices, input_shape, new_shape, name, device)
 
 
-rt.implements(sparse_reshape, _defs.SPARSE_RESHAPE)
+rt.implements(sparse_reshape, SPARSE_RESHAPE)
 
 
 def sparse_to_dense(
@@ -267,9 +277,9 @@ def sparse_to_dense(
 
     Op `SparseToDense`, defined at sparse/arrays.yaml:9.
     """
-    return _defs.SPARSE_TO_DENSE.call(
+    return SPARSE_TO_DENSE.call(
         sparse_indices, output_shape, sparse_values, default_value, validate_indices, name, device
     )
 
 
-rt.implements(sparse_to_dense, _defs.SPARSE_TO_DENSE)
+rt.implements(sparse_to_dense, SPARSE_TO_DENSE)

@@ -6,7 +6,25 @@ from __future__ import annotations
 
 from opwright import runtime as rt
 
-from . import special_defs as _defs
+from .special_defs import (
+    BESSEL_I0,
+    BESSEL_I0E,
+    BESSEL_I1,
+    BESSEL_I1E,
+    BESSEL_J0,
+    BESSEL_J1,
+    BESSEL_K0,
+    BESSEL_K0E,
+    BESSEL_K1,
+    BESSEL_K1E,
+    BESSEL_Y0,
+    BESSEL_Y1,
+    DAWSN,
+    EXPINT,
+    FRESNEL_COS,
+    FRESNEL_SIN,
+    SPENCE,
+)
 
 
 def bessel_i0(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -28,10 +46,10 @@ def bessel_i0(x: rt.NumericOperand, *, name: str | None = None, device: str | No
 
     Op `BesselI0`, defined at special/bessel.yaml:19.
     """
-    return _defs.BESSEL_I0.call(x, name, device)
+    return BESSEL_I0.call(x, name, device)
 
 
-rt.implements(bessel_i0, _defs.BESSEL_I0)
+rt.implements(bessel_i0, BESSEL_I0)
 
 
 def bessel_i0e(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -53,10 +71,10 @@ def bessel_i0e(x: rt.NumericOperand, *, name: str | None = None, device: str | N
 
     Op `BesselI0e`, defined at special/bessel.yaml:41.
     """
-    return _defs.BESSEL_I0E.call(x, name, device)
+    return BESSEL_I0E.call(x, name, device)
 
 
-rt.implements(bessel_i0e, _defs.BESSEL_I0E)
+rt.implements(bessel_i0e, BESSEL_I0E)
 
 
 def bessel_i1(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -78,10 +96,10 @@ def bessel_i1(x: rt.NumericOperand, *, name: str | None = None, device: str | No
 
     Op `BesselI1`, defined at special/bessel.yaml:30.
     """
-    return _defs.BESSEL_I1.call(x, name, device)
+    return BESSEL_I1.call(x, name, device)
 
 
-rt.implements(bessel_i1, _defs.BESSEL_I1)
+rt.implements(bessel_i1, BESSEL_I1)
 
 
 def bessel_i1e(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -103,10 +121,10 @@ def bessel_i1e(x: rt.NumericOperand, *, name: str | None = None, device: str | N
 
     Op `BesselI1e`, defined at special/bessel.yaml:52.
     """
-    return _defs.BESSEL_I1E.call(x, name, device)
+    return BESSEL_I1E.call(x, name, device)
 
 
-rt.implements(bessel_i1e, _defs.BESSEL_I1E)
+rt.implements(bessel_i1e, BESSEL_I1E)
 
 
 def bessel_j0(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -128,10 +146,10 @@ def bessel_j0(x: rt.NumericOperand, *, name: str | None = None, device: str | No
 
     Op `BesselJ0`, defined at special/bessel.yaml:63.
     """
-    return _defs.BESSEL_J0.call(x, name, device)
+    return BESSEL_J0.call(x, name, device)
 
 
-rt.implements(bessel_j0, _defs.BESSEL_J0)
+rt.implements(bessel_j0, BESSEL_J0)
 
 
 def bessel_j1(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -153,10 +171,10 @@ def bessel_j1(x: rt.NumericOperand, *, name: str | None = None, device: str | No
 
     Op `BesselJ1`, defined at special/bessel.yaml:74.
     """
-    return _defs.BESSEL_J1.call(x, name, device)
+    return BESSEL_J1.call(x, name, device)
 
 
-rt.implements(bessel_j1, _defs.BESSEL_J1)
+rt.implements(bessel_j1, BESSEL_J1)
 
 
 def bessel_k0(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -178,10 +196,10 @@ def bessel_k0(x: rt.NumericOperand, *, name: str | None = None, device: str | No
 
     Op `BesselK0`, defined at special/bessel.yaml:85.
     """
-    return _defs.BESSEL_K0.call(x, name, device)
+    return BESSEL_K0.call(x, name, device)
 
 
-rt.implements(bessel_k0, _defs.BESSEL_K0)
+rt.implements(bessel_k0, BESSEL_K0)
 
 
 def bessel_k0e(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -203,10 +221,10 @@ def bessel_k0e(x: rt.NumericOperand, *, name: str | None = None, device: str | N
 
     Op `BesselK0e`, defined at special/bessel.yaml:105.
     """
-    return _defs.BESSEL_K0E.call(x, name, device)
+    return BESSEL_K0E.call(x, name, device)
 
 
-rt.implements(bessel_k0e, _defs.BESSEL_K0E)
+rt.implements(bessel_k0e, BESSEL_K0E)
 
 
 def bessel_k1(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -228,10 +246,10 @@ def bessel_k1(x: rt.NumericOperand, *, name: str | None = None, device: str | No
 
     Op `BesselK1`, defined at special/bessel.yaml:95.
     """
-    return _defs.BESSEL_K1.call(x, name, device)
+    return BESSEL_K1.call(x, name, device)
 
 
-rt.implements(bessel_k1, _defs.BESSEL_K1)
+rt.implements(bessel_k1, BESSEL_K1)
 
 
 def bessel_k1e(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -253,10 +271,10 @@ def bessel_k1e(x: rt.NumericOperand, *, name: str | None = None, device: str | N
 
     Op `BesselK1e`, defined at special/bessel.yaml:115.
     """
-    return _defs.BESSEL_K1E.call(x, name, device)
+    return BESSEL_K1E.call(x, name, device)
 
 
-rt.implements(bessel_k1e, _defs.BESSEL_K1E)
+rt.implements(bessel_k1e, BESSEL_K1E)
 
 
 def bessel_y0(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -278,10 +296,10 @@ def bessel_y0(x: rt.NumericOperand, *, name: str | None = None, device: str | No
 
     Op `BesselY0`, defined at special/bessel.yaml:125.
     """
-    return _defs.BESSEL_Y0.call(x, name, device)
+    return BESSEL_Y0.call(x, name, device)
 
 
-rt.implements(bessel_y0, _defs.BESSEL_Y0)
+rt.implements(bessel_y0, BESSEL_Y0)
 
 
 def bessel_y1(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -303,10 +321,10 @@ def bessel_y1(x: rt.NumericOperand, *, name: str | None = None, device: str | No
 
     Op `BesselY1`, defined at special/bessel.yaml:135.
     """
-    return _defs.BESSEL_Y1.call(x, name, device)
+    return BESSEL_Y1.call(x, name, device)
 
 
-rt.implements(bessel_y1, _defs.BESSEL_Y1)
+rt.implements(bessel_y1, BESSEL_Y1)
 
 
 def dawsn(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -331,10 +349,10 @@ def dawsn(x: rt.NumericOperand, *, name: str | None = None, device: str | None =
 
     Op `Dawsn`, defined at special/integrals.yaml:14.
     """
-    return _defs.DAWSN.call(x, name, device)
+    return DAWSN.call(x, name, device)
 
 
-rt.implements(dawsn, _defs.DAWSN)
+rt.implements(dawsn, DAWSN)
 
 
 def expint(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -359,10 +377,10 @@ def expint(x: rt.NumericOperand, *, name: str | None = None, device: str | None 
 
     Op `Expint`, defined at special/integrals.yaml:27.
     """
-    return _defs.EXPINT.call(x, name, device)
+    return EXPINT.call(x, name, device)
 
 
-rt.implements(expint, _defs.EXPINT)
+rt.implements(expint, EXPINT)
 
 
 def fresnel_cos(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -387,10 +405,10 @@ def fresnel_cos(x: rt.NumericOperand, *, name: str | None = None, device: str | 
 
     Op `FresnelCos`, defined at special/integrals.yaml:40.
     """
-    return _defs.FRESNEL_COS.call(x, name, device)
+    return FRESNEL_COS.call(x, name, device)
 
 
-rt.implements(fresnel_cos, _defs.FRESNEL_COS)
+rt.implements(fresnel_cos, FRESNEL_COS)
 
 
 def fresnel_sin(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -415,10 +433,10 @@ def fresnel_sin(x: rt.NumericOperand, *, name: str | None = None, device: str | 
 
     Op `FresnelSin`, defined at special/integrals.yaml:51.
     """
-    return _defs.FRESNEL_SIN.call(x, name, device)
+    return FRESNEL_SIN.call(x, name, device)
 
 
-rt.implements(fresnel_sin, _defs.FRESNEL_SIN)
+rt.implements(fresnel_sin, FRESNEL_SIN)
 
 
 def spence(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -443,7 +461,7 @@ def spence(x: rt.NumericOperand, *, name: str | None = None, device: str | None 
 
     Op `Spence`, defined at special/integrals.yaml:62.
     """
-    return _defs.SPENCE.call(x, name, device)
+    return SPENCE.call(x, name, device)
 
 
-rt.implements(spence, _defs.SPENCE)
+rt.implements(spence, SPENCE)

@@ -6,7 +6,7 @@ from __future__ import annotations
 
 from opwright import runtime as rt
 
-from . import spectral_defs as _defs
+from .spectral_defs import FFT, FFT2D, FFT3D, IFFT, IFFT2D, IFFT3D, IRFFT, IRFFT2D, IRFFT3D, RFFT, RFFT2D, RFFT3D
 
 
 def fft(input: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -31,10 +31,10 @@ def fft(input: rt.NumericOperand, *, name: str | None = None, device: str | None
 
     Op `FFT`, defined at spectral/fourier.yaml:71.
     """
-    return _defs.FFT.call(input, name, device)
+    return FFT.call(input, name, device)
 
 
-rt.implements(fft, _defs.FFT)
+rt.implements(fft, FFT)
 
 
 def fft2d(input: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -59,10 +59,10 @@ def fft2d(input: rt.NumericOperand, *, name: str | None = None, device: str | No
 
     Op `FFT2D`, defined at spectral/fourier.yaml:113.
     """
-    return _defs.FFT2D.call(input, name, device)
+    return FFT2D.call(input, name, device)
 
 
-rt.implements(fft2d, _defs.FFT2D)
+rt.implements(fft2d, FFT2D)
 
 
 def fft3d(input: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -87,10 +87,10 @@ def fft3d(input: rt.NumericOperand, *, name: str | None = None, device: str | No
 
     Op `FFT3D`, defined at spectral/fourier.yaml:155.
     """
-    return _defs.FFT3D.call(input, name, device)
+    return FFT3D.call(input, name, device)
 
 
-rt.implements(fft3d, _defs.FFT3D)
+rt.implements(fft3d, FFT3D)
 
 
 def ifft(input: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -115,10 +115,10 @@ def ifft(input: rt.NumericOperand, *, name: str | None = None, device: str | Non
 
     Op `IFFT`, defined at spectral/fourier.yaml:81.
     """
-    return _defs.IFFT.call(input, name, device)
+    return IFFT.call(input, name, device)
 
 
-rt.implements(ifft, _defs.IFFT)
+rt.implements(ifft, IFFT)
 
 
 def ifft2d(input: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -143,10 +143,10 @@ def ifft2d(input: rt.NumericOperand, *, name: str | None = None, device: str | N
 
     Op `IFFT2D`, defined at spectral/fourier.yaml:123.
     """
-    return _defs.IFFT2D.call(input, name, device)
+    return IFFT2D.call(input, name, device)
 
 
-rt.implements(ifft2d, _defs.IFFT2D)
+rt.implements(ifft2d, IFFT2D)
 
 
 def ifft3d(input: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -171,10 +171,10 @@ def ifft3d(input: rt.NumericOperand, *, name: str | None = None, device: str | N
 
     Op `IFFT3D`, defined at spectral/fourier.yaml:165.
     """
-    return _defs.IFFT3D.call(input, name, device)
+    return IFFT3D.call(input, name, device)
 
 
-rt.implements(ifft3d, _defs.IFFT3D)
+rt.implements(ifft3d, IFFT3D)
 
 
 def irfft(
@@ -211,10 +211,10 @@ def irfft(
 
     Op `IRFFT`, defined at spectral/fourier.yaml:101.
     """
-    return _defs.IRFFT.call(input, fft_length, Treal, name, device)
+    return IRFFT.call(input, fft_length, Treal, name, device)
 
 
-rt.implements(irfft, _defs.IRFFT)
+rt.implements(irfft, IRFFT)
 
 
 def irfft2d(
@@ -251,10 +251,10 @@ def irfft2d(
 
     Op `IRFFT2D`, defined at spectral/fourier.yaml:143.
     """
-    return _defs.IRFFT2D.call(input, fft_length, Treal, name, device)
+    return IRFFT2D.call(input, fft_length, Treal, name, device)
 
 
-rt.implements(irfft2d, _defs.IRFFT2D)
+rt.implements(irfft2d, IRFFT2D)
 
 
 def irfft3d(
@@ -291,10 +291,10 @@ def irfft3d(
 
     Op `IRFFT3D`, defined at spectral/fourier.yaml:185.
     """
-    return _defs.IRFFT3D.call(input, fft_length, Treal, name, device)
+    return IRFFT3D.call(input, fft_length, Treal, name, device)
 
 
-rt.implements(irfft3d, _defs.IRFFT3D)
+rt.implements(irfft3d, IRFFT3D)
 
 
 def rfft(
@@ -331,10 +331,10 @@ def rfft(
 
     Op `RFFT`, defined at spectral/fourier.yaml:91.
     """
-    return _defs.RFFT.call(input, fft_length, Tcomplex, name, device)
+    return RFFT.call(input, fft_length, Tcomplex, name, device)
 
 
-rt.implements(rfft, _defs.RFFT)
+rt.implements(rfft, RFFT)
 
 
 def rfft2d(
@@ -371,10 +371,10 @@ def rfft2d(
 
     Op `RFFT2D`, defined at spectral/fourier.yaml:133.
     """
-    return _defs.RFFT2D.call(input, fft_length, Tcomplex, name, device)
+    return RFFT2D.call(input, fft_length, Tcomplex, name, device)
 
 
-rt.implements(rfft2d, _defs.RFFT2D)
+rt.implements(rfft2d, RFFT2D)
 
 
 def rfft3d(
@@ -411,7 +411,7 @@ def rfft3d(
 
     Op `RFFT3D`, defined at spectral/fourier.yaml:175.
     """
-    return _defs.RFFT3D.call(input, fft_length, Tcomplex, name, device)
+    return RFFT3D.call(input, fft_length, Tcomplex, name, device)
 
 
-rt.implements(rfft3d, _defs.RFFT3D)
+rt.implements(rfft3d, RFFT3D)

@@ -10,7 +10,26 @@ from typing import Literal
 import numpy as np
 from opwright import runtime as rt
 
-from . import string_defs as _defs
+from .string_defs import (
+    AS_STRING,
+    REDUCE_JOIN,
+    SHARDED_FILENAME,
+    STATIC_REGEX_FULL_MATCH,
+    STATIC_REGEX_REPLACE,
+    STRING_JOIN,
+    STRING_LENGTH,
+    STRING_LOWER,
+    STRING_N_GRAMS,
+    STRING_SPLIT,
+    STRING_SPLIT_V2,
+    STRING_STRIP,
+    STRING_TO_HASH_BUCKET_FAST,
+    STRING_TO_NUMBER,
+    STRING_UPPER,
+    StringNGramsOutput,
+    StringSplitOutput,
+    StringSplitV2Output,
+)
 
 
 def as_string(
@@ -51,10 +70,10 @@ def as_string(
 
     Op `AsString`, defined at string/numerals.yaml:5.
     """
-    return _defs.AS_STRING.call(input, precision, scientific, shortest, width, fill, name, device)
+    return AS_STRING.call(input, precision, scientific, shortest, width, fill, name, device)
 
 
-rt.implements(as_string, _defs.AS_STRING)
+rt.implements(as_string, AS_STRING)
 
 
 def reduce_join(
@@ -87,10 +106,10 @@ def reduce_join(
 
     Op `ReduceJoin`, defined at string/text.yaml:73.
     """
-    return _defs.REDUCE_JOIN.call(inputs, reduction_indices, keep_dims, separator, name, device)
+    return REDUCE_JOIN.call(inputs, reduction_indices, keep_dims, separator, name, device)
 
 
-rt.implements(reduce_join, _defs.REDUCE_JOIN)
+rt.implements(reduce_join, REDUCE_JOIN)
 
 
 def sharded_filename(
@@ -119,10 +138,10 @@ def sharded_filename(
 
     Op `ShardedFilename`, defined at string/text.yaml:148.
     """
-    return _defs.SHARDED_FILENAME.call(basename, shard, num_shards, name, device)
+    return SHARDED_FILENAME.call(basename, shard, num_shards, name, device)
 
 
-rt.implements(sharded_filename, _defs.SHARDED_FILENAME)
+rt.implements(sharded_filename, SHARDED_FILENAME)
 
 
 def static_regex_full_match(
@@ -144,10 +163,10 @@ def static_regex_full_match(
 
     Op `StaticRegexFullMatch`, defined at string/regexes.yaml:26.
     """
-    return _defs.STATIC_REGEX_FULL_MATCH.call(input, pattern, name, device)
+    return STATIC_REGEX_FULL_MATCH.call(input, pattern, name, device)
 
 
-rt.implements(static_regex_full_match, _defs.STATIC_REGEX_FULL_MATCH)
+rt.implements(static_regex_full_match, STATIC_REGEX_FULL_MATCH)
 
 
 def static_regex_replace(
@@ -177,10 +196,10 @@ def static_regex_replace(
 
     Op `StaticRegexReplace`, defined at string/regexes.yaml:14.
     """
-    return _defs.STATIC_REGEX_REPLACE.call(input, pattern, rewrite, replace_global, name, device)
+    return STATIC_REGEX_REPLACE.call(input, pattern, rewrite, replace_global, name, device)
 
 
-rt.implements(static_regex_replace, _defs.STATIC_REGEX_REPLACE)
+rt.implements(static_regex_replace, STATIC_REGEX_REPLACE)
 
 
 def string_join(
@@ -205,10 +224,10 @@ def string_join(
 
     Op `StringJoin`, defined at string/text.yaml:56.
     """
-    return _defs.STRING_JOIN.call(inputs, separator, name, device)
+    return STRING_JOIN.call(inputs, separator, name, device)
 
 
-rt.implements(string_join, _defs.STRING_JOIN)
+rt.implements(string_join, STRING_JOIN)
 
 
 def string_length(
@@ -232,10 +251,10 @@ def string_length(
 
     Op `StringLength`, defined at string/text.yaml:45.
     """
-    return _defs.STRING_LENGTH.call(input, unit, name, device)
+    return STRING_LENGTH.call(input, unit, name, device)
 
 
-rt.implements(string_length, _defs.STRING_LENGTH)
+rt.implements(string_length, STRING_LENGTH)
 
 
 def string_lower(
@@ -255,10 +274,10 @@ def string_lower(
 
     Op `StringLower`, defined at string/text.yaml:22.
     """
-    return _defs.STRING_LOWER.call(input, encoding, name, device)
+    return STRING_LOWER.call(input, encoding, name, device)
 
 
-rt.implements(string_lower, _defs.STRING_LOWER)
+rt.implements(string_lower, STRING_LOWER)
 
 
 def string_n_grams(
@@ -273,7 +292,7 @@ def string_n_grams(
     *,
     name: str | None = None,
     device: str | None = None,
-) -> _defs.StringNGramsOutput:
+) -> StringNGramsOutput:
     """Joins each run of neighbouring words in the rows of a ragged array.
 
     A row's runs come width by width.
@@ -315,7 +334,7 @@ def string_n_grams(
 
     Op `StringNGrams`, defined at string/text.yaml:121.
     """
-    return _defs.STRING_N_GRAMS.call(
+    return STRING_N_GRAMS.call(
         data,
         data_splits,
         separator,
@@ -329,7 +348,7 @@ def string_n_grams(
     )
 
 
-rt.implements(string_n_grams, _defs.STRING_N_GRAMS)
+rt.implements(string_n_grams, STRING_N_GRAMS)
 
 
 def string_split(
@@ -339,7 +358,7 @@ def string_split(
     *,
     name: str | None = None,
     device: str | None = None,
-) -> _defs.StringSplitOutput:
+) -> StringSplitOutput:
     """Cuts each string at any of some bytes, giving a row of a sparse matrix.
 
     Args:
@@ -360,15 +379,15 @@ def string_split(
 
     Op `StringSplit`, defined at string/text.yaml:93.
     """
-    return _defs.STRING_SPLIT.call(input, delimiter, skip_empty, name, device)
+    return STRING_SPLIT.call(input, delimiter, skip_empty, name, device)
 
 
-rt.implements(string_split, _defs.STRING_SPLIT)
+rt.implements(string_split, STRING_SPLIT)
 
 
 def string_split_v2(
     input: rt.Operand, sep: rt.Operand, maxsplit: int = -1, *, name: str | None = None, device: str | None = None
-) -> _defs.StringSplitV2Output:
+) -> StringSplitV2Output:
     """Cuts each string at a separator, giving a row of a sparse matrix.
 
     Args:
@@ -389,10 +408,10 @@ def string_split_v2(
 
     Op `StringSplitV2`, defined at string/text.yaml:107.
     """
-    return _defs.STRING_SPLIT_V2.call(input, sep, maxsplit, name, device)
+    return STRING_SPLIT_V2.call(input, sep, maxsplit, name, device)
 
 
-rt.implements(string_split_v2, _defs.STRING_SPLIT_V2)
+rt.implements(string_split_v2, STRING_SPLIT_V2)
 
 
 def string_strip(input: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -409,10 +428,10 @@ def string_strip(input: rt.Operand, *, name: str | None = None, device: str | No
 
     Op `StringStrip`, defined at string/text.yaml:38.
     """
-    return _defs.STRING_STRIP.call(input, name, device)
+    return STRING_STRIP.call(input, name, device)
 
 
-rt.implements(string_strip, _defs.STRING_STRIP)
+rt.implements(string_strip, STRING_STRIP)
 
 
 def string_to_hash_bucket_fast(
@@ -435,10 +454,10 @@ def string_to_hash_bucket_fast(
 
     Op `StringToHashBucketFast`, defined at string/text.yaml:162.
     """
-    return _defs.STRING_TO_HASH_BUCKET_FAST.call(input, num_buckets, name, device)
+    return STRING_TO_HASH_BUCKET_FAST.call(input, num_buckets, name, device)
 
 
-rt.implements(string_to_hash_bucket_fast, _defs.STRING_TO_HASH_BUCKET_FAST)
+rt.implements(string_to_hash_bucket_fast, STRING_TO_HASH_BUCKET_FAST)
 
 
 def string_to_number(
@@ -461,10 +480,10 @@ def string_to_number(
 
     Op `StringToNumber`, defined at string/numerals.yaml:28.
     """
-    return _defs.STRING_TO_NUMBER.call(string_tensor, out_type, name, device)
+    return STRING_TO_NUMBER.call(string_tensor, out_type, name, device)
 
 
-rt.implements(string_to_number, _defs.STRING_TO_NUMBER)
+rt.implements(string_to_number, STRING_TO_NUMBER)
 
 
 def string_upper(
@@ -484,7 +503,7 @@ def string_upper(
 
     Op `StringUpper`, defined at string/text.yaml:30.
     """
-    return _defs.STRING_UPPER.call(input, encoding, name, device)
+    return STRING_UPPER.call(input, encoding, name, device)
 
 
-rt.implements(string_upper, _defs.STRING_UPPER)
+rt.implements(string_upper, STRING_UPPER)

@@ -91,7 +91,7 @@ def find_unlisted_uses(path, is_tied):
             case ast.Import() | ast.ImportFrom() if "opwright" in (line := ast.unparse(node)):
                 if line not in ("from opwright import runtime as rt", "from opwright.runtime import formulas as _fx"):
                     yield line
-            case ast.Attribute(value=ast.Attribute(value=ast.Name(id="_defs")), attr=field):
+            case ast.Attribute(value=ast.Name(id=record), attr=field) if record.isupper():
                 yield from {f"Op.{field}"} - LISTED.keys()
             case ast.Attribute(value=ast.Name(id="rt" | "_fx") | ast.Attribute(attr="shapes")):
                 use = ast.unparse(node)
@@ -121,7 +121,7 @@ def test_generated_code_uses_nothing_else(package):
         "rt.dispatch",
         "rt.shapes.is_known(x)",
         "_fx.filled(x, y)",
-        "_defs.MUL.bindings",
+        "MUL.bindings",
         "rt.Rule(f, g, colour=1)",
         "rt.array(x, dtype, 1)",
         "from opwright.core import op",

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from opwright import runtime as rt
 
-from . import channels_defs as _defs
+from .channels_defs import DEINTERLEAVE, MIX
 
 
 def deinterleave(
@@ -34,10 +34,10 @@ def deinterleave(
 
     Op `Deinterleave`, defined at channels.yaml:20.
     """
-    return _defs.DEINTERLEAVE.call(stream, channels, name, device)
+    return DEINTERLEAVE.call(stream, channels, name, device)
 
 
-rt.implements(deinterleave, _defs.DEINTERLEAVE)
+rt.implements(deinterleave, DEINTERLEAVE)
 
 
 def mix(
@@ -69,7 +69,7 @@ def mix(
 
     Op `Mix`, defined at channels.yaml:3.
     """
-    return _defs.MIX.call(tracks, gains, name, device)
+    return MIX.call(tracks, gains, name, device)
 
 
-rt.implements(mix, _defs.MIX)
+rt.implements(mix, MIX)

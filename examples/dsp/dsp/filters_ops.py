@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 from opwright import runtime as rt
 
-from . import filters_defs as _defs
+from .filters_defs import CORRELATE, FIR, ONE_POLE, OnePoleOutput, TAPER, ZERO_CROSSINGS
 
 
 def correlate(
@@ -45,10 +45,10 @@ def correlate(
 
     Op `Correlate`, defined at filters.yaml:41.
     """
-    return _defs.CORRELATE.call(a, b, lags, name, device)
+    return CORRELATE.call(a, b, lags, name, device)
 
 
-rt.implements(correlate, _defs.CORRELATE)
+rt.implements(correlate, CORRELATE)
 
 
 def fir(
@@ -76,10 +76,10 @@ def fir(
 
     Op `Fir`, defined at filters.yaml:24.
     """
-    return _defs.FIR.call(x, taps, name, device)
+    return FIR.call(x, taps, name, device)
 
 
-rt.implements(fir, _defs.FIR)
+rt.implements(fir, FIR)
 
 
 def one_pole(
@@ -89,7 +89,7 @@ def one_pole(
     *,
     name: str | None = None,
     device: str | None = None,
-) -> _defs.OnePoleOutput:
+) -> OnePoleOutput:
     """Applies the recursive filter `y[n] = x[n] + pole * y[n - 1]`.
 
     To filter a long signal in blocks, pass each block's `carry` to the next as its `state`.
@@ -116,10 +116,10 @@ def one_pole(
 
     Op `OnePole`, defined at filters.yaml:65.
     """
-    return _defs.ONE_POLE.call(x, state, pole, name, device)
+    return ONE_POLE.call(x, state, pole, name, device)
 
 
-rt.implements(one_pole, _defs.ONE_POLE)
+rt.implements(one_pole, ONE_POLE)
 
 
 def taper(
@@ -149,10 +149,10 @@ def taper(
 
     Op `Taper`, defined at filters.yaml:7.
     """
-    return _defs.TAPER.call(x, window, name, device)
+    return TAPER.call(x, window, name, device)
 
 
-rt.implements(taper, _defs.TAPER)
+rt.implements(taper, TAPER)
 
 
 def zero_crossings(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array[np.int64]:
@@ -177,7 +177,7 @@ def zero_crossings(x: rt.NumericOperand, *, name: str | None = None, device: str
 
     Op `ZeroCrossings`, defined at filters.yaml:87.
     """
-    return _defs.ZERO_CROSSINGS.call(x, name, device)
+    return ZERO_CROSSINGS.call(x, name, device)
 
 
-rt.implements(zero_crossings, _defs.ZERO_CROSSINGS)
+rt.implements(zero_crossings, ZERO_CROSSINGS)

@@ -6,7 +6,7 @@ from __future__ import annotations
 
 from opwright import runtime as rt
 
-from . import levels_defs as _defs
+from .levels_defs import DECIBELS, MU_LAW, POLAR, PolarOutput, RMS, SOFT_CLIP
 
 
 def decibels(power: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -26,10 +26,10 @@ def decibels(power: rt.NumericOperand, *, name: str | None = None, device: str |
 
     Op `Decibels`, defined at decibels.yaml:3.
     """
-    return _defs.DECIBELS.call(power, name, device)
+    return DECIBELS.call(power, name, device)
 
 
-rt.implements(decibels, _defs.DECIBELS)
+rt.implements(decibels, DECIBELS)
 
 
 def mu_law(x: rt.NumericOperand, mu: float = 255.0, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -52,13 +52,13 @@ def mu_law(x: rt.NumericOperand, mu: float = 255.0, *, name: str | None = None, 
 
     Op `MuLaw`, defined at levels.yaml:19.
     """
-    return _defs.MU_LAW.call(x, mu, name, device)
+    return MU_LAW.call(x, mu, name, device)
 
 
-rt.implements(mu_law, _defs.MU_LAW)
+rt.implements(mu_law, MU_LAW)
 
 
-def polar(z: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> _defs.PolarOutput:
+def polar(z: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> PolarOutput:
     """Splits complex samples into magnitude and phase.
 
     Args:
@@ -76,10 +76,10 @@ def polar(z: rt.NumericOperand, *, name: str | None = None, device: str | None =
 
     Op `Polar`, defined at levels.yaml:47.
     """
-    return _defs.POLAR.call(z, name, device)
+    return POLAR.call(z, name, device)
 
 
-rt.implements(polar, _defs.POLAR)
+rt.implements(polar, POLAR)
 
 
 def rms(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -102,10 +102,10 @@ def rms(x: rt.NumericOperand, *, name: str | None = None, device: str | None = N
 
     Op `Rms`, defined at levels.yaml:34.
     """
-    return _defs.RMS.call(x, name, device)
+    return RMS.call(x, name, device)
 
 
-rt.implements(rms, _defs.RMS)
+rt.implements(rms, RMS)
 
 
 def soft_clip(
@@ -131,7 +131,7 @@ def soft_clip(
 
     Op `SoftClip`, defined at levels.yaml:5.
     """
-    return _defs.SOFT_CLIP.call(x, limit, name, device)
+    return SOFT_CLIP.call(x, limit, name, device)
 
 
-rt.implements(soft_clip, _defs.SOFT_CLIP)
+rt.implements(soft_clip, SOFT_CLIP)

@@ -8,7 +8,7 @@ from typing import Literal
 
 from opwright import runtime as rt
 
-from . import quantisation_defs as _defs
+from .quantisation_defs import FIXED_POINT
 
 
 def fixed_point(
@@ -40,7 +40,7 @@ def fixed_point(
 
     Op `FixedPoint`, defined at quantisation.yaml:3.
     """
-    return _defs.FIXED_POINT.call(x, bits, rounding, name, device)
+    return FIXED_POINT.call(x, bits, rounding, name, device)
 
 
-rt.implements(fixed_point, _defs.FIXED_POINT)
+rt.implements(fixed_point, FIXED_POINT)

@@ -6,7 +6,7 @@ from __future__ import annotations
 
 from opwright import runtime as rt
 
-from . import functions_defs as _defs
+from .functions_defs import LAMBERT_W
 
 
 def lambert_w(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -33,7 +33,7 @@ def lambert_w(x: rt.NumericOperand, *, name: str | None = None, device: str | No
 
     Op `LambertW`, defined at functions.yaml:4.
     """
-    return _defs.LAMBERT_W.call(x, name, device)
+    return LAMBERT_W.call(x, name, device)
 
 
-rt.implements(lambert_w, _defs.LAMBERT_W)
+rt.implements(lambert_w, LAMBERT_W)

@@ -6,7 +6,7 @@ from __future__ import annotations
 
 from opwright import runtime as rt
 
-from . import layers_defs as _defs
+from .layers_defs import RMS_NORM, ROPE
 
 
 def rms_norm(
@@ -36,10 +36,10 @@ def rms_norm(
 
     Op `RmsNorm`, defined at layers.yaml:3.
     """
-    return _defs.RMS_NORM.call(x, eps, name, device)
+    return RMS_NORM.call(x, eps, name, device)
 
 
-rt.implements(rms_norm, _defs.RMS_NORM)
+rt.implements(rms_norm, RMS_NORM)
 
 
 def rope(
@@ -84,7 +84,7 @@ def rope(
 
     Op `Rope`, defined at layers.yaml:21.
     """
-    return _defs.ROPE.call(x, positions, base, name, device)
+    return ROPE.call(x, positions, base, name, device)
 
 
-rt.implements(rope, _defs.ROPE)
+rt.implements(rope, ROPE)

@@ -7,7 +7,7 @@ from __future__ import annotations
 import numpy as np
 from opwright import runtime as rt
 
-from . import matching_defs as _defs
+from .matching_defs import SINKHORN, SinkhornOutput, SOFT_DTW, SoftDtwOutputWithSaved
 
 
 def sinkhorn(
@@ -18,7 +18,7 @@ def sinkhorn(
     *,
     name: str | None = None,
     device: str | None = None,
-) -> _defs.SinkhornOutput:
+) -> SinkhornOutput:
     """Finds the cheapest plan, smoothed by its entropy, that moves equal masses at $n$ sources to $m$ targets.
 
     $$\\min_P \\; {\\langle P, C \\rangle} + \\epsilon \\sum_{i,j} P_{ij} \\log P_{ij}
@@ -50,10 +50,10 @@ def sinkhorn(
 
     Op `Sinkhorn`, defined at matching.yaml:30.
     """
-    return _defs.SINKHORN.call(cost, epsilon, tolerance, max_iter, name, device)
+    return SINKHORN.call(cost, epsilon, tolerance, max_iter, name, device)
 
 
-rt.implements(sinkhorn, _defs.SINKHORN)
+rt.implements(sinkhorn, SINKHORN)
 
 
 def soft_dtw(
@@ -91,14 +91,14 @@ def soft_dtw(
     return _soft_dtw_with_saved_outputs(cost=cost, gamma=gamma, name=name, device=device).distance
 
 
-rt.implements(soft_dtw, _defs.SOFT_DTW)
+rt.implements(soft_dtw, SOFT_DTW)
 
 
 def _soft_dtw_with_saved_outputs(
     cost: rt.NumericOperand, gamma: float = 1.0, *, name: str | None = None, device: str | None = None
-) -> _defs.SoftDtwOutputWithSaved:
+) -> SoftDtwOutputWithSaved:
     """`soft_dtw`, with the outputs that it saves for its gradient."""
-    return _defs.SOFT_DTW.call(cost, gamma, name, device)
+    return SOFT_DTW.call(cost, gamma, name, device)
 
 
-rt.implements(_soft_dtw_with_saved_outputs, _defs.SOFT_DTW)
+rt.implements(_soft_dtw_with_saved_outputs, SOFT_DTW)

@@ -7,7 +7,7 @@ from __future__ import annotations
 import numpy as np
 from opwright import runtime as rt
 
-from . import orbits_defs as _defs
+from .orbits_defs import KEPLER, KeplerOutputWithSaved
 
 
 def kepler(
@@ -45,14 +45,14 @@ def kepler(
     return _kepler_with_saved_outputs(mean=mean, ecc=ecc, name=name, device=device).anomaly
 
 
-rt.implements(kepler, _defs.KEPLER)
+rt.implements(kepler, KEPLER)
 
 
 def _kepler_with_saved_outputs(
     mean: rt.NumericOperand, ecc: rt.NumericOperand, *, name: str | None = None, device: str | None = None
-) -> _defs.KeplerOutputWithSaved:
+) -> KeplerOutputWithSaved:
     """`kepler`, with the outputs that it saves for its gradient."""
-    return _defs.KEPLER.call(mean, ecc, name, device)
+    return KEPLER.call(mean, ecc, name, device)
 
 
-rt.implements(_kepler_with_saved_outputs, _defs.KEPLER)
+rt.implements(_kepler_with_saved_outputs, KEPLER)

@@ -7,7 +7,9 @@ from __future__ import annotations
 import numpy as np
 from opwright import runtime as rt
 
-from . import series_defs as _defs
+from .series_defs import (
+    ISOTONIC_REGRESSION, IsotonicRegressionOutputWithSaved, ZERO_CROSSINGS, ZeroCrossingsOutputWithSaved
+)
 
 
 def isotonic_regression(
@@ -37,17 +39,17 @@ def isotonic_regression(
     return _isotonic_regression_with_saved_outputs(x=x, name=name, device=device).y
 
 
-rt.implements(isotonic_regression, _defs.ISOTONIC_REGRESSION)
+rt.implements(isotonic_regression, ISOTONIC_REGRESSION)
 
 
 def _isotonic_regression_with_saved_outputs(
     x: rt.NumericOperand, *, name: str | None = None, device: str | None = None
-) -> _defs.IsotonicRegressionOutputWithSaved:
+) -> IsotonicRegressionOutputWithSaved:
     """`isotonic_regression`, with the outputs that it saves for its gradient."""
-    return _defs.ISOTONIC_REGRESSION.call(x, name, device)
+    return ISOTONIC_REGRESSION.call(x, name, device)
 
 
-rt.implements(_isotonic_regression_with_saved_outputs, _defs.ISOTONIC_REGRESSION)
+rt.implements(_isotonic_regression_with_saved_outputs, ISOTONIC_REGRESSION)
 
 
 def zero_crossings(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -77,14 +79,14 @@ def zero_crossings(x: rt.NumericOperand, *, name: str | None = None, device: str
     return _zero_crossings_with_saved_outputs(x=x, name=name, device=device).times
 
 
-rt.implements(zero_crossings, _defs.ZERO_CROSSINGS)
+rt.implements(zero_crossings, ZERO_CROSSINGS)
 
 
 def _zero_crossings_with_saved_outputs(
     x: rt.NumericOperand, *, name: str | None = None, device: str | None = None
-) -> _defs.ZeroCrossingsOutputWithSaved:
+) -> ZeroCrossingsOutputWithSaved:
     """`zero_crossings`, with the outputs that it saves for its gradient."""
-    return _defs.ZERO_CROSSINGS.call(x, name, device)
+    return ZERO_CROSSINGS.call(x, name, device)
 
 
-rt.implements(_zero_crossings_with_saved_outputs, _defs.ZERO_CROSSINGS)
+rt.implements(_zero_crossings_with_saved_outputs, ZERO_CROSSINGS)

@@ -22,7 +22,7 @@ class FunctionView:
     def __init__(self, op: Op, prose: ProseView, imports: Imports) -> None:
         self._op, self._imports = op, imports
         self.name, self.deprecated_names = op.python.name, op.python.deprecated_names
-        self.record = f"_defs.{record_name(op)}"
+        self.record = imports.definition(record_name(op), [item.parameter for item in op.parameters])
         self.docstring = docstring(wrap_docstring(prose.docstring))
         self.constants: list[str] = []
         """Defaults that are arrays, built once before the function."""
@@ -65,7 +65,9 @@ class FunctionView:
     def _returns(self) -> str:
         outputs = self._op.outputs
         if len(outputs) > 1:
-            return f"_defs.{result_type_name(self._op)}"
+            return self._imports.definition(
+                result_type_name(self._op), [item.parameter for item in self._op.parameters]
+            )
         return result_annotation(self._op, outputs[0], self._imports) if outputs else "None"
 
 

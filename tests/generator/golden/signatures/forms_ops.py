@@ -9,7 +9,9 @@ from typing import Any, Literal
 
 from opwright import runtime as rt
 
-from . import forms_defs as _defs
+from .forms_defs import (
+    COPIES, MAGNITUDE, ODD_ATTRS, PING, QUANTIZE, SHIFT, SUM_AND_DIFFERENCE, SumAndDifferenceOutput, TOTAL
+)
 
 
 def copies(
@@ -29,10 +31,10 @@ def copies(
 
     Op `Copies`, defined at forms.yaml:14.
     """
-    return _defs.COPIES.call(x, count, name, device)
+    return COPIES.call(x, count, name, device)
 
 
-rt.implements(copies, _defs.COPIES)
+rt.implements(copies, COPIES)
 
 
 def magnitude(
@@ -52,10 +54,10 @@ def magnitude(
 
     Op `Magnitude`, defined at forms.yaml:56.
     """
-    return _defs.MAGNITUDE.call(x, Tout, name, device)
+    return MAGNITUDE.call(x, Tout, name, device)
 
 
-rt.implements(magnitude, _defs.MAGNITUDE)
+rt.implements(magnitude, MAGNITUDE)
 
 
 _ODD_ATTRS_TABLE = rt.array([1, 2], "int32")
@@ -89,10 +91,10 @@ def odd_attrs(
 
     Op `OddAttrs`, defined at forms.yaml:72.
     """
-    return _defs.ODD_ATTRS.call(dtypes, body, size, table, strides, flag, label, name, device)
+    return ODD_ATTRS.call(dtypes, body, size, table, strides, flag, label, name, device)
 
 
-rt.implements(odd_attrs, _defs.ODD_ATTRS)
+rt.implements(odd_attrs, ODD_ATTRS)
 
 
 def ping(*, name: str | None = None, device: str | None = None) -> None:
@@ -100,10 +102,10 @@ def ping(*, name: str | None = None, device: str | None = None) -> None:
 
     Op `Ping`, defined at forms.yaml:66.
     """
-    _defs.PING.call(name, device)
+    PING.call(name, device)
 
 
-rt.implements(ping, _defs.PING)
+rt.implements(ping, PING)
 
 
 def quantize(
@@ -129,10 +131,10 @@ def quantize(
 
     Op `Quantize`, defined at forms.yaml:46.
     """
-    return _defs.QUANTIZE.call(x, rounding, step, name, device)
+    return QUANTIZE.call(x, rounding, step, name, device)
 
 
-rt.implements(quantize, _defs.QUANTIZE)
+rt.implements(quantize, QUANTIZE)
 
 
 def shift(
@@ -158,16 +160,16 @@ def shift(
 
     Op `Shift`, defined at forms.yaml:34.
     """
-    return _defs.SHIFT.call(x, offset, scale, name, device)
+    return SHIFT.call(x, offset, scale, name, device)
 
 
-rt.implements(shift, _defs.SHIFT)
+rt.implements(shift, SHIFT)
 translate = rt.deprecated(shift, "translate")
 
 
 def sum_and_difference(
     x: rt.NumericOperand, y: rt.NumericOperand, *, name: str | None = None, device: str | None = None
-) -> _defs.SumAndDifferenceOutput:
+) -> SumAndDifferenceOutput:
     """Two outputs.
 
     Args:
@@ -183,10 +185,10 @@ def sum_and_difference(
 
     Op `SumAndDifference`, defined at forms.yaml:23.
     """
-    return _defs.SUM_AND_DIFFERENCE.call(x, y, name, device)
+    return SUM_AND_DIFFERENCE.call(x, y, name, device)
 
 
-rt.implements(sum_and_difference, _defs.SUM_AND_DIFFERENCE)
+rt.implements(sum_and_difference, SUM_AND_DIFFERENCE)
 
 
 def total(terms: Sequence[rt.NumericOperand], *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -203,7 +205,7 @@ def total(terms: Sequence[rt.NumericOperand], *, name: str | None = None, device
 
     Op `Total`, defined at forms.yaml:4.
     """
-    return _defs.TOTAL.call(terms, name, device)
+    return TOTAL.call(terms, name, device)
 
 
-rt.implements(total, _defs.TOTAL)
+rt.implements(total, TOTAL)

@@ -6,7 +6,7 @@ from __future__ import annotations
 
 from opwright import runtime as rt
 
-from . import math_defs as _defs
+from .math_defs import LOGISTIC, OUTER, SWISH
 
 
 def logistic(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -28,10 +28,10 @@ def logistic(x: rt.NumericOperand, *, name: str | None = None, device: str | Non
 
     Op `Logistic`, defined at design.yaml:5.
     """
-    return _defs.LOGISTIC.call(x, name, device)
+    return LOGISTIC.call(x, name, device)
 
 
-rt.implements(logistic, _defs.LOGISTIC)
+rt.implements(logistic, LOGISTIC)
 
 
 def outer(
@@ -54,10 +54,10 @@ def outer(
 
     Op `Outer`, defined at design.yaml:29.
     """
-    return _defs.OUTER.call(a, b, name, device)
+    return OUTER.call(a, b, name, device)
 
 
-rt.implements(outer, _defs.OUTER)
+rt.implements(outer, OUTER)
 
 
 def swish(x: rt.NumericOperand, beta: float = 1.0, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -75,7 +75,7 @@ def swish(x: rt.NumericOperand, beta: float = 1.0, *, name: str | None = None, d
 
     Op `Swish`, defined at design.yaml:20.
     """
-    return _defs.SWISH.call(x, beta, name, device)
+    return SWISH.call(x, beta, name, device)
 
 
-rt.implements(swish, _defs.SWISH)
+rt.implements(swish, SWISH)
