@@ -17,6 +17,7 @@ _io_checkpoints = rt.LazyModule("opwright.kernels.io.checkpoints")
 _io_files = rt.LazyModule("opwright.samples.io.files")
 _kernels = rt.LazyModule("opwright.kernels.io.confinement")
 _raw = rt.LazyModule(".raw", __package__)
+_records = rt.LazyModule("opwright.samples.records")
 
 
 # ConfinedPath, defined at io/confinement.yaml:5
@@ -236,6 +237,6 @@ WRITE_FILE = rt.Op(
     examples=lambda: (
         rt.Example(doctest='>>> write_file("greeting.txt", "hello")\n>>> read_file("greeting.txt").item()\nb\'hello\''),
     ),
-    samples=lambda: [{"filename": {"value": "greeting.txt"}, "contents": {"value": "hello"}}],
-    externals=("opwright.kernels.io.files:write_file",),
+    samples=lambda: _records.new_file,
+    externals=("opwright.kernels.io.files:write_file", "opwright.samples.records:new_file"),
 )

@@ -30,5 +30,4 @@ ops:
     kernel: opwright.kernels.io.files:write_file
     examples:
       - doctest: *round_trip
-    samples:
-      - {filename: greeting.txt, contents: hello}
+    samples: opwright.samples.records:new_file
