@@ -17,7 +17,6 @@ _io_checkpoints = rt.LazyModule("opwright.kernels.io.checkpoints")
 _io_files = rt.LazyModule("opwright.samples.io.files")
 _kernels = rt.LazyModule("opwright.kernels.io.confinement")
 _raw = rt.LazyModule(".raw", __package__)
-_records = rt.LazyModule("opwright.samples.records")
 
 
 # ConfinedPath, defined at io/confinement.yaml:5
@@ -237,6 +236,6 @@ WRITE_FILE = rt.Op(
     examples=lambda: (
         rt.Example(doctest='>>> write_file("greeting.txt", "hello")\n>>> read_file("greeting.txt").item()\nb\'hello\''),
     ),
-    samples=lambda: _records.new_file,
-    externals=("opwright.kernels.io.files:write_file", "opwright.samples.records:new_file"),
+    samples=lambda: _io_files.new_file,
+    externals=("opwright.kernels.io.files:write_file", "opwright.samples.io.files:new_file"),
 )

@@ -30,4 +30,4 @@ ops:
     kernel: opwright.kernels.io.files:write_file
     examples:
       - doctest: *round_trip
-    samples: opwright.samples.records:new_file
+    samples: opwright.samples.io.files:new_file

@@ -16,3 +16,4 @@ def _write_file(random: np.random.Generator, _: DType) -> str:
 
 
 file = in_turn(filename=_write_file)
+new_file = in_turn(filename="folder/greeting.txt", contents="hello")
