@@ -1,4 +1,4 @@
-"""Random calls of every traceable NumPy and SciPy function.
+"""Random calls of every traceable NumPy function.
 
 To cover another function, add its name to a row of `CALLS`, or add a row. A row is a function that takes a `Draw` and
 returns a `call(...)`. Some calls should be invalid, since errors are compared too.
@@ -203,11 +203,6 @@ row("bitwise_and bitwise_or bitwise_xor left_shift right_shift")(
 row("invert")(lambda d: call(d.array(None, [*INTEGER, "float32"])))
 row("fix imag real iscomplexobj isrealobj isneginf isposinf sinc ndim shape")(lambda d: call(d.widely().array()))
 row("result_type")(lambda d: call(d.array(), d.choice(d.array(), 1, 1.0, 1j, np.float32, "int16")))
-row(
-    "dawsn digamma erf erfc erfinv expit expm1 gammaln i0e i1e j0 j1 log1p log_expit logit ndtr ndtri",
-    "scipy.special.",
-)(lambda d: call(d.widely().array()))
-row("xlog1py xlogy", "scipy.special.")(lambda d: call(*pair(d)))
 row("isclose allclose")(lambda d: call(*pair(d), rtol=d.maybe(0, 0.5), atol=d.maybe(0, 1), equal_nan=d.flag()))
 rows(
     {
@@ -227,14 +222,6 @@ rows(
         ),
     }
 )
-
-
-@row("i0 i1", "scipy.special.")
-def modified_bessel(d):
-    x = d.widely().array()
-    if x.array.dtype.kind == "f":  # In this band SciPy overflows early, and the ops give the true value.
-        np.copyto(x.array, 700, where=(abs(x.array) > 709) & (abs(x.array) < 715))
-    return call(x)
 
 
 # Reductions

@@ -1,4 +1,4 @@
-"""Every traceable NumPy and SciPy function, on tracers, beside the real one."""
+"""Every traceable NumPy function, on tracers, beside the real one."""
 
 import collections
 import pkgutil
@@ -16,7 +16,7 @@ from tests.arrays.numpy_calls import CALLS, Draw, Traced
 # NumPy warns of much that is drawn here, such as the mean of nothing.
 pytestmark = pytest.mark.filterwarnings("ignore")
 
-NAMES = ow.traceable_numpy_functions()
+NAMES = [name for name in ow.traceable_numpy_functions() if name.startswith("numpy.")]
 STEP = 1e-6
 ACCIDENTS = {
     r"fft\.i?fftshift|roll": "not enough values to unpack",
@@ -171,13 +171,17 @@ def test_every_traceable_function_has_calls():
 
 @pytest.mark.parametrize("name", NAMES)
 def test_a_traced_call_gives_what_the_real_function_gives(name):
+    compare_random_calls(name, CALLS[name])
+
+
+def compare_random_calls(name, draw_call):
     endings = collections.Counter()
 
     @given(st.integers(0, 2**64))
     @settings(report_multiple_bugs=False, phases=["generate"])
     def check(seed):
         draw = Draw(random.Random(f"{name} {seed}"))
-        args, kwargs = CALLS[name](draw)
+        args, kwargs = draw_call(draw)
         try:
             endings[compare(name, args, kwargs, draw)] += 1
         except Exception as error:

@@ -325,7 +325,9 @@ class Speller:
             function = self._imports.use(f"np.{name}")
             arguments = ", ".join(filter(None, [self.text(node.func.value), arguments]))
         is_creation = self._analysis.numpy_calls[node].removeprefix("numpy.") in numpy_names.CREATION_FUNCTIONS
-        if is_creation or (name in numpy_names.PARTLY_DISPATCHED and self._analysis.types[node] is Kind.ARRAY):
+        is_from_scipy = self._analysis.numpy_calls[node].startswith("scipy.")
+        overlooks_tracers = is_from_scipy or name in numpy_names.PARTLY_DISPATCHED
+        if is_creation or (overlooks_tracers and self._analysis.types[node] is Kind.ARRAY):
             function = f"{self._imports.use('_fx.dispatched')}({function})"
         return Code(f"{self._fitted(node, function)}({arguments})")
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from opwright.arrays.operators import ArrayOperators
+from opwright.arrays.scipy.refusals import describe_calling_function
 from opwright.arrays.traced_array import TracedArray
 from opwright.core.dtypes import Array, DType
 from opwright.core.errors import TracerError
@@ -27,9 +28,10 @@ class ArrayTracer(ArrayOperators, Tracer):
     def __array__(self, dtype: Any = None, copy: Any = None) -> Array:
         if self.owner.active:
             raise TracerError(
-                "a traced value cannot become a plain array or number, as that would lose its trace. Use it as it is; "
-                "write np.stack([...]) for a list of them, np.exp for math.exp and np.logaddexp.reduce for SciPy's "
-                "logsumexp; make an array to assign into with np.zeros_like(x, shape=...); or, for a constant, use "
+                describe_calling_function()
+                or "a traced value cannot become a plain array or number, as that would lose its trace. Use it as it "
+                "is; write np.stack([...]) for a list of them, np.exp for math.exp and opwright.scipy for scipy; make "
+                "an array to assign into with np.zeros_like(x, shape=...); or, for a constant, use "
                 "opwright.stop_gradient"
             )
         return np.array(as_operand(self), dtype, copy=copy)  # a tape's values outlive it

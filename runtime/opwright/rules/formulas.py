@@ -146,7 +146,9 @@ def _is_inexact_array(value: Any) -> bool:
 
 
 def dispatched(function: Callable[..., Any]) -> Callable[..., Any]:
-    """A NumPy function that goes to a tracer in any argument, even one that NumPy itself would overlook."""
+    """A function of NumPy or SciPy that goes to a tracer in any argument, even one that it would itself overlook."""
+    if isinstance(function, np.ufunc):
+        return function
 
     def call(*arguments: Any, **keywords: Any) -> Any:
         for argument in trees.flatten((arguments, keywords))[0]:

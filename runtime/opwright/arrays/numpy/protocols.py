@@ -14,6 +14,8 @@ import numpy as np
 from opwright import runtime
 from opwright.arrays.numpy.promotion import cast, operand, strip_derivatives, type_of
 from opwright.arrays.numpy.table import IMPLEMENTATIONS, LOOPS
+from opwright.arrays.scipy import table as scipy_table
+from opwright.arrays.scipy.refusals import describe_untraced
 from opwright.core import shapes, trees
 from opwright.core.errors import TracerError
 from opwright.core.op import Op, op_of
@@ -44,7 +46,7 @@ Without it, small eager gradients take 1.4 to 1.7 times as long.
 
 
 @functools.cache
-def _load_implementations(with_scipy: bool) -> None:
+def _load_implementations() -> None:
     """Import the modules that register implementations. A program that never calls NumPy on a tracer skips this."""
     from opwright.arrays.numpy import (  # noqa: F401
         arrangement,
@@ -59,8 +61,11 @@ def _load_implementations(with_scipy: bool) -> None:
         sequences,
     )
 
-    if with_scipy:
-        from opwright.arrays.numpy import special  # noqa: F401
+
+def _load_implementations_for(function: Any) -> None:
+    _load_implementations()
+    if name := scipy_table.find_public_name(function):
+        scipy_table.load_subpackage(name.partition(".")[0])
 
 
 def implementation_of(function: Any) -> Callable[..., Any] | None:
@@ -71,7 +76,7 @@ def implementation_of(function: Any) -> Callable[..., Any] | None:
             if getattr(sys.modules.get(module), attribute, None) is function:
                 IMPLEMENTATIONS[function] = getattr(importlib.import_module(f"{package}.raw"), op)
     if function not in IMPLEMENTATIONS:
-        _load_implementations(with_scipy="scipy.special" in sys.modules)
+        _load_implementations_for(function)
     return IMPLEMENTATIONS.get(function)
 
 
@@ -92,7 +97,7 @@ def _resolve_loop(ufunc: np.ufunc, *types: Any) -> tuple[Callable[..., Any] | No
     dtypes = ufunc.resolve_dtypes((*types, *[None] * ufunc.nout))[: ufunc.nin]
     if ufunc.__name__.startswith("logical_"):
         dtypes = (np.dtype(bool),) * ufunc.nin
-    _load_implementations(with_scipy="scipy.special" in sys.modules)
+    _load_implementations_for(ufunc)
     return LOOPS.get((ufunc, dtypes[0].kind)) or implementation_of(ufunc), dtypes
 
 
@@ -161,7 +166,7 @@ def array_ufunc(ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], kwargs: d
     if "out" in kwargs or method == "at":
         raise TracerError("a graph's tensor, or a value in a formula, cannot be written into an array")
     detail = f".{method}" if method != "__call__" else f" with `{next(iter(kwargs))}=`"
-    raise _make_unsupported_error(f"{ufunc.__name__}{detail}")
+    raise _make_unsupported_error(ufunc, detail)
 
 
 def array_function(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
@@ -181,7 +186,7 @@ def array_function(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any])
     try:
         call = _bind_to_implementation(function, implementation, args, kwargs)
     except (TypeError, ValueError) as mismatch:
-        raise _make_unsupported_error(f"{function.__name__} with these arguments ({mismatch})") from None
+        raise _make_unsupported_error(function, f" with these arguments ({mismatch})") from None
     return implementation(*call.args, **call.kwargs)
 
 
@@ -242,11 +247,14 @@ def _call_on_plain_values(function: Any, args: Any, kwargs: dict[str, Any]) -> A
         args, kwargs = trees.map_leaves(strip_derivatives, (args, kwargs))
     args, kwargs, is_traced = _read_variables(args, kwargs)
     if is_traced:
-        raise _make_unsupported_error(function.__name__)
+        raise _make_unsupported_error(function)
     return function(*args, **kwargs)
 
 
-def _make_unsupported_error(what: str) -> TracerError:
+def _make_unsupported_error(function: Any, detail: str = "") -> TracerError:
+    if name := scipy_table.find_public_name(function):
+        return TracerError(describe_untraced(name + detail))
+    what = function.__name__ + detail
     return TracerError(
         f"NumPy's {what} cannot be traced; write it with those in opwright.traceable_numpy_functions(), "
         "or wrap it with opwright.custom_gradient"
@@ -260,15 +268,16 @@ def traceable_numpy_functions() -> list[str]:
         Their full names in alphabetical order, such as `"numpy.linalg.solve"`. Those that the definitions of imported
         libraries claim with `numpy:` are included.
     """
-    _load_implementations(with_scipy=True)
-    return sorted({*map(_full_name, IMPLEMENTATIONS), *runtime.numpy_equivalents})
+    _load_implementations()
+    for subpackage in scipy_table.list_subpackages():
+        scipy_table.load_subpackage(subpackage)
+    from_scipy = (f"scipy.{name}" for name in scipy_table.TRACED)
+    return sorted({*map(_full_name, IMPLEMENTATIONS), *from_scipy, *runtime.numpy_equivalents})
 
 
 def _full_name(function: Any) -> str:
     owner = getattr(function, "__self__", None)
     if isinstance(owner, np.ufunc):
         return f"{_full_name(owner)}.{function.__name__}"
-    module = getattr(function, "__module__", None) or (
-        "numpy" if vars(np).get(function.__name__) is function else "scipy.special"
-    )
-    return f"{module}.{function.__name__}"
+    name = scipy_table.find_public_name(function)
+    return f"scipy.{name}" if name else f"{function.__module__}.{function.__name__}"

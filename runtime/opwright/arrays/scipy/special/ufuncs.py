@@ -1,4 +1,4 @@
-"""Ufuncs of `scipy.special` that are not just one op. This is loaded only once SciPy is."""
+"""The ufuncs of `scipy.special` that are not just one op."""
 
 from __future__ import annotations
 

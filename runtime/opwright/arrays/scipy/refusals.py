@@ -1,0 +1,38 @@
+"""What to tell a user who has given a traced value to a function of SciPy's that cannot take it."""
+
+from __future__ import annotations
+
+import inspect
+import itertools
+import sys
+import traceback
+
+from opwright.arrays.scipy.table import TRACED, load_subpackage
+
+
+def describe_untraced(name: str) -> str:
+    return (
+        f"scipy.{name} is not traced by opwright.scipy. Write it with the functions in "
+        "opwright.traceable_numpy_functions(), wrap it with opwright.custom_gradient, or define an op that has it as "
+        "its kernel"
+    )
+
+
+def describe_calling_function() -> str | None:
+    """If it is SciPy's code that is turning a traced value into a plain one, say which function, and what to do."""
+    frames = ((frame.f_globals.get("__name__", ""), frame) for frame, _ in traceback.walk_stack(sys._getframe()))
+    callers = itertools.dropwhile(lambda entry: entry[0].startswith(("opwright.", "numpy.")), frames)
+    name = None
+    for module, frame in itertools.takewhile(lambda entry: entry[0].startswith(("scipy.", "numpy.")), callers):
+        package, *path = module.split(".")
+        if package == "scipy" and not path[0].startswith("_"):  # The last of these is the one that the user called.
+            public = [part for part in path if not part.startswith("_")]
+            name = ".".join([*public, frame.f_code.co_qualname.removesuffix(".__init__")])
+        elif inspect.isfunction(wrapped := frame.f_locals.get("f")) and wrapped.__module__.startswith("scipy.linalg"):
+            name = f"linalg.{wrapped.__name__}"  # The decorator that loops over batches converts the arguments itself.
+    if name is None:
+        return None
+    load_subpackage(name.partition(".")[0])
+    if name in TRACED:
+        return f"SciPy's own {name} cannot take a traced value; import it from opwright.scipy instead of from scipy"
+    return describe_untraced(name)

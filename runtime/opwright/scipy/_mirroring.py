@@ -1,0 +1,60 @@
+"""Makes a module of `opwright.scipy` stand for the module of SciPy that has its name."""
+
+from __future__ import annotations
+
+import functools
+import importlib
+import pkgutil
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from opwright.arrays import new_arrays
+from opwright.arrays.scipy import table
+from opwright.arrays.state import is_transforming
+
+
+def mirror(module_name: str) -> None:
+    """Give the module every name of SciPy's. Each is looked up, and what it needs is imported, on first use."""
+    module = sys.modules[module_name]
+    original = importlib.import_module(module_name.removeprefix("opwright."))
+    submodules = {each.name for each in pkgutil.iter_modules(getattr(module, "__path__", []))}
+
+    def load(name: str) -> Any:
+        if name in submodules:
+            return importlib.import_module(f"{module_name}.{name}")
+        if name == "__all__":
+            return getattr(original, name, [each for each in dir(original) if not each.startswith("_")])
+        if name.startswith("__") and name != "__version__":  # With SciPy's `__path__`, its files would be loaded twice.
+            raise AttributeError(f"module {module_name!r} has no attribute {name!r}", name=name, obj=module)
+        value = _find_counterpart(getattr(original, name), original.__name__)
+        setattr(module, name, value)
+        return value
+
+    vars(module).update(__getattr__=load, __dir__=lambda: dir(original))
+
+
+def _find_counterpart(value: Any, module_name: str) -> Any:
+    """What `opwright.scipy` offers for an object of SciPy's. Ufuncs need no help, since they dispatch on tracers."""
+    table.load_subpackage(module_name.removeprefix("scipy.").partition(".")[0])
+    name = next((name for name, original in table.TRACED.items() if original is value), None)
+    if name is None or isinstance(value, np.ufunc):
+        return value
+    return table.REPLACEMENTS[name] if name in table.REPLACEMENTS else _make_dispatcher(name)
+
+
+@functools.cache
+def _make_dispatcher(name: str) -> Callable[..., Any]:
+    original = table.TRACED[name]
+
+    @functools.wraps(original)
+    def dispatch(*args: Any, **kwargs: Any) -> Any:
+        if is_transforming() or new_arrays.is_any_traced((*args, *kwargs.values())):
+            return new_arrays.call(original, args, kwargs)
+        return original(*args, **kwargs)
+
+    # `pickle` finds a function by these.
+    dispatch.__module__, _, dispatch.__qualname__ = f"opwright.scipy.{name}".rpartition(".")
+    return dispatch

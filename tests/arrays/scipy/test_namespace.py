@@ -1,0 +1,70 @@
+"""`opwright.scipy` as a stand-in for `scipy`."""
+
+import importlib
+import pickle
+import pkgutil
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import scipy
+
+import opwright as ow
+import opwright.scipy
+from opwright.scipy import optimize, special
+
+PUBLIC_MODULES = [
+    module.name.removeprefix("opwright.")
+    for module in pkgutil.walk_packages(opwright.scipy.__path__, "opwright.scipy.")
+    if "._" not in module.name
+]
+
+
+def test_every_subpackage_is_there():
+    assert {f"scipy.{name}" for name in scipy.submodules} <= set(PUBLIC_MODULES)
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+@pytest.mark.parametrize("name", ["scipy", *PUBLIC_MODULES])
+def test_every_public_name_is_scipys_own_unless_it_is_traced(name):
+    ours, theirs = importlib.import_module(f"opwright.{name}"), importlib.import_module(name)
+    traced = {each.rpartition(".")[2] for each in ow.traceable_numpy_functions()}
+    assert dir(ours) == dir(theirs)
+    assert ours.__all__ == getattr(theirs, "__all__", ours.__all__)
+    for attribute in ours.__all__:
+        if f"{name}.{attribute}" in PUBLIC_MODULES:
+            assert getattr(ours, attribute).__name__ == f"opwright.{name}.{attribute}"
+        elif attribute not in traced:
+            assert getattr(ours, attribute) is getattr(theirs, attribute)
+
+
+def test_a_subpackage_is_imported_on_first_use():
+    program = """if True:
+        import sys, opwright.scipy
+        assert "scipy.linalg" not in sys.modules
+        opwright.scipy.linalg.solve
+        assert "scipy.linalg" in sys.modules and "scipy.stats" not in sys.modules
+    """
+    subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def test_a_traced_function_looks_like_scipys_and_leaves_that_alone():
+    assert special.softmax.__doc__ == scipy.special.softmax.__doc__
+    assert special.softmax.__wrapped__ is scipy.special.softmax
+    assert pickle.loads(pickle.dumps(special.softmax)) is special.softmax
+    assert type(special.softmax([1.0, 2.0])) is np.ndarray
+
+
+@pytest.mark.parametrize(
+    ("function", "message"),
+    [
+        (scipy.special.softmax, "special.softmax cannot take a traced value; import it from opwright.scipy"),
+        (optimize.rosen, "scipy.optimize.rosen is not traced.*custom_gradient"),
+        (lambda x: scipy.linalg.polar(x[None]), "scipy.linalg.polar is not traced"),
+        (lambda x: special.struve(1, x), "scipy.special.struve is not traced.*custom_gradient"),
+    ],
+)
+def test_a_function_that_cannot_take_a_tracer_says_what_to_do(function, message):
+    with pytest.raises(ow.TracerError, match=message):
+        ow.vjp(function, np.ones(2))

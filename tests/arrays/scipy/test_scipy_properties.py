@@ -1,0 +1,58 @@
+"""Every traced function of SciPy, beside the real one. The calls are in the `*_calls.py` files of this folder."""
+
+import importlib
+import itertools
+import pathlib
+import pkgutil
+import random
+
+import numpy as np
+import pytest
+
+import opwright as ow
+from tests.arrays.numpy_calls import CALLS, Draw
+from tests.arrays.test_numpy_properties import compare_random_calls, is_inexact, outcome, split_call
+
+pytestmark = pytest.mark.filterwarnings("ignore")
+
+for path in pathlib.Path(__file__).parent.glob("*_calls.py"):
+    importlib.import_module(f"tests.arrays.scipy.{path.stem}")
+
+LISTED = [name for name in ow.traceable_numpy_functions() if name.startswith("scipy.")]
+NAMES = sorted(name for name in CALLS if name.startswith("scipy."))
+
+
+def test_every_traced_function_has_calls_or_a_test_of_its_own():
+    """Classes, and functions that take callbacks, do not fit a table of calls."""
+    from opwright.arrays.scipy.table import REPLACEMENTS
+
+    assert [name for name in LISTED if name not in CALLS and name.removeprefix("scipy.") not in REPLACEMENTS] == []
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_traced_call_gives_what_scipy_gives(name):
+    compare_random_calls(f"opwright.{name}", CALLS[name])
+
+
+def draw_smooth_calls(name):
+    """Calls in double precision that give finite values, each as a function of its inexact arrays and those arrays."""
+    for seed in range(300):
+        draw = Draw(random.Random(f"{name} {seed}"))
+        draw.values, draw.usual_dtype = "generic", "float64"
+        call, arrays = split_call(pkgutil.resolve_name(f"opwright.{name}"), *CALLS[name](draw))
+        results = outcome(call, *arrays)
+        if draw.values != "generic" or isinstance(results, Exception) or not all(map(is_inexact, arrays)):
+            continue
+        parts = [*arrays, *filter(is_inexact, results)]
+        if all(part.size and np.finfo(part.dtype).bits == 64 and np.all(abs(part) < 1e4) for part in parts) and (
+            arrays and not isinstance(outcome(ow.vjp, call, *arrays), ow.TracerError)
+        ):
+            yield lambda *values, call=call: list(filter(is_inexact, call(*values))), arrays
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_derivatives_in_both_modes_to_second_order(name):
+    calls = list(itertools.islice(draw_smooth_calls(name), 2))
+    assert calls
+    for call, arrays in calls:
+        ow.check_gradients(call, *arrays, order=2)
