@@ -20,7 +20,7 @@ from opwright.arrays.boundaries import (
     write_back,
 )
 from opwright.arrays.state import read_all, wrap
-from opwright.backends.numpy.compiler import compile_function
+from opwright.backends.selection import BackendName, load_compiler
 from opwright.compilation.arguments import (
     Static,
     fingerprint_keys,
@@ -59,8 +59,10 @@ class Jitted:
         static_argnums: Iterable[int],
         static_argnames: Iterable[str],
         cache_size: int,
+        backend: BackendName = "numpy",
     ) -> None:
         functools.update_wrapper(self, function, updated=())
+        self._backend, self._compile = backend, load_compiler(backend, "compiler").compile_function
         self._function, self._cache_size = function, cache_size
         self._static = static_parameters(function, set(static_argnums), set(static_argnames))
         self._cache: dict[Any, _Traced] = {}
@@ -92,7 +94,7 @@ class Jitted:
                 return name
             function = self._undecorated  # A worker process may not have the main script.
         numbers = [key for key in self._static if isinstance(key, int)]
-        return Jitted, (function, numbers, self._static.difference(numbers), self._cache_size)
+        return Jitted, (function, numbers, self._static.difference(numbers), self._cache_size, self._backend)
 
     @functools.cached_property
     def _undecorated(self) -> Callable[..., Any]:
@@ -116,9 +118,16 @@ class Jitted:
         return self._prepare(args, kwargs)[0].function
 
     def source(self, *args: Any, **kwargs: Any) -> str:
-        """Return the Python source that runs for these arguments."""
+        """Return the source that runs for these arguments: Python, or for the native back end LLVM text."""
         source: str = running.get_program(self.graph(*args, **kwargs)).source
         return source
+
+    def explain(self, *args: Any, **kwargs: Any) -> str:
+        """Say which nodes run their NumPy kernels for these arguments, and why they are not machine code."""
+        if self._backend == "numpy":
+            return 'Every node runs on NumPy. For machine code, pass backend="native".'
+        explanation: str = running.get_program(self.graph(*args, **kwargs)).explanation
+        return explanation
 
     def input_names(self, *args: Any) -> list[str]:
         """Name each input of the graph for these arguments by its parameter, and its path within a container."""
@@ -182,7 +191,7 @@ class Jitted:
 
         numbers, write_count = [index for index, leaf in enumerate(given) if is_number(leaf)], thread_state.write_count
         function = trace(on_tensors, list(map(spec_of, arguments)), name, numbers)
-        set_compiler([function], compile_function)
+        set_compiler([function], self._compile)
         assert function.structure is not None
         function.structure, written = function.structure[2]
         layouts = tuple(map(is_c_contiguous, given)) if thread_state.write_count > write_count else None
@@ -232,6 +241,7 @@ def jit(
     static_argnums: int | Iterable[int] = (),
     static_argnames: str | Iterable[str] = (),
     cache_size: int = 64,
+    backend: BackendName = "numpy",
 ) -> Jitted:
     """Compile a function: trace it into a graph, optimise that, and run the graph in its place.
 
@@ -245,11 +255,16 @@ def jit(
             hashable, and each new value leads to a new trace.
         static_argnames: The same, by name.
         cache_size: How many of the most recent traces are kept.
+        backend: `"native"` compiles to machine code, which takes longer at first and runs faster.
 
     Returns:
-        A function with the same parameters. Its methods `graph` and `source` show what runs for given arguments.
+        A function with the same parameters. Its methods `graph`, `source` and `explain` show what runs.
     """
     numbers = (static_argnums,) if isinstance(static_argnums, int) else static_argnums
     return Jitted(
-        function, numbers, (static_argnames,) if isinstance(static_argnames, str) else static_argnames, cache_size
+        function,
+        numbers,
+        (static_argnames,) if isinstance(static_argnames, str) else static_argnames,
+        cache_size,
+        backend,
     )

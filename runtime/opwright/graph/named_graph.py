@@ -179,8 +179,14 @@ class Plans:
     The first few shapes of the feeds each get a specialised function. After that, one serves all that have been seen.
     """
 
-    def __init__(self, general: Function, fed: list[Tensor], compiler: Compiler) -> None:
-        self._compiler = compiler
+    def __init__(
+        self,
+        general: Function,
+        fed: list[Tensor],
+        compiler: Compiler,
+        shapes_specialised: int = _MAX_SHAPES_SPECIALISED,
+    ) -> None:
+        self._compiler, self._shapes_specialised = compiler, shapes_specialised
         self.general, self._fed = general, [(tensor.spec, tensor.name) for tensor in fed]
         self._by_shapes: dict[Any, Function] = {}
         self._widest: Function | None = None
@@ -204,7 +210,7 @@ class Plans:
             return function
         specs = [Spec(value.dtype, value.shape) for value in values]
         with self._lock:
-            if len(self._by_shapes) < _MAX_SHAPES_SPECIALISED:
+            if len(self._by_shapes) < self._shapes_specialised:
                 return self._by_shapes.setdefault(key, self._specialise(specs))
             known = [tensor.spec for tensor in (self._widest or next(iter(self._by_shapes.values()))).inputs]
             if self._widest is None or not all(map(covers, known, specs)):

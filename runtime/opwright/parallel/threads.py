@@ -111,6 +111,12 @@ if sys.platform != "win32":
     )
 
 
+def start_helpers(task: Callable[[], None], count: int) -> None:
+    """Have `count` other threads run `task`, without waiting for it. If the system refuses threads, it never runs."""
+    if count > 0 and not is_sharing.get():
+        _pool.start([task] * count)
+
+
 def parallel_map(work: Callable[[Item], Result], items: Sequence[Item], uses_blas: bool = False) -> list[Result]:
     """`map_on_threads`, with each kind of floating-point fault reported once, in the way that `np.errstate` asks."""
     return report_faults_once(lambda: map_on_threads(work, items, uses_blas))

@@ -35,10 +35,16 @@ class Step(NamedTuple):
     is_thread_safe: bool = False
     """Whether it is NumPy's or SciPy's own code. Another library's ufunc may keep state between calls."""
     explain: Callable[[Exception], Exception] | None = None
+    operation: Any = None
+    """What the kernel called: a ufunc, `np.where`, `np.ndarray.clip`, or `store` for a cast."""
 
 
 def store(source: Any, out: Array) -> None:
     np.copyto(out, source, "unsafe")
+
+
+def _select(condition: Any, chosen: Any, other: Any, out: Array) -> None:
+    out[...] = np.where(condition, chosen, other)
 
 
 @in_own_context
@@ -68,7 +74,7 @@ def steps_of(
 
 
 _UNCHANGED: Any = "print"
-"""A mode that no kernel chooses, which shows the ones that it does."""
+"""An error mode that no kernel uses. Tracing starts in it, so any other mode was set by the kernel."""
 
 
 def _is_from_numpy_or_scipy(function: Callable[..., Any]) -> bool:
@@ -80,14 +86,14 @@ def _is_from_numpy_or_scipy(function: Callable[..., Any]) -> bool:
 
 
 class _Opaque(BaseException):
-    """The kernel does something that steps cannot say. No `except Exception` in it can take this for its own."""
+    """The kernel does more than call ufuncs. It is no `Exception`, so that the kernel cannot catch it by accident."""
 
 
 class _Probe(NDArrayOperatorsMixin):
-    """Passes for a block of an array, and records the ufuncs that it meets."""
+    """Stands in for a block of an array, and records the ufuncs that are called on it."""
 
     size = 2**16
-    """An elementwise kernel can ask only in order to choose the quicker of two ways."""
+    """A typical block's size. An elementwise kernel's result cannot depend on it, though its method may."""
 
     def __init__(self, value: Value, steps: list[Step]) -> None:
         self.value, self.dtype, self.itemsize, self._steps = value, value.dtype, value.dtype.itemsize, steps
@@ -96,6 +102,11 @@ class _Probe(NDArrayOperatorsMixin):
         if method != "__call__" or options or ufunc.signature:
             raise _Opaque
         return self._record(ufunc, operands)
+
+    def __array_function__(self, function: Any, types: Any, operands: Any, options: Any) -> Any:
+        if function not in (np.where, np.clip) or len(operands) != 3 or options:
+            raise _Opaque
+        return self._record(np.where if function is np.where else np.ndarray.clip, operands)
 
     def clip(self, low: Any, high: Any) -> Any:
         return self._record(np.ndarray.clip, (self, low, high))
@@ -118,8 +129,11 @@ class _Probe(NDArrayOperatorsMixin):
             raise _Opaque
         results = tuple(map(Value, dtypes))
         values = tuple([x.value if type(x) is _Probe else x for x in operands])
-        run = np.errstate(**changed)(function) if changed else function
-        self._steps.append(Step(run, values, results, is_thread_safe=_is_from_numpy_or_scipy(function)))
+        run = _select if function is np.where else function
+        run = np.errstate(**changed)(run) if changed else run
+        self._steps.append(
+            Step(run, values, results, is_thread_safe=_is_from_numpy_or_scipy(function), operation=function)
+        )
         probes = tuple([_Probe(value, self._steps) for value in results])
         return probes if len(probes) > 1 else probes[0]
 
@@ -127,4 +141,4 @@ class _Probe(NDArrayOperatorsMixin):
         raise _Opaque
 
     # An array's `**` is not always `np.power`.
-    __array__ = __array_function__ = __bool__ = __getattr__ = __pow__ = _refuse
+    __array__ = __bool__ = __getattr__ = __pow__ = _refuse

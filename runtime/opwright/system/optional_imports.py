@@ -12,7 +12,7 @@ class MissingExtraError(MissingKernelError):
     """The kernel is there, but not a library that it needs."""
 
 
-def import_optional(module: str, distribution: str) -> Any:
+def import_optional(module: str, distribution: str, user: str = "this op") -> Any:
     """Import an optional library, or raise an error that says how to install it.
 
     The error names the library's own distribution, because on PyPI `opwright` could be a stranger's package.
@@ -20,4 +20,4 @@ def import_optional(module: str, distribution: str) -> Any:
     try:
         return importlib.import_module(module)
     except ModuleNotFoundError:
-        raise MissingExtraError(f"this op needs the module {module}; run: pip install {distribution}") from None
+        raise MissingExtraError(f"{user} needs the module {module}; run: pip install {distribution}") from None

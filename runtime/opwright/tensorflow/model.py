@@ -15,7 +15,7 @@ import numpy as np
 from google.protobuf.message import DecodeError
 
 from opwright.backends.numpy.compiler import compile_function
-from opwright.backends.numpy.model_compiler import ModelProgram
+from opwright.backends.selection import BackendName, load_compiler
 from opwright.core.dtypes import STRING, Array
 from opwright.core.errors import (
     KERNEL_ERRORS,
@@ -62,6 +62,7 @@ def load(
     tags: Iterable[str] | str | None = None,
     checkpoint: str | os.PathLike[str] | None = None,
     custom_gradients: bool = True,
+    backend: BackendName = "numpy",
 ) -> Model:
     """Load a TensorFlow model, to run, inspect or differentiate it without TensorFlow.
 
@@ -74,6 +75,7 @@ def load(
         checkpoint: The prefix to restore variables from, by default the model's own.
         custom_gradients: Whether to use the gradients that the model gives its nodes. If not, derivatives are those of
             the ops that run.
+        backend: `"native"` compiles the model to machine code, which takes longer at first and runs faster.
 
     Returns:
         The model, with its variables restored and its tables filled. An unsupported op is an error only for a fetch
@@ -81,7 +83,7 @@ def load(
     """
     file = read_model(path, tags)
     with prefix_errors(f"cannot load {file.path}"):
-        model = Model(file, libraries, custom_gradients)
+        model = Model(file, libraries, custom_gradients, backend)
         model.initialise(checkpoint)
     return model
 
@@ -120,7 +122,14 @@ class Model:
         path: The file that was read.
     """
 
-    def __init__(self, file: ModelFile, libraries: Iterable[ModuleType] = (), custom_gradients: bool = True) -> None:
+    def __init__(
+        self,
+        file: ModelFile,
+        libraries: Iterable[ModuleType] = (),
+        custom_gradients: bool = True,
+        backend: BackendName = "numpy",
+    ) -> None:
+        self._backend, self._program_type = backend, load_compiler(backend, "model_compiler").ModelProgram
         self.path, self.graph_def, self._file = file.path, file.graph_def, file
         self.nodes: dict[str, Any] = by_name(file.graph_def.node)
         self._libraries, self._custom_gradients = list(libraries), custom_gradients
@@ -152,16 +161,17 @@ class Model:
         encoded = (file.meta_graph if has_meta_graph else file.graph_def).SerializeToString()
         packages = [package.__name__ for package in self._libraries]
         with self._lock:
-            state = dict(resources.made), dict(resources.lacking), dict(resources.restored), self._custom_gradients
+            state: tuple[Any, ...] = dict(resources.made), dict(resources.lacking), dict(resources.restored)
+        state += self._custom_gradients, self._backend
         return file.path.absolute(), file.is_saved_model, has_meta_graph, encoded, packages, state
 
     def __setstate__(self, pickled: tuple[Any, ...]) -> None:
         path, is_saved_model, has_meta_graph, encoded, packages, state = pickled
         meta_graph = messages.MetaGraphDef.FromString(encoded if has_meta_graph else b"")
         graph_def = meta_graph.graph_def if has_meta_graph else messages.GraphDef.FromString(encoded)
-        made, lacking, restored, custom_gradients = state
+        made, lacking, restored, *options = state
         file = ModelFile(path, graph_def, meta_graph, is_saved_model)
-        Model.__init__(self, file, map(importlib.import_module, packages), custom_gradients)
+        Model.__init__(self, file, map(importlib.import_module, packages), *options)
         resources = self._converter.resources
         resources.made, resources.lacking, resources.restored = made, lacking, restored
 
@@ -336,7 +346,9 @@ class Model:
             function.outputs = [_name_result(region, *pair) for pair in zip(function.outputs, results, strict=True)]
             forget_changeable_shapes(function)
         set_compiler([function], compile_function)
-        plans = Plans(function, function.inputs[: len(feeds)], ModelProgram)
+        plans = Plans(
+            function, function.inputs[: len(feeds)], self._program_type, self._program_type.shapes_specialised
+        )
         return plans, [isinstance(each, tuple) for each in part.fetched]
 
     def initialise(self, checkpoint: str | os.PathLike[str] | None = None) -> None:

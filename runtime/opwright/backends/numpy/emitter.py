@@ -8,7 +8,8 @@ from __future__ import annotations
 import heapq
 import math
 import traceback
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -48,17 +49,23 @@ class Program:
         return self._nodes[lines[-1]].explain(error) if lines and lines[-1] in self._nodes else error
 
 
-def emit(function: Function, wrap_kernel: KernelWrapper | None = None, is_quiet: bool = False) -> Program:
+def emit(
+    function: Function,
+    wrap_kernel: KernelWrapper | None = None,
+    is_quiet: bool = False,
+    compiled: Mapping[Function, Callable[..., Any]] = MappingProxyType({}),
+) -> Program:
     """Write an optimised function as Python, and compile that.
 
     Args:
         function: The function. Its callees are written too.
         wrap_kernel: Given each node and the function that it calls, returns what to call instead: to time it, say.
         is_quiet: Whether the caller silences floating-point warnings, so that `quiet` kernels need not.
+        compiled: What to call in place of those callees that another back end has compiled.
     """
-    emitter = _Emitter(wrap_kernel, is_quiet)
+    emitter, skipped = _Emitter(wrap_kernel, is_quiet, compiled), set(every_function(compiled))
     for each in reversed(every_function([function])):
-        if each is function or not each.is_pointwise:
+        if each is function or not (each.is_pointwise or each in skipped):
             emitter.define(each, "main" if each is function else None)
     return Program("\n".join(emitter.lines), emitter.namespace, emitter.nodes)
 
@@ -85,12 +92,12 @@ class _Variables:
 
 
 class _Emitter:
-    def __init__(self, wrap_kernel: KernelWrapper | None, is_quiet: bool) -> None:
+    def __init__(self, wrap_kernel: KernelWrapper | None, is_quiet: bool, compiled: Mapping[Function, Any]) -> None:
         self.lines: list[str] = []
         self.nodes: dict[int, Node] = {}
         """The node that each line of the source computes, by line number."""
         self.namespace: dict[str, Any] = {"__name__": "opwright.graph.emitted", "asarray": np.asarray}
-        self._wrap_kernel, self._is_quiet = wrap_kernel, is_quiet
+        self._wrap_kernel, self._is_quiet, self._compiled = wrap_kernel, is_quiet, compiled
         self._names: dict[tuple[int, str], str] = {}
         self._counts: dict[str, int] = {}
 
@@ -130,7 +137,10 @@ class _Emitter:
             fused = next((callee for callee in node.functions if callee.is_pointwise), None)
             inputs = list(map(expression_for, node.inputs))
             unbounded = [expression_for(tensor) for tensor in dict.fromkeys(node.operands) if _may_be_large(tensor)]
-            if fused:
+            compiled = next((self._compiled[callee] for callee in node.functions if callee in self._compiled), None)
+            if compiled:
+                call = f"{self._bind(compiled, 'compiled')}(*{inputs[0]})"
+            elif fused:
                 call = self._fused_call(node, fused)
             elif shortcut := shortcut_for(node):
                 call = self._shortcut_call(node, shortcut, expression_for)
@@ -147,7 +157,7 @@ class _Emitter:
             ending |= {tensor: variables.release(tensor) for tensor in node.results if tensor not in last_use}
             target = targets[0] if node.op.returns_one_value else f"[{', '.join(targets)}]"
             self.lines.append(f"    {target} = {call}" if targets else f"    {call}")
-            if not fused:  # A fused call names the node at fault by itself.
+            if not (fused or compiled):  # Such a call names the node at fault by itself.
                 self.nodes[len(self.lines)] = node
             live = {name for tensor, name in zip(node.results, targets, strict=True) if tensor in last_use}
             if dead := set(ending.values()) - live:

@@ -19,14 +19,20 @@ from opwright.system.float_warnings import quiet
 _VALUE = operator.attrgetter("value")
 
 
-def optimise_model(function: Function, may_freeze: bool = True) -> tuple[Function, dict[Any, Any]]:
-    """Optimise a copy with the passes for models too. Return it, and the variable values that it assumes."""
+def simplify_model(function: Function, may_freeze: bool = True) -> tuple[Function, dict[Any, Any]]:
+    """A copy after the passes for models that serve every back end, and the variable values that it assumes."""
     function = compiler.copy_and_inline(function)
     frozen = models.freeze_variables(function) if may_freeze else {}
     compiler.simplify_fully(function)
     models.infer_item_shapes(function)
     models.sink_transposes(function)
     models.absorb_borders(function)
+    return function, frozen
+
+
+def optimise_model(function: Function, may_freeze: bool = True) -> tuple[Function, dict[Any, Any]]:
+    """As `simplify_model`, and then with the passes that save calls of NumPy."""
+    function, frozen = simplify_model(function, may_freeze)
     for apply in (models.merge_gates, models.fold_scales, models.fuse_layers):
         passes.remove_dead_code(function)  # A dead node would count as a user, and so block a match.
         apply(function)
@@ -46,16 +52,25 @@ class ModelProgram:
     It treats the variables that it only reads as constants. If one changes, it is compiled again without doing so.
     """
 
+    shapes_specialised = 4
+    """For how many shapes of its feeds a model is compiled apart."""
+
     def __init__(self, function: Function) -> None:
         self._function = function
         self._current = self._compile(may_freeze=True)
 
     def _compile(self, may_freeze: bool) -> tuple[Callable[..., list[Any]], list[Any], list[Any]]:
-        function, frozen = optimise_model(self._function, may_freeze)
+        program, frozen = self.build(self._function, may_freeze)
+        return program, list(frozen), list(frozen.values())
+
+    @staticmethod
+    def build(function: Function, may_freeze: bool) -> tuple[Callable[..., list[Any]], dict[Any, Any]]:
+        """The program, and the variable values that it assumes. Another back end overrides this."""
+        function, frozen = optimise_model(function, may_freeze)
         program: Callable[..., list[Any]] = quiet(emit(function, is_quiet=True))
         if prefers_serial_blas(function):
             program = functools.partial(_run_with_serial_blas, program)
-        return program, list(frozen), list(frozen.values())
+        return program, frozen
 
     def __call__(self, *arguments: Any) -> list[Any]:
         program, handles, values = self._current

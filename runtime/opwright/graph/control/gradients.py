@@ -15,6 +15,7 @@ import numpy as np
 
 from opwright.autodiff.op_rules import Pullback, input_indices, rules_of
 from opwright.autodiff.reverse import ReverseTrace, Unsummed
+from opwright.core import shapes
 from opwright.core.dtypes import RESOURCE, VARIANT, is_differentiable
 from opwright.core.errors import MissingGradientError
 from opwright.core.inference import Spec
@@ -138,9 +139,11 @@ def _linearize_choice(call: Control, places: Sequence[int]) -> tuple[list[Any], 
 
 
 def _make_filler(like: Tensor) -> Any:
-    """Return an empty stand-in for `like`. It keeps the rank, which `vmap` needs to know of a branch's result."""
+    """Return a stand-in that takes no memory. It keeps the rank, which `vmap` needs to know of a branch's result."""
     if like.dtype == VARIANT:
         return _empty_list(like.contents or Spec(np.dtype(np.float32)))
+    if shapes.is_known(like.shape):  # Then the branches agree in shape, as machine code needs them to.
+        return raw.BroadcastTo(np.zeros((), like.dtype), like.shape)
     return np.zeros((0,) * len(like.shape or ()), like.dtype)
 
 

@@ -42,9 +42,17 @@ def group(function: Function, key: Key = by_device) -> None:
         replace_groups(each, key, call)
 
 
-def replace_groups(function: Function, key: Key, replace: Callable[[Function, list[Tensor]], Sequence[Any]]) -> None:
+def replace_groups(
+    function: Function,
+    key: Key,
+    replace: Callable[[Function, list[Tensor]], Sequence[Any]],
+    takes_control: bool = False,
+) -> None:
     """Move each group of nodes into a new function, and put `replace(new_function, arguments)` in its place."""
-    keys = {node: None if node.op is CONST or node.op.tracing else key(node) for node in function.nodes}
+    keys = {
+        node: None if node.op is CONST or (node.op.tracing and not takes_control) else key(node)
+        for node in function.nodes
+    }
     if all(kind is None for kind in keys.values()):
         return
     units = [unit if keys[unit[0]] is not None else tuple(unit) for unit in _partition(keys)]
@@ -57,7 +65,7 @@ def replace_groups(function: Function, key: Key, replace: Callable[[Function, li
         if isinstance(unit, tuple):
             function.nodes += unit
             continue
-        callee, arguments, results = _outline(unit, exported, f"group_{len(stand_ins)}")
+        callee, arguments, results = outline(unit, exported, f"group_{len(stand_ins)}")
         # A node that only holds the group's place until the rewrite below.
         stand_in = Node(unit[0].op, (arguments,), {}, callee.name, function.context._replace(origin=unit[0].origin))
         stand_in.results, stand_ins[stand_in] = results, callee
@@ -130,7 +138,7 @@ def _sort_groups(units: list[list[Node]], needs: dict[Node, list[Node]]) -> list
     return ordered
 
 
-def _outline(nodes: list[Node], exported: set[Tensor], name: str) -> tuple[Function, list[Tensor], list[Tensor]]:
+def outline(nodes: list[Node], exported: set[Tensor], name: str) -> tuple[Function, list[Tensor], list[Tensor]]:
     """Copy `nodes` into a new function. Return it, with the outer tensors that are its arguments and its results."""
     inside = set(nodes)
     outer = dict.fromkeys(tensor for node in nodes for tensor in node.operands if tensor.node not in inside)

@@ -49,11 +49,20 @@ class TensorList(Handle):
     def contents(self) -> Spec | None:
         return None if self is _UNSET_LIST else self.spec
 
+    @property
+    def is_bounded(self) -> bool:
+        return self.capacity < _LONGEST
+
+    @property
+    def is_unset(self) -> bool:
+        """Whether no item has been set, so that all are zeros."""
+        return self.items.root is None
+
     def __repr__(self) -> str:
         return f"<tensor list of {self.length} x {self.spec}>"
 
     def zeros_like(self) -> TensorList:
-        if self.items.root is None and self.capacity == _LONGEST:
+        if self.is_unset and not self.is_bounded:
             return self
         layers = (self.items, *self.zeroed)
         if len(layers) > _MOST_LAYERS:

@@ -1,0 +1,48 @@
+"""The native back end's compiler: the usual passes, then machine code for all that reduces to primitives."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from opwright.backends.native.executable import Executable
+from opwright.backends.native.partitioning import partition
+from opwright.backends.numpy import compiler
+from opwright.backends.numpy.emitter import emit
+from opwright.graph import passes
+from opwright.graph.ir import Function, Node
+from opwright.system.float_warnings import quiet
+
+
+def _explain(parts: int, left_out: dict[Node, str]) -> str:
+    if not left_out:
+        return "Every node is machine code."
+    lines = [f"  {node.name} ({node.op.name}): {reason}" for node, reason in left_out.items()]
+    return "\n".join([f"Machine code in {parts} part{'s' * (parts != 1)}. These nodes run on NumPy:", *lines])
+
+
+class Program:
+    """A function whose passes have run, compiled. Like all machine code, it gives no floating-point warnings."""
+
+    def __init__(self, function: Function) -> None:
+        passes.merge_duplicates(function)
+        passes.remove_dead_code(function)
+        programs, left_out = partition(function)
+        self.explanation = _explain(len(programs), left_out)
+        parts = {part: Executable(part, program) for part, program in programs.items()}
+        self.source = "\n\n".join(part.source for part in parts.values())
+        self.run: Callable[..., list[Any]]
+        if function in parts:
+            self.run = parts[function]
+        else:
+            glue = emit(function, is_quiet=True, compiled=parts)
+            self.run, self.source = quiet(glue), f"{glue.source}\n{self.source}"
+
+    def __call__(self, *arguments: Any) -> list[Any]:
+        return self.run(*arguments)
+
+
+def compile_function(function: Function) -> Program:
+    function = compiler.copy_and_inline(function)
+    compiler.simplify_fully(function)
+    return Program(function)

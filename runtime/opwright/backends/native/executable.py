@@ -1,0 +1,135 @@
+"""Machine code for one graph function, as a Python function of arrays."""
+
+from __future__ import annotations
+
+import ctypes
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from opwright.backends.native import loops, stages
+from opwright.backends.native.llvm import processor
+from opwright.backends.native.llvm.module import CONTEXT_BYTES, emit_module, make_aligned
+from opwright.backends.numpy.emitter import emit
+from opwright.backends.primitives import Block, IrreducibleError, Value
+from opwright.core.dtypes import Array
+from opwright.core.errors import KERNEL_ERRORS
+from opwright.graph.ir import Function
+from opwright.parallel import threads
+from opwright.system.float_warnings import quiet
+from opwright_ops import raw
+
+_WORTH_WAKING = 200_000
+"""Shared work that lasts several times as long as it takes a sleeping thread to wake."""
+_PASSES_GUESSED = 10
+
+
+def check_boundary(program: Block) -> None:
+    """Raise unless each list that leaves the program can become a tensor list."""
+    for result in program.results:
+        if result.items and not (result.items.example and not result.items.example.items):
+            raise IrreducibleError("it returns a list of lists, or one whose items are not known")
+
+
+def _count_shared_work(statements: list[loops.Statement]) -> int:
+    work = sum(each.work for each in statements if isinstance(each, loops.Kernel) and each.shared_axes)
+    bodies = ((each, body) for each in statements for body in loops.get_bodies(each))
+    return work + sum(
+        _count_shared_work(body) * (_PASSES_GUESSED if isinstance(s, loops.Loop) else 1) for s, body in bodies
+    )
+
+
+class Executable:
+    """Machine code cannot say why it fails, so after a failure the function runs on NumPy, which raises the error.
+
+    That is safe because the function has no effects.
+    """
+
+    def __init__(self, function: Function, program: Block) -> None:
+        self._function, self._parameters, self._results = function, program.parameters, program.results
+        self._has_lists = any(value.items for value in (*program.parameters, *program.results))
+        self._input_types = [(value.dtype, value.shape) for value in program.parameters]
+        self._output_types = [((2,), np.int64) if v.items else (v.shape, v.dtype) for v in program.results]
+        host = processor.get_host()
+        schedule = stages.to_loops(program, host)
+        self.source, self._constants = emit_module(schedule, keeps_lists=self._has_lists)
+        self._engine = processor.load(self.source, host)
+        self._main = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.py_object)(self._engine.get_function_address("main"))
+        self._workspace_bytes = CONTEXT_BYTES + schedule.workspace_bytes
+        self._idle_workspaces: list[Array] = []
+        self._wakes_threads = _count_shared_work(schedule.statements) >= _WORTH_WAKING
+
+    @functools.cached_property
+    def _on_numpy(self) -> Callable[..., list[Any]]:
+        return quiet(emit(self._function, is_quiet=True))
+
+    def __call__(self, *arguments: Any) -> list[Any]:
+        try:
+            workspace = self._idle_workspaces.pop()
+            results = self._run_with_lists(workspace, arguments) if self._has_lists else self._run(workspace, arguments)
+        except IndexError:  # Each of the calls that run at one time needs a workspace of its own.
+            return self._call_with_new_workspace(arguments)
+        except MemoryError:
+            return self._on_numpy(*arguments)
+        self._idle_workspaces.append(workspace)
+        return self._on_numpy(*arguments) if results is None else results
+
+    def _call_with_new_workspace(self, arguments: tuple[Any, ...]) -> list[Any]:
+        try:
+            workspace = make_aligned(self._workspace_bytes + -self._workspace_bytes % 8).view(np.int64)
+        except MemoryError:
+            return self._on_numpy(*arguments)
+        workspace[: CONTEXT_BYTES // 8] = 0
+        self._idle_workspaces.append(workspace)
+        return self(*arguments)
+
+    def _run(self, workspace: Array, arguments: Any) -> list[Any] | None:
+        inputs = [np.asarray(argument, order="C") for argument in arguments]
+        # A shape rule or a model's declaration could be wrong, and the code would then leave the array.
+        if [(array.dtype, array.shape) for array in inputs] != self._input_types:
+            return None
+        return self._run_checked(workspace, inputs)
+
+    def _run_checked(self, workspace: Array, inputs: list[Any]) -> list[Any] | None:
+        outputs = [np.empty(shape, dtype) for shape, dtype in self._output_types]
+        if self._wakes_threads:
+            workspace[:2] = 1, (count := threads.get_num_threads())
+            threads.start_helpers(functools.partial(self._help, workspace), count - 1)
+        return None if self._main((workspace, *inputs, *outputs)) else outputs
+
+    def _help(self, workspace: Array) -> None:
+        self._get_function("help", 1)(workspace.ctypes.data)
+
+    def _get_function(self, name: str, parameters: int) -> Any:
+        """One that takes addresses, and runs without the GIL."""
+        return ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * parameters)(self._engine.get_function_address(name))
+
+    def _run_with_lists(self, workspace: Array, arguments: Any) -> list[Any] | None:
+        """A list goes in and comes out as the address of its items and their number."""
+        inputs, kept = [], []
+        for argument, parameter in zip(arguments, self._parameters, strict=True):
+            item = parameter.items and parameter.items.example
+            try:
+                array = raw.TensorListStack(argument, item.shape, item.dtype) if item else argument
+            except KERNEL_ERRORS:
+                return None
+            kept.append(array := np.asarray(array, order="C"))
+            if (array.dtype, array.shape[bool(item) :]) != ((item or parameter).dtype, (item or parameter).shape):
+                return None
+            inputs.append(np.array([array.ctypes.data, len(array)], np.int64) if item else array)
+        try:
+            outputs = self._run_checked(workspace, inputs)
+            return outputs and list(map(_to_handle, outputs, self._results))
+        finally:
+            self._get_function("release", 2)(workspace.ctypes.data, None)
+
+
+def _to_handle(output: Array, result: Value) -> Any:
+    if not (item := result.items and result.items.example):
+        return output
+    address, length = output.tolist()
+    items = np.empty((length, *item.shape), item.dtype)
+    ctypes.memmove(items.ctypes.data, address, items.nbytes)
+    return raw.TensorListFromTensor(items, np.array(item.shape, np.int64))

@@ -1,0 +1,1 @@
+"""Writing a schedule as LLVM text, and compiling that."""

@@ -1,0 +1,66 @@
+"""The processor that code is compiled for, and LLVM's compilation for it."""
+
+from __future__ import annotations
+
+import dataclasses
+import functools
+from typing import Any
+
+from opwright.system.optional_imports import import_optional
+
+llvm = import_optional("llvmlite.binding", "llvmlite", "the native back end, in Opwright's `[native]` extra,")
+
+
+@dataclasses.dataclass(frozen=True)
+class Processor:
+    """A target, in LLVM's terms."""
+
+    triple: str
+    name: str
+    features: str = ""
+    """Such as `+avx2,+fma`."""
+
+    def has(self, feature: str) -> bool:
+        return f"+{feature}" in self.features.split(",")
+
+    @functools.cached_property
+    def vector_bytes(self) -> int:
+        """LLVM splits vectors that the processor lacks, so this decides only how quick the code is."""
+        return 64 if self.has("avx512f") else 32 if self.has("avx") else 16
+
+    @functools.cached_property
+    def registers(self) -> int:
+        return 32 if self.has("avx512f") or self.triple.startswith(("aarch64", "arm64")) else 16
+
+    def make_target_machine(self) -> Any:
+        llvm.initialize_all_targets()
+        llvm.initialize_all_asmprinters()
+        target = llvm.Target.from_triple(self.triple)
+        return target.create_target_machine(self.name, self.features, opt=2, codemodel="jitdefault", jit=True)
+
+
+@functools.cache
+def get_host() -> Processor:
+    return Processor(llvm.get_process_triple(), llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten())
+
+
+def optimise(source: str, machine: Any) -> Any:
+    """A module of this LLVM text. Its loops are tiled and vectorised already, so a few quick passes are enough."""
+    module = llvm.parse_assembly(source, llvm.create_context())
+    module.triple, module.data_layout = machine.triple, str(machine.target_data)
+    module.verify()
+    passes = llvm.create_new_module_pass_manager()
+    passes.add_always_inliner_pass()
+    passes.add_sroa_pass()
+    passes.add_instruction_combine_pass()
+    passes.add_simplify_cfg_pass()
+    passes.run(module, llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(2)))
+    return module
+
+
+def load(source: str, processor: Processor) -> Any:
+    """An engine that holds the machine code of this LLVM text, until the engine is freed."""
+    machine = processor.make_target_machine()
+    engine = llvm.create_mcjit_compiler(optimise(source, machine), machine)
+    engine.finalize_object()
+    return engine

@@ -1,0 +1,191 @@
+"""Exponentials, logarithms and sines of vectors. They are within a few roundings, and keep NaN, infinities and zeros.
+
+Each reduces its argument to a short interval, and sums a series there.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from opwright.backends.native.llvm.builder import Builder, Operand, mangle
+
+
+class _Format(NamedTuple):
+    integer: str
+    digits: int
+    """Of the fraction."""
+    bias: int
+    exp_terms: int
+    log_terms: int
+
+    @property
+    def rounder(self) -> float:
+        """Adding this rounds a number to an integer, which the sum's lowest bits then hold."""
+        return 1.5 * 2.0**self.digits
+
+    def split_log_of_two(self) -> tuple[float, float]:
+        """Two numbers that add up to it. The first has so few digits that its product with an exponent is exact."""
+        scale = 2 ** (self.digits - 12)
+        high = math.floor(math.log(2) * scale) / scale
+        return high, math.log(2) - high + 2.3190468138462996e-17
+
+
+_FORMATS = {"float": _Format("i32", 23, 127, 7, 5), "double": _Format("i64", 52, 1023, 13, 11)}
+_HALF_PI_PARTS = (1.5707963267341256, 6.077100506303966e-11, 2.0222662487111665e-21, 8.4784276603689e-32)
+"""The first three have 33 digits each."""
+_LARGEST_REDUCED = 2.0**19
+
+
+def call_per_lane(b: Builder, name: str, *operands: Operand) -> Operand:
+    """The C library's function, on one lane at a time."""
+    operands = tuple(b.match(*operands))
+    first = operands[0]
+    name += "f" * (first.element == "float")
+    if first.lanes == 1:
+        return b.call(name, *operands)
+    result = first
+    for lane in range(first.lanes):
+        value = b.call(name, *(b.shuffle(operand, 1, lane, 1) for operand in operands))
+        result = b.compute(first.element, first.lanes, f"insertelement {result}, {value}, i32 {lane}", result, value)
+    return result
+
+
+def _sum_series(b: Builder, x: Operand, coefficients: Sequence[float]) -> Operand:
+    total = b.intrinsic("fmuladd", coefficients[-1], x, coefficients[-2])
+    for coefficient in coefficients[-3::-1]:
+        total = b.intrinsic("fmuladd", total, x, coefficient)
+    return total
+
+
+def _clamp(b: Builder, x: Operand, low: float, high: float) -> Operand:
+    """NaN stays."""
+    x = b.select(b.binary("fcmp ogt", low, x), low, x)
+    return b.select(b.binary("fcmp olt", high, x), high, x)
+
+
+def _make_power_of_two(b: Builder, rounded: Operand, shift: int = 0) -> Operand:
+    """2 ** (n + shift), given n plus the format's `rounder`."""
+    format = _FORMATS[rounded.element]
+    exponent = b.binary("add", b.convert("bitcast", rounded, format.integer), format.bias + shift)
+    return b.convert("bitcast", b.binary("shl", exponent, format.digits), rounded.element)
+
+
+def _reduce_exponential(b: Builder, x: Operand) -> tuple[Operand, Operand]:
+    """With `exp(x) = 2**n * (1 + p)`, n plus the format's `rounder`, and p."""
+    format = _FORMATS[x.element]
+    rounded = b.intrinsic("fmuladd", x, 1 / math.log(2), format.rounder)
+    for part in format.split_log_of_two():
+        x = b.intrinsic("fmuladd", b.binary("fsub", rounded, format.rounder), -part, x)
+    series = _sum_series(b, x, [1 / math.factorial(n) for n in range(2, format.exp_terms + 1)])
+    return rounded, b.intrinsic("fmuladd", b.binary("fmul", x, x), series, x)
+
+
+def exp(b: Builder, x: Operand) -> Operand:
+    format = _FORMATS[x.element]
+    limit = (format.bias + format.digits + 3) * math.log(2)
+    rounded, p = _reduce_exponential(b, _clamp(b, x, -limit, limit))
+    # The power is applied in two halves, as it may itself be out of range where the result is not.
+    n = b.binary("fsub", rounded, format.rounder)
+    half = b.intrinsic("fmuladd", n, 0.5, format.rounder)
+    rest = b.binary("fsub", rounded, b.binary("fsub", half, format.rounder))
+    first = _make_power_of_two(b, half)
+    return b.binary("fmul", b.intrinsic("fmuladd", first, p, first), _make_power_of_two(b, rest))
+
+
+def expm1(b: Builder, x: Operand) -> Operand:
+    format = _FORMATS[x.element]
+    rounded, p = _reduce_exponential(b, _clamp(b, x, -2.0 * format.digits, (format.bias + 1.4) * math.log(2)))
+    half = _make_power_of_two(b, rounded, -1)
+    result = b.binary("fmul", b.intrinsic("fmuladd", half, p, b.binary("fsub", half, 0.5)), 2.0)
+    return b.select(b.binary("fcmp olt", b.intrinsic("fabs", x), 2.0 ** -(format.digits + 2)), x, result)
+
+
+def tanh(b: Builder, x: Operand) -> Operand:
+    doubled = b.binary("fmul", b.intrinsic("fabs", x), 2.0)
+    rounded, p = _reduce_exponential(b, b.select(b.binary("fcmp olt", 44.0, doubled), 44.0, doubled))
+    power = _make_power_of_two(b, rounded)
+    grown = b.intrinsic("fmuladd", power, p, b.binary("fsub", power, 1.0))
+    return b.intrinsic("copysign", b.binary("fdiv", grown, b.binary("fadd", grown, 2.0)), x)
+
+
+def cosh(b: Builder, x: Operand) -> Operand:
+    root = exp(b, b.binary("fmul", b.intrinsic("fabs", x), 0.5))  # exp(x) overflows a little before cosh(x) does.
+    half = b.binary("fmul", b.binary("fmul", root, 0.5), root)
+    return b.binary("fadd", half, b.binary("fdiv", 0.25, half))
+
+
+def log(b: Builder, x: Operand) -> Operand:
+    format = _FORMATS[x.element]
+    is_subnormal = b.binary("fcmp olt", x, 2.0 ** (1 - format.bias))
+    bits = b.convert("bitcast", b.select(is_subnormal, b.binary("fmul", x, 2.0**format.digits), x), format.integer)
+    # x is 2**n * m, with m within a factor of the square root of two from 1.
+    lowest = ((format.bias - 1) << format.digits) + round((math.sqrt(2) - 1) * 2**format.digits)
+    exponent = b.binary("ashr", b.binary("sub", bits, lowest), format.digits)
+    m = b.convert("bitcast", b.binary("sub", bits, b.binary("shl", exponent, format.digits)), x.element)
+    n = b.convert("sitofp", exponent if format.integer == "i32" else b.convert("trunc", exponent, "i32"), x.element)
+    n = b.select(is_subnormal, b.binary("fsub", n, format.digits), n)
+    f = b.binary("fsub", m, 1.0)
+    s = b.binary("fdiv", f, b.binary("fadd", m, 1.0))
+    square = b.binary("fmul", s, s)
+    series = _sum_series(b, square, [2 / (2 * k + 1) for k in range(1, format.log_terms)])
+    high, low = format.split_log_of_two()
+    correction = b.intrinsic(
+        "fmuladd", s, b.binary("fsub", b.binary("fmul", square, series), f), b.binary("fmul", n, low)
+    )
+    result = b.intrinsic("fmuladd", n, high, b.binary("fadd", f, correction))
+    result = b.select(b.binary("fcmp ueq", x, math.inf), x, result)
+    result = b.select(b.binary("fcmp oeq", x, 0.0), -math.inf, result)
+    return b.select(b.binary("fcmp olt", x, 0.0), math.nan, result)
+
+
+def log1p(b: Builder, x: Operand) -> Operand:
+    total = b.binary("fadd", x, 1.0)
+    result = log(b, total)
+    lost = b.binary("fdiv", b.binary("fsub", x, b.binary("fsub", total, 1.0)), total)
+    result = b.select(
+        b.binary("fcmp one", b.intrinsic("fabs", result), math.inf), b.binary("fadd", result, lost), result
+    )
+    return b.select(b.binary("fcmp oeq", total, 1.0), x, result)
+
+
+def _compute_sine(b: Builder, x: Operand, quarter_turns: int) -> Operand:
+    """`sin(x + quarter_turns * pi / 2)`, for float64s up to `_LARGEST_REDUCED`."""
+    rounder = _FORMATS["double"].rounder
+    rounded, r = b.intrinsic("fmuladd", x, 2 / math.pi, rounder), x
+    for part in _HALF_PI_PARTS:
+        r = b.intrinsic("fmuladd", b.binary("fsub", rounded, rounder), -part, r)
+    square = b.binary("fmul", r, r)
+    sine = _sum_series(b, square, [(-1) ** k / math.factorial(2 * k + 1) for k in range(1, 9)])
+    sine = b.intrinsic("fmuladd", b.binary("fmul", r, square), sine, r)
+    cosine = _sum_series(b, square, [(-1) ** k / math.factorial(2 * k) for k in range(9)])
+    quadrant = b.binary("add", b.convert("bitcast", rounded, "i64"), quarter_turns)
+    result = b.select(b.binary("icmp eq", b.binary("and", quadrant, 1), 0), sine, cosine)
+    result = b.select(b.binary("icmp eq", b.binary("and", quadrant, 2), 0), result, b.binary("fmul", result, -1.0))
+    return result if quarter_turns else b.select(b.binary("fcmp oeq", x, 0.0), x, result)
+
+
+def _call_sine(name: str, quarter_turns: int) -> Callable[[Builder, Operand], Operand]:
+    def call(b: Builder, x: Operand) -> Operand:
+        """It is a function of its own, since it has a branch: large arguments go to the C library."""
+        if (symbol := f"{name}.{mangle(x)}") not in b.definitions:
+            inner, argument = Builder(b.definitions), Operand(x.element, "%x", x.lanes)
+            is_large = inner.binary("fcmp ogt", inner.intrinsic("fabs", argument), _LARGEST_REDUCED)
+            wide = argument if x.element == "double" else inner.convert("fpext", argument, "double")
+            quick = _compute_sine(inner, wide, quarter_turns)
+            quick = quick if x.element == "double" else inner.convert("fptrunc", quick, "float")
+            any_large = inner.run("i1", inner.declare("i1", f"llvm.vector.reduce.or.{mangle(is_large)}", is_large))
+            inner.write(f"br {any_large}, label %large, label %small", "small:", f"ret {quick}", "large:")
+            inner.write(f"ret {inner.select(is_large, call_per_lane(inner, name, argument), quick)}")
+            b.definitions[symbol] = inner.finish(f"internal {x.type} @{symbol}({argument})")
+        return b.call(symbol, x)
+
+    return call
+
+
+VECTOR_FUNCTIONS: dict[str, Callable[[Builder, Operand], Operand]] = {
+    **{function.__name__: function for function in (exp, expm1, tanh, cosh, log, log1p)},
+    "sin": _call_sine("sin", 0),
+    "cos": _call_sine("cos", 1),
+}

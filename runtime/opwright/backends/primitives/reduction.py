@@ -1,0 +1,202 @@
+"""From calls of ops to primitives."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+
+from opwright.arrays.tracer import ArrayTracer
+from opwright.backends.primitives import build
+from opwright.backends.primitives.compositions import guard_whole
+from opwright.backends.primitives.elementwise import reduce_kernel
+from opwright.backends.primitives.program import Block, IrreducibleError, ItemType, Value, attempt
+from opwright.core import shapes
+from opwright.core.dtypes import VARIANT, DType, name_of, widened
+from opwright.core.errors import KERNEL_ERRORS
+from opwright.core.inference import Spec, infer
+from opwright.core.op import Attrs, Inputs, Op, op_of
+from opwright.core.tracers import Handle, Trace, flatten, unflatten
+from opwright.dispatch.kernels import is_default_device
+from opwright.graph.ir import Function, Tensor
+
+Rule = TypeVar("Rule", bound=Callable[..., Any])
+
+_RULES: dict[Op, Callable[..., Any]] = {}
+
+
+def reduces(*ops: Callable[..., Any]) -> Callable[[Rule], Rule]:
+    """Register a function that writes calls of these ops in primitives.
+
+    It is called with the `Spec` of the result (or a list of them), then a `Value` for each input, then the attrs by
+    keyword, and returns a `Value` for each result. It may raise `IrreducibleError`, to leave the call to the op's
+    kernel or decomposition.
+    """
+
+    def register(rule: Rule) -> Rule:
+        _RULES.update(dict.fromkeys(map(op_of, ops), rule))
+        return rule
+
+    return register
+
+
+def reduce_function(function: Function, check: Callable[[Value], None]) -> Block:
+    """The program of a graph function whose shapes are known. `check` refuses what the back end lacks."""
+    block = Block(check)
+    parameters = [add_parameter(block, tensor.spec) for tensor in function.inputs]
+    block.results = block.build(reduce_nodes, function, parameters)
+    return block
+
+
+def add_parameter(block: Block, spec: Spec) -> Value:
+    if spec.dtype != VARIANT:
+        return block.add_parameter(spec.dtype, _require_known(spec))
+    if spec.contents is None or spec.contents.dtype.names:
+        raise IrreducibleError("what a list holds is not known")
+    items = ItemType()
+    items.admit(item := Value("parameter", (), spec.contents.dtype, _require_known(spec.contents)))
+    block.check(item)
+    return block.add_parameter(VARIANT, (), items)
+
+
+def _require_known(spec: Spec) -> Any:
+    if not shapes.is_known(spec.shape):
+        raise IrreducibleError("a size depends on the data")
+    return spec.shape
+
+
+def reduce_nodes(function: Function, arguments: Sequence[Value]) -> list[Value]:
+    """Add the nodes of `function` to the open block, and return its results."""
+    values: dict[Tensor, Value] = dict(zip(function.inputs, arguments, strict=True))
+    for node in function.nodes:
+        operands = [values[tensor] for tensor in node.operands]
+        if not is_default_device(node.device):
+            raise IrreducibleError(f"it is placed on the device {node.device!r}")
+        is_inferred = node.is_checked and all(tensor.shape is not None for tensor in node.results)
+        specs = unflatten([tensor.spec for tensor in node.results], node.outputs) if is_inferred else None
+        results = reduce_call(node.op, unflatten(operands, node.inputs), node.attrs, specs)
+        values.update(zip(node.results, results, strict=True))
+    return [values[tensor] for tensor in function.outputs]
+
+
+def reduce_call(op: Op, inputs: Inputs, attrs: Attrs, specs: Sequence[Any] | None = None) -> list[Value]:
+    """Add one call to the open block, and return its results, flattened.
+
+    `specs` are those of its outputs, if they have been inferred already.
+    """
+    if op.bindings.kernels.keys() - {"cuda"}:
+        raise IrreducibleError(f"{op.name} has a registered kernel")
+    if op.is_stateful and not op.tracing:
+        raise IrreducibleError(f"{op.name} is stateful")
+    if specs is None or not all(shapes.is_known(spec.shape) for spec in flatten(specs)):
+        try:
+            specs = infer(op, unflatten(map(_get_spec, flatten(inputs)), inputs), attrs)
+        except KERNEL_ERRORS as error:
+            raise IrreducibleError(f"the call is not valid: {error}") from error
+    given, dtypes = inputs, [spec.dtype for spec in flatten(specs)]
+    if "widen" in op.traits:
+        inputs = unflatten([build.cast(x, widened(x.dtype)) for x in flatten(inputs)], inputs)
+    reasons = []
+    for route in _find_routes(op, inputs, attrs, specs):
+        try:
+            results = attempt(route)
+        except IrreducibleError as error:
+            reasons.append(error)
+        else:
+            results = [x if x.items else build.cast(x, dtype) for x, dtype in zip(results, dtypes, strict=True)]
+            return _guard_domain(op, given, attrs, results)
+    raise reasons[0] if reasons else IrreducibleError(f"{op.name} has no decomposition")
+
+
+def _find_routes(op: Op, inputs: Inputs, attrs: Attrs, specs: Sequence[Any]) -> list[Callable[[], list[Value]]]:
+    routes: list[Callable[[], list[Value]]] = []
+    if op in _RULES:
+        routes.append(lambda: flatten(op.split(_RULES[op](op.join(specs), *inputs, **attrs))))
+    elif op.is_elementwise and op.kernel:
+        routes.append(functools.partial(reduce_kernel, op, inputs, attrs, [spec.dtype for spec in flatten(specs)]))
+    if op.decomposition and op not in _RULES:
+        routes.append(functools.partial(_decompose, op, inputs, attrs))
+    return routes
+
+
+def _get_spec(value: Value) -> Spec:
+    item = value.items and value.items.example
+    return Spec(value.dtype, value.shape, value.constant, _get_spec(item) if item else None)
+
+
+def _decompose(op: Op, inputs: Inputs, attrs: Attrs) -> list[Value]:
+    def decompose(*values: Any, **attrs: Any) -> list[Any]:
+        assert op.decomposition
+        return flatten(op.split(op.decomposition(*values, **attrs)))
+
+    return _trace_formula(decompose, op, inputs, attrs)
+
+
+def _guard_domain(op: Op, inputs: Inputs, attrs: Attrs, results: list[Value]) -> list[Value]:
+    for condition in op.domain:
+        [is_broken] = _trace_formula(lambda *v, test=condition.is_broken, **a: [test(*v, **a)], op, inputs, attrs)
+        is_valid = build.ufunc(np.logical_not, is_broken)
+        results = [(build.guard if op.is_elementwise else guard_whole)(result, is_valid) for result in results]
+    return results
+
+
+def _trace_formula(formula: Callable[..., list[Any]], op: Op, inputs: Inputs, attrs: Attrs) -> list[Value]:
+    statics = flatten(value for value, argument in zip(inputs, op.inputs, strict=True) if argument.static)
+    if any(value.constant is None for value in statics):
+        raise IrreducibleError("an axis or a size depends on the data")
+    with _Reduction() as trace:
+        arguments = [x.constant if x in statics else _ReducedTracer(trace, x) for x in flatten(inputs)]
+        try:
+            return list(map(trace.get_value, formula(*unflatten(arguments, inputs), **attrs)))
+        except KERNEL_ERRORS as error:
+            raise IrreducibleError(f"a formula of {op.name} cannot be traced: {error}") from error
+
+
+class _ReducedTracer(ArrayTracer):
+    __slots__ = ("owner", "value")
+
+    def __init__(self, owner: Trace, value: Value) -> None:
+        self.owner, self.value = owner, value
+
+    @property
+    def dtype(self) -> DType:
+        return self.value.dtype
+
+    @property
+    def shape(self) -> Any:
+        return self.value.shape
+
+    @property
+    def constant(self) -> Any:
+        return self.value.constant
+
+    @property
+    def contents(self) -> Spec | None:
+        return _get_spec(self.value).contents
+
+    def __bool__(self) -> bool:
+        raise IrreducibleError("its decomposition branches on a value")
+
+
+class _Reduction(Trace):
+    """Reduces each op that a decomposition calls."""
+
+    has_mutable_arrays = False
+
+    def get_value(self, operand: Any) -> Value:
+        if isinstance(operand, _ReducedTracer):
+            return operand.value
+        if isinstance(operand, Handle):
+            raise IrreducibleError(f"its decomposition makes a {name_of(operand.dtype)}")
+        return build.constant(np.asarray(operand))
+
+    def apply(self, op: Op, inputs: Inputs, attrs: Attrs, name: str | None, device: str | None) -> Any:
+        inputs = unflatten(map(self.get_value, flatten(inputs)), inputs)
+        try:
+            specs = infer(op, unflatten(map(_get_spec, flatten(inputs)), inputs), attrs)
+        except KERNEL_ERRORS as error:
+            raise IrreducibleError(f"the call is not valid: {error}") from error
+        results = reduce_call(op, inputs, attrs, specs)
+        return op.join(unflatten([_ReducedTracer(self, value) for value in results], specs))

@@ -1,0 +1,9 @@
+"""The standard ops that are primitives under another name, each with the rule that decodes its arguments."""
+
+from opwright.backends.primitives.rules import arithmetic as arithmetic
+from opwright.backends.primitives.rules import arrangement as arrangement
+from opwright.backends.primitives.rules import control as control
+from opwright.backends.primitives.rules import indexing as indexing
+from opwright.backends.primitives.rules import lists as lists
+from opwright.backends.primitives.rules import reductions as reductions
+from opwright.backends.primitives.rules import windows as windows

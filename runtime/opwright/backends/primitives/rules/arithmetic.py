@@ -1,0 +1,104 @@
+"""Casts, products, and the elementwise ops whose kernels check values, which ufuncs alone cannot say."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from opwright.backends.primitives import build
+from opwright.backends.primitives.compositions import guard_whole, move_axis
+from opwright.backends.primitives.program import IrreducibleError, Value
+from opwright.backends.primitives.reduction import reduces
+from opwright.core.inference import Spec
+from opwright_ops import raw
+
+_FLOAT64 = np.dtype(np.float64)
+
+
+@reduces(raw.Cast)
+def _cast(result: Spec, x: Value, DstT: Any, Truncate: bool) -> Value:
+    if Truncate or (x.dtype.kind == "c" and result.dtype.kind != "c"):
+        raise IrreducibleError("the cast drops digits or an imaginary part in its own way")
+    return build.cast(x, result.dtype)
+
+
+@reduces(raw.SelectV2)
+def _select(result: Spec, condition: Value, t: Value, e: Value) -> Value:
+    return build.select(condition, t, e)
+
+
+def _divide(function: np.ufunc, x: Value, y: Value) -> Value:
+    """A ufunc that divides, where an integer division by zero is an error."""
+    if x.dtype.kind not in "iu":
+        return build.ufunc(function, x, y)
+    is_valid = build.ufunc(np.not_equal, y, 0)
+    return build.guard(build.ufunc(function, x, build.select(is_valid, y, 1)), is_valid) if x.size else x
+
+
+@reduces(raw.Div, raw.RealDiv)
+def _quotient(result: Spec, x: Value, y: Value) -> Value:
+    if x.dtype.kind not in "iu":
+        return build.ufunc(np.divide, x, y)
+    return _divide(np.floor_divide, build.ufunc(np.subtract, x, _divide(np.fmod, x, y)), y)
+
+
+@reduces(raw.TruncateDiv)
+def _truncated_quotient(result: Spec, x: Value, y: Value) -> Value:
+    return _quotient(result, x, y) if x.dtype.kind in "iu" else build.ufunc(np.trunc, _quotient(result, x, y))
+
+
+@reduces(raw.FloorDiv)
+def _floored_quotient(result: Spec, x: Value, y: Value) -> Value:
+    return _divide(np.floor_divide, x, y) if x.dtype.kind in "iu" else build.ufunc(np.floor, _quotient(result, x, y))
+
+
+@reduces(raw.FloorMod)
+def _floored_remainder(result: Spec, x: Value, y: Value) -> Value:
+    return _divide(np.remainder, x, y)
+
+
+@reduces(raw.Mod, raw.TruncateMod)
+def _truncated_remainder(result: Spec, x: Value, y: Value) -> Value:
+    return _divide(np.fmod, x, y)
+
+
+@reduces(raw.FitInteger)
+def _fit_integer(result: Spec, x: Value, estimate: Value, dtype: Any) -> Value:
+    fitted = build.cast(x, result.dtype)
+    error = build.ufunc(np.absolute, build.ufunc(np.subtract, estimate, x))
+    is_same = build.ufunc(np.equal, build.cast(fitted, x.dtype), x)
+    if result.dtype.kind == "u":
+        is_same = build.ufunc(np.logical_and, is_same, build.ufunc(np.greater_equal, x, 0))
+    return build.guard(fitted, build.ufunc(np.logical_and, is_same, build.ufunc(np.less_equal, error, 2.0**62)))
+
+
+@reduces(raw.AddInteger)
+def _add_integer(result: Spec, x: Value, y: Value) -> Value:
+    total = build.ufunc(np.add, x, y)
+    return build.guard(total, build.ufunc(np.equal, build.ufunc(np.less, total, x), build.ufunc(np.less, y, 0)))
+
+
+@reduces(raw.RaiseIf)
+def _raise_if(result: Spec, input: Value, condition: Value, **_: Any) -> Value:
+    return guard_whole(input, build.ufunc(np.logical_not, condition))
+
+
+@reduces(raw.CheckAgreement, raw.StrictCholesky)
+def _check_in_kernel(result: Spec, *inputs: Value, **_: Any) -> Value:
+    raise IrreducibleError("its kernel makes a check that its decomposition does not")
+
+
+def _adjoint(x: Value, transposes: bool, conjugates: bool) -> Value:
+    x = move_axis(x, -1, -2) if transposes else x
+    return build.ufunc(np.conjugate, x) if transposes and conjugates and x.dtype.kind == "c" else x
+
+
+@reduces(raw.MatMul)
+def _matmul(result: Spec, a: Value, b: Value, transpose_a: bool, transpose_b: bool, **_: Any) -> Value:
+    return build.matmul(_adjoint(a, transpose_a, False), _adjoint(b, transpose_b, False))
+
+
+@reduces(raw.BatchMatMul, raw.BatchMatMulV2)
+def _batch_matmul(result: Spec, x: Value, y: Value, adj_x: bool, adj_y: bool, **_: Any) -> Value:
+    return build.matmul(_adjoint(x, adj_x, True), _adjoint(y, adj_y, True))

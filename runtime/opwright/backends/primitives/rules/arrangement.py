@@ -1,0 +1,163 @@
+"""The ops that make arrays, and that reshape, join and pad them."""
+
+from __future__ import annotations
+
+import itertools
+from typing import Any
+
+import numpy as np
+
+from opwright.backends.primitives import build
+from opwright.backends.primitives.compositions import (
+    fill,
+    flip,
+    get_axis,
+    get_constant,
+    get_integers,
+    pad,
+    slice_axis,
+)
+from opwright.backends.primitives.program import IrreducibleError, Value
+from opwright.backends.primitives.reduction import reduces
+from opwright.backends.primitives.rules.lists import reduce_list_constant
+from opwright.core.inference import Spec
+from opwright.core.tracers import Handle
+from opwright_ops import raw
+
+
+def _get_shape(result: Spec, *statics: Value) -> Any:
+    """The shape of the result. It was inferred from these inputs, so they have to be constants."""
+    for static in statics:
+        get_constant(static)
+    return result.shape
+
+
+@reduces(raw.Const)
+def _constant(result: Spec, value: Any, dtype: Any) -> Value:
+    return reduce_list_constant(value) if isinstance(value, Handle) else build.constant(value, result.dtype)
+
+
+@reduces(raw.Identity, raw.StopGradient, raw.Snapshot, raw.DeepCopy, raw.GuaranteeConst)
+@reduces(raw.PreventGradient, raw.EnsureShape, raw.PlaceholderWithDefault, raw.IdentityN)
+def _identity(result: Any, x: Any, **_: Any) -> Any:
+    return x
+
+
+@reduces(raw.Shape)
+def _shape(result: Spec, input: Value, out_type: Any) -> Value:
+    return build.constant(input.shape, result.dtype)
+
+
+@reduces(raw.Size)
+def _size(result: Spec, input: Value, out_type: Any) -> Value:
+    return build.constant(input.size, result.dtype)
+
+
+@reduces(raw.Rank)
+def _rank(result: Spec, input: Value) -> Value:
+    return build.constant(input.ndim, result.dtype)
+
+
+@reduces(raw.ZerosLike)
+def _zeros_like(result: Spec, x: Value) -> Value:
+    return build.new_list(build.list_length(x), x.items) if x.items else fill(x.shape, 0, x.dtype)
+
+
+@reduces(raw.OnesLike)
+def _ones_like(result: Spec, x: Value) -> Value:
+    return fill(x.shape, 1, x.dtype)
+
+
+@reduces(raw.Fill)
+def _fill(result: Spec, dims: Value, value: Value) -> Value:
+    return build.broadcast(build.reshape(value, ()), _get_shape(result, dims))
+
+
+@reduces(raw.BroadcastTo)
+def _broadcast(result: Spec, input: Value, shape: Value) -> Value:
+    return build.broadcast(input, _get_shape(result, shape))
+
+
+@reduces(raw.Reshape, raw.ExpandDims, raw.Squeeze)
+def _reshape(result: Spec, x: Value, *statics: Value, **_: Any) -> Value:
+    return build.reshape(x, _get_shape(result, *statics))
+
+
+@reduces(raw.Transpose)
+def _transpose(result: Spec, x: Value, perm: Value) -> Value:
+    return build.transpose(x, [axis % x.ndim for axis in get_integers(perm)])
+
+
+@reduces(raw.ConcatV2)
+def _concatenate(result: Spec, values: list[Value], axis: Value) -> Value:
+    if result.shape is None or any(value.ndim != len(result.shape) or not value.ndim for value in values):
+        raise IrreducibleError("it joins arrays of different ranks")
+    joined = build.concatenate(values, get_axis(axis, len(result.shape)))
+    if joined.shape != result.shape:
+        raise IrreducibleError("it joins empty arrays of different shapes")
+    return joined
+
+
+@reduces(raw.Pack)
+def _stack(result: Spec, values: list[Value], axis: int) -> Value:
+    axis, shape = axis % (values[0].ndim + 1), values[0].shape
+    return build.concatenate([build.reshape(value, (*shape[:axis], 1, *shape[axis:])) for value in values], axis)
+
+
+@reduces(raw.Unpack)
+def _unstack(results: list[Any], value: Value, num: int, axis: int) -> list[Value]:
+    return [build.reshape(slice_axis(value, axis % value.ndim, i, 1), spec.shape) for i, spec in enumerate(results)]
+
+
+def _split_into(results: list[Any], value: Value, axis: int) -> list[Value]:
+    sizes = [spec.shape[axis] for spec in results]
+    return [slice_axis(value, axis, *part) for part in zip(itertools.accumulate([0, *sizes]), sizes, strict=False)]
+
+
+@reduces(raw.Split)
+def _split(results: list[Spec], axis: Value, value: Value, num_split: int) -> list[Value]:
+    return _split_into(results, value, get_axis(axis, value.ndim))
+
+
+@reduces(raw.SplitV)
+def _split_unevenly(results: list[Spec], value: Value, size_splits: Value, axis: Value, num_split: int) -> list[Value]:
+    get_constant(size_splits)
+    return _split_into(results, value, get_axis(axis, value.ndim))
+
+
+@reduces(raw.Pad, raw.PadV2)
+def _pad(result: Spec, input: Value, paddings: Value, filler: Value | None = None) -> Value:
+    return pad(input, get_constant(paddings).tolist(), filler or build.constant(0, input.dtype))
+
+
+@reduces(raw.MirrorPad)
+def _mirror_pad(result: Spec, input: Value, paddings: Value, mode: str) -> Value:
+    skipped = int(mode == "REFLECT")
+    for axis, (before, after) in enumerate(get_constant(paddings).tolist()):
+        start = flip(slice_axis(input, axis, skipped, before), axis)
+        end = flip(slice_axis(input, axis, input.shape[axis] - skipped - after, after), axis)
+        input = build.concatenate([start, input, end], axis)
+    return input
+
+
+@reduces(raw.Tile)
+def _tile(result: Spec, input: Value, multiples: Value) -> Value:
+    pairs = list(zip(get_integers(multiples), input.shape, strict=True))
+    spaced = build.reshape(input, [size for _, own in pairs for size in (1, own)])
+    return build.reshape(build.broadcast(spaced, [size for pair in pairs for size in pair]), _get_shape(result))
+
+
+@reduces(raw.ReverseV2)
+def _reverse(result: Spec, tensor: Value, axis: Value) -> Value:
+    for each in get_integers(axis):
+        tensor = flip(tensor, each % tensor.ndim)
+    return tensor
+
+
+@reduces(raw.Roll)
+def _roll(result: Spec, input: Value, shift: Value, axis: Value) -> Value:
+    for places, each in zip(get_integers(shift), np.mod(get_integers(axis), input.ndim).tolist(), strict=True):
+        size = input.shape[each]
+        cut = -places % max(size, 1)
+        input = build.concatenate([slice_axis(input, each, cut, size - cut), slice_axis(input, each, 0, cut)], each)
+    return input

@@ -1,0 +1,157 @@
+"""The ops on tensor lists whose items all have one shape."""
+
+from __future__ import annotations
+
+import functools
+from typing import Any
+
+import numpy as np
+
+from opwright.backends.primitives import build
+from opwright.backends.primitives.compositions import get_constant, get_integers
+from opwright.backends.primitives.program import IrreducibleError, Value
+from opwright.backends.primitives.reduction import reduces
+from opwright.core import shapes
+from opwright.core.inference import Spec
+from opwright.kernels.list.items import TensorList
+from opwright_ops import raw
+
+
+def _require(values: Value) -> Value:
+    if not values.items:
+        raise IrreducibleError("a handle is not a tensor list")
+    return values
+
+
+def _declare_items(values: Value, item: Spec | None) -> Value:
+    """Tell a list what it holds, if a declaration says all of that."""
+    assert _require(values).items
+    if item and not item.dtype.names and shapes.is_known(item.shape):
+        values.items.admit(Value("parameter", (), item.dtype, item.shape))  # type: ignore[union-attr, arg-type]
+    return values
+
+
+def reduce_list_constant(handle: Any) -> Value:
+    if not isinstance(handle, TensorList) or handle.contents is None or handle.is_bounded:
+        raise IrreducibleError("a handle is not a tensor list of unlimited length")
+    if handle.is_unset:
+        return _declare_items(build.new_list(build.constant(handle.length)), handle.contents)
+    try:
+        return build.split_list(build.constant(raw.TensorListStack(handle, -1, handle.contents.dtype)))
+    except (TypeError, ValueError) as error:
+        raise IrreducibleError("the items of a list differ in shape") from error
+
+
+@reduces(raw.EmptyTensorList)
+def _empty_list(result: Spec, element_shape: Value, max_num_elements: Value, element_dtype: Any) -> Value:
+    if get_integers(max_num_elements)[0] >= 0:
+        raise IrreducibleError("a list has a greatest length")
+    return _declare_items(build.new_list(build.constant(0)), result.contents)
+
+
+@reduces(raw.TensorListReserve)
+def _reserve(result: Spec, element_shape: Value, num_elements: Value, element_dtype: Any) -> Value:
+    return _declare_items(build.new_list(num_elements), result.contents)
+
+
+@reduces(raw.TensorListFromTensor)
+def _from_tensor(result: Spec, tensor: Value, element_shape: Value) -> Value:
+    return _declare_items(build.split_list(tensor), result.contents)
+
+
+def _require_length(values: Value, compare: np.ufunc, count: int, result: Value) -> Value:
+    return build.guard(result, build.ufunc(compare, build.list_length(_require(values)), count))
+
+
+def _count_in_order(indices: Value) -> int:
+    if indices.ndim != 1 or get_integers(indices) != list(range(indices.size)):
+        raise IrreducibleError("a list's items are not taken in order")
+    return indices.size
+
+
+@reduces(raw.TensorListScatterIntoExistingList)
+def _scatter_all(result: Spec, input_handle: Value, tensor: Value, indices: Value) -> Value:
+    rows = _declare_items(build.split_list(tensor), result.contents)
+    return _require_length(input_handle, np.less_equal, _count_in_order(indices), rows)
+
+
+@reduces(raw.TensorListGather)
+def _gather_first(result: Any, input_handle: Value, indices: Value, element_shape: Value, element_dtype: Any) -> Value:
+    _declare_items(input_handle, Spec(result.dtype, result.shape and result.shape[1:]))
+    return _require_dtype(build.stack_list(input_handle, _count_in_order(indices)), result)
+
+
+@reduces(raw.TensorListStack)
+def _stack(result: Any, input_handle: Value, element_shape: Value, element_dtype: Any, num_elements: int) -> Value:
+    if num_elements < 0:
+        raise IrreducibleError("a size depends on the data")
+    _declare_items(input_handle, Spec(result.dtype, result.shape and result.shape[1:]))
+    stacked = _require_dtype(build.stack_list(input_handle, num_elements), result)
+    return _require_length(input_handle, np.equal, num_elements, stacked)
+
+
+def _require_dtype(value: Value, spec: Spec) -> Value:
+    if value.dtype != spec.dtype or not shapes.compatible(value.shape, spec.shape):
+        raise IrreducibleError("a list does not hold what is read from it")
+    return value
+
+
+@reduces(raw.TensorListLength)
+def _length(result: Spec, input_handle: Value) -> Value:
+    return build.list_length(_require(input_handle))
+
+
+@reduces(raw.TensorListElementShape)
+def _element_shape(result: Spec, input_handle: Value, shape_type: Any) -> Value:
+    item = input_handle.items and input_handle.items.example
+    if not item:
+        raise IrreducibleError("the shape of a list's items is not known")
+    return build.constant(item.shape, result.dtype)
+
+
+@reduces(raw.TensorListGetItem)
+def _get_item(result: Spec, input_handle: Value, index: Value, element_shape: Value, element_dtype: Any) -> Value:
+    get_constant(element_shape)
+    return _require_dtype(build.get_item(_declare_items(input_handle, result), index), result)
+
+
+@reduces(raw.TensorListSetItem)
+def _set_item(result: Spec, input_handle: Value, index: Value, item: Value, **_: Any) -> Value:
+    # A list that has to grow fails the check of its index, which leaves the call to the kernel.
+    return build.set_item(_require(input_handle), index, item)
+
+
+@reduces(raw.TensorListPushBack)
+def _push(result: Spec, input_handle: Value, tensor: Value) -> Value:
+    return build.push_item(_require(input_handle), tensor)
+
+
+@reduces(raw.TensorListPopBack)
+def _pop(results: Any, input_handle: Value, element_shape: Value, element_dtype: Any) -> tuple[Value, Value]:
+    last = build.ufunc(np.subtract, build.list_length(_require(input_handle)), 1)
+    return build.drop_item(input_handle), _get_item(results[1], input_handle, last, element_shape, element_dtype)
+
+
+@reduces(raw.AddN)
+def _add_all(result: Spec, inputs: list[Value]) -> Value:
+    return functools.reduce(_add_lists if inputs[0].items else functools.partial(build.ufunc, np.add), inputs)
+
+
+def _add_lists(first: Value, second: Value) -> Value:
+    """The sum of two lists, one of which is zero but for a few items. That is how a loop's gradient adds to one."""
+    if not _is_sparse(second):
+        first, second = second, first
+    if not _is_sparse(second):
+        raise IrreducibleError("it adds two whole lists")
+    assert first.items and second.items
+    first.items.merge(second.items)
+    if second.primitive == "new_list":
+        return build.guard(first, build.ufunc(np.equal, build.list_length(first), second.operands[0]))
+    zeros, index, item = second.operands
+    first = _add_lists(first, zeros)
+    old = build.get_item(first, index)
+    return build.set_item(first, index, _add_lists(old, item) if item.items else build.ufunc(np.add, old, item))
+
+
+def _is_sparse(values: Value) -> bool:
+    return (values.operands[0] if values.primitive == "set_item" else values).primitive == "new_list"

@@ -1,0 +1,70 @@
+"""The ops that reduce or accumulate along axes."""
+
+from __future__ import annotations
+
+import functools
+import math
+from typing import Any
+
+import numpy as np
+
+from opwright.backends.primitives import build
+from opwright.backends.primitives.compositions import append_axes, fill, flip, get_axis, get_integers, slice_axis
+from opwright.backends.primitives.program import IrreducibleError, Value
+from opwright.backends.primitives.reduction import reduces
+from opwright_ops import raw
+
+
+def _reduce(function: np.ufunc, result: Any, input: Value, axis: Value, keep_dims: bool) -> Value:
+    axes = sorted({each % input.ndim for each in get_integers(axis)}) if input.ndim else []
+    return build.reshape(build.reduce(function, input, axes), result.shape)
+
+
+for _op, _function in {
+    raw.Sum: np.add,
+    raw.Prod: np.multiply,
+    raw.Max: np.maximum,
+    raw.Min: np.minimum,
+    raw.All: np.logical_and,
+    raw.Any: np.logical_or,
+}.items():
+    reduces(_op)(functools.partial(_reduce, _function))
+
+
+@reduces(raw.Mean)
+def _mean(result: Any, input: Value, axis: Value, keep_dims: bool) -> Value:
+    if input.dtype.kind in "iu":
+        raise IrreducibleError("a mean of integers needs more than 64 bits")
+    count = math.prod(input.shape[each] for each in {each % input.ndim for each in get_integers(axis) if input.ndim})
+    return build.ufunc(np.divide, _reduce(np.add, result, input, axis, keep_dims), count)
+
+
+def _find_extreme(function: np.ufunc, result: Any, input: Value, dimension: Value, output_type: Any) -> Value:
+    """The first place that holds the extreme, or a NaN."""
+    axis = get_axis(dimension, input.ndim)
+    size = input.shape[axis]
+    if input.dtype.kind in "bc" or not 0 < size <= np.iinfo(result.dtype).max:
+        raise IrreducibleError("the elements have no order, or there are too few or too many")
+    kept = (*input.shape[:axis], 1, *input.shape[axis + 1 :])
+    is_extreme = build.ufunc(np.equal, input, build.reshape(build.reduce(function, input, [axis]), kept))
+    is_found = build.ufunc(np.logical_or, is_extreme, build.ufunc(np.not_equal, input, input))
+    places = append_axes(build.iota(size), input.ndim - axis)
+    return build.reduce(np.minimum, build.select(is_found, places, size), [axis])
+
+
+reduces(raw.ArgMax)(functools.partial(_find_extreme, np.maximum))
+reduces(raw.ArgMin)(functools.partial(_find_extreme, np.minimum))
+
+
+def _accumulate(function: np.ufunc, result: Any, x: Value, axis: Value, exclusive: bool, reverse: bool) -> Value:
+    along = get_axis(axis, x.ndim)
+    x = flip(x, along) if reverse else x
+    if exclusive and x.size:
+        first = fill((*x.shape[:along], 1, *x.shape[along + 1 :]), function.identity, x.dtype)
+        x = build.concatenate([first, slice_axis(x, along, 0, x.shape[along] - 1)], along)
+    totals = build.accumulate(function, x, along)
+    return flip(totals, along) if reverse else totals
+
+
+reduces(raw.Cumsum)(functools.partial(_accumulate, np.add))
+reduces(raw.Cumprod)(functools.partial(_accumulate, np.multiply))
