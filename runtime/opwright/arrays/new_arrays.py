@@ -14,17 +14,19 @@ from opwright.arrays.state import ArrayState, is_ordered, read
 from opwright.core import trees
 from opwright.core.dtypes import is_inexact
 from opwright.core.tracers import Readable, Tracer
+from opwright.dispatch.conversion import PLAIN
 
 _OPTION_TYPES = frozenset({int, bool, type(None)})
 
 _CREATORS = frozenset(find_functions("zeros_like", "ones_like", "empty_like", "full_like"))
 
 _NEVER_SCALARS = _CREATORS.union(
-    find_functions("array", "asarray", "asanyarray", "copy", "where", "select", "tensordot")
+    find_functions("array", "asarray", "asanyarray", "copy", "full", "where", "select", "tensordot")
 )
 """The functions that return an array even if it has no axes. Most others return a scalar then."""
 
 _KEEP_ORDER = _CREATORS.union(
+    find_functions("asarray", "asanyarray", "full"),
     find_functions("array", "astype", "copy", "where", "clip", "round", "sort", "roll", "pad", "diag", "tril", "triu"),
     find_functions("concatenate", "stack", "vstack", "hstack", "take", "tile", "repeat", "kron", "dot", "outer"),
     find_functions("sum", "prod", "mean", "max", "min", "cumsum", "cumprod", "diff"),
@@ -86,7 +88,27 @@ def wrap_results(result: Any, inputs: Sequence[Any], are_ordered: bool, function
     for array in arrays:
         if type(value := array.read()) is ndarray and np.may_share_memory(result, value):
             return array.get_view().storage.export(result)
-    if function not in _CREATORS and not is_inexact(result.dtype):  # Masks and indices have no derivative.
+    is_discrete = function not in _CREATORS and not is_inexact(result.dtype)
+    if is_discrete and is_any_traced(array.read() for array in arrays):  # Their masks and indices have no derivative.
         return result
-    is_shared = any(isinstance(value, ndarray) and np.may_share_memory(result, value) for value in inputs)
-    return result if is_shared or not result.flags.writeable else arrays[0].adopt_plain(result, are_ordered)
+    return arrays[0].adopt_plain(result, are_ordered) if is_new_array(result, inputs) else result
+
+
+def is_new_array(result: Any, inputs: Iterable[Any]) -> bool:
+    """Whether `result` is a writable array of numbers that ops take, and shares its memory with nothing."""
+    if type(result) is not ndarray or result.dtype.type not in PLAIN or not result.dtype.isnative:
+        return False
+    owner = result if result.base is None else result.base
+    if type(owner) is not ndarray or not owner.flags.owndata or not result.flags.writeable:
+        return False
+    return not any(_may_be_view(result, value) for value in inputs)
+
+
+def _may_be_view(result: Any, source: Any) -> bool:
+    if isinstance(source, ndarray):
+        return result is source or np.may_share_memory(result, source)
+    if type(source) is tuple:  # as a ufunc's `out` is
+        return any(result is item for item in source)
+    # An object such as a data frame may hand out its own memory. Converting it again to find out could be slow.
+    is_foreign = hasattr(source, "__array__") and not isinstance(source, (Tracer, Readable, np.generic, type))
+    return is_foreign and result.base is not None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any, Self
 
 import numpy as np
@@ -12,7 +13,9 @@ from opwright.arrays.views import View
 from opwright.core import trees
 from opwright.core.dtypes import DType
 from opwright.core.errors import OpTypeError, OpValueError, TracerError
-from opwright.core.tracers import MutableTracer, Tracer, new_level, thread_state
+from opwright.core.tracers import MutableTracer, Readable, Tracer, new_level, thread_state
+
+_PLAIN_LEAVES = frozenset({int, float, np.float64, ndarray})
 
 
 class ArrayState(MutableTracer):
@@ -110,6 +113,16 @@ class ArrayState(MutableTracer):
 def is_transforming() -> bool:
     """Whether this thread is inside a transform or a tape."""
     return thread_state.write_scope >= 0 or bool(thread_state.traces)
+
+
+def holds_tracers(values: Iterable[Any]) -> bool:
+    """Whether there is a tracer, a traced array or a variable among these values, or in their lists at any depth."""
+    for value in values:
+        if isinstance(value, (Tracer, Readable)):
+            return True
+        if isinstance(value, (list, tuple)) and not _PLAIN_LEAVES.issuperset(map(type, value)) and holds_tracers(value):
+            return True
+    return False
 
 
 def is_ordered(value: Any) -> bool:

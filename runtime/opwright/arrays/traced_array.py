@@ -14,7 +14,7 @@ from numpy.lib.array_utils import normalize_axis_tuple
 from opwright.arrays import new_arrays, writing
 from opwright.arrays.numpy import indexing, protocols
 from opwright.arrays.operators import ArrayOperators
-from opwright.arrays.state import ArrayState, is_ordered, read_all, wrap
+from opwright.arrays.state import ArrayState, holds_tracers, is_ordered, read_all, wrap
 from opwright.arrays.unknown_sizes import guard_shape
 from opwright.arrays.view_functions import VIEW_FUNCTIONS
 from opwright.core.errors import TracerError
@@ -37,7 +37,7 @@ class UserOperators(ArrayOperators):
                 is_traced = is_traced or type(value) not in PLAIN
             elif type(value) is not float and type(value) is not int:
                 are_ordered = are_ordered and is_ordered(value)
-                is_traced = is_traced or type(value) not in PLAIN
+                is_traced = is_traced or (type(value) not in PLAIN and holds_tracers((value,)))
             values.append(value)
         result = protocols.apply_ufunc(ufunc, *values) if is_traced else ufunc(*values)
         if has_array and isinstance(result, Tracer):

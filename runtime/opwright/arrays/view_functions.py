@@ -181,7 +181,11 @@ def _einsum(function: Any, *operands: Any, **kwargs: Any) -> Any:
 def _convert(function: Any, a: Any, dtype: Any = None, *args: Any, **kwargs: Any) -> Any:
     copies = kwargs.get("copy", function in (np.array, np.astype))
     is_same = _is_array(a) and not copies and (dtype is None or np.dtype(dtype) == a.dtype)
-    return a if is_same else NotImplemented
+    order = kwargs.get("order", (*args, None)[0])
+    if not is_same or (order == "C" and not a.is_c_contiguous) or (order == "F" and a.ndim > 1):
+        return NotImplemented
+    missing = kwargs.get("ndmin", 0) - (a.ndim or 0)
+    return a[(None,) * missing] if missing > 0 else a
 
 
 @_handles("diff")

@@ -57,9 +57,17 @@ def _lower(m: Any, k: int) -> Any:
 
 
 @implements("array", "asarray", "asanyarray")
-def as_array(a: Any, dtype: Any = None) -> Any:
-    """NumPy hands these over only if they are called with `like=` a traced value."""
-    return stack([as_array(item, dtype) for item in a]) if isinstance(a, (list, tuple)) and a else as_type(a, dtype)
+def as_array(
+    a: Any, dtype: Any = None, order: Any = None, *, copy: Any = None, subok: bool = False, ndmin: int = 0
+) -> Any:
+    """NumPy itself hands these over only if they are called with `like=` a traced value."""
+    array = stack([as_array(item, dtype) for item in a]) if isinstance(a, (list, tuple)) and a else as_type(a, dtype)
+    return expand_dims(array, tuple(range(ndmin - rank_of(array)))) if ndmin else array
+
+
+@implements("full")
+def full(shape: Any, fill_value: Any, dtype: Any = None, order: str = "C") -> Any:
+    return broadcast_as_assigned(as_array(fill_value, dtype), list_sizes(shape))
 
 
 def broadcast_as_assigned(value: Any, sizes: Any) -> Any:

@@ -1,0 +1,10 @@
+"""`numpy.polynomial.hermite`, with functions that also take lists of traced values."""
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from numpy.polynomial.hermite import *  # noqa: F403
+else:
+    from opwright.numpy._mirroring import mirror
+
+    __getattr__, __dir__ = mirror(__name__)

@@ -1,0 +1,10 @@
+"""`numpy.testing.overrides`, unchanged."""
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from numpy.testing.overrides import *  # noqa: F403
+else:
+    from opwright.numpy._mirroring import mirror
+
+    __getattr__, __dir__ = mirror(__name__, adapts=False)
