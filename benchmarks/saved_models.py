@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -23,8 +23,8 @@ class Case(NamedTuple):
     feeds: dict[str, Any]
     outputs: list[str]
 
-    def ours(self) -> Callable[[], list[Any]]:
-        model = ow.load(self.path)
+    def ours(self, **options: Any) -> Callable[[], list[Any]]:
+        model = ow.load(self.path, **options)
         if self.signature is None:
             return lambda: model.run(self.outputs, self.feeds)
         signature = model.signatures[self.signature]
@@ -107,6 +107,7 @@ def _perceptron(x: Any) -> Any:
 
 _BUILDERS: dict[str, tuple[tuple[int, ...], Callable[[Any], Any]]] = {
     "dilated_conv1d": ((1, 1000, 16), _dilated),
+    "efficientnet_b0": ((1, 224, 224, 3), lambda x: keras.applications.EfficientNetB0(weights=None)(x)),
     "lstm_and_gru": ((1, 100, 32), _recurrent),
     "mobilenet_v2": ((1, 224, 224, 3), lambda x: keras.applications.MobileNetV2(weights=None)(x)),
     "perceptron": ((1, 32), _perceptron),
@@ -116,11 +117,12 @@ _BUILDERS: dict[str, tuple[tuple[int, ...], Callable[[Any], Any]]] = {
 }
 
 
-def build_keras_models(folder: Path) -> None:
+def build_keras_models(folder: Path, names: Iterable[str] = tuple(_BUILDERS)) -> None:
     """Untrained, but with no weight left at zero or one, which could be optimised away."""
     keras.utils.set_random_seed(0)
     random = np.random.default_rng(0)
-    for name, (shape, build) in _BUILDERS.items():
+    for name in names:
+        shape, build = _BUILDERS[name]
         x = keras.Input(shape[1:], name="x")
         model = keras.Model(x, build(x))
         model.set_weights([w + random.uniform(0, 0.1, w.shape) * (w.ndim == 1) for w in model.get_weights()])
