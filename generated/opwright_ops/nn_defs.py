@@ -20,6 +20,7 @@ _gradients = rt.LazyModule(".nn_grad", __package__)
 _layers = rt.LazyModule("opwright.rules.nn.fused_layers")
 _morphology = rt.LazyModule("opwright.kernels.nn.morphology")
 _nn_convolution = rt.LazyModule("opwright.rules.nn.convolution")
+_nn_softmax = rt.LazyModule("opwright.rules.nn.softmax")
 _nonlinearities = rt.LazyModule("opwright.kernels.nn.activations")
 _normalization = rt.LazyModule("opwright.kernels.nn.normalization")
 _pooling = rt.LazyModule("opwright.kernels.nn.pooling")
@@ -543,6 +544,12 @@ BATCH_NORM_WITH_GLOBAL_NORMALIZATION = rt.Op(
 
 
 # BiasAdd, defined at nn/bias.yaml:13
+def bias_add_decomposition(value: Any, bias: Any, data_format: Any) -> Any:
+    return _raw.AddV2(
+        value, _raw.Reshape(bias, (_fx.size(bias), *[1] * (_fx.rank(value) - 2))) if data_format == "NCHW" else bias
+    )
+
+
 def bias_add_kernel(value: Any, bias: Any, data_format: Any) -> Any:
     return value + _biases.align_with_channels(bias, value, data_format)
 
@@ -570,6 +577,7 @@ BIAS_ADD = rt.Op(
         rt.Attr("data_format", "string", default="NHWC", allowed=("NHWC", "NCHW")),
     ),
     kernel=bias_add_kernel,
+    decomposition=bias_add_decomposition,
     requires=(
         rt.Requirement("the value needs at least two axes, and the bias exactly one", lambda value: value.ndim >= 2),
         rt.Requirement("the value needs at least two axes, and the bias exactly one", lambda bias: bias.ndim == 1),
@@ -587,7 +595,11 @@ BIAS_ADD = rt.Op(
 )
 
 
-# BiasAddGrad, defined at nn/bias.yaml:51
+# BiasAddGrad, defined at nn/bias.yaml:52
+def bias_add_grad_decomposition(out_backprop: Any, data_format: Any) -> Any:
+    return _raw.Sum(out_backprop, _biases.other_axes(_fx.rank(out_backprop), data_format))
+
+
 def bias_add_grad_kernel(out_backprop: Any, data_format: Any) -> Any:
     return _biases.sum_per_channel(out_backprop, data_format)
 
@@ -603,7 +615,7 @@ def bias_add_grad_batching(out_backprop: Any, data_format: Any) -> Any:
 BIAS_ADD_GRAD = rt.Op(
     name="BiasAddGrad",
     category="nn",
-    location="nn/bias.yaml:51",
+    location="nn/bias.yaml:52",
     inputs=(rt.Argument("out_backprop", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -612,6 +624,7 @@ BIAS_ADD_GRAD = rt.Op(
     ),
     traits=("widen", "linear"),
     kernel=bias_add_grad_kernel,
+    decomposition=bias_add_grad_decomposition,
     requires=(
         rt.Requirement("the input needs at least two axes", lambda out_backprop: out_backprop.ndim >= 2),
     ),
@@ -624,7 +637,7 @@ BIAS_ADD_GRAD = rt.Op(
 )
 
 
-# BiasAddV1, defined at nn/bias.yaml:36
+# BiasAddV1, defined at nn/bias.yaml:37
 def bias_add_v1_decomposition(value: Any, bias: Any) -> Any:
     return _raw.BiasAdd(value, bias)
 
@@ -632,7 +645,7 @@ def bias_add_v1_decomposition(value: Any, bias: Any) -> Any:
 BIAS_ADD_V1 = rt.Op(
     name="BiasAddV1",
     category="nn",
-    location="nn/bias.yaml:36",
+    location="nn/bias.yaml:37",
     inputs=(rt.Argument("value", "T"), rt.Argument("bias", "T")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("number",), inferred=True),),
@@ -2214,13 +2227,29 @@ ELU_GRAD = rt.Op(
 )
 
 
-# FusedBatchNorm, defined at nn/normalization.yaml:106
+# FusedBatchNorm, defined at nn/normalization.yaml:107
 class FusedBatchNormOutput(NamedTuple):
     y: rt.Array[np.float32]
     batch_mean: rt.Array[np.float32]
     batch_variance: rt.Array[np.float32]
     reserve_space_1: rt.Array[np.float32]
     reserve_space_2: rt.Array[np.float32]
+
+
+def fused_batch_norm_decomposition(
+    x: Any,
+    scale: Any,
+    offset: Any,
+    mean: Any,
+    variance: Any,
+    epsilon: Any,
+    exponential_avg_factor: Any,
+    data_format: Any,
+    is_training: Any,
+) -> Any:
+    return _rules.batch_norm(
+        x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training
+    )
 
 
 def fused_batch_norm_kernel(
@@ -2256,7 +2285,7 @@ def fused_batch_norm_shape(
 FUSED_BATCH_NORM = rt.Op(
     name="FusedBatchNorm",
     category="nn",
-    location="nn/normalization.yaml:106",
+    location="nn/normalization.yaml:107",
     inputs=(
         rt.Argument("x", "T"),
         rt.Argument("scale", "T"),
@@ -2280,6 +2309,7 @@ FUSED_BATCH_NORM = rt.Op(
     ),
     traits=("widen", "quiet"),
     kernel=fused_batch_norm_kernel,
+    decomposition=fused_batch_norm_decomposition,
     requires=(
         rt.Requirement("x must have four or five axes", lambda x: 4 <= x.ndim <= 5),
         rt.Requirement(
@@ -2331,13 +2361,14 @@ FUSED_BATCH_NORM = rt.Op(
     ],
     externals=(
         "opwright.kernels.nn.normalization:batch_norm",
+        "opwright.rules.nn.normalization:batch_norm",
         "opwright.rules.nn.normalization:batch_norm_gradient",
     ),
     result_type=FusedBatchNormOutput,
 )
 
 
-# FusedBatchNormGrad, defined at nn/normalization.yaml:158
+# FusedBatchNormGrad, defined at nn/normalization.yaml:160
 class FusedBatchNormGradOutput(NamedTuple):
     x_backprop: rt.Array[np.float32]
     scale_backprop: rt.Array[np.float32]
@@ -2392,7 +2423,7 @@ def fused_batch_norm_grad_shape(
 FUSED_BATCH_NORM_GRAD = rt.Op(
     name="FusedBatchNormGrad",
     category="nn",
-    location="nn/normalization.yaml:158",
+    location="nn/normalization.yaml:160",
     inputs=(
         rt.Argument("y_backprop", "T"),
         rt.Argument("x", "T"),
@@ -2469,7 +2500,7 @@ FUSED_BATCH_NORM_GRAD = rt.Op(
 )
 
 
-# FusedBatchNormGradV2, defined at nn/normalization.yaml:176
+# FusedBatchNormGradV2, defined at nn/normalization.yaml:178
 class FusedBatchNormGradV2Output(NamedTuple):
     x_backprop: rt.Array
     scale_backprop: rt.Array[np.float32]
@@ -2524,7 +2555,7 @@ def fused_batch_norm_grad_v2_shape(
 FUSED_BATCH_NORM_GRAD_V2 = rt.Op(
     name="FusedBatchNormGradV2",
     category="nn",
-    location="nn/normalization.yaml:176",
+    location="nn/normalization.yaml:178",
     inputs=(
         rt.Argument("y_backprop", "T"),
         rt.Argument("x", "T"),
@@ -2602,7 +2633,7 @@ FUSED_BATCH_NORM_GRAD_V2 = rt.Op(
 )
 
 
-# FusedBatchNormGradV3, defined at nn/normalization.yaml:194
+# FusedBatchNormGradV3, defined at nn/normalization.yaml:196
 class FusedBatchNormGradV3Output(NamedTuple):
     x_backprop: rt.Array
     scale_backprop: rt.Array[np.float32]
@@ -2660,7 +2691,7 @@ def fused_batch_norm_grad_v3_shape(
 FUSED_BATCH_NORM_GRAD_V3 = rt.Op(
     name="FusedBatchNormGradV3",
     category="nn",
-    location="nn/normalization.yaml:194",
+    location="nn/normalization.yaml:196",
     inputs=(
         rt.Argument("y_backprop", "T"),
         rt.Argument("x", "T"),
@@ -2741,13 +2772,29 @@ FUSED_BATCH_NORM_GRAD_V3 = rt.Op(
 )
 
 
-# FusedBatchNormV2, defined at nn/normalization.yaml:130
+# FusedBatchNormV2, defined at nn/normalization.yaml:131
 class FusedBatchNormV2Output(NamedTuple):
     y: rt.Array
     batch_mean: rt.Array[np.float32]
     batch_variance: rt.Array[np.float32]
     reserve_space_1: rt.Array[np.float32]
     reserve_space_2: rt.Array[np.float32]
+
+
+def fused_batch_norm_v2_decomposition(
+    x: Any,
+    scale: Any,
+    offset: Any,
+    mean: Any,
+    variance: Any,
+    epsilon: Any,
+    exponential_avg_factor: Any,
+    data_format: Any,
+    is_training: Any,
+) -> Any:
+    return _rules.batch_norm(
+        x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training
+    )
 
 
 def fused_batch_norm_v2_kernel(
@@ -2783,7 +2830,7 @@ def fused_batch_norm_v2_shape(
 FUSED_BATCH_NORM_V2 = rt.Op(
     name="FusedBatchNormV2",
     category="nn",
-    location="nn/normalization.yaml:130",
+    location="nn/normalization.yaml:131",
     inputs=(
         rt.Argument("x", "T"),
         rt.Argument("scale", "U"),
@@ -2808,6 +2855,7 @@ FUSED_BATCH_NORM_V2 = rt.Op(
     ),
     traits=("widen", "quiet"),
     kernel=fused_batch_norm_v2_kernel,
+    decomposition=fused_batch_norm_v2_decomposition,
     requires=(
         rt.Requirement("x must have four or five axes", lambda x: 4 <= x.ndim <= 5),
         rt.Requirement(
@@ -2859,13 +2907,14 @@ FUSED_BATCH_NORM_V2 = rt.Op(
     ],
     externals=(
         "opwright.kernels.nn.normalization:batch_norm",
+        "opwright.rules.nn.normalization:batch_norm",
         "opwright.rules.nn.normalization:batch_norm_gradient",
     ),
     result_type=FusedBatchNormV2Output,
 )
 
 
-# FusedBatchNormV3, defined at nn/normalization.yaml:141
+# FusedBatchNormV3, defined at nn/normalization.yaml:142
 class FusedBatchNormV3Output(NamedTuple):
     y: rt.Array
     batch_mean: rt.Array[np.float32]
@@ -2873,6 +2922,28 @@ class FusedBatchNormV3Output(NamedTuple):
     reserve_space_1: rt.Array[np.float32]
     reserve_space_2: rt.Array[np.float32]
     reserve_space_3: rt.Array[np.float32]
+
+
+def fused_batch_norm_v3_decomposition(
+    x: Any,
+    scale: Any,
+    offset: Any,
+    mean: Any,
+    variance: Any,
+    epsilon: Any,
+    exponential_avg_factor: Any,
+    data_format: Any,
+    is_training: Any,
+) -> Any:
+    return _fx.cast_results(
+        _fx.fitted_floats(lambda *items: [*items], {1: 0})(
+            *_rules.batch_norm(
+                x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training
+            ),
+            _fx.dispatched(np.zeros)((), scale.dtype),
+        ),
+        (x.dtype, scale.dtype, scale.dtype, scale.dtype, scale.dtype, scale.dtype),
+    )
 
 
 def fused_batch_norm_v3_kernel(
@@ -2911,7 +2982,7 @@ def fused_batch_norm_v3_shape(
 FUSED_BATCH_NORM_V3 = rt.Op(
     name="FusedBatchNormV3",
     category="nn",
-    location="nn/normalization.yaml:141",
+    location="nn/normalization.yaml:142",
     inputs=(
         rt.Argument("x", "T"),
         rt.Argument("scale", "U"),
@@ -2937,6 +3008,7 @@ FUSED_BATCH_NORM_V3 = rt.Op(
     ),
     traits=("widen", "quiet"),
     kernel=fused_batch_norm_v3_kernel,
+    decomposition=fused_batch_norm_v3_decomposition,
     requires=(
         rt.Requirement("x must have four or five axes", lambda x: 4 <= x.ndim <= 5),
         rt.Requirement(
@@ -2990,6 +3062,7 @@ FUSED_BATCH_NORM_V3 = rt.Op(
     externals=(
         "numpy:zeros",
         "opwright.kernels.nn.normalization:batch_norm",
+        "opwright.rules.nn.normalization:batch_norm",
         "opwright.rules.nn.normalization:batch_norm_gradient",
     ),
     result_type=FusedBatchNormV3Output,
@@ -3264,7 +3337,11 @@ IN_TOP_KV2 = rt.Op(
 )
 
 
-# L2Loss, defined at nn/normalization.yaml:263
+# L2Loss, defined at nn/normalization.yaml:266
+def l2_loss_decomposition(t: Any) -> Any:
+    return _raw.Sum(_raw.Reshape(_raw.Mul(_raw.Mul(0.5, t), t), [-1]), 0)
+
+
 def l2_loss_kernel(t: Any) -> Any:
     return _normalization.half_sum_of_squares(t)
 
@@ -3276,12 +3353,13 @@ def l2_loss_shape(t: Any) -> Any:
 L2_LOSS = rt.Op(
     name="L2Loss",
     category="nn",
-    location="nn/normalization.yaml:263",
+    location="nn/normalization.yaml:266",
     inputs=(rt.Argument("t", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
     traits=("widen", "quiet"),
     kernel=l2_loss_kernel,
+    decomposition=l2_loss_decomposition,
     shape=l2_loss_shape,
     gradient=lambda: _gradients.L2_LOSS,
     examples=lambda: (rt.Example({"t": [3.0, 4.0]}, {"output": 12.5}),),
@@ -3342,7 +3420,12 @@ LEAKY_RELU_GRAD = rt.Op(
 )
 
 
-# LogSoftmax, defined at nn/softmax.yaml:37
+# LogSoftmax, defined at nn/softmax.yaml:40
+def log_softmax_decomposition(logits: Any) -> Any:
+    lowered = _raw.Sub(logits, _raw.Max(logits, -1, True))
+    return _raw.Sub(lowered, _raw.Log(_raw.Sum(_raw.Exp(lowered), -1, True)))
+
+
 def log_softmax_kernel(logits: Any) -> Any:
     return _softmaxes.log_softmax(logits)
 
@@ -3354,12 +3437,13 @@ def log_softmax_shape(logits: Any) -> Any:
 LOG_SOFTMAX = rt.Op(
     name="LogSoftmax",
     category="nn",
-    location="nn/softmax.yaml:37",
+    location="nn/softmax.yaml:40",
     inputs=(rt.Argument("logits", "T"),),
     outputs=(rt.Argument("logsoftmax", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
     traits=("batchwise", "widen", "quiet"),
     kernel=log_softmax_kernel,
+    decomposition=log_softmax_decomposition,
     requires=(
         rt.Requirement("the logits need at least one axis", lambda logits: logits.ndim >= 1),
     ),
@@ -3371,7 +3455,14 @@ LOG_SOFTMAX = rt.Op(
 )
 
 
-# LRN, defined at nn/normalization.yaml:218
+# LRN, defined at nn/normalization.yaml:220
+def lrn_decomposition(input: Any, depth_radius: Any, bias: Any, alpha: Any, beta: Any) -> Any:
+    return _raw.Div(
+        input,
+        _raw.Pow(_raw.AddV2(bias, _raw.Mul(alpha, _rules.sum_neighbours(_raw.Mul(input, input), depth_radius))), beta),
+    )
+
+
 def lrn_kernel(input: Any, depth_radius: Any, bias: Any, alpha: Any, beta: Any) -> Any:
     return _normalization.normalize_locally(input, depth_radius, bias, alpha, beta)
 
@@ -3383,7 +3474,7 @@ def lrn_shape(input: Any, depth_radius: Any, bias: Any, alpha: Any, beta: Any) -
 LRN = rt.Op(
     name="LRN",
     category="nn",
-    location="nn/normalization.yaml:218",
+    location="nn/normalization.yaml:220",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -3395,6 +3486,7 @@ LRN = rt.Op(
     ),
     traits=("widen", "quiet"),
     kernel=lrn_kernel,
+    decomposition=lrn_decomposition,
     requires=(
         rt.Requirement("the input must have four axes", lambda input: input.ndim == 4),
         rt.Requirement("the radius cannot be negative", lambda depth_radius: depth_radius >= 0),
@@ -3410,11 +3502,14 @@ LRN = rt.Op(
             "beta": {"value": 0.75},
         }
     ],
-    externals=("opwright.kernels.nn.normalization:normalize_locally",),
+    externals=(
+        "opwright.kernels.nn.normalization:normalize_locally",
+        "opwright.rules.nn.normalization:sum_neighbours",
+    ),
 )
 
 
-# LRNGrad, defined at nn/normalization.yaml:239
+# LRNGrad, defined at nn/normalization.yaml:242
 def lrn_grad_decomposition(
     input_grads: Any, input_image: Any, output_image: Any, depth_radius: Any, bias: Any, alpha: Any, beta: Any
 ) -> Any:
@@ -3444,7 +3539,7 @@ def lrn_grad_shape(
 LRN_GRAD = rt.Op(
     name="LRNGrad",
     category="nn",
-    location="nn/normalization.yaml:239",
+    location="nn/normalization.yaml:242",
     inputs=(rt.Argument("input_grads", "T"), rt.Argument("input_image", "T"), rt.Argument("output_image", "T")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -4461,6 +4556,11 @@ SELU_GRAD = rt.Op(
 
 
 # Softmax, defined at nn/softmax.yaml:22
+def softmax_decomposition(logits: Any) -> Any:
+    weights = _raw.Exp(_raw.Sub(logits, _raw.Max(logits, -1, True)))
+    return _raw.Div(weights, _raw.Sum(weights, -1, True))
+
+
 def softmax_kernel(logits: Any) -> Any:
     return _softmaxes.softmax(logits)
 
@@ -4478,6 +4578,7 @@ SOFTMAX = rt.Op(
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
     traits=("batchwise", "widen", "quiet"),
     kernel=softmax_kernel,
+    decomposition=softmax_decomposition,
     requires=(
         rt.Requirement("the logits need at least one axis", lambda logits: logits.ndim >= 1),
     ),
@@ -4489,10 +4590,19 @@ SOFTMAX = rt.Op(
 )
 
 
-# SoftmaxCrossEntropyWithLogits, defined at nn/softmax.yaml:52
+# SoftmaxCrossEntropyWithLogits, defined at nn/softmax.yaml:58
 class SoftmaxCrossEntropyWithLogitsOutput(NamedTuple):
     loss: rt.Array
     backprop: rt.Array
+
+
+def softmax_cross_entropy_with_logits_decomposition(features: Any, labels: Any) -> Any:
+    logits = _raw.BroadcastTo(features, _fx.broadcast(_fx.shape(features), _fx.shape(labels)))
+    surprise = _raw.Neg(_raw.LogSoftmax(logits))
+    is_masked = _raw.LogicalAnd(_raw.Equal(labels, 0), _raw.Equal(surprise, np.inf))
+    return (
+        _raw.Sum(_raw.Mul(labels, _raw.SelectV2(is_masked, 0, surprise)), 1), _raw.Sub(_raw.Softmax(logits), labels)
+    )
 
 
 def softmax_cross_entropy_with_logits_kernel(features: Any, labels: Any) -> Any:
@@ -4507,15 +4617,20 @@ def softmax_cross_entropy_with_logits_backprop_shape(features: Any, labels: Any)
     return rt.shapes.broadcast(features.shape, labels.shape)
 
 
+def softmax_cross_entropy_with_logits_batching(features: Any, labels: Any) -> Any:
+    return _nn_softmax.batch_cross_entropy(features, labels)
+
+
 SOFTMAX_CROSS_ENTROPY_WITH_LOGITS = rt.Op(
     name="SoftmaxCrossEntropyWithLogits",
     category="nn",
-    location="nn/softmax.yaml:52",
+    location="nn/softmax.yaml:58",
     inputs=(rt.Argument("features", "T"), rt.Argument("labels", "T")),
     outputs=(rt.Argument("loss", "T"), rt.Argument("backprop", "T")),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
     traits=("widen", "quiet"),
     kernel=softmax_cross_entropy_with_logits_kernel,
+    decomposition=softmax_cross_entropy_with_logits_decomposition,
     requires=(
         rt.Requirement(
             "the inputs must broadcast to a matrix",
@@ -4524,6 +4639,7 @@ SOFTMAX_CROSS_ENTROPY_WITH_LOGITS = rt.Op(
     ),
     shape=(softmax_cross_entropy_with_logits_loss_shape, softmax_cross_entropy_with_logits_backprop_shape),
     gradient=lambda: _gradients.SOFTMAX_CROSS_ENTROPY_WITH_LOGITS,
+    batching=softmax_cross_entropy_with_logits_batching,
     examples=lambda: (
         rt.Example(
             {"features": [[0.0, 0.0]], "labels": [[0.0, 1.0]]}, {"loss": [0.693147181], "backprop": [[0.5, -0.5]]}
@@ -4534,7 +4650,11 @@ SOFTMAX_CROSS_ENTROPY_WITH_LOGITS = rt.Op(
         {"features": {"shape": (2, 3)}, "labels": {"shape": (2, 1), "range": (0.0, 1.0)}},
         {"features": {"shape": (3,)}, "labels": {"shape": (2, 3), "range": (0.0, 1.0)}},
     ],
-    externals=("opwright.kernels.nn.softmax:cross_entropy", "opwright.rules.nn.softmax:cross_entropy_gradient"),
+    externals=(
+        "opwright.kernels.nn.softmax:cross_entropy",
+        "opwright.rules.nn.softmax:batch_cross_entropy",
+        "opwright.rules.nn.softmax:cross_entropy_gradient",
+    ),
     result_type=SoftmaxCrossEntropyWithLogitsOutput,
 )
 
@@ -4628,10 +4748,17 @@ SOFTSIGN_GRAD = rt.Op(
 )
 
 
-# SparseSoftmaxCrossEntropyWithLogits, defined at nn/softmax.yaml:82
+# SparseSoftmaxCrossEntropyWithLogits, defined at nn/softmax.yaml:94
 class SparseSoftmaxCrossEntropyWithLogitsOutput(NamedTuple):
     loss: rt.Array
     backprop: rt.Array
+
+
+def sparse_softmax_cross_entropy_with_logits_decomposition(features: Any, labels: Any) -> Any:
+    rows = _raw.Cast(_raw.Range(0, _fx.size(labels), 1), labels.dtype)
+    chosen = _raw.Pack([rows, labels], 1)
+    log_chances = _raw.GatherNd(_raw.LogSoftmax(features), chosen)
+    return (_raw.Neg(log_chances), _raw.TensorScatterSub(_raw.Softmax(features), chosen, _raw.OnesLike(log_chances)))
 
 
 def sparse_softmax_cross_entropy_with_logits_kernel(features: Any, labels: Any) -> Any:
@@ -4656,7 +4783,7 @@ def sparse_softmax_cross_entropy_with_logits_batching(features: Any, labels: Any
 SPARSE_SOFTMAX_CROSS_ENTROPY_WITH_LOGITS = rt.Op(
     name="SparseSoftmaxCrossEntropyWithLogits",
     category="nn",
-    location="nn/softmax.yaml:82",
+    location="nn/softmax.yaml:94",
     inputs=(rt.Argument("features", "T"), rt.Argument("labels", "Tlabels")),
     outputs=(rt.Argument("loss", "T"), rt.Argument("backprop", "T")),
     attrs=(
@@ -4665,6 +4792,7 @@ SPARSE_SOFTMAX_CROSS_ENTROPY_WITH_LOGITS = rt.Op(
     ),
     traits=("widen", "quiet"),
     kernel=sparse_softmax_cross_entropy_with_logits_kernel,
+    decomposition=sparse_softmax_cross_entropy_with_logits_decomposition,
     requires=(
         rt.Requirement("the features must be a matrix and the labels a vector", lambda features: features.ndim == 2),
         rt.Requirement("the features must be a matrix and the labels a vector", lambda labels: labels.ndim == 1),

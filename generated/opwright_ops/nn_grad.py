@@ -109,7 +109,7 @@ BIAS_ADD: rt.Gradient = (
 )
 
 
-# BiasAddGrad, defined at nn/bias.yaml:51
+# BiasAddGrad, defined at nn/bias.yaml:52
 def bias_add_grad_vjp_out_backprop(grad: Any, out_backprop: Any, output: Any, data_format: Any) -> Any:
     return _raw.BiasAdd(_raw.ZerosLike(out_backprop), grad, data_format)
 
@@ -119,7 +119,7 @@ BIAS_ADD_GRAD: rt.Gradient = (
 )
 
 
-# BiasAddV1, defined at nn/bias.yaml:36
+# BiasAddV1, defined at nn/bias.yaml:37
 BIAS_ADD_V1: rt.Gradient = (
     rt.ByDecomposition(),
     rt.ByDecomposition(),
@@ -549,7 +549,7 @@ ELU_GRAD: rt.Gradient = (
 )
 
 
-# FusedBatchNorm, defined at nn/normalization.yaml:106
+# FusedBatchNorm, defined at nn/normalization.yaml:107
 FUSED_BATCH_NORM: rt.Gradient = (
     rt.HandWritten(lambda: _normalization.batch_norm_gradient),
     rt.HandWritten(lambda: _normalization.batch_norm_gradient),
@@ -559,7 +559,7 @@ FUSED_BATCH_NORM: rt.Gradient = (
 )
 
 
-# FusedBatchNormGrad, defined at nn/normalization.yaml:158
+# FusedBatchNormGrad, defined at nn/normalization.yaml:160
 FUSED_BATCH_NORM_GRAD: rt.Gradient = (
     rt.ByDecomposition(),
     rt.ByDecomposition(),
@@ -569,7 +569,7 @@ FUSED_BATCH_NORM_GRAD: rt.Gradient = (
 )
 
 
-# FusedBatchNormGradV2, defined at nn/normalization.yaml:176
+# FusedBatchNormGradV2, defined at nn/normalization.yaml:178
 FUSED_BATCH_NORM_GRAD_V2: rt.Gradient = (
     rt.ByDecomposition(),
     rt.ByDecomposition(),
@@ -579,7 +579,7 @@ FUSED_BATCH_NORM_GRAD_V2: rt.Gradient = (
 )
 
 
-# FusedBatchNormGradV3, defined at nn/normalization.yaml:194
+# FusedBatchNormGradV3, defined at nn/normalization.yaml:196
 FUSED_BATCH_NORM_GRAD_V3: rt.Gradient = (
     rt.ByDecomposition(),
     rt.ByDecomposition(),
@@ -590,7 +590,7 @@ FUSED_BATCH_NORM_GRAD_V3: rt.Gradient = (
 )
 
 
-# FusedBatchNormV2, defined at nn/normalization.yaml:130
+# FusedBatchNormV2, defined at nn/normalization.yaml:131
 FUSED_BATCH_NORM_V2: rt.Gradient = (
     rt.HandWritten(lambda: _normalization.batch_norm_gradient),
     rt.HandWritten(lambda: _normalization.batch_norm_gradient),
@@ -600,7 +600,7 @@ FUSED_BATCH_NORM_V2: rt.Gradient = (
 )
 
 
-# FusedBatchNormV3, defined at nn/normalization.yaml:141
+# FusedBatchNormV3, defined at nn/normalization.yaml:142
 FUSED_BATCH_NORM_V3: rt.Gradient = (
     rt.HandWritten(lambda: _normalization.batch_norm_gradient),
     rt.HandWritten(lambda: _normalization.batch_norm_gradient),
@@ -635,7 +635,7 @@ FUSED_RESIZE_AND_PAD_CONV2D: rt.Gradient = (
 )
 
 
-# L2Loss, defined at nn/normalization.yaml:263
+# L2Loss, defined at nn/normalization.yaml:266
 def l2_loss_vjp_t(grad: Any, t: Any, output: Any) -> Any:
     return _raw.Mul(grad, t)
 
@@ -666,7 +666,7 @@ LEAKY_RELU_GRAD: rt.Gradient = (
 )
 
 
-# LogSoftmax, defined at nn/softmax.yaml:37
+# LogSoftmax, defined at nn/softmax.yaml:40
 def log_softmax_vjp_logits(grad: Any, logits: Any, logsoftmax: Any) -> Any:
     return _raw.Sub(grad, _raw.Mul(_raw.Sum(grad, -1, True), _raw.Exp(logsoftmax)))
 
@@ -676,7 +676,7 @@ LOG_SOFTMAX: rt.Gradient = (
 )
 
 
-# LRN, defined at nn/normalization.yaml:218
+# LRN, defined at nn/normalization.yaml:220
 def lrn_vjp_input(grad: Any, input: Any, output: Any, depth_radius: Any, bias: Any, alpha: Any, beta: Any) -> Any:
     return _raw.LRNGrad(grad, input, output, depth_radius, bias, alpha, beta)
 
@@ -686,7 +686,7 @@ LRN: rt.Gradient = (
 )
 
 
-# LRNGrad, defined at nn/normalization.yaml:239
+# LRNGrad, defined at nn/normalization.yaml:242
 LRN_GRAD: rt.Gradient = (
     rt.ByDecomposition(),
     rt.ByDecomposition(),
@@ -968,7 +968,7 @@ SOFTMAX: rt.Gradient = (
 )
 
 
-# SoftmaxCrossEntropyWithLogits, defined at nn/softmax.yaml:52
+# SoftmaxCrossEntropyWithLogits, defined at nn/softmax.yaml:58
 SOFTMAX_CROSS_ENTROPY_WITH_LOGITS: rt.Gradient = (
     rt.HandWritten(lambda: _nn_softmax.cross_entropy_gradient),
     rt.HandWritten(lambda: _nn_softmax.cross_entropy_gradient),
@@ -1027,7 +1027,7 @@ SOFTSIGN_GRAD: rt.Gradient = (
 )
 
 
-# SparseSoftmaxCrossEntropyWithLogits, defined at nn/softmax.yaml:82
+# SparseSoftmaxCrossEntropyWithLogits, defined at nn/softmax.yaml:94
 def sparse_softmax_cross_entropy_with_logits_vjp_features(
     grad: Any, features: Any, labels: Any, loss: Any, backprop: Any
 ) -> Any:

@@ -512,7 +512,7 @@ def bias_add_grad(
     Examples:
         bias_add_grad([[1, 2], [3, 4]])  # [4, 6]
 
-    Op `BiasAddGrad`, defined at nn/bias.yaml:51.
+    Op `BiasAddGrad`, defined at nn/bias.yaml:52.
     """
     return BIAS_ADD_GRAD.call(out_backprop, data_format, name, device)
 
@@ -544,7 +544,7 @@ def bias_add_v1(
     Examples:
         bias_add_v1([[1, 2], [3, 4]], [10, 20])  # [[11, 22], [13, 24]]
 
-    Op `BiasAddV1`, defined at nn/bias.yaml:36.
+    Op `BiasAddV1`, defined at nn/bias.yaml:37.
     """
     return BIAS_ADD_V1.call(value, bias, name, device)
 
@@ -1441,7 +1441,7 @@ def fused_batch_norm(
         fused_batch_norm([[[[1.0], [5.0]]]], [2.0], [10.0], [0.0], [1.0], epsilon=0.0)
         # y=[[[[8.0], [12.0]]]], batch_mean=[3.0], batch_variance=[8.0], reserve_space_1=[3.0], reserve_space_2=[4.0]
 
-    Op `FusedBatchNorm`, defined at nn/normalization.yaml:106.
+    Op `FusedBatchNorm`, defined at nn/normalization.yaml:107.
     """
     return FUSED_BATCH_NORM.call(
         x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training, name, device
@@ -1501,7 +1501,7 @@ def fused_batch_norm_grad(
         # x_backprop=[[[[2.0], [6.0]]]], scale_backprop=[2.0], offset_backprop=[4.0], reserve_space_3=[],
         # reserve_space_4=[]
 
-    Op `FusedBatchNormGrad`, defined at nn/normalization.yaml:158.
+    Op `FusedBatchNormGrad`, defined at nn/normalization.yaml:160.
     """
     return FUSED_BATCH_NORM_GRAD.call(
         y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training, name, device
@@ -1562,7 +1562,7 @@ def fused_batch_norm_grad_v2(
         # x_backprop=[[[[2.0], [6.0]]]], scale_backprop=[2.0], offset_backprop=[4.0], reserve_space_3=[],
         # reserve_space_4=[]
 
-    Op `FusedBatchNormGradV2`, defined at nn/normalization.yaml:176.
+    Op `FusedBatchNormGradV2`, defined at nn/normalization.yaml:178.
     """
     return FUSED_BATCH_NORM_GRAD_V2.call(
         y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training, name, device
@@ -1625,7 +1625,7 @@ def fused_batch_norm_grad_v3(
         # x_backprop=[[[[2.0], [6.0]]]], scale_backprop=[2.0], offset_backprop=[4.0], reserve_space_4=[],
         # reserve_space_5=[]
 
-    Op `FusedBatchNormGradV3`, defined at nn/normalization.yaml:194.
+    Op `FusedBatchNormGradV3`, defined at nn/normalization.yaml:196.
     """
     return FUSED_BATCH_NORM_GRAD_V3.call(
         y_backprop,
@@ -1695,7 +1695,7 @@ def fused_batch_norm_v2(
         fused_batch_norm_v2([[[[1.0], [5.0]]]], [2.0], [10.0], [0.0], [1.0], epsilon=0.0)
         # y=[[[[8.0], [12.0]]]], batch_mean=[3.0], batch_variance=[8.0], reserve_space_1=[3.0], reserve_space_2=[4.0]
 
-    Op `FusedBatchNormV2`, defined at nn/normalization.yaml:130.
+    Op `FusedBatchNormV2`, defined at nn/normalization.yaml:131.
     """
     return FUSED_BATCH_NORM_V2.call(
         x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training, name, device
@@ -1760,7 +1760,7 @@ def fused_batch_norm_v3(
         # y=[[[[8.0], [12.0]]]], batch_mean=[3.0], batch_variance=[8.0], reserve_space_1=[3.0],
         # reserve_space_2=[4.0], reserve_space_3=0.0
 
-    Op `FusedBatchNormV3`, defined at nn/normalization.yaml:141.
+    Op `FusedBatchNormV3`, defined at nn/normalization.yaml:142.
     """
     return FUSED_BATCH_NORM_V3.call(
         x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training, name, device
@@ -2045,7 +2045,7 @@ def l2_loss(t: rt.NumericOperand, *, name: str | None = None, device: str | None
     Examples:
         l2_loss([3.0, 4.0])  # 12.5
 
-    Op `L2Loss`, defined at nn/normalization.yaml:263.
+    Op `L2Loss`, defined at nn/normalization.yaml:266.
     """
     return L2_LOSS.call(t, name, device)
 
@@ -2140,7 +2140,7 @@ def log_softmax(logits: rt.NumericOperand, *, name: str | None = None, device: s
     Examples:
         log_softmax([0.0, -1000.0])  # [0.0, -1000.0]
 
-    Op `LogSoftmax`, defined at nn/softmax.yaml:37.
+    Op `LogSoftmax`, defined at nn/softmax.yaml:40.
     """
     return LOG_SOFTMAX.call(logits, name, device)
 
@@ -2186,7 +2186,7 @@ def lrn(
     Examples:
         lrn([[[[3.0, 4.0]]]], bias=0.0)  # [[[[0.6, 0.8]]]]
 
-    Op `LRN`, defined at nn/normalization.yaml:218.
+    Op `LRN`, defined at nn/normalization.yaml:220.
     """
     return LRN.call(input, depth_radius, bias, alpha, beta, name, device)
 
@@ -2233,7 +2233,7 @@ def lrn_grad(
     Examples:
         lrn_grad([[[[1.0, 0.0]]]], [[[[3.0, 4.0]]]], [[[[0.6, 0.8]]]], bias=0.0)  # [[[[0.128, -0.096]]]]
 
-    Op `LRNGrad`, defined at nn/normalization.yaml:239.
+    Op `LRNGrad`, defined at nn/normalization.yaml:242.
     """
     return LRN_GRAD.call(input_grads, input_image, output_image, depth_radius, bias, alpha, beta, name, device)
 
@@ -2978,7 +2978,7 @@ def softmax_cross_entropy_with_logits(
     Examples:
         softmax_cross_entropy_with_logits([[0.0, 0.0]], [[0.0, 1.0]])  # loss=[0.693147181], backprop=[[0.5, -0.5]]
 
-    Op `SoftmaxCrossEntropyWithLogits`, defined at nn/softmax.yaml:52.
+    Op `SoftmaxCrossEntropyWithLogits`, defined at nn/softmax.yaml:58.
     """
     return SOFTMAX_CROSS_ENTROPY_WITH_LOGITS.call(features, labels, name, device)
 
@@ -3126,7 +3126,7 @@ def sparse_softmax_cross_entropy_with_logits(
     Examples:
         sparse_softmax_cross_entropy_with_logits([[0.0, 0.0]], [1])  # loss=[0.693147181], backprop=[[0.5, -0.5]]
 
-    Op `SparseSoftmaxCrossEntropyWithLogits`, defined at nn/softmax.yaml:82.
+    Op `SparseSoftmaxCrossEntropyWithLogits`, defined at nn/softmax.yaml:94.
     """
     return SPARSE_SOFTMAX_CROSS_ENTROPY_WITH_LOGITS.call(features, labels, name, device)
 

@@ -21,6 +21,7 @@ ops:
       shape(value)[1 if data_format == "NCHW" else -1] == shape(bias)[0]: the bias needs one element per channel
     shape: shape(value)
     kernel: value + biases.align_with_channels(bias, value, data_format)
+    decomposition: value + (Reshape(bias, (size(bias), *[1] * (rank(value) - 2))) if data_format == "NCHW" else bias)
     gradient:
       value: grad
       bias: BiasAddGrad(grad, data_format)
@@ -61,6 +62,7 @@ ops:
       rank(out_backprop) >= 2: the input needs at least two axes
     shape: (shape(out_backprop)[1 if data_format == "NCHW" else -1],)
     kernel: biases.sum_per_channel(out_backprop, data_format)
+    decomposition: Sum(out_backprop, biases.other_axes(rank(out_backprop), data_format))
     gradient:
       out_backprop: BiasAdd(ZerosLike(out_backprop), grad, data_format)
     batching: Sum(out_backprop, shifted(biases.other_axes(rank(out_backprop) - 1, data_format)))

@@ -49,6 +49,7 @@ shared:
       rank(mean) == rank(variance) == 1: the mean and the variance must be vectors
     shape: (shape(x), *[(shape(scale)[0],)] * 4)
     kernel: normalization.batch_norm(x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training)
+    decomposition: rules.batch_norm(x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training)
     gradient: opwright.rules.nn.normalization:batch_norm_gradient
     examples:
       - args: &two_pixels {x: [[[[1.0], [5.0]]]], scale: [2.0], offset: [10.0], mean: [0.0], variance: [1.0], epsilon: 0.0}
@@ -152,6 +153,7 @@ ops:
     attrs: {<<: *forward_attrs, data_format: *any_rank}
     shape: (shape(x), *[(shape(scale)[0],)] * 4, ())
     kernel: (*normalization.batch_norm(x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training), np.zeros((), U))
+    decomposition: (*rules.batch_norm(x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training), np.zeros((), U))
     examples:
       - {args: *two_pixels, returns: {<<: *normalized, reserve_space_3: 0.0}}
 
@@ -229,6 +231,7 @@ ops:
       depth_radius >= 0: the radius cannot be negative
     shape: shape(input)
     kernel: normalization.normalize_locally(input, depth_radius, bias, alpha, beta)
+    decomposition: input / (bias + alpha * rules.sum_neighbours(input * input, depth_radius)) ** beta
     gradient:
       input: LRNGrad(grad, input, output, depth_radius, bias, alpha, beta)
     examples:
@@ -272,6 +275,7 @@ ops:
     traits: [widen, quiet]
     shape: ()
     kernel: normalization.half_sum_of_squares(t)
+    decomposition: Sum(Reshape(0.5 * t * t, [-1]), 0)
     gradient:
       t: grad * t
     examples:

@@ -29,6 +29,9 @@ ops:
     outputs:
       softmax: {type: T, description: "The probabilities, in the shape of `logits`."}
     kernel: softmaxes.softmax(logits)
+    decomposition: |
+      weights = Exp(logits - Max(logits, -1, True))
+      weights / Sum(weights, -1, True)
     gradient:
       logits: rules.backprop_softmax(grad, softmax)
     examples:
@@ -44,6 +47,9 @@ ops:
     outputs:
       logsoftmax: {type: T, description: "The logarithms of the probabilities, in the shape of `logits`."}
     kernel: softmaxes.log_softmax(logits)
+    decomposition: |
+      lowered = logits - Max(logits, -1, True)
+      lowered - Log(Sum(Exp(lowered), -1, True))
     gradient:
       logits: grad - Sum(grad, -1, True) * Exp(logsoftmax)
     examples:
@@ -70,7 +76,13 @@ ops:
       loss: (broadcast(shape(features), shape(labels))[0],)
       backprop: broadcast(shape(features), shape(labels))
     kernel: softmaxes.cross_entropy(features, labels)
+    decomposition: |
+      logits = BroadcastTo(features, broadcast(shape(features), shape(labels)))
+      surprise = -LogSoftmax(logits)
+      is_masked = LogicalAnd(Equal(labels, 0), Equal(surprise, inf))
+      Sum(labels * SelectV2(is_masked, 0, surprise), 1), Softmax(logits) - labels
     gradient: opwright.rules.nn.softmax:cross_entropy_gradient
+    batching: rules.batch_cross_entropy(features, labels)
     examples:
       - args: {features: [[0.0, 0.0]], labels: [[0.0, 1.0]]}
         returns: {loss: [0.693147181], backprop: [[0.5, -0.5]]}
@@ -102,6 +114,11 @@ ops:
       loss: (shape(labels)[0],)
       backprop: (shape(features)[0], shape(features)[1])
     kernel: softmaxes.sparse_cross_entropy(features, labels)
+    decomposition: |
+      rows = Cast(Range(0, size(labels), 1), Tlabels)
+      chosen = Pack([rows, labels], 1)
+      log_chances = GatherNd(LogSoftmax(features), chosen)
+      -log_chances, TensorScatterSub(Softmax(features), chosen, OnesLike(log_chances))
     gradient:
       features: |
         of_loss = ExpandDims(grad.loss, 1) * backprop

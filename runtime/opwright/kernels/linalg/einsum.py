@@ -9,8 +9,7 @@ import functools
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
-from operator import methodcaller
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -26,7 +25,8 @@ ELLIPSIS = "."
 
 Label: TypeAlias = str | int
 """The name of an axis: a letter, or its negative index among the axes that the ellipsis stands for."""
-Step: TypeAlias = Callable[[Array], Array]
+Step: TypeAlias = tuple[str, Sequence[int]]
+"""The name of a way to rearrange an array, and the shape or the axes that it takes."""
 
 
 @functools.lru_cache(maxsize=1024)
@@ -95,7 +95,7 @@ class _Layout:
         """Reshape to one axis for each group of labels."""
         shape = tuple(math.prod(self._sizes[label] for label in group) for group in groups)
         if shape != self._shape:
-            self.steps.append(methodcaller("reshape", shape))
+            self.steps.append(("reshape", shape))
         self.labels, self._shape = [label for group in groups for label in group], shape
 
     def drop_broadcast_axes(self) -> None:
@@ -105,36 +105,34 @@ class _Layout:
         """Take the diagonal of each repeated label, and sum over those not needed."""
         distinct = list(dict.fromkeys(self.labels))
         if distinct != self.labels:
-            self._add_step(
-                functools.partial(_view_diagonal, [distinct.index(label) for label in self.labels]), distinct
-            )
+            self._add_step(("take_diagonal", [distinct.index(label) for label in self.labels]), distinct)
         if axes := tuple(axis for axis, label in enumerate(distinct) if label not in needed):
-            self._add_step(lambda x: sum_over(x, axes, False), [label for label in distinct if label in needed])
+            self._add_step(("sum", axes), [label for label in distinct if label in needed])
 
     def arrange(self, labels: Sequence[Label]) -> None:
         """Put the axes in this order, spreading those that it repeats along diagonals."""
         axes = [self.labels.index(label) for label in labels]
         if len(axes) > len(self.labels):
-            self._add_step(functools.partial(_spread_on_diagonal, axes), labels)
+            self._add_step(("spread_on_diagonal", axes), labels)
         elif axes != sorted(axes):
-            self._add_step(methodcaller("transpose", axes), labels)
+            self._add_step(("transpose", axes), labels)
 
 
-def _view_diagonal(axes: list[int], x: Array) -> Array:
+def _view_diagonal(x: Array, axes: list[int]) -> Array:
     """Return a view whose axis `i` runs along all those axes of `x` for which `axes` holds `i`."""
     view: Array = np.einsum(x, axes, sorted(set(axes)))
     return view
 
 
-def _spread_on_diagonal(axes: list[int], x: Array) -> Array:
+def _spread_on_diagonal(x: Array, axes: list[int]) -> Array:
     result = allocate_zeros(tuple(x.shape[axis] for axis in axes), x.dtype)
-    _view_diagonal(axes, result)[...] = x
+    _view_diagonal(result, axes)[...] = x
     return result
 
 
 class _Plan(NamedTuple):
     operands: list[list[Step]]
-    combine: Callable[..., Array]
+    combine: str
     result: list[Step]
 
 
@@ -150,16 +148,16 @@ def _make_plan(equation: str, *operand_shapes: tuple[int, ...]) -> _Plan:
         layout.reduce_to({*output, *(label for label, count in uses.items() if count > 1)})
     if len(layouts) == 1:
         layouts[0].arrange(output)
-        return _Plan([layouts[0].steps], np.asarray, [])
+        return _Plan([layouts[0].steps], "keep", [])
 
     first, second = layouts
     batch = [label for label in dict.fromkeys(output) if uses[label] > 1]
     inner = [label for label in first.labels if label not in output]
     rows, columns = ([label for label in layout.labels if uses[label] == 1] for layout in layouts)
-    combine: Callable[..., Array] = np.matmul if inner else np.multiply
+    combine = "matmul" if inner else "multiply"
     if inner and rows and columns and output.index(columns[-1]) < output.index(rows[-1]):
         # The other way round, the product is laid out more like the output.
-        first, second, rows, columns, combine = second, first, columns, rows, lambda x, y: y @ x
+        first, second, rows, columns, combine = second, first, columns, rows, "swapped_matmul"
     stacked = [[label] for label in batch]
     for layout, sides in ((first, [rows, inner]), (second, [inner, columns])):
         layout.arrange(batch + sides[0] + sides[1])
@@ -171,12 +169,26 @@ def _make_plan(equation: str, *operand_shapes: tuple[int, ...]) -> _Plan:
     return _Plan([layout.steps for layout in layouts], combine, product.steps)
 
 
-def _apply_steps(x: Array, steps: list[Step]) -> Array:
-    for step in steps:
-        x = step(x)
-    return x
+_ON_ARRAYS: dict[str, Callable[..., Any]] = {
+    "reshape": lambda x, shape: x.reshape(shape),
+    "transpose": lambda x, axes: x.transpose(axes),
+    "sum": sum_over,
+    "take_diagonal": _view_diagonal,
+    "spread_on_diagonal": _spread_on_diagonal,
+    "keep": np.asarray,
+    "multiply": np.multiply,
+    "matmul": np.matmul,
+    "swapped_matmul": lambda x, y: y @ x,
+}
 
 
-def einsum(operands: list[Array], equation: str) -> Array:
+def einsum(operands: list[Any], equation: str, functions: Mapping[str, Callable[..., Any]] = _ON_ARRAYS) -> Any:
+    """Carry out the equation with `functions`, which has one for each kind of step."""
+
+    def apply_steps(x: Any, steps: list[Step]) -> Any:
+        for name, argument in steps:
+            x = functions[name](x, argument)
+        return x
+
     plan = _make_plan(equation, *[x.shape for x in operands])
-    return _apply_steps(plan.combine(*map(_apply_steps, operands, plan.operands)), plan.result)
+    return apply_steps(functions[plan.combine](*map(apply_steps, operands, plan.operands)), plan.result)

@@ -20,7 +20,7 @@ def patch_where(result: Any, where: Any, function: Callable[..., Any], *argument
 
 def keep_where(mask: Any, x: Any) -> Any:
     """Return `x` where `mask` is true and zero elsewhere. Unlike `x * mask`, this also clears infinities and NaN."""
-    return np.where(mask, x, x.dtype.type(0))[()]
+    return np.where(mask, x, x.dtype.type(0))
 
 
 def mask_by_zeros(operand: Any, result: Any) -> Any:

@@ -23,11 +23,38 @@ class _Channels:
     def spread(self, vector: Any) -> Any:
         if self._layout == "NHWC":
             return vector
+        if self._x.shape is not None:
+            return raw.Reshape(vector, [formulas.size(vector), *[1] * (len(self._x.shape) - 2)])
         return raw.BiasAdd(raw.ZerosLike(raw.Cast(self._x, np.float32)), vector, self._layout)
 
     def count(self, vector: Any) -> Any:
         """Count the elements of each channel."""
         return raw.Cast(raw.FloorDiv(formulas.size(self._x), raw.Maximum(formulas.size(vector), 1)), np.float32)
+
+
+def batch_norm(
+    x: Any,
+    scale: Any,
+    offset: Any,
+    mean: Any,
+    variance: Any,
+    epsilon: float,
+    factor: float,
+    data_format: str,
+    is_training: bool,
+) -> tuple[Any, ...]:
+    """Return the result, the updated running mean and variance, and the mean and variance that were used."""
+    channels = _Channels(x, data_format)
+    count = channels.count(scale)
+    used_mean = channels.sum(x) / count if is_training else mean
+    centred = x - channels.spread(used_mean)
+    used_variance = channels.sum(centred * centred) / count if is_training else variance
+    y = centred * channels.spread(scale / raw.Sqrt(used_variance + epsilon)) + channels.spread(offset)
+    if is_training:
+        unbiased = used_variance * (count / raw.Maximum(count - 1, 1))
+        mean = used_mean if factor == 1 else (1 - factor) * mean + factor * used_mean
+        variance = unbiased if factor == 1 else (1 - factor) * variance + factor * unbiased
+    return y, mean, variance, used_mean, used_variance
 
 
 def batch_norm_grad(

@@ -5,11 +5,20 @@ from __future__ import annotations
 from typing import Any
 
 from opwright.rules import formulas
+from opwright.rules.shared.batching import align_rank, merge_batch_axes, split_batch_axes
 from opwright_ops import raw
 
 
 def backprop_softmax(grad: Any, softmax: Any) -> Any:
     return raw.Mul(raw.Sub(grad, raw.Sum(raw.Mul(grad, softmax), -1, True)), softmax)
+
+
+def batch_cross_entropy(features: Any, labels: Any) -> tuple[Any, Any]:
+    features, labels = align_rank(features, 3), align_rank(labels, 3)
+    shape = formulas.broadcast(formulas.shape(features), formulas.shape(labels))
+    features, labels = raw.BroadcastTo(features, shape), raw.BroadcastTo(labels, shape)
+    loss, backprop = raw.SoftmaxCrossEntropyWithLogits(merge_batch_axes(features, 2), merge_batch_axes(labels, 2))
+    return raw.Reshape(loss, raw.Shape(features)[:2]), split_batch_axes(backprop, features, 2)
 
 
 def cross_entropy_gradient(grad: Any, features: Any, labels: Any, backprop: Any, needs: set[str]) -> dict[str, Any]:
