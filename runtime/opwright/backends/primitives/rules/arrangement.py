@@ -161,3 +161,11 @@ def _roll(result: Spec, input: Value, shift: Value, axis: Value) -> Value:
         cut = -places % max(size, 1)
         input = build.concatenate([slice_axis(input, each, cut, size - cut), slice_axis(input, each, 0, cut)], each)
     return input
+
+
+@reduces(raw.Range)
+def _range(result: Spec, start: Value, limit: Value, delta: Value) -> Value:
+    [length] = _get_shape(result, start, limit, delta)
+    exact = result.dtype if result.dtype.kind in "iu" else np.dtype(np.float64)
+    first, step = (get_constant(x).astype(exact).reshape(()) for x in (start, delta))
+    return build.ufunc(np.add, build.ufunc(np.multiply, build.cast(build.iota(length), exact), step), first)

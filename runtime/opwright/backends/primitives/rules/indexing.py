@@ -195,3 +195,11 @@ def _segment_sum(result: Spec, data: Value, segment_ids: Value, num_segments: Va
     kept = build.select(append_axes(build.ufunc(np.greater_equal, segment_ids, 0), data.ndim), data, 0)
     total = build.scatter(np.add, fill((count, *data.shape[segment_ids.ndim :]), 0, data.dtype), kept, [clamped])
     return guard_whole(total, build.ufunc(np.less, build.cast(segment_ids, build.INDEX), count))
+
+
+@reduces(raw.OneHot)
+def _one_hot(result: Any, indices: Value, depth: Value, on_value: Value, off_value: Value, axis: int) -> Value:
+    axis %= indices.ndim + 1
+    classes = append_axes(build.iota(get_integers(depth)[0]), indices.ndim + 1 - axis)
+    spaced = build.reshape(indices, (*indices.shape[:axis], 1, *indices.shape[axis:]))
+    return build.select(build.ufunc(np.equal, build.cast(spaced, build.INDEX), classes), on_value, off_value)
