@@ -6,9 +6,13 @@ import dataclasses
 import functools
 from typing import Any
 
+from opwright.system.fork_safety import fork_safe_lock
 from opwright.system.optional_imports import import_optional
 
 llvm = import_optional("llvmlite.binding", "llvmlite", "the native back end, in Opwright's `[native]` extra,")
+
+_compiling = fork_safe_lock()
+"""A fork waits for this, as the child would otherwise find llvmlite's own lock held for good."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -44,9 +48,8 @@ def get_host() -> Processor:
     return Processor(llvm.get_process_triple(), llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten())
 
 
-def optimise(source: str, machine: Any) -> Any:
-    """A module of this LLVM text. Its loops are tiled and vectorised already, so a few quick passes are enough."""
-    module = llvm.parse_assembly(source, llvm.create_context())
+def optimise(module: Any, machine: Any) -> None:
+    """Its loops are tiled and vectorised already, so a few quick passes are enough."""
     module.triple, module.data_layout = machine.triple, str(machine.target_data)
     module.verify()
     passes = llvm.create_new_module_pass_manager()
@@ -55,12 +58,16 @@ def optimise(source: str, machine: Any) -> Any:
     passes.add_instruction_combine_pass()
     passes.add_simplify_cfg_pass()
     passes.run(module, llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(2)))
-    return module
 
 
 def load(source: str, processor: Processor) -> Any:
     """An engine that holds the machine code of this LLVM text, until the engine is freed."""
-    machine = processor.make_target_machine()
-    engine = llvm.create_mcjit_compiler(optimise(source, machine), machine)
-    engine.finalize_object()
+    with _compiling, llvm.create_context() as context, llvm.parse_assembly(source, context) as module:
+        optimise(module, machine := processor.make_target_machine())
+        engine = llvm.create_mcjit_compiler(module, machine)
+        try:
+            engine.finalize_object()
+        finally:
+            # An engine that kept its module would crash if the garbage collector freed the module's context first.
+            engine.remove_module(module)
     return engine
