@@ -163,7 +163,10 @@ class Elements:
             pixel = self.get(x, (place[0], *spatial, place[-1] if is_depthwise else within[-1]), mask)
             return [pixel, self.get(filters, (*within, place[-1]), mask)]
 
-        return make_reduction(np.add, value.dtype, filters.shape[:-1], get_factors, is_product=True)
+        # Written out, the taps of a depthwise filter share their loads. Those of a dense one would only need registers.
+        extents = filters.shape[:-1]
+        most_unrolled = UNROLLED if is_depthwise or math.prod(extents) <= UNROLLED else 1
+        return make_reduction(np.add, value.dtype, extents, get_factors, True, most_unrolled)
 
 
 def place_in_slice(value: Value, place: Place) -> Place:
@@ -178,12 +181,13 @@ def make_reduction(
     extents: Sequence[int],
     get_terms: Callable[[Place], list[Expression]],
     is_product: bool = False,
+    most_unrolled: int = UNROLLED,
 ) -> Expression:
     """Loops over the leading extents, around the terms of the last few written out."""
     if not all(extents):
         return make_literal(identity(function, dtype), dtype)
     looped = len(extents)
-    while looped and math.prod(extents[looped - 1 :]) <= UNROLLED:
+    while looped and math.prod(extents[looped - 1 :]) <= most_unrolled:
         looped -= 1
     axes = [Axis(extent) for extent in extents[:looped]]
     places = itertools.product(*([Index.of(axis)] for axis in axes), *(map(Index, range(n)) for n in extents[looped:]))

@@ -27,10 +27,10 @@ _PASSES_GUESSED = 10
 
 
 def check_boundary(program: Block) -> None:
-    """Raise unless each list that leaves the program can become a tensor list."""
-    for result in program.results:
-        if result.items and not (result.items.example and not result.items.example.items):
-            raise IrreducibleError("it returns a list of lists, or one whose items are not known")
+    """Raise unless each list that enters or leaves the program can be converted."""
+    for value in (*program.parameters, *program.results):
+        if value.items and not (value.items.example and not value.items.example.items):
+            raise IrreducibleError("a list of lists, or one whose items are not known, passes to or from NumPy")
 
 
 def _count_shared_work(statements: list[loops.Statement]) -> int:

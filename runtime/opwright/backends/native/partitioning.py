@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import contextlib
+import dataclasses
 from typing import Any, NamedTuple
 
 from opwright.backends.native import stages
 from opwright.backends.native.executable import check_boundary
-from opwright.backends.primitives import Block, IrreducibleError
+from opwright.backends.primitives import Block, IrreducibleError, Value
+from opwright.backends.primitives.reduction import add_parameter, get_spec, reduce_node
 from opwright.core.dtypes import VARIANT
 from opwright.graph.control_forms import CALLS, Control
 from opwright.graph.ir import CONST, Function, Node, Tensor
 from opwright.graph.passes import remove_dead_code
-from opwright.graph.passes.grouping import outline, replace_groups
+from opwright.graph.passes.grouping import replace_groups
 
 _MOST_NODES = 2000
 """LLVM's time grows faster than the length of a function, so a longer stretch of nodes is compiled in several parts."""
@@ -39,19 +42,14 @@ def _reduce_whole(function: Function) -> Block:
 
 def _divide(function: Function, found: Partition, is_top: bool) -> None:
     if is_top and len(function.nodes) <= _MOST_NODES:
-        try:
+        with contextlib.suppress(IrreducibleError):
             found.programs[function] = _reduce_whole(function)
             return
-        except IrreducibleError:
-            pass
-    keys: dict[Node, int] = {}
-    for place, node in enumerate(function.nodes):
-        if reason := _find_obstacle(node, is_top):
-            found.left_out[node] = reason
-            for callee in node.functions:
-                _divide(callee, found, is_top=False)
-        else:
-            keys[node] = place // _MOST_NODES
+    obstacles = _find_obstacles(function, is_top)
+    found.left_out.update(obstacles)
+    for callee in (callee for node in obstacles for callee in node.functions):
+        _divide(callee, found, is_top=False)
+    keys = {node: place // _MOST_NODES for place, node in enumerate(function.nodes) if node not in obstacles}
 
     def call(callee: Function, arguments: list[Tensor]) -> list[Any]:
         try:
@@ -64,14 +62,30 @@ def _divide(function: Function, found: Partition, is_top: bool) -> None:
     remove_dead_code(function)  # The parts have their own copies of the constants.
 
 
-def _find_obstacle(node: Node, is_top: bool) -> str | None:
-    """Why this node cannot be machine code, if it cannot."""
-    if node.op is CONST:
-        return None
-    if not is_top and any(tensor.dtype == VARIANT for tensor in (*node.operands, *node.results)):
-        return "its list would have to be converted in every pass of a loop that is not machine code"
-    try:
-        stages.to_primitives(outline([node], set(node.results), node.name)[0])
-    except IrreducibleError as error:
-        return str(error)
-    return None
+def _find_obstacles(function: Function, is_top: bool) -> dict[Node, str]:
+    """The nodes that cannot be machine code, with the reasons. The others' results gain the shapes that this finds."""
+    trial, obstacles = Block(stages.check_support), {}
+    values: dict[Tensor, Value] = {}
+
+    def get_value(tensor: Tensor) -> Value:
+        if tensor not in values:
+            is_constant = tensor.node.op is CONST
+            values[tensor] = reduce_node(tensor.node, [])[0] if is_constant else add_parameter(trial, tensor.spec)
+        return values[tensor]
+
+    def try_node(node: Node) -> None:
+        if not is_top and any(tensor.dtype == VARIANT for tensor in (*node.operands, *node.results)):
+            raise IrreducibleError("its list would be converted in every pass of a loop that is not machine code")
+        for tensor, value in zip(node.results, reduce_node(node, list(map(get_value, node.operands))), strict=True):
+            values[tensor], tensor.spec = value, dataclasses.replace(tensor.spec, shape=value.shape)
+
+    for node in function.nodes:
+        try:
+            if node.op is not CONST:
+                trial.build(try_node, node)
+        except IrreducibleError as error:
+            obstacles[node] = str(error)
+    for tensor, value in values.items():
+        if value.items and value.items.example:
+            tensor.spec = get_spec(value)
+    return obstacles

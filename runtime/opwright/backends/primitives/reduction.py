@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
@@ -20,7 +21,7 @@ from opwright.core.inference import Spec, infer
 from opwright.core.op import Attrs, Inputs, Op, op_of
 from opwright.core.tracers import Handle, Trace, flatten, unflatten
 from opwright.dispatch.kernels import is_default_device
-from opwright.graph.ir import Function, Tensor
+from opwright.graph.ir import Function, Node, Tensor
 
 Rule = TypeVar("Rule", bound=Callable[..., Any])
 
@@ -53,11 +54,10 @@ def reduce_function(function: Function, check: Callable[[Value], None]) -> Block
 def add_parameter(block: Block, spec: Spec) -> Value:
     if spec.dtype != VARIANT:
         return block.add_parameter(spec.dtype, _require_known(spec))
-    if spec.contents is None or spec.contents.dtype.names:
-        raise IrreducibleError("what a list holds is not known")
     items = ItemType()
-    items.admit(item := Value("parameter", (), spec.contents.dtype, _require_known(spec.contents)))
-    block.check(item)
+    if spec.contents and not spec.contents.dtype.names and shapes.is_known(spec.contents.shape):
+        items.admit(item := Value("parameter", (), spec.contents.dtype, _require_known(spec.contents)))
+        block.check(item)
     return block.add_parameter(VARIANT, (), items)
 
 
@@ -71,14 +71,16 @@ def reduce_nodes(function: Function, arguments: Sequence[Value]) -> list[Value]:
     """Add the nodes of `function` to the open block, and return its results."""
     values: dict[Tensor, Value] = dict(zip(function.inputs, arguments, strict=True))
     for node in function.nodes:
-        operands = [values[tensor] for tensor in node.operands]
-        if not is_default_device(node.device):
-            raise IrreducibleError(f"it is placed on the device {node.device!r}")
-        is_inferred = node.is_checked and all(tensor.shape is not None for tensor in node.results)
-        specs = unflatten([tensor.spec for tensor in node.results], node.outputs) if is_inferred else None
-        results = reduce_call(node.op, unflatten(operands, node.inputs), node.attrs, specs)
+        results = reduce_node(node, [values[tensor] for tensor in node.operands])
         values.update(zip(node.results, results, strict=True))
     return [values[tensor] for tensor in function.outputs]
+
+
+def reduce_node(node: Node, operands: Sequence[Value]) -> list[Value]:
+    if not is_default_device(node.device):
+        raise IrreducibleError(f"it is placed on the device {node.device!r}")
+    specs = unflatten([tensor.spec for tensor in node.results], node.outputs) if node.is_checked else None
+    return reduce_call(node.op, unflatten(operands, node.inputs), node.attrs, specs)
 
 
 def reduce_call(op: Op, inputs: Inputs, attrs: Attrs, specs: Sequence[Any] | None = None) -> list[Value]:
@@ -92,10 +94,14 @@ def reduce_call(op: Op, inputs: Inputs, attrs: Attrs, specs: Sequence[Any] | Non
         raise IrreducibleError(f"{op.name} is stateful")
     if specs is None or not all(shapes.is_known(spec.shape) for spec in flatten(specs)):
         try:
-            specs = infer(op, unflatten(map(_get_spec, flatten(inputs)), inputs), attrs)
+            specs = infer(op, unflatten(map(get_spec, flatten(inputs)), inputs), attrs)
         except KERNEL_ERRORS as error:
             raise IrreducibleError(f"the call is not valid: {error}") from error
     given, dtypes = inputs, [spec.dtype for spec in flatten(specs)]
+    if _is_size_arithmetic(op, flatten(inputs), flatten(specs)):
+        with contextlib.suppress(*KERNEL_ERRORS):  # It is for the run to raise, if it gets here.
+            found = op.function(*unflatten([x.constant for x in flatten(inputs)], inputs), **attrs)
+            return list(map(build.constant, flatten(op.split(found))))
     if "widen" in op.traits:
         inputs = unflatten([build.cast(x, widened(x.dtype)) for x in flatten(inputs)], inputs)
     reasons = []
@@ -110,6 +116,13 @@ def reduce_call(op: Op, inputs: Inputs, attrs: Attrs, specs: Sequence[Any] | Non
     raise reasons[0] if reasons else IrreducibleError(f"{op.name} has no decomposition")
 
 
+def _is_size_arithmetic(op: Op, operands: list[Value], specs: list[Spec]) -> bool:
+    """Whether a call makes a few integers of constants. They may be a shape that only this reduction has found."""
+    if op.tracing or not operands or any(x.constant is None for x in operands):
+        return False
+    return all(s.dtype.kind == "i" and shapes.is_known(s.shape) and shapes.product(s.shape) <= 64 for s in specs)
+
+
 def _find_routes(op: Op, inputs: Inputs, attrs: Attrs, specs: Sequence[Any]) -> list[Callable[[], list[Value]]]:
     routes: list[Callable[[], list[Value]]] = []
     if op in _RULES:
@@ -121,9 +134,9 @@ def _find_routes(op: Op, inputs: Inputs, attrs: Attrs, specs: Sequence[Any]) -> 
     return routes
 
 
-def _get_spec(value: Value) -> Spec:
+def get_spec(value: Value) -> Spec:
     item = value.items and value.items.example
-    return Spec(value.dtype, value.shape, value.constant, _get_spec(item) if item else None)
+    return Spec(value.dtype, value.shape, value.constant, get_spec(item) if item else None)
 
 
 def _decompose(op: Op, inputs: Inputs, attrs: Attrs) -> list[Value]:
@@ -174,7 +187,7 @@ class _ReducedTracer(ArrayTracer):
 
     @property
     def contents(self) -> Spec | None:
-        return _get_spec(self.value).contents
+        return get_spec(self.value).contents
 
     def __bool__(self) -> bool:
         raise IrreducibleError("its decomposition branches on a value")
@@ -195,7 +208,7 @@ class _Reduction(Trace):
     def apply(self, op: Op, inputs: Inputs, attrs: Attrs, name: str | None, device: str | None) -> Any:
         inputs = unflatten(map(self.get_value, flatten(inputs)), inputs)
         try:
-            specs = infer(op, unflatten(map(_get_spec, flatten(inputs)), inputs), attrs)
+            specs = infer(op, unflatten(map(get_spec, flatten(inputs)), inputs), attrs)
         except KERNEL_ERRORS as error:
             raise IrreducibleError(f"the call is not valid: {error}") from error
         results = reduce_call(op, inputs, attrs, specs)

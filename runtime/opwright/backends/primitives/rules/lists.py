@@ -83,11 +83,33 @@ def _gather_first(result: Any, input_handle: Value, indices: Value, element_shap
 
 @reduces(raw.TensorListStack)
 def _stack(result: Any, input_handle: Value, element_shape: Value, element_dtype: Any, num_elements: int) -> Value:
-    if num_elements < 0:
+    if num_elements < 0 and (num_elements := _find_length(input_handle)) < 0:
         raise IrreducibleError("a size depends on the data")
     _declare_items(input_handle, Spec(result.dtype, result.shape and result.shape[1:]))
     stacked = _require_dtype(build.stack_list(input_handle, num_elements), result)
     return _require_length(input_handle, np.equal, num_elements, stacked)
+
+
+def _find_length(values: Value) -> int:
+    """The length of a list, if it was made with a known one and only its items have been set since; otherwise -1."""
+    while True:
+        values = _skip_item_updates(values)
+        if values.primitive == "split_list":
+            return values.operands[0].shape[0]
+        if values.primitive == "new_list" and values.operands[0].constant is not None:
+            return int(values.operands[0].constant)
+        if values.primitive != "result" or (loop := values.operands[0]).primitive != "loop":
+            return -1
+        place, body = values.params["place"], loop.blocks[1]
+        if _skip_item_updates(body.results[place]) is not body.parameters[place]:
+            return -1
+        values = loop.operands[place]
+
+
+def _skip_item_updates(values: Value) -> Value:
+    while values.primitive in ("set_item", "guard"):
+        values = values.operands[0]
+    return values
 
 
 def _require_dtype(value: Value, spec: Spec) -> Value:
