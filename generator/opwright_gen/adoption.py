@@ -14,7 +14,7 @@ from opwright_gen.generation import generate_package, plan_generation
 from opwright_gen.manifest import read_manifest
 from opwright_gen.reading.directories import definition_files
 from opwright_gen.scaffolding import check_paths_are_free, package_name, write_templates
-from opwright_gen.settings import Settings, SettingsError, read_configuration
+from opwright_gen.settings import Settings, SettingsError, parse_targets, read_configuration
 
 _PACKAGING_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
 _NOT_SHIPPED = ("benchmarks", "doc", "docs", "examples", "scripts", "test", "tests", "tools")
@@ -30,7 +30,7 @@ def is_existing_project(directory: Path) -> bool:
     return any((directory / name).is_file() for name in _PACKAGING_FILES)
 
 
-def adopt_project(directory: Path, name: str | None, origin: str | None) -> Adoption:
+def adopt_project(directory: Path, name: str | None, origin: str | None, targets: tuple[str, ...] = ()) -> Adoption:
     """Add whichever of the settings, the starter definitions, the tests and the generated package are missing."""
     path = directory / "pyproject.toml"
     original = path.read_bytes() if path.exists() else b""
@@ -38,7 +38,11 @@ def adopt_project(directory: Path, name: str | None, origin: str | None) -> Adop
     configured = read_configuration(path) if original else {}
     if configured and not {"source_dir", "output_dir"} <= configured.keys():
         raise SettingsError(f"nothing was written; give [tool.opwright] in {path} a `source_dir` and an `output_dir`")
-    layout = configured or _choose_layout(directory, metadata, name)
+    if configured and targets and targets != parse_targets(configured.get("targets")):
+        raise SettingsError(f"{path} has a [tool.opwright] already; put `targets` there, and leave out --targets")
+    layout: dict[str, Any] = configured or _choose_layout(directory, metadata, name)
+    if targets:
+        layout["targets"] = list(targets)
     settings = _make_settings(directory, layout)
     if configured and name not in (None, settings.namespace):
         raise SettingsError(f"{path} names the package `{settings.namespace}` already; leave out --name")
@@ -73,7 +77,7 @@ def _parse_toml(content: bytes, path: Path) -> dict[str, Any]:
         raise OSError(f"nothing was written, because {path} cannot take a table [tool.opwright]: {error}") from None
 
 
-def _append_settings(original: bytes, layout: dict[str, str], path: Path) -> bytes:
+def _append_settings(original: bytes, layout: dict[str, Any], path: Path) -> bytes:
     lines = ["[tool.opwright]", *(f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in layout.items())]
     blank_lines = [""] * (0 if not original else 1 if original.endswith(b"\n") else 2)
     content = original + ("\r\n" if b"\r\n" in original else "\n").join([*blank_lines, *lines, ""]).encode()
@@ -122,7 +126,8 @@ def _make_settings(directory: Path, layout: dict[str, Any]) -> Settings:
     output_dir = directory / layout["output_dir"]
     namespace = layout.get("namespace", output_dir.name)
     source_dir = directory / layout["source_dir"]
-    return Settings(source_dir, output_dir, namespace, list_folders("api_dirs"), list_folders("template_dirs"))
+    targets = parse_targets(layout.get("targets"))
+    return Settings(source_dir, output_dir, namespace, list_folders("api_dirs"), list_folders("template_dirs"), targets)
 
 
 def _find_missing_files(directory: Path, settings: Settings) -> dict[str, Path]:

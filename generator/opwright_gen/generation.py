@@ -50,10 +50,11 @@ def plan_generation(
     else:
         previous = previous or NO_MANIFEST
         chosen = selection.updated(previous, library, category, names, replace)
-    package = PackageView(library, selection.selected_ops(chosen, library), settings.namespace)
+    targets = previous.targets if settings.targets is None else settings.targets
+    package = PackageView(library, selection.selected_ops(chosen, library), settings.namespace, targets)
     files = render_package(package, settings.template_dirs)
     check_shadowing(settings.output_dir, files, {export.name for export in package.exports}, previous.files)
-    return Plan(settings.output_dir, files, chosen, previous)
+    return Plan(settings.output_dir, files, chosen, previous, targets)
 
 
 def generate_package(

@@ -32,11 +32,12 @@ class Plan:
     files: Mapping[str, str]
     selection: Selection
     previous: Manifest
+    targets: tuple[str, ...] = ()
 
     @cached_property
     def manifest(self) -> Manifest:
         unmarked = tuple(name for name, text in self.files.items() if not is_marked(text))
-        return Manifest(self.selection, tuple(self.files), unmarked)
+        return Manifest(self.selection, tuple(self.files), unmarked, self.targets)
 
     def changes(self) -> list[Change]:
         """What differs. The manifest comes last, after the files that it vouches for."""
@@ -67,7 +68,7 @@ class Plan:
         if any(change.old is None for change in changes):
             # Claim the new files first, so that a run killed midway leaves none that the next cannot account for.
             files, unmarked = {*self.files, *self.previous.files}, {*self.manifest.unmarked, *self.previous.unmarked}
-            self._write(MANIFEST, Manifest(self.selection, tuple(files), tuple(unmarked)).text())
+            self._write(MANIFEST, Manifest(self.selection, tuple(files), tuple(unmarked), self.targets).text())
         for name, _, new in changes:
             path = self.directory / name
             if new is None:

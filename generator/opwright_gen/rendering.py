@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import traceback
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import jinja2
@@ -15,11 +15,12 @@ from opwright_gen.reading.directories import visible_files
 from opwright_gen.resources import TEMPLATES
 from opwright_gen.views import markdown
 from opwright_gen.views.literals import literal
-from opwright_gen.views.package import PackageView
+from opwright_gen.views.package import CategoryView, PackageView
+from opwright_gen.views.targets import TargetModuleView
 from opwright_gen.views.wrapping import wrap_code
 
 _SUFFIX = ".jinja"
-_CATEGORY = "{category}"
+_CATEGORY, _TARGET = "{category}", "{target}"
 # The file that each built-in template writes. Any other writes the file of its own name.
 _BUILT_IN = {
     "init.py.jinja": "__init__.py",
@@ -28,6 +29,9 @@ _BUILT_IN = {
     "records.py.jinja": "{category}_defs.py",
     "gradients.py.jinja": "{category}_grad.py",
     "reference.md.jinja": "docs/{category}.md",
+    "target_init.py.jinja": "{target}/__init__.py",
+    "target_functions.py.jinja": "{target}/{category}_ops.py",
+    "target_reference.md.jinja": "docs/{target}/README.md",
 }
 
 
@@ -36,12 +40,8 @@ def render_package(package: PackageView, template_dirs: Sequence[Path] = ()) -> 
     renderer, faults = _Renderer(package, template_dirs), Faults()
     files = {"py.typed": ""}
     for template, pattern in progress.counted("Rendering templates", (_BUILT_IN | renderer.own_outputs).items()):
-        contexts: dict[str, dict[str, object]] = {pattern: {}}
-        if _CATEGORY in pattern:
-            categories = [c for c in package.categories if c.has_gradients or template != "gradients.py.jinja"]
-            contexts = {pattern.replace(_CATEGORY, category.name): {"category": category} for category in categories}
         with faults:
-            for name, context in contexts.items():
+            for name, context in _list_files(package, template, pattern):
                 if name in files or name == MANIFEST:
                     raise renderer.fault_in(template, 1, f"the generator already writes {name}; rename this template")
                 files[name] = renderer.render(template, context)
@@ -54,6 +54,24 @@ def render_package(package: PackageView, template_dirs: Sequence[Path] = ()) -> 
             'add {% include "opwright/init.py.jinja" %}',
         )
     return files
+
+
+def _list_files(package: PackageView, template: str, pattern: str) -> Iterator[tuple[str, dict[str, object]]]:
+    """The name of each file that a template writes, with the views that it is given."""
+    if _TARGET in pattern:
+        for target in package.targets:
+            yield from _repeat_by_category(pattern.replace(_TARGET, target.name), target.categories, target=target)
+    else:
+        categories = [c for c in package.categories if c.has_gradients or template != "gradients.py.jinja"]
+        yield from _repeat_by_category(pattern, categories)
+
+
+def _repeat_by_category(
+    pattern: str, categories: Sequence[CategoryView | TargetModuleView], **views: object
+) -> list[tuple[str, dict[str, object]]]:
+    if _CATEGORY not in pattern:
+        return [(pattern, views)]
+    return [(pattern.replace(_CATEGORY, category.name), views | {"category": category}) for category in categories]
 
 
 class _Renderer:

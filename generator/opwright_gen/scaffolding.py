@@ -17,6 +17,7 @@ from opwright_gen import templating
 from opwright_gen.generation import generate_package
 from opwright_gen.resources import STANDARD_PACKAGE, TEMPLATES
 from opwright_gen.settings import Settings, SettingsError
+from opwright_gen.targets import TARGETS
 
 # Each template with its file. The project does not work without these...
 _ESSENTIAL = {
@@ -42,6 +43,7 @@ _OPTIONAL = {
 _TAKEN = frozenset(
     {*sys.stdlib_module_names, *keyword.kwlist, "opdefs", "site", "test", "tests", "build", "dist"}
     | {"opwright", "opwright_gen", STANDARD_PACKAGE, "click", "jinja2", "numpy", "pytest", "scipy", "yaml"}
+    | TARGETS.keys()
 )
 
 
@@ -59,7 +61,9 @@ def package_name(directory: Path, given: str | None) -> str:
     return name
 
 
-def create_project(directory: Path, package: str, origin: str | None, is_native: bool) -> list[Path]:
+def create_project(
+    directory: Path, package: str, origin: str | None, is_native: bool, targets: tuple[str, ...] = ()
+) -> list[Path]:
     """Write the project and generate its package. Returns the optional files that were there already.
 
     The project depends on the Opwright at the URL `origin`. On PyPI the bare name could be a stranger's package.
@@ -67,12 +71,14 @@ def create_project(directory: Path, package: str, origin: str | None, is_native:
     follow_links(directory)  # A loop of links would otherwise be reported as a file in the way.
     essential = _ESSENTIAL | _NATIVE if is_native else _ESSENTIAL
     paths = {template: directory / name.format(package=package) for template, name in (essential | _OPTIONAL).items()}
-    settings = Settings(directory / "opdefs", directory / package, package, ())
+    settings = Settings(directory / "opdefs", directory / package, package, (), targets=targets)
     needed = [*(paths[template] for template in essential), settings.source_dir, settings.output_dir]
     check_paths_are_free(needed, paths.values())
     kept = [path for path in paths.values() if os.path.lexists(path)]
     missing = {template: path for template, path in paths.items() if path not in kept}
-    write_templates(missing, package=package, kernels=f"{package}_kernels", origin=origin, is_native=is_native)
+    write_templates(
+        missing, package=package, kernels=f"{package}_kernels", origin=origin, is_native=is_native, targets=targets
+    )
     generate_package(settings)
     return kept
 

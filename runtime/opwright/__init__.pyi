@@ -34,6 +34,8 @@ from .core.op import Op as Op
 from .core.op import op_of as op_of
 from .dispatch.registration import register_gradient as register_gradient
 from .dispatch.registration import register_kernel as register_kernel
+from .frameworks.layers import to_jax as to_jax
+from .frameworks.layers import to_torch as to_torch
 from .graph.control.cond_and_while import cond as cond
 from .graph.control.cond_and_while import while_loop as while_loop
 from .graph.control.scan import scan as scan

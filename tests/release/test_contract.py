@@ -53,6 +53,13 @@ LISTED = {
     name: re.findall(r"[*\w]+", call) if call else None
     for name, call in re.findall(r"([\w.]+)(\([^)]*\))?", " ".join(CONTRACT.values()))
 }
+# The modules of a target also import its adapter, of which they use `call(op, *arguments)` and `implements(_, _)`.
+IMPORTS = (
+    "from opwright import runtime as rt",
+    "from opwright.runtime import formulas as _fx",
+    "from opwright.frameworks.torch import ADAPTER as _adapter",
+    "from opwright.frameworks.jax import ADAPTER as _adapter",
+)
 USE = re.compile(r"\b(?:rt\.(?:shapes\.)?|_fx\.)\w+")
 
 
@@ -89,8 +96,10 @@ def find_unlisted_uses(path, is_tied):
     for node in ast.walk(ast.parse(path.read_text("utf-8"))):
         match node:
             case ast.Import() | ast.ImportFrom() if "opwright" in (line := ast.unparse(node)):
-                if line not in ("from opwright import runtime as rt", "from opwright.runtime import formulas as _fx"):
+                if line not in IMPORTS:
                     yield line
+            case ast.Attribute(value=ast.Name(id="_adapter"), attr=method):
+                yield from {method} - {"call", "implements"}
             case ast.Attribute(value=ast.Name(id=record), attr=field) if record.isupper():
                 yield from {f"Op.{field}"} - LISTED.keys()
             case ast.Attribute(value=ast.Name(id="rt" | "_fx") | ast.Attribute(attr="shapes")):
@@ -112,7 +121,7 @@ def find_unlisted_uses(path, is_tied):
 def test_generated_code_uses_nothing_else(package):
     is_tied = "require_version" in (ROOT / package / "__init__.py").read_text("utf-8")
     assert is_tied == (package == "generated/opwright_ops")
-    assert [use for path in (ROOT / package).glob("*.py") for use in find_unlisted_uses(path, is_tied)] == []
+    assert [use for path in (ROOT / package).rglob("*.py") for use in find_unlisted_uses(path, is_tied)] == []
 
 
 @pytest.mark.parametrize(
@@ -122,6 +131,7 @@ def test_generated_code_uses_nothing_else(package):
         "rt.shapes.is_known(x)",
         "_fx.filled(x, y)",
         "MUL.bindings",
+        "_adapter.evaluate",
         "rt.Rule(f, g, colour=1)",
         "rt.array(x, dtype, 1)",
         "from opwright.core import op",

@@ -53,6 +53,9 @@ from opwright_gen.watching import saves
     shell_complete=directories,
     help="Your own Jinja templates.",
 )
+@click.option(
+    "--targets", metavar="NAME,...", help="Add modules for torch, jax or both.  [default: those that the package has]"
+)
 @click.option("--replace", is_flag=True, help="Make the category exactly OPS, instead of adding them to it.")
 @click.option(
     "--check", is_flag=True, help="Write nothing; exit 1 with a diff if a file is stale, missing or orphaned."
@@ -70,6 +73,7 @@ def generate(
     Examples:
       generate --category=math Mul Conj
       generate --source_dir=opdefs --output_dir=my_ops
+      generate --targets=torch,jax
       generate --check
     """
     if replace and not ops:

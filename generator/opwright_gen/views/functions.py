@@ -30,8 +30,8 @@ class FunctionView:
         self.parameters.insert(op.keyword_only_from, "*")
         self.parameters += [f"{label}: {imports.builtin('str')} | None = None" for label in ("name", "device")]
         self.returns = self._returns()
-        arguments = ", ".join([*Variables(op, imports).parameters, "name", "device"])
-        self.body = [f"{'return ' * bool(op.outputs)}{self.record}.call({arguments})"]
+        self.arguments = [*Variables(op, imports).parameters, "name", "device"]
+        self.body = [f"{'return ' * bool(op.outputs)}{self.record}.call({', '.join(self.arguments)})"]
 
     def _parameter(self, item: Argument | Attr) -> str:
         default = item.default
@@ -40,8 +40,7 @@ class FunctionView:
             if item.type == "dtype" and default not in (NO_DEFAULT, *dtype_names.NAMES):
                 default = None  # it depends on another dtype, so dispatch fills it in
         else:
-            annotation = "rt.Operand" if "string" in self._op.dtypes_of(item) else "rt.NumericOperand"
-            is_list = bool(item.length)
+            annotation, is_list = self._annotate_input(item), bool(item.length)
         if is_list:
             annotation = f"{self._imports.use('Sequence')}[{annotation}]"
         if default is None and item.type != "shape":
@@ -54,6 +53,9 @@ class FunctionView:
             self.constants.append(f"{constant} = {value}")
             value = constant
         return f"{item.parameter}: {annotation} = {value}"
+
+    def _annotate_input(self, argument: Argument) -> str:
+        return "rt.Operand" if "string" in self._op.dtypes_of(argument) else "rt.NumericOperand"
 
     def _attr_annotation(self, attr: Attr) -> str:
         if attr.allowed and attr.item_type in ("string", "int"):

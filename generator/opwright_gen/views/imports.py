@@ -14,14 +14,19 @@ _STANDARD = {
     "operator": "import operator",
     "Callable": "from collections.abc import Callable",
     "Sequence": "from collections.abc import Sequence",
+    "TYPE_CHECKING": "from typing import TYPE_CHECKING",
     "Any": "from typing import Any",
     "Literal": "from typing import Literal",
     "NamedTuple": "from typing import NamedTuple",
     "NoReturn": "from typing import NoReturn",
 }
 _THIRD_PARTY = {
+    "jax": "import jax",
     "np": "import numpy as np",
+    "torch": "import torch",
     "rt": "from opwright import runtime as rt",
+    "_jax_adapter": "from opwright.frameworks.jax import ADAPTER as _adapter",
+    "_torch_adapter": "from opwright.frameworks.torch import ADAPTER as _adapter",
     "_fx": "from opwright.runtime import formulas as _fx",
 }
 

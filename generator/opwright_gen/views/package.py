@@ -12,12 +12,14 @@ from opwright_gen.library import Library
 from opwright_gen.model import Op
 from opwright_gen.portability import uses_internals
 from opwright_gen.resources import STANDARD_PACKAGE
+from opwright_gen.targets import TARGETS
 from opwright_gen.views.functions import FunctionView
 from opwright_gen.views.gradients import GradientView
 from opwright_gen.views.imports import Imports
 from opwright_gen.views.prose import ProseView
 from opwright_gen.views.records import RecordView, result_type_name
 from opwright_gen.views.saved_outputs import make_function_views
+from opwright_gen.views.targets import TargetView
 
 
 class ModuleView(NamedTuple):
@@ -38,18 +40,18 @@ class CategoryView:
         self.has_gradients = any(op.differentiable_inputs for op in ops)
 
     @cached_property
-    def _prose(self) -> list[ProseView]:
+    def prose(self) -> list[ProseView]:
         return [ProseView(op) for op in self.definitions]
 
     @property
     def public_ops(self) -> list[ProseView]:
-        return [prose for op, prose in zip(self.definitions, self._prose, strict=True) if not op.python.hidden]
+        return [prose for op, prose in zip(self.definitions, self.prose, strict=True) if not op.python.hidden]
 
     @property
     def functions(self) -> ModuleView:
         names = {name for op in self.definitions for name in (op.python.name, *op.python.deprecated_names)}
         imports = Imports(self._package.own_ops, shadowed=names)
-        pairs = zip(self.definitions, self._prose, strict=True)
+        pairs = zip(self.definitions, self.prose, strict=True)
         views = [view for op, prose in pairs for view in make_function_views(op, prose, imports)]
         return ModuleView(imports, views)
 
@@ -68,7 +70,7 @@ class CategoryView:
 class PackageView:
     format = FORMAT
 
-    def __init__(self, library: Library, ops: Sequence[Op], namespace: str) -> None:
+    def __init__(self, library: Library, ops: Sequence[Op], namespace: str, targets: Sequence[str] = ()) -> None:
         self.library, self.namespace = library, namespace
         self.own_ops: Collection[str] | None = None if namespace == STANDARD_PACKAGE else {op.name for op in ops}
         self.ops = sorted(ops, key=lambda op: (op.category, op.snake_name))
@@ -76,6 +78,10 @@ class PackageView:
         for op in self.ops:
             by_category.setdefault(op.category, []).append(op)
         self.categories = [CategoryView(name, members, self) for name, members in by_category.items()]
+        self.targets = [TargetView(TARGETS[name], self._pair_with_prose()) for name in targets]
+
+    def _pair_with_prose(self) -> list[tuple[Op, ProseView]]:
+        return [pair for category in self.categories for pair in zip(category.definitions, category.prose, strict=True)]
 
     @property
     def required_version(self) -> str | None:

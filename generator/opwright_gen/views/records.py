@@ -173,7 +173,12 @@ def result_annotation(op: Op, output: Argument, imports: Imports, shadowed: Coll
 
 
 def _result_field(op: Op, output: Argument, imports: Imports) -> str:
-    field = f"{output.parameter}: {result_annotation(op, output, imports, [each.parameter for each in op.outputs])}"
+    return spell_field(output, result_annotation(op, output, imports, [each.parameter for each in op.outputs]))
+
+
+def spell_field(output: Argument, annotation: str) -> str:
+    """One line of a named tuple's class."""
+    field = f"{output.parameter}: {annotation}"
     hides_tuple_method = output.parameter in ("count", "index")
     return f"{field}  # type: ignore[assignment]" if hides_tuple_method else field
 

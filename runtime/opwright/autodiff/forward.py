@@ -116,6 +116,18 @@ def _apply_derivatives(rules: Any, inputs: Sequence[Any], tangents: dict[int, An
     return broadcast_like(total, output)
 
 
+def push_forward_call(call: Call, tangents: dict[int, Any]) -> list[Any]:
+    """The tangent of each flattened output that callers can differentiate, and `None` for the others."""
+    if not call.op.has_auxiliary_outputs:
+        return _push_forward(call, tangents)
+    outputs, declared = flatten(call.outputs), output_declarations(call.op, call.outputs)
+    places = [
+        p for p, o in enumerate(declared) if not o.saved and not o.constant and is_differentiable(outputs[p].dtype)
+    ]
+    pullback = functools.partial(pull_back_call, call, wanted=list(tangents))
+    return transpose_pullback(pullback, outputs, places, list(tangents.values()))
+
+
 def _push_forward(call: Call, tangents: dict[int, Any]) -> list[Any]:
     op, inputs, attrs, _ = call
     if _is_linear(op) and not op.takes_lists and len(flatten(inputs)) == len(inputs):

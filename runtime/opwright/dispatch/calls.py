@@ -24,6 +24,7 @@ from opwright.dispatch.attrs import check_attrs
 from opwright.dispatch.conversion import NUMBERS, PLAIN, convert_inputs, convert_numbers
 from opwright.dispatch.cross_thread import follow_result, notify_monitors, open_monitors
 from opwright.dispatch.execution import run
+from opwright.dispatch.targets import find_forwarder
 
 
 def call(op: Op, inputs: Inputs, attrs: Attrs, name: str | None = None, device: str | None = None) -> Any:
@@ -89,6 +90,8 @@ def _dispatch(op: Op, inputs: Inputs, attrs: Attrs, name: str | None, device: st
                 if trace is None or value.owner.level > trace.level:
                     trace = value.owner
             elif needs_conversion or not isinstance(value, Handle):
+                if forward := find_forwarder(op, inputs):
+                    return forward(op, inputs, attrs, name, device)
                 try:
                     inputs = convert_inputs(op, inputs)
                 except LazyArrayError:

@@ -1,0 +1,136 @@
+"""From the arguments of a generated function to an `OpCall` and its arrays, by the rules that NumPy calls follow."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from opwright.core import dtype_names
+from opwright.core.dtypes import Array, DType
+from opwright.core.errors import OpTypeError, in_context
+from opwright.core.inference import Spec
+from opwright.core.op import Argument, Op
+from opwright.core.tracers import Trace, TracedNumber, Tracer, flatten, unflatten
+from opwright.dispatch.attrs import check_attrs
+from opwright.dispatch.conversion import convert_inputs
+from opwright.frameworks.computations import OpCall, make_op_call
+
+
+class Framework(Protocol):
+    """What binding needs of an `Adapter`, which documents these."""
+
+    def is_array(self, value: Any) -> bool: ...
+    def is_weak(self, array: Any) -> bool: ...
+    def get_spec(self, array: Any) -> Spec: ...
+    def narrow(self, dtype: DType) -> DType: ...
+    def read_static(self, value: Any) -> Any: ...
+
+
+class Source(NamedTuple):
+    """Where one of a call's arrays comes from: an argument, or an item of one; or else a constant."""
+
+    position: int = 0
+    item: int | None = None
+    cast_to: DType | None = None
+    constant: Array | None = None
+
+
+class Binding(NamedTuple):
+    """It serves every call that has the same Python values, and arrays of the same dtypes."""
+
+    call: OpCall
+    sources: tuple[Source, ...]
+    is_direct: bool
+    """Whether the arrays are the first arguments, as they are."""
+
+
+class _StandIn(Tracer):
+    """Takes the place of a framework's array while the inputs are converted."""
+
+    __slots__ = ("_dtype", "source")
+    owner = Trace()
+
+    def __init__(self, dtype: DType, source: Source) -> None:
+        self._dtype, self.source = dtype, source
+
+    @property
+    def dtype(self) -> DType:
+        return self._dtype
+
+    def astype(self, dtype: DType) -> _StandIn:
+        return self if dtype == self._dtype else _StandIn(dtype, self.source._replace(cast_to=dtype))
+
+
+class _WeakStandIn(TracedNumber):
+    def __init__(self, array: _StandIn) -> None:
+        self._array = array
+
+    @property
+    def dtype(self) -> DType:
+        return self._array.dtype
+
+    def as_dtype(self, dtype: DType) -> _StandIn:
+        return self._array.astype(dtype)
+
+
+def bind_arguments(framework: Framework, op: Op, arguments: Sequence[Any]) -> Binding:
+    """Convert and check a call's arguments: its inputs, its attrs, and then `name` and `device`."""
+    given = [_stand_in(framework, argument, arguments[place], place) for place, argument in enumerate(op.inputs)]
+    inputs = convert_inputs(op, tuple(given))
+    attrs = {
+        attr.keyword: _read_static(framework, attr.keyword, value)
+        for attr, value in zip(op.parameters, arguments[len(op.inputs) :], strict=False)
+    }
+    check_attrs(op, attrs, inputs)
+
+    held = {a.type for a, items in zip(op.inputs, inputs, strict=True) if _StandIn in map(type, flatten([items]))}
+    sources, fixed = [], []
+    for argument, items in zip(op.inputs, inputs, strict=True):
+        for value in flatten([items]):
+            if isinstance(value, Tracer) and not isinstance(value, _StandIn):
+                raise OpTypeError(f"`{argument.keyword}` is traced by Opwright, whose transforms take NumPy arrays")
+            if isinstance(value, _StandIn):
+                sources.append(value.source)
+            elif argument.static or value.dtype.hasobject:
+                fixed.append(value)
+                continue
+            else:
+                if argument.type not in held and _may_narrow(op, argument, framework.narrow(value.dtype)):
+                    value = value.astype(framework.narrow(value.dtype), copy=False)
+                sources.append(Source(constant=np.asarray(value)))
+            fixed.append(Spec(value.dtype))
+    is_direct = all(source.constant is None and source == Source(place) for place, source in enumerate(sources))
+    return Binding(make_op_call(op, unflatten(fixed, inputs), attrs, arguments[-1]), tuple(sources), is_direct)
+
+
+def _may_narrow(op: Op, argument: Argument, dtype: DType) -> bool:
+    """Whether a constant may take the framework's narrower dtype: the op allows it, and no static input shares it."""
+    if any(other.static and other.type == argument.type for other in op.inputs):
+        return False
+    allowed = next((attr.allowed for attr in op.attrs if attr.name == argument.type), (argument.type,))
+    return not allowed or dtype.name in dtype_names.expand(allowed)
+
+
+def _stand_in(framework: Framework, argument: Argument, value: Any, position: int) -> Any:
+    def replace(value: Any, item: int | None) -> Any:
+        if not framework.is_array(value):
+            return value
+        array = _StandIn(framework.get_spec(value).dtype, Source(position, item))
+        return _WeakStandIn(array) if framework.is_weak(value) else array
+
+    if argument.static:
+        return _read_static(framework, argument.keyword, value)
+    if argument.length and isinstance(value, (list, tuple)):
+        return [replace(each, item) for item, each in enumerate(value)]
+    return replace(value, None)
+
+
+def _read_static(framework: Framework, keyword: str, value: Any) -> Any:
+    if isinstance(value, (list, tuple)):
+        return [_read_static(framework, keyword, item) for item in value]
+    try:
+        return framework.read_static(value)
+    except TypeError as error:
+        raise in_context(error, f"`{keyword}` is static, so it has to be a Python or NumPy value") from None
