@@ -178,7 +178,7 @@ BITCAST = rt.Op(
 )
 
 
-# BroadcastArgs, defined at array/shapes.yaml:226
+# BroadcastArgs, defined at array/shapes.yaml:227
 def broadcast_args_kernel(s0: Any, s1: Any) -> Any:
     return np.array(_array_shapes.broadcast_shapes(rt.shapes.value_of(s0), rt.shapes.value_of(s1)), s0.dtype)
 
@@ -190,7 +190,7 @@ def broadcast_args_shape(s0: Any, s1: Any) -> Any:
 BROADCAST_ARGS = rt.Op(
     name="BroadcastArgs",
     category="array",
-    location="array/shapes.yaml:226",
+    location="array/shapes.yaml:227",
     inputs=(rt.Argument("s0", "T"), rt.Argument("s1", "T")),
     outputs=(rt.Argument("r0", "T"),),
     attrs=(rt.Attr("T", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),),
@@ -206,7 +206,7 @@ BROADCAST_ARGS = rt.Op(
 )
 
 
-# BroadcastGradientArgs, defined at array/shapes.yaml:245
+# BroadcastGradientArgs, defined at array/shapes.yaml:246
 class BroadcastGradientArgsOutput(NamedTuple):
     r0: rt.Array
     r1: rt.Array
@@ -224,7 +224,7 @@ def broadcast_gradient_args_shape(s0: Any, s1: Any) -> Any:
 BROADCAST_GRADIENT_ARGS = rt.Op(
     name="BroadcastGradientArgs",
     category="array",
-    location="array/shapes.yaml:245",
+    location="array/shapes.yaml:246",
     inputs=(rt.Argument("s0", "T"), rt.Argument("s1", "T")),
     outputs=(rt.Argument("r0", "T"), rt.Argument("r1", "T")),
     attrs=(rt.Attr("T", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),),
@@ -476,6 +476,10 @@ CONCAT_V2 = rt.Op(
 
 
 # ConjugateTranspose, defined at array/shapes.yaml:170
+def conjugate_transpose_decomposition(x: Any, perm: Any) -> Any:
+    return _raw.Transpose(_fx.conj(x), perm)
+
+
 def conjugate_transpose_kernel(x: Any, perm: Any) -> Any:
     return _array_shapes.transpose(np.conj(x) if x.dtype.kind == "c" else x, perm)
 
@@ -500,6 +504,7 @@ CONJUGATE_TRANSPOSE = rt.Op(
     ),
     traits=("linear",),
     kernel=conjugate_transpose_kernel,
+    decomposition=conjugate_transpose_decomposition,
     requires=(
         rt.Requirement("perm must have one entry per axis", lambda x, perm: perm.shape == (x.ndim,)),
     ),
@@ -728,7 +733,11 @@ DEQUANTIZE = rt.Op(
 )
 
 
-# Diag, defined at array/diagonals.yaml:241
+# Diag, defined at array/diagonals.yaml:245
+def diag_decomposition(diagonal: Any) -> Any:
+    return _raw.Reshape(_raw.MatrixDiag(_raw.Reshape(diagonal, [-1])), _fx.shape(diagonal) + _fx.shape(diagonal))
+
+
 def diag_kernel(diagonal: Any) -> Any:
     return _array_diagonals.build_matrices(diagonal.ravel(), 0, -1, -1, None, "LEFT_LEFT").reshape(diagonal.shape * 2)
 
@@ -747,11 +756,12 @@ def diag_batching(diagonal: Any) -> Any:
 DIAG = rt.Op(
     name="Diag",
     category="array",
-    location="array/diagonals.yaml:241",
+    location="array/diagonals.yaml:245",
     inputs=(rt.Argument("diagonal", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("number",), inferred=True),),
     kernel=diag_kernel,
+    decomposition=diag_decomposition,
     requires=(
         rt.Requirement("the diagonal must have at least one axis", lambda diagonal: diagonal.ndim >= 1),
     ),
@@ -764,7 +774,14 @@ DIAG = rt.Op(
 )
 
 
-# DiagPart, defined at array/diagonals.yaml:261
+# DiagPart, defined at array/diagonals.yaml:266
+def diag_part_decomposition(input: Any) -> Any:
+    half = _fx.shape(input)[:_fx.rank(input) // 2]
+    return _raw.Reshape(
+        _raw.MatrixDiagPart(_raw.Reshape(input, (rt.shapes.product(half), rt.shapes.product(half)))), half
+    )
+
+
 def diag_part_kernel(input: Any) -> Any:
     half = input.shape[:input.ndim // 2]
     return input.reshape(rt.shapes.product(half), rt.shapes.product(half)).diagonal().copy().reshape(half)
@@ -787,11 +804,12 @@ def diag_part_batching(input: Any) -> Any:
 DIAG_PART = rt.Op(
     name="DiagPart",
     category="array",
-    location="array/diagonals.yaml:261",
+    location="array/diagonals.yaml:266",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("diagonal", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("number",), inferred=True),),
     kernel=diag_part_kernel,
+    decomposition=diag_part_decomposition,
     requires=(
         rt.Requirement("the input must have at least two axes", lambda input: input.ndim >= 2),
         rt.Requirement(
@@ -1487,6 +1505,10 @@ FILL = rt.Op(
 
 
 # Gather, defined at array/gathering.yaml:41
+def gather_decomposition(params: Any, indices: Any, validate_indices: Any) -> Any:
+    return _raw.GatherV2(params, indices, 0)
+
+
 def gather_kernel(params: Any, indices: Any, validate_indices: Any) -> Any:
     return _array_gathering.gather(params, indices)
 
@@ -1512,6 +1534,7 @@ GATHER = rt.Op(
     ),
     traits=("broadcasts_batch",),
     kernel=gather_kernel,
+    decomposition=gather_decomposition,
     requires=(
         rt.Requirement("params must have at least one axis", lambda params: params.ndim >= 1),
     ),
@@ -1528,7 +1551,7 @@ GATHER = rt.Op(
 )
 
 
-# GatherNd, defined at array/gathering.yaml:66
+# GatherNd, defined at array/gathering.yaml:67
 def gather_nd_kernel(params: Any, indices: Any, bad_indices_policy: Any) -> Any:
     return _array_gathering.gather_nd(params, indices, bad_indices_policy)
 
@@ -1544,7 +1567,7 @@ def gather_nd_batching(params: Any, indices: Any, bad_indices_policy: Any) -> An
 GATHER_ND = rt.Op(
     name="GatherNd",
     category="array",
-    location="array/gathering.yaml:66",
+    location="array/gathering.yaml:67",
     inputs=(rt.Argument("params", "Tparams"), rt.Argument("indices", "Tindices")),
     outputs=(rt.Argument("output", "Tparams"),),
     attrs=(
@@ -1989,7 +2012,7 @@ MARK_KINK = rt.Op(
 )
 
 
-# MatrixBandPart, defined at array/diagonals.yaml:25
+# MatrixBandPart, defined at array/diagonals.yaml:26
 def matrix_band_part_kernel(input: Any, num_lower: Any, num_upper: Any) -> Any:
     return _array_diagonals.keep_band(input, num_lower.item(), num_upper.item())
 
@@ -2001,7 +2024,7 @@ def matrix_band_part_shape(input: Any, num_lower: Any, num_upper: Any) -> Any:
 MATRIX_BAND_PART = rt.Op(
     name="MatrixBandPart",
     category="array",
-    location="array/diagonals.yaml:25",
+    location="array/diagonals.yaml:26",
     inputs=(
         rt.Argument("input", "T"),
         rt.Argument("num_lower", "Tindex", static=True),
@@ -2039,7 +2062,11 @@ MATRIX_BAND_PART = rt.Op(
 )
 
 
-# MatrixDiag, defined at array/diagonals.yaml:51
+# MatrixDiag, defined at array/diagonals.yaml:52
+def matrix_diag_decomposition(diagonal: Any) -> Any:
+    return _raw.MatrixDiagV3(diagonal, 0, -1, -1, _array_filling.zeros((), diagonal.dtype))
+
+
 def matrix_diag_kernel(diagonal: Any) -> Any:
     return _array_diagonals.build_matrices(diagonal, 0, -1, -1, None, "LEFT_LEFT")
 
@@ -2051,12 +2078,13 @@ def matrix_diag_shape(diagonal: Any) -> Any:
 MATRIX_DIAG = rt.Op(
     name="MatrixDiag",
     category="array",
-    location="array/diagonals.yaml:51",
+    location="array/diagonals.yaml:52",
     inputs=(rt.Argument("diagonal", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", inferred=True),),
     traits=("batchwise",),
     kernel=matrix_diag_kernel,
+    decomposition=matrix_diag_decomposition,
     requires=(
         rt.Requirement("the diagonal must have at least one axis", lambda diagonal: diagonal.ndim >= 1),
     ),
@@ -2064,11 +2092,15 @@ MATRIX_DIAG = rt.Op(
     gradient=lambda: _gradients.MATRIX_DIAG,
     examples=lambda: (rt.Example({"diagonal": [1, 2]}, {"output": [[1, 0], [0, 2]]}),),
     samples=lambda: [{"diagonal": {"shape": (3,)}}, {"diagonal": {"shape": (2, 3)}}],
-    externals=("opwright.kernels.array.diagonals:build_matrices",),
+    externals=("opwright.kernels.array.diagonals:build_matrices", "opwright.kernels.array.filling:zeros"),
 )
 
 
-# MatrixDiagPart, defined at array/diagonals.yaml:121
+# MatrixDiagPart, defined at array/diagonals.yaml:123
+def matrix_diag_part_decomposition(input: Any) -> Any:
+    return _raw.MatrixDiagPartV3(input, 0, _array_filling.zeros((), input.dtype))
+
+
 def matrix_diag_part_kernel(input: Any) -> Any:
     return input.diagonal(0, -2, -1).copy()
 
@@ -2080,12 +2112,13 @@ def matrix_diag_part_shape(input: Any) -> Any:
 MATRIX_DIAG_PART = rt.Op(
     name="MatrixDiagPart",
     category="array",
-    location="array/diagonals.yaml:121",
+    location="array/diagonals.yaml:123",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("diagonal", "T"),),
     attrs=(rt.Attr("T", "dtype", inferred=True),),
     traits=("batchwise",),
     kernel=matrix_diag_part_kernel,
+    decomposition=matrix_diag_part_decomposition,
     requires=(
         rt.Requirement("the input must have at least two axes", lambda input: input.ndim >= 2),
     ),
@@ -2093,11 +2126,11 @@ MATRIX_DIAG_PART = rt.Op(
     gradient=lambda: _gradients.MATRIX_DIAG_PART,
     examples=lambda: (rt.Example({"input": [[1, 2, 3], [4, 5, 6]]}, {"diagonal": [1, 5]}),),
     samples=lambda: [{"input": {"shape": (2, 3, 4)}}],
-    externals=("opwright.kernels.array.diagonals:packed_shape",),
+    externals=("opwright.kernels.array.diagonals:packed_shape", "opwright.kernels.array.filling:zeros"),
 )
 
 
-# MatrixDiagPartV2, defined at array/diagonals.yaml:167
+# MatrixDiagPartV2, defined at array/diagonals.yaml:170
 def matrix_diag_part_v2_decomposition(input: Any, k: Any, padding_value: Any) -> Any:
     return _raw.MatrixDiagPartV3(input, k, padding_value, "LEFT_LEFT")
 
@@ -2109,7 +2142,7 @@ def matrix_diag_part_v2_kernel(input: Any, k: Any, padding_value: Any) -> Any:
 MATRIX_DIAG_PART_V2 = rt.Op(
     name="MatrixDiagPartV2",
     category="array",
-    location="array/diagonals.yaml:167",
+    location="array/diagonals.yaml:170",
     inputs=(
         rt.Argument("input", "T"),
         rt.Argument("k", "int32", static=True),
@@ -2137,7 +2170,7 @@ MATRIX_DIAG_PART_V2 = rt.Op(
 )
 
 
-# MatrixDiagPartV3, defined at array/diagonals.yaml:140
+# MatrixDiagPartV3, defined at array/diagonals.yaml:143
 def matrix_diag_part_v3_kernel(input: Any, k: Any, padding_value: Any, align: Any) -> Any:
     return _array_diagonals.extract_diagonals(input, rt.shapes.value_of(k), padding_value, align)
 
@@ -2153,7 +2186,7 @@ def matrix_diag_part_v3_batching(input: Any, k: Any, padding_value: Any, align: 
 MATRIX_DIAG_PART_V3 = rt.Op(
     name="MatrixDiagPartV3",
     category="array",
-    location="array/diagonals.yaml:140",
+    location="array/diagonals.yaml:143",
     inputs=(
         rt.Argument("input", "T"),
         rt.Argument("k", "int32", static=True),
@@ -2196,7 +2229,7 @@ MATRIX_DIAG_PART_V3 = rt.Op(
 )
 
 
-# MatrixDiagV2, defined at array/diagonals.yaml:104
+# MatrixDiagV2, defined at array/diagonals.yaml:106
 def matrix_diag_v2_decomposition(diagonal: Any, k: Any, num_rows: Any, num_cols: Any, padding_value: Any) -> Any:
     return _raw.MatrixDiagV3(diagonal, k, num_rows, num_cols, padding_value, "LEFT_LEFT")
 
@@ -2210,7 +2243,7 @@ def matrix_diag_v2_kernel(diagonal: Any, k: Any, num_rows: Any, num_cols: Any, p
 MATRIX_DIAG_V2 = rt.Op(
     name="MatrixDiagV2",
     category="array",
-    location="array/diagonals.yaml:104",
+    location="array/diagonals.yaml:106",
     inputs=(
         rt.Argument("diagonal", "T"),
         rt.Argument("k", "int32", static=True),
@@ -2257,7 +2290,7 @@ MATRIX_DIAG_V2 = rt.Op(
 )
 
 
-# MatrixDiagV3, defined at array/diagonals.yaml:73
+# MatrixDiagV3, defined at array/diagonals.yaml:75
 def matrix_diag_v3_kernel(diagonal: Any, k: Any, num_rows: Any, num_cols: Any, padding_value: Any, align: Any) -> Any:
     return _array_diagonals.build_matrices(
         diagonal, rt.shapes.value_of(k), num_rows.item(), num_cols.item(), padding_value, align
@@ -2277,7 +2310,7 @@ def matrix_diag_v3_batching(diagonal: Any, k: Any, num_rows: Any, num_cols: Any,
 MATRIX_DIAG_V3 = rt.Op(
     name="MatrixDiagV3",
     category="array",
-    location="array/diagonals.yaml:73",
+    location="array/diagonals.yaml:75",
     inputs=(
         rt.Argument("diagonal", "T"),
         rt.Argument("k", "int32", static=True),
@@ -2336,7 +2369,11 @@ MATRIX_DIAG_V3 = rt.Op(
 )
 
 
-# MatrixSetDiag, defined at array/diagonals.yaml:181
+# MatrixSetDiag, defined at array/diagonals.yaml:184
+def matrix_set_diag_decomposition(input: Any, diagonal: Any) -> Any:
+    return _raw.MatrixSetDiagV3(input, diagonal, 0)
+
+
 def matrix_set_diag_kernel(input: Any, diagonal: Any) -> Any:
     return _array_diagonals.set_diagonals(input, diagonal, 0, "LEFT_LEFT")
 
@@ -2348,12 +2385,13 @@ def matrix_set_diag_shape(input: Any, diagonal: Any) -> Any:
 MATRIX_SET_DIAG = rt.Op(
     name="MatrixSetDiag",
     category="array",
-    location="array/diagonals.yaml:181",
+    location="array/diagonals.yaml:184",
     inputs=(rt.Argument("input", "T"), rt.Argument("diagonal", "T")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", inferred=True),),
     traits=("batchwise",),
     kernel=matrix_set_diag_kernel,
+    decomposition=matrix_set_diag_decomposition,
     requires=(
         rt.Requirement("the input must have at least two axes", lambda input: input.ndim >= 2),
     ),
@@ -2368,7 +2406,7 @@ MATRIX_SET_DIAG = rt.Op(
 )
 
 
-# MatrixSetDiagV2, defined at array/diagonals.yaml:227
+# MatrixSetDiagV2, defined at array/diagonals.yaml:231
 def matrix_set_diag_v2_decomposition(input: Any, diagonal: Any, k: Any) -> Any:
     return _raw.MatrixSetDiagV3(input, diagonal, k, "LEFT_LEFT")
 
@@ -2380,7 +2418,7 @@ def matrix_set_diag_v2_kernel(input: Any, diagonal: Any, k: Any) -> Any:
 MATRIX_SET_DIAG_V2 = rt.Op(
     name="MatrixSetDiagV2",
     category="array",
-    location="array/diagonals.yaml:227",
+    location="array/diagonals.yaml:231",
     inputs=(rt.Argument("input", "T"), rt.Argument("diagonal", "T"), rt.Argument("k", "int32", static=True)),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", inferred=True),),
@@ -2404,7 +2442,7 @@ MATRIX_SET_DIAG_V2 = rt.Op(
 )
 
 
-# MatrixSetDiagV3, defined at array/diagonals.yaml:202
+# MatrixSetDiagV3, defined at array/diagonals.yaml:206
 def matrix_set_diag_v3_kernel(input: Any, diagonal: Any, k: Any, align: Any) -> Any:
     return _array_diagonals.set_diagonals(input, diagonal, rt.shapes.value_of(k), align)
 
@@ -2416,7 +2454,7 @@ def matrix_set_diag_v3_shape(input: Any, diagonal: Any, k: Any, align: Any) -> A
 MATRIX_SET_DIAG_V3 = rt.Op(
     name="MatrixSetDiagV3",
     category="array",
-    location="array/diagonals.yaml:202",
+    location="array/diagonals.yaml:206",
     inputs=(rt.Argument("input", "T"), rt.Argument("diagonal", "T"), rt.Argument("k", "int32", static=True)),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -3362,7 +3400,7 @@ RAISE_IF = rt.Op(
 )
 
 
-# Rank, defined at array/shapes.yaml:197
+# Rank, defined at array/shapes.yaml:198
 def rank_kernel(input: Any) -> Any:
     return input.ndim
 
@@ -3374,7 +3412,7 @@ def rank_shape(input: Any) -> Any:
 RANK = rt.Op(
     name="Rank",
     category="array",
-    location="array/shapes.yaml:197",
+    location="array/shapes.yaml:198",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "int32"),),
     attrs=(rt.Attr("T", "dtype", inferred=True),),
@@ -3777,7 +3815,7 @@ SHAPE = rt.Op(
 )
 
 
-# ShapeN, defined at array/shapes.yaml:181
+# ShapeN, defined at array/shapes.yaml:182
 def shape_n_kernel(input: Any, out_type: Any) -> Any:
     return [np.array(item.shape, out_type) for item in input]
 
@@ -3789,7 +3827,7 @@ def shape_n_shape(input: Any, out_type: Any) -> Any:
 SHAPE_N = rt.Op(
     name="ShapeN",
     category="array",
-    location="array/shapes.yaml:181",
+    location="array/shapes.yaml:182",
     inputs=(rt.Argument("input", "T", length="N"),),
     outputs=(rt.Argument("output", "out_type", length="N"),),
     attrs=(
@@ -3805,7 +3843,7 @@ SHAPE_N = rt.Op(
 )
 
 
-# Size, defined at array/shapes.yaml:211
+# Size, defined at array/shapes.yaml:212
 def size_kernel(input: Any, out_type: Any) -> Any:
     return input.size
 
@@ -3817,7 +3855,7 @@ def size_shape(input: Any, out_type: Any) -> Any:
 SIZE = rt.Op(
     name="Size",
     category="array",
-    location="array/shapes.yaml:211",
+    location="array/shapes.yaml:212",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "out_type"),),
     attrs=(
@@ -5342,7 +5380,7 @@ UPPER_BOUND = rt.Op(
 )
 
 
-# Where, defined at array/gathering.yaml:99
+# Where, defined at array/gathering.yaml:100
 def where_kernel(condition: Any) -> Any:
     return np.array(condition.nonzero()).T
 
@@ -5354,7 +5392,7 @@ def where_shape(condition: Any) -> Any:
 WHERE = rt.Op(
     name="Where",
     category="array",
-    location="array/gathering.yaml:99",
+    location="array/gathering.yaml:100",
     inputs=(rt.Argument("input", "T", parameter="condition"),),
     outputs=(rt.Argument("index", "int64"),),
     attrs=(rt.Attr("T", "dtype", default="bool", allowed=("number", "bool"), inferred=True),),

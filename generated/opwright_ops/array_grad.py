@@ -200,7 +200,7 @@ DEQUANTIZE: rt.Gradient = (
 )
 
 
-# Diag, defined at array/diagonals.yaml:241
+# Diag, defined at array/diagonals.yaml:245
 def diag_vjp_diagonal(grad: Any, diagonal: Any, output: Any) -> Any:
     return _raw.DiagPart(grad)
 
@@ -210,7 +210,7 @@ DIAG: rt.Gradient = (
 )
 
 
-# DiagPart, defined at array/diagonals.yaml:261
+# DiagPart, defined at array/diagonals.yaml:266
 def diag_part_vjp_input(grad: Any, input: Any, diagonal: Any) -> Any:
     return _raw.Diag(grad)
 
@@ -434,7 +434,7 @@ GATHER: rt.Gradient = (
 )
 
 
-# GatherNd, defined at array/gathering.yaml:66
+# GatherNd, defined at array/gathering.yaml:67
 def gather_nd_vjp_params(grad: Any, params: Any, indices: Any, output: Any, bad_indices_policy: Any) -> Any:
     return _array_gathering.gather_nd_gradient(grad, _fx.shape(params), indices, bad_indices_policy)
 
@@ -531,7 +531,7 @@ MARK_KINK: rt.Gradient = (
 )
 
 
-# MatrixBandPart, defined at array/diagonals.yaml:25
+# MatrixBandPart, defined at array/diagonals.yaml:26
 def matrix_band_part_vjp_input(grad: Any, input: Any, num_lower: Any, num_upper: Any, band: Any) -> Any:
     return _raw.MatrixBandPart(grad, num_lower, num_upper)
 
@@ -543,7 +543,7 @@ MATRIX_BAND_PART: rt.Gradient = (
 )
 
 
-# MatrixDiag, defined at array/diagonals.yaml:51
+# MatrixDiag, defined at array/diagonals.yaml:52
 def matrix_diag_vjp_diagonal(grad: Any, diagonal: Any, output: Any) -> Any:
     return _raw.MatrixDiagPart(grad)
 
@@ -553,7 +553,7 @@ MATRIX_DIAG: rt.Gradient = (
 )
 
 
-# MatrixDiagPart, defined at array/diagonals.yaml:121
+# MatrixDiagPart, defined at array/diagonals.yaml:123
 def matrix_diag_part_vjp_input(grad: Any, input: Any, diagonal: Any) -> Any:
     return _raw.MatrixSetDiag(_raw.ZerosLike(input), grad)
 
@@ -563,7 +563,7 @@ MATRIX_DIAG_PART: rt.Gradient = (
 )
 
 
-# MatrixDiagPartV2, defined at array/diagonals.yaml:167
+# MatrixDiagPartV2, defined at array/diagonals.yaml:170
 MATRIX_DIAG_PART_V2: rt.Gradient = (
     rt.ByDecomposition(),
     None,
@@ -571,7 +571,7 @@ MATRIX_DIAG_PART_V2: rt.Gradient = (
 )
 
 
-# MatrixDiagPartV3, defined at array/diagonals.yaml:140
+# MatrixDiagPartV3, defined at array/diagonals.yaml:143
 def matrix_diag_part_v3_vjp_input(grad: Any, input: Any, k: Any, padding_value: Any, diagonal: Any, align: Any) -> Any:
     return _raw.MatrixSetDiagV3(_raw.ZerosLike(input), grad, k, align)
 
@@ -590,7 +590,7 @@ MATRIX_DIAG_PART_V3: rt.Gradient = (
 )
 
 
-# MatrixDiagV2, defined at array/diagonals.yaml:104
+# MatrixDiagV2, defined at array/diagonals.yaml:106
 MATRIX_DIAG_V2: rt.Gradient = (
     rt.ByDecomposition(),
     None,
@@ -600,7 +600,7 @@ MATRIX_DIAG_V2: rt.Gradient = (
 )
 
 
-# MatrixDiagV3, defined at array/diagonals.yaml:73
+# MatrixDiagV3, defined at array/diagonals.yaml:75
 def matrix_diag_v3_vjp_diagonal(
     grad: Any, diagonal: Any, k: Any, num_rows: Any, num_cols: Any, padding_value: Any, output: Any, align: Any
 ) -> Any:
@@ -623,7 +623,7 @@ MATRIX_DIAG_V3: rt.Gradient = (
 )
 
 
-# MatrixSetDiag, defined at array/diagonals.yaml:181
+# MatrixSetDiag, defined at array/diagonals.yaml:184
 def matrix_set_diag_vjp_input(grad: Any, input: Any, diagonal: Any, output: Any) -> Any:
     return _raw.MatrixSetDiag(grad, _raw.ZerosLike(diagonal))
 
@@ -638,7 +638,7 @@ MATRIX_SET_DIAG: rt.Gradient = (
 )
 
 
-# MatrixSetDiagV2, defined at array/diagonals.yaml:227
+# MatrixSetDiagV2, defined at array/diagonals.yaml:231
 MATRIX_SET_DIAG_V2: rt.Gradient = (
     rt.ByDecomposition(),
     rt.ByDecomposition(),
@@ -646,7 +646,7 @@ MATRIX_SET_DIAG_V2: rt.Gradient = (
 )
 
 
-# MatrixSetDiagV3, defined at array/diagonals.yaml:202
+# MatrixSetDiagV3, defined at array/diagonals.yaml:206
 def matrix_set_diag_v3_vjp_input(grad: Any, input: Any, diagonal: Any, k: Any, output: Any, align: Any) -> Any:
     return _raw.MatrixSetDiagV3(grad, _raw.ZerosLike(diagonal), k, align)
 

@@ -262,7 +262,7 @@ def broadcast_args(
     Examples:
         broadcast_args([2, 1], [3])  # [2, 3]
 
-    Op `BroadcastArgs`, defined at array/shapes.yaml:226.
+    Op `BroadcastArgs`, defined at array/shapes.yaml:227.
     """
     return BROADCAST_ARGS.call(s0, s1, name, device)
 
@@ -294,7 +294,7 @@ def broadcast_gradient_args(
     Examples:
         broadcast_gradient_args([2, 3], [3])  # r0=[], r1=[0]
 
-    Op `BroadcastGradientArgs`, defined at array/shapes.yaml:245.
+    Op `BroadcastGradientArgs`, defined at array/shapes.yaml:246.
     """
     return BROADCAST_GRADIENT_ARGS.call(s0, s1, name, device)
 
@@ -754,7 +754,7 @@ def diag(diagonal: rt.NumericOperand, *, name: str | None = None, device: str | 
     Examples:
         diag([1, 2])  # [[1, 0], [0, 2]]
 
-    Op `Diag`, defined at array/diagonals.yaml:241.
+    Op `Diag`, defined at array/diagonals.yaml:245.
     """
     return DIAG.call(diagonal, name, device)
 
@@ -783,7 +783,7 @@ def diag_part(input: rt.NumericOperand, *, name: str | None = None, device: str 
     Examples:
         diag_part([[1, 2], [3, 4]])  # [1, 4]
 
-    Op `DiagPart`, defined at array/diagonals.yaml:261.
+    Op `DiagPart`, defined at array/diagonals.yaml:266.
     """
     return DIAG_PART.call(input, name, device)
 
@@ -1404,7 +1404,7 @@ def gather_nd(
     Examples:
         gather_nd([[1, 2], [3, 4]], [[1, 0], [0, 1]])  # [3, 2]
 
-    Op `GatherNd`, defined at array/gathering.yaml:66.
+    Op `GatherNd`, defined at array/gathering.yaml:67.
     """
     return GATHER_ND.call(params, indices, bad_indices_policy, name, device)
 
@@ -1813,7 +1813,7 @@ def matrix_band_part(
     Examples:
         matrix_band_part([[1, 2], [3, 4]], -1, 0)  # [[1, 0], [3, 4]]
 
-    Op `MatrixBandPart`, defined at array/diagonals.yaml:25.
+    Op `MatrixBandPart`, defined at array/diagonals.yaml:26.
     """
     return MATRIX_BAND_PART.call(input, num_lower, num_upper, name, device)
 
@@ -1841,7 +1841,7 @@ def matrix_diag(diagonal: rt.Operand, *, name: str | None = None, device: str | 
     Examples:
         matrix_diag([1, 2])  # [[1, 0], [0, 2]]
 
-    Op `MatrixDiag`, defined at array/diagonals.yaml:51.
+    Op `MatrixDiag`, defined at array/diagonals.yaml:52.
     """
     return MATRIX_DIAG.call(diagonal, name, device)
 
@@ -1869,7 +1869,7 @@ def matrix_diag_part(input: rt.Operand, *, name: str | None = None, device: str 
     Examples:
         matrix_diag_part([[1, 2, 3], [4, 5, 6]])  # [1, 5]
 
-    Op `MatrixDiagPart`, defined at array/diagonals.yaml:121.
+    Op `MatrixDiagPart`, defined at array/diagonals.yaml:123.
     """
     return MATRIX_DIAG_PART.call(input, name, device)
 
@@ -1909,7 +1909,7 @@ def matrix_diag_part_v2(
     Examples:
         matrix_diag_part_v2([[1, 2], [3, 4]], [-1, 1], 0)  # [[2, 0], [1, 4], [3, 0]]
 
-    Op `MatrixDiagPartV2`, defined at array/diagonals.yaml:167.
+    Op `MatrixDiagPartV2`, defined at array/diagonals.yaml:170.
     """
     return MATRIX_DIAG_PART_V2.call(input, k, padding_value, name, device)
 
@@ -1952,7 +1952,7 @@ def matrix_diag_part_v3(
     Examples:
         matrix_diag_part_v3([[1, 2], [3, 4]], [-1, 1], 0)  # [[0, 2], [1, 4], [3, 0]]
 
-    Op `MatrixDiagPartV3`, defined at array/diagonals.yaml:140.
+    Op `MatrixDiagPartV3`, defined at array/diagonals.yaml:143.
     """
     return MATRIX_DIAG_PART_V3.call(input, k, padding_value, align, name, device)
 
@@ -1996,7 +1996,7 @@ def matrix_diag_v2(
     Examples:
         matrix_diag_v2([[5, 0], [1, 2]], [0, 1], -1, -1, 0)  # [[1, 5], [0, 2]]
 
-    Op `MatrixDiagV2`, defined at array/diagonals.yaml:104.
+    Op `MatrixDiagV2`, defined at array/diagonals.yaml:106.
     """
     return MATRIX_DIAG_V2.call(diagonal, k, num_rows, num_cols, padding_value, name, device)
 
@@ -2044,7 +2044,7 @@ def matrix_diag_v3(
     Examples:
         matrix_diag_v3([1, 2], 1, 2, -1, 9)  # [[9, 1, 9], [9, 9, 2]]
 
-    Op `MatrixDiagV3`, defined at array/diagonals.yaml:73.
+    Op `MatrixDiagV3`, defined at array/diagonals.yaml:75.
     """
     return MATRIX_DIAG_V3.call(diagonal, k, num_rows, num_cols, padding_value, align, name, device)
 
@@ -2075,7 +2075,7 @@ def matrix_set_diag(
     Examples:
         matrix_set_diag([[1, 2], [3, 4]], [0, 9])  # [[0, 2], [3, 9]]
 
-    Op `MatrixSetDiag`, defined at array/diagonals.yaml:181.
+    Op `MatrixSetDiag`, defined at array/diagonals.yaml:184.
     """
     return MATRIX_SET_DIAG.call(input, diagonal, name, device)
 
@@ -2109,7 +2109,7 @@ def matrix_set_diag_v2(
     Examples:
         matrix_set_diag_v2([[1, 2], [3, 4]], [[7, 0], [8, 9]], [0, 1])  # [[8, 7], [3, 9]]
 
-    Op `MatrixSetDiagV2`, defined at array/diagonals.yaml:227.
+    Op `MatrixSetDiagV2`, defined at array/diagonals.yaml:231.
     """
     return MATRIX_SET_DIAG_V2.call(input, diagonal, k, name, device)
 
@@ -2151,7 +2151,7 @@ def matrix_set_diag_v3(
     Examples:
         matrix_set_diag_v3([[1, 2], [3, 4]], [9], -1)  # [[1, 2], [9, 4]]
 
-    Op `MatrixSetDiagV3`, defined at array/diagonals.yaml:202.
+    Op `MatrixSetDiagV3`, defined at array/diagonals.yaml:206.
     """
     return MATRIX_SET_DIAG_V3.call(input, diagonal, k, align, name, device)
 
@@ -2785,7 +2785,7 @@ def rank(input: rt.Operand, *, name: str | None = None, device: str | None = Non
     Examples:
         rank([[1, 2, 3]])  # 2
 
-    Op `Rank`, defined at array/shapes.yaml:197.
+    Op `Rank`, defined at array/shapes.yaml:198.
     """
     return RANK.call(input, name, device)
 
@@ -3125,7 +3125,7 @@ def shape_n(
     Examples:
         shape_n([[1, 2, 3], [[4], [5]]])  # [[3], [2, 1]]
 
-    Op `ShapeN`, defined at array/shapes.yaml:181.
+    Op `ShapeN`, defined at array/shapes.yaml:182.
     """
     return SHAPE_N.call(input, out_type, name, device)
 
@@ -3153,7 +3153,7 @@ def size(
     Examples:
         size([[1, 2, 3], [4, 5, 6]])  # 6
 
-    Op `Size`, defined at array/shapes.yaml:211.
+    Op `Size`, defined at array/shapes.yaml:212.
     """
     return SIZE.call(input, out_type, name, device)
 
@@ -4202,7 +4202,7 @@ def where(condition: rt.NumericOperand, *, name: str | None = None, device: str 
     Examples:
         where([[True, False], [False, True]])  # [[0, 0], [1, 1]]
 
-    Op `Where`, defined at array/gathering.yaml:99.
+    Op `Where`, defined at array/gathering.yaml:100.
     """
     return WHERE.call(condition, name, device)
 

@@ -43,11 +43,11 @@ _rules = rt.LazyModule("opwright.rules.math.polynomials")
 _special = rt.LazyModule("scipy.special")
 
 
-# Abs, defined at math/arithmetic.yaml:120
+# Abs, defined at math/arithmetic.yaml:124
 ABS = rt.Op(
     name="Abs",
     category="math",
-    location="math/arithmetic.yaml:120",
+    location="math/arithmetic.yaml:124",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "signed"), inferred=True),),
@@ -59,7 +59,7 @@ ABS = rt.Op(
 )
 
 
-# AccumulateNV2, defined at math/arithmetic.yaml:178
+# AccumulateNV2, defined at math/arithmetic.yaml:182
 def accumulate_nv2_decomposition(inputs: Any, shape: Any) -> Any:
     return _raw.EnsureShape(_raw.AddN(inputs), shape)
 
@@ -67,7 +67,7 @@ def accumulate_nv2_decomposition(inputs: Any, shape: Any) -> Any:
 ACCUMULATE_NV2 = rt.Op(
     name="AccumulateNV2",
     category="math",
-    location="math/arithmetic.yaml:178",
+    location="math/arithmetic.yaml:182",
     inputs=(rt.Argument("inputs", "T", length="N"),),
     outputs=(rt.Argument("sum", "T"),),
     attrs=(
@@ -153,7 +153,7 @@ ADD_INTEGER = rt.Op(
 )
 
 
-# AddN, defined at math/arithmetic.yaml:158
+# AddN, defined at math/arithmetic.yaml:162
 def add_n_kernel(inputs: Any) -> Any:
     return sum(inputs[1:], inputs[0])
 
@@ -165,7 +165,7 @@ def add_n_shape(inputs: Any) -> Any:
 ADD_N = rt.Op(
     name="AddN",
     category="math",
-    location="math/arithmetic.yaml:158",
+    location="math/arithmetic.yaml:162",
     inputs=(rt.Argument("inputs", "T", length="N"),),
     outputs=(rt.Argument("sum", "T"),),
     attrs=(
@@ -249,6 +249,10 @@ ALL = rt.Op(
 
 
 # Angle, defined at math/complex.yaml:68
+def angle_decomposition(input: Any, Tout: Any) -> Any:
+    return _raw.Atan2(_raw.Imag(input), _raw.Real(input))
+
+
 def angle_kernel(input: Any, Tout: Any) -> Any:
     return np.arctan2(input.imag, input.real)
 
@@ -265,6 +269,7 @@ ANGLE = rt.Op(
     ),
     traits=("elementwise", "thread_safe"),
     kernel=angle_kernel,
+    decomposition=angle_decomposition,
     requires=(
         rt.Requirement("Tout must be as precise as the input", lambda input, Tout: Tout == rt.real_dtype(input.dtype)),
     ),
@@ -888,7 +893,7 @@ CAST = rt.Op(
 )
 
 
-# Cbrt, defined at math/exponentials.yaml:178
+# Cbrt, defined at math/exponentials.yaml:180
 def cbrt_decomposition(x: Any) -> Any:
     return _raw.Mul(_raw.Sign(x), _raw.Pow(_raw.Abs(x), 1 / 3))
 
@@ -896,7 +901,7 @@ def cbrt_decomposition(x: Any) -> Any:
 CBRT = rt.Op(
     name="Cbrt",
     category="math",
-    location="math/exponentials.yaml:178",
+    location="math/exponentials.yaml:180",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -925,7 +930,7 @@ CEIL = rt.Op(
 )
 
 
-# ClipByValue, defined at math/selection.yaml:106
+# ClipByValue, defined at math/selection.yaml:107
 def clip_by_value_kernel(t: Any, clip_value_min: Any, clip_value_max: Any) -> Any:
     return _math_selection.clip(t, clip_value_min, clip_value_max)
 
@@ -933,7 +938,7 @@ def clip_by_value_kernel(t: Any, clip_value_min: Any, clip_value_max: Any) -> An
 CLIP_BY_VALUE = rt.Op(
     name="ClipByValue",
     category="math",
-    location="math/selection.yaml:106",
+    location="math/selection.yaml:107",
     inputs=(rt.Argument("t", "T"), rt.Argument("clip_value_min", "T"), rt.Argument("clip_value_max", "T")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("number",), inferred=True),),
@@ -991,7 +996,7 @@ COMPLEX = rt.Op(
 )
 
 
-# ComplexAbs, defined at math/complex.yaml:78
+# ComplexAbs, defined at math/complex.yaml:79
 def complex_abs_kernel(x: Any, Tout: Any) -> Any:
     return np.absolute(x)
 
@@ -999,7 +1004,7 @@ def complex_abs_kernel(x: Any, Tout: Any) -> Any:
 COMPLEX_ABS = rt.Op(
     name="ComplexAbs",
     category="math",
-    location="math/complex.yaml:78",
+    location="math/complex.yaml:79",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "Tout"),),
     attrs=(
@@ -1111,6 +1116,12 @@ COSH = rt.Op(
 
 
 # Cross, defined at math/matmul.yaml:124
+def cross_decomposition(a: Any, b: Any) -> Any:
+    return _raw.Sub(
+        _raw.Mul(_raw.Roll(a, -1, -1), _raw.Roll(b, 1, -1)), _raw.Mul(_raw.Roll(a, 1, -1), _raw.Roll(b, -1, -1))
+    )
+
+
 def cross_kernel(a: Any, b: Any) -> Any:
     return _math_matmul.cross(a, b)
 
@@ -1128,6 +1139,7 @@ CROSS = rt.Op(
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
     traits=("widen", "batchwise", "quiet"),
     kernel=cross_kernel,
+    decomposition=cross_decomposition,
     requires=(
         rt.Requirement("the inputs must have the same shape", lambda a, b: a.shape == b.shape),
         rt.Requirement("the last axis must have size 3", lambda a: a.ndim >= 1),
@@ -1367,6 +1379,10 @@ DIV = rt.Op(
 
 
 # DivNoNan, defined at math/division.yaml:43
+def div_no_nan_decomposition(x: Any, y: Any) -> Any:
+    return _raw.SelectV2(_raw.Equal(y, 0), 0, _raw.Div(x, y))
+
+
 def div_no_nan_kernel(x: Any, y: Any) -> Any:
     return _piecewise.mask_by_zeros(y, _math_division.divide(x, y))
 
@@ -1380,6 +1396,7 @@ DIV_NO_NAN = rt.Op(
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
     traits=("elementwise", "quiet", "thread_safe"),
     kernel=div_no_nan_kernel,
+    decomposition=div_no_nan_decomposition,
     gradient=lambda: _gradients.DIV_NO_NAN,
     examples=lambda: (rt.Example({"x": [1.0, 3.0], "y": [0.0, 2.0]}, {"z": [0.0, 1.5]}),),
     samples=lambda: [{"y": {"range": (1.0, 3.0)}}, {"x": {"range": (1.0, 9.0)}, "y": {"range": (2.0, 3.0)}}],
@@ -1624,7 +1641,7 @@ FLOOR = rt.Op(
 )
 
 
-# FloorDiv, defined at math/division.yaml:69
+# FloorDiv, defined at math/division.yaml:71
 def floor_div_kernel(x: Any, y: Any) -> Any:
     return x // _math_division.check_divisor(x, y) if x.dtype.kind in "iu" else np.floor(x / y)
 
@@ -1632,7 +1649,7 @@ def floor_div_kernel(x: Any, y: Any) -> Any:
 FLOOR_DIV = rt.Op(
     name="FloorDiv",
     category="math",
-    location="math/division.yaml:69",
+    location="math/division.yaml:71",
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
@@ -1645,7 +1662,7 @@ FLOOR_DIV = rt.Op(
 )
 
 
-# FloorMod, defined at math/division.yaml:89
+# FloorMod, defined at math/division.yaml:91
 def floor_mod_kernel(x: Any, y: Any) -> Any:
     return np.remainder(x, _math_division.check_divisor(x, y))
 
@@ -1653,7 +1670,7 @@ def floor_mod_kernel(x: Any, y: Any) -> Any:
 FLOOR_MOD = rt.Op(
     name="FloorMod",
     category="math",
-    location="math/division.yaml:89",
+    location="math/division.yaml:91",
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
@@ -1837,11 +1854,11 @@ IMAG = rt.Op(
 )
 
 
-# Inv, defined at math/division.yaml:134
+# Inv, defined at math/division.yaml:136
 INV = rt.Op(
     name="Inv",
     category="math",
-    location="math/division.yaml:134",
+    location="math/division.yaml:136",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
@@ -2080,7 +2097,7 @@ LOG = rt.Op(
 )
 
 
-# Log10, defined at math/exponentials.yaml:169
+# Log10, defined at math/exponentials.yaml:171
 def log10_decomposition(x: Any) -> Any:
     return _raw.Div(_raw.Log(x), 2.302585092994046)
 
@@ -2088,7 +2105,7 @@ def log10_decomposition(x: Any) -> Any:
 LOG10 = rt.Op(
     name="Log10",
     category="math",
-    location="math/exponentials.yaml:169",
+    location="math/exponentials.yaml:171",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
@@ -2122,7 +2139,7 @@ LOG1P = rt.Op(
 )
 
 
-# Log2, defined at math/exponentials.yaml:160
+# Log2, defined at math/exponentials.yaml:162
 def log2_decomposition(x: Any) -> Any:
     return _raw.Div(_raw.Log(x), 0.6931471805599453)
 
@@ -2130,7 +2147,7 @@ def log2_decomposition(x: Any) -> Any:
 LOG2 = rt.Op(
     name="Log2",
     category="math",
-    location="math/exponentials.yaml:160",
+    location="math/exponentials.yaml:162",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
@@ -2143,7 +2160,7 @@ LOG2 = rt.Op(
 )
 
 
-# LogAddExp, defined at math/exponentials.yaml:139
+# LogAddExp, defined at math/exponentials.yaml:141
 def log_add_exp_decomposition(x: Any, y: Any) -> Any:
     is_first = _raw.GreaterEqual(x, y)
     return _raw.AddV2(
@@ -2167,7 +2184,7 @@ def log_add_exp_kernel(x: Any, y: Any) -> Any:
 LOG_ADD_EXP = rt.Op(
     name="LogAddExp",
     category="math",
-    location="math/exponentials.yaml:139",
+    location="math/exponentials.yaml:141",
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -2338,11 +2355,11 @@ MAX = rt.Op(
 )
 
 
-# Maximum, defined at math/selection.yaml:64
+# Maximum, defined at math/selection.yaml:65
 MAXIMUM = rt.Op(
     name="Maximum",
     category="math",
-    location="math/selection.yaml:64",
+    location="math/selection.yaml:65",
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
@@ -2458,11 +2475,11 @@ MIN = rt.Op(
 )
 
 
-# Minimum, defined at math/selection.yaml:74
+# Minimum, defined at math/selection.yaml:75
 MINIMUM = rt.Op(
     name="Minimum",
     category="math",
-    location="math/selection.yaml:74",
+    location="math/selection.yaml:75",
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
@@ -2474,7 +2491,7 @@ MINIMUM = rt.Op(
 )
 
 
-# Mod, defined at math/division.yaml:114
+# Mod, defined at math/division.yaml:116
 def mod_kernel(x: Any, y: Any) -> Any:
     return np.fmod(x, _math_division.check_divisor(x, y))
 
@@ -2482,7 +2499,7 @@ def mod_kernel(x: Any, y: Any) -> Any:
 MOD = rt.Op(
     name="Mod",
     category="math",
-    location="math/division.yaml:114",
+    location="math/division.yaml:116",
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
@@ -2512,6 +2529,10 @@ MUL = rt.Op(
 
 
 # MulNoNan, defined at math/arithmetic.yaml:61
+def mul_no_nan_decomposition(x: Any, y: Any) -> Any:
+    return _raw.SelectV2(_raw.Equal(y, 0), 0, _raw.Mul(x, y))
+
+
 def mul_no_nan_kernel(x: Any, y: Any) -> Any:
     return _piecewise.mask_by_zeros(y, x * y)
 
@@ -2525,6 +2546,7 @@ MUL_NO_NAN = rt.Op(
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
     traits=("elementwise", "quiet", "thread_safe"),
     kernel=mul_no_nan_kernel,
+    decomposition=mul_no_nan_decomposition,
     gradient=lambda: _gradients.MUL_NO_NAN,
     examples=lambda: (rt.Example({"x": [rt.inf, 3.0], "y": [0.0, 2.0]}, {"z": [0.0, 6.0]}),),
     externals=("opwright.kernels.shared.piecewise:mask_by_zeros",),
@@ -2552,11 +2574,11 @@ NDTRI = rt.Op(
 )
 
 
-# Neg, defined at math/arithmetic.yaml:146
+# Neg, defined at math/arithmetic.yaml:150
 NEG = rt.Op(
     name="Neg",
     category="math",
-    location="math/arithmetic.yaml:146",
+    location="math/arithmetic.yaml:150",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex", "signed"), inferred=True),),
@@ -2633,11 +2655,11 @@ POLYGAMMA = rt.Op(
 )
 
 
-# Pow, defined at math/arithmetic.yaml:102
+# Pow, defined at math/arithmetic.yaml:106
 POW = rt.Op(
     name="Pow",
     category="math",
-    location="math/arithmetic.yaml:102",
+    location="math/arithmetic.yaml:106",
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("number",), inferred=True),),
@@ -2808,11 +2830,11 @@ REAL_DIV = rt.Op(
 )
 
 
-# Reciprocal, defined at math/division.yaml:119
+# Reciprocal, defined at math/division.yaml:121
 RECIPROCAL = rt.Op(
     name="Reciprocal",
     category="math",
-    location="math/division.yaml:119",
+    location="math/division.yaml:121",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
@@ -2892,7 +2914,7 @@ ROUND = rt.Op(
 )
 
 
-# Rsqrt, defined at math/exponentials.yaml:126
+# Rsqrt, defined at math/exponentials.yaml:128
 def rsqrt_kernel(x: Any) -> Any:
     return np.reciprocal(np.sqrt(x))
 
@@ -2900,7 +2922,7 @@ def rsqrt_kernel(x: Any) -> Any:
 RSQRT = rt.Op(
     name="Rsqrt",
     category="math",
-    location="math/exponentials.yaml:126",
+    location="math/exponentials.yaml:128",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
@@ -3158,6 +3180,16 @@ SEGMENT_SUM = rt.Op(
 
 
 # Select, defined at math/selection.yaml:36
+def select_decomposition(condition: Any, x: Any, y: Any) -> Any:
+    return _raw.SelectV2(
+        _raw.Reshape(condition, (_fx.size(condition), *[1] * (_fx.rank(x) - 1)))
+        if _fx.rank(condition) == 1
+        else condition,
+        x,
+        y,
+    )
+
+
 def select_kernel(condition: Any, x: Any, y: Any) -> Any:
     return np.where(
         condition.reshape(condition.shape + (1,) * (x.ndim - 1)) if condition.ndim == 1 else condition, x, y
@@ -3186,6 +3218,7 @@ SELECT = rt.Op(
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", inferred=True),),
     kernel=select_kernel,
+    decomposition=select_decomposition,
     requires=(
         rt.Requirement("the two choices must have one shape", lambda x, y: x.shape == y.shape),
         rt.Requirement(
@@ -3228,7 +3261,7 @@ SELECT_V2 = rt.Op(
 )
 
 
-# Sigmoid, defined at math/exponentials.yaml:101
+# Sigmoid, defined at math/exponentials.yaml:103
 def sigmoid_kernel(x: Any) -> Any:
     return _math_exponentials.sigmoid(x)
 
@@ -3236,7 +3269,7 @@ def sigmoid_kernel(x: Any) -> Any:
 SIGMOID = rt.Op(
     name="Sigmoid",
     category="math",
-    location="math/exponentials.yaml:101",
+    location="math/exponentials.yaml:103",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
@@ -3279,7 +3312,7 @@ SIGMOID_GRAD = rt.Op(
 )
 
 
-# Sign, defined at math/arithmetic.yaml:132
+# Sign, defined at math/arithmetic.yaml:136
 def sign_kernel(x: Any) -> Any:
     return _complex_numbers.complex_sign(x) if x.dtype.kind == "c" else np.sign(x)
 
@@ -3287,7 +3320,7 @@ def sign_kernel(x: Any) -> Any:
 SIGN = rt.Op(
     name="Sign",
     category="math",
-    location="math/arithmetic.yaml:132",
+    location="math/arithmetic.yaml:136",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex", "signed"), inferred=True),),
@@ -3880,11 +3913,11 @@ SPARSE_SEGMENT_SUM_WITH_NUM_SEGMENTS = rt.Op(
 )
 
 
-# Sqrt, defined at math/exponentials.yaml:113
+# Sqrt, defined at math/exponentials.yaml:115
 SQRT = rt.Op(
     name="Sqrt",
     category="math",
-    location="math/exponentials.yaml:113",
+    location="math/exponentials.yaml:115",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
@@ -3929,11 +3962,11 @@ SQRT_GRAD = rt.Op(
 )
 
 
-# Square, defined at math/arithmetic.yaml:75
+# Square, defined at math/arithmetic.yaml:76
 SQUARE = rt.Op(
     name="Square",
     category="math",
-    location="math/arithmetic.yaml:75",
+    location="math/arithmetic.yaml:76",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("number",), inferred=True),),
@@ -3945,7 +3978,16 @@ SQUARE = rt.Op(
 )
 
 
-# SquaredDifference, defined at math/arithmetic.yaml:88
+# SquaredDifference, defined at math/arithmetic.yaml:89
+def squared_difference_decomposition(x: Any, y: Any) -> Any:
+    difference = _raw.Sub(x, y)
+    return (
+        _raw.Cast(_raw.AddV2(_raw.Square(_raw.Real(difference)), _raw.Square(_raw.Imag(difference))), x.dtype)
+        if rt.among(x.dtype, ("complex",))
+        else _raw.Square(difference)
+    )
+
+
 def squared_difference_kernel(x: Any, y: Any) -> Any:
     return _complex_numbers.squared_magnitude(x - y)
 
@@ -3953,12 +3995,13 @@ def squared_difference_kernel(x: Any, y: Any) -> Any:
 SQUARED_DIFFERENCE = rt.Op(
     name="SquaredDifference",
     category="math",
-    location="math/arithmetic.yaml:88",
+    location="math/arithmetic.yaml:89",
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex", "int32", "int64"), inferred=True),),
     traits=("elementwise", "commutative", "quiet", "thread_safe"),
     kernel=squared_difference_kernel,
+    decomposition=squared_difference_decomposition,
     gradient=lambda: _gradients.SQUARED_DIFFERENCE,
     examples=lambda: (rt.Example({"x": [1.0, 5.0], "y": 2.0}, {"z": [1.0, 9.0]}),),
     externals=("opwright.kernels.shared.complex_numbers:squared_magnitude",),
@@ -4032,7 +4075,7 @@ SUM = rt.Op(
 )
 
 
-# SymmetricMaximum, defined at math/selection.yaml:84
+# SymmetricMaximum, defined at math/selection.yaml:85
 def symmetric_maximum_decomposition(x: Any, y: Any) -> Any:
     return _raw.Maximum(x, y)
 
@@ -4040,7 +4083,7 @@ def symmetric_maximum_decomposition(x: Any, y: Any) -> Any:
 SYMMETRIC_MAXIMUM = rt.Op(
     name="SymmetricMaximum",
     category="math",
-    location="math/selection.yaml:84",
+    location="math/selection.yaml:85",
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
@@ -4052,7 +4095,7 @@ SYMMETRIC_MAXIMUM = rt.Op(
 )
 
 
-# SymmetricMinimum, defined at math/selection.yaml:95
+# SymmetricMinimum, defined at math/selection.yaml:96
 def symmetric_minimum_decomposition(x: Any, y: Any) -> Any:
     return _raw.Minimum(x, y)
 
@@ -4060,7 +4103,7 @@ def symmetric_minimum_decomposition(x: Any, y: Any) -> Any:
 SYMMETRIC_MINIMUM = rt.Op(
     name="SymmetricMinimum",
     category="math",
-    location="math/selection.yaml:95",
+    location="math/selection.yaml:96",
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
@@ -4167,7 +4210,7 @@ TANH_SLOPE = rt.Op(
 )
 
 
-# TruncateDiv, defined at math/division.yaml:80
+# TruncateDiv, defined at math/division.yaml:82
 def truncate_div_kernel(x: Any, y: Any) -> Any:
     return _math_division.divide(x, y) if x.dtype.kind in "iu" else np.trunc(x / y)
 
@@ -4175,7 +4218,7 @@ def truncate_div_kernel(x: Any, y: Any) -> Any:
 TRUNCATE_DIV = rt.Op(
     name="TruncateDiv",
     category="math",
-    location="math/division.yaml:80",
+    location="math/division.yaml:82",
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
@@ -4188,7 +4231,7 @@ TRUNCATE_DIV = rt.Op(
 )
 
 
-# TruncateMod, defined at math/division.yaml:102
+# TruncateMod, defined at math/division.yaml:104
 def truncate_mod_kernel(x: Any, y: Any) -> Any:
     return np.fmod(x, _math_division.check_divisor(x, y))
 
@@ -4196,7 +4239,7 @@ def truncate_mod_kernel(x: Any, y: Any) -> Any:
 TRUNCATE_MOD = rt.Op(
     name="TruncateMod",
     category="math",
-    location="math/division.yaml:102",
+    location="math/division.yaml:104",
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
@@ -4465,7 +4508,11 @@ UNSORTED_SEGMENT_SUM = rt.Op(
 )
 
 
-# Xdivy, defined at math/division.yaml:56
+# Xdivy, defined at math/division.yaml:57
+def xdivy_decomposition(x: Any, y: Any) -> Any:
+    return _raw.SelectV2(_raw.Equal(x, 0), 0, _raw.Div(x, y))
+
+
 def xdivy_kernel(x: Any, y: Any) -> Any:
     return _piecewise.mask_by_zeros(x, _math_division.divide(x, y))
 
@@ -4473,12 +4520,13 @@ def xdivy_kernel(x: Any, y: Any) -> Any:
 XDIVY = rt.Op(
     name="Xdivy",
     category="math",
-    location="math/division.yaml:56",
+    location="math/division.yaml:57",
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
     traits=("elementwise", "quiet", "thread_safe"),
     kernel=xdivy_kernel,
+    decomposition=xdivy_decomposition,
     gradient=lambda: _gradients.XDIVY,
     examples=lambda: (rt.Example({"x": [0.0, 3.0], "y": [0.0, 2.0]}, {"z": [0.0, 1.5]}),),
     samples=lambda: [{"y": {"range": (1.0, 3.0)}}, {"x": {"range": (1.0, 9.0)}, "y": {"range": (2.0, 3.0)}}],
@@ -4486,7 +4534,11 @@ XDIVY = rt.Op(
 )
 
 
-# Xlog1py, defined at math/exponentials.yaml:90
+# Xlog1py, defined at math/exponentials.yaml:91
+def xlog1py_decomposition(x: Any, y: Any) -> Any:
+    return _raw.SelectV2(_raw.Equal(x, 0), 0, _raw.Mul(x, _raw.Log1p(y)))
+
+
 def xlog1py_kernel(x: Any, y: Any) -> Any:
     return _piecewise.mask_by_zeros(x, x * _math_exponentials.log1p(y))
 
@@ -4494,12 +4546,13 @@ def xlog1py_kernel(x: Any, y: Any) -> Any:
 XLOG1PY = rt.Op(
     name="Xlog1py",
     category="math",
-    location="math/exponentials.yaml:90",
+    location="math/exponentials.yaml:91",
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
     traits=("elementwise", "quiet", "widen", "thread_safe"),
     kernel=xlog1py_kernel,
+    decomposition=xlog1py_decomposition,
     gradient=lambda: _gradients.XLOG1PY,
     examples=lambda: (rt.Example({"x": [0.0, 2.0], "y": [-1.0, 9.0]}, {"z": [0.0, 4.605170186]}),),
     samples=lambda: [{"y": {"range": (0.5, 3.0)}}],
@@ -4508,6 +4561,10 @@ XLOG1PY = rt.Op(
 
 
 # Xlogy, defined at math/exponentials.yaml:77
+def xlogy_decomposition(x: Any, y: Any) -> Any:
+    return _raw.SelectV2(_raw.Equal(x, 0), 0, _raw.Mul(x, _raw.Log(y)))
+
+
 def xlogy_kernel(x: Any, y: Any) -> Any:
     return _piecewise.mask_by_zeros(x, x * np.log(y))
 
@@ -4521,6 +4578,7 @@ XLOGY = rt.Op(
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
     traits=("elementwise", "quiet", "widen", "thread_safe"),
     kernel=xlogy_kernel,
+    decomposition=xlogy_decomposition,
     gradient=lambda: _gradients.XLOGY,
     examples=lambda: (rt.Example({"x": [0.0, 2.0], "y": [0.0, 10.0]}, {"z": [0.0, 4.605170186]}),),
     samples=lambda: [{"y": {"range": (0.5, 3.0)}}],

@@ -27,7 +27,7 @@ _rules = rt.LazyModule("opwright.rules.math.trigonometry")
 _selection = rt.LazyModule("opwright.rules.math.selection")
 
 
-# Abs, defined at math/arithmetic.yaml:120
+# Abs, defined at math/arithmetic.yaml:124
 def abs_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Mul(grad, _raw.Sign(x))
 
@@ -37,7 +37,7 @@ ABS: rt.Gradient = (
 )
 
 
-# AccumulateNV2, defined at math/arithmetic.yaml:178
+# AccumulateNV2, defined at math/arithmetic.yaml:182
 ACCUMULATE_NV2: rt.Gradient = (
     rt.ByDecomposition(),
 )
@@ -94,7 +94,7 @@ ADD: rt.Gradient = (
 )
 
 
-# AddN, defined at math/arithmetic.yaml:158
+# AddN, defined at math/arithmetic.yaml:162
 def add_n_vjp_inputs(grad: Any, inputs: Any, sum: Any) -> Any:
     return [grad] * len(inputs)
 
@@ -329,7 +329,7 @@ CAST: rt.Gradient = (
 )
 
 
-# Cbrt, defined at math/exponentials.yaml:178
+# Cbrt, defined at math/exponentials.yaml:180
 def cbrt_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Div(grad, _raw.Mul(_raw.Mul(3, y), y))
 
@@ -345,7 +345,7 @@ CEIL: rt.Gradient = (
 )
 
 
-# ClipByValue, defined at math/selection.yaml:106
+# ClipByValue, defined at math/selection.yaml:107
 CLIP_BY_VALUE: rt.Gradient = (
     rt.HandWritten(lambda: _selection.clip_by_value),
     rt.HandWritten(lambda: _selection.clip_by_value),
@@ -368,7 +368,7 @@ COMPLEX: rt.Gradient = (
 )
 
 
-# ComplexAbs, defined at math/complex.yaml:78
+# ComplexAbs, defined at math/complex.yaml:79
 def complex_abs_vjp_x(grad: Any, x: Any, y: Any, Tout: Any) -> Any:
     weight = _raw.Cast(grad, x.dtype)
     return _kinks.mark_kinks(_raw.Mul(weight, _raw.Sign(x)), x, weight, y)
@@ -620,14 +620,14 @@ FLOOR: rt.Gradient = (
 )
 
 
-# FloorDiv, defined at math/division.yaml:69
+# FloorDiv, defined at math/division.yaml:71
 FLOOR_DIV: rt.Gradient = (
     None,
     None,
 )
 
 
-# FloorMod, defined at math/division.yaml:89
+# FloorMod, defined at math/division.yaml:91
 def floor_mod_vjp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
     return _fx.unbroadcast(grad, x)
 
@@ -736,7 +736,7 @@ IMAG: rt.Gradient = (
 )
 
 
-# Inv, defined at math/division.yaml:134
+# Inv, defined at math/division.yaml:136
 def inv_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.ReciprocalGrad(y, grad)
 
@@ -809,7 +809,7 @@ LOG: rt.Gradient = (
 )
 
 
-# Log10, defined at math/exponentials.yaml:169
+# Log10, defined at math/exponentials.yaml:171
 def log10_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Div(grad, _fx.conj(_raw.Mul(x, 2.302585092994046)))
 
@@ -837,7 +837,7 @@ LOG1P: rt.Gradient = (
 )
 
 
-# Log2, defined at math/exponentials.yaml:160
+# Log2, defined at math/exponentials.yaml:162
 def log2_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Div(grad, _fx.conj(_raw.Mul(x, 0.6931471805599453)))
 
@@ -851,7 +851,7 @@ LOG2: rt.Gradient = (
 )
 
 
-# LogAddExp, defined at math/exponentials.yaml:139
+# LogAddExp, defined at math/exponentials.yaml:141
 def log_add_exp_vjp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
     return _fx.unbroadcast(_raw.Mul(grad, _raw.Sigmoid(_math_exponentials.subtract_allowing_ties(x, y))), x)
 
@@ -912,7 +912,7 @@ MAX: rt.Gradient = (
 )
 
 
-# Maximum, defined at math/selection.yaml:64
+# Maximum, defined at math/selection.yaml:65
 def maximum_vjp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
     return _fx.unbroadcast(_raw.SelectV2(_raw.GreaterEqual(x, y), grad, 0), x)
 
@@ -949,7 +949,7 @@ MIN: rt.Gradient = (
 )
 
 
-# Minimum, defined at math/selection.yaml:74
+# Minimum, defined at math/selection.yaml:75
 def minimum_vjp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
     return _fx.unbroadcast(_raw.SelectV2(_raw.LessEqual(x, y), grad, 0), x)
 
@@ -964,7 +964,7 @@ MINIMUM: rt.Gradient = (
 )
 
 
-# Mod, defined at math/division.yaml:114
+# Mod, defined at math/division.yaml:116
 def mod_vjp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
     return _fx.unbroadcast(grad, x)
 
@@ -1035,7 +1035,7 @@ NDTRI: rt.Gradient = (
 )
 
 
-# Neg, defined at math/arithmetic.yaml:146
+# Neg, defined at math/arithmetic.yaml:150
 def neg_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Neg(grad)
 
@@ -1080,7 +1080,7 @@ POLYGAMMA: rt.Gradient = (
 )
 
 
-# Pow, defined at math/arithmetic.yaml:102
+# Pow, defined at math/arithmetic.yaml:106
 def pow_vjp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
     return _fx.unbroadcast(_raw.Mul(grad, _fx.conj(_math_arithmetic.power_by_base(x, y))), x)
 
@@ -1163,7 +1163,7 @@ REAL_DIV: rt.Gradient = (
 )
 
 
-# Reciprocal, defined at math/division.yaml:119
+# Reciprocal, defined at math/division.yaml:121
 def reciprocal_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.ReciprocalGrad(y, grad)
 
@@ -1192,7 +1192,7 @@ ROUND: rt.Gradient = (
 )
 
 
-# Rsqrt, defined at math/exponentials.yaml:126
+# Rsqrt, defined at math/exponentials.yaml:128
 def rsqrt_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.RsqrtGrad(y, grad)
 
@@ -1296,7 +1296,7 @@ SELECT_V2: rt.Gradient = (
 )
 
 
-# Sigmoid, defined at math/exponentials.yaml:101
+# Sigmoid, defined at math/exponentials.yaml:103
 def sigmoid_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Mul(grad, _fx.conj(_raw.Mul(y, _raw.Sigmoid(_raw.Neg(x)))))
 
@@ -1317,7 +1317,7 @@ SIGMOID_GRAD: rt.Gradient = (
 )
 
 
-# Sign, defined at math/arithmetic.yaml:132
+# Sign, defined at math/arithmetic.yaml:136
 def sign_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return (
         _raw.DivNoNan(_raw.Mul(_raw.Cast(_raw.Imag(_raw.Mul(grad, _fx.conj(y))), x.dtype), 1j), _fx.conj(x))
@@ -1491,7 +1491,7 @@ SPARSE_SEGMENT_SUM_WITH_NUM_SEGMENTS: rt.Gradient = (
 )
 
 
-# Sqrt, defined at math/exponentials.yaml:113
+# Sqrt, defined at math/exponentials.yaml:115
 def sqrt_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.SqrtGrad(y, grad)
 
@@ -1508,7 +1508,7 @@ SQRT_GRAD: rt.Gradient = (
 )
 
 
-# Square, defined at math/arithmetic.yaml:75
+# Square, defined at math/arithmetic.yaml:76
 def square_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Mul(grad, _fx.conj(_raw.AddV2(x, x)))
 
@@ -1522,7 +1522,7 @@ SQUARE: rt.Gradient = (
 )
 
 
-# SquaredDifference, defined at math/arithmetic.yaml:88
+# SquaredDifference, defined at math/arithmetic.yaml:89
 def squared_difference_vjp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
     return _fx.unbroadcast(_raw.Mul(_raw.AddV2(grad, _fx.conj(grad)), _raw.Sub(x, y)), x)
 
@@ -1571,7 +1571,7 @@ SUM: rt.Gradient = (
 )
 
 
-# SymmetricMaximum, defined at math/selection.yaml:84
+# SymmetricMaximum, defined at math/selection.yaml:85
 def symmetric_maximum_vjp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
     return _fx.unbroadcast(
         _raw.SelectV2(_raw.Less(x, y), 0, _raw.SelectV2(_raw.Equal(x, y), _raw.Mul(0.5, grad), grad)), x
@@ -1590,7 +1590,7 @@ SYMMETRIC_MAXIMUM: rt.Gradient = (
 )
 
 
-# SymmetricMinimum, defined at math/selection.yaml:95
+# SymmetricMinimum, defined at math/selection.yaml:96
 def symmetric_minimum_vjp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
     return _fx.unbroadcast(
         _raw.SelectV2(_raw.Greater(x, y), 0, _raw.SelectV2(_raw.Equal(x, y), _raw.Mul(0.5, grad), grad)), x
@@ -1670,14 +1670,14 @@ TANH_SLOPE: rt.Gradient = (
 )
 
 
-# TruncateDiv, defined at math/division.yaml:80
+# TruncateDiv, defined at math/division.yaml:82
 TRUNCATE_DIV: rt.Gradient = (
     None,
     None,
 )
 
 
-# TruncateMod, defined at math/division.yaml:102
+# TruncateMod, defined at math/division.yaml:104
 def truncate_mod_vjp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
     return _fx.unbroadcast(grad, x)
 
@@ -1748,7 +1748,7 @@ UNSORTED_SEGMENT_SUM: rt.Gradient = (
 )
 
 
-# Xdivy, defined at math/division.yaml:56
+# Xdivy, defined at math/division.yaml:57
 def xdivy_vjp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
     return _fx.unbroadcast(_raw.Mul(grad, _fx.conj(_raw.Xdivy(1, y))), x)
 
@@ -1771,7 +1771,7 @@ XDIVY: rt.Gradient = (
 )
 
 
-# Xlog1py, defined at math/exponentials.yaml:90
+# Xlog1py, defined at math/exponentials.yaml:91
 def xlog1py_vjp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
     return _fx.unbroadcast(_raw.Mul(grad, _fx.conj(_raw.Xlog1py(1, y))), x)
 

@@ -177,7 +177,7 @@ def abs(x: rt.NumericOperand, *, name: str | None = None, device: str | None = N
     Examples:
         abs([-2, 3])  # [2, 3]
 
-    Op `Abs`, defined at math/arithmetic.yaml:120.
+    Op `Abs`, defined at math/arithmetic.yaml:124.
     """
     return ABS.call(x, name, device)
 
@@ -205,7 +205,7 @@ def accumulate_nv2(
     Examples:
         accumulate_nv2([[1, 2], [3, 4]], shape=[2])  # [4, 6]
 
-    Op `AccumulateNV2`, defined at math/arithmetic.yaml:178.
+    Op `AccumulateNV2`, defined at math/arithmetic.yaml:182.
     """
     return ACCUMULATE_NV2.call(inputs, shape, name, device)
 
@@ -334,7 +334,7 @@ def add_n(inputs: Sequence[rt.NumericOperand], *, name: str | None = None, devic
     Examples:
         add_n([[1, 2], [3, 4], [5, 6]])  # [9, 12]
 
-    Op `AddN`, defined at math/arithmetic.yaml:158.
+    Op `AddN`, defined at math/arithmetic.yaml:162.
     """
     return ADD_N.call(inputs, name, device)
 
@@ -1018,7 +1018,7 @@ def cbrt(x: rt.NumericOperand, *, name: str | None = None, device: str | None = 
     Dtypes:
         T: floating
 
-    Op `Cbrt`, defined at math/exponentials.yaml:178.
+    Op `Cbrt`, defined at math/exponentials.yaml:180.
     """
     return CBRT.call(x, name, device)
 
@@ -1082,7 +1082,7 @@ def clip_by_value(
     Examples:
         clip_by_value([-5, 1, 5], 0, 2)  # [0, 1, 2]
 
-    Op `ClipByValue`, defined at math/selection.yaml:106.
+    Op `ClipByValue`, defined at math/selection.yaml:107.
     """
     return CLIP_BY_VALUE.call(t, clip_value_min, clip_value_max, name, device)
 
@@ -1150,7 +1150,7 @@ def complex_abs(
     Examples:
         complex_abs([(3+4j)])  # [5.0]
 
-    Op `ComplexAbs`, defined at math/complex.yaml:78.
+    Op `ComplexAbs`, defined at math/complex.yaml:79.
     """
     return COMPLEX_ABS.call(x, Tout, name, device)
 
@@ -1830,7 +1830,7 @@ def floor_div(
     Examples:
         floor_div([3, -3], 2)  # [1, -2]
 
-    Op `FloorDiv`, defined at math/division.yaml:69.
+    Op `FloorDiv`, defined at math/division.yaml:71.
     """
     return FLOOR_DIV.call(x, y, name, device)
 
@@ -1858,7 +1858,7 @@ def floor_mod(
     Examples:
         floor_mod([7, -7], 3)  # [1, 2]
 
-    Op `FloorMod`, defined at math/division.yaml:89.
+    Op `FloorMod`, defined at math/division.yaml:91.
     """
     return FLOOR_MOD.call(x, y, name, device)
 
@@ -2101,7 +2101,7 @@ def inv(x: rt.NumericOperand, *, name: str | None = None, device: str | None = N
     Examples:
         inv([2.0, -4.0])  # [0.5, -0.25]
 
-    Op `Inv`, defined at math/division.yaml:134.
+    Op `Inv`, defined at math/division.yaml:136.
     """
     return INV.call(x, name, device)
 
@@ -2415,7 +2415,7 @@ def log10(x: rt.NumericOperand, *, name: str | None = None, device: str | None =
     Dtypes:
         T: floating, complex
 
-    Op `Log10`, defined at math/exponentials.yaml:169.
+    Op `Log10`, defined at math/exponentials.yaml:171.
     """
     return LOG10.call(x, name, device)
 
@@ -2460,7 +2460,7 @@ def log2(x: rt.NumericOperand, *, name: str | None = None, device: str | None = 
     Dtypes:
         T: floating, complex
 
-    Op `Log2`, defined at math/exponentials.yaml:160.
+    Op `Log2`, defined at math/exponentials.yaml:162.
     """
     return LOG2.call(x, name, device)
 
@@ -2488,7 +2488,7 @@ def log_add_exp(
     Examples:
         log_add_exp([0.0, 1000.0], 0.0)  # [0.6931471806, 1000.0]
 
-    Op `LogAddExp`, defined at math/exponentials.yaml:139.
+    Op `LogAddExp`, defined at math/exponentials.yaml:141.
     """
     return LOG_ADD_EXP.call(x, y, name, device)
 
@@ -2671,7 +2671,7 @@ def maximum(
     Examples:
         maximum([1, 5], 3)  # [3, 5]
 
-    Op `Maximum`, defined at math/selection.yaml:64.
+    Op `Maximum`, defined at math/selection.yaml:65.
     """
     return MAXIMUM.call(x, y, name, device)
 
@@ -2776,7 +2776,7 @@ def minimum(
     Examples:
         minimum([1, 5], 3)  # [1, 3]
 
-    Op `Minimum`, defined at math/selection.yaml:74.
+    Op `Minimum`, defined at math/selection.yaml:75.
     """
     return MINIMUM.call(x, y, name, device)
 
@@ -2802,7 +2802,7 @@ def mod(x: rt.NumericOperand, y: rt.NumericOperand, *, name: str | None = None, 
     Examples:
         mod([7, -7], 3)  # [1, -1]
 
-    Op `Mod`, defined at math/division.yaml:114.
+    Op `Mod`, defined at math/division.yaml:116.
     """
     return MOD.call(x, y, name, device)
 
@@ -2906,7 +2906,7 @@ def neg(x: rt.NumericOperand, *, name: str | None = None, device: str | None = N
     Examples:
         neg([1, -2])  # [-1, 2]
 
-    Op `Neg`, defined at math/arithmetic.yaml:146.
+    Op `Neg`, defined at math/arithmetic.yaml:150.
     """
     return NEG.call(x, name, device)
 
@@ -3028,7 +3028,7 @@ def pow(x: rt.NumericOperand, y: rt.NumericOperand, *, name: str | None = None, 
     Examples:
         pow([2, 3], [3, 2])  # [8, 9]
 
-    Op `Pow`, defined at math/arithmetic.yaml:102.
+    Op `Pow`, defined at math/arithmetic.yaml:106.
     """
     return POW.call(x, y, name, device)
 
@@ -3187,7 +3187,7 @@ def reciprocal(x: rt.NumericOperand, *, name: str | None = None, device: str | N
     Examples:
         reciprocal([2.0, -4.0])  # [0.5, -0.25]
 
-    Op `Reciprocal`, defined at math/division.yaml:119.
+    Op `Reciprocal`, defined at math/division.yaml:121.
     """
     return RECIPROCAL.call(x, name, device)
 
@@ -3293,7 +3293,7 @@ def rsqrt(x: rt.NumericOperand, *, name: str | None = None, device: str | None =
     Examples:
         rsqrt([4.0, 0.25])  # [0.5, 2.0]
 
-    Op `Rsqrt`, defined at math/exponentials.yaml:126.
+    Op `Rsqrt`, defined at math/exponentials.yaml:128.
     """
     return RSQRT.call(x, name, device)
 
@@ -3576,7 +3576,7 @@ def sigmoid(x: rt.NumericOperand, *, name: str | None = None, device: str | None
     Examples:
         sigmoid([-1000.0, 0.0, 1000.0])  # [0.0, 0.5, 1.0]
 
-    Op `Sigmoid`, defined at math/exponentials.yaml:101.
+    Op `Sigmoid`, defined at math/exponentials.yaml:103.
     """
     return SIGMOID.call(x, name, device)
 
@@ -3633,7 +3633,7 @@ def sign(x: rt.NumericOperand, *, name: str | None = None, device: str | None = 
     Examples:
         sign([-2.5, 0.0, 3.0])  # [-1.0, 0.0, 1.0]
 
-    Op `Sign`, defined at math/arithmetic.yaml:132.
+    Op `Sign`, defined at math/arithmetic.yaml:136.
     """
     return SIGN.call(x, name, device)
 
@@ -4107,7 +4107,7 @@ def sqrt(x: rt.NumericOperand, *, name: str | None = None, device: str | None = 
     Examples:
         sqrt([4.0, 9.0])  # [2.0, 3.0]
 
-    Op `Sqrt`, defined at math/exponentials.yaml:113.
+    Op `Sqrt`, defined at math/exponentials.yaml:115.
     """
     return SQRT.call(x, name, device)
 
@@ -4163,7 +4163,7 @@ def square(x: rt.NumericOperand, *, name: str | None = None, device: str | None 
     Examples:
         square([-2, 3])  # [4, 9]
 
-    Op `Square`, defined at math/arithmetic.yaml:75.
+    Op `Square`, defined at math/arithmetic.yaml:76.
     """
     return SQUARE.call(x, name, device)
 
@@ -4191,7 +4191,7 @@ def squared_difference(
     Examples:
         squared_difference([1.0, 5.0], 2.0)  # [1.0, 9.0]
 
-    Op `SquaredDifference`, defined at math/arithmetic.yaml:88.
+    Op `SquaredDifference`, defined at math/arithmetic.yaml:89.
     """
     return SQUARED_DIFFERENCE.call(x, y, name, device)
 
@@ -4280,7 +4280,7 @@ def symmetric_maximum(
     Dtypes:
         T: floating, integer
 
-    Op `SymmetricMaximum`, defined at math/selection.yaml:84.
+    Op `SymmetricMaximum`, defined at math/selection.yaml:85.
     """
     return SYMMETRIC_MAXIMUM.call(x, y, name, device)
 
@@ -4305,7 +4305,7 @@ def symmetric_minimum(
     Dtypes:
         T: floating, integer
 
-    Op `SymmetricMinimum`, defined at math/selection.yaml:95.
+    Op `SymmetricMinimum`, defined at math/selection.yaml:96.
     """
     return SYMMETRIC_MINIMUM.call(x, y, name, device)
 
@@ -4440,7 +4440,7 @@ def truncate_div(
     Examples:
         truncate_div([3, -3], 2)  # [1, -1]
 
-    Op `TruncateDiv`, defined at math/division.yaml:80.
+    Op `TruncateDiv`, defined at math/division.yaml:82.
     """
     return TRUNCATE_DIV.call(x, y, name, device)
 
@@ -4468,7 +4468,7 @@ def truncate_mod(
     Examples:
         truncate_mod([7, -7], 3)  # [1, -1]
 
-    Op `TruncateMod`, defined at math/division.yaml:102.
+    Op `TruncateMod`, defined at math/division.yaml:104.
     """
     return TRUNCATE_MOD.call(x, y, name, device)
 
@@ -4661,7 +4661,7 @@ def xdivy(
     Examples:
         xdivy([0.0, 3.0], [0.0, 2.0])  # [0.0, 1.5]
 
-    Op `Xdivy`, defined at math/division.yaml:56.
+    Op `Xdivy`, defined at math/division.yaml:57.
     """
     return XDIVY.call(x, y, name, device)
 
@@ -4689,7 +4689,7 @@ def xlog1py(
     Examples:
         xlog1py([0.0, 2.0], [-1.0, 9.0])  # [0.0, 4.605170186]
 
-    Op `Xlog1py`, defined at math/exponentials.yaml:90.
+    Op `Xlog1py`, defined at math/exponentials.yaml:91.
     """
     return XLOG1PY.call(x, y, name, device)
 

@@ -1,5 +1,6 @@
 category: array
 imports:
+  filling: opwright.kernels.array.filling
   kernels: opwright.kernels.array.diagonals
   rules: opwright.rules.array.diagonals
 shared:
@@ -62,6 +63,7 @@ ops:
       rank(diagonal) >= 1: the diagonal must have at least one axis
     shape: shape(diagonal) + shape(diagonal)[-1:]
     kernel: kernels.build_matrices(diagonal, 0, -1, -1, None, "LEFT_LEFT")
+    decomposition: MatrixDiagV3(diagonal, 0, -1, -1, filling.zeros((), T))
     gradient:
       diagonal: MatrixDiagPart(grad)
     examples:
@@ -130,6 +132,7 @@ ops:
     requires: *matrices
     shape: kernels.packed_shape(shape(input), 0)
     kernel: input.diagonal(0, -2, -1).copy()
+    decomposition: MatrixDiagPartV3(input, 0, filling.zeros((), T))
     gradient:
       input: MatrixSetDiag(ZerosLike(input), grad)
     examples:
@@ -191,6 +194,7 @@ ops:
     requires: *matrices
     shape: kernels.set_diagonals_shape(shape(input), shape(diagonal), 0)
     kernel: kernels.set_diagonals(input, diagonal, 0, "LEFT_LEFT")
+    decomposition: MatrixSetDiagV3(input, diagonal, 0)
     gradient:
       input: MatrixSetDiag(grad, ZerosLike(diagonal))
       diagonal: MatrixDiagPart(grad)
@@ -249,6 +253,7 @@ ops:
     requires: *vectors
     shape: shape(diagonal) + shape(diagonal)
     kernel: kernels.build_matrices(diagonal.ravel(), 0, -1, -1, None, "LEFT_LEFT").reshape(shape(diagonal) * 2)
+    decomposition: Reshape(MatrixDiag(Reshape(diagonal, [-1])), shape(diagonal) + shape(diagonal))
     gradient:
       diagonal: DiagPart(grad)
     batching: |
@@ -273,6 +278,9 @@ ops:
     kernel: |
       half = shape(input)[:rank(input) // 2]
       input.reshape(prod(half), prod(half)).diagonal().copy().reshape(half)
+    decomposition: |
+      half = shape(input)[:rank(input) // 2]
+      Reshape(MatrixDiagPart(Reshape(input, (prod(half), prod(half)))), half)
     gradient:
       input: Diag(grad)
     batching: |

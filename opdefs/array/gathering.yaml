@@ -55,6 +55,7 @@ ops:
       rank(params) >= 1: params must have at least one axis
     shape: shape(indices) + shape(params)[1:]
     kernel: kernels.gather(params, indices)
+    decomposition: GatherV2(params, indices, 0)
     gradient:
       params: rules.gather_nd_gradient(grad, shape(params), ExpandDims(indices, -1))
     batching: rules.batched_gather(params, indices, 0, 0)

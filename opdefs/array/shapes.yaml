@@ -172,6 +172,7 @@ ops:
     summary: Reorders the axes of `x` and conjugates its elements.
     description: For real dtypes it is `Transpose`.
     kernel: kernels.transpose(np.conj(x) if T.kind == "c" else x, perm)
+    decomposition: Transpose(conj(x), perm)
     gradient:
       x: ConjugateTranspose(grad, rules.invert_permutation(perm))
     batching: ConjugateTranspose(x, [0, *shifted(perm)])

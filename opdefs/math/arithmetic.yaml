@@ -66,6 +66,7 @@ ops:
       T: {type: dtype, allowed: [floating, complex]}
     traits: [elementwise, quiet, thread_safe]
     kernel: piecewise.mask_by_zeros(y, x * y)
+    decomposition: SelectV2(Equal(y, 0), 0, x * y)
     gradient:
       x: unbroadcast(MulNoNan(grad, conj(y)), x)
       y: unbroadcast(MulNoNan(conj(x), grad), y)
@@ -93,6 +94,9 @@ ops:
       T: {type: dtype, allowed: [floating, complex, int32, int64]}
     traits: [elementwise, commutative, quiet, thread_safe]
     kernel: complex_numbers.squared_magnitude(x - y)
+    decomposition: |
+      difference = x - y
+      Cast(Square(Real(difference)) + Square(Imag(difference)), T) if T in complex else Square(difference)
     gradient:
       x: unbroadcast((grad + conj(grad)) * (x - y), x)
       y: unbroadcast((grad + conj(grad)) * (y - x), y)

@@ -70,6 +70,7 @@ ops:
     summary: Takes the phase of each complex number, in radians from -π to π.
     description: On the negative real axis the sign of the imaginary zero picks the end. The gradient at zero is zero.
     kernel: np.arctan2(input.imag, input.real)
+    decomposition: Atan2(Imag(input), Real(input))
     gradient:
       input: DivNoNan(Complex(0, grad), Conj(input))
     examples:

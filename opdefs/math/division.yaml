@@ -47,6 +47,7 @@ ops:
     attrs: *inexact
     traits: [elementwise, quiet, thread_safe]
     kernel: piecewise.mask_by_zeros(y, kernels.divide(x, y))
+    decomposition: SelectV2(Equal(y, 0), 0, x / y)
     gradient:
       x: unbroadcast(DivNoNan(grad, conj(y)), x)
       y: unbroadcast(-grad * conj(DivNoNan(z, y)), y)
@@ -60,6 +61,7 @@ ops:
     attrs: *inexact
     traits: [elementwise, quiet, thread_safe]
     kernel: piecewise.mask_by_zeros(x, kernels.divide(x, y))
+    decomposition: SelectV2(Equal(x, 0), 0, x / y)
     derivative:
       x: Xdivy(1, y)
       y: -Xdivy(z, y)

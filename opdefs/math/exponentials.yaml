@@ -81,6 +81,7 @@ ops:
       The inputs broadcast. As entropies need, a zero in `x` masks a `y` that has no logarithm. The gradient for `y` is
       then zero, but that for `x` is still `log(y)`.
     kernel: piecewise.mask_by_zeros(x, x * np.log(y))
+    decomposition: SelectV2(Equal(x, 0), 0, x * Log(y))
     derivative:
       x: Xlogy(1, y)
       y: Xdivy(x, y)
@@ -92,6 +93,7 @@ ops:
     summary: Computes `x * log(1 + y)`, giving zero wherever `x` is zero.
     description: The inputs broadcast. It stays accurate for tiny `y`, and masks as `Xlogy` does.
     kernel: piecewise.mask_by_zeros(x, x * kernels.log1p(y))
+    decomposition: SelectV2(Equal(x, 0), 0, x * Log1p(y))
     derivative:
       x: Xlog1py(1, y)
       y: Xdivy(x, 1 + y)

@@ -137,6 +137,7 @@ ops:
       rank(a) >= 1 and shape(a)[-1] == 3: the last axis must have size 3
     shape: merge(shape(a), shape(b))
     kernel: kernels.cross(a, b)
+    decomposition: Roll(a, -1, -1) * Roll(b, 1, -1) - Roll(a, 1, -1) * Roll(b, -1, -1)
     gradient:
       a: Cross(b, grad)
       b: Cross(grad, a)

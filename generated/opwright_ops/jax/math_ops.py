@@ -178,7 +178,7 @@ def abs(x: jax.Array | rt.NumericOperand, *, name: str | None = None, device: st
     Examples:
         abs([-2, 3])  # [2, 3]
 
-    Op `Abs`, defined at math/arithmetic.yaml:120.
+    Op `Abs`, defined at math/arithmetic.yaml:124.
     """
     return _adapter.call(ABS, x, name, device)
 
@@ -210,7 +210,7 @@ def accumulate_nv2(
     Examples:
         accumulate_nv2([[1, 2], [3, 4]], shape=[2])  # [4, 6]
 
-    Op `AccumulateNV2`, defined at math/arithmetic.yaml:178.
+    Op `AccumulateNV2`, defined at math/arithmetic.yaml:182.
     """
     return _adapter.call(ACCUMULATE_NV2, inputs, shape, name, device)
 
@@ -351,7 +351,7 @@ def add_n(
     Examples:
         add_n([[1, 2], [3, 4], [5, 6]])  # [9, 12]
 
-    Op `AddN`, defined at math/arithmetic.yaml:158.
+    Op `AddN`, defined at math/arithmetic.yaml:162.
     """
     return _adapter.call(ADD_N, inputs, name, device)
 
@@ -1056,7 +1056,7 @@ def cbrt(x: jax.Array | rt.NumericOperand, *, name: str | None = None, device: s
     Dtypes:
         T: floating
 
-    Op `Cbrt`, defined at math/exponentials.yaml:178.
+    Op `Cbrt`, defined at math/exponentials.yaml:180.
     """
     return _adapter.call(CBRT, x, name, device)
 
@@ -1120,7 +1120,7 @@ def clip_by_value(
     Examples:
         clip_by_value([-5, 1, 5], 0, 2)  # [0, 1, 2]
 
-    Op `ClipByValue`, defined at math/selection.yaml:106.
+    Op `ClipByValue`, defined at math/selection.yaml:107.
     """
     return _adapter.call(CLIP_BY_VALUE, t, clip_value_min, clip_value_max, name, device)
 
@@ -1192,7 +1192,7 @@ def complex_abs(
     Examples:
         complex_abs([(3+4j)])  # [5.0]
 
-    Op `ComplexAbs`, defined at math/complex.yaml:78.
+    Op `ComplexAbs`, defined at math/complex.yaml:79.
     """
     return _adapter.call(COMPLEX_ABS, x, Tout, name, device)
 
@@ -1895,7 +1895,7 @@ def floor_div(
     Examples:
         floor_div([3, -3], 2)  # [1, -2]
 
-    Op `FloorDiv`, defined at math/division.yaml:69.
+    Op `FloorDiv`, defined at math/division.yaml:71.
     """
     return _adapter.call(FLOOR_DIV, x, y, name, device)
 
@@ -1927,7 +1927,7 @@ def floor_mod(
     Examples:
         floor_mod([7, -7], 3)  # [1, 2]
 
-    Op `FloorMod`, defined at math/division.yaml:89.
+    Op `FloorMod`, defined at math/division.yaml:91.
     """
     return _adapter.call(FLOOR_MOD, x, y, name, device)
 
@@ -2194,7 +2194,7 @@ def inv(x: jax.Array | rt.NumericOperand, *, name: str | None = None, device: st
     Examples:
         inv([2.0, -4.0])  # [0.5, -0.25]
 
-    Op `Inv`, defined at math/division.yaml:134.
+    Op `Inv`, defined at math/division.yaml:136.
     """
     return _adapter.call(INV, x, name, device)
 
@@ -2520,7 +2520,7 @@ def log10(x: jax.Array | rt.NumericOperand, *, name: str | None = None, device: 
     Dtypes:
         T: floating, complex
 
-    Op `Log10`, defined at math/exponentials.yaml:169.
+    Op `Log10`, defined at math/exponentials.yaml:171.
     """
     return _adapter.call(LOG10, x, name, device)
 
@@ -2565,7 +2565,7 @@ def log2(x: jax.Array | rt.NumericOperand, *, name: str | None = None, device: s
     Dtypes:
         T: floating, complex
 
-    Op `Log2`, defined at math/exponentials.yaml:160.
+    Op `Log2`, defined at math/exponentials.yaml:162.
     """
     return _adapter.call(LOG2, x, name, device)
 
@@ -2597,7 +2597,7 @@ def log_add_exp(
     Examples:
         log_add_exp([0.0, 1000.0], 0.0)  # [0.6931471806, 1000.0]
 
-    Op `LogAddExp`, defined at math/exponentials.yaml:139.
+    Op `LogAddExp`, defined at math/exponentials.yaml:141.
     """
     return _adapter.call(LOG_ADD_EXP, x, y, name, device)
 
@@ -2792,7 +2792,7 @@ def maximum(
     Examples:
         maximum([1, 5], 3)  # [3, 5]
 
-    Op `Maximum`, defined at math/selection.yaml:64.
+    Op `Maximum`, defined at math/selection.yaml:65.
     """
     return _adapter.call(MAXIMUM, x, y, name, device)
 
@@ -2901,7 +2901,7 @@ def minimum(
     Examples:
         minimum([1, 5], 3)  # [1, 3]
 
-    Op `Minimum`, defined at math/selection.yaml:74.
+    Op `Minimum`, defined at math/selection.yaml:75.
     """
     return _adapter.call(MINIMUM, x, y, name, device)
 
@@ -2933,7 +2933,7 @@ def mod(
     Examples:
         mod([7, -7], 3)  # [1, -1]
 
-    Op `Mod`, defined at math/division.yaml:114.
+    Op `Mod`, defined at math/division.yaml:116.
     """
     return _adapter.call(MOD, x, y, name, device)
 
@@ -3047,7 +3047,7 @@ def neg(x: jax.Array | rt.NumericOperand, *, name: str | None = None, device: st
     Examples:
         neg([1, -2])  # [-1, 2]
 
-    Op `Neg`, defined at math/arithmetic.yaml:146.
+    Op `Neg`, defined at math/arithmetic.yaml:150.
     """
     return _adapter.call(NEG, x, name, device)
 
@@ -3183,7 +3183,7 @@ def pow(
     Examples:
         pow([2, 3], [3, 2])  # [8, 9]
 
-    Op `Pow`, defined at math/arithmetic.yaml:102.
+    Op `Pow`, defined at math/arithmetic.yaml:106.
     """
     return _adapter.call(POW, x, y, name, device)
 
@@ -3350,7 +3350,7 @@ def reciprocal(x: jax.Array | rt.NumericOperand, *, name: str | None = None, dev
     Examples:
         reciprocal([2.0, -4.0])  # [0.5, -0.25]
 
-    Op `Reciprocal`, defined at math/division.yaml:119.
+    Op `Reciprocal`, defined at math/division.yaml:121.
     """
     return _adapter.call(RECIPROCAL, x, name, device)
 
@@ -3460,7 +3460,7 @@ def rsqrt(x: jax.Array | rt.NumericOperand, *, name: str | None = None, device: 
     Examples:
         rsqrt([4.0, 0.25])  # [0.5, 2.0]
 
-    Op `Rsqrt`, defined at math/exponentials.yaml:126.
+    Op `Rsqrt`, defined at math/exponentials.yaml:128.
     """
     return _adapter.call(RSQRT, x, name, device)
 
@@ -3777,7 +3777,7 @@ def sigmoid(x: jax.Array | rt.NumericOperand, *, name: str | None = None, device
     Examples:
         sigmoid([-1000.0, 0.0, 1000.0])  # [0.0, 0.5, 1.0]
 
-    Op `Sigmoid`, defined at math/exponentials.yaml:101.
+    Op `Sigmoid`, defined at math/exponentials.yaml:103.
     """
     return _adapter.call(SIGMOID, x, name, device)
 
@@ -3838,7 +3838,7 @@ def sign(x: jax.Array | rt.NumericOperand, *, name: str | None = None, device: s
     Examples:
         sign([-2.5, 0.0, 3.0])  # [-1.0, 0.0, 1.0]
 
-    Op `Sign`, defined at math/arithmetic.yaml:132.
+    Op `Sign`, defined at math/arithmetic.yaml:136.
     """
     return _adapter.call(SIGN, x, name, device)
 
@@ -4312,7 +4312,7 @@ def sqrt(x: jax.Array | rt.NumericOperand, *, name: str | None = None, device: s
     Examples:
         sqrt([4.0, 9.0])  # [2.0, 3.0]
 
-    Op `Sqrt`, defined at math/exponentials.yaml:113.
+    Op `Sqrt`, defined at math/exponentials.yaml:115.
     """
     return _adapter.call(SQRT, x, name, device)
 
@@ -4372,7 +4372,7 @@ def square(x: jax.Array | rt.NumericOperand, *, name: str | None = None, device:
     Examples:
         square([-2, 3])  # [4, 9]
 
-    Op `Square`, defined at math/arithmetic.yaml:75.
+    Op `Square`, defined at math/arithmetic.yaml:76.
     """
     return _adapter.call(SQUARE, x, name, device)
 
@@ -4404,7 +4404,7 @@ def squared_difference(
     Examples:
         squared_difference([1.0, 5.0], 2.0)  # [1.0, 9.0]
 
-    Op `SquaredDifference`, defined at math/arithmetic.yaml:88.
+    Op `SquaredDifference`, defined at math/arithmetic.yaml:89.
     """
     return _adapter.call(SQUARED_DIFFERENCE, x, y, name, device)
 
@@ -4503,7 +4503,7 @@ def symmetric_maximum(
     Dtypes:
         T: floating, integer
 
-    Op `SymmetricMaximum`, defined at math/selection.yaml:84.
+    Op `SymmetricMaximum`, defined at math/selection.yaml:85.
     """
     return _adapter.call(SYMMETRIC_MAXIMUM, x, y, name, device)
 
@@ -4532,7 +4532,7 @@ def symmetric_minimum(
     Dtypes:
         T: floating, integer
 
-    Op `SymmetricMinimum`, defined at math/selection.yaml:95.
+    Op `SymmetricMinimum`, defined at math/selection.yaml:96.
     """
     return _adapter.call(SYMMETRIC_MINIMUM, x, y, name, device)
 
@@ -4675,7 +4675,7 @@ def truncate_div(
     Examples:
         truncate_div([3, -3], 2)  # [1, -1]
 
-    Op `TruncateDiv`, defined at math/division.yaml:80.
+    Op `TruncateDiv`, defined at math/division.yaml:82.
     """
     return _adapter.call(TRUNCATE_DIV, x, y, name, device)
 
@@ -4707,7 +4707,7 @@ def truncate_mod(
     Examples:
         truncate_mod([7, -7], 3)  # [1, -1]
 
-    Op `TruncateMod`, defined at math/division.yaml:102.
+    Op `TruncateMod`, defined at math/division.yaml:104.
     """
     return _adapter.call(TRUNCATE_MOD, x, y, name, device)
 
@@ -4904,7 +4904,7 @@ def xdivy(
     Examples:
         xdivy([0.0, 3.0], [0.0, 2.0])  # [0.0, 1.5]
 
-    Op `Xdivy`, defined at math/division.yaml:56.
+    Op `Xdivy`, defined at math/division.yaml:57.
     """
     return _adapter.call(XDIVY, x, y, name, device)
 
@@ -4936,7 +4936,7 @@ def xlog1py(
     Examples:
         xlog1py([0.0, 2.0], [-1.0, 9.0])  # [0.0, 4.605170186]
 
-    Op `Xlog1py`, defined at math/exponentials.yaml:90.
+    Op `Xlog1py`, defined at math/exponentials.yaml:91.
     """
     return _adapter.call(XLOG1PY, x, y, name, device)
 

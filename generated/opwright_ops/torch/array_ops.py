@@ -319,7 +319,7 @@ def broadcast_args(
     Examples:
         broadcast_args([2, 1], [3])  # [2, 3]
 
-    Op `BroadcastArgs`, defined at array/shapes.yaml:226.
+    Op `BroadcastArgs`, defined at array/shapes.yaml:227.
     """
     return _adapter.call(BROADCAST_ARGS, s0, s1, name, device)
 
@@ -355,7 +355,7 @@ def broadcast_gradient_args(
     Examples:
         broadcast_gradient_args([2, 3], [3])  # r0=[], r1=[0]
 
-    Op `BroadcastGradientArgs`, defined at array/shapes.yaml:245.
+    Op `BroadcastGradientArgs`, defined at array/shapes.yaml:246.
     """
     return _adapter.call(BROADCAST_GRADIENT_ARGS, s0, s1, name, device)
 
@@ -711,7 +711,7 @@ def diag(
     Examples:
         diag([1, 2])  # [[1, 0], [0, 2]]
 
-    Op `Diag`, defined at array/diagonals.yaml:241.
+    Op `Diag`, defined at array/diagonals.yaml:245.
     """
     return _adapter.call(DIAG, diagonal, name, device)
 
@@ -742,7 +742,7 @@ def diag_part(
     Examples:
         diag_part([[1, 2], [3, 4]])  # [1, 4]
 
-    Op `DiagPart`, defined at array/diagonals.yaml:261.
+    Op `DiagPart`, defined at array/diagonals.yaml:266.
     """
     return _adapter.call(DIAG_PART, input, name, device)
 
@@ -1355,7 +1355,7 @@ def gather_nd(
     Examples:
         gather_nd([[1, 2], [3, 4]], [[1, 0], [0, 1]])  # [3, 2]
 
-    Op `GatherNd`, defined at array/gathering.yaml:66.
+    Op `GatherNd`, defined at array/gathering.yaml:67.
     """
     return _adapter.call(GATHER_ND, params, indices, bad_indices_policy, name, device)
 
@@ -1752,7 +1752,7 @@ def matrix_band_part(
     Examples:
         matrix_band_part([[1, 2], [3, 4]], -1, 0)  # [[1, 0], [3, 4]]
 
-    Op `MatrixBandPart`, defined at array/diagonals.yaml:25.
+    Op `MatrixBandPart`, defined at array/diagonals.yaml:26.
     """
     return _adapter.call(MATRIX_BAND_PART, input, num_lower, num_upper, name, device)
 
@@ -1782,7 +1782,7 @@ def matrix_diag(
     Examples:
         matrix_diag([1, 2])  # [[1, 0], [0, 2]]
 
-    Op `MatrixDiag`, defined at array/diagonals.yaml:51.
+    Op `MatrixDiag`, defined at array/diagonals.yaml:52.
     """
     return _adapter.call(MATRIX_DIAG, diagonal, name, device)
 
@@ -1812,7 +1812,7 @@ def matrix_diag_part(
     Examples:
         matrix_diag_part([[1, 2, 3], [4, 5, 6]])  # [1, 5]
 
-    Op `MatrixDiagPart`, defined at array/diagonals.yaml:121.
+    Op `MatrixDiagPart`, defined at array/diagonals.yaml:123.
     """
     return _adapter.call(MATRIX_DIAG_PART, input, name, device)
 
@@ -1852,7 +1852,7 @@ def matrix_diag_part_v2(
     Examples:
         matrix_diag_part_v2([[1, 2], [3, 4]], [-1, 1], 0)  # [[2, 0], [1, 4], [3, 0]]
 
-    Op `MatrixDiagPartV2`, defined at array/diagonals.yaml:167.
+    Op `MatrixDiagPartV2`, defined at array/diagonals.yaml:170.
     """
     return _adapter.call(MATRIX_DIAG_PART_V2, input, k, padding_value, name, device)
 
@@ -1895,7 +1895,7 @@ def matrix_diag_part_v3(
     Examples:
         matrix_diag_part_v3([[1, 2], [3, 4]], [-1, 1], 0)  # [[0, 2], [1, 4], [3, 0]]
 
-    Op `MatrixDiagPartV3`, defined at array/diagonals.yaml:140.
+    Op `MatrixDiagPartV3`, defined at array/diagonals.yaml:143.
     """
     return _adapter.call(MATRIX_DIAG_PART_V3, input, k, padding_value, align, name, device)
 
@@ -1939,7 +1939,7 @@ def matrix_diag_v2(
     Examples:
         matrix_diag_v2([[5, 0], [1, 2]], [0, 1], -1, -1, 0)  # [[1, 5], [0, 2]]
 
-    Op `MatrixDiagV2`, defined at array/diagonals.yaml:104.
+    Op `MatrixDiagV2`, defined at array/diagonals.yaml:106.
     """
     return _adapter.call(MATRIX_DIAG_V2, diagonal, k, num_rows, num_cols, padding_value, name, device)
 
@@ -1987,7 +1987,7 @@ def matrix_diag_v3(
     Examples:
         matrix_diag_v3([1, 2], 1, 2, -1, 9)  # [[9, 1, 9], [9, 9, 2]]
 
-    Op `MatrixDiagV3`, defined at array/diagonals.yaml:73.
+    Op `MatrixDiagV3`, defined at array/diagonals.yaml:75.
     """
     return _adapter.call(MATRIX_DIAG_V3, diagonal, k, num_rows, num_cols, padding_value, align, name, device)
 
@@ -2022,7 +2022,7 @@ def matrix_set_diag(
     Examples:
         matrix_set_diag([[1, 2], [3, 4]], [0, 9])  # [[0, 2], [3, 9]]
 
-    Op `MatrixSetDiag`, defined at array/diagonals.yaml:181.
+    Op `MatrixSetDiag`, defined at array/diagonals.yaml:184.
     """
     return _adapter.call(MATRIX_SET_DIAG, input, diagonal, name, device)
 
@@ -2061,7 +2061,7 @@ def matrix_set_diag_v2(
     Examples:
         matrix_set_diag_v2([[1, 2], [3, 4]], [[7, 0], [8, 9]], [0, 1])  # [[8, 7], [3, 9]]
 
-    Op `MatrixSetDiagV2`, defined at array/diagonals.yaml:227.
+    Op `MatrixSetDiagV2`, defined at array/diagonals.yaml:231.
     """
     return _adapter.call(MATRIX_SET_DIAG_V2, input, diagonal, k, name, device)
 
@@ -2103,7 +2103,7 @@ def matrix_set_diag_v3(
     Examples:
         matrix_set_diag_v3([[1, 2], [3, 4]], [9], -1)  # [[1, 2], [9, 4]]
 
-    Op `MatrixSetDiagV3`, defined at array/diagonals.yaml:202.
+    Op `MatrixSetDiagV3`, defined at array/diagonals.yaml:206.
     """
     return _adapter.call(MATRIX_SET_DIAG_V3, input, diagonal, k, align, name, device)
 
@@ -2782,7 +2782,7 @@ def rank(
     Examples:
         rank([[1, 2, 3]])  # 2
 
-    Op `Rank`, defined at array/shapes.yaml:197.
+    Op `Rank`, defined at array/shapes.yaml:198.
     """
     return _adapter.call(RANK, input, name, device)
 
@@ -3077,7 +3077,7 @@ def shape_n(
     Examples:
         shape_n([[1, 2, 3], [[4], [5]]])  # [[3], [2, 1]]
 
-    Op `ShapeN`, defined at array/shapes.yaml:181.
+    Op `ShapeN`, defined at array/shapes.yaml:182.
     """
     return _adapter.call(SHAPE_N, input, out_type, name, device)
 
@@ -3109,7 +3109,7 @@ def size(
     Examples:
         size([[1, 2, 3], [4, 5, 6]])  # 6
 
-    Op `Size`, defined at array/shapes.yaml:211.
+    Op `Size`, defined at array/shapes.yaml:212.
     """
     return _adapter.call(SIZE, input, out_type, name, device)
 
@@ -4207,7 +4207,7 @@ def where(
     Examples:
         where([[True, False], [False, True]])  # [[0, 0], [1, 1]]
 
-    Op `Where`, defined at array/gathering.yaml:99.
+    Op `Where`, defined at array/gathering.yaml:100.
     """
     return _adapter.call(WHERE, condition, name, device)
 

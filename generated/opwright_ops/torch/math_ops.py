@@ -178,7 +178,7 @@ def abs(x: torch.Tensor | rt.NumericOperand, *, name: str | None = None, device:
     Examples:
         abs([-2, 3])  # [2, 3]
 
-    Op `Abs`, defined at math/arithmetic.yaml:120.
+    Op `Abs`, defined at math/arithmetic.yaml:124.
     """
     return _adapter.call(ABS, x, name, device)
 
@@ -210,7 +210,7 @@ def accumulate_nv2(
     Examples:
         accumulate_nv2([[1, 2], [3, 4]], shape=[2])  # [4, 6]
 
-    Op `AccumulateNV2`, defined at math/arithmetic.yaml:178.
+    Op `AccumulateNV2`, defined at math/arithmetic.yaml:182.
     """
     return _adapter.call(ACCUMULATE_NV2, inputs, shape, name, device)
 
@@ -351,7 +351,7 @@ def add_n(
     Examples:
         add_n([[1, 2], [3, 4], [5, 6]])  # [9, 12]
 
-    Op `AddN`, defined at math/arithmetic.yaml:158.
+    Op `AddN`, defined at math/arithmetic.yaml:162.
     """
     return _adapter.call(ADD_N, inputs, name, device)
 
@@ -1056,7 +1056,7 @@ def cbrt(x: torch.Tensor | rt.NumericOperand, *, name: str | None = None, device
     Dtypes:
         T: floating
 
-    Op `Cbrt`, defined at math/exponentials.yaml:178.
+    Op `Cbrt`, defined at math/exponentials.yaml:180.
     """
     return _adapter.call(CBRT, x, name, device)
 
@@ -1120,7 +1120,7 @@ def clip_by_value(
     Examples:
         clip_by_value([-5, 1, 5], 0, 2)  # [0, 1, 2]
 
-    Op `ClipByValue`, defined at math/selection.yaml:106.
+    Op `ClipByValue`, defined at math/selection.yaml:107.
     """
     return _adapter.call(CLIP_BY_VALUE, t, clip_value_min, clip_value_max, name, device)
 
@@ -1192,7 +1192,7 @@ def complex_abs(
     Examples:
         complex_abs([(3+4j)])  # [5.0]
 
-    Op `ComplexAbs`, defined at math/complex.yaml:78.
+    Op `ComplexAbs`, defined at math/complex.yaml:79.
     """
     return _adapter.call(COMPLEX_ABS, x, Tout, name, device)
 
@@ -1897,7 +1897,7 @@ def floor_div(
     Examples:
         floor_div([3, -3], 2)  # [1, -2]
 
-    Op `FloorDiv`, defined at math/division.yaml:69.
+    Op `FloorDiv`, defined at math/division.yaml:71.
     """
     return _adapter.call(FLOOR_DIV, x, y, name, device)
 
@@ -1929,7 +1929,7 @@ def floor_mod(
     Examples:
         floor_mod([7, -7], 3)  # [1, 2]
 
-    Op `FloorMod`, defined at math/division.yaml:89.
+    Op `FloorMod`, defined at math/division.yaml:91.
     """
     return _adapter.call(FLOOR_MOD, x, y, name, device)
 
@@ -2196,7 +2196,7 @@ def inv(x: torch.Tensor | rt.NumericOperand, *, name: str | None = None, device:
     Examples:
         inv([2.0, -4.0])  # [0.5, -0.25]
 
-    Op `Inv`, defined at math/division.yaml:134.
+    Op `Inv`, defined at math/division.yaml:136.
     """
     return _adapter.call(INV, x, name, device)
 
@@ -2524,7 +2524,7 @@ def log10(x: torch.Tensor | rt.NumericOperand, *, name: str | None = None, devic
     Dtypes:
         T: floating, complex
 
-    Op `Log10`, defined at math/exponentials.yaml:169.
+    Op `Log10`, defined at math/exponentials.yaml:171.
     """
     return _adapter.call(LOG10, x, name, device)
 
@@ -2569,7 +2569,7 @@ def log2(x: torch.Tensor | rt.NumericOperand, *, name: str | None = None, device
     Dtypes:
         T: floating, complex
 
-    Op `Log2`, defined at math/exponentials.yaml:160.
+    Op `Log2`, defined at math/exponentials.yaml:162.
     """
     return _adapter.call(LOG2, x, name, device)
 
@@ -2601,7 +2601,7 @@ def log_add_exp(
     Examples:
         log_add_exp([0.0, 1000.0], 0.0)  # [0.6931471806, 1000.0]
 
-    Op `LogAddExp`, defined at math/exponentials.yaml:139.
+    Op `LogAddExp`, defined at math/exponentials.yaml:141.
     """
     return _adapter.call(LOG_ADD_EXP, x, y, name, device)
 
@@ -2798,7 +2798,7 @@ def maximum(
     Examples:
         maximum([1, 5], 3)  # [3, 5]
 
-    Op `Maximum`, defined at math/selection.yaml:64.
+    Op `Maximum`, defined at math/selection.yaml:65.
     """
     return _adapter.call(MAXIMUM, x, y, name, device)
 
@@ -2907,7 +2907,7 @@ def minimum(
     Examples:
         minimum([1, 5], 3)  # [1, 3]
 
-    Op `Minimum`, defined at math/selection.yaml:74.
+    Op `Minimum`, defined at math/selection.yaml:75.
     """
     return _adapter.call(MINIMUM, x, y, name, device)
 
@@ -2939,7 +2939,7 @@ def mod(
     Examples:
         mod([7, -7], 3)  # [1, -1]
 
-    Op `Mod`, defined at math/division.yaml:114.
+    Op `Mod`, defined at math/division.yaml:116.
     """
     return _adapter.call(MOD, x, y, name, device)
 
@@ -3053,7 +3053,7 @@ def neg(x: torch.Tensor | rt.NumericOperand, *, name: str | None = None, device:
     Examples:
         neg([1, -2])  # [-1, 2]
 
-    Op `Neg`, defined at math/arithmetic.yaml:146.
+    Op `Neg`, defined at math/arithmetic.yaml:150.
     """
     return _adapter.call(NEG, x, name, device)
 
@@ -3189,7 +3189,7 @@ def pow(
     Examples:
         pow([2, 3], [3, 2])  # [8, 9]
 
-    Op `Pow`, defined at math/arithmetic.yaml:102.
+    Op `Pow`, defined at math/arithmetic.yaml:106.
     """
     return _adapter.call(POW, x, y, name, device)
 
@@ -3358,7 +3358,7 @@ def reciprocal(
     Examples:
         reciprocal([2.0, -4.0])  # [0.5, -0.25]
 
-    Op `Reciprocal`, defined at math/division.yaml:119.
+    Op `Reciprocal`, defined at math/division.yaml:121.
     """
     return _adapter.call(RECIPROCAL, x, name, device)
 
@@ -3468,7 +3468,7 @@ def rsqrt(x: torch.Tensor | rt.NumericOperand, *, name: str | None = None, devic
     Examples:
         rsqrt([4.0, 0.25])  # [0.5, 2.0]
 
-    Op `Rsqrt`, defined at math/exponentials.yaml:126.
+    Op `Rsqrt`, defined at math/exponentials.yaml:128.
     """
     return _adapter.call(RSQRT, x, name, device)
 
@@ -3785,7 +3785,7 @@ def sigmoid(x: torch.Tensor | rt.NumericOperand, *, name: str | None = None, dev
     Examples:
         sigmoid([-1000.0, 0.0, 1000.0])  # [0.0, 0.5, 1.0]
 
-    Op `Sigmoid`, defined at math/exponentials.yaml:101.
+    Op `Sigmoid`, defined at math/exponentials.yaml:103.
     """
     return _adapter.call(SIGMOID, x, name, device)
 
@@ -3846,7 +3846,7 @@ def sign(x: torch.Tensor | rt.NumericOperand, *, name: str | None = None, device
     Examples:
         sign([-2.5, 0.0, 3.0])  # [-1.0, 0.0, 1.0]
 
-    Op `Sign`, defined at math/arithmetic.yaml:132.
+    Op `Sign`, defined at math/arithmetic.yaml:136.
     """
     return _adapter.call(SIGN, x, name, device)
 
@@ -4320,7 +4320,7 @@ def sqrt(x: torch.Tensor | rt.NumericOperand, *, name: str | None = None, device
     Examples:
         sqrt([4.0, 9.0])  # [2.0, 3.0]
 
-    Op `Sqrt`, defined at math/exponentials.yaml:113.
+    Op `Sqrt`, defined at math/exponentials.yaml:115.
     """
     return _adapter.call(SQRT, x, name, device)
 
@@ -4380,7 +4380,7 @@ def square(x: torch.Tensor | rt.NumericOperand, *, name: str | None = None, devi
     Examples:
         square([-2, 3])  # [4, 9]
 
-    Op `Square`, defined at math/arithmetic.yaml:75.
+    Op `Square`, defined at math/arithmetic.yaml:76.
     """
     return _adapter.call(SQUARE, x, name, device)
 
@@ -4412,7 +4412,7 @@ def squared_difference(
     Examples:
         squared_difference([1.0, 5.0], 2.0)  # [1.0, 9.0]
 
-    Op `SquaredDifference`, defined at math/arithmetic.yaml:88.
+    Op `SquaredDifference`, defined at math/arithmetic.yaml:89.
     """
     return _adapter.call(SQUARED_DIFFERENCE, x, y, name, device)
 
@@ -4511,7 +4511,7 @@ def symmetric_maximum(
     Dtypes:
         T: floating, integer
 
-    Op `SymmetricMaximum`, defined at math/selection.yaml:84.
+    Op `SymmetricMaximum`, defined at math/selection.yaml:85.
     """
     return _adapter.call(SYMMETRIC_MAXIMUM, x, y, name, device)
 
@@ -4540,7 +4540,7 @@ def symmetric_minimum(
     Dtypes:
         T: floating, integer
 
-    Op `SymmetricMinimum`, defined at math/selection.yaml:95.
+    Op `SymmetricMinimum`, defined at math/selection.yaml:96.
     """
     return _adapter.call(SYMMETRIC_MINIMUM, x, y, name, device)
 
@@ -4685,7 +4685,7 @@ def truncate_div(
     Examples:
         truncate_div([3, -3], 2)  # [1, -1]
 
-    Op `TruncateDiv`, defined at math/division.yaml:80.
+    Op `TruncateDiv`, defined at math/division.yaml:82.
     """
     return _adapter.call(TRUNCATE_DIV, x, y, name, device)
 
@@ -4717,7 +4717,7 @@ def truncate_mod(
     Examples:
         truncate_mod([7, -7], 3)  # [1, -1]
 
-    Op `TruncateMod`, defined at math/division.yaml:102.
+    Op `TruncateMod`, defined at math/division.yaml:104.
     """
     return _adapter.call(TRUNCATE_MOD, x, y, name, device)
 
@@ -4914,7 +4914,7 @@ def xdivy(
     Examples:
         xdivy([0.0, 3.0], [0.0, 2.0])  # [0.0, 1.5]
 
-    Op `Xdivy`, defined at math/division.yaml:56.
+    Op `Xdivy`, defined at math/division.yaml:57.
     """
     return _adapter.call(XDIVY, x, y, name, device)
 
@@ -4946,7 +4946,7 @@ def xlog1py(
     Examples:
         xlog1py([0.0, 2.0], [-1.0, 9.0])  # [0.0, 4.605170186]
 
-    Op `Xlog1py`, defined at math/exponentials.yaml:90.
+    Op `Xlog1py`, defined at math/exponentials.yaml:91.
     """
     return _adapter.call(XLOG1PY, x, y, name, device)
 

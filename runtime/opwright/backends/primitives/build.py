@@ -10,7 +10,7 @@ import numpy as np
 
 from opwright.backends.primitives.program import Block, IrreducibleError, ItemType, Value, add, unify
 from opwright.core import shapes
-from opwright.core.dtypes import VARIANT, DType
+from opwright.core.dtypes import VARIANT, DType, complex_dtype, real_dtype
 
 BOOL, INDEX = np.dtype(bool), np.dtype(np.int64)
 
@@ -54,10 +54,23 @@ def select(condition: Value, chosen: Any, other: Any) -> Value:
 
 
 def cast(x: Value, dtype: DType) -> Value:
-    """`x.astype(dtype)`."""
+    """`x.astype(dtype)`, which for a complex `x` and a real dtype is not allowed."""
     if x.dtype == dtype:
         return x
     return _fold(lambda array: array.astype(dtype), x.shape, x) or add(Value("cast", [x], dtype, x.shape))
+
+
+def real(z: Value) -> Value:
+    return _fold(np.real, z.shape, z) or add(Value("real", [z], real_dtype(z.dtype), z.shape))
+
+
+def imag(z: Value) -> Value:
+    return _fold(np.imag, z.shape, z) or add(Value("imag", [z], real_dtype(z.dtype), z.shape))
+
+
+def make_complex(real: Value, imag: Value) -> Value:
+    """The complex numbers with these parts, which have one dtype and one shape."""
+    return add(Value("complex", [real, imag], complex_dtype(real.dtype), real.shape))
 
 
 def guard(x: Value, is_valid: Value) -> Value:

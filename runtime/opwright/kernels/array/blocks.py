@@ -44,7 +44,7 @@ def depth_to_space_shape(shape: Any, block: int, layout: str) -> tuple[Any, ...]
 
 
 @cache_by_shape
-def _plan_depth_move(shape: tuple[int, ...], block: int, layout: str, to_depth: bool) -> tuple[Any, Any, Any]:
+def plan_depth_move(shape: tuple[int, ...], block: int, layout: str, to_depth: bool) -> tuple[Any, Any, Any]:
     """Return the shape that splits the blocks off as axes, the order to put those axes in, and the final shape."""
     result = (space_to_depth_shape if to_depth else depth_to_space_shape)(shape, block, layout)
     spatial, deep = (shape, result) if to_depth else (result, shape)
@@ -55,11 +55,11 @@ def _plan_depth_move(shape: tuple[int, ...], block: int, layout: str, to_depth: 
 
 
 def space_to_depth(x: Array, block: int, layout: str) -> Array:
-    return _rearrange(x, *_plan_depth_move(x.shape, block, layout, True))
+    return _rearrange(x, *plan_depth_move(x.shape, block, layout, True))
 
 
 def depth_to_space(x: Array, block: int, layout: str) -> Array:
-    return _rearrange(x, *_plan_depth_move(x.shape, block, layout, False))
+    return _rearrange(x, *plan_depth_move(x.shape, block, layout, False))
 
 
 def _rearrange(x: Array, split: tuple[int, ...], order: tuple[int, ...], shape: tuple[int, ...]) -> Array:
@@ -90,7 +90,7 @@ def batch_to_space_shape(shape: Any, blocks: Any, crops: Any) -> tuple[Any, ...]
 
 
 @cache_by_shape
-def _plan_batch_move(shape: tuple[int, ...], blocks: tuple[int, ...], widths: Any, to_batch: bool) -> tuple[Any, ...]:
+def plan_batch_move(shape: tuple[int, ...], blocks: tuple[int, ...], widths: Any, to_batch: bool) -> tuple[Any, ...]:
     """Return the widths to pad by (or the index that crops), and then the three arguments of `_rearrange`."""
     margins = tuple(zip(widths[::2], widths[1::2], strict=True))
     result = (space_to_batch_shape if to_batch else batch_to_space_shape)(shape, blocks, margins)
@@ -106,10 +106,10 @@ def _plan_batch_move(shape: tuple[int, ...], blocks: tuple[int, ...], widths: An
 
 
 def space_to_batch(x: Array, blocks: tuple[int, ...], paddings: Array) -> Array:
-    widths, split, order, shape = _plan_batch_move(x.shape, blocks, tuple(paddings.ravel().tolist()), True)
+    widths, split, order, shape = plan_batch_move(x.shape, blocks, tuple(paddings.ravel().tolist()), True)
     return _rearrange(pad(x, widths), split, order, shape)
 
 
 def batch_to_space(x: Array, blocks: tuple[int, ...], crops: Array) -> Any:
-    cropping, split, order, shape = _plan_batch_move(x.shape, blocks, tuple(crops.ravel().tolist()), False)
+    cropping, split, order, shape = plan_batch_move(x.shape, blocks, tuple(crops.ravel().tolist()), False)
     return _rearrange(x, split, order, shape)[cropping]

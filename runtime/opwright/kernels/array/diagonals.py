@@ -66,7 +66,7 @@ def set_diagonals_shape(shape: Any, diagonals: Any, k: Any) -> Any:
 
 
 @functools.lru_cache(maxsize=4)
-def _locate_band(shape: tuple[int, ...], k: Any, align: str) -> tuple[Array, Array]:
+def locate_band(shape: tuple[int, ...], k: Any, align: str) -> tuple[Array, Array]:
     """For each element of a packed band, return its position in a flattened matrix and whether it is padding.
 
     Without the cache a small call takes seven times as long. It holds few entries, since each is as large as a band.
@@ -91,7 +91,7 @@ def _write_diagonals(matrices: Array, diagonals: Array, k: Any, align: str) -> A
         start, step = max(low, -low * columns), columns + 1
         flattened[..., start : start + diagonals.shape[-1] * step : step] = diagonals
     else:
-        positions, is_padding = _locate_band(matrices.shape, k, align)
+        positions, is_padding = locate_band(matrices.shape, k, align)
         flattened[..., positions[~is_padding]] = diagonals[..., ~is_padding]
     return matrices
 
@@ -114,7 +114,7 @@ def extract_diagonals(matrices: Array, k: Any, padding: Array, align: str) -> Ar
     if not matrices.size:
         return fill(shape, padding)
     check_size(shape, matrices.dtype)
-    positions, is_padding = _locate_band(matrices.shape, k, align)
+    positions, is_padding = locate_band(matrices.shape, k, align)
     result = matrices.reshape((*matrices.shape[:-2], -1)).take(positions, -1, mode="clip")
     np.copyto(result, padding, where=is_padding)
     return result

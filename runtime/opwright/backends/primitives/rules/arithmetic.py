@@ -18,9 +18,24 @@ _FLOAT64 = np.dtype(np.float64)
 
 @reduces(raw.Cast)
 def _cast(result: Spec, x: Value, DstT: Any, Truncate: bool) -> Value:
-    if Truncate or (x.dtype.kind == "c" and result.dtype.kind != "c"):
-        raise IrreducibleError("the cast drops digits or an imaginary part in its own way")
-    return build.cast(x, result.dtype)
+    if Truncate:
+        raise IrreducibleError("the cast drops digits in its own way")
+    return build.cast(build.real(x) if x.dtype.kind == "c" != result.dtype.kind else x, result.dtype)
+
+
+@reduces(raw.Real)
+def _real(result: Spec, input: Value, Tout: Any) -> Value:
+    return build.real(input)
+
+
+@reduces(raw.Imag)
+def _imag(result: Spec, input: Value, Tout: Any) -> Value:
+    return build.imag(input)
+
+
+@reduces(raw.Complex)
+def _complex(result: Any, real: Value, imag: Value, Tout: Any) -> Value:
+    return build.make_complex(build.broadcast(real, result.shape), build.broadcast(imag, result.shape))
 
 
 @reduces(raw.SelectV2)

@@ -22,6 +22,7 @@ from opwright.backends.primitives.reduction import reduces
 from opwright.backends.primitives.rules.lists import reduce_list_constant
 from opwright.core.inference import Spec
 from opwright.core.tracers import Handle
+from opwright.kernels.array.blocks import plan_batch_move, plan_depth_move
 from opwright_ops import raw
 
 
@@ -46,6 +47,11 @@ def _identity(result: Any, x: Any, **_: Any) -> Any:
 @reduces(raw.Shape)
 def _shape(result: Spec, input: Value, out_type: Any) -> Value:
     return build.constant(input.shape, result.dtype)
+
+
+@reduces(raw.ShapeN)
+def _shapes(results: list[Spec], input: list[Value], out_type: Any) -> list[Value]:
+    return [build.constant(x.shape, out_type) for x in input]
 
 
 @reduces(raw.Size)
@@ -140,6 +146,21 @@ def _mirror_pad(result: Spec, input: Value, paddings: Value, mode: str) -> Value
     return input
 
 
+@reduces(raw.MirrorPadGrad)
+def _fold_borders(result: Any, input: Value, paddings: Value, mode: str) -> Value:
+    skipped = int(mode == "REFLECT")
+    for axis, (before, after) in enumerate(get_constant(paddings).tolist()):
+        size = result.shape[axis]
+        total = slice_axis(input, axis, before, size)
+        for start, width, target in ((0, before, skipped), (before + size, after, size - skipped - after)):
+            if width:
+                widths = [(target, size - target - width) if each == axis else (0, 0) for each in range(input.ndim)]
+                border = flip(slice_axis(input, axis, start, width), axis)
+                total = build.ufunc(np.add, total, pad(border, widths, build.constant(0, input.dtype)))
+        input = total
+    return input
+
+
 @reduces(raw.Tile)
 def _tile(result: Spec, input: Value, multiples: Value) -> Value:
     pairs = list(zip(get_integers(multiples), input.shape, strict=True))
@@ -152,6 +173,11 @@ def _reverse(result: Spec, tensor: Value, axis: Value) -> Value:
     for each in get_integers(axis):
         tensor = flip(tensor, each % tensor.ndim)
     return tensor
+
+
+@reduces(raw.Reverse)
+def _reverse_marked_axes(result: Spec, tensor: Value, dims: Value) -> Value:
+    return _reverse(result, tensor, build.constant(np.flatnonzero(get_constant(dims))))
 
 
 @reduces(raw.Roll)
@@ -169,3 +195,31 @@ def _range(result: Spec, start: Value, limit: Value, delta: Value) -> Value:
     exact = result.dtype if result.dtype.kind in "iu" else np.dtype(np.float64)
     first, step = (get_constant(x).astype(exact).reshape(()) for x in (start, delta))
     return build.ufunc(np.add, build.ufunc(np.multiply, build.cast(build.iota(length), exact), step), first)
+
+
+def _rearrange(x: Value, split: Any, order: Any, shape: Any) -> Value:
+    return build.reshape(build.transpose(build.reshape(x, split), order), shape)
+
+
+@reduces(raw.SpaceToDepth)
+def _space_to_depth(result: Spec, input: Value, block_size: int, data_format: str) -> Value:
+    return _rearrange(input, *plan_depth_move(input.shape, block_size, data_format, True))
+
+
+@reduces(raw.DepthToSpace)
+def _depth_to_space(result: Spec, input: Value, block_size: int, data_format: str) -> Value:
+    return _rearrange(input, *plan_depth_move(input.shape, block_size, data_format, False))
+
+
+@reduces(raw.SpaceToBatchND)
+def _space_to_batch(result: Spec, input: Value, block_shape: Value, paddings: Value) -> Value:
+    widths, *move = plan_batch_move(input.shape, tuple(get_integers(block_shape)), tuple(get_integers(paddings)), True)
+    pairs = list(zip(widths[::2], widths[1::2], strict=True))
+    return _rearrange(pad(input, pairs, build.constant(0, input.dtype)), *move)
+
+
+@reduces(raw.BatchToSpaceND)
+def _batch_to_space(result: Any, input: Value, block_shape: Value, crops: Value) -> Value:
+    cropping, *move = plan_batch_move(input.shape, tuple(get_integers(block_shape)), tuple(get_integers(crops)), False)
+    starts = [each.start or 0 for each in cropping] + [0] * (input.ndim - len(cropping))
+    return build.strided_slice(_rearrange(input, *move), starts, [1] * input.ndim, result.shape)

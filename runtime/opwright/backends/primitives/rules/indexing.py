@@ -188,13 +188,18 @@ def _scatter_into_zeros(result: Spec, indices: Value, updates: Value, shape: Val
     return _scatter(np.add, result, zeros, indices, updates, bad_indices_policy)
 
 
-@reduces(raw.UnsortedSegmentSum)
-def _segment_sum(result: Spec, data: Value, segment_ids: Value, num_segments: Value) -> Value:
+def _reduce_segments(function: np.ufunc, result: Spec, data: Value, segment_ids: Value, num_segments: Value) -> Value:
     count = get_integers(num_segments)[0]
     [clamped], _ = clamp_indices([segment_ids], [count])
-    kept = build.select(append_axes(build.ufunc(np.greater_equal, segment_ids, 0), data.ndim), data, 0)
-    total = build.scatter(np.add, fill((count, *data.shape[segment_ids.ndim :]), 0, data.dtype), kept, [clamped])
-    return guard_whole(total, build.ufunc(np.less, build.cast(segment_ids, build.INDEX), count))
+    neutral = build.identity(function, data.dtype)
+    kept = build.select(append_axes(build.ufunc(np.greater_equal, segment_ids, 0), data.ndim), data, neutral)
+    base = fill((count, *data.shape[segment_ids.ndim :]), neutral, data.dtype)
+    is_valid = build.ufunc(np.less, build.cast(segment_ids, build.INDEX), count)
+    return guard_whole(build.scatter(function, base, kept, [clamped]), is_valid)
+
+
+reduces(raw.UnsortedSegmentSum)(functools.partial(_reduce_segments, np.add))
+reduces(raw.UnsortedSegmentProd)(functools.partial(_reduce_segments, np.multiply))
 
 
 @reduces(raw.OneHot)

@@ -39,6 +39,23 @@ def _mean(result: Any, input: Value, axis: Value, keep_dims: bool) -> Value:
     return build.ufunc(np.divide, _reduce(np.add, result, input, axis, keep_dims), count)
 
 
+@reduces(raw.EuclideanNorm)
+def _norm(result: Any, input: Value, axis: Value, keep_dims: bool) -> Value:
+    """The elements are scaled by the largest, so that their squares neither overflow nor vanish."""
+    if input.dtype.kind in "iu":
+        raise IrreducibleError("a norm of integers is computed in float64")
+    axes = sorted({each % input.ndim for each in get_integers(axis)}) if input.ndim else []
+    kept = [1 if each in axes else size for each, size in enumerate(input.shape)]
+    magnitudes = build.ufunc(np.absolute, input)
+    largest = build.reshape(build.reduce(np.maximum, magnitudes, axes), kept)
+    # The bounds keep the reciprocal normal, since a compiler may multiply by it and flush subnormal numbers to zero.
+    tiny = np.finfo(largest.dtype).tiny
+    scale = build.ufunc(np.minimum, build.ufunc(np.maximum, largest, tiny), 1 / tiny)
+    squares = build.reduce(np.add, build.ufunc(np.square, build.ufunc(np.divide, magnitudes, scale)), axes)
+    norm = build.ufunc(np.multiply, scale, build.ufunc(np.sqrt, build.reshape(squares, kept)))
+    return build.reshape(norm, result.shape)
+
+
 def _find_extreme(function: np.ufunc, result: Any, input: Value, dimension: Value, output_type: Any) -> Value:
     """The first place that holds the extreme, or a NaN."""
     axis = get_axis(dimension, input.ndim)
