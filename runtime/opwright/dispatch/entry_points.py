@@ -46,6 +46,7 @@ _GLOBALS = {
     "cast_list": cast_list,
     "broadcast_copies": broadcast_copies,
     "make_contiguous": make_contiguous,
+    "new_tuple": tuple.__new__,
     "copy_context": contextvars.copy_context,
 }
 
@@ -135,7 +136,7 @@ class _Writer:
             if function in DERIVED_DTYPES and (x := sources.get(source)) and not self._op.promotes:
                 is_derived = f"{name} is None and type({x}) is ndarray and {x}.dtype.kind in 'fc'"
                 lines.append(f"if {is_derived}: {name} = {self._bind(DERIVED_DTYPES[function])}({x}.dtype)")
-            lines.append(f"{name} = fast_paths.as_dtype_if_valid({name})")
+            lines.append(f"if {name} is not None: {name} = fast_paths.as_dtype_if_valid({name})")
         return lines
 
     def _list_guards(self) -> list[str]:
@@ -181,11 +182,12 @@ class _Writer:
         key += [name for name, attr in self._attrs.items() if attr.type == "dtype" or attr.name in lengths]
         text = key[0] if len(key) == 1 else f"({', '.join(key)})"
         search = f"execution.find_fast_signature(op, {text}, {self._operands})"
-        tests.append(f"(signature := known.get({text}) or {search})")
+        lines = [f"try: signature = known[{text}]", f"except KeyError: signature = {search}"]
         # If the kernel raises, the slow path runs it again and names the cause. A stateful one must not run twice.
         on_error = "raise failure(op, None, error) from error" if self._op.is_stateful else "pass"
         attempt = ["try:", *_indent(self._check_and_run()), f"except KERNEL_ERRORS as error: {on_error}"]
-        return [f"if {' and '.join(tests)}:", *_indent(attempt)]
+        lines += ["if signature is not None:", *_indent(attempt)]
+        return [f"if {' and '.join(tests)}:", *_indent(lines)] if tests else lines
 
     def _check_and_run(self) -> list[str]:
         op, lines = self._op, []
@@ -211,14 +213,14 @@ class _Writer:
         elif op.is_elementwise and not is_one_ufunc(op):
             inputs = [f"{x} if type({x}) is ndarray else asarray({x})" for x in inputs]  # Such a kernel needs arrays.
         arguments = ", ".join([*inputs, *self._attrs])
-        call = f"kernel({arguments})"
+        call = f"(kernel := signature.kernel)({arguments})"
         if "quiet" in op.traits:  # This is `silent_context().run(...)`, without the time of that function's call.
             settings = [f"context.run({self._bind(assign)}, {self._bind(value)})" for assign, value in SILENT_SETTINGS]
             lines += ["context = copy_context()", *settings]
-            call = f"context.run(kernel, {arguments})"
+            call = f"context.run(signature.kernel, {arguments})"
         elif is_one_ufunc(op) and (symbol := _SYMBOLS.get(op.kernel)):
-            call = f"({inputs[0]}) {symbol} ({inputs[1]}) if kernel is {self._bind(op.kernel)} else {call}"
-        return [*lines, "kernel = signature.kernel", *self._return_result(call)]
+            call = f"({inputs[0]}) {symbol} ({inputs[1]}) if signature.kernel is {self._bind(op.kernel)} else {call}"
+        return [*lines, *self._return_result(call)]
 
     def _return_result(self, call: str) -> list[str]:
         op = self._op
@@ -232,7 +234,10 @@ class _Writer:
             f"{'cast_list' if output.length else 'cast'}({name}, signature.outputs[{index}])"
             for index, (name, output) in enumerate(zip(names, op.outputs, strict=True))
         )
-        return [f"{', '.join(names)} = {call}", f"return op.result_type({casts})" if names[1:] else f"return {casts}"]
+        return [
+            f"{', '.join(names)} = {call}",
+            f"return new_tuple(op.result_type, ({casts}))" if names[1:] else f"return {casts}",
+        ]
 
 
 def _indent(lines: list[str]) -> list[str]:

@@ -65,7 +65,7 @@ class _NoDType:
 def as_dtype_if_valid(value: Any) -> Any:
     """So that a dtype given by its name or its class keeps to the fast path. The result always has a hash."""
     try:
-        return None if value is None else as_dtype(value)
+        return as_dtype(value)
     except (TypeError, ValueError):
         return _NoDType(value)
 

@@ -138,6 +138,19 @@ def _matmul(node: Node) -> Shortcut | None:
     return multiply, Transposed(a) if flips_a else a, Transposed(b) if flips_b else b
 
 
+@shortcut(raw.BiasAdd)
+def _add_bias(node: Node) -> Shortcut | None:
+    return _ufunc(node, operator.add) if node.attrs["data_format"] == "NHWC" else None
+
+
+@shortcut(raw.BiasAddGrad)
+def _sum_rows(node: Node) -> Shortcut | None:
+    """Sum a few rows as a product. Without the shortcuts for biases, a small MLP's training step takes 15% longer."""
+    [x] = node.inputs
+    is_short = _has_known_shapes(node) and len(x.shape) == 2 and 1 < x.shape[0] <= 256
+    return (np.ndarray.dot, np.ones(x.shape[0], x.dtype), x) if is_short and x.dtype.char in "fd" else None
+
+
 @shortcut(raw.While, raw.StatelessWhile, raw.If, raw.StatelessIf)
 def _control(node: Node) -> Shortcut | None:
     """Skip the checks of what compiled functions return. With them, a model of nested loops takes 43% longer."""

@@ -44,7 +44,13 @@ def store(source: Any, out: Array) -> None:
 
 
 def _select(condition: Any, chosen: Any, other: Any, out: Array) -> None:
-    out[...] = np.where(condition, chosen, other)
+    """Write `np.where(...)` by masking bits. NumPy branches on each element, which can take ten times as long."""
+    if out.itemsize > 8:
+        out[...] = np.where(condition, chosen, other)
+        return
+    bits = np.dtype(f"u{out.itemsize}")
+    chosen, other = (np.asarray(x, out.dtype).view(bits) for x in (chosen, other))
+    np.bitwise_xor((chosen ^ other) * np.asarray(condition, bool), other, out.view(bits))
 
 
 @in_own_context

@@ -12,6 +12,7 @@ import numpy as np
 
 from opwright.core.dtypes import Array
 from opwright.kernels.array.quantization import round_half_up
+from opwright.kernels.shared.masks import any_true
 
 
 class _Levels(NamedTuple):
@@ -31,7 +32,7 @@ class _Levels(NamedTuple):
 def _compute_levels(low: Any, high: Any, num_bits: int, narrow_range: bool) -> _Levels:
     first, last = np.float32(narrow_range), np.float32(2**num_bits - 1)
     is_unset = (low == 0) & (high == 0)
-    if np.count_nonzero((low >= high) & ~is_unset):
+    if any_true((low >= high) & ~is_unset):
         raise ValueError(f"min must be less than max, unless both are zero; got {low} and {high}")
     step, per_unit = (high - low) / (last - first), (last - first) / (high - low + is_unset)
     zero = round_half_up(np.minimum(np.maximum(first - low / (step + is_unset), first), last))
@@ -62,7 +63,7 @@ def quantize(x: Array, low: Any, high: Any, num_bits: int, narrow_range: bool, d
 def _find_gradient_limits(low: Any, high: Any, num_bits: int, narrow_range: bool) -> tuple[Any, Any]:
     """Return the two ends between which the gradient passes. An unset range lets all of it pass."""
     levels = _nudge_range(low, high, num_bits, narrow_range)
-    if not np.count_nonzero(levels.is_unset):
+    if not any_true(levels.is_unset):
         return levels.low, levels.high
     return np.where(levels.is_unset, -np.inf, levels.low), np.where(levels.is_unset, np.inf, levels.high)
 

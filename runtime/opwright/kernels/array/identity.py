@@ -12,6 +12,7 @@ from opwright.core.linalg_errors import OpLinAlgError
 from opwright.core.shapes import merge, with_unknowns
 from opwright.core.tracers import Handle
 from opwright.kernels.shared.caching import cache_by_shape
+from opwright.kernels.shared.masks import is_finite
 from opwright.system.interrupts import in_own_context
 
 
@@ -20,7 +21,7 @@ def copy_value(x: Any) -> Any:
 
 
 def check_finite(x: Array, message: str) -> Array:
-    if not np.isfinite(x).all():
+    if not is_finite(x):
         kinds = {"NaN": np.isnan(x), "-Inf": x == -np.inf, "+Inf": x == np.inf}
         raise ValueError(f"{message}: the array holds {' and '.join(k for k, found in kinds.items() if found.any())}")
     return x

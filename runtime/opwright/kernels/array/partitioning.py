@@ -34,13 +34,14 @@ def slice_shape(indices: list[Any], data: list[Any]) -> Any:
 
 
 def stitch(indices: list[Array], data: list[Array]) -> Array:
-    _, greatest = find_bounds(np.concatenate(indices, None))
+    least, greatest = find_bounds(np.concatenate(indices, None))
     length, each = max(greatest + 1, 0), data[0].shape[indices[0].ndim :]
     result = allocate_zeros((length, *each), data[0].dtype)
     for positions, values in zip(indices, data, strict=True):
         if values.shape != positions.shape + each:
             raise ValueError(f"expected data of shape {positions.shape + each} for its indices, got {values.shape}")
-        check_indices(positions, length)
+        if least < 0:
+            check_indices(positions, length)
         # NumPy assigns in memory order. Flattening makes that row-major, so the last of a repeated index wins.
         result[positions.ravel()] = values.reshape((positions.size, *each))
     return result

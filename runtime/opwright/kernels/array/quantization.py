@@ -11,6 +11,7 @@ import numpy as np
 
 from opwright.core.dtypes import Array, DType, limits
 from opwright.kernels.math.reductions import value_range
+from opwright.kernels.shared.masks import all_true
 
 
 def _align_bound(bound: Array, x: Array, axis: int) -> Any:
@@ -18,17 +19,8 @@ def _align_bound(bound: Array, x: Array, axis: int) -> Any:
     return bound.ravel()[0] if axis == -1 else bound.reshape(-1, *[1] * (x.ndim - axis - 1))
 
 
-def _limit_above(x: Any, limit: Any) -> Any:
-    """Like `np.minimum`, but a NaN in `limit` is ignored, as in TensorFlow."""
-    return np.where(x > limit, limit, x)
-
-
-def _limit_below(x: Any, limit: Any) -> Any:
-    return np.where(x < limit, limit, x)
-
-
 def _check_order(low: Any, high: Any) -> None:
-    if not (low <= high).all():
+    if not all_true(low <= high):
         raise ValueError(f"a range must not end below its start, got {np.ravel(low)} to {np.ravel(high)}")
 
 
@@ -89,8 +81,8 @@ def quantize_and_dequantize(
     step = np.where(low_decides, low / float(first), high / float(last))
     if range_given:
         low, high = np.where(low_decides, low, first * step), np.where(low_decides, last * step, high)
-        x = x.clip(low, _limit_below(high, low))
-    result = _ROUNDINGS[round_mode](x * _limit_above(from_low, from_high))
+        x = x.clip(low, np.fmax(high, low))
+    result = _ROUNDINGS[round_mode](x * np.minimum(from_low, from_high))
     result *= step
     return result
 
@@ -108,12 +100,12 @@ def quantize(
 ) -> tuple[Any, Any, Any]:
     low, high = _align_bound(min_range, x, axis), _align_bound(max_range, x, axis)
     _check_order(low, high)
-    width = _limit_below(_limit_below(abs(low), abs(high)), np.float32(1)) * least_width
-    low = _limit_above(low, np.float32(0))
-    high = _limit_below(_limit_below(low + width, high), np.float32(0))
+    width = np.maximum(np.maximum(abs(low), abs(high)), 1) * least_width
+    low = np.minimum(low, 0)
+    high = np.maximum(np.maximum(low + width, high), 0)
     first, last = value_range(dtype)
     if mode == "SCALED":
-        scale = _limit_above(_find_scale(float(first + narrow_range), low), _find_scale(float(last), high))
+        scale = np.minimum(_find_scale(float(first + narrow_range), low), _find_scale(float(last), high))
         low, high = (first + narrow_range) / scale, last / scale
         levels = _ROUNDINGS[round_mode](x.clip(low, high) * scale)
     else:

@@ -55,7 +55,8 @@ def roll(x: Array, shifts: Any, axes: Any) -> Array:
 
 def invert_permutation(x: Array) -> Array:
     check_indices(x, x.size, "x")
-    result = np.full(x.shape, -1, x.dtype)
+    result = np.empty(x.shape, x.dtype)
+    result.fill(-1)
     result[x.astype(np.intp)] = np.arange(x.size, dtype=x.dtype)
     if x.size and result.item(missing := result.argmin()) < 0:
         raise ValueError(f"`x` is no permutation: it repeats a number and lacks {missing}")

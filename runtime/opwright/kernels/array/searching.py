@@ -13,14 +13,23 @@ from opwright.kernels.shared.axes import normalize_axis
 from opwright.kernels.shared.indices import check_indices, unravel_positions
 
 
+def _can_sort(x: Array) -> bool:
+    """Whether to use NumPy's set functions. They are slow to start, but then 3 to 10 times as fast as a dict."""
+    return x.size > 256 and x.dtype.isbuiltin == 1 and x.dtype.kind in "iuf"
+
+
 def unique(x: Array, axis: int = 0) -> tuple[Array, Array]:
     """Return the distinct slices in order of first appearance, and for each slice of `x` its index among them.
 
-    No NaN equals another. `np.unique` would sort the result, and cannot compare slices of strings.
+    No NaN equals another.
     """
     axis = normalize_axis(axis, x.ndim)
     length = x.shape[axis]
     rows = x.swapaxes(0, axis).reshape(length, x.size // (length or 1))
+    if x.ndim == 1 and _can_sort(x):
+        firsts, groups = np.unique(x, return_index=True, return_inverse=True, equal_nan=False)[1:]
+        order = firsts.argsort()
+        return x[firsts[order]], order.argsort()[groups]
     keys = x.tolist() if x.ndim == 1 else map(tuple, rows.tolist())
     first_seen: dict[Any, int] = {}
     first_of_each = np.fromiter(map(first_seen.setdefault, keys, itertools.count()), np.intp, length)
@@ -35,8 +44,11 @@ def unique_with_counts(x: Array, axis: int = 0) -> tuple[Array, Array, Array]:
 
 def find_missing(x: Array, y: Array) -> tuple[Array, Array]:
     """Return the elements of `x` that are not in `y`, and their positions."""
-    present = set(y.tolist())
-    positions = np.array([position for position, item in enumerate(x.tolist()) if item not in present], np.intp)
+    if _can_sort(x):
+        (positions,) = np.isin(x, y, invert=True).nonzero()
+    else:
+        present = set(y.tolist())
+        positions = np.array([position for position, item in enumerate(x.tolist()) if item not in present], np.intp)
     return x[positions], positions
 
 

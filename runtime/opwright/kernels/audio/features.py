@@ -1,6 +1,6 @@
 """Sound: WAV files, spectrograms and mel-frequency cepstral coefficients.
 
-The matrices of `Mfcc` are cached, since a call on one frame takes six times as long without that.
+Windows and matrices are cached, since a call on one frame takes up to six times as long without that.
 """
 
 from __future__ import annotations
@@ -55,13 +55,18 @@ def round_up_to_power_of_two(window_size: int) -> int:
     return 1 << (window_size - 1).bit_length()
 
 
+@functools.lru_cache(maxsize=8)
+def _make_hann_window(size: int) -> Array:
+    return np.hanning(size + 1)[:-1]
+
+
 def compute_spectrogram(sound: Array, window_size: int, stride: int, squared: bool) -> Array:
     length = round_up_to_power_of_two(window_size)
     if len(sound) < window_size:
         return np.empty((sound.shape[1], 0, length // 2 + 1), np.float32)
     windows = np.lib.stride_tricks.sliding_window_view(sound.T, window_size, 1)[:, ::stride]
     check_size((*windows.shape[:2], length), _FLOAT64)
-    spectrum = np.fft.rfft(windows * np.hanning(window_size + 1)[:-1], length)
+    spectrum = np.fft.rfft(windows * _make_hann_window(window_size), length)
     power: Array = spectrum.real**2 + spectrum.imag**2
     return (power if squared else np.sqrt(power, out=power)).astype(np.float32)
 

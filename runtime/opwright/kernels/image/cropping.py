@@ -11,8 +11,8 @@ import numpy as np
 
 from opwright.core.dtypes import Array
 from opwright.core.shapes import check_size
-from opwright.kernels.math.reductions import is_finite
 from opwright.kernels.shared.indices import check_indices
+from opwright.kernels.shared.masks import any_true, is_finite
 from opwright.system.lazy_imports import LazyModule
 
 _sparse = LazyModule("scipy.sparse")
@@ -107,7 +107,7 @@ def crop(image: Array, boxes: Array, box_ind: Array, size: tuple[int, int], meth
         values[...] = (
             corners[0, 0] if method == "nearest" else _interpolate(_interpolate(corners, grid.across), grid.down)
         )
-        if grid.outside.any():
+        if any_true(grid.outside):
             values[grid.outside] = fill
         del corners  # Holding two blocks at once would make the allocator release pages and fault them in again.
     return crops

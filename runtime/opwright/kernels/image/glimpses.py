@@ -6,6 +6,7 @@ import numpy as np
 
 from opwright.core.dtypes import Array
 from opwright.core.shapes import check_size
+from opwright.kernels.shared.masks import is_finite
 
 
 def extract_glimpses(
@@ -17,7 +18,7 @@ def extract_glimpses(
     noise: str,
     places_centre: bool,
 ) -> Array:
-    if not np.isfinite(offsets).all():
+    if not is_finite(offsets):
         raise ValueError("the offsets must be finite")
     extent, window = np.array(images.shape[1:3], np.float32), np.array(size, np.float32)
     corners = offsets * extent if normalized else offsets
@@ -28,11 +29,12 @@ def extract_glimpses(
     shape = len(images), *size, images.shape[3]
     check_size(shape, images.dtype)
     glimpses = np.zeros(shape, images.dtype)
-    # A fixed seed keeps the op a pure function, so that a graph may merge or repeat its calls.
-    random = np.random.default_rng(0)
+    random = None
     for image, glimpse, (top, left) in zip(images, glimpses, corners.clip(-window, extent).astype(int), strict=True):
         inside = image[max(top, 0) : top + size[0], max(left, 0) : left + size[1]]
         if inside.shape != glimpse.shape and noise != "zero" and image.size:
+            # A fixed seed keeps the op a pure function, so that a graph may merge or repeat its calls.
+            random = random or np.random.default_rng(0)
             glimpse[:] = _draw_noise(random, image, glimpse.shape, noise)
         glimpse[max(-top, 0) :, max(-left, 0) :][: inside.shape[0], : inside.shape[1]] = inside
     return glimpses

@@ -15,7 +15,7 @@ import numpy as np
 
 from opwright.core.dtypes import Array, DType
 from opwright.core.shapes import check_size
-from opwright.kernels.math.reductions import is_finite
+from opwright.kernels.shared.masks import is_finite
 
 _FLOAT32 = np.dtype(np.float32)
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from opwright.core.dtypes import Array
 from opwright.core.shapes import check_size
+from opwright.kernels.shared.masks import any_true
 
 
 def _tabulate_boxes(boxes: Array, chosen: Array) -> Array:
@@ -33,7 +34,7 @@ def _select_by_dropping(boxes: Array, order: Array, most: int, threshold: Any) -
     table = _tabulate_boxes(boxes, order)
     is_left = np.ones(len(order), bool)
     chosen: list[int] = []
-    while len(chosen) < most and is_left.any():
+    while len(chosen) < most and any_true(is_left):
         best = int(is_left.argmax())
         chosen.append(best)
         is_left[best:] &= ~(_measure_overlaps(table[:, best], table[:, best:]) > threshold)
@@ -51,7 +52,7 @@ def _select_by_decaying(
     current, queued = scores.copy(), scores.copy()
     chosen: list[int] = []
     decayed: list[Any] = []
-    while len(chosen) < most and (is_left := current > least_score).any():
+    while len(chosen) < most and any_true(is_left := current > least_score):
         # TensorFlow updates a score only when it heads the queue, which shows when decay raises a negative one.
         np.putmask(current, ~is_left, np.nan)
         priority = np.fmax(np.minimum(queued, current), -np.inf)

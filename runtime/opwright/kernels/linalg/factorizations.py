@@ -7,7 +7,7 @@ import numpy as np
 from opwright.core.dtypes import Array
 from opwright.core.linalg_errors import OpLinAlgError
 from opwright.core.shapes import check_size
-from opwright.kernels.math.reductions import is_finite
+from opwright.kernels.shared.masks import is_finite
 from opwright.kernels.shared.matrices import adjoint, as_stack, propagate_nans
 from opwright.system.lazy_imports import LazyModule
 

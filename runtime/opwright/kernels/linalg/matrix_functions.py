@@ -9,7 +9,7 @@ import numpy as np
 from opwright.core.dtypes import Array
 from opwright.core.linalg_errors import OpLinAlgError
 from opwright.kernels.linalg.factorizations import svd
-from opwright.kernels.math.reductions import is_finite
+from opwright.kernels.shared.masks import any_true, is_finite
 from opwright.kernels.shared.matrices import adjoint, propagate_nans
 from opwright.system.lazy_imports import LazyModule
 
@@ -18,7 +18,7 @@ _scipy = LazyModule("scipy.linalg")
 
 def _mark_undefined(result: Array, is_singular: Array, matrices: Array) -> Array:
     """Give NaN for each singular matrix that is not finite. LAPACK stops at a zero pivot without seeing that."""
-    if not is_singular.any():
+    if not any_true(is_singular):
         return result
     return np.where(is_singular & ~np.isfinite(matrices).all((-2, -1)), np.nan, result)
 

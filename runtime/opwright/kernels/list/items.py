@@ -255,6 +255,7 @@ def _require_known(shape: Any) -> tuple[int, ...]:
     return tuple(shape)
 
 
+@cache_by_shape
 def decode_shape(sizes: Any) -> Shape:
     """Decode the value of an `element_shape` input, where -1 is an unknown size, or alone an unknown rank."""
     if isinstance(sizes, shapes.Unknown) or sizes == -1:

@@ -11,6 +11,7 @@ from opwright.core.dtypes import Array
 from opwright.core.shapes import check_size
 from opwright.kernels.math.segments import sum_segments
 from opwright.kernels.shared.indices import find_bounds
+from opwright.kernels.shared.masks import any_true
 
 
 def bincount(values: Array, size: int, weights: Array, binary: bool = False) -> Any:
@@ -43,6 +44,6 @@ def histogram(values: Array, value_range: Array, nbins: int) -> Any:
         values = np.maximum(values, low).astype(np.uint64) - np.uint64(low % 2**64)
         low, high = 0, high - low
     bins = (values.ravel().astype(np.float64) - float(low)) / (high / nbins - low / nbins)
-    if np.isnan(bins).any():
+    if any_true(np.isnan(bins)):
         raise ValueError("NaN belongs in no bin")
     return np.bincount(bins.clip(0, nbins - 1).astype(np.intp), minlength=nbins)

@@ -12,6 +12,7 @@ from opwright.core.dtypes import Array, DType, kind_of, limits
 from opwright.kernels.math.division import divide
 from opwright.kernels.shared.caching import cache_by_shape
 from opwright.kernels.shared.complex_numbers import squared_magnitude
+from opwright.kernels.shared.masks import all_true, any_true, is_finite
 from opwright.parallel.reductions import SHARED_BYTES, position_in_pieces, reduce_in_pieces
 
 SHORT_SUM = 4096
@@ -55,7 +56,7 @@ def find_extreme(find: Callable[..., Any], x: Array, axis: int) -> Any:
 
 
 def _make_nan_lose(find: Callable[..., Any], x: Array) -> Array:
-    if x.dtype.kind != "f" or not np.count_nonzero(is_nan := np.isnan(x)):
+    if x.dtype.kind != "f" or not any_true(is_nan := np.isnan(x)):
         return x
     return np.where(is_nan, -np.inf if find is np.ndarray.argmax else np.inf, x)
 
@@ -124,10 +125,6 @@ def _sum_along(x: Array, axis: int) -> Any:
     return total
 
 
-def is_finite(x: Any) -> bool:
-    return bool(np.count_nonzero(np.isfinite(x)) == x.size)
-
-
 def accumulator_dtype(dtype: DType) -> DType:
     """Return the widest dtype of the same kind, in which to add up."""
     return np.dtype(f"{dtype.kind}8") if dtype.kind in "iu" else np.promote_types(dtype, np.float64)
@@ -178,7 +175,7 @@ def euclidean_norm(x: Array, axes: tuple[int, ...], keep_dims: bool) -> Any:
 def _norm(x: Array, axes: tuple[int, ...], keep_dims: bool) -> Any:
     squares = sum_over(squared_magnitude(x), axes, True)
     floats = np.finfo(squares.dtype)
-    if is_finite(squares) and (squares > floats.tiny / floats.eps).all():
+    if is_finite(squares) and all_true(squares > floats.tiny / floats.eps):
         norm = np.sqrt(squares)
     else:  # Squaring may have overflowed or underflowed, so scale by the largest magnitude first.
         magnitudes = np.abs(x)

@@ -10,9 +10,10 @@ import numpy as np
 from opwright.core.dtypes import Array, DType, limits, widened
 from opwright.core.shapes import check_size
 from opwright.kernels.array.scattering import scatter_rows
-from opwright.kernels.math.reductions import SHORT_SUM, accumulator_dtype, integer_mean, is_finite
+from opwright.kernels.math.reductions import SHORT_SUM, accumulator_dtype, integer_mean
 from opwright.kernels.shared.caching import cache_by_shape
 from opwright.kernels.shared.indices import find_bounds, is_sorted
+from opwright.kernels.shared.masks import is_finite
 
 Reduction: TypeAlias = Callable[[Array, Array, tuple[int, ...]], Array]
 """A function of rows, a valid segment id for each, and the shape of the result, which has a row for each segment."""
@@ -38,7 +39,8 @@ def multiply_segments(rows: Array, ids: Array, shape: tuple[int, ...]) -> Array:
 def _find_extremes(ufunc: np.ufunc, empty: Any, rows: Array, ids: Array, shape: tuple[int, ...]) -> Array:
     """Take the maximum or minimum of each segment, and give `empty` to a segment without rows."""
     rows = rows.astype(widened(rows.dtype), copy=False)
-    result = np.full(shape, empty, rows.dtype)
+    result = np.empty(shape, rows.dtype)
+    result.fill(empty)
     result[ids] = rows  # Each segment starts from one of its own rows, so `empty` takes no part.
     scatter_rows(result, ids, rows, ufunc)
     return result

@@ -17,6 +17,7 @@ import numpy as np
 
 from opwright.core.dtypes import Array
 from opwright.core.shapes import Unknown, check_size, known_true
+from opwright.kernels.shared.caching import cache_by_shape
 from opwright.kernels.shared.windows import (
     Finish,
     Patch,
@@ -40,7 +41,7 @@ _ENOUGH_OUTPUTS = 32
 """BLAS reaches its full speed on products with this many columns."""
 
 
-@functools.lru_cache(maxsize=512)
+@cache_by_shape
 def _lay_out_windows(
     input_shape: Any, filter_shape: Any, settings: tuple[Any, ...], output_shape: Any = None
 ) -> Windows:
@@ -62,6 +63,7 @@ def infer_output_shape(input_shape: Any, filter_shape: Any, *settings: Any) -> t
     return _lay_out_windows(input_shape, filter_shape, settings).output_shape(filter_shape[-1])
 
 
+@cache_by_shape
 def infer_input_shape(sizes: Any, filter_shape: Any, output_shape: Any, *settings: Any) -> tuple[Any, ...]:
     """Return the shape that `input_sizes` stands for, after checking it against the other inputs."""
     data_format = settings[2]
@@ -157,7 +159,7 @@ def _multiply_groups(filter: Array, x: Array, patch: Patch, out: Array) -> None:
     np.matmul(_unfold_groups(x, patch, groups), _split_groups(filter, groups), _split_groups(out, groups))
 
 
-@functools.lru_cache(maxsize=512)
+@cache_by_shape
 def _choose_shifted_slab_size(windows: Windows, outputs: int) -> int:
     """Return the number of windows in a slab for `_multiply_shifted`, or zero if that method does not suit them."""
     first, row = windows.spans[0], math.prod(windows.counts[1:])
@@ -190,7 +192,7 @@ def _multiply_shifted(filter: Array, x: Array, patch: Patch, out: Array) -> None
         total += _multiply_in_blocks(rows[tap * rows_per_line :][: len(total)], weights[tap], term)
 
 
-@functools.lru_cache(maxsize=512)
+@cache_by_shape
 def _lay_out_band(windows: Windows, depth: int, outputs: int) -> Windows | None:
     """Return wider windows that each cover several neighbours, if there are too few outputs to keep BLAS busy."""
     *others, last = windows.spans
@@ -295,7 +297,7 @@ def _backprop_by_convolving(grad: Array, filter: Array, windows: Windows, groups
     return _convolve_channels_last(grad, mirrored, _mirror_windows(windows, outputs))
 
 
-@functools.lru_cache(maxsize=512)
+@cache_by_shape
 def _mirror_windows(windows: Windows, channels: int) -> Windows:
     spans = (Span(s.windows, s.taps, 1, s.dilation, s.extent - 1 - s.before, s.size) for s in windows.spans)
     return Windows(windows.batch, tuple(spans), channels)

@@ -15,6 +15,7 @@ from opwright.core.dtypes import Array
 from opwright.core.shapes import Unknown, check_size, known_true, merge
 from opwright.kernels.math.reductions import value_range
 from opwright.kernels.shared.axes import max_indexable_length
+from opwright.kernels.shared.caching import cache_by_shape
 from opwright.kernels.shared.indices import check_indices
 from opwright.kernels.shared.windows import (
     ALL,
@@ -37,7 +38,7 @@ _LONG_WINDOW = 2048
 """A sum of more terms than this along one axis loses too much precision in float32."""
 
 
-@functools.lru_cache(maxsize=512)
+@cache_by_shape
 def _lay_out_windows(
     shape: Any, ksize: Any, strides: Any, padding: str, data_format: str, explicit: Any = ()
 ) -> Windows:
@@ -82,7 +83,7 @@ def infer_unpooled_shape(shape: Any, pooled: list[Any], *settings: Any) -> Any:
     return shape
 
 
-@functools.lru_cache(maxsize=1024)
+@cache_by_shape
 def _index_taps(span: Span, axis: int) -> list[tuple[bool, tuple[slice, ...], tuple[slice, ...]]]:
     """For each tap, list whether every window has it, the windows that do, and the elements that it reads.
 
@@ -194,7 +195,7 @@ def _choose_slab_size(windows: Windows) -> int:
     return _SLAB_ELEMENTS // max(1, windows.channels * math.prod(min(span.stride, span.taps) for span in windows.spans))
 
 
-@functools.lru_cache(maxsize=512)
+@cache_by_shape
 def _lay_out_max_windows(shape: Any, settings: tuple[Any, ...], *results: Any) -> Windows | None:
     """Lay out the windows, or return `None` if they span channels.
 
@@ -369,6 +370,7 @@ def max_pool_grad_grad(x: Array, pooled: Array, grad: Array, *settings: Any) -> 
     )
 
 
+@cache_by_shape
 def _locate_images(windows: Windows) -> Any:
     """Return the flat input index at which each image starts. It broadcasts against the output."""
     starts = np.arange(windows.batch) * math.prod(windows.input_shape[1:])

@@ -57,6 +57,6 @@ def in_top_k(predictions: Array, targets: Array, k: int) -> Any:
     rows, classes = predictions.shape
     if not classes:
         return np.zeros(rows, bool)
-    labels = targets.clip(0, classes - 1).astype(np.intp)
+    labels = targets.astype(np.intp) % classes  # A target that is out of range then differs from its label.
     is_better = predictions > predictions[np.arange(rows), labels][:, None]
-    return (is_better.sum(1) < k) & (labels == targets) & np.isfinite(predictions).all(1)
+    return (np.add.reduce(is_better, 1) < k) & (labels == targets) & np.logical_and.reduce(np.isfinite(predictions), 1)

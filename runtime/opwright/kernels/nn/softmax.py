@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from opwright.core.dtypes import Array
+from opwright.kernels.shared.masks import any_true
 from opwright.kernels.shared.piecewise import keep_where
 
 
@@ -43,7 +44,7 @@ def cross_entropy(logits: Array, labels: Array) -> tuple[Any, Array]:
     weights /= totals
     surprise = np.subtract(np.log(totals), shifted, shifted)
     loss = np.vecdot(labels, surprise)
-    if np.isnan(loss).any():  # A class that is masked with -inf and has no weight adds nothing.
+    if any_true(np.isnan(loss)):  # A class that is masked with -inf and has no weight adds nothing.
         loss = np.vecdot(labels, keep_where((labels != 0) | (surprise != np.inf), surprise))
     return loss, np.subtract(weights, labels, order="C")
 

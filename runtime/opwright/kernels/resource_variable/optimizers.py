@@ -38,7 +38,7 @@ def _lock_and_step(
 def _step_in_blocks(rule: Rule, handles: Sequence[VariableHandle], grad: Array, settings: Sequence[Any]) -> None:
     """Update the variables in place, computing in float32 for narrower dtypes."""
     wide = widened(grad.dtype)
-    settings = [setting.astype(wide) if type(setting) is np.ndarray else setting for setting in settings]
+    settings = [setting.astype(wide, copy=False) if type(setting) is np.ndarray else setting for setting in settings]
     targets = [handle.writable(grad.dtype) for handle in handles]
     try:
         flat = [array.ravel() for array in (*targets, grad)]

@@ -56,10 +56,6 @@ def scatter_nd(target: Array, indices: Array, updates: Array, combine: np.ufunc 
     scattering.scatter_nd(target, indices, updates, combine, policy)
 
 
-def assign_slice(target: Array, index: tuple[Any, ...], value: Array) -> None:
-    target[index] = value
-
-
 def _check_updates(updates: Array, wanted: tuple[int, ...]) -> None:
     if updates.shape != wanted:
         raise ValueError(f"`updates` must hold one slice per index, so have shape {wanted}; got {updates.shape}")

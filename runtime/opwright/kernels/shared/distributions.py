@@ -10,8 +10,8 @@ import numpy as np
 
 from opwright.core.dtypes import Array, DType, limits, widened
 from opwright.core.shapes import check_size
-from opwright.kernels.math.reductions import is_finite
 from opwright.kernels.shared.complex_numbers import make_complex
+from opwright.kernels.shared.masks import is_finite
 
 Source: TypeAlias = Callable[[int], Array]
 """A function that returns the given number of random uint32 words."""

@@ -8,6 +8,7 @@ from typing import NoReturn
 import numpy as np
 
 from opwright.core.dtypes import Array
+from opwright.kernels.shared.masks import any_true
 
 
 def find_bounds(indices: Array) -> tuple[int, int]:
@@ -19,7 +20,7 @@ def find_bounds(indices: Array) -> tuple[int, int]:
 
 
 def is_sorted(indices: Array) -> bool:
-    return not np.count_nonzero(indices[1:] < indices[:-1])
+    return not any_true(indices[1:] < indices[:-1])
 
 
 def check_indices(indices: Array, limit: int, name: str = "indices") -> None:

@@ -7,6 +7,7 @@ import math
 import numpy as np
 
 from opwright.core.dtypes import Array
+from opwright.kernels.shared.masks import any_true
 
 
 def adjoint(matrices: Array) -> Array:
@@ -23,4 +24,4 @@ def as_stack(matrices: Array) -> Array:
 def propagate_nans(results: Array, matrices: Array) -> Array:
     """Fill the result of each matrix that holds a NaN with NaN. LAPACK skips a NaN pivot and gives wrong numbers."""
     nans = np.isnan(matrices)
-    return np.where(nans.any((-2, -1), keepdims=True), np.nan, results) if nans.any() else results
+    return np.where(nans.any((-2, -1), keepdims=True), np.nan, results) if any_true(nans) else results

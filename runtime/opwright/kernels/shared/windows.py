@@ -21,6 +21,7 @@ import numpy as np
 
 from opwright.core.dtypes import Array
 from opwright.core.shapes import Unknown, check_size, known_true, maximum, minimum
+from opwright.kernels.shared.caching import cache_by_shape
 from opwright.system.lazy_imports import LazyModule
 
 if TYPE_CHECKING:
@@ -287,6 +288,7 @@ def fill_slabs(
     return out
 
 
+@cache_by_shape
 def check_output(windows: Windows, shape: Any, channels: int, name: str) -> None:
     expected = windows.output_shape(channels)
     if any(known_true(a != b) for a, b in zip(require_rank(shape, len(expected), name), expected, strict=True)):

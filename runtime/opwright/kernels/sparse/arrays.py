@@ -10,6 +10,7 @@ from opwright.core import shapes
 from opwright.core.dtypes import Array
 from opwright.kernels.array.filling import fill
 from opwright.kernels.shared.indices import check_indices, ravel_coordinates, unravel_positions
+from opwright.kernels.shared.masks import any_true
 
 
 def to_dense(indices: Array, shape: tuple[int, ...], values: Array, default: Array, must_be_sorted: bool) -> Array:
@@ -18,7 +19,7 @@ def to_dense(indices: Array, shape: tuple[int, ...], values: Array, default: Arr
     if indices.shape[1] != len(shape) or values.shape not in ((), (len(indices),)):
         raise ValueError(f"indices of shape {indices.shape} do not fit values {values.shape} and a result {shape}")
     places = ravel_coordinates(indices, shape)
-    if must_be_sorted and (places[1:] <= places[:-1]).any():
+    if must_be_sorted and any_true(places[1:] <= places[:-1]):
         raise ValueError("the indices are repeated or out of order")
     dense.reshape(-1)[places] = values
     return dense

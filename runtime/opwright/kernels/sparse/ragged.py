@@ -13,6 +13,7 @@ from opwright.core.shapes import known_true
 from opwright.kernels.array.filling import fill
 from opwright.kernels.math.counting import count_into_bins
 from opwright.kernels.shared.indices import check_indices, find_bounds, is_sorted
+from opwright.kernels.shared.masks import is_finite
 
 
 def _locate_items(lengths: Array) -> tuple[Array, Array]:
@@ -42,12 +43,12 @@ def check_splits(splits: Array, count: int) -> None:
 
 def make_ranges(starts: Array, limits: Array, deltas: Array) -> tuple[Array, Array]:
     shape = np.broadcast(starts, limits, deltas).shape or (1,)
-    starts, limits, deltas = [np.broadcast_to(x, shape) for x in (starts, limits, deltas)]
+    starts, limits, deltas = [fill(shape, x) for x in (starts, limits, deltas)]
     if starts.dtype.kind == "i":
         lengths = np.maximum(-((starts.astype(object) - limits) // deltas), 0)  # Python's integers cannot overflow
     else:
         lengths = np.maximum(np.ceil((limits - starts) / deltas), 0)
-        if not np.isfinite(lengths).all():
+        if not is_finite(lengths):
             raise ValueError("a range has no end")
     shapes.check_size((int(np.add.reduce(lengths)),), starts.dtype)
     lengths = lengths.astype(np.int64)

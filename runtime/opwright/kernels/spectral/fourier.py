@@ -12,6 +12,7 @@ import numpy as np
 from opwright.core.dtypes import Array, DType
 from opwright.core.shapes import Unknown, known_true
 from opwright.kernels.array.filling import allocate_zeros
+from opwright.kernels.shared.masks import is_finite
 from opwright.system.lazy_imports import LazyModule
 
 _scipy_fft = LazyModule("scipy.fft")
@@ -44,7 +45,7 @@ def _apply_transform(function: _Transform, x: Array, rank: int, how: Any) -> Any
     if x.dtype.char in "fF" and x.size <= _MAX_PRODUCT_SIZE and math.prod(shape) * x.itemsize <= _MAX_PRODUCT_BYTES:
         matrix, transformed, dtype = _make_matrix(function, shape, x.dtype, how)
         product = x.ravel().view(np.float32).reshape(-1, len(matrix)).dot(matrix).astype(np.float32)
-        if math.isfinite(product.sum()):  # Otherwise a NaN may have spread through the matrix's zeros.
+        if is_finite(product):  # Otherwise a NaN may have spread through the matrix's zeros.
             return product.view(dtype).reshape(x.shape[:-rank] + transformed)
     return function(x, how)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 from typing import Any
 
@@ -10,7 +11,9 @@ from opwright.kernels.string.text import encode_attr, map_elements
 from opwright.system.optional_imports import import_optional
 
 
+@functools.lru_cache(maxsize=64)
 def _compile(pattern: str) -> Any:
+    """Without the cache, a call on a few strings takes twice as long."""
     re2 = import_optional("re2", "google-re2")
     options = re2.Options()
     options.log_errors = False
