@@ -34,8 +34,8 @@ def steps_of_call(op: Op, signature: Signature, inputs: Inputs, attrs: Attrs) ->
         flatten(inputs),
         flatten(signature.outputs),
     )
-    if len(steps) == 1 and "costly" in op.traits:  # several steps show their own cost
-        steps = [steps[0]._replace(is_costly=True)]
+    if steps and "costly" in op.traits:
+        steps[-1] = steps[-1]._replace(is_costly=True)
     return steps, results
 
 
