@@ -130,9 +130,11 @@ class _Fusion:
             self.visit(inner, is_loop_body=primitive == "loop" and inner is value.blocks[1])
         if primitive in ("reshape", "guard"):  # These share the buffer of their operand.
             self.stored.add(operands[0])
-        elif primitive in ("concatenate", "accumulate") or (primitive == "embed" and is_padding(value)):
+        elif primitive == "concatenate" or (primitive == "embed" and is_padding(value)):
             for operand in operands:
-                self._read_alone(operand, block, takes_reduction=primitive != "accumulate")
+                self._read_alone(operand, block)
+        elif primitive == "accumulate":  # Its loop may not be vectorised, so only views are fused into it.
+            self._read(operands[0], _Path(value), _Use(math.inf), block)
         elif primitive in ("embed", "scatter"):
             self._read_alone(operands[0], block)
             for operand in operands[1:]:

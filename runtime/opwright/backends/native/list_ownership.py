@@ -8,6 +8,8 @@ from __future__ import annotations
 
 import collections
 
+import numpy as np
+
 from opwright.backends.primitives import Block, Value
 
 _READS = frozenset({"get_item", "list_length", "stack_list"})
@@ -22,6 +24,25 @@ class ListOwnership:
         self._homes: dict[Value | Block, Block] = {}
         self._loop_state: set[Value] = set()
         self._visit(program)
+        self._set_types = [value.items for value in program.walk() if value.primitive == "set_item" and value.items]
+        self.capacities: dict[Value, int] = {}
+        """For a list that one loop fills from empty, and for the push that does so, how long the list will be."""
+        for loop in program.walk():
+            if loop.primitive == "loop" and (passes := _count_passes(loop)):
+                self._note_capacities(loop, passes)
+
+    def _note_capacities(self, loop: Value, passes: int) -> None:
+        body = loop.blocks[1]
+        for initial, parameter, result in zip(loop.operands, body.parameters, body.results, strict=True):
+            is_empty = initial.primitive == "new_list" and initial.operands[0].constant == 0
+            is_filled = result.primitive == "push_item" and result.operands[0] is parameter
+            if is_empty and is_filled and self.can_take(initial, loop) and self._takers[parameter] == [result]:
+                self.capacities[initial] = self.capacities[result] = passes
+
+    def stays_unchanged(self, values: Value) -> bool:
+        """Whether no item of this list is ever set, so that its items can be read where they lie."""
+        assert values.items
+        return all(items.example is not values.items.example for items in self._set_types)
 
     def _visit(self, block: Block) -> None:
         self._homes.update(dict.fromkeys([block, *block.parameters, *block.values], block))
@@ -80,3 +101,18 @@ class ListOwnership:
             if values.items and self.is_written(parameter) and not self.can_take(parameter, user):
                 return False
         return True
+
+
+def _count_passes(loop: Value) -> int | None:
+    """How often a loop runs, if it counts up by one from a constant to a constant."""
+    (condition, body), [test] = loop.blocks, loop.blocks[0].results
+    if test.params.get("function") is not np.less or test.operands[0] not in condition.parameters:
+        return None
+    place = condition.parameters.index(test.operands[0])
+    start, stop, step = loop.operands[place].constant, test.operands[1].constant, body.results[place]
+    while step.primitive == "guard":
+        step = step.operands[0]
+    if start is None or stop is None or start.dtype.kind != "i" or step.params.get("function") is not np.add:
+        return None
+    counts_by_one = step.operands[0] is body.parameters[place] and step.operands[1].constant == 1
+    return max(int(stop) - int(start), 0) if counts_by_one else None

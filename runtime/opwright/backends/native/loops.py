@@ -180,6 +180,8 @@ class Kernel:
     stores: list[Store]
     is_ordered: bool = False
     """Whether a pass depends on earlier ones, so that none may run twice or out of turn."""
+    recurrence: Axis | None = None
+    """A loop in which each element is computed from the one before it. The other loops are in no order."""
     shared_axes: int = 0
     """How many of the outermost loops are shared among threads."""
     work: int = 0
@@ -215,7 +217,15 @@ class Check:
 
 @dataclasses.dataclass(eq=False)
 class ListAction:
-    """A step of a primitive on lists. The action is `new`, `copy`, `push`, `drop`, `locate` (an item) or `head`."""
+    """A step of a primitive on lists.
+
+    | `action` | Gives |
+    |---|---|
+    | `new`, `copy` | A list of `number` zeros; a copy of `source` |
+    | `reserve`, `append` | An empty list with room for `number` items; one that is longer by one, within that room |
+    | `push`, `drop` | A list that is longer or shorter by one |
+    | `locate`, `head` | The address of item `number`; that of the first `number` items |
+    """
 
     action: str
     item_bytes: int

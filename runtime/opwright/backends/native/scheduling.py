@@ -200,7 +200,7 @@ class _Scheduler:
                 function, value.dtype, Expression("select", value.dtype, [has_earlier, earlier, start]), total
             )
         looped = [axis for axis in axes if axis.extent > 1]
-        self._statements.append(Kernel(looped, [Store(buffer, position, total)], is_ordered=True))
+        self._statements.append(Kernel(looped, [Store(buffer, position, total)], recurrence=axes[along]))
         return buffer
 
     def _result(self, value: Value) -> Buffer:
@@ -278,6 +278,8 @@ class _Scheduler:
         )
 
     def _new_list(self, value: Value) -> Buffer:
+        if capacity := self._ownership.capacities.get(value):
+            return self._act_on_list("reserve", value, None, capacity).target
         return self._act_on_list("new", value, None, self._buffers[value.operands[0]]).target
 
     def _split_list(self, value: Value) -> Buffer:
@@ -288,6 +290,8 @@ class _Scheduler:
 
     def _read_items(self, action: str, value: Value, number: Buffer | int) -> Buffer:
         step = self._act_on_list(action, value.operands[0], self._buffers[value.operands[0]], number)
+        if value.size > SMALL and self._ownership.stays_unchanged(value.operands[0]):
+            return self._point_at(step, value)
         self._statements.append(Copy(buffer := self._make_temporary(value), self._point_at(step, value)))
         return buffer
 
@@ -310,7 +314,8 @@ class _Scheduler:
 
     def _push_item(self, value: Value) -> Buffer:
         values, item = value.operands
-        step = self._act_on_list("push", value, self._buffers[values], None)
+        capacity = self._ownership.capacities.get(value)
+        step = self._act_on_list("append" if capacity else "push", value, self._buffers[values], capacity)
         self._write(item, self._point_at(step, item))
         return step.target
 

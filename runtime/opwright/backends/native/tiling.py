@@ -69,9 +69,14 @@ class _Tiling:
                 vector.lanes *= 4 if vector.extent >= 32 * vector.lanes and len(self._expressions) < 12 else 1
             elif self._reductions and not kernel.is_ordered:
                 self._tile_in_registers(vector)
+        if kernel.recurrence in kernel.axes[1:]:  # Several rows at a time, so that none waits for its last element.
+            rows = kernel.axes[kernel.axes.index(kernel.recurrence) - 1]
+            rows.copies = min(rows.extent, 6) if rows is not vector else 1
         if kernel.work >= _WORTH_SHARING and not kernel.is_ordered:
             counts = itertools.accumulate((axis.passes for axis in kernel.axes), lambda a, b: a * b)
             kernel.shared_axes = min(sum(count < _ENOUGH_PARTS for count in counts) + 1, len(kernel.axes))
+            if kernel.recurrence in kernel.axes:
+                kernel.shared_axes = min(kernel.shared_axes, kernel.axes.index(kernel.recurrence))
 
     def _merge_axes(self, axes: list[Axis]) -> None:
         """Make one loop of each two that together step through memory evenly. The outer one's variable stays zero."""
@@ -89,15 +94,9 @@ class _Tiling:
     def _can_vectorise(self, axis: Axis) -> bool:
         kernel = self._kernel
         if not kernel.is_ordered:
-            return True
+            return axis is not kernel.recurrence
         [store] = kernel.stores
-        own_loads = (e for e in self._expressions if e.kind == "load" and e.detail is store.buffer)
-        is_recurrence = any(axis in mask.axes for load in own_loads for mask in load.operands)
-        return (
-            not is_recurrence
-            and not any(axis in e.axes for e in store.index.expressions)
-            and store.index.get_factor(axis) == 1
-        )
+        return not any(axis in e.axes for e in store.index.expressions) and store.index.get_factor(axis) == 1
 
     def _estimate_cost(self, vector: Axis | None) -> float:
         """Roughly how many instructions each stored element takes."""

@@ -22,7 +22,8 @@ from opwright.core.inference import Spec
 from opwright.graph.control.dependence import Dependence
 from opwright.graph.control.staging import stage
 from opwright.graph.control_forms import LOOPS, Control, is_invariant
-from opwright.graph.ir import Function, Node, Tensor, spec_of
+from opwright.graph.ir import CONST, Function, Node, Tensor, spec_of
+from opwright.graph.passes.dead_code import remove_dead_code
 from opwright.graph.running import interpret
 from opwright.graph.specs import element_shape, without_value
 from opwright.graph.tracing import TracedFunction
@@ -42,11 +43,15 @@ class _SplitFunction(NamedTuple):
     reads: list[Tensor]
     saved: list[Tensor]
     """The tensors in `reads` that the caller does not have, and which `forward` therefore returns."""
+    invariant: Function
+    """From the arguments, it computes again the tensors in `reads` that are neither at hand nor saved."""
     sparse: list[tuple[int, SparseCotangent]]
     """Sparse cotangents of loop invariants, by position. `backward` returns their values and coordinates last."""
 
     def pull_back(self, cotangents: Sequence[Any], arguments: Sequence[Any], saved: Sequence[Any]) -> list[Any]:
         values = dict(zip(self.forward.inputs, arguments, strict=True)) | dict(zip(self.saved, saved, strict=True))
+        recomputed = [tensor for tensor in self.reads if tensor not in values]
+        values.update(zip(recomputed, interpret(self.invariant, arguments), strict=True))
         seeds = [cotangent for cotangent, flag in zip(cotangents, self.depends, strict=True) if flag]
         return interpret(self.backward, [*seeds, *(values[tensor] for tensor in self.reads)])
 
@@ -71,9 +76,26 @@ def _split_function(function: Function, places: Collection[int], is_loop: bool) 
     reads = backward.captured
     backward.share_captures(reads)
     at_hand = {tensor for place, tensor in enumerate(parameters) if not is_loop or is_invariant(forward, place)}
-    saved = [tensor for tensor in reads if tensor not in at_hand]
+    invariant, fixed = _extract_invariants(forward, at_hand if is_loop else set(), reads)
+    saved = [tensor for tensor in reads if tensor not in at_hand and tensor not in fixed]
     forward.outputs += saved
-    return _SplitFunction(forward, backward, list(map(tape.owns, outputs)), reads, saved, sparse)
+    return _SplitFunction(forward, backward, list(map(tape.owns, outputs)), reads, saved, invariant, sparse)
+
+
+def _extract_invariants(body: Function, given: set[Tensor], reads: list[Tensor]) -> tuple[Function, set[Tensor]]:
+    """The function for those of `reads` that are cheap and the same in every pass, which a loop need not save."""
+    with TracedFunction(f"{body.name}_invariants") as function:
+        parameters = {tensor: function.parameter(tensor.spec) for tensor in body.inputs}
+        known = {tensor: parameter for tensor, parameter in parameters.items() if tensor in given}
+        for node in body.nodes if given else ():
+            is_cheap = node.op is CONST or not {"elementwise", "moves_elements", "linear"}.isdisjoint(node.op.traits)
+            is_pure = not node.is_stateful and not node.functions and len(node.op.outputs) == 1
+            if is_cheap and is_pure and all(tensor in known for tensor in node.operands):
+                function.adopt(node, known)
+    fixed = [tensor for tensor in reads if tensor in known and tensor not in given]
+    function.outputs = [known[tensor] for tensor in fixed]
+    remove_dead_code(function)
+    return function, set(fixed)
 
 
 def _cotangent_spec(value: Any) -> Spec:

@@ -29,7 +29,7 @@ _WORK_BETWEEN_CHECKS = 2**27
 """Some tens of milliseconds, since taking the GIL to check for Ctrl-C can take five."""
 _WORTH_FREEING_THE_GIL = 10_000
 _LEAST_PART = 5_000
-_ALLOCATING = frozenset({"new", "copy", "push"})
+_ALLOCATING = frozenset({"new", "copy", "reserve", "push"})
 _ARRAY_DATA = object.__basicsize__
 """Where an array object holds the address of its elements, by NumPy's ABI."""
 
@@ -265,6 +265,11 @@ class _ModuleEmitter:
             case "new" | "copy":
                 length = number if step.action == "new" else length
                 items = b.run("ptr", f"call ptr @allocate({self._context}, {length}, {length}, {size}, {items})")
+            case "reserve":  # Its header says that all of it is in use, so that a later push makes a copy.
+                items = b.run("ptr", f"call ptr @reserve({self._context}, {number}, {size})")
+            case "append":
+                self._fail_unless(b.binary("icmp ult", length, number))
+                first, length = length, b.binary("add", length, 1)
             case "push":
                 items = b.run("ptr", f"call ptr @extend({self._context}, {items}, {length}, {size})")
                 first, length = length, b.binary("add", length, 1)

@@ -63,6 +63,19 @@ copy:
   ret ptr %items
 }
 
+; Memory for `capacity` items, which are marked as used but not set. Null if there is none.
+define internal ptr @reserve(ptr %context, i64 %capacity, i64 %bytes) noinline nounwind {
+  %items = call ptr @allocate(ptr %context, i64 %capacity, i64 0, i64 %bytes, ptr null)
+  %has_failed = icmp eq ptr %items, null
+  br i1 %has_failed, label %done, label %claim
+claim:
+  %used_at = getelementptr i64, ptr %items, i64 -1
+  store i64 %capacity, ptr %used_at
+  br label %done
+done:
+  ret ptr %items
+}
+
 ; The items of the list with one more at the end. They stay where they are if there is room, and no other list uses it.
 define internal ptr @extend(ptr %context, ptr %items, i64 %length, i64 %bytes) noinline nounwind {
   %longer = add i64 %length, 1

@@ -166,26 +166,47 @@ def _compute_sine(b: Builder, x: Operand, quarter_turns: int) -> Operand:
     return result if quarter_turns else b.select(b.binary("fcmp oeq", x, 0.0), x, result)
 
 
-def _call_sine(name: str, quarter_turns: int) -> Callable[[Builder, Operand], Operand]:
-    def call(b: Builder, x: Operand) -> Operand:
-        """It is a function of its own, since it has a branch: large arguments go to the C library."""
-        if (symbol := f"{name}.{mangle(x)}") not in b.definitions:
-            inner, argument = Builder(b.definitions), Operand(x.element, "%x", x.lanes)
-            is_large = inner.binary("fcmp ogt", inner.intrinsic("fabs", argument), _LARGEST_REDUCED)
-            wide = argument if x.element == "double" else inner.convert("fpext", argument, "double")
-            quick = _compute_sine(inner, wide, quarter_turns)
-            quick = quick if x.element == "double" else inner.convert("fptrunc", quick, "float")
-            any_large = inner.run("i1", inner.declare("i1", f"llvm.vector.reduce.or.{mangle(is_large)}", is_large))
-            inner.write(f"br {any_large}, label %large, label %small", "small:", f"ret {quick}", "large:")
-            inner.write(f"ret {inner.select(is_large, call_per_lane(inner, name, argument), quick)}")
-            b.definitions[symbol] = inner.finish(f"internal {x.type} @{symbol}({argument})")
-        return b.call(symbol, x)
+def _with_library_for_hard_lanes(
+    name: str, compute: Callable[..., Operand], is_hard: Callable[..., Operand]
+) -> Callable[..., Operand]:
+    """`compute`, in float64, but the C library's function in the lanes where `is_hard`."""
+
+    def call(b: Builder, *operands: Operand) -> Operand:
+        first = operands[0]
+        if (symbol := f"{name}.{mangle(first)}") not in b.definitions:  # It has a branch, so it is a function.
+            inner = Builder(b.definitions)
+            given = [Operand(first.element, f"%x{place}", first.lanes) for place in range(len(operands))]
+            wide = [x if x.element == "double" else inner.convert("fpext", x, "double") for x in given]
+            hard, quick = is_hard(inner, *wide), compute(inner, *wide)
+            quick = quick if first.element == "double" else inner.convert("fptrunc", quick, "float")
+            any_hard = inner.run("i1", inner.declare("i1", f"llvm.vector.reduce.or.{mangle(hard)}", hard))
+            inner.write(f"br {any_hard}, label %hard, label %easy", "easy:", f"ret {quick}", "hard:")
+            inner.write(f"ret {inner.select(hard, call_per_lane(inner, name, *given), quick)}")
+            b.definitions[symbol] = inner.finish(f"internal {first.type} @{symbol}({', '.join(map(str, given))})")
+        return b.call(symbol, *operands)
 
     return call
 
 
-VECTOR_FUNCTIONS: dict[str, Callable[[Builder, Operand], Operand]] = {
+def _is_large_angle(b: Builder, x: Operand) -> Operand:
+    return b.binary("fcmp ogt", b.intrinsic("fabs", x), _LARGEST_REDUCED)
+
+
+def _compute_logarithm_of_power(b: Builder, x: Operand, y: Operand) -> Operand:
+    return b.binary("fmul", y, log(b, x))
+
+
+def _is_hard_power(b: Builder, x: Operand, y: Operand) -> Operand:
+    """The error of `exp(y * log(x))` grows with the product. A whole power may have to be exact."""
+    is_large = b.binary("fcmp ugt", b.intrinsic("fabs", _compute_logarithm_of_power(b, x, y)), 16.0)
+    return b.binary("or", is_large, b.binary("fcmp oeq", b.intrinsic("rint", y), y))
+
+
+VECTOR_FUNCTIONS: dict[str, Callable[..., Operand]] = {
     **{function.__name__: function for function in (exp, expm1, tanh, cosh, log, log1p)},
-    "sin": _call_sine("sin", 0),
-    "cos": _call_sine("cos", 1),
+    "sin": _with_library_for_hard_lanes("sin", lambda b, x: _compute_sine(b, x, 0), _is_large_angle),
+    "cos": _with_library_for_hard_lanes("cos", lambda b, x: _compute_sine(b, x, 1), _is_large_angle),
+    "pow": _with_library_for_hard_lanes(
+        "pow", lambda b, *xy: exp(b, _compute_logarithm_of_power(b, *xy)), _is_hard_power
+    ),
 }

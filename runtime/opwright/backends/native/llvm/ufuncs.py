@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
-import functools
 import math
+import struct
 import sys
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from opwright.backends.native.llvm.builder import Builder, Operand, get_element_type, make_constant, mangle, spell_type
+from opwright.backends.native.llvm.builder import Builder, Operand, get_element_type, mangle, spell_type
 from opwright.backends.native.llvm.transcendentals import VECTOR_FUNCTIONS, call_per_lane
 from opwright.core.dtypes import DType
 
 Emitter: TypeAlias = Callable[..., Operand]
 """It takes the builder, then the operands."""
+
+_LARGEST_MULTIPLIED = 16
+"""A constant power up to this one is a few products, and loses about as many roundings as its exponent."""
 
 
 def _binary(instruction: str) -> Emitter:
@@ -64,10 +67,20 @@ def _float_remainder(b: Builder, x: Operand, y: Operand) -> Operand:
 
 
 def _float_power(b: Builder, x: Operand, y: Operand) -> Operand:
-    for exponent in (2, 3, 4):
-        if y.name == make_constant(y.element, exponent).name:
-            return functools.reduce(lambda product, _: b.binary("fmul", product, x), range(exponent - 1), x)
-    return call_per_lane(b, "pow", x, y)
+    exponent = math.nan if y.name.startswith("%") or y.lanes > 1 else struct.unpack(">d", bytes.fromhex(y.name[2:]))[0]
+    if not (0 < abs(exponent) <= _LARGEST_MULTIPLIED and (2 * exponent).is_integer()):
+        return _from_library("pow")(b, *b.match(x, y))
+    result, factor = None, x if exponent > 0 else b.binary("fdiv", 1.0, x)
+    if not exponent.is_integer():  # The power of -0 and of -inf is that of their magnitude.
+        is_edge = b.binary("or", b.binary("fcmp oeq", x, 0.0), b.binary("fcmp oeq", x, -math.inf))
+        x, factor = (b.select(is_edge, b.intrinsic("fabs", value), value) for value in (x, factor))
+        result = b.intrinsic("sqrt", x) if exponent > 0 else b.binary("fdiv", 1.0, b.intrinsic("sqrt", x))
+    for digit in reversed(f"{int(abs(exponent)):b}"):
+        if digit == "1":
+            result = b.binary("fmul", result, factor) if result else factor
+        factor = b.binary("fmul", factor, factor)
+    assert result
+    return result
 
 
 def _expit(b: Builder, x: Operand) -> Operand:
