@@ -117,6 +117,8 @@ def reshape(x: Value, shape: Sequence[int]) -> Value:
 def transpose(x: Value, order: Sequence[int]) -> Value:
     if (order := tuple(order)) == tuple(range(x.ndim)):
         return x
+    if x.primitive == "transpose":
+        return transpose(x.operands[0], [x.params["order"][axis] for axis in order])
     shape = tuple(x.shape[axis] for axis in order)
     return _fold(lambda a: a.transpose(order), shape, x) or add(Value("transpose", [x], x.dtype, shape, order=order))
 
