@@ -44,6 +44,8 @@ from .kernels.random.stateful import restart_random_streams as restart_random_st
 from .parallel.threads import get_num_threads as get_num_threads
 from .parallel.threads import set_num_threads as set_num_threads
 from .rules.sparse_cotangents import SparseCotangent as SparseCotangent
+from .tensorflow.composites import RaggedArray as RaggedArray
+from .tensorflow.composites import SparseArray as SparseArray
 from .tensorflow.exporting.saving import save as save
 from .tensorflow.model import load as load
 

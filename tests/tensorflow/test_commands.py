@@ -202,3 +202,18 @@ def test_an_unknown_dtype_gets_one_line(command, op):
     Path("odd.pb").write_bytes(messages.GraphDef(node=nodes).SerializeToString())
     feeds = " a=1" if op == "Placeholder" and command.startswith("run") else ""
     assert f"{op} 'a': 77 is not a known dtype" in one_line(command + feeds)
+
+
+def test_a_file_is_fed_as_a_batch_of_one():
+    root = ow.Scope()
+    ops.string_length(root.placeholder("string", [None], name="inputs"), name="length")
+    ow.save(root, "text.pb")
+    Path("photo.jpg").write_bytes(b"\xff\xd8\0")
+    assert opwright("run text.pb inputs=@photo.jpg").split() == ["length", "int32[1]", "3"]
+
+
+def test_a_model_that_holds_an_xla_program_names_its_runtime():
+    graph = messages.GraphDef.FromString(Path("frozen.pb").read_bytes())
+    graph.node.add(name="jax", op="XlaCallModule", input=["dense"])
+    Path("jax.pb").write_bytes(graph.SerializeToString())
+    assert "TensorFlow's XLA" in opwright("run jax.pb image=x.npy --fetch jax", status=1)

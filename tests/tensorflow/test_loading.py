@@ -348,9 +348,9 @@ def test_long_and_deep_graphs(load):
     [
         (b"", "is empty"),
         (b"version https://git-lfs.github.com/spec/v1\noid sha256:00\n", "Git LFS"),
-        (b"\x1c\0\0\0TFL3" + bytes(30), "TFLite"),
-        (b"\x08\x08\x12\x07pytorch\x3a\x00", "ONNX"),
-        (b"\x89HDF\r\n\x1a\n" + bytes(30), "HDF5"),
+        (b"\x1c\0\0\0TFL3" + bytes(30), "TFLite.*LiteRT"),
+        (b"\x08\x08\x12\x07pytorch\x3a\x00", "ONNX Runtime"),
+        (b"\x89HDF\r\n\x1a\n" + bytes(30), "HDF5.*run it with Keras"),
         (b"PK\x03\x04" + bytes(30), r"\.keras"),
         (binary(LOOP)[:-3], "truncated or corrupt"),
         (b"node { name: 5 }", "1:14"),

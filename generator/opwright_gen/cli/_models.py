@@ -7,6 +7,7 @@ import importlib
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
+from types import ModuleType
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
@@ -59,13 +60,26 @@ def explained() -> Iterator[None]:
 def load_model(path: Path, libraries: Sequence[str], tags: Sequence[str], checkpoint: str | None) -> Model:
     from opwright.tensorflow.model import load
 
+    return load(path, _import_libraries(libraries), tags or None, checkpoint)
+
+
+def load_graph_alone(path: Path, libraries: Sequence[str], tags: Sequence[str]) -> Model:
+    """Read a model without its weights. It can be described, but not run."""
+    from opwright.tensorflow.files import read_model
+    from opwright.tensorflow.model import Model, prefix_errors
+
+    file = read_model(path, tags or None, with_weights=False)
+    with prefix_errors(f"cannot load {file.path}"):
+        return Model(file, _import_libraries(libraries))
+
+
+def _import_libraries(libraries: Sequence[str]) -> list[ModuleType]:
     if libraries:
         sys.path.insert(0, str(Path.cwd()))
     try:
-        packages = [importlib.import_module(name.rstrip("/\\")) for name in libraries]  # as a shell completes it
+        return [importlib.import_module(name.rstrip("/\\")) for name in libraries]  # as a shell completes it
     except (ImportError, TypeError, ValueError) as error:
         raise click.UsageError(f"cannot import the library: {error}") from None
-    return load(path, packages, tags or None, checkpoint)
 
 
 def table(rows: Iterable[Sequence[str]], indent: str = "") -> str:

@@ -83,7 +83,8 @@ def _ends(model: Model, name: str | None, fetches: Sequence[str]) -> tuple[dict[
     if name not in signatures:
         raise click.UsageError(f"there is no signature {name!r}; give --signature one of {list(signatures)}")
     takes, gives = (
-        {k: v.tensor for k, v in each.items()} for each in (signatures[name].inputs, signatures[name].outputs)
+        {part: tensor for key, endpoint in side.items() for part, tensor in endpoint.name_tensors(key).items()}
+        for side in (signatures[name].inputs, signatures[name].outputs)
     )
     return takes, {each: gives.get(each, each) for each in fetches} or gives
 
@@ -111,6 +112,9 @@ def _feeds(model: Model, inputs: Sequence[str], takes: Mapping[str, str]) -> dic
         if (tensor := takes.get(name, name)) in feeds:
             raise click.UsageError(f"{name!r} is given twice")
         spec = model.spec(tensor)
+        if isinstance(value, bytes) and spec and spec.shape and set(spec.shape) <= {None, 1}:
+            for _ in spec.shape:  # One string is fed as a batch of one.
+                value = [value]
         feeds[tensor] = fitted(value, spec.dtype) if spec and hasattr(value, "dtype") else value
     return feeds
 

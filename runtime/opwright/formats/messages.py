@@ -55,6 +55,21 @@ ENUMS = {
     | {label: number for number, (label, _) in DATA_TYPES.items()}
     | {f"{label}_REF": number + REFERENCE_OFFSET for number, (label, _) in DATA_TYPES.items()},
     "Endianness": {"LITTLE": 0, "BIG": 1},
+    "TypeSpecClass": {
+        "UNKNOWN": 0,
+        "SPARSE_TENSOR_SPEC": 1,
+        "INDEXED_SLICES_SPEC": 2,
+        "RAGGED_TENSOR_SPEC": 3,
+        "TENSOR_ARRAY_SPEC": 4,
+        "DATA_DATASET_SPEC": 5,
+        "DATA_ITERATOR_SPEC": 6,
+        "OPTIONAL_SPEC": 7,
+        "PER_REPLICA_SPEC": 8,
+        "VARIABLE_SPEC": 9,
+        "ROW_PARTITION_SPEC": 10,
+        "REGISTERED_TYPE_SPEC": 12,
+        "EXTENSION_TYPE_SPEC": 13,
+    },
 }
 
 MESSAGES: dict[str, dict[int, str]] = {
@@ -184,7 +199,16 @@ MESSAGES: dict[str, dict[int, str]] = {
         3: "string method_name",
         4: "map<string, TensorProto> defaults",
     },
-    "TensorInfo": {1: "string name", 2: "DataType dtype", 3: "TensorShapeProto tensor_shape"},
+    "TensorInfo": {
+        1: "string name",
+        2: "DataType dtype",
+        3: "TensorShapeProto tensor_shape",
+        4: "CooSparse coo_sparse",
+        5: "CompositeTensor composite_tensor",
+    },
+    "CooSparse": {1: "string values_tensor_name", 2: "string indices_tensor_name", 3: "string dense_shape_tensor_name"},
+    "CompositeTensor": {1: "TypeSpecProto type_spec", 2: "repeated TensorInfo components"},
+    "TypeSpecProto": {1: "TypeSpecClass type_spec_class"},
     "AssetFileDef": {1: "TensorInfo tensor_info", 2: "string filename"},
     "SavedObjectGraph": {1: "repeated SavedObject nodes", 2: "map<string, SavedConcreteFunction> concrete_functions"},
     "SavedObject": {

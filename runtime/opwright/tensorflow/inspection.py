@@ -19,7 +19,8 @@ from opwright.formats.tensors import dtype_from_enum, shape_from_proto
 from opwright.graph.named_graph import split_name
 from opwright.graph.text import dot_label
 from opwright.tensorflow.converting.resources import VARIABLES
-from opwright.tensorflow.converting.steps import EXITS, SWITCHES
+from opwright.tensorflow.converting.steps import ENTERS, EXITS, MERGES, SWITCHES
+from opwright.tensorflow.files import MODEL_FILE_NAMES, complete_prefix
 from opwright.tensorflow.model import Model, prefix_errors
 from opwright.tensorflow.signatures import Endpoint
 
@@ -30,35 +31,70 @@ _MOST_INFERRED_APART = 16
 
 
 def likely_outputs(model: Model) -> list[str]:
-    """Return the nodes that nothing uses, except those that train, save or are left over from control flow."""
+    """Return the nodes that nothing uses, except those that train, save or belong to control flow.
+
+    Nodes that were named outside every scope come first, as that is how exporters mark their results.
+    """
     used = {split_name(text)[0] for node in model.nodes.values() for text in node.input}
     unused = [node for name, node in model.nodes.items() if name not in used and not _HOUSEKEEPING.search(name)]
+    unfetchable = _find_enclosed_nodes(model.nodes)
 
     def is_answer(node: Any) -> bool:
         sources = [model.nodes.get(split_name(text)[0]) for text in node.input if not text.startswith("^")]
         if not sources or node.op in SWITCHES or node.op.startswith(_NOT_ANSWERS) or "Summary" in node.op:
             return False
         is_leftover = node.op == "Identity" and (sources[0] is None or sources[0].op in _SOURCES_OF_LEFTOVERS)
-        return not is_leftover and not model.is_target(node.name)
+        return not is_leftover and node.name not in unfetchable and not model.is_target(node.name)
 
     answers = list(filter(is_answer, unused))
     # Every variable of a TensorFlow 1 loop has an Exit, whether or not anyone wants it.
-    return [node.name for node in [each for each in answers if each.op not in EXITS] or answers]
+    names = [node.name for node in [each for each in answers if each.op not in EXITS] or answers]
+    # An exporter may list the outputs, and may go on to use one of them.
+    listed = [name for name in model.collection("inference_op") if name in model.nodes and name not in unfetchable]
+    return list(dict.fromkeys([*listed, *sorted(names, key=lambda name: "/" in name)]))
 
 
-def describe_model(model: Model, fetches: Sequence[str] = ()) -> dict[str, Any]:
-    """Describe a model as plain data. `fetches` replace the signatures' outputs, or the likely ones if it has none."""
+def _find_enclosed_nodes(nodes: Mapping[str, Any]) -> set[str]:
+    """Return the nodes inside TensorFlow 1's loops and branches, which have no single value or may have none."""
+    users = collections.defaultdict(list)
+    for node in nodes.values():
+        for text in node.input:
+            users[split_name(text)[0]].append(node)
+    # A loop has Merge and Switch nodes of its own, which neither open nor close a branch.
+    of_loops = {
+        user.name
+        for node in nodes.values()
+        if node.op.endswith(("LoopCond", "NextIteration"))
+        for user in users[node.name]
+    }
+    depths: dict[str, int] = {}
+    pending = [(node, 0) for node in nodes.values() if not node.input]
+    while pending:
+        node, outer = pending.pop()
+        if node.name not in depths:
+            change = (node.op in ENTERS or node.op in SWITCHES) - (node.op in EXITS or node.op in MERGES)
+            depths[node.name] = depth = max(outer + (0 if node.name in of_loops else change), 0)
+            pending += [(user, depth) for user in users[node.name]]
+    return {name for name, depth in depths.items() if depth}
+
+
+def describe_model(model: Model, fetches: Sequence[str] = (), has_weights: bool = True) -> dict[str, Any]:
+    """Describe a model as plain data. `fetches` replace the signatures' outputs, or the likely ones if it has none.
+
+    Without weights no shapes are inferred, since they may depend on constants that are missing.
+    """
     with prefix_errors(str(model.path)):
-        return _describe_model(model, fetches)
+        return _describe_model(model, fetches, has_weights)
 
 
-def _describe_model(model: Model, fetches: Sequence[str]) -> dict[str, Any]:
+def _describe_model(model: Model, fetches: Sequence[str], has_weights: bool) -> dict[str, Any]:
     signatures = {} if fetches else model.signatures
     outputs = list(fetches) or ([] if signatures else likely_outputs(model))
     inputs = model.needed_feeds(outputs)
+    specs = _infer_output_specs(model, outputs) if has_weights else _declared_specs(model, outputs)
     needed = set(model.unsupported_ops(outputs))
     for signature in signatures.values():
-        fed, fetched = ([e.tensor for e in each.values() if e.tensor] for each in (signature.inputs, signature.outputs))
+        fed, fetched = map(_list_tensors, (signature.inputs, signature.outputs))
         needed.update(model.unsupported_ops(fetched, fed))
     bodies = (model.graph_def.node, *(function.node_def for function in model.library.functions.values()))
     nodes = [node for body in bodies for node in body]
@@ -77,27 +113,28 @@ def _describe_model(model: Model, fetches: Sequence[str]) -> dict[str, Any]:
             for name, signature in model.signatures.items()
         },
         "inputs": [_tensor(name, model.spec(name)) for name in inputs],
-        "outputs": list(map(_tensor, outputs, _infer_output_specs(model, outputs))),
+        "outputs": list(map(_tensor, outputs, specs)),
         "ops": dict(sorted(counts.items(), key=lambda item: (-item[1], item[0]))),
         "unsupported": {"needed": sorted(needed), "elsewhere": sorted(set(model.unsupported_ops()) - needed)},
     }
 
 
-def checkpoint_prefix(path: Path) -> Path | None:
+def checkpoint_prefix(path: Path) -> str | None:
     """The checkpoint that `path` is a file, the prefix or the folder of, if it is not a model."""
     if path.is_dir():
         indexes = list(path.glob("*.index"))
-        return indexes[0].with_suffix("") if len(indexes) == 1 and not any(path.glob("saved_model.pb*")) else None
-    prefix = Path(re.sub(r"\.(index|data-\d+-of-\d+)$", "", str(path)))
-    return prefix if prefix != path or (not path.exists() and Path(f"{path}.index").exists()) else None
+        is_model = any((path / name).is_file() for name in MODEL_FILE_NAMES)
+        return checkpoint_prefix(indexes[0]) if len(indexes) == 1 and indexes[0].is_file() and not is_model else None
+    prefix = complete_prefix(re.sub(r"\.(index|data-\d+-of-\d+)$", "", str(path)) or ".")
+    return prefix if prefix != str(path) or (not path.exists() and Path(f"{path}.index").exists()) else None
 
 
-def describe_checkpoint(prefix: Path) -> dict[str, Any]:
+def describe_checkpoint(prefix: str) -> dict[str, Any]:
     with CheckpointFiles(prefix).locked():
         reader = CheckpointReader(prefix)
     specs = {name: reader.spec(name) for name in reader.names}
     return {
-        "path": str(prefix),
+        "path": prefix,
         "parameters": _count_elements(spec.shape for spec in specs.values() if not spec.dtype.hasobject),
         "tensors": [_tensor(*item) for item in specs.items()],
     }
@@ -108,7 +145,16 @@ def _tensor(name: str, spec: Spec | None) -> dict[str, Any]:
 
 
 def _endpoints(endpoints: Mapping[str, Endpoint]) -> list[dict[str, Any]]:
-    return [_tensor(key, endpoint.spec) | {"tensor": endpoint.tensor} for key, endpoint in endpoints.items()]
+    return [
+        _tensor(key, endpoint.spec)
+        | {"tensor": " ".join(endpoint.tensors)}
+        | ({} if endpoint.tensor else {"kind": endpoint.kind})
+        for key, endpoint in endpoints.items()
+    ]
+
+
+def _list_tensors(endpoints: Mapping[str, Endpoint]) -> list[str]:
+    return [tensor for endpoint in endpoints.values() for tensor in endpoint.tensors]
 
 
 def _count_elements(sizes: Iterable[Any]) -> int:
@@ -134,13 +180,17 @@ def _infer_output_specs(model: Model, outputs: list[str]) -> list[Spec | None]:
         pass
     if 1 < len(outputs) <= _MOST_INFERRED_APART:
         return [_infer_output_specs(model, [name])[0] for name in outputs]
+    return _declared_specs(model, outputs)
+
+
+def _declared_specs(model: Model, outputs: list[str]) -> list[Spec | None]:
     return [None if model.is_target(name) else model.spec(name) for name in outputs]
 
 
 def as_dot(model: Model, fetches: Sequence[str] = ()) -> str:
     """The nodes that the outputs need, as the file has them, and a box for each function that those call."""
-    endpoints = (each for signature in model.signatures.values() for each in signature.outputs.values())
-    fetches = fetches or [each.tensor for each in endpoints if each.tensor] or likely_outputs(model)
+    results = [tensor for signature in model.signatures.values() for tensor in _list_tensors(signature.outputs)]
+    fetches = fetches or results or likely_outputs(model)
     bodies: list[tuple[str, Any]] = [("", [model.nodes[name] for name in model.needed_nodes(fetches)])]
     waiting = dict(model.library.functions)
     lines = ["digraph {", '  node [shape=box, style=rounded, fontname="Helvetica"]']

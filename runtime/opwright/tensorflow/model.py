@@ -42,7 +42,7 @@ from opwright.tensorflow.converting.resources import VARIABLES, Resources, makes
 from opwright.tensorflow.converting.saved_gradients import SavedGradients
 from opwright.tensorflow.converting.steps import PLACEHOLDERS, Given, Linker, Output, Step, by_name
 from opwright.tensorflow.converting.variable_shapes import assumes_old_shape, forget_changeable_shapes
-from opwright.tensorflow.files import ModelFile, read_model
+from opwright.tensorflow.files import ModelFile, find_checkpoint, read_model
 from opwright.tensorflow.initialising import INITIALISER, initialise, restore
 from opwright.tensorflow.signatures import Signature, Signatures
 from opwright_ops import raw
@@ -69,7 +69,8 @@ def load(
     No code from the model is run, and the model can read only its own folder and the paths that it is fed.
 
     Args:
-        path: A binary or text GraphDef, a MetaGraph with its checkpoint, or a SavedModel's folder.
+        path: A binary or text GraphDef, a MetaGraph with its checkpoint, a SavedModel's folder, or the `model.json` of
+            a TensorFlow.js graph model.
         libraries: Generated packages that supply the model's custom ops.
         tags: Picks one of a SavedModel's graphs, by default the one for serving.
         checkpoint: The prefix to restore variables from, by default the model's own.
@@ -273,6 +274,11 @@ class Model:
                     handles[step.name] = self._converter.resources.of(step, op).handle
             return handles
 
+    def collection(self, key: str) -> list[str]:
+        """Return the names of the nodes in one of a MetaGraph's collections, or none if it lacks that one."""
+        collections = self._file.meta_graph.collection_def
+        return [split_name(name)[0] for name in collections[key].node_list.value] if key in collections else []
+
     def needed_nodes(self, fetches: Sequence[str], feeds: Iterable[str] = ()) -> list[str]:
         """Return the names of the nodes that these fetches need, in an order in which they can run."""
         return [step.name for step in self._select_part(fetches, feeds).steps]
@@ -358,21 +364,17 @@ class Model:
 
     def _initialise(self, checkpoint: str | os.PathLike[str] | None, locks: contextlib.ExitStack) -> None:
         meta_graph = self._file.meta_graph
-        if checkpoint is not None:
-            prefix = Path(checkpoint)
-        else:
-            prefix = (
-                self.path.parent / "variables/variables" if self._file.is_saved_model else self.path.with_suffix("")
-            )
+        prefix = find_checkpoint(self._file, checkpoint)
 
         def reader() -> CheckpointReader:
             from opwright.formats.checkpoint_files import CheckpointFiles
             from opwright.formats.checkpoint_reading import CheckpointReader
 
-            for file in prefix.parent.iterdir() if checkpoint is None and prefix.parent.is_dir() else ():
-                if file.name.startswith(f"{prefix.name}.") and not is_inside(file, self._folders):
+            files, stem = CheckpointFiles(prefix), os.path.basename(prefix)
+            for file in files.directory.iterdir() if checkpoint is None and files.directory.is_dir() else ():
+                if file.name.startswith(f"{stem}.") and not is_inside(file, self._folders):
                     raise OpFileError(f"{file} links outside the model's folder; pass `checkpoint=` to allow that")
-            locks.enter_context(CheckpointFiles(prefix).locked())  # A training process may be saving there.
+            locks.enter_context(files.locked())  # A training process may be saving there.
             return CheckpointReader(prefix)
 
         def run(names: Sequence[str]) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import collections
 import contextlib
 import importlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from types import ModuleType
 from typing import Any, NamedTuple
 
@@ -36,6 +36,7 @@ from opwright_ops import raw
 _STANDARD_OPS = frozenset(vars(raw)["__all__"])
 _STRUCTURAL = ENTERS | EXITS | MERGES | REFERENCE_VARIABLES | PLACEHOLDERS | {MANY_WAY_SWITCH}
 _CHANGING_REFERENCES = ("Apply", "Scatter", "SparseApply", "StridedSliceAssign")
+_XLA_PROGRAM = "XlaCallModule"
 _SECOND_OUTPUTS = frozenset(("output_true", "value_index", "flow", "lengths"))
 # The constructs whose one output is a list, and so has a length that their attrs give.
 _LIST_OUTPUTS = {
@@ -244,11 +245,12 @@ class Library:
         return sum(list(lengths.values())[: list(lengths).index(output)]), lengths[output]
 
 
-def refuse_missing(ops: Iterable[str]) -> None:
+def refuse_missing(ops: Collection[str]) -> None:
     if names := ", ".join(sorted(ops)):
-        raise MissingKernelError(
-            f"these ops are not supported: {names}. Feed the tensors that they make, or supply them with `libraries=`"
-        )
+        advice = "Feed the tensors that they make, or supply them with `libraries=`"
+        if _XLA_PROGRAM in ops:
+            advice = f"{_XLA_PROGRAM} holds a StableHLO program, as JAX exports it; run the model with TensorFlow's XLA"
+        raise MissingKernelError(f"these ops are not supported: {names}. {advice}")
 
 
 def _bind_attrs(node: Any, bound: Mapping[str, Any]) -> Any:
