@@ -9,13 +9,15 @@ import numpy as np
 
 from opwright.core import dtype_names
 from opwright.core.dtypes import Array, DType
-from opwright.core.errors import OpTypeError, in_context
+from opwright.core.errors import OpTypeError, OpValueError, in_context
 from opwright.core.inference import Spec
 from opwright.core.op import Argument, Op
 from opwright.core.tracers import Trace, TracedNumber, Tracer, flatten, unflatten
 from opwright.dispatch.attrs import check_attrs
 from opwright.dispatch.conversion import convert_inputs
 from opwright.frameworks.computations import OpCall, make_op_call
+
+_WIDEST = tuple(map(np.dtype, ("float64", "complex128", "int64", "uint64")))
 
 
 class Framework(Protocol):
@@ -77,7 +79,7 @@ class _WeakStandIn(TracedNumber):
 
 def bind_arguments(framework: Framework, op: Op, arguments: Sequence[Any]) -> Binding:
     """Convert and check a call's arguments: its inputs, its attrs, and then `name` and `device`."""
-    given = [_stand_in(framework, argument, arguments[place], place) for place, argument in enumerate(op.inputs)]
+    given = [_stand_in(framework, op, arguments[place], place) for place, argument in enumerate(op.inputs)]
     inputs = convert_inputs(op, tuple(given))
     attrs = {
         attr.keyword: _read_static(framework, attr.keyword, value)
@@ -98,26 +100,52 @@ def bind_arguments(framework: Framework, op: Op, arguments: Sequence[Any]) -> Bi
                 continue
             else:
                 if argument.type not in held and _may_narrow(op, argument, framework.narrow(value.dtype)):
-                    value = value.astype(framework.narrow(value.dtype), copy=False)
+                    value = narrow_array(value, framework.narrow(value.dtype), f"`{argument.keyword}`")
                 sources.append(Source(constant=np.asarray(value)))
             fixed.append(Spec(value.dtype))
     is_direct = all(source.constant is None and source == Source(place) for place, source in enumerate(sources))
     return Binding(make_op_call(op, unflatten(fixed, inputs), attrs, arguments[-1]), tuple(sources), is_direct)
 
 
+def narrow_array(array: Any, dtype: DType, source: str) -> Array:
+    """Convert `array` to the `dtype` that the framework holds it in. Floats are rounded, but integers have to fit."""
+    with np.errstate(over="ignore"):
+        narrowed = np.asarray(array).astype(dtype, copy=False)
+    if dtype.kind in "iu" and array.dtype != dtype and (narrowed != array).any():
+        raise OpValueError(
+            f"{source} has an integer that does not fit in {dtype}; turn on the framework's 64-bit types"
+        )
+    return narrowed
+
+
 def _may_narrow(op: Op, argument: Argument, dtype: DType) -> bool:
     """Whether a constant may take the framework's narrower dtype: the op allows it, and no static input shares it."""
     if any(other.static and other.type == argument.type for other in op.inputs):
         return False
+    return _allows(op, argument, dtype)
+
+
+def _allows(op: Op, argument: Argument, dtype: DType) -> bool:
     allowed = next((attr.allowed for attr in op.attrs if attr.name == argument.type), (argument.type,))
     return not allowed or dtype.name in dtype_names.expand(allowed)
 
 
-def _stand_in(framework: Framework, argument: Argument, value: Any, position: int) -> Any:
+def _choose_dtype(framework: Framework, op: Op, argument: Argument, dtype: DType) -> DType:
+    """What an array's dtype counts as. In a framework that has no 64-bit types now, float32 may stand for float64."""
+    wide = [each for each in _WIDEST if each != dtype == framework.narrow(each) and _allows(op, argument, each)]
+    return wide[0] if wide and not _allows(op, argument, dtype) else dtype
+
+
+def _stand_in(framework: Framework, op: Op, value: Any, position: int) -> Any:
+    argument = op.inputs[position]
+
     def replace(value: Any, item: int | None) -> Any:
+        if isinstance(value, (np.ndarray, np.generic)) and (narrow := framework.narrow(value.dtype)) != value.dtype:
+            return narrow_array(value, narrow, f"`{argument.keyword}`") if _may_narrow(op, argument, narrow) else value
         if not framework.is_array(value):
             return value
-        array = _StandIn(framework.get_spec(value).dtype, Source(position, item))
+        dtype = _choose_dtype(framework, op, argument, framework.get_spec(value).dtype)
+        array = _StandIn(dtype, Source(position, item))
         return _WeakStandIn(array) if framework.is_weak(value) else array
 
     if argument.static:

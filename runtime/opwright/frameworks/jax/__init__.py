@@ -1,0 +1,5 @@
+"""Running ops on JAX's arrays."""
+
+from opwright.frameworks.jax.adapter import JaxAdapter
+
+ADAPTER = JaxAdapter()
