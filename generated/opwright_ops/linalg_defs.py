@@ -178,7 +178,55 @@ EINSUM = rt.Op(
 )
 
 
-# LapackEigenvectors, defined at linalg/lapack.yaml:20
+# LapackEig, defined at linalg/lapack.yaml:37
+class LapackEigOutput(NamedTuple):
+    e: rt.Array
+    v: rt.Array
+
+
+def lapack_eig_decomposition(input: Any, Tout: Any) -> Any:
+    both = _raw.Eig(input, Tout)
+    return (both.e, both.v)
+
+
+def lapack_eig_kernel(input: Any, Tout: Any) -> Any:
+    return np.linalg.eig(input)
+
+
+def lapack_eig_shape(input: Any, Tout: Any) -> Any:
+    return (input.shape[:-1], input.shape)
+
+
+LAPACK_EIG = rt.Op(
+    name="LapackEig",
+    category="linalg",
+    location="linalg/lapack.yaml:37",
+    inputs=(rt.Argument("input", "T"),),
+    outputs=(rt.Argument("e", "Tout"), rt.Argument("v", "Tout")),
+    attrs=(
+        rt.Attr("T", "dtype", allowed=("float32", "float64", "complex"), inferred=True),
+        rt.Attr("Tout", "dtype", allowed=("complex",)),
+    ),
+    traits=("batchwise", "quiet", "tracks_usage", "extension"),
+    kernel=lapack_eig_kernel,
+    decomposition=lapack_eig_decomposition,
+    requires=(
+        rt.Requirement("the last two axes must form square matrices", lambda input: input.ndim >= 2),
+        rt.Requirement("the last two axes must form square matrices", lambda input: input.shape[-1] == input.shape[-2]),
+        rt.Requirement(
+            "Tout must be the complex dtype as precise as the input",
+            lambda input, Tout: Tout == rt.complex_dtype(input.dtype),
+        ),
+    ),
+    shape=lapack_eig_shape,
+    gradient=lambda: _gradients.LAPACK_EIG,
+    samples=lambda: [{"input": {"value": [[1.0, 0.5], [0.25, 3.0]]}}],
+    externals=("numpy:linalg.eig", "opwright.rules.linalg.factorizations:eig_gradient"),
+    result_type=LapackEigOutput,
+)
+
+
+# LapackEigenvectors, defined at linalg/lapack.yaml:21
 def lapack_eigenvectors_decomposition(input: Any, upper: Any) -> Any:
     return _raw.SelfAdjointEigV2(_fx.conj(_raw.Einsum([input], "...ij->...ji")) if upper else input).v
 
@@ -194,7 +242,7 @@ def lapack_eigenvectors_shape(input: Any, upper: Any) -> Any:
 LAPACK_EIGENVECTORS = rt.Op(
     name="LapackEigenvectors",
     category="linalg",
-    location="linalg/lapack.yaml:20",
+    location="linalg/lapack.yaml:21",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("v", "T"),),
     attrs=(
@@ -215,7 +263,7 @@ LAPACK_EIGENVECTORS = rt.Op(
 )
 
 
-# LapackSingularVectors, defined at linalg/lapack.yaml:36
+# LapackSingularVectors, defined at linalg/lapack.yaml:61
 class LapackSingularVectorsOutput(NamedTuple):
     u: rt.Array
     v: rt.Array
@@ -239,7 +287,7 @@ def lapack_singular_vectors_shape(input: Any, full_matrices: Any) -> Any:
 LAPACK_SINGULAR_VECTORS = rt.Op(
     name="LapackSingularVectors",
     category="linalg",
-    location="linalg/lapack.yaml:36",
+    location="linalg/lapack.yaml:61",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("u", "T"), rt.Argument("v", "T")),
     attrs=(

@@ -48,13 +48,23 @@ EINSUM: rt.Gradient = (
 )
 
 
-# LapackEigenvectors, defined at linalg/lapack.yaml:20
+# LapackEig, defined at linalg/lapack.yaml:37
+def lapack_eig_vjp_input(grad: Any, input: Any, e: Any, v: Any, Tout: Any) -> Any:
+    return _rules.eig_gradient(grad, input, e, v, True)
+
+
+LAPACK_EIG: rt.Gradient = (
+    rt.Rule(lapack_eig_vjp_input, reads=(0,)),
+)
+
+
+# LapackEigenvectors, defined at linalg/lapack.yaml:21
 LAPACK_EIGENVECTORS: rt.Gradient = (
     None,
 )
 
 
-# LapackSingularVectors, defined at linalg/lapack.yaml:36
+# LapackSingularVectors, defined at linalg/lapack.yaml:61
 LAPACK_SINGULAR_VECTORS: rt.Gradient = (
     None,
 )

@@ -13,8 +13,10 @@ from .linalg_defs import (
     EIG,
     EigOutput,
     EINSUM,
+    LAPACK_EIG,
     LAPACK_EIGENVECTORS,
     LAPACK_SINGULAR_VECTORS,
+    LapackEigOutput,
     LapackSingularVectorsOutput,
     LOG_MATRIX_DETERMINANT,
     LogMatrixDeterminantOutput,
@@ -144,6 +146,36 @@ def einsum(
 rt.implements(einsum, EINSUM)
 
 
+def lapack_eig(
+    input: rt.NumericOperand, Tout: rt.DTypeLike, *, name: str | None = None, device: str | None = None
+) -> LapackEigOutput:
+    """Finds the eigenvalues and eigenvectors of `Eig`, in the order and with the signs of `np.linalg.eig`.
+
+    Its decomposition may choose another order, and other signs.
+
+    Args:
+        input (T): A matrix or a stack of them, `[..., m, n]`.
+        Tout (dtype: complex)
+
+    Returns:
+        e (Tout): The eigenvalues, `[..., n]`.
+        v (Tout): The eigenvectors as columns of length one, in the shape of `input`.
+
+    Dtypes:
+        T: float32, float64, complex
+
+    Requires:
+        the last two axes must form square matrices
+        Tout must be the complex dtype as precise as the input
+
+    Op `LapackEig`, defined at linalg/lapack.yaml:37.
+    """
+    return LAPACK_EIG.call(input, Tout, name, device)
+
+
+rt.implements(lapack_eig, LAPACK_EIG)
+
+
 def lapack_eigenvectors(
     input: rt.NumericOperand, upper: bool = False, *, name: str | None = None, device: str | None = None
 ) -> rt.Array:
@@ -164,7 +196,7 @@ def lapack_eigenvectors(
     Requires:
         the last two axes must form square matrices
 
-    Op `LapackEigenvectors`, defined at linalg/lapack.yaml:20.
+    Op `LapackEigenvectors`, defined at linalg/lapack.yaml:21.
     """
     return LAPACK_EIGENVECTORS.call(input, upper, name, device)
 
@@ -193,7 +225,7 @@ def lapack_singular_vectors(
     Requires:
         the input needs at least two axes
 
-    Op `LapackSingularVectors`, defined at linalg/lapack.yaml:36.
+    Op `LapackSingularVectors`, defined at linalg/lapack.yaml:61.
     """
     return LAPACK_SINGULAR_VECTORS.call(input, full_matrices, name, device)
 

@@ -216,6 +216,7 @@ if typing.TYPE_CHECKING:
     Cholesky = linalg_ops.cholesky
     Eig = linalg_ops.eig
     Einsum = linalg_ops.einsum
+    LapackEig = linalg_ops.lapack_eig
     LapackEigenvectors = linalg_ops.lapack_eigenvectors
     LapackSingularVectors = linalg_ops.lapack_singular_vectors
     LogMatrixDeterminant = linalg_ops.log_matrix_determinant
@@ -795,6 +796,7 @@ else:
             "Cholesky": "linalg_ops:cholesky",
             "Eig": "linalg_ops:eig",
             "Einsum": "linalg_ops:einsum",
+            "LapackEig": "linalg_ops:lapack_eig",
             "LapackEigenvectors": "linalg_ops:lapack_eigenvectors",
             "LapackSingularVectors": "linalg_ops:lapack_singular_vectors",
             "LogMatrixDeterminant": "linalg_ops:log_matrix_determinant",

@@ -2,6 +2,7 @@
 category: linalg
 imports:
   lapack: opwright.kernels.linalg.lapack
+  rules: opwright.rules.linalg.factorizations
 shared:
   - &matrices
     inputs:
@@ -32,6 +33,30 @@ ops:
     gradient: none
     samples:
       - {input: [[3.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 2.0]]}
+
+  LapackEig:
+    <<: *square
+    summary: Finds the eigenvalues and eigenvectors of `Eig`, in the order and with the signs of `np.linalg.eig`.
+    description: Its decomposition may choose another order, and other signs.
+    outputs:
+      e: {type: Tout, description: "The eigenvalues, `[..., n]`."}
+      v: {type: Tout, description: "The eigenvectors as columns of length one, in the shape of `input`."}
+    attrs:
+      T: *T
+      Tout: {type: dtype, allowed: [complex]}
+    traits: [batchwise, quiet, tracks_usage, extension]
+    requires:
+      rank(input) >= 2 and shape(input)[-1] == shape(input)[-2]: the last two axes must form square matrices
+      Tout == complex(T): Tout must be the complex dtype as precise as the input
+    shape: (shape(input)[:-1], shape(input))
+    kernel: np.linalg.eig(input)
+    decomposition: |
+      both = Eig(input, Tout)
+      (both.e, both.v)
+    gradient:
+      input: rules.eig_gradient(grad, input, e, v, True)
+    samples:
+      - {input: [[1.0, 0.5], [0.25, 3.0]]}
 
   LapackSingularVectors:
     <<: *matrices

@@ -150,6 +150,8 @@ class Draw:
 
 
 CALLS = {}
+SPECIFIED_PARTS = {}
+"""By name, a wrapper that keeps only the part of a result that NumPy specifies, or that `jit` can know."""
 
 
 def row(names, prefix="numpy."):
@@ -288,7 +290,8 @@ def cuts(d):
 
 
 def pad(d, x, shape):
-    mode = d.choice("constant", "constant", "edge", "reflect", "symmetric", "wrap")
+    computed = ("mean", "median", "maximum", "minimum", "linear_ramp") if d.values != "special" else ("edge",)
+    mode = d.choice("constant", "constant", "edge", "reflect", "symmetric", "wrap", d.choice(*computed))
     each = [(d.integer(0, 3), d.integer(0, 6)) for _ in shape]
     widths = d.choice(1, (2, 0), ((1, 2),), each, each, {d.axis(shape): d.choice(2, (0, 1))}, d.integer(-1, 2))
     values = d.maybe(3, (1, 2), [(axis, 4) for axis in range(len(shape))]) if mode == "constant" else OMITTED
@@ -382,7 +385,7 @@ rows(
 )
 rows(
     {
-        "fliplr matrix_transpose": lambda d, x, s: call(x),
+        "fliplr matrix_transpose linalg.matrix_transpose": lambda d, x, s: call(x),
         "vsplit": lambda d, x, s: call(x, cuts(d)),
         "rot90": lambda d, x, s: call(x, k=d.maybe(-1, 0, 2, 3, 5), axes=d.maybe(d.axes(s, 2))),
         "diagonal": lambda d, x, s: call(x, **diagonal_options(d, s)),
@@ -399,7 +402,9 @@ rows({"diag": lambda d, x, s: call(x, k=d.maybe(-6, -1, 1, 2))}, 1, 2)
 def quantiles(scale):
     def draw_call(d, x, shape):
         q = d.choice(0, 0.5 * scale, 0.3 * scale, scale, [0.25 * scale, scale], np.float32([[0.5]]) * scale, 101)
-        return call(x, q, axis=d.any_axes(shape), keepdims=d.flag())
+        q = d.choice(q, q, q, Traced(np.array([0.31, 0.77]) * scale))
+        method = d.rarely("lower", "higher", "nearest", "midpoint")
+        return call(x, q, axis=d.any_axes(shape), keepdims=d.flag(), method=method)
 
     return draw_call
 
@@ -408,7 +413,8 @@ def gradient(d, x, shape):
     axis = d.axis(shape)
     places = np.cumsum(d.generator.uniform(0.5, 2, d.near(shape[axis % len(shape)] if shape else 1)))
     spacing = d.choice(2, 0.5, places, Traced(places), np.arange(len(places)) ** 2)
-    return d.choice(call(x, axis=d.any_axes(shape)), call(x, 0.5), call(x, spacing, axis=axis), call(x, 2, 3))
+    along = call(x, spacing, axis=axis, edge_order=OMITTED if d.values == "special" else d.maybe(1, 2, 2, 2, 3))
+    return d.choice(call(x, axis=d.any_axes(shape)), call(x, 0.5), along, along, call(x, 2, 3))
 
 
 def trapezoid(d, y, shape):
@@ -526,6 +532,13 @@ def einsum(d):
     dtypes = [d.usual_dtype, "float64"]  # NumPy's optimized path sums each narrow operand in its own dtype.
     operands = [d.finite().array(shapes[0], dtypes), *(d.operand(shape, dtypes) for shape in shapes[1:])]
     is_alike = d.usual_dtype in ("float64", "int64", "complex128")
+    if d.chance(0.3):
+        sublists = [
+            [... if each == "." else "Lijk".index(each) for each in term.replace("...", ".")]
+            for term in equation.replace("->", ",").split(",")
+        ]
+        pairs = itertools.chain.from_iterable(zip(operands, sublists, strict=False))
+        return call(*pairs, *sublists[len(operands) :], dtype=d.rarely("complex128"))
     return call(equation, *operands, optimize=d.maybe(True, "greedy", "optimal") if is_alike else OMITTED)
 
 
@@ -553,11 +566,21 @@ row("inner")(lambda d: call(*factors(d, *[d.shape(0, 1)] * 2)))
 row("vecdot")(lambda d: call(*factors(d, *[(d.size(),)] * 2)))
 row("matvec")(lambda d: call(*factors(d, (d.size(), 3), (3,))))
 row("vecmat")(lambda d: call(*factors(d, (3,), (3, d.size()))))
-row("cross linalg.cross")(lambda d: call(*factors(d, (3,), (3,)), axis=d.rarely(-1, 0)))
+row("cross")(lambda d: call(*factors(d, *[(d.choice(2, 3),) for _ in "ab"]), axis=d.rarely(-1, 0), axisc=d.rarely(0)))
+row("linalg.cross")(lambda d: call(*factors(d, (3,), (3,)), axis=d.rarely(-1, 0)))
+
+
+def covariance(d, x, shape):
+    if d.chance(0.3):
+        weights = {"fweights": d.maybe([1, 2, 3]), "aweights": d.maybe(Traced(d.generator.uniform(1, 2, 3)))}
+        return call(d.finite().array((2, 3)), **weights, bias=d.flag())
+    return call(x, y=d.maybe(d.operand(shape)), rowvar=d.flag(), bias=d.flag(), ddof=d.rarely(0, 2))
+
+
 rows({"outer kron": lambda d, x, s: call(x, d.operand(d.shape())), "vdot": lambda d, x, s: call(x, d.operand(s[::-1]))})
 rows(
     {
-        "cov": lambda d, x, s: call(x, y=d.maybe(d.operand(s)), rowvar=d.flag(), bias=d.flag(), ddof=d.rarely(0, 2)),
+        "cov": covariance,
         "corrcoef": lambda d, x, s: call(x, y=d.maybe(d.operand(s)), rowvar=d.flag()),
     },
     1,
@@ -623,3 +646,215 @@ row("linalg.svdvals")(lambda d: call(d.finite().array(d.shape(2))))
 row("linalg.qr")(lambda d: call(matrices(d), mode=d.maybe("reduced", "complete", "complete", "r", "r", "thin")))
 row("linalg.pinv")(lambda d: call(matrices(d), rcond=d.rarely(0.3, None), rtol=d.maybe(None, None, 0.3)))
 row("linalg.matrix_norm")(lambda d: call(d.finite().array(d.shape(2)), ord=d.maybe(*ORDERS), keepdims=d.flag()))
+
+# More linear algebra
+
+DOUBLE = ["float64", "float64", "complex128"]
+
+
+def generic(d, shape, dtypes=DOUBLE):
+    """Distinct values that are not zero, for a function whose result has a shape or an order that they decide."""
+    d.values = "generic"
+    return d.array(shape, dtypes)
+
+
+def as_complex(function, *args, **kwargs):
+    result = function(*args, **kwargs)
+    return [part + 0j for part in result] if isinstance(result, tuple) else result + 0j
+
+
+@row("linalg.lstsq")
+def least_squares(d):
+    shape = (d.integer(1, 5), d.integer(1, 4))
+    return call(generic(d, shape), d.operand((d.near(shape[0]), *d.choice((), (2,))), DOUBLE), rcond=d.maybe(None, -1))
+
+
+@row("linalg.tensorsolve")
+def tensorsolve(d):
+    a = generic(d, (2, 3, d.near(6)))
+    return d.choice(call(a, d.operand((2, 3), DOUBLE)), call(generic(d, (2, 6, 3)), d.plain((6,), DOUBLE), axes=(0, 2)))
+
+
+SPECIFIED_PARTS |= dict.fromkeys(["numpy.linalg.eig", "numpy.linalg.eigvals", "numpy.roots"], as_complex)
+row("linalg.eig linalg.eigvals")(lambda d: call(generic(d, d.square(), [*DOUBLE, "float32"])))
+row("linalg.cond")(lambda d: call(d.choice(generic(d, d.square()), generic(d, (3, 2))), p=d.maybe(*ORDERS)))
+row("linalg.matrix_rank")(
+    lambda d: call(invertible(d), tol=d.rarely(19.9), rtol=d.rarely(0.9), hermitian=d.rarely(True))
+)
+row("linalg.tensorinv")(lambda d: call(generic(d, (4, 2, 2)), ind=d.choice(1, 1, 1, 0, 2)))
+row("linalg.tensordot")(lambda d: call(*factors(d, (3,), (3, 2)), axes=d.choice(0, (-1, -2))))
+row("linalg.vecdot")(lambda d: call(*factors(d, (3, 2), (3, 2)), axis=d.maybe(-1, -2)))
+rows({"linalg.outer": lambda d, x, s: call(x, d.operand(d.shape(1, 1)))}, 1, 1)
+rows({"linalg.trace linalg.diagonal": lambda d, x, s: call(x, offset=d.maybe(-1, 1, 2))}, 2)
+rows({"linalg.vector_norm": lambda d, x, s: call(x, axis=d.any_axes(s), keepdims=d.flag(), ord=d.maybe(1, 3, np.inf))})
+
+# Polynomials
+
+
+def coefficients(d):
+    return generic(d, (d.integer(1, 5),))
+
+
+def fit(d, **options):
+    count, degree = d.integer(4, 7), d.integer(-1, 2)
+    x, y = generic(d, (count,), ["float64"]), d.operand((d.near(count), *d.choice((), (2,))), ["float64"])
+    return call(x, y, degree, w=d.maybe(d.operand((count,), ["float64"])), full=d.rarely(True), **options)
+
+
+def series(suffix):
+    bases = ("polynomial.poly", "chebyshev.cheb", "legendre.leg", "laguerre.lag", "hermite.herm", "hermite_e.herme")
+    return row(" ".join(basis + suffix for basis in bases), "numpy.polynomial.")
+
+
+row("polyadd polysub polymul polydiv")(lambda d: call(coefficients(d), d.operand((d.integer(1, 4),), DOUBLE)))
+row("polyder")(lambda d: call(coefficients(d), m=d.maybe(0, 2, 6, -1)))
+row("polyint")(lambda d: call(coefficients(d), m=d.maybe(0, 2, 3, -1), k=d.maybe(1, d.operand((2,), DOUBLE))))
+row("roots")(lambda d: call(coefficients(d)))
+row("poly")(lambda d: call(d.choice(coefficients(d), generic(d, (3, d.near(3))))))
+row("polyfit")(lambda d: fit(d, cov=d.maybe(True, "unscaled")))
+series("fit")(fit)
+series("val")(
+    lambda d: call(generic(d, d.shape()), d.operand((d.integer(1, 4), *d.choice((), (1,))), DOUBLE), tensor=d.flag())
+)
+series("vander")(lambda d: call(generic(d, d.shape()), d.integer(-1, 4)))
+series("der")(lambda d: call(generic(d, (4, 3)), m=d.maybe(0, 2, -1), scl=d.maybe(0.5), axis=d.maybe(1, -2)))
+
+# Searching, selecting and counting
+
+
+def at_kth(function, a, kth, **options):
+    """Only the element at `kth` has a place that NumPy specifies."""
+    result, axis = function(a, kth, **options), options.get("axis", -1)
+    return np.take(np.take_along_axis(a, result, axis) if function.__name__ == "argpartition" else result, kth, axis)
+
+
+def sorted_vector(d):
+    vector = np.sort(d.plain((d.size(),), REAL))
+    return d.choice(vector, Traced(vector))
+
+
+def bins(d):
+    return d.choice(1, 3, 4, 0, [-1.0, 0.0, 0.5, 2.0], Traced(np.array([-2.1, 0.1, 1.1])))
+
+
+def histogram(d, *samples, ranges, **options):
+    weights = d.maybe(d.finite().operand((6,), ["float64"]))  # NumPy subtracts running sums, which spreads a NaN.
+    return call(*samples, range=d.maybe(ranges), weights=weights, density=d.rarely(True), **options)
+
+
+@row("piecewise")
+def piecewise(d):
+    x = d.finite().array(d.shape(), ["float64", "float32", "int64"])
+    conditions = [d.choice(mask, Traced(mask)) for mask in (np.asarray(x.array < 0), np.asarray(x.array > 1))]
+    return call(x, conditions, [np.square, d.choice(2.5, np.sqrt), lambda v: 3 * v][: d.choice(1, 2, 2, 3, 3)])
+
+
+SPECIFIED_PARTS |= dict.fromkeys(["numpy.partition", "numpy.argpartition"], at_kth)
+SPECIFIED_PARTS["numpy.unique_values"] = lambda function, x: np.sort(function(x))
+rows(
+    {
+        "nonzero flatnonzero argwhere isreal iscomplex common_type": lambda d, x, s: call(x),
+        "can_cast": lambda d, x, s: call(x, d.choice(*DTYPES), casting=d.maybe("same_kind")),
+        "array_equal": lambda d, x, s: call(x, d.choice(x, d.operand(d.like(s))), equal_nan=d.flag()),
+        "array_equiv": lambda d, x, s: call(x, d.choice(x, d.operand(d.like(s)))),
+        "extract": lambda d, x, s: call(d.mask(s), x),
+        "compress": lambda d, x, s: call(d.mask((d.integer(1, 3),)), x, axis=d.maybe(d.axis(s))),
+        "choose": lambda d, x, s: call(
+            d.operand(d.like(s), ["bool", "bool", "int64"]), [x, d.operand(s)], mode=d.maybe("wrap", "clip")
+        ),
+    }
+)
+rows(
+    {
+        "searchsorted": lambda d, x, s: call(sorted_vector(d), x, side=d.maybe("left", "right", "right", "up")),
+        "digitize": lambda d, x, s: call(x, d.choice([-1, 0, 2], [1.5, 0, -1], [0, 1, 0], [0]), right=d.flag()),
+        "isin": lambda d, x, s: call(x, d.operand(d.shape(), REAL), invert=d.flag()),
+        "nanargmax nanargmin": lambda d, x, s: call(x, axis=d.maybe(None, d.axis(s)), keepdims=d.flag()),
+        "unique": lambda d, x, s: call(x, *(d.chance(0.5) for _ in "abc"), axis=d.rarely(0), equal_nan=d.flag()),
+        "unique_all unique_counts unique_inverse unique_values": lambda d, x, s: call(x),
+        "union1d intersect1d setdiff1d setxor1d": lambda d, x, s: call(x, d.operand(d.shape(), [x.array.dtype.name])),
+    },
+    dtypes=REAL,
+)
+rows(
+    {
+        "partition argpartition": lambda d, x, s: call(x, d.integer(-2, 1), axis=d.maybe(None, d.axis(s))),
+        "lexsort": lambda d, x, s: call((x, d.operand(s, REAL)), axis=d.maybe(d.axis(s))),
+    },
+    1,
+    dtypes=REAL,
+)
+row("tril_indices_from triu_indices_from")(lambda d: call(d.array(d.shape(2, 2)), k=d.maybe(-1, 1)))
+row("diag_indices_from")(lambda d: call(d.array(d.square())))
+row("ix_")(lambda d: call(d.array(d.shape(1, 1), INTEGER), d.operand((2,), INTEGER)))
+row("unravel_index")(lambda d: call(d.array(None, ["uint8", "int32"]), d.choice((2, 3), (2, 2, 4)), order=d.maybe("F")))
+row("ravel_multi_index")(lambda d: call((d.array((2,), ["uint8"]), d.operand((), ["uint8"])), d.choice((6, 7), (5, 6))))
+row("bincount")(
+    lambda d: call(
+        d.operand((5,), ["uint8", "uint8", "bool", "int64"]), d.array((d.near(5),), REAL), minlength=d.maybe(3, 9, -1)
+    )
+)
+row("histogram")(lambda d: histogram(d, d.array((6,), ["float64"]), bins=bins(d), ranges=(-1, 1.5)))
+row("histogram_bin_edges")(lambda d: call(d.array(None, ["float64", "int64"]), bins(d), range=d.maybe((-1, 1), (1, 1))))
+row("histogram2d")(
+    lambda d: histogram(
+        d, *(d.array((6,), ["float64"]) for _ in "xy"), bins=d.choice(3, [2, bins(d)]), ranges=[(-1, 1), (0, 2)]
+    )
+)
+row("histogramdd")(
+    lambda d: histogram(d, d.array((6, 3), ["float64"]), bins=d.choice(2, [2, 1, 3]), ranges=[(-1, 1)] * 3)
+)
+
+# Accumulations, ranges and other functions of one array
+
+row("signbit")(lambda d: call(d.finite().array(None, REAL)))
+row("modf")(lambda d: call(d.widely().array()))
+row("ldexp")(lambda d: call(d.widely().array((3,), REAL), d.operand((3,), ["int8", "int32"])))
+row("i0")(lambda d: call(d.finite().array()))
+rows(
+    {
+        "ascontiguousarray asfortranarray asarray_chkfinite": lambda d, x, s: call(x, dtype=d.rarely("complex128")),
+        "full": lambda d, x, s: call(d.choice((2, *s), s, d.shape()), x, dtype=d.rarely("complex128")),
+        "nancumsum nancumprod": lambda d, x, s: call(x, axis=d.maybe(d.axis(s))),
+        "cumulative_sum cumulative_prod": lambda d, x, s: call(x, axis=d.maybe(d.axis(s)), include_initial=d.flag()),
+        "ediff1d": lambda d, x, s: call(x, to_end=d.maybe(x), to_begin=d.rarely(1, [1.5, 2])),
+    }
+)
+rows(
+    {
+        "maximum.accumulate minimum.accumulate logaddexp.accumulate": lambda d, x, s: call(x, axis=d.maybe(d.axis(s))),
+        "add.reduceat": lambda d, x, s: call(x, d.choice([0], [0, 1], [1, 0, 0], [0, 2, 1]), axis=d.maybe(d.axis(s))),
+        "apply_over_axes": lambda d, x, s: call(d.choice(np.sum, np.cumsum), x, d.choice(0, [0, -1])),
+        "nanmedian": reduction(),
+    },
+    1,
+    dtypes=REAL,
+)
+rows({"nanquantile": quantiles(1), "nanpercentile": quantiles(100)}, 1, dtypes=["float64"])
+rows(
+    {
+        "unwrap": lambda d, x, s: call(x, discont=d.rarely(1.2), axis=d.maybe(d.axis(s)), period=d.maybe(1.3, 2, 3)),
+        "logspace": lambda d, x, s: call(
+            x, d.operand(d.like(s), DOUBLE), d.integer(-1, 4), base=d.maybe(2), axis=d.rarely(-1)
+        ),
+        "geomspace": lambda d, x, s: call(x, d.operand(d.like(s), DOUBLE), d.integer(-1, 4), endpoint=d.flag()),
+    },
+    dtypes=["float64", "float64", "int64"],
+)
+
+# Functions whose results have a shape or a dtype that depends on values, and which `jit` therefore refuses
+
+NEEDS_VALUES = {"numpy.arange", "numpy.trim_zeros", "numpy.real_if_close"}
+NEEDS_VALUES |= {
+    f"numpy.lib.scimath.{name}" for name in ["sqrt", "log", "log2", "log10", "arccos", "arcsin", "arctanh"]
+}
+row("sqrt log log2 log10 arccos arcsin arctanh", "numpy.lib.scimath.")(lambda d: call(generic(d, d.shape())))
+row("arange")(lambda d: call(generic(d, (), ["float64"]), d.choice(3, 2.5), d.choice(1, Traced(np.array(0.37)))))
+row("real_if_close")(lambda d: call(Traced(generic(d, (3,)).array * d.choice(1, 1e-20))))
+
+
+@row("trim_zeros")
+def trim_zeros(d):
+    d.values = "tied"  # A step away from zero changes the shape, so finite differences do not apply.
+    shape = d.shape(1, 2)
+    return call(Traced(d.plain(shape, DOUBLE) * d.plain(shape, ["bool"])), trim=d.maybe("f", "b"))

@@ -1,6 +1,7 @@
 """Every traceable NumPy function, on tracers, beside the real one."""
 
 import collections
+import functools
 import pkgutil
 import random
 import re
@@ -11,7 +12,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import opwright as ow
-from tests.arrays.numpy_calls import CALLS, Draw, Traced
+from opwright.core import trees
+from tests.arrays.numpy_calls import CALLS, NEEDS_VALUES, SPECIFIED_PARTS, Draw, Traced
 
 # NumPy warns of much that is drawn here, such as the mean of nothing.
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -43,9 +45,9 @@ def split_call(function, args, kwargs):
         remaining = iter(values)
         given_args, given_kwargs = substitute((args, kwargs), lambda _: next(remaining))
         result = function(*given_args, **given_kwargs)
-        if isinstance(result, np.dtype):
+        if isinstance(result, (np.dtype, type)):
             return [np.zeros((), result)]
-        parts = result if isinstance(result, (list, tuple)) else [result]
+        parts = trees.flatten(result)[0]
         return [part if hasattr(part, "dtype") else np.asarray(part) for part in parts]
 
     substitute((args, kwargs), arrays.append)
@@ -130,17 +132,26 @@ def is_accident(name, expected):
 
 def compare(name, args, kwargs, draw):
     """Check one random call, and say how it ended: with `values`, an `error` or a `refusal`."""
-    call, arrays = split_call(pkgutil.resolve_name(name), args, kwargs)
-    expected = outcome(call, *arrays)
+    real, adapted = pkgutil.resolve_name(name), pkgutil.resolve_name(f"opwright.{name}")
+    is_dispatched = isinstance(getattr(real, "__self__", real), (np.ufunc, type(np.sum))) or "like" in kwargs
+    functions = real, real if is_dispatched and draw.chance(0.5) else adapted
+    if name in SPECIFIED_PARTS:
+        functions = [functools.partial(SPECIFIED_PARTS[name], function) for function in functions]
+    (real_call, arrays), (call, _) = (split_call(function, args, kwargs) for function in functions)
+    expected = outcome(real_call, *arrays)
     if is_accident(name, expected):
         return "error"
     if name == "numpy.empty_like" and not isinstance(expected, Exception):
         expected = [np.zeros_like(expected[0])]
-    outcomes = [outcome(ow.jit(call), *arrays)]
+    outcomes = [] if name in NEEDS_VALUES else [outcome(ow.jit(call), *arrays)]
     if any(map(is_inexact, arrays)):
         differentiated = outcome(under_vjp, call, arrays)
         outcomes.append(differentiated if isinstance(differentiated, Exception) else differentiated[0])
-    if draw.chance(0.3) and not isinstance(outcome(call, *map(np.flip, arrays)), Exception):
+    if (
+        draw.chance(0.3)
+        and name not in NEEDS_VALUES
+        and not isinstance(outcome(call, *map(np.flip, arrays)), Exception)
+    ):
         outcomes.append(outcome(under_vmap, call, arrays))
     answers = [found for found in outcomes if not isinstance(found, ow.TracerError)]
     for found in answers:

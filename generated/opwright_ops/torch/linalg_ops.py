@@ -15,6 +15,7 @@ from ..linalg_defs import (
     CHOLESKY,
     EIG,
     EINSUM,
+    LAPACK_EIG,
     LAPACK_EIGENVECTORS,
     LAPACK_SINGULAR_VECTORS,
     LOG_MATRIX_DETERMINANT,
@@ -39,6 +40,10 @@ from ..linalg_defs import (
 if TYPE_CHECKING:
 
     class EigOutput(NamedTuple):
+        e: torch.Tensor
+        v: torch.Tensor
+
+    class LapackEigOutput(NamedTuple):
         e: torch.Tensor
         v: torch.Tensor
 
@@ -69,6 +74,7 @@ if TYPE_CHECKING:
 
 else:
     from ..linalg_defs import EigOutput
+    from ..linalg_defs import LapackEigOutput
     from ..linalg_defs import LapackSingularVectorsOutput
     from ..linalg_defs import LogMatrixDeterminantOutput
     from ..linalg_defs import LuOutput
@@ -186,6 +192,40 @@ def einsum(
 _adapter.implements(einsum, EINSUM)
 
 
+def lapack_eig(
+    input: torch.Tensor | rt.NumericOperand,
+    Tout: torch.dtype | rt.DTypeLike,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> LapackEigOutput:
+    """Finds the eigenvalues and eigenvectors of `Eig`, in the order and with the signs of `np.linalg.eig`.
+
+    Its decomposition may choose another order, and other signs.
+
+    Args:
+        input (T): A matrix or a stack of them, `[..., m, n]`.
+        Tout (dtype: complex)
+
+    Returns:
+        e (Tout): The eigenvalues, `[..., n]`.
+        v (Tout): The eigenvectors as columns of length one, in the shape of `input`.
+
+    Dtypes:
+        T: float32, float64, complex
+
+    Requires:
+        the last two axes must form square matrices
+        Tout must be the complex dtype as precise as the input
+
+    Op `LapackEig`, defined at linalg/lapack.yaml:37.
+    """
+    return _adapter.call(LAPACK_EIG, input, Tout, name, device)
+
+
+_adapter.implements(lapack_eig, LAPACK_EIG)
+
+
 def lapack_eigenvectors(
     input: torch.Tensor | rt.NumericOperand, upper: bool = False, *, name: str | None = None, device: str | None = None
 ) -> torch.Tensor:
@@ -206,7 +246,7 @@ def lapack_eigenvectors(
     Requires:
         the last two axes must form square matrices
 
-    Op `LapackEigenvectors`, defined at linalg/lapack.yaml:20.
+    Op `LapackEigenvectors`, defined at linalg/lapack.yaml:21.
     """
     return _adapter.call(LAPACK_EIGENVECTORS, input, upper, name, device)
 
@@ -239,7 +279,7 @@ def lapack_singular_vectors(
     Requires:
         the input needs at least two axes
 
-    Op `LapackSingularVectors`, defined at linalg/lapack.yaml:36.
+    Op `LapackSingularVectors`, defined at linalg/lapack.yaml:61.
     """
     return _adapter.call(LAPACK_SINGULAR_VECTORS, input, full_matrices, name, device)
 

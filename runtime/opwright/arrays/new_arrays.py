@@ -26,7 +26,7 @@ _NEVER_SCALARS = _CREATORS.union(
 """The functions that return an array even if it has no axes. Most others return a scalar then."""
 
 _KEEP_ORDER = _CREATORS.union(
-    find_functions("asarray", "asanyarray", "full"),
+    find_functions("asarray", "asanyarray", "ascontiguousarray", "full"),
     find_functions("array", "astype", "copy", "where", "clip", "round", "sort", "roll", "pad", "diag", "tril", "triu"),
     find_functions("concatenate", "stack", "vstack", "hstack", "take", "tile", "repeat", "kron", "dot", "outer"),
     find_functions("sum", "prod", "mean", "max", "min", "cumsum", "cumprod", "diff"),

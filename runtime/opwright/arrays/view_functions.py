@@ -188,6 +188,25 @@ def _convert(function: Any, a: Any, dtype: Any = None, *args: Any, **kwargs: Any
     return a[(None,) * missing] if missing > 0 else a
 
 
+@_handles("ascontiguousarray", "asfortranarray")
+def _make_contiguous(function: Any, a: Any, dtype: Any = None) -> Any:
+    if not _is_array(a) or (dtype is not None and np.dtype(dtype) != a.dtype):
+        return NotImplemented
+    is_c = function is np.ascontiguousarray
+    if (layout := a.get_view().layout()) is None:
+        return _possible_views(function, (a,), {})
+    if layout.flags.c_contiguous if is_c else layout.flags.f_contiguous:
+        return a if a.ndim else a[None]
+    return a.copy() if is_c else a.T.copy().T
+
+
+@_handles("real_if_close")
+def _real_if_close(function: Any, a: Any, tol: float = 100) -> Any:
+    if not _is_array(a):
+        return NotImplemented
+    return np.real(a) if a.dtype.kind != "c" or function(a.read(), tol).dtype.kind != "c" else a
+
+
 @_handles("diff")
 def _diff(function: Any, a: Any, n: int = 1, *args: Any, **kwargs: Any) -> Any:
     return a if _is_array(a) and n == 0 else NotImplemented

@@ -58,15 +58,28 @@ def _lower(m: Any, k: int) -> Any:
 
 @implements("array", "asarray", "asanyarray")
 def as_array(
-    a: Any, dtype: Any = None, order: Any = None, *, copy: Any = None, subok: bool = False, ndmin: int = 0
+    a: Any,
+    dtype: Any = None,
+    order: Any = None,
+    *,
+    copy: Any = None,
+    subok: bool = False,
+    ndmin: int = 0,
+    device: Any = None,
 ) -> Any:
     """NumPy itself hands these over only if they are called with `like=` a traced value."""
     array = stack([as_array(item, dtype) for item in a]) if isinstance(a, (list, tuple)) and a else as_type(a, dtype)
     return expand_dims(array, tuple(range(ndmin - rank_of(array)))) if ndmin else array
 
 
+@implements("asarray_chkfinite")
+def as_finite_array(a: Any, dtype: Any = None, order: Any = None) -> Any:
+    array = as_array(a, dtype)
+    return raw.RaiseIf(array, ~np.isfinite(array), "ValueError", "the array must not hold an infinity or NaN")
+
+
 @implements("full")
-def full(shape: Any, fill_value: Any, dtype: Any = None, order: str = "C") -> Any:
+def full(shape: Any, fill_value: Any, dtype: Any = None, order: str = "C", *, device: Any = None) -> Any:
     return broadcast_as_assigned(as_array(fill_value, dtype), list_sizes(shape))
 
 
@@ -341,7 +354,10 @@ implement_all(
         "ndim": lambda a: a.ndim,
         "size": lambda a, axis=None: a.size if axis is None else _count_along(a, axis),
         "ravel": lambda a, order="C": reshape(a, -1, order),
-        "matrix_transpose": lambda x: swapaxes(x, -1, -2),
+        **dict.fromkeys(("matrix_transpose", "linalg.matrix_transpose"), lambda x: swapaxes(x, -1, -2)),
+        "linalg.diagonal": lambda x, *, offset=0: diagonal(x, offset, -2, -1),
+        "ascontiguousarray": lambda a, dtype=None: as_array(a, dtype, ndmin=1),
+        "asfortranarray": lambda a, dtype=None: as_array(a, dtype, ndmin=1),
         "broadcast_to": lambda array, shape: raw.BroadcastTo(array, list_sizes(shape)),
         "flipud": lambda m: flip(m, 0),
         "fliplr": lambda m: flip(m, 1),

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from opwright.arrays.numpy.promotion import as_inexact, as_type, operand, promote, strip_derivatives
+from opwright.arrays.numpy.promotion import as_inexact, as_known, as_type, operand, promote, strip_derivatives
 from opwright.arrays.numpy.table import implement_all, implements
 from opwright.core.dtypes import limits, widened
 from opwright.core.errors import OpTypeError, OpValueError
@@ -122,8 +123,57 @@ def logaddexp2(x: Any, y: Any) -> Any:
 
 @implements("copysign")
 def copysign(x: Any, y: Any) -> Any:
-    is_negative = raw.Less(raw.Atan2(strip_derivatives(y), -1), 0)  # true of -0.0 too
-    return raw.SelectV2(is_negative, raw.Neg(raw.Abs(x)), raw.Abs(x))
+    return raw.SelectV2(signbit(y), raw.Neg(raw.Abs(x)), raw.Abs(x))
+
+
+@implements("signbit")
+def signbit(x: Any) -> Any:
+    return raw.Less(raw.Atan2(strip_derivatives(x), -1), 0)  # This is true of -0.0 too.
+
+
+@implements("modf")
+def modf(x: Any) -> tuple[Any, Any]:
+    whole = truncated(x)
+    return raw.SelectV2(raw.IsInf(x), 0, x - whole), whole
+
+
+@implements("ldexp")
+def ldexp(x: Any, exponent: Any) -> Any:
+    """The power is applied in three parts, since the whole of it may overflow where the product does not."""
+    exponent = np.clip(as_type(exponent, np.int64), -3000, 3000)
+    third, wide = exponent // 3, as_type(x, float)
+    for part in (third, third, exponent - 2 * third):
+        wide = wide * np.exp2(as_type(part, float))
+    return as_type(wide, x.dtype)
+
+
+@implements("i0")
+def i0(x: Any) -> Any:
+    if x.dtype.kind == "c":
+        raise OpTypeError("np.i0 does not take complex numbers")
+    return raw.BesselI0(as_inexact(x))
+
+
+@implements("real_if_close")
+def real_if_close(a: Any, tol: float = 100) -> Any:
+    is_real = a.dtype.kind != "c" or np.isrealobj(np.real_if_close(as_known(a, "real_if_close"), tol))
+    return formulas.real(a) if is_real else a
+
+
+def _extend_to_complex(name: str, ufunc: np.ufunc, is_outside: Callable[[Any], Any]) -> None:
+    """Trace the function of `np.emath`, whose result is complex if an element is outside the real domain."""
+
+    def extended(x: Any) -> Any:
+        is_complex = x.dtype.kind == "c" or is_outside(as_known(x, f"emath.{name}")).any()
+        return ufunc(as_type(x, np.result_type(x.dtype, np.complex64)) if is_complex else x)
+
+    implements(f"emath.{name}")(extended)
+
+
+for _name in ("sqrt", "log", "log2", "log10"):
+    _extend_to_complex(_name, getattr(np, _name), lambda x: x < 0)
+for _name in ("arccos", "arcsin", "arctanh"):
+    _extend_to_complex(_name, getattr(np, _name), lambda x: abs(x) > 1)
 
 
 @implements("angle")
@@ -144,7 +194,7 @@ def sinc(x: Any) -> Any:
 @implements("where")
 def where(condition: Any, *choices: Any) -> Any:
     if not choices:
-        return np.nonzero(strip_derivatives(condition))
+        return np.nonzero(condition)
     if len(choices) != 2:
         raise OpValueError("np.where takes either both of its choices or neither")
     return raw.SelectV2(as_type(condition, bool), *promote(*choices))
@@ -213,12 +263,3 @@ def nan_to_num(x: Any, copy: bool = True, nan: float = 0.0, posinf: Any = None, 
     for is_replaced, replacement in replacements:
         x = raw.SelectV2(is_replaced, as_type(replacement, x.dtype), x)
     return x
-
-
-@implements("polyval")
-def polyval(p: Any, x: Any) -> Any:
-    x = as_operand(x)
-    total = np.zeros_like(x)
-    for coefficient in as_operand(p):
-        total = total * x + coefficient
-    return total

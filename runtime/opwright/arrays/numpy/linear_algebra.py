@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import operator
 from typing import Any, NamedTuple
 
@@ -10,6 +11,7 @@ import numpy as np
 from opwright.arrays.numpy.arrangement import expand_dims, swapaxes
 from opwright.arrays.numpy.promotion import (
     as_inexact,
+    as_type,
     axes_of,
     known_size,
     look_up_option,
@@ -38,17 +40,17 @@ def _check_matrices(a: Any, square: bool) -> None:
         raise OpLinAlgError(f"the last two axes must form square matrices, got shape {a.shape}")
 
 
-def _in_lapack_dtype(a: Any) -> Any:
+def in_lapack_dtype(a: Any) -> Any:
     a = as_inexact(a)
     if a.dtype.itemsize < 4:
         raise OpTypeError(f"np.linalg does not take {a.dtype}; convert it with `astype(np.float32)`")
     return a
 
 
-def _as_matrices(a: Any, square: bool = True) -> Any:
+def as_matrices(a: Any, square: bool = True) -> Any:
     a = as_operand(a)
     _check_matrices(a, square)
-    return _in_lapack_dtype(a)
+    return in_lapack_dtype(a)
 
 
 def _adjoint(matrix: Any) -> Any:
@@ -97,9 +99,18 @@ def matrix_norm(x: Any, *, keepdims: bool = False, ord: Any = "fro") -> Any:
     return norm(x, ord, (-2, -1), keepdims)
 
 
+@implements("linalg.vector_norm")
+def vector_norm(x: Any, *, axis: Any = None, keepdims: bool = False, ord: Any = 2) -> Any:
+    axes = axes_of(x, axis)
+    moved = np.moveaxis(x, axes, range(len(axes)))
+    sizes = formulas.shape(moved)
+    lengths = norm(raw.Reshape(moved, [math.prod(sizes[: len(axes)]), *sizes[len(axes) :]]), ord, 0)
+    return expand_dims(lengths, axes) if keepdims else lengths
+
+
 @implements("linalg.solve")
 def solve(a: Any, b: Any) -> Any:
-    a, b = promote(_as_matrices(a), _in_lapack_dtype(b))
+    a, b = promote(as_matrices(a), in_lapack_dtype(b))
     columns = b[:, None] if b.ndim == 1 else b
     if a.shape[:-2] != columns.shape[:-2]:
         batch = formulas.broadcast(formulas.shape(a)[:-2], formulas.shape(columns)[:-2])
@@ -116,7 +127,7 @@ def _hermitian(a: Any) -> Any:
 
 @implements("linalg.cholesky")
 def cholesky(a: Any, *, upper: bool = False) -> Any:
-    a = _as_matrices(a)
+    a = as_matrices(a)
     factor = raw.StrictCholesky(_hermitian(_adjoint(a) if upper else a))
     return _adjoint(factor) if upper else factor
 
@@ -166,7 +177,7 @@ def _is_upper(triangle: str) -> bool:
 
 @implements("linalg.eigh")
 def eigh(a: Any, UPLO: str = "L") -> EighResult:
-    is_upper, a = _is_upper(UPLO), _as_matrices(a)
+    is_upper, a = _is_upper(UPLO), as_matrices(a)
     values, vectors = raw.SelfAdjointEigV2(_adjoint(a) if is_upper else a)
     if is_upper or a.dtype.kind == "c":  # Otherwise the op's signs are NumPy's.
         wanted = raw.LapackEigenvectors(strip_derivatives(a), is_upper)
@@ -177,12 +188,12 @@ def eigh(a: Any, UPLO: str = "L") -> EighResult:
 
 @implements("linalg.eigvalsh")
 def eigvalsh(a: Any, UPLO: str = "L") -> Any:
-    is_upper, a = _is_upper(UPLO), _as_matrices(a)
+    is_upper, a = _is_upper(UPLO), as_matrices(a)
     return formulas.real(raw.SelfAdjointEigV2(_adjoint(a) if is_upper else a, False).e)
 
 
 def _as_svd_input(a: Any) -> Any:
-    a = _as_matrices(a, square=False)
+    a = as_matrices(a, square=False)
     return raw.RaiseIf(a, raw.NotEqual(a, a), "LinAlgError", "the SVD of a matrix that holds NaN does not converge")
 
 
@@ -219,7 +230,7 @@ def svdvals(x: Any) -> Any:
 
 @implements("linalg.slogdet")
 def slogdet(a: Any) -> SlogdetResult:
-    sign, logarithm = raw.LogMatrixDeterminant(_as_matrices(a))
+    sign, logarithm = raw.LogMatrixDeterminant(as_matrices(a))
     return SlogdetResult(sign, formulas.real(logarithm))
 
 
@@ -228,12 +239,13 @@ def qr(a: Any, mode: str = "reduced") -> Any:
     if mode == "raw":
         raise TracerError("np.linalg.qr cannot be traced in mode 'raw'; use 'reduced', 'complete' or 'r'")
     is_full = look_up_option("mode", mode, {"reduced": False, "r": False, "complete": True})
-    result = QRResult(*raw.Qr(_as_matrices(a, square=False), is_full))
+    result = QRResult(*raw.Qr(as_matrices(a, square=False), is_full))
     return result.R if mode == "r" else result
 
 
 @implements("linalg.pinv")
-def pinv(a: Any, rcond: Any = None, *, rtol: Any = _NOT_GIVEN) -> Any:
+def pinv(a: Any, rcond: Any = None, hermitian: bool = False, *, rtol: Any = _NOT_GIVEN) -> Any:
+    a = _hermitian(as_matrices(a)) if hermitian else a
     if rcond is not None and rtol is not _NOT_GIVEN:
         raise OpValueError("np.linalg.pinv takes `rtol` or `rcond`, but not both")
     if rcond is None and rtol is None:
@@ -257,7 +269,15 @@ def matrix_power(a: Any, n: int) -> Any:
 
 
 @implements("cov")
-def cov(m: Any, y: Any = None, rowvar: bool = True, bias: bool = False, ddof: int | None = None) -> Any:
+def cov(
+    m: Any,
+    y: Any = None,
+    rowvar: bool = True,
+    bias: bool = False,
+    ddof: int | None = None,
+    fweights: Any = None,
+    aweights: Any = None,
+) -> Any:
     parts = [promote_arrays(part, np.float64(0))[0] for part in (m, y) if part is not None]
     if any(part.ndim > 2 for part in parts):
         raise OpValueError("np.cov takes vectors and matrices, but nothing with more axes")
@@ -267,9 +287,23 @@ def cov(m: Any, y: Any = None, rowvar: bool = True, bias: bool = False, ddof: in
     if first.shape[0] == 0:
         return np.zeros_like(first, np.float64, shape=(0, 0))
     rows = np.concatenate([first, *(other if rowvar or other.shape[0] == 1 else other.T for other in others)])
-    centred = rows - np.mean(rows, 1, keepdims=True)
-    freedom = np.maximum(formulas.shape(rows)[1] - (int(not bias) if ddof is None else ddof), 0)
-    return np.squeeze(centred @ _adjoint(centred) / freedom)
+    ddof = int(not bias) if ddof is None else ddof
+    if fweights is None and aweights is None:
+        centred = rows - np.mean(rows, 1, keepdims=True)
+        return np.squeeze(centred @ _adjoint(centred) / np.maximum(formulas.shape(rows)[1] - ddof, 0))
+    counts, reliabilities = (_as_weights(each, rows) for each in (fweights, aweights))
+    counts = raw.RaiseIf(counts, counts != np.rint(counts), "ValueError", "the `fweights` of np.cov must be whole")
+    weights = counts * reliabilities
+    centred = rows - np.average(rows, 1, weights, keepdims=True)
+    freedom = np.sum(weights) - ddof * np.sum(weights * reliabilities) / np.sum(weights)
+    return np.squeeze(centred * weights @ _adjoint(centred) / np.maximum(freedom, 0))
+
+
+def _as_weights(weights: Any, rows: Any) -> Any:
+    weights = np.ones(known_size(rows, 1, "cov")) if weights is None else as_type(weights, float)
+    if weights.shape != rows.shape[1:]:
+        raise OpValueError(f"np.cov needs a weight for each of {rows.shape[1]} observations, got {weights.shape}")
+    return raw.RaiseIf(weights, weights < 0, "ValueError", "the weights of np.cov must not be negative")
 
 
 @implements("corrcoef")
@@ -286,7 +320,7 @@ def corrcoef(x: Any, y: Any = None, rowvar: bool = True) -> Any:
 
 implement_all(
     {
-        "linalg.inv": lambda a: raw.MatrixInverse(_as_matrices(a)),
-        "linalg.det": lambda a: raw.MatrixDeterminant(_as_matrices(a)),
+        "linalg.inv": lambda a: raw.MatrixInverse(as_matrices(a)),
+        "linalg.det": lambda a: raw.MatrixDeterminant(as_matrices(a)),
     }
 )

@@ -15,7 +15,7 @@ from numpy.lib.array_utils import normalize_axis_tuple
 from opwright.arrays.numpy.arrangement import expand_dims, moveaxis, stack
 from opwright.arrays.numpy.promotion import as_type, promote_arrays, rank_of
 from opwright.arrays.numpy.table import implement_all, implements
-from opwright.core.errors import OpValueError, TracerError
+from opwright.core.errors import OpTypeError, OpValueError
 from opwright.core.linalg_errors import OpLinAlgError
 from opwright.dispatch.conversion import as_operand
 from opwright.dispatch.fast_paths import are_all
@@ -24,6 +24,7 @@ from opwright_ops import raw
 
 _SHORT_VECTOR = 4096
 _GUESSED_SIZE = 8
+_LETTERS = string.ascii_uppercase + string.ascii_lowercase
 
 
 def _is_narrow(dtype: Any) -> bool:
@@ -90,7 +91,7 @@ def _as_vector(x: Any) -> Any:
     return x if x.ndim == 1 else raw.Reshape(x, (-1,))
 
 
-@implements("tensordot")
+@implements("tensordot", "linalg.tensordot")
 def tensordot(a: Any, b: Any, axes: Any = 2) -> Any:
     a, b = promote_arrays(a, b)
     first, second = (range(-axes, 0), range(axes)) if isinstance(axes, (int, np.integer)) else axes
@@ -151,11 +152,24 @@ def cross_vectors(x1: Any, x2: Any, *, axis: int = -1) -> Any:
 
 
 @implements("cross")
-def cross(a: Any, b: Any, *, axis: int | None = None) -> Any:
-    axis = -1 if axis is None else axis
-    if any(moveaxis(x, axis, -1).shape[-1] == 2 for x in promote_arrays(a, b)):
-        raise TracerError("NumPy has deprecated np.cross of 2 elements; write a[0] * b[1] - a[1] * b[0]")
-    return cross_vectors(a, b, axis=axis)
+def cross(a: Any, b: Any, axisa: int = -1, axisb: int = -1, axisc: int = -1, axis: int | None = None) -> Any:
+    """A vector of two elements lies in the plane of the first two axes."""
+    axisa, axisb, axisc = (axisa, axisb, axisc) if axis is None else (axis,) * 3
+    a, b = (moveaxis(x, each, -1) for x, each in zip(promote_arrays(a, b), (axisa, axisb), strict=True))
+    if a.shape[-1] == 2 == b.shape[-1]:
+        return a[..., 0] * b[..., 1] - a[..., 1] * b[..., 0]
+    if (a.shape[-1], b.shape[-1]) == (3, 2):
+        return -cross(b, a, axisc=axisc)
+    if (a.shape[-1], b.shape[-1]) == (2, 3):
+        return stack([a[..., 1] * b[..., 2], -a[..., 0] * b[..., 2], cross(a, b[..., :2])], axisc)
+    return moveaxis(cross_vectors(a, b), -1, axisc)
+
+
+@implements("linalg.outer")
+def outer_of_vectors(x1: Any, x2: Any) -> Any:
+    if (np.ndim(x1), np.ndim(x2)) != (1, 1):
+        raise OpValueError(f"np.linalg.outer takes vectors, got shapes {np.shape(x1)} and {np.shape(x2)}")
+    return np.outer(x1, x2)
 
 
 @implements("vander")
@@ -208,11 +222,29 @@ def _contract(arrays: list[Any], terms: list[str], output: str) -> Any:
     return raw.Einsum(arrays, equation)
 
 
+def _spell_sublists(arguments: tuple[Any, ...]) -> tuple[str, tuple[Any, ...]]:
+    """The subscripts and operands of a call such as `np.einsum(a, [0, 1], b, [1, 2], [0, 2])`."""
+
+    def spell(labels: Any) -> str:
+        if not all(label is ... or 0 <= operator.index(label) < len(_LETTERS) for label in labels):
+            raise OpValueError(f"the labels of np.einsum must lie between 0 and {len(_LETTERS) - 1}, got {labels}")
+        return "".join("..." if label is ... else _LETTERS[label] for label in labels)
+
+    output = f"->{spell(arguments[-1])}" if len(arguments) % 2 else ""
+    return ",".join(map(spell, arguments[1::2])) + output, arguments[:-1:2]
+
+
 @implements("einsum")
-def einsum(subscripts: Any, *operands: Any, optimize: Any = False) -> Any:
+def einsum(
+    subscripts: Any, *operands: Any, optimize: Any = False, dtype: Any = None, order: Any = "K", casting: Any = "safe"
+) -> Any:
     """The order of contraction is always planned, since every intermediate array is kept for the gradient."""
     if not isinstance(subscripts, str):
-        raise TracerError("np.einsum can be traced only with its subscripts as a string")
+        subscripts, operands = _spell_sublists((subscripts, *operands))
+    if dtype is not None:
+        if not all(np.can_cast(as_operand(each).dtype, dtype, casting) for each in operands):
+            raise OpTypeError(f"the operands of np.einsum cannot be cast to {np.dtype(dtype)} by the rule {casting!r}")
+        operands = tuple(as_type(as_operand(each), dtype) for each in operands)
     inputs, arrow, output = subscripts.replace(" ", "").partition("->")
     if not arrow:
         output = "..." * ("..." in inputs) + "".join(sorted(c for c in inputs if c.isalpha() and inputs.count(c) == 1))
@@ -241,6 +273,7 @@ def einsum(subscripts: Any, *operands: Any, optimize: Any = False) -> Any:
 implement_all(
     {
         "linalg.matmul": lambda a, b: matmul(*promote_arrays(a, b)),
+        "linalg.vecdot": lambda x1, x2, *, axis=-1: np.vecdot(x1, x2, axis=axis),
         "vdot": lambda a, b: dot(formulas.conj(_as_vector(a)), _as_vector(b)),
         "outer": lambda a, b: raw.Reshape(as_operand(a), (-1, 1)) * _as_vector(b),
     }

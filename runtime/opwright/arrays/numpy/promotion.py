@@ -9,9 +9,10 @@ from typing import Any, NoReturn, TypeVar
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
+from opwright.core import trees
 from opwright.core.dtypes import DType, is_inexact
 from opwright.core.errors import OpValueError, TracerError
-from opwright.core.tracers import TracedNumber, Tracer
+from opwright.core.tracers import Readable, TracedNumber, Tracer
 from opwright.dispatch.conversion import as_operand, as_traceable, from_literal, is_literal
 from opwright_ops import raw
 
@@ -130,3 +131,15 @@ def as_ordered(value: Any) -> Any:
 def strip_derivatives(value: Any) -> Any:
     """The array beneath the tracers of derivatives, for a result that has no derivative."""
     return raw.StopGradient(value) if isinstance(value, Tracer) else value
+
+
+def as_known(values: Any, function: str) -> Any:
+    """The plain values beneath the derivatives, for a function whose result has a shape or dtype that they decide."""
+    leaves, structure = trees.flatten(values)
+    known = [strip_derivatives(as_operand(leaf)) if isinstance(leaf, (Tracer, Readable)) else leaf for leaf in leaves]
+    if any(isinstance(leaf, Tracer) for leaf in known):
+        raise TracerError(
+            f"the shape or dtype that np.{function} returns here depends on values, which jit and vmap do not know; "
+            "compute it outside them"
+        )
+    return trees.unflatten(structure, known)

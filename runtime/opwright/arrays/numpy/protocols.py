@@ -25,15 +25,9 @@ from opwright.dispatch.conversion import NUMBERS, PLAIN, as_operand, convert_num
 from opwright_ops import raw
 
 # Their results are discrete or constant, so under a derivative they can simply run on the values.
-_WITHOUT_DERIVATIVE = frozenset(
-    {
-        *("argpartition", "argwhere", "array2string", "array_equal", "array_repr", "array_str", "digitize"),
-        *("flatnonzero", "iscomplex", "isin", "isreal", "lexsort", "matrix_rank", "nanargmax", "nanargmin", "nonzero"),
-        *("searchsorted", "signbit"),
-    }
-)
+_WITHOUT_DERIVATIVE = frozenset({"array2string", "array_repr", "array_str", "einsum_path", "spacing"})
 # These change no value. Wherever `order` does, the implementation takes it.
-_ABOUT_MEMORY = frozenset({"copy", "order", "overwrite_input", "subok"})
+_ABOUT_MEMORY = frozenset({"copy", "device", "order", "overwrite_input", "subok"})
 _COMPARISONS = frozenset({np.equal, np.not_equal, np.less, np.less_equal, np.greater, np.greater_equal})
 
 _MATMUL = op_of(raw.MatMul)
@@ -49,16 +43,24 @@ Without it, small eager gradients take 1.4 to 1.7 times as long.
 def _load_implementations() -> None:
     """Import the modules that register implementations. A program that never calls NumPy on a tracer skips this."""
     from opwright.arrays.numpy import (  # noqa: F401
+        accumulations,
         arrangement,
         elementwise,
         fourier,
+        histograms,
         linear_algebra,
         loops,
         padding,
+        polynomials,
         products,
+        quantiles,
+        ranges,
         reductions,
         reordering,
+        searching,
+        selection,
         sequences,
+        solvers,
     )
 
 
@@ -150,8 +152,10 @@ def _find_sole_trace(x: Any, y: Any) -> Trace | None:
 def array_ufunc(ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     if method == "__call__" and not kwargs:
         return apply_ufunc(ufunc, *inputs)
-    if method in ("reduce", "accumulate") and implementation_of(getattr(ufunc, method)):
+    if method in ("reduce", "accumulate", "reduceat") and implementation_of(getattr(ufunc, method)):
         return array_function(getattr(ufunc, method), inputs, {"axis": 0} | kwargs)
+    if ufunc is np.vecdot and kwargs.keys() == {"axis"}:
+        return apply_ufunc(ufunc, *(np.moveaxis(as_operand(value), kwargs["axis"], -1) for value in inputs))
     if method == "outer" and not kwargs:
         first, second = map(as_operand, inputs)
         return apply_ufunc(ufunc, first[(..., *[None] * second.ndim)], second)

@@ -104,10 +104,24 @@ def _count_freedom(a: Any, axis: Any, keepdims: bool, where: Any, ddof: Any) -> 
     return as_type(np.maximum(_count(a, axis, keepdims, where) - ddof, 0), widened(real_dtype(a.dtype)))
 
 
+def _choose_ddof(ddof: float, correction: float | None) -> float:
+    if correction is not None and ddof != 0:
+        raise OpValueError("`correction` is another name for `ddof`, so give only one of them")
+    return ddof if correction is None else correction
+
+
 @implements("var")
 def variance(
-    a: Any, axis: Any = None, dtype: Any = None, *, ddof: float = 0, keepdims: bool = False, where: Any = True
+    a: Any,
+    axis: Any = None,
+    dtype: Any = None,
+    *,
+    ddof: float = 0,
+    keepdims: bool = False,
+    where: Any = True,
+    correction: float | None = None,
 ) -> Any:
+    ddof = _choose_ddof(ddof, correction)
     deviations = _centre(a, axis, dtype, where)
     is_complex = deviations.dtype.kind == "c"
     squares = raw.Real(raw.Mul(deviations, raw.Conj(deviations))) if is_complex else raw.Square(deviations)
@@ -120,9 +134,17 @@ def variance(
 
 @implements("std")
 def deviation(
-    a: Any, axis: Any = None, dtype: Any = None, *, ddof: float = 0, keepdims: bool = False, where: Any = True
+    a: Any,
+    axis: Any = None,
+    dtype: Any = None,
+    *,
+    ddof: float = 0,
+    keepdims: bool = False,
+    where: Any = True,
+    correction: float | None = None,
 ) -> Any:
     """It is taken as a norm, which has a slope of zero where all the values are equal. A square root has none."""
+    ddof = _choose_ddof(ddof, correction)
     deviations = _centre(a, axis, dtype, where)
     norm = formulas.real(_reduce(raw.EuclideanNorm, deviations, axis, keepdims))
     freedom = _count_freedom(deviations, axis, keepdims, where, ddof)
@@ -260,6 +282,7 @@ any_true = implements("any", "logical_or.reduce")(_make_logical(raw.Any, False))
 all_true = implements("all", "logical_and.reduce")(_make_logical(raw.All, True))
 implement_all(
     {
+        "linalg.trace": lambda x, *, offset=0, dtype=None: trace(x, offset, -2, -1, dtype),
         "ptp": lambda a, axis=None, *, keepdims=False: (
             largest(a, axis, keepdims=keepdims) - smallest(a, axis, keepdims=keepdims)
         ),

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -16,16 +15,13 @@ from opwright.arrays.numpy.promotion import (
     as_ordered,
     as_type,
     axes_of,
-    known_size,
     look_up_option,
-    promote,
     promote_arrays,
     rank_of,
     strip_derivatives,
 )
 from opwright.arrays.numpy.table import implements
-from opwright.core.dtypes import is_inexact
-from opwright.core.errors import OpIndexError, OpTypeError, OpValueError
+from opwright.core.errors import OpTypeError, OpValueError
 from opwright.core.tracers import Tracer
 from opwright.dispatch.conversion import as_operand
 from opwright.rules import formulas
@@ -55,58 +51,6 @@ def sort(a: Any, axis: int | None = -1, kind: Any = None, *, stable: bool | None
     return take_along_axis(a, argsort(as_ordered(a), axis, stable=True), axis)
 
 
-def _from_sorted(pick: Callable[[Any], Any], a: Any, axis: Any, keepdims: bool) -> Any:
-    """What `pick` finds along the first axis, where the elements of `axis` stand sorted; NaN if one of those is."""
-    axes = axes_of(a, axis)
-    moved = moveaxis(a, axes, range(len(axes)))
-    sizes = formulas.shape(moved)
-    ordered = sort(raw.Reshape(moved, [math.prod(sizes[: len(axes)]), *sizes[len(axes) :]]), 0)
-    found = pick(ordered)
-    if is_inexact(a.dtype) and ordered.shape[0] != 0:
-        found = raw.SelectV2(raw.IsNan(ordered[-1]), np.nan, found)
-    return np.expand_dims(found, [each - a.ndim for each in axes]) if keepdims else found
-
-
-@implements("median")
-def median(a: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
-    def middle(ordered: Any) -> Any:
-        size = formulas.shape(ordered)[0]
-        return np.mean(ordered[(size - 1) // 2 : size // 2 + 1], 0)
-
-    return _from_sorted(middle, a, axis, keepdims)
-
-
-@implements("quantile")
-def quantile(a: Any, q: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
-    a, fractions = as_operand(a), np.asarray(q)
-    if a.dtype.kind == "c":
-        raise OpTypeError("complex numbers have no quantiles")
-    if not np.all((fractions >= 0) & (fractions <= 1)):
-        raise OpValueError(f"quantiles must lie between 0 and 1, got {q}")
-
-    def interpolate(ordered: Any) -> Any:
-        last = known_size(ordered, 0, "quantile") - 1
-        if last < 0:
-            raise OpIndexError("an empty array has no quantiles")
-        places = fractions * last
-        if places.dtype.kind in "iu":
-            return take(ordered, places, 0)
-        below = np.floor(places).astype(np.int64)
-        low, high = take(ordered, below, 0), take(ordered, np.minimum(below + 1, last), 0)
-        weights = np.reshape(places % 1, fractions.shape + (1,) * (ordered.ndim - 1))
-        weight = weights.item() if type(q) is float else weights
-        # Starting from the nearer end keeps the result monotonic, and decides what an infinity gives.
-        gap = high - low
-        return np.where(weight < 0.5, low + gap * weight, high - gap * (1 - weight))
-
-    return _from_sorted(interpolate, a, axis, keepdims)
-
-
-@implements("percentile")
-def percentile(a: Any, q: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
-    return quantile(a, q / 100 if type(q) in (int, float) else np.divide(q, 100), axis, keepdims=keepdims)
-
-
 @implements("diff")
 def diff(a: Any, n: int = 1, axis: int = -1, prepend: Any = None, append: Any = None) -> Any:
     a = as_operand(a)
@@ -122,8 +66,27 @@ def diff(a: Any, n: int = 1, axis: int = -1, prepend: Any = None, append: Any = 
     return a
 
 
+@implements("ediff1d")
+def ediff1d(ary: Any, to_end: Any = None, to_begin: Any = None) -> Any:
+    flat = np.ravel(as_operand(ary))
+    parts = [np.ravel(as_operand(part)) for part in (to_begin, flat[1:] - flat[:-1], to_end) if part is not None]
+    return concatenate(parts, dtype=flat.dtype)
+
+
+@implements("unwrap")
+def unwrap(p: Any, discont: Any = None, axis: int = -1, *, period: Any = 2 * math.pi) -> Any:
+    p = as_operand(p)
+    p = as_type(p, np.result_type(p, period))
+    steps, half = diff(strip_derivatives(p), axis=axis), period / 2
+    wrapped = (steps + half) % period - half
+    wrapped = np.where((wrapped == -half) & (steps > 0), half, wrapped)
+    turns = np.where(np.abs(steps) < (half if discont is None else discont), 0, np.rint((wrapped - steps) / period))
+    corrections = as_type(np.cumsum(strip_derivatives(turns), axis) * period, p.dtype)
+    return concatenate([along(axis, p, slice(1)), along(axis, p, slice(1, None)) + corrections], axis)
+
+
 @implements("gradient")
-def gradient(f: Any, *spacings: Any, axis: Any = None) -> Any:
+def gradient(f: Any, *spacings: Any, axis: Any = None, edge_order: int = 1) -> Any:
     f = as_operand(f)
     axes = axes_of(f, axis)
     if not spacings or (len(spacings) == 1 and np.ndim(spacings[0]) == 0):
@@ -135,14 +98,16 @@ def gradient(f: Any, *spacings: Any, axis: Any = None) -> Any:
             raise OpValueError(
                 f"there must be a coordinate for each of {f.shape[each]} points, got {np.shape(spacing)}"
             )
-    slopes = tuple(_compute_slopes(f, spacing, each) for spacing, each in zip(spacings, axes, strict=True))
+    if edge_order > 2:
+        raise OpValueError(f"`edge_order` must be 1 or 2, got {edge_order}")
+    slopes = tuple(_compute_slopes(f, *each, edge_order) for each in zip(spacings, axes, strict=True))
     return slopes[0] if len(slopes) == 1 else slopes
 
 
-def _compute_slopes(f: Any, spacing: Any, axis: int) -> Any:
+def _compute_slopes(f: Any, spacing: Any, axis: int, edge_order: int) -> Any:
     """Inside, the mean of the slopes on either side, in which the shorter step counts for more."""
-    if f.shape[axis] in (0, 1):
-        raise OpValueError(f"a slope needs at least two points along axis {axis}, got shape {f.shape}")
+    if f.shape[axis] in range(edge_order + 1):
+        raise OpValueError(f"a slope needs at least {edge_order + 1} points along axis {axis}, got shape {f.shape}")
     rows = moveaxis(f if f.dtype == bool else as_inexact(f), axis, -1)
     before, middle, after = rows[..., :-2], rows[..., 1:-1], rows[..., 2:]
     if np.ndim(spacing):
@@ -156,6 +121,8 @@ def _compute_slopes(f: Any, spacing: Any, axis: int) -> Any:
         first = last = spacing
         inner = (after - before) / (2.0 * spacing)
     start, end = (rows[..., 1:2] - rows[..., :1]) / first, (rows[..., -1:] - rows[..., -2:-1]) / last
+    if edge_order == 2:  # A parabola's mean slope over a step is halfway between its slopes at the two ends.
+        start, end = 2 * start - inner[..., :1], 2 * end - inner[..., -1:]
     return moveaxis(as_type(concatenate([start, inner, end], -1), rows.dtype), -1, axis)
 
 
@@ -170,28 +137,16 @@ def trapezoid(y: Any, x: Any = None, dx: Any = 1.0, axis: int = -1) -> Any:
     return np.sum(np.multiply(dx, along(axis, y, slice(1, None)) + along(axis, y, slice(-1))) / 2.0, axis)
 
 
-@implements("linspace")
-def linspace(
-    start: Any, stop: Any, num: int = 50, endpoint: bool = True, retstep: bool = False, dtype: Any = None, axis: int = 0
-) -> Any:
-    if num < 0:
-        raise OpValueError(f"the number of samples must not be negative, got {num}")
-    start, stop = np.broadcast_arrays(*map(as_inexact, promote(start, stop)))
-    gaps = num - 1 if endpoint else num
-    step = (stop - start) / max(gaps, 1)
-    samples = np.arange(num, dtype=step.dtype).reshape(-1, *[1] * step.ndim) * step + start
-    if endpoint and num > 1:
-        samples = concatenate([samples[:-1], stop[None]])
-    samples = moveaxis(samples, 0, axis)
-    samples = as_type(np.floor(samples) if np.dtype(dtype).kind in "iu" else samples, dtype)
-    return (samples, step if gaps > 0 else np.nan) if retstep else samples
-
-
 @implements("interp")
-def interp(x: Any, xp: Any, fp: Any, left: Any = None, right: Any = None) -> Any:
+def interp(x: Any, xp: Any, fp: Any, left: Any = None, right: Any = None, period: Any = None) -> Any:
     x, xp, fp = as_type(x, float), as_type(xp, float), promote_arrays(fp, np.float64(0))[0]
     if {xp.ndim, fp.ndim} - {1, None} or len({xp.size, fp.size} - {None}) > 1 or xp.size == 0:
         raise OpValueError(f"`xp` and `fp` must be vectors of one length, not 0, got shapes {xp.shape} and {fp.shape}")
+    if period is not None:
+        period = raw.RaiseIf(np.abs(as_type(period, float)), np.equal(period, 0), "ValueError", "the period is zero")
+        order = argsort(xp % period)
+        x, xp, fp, left, right = x % period, take(xp % period, order), take(fp, order), None, None
+        xp, fp = concatenate([xp[-1:] - period, xp, xp[:1] + period]), concatenate([fp[-1:], fp, fp[:1]])
     if xp.size == 1:
         found = formulas.broadcast_like(fp[0], x)
     elif fp.dtype.kind == "c":
