@@ -56,7 +56,7 @@ ops:
     gradient:
       input: rules.eig_gradient(grad, input, e, v, True)
     samples:
-      - {input: [[1.0, 0.5], [0.25, 3.0]]}
+      - {input: [[-1.0, 0.5], [0.25, -3.0]]}
 
   LapackSingularVectors:
     <<: *matrices

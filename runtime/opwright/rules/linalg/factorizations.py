@@ -91,7 +91,7 @@ def _compute_phase_correction(vectors: Any, overlaps: Any) -> Any:
     """Return what to subtract from the cotangent of complex columns whose largest element is kept real."""
     if vectors.shape is not None and 0 in vectors.shape:
         return vectors
-    anchors = make_one_hot(raw.ArgMax(real(vectors), -2), shape(vectors)[-2], vectors.dtype, axis=-2)
+    anchors = make_one_hot(raw.ArgMax(absolute(real(vectors)), -2), shape(vectors)[-2], vectors.dtype, axis=-2)
     return anchors * (imaginary_part(overlaps) / raw.Sum(anchors * vectors, -2, True))
 
 
