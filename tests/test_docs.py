@@ -41,6 +41,18 @@ def test_links_lead_somewhere(page):
         ]
 
 
+def test_the_api_reference_is_current():
+    script = runpy.run_path(str(ROOT / "scripts" / "write_api_reference.py"))
+    assert script["PAGE"].read_text("utf-8") == script["render_page"](), "run scripts/write_api_reference.py"
+
+
+def test_the_architecture_page_names_real_files():
+    roots = [ROOT, ROOT / "generator" / "opwright_gen", ROOT / "runtime" / "opwright"]
+    paths = re.findall(r"`([\w/]+(?:/|\.py))`", (ROOT / "docs" / "architecture.md").read_text("utf-8"))
+    assert paths
+    assert [path for path in paths if not any((root / path).exists() for root in roots)] == []
+
+
 def test_the_readme_shows_a_real_definition_and_what_it_becomes(tmp_path):
     source = ROOT / "examples" / "quickstart"
     assert blocks(ROOT / "README.md", "yaml")[0] in (source / "ops.yaml").read_text("utf-8")

@@ -1,16 +1,21 @@
 """No module depends on itself, however late an import is made. Imports for type checkers alone do not count."""
 
 import ast
+import collections
 import graphlib
 import importlib.util
+import itertools
 import re
 from pathlib import Path
 
 import grimp
 import pytest
 
-# Generated packages are left out: their gradients are written in ops, so their modules have to refer to each other.
-PACKAGES = ("opwright", "opwright_gen")
+PACKAGES = ("opwright", "opwright_gen", "opwright_ops")
+# A generated package counts as one module, apart from its targets: its gradients are written in its own ops. For the
+# same reason, the hand-written functions that its definitions name, and the built-ins of formulas, may import it.
+GENERATED = re.compile(r"opwright_ops(\.torch|\.jax)?")
+BUILT_INS = ("opwright.runtime", "opwright.rules.formulas")
 
 
 def find_named_modules(source):
@@ -20,18 +25,22 @@ def find_named_modules(source):
             name = node.args[0]
             if isinstance(name, ast.Constant):
                 yield name.value
-            else:
+            elif ".removeprefix('opwright.')" not in ast.unparse(name):  # That names NumPy's or SciPy's own module.
                 assert not re.search("opwright|__package__", ast.unparse(name)), f"spell out {ast.unparse(name)}"
 
 
 def find_cycle(*packages):
     graph = grimp.build_graph(*packages, exclude_type_checking_imports=True, cache_dir=None)
-    imports = {module: graph.find_modules_directly_imported_by(module) for module in graph.modules}
-    for package in packages:
+    edges = {(module, other) for module in graph.modules for other in graph.find_modules_directly_imported_by(module)}
+    for package in itertools.filterfalse(GENERATED.match, packages):
         root = Path(importlib.util.find_spec(package).origin).parent
         for path in root.rglob("*.py"):
             module = ".".join(path.relative_to(root.parent).with_suffix("").parts).removesuffix(".__init__")
-            imports.setdefault(module, set()).update(find_named_modules(path.read_text(encoding="utf-8")))
+            edges.update((module, other) for other in find_named_modules(path.read_text(encoding="utf-8")))
+    imports = collections.defaultdict(set)
+    for edge in edges - {BUILT_INS}:
+        module, other = (found[0] if (found := GENERATED.match(name)) else name for name in edge)
+        imports[module] |= {other} - {module}
     try:
         graphlib.TopologicalSorter(imports).prepare()
     except graphlib.CycleError as error:
@@ -60,3 +69,8 @@ def test_every_kind_of_import_is_seen(tmp_path, monkeypatch, way_back, is_cycle)
         (tmp_path / "sample" / f"{name}.py").write_text(source)
     monkeypatch.syspath_prepend(tmp_path)
     assert (find_cycle("sample") is not None) == is_cycle
+
+
+def test_a_cycle_through_generated_code_is_seen(monkeypatch):
+    monkeypatch.setitem(globals(), "BUILT_INS", None)
+    assert {"opwright_ops", "opwright.runtime"} <= set(find_cycle(*PACKAGES))

@@ -8,14 +8,14 @@ from collections.abc import Iterator, Sequence
 
 from opwright.system.atomic_files import make_folder
 from opwright.system.folder_locks import lock_folder
-from opwright_gen import selection
 from opwright_gen.library import load_library
-from opwright_gen.manifest import NO_MANIFEST, read_manifest
-from opwright_gen.output import Change, Plan
 from opwright_gen.rendering import render_package
 from opwright_gen.settings import Settings
-from opwright_gen.shadowing import check_shadowing
 from opwright_gen.views.package import PackageView
+from opwright_gen.writing import selection
+from opwright_gen.writing.manifest import NO_MANIFEST, read_manifest
+from opwright_gen.writing.output import Change, Plan
+from opwright_gen.writing.shadowing import check_shadowing
 
 
 @contextlib.contextmanager

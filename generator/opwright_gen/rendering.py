@@ -10,7 +10,6 @@ import jinja2
 
 from opwright_gen import progress, templating
 from opwright_gen.diagnostics import DefinitionError, Faults, Position, Source, fault
-from opwright_gen.manifest import MANIFEST, MARKER
 from opwright_gen.reading.directories import visible_files
 from opwright_gen.resources import TEMPLATES
 from opwright_gen.views import markdown
@@ -18,6 +17,7 @@ from opwright_gen.views.literals import literal
 from opwright_gen.views.package import CategoryView, PackageView
 from opwright_gen.views.targets import TargetModuleView
 from opwright_gen.views.wrapping import wrap_code
+from opwright_gen.writing.manifest import MANIFEST, MARKER
 
 _SUFFIX = ".jinja"
 _CATEGORY, _TARGET = "{category}", "{target}"

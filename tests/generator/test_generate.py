@@ -12,8 +12,8 @@ import threading
 import pytest
 
 from opwright_gen.generation import generate_package
-from opwright_gen.output import Plan
 from opwright_gen.settings import resolve_settings
+from opwright_gen.writing.output import Plan
 
 
 def definitions(*names, rule="kernel: x + 1"):

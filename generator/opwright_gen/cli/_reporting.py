@@ -8,8 +8,8 @@ from collections.abc import Iterator
 import click
 
 from opwright_gen.diagnostics import DefinitionError
-from opwright_gen.selection import SelectionError
 from opwright_gen.settings import SettingsError
+from opwright_gen.writing.selection import SelectionError
 
 
 @contextlib.contextmanager

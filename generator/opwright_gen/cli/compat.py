@@ -8,11 +8,11 @@ from pathlib import Path
 import click
 
 from opwright_gen.cli._reporting import reported
-from opwright_gen.compatibility import breaking_changes
 from opwright_gen.diagnostics import DefinitionError, amount
 from opwright_gen.library import load_library
-from opwright_gen.revisions import check_out_definitions
 from opwright_gen.settings import resolve_settings
+from opwright_gen.versions.compatibility import breaking_changes
+from opwright_gen.versions.revisions import check_out_definitions
 
 
 @click.command(short_help="Check that changed definitions break no caller.")

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import click
 
-from opwright_gen.adoption import adopt_project, is_existing_project
 from opwright_gen.cli._reporting import reported
-from opwright_gen.installation import find_origin
-from opwright_gen.scaffolding import create_project, package_name
+from opwright_gen.projects.adoption import adopt_project, is_existing_project
+from opwright_gen.projects.installation import find_origin
+from opwright_gen.projects.scaffolding import create_project, package_name
 from opwright_gen.settings import parse_targets
 
 

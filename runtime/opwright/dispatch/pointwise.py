@@ -34,9 +34,13 @@ def steps_of_call(op: Op, signature: Signature, inputs: Inputs, attrs: Attrs) ->
         flatten(inputs),
         flatten(signature.outputs),
     )
-    if steps and "costly" in op.traits:
-        steps[-1] = steps[-1]._replace(is_costly=True)
+    if "costly" in op.traits:  # Of several steps, the cost is put down to those that are not NumPy's, such as SciPy's.
+        steps = [step._replace(is_costly=len(steps) == 1 or _is_foreign_ufunc(step.operation)) for step in steps]
     return steps, results
+
+
+def _is_foreign_ufunc(function: Any) -> bool:
+    return isinstance(function, np.ufunc) and getattr(np, function.__name__, None) is not function
 
 
 def is_thread_safe(op: Op, inputs: Inputs, attrs: Attrs) -> bool:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from opwright.system.atomic_files import PARTIAL_SUFFIX, follow_links, make_folder, write_whole
 from opwright_gen.diagnostics import Faults, Position, Source
-from opwright_gen.manifest import MANIFEST, Manifest, Selection, is_marked
+from opwright_gen.writing.manifest import MANIFEST, Manifest, Selection, is_marked
 
 
 class Change(NamedTuple):

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from opwright.core import dtype_names
-from opwright_gen.conditions import find_new_conditions
 from opwright_gen.diagnostics import Fault
 from opwright_gen.model import DERIVED_DTYPE, NO_DEFAULT, Argument, Attr, Declaration, Op
+from opwright_gen.versions.conditions import find_new_conditions
 from opwright_gen.views.literals import literal
 
 

@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 
 from opwright.system.atomic_files import write_whole
 from opwright_gen.generation import generate_package, plan_generation
-from opwright_gen.manifest import read_manifest
+from opwright_gen.projects.scaffolding import check_paths_are_free, package_name, write_templates
 from opwright_gen.reading.directories import definition_files
-from opwright_gen.scaffolding import check_paths_are_free, package_name, write_templates
 from opwright_gen.settings import Settings, SettingsError, parse_targets, read_configuration
+from opwright_gen.writing.manifest import read_manifest
 
 _PACKAGING_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
 _NOT_SHIPPED = ("benchmarks", "doc", "docs", "examples", "scripts", "test", "tests", "tools")

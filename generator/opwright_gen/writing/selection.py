@@ -7,8 +7,8 @@ from collections.abc import Sequence
 
 from opwright_gen.diagnostics import suggestion
 from opwright_gen.library import Library
-from opwright_gen.manifest import Manifest, Selection
 from opwright_gen.model import Op
+from opwright_gen.writing.manifest import Manifest, Selection
 
 
 class SelectionError(Exception):

@@ -1,0 +1,1 @@
+"""Comparing two versions of a library, for `opwright compat`."""
