@@ -18,15 +18,21 @@ GENERATED = re.compile(r"opwright_ops(\.torch|\.jax)?")
 BUILT_INS = ("opwright.runtime", "opwright.rules.formulas")
 
 
-def find_named_modules(source):
-    """The modules that this source names in a call of `LazyModule` or `import_module`."""
+def find_named_modules(source, package, modules):
+    """The modules that this source names in a call of `LazyModule` or `import_module`.
+
+    A name that is put together from our own package's stands for every module that it could be.
+    """
     for node in ast.walk(ast.parse(source)):
         if isinstance(node, ast.Call) and ast.unparse(node.func).endswith(("LazyModule", "import_module")):
-            name = node.args[0]
+            name, text = node.args[0], ast.unparse(node.args[0])
             if isinstance(name, ast.Constant):
                 yield name.value
-            elif ".removeprefix('opwright.')" not in ast.unparse(name):  # That names NumPy's or SciPy's own module.
-                assert not re.search("opwright|__package__", ast.unparse(name)), f"spell out {ast.unparse(name)}"
+            elif isinstance(name, ast.JoinedStr) and re.search("opwright|__package__", text):
+                pattern = re.sub(r"{.*?}", r"\\w+", text[2:-1].replace("{__package__}", package).replace(".", r"\."))
+                yield from filter(re.compile(pattern).fullmatch, modules)
+            elif ".removeprefix('opwright.')" not in text:  # That names NumPy's or SciPy's own module.
+                assert not re.search("opwright|__package__", text), f"spell out {text}"
 
 
 def find_cycle(*packages):
@@ -36,7 +42,8 @@ def find_cycle(*packages):
         root = Path(importlib.util.find_spec(package).origin).parent
         for path in root.rglob("*.py"):
             module = ".".join(path.relative_to(root.parent).with_suffix("").parts).removesuffix(".__init__")
-            edges.update((module, other) for other in find_named_modules(path.read_text(encoding="utf-8")))
+            home = ".".join(path.parent.relative_to(root.parent).parts)
+            edges.update((module, other) for other in find_named_modules(path.read_text("utf-8"), home, graph.modules))
     imports = collections.defaultdict(set)
     for edge in edges - {BUILT_INS}:
         module, other = (found[0] if (found := GENERATED.match(name)) else name for name in edge)
@@ -60,6 +67,7 @@ def test_no_modules_import_each_other():
         ("def late():\n    from sample import first", True),
         ("first = LazyModule('sample.first')", True),
         ("first = importlib.import_module('sample.first')", True),
+        ("first = importlib.import_module(f'{__package__}.fi{rest}')", True),
         ("if TYPE_CHECKING:\n    import sample.first", False),
     ],
 )
