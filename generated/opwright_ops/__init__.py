@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from . import control_flow_ops as control_flow_ops
     from . import ctc_ops as ctc_ops
     from . import image_ops as image_ops
+    from . import integrate_ops as integrate_ops
     from . import io_ops as io_ops
     from . import linalg_ops as linalg_ops
     from . import list_ops as list_ops
@@ -29,7 +30,9 @@ if TYPE_CHECKING:
     from . import random_ops as random_ops
     from . import resource_variable_ops as resource_variable_ops
     from . import rnn_ops as rnn_ops
+    from . import signal_ops as signal_ops
     from . import sparse_ops as sparse_ops
+    from . import spatial_ops as spatial_ops
     from . import special_ops as special_ops
     from . import spectral_ops as spectral_ops
     from . import string_ops as string_ops
@@ -671,6 +674,7 @@ else:
             "control_flow_ops": "control_flow_ops",
             "ctc_ops": "ctc_ops",
             "image_ops": "image_ops",
+            "integrate_ops": "integrate_ops",
             "io_ops": "io_ops",
             "linalg_ops": "linalg_ops",
             "list_ops": "list_ops",
@@ -683,7 +687,9 @@ else:
             "random_ops": "random_ops",
             "resource_variable_ops": "resource_variable_ops",
             "rnn_ops": "rnn_ops",
+            "signal_ops": "signal_ops",
             "sparse_ops": "sparse_ops",
+            "spatial_ops": "spatial_ops",
             "special_ops": "special_ops",
             "spectral_ops": "spectral_ops",
             "string_ops": "string_ops",

@@ -13,6 +13,7 @@ if typing.TYPE_CHECKING:
     from . import control_flow_ops
     from . import ctc_ops
     from . import image_ops
+    from . import integrate_ops
     from . import io_ops
     from . import linalg_ops
     from . import list_ops
@@ -25,7 +26,9 @@ if typing.TYPE_CHECKING:
     from . import random_ops
     from . import resource_variable_ops
     from . import rnn_ops
+    from . import signal_ops
     from . import sparse_ops
+    from . import spatial_ops
     from . import special_ops
     from . import spectral_ops
     from . import string_ops
@@ -207,6 +210,8 @@ if typing.TYPE_CHECKING:
     ResizeNearestNeighborGrad = image_ops.resize_nearest_neighbor_grad
     RGBToHSV = image_ops.rgb_to_hsv
     ScaleAndTranslate = image_ops.scale_and_translate
+    SolveOde = integrate_ops.solve_ode
+    SolveOdeAdjoint = integrate_ops.solve_ode_adjoint
     ConfinedPath = io_ops.confined_path
     MergeV2Checkpoints = io_ops.merge_v2_checkpoints
     ReadFile = io_ops.read_file
@@ -556,12 +561,16 @@ if typing.TYPE_CHECKING:
     BlockLSTMV2 = rnn_ops.block_lstmv2
     GRUBlockCell = rnn_ops.gru_block_cell
     LSTMBlockCell = rnn_ops.lstm_block_cell
+    ConvolveArrays = signal_ops.convolve_arrays
+    LinearFilter = signal_ops.linear_filter
     RaggedBincount = sparse_ops.ragged_bincount
     RaggedRange = sparse_ops.ragged_range
     RaggedTensorToTensor = sparse_ops.ragged_tensor_to_tensor
     SparseFillEmptyRows = sparse_ops.sparse_fill_empty_rows
     SparseReshape = sparse_ops.sparse_reshape
+    SparseSolve = sparse_ops.sparse_solve
     SparseToDense = sparse_ops.sparse_to_dense
+    SquaredDistances = spatial_ops.squared_distances
     BesselI0 = special_ops.bessel_i0
     BesselI0e = special_ops.bessel_i0e
     BesselI1 = special_ops.bessel_i1
@@ -591,6 +600,7 @@ if typing.TYPE_CHECKING:
     RFFT = spectral_ops.rfft
     RFFT2D = spectral_ops.rfft2d
     RFFT3D = spectral_ops.rfft3d
+    TrigonometricTransform = spectral_ops.trigonometric_transform
     AsString = string_ops.as_string
     ReduceJoin = string_ops.reduce_join
     ShardedFilename = string_ops.sharded_filename
@@ -787,6 +797,8 @@ else:
             "ResizeNearestNeighborGrad": "image_ops:resize_nearest_neighbor_grad",
             "RGBToHSV": "image_ops:rgb_to_hsv",
             "ScaleAndTranslate": "image_ops:scale_and_translate",
+            "SolveOde": "integrate_ops:solve_ode",
+            "SolveOdeAdjoint": "integrate_ops:solve_ode_adjoint",
             "ConfinedPath": "io_ops:confined_path",
             "MergeV2Checkpoints": "io_ops:merge_v2_checkpoints",
             "ReadFile": "io_ops:read_file",
@@ -1136,12 +1148,16 @@ else:
             "BlockLSTMV2": "rnn_ops:block_lstmv2",
             "GRUBlockCell": "rnn_ops:gru_block_cell",
             "LSTMBlockCell": "rnn_ops:lstm_block_cell",
+            "ConvolveArrays": "signal_ops:convolve_arrays",
+            "LinearFilter": "signal_ops:linear_filter",
             "RaggedBincount": "sparse_ops:ragged_bincount",
             "RaggedRange": "sparse_ops:ragged_range",
             "RaggedTensorToTensor": "sparse_ops:ragged_tensor_to_tensor",
             "SparseFillEmptyRows": "sparse_ops:sparse_fill_empty_rows",
             "SparseReshape": "sparse_ops:sparse_reshape",
+            "SparseSolve": "sparse_ops:sparse_solve",
             "SparseToDense": "sparse_ops:sparse_to_dense",
+            "SquaredDistances": "spatial_ops:squared_distances",
             "BesselI0": "special_ops:bessel_i0",
             "BesselI0e": "special_ops:bessel_i0e",
             "BesselI1": "special_ops:bessel_i1",
@@ -1171,6 +1187,7 @@ else:
             "RFFT": "spectral_ops:rfft",
             "RFFT2D": "spectral_ops:rfft2d",
             "RFFT3D": "spectral_ops:rfft3d",
+            "TrigonometricTransform": "spectral_ops:trigonometric_transform",
             "AsString": "string_ops:as_string",
             "ReduceJoin": "string_ops:reduce_join",
             "ShardedFilename": "string_ops:sharded_filename",

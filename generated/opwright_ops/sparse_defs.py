@@ -10,10 +10,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from opwright import runtime as rt
+from opwright.runtime import formulas as _fx
 
 _arrays = rt.LazyModule("opwright.kernels.sparse.arrays")
 _gradients = rt.LazyModule(".sparse_grad", __package__)
 _ragged = rt.LazyModule("opwright.kernels.sparse.ragged")
+_raw = rt.LazyModule(".raw", __package__)
+_solvers = rt.LazyModule("scipy.sparse.linalg")
+_sparse = rt.LazyModule("scipy.sparse")
 
 
 # RaggedBincount, defined at sparse/ragged.yaml:34
@@ -364,6 +368,61 @@ SPARSE_RESHAPE = rt.Op(
     ),
     externals=("opwright.kernels.sparse.arrays:reshape",),
     result_type=SparseReshapeOutput,
+)
+
+
+# SparseSolve, defined at sparse/solves.yaml:7
+def sparse_solve_decomposition(values: Any, rows: Any, columns: Any, rhs: Any) -> Any:
+    return _raw.MatrixSolve(
+        _raw.ScatterNd(
+            _raw.Pack([rows, columns], 1),
+            values,
+            _raw.Cast([_fx.shape(rhs)[0], _fx.shape(rhs)[0]], rt.as_dtype("int64")),
+        ),
+        rhs,
+    )
+
+
+def sparse_solve_kernel(values: Any, rows: Any, columns: Any, rhs: Any) -> Any:
+    return _solvers.spsolve(_sparse.csc_array((values, (rows, columns)), (len(rhs), len(rhs))), rhs).reshape(rhs.shape)
+
+
+def sparse_solve_shape(values: Any, rows: Any, columns: Any, rhs: Any) -> Any:
+    return rhs.shape
+
+
+SPARSE_SOLVE = rt.Op(
+    name="SparseSolve",
+    category="sparse",
+    location="sparse/solves.yaml:7",
+    inputs=(
+        rt.Argument("values", "T"),
+        rt.Argument("rows", "int64"),
+        rt.Argument("columns", "int64"),
+        rt.Argument("rhs", "T"),
+    ),
+    outputs=(rt.Argument("solution", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64", "complex"), inferred=True),),
+    traits=("quiet", "extension"),
+    kernel=sparse_solve_kernel,
+    decomposition=sparse_solve_decomposition,
+    requires=(
+        rt.Requirement("each entry needs a row and a column", lambda values: values.ndim == 1),
+        rt.Requirement("each entry needs a row and a column", lambda values, rows: rows.shape == values.shape),
+        rt.Requirement("each entry needs a row and a column", lambda values, columns: columns.shape == values.shape),
+        rt.Requirement("the right-hand sides must form a matrix", lambda rhs: rhs.ndim == 2),
+    ),
+    shape=sparse_solve_shape,
+    gradient=lambda: _gradients.SPARSE_SOLVE,
+    samples=lambda: [
+        {
+            "values": {"value": [3.0, 0.5, 2.0, 1.0, 4.0]},
+            "rows": {"value": [0, 0, 1, 1, 2]},
+            "columns": {"value": [0, 2, 1, 1, 2]},
+            "rhs": {"shape": (3, 2)},
+        }
+    ],
+    externals=("scipy.sparse.linalg:spsolve", "scipy.sparse:csc_array"),
 )
 
 

@@ -106,6 +106,23 @@ SPARSE_FILL_EMPTY_ROWS: rt.Gradient = (
 )
 
 
+# SparseSolve, defined at sparse/solves.yaml:7
+def sparse_solve_vjp_values(grad: Any, values: Any, rows: Any, columns: Any, rhs: Any, solution: Any) -> Any:
+    adjoint = _raw.SparseSolve(_fx.conj(values), columns, rows, grad)
+    return (
+        _raw.Neg(_raw.Sum(_raw.Mul(_raw.GatherV2(adjoint, rows, 0), _fx.conj(_raw.GatherV2(solution, columns, 0))), 1)),
+        adjoint,
+    )
+
+
+SPARSE_SOLVE: rt.Gradient = (
+    rt.Rule(sparse_solve_vjp_values, reads=(0, 1, 2), joint=(0, 3)),
+    None,
+    None,
+    rt.Rule(sparse_solve_vjp_values, reads=(0, 1, 2), joint=(0, 3)),
+)
+
+
 # SparseToDense, defined at sparse/arrays.yaml:9
 def sparse_to_dense_vjp_sparse_values(
     grad: Any,

@@ -16,6 +16,7 @@ from .sparse_defs import (
     RaggedRangeOutput,
     SPARSE_FILL_EMPTY_ROWS,
     SPARSE_RESHAPE,
+    SPARSE_SOLVE,
     SPARSE_TO_DENSE,
     SparseFillEmptyRowsOutput,
     SparseReshapeOutput,
@@ -238,6 +239,44 @@ def sparse_reshape(
 
 
 rt.implements(sparse_reshape, SPARSE_RESHAPE)
+
+
+def sparse_solve(
+    values: rt.NumericOperand,
+    rows: rt.NumericOperand,
+    columns: rt.NumericOperand,
+    rhs: rt.NumericOperand,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Solves a sparse linear system, as `scipy.sparse.linalg.spsolve` does.
+
+    The matrix is `[n, n]`, and entries at the same place add up. If it is singular, SciPy warns and the solution is
+    NaN.
+
+    Args:
+        values (T): The entries of the matrix, as a vector.
+        rows (int64): The row of each entry.
+        columns (int64): The column of each entry.
+        rhs (T): The right-hand sides, `[n, k]`.
+
+    Returns:
+        solution (T): `[n, k]`.
+
+    Dtypes:
+        T: float32, float64, complex
+
+    Requires:
+        each entry needs a row and a column
+        the right-hand sides must form a matrix
+
+    Op `SparseSolve`, defined at sparse/solves.yaml:7.
+    """
+    return SPARSE_SOLVE.call(values, rows, columns, rhs, name, device)
+
+
+rt.implements(sparse_solve, SPARSE_SOLVE)
 
 
 def sparse_to_dense(

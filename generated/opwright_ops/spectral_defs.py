@@ -10,6 +10,7 @@ from typing import Any
 
 from opwright import runtime as rt
 
+_fft = rt.LazyModule("scipy.fft")
 _fourier = rt.LazyModule("opwright.kernels.spectral.fourier")
 _gradients = rt.LazyModule(".spectral_grad", __package__)
 
@@ -455,4 +456,40 @@ RFFT3D = rt.Op(
         "opwright.rules.spectral.fourier:pad_like",
         "opwright.rules.spectral.fourier:weigh_bins",
     ),
+)
+
+
+# TrigonometricTransform, defined at spectral/cosine.yaml:6
+def trigonometric_transform_kernel(x: Any, kind: Any, sine: Any) -> Any:
+    return _fft.dst(x, kind, norm="ortho") if sine else _fft.dct(x, kind, norm="ortho")
+
+
+def trigonometric_transform_shape(x: Any, kind: Any, sine: Any) -> Any:
+    return x.shape
+
+
+TRIGONOMETRIC_TRANSFORM = rt.Op(
+    name="TrigonometricTransform",
+    category="spectral",
+    location="spectral/cosine.yaml:6",
+    inputs=(rt.Argument("x", "T"),),
+    outputs=(rt.Argument("y", "T"),),
+    attrs=(
+        rt.Attr("kind", "int", default=2, allowed=(1, 2, 3, 4)),
+        rt.Attr("sine", "bool", default=False),
+        rt.Attr("T", "dtype", allowed=("float32", "float64", "complex"), inferred=True),
+    ),
+    traits=("linear", "batchwise", "quiet", "extension"),
+    kernel=trigonometric_transform_kernel,
+    requires=(
+        rt.Requirement("the last axis needs a point", lambda x: x.ndim >= 1),
+        rt.Requirement("the last axis needs a point", lambda x: x.shape[-1] >= 1),
+        rt.Requirement(
+            "a cosine transform of type 1 needs two points", lambda x, kind, sine: sine or kind != 1 or x.shape[-1] >= 2
+        ),
+    ),
+    shape=trigonometric_transform_shape,
+    gradient=lambda: _gradients.TRIGONOMETRIC_TRANSFORM,
+    samples=lambda: [{"x": {"shape": (5,)}}, {"x": {"shape": (2, 4)}}],
+    externals=("scipy.fft:dct", "scipy.fft:dst"),
 )

@@ -139,3 +139,13 @@ RFFT3D: rt.Gradient = (
     rt.Rule(rfft3d_vjp_input, reads=(0, 1)),
     None,
 )
+
+
+# TrigonometricTransform, defined at spectral/cosine.yaml:6
+def trigonometric_transform_vjp_x(grad: Any, x: Any, y: Any, kind: Any, sine: Any) -> Any:
+    return _raw.TrigonometricTransform(grad, 5 - kind if kind in (2, 3) else kind, sine)
+
+
+TRIGONOMETRIC_TRANSFORM: rt.Gradient = (
+    rt.Rule(trigonometric_transform_vjp_x),
+)

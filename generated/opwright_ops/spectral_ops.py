@@ -4,9 +4,13 @@
 
 from __future__ import annotations
 
+from typing import Literal
+
 from opwright import runtime as rt
 
-from .spectral_defs import FFT, FFT2D, FFT3D, IFFT, IFFT2D, IFFT3D, IRFFT, IRFFT2D, IRFFT3D, RFFT, RFFT2D, RFFT3D
+from .spectral_defs import (
+    FFT, FFT2D, FFT3D, IFFT, IFFT2D, IFFT3D, IRFFT, IRFFT2D, IRFFT3D, RFFT, RFFT2D, RFFT3D, TRIGONOMETRIC_TRANSFORM
+)
 
 
 def fft(input: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -415,3 +419,36 @@ def rfft3d(
 
 
 rt.implements(rfft3d, RFFT3D)
+
+
+def trigonometric_transform(
+    x: rt.NumericOperand,
+    kind: Literal[1, 2, 3, 4] = 2,
+    sine: bool = False,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Applies an orthonormal discrete cosine or sine transform to the last axis, as `scipy.fft.dct` or `dst` does.
+
+    Args:
+        x (T): Sequences, `[..., n]`.
+        kind (int: 1, 2, 3, 4): The type of transform. Types 2 and 3 undo each other, and the others undo themselves.
+        sine (bool): Whether to use sines instead of cosines.
+
+    Returns:
+        y (T): The coefficients, in the shape of `x`.
+
+    Dtypes:
+        T: float32, float64, complex
+
+    Requires:
+        the last axis needs a point
+        a cosine transform of type 1 needs two points
+
+    Op `TrigonometricTransform`, defined at spectral/cosine.yaml:6.
+    """
+    return TRIGONOMETRIC_TRANSFORM.call(x, kind, sine, name, device)
+
+
+rt.implements(trigonometric_transform, TRIGONOMETRIC_TRANSFORM)

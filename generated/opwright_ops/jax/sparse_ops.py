@@ -12,7 +12,13 @@ from opwright import runtime as rt
 from opwright.frameworks.jax import ADAPTER as _adapter
 
 from ..sparse_defs import (
-    RAGGED_BINCOUNT, RAGGED_RANGE, RAGGED_TENSOR_TO_TENSOR, SPARSE_FILL_EMPTY_ROWS, SPARSE_RESHAPE, SPARSE_TO_DENSE
+    RAGGED_BINCOUNT,
+    RAGGED_RANGE,
+    RAGGED_TENSOR_TO_TENSOR,
+    SPARSE_FILL_EMPTY_ROWS,
+    SPARSE_RESHAPE,
+    SPARSE_SOLVE,
+    SPARSE_TO_DENSE,
 )
 
 if TYPE_CHECKING:
@@ -253,6 +259,44 @@ def sparse_reshape(
 
 
 _adapter.implements(sparse_reshape, SPARSE_RESHAPE)
+
+
+def sparse_solve(
+    values: jax.Array | rt.NumericOperand,
+    rows: jax.Array | rt.NumericOperand,
+    columns: jax.Array | rt.NumericOperand,
+    rhs: jax.Array | rt.NumericOperand,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> jax.Array:
+    """Solves a sparse linear system, as `scipy.sparse.linalg.spsolve` does.
+
+    The matrix is `[n, n]`, and entries at the same place add up. If it is singular, SciPy warns and the solution is
+    NaN.
+
+    Args:
+        values (T): The entries of the matrix, as a vector.
+        rows (int64): The row of each entry.
+        columns (int64): The column of each entry.
+        rhs (T): The right-hand sides, `[n, k]`.
+
+    Returns:
+        solution (T): `[n, k]`.
+
+    Dtypes:
+        T: float32, float64, complex
+
+    Requires:
+        each entry needs a row and a column
+        the right-hand sides must form a matrix
+
+    Op `SparseSolve`, defined at sparse/solves.yaml:7.
+    """
+    return _adapter.call(SPARSE_SOLVE, values, rows, columns, rhs, name, device)
+
+
+_adapter.implements(sparse_solve, SPARSE_SOLVE)
 
 
 def sparse_to_dense(

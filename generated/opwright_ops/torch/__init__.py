@@ -14,7 +14,9 @@ from . import nn_ops as nn_ops
 from . import quantized_ops as quantized_ops
 from . import random_ops as random_ops
 from . import rnn_ops as rnn_ops
+from . import signal_ops as signal_ops
 from . import sparse_ops as sparse_ops
+from . import spatial_ops as spatial_ops
 from . import special_ops as special_ops
 from . import spectral_ops as spectral_ops
 from .array_ops import batch_to_space as batch_to_space

@@ -4,11 +4,15 @@
 
 from __future__ import annotations
 
+from typing import Literal
+
 import torch
 from opwright import runtime as rt
 from opwright.frameworks.torch import ADAPTER as _adapter
 
-from ..spectral_defs import FFT, FFT2D, FFT3D, IFFT, IFFT2D, IFFT3D, IRFFT, IRFFT2D, IRFFT3D, RFFT, RFFT2D, RFFT3D
+from ..spectral_defs import (
+    FFT, FFT2D, FFT3D, IFFT, IFFT2D, IFFT3D, IRFFT, IRFFT2D, IRFFT3D, RFFT, RFFT2D, RFFT3D, TRIGONOMETRIC_TRANSFORM
+)
 
 
 def fft(input: torch.Tensor | rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> torch.Tensor:
@@ -427,3 +431,36 @@ def rfft3d(
 
 
 _adapter.implements(rfft3d, RFFT3D)
+
+
+def trigonometric_transform(
+    x: torch.Tensor | rt.NumericOperand,
+    kind: Literal[1, 2, 3, 4] = 2,
+    sine: bool = False,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> torch.Tensor:
+    """Applies an orthonormal discrete cosine or sine transform to the last axis, as `scipy.fft.dct` or `dst` does.
+
+    Args:
+        x (T): Sequences, `[..., n]`.
+        kind (int: 1, 2, 3, 4): The type of transform. Types 2 and 3 undo each other, and the others undo themselves.
+        sine (bool): Whether to use sines instead of cosines.
+
+    Returns:
+        y (T): The coefficients, in the shape of `x`.
+
+    Dtypes:
+        T: float32, float64, complex
+
+    Requires:
+        the last axis needs a point
+        a cosine transform of type 1 needs two points
+
+    Op `TrigonometricTransform`, defined at spectral/cosine.yaml:6.
+    """
+    return _adapter.call(TRIGONOMETRIC_TRANSFORM, x, kind, sine, name, device)
+
+
+_adapter.implements(trigonometric_transform, TRIGONOMETRIC_TRANSFORM)

@@ -14,6 +14,7 @@ from numpy.lib.array_utils import normalize_axis_tuple
 from opwright.arrays import new_arrays, writing
 from opwright.arrays.numpy import indexing, protocols
 from opwright.arrays.operators import ArrayOperators
+from opwright.arrays.scipy import sparse_operands
 from opwright.arrays.state import ArrayState, holds_tracers, is_ordered, read_all, wrap
 from opwright.arrays.unknown_sizes import guard_shape
 from opwright.arrays.view_functions import VIEW_FUNCTIONS
@@ -36,6 +37,8 @@ class UserOperators(ArrayOperators):
                 value = value._value if value._view is None else value._view.read()
                 is_traced = is_traced or type(value) not in PLAIN
             elif type(value) is not float and type(value) is not int:
+                if type(value) not in PLAIN and sparse_operands.is_sparse(value):
+                    return sparse_operands.apply_sparse_operator(ufunc, *inputs)
                 are_ordered = are_ordered and is_ordered(value)
                 is_traced = is_traced or (type(value) not in PLAIN and holds_tracers((value,)))
             values.append(value)
@@ -225,6 +228,8 @@ class TracedArray(UserOperators, ArrayState):
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
         value = self.read()
+        if isinstance(value, Tracer) and sparse_operands.is_probed_by_sparse_operator():
+            return np.empty((), object)
         if type(value) is not ndarray:
             return np.asarray(value, dtype, copy=copy)
         if copy or (dtype is not None and dtype != value.dtype):

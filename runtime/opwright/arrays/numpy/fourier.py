@@ -19,7 +19,8 @@ from opwright_ops import raw
 _POWERS_OF_LENGTH = {None: 0, "backward": 0, "ortho": 0.5, "forward": 1}
 
 
-def _resize(rows: Any, length: int) -> Any:
+def resize_rows(rows: Any, length: int) -> Any:
+    """Cut the last axis to this length, or pad it with zeros."""
     missing = max(length - rows.shape[-1], 0)
     return pad(rows, [(0, 0)] * (rows.ndim - 1) + [(0, missing)]) if missing else rows[..., :length]
 
@@ -34,7 +35,7 @@ def _make_transform(op: Callable[..., Any], is_inverse: bool, is_real: bool) -> 
         power = look_up_option("norm", norm, _POWERS_OF_LENGTH)
         real_dtype, wide = np.finfo(rows.dtype).dtype, np.promote_types(rows.dtype, np.float32)
         rows = as_type(rows, wide if is_real and not is_inverse else complex_dtype(wide))
-        rows = _resize(rows, n // 2 + 1 if is_real and is_inverse else n)
+        rows = resize_rows(rows, n // 2 + 1 if is_real and is_inverse else n)
         result = op(rows, [n], np.finfo(wide).dtype if is_inverse else complex_dtype(wide)) if is_real else op(rows)
         result = moveaxis(result * n ** (power if is_inverse else -power) if power else result, -1, axis)
         return as_type(result, real_dtype) if is_real and is_inverse else result

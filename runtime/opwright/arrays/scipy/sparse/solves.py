@@ -1,0 +1,77 @@
+"""`scipy.sparse.linalg`."""
+
+from __future__ import annotations
+
+import functools
+import types
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from opwright.arrays.numpy.promotion import as_inexact, as_type, promote_arrays
+from opwright.arrays.scipy.sparse.construction import implements_sparse
+from opwright.arrays.scipy.sparse.matrix import TracedSparse, as_dense, as_traced_sparse, is_matrix
+from opwright.arrays.state import read, wrap
+from opwright.core.errors import OpValueError, TracerError
+from opwright_ops import raw
+
+
+def _solve(matrix: TracedSparse, b: Any) -> Any:
+    b = as_dense(b)
+    if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
+        raise OpValueError(f"the matrix must be square, got shape {matrix.shape}")
+    if b.ndim not in (1, 2) or len(b) != matrix.shape[0]:
+        raise OpValueError(f"dimension mismatch between the matrix, {matrix.shape}, and the right-hand side, {b.shape}")
+    values, rhs = map(as_inexact, promote_arrays(read(matrix.data), read(b)))
+    wide = np.promote_types(values.dtype, np.float32)
+    solution = raw.SparseSolve(as_type(values, wide), *matrix.coords, as_type(rhs, wide).reshape(len(b), -1))
+    return wrap(solution.reshape(b.shape))
+
+
+@implements_sparse("linalg.spsolve")
+def spsolve(original: Any, A: Any, b: Any, permc_spec: Any = None, use_umfpack: bool = True) -> Any:
+    solution = _solve(as_traced_sparse(A), b.toarray() if is_matrix(b) else b)
+    if solution.shape[1:] == (1,):
+        return solution[:, 0]
+    return as_traced_sparse(solution).tocsc() if is_matrix(b) and solution.ndim == 2 else solution
+
+
+@implements_sparse("linalg.spsolve_triangular")
+def spsolve_triangular(
+    original: Any,
+    A: Any,
+    b: Any,
+    lower: bool = True,
+    overwrite_A: bool = False,
+    overwrite_b: bool = False,
+    unit_diagonal: bool = False,
+) -> Any:
+    offset = int(unit_diagonal)
+    triangle = as_traced_sparse(A).rearrange(lambda m: sparse.tril(m, -offset) if lower else sparse.triu(m, offset))
+    return _solve(triangle + sparse.eye_array(*triangle.shape, dtype=triangle.dtype) if unit_diagonal else triangle, b)
+
+
+@implements_sparse("linalg.factorized")
+def factorized(original: Any, A: Any) -> Any:
+    return functools.partial(_solve, as_traced_sparse(A).copy())
+
+
+@implements_sparse("linalg.splu")
+def splu(original: Any, A: Any, *args: Any, **kwargs: Any) -> Any:
+    """The other arguments only steer the pivoting. The result solves, but does not show its factors."""
+    matrix = as_traced_sparse(A).copy()
+
+    def solve(rhs: Any, trans: str = "N") -> Any:
+        if trans not in ("N", "T", "H"):
+            raise OpValueError(f"trans must be N, T or H, got {trans!r}")
+        return _solve(matrix if trans == "N" else matrix.T if trans == "T" else matrix.T.conj(), rhs)
+
+    return types.SimpleNamespace(shape=matrix.shape, solve=solve)
+
+
+@implements_sparse("linalg.norm")
+def norm(original: Any, x: Any, ord: Any = None, axis: Any = None) -> Any:
+    if ord not in (None, "fro", "f") or axis is not None:
+        raise TracerError("of a sparse matrix's norms only the Frobenius norm is traced; use abs(x).sum(axis)")
+    return np.linalg.norm(abs(as_traced_sparse(x)).data)
