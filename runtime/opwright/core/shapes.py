@@ -15,6 +15,7 @@ from typing import Any, NamedTuple, NoReturn, TypeAlias
 import numpy as np
 
 from opwright.core.dtypes import DType
+from opwright.core.symbolic_sizes import SymbolicSize
 
 Shape: TypeAlias = tuple[int | None, ...] | None
 """As users see it: `None` is an unknown dimension, or in place of the tuple an unknown rank."""
@@ -112,7 +113,10 @@ def with_nones(shape: Any) -> Shape:
     """The inverse of `with_unknowns`."""
     if shape is None or isinstance(shape, Unknown):
         return None
-    return tuple(None if size is None or isinstance(size, Unknown) else int(size) for size in shape)
+    return tuple(
+        None if size is None or isinstance(size, Unknown) else size if type(size) is SymbolicSize else int(size)  # type: ignore[misc]
+        for size in shape
+    )
 
 
 def is_known(shape: Shape) -> bool:
@@ -172,7 +176,7 @@ def _broadcast_ranked(*shapes: tuple[Any, ...]) -> Any:
         sizes = {shape[axis] for shape in shapes if len(shape) >= -axis}
         stretched = [size for size in sizes if isinstance(size, Unknown) or size != 1]
         known = [size for size in stretched if not isinstance(size, Unknown)]
-        if len(known) > 1:
+        if any(size != known[0] for size in known[1:]):
             raise ValueError(f"shapes {' and '.join(map(str, shapes))} do not broadcast")
         result.append(known[0] if known else Unknown() if len(stretched) > 1 else (*stretched, 1)[0])
     return PartialShape(result) if any(isinstance(size, Unknown) for size in result) else tuple(result)

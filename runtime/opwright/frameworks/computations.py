@@ -53,6 +53,7 @@ class Computation:
         """Its graph for inputs like these. Raises whatever the ops' dtypes, `requires` and shape rules refuse."""
         graph = trace(self.run, specs, self.name)
         passes.inline_calls(graph)
+        passes.fold_constants(graph)
         passes.remove_dead_code(graph)
         return graph
 

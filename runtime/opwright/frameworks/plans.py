@@ -11,7 +11,7 @@ from opwright.backends.primitives import Block, IrreducibleError, Value, reduce_
 from opwright.core.inference import Spec
 from opwright.core.tracers import unflatten
 from opwright.frameworks.computations import Computation, OpCall, make_op_call
-from opwright.graph.ir import Function, Node, Tensor
+from opwright.graph.ir import Function, Node, Tensor, every_function
 
 
 class Step(NamedTuple):
@@ -64,6 +64,12 @@ def make_plan(computation: Computation, specs: Sequence[Spec], check: Callable[[
     if graph.captured or not all(map(_can_run_alone, nodes)):
         return CompiledGraph(graph)
     return Steps(graph, list(map(_make_step, nodes)))
+
+
+def has_surrogate_gradient(graph: Function) -> bool:
+    """Whether differentiating its primitives would give something other than the derivative of its definitions."""
+    ops = {node.op for function in every_function([graph]) for node in function.nodes}
+    return any(op.bindings.gradient or {"surrogate_gradient", "gradient_only"} & set(op.traits) for op in ops)
 
 
 def _can_run_alone(node: Node) -> bool:

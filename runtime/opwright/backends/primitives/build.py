@@ -11,13 +11,32 @@ import numpy as np
 from opwright.backends.primitives.program import Block, IrreducibleError, ItemType, Value, add, unify
 from opwright.core import shapes
 from opwright.core.dtypes import VARIANT, DType, complex_dtype, real_dtype
+from opwright.core.symbolic_sizes import SymbolicSize, is_symbolic
 
 BOOL, INDEX = np.dtype(bool), np.dtype(np.int64)
+_SIZE_ARITHMETIC: set[np.ufunc] = {np.add, np.subtract, np.multiply, np.floor_divide, np.remainder, np.negative}
+_SIZE_ARITHMETIC |= {np.maximum, np.minimum, np.less, np.less_equal, np.greater, np.greater_equal}
 
 
 def constant(value: Any, dtype: DType | None = None) -> Value:
     array = np.asarray(value, dtype)
     return add(Value("constant", (), array.dtype, array.shape, value=array))
+
+
+def sizes(value: Any, dtype: DType) -> Value:
+    """`constant`, for integers of which some may be symbolic. Only a back end that gave such sizes meets this."""
+    array = np.asarray(value, object)
+    if not is_symbolic(array.flat):
+        return constant(array, dtype)
+    return cast(add(Value("sizes", (), dtype if dtype.kind == "i" else INDEX, array.shape, value=array)), dtype)
+
+
+def _fold_sizes(compute: Callable[..., Any], dtype: DType, *operands: Value) -> Value | None:
+    """Compute with symbolic sizes at once, so that the result can still serve as a shape."""
+    if not any(x.primitive == "sizes" for x in operands) or dtype.kind not in "ib":
+        return None
+    arrays = [x.elements.astype(object) for x in operands if x.elements is not None]
+    return sizes(compute(*arrays), dtype) if len(arrays) == len(operands) else None
 
 
 def iota(size: int) -> Value:
@@ -38,11 +57,18 @@ def ufunc(function: np.ufunc, *operands: Any) -> Value:
 
     A caller may give Python numbers, and any dtypes that NumPy would promote.
     """
+    operands = tuple(sizes(x, _get_peer_dtype(operands)) if type(x) is SymbolicSize else x for x in operands)
     kinds = [x.dtype if isinstance(x, (Value, np.ndarray, np.generic)) else type(x) for x in operands]
     *dtypes, dtype = function.resolve_dtypes((*(BOOL if kind is bool else kind for kind in kinds), None))
     values = [cast(x, to) if isinstance(x, Value) else constant(x, to) for x, to in zip(operands, dtypes, strict=True)]
     shape = shapes.broadcast(*(value.shape for value in values))
+    if function in _SIZE_ARITHMETIC and (folded := _fold_sizes(function, dtype, *values)):
+        return folded
     return _fold(function, shape, *values) or add(Value("ufunc", values, dtype, shape, function=function))
+
+
+def _get_peer_dtype(operands: Sequence[Any]) -> DType:
+    return next((x.dtype for x in operands if isinstance(x, Value)), INDEX)
 
 
 def select(condition: Value, chosen: Any, other: Any) -> Value:
@@ -50,13 +76,16 @@ def select(condition: Value, chosen: Any, other: Any) -> Value:
     dtype = chosen.dtype if isinstance(chosen, Value) else other.dtype
     values = [condition, *(x if isinstance(x, Value) else constant(x, dtype) for x in (chosen, other))]
     shape = shapes.broadcast(*(value.shape for value in values))
-    return _fold(np.where, shape, *values) or add(Value("select", values, dtype, shape))
+    folded = _fold(np.where, shape, *values) or _fold_sizes(np.where, dtype, *values)
+    return folded or add(Value("select", values, dtype, shape))
 
 
 def cast(x: Value, dtype: DType) -> Value:
     """`x.astype(dtype)`, which for a complex `x` and a real dtype is not allowed."""
     if x.dtype == dtype:
         return x
+    if x.primitive == "sizes" and dtype.kind == "i":
+        return sizes(x.elements, dtype)
     return _fold(lambda array: array.astype(dtype), x.shape, x) or add(Value("cast", [x], dtype, x.shape))
 
 
@@ -89,6 +118,8 @@ def reduce(function: np.ufunc, x: Value, axes: Sequence[int]) -> Value:
     The function is `add`, `multiply`, `maximum`, `minimum`, `logical_and` or `logical_or`.
     """
     shape = tuple(size for axis, size in enumerate(x.shape) if axis not in axes)
+    if x.primitive == "sizes":
+        return sizes(function.reduce(x.params["value"], tuple(axes), initial=identity(function, INDEX).item()), x.dtype)
     return add(Value("reduce", [x], x.dtype, shape, function=function, axes=tuple(axes))) if axes else x
 
 
@@ -107,8 +138,10 @@ def accumulate(function: np.ufunc, x: Value, axis: int) -> Value:
 
 
 def reshape(x: Value, shape: Sequence[int]) -> Value:
-    if x.shape == (shape := tuple(shape)):
+    if x.ndim == len(shape := tuple(shape)) and x.shape == shape:
         return x
+    if x.primitive == "sizes":
+        return sizes(x.params["value"].reshape(shape), x.dtype)
     if x.primitive == "reshape":
         return reshape(x.operands[0], shape)
     return _fold(lambda array: array.reshape(shape), shape, x) or add(Value("reshape", [x], x.dtype, shape))
@@ -124,7 +157,9 @@ def transpose(x: Value, order: Sequence[int]) -> Value:
 
 
 def broadcast(x: Value, shape: Sequence[int]) -> Value:
-    return x if x.shape == tuple(shape) else add(Value("broadcast", [x], x.dtype, tuple(shape)))
+    if x.ndim == len(shape) and x.shape == tuple(shape):
+        return x
+    return add(Value("broadcast", [x], x.dtype, tuple(shape)))
 
 
 def strided_slice(x: Value, starts: Sequence[int], steps: Sequence[int], shape: Sequence[int]) -> Value:
@@ -136,7 +171,8 @@ def strided_slice(x: Value, starts: Sequence[int], steps: Sequence[int], shape: 
     def compute(array: Any) -> Any:
         return array[np.ix_(*(a + b * np.arange(n) for a, b, n in zip(starts, steps, shape, strict=True)))]
 
-    return _fold(compute, shape, x) or add(Value("slice", [x], x.dtype, shape, starts=starts, steps=steps))
+    folded = _fold(compute, shape, x) or _fold_sizes(compute, x.dtype, x)
+    return folded or add(Value("slice", [x], x.dtype, shape, starts=starts, steps=steps))
 
 
 def windows(x: Value, taps: Sequence[int], strides: Sequence[int], counts: Sequence[int]) -> Value:
@@ -151,6 +187,8 @@ def windows(x: Value, taps: Sequence[int], strides: Sequence[int], counts: Seque
 def concatenate(parts: Sequence[Value], axis: int) -> Value:
     shape = (*parts[0].shape[:axis], sum(part.shape[axis] for part in parts), *parts[0].shape[axis + 1 :])
     parts = [part for part in parts if part.shape[axis]] or parts[:1]
+    if folded := _fold_sizes(lambda *arrays: np.concatenate(arrays, axis), parts[0].dtype, *parts):
+        return folded
     return parts[0] if len(parts) == 1 else add(Value("concatenate", parts, parts[0].dtype, shape, axis=axis))
 
 
@@ -163,6 +201,8 @@ def embed(base: Value, x: Value, starts: Sequence[int], steps: Sequence[int]) ->
 
 def gather(x: Value, indices: Sequence[Value]) -> Value:
     """`x[*indices]`, for int64 arrays of one shape. They are in range, as `clamp_index` makes them."""
+    if x.primitive == "sizes" and all(index.constant is not None for index in indices):
+        return sizes(x.params["value"][tuple(index.constant for index in indices)], x.dtype)
     return add(Value("gather", [x, *indices], x.dtype, (*indices[0].shape, *x.shape[len(indices) :])))
 
 

@@ -14,9 +14,9 @@ from opwright.core.dtypes import Array, DType
 
 
 def get_constant(x: Value) -> Array:
-    if x.constant is None:
+    if x.elements is None:
         raise IrreducibleError("an axis or a size depends on the data")
-    return x.constant
+    return x.elements
 
 
 def get_integers(x: Value) -> list[int]:

@@ -80,6 +80,11 @@ class Value:
         return self.params["value"] if self.primitive == "constant" else None
 
     @property
+    def elements(self) -> Array | None:
+        """Its elements if they are known before it runs. Those of the primitive `sizes` are objects, some symbolic."""
+        return self.params["value"] if self.primitive in ("constant", "sizes") else None
+
+    @property
     def blocks(self) -> tuple[Block, ...]:
         """Those of a loop or a branch."""
         blocks: tuple[Block, ...] = self.params.get("blocks", ())

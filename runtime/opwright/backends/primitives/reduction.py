@@ -19,6 +19,7 @@ from opwright.core.dtypes import VARIANT, DType, name_of, widened
 from opwright.core.errors import KERNEL_ERRORS
 from opwright.core.inference import Spec, infer
 from opwright.core.op import Attrs, Inputs, Op, op_of
+from opwright.core.symbolic_sizes import hide_symbols
 from opwright.core.tracers import Handle, Trace, flatten, unflatten
 from opwright.dispatch.kernels import is_default_device
 from opwright.graph.ir import Function, Node, Tensor
@@ -136,7 +137,7 @@ def _find_routes(op: Op, inputs: Inputs, attrs: Attrs, specs: Sequence[Any]) -> 
 
 def get_spec(value: Value) -> Spec:
     item = value.items and value.items.example
-    return Spec(value.dtype, value.shape, value.constant, get_spec(item) if item else None)
+    return Spec(value.dtype, value.shape, value.elements, get_spec(item) if item else None)
 
 
 def _decompose(op: Op, inputs: Inputs, attrs: Attrs) -> list[Value]:
@@ -157,10 +158,12 @@ def _guard_domain(op: Op, inputs: Inputs, attrs: Attrs, results: list[Value]) ->
 
 def _trace_formula(formula: Callable[..., list[Any]], op: Op, inputs: Inputs, attrs: Attrs) -> list[Value]:
     statics = flatten(value for value, argument in zip(inputs, op.inputs, strict=True) if argument.static)
-    if any(value.constant is None for value in statics):
+    if any(value.elements is None for value in statics):
         raise IrreducibleError("an axis or a size depends on the data")
     with _Reduction() as trace:
-        arguments = [x.constant if x in statics else _ReducedTracer(trace, x) for x in flatten(inputs)]
+        arguments = [
+            x.constant if x in statics and x.constant is not None else _ReducedTracer(trace, x) for x in flatten(inputs)
+        ]
         try:
             return list(map(trace.get_value, formula(*unflatten(arguments, inputs), **attrs)))
         except KERNEL_ERRORS as error:
@@ -179,7 +182,7 @@ class _ReducedTracer(ArrayTracer):
 
     @property
     def shape(self) -> Any:
-        return self.value.shape
+        return hide_symbols(self.value.shape)
 
     @property
     def constant(self) -> Any:

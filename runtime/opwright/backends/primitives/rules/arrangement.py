@@ -20,6 +20,7 @@ from opwright.backends.primitives.compositions import (
 from opwright.backends.primitives.program import IrreducibleError, Value
 from opwright.backends.primitives.reduction import reduces
 from opwright.backends.primitives.rules.lists import reduce_list_constant
+from opwright.core import shapes
 from opwright.core.inference import Spec
 from opwright.core.tracers import Handle
 from opwright.kernels.array.blocks import plan_batch_move, plan_depth_move
@@ -46,7 +47,7 @@ def _identity(result: Any, x: Any, **_: Any) -> Any:
 
 @reduces(raw.Shape)
 def _shape(result: Spec, input: Value, out_type: Any) -> Value:
-    return build.constant(input.shape, result.dtype)
+    return build.sizes(input.shape, result.dtype)
 
 
 @reduces(raw.ShapeN)
@@ -56,7 +57,24 @@ def _shapes(results: list[Spec], input: list[Value], out_type: Any) -> list[Valu
 
 @reduces(raw.Size)
 def _size(result: Spec, input: Value, out_type: Any) -> Value:
-    return build.constant(input.size, result.dtype)
+    return build.sizes(input.size, result.dtype)
+
+
+@reduces(raw.BroadcastArgs)
+def _broadcast_sizes(result: Spec, s0: Value, s1: Value) -> Value:
+    if not shapes.broadcasts(get_integers(s0), get_integers(s1)):
+        raise IrreducibleError("the shapes do not broadcast")
+    return build.sizes(shapes.broadcast(get_integers(s0), get_integers(s1)), result.dtype)
+
+
+@reduces(raw.BroadcastGradientArgs)
+def _find_broadcast_axes(results: Any, s0: Value, s1: Value) -> Any:
+    first, second = get_integers(s0), get_integers(s1)
+    if not shapes.broadcasts(first, second):
+        raise IrreducibleError("the shapes do not broadcast")
+    # Only where the ones are matters, so a stand-in serves for each other size.
+    stand_ins = [np.array([1 if size == 1 else 2 for size in sizes], s0.dtype) for sizes in (first, second)]
+    return [build.constant(axes) for axes in raw.BroadcastGradientArgs(*stand_ins)]
 
 
 @reduces(raw.Rank)

@@ -1,0 +1,3 @@
+"""The PyTorch adapter."""
+
+from opwright.frameworks.torch.adapter import ADAPTER as ADAPTER

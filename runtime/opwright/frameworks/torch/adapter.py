@@ -1,0 +1,145 @@
+"""Choosing how each call runs under PyTorch: at once, as ATen ops in a graph, or as `opwright::call`."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from opwright.backends.primitives import Block, Value
+from opwright.core.dtypes import Array
+from opwright.core.inference import Spec
+from opwright.core.symbolic_sizes import is_symbolic
+from opwright.frameworks.adapter import MOST_CACHED, Adapter
+from opwright.frameworks.computations import Computation
+from opwright.frameworks.plans import Steps, has_surrogate_gradient
+from opwright.frameworks.symbolic_inference import reduce_symbolically, trace_with_unknown_sizes
+from opwright.frameworks.torch import autograd, custom_op, kernels, primitives, tensors
+
+_PLAIN_TYPES = frozenset({Tensor, torch.nn.Parameter})
+_count_dispatch_modes = torch._C._len_torch_dispatch_stack
+
+
+class TorchAdapter(Adapter):
+    name = "torch"
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._programs: dict[Any, primitives.Program] = {}
+        self._compile_block = functools.lru_cache(MOST_CACHED)(primitives.compile_block)
+
+    def is_array(self, value: Any) -> bool:
+        return type(value) is Tensor or isinstance(value, Tensor)
+
+    def get_spec(self, array: Any) -> Spec:
+        return tensors.get_spec(array)
+
+    def from_numpy(self, array: Array, peers: Sequence[Any]) -> Any:
+        return tensors.make_constant(array, tensors.find_device(peers))
+
+    def to_numpy(self, array: Any) -> Array:
+        if type(array) not in _PLAIN_TYPES or array.is_meta:
+            raise TypeError("this tensor has no value yet; inside compiled code, pass Python numbers or lists")
+        if torch.func.debug_unwrap(array, recurse=False) is not array and array.is_floating_point():
+            raise TypeError("a transform is following this tensor")
+        if autograd.is_followed([array]):
+            raise TypeError("the derivative by this tensor would be lost; detach it if it is meant as a constant")
+        with torch._C._DisableFuncTorch():
+            return tensors.view_as_array(_unwrap_unbatched(array).cpu()).copy()
+
+    def read_static(self, value: Any) -> Any:
+        if isinstance(value, torch.dtype):
+            return tensors.to_numpy_dtype(value)
+        for symbolic, concrete in ((torch.SymInt, int), (torch.SymFloat, float), (torch.SymBool, bool)):
+            if isinstance(value, symbolic):
+                return concrete(value)  # The compiled code then serves only this value.
+        return super().read_static(value)
+
+    def register_function(self, function: Callable[..., Any]) -> None:
+        # Dynamo cannot follow a custom `jvp`, but the tracers that run after it can.
+        torch.compiler.allow_in_graph(function)
+
+    def apply(self, computation: Computation, arrays: Sequence[Any]) -> Sequence[Any]:
+        return autograd.apply(self.evaluate, computation, arrays)
+
+    def check_primitive(self, value: Value) -> None:
+        primitives.check_primitive(value)
+
+    def evaluate(self, computation: Computation, arrays: Sequence[Any]) -> Sequence[Any]:
+        key: list[Any] = [computation]
+        for tensor in arrays:
+            if type(tensor) not in _PLAIN_TYPES:
+                return self._record(computation, arrays)
+            key += tensor.dtype, tensor.shape, tensor.is_cpu or tensor.device
+        if _count_dispatch_modes() or torch._C._is_tracing():
+            return self._record(computation, arrays)
+        if (program := self._programs.get(frozen := tuple(key))) is None:
+            if len(self._programs) >= MOST_CACHED:
+                self._programs.clear()
+            program = self._programs[frozen] = self._make_program(computation, arrays)
+        return program(arrays)
+
+    def _make_program(self, computation: Computation, arrays: Sequence[Tensor]) -> Callable[..., Any]:
+        """What runs the computation at once, on tensors with these dtypes, shapes and devices."""
+        specs, device = list(map(self.get_spec, arrays)), tensors.find_device(arrays)
+        plan = computation if kernels.has_kernel(computation, device) else self.find_plan(computation, *specs)
+        if isinstance(plan, Block):
+            return self._compile_block(plan)
+        if isinstance(plan, Steps):
+            return functools.partial(self.run_plan, plan)
+        if device.type == "cpu":
+            return functools.partial(kernels.run_on_cpu, plan)
+        if device.type == "meta" and not kernels.has_kernel(plan, device):
+            return functools.partial(custom_op.make_empty_results, plan)
+        return functools.partial(kernels.run_on_device, plan, device=device, expected=plan.infer(specs))
+
+    def _record(self, computation: Computation, arrays: Sequence[Tensor]) -> Sequence[Any]:
+        """Run the computation as operators that a tracer or a subclass of `Tensor` can see."""
+        if torch._C._is_tracing():
+            raise TypeError(f"{computation.name}: torch.jit.trace cannot record it; use torch.export or torch.compile")
+        specs = list(map(self.get_spec, arrays))
+        # An exported program is differentiated by its operators' own rules.
+        keeps_rules = torch.compiler.is_exporting() and has_surrogate_gradient(
+            trace_with_unknown_sizes(computation, specs)
+        )
+        if keeps_rules or kernels.has_kernel(computation, tensors.find_device(arrays)):
+            return custom_op.call(computation, arrays)
+        if any(is_symbolic(spec.shape) for spec in specs):
+            block = reduce_symbolically(computation, specs, self.check_primitive)
+            return primitives.compile_block(block)(arrays) if block else custom_op.call(computation, arrays)
+        return self.run_plan(self.find_plan(computation, *specs), arrays)
+
+    def run_block(self, block: Block, arrays: Sequence[Any]) -> Sequence[Any]:
+        return self._compile_block(block)(arrays)
+
+    def run_kernel(self, computation: Computation, arrays: Sequence[Any]) -> Sequence[Any]:
+        return custom_op.call(computation, arrays)
+
+    def run_plan(self, plan: Any, arrays: Sequence[Any]) -> Sequence[Any]:
+        results = super().run_plan(plan, arrays)
+        if not isinstance(plan, Steps):
+            return results
+        # A graph may return one of its inputs, or one value twice, and each result has to be a tensor of its own.
+        outputs, inputs = plan.graph.outputs, plan.graph.inputs
+        is_shared = [any(tensor is other for other in (*inputs, *outputs[:at])) for at, tensor in enumerate(outputs)]
+        return [result.clone() if shared else result for result, shared in zip(results, is_shared, strict=True)]
+
+    def forget(self) -> None:
+        super().forget()
+        self._programs.clear()
+        self._compile_block.cache_clear()
+
+
+def _unwrap_unbatched(tensor: Tensor) -> Tensor:
+    """The plain tensor inside the wrappers of `torch.func`, which must not be one for each example of a `vmap`."""
+    inner = torch.func.debug_unwrap(tensor)
+    if inner.ndim != tensor.ndim:
+        raise TypeError("vmap has a different value of it for each example")
+    return inner
+
+
+ADAPTER = TorchAdapter()
+custom_op.implement(ADAPTER.evaluate)
