@@ -20,9 +20,9 @@ def _pull_back_decay(cotangent: Any, time: Any, state: Any, rate: Any) -> list[A
 
 
 def solve(random: np.random.Generator, dtype: DType) -> Calls:
-    problem = {"initial": random.random(2), "times": np.array([0.0, 0.02, 0.05]), "parameters": [random.random(2)]}
-    for method in ("odeint", "RK23", "RK45", "DOP853", "Radau", "BDF", "LSODA"):
-        yield problem | {"rates": _decay, "method": method, "rtol": 1e-9, "atol": [1e-9]}
+    problem = {"initial": random.random(2), "times": np.array([0.0, 0.1, 0.2]), "parameters": [random.random(2)]}
+    # Finite differences would see the error of a method of lower order, unless it took very many steps.
+    yield problem | {"rates": _decay, "method": "DOP853", "rtol": 1e-10, "atol": [1e-10]}
 
 
 def solve_adjoint(random: np.random.Generator, dtype: DType) -> Calls:
