@@ -1,24 +1,45 @@
-"""Checking that a call gives the same under `jit` as it does eagerly."""
+"""Checking that a call gives the same under `jit` as it does eagerly, on each back end."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import importlib.util
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from opwright.autodiff.transforms import vjp
+from opwright.backends.selection import BackendName
 from opwright.compilation.jit import jit
 from opwright.core.dtypes import RESOURCE
 from opwright.core.errors import OpError
 from opwright.core.inference import Spec
+from opwright.kernels.list.items import TensorList
 from opwright.testing.calls import Call, is_array
 from opwright.testing.comparing import require_same
 from opwright.testing.handles import packing_of
 from opwright.testing.reports import Mismatch, describe_error
 from opwright.testing.sampling import Sample, is_opaque
 
-_NAMES = ("jit", "an eager call")
+_NAMES = {"numpy": ("jit", "an eager call"), "native": ("native code", "an eager call")}
+_JIT = {"numpy": "ow.jit(%s)", "native": 'ow.jit(%s, backend="native")'}
+_MOST_NATIVE = 6
+"""How many samples of one op are compiled to machine code for their shapes and attrs. Each takes some 10 ms."""
+
+
+def find_back_ends() -> list[BackendName]:
+    """Those that can run here."""
+    return ["numpy", "native"] if importlib.util.find_spec("llvmlite") else ["numpy"]
+
+
+def choose_native_samples(samples: Sequence[Sample]) -> list[Sample]:
+    """One for each combination of dtypes, and a few more, if there is a native back end."""
+    if "native" not in find_back_ends():
+        return []
+    by_dtypes = {tuple(value.dtype for value in (*s.call.values, *s.outputs)): s for s in samples}
+    thorough = [sample for sample in samples if sample.is_thorough]
+    chosen = [*by_dtypes.values(), *thorough[:: len(thorough) // _MOST_NATIVE + 1]]
+    return list({id(sample): sample for sample in chosen if not sample.call.op.is_stateful}.values())
 
 
 def check_compiled(sample: Sample, random: np.random.Generator) -> None:
@@ -26,37 +47,63 @@ def check_compiled(sample: Sample, random: np.random.Generator) -> None:
     call = sample.call
     if call.op.is_stateful and not all(is_array(value) or packing_of(value) for value in call.values):
         return  # it may have changed a handle that cannot be copied
-    dynamic = tuple(place for place, owner in enumerate(call.owners) if not owner.static)
-    for places in dict.fromkeys([dynamic, tuple(range(len(call.values)))][: 1 + sample.is_thorough]):
-        try:
-            _compare(call, list(places))
-        except Exception as error:
-            code = call.script_for_transform(
-                "ow.jit({function})({values})", list(places), [call.values[p] for p in places]
-            )
-            raise Mismatch(describe_error(error), code) from error
+    _check_on(call, _find_dynamic_places(call), "numpy")
+    if sample.is_thorough and any(owner.static for owner in call.owners):
+        _check_on(call, list(range(len(call.values))), "numpy")
 
 
-def _compare(call: Call, places: list[int]) -> None:
-    eager, traced = call.copy(), call.copy()
+def check_native(sample: Sample) -> None:
+    """Compare machine code, which comes from the op's ufuncs or its decomposition, with an eager call."""
+    _check_on(sample.call, _find_dynamic_places(sample.call), "native")
+
+
+def _find_dynamic_places(call: Call) -> list[int]:
+    return [place for place, owner in enumerate(call.owners) if not owner.static]
+
+
+def _check_on(call: Call, places: list[int], backend: BackendName) -> None:
+    try:
+        _compare(call, places, backend)
+    except Exception as error:
+        template = _JIT[backend] % "{function}" + "({values})"
+        code = call.script_for_transform(template, places, [call.values[place] for place in places])
+        raise Mismatch(describe_error(error), code) from error
+
+
+def _compare(call: Call, places: list[int], backend: BackendName) -> None:
+    eager, traced, names = call.copy(), call.copy(), _NAMES[backend]
     try:
         expected = eager.run()
     except OpError:  # the first call used something up: it moved a file, say
         return
-    found = jit(lambda *values: traced.with_replaced(places, values).run())(*(traced.values[place] for place in places))
+    compiled = jit(lambda *values: traced.with_replaced(places, values).run(), backend=backend)
+    found = compiled(*(traced.values[place] for place in places))
+    if backend == "native":
+        expected = [_fill_unset_items(*pair) for pair in zip(expected, found, strict=True)]
     if call.op.is_stateful and not is_opaque(call.op):  # a random draw, say
         ours, theirs = (", ".join(str(Spec(v.dtype, v.shape)) for v in values) for values in (found, expected))
         if ours != theirs:
-            raise Mismatch(f"{_NAMES[0]} gives {ours}, but {_NAMES[1]} gives {theirs}")
+            raise Mismatch(f"{names[0]} gives {ours}, but {names[1]} gives {theirs}")
     else:
-        require_same([*found, *_variables(traced)], [*expected, *_variables(eager)], _NAMES, call.values)
+        require_same([*found, *_variables(traced)], [*expected, *_variables(eager)], names, call.values)
+
+
+def _fill_unset_items(expected: Any, found: Any) -> Any:
+    """Machine code stores zeros for the items of a list that are unset, which is how they read."""
+    if isinstance(expected, TensorList) and isinstance(found, TensorList):
+        for index, (theirs, ours) in enumerate(zip(expected.to_list(), found.to_list(), strict=False)):
+            if theirs is None and is_array(ours):
+                expected = expected.with_item(index, np.zeros_like(ours), may_grow=False)
+    return expected
 
 
 def _variables(call: Call) -> list[Any]:
     return [value for value in call.values if value.dtype == RESOURCE]
 
 
-def check_compiled_gradient(call: Call, places: list[int], function: Callable[..., list[Any]]) -> None:
+def check_compiled_gradient(
+    call: Call, places: list[int], function: Callable[..., list[Any]], backend: BackendName
+) -> None:
     """Compare a gradient under `jit` with the eager one. `function` is `call` as a function of its `places`."""
 
     def gradient(*values: Any) -> tuple[Any, ...]:
@@ -67,8 +114,8 @@ def check_compiled_gradient(call: Call, places: list[int], function: Callable[..
     point = [call.values[place] for place in places]
     expected = gradient(*point)
     try:
-        require_same(jit(gradient)(*point), expected, _NAMES, call.values)
+        require_same(jit(gradient, backend=backend)(*point), expected, _NAMES[backend], call.values)
     except Exception as error:
         template = "def gradient(*xs):\n    out, pullback = ow.vjp({function}, *xs)\n    return pullback(out)\n"
-        code = call.script_for_transform(template + "ow.jit(gradient)({values})", places, point)
+        code = call.script_for_transform(template + _JIT[backend] % "gradient" + "({values})", places, point)
         raise Mismatch(describe_error(error), code) from error

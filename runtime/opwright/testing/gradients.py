@@ -18,7 +18,7 @@ from opwright.core.op import REQUIRED, Op, Rule
 from opwright.core.tracers import flatten
 from opwright.testing.calls import Call, UnpackedCall, is_array, is_continuous
 from opwright.testing.comparing import are_finite, precision_of
-from opwright.testing.compiled import check_compiled_gradient
+from opwright.testing.compiled import check_compiled_gradient, find_back_ends
 from opwright.testing.handles import unpack_handles
 from opwright.testing.reports import Mismatch, Report, Status, describe_error
 from opwright.testing.sampling import Sample
@@ -62,10 +62,12 @@ def check_derivatives(report: Report, samples: Sequence[Sample], random: np.rand
             if places := _find_places_with_rules(sample.call, report):
                 _check_rules_run(sample.call, places, report)
     usable = [sample for sample in usable if _find_places_with_rules(sample.call, report)]
-    for sample in [sample for sample in usable if sample.is_thorough and sample.is_finite][:_MOST_COMPILED]:
+    to_compile = [sample for sample in usable if sample.is_thorough and sample.is_finite][:_MOST_COMPILED]
+    for sample in to_compile:
         with report.checking("jit of gradient", sample.call):
             places = _find_places_with_rules(sample.call, report)
-            check_compiled_gradient(sample.call, places, _function_of(sample.call, places))
+            for backend in find_back_ends() if sample is to_compile[0] else find_back_ends()[:1]:
+                check_compiled_gradient(sample.call, places, _function_of(sample.call, places), backend)
     if "surrogate_gradient" in op.traits:
         return
     for is_complex in (False, True):

@@ -18,6 +18,7 @@ from opwright.dispatch.execution import LARGE
 from opwright.parallel.blocked_executor import WORTH_SHARING, can_hold
 from opwright.testing.calls import Call, is_array
 from opwright.testing.comparing import require_same
+from opwright.testing.compiled import find_back_ends
 from opwright.testing.sampling import Sample
 
 _ROW = 1021
@@ -41,7 +42,7 @@ def _can_repeat(sample: Sample) -> bool:
 
 
 def check_large(sample: Sample) -> None:
-    """A large call gives the small one's results over and over: in C and Fortran order, and under `jit`."""
+    """A large call gives the small one's results over and over: in C and Fortran order, and on each back end."""
     call, expected = _repeat_elements(sample) if sample.call.op.is_elementwise else _repeat_examples(sample)
     try:
         check_requirements(call.op, call.inputs, call.attrs)
@@ -58,6 +59,8 @@ def check_large(sample: Sample) -> None:
         " in Fortran order": lambda: run(*(np.array(array, order="F") for array in arrays)),
         " under jit": lambda: jit(run)(*arrays),
     }
+    if "native" in find_back_ends():
+        ways[" in native code"] = lambda: jit(run, backend="native")(*arrays)
     for way, compute in ways.items():
         found = compute()
         # Most results are identical, which is far quicker to see than that they are close.

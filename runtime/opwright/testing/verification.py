@@ -17,6 +17,7 @@ from opwright.arrays.numpy.protocols import is_traceable
 from opwright.core.op import Op, op_of
 from opwright.system.optional_imports import MissingExtraError
 from opwright.testing.calls import Call
+from opwright.testing.compiled import check_native, choose_native_samples
 from opwright.testing.examples import check_doctest, check_results
 from opwright.testing.feeding import check_fed
 from opwright.testing.gradients import check_derivatives, stubs_of
@@ -114,6 +115,9 @@ def _verify(op: Op, report: Report, random: np.random.Generator) -> None:
             if not report.has_failed(name):
                 with report.checking(name, sample.call):
                     check(sample, random)
+    for sample in [] if report.has_failed("jit") else choose_native_samples(samples):
+        with report.checking("native", sample.call):
+            check_native(sample)
     if large := choose_sample_to_enlarge(samples):
         with report.checking("large arrays", large.call):
             check_large(large)
