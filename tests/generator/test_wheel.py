@@ -23,6 +23,7 @@ import sys, generated, opwright as ow
 from importlib.metadata import version
 assert "installed" in ow.__file__ and ow.__version__ == version("opwright")
 print(generated.raw.__all__, ow.value_and_grad(lambda x: generated.mul(x, x))(3.0) == (9, 6))
+assert ow.jit(lambda x: generated.mul(x, x), backend="native")(3.0) == 9  # This reads support.ll.
 assert not {"opwright_gen", "jinja2", "yaml", "click"} & set(sys.modules)
 """
 

@@ -16,7 +16,7 @@ from opwright.backends.numpy.emitter import emit
 from opwright.backends.primitives import Block, IrreducibleError, Value
 from opwright.core.dtypes import Array
 from opwright.core.errors import KERNEL_ERRORS
-from opwright.graph.ir import Function
+from opwright.graph.ir import Function, Tensor
 from opwright.parallel import threads
 from opwright.system.float_warnings import quiet
 from opwright_ops import raw
@@ -55,8 +55,8 @@ class Executable:
         host = processor.get_host()
         schedule = stages.to_loops(program, host)
         self.source, self._constants = emit_module(schedule, keeps_lists=self._has_lists)
-        self._engine = processor.load(self.source, host)
-        self._main = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.py_object)(self._engine.get_function_address("main"))
+        self._code = processor.MachineCode(self.source, host)
+        self._main = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.py_object)(self._code.addresses["main"])
         self._workspace_bytes = CONTEXT_BYTES + schedule.workspace_bytes
         self._idle_workspaces: list[Array] = []
         self._wakes_threads = _count_shared_work(schedule.statements) >= _WORTH_WAKING
@@ -68,11 +68,9 @@ class Executable:
     def __call__(self, *arguments: Any) -> list[Any]:
         try:
             workspace = self._idle_workspaces.pop()
-            results = self._run_with_lists(workspace, arguments) if self._has_lists else self._run(workspace, arguments)
         except IndexError:  # Each of the calls that run at one time needs a workspace of its own.
             return self._call_with_new_workspace(arguments)
-        except MemoryError:
-            return self._on_numpy(*arguments)
+        results = self._run_with_lists(workspace, arguments) if self._has_lists else self._run(workspace, arguments)
         self._idle_workspaces.append(workspace)
         return self._on_numpy(*arguments) if results is None else results
 
@@ -86,25 +84,31 @@ class Executable:
         return self(*arguments)
 
     def _run(self, workspace: Array, arguments: Any) -> list[Any] | None:
-        inputs = [np.asarray(argument, order="C") for argument in arguments]
+        try:
+            inputs = [np.asarray(argument, order="C") for argument in arguments]
+        except MemoryError:
+            return None
         # A shape rule or a model's declaration could be wrong, and the code would then leave the array.
         if [(array.dtype, array.shape) for array in inputs] != self._input_types:
             return None
         return self._run_checked(workspace, inputs)
 
     def _run_checked(self, workspace: Array, inputs: list[Any]) -> list[Any] | None:
-        outputs = [np.empty(shape, dtype) for shape, dtype in self._output_types]
+        try:
+            outputs = [np.empty(shape, dtype) for shape, dtype in self._output_types]
+        except MemoryError:
+            return None
         if self._wakes_threads:
             workspace[:2] = 1, (count := threads.get_num_threads())
             threads.start_helpers(functools.partial(self._help, workspace), count - 1)
         return None if self._main((workspace, *inputs, *outputs)) else outputs
 
     def _help(self, workspace: Array) -> None:
-        self._get_function("help", 1)(workspace.ctypes.data)
+        self._get_function("help")(workspace.ctypes.data)
 
-    def _get_function(self, name: str, parameters: int) -> Any:
-        """One that takes addresses, and runs without the GIL."""
-        return ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * parameters)(self._engine.get_function_address(name))
+    def _get_function(self, name: str) -> Any:
+        """One that takes the address of the workspace, and runs without the GIL."""
+        return ctypes.CFUNCTYPE(None, ctypes.c_void_p)(self._code.addresses[name])
 
     def _run_with_lists(self, workspace: Array, arguments: Any) -> list[Any] | None:
         """A list goes in and comes out as the address of its items and their number."""
@@ -113,23 +117,28 @@ class Executable:
             item = parameter.items and parameter.items.example
             try:
                 array = raw.TensorListStack(argument, item.shape, item.dtype) if item else argument
+                kept.append(array := np.asarray(array, order="C"))
             except KERNEL_ERRORS:
                 return None
-            kept.append(array := np.asarray(array, order="C"))
+            if item and argument.is_bounded:  # Machine code would not keep to the bound.
+                return None
             if (array.dtype, array.shape[bool(item) :]) != ((item or parameter).dtype, (item or parameter).shape):
                 return None
             inputs.append(np.array([array.ctypes.data, len(array)], np.int64) if item else array)
         try:
             outputs = self._run_checked(workspace, inputs)
-            return outputs and list(map(_to_handle, outputs, self._results))
+            return outputs and list(map(_to_handle, outputs, self._results, self._function.outputs))
         finally:
-            self._get_function("release", 2)(workspace.ctypes.data, None)
+            self._get_function("release")(workspace.ctypes.data)
 
 
-def _to_handle(output: Array, result: Value) -> Any:
+def _to_handle(output: Array, result: Value, tensor: Tensor) -> Any:
     if not (item := result.items and result.items.example):
         return output
     address, length = output.tolist()
     items = np.empty((length, *item.shape), item.dtype)
     ctypes.memmove(items.ctypes.data, address, items.nbytes)
-    return raw.TensorListFromTensor(items, np.array(item.shape, np.int64))
+    # The list admits all that the graph allows, since a later node may add an item of another shape.
+    allowed = tensor.spec.contents and tensor.spec.contents.shape
+    sizes = -1 if allowed is None else [-1 if size is None else size for size in allowed]
+    return raw.TensorListFromTensor(items, np.array(sizes, np.int64))

@@ -54,8 +54,9 @@ class ListOwnership:
                     if not (isinstance(user, Value) and user.primitive in _READS):
                         self._takers[operand].append(user)
             for inner in user.blocks if isinstance(user, Value) else ():
-                self._loop_state.update(inner.parameters)
                 self._visit(inner)
+            if isinstance(user, Value) and user.primitive == "loop":  # The condition only borrows the state.
+                self._loop_state.update(user.blocks[1].parameters)
 
     def is_written(self, values: Value) -> bool:
         """Whether an item of this list is set. A loop owns each list of its state for which that holds."""
@@ -82,25 +83,6 @@ class ListOwnership:
         if values.primitive == "result" and values.operands[0].primitive == "loop":
             return self.is_written(values.operands[0].blocks[1].parameters[values.params["place"]])
         return values.primitive in _FRESH or (values in self._loop_state and self.is_written(values))
-
-    def keeps_no_new_list(self, loop: Value) -> bool:
-        """Whether no list that a pass of this loop makes can be reached from the next pass."""
-        body = loop.blocks[1]
-        for parameter, values in zip(body.parameters, body.results, strict=True):
-            user: Value | Block = body
-            while values.items and values is not parameter:
-                if values.primitive not in ("guard", "set_item", "drop_item") or (
-                    values.operands[-1].items and (values.primitive == "set_item")
-                ):
-                    return False
-                if self.is_written(parameter) and not self.can_take(values, user):
-                    return False
-                if values.primitive == "set_item" and not self.can_take(values.operands[0], values):
-                    return False
-                user, values = values, values.operands[0]
-            if values.items and self.is_written(parameter) and not self.can_take(parameter, user):
-                return False
-        return True
 
 
 def _count_passes(loop: Value) -> int | None:

@@ -256,8 +256,8 @@ class Loop:
     flag: Buffer
     body: list[Statement]
     alternations: list[Alternation]
-    frees_lists: bool
-    """Whether the lists that a pass makes are dead when it ends."""
+    lists: list[Buffer] | None
+    """Those in the state; any other that a pass makes is dead when it ends. `None` if the state has lists of lists."""
 
 
 @dataclasses.dataclass(eq=False)

@@ -11,9 +11,9 @@ from opwright.backends.native.executable import check_boundary
 from opwright.backends.primitives import Block, IrreducibleError, Value
 from opwright.backends.primitives.reduction import add_parameter, get_spec, reduce_node
 from opwright.core.dtypes import VARIANT
+from opwright.core.inference import Spec
 from opwright.graph.control_forms import CALLS, Control
 from opwright.graph.ir import CONST, Function, Node, Tensor
-from opwright.graph.passes import remove_dead_code
 from opwright.graph.passes.grouping import replace_groups
 
 _MOST_NODES = 2000
@@ -45,13 +45,15 @@ def _divide(function: Function, found: Partition, is_top: bool) -> None:
         with contextlib.suppress(IrreducibleError):
             found.programs[function] = _reduce_whole(function)
             return
-    obstacles = _find_obstacles(function, is_top)
+    obstacles, list_specs = _find_obstacles(function, is_top)
     found.left_out.update(obstacles)
     for callee in (callee for node in obstacles for callee in node.functions):
         _divide(callee, found, is_top=False)
     keys = {node: place // _MOST_NODES for place, node in enumerate(function.nodes) if node not in obstacles}
 
     def call(callee: Function, arguments: list[Tensor]) -> list[Any]:
+        for parameter, argument in zip(callee.inputs, arguments, strict=True):
+            parameter.spec = list_specs.get(argument, parameter.spec)
         try:
             found.programs[callee] = _reduce_whole(callee)
         except IrreducibleError as error:
@@ -59,11 +61,16 @@ def _divide(function: Function, found: Partition, is_top: bool) -> None:
         return Control(CALLS, None, arguments, (callee,)).run("call")
 
     replace_groups(function, keys.get, call, takes_control=True)
-    remove_dead_code(function)  # The parts have their own copies of the constants.
+    # The parts have their own copies of the constants. A part whose results are unused stays, as it checks values.
+    used = {tensor for node in function.nodes for tensor in node.operands}.union(function.outputs)
+    function.nodes = [node for node in function.nodes if node.op is not CONST or node.results[0] in used]
 
 
-def _find_obstacles(function: Function, is_top: bool) -> dict[Node, str]:
-    """The nodes that cannot be machine code, with the reasons. The others' results gain the shapes that this finds."""
+def _find_obstacles(function: Function, is_top: bool) -> tuple[dict[Node, str], dict[Tensor, Spec]]:
+    """The nodes that cannot be machine code, with the reasons, and what the lists of the others hold.
+
+    The results of those others gain the shapes that this finds.
+    """
     trial, obstacles = Block(stages.check_support), {}
     values: dict[Tensor, Value] = {}
 
@@ -85,7 +92,4 @@ def _find_obstacles(function: Function, is_top: bool) -> dict[Node, str]:
                 trial.build(try_node, node)
         except IrreducibleError as error:
             obstacles[node] = str(error)
-    for tensor, value in values.items():
-        if value.items and value.items.example:
-            tensor.spec = get_spec(value)
-    return obstacles
+    return obstacles, {tensor: get_spec(x) for tensor, x in values.items() if x.items and x.items.example}

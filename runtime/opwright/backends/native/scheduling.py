@@ -237,8 +237,9 @@ class _Scheduler:
             if last and last.source.root is each.present:  # The body has updated this state in place.
                 each.next.same_as = each.present
                 statements.remove(last)
-        flag, frees_lists = self._buffers[condition.results[0]], self._ownership.keeps_no_new_list(value)
-        self._statements.append(Loop(test, flag, statements, list(alternations.values()), frees_lists))
+        flag, lists = self._buffers[condition.results[0]], [self._buffers[p] for p in body.parameters if p.items]
+        is_nested = any(p.items and p.items.example and p.items.example.items for p in body.parameters)
+        self._statements.append(Loop(test, flag, statements, list(alternations.values()), None if is_nested else lists))
         return flag
 
     def _advance(self, body: Block, alternations: dict[Value, Alternation]) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from opwright.backends.native.bounds import check_bounds
 from opwright.backends.native.llvm.processor import Processor
 from opwright.backends.native.llvm.ufuncs import find_emitter
 from opwright.backends.native.loops import Schedule
@@ -26,6 +27,7 @@ def check_support(value: Value) -> None:
     """Raise for a value that this back end cannot compute, or should not."""
     if value.dtype not in _DTYPES or (value.dtype == VARIANT and not (value.items or value.blocks)):
         raise IrreducibleError(f"machine code has no {name_of(value.dtype)}")
+    check_bounds(value)
     if max(value.size, *value.shape, 0) > _MOST_ELEMENTS:
         raise IrreducibleError("an array is too large")
     if function := value.params.get("function"):

@@ -10,7 +10,7 @@ import functools
 import importlib.resources
 import math
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -105,7 +105,7 @@ class _ModuleEmitter:
         if keeps_lists:
             self.needed.add("lists")
         elif "lists" in self.needed:
-            b.write(f"call void @release({self._context}, ptr null)")
+            b.write(f"call void @release({self._context})")
         if frees_gil:
             b.write(f"call void @PyEval_RestoreThread({b.run('ptr', f'load ptr, {self._get_field(3)}')})")
         b.write("ret i32 %status")
@@ -223,8 +223,8 @@ class _ModuleEmitter:
         for each in loop.alternations:
             b.write(f"store {self._get_pointer(each.second)}, {self._get_slot(each.next)}")
             b.write(f"store {self._get_pointer(each.first)}, {self._get_slot(each.present)}")
-        makes_lists = any(isinstance(each, ListAction) and each.action in _ALLOCATING for each in loops.walk(loop.body))
-        kept = b.run("ptr", f"load ptr, {self._get_field(2)}") if loop.frees_lists and makes_lists else None
+        actions = {each.action for each in loops.walk([loop]) if isinstance(each, ListAction)}
+        sweep = self._prepare_sweep(loop.lists) if loop.lists is not None and actions & _ALLOCATING else None
         b.write(f"br label {test}")
         self._start_block(test)
         self._emit_all(loop.test)
@@ -236,8 +236,8 @@ class _ModuleEmitter:
             b.write(
                 f"store {following}, {self._get_slot(each.present)}", f"store {present}, {self._get_slot(each.next)}"
             )
-        if kept:
-            b.write(f"call void @release({self._context}, {kept})")
+        if sweep:
+            sweep()
         left = b.binary("sub", b.run("i64", f"load i64, {self._budget}"), _count_work([*loop.test, *loop.body]) + 4)
         b.write(f"store {left}, {self._budget}", f"br {b.binary('icmp sgt', left, 0)}, label {test}, label {check}")
         self._start_block(check)
@@ -245,6 +245,26 @@ class _ModuleEmitter:
         b.write(f"br {b.run('i1', f'call i1 @is_interrupted({self._context})')}, label %fail, label {test}")
         self._start_block(after)
         self.needed.add("signals")
+
+    def _prepare_sweep(self, lists: Sequence[Buffer]) -> Callable[[], None]:
+        """Note the latest allocation. The result emits code that frees all later ones but those of `lists`."""
+        b = self._b
+        kept, seen = b.run("ptr", f"load ptr, {self._get_field(2)}"), b.allocate("ptr")
+        live = b.allocate(f"[{len(lists)} x i64]")
+        b.write(f"store {kept}, {seen}")
+
+        def sweep() -> None:
+            work, after, field = b.make_name(), b.make_name(), self._get_field(2)
+            latest, earlier = b.run("ptr", f"load ptr, {field}"), b.run("ptr", f"load ptr, {seen}")
+            b.write(f"br {b.binary('icmp eq', latest, earlier)}, label {after}, label {work}")
+            self._start_block(work)
+            for place, each in enumerate(lists):
+                b.write(f"store {self._load(each, 'i64')}, {b.offset(live, 'i64', place)}")
+            b.write(f"call void @sweep({self._context}, {kept}, {live}, i64 {len(lists)})")
+            b.write(f"store {b.run('ptr', f'load ptr, {field}')}, {seen}", f"br label {after}")
+            self._start_block(after)
+
+        return sweep
 
     def _emit_list_action(self, step: ListAction) -> None:
         b, size = self._b, make_constant("i64", step.item_bytes)

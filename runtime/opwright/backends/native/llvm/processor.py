@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import functools
+import weakref
 from typing import Any
 
 from opwright.system.fork_safety import fork_safe_lock
@@ -11,7 +12,7 @@ from opwright.system.optional_imports import import_optional
 
 llvm = import_optional("llvmlite.binding", "llvmlite", "the native back end, in Opwright's `[native]` extra,")
 
-_compiling = fork_safe_lock()
+_using_llvm = fork_safe_lock()
 """A fork waits for this, as the child would otherwise find llvmlite's own lock held for good."""
 
 
@@ -45,7 +46,8 @@ class Processor:
 
 @functools.cache
 def get_host() -> Processor:
-    return Processor(llvm.get_process_triple(), llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten())
+    with _using_llvm:
+        return Processor(llvm.get_process_triple(), llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten())
 
 
 def optimise(module: Any, machine: Any) -> None:
@@ -60,14 +62,23 @@ def optimise(module: Any, machine: Any) -> None:
     passes.run(module, llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(2)))
 
 
-def load(source: str, processor: Processor) -> Any:
-    """An engine that holds the machine code of this LLVM text, until the engine is freed."""
-    with _compiling, llvm.create_context() as context, llvm.parse_assembly(source, context) as module:
-        optimise(module, machine := processor.make_target_machine())
-        engine = llvm.create_mcjit_compiler(module, machine)
-        try:
-            engine.finalize_object()
-        finally:
-            # An engine that kept its module would crash if the garbage collector freed the module's context first.
-            engine.remove_module(module)
-    return engine
+class MachineCode:
+    """The code of some LLVM text, which stays in memory for as long as this object lives."""
+
+    def __init__(self, source: str, processor: Processor) -> None:
+        with _using_llvm, llvm.create_context() as context, llvm.parse_assembly(source, context) as module:
+            optimise(module, machine := processor.make_target_machine())
+            names = [f.name for f in module.functions if not f.is_declaration and f.linkage.name == "external"]
+            engine = llvm.create_mcjit_compiler(module, machine)
+            try:
+                engine.finalize_object()
+            finally:
+                engine.remove_module(module)  # The engine needs only the code from now on.
+            weakref.finalize(self, _free, engine).atexit = False  # Other threads may run the code until the very end.
+            self.addresses: dict[str, int] = {name: engine.get_function_address(name) for name in names}
+            """Those of the functions that are not internal."""
+
+
+def _free(engine: Any) -> None:
+    with _using_llvm:
+        engine.close()

@@ -106,21 +106,41 @@ done:
   ret ptr %moved
 }
 
-; Free what has been allocated since `kept` was the latest allocation.
-define void @release(ptr %context, ptr %kept) noinline nounwind {
+; Free what has been allocated since `kept` was the latest allocation, but for the `count` lists whose items are `live`.
+define internal void @sweep(ptr %context, ptr %kept, ptr %live, i64 %count) noinline nounwind {
 entry:
   %latest = getelementptr i64, ptr %context, i64 2
   br label %test
 test:
-  %block = load ptr, ptr %latest
+  %link = phi ptr [%latest, %entry], [%block, %compare], [%link, %unlink]
+  %block = load ptr, ptr %link
+  %address = ptrtoint ptr %block to i64
+  %aligned = and i64 %address, -64
+  %items = add i64 %aligned, 128
   %is_done = icmp eq ptr %block, %kept
-  br i1 %is_done, label %done, label %next
-next:
+  br i1 %is_done, label %done, label %search
+search:
+  %place = phi i64 [0, %test], [%next_place, %compare]
+  %is_dead = icmp eq i64 %place, %count
+  br i1 %is_dead, label %unlink, label %compare
+compare:
+  %live_at = getelementptr i64, ptr %live, i64 %place
+  %live_items = load i64, ptr %live_at
+  %next_place = add i64 %place, 1
+  %is_live = icmp eq i64 %live_items, %items
+  br i1 %is_live, label %test, label %search
+unlink:
   %earlier = load ptr, ptr %block
-  store ptr %earlier, ptr %latest
+  store ptr %earlier, ptr %link
   call void @free(ptr %block)
   br label %test
 done:
+  ret void
+}
+
+; Free every list.
+define void @release(ptr %context) nounwind {
+  call void @sweep(ptr %context, ptr null, ptr null, i64 0)
   ret void
 }
 

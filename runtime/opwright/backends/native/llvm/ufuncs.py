@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from opwright.backends.native.llvm.builder import Builder, Operand, get_element_type, mangle, spell_type
+from opwright.backends.native.llvm.builder import Builder, Operand, get_element_type
 from opwright.backends.native.llvm.transcendentals import VECTOR_FUNCTIONS, call_per_lane
 from opwright.core.dtypes import DType
 
@@ -234,11 +234,13 @@ def emit_cast(b: Builder, x: Operand, source: DType, target: DType) -> Operand:
         is_narrower = source.kind != "b" and target.itemsize < source.itemsize
         return b.convert("trunc" if is_narrower else "sext" if sign == "s" else "zext", x, element)
 
-    def saturate(kind: str) -> Operand:
-        """The plain conversion is undefined for NaN and numbers out of range, which an index must never be."""
-        name = f"llvm.fpto{kind}i.sat.{mangle(x._replace(element='i64'))}.{mangle(x)}"
-        return b.compute("i64", x.lanes, b.declare(spell_type("i64", x.lanes), name, x), x)
+    def truncate(instruction: str, integer: str) -> Operand:
+        """NaN or a number out of range gives what the processor makes of it, as in NumPy."""
+        converted = b.convert(instruction, x, integer)
+        # Unfrozen, such a result would let LLVM drop the checks of an index that is made from it.
+        return b.compute(integer, x.lanes, f"freeze {converted}", converted)
 
     if target == np.uint64:
-        return b.select(b.binary("fcmp olt", x, 0.0), saturate("s"), saturate("u"))
-    return saturate("s") if element == "i64" else b.convert("trunc", saturate("s"), element)
+        return b.select(b.binary("fcmp olt", x, 0.0), truncate("fptosi", "i64"), truncate("fptoui", "i64"))
+    wide = truncate("fptosi", "i32" if np.can_cast(target, np.int32) else "i64")
+    return wide if wide.element == element else b.convert("trunc", wide, element)

@@ -85,7 +85,8 @@ def _fit_integer(result: Spec, x: Value, estimate: Value, dtype: Any) -> Value:
     is_same = build.ufunc(np.equal, build.cast(fitted, x.dtype), x)
     if result.dtype.kind == "u":
         is_same = build.ufunc(np.logical_and, is_same, build.ufunc(np.greater_equal, x, 0))
-    return build.guard(fitted, build.ufunc(np.logical_and, is_same, build.ufunc(np.less_equal, error, 2.0**62)))
+    has_wrapped = build.ufunc(np.greater, error, 2.0**62)
+    return build.guard(fitted, build.ufunc(np.logical_and, is_same, build.ufunc(np.logical_not, has_wrapped)))
 
 
 @reduces(raw.AddInteger)
@@ -99,7 +100,7 @@ def _raise_if(result: Spec, input: Value, condition: Value, **_: Any) -> Value:
     return guard_whole(input, build.ufunc(np.logical_not, condition))
 
 
-@reduces(raw.CheckAgreement, raw.StrictCholesky)
+@reduces(raw.CheckAgreement, raw.StrictCholesky, raw.CropAndResizeGradBoxes)
 def _check_in_kernel(result: Spec, *inputs: Value, **_: Any) -> Value:
     raise IrreducibleError("its kernel makes a check that its decomposition does not")
 

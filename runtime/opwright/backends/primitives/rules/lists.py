@@ -28,6 +28,8 @@ def _declare_items(values: Value, item: Spec | None) -> Value:
     assert _require(values).items
     if item and not item.dtype.names and shapes.is_known(item.shape):
         values.items.admit(Value("parameter", (), item.dtype, item.shape))  # type: ignore[union-attr, arg-type]
+    elif item and values.items and values.items.example and not values.items.example.items:
+        _require_dtype(values.items.example, item)
     return values
 
 
@@ -138,14 +140,15 @@ def _get_item(result: Spec, input_handle: Value, index: Value, element_shape: Va
 
 
 @reduces(raw.TensorListSetItem)
-def _set_item(result: Spec, input_handle: Value, index: Value, item: Value, **_: Any) -> Value:
-    # A list that has to grow fails the check of its index, which leaves the call to the kernel.
-    return build.set_item(_require(input_handle), index, item)
+def _set_item(result: Spec, input_handle: Value, index: Value, item: Value, **attrs: Any) -> Value:
+    if attrs["resize_if_index_out_of_bounds"]:
+        raise IrreducibleError("a list grows to whatever index is set")
+    return _declare_items(build.set_item(_require(input_handle), index, item), result.contents)
 
 
 @reduces(raw.TensorListPushBack)
 def _push(result: Spec, input_handle: Value, tensor: Value) -> Value:
-    return build.push_item(_require(input_handle), tensor)
+    return _declare_items(build.push_item(_require(input_handle), tensor), result.contents)
 
 
 @reduces(raw.TensorListPopBack)

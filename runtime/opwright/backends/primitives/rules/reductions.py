@@ -57,16 +57,17 @@ def _norm(result: Any, input: Value, axis: Value, keep_dims: bool) -> Value:
 
 
 def _find_extreme(function: np.ufunc, result: Any, input: Value, dimension: Value, output_type: Any) -> Value:
-    """The first place that holds the extreme, or a NaN."""
+    """The first place that holds the extreme. A NaN counts as the opposite infinity."""
     axis = get_axis(dimension, input.ndim)
     size = input.shape[axis]
     if input.dtype.kind in "bc" or not 0 < size <= np.iinfo(result.dtype).max:
         raise IrreducibleError("the elements have no order, or there are too few or too many")
     kept = (*input.shape[:axis], 1, *input.shape[axis + 1 :])
+    if input.dtype.kind == "f":
+        input = build.select(build.ufunc(np.isnan, input), build.identity(function, input.dtype), input)
     is_extreme = build.ufunc(np.equal, input, build.reshape(build.reduce(function, input, [axis]), kept))
-    is_found = build.ufunc(np.logical_or, is_extreme, build.ufunc(np.not_equal, input, input))
     places = append_axes(build.iota(size), input.ndim - axis)
-    return build.reduce(np.minimum, build.select(is_found, places, size), [axis])
+    return build.reduce(np.minimum, build.select(is_extreme, places, size), [axis])
 
 
 reduces(raw.ArgMax)(functools.partial(_find_extreme, np.maximum))
