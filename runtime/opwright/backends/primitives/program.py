@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from opwright.core.dtypes import Array, DType, name_of
+from opwright.core.errors import KERNEL_ERRORS
 
 Result = TypeVar("Result")
 
@@ -151,7 +152,10 @@ def add(value: Value) -> Value:
 
 
 def attempt(function: Callable[[], Result]) -> Result:
-    """Call `function`, but leave the open block as it was if that fails."""
+    """Call `function`, but leave the open block as it was if that fails.
+
+    It may refuse its arguments as a kernel does. The call is then left to the kernel, which raises if it is reached.
+    """
     values = _open_block.get().values
     count = len(values)
     try:
@@ -159,6 +163,9 @@ def attempt(function: Callable[[], Result]) -> Result:
     except IrreducibleError:
         del values[count:]
         raise
+    except KERNEL_ERRORS as error:
+        del values[count:]
+        raise IrreducibleError(f"the call is not valid: {error}") from error
 
 
 def _format_block(block: Block, names: dict[Value, str], indent: str) -> Iterator[str]:

@@ -80,7 +80,9 @@ def reduce_nodes(function: Function, arguments: Sequence[Value]) -> list[Value]:
 def reduce_node(node: Node, operands: Sequence[Value]) -> list[Value]:
     if not is_default_device(node.device):
         raise IrreducibleError(f"it is placed on the device {node.device!r}")
-    specs = unflatten([tensor.spec for tensor in node.results], node.outputs) if node.is_checked else None
+    # A model may declare shapes that are wrong, and what was checked for those does not hold for the true ones.
+    is_as_declared = all(shapes.compatible(x.shape, t.shape) for x, t in zip(operands, node.operands, strict=True))
+    specs = unflatten([t.spec for t in node.results], node.outputs) if node.is_checked and is_as_declared else None
     return reduce_call(node.op, unflatten(operands, node.inputs), node.attrs, specs)
 
 
@@ -141,6 +143,9 @@ def get_spec(value: Value) -> Spec:
 
 
 def _decompose(op: Op, inputs: Inputs, attrs: Attrs) -> list[Value]:
+    if op.kernel and "validates" in op.traits:
+        raise IrreducibleError(f"{op.name} validates its inputs in its kernel")
+
     def decompose(*values: Any, **attrs: Any) -> list[Any]:
         assert op.decomposition
         return flatten(op.split(op.decomposition(*values, **attrs)))

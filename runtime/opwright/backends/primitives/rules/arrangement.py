@@ -24,6 +24,8 @@ from opwright.core import shapes
 from opwright.core.inference import Spec
 from opwright.core.tracers import Handle
 from opwright.kernels.array.blocks import plan_batch_move, plan_depth_move
+from opwright.kernels.array.reordering import make_reversing_index
+from opwright.kernels.shared.axes import normalize_axis
 from opwright_ops import raw
 
 
@@ -188,8 +190,8 @@ def _tile(result: Spec, input: Value, multiples: Value) -> Value:
 
 @reduces(raw.ReverseV2)
 def _reverse(result: Spec, tensor: Value, axis: Value) -> Value:
-    for each in get_integers(axis):
-        tensor = flip(tensor, each % tensor.ndim)
+    for each, entry in enumerate(make_reversing_index(tensor.ndim, tuple(get_integers(axis)))[:-1]):
+        tensor = flip(tensor, each) if entry.step < 0 else tensor
     return tensor
 
 
@@ -200,7 +202,8 @@ def _reverse_marked_axes(result: Spec, tensor: Value, dims: Value) -> Value:
 
 @reduces(raw.Roll)
 def _roll(result: Spec, input: Value, shift: Value, axis: Value) -> Value:
-    for places, each in zip(get_integers(shift), np.mod(get_integers(axis), input.ndim).tolist(), strict=True):
+    axes = [normalize_axis(each, input.ndim) for each in get_integers(axis)]
+    for places, each in zip(get_integers(shift), axes, strict=True):
         size = input.shape[each]
         cut = -places % max(size, 1)
         input = build.concatenate([slice_axis(input, each, cut, size - cut), slice_axis(input, each, 0, cut)], each)
