@@ -17,7 +17,6 @@ _array_diagonals = rt.LazyModule("opwright.kernels.array.diagonals")
 _array_diagonals_module = rt.LazyModule("opwright.rules.array.diagonals")
 _array_fake_quantization = rt.LazyModule("opwright.kernels.array.fake_quantization")
 _array_filling = rt.LazyModule("opwright.kernels.array.filling")
-_array_filling_module = rt.LazyModule("opwright.rules.array.filling")
 _array_gathering = rt.LazyModule("opwright.kernels.array.gathering")
 _array_identity = rt.LazyModule("opwright.kernels.array.identity")
 _array_joining = rt.LazyModule("opwright.kernels.array.joining")
@@ -901,7 +900,7 @@ DYNAMIC_STITCH = rt.Op(
 )
 
 
-# Empty, defined at array/filling.yaml:64
+# Empty, defined at array/filling.yaml:63
 def empty_kernel(shape: Any, dtype: Any, init: Any) -> Any:
     return _array_filling.allocate_zeros(rt.shapes.value_of(shape), dtype)
 
@@ -913,7 +912,7 @@ def empty_shape(shape: Any, dtype: Any, init: Any) -> Any:
 EMPTY = rt.Op(
     name="Empty",
     category="array",
-    location="array/filling.yaml:64",
+    location="array/filling.yaml:63",
     inputs=(rt.Argument("shape", "int32", static=True),),
     outputs=(rt.Argument("output", "dtype"),),
     attrs=(rt.Attr("dtype", "dtype"), rt.Attr("init", "bool", default=False)),
@@ -1467,7 +1466,7 @@ FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL_GRADIENT = rt.Op(
 )
 
 
-# Fill, defined at array/filling.yaml:40
+# Fill, defined at array/filling.yaml:39
 def fill_kernel(dims: Any, value: Any) -> Any:
     return _array_filling.fill(tuple(dims.ravel().tolist()), value if value.ndim == 0 else value.reshape(()))
 
@@ -1483,7 +1482,7 @@ def fill_batching(dims: Any, value: Any) -> Any:
 FILL = rt.Op(
     name="Fill",
     category="array",
-    location="array/filling.yaml:40",
+    location="array/filling.yaml:39",
     inputs=(rt.Argument("dims", "index_type", static=True), rt.Argument("value", "T")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -2592,7 +2591,7 @@ MIRROR_PAD_GRAD = rt.Op(
 )
 
 
-# OneHot, defined at array/filling.yaml:84
+# OneHot, defined at array/filling.yaml:83
 def one_hot_kernel(indices: Any, depth: Any, on_value: Any, off_value: Any, axis: Any) -> Any:
     return _array_filling.one_hot(indices, depth.item(), on_value, off_value, axis)
 
@@ -2602,13 +2601,16 @@ def one_hot_shape(indices: Any, depth: Any, on_value: Any, off_value: Any, axis:
 
 
 def one_hot_batching(indices: Any, depth: Any, on_value: Any, off_value: Any, axis: Any) -> Any:
-    return _array_filling_module.batched_one_hot(indices, depth, on_value, off_value, axis)
+    is_hot = _raw.OneHot(indices, depth, True, False, _fx.shifted(axis))
+    return _raw.SelectV2(
+        is_hot, _batching.align_rank(on_value, _fx.rank(is_hot)), _batching.align_rank(off_value, _fx.rank(is_hot))
+    )
 
 
 ONE_HOT = rt.Op(
     name="OneHot",
     category="array",
-    location="array/filling.yaml:84",
+    location="array/filling.yaml:83",
     inputs=(
         rt.Argument("indices", "TI"),
         rt.Argument("depth", "int32", static=True),
@@ -2648,12 +2650,12 @@ ONE_HOT = rt.Op(
     externals=(
         "opwright.kernels.array.filling:one_hot",
         "opwright.kernels.shared.axes:insert_axis",
-        "opwright.rules.array.filling:batched_one_hot",
+        "opwright.rules.shared.batching:align_rank",
     ),
 )
 
 
-# OnesLike, defined at array/filling.yaml:24
+# OnesLike, defined at array/filling.yaml:23
 def ones_like_kernel(x: Any) -> Any:
     return _array_filling.fill(x.shape, np.array(1, x.dtype))
 
@@ -2665,7 +2667,7 @@ def ones_like_shape(x: Any) -> Any:
 ONES_LIKE = rt.Op(
     name="OnesLike",
     category="array",
-    location="array/filling.yaml:24",
+    location="array/filling.yaml:23",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("number", "bool"), inferred=True),),
@@ -5406,7 +5408,7 @@ WHERE = rt.Op(
 )
 
 
-# ZerosLike, defined at array/filling.yaml:8
+# ZerosLike, defined at array/filling.yaml:7
 def zeros_like_kernel(x: Any) -> Any:
     return _array_filling.zeros_like(x)
 
@@ -5420,7 +5422,7 @@ def zeros_like_shape(x: Any) -> Any:
 ZEROS_LIKE = rt.Op(
     name="ZerosLike",
     category="array",
-    location="array/filling.yaml:8",
+    location="array/filling.yaml:7",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", inferred=True),),

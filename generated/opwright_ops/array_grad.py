@@ -412,7 +412,7 @@ FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL_GRADIENT: rt.Gradient = (
 )
 
 
-# Fill, defined at array/filling.yaml:40
+# Fill, defined at array/filling.yaml:39
 def fill_vjp_value(grad: Any, dims: Any, value: Any, output: Any) -> Any:
     return _raw.Reshape(_raw.Sum(_raw.Reshape(grad, [-1]), 0), _fx.shape(value))
 
@@ -684,7 +684,7 @@ MIRROR_PAD_GRAD: rt.Gradient = (
 )
 
 
-# OneHot, defined at array/filling.yaml:84
+# OneHot, defined at array/filling.yaml:83
 def one_hot_vjp_on_value(
     grad: Any, indices: Any, depth: Any, on_value: Any, off_value: Any, output: Any, axis: Any
 ) -> Any:
@@ -705,7 +705,7 @@ ONE_HOT: rt.Gradient = (
 )
 
 
-# OnesLike, defined at array/filling.yaml:24
+# OnesLike, defined at array/filling.yaml:23
 ONES_LIKE: rt.Gradient = (
     None,
 )
@@ -1358,7 +1358,7 @@ UNPACK: rt.Gradient = (
 )
 
 
-# ZerosLike, defined at array/filling.yaml:8
+# ZerosLike, defined at array/filling.yaml:7
 ZEROS_LIKE: rt.Gradient = (
     None,
 )

@@ -887,7 +887,7 @@ def empty(
     Examples:
         empty([2], dtype="float64", init=True)  # [0.0, 0.0]
 
-    Op `Empty`, defined at array/filling.yaml:64.
+    Op `Empty`, defined at array/filling.yaml:63.
     """
     return EMPTY.call(shape, dtype, init, name, device)
 
@@ -1325,7 +1325,7 @@ def fill(dims: rt.NumericOperand, value: rt.Operand, *, name: str | None = None,
     Examples:
         fill([2, 3], 7)  # [[7, 7, 7], [7, 7, 7]]
 
-    Op `Fill`, defined at array/filling.yaml:40.
+    Op `Fill`, defined at array/filling.yaml:39.
     """
     return FILL.call(dims, value, name, device)
 
@@ -2271,7 +2271,7 @@ def one_hot(
     Examples:
         one_hot([2, -1], 3, 1, 0)  # [[0, 0, 1], [0, 0, 0]]
 
-    Op `OneHot`, defined at array/filling.yaml:84.
+    Op `OneHot`, defined at array/filling.yaml:83.
     """
     return ONE_HOT.call(indices, depth, on_value, off_value, axis, name, device)
 
@@ -2296,7 +2296,7 @@ def ones_like(x: rt.NumericOperand, *, name: str | None = None, device: str | No
     Examples:
         ones_like([3, 4])  # [1, 1]
 
-    Op `OnesLike`, defined at array/filling.yaml:24.
+    Op `OnesLike`, defined at array/filling.yaml:23.
     """
     return ONES_LIKE.call(x, name, device)
 
@@ -4227,7 +4227,7 @@ def zeros_like(x: rt.Operand, *, name: str | None = None, device: str | None = N
     Examples:
         zeros_like([3, 4])  # [0, 0]
 
-    Op `ZerosLike`, defined at array/filling.yaml:8.
+    Op `ZerosLike`, defined at array/filling.yaml:7.
     """
     return ZEROS_LIKE.call(x, name, device)
 

@@ -1330,7 +1330,7 @@ DENSE_BINCOUNT = rt.Op(
 )
 
 
-# Digamma, defined at math/gamma.yaml:36
+# Digamma, defined at math/gamma.yaml:35
 def digamma_kernel(x: Any) -> Any:
     return _math_gamma.digamma(x)
 
@@ -1338,7 +1338,7 @@ def digamma_kernel(x: Any) -> Any:
 DIGAMMA = rt.Op(
     name="Digamma",
     category="math",
-    location="math/gamma.yaml:36",
+    location="math/gamma.yaml:35",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -1347,11 +1347,7 @@ DIGAMMA = rt.Op(
     gradient=lambda: _gradients.DIGAMMA,
     examples=lambda: (rt.Example({"x": [1.0, 2.0]}, {"y": [-0.577215665, 0.422784335]}),),
     samples=lambda: [{"x": {"range": (0.5, 4.0)}}],
-    externals=(
-        "opwright.kernels.math.gamma:digamma",
-        "opwright.rules.math.gamma:trigamma",
-        "scipy.special.digamma",
-    ),
+    externals=("opwright.kernels.math.gamma:digamma", "scipy.special.digamma"),
 )
 
 
@@ -1435,7 +1431,7 @@ EQUAL = rt.Op(
 )
 
 
-# Erf, defined at math/error_functions.yaml:14
+# Erf, defined at math/error_functions.yaml:13
 def erf_kernel(x: Any) -> Any:
     return _math_error_functions.erf(x)
 
@@ -1443,7 +1439,7 @@ def erf_kernel(x: Any) -> Any:
 ERF = rt.Op(
     name="Erf",
     category="math",
-    location="math/error_functions.yaml:14",
+    location="math/error_functions.yaml:13",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -1451,11 +1447,7 @@ ERF = rt.Op(
     kernel=erf_kernel,
     gradient=lambda: _gradients.ERF,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [0.0, 0.842700793]}),),
-    externals=(
-        "opwright.kernels.math.error_functions:erf",
-        "opwright.rules.math.error_functions:erf_derivative",
-        "scipy.special.erf",
-    ),
+    externals=("opwright.kernels.math.error_functions:erf", "scipy.special.erf"),
 )
 
 
@@ -1475,11 +1467,7 @@ ERFC = rt.Op(
     kernel=erfc_kernel,
     gradient=lambda: _gradients.ERFC,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [1.0, 0.157299207]}),),
-    externals=(
-        "opwright.kernels.math.error_functions:erfc",
-        "opwright.rules.math.error_functions:erf_derivative",
-        "scipy.special.erfc",
-    ),
+    externals=("opwright.kernels.math.error_functions:erfc", "scipy.special.erfc"),
 )
 
 
@@ -1977,7 +1965,7 @@ LESS_EQUAL = rt.Op(
 )
 
 
-# Lgamma, defined at math/gamma.yaml:23
+# Lgamma, defined at math/gamma.yaml:22
 def lgamma_kernel(x: Any) -> Any:
     return _math_gamma.log_gamma(x)
 
@@ -1985,7 +1973,7 @@ def lgamma_kernel(x: Any) -> Any:
 LGAMMA = rt.Op(
     name="Lgamma",
     category="math",
-    location="math/gamma.yaml:23",
+    location="math/gamma.yaml:22",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -2634,7 +2622,7 @@ NOT_EQUAL = rt.Op(
 )
 
 
-# Polygamma, defined at math/gamma.yaml:53
+# Polygamma, defined at math/gamma.yaml:52
 def polygamma_kernel(a: Any, x: Any) -> Any:
     return _math_gamma.polygamma(a, x)
 
@@ -2642,7 +2630,7 @@ def polygamma_kernel(a: Any, x: Any) -> Any:
 POLYGAMMA = rt.Op(
     name="Polygamma",
     category="math",
-    location="math/gamma.yaml:53",
+    location="math/gamma.yaml:52",
     inputs=(rt.Argument("a", "T"), rt.Argument("x", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
@@ -4586,7 +4574,7 @@ XLOGY = rt.Op(
 )
 
 
-# Zeta, defined at math/gamma.yaml:66
+# Zeta, defined at math/gamma.yaml:65
 def zeta_kernel(x: Any, q: Any) -> Any:
     return _math_gamma.zeta(x, q)
 
@@ -4594,7 +4582,7 @@ def zeta_kernel(x: Any, q: Any) -> Any:
 ZETA = rt.Op(
     name="Zeta",
     category="math",
-    location="math/gamma.yaml:66",
+    location="math/gamma.yaml:65",
     inputs=(rt.Argument("x", "T"), rt.Argument("q", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),

@@ -13,9 +13,7 @@ from opwright.runtime import formulas as _fx
 _kinks = rt.LazyModule("opwright.rules.shared.kinks")
 _math_arithmetic = rt.LazyModule("opwright.rules.math.arithmetic")
 _math_counting = rt.LazyModule("opwright.rules.math.counting")
-_math_error_functions = rt.LazyModule("opwright.rules.math.error_functions")
 _math_exponentials = rt.LazyModule("opwright.rules.math.exponentials")
-_math_gamma = rt.LazyModule("opwright.rules.math.gamma")
 _math_incomplete_gamma = rt.LazyModule("opwright.rules.math.incomplete_gamma")
 _math_matmul = rt.LazyModule("opwright.rules.math.matmul")
 _math_reductions = rt.LazyModule("opwright.rules.math.reductions")
@@ -497,9 +495,9 @@ DENSE_BINCOUNT: rt.Gradient = (
 )
 
 
-# Digamma, defined at math/gamma.yaml:36
+# Digamma, defined at math/gamma.yaml:35
 def digamma_vjp_x(grad: Any, x: Any, y: Any) -> Any:
-    return _raw.Mul(grad, _math_gamma.trigamma(x))
+    return _raw.Mul(grad, _raw.Cast(_raw.Zeta(2, _raw.Cast(x, rt.as_dtype("float64"))), x.dtype))
 
 
 DIGAMMA: rt.Gradient = (
@@ -545,9 +543,9 @@ DIV_NO_NAN: rt.Gradient = (
 )
 
 
-# Erf, defined at math/error_functions.yaml:14
+# Erf, defined at math/error_functions.yaml:13
 def erf_vjp_x(grad: Any, x: Any, y: Any) -> Any:
-    return _raw.Mul(grad, _math_error_functions.erf_derivative(x))
+    return _raw.Mul(grad, _raw.Mul(_raw.Exp(_raw.Neg(_raw.Square(_raw.ClipByValue(x, -30, 30)))), 1.1283791670955126))
 
 
 ERF: rt.Gradient = (
@@ -557,7 +555,7 @@ ERF: rt.Gradient = (
 
 # Erfc, defined at math/error_functions.yaml:27
 def erfc_vjp_x(grad: Any, x: Any, y: Any) -> Any:
-    return _raw.Neg(_raw.Mul(grad, _math_error_functions.erf_derivative(x)))
+    return _raw.Mul(grad, _raw.Mul(_raw.Exp(_raw.Neg(_raw.Square(_raw.ClipByValue(x, -30, 30)))), -1.1283791670955126))
 
 
 ERFC: rt.Gradient = (
@@ -753,7 +751,7 @@ INV_GRAD: rt.Gradient = (
 )
 
 
-# Lgamma, defined at math/gamma.yaml:23
+# Lgamma, defined at math/gamma.yaml:22
 def lgamma_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Mul(grad, _raw.Digamma(x))
 
@@ -1060,10 +1058,10 @@ NEXT_AFTER: rt.Gradient = (
 )
 
 
-# Polygamma, defined at math/gamma.yaml:53
+# Polygamma, defined at math/gamma.yaml:52
 def polygamma_vjp_a(grad: Any, a: Any, x: Any, z: Any) -> NoReturn:
     """A stub: the definition gives no gradient for `a`."""
-    rt.missing_gradient("Polygamma", "a", "math/gamma.yaml:53", "opwright_ops.polygamma")
+    rt.missing_gradient("Polygamma", "a", "math/gamma.yaml:52", "opwright_ops.polygamma")
 
 
 def polygamma_vjp_x(grad: Any, a: Any, x: Any, z: Any) -> Any:
@@ -1817,10 +1815,10 @@ XLOGY: rt.Gradient = (
 )
 
 
-# Zeta, defined at math/gamma.yaml:66
+# Zeta, defined at math/gamma.yaml:65
 def zeta_vjp_x(grad: Any, x: Any, q: Any, z: Any) -> NoReturn:
     """A stub: the definition gives no gradient for `x`."""
-    rt.missing_gradient("Zeta", "x", "math/gamma.yaml:66", "opwright_ops.zeta")
+    rt.missing_gradient("Zeta", "x", "math/gamma.yaml:65", "opwright_ops.zeta")
 
 
 def zeta_vjp_q(grad: Any, x: Any, q: Any, z: Any) -> Any:

@@ -1484,7 +1484,7 @@ def digamma(x: rt.NumericOperand, *, name: str | None = None, device: str | None
     Examples:
         digamma([1.0, 2.0])  # [-0.577215665, 0.422784335]
 
-    Op `Digamma`, defined at math/gamma.yaml:36.
+    Op `Digamma`, defined at math/gamma.yaml:35.
     """
     return DIGAMMA.call(x, name, device)
 
@@ -1603,7 +1603,7 @@ def erf(x: rt.NumericOperand, *, name: str | None = None, device: str | None = N
     Examples:
         erf([0.0, 1.0])  # [0.0, 0.842700793]
 
-    Op `Erf`, defined at math/error_functions.yaml:14.
+    Op `Erf`, defined at math/error_functions.yaml:13.
     """
     return ERF.call(x, name, device)
 
@@ -2288,7 +2288,7 @@ def lgamma(x: rt.NumericOperand, *, name: str | None = None, device: str | None 
     Examples:
         lgamma([1.0, 5.0])  # [0.0, 3.17805383]
 
-    Op `Lgamma`, defined at math/gamma.yaml:23.
+    Op `Lgamma`, defined at math/gamma.yaml:22.
     """
     return LGAMMA.call(x, name, device)
 
@@ -3000,7 +3000,7 @@ def polygamma(
     Examples:
         polygamma([0.0, 1.0], 1.0)  # [-0.577215665, 1.644934067]
 
-    Op `Polygamma`, defined at math/gamma.yaml:53.
+    Op `Polygamma`, defined at math/gamma.yaml:52.
     """
     return POLYGAMMA.call(a, x, name, device)
 
@@ -4750,7 +4750,7 @@ def zeta(x: rt.NumericOperand, q: rt.NumericOperand, *, name: str | None = None,
     Examples:
         zeta([2.0, 4.0], 1.0)  # [1.644934067, 1.082323234]
 
-    Op `Zeta`, defined at math/gamma.yaml:66.
+    Op `Zeta`, defined at math/gamma.yaml:65.
     """
     return ZETA.call(x, q, name, device)
 

@@ -3,7 +3,6 @@ imports:
   axes: opwright.kernels.shared.axes
   batching: opwright.rules.shared.batching
   kernels: opwright.kernels.array.filling
-  rules: opwright.rules.array.filling
 ops:
   ZerosLike:
     summary: Makes an array of zeros with the shape and dtype of `x`.
@@ -103,7 +102,9 @@ ops:
     gradient:
       on_value: unbroadcast(SelectV2(OneHot(indices, depth, True, False, axis), grad, 0), on_value)
       off_value: unbroadcast(SelectV2(OneHot(indices, depth, True, False, axis), 0, grad), off_value)
-    batching: rules.batched_one_hot(indices, depth, on_value, off_value, axis)
+    batching: |
+      is_hot = OneHot(indices, depth, True, False, shifted(axis))
+      SelectV2(is_hot, batching.align_rank(on_value, rank(is_hot)), batching.align_rank(off_value, rank(is_hot)))
     examples:
       - {args: {indices: [2, -1], depth: 3, on_value: 1, off_value: 0}, returns: [[0, 0, 1], [0, 0, 0]]}
     samples:

@@ -1,7 +1,6 @@
 category: math
 imports:
   kernels: opwright.kernels.math.error_functions
-  rules: opwright.rules.math.error_functions
   special: scipy.special
 shared:
   - &unary
@@ -19,7 +18,8 @@ ops:
     references: ["NIST Digital Library of Mathematical Functions, section 7.2, https://dlmf.nist.gov/7.2"]
     kernel: kernels.erf(x)
     derivative:
-      x: rules.erf_derivative(x)
+      # Beyond 30 the result is zero, and the square might overflow. The factor is 2 / sqrt(pi).
+      x: Exp(-Square(ClipByValue(x, -30, 30))) * 1.1283791670955126
     numpy: scipy.special.erf
     examples:
       - {args: {x: [0.0, 1.0]}, returns: [0.0, 0.842700793]}
@@ -30,7 +30,7 @@ ops:
     description: It stays accurate for large `x`, where subtracting from one would leave no digit.
     kernel: kernels.erfc(x)
     derivative:
-      x: -rules.erf_derivative(x)
+      x: Exp(-Square(ClipByValue(x, -30, 30))) * -1.1283791670955126
     numpy: scipy.special.erfc
     examples:
       - {args: {x: [0.0, 1.0]}, returns: [1.0, 0.157299207]}

@@ -1,7 +1,6 @@
 category: math
 imports:
   kernels: opwright.kernels.math.gamma
-  rules: opwright.rules.math.gamma
 shared:
   - &unary
     inputs: {x: T}
@@ -43,7 +42,7 @@ ops:
     references: ["NIST Digital Library of Mathematical Functions, section 5.2, https://dlmf.nist.gov/5.2"]
     kernel: kernels.digamma(x)
     derivative:
-      x: rules.trigamma(x)
+      x: Cast(Zeta(2, Cast(x, float64)), T)
     numpy: scipy.special.digamma
     examples:
       - {args: {x: [1.0, 2.0]}, returns: [-0.577215665, 0.422784335]}

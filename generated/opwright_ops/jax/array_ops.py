@@ -1258,7 +1258,7 @@ def fill(
     Examples:
         fill([2, 3], 7)  # [[7, 7, 7], [7, 7, 7]]
 
-    Op `Fill`, defined at array/filling.yaml:40.
+    Op `Fill`, defined at array/filling.yaml:39.
     """
     return _adapter.call(FILL, dims, value, name, device)
 
@@ -2203,7 +2203,7 @@ def one_hot(
     Examples:
         one_hot([2, -1], 3, 1, 0)  # [[0, 0, 1], [0, 0, 0]]
 
-    Op `OneHot`, defined at array/filling.yaml:84.
+    Op `OneHot`, defined at array/filling.yaml:83.
     """
     return _adapter.call(ONE_HOT, indices, depth, on_value, off_value, axis, name, device)
 
@@ -2228,7 +2228,7 @@ def ones_like(x: jax.Array | rt.NumericOperand, *, name: str | None = None, devi
     Examples:
         ones_like([3, 4])  # [1, 1]
 
-    Op `OnesLike`, defined at array/filling.yaml:24.
+    Op `OnesLike`, defined at array/filling.yaml:23.
     """
     return _adapter.call(ONES_LIKE, x, name, device)
 
@@ -4199,7 +4199,7 @@ def zeros_like(x: jax.Array | rt.NumericOperand, *, name: str | None = None, dev
     Examples:
         zeros_like([3, 4])  # [0, 0]
 
-    Op `ZerosLike`, defined at array/filling.yaml:8.
+    Op `ZerosLike`, defined at array/filling.yaml:7.
     """
     return _adapter.call(ZEROS_LIKE, x, name, device)
 

@@ -1537,7 +1537,7 @@ def digamma(x: torch.Tensor | rt.NumericOperand, *, name: str | None = None, dev
     Examples:
         digamma([1.0, 2.0])  # [-0.577215665, 0.422784335]
 
-    Op `Digamma`, defined at math/gamma.yaml:36.
+    Op `Digamma`, defined at math/gamma.yaml:35.
     """
     return _adapter.call(DIGAMMA, x, name, device)
 
@@ -1666,7 +1666,7 @@ def erf(x: torch.Tensor | rt.NumericOperand, *, name: str | None = None, device:
     Examples:
         erf([0.0, 1.0])  # [0.0, 0.842700793]
 
-    Op `Erf`, defined at math/error_functions.yaml:14.
+    Op `Erf`, defined at math/error_functions.yaml:13.
     """
     return _adapter.call(ERF, x, name, device)
 
@@ -2397,7 +2397,7 @@ def lgamma(x: torch.Tensor | rt.NumericOperand, *, name: str | None = None, devi
     Examples:
         lgamma([1.0, 5.0])  # [0.0, 3.17805383]
 
-    Op `Lgamma`, defined at math/gamma.yaml:23.
+    Op `Lgamma`, defined at math/gamma.yaml:22.
     """
     return _adapter.call(LGAMMA, x, name, device)
 
@@ -3155,7 +3155,7 @@ def polygamma(
     Examples:
         polygamma([0.0, 1.0], 1.0)  # [-0.577215665, 1.644934067]
 
-    Op `Polygamma`, defined at math/gamma.yaml:53.
+    Op `Polygamma`, defined at math/gamma.yaml:52.
     """
     return _adapter.call(POLYGAMMA, a, x, name, device)
 
@@ -5017,7 +5017,7 @@ def zeta(
     Examples:
         zeta([2.0, 4.0], 1.0)  # [1.644934067, 1.082323234]
 
-    Op `Zeta`, defined at math/gamma.yaml:66.
+    Op `Zeta`, defined at math/gamma.yaml:65.
     """
     return _adapter.call(ZETA, x, q, name, device)
 

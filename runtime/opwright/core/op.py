@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar
 
 from opwright.core.errors import OpTypeError
@@ -294,3 +294,13 @@ def op_of(function: object) -> Op:
     if not isinstance(op, Op):
         raise OpTypeError(f"expected a generated op function such as opwright_ops.mul, got {function!r}")
     return op
+
+
+def register_in(table: dict[Op, Any], op_functions: Iterable[object]) -> Callable[[_Result], _Result]:
+    """Return a decorator that enters its function in `table` for each of these ops."""
+
+    def register(rule: _Result) -> _Result:
+        table.update(dict.fromkeys(map(op_of, op_functions), rule))
+        return rule
+
+    return register

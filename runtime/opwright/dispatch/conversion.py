@@ -310,8 +310,7 @@ def _convert_to_numbers(literal: Any, dtype: DType) -> Array:
     if exact.dtype == dtype:
         return exact
     if kind_of(dtype) == "integer":
-        bounds = _get_bounds(dtype)
-        fits = not exact.size or (bounds[0] <= exact.min() and exact.max() <= bounds[1])
+        fits = not exact.size or (int(limits(dtype).min) <= exact.min() and exact.max() <= int(limits(dtype).max))
         array = exact.astype(dtype) if fits else exact
     else:
         exact = exact.astype(np.float64) if exact.dtype == object else exact
@@ -320,11 +319,6 @@ def _convert_to_numbers(literal: Any, dtype: DType) -> Array:
     if not fits:
         raise OverflowError(f"{reprlib.repr(literal)} does not fit in {name_of(dtype)}")
     return array
-
-
-@functools.cache
-def _get_bounds(dtype: DType) -> tuple[int, int]:
-    return int(limits(dtype).min), int(limits(dtype).max)
 
 
 def are_strings(*arrays: Array) -> bool:

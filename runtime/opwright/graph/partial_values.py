@@ -16,7 +16,7 @@ from opwright.core import shapes
 from opwright.core.dtypes import Array, kind_of
 from opwright.core.errors import KERNEL_ERRORS
 from opwright.core.inference import Spec
-from opwright.core.op import Attrs, Inputs, Op, op_of
+from opwright.core.op import Attrs, Inputs, Op, register_in
 from opwright.core.tracers import flatten, unflatten
 from opwright.dispatch.execution import run
 from opwright.system.interrupts import in_own_context
@@ -37,12 +37,7 @@ def infers_sizes(*op_functions: Callable[..., Any]) -> Callable[[Rule], Rule]:
     result: an integer or a sequence of integers, again with `None` for an unknown one. It is not called if a rank is
     unknown.
     """
-
-    def register(rule: Rule) -> Rule:
-        _size_rules.update(dict.fromkeys(map(op_of, op_functions), rule))
-        return rule
-
-    return register
+    return register_in(_size_rules, op_functions)
 
 
 _ops: Any = raw  # mypy checks this module before `raw`, so it does not know the types of those functions yet.

@@ -14,7 +14,7 @@ import numpy as np
 
 from opwright.core import shapes
 from opwright.core.dtypes import Array
-from opwright.core.op import Op, op_of
+from opwright.core.op import Op, op_of, register_in
 from opwright.core.tracers import flatten
 from opwright.graph.control_forms import LOOPS, Control
 from opwright.graph.ir import Node, Tensor
@@ -28,17 +28,7 @@ Shortcut: TypeAlias = tuple[Any, ...]
 Rule = TypeVar("Rule", bound=Callable[[Node], Shortcut | None])
 
 _rules: dict[Op, Callable[[Node], Shortcut | None]] = {}
-_TRUTHS = np.broadcast_to(False, ()), np.broadcast_to(True, ())
-"""Read-only scalars, indexed by a bool."""
 _OPERATORS: dict[Any, np.ufunc] = {operator.add: np.add, operator.sub: np.subtract, operator.mul: np.multiply}
-_ON_INTEGERS: dict[Any, Callable[[Any, Any], bool]] = {
-    np.less: operator.lt,
-    np.less_equal: operator.le,
-    np.greater: operator.gt,
-    np.greater_equal: operator.ge,
-    np.equal: operator.eq,
-    np.not_equal: operator.ne,
-}
 
 
 class Transposed(NamedTuple):
@@ -58,12 +48,7 @@ def shortcut(*op_functions: Callable[..., Any]) -> Callable[[Rule], Rule]:
         `Shortcut`, or `None` to use the kernel. The call's result is not converted, so it must be an array of the
         declared dtype, or a flat sequence of them for several results.
     """
-
-    def register(rule: Rule) -> Rule:
-        _rules.update(dict.fromkeys(map(op_of, op_functions), rule))
-        return rule
-
-    return register
+    return register_in(_rules, op_functions)
 
 
 def shortcut_for(node: Node) -> Shortcut | None:
@@ -77,28 +62,15 @@ def shortcut_for(node: Node) -> Shortcut | None:
 
 
 def _ufunc(node: Node, kernel: Any) -> Shortcut | None:
-    """Call a ufunc without converting its result, and compare a loop's scalar counters in Python."""
+    """Call a ufunc without converting its result."""
     if not isinstance(ufunc := _OPERATORS.get(kernel, kernel), np.ufunc):
         return None
     operands, result = node.operands, node.results[0]
     dtypes = [tensor.dtype for tensor in operands]
-    if result.shape == () and len(operands) == 2 and all(dtype.kind in "biu" for dtype in dtypes):
-        if ufunc is np.logical_and and result.dtype == bool:
-            return _logical_and, *operands
-        if ufunc in _ON_INTEGERS and result.dtype == bool:
-            return _compare_scalars, _ON_INTEGERS[ufunc], *operands
     loop = f"{''.join(dtype.char for dtype in dtypes)}->{result.dtype.char}"
     is_plain = result.dtype.kind in "biufc" and result.dtype != np.float16 and loop in ufunc.types
     # Without axes, a ufunc returns a scalar.
     return (kernel, *operands) if is_plain and result.shape and shapes.is_known(result.shape) else None
-
-
-def _logical_and(x: Array, y: Array) -> Array:
-    return _TRUTHS[1 if x and y else 0]
-
-
-def _compare_scalars(compare: Callable[[Any, Any], bool], x: Array, y: Array) -> Array:
-    return _TRUTHS[compare(x.item(), y.item())]
 
 
 def _has_known_shapes(node: Node) -> bool:

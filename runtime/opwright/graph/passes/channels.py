@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from opwright.core.op import Op, op_of
+from opwright.core.op import Op, register_in
 from opwright.dispatch import execution
 from opwright.graph.ir import Function, Node, every_function
 from opwright.graph.passes.constant_folding import fold_constants
@@ -26,12 +26,7 @@ def elementwise_form(*op_functions: Callable[..., Any]) -> Callable[[Rule], Rule
     The rule takes a valid node whose first operand is large. It returns a value for each result, or `None` to keep
     the node. The ops that it calls should round as the kernel does.
     """
-
-    def register(rule: Rule) -> Rule:
-        _rules.update(dict.fromkeys(map(op_of, op_functions), rule))
-        return rule
-
-    return register
+    return register_in(_rules, op_functions)
 
 
 def broadcast_channels(function: Function) -> None:

@@ -52,8 +52,7 @@ class VariableHandle(Handle):
         return self._spec, self.label, self._destroyed, self._value, self.name, self._is_shape_fixed
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        self._spec, self.label, self._destroyed, self._value, self.name, *is_shape_fixed = state
-        self._is_shape_fixed = all(is_shape_fixed)  # a pickle from 0.1.0 does not say, and there every shape was
+        self._spec, self.label, self._destroyed, self._value, self.name, self._is_shape_fixed = state
         self.lock = fork_safe_lock()
         if self._value is not None:
             self.adopt(self._value.copy())

@@ -6,18 +6,18 @@ from typing import Any
 
 from opwright.core.dtypes import limits
 from opwright.core.tracers import Tracer
-from opwright.rules.formulas import real
+from opwright.rules.formulas import absolute, real
 from opwright_ops import raw
 
 
 def power_by_base(x: Any, y: Any) -> Any:
     """Compute `y * x**(y - 1)`."""
-    exponent, is_small = raw.Sub(y, 1), raw.Less(_magnitude(y), 1)
+    exponent, is_small = raw.Sub(y, 1), raw.Less(absolute(y), 1)
     if not isinstance(is_small, Tracer) and not is_small.any():
         return raw.Mul(y, raw.Pow(x, exponent))
     # `x**0` is flat even where `1 / x` is infinite. Elsewhere the exponent stays, for the sake of mixed derivatives.
     is_zero = raw.Equal(y, 0)
-    is_flat = raw.LogicalAnd(is_zero, raw.Less(_magnitude(x), float(limits(x.dtype).tiny)))
+    is_flat = raw.LogicalAnd(is_zero, raw.Less(absolute(x), float(limits(x.dtype).tiny)))
     # A small `y` can bring an overflowing power back into range, so that power is taken as two equal factors.
     is_split = raw.LogicalAnd(is_small, raw.LogicalNot(is_zero))
     factor = raw.Pow(x, raw.SelectV2(is_flat, y, raw.SelectV2(is_split, raw.Mul(exponent, 0.5), exponent)))
@@ -35,7 +35,3 @@ def power_by_exponent(x: Any, y: Any, power: Any) -> Any:
     is_steep = raw.LogicalAnd(is_level, raw.Equal(y, 1))
     base = raw.SelectV2(is_steep, x, 1)
     return raw.SelectV2(is_steep, raw.Xlogy(base, base), slope)
-
-
-def _magnitude(x: Any) -> Any:
-    return raw.ComplexAbs(x) if x.dtype.kind == "c" else raw.Abs(x)

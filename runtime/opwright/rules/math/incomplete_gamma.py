@@ -5,7 +5,6 @@ from __future__ import annotations
 import sys
 from typing import Any
 
-from opwright.rules.math.gamma import trigamma
 from opwright.rules.shared.approximation import in_float64
 from opwright_ops import raw
 
@@ -30,7 +29,7 @@ def igamma_by_shape_twice(a: Any, x: Any) -> Any:
         for side in (1, -1)
     ]
     # P(a, x) - P(a + 1, x) is the density for shape a + 1.
-    gap = raw.Mul(gamma_density(above, x), raw.Sub(raw.Square(slope), trigamma(above)))
+    gap = raw.Mul(gamma_density(above, x), raw.Sub(raw.Square(slope), raw.Zeta(2, above)))
     return raw.AddV2(raw.Div(raw.AddN(terms), step), gap)
 
 

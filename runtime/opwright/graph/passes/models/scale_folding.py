@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from opwright.core import shapes
-from opwright.core.op import Op, op_of
+from opwright.core.op import Op, op_of, register_in
 from opwright.graph.ir import Function, Node, Tensor, every_function
 from opwright.graph.passes.models.matching import SUMS, Users, as_channel_vector, is_float_channels_last, keeps_channels
 from opwright.graph.passes.rewriting import rewrite_one
@@ -34,12 +34,7 @@ def weighted_product(*op_functions: Callable[..., Any]) -> Callable[[Rule], Rule
     The rule takes a node. It returns the shape to give a vector with one factor for each channel (the last axis of the
     result), so that multiplying the weights by it scales those channels.
     """
-
-    def register(rule: Rule) -> Rule:
-        _products.update(dict.fromkeys(map(op_of, op_functions), rule))
-        return rule
-
-    return register
+    return register_in(_products, op_functions)
 
 
 weighted_product(raw.Conv2D, raw.Conv3D)(lambda _: (-1,))
