@@ -52,6 +52,13 @@ def test_a_second_derivative_through_a_loop_keeps_the_definitions_rule():
     assert_allclose(found, ow.grad(ow.grad(repeat(unrolled, plain.digamma)))(3.0), rtol=1e-4)
 
 
+def test_a_second_derivative_through_a_loop_keeps_a_rule_that_jax_would_not_derive():
+    def square(x):
+        return jax.lax.scan(lambda y, _: (ops.maximum(y, np.float32(1)) ** 2, None), x, length=1)[0]
+
+    assert jax.grad(jax.grad(square))(1.0) == 2
+
+
 def test_the_derivative_is_the_definitions_and_not_jaxs():
     zero = jnp.float32(0)
     assert jax.grad(ops.relu)(zero) == jax.jvp(ops.relu, (zero,), (zero + 1,))[1] == 0
@@ -117,7 +124,7 @@ def test_errors_name_the_op():
 def test_a_kernels_error_keeps_its_message_in_compiled_code():
     with pytest.raises(ow.OpError, match="MatrixInverse") as eager:
         ops.matrix_inverse(jnp.zeros((2, 2)))
-    with pytest.raises(Exception) as compiled:  # noqa: PT011
+    with pytest.raises(Exception) as compiled:
         jax.jit(ops.matrix_inverse)(jnp.zeros((2, 2))).block_until_ready()
     assert str(eager.value) in str(compiled.value)
 
@@ -171,8 +178,9 @@ def test_a_loaded_model_is_a_layer(tmp_path):
     def model(x):
         return plain.softmax(x @ weights)
 
-    ow.save(ow.jit(model, input_signature=[ow.Spec(np.float32, (None, 2))]), tmp_path / "model")
-    layer = ow.to_jax(ow.load(tmp_path / "model").signatures["serving_default"])
+    ow.save(model, tmp_path / "model.pb", ow.Scope().placeholder("float32", [None, 2]))
+    loaded = ow.load(tmp_path / "model.pb")
+    layer = ow.to_jax(lambda x: loaded.run("output", {"x": x}))
     found = jax.jit(jax.grad(lambda x: jax.tree.leaves(layer(x=x))[0][0, 0]))(MATRIX)
     assert_allclose(found, ow.grad(lambda x: model(x)[0, 0])(MATRIX), rtol=1e-5)
 

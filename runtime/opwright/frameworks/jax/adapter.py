@@ -1,4 +1,4 @@
-"""The adapter for JAX: each computation is a `custom_jvp` whose rules are other computations."""
+"""The adapter for JAX: a computation is evaluated as a constant, and then given its own derivative."""
 
 from __future__ import annotations
 
@@ -9,7 +9,6 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax.custom_derivatives import SymbolicZero
 
 from opwright.backends.primitives import Block, Value
 from opwright.core import shapes
@@ -17,14 +16,15 @@ from opwright.core.dtypes import Array, DType, is_inexact
 from opwright.core.errors import OpTypeError
 from opwright.core.inference import Spec
 from opwright.core.tracers import flatten
-from opwright.frameworks.adapter import MOST_CACHED, Adapter
+from opwright.frameworks.adapter import Adapter
 from opwright.frameworks.binding import narrow_array
 from opwright.frameworks.computations import Computation, OpCall
 from opwright.frameworks.jax import interpreter
-from opwright.frameworks.jax.callbacks import call_kernel, infer_outputs
+from opwright.frameworks.jax.callbacks import call_kernel, compile_kernel, infer_outputs, make_specs
+from opwright.frameworks.jax.derivative_rules import DerivativeRule
 from opwright.frameworks.jax.linear_maps import LinearMap
 from opwright.frameworks.jax.precision import narrow
-from opwright.frameworks.plans import CompiledGraph, Steps
+from opwright.frameworks.plans import Steps
 
 Dtypes = tuple[DType, ...]
 """Those of a computation's inputs. Without 64-bit types, the arrays may be narrower."""
@@ -65,85 +65,74 @@ class JaxAdapter(Adapter):
         return call_kernel(computation, _get_input_dtypes(computation, arrays), arrays)
 
     def evaluate(self, computation: Computation, arrays: Sequence[Any]) -> Sequence[Any]:
-        return self._evaluate(computation, _get_input_dtypes(computation, arrays), *arrays)
+        return self._evaluate(computation, _get_input_dtypes(computation, arrays), arrays)
 
     def apply(self, computation: Computation, arrays: Sequence[Any]) -> Sequence[Any]:
         return self._apply(computation, _get_input_dtypes(computation, arrays), arrays)
 
-    def _evaluate(self, computation: Computation, dtypes: Dtypes, *arrays: Any) -> list[Any]:
-        specs = _make_specs(dtypes, arrays)
+    def forget(self) -> None:
+        super().forget()
+        compile_kernel.cache_clear()
+
+    def _evaluate(self, computation: Computation, dtypes: Dtypes, arrays: Sequence[Any]) -> Sequence[Any]:
+        specs = make_specs(dtypes, arrays)
         plan = self.find_plan(computation, *specs)
-        if isinstance(plan, Steps) and _hides_unknown_sizes(plan, infer_outputs(computation, *specs)):
-            return list(call_kernel(computation, dtypes, arrays))
-        return list(self.run_plan(plan, arrays))
+        if isinstance(plan, Block) or (isinstance(plan, Steps) and not _hides_unknown_sizes(plan, computation, specs)):
+            return self.run_plan(plan, arrays)
+        return call_kernel(computation, dtypes, arrays)
 
     def _apply(self, computation: Computation, dtypes: Dtypes, arrays: Sequence[Any]) -> list[Any]:
         if not any(isinstance(array, jax.core.Tracer) and is_inexact(array.dtype) for array in arrays):
-            return self._evaluate(computation, dtypes, *arrays)
+            return list(self._evaluate(computation, dtypes, arrays))
+        outputs = self._evaluate(computation, dtypes, jax.lax.stop_gradient(list(arrays)))
+        find_tangents = functools.partial(self._find_tangents, computation, dtypes)
+        return DerivativeRule(computation.name, find_tangents, len(arrays)).attach(arrays, outputs)
 
-        def evaluate(*arrays: Any) -> list[Any]:
-            return self._evaluate(computation, dtypes, *arrays)
+    def _find_tangents(
+        self, computation: Computation, dtypes: Dtypes, inputs: list[Any], outputs: list[Any], given: dict[int, Any]
+    ) -> dict[int, Any]:
+        wrt = tuple(place for place in given if is_inexact(dtypes[place]))
+        inexact = (place for place, output in enumerate(outputs) if is_inexact(output.dtype))
+        wanted = tuple(place for place in inexact if place not in computation.constant_outputs)
+        if not (wrt and wanted):
+            return {}
+        output_dtypes = tuple(spec.dtype for spec in infer_outputs(computation, *make_specs(dtypes, inputs)))
 
-        evaluate.__name__ = computation.name
-        function = jax.custom_jvp(evaluate)
-        function.defjvp(functools.partial(self._differentiate, computation, dtypes), symbolic_zeros=True)
-        return function(*arrays)
+        def push_forward(point: Sequence[Any], tangents: Sequence[Any]) -> list[Any]:
+            all_dtypes = (*dtypes, *output_dtypes, *(dtypes[place] for place in wrt))
+            return self._apply(computation.pushforward(len(dtypes), wrt, wanted), all_dtypes, [*point, *tangents])
 
-    def _differentiate(
-        self, computation: Computation, dtypes: Dtypes, inputs: Sequence[Any], tangents: Sequence[Any]
-    ) -> tuple[list[Any], list[Any]]:
-        outputs = self._apply(computation, dtypes, inputs)
-        types = [jax.typeof(output).to_tangent_aval() for output in outputs]
-        wrt = tuple(i for i, t in enumerate(tangents) if type(t) is not SymbolicZero and is_inexact(dtypes[i]))
-        wanted = tuple(
-            i for i, y in enumerate(outputs) if is_inexact(y.dtype) and i not in computation.constant_outputs
-        )
-        found = {}
-        if wrt and wanted:
-            output_dtypes = tuple(spec.dtype for spec in infer_outputs(computation, *_make_specs(dtypes, inputs)))
-            count, point_dtypes = len(inputs), dtypes + output_dtypes
+        def pull_back(point: Sequence[Any], seeds: dict[int, Any]) -> list[Any]:
+            seeded = tuple(wanted[place] for place in seeds)
+            all_dtypes = (*dtypes, *output_dtypes, *(output_dtypes[place] for place in seeded))
+            arrays = [*point, *map(_conjugate, seeds.values())]
+            cotangents = self._apply(computation.pullback(len(dtypes), wrt, seeded), all_dtypes, arrays)
+            return list(map(_conjugate, cotangents))
 
-            def push_forward(point: Sequence[Any], given: Sequence[Any]) -> list[Any]:
-                all_dtypes = point_dtypes + tuple(dtypes[place] for place in wrt)
-                return self._apply(computation.pushforward(count, wrt, wanted), all_dtypes, [*point, *given])
-
-            def pull_back(point: Sequence[Any], seeds: dict[int, Any]) -> list[Any]:
-                seeded = tuple(wanted[place] for place in seeds)
-                all_dtypes = point_dtypes + tuple(output_dtypes[place] for place in seeded)
-                arrays = [*point, *map(_conjugate, seeds.values())]
-                return list(map(_conjugate, self._apply(computation.pullback(count, wrt, seeded), all_dtypes, arrays)))
-
-            # A higher derivative computes the outputs again from the inputs, so none flows through these.
-            point = [*inputs, *jax.lax.stop_gradient(outputs)]
-            derivative = LinearMap(computation.name, push_forward, pull_back, len(point), [types[i] for i in wanted])
-            found = dict(zip(wanted, derivative(point, [tangents[place] for place in wrt]), strict=True))
-        return outputs, [found[place] if place in found else SymbolicZero(kind) for place, kind in enumerate(types)]
+        # The outputs have no derivative here. A higher derivative computes them again from the inputs.
+        point, types = [*inputs, *outputs], [jax.typeof(outputs[place]).to_tangent_aval() for place in wanted]
+        derivative = LinearMap(computation.name, push_forward, pull_back, len(point), types)
+        return dict(zip(wanted, derivative(point, [given[place] for place in wrt]), strict=True))
 
 
-@functools.lru_cache(MOST_CACHED)
+@functools.lru_cache(maxsize=256)  # Each executable holds about a megabyte.
 def _compile_block(block: Block) -> Callable[..., Sequence[Any]]:
     return jax.jit(lambda *arrays: interpreter.run_block(block, arrays), inline=True)
 
 
 def _get_input_dtypes(computation: Computation, arrays: Sequence[Any]) -> Dtypes:
-    declared: Sequence[Any] = arrays
     if isinstance(computation, OpCall):
-        declared = [value for value in flatten(computation.inputs) if isinstance(value, Spec)]
-    elif isinstance(computation, CompiledGraph):
-        declared = computation.trace(()).inputs[: len(arrays)]
-    return tuple([value.dtype for value in declared])
+        return tuple([value.dtype for value in flatten(computation.inputs) if isinstance(value, Spec)])
+    return tuple([array.dtype for array in arrays])
 
 
-def _make_specs(dtypes: Dtypes, arrays: Sequence[Any]) -> list[Spec]:
-    return [Spec(dtype, array.shape) for dtype, array in zip(dtypes, arrays, strict=True)]
-
-
-def _hides_unknown_sizes(plan: Steps, outputs: Sequence[Spec]) -> bool:
+def _hides_unknown_sizes(plan: Steps, computation: Computation, specs: Sequence[Spec]) -> bool:
     """Whether sizes depend on the data between its steps but not in its outputs. JAX can then hold only the whole."""
-    results = (tensor for step in plan.steps for tensor in step.results)
-    return all(shapes.is_known(x.shape) for x in outputs) and not all(shapes.is_known(x.shape) for x in results)
+    if all(shapes.is_known(tensor.shape) for step in plan.steps for tensor in step.results):
+        return False
+    return all(shapes.is_known(output.shape) for output in infer_outputs(computation, *specs))
 
 
 def _conjugate(cotangent: Any) -> Any:
     """Convert a cotangent between JAX's convention and Opwright's."""
-    return jnp.conjugate(cotangent) if cotangent.dtype.kind == "c" else cotangent
+    return jnp.conjugate(cotangent) if jnp.iscomplexobj(cotangent) else cotangent

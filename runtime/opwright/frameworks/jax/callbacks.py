@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import jax
@@ -17,9 +17,11 @@ from opwright.core import shapes
 from opwright.core.dtypes import DType
 from opwright.core.errors import MissingKernelError, OpValueError, TracerError
 from opwright.core.inference import Spec
+from opwright.frameworks.adapter import MOST_CACHED
 from opwright.frameworks.binding import narrow_array
 from opwright.frameworks.computations import Batched, Computation, OpCall
 from opwright.frameworks.jax.precision import narrow
+from opwright.frameworks.plans import CompiledGraph
 
 
 def call_kernel(computation: Computation, dtypes: tuple[DType, ...], arrays: Sequence[Any]) -> Sequence[Any]:
@@ -28,13 +30,23 @@ def call_kernel(computation: Computation, dtypes: tuple[DType, ...], arrays: Seq
     return results
 
 
-@functools.lru_cache(maxsize=4096)
+def make_specs(dtypes: Sequence[DType], arrays: Sequence[Any]) -> list[Spec]:
+    return [Spec(dtype, np.shape(array)) for dtype, array in zip(dtypes, arrays, strict=True)]
+
+
+@functools.lru_cache(MOST_CACHED)
+def compile_kernel(computation: Computation, *specs: Spec) -> Callable[..., list[Any]]:
+    """The function that computes it on NumPy arrays like these."""
+    return computation.run if isinstance(computation, OpCall) else CompiledGraph(computation.trace(specs)).run
+
+
+@functools.lru_cache(MOST_CACHED)
 def infer_outputs(computation: Computation, *specs: Spec) -> list[Spec]:
     return computation.infer(specs)
 
 
 def _infer_types(*arrays: Any, op: Computation, dtypes: tuple[DType, ...]) -> list[Any]:
-    outputs = infer_outputs(op, *(Spec(dtype, x.shape) for x, dtype in zip(arrays, dtypes, strict=True)))
+    outputs = infer_outputs(op, *make_specs(dtypes, arrays))
     if not all(shapes.is_known(output.shape) for output in outputs):
         raise TracerError(
             f"{op.name}: the size of its result depends on the data, or it has no shape rule, and JAX has to know "
@@ -47,14 +59,18 @@ def _run_eagerly(*arrays: Any, op: Computation, dtypes: tuple[DType, ...]) -> li
     device = next((device for x in arrays if isinstance(x, jax.Array) for device in x.devices()), None)
     if device and device.platform != "cpu":
         return _run_on_device("cuda" if device.platform == "gpu" else device.platform, op, *arrays)
-    results = op.run(*map(np.asarray, arrays, dtypes))
+    results = compile_kernel(op, *make_specs(dtypes, arrays))(*map(np.asarray, arrays, dtypes))
     with jax.default_device(device):
         return [jax.device_put(narrow_array(x, narrow(x.dtype), f"the result of {op.name}")) for x in results]
 
 
 def _call_back(*arrays: Any, op: Computation, dtypes: tuple[DType, ...]) -> Any:
+    kernel = compile_kernel(op, *make_specs(dtypes, arrays))
+
     def fill(context: Any, buffers: Sequence[Any], *inputs: Any) -> None:
-        for buffer, result in zip(buffers, op.run(*map(np.asarray, inputs, dtypes)), strict=True):
+        # A buffer cannot convert itself to another dtype, so that takes a second step.
+        results = kernel(*map(np.asarray, map(np.asarray, inputs), dtypes))
+        for buffer, result in zip(buffers, results, strict=True):
             output = np.asarray(buffer)
             if result.shape != output.shape:
                 raise OpValueError(f"{op.name}: its kernel gave shape {result.shape}, and its rule {output.shape}")

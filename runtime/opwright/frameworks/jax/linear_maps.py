@@ -61,21 +61,25 @@ def _transpose(cotangents: Sequence[Any], *arrays: Any, op: LinearMap) -> list[A
     ]
 
 
-def _batch(arrays: Sequence[Any], axes: Sequence[int | None], *, op: LinearMap) -> Any:
+def lead_with_batch(arrays: Sequence[Any], axes: Sequence[int | None], start: int) -> list[Any]:
+    """The arrays from `start` on, each with the batch axis first. One that all examples share is repeated."""
     size = next(array.shape[axis] for array, axis in zip(arrays, axes, strict=True) if axis is not None)
+    return [
+        jax.lax.broadcast(array, (size,)) if axis is None else jnp.moveaxis(array, axis, 0)
+        for array, axis in zip(arrays[start:], axes[start:], strict=True)
+    ]
 
-    def lead_with_batch(array: Any, axis: int | None) -> Any:
-        return jnp.broadcast_to(array, (size, *array.shape)) if axis is None else jnp.moveaxis(array, axis, 0)
 
+def _batch(arrays: Sequence[Any], axes: Sequence[int | None], *, op: LinearMap) -> Any:
     # A point that all examples share stays unbatched, so that what depends on it alone is computed once.
-    count, point_axes = op.point_size, list(axes[: op.point_size])
+    point_axes, tangents = list(axes[: op.point_size]), lead_with_batch(arrays, axes, op.point_size)
     batched = dataclasses.replace(
         op,
-        forward=lambda point, tangents: jax.vmap(op.forward, (point_axes, 0))(list(point), tangents),
+        forward=lambda point, tangents: jax.vmap(op.forward, (point_axes, 0))(list(point), list(tangents)),
         backward=lambda point, seeds: jax.vmap(op.backward, (point_axes, 0))(list(point), seeds),
-        result_types=[each.update(shape=(size, *each.shape), sharding=None) for each in op.result_types],
+        result_types=[each.update(shape=(len(tangents[0]), *each.shape), sharding=None) for each in op.result_types],
     )
-    results = batched(arrays[:count], list(map(lead_with_batch, arrays[count:], axes[count:])))
+    results = batched(arrays[: op.point_size], tangents)
     return results, [0] * len(results)
 
 
