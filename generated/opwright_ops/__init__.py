@@ -216,10 +216,15 @@ if TYPE_CHECKING:
     from .io_ops import restore_v2 as restore_v2
     from .io_ops import save_v2 as save_v2
     from .io_ops import write_file as write_file
+    from .linalg_ops import banded_solve as banded_solve
     from .linalg_ops import cholesky as cholesky
+    from .linalg_ops import cholesky_factor as cholesky_factor
+    from .linalg_ops import definite_banded_solve as definite_banded_solve
     from .linalg_ops import eig as eig
     from .linalg_ops import einsum as einsum
+    from .linalg_ops import expm as expm
     from .linalg_ops import log_matrix_determinant as log_matrix_determinant
+    from .linalg_ops import logm as logm
     from .linalg_ops import lu as lu
     from .linalg_ops import matrix_adjugate as matrix_adjugate
     from .linalg_ops import matrix_determinant as matrix_determinant
@@ -229,8 +234,10 @@ if TYPE_CHECKING:
     from .linalg_ops import matrix_square_root as matrix_square_root
     from .linalg_ops import matrix_triangular_solve as matrix_triangular_solve
     from .linalg_ops import qr as qr
+    from .linalg_ops import riccati_solve as riccati_solve
     from .linalg_ops import self_adjoint_eig_v2 as self_adjoint_eig_v2
     from .linalg_ops import svd as svd
+    from .linalg_ops import sylvester_solve as sylvester_solve
     from .linalg_ops import tridiagonal_mat_mul as tridiagonal_mat_mul
     from .linalg_ops import tridiagonal_solve as tridiagonal_solve
     from .list_ops import empty_tensor_list as empty_tensor_list
@@ -548,23 +555,67 @@ if TYPE_CHECKING:
     from .sparse_ops import sparse_fill_empty_rows as sparse_fill_empty_rows
     from .sparse_ops import sparse_reshape as sparse_reshape
     from .sparse_ops import sparse_to_dense as sparse_to_dense
+    from .special_ops import airy as airy
     from .special_ops import bessel_i0 as bessel_i0
     from .special_ops import bessel_i0e as bessel_i0e
     from .special_ops import bessel_i1 as bessel_i1
     from .special_ops import bessel_i1e as bessel_i1e
+    from .special_ops import bessel_iv as bessel_iv
+    from .special_ops import bessel_ive as bessel_ive
     from .special_ops import bessel_j0 as bessel_j0
     from .special_ops import bessel_j1 as bessel_j1
+    from .special_ops import bessel_jv as bessel_jv
     from .special_ops import bessel_k0 as bessel_k0
     from .special_ops import bessel_k0e as bessel_k0e
     from .special_ops import bessel_k1 as bessel_k1
     from .special_ops import bessel_k1e as bessel_k1e
+    from .special_ops import bessel_kv as bessel_kv
+    from .special_ops import bessel_kve as bessel_kve
     from .special_ops import bessel_y0 as bessel_y0
     from .special_ops import bessel_y1 as bessel_y1
+    from .special_ops import bessel_yv as bessel_yv
+    from .special_ops import beta as beta
+    from .special_ops import binomial_coefficient as binomial_coefficient
+    from .special_ops import boxcox as boxcox
+    from .special_ops import boxcox1p as boxcox1p
+    from .special_ops import boxcox1p_inverse as boxcox1p_inverse
+    from .special_ops import boxcox_inverse as boxcox_inverse
     from .special_ops import dawsn as dawsn
+    from .special_ops import elliptic_e as elliptic_e
+    from .special_ops import elliptic_k as elliptic_k
+    from .special_ops import entropy as entropy
+    from .special_ops import erfcinv as erfcinv
+    from .special_ops import erfcx as erfcx
+    from .special_ops import erfi as erfi
+    from .special_ops import exp1 as exp1
     from .special_ops import expint as expint
+    from .special_ops import exprel as exprel
+    from .special_ops import faddeeva as faddeeva
     from .special_ops import fresnel_cos as fresnel_cos
     from .special_ops import fresnel_sin as fresnel_sin
+    from .special_ops import gamma as gamma
+    from .special_ops import gamma_sign as gamma_sign
+    from .special_ops import hyp1f1 as hyp1f1
+    from .special_ops import hyp2f1 as hyp2f1
+    from .special_ops import igamma_inverse as igamma_inverse
+    from .special_ops import igammac_inverse as igammac_inverse
+    from .special_ops import incomplete_beta as incomplete_beta
+    from .special_ops import incomplete_beta_inverse as incomplete_beta_inverse
+    from .special_ops import kl_divergence as kl_divergence
+    from .special_ops import lambert_w as lambert_w
+    from .special_ops import log_beta as log_beta
+    from .special_ops import log_ndtr as log_ndtr
+    from .special_ops import pochhammer as pochhammer
+    from .special_ops import reciprocal_gamma as reciprocal_gamma
+    from .special_ops import relative_entropy as relative_entropy
+    from .special_ops import sine_cosine_integrals as sine_cosine_integrals
     from .special_ops import spence as spence
+    from .special_ops import spherical_bessel_i as spherical_bessel_i
+    from .special_ops import spherical_bessel_j as spherical_bessel_j
+    from .special_ops import spherical_bessel_k as spherical_bessel_k
+    from .special_ops import spherical_bessel_y as spherical_bessel_y
+    from .special_ops import student_cdf as student_cdf
+    from .special_ops import student_quantile as student_quantile
     from .spectral_ops import fft as fft
     from .spectral_ops import fft2d as fft2d
     from .spectral_ops import fft3d as fft3d
@@ -660,6 +711,8 @@ if TYPE_CHECKING:
     from .sparse_defs import RaggedRangeOutput as RaggedRangeOutput
     from .sparse_defs import SparseFillEmptyRowsOutput as SparseFillEmptyRowsOutput
     from .sparse_defs import SparseReshapeOutput as SparseReshapeOutput
+    from .special_defs import AiryOutput as AiryOutput
+    from .special_defs import SineCosineIntegralsOutput as SineCosineIntegralsOutput
     from .string_defs import StringNGramsOutput as StringNGramsOutput
     from .string_defs import StringSplitOutput as StringSplitOutput
     from .string_defs import StringSplitV2Output as StringSplitV2Output
@@ -873,10 +926,15 @@ else:
             "restore_v2": "io_ops:restore_v2",
             "save_v2": "io_ops:save_v2",
             "write_file": "io_ops:write_file",
+            "banded_solve": "linalg_ops:banded_solve",
             "cholesky": "linalg_ops:cholesky",
+            "cholesky_factor": "linalg_ops:cholesky_factor",
+            "definite_banded_solve": "linalg_ops:definite_banded_solve",
             "eig": "linalg_ops:eig",
             "einsum": "linalg_ops:einsum",
+            "expm": "linalg_ops:expm",
             "log_matrix_determinant": "linalg_ops:log_matrix_determinant",
+            "logm": "linalg_ops:logm",
             "lu": "linalg_ops:lu",
             "matrix_adjugate": "linalg_ops:matrix_adjugate",
             "matrix_determinant": "linalg_ops:matrix_determinant",
@@ -886,8 +944,10 @@ else:
             "matrix_square_root": "linalg_ops:matrix_square_root",
             "matrix_triangular_solve": "linalg_ops:matrix_triangular_solve",
             "qr": "linalg_ops:qr",
+            "riccati_solve": "linalg_ops:riccati_solve",
             "self_adjoint_eig_v2": "linalg_ops:self_adjoint_eig_v2",
             "svd": "linalg_ops:svd",
+            "sylvester_solve": "linalg_ops:sylvester_solve",
             "tridiagonal_mat_mul": "linalg_ops:tridiagonal_mat_mul",
             "tridiagonal_solve": "linalg_ops:tridiagonal_solve",
             "empty_tensor_list": "list_ops:empty_tensor_list",
@@ -1205,23 +1265,67 @@ else:
             "sparse_fill_empty_rows": "sparse_ops:sparse_fill_empty_rows",
             "sparse_reshape": "sparse_ops:sparse_reshape",
             "sparse_to_dense": "sparse_ops:sparse_to_dense",
+            "airy": "special_ops:airy",
             "bessel_i0": "special_ops:bessel_i0",
             "bessel_i0e": "special_ops:bessel_i0e",
             "bessel_i1": "special_ops:bessel_i1",
             "bessel_i1e": "special_ops:bessel_i1e",
+            "bessel_iv": "special_ops:bessel_iv",
+            "bessel_ive": "special_ops:bessel_ive",
             "bessel_j0": "special_ops:bessel_j0",
             "bessel_j1": "special_ops:bessel_j1",
+            "bessel_jv": "special_ops:bessel_jv",
             "bessel_k0": "special_ops:bessel_k0",
             "bessel_k0e": "special_ops:bessel_k0e",
             "bessel_k1": "special_ops:bessel_k1",
             "bessel_k1e": "special_ops:bessel_k1e",
+            "bessel_kv": "special_ops:bessel_kv",
+            "bessel_kve": "special_ops:bessel_kve",
             "bessel_y0": "special_ops:bessel_y0",
             "bessel_y1": "special_ops:bessel_y1",
+            "bessel_yv": "special_ops:bessel_yv",
+            "beta": "special_ops:beta",
+            "binomial_coefficient": "special_ops:binomial_coefficient",
+            "boxcox": "special_ops:boxcox",
+            "boxcox1p": "special_ops:boxcox1p",
+            "boxcox1p_inverse": "special_ops:boxcox1p_inverse",
+            "boxcox_inverse": "special_ops:boxcox_inverse",
             "dawsn": "special_ops:dawsn",
+            "elliptic_e": "special_ops:elliptic_e",
+            "elliptic_k": "special_ops:elliptic_k",
+            "entropy": "special_ops:entropy",
+            "erfcinv": "special_ops:erfcinv",
+            "erfcx": "special_ops:erfcx",
+            "erfi": "special_ops:erfi",
+            "exp1": "special_ops:exp1",
             "expint": "special_ops:expint",
+            "exprel": "special_ops:exprel",
+            "faddeeva": "special_ops:faddeeva",
             "fresnel_cos": "special_ops:fresnel_cos",
             "fresnel_sin": "special_ops:fresnel_sin",
+            "gamma": "special_ops:gamma",
+            "gamma_sign": "special_ops:gamma_sign",
+            "hyp1f1": "special_ops:hyp1f1",
+            "hyp2f1": "special_ops:hyp2f1",
+            "igamma_inverse": "special_ops:igamma_inverse",
+            "igammac_inverse": "special_ops:igammac_inverse",
+            "incomplete_beta": "special_ops:incomplete_beta",
+            "incomplete_beta_inverse": "special_ops:incomplete_beta_inverse",
+            "kl_divergence": "special_ops:kl_divergence",
+            "lambert_w": "special_ops:lambert_w",
+            "log_beta": "special_ops:log_beta",
+            "log_ndtr": "special_ops:log_ndtr",
+            "pochhammer": "special_ops:pochhammer",
+            "reciprocal_gamma": "special_ops:reciprocal_gamma",
+            "relative_entropy": "special_ops:relative_entropy",
+            "sine_cosine_integrals": "special_ops:sine_cosine_integrals",
             "spence": "special_ops:spence",
+            "spherical_bessel_i": "special_ops:spherical_bessel_i",
+            "spherical_bessel_j": "special_ops:spherical_bessel_j",
+            "spherical_bessel_k": "special_ops:spherical_bessel_k",
+            "spherical_bessel_y": "special_ops:spherical_bessel_y",
+            "student_cdf": "special_ops:student_cdf",
+            "student_quantile": "special_ops:student_quantile",
             "fft": "spectral_ops:fft",
             "fft2d": "spectral_ops:fft2d",
             "fft3d": "spectral_ops:fft3d",
@@ -1317,6 +1421,8 @@ else:
             "RaggedRangeOutput": "sparse_defs:RaggedRangeOutput",
             "SparseFillEmptyRowsOutput": "sparse_defs:SparseFillEmptyRowsOutput",
             "SparseReshapeOutput": "sparse_defs:SparseReshapeOutput",
+            "AiryOutput": "special_defs:AiryOutput",
+            "SineCosineIntegralsOutput": "special_defs:SineCosineIntegralsOutput",
             "StringNGramsOutput": "string_defs:StringNGramsOutput",
             "StringSplitOutput": "string_defs:StringSplitOutput",
             "StringSplitV2Output": "string_defs:StringSplitV2Output",
@@ -1376,19 +1482,50 @@ rt.declare_numpy(
         "numpy.subtract": "Sub",
         "numpy.tan": "Tan",
         "numpy.tanh": "Tanh",
+        "scipy.special.airy": "Airy",
+        "scipy.special.beta": "Beta",
+        "scipy.special.betainc": "IncompleteBeta",
+        "scipy.special.betaincinv": "IncompleteBetaInverse",
+        "scipy.special.betaln": "LogBeta",
+        "scipy.special.binom": "BinomialCoefficient",
+        "scipy.special.boxcox": "Boxcox",
+        "scipy.special.boxcox1p": "Boxcox1p",
         "scipy.special.dawsn": "Dawsn",
         "scipy.special.digamma": "Digamma",
+        "scipy.special.ellipe": "EllipticE",
+        "scipy.special.ellipk": "EllipticK",
+        "scipy.special.entr": "Entropy",
         "scipy.special.erf": "Erf",
         "scipy.special.erfc": "Erfc",
+        "scipy.special.erfcinv": "Erfcinv",
+        "scipy.special.erfcx": "Erfcx",
+        "scipy.special.erfi": "Erfi",
         "scipy.special.erfinv": "Erfinv",
+        "scipy.special.exp1": "Exp1",
         "scipy.special.expit": "Sigmoid",
+        "scipy.special.exprel": "Exprel",
+        "scipy.special.gamma": "Gamma",
+        "scipy.special.gammainccinv": "IgammacInverse",
+        "scipy.special.gammaincinv": "IgammaInverse",
         "scipy.special.gammaln": "Lgamma",
+        "scipy.special.gammasgn": "GammaSign",
         "scipy.special.i0": "BesselI0",
         "scipy.special.i0e": "BesselI0e",
         "scipy.special.i1": "BesselI1",
         "scipy.special.i1e": "BesselI1e",
+        "scipy.special.inv_boxcox": "BoxcoxInverse",
+        "scipy.special.inv_boxcox1p": "Boxcox1pInverse",
         "scipy.special.j0": "BesselJ0",
         "scipy.special.j1": "BesselJ1",
+        "scipy.special.kl_div": "KlDivergence",
+        "scipy.special.log_ndtr": "LogNdtr",
         "scipy.special.ndtri": "Ndtri",
+        "scipy.special.poch": "Pochhammer",
+        "scipy.special.rel_entr": "RelativeEntropy",
+        "scipy.special.rgamma": "ReciprocalGamma",
+        "scipy.special.sici": "SineCosineIntegrals",
+        "scipy.special.stdtr": "StudentCdf",
+        "scipy.special.stdtrit": "StudentQuantile",
+        "scipy.special.wofz": "Faddeeva",
     },
 )

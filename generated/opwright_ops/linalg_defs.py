@@ -16,13 +16,77 @@ _batches = rt.LazyModule("opwright.rules.shared.batching")
 _einsums = rt.LazyModule("opwright.kernels.linalg.einsum")
 _factorizations = rt.LazyModule("opwright.kernels.linalg.factorizations")
 _gradients = rt.LazyModule(".linalg_grad", __package__)
+_kernels = rt.LazyModule("opwright.kernels.linalg.matrix_equations")
 _lapack = rt.LazyModule("opwright.kernels.linalg.lapack")
+_linalg_cholesky = rt.LazyModule("opwright.kernels.linalg.cholesky")
+_linalg_einsum = rt.LazyModule("opwright.rules.linalg.einsum")
+_linalg_matrix_exponentials = rt.LazyModule("opwright.kernels.linalg.matrix_exponentials")
 _linalg_matrix_functions = rt.LazyModule("opwright.rules.linalg.matrix_functions")
 _linalg_pseudoinverse = rt.LazyModule("opwright.rules.linalg.pseudoinverse")
+_linalg_scipy_factorizations = rt.LazyModule("opwright.kernels.linalg.scipy_factorizations")
 _matrix_functions = rt.LazyModule("opwright.kernels.linalg.matrix_functions")
 _raw = rt.LazyModule(".raw", __package__)
-_rules = rt.LazyModule("opwright.rules.linalg.einsum")
+_rules = rt.LazyModule("opwright.rules.linalg.cholesky")
 _solves = rt.LazyModule("opwright.kernels.linalg.solves")
+
+
+# BandedSolve, defined at linalg/matrix_equations.yaml:73
+def banded_solve_kernel(bands: Any, rhs: Any, below: Any, above: Any) -> Any:
+    return _kernels.solve_banded(bands, rhs, below, above)
+
+
+def banded_solve_shape(bands: Any, rhs: Any, below: Any, above: Any) -> Any:
+    return rhs.shape
+
+
+BANDED_SOLVE = rt.Op(
+    name="BandedSolve",
+    category="linalg",
+    location="linalg/matrix_equations.yaml:73",
+    inputs=(rt.Argument("bands", "T"), rt.Argument("rhs", "T")),
+    outputs=(rt.Argument("x", "T"),),
+    attrs=(
+        rt.Attr("below", "int", minimum=0),
+        rt.Attr("above", "int", minimum=0),
+        rt.Attr("T", "dtype", allowed=("float32", "float64", "complex"), inferred=True),
+    ),
+    traits=("batchwise", "quiet", "extension"),
+    kernel=banded_solve_kernel,
+    requires=(
+        rt.Requirement("both inputs need at least two axes", lambda bands: bands.ndim >= 2),
+        rt.Requirement("both inputs need at least two axes", lambda rhs: rhs.ndim >= 2),
+        rt.Requirement(
+            "both inputs must have the same leading axes", lambda bands, rhs: bands.shape[:-2] == rhs.shape[:-2]
+        ),
+        rt.Requirement(
+            "the bands need a column for each row of `rhs`", lambda bands, rhs: bands.shape[-1] == rhs.shape[-2]
+        ),
+        rt.Requirement(
+            "the bands need a row for each diagonal", lambda bands, below, above: bands.shape[-2] == below + above + 1
+        ),
+    ),
+    shape=banded_solve_shape,
+    gradient=lambda: _gradients.BANDED_SOLVE,
+    examples=lambda: (
+        rt.Example(
+            {"bands": [[2.0, 4.0], [2.0, 0.0]], "rhs": [[2.0], [10.0]], "below": 1, "above": 0}, {"x": [[1.0], [2.0]]}
+        ),
+    ),
+    samples=lambda: [
+        {
+            "bands": {
+                "value": [[0.1, 0.2, 0.3, -0.4], [3.0, 4.0, -3.0, 2.0], [0.5, -0.6, 0.7, 0.1], [0.3, 0.2, 0.1, 0.4]]
+            },
+            "rhs": {"shape": (4, 2)},
+            "below": {"value": 2},
+            "above": {"value": 1},
+        }
+    ],
+    externals=(
+        "opwright.kernels.linalg.matrix_equations:solve_banded",
+        "opwright.rules.linalg.matrix_equations:banded_gradient",
+    ),
+)
 
 
 # Cholesky, defined at linalg/factorizations.yaml:25
@@ -57,6 +121,136 @@ CHOLESKY = rt.Op(
     externals=(
         "opwright.kernels.linalg.factorizations:cholesky",
         "opwright.rules.linalg.factorizations:cholesky_gradient",
+    ),
+)
+
+
+# CholeskyFactor, defined at linalg/cholesky.yaml:16
+def cholesky_factor_decomposition(input: Any, lower: Any, keep_rest: Any) -> Any:
+    return _rules.factorize(input, lower, keep_rest)
+
+
+def cholesky_factor_kernel(input: Any, lower: Any, keep_rest: Any) -> Any:
+    return _linalg_cholesky.factorize(input, lower, keep_rest)
+
+
+def cholesky_factor_shape(input: Any, lower: Any, keep_rest: Any) -> Any:
+    return input.shape
+
+
+CHOLESKY_FACTOR = rt.Op(
+    name="CholeskyFactor",
+    category="linalg",
+    location="linalg/cholesky.yaml:16",
+    inputs=(rt.Argument("input", "T"),),
+    outputs=(rt.Argument("factor", "T"),),
+    attrs=(
+        rt.Attr("lower", "bool", default=True),
+        rt.Attr("keep_rest", "bool", default=False),
+        rt.Attr("T", "dtype", allowed=("float32", "float64", "complex"), inferred=True),
+    ),
+    traits=("batchwise", "quiet", "extension"),
+    kernel=cholesky_factor_kernel,
+    decomposition=cholesky_factor_decomposition,
+    requires=(
+        rt.Requirement("the last two axes must form square matrices", lambda input: input.ndim >= 2),
+        rt.Requirement("the last two axes must form square matrices", lambda input: input.shape[-1] == input.shape[-2]),
+    ),
+    shape=cholesky_factor_shape,
+    gradient=lambda: _gradients.CHOLESKY_FACTOR,
+    examples=lambda: (rt.Example({"input": [[4.0, 2.0], [2.0, 2.0]]}, {"factor": [[2.0, 0.0], [1.0, 1.0]]}),),
+    samples=lambda: [
+        {"input": {"value": [[4.0, 0.5, -0.3], [0.7, 2.0, 0.4], [0.2, -0.6, 1.0]]}},
+        {"input": {"value": [[[2.0, 0.5], [0.3, 1.0]], [[3.0, -1.0], [-1.0, 2.0]]]}},
+    ],
+    externals=("opwright.kernels.linalg.cholesky:factorize", "opwright.rules.linalg.cholesky:factorize"),
+)
+
+
+# CholeskyFactorGrad, defined at linalg/cholesky.yaml:39
+def cholesky_factor_grad_decomposition(factor: Any, cotangent: Any, lower: Any, keep_rest: Any) -> Any:
+    return _rules.pull_back(factor, cotangent, lower, keep_rest)
+
+
+def cholesky_factor_grad_kernel(factor: Any, cotangent: Any, lower: Any, keep_rest: Any) -> Any:
+    return _linalg_cholesky.pull_back(factor, cotangent, lower, keep_rest)
+
+
+def cholesky_factor_grad_shape(factor: Any, cotangent: Any, lower: Any, keep_rest: Any) -> Any:
+    return rt.shapes.merge(factor.shape, cotangent.shape)
+
+
+CHOLESKY_FACTOR_GRAD = rt.Op(
+    name="CholeskyFactorGrad",
+    category="linalg",
+    location="linalg/cholesky.yaml:39",
+    inputs=(rt.Argument("factor", "T"), rt.Argument("cotangent", "T")),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("lower", "bool", default=True),
+        rt.Attr("keep_rest", "bool", default=False),
+        rt.Attr("T", "dtype", allowed=("float32", "float64", "complex"), inferred=True),
+    ),
+    traits=("batchwise", "quiet", "extension"),
+    kernel=cholesky_factor_grad_kernel,
+    decomposition=cholesky_factor_grad_decomposition,
+    requires=(
+        rt.Requirement("the last two axes must form square matrices", lambda factor: factor.ndim >= 2),
+        rt.Requirement(
+            "the last two axes must form square matrices", lambda factor: factor.shape[-1] == factor.shape[-2]
+        ),
+        rt.Requirement("both inputs must have one shape", lambda factor, cotangent: factor.shape == cotangent.shape),
+    ),
+    shape=cholesky_factor_grad_shape,
+    gradient=lambda: _gradients.CHOLESKY_FACTOR_GRAD,
+    samples=lambda: [
+        {"factor": {"value": [[4.0, 0.5, -0.3], [0.7, 2.0, 0.4], [0.2, -0.6, 1.0]]}, "cotangent": {"shape": (3, 3)}},
+        {"factor": {"shape": (2, 2, 2), "range": (1.0, 2.0)}, "cotangent": {"shape": (2, 2, 2)}},
+    ],
+    externals=("opwright.kernels.linalg.cholesky:pull_back", "opwright.rules.linalg.cholesky:pull_back"),
+)
+
+
+# DefiniteBandedSolve, defined at linalg/matrix_equations.yaml:98
+def definite_banded_solve_kernel(bands: Any, rhs: Any) -> Any:
+    return _kernels.solve_definite_banded(bands, rhs)
+
+
+def definite_banded_solve_shape(bands: Any, rhs: Any) -> Any:
+    return rhs.shape
+
+
+DEFINITE_BANDED_SOLVE = rt.Op(
+    name="DefiniteBandedSolve",
+    category="linalg",
+    location="linalg/matrix_equations.yaml:98",
+    inputs=(rt.Argument("bands", "T"), rt.Argument("rhs", "T")),
+    outputs=(rt.Argument("x", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64", "complex"), inferred=True),),
+    traits=("batchwise", "quiet", "extension"),
+    kernel=definite_banded_solve_kernel,
+    requires=(
+        rt.Requirement("both inputs need at least two axes", lambda bands: bands.ndim >= 2),
+        rt.Requirement("both inputs need at least two axes", lambda rhs: rhs.ndim >= 2),
+        rt.Requirement(
+            "both inputs must have the same leading axes", lambda bands, rhs: bands.shape[:-2] == rhs.shape[:-2]
+        ),
+        rt.Requirement(
+            "the bands need a column for each row of `rhs`", lambda bands, rhs: bands.shape[-1] == rhs.shape[-2]
+        ),
+    ),
+    shape=definite_banded_solve_shape,
+    gradient=lambda: _gradients.DEFINITE_BANDED_SOLVE,
+    examples=lambda: (rt.Example({"bands": [[2.0, 2.0], [1.0, 0.0]], "rhs": [[3.0], [3.0]]}, {"x": [[1.0], [1.0]]}),),
+    samples=lambda: [
+        {
+            "bands": {"value": [[3.0, 4.0, 3.0, 2.0], [0.5, -0.6, 0.7, 0.1], [0.3, 0.2, 0.1, 0.4]]},
+            "rhs": {"shape": (4, 2)},
+        }
+    ],
+    externals=(
+        "opwright.kernels.linalg.matrix_equations:solve_definite_banded",
+        "opwright.rules.linalg.matrix_equations:definite_banded_gradient",
     ),
 )
 
@@ -133,7 +327,7 @@ def einsum_shape(inputs: Any, equation: Any) -> Any:
 
 
 def einsum_batching(inputs: Any, equation: Any) -> Any:
-    return _rules.batch_einsum(inputs, equation)
+    return _linalg_einsum.batch_einsum(inputs, equation)
 
 
 EINSUM = rt.Op(
@@ -174,6 +368,82 @@ EINSUM = rt.Op(
         "opwright.kernels.linalg.einsum:infer_output_shape",
         "opwright.rules.linalg.einsum:batch_einsum",
         "opwright.rules.linalg.einsum:einsum_gradient",
+    ),
+)
+
+
+# Expm, defined at linalg/matrix_exponentials.yaml:23
+def expm_kernel(input: Any) -> Any:
+    return _linalg_matrix_exponentials.exponentiate(input)
+
+
+def expm_shape(input: Any) -> Any:
+    return input.shape
+
+
+EXPM = rt.Op(
+    name="Expm",
+    category="linalg",
+    location="linalg/matrix_exponentials.yaml:23",
+    inputs=(rt.Argument("input", "T"),),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64", "complex"), inferred=True),),
+    traits=("batchwise", "quiet", "extension"),
+    kernel=expm_kernel,
+    requires=(
+        rt.Requirement("the last two axes must form square matrices", lambda input: input.ndim >= 2),
+        rt.Requirement("the last two axes must form square matrices", lambda input: input.shape[-1] == input.shape[-2]),
+    ),
+    shape=expm_shape,
+    gradient=lambda: _gradients.EXPM,
+    examples=lambda: (rt.Example({"input": [[0.0, 1.0], [0.0, 0.0]]}, {"output": [[1.0, 1.0], [0.0, 1.0]]}),),
+    samples=lambda: [
+        {"input": {"value": [[2.0, 0.5, -0.3], [0.7, 1.5, 0.4], [0.2, -0.6, 1.0]]}},
+        {"input": {"value": [[[1.0, -3.0], [1.0, 0.5]], [[2.0, 0.3], [0.1, 1.0]]]}},
+    ],
+    externals=(
+        "opwright.kernels.linalg.matrix_exponentials:exponentiate",
+        "opwright.rules.shared.matrices:adjoint",
+    ),
+)
+
+
+# ExpmSlope, defined at linalg/matrix_exponentials.yaml:31
+def expm_slope_decomposition(input: Any, direction: Any) -> Any:
+    return _linalg_matrix_functions.exponential_slope(input, direction)
+
+
+def expm_slope_kernel(input: Any, direction: Any) -> Any:
+    return _linalg_matrix_exponentials.differentiate_exponential(input, direction)
+
+
+def expm_slope_shape(input: Any, direction: Any) -> Any:
+    return input.shape
+
+
+EXPM_SLOPE = rt.Op(
+    name="ExpmSlope",
+    category="linalg",
+    location="linalg/matrix_exponentials.yaml:31",
+    inputs=(rt.Argument("input", "T"), rt.Argument("direction", "T")),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64", "complex"), inferred=True),),
+    traits=("batchwise", "quiet", "extension"),
+    kernel=expm_slope_kernel,
+    decomposition=expm_slope_decomposition,
+    requires=(
+        rt.Requirement("the last two axes must form square matrices", lambda input: input.ndim >= 2),
+        rt.Requirement("the last two axes must form square matrices", lambda input: input.shape[-1] == input.shape[-2]),
+        rt.Requirement("both inputs must have one shape", lambda input, direction: input.shape == direction.shape),
+    ),
+    shape=expm_slope_shape,
+    gradient=lambda: _gradients.EXPM_SLOPE,
+    samples=lambda: [
+        {"input": {"value": [[2.0, 0.5, -0.3], [0.7, 1.5, 0.4], [0.2, -0.6, 1.0]]}, "direction": {"shape": (3, 3)}}
+    ],
+    externals=(
+        "opwright.kernels.linalg.matrix_exponentials:differentiate_exponential",
+        "opwright.rules.linalg.matrix_functions:exponential_slope",
     ),
 )
 
@@ -356,6 +626,42 @@ LOG_MATRIX_DETERMINANT = rt.Op(
 )
 
 
+# Logm, defined at linalg/matrix_exponentials.yaml:45
+def logm_kernel(input: Any) -> Any:
+    return _linalg_matrix_exponentials.take_logarithm(input)
+
+
+def logm_shape(input: Any) -> Any:
+    return input.shape
+
+
+LOGM = rt.Op(
+    name="Logm",
+    category="linalg",
+    location="linalg/matrix_exponentials.yaml:45",
+    inputs=(rt.Argument("input", "T"),),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64", "complex"), inferred=True),),
+    traits=("batchwise", "quiet", "extension"),
+    kernel=logm_kernel,
+    requires=(
+        rt.Requirement("the last two axes must form square matrices", lambda input: input.ndim >= 2),
+        rt.Requirement("the last two axes must form square matrices", lambda input: input.shape[-1] == input.shape[-2]),
+    ),
+    shape=logm_shape,
+    gradient=lambda: _gradients.LOGM,
+    examples=lambda: (rt.Example({"input": [[1.0, 1.0], [0.0, 1.0]]}, {"output": [[0.0, 1.0], [0.0, 0.0]]}),),
+    samples=lambda: [
+        {"input": {"value": [[2.0, 0.5, -0.3], [0.7, 1.5, 0.4], [0.2, -0.6, 1.0]]}},
+        {"input": {"value": [[[1.0, -3.0], [1.0, 0.5]], [[2.0, 0.3], [0.1, 1.0]]]}},
+    ],
+    externals=(
+        "opwright.kernels.linalg.matrix_exponentials:take_logarithm",
+        "opwright.rules.linalg.matrix_functions:logarithm_gradient",
+    ),
+)
+
+
 # Lu, defined at linalg/factorizations.yaml:62
 class LuOutput(NamedTuple):
     lu: rt.Array
@@ -398,6 +704,48 @@ LU = rt.Op(
     ],
     externals=("opwright.kernels.linalg.factorizations:lu", "opwright.rules.linalg.factorizations:lu_gradient"),
     result_type=LuOutput,
+)
+
+
+# LuFactor, defined at linalg/scipy_factorizations.yaml:16
+class LuFactorOutput(NamedTuple):
+    lu: rt.Array
+    pivots: rt.Array[np.int32]
+
+
+def lu_factor_kernel(input: Any) -> Any:
+    return _linalg_scipy_factorizations.lu_factor(input)
+
+
+def lu_factor_lu_shape(input: Any) -> Any:
+    return input.shape
+
+
+def lu_factor_pivots_shape(input: Any) -> Any:
+    return input.shape[:-1]
+
+
+LU_FACTOR = rt.Op(
+    name="LuFactor",
+    category="linalg",
+    location="linalg/scipy_factorizations.yaml:16",
+    inputs=(rt.Argument("input", "T"),),
+    outputs=(rt.Argument("lu", "T"), rt.Argument("pivots", "int32")),
+    attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64", "complex"), inferred=True),),
+    traits=("batchwise", "quiet", "extension"),
+    kernel=lu_factor_kernel,
+    requires=(
+        rt.Requirement("the last two axes must form square matrices", lambda input: input.ndim >= 2),
+        rt.Requirement("the last two axes must form square matrices", lambda input: input.shape[-1] == input.shape[-2]),
+    ),
+    shape=(lu_factor_lu_shape, lu_factor_pivots_shape),
+    gradient=lambda: _gradients.LU_FACTOR,
+    samples=lambda: [{"input": {"value": [[0.7, -2.0, 0.4], [0.2, 0.6, 1.0], [4.0, 0.5, -0.3]]}}],
+    externals=(
+        "opwright.kernels.linalg.scipy_factorizations:lu_factor",
+        "opwright.rules.linalg.factorizations:lu_gradient",
+    ),
+    result_type=LuFactorOutput,
 )
 
 
@@ -792,6 +1140,32 @@ MATRIX_TRIANGULAR_SOLVE = rt.Op(
 )
 
 
+# PivotsToRows, defined at linalg/scipy_factorizations.yaml:31
+def pivots_to_rows_kernel(pivots: Any) -> Any:
+    return _linalg_scipy_factorizations.apply_pivots(pivots)
+
+
+def pivots_to_rows_shape(pivots: Any) -> Any:
+    return pivots.shape
+
+
+PIVOTS_TO_ROWS = rt.Op(
+    name="PivotsToRows",
+    category="linalg",
+    location="linalg/scipy_factorizations.yaml:31",
+    inputs=(rt.Argument("pivots", "int32"),),
+    outputs=(rt.Argument("rows", "int32"),),
+    traits=("batchwise", "extension"),
+    kernel=pivots_to_rows_kernel,
+    requires=(
+        rt.Requirement("the pivots need at least one axis", lambda pivots: pivots.ndim >= 1),
+    ),
+    shape=pivots_to_rows_shape,
+    samples=lambda: [{"pivots": {"value": [2, 2, 2]}}],
+    externals=("opwright.kernels.linalg.scipy_factorizations:apply_pivots",),
+)
+
+
 # Qr, defined at linalg/factorizations.yaml:85
 class QrOutput(NamedTuple):
     q: rt.Array
@@ -835,6 +1209,106 @@ QR = rt.Op(
     ],
     externals=("opwright.kernels.linalg.factorizations:qr", "opwright.rules.linalg.factorizations:qr_gradient"),
     result_type=QrOutput,
+)
+
+
+# RiccatiSolve, defined at linalg/matrix_equations.yaml:46
+def riccati_solve_kernel(a: Any, b: Any, q: Any, r: Any, discrete: Any) -> Any:
+    return _kernels.solve_riccati(a, b, q, r, discrete)
+
+
+def riccati_solve_shape(a: Any, b: Any, q: Any, r: Any, discrete: Any) -> Any:
+    return a.shape
+
+
+RICCATI_SOLVE = rt.Op(
+    name="RiccatiSolve",
+    category="linalg",
+    location="linalg/matrix_equations.yaml:46",
+    inputs=(
+        rt.Argument("a", "float64"),
+        rt.Argument("b", "float64"),
+        rt.Argument("q", "float64"),
+        rt.Argument("r", "float64"),
+    ),
+    outputs=(rt.Argument("x", "float64"),),
+    attrs=(rt.Attr("discrete", "bool", default=False),),
+    traits=("batchwise", "quiet", "extension"),
+    kernel=riccati_solve_kernel,
+    requires=(
+        rt.Requirement("b needs at least two axes", lambda b: b.ndim >= 2),
+        rt.Requirement(
+            "a and q must be square, with as many rows as `b`", lambda a, b: a.shape == b.shape[:-1] + (b.shape[-2],)
+        ),
+        rt.Requirement("a and q must be square, with as many rows as `b`", lambda a, q: q.shape == a.shape),
+        rt.Requirement(
+            "r must be square, with as many columns as `b`",
+            lambda b, r: r.shape == b.shape[:-2] + (b.shape[-1], b.shape[-1]),
+        ),
+    ),
+    shape=riccati_solve_shape,
+    gradient=lambda: _gradients.RICCATI_SOLVE,
+    examples=lambda: (rt.Example({"a": [[0.0]], "b": [[1.0]], "q": [[4.0]], "r": [[1.0]]}, {"x": [[2.0]]}),),
+    samples=lambda: [
+        {
+            "a": {"value": [[0.5, 1.0], [-0.3, 0.2]]},
+            "b": {"value": [[0.2], [1.0]]},
+            "q": {"value": [[2.0, 0.3], [0.1, 1.0]]},
+            "r": {"value": [[0.5]]},
+        }
+    ],
+    externals=(
+        "opwright.kernels.linalg.matrix_equations:solve_riccati",
+        "opwright.rules.linalg.matrix_equations:riccati_gradient",
+    ),
+)
+
+
+# ScipyEigenvectors, defined at linalg/scipy_factorizations.yaml:43
+def scipy_eigenvectors_decomposition(input: Any, first: Any, last: Any, lower: Any, driver: Any) -> Any:
+    return _raw.SelfAdjointEigV2(
+        input if lower else _fx.conj(_raw.Einsum([input], "...ij->...ji"))
+    ).v[..., first:last + 1]
+
+
+def scipy_eigenvectors_kernel(input: Any, first: Any, last: Any, lower: Any, driver: Any) -> Any:
+    return _linalg_scipy_factorizations.find_eigenvectors(input, first, last, lower, driver)
+
+
+def scipy_eigenvectors_shape(input: Any, first: Any, last: Any, lower: Any, driver: Any) -> Any:
+    return input.shape[:-1] + (last - first + 1,)
+
+
+SCIPY_EIGENVECTORS = rt.Op(
+    name="ScipyEigenvectors",
+    category="linalg",
+    location="linalg/scipy_factorizations.yaml:43",
+    inputs=(rt.Argument("input", "T"),),
+    outputs=(rt.Argument("v", "T"),),
+    attrs=(
+        rt.Attr("first", "int", minimum=0),
+        rt.Attr("last", "int", minimum=0),
+        rt.Attr("lower", "bool", default=True),
+        rt.Attr("driver", "string", default="evr", allowed=("ev", "evd", "evr", "evx")),
+        rt.Attr("T", "dtype", allowed=("float32", "float64", "complex"), inferred=True),
+    ),
+    traits=("batchwise", "quiet", "surrogate_gradient", "extension"),
+    kernel=scipy_eigenvectors_kernel,
+    decomposition=scipy_eigenvectors_decomposition,
+    requires=(
+        rt.Requirement("the last two axes must form square matrices", lambda input: input.ndim >= 2),
+        rt.Requirement("the last two axes must form square matrices", lambda input: input.shape[-1] == input.shape[-2]),
+    ),
+    shape=scipy_eigenvectors_shape,
+    gradient=lambda: _gradients.SCIPY_EIGENVECTORS,
+    samples=lambda: [
+        {
+            "input": {"value": [[3.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 2.0]]},
+            "first": {"value": 0},
+            "last": {"value": 2},
+        }
+    ],
+    externals=("opwright.kernels.linalg.scipy_factorizations:find_eigenvectors",),
 )
 
 
@@ -988,6 +1462,51 @@ SVD = rt.Op(
     ],
     externals=("opwright.kernels.linalg.factorizations:svd", "opwright.rules.linalg.factorizations:svd_gradient"),
     result_type=SvdOutput,
+)
+
+
+# SylvesterSolve, defined at linalg/matrix_equations.yaml:21
+def sylvester_solve_kernel(a: Any, b: Any, q: Any) -> Any:
+    return _kernels.solve_sylvester(a, b, q)
+
+
+def sylvester_solve_shape(a: Any, b: Any, q: Any) -> Any:
+    return q.shape
+
+
+SYLVESTER_SOLVE = rt.Op(
+    name="SylvesterSolve",
+    category="linalg",
+    location="linalg/matrix_equations.yaml:21",
+    inputs=(rt.Argument("a", "T"), rt.Argument("b", "T"), rt.Argument("q", "T")),
+    outputs=(rt.Argument("x", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64", "complex"), inferred=True),),
+    traits=("batchwise", "quiet", "extension"),
+    kernel=sylvester_solve_kernel,
+    requires=(
+        rt.Requirement("q needs at least two axes", lambda q: q.ndim >= 2),
+        rt.Requirement(
+            "a must be square, with as many rows as `q`", lambda a, q: a.shape == q.shape[:-1] + (q.shape[-2],)
+        ),
+        rt.Requirement(
+            "b must be square, with as many columns as `q`",
+            lambda b, q: b.shape == q.shape[:-2] + (q.shape[-1], q.shape[-1]),
+        ),
+    ),
+    shape=sylvester_solve_shape,
+    gradient=lambda: _gradients.SYLVESTER_SOLVE,
+    examples=lambda: (rt.Example({"a": [[1.0]], "b": [[3.0]], "q": [[2.0]]}, {"x": [[0.5]]}),),
+    samples=lambda: [
+        {
+            "a": {"value": [[-2.0, 0.5, -0.3], [0.7, -3.0, 0.4], [0.2, 0.6, -1.5]]},
+            "b": {"value": [[-1.0, 2.0], [-0.5, -1.0]]},
+            "q": {"shape": (3, 2)},
+        }
+    ],
+    externals=(
+        "opwright.kernels.linalg.matrix_equations:solve_sylvester",
+        "opwright.rules.shared.matrices:adjoint",
+    ),
 )
 
 

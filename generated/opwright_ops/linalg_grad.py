@@ -10,17 +10,29 @@ from opwright import runtime as rt
 from opwright.runtime import formulas as _fx
 
 _linalg_einsum = rt.LazyModule("opwright.rules.linalg.einsum")
+_linalg_factorizations = rt.LazyModule("opwright.rules.linalg.factorizations")
 _linalg_matrix_functions = rt.LazyModule("opwright.rules.linalg.matrix_functions")
 _linalg_pseudoinverse = rt.LazyModule("opwright.rules.linalg.pseudoinverse")
 _matrices = rt.LazyModule("opwright.rules.shared.matrices")
 _raw = rt.LazyModule(".raw", __package__)
-_rules = rt.LazyModule("opwright.rules.linalg.factorizations")
+_rules = rt.LazyModule("opwright.rules.linalg.matrix_equations")
 _solves = rt.LazyModule("opwright.rules.linalg.solves")
+
+
+# BandedSolve, defined at linalg/matrix_equations.yaml:73
+def banded_solve_vjp_bands(grad: Any, bands: Any, rhs: Any, x: Any, below: Any, above: Any) -> Any:
+    return _rules.banded_gradient(grad, bands, x, below, above)
+
+
+BANDED_SOLVE: rt.Gradient = (
+    rt.Rule(banded_solve_vjp_bands, reads=(0,), joint=(0, 1)),
+    rt.Rule(banded_solve_vjp_bands, reads=(0,), joint=(0, 1)),
+)
 
 
 # Cholesky, defined at linalg/factorizations.yaml:25
 def cholesky_vjp_input(grad: Any, input: Any, output: Any) -> Any:
-    return _rules.cholesky_gradient(grad, output)
+    return _linalg_factorizations.cholesky_gradient(grad, output)
 
 
 CHOLESKY: rt.Gradient = (
@@ -28,9 +40,37 @@ CHOLESKY: rt.Gradient = (
 )
 
 
+# CholeskyFactor, defined at linalg/cholesky.yaml:16
+def cholesky_factor_vjp_input(grad: Any, input: Any, factor: Any, lower: Any, keep_rest: Any) -> Any:
+    return _raw.CholeskyFactorGrad(factor, grad, lower, keep_rest)
+
+
+CHOLESKY_FACTOR: rt.Gradient = (
+    rt.Rule(cholesky_factor_vjp_input),
+)
+
+
+# CholeskyFactorGrad, defined at linalg/cholesky.yaml:39
+CHOLESKY_FACTOR_GRAD: rt.Gradient = (
+    rt.ByDecomposition(),
+    rt.ByDecomposition(),
+)
+
+
+# DefiniteBandedSolve, defined at linalg/matrix_equations.yaml:98
+def definite_banded_solve_vjp_bands(grad: Any, bands: Any, rhs: Any, x: Any) -> Any:
+    return _rules.definite_banded_gradient(grad, bands, x)
+
+
+DEFINITE_BANDED_SOLVE: rt.Gradient = (
+    rt.Rule(definite_banded_solve_vjp_bands, reads=(0,), joint=(0, 1)),
+    rt.Rule(definite_banded_solve_vjp_bands, reads=(0,), joint=(0, 1)),
+)
+
+
 # Eig, defined at linalg/factorizations.yaml:134
 def eig_vjp_input(grad: Any, input: Any, e: Any, v: Any, compute_v: Any, Tout: Any) -> Any:
-    return _rules.eig_gradient(grad, input, e, v, compute_v)
+    return _linalg_factorizations.eig_gradient(grad, input, e, v, compute_v)
 
 
 EIG: rt.Gradient = (
@@ -48,9 +88,26 @@ EINSUM: rt.Gradient = (
 )
 
 
+# Expm, defined at linalg/matrix_exponentials.yaml:23
+def expm_vjp_input(grad: Any, input: Any, output: Any) -> Any:
+    return _raw.ExpmSlope(_matrices.adjoint(input), grad)
+
+
+EXPM: rt.Gradient = (
+    rt.Rule(expm_vjp_input, reads=(0,)),
+)
+
+
+# ExpmSlope, defined at linalg/matrix_exponentials.yaml:31
+EXPM_SLOPE: rt.Gradient = (
+    rt.ByDecomposition(),
+    rt.ByDecomposition(),
+)
+
+
 # LapackEig, defined at linalg/lapack.yaml:37
 def lapack_eig_vjp_input(grad: Any, input: Any, e: Any, v: Any, Tout: Any) -> Any:
-    return _rules.eig_gradient(grad, input, e, v, True)
+    return _linalg_factorizations.eig_gradient(grad, input, e, v, True)
 
 
 LAPACK_EIG: rt.Gradient = (
@@ -86,13 +143,33 @@ LOG_MATRIX_DETERMINANT: rt.Gradient = (
 )
 
 
+# Logm, defined at linalg/matrix_exponentials.yaml:45
+def logm_vjp_input(grad: Any, input: Any, output: Any) -> Any:
+    return _linalg_matrix_functions.logarithm_gradient(grad, input)
+
+
+LOGM: rt.Gradient = (
+    rt.Rule(logm_vjp_input, reads=(0,)),
+)
+
+
 # Lu, defined at linalg/factorizations.yaml:62
 def lu_vjp_input(grad: Any, input: Any, lu: Any, p: Any, output_idx_type: Any) -> Any:
-    return _rules.lu_gradient(grad.lu, lu, p)
+    return _linalg_factorizations.lu_gradient(grad.lu, lu, p)
 
 
 LU: rt.Gradient = (
     rt.Rule(lu_vjp_input),
+)
+
+
+# LuFactor, defined at linalg/scipy_factorizations.yaml:16
+def lu_factor_vjp_input(grad: Any, input: Any, lu: Any, pivots: Any) -> Any:
+    return _linalg_factorizations.lu_gradient(grad.lu, lu, _raw.PivotsToRows(pivots))
+
+
+LU_FACTOR: rt.Gradient = (
+    rt.Rule(lu_factor_vjp_input),
 )
 
 
@@ -188,7 +265,7 @@ MATRIX_TRIANGULAR_SOLVE: rt.Gradient = (
 
 # Qr, defined at linalg/factorizations.yaml:85
 def qr_vjp_input(grad: Any, input: Any, q: Any, r: Any, full_matrices: Any) -> Any:
-    return _rules.qr_gradient(grad, input, q, r, full_matrices)
+    return _linalg_factorizations.qr_gradient(grad, input, q, r, full_matrices)
 
 
 QR: rt.Gradient = (
@@ -196,9 +273,28 @@ QR: rt.Gradient = (
 )
 
 
+# RiccatiSolve, defined at linalg/matrix_equations.yaml:46
+def riccati_solve_vjp_a(grad: Any, a: Any, b: Any, q: Any, r: Any, x: Any, discrete: Any) -> Any:
+    return _rules.riccati_gradient(grad, a, b, r, x, discrete)
+
+
+RICCATI_SOLVE: rt.Gradient = (
+    rt.Rule(riccati_solve_vjp_a, reads=(0, 1, 3), joint=(0, 1, 2, 3)),
+    rt.Rule(riccati_solve_vjp_a, reads=(0, 1, 3), joint=(0, 1, 2, 3)),
+    rt.Rule(riccati_solve_vjp_a, reads=(0, 1, 3), joint=(0, 1, 2, 3)),
+    rt.Rule(riccati_solve_vjp_a, reads=(0, 1, 3), joint=(0, 1, 2, 3)),
+)
+
+
+# ScipyEigenvectors, defined at linalg/scipy_factorizations.yaml:43
+SCIPY_EIGENVECTORS: rt.Gradient = (
+    None,
+)
+
+
 # SelfAdjointEigV2, defined at linalg/factorizations.yaml:109
 def self_adjoint_eig_v2_vjp_input(grad: Any, input: Any, e: Any, v: Any, compute_v: Any) -> Any:
-    return _rules.hermitian_eig_gradient(grad, input, e, v, compute_v)
+    return _linalg_factorizations.hermitian_eig_gradient(grad, input, e, v, compute_v)
 
 
 SELF_ADJOINT_EIG_V2: rt.Gradient = (
@@ -208,7 +304,7 @@ SELF_ADJOINT_EIG_V2: rt.Gradient = (
 
 # StrictCholesky, defined at linalg/factorizations.yaml:44
 def strict_cholesky_vjp_input(grad: Any, input: Any, output: Any) -> Any:
-    return _rules.cholesky_gradient(grad, output)
+    return _linalg_factorizations.cholesky_gradient(grad, output)
 
 
 STRICT_CHOLESKY: rt.Gradient = (
@@ -218,11 +314,24 @@ STRICT_CHOLESKY: rt.Gradient = (
 
 # Svd, defined at linalg/factorizations.yaml:166
 def svd_vjp_input(grad: Any, input: Any, s: Any, u: Any, v: Any, compute_uv: Any, full_matrices: Any) -> Any:
-    return _rules.svd_gradient(grad, input, s, u, v, compute_uv, full_matrices)
+    return _linalg_factorizations.svd_gradient(grad, input, s, u, v, compute_uv, full_matrices)
 
 
 SVD: rt.Gradient = (
     rt.Rule(svd_vjp_input, reads=(0,)),
+)
+
+
+# SylvesterSolve, defined at linalg/matrix_equations.yaml:21
+def sylvester_solve_vjp_a(grad: Any, a: Any, b: Any, q: Any, x: Any) -> Any:
+    of_q = _raw.SylvesterSolve(_matrices.adjoint(a), _matrices.adjoint(b), grad)
+    return (_raw.Neg(_raw.BatchMatMulV2(of_q, x, adj_y=True)), _raw.Neg(_raw.BatchMatMulV2(x, of_q, adj_x=True)), of_q)
+
+
+SYLVESTER_SOLVE: rt.Gradient = (
+    rt.Rule(sylvester_solve_vjp_a, reads=(0, 1), joint=(0, 1, 2)),
+    rt.Rule(sylvester_solve_vjp_a, reads=(0, 1), joint=(0, 1, 2)),
+    rt.Rule(sylvester_solve_vjp_a, reads=(0, 1), joint=(0, 1, 2)),
 )
 
 

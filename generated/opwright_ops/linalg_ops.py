@@ -5,22 +5,33 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Literal
 
+import numpy as np
 from opwright import runtime as rt
 
 from .linalg_defs import (
+    BANDED_SOLVE,
     CHOLESKY,
+    CHOLESKY_FACTOR,
+    CHOLESKY_FACTOR_GRAD,
+    DEFINITE_BANDED_SOLVE,
     EIG,
     EigOutput,
     EINSUM,
+    EXPM,
+    EXPM_SLOPE,
     LAPACK_EIG,
     LAPACK_EIGENVECTORS,
     LAPACK_SINGULAR_VECTORS,
     LapackEigOutput,
     LapackSingularVectorsOutput,
     LOG_MATRIX_DETERMINANT,
+    LOGM,
     LogMatrixDeterminantOutput,
     LU,
+    LU_FACTOR,
+    LuFactorOutput,
     LuOutput,
     MATRIX_ADJUGATE,
     MATRIX_ADJUGATE_SLOPE,
@@ -31,16 +42,61 @@ from .linalg_defs import (
     MATRIX_SOLVE_LS,
     MATRIX_SQUARE_ROOT,
     MATRIX_TRIANGULAR_SOLVE,
+    PIVOTS_TO_ROWS,
     QR,
     QrOutput,
+    RICCATI_SOLVE,
+    SCIPY_EIGENVECTORS,
     SELF_ADJOINT_EIG_V2,
     SelfAdjointEigV2Output,
     STRICT_CHOLESKY,
     SVD,
     SvdOutput,
+    SYLVESTER_SOLVE,
     TRIDIAGONAL_MAT_MUL,
     TRIDIAGONAL_SOLVE,
 )
+
+
+def banded_solve(
+    bands: rt.NumericOperand,
+    rhs: rt.NumericOperand,
+    below: int,
+    above: int,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Solves a banded system, in time proportional to its size.
+
+    Args:
+        bands (T): The diagonals from the highest down, `[..., below + above + 1, n]`. Each element is in its own
+            column.
+        rhs (T): The right-hand sides as columns, `[..., n, k]`.
+        below (int): How many diagonals lie below the main one.
+        above (int): How many lie above it.
+
+    Returns:
+        x (T): The solutions as columns, in the shape of `rhs`.
+
+    Dtypes:
+        T: float32, float64, complex
+
+    Requires:
+        both inputs need at least two axes
+        both inputs must have the same leading axes
+        the bands need a column for each row of `rhs`
+        the bands need a row for each diagonal
+
+    Examples:
+        banded_solve([[2.0, 4.0], [2.0, 0.0]], [[2.0], [10.0]], below=1, above=0)  # [[1.0], [2.0]]
+
+    Op `BandedSolve`, defined at linalg/matrix_equations.yaml:73.
+    """
+    return BANDED_SOLVE.call(bands, rhs, below, above, name, device)
+
+
+rt.implements(banded_solve, BANDED_SOLVE)
 
 
 def cholesky(input: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -70,6 +126,110 @@ def cholesky(input: rt.NumericOperand, *, name: str | None = None, device: str |
 
 
 rt.implements(cholesky, CHOLESKY)
+
+
+def cholesky_factor(
+    input: rt.NumericOperand,
+    lower: bool = True,
+    keep_rest: bool = False,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Factorizes a positive definite matrix, of which it reads one triangle.
+
+    It is what `scipy.linalg.cholesky` and `cho_factor` trace to. A matrix that is not positive definite raises
+    `LinAlgError`.
+
+    Args:
+        input (T): A square matrix or a stack of them, `[..., n, n]`.
+        lower (bool): Whether the lower or the upper triangle is meant.
+        keep_rest (bool): Whether the other triangle of the factor is a copy of the input's, instead of zeros.
+
+    Returns:
+        factor (T): `L` with `input = L @ adjoint(L)`, or the adjoint of `L` if not `lower`.
+
+    Dtypes:
+        T: float32, float64, complex
+
+    Requires:
+        the last two axes must form square matrices
+
+    Examples:
+        cholesky_factor([[4.0, 2.0], [2.0, 2.0]])  # [[2.0, 0.0], [1.0, 1.0]]
+
+    Op `CholeskyFactor`, defined at linalg/cholesky.yaml:16.
+    """
+    return CHOLESKY_FACTOR.call(input, lower, keep_rest, name, device)
+
+
+rt.implements(cholesky_factor, CHOLESKY_FACTOR)
+
+
+def cholesky_factor_grad(
+    factor: rt.NumericOperand,
+    cotangent: rt.NumericOperand,
+    lower: bool = True,
+    keep_rest: bool = False,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Computes the gradient of `CholeskyFactor`, with half the arithmetic of its decomposition.
+
+    Args:
+        factor (T): The result of `CholeskyFactor`.
+        cotangent (T): The cotangent of that result, in the same shape.
+        lower (bool): Whether the lower or the upper triangle is meant.
+        keep_rest (bool): Whether the other triangle of the factor is a copy of the input's, instead of zeros.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: float32, float64, complex
+
+    Requires:
+        the last two axes must form square matrices
+        both inputs must have one shape
+
+    Op `CholeskyFactorGrad`, defined at linalg/cholesky.yaml:39.
+    """
+    return CHOLESKY_FACTOR_GRAD.call(factor, cotangent, lower, keep_rest, name, device)
+
+
+rt.implements(cholesky_factor_grad, CHOLESKY_FACTOR_GRAD)
+
+
+def definite_banded_solve(
+    bands: rt.NumericOperand, rhs: rt.NumericOperand, *, name: str | None = None, device: str | None = None
+) -> rt.Array:
+    """Solves a banded system that is Hermitian and positive definite.
+
+    Args:
+        bands (T): The main diagonal and those below it, `[..., count, n]`. Each element is in its own column.
+        rhs (T): The right-hand sides as columns, `[..., n, k]`.
+
+    Returns:
+        x (T): The solutions as columns, in the shape of `rhs`.
+
+    Dtypes:
+        T: float32, float64, complex
+
+    Requires:
+        both inputs need at least two axes
+        both inputs must have the same leading axes
+        the bands need a column for each row of `rhs`
+
+    Examples:
+        definite_banded_solve([[2.0, 2.0], [1.0, 0.0]], [[3.0], [3.0]])  # [[1.0], [1.0]]
+
+    Op `DefiniteBandedSolve`, defined at linalg/matrix_equations.yaml:98.
+    """
+    return DEFINITE_BANDED_SOLVE.call(bands, rhs, name, device)
+
+
+rt.implements(definite_banded_solve, DEFINITE_BANDED_SOLVE)
 
 
 def eig(
@@ -144,6 +304,59 @@ def einsum(
 
 
 rt.implements(einsum, EINSUM)
+
+
+def expm(input: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Computes the exponential of a matrix, $\\sum_k A^k / k!$.
+
+    Args:
+        input (T): A square matrix or a stack of them, `[..., n, n]`.
+
+    Returns:
+        output (T): The result for each matrix, `[..., n, n]`.
+
+    Dtypes:
+        T: float32, float64, complex
+
+    Requires:
+        the last two axes must form square matrices
+
+    Examples:
+        expm([[0.0, 1.0], [0.0, 0.0]])  # [[1.0, 1.0], [0.0, 1.0]]
+
+    Op `Expm`, defined at linalg/matrix_exponentials.yaml:23.
+    """
+    return EXPM.call(input, name, device)
+
+
+rt.implements(expm, EXPM)
+
+
+def expm_slope(
+    input: rt.NumericOperand, direction: rt.NumericOperand, *, name: str | None = None, device: str | None = None
+) -> rt.Array:
+    """Gives the derivative of `Expm` along `direction`.
+
+    Args:
+        input (T): A square matrix or a stack of them, `[..., n, n]`.
+        direction (T): The change of `input` to differentiate along, in the same shape.
+
+    Returns:
+        output (T): The result for each matrix, `[..., n, n]`.
+
+    Dtypes:
+        T: float32, float64, complex
+
+    Requires:
+        the last two axes must form square matrices
+        both inputs must have one shape
+
+    Op `ExpmSlope`, defined at linalg/matrix_exponentials.yaml:31.
+    """
+    return EXPM_SLOPE.call(input, direction, name, device)
+
+
+rt.implements(expm_slope, EXPM_SLOPE)
 
 
 def lapack_eig(
@@ -264,6 +477,34 @@ def log_matrix_determinant(
 rt.implements(log_matrix_determinant, LOG_MATRIX_DETERMINANT)
 
 
+def logm(input: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Computes the principal logarithm of a matrix, which `Expm` undoes.
+
+    A real matrix with a negative eigenvalue has no such real logarithm, and gives NaN.
+
+    Args:
+        input (T): A square matrix or a stack of them, `[..., n, n]`.
+
+    Returns:
+        output (T): The result for each matrix, `[..., n, n]`.
+
+    Dtypes:
+        T: float32, float64, complex
+
+    Requires:
+        the last two axes must form square matrices
+
+    Examples:
+        logm([[1.0, 1.0], [0.0, 1.0]])  # [[0.0, 1.0], [0.0, 0.0]]
+
+    Op `Logm`, defined at linalg/matrix_exponentials.yaml:45.
+    """
+    return LOGM.call(input, name, device)
+
+
+rt.implements(logm, LOGM)
+
+
 def lu(
     input: rt.NumericOperand,
     output_idx_type: rt.DTypeLike = "int32",
@@ -298,6 +539,30 @@ def lu(
 
 
 rt.implements(lu, LU)
+
+
+def lu_factor(input: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> LuFactorOutput:
+    """Is `Lu` with LAPACK's pivots, and allows a singular matrix.
+
+    Args:
+        input (T): A square matrix or a stack of them, `[..., n, n]`.
+
+    Returns:
+        lu (T): `L` below the diagonal, and `U` on and above it, in the shape of `input`.
+        pivots (int32): For each row in turn, the row that it was exchanged with, `[..., n]`.
+
+    Dtypes:
+        T: float32, float64, complex
+
+    Requires:
+        the last two axes must form square matrices
+
+    Op `LuFactor`, defined at linalg/scipy_factorizations.yaml:16.
+    """
+    return LU_FACTOR.call(input, name, device)
+
+
+rt.implements(lu_factor, LU_FACTOR)
 
 
 def matrix_adjugate(input: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -604,6 +869,28 @@ def matrix_triangular_solve(
 rt.implements(matrix_triangular_solve, MATRIX_TRIANGULAR_SOLVE)
 
 
+def pivots_to_rows(
+    pivots: rt.NumericOperand, *, name: str | None = None, device: str | None = None
+) -> rt.Array[np.int32]:
+    """Turns the row exchanges of `LuFactor` into the order of rows that `Lu` gives.
+
+    Args:
+        pivots (int32)
+
+    Returns:
+        rows (int32)
+
+    Requires:
+        the pivots need at least one axis
+
+    Op `PivotsToRows`, defined at linalg/scipy_factorizations.yaml:31.
+    """
+    return PIVOTS_TO_ROWS.call(pivots, name, device)
+
+
+rt.implements(pivots_to_rows, PIVOTS_TO_ROWS)
+
+
 def qr(
     input: rt.NumericOperand, full_matrices: bool = False, *, name: str | None = None, device: str | None = None
 ) -> QrOutput:
@@ -635,6 +922,83 @@ def qr(
 
 
 rt.implements(qr, QR)
+
+
+def riccati_solve(
+    a: rt.NumericOperand,
+    b: rt.NumericOperand,
+    q: rt.NumericOperand,
+    r: rt.NumericOperand,
+    discrete: bool = False,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array[np.float64]:
+    """Finds the stabilizing solution of an algebraic Riccati equation, as a linear-quadratic regulator needs.
+
+    In continuous time it is $A^T X + X A - X B R^{-1} B^T X + Q = 0$, and in discrete time
+    $A^T X A - X - A^T X B (R + B^T X B)^{-1} B^T X A + Q = 0$. Only the symmetric parts of `q` and `r` count.
+
+    Args:
+        a (float64): The dynamics, `[..., n, n]`.
+        b (float64): The effect of the controls, `[..., n, m]`.
+        q (float64): The cost of the state, `[..., n, n]`.
+        r (float64): The cost of the controls, `[..., m, m]`.
+        discrete (bool): Whether time is discrete.
+
+    Returns:
+        x (float64): The solution, `[..., n, n]`.
+
+    Requires:
+        b needs at least two axes
+        a and q must be square, with as many rows as `b`
+        r must be square, with as many columns as `b`
+
+    Examples:
+        riccati_solve([[0.0]], [[1.0]], [[4.0]], [[1.0]])  # [[2.0]]
+
+    Op `RiccatiSolve`, defined at linalg/matrix_equations.yaml:46.
+    """
+    return RICCATI_SOLVE.call(a, b, q, r, discrete, name, device)
+
+
+rt.implements(riccati_solve, RICCATI_SOLVE)
+
+
+def scipy_eigenvectors(
+    input: rt.NumericOperand,
+    first: int,
+    last: int,
+    lower: bool = True,
+    driver: Literal["ev", "evd", "evr", "evx"] = "evr",
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Finds the eigenvectors of a Hermitian matrix, with the signs that `scipy.linalg.eigh` gives them.
+
+    Args:
+        input (T): A square matrix or a stack of them, `[..., n, n]`.
+        first (int): The index of the least eigenvalue that is wanted.
+        last (int): That of the greatest.
+        lower (bool): Whether the lower or the upper triangle is read.
+        driver (string: "ev", "evd", "evr", "evx"): The routine of LAPACK.
+
+    Returns:
+        v (T): The eigenvectors from `first` to `last` as columns, `[..., n, last - first + 1]`.
+
+    Dtypes:
+        T: float32, float64, complex
+
+    Requires:
+        the last two axes must form square matrices
+
+    Op `ScipyEigenvectors`, defined at linalg/scipy_factorizations.yaml:43.
+    """
+    return SCIPY_EIGENVECTORS.call(input, first, last, lower, driver, name, device)
+
+
+rt.implements(scipy_eigenvectors, SCIPY_EIGENVECTORS)
 
 
 def self_adjoint_eig_v2(
@@ -735,6 +1099,45 @@ def svd(
 
 
 rt.implements(svd, SVD)
+
+
+def sylvester_solve(
+    a: rt.NumericOperand,
+    b: rt.NumericOperand,
+    q: rt.NumericOperand,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Solves `a @ x + x @ b = q`.
+
+    Leading axes hold separate equations, and do not broadcast.
+
+    Args:
+        a (T): `[..., m, m]`.
+        b (T): `[..., n, n]`.
+        q (T): `[..., m, n]`.
+
+    Returns:
+        x (T): The solution, in the shape of `q`.
+
+    Dtypes:
+        T: float32, float64, complex
+
+    Requires:
+        q needs at least two axes
+        a must be square, with as many rows as `q`
+        b must be square, with as many columns as `q`
+
+    Examples:
+        sylvester_solve([[1.0]], [[3.0]], [[2.0]])  # [[0.5]]
+
+    Op `SylvesterSolve`, defined at linalg/matrix_equations.yaml:21.
+    """
+    return SYLVESTER_SOLVE.call(a, b, q, name, device)
+
+
+rt.implements(sylvester_solve, SYLVESTER_SOLVE)
 
 
 def tridiagonal_mat_mul(

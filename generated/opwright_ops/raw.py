@@ -218,14 +218,22 @@ if typing.TYPE_CHECKING:
     RestoreV2 = io_ops.restore_v2
     SaveV2 = io_ops.save_v2
     WriteFile = io_ops.write_file
+    BandedSolve = linalg_ops.banded_solve
     Cholesky = linalg_ops.cholesky
+    CholeskyFactor = linalg_ops.cholesky_factor
+    CholeskyFactorGrad = linalg_ops.cholesky_factor_grad
+    DefiniteBandedSolve = linalg_ops.definite_banded_solve
     Eig = linalg_ops.eig
     Einsum = linalg_ops.einsum
+    Expm = linalg_ops.expm
+    ExpmSlope = linalg_ops.expm_slope
     LapackEig = linalg_ops.lapack_eig
     LapackEigenvectors = linalg_ops.lapack_eigenvectors
     LapackSingularVectors = linalg_ops.lapack_singular_vectors
     LogMatrixDeterminant = linalg_ops.log_matrix_determinant
+    Logm = linalg_ops.logm
     Lu = linalg_ops.lu
+    LuFactor = linalg_ops.lu_factor
     MatrixAdjugate = linalg_ops.matrix_adjugate
     MatrixAdjugateSlope = linalg_ops.matrix_adjugate_slope
     MatrixDeterminant = linalg_ops.matrix_determinant
@@ -235,10 +243,14 @@ if typing.TYPE_CHECKING:
     MatrixSolveLs = linalg_ops.matrix_solve_ls
     MatrixSquareRoot = linalg_ops.matrix_square_root
     MatrixTriangularSolve = linalg_ops.matrix_triangular_solve
+    PivotsToRows = linalg_ops.pivots_to_rows
     Qr = linalg_ops.qr
+    RiccatiSolve = linalg_ops.riccati_solve
+    ScipyEigenvectors = linalg_ops.scipy_eigenvectors
     SelfAdjointEigV2 = linalg_ops.self_adjoint_eig_v2
     StrictCholesky = linalg_ops.strict_cholesky
     Svd = linalg_ops.svd
+    SylvesterSolve = linalg_ops.sylvester_solve
     TridiagonalMatMul = linalg_ops.tridiagonal_mat_mul
     TridiagonalSolve = linalg_ops.tridiagonal_solve
     EmptyTensorList = list_ops.empty_tensor_list
@@ -571,23 +583,67 @@ if typing.TYPE_CHECKING:
     SparseSolve = sparse_ops.sparse_solve
     SparseToDense = sparse_ops.sparse_to_dense
     SquaredDistances = spatial_ops.squared_distances
+    Airy = special_ops.airy
     BesselI0 = special_ops.bessel_i0
     BesselI0e = special_ops.bessel_i0e
     BesselI1 = special_ops.bessel_i1
     BesselI1e = special_ops.bessel_i1e
+    BesselIv = special_ops.bessel_iv
+    BesselIve = special_ops.bessel_ive
     BesselJ0 = special_ops.bessel_j0
     BesselJ1 = special_ops.bessel_j1
+    BesselJv = special_ops.bessel_jv
     BesselK0 = special_ops.bessel_k0
     BesselK0e = special_ops.bessel_k0e
     BesselK1 = special_ops.bessel_k1
     BesselK1e = special_ops.bessel_k1e
+    BesselKv = special_ops.bessel_kv
+    BesselKve = special_ops.bessel_kve
     BesselY0 = special_ops.bessel_y0
     BesselY1 = special_ops.bessel_y1
+    BesselYv = special_ops.bessel_yv
+    Beta = special_ops.beta
+    BinomialCoefficient = special_ops.binomial_coefficient
+    Boxcox = special_ops.boxcox
+    Boxcox1p = special_ops.boxcox1p
+    Boxcox1pInverse = special_ops.boxcox1p_inverse
+    BoxcoxInverse = special_ops.boxcox_inverse
     Dawsn = special_ops.dawsn
+    EllipticE = special_ops.elliptic_e
+    EllipticK = special_ops.elliptic_k
+    Entropy = special_ops.entropy
+    Erfcinv = special_ops.erfcinv
+    Erfcx = special_ops.erfcx
+    Erfi = special_ops.erfi
+    Exp1 = special_ops.exp1
     Expint = special_ops.expint
+    Exprel = special_ops.exprel
+    Faddeeva = special_ops.faddeeva
     FresnelCos = special_ops.fresnel_cos
     FresnelSin = special_ops.fresnel_sin
+    Gamma = special_ops.gamma
+    GammaSign = special_ops.gamma_sign
+    Hyp1f1 = special_ops.hyp1f1
+    Hyp2f1 = special_ops.hyp2f1
+    IgammaInverse = special_ops.igamma_inverse
+    IgammacInverse = special_ops.igammac_inverse
+    IncompleteBeta = special_ops.incomplete_beta
+    IncompleteBetaInverse = special_ops.incomplete_beta_inverse
+    KlDivergence = special_ops.kl_divergence
+    LambertW = special_ops.lambert_w
+    LogBeta = special_ops.log_beta
+    LogNdtr = special_ops.log_ndtr
+    Pochhammer = special_ops.pochhammer
+    ReciprocalGamma = special_ops.reciprocal_gamma
+    RelativeEntropy = special_ops.relative_entropy
+    SineCosineIntegrals = special_ops.sine_cosine_integrals
     Spence = special_ops.spence
+    SphericalBesselI = special_ops.spherical_bessel_i
+    SphericalBesselJ = special_ops.spherical_bessel_j
+    SphericalBesselK = special_ops.spherical_bessel_k
+    SphericalBesselY = special_ops.spherical_bessel_y
+    StudentCdf = special_ops.student_cdf
+    StudentQuantile = special_ops.student_quantile
     FFT = spectral_ops.fft
     FFT2D = spectral_ops.fft2d
     FFT3D = spectral_ops.fft3d
@@ -805,14 +861,22 @@ else:
             "RestoreV2": "io_ops:restore_v2",
             "SaveV2": "io_ops:save_v2",
             "WriteFile": "io_ops:write_file",
+            "BandedSolve": "linalg_ops:banded_solve",
             "Cholesky": "linalg_ops:cholesky",
+            "CholeskyFactor": "linalg_ops:cholesky_factor",
+            "CholeskyFactorGrad": "linalg_ops:cholesky_factor_grad",
+            "DefiniteBandedSolve": "linalg_ops:definite_banded_solve",
             "Eig": "linalg_ops:eig",
             "Einsum": "linalg_ops:einsum",
+            "Expm": "linalg_ops:expm",
+            "ExpmSlope": "linalg_ops:expm_slope",
             "LapackEig": "linalg_ops:lapack_eig",
             "LapackEigenvectors": "linalg_ops:lapack_eigenvectors",
             "LapackSingularVectors": "linalg_ops:lapack_singular_vectors",
             "LogMatrixDeterminant": "linalg_ops:log_matrix_determinant",
+            "Logm": "linalg_ops:logm",
             "Lu": "linalg_ops:lu",
+            "LuFactor": "linalg_ops:lu_factor",
             "MatrixAdjugate": "linalg_ops:matrix_adjugate",
             "MatrixAdjugateSlope": "linalg_ops:matrix_adjugate_slope",
             "MatrixDeterminant": "linalg_ops:matrix_determinant",
@@ -822,10 +886,14 @@ else:
             "MatrixSolveLs": "linalg_ops:matrix_solve_ls",
             "MatrixSquareRoot": "linalg_ops:matrix_square_root",
             "MatrixTriangularSolve": "linalg_ops:matrix_triangular_solve",
+            "PivotsToRows": "linalg_ops:pivots_to_rows",
             "Qr": "linalg_ops:qr",
+            "RiccatiSolve": "linalg_ops:riccati_solve",
+            "ScipyEigenvectors": "linalg_ops:scipy_eigenvectors",
             "SelfAdjointEigV2": "linalg_ops:self_adjoint_eig_v2",
             "StrictCholesky": "linalg_ops:strict_cholesky",
             "Svd": "linalg_ops:svd",
+            "SylvesterSolve": "linalg_ops:sylvester_solve",
             "TridiagonalMatMul": "linalg_ops:tridiagonal_mat_mul",
             "TridiagonalSolve": "linalg_ops:tridiagonal_solve",
             "EmptyTensorList": "list_ops:empty_tensor_list",
@@ -1158,23 +1226,67 @@ else:
             "SparseSolve": "sparse_ops:sparse_solve",
             "SparseToDense": "sparse_ops:sparse_to_dense",
             "SquaredDistances": "spatial_ops:squared_distances",
+            "Airy": "special_ops:airy",
             "BesselI0": "special_ops:bessel_i0",
             "BesselI0e": "special_ops:bessel_i0e",
             "BesselI1": "special_ops:bessel_i1",
             "BesselI1e": "special_ops:bessel_i1e",
+            "BesselIv": "special_ops:bessel_iv",
+            "BesselIve": "special_ops:bessel_ive",
             "BesselJ0": "special_ops:bessel_j0",
             "BesselJ1": "special_ops:bessel_j1",
+            "BesselJv": "special_ops:bessel_jv",
             "BesselK0": "special_ops:bessel_k0",
             "BesselK0e": "special_ops:bessel_k0e",
             "BesselK1": "special_ops:bessel_k1",
             "BesselK1e": "special_ops:bessel_k1e",
+            "BesselKv": "special_ops:bessel_kv",
+            "BesselKve": "special_ops:bessel_kve",
             "BesselY0": "special_ops:bessel_y0",
             "BesselY1": "special_ops:bessel_y1",
+            "BesselYv": "special_ops:bessel_yv",
+            "Beta": "special_ops:beta",
+            "BinomialCoefficient": "special_ops:binomial_coefficient",
+            "Boxcox": "special_ops:boxcox",
+            "Boxcox1p": "special_ops:boxcox1p",
+            "Boxcox1pInverse": "special_ops:boxcox1p_inverse",
+            "BoxcoxInverse": "special_ops:boxcox_inverse",
             "Dawsn": "special_ops:dawsn",
+            "EllipticE": "special_ops:elliptic_e",
+            "EllipticK": "special_ops:elliptic_k",
+            "Entropy": "special_ops:entropy",
+            "Erfcinv": "special_ops:erfcinv",
+            "Erfcx": "special_ops:erfcx",
+            "Erfi": "special_ops:erfi",
+            "Exp1": "special_ops:exp1",
             "Expint": "special_ops:expint",
+            "Exprel": "special_ops:exprel",
+            "Faddeeva": "special_ops:faddeeva",
             "FresnelCos": "special_ops:fresnel_cos",
             "FresnelSin": "special_ops:fresnel_sin",
+            "Gamma": "special_ops:gamma",
+            "GammaSign": "special_ops:gamma_sign",
+            "Hyp1f1": "special_ops:hyp1f1",
+            "Hyp2f1": "special_ops:hyp2f1",
+            "IgammaInverse": "special_ops:igamma_inverse",
+            "IgammacInverse": "special_ops:igammac_inverse",
+            "IncompleteBeta": "special_ops:incomplete_beta",
+            "IncompleteBetaInverse": "special_ops:incomplete_beta_inverse",
+            "KlDivergence": "special_ops:kl_divergence",
+            "LambertW": "special_ops:lambert_w",
+            "LogBeta": "special_ops:log_beta",
+            "LogNdtr": "special_ops:log_ndtr",
+            "Pochhammer": "special_ops:pochhammer",
+            "ReciprocalGamma": "special_ops:reciprocal_gamma",
+            "RelativeEntropy": "special_ops:relative_entropy",
+            "SineCosineIntegrals": "special_ops:sine_cosine_integrals",
             "Spence": "special_ops:spence",
+            "SphericalBesselI": "special_ops:spherical_bessel_i",
+            "SphericalBesselJ": "special_ops:spherical_bessel_j",
+            "SphericalBesselK": "special_ops:spherical_bessel_k",
+            "SphericalBesselY": "special_ops:spherical_bessel_y",
+            "StudentCdf": "special_ops:student_cdf",
+            "StudentQuantile": "special_ops:student_quantile",
             "FFT": "spectral_ops:fft",
             "FFT2D": "spectral_ops:fft2d",
             "FFT3D": "spectral_ops:fft3d",

@@ -6,7 +6,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from opwright import runtime as rt
@@ -16,6 +16,43 @@ _kernels = rt.LazyModule("opwright.kernels.special.bessel")
 _piecewise = rt.LazyModule("opwright.kernels.shared.piecewise")
 _special = rt.LazyModule("scipy.special")
 _special_integrals = rt.LazyModule("opwright.kernels.special.integrals")
+
+
+# Airy, defined at special/bessel_orders.yaml:113
+class AiryOutput(NamedTuple):
+    ai: rt.Array
+    ai_slope: rt.Array
+    bi: rt.Array
+    bi_slope: rt.Array
+
+
+def airy_kernel(x: Any) -> Any:
+    return _special.airy(x)
+
+
+AIRY = rt.Op(
+    name="Airy",
+    category="special",
+    location="special/bessel_orders.yaml:113",
+    inputs=(rt.Argument("x", "T"),),
+    outputs=(
+        rt.Argument("ai", "T"),
+        rt.Argument("ai_slope", "T"),
+        rt.Argument("bi", "T"),
+        rt.Argument("bi_slope", "T"),
+    ),
+    attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64", "complex"), inferred=True),),
+    traits=("elementwise", "costly", "quiet", "thread_safe", "extension"),
+    kernel=airy_kernel,
+    gradient=lambda: _gradients.AIRY,
+    examples=lambda: (
+        rt.Example(
+            {"x": 0.0}, {"ai": 0.355028054, "ai_slope": -0.258819404, "bi": 0.614926627, "bi_slope": 0.448288357}
+        ),
+    ),
+    externals=("opwright.rules.special.bessel_orders:airy_gradient", "scipy.special.airy", "scipy.special:airy"),
+    result_type=AiryOutput,
+)
 
 
 # BesselI0, defined at special/bessel.yaml:19
@@ -103,6 +140,48 @@ BESSEL_I1E = rt.Op(
 )
 
 
+# BesselIv, defined at special/bessel_orders.yaml:45
+def bessel_iv_kernel(v: Any, x: Any) -> Any:
+    return _special.iv(v, x)
+
+
+BESSEL_IV = rt.Op(
+    name="BesselIv",
+    category="special",
+    location="special/bessel_orders.yaml:45",
+    inputs=(rt.Argument("v", "T"), rt.Argument("x", "T")),
+    outputs=(rt.Argument("y", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
+    traits=("elementwise", "costly", "quiet", "thread_safe", "extension"),
+    kernel=bessel_iv_kernel,
+    gradient=lambda: _gradients.BESSEL_IV,
+    examples=lambda: (rt.Example({"v": [0.0, 1.5], "x": 1.0}, {"y": [1.266065878, 0.293525326]}),),
+    samples=lambda: [{"v": {"range": (-2.0, 2.0)}, "x": {"range": (1.0, 4.0)}}],
+    externals=("opwright.rules.special.bessel_orders:by_order", "scipy.special:iv"),
+)
+
+
+# BesselIve, defined at special/bessel_orders.yaml:63
+def bessel_ive_kernel(v: Any, x: Any) -> Any:
+    return _special.ive(v, x)
+
+
+BESSEL_IVE = rt.Op(
+    name="BesselIve",
+    category="special",
+    location="special/bessel_orders.yaml:63",
+    inputs=(rt.Argument("v", "T"), rt.Argument("x", "T")),
+    outputs=(rt.Argument("y", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
+    traits=("elementwise", "costly", "quiet", "thread_safe", "extension"),
+    kernel=bessel_ive_kernel,
+    gradient=lambda: _gradients.BESSEL_IVE,
+    examples=lambda: (rt.Example({"v": [0.0, 1.5], "x": 1.0}, {"y": [0.465759608, 0.107981933]}),),
+    samples=lambda: [{"v": {"range": (-2.0, 2.0)}, "x": {"range": (1.0, 4.0)}}],
+    externals=("opwright.rules.special.bessel_orders:by_order", "scipy.special:ive"),
+)
+
+
 # BesselJ0, defined at special/bessel.yaml:63
 def bessel_j0_kernel(x: Any) -> Any:
     return _piecewise.patch_where(_special.j0(x), np.isinf(x), np.zeros_like, x)
@@ -153,6 +232,27 @@ BESSEL_J1 = rt.Op(
         "scipy.special.j1",
         "scipy.special:j1",
     ),
+)
+
+
+# BesselJv, defined at special/bessel_orders.yaml:27
+def bessel_jv_kernel(v: Any, x: Any) -> Any:
+    return _special.jv(v, x)
+
+
+BESSEL_JV = rt.Op(
+    name="BesselJv",
+    category="special",
+    location="special/bessel_orders.yaml:27",
+    inputs=(rt.Argument("v", "T"), rt.Argument("x", "T")),
+    outputs=(rt.Argument("y", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
+    traits=("elementwise", "costly", "quiet", "thread_safe", "extension"),
+    kernel=bessel_jv_kernel,
+    gradient=lambda: _gradients.BESSEL_JV,
+    examples=lambda: (rt.Example({"v": [0.0, 1.5], "x": 1.0}, {"y": [0.765197687, 0.240297839]}),),
+    samples=lambda: [{"v": {"range": (-2.0, 2.0)}, "x": {"range": (1.0, 4.0)}}],
+    externals=("opwright.rules.special.bessel_orders:by_order", "scipy.special:jv"),
 )
 
 
@@ -240,6 +340,48 @@ BESSEL_K1E = rt.Op(
 )
 
 
+# BesselKv, defined at special/bessel_orders.yaml:54
+def bessel_kv_kernel(v: Any, x: Any) -> Any:
+    return _special.kv(v, x)
+
+
+BESSEL_KV = rt.Op(
+    name="BesselKv",
+    category="special",
+    location="special/bessel_orders.yaml:54",
+    inputs=(rt.Argument("v", "T"), rt.Argument("x", "T")),
+    outputs=(rt.Argument("y", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
+    traits=("elementwise", "costly", "quiet", "thread_safe", "extension"),
+    kernel=bessel_kv_kernel,
+    gradient=lambda: _gradients.BESSEL_KV,
+    examples=lambda: (rt.Example({"v": [0.0, 1.5], "x": 1.0}, {"y": [0.421024438, 0.922137009]}),),
+    samples=lambda: [{"v": {"range": (-2.0, 2.0)}, "x": {"range": (1.0, 4.0)}}],
+    externals=("opwright.rules.special.bessel_orders:by_order", "scipy.special:kv"),
+)
+
+
+# BesselKve, defined at special/bessel_orders.yaml:72
+def bessel_kve_kernel(v: Any, x: Any) -> Any:
+    return _special.kve(v, x)
+
+
+BESSEL_KVE = rt.Op(
+    name="BesselKve",
+    category="special",
+    location="special/bessel_orders.yaml:72",
+    inputs=(rt.Argument("v", "T"), rt.Argument("x", "T")),
+    outputs=(rt.Argument("y", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
+    traits=("elementwise", "costly", "quiet", "thread_safe", "extension"),
+    kernel=bessel_kve_kernel,
+    gradient=lambda: _gradients.BESSEL_KVE,
+    examples=lambda: (rt.Example({"v": [0.0, 1.5], "x": 1.0}, {"y": [1.14446308, 2.506628275]}),),
+    samples=lambda: [{"v": {"range": (-2.0, 2.0)}, "x": {"range": (1.0, 4.0)}}],
+    externals=("opwright.rules.special.bessel_orders:by_order", "scipy.special:kve"),
+)
+
+
 # BesselY0, defined at special/bessel.yaml:125
 def bessel_y0_kernel(x: Any) -> Any:
     return _piecewise.patch_where(_special.y0(x), x == np.inf, np.zeros_like, x)
@@ -282,6 +424,169 @@ BESSEL_Y1 = rt.Op(
 )
 
 
+# BesselYv, defined at special/bessel_orders.yaml:36
+def bessel_yv_kernel(v: Any, x: Any) -> Any:
+    return _special.yv(v, x)
+
+
+BESSEL_YV = rt.Op(
+    name="BesselYv",
+    category="special",
+    location="special/bessel_orders.yaml:36",
+    inputs=(rt.Argument("v", "T"), rt.Argument("x", "T")),
+    outputs=(rt.Argument("y", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
+    traits=("elementwise", "costly", "quiet", "thread_safe", "extension"),
+    kernel=bessel_yv_kernel,
+    gradient=lambda: _gradients.BESSEL_YV,
+    examples=lambda: (rt.Example({"v": [0.0, 1.5], "x": 1.0}, {"y": [0.088256964, -1.102495575]}),),
+    samples=lambda: [{"v": {"range": (-2.0, 2.0)}, "x": {"range": (1.0, 4.0)}}],
+    externals=("opwright.rules.special.bessel_orders:by_order", "scipy.special:yv"),
+)
+
+
+# Beta, defined at special/gamma.yaml:61
+def beta_kernel(a: Any, b: Any) -> Any:
+    return _special.beta(a, b)
+
+
+BETA = rt.Op(
+    name="Beta",
+    category="special",
+    location="special/gamma.yaml:61",
+    inputs=(rt.Argument("a", "T"), rt.Argument("b", "T")),
+    outputs=(rt.Argument("y", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
+    traits=("elementwise", "costly", "quiet", "thread_safe", "extension"),
+    kernel=beta_kernel,
+    gradient=lambda: _gradients.BETA,
+    examples=lambda: (rt.Example({"a": 1.0, "b": [2.0, 4.0]}, {"y": [0.5, 0.25]}),),
+    samples=lambda: [{"a": {"range": (0.5, 4.0)}, "b": {"range": (0.5, 4.0)}}],
+    externals=("scipy.special.beta", "scipy.special:beta"),
+)
+
+
+# BinomialCoefficient, defined at special/gamma.yaml:91
+def binomial_coefficient_kernel(n: Any, k: Any) -> Any:
+    return _special.binom(n, k)
+
+
+BINOMIAL_COEFFICIENT = rt.Op(
+    name="BinomialCoefficient",
+    category="special",
+    location="special/gamma.yaml:91",
+    inputs=(rt.Argument("n", "T"), rt.Argument("k", "T")),
+    outputs=(rt.Argument("y", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
+    traits=("elementwise", "costly", "quiet", "thread_safe", "extension"),
+    kernel=binomial_coefficient_kernel,
+    gradient=lambda: _gradients.BINOMIAL_COEFFICIENT,
+    examples=lambda: (rt.Example({"n": 4.0, "k": [1.0, 2.0]}, {"y": [4.0, 6.0]}),),
+    samples=lambda: [{"n": {"range": (4.0, 8.0)}, "k": {"range": (0.5, 4.0)}}],
+    externals=("scipy.special.binom", "scipy.special:binom"),
+)
+
+
+# Boxcox, defined at special/exponentials.yaml:70
+def boxcox_kernel(x: Any, power: Any) -> Any:
+    return _special.boxcox(x, power)
+
+
+BOXCOX = rt.Op(
+    name="Boxcox",
+    category="special",
+    location="special/exponentials.yaml:70",
+    inputs=(rt.Argument("x", "T"), rt.Argument("power", "T")),
+    outputs=(rt.Argument("y", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
+    traits=("elementwise", "costly", "quiet", "thread_safe", "extension"),
+    kernel=boxcox_kernel,
+    gradient=lambda: _gradients.BOXCOX,
+    examples=lambda: (rt.Example({"x": 4.0, "power": [0.0, 0.5]}, {"y": [1.386294361, 2.0]}),),
+    samples=lambda: [{"x": {"range": (0.5, 3.0)}}],
+    externals=(
+        "opwright.rules.special.exponentials:exprel_derivative",
+        "scipy.special.boxcox",
+        "scipy.special:boxcox",
+    ),
+)
+
+
+# Boxcox1p, defined at special/exponentials.yaml:80
+def boxcox1p_kernel(x: Any, power: Any) -> Any:
+    return _special.boxcox1p(x, power)
+
+
+BOXCOX1P = rt.Op(
+    name="Boxcox1p",
+    category="special",
+    location="special/exponentials.yaml:80",
+    inputs=(rt.Argument("x", "T"), rt.Argument("power", "T")),
+    outputs=(rt.Argument("y", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
+    traits=("elementwise", "costly", "quiet", "thread_safe", "extension"),
+    kernel=boxcox1p_kernel,
+    gradient=lambda: _gradients.BOXCOX1P,
+    examples=lambda: (rt.Example({"x": 3.0, "power": [0.0, 0.5]}, {"y": [1.386294361, 2.0]}),),
+    samples=lambda: [{"x": {"range": (0.5, 3.0)}}],
+    externals=(
+        "opwright.rules.special.exponentials:exprel_derivative",
+        "scipy.special.boxcox1p",
+        "scipy.special:boxcox1p",
+    ),
+)
+
+
+# Boxcox1pInverse, defined at special/exponentials.yaml:100
+def boxcox1p_inverse_kernel(x: Any, power: Any) -> Any:
+    return _special.inv_boxcox1p(x, power)
+
+
+BOXCOX1P_INVERSE = rt.Op(
+    name="Boxcox1pInverse",
+    category="special",
+    location="special/exponentials.yaml:100",
+    inputs=(rt.Argument("x", "T"), rt.Argument("power", "T")),
+    outputs=(rt.Argument("y", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
+    traits=("elementwise", "costly", "quiet", "thread_safe", "extension"),
+    kernel=boxcox1p_inverse_kernel,
+    gradient=lambda: _gradients.BOXCOX1P_INVERSE,
+    examples=lambda: (rt.Example({"x": [0.0, 2.0], "power": 0.5}, {"y": [0.0, 3.0]}),),
+    samples=lambda: [{"x": {"range": (-0.6, 0.6)}, "power": {"range": (-1.0, 1.0)}}],
+    externals=(
+        "opwright.rules.special.exponentials:exprel_derivative",
+        "scipy.special.inv_boxcox1p",
+        "scipy.special:inv_boxcox1p",
+    ),
+)
+
+
+# BoxcoxInverse, defined at special/exponentials.yaml:90
+def boxcox_inverse_kernel(x: Any, power: Any) -> Any:
+    return _special.inv_boxcox(x, power)
+
+
+BOXCOX_INVERSE = rt.Op(
+    name="BoxcoxInverse",
+    category="special",
+    location="special/exponentials.yaml:90",
+    inputs=(rt.Argument("x", "T"), rt.Argument("power", "T")),
+    outputs=(rt.Argument("y", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
+    traits=("elementwise", "costly", "quiet", "thread_safe", "extension"),
+    kernel=boxcox_inverse_kernel,
+    gradient=lambda: _gradients.BOXCOX_INVERSE,
+    examples=lambda: (rt.Example({"x": [0.0, 2.0], "power": 0.5}, {"y": [1.0, 4.0]}),),
+    samples=lambda: [{"x": {"range": (-0.6, 0.6)}, "power": {"range": (-1.0, 1.0)}}],
+    externals=(
+        "opwright.rules.special.exponentials:exprel_derivative",
+        "scipy.special.inv_boxcox",
+        "scipy.special:inv_boxcox",
+    ),
+)
+
+
 # Dawsn, defined at special/integrals.yaml:14
 def dawsn_kernel(x: Any) -> Any:
     return _special.dawsn(x)
@@ -299,6 +604,155 @@ DAWSN = rt.Op(
     gradient=lambda: _gradients.DAWSN,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [0.0, 0.538079507]}),),
     externals=("opwright.rules.special.integrals:dawson_derivative", "scipy.special.dawsn", "scipy.special:dawsn"),
+)
+
+
+# EllipticE, defined at special/hypergeometric.yaml:54
+def elliptic_e_kernel(m: Any) -> Any:
+    return _special.ellipe(m)
+
+
+ELLIPTIC_E = rt.Op(
+    name="EllipticE",
+    category="special",
+    location="special/hypergeometric.yaml:54",
+    inputs=(rt.Argument("m", "T"),),
+    outputs=(rt.Argument("y", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
+    traits=("elementwise", "costly", "quiet", "thread_safe", "extension"),
+    kernel=elliptic_e_kernel,
+    gradient=lambda: _gradients.ELLIPTIC_E,
+    examples=lambda: (rt.Example({"m": [0.0, 1.0]}, {"y": [1.570796327, 1.0]}),),
+    samples=lambda: [{"m": {"range": (-0.7, 0.7)}}],
+    externals=("scipy.special.ellipe", "scipy.special:ellipe"),
+)
+
+
+# EllipticK, defined at special/hypergeometric.yaml:45
+def elliptic_k_kernel(m: Any) -> Any:
+    return _special.ellipk(m)
+
+
+ELLIPTIC_K = rt.Op(
+    name="EllipticK",
+    category="special",
+    location="special/hypergeometric.yaml:45",
+    inputs=(rt.Argument("m", "T"),),
+    outputs=(rt.Argument("y", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
+    traits=("elementwise", "costly", "quiet", "thread_safe", "extension"),
+    kernel=elliptic_k_kernel,
+    gradient=lambda: _gradients.ELLIPTIC_K,
+    examples=lambda: (rt.Example({"m": [0.0, 0.5]}, {"y": [1.570796327, 1.854074677]}),),
+    samples=lambda: [{"m": {"range": (-0.7, 0.7)}}],
+    externals=("scipy.special.ellipk", "scipy.special:ellipk"),
+)
+
+
+# Entropy, defined at special/exponentials.yaml:32
+def entropy_kernel(x: Any) -> Any:
+    return _special.entr(x)
+
+
+ENTROPY = rt.Op(
+    name="Entropy",
+    category="special",
+    location="special/exponentials.yaml:32",
+    inputs=(rt.Argument("x", "T"),),
+    outputs=(rt.Argument("y", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
+    traits=("elementwise", "costly", "quiet", "thread_safe", "extension"),
+    kernel=entropy_kernel,
+    gradient=lambda: _gradients.ENTROPY,
+    examples=lambda: (rt.Example({"x": [0.0, 0.5]}, {"y": [0.0, 0.34657359]}),),
+    samples=lambda: [{"x": {"range": (0.5, 3.0)}}],
+    externals=("scipy.special.entr", "scipy.special:entr"),
+)
+
+
+# Erfcinv, defined at special/error_functions.yaml:32
+def erfcinv_kernel(x: Any) -> Any:
+    return _special.erfcinv(x)
+
+
+ERFCINV = rt.Op(
+    name="Erfcinv",
+    category="special",
+    location="special/error_functions.yaml:32",
+    inputs=(rt.Argument("x", "T"),),
+    outputs=(rt.Argument("y", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
+    traits=("elementwise", "costly", "quiet", "thread_safe", "extension"),
+    kernel=erfcinv_kernel,
+    gradient=lambda: _gradients.ERFCINV,
+    examples=lambda: (rt.Example({"x": [0.5, 1.5]}, {"y": [0.476936276, -0.476936276]}),),
+    samples=lambda: [{"x": {"range": (0.2, 1.8)}}],
+    externals=("scipy.special.erfcinv", "scipy.special:erfcinv"),
+)
+
+
+# Erfcx, defined at special/error_functions.yaml:14
+def erfcx_kernel(x: Any) -> Any:
+    return _special.erfcx(x)
+
+
+ERFCX = rt.Op(
+    name="Erfcx",
+    category="special",
+    location="special/error_functions.yaml:14",
+    inputs=(rt.Argument("x", "T"),),
+    outputs=(rt.Argument("y", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
+    traits=("elementwise", "costly", "quiet", "thread_safe", "extension"),
+    kernel=erfcx_kernel,
+    gradient=lambda: _gradients.ERFCX,
+    examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [1.0, 0.427583576]}),),
+    externals=(
+        "opwright.rules.special.error_functions:erfcx_derivative",
+        "scipy.special.erfcx",
+        "scipy.special:erfcx",
+    ),
+)
+
+
+# Erfi, defined at special/error_functions.yaml:23
+def erfi_kernel(x: Any) -> Any:
+    return _special.erfi(x)
+
+
+ERFI = rt.Op(
+    name="Erfi",
+    category="special",
+    location="special/error_functions.yaml:23",
+    inputs=(rt.Argument("x", "T"),),
+    outputs=(rt.Argument("y", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
+    traits=("elementwise", "costly", "quiet", "thread_safe", "extension"),
+    kernel=erfi_kernel,
+    gradient=lambda: _gradients.ERFI,
+    examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [0.0, 1.650425759]}),),
+    externals=("scipy.special.erfi", "scipy.special:erfi"),
+)
+
+
+# Exp1, defined at special/exponentials.yaml:110
+def exp1_kernel(x: Any) -> Any:
+    return _special.exp1(x)
+
+
+EXP1 = rt.Op(
+    name="Exp1",
+    category="special",
+    location="special/exponentials.yaml:110",
+    inputs=(rt.Argument("x", "T"),),
+    outputs=(rt.Argument("y", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64", "complex"), inferred=True),),
+    traits=("elementwise", "costly", "quiet", "thread_safe", "extension"),
+    kernel=exp1_kernel,
+    gradient=lambda: _gradients.EXP1,
+    examples=lambda: (rt.Example({"x": [1.0, 2.0]}, {"y": [0.219383934, 0.048900511]}),),
+    samples=lambda: [{"x": {"range": (0.5, 3.0)}}],
+    externals=("scipy.special.exp1", "scipy.special:exp1"),
 )
 
 
@@ -323,6 +777,51 @@ EXPINT = rt.Op(
         "opwright.kernels.special.integrals:exponential_integral",
         "opwright.rules.special.integrals:expint_derivative",
     ),
+)
+
+
+# Exprel, defined at special/exponentials.yaml:61
+def exprel_kernel(x: Any) -> Any:
+    return _special.exprel(x)
+
+
+EXPREL = rt.Op(
+    name="Exprel",
+    category="special",
+    location="special/exponentials.yaml:61",
+    inputs=(rt.Argument("x", "T"),),
+    outputs=(rt.Argument("y", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
+    traits=("elementwise", "costly", "quiet", "thread_safe", "extension"),
+    kernel=exprel_kernel,
+    gradient=lambda: _gradients.EXPREL,
+    examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [1.0, 1.718281828]}),),
+    samples=lambda: [{"x": {"range": (0.5, 3.0)}}],
+    externals=(
+        "opwright.rules.special.exponentials:exprel_derivative",
+        "scipy.special.exprel",
+        "scipy.special:exprel",
+    ),
+)
+
+
+# Faddeeva, defined at special/error_functions.yaml:52
+def faddeeva_kernel(x: Any) -> Any:
+    return _special.wofz(x)
+
+
+FADDEEVA = rt.Op(
+    name="Faddeeva",
+    category="special",
+    location="special/error_functions.yaml:52",
+    inputs=(rt.Argument("x", "T"),),
+    outputs=(rt.Argument("y", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("complex",), inferred=True),),
+    traits=("elementwise", "costly", "quiet", "thread_safe", "extension"),
+    kernel=faddeeva_kernel,
+    gradient=lambda: _gradients.FADDEEVA,
+    examples=lambda: (rt.Example({"x": [0j, 1j]}, {"y": [(1+0j), (0.427583576+0j)]}),),
+    externals=("scipy.special.wofz", "scipy.special:wofz"),
 )
 
 
@@ -372,6 +871,385 @@ FRESNEL_SIN = rt.Op(
 )
 
 
+# Gamma, defined at special/gamma.yaml:35
+def gamma_kernel(x: Any) -> Any:
+    return _special.gamma(x)
+
+
+GAMMA = rt.Op(
+    name="Gamma",
+    category="special",
+    location="special/gamma.yaml:35",
+    inputs=(rt.Argument("x", "T"),),
+    outputs=(rt.Argument("y", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
+    traits=("elementwise", "costly", "quiet", "thread_safe", "extension"),
+    kernel=gamma_kernel,
+    gradient=lambda: _gradients.GAMMA,
+    examples=lambda: (rt.Example({"x": [1.0, 5.0]}, {"y": [1.0, 24.0]}),),
+    samples=lambda: [{"x": {"range": (0.5, 4.0)}}, {"x": {"range": (-0.8, -0.2)}}],
+    externals=("scipy.special.gamma", "scipy.special:gamma"),
+)
+
+
+# GammaSign, defined at special/gamma.yaml:53
+def gamma_sign_kernel(x: Any) -> Any:
+    return _special.gammasgn(x)
+
+
+GAMMA_SIGN = rt.Op(
+    name="GammaSign",
+    category="special",
+    location="special/gamma.yaml:53",
+    inputs=(rt.Argument("x", "T"),),
+    outputs=(rt.Argument("y", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
+    traits=("elementwise", "costly", "quiet", "thread_safe", "extension"),
+    kernel=gamma_sign_kernel,
+    gradient=lambda: _gradients.GAMMA_SIGN,
+    examples=lambda: (rt.Example({"x": [-0.5, 0.5]}, {"y": [-1.0, 1.0]}),),
+    samples=lambda: [{"x": {"range": (0.5, 4.0)}}, {"x": {"range": (-0.8, -0.2)}}],
+    externals=("scipy.special.gammasgn", "scipy.special:gammasgn"),
+)
+
+
+# Hyp1f1, defined at special/hypergeometric.yaml:21
+def hyp1f1_kernel(a: Any, b: Any, x: Any) -> Any:
+    return _special.hyp1f1(a, b, x)
+
+
+HYP1F1 = rt.Op(
+    name="Hyp1f1",
+    category="special",
+    location="special/hypergeometric.yaml:21",
+    inputs=(rt.Argument("a", "T"), rt.Argument("b", "T"), rt.Argument("x", "T")),
+    outputs=(rt.Argument("y", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
+    traits=("elementwise", "costly", "quiet", "thread_safe", "extension"),
+    kernel=hyp1f1_kernel,
+    gradient=lambda: _gradients.HYP1F1,
+    examples=lambda: (rt.Example({"a": 1.0, "b": 1.0, "x": [0.0, 1.0]}, {"y": [1.0, 2.718281828]}),),
+    samples=lambda: [{"a": {"range": (0.5, 3.0)}, "b": {"range": (0.5, 3.0)}}],
+    externals=("scipy.special:hyp1f1",),
+)
+
+
+# Hyp2f1, defined at special/hypergeometric.yaml:33
+def hyp2f1_kernel(a: Any, b: Any, c: Any, x: Any) -> Any:
+    return _special.hyp2f1(a, b, c, x)
+
+
+HYP2F1 = rt.Op(
+    name="Hyp2f1",
+    category="special",
+    location="special/hypergeometric.yaml:33",
+    inputs=(rt.Argument("a", "T"), rt.Argument("b", "T"), rt.Argument("c", "T"), rt.Argument("x", "T")),
+    outputs=(rt.Argument("y", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
+    traits=("elementwise", "costly", "quiet", "thread_safe", "extension"),
+    kernel=hyp2f1_kernel,
+    gradient=lambda: _gradients.HYP2F1,
+    examples=lambda: (rt.Example({"a": 1.0, "b": 1.0, "c": 1.0, "x": [0.0, 0.5]}, {"y": [1.0, 2.0]}),),
+    samples=lambda: [
+        {
+            "a": {"range": (0.5, 3.0)},
+            "b": {"range": (0.5, 3.0)},
+            "c": {"range": (0.5, 3.0)},
+            "x": {"range": (-0.5, 0.5)},
+        }
+    ],
+    externals=("scipy.special:hyp2f1",),
+)
+
+
+# IgammaInverse, defined at special/gamma.yaml:104
+def igamma_inverse_kernel(a: Any, p: Any) -> Any:
+    return _special.gammaincinv(a, p)
+
+
+IGAMMA_INVERSE = rt.Op(
+    name="IgammaInverse",
+    category="special",
+    location="special/gamma.yaml:104",
+    inputs=(rt.Argument("a", "T"), rt.Argument("p", "T")),
+    outputs=(rt.Argument("x", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
+    traits=("elementwise", "costly", "quiet", "thread_safe", "extension"),
+    kernel=igamma_inverse_kernel,
+    gradient=lambda: _gradients.IGAMMA_INVERSE,
+    examples=lambda: (rt.Example({"a": 1.0, "p": [0.0, 0.5]}, {"x": [0.0, 0.693147181]}),),
+    samples=lambda: [{"a": {"range": (0.5, 4.0)}, "p": {"range": (0.1, 0.9)}}],
+    externals=(
+        "opwright.rules.math.incomplete_gamma:gamma_density",
+        "opwright.rules.math.incomplete_gamma:igamma_by_shape",
+        "scipy.special.gammaincinv",
+        "scipy.special:gammaincinv",
+    ),
+)
+
+
+# IgammacInverse, defined at special/gamma.yaml:114
+def igammac_inverse_kernel(a: Any, p: Any) -> Any:
+    return _special.gammainccinv(a, p)
+
+
+IGAMMAC_INVERSE = rt.Op(
+    name="IgammacInverse",
+    category="special",
+    location="special/gamma.yaml:114",
+    inputs=(rt.Argument("a", "T"), rt.Argument("p", "T")),
+    outputs=(rt.Argument("x", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
+    traits=("elementwise", "costly", "quiet", "thread_safe", "extension"),
+    kernel=igammac_inverse_kernel,
+    gradient=lambda: _gradients.IGAMMAC_INVERSE,
+    examples=lambda: (rt.Example({"a": 1.0, "p": [1.0, 0.5]}, {"x": [0.0, 0.693147181]}),),
+    samples=lambda: [{"a": {"range": (0.5, 4.0)}, "p": {"range": (0.1, 0.9)}}],
+    externals=(
+        "opwright.rules.math.incomplete_gamma:gamma_density",
+        "opwright.rules.math.incomplete_gamma:igamma_by_shape",
+        "scipy.special.gammainccinv",
+        "scipy.special:gammainccinv",
+    ),
+)
+
+
+# IncompleteBeta, defined at special/gamma.yaml:124
+def incomplete_beta_kernel(a: Any, b: Any, x: Any) -> Any:
+    return _special.betainc(a, b, x)
+
+
+INCOMPLETE_BETA = rt.Op(
+    name="IncompleteBeta",
+    category="special",
+    location="special/gamma.yaml:124",
+    inputs=(rt.Argument("a", "T"), rt.Argument("b", "T"), rt.Argument("x", "T")),
+    outputs=(rt.Argument("y", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
+    traits=("elementwise", "costly", "quiet", "thread_safe", "extension"),
+    kernel=incomplete_beta_kernel,
+    gradient=lambda: _gradients.INCOMPLETE_BETA,
+    examples=lambda: (rt.Example({"a": 2.0, "b": 1.0, "x": [0.5, 1.0]}, {"y": [0.25, 1.0]}),),
+    samples=lambda: [{"a": {"range": (0.5, 4.0)}, "b": {"range": (0.5, 4.0)}, "x": {"range": (0.1, 0.9)}}],
+    externals=(
+        "opwright.rules.math.incomplete_gamma:beta_density",
+        "opwright.rules.special.gamma:incomplete_beta_by_first_shape",
+        "opwright.rules.special.gamma:incomplete_beta_by_second_shape",
+        "scipy.special.betainc",
+        "scipy.special:betainc",
+    ),
+)
+
+
+# IncompleteBetaInverse, defined at special/gamma.yaml:139
+def incomplete_beta_inverse_kernel(a: Any, b: Any, p: Any) -> Any:
+    return _special.betaincinv(a, b, p)
+
+
+INCOMPLETE_BETA_INVERSE = rt.Op(
+    name="IncompleteBetaInverse",
+    category="special",
+    location="special/gamma.yaml:139",
+    inputs=(rt.Argument("a", "T"), rt.Argument("b", "T"), rt.Argument("p", "T")),
+    outputs=(rt.Argument("x", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
+    traits=("elementwise", "costly", "quiet", "thread_safe", "extension"),
+    kernel=incomplete_beta_inverse_kernel,
+    gradient=lambda: _gradients.INCOMPLETE_BETA_INVERSE,
+    examples=lambda: (rt.Example({"a": 2.0, "b": 1.0, "p": [0.25, 1.0]}, {"x": [0.5, 1.0]}),),
+    samples=lambda: [{"a": {"range": (1.0, 4.0)}, "b": {"range": (1.0, 4.0)}, "p": {"range": (0.1, 0.9)}}],
+    externals=(
+        "opwright.rules.math.incomplete_gamma:beta_density",
+        "opwright.rules.special.gamma:incomplete_beta_by_first_shape",
+        "opwright.rules.special.gamma:incomplete_beta_by_second_shape",
+        "scipy.special.betaincinv",
+        "scipy.special:betaincinv",
+    ),
+)
+
+
+# KlDivergence, defined at special/exponentials.yaml:51
+def kl_divergence_kernel(p: Any, q: Any) -> Any:
+    return _special.kl_div(p, q)
+
+
+KL_DIVERGENCE = rt.Op(
+    name="KlDivergence",
+    category="special",
+    location="special/exponentials.yaml:51",
+    inputs=(rt.Argument("p", "T"), rt.Argument("q", "T")),
+    outputs=(rt.Argument("y", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
+    traits=("elementwise", "costly", "quiet", "thread_safe", "extension"),
+    kernel=kl_divergence_kernel,
+    gradient=lambda: _gradients.KL_DIVERGENCE,
+    examples=lambda: (rt.Example({"p": [0.0, 1.0], "q": 0.5}, {"y": [0.5, 0.193147181]}),),
+    samples=lambda: [{"p": {"range": (0.5, 3.0)}, "q": {"range": (0.5, 3.0)}}],
+    externals=("scipy.special.kl_div", "scipy.special:kl_div"),
+)
+
+
+# LambertW, defined at special/exponentials.yaml:133
+def lambert_w_kernel(x: Any, branch: Any, tolerance: Any) -> Any:
+    return _special.lambertw(x, branch, tolerance)
+
+
+LAMBERT_W = rt.Op(
+    name="LambertW",
+    category="special",
+    location="special/exponentials.yaml:133",
+    inputs=(rt.Argument("x", "complex128"),),
+    outputs=(rt.Argument("y", "complex128"),),
+    attrs=(rt.Attr("branch", "int", default=0), rt.Attr("tolerance", "float", default=1e-08)),
+    traits=("elementwise", "costly", "quiet", "thread_safe", "extension"),
+    kernel=lambert_w_kernel,
+    gradient=lambda: _gradients.LAMBERT_W,
+    examples=lambda: (rt.Example({"x": [0j, (1+0j)]}, {"y": [0j, (0.56714329+0j)]}),),
+    samples=lambda: [{"x": {"range": (0.5, 3.0)}, "tolerance": {"value": 1e-08}}],
+    externals=("scipy.special:lambertw",),
+)
+
+
+# LogBeta, defined at special/gamma.yaml:71
+def log_beta_kernel(a: Any, b: Any) -> Any:
+    return _special.betaln(a, b)
+
+
+LOG_BETA = rt.Op(
+    name="LogBeta",
+    category="special",
+    location="special/gamma.yaml:71",
+    inputs=(rt.Argument("a", "T"), rt.Argument("b", "T")),
+    outputs=(rt.Argument("y", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
+    traits=("elementwise", "costly", "quiet", "thread_safe", "extension"),
+    kernel=log_beta_kernel,
+    gradient=lambda: _gradients.LOG_BETA,
+    examples=lambda: (rt.Example({"a": 1.0, "b": [1.0, 2.0]}, {"y": [0.0, -0.693147181]}),),
+    samples=lambda: [{"a": {"range": (0.5, 4.0)}, "b": {"range": (0.5, 4.0)}}],
+    externals=("scipy.special.betaln", "scipy.special:betaln"),
+)
+
+
+# LogNdtr, defined at special/error_functions.yaml:43
+def log_ndtr_kernel(x: Any) -> Any:
+    return _special.log_ndtr(x)
+
+
+LOG_NDTR = rt.Op(
+    name="LogNdtr",
+    category="special",
+    location="special/error_functions.yaml:43",
+    inputs=(rt.Argument("x", "T"),),
+    outputs=(rt.Argument("y", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
+    traits=("elementwise", "costly", "quiet", "thread_safe", "extension"),
+    kernel=log_ndtr_kernel,
+    gradient=lambda: _gradients.LOG_NDTR,
+    examples=lambda: (rt.Example({"x": [0.0, -40.0]}, {"y": [-0.693147181, -804.608442014]}),),
+    externals=(
+        "opwright.rules.special.error_functions:log_ndtr_derivative",
+        "scipy.special.log_ndtr",
+        "scipy.special:log_ndtr",
+    ),
+)
+
+
+# Pochhammer, defined at special/gamma.yaml:81
+def pochhammer_kernel(a: Any, b: Any) -> Any:
+    return _special.poch(a, b)
+
+
+POCHHAMMER = rt.Op(
+    name="Pochhammer",
+    category="special",
+    location="special/gamma.yaml:81",
+    inputs=(rt.Argument("a", "T"), rt.Argument("b", "T")),
+    outputs=(rt.Argument("y", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
+    traits=("elementwise", "costly", "quiet", "thread_safe", "extension"),
+    kernel=pochhammer_kernel,
+    gradient=lambda: _gradients.POCHHAMMER,
+    examples=lambda: (rt.Example({"a": 3.0, "b": [1.0, 2.0]}, {"y": [3.0, 12.0]}),),
+    samples=lambda: [{"a": {"range": (0.5, 4.0)}, "b": {"range": (0.5, 4.0)}}],
+    externals=("scipy.special.poch", "scipy.special:poch"),
+)
+
+
+# ReciprocalGamma, defined at special/gamma.yaml:44
+def reciprocal_gamma_kernel(x: Any) -> Any:
+    return _special.rgamma(x)
+
+
+RECIPROCAL_GAMMA = rt.Op(
+    name="ReciprocalGamma",
+    category="special",
+    location="special/gamma.yaml:44",
+    inputs=(rt.Argument("x", "T"),),
+    outputs=(rt.Argument("y", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
+    traits=("elementwise", "costly", "quiet", "thread_safe", "extension"),
+    kernel=reciprocal_gamma_kernel,
+    gradient=lambda: _gradients.RECIPROCAL_GAMMA,
+    examples=lambda: (rt.Example({"x": [-1.0, 3.0]}, {"y": [0.0, 0.5]}),),
+    samples=lambda: [{"x": {"range": (0.5, 4.0)}}, {"x": {"range": (-0.8, -0.2)}}],
+    externals=(
+        "opwright.rules.special.gamma:reciprocal_gamma_derivative",
+        "scipy.special.rgamma",
+        "scipy.special:rgamma",
+    ),
+)
+
+
+# RelativeEntropy, defined at special/exponentials.yaml:41
+def relative_entropy_kernel(p: Any, q: Any) -> Any:
+    return _special.rel_entr(p, q)
+
+
+RELATIVE_ENTROPY = rt.Op(
+    name="RelativeEntropy",
+    category="special",
+    location="special/exponentials.yaml:41",
+    inputs=(rt.Argument("p", "T"), rt.Argument("q", "T")),
+    outputs=(rt.Argument("y", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
+    traits=("elementwise", "costly", "quiet", "thread_safe", "extension"),
+    kernel=relative_entropy_kernel,
+    gradient=lambda: _gradients.RELATIVE_ENTROPY,
+    examples=lambda: (rt.Example({"p": [0.0, 1.0], "q": 0.5}, {"y": [0.0, 0.693147181]}),),
+    samples=lambda: [{"p": {"range": (0.5, 3.0)}, "q": {"range": (0.5, 3.0)}}],
+    externals=("scipy.special.rel_entr", "scipy.special:rel_entr"),
+)
+
+
+# SineCosineIntegrals, defined at special/exponentials.yaml:121
+class SineCosineIntegralsOutput(NamedTuple):
+    si: rt.Array
+    ci: rt.Array
+
+
+def sine_cosine_integrals_kernel(x: Any) -> Any:
+    return _special.sici(x)
+
+
+SINE_COSINE_INTEGRALS = rt.Op(
+    name="SineCosineIntegrals",
+    category="special",
+    location="special/exponentials.yaml:121",
+    inputs=(rt.Argument("x", "T"),),
+    outputs=(rt.Argument("si", "T"), rt.Argument("ci", "T")),
+    attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
+    traits=("elementwise", "costly", "quiet", "thread_safe", "extension"),
+    kernel=sine_cosine_integrals_kernel,
+    gradient=lambda: _gradients.SINE_COSINE_INTEGRALS,
+    examples=lambda: (rt.Example({"x": 1.0}, {"si": 0.94608307, "ci": 0.337403923}),),
+    samples=lambda: [{"x": {"range": (0.5, 3.0)}}],
+    externals=("numpy:cos", "numpy:sinc", "scipy.special.sici", "scipy.special:sici"),
+    traced_functions=("numpy.cos", "numpy.sinc"),
+    result_type=SineCosineIntegralsOutput,
+)
+
+
 # Spence, defined at special/integrals.yaml:62
 def spence_kernel(x: Any) -> Any:
     return _special_integrals.spence(x)
@@ -390,4 +1268,136 @@ SPENCE = rt.Op(
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [1.644934067, 0.0]}),),
     samples=lambda: [{"x": {"range": (0.3, 3.0)}}],
     externals=("opwright.kernels.special.integrals:spence", "opwright.rules.special.integrals:spence_derivative"),
+)
+
+
+# SphericalBesselI, defined at special/bessel_orders.yaml:97
+def spherical_bessel_i_kernel(n: Any, x: Any) -> Any:
+    return _special.spherical_in(n, x)
+
+
+SPHERICAL_BESSEL_I = rt.Op(
+    name="SphericalBesselI",
+    category="special",
+    location="special/bessel_orders.yaml:97",
+    inputs=(rt.Argument("n", "int64"), rt.Argument("x", "float64")),
+    outputs=(rt.Argument("y", "float64"),),
+    traits=("elementwise", "costly", "quiet", "extension"),
+    kernel=spherical_bessel_i_kernel,
+    gradient=lambda: _gradients.SPHERICAL_BESSEL_I,
+    examples=lambda: (rt.Example({"n": [0, 1], "x": 1.0}, {"y": [1.175201194, 0.367879441]}),),
+    samples=lambda: [{"n": {"value": [0, 1, 3]}, "x": {"shape": (2, 3), "range": (1.0, 4.0)}}],
+    externals=("opwright.rules.special.bessel_orders:spherical_derivative", "scipy.special:spherical_in"),
+)
+
+
+# SphericalBesselJ, defined at special/bessel_orders.yaml:81
+def spherical_bessel_j_kernel(n: Any, x: Any) -> Any:
+    return _special.spherical_jn(n, x)
+
+
+SPHERICAL_BESSEL_J = rt.Op(
+    name="SphericalBesselJ",
+    category="special",
+    location="special/bessel_orders.yaml:81",
+    inputs=(rt.Argument("n", "int64"), rt.Argument("x", "float64")),
+    outputs=(rt.Argument("y", "float64"),),
+    traits=("elementwise", "costly", "quiet", "extension"),
+    kernel=spherical_bessel_j_kernel,
+    gradient=lambda: _gradients.SPHERICAL_BESSEL_J,
+    examples=lambda: (rt.Example({"n": [0, 1], "x": 1.0}, {"y": [0.841470985, 0.301168679]}),),
+    samples=lambda: [{"n": {"value": [0, 1, 3]}, "x": {"shape": (2, 3), "range": (1.0, 4.0)}}],
+    externals=("opwright.rules.special.bessel_orders:spherical_derivative", "scipy.special:spherical_jn"),
+)
+
+
+# SphericalBesselK, defined at special/bessel_orders.yaml:105
+def spherical_bessel_k_kernel(n: Any, x: Any) -> Any:
+    return _special.spherical_kn(n, x)
+
+
+SPHERICAL_BESSEL_K = rt.Op(
+    name="SphericalBesselK",
+    category="special",
+    location="special/bessel_orders.yaml:105",
+    inputs=(rt.Argument("n", "int64"), rt.Argument("x", "float64")),
+    outputs=(rt.Argument("y", "float64"),),
+    traits=("elementwise", "costly", "quiet", "extension"),
+    kernel=spherical_bessel_k_kernel,
+    gradient=lambda: _gradients.SPHERICAL_BESSEL_K,
+    examples=lambda: (rt.Example({"n": [0, 1], "x": 1.0}, {"y": [0.577863675, 1.15572735]}),),
+    samples=lambda: [{"n": {"value": [0, 1, 3]}, "x": {"shape": (2, 3), "range": (1.0, 4.0)}}],
+    externals=("opwright.rules.special.bessel_orders:spherical_derivative", "scipy.special:spherical_kn"),
+)
+
+
+# SphericalBesselY, defined at special/bessel_orders.yaml:89
+def spherical_bessel_y_kernel(n: Any, x: Any) -> Any:
+    return _special.spherical_yn(n, x)
+
+
+SPHERICAL_BESSEL_Y = rt.Op(
+    name="SphericalBesselY",
+    category="special",
+    location="special/bessel_orders.yaml:89",
+    inputs=(rt.Argument("n", "int64"), rt.Argument("x", "float64")),
+    outputs=(rt.Argument("y", "float64"),),
+    traits=("elementwise", "costly", "quiet", "extension"),
+    kernel=spherical_bessel_y_kernel,
+    gradient=lambda: _gradients.SPHERICAL_BESSEL_Y,
+    examples=lambda: (rt.Example({"n": [0, 1], "x": 1.0}, {"y": [-0.540302306, -1.381773291]}),),
+    samples=lambda: [{"n": {"value": [0, 1, 3]}, "x": {"shape": (2, 3), "range": (1.0, 4.0)}}],
+    externals=("opwright.rules.special.bessel_orders:spherical_derivative", "scipy.special:spherical_yn"),
+)
+
+
+# StudentCdf, defined at special/gamma.yaml:154
+def student_cdf_kernel(df: Any, t: Any) -> Any:
+    return _special.stdtr(df, t)
+
+
+STUDENT_CDF = rt.Op(
+    name="StudentCdf",
+    category="special",
+    location="special/gamma.yaml:154",
+    inputs=(rt.Argument("df", "T"), rt.Argument("t", "T")),
+    outputs=(rt.Argument("y", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
+    traits=("elementwise", "costly", "quiet", "thread_safe", "extension"),
+    kernel=student_cdf_kernel,
+    gradient=lambda: _gradients.STUDENT_CDF,
+    examples=lambda: (rt.Example({"df": 1.0, "t": [0.0, 1.0]}, {"y": [0.5, 0.75]}),),
+    samples=lambda: [{"df": {"range": (0.5, 4.0)}}],
+    externals=(
+        "opwright.rules.special.gamma:student_cdf_by_freedom",
+        "opwright.rules.special.gamma:student_log_density",
+        "scipy.special.stdtr",
+        "scipy.special:stdtr",
+    ),
+)
+
+
+# StudentQuantile, defined at special/gamma.yaml:168
+def student_quantile_kernel(df: Any, p: Any) -> Any:
+    return _special.stdtrit(df, p)
+
+
+STUDENT_QUANTILE = rt.Op(
+    name="StudentQuantile",
+    category="special",
+    location="special/gamma.yaml:168",
+    inputs=(rt.Argument("df", "T"), rt.Argument("p", "T")),
+    outputs=(rt.Argument("t", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
+    traits=("elementwise", "costly", "quiet", "thread_safe", "extension"),
+    kernel=student_quantile_kernel,
+    gradient=lambda: _gradients.STUDENT_QUANTILE,
+    examples=lambda: (rt.Example({"df": 1.0, "p": [0.25, 0.75]}, {"t": [-1.0, 1.0]}),),
+    samples=lambda: [{"df": {"range": (2.0, 5.0)}, "p": {"range": (0.1, 0.9)}}],
+    externals=(
+        "opwright.rules.special.gamma:student_cdf_by_freedom",
+        "opwright.rules.special.gamma:student_log_density",
+        "scipy.special.stdtrit",
+        "scipy.special:stdtrit",
+    ),
 )

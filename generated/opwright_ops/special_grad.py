@@ -4,13 +4,31 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, NoReturn
 
+import numpy as np
 from opwright import runtime as rt
+from opwright.runtime import formulas as _fx
 
+_gamma_kin = rt.LazyModule("opwright.rules.math.incomplete_gamma")
 _raw = rt.LazyModule(".raw", __package__)
-_rules = rt.LazyModule("opwright.rules.special.bessel")
+_rules = rt.LazyModule("opwright.rules.special.bessel_orders")
+_special = rt.LazyModule("scipy.special")
+_special_bessel = rt.LazyModule("opwright.rules.special.bessel")
+_special_error_functions = rt.LazyModule("opwright.rules.special.error_functions")
+_special_exponentials = rt.LazyModule("opwright.rules.special.exponentials")
+_special_gamma = rt.LazyModule("opwright.rules.special.gamma")
 _special_integrals = rt.LazyModule("opwright.rules.special.integrals")
+
+
+# Airy, defined at special/bessel_orders.yaml:113
+def airy_vjp_x(grad: Any, x: Any, ai: Any, ai_slope: Any, bi: Any, bi_slope: Any) -> Any:
+    return _rules.airy_gradient(grad, x, ai, ai_slope, bi, bi_slope)
+
+
+AIRY: rt.Gradient = (
+    rt.Rule(airy_vjp_x, reads=(0,)),
+)
 
 
 # BesselI0, defined at special/bessel.yaml:19
@@ -25,7 +43,7 @@ BESSEL_I0: rt.Gradient = (
 
 # BesselI0e, defined at special/bessel.yaml:41
 def bessel_i0e_vjp_x(grad: Any, x: Any, y: Any) -> Any:
-    return _raw.Mul(grad, _rules.i0e_derivative(x))
+    return _raw.Mul(grad, _special_bessel.i0e_derivative(x))
 
 
 BESSEL_I0E: rt.Gradient = (
@@ -35,7 +53,7 @@ BESSEL_I0E: rt.Gradient = (
 
 # BesselI1, defined at special/bessel.yaml:30
 def bessel_i1_vjp_x(grad: Any, x: Any, y: Any) -> Any:
-    return _raw.Mul(grad, _rules.i1_derivative(x))
+    return _raw.Mul(grad, _special_bessel.i1_derivative(x))
 
 
 BESSEL_I1: rt.Gradient = (
@@ -45,11 +63,74 @@ BESSEL_I1: rt.Gradient = (
 
 # BesselI1e, defined at special/bessel.yaml:52
 def bessel_i1e_vjp_x(grad: Any, x: Any, y: Any) -> Any:
-    return _raw.Mul(grad, _rules.i1e_derivative(x))
+    return _raw.Mul(grad, _special_bessel.i1e_derivative(x))
 
 
 BESSEL_I1E: rt.Gradient = (
     rt.Rule(bessel_i1e_vjp_x, bessel_i1e_vjp_x, reads=(0,)),
+)
+
+
+# BesselIv, defined at special/bessel_orders.yaml:45
+def bessel_iv_vjp_v(grad: Any, v: Any, x: Any, y: Any) -> Any:
+    return _fx.unbroadcast(_raw.Mul(grad, _rules.by_order(_special.iv, v, x)), v)
+
+
+def bessel_iv_jvp_v(grad: Any, v: Any, x: Any, y: Any) -> Any:
+    return _raw.Mul(grad, _rules.by_order(_special.iv, v, x))
+
+
+def bessel_iv_vjp_x(grad: Any, v: Any, x: Any, y: Any) -> Any:
+    return _fx.unbroadcast(
+        _raw.Mul(grad, _raw.Div(_raw.AddV2(_raw.BesselIv(_raw.Sub(v, 1), x), _raw.BesselIv(_raw.AddV2(v, 1), x)), 2)), x
+    )
+
+
+def bessel_iv_jvp_x(grad: Any, v: Any, x: Any, y: Any) -> Any:
+    return _raw.Mul(grad, _raw.Div(_raw.AddV2(_raw.BesselIv(_raw.Sub(v, 1), x), _raw.BesselIv(_raw.AddV2(v, 1), x)), 2))
+
+
+BESSEL_IV: rt.Gradient = (
+    rt.Rule(bessel_iv_vjp_v, bessel_iv_jvp_v, reads=(0, 1)),
+    rt.Rule(bessel_iv_vjp_x, bessel_iv_jvp_x, reads=(0, 1)),
+)
+
+
+# BesselIve, defined at special/bessel_orders.yaml:63
+def bessel_ive_vjp_v(grad: Any, v: Any, x: Any, y: Any) -> Any:
+    return _fx.unbroadcast(_raw.Mul(grad, _rules.by_order(_special.ive, v, x)), v)
+
+
+def bessel_ive_jvp_v(grad: Any, v: Any, x: Any, y: Any) -> Any:
+    return _raw.Mul(grad, _rules.by_order(_special.ive, v, x))
+
+
+def bessel_ive_vjp_x(grad: Any, v: Any, x: Any, y: Any) -> Any:
+    return _fx.unbroadcast(
+        _raw.Mul(
+            grad,
+            _raw.Sub(
+                _raw.Div(_raw.AddV2(_raw.BesselIve(_raw.Sub(v, 1), x), _raw.BesselIve(_raw.AddV2(v, 1), x)), 2),
+                _raw.Mul(_raw.Sign(x), y),
+            ),
+        ),
+        x,
+    )
+
+
+def bessel_ive_jvp_x(grad: Any, v: Any, x: Any, y: Any) -> Any:
+    return _raw.Mul(
+        grad,
+        _raw.Sub(
+            _raw.Div(_raw.AddV2(_raw.BesselIve(_raw.Sub(v, 1), x), _raw.BesselIve(_raw.AddV2(v, 1), x)), 2),
+            _raw.Mul(_raw.Sign(x), y),
+        ),
+    )
+
+
+BESSEL_IVE: rt.Gradient = (
+    rt.Rule(bessel_ive_vjp_v, bessel_ive_jvp_v, reads=(0, 1)),
+    rt.Rule(bessel_ive_vjp_x, bessel_ive_jvp_x, reads=(0, 1)),
 )
 
 
@@ -65,11 +146,36 @@ BESSEL_J0: rt.Gradient = (
 
 # BesselJ1, defined at special/bessel.yaml:74
 def bessel_j1_vjp_x(grad: Any, x: Any, y: Any) -> Any:
-    return _raw.Mul(grad, _rules.j1_derivative(x))
+    return _raw.Mul(grad, _special_bessel.j1_derivative(x))
 
 
 BESSEL_J1: rt.Gradient = (
     rt.Rule(bessel_j1_vjp_x, bessel_j1_vjp_x, reads=(0,)),
+)
+
+
+# BesselJv, defined at special/bessel_orders.yaml:27
+def bessel_jv_vjp_v(grad: Any, v: Any, x: Any, y: Any) -> Any:
+    return _fx.unbroadcast(_raw.Mul(grad, _rules.by_order(_special.jv, v, x)), v)
+
+
+def bessel_jv_jvp_v(grad: Any, v: Any, x: Any, y: Any) -> Any:
+    return _raw.Mul(grad, _rules.by_order(_special.jv, v, x))
+
+
+def bessel_jv_vjp_x(grad: Any, v: Any, x: Any, y: Any) -> Any:
+    return _fx.unbroadcast(
+        _raw.Mul(grad, _raw.Div(_raw.Sub(_raw.BesselJv(_raw.Sub(v, 1), x), _raw.BesselJv(_raw.AddV2(v, 1), x)), 2)), x
+    )
+
+
+def bessel_jv_jvp_x(grad: Any, v: Any, x: Any, y: Any) -> Any:
+    return _raw.Mul(grad, _raw.Div(_raw.Sub(_raw.BesselJv(_raw.Sub(v, 1), x), _raw.BesselJv(_raw.AddV2(v, 1), x)), 2))
+
+
+BESSEL_JV: rt.Gradient = (
+    rt.Rule(bessel_jv_vjp_v, bessel_jv_jvp_v, reads=(0, 1)),
+    rt.Rule(bessel_jv_vjp_x, bessel_jv_jvp_x, reads=(0, 1)),
 )
 
 
@@ -85,7 +191,7 @@ BESSEL_K0: rt.Gradient = (
 
 # BesselK0e, defined at special/bessel.yaml:105
 def bessel_k0e_vjp_x(grad: Any, x: Any, y: Any) -> Any:
-    return _raw.Mul(grad, _rules.k0e_derivative(x))
+    return _raw.Mul(grad, _special_bessel.k0e_derivative(x))
 
 
 BESSEL_K0E: rt.Gradient = (
@@ -105,11 +211,76 @@ BESSEL_K1: rt.Gradient = (
 
 # BesselK1e, defined at special/bessel.yaml:115
 def bessel_k1e_vjp_x(grad: Any, x: Any, y: Any) -> Any:
-    return _raw.Mul(grad, _rules.k1e_derivative(x))
+    return _raw.Mul(grad, _special_bessel.k1e_derivative(x))
 
 
 BESSEL_K1E: rt.Gradient = (
     rt.Rule(bessel_k1e_vjp_x, bessel_k1e_vjp_x, reads=(0,)),
+)
+
+
+# BesselKv, defined at special/bessel_orders.yaml:54
+def bessel_kv_vjp_v(grad: Any, v: Any, x: Any, y: Any) -> Any:
+    return _fx.unbroadcast(_raw.Mul(grad, _rules.by_order(_special.kv, v, x)), v)
+
+
+def bessel_kv_jvp_v(grad: Any, v: Any, x: Any, y: Any) -> Any:
+    return _raw.Mul(grad, _rules.by_order(_special.kv, v, x))
+
+
+def bessel_kv_vjp_x(grad: Any, v: Any, x: Any, y: Any) -> Any:
+    return _fx.unbroadcast(
+        _raw.Mul(
+            grad,
+            _raw.Div(_raw.Neg(_raw.AddV2(_raw.BesselKv(_raw.Sub(v, 1), x), _raw.BesselKv(_raw.AddV2(v, 1), x))), 2),
+        ),
+        x,
+    )
+
+
+def bessel_kv_jvp_x(grad: Any, v: Any, x: Any, y: Any) -> Any:
+    return _raw.Mul(
+        grad, _raw.Div(_raw.Neg(_raw.AddV2(_raw.BesselKv(_raw.Sub(v, 1), x), _raw.BesselKv(_raw.AddV2(v, 1), x))), 2)
+    )
+
+
+BESSEL_KV: rt.Gradient = (
+    rt.Rule(bessel_kv_vjp_v, bessel_kv_jvp_v, reads=(0, 1)),
+    rt.Rule(bessel_kv_vjp_x, bessel_kv_jvp_x, reads=(0, 1)),
+)
+
+
+# BesselKve, defined at special/bessel_orders.yaml:72
+def bessel_kve_vjp_v(grad: Any, v: Any, x: Any, y: Any) -> Any:
+    return _fx.unbroadcast(_raw.Mul(grad, _rules.by_order(_special.kve, v, x)), v)
+
+
+def bessel_kve_jvp_v(grad: Any, v: Any, x: Any, y: Any) -> Any:
+    return _raw.Mul(grad, _rules.by_order(_special.kve, v, x))
+
+
+def bessel_kve_vjp_x(grad: Any, v: Any, x: Any, y: Any) -> Any:
+    return _fx.unbroadcast(
+        _raw.Mul(
+            grad,
+            _raw.Sub(
+                y, _raw.Div(_raw.AddV2(_raw.BesselKve(_raw.Sub(v, 1), x), _raw.BesselKve(_raw.AddV2(v, 1), x)), 2)
+            ),
+        ),
+        x,
+    )
+
+
+def bessel_kve_jvp_x(grad: Any, v: Any, x: Any, y: Any) -> Any:
+    return _raw.Mul(
+        grad,
+        _raw.Sub(y, _raw.Div(_raw.AddV2(_raw.BesselKve(_raw.Sub(v, 1), x), _raw.BesselKve(_raw.AddV2(v, 1), x)), 2)),
+    )
+
+
+BESSEL_KVE: rt.Gradient = (
+    rt.Rule(bessel_kve_vjp_v, bessel_kve_jvp_v, reads=(0, 1)),
+    rt.Rule(bessel_kve_vjp_x, bessel_kve_jvp_x, reads=(0, 1)),
 )
 
 
@@ -133,6 +304,232 @@ BESSEL_Y1: rt.Gradient = (
 )
 
 
+# BesselYv, defined at special/bessel_orders.yaml:36
+def bessel_yv_vjp_v(grad: Any, v: Any, x: Any, y: Any) -> Any:
+    return _fx.unbroadcast(_raw.Mul(grad, _rules.by_order(_special.yv, v, x)), v)
+
+
+def bessel_yv_jvp_v(grad: Any, v: Any, x: Any, y: Any) -> Any:
+    return _raw.Mul(grad, _rules.by_order(_special.yv, v, x))
+
+
+def bessel_yv_vjp_x(grad: Any, v: Any, x: Any, y: Any) -> Any:
+    return _fx.unbroadcast(
+        _raw.Mul(grad, _raw.Div(_raw.Sub(_raw.BesselYv(_raw.Sub(v, 1), x), _raw.BesselYv(_raw.AddV2(v, 1), x)), 2)), x
+    )
+
+
+def bessel_yv_jvp_x(grad: Any, v: Any, x: Any, y: Any) -> Any:
+    return _raw.Mul(grad, _raw.Div(_raw.Sub(_raw.BesselYv(_raw.Sub(v, 1), x), _raw.BesselYv(_raw.AddV2(v, 1), x)), 2))
+
+
+BESSEL_YV: rt.Gradient = (
+    rt.Rule(bessel_yv_vjp_v, bessel_yv_jvp_v, reads=(0, 1)),
+    rt.Rule(bessel_yv_vjp_x, bessel_yv_jvp_x, reads=(0, 1)),
+)
+
+
+# Beta, defined at special/gamma.yaml:61
+def beta_vjp_a(grad: Any, a: Any, b: Any, y: Any) -> Any:
+    return _fx.unbroadcast(_raw.Mul(grad, _raw.Mul(y, _raw.Sub(_raw.Digamma(a), _raw.Digamma(_raw.AddV2(a, b))))), a)
+
+
+def beta_jvp_a(grad: Any, a: Any, b: Any, y: Any) -> Any:
+    return _raw.Mul(grad, _raw.Mul(y, _raw.Sub(_raw.Digamma(a), _raw.Digamma(_raw.AddV2(a, b)))))
+
+
+def beta_vjp_b(grad: Any, a: Any, b: Any, y: Any) -> Any:
+    return _fx.unbroadcast(_raw.Mul(grad, _raw.Mul(y, _raw.Sub(_raw.Digamma(b), _raw.Digamma(_raw.AddV2(a, b))))), b)
+
+
+def beta_jvp_b(grad: Any, a: Any, b: Any, y: Any) -> Any:
+    return _raw.Mul(grad, _raw.Mul(y, _raw.Sub(_raw.Digamma(b), _raw.Digamma(_raw.AddV2(a, b)))))
+
+
+BETA: rt.Gradient = (
+    rt.Rule(beta_vjp_a, beta_jvp_a, reads=(0, 1)),
+    rt.Rule(beta_vjp_b, beta_jvp_b, reads=(0, 1)),
+)
+
+
+# BinomialCoefficient, defined at special/gamma.yaml:91
+def binomial_coefficient_vjp_n(grad: Any, n: Any, k: Any, y: Any) -> Any:
+    return _fx.unbroadcast(
+        _raw.Mul(
+            grad, _raw.Mul(y, _raw.Sub(_raw.Digamma(_raw.AddV2(n, 1)), _raw.Digamma(_raw.AddV2(_raw.Sub(n, k), 1))))
+        ),
+        n,
+    )
+
+
+def binomial_coefficient_jvp_n(grad: Any, n: Any, k: Any, y: Any) -> Any:
+    return _raw.Mul(
+        grad, _raw.Mul(y, _raw.Sub(_raw.Digamma(_raw.AddV2(n, 1)), _raw.Digamma(_raw.AddV2(_raw.Sub(n, k), 1))))
+    )
+
+
+def binomial_coefficient_vjp_k(grad: Any, n: Any, k: Any, y: Any) -> Any:
+    return _fx.unbroadcast(
+        _raw.Mul(
+            grad, _raw.Mul(y, _raw.Sub(_raw.Digamma(_raw.AddV2(_raw.Sub(n, k), 1)), _raw.Digamma(_raw.AddV2(k, 1))))
+        ),
+        k,
+    )
+
+
+def binomial_coefficient_jvp_k(grad: Any, n: Any, k: Any, y: Any) -> Any:
+    return _raw.Mul(
+        grad, _raw.Mul(y, _raw.Sub(_raw.Digamma(_raw.AddV2(_raw.Sub(n, k), 1)), _raw.Digamma(_raw.AddV2(k, 1))))
+    )
+
+
+BINOMIAL_COEFFICIENT: rt.Gradient = (
+    rt.Rule(binomial_coefficient_vjp_n, binomial_coefficient_jvp_n, reads=(0, 1)),
+    rt.Rule(binomial_coefficient_vjp_k, binomial_coefficient_jvp_k, reads=(0, 1)),
+)
+
+
+# Boxcox, defined at special/exponentials.yaml:70
+def boxcox_vjp_x(grad: Any, x: Any, power: Any, y: Any) -> Any:
+    return _fx.unbroadcast(_raw.Mul(grad, _raw.Pow(x, _raw.Sub(power, 1))), x)
+
+
+def boxcox_jvp_x(grad: Any, x: Any, power: Any, y: Any) -> Any:
+    return _raw.Mul(grad, _raw.Pow(x, _raw.Sub(power, 1)))
+
+
+def boxcox_vjp_power(grad: Any, x: Any, power: Any, y: Any) -> Any:
+    return _fx.unbroadcast(
+        _raw.Mul(
+            grad,
+            _raw.Mul(_raw.Square(_raw.Log(x)), _special_exponentials.exprel_derivative(_raw.Mul(power, _raw.Log(x)))),
+        ),
+        power,
+    )
+
+
+def boxcox_jvp_power(grad: Any, x: Any, power: Any, y: Any) -> Any:
+    return _raw.Mul(
+        grad, _raw.Mul(_raw.Square(_raw.Log(x)), _special_exponentials.exprel_derivative(_raw.Mul(power, _raw.Log(x))))
+    )
+
+
+BOXCOX: rt.Gradient = (
+    rt.Rule(boxcox_vjp_x, boxcox_jvp_x, reads=(0, 1)),
+    rt.Rule(boxcox_vjp_power, boxcox_jvp_power, reads=(0, 1)),
+)
+
+
+# Boxcox1p, defined at special/exponentials.yaml:80
+def boxcox1p_vjp_x(grad: Any, x: Any, power: Any, y: Any) -> Any:
+    return _fx.unbroadcast(_raw.Mul(grad, _raw.Pow(_raw.AddV2(1, x), _raw.Sub(power, 1))), x)
+
+
+def boxcox1p_jvp_x(grad: Any, x: Any, power: Any, y: Any) -> Any:
+    return _raw.Mul(grad, _raw.Pow(_raw.AddV2(1, x), _raw.Sub(power, 1)))
+
+
+def boxcox1p_vjp_power(grad: Any, x: Any, power: Any, y: Any) -> Any:
+    return _fx.unbroadcast(
+        _raw.Mul(
+            grad,
+            _raw.Mul(
+                _raw.Square(_raw.Log1p(x)), _special_exponentials.exprel_derivative(_raw.Mul(power, _raw.Log1p(x)))
+            ),
+        ),
+        power,
+    )
+
+
+def boxcox1p_jvp_power(grad: Any, x: Any, power: Any, y: Any) -> Any:
+    return _raw.Mul(
+        grad,
+        _raw.Mul(_raw.Square(_raw.Log1p(x)), _special_exponentials.exprel_derivative(_raw.Mul(power, _raw.Log1p(x)))),
+    )
+
+
+BOXCOX1P: rt.Gradient = (
+    rt.Rule(boxcox1p_vjp_x, boxcox1p_jvp_x, reads=(0, 1)),
+    rt.Rule(boxcox1p_vjp_power, boxcox1p_jvp_power, reads=(0, 1)),
+)
+
+
+# Boxcox1pInverse, defined at special/exponentials.yaml:100
+def boxcox1p_inverse_vjp_x(grad: Any, x: Any, power: Any, y: Any) -> Any:
+    return _fx.unbroadcast(_raw.Mul(grad, _raw.Pow(_raw.AddV2(1, y), _raw.Sub(1, power))), x)
+
+
+def boxcox1p_inverse_jvp_x(grad: Any, x: Any, power: Any, y: Any) -> Any:
+    return _raw.Mul(grad, _raw.Pow(_raw.AddV2(1, y), _raw.Sub(1, power)))
+
+
+def boxcox1p_inverse_vjp_power(grad: Any, x: Any, power: Any, y: Any) -> Any:
+    return _fx.unbroadcast(
+        _raw.Mul(
+            grad,
+            _raw.Mul(
+                _raw.Mul(_raw.Neg(_raw.Pow(_raw.AddV2(1, y), _raw.Sub(1, power))), _raw.Square(_raw.Log1p(y))),
+                _special_exponentials.exprel_derivative(_raw.Mul(power, _raw.Log1p(y))),
+            ),
+        ),
+        power,
+    )
+
+
+def boxcox1p_inverse_jvp_power(grad: Any, x: Any, power: Any, y: Any) -> Any:
+    return _raw.Mul(
+        grad,
+        _raw.Mul(
+            _raw.Mul(_raw.Neg(_raw.Pow(_raw.AddV2(1, y), _raw.Sub(1, power))), _raw.Square(_raw.Log1p(y))),
+            _special_exponentials.exprel_derivative(_raw.Mul(power, _raw.Log1p(y))),
+        ),
+    )
+
+
+BOXCOX1P_INVERSE: rt.Gradient = (
+    rt.Rule(boxcox1p_inverse_vjp_x, boxcox1p_inverse_jvp_x, reads=(1,)),
+    rt.Rule(boxcox1p_inverse_vjp_power, boxcox1p_inverse_jvp_power, reads=(1,)),
+)
+
+
+# BoxcoxInverse, defined at special/exponentials.yaml:90
+def boxcox_inverse_vjp_x(grad: Any, x: Any, power: Any, y: Any) -> Any:
+    return _fx.unbroadcast(_raw.Mul(grad, _raw.Pow(y, _raw.Sub(1, power))), x)
+
+
+def boxcox_inverse_jvp_x(grad: Any, x: Any, power: Any, y: Any) -> Any:
+    return _raw.Mul(grad, _raw.Pow(y, _raw.Sub(1, power)))
+
+
+def boxcox_inverse_vjp_power(grad: Any, x: Any, power: Any, y: Any) -> Any:
+    return _fx.unbroadcast(
+        _raw.Mul(
+            grad,
+            _raw.Mul(
+                _raw.Mul(_raw.Neg(_raw.Pow(y, _raw.Sub(1, power))), _raw.Square(_raw.Log(y))),
+                _special_exponentials.exprel_derivative(_raw.Mul(power, _raw.Log(y))),
+            ),
+        ),
+        power,
+    )
+
+
+def boxcox_inverse_jvp_power(grad: Any, x: Any, power: Any, y: Any) -> Any:
+    return _raw.Mul(
+        grad,
+        _raw.Mul(
+            _raw.Mul(_raw.Neg(_raw.Pow(y, _raw.Sub(1, power))), _raw.Square(_raw.Log(y))),
+            _special_exponentials.exprel_derivative(_raw.Mul(power, _raw.Log(y))),
+        ),
+    )
+
+
+BOXCOX_INVERSE: rt.Gradient = (
+    rt.Rule(boxcox_inverse_vjp_x, boxcox_inverse_jvp_x, reads=(1,)),
+    rt.Rule(boxcox_inverse_vjp_power, boxcox_inverse_jvp_power, reads=(1,)),
+)
+
+
 # Dawsn, defined at special/integrals.yaml:14
 def dawsn_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Mul(grad, _special_integrals.dawson_derivative(x))
@@ -143,6 +540,80 @@ DAWSN: rt.Gradient = (
 )
 
 
+# EllipticE, defined at special/hypergeometric.yaml:54
+def elliptic_e_vjp_m(grad: Any, m: Any, y: Any) -> Any:
+    return _raw.Mul(grad, _raw.Mul(-np.pi / 8, _raw.Hyp2f1(0.5, 1.5, 2, m)))
+
+
+ELLIPTIC_E: rt.Gradient = (
+    rt.Rule(elliptic_e_vjp_m, elliptic_e_vjp_m, reads=(0,)),
+)
+
+
+# EllipticK, defined at special/hypergeometric.yaml:45
+def elliptic_k_vjp_m(grad: Any, m: Any, y: Any) -> Any:
+    return _raw.Mul(grad, _raw.Div(_raw.Mul(np.pi / 8, _raw.Hyp2f1(0.5, 0.5, 2, m)), _raw.Sub(1, m)))
+
+
+ELLIPTIC_K: rt.Gradient = (
+    rt.Rule(elliptic_k_vjp_m, elliptic_k_vjp_m, reads=(0,)),
+)
+
+
+# Entropy, defined at special/exponentials.yaml:32
+def entropy_vjp_x(grad: Any, x: Any, y: Any) -> Any:
+    return _raw.Mul(grad, _raw.Sub(-1, _raw.Log(x)))
+
+
+ENTROPY: rt.Gradient = (
+    rt.Rule(entropy_vjp_x, entropy_vjp_x, reads=(0,)),
+)
+
+
+# Erfcinv, defined at special/error_functions.yaml:32
+def erfcinv_vjp_x(grad: Any, x: Any, y: Any) -> Any:
+    return _raw.Mul(grad, _raw.Mul(-np.pi ** 0.5 / 2, _raw.Exp(_raw.Square(y))))
+
+
+ERFCINV: rt.Gradient = (
+    rt.Rule(erfcinv_vjp_x, erfcinv_vjp_x),
+)
+
+
+# Erfcx, defined at special/error_functions.yaml:14
+def erfcx_vjp_x(grad: Any, x: Any, y: Any) -> Any:
+    return _raw.Mul(grad, _special_error_functions.erfcx_derivative(x))
+
+
+ERFCX: rt.Gradient = (
+    rt.Rule(erfcx_vjp_x, erfcx_vjp_x, reads=(0,)),
+)
+
+
+# Erfi, defined at special/error_functions.yaml:23
+def erfi_vjp_x(grad: Any, x: Any, y: Any) -> Any:
+    return _raw.Mul(grad, _raw.Mul(2 / np.pi ** 0.5, _raw.Exp(_raw.Square(x))))
+
+
+ERFI: rt.Gradient = (
+    rt.Rule(erfi_vjp_x, erfi_vjp_x, reads=(0,)),
+)
+
+
+# Exp1, defined at special/exponentials.yaml:110
+def exp1_vjp_x(grad: Any, x: Any, y: Any) -> Any:
+    return _raw.Mul(grad, _fx.conj(_raw.Div(_raw.Neg(_raw.Exp(_raw.Neg(x))), x)))
+
+
+def exp1_jvp_x(grad: Any, x: Any, y: Any) -> Any:
+    return _raw.Mul(grad, _raw.Div(_raw.Neg(_raw.Exp(_raw.Neg(x))), x))
+
+
+EXP1: rt.Gradient = (
+    rt.Rule(exp1_vjp_x, exp1_jvp_x, reads=(0,)),
+)
+
+
 # Expint, defined at special/integrals.yaml:27
 def expint_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Mul(grad, _special_integrals.expint_derivative(x))
@@ -150,6 +621,30 @@ def expint_vjp_x(grad: Any, x: Any, y: Any) -> Any:
 
 EXPINT: rt.Gradient = (
     rt.Rule(expint_vjp_x, expint_vjp_x, reads=(0,)),
+)
+
+
+# Exprel, defined at special/exponentials.yaml:61
+def exprel_vjp_x(grad: Any, x: Any, y: Any) -> Any:
+    return _raw.Mul(grad, _special_exponentials.exprel_derivative(x))
+
+
+EXPREL: rt.Gradient = (
+    rt.Rule(exprel_vjp_x, exprel_vjp_x, reads=(0,)),
+)
+
+
+# Faddeeva, defined at special/error_functions.yaml:52
+def faddeeva_vjp_x(grad: Any, x: Any, y: Any) -> Any:
+    return _raw.Mul(grad, _fx.conj(_raw.Sub(2j / np.pi ** 0.5, _raw.Mul(_raw.Mul(2, x), y))))
+
+
+def faddeeva_jvp_x(grad: Any, x: Any, y: Any) -> Any:
+    return _raw.Mul(grad, _raw.Sub(2j / np.pi ** 0.5, _raw.Mul(_raw.Mul(2, x), y)))
+
+
+FADDEEVA: rt.Gradient = (
+    rt.Rule(faddeeva_vjp_x, faddeeva_jvp_x, reads=(0,)),
 )
 
 
@@ -173,6 +668,364 @@ FRESNEL_SIN: rt.Gradient = (
 )
 
 
+# Gamma, defined at special/gamma.yaml:35
+def gamma_vjp_x(grad: Any, x: Any, y: Any) -> Any:
+    return _raw.Mul(grad, _raw.Mul(y, _raw.Digamma(x)))
+
+
+GAMMA: rt.Gradient = (
+    rt.Rule(gamma_vjp_x, gamma_vjp_x, reads=(0,)),
+)
+
+
+# GammaSign, defined at special/gamma.yaml:53
+GAMMA_SIGN: rt.Gradient = (
+    None,
+)
+
+
+# Hyp1f1, defined at special/hypergeometric.yaml:21
+def hyp1f1_vjp_a(grad: Any, a: Any, b: Any, x: Any, y: Any) -> NoReturn:
+    """A stub: the definition gives no gradient for `a`."""
+    rt.missing_gradient("Hyp1f1", "a", "special/hypergeometric.yaml:21", "opwright_ops.hyp1f1")
+
+
+def hyp1f1_vjp_b(grad: Any, a: Any, b: Any, x: Any, y: Any) -> NoReturn:
+    """A stub: the definition gives no gradient for `b`."""
+    rt.missing_gradient("Hyp1f1", "b", "special/hypergeometric.yaml:21", "opwright_ops.hyp1f1")
+
+
+def hyp1f1_vjp_x(grad: Any, a: Any, b: Any, x: Any, y: Any) -> Any:
+    return _fx.unbroadcast(
+        _raw.Mul(grad, _raw.Mul(_raw.Div(a, b), _raw.Hyp1f1(_raw.AddV2(a, 1), _raw.AddV2(b, 1), x))), x
+    )
+
+
+def hyp1f1_jvp_x(grad: Any, a: Any, b: Any, x: Any, y: Any) -> Any:
+    return _raw.Mul(grad, _raw.Mul(_raw.Div(a, b), _raw.Hyp1f1(_raw.AddV2(a, 1), _raw.AddV2(b, 1), x)))
+
+
+HYP1F1: rt.Gradient = (
+    rt.Rule(hyp1f1_vjp_a, stub=True),
+    rt.Rule(hyp1f1_vjp_b, stub=True),
+    rt.Rule(hyp1f1_vjp_x, hyp1f1_jvp_x, reads=(0, 1, 2)),
+)
+
+
+# Hyp2f1, defined at special/hypergeometric.yaml:33
+def hyp2f1_vjp_a(grad: Any, a: Any, b: Any, c: Any, x: Any, y: Any) -> NoReturn:
+    """A stub: the definition gives no gradient for `a`."""
+    rt.missing_gradient("Hyp2f1", "a", "special/hypergeometric.yaml:33", "opwright_ops.hyp2f1")
+
+
+def hyp2f1_vjp_b(grad: Any, a: Any, b: Any, c: Any, x: Any, y: Any) -> NoReturn:
+    """A stub: the definition gives no gradient for `b`."""
+    rt.missing_gradient("Hyp2f1", "b", "special/hypergeometric.yaml:33", "opwright_ops.hyp2f1")
+
+
+def hyp2f1_vjp_c(grad: Any, a: Any, b: Any, c: Any, x: Any, y: Any) -> NoReturn:
+    """A stub: the definition gives no gradient for `c`."""
+    rt.missing_gradient("Hyp2f1", "c", "special/hypergeometric.yaml:33", "opwright_ops.hyp2f1")
+
+
+def hyp2f1_vjp_x(grad: Any, a: Any, b: Any, c: Any, x: Any, y: Any) -> Any:
+    return _fx.unbroadcast(
+        _raw.Mul(
+            grad,
+            _raw.Mul(_raw.Div(_raw.Mul(a, b), c), _raw.Hyp2f1(_raw.AddV2(a, 1), _raw.AddV2(b, 1), _raw.AddV2(c, 1), x)),
+        ),
+        x,
+    )
+
+
+def hyp2f1_jvp_x(grad: Any, a: Any, b: Any, c: Any, x: Any, y: Any) -> Any:
+    return _raw.Mul(
+        grad,
+        _raw.Mul(_raw.Div(_raw.Mul(a, b), c), _raw.Hyp2f1(_raw.AddV2(a, 1), _raw.AddV2(b, 1), _raw.AddV2(c, 1), x)),
+    )
+
+
+HYP2F1: rt.Gradient = (
+    rt.Rule(hyp2f1_vjp_a, stub=True),
+    rt.Rule(hyp2f1_vjp_b, stub=True),
+    rt.Rule(hyp2f1_vjp_c, stub=True),
+    rt.Rule(hyp2f1_vjp_x, hyp2f1_jvp_x, reads=(0, 1, 2, 3)),
+)
+
+
+# IgammaInverse, defined at special/gamma.yaml:104
+def igamma_inverse_vjp_a(grad: Any, a: Any, p: Any, x: Any) -> Any:
+    return _fx.unbroadcast(
+        _raw.Mul(grad, _raw.Div(_raw.Neg(_gamma_kin.igamma_by_shape(a, x)), _gamma_kin.gamma_density(a, x))), a
+    )
+
+
+def igamma_inverse_jvp_a(grad: Any, a: Any, p: Any, x: Any) -> Any:
+    return _raw.Mul(grad, _raw.Div(_raw.Neg(_gamma_kin.igamma_by_shape(a, x)), _gamma_kin.gamma_density(a, x)))
+
+
+def igamma_inverse_vjp_p(grad: Any, a: Any, p: Any, x: Any) -> Any:
+    return _fx.unbroadcast(_raw.Mul(grad, _raw.Reciprocal(_gamma_kin.gamma_density(a, x))), p)
+
+
+def igamma_inverse_jvp_p(grad: Any, a: Any, p: Any, x: Any) -> Any:
+    return _raw.Mul(grad, _raw.Reciprocal(_gamma_kin.gamma_density(a, x)))
+
+
+IGAMMA_INVERSE: rt.Gradient = (
+    rt.Rule(igamma_inverse_vjp_a, igamma_inverse_jvp_a, reads=(0,)),
+    rt.Rule(igamma_inverse_vjp_p, igamma_inverse_jvp_p, reads=(0,)),
+)
+
+
+# IgammacInverse, defined at special/gamma.yaml:114
+def igammac_inverse_vjp_a(grad: Any, a: Any, p: Any, x: Any) -> Any:
+    return _fx.unbroadcast(
+        _raw.Mul(grad, _raw.Div(_raw.Neg(_gamma_kin.igamma_by_shape(a, x)), _gamma_kin.gamma_density(a, x))), a
+    )
+
+
+def igammac_inverse_jvp_a(grad: Any, a: Any, p: Any, x: Any) -> Any:
+    return _raw.Mul(grad, _raw.Div(_raw.Neg(_gamma_kin.igamma_by_shape(a, x)), _gamma_kin.gamma_density(a, x)))
+
+
+def igammac_inverse_vjp_p(grad: Any, a: Any, p: Any, x: Any) -> Any:
+    return _fx.unbroadcast(_raw.Neg(_raw.Mul(grad, _raw.Reciprocal(_gamma_kin.gamma_density(a, x)))), p)
+
+
+def igammac_inverse_jvp_p(grad: Any, a: Any, p: Any, x: Any) -> Any:
+    return _raw.Neg(_raw.Mul(grad, _raw.Reciprocal(_gamma_kin.gamma_density(a, x))))
+
+
+IGAMMAC_INVERSE: rt.Gradient = (
+    rt.Rule(igammac_inverse_vjp_a, igammac_inverse_jvp_a, reads=(0,)),
+    rt.Rule(igammac_inverse_vjp_p, igammac_inverse_jvp_p, reads=(0,)),
+)
+
+
+# IncompleteBeta, defined at special/gamma.yaml:124
+def incomplete_beta_vjp_a(grad: Any, a: Any, b: Any, x: Any, y: Any) -> Any:
+    return _fx.unbroadcast(_raw.Mul(grad, _special_gamma.incomplete_beta_by_first_shape(a, b, x)), a)
+
+
+def incomplete_beta_jvp_a(grad: Any, a: Any, b: Any, x: Any, y: Any) -> Any:
+    return _raw.Mul(grad, _special_gamma.incomplete_beta_by_first_shape(a, b, x))
+
+
+def incomplete_beta_vjp_b(grad: Any, a: Any, b: Any, x: Any, y: Any) -> Any:
+    return _fx.unbroadcast(_raw.Mul(grad, _special_gamma.incomplete_beta_by_second_shape(a, b, x)), b)
+
+
+def incomplete_beta_jvp_b(grad: Any, a: Any, b: Any, x: Any, y: Any) -> Any:
+    return _raw.Mul(grad, _special_gamma.incomplete_beta_by_second_shape(a, b, x))
+
+
+def incomplete_beta_vjp_x(grad: Any, a: Any, b: Any, x: Any, y: Any) -> Any:
+    return _fx.unbroadcast(_raw.Mul(grad, _gamma_kin.beta_density(a, b, x)), x)
+
+
+def incomplete_beta_jvp_x(grad: Any, a: Any, b: Any, x: Any, y: Any) -> Any:
+    return _raw.Mul(grad, _gamma_kin.beta_density(a, b, x))
+
+
+INCOMPLETE_BETA: rt.Gradient = (
+    rt.Rule(incomplete_beta_vjp_a, incomplete_beta_jvp_a, reads=(0, 1, 2)),
+    rt.Rule(incomplete_beta_vjp_b, incomplete_beta_jvp_b, reads=(0, 1, 2)),
+    rt.Rule(incomplete_beta_vjp_x, incomplete_beta_jvp_x, reads=(0, 1, 2)),
+)
+
+
+# IncompleteBetaInverse, defined at special/gamma.yaml:139
+def incomplete_beta_inverse_vjp_a(grad: Any, a: Any, b: Any, p: Any, x: Any) -> Any:
+    return _fx.unbroadcast(
+        _raw.Mul(
+            grad,
+            _raw.Div(
+                _raw.Neg(_special_gamma.incomplete_beta_by_first_shape(a, b, x)), _gamma_kin.beta_density(a, b, x)
+            ),
+        ),
+        a,
+    )
+
+
+def incomplete_beta_inverse_jvp_a(grad: Any, a: Any, b: Any, p: Any, x: Any) -> Any:
+    return _raw.Mul(
+        grad,
+        _raw.Div(_raw.Neg(_special_gamma.incomplete_beta_by_first_shape(a, b, x)), _gamma_kin.beta_density(a, b, x)),
+    )
+
+
+def incomplete_beta_inverse_vjp_b(grad: Any, a: Any, b: Any, p: Any, x: Any) -> Any:
+    return _fx.unbroadcast(
+        _raw.Mul(
+            grad,
+            _raw.Div(
+                _raw.Neg(_special_gamma.incomplete_beta_by_second_shape(a, b, x)), _gamma_kin.beta_density(a, b, x)
+            ),
+        ),
+        b,
+    )
+
+
+def incomplete_beta_inverse_jvp_b(grad: Any, a: Any, b: Any, p: Any, x: Any) -> Any:
+    return _raw.Mul(
+        grad,
+        _raw.Div(_raw.Neg(_special_gamma.incomplete_beta_by_second_shape(a, b, x)), _gamma_kin.beta_density(a, b, x)),
+    )
+
+
+def incomplete_beta_inverse_vjp_p(grad: Any, a: Any, b: Any, p: Any, x: Any) -> Any:
+    return _fx.unbroadcast(_raw.Mul(grad, _raw.Reciprocal(_gamma_kin.beta_density(a, b, x))), p)
+
+
+def incomplete_beta_inverse_jvp_p(grad: Any, a: Any, b: Any, p: Any, x: Any) -> Any:
+    return _raw.Mul(grad, _raw.Reciprocal(_gamma_kin.beta_density(a, b, x)))
+
+
+INCOMPLETE_BETA_INVERSE: rt.Gradient = (
+    rt.Rule(incomplete_beta_inverse_vjp_a, incomplete_beta_inverse_jvp_a, reads=(0, 1)),
+    rt.Rule(incomplete_beta_inverse_vjp_b, incomplete_beta_inverse_jvp_b, reads=(0, 1)),
+    rt.Rule(incomplete_beta_inverse_vjp_p, incomplete_beta_inverse_jvp_p, reads=(0, 1)),
+)
+
+
+# KlDivergence, defined at special/exponentials.yaml:51
+def kl_divergence_vjp_p(grad: Any, p: Any, q: Any, y: Any) -> Any:
+    return _fx.unbroadcast(_raw.Mul(grad, _raw.Sub(_raw.Log(p), _raw.Log(q))), p)
+
+
+def kl_divergence_jvp_p(grad: Any, p: Any, q: Any, y: Any) -> Any:
+    return _raw.Mul(grad, _raw.Sub(_raw.Log(p), _raw.Log(q)))
+
+
+def kl_divergence_vjp_q(grad: Any, p: Any, q: Any, y: Any) -> Any:
+    return _fx.unbroadcast(_raw.Mul(grad, _raw.Sub(1, _raw.Xdivy(p, q))), q)
+
+
+def kl_divergence_jvp_q(grad: Any, p: Any, q: Any, y: Any) -> Any:
+    return _raw.Mul(grad, _raw.Sub(1, _raw.Xdivy(p, q)))
+
+
+KL_DIVERGENCE: rt.Gradient = (
+    rt.Rule(kl_divergence_vjp_p, kl_divergence_jvp_p, reads=(0, 1)),
+    rt.Rule(kl_divergence_vjp_q, kl_divergence_jvp_q, reads=(0, 1)),
+)
+
+
+# LambertW, defined at special/exponentials.yaml:133
+def lambert_w_vjp_x(grad: Any, x: Any, y: Any, branch: Any, tolerance: Any) -> Any:
+    return _raw.Mul(grad, _fx.conj(_raw.Div(_raw.Exp(_raw.Neg(y)), _raw.AddV2(1, y))))
+
+
+def lambert_w_jvp_x(grad: Any, x: Any, y: Any, branch: Any, tolerance: Any) -> Any:
+    return _raw.Mul(grad, _raw.Div(_raw.Exp(_raw.Neg(y)), _raw.AddV2(1, y)))
+
+
+LAMBERT_W: rt.Gradient = (
+    rt.Rule(lambert_w_vjp_x, lambert_w_jvp_x),
+)
+
+
+# LogBeta, defined at special/gamma.yaml:71
+def log_beta_vjp_a(grad: Any, a: Any, b: Any, y: Any) -> Any:
+    return _fx.unbroadcast(_raw.Mul(grad, _raw.Sub(_raw.Digamma(a), _raw.Digamma(_raw.AddV2(a, b)))), a)
+
+
+def log_beta_jvp_a(grad: Any, a: Any, b: Any, y: Any) -> Any:
+    return _raw.Mul(grad, _raw.Sub(_raw.Digamma(a), _raw.Digamma(_raw.AddV2(a, b))))
+
+
+def log_beta_vjp_b(grad: Any, a: Any, b: Any, y: Any) -> Any:
+    return _fx.unbroadcast(_raw.Mul(grad, _raw.Sub(_raw.Digamma(b), _raw.Digamma(_raw.AddV2(a, b)))), b)
+
+
+def log_beta_jvp_b(grad: Any, a: Any, b: Any, y: Any) -> Any:
+    return _raw.Mul(grad, _raw.Sub(_raw.Digamma(b), _raw.Digamma(_raw.AddV2(a, b))))
+
+
+LOG_BETA: rt.Gradient = (
+    rt.Rule(log_beta_vjp_a, log_beta_jvp_a, reads=(0, 1)),
+    rt.Rule(log_beta_vjp_b, log_beta_jvp_b, reads=(0, 1)),
+)
+
+
+# LogNdtr, defined at special/error_functions.yaml:43
+def log_ndtr_vjp_x(grad: Any, x: Any, y: Any) -> Any:
+    return _raw.Mul(grad, _special_error_functions.log_ndtr_derivative(x, y))
+
+
+LOG_NDTR: rt.Gradient = (
+    rt.Rule(log_ndtr_vjp_x, log_ndtr_vjp_x, reads=(0,)),
+)
+
+
+# Pochhammer, defined at special/gamma.yaml:81
+def pochhammer_vjp_a(grad: Any, a: Any, b: Any, y: Any) -> Any:
+    return _fx.unbroadcast(_raw.Mul(grad, _raw.Mul(y, _raw.Sub(_raw.Digamma(_raw.AddV2(a, b)), _raw.Digamma(a)))), a)
+
+
+def pochhammer_jvp_a(grad: Any, a: Any, b: Any, y: Any) -> Any:
+    return _raw.Mul(grad, _raw.Mul(y, _raw.Sub(_raw.Digamma(_raw.AddV2(a, b)), _raw.Digamma(a))))
+
+
+def pochhammer_vjp_b(grad: Any, a: Any, b: Any, y: Any) -> Any:
+    return _fx.unbroadcast(_raw.Mul(grad, _raw.Mul(y, _raw.Digamma(_raw.AddV2(a, b)))), b)
+
+
+def pochhammer_jvp_b(grad: Any, a: Any, b: Any, y: Any) -> Any:
+    return _raw.Mul(grad, _raw.Mul(y, _raw.Digamma(_raw.AddV2(a, b))))
+
+
+POCHHAMMER: rt.Gradient = (
+    rt.Rule(pochhammer_vjp_a, pochhammer_jvp_a, reads=(0, 1)),
+    rt.Rule(pochhammer_vjp_b, pochhammer_jvp_b, reads=(0, 1)),
+)
+
+
+# ReciprocalGamma, defined at special/gamma.yaml:44
+def reciprocal_gamma_vjp_x(grad: Any, x: Any, y: Any) -> Any:
+    return _raw.Mul(grad, _special_gamma.reciprocal_gamma_derivative(x))
+
+
+RECIPROCAL_GAMMA: rt.Gradient = (
+    rt.Rule(reciprocal_gamma_vjp_x, reciprocal_gamma_vjp_x, reads=(0,)),
+)
+
+
+# RelativeEntropy, defined at special/exponentials.yaml:41
+def relative_entropy_vjp_p(grad: Any, p: Any, q: Any, y: Any) -> Any:
+    return _fx.unbroadcast(_raw.Mul(grad, _raw.AddV2(_raw.Sub(_raw.Log(p), _raw.Log(q)), 1)), p)
+
+
+def relative_entropy_jvp_p(grad: Any, p: Any, q: Any, y: Any) -> Any:
+    return _raw.Mul(grad, _raw.AddV2(_raw.Sub(_raw.Log(p), _raw.Log(q)), 1))
+
+
+def relative_entropy_vjp_q(grad: Any, p: Any, q: Any, y: Any) -> Any:
+    return _fx.unbroadcast(_raw.Neg(_raw.Mul(grad, _raw.Xdivy(p, q))), q)
+
+
+def relative_entropy_jvp_q(grad: Any, p: Any, q: Any, y: Any) -> Any:
+    return _raw.Neg(_raw.Mul(grad, _raw.Xdivy(p, q)))
+
+
+RELATIVE_ENTROPY: rt.Gradient = (
+    rt.Rule(relative_entropy_vjp_p, relative_entropy_jvp_p, reads=(0, 1)),
+    rt.Rule(relative_entropy_vjp_q, relative_entropy_jvp_q, reads=(0, 1)),
+)
+
+
+# SineCosineIntegrals, defined at special/exponentials.yaml:121
+def sine_cosine_integrals_vjp_x(grad: Any, x: Any, si: Any, ci: Any) -> Any:
+    of_sine = grad.si * np.sinc(x / np.pi)
+    return _fx.cast_results(of_sine + grad.ci * np.cos(x) / x if _fx.used(grad, "ci") else of_sine, x)
+
+
+SINE_COSINE_INTEGRALS: rt.Gradient = (
+    rt.Rule(sine_cosine_integrals_vjp_x, reads=(0,)),
+)
+
+
 # Spence, defined at special/integrals.yaml:62
 def spence_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Mul(grad, _special_integrals.spence_derivative(x))
@@ -180,4 +1033,209 @@ def spence_vjp_x(grad: Any, x: Any, y: Any) -> Any:
 
 SPENCE: rt.Gradient = (
     rt.Rule(spence_vjp_x, spence_vjp_x, reads=(0,)),
+)
+
+
+# SphericalBesselI, defined at special/bessel_orders.yaml:97
+def spherical_bessel_i_vjp_x(grad: Any, n: Any, x: Any, y: Any) -> Any:
+    return _fx.unbroadcast(
+        _raw.Mul(
+            grad,
+            _rules.spherical_derivative(
+                n,
+                _raw.SphericalBesselI(_raw.Maximum(_raw.Sub(n, 1), 0), x),
+                _raw.SphericalBesselI(_raw.AddV2(n, 1), x),
+                1,
+                1,
+            ),
+        ),
+        x,
+    )
+
+
+def spherical_bessel_i_jvp_x(grad: Any, n: Any, x: Any, y: Any) -> Any:
+    return _raw.Mul(
+        grad,
+        _rules.spherical_derivative(
+            n,
+            _raw.SphericalBesselI(_raw.Maximum(_raw.Sub(n, 1), 0), x),
+            _raw.SphericalBesselI(_raw.AddV2(n, 1), x),
+            1,
+            1,
+        ),
+    )
+
+
+SPHERICAL_BESSEL_I: rt.Gradient = (
+    None,
+    rt.Rule(spherical_bessel_i_vjp_x, spherical_bessel_i_jvp_x, reads=(0, 1)),
+)
+
+
+# SphericalBesselJ, defined at special/bessel_orders.yaml:81
+def spherical_bessel_j_vjp_x(grad: Any, n: Any, x: Any, y: Any) -> Any:
+    return _fx.unbroadcast(
+        _raw.Mul(
+            grad,
+            _rules.spherical_derivative(
+                n,
+                _raw.SphericalBesselJ(_raw.Maximum(_raw.Sub(n, 1), 0), x),
+                _raw.SphericalBesselJ(_raw.AddV2(n, 1), x),
+                1,
+                -1,
+            ),
+        ),
+        x,
+    )
+
+
+def spherical_bessel_j_jvp_x(grad: Any, n: Any, x: Any, y: Any) -> Any:
+    return _raw.Mul(
+        grad,
+        _rules.spherical_derivative(
+            n,
+            _raw.SphericalBesselJ(_raw.Maximum(_raw.Sub(n, 1), 0), x),
+            _raw.SphericalBesselJ(_raw.AddV2(n, 1), x),
+            1,
+            -1,
+        ),
+    )
+
+
+SPHERICAL_BESSEL_J: rt.Gradient = (
+    None,
+    rt.Rule(spherical_bessel_j_vjp_x, spherical_bessel_j_jvp_x, reads=(0, 1)),
+)
+
+
+# SphericalBesselK, defined at special/bessel_orders.yaml:105
+def spherical_bessel_k_vjp_x(grad: Any, n: Any, x: Any, y: Any) -> Any:
+    return _fx.unbroadcast(
+        _raw.Mul(
+            grad,
+            _rules.spherical_derivative(
+                n,
+                _raw.SphericalBesselK(_raw.Maximum(_raw.Sub(n, 1), 0), x),
+                _raw.SphericalBesselK(_raw.AddV2(n, 1), x),
+                -1,
+                -1,
+            ),
+        ),
+        x,
+    )
+
+
+def spherical_bessel_k_jvp_x(grad: Any, n: Any, x: Any, y: Any) -> Any:
+    return _raw.Mul(
+        grad,
+        _rules.spherical_derivative(
+            n,
+            _raw.SphericalBesselK(_raw.Maximum(_raw.Sub(n, 1), 0), x),
+            _raw.SphericalBesselK(_raw.AddV2(n, 1), x),
+            -1,
+            -1,
+        ),
+    )
+
+
+SPHERICAL_BESSEL_K: rt.Gradient = (
+    None,
+    rt.Rule(spherical_bessel_k_vjp_x, spherical_bessel_k_jvp_x, reads=(0, 1)),
+)
+
+
+# SphericalBesselY, defined at special/bessel_orders.yaml:89
+def spherical_bessel_y_vjp_x(grad: Any, n: Any, x: Any, y: Any) -> Any:
+    return _fx.unbroadcast(
+        _raw.Mul(
+            grad,
+            _rules.spherical_derivative(
+                n,
+                _raw.SphericalBesselY(_raw.Maximum(_raw.Sub(n, 1), 0), x),
+                _raw.SphericalBesselY(_raw.AddV2(n, 1), x),
+                1,
+                -1,
+            ),
+        ),
+        x,
+    )
+
+
+def spherical_bessel_y_jvp_x(grad: Any, n: Any, x: Any, y: Any) -> Any:
+    return _raw.Mul(
+        grad,
+        _rules.spherical_derivative(
+            n,
+            _raw.SphericalBesselY(_raw.Maximum(_raw.Sub(n, 1), 0), x),
+            _raw.SphericalBesselY(_raw.AddV2(n, 1), x),
+            1,
+            -1,
+        ),
+    )
+
+
+SPHERICAL_BESSEL_Y: rt.Gradient = (
+    None,
+    rt.Rule(spherical_bessel_y_vjp_x, spherical_bessel_y_jvp_x, reads=(0, 1)),
+)
+
+
+# StudentCdf, defined at special/gamma.yaml:154
+def student_cdf_vjp_df(grad: Any, df: Any, t: Any, y: Any) -> Any:
+    return _fx.unbroadcast(_raw.Mul(grad, _special_gamma.student_cdf_by_freedom(df, t)), df)
+
+
+def student_cdf_jvp_df(grad: Any, df: Any, t: Any, y: Any) -> Any:
+    return _raw.Mul(grad, _special_gamma.student_cdf_by_freedom(df, t))
+
+
+def student_cdf_vjp_t(grad: Any, df: Any, t: Any, y: Any) -> Any:
+    return _fx.unbroadcast(_raw.Mul(grad, _raw.Exp(_special_gamma.student_log_density(df, t))), t)
+
+
+def student_cdf_jvp_t(grad: Any, df: Any, t: Any, y: Any) -> Any:
+    return _raw.Mul(grad, _raw.Exp(_special_gamma.student_log_density(df, t)))
+
+
+STUDENT_CDF: rt.Gradient = (
+    rt.Rule(student_cdf_vjp_df, student_cdf_jvp_df, reads=(0, 1)),
+    rt.Rule(student_cdf_vjp_t, student_cdf_jvp_t, reads=(0, 1)),
+)
+
+
+# StudentQuantile, defined at special/gamma.yaml:168
+def student_quantile_vjp_df(grad: Any, df: Any, p: Any, t: Any) -> Any:
+    return _fx.unbroadcast(
+        _raw.Mul(
+            grad,
+            _raw.Mul(
+                _raw.Neg(_special_gamma.student_cdf_by_freedom(df, t)),
+                _raw.Exp(_raw.Neg(_special_gamma.student_log_density(df, t))),
+            ),
+        ),
+        df,
+    )
+
+
+def student_quantile_jvp_df(grad: Any, df: Any, p: Any, t: Any) -> Any:
+    return _raw.Mul(
+        grad,
+        _raw.Mul(
+            _raw.Neg(_special_gamma.student_cdf_by_freedom(df, t)),
+            _raw.Exp(_raw.Neg(_special_gamma.student_log_density(df, t))),
+        ),
+    )
+
+
+def student_quantile_vjp_p(grad: Any, df: Any, p: Any, t: Any) -> Any:
+    return _fx.unbroadcast(_raw.Mul(grad, _raw.Exp(_raw.Neg(_special_gamma.student_log_density(df, t)))), p)
+
+
+def student_quantile_jvp_p(grad: Any, df: Any, p: Any, t: Any) -> Any:
+    return _raw.Mul(grad, _raw.Exp(_raw.Neg(_special_gamma.student_log_density(df, t))))
+
+
+STUDENT_QUANTILE: rt.Gradient = (
+    rt.Rule(student_quantile_vjp_df, student_quantile_jvp_df, reads=(0,)),
+    rt.Rule(student_quantile_vjp_p, student_quantile_jvp_p, reads=(0,)),
 )

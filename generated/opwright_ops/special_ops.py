@@ -4,27 +4,100 @@
 
 from __future__ import annotations
 
+import numpy as np
 from opwright import runtime as rt
 
 from .special_defs import (
+    AIRY,
+    AiryOutput,
     BESSEL_I0,
     BESSEL_I0E,
     BESSEL_I1,
     BESSEL_I1E,
+    BESSEL_IV,
+    BESSEL_IVE,
     BESSEL_J0,
     BESSEL_J1,
+    BESSEL_JV,
     BESSEL_K0,
     BESSEL_K0E,
     BESSEL_K1,
     BESSEL_K1E,
+    BESSEL_KV,
+    BESSEL_KVE,
     BESSEL_Y0,
     BESSEL_Y1,
+    BESSEL_YV,
+    BETA,
+    BINOMIAL_COEFFICIENT,
+    BOXCOX,
+    BOXCOX1P,
+    BOXCOX1P_INVERSE,
+    BOXCOX_INVERSE,
     DAWSN,
+    ELLIPTIC_E,
+    ELLIPTIC_K,
+    ENTROPY,
+    ERFCINV,
+    ERFCX,
+    ERFI,
+    EXP1,
     EXPINT,
+    EXPREL,
+    FADDEEVA,
     FRESNEL_COS,
     FRESNEL_SIN,
+    GAMMA,
+    GAMMA_SIGN,
+    HYP1F1,
+    HYP2F1,
+    IGAMMA_INVERSE,
+    IGAMMAC_INVERSE,
+    INCOMPLETE_BETA,
+    INCOMPLETE_BETA_INVERSE,
+    KL_DIVERGENCE,
+    LAMBERT_W,
+    LOG_BETA,
+    LOG_NDTR,
+    POCHHAMMER,
+    RECIPROCAL_GAMMA,
+    RELATIVE_ENTROPY,
+    SINE_COSINE_INTEGRALS,
+    SineCosineIntegralsOutput,
     SPENCE,
+    SPHERICAL_BESSEL_I,
+    SPHERICAL_BESSEL_J,
+    SPHERICAL_BESSEL_K,
+    SPHERICAL_BESSEL_Y,
+    STUDENT_CDF,
+    STUDENT_QUANTILE,
 )
+
+
+def airy(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> AiryOutput:
+    """Computes both Airy functions, the solutions of $y'' = x y$, and their derivatives.
+
+    Args:
+        x (T)
+
+    Returns:
+        ai (T)
+        ai_slope (T)
+        bi (T)
+        bi_slope (T)
+
+    Dtypes:
+        T: float32, float64, complex
+
+    Examples:
+        airy(0.0)  # ai=0.355028054, ai_slope=-0.258819404, bi=0.614926627, bi_slope=0.448288357
+
+    Op `Airy`, defined at special/bessel_orders.yaml:113.
+    """
+    return AIRY.call(x, name, device)
+
+
+rt.implements(airy, AIRY)
 
 
 def bessel_i0(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -127,6 +200,62 @@ def bessel_i1e(x: rt.NumericOperand, *, name: str | None = None, device: str | N
 rt.implements(bessel_i1e, BESSEL_I1E)
 
 
+def bessel_iv(
+    v: rt.NumericOperand, x: rt.NumericOperand, *, name: str | None = None, device: str | None = None
+) -> rt.Array:
+    """Computes the modified Bessel function of the first kind, of order `v`.
+
+    The derivative by the order has no closed form, and comes from differences, to about ten digits.
+
+    Args:
+        v (T): The order.
+        x (T)
+
+    Returns:
+        y (T)
+
+    Dtypes:
+        T: float32, float64
+
+    Examples:
+        bessel_iv([0.0, 1.5], 1.0)  # [1.266065878, 0.293525326]
+
+    Op `BesselIv`, defined at special/bessel_orders.yaml:45.
+    """
+    return BESSEL_IV.call(v, x, name, device)
+
+
+rt.implements(bessel_iv, BESSEL_IV)
+
+
+def bessel_ive(
+    v: rt.NumericOperand, x: rt.NumericOperand, *, name: str | None = None, device: str | None = None
+) -> rt.Array:
+    """Computes `exp(-|x|) * BesselIv(v, x)`, which does not overflow.
+
+    The derivative by the order has no closed form, and comes from differences, to about ten digits.
+
+    Args:
+        v (T): The order.
+        x (T)
+
+    Returns:
+        y (T)
+
+    Dtypes:
+        T: float32, float64
+
+    Examples:
+        bessel_ive([0.0, 1.5], 1.0)  # [0.465759608, 0.107981933]
+
+    Op `BesselIve`, defined at special/bessel_orders.yaml:63.
+    """
+    return BESSEL_IVE.call(v, x, name, device)
+
+
+rt.implements(bessel_ive, BESSEL_IVE)
+
+
 def bessel_j0(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Computes the Bessel function of the first kind, of order zero.
 
@@ -175,6 +304,34 @@ def bessel_j1(x: rt.NumericOperand, *, name: str | None = None, device: str | No
 
 
 rt.implements(bessel_j1, BESSEL_J1)
+
+
+def bessel_jv(
+    v: rt.NumericOperand, x: rt.NumericOperand, *, name: str | None = None, device: str | None = None
+) -> rt.Array:
+    """Computes the Bessel function of the first kind, of order `v`.
+
+    The derivative by the order has no closed form, and comes from differences, to about ten digits.
+
+    Args:
+        v (T): The order.
+        x (T)
+
+    Returns:
+        y (T)
+
+    Dtypes:
+        T: float32, float64
+
+    Examples:
+        bessel_jv([0.0, 1.5], 1.0)  # [0.765197687, 0.240297839]
+
+    Op `BesselJv`, defined at special/bessel_orders.yaml:27.
+    """
+    return BESSEL_JV.call(v, x, name, device)
+
+
+rt.implements(bessel_jv, BESSEL_JV)
 
 
 def bessel_k0(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -277,6 +434,62 @@ def bessel_k1e(x: rt.NumericOperand, *, name: str | None = None, device: str | N
 rt.implements(bessel_k1e, BESSEL_K1E)
 
 
+def bessel_kv(
+    v: rt.NumericOperand, x: rt.NumericOperand, *, name: str | None = None, device: str | None = None
+) -> rt.Array:
+    """Computes the modified Bessel function of the second kind, of order `v`.
+
+    The derivative by the order has no closed form, and comes from differences, to about ten digits.
+
+    Args:
+        v (T): The order.
+        x (T)
+
+    Returns:
+        y (T)
+
+    Dtypes:
+        T: float32, float64
+
+    Examples:
+        bessel_kv([0.0, 1.5], 1.0)  # [0.421024438, 0.922137009]
+
+    Op `BesselKv`, defined at special/bessel_orders.yaml:54.
+    """
+    return BESSEL_KV.call(v, x, name, device)
+
+
+rt.implements(bessel_kv, BESSEL_KV)
+
+
+def bessel_kve(
+    v: rt.NumericOperand, x: rt.NumericOperand, *, name: str | None = None, device: str | None = None
+) -> rt.Array:
+    """Computes `exp(x) * BesselKv(v, x)`, which does not underflow.
+
+    The derivative by the order has no closed form, and comes from differences, to about ten digits.
+
+    Args:
+        v (T): The order.
+        x (T)
+
+    Returns:
+        y (T)
+
+    Dtypes:
+        T: float32, float64
+
+    Examples:
+        bessel_kve([0.0, 1.5], 1.0)  # [1.14446308, 2.506628275]
+
+    Op `BesselKve`, defined at special/bessel_orders.yaml:72.
+    """
+    return BESSEL_KVE.call(v, x, name, device)
+
+
+rt.implements(bessel_kve, BESSEL_KVE)
+
+
 def bessel_y0(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Computes the Bessel function of the second kind, of order zero.
 
@@ -327,6 +540,188 @@ def bessel_y1(x: rt.NumericOperand, *, name: str | None = None, device: str | No
 rt.implements(bessel_y1, BESSEL_Y1)
 
 
+def bessel_yv(
+    v: rt.NumericOperand, x: rt.NumericOperand, *, name: str | None = None, device: str | None = None
+) -> rt.Array:
+    """Computes the Bessel function of the second kind, of order `v`.
+
+    The derivative by the order has no closed form, and comes from differences, to about ten digits.
+
+    Args:
+        v (T): The order.
+        x (T)
+
+    Returns:
+        y (T)
+
+    Dtypes:
+        T: float32, float64
+
+    Examples:
+        bessel_yv([0.0, 1.5], 1.0)  # [0.088256964, -1.102495575]
+
+    Op `BesselYv`, defined at special/bessel_orders.yaml:36.
+    """
+    return BESSEL_YV.call(v, x, name, device)
+
+
+rt.implements(bessel_yv, BESSEL_YV)
+
+
+def beta(a: rt.NumericOperand, b: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Computes the beta function, $\\Gamma(a) \\Gamma(b) / \\Gamma(a + b)$.
+
+    Args:
+        a (T)
+        b (T)
+
+    Returns:
+        y (T)
+
+    Dtypes:
+        T: float32, float64
+
+    Examples:
+        beta(1.0, [2.0, 4.0])  # [0.5, 0.25]
+
+    Op `Beta`, defined at special/gamma.yaml:61.
+    """
+    return BETA.call(a, b, name, device)
+
+
+rt.implements(beta, BETA)
+
+
+def binomial_coefficient(
+    n: rt.NumericOperand, k: rt.NumericOperand, *, name: str | None = None, device: str | None = None
+) -> rt.Array:
+    """Counts the ways to choose `k` of `n` things, and extends that count to real numbers.
+
+    Args:
+        n (T)
+        k (T)
+
+    Returns:
+        y (T)
+
+    Dtypes:
+        T: float32, float64
+
+    Examples:
+        binomial_coefficient(4.0, [1.0, 2.0])  # [4.0, 6.0]
+
+    Op `BinomialCoefficient`, defined at special/gamma.yaml:91.
+    """
+    return BINOMIAL_COEFFICIENT.call(n, k, name, device)
+
+
+rt.implements(binomial_coefficient, BINOMIAL_COEFFICIENT)
+
+
+def boxcox(
+    x: rt.NumericOperand, power: rt.NumericOperand, *, name: str | None = None, device: str | None = None
+) -> rt.Array:
+    """Computes the Box-Cox transform, $(x^\\lambda - 1) / \\lambda$, which is $\\log x$ for a power of zero.
+
+    Args:
+        x (T)
+        power (T): The exponent $\\lambda$.
+
+    Returns:
+        y (T)
+
+    Dtypes:
+        T: float32, float64
+
+    Examples:
+        boxcox(4.0, [0.0, 0.5])  # [1.386294361, 2.0]
+
+    Op `Boxcox`, defined at special/exponentials.yaml:70.
+    """
+    return BOXCOX.call(x, power, name, device)
+
+
+rt.implements(boxcox, BOXCOX)
+
+
+def boxcox1p(
+    x: rt.NumericOperand, power: rt.NumericOperand, *, name: str | None = None, device: str | None = None
+) -> rt.Array:
+    """Computes `Boxcox(1 + x, power)`, accurately for small `x`.
+
+    Args:
+        x (T)
+        power (T): The exponent $\\lambda$.
+
+    Returns:
+        y (T)
+
+    Dtypes:
+        T: float32, float64
+
+    Examples:
+        boxcox1p(3.0, [0.0, 0.5])  # [1.386294361, 2.0]
+
+    Op `Boxcox1p`, defined at special/exponentials.yaml:80.
+    """
+    return BOXCOX1P.call(x, power, name, device)
+
+
+rt.implements(boxcox1p, BOXCOX1P)
+
+
+def boxcox1p_inverse(
+    x: rt.NumericOperand, power: rt.NumericOperand, *, name: str | None = None, device: str | None = None
+) -> rt.Array:
+    """Undoes `Boxcox1p`.
+
+    Args:
+        x (T)
+        power (T): The exponent $\\lambda$.
+
+    Returns:
+        y (T)
+
+    Dtypes:
+        T: float32, float64
+
+    Examples:
+        boxcox1p_inverse([0.0, 2.0], 0.5)  # [0.0, 3.0]
+
+    Op `Boxcox1pInverse`, defined at special/exponentials.yaml:100.
+    """
+    return BOXCOX1P_INVERSE.call(x, power, name, device)
+
+
+rt.implements(boxcox1p_inverse, BOXCOX1P_INVERSE)
+
+
+def boxcox_inverse(
+    x: rt.NumericOperand, power: rt.NumericOperand, *, name: str | None = None, device: str | None = None
+) -> rt.Array:
+    """Undoes `Boxcox`.
+
+    Args:
+        x (T)
+        power (T): The exponent $\\lambda$.
+
+    Returns:
+        y (T)
+
+    Dtypes:
+        T: float32, float64
+
+    Examples:
+        boxcox_inverse([0.0, 2.0], 0.5)  # [1.0, 4.0]
+
+    Op `BoxcoxInverse`, defined at special/exponentials.yaml:90.
+    """
+    return BOXCOX_INVERSE.call(x, power, name, device)
+
+
+rt.implements(boxcox_inverse, BOXCOX_INVERSE)
+
+
 def dawsn(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Computes Dawson's integral of each element.
 
@@ -355,6 +750,167 @@ def dawsn(x: rt.NumericOperand, *, name: str | None = None, device: str | None =
 rt.implements(dawsn, DAWSN)
 
 
+def elliptic_e(m: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Computes the complete elliptic integral of the second kind.
+
+    Args:
+        m (T): The parameter, which is the square of the modulus.
+
+    Returns:
+        y (T)
+
+    Dtypes:
+        T: float32, float64
+
+    Examples:
+        elliptic_e([0.0, 1.0])  # [1.570796327, 1.0]
+
+    Op `EllipticE`, defined at special/hypergeometric.yaml:54.
+    """
+    return ELLIPTIC_E.call(m, name, device)
+
+
+rt.implements(elliptic_e, ELLIPTIC_E)
+
+
+def elliptic_k(m: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Computes the complete elliptic integral of the first kind.
+
+    Args:
+        m (T): The parameter, which is the square of the modulus.
+
+    Returns:
+        y (T)
+
+    Dtypes:
+        T: float32, float64
+
+    Examples:
+        elliptic_k([0.0, 0.5])  # [1.570796327, 1.854074677]
+
+    Op `EllipticK`, defined at special/hypergeometric.yaml:45.
+    """
+    return ELLIPTIC_K.call(m, name, device)
+
+
+rt.implements(elliptic_k, ELLIPTIC_K)
+
+
+def entropy(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Computes $-x \\log x$, which is zero at zero and minus infinity below.
+
+    Args:
+        x (T)
+
+    Returns:
+        y (T)
+
+    Dtypes:
+        T: float32, float64
+
+    Examples:
+        entropy([0.0, 0.5])  # [0.0, 0.34657359]
+
+    Op `Entropy`, defined at special/exponentials.yaml:32.
+    """
+    return ENTROPY.call(x, name, device)
+
+
+rt.implements(entropy, ENTROPY)
+
+
+def erfcinv(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Inverts `Erfc`, and stays accurate for tiny `x`.
+
+    Args:
+        x (T)
+
+    Returns:
+        y (T)
+
+    Dtypes:
+        T: float32, float64
+
+    Examples:
+        erfcinv([0.5, 1.5])  # [0.476936276, -0.476936276]
+
+    Op `Erfcinv`, defined at special/error_functions.yaml:32.
+    """
+    return ERFCINV.call(x, name, device)
+
+
+rt.implements(erfcinv, ERFCINV)
+
+
+def erfcx(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Computes $e^{x^2} \\operatorname{erfc}(x)$, which does not underflow for large `x`.
+
+    Args:
+        x (T)
+
+    Returns:
+        y (T)
+
+    Dtypes:
+        T: float32, float64
+
+    Examples:
+        erfcx([0.0, 1.0])  # [1.0, 0.427583576]
+
+    Op `Erfcx`, defined at special/error_functions.yaml:14.
+    """
+    return ERFCX.call(x, name, device)
+
+
+rt.implements(erfcx, ERFCX)
+
+
+def erfi(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Computes the imaginary error function, $-i \\operatorname{erf}(i x)$.
+
+    Args:
+        x (T)
+
+    Returns:
+        y (T)
+
+    Dtypes:
+        T: float32, float64
+
+    Examples:
+        erfi([0.0, 1.0])  # [0.0, 1.650425759]
+
+    Op `Erfi`, defined at special/error_functions.yaml:23.
+    """
+    return ERFI.call(x, name, device)
+
+
+rt.implements(erfi, ERFI)
+
+
+def exp1(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Computes the exponential integral $E_1(x) = \\int_x^\\infty e^{-t} / t \\, dt$.
+
+    Args:
+        x (T)
+
+    Returns:
+        y (T)
+
+    Dtypes:
+        T: float32, float64, complex
+
+    Examples:
+        exp1([1.0, 2.0])  # [0.219383934, 0.048900511]
+
+    Op `Exp1`, defined at special/exponentials.yaml:110.
+    """
+    return EXP1.call(x, name, device)
+
+
+rt.implements(exp1, EXP1)
+
+
 def expint(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Computes the exponential integral, `Ei(x)`, of each element.
 
@@ -381,6 +937,52 @@ def expint(x: rt.NumericOperand, *, name: str | None = None, device: str | None 
 
 
 rt.implements(expint, EXPINT)
+
+
+def exprel(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Computes $(e^x - 1) / x$, which is 1 at zero.
+
+    Args:
+        x (T)
+
+    Returns:
+        y (T)
+
+    Dtypes:
+        T: float32, float64
+
+    Examples:
+        exprel([0.0, 1.0])  # [1.0, 1.718281828]
+
+    Op `Exprel`, defined at special/exponentials.yaml:61.
+    """
+    return EXPREL.call(x, name, device)
+
+
+rt.implements(exprel, EXPREL)
+
+
+def faddeeva(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Computes the Faddeeva function, $e^{-x^2} \\operatorname{erfc}(-i x)$, of complex numbers.
+
+    Args:
+        x (T)
+
+    Returns:
+        y (T)
+
+    Dtypes:
+        T: complex
+
+    Examples:
+        faddeeva([0j, 1j])  # [(1+0j), (0.427583576+0j)]
+
+    Op `Faddeeva`, defined at special/error_functions.yaml:52.
+    """
+    return FADDEEVA.call(x, name, device)
+
+
+rt.implements(faddeeva, FADDEEVA)
 
 
 def fresnel_cos(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -439,6 +1041,445 @@ def fresnel_sin(x: rt.NumericOperand, *, name: str | None = None, device: str | 
 rt.implements(fresnel_sin, FRESNEL_SIN)
 
 
+def gamma(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Computes the gamma function, which is $(x - 1)!$ for a positive integer.
+
+    Args:
+        x (T)
+
+    Returns:
+        y (T)
+
+    Dtypes:
+        T: float32, float64
+
+    Examples:
+        gamma([1.0, 5.0])  # [1.0, 24.0]
+
+    Op `Gamma`, defined at special/gamma.yaml:35.
+    """
+    return GAMMA.call(x, name, device)
+
+
+rt.implements(gamma, GAMMA)
+
+
+def gamma_sign(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Gives the sign of the gamma function, which `Lgamma` leaves out.
+
+    Args:
+        x (T)
+
+    Returns:
+        y (T)
+
+    Dtypes:
+        T: float32, float64
+
+    Examples:
+        gamma_sign([-0.5, 0.5])  # [-1.0, 1.0]
+
+    Op `GammaSign`, defined at special/gamma.yaml:53.
+    """
+    return GAMMA_SIGN.call(x, name, device)
+
+
+rt.implements(gamma_sign, GAMMA_SIGN)
+
+
+def hyp1f1(
+    a: rt.NumericOperand,
+    b: rt.NumericOperand,
+    x: rt.NumericOperand,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Computes Kummer's confluent hypergeometric function, ${}_1F_1(a; b; x)$.
+
+    Only `x` has a gradient.
+
+    Args:
+        a (T)
+        b (T)
+        x (T)
+
+    Returns:
+        y (T)
+
+    Dtypes:
+        T: float32, float64
+
+    Examples:
+        hyp1f1(1.0, 1.0, [0.0, 1.0])  # [1.0, 2.718281828]
+
+    Op `Hyp1f1`, defined at special/hypergeometric.yaml:21.
+    """
+    return HYP1F1.call(a, b, x, name, device)
+
+
+rt.implements(hyp1f1, HYP1F1)
+
+
+def hyp2f1(
+    a: rt.NumericOperand,
+    b: rt.NumericOperand,
+    c: rt.NumericOperand,
+    x: rt.NumericOperand,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Computes Gauss's hypergeometric function, ${}_2F_1(a, b; c; x)$.
+
+    Only `x` has a gradient.
+
+    Args:
+        a (T)
+        b (T)
+        c (T)
+        x (T)
+
+    Returns:
+        y (T)
+
+    Dtypes:
+        T: float32, float64
+
+    Examples:
+        hyp2f1(1.0, 1.0, 1.0, [0.0, 0.5])  # [1.0, 2.0]
+
+    Op `Hyp2f1`, defined at special/hypergeometric.yaml:33.
+    """
+    return HYP2F1.call(a, b, c, x, name, device)
+
+
+rt.implements(hyp2f1, HYP2F1)
+
+
+def igamma_inverse(
+    a: rt.NumericOperand, p: rt.NumericOperand, *, name: str | None = None, device: str | None = None
+) -> rt.Array:
+    """Finds the `x` at which `Igamma(a, x)` is `p`.
+
+    Args:
+        a (T): The shape of the gamma distribution.
+        p (T): A probability.
+
+    Returns:
+        x (T)
+
+    Dtypes:
+        T: float32, float64
+
+    Examples:
+        igamma_inverse(1.0, [0.0, 0.5])  # [0.0, 0.693147181]
+
+    Op `IgammaInverse`, defined at special/gamma.yaml:104.
+    """
+    return IGAMMA_INVERSE.call(a, p, name, device)
+
+
+rt.implements(igamma_inverse, IGAMMA_INVERSE)
+
+
+def igammac_inverse(
+    a: rt.NumericOperand, p: rt.NumericOperand, *, name: str | None = None, device: str | None = None
+) -> rt.Array:
+    """Finds the `x` at which `Igammac(a, x)` is `p`.
+
+    Args:
+        a (T): The shape of the gamma distribution.
+        p (T): A probability.
+
+    Returns:
+        x (T)
+
+    Dtypes:
+        T: float32, float64
+
+    Examples:
+        igammac_inverse(1.0, [1.0, 0.5])  # [0.0, 0.693147181]
+
+    Op `IgammacInverse`, defined at special/gamma.yaml:114.
+    """
+    return IGAMMAC_INVERSE.call(a, p, name, device)
+
+
+rt.implements(igammac_inverse, IGAMMAC_INVERSE)
+
+
+def incomplete_beta(
+    a: rt.NumericOperand,
+    b: rt.NumericOperand,
+    x: rt.NumericOperand,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Is `Betainc`, but broadcasts, and has derivatives by its shapes.
+
+    Those have no closed form, and come from differences, to about ten digits.
+
+    Args:
+        a (T): The first shape of the beta distribution.
+        b (T): The second shape.
+        x (T)
+
+    Returns:
+        y (T)
+
+    Dtypes:
+        T: float32, float64
+
+    Examples:
+        incomplete_beta(2.0, 1.0, [0.5, 1.0])  # [0.25, 1.0]
+
+    Op `IncompleteBeta`, defined at special/gamma.yaml:124.
+    """
+    return INCOMPLETE_BETA.call(a, b, x, name, device)
+
+
+rt.implements(incomplete_beta, INCOMPLETE_BETA)
+
+
+def incomplete_beta_inverse(
+    a: rt.NumericOperand,
+    b: rt.NumericOperand,
+    p: rt.NumericOperand,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Finds the `x` at which `IncompleteBeta(a, b, x)` is `p`.
+
+    Args:
+        a (T): The first shape of the beta distribution.
+        b (T): The second shape.
+        p (T)
+
+    Returns:
+        x (T)
+
+    Dtypes:
+        T: float32, float64
+
+    Examples:
+        incomplete_beta_inverse(2.0, 1.0, [0.25, 1.0])  # [0.5, 1.0]
+
+    Op `IncompleteBetaInverse`, defined at special/gamma.yaml:139.
+    """
+    return INCOMPLETE_BETA_INVERSE.call(a, b, p, name, device)
+
+
+rt.implements(incomplete_beta_inverse, INCOMPLETE_BETA_INVERSE)
+
+
+def kl_divergence(
+    p: rt.NumericOperand, q: rt.NumericOperand, *, name: str | None = None, device: str | None = None
+) -> rt.Array:
+    """Computes $p \\log(p / q) - p + q$, which is never negative.
+
+    Args:
+        p (T)
+        q (T)
+
+    Returns:
+        y (T)
+
+    Dtypes:
+        T: float32, float64
+
+    Examples:
+        kl_divergence([0.0, 1.0], 0.5)  # [0.5, 0.193147181]
+
+    Op `KlDivergence`, defined at special/exponentials.yaml:51.
+    """
+    return KL_DIVERGENCE.call(p, q, name, device)
+
+
+rt.implements(kl_divergence, KL_DIVERGENCE)
+
+
+def lambert_w(
+    x: rt.NumericOperand,
+    branch: int = 0,
+    tolerance: float = 1e-08,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array[np.complex128]:
+    """Solves $y e^y = x$ for `y`, on one branch of the solution.
+
+    Args:
+        x (complex128)
+        branch (int): Which branch to take; 0 is the principal one.
+        tolerance (float): The relative step at which the iteration stops.
+
+    Returns:
+        y (complex128)
+
+    Examples:
+        lambert_w([0j, (1+0j)])  # [0j, (0.56714329+0j)]
+
+    Op `LambertW`, defined at special/exponentials.yaml:133.
+    """
+    return LAMBERT_W.call(x, branch, tolerance, name, device)
+
+
+rt.implements(lambert_w, LAMBERT_W)
+
+
+def log_beta(
+    a: rt.NumericOperand, b: rt.NumericOperand, *, name: str | None = None, device: str | None = None
+) -> rt.Array:
+    """Takes the logarithm of the absolute value of the beta function, without overflow.
+
+    Args:
+        a (T)
+        b (T)
+
+    Returns:
+        y (T)
+
+    Dtypes:
+        T: float32, float64
+
+    Examples:
+        log_beta(1.0, [1.0, 2.0])  # [0.0, -0.693147181]
+
+    Op `LogBeta`, defined at special/gamma.yaml:71.
+    """
+    return LOG_BETA.call(a, b, name, device)
+
+
+rt.implements(log_beta, LOG_BETA)
+
+
+def log_ndtr(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Takes the logarithm of the standard normal distribution function, accurately in both tails.
+
+    Args:
+        x (T)
+
+    Returns:
+        y (T)
+
+    Dtypes:
+        T: float32, float64
+
+    Examples:
+        log_ndtr([0.0, -40.0])  # [-0.693147181, -804.608442014]
+
+    Op `LogNdtr`, defined at special/error_functions.yaml:43.
+    """
+    return LOG_NDTR.call(x, name, device)
+
+
+rt.implements(log_ndtr, LOG_NDTR)
+
+
+def pochhammer(
+    a: rt.NumericOperand, b: rt.NumericOperand, *, name: str | None = None, device: str | None = None
+) -> rt.Array:
+    """Computes the rising factorial, $\\Gamma(a + b) / \\Gamma(a)$.
+
+    Args:
+        a (T)
+        b (T)
+
+    Returns:
+        y (T)
+
+    Dtypes:
+        T: float32, float64
+
+    Examples:
+        pochhammer(3.0, [1.0, 2.0])  # [3.0, 12.0]
+
+    Op `Pochhammer`, defined at special/gamma.yaml:81.
+    """
+    return POCHHAMMER.call(a, b, name, device)
+
+
+rt.implements(pochhammer, POCHHAMMER)
+
+
+def reciprocal_gamma(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Computes $1 / \\Gamma(x)$, which is smooth and zero at the poles of the gamma function.
+
+    Args:
+        x (T)
+
+    Returns:
+        y (T)
+
+    Dtypes:
+        T: float32, float64
+
+    Examples:
+        reciprocal_gamma([-1.0, 3.0])  # [0.0, 0.5]
+
+    Op `ReciprocalGamma`, defined at special/gamma.yaml:44.
+    """
+    return RECIPROCAL_GAMMA.call(x, name, device)
+
+
+rt.implements(reciprocal_gamma, RECIPROCAL_GAMMA)
+
+
+def relative_entropy(
+    p: rt.NumericOperand, q: rt.NumericOperand, *, name: str | None = None, device: str | None = None
+) -> rt.Array:
+    """Computes $p \\log(p / q)$, which is zero where `p` is, and infinite for negative inputs.
+
+    Args:
+        p (T)
+        q (T)
+
+    Returns:
+        y (T)
+
+    Dtypes:
+        T: float32, float64
+
+    Examples:
+        relative_entropy([0.0, 1.0], 0.5)  # [0.0, 0.693147181]
+
+    Op `RelativeEntropy`, defined at special/exponentials.yaml:41.
+    """
+    return RELATIVE_ENTROPY.call(p, q, name, device)
+
+
+rt.implements(relative_entropy, RELATIVE_ENTROPY)
+
+
+def sine_cosine_integrals(
+    x: rt.NumericOperand, *, name: str | None = None, device: str | None = None
+) -> SineCosineIntegralsOutput:
+    """Computes the integrals of $\\sin(t) / t$ from zero to `x`, and of $\\cos(t) / t$ from infinity to `|x|`.
+
+    Args:
+        x (T)
+
+    Returns:
+        si (T)
+        ci (T)
+
+    Dtypes:
+        T: float32, float64
+
+    Examples:
+        sine_cosine_integrals(1.0)  # si=0.94608307, ci=0.337403923
+
+    Op `SineCosineIntegrals`, defined at special/exponentials.yaml:121.
+    """
+    return SINE_COSINE_INTEGRALS.call(x, name, device)
+
+
+rt.implements(sine_cosine_integrals, SINE_COSINE_INTEGRALS)
+
+
 def spence(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Computes Spence's function, the dilogarithm of `1 - x`, of each element.
 
@@ -465,3 +1506,149 @@ def spence(x: rt.NumericOperand, *, name: str | None = None, device: str | None 
 
 
 rt.implements(spence, SPENCE)
+
+
+def spherical_bessel_i(
+    n: rt.NumericOperand, x: rt.NumericOperand, *, name: str | None = None, device: str | None = None
+) -> rt.Array[np.float64]:
+    """Computes the modified spherical Bessel function of the first kind, of order `n`.
+
+    Args:
+        n (int64): The order, from zero.
+        x (float64)
+
+    Returns:
+        y (float64)
+
+    Examples:
+        spherical_bessel_i([0, 1], 1.0)  # [1.175201194, 0.367879441]
+
+    Op `SphericalBesselI`, defined at special/bessel_orders.yaml:97.
+    """
+    return SPHERICAL_BESSEL_I.call(n, x, name, device)
+
+
+rt.implements(spherical_bessel_i, SPHERICAL_BESSEL_I)
+
+
+def spherical_bessel_j(
+    n: rt.NumericOperand, x: rt.NumericOperand, *, name: str | None = None, device: str | None = None
+) -> rt.Array[np.float64]:
+    """Computes the spherical Bessel function of the first kind, of order `n`.
+
+    Args:
+        n (int64): The order, from zero.
+        x (float64)
+
+    Returns:
+        y (float64)
+
+    Examples:
+        spherical_bessel_j([0, 1], 1.0)  # [0.841470985, 0.301168679]
+
+    Op `SphericalBesselJ`, defined at special/bessel_orders.yaml:81.
+    """
+    return SPHERICAL_BESSEL_J.call(n, x, name, device)
+
+
+rt.implements(spherical_bessel_j, SPHERICAL_BESSEL_J)
+
+
+def spherical_bessel_k(
+    n: rt.NumericOperand, x: rt.NumericOperand, *, name: str | None = None, device: str | None = None
+) -> rt.Array[np.float64]:
+    """Computes the modified spherical Bessel function of the second kind, of order `n`.
+
+    Args:
+        n (int64): The order, from zero.
+        x (float64)
+
+    Returns:
+        y (float64)
+
+    Examples:
+        spherical_bessel_k([0, 1], 1.0)  # [0.577863675, 1.15572735]
+
+    Op `SphericalBesselK`, defined at special/bessel_orders.yaml:105.
+    """
+    return SPHERICAL_BESSEL_K.call(n, x, name, device)
+
+
+rt.implements(spherical_bessel_k, SPHERICAL_BESSEL_K)
+
+
+def spherical_bessel_y(
+    n: rt.NumericOperand, x: rt.NumericOperand, *, name: str | None = None, device: str | None = None
+) -> rt.Array[np.float64]:
+    """Computes the spherical Bessel function of the second kind, of order `n`.
+
+    Args:
+        n (int64): The order, from zero.
+        x (float64)
+
+    Returns:
+        y (float64)
+
+    Examples:
+        spherical_bessel_y([0, 1], 1.0)  # [-0.540302306, -1.381773291]
+
+    Op `SphericalBesselY`, defined at special/bessel_orders.yaml:89.
+    """
+    return SPHERICAL_BESSEL_Y.call(n, x, name, device)
+
+
+rt.implements(spherical_bessel_y, SPHERICAL_BESSEL_Y)
+
+
+def student_cdf(
+    df: rt.NumericOperand, t: rt.NumericOperand, *, name: str | None = None, device: str | None = None
+) -> rt.Array:
+    """Gives the chance that a variable with Student's distribution is below `t`.
+
+    The derivative by `df` has no closed form, and comes from differences, to about ten digits.
+
+    Args:
+        df (T): The degrees of freedom.
+        t (T)
+
+    Returns:
+        y (T)
+
+    Dtypes:
+        T: float32, float64
+
+    Examples:
+        student_cdf(1.0, [0.0, 1.0])  # [0.5, 0.75]
+
+    Op `StudentCdf`, defined at special/gamma.yaml:154.
+    """
+    return STUDENT_CDF.call(df, t, name, device)
+
+
+rt.implements(student_cdf, STUDENT_CDF)
+
+
+def student_quantile(
+    df: rt.NumericOperand, p: rt.NumericOperand, *, name: str | None = None, device: str | None = None
+) -> rt.Array:
+    """Finds the `t` at which `StudentCdf(df, t)` is `p`.
+
+    Args:
+        df (T): The degrees of freedom.
+        p (T)
+
+    Returns:
+        t (T)
+
+    Dtypes:
+        T: float32, float64
+
+    Examples:
+        student_quantile(1.0, [0.25, 0.75])  # [-1.0, 1.0]
+
+    Op `StudentQuantile`, defined at special/gamma.yaml:168.
+    """
+    return STUDENT_QUANTILE.call(df, p, name, device)
+
+
+rt.implements(student_quantile, STUDENT_QUANTILE)

@@ -5,21 +5,29 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import jax
 from opwright import runtime as rt
 from opwright.frameworks.jax import ADAPTER as _adapter
 
 from ..linalg_defs import (
+    BANDED_SOLVE,
     CHOLESKY,
+    CHOLESKY_FACTOR,
+    CHOLESKY_FACTOR_GRAD,
+    DEFINITE_BANDED_SOLVE,
     EIG,
     EINSUM,
+    EXPM,
+    EXPM_SLOPE,
     LAPACK_EIG,
     LAPACK_EIGENVECTORS,
     LAPACK_SINGULAR_VECTORS,
     LOG_MATRIX_DETERMINANT,
+    LOGM,
     LU,
+    LU_FACTOR,
     MATRIX_ADJUGATE,
     MATRIX_ADJUGATE_SLOPE,
     MATRIX_DETERMINANT,
@@ -29,10 +37,14 @@ from ..linalg_defs import (
     MATRIX_SOLVE_LS,
     MATRIX_SQUARE_ROOT,
     MATRIX_TRIANGULAR_SOLVE,
+    PIVOTS_TO_ROWS,
     QR,
+    RICCATI_SOLVE,
+    SCIPY_EIGENVECTORS,
     SELF_ADJOINT_EIG_V2,
     STRICT_CHOLESKY,
     SVD,
+    SYLVESTER_SOLVE,
     TRIDIAGONAL_MAT_MUL,
     TRIDIAGONAL_SOLVE,
 )
@@ -59,6 +71,10 @@ if TYPE_CHECKING:
         lu: jax.Array
         p: jax.Array
 
+    class LuFactorOutput(NamedTuple):
+        lu: jax.Array
+        pivots: jax.Array
+
     class QrOutput(NamedTuple):
         q: jax.Array
         r: jax.Array
@@ -78,9 +94,51 @@ else:
     from ..linalg_defs import LapackSingularVectorsOutput
     from ..linalg_defs import LogMatrixDeterminantOutput
     from ..linalg_defs import LuOutput
+    from ..linalg_defs import LuFactorOutput
     from ..linalg_defs import QrOutput
     from ..linalg_defs import SelfAdjointEigV2Output
     from ..linalg_defs import SvdOutput
+
+
+def banded_solve(
+    bands: jax.Array | rt.NumericOperand,
+    rhs: jax.Array | rt.NumericOperand,
+    below: int,
+    above: int,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> jax.Array:
+    """Solves a banded system, in time proportional to its size.
+
+    Args:
+        bands (T): The diagonals from the highest down, `[..., below + above + 1, n]`. Each element is in its own
+            column.
+        rhs (T): The right-hand sides as columns, `[..., n, k]`.
+        below (int): How many diagonals lie below the main one.
+        above (int): How many lie above it.
+
+    Returns:
+        x (T): The solutions as columns, in the shape of `rhs`.
+
+    Dtypes:
+        T: float32, float64, complex
+
+    Requires:
+        both inputs need at least two axes
+        both inputs must have the same leading axes
+        the bands need a column for each row of `rhs`
+        the bands need a row for each diagonal
+
+    Examples:
+        banded_solve([[2.0, 4.0], [2.0, 0.0]], [[2.0], [10.0]], below=1, above=0)  # [[1.0], [2.0]]
+
+    Op `BandedSolve`, defined at linalg/matrix_equations.yaml:73.
+    """
+    return _adapter.call(BANDED_SOLVE, bands, rhs, below, above, name, device)
+
+
+_adapter.implements(banded_solve, BANDED_SOLVE)
 
 
 def cholesky(input: jax.Array | rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> jax.Array:
@@ -110,6 +168,114 @@ def cholesky(input: jax.Array | rt.NumericOperand, *, name: str | None = None, d
 
 
 _adapter.implements(cholesky, CHOLESKY)
+
+
+def cholesky_factor(
+    input: jax.Array | rt.NumericOperand,
+    lower: bool = True,
+    keep_rest: bool = False,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> jax.Array:
+    """Factorizes a positive definite matrix, of which it reads one triangle.
+
+    It is what `scipy.linalg.cholesky` and `cho_factor` trace to. A matrix that is not positive definite raises
+    `LinAlgError`.
+
+    Args:
+        input (T): A square matrix or a stack of them, `[..., n, n]`.
+        lower (bool): Whether the lower or the upper triangle is meant.
+        keep_rest (bool): Whether the other triangle of the factor is a copy of the input's, instead of zeros.
+
+    Returns:
+        factor (T): `L` with `input = L @ adjoint(L)`, or the adjoint of `L` if not `lower`.
+
+    Dtypes:
+        T: float32, float64, complex
+
+    Requires:
+        the last two axes must form square matrices
+
+    Examples:
+        cholesky_factor([[4.0, 2.0], [2.0, 2.0]])  # [[2.0, 0.0], [1.0, 1.0]]
+
+    Op `CholeskyFactor`, defined at linalg/cholesky.yaml:16.
+    """
+    return _adapter.call(CHOLESKY_FACTOR, input, lower, keep_rest, name, device)
+
+
+_adapter.implements(cholesky_factor, CHOLESKY_FACTOR)
+
+
+def cholesky_factor_grad(
+    factor: jax.Array | rt.NumericOperand,
+    cotangent: jax.Array | rt.NumericOperand,
+    lower: bool = True,
+    keep_rest: bool = False,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> jax.Array:
+    """Computes the gradient of `CholeskyFactor`, with half the arithmetic of its decomposition.
+
+    Args:
+        factor (T): The result of `CholeskyFactor`.
+        cotangent (T): The cotangent of that result, in the same shape.
+        lower (bool): Whether the lower or the upper triangle is meant.
+        keep_rest (bool): Whether the other triangle of the factor is a copy of the input's, instead of zeros.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: float32, float64, complex
+
+    Requires:
+        the last two axes must form square matrices
+        both inputs must have one shape
+
+    Op `CholeskyFactorGrad`, defined at linalg/cholesky.yaml:39.
+    """
+    return _adapter.call(CHOLESKY_FACTOR_GRAD, factor, cotangent, lower, keep_rest, name, device)
+
+
+_adapter.implements(cholesky_factor_grad, CHOLESKY_FACTOR_GRAD)
+
+
+def definite_banded_solve(
+    bands: jax.Array | rt.NumericOperand,
+    rhs: jax.Array | rt.NumericOperand,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> jax.Array:
+    """Solves a banded system that is Hermitian and positive definite.
+
+    Args:
+        bands (T): The main diagonal and those below it, `[..., count, n]`. Each element is in its own column.
+        rhs (T): The right-hand sides as columns, `[..., n, k]`.
+
+    Returns:
+        x (T): The solutions as columns, in the shape of `rhs`.
+
+    Dtypes:
+        T: float32, float64, complex
+
+    Requires:
+        both inputs need at least two axes
+        both inputs must have the same leading axes
+        the bands need a column for each row of `rhs`
+
+    Examples:
+        definite_banded_solve([[2.0, 2.0], [1.0, 0.0]], [[3.0], [3.0]])  # [[1.0], [1.0]]
+
+    Op `DefiniteBandedSolve`, defined at linalg/matrix_equations.yaml:98.
+    """
+    return _adapter.call(DEFINITE_BANDED_SOLVE, bands, rhs, name, device)
+
+
+_adapter.implements(definite_banded_solve, DEFINITE_BANDED_SOLVE)
 
 
 def eig(
@@ -188,6 +354,63 @@ def einsum(
 
 
 _adapter.implements(einsum, EINSUM)
+
+
+def expm(input: jax.Array | rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> jax.Array:
+    """Computes the exponential of a matrix, $\\sum_k A^k / k!$.
+
+    Args:
+        input (T): A square matrix or a stack of them, `[..., n, n]`.
+
+    Returns:
+        output (T): The result for each matrix, `[..., n, n]`.
+
+    Dtypes:
+        T: float32, float64, complex
+
+    Requires:
+        the last two axes must form square matrices
+
+    Examples:
+        expm([[0.0, 1.0], [0.0, 0.0]])  # [[1.0, 1.0], [0.0, 1.0]]
+
+    Op `Expm`, defined at linalg/matrix_exponentials.yaml:23.
+    """
+    return _adapter.call(EXPM, input, name, device)
+
+
+_adapter.implements(expm, EXPM)
+
+
+def expm_slope(
+    input: jax.Array | rt.NumericOperand,
+    direction: jax.Array | rt.NumericOperand,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> jax.Array:
+    """Gives the derivative of `Expm` along `direction`.
+
+    Args:
+        input (T): A square matrix or a stack of them, `[..., n, n]`.
+        direction (T): The change of `input` to differentiate along, in the same shape.
+
+    Returns:
+        output (T): The result for each matrix, `[..., n, n]`.
+
+    Dtypes:
+        T: float32, float64, complex
+
+    Requires:
+        the last two axes must form square matrices
+        both inputs must have one shape
+
+    Op `ExpmSlope`, defined at linalg/matrix_exponentials.yaml:31.
+    """
+    return _adapter.call(EXPM_SLOPE, input, direction, name, device)
+
+
+_adapter.implements(expm_slope, EXPM_SLOPE)
 
 
 def lapack_eig(
@@ -312,6 +535,34 @@ def log_matrix_determinant(
 _adapter.implements(log_matrix_determinant, LOG_MATRIX_DETERMINANT)
 
 
+def logm(input: jax.Array | rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> jax.Array:
+    """Computes the principal logarithm of a matrix, which `Expm` undoes.
+
+    A real matrix with a negative eigenvalue has no such real logarithm, and gives NaN.
+
+    Args:
+        input (T): A square matrix or a stack of them, `[..., n, n]`.
+
+    Returns:
+        output (T): The result for each matrix, `[..., n, n]`.
+
+    Dtypes:
+        T: float32, float64, complex
+
+    Requires:
+        the last two axes must form square matrices
+
+    Examples:
+        logm([[1.0, 1.0], [0.0, 1.0]])  # [[0.0, 1.0], [0.0, 0.0]]
+
+    Op `Logm`, defined at linalg/matrix_exponentials.yaml:45.
+    """
+    return _adapter.call(LOGM, input, name, device)
+
+
+_adapter.implements(logm, LOGM)
+
+
 def lu(
     input: jax.Array | rt.NumericOperand,
     output_idx_type: rt.DTypeLike = "int32",
@@ -346,6 +597,32 @@ def lu(
 
 
 _adapter.implements(lu, LU)
+
+
+def lu_factor(
+    input: jax.Array | rt.NumericOperand, *, name: str | None = None, device: str | None = None
+) -> LuFactorOutput:
+    """Is `Lu` with LAPACK's pivots, and allows a singular matrix.
+
+    Args:
+        input (T): A square matrix or a stack of them, `[..., n, n]`.
+
+    Returns:
+        lu (T): `L` below the diagonal, and `U` on and above it, in the shape of `input`.
+        pivots (int32): For each row in turn, the row that it was exchanged with, `[..., n]`.
+
+    Dtypes:
+        T: float32, float64, complex
+
+    Requires:
+        the last two axes must form square matrices
+
+    Op `LuFactor`, defined at linalg/scipy_factorizations.yaml:16.
+    """
+    return _adapter.call(LU_FACTOR, input, name, device)
+
+
+_adapter.implements(lu_factor, LU_FACTOR)
 
 
 def matrix_adjugate(
@@ -666,6 +943,28 @@ def matrix_triangular_solve(
 _adapter.implements(matrix_triangular_solve, MATRIX_TRIANGULAR_SOLVE)
 
 
+def pivots_to_rows(
+    pivots: jax.Array | rt.NumericOperand, *, name: str | None = None, device: str | None = None
+) -> jax.Array:
+    """Turns the row exchanges of `LuFactor` into the order of rows that `Lu` gives.
+
+    Args:
+        pivots (int32)
+
+    Returns:
+        rows (int32)
+
+    Requires:
+        the pivots need at least one axis
+
+    Op `PivotsToRows`, defined at linalg/scipy_factorizations.yaml:31.
+    """
+    return _adapter.call(PIVOTS_TO_ROWS, pivots, name, device)
+
+
+_adapter.implements(pivots_to_rows, PIVOTS_TO_ROWS)
+
+
 def qr(
     input: jax.Array | rt.NumericOperand,
     full_matrices: bool = False,
@@ -701,6 +1000,83 @@ def qr(
 
 
 _adapter.implements(qr, QR)
+
+
+def riccati_solve(
+    a: jax.Array | rt.NumericOperand,
+    b: jax.Array | rt.NumericOperand,
+    q: jax.Array | rt.NumericOperand,
+    r: jax.Array | rt.NumericOperand,
+    discrete: bool = False,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> jax.Array:
+    """Finds the stabilizing solution of an algebraic Riccati equation, as a linear-quadratic regulator needs.
+
+    In continuous time it is $A^T X + X A - X B R^{-1} B^T X + Q = 0$, and in discrete time
+    $A^T X A - X - A^T X B (R + B^T X B)^{-1} B^T X A + Q = 0$. Only the symmetric parts of `q` and `r` count.
+
+    Args:
+        a (float64): The dynamics, `[..., n, n]`.
+        b (float64): The effect of the controls, `[..., n, m]`.
+        q (float64): The cost of the state, `[..., n, n]`.
+        r (float64): The cost of the controls, `[..., m, m]`.
+        discrete (bool): Whether time is discrete.
+
+    Returns:
+        x (float64): The solution, `[..., n, n]`.
+
+    Requires:
+        b needs at least two axes
+        a and q must be square, with as many rows as `b`
+        r must be square, with as many columns as `b`
+
+    Examples:
+        riccati_solve([[0.0]], [[1.0]], [[4.0]], [[1.0]])  # [[2.0]]
+
+    Op `RiccatiSolve`, defined at linalg/matrix_equations.yaml:46.
+    """
+    return _adapter.call(RICCATI_SOLVE, a, b, q, r, discrete, name, device)
+
+
+_adapter.implements(riccati_solve, RICCATI_SOLVE)
+
+
+def scipy_eigenvectors(
+    input: jax.Array | rt.NumericOperand,
+    first: int,
+    last: int,
+    lower: bool = True,
+    driver: Literal["ev", "evd", "evr", "evx"] = "evr",
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> jax.Array:
+    """Finds the eigenvectors of a Hermitian matrix, with the signs that `scipy.linalg.eigh` gives them.
+
+    Args:
+        input (T): A square matrix or a stack of them, `[..., n, n]`.
+        first (int): The index of the least eigenvalue that is wanted.
+        last (int): That of the greatest.
+        lower (bool): Whether the lower or the upper triangle is read.
+        driver (string: "ev", "evd", "evr", "evx"): The routine of LAPACK.
+
+    Returns:
+        v (T): The eigenvectors from `first` to `last` as columns, `[..., n, last - first + 1]`.
+
+    Dtypes:
+        T: float32, float64, complex
+
+    Requires:
+        the last two axes must form square matrices
+
+    Op `ScipyEigenvectors`, defined at linalg/scipy_factorizations.yaml:43.
+    """
+    return _adapter.call(SCIPY_EIGENVECTORS, input, first, last, lower, driver, name, device)
+
+
+_adapter.implements(scipy_eigenvectors, SCIPY_EIGENVECTORS)
 
 
 def self_adjoint_eig_v2(
@@ -803,6 +1179,45 @@ def svd(
 
 
 _adapter.implements(svd, SVD)
+
+
+def sylvester_solve(
+    a: jax.Array | rt.NumericOperand,
+    b: jax.Array | rt.NumericOperand,
+    q: jax.Array | rt.NumericOperand,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> jax.Array:
+    """Solves `a @ x + x @ b = q`.
+
+    Leading axes hold separate equations, and do not broadcast.
+
+    Args:
+        a (T): `[..., m, m]`.
+        b (T): `[..., n, n]`.
+        q (T): `[..., m, n]`.
+
+    Returns:
+        x (T): The solution, in the shape of `q`.
+
+    Dtypes:
+        T: float32, float64, complex
+
+    Requires:
+        q needs at least two axes
+        a must be square, with as many rows as `q`
+        b must be square, with as many columns as `q`
+
+    Examples:
+        sylvester_solve([[1.0]], [[3.0]], [[2.0]])  # [[0.5]]
+
+    Op `SylvesterSolve`, defined at linalg/matrix_equations.yaml:21.
+    """
+    return _adapter.call(SYLVESTER_SOLVE, a, b, q, name, device)
+
+
+_adapter.implements(sylvester_solve, SYLVESTER_SOLVE)
 
 
 def tridiagonal_mat_mul(

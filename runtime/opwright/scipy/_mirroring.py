@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-import functools
 import importlib
 import pkgutil
 import sys
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from opwright.arrays import new_arrays
 from opwright.arrays.scipy import table
-from opwright.arrays.state import is_transforming
+from opwright.arrays.scipy.dispatchers import make_dispatcher
 
 
 def mirror(module_name: str) -> None:
@@ -42,19 +39,4 @@ def _find_counterpart(value: Any, module_name: str) -> Any:
     name = next((name for name, original in table.TRACED.items() if original is value), None)
     if name is None or isinstance(value, np.ufunc):
         return value
-    return table.REPLACEMENTS[name] if name in table.REPLACEMENTS else _make_dispatcher(name)
-
-
-@functools.cache
-def _make_dispatcher(name: str) -> Callable[..., Any]:
-    original = table.TRACED[name]
-
-    @functools.wraps(original)
-    def dispatch(*args: Any, **kwargs: Any) -> Any:
-        if is_transforming() or new_arrays.is_any_traced((*args, *kwargs.values())):
-            return new_arrays.call(original, args, kwargs)
-        return original(*args, **kwargs)
-
-    # `pickle` finds a function by these.
-    dispatch.__module__, _, dispatch.__qualname__ = f"opwright.scipy.{name}".rpartition(".")
-    return dispatch
+    return table.REPLACEMENTS[name] if name in table.REPLACEMENTS else make_dispatcher(name)

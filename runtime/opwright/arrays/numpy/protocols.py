@@ -27,7 +27,9 @@ from opwright_ops import raw
 # Their results are discrete or constant, so under a derivative they can simply run on the values.
 _WITHOUT_DERIVATIVE = frozenset({"array2string", "array_repr", "array_str", "einsum_path", "spacing"})
 # These change no value. Wherever `order` does, the implementation takes it.
-_ABOUT_MEMORY = frozenset({"copy", "device", "order", "overwrite_input", "subok"})
+_ABOUT_MEMORY = frozenset(
+    {"copy", "device", "order", "overwrite_input", "subok", "overwrite_a", "overwrite_ab", "overwrite_b"}
+)
 _COMPARISONS = frozenset({np.equal, np.not_equal, np.less, np.less_equal, np.greater, np.greater_equal})
 
 _MATMUL = op_of(raw.MatMul)

@@ -6,6 +6,7 @@ import inspect
 import itertools
 import sys
 import traceback
+from types import FrameType
 
 from opwright.arrays.scipy.table import TRACED, load_subpackage
 
@@ -18,6 +19,14 @@ def describe_untraced(name: str) -> str:
     )
 
 
+def _name_function(frame: FrameType) -> str:
+    """A distribution such as `norm` is an instance of the class `norm_gen`, which inherits most of its methods."""
+    if "self" not in frame.f_locals:
+        return frame.f_code.co_name
+    owner = type(frame.f_locals["self"]).__name__.removesuffix("_gen")
+    return f"{owner}.{frame.f_code.co_name}".removesuffix(".__init__")
+
+
 def describe_calling_function() -> str | None:
     """If it is SciPy's code that is turning a traced value into a plain one, say which function, and what to do."""
     frames = ((frame.f_globals.get("__name__", ""), frame) for frame, _ in traceback.walk_stack(sys._getframe()))
@@ -27,7 +36,7 @@ def describe_calling_function() -> str | None:
         package, *path = module.split(".")
         if package == "scipy" and not path[0].startswith("_"):  # The last of these is the one that the user called.
             public = [part for part in path if not part.startswith("_")]
-            name = ".".join([*public, frame.f_code.co_qualname.removesuffix(".__init__")])
+            name = ".".join([*public, _name_function(frame)]) if "frozen" not in frame.f_code.co_qualname else name
         elif inspect.isfunction(wrapped := frame.f_locals.get("f")) and wrapped.__module__.startswith("scipy.linalg"):
             name = f"linalg.{wrapped.__name__}"  # The decorator that loops over batches converts the arguments itself.
     if name is None:

@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
-import itertools
-
 import numpy as np
 
 from opwright.core.dtypes import Array
@@ -12,16 +9,11 @@ from opwright.core.linalg_errors import OpLinAlgError
 from opwright.core.shapes import broadcast
 from opwright.kernels.linalg.factorizations import svd
 from opwright.kernels.shared.masks import is_finite
-from opwright.kernels.shared.matrices import adjoint, as_stack, propagate_nans
-from opwright.parallel.blas import serial_blas
+from opwright.kernels.shared.matrices import adjoint, as_stack, limit_blas_threads, map_matrices, propagate_nans
 from opwright.system.lazy_imports import LazyModule
 
 _blas = LazyModule("scipy.linalg.blas")
 _lapack = LazyModule("scipy.linalg.lapack")
-
-_WAKES_BLAS, _MOST_SERIAL_WORK = 2**10, 2**28
-"""A solve with so many multiplications is held to one thread. SciPy and NumPy each have their own BLAS threads,
-which compete for the cores for milliseconds whenever work passes from one library to the other."""
 
 
 def solve(matrix: Array, rhs: Array, is_adjoint: bool) -> Array:
@@ -32,17 +24,17 @@ def solve(matrix: Array, rhs: Array, is_adjoint: bool) -> Array:
 
 
 def solve_triangular(matrix: Array, rhs: Array, lower: bool, is_adjoint: bool) -> Array:
-    if is_adjoint:
-        matrix, lower = adjoint(matrix), not lower
     (size, columns), batch = rhs.shape[-2:], broadcast(matrix.shape[:-2], rhs.shape[:-2])
     matrix, rhs = (x if x.shape[:-2] == batch else np.broadcast_to(x, batch + x.shape[-2:]) for x in (matrix, rhs))
-    solution = np.empty(rhs.shape, rhs.dtype)
-    substitute = _blas.get_blas_funcs("trsm", dtype=rhs.dtype)
-    with serial_blas() if _WAKES_BLAS <= size * size * columns <= _MOST_SERIAL_WORK else contextlib.nullcontext():
-        for index in itertools.product(*map(range, batch)) if solution.size else ():
-            # The transposed system has BLAS's column-major layout.
-            solution[index] = substitute(1, matrix[index].T, rhs[index].T, side=1, lower=not lower).T
-    return solution
+    trsm = _blas.get_blas_funcs("trsm", dtype=rhs.dtype)
+
+    def substitute(sides: Array, triangle: Array) -> Array:
+        """The transposed system has BLAS's column-major layout, so nothing is copied."""
+        solution: Array = trsm(1, triangle.T, sides.T, side=1, lower=not lower, trans_a=2 * is_adjoint).T
+        return solution
+
+    with limit_blas_threads(size * size * columns):
+        return map_matrices(substitute, rhs, matrix)
 
 
 def solve_least_squares(matrix: Array, rhs: Array, regularizer: float, fast: bool) -> Array:

@@ -9,9 +9,8 @@ import numpy as np
 from opwright.core.dtypes import limits, widened
 from opwright.core.errors import MissingGradientError, TracerError
 from opwright.core.tracers import Tracer
-from opwright.rules.formulas import Cotangents, absolute, conj, real, shape, used, used_elements
+from opwright.rules.formulas import Cotangents, absolute, conj, in_dtype, real, shape, used, used_elements
 from opwright.rules.shared.matrices import (
-    adjoint,
     as_column,
     as_row,
     divide_by_adjoint,
@@ -30,9 +29,10 @@ from opwright_ops import raw
 
 
 def cholesky_gradient(grad: Any, factor: Any) -> Any:
-    middle = halve_diagonal(lower(product(factor, grad, adj_x=True)))
-    half = raw.MatrixTriangularSolve(factor, raw.Mul(plus_adjoint(middle), 0.5), adjoint=True)
-    return raw.MatrixTriangularSolve(factor, adjoint(half), adjoint=True)
+    """Return the gradient of a Hermitian input, which its two triangles share."""
+    dtype = widened(factor.dtype)
+    of_lower = raw.CholeskyFactorGrad(in_dtype(factor, dtype), in_dtype(grad, dtype))
+    return in_dtype(raw.Mul(plus_adjoint(of_lower), 0.5), factor.dtype)
 
 
 def lu_gradient(grad: Any, factors: Any, rows: Any) -> Any:

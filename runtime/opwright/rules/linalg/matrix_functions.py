@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 from opwright.core.dtypes import limits
@@ -71,8 +72,19 @@ def adjugate_curvature(matrices: Any, first: Any, second: Any) -> Any:
     return product(mixed, adjugates) + scale_matrices(adjugates, _trace(a) * _trace(b) - _trace(both))
 
 
+def differentiate_by_blocks(function: Callable[[Any], Any], matrix: Any, direction: Any) -> Any:
+    """A function of `[[A, E], [0, A]]` has its derivative along `E` in the corner, which takes only cubic time."""
+    top, bottom = raw.ConcatV2([matrix, direction], -1), raw.ConcatV2([raw.ZerosLike(matrix), matrix], -1)
+    return raw.Split(-1, raw.Split(-2, function(raw.ConcatV2([top, bottom], -2)), 2)[0], 2)[1]
+
+
 def square_root_gradient(grad: Any, matrix: Any) -> Any:
-    """The root of `[[A, E], [0, A]]` has the derivative along `E` in its corner, which takes only cubic time."""
-    top, bottom = raw.ConcatV2([matrix, adjoint(grad)], -1), raw.ConcatV2([raw.ZerosLike(matrix), matrix], -1)
-    root = raw.MatrixSquareRoot(raw.ConcatV2([top, bottom], -2))
-    return adjoint(raw.Split(-1, raw.Split(-2, root, 2)[0], 2)[1])
+    return adjoint(differentiate_by_blocks(raw.MatrixSquareRoot, matrix, adjoint(grad)))
+
+
+def logarithm_gradient(grad: Any, matrix: Any) -> Any:
+    return adjoint(differentiate_by_blocks(raw.Logm, matrix, adjoint(grad)))
+
+
+def exponential_slope(matrix: Any, direction: Any) -> Any:
+    return differentiate_by_blocks(raw.Expm, matrix, direction)

@@ -1,0 +1,32 @@
+"""The functions that `opwright.scipy` offers. Each chooses between SciPy's own function and our implementation."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+from opwright.arrays import new_arrays
+from opwright.arrays.scipy import table
+from opwright.arrays.state import is_transforming
+
+
+def may_be_traced(args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool:
+    """Outside a transform only a variable or a graph's tensor can be, so long lists need not be searched."""
+    return is_transforming() or new_arrays.is_any_traced((*args, *kwargs.values()))
+
+
+@functools.cache
+def make_dispatcher(name: str) -> Callable[..., Any]:
+    original = table.TRACED[name]
+
+    @functools.wraps(original)
+    def dispatch(*args: Any, **kwargs: Any) -> Any:
+        if may_be_traced(args, kwargs):
+            return new_arrays.call(original, args, kwargs)
+        return original(*args, **kwargs)
+
+    # `pickle` finds a function by these.
+    subpackage, _, dispatch.__qualname__ = name.partition(".")
+    dispatch.__module__ = f"opwright.scipy.{subpackage}"
+    return dispatch

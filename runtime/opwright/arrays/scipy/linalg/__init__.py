@@ -1,0 +1,3 @@
+"""`scipy.linalg`. Importing this registers its functions."""
+
+from opwright.arrays.scipy.linalg import builders, factorizations, matrix_functions, solvers  # noqa: F401

@@ -1,0 +1,139 @@
+"""Factorizations, with SciPy's pivots and signs."""
+
+from __future__ import annotations
+
+import operator
+from typing import Any
+
+import numpy as np
+
+from opwright.arrays.numpy.promotion import look_up_option, strip_derivatives
+from opwright.arrays.scipy.linalg.operands import (
+    as_lapack_operands,
+    as_matrices,
+    at_least_matrix,
+    broadcast_batches,
+    check_matrices,
+    mirror_triangle,
+)
+from opwright.arrays.scipy.table import implements
+from opwright.core.errors import OpValueError, TracerError
+from opwright.dispatch.conversion import as_operand
+from opwright.rules.formulas import conj
+from opwright.rules.shared.matrices import adjoint
+from opwright_ops import raw
+
+
+@implements("linalg.cholesky")
+def cholesky(a: Any, lower: bool = False, *, check_finite: bool = True) -> Any:
+    return raw.CholeskyFactor(as_matrices(at_least_matrix(as_operand(a)), check_finite), bool(lower))
+
+
+@implements("linalg.cho_factor")
+def cho_factor(a: Any, lower: bool = False, *, check_finite: bool = True) -> Any:
+    factor = raw.CholeskyFactor(as_matrices(at_least_matrix(as_operand(a)), check_finite), bool(lower), keep_rest=True)
+    return factor, np.full(factor.shape[:-2], lower) if factor.ndim > 2 else lower
+
+
+@implements("linalg.lu_factor")
+def lu_factor(a: Any, *, check_finite: bool = True) -> Any:
+    a = as_matrices(a, check_finite, square=False)
+    if a.shape[-1] != a.shape[-2]:
+        raise TracerError(f"SciPy's LU factorization is traced only for square matrices, got shape {a.shape}")
+    return tuple(raw.LuFactor(a))
+
+
+@implements("linalg.lu")
+def lu(a: Any, permute_l: bool = False, *, check_finite: bool = True, p_indices: bool = False) -> Any:
+    factors, pivots = lu_factor(a, check_finite=check_finite)
+    identity = np.eye(factors.shape[-1], dtype=factors.dtype)
+    unit_lower, upper = np.tril(factors, -1) + identity, np.triu(factors)
+    places = np.argsort(raw.PivotsToRows(pivots), -1).astype(np.int32)
+    if permute_l:
+        return np.take_along_axis(unit_lower, places[..., None], -2), upper
+    return places if p_indices else raw.GatherV2(identity.real, places, 0), unit_lower, upper
+
+
+@implements("linalg.qr")
+def qr(a: Any, *, mode: str = "full", check_finite: bool = True) -> Any:
+    if mode == "raw":
+        raise TracerError("scipy.linalg.qr cannot be traced in mode 'raw'; use 'full', 'economic' or 'r'")
+    is_full = look_up_option("mode", mode, {"full": True, "qr": True, "r": True, "economic": False})
+    q, r = raw.Qr(as_matrices(a, check_finite, square=False), is_full)
+    return (r,) if mode == "r" else (q, r)
+
+
+@implements("linalg.svd")
+def svd(a: Any, full_matrices: bool = True, compute_uv: bool = True, *, check_finite: bool = True) -> Any:
+    factors = np.linalg.svd(as_matrices(a, check_finite, square=False), full_matrices, compute_uv)
+    return tuple(factors) if compute_uv else factors
+
+
+@implements("linalg.svdvals")
+def svdvals(a: Any, *, check_finite: bool = True) -> Any:
+    return svd(a, compute_uv=False, check_finite=check_finite)
+
+
+def _reduce_to_standard(a: Any, factor: Any, kind: int) -> Any:
+    """A matrix with the eigenvalues of a generalized problem, given the lower Cholesky factor of its `b`."""
+    if kind == 1:
+        return raw.MatrixTriangularSolve(factor, adjoint(raw.MatrixTriangularSolve(factor, a)))
+    return adjoint(factor) @ a @ factor
+
+
+def _find_eigenvectors(a: Any, lower: bool, wanted: slice, driver: str) -> tuple[Any, Any]:
+    """NumPy's routine has the derivatives. LAPACK's other routines may differ from it in the sign of a vector."""
+    values, vectors = (each[..., wanted] for each in np.linalg.eigh(a, "L" if lower else "U"))
+    if driver == "evd" or not a.size:
+        return values, vectors
+    theirs = raw.ScipyEigenvectors(strip_derivatives(a), wanted.start, wanted.stop - 1, bool(lower), driver)
+    overlaps = np.sum(conj(strip_derivatives(vectors)) * theirs, -2, keepdims=True)
+    return values, vectors * np.where(overlaps.real < 0, -1, 1).astype(a.dtype)
+
+
+@implements("linalg.eigh")
+def eigh(
+    a: Any,
+    b: Any = None,
+    *,
+    lower: bool = True,
+    eigvals_only: bool = False,
+    type: int = 1,
+    check_finite: bool = True,
+    subset_by_index: Any = None,
+    driver: str | None = None,
+) -> Any:
+    a, *metric = map(check_matrices, as_lapack_operands(*([a] if b is None else [a, b]), check_finite=check_finite))
+    standard = {None: "evr"} | {name: name for name in ("ev", "evd", "evr", "evx")}
+    generalized = {None: "evd" if subset_by_index is None else "evx", "gv": "ev", "gvd": "evd", "gvx": "evx"}
+    driver, size = look_up_option("driver", driver, generalized if metric else standard), a.shape[-1]
+    first, last = (0, size - 1) if subset_by_index is None else map(operator.index, subset_by_index)
+    if subset_by_index is not None and (driver in ("ev", "evd") or not 0 <= first <= last < size):
+        raise OpValueError(f"the driver cannot find eigenvalues {first} to {last} of {size}")
+    if metric:
+        if metric[0].shape[-1] != size:
+            raise OpValueError(f"`b` of shape {metric[0].shape} does not fit `a` of shape {a.shape}")
+        a, b = broadcast_batches(mirror_triangle(a, lower), metric[0])
+        factor = raw.CholeskyFactor(b if lower else adjoint(b))
+        a = _reduce_to_standard(a, factor, look_up_option("type", type, {1: 1, 2: 2, 3: 3}))
+    if eigvals_only:
+        return np.linalg.eigvalsh(a, "L" if lower else "U")[..., first : last + 1]
+    values, vectors = _find_eigenvectors(a, lower, slice(first, last + 1), driver)
+    if metric:
+        vectors = factor @ vectors if type == 3 else raw.MatrixTriangularSolve(factor, vectors, adjoint=True)
+    return values, vectors
+
+
+@implements("linalg.eigvalsh")
+def eigvalsh(
+    a: Any,
+    b: Any = None,
+    *,
+    lower: bool = True,
+    type: int = 1,
+    check_finite: bool = True,
+    subset_by_index: Any = None,
+    driver: str | None = None,
+) -> Any:
+    options = {"type": type, "check_finite": check_finite, "subset_by_index": subset_by_index, "driver": driver}
+    return eigh(a, b, lower=lower, eigvals_only=True, **options)

@@ -1,0 +1,3 @@
+"""`scipy.stats`. Importing this registers its distributions and functions."""
+
+from opwright.arrays.scipy.stats import continuous, discrete, multivariate, summaries  # noqa: F401
