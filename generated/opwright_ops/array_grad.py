@@ -37,7 +37,7 @@ def batch_to_space_nd_vjp_input(grad: Any, input: Any, block_shape: Any, crops: 
 
 
 BATCH_TO_SPACE_ND: rt.Gradient = (
-    rt.Rule(batch_to_space_nd_vjp_input, reads=(1, 2)),
+    rt.Rule(batch_to_space_nd_vjp_input, reads=(1, 2), reads_outputs=False),
     None,
     None,
 )
@@ -60,7 +60,7 @@ def broadcast_to_vjp_input(grad: Any, input: Any, shape: Any, output: Any) -> An
 
 
 BROADCAST_TO: rt.Gradient = (
-    rt.Rule(broadcast_to_vjp_input),
+    rt.Rule(broadcast_to_vjp_input, reads_outputs=False),
     None,
 )
 
@@ -71,7 +71,7 @@ def check_agreement_vjp_input(grad: Any, input: Any, first: Any, second: Any, ou
 
 
 CHECK_AGREEMENT: rt.Gradient = (
-    rt.Rule(check_agreement_vjp_input, reads=(1, 2)),
+    rt.Rule(check_agreement_vjp_input, reads=(1, 2), reads_outputs=False),
     None,
     None,
 )
@@ -83,7 +83,7 @@ def check_numerics_vjp_tensor(grad: Any, tensor: Any, output: Any, message: Any)
 
 
 CHECK_NUMERICS: rt.Gradient = (
-    rt.Rule(check_numerics_vjp_tensor),
+    rt.Rule(check_numerics_vjp_tensor, reads_outputs=False),
 )
 
 
@@ -93,7 +93,7 @@ def check_numerics_v2_vjp_tensor(grad: Any, tensor: Any, output: Any, message: A
 
 
 CHECK_NUMERICS_V2: rt.Gradient = (
-    rt.Rule(check_numerics_v2_vjp_tensor),
+    rt.Rule(check_numerics_v2_vjp_tensor, reads_outputs=False),
 )
 
 
@@ -110,7 +110,7 @@ def concat_v2_vjp_values(grad: Any, values: Any, axis: Any, output: Any) -> Any:
 
 
 CONCAT_V2: rt.Gradient = (
-    rt.Rule(concat_v2_vjp_values, reads=(0, 1)),
+    rt.Rule(concat_v2_vjp_values, reads=(0, 1), reads_outputs=False),
     None,
 )
 
@@ -121,7 +121,7 @@ def conjugate_transpose_vjp_x(grad: Any, x: Any, perm: Any, y: Any) -> Any:
 
 
 CONJUGATE_TRANSPOSE: rt.Gradient = (
-    rt.Rule(conjugate_transpose_vjp_x, reads=(1,)),
+    rt.Rule(conjugate_transpose_vjp_x, reads=(1,), reads_outputs=False),
     None,
 )
 
@@ -136,8 +136,8 @@ def custom_gradient_vjp_inputs(grad: Any, outputs: Any, inputs: Any, context: An
 
 
 CUSTOM_GRADIENT: rt.Gradient = (
-    rt.Rule(custom_gradient_vjp_outputs),
-    rt.Rule(custom_gradient_vjp_inputs, reads=(1, 2)),
+    rt.Rule(custom_gradient_vjp_outputs, reads_outputs=False),
+    rt.Rule(custom_gradient_vjp_inputs, reads=(1, 2), reads_outputs=False),
     None,
 )
 
@@ -148,7 +148,7 @@ def deep_copy_vjp_x(grad: Any, x: Any, y: Any) -> Any:
 
 
 DEEP_COPY: rt.Gradient = (
-    rt.Rule(deep_copy_vjp_x),
+    rt.Rule(deep_copy_vjp_x, reads_outputs=False),
 )
 
 
@@ -158,7 +158,7 @@ def depth_to_space_vjp_input(grad: Any, input: Any, output: Any, block_size: Any
 
 
 DEPTH_TO_SPACE: rt.Gradient = (
-    rt.Rule(depth_to_space_vjp_input),
+    rt.Rule(depth_to_space_vjp_input, reads_outputs=False),
 )
 
 
@@ -206,7 +206,7 @@ def diag_vjp_diagonal(grad: Any, diagonal: Any, output: Any) -> Any:
 
 
 DIAG: rt.Gradient = (
-    rt.Rule(diag_vjp_diagonal),
+    rt.Rule(diag_vjp_diagonal, reads_outputs=False),
 )
 
 
@@ -216,7 +216,7 @@ def diag_part_vjp_input(grad: Any, input: Any, diagonal: Any) -> Any:
 
 
 DIAG_PART: rt.Gradient = (
-    rt.Rule(diag_part_vjp_input),
+    rt.Rule(diag_part_vjp_input, reads_outputs=False),
 )
 
 
@@ -226,7 +226,7 @@ def dynamic_partition_vjp_data(grad: Any, data: Any, partitions: Any, outputs: A
 
 
 DYNAMIC_PARTITION: rt.Gradient = (
-    rt.Rule(dynamic_partition_vjp_data, reads=(0, 1)),
+    rt.Rule(dynamic_partition_vjp_data, reads=(0, 1), reads_outputs=False),
     None,
 )
 
@@ -238,7 +238,7 @@ def dynamic_stitch_vjp_data(grad: Any, indices: Any, data: Any, merged: Any) -> 
 
 DYNAMIC_STITCH: rt.Gradient = (
     None,
-    rt.Rule(dynamic_stitch_vjp_data, reads=(0,)),
+    rt.Rule(dynamic_stitch_vjp_data, reads=(0,), reads_outputs=False),
 )
 
 
@@ -248,7 +248,7 @@ def ensure_shape_vjp_input(grad: Any, input: Any, output: Any, shape: Any) -> An
 
 
 ENSURE_SHAPE: rt.Gradient = (
-    rt.Rule(ensure_shape_vjp_input),
+    rt.Rule(ensure_shape_vjp_input, reads_outputs=False),
 )
 
 
@@ -258,7 +258,7 @@ def expand_dims_vjp_input(grad: Any, input: Any, axis: Any, output: Any) -> Any:
 
 
 EXPAND_DIMS: rt.Gradient = (
-    rt.Rule(expand_dims_vjp_input),
+    rt.Rule(expand_dims_vjp_input, reads_outputs=False),
     None,
 )
 
@@ -273,7 +273,7 @@ def extract_image_patches_vjp_images(
 
 
 EXTRACT_IMAGE_PATCHES: rt.Gradient = (
-    rt.Rule(extract_image_patches_vjp_images, reads=(0,)),
+    rt.Rule(extract_image_patches_vjp_images, reads=(0,), reads_outputs=False),
 )
 
 
@@ -287,7 +287,7 @@ def extract_volume_patches_vjp_input(
 
 
 EXTRACT_VOLUME_PATCHES: rt.Gradient = (
-    rt.Rule(extract_volume_patches_vjp_input, reads=(0,)),
+    rt.Rule(extract_volume_patches_vjp_input, reads=(0,), reads_outputs=False),
 )
 
 
@@ -299,7 +299,7 @@ def fake_quant_with_min_max_args_vjp_inputs(
 
 
 FAKE_QUANT_WITH_MIN_MAX_ARGS: rt.Gradient = (
-    rt.Rule(fake_quant_with_min_max_args_vjp_inputs, reads=(0,)),
+    rt.Rule(fake_quant_with_min_max_args_vjp_inputs, reads=(0,), reads_outputs=False),
 )
 
 
@@ -311,7 +311,7 @@ def fake_quant_with_min_max_args_gradient_vjp_gradients(
 
 
 FAKE_QUANT_WITH_MIN_MAX_ARGS_GRADIENT: rt.Gradient = (
-    rt.Rule(fake_quant_with_min_max_args_gradient_vjp_gradients, reads=(1,)),
+    rt.Rule(fake_quant_with_min_max_args_gradient_vjp_gradients, reads=(1,), reads_outputs=False),
     None,
 )
 
@@ -324,9 +324,9 @@ def fake_quant_with_min_max_vars_vjp_inputs(
 
 
 FAKE_QUANT_WITH_MIN_MAX_VARS: rt.Gradient = (
-    rt.Rule(fake_quant_with_min_max_vars_vjp_inputs, reads=(0, 1, 2), joint=(0, 1, 2)),
-    rt.Rule(fake_quant_with_min_max_vars_vjp_inputs, reads=(0, 1, 2), joint=(0, 1, 2)),
-    rt.Rule(fake_quant_with_min_max_vars_vjp_inputs, reads=(0, 1, 2), joint=(0, 1, 2)),
+    rt.Rule(fake_quant_with_min_max_vars_vjp_inputs, reads=(0, 1, 2), joint=(0, 1, 2), reads_outputs=False),
+    rt.Rule(fake_quant_with_min_max_vars_vjp_inputs, reads=(0, 1, 2), joint=(0, 1, 2), reads_outputs=False),
+    rt.Rule(fake_quant_with_min_max_vars_vjp_inputs, reads=(0, 1, 2), joint=(0, 1, 2), reads_outputs=False),
 )
 
 
@@ -371,9 +371,9 @@ def fake_quant_with_min_max_vars_per_channel_vjp_inputs(
 
 
 FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL: rt.Gradient = (
-    rt.Rule(fake_quant_with_min_max_vars_per_channel_vjp_inputs, reads=(0, 1, 2), joint=(0, 1, 2)),
-    rt.Rule(fake_quant_with_min_max_vars_per_channel_vjp_inputs, reads=(0, 1, 2), joint=(0, 1, 2)),
-    rt.Rule(fake_quant_with_min_max_vars_per_channel_vjp_inputs, reads=(0, 1, 2), joint=(0, 1, 2)),
+    rt.Rule(fake_quant_with_min_max_vars_per_channel_vjp_inputs, reads=(0, 1, 2), joint=(0, 1, 2), reads_outputs=False),
+    rt.Rule(fake_quant_with_min_max_vars_per_channel_vjp_inputs, reads=(0, 1, 2), joint=(0, 1, 2), reads_outputs=False),
+    rt.Rule(fake_quant_with_min_max_vars_per_channel_vjp_inputs, reads=(0, 1, 2), joint=(0, 1, 2), reads_outputs=False),
 )
 
 
@@ -419,7 +419,7 @@ def fill_vjp_value(grad: Any, dims: Any, value: Any, output: Any) -> Any:
 
 FILL: rt.Gradient = (
     None,
-    rt.Rule(fill_vjp_value),
+    rt.Rule(fill_vjp_value, reads_outputs=False),
 )
 
 
@@ -429,7 +429,7 @@ def gather_vjp_params(grad: Any, params: Any, indices: Any, output: Any, validat
 
 
 GATHER: rt.Gradient = (
-    rt.Rule(gather_vjp_params, reads=(1,)),
+    rt.Rule(gather_vjp_params, reads=(1,), reads_outputs=False),
     None,
 )
 
@@ -440,7 +440,7 @@ def gather_nd_vjp_params(grad: Any, params: Any, indices: Any, output: Any, bad_
 
 
 GATHER_ND: rt.Gradient = (
-    rt.Rule(gather_nd_vjp_params, reads=(1,)),
+    rt.Rule(gather_nd_vjp_params, reads=(1,), reads_outputs=False),
     None,
 )
 
@@ -451,7 +451,7 @@ def gather_v2_vjp_params(grad: Any, params: Any, indices: Any, axis: Any, output
 
 
 GATHER_V2: rt.Gradient = (
-    rt.Rule(gather_v2_vjp_params, reads=(1, 2)),
+    rt.Rule(gather_v2_vjp_params, reads=(1, 2), reads_outputs=False),
     None,
     None,
 )
@@ -463,7 +463,7 @@ def guarantee_const_vjp_input(grad: Any, input: Any, output: Any) -> Any:
 
 
 GUARANTEE_CONST: rt.Gradient = (
-    rt.Rule(guarantee_const_vjp_input),
+    rt.Rule(guarantee_const_vjp_input, reads_outputs=False),
 )
 
 
@@ -473,7 +473,7 @@ def identity_vjp_input(grad: Any, input: Any, output: Any) -> Any:
 
 
 IDENTITY: rt.Gradient = (
-    rt.Rule(identity_vjp_input, identity_vjp_input),
+    rt.Rule(identity_vjp_input, identity_vjp_input, reads_outputs=False),
 )
 
 
@@ -483,7 +483,7 @@ def identity_n_vjp_input(grad: Any, input: Any, output: Any) -> Any:
 
 
 IDENTITY_N: rt.Gradient = (
-    rt.Rule(identity_n_vjp_input),
+    rt.Rule(identity_n_vjp_input, reads_outputs=False),
 )
 
 
@@ -537,7 +537,7 @@ def matrix_band_part_vjp_input(grad: Any, input: Any, num_lower: Any, num_upper:
 
 
 MATRIX_BAND_PART: rt.Gradient = (
-    rt.Rule(matrix_band_part_vjp_input, reads=(1, 2)),
+    rt.Rule(matrix_band_part_vjp_input, reads=(1, 2), reads_outputs=False),
     None,
     None,
 )
@@ -549,7 +549,7 @@ def matrix_diag_vjp_diagonal(grad: Any, diagonal: Any, output: Any) -> Any:
 
 
 MATRIX_DIAG: rt.Gradient = (
-    rt.Rule(matrix_diag_vjp_diagonal),
+    rt.Rule(matrix_diag_vjp_diagonal, reads_outputs=False),
 )
 
 
@@ -559,7 +559,7 @@ def matrix_diag_part_vjp_input(grad: Any, input: Any, diagonal: Any) -> Any:
 
 
 MATRIX_DIAG_PART: rt.Gradient = (
-    rt.Rule(matrix_diag_part_vjp_input, reads=(0,)),
+    rt.Rule(matrix_diag_part_vjp_input, reads=(0,), reads_outputs=False),
 )
 
 
@@ -584,9 +584,9 @@ def matrix_diag_part_v3_vjp_padding_value(
 
 
 MATRIX_DIAG_PART_V3: rt.Gradient = (
-    rt.Rule(matrix_diag_part_v3_vjp_input, reads=(0, 1)),
+    rt.Rule(matrix_diag_part_v3_vjp_input, reads=(0, 1), reads_outputs=False),
     None,
-    rt.Rule(matrix_diag_part_v3_vjp_padding_value, reads=(1,)),
+    rt.Rule(matrix_diag_part_v3_vjp_padding_value, reads=(1,), reads_outputs=False),
 )
 
 
@@ -615,11 +615,11 @@ def matrix_diag_v3_vjp_padding_value(
 
 
 MATRIX_DIAG_V3: rt.Gradient = (
-    rt.Rule(matrix_diag_v3_vjp_diagonal, reads=(0, 1, 2, 3)),
+    rt.Rule(matrix_diag_v3_vjp_diagonal, reads=(0, 1, 2, 3), reads_outputs=False),
     None,
     None,
     None,
-    rt.Rule(matrix_diag_v3_vjp_padding_value, reads=(1, 2, 3)),
+    rt.Rule(matrix_diag_v3_vjp_padding_value, reads=(1, 2, 3), reads_outputs=False),
 )
 
 
@@ -633,8 +633,8 @@ def matrix_set_diag_vjp_diagonal(grad: Any, input: Any, diagonal: Any, output: A
 
 
 MATRIX_SET_DIAG: rt.Gradient = (
-    rt.Rule(matrix_set_diag_vjp_input, reads=(1,)),
-    rt.Rule(matrix_set_diag_vjp_diagonal),
+    rt.Rule(matrix_set_diag_vjp_input, reads=(1,), reads_outputs=False),
+    rt.Rule(matrix_set_diag_vjp_diagonal, reads_outputs=False),
 )
 
 
@@ -656,8 +656,8 @@ def matrix_set_diag_v3_vjp_diagonal(grad: Any, input: Any, diagonal: Any, k: Any
 
 
 MATRIX_SET_DIAG_V3: rt.Gradient = (
-    rt.Rule(matrix_set_diag_v3_vjp_input, reads=(1, 2)),
-    rt.Rule(matrix_set_diag_v3_vjp_diagonal, reads=(2,)),
+    rt.Rule(matrix_set_diag_v3_vjp_input, reads=(1, 2), reads_outputs=False),
+    rt.Rule(matrix_set_diag_v3_vjp_diagonal, reads=(2,), reads_outputs=False),
     None,
 )
 
@@ -668,7 +668,7 @@ def mirror_pad_vjp_input(grad: Any, input: Any, paddings: Any, output: Any, mode
 
 
 MIRROR_PAD: rt.Gradient = (
-    rt.Rule(mirror_pad_vjp_input, reads=(1,)),
+    rt.Rule(mirror_pad_vjp_input, reads=(1,), reads_outputs=False),
     None,
 )
 
@@ -679,7 +679,7 @@ def mirror_pad_grad_vjp_input(grad: Any, input: Any, paddings: Any, output: Any,
 
 
 MIRROR_PAD_GRAD: rt.Gradient = (
-    rt.Rule(mirror_pad_grad_vjp_input, reads=(1,)),
+    rt.Rule(mirror_pad_grad_vjp_input, reads=(1,), reads_outputs=False),
     None,
 )
 
@@ -700,8 +700,8 @@ def one_hot_vjp_off_value(
 ONE_HOT: rt.Gradient = (
     None,
     None,
-    rt.Rule(one_hot_vjp_on_value, reads=(0, 1)),
-    rt.Rule(one_hot_vjp_off_value, reads=(0, 1)),
+    rt.Rule(one_hot_vjp_on_value, reads=(0, 1), reads_outputs=False),
+    rt.Rule(one_hot_vjp_off_value, reads=(0, 1), reads_outputs=False),
 )
 
 
@@ -717,7 +717,7 @@ def pack_vjp_values(grad: Any, values: Any, output: Any, axis: Any) -> Any:
 
 
 PACK: rt.Gradient = (
-    rt.Rule(pack_vjp_values),
+    rt.Rule(pack_vjp_values, reads_outputs=False),
 )
 
 
@@ -727,7 +727,7 @@ def pad_vjp_input(grad: Any, input: Any, paddings: Any, output: Any) -> Any:
 
 
 PAD: rt.Gradient = (
-    rt.Rule(pad_vjp_input, reads=(0, 1)),
+    rt.Rule(pad_vjp_input, reads=(0, 1), reads_outputs=False),
     None,
 )
 
@@ -744,9 +744,9 @@ def pad_v2_vjp_constant_values(grad: Any, input: Any, paddings: Any, constant_va
 
 
 PAD_V2: rt.Gradient = (
-    rt.Rule(pad_v2_vjp_input, reads=(0, 1)),
+    rt.Rule(pad_v2_vjp_input, reads=(0, 1), reads_outputs=False),
     None,
-    rt.Rule(pad_v2_vjp_constant_values, reads=(1,)),
+    rt.Rule(pad_v2_vjp_constant_values, reads=(1,), reads_outputs=False),
 )
 
 
@@ -757,7 +757,7 @@ def parallel_dynamic_stitch_vjp_data(grad: Any, indices: Any, data: Any, merged:
 
 PARALLEL_DYNAMIC_STITCH: rt.Gradient = (
     None,
-    rt.Rule(parallel_dynamic_stitch_vjp_data, reads=(0,)),
+    rt.Rule(parallel_dynamic_stitch_vjp_data, reads=(0,), reads_outputs=False),
 )
 
 
@@ -767,7 +767,7 @@ def placeholder_with_default_vjp_input(grad: Any, input: Any, output: Any, shape
 
 
 PLACEHOLDER_WITH_DEFAULT: rt.Gradient = (
-    rt.Rule(placeholder_with_default_vjp_input),
+    rt.Rule(placeholder_with_default_vjp_input, reads_outputs=False),
 )
 
 
@@ -777,7 +777,7 @@ def prevent_gradient_vjp_input(grad: Any, input: Any, output: Any, message: Any)
 
 
 PREVENT_GRADIENT: rt.Gradient = (
-    rt.Rule(prevent_gradient_vjp_input),
+    rt.Rule(prevent_gradient_vjp_input, reads_outputs=False),
 )
 
 
@@ -799,7 +799,7 @@ def quantize_and_dequantize_v2_vjp_input(
 
 
 QUANTIZE_AND_DEQUANTIZE_V2: rt.Gradient = (
-    rt.Rule(quantize_and_dequantize_v2_vjp_input),
+    rt.Rule(quantize_and_dequantize_v2_vjp_input, reads_outputs=False),
     None,
     None,
 )
@@ -927,7 +927,7 @@ def raise_if_vjp_input(grad: Any, input: Any, condition: Any, output: Any, error
 
 
 RAISE_IF: rt.Gradient = (
-    rt.Rule(raise_if_vjp_input),
+    rt.Rule(raise_if_vjp_input, reads_outputs=False),
     None,
 )
 
@@ -938,7 +938,7 @@ def reshape_vjp_tensor(grad: Any, tensor: Any, shape: Any, output: Any) -> Any:
 
 
 RESHAPE: rt.Gradient = (
-    rt.Rule(reshape_vjp_tensor),
+    rt.Rule(reshape_vjp_tensor, reads_outputs=False),
     None,
 )
 
@@ -949,7 +949,7 @@ def reverse_vjp_tensor(grad: Any, tensor: Any, dims: Any, output: Any) -> Any:
 
 
 REVERSE: rt.Gradient = (
-    rt.Rule(reverse_vjp_tensor, reads=(1,)),
+    rt.Rule(reverse_vjp_tensor, reads=(1,), reads_outputs=False),
     None,
 )
 
@@ -962,7 +962,7 @@ def reverse_sequence_vjp_input(
 
 
 REVERSE_SEQUENCE: rt.Gradient = (
-    rt.Rule(reverse_sequence_vjp_input, reads=(1,)),
+    rt.Rule(reverse_sequence_vjp_input, reads=(1,), reads_outputs=False),
     None,
 )
 
@@ -973,7 +973,7 @@ def reverse_v2_vjp_tensor(grad: Any, tensor: Any, axis: Any, output: Any) -> Any
 
 
 REVERSE_V2: rt.Gradient = (
-    rt.Rule(reverse_v2_vjp_tensor, reads=(1,)),
+    rt.Rule(reverse_v2_vjp_tensor, reads=(1,), reads_outputs=False),
     None,
 )
 
@@ -984,7 +984,7 @@ def roll_vjp_input(grad: Any, input: Any, shift: Any, axis: Any, output: Any) ->
 
 
 ROLL: rt.Gradient = (
-    rt.Rule(roll_vjp_input, reads=(1, 2)),
+    rt.Rule(roll_vjp_input, reads=(1, 2), reads_outputs=False),
     None,
     None,
 )
@@ -999,7 +999,7 @@ def scatter_nd_vjp_updates(
 
 SCATTER_ND: rt.Gradient = (
     None,
-    rt.Rule(scatter_nd_vjp_updates, reads=(0,)),
+    rt.Rule(scatter_nd_vjp_updates, reads=(0,), reads_outputs=False),
     None,
 )
 
@@ -1010,7 +1010,7 @@ def slice_vjp_input(grad: Any, input: Any, begin: Any, size: Any, output: Any) -
 
 
 SLICE: rt.Gradient = (
-    rt.Rule(slice_vjp_input, reads=(1,)),
+    rt.Rule(slice_vjp_input, reads=(1,), reads_outputs=False),
     None,
     None,
 )
@@ -1022,7 +1022,7 @@ def snapshot_vjp_input(grad: Any, input: Any, output: Any) -> Any:
 
 
 SNAPSHOT: rt.Gradient = (
-    rt.Rule(snapshot_vjp_input),
+    rt.Rule(snapshot_vjp_input, reads_outputs=False),
 )
 
 
@@ -1039,7 +1039,7 @@ def space_to_batch_nd_vjp_input(grad: Any, input: Any, block_shape: Any, padding
 
 
 SPACE_TO_BATCH_ND: rt.Gradient = (
-    rt.Rule(space_to_batch_nd_vjp_input, reads=(1, 2)),
+    rt.Rule(space_to_batch_nd_vjp_input, reads=(1, 2), reads_outputs=False),
     None,
     None,
 )
@@ -1051,7 +1051,7 @@ def space_to_depth_vjp_input(grad: Any, input: Any, output: Any, block_size: Any
 
 
 SPACE_TO_DEPTH: rt.Gradient = (
-    rt.Rule(space_to_depth_vjp_input),
+    rt.Rule(space_to_depth_vjp_input, reads_outputs=False),
 )
 
 
@@ -1062,7 +1062,7 @@ def split_vjp_value(grad: Any, axis: Any, value: Any, output: Any, num_split: An
 
 SPLIT: rt.Gradient = (
     None,
-    rt.Rule(split_vjp_value, reads=(0,)),
+    rt.Rule(split_vjp_value, reads=(0,), reads_outputs=False),
 )
 
 
@@ -1072,7 +1072,7 @@ def split_v_vjp_value(grad: Any, value: Any, size_splits: Any, axis: Any, output
 
 
 SPLIT_V: rt.Gradient = (
-    rt.Rule(split_v_vjp_value, reads=(2,)),
+    rt.Rule(split_v_vjp_value, reads=(2,), reads_outputs=False),
     None,
     None,
 )
@@ -1084,7 +1084,7 @@ def squeeze_vjp_input(grad: Any, input: Any, output: Any, axis: Any) -> Any:
 
 
 SQUEEZE: rt.Gradient = (
-    rt.Rule(squeeze_vjp_input),
+    rt.Rule(squeeze_vjp_input, reads_outputs=False),
 )
 
 
@@ -1123,7 +1123,7 @@ def strided_slice_vjp_input(
 
 
 STRIDED_SLICE: rt.Gradient = (
-    rt.Rule(strided_slice_vjp_input, reads=(1, 2, 3)),
+    rt.Rule(strided_slice_vjp_input, reads=(1, 2, 3), reads_outputs=False),
     None,
     None,
     None,
@@ -1155,7 +1155,7 @@ STRIDED_SLICE_GRAD: rt.Gradient = (
     None,
     None,
     None,
-    rt.Rule(strided_slice_grad_vjp_dy, reads=(1, 2, 3)),
+    rt.Rule(strided_slice_grad_vjp_dy, reads=(1, 2, 3), reads_outputs=False),
 )
 
 
@@ -1173,9 +1173,9 @@ def tensor_scatter_add_vjp_updates(
 
 
 TENSOR_SCATTER_ADD: rt.Gradient = (
-    rt.Rule(tensor_scatter_add_vjp_tensor),
+    rt.Rule(tensor_scatter_add_vjp_tensor, reads_outputs=False),
     None,
-    rt.Rule(tensor_scatter_add_vjp_updates, reads=(1,)),
+    rt.Rule(tensor_scatter_add_vjp_updates, reads=(1,), reads_outputs=False),
 )
 
 
@@ -1209,9 +1209,9 @@ def tensor_scatter_sub_vjp_updates(
 
 
 TENSOR_SCATTER_SUB: rt.Gradient = (
-    rt.Rule(tensor_scatter_sub_vjp_tensor),
+    rt.Rule(tensor_scatter_sub_vjp_tensor, reads_outputs=False),
     None,
-    rt.Rule(tensor_scatter_sub_vjp_updates, reads=(1,)),
+    rt.Rule(tensor_scatter_sub_vjp_updates, reads=(1,), reads_outputs=False),
 )
 
 
@@ -1229,9 +1229,9 @@ def tensor_scatter_update_vjp_updates(
 
 
 TENSOR_SCATTER_UPDATE: rt.Gradient = (
-    rt.Rule(tensor_scatter_update_vjp_tensor, reads=(1, 2)),
+    rt.Rule(tensor_scatter_update_vjp_tensor, reads=(1, 2), reads_outputs=False),
     None,
-    rt.Rule(tensor_scatter_update_vjp_updates, reads=(1,)),
+    rt.Rule(tensor_scatter_update_vjp_updates, reads=(1,), reads_outputs=False),
 )
 
 
@@ -1276,11 +1276,11 @@ def tensor_strided_slice_update_vjp_value(
 
 
 TENSOR_STRIDED_SLICE_UPDATE: rt.Gradient = (
-    rt.Rule(tensor_strided_slice_update_vjp_input, reads=(1, 2, 3)),
+    rt.Rule(tensor_strided_slice_update_vjp_input, reads=(1, 2, 3), reads_outputs=False),
     None,
     None,
     None,
-    rt.Rule(tensor_strided_slice_update_vjp_value, reads=(1, 2, 3, 4)),
+    rt.Rule(tensor_strided_slice_update_vjp_value, reads=(1, 2, 3, 4), reads_outputs=False),
 )
 
 
@@ -1290,7 +1290,7 @@ def tile_vjp_input(grad: Any, input: Any, multiples: Any, output: Any) -> Any:
 
 
 TILE: rt.Gradient = (
-    rt.Rule(tile_vjp_input, reads=(0, 1)),
+    rt.Rule(tile_vjp_input, reads=(0, 1), reads_outputs=False),
     None,
 )
 
@@ -1301,7 +1301,7 @@ def transpose_vjp_x(grad: Any, x: Any, perm: Any, y: Any) -> Any:
 
 
 TRANSPOSE: rt.Gradient = (
-    rt.Rule(transpose_vjp_x, reads=(1,)),
+    rt.Rule(transpose_vjp_x, reads=(1,), reads_outputs=False),
     None,
 )
 
@@ -1354,7 +1354,7 @@ def unpack_vjp_value(grad: Any, value: Any, output: Any, num: Any, axis: Any) ->
 
 
 UNPACK: rt.Gradient = (
-    rt.Rule(unpack_vjp_value, reads=(0,)),
+    rt.Rule(unpack_vjp_value, reads=(0,), reads_outputs=False),
 )
 
 

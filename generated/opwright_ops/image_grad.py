@@ -29,8 +29,8 @@ def adjust_contrastv2_vjp_contrast_factor(grad: Any, images: Any, contrast_facto
 
 
 ADJUST_CONTRASTV2: rt.Gradient = (
-    rt.Rule(adjust_contrastv2_vjp_images, reads=(1,)),
-    rt.Rule(adjust_contrastv2_vjp_contrast_factor, reads=(0,)),
+    rt.Rule(adjust_contrastv2_vjp_images, reads=(1,), reads_outputs=False),
+    rt.Rule(adjust_contrastv2_vjp_contrast_factor, reads=(0,), reads_outputs=False),
 )
 
 
@@ -163,8 +163,8 @@ def crop_and_resize_vjp_boxes(
 
 
 CROP_AND_RESIZE: rt.Gradient = (
-    rt.Rule(crop_and_resize_vjp_image, reads=(0, 1, 2)),
-    rt.Rule(crop_and_resize_vjp_boxes, reads=(0, 1, 2)),
+    rt.Rule(crop_and_resize_vjp_image, reads=(0, 1, 2), reads_outputs=False),
+    rt.Rule(crop_and_resize_vjp_boxes, reads=(0, 1, 2), reads_outputs=False),
     None,
     None,
 )
@@ -193,8 +193,8 @@ def crop_and_resize_grad_image_vjp_boxes(
 
 
 CROP_AND_RESIZE_GRAD_IMAGE: rt.Gradient = (
-    rt.Rule(crop_and_resize_grad_image_vjp_grads, reads=(1, 2)),
-    rt.Rule(crop_and_resize_grad_image_vjp_boxes, reads=(0, 1, 2)),
+    rt.Rule(crop_and_resize_grad_image_vjp_grads, reads=(1, 2), reads_outputs=False),
+    rt.Rule(crop_and_resize_grad_image_vjp_boxes, reads=(0, 1, 2), reads_outputs=False),
     None,
     None,
 )
@@ -411,7 +411,7 @@ def resize_area_vjp_images(grad: Any, images: Any, size: Any, resized_images: An
 
 
 RESIZE_AREA: rt.Gradient = (
-    rt.Rule(resize_area_vjp_images, reads=(0,)),
+    rt.Rule(resize_area_vjp_images, reads=(0,), reads_outputs=False),
     None,
 )
 
@@ -424,7 +424,7 @@ def resize_bicubic_vjp_images(
 
 
 RESIZE_BICUBIC: rt.Gradient = (
-    rt.Rule(resize_bicubic_vjp_images, reads=(0,)),
+    rt.Rule(resize_bicubic_vjp_images, reads=(0,), reads_outputs=False),
     None,
 )
 
@@ -437,7 +437,7 @@ def resize_bicubic_grad_vjp_grads(
 
 
 RESIZE_BICUBIC_GRAD: rt.Gradient = (
-    rt.Rule(resize_bicubic_grad_vjp_grads),
+    rt.Rule(resize_bicubic_grad_vjp_grads, reads_outputs=False),
     None,
 )
 
@@ -450,7 +450,7 @@ def resize_bilinear_vjp_images(
 
 
 RESIZE_BILINEAR: rt.Gradient = (
-    rt.Rule(resize_bilinear_vjp_images, reads=(0,)),
+    rt.Rule(resize_bilinear_vjp_images, reads=(0,), reads_outputs=False),
     None,
 )
 
@@ -463,7 +463,7 @@ def resize_bilinear_grad_vjp_grads(
 
 
 RESIZE_BILINEAR_GRAD: rt.Gradient = (
-    rt.Rule(resize_bilinear_grad_vjp_grads),
+    rt.Rule(resize_bilinear_grad_vjp_grads, reads_outputs=False),
     None,
 )
 
@@ -478,7 +478,7 @@ def resize_nearest_neighbor_vjp_images(
 
 
 RESIZE_NEAREST_NEIGHBOR: rt.Gradient = (
-    rt.Rule(resize_nearest_neighbor_vjp_images),
+    rt.Rule(resize_nearest_neighbor_vjp_images, reads_outputs=False),
     None,
 )
 
@@ -493,7 +493,7 @@ def resize_nearest_neighbor_grad_vjp_grads(
 
 
 RESIZE_NEAREST_NEIGHBOR_GRAD: rt.Gradient = (
-    rt.Rule(resize_nearest_neighbor_grad_vjp_grads),
+    rt.Rule(resize_nearest_neighbor_grad_vjp_grads, reads_outputs=False),
     None,
 )
 
@@ -515,7 +515,7 @@ def rgb_to_hsv_vjp_images(grad: Any, images: Any, output: Any) -> Any:
 
 
 RGB_TO_HSV: rt.Gradient = (
-    rt.Rule(rgb_to_hsv_vjp_images, reads=(0,)),
+    rt.Rule(rgb_to_hsv_vjp_images, reads=(0,), reads_outputs=False),
 )
 
 

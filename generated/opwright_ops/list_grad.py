@@ -44,7 +44,7 @@ def tensor_list_from_tensor_vjp_tensor(grad: Any, tensor: Any, element_shape: An
 
 
 TENSOR_LIST_FROM_TENSOR: rt.Gradient = (
-    rt.Rule(tensor_list_from_tensor_vjp_tensor, reads=(0,)),
+    rt.Rule(tensor_list_from_tensor_vjp_tensor, reads=(0,), reads_outputs=False),
     None,
 )
 
@@ -57,7 +57,7 @@ def tensor_list_gather_vjp_input_handle(
 
 
 TENSOR_LIST_GATHER: rt.Gradient = (
-    rt.Rule(tensor_list_gather_vjp_input_handle, reads=(0, 1)),
+    rt.Rule(tensor_list_gather_vjp_input_handle, reads=(0, 1), reads_outputs=False),
     None,
     None,
 )
@@ -71,7 +71,7 @@ def tensor_list_get_item_vjp_input_handle(
 
 
 TENSOR_LIST_GET_ITEM: rt.Gradient = (
-    rt.Rule(tensor_list_get_item_vjp_input_handle, reads=(0, 1)),
+    rt.Rule(tensor_list_get_item_vjp_input_handle, reads=(0, 1), reads_outputs=False),
     None,
     None,
 )
@@ -100,8 +100,8 @@ def tensor_list_push_back_vjp_tensor(grad: Any, input_handle: Any, tensor: Any, 
 
 
 TENSOR_LIST_PUSH_BACK: rt.Gradient = (
-    rt.Rule(tensor_list_push_back_vjp_input_handle, reads=(0,)),
-    rt.Rule(tensor_list_push_back_vjp_tensor, reads=(0, 1)),
+    rt.Rule(tensor_list_push_back_vjp_input_handle, reads=(0,), reads_outputs=False),
+    rt.Rule(tensor_list_push_back_vjp_tensor, reads=(0, 1), reads_outputs=False),
 )
 
 
@@ -111,7 +111,7 @@ def tensor_list_resize_vjp_input_handle(grad: Any, input_handle: Any, size: Any,
 
 
 TENSOR_LIST_RESIZE: rt.Gradient = (
-    rt.Rule(tensor_list_resize_vjp_input_handle, reads=(0,)),
+    rt.Rule(tensor_list_resize_vjp_input_handle, reads=(0,), reads_outputs=False),
     None,
 )
 
@@ -122,7 +122,7 @@ def tensor_list_scatter_vjp_tensor(grad: Any, tensor: Any, indices: Any, element
 
 
 TENSOR_LIST_SCATTER: rt.Gradient = (
-    rt.Rule(tensor_list_scatter_vjp_tensor, reads=(0, 1)),
+    rt.Rule(tensor_list_scatter_vjp_tensor, reads=(0, 1), reads_outputs=False),
     None,
     None,
 )
@@ -143,8 +143,8 @@ def tensor_list_scatter_into_existing_list_vjp_tensor(
 
 
 TENSOR_LIST_SCATTER_INTO_EXISTING_LIST: rt.Gradient = (
-    rt.Rule(tensor_list_scatter_into_existing_list_vjp_input_handle, reads=(0, 1, 2)),
-    rt.Rule(tensor_list_scatter_into_existing_list_vjp_tensor, reads=(1, 2)),
+    rt.Rule(tensor_list_scatter_into_existing_list_vjp_input_handle, reads=(0, 1, 2), reads_outputs=False),
+    rt.Rule(tensor_list_scatter_into_existing_list_vjp_tensor, reads=(1, 2), reads_outputs=False),
     None,
 )
 
@@ -157,7 +157,7 @@ def tensor_list_scatter_v2_vjp_tensor(
 
 
 TENSOR_LIST_SCATTER_V2: rt.Gradient = (
-    rt.Rule(tensor_list_scatter_v2_vjp_tensor, reads=(0, 1)),
+    rt.Rule(tensor_list_scatter_v2_vjp_tensor, reads=(0, 1), reads_outputs=False),
     None,
     None,
     None,
@@ -178,9 +178,9 @@ def tensor_list_set_item_vjp_item(
 
 
 TENSOR_LIST_SET_ITEM: rt.Gradient = (
-    rt.Rule(tensor_list_set_item_vjp_input_handle, reads=(0, 1, 2)),
+    rt.Rule(tensor_list_set_item_vjp_input_handle, reads=(0, 1, 2), reads_outputs=False),
     None,
-    rt.Rule(tensor_list_set_item_vjp_item, reads=(1, 2)),
+    rt.Rule(tensor_list_set_item_vjp_item, reads=(1, 2), reads_outputs=False),
 )
 
 
@@ -204,6 +204,6 @@ def tensor_list_stack_vjp_input_handle(
 
 
 TENSOR_LIST_STACK: rt.Gradient = (
-    rt.Rule(tensor_list_stack_vjp_input_handle, reads=(0,)),
+    rt.Rule(tensor_list_stack_vjp_input_handle, reads=(0,), reads_outputs=False),
     None,
 )

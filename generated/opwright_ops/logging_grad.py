@@ -15,6 +15,6 @@ def print_vjp_input(grad: Any, input: Any, data: Any, output: Any, message: Any,
 
 
 PRINT: rt.Gradient = (
-    rt.Rule(print_vjp_input),
+    rt.Rule(print_vjp_input, reads_outputs=False),
     None,
 )

@@ -31,7 +31,7 @@ def abs_vjp_x(grad: Any, x: Any, y: Any) -> Any:
 
 
 ABS: rt.Gradient = (
-    rt.Rule(abs_vjp_x, abs_vjp_x, reads=(0,)),
+    rt.Rule(abs_vjp_x, abs_vjp_x, reads=(0,), reads_outputs=False),
 )
 
 
@@ -51,7 +51,7 @@ def acos_jvp_x(grad: Any, x: Any, y: Any) -> Any:
 
 
 ACOS: rt.Gradient = (
-    rt.Rule(acos_vjp_x, acos_jvp_x, reads=(0,)),
+    rt.Rule(acos_vjp_x, acos_jvp_x, reads=(0,), reads_outputs=False),
 )
 
 
@@ -65,7 +65,7 @@ def acosh_jvp_x(grad: Any, x: Any, y: Any) -> Any:
 
 
 ACOSH: rt.Gradient = (
-    rt.Rule(acosh_vjp_x, acosh_jvp_x, reads=(0,)),
+    rt.Rule(acosh_vjp_x, acosh_jvp_x, reads=(0,), reads_outputs=False),
 )
 
 
@@ -87,8 +87,8 @@ def add_jvp_y(grad: Any, x: Any, y: Any, z: Any) -> Any:
 
 
 ADD: rt.Gradient = (
-    rt.Rule(add_vjp_x, add_jvp_x),
-    rt.Rule(add_vjp_y, add_jvp_y),
+    rt.Rule(add_vjp_x, add_jvp_x, reads_outputs=False),
+    rt.Rule(add_vjp_y, add_jvp_y, reads_outputs=False),
 )
 
 
@@ -98,7 +98,7 @@ def add_n_vjp_inputs(grad: Any, inputs: Any, sum: Any) -> Any:
 
 
 ADD_N: rt.Gradient = (
-    rt.Rule(add_n_vjp_inputs),
+    rt.Rule(add_n_vjp_inputs, reads_outputs=False),
 )
 
 
@@ -120,8 +120,8 @@ def add_v2_jvp_y(grad: Any, x: Any, y: Any, z: Any) -> Any:
 
 
 ADD_V2: rt.Gradient = (
-    rt.Rule(add_v2_vjp_x, add_v2_jvp_x),
-    rt.Rule(add_v2_vjp_y, add_v2_jvp_y),
+    rt.Rule(add_v2_vjp_x, add_v2_jvp_x, reads_outputs=False),
+    rt.Rule(add_v2_vjp_y, add_v2_jvp_y, reads_outputs=False),
 )
 
 
@@ -131,7 +131,7 @@ def angle_vjp_input(grad: Any, input: Any, output: Any, Tout: Any) -> Any:
 
 
 ANGLE: rt.Gradient = (
-    rt.Rule(angle_vjp_input, reads=(0,)),
+    rt.Rule(angle_vjp_input, reads=(0,), reads_outputs=False),
 )
 
 
@@ -145,7 +145,7 @@ def asin_jvp_x(grad: Any, x: Any, y: Any) -> Any:
 
 
 ASIN: rt.Gradient = (
-    rt.Rule(asin_vjp_x, asin_jvp_x, reads=(0,)),
+    rt.Rule(asin_vjp_x, asin_jvp_x, reads=(0,), reads_outputs=False),
 )
 
 
@@ -159,7 +159,7 @@ def asinh_jvp_x(grad: Any, x: Any, y: Any) -> Any:
 
 
 ASINH: rt.Gradient = (
-    rt.Rule(asinh_vjp_x, asinh_jvp_x, reads=(0,)),
+    rt.Rule(asinh_vjp_x, asinh_jvp_x, reads=(0,), reads_outputs=False),
 )
 
 
@@ -181,7 +181,7 @@ def atan_jvp_x(grad: Any, x: Any, y: Any) -> Any:
 
 
 ATAN: rt.Gradient = (
-    rt.Rule(atan_vjp_x, atan_jvp_x, reads=(0,)),
+    rt.Rule(atan_vjp_x, atan_jvp_x, reads=(0,), reads_outputs=False),
 )
 
 
@@ -203,8 +203,8 @@ def atan2_jvp_x(grad: Any, y: Any, x: Any, z: Any) -> Any:
 
 
 ATAN2: rt.Gradient = (
-    rt.Rule(atan2_vjp_y, atan2_jvp_y, reads=(0, 1)),
-    rt.Rule(atan2_vjp_x, atan2_jvp_x, reads=(0, 1)),
+    rt.Rule(atan2_vjp_y, atan2_jvp_y, reads=(0, 1), reads_outputs=False),
+    rt.Rule(atan2_vjp_x, atan2_jvp_x, reads=(0, 1), reads_outputs=False),
 )
 
 
@@ -218,7 +218,7 @@ def atanh_jvp_x(grad: Any, x: Any, y: Any) -> Any:
 
 
 ATANH: rt.Gradient = (
-    rt.Rule(atanh_vjp_x, atanh_jvp_x, reads=(0,)),
+    rt.Rule(atanh_vjp_x, atanh_jvp_x, reads=(0,), reads_outputs=False),
 )
 
 
@@ -236,8 +236,8 @@ def batch_mat_mul_vjp_y(
 
 
 BATCH_MAT_MUL: rt.Gradient = (
-    rt.Rule(batch_mat_mul_vjp_x, reads=(0, 1)),
-    rt.Rule(batch_mat_mul_vjp_y, reads=(0, 1)),
+    rt.Rule(batch_mat_mul_vjp_x, reads=(0, 1), reads_outputs=False),
+    rt.Rule(batch_mat_mul_vjp_y, reads=(0, 1), reads_outputs=False),
 )
 
 
@@ -255,8 +255,8 @@ def batch_mat_mul_v2_vjp_y(
 
 
 BATCH_MAT_MUL_V2: rt.Gradient = (
-    rt.Rule(batch_mat_mul_v2_vjp_x, reads=(0, 1)),
-    rt.Rule(batch_mat_mul_v2_vjp_y, reads=(0, 1)),
+    rt.Rule(batch_mat_mul_v2_vjp_x, reads=(0, 1), reads_outputs=False),
+    rt.Rule(batch_mat_mul_v2_vjp_y, reads=(0, 1), reads_outputs=False),
 )
 
 
@@ -274,8 +274,8 @@ def batch_mat_mul_v3_vjp_y(
 
 
 BATCH_MAT_MUL_V3: rt.Gradient = (
-    rt.Rule(batch_mat_mul_v3_vjp_x, reads=(0, 1)),
-    rt.Rule(batch_mat_mul_v3_vjp_y, reads=(0, 1)),
+    rt.Rule(batch_mat_mul_v3_vjp_x, reads=(0, 1), reads_outputs=False),
+    rt.Rule(batch_mat_mul_v3_vjp_y, reads=(0, 1), reads_outputs=False),
 )
 
 
@@ -301,7 +301,7 @@ def betainc_jvp_x(grad: Any, a: Any, b: Any, x: Any, z: Any) -> Any:
 BETAINC: rt.Gradient = (
     rt.Rule(betainc_vjp_a, stub=True),
     rt.Rule(betainc_vjp_b, stub=True),
-    rt.Rule(betainc_vjp_x, betainc_jvp_x, reads=(0, 1, 2)),
+    rt.Rule(betainc_vjp_x, betainc_jvp_x, reads=(0, 1, 2), reads_outputs=False),
 )
 
 
@@ -313,7 +313,7 @@ def bincount_vjp_weights(grad: Any, arr: Any, size: Any, weights: Any, bins: Any
 BINCOUNT: rt.Gradient = (
     None,
     None,
-    rt.Rule(bincount_vjp_weights, reads=(0, 1, 2)),
+    rt.Rule(bincount_vjp_weights, reads=(0, 1, 2), reads_outputs=False),
 )
 
 
@@ -323,7 +323,7 @@ def cast_vjp_x(grad: Any, x: Any, y: Any, DstT: Any, Truncate: Any) -> Any:
 
 
 CAST: rt.Gradient = (
-    rt.Rule(cast_vjp_x),
+    rt.Rule(cast_vjp_x, reads_outputs=False),
 )
 
 
@@ -361,8 +361,8 @@ def complex_vjp_imag(grad: Any, real: Any, imag: Any, out: Any, Tout: Any) -> An
 
 
 COMPLEX: rt.Gradient = (
-    rt.Rule(complex_vjp_real),
-    rt.Rule(complex_vjp_imag),
+    rt.Rule(complex_vjp_real, reads_outputs=False),
+    rt.Rule(complex_vjp_imag, reads_outputs=False),
 )
 
 
@@ -383,7 +383,7 @@ def conj_vjp_input(grad: Any, input: Any, output: Any) -> Any:
 
 
 CONJ: rt.Gradient = (
-    rt.Rule(conj_vjp_input),
+    rt.Rule(conj_vjp_input, reads_outputs=False),
 )
 
 
@@ -401,8 +401,8 @@ def convolve_vjp_v(grad: Any, a: Any, v: Any, output: Any, full: Any) -> Any:
 
 
 CONVOLVE: rt.Gradient = (
-    rt.Rule(convolve_vjp_a, reads=(1,)),
-    rt.Rule(convolve_vjp_v, reads=(0,)),
+    rt.Rule(convolve_vjp_a, reads=(1,), reads_outputs=False),
+    rt.Rule(convolve_vjp_v, reads=(0,), reads_outputs=False),
 )
 
 
@@ -416,7 +416,7 @@ def cos_jvp_x(grad: Any, x: Any, y: Any) -> Any:
 
 
 COS: rt.Gradient = (
-    rt.Rule(cos_vjp_x, cos_jvp_x, reads=(0,)),
+    rt.Rule(cos_vjp_x, cos_jvp_x, reads=(0,), reads_outputs=False),
 )
 
 
@@ -430,7 +430,7 @@ def cosh_jvp_x(grad: Any, x: Any, y: Any) -> Any:
 
 
 COSH: rt.Gradient = (
-    rt.Rule(cosh_vjp_x, cosh_jvp_x, reads=(0,)),
+    rt.Rule(cosh_vjp_x, cosh_jvp_x, reads=(0,), reads_outputs=False),
 )
 
 
@@ -444,8 +444,8 @@ def cross_vjp_b(grad: Any, a: Any, b: Any, product: Any) -> Any:
 
 
 CROSS: rt.Gradient = (
-    rt.Rule(cross_vjp_a, reads=(1,)),
-    rt.Rule(cross_vjp_b, reads=(0,)),
+    rt.Rule(cross_vjp_a, reads=(1,), reads_outputs=False),
+    rt.Rule(cross_vjp_b, reads=(0,), reads_outputs=False),
 )
 
 
@@ -467,7 +467,7 @@ def cumsum_vjp_x(grad: Any, x: Any, axis: Any, out: Any, exclusive: Any, reverse
 
 
 CUMSUM: rt.Gradient = (
-    rt.Rule(cumsum_vjp_x, reads=(1,)),
+    rt.Rule(cumsum_vjp_x, reads=(1,), reads_outputs=False),
     None,
 )
 
@@ -491,7 +491,7 @@ def dense_bincount_vjp_weights(grad: Any, input: Any, size: Any, weights: Any, o
 DENSE_BINCOUNT: rt.Gradient = (
     None,
     None,
-    rt.Rule(dense_bincount_vjp_weights, reads=(0, 1, 2)),
+    rt.Rule(dense_bincount_vjp_weights, reads=(0, 1, 2), reads_outputs=False),
 )
 
 
@@ -501,7 +501,7 @@ def digamma_vjp_x(grad: Any, x: Any, y: Any) -> Any:
 
 
 DIGAMMA: rt.Gradient = (
-    rt.Rule(digamma_vjp_x, digamma_vjp_x, reads=(0,)),
+    rt.Rule(digamma_vjp_x, digamma_vjp_x, reads=(0,), reads_outputs=False),
 )
 
 
@@ -523,7 +523,7 @@ def div_jvp_y(grad: Any, x: Any, y: Any, z: Any) -> Any:
 
 
 DIV: rt.Gradient = (
-    rt.Rule(div_vjp_x, div_jvp_x, reads=(1,)),
+    rt.Rule(div_vjp_x, div_jvp_x, reads=(1,), reads_outputs=False),
     rt.Rule(div_vjp_y, div_jvp_y, reads=(1,)),
 )
 
@@ -538,7 +538,7 @@ def div_no_nan_vjp_y(grad: Any, x: Any, y: Any, z: Any) -> Any:
 
 
 DIV_NO_NAN: rt.Gradient = (
-    rt.Rule(div_no_nan_vjp_x, reads=(1,)),
+    rt.Rule(div_no_nan_vjp_x, reads=(1,), reads_outputs=False),
     rt.Rule(div_no_nan_vjp_y, reads=(1,)),
 )
 
@@ -549,7 +549,7 @@ def erf_vjp_x(grad: Any, x: Any, y: Any) -> Any:
 
 
 ERF: rt.Gradient = (
-    rt.Rule(erf_vjp_x, erf_vjp_x, reads=(0,)),
+    rt.Rule(erf_vjp_x, erf_vjp_x, reads=(0,), reads_outputs=False),
 )
 
 
@@ -559,7 +559,7 @@ def erfc_vjp_x(grad: Any, x: Any, y: Any) -> Any:
 
 
 ERFC: rt.Gradient = (
-    rt.Rule(erfc_vjp_x, erfc_vjp_x, reads=(0,)),
+    rt.Rule(erfc_vjp_x, erfc_vjp_x, reads=(0,), reads_outputs=False),
 )
 
 
@@ -608,7 +608,7 @@ def expm1_jvp_x(grad: Any, x: Any, y: Any) -> Any:
 
 
 EXPM1: rt.Gradient = (
-    rt.Rule(expm1_vjp_x, expm1_jvp_x, reads=(0,)),
+    rt.Rule(expm1_vjp_x, expm1_jvp_x, reads=(0,), reads_outputs=False),
 )
 
 
@@ -643,8 +643,8 @@ def floor_mod_jvp_y(grad: Any, x: Any, y: Any, z: Any) -> Any:
 
 
 FLOOR_MOD: rt.Gradient = (
-    rt.Rule(floor_mod_vjp_x, floor_mod_jvp_x),
-    rt.Rule(floor_mod_vjp_y, floor_mod_jvp_y, reads=(0, 1)),
+    rt.Rule(floor_mod_vjp_x, floor_mod_jvp_x, reads_outputs=False),
+    rt.Rule(floor_mod_vjp_y, floor_mod_jvp_y, reads=(0, 1), reads_outputs=False),
 )
 
 
@@ -666,8 +666,8 @@ def igamma_jvp_x(grad: Any, a: Any, x: Any, z: Any) -> Any:
 
 
 IGAMMA: rt.Gradient = (
-    rt.Rule(igamma_vjp_a, igamma_jvp_a, reads=(0, 1)),
-    rt.Rule(igamma_vjp_x, igamma_jvp_x, reads=(0, 1)),
+    rt.Rule(igamma_vjp_a, igamma_jvp_a, reads=(0, 1), reads_outputs=False),
+    rt.Rule(igamma_vjp_x, igamma_jvp_x, reads=(0, 1), reads_outputs=False),
 )
 
 
@@ -696,8 +696,8 @@ def igamma_grad_a_jvp_x(grad: Any, a: Any, x: Any, z: Any) -> Any:
 
 
 IGAMMA_GRAD_A: rt.Gradient = (
-    rt.Rule(igamma_grad_a_vjp_a, igamma_grad_a_jvp_a, reads=(0, 1)),
-    rt.Rule(igamma_grad_a_vjp_x, igamma_grad_a_jvp_x, reads=(0, 1)),
+    rt.Rule(igamma_grad_a_vjp_a, igamma_grad_a_jvp_a, reads=(0, 1), reads_outputs=False),
+    rt.Rule(igamma_grad_a_vjp_x, igamma_grad_a_jvp_x, reads=(0, 1), reads_outputs=False),
 )
 
 
@@ -719,8 +719,8 @@ def igammac_jvp_x(grad: Any, a: Any, x: Any, z: Any) -> Any:
 
 
 IGAMMAC: rt.Gradient = (
-    rt.Rule(igammac_vjp_a, igammac_jvp_a, reads=(0, 1)),
-    rt.Rule(igammac_vjp_x, igammac_jvp_x, reads=(0, 1)),
+    rt.Rule(igammac_vjp_a, igammac_jvp_a, reads=(0, 1), reads_outputs=False),
+    rt.Rule(igammac_vjp_x, igammac_jvp_x, reads=(0, 1), reads_outputs=False),
 )
 
 
@@ -730,7 +730,7 @@ def imag_vjp_input(grad: Any, input: Any, output: Any, Tout: Any) -> Any:
 
 
 IMAG: rt.Gradient = (
-    rt.Rule(imag_vjp_input),
+    rt.Rule(imag_vjp_input, reads_outputs=False),
 )
 
 
@@ -757,7 +757,7 @@ def lgamma_vjp_x(grad: Any, x: Any, y: Any) -> Any:
 
 
 LGAMMA: rt.Gradient = (
-    rt.Rule(lgamma_vjp_x, lgamma_vjp_x, reads=(0,)),
+    rt.Rule(lgamma_vjp_x, lgamma_vjp_x, reads=(0,), reads_outputs=False),
 )
 
 
@@ -771,8 +771,8 @@ def lin_space_vjp_stop(grad: Any, start: Any, stop: Any, num: Any, output: Any) 
 
 
 LIN_SPACE: rt.Gradient = (
-    rt.Rule(lin_space_vjp_start, reads=(0, 2)),
-    rt.Rule(lin_space_vjp_stop, reads=(1, 2)),
+    rt.Rule(lin_space_vjp_start, reads=(0, 2), reads_outputs=False),
+    rt.Rule(lin_space_vjp_stop, reads=(1, 2), reads_outputs=False),
     None,
 )
 
@@ -788,7 +788,7 @@ def linear_recurrence_vjp_x(grad: Any, factors: Any, x: Any, axis: Any, out: Any
 
 LINEAR_RECURRENCE: rt.Gradient = (
     rt.Rule(linear_recurrence_vjp_factors, reads=(0, 2)),
-    rt.Rule(linear_recurrence_vjp_x, reads=(0, 2)),
+    rt.Rule(linear_recurrence_vjp_x, reads=(0, 2), reads_outputs=False),
     None,
 )
 
@@ -803,7 +803,7 @@ def log_jvp_x(grad: Any, x: Any, y: Any) -> Any:
 
 
 LOG: rt.Gradient = (
-    rt.Rule(log_vjp_x, log_jvp_x, reads=(0,)),
+    rt.Rule(log_vjp_x, log_jvp_x, reads=(0,), reads_outputs=False),
 )
 
 
@@ -817,7 +817,7 @@ def log10_jvp_x(grad: Any, x: Any, y: Any) -> Any:
 
 
 LOG10: rt.Gradient = (
-    rt.Rule(log10_vjp_x, log10_jvp_x, reads=(0,)),
+    rt.Rule(log10_vjp_x, log10_jvp_x, reads=(0,), reads_outputs=False),
 )
 
 
@@ -831,7 +831,7 @@ def log1p_jvp_x(grad: Any, x: Any, y: Any) -> Any:
 
 
 LOG1P: rt.Gradient = (
-    rt.Rule(log1p_vjp_x, log1p_jvp_x, reads=(0,)),
+    rt.Rule(log1p_vjp_x, log1p_jvp_x, reads=(0,), reads_outputs=False),
 )
 
 
@@ -845,7 +845,7 @@ def log2_jvp_x(grad: Any, x: Any, y: Any) -> Any:
 
 
 LOG2: rt.Gradient = (
-    rt.Rule(log2_vjp_x, log2_jvp_x, reads=(0,)),
+    rt.Rule(log2_vjp_x, log2_jvp_x, reads=(0,), reads_outputs=False),
 )
 
 
@@ -867,8 +867,8 @@ def log_add_exp_jvp_y(grad: Any, x: Any, y: Any, z: Any) -> Any:
 
 
 LOG_ADD_EXP: rt.Gradient = (
-    rt.Rule(log_add_exp_vjp_x, log_add_exp_jvp_x, reads=(0, 1)),
-    rt.Rule(log_add_exp_vjp_y, log_add_exp_jvp_y, reads=(0, 1)),
+    rt.Rule(log_add_exp_vjp_x, log_add_exp_jvp_x, reads=(0, 1), reads_outputs=False),
+    rt.Rule(log_add_exp_vjp_y, log_add_exp_jvp_y, reads=(0, 1), reads_outputs=False),
 )
 
 
@@ -894,8 +894,8 @@ def mat_mul_vjp_b(
 
 
 MAT_MUL: rt.Gradient = (
-    rt.Rule(mat_mul_vjp_a, reads=(1,)),
-    rt.Rule(mat_mul_vjp_b, reads=(0,)),
+    rt.Rule(mat_mul_vjp_a, reads=(1,), reads_outputs=False),
+    rt.Rule(mat_mul_vjp_b, reads=(0,), reads_outputs=False),
 )
 
 
@@ -920,8 +920,8 @@ def maximum_vjp_y(grad: Any, x: Any, y: Any, z: Any) -> Any:
 
 
 MAXIMUM: rt.Gradient = (
-    rt.Rule(maximum_vjp_x, reads=(0, 1)),
-    rt.Rule(maximum_vjp_y, reads=(0, 1)),
+    rt.Rule(maximum_vjp_x, reads=(0, 1), reads_outputs=False),
+    rt.Rule(maximum_vjp_y, reads=(0, 1), reads_outputs=False),
 )
 
 
@@ -931,7 +931,7 @@ def mean_vjp_input(grad: Any, input: Any, axis: Any, output: Any, keep_dims: Any
 
 
 MEAN: rt.Gradient = (
-    rt.Rule(mean_vjp_input, reads=(0, 1)),
+    rt.Rule(mean_vjp_input, reads=(0, 1), reads_outputs=False),
     None,
 )
 
@@ -957,8 +957,8 @@ def minimum_vjp_y(grad: Any, x: Any, y: Any, z: Any) -> Any:
 
 
 MINIMUM: rt.Gradient = (
-    rt.Rule(minimum_vjp_x, reads=(0, 1)),
-    rt.Rule(minimum_vjp_y, reads=(0, 1)),
+    rt.Rule(minimum_vjp_x, reads=(0, 1), reads_outputs=False),
+    rt.Rule(minimum_vjp_y, reads=(0, 1), reads_outputs=False),
 )
 
 
@@ -980,8 +980,8 @@ def mod_jvp_y(grad: Any, x: Any, y: Any, z: Any) -> Any:
 
 
 MOD: rt.Gradient = (
-    rt.Rule(mod_vjp_x, mod_jvp_x),
-    rt.Rule(mod_vjp_y, mod_jvp_y, reads=(0, 1)),
+    rt.Rule(mod_vjp_x, mod_jvp_x, reads_outputs=False),
+    rt.Rule(mod_vjp_y, mod_jvp_y, reads=(0, 1), reads_outputs=False),
 )
 
 
@@ -1003,8 +1003,8 @@ def mul_jvp_y(grad: Any, x: Any, y: Any, z: Any) -> Any:
 
 
 MUL: rt.Gradient = (
-    rt.Rule(mul_vjp_x, mul_jvp_x, reads=(1,)),
-    rt.Rule(mul_vjp_y, mul_jvp_y, reads=(0,)),
+    rt.Rule(mul_vjp_x, mul_jvp_x, reads=(1,), reads_outputs=False),
+    rt.Rule(mul_vjp_y, mul_jvp_y, reads=(0,), reads_outputs=False),
 )
 
 
@@ -1018,8 +1018,8 @@ def mul_no_nan_vjp_y(grad: Any, x: Any, y: Any, z: Any) -> Any:
 
 
 MUL_NO_NAN: rt.Gradient = (
-    rt.Rule(mul_no_nan_vjp_x, reads=(1,)),
-    rt.Rule(mul_no_nan_vjp_y, reads=(0,)),
+    rt.Rule(mul_no_nan_vjp_x, reads=(1,), reads_outputs=False),
+    rt.Rule(mul_no_nan_vjp_y, reads=(0,), reads_outputs=False),
 )
 
 
@@ -1039,7 +1039,7 @@ def neg_vjp_x(grad: Any, x: Any, y: Any) -> Any:
 
 
 NEG: rt.Gradient = (
-    rt.Rule(neg_vjp_x, neg_vjp_x),
+    rt.Rule(neg_vjp_x, neg_vjp_x, reads_outputs=False),
 )
 
 
@@ -1053,7 +1053,7 @@ def next_after_jvp_x1(grad: Any, x1: Any, x2: Any, output: Any) -> Any:
 
 
 NEXT_AFTER: rt.Gradient = (
-    rt.Rule(next_after_vjp_x1, next_after_jvp_x1),
+    rt.Rule(next_after_vjp_x1, next_after_jvp_x1, reads_outputs=False),
     None,
 )
 
@@ -1074,7 +1074,7 @@ def polygamma_jvp_x(grad: Any, a: Any, x: Any, z: Any) -> Any:
 
 POLYGAMMA: rt.Gradient = (
     rt.Rule(polygamma_vjp_a, stub=True),
-    rt.Rule(polygamma_vjp_x, polygamma_jvp_x, reads=(0, 1)),
+    rt.Rule(polygamma_vjp_x, polygamma_jvp_x, reads=(0, 1), reads_outputs=False),
 )
 
 
@@ -1096,7 +1096,7 @@ def pow_jvp_y(grad: Any, x: Any, y: Any, z: Any) -> Any:
 
 
 POW: rt.Gradient = (
-    rt.Rule(pow_vjp_x, pow_jvp_x, reads=(0, 1)),
+    rt.Rule(pow_vjp_x, pow_jvp_x, reads=(0, 1), reads_outputs=False),
     rt.Rule(pow_vjp_y, pow_jvp_y, reads=(0, 1)),
 )
 
@@ -1107,7 +1107,7 @@ def prod_vjp_input(grad: Any, input: Any, axis: Any, output: Any, keep_dims: Any
 
 
 PROD: rt.Gradient = (
-    rt.Rule(prod_vjp_input, reads=(0, 1)),
+    rt.Rule(prod_vjp_input, reads=(0, 1), reads_outputs=False),
     None,
 )
 
@@ -1122,7 +1122,7 @@ def range_vjp_delta(grad: Any, start: Any, limit: Any, delta: Any, output: Any) 
 
 
 RANGE: rt.Gradient = (
-    rt.Rule(range_vjp_start),
+    rt.Rule(range_vjp_start, reads_outputs=False),
     None,
     rt.Rule(range_vjp_delta),
 )
@@ -1134,7 +1134,7 @@ def real_vjp_input(grad: Any, input: Any, output: Any, Tout: Any) -> Any:
 
 
 REAL: rt.Gradient = (
-    rt.Rule(real_vjp_input),
+    rt.Rule(real_vjp_input, reads_outputs=False),
 )
 
 
@@ -1156,7 +1156,7 @@ def real_div_jvp_y(grad: Any, x: Any, y: Any, z: Any) -> Any:
 
 
 REAL_DIV: rt.Gradient = (
-    rt.Rule(real_div_vjp_x, real_div_jvp_x, reads=(1,)),
+    rt.Rule(real_div_vjp_x, real_div_jvp_x, reads=(1,), reads_outputs=False),
     rt.Rule(real_div_vjp_y, real_div_jvp_y, reads=(1,)),
 )
 
@@ -1224,7 +1224,7 @@ def segment_mean_vjp_data(grad: Any, data: Any, segment_ids: Any, output: Any) -
 
 
 SEGMENT_MEAN: rt.Gradient = (
-    rt.Rule(segment_mean_vjp_data, reads=(1,)),
+    rt.Rule(segment_mean_vjp_data, reads=(1,), reads_outputs=False),
     None,
 )
 
@@ -1246,7 +1246,7 @@ def segment_prod_vjp_data(grad: Any, data: Any, segment_ids: Any, output: Any) -
 
 
 SEGMENT_PROD: rt.Gradient = (
-    rt.Rule(segment_prod_vjp_data, reads=(0, 1)),
+    rt.Rule(segment_prod_vjp_data, reads=(0, 1), reads_outputs=False),
     None,
 )
 
@@ -1257,7 +1257,7 @@ def segment_sum_vjp_data(grad: Any, data: Any, segment_ids: Any, output: Any) ->
 
 
 SEGMENT_SUM: rt.Gradient = (
-    rt.Rule(segment_sum_vjp_data, reads=(1,)),
+    rt.Rule(segment_sum_vjp_data, reads=(1,), reads_outputs=False),
     None,
 )
 
@@ -1273,8 +1273,8 @@ def select_vjp_e(grad: Any, condition: Any, x: Any, y: Any, output: Any) -> Any:
 
 SELECT: rt.Gradient = (
     None,
-    rt.Rule(select_vjp_t, reads=(0,)),
-    rt.Rule(select_vjp_e, reads=(0,)),
+    rt.Rule(select_vjp_t, reads=(0,), reads_outputs=False),
+    rt.Rule(select_vjp_e, reads=(0,), reads_outputs=False),
 )
 
 
@@ -1289,8 +1289,8 @@ def select_v2_vjp_e(grad: Any, condition: Any, t: Any, e: Any, output: Any) -> A
 
 SELECT_V2: rt.Gradient = (
     None,
-    rt.Rule(select_v2_vjp_t, reads=(0,)),
-    rt.Rule(select_v2_vjp_e, reads=(0,)),
+    rt.Rule(select_v2_vjp_t, reads=(0,), reads_outputs=False),
+    rt.Rule(select_v2_vjp_e, reads=(0,), reads_outputs=False),
 )
 
 
@@ -1339,7 +1339,7 @@ def sin_jvp_x(grad: Any, x: Any, y: Any) -> Any:
 
 
 SIN: rt.Gradient = (
-    rt.Rule(sin_vjp_x, sin_jvp_x, reads=(0,)),
+    rt.Rule(sin_vjp_x, sin_jvp_x, reads=(0,), reads_outputs=False),
 )
 
 
@@ -1353,7 +1353,7 @@ def sinh_jvp_x(grad: Any, x: Any, y: Any) -> Any:
 
 
 SINH: rt.Gradient = (
-    rt.Rule(sinh_vjp_x, sinh_jvp_x, reads=(0,)),
+    rt.Rule(sinh_vjp_x, sinh_jvp_x, reads=(0,), reads_outputs=False),
 )
 
 
@@ -1365,7 +1365,7 @@ def sparse_segment_mean_vjp_data(
 
 
 SPARSE_SEGMENT_MEAN: rt.Gradient = (
-    rt.Rule(sparse_segment_mean_vjp_data, reads=(0, 1, 2)),
+    rt.Rule(sparse_segment_mean_vjp_data, reads=(0, 1, 2), reads_outputs=False),
     None,
     None,
 )
@@ -1379,7 +1379,7 @@ def sparse_segment_mean_grad_vjp_grad(
 
 
 SPARSE_SEGMENT_MEAN_GRAD: rt.Gradient = (
-    rt.Rule(sparse_segment_mean_grad_vjp_grad, reads=(0, 1, 2)),
+    rt.Rule(sparse_segment_mean_grad_vjp_grad, reads=(0, 1, 2), reads_outputs=False),
     None,
     None,
     None,
@@ -1394,7 +1394,7 @@ def sparse_segment_mean_with_num_segments_vjp_data(
 
 
 SPARSE_SEGMENT_MEAN_WITH_NUM_SEGMENTS: rt.Gradient = (
-    rt.Rule(sparse_segment_mean_with_num_segments_vjp_data, reads=(0, 1, 2)),
+    rt.Rule(sparse_segment_mean_with_num_segments_vjp_data, reads=(0, 1, 2), reads_outputs=False),
     None,
     None,
     None,
@@ -1409,7 +1409,7 @@ def sparse_segment_sqrt_n_vjp_data(
 
 
 SPARSE_SEGMENT_SQRT_N: rt.Gradient = (
-    rt.Rule(sparse_segment_sqrt_n_vjp_data, reads=(0, 1, 2)),
+    rt.Rule(sparse_segment_sqrt_n_vjp_data, reads=(0, 1, 2), reads_outputs=False),
     None,
     None,
 )
@@ -1423,7 +1423,7 @@ def sparse_segment_sqrt_n_grad_vjp_grad(
 
 
 SPARSE_SEGMENT_SQRT_N_GRAD: rt.Gradient = (
-    rt.Rule(sparse_segment_sqrt_n_grad_vjp_grad, reads=(0, 1, 2)),
+    rt.Rule(sparse_segment_sqrt_n_grad_vjp_grad, reads=(0, 1, 2), reads_outputs=False),
     None,
     None,
     None,
@@ -1438,7 +1438,7 @@ def sparse_segment_sqrt_n_with_num_segments_vjp_data(
 
 
 SPARSE_SEGMENT_SQRT_N_WITH_NUM_SEGMENTS: rt.Gradient = (
-    rt.Rule(sparse_segment_sqrt_n_with_num_segments_vjp_data, reads=(0, 1, 2)),
+    rt.Rule(sparse_segment_sqrt_n_with_num_segments_vjp_data, reads=(0, 1, 2), reads_outputs=False),
     None,
     None,
     None,
@@ -1453,7 +1453,7 @@ def sparse_segment_sum_vjp_data(
 
 
 SPARSE_SEGMENT_SUM: rt.Gradient = (
-    rt.Rule(sparse_segment_sum_vjp_data, reads=(0, 1, 2)),
+    rt.Rule(sparse_segment_sum_vjp_data, reads=(0, 1, 2), reads_outputs=False),
     None,
     None,
 )
@@ -1467,7 +1467,7 @@ def sparse_segment_sum_grad_vjp_grad(
 
 
 SPARSE_SEGMENT_SUM_GRAD: rt.Gradient = (
-    rt.Rule(sparse_segment_sum_grad_vjp_grad, reads=(0, 1, 2)),
+    rt.Rule(sparse_segment_sum_grad_vjp_grad, reads=(0, 1, 2), reads_outputs=False),
     None,
     None,
     None,
@@ -1482,7 +1482,7 @@ def sparse_segment_sum_with_num_segments_vjp_data(
 
 
 SPARSE_SEGMENT_SUM_WITH_NUM_SEGMENTS: rt.Gradient = (
-    rt.Rule(sparse_segment_sum_with_num_segments_vjp_data, reads=(0, 1, 2)),
+    rt.Rule(sparse_segment_sum_with_num_segments_vjp_data, reads=(0, 1, 2), reads_outputs=False),
     None,
     None,
     None,
@@ -1516,7 +1516,7 @@ def square_jvp_x(grad: Any, x: Any, y: Any) -> Any:
 
 
 SQUARE: rt.Gradient = (
-    rt.Rule(square_vjp_x, square_jvp_x, reads=(0,)),
+    rt.Rule(square_vjp_x, square_jvp_x, reads=(0,), reads_outputs=False),
 )
 
 
@@ -1530,8 +1530,8 @@ def squared_difference_vjp_y(grad: Any, x: Any, y: Any, z: Any) -> Any:
 
 
 SQUARED_DIFFERENCE: rt.Gradient = (
-    rt.Rule(squared_difference_vjp_x, reads=(0, 1)),
-    rt.Rule(squared_difference_vjp_y, reads=(0, 1)),
+    rt.Rule(squared_difference_vjp_x, reads=(0, 1), reads_outputs=False),
+    rt.Rule(squared_difference_vjp_y, reads=(0, 1), reads_outputs=False),
 )
 
 
@@ -1553,8 +1553,8 @@ def sub_jvp_y(grad: Any, x: Any, y: Any, z: Any) -> Any:
 
 
 SUB: rt.Gradient = (
-    rt.Rule(sub_vjp_x, sub_jvp_x),
-    rt.Rule(sub_vjp_y, sub_jvp_y),
+    rt.Rule(sub_vjp_x, sub_jvp_x, reads_outputs=False),
+    rt.Rule(sub_vjp_y, sub_jvp_y, reads_outputs=False),
 )
 
 
@@ -1564,7 +1564,7 @@ def sum_vjp_input(grad: Any, input: Any, axis: Any, output: Any, keep_dims: Any)
 
 
 SUM: rt.Gradient = (
-    rt.Rule(sum_vjp_input, reads=(0, 1)),
+    rt.Rule(sum_vjp_input, reads=(0, 1), reads_outputs=False),
     None,
 )
 
@@ -1583,8 +1583,8 @@ def symmetric_maximum_vjp_y(grad: Any, x: Any, y: Any, z: Any) -> Any:
 
 
 SYMMETRIC_MAXIMUM: rt.Gradient = (
-    rt.Rule(symmetric_maximum_vjp_x, reads=(0, 1)),
-    rt.Rule(symmetric_maximum_vjp_y, reads=(0, 1)),
+    rt.Rule(symmetric_maximum_vjp_x, reads=(0, 1), reads_outputs=False),
+    rt.Rule(symmetric_maximum_vjp_y, reads=(0, 1), reads_outputs=False),
 )
 
 
@@ -1602,8 +1602,8 @@ def symmetric_minimum_vjp_y(grad: Any, x: Any, y: Any, z: Any) -> Any:
 
 
 SYMMETRIC_MINIMUM: rt.Gradient = (
-    rt.Rule(symmetric_minimum_vjp_x, reads=(0, 1)),
-    rt.Rule(symmetric_minimum_vjp_y, reads=(0, 1)),
+    rt.Rule(symmetric_minimum_vjp_x, reads=(0, 1), reads_outputs=False),
+    rt.Rule(symmetric_minimum_vjp_y, reads=(0, 1), reads_outputs=False),
 )
 
 
@@ -1647,7 +1647,7 @@ def tanh_jvp_x(grad: Any, x: Any, y: Any) -> Any:
 
 
 TANH: rt.Gradient = (
-    rt.Rule(tanh_vjp_x, tanh_jvp_x, reads=(0,)),
+    rt.Rule(tanh_vjp_x, tanh_jvp_x, reads=(0,), reads_outputs=False),
 )
 
 
@@ -1693,8 +1693,8 @@ def truncate_mod_jvp_y(grad: Any, x: Any, y: Any, z: Any) -> Any:
 
 
 TRUNCATE_MOD: rt.Gradient = (
-    rt.Rule(truncate_mod_vjp_x, truncate_mod_jvp_x),
-    rt.Rule(truncate_mod_vjp_y, truncate_mod_jvp_y, reads=(0, 1)),
+    rt.Rule(truncate_mod_vjp_x, truncate_mod_jvp_x, reads_outputs=False),
+    rt.Rule(truncate_mod_vjp_y, truncate_mod_jvp_y, reads=(0, 1), reads_outputs=False),
 )
 
 
@@ -1728,7 +1728,7 @@ def unsorted_segment_prod_vjp_data(grad: Any, data: Any, segment_ids: Any, num_s
 
 
 UNSORTED_SEGMENT_PROD: rt.Gradient = (
-    rt.Rule(unsorted_segment_prod_vjp_data, reads=(0, 1)),
+    rt.Rule(unsorted_segment_prod_vjp_data, reads=(0, 1), reads_outputs=False),
     None,
     None,
 )
@@ -1740,7 +1740,7 @@ def unsorted_segment_sum_vjp_data(grad: Any, data: Any, segment_ids: Any, num_se
 
 
 UNSORTED_SEGMENT_SUM: rt.Gradient = (
-    rt.Rule(unsorted_segment_sum_vjp_data, reads=(1,)),
+    rt.Rule(unsorted_segment_sum_vjp_data, reads=(1,), reads_outputs=False),
     None,
     None,
 )
@@ -1764,7 +1764,7 @@ def xdivy_jvp_y(grad: Any, x: Any, y: Any, z: Any) -> Any:
 
 
 XDIVY: rt.Gradient = (
-    rt.Rule(xdivy_vjp_x, xdivy_jvp_x, reads=(1,)),
+    rt.Rule(xdivy_vjp_x, xdivy_jvp_x, reads=(1,), reads_outputs=False),
     rt.Rule(xdivy_vjp_y, xdivy_jvp_y, reads=(1,)),
 )
 
@@ -1787,8 +1787,8 @@ def xlog1py_jvp_y(grad: Any, x: Any, y: Any, z: Any) -> Any:
 
 
 XLOG1PY: rt.Gradient = (
-    rt.Rule(xlog1py_vjp_x, xlog1py_jvp_x, reads=(1,)),
-    rt.Rule(xlog1py_vjp_y, xlog1py_jvp_y, reads=(0, 1)),
+    rt.Rule(xlog1py_vjp_x, xlog1py_jvp_x, reads=(1,), reads_outputs=False),
+    rt.Rule(xlog1py_vjp_y, xlog1py_jvp_y, reads=(0, 1), reads_outputs=False),
 )
 
 
@@ -1810,8 +1810,8 @@ def xlogy_jvp_y(grad: Any, x: Any, y: Any, z: Any) -> Any:
 
 
 XLOGY: rt.Gradient = (
-    rt.Rule(xlogy_vjp_x, xlogy_jvp_x, reads=(1,)),
-    rt.Rule(xlogy_vjp_y, xlogy_jvp_y, reads=(0, 1)),
+    rt.Rule(xlogy_vjp_x, xlogy_jvp_x, reads=(1,), reads_outputs=False),
+    rt.Rule(xlogy_vjp_y, xlogy_jvp_y, reads=(0, 1), reads_outputs=False),
 )
 
 
@@ -1831,5 +1831,5 @@ def zeta_jvp_q(grad: Any, x: Any, q: Any, z: Any) -> Any:
 
 ZETA: rt.Gradient = (
     rt.Rule(zeta_vjp_x, stub=True),
-    rt.Rule(zeta_vjp_q, zeta_jvp_q, reads=(0, 1)),
+    rt.Rule(zeta_vjp_q, zeta_jvp_q, reads=(0, 1), reads_outputs=False),
 )

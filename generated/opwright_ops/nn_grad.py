@@ -42,7 +42,7 @@ def avg_pool_vjp_value(
 
 
 AVG_POOL: rt.Gradient = (
-    rt.Rule(avg_pool_vjp_value, reads=(0,)),
+    rt.Rule(avg_pool_vjp_value, reads=(0,), reads_outputs=False),
 )
 
 
@@ -54,7 +54,7 @@ def avg_pool3d_vjp_input(
 
 
 AVG_POOL3D: rt.Gradient = (
-    rt.Rule(avg_pool3d_vjp_input, reads=(0,)),
+    rt.Rule(avg_pool3d_vjp_input, reads=(0,), reads_outputs=False),
 )
 
 
@@ -67,7 +67,7 @@ def avg_pool3d_grad_vjp_grad(
 
 AVG_POOL3D_GRAD: rt.Gradient = (
     None,
-    rt.Rule(avg_pool3d_grad_vjp_grad),
+    rt.Rule(avg_pool3d_grad_vjp_grad, reads_outputs=False),
 )
 
 
@@ -80,7 +80,7 @@ def avg_pool_grad_vjp_grad(
 
 AVG_POOL_GRAD: rt.Gradient = (
     None,
-    rt.Rule(avg_pool_grad_vjp_grad),
+    rt.Rule(avg_pool_grad_vjp_grad, reads_outputs=False),
 )
 
 
@@ -104,8 +104,8 @@ def bias_add_vjp_bias(grad: Any, value: Any, bias: Any, output: Any, data_format
 
 
 BIAS_ADD: rt.Gradient = (
-    rt.Rule(bias_add_vjp_value),
-    rt.Rule(bias_add_vjp_bias),
+    rt.Rule(bias_add_vjp_value, reads_outputs=False),
+    rt.Rule(bias_add_vjp_bias, reads_outputs=False),
 )
 
 
@@ -115,7 +115,7 @@ def bias_add_grad_vjp_out_backprop(grad: Any, out_backprop: Any, output: Any, da
 
 
 BIAS_ADD_GRAD: rt.Gradient = (
-    rt.Rule(bias_add_grad_vjp_out_backprop, reads=(0,)),
+    rt.Rule(bias_add_grad_vjp_out_backprop, reads=(0,), reads_outputs=False),
 )
 
 
@@ -169,8 +169,8 @@ def conv2d_vjp_filter(
 
 
 CONV2D: rt.Gradient = (
-    rt.Rule(conv2d_vjp_input, reads=(0, 1)),
-    rt.Rule(conv2d_vjp_filter, reads=(0, 1)),
+    rt.Rule(conv2d_vjp_input, reads=(0, 1), reads_outputs=False),
+    rt.Rule(conv2d_vjp_filter, reads=(0, 1), reads_outputs=False),
 )
 
 
@@ -210,9 +210,9 @@ def conv2d_backprop_filter_vjp_out_backprop(
 
 
 CONV2D_BACKPROP_FILTER: rt.Gradient = (
-    rt.Rule(conv2d_backprop_filter_vjp_input, reads=(0, 2)),
+    rt.Rule(conv2d_backprop_filter_vjp_input, reads=(0, 2), reads_outputs=False),
     None,
-    rt.Rule(conv2d_backprop_filter_vjp_out_backprop, reads=(0,)),
+    rt.Rule(conv2d_backprop_filter_vjp_out_backprop, reads=(0,), reads_outputs=False),
 )
 
 
@@ -253,8 +253,8 @@ def conv2d_backprop_input_vjp_out_backprop(
 
 CONV2D_BACKPROP_INPUT: rt.Gradient = (
     None,
-    rt.Rule(conv2d_backprop_input_vjp_filter, reads=(1, 2)),
-    rt.Rule(conv2d_backprop_input_vjp_out_backprop, reads=(1,)),
+    rt.Rule(conv2d_backprop_input_vjp_filter, reads=(1, 2), reads_outputs=False),
+    rt.Rule(conv2d_backprop_input_vjp_out_backprop, reads=(1,), reads_outputs=False),
 )
 
 
@@ -281,8 +281,8 @@ def conv3d_vjp_filter(
 
 
 CONV3D: rt.Gradient = (
-    rt.Rule(conv3d_vjp_input, reads=(0, 1)),
-    rt.Rule(conv3d_vjp_filter, reads=(0, 1)),
+    rt.Rule(conv3d_vjp_input, reads=(0, 1), reads_outputs=False),
+    rt.Rule(conv3d_vjp_filter, reads=(0, 1), reads_outputs=False),
 )
 
 
@@ -316,9 +316,9 @@ def conv3d_backprop_filter_v2_vjp_out_backprop(
 
 
 CONV3D_BACKPROP_FILTER_V2: rt.Gradient = (
-    rt.Rule(conv3d_backprop_filter_v2_vjp_input, reads=(0, 2)),
+    rt.Rule(conv3d_backprop_filter_v2_vjp_input, reads=(0, 2), reads_outputs=False),
     None,
-    rt.Rule(conv3d_backprop_filter_v2_vjp_out_backprop, reads=(0,)),
+    rt.Rule(conv3d_backprop_filter_v2_vjp_out_backprop, reads=(0,), reads_outputs=False),
 )
 
 
@@ -353,8 +353,8 @@ def conv3d_backprop_input_v2_vjp_out_backprop(
 
 CONV3D_BACKPROP_INPUT_V2: rt.Gradient = (
     None,
-    rt.Rule(conv3d_backprop_input_v2_vjp_filter, reads=(1, 2)),
-    rt.Rule(conv3d_backprop_input_v2_vjp_out_backprop, reads=(1,)),
+    rt.Rule(conv3d_backprop_input_v2_vjp_filter, reads=(1, 2), reads_outputs=False),
+    rt.Rule(conv3d_backprop_input_v2_vjp_out_backprop, reads=(1,), reads_outputs=False),
 )
 
 
@@ -392,8 +392,8 @@ def depthwise_conv2d_native_vjp_filter(
 
 
 DEPTHWISE_CONV2D_NATIVE: rt.Gradient = (
-    rt.Rule(depthwise_conv2d_native_vjp_input, reads=(0, 1)),
-    rt.Rule(depthwise_conv2d_native_vjp_filter, reads=(0, 1)),
+    rt.Rule(depthwise_conv2d_native_vjp_input, reads=(0, 1), reads_outputs=False),
+    rt.Rule(depthwise_conv2d_native_vjp_filter, reads=(0, 1), reads_outputs=False),
 )
 
 
@@ -431,9 +431,9 @@ def depthwise_conv2d_native_backprop_filter_vjp_out_backprop(
 
 
 DEPTHWISE_CONV2D_NATIVE_BACKPROP_FILTER: rt.Gradient = (
-    rt.Rule(depthwise_conv2d_native_backprop_filter_vjp_input, reads=(0, 2)),
+    rt.Rule(depthwise_conv2d_native_backprop_filter_vjp_input, reads=(0, 2), reads_outputs=False),
     None,
-    rt.Rule(depthwise_conv2d_native_backprop_filter_vjp_out_backprop, reads=(0,)),
+    rt.Rule(depthwise_conv2d_native_backprop_filter_vjp_out_backprop, reads=(0,), reads_outputs=False),
 )
 
 
@@ -472,8 +472,8 @@ def depthwise_conv2d_native_backprop_input_vjp_out_backprop(
 
 DEPTHWISE_CONV2D_NATIVE_BACKPROP_INPUT: rt.Gradient = (
     None,
-    rt.Rule(depthwise_conv2d_native_backprop_input_vjp_filter, reads=(1, 2)),
-    rt.Rule(depthwise_conv2d_native_backprop_input_vjp_out_backprop, reads=(1,)),
+    rt.Rule(depthwise_conv2d_native_backprop_input_vjp_filter, reads=(1, 2), reads_outputs=False),
+    rt.Rule(depthwise_conv2d_native_backprop_input_vjp_out_backprop, reads=(1,), reads_outputs=False),
 )
 
 
@@ -491,8 +491,8 @@ def dilation2d_vjp_filter(
 
 
 DILATION2D: rt.Gradient = (
-    rt.Rule(dilation2d_vjp_input, reads=(0, 1)),
-    rt.Rule(dilation2d_vjp_filter, reads=(0, 1)),
+    rt.Rule(dilation2d_vjp_input, reads=(0, 1), reads_outputs=False),
+    rt.Rule(dilation2d_vjp_filter, reads=(0, 1), reads_outputs=False),
 )
 
 
@@ -506,7 +506,7 @@ def dilation2d_backprop_filter_vjp_out_backprop(
 DILATION2D_BACKPROP_FILTER: rt.Gradient = (
     None,
     None,
-    rt.Rule(dilation2d_backprop_filter_vjp_out_backprop, reads=(0, 1)),
+    rt.Rule(dilation2d_backprop_filter_vjp_out_backprop, reads=(0, 1), reads_outputs=False),
 )
 
 
@@ -520,7 +520,7 @@ def dilation2d_backprop_input_vjp_out_backprop(
 DILATION2D_BACKPROP_INPUT: rt.Gradient = (
     None,
     None,
-    rt.Rule(dilation2d_backprop_input_vjp_out_backprop, reads=(0, 1)),
+    rt.Rule(dilation2d_backprop_input_vjp_out_backprop, reads=(0, 1), reads_outputs=False),
 )
 
 
@@ -530,7 +530,7 @@ def elu_vjp_features(grad: Any, features: Any, activations: Any) -> Any:
 
 
 ELU: rt.Gradient = (
-    rt.Rule(elu_vjp_features, elu_vjp_features, reads=(0,)),
+    rt.Rule(elu_vjp_features, elu_vjp_features, reads=(0,), reads_outputs=False),
 )
 
 
@@ -544,8 +544,8 @@ def elu_grad_vjp_outputs(grad: Any, gradients: Any, outputs: Any, backprops: Any
 
 
 ELU_GRAD: rt.Gradient = (
-    rt.Rule(elu_grad_vjp_gradients, reads=(1,)),
-    rt.Rule(elu_grad_vjp_outputs, reads=(0, 1)),
+    rt.Rule(elu_grad_vjp_gradients, reads=(1,), reads_outputs=False),
+    rt.Rule(elu_grad_vjp_outputs, reads=(0, 1), reads_outputs=False),
 )
 
 
@@ -641,7 +641,7 @@ def l2_loss_vjp_t(grad: Any, t: Any, output: Any) -> Any:
 
 
 L2_LOSS: rt.Gradient = (
-    rt.Rule(l2_loss_vjp_t, reads=(0,)),
+    rt.Rule(l2_loss_vjp_t, reads=(0,), reads_outputs=False),
 )
 
 
@@ -651,7 +651,7 @@ def leaky_relu_vjp_features(grad: Any, features: Any, activations: Any, alpha: A
 
 
 LEAKY_RELU: rt.Gradient = (
-    rt.Rule(leaky_relu_vjp_features, reads=(0,)),
+    rt.Rule(leaky_relu_vjp_features, reads=(0,), reads_outputs=False),
 )
 
 
@@ -661,7 +661,7 @@ def leaky_relu_grad_vjp_gradients(grad: Any, gradients: Any, features: Any, back
 
 
 LEAKY_RELU_GRAD: rt.Gradient = (
-    rt.Rule(leaky_relu_grad_vjp_gradients, reads=(1,)),
+    rt.Rule(leaky_relu_grad_vjp_gradients, reads=(1,), reads_outputs=False),
     None,
 )
 
@@ -736,7 +736,7 @@ def max_pool3d_grad_vjp_grad(
 MAX_POOL3D_GRAD: rt.Gradient = (
     None,
     None,
-    rt.Rule(max_pool3d_grad_vjp_grad, reads=(0,)),
+    rt.Rule(max_pool3d_grad_vjp_grad, reads=(0,), reads_outputs=False),
 )
 
 
@@ -761,7 +761,7 @@ def max_pool_grad_vjp_grad(
 MAX_POOL_GRAD: rt.Gradient = (
     None,
     None,
-    rt.Rule(max_pool_grad_vjp_grad, reads=(0, 1)),
+    rt.Rule(max_pool_grad_vjp_grad, reads=(0, 1), reads_outputs=False),
 )
 
 
@@ -783,7 +783,7 @@ def max_pool_grad_grad_vjp_grad(
 MAX_POOL_GRAD_GRAD: rt.Gradient = (
     None,
     None,
-    rt.Rule(max_pool_grad_grad_vjp_grad, reads=(0, 1)),
+    rt.Rule(max_pool_grad_grad_vjp_grad, reads=(0, 1), reads_outputs=False),
 )
 
 
@@ -805,7 +805,7 @@ def max_pool_grad_v2_vjp_grad(
 MAX_POOL_GRAD_V2: rt.Gradient = (
     None,
     None,
-    rt.Rule(max_pool_grad_v2_vjp_grad, reads=(0, 1, 3, 4)),
+    rt.Rule(max_pool_grad_v2_vjp_grad, reads=(0, 1, 3, 4), reads_outputs=False),
     None,
     None,
 )
@@ -830,7 +830,7 @@ def max_pool_grad_with_argmax_vjp_grad(
 
 MAX_POOL_GRAD_WITH_ARGMAX: rt.Gradient = (
     None,
-    rt.Rule(max_pool_grad_with_argmax_vjp_grad, reads=(2,)),
+    rt.Rule(max_pool_grad_with_argmax_vjp_grad, reads=(2,), reads_outputs=False),
     None,
 )
 
@@ -914,7 +914,7 @@ def relu6_grad_vjp_gradients(grad: Any, gradients: Any, features: Any, backprops
 
 
 RELU6_GRAD: rt.Gradient = (
-    rt.Rule(relu6_grad_vjp_gradients, reads=(1,)),
+    rt.Rule(relu6_grad_vjp_gradients, reads=(1,), reads_outputs=False),
     None,
 )
 
@@ -925,7 +925,7 @@ def relu_grad_vjp_gradients(grad: Any, gradients: Any, features: Any, backprops:
 
 
 RELU_GRAD: rt.Gradient = (
-    rt.Rule(relu_grad_vjp_gradients, reads=(1,)),
+    rt.Rule(relu_grad_vjp_gradients, reads=(1,), reads_outputs=False),
     None,
 )
 
@@ -939,7 +939,7 @@ def selu_vjp_features(grad: Any, features: Any, activations: Any) -> Any:
 
 
 SELU: rt.Gradient = (
-    rt.Rule(selu_vjp_features, selu_vjp_features, reads=(0,)),
+    rt.Rule(selu_vjp_features, selu_vjp_features, reads=(0,), reads_outputs=False),
 )
 
 
@@ -953,8 +953,8 @@ def selu_grad_vjp_outputs(grad: Any, gradients: Any, outputs: Any, backprops: An
 
 
 SELU_GRAD: rt.Gradient = (
-    rt.Rule(selu_grad_vjp_gradients, reads=(1,)),
-    rt.Rule(selu_grad_vjp_outputs, reads=(0, 1)),
+    rt.Rule(selu_grad_vjp_gradients, reads=(1,), reads_outputs=False),
+    rt.Rule(selu_grad_vjp_outputs, reads=(0, 1), reads_outputs=False),
 )
 
 
@@ -981,7 +981,7 @@ def softplus_vjp_features(grad: Any, features: Any, activations: Any) -> Any:
 
 
 SOFTPLUS: rt.Gradient = (
-    rt.Rule(softplus_vjp_features, reads=(0,)),
+    rt.Rule(softplus_vjp_features, reads=(0,), reads_outputs=False),
 )
 
 
@@ -995,7 +995,7 @@ def softplus_grad_vjp_features(grad: Any, gradients: Any, features: Any, backpro
 
 
 SOFTPLUS_GRAD: rt.Gradient = (
-    rt.Rule(softplus_grad_vjp_gradients, reads=(1,)),
+    rt.Rule(softplus_grad_vjp_gradients, reads=(1,), reads_outputs=False),
     rt.Rule(softplus_grad_vjp_features, reads=(1,)),
 )
 
@@ -1006,7 +1006,7 @@ def softsign_vjp_features(grad: Any, features: Any, activations: Any) -> Any:
 
 
 SOFTSIGN: rt.Gradient = (
-    rt.Rule(softsign_vjp_features, reads=(0,)),
+    rt.Rule(softsign_vjp_features, reads=(0,), reads_outputs=False),
 )
 
 
@@ -1022,7 +1022,7 @@ def softsign_grad_vjp_features(grad: Any, gradients: Any, features: Any, backpro
 
 
 SOFTSIGN_GRAD: rt.Gradient = (
-    rt.Rule(softsign_grad_vjp_gradients, reads=(1,)),
+    rt.Rule(softsign_grad_vjp_gradients, reads=(1,), reads_outputs=False),
     rt.Rule(softsign_grad_vjp_features, reads=(1,)),
 )
 

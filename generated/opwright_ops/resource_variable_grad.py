@@ -15,7 +15,7 @@ def read_variable_op_vjp_resource(grad: Any, resource: Any, value: Any, dtype: A
 
 
 READ_VARIABLE_OP: rt.Gradient = (
-    rt.Rule(read_variable_op_vjp_resource),
+    rt.Rule(read_variable_op_vjp_resource, reads_outputs=False),
 )
 
 

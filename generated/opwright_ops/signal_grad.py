@@ -28,8 +28,8 @@ def convolve_arrays_vjp_b(grad: Any, a: Any, b: Any, output: Any, full: Any, met
 
 
 CONVOLVE_ARRAYS: rt.Gradient = (
-    rt.Rule(convolve_arrays_vjp_a, reads=(1,)),
-    rt.Rule(convolve_arrays_vjp_b, reads=(0,)),
+    rt.Rule(convolve_arrays_vjp_a, reads=(1,), reads_outputs=False),
+    rt.Rule(convolve_arrays_vjp_b, reads=(0,), reads_outputs=False),
 )
 
 
@@ -47,7 +47,7 @@ def linear_filter_vjp_x(grad: Any, b: Any, a: Any, x: Any, y: Any) -> Any:
 
 
 LINEAR_FILTER: rt.Gradient = (
-    rt.Rule(linear_filter_vjp_b, reads=(1, 2)),
+    rt.Rule(linear_filter_vjp_b, reads=(1, 2), reads_outputs=False),
     rt.Rule(linear_filter_vjp_a, reads=(1,)),
-    rt.Rule(linear_filter_vjp_x, reads=(0, 1)),
+    rt.Rule(linear_filter_vjp_x, reads=(0, 1), reads_outputs=False),
 )

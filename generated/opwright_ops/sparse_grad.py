@@ -168,6 +168,6 @@ def sparse_to_dense_vjp_default_value(
 SPARSE_TO_DENSE: rt.Gradient = (
     None,
     None,
-    rt.Rule(sparse_to_dense_vjp_sparse_values, reads=(0, 1)),
-    rt.Rule(sparse_to_dense_vjp_default_value, reads=(0, 1)),
+    rt.Rule(sparse_to_dense_vjp_sparse_values, reads=(0, 1), reads_outputs=False),
+    rt.Rule(sparse_to_dense_vjp_default_value, reads=(0, 1), reads_outputs=False),
 )

@@ -31,6 +31,6 @@ def squared_distances_vjp_b(grad: Any, a: Any, b: Any, squares: Any) -> Any:
 
 
 SQUARED_DISTANCES: rt.Gradient = (
-    rt.Rule(squared_distances_vjp_a, reads=(0, 1)),
-    rt.Rule(squared_distances_vjp_b, reads=(0, 1)),
+    rt.Rule(squared_distances_vjp_a, reads=(0, 1), reads_outputs=False),
+    rt.Rule(squared_distances_vjp_b, reads=(0, 1), reads_outputs=False),
 )

@@ -18,7 +18,7 @@ def fft_vjp_input(grad: Any, input: Any, output: Any) -> Any:
 
 
 FFT: rt.Gradient = (
-    rt.Rule(fft_vjp_input),
+    rt.Rule(fft_vjp_input, reads_outputs=False),
 )
 
 
@@ -28,7 +28,7 @@ def fft2d_vjp_input(grad: Any, input: Any, output: Any) -> Any:
 
 
 FFT2D: rt.Gradient = (
-    rt.Rule(fft2d_vjp_input),
+    rt.Rule(fft2d_vjp_input, reads_outputs=False),
 )
 
 
@@ -38,7 +38,7 @@ def fft3d_vjp_input(grad: Any, input: Any, output: Any) -> Any:
 
 
 FFT3D: rt.Gradient = (
-    rt.Rule(fft3d_vjp_input),
+    rt.Rule(fft3d_vjp_input, reads_outputs=False),
 )
 
 
@@ -48,7 +48,7 @@ def ifft_vjp_input(grad: Any, input: Any, output: Any) -> Any:
 
 
 IFFT: rt.Gradient = (
-    rt.Rule(ifft_vjp_input),
+    rt.Rule(ifft_vjp_input, reads_outputs=False),
 )
 
 
@@ -58,7 +58,7 @@ def ifft2d_vjp_input(grad: Any, input: Any, output: Any) -> Any:
 
 
 IFFT2D: rt.Gradient = (
-    rt.Rule(ifft2d_vjp_input),
+    rt.Rule(ifft2d_vjp_input, reads_outputs=False),
 )
 
 
@@ -68,7 +68,7 @@ def ifft3d_vjp_input(grad: Any, input: Any, output: Any) -> Any:
 
 
 IFFT3D: rt.Gradient = (
-    rt.Rule(ifft3d_vjp_input),
+    rt.Rule(ifft3d_vjp_input, reads_outputs=False),
 )
 
 
@@ -79,7 +79,7 @@ def irfft_vjp_input(grad: Any, input: Any, fft_length: Any, output: Any, Treal: 
 
 
 IRFFT: rt.Gradient = (
-    rt.Rule(irfft_vjp_input, reads=(0, 1)),
+    rt.Rule(irfft_vjp_input, reads=(0, 1), reads_outputs=False),
     None,
 )
 
@@ -91,7 +91,7 @@ def irfft2d_vjp_input(grad: Any, input: Any, fft_length: Any, output: Any, Treal
 
 
 IRFFT2D: rt.Gradient = (
-    rt.Rule(irfft2d_vjp_input, reads=(0, 1)),
+    rt.Rule(irfft2d_vjp_input, reads=(0, 1), reads_outputs=False),
     None,
 )
 
@@ -103,7 +103,7 @@ def irfft3d_vjp_input(grad: Any, input: Any, fft_length: Any, output: Any, Treal
 
 
 IRFFT3D: rt.Gradient = (
-    rt.Rule(irfft3d_vjp_input, reads=(0, 1)),
+    rt.Rule(irfft3d_vjp_input, reads=(0, 1), reads_outputs=False),
     None,
 )
 
@@ -114,7 +114,7 @@ def rfft_vjp_input(grad: Any, input: Any, fft_length: Any, output: Any, Tcomplex
 
 
 RFFT: rt.Gradient = (
-    rt.Rule(rfft_vjp_input, reads=(0, 1)),
+    rt.Rule(rfft_vjp_input, reads=(0, 1), reads_outputs=False),
     None,
 )
 
@@ -125,7 +125,7 @@ def rfft2d_vjp_input(grad: Any, input: Any, fft_length: Any, output: Any, Tcompl
 
 
 RFFT2D: rt.Gradient = (
-    rt.Rule(rfft2d_vjp_input, reads=(0, 1)),
+    rt.Rule(rfft2d_vjp_input, reads=(0, 1), reads_outputs=False),
     None,
 )
 
@@ -136,7 +136,7 @@ def rfft3d_vjp_input(grad: Any, input: Any, fft_length: Any, output: Any, Tcompl
 
 
 RFFT3D: rt.Gradient = (
-    rt.Rule(rfft3d_vjp_input, reads=(0, 1)),
+    rt.Rule(rfft3d_vjp_input, reads=(0, 1), reads_outputs=False),
     None,
 )
 
@@ -147,5 +147,5 @@ def trigonometric_transform_vjp_x(grad: Any, x: Any, y: Any, kind: Any, sine: An
 
 
 TRIGONOMETRIC_TRANSFORM: rt.Gradient = (
-    rt.Rule(trigonometric_transform_vjp_x),
+    rt.Rule(trigonometric_transform_vjp_x, reads_outputs=False),
 )

@@ -1,5 +1,7 @@
 """Many small reads of a large array have the right gradient, at the cost of a few arrays of its size."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 
@@ -178,3 +180,30 @@ def test_a_registered_rule_may_return_one(borrowed):
 def test_a_malformed_one_is_refused(arguments, message):
     with pytest.raises(ow.OpError, match=message):
         ow.SparseCotangent(*arguments)
+
+
+def test_adding_a_slice_in_place_spares_a_cotangent_that_is_shared():
+    def function(x, y):
+        first = x[1:] + x[:-1]
+        return np.sum(first**2) + np.sum((x + y) ** 2)
+
+    x, y = np.arange(4.0), np.ones(4)
+    of_x, of_y = ow.grad(function, argnums=(0, 1))(x, y)
+    np.testing.assert_array_equal(of_y, 2 * (x + y))
+    np.testing.assert_array_equal(of_x, 2 * (x + y) + [2, 8, 16, 10])
+
+
+def test_the_tape_does_not_keep_large_arrays_that_no_rule_reads():
+    def diffuse(u):
+        for _ in range(50):
+            u = 0.5 * (u + u[::-1]) - 0.1 * u
+        return np.sum(u)
+
+    start = np.ones(100_000)
+    ow.grad(diffuse)(start)
+    tracemalloc.start()
+    gradient = ow.grad(diffuse)(start)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    np.testing.assert_allclose(gradient, 0.9**50)
+    assert peak < 10 * start.nbytes

@@ -33,7 +33,8 @@ CONTRACT = {
            gradient, batching, tracing, examples, samples, result_type, externals, traced_functions, tensorflow_name)
         Op.call  Argument(_, _, length, parameter, static, optional, path, saved, constant)
         Attr(_, _, default, allowed, minimum, parameter, inferred)  Requirement(_, _)  Condition(_, _, inputs, bounds)
-        Example(_, _, doctest)  Rule(_, _, reads, stub, joint, covers)  HandWritten(_)  ByDecomposition()
+        Example(_, _, doctest)  Rule(_, _, reads, stub, joint, covers, reads_outputs)
+        HandWritten(_)  ByDecomposition()
         missing_gradient(_, _, _, _)  numpy_function(_)
     """,
     "annotations": "Array  DTypeLike  Gradient  Handle  NumericOperand  Operand  ShapeLike",

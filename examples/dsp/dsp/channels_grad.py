@@ -18,7 +18,7 @@ def deinterleave_vjp_stream(grad: Any, stream: Any, tracks: Any, channels: Any) 
 
 
 DEINTERLEAVE: rt.Gradient = (
-    rt.Rule(deinterleave_vjp_stream),
+    rt.Rule(deinterleave_vjp_stream, reads_outputs=False),
 )
 
 

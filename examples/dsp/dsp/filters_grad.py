@@ -24,8 +24,8 @@ def correlate_vjp_b(grad: Any, a: Any, b: Any, lags: Any, correlation: Any) -> A
 
 
 CORRELATE: rt.Gradient = (
-    rt.Rule(correlate_vjp_a, reads=(1,)),
-    rt.Rule(correlate_vjp_b, reads=(0,)),
+    rt.Rule(correlate_vjp_a, reads=(1,), reads_outputs=False),
+    rt.Rule(correlate_vjp_b, reads=(0,), reads_outputs=False),
     None,
 )
 
@@ -40,8 +40,8 @@ def fir_vjp_taps(grad: Any, x: Any, taps: Any, y: Any) -> Any:
 
 
 FIR: rt.Gradient = (
-    rt.Rule(fir_vjp_x, reads=(1,)),
-    rt.Rule(fir_vjp_taps, reads=(0,)),
+    rt.Rule(fir_vjp_x, reads=(1,), reads_outputs=False),
+    rt.Rule(fir_vjp_taps, reads=(0,), reads_outputs=False),
 )
 
 
@@ -58,5 +58,5 @@ def taper_vjp_x(grad: Any, x: Any, y: Any, window: Any) -> Any:
 
 
 TAPER: rt.Gradient = (
-    rt.Rule(taper_vjp_x),
+    rt.Rule(taper_vjp_x, reads_outputs=False),
 )

@@ -18,7 +18,7 @@ def decibels_vjp_power(grad: Any, power: Any, level: Any) -> Any:
 
 
 DECIBELS: rt.Gradient = (
-    rt.Rule(decibels_vjp_power, decibels_vjp_power, reads=(0,)),
+    rt.Rule(decibels_vjp_power, decibels_vjp_power, reads=(0,), reads_outputs=False),
 )
 
 
@@ -34,7 +34,7 @@ def mu_law_vjp_x(grad: Any, x: Any, y: Any, mu: Any) -> Any:
 
 
 MU_LAW: rt.Gradient = (
-    rt.Rule(mu_law_vjp_x, mu_law_vjp_x, reads=(0,)),
+    rt.Rule(mu_law_vjp_x, mu_law_vjp_x, reads=(0,), reads_outputs=False),
 )
 
 

@@ -15,5 +15,5 @@ def fixed_point_vjp_x(grad: Any, x: Any, y: Any, bits: Any, rounding: Any) -> An
 
 
 FIXED_POINT: rt.Gradient = (
-    rt.Rule(fixed_point_vjp_x, fixed_point_vjp_x),
+    rt.Rule(fixed_point_vjp_x, fixed_point_vjp_x, reads_outputs=False),
 )

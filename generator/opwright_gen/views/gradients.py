@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 
 from opwright.core import dtype_names
 from opwright_gen.diagnostics import printable
-from opwright_gen.formulas.meanings import Analysis
+from opwright_gen.formulas.meanings import Analysis, Output
 from opwright_gen.model import Argument, Formula, Op, Reference
 from opwright_gen.views.expressions import Code, Definition, Speller, Variables
 from opwright_gen.views.imports import Imports
@@ -52,6 +52,8 @@ class GradientView:
             "covers": [index for index, o in enumerate(op.outputs) if o.saved and o.name in analysis.cotangents],
         }
         options = [f"{key}={literal(tuple(value))}" for key, value in indices.items() if value]
+        if not any(isinstance(meaning, Output) for meaning in analysis.meanings.values()):
+            options.append("reads_outputs=False")
         return f"rt.Rule({', '.join(functions + options)})"
 
     def _dtypes_of(self, names: tuple[str, ...]) -> str:

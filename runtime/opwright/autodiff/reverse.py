@@ -26,15 +26,19 @@ from opwright.autodiff.sparse_accumulation import PendingSparse, accumulate
 from opwright.autodiff.squares import bypass_abs
 from opwright.autodiff.usage import track_usage
 from opwright.autodiff.value_tracers import ValueTrace, ValueTracer, apply_decomposition, call_unwrapped, must_decompose
-from opwright.core.dtypes import is_differentiable
+from opwright.core.dtypes import DType, is_differentiable
 from opwright.core.errors import MissingGradientError
 from opwright.core.op import Attrs, Inputs, Op, Rule
 from opwright.core.tracers import Trace, flatten, unflatten
+from opwright.dispatch.execution import is_watched
 from opwright.rules.formulas import Cotangents, Usage, add_cotangents
-from opwright.rules.sparse_cotangents import SparseCotangent
+from opwright.rules.sparse_cotangents import PARTIAL_COTANGENTS, SparseCotangent
 
 Unsummed: TypeAlias = dict[Any, list[SparseCotangent]]
 """For the slots of some sources, a list that takes the sparse part of the cotangent, for the caller to add up."""
+
+_LARGE_BYTES = 32768
+"""Above this size, it takes longer to get fresh memory for an array than to find out that the tape need not keep it."""
 
 
 class ReverseTracer(ValueTracer):
@@ -101,6 +105,8 @@ class ReverseTrace(ValueTrace):
             tracer = ReverseTracer(self, result, self._new_slot())
             if tracer.dtype.kind != "f" and not is_differentiable(tracer.dtype):
                 return result
+            if type(result) is np.ndarray and result.nbytes > _LARGE_BYTES and not is_watched():
+                values, result = _release_unread(values, result, [rules[index] for index, _ in parents])
             self.steps.append((op, values, attrs, (result,), parents, tracer.slot))
             return tracer
         traced, slots = [], []
@@ -196,6 +202,23 @@ class ReverseTrace(ValueTrace):
         return guarded
 
 
+def _release_unread(inputs: list[Any], output: Any, rules: list[Rule]) -> tuple[list[Any], Any]:
+    """A call's inputs and output, with a stand-in for each array of which these rules need only the shape and dtype."""
+    reads = {index for rule in rules for index in rule.reads}
+    kept = [value if index in reads else _make_stand_in(value) for index, value in enumerate(inputs)]
+    return kept, output if any(rule.reads_outputs for rule in rules) else _make_stand_in(output)
+
+
+def _make_stand_in(value: Any) -> Any:
+    is_large = type(value) is np.ndarray and value.nbytes > _LARGE_BYTES and value.dtype.kind in "fc"
+    return _broadcast_nan(value.shape, value.dtype) if is_large else value
+
+
+@functools.lru_cache(maxsize=256)
+def _broadcast_nan(shape: tuple[int, ...], dtype: DType) -> Any:
+    return np.broadcast_to(np.array(np.nan, dtype), shape)
+
+
 def propagate(
     steps: list[tuple[Any, ...]], cotangents: dict[Any, Any], wanted: set[Any], unsummed: Unsummed | None = None
 ) -> dict[Any, Any]:
@@ -228,7 +251,7 @@ def propagate(
                 call = Call(op, tuple(inputs or ()), attrs, outputs)
                 found = pull_back_call(call, grads, [place for place, _ in parents]) if type(op) is Op else op(grads)
                 for (_, slot), cotangent in zip(parents, found, strict=True):
-                    if type(cotangent) is SparseCotangent:
+                    if type(cotangent) in PARTIAL_COTANGENTS:
                         sparse.collect(slot, cotangent)
                     elif cotangent is not None:
                         accumulate(cotangents, slot, cotangent)
@@ -244,7 +267,7 @@ def propagate(
                     primal = inputs[index]
                     if getattr(cotangent, "dtype", None) is not primal.dtype or cotangent.shape != primal.shape:
                         check_cotangent(op, index, cotangent, primal)
-                    if type(cotangent) is SparseCotangent:
+                    if type(cotangent) in PARTIAL_COTANGENTS:
                         sparse.collect(slot, cotangent)
                         continue
                 cotangents[slot] = add_cotangents(cotangents[slot], cotangent) if slot in cotangents else cotangent

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import functools
+import weakref
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any
+
+import numpy as np
 
 from opwright.core.op import Op
 from opwright.core.tracers import Tracer
 from opwright.rules.formulas import add_cotangents
-from opwright.rules.sparse_cotangents import SparseCotangent, SparseSum
+from opwright.rules.sparse_cotangents import SliceCotangent, SparseSum, is_small_part
 
 
 def accumulate(cotangents: dict[Any, Any], slot: Any, cotangent: Any) -> None:
@@ -28,13 +31,32 @@ class PendingSparse(dict[Any, SparseSum]):
 
     def __init__(self, dense: dict[Any, Any], steps: Sequence[tuple[Any, ...]], wanted: Collection[Any]) -> None:
         self._dense, self._steps, self._wanted = dense, steps, wanted
+        self._owned: dict[Any, weakref.ref[Any]] = {}
+        """By slot, the dense cotangent that was made here. Any other may be shared, and must not be written to."""
 
-    def collect(self, slot: Any, cotangent: SparseCotangent) -> None:
+    def collect(self, slot: Any, cotangent: Any) -> None:
+        if type(cotangent) is SliceCotangent:
+            is_plain = type(self._dense.get(slot)) is np.ndarray
+            if is_plain or not is_small_part(cotangent.values, cotangent.shape):
+                return self._add_slice(slot, cotangent)
+            cotangent = cotangent.to_sparse()
         slot = self._first_slots.get(slot, slot)
         if slot not in self:
             self[slot] = SparseSum()
         if self[slot].add(cotangent):
             self.add_up([slot])
+
+    def _add_slice(self, slot: Any, part: SliceCotangent) -> None:
+        total = self._dense.get(slot)
+        if total is None:
+            total = part.to_dense()
+        elif type(total) is not np.ndarray:
+            return accumulate(self._dense, slot, part.to_dense())
+        else:
+            total = total if slot in self._owned and self._owned[slot]() is total else total.copy()
+            view = total[part.index]
+            np.add(view, part.values, out=view)
+        self._dense[slot], self._owned[slot] = total, weakref.ref(total)
 
     def add_up(self, slots: Iterable[Any]) -> None:
         for slot in slots:

@@ -126,6 +126,8 @@ class Rule(NamedTuple):
     """If `vjp` returns a tuple with the cotangents of several inputs, those inputs."""
     covers: tuple[int, ...] = ()
     """The saved outputs whose cotangents `vjp` reads. Through any other, no derivative can be taken."""
+    reads_outputs: bool = True
+    """Whether the rule may need the values of the outputs."""
 
 
 class HandWritten(NamedTuple):

@@ -17,6 +17,7 @@ from opwright.core.dtypes import DType
 from opwright.core.errors import OpTypeError, OpValueError
 from opwright.dispatch.conversion import as_operand
 from opwright.dispatch.fast_paths import are_all
+from opwright.kernels.array.slicing import Index, embed_in_zeros
 from opwright.rules.shared import index_arrays
 from opwright_ops import raw
 
@@ -65,6 +66,27 @@ class SparseCotangent:
         return _scatter([self])
 
 
+class SliceCotangent:
+    """The cotangent for a read of `array[index]`, where the `values` are plain and so can be added in place.
+
+    A stencil reads several large slices of one array. Padding each with zeros would take most of its backward pass.
+    """
+
+    __slots__ = ("dtype", "index", "shape", "values")
+
+    def __init__(self, values: Any, index: Index, shape: tuple[int, ...]) -> None:
+        self.values, self.index, self.shape, self.dtype = values, index, shape, values.dtype
+
+    def to_dense(self) -> Any:
+        return embed_in_zeros(np.array(self.shape, np.int64), self.index, self.values)
+
+    def to_sparse(self) -> SparseCotangent:
+        return place_slice(self.values, self.shape, self.index)
+
+
+PARTIAL_COTANGENTS = (SparseCotangent, SliceCotangent)
+
+
 def _scatter(parts: list[SparseCotangent]) -> Any:
     """The sum of cotangents that have the same shape and axes."""
     shape, axes = parts[0].shape, parts[0].axes
@@ -87,7 +109,7 @@ def _order_with_first(axes: Sequence[int], rank: int) -> list[int]:
 
 
 def densify(cotangent: Any) -> Any:
-    return cotangent.to_dense() if type(cotangent) is SparseCotangent else cotangent
+    return cotangent.to_dense() if type(cotangent) in PARTIAL_COTANGENTS else cotangent
 
 
 class SparseSum:
@@ -134,6 +156,15 @@ def place_block(grad: Any, shape: tuple[int, ...], ranges: Sequence[range], offs
     values = raw.Reshape(grad, index_arrays.as_int64([len(rows), *(lengths[axis] for axis in order[len(axes) :])]))
     coordinates = rows if offsets is None else raw.AddV2(rows, raw.GatherV2(offsets, axes, 0))
     return SparseCotangent(values, coordinates, shape, axes)
+
+
+def place_slice(grad: Any, shape: tuple[int, ...], index: Index) -> SparseCotangent:
+    """The cotangent for a read by an index of integers, slices and new axes, which has an ellipsis."""
+    entries = [entry for entry in index if entry is not None]
+    ellipsis = entries.index(...)
+    entries[ellipsis : ellipsis + 1] = [slice(None)] * (len(shape) - len(entries) + 1)
+    selected = (range(size)[entry] for size, entry in zip(shape, entries, strict=True))
+    return place_block(grad, shape, [part if isinstance(part, range) else range(part, part + 1) for part in selected])
 
 
 def place_picks(grad: Any, shape: tuple[int, ...], vectors: Any, axis: int = 0) -> SparseCotangent:

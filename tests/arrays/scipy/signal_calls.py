@@ -30,7 +30,8 @@ def draw_norm(d):
 @row("fft ifft rfft irfft hfft ihfft", "scipy.fft.")
 def fourier(d):
     x, shape = draw_signals(d, shortest=2)
-    return call(x, n=d.maybe(1, 3, 4, 8), axis=d.axis(shape), norm=draw_norm(d), workers=d.rarely(1))
+    axis = -1 if x.array.dtype.kind == "c" else d.axis(shape)  # A call should have at most one fault.
+    return call(x, n=d.maybe(1, 3, 4, 8), axis=axis, norm=draw_norm(d), workers=d.rarely(1))
 
 
 def draw_axes_and_sizes(d, shape):
@@ -45,23 +46,22 @@ def fourier_over_axes(d):
     return call(x, norm=draw_norm(d), **draw_axes_and_sizes(d, shape))
 
 
-def draw_cosine_options(d):
-    return {"type": d.choice(1, 2, 3, 4, d.rarely(5)), "norm": draw_norm(d), "orthogonalize": d.flag()}
+def draw_cosine_options(d, x):
+    """For complex arrays, SciPy overlooks `orthogonalize` by accident."""
+    orthogonalize = OMITTED if x.array.dtype.kind == "c" else d.flag()
+    return {"type": d.choice(1, 2, 3, 4, d.rarely(5)), "norm": draw_norm(d), "orthogonalize": orthogonalize}
 
 
 @row("dct idct dst idst", "scipy.fft.")
 def cosine(d):
     x, shape = draw_signals(d, shortest=2)
-    return call(x, n=d.maybe(2, 3, 7), axis=d.integer(-len(shape), len(shape) - 1), **draw_cosine_options(d))
+    return call(x, n=d.maybe(2, 3, 7), axis=d.integer(-len(shape), len(shape) - 1), **draw_cosine_options(d, x))
 
 
 @row("dctn idctn dstn idstn", "scipy.fft.")
 def cosine_over_axes(d):
     x, shape = draw_signals(d, least=2, shortest=2)
-    options = draw_cosine_options(d)
-    if x.array.dtype.kind == "c":  # For complex arrays, SciPy overlooks this option by accident.
-        del options["orthogonalize"]
-    return call(x, **draw_axes_and_sizes(d, shape), **options)
+    return call(x, **draw_axes_and_sizes(d, shape), **draw_cosine_options(d, x))
 
 
 @row("fftshift ifftshift", "scipy.fft.")
@@ -136,7 +136,7 @@ row("sosfiltfilt", "scipy.signal.")(lambda d: call(draw_sections(d), **draw_padd
 
 
 def draw_frequencies(d):
-    return {"worN": d.choice(4, 7, d.operand((3,), ["float64"])), "whole": d.flag(), "fs": d.maybe(8.0)}
+    return {"worN": d.choice(4, 7, d.array((3,), ["float64"])), "whole": d.flag(), "fs": d.maybe(8.0)}
 
 
 @row("freqz", "scipy.signal.")
@@ -145,7 +145,9 @@ def freqz(d):
     return call(d.array((3,), ["float64", "complex128"]), a, include_nyquist=d.flag(), **draw_frequencies(d))
 
 
-row("freqz_sos sosfreqz", "scipy.signal.")(lambda d: call(Traced(draw_sections(d)), **draw_frequencies(d.finite())))
+row("freqz_sos sosfreqz", "scipy.signal.")(
+    lambda d: call(draw_sections(d), d.finite().array((3,), ["float64"]), fs=d.maybe(8.0))
+)
 
 
 @row("hilbert", "scipy.signal.")

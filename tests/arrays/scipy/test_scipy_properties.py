@@ -31,7 +31,7 @@ def test_every_traced_function_has_calls_or_a_test_of_its_own():
 
 @pytest.mark.parametrize("name", NAMES)
 def test_a_traced_call_gives_what_scipy_gives(name):
-    compare_random_calls(f"opwright.{name}", CALLS[name])
+    compare_random_calls(name, CALLS[name])
 
 
 def draw_smooth_calls(name):

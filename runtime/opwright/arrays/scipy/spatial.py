@@ -11,7 +11,7 @@ from scipy.spatial import distance
 
 from opwright.arrays.numpy.promotion import as_inexact, as_type, strip_derivatives
 from opwright.arrays.scipy.table import implements
-from opwright.core.errors import OpValueError, TracerError
+from opwright.core.errors import OpTypeError, OpValueError, TracerError
 from opwright.dispatch.conversion import as_operand
 from opwright_ops import raw
 
@@ -45,6 +45,8 @@ def euclidean(u: Any, v: Any, w: Any = None) -> Any:
 
 
 def seuclidean(u: Any, v: Any, V: Any) -> Any:
+    if u.shape[-1] != np.size(V) or v.shape[-1] != np.size(V):
+        raise OpTypeError(f"V must hold a variance for each coordinate, got {np.size(V)} for {u.shape} and {v.shape}")
     return euclidean(u, v, 1 / as_operand(V))
 
 

@@ -6,10 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from opwright.kernels.array.slicing import Index, make_strided_index
+from opwright.dispatch.conversion import PLAIN
+from opwright.dispatch.fast_paths import are_all
+from opwright.kernels.array.slicing import make_strided_index
 from opwright.rules import formulas
 from opwright.rules.shared import batching, index_arrays
-from opwright.rules.sparse_cotangents import is_small_part, place_block
+from opwright.rules.sparse_cotangents import SliceCotangent, is_small_part, place_block, place_slice
 from opwright_ops import raw
 
 
@@ -23,18 +25,13 @@ def slice_gradient(grad: Any, sizes: Any, begin: Any) -> Any:
 
 def strided_slice_gradient(grad: Any, sizes: Any, begin: Any, end: Any, strides: Any, *masks: int) -> Any:
     begin, end, strides = map(index_arrays.as_int64, (begin, end, strides))
-    if is_small_part(grad, sizes) and all(isinstance(vector, np.ndarray) for vector in (begin, end, strides)):
-        return place_block(grad, sizes, _list_ranges(sizes, make_strided_index(begin, end, strides, *masks)))
+    if type(begin) is type(end) is type(strides) is np.ndarray and type(sizes) is tuple:
+        index = make_strided_index(begin, end, strides, *masks)
+        if type(grad) in PLAIN and are_all(sizes, int):
+            return SliceCotangent(grad, index, sizes)
+        if is_small_part(grad, sizes):
+            return place_slice(grad, sizes, index)
     return raw.StridedSliceGrad(index_arrays.as_int64(sizes), begin, end, strides, grad, *masks)
-
-
-def _list_ranges(shape: tuple[int, ...], index: Index) -> list[range]:
-    """Return the positions that `index` selects along each axis."""
-    entries = [entry for entry in index if entry is not None]
-    ellipsis = entries.index(...)
-    entries[ellipsis : ellipsis + 1] = [slice(None)] * (len(shape) - len(entries) + 1)
-    selected = (range(size)[entry] for size, entry in zip(shape, entries, strict=True))
-    return [part if isinstance(part, range) else range(part, part + 1) for part in selected]
 
 
 def assigned_value_gradient(part: Any, value: Any) -> Any:

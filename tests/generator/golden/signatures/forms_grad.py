@@ -50,8 +50,8 @@ def shift_vjp_scale(grad: Any, x: Any, offset: Any, scale: Any, y: Any) -> NoRet
 
 
 SHIFT: rt.Gradient = (
-    rt.Rule(shift_vjp_x, reads=(2,)),
-    rt.Rule(shift_vjp_offset),
+    rt.Rule(shift_vjp_x, reads=(2,), reads_outputs=False),
+    rt.Rule(shift_vjp_offset, reads_outputs=False),
     rt.Rule(shift_vjp_scale, stub=True),
 )
 
@@ -77,5 +77,5 @@ def total_vjp_terms(grad: Any, terms: Any, total: Any) -> Any:
 
 
 TOTAL: rt.Gradient = (
-    rt.Rule(total_vjp_terms),
+    rt.Rule(total_vjp_terms, reads_outputs=False),
 )

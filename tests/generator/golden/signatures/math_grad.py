@@ -33,8 +33,8 @@ def outer_vjp_b(grad: Any, a: Any, b: Any, product: Any) -> Any:
 
 
 OUTER: rt.Gradient = (
-    rt.Rule(outer_vjp_a, reads=(1,)),
-    rt.Rule(outer_vjp_b, reads=(0,)),
+    rt.Rule(outer_vjp_a, reads=(1,), reads_outputs=False),
+    rt.Rule(outer_vjp_b, reads=(0,), reads_outputs=False),
 )
 
 

@@ -93,6 +93,8 @@ def _convolve_images(in1: Any, in2: Any, mode: str, boundary: str, fillvalue: An
         halves = [(m // 2, (m - 1) // 2)[:: -1 if is_flipped else 1] for m in in2.shape]
         widths = halves if mode == "same" else [(m - 1, m - 1) for m in in2.shape]
         in1 = np.pad(in1, widths, padding, **({"constant_values": fillvalue} if padding == "constant" else {}))
+    elif is_flipped and _put_larger_first(in1, in2, (0, 1))[0] is not in1:
+        return formulas.conj(correlate(in1, in2, "valid", "direct"))  # SciPy always conjugates the smaller array here.
     return (correlate if is_flipped else convolve)(in1, in2, "valid", "direct")
 
 

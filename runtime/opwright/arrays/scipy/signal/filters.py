@@ -75,8 +75,6 @@ def _as_sections(sos: Any) -> Any:
     sos = np.atleast_2d(sos)
     if sos.ndim != 2 or sos.shape[1] != 6:
         raise OpValueError(f"sos must have shape (n_sections, 6), got {sos.shape}")
-    if not isinstance(leading := strip_derivatives(sos)[:, 3], Tracer) and np.any(leading != 1):
-        raise OpValueError("sos[:, 3] should be all ones")
     return sos
 
 
@@ -84,6 +82,8 @@ def _as_sections(sos: Any) -> Any:
 def sosfilt(sos: Any, x: Any, axis: int = -1, zi: Any = None) -> Any:
     sos, x, *states = _promote_signals(sos, x, *([] if zi is None else [zi]))
     sos, axis = _as_sections(sos), normalize_axis_index(axis, x.ndim)
+    if not isinstance(leading := strip_derivatives(sos)[:, 3], Tracer) and np.any(leading != 1):
+        raise OpValueError("sos[:, 3] should be all ones")
     if zi is None:
         for section in sos:
             x = lfilter(section[:3], section[3:], x, axis)
