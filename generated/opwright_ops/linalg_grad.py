@@ -84,7 +84,7 @@ def einsum_vjp_inputs(grad: Any, inputs: Any, output: Any, equation: Any) -> Any
 
 
 EINSUM: rt.Gradient = (
-    rt.Rule(einsum_vjp_inputs, reads=(0,)),
+    rt.Rule(einsum_vjp_inputs, reads=(0,), reads_outputs=False),
 )
 
 
@@ -94,7 +94,7 @@ def expm_vjp_input(grad: Any, input: Any, output: Any) -> Any:
 
 
 EXPM: rt.Gradient = (
-    rt.Rule(expm_vjp_input, reads=(0,)),
+    rt.Rule(expm_vjp_input, reads=(0,), reads_outputs=False),
 )
 
 
@@ -149,7 +149,7 @@ def logm_vjp_input(grad: Any, input: Any, output: Any) -> Any:
 
 
 LOGM: rt.Gradient = (
-    rt.Rule(logm_vjp_input, reads=(0,)),
+    rt.Rule(logm_vjp_input, reads=(0,), reads_outputs=False),
 )
 
 
@@ -179,7 +179,7 @@ def matrix_adjugate_vjp_input(grad: Any, input: Any, output: Any) -> Any:
 
 
 MATRIX_ADJUGATE: rt.Gradient = (
-    rt.Rule(matrix_adjugate_vjp_input, reads=(0,)),
+    rt.Rule(matrix_adjugate_vjp_input, reads=(0,), reads_outputs=False),
 )
 
 
@@ -195,8 +195,8 @@ def matrix_adjugate_slope_vjp_direction(grad: Any, input: Any, direction: Any, o
 
 
 MATRIX_ADJUGATE_SLOPE: rt.Gradient = (
-    rt.Rule(matrix_adjugate_slope_vjp_input, reads=(0, 1)),
-    rt.Rule(matrix_adjugate_slope_vjp_direction, reads=(0,)),
+    rt.Rule(matrix_adjugate_slope_vjp_input, reads=(0, 1), reads_outputs=False),
+    rt.Rule(matrix_adjugate_slope_vjp_direction, reads=(0,), reads_outputs=False),
 )
 
 
@@ -206,7 +206,7 @@ def matrix_determinant_vjp_input(grad: Any, input: Any, output: Any) -> Any:
 
 
 MATRIX_DETERMINANT: rt.Gradient = (
-    rt.Rule(matrix_determinant_vjp_input, reads=(0,)),
+    rt.Rule(matrix_determinant_vjp_input, reads=(0,), reads_outputs=False),
 )
 
 
@@ -252,7 +252,7 @@ def matrix_square_root_vjp_input(grad: Any, input: Any, output: Any) -> Any:
 
 
 MATRIX_SQUARE_ROOT: rt.Gradient = (
-    rt.Rule(matrix_square_root_vjp_input, reads=(0,)),
+    rt.Rule(matrix_square_root_vjp_input, reads=(0,), reads_outputs=False),
 )
 
 

@@ -37,7 +37,7 @@ def bessel_i0_vjp_x(grad: Any, x: Any, y: Any) -> Any:
 
 
 BESSEL_I0: rt.Gradient = (
-    rt.Rule(bessel_i0_vjp_x, bessel_i0_vjp_x, reads=(0,)),
+    rt.Rule(bessel_i0_vjp_x, bessel_i0_vjp_x, reads=(0,), reads_outputs=False),
 )
 
 
@@ -47,7 +47,7 @@ def bessel_i0e_vjp_x(grad: Any, x: Any, y: Any) -> Any:
 
 
 BESSEL_I0E: rt.Gradient = (
-    rt.Rule(bessel_i0e_vjp_x, bessel_i0e_vjp_x, reads=(0,)),
+    rt.Rule(bessel_i0e_vjp_x, bessel_i0e_vjp_x, reads=(0,), reads_outputs=False),
 )
 
 
@@ -57,7 +57,7 @@ def bessel_i1_vjp_x(grad: Any, x: Any, y: Any) -> Any:
 
 
 BESSEL_I1: rt.Gradient = (
-    rt.Rule(bessel_i1_vjp_x, bessel_i1_vjp_x, reads=(0,)),
+    rt.Rule(bessel_i1_vjp_x, bessel_i1_vjp_x, reads=(0,), reads_outputs=False),
 )
 
 
@@ -67,7 +67,7 @@ def bessel_i1e_vjp_x(grad: Any, x: Any, y: Any) -> Any:
 
 
 BESSEL_I1E: rt.Gradient = (
-    rt.Rule(bessel_i1e_vjp_x, bessel_i1e_vjp_x, reads=(0,)),
+    rt.Rule(bessel_i1e_vjp_x, bessel_i1e_vjp_x, reads=(0,), reads_outputs=False),
 )
 
 
@@ -91,8 +91,8 @@ def bessel_iv_jvp_x(grad: Any, v: Any, x: Any, y: Any) -> Any:
 
 
 BESSEL_IV: rt.Gradient = (
-    rt.Rule(bessel_iv_vjp_v, bessel_iv_jvp_v, reads=(0, 1)),
-    rt.Rule(bessel_iv_vjp_x, bessel_iv_jvp_x, reads=(0, 1)),
+    rt.Rule(bessel_iv_vjp_v, bessel_iv_jvp_v, reads=(0, 1), reads_outputs=False),
+    rt.Rule(bessel_iv_vjp_x, bessel_iv_jvp_x, reads=(0, 1), reads_outputs=False),
 )
 
 
@@ -129,7 +129,7 @@ def bessel_ive_jvp_x(grad: Any, v: Any, x: Any, y: Any) -> Any:
 
 
 BESSEL_IVE: rt.Gradient = (
-    rt.Rule(bessel_ive_vjp_v, bessel_ive_jvp_v, reads=(0, 1)),
+    rt.Rule(bessel_ive_vjp_v, bessel_ive_jvp_v, reads=(0, 1), reads_outputs=False),
     rt.Rule(bessel_ive_vjp_x, bessel_ive_jvp_x, reads=(0, 1)),
 )
 
@@ -140,7 +140,7 @@ def bessel_j0_vjp_x(grad: Any, x: Any, y: Any) -> Any:
 
 
 BESSEL_J0: rt.Gradient = (
-    rt.Rule(bessel_j0_vjp_x, bessel_j0_vjp_x, reads=(0,)),
+    rt.Rule(bessel_j0_vjp_x, bessel_j0_vjp_x, reads=(0,), reads_outputs=False),
 )
 
 
@@ -150,7 +150,7 @@ def bessel_j1_vjp_x(grad: Any, x: Any, y: Any) -> Any:
 
 
 BESSEL_J1: rt.Gradient = (
-    rt.Rule(bessel_j1_vjp_x, bessel_j1_vjp_x, reads=(0,)),
+    rt.Rule(bessel_j1_vjp_x, bessel_j1_vjp_x, reads=(0,), reads_outputs=False),
 )
 
 
@@ -174,8 +174,8 @@ def bessel_jv_jvp_x(grad: Any, v: Any, x: Any, y: Any) -> Any:
 
 
 BESSEL_JV: rt.Gradient = (
-    rt.Rule(bessel_jv_vjp_v, bessel_jv_jvp_v, reads=(0, 1)),
-    rt.Rule(bessel_jv_vjp_x, bessel_jv_jvp_x, reads=(0, 1)),
+    rt.Rule(bessel_jv_vjp_v, bessel_jv_jvp_v, reads=(0, 1), reads_outputs=False),
+    rt.Rule(bessel_jv_vjp_x, bessel_jv_jvp_x, reads=(0, 1), reads_outputs=False),
 )
 
 
@@ -185,7 +185,7 @@ def bessel_k0_vjp_x(grad: Any, x: Any, y: Any) -> Any:
 
 
 BESSEL_K0: rt.Gradient = (
-    rt.Rule(bessel_k0_vjp_x, bessel_k0_vjp_x, reads=(0,)),
+    rt.Rule(bessel_k0_vjp_x, bessel_k0_vjp_x, reads=(0,), reads_outputs=False),
 )
 
 
@@ -195,7 +195,7 @@ def bessel_k0e_vjp_x(grad: Any, x: Any, y: Any) -> Any:
 
 
 BESSEL_K0E: rt.Gradient = (
-    rt.Rule(bessel_k0e_vjp_x, bessel_k0e_vjp_x, reads=(0,)),
+    rt.Rule(bessel_k0e_vjp_x, bessel_k0e_vjp_x, reads=(0,), reads_outputs=False),
 )
 
 
@@ -215,7 +215,7 @@ def bessel_k1e_vjp_x(grad: Any, x: Any, y: Any) -> Any:
 
 
 BESSEL_K1E: rt.Gradient = (
-    rt.Rule(bessel_k1e_vjp_x, bessel_k1e_vjp_x, reads=(0,)),
+    rt.Rule(bessel_k1e_vjp_x, bessel_k1e_vjp_x, reads=(0,), reads_outputs=False),
 )
 
 
@@ -245,8 +245,8 @@ def bessel_kv_jvp_x(grad: Any, v: Any, x: Any, y: Any) -> Any:
 
 
 BESSEL_KV: rt.Gradient = (
-    rt.Rule(bessel_kv_vjp_v, bessel_kv_jvp_v, reads=(0, 1)),
-    rt.Rule(bessel_kv_vjp_x, bessel_kv_jvp_x, reads=(0, 1)),
+    rt.Rule(bessel_kv_vjp_v, bessel_kv_jvp_v, reads=(0, 1), reads_outputs=False),
+    rt.Rule(bessel_kv_vjp_x, bessel_kv_jvp_x, reads=(0, 1), reads_outputs=False),
 )
 
 
@@ -279,7 +279,7 @@ def bessel_kve_jvp_x(grad: Any, v: Any, x: Any, y: Any) -> Any:
 
 
 BESSEL_KVE: rt.Gradient = (
-    rt.Rule(bessel_kve_vjp_v, bessel_kve_jvp_v, reads=(0, 1)),
+    rt.Rule(bessel_kve_vjp_v, bessel_kve_jvp_v, reads=(0, 1), reads_outputs=False),
     rt.Rule(bessel_kve_vjp_x, bessel_kve_jvp_x, reads=(0, 1)),
 )
 
@@ -290,7 +290,7 @@ def bessel_y0_vjp_x(grad: Any, x: Any, y: Any) -> Any:
 
 
 BESSEL_Y0: rt.Gradient = (
-    rt.Rule(bessel_y0_vjp_x, bessel_y0_vjp_x, reads=(0,)),
+    rt.Rule(bessel_y0_vjp_x, bessel_y0_vjp_x, reads=(0,), reads_outputs=False),
 )
 
 
@@ -324,8 +324,8 @@ def bessel_yv_jvp_x(grad: Any, v: Any, x: Any, y: Any) -> Any:
 
 
 BESSEL_YV: rt.Gradient = (
-    rt.Rule(bessel_yv_vjp_v, bessel_yv_jvp_v, reads=(0, 1)),
-    rt.Rule(bessel_yv_vjp_x, bessel_yv_jvp_x, reads=(0, 1)),
+    rt.Rule(bessel_yv_vjp_v, bessel_yv_jvp_v, reads=(0, 1), reads_outputs=False),
+    rt.Rule(bessel_yv_vjp_x, bessel_yv_jvp_x, reads=(0, 1), reads_outputs=False),
 )
 
 
@@ -415,8 +415,8 @@ def boxcox_jvp_power(grad: Any, x: Any, power: Any, y: Any) -> Any:
 
 
 BOXCOX: rt.Gradient = (
-    rt.Rule(boxcox_vjp_x, boxcox_jvp_x, reads=(0, 1)),
-    rt.Rule(boxcox_vjp_power, boxcox_jvp_power, reads=(0, 1)),
+    rt.Rule(boxcox_vjp_x, boxcox_jvp_x, reads=(0, 1), reads_outputs=False),
+    rt.Rule(boxcox_vjp_power, boxcox_jvp_power, reads=(0, 1), reads_outputs=False),
 )
 
 
@@ -449,8 +449,8 @@ def boxcox1p_jvp_power(grad: Any, x: Any, power: Any, y: Any) -> Any:
 
 
 BOXCOX1P: rt.Gradient = (
-    rt.Rule(boxcox1p_vjp_x, boxcox1p_jvp_x, reads=(0, 1)),
-    rt.Rule(boxcox1p_vjp_power, boxcox1p_jvp_power, reads=(0, 1)),
+    rt.Rule(boxcox1p_vjp_x, boxcox1p_jvp_x, reads=(0, 1), reads_outputs=False),
+    rt.Rule(boxcox1p_vjp_power, boxcox1p_jvp_power, reads=(0, 1), reads_outputs=False),
 )
 
 
@@ -536,7 +536,7 @@ def dawsn_vjp_x(grad: Any, x: Any, y: Any) -> Any:
 
 
 DAWSN: rt.Gradient = (
-    rt.Rule(dawsn_vjp_x, dawsn_vjp_x, reads=(0,)),
+    rt.Rule(dawsn_vjp_x, dawsn_vjp_x, reads=(0,), reads_outputs=False),
 )
 
 
@@ -546,7 +546,7 @@ def elliptic_e_vjp_m(grad: Any, m: Any, y: Any) -> Any:
 
 
 ELLIPTIC_E: rt.Gradient = (
-    rt.Rule(elliptic_e_vjp_m, elliptic_e_vjp_m, reads=(0,)),
+    rt.Rule(elliptic_e_vjp_m, elliptic_e_vjp_m, reads=(0,), reads_outputs=False),
 )
 
 
@@ -556,7 +556,7 @@ def elliptic_k_vjp_m(grad: Any, m: Any, y: Any) -> Any:
 
 
 ELLIPTIC_K: rt.Gradient = (
-    rt.Rule(elliptic_k_vjp_m, elliptic_k_vjp_m, reads=(0,)),
+    rt.Rule(elliptic_k_vjp_m, elliptic_k_vjp_m, reads=(0,), reads_outputs=False),
 )
 
 
@@ -566,7 +566,7 @@ def entropy_vjp_x(grad: Any, x: Any, y: Any) -> Any:
 
 
 ENTROPY: rt.Gradient = (
-    rt.Rule(entropy_vjp_x, entropy_vjp_x, reads=(0,)),
+    rt.Rule(entropy_vjp_x, entropy_vjp_x, reads=(0,), reads_outputs=False),
 )
 
 
@@ -586,7 +586,7 @@ def erfcx_vjp_x(grad: Any, x: Any, y: Any) -> Any:
 
 
 ERFCX: rt.Gradient = (
-    rt.Rule(erfcx_vjp_x, erfcx_vjp_x, reads=(0,)),
+    rt.Rule(erfcx_vjp_x, erfcx_vjp_x, reads=(0,), reads_outputs=False),
 )
 
 
@@ -596,7 +596,7 @@ def erfi_vjp_x(grad: Any, x: Any, y: Any) -> Any:
 
 
 ERFI: rt.Gradient = (
-    rt.Rule(erfi_vjp_x, erfi_vjp_x, reads=(0,)),
+    rt.Rule(erfi_vjp_x, erfi_vjp_x, reads=(0,), reads_outputs=False),
 )
 
 
@@ -610,7 +610,7 @@ def exp1_jvp_x(grad: Any, x: Any, y: Any) -> Any:
 
 
 EXP1: rt.Gradient = (
-    rt.Rule(exp1_vjp_x, exp1_jvp_x, reads=(0,)),
+    rt.Rule(exp1_vjp_x, exp1_jvp_x, reads=(0,), reads_outputs=False),
 )
 
 
@@ -620,7 +620,7 @@ def expint_vjp_x(grad: Any, x: Any, y: Any) -> Any:
 
 
 EXPINT: rt.Gradient = (
-    rt.Rule(expint_vjp_x, expint_vjp_x, reads=(0,)),
+    rt.Rule(expint_vjp_x, expint_vjp_x, reads=(0,), reads_outputs=False),
 )
 
 
@@ -630,7 +630,7 @@ def exprel_vjp_x(grad: Any, x: Any, y: Any) -> Any:
 
 
 EXPREL: rt.Gradient = (
-    rt.Rule(exprel_vjp_x, exprel_vjp_x, reads=(0,)),
+    rt.Rule(exprel_vjp_x, exprel_vjp_x, reads=(0,), reads_outputs=False),
 )
 
 
@@ -654,7 +654,7 @@ def fresnel_cos_vjp_x(grad: Any, x: Any, y: Any) -> Any:
 
 
 FRESNEL_COS: rt.Gradient = (
-    rt.Rule(fresnel_cos_vjp_x, fresnel_cos_vjp_x, reads=(0,)),
+    rt.Rule(fresnel_cos_vjp_x, fresnel_cos_vjp_x, reads=(0,), reads_outputs=False),
 )
 
 
@@ -664,7 +664,7 @@ def fresnel_sin_vjp_x(grad: Any, x: Any, y: Any) -> Any:
 
 
 FRESNEL_SIN: rt.Gradient = (
-    rt.Rule(fresnel_sin_vjp_x, fresnel_sin_vjp_x, reads=(0,)),
+    rt.Rule(fresnel_sin_vjp_x, fresnel_sin_vjp_x, reads=(0,), reads_outputs=False),
 )
 
 
@@ -708,7 +708,7 @@ def hyp1f1_jvp_x(grad: Any, a: Any, b: Any, x: Any, y: Any) -> Any:
 HYP1F1: rt.Gradient = (
     rt.Rule(hyp1f1_vjp_a, stub=True),
     rt.Rule(hyp1f1_vjp_b, stub=True),
-    rt.Rule(hyp1f1_vjp_x, hyp1f1_jvp_x, reads=(0, 1, 2)),
+    rt.Rule(hyp1f1_vjp_x, hyp1f1_jvp_x, reads=(0, 1, 2), reads_outputs=False),
 )
 
 
@@ -749,7 +749,7 @@ HYP2F1: rt.Gradient = (
     rt.Rule(hyp2f1_vjp_a, stub=True),
     rt.Rule(hyp2f1_vjp_b, stub=True),
     rt.Rule(hyp2f1_vjp_c, stub=True),
-    rt.Rule(hyp2f1_vjp_x, hyp2f1_jvp_x, reads=(0, 1, 2, 3)),
+    rt.Rule(hyp2f1_vjp_x, hyp2f1_jvp_x, reads=(0, 1, 2, 3), reads_outputs=False),
 )
 
 
@@ -829,9 +829,9 @@ def incomplete_beta_jvp_x(grad: Any, a: Any, b: Any, x: Any, y: Any) -> Any:
 
 
 INCOMPLETE_BETA: rt.Gradient = (
-    rt.Rule(incomplete_beta_vjp_a, incomplete_beta_jvp_a, reads=(0, 1, 2)),
-    rt.Rule(incomplete_beta_vjp_b, incomplete_beta_jvp_b, reads=(0, 1, 2)),
-    rt.Rule(incomplete_beta_vjp_x, incomplete_beta_jvp_x, reads=(0, 1, 2)),
+    rt.Rule(incomplete_beta_vjp_a, incomplete_beta_jvp_a, reads=(0, 1, 2), reads_outputs=False),
+    rt.Rule(incomplete_beta_vjp_b, incomplete_beta_jvp_b, reads=(0, 1, 2), reads_outputs=False),
+    rt.Rule(incomplete_beta_vjp_x, incomplete_beta_jvp_x, reads=(0, 1, 2), reads_outputs=False),
 )
 
 
@@ -907,8 +907,8 @@ def kl_divergence_jvp_q(grad: Any, p: Any, q: Any, y: Any) -> Any:
 
 
 KL_DIVERGENCE: rt.Gradient = (
-    rt.Rule(kl_divergence_vjp_p, kl_divergence_jvp_p, reads=(0, 1)),
-    rt.Rule(kl_divergence_vjp_q, kl_divergence_jvp_q, reads=(0, 1)),
+    rt.Rule(kl_divergence_vjp_p, kl_divergence_jvp_p, reads=(0, 1), reads_outputs=False),
+    rt.Rule(kl_divergence_vjp_q, kl_divergence_jvp_q, reads=(0, 1), reads_outputs=False),
 )
 
 
@@ -944,8 +944,8 @@ def log_beta_jvp_b(grad: Any, a: Any, b: Any, y: Any) -> Any:
 
 
 LOG_BETA: rt.Gradient = (
-    rt.Rule(log_beta_vjp_a, log_beta_jvp_a, reads=(0, 1)),
-    rt.Rule(log_beta_vjp_b, log_beta_jvp_b, reads=(0, 1)),
+    rt.Rule(log_beta_vjp_a, log_beta_jvp_a, reads=(0, 1), reads_outputs=False),
+    rt.Rule(log_beta_vjp_b, log_beta_jvp_b, reads=(0, 1), reads_outputs=False),
 )
 
 
@@ -988,7 +988,7 @@ def reciprocal_gamma_vjp_x(grad: Any, x: Any, y: Any) -> Any:
 
 
 RECIPROCAL_GAMMA: rt.Gradient = (
-    rt.Rule(reciprocal_gamma_vjp_x, reciprocal_gamma_vjp_x, reads=(0,)),
+    rt.Rule(reciprocal_gamma_vjp_x, reciprocal_gamma_vjp_x, reads=(0,), reads_outputs=False),
 )
 
 
@@ -1010,8 +1010,8 @@ def relative_entropy_jvp_q(grad: Any, p: Any, q: Any, y: Any) -> Any:
 
 
 RELATIVE_ENTROPY: rt.Gradient = (
-    rt.Rule(relative_entropy_vjp_p, relative_entropy_jvp_p, reads=(0, 1)),
-    rt.Rule(relative_entropy_vjp_q, relative_entropy_jvp_q, reads=(0, 1)),
+    rt.Rule(relative_entropy_vjp_p, relative_entropy_jvp_p, reads=(0, 1), reads_outputs=False),
+    rt.Rule(relative_entropy_vjp_q, relative_entropy_jvp_q, reads=(0, 1), reads_outputs=False),
 )
 
 
@@ -1032,7 +1032,7 @@ def spence_vjp_x(grad: Any, x: Any, y: Any) -> Any:
 
 
 SPENCE: rt.Gradient = (
-    rt.Rule(spence_vjp_x, spence_vjp_x, reads=(0,)),
+    rt.Rule(spence_vjp_x, spence_vjp_x, reads=(0,), reads_outputs=False),
 )
 
 
@@ -1068,7 +1068,7 @@ def spherical_bessel_i_jvp_x(grad: Any, n: Any, x: Any, y: Any) -> Any:
 
 SPHERICAL_BESSEL_I: rt.Gradient = (
     None,
-    rt.Rule(spherical_bessel_i_vjp_x, spherical_bessel_i_jvp_x, reads=(0, 1)),
+    rt.Rule(spherical_bessel_i_vjp_x, spherical_bessel_i_jvp_x, reads=(0, 1), reads_outputs=False),
 )
 
 
@@ -1104,7 +1104,7 @@ def spherical_bessel_j_jvp_x(grad: Any, n: Any, x: Any, y: Any) -> Any:
 
 SPHERICAL_BESSEL_J: rt.Gradient = (
     None,
-    rt.Rule(spherical_bessel_j_vjp_x, spherical_bessel_j_jvp_x, reads=(0, 1)),
+    rt.Rule(spherical_bessel_j_vjp_x, spherical_bessel_j_jvp_x, reads=(0, 1), reads_outputs=False),
 )
 
 
@@ -1140,7 +1140,7 @@ def spherical_bessel_k_jvp_x(grad: Any, n: Any, x: Any, y: Any) -> Any:
 
 SPHERICAL_BESSEL_K: rt.Gradient = (
     None,
-    rt.Rule(spherical_bessel_k_vjp_x, spherical_bessel_k_jvp_x, reads=(0, 1)),
+    rt.Rule(spherical_bessel_k_vjp_x, spherical_bessel_k_jvp_x, reads=(0, 1), reads_outputs=False),
 )
 
 
@@ -1176,7 +1176,7 @@ def spherical_bessel_y_jvp_x(grad: Any, n: Any, x: Any, y: Any) -> Any:
 
 SPHERICAL_BESSEL_Y: rt.Gradient = (
     None,
-    rt.Rule(spherical_bessel_y_vjp_x, spherical_bessel_y_jvp_x, reads=(0, 1)),
+    rt.Rule(spherical_bessel_y_vjp_x, spherical_bessel_y_jvp_x, reads=(0, 1), reads_outputs=False),
 )
 
 
@@ -1198,8 +1198,8 @@ def student_cdf_jvp_t(grad: Any, df: Any, t: Any, y: Any) -> Any:
 
 
 STUDENT_CDF: rt.Gradient = (
-    rt.Rule(student_cdf_vjp_df, student_cdf_jvp_df, reads=(0, 1)),
-    rt.Rule(student_cdf_vjp_t, student_cdf_jvp_t, reads=(0, 1)),
+    rt.Rule(student_cdf_vjp_df, student_cdf_jvp_df, reads=(0, 1), reads_outputs=False),
+    rt.Rule(student_cdf_vjp_t, student_cdf_jvp_t, reads=(0, 1), reads_outputs=False),
 )
 
 
