@@ -477,7 +477,7 @@ rows(
 NORMS = (None, "backward", "ortho", "ortho", "forward", "forward", "unit")
 
 
-@row("fft ifft rfft irfft", "numpy.fft.")
+@row("fft ifft rfft irfft hfft ihfft", "numpy.fft.")
 def fourier(d):
     shape = d.finite().shape(1)
     n = d.maybe(0, 1, 2, 3, 6, 7) if all(shape) else OMITTED  # NumPy's irfft pads an empty row with stray memory.

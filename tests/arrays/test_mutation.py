@@ -306,7 +306,7 @@ def test_a_loop_has_a_state_of_its_own(transform):
 )
 def test_a_traced_value_cannot_enter_a_plain_array(write):
     plain = np.zeros(3)
-    with pytest.raises(ow.TracerError, match="zeros_like"):
+    with pytest.raises(ow.TracerError, match=r"opwright\.numpy"):
         ow.vjp(lambda x: write(plain, x), X)
     assert not plain.any()
 

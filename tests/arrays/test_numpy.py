@@ -195,15 +195,15 @@ def accumulate_in_place(x):
 @pytest.mark.parametrize(
     ("function", "advice"),
     [
-        (np.asarray, "np.stack"),
-        (lambda x: np.array([x[0, 0], 1.0]), "np.stack"),
+        (np.asarray, "opwright.numpy"),
+        (lambda x: np.array([x[0, 0], 1.0]), "opwright.numpy"),
         (lambda x: float(x[0, 0]), "stop_gradient"),
         (lambda x: math.exp(x[0, 0]), "np.exp"),
         (lambda x: np.sort_complex(x), "sort_complex cannot be traced.*custom_gradient"),
         (lambda x: np.pad(x, 1, "mean", stat_length=2), "with these arguments"),
         (special.softmax, "import it from opwright.scipy"),
         (special.airy, "scipy.special.airy is not traced"),
-        (assign_into_plain, "zeros_like"),
+        (assign_into_plain, "opwright.numpy"),
         (accumulate_in_place, r"total = total \+ x"),
     ],
 )

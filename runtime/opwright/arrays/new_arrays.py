@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy import ndarray
 
+from opwright.arrays import array_api
 from opwright.arrays.numpy import protocols
 from opwright.arrays.numpy.table import find_functions
 from opwright.arrays.state import ArrayState, is_ordered, read
@@ -81,16 +82,16 @@ def wrap_results(result: Any, inputs: Sequence[Any], are_ordered: bool, function
         if function in _NEVER_SCALARS and isinstance(array, ArrayState) and array.is_scalar:
             array.get_view()
         return array
-    if type(result) is not ndarray or not arrays:
+    if type(result) not in PLAIN or not arrays:
         return result
-    if not result.ndim and function not in _NEVER_SCALARS:
-        return result[()]
+    if type(result) is not ndarray or (not result.ndim and function not in _NEVER_SCALARS):
+        return arrays[0].adopt_scalar(result[()])
     for array in arrays:
         if type(value := array.read()) is ndarray and np.may_share_memory(result, value):
             return array.get_view().storage.export(result)
     is_discrete = function not in _CREATORS and not is_inexact(result.dtype)
-    if is_discrete and is_any_traced(array.read() for array in arrays):  # Their masks and indices have no derivative.
-        return result
+    if is_discrete and not array_api.is_in_use() and is_any_traced(array.read() for array in arrays):
+        return result  # Masks and indices have no derivative.
     return arrays[0].adopt_plain(result, are_ordered) if is_new_array(result, inputs) else result
 
 

@@ -5,14 +5,16 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Callable, Iterator
-from types import EllipsisType
+from types import EllipsisType, ModuleType
 from typing import Any
 
 import numpy as np
 
+from opwright.arrays import array_api
 from opwright.arrays.numpy import indexing, protocols
 from opwright.core.dtypes import as_dtype
 from opwright.core.errors import TracerError
+from opwright.core.tracers import MutableTracer
 from opwright_ops import raw
 
 
@@ -42,6 +44,10 @@ def _comparison(ufunc: np.ufunc) -> Any:
 
 def _method(function: Any) -> Callable[..., Any]:
     return lambda self, *args, **kwargs: self._apply_function(function, (self, *args), kwargs)
+
+
+def _plain_method(name: str) -> Callable[..., Any]:
+    return lambda self, *args, **kwargs: getattr(np.asarray(self), name)(*args, **kwargs)
 
 
 class ArrayOperators:
@@ -88,7 +94,8 @@ class ArrayOperators:
     cumsum, cumprod, dot, clip, round = map(_method, (np.cumsum, np.cumprod, np.dot, np.clip, np.round))
     ravel, flatten, squeeze, swapaxes, copy = map(_method, (np.ravel, np.ravel, np.squeeze, np.swapaxes, np.copy))
     take, repeat, diagonal, argsort, nonzero = map(_method, (np.take, np.repeat, np.diagonal, np.argsort, np.nonzero))
-    trace = _method(np.trace)
+    trace, choose, argpartition, searchsorted = map(_method, (np.trace, np.choose, np.argpartition, np.searchsorted))
+    device = "cpu"
     conj = conjugate = _unary(np.conjugate)
     T, mT, real, imag = map(property, map(_method, (np.transpose, np.matrix_transpose, np.real, np.imag)))
 
@@ -101,8 +108,18 @@ class ArrayOperators:
         is_test = self.dtype.kind == "c" and as_dtype(dtype).kind == "b"  # `Cast` looks at the real part alone
         return raw.NotEqual(self, 0) if is_test else raw.Cast(self, dtype)
 
-    def reshape(self, *shape: Any, order: str = "C") -> Any:
-        return self._apply_function(np.reshape, (self, shape[0] if len(shape) == 1 else shape, order), {})
+    def reshape(self, *shape: Any, order: str = "C", **options: Any) -> Any:
+        return self._apply_function(np.reshape, (self, shape[0] if len(shape) == 1 else shape, order), options)
+
+    def compress(self, condition: Any, *args: Any, **kwargs: Any) -> Any:
+        return self._apply_function(np.compress, (condition, self, *args), kwargs)
+
+    def to_device(self, device: Any, /, *, stream: Any = None) -> Any:
+        np.empty(0).to_device(device, stream=stream)  # NumPy checks the arguments.
+        return self
+
+    def __array_namespace__(self, *, api_version: str | None = None) -> ModuleType:
+        return array_api.request_namespace(self.read() if isinstance(self, MutableTracer) else self, api_version)
 
     def transpose(self, *axes: Any) -> Any:
         return self._apply_function(np.transpose, (self, axes[0] if len(axes) == 1 else axes or None), {})
@@ -146,11 +163,17 @@ class ArrayOperators:
     def __format__(self, spec: str) -> str:
         return format(np.asarray(self), spec) if spec else str(self)
 
-    def item(self) -> Any:
-        return np.asarray(self).item()
+    item, tolist, tobytes, tofile, dump, dumps = map(
+        _plain_method, ("item", "tolist", "tobytes", "tofile", "dump", "dumps")
+    )
+    byteswap, getfield, setfield, __dlpack__ = map(_plain_method, ("byteswap", "getfield", "setfield", "__dlpack__"))
 
-    def tolist(self) -> Any:
-        return np.asarray(self).tolist()
+    def __dlpack_device__(self) -> Any:
+        return np.empty(0).__dlpack_device__()
+
+    @property
+    def nbytes(self: Any) -> Any:
+        return None if self.size is None else self.size * self.itemsize
 
     @property
     def itemsize(self: Any) -> Any:

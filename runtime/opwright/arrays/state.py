@@ -8,12 +8,14 @@ from typing import Any, Self
 import numpy as np
 from numpy import ndarray
 
+from opwright.arrays import array_api
 from opwright.arrays.storage import Storage
 from opwright.arrays.views import View
 from opwright.core import trees
 from opwright.core.dtypes import DType
 from opwright.core.errors import OpTypeError, OpValueError, TracerError
 from opwright.core.tracers import MutableTracer, Readable, Tracer, new_level, thread_state
+from opwright.dispatch.conversion import PLAIN
 
 _PLAIN_LEAVES = frozenset({int, float, np.float64, ndarray})
 
@@ -108,6 +110,11 @@ class ArrayState(MutableTracer):
     def adopt_plain(self, value: Any, is_ordered: bool) -> Any:
         """Wrap a plain result of this array under a transform, so that traced values can be written into it."""
         return self.array_of(value, is_ordered) if is_transforming() else value
+
+    @classmethod
+    def adopt_scalar(cls, value: Any) -> Any:
+        """A scalar result stays NumPy's own, unless a library that follows the array API standard is at work."""
+        return cls(value) if type(value) in PLAIN and array_api.is_in_use() else value
 
 
 def is_transforming() -> bool:

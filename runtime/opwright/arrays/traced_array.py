@@ -11,14 +11,14 @@ import numpy as np
 from numpy import ndarray
 from numpy.lib.array_utils import normalize_axis_tuple
 
-from opwright.arrays import new_arrays, writing
+from opwright.arrays import array_api, new_arrays, writing
 from opwright.arrays.numpy import indexing, protocols
 from opwright.arrays.operators import ArrayOperators
 from opwright.arrays.scipy import sparse_operands
 from opwright.arrays.state import ArrayState, holds_tracers, is_ordered, read_all, wrap
 from opwright.arrays.unknown_sizes import guard_shape
 from opwright.arrays.view_functions import VIEW_FUNCTIONS
-from opwright.core.errors import TracerError
+from opwright.core.errors import OpTypeError, OpValueError, TracerError
 from opwright.core.tracers import Tracer
 from opwright.dispatch.conversion import PLAIN
 
@@ -132,6 +132,58 @@ class TracedArray(UserOperators, ArrayState):
     def shape(self) -> Any:
         return guard_shape(self._value.shape)
 
+    @shape.setter
+    def shape(self, shape: Any) -> None:
+        reshaped = self.reshape(shape)
+        if self.is_scalar or reshaped.get_view().storage is not self.get_view().storage:
+            raise AttributeError("this array cannot take that shape without a copy; write `a = a.reshape(shape)`")
+        self._become(reshaped)
+
+    def resize(self, *shape: Any, refcheck: bool = True) -> None:
+        zeros = np.zeros(shape[0] if len(shape) == 1 else shape, self.dtype)
+        if not self.is_c_contiguous or self.get_writable_view().parent is not None:
+            raise OpValueError("only an array that owns its memory, in C order, can be resized; use np.resize")
+        if zeros.size == self.size:
+            return self._become(self.reshape(zeros.shape))
+        kept = self.ravel()[: zeros.size]
+        self._become(np.concatenate([kept, zeros.ravel()[kept.size :]]).reshape(zeros.shape).copy())
+
+    def _become(self, other: TracedArray) -> None:
+        self._value, self._view, self.is_ordered = other._value, other.get_view(), other.is_ordered
+
+    def _find_layout(self, attribute: str) -> Any:
+        """A plain array of bytes that is laid out as NumPy's array would be."""
+        layout = self.get_view().layout() if self.ndim else np.empty((), bool)
+        if layout is None:
+            raise TracerError(f"this array's order in memory is not known, so it has no `{attribute}`; use a .copy()")
+        return layout
+
+    @property
+    def strides(self) -> tuple[int, ...]:
+        width = self.itemsize * (2 if self._view is not None and self._view.part else 1)
+        return tuple([step * width for step in self._find_layout("strides").strides])
+
+    @property
+    def flags(self) -> _Flags:
+        return _Flags(self)
+
+    def setflags(self, write: bool | None = None) -> None:
+        if write is None or self.is_scalar:
+            return
+        view = self.get_view()
+        if write and view.parent is not None and not view.is_writable:
+            raise OpValueError("a view that is read-only cannot be made writable; use a .copy()")
+        view.is_writable = bool(write)
+
+    @property
+    def base(self) -> TracedArray | None:
+        view = self._view
+        if view is None or view.parent is None:
+            return None
+        while view.parent is not None:
+            view = view.parent
+        return self.with_view(view, view.storage.is_c_ordered)
+
     @property
     def size(self) -> int:
         return int(math.prod(self.shape))
@@ -147,9 +199,13 @@ class TracedArray(UserOperators, ArrayState):
             return self.array_of(value, True)
         if isinstance(value, Tracer):
             return TracedArray(value, keeps_order)
-        return self.adopt_plain(np.array(value), keeps_order) if value.ndim else value[()]
+        if value.ndim:
+            return self.adopt_plain(np.array(value), keeps_order)
+        return value[()] if self.ndim else self.adopt_scalar(value[()])
 
     def __setitem__(self, key: Any, value: Any) -> None:
+        if self.is_scalar and array_api.is_in_use() and indexing.is_mask(key):
+            self.get_view()  # The standard has no scalars, so a library assigns to this as to an array without axes.
         view, items = self.get_writable_view(), indexing.normalize(key)
         # `a[key] += b` has already written through the view that it now assigns.
         other = value._view if type(value) is TracedArray else None
@@ -192,11 +248,16 @@ class TracedArray(UserOperators, ArrayState):
     def put(self: Any, indices: Any, values: Any, mode: Any = "raise") -> None:
         np.put(self, indices, values, mode)
 
-    def sort(self, axis: int = -1, **kwargs: Any) -> None:
-        self[...] = np.sort(self, axis, **kwargs)
+    def sort(self, axis: int = -1, *args: Any, **kwargs: Any) -> None:
+        self[...] = np.sort(self, axis, *args, **kwargs)
 
-    def view(self) -> Any:
-        return self[...]
+    def partition(self, kth: Any, axis: int = -1, *args: Any, **kwargs: Any) -> None:
+        self[...] = np.partition(self, kth, axis, *args, **kwargs)
+
+    def view(self, dtype: Any = None, type: Any = None) -> Any:
+        if type in (None, ndarray) and (dtype is None or dtype is ndarray or self.dtype == dtype):
+            return self[...]
+        return np.asarray(self).view(*(each for each in (dtype, type) if each is not None))
 
     def copy(self, order: str = "C") -> TracedArray:
         if self.is_scalar:
@@ -215,11 +276,17 @@ class TracedArray(UserOperators, ArrayState):
             value.flatten(order) if type(value := self.read()) in PLAIN else np.ravel(value, order), True
         )
 
-    def astype(self, dtype: Any, copy: bool = True) -> Any:
+    def astype(
+        self, dtype: Any, order: Any = "K", casting: Any = "unsafe", subok: bool = True, copy: bool = True
+    ) -> Any:
+        if not np.can_cast(self.dtype, dtype, casting):
+            raise OpTypeError(f"cannot cast {self.dtype} to {np.dtype(dtype)} by the rule {casting!r}")
+        if not copy and self.dtype == dtype and order == "K":
+            return self
         value = self.read().astype(dtype)
-        if self.is_scalar:
-            return wrap(value)
-        return self.array_of(value, self.is_ordered) if copy or value.dtype != self.dtype else self
+        if self.is_scalar or not (isinstance(value, Tracer) or new_arrays.is_new_array(value, ())):
+            return self.adopt_scalar(wrap(value))
+        return self.array_of(value, order == "C" or (order != "F" and self.is_ordered))
 
     def conjugate(self) -> Any:
         return np.conjugate(self) if self.dtype.kind == "c" else self
@@ -244,7 +311,7 @@ class TracedArray(UserOperators, ArrayState):
         return np.array(self)
 
     def __getattr__(self, name: str) -> Any:
-        """Until something traced enters, it has whatever else a plain array has."""
+        """Until something traced enters, it has the attributes that expose memory, such as `data` and `ctypes`."""
         if not name.startswith("_") and hasattr(ndarray, name) and type(self.read()) is ndarray:
             return getattr(np.asarray(self), name)
         raise AttributeError(f"a traced array has no attribute {name!r}")
@@ -265,6 +332,34 @@ class TracedArray(UserOperators, ArrayState):
         return np.array, (np.array(self),)  # This is refused while the value is traced.
 
 
+class _Flags:
+    """`array.flags`: what is known of the memory that NumPy's array would have."""
+
+    def __init__(self, array: TracedArray) -> None:
+        self._array = array
+
+    @property
+    def writeable(self) -> bool:
+        return not self._array.is_scalar and self._array.get_view().is_writable
+
+    @writeable.setter
+    def writeable(self, value: bool) -> None:
+        self._array.setflags(write=value)
+
+    @property
+    def owndata(self) -> bool:
+        return self._array.base is None
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._array._find_layout("flags").flags, name)
+
+    def __getitem__(self, key: str) -> Any:
+        return getattr(self, {"C": "c_contiguous", "F": "f_contiguous", "W": "writeable"}.get(key, key.lower()))
+
+    def __setitem__(self, key: str, value: bool) -> None:
+        setattr(self, "writeable" if key == "W" else key.lower(), value)
+
+
 class _Flat:
     """`array.flat`: the elements in C order, whatever the array's strides."""
 
@@ -276,6 +371,9 @@ class _Flat:
 
     def __getitem__(self, key: Any) -> Any:
         return self._array.flatten()[key].copy()
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
+        return np.array(self._array.flatten(), dtype)
 
     def __setitem__(self, key: Any, values: Any) -> None:
         writing.write_into(self._array, writing.assign_flat, key, values)

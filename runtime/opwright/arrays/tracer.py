@@ -30,8 +30,8 @@ class ArrayTracer(ArrayOperators, Tracer):
             raise TracerError(
                 describe_calling_function()
                 or "a traced value cannot become a plain array or number, as that would lose its trace. Use it as it "
-                "is; write np.stack([...]) for a list of them, np.exp for math.exp and opwright.scipy for scipy; make "
-                "an array to assign into with np.zeros_like(x, shape=...); or, for a constant, use "
+                "is, and write np.exp for math.exp. To build arrays from lists or to fill new ones, import "
+                "opwright.numpy in place of numpy, and opwright.scipy for scipy. For a constant, use "
                 "opwright.stop_gradient"
             )
         return np.array(as_operand(self), dtype, copy=copy)  # a tape's values outlive it

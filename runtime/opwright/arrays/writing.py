@@ -41,8 +41,8 @@ def write_into(target: Any, write: Callable[..., None], /, *args: Any, **kwargs:
     args, kwargs = trees.map_leaves(lambda v: as_operand(v) if isinstance(v, (Tracer, Readable)) else v, (args, kwargs))
     if is_any_traced(trees.flatten((args, kwargs))[0]):
         raise TracerError(
-            "a traced value cannot be written into a plain array. Make the array from a traced one, as with "
-            "np.zeros_like(x, shape=...), or write `total = total + x` in place of `total += x`"
+            "a traced value cannot be written into a plain array. Make the array inside the transform with "
+            "opwright.numpy, as with np.zeros(n) or np.array(plain), or write `total = total + x` for `total += x`"
         )
     copy = ArrayState.array_of(np.array(target), True)
     write(copy.get_view(), *args, **kwargs)

@@ -94,7 +94,8 @@ class Tensor(ArrayTracer):
     def __array__(self, dtype: Any = None, copy: Any = None) -> NoReturn:
         raise TracerError(
             f"{self!r} has no value until the graph runs, so it cannot become a plain array or number; "
-            "use it in ops and NumPy functions as it is, or make the argument static"
+            "use it in ops and NumPy functions as it is, or make the argument static. "
+            "To build arrays from lists or to fill new ones, import opwright.numpy in place of numpy"
         )
 
     def __getstate__(self) -> Any:

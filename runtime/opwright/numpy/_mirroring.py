@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import functools
 import importlib
-import importlib.util
 import inspect
 import sys
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from types import MappingProxyType, ModuleType
 from typing import Any
 
@@ -37,6 +38,8 @@ def mirror(
             value = _import_mirror(value)
         elif adapts and name not in replacements and not name.startswith("_"):
             value = _adapt(value, module_name, name)
+        if inspect.isfunction(value) and value is not getattr(original, name):
+            value.__module__, value.__qualname__ = module_name, name  # This is where `pickle` looks for it.
         setattr(module, name, value)
         return value
 
@@ -45,16 +48,17 @@ def mirror(
 
 def _import_mirror(original: ModuleType) -> ModuleType:
     name = f"opwright.{original.__name__}"
-    parent = sys.modules.get(name.rpartition(".")[0])
-    is_unmirrored = not name.startswith("opwright.numpy.") or (parent is not None and not hasattr(parent, "__path__"))
-    return original if is_unmirrored or not importlib.util.find_spec(name) else importlib.import_module(name)
+    return importlib.import_module(name) if name in _list_mirrors() else original
+
+
+@functools.cache
+def _list_mirrors() -> set[str]:
+    root = Path(__file__).parent
+    paths = (path.relative_to(root).with_suffix("") for path in root.rglob("*.py"))
+    return {".".join(["opwright.numpy", *path.parts]).removesuffix(".__init__") for path in paths}
 
 
 def _adapt(value: Any, module_name: str, name: str) -> Any:
     if isinstance(value, np.ufunc):
         return AdaptedUfunc(value, f"{module_name}:{name}")
-    if not inspect.isroutine(value):
-        return value
-    adapted = adapt_function(value)
-    adapted.__module__, adapted.__qualname__ = module_name, name  # This is where `pickle` looks for it.
-    return adapted
+    return adapt_function(value) if inspect.isroutine(value) else value

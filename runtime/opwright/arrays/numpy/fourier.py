@@ -14,6 +14,7 @@ from opwright.arrays.numpy.promotion import as_inexact, as_type, look_up_option
 from opwright.arrays.numpy.table import implements
 from opwright.core.dtypes import complex_dtype
 from opwright.core.errors import OpIndexError, OpValueError
+from opwright.rules import formulas
 from opwright_ops import raw
 
 _POWERS_OF_LENGTH = {None: 0, "backward": 0, "ortho": 0.5, "forward": 1}
@@ -78,3 +79,12 @@ for _name, _of_others, _of_last in (
     implements(f"fft.{_name}")(_of_last)
     implements(f"fft.{_name}2")(_make_transform_over_axes(_of_others, _of_last, (-2, -1)))
     implements(f"fft.{_name}n")(_make_transform_over_axes(_of_others, _of_last, None))
+
+
+def _invert_norm(norm: str | None) -> str:
+    """A Hermitian transform is the real one in the other direction, which is scaled where this one is not."""
+    return {0: "forward", 0.5: "ortho", 1: "backward"}[look_up_option("norm", norm, _POWERS_OF_LENGTH)]
+
+
+implements("fft.hfft")(lambda a, n=None, axis=-1, norm=None: _irfft(formulas.conj(a), n, axis, _invert_norm(norm)))
+implements("fft.ihfft")(lambda a, n=None, axis=-1, norm=None: raw.Conj(_rfft(a, n, axis, _invert_norm(norm))))

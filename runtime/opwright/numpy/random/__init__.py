@@ -6,5 +6,6 @@ if TYPE_CHECKING:
     from numpy.random import *  # noqa: F403
 else:
     from opwright.numpy._mirroring import mirror
+    from opwright.numpy.random import _generator
 
-    __getattr__, __dir__ = mirror(__name__)
+    __getattr__, __dir__ = mirror(__name__, {"default_rng": _generator.default_rng})

@@ -1,0 +1,41 @@
+"""What libraries that are written for the Python array API standard need of traced arrays.
+
+Such a library refuses a mix of NumPy's arrays and ours. NumPy code wants the opposite: a mask or a constant scalar
+serves it best as a plain one. So those stay plain until a library asks a traced array for its namespace, and are
+wrapped from then on, to the end of that transform.
+"""
+
+from __future__ import annotations
+
+import importlib
+import threading
+import weakref
+from collections.abc import Callable
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from opwright.core.tracers import Trace, Tracer
+
+
+class _Request(threading.local):
+    get_trace: Callable[[], Trace | None] | None = None
+    """A weak reference to the outermost open trace in which the namespace was asked for."""
+
+
+_request = _Request()
+
+
+def request_namespace(value: Any, api_version: Any) -> ModuleType:
+    """The namespace of the array that holds `value`."""
+    np.empty(0).__array_namespace__(api_version=api_version)  # NumPy checks the version.
+    if isinstance(value, Tracer) and not is_in_use():
+        _request.get_trace = weakref.ref(value.owner)
+    return importlib.import_module("opwright.numpy")
+
+
+def is_in_use() -> bool:
+    """Whether every result has to be one of our arrays."""
+    trace = _request.get_trace and _request.get_trace()
+    return trace is not None and trace.active
