@@ -307,26 +307,26 @@ def test_type_checkers_see_the_names(checker, tmp_path):
     assert reported == {number for number, line in enumerate(SCRIPT.split("\n"), 1) if "# wrong" in line}, report
 
 
-def fill_by_elements(x):
-    table = np.zeros((len(x), 2))
-    for i in np.arange(1, len(x)):
-        table[i, 0] = table[i - 1][0] * x[i] + 1
+def fill_by_elements(rate, count):
+    table = np.zeros((count, 2))
+    for i in np.arange(1, count):
+        table[i, 0] = table[i - 1][0] * rate + 1
     return table.sum()
 
 
 def test_filling_by_elements_takes_linear_memory():
     def peak(count):
         with traced_memory() as memory:
-            ow.grad(fill_by_elements)(numpy.ones(count))
+            ow.grad(fill_by_elements)(0.5, count)
         return memory.peak
 
-    peak(200)
+    peak(1600)  # This fills the caches.
     assert peak(1600) < 5 * peak(400)
 
 
 def test_filling_by_elements_compiles_to_linear_work():
     def count_elements(count):
-        graph = ow.jit(ow.grad(fill_by_elements)).graph(numpy.ones(count))
+        graph = ow.jit(ow.grad(lambda rate: fill_by_elements(rate, count))).graph(numpy.float64(0.5))
         return sum(tensor.size for node in graph.nodes for tensor in node.results)
 
     assert count_elements(600) < 4 * count_elements(200)

@@ -7,16 +7,14 @@ wrapped from then on, to the end of that transform.
 
 from __future__ import annotations
 
-import importlib
 import threading
 import weakref
 from collections.abc import Callable
-from types import ModuleType
 from typing import Any
 
 import numpy as np
 
-from opwright.core.tracers import Trace, Tracer
+from opwright.core.tracers import Trace
 
 
 class _Request(threading.local):
@@ -27,12 +25,11 @@ class _Request(threading.local):
 _request = _Request()
 
 
-def request_namespace(value: Any, api_version: Any) -> ModuleType:
-    """The namespace of the array that holds `value`."""
+def record_request(trace: Trace, api_version: Any) -> None:
+    """Note that a library has asked one of this trace's values for its namespace."""
     np.empty(0).__array_namespace__(api_version=api_version)  # NumPy checks the version.
-    if isinstance(value, Tracer) and not is_in_use():
-        _request.get_trace = weakref.ref(value.owner)
-    return importlib.import_module("opwright.numpy")
+    if not is_in_use():
+        _request.get_trace = weakref.ref(trace)
 
 
 def is_in_use() -> bool:

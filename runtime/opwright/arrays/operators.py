@@ -5,16 +5,14 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Callable, Iterator
-from types import EllipsisType, ModuleType
+from types import EllipsisType
 from typing import Any
 
 import numpy as np
 
-from opwright.arrays import array_api
 from opwright.arrays.numpy import indexing, protocols
 from opwright.core.dtypes import as_dtype
 from opwright.core.errors import TracerError
-from opwright.core.tracers import MutableTracer
 from opwright_ops import raw
 
 
@@ -117,9 +115,6 @@ class ArrayOperators:
     def to_device(self, device: Any, /, *, stream: Any = None) -> Any:
         np.empty(0).to_device(device, stream=stream)  # NumPy checks the arguments.
         return self
-
-    def __array_namespace__(self, *, api_version: str | None = None) -> ModuleType:
-        return array_api.request_namespace(self.read() if isinstance(self, MutableTracer) else self, api_version)
 
     def transpose(self, *axes: Any) -> Any:
         return self._apply_function(np.transpose, (self, axes[0] if len(axes) == 1 else axes or None), {})

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import math
+import sys
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -305,6 +306,11 @@ class TracedArray(UserOperators, ArrayState):
         if not storage.is_plain:
             raise TracerError("part of an array that holds traced values cannot become a plain array; use it as it is")
         return storage.export(value)
+
+    def __array_namespace__(self, *, api_version: str | None = None) -> Any:
+        namespace = self.read().__array_namespace__(api_version=api_version)
+        # Plain contents go with traced ones, in a program that has `opwright.numpy`.
+        return sys.modules.get("opwright.numpy", namespace)
 
     def numpy(self) -> Any:
         """A copy of a value that was computed under a tape, once the tape has closed."""

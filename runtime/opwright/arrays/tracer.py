@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import importlib
 from collections.abc import Sequence
+from types import ModuleType
 from typing import Any
 
 import numpy as np
 
+from opwright.arrays import array_api
 from opwright.arrays.operators import ArrayOperators
 from opwright.arrays.scipy.refusals import describe_calling_function
 from opwright.arrays.traced_array import TracedArray
@@ -35,6 +38,10 @@ class ArrayTracer(ArrayOperators, Tracer):
                 "opwright.stop_gradient"
             )
         return np.array(as_operand(self), dtype, copy=copy)  # a tape's values outlive it
+
+    def __array_namespace__(self, *, api_version: str | None = None) -> ModuleType:
+        array_api.record_request(self.owner, api_version)
+        return importlib.import_module("opwright.numpy")
 
     def numpy(self) -> Array:
         """A copy of a value that was computed under a tape, once the tape has closed."""

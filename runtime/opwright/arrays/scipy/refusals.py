@@ -37,6 +37,10 @@ def describe_calling_function() -> str | None:
         if package == "scipy" and not path[0].startswith("_"):  # The last of these is the one that the user called.
             public = [part for part in path if not part.startswith("_")]
             name = ".".join([*public, _name_function(frame)]) if "frozen" not in frame.f_code.co_qualname else name
+            if module.endswith("._support_alternative_backends") and hasattr(frame.f_locals.get("self"), "func"):
+                name = (
+                    f"special.{frame.f_locals['self'].name}"  # Under SCIPY_ARRAY_API, one wrapper serves every ufunc.
+                )
         elif inspect.isfunction(wrapped := frame.f_locals.get("f")) and wrapped.__module__.startswith("scipy.linalg"):
             name = f"linalg.{wrapped.__name__}"  # The decorator that loops over batches converts the arguments itself.
     if name is None:
