@@ -261,15 +261,28 @@ if TYPE_CHECKING:
     from .logging_ops import print as print
     from .logging_ops import print_v2 as print_v2
     from .logging_ops import string_format as string_format
+    from .lookup_ops import hash_table as hash_table
     from .lookup_ops import hash_table_v2 as hash_table_v2
+    from .lookup_ops import initialize_table as initialize_table
+    from .lookup_ops import initialize_table_from_text_file as initialize_table_from_text_file
     from .lookup_ops import initialize_table_from_text_file_v2 as initialize_table_from_text_file_v2
     from .lookup_ops import initialize_table_v2 as initialize_table_v2
+    from .lookup_ops import lookup_table_export as lookup_table_export
     from .lookup_ops import lookup_table_export_v2 as lookup_table_export_v2
+    from .lookup_ops import lookup_table_find as lookup_table_find
     from .lookup_ops import lookup_table_find_v2 as lookup_table_find_v2
+    from .lookup_ops import lookup_table_import as lookup_table_import
     from .lookup_ops import lookup_table_import_v2 as lookup_table_import_v2
+    from .lookup_ops import lookup_table_insert as lookup_table_insert
     from .lookup_ops import lookup_table_insert_v2 as lookup_table_insert_v2
     from .lookup_ops import lookup_table_remove_v2 as lookup_table_remove_v2
+    from .lookup_ops import lookup_table_size as lookup_table_size
     from .lookup_ops import lookup_table_size_v2 as lookup_table_size_v2
+    from .lookup_ops import mutable_dense_hash_table as mutable_dense_hash_table
+    from .lookup_ops import mutable_dense_hash_table_v2 as mutable_dense_hash_table_v2
+    from .lookup_ops import mutable_hash_table as mutable_hash_table
+    from .lookup_ops import mutable_hash_table_of_tensors as mutable_hash_table_of_tensors
+    from .lookup_ops import mutable_hash_table_of_tensors_v2 as mutable_hash_table_of_tensors_v2
     from .lookup_ops import mutable_hash_table_v2 as mutable_hash_table_v2
     from .math_ops import abs as abs
     from .math_ops import accumulate_nv2 as accumulate_nv2
@@ -549,11 +562,42 @@ if TYPE_CHECKING:
     from .rnn_ops import block_lstmv2 as block_lstmv2
     from .rnn_ops import gru_block_cell as gru_block_cell
     from .rnn_ops import lstm_block_cell as lstm_block_cell
+    from .sparse_ops import dense_count_sparse_output as dense_count_sparse_output
     from .sparse_ops import ragged_bincount as ragged_bincount
+    from .sparse_ops import ragged_count_sparse_output as ragged_count_sparse_output
+    from .sparse_ops import ragged_cross as ragged_cross
+    from .sparse_ops import ragged_fill_empty_rows as ragged_fill_empty_rows
+    from .sparse_ops import ragged_gather as ragged_gather
     from .sparse_ops import ragged_range as ragged_range
+    from .sparse_ops import ragged_tensor_from_variant as ragged_tensor_from_variant
+    from .sparse_ops import ragged_tensor_to_sparse as ragged_tensor_to_sparse
     from .sparse_ops import ragged_tensor_to_tensor as ragged_tensor_to_tensor
+    from .sparse_ops import ragged_tensor_to_variant as ragged_tensor_to_variant
+    from .sparse_ops import ragged_tensor_to_variant_gradient as ragged_tensor_to_variant_gradient
+    from .sparse_ops import sparse_add as sparse_add
+    from .sparse_ops import sparse_bincount as sparse_bincount
+    from .sparse_ops import sparse_concat as sparse_concat
+    from .sparse_ops import sparse_count_sparse_output as sparse_count_sparse_output
+    from .sparse_ops import sparse_cross as sparse_cross
+    from .sparse_ops import sparse_cross_hashed as sparse_cross_hashed
+    from .sparse_ops import sparse_cross_v2 as sparse_cross_v2
+    from .sparse_ops import sparse_dense_cwise_add as sparse_dense_cwise_add
+    from .sparse_ops import sparse_dense_cwise_div as sparse_dense_cwise_div
+    from .sparse_ops import sparse_dense_cwise_mul as sparse_dense_cwise_mul
     from .sparse_ops import sparse_fill_empty_rows as sparse_fill_empty_rows
+    from .sparse_ops import sparse_reduce_max as sparse_reduce_max
+    from .sparse_ops import sparse_reduce_max_sparse as sparse_reduce_max_sparse
+    from .sparse_ops import sparse_reduce_sum as sparse_reduce_sum
+    from .sparse_ops import sparse_reduce_sum_sparse as sparse_reduce_sum_sparse
+    from .sparse_ops import sparse_reorder as sparse_reorder
     from .sparse_ops import sparse_reshape as sparse_reshape
+    from .sparse_ops import sparse_slice as sparse_slice
+    from .sparse_ops import sparse_softmax as sparse_softmax
+    from .sparse_ops import sparse_sparse_maximum as sparse_sparse_maximum
+    from .sparse_ops import sparse_sparse_minimum as sparse_sparse_minimum
+    from .sparse_ops import sparse_split as sparse_split
+    from .sparse_ops import sparse_tensor_dense_add as sparse_tensor_dense_add
+    from .sparse_ops import sparse_tensor_dense_mat_mul as sparse_tensor_dense_mat_mul
     from .sparse_ops import sparse_to_dense as sparse_to_dense
     from .special_ops import airy as airy
     from .special_ops import bessel_i0 as bessel_i0
@@ -630,6 +674,8 @@ if TYPE_CHECKING:
     from .spectral_ops import rfft3d as rfft3d
     from .string_ops import as_string as as_string
     from .string_ops import reduce_join as reduce_join
+    from .string_ops import regex_full_match as regex_full_match
+    from .string_ops import regex_replace as regex_replace
     from .string_ops import sharded_filename as sharded_filename
     from .string_ops import static_regex_full_match as static_regex_full_match
     from .string_ops import static_regex_replace as static_regex_replace
@@ -640,9 +686,17 @@ if TYPE_CHECKING:
     from .string_ops import string_split as string_split
     from .string_ops import string_split_v2 as string_split_v2
     from .string_ops import string_strip as string_strip
+    from .string_ops import string_to_hash_bucket as string_to_hash_bucket
     from .string_ops import string_to_hash_bucket_fast as string_to_hash_bucket_fast
+    from .string_ops import string_to_hash_bucket_strong as string_to_hash_bucket_strong
     from .string_ops import string_to_number as string_to_number
     from .string_ops import string_upper as string_upper
+    from .string_ops import substr as substr
+    from .string_ops import unicode_decode as unicode_decode
+    from .string_ops import unicode_decode_with_offsets as unicode_decode_with_offsets
+    from .string_ops import unicode_encode as unicode_encode
+    from .string_ops import unicode_transcode as unicode_transcode
+    from .string_ops import unsorted_segment_join as unsorted_segment_join
     from .array_defs import BroadcastGradientArgsOutput as BroadcastGradientArgsOutput
     from .array_defs import FakeQuantWithMinMaxVarsGradientOutput as FakeQuantWithMinMaxVarsGradientOutput
     from .array_defs import (
@@ -671,6 +725,7 @@ if TYPE_CHECKING:
     from .list_defs import TensorListConcatOutput as TensorListConcatOutput
     from .list_defs import TensorListConcatV2Output as TensorListConcatV2Output
     from .list_defs import TensorListPopBackOutput as TensorListPopBackOutput
+    from .lookup_defs import LookupTableExportOutput as LookupTableExportOutput
     from .lookup_defs import LookupTableExportV2Output as LookupTableExportV2Output
     from .nn_defs import FusedBatchNormOutput as FusedBatchNormOutput
     from .nn_defs import FusedBatchNormGradOutput as FusedBatchNormGradOutput
@@ -708,14 +763,36 @@ if TYPE_CHECKING:
     from .rnn_defs import BlockLSTMV2Output as BlockLSTMV2Output
     from .rnn_defs import GRUBlockCellOutput as GRUBlockCellOutput
     from .rnn_defs import LSTMBlockCellOutput as LSTMBlockCellOutput
+    from .sparse_defs import DenseCountSparseOutputOutput as DenseCountSparseOutputOutput
+    from .sparse_defs import RaggedCountSparseOutputOutput as RaggedCountSparseOutputOutput
+    from .sparse_defs import RaggedCrossOutput as RaggedCrossOutput
+    from .sparse_defs import RaggedFillEmptyRowsOutput as RaggedFillEmptyRowsOutput
+    from .sparse_defs import RaggedGatherOutput as RaggedGatherOutput
     from .sparse_defs import RaggedRangeOutput as RaggedRangeOutput
+    from .sparse_defs import RaggedTensorFromVariantOutput as RaggedTensorFromVariantOutput
+    from .sparse_defs import RaggedTensorToSparseOutput as RaggedTensorToSparseOutput
+    from .sparse_defs import SparseAddOutput as SparseAddOutput
+    from .sparse_defs import SparseConcatOutput as SparseConcatOutput
+    from .sparse_defs import SparseCountSparseOutputOutput as SparseCountSparseOutputOutput
+    from .sparse_defs import SparseCrossOutput as SparseCrossOutput
+    from .sparse_defs import SparseCrossHashedOutput as SparseCrossHashedOutput
+    from .sparse_defs import SparseCrossV2Output as SparseCrossV2Output
     from .sparse_defs import SparseFillEmptyRowsOutput as SparseFillEmptyRowsOutput
+    from .sparse_defs import SparseReduceMaxSparseOutput as SparseReduceMaxSparseOutput
+    from .sparse_defs import SparseReduceSumSparseOutput as SparseReduceSumSparseOutput
+    from .sparse_defs import SparseReorderOutput as SparseReorderOutput
     from .sparse_defs import SparseReshapeOutput as SparseReshapeOutput
+    from .sparse_defs import SparseSliceOutput as SparseSliceOutput
+    from .sparse_defs import SparseSparseMaximumOutput as SparseSparseMaximumOutput
+    from .sparse_defs import SparseSparseMinimumOutput as SparseSparseMinimumOutput
+    from .sparse_defs import SparseSplitOutput as SparseSplitOutput
     from .special_defs import AiryOutput as AiryOutput
     from .special_defs import SineCosineIntegralsOutput as SineCosineIntegralsOutput
     from .string_defs import StringNGramsOutput as StringNGramsOutput
     from .string_defs import StringSplitOutput as StringSplitOutput
     from .string_defs import StringSplitV2Output as StringSplitV2Output
+    from .string_defs import UnicodeDecodeOutput as UnicodeDecodeOutput
+    from .string_defs import UnicodeDecodeWithOffsetsOutput as UnicodeDecodeWithOffsetsOutput
 else:
     __getattr__, __dir__, __all__ = rt.lazy_exports(
         __name__,
@@ -971,15 +1048,28 @@ else:
             "print": "logging_ops:print",
             "print_v2": "logging_ops:print_v2",
             "string_format": "logging_ops:string_format",
+            "hash_table": "lookup_ops:hash_table",
             "hash_table_v2": "lookup_ops:hash_table_v2",
+            "initialize_table": "lookup_ops:initialize_table",
+            "initialize_table_from_text_file": "lookup_ops:initialize_table_from_text_file",
             "initialize_table_from_text_file_v2": "lookup_ops:initialize_table_from_text_file_v2",
             "initialize_table_v2": "lookup_ops:initialize_table_v2",
+            "lookup_table_export": "lookup_ops:lookup_table_export",
             "lookup_table_export_v2": "lookup_ops:lookup_table_export_v2",
+            "lookup_table_find": "lookup_ops:lookup_table_find",
             "lookup_table_find_v2": "lookup_ops:lookup_table_find_v2",
+            "lookup_table_import": "lookup_ops:lookup_table_import",
             "lookup_table_import_v2": "lookup_ops:lookup_table_import_v2",
+            "lookup_table_insert": "lookup_ops:lookup_table_insert",
             "lookup_table_insert_v2": "lookup_ops:lookup_table_insert_v2",
             "lookup_table_remove_v2": "lookup_ops:lookup_table_remove_v2",
+            "lookup_table_size": "lookup_ops:lookup_table_size",
             "lookup_table_size_v2": "lookup_ops:lookup_table_size_v2",
+            "mutable_dense_hash_table": "lookup_ops:mutable_dense_hash_table",
+            "mutable_dense_hash_table_v2": "lookup_ops:mutable_dense_hash_table_v2",
+            "mutable_hash_table": "lookup_ops:mutable_hash_table",
+            "mutable_hash_table_of_tensors": "lookup_ops:mutable_hash_table_of_tensors",
+            "mutable_hash_table_of_tensors_v2": "lookup_ops:mutable_hash_table_of_tensors_v2",
             "mutable_hash_table_v2": "lookup_ops:mutable_hash_table_v2",
             "abs": "math_ops:abs",
             "accumulate_nv2": "math_ops:accumulate_nv2",
@@ -1259,11 +1349,42 @@ else:
             "block_lstmv2": "rnn_ops:block_lstmv2",
             "gru_block_cell": "rnn_ops:gru_block_cell",
             "lstm_block_cell": "rnn_ops:lstm_block_cell",
+            "dense_count_sparse_output": "sparse_ops:dense_count_sparse_output",
             "ragged_bincount": "sparse_ops:ragged_bincount",
+            "ragged_count_sparse_output": "sparse_ops:ragged_count_sparse_output",
+            "ragged_cross": "sparse_ops:ragged_cross",
+            "ragged_fill_empty_rows": "sparse_ops:ragged_fill_empty_rows",
+            "ragged_gather": "sparse_ops:ragged_gather",
             "ragged_range": "sparse_ops:ragged_range",
+            "ragged_tensor_from_variant": "sparse_ops:ragged_tensor_from_variant",
+            "ragged_tensor_to_sparse": "sparse_ops:ragged_tensor_to_sparse",
             "ragged_tensor_to_tensor": "sparse_ops:ragged_tensor_to_tensor",
+            "ragged_tensor_to_variant": "sparse_ops:ragged_tensor_to_variant",
+            "ragged_tensor_to_variant_gradient": "sparse_ops:ragged_tensor_to_variant_gradient",
+            "sparse_add": "sparse_ops:sparse_add",
+            "sparse_bincount": "sparse_ops:sparse_bincount",
+            "sparse_concat": "sparse_ops:sparse_concat",
+            "sparse_count_sparse_output": "sparse_ops:sparse_count_sparse_output",
+            "sparse_cross": "sparse_ops:sparse_cross",
+            "sparse_cross_hashed": "sparse_ops:sparse_cross_hashed",
+            "sparse_cross_v2": "sparse_ops:sparse_cross_v2",
+            "sparse_dense_cwise_add": "sparse_ops:sparse_dense_cwise_add",
+            "sparse_dense_cwise_div": "sparse_ops:sparse_dense_cwise_div",
+            "sparse_dense_cwise_mul": "sparse_ops:sparse_dense_cwise_mul",
             "sparse_fill_empty_rows": "sparse_ops:sparse_fill_empty_rows",
+            "sparse_reduce_max": "sparse_ops:sparse_reduce_max",
+            "sparse_reduce_max_sparse": "sparse_ops:sparse_reduce_max_sparse",
+            "sparse_reduce_sum": "sparse_ops:sparse_reduce_sum",
+            "sparse_reduce_sum_sparse": "sparse_ops:sparse_reduce_sum_sparse",
+            "sparse_reorder": "sparse_ops:sparse_reorder",
             "sparse_reshape": "sparse_ops:sparse_reshape",
+            "sparse_slice": "sparse_ops:sparse_slice",
+            "sparse_softmax": "sparse_ops:sparse_softmax",
+            "sparse_sparse_maximum": "sparse_ops:sparse_sparse_maximum",
+            "sparse_sparse_minimum": "sparse_ops:sparse_sparse_minimum",
+            "sparse_split": "sparse_ops:sparse_split",
+            "sparse_tensor_dense_add": "sparse_ops:sparse_tensor_dense_add",
+            "sparse_tensor_dense_mat_mul": "sparse_ops:sparse_tensor_dense_mat_mul",
             "sparse_to_dense": "sparse_ops:sparse_to_dense",
             "airy": "special_ops:airy",
             "bessel_i0": "special_ops:bessel_i0",
@@ -1340,6 +1461,8 @@ else:
             "rfft3d": "spectral_ops:rfft3d",
             "as_string": "string_ops:as_string",
             "reduce_join": "string_ops:reduce_join",
+            "regex_full_match": "string_ops:regex_full_match",
+            "regex_replace": "string_ops:regex_replace",
             "sharded_filename": "string_ops:sharded_filename",
             "static_regex_full_match": "string_ops:static_regex_full_match",
             "static_regex_replace": "string_ops:static_regex_replace",
@@ -1350,9 +1473,17 @@ else:
             "string_split": "string_ops:string_split",
             "string_split_v2": "string_ops:string_split_v2",
             "string_strip": "string_ops:string_strip",
+            "string_to_hash_bucket": "string_ops:string_to_hash_bucket",
             "string_to_hash_bucket_fast": "string_ops:string_to_hash_bucket_fast",
+            "string_to_hash_bucket_strong": "string_ops:string_to_hash_bucket_strong",
             "string_to_number": "string_ops:string_to_number",
             "string_upper": "string_ops:string_upper",
+            "substr": "string_ops:substr",
+            "unicode_decode": "string_ops:unicode_decode",
+            "unicode_decode_with_offsets": "string_ops:unicode_decode_with_offsets",
+            "unicode_encode": "string_ops:unicode_encode",
+            "unicode_transcode": "string_ops:unicode_transcode",
+            "unsorted_segment_join": "string_ops:unsorted_segment_join",
             "BroadcastGradientArgsOutput": "array_defs:BroadcastGradientArgsOutput",
             "FakeQuantWithMinMaxVarsGradientOutput": "array_defs:FakeQuantWithMinMaxVarsGradientOutput",
             "FakeQuantWithMinMaxVarsPerChannelGradientOutput": (
@@ -1381,6 +1512,7 @@ else:
             "TensorListConcatOutput": "list_defs:TensorListConcatOutput",
             "TensorListConcatV2Output": "list_defs:TensorListConcatV2Output",
             "TensorListPopBackOutput": "list_defs:TensorListPopBackOutput",
+            "LookupTableExportOutput": "lookup_defs:LookupTableExportOutput",
             "LookupTableExportV2Output": "lookup_defs:LookupTableExportV2Output",
             "FusedBatchNormOutput": "nn_defs:FusedBatchNormOutput",
             "FusedBatchNormGradOutput": "nn_defs:FusedBatchNormGradOutput",
@@ -1418,14 +1550,36 @@ else:
             "BlockLSTMV2Output": "rnn_defs:BlockLSTMV2Output",
             "GRUBlockCellOutput": "rnn_defs:GRUBlockCellOutput",
             "LSTMBlockCellOutput": "rnn_defs:LSTMBlockCellOutput",
+            "DenseCountSparseOutputOutput": "sparse_defs:DenseCountSparseOutputOutput",
+            "RaggedCountSparseOutputOutput": "sparse_defs:RaggedCountSparseOutputOutput",
+            "RaggedCrossOutput": "sparse_defs:RaggedCrossOutput",
+            "RaggedFillEmptyRowsOutput": "sparse_defs:RaggedFillEmptyRowsOutput",
+            "RaggedGatherOutput": "sparse_defs:RaggedGatherOutput",
             "RaggedRangeOutput": "sparse_defs:RaggedRangeOutput",
+            "RaggedTensorFromVariantOutput": "sparse_defs:RaggedTensorFromVariantOutput",
+            "RaggedTensorToSparseOutput": "sparse_defs:RaggedTensorToSparseOutput",
+            "SparseAddOutput": "sparse_defs:SparseAddOutput",
+            "SparseConcatOutput": "sparse_defs:SparseConcatOutput",
+            "SparseCountSparseOutputOutput": "sparse_defs:SparseCountSparseOutputOutput",
+            "SparseCrossOutput": "sparse_defs:SparseCrossOutput",
+            "SparseCrossHashedOutput": "sparse_defs:SparseCrossHashedOutput",
+            "SparseCrossV2Output": "sparse_defs:SparseCrossV2Output",
             "SparseFillEmptyRowsOutput": "sparse_defs:SparseFillEmptyRowsOutput",
+            "SparseReduceMaxSparseOutput": "sparse_defs:SparseReduceMaxSparseOutput",
+            "SparseReduceSumSparseOutput": "sparse_defs:SparseReduceSumSparseOutput",
+            "SparseReorderOutput": "sparse_defs:SparseReorderOutput",
             "SparseReshapeOutput": "sparse_defs:SparseReshapeOutput",
+            "SparseSliceOutput": "sparse_defs:SparseSliceOutput",
+            "SparseSparseMaximumOutput": "sparse_defs:SparseSparseMaximumOutput",
+            "SparseSparseMinimumOutput": "sparse_defs:SparseSparseMinimumOutput",
+            "SparseSplitOutput": "sparse_defs:SparseSplitOutput",
             "AiryOutput": "special_defs:AiryOutput",
             "SineCosineIntegralsOutput": "special_defs:SineCosineIntegralsOutput",
             "StringNGramsOutput": "string_defs:StringNGramsOutput",
             "StringSplitOutput": "string_defs:StringSplitOutput",
             "StringSplitV2Output": "string_defs:StringSplitV2Output",
+            "UnicodeDecodeOutput": "string_defs:UnicodeDecodeOutput",
+            "UnicodeDecodeWithOffsetsOutput": "string_defs:UnicodeDecodeWithOffsetsOutput",
         },
     )
 

@@ -246,7 +246,12 @@ def tensor_list_gather_kernel(input_handle: Any, indices: Any, element_shape: An
 
 def tensor_list_gather_shape(input_handle: Any, indices: Any, element_shape: Any, element_dtype: Any) -> Any:
     return (
-        (indices.size,) + _items.infer_item_shape(input_handle, _items.decode_shape(rt.shapes.value_of(element_shape)))
+        (indices.size,)
+        + (
+            ()
+            if element_dtype == rt.as_dtype("variant")
+            else _items.infer_item_shape(input_handle, _items.decode_shape(rt.shapes.value_of(element_shape)))
+        )
     )
 
 
@@ -755,7 +760,11 @@ def tensor_list_stack_kernel(input_handle: Any, element_shape: Any, element_dtyp
 def tensor_list_stack_shape(input_handle: Any, element_shape: Any, element_dtype: Any, num_elements: Any) -> Any:
     return (
         (None if num_elements == -1 else num_elements,)
-        + _items.infer_item_shape(input_handle, _items.decode_shape(rt.shapes.value_of(element_shape)))
+        + (
+            ()
+            if element_dtype == rt.as_dtype("variant")
+            else _items.infer_item_shape(input_handle, _items.decode_shape(rt.shapes.value_of(element_shape)))
+        )
     )
 
 

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from opwright import runtime as rt
 
+_dense_tables = rt.LazyModule("opwright.kernels.lookup.dense_tables")
 _gradients = rt.LazyModule(".lookup_grad", __package__)
 _lookup_tables = rt.LazyModule("opwright.samples.lookup.tables")
 _lookup_vocabularies = rt.LazyModule("opwright.samples.lookup.vocabularies")
@@ -17,7 +18,47 @@ _tables = rt.LazyModule("opwright.kernels.lookup.tables")
 _vocabularies = rt.LazyModule("opwright.kernels.lookup.vocabularies")
 
 
-# HashTableV2, defined at lookup/tables.yaml:45
+# HashTable, defined at lookup/tables.yaml:161
+def hash_table_kernel(
+    container: Any, shared_name: Any, use_node_name_sharing: Any, key_dtype: Any, value_dtype: Any
+) -> Any:
+    return _tables.open_table(container, shared_name, key_dtype, value_dtype, is_mutable=False)
+
+
+def hash_table_shape(
+    container: Any, shared_name: Any, use_node_name_sharing: Any, key_dtype: Any, value_dtype: Any
+) -> Any:
+    return rt.shapes.Holding(value_dtype, ())
+
+
+HASH_TABLE = rt.Op(
+    name="HashTable",
+    category="lookup",
+    location="lookup/tables.yaml:161",
+    outputs=(rt.Argument("table_handle", "resource"),),
+    attrs=(
+        rt.Attr("container", "string", default=""),
+        rt.Attr("shared_name", "string", default=""),
+        rt.Attr("use_node_name_sharing", "bool", default=False),
+        rt.Attr("key_dtype", "dtype", allowed=("int32", "int64", "string")),
+        rt.Attr("value_dtype", "dtype", allowed=("bool", "int32", "int64", "float32", "float64", "string")),
+    ),
+    traits=("stateful",),
+    kernel=hash_table_kernel,
+    shape=hash_table_shape,
+    examples=lambda: (
+        rt.Example(
+            doctest=(
+                '>>> table = hash_table_v2("string", "int64")\n>>> lookup_table_import_v2(table, ["cat", "dog"], [1, '
+                '2])\n>>> lookup_table_find_v2(table, ["dog", "eel"], -1)\narray([ 2, -1])'
+            )
+        ),
+    ),
+    externals=("opwright.kernels.lookup.tables:open_table",),
+)
+
+
+# HashTableV2, defined at lookup/tables.yaml:43
 def hash_table_v2_kernel(
     container: Any, shared_name: Any, use_node_name_sharing: Any, key_dtype: Any, value_dtype: Any
 ) -> Any:
@@ -33,7 +74,7 @@ def hash_table_v2_shape(
 HASH_TABLE_V2 = rt.Op(
     name="HashTableV2",
     category="lookup",
-    location="lookup/tables.yaml:45",
+    location="lookup/tables.yaml:43",
     outputs=(rt.Argument("table_handle", "resource"),),
     attrs=(
         rt.Attr("container", "string", default=""),
@@ -54,6 +95,84 @@ HASH_TABLE_V2 = rt.Op(
         ),
     ),
     externals=("opwright.kernels.lookup.tables:open_table",),
+)
+
+
+# InitializeTable, defined at lookup/tables.yaml:173
+def initialize_table_kernel(table_handle: Any, keys: Any, values: Any) -> Any:
+    return _tables.as_table(table_handle).fill(keys, values)
+
+
+INITIALIZE_TABLE = rt.Op(
+    name="InitializeTable",
+    category="lookup",
+    location="lookup/tables.yaml:173",
+    inputs=(rt.Argument("table_handle", "resource"), rt.Argument("keys", "Tkey"), rt.Argument("values", "Tval")),
+    attrs=(
+        rt.Attr("Tkey", "dtype", allowed=("int32", "int64", "string"), inferred=True),
+        rt.Attr("Tval", "dtype", allowed=("bool", "int32", "int64", "float32", "float64", "string"), inferred=True),
+    ),
+    traits=("stateful",),
+    kernel=initialize_table_kernel,
+    examples=lambda: (
+        rt.Example(
+            doctest=(
+                '>>> table = hash_table_v2("int64", "string")\n>>> initialize_table_v2(table, [1], ["cat"])\n>>> '
+                'lookup_table_find_v2(table, [1], "?")\narray([b\'cat\'], dtype=object)'
+            )
+        ),
+    ),
+    samples=lambda: _lookup_tables.fill,
+    externals=("opwright.kernels.lookup.tables:as_table", "opwright.samples.lookup.tables:fill"),
+)
+
+
+# InitializeTableFromTextFile, defined at lookup/vocabularies.yaml:32
+def initialize_table_from_text_file_kernel(
+    table_handle: Any, filename: Any, key_index: Any, value_index: Any, vocab_size: Any, delimiter: Any, offset: Any
+) -> Any:
+    return _vocabularies.fill_from_file(
+        table_handle, filename.item(), (key_index, value_index), vocab_size, delimiter, offset
+    )
+
+
+INITIALIZE_TABLE_FROM_TEXT_FILE = rt.Op(
+    name="InitializeTableFromTextFile",
+    category="lookup",
+    location="lookup/vocabularies.yaml:32",
+    inputs=(rt.Argument("table_handle", "resource"), rt.Argument("filename", "string", path="read")),
+    attrs=(
+        rt.Attr("key_index", "int", minimum=-2),
+        rt.Attr("value_index", "int", minimum=-2),
+        rt.Attr("vocab_size", "int", default=-1, minimum=-1),
+        rt.Attr("delimiter", "string", default="\t"),
+        rt.Attr("offset", "int", default=0),
+    ),
+    traits=("stateful",),
+    kernel=initialize_table_from_text_file_kernel,
+    requires=(
+        rt.Requirement(
+            "the file name must be a scalar, and the delimiter one character", lambda filename: filename.ndim == 0
+        ),
+        rt.Requirement(
+            "the file name must be a scalar, and the delimiter one character", lambda delimiter: len(delimiter) == 1
+        ),
+    ),
+    examples=lambda: (
+        rt.Example(
+            doctest=(
+                '>>> import pathlib, tempfile\n>>> table = hash_table_v2("string", "int64")\n>>> with '
+                'tempfile.TemporaryDirectory() as folder:\n...     _ = (path := pathlib.Path(folder, '
+                '"words.txt")).write_text("cat\\ndog\\n")\n...     initialize_table_from_text_file_v2(table, '
+                'str(path), -2, -1)\n>>> lookup_table_find_v2(table, ["dog"], -1)\narray([1])'
+            )
+        ),
+    ),
+    samples=lambda: _lookup_vocabularies.from_file,
+    externals=(
+        "opwright.kernels.lookup.vocabularies:fill_from_file",
+        "opwright.samples.lookup.vocabularies:from_file",
+    ),
 )
 
 
@@ -106,7 +225,7 @@ INITIALIZE_TABLE_FROM_TEXT_FILE_V2 = rt.Op(
 )
 
 
-# InitializeTableV2, defined at lookup/tables.yaml:66
+# InitializeTableV2, defined at lookup/tables.yaml:81
 def initialize_table_v2_kernel(table_handle: Any, keys: Any, values: Any) -> Any:
     return _tables.as_table(table_handle).fill(keys, values)
 
@@ -114,7 +233,7 @@ def initialize_table_v2_kernel(table_handle: Any, keys: Any, values: Any) -> Any
 INITIALIZE_TABLE_V2 = rt.Op(
     name="InitializeTableV2",
     category="lookup",
-    location="lookup/tables.yaml:66",
+    location="lookup/tables.yaml:81",
     inputs=(rt.Argument("table_handle", "resource"), rt.Argument("keys", "Tkey"), rt.Argument("values", "Tval")),
     attrs=(
         rt.Attr("Tkey", "dtype", allowed=("int32", "int64", "string"), inferred=True),
@@ -122,9 +241,6 @@ INITIALIZE_TABLE_V2 = rt.Op(
     ),
     traits=("stateful",),
     kernel=initialize_table_v2_kernel,
-    requires=(
-        rt.Requirement("there must be one value for each key", lambda keys, values: keys.shape == values.shape),
-    ),
     examples=lambda: (
         rt.Example(
             doctest=(
@@ -138,7 +254,54 @@ INITIALIZE_TABLE_V2 = rt.Op(
 )
 
 
-# LookupTableExportV2, defined at lookup/tables.yaml:131
+# LookupTableExport, defined at lookup/tables.yaml:193
+class LookupTableExportOutput(NamedTuple):
+    keys: rt.Array
+    values: rt.Array
+
+
+def lookup_table_export_kernel(table_handle: Any, Tkeys: Any, Tvalues: Any) -> Any:
+    return _tables.as_table(table_handle).export(Tkeys, Tvalues)
+
+
+def lookup_table_export_keys_shape(table_handle: Any, Tkeys: Any, Tvalues: Any) -> Any:
+    return (None, *rt.contents(table_handle).shape)[:1]
+
+
+def lookup_table_export_values_shape(table_handle: Any, Tkeys: Any, Tvalues: Any) -> Any:
+    return (None, *rt.contents(table_handle).shape)
+
+
+LOOKUP_TABLE_EXPORT = rt.Op(
+    name="LookupTableExport",
+    category="lookup",
+    location="lookup/tables.yaml:193",
+    inputs=(rt.Argument("table_handle", "resource"),),
+    outputs=(rt.Argument("keys", "Tkeys"), rt.Argument("values", "Tvalues")),
+    attrs=(
+        rt.Attr("Tkeys", "dtype", allowed=("int32", "int64", "string")),
+        rt.Attr("Tvalues", "dtype", allowed=("bool", "int32", "int64", "float32", "float64", "string")),
+    ),
+    traits=("stateful", "reads_state"),
+    kernel=lookup_table_export_kernel,
+    shape=(lookup_table_export_keys_shape, lookup_table_export_values_shape),
+    gradient=lambda: _gradients.LOOKUP_TABLE_EXPORT,
+    examples=lambda: (
+        rt.Example(
+            doctest=(
+                '>>> table = mutable_hash_table_v2("int64", "float64")\n>>> lookup_table_insert_v2(table, [7, 8], '
+                '[0.5, 1.5])\n>>> lookup_table_remove_v2(table, [7])\n>>> int(lookup_table_size_v2(table))\n1\n>>> '
+                'lookup_table_export_v2(table, "int64", "float64").values\narray([1.5])'
+            )
+        ),
+    ),
+    samples=lambda: _lookup_tables.export,
+    externals=("opwright.kernels.lookup.tables:as_table", "opwright.samples.lookup.tables:export"),
+    result_type=LookupTableExportOutput,
+)
+
+
+# LookupTableExportV2, defined at lookup/tables.yaml:144
 class LookupTableExportV2Output(NamedTuple):
     keys: rt.Array
     values: rt.Array
@@ -149,17 +312,17 @@ def lookup_table_export_v2_kernel(table_handle: Any, Tkeys: Any, Tvalues: Any) -
 
 
 def lookup_table_export_v2_keys_shape(table_handle: Any, Tkeys: Any, Tvalues: Any) -> Any:
-    return (None,)
+    return (None, *rt.contents(table_handle).shape)[:1]
 
 
 def lookup_table_export_v2_values_shape(table_handle: Any, Tkeys: Any, Tvalues: Any) -> Any:
-    return (None,)
+    return (None, *rt.contents(table_handle).shape)
 
 
 LOOKUP_TABLE_EXPORT_V2 = rt.Op(
     name="LookupTableExportV2",
     category="lookup",
-    location="lookup/tables.yaml:131",
+    location="lookup/tables.yaml:144",
     inputs=(rt.Argument("table_handle", "resource"),),
     outputs=(rt.Argument("keys", "Tkeys"), rt.Argument("values", "Tvalues")),
     attrs=(
@@ -185,19 +348,65 @@ LOOKUP_TABLE_EXPORT_V2 = rt.Op(
 )
 
 
-# LookupTableFindV2, defined at lookup/tables.yaml:101
+# LookupTableFind, defined at lookup/tables.yaml:185
+def lookup_table_find_kernel(table_handle: Any, keys: Any, default_value: Any) -> Any:
+    return _tables.as_table(table_handle).find(keys, default_value)
+
+
+def lookup_table_find_shape(table_handle: Any, keys: Any, default_value: Any) -> Any:
+    return keys.shape + rt.contents(table_handle).shape
+
+
+LOOKUP_TABLE_FIND = rt.Op(
+    name="LookupTableFind",
+    category="lookup",
+    location="lookup/tables.yaml:185",
+    inputs=(
+        rt.Argument("table_handle", "resource"),
+        rt.Argument("keys", "Tin"),
+        rt.Argument("default_value", "Tout"),
+    ),
+    outputs=(rt.Argument("values", "Tout"),),
+    attrs=(
+        rt.Attr("Tin", "dtype", allowed=("int32", "int64", "string"), inferred=True),
+        rt.Attr(
+            "Tout",
+            "dtype",
+            default="contents(table_handle)",
+            allowed=("bool", "int32", "int64", "float32", "float64", "string"),
+            inferred=True,
+        ),
+    ),
+    traits=("stateful", "reads_state"),
+    kernel=lookup_table_find_kernel,
+    shape=lookup_table_find_shape,
+    gradient=lambda: _gradients.LOOKUP_TABLE_FIND,
+    examples=lambda: (
+        rt.Example(
+            doctest=(
+                '>>> table = hash_table_v2("string", "int64")\n>>> lookup_table_import_v2(table, ["cat", "dog"], [1, '
+                '2])\n>>> lookup_table_find_v2(table, ["dog", "eel"], -1)\narray([ 2, -1])'
+            )
+        ),
+    ),
+    samples=lambda: _lookup_tables.find,
+    externals=("opwright.kernels.lookup.tables:as_table", "opwright.samples.lookup.tables:find"),
+)
+
+
+# LookupTableFindV2, defined at lookup/tables.yaml:116
 def lookup_table_find_v2_kernel(table_handle: Any, keys: Any, default_value: Any) -> Any:
     return _tables.as_table(table_handle).find(keys, default_value)
 
 
 def lookup_table_find_v2_shape(table_handle: Any, keys: Any, default_value: Any) -> Any:
-    return keys.shape
+    return keys.shape + rt.contents(table_handle).shape
 
 
 LOOKUP_TABLE_FIND_V2 = rt.Op(
     name="LookupTableFindV2",
     category="lookup",
-    location="lookup/tables.yaml:101",
+    location="lookup/tables.yaml:116",
     inputs=(
         rt.Argument("table_handle", "resource"),
         rt.Argument("keys", "Tin"),
@@ -216,12 +425,6 @@ LOOKUP_TABLE_FIND_V2 = rt.Op(
     ),
     traits=("stateful", "reads_state"),
     kernel=lookup_table_find_v2_kernel,
-    requires=(
-        rt.Requirement(
-            "the default must be a scalar or have the shape of the keys",
-            lambda keys, default_value: default_value.ndim == 0 or default_value.shape == keys.shape,
-        ),
-    ),
     shape=lookup_table_find_v2_shape,
     gradient=lambda: _gradients.LOOKUP_TABLE_FIND_V2,
     examples=lambda: (
@@ -237,25 +440,22 @@ LOOKUP_TABLE_FIND_V2 = rt.Op(
 )
 
 
-# LookupTableImportV2, defined at lookup/tables.yaml:58
-def lookup_table_import_v2_kernel(table_handle: Any, keys: Any, values: Any) -> Any:
+# LookupTableImport, defined at lookup/tables.yaml:177
+def lookup_table_import_kernel(table_handle: Any, keys: Any, values: Any) -> Any:
     return _tables.as_table(table_handle).fill(keys, values)
 
 
-LOOKUP_TABLE_IMPORT_V2 = rt.Op(
-    name="LookupTableImportV2",
+LOOKUP_TABLE_IMPORT = rt.Op(
+    name="LookupTableImport",
     category="lookup",
-    location="lookup/tables.yaml:58",
+    location="lookup/tables.yaml:177",
     inputs=(rt.Argument("table_handle", "resource"), rt.Argument("keys", "Tin"), rt.Argument("values", "Tout")),
     attrs=(
         rt.Attr("Tin", "dtype", allowed=("int32", "int64", "string"), inferred=True),
         rt.Attr("Tout", "dtype", allowed=("bool", "int32", "int64", "float32", "float64", "string"), inferred=True),
     ),
     traits=("stateful",),
-    kernel=lookup_table_import_v2_kernel,
-    requires=(
-        rt.Requirement("there must be one value for each key", lambda keys, values: keys.shape == values.shape),
-    ),
+    kernel=lookup_table_import_kernel,
     examples=lambda: (
         rt.Example(
             doctest=(
@@ -269,25 +469,51 @@ LOOKUP_TABLE_IMPORT_V2 = rt.Op(
 )
 
 
-# LookupTableInsertV2, defined at lookup/tables.yaml:84
-def lookup_table_insert_v2_kernel(table_handle: Any, keys: Any, values: Any) -> Any:
-    return _tables.as_table(table_handle).insert(keys, values)
+# LookupTableImportV2, defined at lookup/tables.yaml:73
+def lookup_table_import_v2_kernel(table_handle: Any, keys: Any, values: Any) -> Any:
+    return _tables.as_table(table_handle).fill(keys, values)
 
 
-LOOKUP_TABLE_INSERT_V2 = rt.Op(
-    name="LookupTableInsertV2",
+LOOKUP_TABLE_IMPORT_V2 = rt.Op(
+    name="LookupTableImportV2",
     category="lookup",
-    location="lookup/tables.yaml:84",
+    location="lookup/tables.yaml:73",
     inputs=(rt.Argument("table_handle", "resource"), rt.Argument("keys", "Tin"), rt.Argument("values", "Tout")),
     attrs=(
         rt.Attr("Tin", "dtype", allowed=("int32", "int64", "string"), inferred=True),
         rt.Attr("Tout", "dtype", allowed=("bool", "int32", "int64", "float32", "float64", "string"), inferred=True),
     ),
     traits=("stateful",),
-    kernel=lookup_table_insert_v2_kernel,
-    requires=(
-        rt.Requirement("there must be one value for each key", lambda keys, values: keys.shape == values.shape),
+    kernel=lookup_table_import_v2_kernel,
+    examples=lambda: (
+        rt.Example(
+            doctest=(
+                '>>> table = hash_table_v2("string", "int64")\n>>> lookup_table_import_v2(table, ["cat", "dog"], [1, '
+                '2])\n>>> lookup_table_find_v2(table, ["dog", "eel"], -1)\narray([ 2, -1])'
+            )
+        ),
     ),
+    samples=lambda: _lookup_tables.fill,
+    externals=("opwright.kernels.lookup.tables:as_table", "opwright.samples.lookup.tables:fill"),
+)
+
+
+# LookupTableInsert, defined at lookup/tables.yaml:181
+def lookup_table_insert_kernel(table_handle: Any, keys: Any, values: Any) -> Any:
+    return _tables.as_table(table_handle).insert(keys, values)
+
+
+LOOKUP_TABLE_INSERT = rt.Op(
+    name="LookupTableInsert",
+    category="lookup",
+    location="lookup/tables.yaml:181",
+    inputs=(rt.Argument("table_handle", "resource"), rt.Argument("keys", "Tin"), rt.Argument("values", "Tout")),
+    attrs=(
+        rt.Attr("Tin", "dtype", allowed=("int32", "int64", "string"), inferred=True),
+        rt.Attr("Tout", "dtype", allowed=("bool", "int32", "int64", "float32", "float64", "string"), inferred=True),
+    ),
+    traits=("stateful",),
+    kernel=lookup_table_insert_kernel,
     examples=lambda: (
         rt.Example(
             doctest=(
@@ -302,7 +528,37 @@ LOOKUP_TABLE_INSERT_V2 = rt.Op(
 )
 
 
-# LookupTableRemoveV2, defined at lookup/tables.yaml:91
+# LookupTableInsertV2, defined at lookup/tables.yaml:99
+def lookup_table_insert_v2_kernel(table_handle: Any, keys: Any, values: Any) -> Any:
+    return _tables.as_table(table_handle).insert(keys, values)
+
+
+LOOKUP_TABLE_INSERT_V2 = rt.Op(
+    name="LookupTableInsertV2",
+    category="lookup",
+    location="lookup/tables.yaml:99",
+    inputs=(rt.Argument("table_handle", "resource"), rt.Argument("keys", "Tin"), rt.Argument("values", "Tout")),
+    attrs=(
+        rt.Attr("Tin", "dtype", allowed=("int32", "int64", "string"), inferred=True),
+        rt.Attr("Tout", "dtype", allowed=("bool", "int32", "int64", "float32", "float64", "string"), inferred=True),
+    ),
+    traits=("stateful",),
+    kernel=lookup_table_insert_v2_kernel,
+    examples=lambda: (
+        rt.Example(
+            doctest=(
+                '>>> table = mutable_hash_table_v2("int64", "float64")\n>>> lookup_table_insert_v2(table, [7, 8], '
+                '[0.5, 1.5])\n>>> lookup_table_remove_v2(table, [7])\n>>> int(lookup_table_size_v2(table))\n1\n>>> '
+                'lookup_table_export_v2(table, "int64", "float64").values\narray([1.5])'
+            )
+        ),
+    ),
+    samples=lambda: _lookup_tables.insert,
+    externals=("opwright.kernels.lookup.tables:as_table", "opwright.samples.lookup.tables:insert"),
+)
+
+
+# LookupTableRemoveV2, defined at lookup/tables.yaml:106
 def lookup_table_remove_v2_kernel(table_handle: Any, keys: Any) -> Any:
     return _tables.as_table(table_handle).remove(keys)
 
@@ -310,7 +566,7 @@ def lookup_table_remove_v2_kernel(table_handle: Any, keys: Any) -> Any:
 LOOKUP_TABLE_REMOVE_V2 = rt.Op(
     name="LookupTableRemoveV2",
     category="lookup",
-    location="lookup/tables.yaml:91",
+    location="lookup/tables.yaml:106",
     inputs=(rt.Argument("table_handle", "resource"), rt.Argument("keys", "Tin")),
     attrs=(rt.Attr("Tin", "dtype", allowed=("int32", "int64", "string"), inferred=True),),
     traits=("stateful",),
@@ -329,7 +585,39 @@ LOOKUP_TABLE_REMOVE_V2 = rt.Op(
 )
 
 
-# LookupTableSizeV2, defined at lookup/tables.yaml:120
+# LookupTableSize, defined at lookup/tables.yaml:189
+def lookup_table_size_kernel(table_handle: Any) -> Any:
+    return len(_tables.as_table(table_handle))
+
+
+def lookup_table_size_shape(table_handle: Any) -> Any:
+    return ()
+
+
+LOOKUP_TABLE_SIZE = rt.Op(
+    name="LookupTableSize",
+    category="lookup",
+    location="lookup/tables.yaml:189",
+    inputs=(rt.Argument("table_handle", "resource"),),
+    outputs=(rt.Argument("size", "int64"),),
+    traits=("stateful", "reads_state"),
+    kernel=lookup_table_size_kernel,
+    shape=lookup_table_size_shape,
+    examples=lambda: (
+        rt.Example(
+            doctest=(
+                '>>> table = mutable_hash_table_v2("int64", "float64")\n>>> lookup_table_insert_v2(table, [7, 8], '
+                '[0.5, 1.5])\n>>> lookup_table_remove_v2(table, [7])\n>>> int(lookup_table_size_v2(table))\n1\n>>> '
+                'lookup_table_export_v2(table, "int64", "float64").values\narray([1.5])'
+            )
+        ),
+    ),
+    samples=lambda: _lookup_tables.size,
+    externals=("opwright.kernels.lookup.tables:as_table", "opwright.samples.lookup.tables:size"),
+)
+
+
+# LookupTableSizeV2, defined at lookup/tables.yaml:133
 def lookup_table_size_v2_kernel(table_handle: Any) -> Any:
     return len(_tables.as_table(table_handle))
 
@@ -341,7 +629,7 @@ def lookup_table_size_v2_shape(table_handle: Any) -> Any:
 LOOKUP_TABLE_SIZE_V2 = rt.Op(
     name="LookupTableSizeV2",
     category="lookup",
-    location="lookup/tables.yaml:120",
+    location="lookup/tables.yaml:133",
     inputs=(rt.Argument("table_handle", "resource"),),
     outputs=(rt.Argument("size", "int64"),),
     traits=("stateful", "reads_state"),
@@ -361,7 +649,308 @@ LOOKUP_TABLE_SIZE_V2 = rt.Op(
 )
 
 
-# MutableHashTableV2, defined at lookup/tables.yaml:52
+# MutableDenseHashTable, defined at lookup/dense_tables.yaml:46
+def mutable_dense_hash_table_kernel(
+    empty_key: Any,
+    container: Any,
+    shared_name: Any,
+    use_node_name_sharing: Any,
+    value_dtype: Any,
+    value_shape: Any,
+    initial_num_buckets: Any,
+    max_load_factor: Any,
+) -> Any:
+    return _dense_tables.open_dense_table(
+        (container, shared_name), (empty_key, empty_key), value_dtype, value_shape, initial_num_buckets, max_load_factor
+    )
+
+
+def mutable_dense_hash_table_shape(
+    empty_key: Any,
+    container: Any,
+    shared_name: Any,
+    use_node_name_sharing: Any,
+    value_dtype: Any,
+    value_shape: Any,
+    initial_num_buckets: Any,
+    max_load_factor: Any,
+) -> Any:
+    return ()
+
+
+MUTABLE_DENSE_HASH_TABLE = rt.Op(
+    name="MutableDenseHashTable",
+    category="lookup",
+    location="lookup/dense_tables.yaml:46",
+    inputs=(rt.Argument("empty_key", "key_dtype"),),
+    outputs=(rt.Argument("table_handle", "resource"),),
+    attrs=(
+        rt.Attr("container", "string", default=""),
+        rt.Attr("shared_name", "string", default=""),
+        rt.Attr("use_node_name_sharing", "bool", default=False),
+        rt.Attr("key_dtype", "dtype", allowed=("int32", "int64", "string"), inferred=True),
+        rt.Attr("value_dtype", "dtype", allowed=("bool", "int32", "int64", "float32", "float64", "string")),
+        rt.Attr("value_shape", "shape", default=()),
+        rt.Attr("initial_num_buckets", "int", default=131072, minimum=4),
+        rt.Attr("max_load_factor", "float", default=0.8),
+    ),
+    traits=("stateful",),
+    kernel=mutable_dense_hash_table_kernel,
+    requires=(
+        rt.Requirement("the load factor must be between 0 and 1", lambda max_load_factor: 0 < max_load_factor < 1),
+        rt.Requirement(
+            "the number of buckets must be a power of two",
+            lambda initial_num_buckets: initial_num_buckets & initial_num_buckets - 1 == 0,
+        ),
+        rt.Requirement("the empty key must be a scalar or a vector", lambda empty_key: empty_key.ndim <= 1),
+        rt.Requirement("the empty key must be a scalar or a vector", lambda empty_key: empty_key.size > 0),
+    ),
+    shape=mutable_dense_hash_table_shape,
+    examples=lambda: (rt.Example(doctest='>>> int(lookup_table_size(mutable_dense_hash_table(0, "float64")))\n0'),),
+    samples=lambda: [
+        {
+            "empty_key": {"shape": ()},
+            "shared_name": {"value": ""},
+            "value_shape": {"value": ()},
+            "initial_num_buckets": {"value": 8},
+            "max_load_factor": {"value": 0.5},
+        }
+    ],
+    externals=("opwright.kernels.lookup.dense_tables:open_dense_table",),
+)
+
+
+# MutableDenseHashTableV2, defined at lookup/dense_tables.yaml:21
+def mutable_dense_hash_table_v2_kernel(
+    empty_key: Any,
+    deleted_key: Any,
+    container: Any,
+    shared_name: Any,
+    use_node_name_sharing: Any,
+    value_dtype: Any,
+    value_shape: Any,
+    initial_num_buckets: Any,
+    max_load_factor: Any,
+) -> Any:
+    return _dense_tables.open_dense_table(
+        (container, shared_name),
+        (empty_key, deleted_key),
+        value_dtype,
+        value_shape,
+        initial_num_buckets,
+        max_load_factor,
+    )
+
+
+def mutable_dense_hash_table_v2_shape(
+    empty_key: Any,
+    deleted_key: Any,
+    container: Any,
+    shared_name: Any,
+    use_node_name_sharing: Any,
+    value_dtype: Any,
+    value_shape: Any,
+    initial_num_buckets: Any,
+    max_load_factor: Any,
+) -> Any:
+    return ()
+
+
+MUTABLE_DENSE_HASH_TABLE_V2 = rt.Op(
+    name="MutableDenseHashTableV2",
+    category="lookup",
+    location="lookup/dense_tables.yaml:21",
+    inputs=(rt.Argument("empty_key", "key_dtype"), rt.Argument("deleted_key", "key_dtype")),
+    outputs=(rt.Argument("table_handle", "resource"),),
+    attrs=(
+        rt.Attr("container", "string", default=""),
+        rt.Attr("shared_name", "string", default=""),
+        rt.Attr("use_node_name_sharing", "bool", default=False),
+        rt.Attr("key_dtype", "dtype", allowed=("int32", "int64", "string"), inferred=True),
+        rt.Attr("value_dtype", "dtype", allowed=("bool", "int32", "int64", "float32", "float64", "string")),
+        rt.Attr("value_shape", "shape", default=()),
+        rt.Attr("initial_num_buckets", "int", default=131072, minimum=4),
+        rt.Attr("max_load_factor", "float", default=0.8),
+    ),
+    traits=("stateful",),
+    kernel=mutable_dense_hash_table_v2_kernel,
+    requires=(
+        rt.Requirement("the load factor must be between 0 and 1", lambda max_load_factor: 0 < max_load_factor < 1),
+        rt.Requirement(
+            "the number of buckets must be a power of two",
+            lambda initial_num_buckets: initial_num_buckets & initial_num_buckets - 1 == 0,
+        ),
+        rt.Requirement(
+            "the reserved keys must be scalars, or vectors of one length", lambda empty_key: empty_key.ndim <= 1
+        ),
+        rt.Requirement(
+            "the reserved keys must be scalars, or vectors of one length", lambda empty_key: empty_key.size > 0
+        ),
+        rt.Requirement(
+            "the reserved keys must be scalars, or vectors of one length",
+            lambda empty_key, deleted_key: deleted_key.shape == empty_key.shape,
+        ),
+    ),
+    shape=mutable_dense_hash_table_v2_shape,
+    examples=lambda: (
+        rt.Example(
+            doctest=(
+                '>>> table = mutable_dense_hash_table_v2([0, 0], [-1, -1], "float64")\n>>> '
+                'lookup_table_insert_v2(table, [[1, 2]], [0.5])\n>>> lookup_table_find_v2(table, [[1, 2], [2, 1]], '
+                '9.0)\narray([0.5, 9. ])'
+            )
+        ),
+    ),
+    samples=lambda: [
+        {
+            "empty_key": {"value": 0},
+            "deleted_key": {"value": -1},
+            "shared_name": {"value": ""},
+            "value_shape": {"value": (2,)},
+            "initial_num_buckets": {"value": 8},
+            "max_load_factor": {"value": 0.5},
+        },
+        {
+            "empty_key": {"value": ["a", "b"]},
+            "deleted_key": {"value": ["c", "d"]},
+            "shared_name": {"value": ""},
+            "value_shape": {"value": ()},
+            "initial_num_buckets": {"value": 8},
+            "max_load_factor": {"value": 0.5},
+        },
+    ],
+    externals=("opwright.kernels.lookup.dense_tables:open_dense_table",),
+)
+
+
+# MutableHashTable, defined at lookup/tables.yaml:165
+def mutable_hash_table_kernel(
+    container: Any, shared_name: Any, use_node_name_sharing: Any, key_dtype: Any, value_dtype: Any
+) -> Any:
+    return _tables.open_table(container, shared_name, key_dtype, value_dtype, is_mutable=True)
+
+
+def mutable_hash_table_shape(
+    container: Any, shared_name: Any, use_node_name_sharing: Any, key_dtype: Any, value_dtype: Any
+) -> Any:
+    return rt.shapes.Holding(value_dtype, ())
+
+
+MUTABLE_HASH_TABLE = rt.Op(
+    name="MutableHashTable",
+    category="lookup",
+    location="lookup/tables.yaml:165",
+    outputs=(rt.Argument("table_handle", "resource"),),
+    attrs=(
+        rt.Attr("container", "string", default=""),
+        rt.Attr("shared_name", "string", default=""),
+        rt.Attr("use_node_name_sharing", "bool", default=False),
+        rt.Attr("key_dtype", "dtype", allowed=("int32", "int64", "string")),
+        rt.Attr("value_dtype", "dtype", allowed=("bool", "int32", "int64", "float32", "float64", "string")),
+    ),
+    traits=("stateful",),
+    kernel=mutable_hash_table_kernel,
+    shape=mutable_hash_table_shape,
+    examples=lambda: (
+        rt.Example(
+            doctest=(
+                '>>> table = mutable_hash_table_v2("int64", "float64")\n>>> lookup_table_insert_v2(table, [7, 8], '
+                '[0.5, 1.5])\n>>> lookup_table_remove_v2(table, [7])\n>>> int(lookup_table_size_v2(table))\n1\n>>> '
+                'lookup_table_export_v2(table, "int64", "float64").values\narray([1.5])'
+            )
+        ),
+    ),
+    externals=("opwright.kernels.lookup.tables:open_table",),
+)
+
+
+# MutableHashTableOfTensors, defined at lookup/tables.yaml:169
+def mutable_hash_table_of_tensors_kernel(
+    container: Any, shared_name: Any, use_node_name_sharing: Any, key_dtype: Any, value_dtype: Any, value_shape: Any
+) -> Any:
+    return _tables.open_table(container, shared_name, key_dtype, value_dtype, is_mutable=True, value_shape=value_shape)
+
+
+def mutable_hash_table_of_tensors_shape(
+    container: Any, shared_name: Any, use_node_name_sharing: Any, key_dtype: Any, value_dtype: Any, value_shape: Any
+) -> Any:
+    return rt.shapes.Holding(value_dtype, value_shape)
+
+
+MUTABLE_HASH_TABLE_OF_TENSORS = rt.Op(
+    name="MutableHashTableOfTensors",
+    category="lookup",
+    location="lookup/tables.yaml:169",
+    outputs=(rt.Argument("table_handle", "resource"),),
+    attrs=(
+        rt.Attr("container", "string", default=""),
+        rt.Attr("shared_name", "string", default=""),
+        rt.Attr("use_node_name_sharing", "bool", default=False),
+        rt.Attr("key_dtype", "dtype", allowed=("int32", "int64", "string")),
+        rt.Attr("value_dtype", "dtype", allowed=("bool", "int32", "int64", "float32", "float64", "string")),
+        rt.Attr("value_shape", "shape", default=()),
+    ),
+    traits=("stateful",),
+    kernel=mutable_hash_table_of_tensors_kernel,
+    shape=mutable_hash_table_of_tensors_shape,
+    examples=lambda: (
+        rt.Example(
+            doctest=(
+                '>>> table = mutable_hash_table_of_tensors_v2("string", "int64", value_shape=[2])\n>>> '
+                'lookup_table_insert_v2(table, ["cat"], [[1, 2]])\n>>> lookup_table_find_v2(table, ["cat", "dog"], [0, '
+                '0]).tolist()\n[[1, 2], [0, 0]]'
+            )
+        ),
+    ),
+    samples=lambda: [{"shared_name": {"value": ""}, "value_shape": {"value": (2,)}}],
+    externals=("opwright.kernels.lookup.tables:open_table",),
+)
+
+
+# MutableHashTableOfTensorsV2, defined at lookup/tables.yaml:56
+def mutable_hash_table_of_tensors_v2_kernel(
+    container: Any, shared_name: Any, use_node_name_sharing: Any, key_dtype: Any, value_dtype: Any, value_shape: Any
+) -> Any:
+    return _tables.open_table(container, shared_name, key_dtype, value_dtype, is_mutable=True, value_shape=value_shape)
+
+
+def mutable_hash_table_of_tensors_v2_shape(
+    container: Any, shared_name: Any, use_node_name_sharing: Any, key_dtype: Any, value_dtype: Any, value_shape: Any
+) -> Any:
+    return rt.shapes.Holding(value_dtype, value_shape)
+
+
+MUTABLE_HASH_TABLE_OF_TENSORS_V2 = rt.Op(
+    name="MutableHashTableOfTensorsV2",
+    category="lookup",
+    location="lookup/tables.yaml:56",
+    outputs=(rt.Argument("table_handle", "resource"),),
+    attrs=(
+        rt.Attr("container", "string", default=""),
+        rt.Attr("shared_name", "string", default=""),
+        rt.Attr("use_node_name_sharing", "bool", default=False),
+        rt.Attr("key_dtype", "dtype", allowed=("int32", "int64", "string")),
+        rt.Attr("value_dtype", "dtype", allowed=("bool", "int32", "int64", "float32", "float64", "string")),
+        rt.Attr("value_shape", "shape", default=()),
+    ),
+    traits=("stateful",),
+    kernel=mutable_hash_table_of_tensors_v2_kernel,
+    shape=mutable_hash_table_of_tensors_v2_shape,
+    examples=lambda: (
+        rt.Example(
+            doctest=(
+                '>>> table = mutable_hash_table_of_tensors_v2("string", "int64", value_shape=[2])\n>>> '
+                'lookup_table_insert_v2(table, ["cat"], [[1, 2]])\n>>> lookup_table_find_v2(table, ["cat", "dog"], [0, '
+                '0]).tolist()\n[[1, 2], [0, 0]]'
+            )
+        ),
+    ),
+    samples=lambda: [{"shared_name": {"value": ""}, "value_shape": {"value": (2,)}}],
+    externals=("opwright.kernels.lookup.tables:open_table",),
+)
+
+
+# MutableHashTableV2, defined at lookup/tables.yaml:50
 def mutable_hash_table_v2_kernel(
     container: Any, shared_name: Any, use_node_name_sharing: Any, key_dtype: Any, value_dtype: Any
 ) -> Any:
@@ -377,7 +966,7 @@ def mutable_hash_table_v2_shape(
 MUTABLE_HASH_TABLE_V2 = rt.Op(
     name="MutableHashTableV2",
     category="lookup",
-    location="lookup/tables.yaml:52",
+    location="lookup/tables.yaml:50",
     outputs=(rt.Argument("table_handle", "resource"),),
     attrs=(
         rt.Attr("container", "string", default=""),

@@ -9,19 +9,40 @@ from typing import Any, NoReturn
 from opwright import runtime as rt
 
 
-# LookupTableExportV2, defined at lookup/tables.yaml:131
+# LookupTableExport, defined at lookup/tables.yaml:193
+LOOKUP_TABLE_EXPORT: rt.Gradient = (
+    None,
+)
+
+
+# LookupTableExportV2, defined at lookup/tables.yaml:144
 LOOKUP_TABLE_EXPORT_V2: rt.Gradient = (
     None,
 )
 
 
-# LookupTableFindV2, defined at lookup/tables.yaml:101
+# LookupTableFind, defined at lookup/tables.yaml:185
+def lookup_table_find_vjp_default_value(
+    grad: Any, table_handle: Any, keys: Any, default_value: Any, values: Any
+) -> NoReturn:
+    """A stub: the definition gives no gradient for `default_value`."""
+    rt.missing_gradient("LookupTableFind", "default_value", "lookup/tables.yaml:185", "opwright_ops.lookup_table_find")
+
+
+LOOKUP_TABLE_FIND: rt.Gradient = (
+    None,
+    None,
+    rt.Rule(lookup_table_find_vjp_default_value, stub=True),
+)
+
+
+# LookupTableFindV2, defined at lookup/tables.yaml:116
 def lookup_table_find_v2_vjp_default_value(
     grad: Any, table_handle: Any, keys: Any, default_value: Any, values: Any
 ) -> NoReturn:
     """A stub: the definition gives no gradient for `default_value`."""
     rt.missing_gradient(
-        "LookupTableFindV2", "default_value", "lookup/tables.yaml:101", "opwright_ops.lookup_table_find_v2"
+        "LookupTableFindV2", "default_value", "lookup/tables.yaml:116", "opwright_ops.lookup_table_find_v2"
     )
 
 

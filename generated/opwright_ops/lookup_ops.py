@@ -8,18 +8,70 @@ import numpy as np
 from opwright import runtime as rt
 
 from .lookup_defs import (
+    HASH_TABLE,
     HASH_TABLE_V2,
+    INITIALIZE_TABLE,
+    INITIALIZE_TABLE_FROM_TEXT_FILE,
     INITIALIZE_TABLE_FROM_TEXT_FILE_V2,
     INITIALIZE_TABLE_V2,
+    LOOKUP_TABLE_EXPORT,
     LOOKUP_TABLE_EXPORT_V2,
+    LOOKUP_TABLE_FIND,
     LOOKUP_TABLE_FIND_V2,
+    LOOKUP_TABLE_IMPORT,
     LOOKUP_TABLE_IMPORT_V2,
+    LOOKUP_TABLE_INSERT,
     LOOKUP_TABLE_INSERT_V2,
     LOOKUP_TABLE_REMOVE_V2,
+    LOOKUP_TABLE_SIZE,
     LOOKUP_TABLE_SIZE_V2,
+    LookupTableExportOutput,
     LookupTableExportV2Output,
+    MUTABLE_DENSE_HASH_TABLE,
+    MUTABLE_DENSE_HASH_TABLE_V2,
+    MUTABLE_HASH_TABLE,
+    MUTABLE_HASH_TABLE_OF_TENSORS,
+    MUTABLE_HASH_TABLE_OF_TENSORS_V2,
     MUTABLE_HASH_TABLE_V2,
 )
+
+
+def hash_table(
+    key_dtype: rt.DTypeLike,
+    value_dtype: rt.DTypeLike,
+    container: str = "",
+    shared_name: str = "",
+    use_node_name_sharing: bool = False,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Handle:
+    """Does what `HashTableV2` does, under the name that early graphs use.
+
+    A lookup before it is filled is an error.
+
+    Args:
+        key_dtype (dtype: int32, int64, string)
+        value_dtype (dtype: bool, int32, int64, float32, float64, string)
+        container (string): The namespace of `shared_name`.
+        shared_name (string): Calls with one name give one table; without a name, each makes a new one.
+        use_node_name_sharing (bool): It has no effect.
+
+    Returns:
+        table_handle (resource): The handle by which other ops use the table, a scalar.
+
+    Examples:
+        >>> table = hash_table_v2("string", "int64")
+        >>> lookup_table_import_v2(table, ["cat", "dog"], [1, 2])
+        >>> lookup_table_find_v2(table, ["dog", "eel"], -1)
+        array([ 2, -1])
+
+    Op `HashTable`, defined at lookup/tables.yaml:161.
+    """
+    return HASH_TABLE.call(container, shared_name, use_node_name_sharing, key_dtype, value_dtype, name, device)
+
+
+rt.implements(hash_table, HASH_TABLE)
 
 
 def hash_table_v2(
@@ -44,7 +96,7 @@ def hash_table_v2(
         use_node_name_sharing (bool): It has no effect.
 
     Returns:
-        table_handle (resource): The handle by which other ops use the table.
+        table_handle (resource): The handle by which other ops use the table, a scalar.
 
     Examples:
         >>> table = hash_table_v2("string", "int64")
@@ -52,12 +104,94 @@ def hash_table_v2(
         >>> lookup_table_find_v2(table, ["dog", "eel"], -1)
         array([ 2, -1])
 
-    Op `HashTableV2`, defined at lookup/tables.yaml:45.
+    Op `HashTableV2`, defined at lookup/tables.yaml:43.
     """
     return HASH_TABLE_V2.call(container, shared_name, use_node_name_sharing, key_dtype, value_dtype, name, device)
 
 
 rt.implements(hash_table_v2, HASH_TABLE_V2)
+
+
+def initialize_table(
+    table_handle: rt.NumericOperand,
+    keys: rt.Operand,
+    values: rt.Operand,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> None:
+    """Does what `InitializeTableV2` does, under the name that early graphs use.
+
+    It is `LookupTableImportV2` under the name that older graphs use.
+
+    Args:
+        table_handle (resource): The table, a scalar from an op such as `HashTableV2`.
+        keys (Tkey): The keys, in any shape.
+        values (Tval): A value for each key, in the shape of `keys`.
+
+    Dtypes:
+        Tkey: int32, int64, string
+        Tval: bool, int32, int64, float32, float64, string
+
+    Examples:
+        >>> table = hash_table_v2("int64", "string")
+        >>> initialize_table_v2(table, [1], ["cat"])
+        >>> lookup_table_find_v2(table, [1], "?")
+        array([b'cat'], dtype=object)
+
+    Op `InitializeTable`, defined at lookup/tables.yaml:173.
+    """
+    INITIALIZE_TABLE.call(table_handle, keys, values, name, device)
+
+
+rt.implements(initialize_table, INITIALIZE_TABLE)
+
+
+def initialize_table_from_text_file(
+    table_handle: rt.NumericOperand,
+    filename: rt.Operand,
+    key_index: int,
+    value_index: int,
+    vocab_size: int = -1,
+    delimiter: str = "\t",
+    offset: int = 0,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> None:
+    """Does what `InitializeTableFromTextFileV2` does, under the name that early graphs use.
+
+    A key or a value is a column of its line by number, the whole line for -2, or the line's number for -1.
+
+    Args:
+        table_handle (resource): The table to fill.
+        filename (string, a path to read): The path of the file, a scalar.
+        key_index (int)
+        value_index (int)
+        vocab_size (int): How many lines to read; -1 for all.
+        delimiter (string): The character between columns.
+        offset (int): What is added to line numbers, and to the numbers in int32 columns.
+
+    Requires:
+        the file name must be a scalar, and the delimiter one character
+
+    Examples:
+        >>> import pathlib, tempfile
+        >>> table = hash_table_v2("string", "int64")
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     _ = (path := pathlib.Path(folder, "words.txt")).write_text("cat\\ndog\\n")
+        ...     initialize_table_from_text_file_v2(table, str(path), -2, -1)
+        >>> lookup_table_find_v2(table, ["dog"], -1)
+        array([1])
+
+    Op `InitializeTableFromTextFile`, defined at lookup/vocabularies.yaml:32.
+    """
+    INITIALIZE_TABLE_FROM_TEXT_FILE.call(
+        table_handle, filename, key_index, value_index, vocab_size, delimiter, offset, name, device
+    )
+
+
+rt.implements(initialize_table_from_text_file, INITIALIZE_TABLE_FROM_TEXT_FILE)
 
 
 def initialize_table_from_text_file_v2(
@@ -120,7 +254,7 @@ def initialize_table_v2(
     It is `LookupTableImportV2` under the name that older graphs use.
 
     Args:
-        table_handle (resource): The table, from `HashTableV2` or `MutableHashTableV2`.
+        table_handle (resource): The table, a scalar from an op such as `HashTableV2`.
         keys (Tkey): The keys, in any shape.
         values (Tval): A value for each key, in the shape of `keys`.
 
@@ -128,21 +262,56 @@ def initialize_table_v2(
         Tkey: int32, int64, string
         Tval: bool, int32, int64, float32, float64, string
 
-    Requires:
-        there must be one value for each key
-
     Examples:
         >>> table = hash_table_v2("int64", "string")
         >>> initialize_table_v2(table, [1], ["cat"])
         >>> lookup_table_find_v2(table, [1], "?")
         array([b'cat'], dtype=object)
 
-    Op `InitializeTableV2`, defined at lookup/tables.yaml:66.
+    Op `InitializeTableV2`, defined at lookup/tables.yaml:81.
     """
     INITIALIZE_TABLE_V2.call(table_handle, keys, values, name, device)
 
 
 rt.implements(initialize_table_v2, INITIALIZE_TABLE_V2)
+
+
+def lookup_table_export(
+    table_handle: rt.NumericOperand,
+    Tkeys: rt.DTypeLike,
+    Tvalues: rt.DTypeLike,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> LookupTableExportOutput:
+    """Does what `LookupTableExportV2` does, under the name that early graphs use.
+
+    They come in the order in which the keys were added.
+
+    Args:
+        table_handle (resource): The table, a scalar from an op such as `HashTableV2`.
+        Tkeys (dtype: int32, int64, string)
+        Tvalues (dtype: bool, int32, int64, float32, float64, string)
+
+    Returns:
+        keys (Tkeys): Every key, `[size]`.
+        values (Tvalues): The value of each key: `[size]`, and then the shape of one value.
+
+    Examples:
+        >>> table = mutable_hash_table_v2("int64", "float64")
+        >>> lookup_table_insert_v2(table, [7, 8], [0.5, 1.5])
+        >>> lookup_table_remove_v2(table, [7])
+        >>> int(lookup_table_size_v2(table))
+        1
+        >>> lookup_table_export_v2(table, "int64", "float64").values
+        array([1.5])
+
+    Op `LookupTableExport`, defined at lookup/tables.yaml:193.
+    """
+    return LOOKUP_TABLE_EXPORT.call(table_handle, Tkeys, Tvalues, name, device)
+
+
+rt.implements(lookup_table_export, LOOKUP_TABLE_EXPORT)
 
 
 def lookup_table_export_v2(
@@ -158,13 +327,13 @@ def lookup_table_export_v2(
     They come in the order in which the keys were added.
 
     Args:
-        table_handle (resource): The table, from `HashTableV2` or `MutableHashTableV2`.
+        table_handle (resource): The table, a scalar from an op such as `HashTableV2`.
         Tkeys (dtype: int32, int64, string)
         Tvalues (dtype: bool, int32, int64, float32, float64, string)
 
     Returns:
         keys (Tkeys): Every key, `[size]`.
-        values (Tvalues): The value of each key, `[size]`.
+        values (Tvalues): The value of each key: `[size]`, and then the shape of one value.
 
     Examples:
         >>> table = mutable_hash_table_v2("int64", "float64")
@@ -175,12 +344,48 @@ def lookup_table_export_v2(
         >>> lookup_table_export_v2(table, "int64", "float64").values
         array([1.5])
 
-    Op `LookupTableExportV2`, defined at lookup/tables.yaml:131.
+    Op `LookupTableExportV2`, defined at lookup/tables.yaml:144.
     """
     return LOOKUP_TABLE_EXPORT_V2.call(table_handle, Tkeys, Tvalues, name, device)
 
 
 rt.implements(lookup_table_export_v2, LOOKUP_TABLE_EXPORT_V2)
+
+
+def lookup_table_find(
+    table_handle: rt.NumericOperand,
+    keys: rt.Operand,
+    default_value: rt.Operand,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Does what `LookupTableFindV2` does, under the name that early graphs use.
+
+    Args:
+        table_handle (resource): The table, a scalar from an op such as `HashTableV2`.
+        keys (Tin): The keys, in any shape.
+        default_value (Tout): The value of a key that the table lacks: one for all, or one for each.
+
+    Returns:
+        values (Tout): The value of each key: the shape of `keys`, and then that of one value.
+
+    Dtypes:
+        Tin: int32, int64, string
+        Tout: bool, int32, int64, float32, float64, string
+
+    Examples:
+        >>> table = hash_table_v2("string", "int64")
+        >>> lookup_table_import_v2(table, ["cat", "dog"], [1, 2])
+        >>> lookup_table_find_v2(table, ["dog", "eel"], -1)
+        array([ 2, -1])
+
+    Op `LookupTableFind`, defined at lookup/tables.yaml:185.
+    """
+    return LOOKUP_TABLE_FIND.call(table_handle, keys, default_value, name, device)
+
+
+rt.implements(lookup_table_find, LOOKUP_TABLE_FIND)
 
 
 def lookup_table_find_v2(
@@ -194,19 +399,16 @@ def lookup_table_find_v2(
     """Gives a table's value for each key, or a default where it has none.
 
     Args:
-        table_handle (resource): The table, from `HashTableV2` or `MutableHashTableV2`.
+        table_handle (resource): The table, a scalar from an op such as `HashTableV2`.
         keys (Tin): The keys, in any shape.
         default_value (Tout): The value of a key that the table lacks: one for all, or one for each.
 
     Returns:
-        values (Tout): The value of each key, in the shape of `keys`.
+        values (Tout): The value of each key: the shape of `keys`, and then that of one value.
 
     Dtypes:
         Tin: int32, int64, string
         Tout: bool, int32, int64, float32, float64, string
-
-    Requires:
-        the default must be a scalar or have the shape of the keys
 
     Examples:
         >>> table = hash_table_v2("string", "int64")
@@ -214,12 +416,47 @@ def lookup_table_find_v2(
         >>> lookup_table_find_v2(table, ["dog", "eel"], -1)
         array([ 2, -1])
 
-    Op `LookupTableFindV2`, defined at lookup/tables.yaml:101.
+    Op `LookupTableFindV2`, defined at lookup/tables.yaml:116.
     """
     return LOOKUP_TABLE_FIND_V2.call(table_handle, keys, default_value, name, device)
 
 
 rt.implements(lookup_table_find_v2, LOOKUP_TABLE_FIND_V2)
+
+
+def lookup_table_import(
+    table_handle: rt.NumericOperand,
+    keys: rt.Operand,
+    values: rt.Operand,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> None:
+    """Does what `LookupTableImportV2` does, under the name that early graphs use.
+
+    A table from `HashTableV2` takes the same contents again, but no others.
+
+    Args:
+        table_handle (resource): The table, a scalar from an op such as `HashTableV2`.
+        keys (Tin): The keys, in any shape.
+        values (Tout): A value for each key: the shape of `keys`, and then that of one value.
+
+    Dtypes:
+        Tin: int32, int64, string
+        Tout: bool, int32, int64, float32, float64, string
+
+    Examples:
+        >>> table = hash_table_v2("string", "int64")
+        >>> lookup_table_import_v2(table, ["cat", "dog"], [1, 2])
+        >>> lookup_table_find_v2(table, ["dog", "eel"], -1)
+        array([ 2, -1])
+
+    Op `LookupTableImport`, defined at lookup/tables.yaml:177.
+    """
+    LOOKUP_TABLE_IMPORT.call(table_handle, keys, values, name, device)
+
+
+rt.implements(lookup_table_import, LOOKUP_TABLE_IMPORT)
 
 
 def lookup_table_import_v2(
@@ -235,16 +472,13 @@ def lookup_table_import_v2(
     A table from `HashTableV2` takes the same contents again, but no others.
 
     Args:
-        table_handle (resource): The table, from `HashTableV2` or `MutableHashTableV2`.
+        table_handle (resource): The table, a scalar from an op such as `HashTableV2`.
         keys (Tin): The keys, in any shape.
-        values (Tout): A value for each key, in the shape of `keys`.
+        values (Tout): A value for each key: the shape of `keys`, and then that of one value.
 
     Dtypes:
         Tin: int32, int64, string
         Tout: bool, int32, int64, float32, float64, string
-
-    Requires:
-        there must be one value for each key
 
     Examples:
         >>> table = hash_table_v2("string", "int64")
@@ -252,12 +486,48 @@ def lookup_table_import_v2(
         >>> lookup_table_find_v2(table, ["dog", "eel"], -1)
         array([ 2, -1])
 
-    Op `LookupTableImportV2`, defined at lookup/tables.yaml:58.
+    Op `LookupTableImportV2`, defined at lookup/tables.yaml:73.
     """
     LOOKUP_TABLE_IMPORT_V2.call(table_handle, keys, values, name, device)
 
 
 rt.implements(lookup_table_import_v2, LOOKUP_TABLE_IMPORT_V2)
+
+
+def lookup_table_insert(
+    table_handle: rt.NumericOperand,
+    keys: rt.Operand,
+    values: rt.Operand,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> None:
+    """Does what `LookupTableInsertV2` does, under the name that early graphs use.
+
+    Args:
+        table_handle (resource): The table, a scalar from an op such as `HashTableV2`.
+        keys (Tin): The keys, in any shape.
+        values (Tout): A value for each key: the shape of `keys`, and then that of one value.
+
+    Dtypes:
+        Tin: int32, int64, string
+        Tout: bool, int32, int64, float32, float64, string
+
+    Examples:
+        >>> table = mutable_hash_table_v2("int64", "float64")
+        >>> lookup_table_insert_v2(table, [7, 8], [0.5, 1.5])
+        >>> lookup_table_remove_v2(table, [7])
+        >>> int(lookup_table_size_v2(table))
+        1
+        >>> lookup_table_export_v2(table, "int64", "float64").values
+        array([1.5])
+
+    Op `LookupTableInsert`, defined at lookup/tables.yaml:181.
+    """
+    LOOKUP_TABLE_INSERT.call(table_handle, keys, values, name, device)
+
+
+rt.implements(lookup_table_insert, LOOKUP_TABLE_INSERT)
 
 
 def lookup_table_insert_v2(
@@ -271,16 +541,13 @@ def lookup_table_insert_v2(
     """Sets the values of some keys in a mutable table.
 
     Args:
-        table_handle (resource): The table, from `HashTableV2` or `MutableHashTableV2`.
+        table_handle (resource): The table, a scalar from an op such as `HashTableV2`.
         keys (Tin): The keys, in any shape.
-        values (Tout): A value for each key, in the shape of `keys`.
+        values (Tout): A value for each key: the shape of `keys`, and then that of one value.
 
     Dtypes:
         Tin: int32, int64, string
         Tout: bool, int32, int64, float32, float64, string
-
-    Requires:
-        there must be one value for each key
 
     Examples:
         >>> table = mutable_hash_table_v2("int64", "float64")
@@ -291,7 +558,7 @@ def lookup_table_insert_v2(
         >>> lookup_table_export_v2(table, "int64", "float64").values
         array([1.5])
 
-    Op `LookupTableInsertV2`, defined at lookup/tables.yaml:84.
+    Op `LookupTableInsertV2`, defined at lookup/tables.yaml:99.
     """
     LOOKUP_TABLE_INSERT_V2.call(table_handle, keys, values, name, device)
 
@@ -307,7 +574,7 @@ def lookup_table_remove_v2(
     A key that it lacks is ignored.
 
     Args:
-        table_handle (resource): The table, from `HashTableV2` or `MutableHashTableV2`.
+        table_handle (resource): The table, a scalar from an op such as `HashTableV2`.
         keys (Tin): The keys, in any shape.
 
     Dtypes:
@@ -322,7 +589,7 @@ def lookup_table_remove_v2(
         >>> lookup_table_export_v2(table, "int64", "float64").values
         array([1.5])
 
-    Op `LookupTableRemoveV2`, defined at lookup/tables.yaml:91.
+    Op `LookupTableRemoveV2`, defined at lookup/tables.yaml:106.
     """
     LOOKUP_TABLE_REMOVE_V2.call(table_handle, keys, name, device)
 
@@ -330,13 +597,13 @@ def lookup_table_remove_v2(
 rt.implements(lookup_table_remove_v2, LOOKUP_TABLE_REMOVE_V2)
 
 
-def lookup_table_size_v2(
+def lookup_table_size(
     table_handle: rt.NumericOperand, *, name: str | None = None, device: str | None = None
 ) -> rt.Array[np.int64]:
-    """Counts the keys of a table.
+    """Does what `LookupTableSizeV2` does, under the name that early graphs use.
 
     Args:
-        table_handle (resource): The table, from `HashTableV2` or `MutableHashTableV2`.
+        table_handle (resource): The table, a scalar from an op such as `HashTableV2`.
 
     Returns:
         size (int64): The number of keys, a scalar.
@@ -350,12 +617,285 @@ def lookup_table_size_v2(
         >>> lookup_table_export_v2(table, "int64", "float64").values
         array([1.5])
 
-    Op `LookupTableSizeV2`, defined at lookup/tables.yaml:120.
+    Op `LookupTableSize`, defined at lookup/tables.yaml:189.
+    """
+    return LOOKUP_TABLE_SIZE.call(table_handle, name, device)
+
+
+rt.implements(lookup_table_size, LOOKUP_TABLE_SIZE)
+
+
+def lookup_table_size_v2(
+    table_handle: rt.NumericOperand, *, name: str | None = None, device: str | None = None
+) -> rt.Array[np.int64]:
+    """Counts the keys of a table.
+
+    Args:
+        table_handle (resource): The table, a scalar from an op such as `HashTableV2`.
+
+    Returns:
+        size (int64): The number of keys, a scalar.
+
+    Examples:
+        >>> table = mutable_hash_table_v2("int64", "float64")
+        >>> lookup_table_insert_v2(table, [7, 8], [0.5, 1.5])
+        >>> lookup_table_remove_v2(table, [7])
+        >>> int(lookup_table_size_v2(table))
+        1
+        >>> lookup_table_export_v2(table, "int64", "float64").values
+        array([1.5])
+
+    Op `LookupTableSizeV2`, defined at lookup/tables.yaml:133.
     """
     return LOOKUP_TABLE_SIZE_V2.call(table_handle, name, device)
 
 
 rt.implements(lookup_table_size_v2, LOOKUP_TABLE_SIZE_V2)
+
+
+def mutable_dense_hash_table(
+    empty_key: rt.Operand,
+    value_dtype: rt.DTypeLike,
+    container: str = "",
+    shared_name: str = "",
+    use_node_name_sharing: bool = False,
+    value_shape: rt.ShapeLike = (),
+    initial_num_buckets: int = 131072,
+    max_load_factor: float = 0.8,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Handle:
+    """Makes a table as `MutableDenseHashTableV2` does, but with one reserved key.
+
+    Args:
+        empty_key (key_dtype): The key that marks an empty bucket: a scalar, or a vector if the keys are vectors.
+        value_dtype (dtype: bool, int32, int64, float32, float64, string)
+        container (string): The namespace of `shared_name`.
+        shared_name (string): Calls with one name give one table; without a name, each makes a new one.
+        use_node_name_sharing (bool): It has no effect.
+        value_shape (shape): The shape of one value, a scalar or a vector.
+        initial_num_buckets (int): The least number of buckets in an export, a power of two.
+        max_load_factor (float): The greatest share of an export's buckets that are used.
+
+    Returns:
+        table_handle (resource): The handle by which other ops use the table, a scalar.
+
+    Dtypes:
+        key_dtype: int32, int64, string
+
+    Requires:
+        the load factor must be between 0 and 1
+        the number of buckets must be a power of two
+        the empty key must be a scalar or a vector
+
+    Examples:
+        >>> int(lookup_table_size(mutable_dense_hash_table(0, "float64")))
+        0
+
+    Op `MutableDenseHashTable`, defined at lookup/dense_tables.yaml:46.
+    """
+    return MUTABLE_DENSE_HASH_TABLE.call(
+        empty_key,
+        container,
+        shared_name,
+        use_node_name_sharing,
+        value_dtype,
+        value_shape,
+        initial_num_buckets,
+        max_load_factor,
+        name,
+        device,
+    )
+
+
+rt.implements(mutable_dense_hash_table, MUTABLE_DENSE_HASH_TABLE)
+
+
+def mutable_dense_hash_table_v2(
+    empty_key: rt.Operand,
+    deleted_key: rt.Operand,
+    value_dtype: rt.DTypeLike,
+    container: str = "",
+    shared_name: str = "",
+    use_node_name_sharing: bool = False,
+    value_shape: rt.ShapeLike = (),
+    initial_num_buckets: int = 131072,
+    max_load_factor: float = 0.8,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Handle:
+    """Makes an empty table that can be changed, and whose keys and values may be vectors.
+
+    `LookupTableExportV2` and `LookupTableImportV2` give and take all its buckets, as two matrices with a row for
+    each. The two reserved keys cannot be used.
+
+    Args:
+        empty_key (key_dtype): The key that marks an empty bucket: a scalar, or a vector if the keys are vectors.
+        deleted_key (key_dtype): The key that marks a deleted bucket, in the shape of `empty_key`.
+        value_dtype (dtype: bool, int32, int64, float32, float64, string)
+        container (string): The namespace of `shared_name`.
+        shared_name (string): Calls with one name give one table; without a name, each makes a new one.
+        use_node_name_sharing (bool): It has no effect.
+        value_shape (shape): The shape of one value, a scalar or a vector.
+        initial_num_buckets (int): The least number of buckets in an export, a power of two.
+        max_load_factor (float): The greatest share of an export's buckets that are used.
+
+    Returns:
+        table_handle (resource): The handle by which other ops use the table, a scalar.
+
+    Dtypes:
+        key_dtype: int32, int64, string
+
+    Requires:
+        the load factor must be between 0 and 1
+        the number of buckets must be a power of two
+        the reserved keys must be scalars, or vectors of one length
+
+    Examples:
+        >>> table = mutable_dense_hash_table_v2([0, 0], [-1, -1], "float64")
+        >>> lookup_table_insert_v2(table, [[1, 2]], [0.5])
+        >>> lookup_table_find_v2(table, [[1, 2], [2, 1]], 9.0)
+        array([0.5, 9. ])
+
+    Op `MutableDenseHashTableV2`, defined at lookup/dense_tables.yaml:21.
+    """
+    return MUTABLE_DENSE_HASH_TABLE_V2.call(
+        empty_key,
+        deleted_key,
+        container,
+        shared_name,
+        use_node_name_sharing,
+        value_dtype,
+        value_shape,
+        initial_num_buckets,
+        max_load_factor,
+        name,
+        device,
+    )
+
+
+rt.implements(mutable_dense_hash_table_v2, MUTABLE_DENSE_HASH_TABLE_V2)
+
+
+def mutable_hash_table(
+    key_dtype: rt.DTypeLike,
+    value_dtype: rt.DTypeLike,
+    container: str = "",
+    shared_name: str = "",
+    use_node_name_sharing: bool = False,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Handle:
+    """Does what `MutableHashTableV2` does, under the name that early graphs use.
+
+    Args:
+        key_dtype (dtype: int32, int64, string)
+        value_dtype (dtype: bool, int32, int64, float32, float64, string)
+        container (string): The namespace of `shared_name`.
+        shared_name (string): Calls with one name give one table; without a name, each makes a new one.
+        use_node_name_sharing (bool): It has no effect.
+
+    Returns:
+        table_handle (resource): The handle by which other ops use the table, a scalar.
+
+    Examples:
+        >>> table = mutable_hash_table_v2("int64", "float64")
+        >>> lookup_table_insert_v2(table, [7, 8], [0.5, 1.5])
+        >>> lookup_table_remove_v2(table, [7])
+        >>> int(lookup_table_size_v2(table))
+        1
+        >>> lookup_table_export_v2(table, "int64", "float64").values
+        array([1.5])
+
+    Op `MutableHashTable`, defined at lookup/tables.yaml:165.
+    """
+    return MUTABLE_HASH_TABLE.call(container, shared_name, use_node_name_sharing, key_dtype, value_dtype, name, device)
+
+
+rt.implements(mutable_hash_table, MUTABLE_HASH_TABLE)
+
+
+def mutable_hash_table_of_tensors(
+    key_dtype: rt.DTypeLike,
+    value_dtype: rt.DTypeLike,
+    container: str = "",
+    shared_name: str = "",
+    use_node_name_sharing: bool = False,
+    value_shape: rt.ShapeLike = (),
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Handle:
+    """Does what `MutableHashTableOfTensorsV2` does, under the name that early graphs use.
+
+    Args:
+        key_dtype (dtype: int32, int64, string)
+        value_dtype (dtype: bool, int32, int64, float32, float64, string)
+        container (string): The namespace of `shared_name`.
+        shared_name (string): Calls with one name give one table; without a name, each makes a new one.
+        use_node_name_sharing (bool): It has no effect.
+        value_shape (shape): The shape of one value, `[length]`.
+
+    Returns:
+        table_handle (resource): The handle by which other ops use the table, a scalar.
+
+    Examples:
+        >>> table = mutable_hash_table_of_tensors_v2("string", "int64", value_shape=[2])
+        >>> lookup_table_insert_v2(table, ["cat"], [[1, 2]])
+        >>> lookup_table_find_v2(table, ["cat", "dog"], [0, 0]).tolist()
+        [[1, 2], [0, 0]]
+
+    Op `MutableHashTableOfTensors`, defined at lookup/tables.yaml:169.
+    """
+    return MUTABLE_HASH_TABLE_OF_TENSORS.call(
+        container, shared_name, use_node_name_sharing, key_dtype, value_dtype, value_shape, name, device
+    )
+
+
+rt.implements(mutable_hash_table_of_tensors, MUTABLE_HASH_TABLE_OF_TENSORS)
+
+
+def mutable_hash_table_of_tensors_v2(
+    key_dtype: rt.DTypeLike,
+    value_dtype: rt.DTypeLike,
+    container: str = "",
+    shared_name: str = "",
+    use_node_name_sharing: bool = False,
+    value_shape: rt.ShapeLike = (),
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Handle:
+    """Makes an empty table from keys to vectors, which can be changed.
+
+    Args:
+        key_dtype (dtype: int32, int64, string)
+        value_dtype (dtype: bool, int32, int64, float32, float64, string)
+        container (string): The namespace of `shared_name`.
+        shared_name (string): Calls with one name give one table; without a name, each makes a new one.
+        use_node_name_sharing (bool): It has no effect.
+        value_shape (shape): The shape of one value, `[length]`.
+
+    Returns:
+        table_handle (resource): The handle by which other ops use the table, a scalar.
+
+    Examples:
+        >>> table = mutable_hash_table_of_tensors_v2("string", "int64", value_shape=[2])
+        >>> lookup_table_insert_v2(table, ["cat"], [[1, 2]])
+        >>> lookup_table_find_v2(table, ["cat", "dog"], [0, 0]).tolist()
+        [[1, 2], [0, 0]]
+
+    Op `MutableHashTableOfTensorsV2`, defined at lookup/tables.yaml:56.
+    """
+    return MUTABLE_HASH_TABLE_OF_TENSORS_V2.call(
+        container, shared_name, use_node_name_sharing, key_dtype, value_dtype, value_shape, name, device
+    )
+
+
+rt.implements(mutable_hash_table_of_tensors_v2, MUTABLE_HASH_TABLE_OF_TENSORS_V2)
 
 
 def mutable_hash_table_v2(
@@ -378,7 +918,7 @@ def mutable_hash_table_v2(
         use_node_name_sharing (bool): It has no effect.
 
     Returns:
-        table_handle (resource): The handle by which other ops use the table.
+        table_handle (resource): The handle by which other ops use the table, a scalar.
 
     Examples:
         >>> table = mutable_hash_table_v2("int64", "float64")
@@ -389,7 +929,7 @@ def mutable_hash_table_v2(
         >>> lookup_table_export_v2(table, "int64", "float64").values
         array([1.5])
 
-    Op `MutableHashTableV2`, defined at lookup/tables.yaml:52.
+    Op `MutableHashTableV2`, defined at lookup/tables.yaml:50.
     """
     return MUTABLE_HASH_TABLE_V2.call(
         container, shared_name, use_node_name_sharing, key_dtype, value_dtype, name, device

@@ -274,15 +274,28 @@ if typing.TYPE_CHECKING:
     Print = logging_ops.print
     PrintV2 = logging_ops.print_v2
     StringFormat = logging_ops.string_format
+    HashTable = lookup_ops.hash_table
     HashTableV2 = lookup_ops.hash_table_v2
+    InitializeTable = lookup_ops.initialize_table
+    InitializeTableFromTextFile = lookup_ops.initialize_table_from_text_file
     InitializeTableFromTextFileV2 = lookup_ops.initialize_table_from_text_file_v2
     InitializeTableV2 = lookup_ops.initialize_table_v2
+    LookupTableExport = lookup_ops.lookup_table_export
     LookupTableExportV2 = lookup_ops.lookup_table_export_v2
+    LookupTableFind = lookup_ops.lookup_table_find
     LookupTableFindV2 = lookup_ops.lookup_table_find_v2
+    LookupTableImport = lookup_ops.lookup_table_import
     LookupTableImportV2 = lookup_ops.lookup_table_import_v2
+    LookupTableInsert = lookup_ops.lookup_table_insert
     LookupTableInsertV2 = lookup_ops.lookup_table_insert_v2
     LookupTableRemoveV2 = lookup_ops.lookup_table_remove_v2
+    LookupTableSize = lookup_ops.lookup_table_size
     LookupTableSizeV2 = lookup_ops.lookup_table_size_v2
+    MutableDenseHashTable = lookup_ops.mutable_dense_hash_table
+    MutableDenseHashTableV2 = lookup_ops.mutable_dense_hash_table_v2
+    MutableHashTable = lookup_ops.mutable_hash_table
+    MutableHashTableOfTensors = lookup_ops.mutable_hash_table_of_tensors
+    MutableHashTableOfTensorsV2 = lookup_ops.mutable_hash_table_of_tensors_v2
     MutableHashTableV2 = lookup_ops.mutable_hash_table_v2
     Abs = math_ops.abs
     AccumulateNV2 = math_ops.accumulate_nv2
@@ -575,12 +588,43 @@ if typing.TYPE_CHECKING:
     LSTMBlockCell = rnn_ops.lstm_block_cell
     ConvolveArrays = signal_ops.convolve_arrays
     LinearFilter = signal_ops.linear_filter
+    DenseCountSparseOutput = sparse_ops.dense_count_sparse_output
     RaggedBincount = sparse_ops.ragged_bincount
+    RaggedCountSparseOutput = sparse_ops.ragged_count_sparse_output
+    RaggedCross = sparse_ops.ragged_cross
+    RaggedFillEmptyRows = sparse_ops.ragged_fill_empty_rows
+    RaggedGather = sparse_ops.ragged_gather
     RaggedRange = sparse_ops.ragged_range
+    RaggedTensorFromVariant = sparse_ops.ragged_tensor_from_variant
+    RaggedTensorToSparse = sparse_ops.ragged_tensor_to_sparse
     RaggedTensorToTensor = sparse_ops.ragged_tensor_to_tensor
+    RaggedTensorToVariant = sparse_ops.ragged_tensor_to_variant
+    RaggedTensorToVariantGradient = sparse_ops.ragged_tensor_to_variant_gradient
+    SparseAdd = sparse_ops.sparse_add
+    SparseBincount = sparse_ops.sparse_bincount
+    SparseConcat = sparse_ops.sparse_concat
+    SparseCountSparseOutput = sparse_ops.sparse_count_sparse_output
+    SparseCross = sparse_ops.sparse_cross
+    SparseCrossHashed = sparse_ops.sparse_cross_hashed
+    SparseCrossV2 = sparse_ops.sparse_cross_v2
+    SparseDenseCwiseAdd = sparse_ops.sparse_dense_cwise_add
+    SparseDenseCwiseDiv = sparse_ops.sparse_dense_cwise_div
+    SparseDenseCwiseMul = sparse_ops.sparse_dense_cwise_mul
     SparseFillEmptyRows = sparse_ops.sparse_fill_empty_rows
+    SparseReduceMax = sparse_ops.sparse_reduce_max
+    SparseReduceMaxSparse = sparse_ops.sparse_reduce_max_sparse
+    SparseReduceSum = sparse_ops.sparse_reduce_sum
+    SparseReduceSumSparse = sparse_ops.sparse_reduce_sum_sparse
+    SparseReorder = sparse_ops.sparse_reorder
     SparseReshape = sparse_ops.sparse_reshape
+    SparseSlice = sparse_ops.sparse_slice
+    SparseSoftmax = sparse_ops.sparse_softmax
     SparseSolve = sparse_ops.sparse_solve
+    SparseSparseMaximum = sparse_ops.sparse_sparse_maximum
+    SparseSparseMinimum = sparse_ops.sparse_sparse_minimum
+    SparseSplit = sparse_ops.sparse_split
+    SparseTensorDenseAdd = sparse_ops.sparse_tensor_dense_add
+    SparseTensorDenseMatMul = sparse_ops.sparse_tensor_dense_mat_mul
     SparseToDense = sparse_ops.sparse_to_dense
     SquaredDistances = spatial_ops.squared_distances
     Airy = special_ops.airy
@@ -659,6 +703,8 @@ if typing.TYPE_CHECKING:
     TrigonometricTransform = spectral_ops.trigonometric_transform
     AsString = string_ops.as_string
     ReduceJoin = string_ops.reduce_join
+    RegexFullMatch = string_ops.regex_full_match
+    RegexReplace = string_ops.regex_replace
     ShardedFilename = string_ops.sharded_filename
     StaticRegexFullMatch = string_ops.static_regex_full_match
     StaticRegexReplace = string_ops.static_regex_replace
@@ -669,9 +715,17 @@ if typing.TYPE_CHECKING:
     StringSplit = string_ops.string_split
     StringSplitV2 = string_ops.string_split_v2
     StringStrip = string_ops.string_strip
+    StringToHashBucket = string_ops.string_to_hash_bucket
     StringToHashBucketFast = string_ops.string_to_hash_bucket_fast
+    StringToHashBucketStrong = string_ops.string_to_hash_bucket_strong
     StringToNumber = string_ops.string_to_number
     StringUpper = string_ops.string_upper
+    Substr = string_ops.substr
+    UnicodeDecode = string_ops.unicode_decode
+    UnicodeDecodeWithOffsets = string_ops.unicode_decode_with_offsets
+    UnicodeEncode = string_ops.unicode_encode
+    UnicodeTranscode = string_ops.unicode_transcode
+    UnsortedSegmentJoin = string_ops.unsorted_segment_join
 else:
     __getattr__, __dir__, __all__ = rt.lazy_exports(
         __name__,
@@ -917,15 +971,28 @@ else:
             "Print": "logging_ops:print",
             "PrintV2": "logging_ops:print_v2",
             "StringFormat": "logging_ops:string_format",
+            "HashTable": "lookup_ops:hash_table",
             "HashTableV2": "lookup_ops:hash_table_v2",
+            "InitializeTable": "lookup_ops:initialize_table",
+            "InitializeTableFromTextFile": "lookup_ops:initialize_table_from_text_file",
             "InitializeTableFromTextFileV2": "lookup_ops:initialize_table_from_text_file_v2",
             "InitializeTableV2": "lookup_ops:initialize_table_v2",
+            "LookupTableExport": "lookup_ops:lookup_table_export",
             "LookupTableExportV2": "lookup_ops:lookup_table_export_v2",
+            "LookupTableFind": "lookup_ops:lookup_table_find",
             "LookupTableFindV2": "lookup_ops:lookup_table_find_v2",
+            "LookupTableImport": "lookup_ops:lookup_table_import",
             "LookupTableImportV2": "lookup_ops:lookup_table_import_v2",
+            "LookupTableInsert": "lookup_ops:lookup_table_insert",
             "LookupTableInsertV2": "lookup_ops:lookup_table_insert_v2",
             "LookupTableRemoveV2": "lookup_ops:lookup_table_remove_v2",
+            "LookupTableSize": "lookup_ops:lookup_table_size",
             "LookupTableSizeV2": "lookup_ops:lookup_table_size_v2",
+            "MutableDenseHashTable": "lookup_ops:mutable_dense_hash_table",
+            "MutableDenseHashTableV2": "lookup_ops:mutable_dense_hash_table_v2",
+            "MutableHashTable": "lookup_ops:mutable_hash_table",
+            "MutableHashTableOfTensors": "lookup_ops:mutable_hash_table_of_tensors",
+            "MutableHashTableOfTensorsV2": "lookup_ops:mutable_hash_table_of_tensors_v2",
             "MutableHashTableV2": "lookup_ops:mutable_hash_table_v2",
             "Abs": "math_ops:abs",
             "AccumulateNV2": "math_ops:accumulate_nv2",
@@ -1218,12 +1285,43 @@ else:
             "LSTMBlockCell": "rnn_ops:lstm_block_cell",
             "ConvolveArrays": "signal_ops:convolve_arrays",
             "LinearFilter": "signal_ops:linear_filter",
+            "DenseCountSparseOutput": "sparse_ops:dense_count_sparse_output",
             "RaggedBincount": "sparse_ops:ragged_bincount",
+            "RaggedCountSparseOutput": "sparse_ops:ragged_count_sparse_output",
+            "RaggedCross": "sparse_ops:ragged_cross",
+            "RaggedFillEmptyRows": "sparse_ops:ragged_fill_empty_rows",
+            "RaggedGather": "sparse_ops:ragged_gather",
             "RaggedRange": "sparse_ops:ragged_range",
+            "RaggedTensorFromVariant": "sparse_ops:ragged_tensor_from_variant",
+            "RaggedTensorToSparse": "sparse_ops:ragged_tensor_to_sparse",
             "RaggedTensorToTensor": "sparse_ops:ragged_tensor_to_tensor",
+            "RaggedTensorToVariant": "sparse_ops:ragged_tensor_to_variant",
+            "RaggedTensorToVariantGradient": "sparse_ops:ragged_tensor_to_variant_gradient",
+            "SparseAdd": "sparse_ops:sparse_add",
+            "SparseBincount": "sparse_ops:sparse_bincount",
+            "SparseConcat": "sparse_ops:sparse_concat",
+            "SparseCountSparseOutput": "sparse_ops:sparse_count_sparse_output",
+            "SparseCross": "sparse_ops:sparse_cross",
+            "SparseCrossHashed": "sparse_ops:sparse_cross_hashed",
+            "SparseCrossV2": "sparse_ops:sparse_cross_v2",
+            "SparseDenseCwiseAdd": "sparse_ops:sparse_dense_cwise_add",
+            "SparseDenseCwiseDiv": "sparse_ops:sparse_dense_cwise_div",
+            "SparseDenseCwiseMul": "sparse_ops:sparse_dense_cwise_mul",
             "SparseFillEmptyRows": "sparse_ops:sparse_fill_empty_rows",
+            "SparseReduceMax": "sparse_ops:sparse_reduce_max",
+            "SparseReduceMaxSparse": "sparse_ops:sparse_reduce_max_sparse",
+            "SparseReduceSum": "sparse_ops:sparse_reduce_sum",
+            "SparseReduceSumSparse": "sparse_ops:sparse_reduce_sum_sparse",
+            "SparseReorder": "sparse_ops:sparse_reorder",
             "SparseReshape": "sparse_ops:sparse_reshape",
+            "SparseSlice": "sparse_ops:sparse_slice",
+            "SparseSoftmax": "sparse_ops:sparse_softmax",
             "SparseSolve": "sparse_ops:sparse_solve",
+            "SparseSparseMaximum": "sparse_ops:sparse_sparse_maximum",
+            "SparseSparseMinimum": "sparse_ops:sparse_sparse_minimum",
+            "SparseSplit": "sparse_ops:sparse_split",
+            "SparseTensorDenseAdd": "sparse_ops:sparse_tensor_dense_add",
+            "SparseTensorDenseMatMul": "sparse_ops:sparse_tensor_dense_mat_mul",
             "SparseToDense": "sparse_ops:sparse_to_dense",
             "SquaredDistances": "spatial_ops:squared_distances",
             "Airy": "special_ops:airy",
@@ -1302,6 +1400,8 @@ else:
             "TrigonometricTransform": "spectral_ops:trigonometric_transform",
             "AsString": "string_ops:as_string",
             "ReduceJoin": "string_ops:reduce_join",
+            "RegexFullMatch": "string_ops:regex_full_match",
+            "RegexReplace": "string_ops:regex_replace",
             "ShardedFilename": "string_ops:sharded_filename",
             "StaticRegexFullMatch": "string_ops:static_regex_full_match",
             "StaticRegexReplace": "string_ops:static_regex_replace",
@@ -1312,8 +1412,16 @@ else:
             "StringSplit": "string_ops:string_split",
             "StringSplitV2": "string_ops:string_split_v2",
             "StringStrip": "string_ops:string_strip",
+            "StringToHashBucket": "string_ops:string_to_hash_bucket",
             "StringToHashBucketFast": "string_ops:string_to_hash_bucket_fast",
+            "StringToHashBucketStrong": "string_ops:string_to_hash_bucket_strong",
             "StringToNumber": "string_ops:string_to_number",
             "StringUpper": "string_ops:string_upper",
+            "Substr": "string_ops:substr",
+            "UnicodeDecode": "string_ops:unicode_decode",
+            "UnicodeDecodeWithOffsets": "string_ops:unicode_decode_with_offsets",
+            "UnicodeEncode": "string_ops:unicode_encode",
+            "UnicodeTranscode": "string_ops:unicode_transcode",
+            "UnsortedSegmentJoin": "string_ops:unsorted_segment_join",
         },
     )

@@ -12,15 +12,96 @@ import numpy as np
 from opwright import runtime as rt
 from opwright.runtime import formulas as _fx
 
+_arithmetic = rt.LazyModule("opwright.kernels.sparse.arithmetic")
 _arrays = rt.LazyModule("opwright.kernels.sparse.arrays")
+_crosses = rt.LazyModule("opwright.kernels.sparse.crosses")
 _gradients = rt.LazyModule(".sparse_grad", __package__)
 _ragged = rt.LazyModule("opwright.kernels.sparse.ragged")
 _raw = rt.LazyModule(".raw", __package__)
+_reductions = rt.LazyModule("opwright.kernels.sparse.reductions")
+_rules = rt.LazyModule("opwright.rules.sparse.arithmetic")
 _solvers = rt.LazyModule("scipy.sparse.linalg")
 _sparse = rt.LazyModule("scipy.sparse")
+_sparse_variants = rt.LazyModule("opwright.samples.sparse.variants")
+_variants = rt.LazyModule("opwright.kernels.sparse.variants")
 
 
-# RaggedBincount, defined at sparse/ragged.yaml:34
+# DenseCountSparseOutput, defined at sparse/reductions.yaml:140
+class DenseCountSparseOutputOutput(NamedTuple):
+    output_indices: rt.Array[np.int64]
+    output_values: rt.Array
+    output_dense_shape: rt.Array[np.int64]
+
+
+def dense_count_sparse_output_kernel(
+    values: Any, weights: Any, minlength: Any, maxlength: Any, binary_output: Any
+) -> Any:
+    return _reductions.count_dense(values, weights, (minlength, maxlength), binary_output)
+
+
+def dense_count_sparse_output_output_indices_shape(
+    values: Any, weights: Any, minlength: Any, maxlength: Any, binary_output: Any
+) -> Any:
+    return (None, None)
+
+
+def dense_count_sparse_output_output_values_shape(
+    values: Any, weights: Any, minlength: Any, maxlength: Any, binary_output: Any
+) -> Any:
+    return (None,)
+
+
+def dense_count_sparse_output_output_dense_shape_shape(
+    values: Any, weights: Any, minlength: Any, maxlength: Any, binary_output: Any
+) -> Any:
+    return (None,)
+
+
+DENSE_COUNT_SPARSE_OUTPUT = rt.Op(
+    name="DenseCountSparseOutput",
+    category="sparse",
+    location="sparse/reductions.yaml:140",
+    inputs=(rt.Argument("values", "T"), rt.Argument("weights", "output_type")),
+    outputs=(
+        rt.Argument("output_indices", "int64"),
+        rt.Argument("output_values", "output_type"),
+        rt.Argument("output_dense_shape", "int64"),
+    ),
+    attrs=(
+        rt.Attr("T", "dtype", allowed=("int32", "int64"), inferred=True),
+        rt.Attr("minlength", "int", default=-1, minimum=-1),
+        rt.Attr("maxlength", "int", default=-1, minimum=-1),
+        rt.Attr("binary_output", "bool"),
+        rt.Attr("output_type", "dtype", allowed=("int32", "int64", "float32", "float64"), inferred=True),
+    ),
+    traits=("quiet",),
+    kernel=dense_count_sparse_output_kernel,
+    requires=(
+        rt.Requirement("the values must be a vector or a matrix", lambda values: 1 <= values.ndim <= 2),
+    ),
+    shape=(
+        dense_count_sparse_output_output_indices_shape,
+        dense_count_sparse_output_output_values_shape,
+        dense_count_sparse_output_output_dense_shape_shape,
+    ),
+    gradient=lambda: _gradients.DENSE_COUNT_SPARSE_OUTPUT,
+    examples=lambda: (
+        rt.Example(
+            {"values": [[1, 1], [2, 0]], "weights": [], "binary_output": False},
+            {
+                "output_indices": [[0, 1], [1, 0], [1, 2]],
+                "output_values": [2.0, 1.0, 1.0],
+                "output_dense_shape": [2, 3],
+            },
+        ),
+    ),
+    samples=lambda: [{"values": {"value": [[1, 1], [2, 0]]}, "weights": {"shape": (2, 2)}}],
+    externals=("opwright.kernels.sparse.reductions:count_dense",),
+    result_type=DenseCountSparseOutputOutput,
+)
+
+
+# RaggedBincount, defined at sparse/ragged.yaml:36
 def ragged_bincount_kernel(splits: Any, values: Any, size: Any, weights: Any, binary_output: Any) -> Any:
     return _ragged.bincount(splits, values, int(size), weights, binary_output)
 
@@ -32,7 +113,7 @@ def ragged_bincount_shape(splits: Any, values: Any, size: Any, weights: Any, bin
 RAGGED_BINCOUNT = rt.Op(
     name="RaggedBincount",
     category="sparse",
-    location="sparse/ragged.yaml:34",
+    location="sparse/ragged.yaml:36",
     inputs=(
         rt.Argument("splits", "int64"),
         rt.Argument("values", "Tidx"),
@@ -74,7 +155,378 @@ RAGGED_BINCOUNT = rt.Op(
 )
 
 
-# RaggedRange, defined at sparse/ragged.yaml:7
+# RaggedCountSparseOutput, defined at sparse/reductions.yaml:167
+class RaggedCountSparseOutputOutput(NamedTuple):
+    output_indices: rt.Array[np.int64]
+    output_values: rt.Array
+    output_dense_shape: rt.Array[np.int64]
+
+
+def ragged_count_sparse_output_kernel(
+    splits: Any, values: Any, weights: Any, minlength: Any, maxlength: Any, binary_output: Any
+) -> Any:
+    return _reductions.count_ragged(splits, values, weights, (minlength, maxlength), binary_output)
+
+
+def ragged_count_sparse_output_output_indices_shape(
+    splits: Any, values: Any, weights: Any, minlength: Any, maxlength: Any, binary_output: Any
+) -> Any:
+    return (None, None)
+
+
+def ragged_count_sparse_output_output_values_shape(
+    splits: Any, values: Any, weights: Any, minlength: Any, maxlength: Any, binary_output: Any
+) -> Any:
+    return (None,)
+
+
+def ragged_count_sparse_output_output_dense_shape_shape(
+    splits: Any, values: Any, weights: Any, minlength: Any, maxlength: Any, binary_output: Any
+) -> Any:
+    return (None,)
+
+
+RAGGED_COUNT_SPARSE_OUTPUT = rt.Op(
+    name="RaggedCountSparseOutput",
+    category="sparse",
+    location="sparse/reductions.yaml:167",
+    inputs=(rt.Argument("splits", "int64"), rt.Argument("values", "T"), rt.Argument("weights", "output_type")),
+    outputs=(
+        rt.Argument("output_indices", "int64"),
+        rt.Argument("output_values", "output_type"),
+        rt.Argument("output_dense_shape", "int64"),
+    ),
+    attrs=(
+        rt.Attr("T", "dtype", allowed=("int32", "int64"), inferred=True),
+        rt.Attr("minlength", "int", default=-1, minimum=-1),
+        rt.Attr("maxlength", "int", default=-1, minimum=-1),
+        rt.Attr("binary_output", "bool"),
+        rt.Attr("output_type", "dtype", allowed=("int32", "int64", "float32", "float64"), inferred=True),
+    ),
+    traits=("quiet",),
+    kernel=ragged_count_sparse_output_kernel,
+    requires=(
+        rt.Requirement("the splits and the values must be vectors", lambda splits: splits.ndim == 1),
+        rt.Requirement("the splits and the values must be vectors", lambda values: values.ndim == 1),
+    ),
+    shape=(
+        ragged_count_sparse_output_output_indices_shape,
+        ragged_count_sparse_output_output_values_shape,
+        ragged_count_sparse_output_output_dense_shape_shape,
+    ),
+    gradient=lambda: _gradients.RAGGED_COUNT_SPARSE_OUTPUT,
+    examples=lambda: (
+        rt.Example(
+            {"splits": [0, 2, 4], "values": [1, 1, 2, 0], "weights": [], "binary_output": False},
+            {
+                "output_indices": [[0, 1], [1, 0], [1, 2]],
+                "output_values": [2.0, 1.0, 1.0],
+                "output_dense_shape": [2, 3],
+            },
+        ),
+    ),
+    samples=lambda: [{"splits": {"value": [0, 3, 4]}, "values": {"value": [1, 1, 2, 0]}, "weights": {"shape": (4,)}}],
+    externals=("opwright.kernels.sparse.reductions:count_ragged",),
+    result_type=RaggedCountSparseOutputOutput,
+)
+
+
+# RaggedCross, defined at sparse/crosses.yaml:85
+class RaggedCrossOutput(NamedTuple):
+    output_values: rt.Array
+    output_row_splits: rt.Array
+
+
+def ragged_cross_kernel(
+    ragged_values: Any,
+    ragged_row_splits: Any,
+    sparse_indices: Any,
+    sparse_values: Any,
+    sparse_shape: Any,
+    dense_inputs: Any,
+    hashed_output: Any,
+    num_buckets: Any,
+    hash_key: Any,
+    input_order: Any,
+    out_values_type: Any,
+    out_row_splits_type: Any,
+) -> Any:
+    others = _crosses.read_columns(sparse_indices, sparse_values, sparse_shape, dense_inputs)
+    return _crosses.cross_ragged(
+        (ragged_values, ragged_row_splits), others, input_order, hashed_output, hash_key, num_buckets
+    )
+
+
+def ragged_cross_output_values_shape(
+    ragged_values: Any,
+    ragged_row_splits: Any,
+    sparse_indices: Any,
+    sparse_values: Any,
+    sparse_shape: Any,
+    dense_inputs: Any,
+    hashed_output: Any,
+    num_buckets: Any,
+    hash_key: Any,
+    input_order: Any,
+    out_values_type: Any,
+    out_row_splits_type: Any,
+) -> Any:
+    return (None,)
+
+
+def ragged_cross_output_row_splits_shape(
+    ragged_values: Any,
+    ragged_row_splits: Any,
+    sparse_indices: Any,
+    sparse_values: Any,
+    sparse_shape: Any,
+    dense_inputs: Any,
+    hashed_output: Any,
+    num_buckets: Any,
+    hash_key: Any,
+    input_order: Any,
+    out_values_type: Any,
+    out_row_splits_type: Any,
+) -> Any:
+    return (None,)
+
+
+RAGGED_CROSS = rt.Op(
+    name="RaggedCross",
+    category="sparse",
+    location="sparse/crosses.yaml:85",
+    inputs=(
+        rt.Argument("ragged_values", "ragged_values_types", length="ragged_values_types"),
+        rt.Argument("ragged_row_splits", "ragged_splits_types", length="ragged_splits_types"),
+        rt.Argument("sparse_indices", "int64", length="Nsparse"),
+        rt.Argument("sparse_values", "sparse_values_types", length="sparse_values_types"),
+        rt.Argument("sparse_shape", "int64", length="Nsparse"),
+        rt.Argument("dense_inputs", "dense_types", length="dense_types"),
+    ),
+    outputs=(
+        rt.Argument("output_values", "out_values_type"),
+        rt.Argument("output_row_splits", "out_row_splits_type"),
+    ),
+    attrs=(
+        rt.Attr("hashed_output", "bool"),
+        rt.Attr("num_buckets", "int", minimum=0),
+        rt.Attr("hash_key", "int"),
+        rt.Attr("Nsparse", "int", minimum=0, inferred=True),
+        rt.Attr("input_order", "string"),
+        rt.Attr("ragged_values_types", "list[dtype]", allowed=("int64", "string"), minimum=0, inferred=True),
+        rt.Attr("ragged_splits_types", "list[dtype]", allowed=("int32", "int64"), minimum=0, inferred=True),
+        rt.Attr("sparse_values_types", "list[dtype]", allowed=("int64", "string"), minimum=0, inferred=True),
+        rt.Attr("dense_types", "list[dtype]", allowed=("int64", "string"), minimum=0, inferred=True),
+        rt.Attr("out_values_type", "dtype", allowed=("int64", "string")),
+        rt.Attr("out_row_splits_type", "dtype", allowed=("int32", "int64")),
+    ),
+    kernel=ragged_cross_kernel,
+    requires=(
+        rt.Requirement(
+            "each feature needs all its parts",
+            lambda ragged_values, ragged_row_splits: len(ragged_values) == len(ragged_row_splits),
+        ),
+        rt.Requirement(
+            "each feature needs all its parts",
+            lambda sparse_indices, sparse_values: len(sparse_values) == len(sparse_indices),
+        ),
+        rt.Requirement(
+            "`out_values_type` must be int64 for hashes, and string otherwise",
+            lambda hashed_output, out_values_type: (out_values_type == rt.as_dtype("int64")) == hashed_output,
+        ),
+    ),
+    shape=(ragged_cross_output_values_shape, ragged_cross_output_row_splits_shape),
+    examples=lambda: (
+        rt.Example(
+            {
+                "ragged_values": [["a", "b"]],
+                "ragged_row_splits": [[0, 2]],
+                "sparse_indices": [],
+                "sparse_values": [],
+                "sparse_shape": [],
+                "dense_inputs": [[["c"]]],
+                "hashed_output": False,
+                "num_buckets": 0,
+                "hash_key": 0,
+                "input_order": "DR",
+                "out_values_type": "string",
+                "out_row_splits_type": "int64",
+            },
+            {"output_values": ["c_X_a", "c_X_b"], "output_row_splits": [0, 2]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "ragged_values": [{"value": ["a", "b"]}],
+            "ragged_row_splits": [{"value": [0, 2]}],
+            "sparse_indices": [],
+            "sparse_values": [],
+            "sparse_shape": [],
+            "dense_inputs": [{"value": [["c"]]}],
+            "hashed_output": {"value": False},
+            "num_buckets": {"value": 0},
+            "hash_key": {"value": 0},
+            "input_order": {"value": "DR"},
+            "out_values_type": {"value": "string"},
+            "out_row_splits_type": {"value": "int64"},
+        },
+        {
+            "ragged_values": [{"value": [4, 5]}],
+            "ragged_row_splits": [{"value": [0, 2]}],
+            "sparse_indices": [],
+            "sparse_values": [],
+            "sparse_shape": [],
+            "dense_inputs": [{"value": [[6]]}],
+            "hashed_output": {"value": True},
+            "num_buckets": {"value": 0},
+            "hash_key": {"value": 0},
+            "input_order": {"value": "DR"},
+            "out_values_type": {"value": "int64"},
+            "out_row_splits_type": {"value": "int64"},
+        },
+    ],
+    externals=("opwright.kernels.sparse.crosses:cross_ragged", "opwright.kernels.sparse.crosses:read_columns"),
+    result_type=RaggedCrossOutput,
+)
+
+
+# RaggedFillEmptyRows, defined at sparse/ragged.yaml:148
+class RaggedFillEmptyRowsOutput(NamedTuple):
+    output_value_rowids: rt.Array[np.int64]
+    output_values: rt.Array
+    empty_row_indicator: rt.Array[np.bool]
+    reverse_index_map: rt.Array[np.int64]
+
+
+def ragged_fill_empty_rows_decomposition(value_rowids: Any, values: Any, nrows: Any, default_value: Any) -> Any:
+    filled = _raw.SparseFillEmptyRows(
+        _raw.ExpandDims(value_rowids, 1), values, _raw.ExpandDims(nrows, 0), default_value
+    )
+    return (_raw.Reshape(filled[0], [-1]), filled[1], filled[2], filled[3])
+
+
+RAGGED_FILL_EMPTY_ROWS = rt.Op(
+    name="RaggedFillEmptyRows",
+    category="sparse",
+    location="sparse/ragged.yaml:148",
+    inputs=(
+        rt.Argument("value_rowids", "int64"),
+        rt.Argument("values", "T"),
+        rt.Argument("nrows", "int64"),
+        rt.Argument("default_value", "T"),
+    ),
+    outputs=(
+        rt.Argument("output_value_rowids", "int64"),
+        rt.Argument("output_values", "T"),
+        rt.Argument("empty_row_indicator", "bool"),
+        rt.Argument("reverse_index_map", "int64"),
+    ),
+    attrs=(rt.Attr("T", "dtype", inferred=True),),
+    decomposition=ragged_fill_empty_rows_decomposition,
+    gradient=lambda: _gradients.RAGGED_FILL_EMPTY_ROWS,
+    examples=lambda: (
+        rt.Example(
+            {"value_rowids": [1], "values": [7], "nrows": 2, "default_value": -1},
+            {
+                "output_value_rowids": [0, 1],
+                "output_values": [-1, 7],
+                "empty_row_indicator": [True, False],
+                "reverse_index_map": [1],
+            },
+        ),
+    ),
+    samples=lambda: [
+        {
+            "value_rowids": {"value": [0, 2, 2]},
+            "values": {"shape": (3,)},
+            "nrows": {"value": 4},
+            "default_value": {"shape": ()},
+        }
+    ],
+    result_type=RaggedFillEmptyRowsOutput,
+)
+
+
+# RaggedGather, defined at sparse/ragged.yaml:98
+class RaggedGatherOutput(NamedTuple):
+    output_nested_splits: list[rt.Array]
+    output_dense_values: rt.Array
+
+
+def ragged_gather_kernel(
+    params_nested_splits: Any, params_dense_values: Any, indices: Any, OUTPUT_RAGGED_RANK: Any
+) -> Any:
+    return _ragged.gather(params_nested_splits, params_dense_values, indices)
+
+
+def ragged_gather_output_nested_splits_shape(
+    params_nested_splits: Any, params_dense_values: Any, indices: Any, OUTPUT_RAGGED_RANK: Any
+) -> Any:
+    return (None,)
+
+
+def ragged_gather_output_dense_values_shape(
+    params_nested_splits: Any, params_dense_values: Any, indices: Any, OUTPUT_RAGGED_RANK: Any
+) -> Any:
+    return (None, *params_dense_values.shape[1:])
+
+
+RAGGED_GATHER = rt.Op(
+    name="RaggedGather",
+    category="sparse",
+    location="sparse/ragged.yaml:98",
+    inputs=(
+        rt.Argument("params_nested_splits", "Tsplits", length="PARAMS_RAGGED_RANK"),
+        rt.Argument("params_dense_values", "Tvalues"),
+        rt.Argument("indices", "Tindices"),
+    ),
+    outputs=(
+        rt.Argument("output_nested_splits", "Tsplits", length="OUTPUT_RAGGED_RANK"),
+        rt.Argument("output_dense_values", "Tvalues"),
+    ),
+    attrs=(
+        rt.Attr("Tvalues", "dtype", inferred=True),
+        rt.Attr("Tindices", "dtype", allowed=("int32", "int64"), inferred=True),
+        rt.Attr("Tsplits", "dtype", default="int64", allowed=("int32", "int64"), inferred=True),
+        rt.Attr("PARAMS_RAGGED_RANK", "int", minimum=1, inferred=True),
+        rt.Attr("OUTPUT_RAGGED_RANK", "int", minimum=0),
+    ),
+    kernel=ragged_gather_kernel,
+    requires=(
+        rt.Requirement(
+            "`OUTPUT_RAGGED_RANK` must be the number of splits, plus the rank of the indices, less one",
+            lambda params_nested_splits, indices, OUTPUT_RAGGED_RANK: (
+                len(params_nested_splits) + indices.ndim - 1 == OUTPUT_RAGGED_RANK
+            ),
+        ),
+    ),
+    shape=(ragged_gather_output_nested_splits_shape, ragged_gather_output_dense_values_shape),
+    gradient=lambda: _gradients.RAGGED_GATHER,
+    examples=lambda: (
+        rt.Example(
+            {
+                "params_nested_splits": [[0, 1, 3]],
+                "params_dense_values": [5, 6, 7],
+                "indices": [1, 1, 0],
+                "OUTPUT_RAGGED_RANK": 1,
+            },
+            {"output_nested_splits": [[0, 2, 4, 5]], "output_dense_values": [6, 7, 6, 7, 5]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "params_nested_splits": [{"value": [0, 1, 3]}, {"value": [0, 2, 2, 3]}],
+            "params_dense_values": {"shape": (3, 2)},
+            "indices": {"value": [[1, 1]]},
+            "OUTPUT_RAGGED_RANK": {"value": 3},
+        }
+    ],
+    externals=("opwright.kernels.sparse.ragged:gather", "opwright.rules.sparse.ragged:gather_gradient"),
+    result_type=RaggedGatherOutput,
+)
+
+
+# RaggedRange, defined at sparse/ragged.yaml:9
 class RaggedRangeOutput(NamedTuple):
     rt_nested_splits: rt.Array
     rt_dense_values: rt.Array
@@ -99,7 +551,7 @@ def ragged_range_rt_dense_values_shape(starts: Any, limits: Any, deltas: Any, Ts
 RAGGED_RANGE = rt.Op(
     name="RaggedRange",
     category="sparse",
-    location="sparse/ragged.yaml:7",
+    location="sparse/ragged.yaml:9",
     inputs=(rt.Argument("starts", "T"), rt.Argument("limits", "T"), rt.Argument("deltas", "T")),
     outputs=(rt.Argument("rt_nested_splits", "Tsplits"), rt.Argument("rt_dense_values", "T")),
     attrs=(
@@ -130,7 +582,116 @@ RAGGED_RANGE = rt.Op(
 )
 
 
-# RaggedTensorToTensor, defined at sparse/ragged.yaml:59
+# RaggedTensorFromVariant, defined at sparse/variants.yaml:33
+class RaggedTensorFromVariantOutput(NamedTuple):
+    output_nested_splits: list[rt.Array]
+    output_dense_values: rt.Array
+
+
+def ragged_tensor_from_variant_kernel(
+    encoded_ragged: Any, input_ragged_rank: Any, output_ragged_rank: Any, Tvalues: Any, Tsplits: Any
+) -> Any:
+    return _variants.decode(encoded_ragged, input_ragged_rank, output_ragged_rank, Tvalues)
+
+
+RAGGED_TENSOR_FROM_VARIANT = rt.Op(
+    name="RaggedTensorFromVariant",
+    category="sparse",
+    location="sparse/variants.yaml:33",
+    inputs=(rt.Argument("encoded_ragged", "variant"),),
+    outputs=(
+        rt.Argument("output_nested_splits", "Tsplits", length="output_ragged_rank"),
+        rt.Argument("output_dense_values", "Tvalues"),
+    ),
+    attrs=(
+        rt.Attr("input_ragged_rank", "int", minimum=-1),
+        rt.Attr("output_ragged_rank", "int", minimum=0),
+        rt.Attr("Tvalues", "dtype", allowed=("number", "bool", "string")),
+        rt.Attr("Tsplits", "dtype", default="int64", allowed=("int32", "int64")),
+    ),
+    kernel=ragged_tensor_from_variant_kernel,
+    gradient=lambda: _gradients.RAGGED_TENSOR_FROM_VARIANT,
+    examples=lambda: (
+        rt.Example(
+            doctest=(
+                '>>> rows = ragged_tensor_to_variant([[0, 1, 3]], [5, 6, 7], batched_input=True)\n>>> '
+                'ragged_tensor_from_variant(rows[::-1], 0, 1, "int64").output_dense_values\narray([6, 7, 5])'
+            )
+        ),
+    ),
+    samples=lambda: _sparse_variants.decode,
+    externals=(
+        "opwright.kernels.sparse.variants:decode",
+        "opwright.rules.sparse.variants:decode_gradient",
+        "opwright.samples.sparse.variants:decode",
+    ),
+    result_type=RaggedTensorFromVariantOutput,
+)
+
+
+# RaggedTensorToSparse, defined at sparse/ragged.yaml:124
+class RaggedTensorToSparseOutput(NamedTuple):
+    sparse_indices: rt.Array[np.int64]
+    sparse_values: rt.Array
+    sparse_dense_shape: rt.Array[np.int64]
+
+
+def ragged_tensor_to_sparse_kernel(rt_nested_splits: Any, rt_dense_values: Any) -> Any:
+    return _ragged.to_sparse(rt_nested_splits, rt_dense_values)
+
+
+def ragged_tensor_to_sparse_sparse_indices_shape(rt_nested_splits: Any, rt_dense_values: Any) -> Any:
+    return (rt_dense_values.size, len(rt_nested_splits) + rt_dense_values.ndim)
+
+
+def ragged_tensor_to_sparse_sparse_values_shape(rt_nested_splits: Any, rt_dense_values: Any) -> Any:
+    return (rt_dense_values.size,)
+
+
+def ragged_tensor_to_sparse_sparse_dense_shape_shape(rt_nested_splits: Any, rt_dense_values: Any) -> Any:
+    return (len(rt_nested_splits) + rt_dense_values.ndim,)
+
+
+RAGGED_TENSOR_TO_SPARSE = rt.Op(
+    name="RaggedTensorToSparse",
+    category="sparse",
+    location="sparse/ragged.yaml:124",
+    inputs=(
+        rt.Argument("rt_nested_splits", "Tsplits", length="RAGGED_RANK"),
+        rt.Argument("rt_dense_values", "T"),
+    ),
+    outputs=(
+        rt.Argument("sparse_indices", "int64"),
+        rt.Argument("sparse_values", "T"),
+        rt.Argument("sparse_dense_shape", "int64"),
+    ),
+    attrs=(
+        rt.Attr("RAGGED_RANK", "int", minimum=1, inferred=True),
+        rt.Attr("T", "dtype", inferred=True),
+        rt.Attr("Tsplits", "dtype", default="int64", allowed=("int32", "int64"), inferred=True),
+    ),
+    kernel=ragged_tensor_to_sparse_kernel,
+    shape=(
+        ragged_tensor_to_sparse_sparse_indices_shape,
+        ragged_tensor_to_sparse_sparse_values_shape,
+        ragged_tensor_to_sparse_sparse_dense_shape_shape,
+    ),
+    gradient=lambda: _gradients.RAGGED_TENSOR_TO_SPARSE,
+    examples=lambda: (
+        rt.Example(
+            {"rt_nested_splits": [[0, 1, 3]], "rt_dense_values": [5, 6, 7]},
+            {"sparse_indices": [[0, 0], [1, 0], [1, 1]], "sparse_values": [5, 6, 7], "sparse_dense_shape": [2, 2]},
+        ),
+    ),
+    samples=lambda: [
+        {"rt_nested_splits": [{"value": [0, 1, 3]}, {"value": [0, 2, 2, 3]}], "rt_dense_values": {"shape": (3, 2)}}
+    ],
+    externals=("opwright.kernels.sparse.ragged:to_sparse",),
+    result_type=RaggedTensorToSparseOutput,
+)
+
+
+# RaggedTensorToTensor, defined at sparse/ragged.yaml:61
 def ragged_tensor_to_tensor_kernel(
     shape: Any, values: Any, default_value: Any, row_partition_tensors: Any, row_partition_types: Any
 ) -> Any:
@@ -148,7 +709,7 @@ def ragged_tensor_to_tensor_shape(
 RAGGED_TENSOR_TO_TENSOR = rt.Op(
     name="RaggedTensorToTensor",
     category="sparse",
-    location="sparse/ragged.yaml:59",
+    location="sparse/ragged.yaml:61",
     inputs=(
         rt.Argument("shape", "Tshape", static=True),
         rt.Argument("values", "T"),
@@ -220,7 +781,993 @@ RAGGED_TENSOR_TO_TENSOR = rt.Op(
 )
 
 
-# SparseFillEmptyRows, defined at sparse/arrays.yaml:55
+# RaggedTensorToVariant, defined at sparse/variants.yaml:15
+def ragged_tensor_to_variant_kernel(rt_nested_splits: Any, rt_dense_values: Any, batched_input: Any) -> Any:
+    return _variants.encode(rt_nested_splits, rt_dense_values, batched_input)
+
+
+def ragged_tensor_to_variant_shape(rt_nested_splits: Any, rt_dense_values: Any, batched_input: Any) -> Any:
+    return (None,) if batched_input else ()
+
+
+RAGGED_TENSOR_TO_VARIANT = rt.Op(
+    name="RaggedTensorToVariant",
+    category="sparse",
+    location="sparse/variants.yaml:15",
+    inputs=(
+        rt.Argument("rt_nested_splits", "Tsplits", length="RAGGED_RANK"),
+        rt.Argument("rt_dense_values", "Tvalues"),
+    ),
+    outputs=(rt.Argument("encoded_ragged", "variant"),),
+    attrs=(
+        rt.Attr("RAGGED_RANK", "int", minimum=0, inferred=True),
+        rt.Attr("Tvalues", "dtype", allowed=("number", "bool", "string"), inferred=True),
+        rt.Attr("Tsplits", "dtype", default="int64", allowed=("int32", "int64"), inferred=True),
+        rt.Attr("batched_input", "bool"),
+    ),
+    kernel=ragged_tensor_to_variant_kernel,
+    shape=ragged_tensor_to_variant_shape,
+    gradient=lambda: _gradients.RAGGED_TENSOR_TO_VARIANT,
+    examples=lambda: (
+        rt.Example(
+            doctest=(
+                '>>> rows = ragged_tensor_to_variant([[0, 1, 3]], [5, 6, 7], batched_input=True)\n>>> '
+                'ragged_tensor_from_variant(rows[::-1], 0, 1, "int64").output_dense_values\narray([6, 7, 5])'
+            )
+        ),
+    ),
+    samples=lambda: [
+        {"rt_nested_splits": [{"value": [0, 1, 3]}, {"value": [0, 2, 2, 3]}], "rt_dense_values": {"shape": (3, 2)}}
+    ],
+    externals=("opwright.kernels.sparse.variants:encode", "opwright.rules.sparse.variants:encode_gradient"),
+)
+
+
+# RaggedTensorToVariantGradient, defined at sparse/variants.yaml:50
+def ragged_tensor_to_variant_gradient_kernel(
+    encoded_ragged_grad: Any, row_splits: Any, dense_values_shape: Any, Tvalues: Any
+) -> Any:
+    return _variants.join_cotangents(encoded_ragged_grad, row_splits, rt.shapes.value_of(dense_values_shape), Tvalues)
+
+
+def ragged_tensor_to_variant_gradient_shape(
+    encoded_ragged_grad: Any, row_splits: Any, dense_values_shape: Any, Tvalues: Any
+) -> Any:
+    return rt.shapes.value_of(dense_values_shape)
+
+
+RAGGED_TENSOR_TO_VARIANT_GRADIENT = rt.Op(
+    name="RaggedTensorToVariantGradient",
+    category="sparse",
+    location="sparse/variants.yaml:50",
+    inputs=(
+        rt.Argument("encoded_ragged_grad", "variant"),
+        rt.Argument("row_splits", "Tsplits"),
+        rt.Argument("dense_values_shape", "int32", static=True),
+    ),
+    outputs=(rt.Argument("dense_values_grad", "Tvalues"),),
+    attrs=(
+        rt.Attr("Tvalues", "dtype", allowed=("number", "bool", "string")),
+        rt.Attr("Tsplits", "dtype", default="int64", allowed=("int32", "int64"), inferred=True),
+    ),
+    kernel=ragged_tensor_to_variant_gradient_kernel,
+    requires=(
+        rt.Requirement(
+            "the shape must be a vector, and the variants a scalar or a vector",
+            lambda dense_values_shape: dense_values_shape.ndim == 1,
+        ),
+        rt.Requirement(
+            "the shape must be a vector, and the variants a scalar or a vector",
+            lambda encoded_ragged_grad: encoded_ragged_grad.ndim <= 1,
+        ),
+    ),
+    shape=ragged_tensor_to_variant_gradient_shape,
+    gradient=lambda: _gradients.RAGGED_TENSOR_TO_VARIANT_GRADIENT,
+    examples=lambda: (
+        rt.Example(
+            doctest=(
+                '>>> rows = ragged_tensor_to_variant([[0, 1, 3]], [5.0, 6.0, 7.0], batched_input=True)\n>>> '
+                'ragged_tensor_to_variant_gradient(rows, [0, 1, 3], [3], "float64")\narray([5., 6., 7.])'
+            )
+        ),
+    ),
+    samples=lambda: _sparse_variants.join_cotangents,
+    externals=(
+        "opwright.kernels.sparse.variants:join_cotangents",
+        "opwright.samples.sparse.variants:join_cotangents",
+    ),
+)
+
+
+# SparseAdd, defined at sparse/arithmetic.yaml:52
+class SparseAddOutput(NamedTuple):
+    sum_indices: rt.Array[np.int64]
+    sum_values: rt.Array
+    sum_shape: rt.Array[np.int64]
+
+
+def sparse_add_kernel(
+    a_indices: Any, a_values: Any, a_shape: Any, b_indices: Any, b_values: Any, b_shape: Any, thresh: Any
+) -> Any:
+    return _arithmetic.add((a_indices, a_values, a_shape), (b_indices, b_values, b_shape), thresh)
+
+
+def sparse_add_sum_indices_shape(
+    a_indices: Any, a_values: Any, a_shape: Any, b_indices: Any, b_values: Any, b_shape: Any, thresh: Any
+) -> Any:
+    return (None, a_shape.size)
+
+
+def sparse_add_sum_values_shape(
+    a_indices: Any, a_values: Any, a_shape: Any, b_indices: Any, b_values: Any, b_shape: Any, thresh: Any
+) -> Any:
+    return (None,)
+
+
+def sparse_add_sum_shape_shape(
+    a_indices: Any, a_values: Any, a_shape: Any, b_indices: Any, b_values: Any, b_shape: Any, thresh: Any
+) -> Any:
+    return a_shape.shape
+
+
+SPARSE_ADD = rt.Op(
+    name="SparseAdd",
+    category="sparse",
+    location="sparse/arithmetic.yaml:52",
+    inputs=(
+        rt.Argument("a_indices", "int64"),
+        rt.Argument("a_values", "T"),
+        rt.Argument("a_shape", "int64"),
+        rt.Argument("b_indices", "int64"),
+        rt.Argument("b_values", "T"),
+        rt.Argument("b_shape", "int64"),
+        rt.Argument("thresh", "Treal"),
+    ),
+    outputs=(
+        rt.Argument("sum_indices", "int64"),
+        rt.Argument("sum_values", "T"),
+        rt.Argument("sum_shape", "int64"),
+    ),
+    attrs=(
+        rt.Attr("T", "dtype", allowed=("number",), inferred=True),
+        rt.Attr("Treal", "dtype", default="real(T)", allowed=("floating", "integer"), inferred=True),
+    ),
+    traits=("quiet",),
+    kernel=sparse_add_kernel,
+    requires=(
+        rt.Requirement(
+            "the indices must have a row for each value and a column for each axis",
+            lambda a_indices: a_indices.ndim == 2,
+        ),
+        rt.Requirement(
+            "the indices must have a row for each value and a column for each axis",
+            lambda a_indices, a_values, a_shape: a_indices.shape == a_values.shape + a_shape.shape,
+        ),
+        rt.Requirement("the second array must be laid out as the first is", lambda b_indices: b_indices.ndim == 2),
+        rt.Requirement(
+            "the second array must be laid out as the first is",
+            lambda a_shape, b_indices, b_values: b_indices.shape == b_values.shape + a_shape.shape,
+        ),
+        rt.Requirement("the threshold must be a scalar", lambda thresh: thresh.ndim == 0),
+    ),
+    shape=(sparse_add_sum_indices_shape, sparse_add_sum_values_shape, sparse_add_sum_shape_shape),
+    gradient=lambda: _gradients.SPARSE_ADD,
+    examples=lambda: (
+        rt.Example(
+            {
+                "a_indices": [[0], [1]],
+                "a_values": [5, -1],
+                "a_shape": [3],
+                "b_indices": [[1], [2]],
+                "b_values": [1, -7],
+                "b_shape": [3],
+                "thresh": 1,
+            },
+            {"sum_indices": [[0], [2]], "sum_values": [5, -7], "sum_shape": [3]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "a_indices": {"value": [[0, 1], [1, 0]]},
+            "a_values": {"shape": (2,)},
+            "a_shape": {"value": [2, 2]},
+            "b_indices": {"value": [[0, 0], [0, 1]]},
+            "b_values": {"shape": (2,)},
+            "b_shape": {"value": [2, 2]},
+            "thresh": {"shape": (), "range": (-2.0, -1.0)},
+        }
+    ],
+    externals=("opwright.kernels.sparse.arithmetic:add", "opwright.rules.sparse.arithmetic:add_gradient"),
+    result_type=SparseAddOutput,
+)
+
+
+# SparseBincount, defined at sparse/reductions.yaml:113
+def sparse_bincount_kernel(
+    indices: Any, values: Any, dense_shape: Any, size: Any, weights: Any, binary_output: Any
+) -> Any:
+    return _reductions.bincount((indices, values, dense_shape), int(size), weights, binary_output)
+
+
+def sparse_bincount_shape(
+    indices: Any, values: Any, dense_shape: Any, size: Any, weights: Any, binary_output: Any
+) -> Any:
+    return (rt.shapes.value_of(size),) if dense_shape.size == 1 else (None, rt.shapes.value_of(size))
+
+
+SPARSE_BINCOUNT = rt.Op(
+    name="SparseBincount",
+    category="sparse",
+    location="sparse/reductions.yaml:113",
+    inputs=(
+        rt.Argument("indices", "int64"),
+        rt.Argument("values", "Tidx"),
+        rt.Argument("dense_shape", "int64"),
+        rt.Argument("size", "Tidx", static=True),
+        rt.Argument("weights", "T"),
+    ),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("Tidx", "dtype", allowed=("int32", "int64"), inferred=True),
+        rt.Attr("T", "dtype", allowed=("int32", "int64", "float32", "float64"), inferred=True),
+        rt.Attr("binary_output", "bool", default=False),
+    ),
+    traits=("quiet",),
+    kernel=sparse_bincount_kernel,
+    requires=(
+        rt.Requirement(
+            "the indices must have a row for each value and a column for each axis", lambda indices: indices.ndim == 2
+        ),
+        rt.Requirement(
+            "the indices must have a row for each value and a column for each axis",
+            lambda indices, values, dense_shape: indices.shape == values.shape + dense_shape.shape,
+        ),
+        rt.Requirement("the size must be a scalar, and not negative", lambda size: size.ndim == 0),
+        rt.Requirement("the size must be a scalar, and not negative", lambda size: rt.shapes.value_of(size) >= 0),
+    ),
+    shape=sparse_bincount_shape,
+    gradient=lambda: _gradients.SPARSE_BINCOUNT,
+    examples=lambda: (
+        rt.Example(
+            {"indices": [[0, 0], [0, 1], [1, 0]], "values": [1, 1, 2], "dense_shape": [2, 2], "size": 3, "weights": []},
+            {"output": [[0.0, 2.0, 0.0], [0.0, 0.0, 1.0]]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "indices": {"value": [[0, 0], [0, 1], [1, 0]]},
+            "values": {"value": [1, 5, 2]},
+            "dense_shape": {"value": [2, 2]},
+            "size": {"value": 3},
+            "weights": {"shape": (3,)},
+        }
+    ],
+    externals=("opwright.kernels.sparse.reductions:bincount",),
+)
+
+
+# SparseConcat, defined at sparse/arrays.yaml:107
+class SparseConcatOutput(NamedTuple):
+    output_indices: rt.Array[np.int64]
+    output_values: rt.Array
+    output_shape: rt.Array[np.int64]
+
+
+def sparse_concat_kernel(indices: Any, values: Any, shapes: Any, concat_dim: Any) -> Any:
+    return _arrays.concatenate(indices, values, shapes, concat_dim)
+
+
+def sparse_concat_output_indices_shape(indices: Any, values: Any, shapes: Any, concat_dim: Any) -> Any:
+    return (sum(v.size for v in values), shapes[0].size)
+
+
+def sparse_concat_output_values_shape(indices: Any, values: Any, shapes: Any, concat_dim: Any) -> Any:
+    return (sum(v.size for v in values),)
+
+
+def sparse_concat_output_shape_shape(indices: Any, values: Any, shapes: Any, concat_dim: Any) -> Any:
+    return shapes[0].shape
+
+
+SPARSE_CONCAT = rt.Op(
+    name="SparseConcat",
+    category="sparse",
+    location="sparse/arrays.yaml:107",
+    inputs=(
+        rt.Argument("indices", "int64", length="N"),
+        rt.Argument("values", "T", length="N"),
+        rt.Argument("shapes", "int64", length="N"),
+    ),
+    outputs=(
+        rt.Argument("output_indices", "int64"),
+        rt.Argument("output_values", "T"),
+        rt.Argument("output_shape", "int64"),
+    ),
+    attrs=(
+        rt.Attr("concat_dim", "int"),
+        rt.Attr("N", "int", minimum=2, inferred=True),
+        rt.Attr("T", "dtype", inferred=True),
+    ),
+    kernel=sparse_concat_kernel,
+    requires=(
+        rt.Requirement(
+            "the indices must have a row for each value and a column for each axis",
+            lambda indices, values, shapes: all(
+                i.ndim == 2 and i.shape == v.shape + s.shape for i, v, s in zip(indices, values, shapes, strict=True)
+            ),
+        ),
+        rt.Requirement("the arrays must have one rank", lambda shapes: all(s.shape == shapes[0].shape for s in shapes)),
+        rt.Requirement(
+            "the axis is out of range", lambda shapes, concat_dim: -shapes[0].size <= concat_dim < shapes[0].size
+        ),
+    ),
+    shape=(sparse_concat_output_indices_shape, sparse_concat_output_values_shape, sparse_concat_output_shape_shape),
+    gradient=lambda: _gradients.SPARSE_CONCAT,
+    examples=lambda: (
+        rt.Example(
+            {"indices": [[[1, 0]], [[0, 0]]], "values": [[5], [7]], "shapes": [[2, 1], [2, 3]], "concat_dim": 1},
+            {"output_indices": [[0, 1], [1, 0]], "output_values": [7, 5], "output_shape": [2, 4]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "indices": [{"value": [[0, 1], [1, 0]]}, {"value": [[0, 0]]}],
+            "values": [{"shape": (2,)}, {"shape": (1,)}],
+            "shapes": [{"value": [2, 2]}, {"value": [2, 2]}],
+            "concat_dim": {"choices": [0, -1]},
+        }
+    ],
+    externals=("opwright.kernels.sparse.arrays:concatenate", "opwright.rules.sparse.arrays:concatenate_gradient"),
+    result_type=SparseConcatOutput,
+)
+
+
+# SparseCountSparseOutput, defined at sparse/reductions.yaml:154
+class SparseCountSparseOutputOutput(NamedTuple):
+    output_indices: rt.Array[np.int64]
+    output_values: rt.Array
+    output_dense_shape: rt.Array[np.int64]
+
+
+def sparse_count_sparse_output_kernel(
+    indices: Any, values: Any, dense_shape: Any, weights: Any, minlength: Any, maxlength: Any, binary_output: Any
+) -> Any:
+    return _reductions.count_sparse((indices, values, dense_shape), weights, (minlength, maxlength), binary_output)
+
+
+def sparse_count_sparse_output_output_indices_shape(
+    indices: Any, values: Any, dense_shape: Any, weights: Any, minlength: Any, maxlength: Any, binary_output: Any
+) -> Any:
+    return (None, None)
+
+
+def sparse_count_sparse_output_output_values_shape(
+    indices: Any, values: Any, dense_shape: Any, weights: Any, minlength: Any, maxlength: Any, binary_output: Any
+) -> Any:
+    return (None,)
+
+
+def sparse_count_sparse_output_output_dense_shape_shape(
+    indices: Any, values: Any, dense_shape: Any, weights: Any, minlength: Any, maxlength: Any, binary_output: Any
+) -> Any:
+    return (None,)
+
+
+SPARSE_COUNT_SPARSE_OUTPUT = rt.Op(
+    name="SparseCountSparseOutput",
+    category="sparse",
+    location="sparse/reductions.yaml:154",
+    inputs=(
+        rt.Argument("indices", "int64"),
+        rt.Argument("values", "T"),
+        rt.Argument("dense_shape", "int64"),
+        rt.Argument("weights", "output_type"),
+    ),
+    outputs=(
+        rt.Argument("output_indices", "int64"),
+        rt.Argument("output_values", "output_type"),
+        rt.Argument("output_dense_shape", "int64"),
+    ),
+    attrs=(
+        rt.Attr("T", "dtype", allowed=("int32", "int64"), inferred=True),
+        rt.Attr("minlength", "int", default=-1, minimum=-1),
+        rt.Attr("maxlength", "int", default=-1, minimum=-1),
+        rt.Attr("binary_output", "bool"),
+        rt.Attr("output_type", "dtype", allowed=("int32", "int64", "float32", "float64"), inferred=True),
+    ),
+    traits=("quiet",),
+    kernel=sparse_count_sparse_output_kernel,
+    requires=(
+        rt.Requirement(
+            "the indices must have a row for each value and a column for each axis", lambda indices: indices.ndim == 2
+        ),
+        rt.Requirement(
+            "the indices must have a row for each value and a column for each axis",
+            lambda indices, values, dense_shape: indices.shape == values.shape + dense_shape.shape,
+        ),
+    ),
+    shape=(
+        sparse_count_sparse_output_output_indices_shape,
+        sparse_count_sparse_output_output_values_shape,
+        sparse_count_sparse_output_output_dense_shape_shape,
+    ),
+    gradient=lambda: _gradients.SPARSE_COUNT_SPARSE_OUTPUT,
+    examples=lambda: (
+        rt.Example(
+            {
+                "indices": [[0, 0], [0, 1], [1, 0], [1, 1]],
+                "values": [1, 1, 2, 0],
+                "dense_shape": [2, 2],
+                "weights": [],
+                "binary_output": False,
+            },
+            {
+                "output_indices": [[0, 1], [1, 0], [1, 2]],
+                "output_values": [2.0, 1.0, 1.0],
+                "output_dense_shape": [2, 3],
+            },
+        ),
+    ),
+    samples=lambda: [
+        {
+            "indices": {"value": [[0, 0], [0, 1], [1, 0], [1, 1]]},
+            "values": {"value": [1, 1, 2, 0]},
+            "dense_shape": {"value": [2, 2]},
+            "weights": {"shape": (4,)},
+            "binary_output": {"choices": [False, True]},
+        }
+    ],
+    externals=("opwright.kernels.sparse.reductions:count_sparse",),
+    result_type=SparseCountSparseOutputOutput,
+)
+
+
+# SparseCross, defined at sparse/crosses.yaml:27
+class SparseCrossOutput(NamedTuple):
+    output_indices: rt.Array[np.int64]
+    output_values: rt.Array
+    output_shape: rt.Array[np.int64]
+
+
+def sparse_cross_kernel(
+    indices: Any,
+    values: Any,
+    shapes: Any,
+    dense_inputs: Any,
+    hashed_output: Any,
+    num_buckets: Any,
+    hash_key: Any,
+    out_type: Any,
+    internal_type: Any,
+) -> Any:
+    return _crosses.cross(
+        _crosses.read_columns(indices, values, shapes, dense_inputs), hashed_output, hash_key, num_buckets
+    )
+
+
+def sparse_cross_output_indices_shape(
+    indices: Any,
+    values: Any,
+    shapes: Any,
+    dense_inputs: Any,
+    hashed_output: Any,
+    num_buckets: Any,
+    hash_key: Any,
+    out_type: Any,
+    internal_type: Any,
+) -> Any:
+    return (None, 2)
+
+
+def sparse_cross_output_values_shape(
+    indices: Any,
+    values: Any,
+    shapes: Any,
+    dense_inputs: Any,
+    hashed_output: Any,
+    num_buckets: Any,
+    hash_key: Any,
+    out_type: Any,
+    internal_type: Any,
+) -> Any:
+    return (None,)
+
+
+def sparse_cross_output_shape_shape(
+    indices: Any,
+    values: Any,
+    shapes: Any,
+    dense_inputs: Any,
+    hashed_output: Any,
+    num_buckets: Any,
+    hash_key: Any,
+    out_type: Any,
+    internal_type: Any,
+) -> Any:
+    return (2,)
+
+
+SPARSE_CROSS = rt.Op(
+    name="SparseCross",
+    category="sparse",
+    location="sparse/crosses.yaml:27",
+    inputs=(
+        rt.Argument("indices", "int64", length="N"),
+        rt.Argument("values", "sparse_types", length="sparse_types"),
+        rt.Argument("shapes", "int64", length="N"),
+        rt.Argument("dense_inputs", "dense_types", length="dense_types"),
+    ),
+    outputs=(
+        rt.Argument("output_indices", "int64"),
+        rt.Argument("output_values", "out_type"),
+        rt.Argument("output_shape", "int64"),
+    ),
+    attrs=(
+        rt.Attr("N", "int", minimum=0, inferred=True),
+        rt.Attr("sparse_types", "list[dtype]", allowed=("int64", "string"), minimum=0, inferred=True),
+        rt.Attr("dense_types", "list[dtype]", allowed=("int64", "string"), minimum=0, inferred=True),
+        rt.Attr("hashed_output", "bool"),
+        rt.Attr("num_buckets", "int", minimum=0),
+        rt.Attr("hash_key", "int"),
+        rt.Attr("out_type", "dtype", allowed=("int64", "string")),
+        rt.Attr("internal_type", "dtype", allowed=("int64", "string")),
+    ),
+    kernel=sparse_cross_kernel,
+    requires=(
+        rt.Requirement(
+            "each sparse feature needs its indices, values and shape",
+            lambda indices, values: len(values) == len(indices),
+        ),
+        rt.Requirement(
+            "`out_type` must be int64 for hashes, and string otherwise",
+            lambda hashed_output, out_type: (out_type == rt.as_dtype("int64")) == hashed_output,
+        ),
+    ),
+    shape=(sparse_cross_output_indices_shape, sparse_cross_output_values_shape, sparse_cross_output_shape_shape),
+    examples=lambda: (
+        rt.Example(
+            {
+                "indices": [[[0, 0], [0, 1]]],
+                "values": [["a", "b"]],
+                "shapes": [[1, 2]],
+                "dense_inputs": [[["c"]]],
+                "hashed_output": False,
+                "num_buckets": 0,
+                "hash_key": 0,
+                "out_type": "string",
+                "internal_type": "string",
+            },
+            {"output_indices": [[0, 0], [0, 1]], "output_values": ["a_X_c", "b_X_c"], "output_shape": [1, 2]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "indices": [{"value": [[0, 0], [0, 1]]}],
+            "values": [{"value": ["a", "b"]}],
+            "shapes": [{"value": [1, 2]}],
+            "dense_inputs": [{"value": [["c"]]}],
+            "hashed_output": {"value": False},
+            "num_buckets": {"value": 0},
+            "hash_key": {"value": 0},
+            "out_type": {"value": "string"},
+            "internal_type": {"value": "string"},
+        },
+        {
+            "indices": [{"value": [[0, 0], [0, 1]]}],
+            "values": [{"value": [4, 5]}],
+            "shapes": [{"value": [1, 2]}],
+            "dense_inputs": [{"value": [[6]]}],
+            "hashed_output": {"value": True},
+            "num_buckets": {"value": 0},
+            "hash_key": {"value": 0},
+            "out_type": {"value": "int64"},
+            "internal_type": {"value": "string"},
+        },
+    ],
+    externals=("opwright.kernels.sparse.crosses:cross", "opwright.kernels.sparse.crosses:read_columns"),
+    result_type=SparseCrossOutput,
+)
+
+
+# SparseCrossHashed, defined at sparse/crosses.yaml:65
+class SparseCrossHashedOutput(NamedTuple):
+    output_indices: rt.Array[np.int64]
+    output_values: rt.Array[np.int64]
+    output_shape: rt.Array[np.int64]
+
+
+def sparse_cross_hashed_kernel(
+    indices: Any, values: Any, shapes: Any, dense_inputs: Any, num_buckets: Any, strong_hash: Any, salt: Any
+) -> Any:
+    return _crosses.cross_salted(
+        _crosses.read_columns(indices, values, shapes, dense_inputs), int(num_buckets), salt, bool(strong_hash)
+    )
+
+
+def sparse_cross_hashed_output_indices_shape(
+    indices: Any, values: Any, shapes: Any, dense_inputs: Any, num_buckets: Any, strong_hash: Any, salt: Any
+) -> Any:
+    return (None, 2)
+
+
+def sparse_cross_hashed_output_values_shape(
+    indices: Any, values: Any, shapes: Any, dense_inputs: Any, num_buckets: Any, strong_hash: Any, salt: Any
+) -> Any:
+    return (None,)
+
+
+def sparse_cross_hashed_output_shape_shape(
+    indices: Any, values: Any, shapes: Any, dense_inputs: Any, num_buckets: Any, strong_hash: Any, salt: Any
+) -> Any:
+    return (2,)
+
+
+SPARSE_CROSS_HASHED = rt.Op(
+    name="SparseCrossHashed",
+    category="sparse",
+    location="sparse/crosses.yaml:65",
+    inputs=(
+        rt.Argument("indices", "int64", length="N"),
+        rt.Argument("values", "sparse_types", length="sparse_types"),
+        rt.Argument("shapes", "int64", length="N"),
+        rt.Argument("dense_inputs", "dense_types", length="dense_types"),
+        rt.Argument("num_buckets", "int64"),
+        rt.Argument("strong_hash", "bool"),
+        rt.Argument("salt", "int64"),
+    ),
+    outputs=(
+        rt.Argument("output_indices", "int64"),
+        rt.Argument("output_values", "int64"),
+        rt.Argument("output_shape", "int64"),
+    ),
+    attrs=(
+        rt.Attr("N", "int", minimum=0, inferred=True),
+        rt.Attr("sparse_types", "list[dtype]", allowed=("int64", "string"), minimum=0, inferred=True),
+        rt.Attr("dense_types", "list[dtype]", allowed=("int64", "string"), minimum=0, inferred=True),
+    ),
+    kernel=sparse_cross_hashed_kernel,
+    requires=(
+        rt.Requirement(
+            "each sparse feature needs its indices, values and shape",
+            lambda indices, values: len(values) == len(indices),
+        ),
+        rt.Requirement(
+            "`num_buckets` and `strong_hash` must be scalars, and the salt two numbers",
+            lambda num_buckets: num_buckets.ndim == 0,
+        ),
+        rt.Requirement(
+            "`num_buckets` and `strong_hash` must be scalars, and the salt two numbers",
+            lambda strong_hash: strong_hash.ndim == 0,
+        ),
+        rt.Requirement(
+            "`num_buckets` and `strong_hash` must be scalars, and the salt two numbers", lambda salt: salt.shape == (2,)
+        ),
+    ),
+    shape=(
+        sparse_cross_hashed_output_indices_shape,
+        sparse_cross_hashed_output_values_shape,
+        sparse_cross_hashed_output_shape_shape,
+    ),
+    examples=lambda: (
+        rt.Example(
+            {
+                "indices": [[[0, 0], [0, 1]]],
+                "values": [["a", "b"]],
+                "shapes": [[1, 2]],
+                "dense_inputs": [[["c"]]],
+                "num_buckets": 100,
+                "strong_hash": True,
+                "salt": [1, 2],
+            },
+            {"output_indices": [[0, 0], [0, 1]], "output_values": [38, 22], "output_shape": [1, 2]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "indices": [{"value": [[0, 0], [0, 1]]}],
+            "values": [{"value": ["a", "b"]}],
+            "shapes": [{"value": [1, 2]}],
+            "dense_inputs": [{"value": [["c"]]}],
+            "num_buckets": {"value": 100},
+            "strong_hash": {"value": True},
+            "salt": {"value": [1, 2]},
+        },
+        {
+            "indices": [{"value": [[0, 0], [0, 1]]}],
+            "values": [{"value": [4, 5]}],
+            "shapes": [{"value": [1, 2]}],
+            "dense_inputs": [{"value": [[6]]}],
+            "num_buckets": {"value": 100},
+            "strong_hash": {"value": True},
+            "salt": {"value": [1, 2]},
+        },
+    ],
+    externals=("opwright.kernels.sparse.crosses:cross_salted", "opwright.kernels.sparse.crosses:read_columns"),
+    result_type=SparseCrossHashedOutput,
+)
+
+
+# SparseCrossV2, defined at sparse/crosses.yaml:48
+class SparseCrossV2Output(NamedTuple):
+    output_indices: rt.Array[np.int64]
+    output_values: rt.Array
+    output_shape: rt.Array[np.int64]
+
+
+def sparse_cross_v2_kernel(indices: Any, values: Any, shapes: Any, dense_inputs: Any, sep: Any) -> Any:
+    return _crosses.cross_texts(_crosses.read_columns(indices, values, shapes, dense_inputs), sep.item())
+
+
+def sparse_cross_v2_output_indices_shape(indices: Any, values: Any, shapes: Any, dense_inputs: Any, sep: Any) -> Any:
+    return (None, 2)
+
+
+def sparse_cross_v2_output_values_shape(indices: Any, values: Any, shapes: Any, dense_inputs: Any, sep: Any) -> Any:
+    return (None,)
+
+
+def sparse_cross_v2_output_shape_shape(indices: Any, values: Any, shapes: Any, dense_inputs: Any, sep: Any) -> Any:
+    return (2,)
+
+
+SPARSE_CROSS_V2 = rt.Op(
+    name="SparseCrossV2",
+    category="sparse",
+    location="sparse/crosses.yaml:48",
+    inputs=(
+        rt.Argument("indices", "int64", length="N"),
+        rt.Argument("values", "sparse_types", length="sparse_types"),
+        rt.Argument("shapes", "int64", length="N"),
+        rt.Argument("dense_inputs", "dense_types", length="dense_types"),
+        rt.Argument("sep", "string"),
+    ),
+    outputs=(
+        rt.Argument("output_indices", "int64"),
+        rt.Argument("output_values", "string"),
+        rt.Argument("output_shape", "int64"),
+    ),
+    attrs=(
+        rt.Attr("N", "int", minimum=0, inferred=True),
+        rt.Attr("sparse_types", "list[dtype]", allowed=("int64", "string"), minimum=0, inferred=True),
+        rt.Attr("dense_types", "list[dtype]", allowed=("int64", "string"), minimum=0, inferred=True),
+    ),
+    kernel=sparse_cross_v2_kernel,
+    requires=(
+        rt.Requirement(
+            "each sparse feature needs its indices, values and shape",
+            lambda indices, values: len(values) == len(indices),
+        ),
+        rt.Requirement("the separator must be a scalar", lambda sep: sep.ndim == 0),
+    ),
+    shape=(
+        sparse_cross_v2_output_indices_shape, sparse_cross_v2_output_values_shape, sparse_cross_v2_output_shape_shape
+    ),
+    examples=lambda: (
+        rt.Example(
+            {
+                "indices": [[[0, 0], [0, 1]]],
+                "values": [["a", "b"]],
+                "shapes": [[1, 2]],
+                "dense_inputs": [[["c"]]],
+                "sep": "+",
+            },
+            {"output_indices": [[0, 0], [0, 1]], "output_values": ["a+c", "b+c"], "output_shape": [1, 2]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "indices": [{"value": [[0, 0], [0, 1]]}],
+            "values": [{"value": ["a", "b"]}],
+            "shapes": [{"value": [1, 2]}],
+            "dense_inputs": [{"value": [["c"]]}],
+            "sep": {"value": "+"},
+        },
+        {
+            "indices": [{"value": [[0, 0], [0, 1]]}],
+            "values": [{"value": [4, 5]}],
+            "shapes": [{"value": [1, 2]}],
+            "dense_inputs": [{"value": [[6]]}],
+            "sep": {"value": "+"},
+        },
+    ],
+    externals=("opwright.kernels.sparse.crosses:cross_texts", "opwright.kernels.sparse.crosses:read_columns"),
+    result_type=SparseCrossV2Output,
+)
+
+
+# SparseDenseCwiseAdd, defined at sparse/arithmetic.yaml:110
+def sparse_dense_cwise_add_decomposition(sp_indices: Any, sp_values: Any, sp_shape: Any, dense: Any) -> Any:
+    return _raw.AddV2(sp_values, _rules.gather_broadcast(dense, sp_indices, sp_shape))
+
+
+def sparse_dense_cwise_add_kernel(sp_indices: Any, sp_values: Any, sp_shape: Any, dense: Any) -> Any:
+    return sp_values + _arithmetic.gather_broadcast(dense, sp_indices, sp_shape)
+
+
+def sparse_dense_cwise_add_shape(sp_indices: Any, sp_values: Any, sp_shape: Any, dense: Any) -> Any:
+    return sp_values.shape
+
+
+SPARSE_DENSE_CWISE_ADD = rt.Op(
+    name="SparseDenseCwiseAdd",
+    category="sparse",
+    location="sparse/arithmetic.yaml:110",
+    inputs=(
+        rt.Argument("sp_indices", "int64"),
+        rt.Argument("sp_values", "T"),
+        rt.Argument("sp_shape", "int64"),
+        rt.Argument("dense", "T"),
+    ),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("number",), inferred=True),),
+    traits=("quiet",),
+    kernel=sparse_dense_cwise_add_kernel,
+    decomposition=sparse_dense_cwise_add_decomposition,
+    requires=(
+        rt.Requirement(
+            "the indices must have a row for each value and a column for each axis",
+            lambda sp_indices: sp_indices.ndim == 2,
+        ),
+        rt.Requirement(
+            "the indices must have a row for each value and a column for each axis",
+            lambda sp_indices, sp_values, sp_shape: sp_indices.shape == sp_values.shape + sp_shape.shape,
+        ),
+    ),
+    shape=sparse_dense_cwise_add_shape,
+    gradient=lambda: _gradients.SPARSE_DENSE_CWISE_ADD,
+    examples=lambda: (
+        rt.Example(
+            {"sp_indices": [[0, 1], [1, 0]], "sp_values": [6.0, 8.0], "sp_shape": [2, 2], "dense": [2.0, 3.0]},
+            {"output": [9.0, 10.0]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "sp_indices": {"value": [[0, 1], [1, 0], [1, 1]]},
+            "sp_values": {"shape": (3,)},
+            "sp_shape": {"value": [2, 2]},
+            "dense": {"shape": (2,), "range": (1.0, 4.0)},
+        },
+        {
+            "sp_indices": {"value": [[0, 1], [1, 0]]},
+            "sp_values": {"shape": (2,)},
+            "sp_shape": {"value": [2, 3]},
+            "dense": {"shape": (2, 1), "range": (1.0, 4.0)},
+        },
+    ],
+    externals=(
+        "opwright.kernels.sparse.arithmetic:gather_broadcast",
+        "opwright.rules.sparse.arithmetic:gather_broadcast",
+    ),
+)
+
+
+# SparseDenseCwiseDiv, defined at sparse/arithmetic.yaml:126
+def sparse_dense_cwise_div_decomposition(sp_indices: Any, sp_values: Any, sp_shape: Any, dense: Any) -> Any:
+    return _raw.Div(sp_values, _raw.SparseDenseCwiseAdd(sp_indices, _raw.ZerosLike(sp_values), sp_shape, dense))
+
+
+def sparse_dense_cwise_div_shape(sp_indices: Any, sp_values: Any, sp_shape: Any, dense: Any) -> Any:
+    return sp_values.shape
+
+
+SPARSE_DENSE_CWISE_DIV = rt.Op(
+    name="SparseDenseCwiseDiv",
+    category="sparse",
+    location="sparse/arithmetic.yaml:126",
+    inputs=(
+        rt.Argument("sp_indices", "int64"),
+        rt.Argument("sp_values", "T"),
+        rt.Argument("sp_shape", "int64"),
+        rt.Argument("dense", "T"),
+    ),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("number",), inferred=True),),
+    traits=("quiet",),
+    decomposition=sparse_dense_cwise_div_decomposition,
+    requires=(
+        rt.Requirement(
+            "the indices must have a row for each value and a column for each axis",
+            lambda sp_indices: sp_indices.ndim == 2,
+        ),
+        rt.Requirement(
+            "the indices must have a row for each value and a column for each axis",
+            lambda sp_indices, sp_values, sp_shape: sp_indices.shape == sp_values.shape + sp_shape.shape,
+        ),
+    ),
+    shape=sparse_dense_cwise_div_shape,
+    gradient=lambda: _gradients.SPARSE_DENSE_CWISE_DIV,
+    examples=lambda: (
+        rt.Example(
+            {"sp_indices": [[0, 1], [1, 0]], "sp_values": [6.0, 8.0], "sp_shape": [2, 2], "dense": [2.0, 3.0]},
+            {"output": [2.0, 4.0]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "sp_indices": {"value": [[0, 1], [1, 0], [1, 1]]},
+            "sp_values": {"shape": (3,)},
+            "sp_shape": {"value": [2, 2]},
+            "dense": {"shape": (2,), "range": (1.0, 4.0)},
+        },
+        {
+            "sp_indices": {"value": [[0, 1], [1, 0]]},
+            "sp_values": {"shape": (2,)},
+            "sp_shape": {"value": [2, 3]},
+            "dense": {"shape": (2, 1), "range": (1.0, 4.0)},
+        },
+    ],
+)
+
+
+# SparseDenseCwiseMul, defined at sparse/arithmetic.yaml:118
+def sparse_dense_cwise_mul_decomposition(sp_indices: Any, sp_values: Any, sp_shape: Any, dense: Any) -> Any:
+    return _raw.Mul(sp_values, _rules.gather_broadcast(dense, sp_indices, sp_shape))
+
+
+def sparse_dense_cwise_mul_kernel(sp_indices: Any, sp_values: Any, sp_shape: Any, dense: Any) -> Any:
+    return sp_values * _arithmetic.gather_broadcast(dense, sp_indices, sp_shape)
+
+
+def sparse_dense_cwise_mul_shape(sp_indices: Any, sp_values: Any, sp_shape: Any, dense: Any) -> Any:
+    return sp_values.shape
+
+
+SPARSE_DENSE_CWISE_MUL = rt.Op(
+    name="SparseDenseCwiseMul",
+    category="sparse",
+    location="sparse/arithmetic.yaml:118",
+    inputs=(
+        rt.Argument("sp_indices", "int64"),
+        rt.Argument("sp_values", "T"),
+        rt.Argument("sp_shape", "int64"),
+        rt.Argument("dense", "T"),
+    ),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("number",), inferred=True),),
+    traits=("quiet",),
+    kernel=sparse_dense_cwise_mul_kernel,
+    decomposition=sparse_dense_cwise_mul_decomposition,
+    requires=(
+        rt.Requirement(
+            "the indices must have a row for each value and a column for each axis",
+            lambda sp_indices: sp_indices.ndim == 2,
+        ),
+        rt.Requirement(
+            "the indices must have a row for each value and a column for each axis",
+            lambda sp_indices, sp_values, sp_shape: sp_indices.shape == sp_values.shape + sp_shape.shape,
+        ),
+    ),
+    shape=sparse_dense_cwise_mul_shape,
+    gradient=lambda: _gradients.SPARSE_DENSE_CWISE_MUL,
+    examples=lambda: (
+        rt.Example(
+            {"sp_indices": [[0, 1], [1, 0]], "sp_values": [6.0, 8.0], "sp_shape": [2, 2], "dense": [2.0, 3.0]},
+            {"output": [18.0, 16.0]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "sp_indices": {"value": [[0, 1], [1, 0], [1, 1]]},
+            "sp_values": {"shape": (3,)},
+            "sp_shape": {"value": [2, 2]},
+            "dense": {"shape": (2,), "range": (1.0, 4.0)},
+        },
+        {
+            "sp_indices": {"value": [[0, 1], [1, 0]]},
+            "sp_values": {"shape": (2,)},
+            "sp_shape": {"value": [2, 3]},
+            "dense": {"shape": (2, 1), "range": (1.0, 4.0)},
+        },
+    ],
+    externals=(
+        "opwright.kernels.sparse.arithmetic:gather_broadcast",
+        "opwright.rules.sparse.arithmetic:gather_broadcast",
+    ),
+)
+
+
+# SparseFillEmptyRows, defined at sparse/arrays.yaml:56
 class SparseFillEmptyRowsOutput(NamedTuple):
     output_indices: rt.Array[np.int64]
     output_values: rt.Array
@@ -255,7 +1802,7 @@ def sparse_fill_empty_rows_reverse_index_map_shape(
 SPARSE_FILL_EMPTY_ROWS = rt.Op(
     name="SparseFillEmptyRows",
     category="sparse",
-    location="sparse/arrays.yaml:55",
+    location="sparse/arrays.yaml:56",
     inputs=(
         rt.Argument("indices", "int64"),
         rt.Argument("values", "T"),
@@ -318,7 +1865,403 @@ SPARSE_FILL_EMPTY_ROWS = rt.Op(
 )
 
 
-# SparseReshape, defined at sparse/arrays.yaml:37
+# SparseReduceMax, defined at sparse/reductions.yaml:71
+def sparse_reduce_max_kernel(
+    input_indices: Any, input_values: Any, input_shape: Any, reduction_axes: Any, keep_dims: Any
+) -> Any:
+    return _reductions.reduce_to_dense(
+        np.maximum, (input_indices, input_values, input_shape), reduction_axes, keep_dims
+    )
+
+
+SPARSE_REDUCE_MAX = rt.Op(
+    name="SparseReduceMax",
+    category="sparse",
+    location="sparse/reductions.yaml:71",
+    inputs=(
+        rt.Argument("input_indices", "int64"),
+        rt.Argument("input_values", "T"),
+        rt.Argument("input_shape", "int64"),
+        rt.Argument("reduction_axes", "int32"),
+    ),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("keep_dims", "bool", default=False),
+        rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),
+    ),
+    traits=("quiet", "widen"),
+    kernel=sparse_reduce_max_kernel,
+    requires=(
+        rt.Requirement(
+            "the indices must have a row for each value and a column for each axis",
+            lambda input_indices: input_indices.ndim == 2,
+        ),
+        rt.Requirement(
+            "the indices must have a row for each value and a column for each axis",
+            lambda input_indices, input_values, input_shape: (
+                input_indices.shape == input_values.shape + input_shape.shape
+            ),
+        ),
+        rt.Requirement("the axes must be a scalar or a vector", lambda reduction_axes: reduction_axes.ndim <= 1),
+    ),
+    gradient=lambda: _gradients.SPARSE_REDUCE_MAX,
+    examples=lambda: (
+        rt.Example(
+            {
+                "input_indices": [[0, 0], [0, 1], [2, 1]],
+                "input_values": [1, 2, -4],
+                "input_shape": [3, 2],
+                "reduction_axes": 1,
+            },
+            {"output": [2, 0, -4]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "input_indices": {"value": [[0, 1], [2, 0], [2, 1]]},
+            "input_values": {"shape": (3,)},
+            "input_shape": {"value": [3, 2]},
+            "reduction_axes": {"choices": [0, [-1], [0, 1]]},
+        }
+    ],
+    externals=(
+        "numpy:maximum",
+        "opwright.kernels.sparse.reductions:reduce_to_dense",
+        "opwright.rules.sparse.reductions:share_among_maxima",
+        "opwright.rules.sparse.reductions:spread_dense",
+    ),
+)
+
+
+# SparseReduceMaxSparse, defined at sparse/reductions.yaml:83
+class SparseReduceMaxSparseOutput(NamedTuple):
+    output_indices: rt.Array[np.int64]
+    output_values: rt.Array
+    output_shape: rt.Array[np.int64]
+
+
+def sparse_reduce_max_sparse_kernel(
+    input_indices: Any, input_values: Any, input_shape: Any, reduction_axes: Any, keep_dims: Any
+) -> Any:
+    return _reductions.reduce_to_sparse(
+        np.maximum, (input_indices, input_values, input_shape), reduction_axes, keep_dims
+    )
+
+
+def sparse_reduce_max_sparse_output_indices_shape(
+    input_indices: Any, input_values: Any, input_shape: Any, reduction_axes: Any, keep_dims: Any
+) -> Any:
+    return (None, None)
+
+
+def sparse_reduce_max_sparse_output_values_shape(
+    input_indices: Any, input_values: Any, input_shape: Any, reduction_axes: Any, keep_dims: Any
+) -> Any:
+    return (None,)
+
+
+def sparse_reduce_max_sparse_output_shape_shape(
+    input_indices: Any, input_values: Any, input_shape: Any, reduction_axes: Any, keep_dims: Any
+) -> Any:
+    return (None,)
+
+
+SPARSE_REDUCE_MAX_SPARSE = rt.Op(
+    name="SparseReduceMaxSparse",
+    category="sparse",
+    location="sparse/reductions.yaml:83",
+    inputs=(
+        rt.Argument("input_indices", "int64"),
+        rt.Argument("input_values", "T"),
+        rt.Argument("input_shape", "int64"),
+        rt.Argument("reduction_axes", "int32"),
+    ),
+    outputs=(
+        rt.Argument("output_indices", "int64"),
+        rt.Argument("output_values", "T"),
+        rt.Argument("output_shape", "int64"),
+    ),
+    attrs=(
+        rt.Attr("keep_dims", "bool", default=False),
+        rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),
+    ),
+    traits=("quiet", "widen"),
+    kernel=sparse_reduce_max_sparse_kernel,
+    requires=(
+        rt.Requirement(
+            "the indices must have a row for each value and a column for each axis",
+            lambda input_indices: input_indices.ndim == 2,
+        ),
+        rt.Requirement(
+            "the indices must have a row for each value and a column for each axis",
+            lambda input_indices, input_values, input_shape: (
+                input_indices.shape == input_values.shape + input_shape.shape
+            ),
+        ),
+        rt.Requirement("the axes must be a scalar or a vector", lambda reduction_axes: reduction_axes.ndim <= 1),
+    ),
+    shape=(
+        sparse_reduce_max_sparse_output_indices_shape,
+        sparse_reduce_max_sparse_output_values_shape,
+        sparse_reduce_max_sparse_output_shape_shape,
+    ),
+    gradient=lambda: _gradients.SPARSE_REDUCE_MAX_SPARSE,
+    examples=lambda: (
+        rt.Example(
+            {
+                "input_indices": [[0, 0], [0, 1], [2, 1]],
+                "input_values": [1, 2, -4],
+                "input_shape": [3, 2],
+                "reduction_axes": 1,
+            },
+            {"output_indices": [[0], [2]], "output_values": [2, -4], "output_shape": [3]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "input_indices": {"value": [[0, 1], [2, 0], [2, 1]]},
+            "input_values": {"shape": (3,)},
+            "input_shape": {"value": [3, 2]},
+            "reduction_axes": {"choices": [0, [-1], [0, 1]]},
+        }
+    ],
+    externals=(
+        "numpy:maximum",
+        "opwright.kernels.sparse.reductions:reduce_to_sparse",
+        "opwright.rules.sparse.reductions:share_among_maxima",
+        "opwright.rules.sparse.reductions:spread_sparse",
+    ),
+    result_type=SparseReduceMaxSparseOutput,
+)
+
+
+# SparseReduceSum, defined at sparse/reductions.yaml:53
+def sparse_reduce_sum_kernel(
+    input_indices: Any, input_values: Any, input_shape: Any, reduction_axes: Any, keep_dims: Any
+) -> Any:
+    return _reductions.reduce_to_dense(np.add, (input_indices, input_values, input_shape), reduction_axes, keep_dims)
+
+
+SPARSE_REDUCE_SUM = rt.Op(
+    name="SparseReduceSum",
+    category="sparse",
+    location="sparse/reductions.yaml:53",
+    inputs=(
+        rt.Argument("input_indices", "int64"),
+        rt.Argument("input_values", "T"),
+        rt.Argument("input_shape", "int64"),
+        rt.Argument("reduction_axes", "int32"),
+    ),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("keep_dims", "bool", default=False),
+        rt.Attr("T", "dtype", allowed=("number",), inferred=True),
+    ),
+    traits=("quiet", "widen"),
+    kernel=sparse_reduce_sum_kernel,
+    requires=(
+        rt.Requirement(
+            "the indices must have a row for each value and a column for each axis",
+            lambda input_indices: input_indices.ndim == 2,
+        ),
+        rt.Requirement(
+            "the indices must have a row for each value and a column for each axis",
+            lambda input_indices, input_values, input_shape: (
+                input_indices.shape == input_values.shape + input_shape.shape
+            ),
+        ),
+        rt.Requirement("the axes must be a scalar or a vector", lambda reduction_axes: reduction_axes.ndim <= 1),
+    ),
+    gradient=lambda: _gradients.SPARSE_REDUCE_SUM,
+    examples=lambda: (
+        rt.Example(
+            {
+                "input_indices": [[0, 0], [0, 1], [2, 1]],
+                "input_values": [1, 2, -4],
+                "input_shape": [3, 2],
+                "reduction_axes": 1,
+            },
+            {"output": [3, 0, -4]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "input_indices": {"value": [[0, 1], [2, 0], [2, 1]]},
+            "input_values": {"shape": (3,)},
+            "input_shape": {"value": [3, 2]},
+            "reduction_axes": {"choices": [0, [-1], [0, 1]]},
+        }
+    ],
+    externals=(
+        "numpy:add",
+        "opwright.kernels.sparse.reductions:reduce_to_dense",
+        "opwright.rules.sparse.reductions:spread_dense",
+    ),
+)
+
+
+# SparseReduceSumSparse, defined at sparse/reductions.yaml:62
+class SparseReduceSumSparseOutput(NamedTuple):
+    output_indices: rt.Array[np.int64]
+    output_values: rt.Array
+    output_shape: rt.Array[np.int64]
+
+
+def sparse_reduce_sum_sparse_kernel(
+    input_indices: Any, input_values: Any, input_shape: Any, reduction_axes: Any, keep_dims: Any
+) -> Any:
+    return _reductions.reduce_to_sparse(np.add, (input_indices, input_values, input_shape), reduction_axes, keep_dims)
+
+
+def sparse_reduce_sum_sparse_output_indices_shape(
+    input_indices: Any, input_values: Any, input_shape: Any, reduction_axes: Any, keep_dims: Any
+) -> Any:
+    return (None, None)
+
+
+def sparse_reduce_sum_sparse_output_values_shape(
+    input_indices: Any, input_values: Any, input_shape: Any, reduction_axes: Any, keep_dims: Any
+) -> Any:
+    return (None,)
+
+
+def sparse_reduce_sum_sparse_output_shape_shape(
+    input_indices: Any, input_values: Any, input_shape: Any, reduction_axes: Any, keep_dims: Any
+) -> Any:
+    return (None,)
+
+
+SPARSE_REDUCE_SUM_SPARSE = rt.Op(
+    name="SparseReduceSumSparse",
+    category="sparse",
+    location="sparse/reductions.yaml:62",
+    inputs=(
+        rt.Argument("input_indices", "int64"),
+        rt.Argument("input_values", "T"),
+        rt.Argument("input_shape", "int64"),
+        rt.Argument("reduction_axes", "int32"),
+    ),
+    outputs=(
+        rt.Argument("output_indices", "int64"),
+        rt.Argument("output_values", "T"),
+        rt.Argument("output_shape", "int64"),
+    ),
+    attrs=(
+        rt.Attr("keep_dims", "bool", default=False),
+        rt.Attr("T", "dtype", allowed=("number",), inferred=True),
+    ),
+    traits=("quiet", "widen"),
+    kernel=sparse_reduce_sum_sparse_kernel,
+    requires=(
+        rt.Requirement(
+            "the indices must have a row for each value and a column for each axis",
+            lambda input_indices: input_indices.ndim == 2,
+        ),
+        rt.Requirement(
+            "the indices must have a row for each value and a column for each axis",
+            lambda input_indices, input_values, input_shape: (
+                input_indices.shape == input_values.shape + input_shape.shape
+            ),
+        ),
+        rt.Requirement("the axes must be a scalar or a vector", lambda reduction_axes: reduction_axes.ndim <= 1),
+    ),
+    shape=(
+        sparse_reduce_sum_sparse_output_indices_shape,
+        sparse_reduce_sum_sparse_output_values_shape,
+        sparse_reduce_sum_sparse_output_shape_shape,
+    ),
+    gradient=lambda: _gradients.SPARSE_REDUCE_SUM_SPARSE,
+    examples=lambda: (
+        rt.Example(
+            {
+                "input_indices": [[0, 0], [0, 1], [2, 1]],
+                "input_values": [1, 2, -4],
+                "input_shape": [3, 2],
+                "reduction_axes": 1,
+            },
+            {"output_indices": [[0], [2]], "output_values": [3, -4], "output_shape": [3]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "input_indices": {"value": [[0, 1], [2, 0], [2, 1]]},
+            "input_values": {"shape": (3,)},
+            "input_shape": {"value": [3, 2]},
+            "reduction_axes": {"choices": [0, [-1], [0, 1]]},
+        }
+    ],
+    externals=(
+        "numpy:add",
+        "opwright.kernels.sparse.reductions:reduce_to_sparse",
+        "opwright.rules.sparse.reductions:spread_sparse",
+    ),
+    result_type=SparseReduceSumSparseOutput,
+)
+
+
+# SparseReorder, defined at sparse/arrays.yaml:89
+class SparseReorderOutput(NamedTuple):
+    output_indices: rt.Array[np.int64]
+    output_values: rt.Array
+
+
+def sparse_reorder_kernel(input_indices: Any, input_values: Any, input_shape: Any) -> Any:
+    return _arrays.reorder(input_indices, input_values)
+
+
+def sparse_reorder_output_indices_shape(input_indices: Any, input_values: Any, input_shape: Any) -> Any:
+    return input_indices.shape
+
+
+def sparse_reorder_output_values_shape(input_indices: Any, input_values: Any, input_shape: Any) -> Any:
+    return input_values.shape
+
+
+SPARSE_REORDER = rt.Op(
+    name="SparseReorder",
+    category="sparse",
+    location="sparse/arrays.yaml:89",
+    inputs=(
+        rt.Argument("input_indices", "int64"),
+        rt.Argument("input_values", "T"),
+        rt.Argument("input_shape", "int64"),
+    ),
+    outputs=(rt.Argument("output_indices", "int64"), rt.Argument("output_values", "T")),
+    attrs=(rt.Attr("T", "dtype", inferred=True),),
+    kernel=sparse_reorder_kernel,
+    requires=(
+        rt.Requirement(
+            "the indices must have a row for each value and a column for each axis",
+            lambda input_indices: input_indices.ndim == 2,
+        ),
+        rt.Requirement(
+            "the indices must have a row for each value and a column for each axis",
+            lambda input_indices, input_values, input_shape: (
+                input_indices.shape == input_values.shape + input_shape.shape
+            ),
+        ),
+    ),
+    shape=(sparse_reorder_output_indices_shape, sparse_reorder_output_values_shape),
+    gradient=lambda: _gradients.SPARSE_REORDER,
+    examples=lambda: (
+        rt.Example(
+            {"input_indices": [[1, 0], [0, 1]], "input_values": [5, 7], "input_shape": [2, 2]},
+            {"output_indices": [[0, 1], [1, 0]], "output_values": [7, 5]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "input_indices": {"value": [[1, 0], [0, 2], [0, 1]]},
+            "input_values": {"shape": (3,)},
+            "input_shape": {"value": [2, 3]},
+        }
+    ],
+    externals=("opwright.kernels.sparse.arrays:reorder", "opwright.rules.sparse.arrays:reorder_gradient"),
+    result_type=SparseReorderOutput,
+)
+
+
+# SparseReshape, defined at sparse/arrays.yaml:38
 class SparseReshapeOutput(NamedTuple):
     output_indices: rt.Array[np.int64]
     output_shape: rt.Array[np.int64]
@@ -339,7 +2282,7 @@ def sparse_reshape_output_shape_shape(input_indices: Any, input_shape: Any, new_
 SPARSE_RESHAPE = rt.Op(
     name="SparseReshape",
     category="sparse",
-    location="sparse/arrays.yaml:37",
+    location="sparse/arrays.yaml:38",
     inputs=(
         rt.Argument("input_indices", "int64"),
         rt.Argument("input_shape", "int64"),
@@ -368,6 +2311,125 @@ SPARSE_RESHAPE = rt.Op(
     ),
     externals=("opwright.kernels.sparse.arrays:reshape",),
     result_type=SparseReshapeOutput,
+)
+
+
+# SparseSlice, defined at sparse/arrays.yaml:138
+class SparseSliceOutput(NamedTuple):
+    output_indices: rt.Array[np.int64]
+    output_values: rt.Array
+    output_shape: rt.Array[np.int64]
+
+
+def sparse_slice_kernel(indices: Any, values: Any, shape: Any, start: Any, size: Any) -> Any:
+    return _arrays.take_slice(indices, values, shape, start, size)
+
+
+def sparse_slice_output_indices_shape(indices: Any, values: Any, shape: Any, start: Any, size: Any) -> Any:
+    return (None, shape.size)
+
+
+def sparse_slice_output_values_shape(indices: Any, values: Any, shape: Any, start: Any, size: Any) -> Any:
+    return (None,)
+
+
+def sparse_slice_output_shape_shape(indices: Any, values: Any, shape: Any, start: Any, size: Any) -> Any:
+    return shape.shape
+
+
+SPARSE_SLICE = rt.Op(
+    name="SparseSlice",
+    category="sparse",
+    location="sparse/arrays.yaml:138",
+    inputs=(
+        rt.Argument("indices", "int64"),
+        rt.Argument("values", "T"),
+        rt.Argument("shape", "int64"),
+        rt.Argument("start", "int64"),
+        rt.Argument("size", "int64"),
+    ),
+    outputs=(
+        rt.Argument("output_indices", "int64"),
+        rt.Argument("output_values", "T"),
+        rt.Argument("output_shape", "int64"),
+    ),
+    attrs=(rt.Attr("T", "dtype", inferred=True),),
+    kernel=sparse_slice_kernel,
+    requires=(
+        rt.Requirement(
+            "the indices must have a row for each value and a column for each axis", lambda indices: indices.ndim == 2
+        ),
+        rt.Requirement(
+            "the indices must have a row for each value and a column for each axis",
+            lambda indices, values, shape: indices.shape == values.shape + shape.shape,
+        ),
+        rt.Requirement(
+            "there must be a start and a size for each axis", lambda shape, start: start.shape == shape.shape
+        ),
+        rt.Requirement("there must be a start and a size for each axis", lambda shape, size: size.shape == shape.shape),
+    ),
+    shape=(sparse_slice_output_indices_shape, sparse_slice_output_values_shape, sparse_slice_output_shape_shape),
+    gradient=lambda: _gradients.SPARSE_SLICE,
+    examples=lambda: (
+        rt.Example(
+            {"indices": [[0, 0], [1, 2]], "values": [5, 7], "shape": [2, 3], "start": [0, 1], "size": [2, 9]},
+            {"output_indices": [[1, 1]], "output_values": [7], "output_shape": [2, 2]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "indices": {"value": [[0, 0], [0, 1], [1, 2]]},
+            "values": {"shape": (3,)},
+            "shape": {"value": [2, 3]},
+            "start": {"value": [0, 1]},
+            "size": {"value": [2, 2]},
+        }
+    ],
+    externals=("opwright.kernels.sparse.arrays:take_slice", "opwright.rules.sparse.arrays:slice_gradient"),
+    result_type=SparseSliceOutput,
+)
+
+
+# SparseSoftmax, defined at sparse/reductions.yaml:95
+def sparse_softmax_kernel(sp_indices: Any, sp_values: Any, sp_shape: Any) -> Any:
+    return _reductions.softmax(sp_indices, sp_values, sp_shape)
+
+
+def sparse_softmax_shape(sp_indices: Any, sp_values: Any, sp_shape: Any) -> Any:
+    return sp_values.shape
+
+
+SPARSE_SOFTMAX = rt.Op(
+    name="SparseSoftmax",
+    category="sparse",
+    location="sparse/reductions.yaml:95",
+    inputs=(rt.Argument("sp_indices", "int64"), rt.Argument("sp_values", "T"), rt.Argument("sp_shape", "int64")),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
+    traits=("quiet", "widen"),
+    kernel=sparse_softmax_kernel,
+    requires=(
+        rt.Requirement(
+            "the indices must have a row for each value and a column for each axis",
+            lambda sp_indices: sp_indices.ndim == 2,
+        ),
+        rt.Requirement(
+            "the indices must have a row for each value and a column for each axis",
+            lambda sp_indices, sp_values, sp_shape: sp_indices.shape == sp_values.shape + sp_shape.shape,
+        ),
+    ),
+    shape=sparse_softmax_shape,
+    gradient=lambda: _gradients.SPARSE_SOFTMAX,
+    examples=lambda: (
+        rt.Example(
+            {"sp_indices": [[0, 0], [0, 2], [1, 1]], "sp_values": [3.0, 3.0, 9.0], "sp_shape": [2, 3]},
+            {"output": [0.5, 0.5, 1.0]},
+        ),
+    ),
+    samples=lambda: [
+        {"sp_indices": {"value": [[1, 1], [0, 0], [0, 2]]}, "sp_values": {"shape": (3,)}, "sp_shape": {"value": [2, 3]}}
+    ],
+    externals=("opwright.kernels.sparse.reductions:softmax", "opwright.rules.sparse.reductions:softmax_gradient"),
 )
 
 
@@ -426,7 +2488,374 @@ SPARSE_SOLVE = rt.Op(
 )
 
 
-# SparseToDense, defined at sparse/arrays.yaml:9
+# SparseSparseMaximum, defined at sparse/arithmetic.yaml:74
+class SparseSparseMaximumOutput(NamedTuple):
+    output_indices: rt.Array[np.int64]
+    output_values: rt.Array
+
+
+def sparse_sparse_maximum_kernel(
+    a_indices: Any, a_values: Any, a_shape: Any, b_indices: Any, b_values: Any, b_shape: Any
+) -> Any:
+    return _arithmetic.take_extremes(np.maximum, (a_indices, a_values, a_shape), (b_indices, b_values, b_shape))
+
+
+def sparse_sparse_maximum_output_indices_shape(
+    a_indices: Any, a_values: Any, a_shape: Any, b_indices: Any, b_values: Any, b_shape: Any
+) -> Any:
+    return (None, a_shape.size)
+
+
+def sparse_sparse_maximum_output_values_shape(
+    a_indices: Any, a_values: Any, a_shape: Any, b_indices: Any, b_values: Any, b_shape: Any
+) -> Any:
+    return (None,)
+
+
+SPARSE_SPARSE_MAXIMUM = rt.Op(
+    name="SparseSparseMaximum",
+    category="sparse",
+    location="sparse/arithmetic.yaml:74",
+    inputs=(
+        rt.Argument("a_indices", "int64"),
+        rt.Argument("a_values", "T"),
+        rt.Argument("a_shape", "int64"),
+        rt.Argument("b_indices", "int64"),
+        rt.Argument("b_values", "T"),
+        rt.Argument("b_shape", "int64"),
+    ),
+    outputs=(rt.Argument("output_indices", "int64"), rt.Argument("output_values", "T")),
+    attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
+    traits=("quiet",),
+    kernel=sparse_sparse_maximum_kernel,
+    requires=(
+        rt.Requirement(
+            "the indices must have a row for each value and a column for each axis",
+            lambda a_indices: a_indices.ndim == 2,
+        ),
+        rt.Requirement(
+            "the indices must have a row for each value and a column for each axis",
+            lambda a_indices, a_values, a_shape: a_indices.shape == a_values.shape + a_shape.shape,
+        ),
+        rt.Requirement("the second array must be laid out as the first is", lambda b_indices: b_indices.ndim == 2),
+        rt.Requirement(
+            "the second array must be laid out as the first is",
+            lambda a_shape, b_indices, b_values: b_indices.shape == b_values.shape + a_shape.shape,
+        ),
+    ),
+    shape=(sparse_sparse_maximum_output_indices_shape, sparse_sparse_maximum_output_values_shape),
+    gradient=lambda: _gradients.SPARSE_SPARSE_MAXIMUM,
+    examples=lambda: (
+        rt.Example(
+            {
+                "a_indices": [[0], [1]],
+                "a_values": [5, -1],
+                "a_shape": [3],
+                "b_indices": [[1], [2]],
+                "b_values": [1, -7],
+                "b_shape": [3],
+            },
+            {"output_indices": [[0], [1], [2]], "output_values": [5, 1, 0]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "a_indices": {"value": [[0, 1], [1, 0]]},
+            "a_values": {"shape": (2,)},
+            "a_shape": {"value": [2, 2]},
+            "b_indices": {"value": [[0, 0], [0, 1]]},
+            "b_values": {"shape": (2,)},
+            "b_shape": {"value": [2, 2]},
+        }
+    ],
+    externals=(
+        "numpy:maximum",
+        "opwright.kernels.sparse.arithmetic:take_extremes",
+        "opwright.rules.sparse.arithmetic:extremes_gradient",
+    ),
+    result_type=SparseSparseMaximumOutput,
+)
+
+
+# SparseSparseMinimum, defined at sparse/arithmetic.yaml:81
+class SparseSparseMinimumOutput(NamedTuple):
+    output_indices: rt.Array[np.int64]
+    output_values: rt.Array
+
+
+def sparse_sparse_minimum_kernel(
+    a_indices: Any, a_values: Any, a_shape: Any, b_indices: Any, b_values: Any, b_shape: Any
+) -> Any:
+    return _arithmetic.take_extremes(np.minimum, (a_indices, a_values, a_shape), (b_indices, b_values, b_shape))
+
+
+def sparse_sparse_minimum_output_indices_shape(
+    a_indices: Any, a_values: Any, a_shape: Any, b_indices: Any, b_values: Any, b_shape: Any
+) -> Any:
+    return (None, a_shape.size)
+
+
+def sparse_sparse_minimum_output_values_shape(
+    a_indices: Any, a_values: Any, a_shape: Any, b_indices: Any, b_values: Any, b_shape: Any
+) -> Any:
+    return (None,)
+
+
+SPARSE_SPARSE_MINIMUM = rt.Op(
+    name="SparseSparseMinimum",
+    category="sparse",
+    location="sparse/arithmetic.yaml:81",
+    inputs=(
+        rt.Argument("a_indices", "int64"),
+        rt.Argument("a_values", "T"),
+        rt.Argument("a_shape", "int64"),
+        rt.Argument("b_indices", "int64"),
+        rt.Argument("b_values", "T"),
+        rt.Argument("b_shape", "int64"),
+    ),
+    outputs=(rt.Argument("output_indices", "int64"), rt.Argument("output_values", "T")),
+    attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
+    traits=("quiet",),
+    kernel=sparse_sparse_minimum_kernel,
+    requires=(
+        rt.Requirement(
+            "the indices must have a row for each value and a column for each axis",
+            lambda a_indices: a_indices.ndim == 2,
+        ),
+        rt.Requirement(
+            "the indices must have a row for each value and a column for each axis",
+            lambda a_indices, a_values, a_shape: a_indices.shape == a_values.shape + a_shape.shape,
+        ),
+        rt.Requirement("the second array must be laid out as the first is", lambda b_indices: b_indices.ndim == 2),
+        rt.Requirement(
+            "the second array must be laid out as the first is",
+            lambda a_shape, b_indices, b_values: b_indices.shape == b_values.shape + a_shape.shape,
+        ),
+    ),
+    shape=(sparse_sparse_minimum_output_indices_shape, sparse_sparse_minimum_output_values_shape),
+    gradient=lambda: _gradients.SPARSE_SPARSE_MINIMUM,
+    examples=lambda: (
+        rt.Example(
+            {
+                "a_indices": [[0], [1]],
+                "a_values": [5, -1],
+                "a_shape": [3],
+                "b_indices": [[1], [2]],
+                "b_values": [1, -7],
+                "b_shape": [3],
+            },
+            {"output_indices": [[0], [1], [2]], "output_values": [0, -1, -7]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "a_indices": {"value": [[0, 1], [1, 0]]},
+            "a_values": {"shape": (2,)},
+            "a_shape": {"value": [2, 2]},
+            "b_indices": {"value": [[0, 0], [0, 1]]},
+            "b_values": {"shape": (2,)},
+            "b_shape": {"value": [2, 2]},
+        }
+    ],
+    externals=(
+        "numpy:minimum",
+        "opwright.kernels.sparse.arithmetic:take_extremes",
+        "opwright.rules.sparse.arithmetic:extremes_gradient",
+    ),
+    result_type=SparseSparseMinimumOutput,
+)
+
+
+# SparseSplit, defined at sparse/arrays.yaml:161
+class SparseSplitOutput(NamedTuple):
+    output_indices: list[rt.Array[np.int64]]
+    output_values: list[rt.Array]
+    output_shape: list[rt.Array[np.int64]]
+
+
+def sparse_split_kernel(split_dim: Any, indices: Any, values: Any, shape: Any, num_split: Any) -> Any:
+    return _arrays.split(int(split_dim), indices, values, shape, num_split)
+
+
+def sparse_split_output_indices_shape(split_dim: Any, indices: Any, values: Any, shape: Any, num_split: Any) -> Any:
+    return (None, shape.size)
+
+
+def sparse_split_output_values_shape(split_dim: Any, indices: Any, values: Any, shape: Any, num_split: Any) -> Any:
+    return (None,)
+
+
+def sparse_split_output_shape_shape(split_dim: Any, indices: Any, values: Any, shape: Any, num_split: Any) -> Any:
+    return shape.shape
+
+
+SPARSE_SPLIT = rt.Op(
+    name="SparseSplit",
+    category="sparse",
+    location="sparse/arrays.yaml:161",
+    inputs=(
+        rt.Argument("split_dim", "int64"),
+        rt.Argument("indices", "int64"),
+        rt.Argument("values", "T"),
+        rt.Argument("shape", "int64"),
+    ),
+    outputs=(
+        rt.Argument("output_indices", "int64", length="num_split"),
+        rt.Argument("output_values", "T", length="num_split"),
+        rt.Argument("output_shape", "int64", length="num_split"),
+    ),
+    attrs=(rt.Attr("num_split", "int", minimum=1), rt.Attr("T", "dtype", inferred=True)),
+    kernel=sparse_split_kernel,
+    requires=(
+        rt.Requirement("the axis must be a scalar", lambda split_dim: split_dim.ndim == 0),
+        rt.Requirement(
+            "the indices must have a row for each value and a column for each axis", lambda indices: indices.ndim == 2
+        ),
+        rt.Requirement(
+            "the indices must have a row for each value and a column for each axis",
+            lambda indices, values, shape: indices.shape == values.shape + shape.shape,
+        ),
+    ),
+    shape=(sparse_split_output_indices_shape, sparse_split_output_values_shape, sparse_split_output_shape_shape),
+    gradient=lambda: _gradients.SPARSE_SPLIT,
+    examples=lambda: (
+        rt.Example(
+            {"split_dim": 0, "indices": [[0], [2]], "values": [5, 7], "shape": [3], "num_split": 2},
+            {"output_indices": [[[0]], [[0]]], "output_values": [[5], [7]], "output_shape": [[2], [1]]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "split_dim": {"value": 1},
+            "indices": {"value": [[0, 0], [0, 2], [1, 1]]},
+            "values": {"shape": (3,)},
+            "shape": {"value": [2, 3]},
+            "num_split": {"value": 2},
+        }
+    ],
+    externals=("opwright.kernels.sparse.arrays:split", "opwright.rules.sparse.arrays:split_gradient"),
+    result_type=SparseSplitOutput,
+)
+
+
+# SparseTensorDenseAdd, defined at sparse/arithmetic.yaml:88
+def sparse_tensor_dense_add_kernel(a_indices: Any, a_values: Any, a_shape: Any, b: Any) -> Any:
+    return _arithmetic.add_to_dense(a_indices, a_values, a_shape, b)
+
+
+def sparse_tensor_dense_add_shape(a_indices: Any, a_values: Any, a_shape: Any, b: Any) -> Any:
+    return b.shape
+
+
+SPARSE_TENSOR_DENSE_ADD = rt.Op(
+    name="SparseTensorDenseAdd",
+    category="sparse",
+    location="sparse/arithmetic.yaml:88",
+    inputs=(
+        rt.Argument("a_indices", "Tindices"),
+        rt.Argument("a_values", "T"),
+        rt.Argument("a_shape", "Tindices"),
+        rt.Argument("b", "T"),
+    ),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("T", "dtype", allowed=("number",), inferred=True),
+        rt.Attr("Tindices", "dtype", allowed=("int32", "int64"), inferred=True),
+    ),
+    traits=("quiet",),
+    kernel=sparse_tensor_dense_add_kernel,
+    requires=(
+        rt.Requirement(
+            "the indices must have a row for each value and a column for each axis",
+            lambda a_indices: a_indices.ndim == 2,
+        ),
+        rt.Requirement(
+            "the indices must have a row for each value and a column for each axis",
+            lambda a_indices, a_values, a_shape: a_indices.shape == a_values.shape + a_shape.shape,
+        ),
+    ),
+    shape=sparse_tensor_dense_add_shape,
+    gradient=lambda: _gradients.SPARSE_TENSOR_DENSE_ADD,
+    examples=lambda: (
+        rt.Example({"a_indices": [[1]], "a_values": [5], "a_shape": [2], "b": [1, 2]}, {"output": [1, 7]}),
+    ),
+    samples=lambda: [
+        {
+            "a_indices": {"value": [[0, 1], [1, 0]]},
+            "a_values": {"shape": (2,)},
+            "a_shape": {"value": [2, 3]},
+            "b": {"shape": (2, 3)},
+        }
+    ],
+    externals=("opwright.kernels.sparse.arithmetic:add_to_dense",),
+)
+
+
+# SparseTensorDenseMatMul, defined at sparse/arithmetic.yaml:133
+def sparse_tensor_dense_mat_mul_kernel(
+    a_indices: Any, a_values: Any, a_shape: Any, b: Any, adjoint_a: Any, adjoint_b: Any
+) -> Any:
+    return _arithmetic.multiply_matrices(a_indices, a_values, a_shape, b, (adjoint_a, adjoint_b))
+
+
+def sparse_tensor_dense_mat_mul_shape(
+    a_indices: Any, a_values: Any, a_shape: Any, b: Any, adjoint_a: Any, adjoint_b: Any
+) -> Any:
+    return (rt.shapes.value_of(a_shape)[int(adjoint_a)], b.shape[int(not adjoint_b)])
+
+
+SPARSE_TENSOR_DENSE_MAT_MUL = rt.Op(
+    name="SparseTensorDenseMatMul",
+    category="sparse",
+    location="sparse/arithmetic.yaml:133",
+    inputs=(
+        rt.Argument("a_indices", "Tindices"),
+        rt.Argument("a_values", "T"),
+        rt.Argument("a_shape", "int64", static=True),
+        rt.Argument("b", "T"),
+    ),
+    outputs=(rt.Argument("product", "T"),),
+    attrs=(
+        rt.Attr("T", "dtype", allowed=("floating", "complex", "int32"), inferred=True),
+        rt.Attr("Tindices", "dtype", default="int64", allowed=("int32", "int64"), inferred=True),
+        rt.Attr("adjoint_a", "bool", default=False),
+        rt.Attr("adjoint_b", "bool", default=False),
+    ),
+    traits=("widen",),
+    kernel=sparse_tensor_dense_mat_mul_kernel,
+    requires=(
+        rt.Requirement(
+            "the indices must have a row for each value and a column for each axis",
+            lambda a_indices: a_indices.ndim == 2,
+        ),
+        rt.Requirement(
+            "the indices must have a row for each value and a column for each axis",
+            lambda a_indices, a_values, a_shape: a_indices.shape == a_values.shape + a_shape.shape,
+        ),
+        rt.Requirement("both arrays must be matrices", lambda a_shape: a_shape.shape == (2,)),
+        rt.Requirement("both arrays must be matrices", lambda b: b.ndim == 2),
+    ),
+    shape=sparse_tensor_dense_mat_mul_shape,
+    gradient=lambda: _gradients.SPARSE_TENSOR_DENSE_MAT_MUL,
+    examples=lambda: (
+        rt.Example(
+            {"a_indices": [[0, 1]], "a_values": [2.0], "a_shape": [2, 2], "b": [[1.0], [3.0]]},
+            {"product": [[6.0], [0.0]]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "a_indices": {"value": [[0, 1], [2, 0], [2, 1]]},
+            "a_values": {"shape": (3,)},
+            "a_shape": {"value": [3, 3]},
+            "b": {"shape": (3, 3)},
+        }
+    ],
+    externals=("opwright.kernels.sparse.arithmetic:multiply_matrices",),
+)
+
+
+# SparseToDense, defined at sparse/arrays.yaml:10
 def sparse_to_dense_kernel(
     sparse_indices: Any, output_shape: Any, sparse_values: Any, default_value: Any, validate_indices: Any
 ) -> Any:
@@ -444,7 +2873,7 @@ def sparse_to_dense_shape(
 SPARSE_TO_DENSE = rt.Op(
     name="SparseToDense",
     category="sparse",
-    location="sparse/arrays.yaml:9",
+    location="sparse/arrays.yaml:10",
     inputs=(
         rt.Argument("sparse_indices", "Tindices"),
         rt.Argument("output_shape", "Tindices", static=True),

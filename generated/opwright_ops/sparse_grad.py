@@ -9,16 +9,44 @@ from typing import Any, NoReturn
 from opwright import runtime as rt
 from opwright.runtime import formulas as _fx
 
+_arithmetic = rt.LazyModule("opwright.rules.sparse.arithmetic")
+_arrays = rt.LazyModule("opwright.rules.sparse.arrays")
 _ragged = rt.LazyModule("opwright.rules.sparse.ragged")
 _raw = rt.LazyModule(".raw", __package__)
+_rules = rt.LazyModule("opwright.rules.sparse.reductions")
+_variants = rt.LazyModule("opwright.rules.sparse.variants")
 
 
-# RaggedBincount, defined at sparse/ragged.yaml:34
+# DenseCountSparseOutput, defined at sparse/reductions.yaml:140
+def dense_count_sparse_output_vjp_weights(
+    grad: Any,
+    values: Any,
+    weights: Any,
+    output_indices: Any,
+    output_values: Any,
+    output_dense_shape: Any,
+    minlength: Any,
+    maxlength: Any,
+    binary_output: Any,
+) -> NoReturn:
+    """A stub: the definition gives no gradient for `weights`."""
+    rt.missing_gradient(
+        "DenseCountSparseOutput", "weights", "sparse/reductions.yaml:140", "opwright_ops.dense_count_sparse_output"
+    )
+
+
+DENSE_COUNT_SPARSE_OUTPUT: rt.Gradient = (
+    None,
+    rt.Rule(dense_count_sparse_output_vjp_weights, stub=True),
+)
+
+
+# RaggedBincount, defined at sparse/ragged.yaml:36
 def ragged_bincount_vjp_weights(
     grad: Any, splits: Any, values: Any, size: Any, weights: Any, output: Any, binary_output: Any
 ) -> NoReturn:
     """A stub: the definition gives no gradient for `weights`."""
-    rt.missing_gradient("RaggedBincount", "weights", "sparse/ragged.yaml:34", "opwright_ops.ragged_bincount")
+    rt.missing_gradient("RaggedBincount", "weights", "sparse/ragged.yaml:36", "opwright_ops.ragged_bincount")
 
 
 RAGGED_BINCOUNT: rt.Gradient = (
@@ -29,26 +57,69 @@ RAGGED_BINCOUNT: rt.Gradient = (
 )
 
 
-# RaggedRange, defined at sparse/ragged.yaml:7
+# RaggedCountSparseOutput, defined at sparse/reductions.yaml:167
+def ragged_count_sparse_output_vjp_weights(
+    grad: Any,
+    splits: Any,
+    values: Any,
+    weights: Any,
+    output_indices: Any,
+    output_values: Any,
+    output_dense_shape: Any,
+    minlength: Any,
+    maxlength: Any,
+    binary_output: Any,
+) -> NoReturn:
+    """A stub: the definition gives no gradient for `weights`."""
+    rt.missing_gradient(
+        "RaggedCountSparseOutput", "weights", "sparse/reductions.yaml:167", "opwright_ops.ragged_count_sparse_output"
+    )
+
+
+RAGGED_COUNT_SPARSE_OUTPUT: rt.Gradient = (
+    None,
+    None,
+    rt.Rule(ragged_count_sparse_output_vjp_weights, stub=True),
+)
+
+
+# RaggedFillEmptyRows, defined at sparse/ragged.yaml:148
+RAGGED_FILL_EMPTY_ROWS: rt.Gradient = (
+    None,
+    rt.ByDecomposition(),
+    None,
+    rt.ByDecomposition(),
+)
+
+
+# RaggedGather, defined at sparse/ragged.yaml:98
+RAGGED_GATHER: rt.Gradient = (
+    None,
+    rt.HandWritten(lambda: _ragged.gather_gradient),
+    None,
+)
+
+
+# RaggedRange, defined at sparse/ragged.yaml:9
 def ragged_range_vjp_starts(
     grad: Any, starts: Any, limits: Any, deltas: Any, rt_nested_splits: Any, rt_dense_values: Any, Tsplits: Any
 ) -> NoReturn:
     """A stub: the definition gives no gradient for `starts`."""
-    rt.missing_gradient("RaggedRange", "starts", "sparse/ragged.yaml:7", "opwright_ops.ragged_range")
+    rt.missing_gradient("RaggedRange", "starts", "sparse/ragged.yaml:9", "opwright_ops.ragged_range")
 
 
 def ragged_range_vjp_limits(
     grad: Any, starts: Any, limits: Any, deltas: Any, rt_nested_splits: Any, rt_dense_values: Any, Tsplits: Any
 ) -> NoReturn:
     """A stub: the definition gives no gradient for `limits`."""
-    rt.missing_gradient("RaggedRange", "limits", "sparse/ragged.yaml:7", "opwright_ops.ragged_range")
+    rt.missing_gradient("RaggedRange", "limits", "sparse/ragged.yaml:9", "opwright_ops.ragged_range")
 
 
 def ragged_range_vjp_deltas(
     grad: Any, starts: Any, limits: Any, deltas: Any, rt_nested_splits: Any, rt_dense_values: Any, Tsplits: Any
 ) -> NoReturn:
     """A stub: the definition gives no gradient for `deltas`."""
-    rt.missing_gradient("RaggedRange", "deltas", "sparse/ragged.yaml:7", "opwright_ops.ragged_range")
+    rt.missing_gradient("RaggedRange", "deltas", "sparse/ragged.yaml:9", "opwright_ops.ragged_range")
 
 
 RAGGED_RANGE: rt.Gradient = (
@@ -58,7 +129,31 @@ RAGGED_RANGE: rt.Gradient = (
 )
 
 
-# RaggedTensorToTensor, defined at sparse/ragged.yaml:59
+# RaggedTensorFromVariant, defined at sparse/variants.yaml:33
+RAGGED_TENSOR_FROM_VARIANT: rt.Gradient = (
+    rt.HandWritten(lambda: _variants.decode_gradient),
+)
+
+
+# RaggedTensorToSparse, defined at sparse/ragged.yaml:124
+def ragged_tensor_to_sparse_vjp_rt_dense_values(
+    grad: Any,
+    rt_nested_splits: Any,
+    rt_dense_values: Any,
+    sparse_indices: Any,
+    sparse_values: Any,
+    sparse_dense_shape: Any,
+) -> Any:
+    return _raw.Reshape(grad.sparse_values, _raw.Shape(rt_dense_values))
+
+
+RAGGED_TENSOR_TO_SPARSE: rt.Gradient = (
+    None,
+    rt.Rule(ragged_tensor_to_sparse_vjp_rt_dense_values, reads=(1,)),
+)
+
+
+# RaggedTensorToTensor, defined at sparse/ragged.yaml:61
 RAGGED_TENSOR_TO_TENSOR: rt.Gradient = (
     None,
     rt.HandWritten(lambda: _ragged.to_dense_gradient),
@@ -67,7 +162,123 @@ RAGGED_TENSOR_TO_TENSOR: rt.Gradient = (
 )
 
 
-# SparseFillEmptyRows, defined at sparse/arrays.yaml:55
+# RaggedTensorToVariant, defined at sparse/variants.yaml:15
+RAGGED_TENSOR_TO_VARIANT: rt.Gradient = (
+    None,
+    rt.HandWritten(lambda: _variants.encode_gradient),
+)
+
+
+# RaggedTensorToVariantGradient, defined at sparse/variants.yaml:50
+def ragged_tensor_to_variant_gradient_vjp_encoded_ragged_grad(
+    grad: Any, encoded_ragged_grad: Any, row_splits: Any, dense_values_shape: Any, dense_values_grad: Any, Tvalues: Any
+) -> Any:
+    is_batched = _fx.rank(encoded_ragged_grad) > 0
+    return _raw.RaggedTensorToVariant(
+        [row_splits] if is_batched and _fx.shape(row_splits) != (0,) else [], grad, is_batched
+    )
+
+
+RAGGED_TENSOR_TO_VARIANT_GRADIENT: rt.Gradient = (
+    rt.Rule(ragged_tensor_to_variant_gradient_vjp_encoded_ragged_grad, reads=(1,), reads_outputs=False),
+    None,
+    None,
+)
+
+
+# SparseAdd, defined at sparse/arithmetic.yaml:52
+SPARSE_ADD: rt.Gradient = (
+    None,
+    rt.HandWritten(lambda: _arithmetic.add_gradient),
+    None,
+    None,
+    rt.HandWritten(lambda: _arithmetic.add_gradient),
+    None,
+    rt.HandWritten(lambda: _arithmetic.add_gradient),
+)
+
+
+# SparseBincount, defined at sparse/reductions.yaml:113
+def sparse_bincount_vjp_weights(
+    grad: Any, indices: Any, values: Any, dense_shape: Any, size: Any, weights: Any, output: Any, binary_output: Any
+) -> NoReturn:
+    """A stub: the definition gives no gradient for `weights`."""
+    rt.missing_gradient("SparseBincount", "weights", "sparse/reductions.yaml:113", "opwright_ops.sparse_bincount")
+
+
+SPARSE_BINCOUNT: rt.Gradient = (
+    None,
+    None,
+    None,
+    None,
+    rt.Rule(sparse_bincount_vjp_weights, stub=True),
+)
+
+
+# SparseConcat, defined at sparse/arrays.yaml:107
+SPARSE_CONCAT: rt.Gradient = (
+    None,
+    rt.HandWritten(lambda: _arrays.concatenate_gradient),
+    None,
+)
+
+
+# SparseCountSparseOutput, defined at sparse/reductions.yaml:154
+def sparse_count_sparse_output_vjp_weights(
+    grad: Any,
+    indices: Any,
+    values: Any,
+    dense_shape: Any,
+    weights: Any,
+    output_indices: Any,
+    output_values: Any,
+    output_dense_shape: Any,
+    minlength: Any,
+    maxlength: Any,
+    binary_output: Any,
+) -> NoReturn:
+    """A stub: the definition gives no gradient for `weights`."""
+    rt.missing_gradient(
+        "SparseCountSparseOutput", "weights", "sparse/reductions.yaml:154", "opwright_ops.sparse_count_sparse_output"
+    )
+
+
+SPARSE_COUNT_SPARSE_OUTPUT: rt.Gradient = (
+    None,
+    None,
+    None,
+    rt.Rule(sparse_count_sparse_output_vjp_weights, stub=True),
+)
+
+
+# SparseDenseCwiseAdd, defined at sparse/arithmetic.yaml:110
+SPARSE_DENSE_CWISE_ADD: rt.Gradient = (
+    None,
+    rt.ByDecomposition(),
+    None,
+    rt.ByDecomposition(),
+)
+
+
+# SparseDenseCwiseDiv, defined at sparse/arithmetic.yaml:126
+SPARSE_DENSE_CWISE_DIV: rt.Gradient = (
+    None,
+    rt.ByDecomposition(),
+    None,
+    rt.ByDecomposition(),
+)
+
+
+# SparseDenseCwiseMul, defined at sparse/arithmetic.yaml:118
+SPARSE_DENSE_CWISE_MUL: rt.Gradient = (
+    None,
+    rt.ByDecomposition(),
+    None,
+    rt.ByDecomposition(),
+)
+
+
+# SparseFillEmptyRows, defined at sparse/arrays.yaml:56
 def sparse_fill_empty_rows_vjp_values(
     grad: Any,
     indices: Any,
@@ -106,6 +317,113 @@ SPARSE_FILL_EMPTY_ROWS: rt.Gradient = (
 )
 
 
+# SparseReduceMax, defined at sparse/reductions.yaml:71
+def sparse_reduce_max_vjp_input_values(
+    grad: Any, input_indices: Any, input_values: Any, input_shape: Any, reduction_axes: Any, output: Any, keep_dims: Any
+) -> Any:
+    grads, maxima = [_rules.spread_dense(each, input_indices, input_shape, reduction_axes) for each in (grad, output)]
+    return _rules.share_among_maxima(grads, maxima, input_values, input_indices, input_shape, reduction_axes)
+
+
+SPARSE_REDUCE_MAX: rt.Gradient = (
+    None,
+    rt.Rule(sparse_reduce_max_vjp_input_values, reads=(0, 1, 2, 3)),
+    None,
+    None,
+)
+
+
+# SparseReduceMaxSparse, defined at sparse/reductions.yaml:83
+def sparse_reduce_max_sparse_vjp_input_values(
+    grad: Any,
+    input_indices: Any,
+    input_values: Any,
+    input_shape: Any,
+    reduction_axes: Any,
+    output_indices: Any,
+    output_values: Any,
+    output_shape: Any,
+    keep_dims: Any,
+) -> Any:
+    grads, maxima = [
+        _rules.spread_sparse(each, input_indices, input_shape, reduction_axes)
+        for each in (grad.output_values, output_values)
+    ]
+    return _rules.share_among_maxima(grads, maxima, input_values, input_indices, input_shape, reduction_axes)
+
+
+SPARSE_REDUCE_MAX_SPARSE: rt.Gradient = (
+    None,
+    rt.Rule(sparse_reduce_max_sparse_vjp_input_values, reads=(0, 1, 2, 3)),
+    None,
+    None,
+)
+
+
+# SparseReduceSum, defined at sparse/reductions.yaml:53
+def sparse_reduce_sum_vjp_input_values(
+    grad: Any, input_indices: Any, input_values: Any, input_shape: Any, reduction_axes: Any, output: Any, keep_dims: Any
+) -> Any:
+    return _rules.spread_dense(grad, input_indices, input_shape, reduction_axes)
+
+
+SPARSE_REDUCE_SUM: rt.Gradient = (
+    None,
+    rt.Rule(sparse_reduce_sum_vjp_input_values, reads=(0, 2, 3), reads_outputs=False),
+    None,
+    None,
+)
+
+
+# SparseReduceSumSparse, defined at sparse/reductions.yaml:62
+def sparse_reduce_sum_sparse_vjp_input_values(
+    grad: Any,
+    input_indices: Any,
+    input_values: Any,
+    input_shape: Any,
+    reduction_axes: Any,
+    output_indices: Any,
+    output_values: Any,
+    output_shape: Any,
+    keep_dims: Any,
+) -> Any:
+    return _rules.spread_sparse(grad.output_values, input_indices, input_shape, reduction_axes)
+
+
+SPARSE_REDUCE_SUM_SPARSE: rt.Gradient = (
+    None,
+    rt.Rule(sparse_reduce_sum_sparse_vjp_input_values, reads=(0, 2, 3)),
+    None,
+    None,
+)
+
+
+# SparseReorder, defined at sparse/arrays.yaml:89
+SPARSE_REORDER: rt.Gradient = (
+    None,
+    rt.HandWritten(lambda: _arrays.reorder_gradient),
+    None,
+)
+
+
+# SparseSlice, defined at sparse/arrays.yaml:138
+SPARSE_SLICE: rt.Gradient = (
+    None,
+    rt.HandWritten(lambda: _arrays.slice_gradient),
+    None,
+    None,
+    None,
+)
+
+
+# SparseSoftmax, defined at sparse/reductions.yaml:95
+SPARSE_SOFTMAX: rt.Gradient = (
+    None,
+    rt.HandWritten(lambda: _rules.softmax_gradient),
+    None,
+)
+
+
 # SparseSolve, defined at sparse/solves.yaml:7
 def sparse_solve_vjp_values(grad: Any, values: Any, rows: Any, columns: Any, rhs: Any, solution: Any) -> Any:
     adjoint = _raw.SparseSolve(_fx.conj(values), columns, rows, grad)
@@ -123,7 +441,82 @@ SPARSE_SOLVE: rt.Gradient = (
 )
 
 
-# SparseToDense, defined at sparse/arrays.yaml:9
+# SparseSparseMaximum, defined at sparse/arithmetic.yaml:74
+SPARSE_SPARSE_MAXIMUM: rt.Gradient = (
+    None,
+    rt.HandWritten(lambda: _arithmetic.extremes_gradient),
+    None,
+    None,
+    rt.HandWritten(lambda: _arithmetic.extremes_gradient),
+    None,
+)
+
+
+# SparseSparseMinimum, defined at sparse/arithmetic.yaml:81
+SPARSE_SPARSE_MINIMUM: rt.Gradient = (
+    None,
+    rt.HandWritten(lambda: _arithmetic.extremes_gradient),
+    None,
+    None,
+    rt.HandWritten(lambda: _arithmetic.extremes_gradient),
+    None,
+)
+
+
+# SparseSplit, defined at sparse/arrays.yaml:161
+SPARSE_SPLIT: rt.Gradient = (
+    None,
+    None,
+    rt.HandWritten(lambda: _arrays.split_gradient),
+    None,
+)
+
+
+# SparseTensorDenseAdd, defined at sparse/arithmetic.yaml:88
+def sparse_tensor_dense_add_vjp_a_values(
+    grad: Any, a_indices: Any, a_values: Any, a_shape: Any, b: Any, output: Any
+) -> Any:
+    return _raw.GatherNd(grad, a_indices)
+
+
+def sparse_tensor_dense_add_vjp_b(grad: Any, a_indices: Any, a_values: Any, a_shape: Any, b: Any, output: Any) -> Any:
+    return grad
+
+
+SPARSE_TENSOR_DENSE_ADD: rt.Gradient = (
+    None,
+    rt.Rule(sparse_tensor_dense_add_vjp_a_values, reads=(0,), reads_outputs=False),
+    None,
+    rt.Rule(sparse_tensor_dense_add_vjp_b, reads_outputs=False),
+)
+
+
+# SparseTensorDenseMatMul, defined at sparse/arithmetic.yaml:133
+def sparse_tensor_dense_mat_mul_vjp_a_values(
+    grad: Any, a_indices: Any, a_values: Any, a_shape: Any, b: Any, product: Any, adjoint_a: Any, adjoint_b: Any
+) -> Any:
+    right = _raw.ConjugateTranspose(b, [1, 0]) if adjoint_b else b
+    rows, columns = (_raw.GatherV2(a_indices, int(adjoint_a), 1), _raw.GatherV2(a_indices, int(not adjoint_a), 1))
+    products = _raw.Sum(_raw.Mul(_raw.GatherV2(grad, rows, 0), _fx.conj(_raw.GatherV2(right, columns, 0))), 1)
+    return _fx.conj(products) if adjoint_a else products
+
+
+def sparse_tensor_dense_mat_mul_vjp_b(
+    grad: Any, a_indices: Any, a_values: Any, a_shape: Any, b: Any, product: Any, adjoint_a: Any, adjoint_b: Any
+) -> Any:
+    plain = _raw.SparseTensorDenseMatMul(a_indices, a_values, a_shape, grad, not adjoint_a)
+    return _raw.ConjugateTranspose(plain, [1, 0]) if adjoint_b else plain
+
+
+SPARSE_TENSOR_DENSE_MAT_MUL: rt.Gradient = (
+    None,
+    rt.Rule(sparse_tensor_dense_mat_mul_vjp_a_values, reads=(0, 3), reads_outputs=False),
+    None,
+    rt.Rule(sparse_tensor_dense_mat_mul_vjp_b, reads=(0, 1, 2), reads_outputs=False),
+)
+
+
+# SparseToDense, defined at sparse/arrays.yaml:10
 def sparse_to_dense_vjp_sparse_values(
     grad: Any,
     sparse_indices: Any,

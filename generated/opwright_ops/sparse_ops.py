@@ -10,17 +10,113 @@ from typing import Literal
 from opwright import runtime as rt
 
 from .sparse_defs import (
+    DENSE_COUNT_SPARSE_OUTPUT,
+    DenseCountSparseOutputOutput,
     RAGGED_BINCOUNT,
+    RAGGED_COUNT_SPARSE_OUTPUT,
+    RAGGED_CROSS,
+    RAGGED_FILL_EMPTY_ROWS,
+    RAGGED_GATHER,
     RAGGED_RANGE,
+    RAGGED_TENSOR_FROM_VARIANT,
+    RAGGED_TENSOR_TO_SPARSE,
     RAGGED_TENSOR_TO_TENSOR,
+    RAGGED_TENSOR_TO_VARIANT,
+    RAGGED_TENSOR_TO_VARIANT_GRADIENT,
+    RaggedCountSparseOutputOutput,
+    RaggedCrossOutput,
+    RaggedFillEmptyRowsOutput,
+    RaggedGatherOutput,
     RaggedRangeOutput,
+    RaggedTensorFromVariantOutput,
+    RaggedTensorToSparseOutput,
+    SPARSE_ADD,
+    SPARSE_BINCOUNT,
+    SPARSE_CONCAT,
+    SPARSE_COUNT_SPARSE_OUTPUT,
+    SPARSE_CROSS,
+    SPARSE_CROSS_HASHED,
+    SPARSE_CROSS_V2,
+    SPARSE_DENSE_CWISE_ADD,
+    SPARSE_DENSE_CWISE_DIV,
+    SPARSE_DENSE_CWISE_MUL,
     SPARSE_FILL_EMPTY_ROWS,
+    SPARSE_REDUCE_MAX,
+    SPARSE_REDUCE_MAX_SPARSE,
+    SPARSE_REDUCE_SUM,
+    SPARSE_REDUCE_SUM_SPARSE,
+    SPARSE_REORDER,
     SPARSE_RESHAPE,
+    SPARSE_SLICE,
+    SPARSE_SOFTMAX,
     SPARSE_SOLVE,
+    SPARSE_SPARSE_MAXIMUM,
+    SPARSE_SPARSE_MINIMUM,
+    SPARSE_SPLIT,
+    SPARSE_TENSOR_DENSE_ADD,
+    SPARSE_TENSOR_DENSE_MAT_MUL,
     SPARSE_TO_DENSE,
+    SparseAddOutput,
+    SparseConcatOutput,
+    SparseCountSparseOutputOutput,
+    SparseCrossHashedOutput,
+    SparseCrossOutput,
+    SparseCrossV2Output,
     SparseFillEmptyRowsOutput,
+    SparseReduceMaxSparseOutput,
+    SparseReduceSumSparseOutput,
+    SparseReorderOutput,
     SparseReshapeOutput,
+    SparseSliceOutput,
+    SparseSparseMaximumOutput,
+    SparseSparseMinimumOutput,
+    SparseSplitOutput,
 )
+
+
+def dense_count_sparse_output(
+    values: rt.NumericOperand,
+    weights: rt.NumericOperand,
+    binary_output: bool,
+    minlength: int = -1,
+    maxlength: int = -1,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> DenseCountSparseOutputOutput:
+    """Counts how often each number occurs in a vector, or in each row of a matrix, giving a sparse array.
+
+    Args:
+        values (T): The numbers, `[values]` or `[rows, columns]`.
+        weights (output_type): What each value counts for, in the shape of `values`. If it is empty, each counts
+            once.
+        binary_output (bool): Whether to give 1 for every number that occurs.
+        minlength (int): The least number of bins.
+        maxlength (int): The number of bins, unless it is -1. Larger numbers are left out.
+
+    Returns:
+        output_indices (int64): The row, unless the input is a vector, and the number that occurs in it, `[counts,
+            rank]`.
+        output_values (output_type): The count at each of those indices, `[counts]`.
+        output_dense_shape (int64): The number of rows, unless the input is a vector, and of bins, `[rank]`.
+
+    Dtypes:
+        T: int32, int64
+        output_type: int32, int64, float32, float64
+
+    Requires:
+        the values must be a vector or a matrix
+
+    Examples:
+        dense_count_sparse_output([[1, 1], [2, 0]], [], binary_output=False)
+        # output_indices=[[0, 1], [1, 0], [1, 2]], output_values=[2.0, 1.0, 1.0], output_dense_shape=[2, 3]
+
+    Op `DenseCountSparseOutput`, defined at sparse/reductions.yaml:140.
+    """
+    return DENSE_COUNT_SPARSE_OUTPUT.call(values, weights, minlength, maxlength, binary_output, name, device)
+
+
+rt.implements(dense_count_sparse_output, DENSE_COUNT_SPARSE_OUTPUT)
 
 
 def ragged_bincount(
@@ -58,12 +154,231 @@ def ragged_bincount(
     Examples:
         ragged_bincount([0, 3, 4], [1, 1, 0, 2], 3, [])  # [[1.0, 2.0, 0.0], [0.0, 0.0, 1.0]]
 
-    Op `RaggedBincount`, defined at sparse/ragged.yaml:34.
+    Op `RaggedBincount`, defined at sparse/ragged.yaml:36.
     """
     return RAGGED_BINCOUNT.call(splits, values, size, weights, binary_output, name, device)
 
 
 rt.implements(ragged_bincount, RAGGED_BINCOUNT)
+
+
+def ragged_count_sparse_output(
+    splits: rt.NumericOperand,
+    values: rt.NumericOperand,
+    weights: rt.NumericOperand,
+    binary_output: bool,
+    minlength: int = -1,
+    maxlength: int = -1,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> RaggedCountSparseOutputOutput:
+    """Counts how often each number occurs in each row of a ragged array, giving a sparse matrix.
+
+    Args:
+        splits (int64): Where each row starts in `values`, and then the end, `[rows + 1]`.
+        values (T): The numbers of all rows, one row after another, `[values]`.
+        weights (output_type): What each value counts for, in the shape of `values`. If it is empty, each counts
+            once.
+        binary_output (bool): Whether to give 1 for every number that occurs.
+        minlength (int): The least number of bins.
+        maxlength (int): The number of bins, unless it is -1. Larger numbers are left out.
+
+    Returns:
+        output_indices (int64): The row, unless the input is a vector, and the number that occurs in it, `[counts,
+            rank]`.
+        output_values (output_type): The count at each of those indices, `[counts]`.
+        output_dense_shape (int64): The number of rows, unless the input is a vector, and of bins, `[rank]`.
+
+    Dtypes:
+        T: int32, int64
+        output_type: int32, int64, float32, float64
+
+    Requires:
+        the splits and the values must be vectors
+
+    Examples:
+        ragged_count_sparse_output([0, 2, 4], [1, 1, 2, 0], [], binary_output=False)
+        # output_indices=[[0, 1], [1, 0], [1, 2]], output_values=[2.0, 1.0, 1.0], output_dense_shape=[2, 3]
+
+    Op `RaggedCountSparseOutput`, defined at sparse/reductions.yaml:167.
+    """
+    return RAGGED_COUNT_SPARSE_OUTPUT.call(splits, values, weights, minlength, maxlength, binary_output, name, device)
+
+
+rt.implements(ragged_count_sparse_output, RAGGED_COUNT_SPARSE_OUTPUT)
+
+
+def ragged_cross(
+    ragged_values: Sequence[rt.Operand],
+    ragged_row_splits: Sequence[rt.NumericOperand],
+    sparse_indices: Sequence[rt.NumericOperand],
+    sparse_values: Sequence[rt.Operand],
+    sparse_shape: Sequence[rt.NumericOperand],
+    dense_inputs: Sequence[rt.Operand],
+    hashed_output: bool,
+    num_buckets: int,
+    hash_key: int,
+    input_order: str,
+    out_values_type: rt.DTypeLike,
+    out_row_splits_type: rt.DTypeLike,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> RaggedCrossOutput:
+    """Crosses ragged, sparse and dense features as `SparseCross` does, giving a ragged array.
+
+    Args:
+        ragged_values (list, of dtypes ragged_values_types): For each ragged feature, its values, `[values]`.
+        ragged_row_splits (list, of dtypes ragged_splits_types): For each ragged feature, where each row starts, and
+            then the end, `[rows + 1]`.
+        sparse_indices (list of int64): For each sparse feature, the row and the column of each value, ordered by
+            row, `[values, 2]`.
+        sparse_values (list, of dtypes sparse_values_types): For each sparse feature, its values, `[values]`.
+        sparse_shape (list of int64): For each sparse feature, its numbers of rows and of columns, `[2]`.
+        dense_inputs (list, of dtypes dense_types): The dense features, each `[rows, columns]`.
+        hashed_output (bool): Whether a cross is a hash, instead of its values joined by `_X_`.
+        num_buckets (int): What a hash is reduced modulo, unless it is 0.
+        hash_key (int): The number that each hash starts from.
+        input_order (string): The order of the features in a cross: an `R`, `S` or `D` for the next one of each kind.
+        out_values_type (dtype: int64, string): `int64` with `hashed_output`, and otherwise `string`.
+        out_row_splits_type (dtype: int32, int64)
+
+    Returns:
+        output_values (out_values_type): The crosses, `[crosses]`.
+        output_row_splits (out_row_splits_type): Where each row starts in `output_values`, and then the end, `[rows +
+            1]`.
+
+    Dtypes:
+        ragged_values_types: int64, string
+        ragged_splits_types: int32, int64
+        sparse_values_types: int64, string
+        dense_types: int64, string
+
+    Requires:
+        each feature needs all its parts
+        `out_values_type` must be int64 for hashes, and string otherwise
+
+    Examples:
+        ragged_cross(
+            [["a", "b"]],
+            [[0, 2]],
+            [],
+            [],
+            [],
+            [[["c"]]],
+            hashed_output=False,
+            num_buckets=0,
+            hash_key=0,
+            input_order="DR",
+            out_values_type="string",
+            out_row_splits_type="int64",
+        )
+        # output_values=["c_X_a", "c_X_b"], output_row_splits=[0, 2]
+
+    Op `RaggedCross`, defined at sparse/crosses.yaml:85.
+    """
+    return RAGGED_CROSS.call(
+        ragged_values,
+        ragged_row_splits,
+        sparse_indices,
+        sparse_values,
+        sparse_shape,
+        dense_inputs,
+        hashed_output,
+        num_buckets,
+        hash_key,
+        input_order,
+        out_values_type,
+        out_row_splits_type,
+        name,
+        device,
+    )
+
+
+rt.implements(ragged_cross, RAGGED_CROSS)
+
+
+def ragged_fill_empty_rows(
+    value_rowids: rt.NumericOperand,
+    values: rt.Operand,
+    nrows: rt.NumericOperand,
+    default_value: rt.Operand,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> RaggedFillEmptyRowsOutput:
+    """Puts `default_value` in each row of a ragged array that has no value.
+
+    Args:
+        value_rowids (int64): The row of each value, `[values]`.
+        values (T): The values, `[values]`.
+        nrows (int64): The number of rows, a scalar.
+        default_value (T): The scalar to put in each empty row.
+
+    Returns:
+        output_value_rowids (int64): The row of each old and added value, in order, `[values + empty rows]`.
+        output_values (T): The old and the added values, `[values + empty rows]`.
+        empty_row_indicator (bool): Whether each row was empty, `[nrows]`.
+        reverse_index_map (int64): Where each of `values` is in `output_values`, `[values]`.
+
+    Dtypes:
+        T: any dtype
+
+    Examples:
+        ragged_fill_empty_rows([1], [7], 2, -1)
+        # output_value_rowids=[0, 1], output_values=[-1, 7], empty_row_indicator=[True, False], reverse_index_map=[1]
+
+    Op `RaggedFillEmptyRows`, defined at sparse/ragged.yaml:148.
+    """
+    return RAGGED_FILL_EMPTY_ROWS.call(value_rowids, values, nrows, default_value, name, device)
+
+
+rt.implements(ragged_fill_empty_rows, RAGGED_FILL_EMPTY_ROWS)
+
+
+def ragged_gather(
+    params_nested_splits: Sequence[rt.NumericOperand],
+    params_dense_values: rt.Operand,
+    indices: rt.NumericOperand,
+    OUTPUT_RAGGED_RANK: int,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> RaggedGatherOutput:
+    """Takes rows of a ragged array by index.
+
+    Args:
+        params_nested_splits (list of Tsplits): For each ragged axis, outermost first, where each row starts and then
+            the end, `[rows + 1]`.
+        params_dense_values (Tvalues): The items of the innermost rows, one after another along the first axis.
+        indices (Tindices): The numbers of the outermost rows to take, in any shape.
+        OUTPUT_RAGGED_RANK (int): The number of the result's ragged axes: that of the input's, plus `rank(indices) -
+            1`.
+
+    Returns:
+        output_nested_splits (list of Tsplits): The result's splits, each a vector. The axes of `indices` take the
+            place of the first axis.
+        output_dense_values (Tvalues): The result's items, one after another along the first axis.
+
+    Dtypes:
+        Tvalues: any dtype
+        Tindices: int32, int64
+        Tsplits: int32, int64
+
+    Requires:
+        `OUTPUT_RAGGED_RANK` must be the number of splits, plus the rank of the indices, less one
+
+    Examples:
+        ragged_gather([[0, 1, 3]], [5, 6, 7], [1, 1, 0], OUTPUT_RAGGED_RANK=1)
+        # output_nested_splits=[[0, 2, 4, 5]], output_dense_values=[6, 7, 6, 7, 5]
+
+    Op `RaggedGather`, defined at sparse/ragged.yaml:98.
+    """
+    return RAGGED_GATHER.call(params_nested_splits, params_dense_values, indices, OUTPUT_RAGGED_RANK, name, device)
+
+
+rt.implements(ragged_gather, RAGGED_GATHER)
 
 
 def ragged_range(
@@ -101,12 +416,86 @@ def ragged_range(
     Examples:
         ragged_range([0, 5], [2, 8], 1)  # rt_nested_splits=[0, 2, 5], rt_dense_values=[0, 1, 5, 6, 7]
 
-    Op `RaggedRange`, defined at sparse/ragged.yaml:7.
+    Op `RaggedRange`, defined at sparse/ragged.yaml:9.
     """
     return RAGGED_RANGE.call(starts, limits, deltas, Tsplits, name, device)
 
 
 rt.implements(ragged_range, RAGGED_RANGE)
+
+
+def ragged_tensor_from_variant(
+    encoded_ragged: rt.NumericOperand,
+    input_ragged_rank: int,
+    output_ragged_rank: int,
+    Tvalues: rt.DTypeLike,
+    Tsplits: rt.DTypeLike = "int64",
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> RaggedTensorFromVariantOutput:
+    """Takes ragged arrays out of variants, and stacks them.
+
+    Args:
+        encoded_ragged (variant): Variants from `RaggedTensorToVariant`, in any shape.
+        input_ragged_rank (int): The number of ragged axes in each variant, or -1 to work it out.
+        output_ragged_rank (int): That number, plus the rank of `encoded_ragged`.
+        Tvalues (dtype: number, bool, string)
+        Tsplits (dtype: int32, int64)
+
+    Returns:
+        output_nested_splits (list of Tsplits): For each ragged axis, outermost first, where each row starts and then
+            the end, `[rows + 1]`.
+        output_dense_values (Tvalues): The items of the innermost rows, one after another along the first axis.
+
+    Examples:
+        >>> rows = ragged_tensor_to_variant([[0, 1, 3]], [5, 6, 7], batched_input=True)
+        >>> ragged_tensor_from_variant(rows[::-1], 0, 1, "int64").output_dense_values
+        array([6, 7, 5])
+
+    Op `RaggedTensorFromVariant`, defined at sparse/variants.yaml:33.
+    """
+    return RAGGED_TENSOR_FROM_VARIANT.call(
+        encoded_ragged, input_ragged_rank, output_ragged_rank, Tvalues, Tsplits, name, device
+    )
+
+
+rt.implements(ragged_tensor_from_variant, RAGGED_TENSOR_FROM_VARIANT)
+
+
+def ragged_tensor_to_sparse(
+    rt_nested_splits: Sequence[rt.NumericOperand],
+    rt_dense_values: rt.Operand,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> RaggedTensorToSparseOutput:
+    """Lists the elements of a ragged array as a sparse one.
+
+    Args:
+        rt_nested_splits (list of Tsplits): For each ragged axis, outermost first, where each row starts and then the
+            end, `[rows + 1]`.
+        rt_dense_values (T): The items of the innermost rows, one after another along the first axis.
+
+    Returns:
+        sparse_indices (int64): The coordinates of each element, in row-major order, `[elements, rank]`.
+        sparse_values (T): The elements, `[elements]`.
+        sparse_dense_shape (int64): The least shape that holds them, `[rank]`.
+
+    Dtypes:
+        T: any dtype
+        Tsplits: int32, int64
+
+    Examples:
+        ragged_tensor_to_sparse([[0, 1, 3]], [5, 6, 7])
+        # sparse_indices=[[0, 0], [1, 0], [1, 1]], sparse_values=[5, 6, 7], sparse_dense_shape=[2, 2]
+
+    Op `RaggedTensorToSparse`, defined at sparse/ragged.yaml:124.
+    """
+    return RAGGED_TENSOR_TO_SPARSE.call(rt_nested_splits, rt_dense_values, name, device)
+
+
+rt.implements(ragged_tensor_to_sparse, RAGGED_TENSOR_TO_SPARSE)
 
 
 def ragged_tensor_to_tensor(
@@ -150,7 +539,7 @@ def ragged_tensor_to_tensor(
         ragged_tensor_to_tensor(-1, [1, 2, 3], 0, [[0, 1, 3]], row_partition_types=["ROW_SPLITS"])
         # [[1, 0], [2, 3]]
 
-    Op `RaggedTensorToTensor`, defined at sparse/ragged.yaml:59.
+    Op `RaggedTensorToTensor`, defined at sparse/ragged.yaml:61.
     """
     return RAGGED_TENSOR_TO_TENSOR.call(
         shape, values, default_value, row_partition_tensors, row_partition_types, name, device
@@ -158,6 +547,564 @@ def ragged_tensor_to_tensor(
 
 
 rt.implements(ragged_tensor_to_tensor, RAGGED_TENSOR_TO_TENSOR)
+
+
+def ragged_tensor_to_variant(
+    rt_nested_splits: Sequence[rt.NumericOperand],
+    rt_dense_values: rt.Operand,
+    batched_input: bool,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Handle:
+    """Puts a ragged array in a variant, or each of its rows in one.
+
+    In that form it can be an item of a tensor list.
+
+    Args:
+        rt_nested_splits (list of Tsplits): For each ragged axis, outermost first, where each row starts and then the
+            end, `[rows + 1]`.
+        rt_dense_values (Tvalues): The items of the innermost rows, one after another along the first axis.
+        batched_input (bool): Whether each outermost row gets a variant of its own.
+
+    Returns:
+        encoded_ragged (variant): A scalar, or `[rows]` with `batched_input`.
+
+    Dtypes:
+        Tvalues: number, bool, string
+        Tsplits: int32, int64
+
+    Examples:
+        >>> rows = ragged_tensor_to_variant([[0, 1, 3]], [5, 6, 7], batched_input=True)
+        >>> ragged_tensor_from_variant(rows[::-1], 0, 1, "int64").output_dense_values
+        array([6, 7, 5])
+
+    Op `RaggedTensorToVariant`, defined at sparse/variants.yaml:15.
+    """
+    return RAGGED_TENSOR_TO_VARIANT.call(rt_nested_splits, rt_dense_values, batched_input, name, device)
+
+
+rt.implements(ragged_tensor_to_variant, RAGGED_TENSOR_TO_VARIANT)
+
+
+def ragged_tensor_to_variant_gradient(
+    encoded_ragged_grad: rt.NumericOperand,
+    row_splits: rt.NumericOperand,
+    dense_values_shape: rt.NumericOperand,
+    Tvalues: rt.DTypeLike,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Computes the gradient of `RaggedTensorToVariant`.
+
+    Args:
+        encoded_ragged_grad (variant): The cotangent of its result: a scalar, or `[rows]`.
+        row_splits (Tsplits): Where each outermost row starts among the values, and then the end, `[rows + 1]`.
+        dense_values_shape (int32): The shape of the values, `[rank]`.
+        Tvalues (dtype: number, bool, string)
+
+    Returns:
+        dense_values_grad (Tvalues): The cotangent of the values, of shape `dense_values_shape`.
+
+    Dtypes:
+        Tsplits: int32, int64
+
+    Requires:
+        the shape must be a vector, and the variants a scalar or a vector
+
+    Examples:
+        >>> rows = ragged_tensor_to_variant([[0, 1, 3]], [5.0, 6.0, 7.0], batched_input=True)
+        >>> ragged_tensor_to_variant_gradient(rows, [0, 1, 3], [3], "float64")
+        array([5., 6., 7.])
+
+    Op `RaggedTensorToVariantGradient`, defined at sparse/variants.yaml:50.
+    """
+    return RAGGED_TENSOR_TO_VARIANT_GRADIENT.call(
+        encoded_ragged_grad, row_splits, dense_values_shape, Tvalues, name, device
+    )
+
+
+rt.implements(ragged_tensor_to_variant_gradient, RAGGED_TENSOR_TO_VARIANT_GRADIENT)
+
+
+def sparse_add(
+    a_indices: rt.NumericOperand,
+    a_values: rt.NumericOperand,
+    a_shape: rt.NumericOperand,
+    b_indices: rt.NumericOperand,
+    b_values: rt.NumericOperand,
+    b_shape: rt.NumericOperand,
+    thresh: rt.NumericOperand,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> SparseAddOutput:
+    """Adds two sparse arrays of one shape.
+
+    Args:
+        a_indices (int64): A row of coordinates for each value, `[values, rank]`.
+        a_values (T): The value at each index, `[values]`.
+        a_shape (int64): The sparse array's shape, `[rank]`.
+        b_indices (int64): A row of coordinates for each value, `[values, rank]`.
+        b_values (T): The value at each index, `[values]`.
+        b_shape (int64): The sparse array's shape, `[rank]`.
+        thresh (Treal): A scalar. Where both arrays have a value, a sum of smaller magnitude is left out.
+
+    Returns:
+        sum_indices (int64): The indices of the sum, in row-major order, `[values, rank]`.
+        sum_values (T): The sum at each of those indices, `[values]`.
+        sum_shape (int64): The sparse array's shape, `[rank]`.
+
+    Dtypes:
+        T: number
+        Treal: floating, integer
+
+    Requires:
+        the indices must have a row for each value and a column for each axis
+        the second array must be laid out as the first is
+        the threshold must be a scalar
+
+    Examples:
+        sparse_add([[0], [1]], [5, -1], [3], [[1], [2]], [1, -7], [3], 1)
+        # sum_indices=[[0], [2]], sum_values=[5, -7], sum_shape=[3]
+
+    Op `SparseAdd`, defined at sparse/arithmetic.yaml:52.
+    """
+    return SPARSE_ADD.call(a_indices, a_values, a_shape, b_indices, b_values, b_shape, thresh, name, device)
+
+
+rt.implements(sparse_add, SPARSE_ADD)
+
+
+def sparse_bincount(
+    indices: rt.NumericOperand,
+    values: rt.NumericOperand,
+    dense_shape: rt.NumericOperand,
+    size: rt.NumericOperand,
+    weights: rt.NumericOperand,
+    binary_output: bool = False,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Counts how often each number occurs in a sparse vector, or in each row of a sparse matrix.
+
+    Numbers from `size` on are left out.
+
+    Args:
+        indices (int64): A row of coordinates for each value, `[values, rank]`.
+        values (Tidx): The number at each index, `[values]`.
+        dense_shape (int64): The sparse array's shape, `[rank]`.
+        size (Tidx): The number of bins, a scalar.
+        weights (T): What each value counts for, in the shape of `values`. If it is empty, each counts once.
+        binary_output (bool): Whether to give 1 for every number that occurs.
+
+    Returns:
+        output (T): The count of each number: `[size]` for a vector, and otherwise `[rows, size]`.
+
+    Dtypes:
+        Tidx: int32, int64
+        T: int32, int64, float32, float64
+
+    Requires:
+        the indices must have a row for each value and a column for each axis
+        the size must be a scalar, and not negative
+
+    Examples:
+        sparse_bincount([[0, 0], [0, 1], [1, 0]], [1, 1, 2], [2, 2], 3, [])  # [[0.0, 2.0, 0.0], [0.0, 0.0, 1.0]]
+
+    Op `SparseBincount`, defined at sparse/reductions.yaml:113.
+    """
+    return SPARSE_BINCOUNT.call(indices, values, dense_shape, size, weights, binary_output, name, device)
+
+
+rt.implements(sparse_bincount, SPARSE_BINCOUNT)
+
+
+def sparse_concat(
+    indices: Sequence[rt.NumericOperand],
+    values: Sequence[rt.Operand],
+    shapes: Sequence[rt.NumericOperand],
+    concat_dim: int,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> SparseConcatOutput:
+    """Joins sparse arrays along an axis.
+
+    Their shapes must agree along the other axes. The result is in row-major order.
+
+    Args:
+        indices (list of int64): For each array, a row of coordinates for each value, `[values, rank]`.
+        values (list of T): For each array, the value at each index, `[values]`.
+        shapes (list of int64): The shape of each array, `[rank]`.
+        concat_dim (int): The axis to join along. A negative one counts from the end.
+
+    Returns:
+        output_indices (int64): A row of coordinates for each value of the result, `[values, rank]`.
+        output_values (T): The value at each of those indices, `[values]`.
+        output_shape (int64): The shape of the result, `[rank]`.
+
+    Dtypes:
+        T: any dtype
+
+    Requires:
+        the indices must have a row for each value and a column for each axis
+        the arrays must have one rank
+        the axis is out of range
+
+    Examples:
+        sparse_concat([[[1, 0]], [[0, 0]]], [[5], [7]], [[2, 1], [2, 3]], concat_dim=1)
+        # output_indices=[[0, 1], [1, 0]], output_values=[7, 5], output_shape=[2, 4]
+
+    Op `SparseConcat`, defined at sparse/arrays.yaml:107.
+    """
+    return SPARSE_CONCAT.call(indices, values, shapes, concat_dim, name, device)
+
+
+rt.implements(sparse_concat, SPARSE_CONCAT)
+
+
+def sparse_count_sparse_output(
+    indices: rt.NumericOperand,
+    values: rt.NumericOperand,
+    dense_shape: rt.NumericOperand,
+    weights: rt.NumericOperand,
+    binary_output: bool,
+    minlength: int = -1,
+    maxlength: int = -1,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> SparseCountSparseOutputOutput:
+    """Counts how often each number occurs in a sparse vector, or in each row of a sparse matrix, giving a sparse array.
+
+    Args:
+        indices (int64): A row of coordinates for each value, `[values, rank]`.
+        values (T): The value at each index, `[values]`.
+        dense_shape (int64): The sparse array's shape, `[rank]`.
+        weights (output_type): What each value counts for, in the shape of `values`. If it is empty, each counts
+            once.
+        binary_output (bool): Whether to give 1 for every number that occurs.
+        minlength (int): The least number of bins.
+        maxlength (int): The number of bins, unless it is -1. Larger numbers are left out.
+
+    Returns:
+        output_indices (int64): The row, unless the input is a vector, and the number that occurs in it, `[counts,
+            rank]`.
+        output_values (output_type): The count at each of those indices, `[counts]`.
+        output_dense_shape (int64): The number of rows, unless the input is a vector, and of bins, `[rank]`.
+
+    Dtypes:
+        T: int32, int64
+        output_type: int32, int64, float32, float64
+
+    Requires:
+        the indices must have a row for each value and a column for each axis
+
+    Examples:
+        sparse_count_sparse_output([[0, 0], [0, 1], [1, 0], [1, 1]], [1, 1, 2, 0], [2, 2], [], binary_output=False)
+        # output_indices=[[0, 1], [1, 0], [1, 2]], output_values=[2.0, 1.0, 1.0], output_dense_shape=[2, 3]
+
+    Op `SparseCountSparseOutput`, defined at sparse/reductions.yaml:154.
+    """
+    return SPARSE_COUNT_SPARSE_OUTPUT.call(
+        indices, values, dense_shape, weights, minlength, maxlength, binary_output, name, device
+    )
+
+
+rt.implements(sparse_count_sparse_output, SPARSE_COUNT_SPARSE_OUTPUT)
+
+
+def sparse_cross(
+    indices: Sequence[rt.NumericOperand],
+    values: Sequence[rt.Operand],
+    shapes: Sequence[rt.NumericOperand],
+    dense_inputs: Sequence[rt.Operand],
+    hashed_output: bool,
+    num_buckets: int,
+    hash_key: int,
+    out_type: rt.DTypeLike,
+    internal_type: rt.DTypeLike,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> SparseCrossOutput:
+    """Lists, for each row, every way to take one value from each of several features.
+
+    The sparse features come before the dense ones. Hashing strings needs `pip install pyfarmhash`.
+
+    Args:
+        indices (list of int64): For each sparse feature, the row and the column of each value, ordered by row,
+            `[values, 2]`.
+        values (list, of dtypes sparse_types): For each sparse feature, its values, `[values]`.
+        shapes (list of int64): For each sparse feature, its numbers of rows and of columns, `[2]`.
+        dense_inputs (list, of dtypes dense_types): The dense features, each `[rows, columns]`.
+        hashed_output (bool): Whether a cross is a hash, instead of its values joined by `_X_`.
+        num_buckets (int): What a hash is reduced modulo, unless it is 0.
+        hash_key (int): The number that each hash starts from.
+        out_type (dtype: int64, string): `int64` with `hashed_output`, and otherwise `string`.
+        internal_type (dtype: int64, string): It has no effect.
+
+    Returns:
+        output_indices (int64): The row and the column of each cross, `[crosses, 2]`.
+        output_values (out_type): The crosses, `[crosses]`.
+        output_shape (int64): The number of rows, and the most crosses in one of them, `[2]`.
+
+    Dtypes:
+        sparse_types: int64, string
+        dense_types: int64, string
+
+    Requires:
+        each sparse feature needs its indices, values and shape
+        `out_type` must be int64 for hashes, and string otherwise
+
+    Examples:
+        sparse_cross(
+            [[[0, 0], [0, 1]]],
+            [["a", "b"]],
+            [[1, 2]],
+            [[["c"]]],
+            hashed_output=False,
+            num_buckets=0,
+            hash_key=0,
+            out_type="string",
+            internal_type="string",
+        )
+        # output_indices=[[0, 0], [0, 1]], output_values=["a_X_c", "b_X_c"], output_shape=[1, 2]
+
+    Op `SparseCross`, defined at sparse/crosses.yaml:27.
+    """
+    return SPARSE_CROSS.call(
+        indices,
+        values,
+        shapes,
+        dense_inputs,
+        hashed_output,
+        num_buckets,
+        hash_key,
+        out_type,
+        internal_type,
+        name,
+        device,
+    )
+
+
+rt.implements(sparse_cross, SPARSE_CROSS)
+
+
+def sparse_cross_hashed(
+    indices: Sequence[rt.NumericOperand],
+    values: Sequence[rt.Operand],
+    shapes: Sequence[rt.NumericOperand],
+    dense_inputs: Sequence[rt.Operand],
+    num_buckets: rt.NumericOperand,
+    strong_hash: rt.NumericOperand,
+    salt: rt.NumericOperand,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> SparseCrossHashedOutput:
+    """Crosses features as `SparseCross` does, and hashes each cross, perhaps with a key.
+
+    Without `strong_hash` it needs `pip install pyfarmhash`.
+
+    Args:
+        indices (list of int64): For each sparse feature, the row and the column of each value, ordered by row,
+            `[values, 2]`.
+        values (list, of dtypes sparse_types): For each sparse feature, its values, `[values]`.
+        shapes (list of int64): For each sparse feature, its numbers of rows and of columns, `[2]`.
+        dense_inputs (list, of dtypes dense_types): The dense features, each `[rows, columns]`.
+        num_buckets (int64): What a hash is reduced modulo, unless it is 0; a scalar.
+        strong_hash (bool): Whether to use SipHash with `salt` as its key, a scalar.
+        salt (int64): The two halves of the key, `[2]`.
+
+    Returns:
+        output_indices (int64): The row and the column of each cross, `[crosses, 2]`.
+        output_values (int64): The crosses, `[crosses]`.
+        output_shape (int64): The number of rows, and the most crosses in one of them, `[2]`.
+
+    Dtypes:
+        sparse_types: int64, string
+        dense_types: int64, string
+
+    Requires:
+        each sparse feature needs its indices, values and shape
+        `num_buckets` and `strong_hash` must be scalars, and the salt two numbers
+
+    Examples:
+        sparse_cross_hashed([[[0, 0], [0, 1]]], [["a", "b"]], [[1, 2]], [[["c"]]], 100, True, [1, 2])
+        # output_indices=[[0, 0], [0, 1]], output_values=[38, 22], output_shape=[1, 2]
+
+    Op `SparseCrossHashed`, defined at sparse/crosses.yaml:65.
+    """
+    return SPARSE_CROSS_HASHED.call(indices, values, shapes, dense_inputs, num_buckets, strong_hash, salt, name, device)
+
+
+rt.implements(sparse_cross_hashed, SPARSE_CROSS_HASHED)
+
+
+def sparse_cross_v2(
+    indices: Sequence[rt.NumericOperand],
+    values: Sequence[rt.Operand],
+    shapes: Sequence[rt.NumericOperand],
+    dense_inputs: Sequence[rt.Operand],
+    sep: rt.Operand,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> SparseCrossV2Output:
+    """Crosses features as `SparseCross` does, and joins the values of each cross with a separator.
+
+    Args:
+        indices (list of int64): For each sparse feature, the row and the column of each value, ordered by row,
+            `[values, 2]`.
+        values (list, of dtypes sparse_types): For each sparse feature, its values, `[values]`.
+        shapes (list of int64): For each sparse feature, its numbers of rows and of columns, `[2]`.
+        dense_inputs (list, of dtypes dense_types): The dense features, each `[rows, columns]`.
+        sep (string): The separator, a scalar.
+
+    Returns:
+        output_indices (int64): The row and the column of each cross, `[crosses, 2]`.
+        output_values (string): The crosses, `[crosses]`.
+        output_shape (int64): The number of rows, and the most crosses in one of them, `[2]`.
+
+    Dtypes:
+        sparse_types: int64, string
+        dense_types: int64, string
+
+    Requires:
+        each sparse feature needs its indices, values and shape
+        the separator must be a scalar
+
+    Examples:
+        sparse_cross_v2([[[0, 0], [0, 1]]], [["a", "b"]], [[1, 2]], [[["c"]]], "+")
+        # output_indices=[[0, 0], [0, 1]], output_values=["a+c", "b+c"], output_shape=[1, 2]
+
+    Op `SparseCrossV2`, defined at sparse/crosses.yaml:48.
+    """
+    return SPARSE_CROSS_V2.call(indices, values, shapes, dense_inputs, sep, name, device)
+
+
+rt.implements(sparse_cross_v2, SPARSE_CROSS_V2)
+
+
+def sparse_dense_cwise_add(
+    sp_indices: rt.NumericOperand,
+    sp_values: rt.NumericOperand,
+    sp_shape: rt.NumericOperand,
+    dense: rt.NumericOperand,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Adds the matching elements of a dense array to the values of a sparse one.
+
+    Only the listed values change, so the result has the same indices.
+
+    Args:
+        sp_indices (int64): A row of coordinates for each value, `[values, rank]`.
+        sp_values (T): The value at each index, `[values]`.
+        sp_shape (int64): The sparse array's shape, `[rank]`.
+        dense (T): An array that broadcasts to `sp_shape`.
+
+    Returns:
+        output (T): The new value at each index, `[values]`.
+
+    Dtypes:
+        T: number
+
+    Requires:
+        the indices must have a row for each value and a column for each axis
+
+    Examples:
+        sparse_dense_cwise_add([[0, 1], [1, 0]], [6.0, 8.0], [2, 2], [2.0, 3.0])  # [9.0, 10.0]
+
+    Op `SparseDenseCwiseAdd`, defined at sparse/arithmetic.yaml:110.
+    """
+    return SPARSE_DENSE_CWISE_ADD.call(sp_indices, sp_values, sp_shape, dense, name, device)
+
+
+rt.implements(sparse_dense_cwise_add, SPARSE_DENSE_CWISE_ADD)
+
+
+def sparse_dense_cwise_div(
+    sp_indices: rt.NumericOperand,
+    sp_values: rt.NumericOperand,
+    sp_shape: rt.NumericOperand,
+    dense: rt.NumericOperand,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Divides the values of a sparse array by the matching elements of a dense one.
+
+    Only the listed values change, so the result has the same indices.
+
+    Args:
+        sp_indices (int64): A row of coordinates for each value, `[values, rank]`.
+        sp_values (T): The value at each index, `[values]`.
+        sp_shape (int64): The sparse array's shape, `[rank]`.
+        dense (T): An array that broadcasts to `sp_shape`.
+
+    Returns:
+        output (T): The new value at each index, `[values]`.
+
+    Dtypes:
+        T: number
+
+    Requires:
+        the indices must have a row for each value and a column for each axis
+
+    Examples:
+        sparse_dense_cwise_div([[0, 1], [1, 0]], [6.0, 8.0], [2, 2], [2.0, 3.0])  # [2.0, 4.0]
+
+    Op `SparseDenseCwiseDiv`, defined at sparse/arithmetic.yaml:126.
+    """
+    return SPARSE_DENSE_CWISE_DIV.call(sp_indices, sp_values, sp_shape, dense, name, device)
+
+
+rt.implements(sparse_dense_cwise_div, SPARSE_DENSE_CWISE_DIV)
+
+
+def sparse_dense_cwise_mul(
+    sp_indices: rt.NumericOperand,
+    sp_values: rt.NumericOperand,
+    sp_shape: rt.NumericOperand,
+    dense: rt.NumericOperand,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Multiplies the values of a sparse array by the matching elements of a dense one.
+
+    Only the listed values change, so the result has the same indices.
+
+    Args:
+        sp_indices (int64): A row of coordinates for each value, `[values, rank]`.
+        sp_values (T): The value at each index, `[values]`.
+        sp_shape (int64): The sparse array's shape, `[rank]`.
+        dense (T): An array that broadcasts to `sp_shape`.
+
+    Returns:
+        output (T): The new value at each index, `[values]`.
+
+    Dtypes:
+        T: number
+
+    Requires:
+        the indices must have a row for each value and a column for each axis
+
+    Examples:
+        sparse_dense_cwise_mul([[0, 1], [1, 0]], [6.0, 8.0], [2, 2], [2.0, 3.0])  # [18.0, 16.0]
+
+    Op `SparseDenseCwiseMul`, defined at sparse/arithmetic.yaml:118.
+    """
+    return SPARSE_DENSE_CWISE_MUL.call(sp_indices, sp_values, sp_shape, dense, name, device)
+
+
+rt.implements(sparse_dense_cwise_mul, SPARSE_DENSE_CWISE_MUL)
 
 
 def sparse_fill_empty_rows(
@@ -197,12 +1144,220 @@ def sparse_fill_empty_rows(
         # output_indices=[[0, 0], [1, 2]], output_values=[-1, 7], empty_row_indicator=[True, False],
         # reverse_index_map=[1]
 
-    Op `SparseFillEmptyRows`, defined at sparse/arrays.yaml:55.
+    Op `SparseFillEmptyRows`, defined at sparse/arrays.yaml:56.
     """
     return SPARSE_FILL_EMPTY_ROWS.call(indices, values, dense_shape, default_value, name, device)
 
 
 rt.implements(sparse_fill_empty_rows, SPARSE_FILL_EMPTY_ROWS)
+
+
+def sparse_reduce_max(
+    input_indices: rt.NumericOperand,
+    input_values: rt.NumericOperand,
+    input_shape: rt.NumericOperand,
+    reduction_axes: rt.NumericOperand,
+    keep_dims: bool = False,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Takes the greatest listed value of a sparse array along some axes, giving a dense one.
+
+    Args:
+        input_indices (int64): A row of coordinates for each value, `[values, rank]`.
+        input_values (T): The value at each index, `[values]`.
+        input_shape (int64): The sparse array's shape, `[rank]`.
+        reduction_axes (int32): The axis to reduce, or a vector of axes. A negative one counts from the end.
+        keep_dims (bool): Whether the reduced axes stay, with size 1.
+
+    Returns:
+        output (T): The dense result, in `input_shape` without the reduced axes. It is zero where no value was
+            listed.
+
+    Dtypes:
+        T: floating, integer
+
+    Requires:
+        the indices must have a row for each value and a column for each axis
+        the axes must be a scalar or a vector
+
+    Examples:
+        sparse_reduce_max([[0, 0], [0, 1], [2, 1]], [1, 2, -4], [3, 2], 1)  # [2, 0, -4]
+
+    Op `SparseReduceMax`, defined at sparse/reductions.yaml:71.
+    """
+    return SPARSE_REDUCE_MAX.call(input_indices, input_values, input_shape, reduction_axes, keep_dims, name, device)
+
+
+rt.implements(sparse_reduce_max, SPARSE_REDUCE_MAX)
+
+
+def sparse_reduce_max_sparse(
+    input_indices: rt.NumericOperand,
+    input_values: rt.NumericOperand,
+    input_shape: rt.NumericOperand,
+    reduction_axes: rt.NumericOperand,
+    keep_dims: bool = False,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> SparseReduceMaxSparseOutput:
+    """Takes the greatest listed value of a sparse array along some axes, giving a sparse one.
+
+    Args:
+        input_indices (int64): A row of coordinates for each value, `[values, rank]`.
+        input_values (T): The value at each index, `[values]`.
+        input_shape (int64): The sparse array's shape, `[rank]`.
+        reduction_axes (int32): The axis to reduce, or a vector of axes. A negative one counts from the end.
+        keep_dims (bool): Whether the reduced axes stay, with size 1.
+
+    Returns:
+        output_indices (int64): The indices of the result, in row-major order, `[results, result's rank]`.
+        output_values (T): The result at each of those indices, `[results]`.
+        output_shape (int64): The shape of the result, `[result's rank]`.
+
+    Dtypes:
+        T: floating, integer
+
+    Requires:
+        the indices must have a row for each value and a column for each axis
+        the axes must be a scalar or a vector
+
+    Examples:
+        sparse_reduce_max_sparse([[0, 0], [0, 1], [2, 1]], [1, 2, -4], [3, 2], 1)
+        # output_indices=[[0], [2]], output_values=[2, -4], output_shape=[3]
+
+    Op `SparseReduceMaxSparse`, defined at sparse/reductions.yaml:83.
+    """
+    return SPARSE_REDUCE_MAX_SPARSE.call(
+        input_indices, input_values, input_shape, reduction_axes, keep_dims, name, device
+    )
+
+
+rt.implements(sparse_reduce_max_sparse, SPARSE_REDUCE_MAX_SPARSE)
+
+
+def sparse_reduce_sum(
+    input_indices: rt.NumericOperand,
+    input_values: rt.NumericOperand,
+    input_shape: rt.NumericOperand,
+    reduction_axes: rt.NumericOperand,
+    keep_dims: bool = False,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Adds up a sparse array along some axes, giving a dense one.
+
+    Args:
+        input_indices (int64): A row of coordinates for each value, `[values, rank]`.
+        input_values (T): The value at each index, `[values]`.
+        input_shape (int64): The sparse array's shape, `[rank]`.
+        reduction_axes (int32): The axis to reduce, or a vector of axes. A negative one counts from the end.
+        keep_dims (bool): Whether the reduced axes stay, with size 1.
+
+    Returns:
+        output (T): The dense result, in `input_shape` without the reduced axes. It is zero where no value was
+            listed.
+
+    Dtypes:
+        T: number
+
+    Requires:
+        the indices must have a row for each value and a column for each axis
+        the axes must be a scalar or a vector
+
+    Examples:
+        sparse_reduce_sum([[0, 0], [0, 1], [2, 1]], [1, 2, -4], [3, 2], 1)  # [3, 0, -4]
+
+    Op `SparseReduceSum`, defined at sparse/reductions.yaml:53.
+    """
+    return SPARSE_REDUCE_SUM.call(input_indices, input_values, input_shape, reduction_axes, keep_dims, name, device)
+
+
+rt.implements(sparse_reduce_sum, SPARSE_REDUCE_SUM)
+
+
+def sparse_reduce_sum_sparse(
+    input_indices: rt.NumericOperand,
+    input_values: rt.NumericOperand,
+    input_shape: rt.NumericOperand,
+    reduction_axes: rt.NumericOperand,
+    keep_dims: bool = False,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> SparseReduceSumSparseOutput:
+    """Adds up a sparse array along some axes, giving a sparse one.
+
+    Args:
+        input_indices (int64): A row of coordinates for each value, `[values, rank]`.
+        input_values (T): The value at each index, `[values]`.
+        input_shape (int64): The sparse array's shape, `[rank]`.
+        reduction_axes (int32): The axis to reduce, or a vector of axes. A negative one counts from the end.
+        keep_dims (bool): Whether the reduced axes stay, with size 1.
+
+    Returns:
+        output_indices (int64): The indices of the result, in row-major order, `[results, result's rank]`.
+        output_values (T): The result at each of those indices, `[results]`.
+        output_shape (int64): The shape of the result, `[result's rank]`.
+
+    Dtypes:
+        T: number
+
+    Requires:
+        the indices must have a row for each value and a column for each axis
+        the axes must be a scalar or a vector
+
+    Examples:
+        sparse_reduce_sum_sparse([[0, 0], [0, 1], [2, 1]], [1, 2, -4], [3, 2], 1)
+        # output_indices=[[0], [2]], output_values=[3, -4], output_shape=[3]
+
+    Op `SparseReduceSumSparse`, defined at sparse/reductions.yaml:62.
+    """
+    return SPARSE_REDUCE_SUM_SPARSE.call(
+        input_indices, input_values, input_shape, reduction_axes, keep_dims, name, device
+    )
+
+
+rt.implements(sparse_reduce_sum_sparse, SPARSE_REDUCE_SUM_SPARSE)
+
+
+def sparse_reorder(
+    input_indices: rt.NumericOperand,
+    input_values: rt.Operand,
+    input_shape: rt.NumericOperand,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> SparseReorderOutput:
+    """Puts the values of a sparse array in row-major order, which the other sparse ops expect.
+
+    Args:
+        input_indices (int64): A row of coordinates for each value, `[values, rank]`.
+        input_values (T): The value at each index, `[values]`.
+        input_shape (int64): The sparse array's shape, `[rank]`.
+
+    Returns:
+        output_indices (int64): The indices in row-major order, `[values, rank]`.
+        output_values (T): The value at each of those indices, `[values]`.
+
+    Dtypes:
+        T: any dtype
+
+    Requires:
+        the indices must have a row for each value and a column for each axis
+
+    Examples:
+        sparse_reorder([[1, 0], [0, 1]], [5, 7], [2, 2])  # output_indices=[[0, 1], [1, 0]], output_values=[7, 5]
+
+    Op `SparseReorder`, defined at sparse/arrays.yaml:89.
+    """
+    return SPARSE_REORDER.call(input_indices, input_values, input_shape, name, device)
+
+
+rt.implements(sparse_reorder, SPARSE_REORDER)
 
 
 def sparse_reshape(
@@ -233,12 +1388,92 @@ def sparse_reshape(
     Examples:
         sparse_reshape([[1, 0]], [2, 3], [-1, 2])  # output_indices=[[1, 1]], output_shape=[3, 2]
 
-    Op `SparseReshape`, defined at sparse/arrays.yaml:37.
+    Op `SparseReshape`, defined at sparse/arrays.yaml:38.
     """
     return SPARSE_RESHAPE.call(input_indices, input_shape, new_shape, name, device)
 
 
 rt.implements(sparse_reshape, SPARSE_RESHAPE)
+
+
+def sparse_slice(
+    indices: rt.NumericOperand,
+    values: rt.Operand,
+    shape: rt.NumericOperand,
+    start: rt.NumericOperand,
+    size: rt.NumericOperand,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> SparseSliceOutput:
+    """Takes a block out of a sparse array.
+
+    A block that would pass the end of an axis stops there.
+
+    Args:
+        indices (int64): A row of coordinates for each value, `[values, rank]`.
+        values (T): The value at each index, `[values]`.
+        shape (int64): The sparse array's shape, `[rank]`.
+        start (int64): The coordinates of the block's first element, `[rank]`.
+        size (int64): The block's shape, `[rank]`.
+
+    Returns:
+        output_indices (int64): A row of coordinates for each value of the result, `[values, rank]`.
+        output_values (T): The value at each of those indices, `[values]`.
+        output_shape (int64): The shape of the result, `[rank]`.
+
+    Dtypes:
+        T: any dtype
+
+    Requires:
+        the indices must have a row for each value and a column for each axis
+        there must be a start and a size for each axis
+
+    Examples:
+        sparse_slice([[0, 0], [1, 2]], [5, 7], [2, 3], [0, 1], [2, 9])
+        # output_indices=[[1, 1]], output_values=[7], output_shape=[2, 2]
+
+    Op `SparseSlice`, defined at sparse/arrays.yaml:138.
+    """
+    return SPARSE_SLICE.call(indices, values, shape, start, size, name, device)
+
+
+rt.implements(sparse_slice, SPARSE_SLICE)
+
+
+def sparse_softmax(
+    sp_indices: rt.NumericOperand,
+    sp_values: rt.NumericOperand,
+    sp_shape: rt.NumericOperand,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Takes the softmax of the listed values in each innermost row of a sparse array.
+
+    Args:
+        sp_indices (int64): A row of coordinates for each value, `[values, rank]`.
+        sp_values (T): The value at each index, `[values]`.
+        sp_shape (int64): The sparse array's shape, `[rank]`.
+
+    Returns:
+        output (T): The new values, in row-major order, `[values]`.
+
+    Dtypes:
+        T: floating
+
+    Requires:
+        the indices must have a row for each value and a column for each axis
+
+    Examples:
+        sparse_softmax([[0, 0], [0, 2], [1, 1]], [3.0, 3.0, 9.0], [2, 3])  # [0.5, 0.5, 1.0]
+
+    Op `SparseSoftmax`, defined at sparse/reductions.yaml:95.
+    """
+    return SPARSE_SOFTMAX.call(sp_indices, sp_values, sp_shape, name, device)
+
+
+rt.implements(sparse_softmax, SPARSE_SOFTMAX)
 
 
 def sparse_solve(
@@ -279,6 +1514,226 @@ def sparse_solve(
 rt.implements(sparse_solve, SPARSE_SOLVE)
 
 
+def sparse_sparse_maximum(
+    a_indices: rt.NumericOperand,
+    a_values: rt.NumericOperand,
+    a_shape: rt.NumericOperand,
+    b_indices: rt.NumericOperand,
+    b_values: rt.NumericOperand,
+    b_shape: rt.NumericOperand,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> SparseSparseMaximumOutput:
+    """Takes the greater of two sparse arrays at each index of either.
+
+    The arrays have one shape, and are zero where they list no value.
+
+    Args:
+        a_indices (int64): A row of coordinates for each value, `[values, rank]`.
+        a_values (T): The value at each index, `[values]`.
+        a_shape (int64): The sparse array's shape, `[rank]`.
+        b_indices (int64): A row of coordinates for each value, `[values, rank]`.
+        b_values (T): The value at each index, `[values]`.
+        b_shape (int64): The sparse array's shape, `[rank]`.
+
+    Returns:
+        output_indices (int64): Each index of either array, in row-major order, `[values, rank]`.
+        output_values (T): The result at each of those indices, `[values]`.
+
+    Dtypes:
+        T: floating, integer
+
+    Requires:
+        the indices must have a row for each value and a column for each axis
+        the second array must be laid out as the first is
+
+    Examples:
+        sparse_sparse_maximum([[0], [1]], [5, -1], [3], [[1], [2]], [1, -7], [3])
+        # output_indices=[[0], [1], [2]], output_values=[5, 1, 0]
+
+    Op `SparseSparseMaximum`, defined at sparse/arithmetic.yaml:74.
+    """
+    return SPARSE_SPARSE_MAXIMUM.call(a_indices, a_values, a_shape, b_indices, b_values, b_shape, name, device)
+
+
+rt.implements(sparse_sparse_maximum, SPARSE_SPARSE_MAXIMUM)
+
+
+def sparse_sparse_minimum(
+    a_indices: rt.NumericOperand,
+    a_values: rt.NumericOperand,
+    a_shape: rt.NumericOperand,
+    b_indices: rt.NumericOperand,
+    b_values: rt.NumericOperand,
+    b_shape: rt.NumericOperand,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> SparseSparseMinimumOutput:
+    """Takes the lesser of two sparse arrays at each index of either.
+
+    The arrays have one shape, and are zero where they list no value.
+
+    Args:
+        a_indices (int64): A row of coordinates for each value, `[values, rank]`.
+        a_values (T): The value at each index, `[values]`.
+        a_shape (int64): The sparse array's shape, `[rank]`.
+        b_indices (int64): A row of coordinates for each value, `[values, rank]`.
+        b_values (T): The value at each index, `[values]`.
+        b_shape (int64): The sparse array's shape, `[rank]`.
+
+    Returns:
+        output_indices (int64): Each index of either array, in row-major order, `[values, rank]`.
+        output_values (T): The result at each of those indices, `[values]`.
+
+    Dtypes:
+        T: floating, integer
+
+    Requires:
+        the indices must have a row for each value and a column for each axis
+        the second array must be laid out as the first is
+
+    Examples:
+        sparse_sparse_minimum([[0], [1]], [5, -1], [3], [[1], [2]], [1, -7], [3])
+        # output_indices=[[0], [1], [2]], output_values=[0, -1, -7]
+
+    Op `SparseSparseMinimum`, defined at sparse/arithmetic.yaml:81.
+    """
+    return SPARSE_SPARSE_MINIMUM.call(a_indices, a_values, a_shape, b_indices, b_values, b_shape, name, device)
+
+
+rt.implements(sparse_sparse_minimum, SPARSE_SPARSE_MINIMUM)
+
+
+def sparse_split(
+    split_dim: rt.NumericOperand,
+    indices: rt.NumericOperand,
+    values: rt.Operand,
+    shape: rt.NumericOperand,
+    num_split: int,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> SparseSplitOutput:
+    """Cuts a sparse array into parts along an axis.
+
+    If the axis does not divide evenly, the first parts are longer by one.
+
+    Args:
+        split_dim (int64): The axis to cut, a scalar. A negative one counts from the end.
+        indices (int64): A row of coordinates for each value, `[values, rank]`.
+        values (T): The value at each index, `[values]`.
+        shape (int64): The sparse array's shape, `[rank]`.
+        num_split (int): The number of parts.
+
+    Returns:
+        output_indices (list of int64): For each part, a row of coordinates for each value, `[values, rank]`.
+        output_values (list of T): For each part, the value at each index, `[values]`.
+        output_shape (list of int64): The shape of each part, `[rank]`.
+
+    Dtypes:
+        T: any dtype
+
+    Requires:
+        the axis must be a scalar
+        the indices must have a row for each value and a column for each axis
+
+    Examples:
+        sparse_split(0, [[0], [2]], [5, 7], [3], num_split=2)
+        # output_indices=[[[0]], [[0]]], output_values=[[5], [7]], output_shape=[[2], [1]]
+
+    Op `SparseSplit`, defined at sparse/arrays.yaml:161.
+    """
+    return SPARSE_SPLIT.call(split_dim, indices, values, shape, num_split, name, device)
+
+
+rt.implements(sparse_split, SPARSE_SPLIT)
+
+
+def sparse_tensor_dense_add(
+    a_indices: rt.NumericOperand,
+    a_values: rt.NumericOperand,
+    a_shape: rt.NumericOperand,
+    b: rt.NumericOperand,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Adds a sparse array to a dense one of the same shape.
+
+    Args:
+        a_indices (Tindices): A row of coordinates for each value, `[values, rank]`.
+        a_values (T): The value at each index, `[values]`.
+        a_shape (Tindices): The sparse array's shape, `[rank]`.
+        b (T): A dense array of shape `a_shape`.
+
+    Returns:
+        output (T): The sum, in the shape of `b`.
+
+    Dtypes:
+        T: number
+        Tindices: int32, int64
+
+    Requires:
+        the indices must have a row for each value and a column for each axis
+
+    Examples:
+        sparse_tensor_dense_add([[1]], [5], [2], [1, 2])  # [1, 7]
+
+    Op `SparseTensorDenseAdd`, defined at sparse/arithmetic.yaml:88.
+    """
+    return SPARSE_TENSOR_DENSE_ADD.call(a_indices, a_values, a_shape, b, name, device)
+
+
+rt.implements(sparse_tensor_dense_add, SPARSE_TENSOR_DENSE_ADD)
+
+
+def sparse_tensor_dense_mat_mul(
+    a_indices: rt.NumericOperand,
+    a_values: rt.NumericOperand,
+    a_shape: rt.NumericOperand,
+    b: rt.NumericOperand,
+    adjoint_a: bool = False,
+    adjoint_b: bool = False,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Multiplies a sparse matrix by a dense one.
+
+    The indices may be in any order, and values at one index add up.
+
+    Args:
+        a_indices (Tindices): The row and the column of each value, `[values, 2]`.
+        a_values (T): The value at each index, `[values]`.
+        a_shape (int64): The sparse matrix's numbers of rows and of columns, `[2]`.
+        b (T): The dense matrix, `[inner, columns]`, or the reverse with `adjoint_b`.
+        adjoint_a (bool): Whether to use the conjugate transpose of the sparse matrix.
+        adjoint_b (bool): Whether to use the conjugate transpose of `b`.
+
+    Returns:
+        product (T): The dense product, `[rows, columns]`.
+
+    Dtypes:
+        T: floating, complex, int32
+        Tindices: int32, int64
+
+    Requires:
+        the indices must have a row for each value and a column for each axis
+        both arrays must be matrices
+
+    Examples:
+        sparse_tensor_dense_mat_mul([[0, 1]], [2.0], [2, 2], [[1.0], [3.0]])  # [[6.0], [0.0]]
+
+    Op `SparseTensorDenseMatMul`, defined at sparse/arithmetic.yaml:133.
+    """
+    return SPARSE_TENSOR_DENSE_MAT_MUL.call(a_indices, a_values, a_shape, b, adjoint_a, adjoint_b, name, device)
+
+
+rt.implements(sparse_tensor_dense_mat_mul, SPARSE_TENSOR_DENSE_MAT_MUL)
+
+
 def sparse_to_dense(
     sparse_indices: rt.NumericOperand,
     output_shape: rt.NumericOperand,
@@ -314,7 +1769,7 @@ def sparse_to_dense(
     Examples:
         sparse_to_dense([[0, 1], [1, 0]], [2, 2], [5, 7], 0)  # [[0, 5], [7, 0]]
 
-    Op `SparseToDense`, defined at sparse/arrays.yaml:9.
+    Op `SparseToDense`, defined at sparse/arrays.yaml:10.
     """
     return SPARSE_TO_DENSE.call(
         sparse_indices, output_shape, sparse_values, default_value, validate_indices, name, device

@@ -12,9 +12,11 @@ import numpy as np
 from opwright import runtime as rt
 
 _axes = rt.LazyModule("opwright.kernels.shared.axes")
+_hashes = rt.LazyModule("opwright.kernels.shared.hashes")
 _numerals = rt.LazyModule("opwright.kernels.string.numerals")
 _regexes = rt.LazyModule("opwright.kernels.string.regexes")
 _text = rt.LazyModule("opwright.kernels.string.text")
+_unicode = rt.LazyModule("opwright.kernels.string.unicode")
 
 
 # AsString, defined at string/numerals.yaml:5
@@ -61,7 +63,7 @@ AS_STRING = rt.Op(
 )
 
 
-# ReduceJoin, defined at string/text.yaml:73
+# ReduceJoin, defined at string/text.yaml:74
 def reduce_join_kernel(inputs: Any, reduction_indices: Any, keep_dims: Any, separator: Any) -> Any:
     return _text.join_along(inputs, _axes.to_axis_tuple(reduction_indices), keep_dims, separator)
 
@@ -73,7 +75,7 @@ def reduce_join_shape(inputs: Any, reduction_indices: Any, keep_dims: Any, separ
 REDUCE_JOIN = rt.Op(
     name="ReduceJoin",
     category="string",
-    location="string/text.yaml:73",
+    location="string/text.yaml:74",
     inputs=(rt.Argument("inputs", "string"), rt.Argument("reduction_indices", "int32", static=True)),
     outputs=(rt.Argument("output", "string"),),
     attrs=(rt.Attr("keep_dims", "bool", default=False), rt.Attr("separator", "string", default="")),
@@ -100,7 +102,67 @@ REDUCE_JOIN = rt.Op(
 )
 
 
-# ShardedFilename, defined at string/text.yaml:148
+# RegexFullMatch, defined at string/regexes.yaml:53
+def regex_full_match_kernel(input: Any, pattern: Any) -> Any:
+    return _regexes.match_whole(input, pattern.item())
+
+
+def regex_full_match_shape(input: Any, pattern: Any) -> Any:
+    return input.shape
+
+
+REGEX_FULL_MATCH = rt.Op(
+    name="RegexFullMatch",
+    category="string",
+    location="string/regexes.yaml:53",
+    inputs=(rt.Argument("input", "string"), rt.Argument("pattern", "string", static=True)),
+    outputs=(rt.Argument("output", "bool"),),
+    traits=("batchwise",),
+    kernel=regex_full_match_kernel,
+    requires=(
+        rt.Requirement("the pattern must be a scalar", lambda pattern: pattern.ndim == 0),
+    ),
+    shape=regex_full_match_shape,
+    examples=lambda: (rt.Example({"input": ["ab", "abc"], "pattern": "a."}, {"output": [True, False]}),),
+    samples=lambda: [{"input": {"value": ["ab", "abc"]}, "pattern": {"value": "a."}}],
+    externals=("opwright.kernels.string.regexes:match_whole",),
+)
+
+
+# RegexReplace, defined at string/regexes.yaml:37
+def regex_replace_kernel(input: Any, pattern: Any, rewrite: Any, replace_global: Any) -> Any:
+    return _regexes.replace(input, pattern.item(), rewrite.item(), replace_global)
+
+
+def regex_replace_shape(input: Any, pattern: Any, rewrite: Any, replace_global: Any) -> Any:
+    return input.shape
+
+
+REGEX_REPLACE = rt.Op(
+    name="RegexReplace",
+    category="string",
+    location="string/regexes.yaml:37",
+    inputs=(
+        rt.Argument("input", "string"),
+        rt.Argument("pattern", "string", static=True),
+        rt.Argument("rewrite", "string", static=True),
+    ),
+    outputs=(rt.Argument("output", "string"),),
+    attrs=(rt.Attr("replace_global", "bool", default=True),),
+    traits=("batchwise",),
+    kernel=regex_replace_kernel,
+    requires=(
+        rt.Requirement("the pattern and the replacement must be scalars", lambda pattern: pattern.ndim == 0),
+        rt.Requirement("the pattern and the replacement must be scalars", lambda rewrite: rewrite.ndim == 0),
+    ),
+    shape=regex_replace_shape,
+    examples=lambda: (rt.Example({"input": ["banana"], "pattern": "a(n)", "rewrite": "\\1"}, {"output": ["bnna"]}),),
+    samples=lambda: [{"input": {"value": ["banana"]}, "pattern": {"value": "a(n)"}, "rewrite": {"value": "\\1"}}],
+    externals=("opwright.kernels.string.regexes:replace",),
+)
+
+
+# ShardedFilename, defined at string/text.yaml:149
 def sharded_filename_kernel(basename: Any, shard: Any, num_shards: Any) -> Any:
     return _text.name_shard(basename, shard, num_shards)
 
@@ -112,7 +174,7 @@ def sharded_filename_shape(basename: Any, shard: Any, num_shards: Any) -> Any:
 SHARDED_FILENAME = rt.Op(
     name="ShardedFilename",
     category="string",
-    location="string/text.yaml:148",
+    location="string/text.yaml:149",
     inputs=(
         rt.Argument("basename", "string"),
         rt.Argument("shard", "int32"),
@@ -187,7 +249,7 @@ STATIC_REGEX_REPLACE = rt.Op(
 )
 
 
-# StringJoin, defined at string/text.yaml:56
+# StringJoin, defined at string/text.yaml:57
 def string_join_kernel(inputs: Any, separator: Any) -> Any:
     return _text.join(inputs, separator)
 
@@ -199,7 +261,7 @@ def string_join_shape(inputs: Any, separator: Any) -> Any:
 STRING_JOIN = rt.Op(
     name="StringJoin",
     category="string",
-    location="string/text.yaml:56",
+    location="string/text.yaml:57",
     inputs=(rt.Argument("inputs", "string", length="N"),),
     outputs=(rt.Argument("output", "string"),),
     attrs=(rt.Attr("N", "int", minimum=1, inferred=True), rt.Attr("separator", "string", default="")),
@@ -216,7 +278,7 @@ STRING_JOIN = rt.Op(
 )
 
 
-# StringLength, defined at string/text.yaml:45
+# StringLength, defined at string/text.yaml:46
 def string_length_kernel(input: Any, unit: Any) -> Any:
     return _text.measure_lengths(input, unit)
 
@@ -228,7 +290,7 @@ def string_length_shape(input: Any, unit: Any) -> Any:
 STRING_LENGTH = rt.Op(
     name="StringLength",
     category="string",
-    location="string/text.yaml:45",
+    location="string/text.yaml:46",
     inputs=(rt.Argument("input", "string"),),
     outputs=(rt.Argument("output", "int32"),),
     attrs=(rt.Attr("unit", "string", default="BYTE", allowed=("BYTE", "UTF8_CHAR")),),
@@ -240,7 +302,7 @@ STRING_LENGTH = rt.Op(
 )
 
 
-# StringLower, defined at string/text.yaml:22
+# StringLower, defined at string/text.yaml:23
 def string_lower_kernel(input: Any, encoding: Any) -> Any:
     return _text.change_case(input, "lower", encoding)
 
@@ -252,7 +314,7 @@ def string_lower_shape(input: Any, encoding: Any) -> Any:
 STRING_LOWER = rt.Op(
     name="StringLower",
     category="string",
-    location="string/text.yaml:22",
+    location="string/text.yaml:23",
     inputs=(rt.Argument("input", "string"),),
     outputs=(rt.Argument("output", "string"),),
     attrs=(rt.Attr("encoding", "string", default="", allowed=("", "utf-8")),),
@@ -264,7 +326,7 @@ STRING_LOWER = rt.Op(
 )
 
 
-# StringNGrams, defined at string/text.yaml:121
+# StringNGrams, defined at string/text.yaml:122
 class StringNGramsOutput(NamedTuple):
     ngrams: rt.Array
     ngrams_splits: rt.Array
@@ -314,7 +376,7 @@ def string_n_grams_ngrams_splits_shape(
 STRING_N_GRAMS = rt.Op(
     name="StringNGrams",
     category="string",
-    location="string/text.yaml:121",
+    location="string/text.yaml:122",
     inputs=(rt.Argument("data", "string"), rt.Argument("data_splits", "Tsplits")),
     outputs=(rt.Argument("ngrams", "string"), rt.Argument("ngrams_splits", "Tsplits")),
     attrs=(
@@ -375,7 +437,7 @@ STRING_N_GRAMS = rt.Op(
 )
 
 
-# StringSplit, defined at string/text.yaml:93
+# StringSplit, defined at string/text.yaml:94
 class StringSplitOutput(NamedTuple):
     indices: rt.Array[np.int64]
     values: rt.Array
@@ -401,7 +463,7 @@ def string_split_shape_shape(input: Any, delimiter: Any, skip_empty: Any) -> Any
 STRING_SPLIT = rt.Op(
     name="StringSplit",
     category="string",
-    location="string/text.yaml:93",
+    location="string/text.yaml:94",
     inputs=(rt.Argument("input", "string"), rt.Argument("delimiter", "string")),
     outputs=(rt.Argument("indices", "int64"), rt.Argument("values", "string"), rt.Argument("shape", "int64")),
     attrs=(rt.Attr("skip_empty", "bool", default=True),),
@@ -421,7 +483,7 @@ STRING_SPLIT = rt.Op(
 )
 
 
-# StringSplitV2, defined at string/text.yaml:107
+# StringSplitV2, defined at string/text.yaml:108
 class StringSplitV2Output(NamedTuple):
     indices: rt.Array[np.int64]
     values: rt.Array
@@ -447,7 +509,7 @@ def string_split_v2_shape_shape(input: Any, sep: Any, maxsplit: Any) -> Any:
 STRING_SPLIT_V2 = rt.Op(
     name="StringSplitV2",
     category="string",
-    location="string/text.yaml:107",
+    location="string/text.yaml:108",
     inputs=(rt.Argument("input", "string"), rt.Argument("sep", "string")),
     outputs=(rt.Argument("indices", "int64"), rt.Argument("values", "string"), rt.Argument("shape", "int64")),
     attrs=(rt.Attr("maxsplit", "int", default=-1),),
@@ -468,7 +530,7 @@ STRING_SPLIT_V2 = rt.Op(
 )
 
 
-# StringStrip, defined at string/text.yaml:38
+# StringStrip, defined at string/text.yaml:39
 def string_strip_kernel(input: Any) -> Any:
     return _text.strip(input)
 
@@ -480,7 +542,7 @@ def string_strip_shape(input: Any) -> Any:
 STRING_STRIP = rt.Op(
     name="StringStrip",
     category="string",
-    location="string/text.yaml:38",
+    location="string/text.yaml:39",
     inputs=(rt.Argument("input", "string"),),
     outputs=(rt.Argument("output", "string"),),
     traits=("batchwise",),
@@ -491,9 +553,35 @@ STRING_STRIP = rt.Op(
 )
 
 
-# StringToHashBucketFast, defined at string/text.yaml:162
+# StringToHashBucket, defined at string/text.yaml:177
+def string_to_hash_bucket_kernel(string_tensor: Any, num_buckets: Any) -> Any:
+    return _text.hash_to_buckets(string_tensor, num_buckets, _hashes.murmur)
+
+
+def string_to_hash_bucket_shape(string_tensor: Any, num_buckets: Any) -> Any:
+    return string_tensor.shape
+
+
+STRING_TO_HASH_BUCKET = rt.Op(
+    name="StringToHashBucket",
+    category="string",
+    location="string/text.yaml:177",
+    inputs=(rt.Argument("string_tensor", "string"),),
+    outputs=(rt.Argument("output", "int64"),),
+    attrs=(rt.Attr("num_buckets", "int", minimum=1),),
+    traits=("batchwise",),
+    kernel=string_to_hash_bucket_kernel,
+    shape=string_to_hash_bucket_shape,
+    examples=lambda: (
+        rt.Example({"string_tensor": ["Hello", "TensorFlow", "2.x"], "num_buckets": 3}, {"output": [2, 0, 1]}),
+    ),
+    externals=("opwright.kernels.shared.hashes:murmur", "opwright.kernels.string.text:hash_to_buckets"),
+)
+
+
+# StringToHashBucketFast, defined at string/text.yaml:163
 def string_to_hash_bucket_fast_kernel(input: Any, num_buckets: Any) -> Any:
-    return _text.hash_to_buckets(input, num_buckets)
+    return _text.hash_to_buckets(input, num_buckets, _hashes.fingerprint)
 
 
 def string_to_hash_bucket_fast_shape(input: Any, num_buckets: Any) -> Any:
@@ -503,7 +591,7 @@ def string_to_hash_bucket_fast_shape(input: Any, num_buckets: Any) -> Any:
 STRING_TO_HASH_BUCKET_FAST = rt.Op(
     name="StringToHashBucketFast",
     category="string",
-    location="string/text.yaml:162",
+    location="string/text.yaml:163",
     inputs=(rt.Argument("input", "string"),),
     outputs=(rt.Argument("output", "int64"),),
     attrs=(rt.Attr("num_buckets", "int", minimum=1),),
@@ -511,7 +599,35 @@ STRING_TO_HASH_BUCKET_FAST = rt.Op(
     kernel=string_to_hash_bucket_fast_kernel,
     shape=string_to_hash_bucket_fast_shape,
     examples=lambda: (rt.Example({"input": ["Hello", "TensorFlow", "2.x"], "num_buckets": 3}, {"output": [0, 2, 2]}),),
-    externals=("opwright.kernels.string.text:hash_to_buckets",),
+    externals=("opwright.kernels.shared.hashes:fingerprint", "opwright.kernels.string.text:hash_to_buckets"),
+)
+
+
+# StringToHashBucketStrong, defined at string/text.yaml:190
+def string_to_hash_bucket_strong_kernel(input: Any, num_buckets: Any, key: Any) -> Any:
+    return _text.hash_to_buckets(input, num_buckets, _hashes.siphash, key)
+
+
+def string_to_hash_bucket_strong_shape(input: Any, num_buckets: Any, key: Any) -> Any:
+    return input.shape
+
+
+STRING_TO_HASH_BUCKET_STRONG = rt.Op(
+    name="StringToHashBucketStrong",
+    category="string",
+    location="string/text.yaml:190",
+    inputs=(rt.Argument("input", "string"),),
+    outputs=(rt.Argument("output", "int64"),),
+    attrs=(rt.Attr("num_buckets", "int", minimum=1), rt.Attr("key", "list[int]")),
+    traits=("batchwise",),
+    kernel=string_to_hash_bucket_strong_kernel,
+    requires=(
+        rt.Requirement("the key must be two numbers", lambda key: len(key) == 2),
+    ),
+    shape=string_to_hash_bucket_strong_shape,
+    examples=lambda: (rt.Example({"input": ["Hello", "TF"], "num_buckets": 3, "key": (1, 2)}, {"output": [2, 0]}),),
+    samples=lambda: [{"key": {"value": (1, -2)}}],
+    externals=("opwright.kernels.shared.hashes:siphash", "opwright.kernels.string.text:hash_to_buckets"),
 )
 
 
@@ -544,7 +660,7 @@ STRING_TO_NUMBER = rt.Op(
 )
 
 
-# StringUpper, defined at string/text.yaml:30
+# StringUpper, defined at string/text.yaml:31
 def string_upper_kernel(input: Any, encoding: Any) -> Any:
     return _text.change_case(input, "upper", encoding)
 
@@ -556,7 +672,7 @@ def string_upper_shape(input: Any, encoding: Any) -> Any:
 STRING_UPPER = rt.Op(
     name="StringUpper",
     category="string",
-    location="string/text.yaml:30",
+    location="string/text.yaml:31",
     inputs=(rt.Argument("input", "string"),),
     outputs=(rt.Argument("output", "string"),),
     attrs=(rt.Attr("encoding", "string", default="", allowed=("", "utf-8")),),
@@ -565,4 +681,297 @@ STRING_UPPER = rt.Op(
     shape=string_upper_shape,
     examples=lambda: (rt.Example({"input": ["Mixed CASE"]}, {"output": ["MIXED CASE"]}),),
     externals=("opwright.kernels.string.text:change_case",),
+)
+
+
+# Substr, defined at string/text.yaml:206
+def substr_kernel(input: Any, pos: Any, len: Any, unit: Any) -> Any:
+    return _text.take_parts(input, pos, len, unit)
+
+
+def substr_shape(input: Any, pos: Any, len: Any, unit: Any) -> Any:
+    return rt.shapes.broadcast(input.shape, pos.shape)
+
+
+SUBSTR = rt.Op(
+    name="Substr",
+    category="string",
+    location="string/text.yaml:206",
+    inputs=(rt.Argument("input", "string"), rt.Argument("pos", "T"), rt.Argument("len", "T")),
+    outputs=(rt.Argument("output", "string"),),
+    attrs=(
+        rt.Attr("T", "dtype", allowed=("int32", "int64"), inferred=True),
+        rt.Attr("unit", "string", default="BYTE", allowed=("BYTE", "UTF8_CHAR")),
+    ),
+    kernel=substr_kernel,
+    requires=(
+        rt.Requirement("the starts and the lengths must have one shape", lambda pos, len: pos.shape == len.shape),
+        rt.Requirement(
+            "the starts must broadcast with the strings",
+            lambda input, pos: rt.shapes.broadcasts(input.shape, pos.shape),
+        ),
+    ),
+    shape=substr_shape,
+    examples=lambda: (rt.Example({"input": ["Hello", "World"], "pos": 1, "len": 3}, {"output": ["ell", "orl"]}),),
+    samples=lambda: [{"input": {"value": ["Hello", "naïve"]}, "pos": {"value": [1, -3]}, "len": {"value": [9, 2]}}],
+    externals=("opwright.kernels.string.text:take_parts",),
+)
+
+
+# UnicodeDecode, defined at string/unicode.yaml:22
+class UnicodeDecodeOutput(NamedTuple):
+    row_splits: rt.Array
+    char_values: rt.Array[np.int32]
+
+
+def unicode_decode_kernel(
+    input: Any, errors: Any, replacement_char: Any, input_encoding: Any, replace_control_characters: Any, Tsplits: Any
+) -> Any:
+    return _unicode.decode(input, input_encoding, _unicode.Faults(errors, replacement_char, replace_control_characters))
+
+
+def unicode_decode_row_splits_shape(
+    input: Any, errors: Any, replacement_char: Any, input_encoding: Any, replace_control_characters: Any, Tsplits: Any
+) -> Any:
+    return (input.size + 1,)
+
+
+def unicode_decode_char_values_shape(
+    input: Any, errors: Any, replacement_char: Any, input_encoding: Any, replace_control_characters: Any, Tsplits: Any
+) -> Any:
+    return (None,)
+
+
+UNICODE_DECODE = rt.Op(
+    name="UnicodeDecode",
+    category="string",
+    location="string/unicode.yaml:22",
+    inputs=(rt.Argument("input", "string"),),
+    outputs=(rt.Argument("row_splits", "Tsplits"), rt.Argument("char_values", "int32")),
+    attrs=(
+        rt.Attr("errors", "string", default="replace", allowed=("strict", "replace", "ignore")),
+        rt.Attr("replacement_char", "int", default=65533, minimum=0),
+        rt.Attr("input_encoding", "string"),
+        rt.Attr("replace_control_characters", "bool", default=False),
+        rt.Attr("Tsplits", "dtype", default="int64", allowed=("int32", "int64")),
+    ),
+    kernel=unicode_decode_kernel,
+    shape=(unicode_decode_row_splits_shape, unicode_decode_char_values_shape),
+    examples=lambda: (
+        rt.Example(
+            {"input": ["aé", "b"], "input_encoding": "UTF-8"}, {"row_splits": [0, 2, 3], "char_values": [97, 233, 98]}
+        ),
+    ),
+    samples=lambda: [{"input": {"value": ["naïve", ""]}, "input_encoding": {"choices": ["UTF-8", "ISO-8859-1"]}}],
+    externals=("opwright.kernels.string.unicode:Faults", "opwright.kernels.string.unicode:decode"),
+    result_type=UnicodeDecodeOutput,
+)
+
+
+# UnicodeDecodeWithOffsets, defined at string/unicode.yaml:31
+class UnicodeDecodeWithOffsetsOutput(NamedTuple):
+    row_splits: rt.Array
+    char_values: rt.Array[np.int32]
+    char_to_byte_starts: rt.Array[np.int64]
+
+
+def unicode_decode_with_offsets_kernel(
+    input: Any, errors: Any, replacement_char: Any, input_encoding: Any, replace_control_characters: Any, Tsplits: Any
+) -> Any:
+    return _unicode.decode_with_offsets(
+        input, input_encoding, _unicode.Faults(errors, replacement_char, replace_control_characters)
+    )
+
+
+def unicode_decode_with_offsets_row_splits_shape(
+    input: Any, errors: Any, replacement_char: Any, input_encoding: Any, replace_control_characters: Any, Tsplits: Any
+) -> Any:
+    return (input.size + 1,)
+
+
+def unicode_decode_with_offsets_char_values_shape(
+    input: Any, errors: Any, replacement_char: Any, input_encoding: Any, replace_control_characters: Any, Tsplits: Any
+) -> Any:
+    return (None,)
+
+
+def unicode_decode_with_offsets_char_to_byte_starts_shape(
+    input: Any, errors: Any, replacement_char: Any, input_encoding: Any, replace_control_characters: Any, Tsplits: Any
+) -> Any:
+    return (None,)
+
+
+UNICODE_DECODE_WITH_OFFSETS = rt.Op(
+    name="UnicodeDecodeWithOffsets",
+    category="string",
+    location="string/unicode.yaml:31",
+    inputs=(rt.Argument("input", "string"),),
+    outputs=(
+        rt.Argument("row_splits", "Tsplits"),
+        rt.Argument("char_values", "int32"),
+        rt.Argument("char_to_byte_starts", "int64"),
+    ),
+    attrs=(
+        rt.Attr("errors", "string", default="replace", allowed=("strict", "replace", "ignore")),
+        rt.Attr("replacement_char", "int", default=65533, minimum=0),
+        rt.Attr("input_encoding", "string"),
+        rt.Attr("replace_control_characters", "bool", default=False),
+        rt.Attr("Tsplits", "dtype", default="int64", allowed=("int32", "int64")),
+    ),
+    kernel=unicode_decode_with_offsets_kernel,
+    shape=(
+        unicode_decode_with_offsets_row_splits_shape,
+        unicode_decode_with_offsets_char_values_shape,
+        unicode_decode_with_offsets_char_to_byte_starts_shape,
+    ),
+    examples=lambda: (
+        rt.Example(
+            {"input": ["éa"], "input_encoding": "UTF-8"},
+            {"row_splits": [0, 2], "char_values": [233, 97], "char_to_byte_starts": [0, 2]},
+        ),
+    ),
+    samples=lambda: [{"input": {"value": ["naïve", ""]}, "input_encoding": {"choices": ["UTF-8", "ISO-8859-1"]}}],
+    externals=("opwright.kernels.string.unicode:Faults", "opwright.kernels.string.unicode:decode_with_offsets"),
+    result_type=UnicodeDecodeWithOffsetsOutput,
+)
+
+
+# UnicodeEncode, defined at string/unicode.yaml:42
+def unicode_encode_kernel(
+    input_values: Any, input_splits: Any, errors: Any, replacement_char: Any, output_encoding: Any
+) -> Any:
+    return _unicode.encode(input_values, input_splits, output_encoding, _unicode.Faults(errors, replacement_char))
+
+
+def unicode_encode_shape(
+    input_values: Any, input_splits: Any, errors: Any, replacement_char: Any, output_encoding: Any
+) -> Any:
+    return (input_splits.shape[0] - 1,)
+
+
+UNICODE_ENCODE = rt.Op(
+    name="UnicodeEncode",
+    category="string",
+    location="string/unicode.yaml:42",
+    inputs=(rt.Argument("input_values", "int32"), rt.Argument("input_splits", "Tsplits")),
+    outputs=(rt.Argument("output", "string"),),
+    attrs=(
+        rt.Attr("errors", "string", default="replace", allowed=("strict", "replace", "ignore")),
+        rt.Attr("replacement_char", "int", default=65533, minimum=0),
+        rt.Attr("output_encoding", "string", allowed=("UTF-8", "UTF-16-BE", "UTF-32-BE")),
+        rt.Attr("Tsplits", "dtype", default="int64", allowed=("int32", "int64"), inferred=True),
+    ),
+    kernel=unicode_encode_kernel,
+    requires=(
+        rt.Requirement("the code points and the splits must be vectors", lambda input_values: input_values.ndim == 1),
+        rt.Requirement("the code points and the splits must be vectors", lambda input_splits: input_splits.ndim == 1),
+    ),
+    shape=unicode_encode_shape,
+    examples=lambda: (
+        rt.Example(
+            {"input_values": [97, 233, 98], "input_splits": [0, 2, 3], "output_encoding": "UTF-8"},
+            {"output": ["aé", "b"]},
+        ),
+    ),
+    samples=lambda: [{"input_values": {"value": [97, 233, 98]}, "input_splits": {"value": [0, 2, 2, 3]}}],
+    externals=("opwright.kernels.string.unicode:Faults", "opwright.kernels.string.unicode:encode"),
+)
+
+
+# UnicodeTranscode, defined at string/unicode.yaml:60
+def unicode_transcode_kernel(
+    input: Any,
+    errors: Any,
+    replacement_char: Any,
+    input_encoding: Any,
+    output_encoding: Any,
+    replace_control_characters: Any,
+) -> Any:
+    return _unicode.transcode(
+        input, input_encoding, output_encoding, _unicode.Faults(errors, replacement_char, replace_control_characters)
+    )
+
+
+def unicode_transcode_shape(
+    input: Any,
+    errors: Any,
+    replacement_char: Any,
+    input_encoding: Any,
+    output_encoding: Any,
+    replace_control_characters: Any,
+) -> Any:
+    return input.shape
+
+
+UNICODE_TRANSCODE = rt.Op(
+    name="UnicodeTranscode",
+    category="string",
+    location="string/unicode.yaml:60",
+    inputs=(rt.Argument("input", "string"),),
+    outputs=(rt.Argument("output", "string"),),
+    attrs=(
+        rt.Attr("errors", "string", default="replace", allowed=("strict", "replace", "ignore")),
+        rt.Attr("replacement_char", "int", default=65533, minimum=0),
+        rt.Attr("input_encoding", "string"),
+        rt.Attr("output_encoding", "string", allowed=("UTF-8", "UTF-16-BE", "UTF-32-BE")),
+        rt.Attr("replace_control_characters", "bool", default=False),
+    ),
+    traits=("batchwise",),
+    kernel=unicode_transcode_kernel,
+    shape=unicode_transcode_shape,
+    examples=lambda: (
+        rt.Example({"input": ["é"], "input_encoding": "ISO-8859-1", "output_encoding": "UTF-8"}, {"output": ["Ã©"]}),
+    ),
+    samples=lambda: [{"input": {"value": ["naïve", ""]}, "input_encoding": {"choices": ["UTF-8", "ISO-8859-1"]}}],
+    externals=("opwright.kernels.string.unicode:Faults", "opwright.kernels.string.unicode:transcode"),
+)
+
+
+# UnsortedSegmentJoin, defined at string/text.yaml:228
+def unsorted_segment_join_kernel(inputs: Any, segment_ids: Any, num_segments: Any, separator: Any) -> Any:
+    return _text.join_segments(inputs, segment_ids, int(num_segments), separator)
+
+
+def unsorted_segment_join_shape(inputs: Any, segment_ids: Any, num_segments: Any, separator: Any) -> Any:
+    return (rt.shapes.value_of(num_segments), *inputs.shape[segment_ids.ndim:])
+
+
+UNSORTED_SEGMENT_JOIN = rt.Op(
+    name="UnsortedSegmentJoin",
+    category="string",
+    location="string/text.yaml:228",
+    inputs=(
+        rt.Argument("inputs", "string"),
+        rt.Argument("segment_ids", "Tindices"),
+        rt.Argument("num_segments", "Tnumsegments", static=True),
+    ),
+    outputs=(rt.Argument("output", "string"),),
+    attrs=(
+        rt.Attr("separator", "string", default=""),
+        rt.Attr("Tindices", "dtype", allowed=("int32", "int64"), inferred=True),
+        rt.Attr("Tnumsegments", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
+    ),
+    kernel=unsorted_segment_join_kernel,
+    requires=(
+        rt.Requirement(
+            "the number of segments must be a scalar, and not negative", lambda num_segments: num_segments.ndim == 0
+        ),
+        rt.Requirement(
+            "the number of segments must be a scalar, and not negative",
+            lambda num_segments: rt.shapes.value_of(num_segments) >= 0,
+        ),
+        rt.Requirement(
+            "the shape of the strings must start with that of the ids",
+            lambda inputs, segment_ids: inputs.shape[:segment_ids.ndim] == segment_ids.shape,
+        ),
+    ),
+    shape=unsorted_segment_join_shape,
+    examples=lambda: (
+        rt.Example(
+            {"inputs": ["a", "b", "c"], "segment_ids": [1, 0, 1], "num_segments": 2, "separator": "-"},
+            {"output": ["b", "a-c"]},
+        ),
+    ),
+    samples=lambda: [{"inputs": {"shape": (3, 2)}, "segment_ids": {"value": [2, 0, 2]}, "num_segments": {"value": 4}}],
+    externals=("opwright.kernels.string.text:join_segments",),
 )

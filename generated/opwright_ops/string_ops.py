@@ -13,6 +13,8 @@ from opwright import runtime as rt
 from .string_defs import (
     AS_STRING,
     REDUCE_JOIN,
+    REGEX_FULL_MATCH,
+    REGEX_REPLACE,
     SHARDED_FILENAME,
     STATIC_REGEX_FULL_MATCH,
     STATIC_REGEX_REPLACE,
@@ -23,12 +25,22 @@ from .string_defs import (
     STRING_SPLIT,
     STRING_SPLIT_V2,
     STRING_STRIP,
+    STRING_TO_HASH_BUCKET,
     STRING_TO_HASH_BUCKET_FAST,
+    STRING_TO_HASH_BUCKET_STRONG,
     STRING_TO_NUMBER,
     STRING_UPPER,
     StringNGramsOutput,
     StringSplitOutput,
     StringSplitV2Output,
+    SUBSTR,
+    UNICODE_DECODE,
+    UNICODE_DECODE_WITH_OFFSETS,
+    UNICODE_ENCODE,
+    UNICODE_TRANSCODE,
+    UnicodeDecodeOutput,
+    UnicodeDecodeWithOffsetsOutput,
+    UNSORTED_SEGMENT_JOIN,
 )
 
 
@@ -104,12 +116,76 @@ def reduce_join(
     Examples:
         reduce_join([["a", "b"], ["c", "d"]], 1, separator=" ")  # ["a b", "c d"]
 
-    Op `ReduceJoin`, defined at string/text.yaml:73.
+    Op `ReduceJoin`, defined at string/text.yaml:74.
     """
     return REDUCE_JOIN.call(inputs, reduction_indices, keep_dims, separator, name, device)
 
 
 rt.implements(reduce_join, REDUCE_JOIN)
+
+
+def regex_full_match(
+    input: rt.Operand, pattern: rt.Operand, *, name: str | None = None, device: str | None = None
+) -> rt.Array[np.bool]:
+    """Tells which strings match a regular expression, which is an input, from start to end.
+
+    Needs `pip install google-re2`.
+
+    Args:
+        input (string): Strings, in any shape.
+        pattern (string): A regular expression in RE2's syntax, a scalar.
+
+    Returns:
+        output (bool): Whether each string matches, in the shape of `input`.
+
+    Requires:
+        the pattern must be a scalar
+
+    Examples:
+        regex_full_match(["ab", "abc"], "a.")  # [True, False]
+
+    Op `RegexFullMatch`, defined at string/regexes.yaml:53.
+    """
+    return REGEX_FULL_MATCH.call(input, pattern, name, device)
+
+
+rt.implements(regex_full_match, REGEX_FULL_MATCH)
+
+
+def regex_replace(
+    input: rt.Operand,
+    pattern: rt.Operand,
+    rewrite: rt.Operand,
+    replace_global: bool = True,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Replaces the matches of a regular expression, which is an input, in each string.
+
+    Needs `pip install google-re2`.
+
+    Args:
+        input (string): Strings, in any shape.
+        pattern (string): A regular expression in RE2's syntax, a scalar.
+        rewrite (string): The replacement, a scalar, in which `\\0` is the match and `\\1` to `\\9` are its groups.
+        replace_global (bool): Whether to replace every match or only the first.
+
+    Returns:
+        output (string): The strings after replacement, in the shape of `input`.
+
+    Requires:
+        the pattern and the replacement must be scalars
+
+    Examples:
+        regex_replace(["banana"], "a(n)", "\\\\1")  # ["bnna"]
+
+    Op `RegexReplace`, defined at string/regexes.yaml:37.
+    """
+    return REGEX_REPLACE.call(input, pattern, rewrite, replace_global, name, device)
+
+
+rt.implements(regex_replace, REGEX_REPLACE)
 
 
 def sharded_filename(
@@ -136,7 +212,7 @@ def sharded_filename(
     Examples:
         sharded_filename("part", 0, 2)  # "part-00000-of-00002"
 
-    Op `ShardedFilename`, defined at string/text.yaml:148.
+    Op `ShardedFilename`, defined at string/text.yaml:149.
     """
     return SHARDED_FILENAME.call(basename, shard, num_shards, name, device)
 
@@ -222,7 +298,7 @@ def string_join(
     Examples:
         string_join([["a", "b"], "c"], separator="-")  # ["a-c", "b-c"]
 
-    Op `StringJoin`, defined at string/text.yaml:56.
+    Op `StringJoin`, defined at string/text.yaml:57.
     """
     return STRING_JOIN.call(inputs, separator, name, device)
 
@@ -249,7 +325,7 @@ def string_length(
     Examples:
         string_length(["naïve"], unit="UTF8_CHAR")  # [5]
 
-    Op `StringLength`, defined at string/text.yaml:45.
+    Op `StringLength`, defined at string/text.yaml:46.
     """
     return STRING_LENGTH.call(input, unit, name, device)
 
@@ -272,7 +348,7 @@ def string_lower(
     Examples:
         string_lower(["Mixed CASE"])  # ["mixed case"]
 
-    Op `StringLower`, defined at string/text.yaml:22.
+    Op `StringLower`, defined at string/text.yaml:23.
     """
     return STRING_LOWER.call(input, encoding, name, device)
 
@@ -332,7 +408,7 @@ def string_n_grams(
         )
         # ngrams=["^ a", "a b", "b $", "^ c", "c $"], ngrams_splits=[0, 3, 5]
 
-    Op `StringNGrams`, defined at string/text.yaml:121.
+    Op `StringNGrams`, defined at string/text.yaml:122.
     """
     return STRING_N_GRAMS.call(
         data,
@@ -377,7 +453,7 @@ def string_split(
     Examples:
         string_split(["a,b;"], ",;")  # indices=[[0, 0], [0, 1]], values=["a", "b"], shape=[1, 2]
 
-    Op `StringSplit`, defined at string/text.yaml:93.
+    Op `StringSplit`, defined at string/text.yaml:94.
     """
     return STRING_SPLIT.call(input, delimiter, skip_empty, name, device)
 
@@ -406,7 +482,7 @@ def string_split_v2(
     Examples:
         string_split_v2(["a b", "c"], "")  # indices=[[0, 0], [0, 1], [1, 0]], values=["a", "b", "c"], shape=[2, 2]
 
-    Op `StringSplitV2`, defined at string/text.yaml:107.
+    Op `StringSplitV2`, defined at string/text.yaml:108.
     """
     return STRING_SPLIT_V2.call(input, sep, maxsplit, name, device)
 
@@ -426,12 +502,37 @@ def string_strip(input: rt.Operand, *, name: str | None = None, device: str | No
     Examples:
         string_strip(["  a b "])  # ["a b"]
 
-    Op `StringStrip`, defined at string/text.yaml:38.
+    Op `StringStrip`, defined at string/text.yaml:39.
     """
     return STRING_STRIP.call(input, name, device)
 
 
 rt.implements(string_strip, STRING_STRIP)
+
+
+def string_to_hash_bucket(
+    string_tensor: rt.Operand, num_buckets: int, *, name: str | None = None, device: str | None = None
+) -> rt.Array[np.int64]:
+    """Assigns each string to a bucket by the hash that early versions of TensorFlow used.
+
+    The hash is MurmurHash64A. It is not cryptographic.
+
+    Args:
+        string_tensor (string): Strings, in any shape.
+        num_buckets (int): The number of buckets.
+
+    Returns:
+        output (int64): The bucket of each string, from 0 to `num_buckets - 1`, in the shape of `string_tensor`.
+
+    Examples:
+        string_to_hash_bucket(["Hello", "TensorFlow", "2.x"], num_buckets=3)  # [2, 0, 1]
+
+    Op `StringToHashBucket`, defined at string/text.yaml:177.
+    """
+    return STRING_TO_HASH_BUCKET.call(string_tensor, num_buckets, name, device)
+
+
+rt.implements(string_to_hash_bucket, STRING_TO_HASH_BUCKET)
 
 
 def string_to_hash_bucket_fast(
@@ -444,7 +545,7 @@ def string_to_hash_bucket_fast(
 
     Args:
         input (string): Strings, in any shape.
-        num_buckets (int)
+        num_buckets (int): The number of buckets.
 
     Returns:
         output (int64): The bucket of each string, from 0 to `num_buckets - 1`, in the shape of `input`.
@@ -452,12 +553,41 @@ def string_to_hash_bucket_fast(
     Examples:
         string_to_hash_bucket_fast(["Hello", "TensorFlow", "2.x"], num_buckets=3)  # [0, 2, 2]
 
-    Op `StringToHashBucketFast`, defined at string/text.yaml:162.
+    Op `StringToHashBucketFast`, defined at string/text.yaml:163.
     """
     return STRING_TO_HASH_BUCKET_FAST.call(input, num_buckets, name, device)
 
 
 rt.implements(string_to_hash_bucket_fast, STRING_TO_HASH_BUCKET_FAST)
+
+
+def string_to_hash_bucket_strong(
+    input: rt.Operand, num_buckets: int, key: Sequence[int], *, name: str | None = None, device: str | None = None
+) -> rt.Array[np.int64]:
+    """Assigns each string to a bucket by a keyed hash.
+
+    The hash is SipHash-2-4. Without the key, it is hard to find strings that share a bucket.
+
+    Args:
+        input (string): Strings, in any shape.
+        num_buckets (int): The number of buckets.
+        key (list[int]): The two halves of the hash's 128-bit key.
+
+    Returns:
+        output (int64): The bucket of each string, from 0 to `num_buckets - 1`, in the shape of `input`.
+
+    Requires:
+        the key must be two numbers
+
+    Examples:
+        string_to_hash_bucket_strong(["Hello", "TF"], num_buckets=3, key=[1, 2])  # [2, 0]
+
+    Op `StringToHashBucketStrong`, defined at string/text.yaml:190.
+    """
+    return STRING_TO_HASH_BUCKET_STRONG.call(input, num_buckets, key, name, device)
+
+
+rt.implements(string_to_hash_bucket_strong, STRING_TO_HASH_BUCKET_STRONG)
 
 
 def string_to_number(
@@ -501,9 +631,247 @@ def string_upper(
     Examples:
         string_upper(["Mixed CASE"])  # ["MIXED CASE"]
 
-    Op `StringUpper`, defined at string/text.yaml:30.
+    Op `StringUpper`, defined at string/text.yaml:31.
     """
     return STRING_UPPER.call(input, encoding, name, device)
 
 
 rt.implements(string_upper, STRING_UPPER)
+
+
+def substr(
+    input: rt.Operand,
+    pos: rt.NumericOperand,
+    len: rt.NumericOperand,
+    unit: Literal["BYTE", "UTF8_CHAR"] = "BYTE",
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Takes a part of each string.
+
+    A part that would pass the end of its string stops there. A start outside the string is an error.
+
+    Args:
+        input (string): Strings, in any shape.
+        pos (T): Where each part starts. A negative number counts from the end. It broadcasts with `input`.
+        len (T): The length of each part, in the shape of `pos`. A negative one takes all the bytes that are left,
+            but no characters.
+        unit (string: "BYTE", "UTF8_CHAR"): What `pos` and `len` count.
+
+    Returns:
+        output (string): The parts, in the broadcast shape of `input` and `pos`.
+
+    Dtypes:
+        T: int32, int64
+
+    Requires:
+        the starts and the lengths must have one shape
+        the starts must broadcast with the strings
+
+    Examples:
+        substr(["Hello", "World"], 1, 3)  # ["ell", "orl"]
+
+    Op `Substr`, defined at string/text.yaml:206.
+    """
+    return SUBSTR.call(input, pos, len, unit, name, device)
+
+
+rt.implements(substr, SUBSTR)
+
+
+def unicode_decode(
+    input: rt.Operand,
+    input_encoding: str,
+    errors: Literal["strict", "replace", "ignore"] = "replace",
+    replacement_char: int = 65533,
+    replace_control_characters: bool = False,
+    Tsplits: rt.DTypeLike = "int64",
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> UnicodeDecodeOutput:
+    """Reads the code points of each string, as a row of a ragged array.
+
+    Args:
+        input (string): Encoded text, in any shape.
+        input_encoding (string): The name of an encoding, such as `UTF-8`, `UTF-16` or `ISO-8859-1`.
+        errors (string: "strict", "replace", "ignore"): Whether invalid text is an error, is replaced or is left out.
+        replacement_char (int): The code point that replaces invalid text.
+        replace_control_characters (bool): Whether the code points below 32 are replaced or left out too.
+        Tsplits (dtype: int32, int64)
+
+    Returns:
+        row_splits (Tsplits): Where each string starts in `char_values`, and then the end, `[size(input) + 1]`.
+        char_values (int32): The code points of all strings, one string after another, `[characters]`.
+
+    Examples:
+        unicode_decode(["aé", "b"], input_encoding="UTF-8")  # row_splits=[0, 2, 3], char_values=[97, 233, 98]
+
+    Op `UnicodeDecode`, defined at string/unicode.yaml:22.
+    """
+    return UNICODE_DECODE.call(
+        input, errors, replacement_char, input_encoding, replace_control_characters, Tsplits, name, device
+    )
+
+
+rt.implements(unicode_decode, UNICODE_DECODE)
+
+
+def unicode_decode_with_offsets(
+    input: rt.Operand,
+    input_encoding: str,
+    errors: Literal["strict", "replace", "ignore"] = "replace",
+    replacement_char: int = 65533,
+    replace_control_characters: bool = False,
+    Tsplits: rt.DTypeLike = "int64",
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> UnicodeDecodeWithOffsetsOutput:
+    """Reads the code points of each string, and the byte at which each starts.
+
+    Args:
+        input (string): Encoded text, in any shape.
+        input_encoding (string): The name of an encoding, such as `UTF-8`, `UTF-16` or `ISO-8859-1`.
+        errors (string: "strict", "replace", "ignore"): Whether invalid text is an error, is replaced or is left out.
+        replacement_char (int): The code point that replaces invalid text.
+        replace_control_characters (bool): Whether the code points below 32 are replaced or left out too.
+        Tsplits (dtype: int32, int64)
+
+    Returns:
+        row_splits (Tsplits): Where each string starts in `char_values`, and then the end, `[size(input) + 1]`.
+        char_values (int32): The code points of all strings, one string after another, `[characters]`.
+        char_to_byte_starts (int64): Where each character starts in its string, `[characters]`.
+
+    Examples:
+        unicode_decode_with_offsets(["éa"], input_encoding="UTF-8")
+        # row_splits=[0, 2], char_values=[233, 97], char_to_byte_starts=[0, 2]
+
+    Op `UnicodeDecodeWithOffsets`, defined at string/unicode.yaml:31.
+    """
+    return UNICODE_DECODE_WITH_OFFSETS.call(
+        input, errors, replacement_char, input_encoding, replace_control_characters, Tsplits, name, device
+    )
+
+
+rt.implements(unicode_decode_with_offsets, UNICODE_DECODE_WITH_OFFSETS)
+
+
+def unicode_encode(
+    input_values: rt.NumericOperand,
+    input_splits: rt.NumericOperand,
+    output_encoding: Literal["UTF-8", "UTF-16-BE", "UTF-32-BE"],
+    errors: Literal["strict", "replace", "ignore"] = "replace",
+    replacement_char: int = 65533,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Writes each row of a ragged array of code points as a string.
+
+    Surrogates, and numbers outside Unicode's range, are invalid.
+
+    Args:
+        input_values (int32): The code points of all rows, one row after another, `[characters]`.
+        input_splits (Tsplits): Where each row starts in `input_values`, and then the end, `[rows + 1]`.
+        output_encoding (string: "UTF-8", "UTF-16-BE", "UTF-32-BE"): The encoding to write.
+        errors (string: "strict", "replace", "ignore"): Whether invalid text is an error, is replaced or is left out.
+        replacement_char (int): The code point that replaces invalid text.
+
+    Returns:
+        output (string): The text of each row, `[rows]`.
+
+    Dtypes:
+        Tsplits: int32, int64
+
+    Requires:
+        the code points and the splits must be vectors
+
+    Examples:
+        unicode_encode([97, 233, 98], [0, 2, 3], output_encoding="UTF-8")  # ["aé", "b"]
+
+    Op `UnicodeEncode`, defined at string/unicode.yaml:42.
+    """
+    return UNICODE_ENCODE.call(input_values, input_splits, errors, replacement_char, output_encoding, name, device)
+
+
+rt.implements(unicode_encode, UNICODE_ENCODE)
+
+
+def unicode_transcode(
+    input: rt.Operand,
+    input_encoding: str,
+    output_encoding: Literal["UTF-8", "UTF-16-BE", "UTF-32-BE"],
+    errors: Literal["strict", "replace", "ignore"] = "replace",
+    replacement_char: int = 65533,
+    replace_control_characters: bool = False,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Rewrites text in another encoding.
+
+    Args:
+        input (string): Encoded text, in any shape.
+        input_encoding (string): The name of an encoding, such as `UTF-8`, `UTF-16` or `ISO-8859-1`.
+        output_encoding (string: "UTF-8", "UTF-16-BE", "UTF-32-BE"): The encoding to write.
+        errors (string: "strict", "replace", "ignore"): Whether invalid text is an error, is replaced or is left out.
+        replacement_char (int): The code point that replaces invalid text.
+        replace_control_characters (bool): Whether the code points below 32 are replaced or left out too.
+
+    Returns:
+        output (string): The text in the new encoding, in the shape of `input`.
+
+    Examples:
+        unicode_transcode(["é"], input_encoding="ISO-8859-1", output_encoding="UTF-8")  # ["Ã©"]
+
+    Op `UnicodeTranscode`, defined at string/unicode.yaml:60.
+    """
+    return UNICODE_TRANSCODE.call(
+        input, errors, replacement_char, input_encoding, output_encoding, replace_control_characters, name, device
+    )
+
+
+rt.implements(unicode_transcode, UNICODE_TRANSCODE)
+
+
+def unsorted_segment_join(
+    inputs: rt.Operand,
+    segment_ids: rt.NumericOperand,
+    num_segments: rt.NumericOperand,
+    separator: str = "",
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Joins the strings that share a segment id, in their order.
+
+    Empty strings at the start of a segment are left out.
+
+    Args:
+        inputs (string): Strings, in a shape that starts with that of `segment_ids`.
+        segment_ids (Tindices): The segment of each string or slice, from 0 to `num_segments - 1`, in any shape.
+        num_segments (Tnumsegments): The number of segments, a scalar.
+        separator (string): What goes between two strings.
+
+    Returns:
+        output (string): The joined strings: `[num_segments]`, and then the other axes of `inputs`.
+
+    Dtypes:
+        Tindices: int32, int64
+        Tnumsegments: int32, int64
+
+    Requires:
+        the number of segments must be a scalar, and not negative
+        the shape of the strings must start with that of the ids
+
+    Examples:
+        unsorted_segment_join(["a", "b", "c"], [1, 0, 1], 2, separator="-")  # ["b", "a-c"]
+
+    Op `UnsortedSegmentJoin`, defined at string/text.yaml:228.
+    """
+    return UNSORTED_SEGMENT_JOIN.call(inputs, segment_ids, num_segments, separator, name, device)
+
+
+rt.implements(unsorted_segment_join, UNSORTED_SEGMENT_JOIN)

@@ -249,7 +249,7 @@ ops:
     attrs:
       element_dtype: {type: dtype}
       num_elements: {type: int, default: -1, description: "The length that the list must have, or -1 for any."}
-    shape: (None if num_elements == -1 else num_elements,) + items.infer_item_shape(input_handle, items.decode_shape(element_shape))
+    shape: (None if num_elements == -1 else num_elements,) + (() if element_dtype == variant else items.infer_item_shape(input_handle, items.decode_shape(element_shape)))
     kernel: input_handle.stack(element_shape, element_dtype, num_elements)
     gradient:
       input_handle: TensorListFromTensor(grad, rules.get_element_shape(input_handle))
@@ -268,7 +268,7 @@ ops:
       values: {type: element_dtype, description: "The chosen items as rows, `[size(indices), *item shape]`."}
     attrs:
       element_dtype: {type: dtype}
-    shape: (size(indices),) + items.infer_item_shape(input_handle, items.decode_shape(element_shape))
+    shape: (size(indices),) + (() if element_dtype == variant else items.infer_item_shape(input_handle, items.decode_shape(element_shape)))
     kernel: input_handle.gather(indices, element_shape, element_dtype)
     gradient:
       input_handle: rules.gather_gradient(grad, input_handle, indices)

@@ -2,7 +2,7 @@ category: lookup
 imports:
   vocabularies: opwright.kernels.lookup.vocabularies
 ops:
-  InitializeTableFromTextFileV2:
+  InitializeTableFromTextFileV2: &initialize_table_from_text_file_v2
     summary: Fills a table from the lines of a text file, such as a vocabulary.
     description: A key or a value is a column of its line by number, the whole line for -2, or the line's number for -1.
     inputs:
@@ -28,3 +28,7 @@ ops:
           >>> lookup_table_find_v2(table, ["dog"], -1)
           array([1])
     samples: opwright.samples.lookup.vocabularies:from_file
+
+  InitializeTableFromTextFile:
+    <<: *initialize_table_from_text_file_v2
+    summary: Does what `InitializeTableFromTextFileV2` does, under the name that early graphs use.

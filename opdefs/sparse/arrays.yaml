@@ -5,6 +5,7 @@ shared:
   - &input_shape {type: int64, description: "The sparse array's shape, `[rank]`."}
   - &index {type: dtype, allowed: [int32, int64]}
   - &indices {type: int64, description: "A row of coordinates for each value, `[values, rank]`."}
+  - &values {type: T, description: "The value at each index, `[values]`."}
 ops:
   SparseToDense:
     summary: Makes an array that holds `default_value` everywhere but at the given indices.
@@ -84,3 +85,102 @@ ops:
         returns: {output_indices: [[0, 0], [1, 2]], output_values: [-1, 7], empty_row_indicator: [true, false], reverse_index_map: [1]}
     samples:
       - {indices: [[2, 1], [0, 1], [2, 0]], values: {shape: [3]}, dense_shape: [4, 2], default_value: {shape: []}}
+
+  SparseReorder:
+    summary: Puts the values of a sparse array in row-major order, which the other sparse ops expect.
+    inputs: {input_indices: *indices, input_values: *values, input_shape: *input_shape}
+    outputs:
+      output_indices: {type: int64, description: "The indices in row-major order, `[values, rank]`."}
+      output_values: {type: T, description: "The value at each of those indices, `[values]`."}
+    attrs: {T: dtype}
+    requires:
+      rank(input_indices) == 2 and shape(input_indices) == shape(input_values) + shape(input_shape): &fit the indices must have a row for each value and a column for each axis
+    shape: {output_indices: shape(input_indices), output_values: shape(input_values)}
+    kernel: arrays.reorder(input_indices, input_values)
+    gradient: opwright.rules.sparse.arrays:reorder_gradient
+    examples:
+      - args: {input_indices: [[1, 0], [0, 1]], input_values: [5, 7], input_shape: [2, 2]}
+        returns: {output_indices: [[0, 1], [1, 0]], output_values: [7, 5]}
+    samples:
+      - {input_indices: [[1, 0], [0, 2], [0, 1]], input_values: {shape: [3]}, input_shape: [2, 3]}
+
+  SparseConcat:
+    summary: Joins sparse arrays along an axis.
+    description: Their shapes must agree along the other axes. The result is in row-major order.
+    inputs:
+      indices: {type: N * int64, description: "For each array, a row of coordinates for each value, `[values, rank]`."}
+      values: {type: N * T, description: "For each array, the value at each index, `[values]`."}
+      shapes: {type: N * int64, description: "The shape of each array, `[rank]`."}
+    outputs: &sparse_result
+      output_indices: {type: int64, description: "A row of coordinates for each value of the result, `[values, rank]`."}
+      output_values: {type: T, description: "The value at each of those indices, `[values]`."}
+      output_shape: {type: int64, description: "The shape of the result, `[rank]`."}
+    attrs:
+      concat_dim: {type: int, description: The axis to join along. A negative one counts from the end.}
+      N: {type: int, minimum: 2}
+      T: dtype
+    requires:
+      all(rank(i) == 2 and shape(i) == shape(v) + shape(s) for i, v, s in zip(indices, values, shapes)): *fit
+      all(shape(s) == shape(shapes[0]) for s in shapes): the arrays must have one rank
+      -size(shapes[0]) <= concat_dim < size(shapes[0]): the axis is out of range
+    shape:
+      output_indices: (sum(size(v) for v in values), size(shapes[0]))
+      output_values: (sum(size(v) for v in values),)
+      output_shape: shape(shapes[0])
+    kernel: arrays.concatenate(indices, values, shapes, concat_dim)
+    gradient: opwright.rules.sparse.arrays:concatenate_gradient
+    examples:
+      - args: {indices: [[[1, 0]], [[0, 0]]], values: [[5], [7]], shapes: [[2, 1], [2, 3]], concat_dim: 1}
+        returns: {output_indices: [[0, 1], [1, 0]], output_values: [7, 5], output_shape: [2, 4]}
+    samples:
+      - {indices: [[[0, 1], [1, 0]], [[0, 0]]], values: [{shape: [2]}, {shape: [1]}], shapes: [[2, 2], [2, 2]], concat_dim: [0, -1]}
+
+  SparseSlice:
+    summary: Takes a block out of a sparse array.
+    description: A block that would pass the end of an axis stops there.
+    inputs:
+      indices: *indices
+      values: *values
+      shape: *input_shape
+      start: {type: int64, description: "The coordinates of the block's first element, `[rank]`."}
+      size: {type: int64, description: "The block's shape, `[rank]`."}
+    outputs: *sparse_result
+    attrs: {T: dtype}
+    requires:
+      rank(indices) == 2 and shape(indices) == shape(values) + shape(shape): *fit
+      shape(start) == shape(shape) and shape(size) == shape(shape): there must be a start and a size for each axis
+    shape: {output_indices: "(None, size(shape))", output_values: "(None,)", output_shape: shape(shape)}
+    kernel: arrays.take_slice(indices, values, shape, start, size)
+    gradient: opwright.rules.sparse.arrays:slice_gradient
+    examples:
+      - args: {indices: [[0, 0], [1, 2]], values: [5, 7], shape: [2, 3], start: [0, 1], size: [2, 9]}
+        returns: {output_indices: [[1, 1]], output_values: [7], output_shape: [2, 2]}
+    samples:
+      - {indices: [[0, 0], [0, 1], [1, 2]], values: {shape: [3]}, shape: [2, 3], start: [0, 1], size: [2, 2]}
+
+  SparseSplit:
+    summary: Cuts a sparse array into parts along an axis.
+    description: If the axis does not divide evenly, the first parts are longer by one.
+    inputs:
+      split_dim: {type: int64, description: "The axis to cut, a scalar. A negative one counts from the end."}
+      indices: *indices
+      values: *values
+      shape: *input_shape
+    outputs:
+      output_indices: {type: num_split * int64, description: "For each part, a row of coordinates for each value, `[values, rank]`."}
+      output_values: {type: num_split * T, description: "For each part, the value at each index, `[values]`."}
+      output_shape: {type: num_split * int64, description: "The shape of each part, `[rank]`."}
+    attrs:
+      num_split: {type: int, minimum: 1, description: The number of parts.}
+      T: dtype
+    requires:
+      rank(split_dim) == 0: the axis must be a scalar
+      rank(indices) == 2 and shape(indices) == shape(values) + shape(shape): *fit
+    shape: {output_indices: "(None, size(shape))", output_values: "(None,)", output_shape: shape(shape)}
+    kernel: arrays.split(int(split_dim), indices, values, shape, num_split)
+    gradient: opwright.rules.sparse.arrays:split_gradient
+    examples:
+      - args: {split_dim: 0, indices: [[0], [2]], values: [5, 7], shape: [3], num_split: 2}
+        returns: {output_indices: [[[0]], [[0]]], output_values: [[5], [7]], output_shape: [[2], [1]]}
+    samples:
+      - {split_dim: 1, indices: [[0, 0], [0, 2], [1, 1]], values: {shape: [3]}, shape: [2, 3], num_split: 2}

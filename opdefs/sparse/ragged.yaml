@@ -3,6 +3,8 @@ imports:
   ragged: opwright.kernels.sparse.ragged
 shared:
   - &index {type: dtype, allowed: [int32, int64]}
+  - &nested_splits {type: RAGGED_RANK * Tsplits, description: "For each ragged axis, outermost first, where each row starts and then the end, `[rows + 1]`."}
+  - &flat_values {type: T, description: "The items of the innermost rows, one after another along the first axis."}
 ops:
   RaggedRange:
     summary: Makes a range for each start, limit and step, as the rows of a ragged array.
@@ -92,3 +94,75 @@ ops:
         default_value: {shape: []}
         row_partition_tensors: [3, [0, 2], [0, 1, 3]]
         row_partition_types: [FIRST_DIM_SIZE, VALUE_ROWIDS, ROW_SPLITS]
+
+  RaggedGather:
+    summary: Takes rows of a ragged array by index.
+    inputs:
+      params_nested_splits: {<<: *nested_splits, type: PARAMS_RAGGED_RANK * Tsplits}
+      params_dense_values: {<<: *flat_values, type: Tvalues}
+      indices: {type: Tindices, description: "The numbers of the outermost rows to take, in any shape."}
+    outputs:
+      output_nested_splits: {type: OUTPUT_RAGGED_RANK * Tsplits, description: "The result's splits, each a vector. The axes of `indices` take the place of the first axis."}
+      output_dense_values: {type: Tvalues, description: "The result's items, one after another along the first axis."}
+    attrs:
+      Tvalues: dtype
+      Tindices: *index
+      Tsplits: {<<: *index, default: int64}
+      PARAMS_RAGGED_RANK: {type: int, minimum: 1}
+      OUTPUT_RAGGED_RANK: {type: int, minimum: 0, description: "The number of the result's ragged axes: that of the input's, plus `rank(indices) - 1`."}
+    requires:
+      PARAMS_RAGGED_RANK + rank(indices) - 1 == OUTPUT_RAGGED_RANK: "`OUTPUT_RAGGED_RANK` must be the number of splits, plus the rank of the indices, less one"
+    shape: {output_nested_splits: "(None,)", output_dense_values: "(None, *shape(params_dense_values)[1:])"}
+    kernel: ragged.gather(params_nested_splits, params_dense_values, indices)
+    gradient: opwright.rules.sparse.ragged:gather_gradient
+    examples:
+      - args: {params_nested_splits: [[0, 1, 3]], params_dense_values: [5, 6, 7], indices: [1, 1, 0], OUTPUT_RAGGED_RANK: 1}
+        returns: {output_nested_splits: [[0, 2, 4, 5]], output_dense_values: [6, 7, 6, 7, 5]}
+    samples:
+      - {params_nested_splits: [[0, 1, 3], [0, 2, 2, 3]], params_dense_values: {shape: [3, 2]}, indices: [[1, 1]], OUTPUT_RAGGED_RANK: 3}
+
+  RaggedTensorToSparse:
+    summary: Lists the elements of a ragged array as a sparse one.
+    inputs: {rt_nested_splits: *nested_splits, rt_dense_values: *flat_values}
+    outputs:
+      sparse_indices: {type: int64, description: "The coordinates of each element, in row-major order, `[elements, rank]`."}
+      sparse_values: {type: T, description: "The elements, `[elements]`."}
+      sparse_dense_shape: {type: int64, description: "The least shape that holds them, `[rank]`."}
+    attrs:
+      RAGGED_RANK: {type: int, minimum: 1}
+      T: dtype
+      Tsplits: {<<: *index, default: int64}
+    shape:
+      sparse_indices: (size(rt_dense_values), RAGGED_RANK + rank(rt_dense_values))
+      sparse_values: (size(rt_dense_values),)
+      sparse_dense_shape: (RAGGED_RANK + rank(rt_dense_values),)
+    kernel: ragged.to_sparse(rt_nested_splits, rt_dense_values)
+    gradient:
+      rt_dense_values: Reshape(grad.sparse_values, Shape(rt_dense_values))
+    examples:
+      - args: {rt_nested_splits: [[0, 1, 3]], rt_dense_values: [5, 6, 7]}
+        returns: {sparse_indices: [[0, 0], [1, 0], [1, 1]], sparse_values: [5, 6, 7], sparse_dense_shape: [2, 2]}
+    samples:
+      - {rt_nested_splits: [[0, 1, 3], [0, 2, 2, 3]], rt_dense_values: {shape: [3, 2]}}
+
+  RaggedFillEmptyRows:
+    summary: Puts `default_value` in each row of a ragged array that has no value.
+    inputs:
+      value_rowids: {type: int64, description: "The row of each value, `[values]`."}
+      values: {type: T, description: "The values, `[values]`."}
+      nrows: {type: int64, description: "The number of rows, a scalar."}
+      default_value: {type: T, description: The scalar to put in each empty row.}
+    outputs:
+      output_value_rowids: {type: int64, description: "The row of each old and added value, in order, `[values + empty rows]`."}
+      output_values: {type: T, description: "The old and the added values, `[values + empty rows]`."}
+      empty_row_indicator: {type: bool, description: "Whether each row was empty, `[nrows]`."}
+      reverse_index_map: {type: int64, description: "Where each of `values` is in `output_values`, `[values]`."}
+    attrs: {T: dtype}
+    decomposition: |
+      filled = SparseFillEmptyRows(ExpandDims(value_rowids, 1), values, ExpandDims(nrows, 0), default_value)
+      Reshape(filled[0], [-1]), filled[1], filled[2], filled[3]
+    examples:
+      - args: {value_rowids: [1], values: [7], nrows: 2, default_value: -1}
+        returns: {output_value_rowids: [0, 1], output_values: [-1, 7], empty_row_indicator: [true, false], reverse_index_map: [1]}
+    samples:
+      - {value_rowids: [0, 2, 2], values: {shape: [3]}, nrows: 4, default_value: {shape: []}}

@@ -1,6 +1,7 @@
 category: string
 imports:
   text: opwright.kernels.string.text
+  hashes: opwright.kernels.shared.hashes
   axes: opwright.kernels.shared.axes
 shared:
   - &input {type: string, description: "Strings, in any shape."}
@@ -165,10 +166,84 @@ ops:
     description: |
       The hash is FarmHash's 64-bit fingerprint, which is the same everywhere. It is not cryptographic.
       Needs `pip install pyfarmhash`.
-    outputs:
+    outputs: &buckets
       output: {type: int64, description: "The bucket of each string, from 0 to `num_buckets - 1`, in the shape of `input`."}
     attrs:
-      num_buckets: {type: int, minimum: 1}
-    kernel: text.hash_to_buckets(input, num_buckets)
+      num_buckets: &num_buckets {type: int, minimum: 1, description: The number of buckets.}
+    kernel: text.hash_to_buckets(input, num_buckets, hashes.fingerprint)
     examples:
       - {args: {input: [Hello, TensorFlow, 2.x], num_buckets: 3}, returns: [0, 2, 2]}
+
+  StringToHashBucket:
+    <<: *each
+    summary: Assigns each string to a bucket by the hash that early versions of TensorFlow used.
+    description: The hash is MurmurHash64A. It is not cryptographic.
+    inputs: {string_tensor: *input}
+    outputs:
+      output: {type: int64, description: "The bucket of each string, from 0 to `num_buckets - 1`, in the shape of `string_tensor`."}
+    attrs: {num_buckets: *num_buckets}
+    shape: shape(string_tensor)
+    kernel: text.hash_to_buckets(string_tensor, num_buckets, hashes.murmur)
+    examples:
+      - {args: {string_tensor: [Hello, TensorFlow, 2.x], num_buckets: 3}, returns: [2, 0, 1]}
+
+  StringToHashBucketStrong:
+    <<: *each
+    summary: Assigns each string to a bucket by a keyed hash.
+    description: The hash is SipHash-2-4. Without the key, it is hard to find strings that share a bucket.
+    outputs: *buckets
+    attrs:
+      num_buckets: *num_buckets
+      key: {type: "list[int]", description: The two halves of the hash's 128-bit key.}
+    requires:
+      len(key) == 2: the key must be two numbers
+    kernel: text.hash_to_buckets(input, num_buckets, hashes.siphash, key)
+    examples:
+      - {args: {input: [Hello, TF], num_buckets: 3, key: [1, 2]}, returns: [2, 0]}
+    samples:
+      - {key: {value: [1, -2]}}
+
+  Substr:
+    summary: Takes a part of each string.
+    description: A part that would pass the end of its string stops there. A start outside the string is an error.
+    inputs:
+      input: *input
+      pos: {type: T, description: "Where each part starts. A negative number counts from the end. It broadcasts with `input`."}
+      len: {type: T, description: "The length of each part, in the shape of `pos`. A negative one takes all the bytes that are left, but no characters."}
+    outputs:
+      output: {type: string, description: "The parts, in the broadcast shape of `input` and `pos`."}
+    attrs:
+      T: {type: dtype, allowed: [int32, int64]}
+      unit: {type: string, allowed: [BYTE, UTF8_CHAR], default: BYTE, description: What `pos` and `len` count.}
+    requires:
+      shape(pos) == shape(len): the starts and the lengths must have one shape
+      broadcasts(shape(input), shape(pos)): the starts must broadcast with the strings
+    shape: broadcast(input, pos)
+    kernel: text.take_parts(input, pos, len, unit)
+    examples:
+      - {args: {input: [Hello, World], pos: 1, len: 3}, returns: [ell, orl]}
+    samples:
+      - {input: [Hello, naïve], pos: [1, -3], len: [9, 2]}
+
+  UnsortedSegmentJoin:
+    summary: Joins the strings that share a segment id, in their order.
+    description: Empty strings at the start of a segment are left out.
+    inputs:
+      inputs: {type: string, description: "Strings, in a shape that starts with that of `segment_ids`."}
+      segment_ids: {type: Tindices, description: "The segment of each string or slice, from 0 to `num_segments - 1`, in any shape."}
+      num_segments: {type: Tnumsegments, static: true, description: "The number of segments, a scalar."}
+    outputs:
+      output: {type: string, description: "The joined strings: `[num_segments]`, and then the other axes of `inputs`."}
+    attrs:
+      separator: {type: string, default: "", description: What goes between two strings.}
+      Tindices: {type: dtype, allowed: [int32, int64]}
+      Tnumsegments: {type: dtype, allowed: [int32, int64], default: int32}
+    requires:
+      rank(num_segments) == 0 and num_segments >= 0: the number of segments must be a scalar, and not negative
+      shape(inputs)[:rank(segment_ids)] == shape(segment_ids): the shape of the strings must start with that of the ids
+    shape: (num_segments, *shape(inputs)[rank(segment_ids):])
+    kernel: text.join_segments(inputs, segment_ids, int(num_segments), separator)
+    examples:
+      - {args: {inputs: [a, b, c], segment_ids: [1, 0, 1], num_segments: 2, separator: "-"}, returns: [b, a-c]}
+    samples:
+      - {inputs: {shape: [3, 2]}, segment_ids: [2, 0, 2], num_segments: 4}

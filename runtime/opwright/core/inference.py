@@ -143,9 +143,9 @@ def _make_specs(dtype: DType | list[DType], shape: Any) -> Spec | list[Any]:
         return [_make_specs(*pair) for pair in zip(dtype, each, strict=True)]
     if isinstance(shape, Holding):
         return Spec(dtype, (), contents=Spec(shape.dtype, shapes.with_nones(shape.shape)))
-    if dtype.names:  # a handle
-        return Spec(dtype, ())
     sizes = shapes.with_nones(shape)
+    if dtype.names:  # A handle is a scalar, unless its rule says that there is an array of them.
+        return Spec(dtype, sizes or ())
     if any(size is not None and size < 0 for size in sizes or ()):
         raise OpValueError(f"the result would have a negative size: {sizes}")
     return Spec(dtype, sizes)

@@ -6,10 +6,15 @@ import functools
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from opwright.autodiff.custom import stop_gradient
+from opwright.core.dtypes import VARIANT
 from opwright.core.tracers import Handle
 from opwright.kernels.list.items import TensorList
 from opwright.kernels.resource_variable.lifecycle import VariableHandle
+from opwright.kernels.shared.variants import unpack_variants
+from opwright.kernels.sparse.variants import RaggedVariant
 from opwright_ops import raw
 
 
@@ -56,6 +61,24 @@ def _of_variable(model: VariableHandle) -> Packing:
         return raw.CustomGradient([handle], arrays, backward=lambda _, cotangents: cotangents)[0] if arrays else handle
 
     return Packing(lambda handle: [raw.ReadVariableOp(handle, dtype)] if is_initialized else [], pack)
+
+
+@packing_of.register(RaggedVariant)
+@packing_of.register(np.ndarray)
+def _of_ragged_variants(model: Any) -> Packing | None:
+    parts = unpack_variants(model) if model.dtype == VARIANT and model.ndim <= 1 else []
+    if not parts or not all(isinstance(part, RaggedVariant) for part in parts):
+        return None
+    rank = len(parts[0].nested_splits)
+
+    def decode(variants: Any) -> Any:
+        return raw.RaggedTensorFromVariant(variants, rank, rank + model.ndim, parts[0].values.dtype)
+
+    splits = decode(model).output_nested_splits
+    return Packing(
+        lambda variants: [decode(variants).output_dense_values],
+        lambda arrays: raw.RaggedTensorToVariant(splits, arrays[0], model.ndim == 1),
+    )
 
 
 def unpack_handles(values: Iterable[Any], models: Iterable[Any] | None = None) -> list[Any]:

@@ -23,14 +23,21 @@ from tests.against_tensorflow.every_op import (  # noqa: E402, F401
     parsing_cases,
     quantized_cases,
     serving_cases,
+    sparse_cases,
     state_cases,
+    table_cases,
     text_cases,
 )
 from tests.against_tensorflow.every_op.drawing import EMPTY, HUGE, LARGE, MEDIUM, SMALL, Draw  # noqa: E402
 from tests.against_tensorflow.every_op.judging import CASES, Judge, NoVerdict  # noqa: E402
 
 DTYPES = "float32 float64 int32 complex64 float16 bfloat16 int64 uint8 int8 complex128 bool string"
+EARLY_TABLE_OPS = (
+    "HashTable MutableHashTable MutableHashTableOfTensors MutableDenseHashTable InitializeTable LookupTableImport"
+    " InitializeTableFromTextFile LookupTableInsert LookupTableFind LookupTableSize LookupTableExport"
+)
 JUDGED_ELSEWHERE = {
+    **dict.fromkeys(EARLY_TABLE_OPS.split(), "Only a session has its handle; see ../test_feature_models.py."),
     "Placeholder": "It has to be fed, which test_placeholders does in ../test_control_flow.py.",
     "PrintV2": "It has no result, so test_printed_text compares what it writes.",
 }

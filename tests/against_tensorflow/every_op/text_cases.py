@@ -106,3 +106,50 @@ def spectrogram(op, draw):
 @case("Mfcc", ulps=8, floor=LARGEST, special=None, dtypes="float32")
 def mfcc(op, draw):
     op(draw(2, draw.rows, 257, low=0), 16000)
+
+
+DAMAGED = [b"a\xe2\x82b\xff\xf0\x80\x80\xed\xa0\x80\xc3", b"\xef\xbb\xbfa\x01\x7f\xef\xbf\xbd\0", "😀€".encode()]
+WIDE = [b"\0\0\0a", b"\xd8\0\0a\0", b"\xd8\x3d\xde\0\0a", b""]
+FAULTS = ({}, {"errors": "ignore"}, {"replacement_char": 63, "replace_control_characters": True})
+
+case("StringToHashBucket", dtypes="string")(take_words([1000], [2**63 - 1]))
+case("StringToHashBucketStrong", dtypes="string")(take_words([1000, (1, 2)], [2**63 - 1, (-5, 2**62)]))
+case("RegexReplace", dtypes="string")(take_words([r"(\p{Lu})", r"<\1>"], ["l*", "-", False]))
+case("RegexFullMatch", dtypes="string")(take_words([r"\pL+|"]))
+
+
+@case("UnicodeDecode UnicodeDecodeWithOffsets UnicodeTranscode", dtypes="string")
+def decode_text(op, draw):
+    outputs = ("UTF-8", "UTF-16-BE", "UTF-32-BE")
+    for encoding, texts in (("UTF-8", DAMAGED), ("windows-1252", DAMAGED), ("US-ASCII", DAMAGED), ("UTF-16", WIDE)):
+        known = np.array([*texts, *WORDS[:2]], object)
+        for faults, output in zip(FAULTS, outputs, strict=True):
+            more = {"output_encoding": output} if op.takes("output_encoding") else {}
+            op(known[draw.indices(len(known), draw.rows, 2)], encoding, **faults, **more)
+    for marked in (b"\xff\xfea\0b\0", b"\xfe\xff\0a"):  # TensorFlow sees a mark only in a call's first string.
+        op(np.array([marked], object), "UTF-16", **more)
+
+
+@case("UnicodeEncode", dtypes="int32")
+def encode_text(op, draw):
+    codes = np.int32([0, 97, 0xE9, 0xD800, 0xFFFE, 0x1F600, 0x110000, -1])[draw.indices(8, draw.rows * 3)]
+    for encoding, faults in zip(
+        ("UTF-8", "UTF-16-BE", "UTF-32-BE"), (*FAULTS[:2], {"replacement_char": 63}), strict=True
+    ):
+        op(codes, np.arange(draw.rows + 1) * 3, encoding, **faults)
+
+
+@case("Substr", dtypes="int32 int64")
+def take_parts(op, draw):
+    texts = WORDS[[0, 2, 3, 4]][draw.indices(4, draw.rows, 3)]
+    for unit in ("BYTE", "UTF8_CHAR"):
+        for start, length in ((0, 2), (5, 1), (-2, 9), (-3, 2), (1, -1)):
+            op(texts, draw.scalar(start), draw.scalar(length), unit)
+        for shape in ((3,), (draw.rows, 3)):
+            op(texts, draw.plain(*shape), draw.plain(*shape, low=0, high=7), unit)
+
+
+@case("UnsortedSegmentJoin", dtypes="string")
+def join_segments(op, draw):
+    for shape in ((draw.rows,), (draw.rows, 4)):
+        op(draw_words(draw).reshape(-1, 4), draw.indices(5, *shape), 6, "|")

@@ -16,6 +16,7 @@ from opwright.kernels.array.filling import allocate_zeros, zeros, zeros_like
 from opwright.kernels.shared.caching import cache_by_shape
 from opwright.kernels.shared.immutable_trie import ImmutableTrie
 from opwright.kernels.shared.indices import find_bounds
+from opwright.kernels.shared.variants import pack_variants, unpack_variants
 
 _NOTHING = ImmutableTrie()
 _LONGEST = 2**31 - 1
@@ -171,7 +172,7 @@ class TensorList(Handle):
     def _merge_item_shape(self, item_shape: Shape, dtype: DType) -> Shape:
         """Check that the items can be put in an array, and return all that is known of their shape."""
         self._check_dtype(dtype)
-        if dtype.names:
+        if dtype.names and dtype != VARIANT:
             raise TypeError("handles cannot be put in an array; take them from the list one by one")
         return _merge_shapes(self.spec.shape, item_shape)
 
@@ -210,11 +211,17 @@ def _add_items(first: Any, second: Any) -> Any:
 
 
 def _split_rows(tensor: Array) -> list[Any]:
+    if tensor.dtype == VARIANT and tensor.ndim == 1:
+        return [item if isinstance(item, Handle) else _UNSET_LIST for item in unpack_variants(tensor)]
     tensor = freeze_array(tensor)
     return list(tensor) if tensor.ndim > 1 else [tensor[index, ...] for index in range(len(tensor))]
 
 
 def _stack(items: list[Any], declared: Shape, dtype: DType) -> Array:
+    if dtype == VARIANT:
+        if any(isinstance(item, TensorList) and item is not _UNSET_LIST for item in items):
+            raise TypeError("the handles of lists cannot be put in an array; take them from the list one by one")
+        return pack_variants([item if item is None else unpack_variants(item)[0] for item in items])
     found = {None if item is None else item.shape for item in items}
     shape = _infer_stacked_shape(len(items), dtype, declared, *found)
     if not found or None in found:

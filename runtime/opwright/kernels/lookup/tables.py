@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from opwright.core import shapes
 from opwright.core.dtypes import RESOURCE, Array, DType, name_of
 from opwright.core.inference import Spec
 from opwright.core.tracers import Handle
@@ -16,17 +17,32 @@ from opwright.system.fork_safety import fork_safe_lock
 class Table(Handle):
     """A dictionary behind a handle. A fixed table is filled once; a mutable one starts empty and can change."""
 
-    __slots__ = ("_items", "_lock", "is_mutable", "key_dtype", "value_dtype")
+    __slots__ = ("_items", "_lock", "is_mutable", "key_dtype", "key_shape", "value_dtype", "value_shape")
     dtype = RESOURCE
 
-    def __init__(self, key_dtype: DType, value_dtype: DType, is_mutable: bool) -> None:
+    def __init__(
+        self,
+        key_dtype: DType,
+        value_dtype: DType,
+        is_mutable: bool,
+        value_shape: Any = (),
+        key_shape: tuple[int, ...] = (),
+    ) -> None:
+        if not shapes.is_known(value_shape) or len(value_shape) > 1 or 0 in value_shape:
+            raise ValueError(f"a table's values must be scalars or vectors of a known length, got shape {value_shape}")
+        self.key_shape, self.value_shape = key_shape, tuple(value_shape)
         self.key_dtype, self.value_dtype, self.is_mutable = key_dtype, value_dtype, is_mutable
         self._items: dict[Any, Any] | None = {} if is_mutable else None
         self._lock = fork_safe_lock()
 
     @property
-    def contents(self) -> Spec:
-        return Spec(self.value_dtype, ())
+    def contents(self) -> Spec | None:
+        return Spec(self.value_dtype, self.value_shape)
+
+    @property
+    def layout(self) -> tuple[Any, ...]:
+        """The dtypes of the keys and the values, whether the table can change, and the shapes of a value and a key."""
+        return self.key_dtype, self.value_dtype, self.is_mutable, self.value_shape, self.key_shape
 
     @property
     def is_filled(self) -> bool:
@@ -37,11 +53,11 @@ class Table(Handle):
 
     def __getstate__(self) -> tuple[Any, ...]:
         with self._lock:
-            return self.key_dtype, self.value_dtype, self.is_mutable, copy.copy(self._items)
+            return self.layout, copy.copy(self._items)
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        self.key_dtype, self.value_dtype, self.is_mutable, self._items = state
-        self._lock = fork_safe_lock()
+        Table.__init__(self, *state[0])
+        self._items = state[1]
 
     def __len__(self) -> int:
         return len(self._items or ())
@@ -65,24 +81,43 @@ class Table(Handle):
         self._check_dtypes(keys.dtype, self.value_dtype)
         with self._lock:
             items = self._get_mutable_items()
-            for key in keys.ravel().tolist():
+            for key in self._list_keys(keys):
                 items.pop(key, None)
 
     def find(self, keys: Array, default: Array) -> Array:
-        pairs = self._pair_up(keys, np.broadcast_to(default, keys.shape))
+        self._check_dtypes(keys.dtype, default.dtype)
+        shape = self._infer_values_shape(keys)
+        if default.shape not in ((), self.value_shape, shape):
+            raise ValueError(f"the default must be a scalar, one value or one for each key, got shape {default.shape}")
+        listed, defaults = self._list_keys(keys), self._list_values(np.broadcast_to(default, shape))
         with self._lock:
-            get = self._get_items().get
-            return np.array([get(*pair) for pair in pairs], self.value_dtype).reshape(keys.shape)
+            return np.array(list(map(self._get_items().get, listed, defaults)), self.value_dtype).reshape(shape)
 
     def export(self, key_dtype: DType, value_dtype: DType) -> tuple[Array, Array]:
         self._check_dtypes(key_dtype, value_dtype)
         with self._lock:
             items = self._get_items()
-            return np.array(list(items), key_dtype), np.array(list(items.values()), value_dtype)
+            keys, values = np.array(list(items), key_dtype), np.array(list(items.values()), value_dtype)
+        return keys.reshape(-1, *self.key_shape), values.reshape(-1, *self.value_shape)
 
     def _pair_up(self, keys: Array, values: Array) -> list[tuple[Any, Any]]:
         self._check_dtypes(keys.dtype, values.dtype)
-        return list(zip(keys.ravel().tolist(), values.ravel().tolist(), strict=True))
+        if values.shape != (shape := self._infer_values_shape(keys)):
+            raise ValueError(f"there must be one value for each key, in shape {shape}; got shape {values.shape}")
+        return list(zip(self._list_keys(keys), self._list_values(values), strict=True))
+
+    def _infer_values_shape(self, keys: Array) -> tuple[int, ...]:
+        return (*keys.shape[: keys.ndim - len(self.key_shape)], *self.value_shape)
+
+    def _list_keys(self, keys: Array) -> list[Any]:
+        if self.key_shape and keys.shape[-1:] != self.key_shape:
+            raise ValueError(f"each key must have shape {self.key_shape}, got an array of shape {keys.shape}")
+        listed: list[Any] = keys.reshape(-1, *self.key_shape).tolist()
+        return list(map(tuple, listed)) if self.key_shape else listed
+
+    def _list_values(self, values: Array) -> list[Any]:
+        listed: list[Any] = values.reshape(-1, *self.value_shape).tolist()
+        return listed
 
     def _check_dtypes(self, key_dtype: DType, value_dtype: DType) -> None:
         if (key_dtype, value_dtype) != (self.key_dtype, self.value_dtype):
@@ -102,14 +137,19 @@ class Table(Handle):
 _shared: dict[tuple[str, str], Table] = {}
 
 
-def open_table(container: str, shared_name: str, key_dtype: DType, value_dtype: DType, is_mutable: bool) -> Table:
+def open_table(
+    container: str, shared_name: str, key_dtype: DType, value_dtype: DType, is_mutable: bool, value_shape: Any = ()
+) -> Table:
     """Make a table, or find the one that already has this `shared_name`."""
-    table = Table(key_dtype, value_dtype, is_mutable)
-    if shared_name:
-        table = _shared.setdefault((container, shared_name), table)
-        if (table.key_dtype, table.value_dtype, table.is_mutable) != (key_dtype, value_dtype, is_mutable):
-            kind = "mutable" if table.is_mutable else "fixed"
-            raise ValueError(f"the shared_name {shared_name!r} belongs to a {kind} {table!r}; choose another name")
+    return share_table(container, shared_name, Table(key_dtype, value_dtype, is_mutable, value_shape))
+
+
+def share_table(container: str, shared_name: str, new: Table) -> Table:
+    """Return the table that has this name, which is `new` if there is none yet or the name is empty."""
+    table = _shared.setdefault((container, shared_name), new) if shared_name else new
+    if (type(table), table.layout) != (type(new), new.layout):
+        kind = "mutable" if table.is_mutable else "fixed"
+        raise ValueError(f"the shared_name {shared_name!r} belongs to a {kind} {table!r}; choose another name")
     return table
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import functools
 import re
 from collections.abc import Sequence
@@ -109,22 +108,7 @@ def _read_column(fields: Sequence[bytes], default: Array, missing: bytes, place:
 def _convert_fields(fields: Sequence[bytes], dtype: DType, place: int) -> Array:
     if dtype == STRING:
         return np.fromiter(fields, STRING, len(fields))
-    # Python's own conversions take a fraction of the time. They differ from C's in taking underscores, in refusing
-    # hexadecimal, and where a float64 lies halfway between two float32 numbers.
-    with contextlib.suppress(ValueError, OverflowError):
-        if b"_" not in b"".join(fields):
-            if dtype.kind == "i":
-                return np.fromiter(map(int, fields), dtype, len(fields))
-            values = np.fromiter(map(float, fields), np.float64, len(fields))
-            if dtype == np.float64 or not _may_round_twice(values):
-                return values.astype(dtype, copy=False)
     try:
-        return numerals.parse_numbers(np.fromiter(fields, STRING, len(fields)), dtype)
+        return numerals.parse_list(fields, dtype)
     except ValueError as error:
         raise ValueError(f"in field {place}, {error}") from None
-
-
-def _may_round_twice(values: Array) -> bool:
-    is_halfway = values.view(np.uint64) & (2**29 - 1) == 2**28
-    is_subnormal = (values != 0) & (np.abs(values) < np.finfo(np.float32).tiny)
-    return bool((is_halfway | is_subnormal).any())

@@ -9,6 +9,7 @@ import numpy as np
 from opwright.core import shapes
 from opwright.core.dtypes import Array
 from opwright.kernels.array.filling import fill
+from opwright.kernels.shared.coordinates import check_coordinates, sort_coordinates
 from opwright.kernels.shared.indices import check_indices, ravel_coordinates, unravel_positions
 from opwright.kernels.shared.masks import any_true
 
@@ -46,3 +47,46 @@ def fill_empty_rows(indices: Array, values: Array, shape: Array, default: Array)
     every_index, every_value = np.concatenate([indices, added]), np.concatenate([values, default.repeat(len(added))])
     order = every_index[:, 0].argsort(kind="stable")
     return every_index.take(order, 0), every_value.take(order), is_empty, order.argsort()[: len(values)]
+
+
+def reorder(indices: Array, values: Array) -> tuple[Array, Array]:
+    order = sort_coordinates(indices)
+    return indices.take(order, 0), values.take(order)
+
+
+def concatenate(indices: list[Array], values: list[Array], sizes: list[Array], axis: int) -> tuple[Array, ...]:
+    joined, shape = np.concatenate(indices), sizes[0].copy()
+    start = shape[axis] = 0
+    for part, own in zip(indices, sizes, strict=True):
+        expected = shape.tolist()
+        expected[axis] = own.item(axis)
+        if own.tolist() != expected:
+            raise ValueError(f"the shapes {sizes[0].tolist()} and {own.tolist()} differ outside axis {axis}")
+        joined[start : start + len(part), axis] += shape[axis]
+        start += len(part)
+        shape[axis] += own[axis]
+    return *reorder(joined, np.concatenate(values)), shape
+
+
+def take_slice(indices: Array, values: Array, shape: Array, start: Array, size: Array) -> tuple[Array, Array, Array]:
+    if min(size.tolist(), default=0) < 0:
+        raise ValueError(f"the size must not be negative, got {size.tolist()}")
+    sizes = np.minimum(size, shape - start).clip(0)
+    is_inside = np.ones(len(indices), bool)
+    for column, first, length in zip(indices.T, start.tolist(), sizes.tolist(), strict=True):
+        is_inside &= (column >= first) & (column < first + length)
+    (kept,) = is_inside.nonzero()
+    return indices.take(kept, 0) - start, values.take(kept), sizes
+
+
+def split(axis: int, indices: Array, values: Array, shape: Array, count: int) -> tuple[list[Array], ...]:
+    if not -len(shape) <= axis < len(shape) or count > shape[axis]:
+        raise ValueError(f"a sparse array of shape {shape.tolist()} cannot be split into {count} along axis {axis}")
+    check_coordinates(indices, shape)
+    least, longer = divmod(shape.item(axis), count)
+    start, size, parts = np.zeros_like(shape), shape.copy(), []
+    for number in range(count):
+        size[axis] = least + (number < longer)
+        parts.append(take_slice(indices, values, shape, start, size))
+        start[axis] += size[axis]
+    return tuple(map(list, zip(*parts, strict=True)))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -16,7 +17,7 @@ from opwright.kernels.shared.indices import check_indices, find_bounds, is_sorte
 from opwright.kernels.shared.masks import is_finite
 
 
-def _locate_items(lengths: Array) -> tuple[Array, Array]:
+def locate_items(lengths: Array) -> tuple[Array, Array]:
     """Return the row and the column of each item in rows of these lengths."""
     rows = np.arange(len(lengths)).repeat(lengths)
     return rows, np.arange(len(rows)) - (np.add.accumulate(lengths) - lengths).take(rows)
@@ -31,9 +32,15 @@ def _lengths_from_splits(splits: Array) -> Array:
     return gaps
 
 
+def splits_from_lengths(lengths: Array) -> Array:
+    splits = np.zeros(len(lengths) + 1, np.int64)
+    np.add.accumulate(lengths, dtype=np.int64, out=splits[1:])
+    return splits
+
+
 def index_ragged_rows(lengths: Array) -> tuple[Array, Array]:
     """Return the indices and the shape of a sparse matrix whose rows start with this many values each."""
-    return np.array(_locate_items(lengths)).T.copy(), np.array([len(lengths), _find_longest(lengths)])
+    return np.array(locate_items(lengths)).T.copy(), np.array([len(lengths), _find_longest(lengths)])
 
 
 def check_splits(splits: Array, count: int) -> None:
@@ -52,10 +59,8 @@ def make_ranges(starts: Array, limits: Array, deltas: Array) -> tuple[Array, Arr
             raise ValueError("a range has no end")
     shapes.check_size((int(np.add.reduce(lengths)),), starts.dtype)
     lengths = lengths.astype(np.int64)
-    rows, columns = _locate_items(lengths)
-    splits = np.zeros(len(lengths) + 1, np.int64)
-    np.add.accumulate(lengths, out=splits[1:])
-    return splits, starts.take(rows) + columns * deltas.take(rows)
+    rows, columns = locate_items(lengths)
+    return splits_from_lengths(lengths), starts.take(rows) + columns * deltas.take(rows)
 
 
 def bincount(splits: Array, values: Array, size: int, weights: Array, is_binary: bool) -> Any:
@@ -99,7 +104,7 @@ def to_dense(wanted: Any, values: Array, default: Array, partitions: Sequence[Ar
         lengths = _count_per_row(kind, partition, rows)
         rows = int(np.add.reduce(lengths))
         shapes.check_size((rows,), lengths.dtype)
-        parents, columns = _locate_items(lengths)
+        parents, columns = locate_items(lengths)
         indices = [*([index[parents] for index in indices] or [parents]), columns]
         sizes = [*(sizes or [len(lengths)]), _find_longest(lengths)]
     if not indices or rows != len(values):
@@ -115,3 +120,41 @@ def to_dense(wanted: Any, values: Array, default: Array, partitions: Sequence[Ar
     inner: list[Any] = list(map(slice, map(min, shape[len(indices) :], values.shape[1:])))
     dense[*indices, *inner] = values[:, *inner]
     return dense
+
+
+def check_nested_splits(nested_splits: Sequence[Array], values: Array) -> None:
+    if not values.ndim or any(splits.ndim != 1 for splits in nested_splits):
+        raise ValueError("the splits must be vectors, and the values must have an axis")
+    counts = [*(len(splits) - 1 for splits in nested_splits[1:]), len(values)]
+    for splits, count in zip(nested_splits, counts, strict=False):
+        check_splits(splits, count)
+
+
+def list_even_splits(shape: tuple[int, ...]) -> list[Array]:
+    """Return the splits of a dense array of this shape, as if each axis after the first were ragged."""
+    return [np.arange(math.prod(shape[:axis]) + 1) * shape[axis] for axis in range(1, len(shape))]
+
+
+def gather(nested_splits: Sequence[Array], values: Array, indices: Array) -> tuple[list[Array], Array]:
+    check_nested_splits(nested_splits, values)
+    check_indices(indices, len(nested_splits[0]) - 1)
+    found, chosen = list_even_splits(indices.shape), indices.ravel()
+    for splits in nested_splits:
+        starts = splits.take(chosen)
+        lengths = splits[1:].take(chosen) - starts
+        found.append(own := splits_from_lengths(lengths))
+        shapes.check_size((own.item(-1), *values.shape[1:]), own.dtype)
+        chosen = np.arange(own.item(-1)) + (starts - own[:-1]).repeat(lengths)
+    return found if indices.ndim else found[1:], values.take(chosen, 0)
+
+
+def to_sparse(nested_splits: Sequence[Array], values: Array) -> tuple[Array, Array, list[int]]:
+    check_nested_splits(nested_splits, values)
+    sizes = [len(nested_splits[0]) - 1]
+    columns = [np.arange(sizes[0])]
+    uniform = [np.full(math.prod(values.shape[:axis]), values.shape[axis]) for axis in range(1, values.ndim)]
+    for lengths in (*map(_lengths_from_splits, nested_splits), *uniform):
+        parents, places = locate_items(lengths)
+        columns = [*(column.take(parents) for column in columns), places]
+        sizes.append(_find_longest(lengths))
+    return np.stack(columns, 1), values.flatten(), [*sizes[: len(nested_splits) + 1], *values.shape[1:]]

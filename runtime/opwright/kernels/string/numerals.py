@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import contextlib
 import decimal
 import math
 import re
+from collections.abc import Sequence
 from fractions import Fraction
 
 import numpy as np
 
-from opwright.core.dtypes import Array, DType, kind_of, limits, name_of
+from opwright.core.dtypes import STRING, Array, DType, kind_of, limits, name_of
 from opwright.core.shapes import check_size
 from opwright.kernels.string.text import map_elements
 
@@ -29,8 +31,12 @@ def format_numbers(values: Array, precision: int, style: str, width: int, flag: 
         flag = ""
     padding = str(width) if width > 0 else ""
     form = f"%{flag}{padding}{f'.{precision}' if precision >= 0 else ''}{conversion}".encode()
-    if kind in ("integer", "string"):
+    if kind == "string":
         return map_elements(form.__mod__, values)
+    if kind == "integer" or (kind == "floating" and np.isfinite(values).all()):
+        # One long format is three times as quick as many short ones.
+        lines = ((form + b"\n") * values.size % tuple(values.ravel().tolist())).splitlines()
+        return np.fromiter(lines, STRING, len(lines)).reshape(values.shape)
     word_form = f"%{'-' * (flag == '-')}{padding}s".encode()
 
     def write_float(value: float) -> bytes:
@@ -94,4 +100,23 @@ def _read_exactly(text: bytes) -> Fraction:
 
 
 def parse_numbers(texts: Array, dtype: DType) -> Array:
-    return map_elements(lambda text: _read_number(text, dtype), texts, dtype)
+    return parse_list(texts.ravel().tolist(), dtype).reshape(texts.shape)
+
+
+def parse_list(texts: Sequence[bytes], dtype: DType) -> Array:
+    # Python's own conversions take a fraction of the time. They differ from C's in taking underscores, in refusing
+    # hexadecimal, and where a float64 lies halfway between two float32 numbers.
+    with contextlib.suppress(ValueError, OverflowError):
+        if dtype.kind != "u" and b"_" not in b"".join(texts):
+            if dtype.kind == "i":
+                return np.fromiter(map(int, texts), dtype, len(texts))
+            values = np.fromiter(map(float, texts), np.float64, len(texts))
+            if dtype == np.float64 or not _may_round_twice(values):
+                return values.astype(dtype, copy=False)
+    return np.fromiter((_read_number(text, dtype) for text in texts), dtype, len(texts))
+
+
+def _may_round_twice(values: Array) -> bool:
+    is_halfway = values.view(np.uint64) & (2**29 - 1) == 2**28
+    is_subnormal = (values != 0) & (np.abs(values) < np.finfo(np.float32).tiny)
+    return bool((is_halfway | is_subnormal).any())

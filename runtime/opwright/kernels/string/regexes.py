@@ -12,32 +12,37 @@ from opwright.system.optional_imports import import_optional
 
 
 @functools.lru_cache(maxsize=64)
-def _compile(pattern: str) -> Any:
+def _as_bytes(text: str | bytes) -> bytes:
+    """A pattern or a replacement is an attr in some ops, and an input in others."""
+    return encode_attr(text) if isinstance(text, str) else text
+
+
+def _compile(pattern: str | bytes) -> Any:
     """Without the cache, a call on a few strings takes twice as long."""
     re2 = import_optional("re2", "google-re2")
     options = re2.Options()
     options.log_errors = False
     try:
-        return re2.compile(encode_attr(pattern), options)
+        return re2.compile(_as_bytes(pattern), options)
     except re2.error as error:
         raise ValueError(f"{pattern!r} is not a regular expression: {error.args[0].decode(errors='replace')}") from None
 
 
-def match_whole(texts: Array, pattern: str) -> Array:
+def match_whole(texts: Array, pattern: str | bytes) -> Array:
     expression = _compile(pattern)
     return map_elements(expression.fullmatch, texts, bool)
 
 
-def _parse_rewrite(rewrite: str, groups: int) -> list[bytes | int]:
+def _parse_rewrite(rewrite: str | bytes, groups: int) -> list[bytes | int]:
     """Split a replacement into literal text and the numbers of the groups that it refers to."""
-    parts: list[Any] = re.split(rb"\\(.?)", encode_attr(rewrite), flags=re.DOTALL)
+    parts: list[Any] = re.split(rb"\\(.?)", _as_bytes(rewrite), flags=re.DOTALL)
     if not all(escape == b"\\" or (escape.isdigit() and int(escape) <= groups) for escape in parts[1::2]):
         raise ValueError(f"in {rewrite!r}, a backslash must come before another or before a group from 0 to {groups}")
     parts[1::2] = [escape if escape == b"\\" else int(escape) for escape in parts[1::2]]
     return parts
 
 
-def replace(texts: Array, pattern: str, rewrite: str, everywhere: bool) -> Array:
+def replace(texts: Array, pattern: str | bytes, rewrite: str | bytes, everywhere: bool) -> Array:
     expression = _compile(pattern)
     template = _parse_rewrite(rewrite, expression.groups)
 

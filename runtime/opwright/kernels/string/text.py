@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import math
 import operator
+import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
@@ -13,10 +14,11 @@ import numpy as np
 from opwright.core.dtypes import STRING, Array
 from opwright.core.shapes import check_size
 from opwright.kernels.shared.axes import reduce_shape
+from opwright.kernels.shared.indices import check_indices
 from opwright.kernels.sparse.ragged import check_splits, index_ragged_rows
-from opwright.system.optional_imports import import_optional
 
 _CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
+_CHARACTER = re.compile(rb".[\x80-\xbf]*", re.DOTALL)
 
 
 def encode_attr(text: str) -> bytes:
@@ -101,22 +103,62 @@ def make_ngrams(
 
     def join_runs(row: list[bytes], width: int) -> list[bytes]:
         pads = width - 1 if padding < 0 else min(padding, width - 1)
-        check_size((len(row) + 2 * pads, min(width, len(row) + 2 * pads)), STRING)
+        if pads:
+            check_size((len(row) + 2 * pads, min(width, len(row) + 2 * pads)), STRING)
         padded = [left] * pads + row + [right] * pads
-        return [separator.join(padded[start : start + width]) for start in range(len(padded) - width + 1)]
+        count = len(padded) - width + 1
+        return (
+            list(map(separator.join, zip(*[padded[n : n + count] for n in range(width)], strict=True)))
+            if count > 0
+            else []
+        )
 
-    rows = []
+    rows, listed = [], words.tolist()
     for start, stop in itertools.pairwise(splits.tolist()):
-        row = words[start:stop].tolist()
-        found = [run for width in widths for run in join_runs(row, width)] if len(words) else []
+        row = listed[start:stop]
+        found = [run for width in widths for run in join_runs(row, width)] if listed else []
         rows.append(join_runs(row, len(row) + 2 * max(padding, 0)) if row and keeps_short and not found else found)
-    return np.array([run for row in rows for run in row], STRING), np.array([0, *itertools.accumulate(map(len, rows))])
+    return np.fromiter(itertools.chain.from_iterable(rows), STRING), np.array(
+        [0, *itertools.accumulate(map(len, rows))]
+    )
 
 
 def name_shard(stem: Array, shard: Array, count: Array) -> bytes:
     return b"%s-%05d-of-%05d" % (stem.item(), shard.item(), count.item())
 
 
-def hash_to_buckets(texts: Array, count: int) -> Array:
-    fingerprint = import_optional("farmhash", "pyfarmhash").fingerprint64
-    return map_elements(fingerprint, texts, np.uint64) % np.array(count, np.uint64)
+def hash_to_buckets(texts: Array, count: int, hash_all: Callable[..., Array], *key: Sequence[int]) -> Array:
+    return (hash_all(texts.ravel().tolist(), *key) % np.uint64(count)).reshape(texts.shape)
+
+
+def take_parts(texts: Array, starts: Array, lengths: Array, unit: str) -> Array:
+    if starts.ndim:
+        texts, starts, lengths = np.broadcast_arrays(texts, starts, lengths)
+    items, is_bytes = texts.ravel().tolist(), unit == "BYTE"
+    pieces = items if is_bytes else list(map(_CHARACTER.findall, items))
+    sizes = np.fromiter(map(len, pieces), np.int64, len(pieces))
+    if (is_outside := (starts.ravel() > sizes) | (starts.ravel() < -sizes)).any():
+        place = is_outside.argmax()
+        raise IndexError(f"the start {starts.item(place if starts.ndim else 0)} is outside {items[place][:50]!r}")
+
+    def make_slice(start: int, length: int) -> slice:
+        if length < 0:
+            return slice(start, None if is_bytes else start)
+        return slice(start, None if start < 0 <= start + length else start + length)
+
+    slices = map(make_slice, starts.ravel().tolist(), lengths.ravel().tolist())
+    parts = map(operator.getitem, pieces, slices) if starts.ndim else map(operator.itemgetter(*slices), pieces)
+    return np.fromiter(parts if is_bytes else map(b"".join, parts), STRING, len(items)).reshape(texts.shape)
+
+
+def join_segments(texts: Array, ids: Array, count: int, separator: str) -> Array:
+    check_indices(ids, count, "segment_ids")
+    shape = (count, *texts.shape[ids.ndim :])
+    check_size(shape, STRING)
+    width = math.prod(shape[1:])
+    segments: list[list[bytes]] = [[] for _ in range(count * width)]
+    targets = ids.reshape(-1, 1).astype(np.int64) * width + np.arange(width)
+    for target, text in zip(targets.ravel().tolist(), texts.ravel().tolist(), strict=True):
+        if text or segments[target]:  # TensorFlow puts no separator after the empty strings that start a segment.
+            segments[target].append(text)
+    return _join_rows(segments, separator, shape)

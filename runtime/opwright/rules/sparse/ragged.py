@@ -1,4 +1,4 @@
-"""The gradient of padding a ragged array."""
+"""The gradients of padding a ragged array and of gathering its rows."""
 
 from __future__ import annotations
 
@@ -22,3 +22,13 @@ def to_dense_gradient(
         "values": index_arrays.transpose_move(grad, values, pad),
         "default_value": formulas.unbroadcast(raw.SelectV2(is_padding, grad, 0), default_value),
     }
+
+
+def gather_gradient(
+    grad: Any, params_nested_splits: Any, params_dense_values: Any, indices: Any, output_nested_splits: Any
+) -> dict[str, Any]:
+    """Find which items were taken, by gathering their numbers."""
+    count = raw.GatherV2(index_arrays.shape_of(params_dense_values), 0, 0)
+    numbers = index_arrays.number_elements([count])
+    taken = raw.RaggedGather(params_nested_splits, numbers, indices, len(output_nested_splits)).output_dense_values
+    return {"params_dense_values": raw.UnsortedSegmentSum(grad.output_dense_values, taken, count)}

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
+from opwright.core.dtypes import Array
 from opwright.core.op import Op
 from opwright.core.tracers import Handle
 from opwright.dispatch.attrs import check_attrs, with_defaults
@@ -14,7 +15,7 @@ from opwright.graph.named_graph import split_name
 from opwright.kernels.resource_variable.lifecycle import ANONYMOUS, open_handle
 from opwright.tensorflow.converting.attrs import parameters_of, read_attr
 from opwright.tensorflow.converting.regions import Reference
-from opwright.tensorflow.converting.steps import Step
+from opwright.tensorflow.converting.steps import Linker, Step, origin
 
 REFERENCE_VARIABLES = frozenset(("Variable", "VariableV2"))
 VARIABLES = REFERENCE_VARIABLES | {"VarHandleOp"}
@@ -29,8 +30,9 @@ ON_RESOURCES = {
 
 
 def makes_resource(op: Op) -> bool:
-    is_source = not op.inputs and [output.type for output in op.outputs] == ["resource"]
-    return is_source and any(attr.name == "shared_name" for attr in op.attrs)
+    return [output.type for output in op.outputs] == ["resource"] and any(
+        attr.name == "shared_name" for attr in op.attrs
+    )
 
 
 class Resources:
@@ -71,6 +73,21 @@ class Resources:
         attrs = with_defaults(op, parameters_of(op, step.attrs)) | {"shared_name": ""}
         if "use_node_name_sharing" in attrs:
             attrs["use_node_name_sharing"] = False
-        check_attrs(op, attrs, ())
-        handle: Handle = run(op, (), attrs)
+        inputs = tuple(self._read_constant_inputs(step)) if op.inputs else ()
+        if len(inputs) != len(op.inputs):
+            raise ValueError(f"it has {len(inputs)} inputs, but the op takes {len(op.inputs)}")
+        check_attrs(op, attrs, inputs)
+        handle: Handle = run(op, inputs, attrs)
         return handle
+
+    def _read_constant_inputs(self, step: Step) -> Iterator[Array]:
+        """A resource is made before anything runs, so what it is made from has to be constant."""
+        if not step.inputs and step.name in self.nodes:
+            linker = Linker(self.nodes, lambda text: [(split_name(text)[0], split_name(text)[1] or 0)], {})
+            step = linker.target(step.name)
+            linker.steps()
+        for output in step.inputs:
+            source = origin(output)[0]
+            if source.op != "Const":
+                raise ValueError(f"its inputs must be constants, but one comes from {source}")
+            yield read_attr(source.attrs, "value", "tensor")

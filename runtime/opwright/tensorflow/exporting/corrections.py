@@ -187,3 +187,17 @@ def _rebuild_list(node: Node) -> Any:
     for index, item in enumerate(items):
         built = built if item is None else raw.TensorListSetItem(built, index, item)
     return built
+
+
+@corrects(
+    raw.InitializeTable,
+    raw.InitializeTableFromTextFile,
+    raw.LookupTableExport,
+    raw.LookupTableFind,
+    raw.LookupTableImport,
+    raw.LookupTableInsert,
+    raw.LookupTableSize,
+)
+def _use_second_version(node: Node) -> Replacement:
+    """A saved table is a resource, which TensorFlow's first ops on tables do not take."""
+    return lambda node: getattr(raw, f"{node.op.name}V2")(*node.inputs, **node.attrs)

@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 
 from opwright.compilation.jit import Jitted
 from opwright.core import trees
+from opwright.core.dtypes import RESOURCE
 from opwright.core.op import op_of
-from opwright.graph.ir import Function, Node, Tensor
+from opwright.graph.ir import CONST, Function, Node, Tensor, every_function
 from opwright.graph.named_graph import Fetch, NamedGraph, split_name
-from opwright.graph.passes import remove_dead_code
+from opwright.graph.passes import infer_shapes, inline_calls, remove_dead_code
 from opwright.graph.tracing import TracedFunction
 from opwright.tensorflow.model import Model
 from opwright_ops import raw
@@ -48,6 +49,10 @@ def of_function(function: Jitted, examples: Sequence[Any]) -> Draft:
 def of_model(model: Model, fetches: Sequence[str]) -> Draft:
     feeds = model.needed_feeds(fetches)
     top = model.function(fetches, feeds)
+    if any(map(_find_constant_handles, every_function([top]))):
+        # A model that was loaded and saved again makes its tables inside functions, but only the top can have state.
+        inline_calls(top)
+        infer_shapes(top)
     found = iter(top.outputs)
     results: dict[str, list[Tensor]] = collections.defaultdict(list)
     for fetch in fetches:
@@ -57,7 +62,13 @@ def of_model(model: Model, fetches: Sequence[str]) -> Draft:
             tensor, index = next(found), index or 0
             tensors += [tensor] * (index + 1 - len(tensors))
             tensors[index] = tensor
-    return _of_call(top, feeds, results)
+    draft = _of_call(top, feeds, results)
+    return draft._replace(handles=draft.handles | _find_constant_handles(top))
+
+
+def _find_constant_handles(function: Function) -> dict[Node, Any]:
+    constants = (node for node in function.nodes if node.op is CONST)
+    return {node: node.attrs["value"] for node in constants if node.results[0].dtype == RESOURCE}
 
 
 def _of_call(top: Function, inputs: list[str], results: Mapping[str, list[Tensor]]) -> Draft:

@@ -13,7 +13,8 @@ from opwright.core.op import op_of
 from opwright.formats.tensors import array_to_proto, dtype_to_enum
 from opwright.graph import passes
 from opwright.graph.control_forms import LOOPS, Control
-from opwright.graph.ir import Function, Node, Tensor, every_function
+from opwright.graph.ir import CONST, Function, Node, Tensor, every_function
+from opwright.kernels.lookup.dense_tables import DenseTable
 from opwright.kernels.lookup.tables import Table
 from opwright.kernels.resource_variable.lifecycle import VariableHandle
 from opwright.tensorflow.converting.resources import REFERENCE_VARIABLES
@@ -24,6 +25,8 @@ from opwright_ops import raw
 
 _ON_VALUES = {op_of(raw.ReadVariableOp): raw.Identity, op_of(raw.VariableShape): raw.Shape}
 _IDENTITY = op_of(raw.Identity)
+_EARLY_TABLES = ("HashTable", "MutableHashTable", "MutableHashTableOfTensors", "MutableDenseHashTable")
+"""In TensorFlow the handles of these are references to strings, which only ops of the same age take."""
 
 
 def embed(top: Function, handles: Mapping[Node, Any]) -> dict[Node, Any]:
@@ -44,15 +47,7 @@ def embed(top: Function, handles: Mapping[Node, Any]) -> dict[Node, Any]:
     for node, handle in kept.items():
         names = {"container": "", "shared_name": node.name}  # A session merges unnamed variables.
         if isinstance(handle, Table):
-            maker = raw.MutableHashTableV2 if handle.is_mutable else raw.HashTableV2
-            change_op(
-                node,
-                maker,
-                use_node_name_sharing=False,
-                key_dtype=handle.key_dtype,
-                value_dtype=handle.value_dtype,
-                **names,
-            )
+            _make_table(top, node, handle, names)
         else:
             spec = handle.contents
             change_op(
@@ -61,18 +56,41 @@ def embed(top: Function, handles: Mapping[Node, Any]) -> dict[Node, Any]:
     return kept
 
 
+def _make_table(top: Function, node: Node, table: Table, names: Mapping[str, str]) -> None:
+    """Make `node` the op that creates an empty table of this kind."""
+    attrs: dict[str, Any] = {**names, "use_node_name_sharing": False, "value_dtype": table.value_dtype}
+    if isinstance(table, DenseTable):
+        reserved = [
+            top.add(CONST, (), {"value": key, "dtype": key.dtype}, [Spec.of(key)], f"{node.name}/{name}")
+            for name, key in (("empty_key", table.empty_key), ("deleted_key", table.deleted_key))
+        ]
+        top.nodes = reserved + top.nodes[: -len(reserved)]
+        attrs |= {"initial_num_buckets": table.bucket_count, "max_load_factor": table.max_load}
+        keys = [each.results[0] for each in reserved]
+        change_op(node, raw.MutableDenseHashTableV2, *keys, value_shape=table.value_shape, **attrs)
+    elif table.value_shape:
+        change_op(
+            node, raw.MutableHashTableOfTensorsV2, key_dtype=table.key_dtype, value_shape=table.value_shape, **attrs
+        )
+    else:
+        maker = raw.MutableHashTableV2 if table.is_mutable else raw.HashTableV2
+        change_op(node, maker, key_dtype=table.key_dtype, **attrs)
+
+
 def add_initialiser(graph_def: Any, handles: Mapping[str, Any]) -> None:
     """Add the node that fills the variables and tables of these nodes, in place of any from an earlier save."""
     for place in reversed(range(len(graph_def.node))):
         if graph_def.node[place].name.partition("/")[0] == INITIALISER:
             del graph_def.node[place]
     references = {node.name for node in graph_def.node if node.op in REFERENCE_VARIABLES}
+    early_tables = {node.name for node in graph_def.node if node.op in _EARLY_TABLES}
     steps = []
     for name, handle in handles.items():
         attrs: dict[str, Any] = {}
         if isinstance(handle, Table) and handle.is_filled:
             keys, values = handle.export(handle.key_dtype, handle.value_dtype)
-            op, arrays = "LookupTableImportV2", {"Tin": keys, "Tout": values}
+            op = "LookupTableImport" if name in early_tables else "LookupTableImportV2"
+            arrays = {"Tin": keys, "Tout": values}
         elif (value := _value_of(handle)) is None:
             continue
         elif name in references:
@@ -83,7 +101,13 @@ def add_initialiser(graph_def: Any, handles: Mapping[str, Any]) -> None:
         for attr, array in arrays.items():
             attrs[attr] = {"type": dtype_to_enum(array.dtype)}
             constant = {"dtype": attrs[attr], "value": {"tensor": array_to_proto(array)}}
-            graph_def.node.add(name=f"{step}/{attr}", op="Const", attr=constant)
+            name_of_input = f"{step}/{attr}"
+            if attr == "Tin" and isinstance(handle, DenseTable):
+                # TensorFlow's kernel needs these keys as a matrix, but its importer refuses any that it sees are one.
+                hidden = {"dtype": attrs[attr], "shape": {"shape": {"unknown_rank": True}}}
+                graph_def.node.add(name=name_of_input, op="PlaceholderWithDefault", input=[f"{step}/keys"], attr=hidden)
+                name_of_input = f"{step}/keys"
+            graph_def.node.add(name=name_of_input, op="Const", attr=constant)
         graph_def.node.add(name=step, op=op, input=[name, *(f"{step}/{attr}" for attr in arrays)], attr=attrs)
         steps.append(step)
     if steps:

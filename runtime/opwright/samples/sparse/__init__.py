@@ -1,0 +1,1 @@
+"""Sample calls of the ops in `opdefs/sparse`."""
