@@ -82,6 +82,10 @@ def programs(draw):
         step = (code, first, second, draw_key(draw, np.shape(arrays[first]), draw(st.booleans())))
         if np.isscalar(arrays[first]) and code.startswith(("a.", "np.")):  # NumPy would write to a temporary array.
             continue
+        if np.isscalar(arrays[first]) and code.startswith("new") and any("_like" in made for made, *_ in steps):
+            continue  # An element of a new array is a plain scalar, and NumPy makes plain arrays of that.
+        if ".at(" in code and not np.asarray(arrays[first]).flags.writeable:  # NumPy omits its own check here.
+            continue
         try:
             with np.errstate(all="raise"):
                 result = run([*steps, step], x.copy("K"))

@@ -34,18 +34,17 @@ def _multiply(z: Pair, w: Pair) -> Pair:
 
 
 def _divide(z: Pair, w: Pair) -> Pair:
-    """Smith's method, which squares neither part. A divisor of zero divides each part, as in NumPy."""
+    """Smith's method, which squares neither part."""
     is_real = ufunc(np.greater_equal, ufunc(np.absolute, w.real), ufunc(np.absolute, w.imag))
     large, small = select(is_real, w.real, w.imag), select(is_real, w.imag, w.real)
-    ratio, is_zero = ufunc(np.divide, small, large), ufunc(np.logical_and, is_real, ufunc(np.equal, large, 0))
+    ratio = ufunc(np.divide, small, large)
     scale = ufunc(np.divide, 1, ufunc(np.add, large, ufunc(np.multiply, small, ratio)))
     real, imag = (ufunc(np.multiply, part, ratio) for part in z)
     parts = (
         select(is_real, ufunc(np.add, z.real, imag), ufunc(np.add, real, z.imag)),
         select(is_real, ufunc(np.subtract, z.imag, real), ufunc(np.subtract, imag, z.real)),
     )
-    pairs = zip(z, parts, strict=True)
-    return Pair(*(select(is_zero, ufunc(np.multiply, x, np.inf), ufunc(np.multiply, y, scale)) for x, y in pairs))
+    return _guard_finite(Pair(*(ufunc(np.multiply, part, scale) for part in parts)), ufunc(np.not_equal, scale, 0))
 
 
 def _guard_finite(z: Pair, also: Value) -> Pair:

@@ -77,7 +77,8 @@ def solve(matrix: Value, rhs: Value) -> Value:
         pivot, beside = _split(row, 1)
         coefficients, sides = _split(beside, 1, solution.shape[0])
         known = _reduce_rows(np.add, build.ufunc(np.multiply, move_axis(coefficients, 1, 0), solution))
-        solution = build.concatenate([build.ufunc(np.divide, build.ufunc(np.subtract, sides, known), pivot), solution], 0)
+        unknown = build.ufunc(np.divide, build.ufunc(np.subtract, sides, known), pivot)
+        solution = build.concatenate([unknown, solution], 0)
     return _stack_first(solution, rhs.shape)
 
 

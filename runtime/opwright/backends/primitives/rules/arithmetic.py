@@ -38,6 +38,17 @@ def _complex(result: Any, real: Value, imag: Value, Tout: Any) -> Value:
     return build.make_complex(build.broadcast(real, result.shape), build.broadcast(imag, result.shape))
 
 
+@reduces(raw.Sign)
+def _sign(result: Spec, x: Value) -> Value:
+    if x.dtype.kind != "c":
+        return build.ufunc(np.sign, x)
+    # A power of two keeps the magnitude from overflowing, and from losing its digits among the subnormal numbers.
+    size, scale = build.ufunc(np.absolute, x), 2.0**64
+    factor = build.select(build.ufunc(np.less, size, 1), build.constant(scale, size.dtype), 1 / scale)
+    parts = (build.ufunc(np.multiply, part(x), factor) for part in (build.real, build.imag))
+    return build.ufunc(np.sign, build.make_complex(*parts))
+
+
 @reduces(raw.SelectV2)
 def _select(result: Spec, condition: Value, t: Value, e: Value) -> Value:
     return build.select(condition, t, e)
@@ -100,7 +111,7 @@ def _raise_if(result: Spec, input: Value, condition: Value, **_: Any) -> Value:
     return guard_whole(input, build.ufunc(np.logical_not, condition))
 
 
-@reduces(raw.CheckAgreement, raw.StrictCholesky, raw.CropAndResizeGradBoxes)
+@reduces(raw.CheckAgreement, raw.CropAndResizeGradBoxes)
 def _check_in_kernel(result: Spec, *inputs: Value, **_: Any) -> Value:
     raise IrreducibleError("its kernel makes a check that its decomposition does not")
 
