@@ -104,6 +104,18 @@ def test_the_last_update_of_an_element_stays():
     assert_array_equal(updated, X[1:])
 
 
+def test_a_quotient_that_is_whole_is_not_rounded_down():
+    for divisor in (41.0, 47.0, 55.0):
+        multiples = jnp.arange(200.0) * divisor
+        assert_array_equal(ops.floor_div(multiples, divisor), np.arange(200))
+        assert_array_equal(jax.jit(ops.truncate_div, static_argnums=1)(multiples, divisor), np.arange(200))
+
+
+def test_an_extreme_of_many_elements_keeps_nan():
+    x = jnp.ones((2, 5000)).at[0, 3].set(np.nan)
+    assert_array_equal([ops.max(x, 1), ops.min(x, 1)], [[np.nan, 1]] * 2)
+
+
 def test_sums_of_narrow_floats_have_a_wide_accumulator():
     assert ops.cumsum(jnp.ones(1024, jnp.bfloat16), 0)[-1] == ops.sum(jnp.ones(1024, jnp.bfloat16), 0) == 1024
 

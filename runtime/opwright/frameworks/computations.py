@@ -268,6 +268,14 @@ class Batched(Computation):
     def run_differentiably(self, *arrays: Any) -> list[Any]:
         return self._map(self.parent.run_differentiably, arrays)
 
+    def infer(self, specs: Sequence[Spec]) -> list[Spec]:
+        """It asks the parent, which may know sizes that the batched graph does not show."""
+        examples, size = list(specs), None
+        for place, axis in enumerate(self.axes):
+            if axis is not None and (shape := specs[place].shape) is not None:
+                examples[place], size = Spec(specs[place].dtype, (*shape[:axis], *shape[axis + 1 :])), shape[axis]
+        return [Spec(y.dtype, None if y.shape is None else (size, *y.shape)) for y in self.parent.infer(examples)]
+
     def _map(self, function: Callable[..., list[Any]], arrays: Sequence[Any]) -> list[Any]:
         def run_example(*examples: Any) -> list[Any]:
             return function(*map(as_operand, examples))

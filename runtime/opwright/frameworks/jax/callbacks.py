@@ -37,7 +37,12 @@ def make_specs(dtypes: Sequence[DType], arrays: Sequence[Any]) -> list[Spec]:
 @functools.lru_cache(MOST_CACHED)
 def compile_kernel(computation: Computation, *specs: Spec) -> Callable[..., list[Any]]:
     """The function that computes it on NumPy arrays like these."""
-    return computation.run if isinstance(computation, OpCall) else CompiledGraph(computation.trace(specs)).run
+    if isinstance(computation, OpCall):
+        return computation.run
+    try:
+        return CompiledGraph(computation.trace(specs)).run
+    except TracerError:  # A batching rule may need a size that depends on the data, which only an eager call has.
+        return computation.run
 
 
 @functools.lru_cache(MOST_CACHED)

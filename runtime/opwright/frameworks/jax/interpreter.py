@@ -46,14 +46,27 @@ def check_primitive(value: Value) -> None:
 def run_block(block: Block, arrays: Sequence[Any], outer: dict[Value, Any] | None = None) -> list[Any]:
     """Compute the results of `block`. `outer` holds the values of the blocks around it."""
     known = {**(outer or {}), **dict(zip(block.parameters, arrays, strict=True))}
+    is_rounded = any(map(_rounds_to_integer, block.values))
     for value in block.values:
         operands = [known[operand] for operand in value.operands]
+        if is_rounded and value.params.get("function") is np.divide:
+            operands[1] = _hide_divisor(value, *operands)
         if value.blocks:
             known[value] = _PRIMITIVES[value.primitive](known, *operands, **value.params)
         else:
             result = _PRIMITIVES[value.primitive](value, *operands, **value.params)
             known[value] = lax.convert_element_type(result, narrow(value.dtype))
     return [known[result] for result in block.results]
+
+
+def _rounds_to_integer(value: Value) -> bool:
+    is_truncated = value.primitive == "cast" and is_inexact(value.operands[0].dtype) and not is_inexact(value.dtype)
+    return is_truncated or value.params.get("function") in (np.floor, np.ceil, np.trunc, np.rint)
+
+
+def _hide_divisor(result: Value, x: Any, y: Any) -> Any:
+    """Keep XLA from multiplying by the reciprocal of a broadcast divisor, which makes `floor(41 / 41)` zero."""
+    return _select(result, jnp.isnan(x), x, y)
 
 
 def _constant(result: Value, value: Any) -> Any:
@@ -86,7 +99,10 @@ def _guard(result: Value, x: Any, is_valid: Any) -> Any:
 def _reduce(result: Value, x: Any, function: np.ufunc, axes: tuple[int, ...]) -> Any:
     if not x.size:
         return jnp.full(result.shape, identity(function, x.dtype))
-    return _REDUCTIONS[function](x, axes)
+    total = _REDUCTIONS[function](x, axes)
+    if function in (np.maximum, np.minimum) and is_inexact(x.dtype):  # XLA's CPU routine for long axes skips NaN.
+        return jnp.where(jnp.isnan(x).any(axes), np.array(np.nan, x.dtype), total)
+    return total
 
 
 def _accumulate(result: Value, x: Any, function: np.ufunc, axis: int) -> Any:
