@@ -153,11 +153,12 @@ def cross_salted(op, draw):
 
 @case("RaggedCross", dtypes="string int64")
 def cross_ragged(op, draw):
-    for is_hashed, dtype in ((False, "string"), (True, "int64")):
-        splits, values = draw_ragged(draw, 1)
+    # TensorFlow aborts unless the splits that it takes and those that it gives have one dtype.
+    for is_hashed, dtype, splits_dtype in ((False, "string", "int32"), (True, "int64", "int64")):
+        [splits], values = draw_ragged(draw, 1)
         hashing = {"hashed_output": is_hashed, "num_buckets": 1000, "hash_key": 5}
-        types = {"out_values_type": dtype, "out_row_splits_type": "int32"}
-        op([values], splits, *draw_features(draw), input_order="DSRDS", **hashing, **types)
+        types = {"out_values_type": dtype, "out_row_splits_type": splits_dtype}
+        op([values], [splits.astype(splits_dtype)], *draw_features(draw), input_order="DSRDS", **hashing, **types)
 
 
 @case("RaggedGather", dtypes=ITEMS)
