@@ -113,8 +113,10 @@ def check_compiled_gradient(
 
     point = [call.values[place] for place in places]
     expected = gradient(*point)
+    # Machine code rounds differently, in the least precise dtype that the gradient passes through.
+    rounded = [*call.values, *(function(*point) if backend == "native" else ())]
     try:
-        require_same(jit(gradient, backend=backend)(*point), expected, _NAMES[backend], call.values)
+        require_same(jit(gradient, backend=backend)(*point), expected, _NAMES[backend], rounded)
     except Exception as error:
         template = "def gradient(*xs):\n    out, pullback = ow.vjp({function}, *xs)\n    return pullback(out)\n"
         code = call.script_for_transform(template + _JIT[backend] % "gradient" + "({values})", places, point)

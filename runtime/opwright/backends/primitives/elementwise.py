@@ -17,6 +17,9 @@ from opwright.parallel import ufunc_tracing
 
 
 def reduce_kernel(op: Op, inputs: Inputs, attrs: Attrs, dtypes: Sequence[DType]) -> list[Value]:
+    statics = flatten(value for value, argument in zip(inputs, op.inputs, strict=True) if argument.static)
+    if op.requires and any(value.constant is None for value in statics):
+        raise IrreducibleError(f"what {op.name} requires depends on the data")
     operands: list[Value] = flatten(inputs)
     values = {ufunc_tracing.Value(operand.dtype): operand for operand in operands}
 
