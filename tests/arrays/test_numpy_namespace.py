@@ -320,8 +320,8 @@ def test_filling_by_elements_takes_linear_memory():
             ow.grad(fill_by_elements)(0.5, count)
         return memory.peak
 
-    peak(1600)  # This fills the caches.
-    assert peak(1600) < 5 * peak(400)
+    peak(200)
+    assert peak(4800) < 4 * peak(1600)
 
 
 def test_filling_by_elements_compiles_to_linear_work():
