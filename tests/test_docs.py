@@ -46,6 +46,13 @@ def test_the_api_reference_is_current():
     assert script["PAGE"].read_text("utf-8") == script["render_page"](), "run scripts/write_api_reference.py"
 
 
+def test_the_table_of_traced_functions_is_current():
+    """In a process of its own, since the libraries that other tests import claim functions too."""
+    source = "s = __import__('runpy').run_path('scripts/write_traced_functions.py'); print(s['render_page'](), end='')"
+    page = subprocess.check_output([sys.executable, "-Xutf8", "-c", source], cwd=ROOT, encoding="utf-8")
+    assert (ROOT / "docs" / "numpy-and-scipy.md").read_text("utf-8") == page, "run scripts/write_traced_functions.py"
+
+
 def test_the_architecture_page_names_real_files():
     roots = [ROOT, ROOT / "generator" / "opwright_gen", ROOT / "runtime" / "opwright"]
     paths = re.findall(r"`([\w/]+(?:/|\.py))`", (ROOT / "docs" / "architecture.md").read_text("utf-8"))

@@ -30,6 +30,10 @@ for function in (
 for function in (special.expit, fft.dct, stats.norm.logpdf, lambda x: linalg.expm(x[:4].reshape(2, 2))):
     with pytest.raises(ow.TracerError, match="import it from opwright.scipy"):
         ow.vjp(function, x)
+
+from opwright.scipy import special, stats
+for function in (special.expit, special.gammaln, special.ndtr):
+    ow.check_gradients(function, x, order=1)
 """
 
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from opwright.arrays.scipy import table
-from opwright.arrays.scipy.dispatchers import make_dispatcher
+from opwright.arrays.scipy.dispatchers import make_dispatcher, make_ufunc_dispatcher
 
 
 def mirror(module_name: str) -> None:
@@ -36,6 +36,8 @@ def mirror(module_name: str) -> None:
 def _find_counterpart(value: Any, module_name: str) -> Any:
     """What `opwright.scipy` offers for an object of SciPy's. Ufuncs need no help, since they dispatch on tracers."""
     table.load_subpackage(module_name.removeprefix("scipy.").partition(".")[0])
+    if table.unwrap_ufunc(value) is not value:
+        return make_ufunc_dispatcher(value)
     name = next((name for name, original in table.TRACED.items() if original is value), None)
     if name is None or isinstance(value, np.ufunc):
         return value

@@ -77,7 +77,7 @@ def implementation_of(function: Any) -> Callable[..., Any] | None:
     if function not in IMPLEMENTATIONS:
         for name, (package, op) in list(runtime.numpy_equivalents.items()):
             module, _, attribute = name.rpartition(".")
-            if getattr(sys.modules.get(module), attribute, None) is function:
+            if scipy_table.unwrap_ufunc(getattr(sys.modules.get(module), attribute, None)) is function:
                 IMPLEMENTATIONS[function] = getattr(importlib.import_module(f"{package}.raw"), op)
     if function not in IMPLEMENTATIONS:
         _load_implementations_for(function)

@@ -30,3 +30,15 @@ def make_dispatcher(name: str) -> Callable[..., Any]:
     subpackage, _, dispatch.__qualname__ = name.partition(".")
     dispatch.__module__ = f"opwright.scipy.{subpackage}"
     return dispatch
+
+
+@functools.cache
+def make_ufunc_dispatcher(wrapper: Any) -> Callable[..., Any]:
+    """For SciPy's wrapper of a ufunc, a function that gives traced values to the ufunc itself."""
+
+    @functools.wraps(wrapper)
+    def dispatch(*args: Any, **kwargs: Any) -> Any:
+        return (table.unwrap_ufunc(wrapper) if new_arrays.is_any_traced(args) else wrapper)(*args, **kwargs)
+
+    dispatch.__module__ = f"opwright.{wrapper.__module__}"
+    return dispatch

@@ -8,6 +8,7 @@ import sys
 import traceback
 from types import FrameType
 
+from opwright import runtime
 from opwright.arrays.scipy.table import TRACED, load_subpackage
 
 
@@ -23,6 +24,8 @@ def _name_function(frame: FrameType) -> str:
     """A distribution such as `norm` is an instance of the class `norm_gen`, which inherits most of its methods."""
     if "self" not in frame.f_locals:
         return frame.f_code.co_name
+    if frame.f_globals["__name__"].endswith("._support_alternative_backends"):
+        return str(frame.f_locals["self"].name)  # Under SCIPY_ARRAY_API=1, one wrapper serves every ufunc.
     owner = type(frame.f_locals["self"]).__name__.removesuffix("_gen")
     return f"{owner}.{frame.f_code.co_name}".removesuffix(".__init__")
 
@@ -37,15 +40,11 @@ def describe_calling_function() -> str | None:
         if package == "scipy" and not path[0].startswith("_"):  # The last of these is the one that the user called.
             public = [part for part in path if not part.startswith("_")]
             name = ".".join([*public, _name_function(frame)]) if "frozen" not in frame.f_code.co_qualname else name
-            if module.endswith("._support_alternative_backends") and hasattr(frame.f_locals.get("self"), "func"):
-                name = (
-                    f"special.{frame.f_locals['self'].name}"  # Under SCIPY_ARRAY_API, one wrapper serves every ufunc.
-                )
         elif inspect.isfunction(wrapped := frame.f_locals.get("f")) and wrapped.__module__.startswith("scipy.linalg"):
             name = f"linalg.{wrapped.__name__}"  # The decorator that loops over batches converts the arguments itself.
     if name is None:
         return None
     load_subpackage(name.partition(".")[0])
-    if name in TRACED:
+    if name in TRACED or f"scipy.{name}" in runtime.numpy_equivalents:
         return f"SciPy's own {name} cannot take a traced value; import it from opwright.scipy instead of from scipy"
     return describe_untraced(name)

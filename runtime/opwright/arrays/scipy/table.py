@@ -12,6 +12,8 @@ import sys
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
+import numpy as np
+
 from opwright.arrays import scipy as implementations
 from opwright.arrays.numpy.table import IMPLEMENTATIONS
 
@@ -24,8 +26,14 @@ REPLACEMENTS: dict[str, Any] = {}
 """By name, the objects that `opwright.scipy` offers in place of SciPy's."""
 
 
+def unwrap_ufunc(function: Any) -> Any:
+    """The ufunc inside a function that SciPy has put around it under `SCIPY_ARRAY_API=1`; otherwise `function`."""
+    inner = getattr(function, "__wrapped__", None)
+    return inner if type(inner) is np.ufunc else function
+
+
 def find_original(name: str) -> Any:
-    return pkgutil.resolve_name(f"scipy.{name}")
+    return unwrap_ufunc(pkgutil.resolve_name(f"scipy.{name}"))
 
 
 def implements(*names: str) -> Callable[[Value], Value]:
@@ -79,7 +87,7 @@ def load_subpackage(name: str) -> None:
 def find_public_name(function: Any) -> str | None:
     """The name of a function of SciPy's, relative to `scipy`; `None` for any other function."""
     module = getattr(function, "__module__", None) or ""
-    if not module and getattr(sys.modules.get("scipy.special"), function.__name__, None) is function:
+    if not module and unwrap_ufunc(getattr(sys.modules.get("scipy.special"), function.__name__, None)) is function:
         module = "scipy.special"  # SciPy's ufuncs do not name their module.
     package, *path = module.split(".")
     if package != "scipy" or not path:
