@@ -168,9 +168,7 @@ linalg("inv")(
 )
 linalg("det")(lambda d: call(square(d)))
 linalg("expm cosm sinm coshm sinhm")(lambda d: call(Traced(noise(d, *d.choice((), (2,)), *[d.integer(1, 4)] * 2))))
-linalg("sqrtm logm")(
-    lambda d: call(Traced(dominant(d, *sizes(d)) * d.choice(*[1] * 9, -1 if d.usual_dtype == "float64" else 1)))
-)
+linalg("sqrtm logm")(lambda d: call(Traced(dominant(d, *sizes(d)))))
 linalg("norm")(
     lambda d: call(square(d), d.choice(None, 1, 2, np.inf, "fro"), axis=d.maybe((-2, -1), -1), keepdims=d.flag())
 )

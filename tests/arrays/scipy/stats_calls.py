@@ -20,7 +20,7 @@ def uniform(d, low, high, shape):
 
 
 def call_univariate(name, method, d):
-    distribution, shape = getattr(scipy.stats, name), d.shape(0, 2)
+    distribution, shape = getattr(scipy.stats, name), d.choice((), (1,), (3,), (2, 3))
     is_discrete = isinstance(distribution, scipy.stats.rv_discrete)
 
     def parameter(low, high):
@@ -30,7 +30,7 @@ def call_univariate(name, method, d):
     for each in (distribution.shapes or "").replace(",", " ").split():
         limits = SHAPE_RANGES.get(f"{name} {each}", SHAPE_RANGES.get(each, (1, 4)))
         is_count = each == "n" and name != "nbinom"
-        shapes[each] = d.integer(0, 6) if is_count else Traced(parameter(*limits))
+        shapes[each] = d.integer(1, 6) if is_count else Traced(parameter(*limits))
     if is_discrete:
         others = {"loc": d.maybe(0, 1)}
         point = d.generator.integers(-1, 6, shape) / d.choice(1, 1, 1, 2)

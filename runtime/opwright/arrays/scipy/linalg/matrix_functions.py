@@ -8,11 +8,10 @@ from typing import Any
 import numpy as np
 
 from opwright.arrays.numpy.promotion import as_inexact, as_type, strip_derivatives
-from opwright.arrays.scipy.checks import is_known_true, require, require_finite
+from opwright.arrays.scipy.checks import require, require_finite
 from opwright.arrays.scipy.linalg.operands import as_lapack_operands, as_matrices, at_least_matrix
 from opwright.arrays.scipy.table import implement_all, implements
 from opwright.core.linalg_errors import OpLinAlgError
-from opwright.core.tracers import Tracer
 from opwright.dispatch.conversion import as_operand
 from opwright_ops import raw
 
@@ -37,15 +36,13 @@ def _as_square(a: Any) -> Any:
 
 
 def _take_principal_value(name: str, op: Callable[[Any], Any], a: Any) -> Any:
-    """SciPy's result turns complex where the op gives NaN. In compiled code, a dtype cannot depend on values."""
+    """Where the op gives NaN, SciPy's result turns complex. That is on a branch cut, which has no derivative."""
     result = op(a)
     if a.dtype.kind == "c":
         return result
     plain, found = strip_derivatives(a), strip_derivatives(result)
     is_real = ~np.all(np.isnan(found), (-2, -1)) | ~np.all(np.isfinite(plain), (-2, -1)) | (a.size == 0)
-    if isinstance(is_real, Tracer):
-        return require(result, is_real, f"scipy.linalg.{name} of this matrix is complex, so pass it as a complex one")
-    return result if is_known_true(is_real) else op(as_type(a, np.result_type(a.dtype, np.complex64)))
+    return require(result, is_real, f"scipy.linalg.{name} is not traced for a real matrix with a negative eigenvalue")
 
 
 def _exponentiate_both_ways(a: Any, unit: complex) -> tuple[Any, Any]:
