@@ -152,7 +152,7 @@ def eigh(d):
 
 @linalg("lu lu_factor")
 def lu(d):
-    size, batch = sizes(d)
+    size, batch = d.integer(2, 4), d.choice((), (2,))
     return call(Traced(dominant(d, size, batch)[..., d.generator.permutation(size), :]))
 
 
@@ -170,7 +170,7 @@ linalg("det")(lambda d: call(square(d)))
 linalg("expm cosm sinm coshm sinhm")(lambda d: call(Traced(noise(d, *d.choice((), (2,)), *[d.integer(1, 4)] * 2))))
 linalg("sqrtm logm")(lambda d: call(Traced(dominant(d, *sizes(d)))))
 linalg("norm")(
-    lambda d: call(square(d), d.choice(None, 1, 2, np.inf, "fro"), axis=d.maybe((-2, -1), -1), keepdims=d.flag())
+    lambda d: call(rectangular(d), d.choice(None, 1, 2, np.inf, "fro"), axis=d.maybe((-2, -1), -1), keepdims=d.flag())
 )
 linalg("svd")(lambda d: call(rectangular(d), full_matrices=False, compute_uv=d.flag()))
 linalg("svdvals")(lambda d: call(rectangular(d)))

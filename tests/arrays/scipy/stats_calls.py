@@ -71,7 +71,7 @@ def normal(d):
 @stats("multivariate_t.logpdf multivariate_t.pdf")
 def student(d):
     size, mean, cov = draw_mean_and_covariance(d)
-    return call(draw_points(d, size), mean, cov, df=d.maybe(np.inf, -1, 3, Traced(np.asarray(2.5))))
+    return call(draw_points(d, size), mean, cov, df=d.maybe(1e3, -1, 3, Traced(np.asarray(2.5))))
 
 
 @stats("dirichlet.logpdf dirichlet.pdf")

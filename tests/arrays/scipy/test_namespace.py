@@ -1,6 +1,7 @@
 """`opwright.scipy` as a stand-in for `scipy`."""
 
 import importlib
+import json
 import pickle
 import pkgutil
 import subprocess
@@ -12,7 +13,7 @@ import scipy
 
 import opwright as ow
 import opwright.scipy
-from opwright.scipy import optimize, special
+from opwright.scipy import optimize, special, stats
 
 PUBLIC_MODULES = [
     module.name.removeprefix("opwright.")
@@ -60,6 +61,11 @@ def test_a_traced_function_looks_like_scipys_and_leaves_that_alone():
     ("function", "message"),
     [
         (scipy.special.softmax, "special.softmax cannot take a traced value; import it from opwright.scipy"),
+        (scipy.stats.norm.logpdf, "stats.norm.logpdf cannot take a traced value; import it from opwright.scipy"),
+        (scipy.stats.norm(1, 2).cdf, "stats.norm.cdf cannot take a traced value; import it from opwright.scipy"),
+        (stats.levy.pdf, "scipy.stats.levy.pdf is not traced"),
+        (lambda x: special.gamma(x * 1j), "only for real numbers"),
+        (lambda x: special.jv(1, x * 1j), "only for real numbers"),
         (optimize.rosen, "scipy.optimize.rosen is not traced.*custom_gradient"),
         (lambda x: scipy.linalg.polar(x[None]), "scipy.linalg.polar is not traced"),
         (lambda x: special.struve(1, x), "scipy.special.struve is not traced.*custom_gradient"),
@@ -68,3 +74,25 @@ def test_a_traced_function_looks_like_scipys_and_leaves_that_alone():
 def test_a_function_that_cannot_take_a_tracer_says_what_to_do(function, message):
     with pytest.raises(ow.TracerError, match=message):
         ow.vjp(function, np.ones(2))
+
+
+SCRIPT = """
+import numpy as np
+import opwright.scipy.sparse.linalg
+from opwright.scipy import linalg, special, stats
+from opwright.scipy.integrate import odeint
+
+factor = linalg.cho_factor(np.eye(2))
+solution: np.ndarray = linalg.cho_solve(factor, special.softmax(np.ones(2)))
+print(odeint, stats.norm.logpdf(solution), opwright.scipy.sparse.linalg.spsolve)
+linalg.cho_solv
+special.softmax(solution, axes=0)
+"""
+
+
+def test_a_type_checker_sees_scipys_signatures(tmp_path):
+    (tmp_path / "script.py").write_text(SCRIPT)
+    command = [sys.executable, "-m", "pyright", "--pythonpath", sys.executable, "--outputjson", "script.py"]
+    report = json.loads(subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stdout)
+    lines = {SCRIPT.splitlines()[each["range"]["start"]["line"]] for each in report["generalDiagnostics"]}
+    assert lines == set(SCRIPT.splitlines()[-2:])

@@ -37,17 +37,17 @@ def pull_back(factors: Array, cotangents: Array, lower: bool, keep_rest: bool) -
     size = factors.shape[-1]
     trmm = _blas.get_blas_funcs("trmm", dtype=factors.dtype)
     transform = _lapack.get_lapack_funcs("hegst" if factors.dtype.kind == "c" else "sygst", dtype=factors.dtype)
-    is_lower, diagonal = np.tri(size, dtype=bool), np.arange(size)
-
-    def pull_back_one(factor: Array, cotangent: Array) -> Array:
-        # With L for the factor, the result is inv(L') S inv(L), where S is Hermitian with the lower triangle of L' G.
-        middle = trmm(1, factor.T, cotangent.T, side=1, trans_a=2).T
-        middle[diagonal, diagonal] = middle.diagonal().real
-        # LAPACK puts the two inverses in the other order. Reversing all rows and columns swaps them.
-        transformed = transform(middle[::-1, ::-1].T, factor[::-1, ::-1].T, lower=1)[0].T[::-1, ::-1]
-        result = np.where(is_lower, transformed, cotangent if keep_rest else 0)
-        result[diagonal, diagonal] /= 2
-        return result
-
+    diagonal = (..., np.arange(size), np.arange(size))
+    # With L for the factor, the result is inv(L') S inv(L), where S is Hermitian with the lower triangle of L' G.
+    # LAPACK puts the two inverses in the other order. Reversing all rows and columns swaps them.
     with limit_blas_threads(size**3):
-        return map_matrices(pull_back_one, factors, cotangents)
+        middle = map_matrices(lambda factor, g: trmm(1, factor.T, g.T, side=1, trans_a=2).T, factors, cotangents)
+        middle[diagonal] = middle[diagonal].real
+        flipped = map_matrices(lambda s, factor: transform(s.T, factor.T, lower=1)[0].T, _flip(middle), _flip(factors))
+    result = np.where(np.tri(size, dtype=bool), _flip(flipped), cotangents if keep_rest else 0)
+    result[diagonal] /= 2
+    return result
+
+
+def _flip(matrices: Array) -> Array:
+    return matrices[..., ::-1, ::-1]

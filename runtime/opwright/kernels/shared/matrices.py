@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from opwright.core.dtypes import Array
+from opwright.core.linalg_errors import OpLinAlgError
 from opwright.kernels.shared.masks import any_true
 from opwright.parallel.blas import serial_blas
 
@@ -37,11 +38,14 @@ def propagate_nans(results: Array, matrices: Array) -> Array:
 
 def map_matrices(function: Callable[..., Array], first: Array, *others: Array) -> Array:
     """Apply `function` to the matrices at each leading index. It returns a matrix like its first argument."""
-    if first.ndim == 2 and first.size:
-        return function(first, *others)
-    results = np.empty(first.shape, first.dtype)
-    for index in np.ndindex(first.shape[:-2]) if first.size else ():
-        results[index] = function(first[index], *(other[index] for other in others))
+    try:
+        if first.ndim == 2 and first.size:
+            return function(first, *others)
+        results = np.empty(first.shape, first.dtype)
+        for index in np.ndindex(first.shape[:-2]) if first.size else ():
+            results[index] = function(first[index], *(other[index] for other in others))
+    except np.linalg.LinAlgError as error:
+        raise OpLinAlgError(str(error)) from None
     return results
 
 

@@ -13,7 +13,8 @@ from opwright_ops import raw
 
 
 def _compute_matrix_cotangent(of_rhs: Any, solution: Any, adjoint: bool) -> Any:
-    return raw.Neg(product(solution, of_rhs, adj_y=True) if adjoint else product(of_rhs, solution, adj_y=True))
+    negated = raw.Neg(of_rhs)  # It is usually far smaller than the product.
+    return product(solution, negated, adj_y=True) if adjoint else product(negated, solution, adj_y=True)
 
 
 def solve_gradient(grad: Any, matrix: Any, output: Any, adjoint: bool, needs: set[str]) -> dict[str, Any]:

@@ -26,7 +26,7 @@ def reciprocal_gamma_derivative(x: Any) -> Any:
 def _choose_step(shape: Any, other: Any, log_share: Any) -> Any:
     """A step for one shape of the incomplete beta function, from how fast that shape changes the log density."""
     slope = np.maximum(log_share, math.log(sys.float_info.min)) - np.log(shape / (shape + other))
-    return 0.02 / (np.abs(slope) + 1 / shape + np.sqrt(other / (shape * (shape + other))))
+    return 0.05 / (np.abs(slope) + 1 / shape + np.sqrt(other / (shape * (shape + other))))
 
 
 def _differentiate_lower_tail(a: Any, b: Any, x: Any, by_first: bool) -> Any:
@@ -64,5 +64,5 @@ def student_log_density(df: Any, t: Any) -> Any:
 @in_float64
 def student_cdf_by_freedom(df: Any, t: Any) -> Any:
     side = np.where(t > 0, -1.0, 1.0)  # The distribution is symmetric, and only its lower tail keeps all its digits.
-    step = 0.02 * df / (1 + df * np.log1p(np.minimum(t * t, 1e300) / df))
+    step = 0.04 * df / (1 + df * np.log1p(np.minimum(t * t, 1e300) / df))
     return side * differentiate(lambda moved: raw.StudentCdf(moved, side * t), df, step)

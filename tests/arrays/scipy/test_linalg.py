@@ -1,0 +1,45 @@
+"""What the random calls of `scipy.linalg` do not reach."""
+
+import numpy as np
+import pytest
+import scipy.linalg
+
+import opwright as ow
+from opwright.scipy import linalg
+
+DEFINITE = np.array([[4.0, 1.0], [1.0, 3.0]])
+
+
+@pytest.mark.parametrize("function", [linalg.sqrtm, linalg.logm])
+@pytest.mark.parametrize("transform", [ow.jit, ow.jacobian])
+def test_a_real_matrix_on_the_branch_cut_is_refused(function, transform):
+    with pytest.raises(ValueError, match="negative eigenvalue"):
+        transform(function)(-DEFINITE)
+
+
+def test_overwriting_is_allowed_and_never_done():
+    def solve(a):
+        return linalg.solve(a, np.ones(2), overwrite_a=True, overwrite_b=True), a
+
+    solution, unchanged = ow.vjp(solve, DEFINITE)[0]
+    np.testing.assert_allclose(DEFINITE @ solution, 1)
+    np.testing.assert_array_equal(unchanged, DEFINITE)
+
+
+@pytest.mark.parametrize("solve", [linalg.solve_continuous_are, linalg.solve_discrete_are])
+def test_a_riccati_solution_is_differentiable_in_both_costs(solve):
+    a, b = np.array([[1.0, 0.1], [-0.2, 1.1]]), np.array([[0.3, 0.0], [1.0, 0.5]])
+    ow.check_gradients(lambda q, r: solve(a, b, q + q.T, r + r.T), DEFINITE, np.eye(2))
+
+
+def test_an_eigenvector_is_exact_beside_repeated_eigenvalues():
+    def lowest(shift):
+        return linalg.eigh(np.ones((3, 3)) * -1 + np.diag([1.0, 0, 0]) * shift)[1][:, 0] ** 2
+
+    ow.check_gradients(lowest, 0.0, order=1)
+
+
+def test_the_gradient_of_a_cholesky_factor_is_for_the_triangle_that_is_read():
+    gradient = ow.grad(lambda a: 2 * np.log(np.diag(linalg.cholesky(a))).sum())(DEFINITE)
+    inverse = scipy.linalg.inv(DEFINITE)
+    np.testing.assert_allclose(gradient, np.triu(inverse) + np.triu(inverse, 1))
