@@ -93,6 +93,6 @@ special.softmax(solution, axes=0)
 def test_a_type_checker_sees_scipys_signatures(tmp_path):
     (tmp_path / "script.py").write_text(SCRIPT)
     command = [sys.executable, "-m", "pyright", "--pythonpath", sys.executable, "--outputjson", "script.py"]
-    report = json.loads(subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stdout)
+    report = json.loads(subprocess.run(command, check=False, cwd=tmp_path, capture_output=True, text=True).stdout)
     lines = {SCRIPT.splitlines()[each["range"]["start"]["line"]] for each in report["generalDiagnostics"]}
     assert lines == set(SCRIPT.splitlines()[-2:])
