@@ -12,6 +12,7 @@ import pytest
 
 import opwright as ow
 from opwright.backends.primitives.reduction import _RULES
+from opwright.core import shapes
 from opwright.testing.calls import Call, is_array
 from opwright.testing.comparing import are_finite, require_same
 from opwright.testing.compiled import _fill_unset_items
@@ -77,6 +78,13 @@ def compare_outcomes(call, constant_places):
         require_same(found, expected, ("native code", "NumPy"), call.values)
 
 
+def suits_machine_code(value):
+    """A list whose items may differ in shape is left to NumPy as soon as they do."""
+    if is_array(value):
+        return value.dtype.char in "?bhilBHILfdO"
+    return value.contents is not None and shapes.is_known(value.contents.shape)
+
+
 def draw_altered_calls(op, count, seed=0):
     """Each with the places of the inputs that are constants: mostly the static ones, but at times more or none."""
     sampler, choices = Sampler(op, Report(op), np.random.default_rng(seed)), random.Random(seed)
@@ -84,7 +92,7 @@ def draw_altered_calls(op, count, seed=0):
     if callable(op.samples()) or not is_opaque(op):
         sampler.collect(examples)
     calls = [*examples, *(sample.call for sample in sampler.samples)]
-    calls = [call for call in calls if all(v.dtype.char in "?bhilBHILfdO" or not is_array(v) for v in call.values)]
+    calls = [call for call in calls if all(map(suits_machine_code, call.values))]
     for _ in range(count if calls else 0):
         call = alter(choices.choice(calls), choices)
         statics = [place for place, owner in enumerate(call.owners) if owner.static]
