@@ -23,6 +23,9 @@ _ELEMENTS_PER_OP = 256
 _LARGE_SHARE = 8
 """An access to at least an eighth of an array may cost as much as all of it, and the total stays linear."""
 
+_COPIES_PER_LARGE_WRITE = 4
+"""How many small writes may each copy the array after a large one, as the edges of a grid do after each step."""
+
 
 class Storage:
     """The latest value of an array.
@@ -43,6 +46,7 @@ class Storage:
         self.refusal: str | None = None
         """If its value is no longer known, the message of the error that a read or a write then raises."""
         self._log: _WriteLog | None = None
+        self._spare_copies = 0
         self._positions: Any = None
         self._traces: tuple[Trace, ...] = ()
         self._possible_aliases: tuple[weakref.WeakSet[Storage], str] | None = None
@@ -72,6 +76,11 @@ class Storage:
         if not isinstance(positions, (np.ndarray, np.generic)) or self._positions is None:
             return False
         return bool(_LARGE_SHARE * positions.size + _ELEMENTS_PER_OP < self._positions.size)
+
+    def allow_copy(self, positions: Any) -> bool:
+        """Whether a write may copy the whole array. That is many times quicker than starting a log and applying it."""
+        self._spare_copies = self._spare_copies - 1 if self.is_small(positions) else _COPIES_PER_LARGE_WRITE
+        return self._spare_copies >= 0 and (self._log is None or not self.is_small(positions))
 
     def as_of_last_write(self, compute: Callable[[], Any]) -> Any:
         """Run the ops that a write left for later, under the traces that were open at the write.
@@ -188,7 +197,7 @@ class _WriteLog:
         self._starts.append(start)
 
     def apply(self) -> Any:
-        positions = np.flatnonzero(self._latest)
+        positions = np.flatnonzero(self._latest > 0)
         if len({value.shape for value in self._values}) == 1:
             joined = _flatten(raw.Pack(self._values))
         else:

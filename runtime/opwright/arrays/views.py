@@ -151,7 +151,7 @@ class View:
         ):
             return False
         positions = indexing.index(self.positions(), key)
-        if indexing.is_basic(key) and self._is_slice_of_storage() and not self.storage.is_small(positions):
+        if indexing.is_basic(key) and self._is_slice_of_storage() and self.storage.allow_copy(positions):
             _check_fit(value, positions)
             return False
         if len(key) == 1 and indexing.is_mask(key[0]) and key[0].ndim == self._value.ndim and value.ndim > 1:
