@@ -17,7 +17,7 @@ from opwright.core.dtypes import is_inexact
 from opwright.core.tracers import Readable, Tracer
 from opwright.dispatch.conversion import PLAIN
 
-_OPTION_TYPES = frozenset({int, bool, type(None)})
+_OPTION_TYPES = frozenset({int, float, bool, type(None)})
 
 _CREATORS = frozenset(find_functions("zeros_like", "ones_like", "empty_like", "full_like"))
 
@@ -39,20 +39,31 @@ def is_any_traced(values: Iterable[Any]) -> bool:
     return any(isinstance(value, (Tracer, Readable)) for value in values)
 
 
-def call_on_one_array(function: Any, array: Any, options: Sequence[Any], kwargs: dict[str, Any]) -> Any:
-    """`call`, for a traced array and plain options, as in `np.sum(x, axis=1)`; `NotImplemented` for other arguments.
+def call_on_flat_arguments(function: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
+    """`call`, for arrays and plain options, as in `np.dot(a, x)` or `np.sum(x, axis=1)`; otherwise `NotImplemented`.
 
     Without it, the gradient of a small net written in NumPy takes 12% longer, and is no quicker than autograd's.
     """
-    value = array.read()
-    is_simple = _OPTION_TYPES.issuperset(map(type, (*options, *kwargs.values()))) and function not in _NEVER_SCALARS
-    if not is_simple or not isinstance(value, Tracer) or not value.owner.active:
+    if function in _NEVER_SCALARS or not _OPTION_TYPES.issuperset(map(type, kwargs.values())):
         return NotImplemented
-    result = protocols.array_function(function, (value, *options), kwargs)
-    is_result_ordered = array.is_ordered and function in _KEEP_ORDER
+    values, are_ordered, is_traced = [], function in _KEEP_ORDER, False
+    for value in args:
+        if isinstance(value, ArrayState):
+            are_ordered, value = are_ordered and value.is_ordered, value.read()
+            if not isinstance(value, Tracer) or not value.owner.active:
+                return NotImplemented
+            is_traced = True
+        elif type(value) is ndarray:
+            are_ordered = are_ordered and is_ordered(value)
+        elif type(value) not in _OPTION_TYPES:
+            return NotImplemented
+        values.append(value)
+    if not is_traced:
+        return NotImplemented
+    result = protocols.array_function(function, tuple(values), kwargs)
     if isinstance(result, Tracer):
-        return result.for_user(is_result_ordered)
-    return wrap_results(result, (array,), is_result_ordered, function)
+        return result.for_user(are_ordered)
+    return wrap_results(result, args, are_ordered, function)
 
 
 def call(function: Any, args: Sequence[Any], kwargs: dict[str, Any], method: str | None = None) -> Any:

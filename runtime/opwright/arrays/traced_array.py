@@ -86,8 +86,8 @@ class UserOperators(ArrayOperators):
             views = VIEW_FUNCTIONS[function](function, *args, **kwargs)
             if views is not NotImplemented:
                 return views
-        if out is None and args and type(args[0]) is TracedArray:
-            result = new_arrays.call_on_one_array(function, args[0], args[1:], kwargs)
+        if out is None:
+            result = new_arrays.call_on_flat_arguments(function, args, kwargs)
             if result is not NotImplemented:
                 return result
         return _store(out, new_arrays.call(function, args, kwargs))

@@ -22,6 +22,8 @@ _POWERS_OF_LENGTH = {None: 0, "backward": 0, "ortho": 0.5, "forward": 1}
 
 def resize_rows(rows: Any, length: int) -> Any:
     """Cut the last axis to this length, or pad it with zeros."""
+    if rows.shape[-1] == length:
+        return rows
     missing = max(length - rows.shape[-1], 0)
     return pad(rows, [(0, 0)] * (rows.ndim - 1) + [(0, missing)]) if missing else rows[..., :length]
 

@@ -11,14 +11,16 @@ import numpy as np
 from opwright.arrays.numpy.promotion import as_type, rank_of
 from opwright.core import shapes
 from opwright.core.errors import OpIndexError
+from opwright.core.op import op_of
 from opwright.core.ownership import freeze_array
-from opwright.core.tracers import Readable, Tracer
+from opwright.core.tracers import Readable, Tracer, staging
 from opwright.dispatch.conversion import as_operand
 from opwright.dispatch.fast_paths import are_alike
 from opwright.rules import formulas
 from opwright_ops import raw
 
 _FIXED_TYPES = frozenset({int, type(None), type(...)})
+_STRIDED_SLICE = op_of(raw.StridedSlice)
 _WHOLE = slice(None)
 _INT64 = np.dtype(np.int64)
 _ZERO = np.broadcast_to(np.int64(0), ())
@@ -28,7 +30,10 @@ def getitem(x: Any, key: Any) -> Any:
     x = as_operand(x)
     # Encoding each key of ints and slices anew would make the gradient of a loop over `x[i]` take 1.4 times as long.
     if isinstance(x, Tracer) and (fixed := _as_fixed_key(key)) is not None:
-        return raw.StridedSlice(x, *_fixed_slicing(fixed))
+        vectors, masks = _fixed_slicing(fixed)
+        if x.owner.active and not staging:  # There is no other trace to choose, and the arguments need no checks.
+            return x.owner.apply(_STRIDED_SLICE, (x, *vectors), masks, None, None)
+        return raw.StridedSlice(x, *vectors, **masks)
     if isinstance(x, Tracer) and (coordinates := _as_coordinates(key, x.shape)):
         return raw.GatherV2(x, coordinates[0], _ZERO) if len(coordinates) == 1 else _gather_coordinates(x, coordinates)
     items = normalize(key)
@@ -45,8 +50,9 @@ def index(x: Any, items: list[Any]) -> Any:
 
 def update_slice(x: Any, items: list[Any], value: Any) -> Any:
     """A copy of `x` with `value` in place of `x[*items]`, for a key that `is_basic`."""
-    (begin, end, strides), masks = _encode_slices(items)
-    return raw.TensorStridedSliceUpdate(x, begin, end, strides, value, *masks)
+    fixed = _as_fixed_key(tuple(items))
+    (begin, end, strides), masks = _encode_slices(items) if fixed is None else _fixed_slicing(fixed)
+    return raw.TensorStridedSliceUpdate(x, begin, end, strides, value, **masks)
 
 
 def gives_view(items: list[Any], shape: Any) -> bool:
@@ -100,9 +106,9 @@ def _as_fixed_key(key: Any) -> tuple[Any, ...] | None:
 
 
 @functools.lru_cache(maxsize=4096)
-def _fixed_slicing(fixed: tuple[Any, ...]) -> tuple[Any, ...]:
+def _fixed_slicing(fixed: tuple[Any, ...]) -> tuple[list[Any], dict[str, int]]:
     vectors, masks = _encode_slices([slice(*parts) if len(parts) > 1 else parts[0] for parts in fixed])
-    return *(freeze_array(np.array(vector, np.int64)) for vector in vectors), *masks
+    return [freeze_array(np.array(vector, np.int64)) for vector in vectors], masks
 
 
 def assign_item(handle: Any, key: Any, value: Any) -> None:
@@ -114,7 +120,7 @@ def assign_item(handle: Any, key: Any, value: Any) -> None:
             "opwright_ops.resource_scatter_update or resource_scatter_nd_update"
         )
     (begin, end, strides), masks = _encode_slices(items)
-    raw.ResourceStridedSliceAssign(handle, begin, end, strides, value, *masks)
+    raw.ResourceStridedSliceAssign(handle, begin, end, strides, value, **masks)
 
 
 def normalize(key: Any) -> list[Any]:
@@ -155,10 +161,10 @@ def _normalize_bound(value: Any) -> Any:
 
 def _apply_slices(x: Any, items: list[Any]) -> Any:
     (begin, end, strides), masks = _encode_slices(items)
-    return raw.StridedSlice(x, begin, end, strides, *masks)
+    return raw.StridedSlice(x, begin, end, strides, **masks)
 
 
-def _encode_slices(items: list[Any]) -> tuple[list[Any], list[int]]:
+def _encode_slices(items: list[Any]) -> tuple[list[Any], dict[str, int]]:
     """The three vectors and five masks with which `StridedSlice` spells these items."""
 
     def bound(value: Any, default: int) -> Any:
@@ -175,13 +181,13 @@ def _encode_slices(items: list[Any]) -> tuple[list[Any], list[int]]:
         [bound(part.stop, 0) for part in parts],
         [bound(part.step, 1) for part in parts],
     ]
-    return vectors, [
-        mask(part.start is None for part in parts),
-        mask(part.stop is None for part in parts),
-        mask(item is ... for item in items),
-        mask(item is None for item in items),
-        mask(type(item) is int for item in items),
-    ]
+    return vectors, {
+        "begin_mask": mask(part.start is None for part in parts),
+        "end_mask": mask(part.stop is None for part in parts),
+        "ellipsis_mask": mask(item is ... for item in items),
+        "new_axis_mask": mask(item is None for item in items),
+        "shrink_axis_mask": mask(type(item) is int for item in items),
+    }
 
 
 def is_mask(item: Any) -> bool:
