@@ -33,4 +33,4 @@ def run() -> Iterator[Result]:
         for step in peers.values():
             for found, expected in zip(ours()[1], step()[1], strict=True):
                 np.testing.assert_allclose(found, expected, rtol=1e-4, atol=1e-6)
-        yield from compare(program.name, ours, peers, {"autograd": 1.3, "PyTorch": 0.8}, rounds=5)
+        yield from compare(program.name, ours, peers, {"autograd": 1.3, "PyTorch": 0.8})
