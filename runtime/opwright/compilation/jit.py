@@ -75,7 +75,8 @@ class Jitted:
         if function.foreign_calls and _writes_what_others_read(function):
             # The graph would make its writes only after those reads, so this call runs as plain Python.
             return self._function(*args, **kwargs)
-        check_written(given, written, function.name)
+        if written:
+            check_written(given, written, function.name)
         result, outputs = _run(function, arguments, not any([isinstance(value, Tracer) for value in arguments]))  # noqa: C419
         if written:
             write_back(given, dict(zip(written, outputs[-len(written) :], strict=True)))

@@ -115,10 +115,12 @@ def _add_bias(node: Node) -> Shortcut | None:
     return _ufunc(node, operator.add) if node.attrs["data_format"] == "NHWC" else None
 
 
-@shortcut(raw.BiasAddGrad)
+@shortcut(raw.BiasAddGrad, raw.Sum)
 def _sum_rows(node: Node) -> Shortcut | None:
-    """Sum a few rows as a product. Without the shortcuts for biases, a small MLP's training step takes 15% longer."""
-    [x] = node.inputs
+    """Sum a few rows as a product. Without the shortcuts for biases, small training steps take 10 to 15% longer."""
+    x, *axes = node.inputs
+    if axes and (axes[0].constant.ravel().tolist() != [0] or node.attrs["keep_dims"]):
+        return None
     is_short = _has_known_shapes(node) and len(x.shape) == 2 and 1 < x.shape[0] <= 256
     return (np.ndarray.dot, np.ones(x.shape[0], x.dtype), x) if is_short and x.dtype.char in "fd" else None
 
