@@ -12,7 +12,9 @@ import click
 from opwright.core.op import Op
 from opwright_gen import progress
 from opwright_gen.cli._completion import completer, directories
+from opwright_gen.cli._reporting import reported
 from opwright_gen.diagnostics import suggestion
+from opwright_gen.settings import parse_targets
 
 
 @completer
@@ -28,9 +30,16 @@ def _ops_and_categories(ctx: click.Context) -> Iterable[str]:
 @click.option(
     "--import", "modules", metavar="MODULE", multiple=True, help="First import this, which registers kernels or rules."
 )
+@click.option("--targets", metavar="NAME,...", help="Check only these targets.  [default: all that the package has]")
 @click.option("--verbose", "-v", is_flag=True, help="Print a line for every op.")
 def verify(
-    package: str, ops: tuple[str, ...], seed: int, strict: bool, modules: tuple[str, ...], verbose: bool
+    package: str,
+    ops: tuple[str, ...],
+    seed: int,
+    strict: bool,
+    modules: tuple[str, ...],
+    targets: str | None,
+    verbose: bool,
 ) -> None:
     """Test a generated package's ops against their definitions.
 
@@ -41,16 +50,32 @@ def verify(
 
     reports = []
     with progress.shown(f"Importing {package}"):
-        for op in progress.counted("Verifying ops", _selected(_load(package, modules), ops)):
-            reports.append(report := testing.verify_op(op, seed))
+        chosen = _selected(_load(package, modules), ops)
+        installed, absent = _find_targets(package.rstrip("/\\"), targets)
+        for op in progress.counted("Verifying ops", chosen):
+            reports.append(report := testing.verify_op(op, seed, targets=installed))
             with progress.hidden():
                 if verbose:
                     click.echo(f"{op.name}: {report.status.value} ({report.calls} calls)")
                 if text := str(report):
                     click.echo(text)
+    for target in absent:
+        click.echo(f"not checked: the {target} target, since {target} is not installed")
     click.echo(testing.summary(reports))
-    if not all(report.is_acceptable(strict) for report in reports):
+    if (strict and absent) or not all(report.is_acceptable(strict) for report in reports):
         raise click.exceptions.Exit(1)
+
+
+def _find_targets(package: str, option: str | None) -> tuple[list[str], list[str]]:
+    """The targets to check, split by whether their frameworks are installed."""
+    from opwright.testing.targets import is_installed, list_targets
+
+    with reported():
+        available, wanted = list_targets(package), parse_targets(option)
+    if missing := set(wanted or ()).difference(available):
+        raise click.UsageError(f"{package} has no `{min(missing)}` target; run `generate --targets={min(missing)}`")
+    targets = available if wanted is None else wanted
+    return [name for name in targets if is_installed(name)], [name for name in targets if not is_installed(name)]
 
 
 def _load(package: str, modules: tuple[str, ...]) -> Mapping[str, Op]:

@@ -74,9 +74,9 @@ class Call:
 
     def run(self) -> list[Any]:
         """Call the op, and return its outputs as a flat list. A seeded draw gives the same result every time."""
-        return flatten(self._run_by_output())
+        return flatten(self.run_by_output())
 
-    def _run_by_output(self) -> tuple[Any, ...]:
+    def run_by_output(self) -> tuple[Any, ...]:
         if self.op.is_stateful:
             restart_random_streams()
         return self.op.split(self.op.function(*self.inputs, **self.attrs))
@@ -85,7 +85,7 @@ class Call:
         """The outputs that have derivatives: those of a continuous dtype that are neither saved nor constant."""
         if not self.op.has_auxiliary_outputs:
             return list(filter(is_continuous, self.run()))
-        pairs = zip(self._run_by_output(), self.op.outputs, strict=True)
+        pairs = zip(self.run_by_output(), self.op.outputs, strict=True)
         return list(filter(is_continuous, flatten(v for v, output in pairs if not (output.saved or output.constant))))
 
     def __str__(self) -> str:

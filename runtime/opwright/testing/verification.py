@@ -8,12 +8,13 @@ import pkgutil
 import tempfile
 import warnings
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from opwright.arrays.numpy.protocols import is_traceable
+from opwright.core.errors import OpValueError
 from opwright.core.op import Op, op_of
 from opwright.system.optional_imports import MissingExtraError
 from opwright.testing.calls import Call
@@ -25,9 +26,12 @@ from opwright.testing.large_arrays import check_large, choose_sample_to_enlarge
 from opwright.testing.properties import checks_for
 from opwright.testing.reports import Mismatch, Report, Status
 from opwright.testing.sampling import Sample, Sampler, is_opaque
+from opwright.testing.targets import check_target, list_targets
 
 
-def verify_op(function: Callable[..., Any] | Op, seed: int = 0) -> Report:
+def verify_op(
+    function: Callable[..., Any] | Op, seed: int = 0, *, targets: Sequence[str] | None = None, numpy: bool = True
+) -> Report:
     """Test an op against its definition: its examples, shapes, traits, batching and derivatives.
 
     It runs in a temporary working directory, so it must not be called from two threads at once.
@@ -35,18 +39,25 @@ def verify_op(function: Callable[..., Any] | Op, seed: int = 0) -> Report:
     Args:
         function: The op's function, or its `Op`.
         seed: With the op's name, this decides which calls are drawn.
+        targets: The frameworks under which to test it too. By default, those for which its package was generated.
+        numpy: Whether to test it on NumPy arrays. Without that, only the targets are compared with it.
 
     Returns:
         A report. A failed check is recorded there, with code that reproduces it, and is not raised.
     """
     op = op_of(function)
-    report = Report(op)
+    report, available = Report(op), list_targets(op.package)
+    if missing := set(targets or ()).difference(available):
+        raise OpValueError(f"{op.package} has no target `{min(missing)}`; its targets are {available}")
     with _isolate(), report.checking("definition"):
         report.stubs = stubs_of(op)
         try:
             _check_externals(op)
             _check_traceable(op)
-            _verify(op, report, np.random.default_rng([seed, zlib.crc32(op.name.encode())]))
+            random = np.random.default_rng([seed, zlib.crc32(op.name.encode())])
+            samples = _verify(op, report, random) if numpy else _collect_samples(op, report, random)
+            for target in () if report.failures else available if targets is None else targets:
+                check_target(report, target, samples, random)
         except MissingExtraError as error:
             report.gap(str(error), Status.NO_KERNEL)
     return report
@@ -89,14 +100,15 @@ def _check_traceable(op: Op) -> None:
         )
 
 
-def _verify(op: Op, report: Report, random: np.random.Generator) -> None:
+def _verify(op: Op, report: Report, random: np.random.Generator) -> list[Sample]:
+    """Run the checks on NumPy arrays, and return the samples that they used."""
     doctests = [example.doctest for example in op.examples() if example.doctest]
     for text in doctests:
         with _isolate(), report.checking("doctest", text):
             check_doctest(op, text)
-    if not (op.kernel or op.decomposition or None in op.bindings.kernels):
+    if not _has_kernel(op):
         report.gap("it has no kernel", Status.NO_KERNEL)
-        return
+        return []
 
     sampler = Sampler(op, report, random)
     examples = _run_examples(op, report, sampler)
@@ -122,6 +134,21 @@ def _verify(op: Op, report: Report, random: np.random.Generator) -> None:
         with report.checking("large arrays", large.call):
             check_large(large)
     check_derivatives(report, sampler.samples, random)
+    return samples
+
+
+def _has_kernel(op: Op) -> bool:
+    return bool(op.kernel or op.decomposition or None in op.bindings.kernels)
+
+
+def _collect_samples(op: Op, report: Report, random: np.random.Generator) -> list[Sample]:
+    if op.is_stateful or is_opaque(op) or not _has_kernel(op):
+        return []
+    sampler = Sampler(op, report, random)
+    examples = _run_examples(op, report, sampler)
+    sampler.collect([sample.call for sample in examples])
+    report.calls = len(sampler.samples) + len(examples)
+    return [*sampler.samples, *examples]
 
 
 def _run_examples(op: Op, report: Report, sampler: Sampler) -> list[Sample]:

@@ -169,7 +169,7 @@ def _scatter(value: Value, base: Tensor, updates: Tensor, *indices: Tensor) -> T
     for index, size in zip(indices[1:], base.shape[1:], strict=False):
         rows = rows * size + index
     flat = base.reshape(math.prod(base.shape[:depth]), -1)
-    updates = updates.expand(*rows.shape, *base.shape[depth:]).reshape(rows.numel(), -1)
+    updates = updates.expand((*rows.shape, *base.shape[depth:])).reshape(rows.numel(), -1)
     rows = rows.reshape(-1)
     if function is None:
         # PyTorch leaves it open which of several updates stays, so each row looks for its last one.
