@@ -27,7 +27,7 @@ class Model(torch.nn.Module):
 
 def assert_close(found, expected):
     assert found.dtype == torch.float64
-    np.testing.assert_allclose(found.detach().numpy(), expected, rtol=1e-9, atol=1e-9 * np.abs(expected).max())
+    np.testing.assert_allclose(found.detach().numpy(), expected, rtol=1e-9, atol=1e-12)
 
 
 def compute_gradient(loss, array):

@@ -14,19 +14,26 @@ class NeedsNumberError(Exception):
     """A symbolic size was used where only a number will do."""
 
 
+def _is_number(value: Any) -> bool:
+    return isinstance(value, (int, float, np.number, SymbolicSize))
+
+
 def _make_operator(function: Callable[..., Any], is_reflected: bool = False) -> Callable[..., Any]:
     def apply(self: SymbolicSize, *others: Any) -> Any:
         operands = [self.symbol, *map(unwrap_size, others)]
-        if not all(isinstance(other, (int, float, np.number, SymbolicSize)) for other in others):
+        if not all(map(_is_number, others)):
             return NotImplemented
         result = function(*(operands[::-1] if is_reflected else operands))
-        return result if isinstance(result, (int, float)) else SymbolicSize(result, self.are_equal)
+        return result if isinstance(result, (int, float)) else SymbolicSize(result, self.compare)
 
     return apply
 
 
 def _make_comparison(function: Callable[[Any, Any], Any]) -> Callable[..., Any]:
-    return lambda self, other: bool(function(self.symbol, unwrap_size(other)))
+    def compare(self: SymbolicSize, other: Any) -> Any:
+        return self.compare(function, self.symbol, unwrap_size(other)) if _is_number(other) else NotImplemented
+
+    return compare
 
 
 class SymbolicSize:
@@ -34,18 +41,15 @@ class SymbolicSize:
 
     Args:
         symbol: An object with the arithmetic and the comparisons of an int.
-        are_equal: Compares two symbols or ints.
+        compare: Decides `comparison(first, second)` for two symbols or ints.
     """
 
-    __slots__ = ("are_equal", "symbol")
+    __slots__ = ("compare", "symbol")
     __array_ufunc__ = None
     __hash__ = object.__hash__
 
-    def __init__(self, symbol: Any, are_equal: Callable[[Any, Any], bool]) -> None:
-        self.symbol, self.are_equal = symbol, are_equal
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, (int, np.integer, SymbolicSize)) and self.are_equal(self.symbol, unwrap_size(other))
+    def __init__(self, symbol: Any, compare: Callable[[Any, Any, Any], bool]) -> None:
+        self.symbol, self.compare = symbol, compare
 
     def __bool__(self) -> bool:
         return self != 0
@@ -65,6 +69,7 @@ class SymbolicSize:
     __truediv__, __rtruediv__ = _make_operator(operator.truediv), _make_operator(operator.truediv, True)
     __pow__, __neg__, __abs__ = map(_make_operator, (operator.pow, operator.neg, operator.abs))
     __ceil__, __floor__ = map(_make_operator, (math.ceil, math.floor))
+    __eq__ = _make_comparison(operator.eq)
     __lt__, __le__, __gt__, __ge__ = map(_make_comparison, (operator.lt, operator.le, operator.gt, operator.ge))
 
 

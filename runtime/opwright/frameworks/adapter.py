@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import abc
 import functools
+import importlib
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
@@ -97,6 +98,8 @@ class Adapter(abc.ABC):
     def implements(self, function: Callable[..., Any], op: Op) -> None:
         """Tie a function of a generated target to its record."""
         vars(function)["op"] = op
+        # The NumPy function completes the record.
+        importlib.import_module(f"..{op.category}_ops", function.__module__.rpartition(".")[0])
         forwarders[op, self.name] = self.compute_outputs
         self.register_function(function)
         if op.result_type and any(output.saved for output in op.outputs):

@@ -143,7 +143,7 @@ def _stand_in(framework: Framework, op: Op, value: Any, position: int) -> Any:
         if isinstance(value, (np.ndarray, np.generic)) and (narrow := framework.narrow(value.dtype)) != value.dtype:
             return narrow_array(value, narrow, f"`{argument.keyword}`") if _may_narrow(op, argument, narrow) else value
         if not framework.is_array(value):
-            return value
+            return framework.read_static(value)
         dtype = _choose_dtype(framework, op, argument, framework.get_spec(value).dtype)
         array = _StandIn(dtype, Source(position, item))
         return _WeakStandIn(array) if framework.is_weak(value) else array

@@ -8,9 +8,10 @@ from typing import Any, NamedTuple, TypeAlias
 
 from opwright.backends.numpy.compiler import compile_function
 from opwright.backends.primitives import Block, IrreducibleError, Value, reduce_function
+from opwright.core.errors import TracerError
 from opwright.core.inference import Spec
 from opwright.core.tracers import unflatten
-from opwright.frameworks.computations import Computation, OpCall, make_op_call
+from opwright.frameworks.computations import Batched, Computation, Derivative, OpCall, make_op_call
 from opwright.graph.ir import Function, Node, Tensor, every_function
 
 
@@ -50,7 +51,12 @@ class CompiledGraph(Computation):
 
 def make_plan(computation: Computation, specs: Sequence[Spec], check: Callable[[Value], None]) -> Plan:
     """Plan a computation for inputs like these. `check` refuses the primitives that the framework lacks."""
-    graph = computation.trace(specs)
+    try:
+        graph = computation.trace(specs)
+    except TracerError:
+        if isinstance(computation, (Batched, Derivative)):
+            return computation  # Some rules need sizes that only the data gives. If that is not why, it raises again.
+        raise
     try:
         if not graph.captured:
             return reduce_function(graph, check)

@@ -31,7 +31,7 @@ def pull_back(function: Function, arrays: Sequence[Any], seeds: Sequence[Any]) -
 
 
 def check_operator(function: Function, arrays: Sequence[Any], computation: Computation) -> None:
-    """Have `opcheck` judge the operator that stands for this call in compiled code, with dynamic shapes if it has any."""
+    """Have `opcheck` judge the operator that stands for this call in compiled code."""
     tensors = _make_tensors(arrays)
     specs = list(map(get_spec, tensors))
     results = computation.infer(specs)

@@ -12,6 +12,7 @@ from torch import Tensor
 from opwright.backends.primitives import Block, Value
 from opwright.core.dtypes import Array
 from opwright.core.inference import Spec
+from opwright.core.op import Op
 from opwright.core.symbolic_sizes import is_symbolic
 from opwright.frameworks.adapter import MOST_CACHED, Adapter
 from opwright.frameworks.computations import Computation
@@ -61,6 +62,10 @@ class TorchAdapter(Adapter):
     def register_function(self, function: Callable[..., Any]) -> None:
         # Dynamo cannot follow a custom `jvp`, but the tracers that run after it can.
         torch.compiler.allow_in_graph(function)
+
+    def implements(self, function: Callable[..., Any], op: Op) -> None:
+        super().implements(function, op)
+        _forward_when_compiled(op.public_function, function)
 
     def apply(self, computation: Computation, arrays: Sequence[Any]) -> Sequence[Any]:
         return autograd.apply(self.evaluate, computation, arrays)
@@ -131,6 +136,20 @@ class TorchAdapter(Adapter):
         super().forget()
         self._programs.clear()
         self._compile_block.cache_clear()
+
+
+def _forward_when_compiled(plain: Callable[..., Any], function: Callable[..., Any]) -> None:
+    """Have Dynamo, which cannot follow Opwright's dispatch, send tensors from the NumPy function to `function` itself."""
+    uncompiled = torch.compiler.disable(lambda *args, **kwargs: plain(*args, **kwargs))
+
+    def forward(*args: Any, **kwargs: Any) -> Any:
+        for value in (*args, *kwargs.values()):
+            for item in value if isinstance(value, (list, tuple)) else (value,):
+                if isinstance(item, Tensor):
+                    return function(*args, **kwargs)
+        return uncompiled(*args, **kwargs)
+
+    vars(plain)["_torchdynamo_inline"] = forward
 
 
 def _unwrap_unbatched(tensor: Tensor) -> Tensor:

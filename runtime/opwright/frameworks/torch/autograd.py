@@ -18,6 +18,7 @@ _LABELS = 2
 
 # PyTorch has no public way to ask this. `Function.apply` asks it in the same way.
 is_transforming = torch._C._are_functorch_transforms_active
+_is_batched_by_autograd = torch._C._functorch.is_legacy_batchedtensor
 
 
 def is_followed(tensors: Sequence[Tensor]) -> bool:
@@ -39,6 +40,23 @@ def apply(evaluate: Evaluate, computation: Computation, tensors: Sequence[Tensor
     else:
         results = evaluate(computation, tensors)
     return results
+
+
+def _apply_linear_map(
+    evaluate: Evaluate, computation: Computation, point: Sequence[Tensor], derivatives: dict[int, Tensor]
+) -> Sequence[Tensor]:
+    """`apply`, for derivatives that `is_grads_batched` or `vectorize=True` may have batched.
+
+    Those options use an older vmap, which never calls a function's `vmap` rule.
+    """
+    if not any(map(_is_batched_by_autograd, derivatives.values())):
+        return apply(evaluate, computation, (*point, *derivatives.values()))
+    torch._C._vmapmode_increment_nesting()
+    level = torch._C._vmapmode_decrement_nesting()
+    tensors = [*point, *derivatives.values()]
+    axes = tuple(0 if _is_batched_by_autograd(tensor) else None for tensor in tensors)
+    tensors = [t if axis is None else torch._remove_batch_dim(t, level, 1, 0) for t, axis in zip(tensors, axes, strict=True)]
+    return [torch._add_batch_dim(result, 0, level) for result in apply(evaluate, computation.batched(axes), tensors)]
 
 
 def _is_inexact(tensor: Tensor) -> bool:
@@ -71,7 +89,7 @@ class _Rules(torch.autograd.Function):  # type: ignore[misc]
         results: list[Tensor | None] = [None] * (_LABELS + count)
         if seeds:
             pullback = computation.pullback(count, wrt, tuple(seeds))
-            for place, found in zip(wrt, apply(evaluate, pullback, (*ctx.saved_tensors, *seeds.values())), strict=True):
+            for place, found in zip(wrt, _apply_linear_map(evaluate, pullback, ctx.saved_tensors, seeds), strict=True):
                 results[_LABELS + place] = found
         return tuple(results)
 
@@ -83,7 +101,7 @@ class _Rules(torch.autograd.Function):  # type: ignore[misc]
         given = {place: t for place, t in enumerate(tangents[_LABELS:]) if t is not None and _is_inexact(saved[place])}
         wanted = tuple(place for place, output in enumerate(outputs) if _is_inexact(output) and place not in constants)
         pushforward = computation.pushforward(count, tuple(given), wanted)
-        results = apply(evaluate, pushforward, (*saved, *given.values())) if wanted else ()
+        results = _apply_linear_map(evaluate, pushforward, saved, given) if wanted else ()
         return tuple(map(dict(zip(wanted, results, strict=True)).get, range(len(outputs))))
 
 

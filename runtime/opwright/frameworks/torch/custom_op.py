@@ -39,6 +39,13 @@ def make_empty_results(computation: Computation, tensors: Sequence[Tensor], make
     return results
 
 
+def _make_data_dependent_size() -> Any:
+    size = torch.library.get_ctx().new_dynamic_size()
+    # Dynamo wants every such size among a function's results, but it never sees the saved outputs.
+    size.node.shape_env.ignorable_fresh_unbacked_symbols.append(size.node.expr)
+    return size
+
+
 def implement(evaluate: autograd.Evaluate) -> None:
     """Give the operator its kernels. `evaluate` computes on tensors that have values."""
 
@@ -48,9 +55,7 @@ def implement(evaluate: autograd.Evaluate) -> None:
         return [result.clone() if result.storage_offset() or result.data_ptr() % 16 else result for result in results]
 
     def compute_fake(tensors: list[Tensor], description: str) -> list[Tensor]:
-        return make_empty_results(
-            find_described(description), tensors, lambda: torch.library.get_ctx().new_dynamic_size()
-        )
+        return make_empty_results(find_described(description), tensors, _make_data_dependent_size)
 
     def call_below_autograd(computation: Computation, tensors: Sequence[Tensor]) -> list[Tensor]:
         with torch._C._AutoDispatchBelowAutograd():

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import operator
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 import torch
+from torch.fx.experimental import symbolic_shapes
 
 from opwright.core.dtypes import Array, DType, as_dtype, name_of
 from opwright.core.errors import OpTypeError
 from opwright.core.inference import Spec
-from opwright.core.symbolic_sizes import SymbolicSize
+from opwright.core.symbolic_sizes import NeedsNumberError, SymbolicSize
 
 CPU = torch.device("cpu")
 
@@ -49,20 +51,26 @@ def get_spec(tensor: torch.Tensor) -> Spec:
 def _read_size(size: Any) -> Any:
     if type(size) is int:
         return size
-    return int(size) if size.node.expr.is_number else SymbolicSize(size, _are_equal)
+    return int(size) if size.node.expr.is_number else SymbolicSize(size, _compare)
 
 
-def _are_equal(first: Any, second: Any) -> bool:
-    """Compare two sizes. Compiled code is guarded on their being equal, but never on their differing.
+def _compare(comparison: Callable[[Any, Any], Any], first: Any, second: Any) -> bool:
+    """Compare two sizes. Compiled code is guarded on the answer, unless that is that they differ.
 
-    Most comparisons look for a shortcut, and a guard against one would make `torch.export` refuse a range of sizes.
+    Most tests of equality look for a shortcut, and a guard against one would make `torch.export` refuse a range of
+    sizes.
     """
-    from torch.fx.experimental.symbolic_shapes import guard_or_false, has_guarding_hint
-
-    is_equal = first == second
-    if isinstance(is_equal, torch.SymBool) and has_guarding_hint(is_equal) and not is_equal.node.hint:
+    answer = comparison(first, second)
+    if symbolic_shapes.statically_known_true(answer):
+        return True
+    if symbolic_shapes.statically_known_false(answer):
         return False
-    return bool(guard_or_false(is_equal))
+    has_example = symbolic_shapes.has_guarding_hint(answer)
+    if comparison is operator.eq:
+        return bool(has_example and answer.node.hint and answer)
+    if not has_example:
+        raise NeedsNumberError
+    return bool(answer)
 
 
 def find_device(tensors: Sequence[torch.Tensor]) -> torch.device:

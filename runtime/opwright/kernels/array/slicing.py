@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from opwright.core.dtypes import Array
 from opwright.core.shapes import Unknown, known_true
@@ -72,7 +72,29 @@ def _count_selected(part: slice, size: Any) -> Any:
         return Unknown()
     if isinstance(size, Unknown):
         return size if part in (slice(None, None, 1), slice(0, None, 1), slice(None, None, -1)) else Unknown()
-    return len(range(*part.indices(size)))
+    return resolve_slice(part, size).count
+
+
+class Span(NamedTuple):
+    """The positions that a slice takes. Unlike a `range`, it can hold symbolic sizes."""
+
+    start: Any
+    step: int
+    count: Any  # type: ignore[assignment]
+
+
+def resolve_slice(part: slice, size: Any) -> Span:
+    step = 1 if part.step is None else part.step
+    first, last = (0, size) if step > 0 else (-1, size - 1)
+
+    def resolve_bound(bound: Any, default: Any) -> Any:
+        return default if bound is None else max(bound + size, first) if bound < 0 else min(bound, last)
+
+    if step > 0:
+        start = resolve_bound(part.start, first)
+        return Span(start, step, max((resolve_bound(part.stop, last) - start + step - 1) // step, 0))
+    start = resolve_bound(part.start, last)
+    return Span(max(start, 0), step, max((start - resolve_bound(part.stop, first) - step - 1) // -step, 0))
 
 
 def embed_in_zeros(shape: Array, index: Index, values: Array) -> Array:

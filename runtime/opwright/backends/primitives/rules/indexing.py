@@ -24,7 +24,7 @@ from opwright.backends.primitives.program import IrreducibleError, Value
 from opwright.backends.primitives.reduction import reduces
 from opwright.core.inference import Spec
 from opwright.kernels.array.gathering import normalize_gather_axes
-from opwright.kernels.array.slicing import make_strided_index
+from opwright.kernels.array.slicing import Span, make_strided_index, resolve_slice, strided_shape
 from opwright_ops import raw
 
 
@@ -39,25 +39,27 @@ def _get_entry(vector: Value, place: int) -> Value:
     return build.reshape(slice_axis(vector, 0, place, 1), ())
 
 
-def _decode_slice(shape: Any, begin: Any, end: Any, strides: Any, **masks: int) -> list[range]:
+def _decode_slice(shape: Any, begin: Any, end: Any, strides: Any, **masks: int) -> list[Span]:
     """The positions that a strided slice takes along each axis."""
     index = [entry for entry in make_strided_index(begin, end, strides, *masks.values()) if entry is not None]
     place = index.index(...) if ... in index else len(index)
     index[place : place + 1] = [slice(None)] * (len(shape) - len(index) + (... in index))
-    ranges = [range(size)[entry] for size, entry in zip(shape, index, strict=True)]
-    return [range(each, each + 1) if isinstance(each, int) else each for each in ranges]
+    return [
+        resolve_slice(entry, size) if isinstance(entry, slice) else Span(entry + size if entry < 0 else entry, 1, 1)
+        for size, entry in zip(shape, index, strict=True)
+    ]
 
 
-def _take_ranges(x: Value, ranges: list[range]) -> Value:
-    return build.strided_slice(x, [max(r.start, 0) for r in ranges], [r.step for r in ranges], list(map(len, ranges)))
+def _take_spans(x: Value, spans: list[Span]) -> Value:
+    return build.strided_slice(x, [s.start for s in spans], [s.step for s in spans], [s.count for s in spans])
 
 
 @reduces(raw.StridedSlice)
 def _strided_slice(result: Any, input: Value, begin: Value, end: Value, strides: Value, **masks: int) -> Value:
-    if begin.constant is None or end.constant is None:
+    if begin.elements is None or end.elements is None:
         return _slice_at_traced_indices(input, begin, end, strides, masks)
-    ranges = _decode_slice(input.shape, begin.constant, end.constant, get_constant(strides), **masks)
-    return build.reshape(_take_ranges(input, ranges), result.shape)
+    spans = _decode_slice(input.shape, begin.elements, end.elements, get_constant(strides), **masks)
+    return build.reshape(_take_spans(input, spans), result.shape)
 
 
 def _slice_at_traced_indices(x: Value, begin: Value, end: Value, strides: Value, masks: dict[str, int]) -> Value:
@@ -100,13 +102,14 @@ def _slice(result: Spec, input: Value, begin: Value, size: Value) -> Value:
     return input
 
 
-def _embed(base: Value, part: Value, ranges: list[range]) -> Value:
-    part = build.reshape(part, list(map(len, ranges)))
+def _embed(base: Value, part: Value, spans: list[Span]) -> Value:
+    part = build.reshape(part, [span.count for span in spans])
     if not part.size:
         return base
-    for axis, places in enumerate(ranges):
-        part = flip(part, axis) if places.step < 0 else part
-    return build.embed(base, part, [min(r[0], r[-1]) for r in ranges], [abs(r.step) for r in ranges])
+    for axis, span in enumerate(spans):
+        part = flip(part, axis) if span.step < 0 else part
+    starts = [start if step > 0 else start + (count - 1) * step for start, step, count in spans]
+    return build.embed(base, part, starts, [abs(span.step) for span in spans])
 
 
 @reduces(raw.StridedSliceGrad)
@@ -114,7 +117,7 @@ def _strided_slice_grad(result: Spec, *inputs: Value, **masks: int) -> Value:
     shape, begin, end, strides, dy = inputs
     base = fill(get_integers(shape), 0, dy.dtype)
     bounds = get_constant(begin), get_constant(end), get_constant(strides)
-    if np.broadcast_to(0, base.shape)[make_strided_index(*bounds, *masks.values())].shape != dy.shape:
+    if strided_shape(base.shape, *(tuple(bound.tolist()) for bound in bounds), *masks.values()) != dy.shape:
         raise IrreducibleError("the values do not have the shape of the slice")
     return _embed(base, dy, _decode_slice(base.shape, *bounds, **masks))
 
