@@ -93,7 +93,8 @@ def test_a_bad_index_gives_nan_and_a_kernels_error_keeps_its_message():
 
 
 @pytest.mark.parametrize(
-    "function", [ops.identity, ops.stop_gradient, ops.conj, lambda x: ops.broadcast_to(x, (2, 3)), ow.to_torch(lambda x: x)]
+    "function",
+    [ops.identity, ops.stop_gradient, ops.neg, lambda x: ops.broadcast_to(x, (2, 3)), ow.to_torch(lambda x: x)],
 )
 def test_a_result_may_be_written_to(function):
     x = torch.tensor(X, requires_grad=True)
@@ -163,7 +164,9 @@ def test_an_exported_program_has_every_transform():
 def test_a_saved_program_runs_in_another_process(tmp_path):
     path = str(tmp_path / "program.pt2")
     torch.export.save(export(lambda x: ops.top_kv2(ops.bessel_j0(x), 1).values, torch.tensor(X)), path)
-    code = f"import torch, opwright_ops.torch; print(torch.export.load({path!r}).module()(torch.zeros(3).double()).item())"
+    code = (
+        f"import torch, opwright_ops.torch; print(torch.export.load({path!r}).module()(torch.zeros(3).double()).item())"
+    )
     assert run_python(code) == "1.0\n"
 
 
@@ -232,7 +235,7 @@ def test_a_function_as_a_layer():
         return layer(x, 2, damping={"rate": rate})["energy"]
 
     def plain(x, rate):
-        return simulate(x, 2, damping={"rate": rate})["energy"]
+        return simulate(x + 0 * rate, 2, damping={"rate": rate})["energy"]
 
     assert_close(energy(x, rate), plain(X.copy(), 0.1))
     assert_close(x, X)
@@ -269,8 +272,9 @@ def test_a_loaded_model_as_a_layer(tmp_path):
     def predict(x):
         return {"y": np.tanh(x @ weights)}
 
-    ow.save(tmp_path / "model", predict, X[None])
-    layer, x = ow.to_torch(ow.load(tmp_path / "model").signatures["serving_default"]), torch.tensor(X[None], requires_grad=True)
+    ow.save(predict, tmp_path / "model.pb", X[None])
+    model = ow.load(tmp_path / "model.pb")
+    layer, x = ow.to_torch(lambda x: {"y": model.run("output/y", {"x": x})}), torch.tensor(X[None], requires_grad=True)
     for function in (lambda x: layer(x=x)["y"], compile_whole(lambda x: layer(x=x)["y"])):
         assert_close(function(x), predict(X[None])["y"])
         assert_close(torch.autograd.grad(function(x).sum(), x)[0], ow.grad(lambda x: predict(x)["y"].sum())(X[None]))
@@ -283,7 +287,8 @@ def test_keras_trains_through_an_op():
 import keras, numpy as np, opwright_ops.torch as ops
 keras.utils.set_random_seed(0)
 x = np.linspace(0.5, 1.5, 32, dtype="float32")[:, None]
-model = keras.Sequential([keras.Input((1,)), keras.layers.Dense(1, kernel_initializer="ones"), keras.layers.Lambda(ops.bessel_j0)])
+layers = [keras.layers.Dense(1, kernel_initializer="ones"), keras.layers.Lambda(ops.bessel_j0)]
+model = keras.Sequential([keras.Input((1,)), *layers])
 model.compile(keras.optimizers.Adam(0.05), "mse")
 losses = model.fit(x, ops.bessel_j0(1.5 * x).numpy(), epochs=60, verbose=0).history["loss"]
 print(losses[-1] < losses[0] / 20)

@@ -92,8 +92,9 @@ class Adapter(abc.ABC):
     def run_kernel(self, computation: Computation, arrays: Sequence[Any]) -> Sequence[Any]:
         """Run a computation that does not reduce: with NumPy on the CPU, and elsewhere by a registered kernel."""
 
-    def register_function(self, function: Callable[..., Any]) -> None:  # noqa: B027
-        """Tell the framework of a function that calls this adapter, if it needs to know."""
+    def wrap_layer(self, layer: Callable[..., Any]) -> Callable[..., Any]:
+        """Prepare a function that calls `apply` for the framework's compiler."""
+        return layer
 
     def implements(self, function: Callable[..., Any], op: Op) -> None:
         """Tie a function of a generated target to its record."""
@@ -101,7 +102,6 @@ class Adapter(abc.ABC):
         # The NumPy function completes the record.
         importlib.import_module(f"..{op.category}_ops", function.__module__.rpartition(".")[0])
         forwarders[op, self.name] = self.compute_outputs
-        self.register_function(function)
         if op.result_type and any(output.saved for output in op.outputs):
             self._result_types[op] = function.__globals__.get(f"{op.name}Output")
 

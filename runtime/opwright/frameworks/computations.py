@@ -16,6 +16,7 @@ from opwright.autodiff.forward import ForwardTrace, ForwardTracer, push_forward_
 from opwright.autodiff.op_rules import Call, output_declarations
 from opwright.autodiff.reverse import pull_back_call, pull_back_through
 from opwright.core import trees
+from opwright.core.dtypes import is_differentiable
 from opwright.core.errors import KERNEL_ERRORS, MissingKernelError
 from opwright.core.inference import Spec
 from opwright.core.op import Attrs, Inputs, Op
@@ -81,6 +82,10 @@ class Computation:
             tracers = [ForwardTracer(forward, inputs[place], tangent) for place, tangent in tangents.items()]
             results = self.run_differentiably(*_replace(inputs, list(tangents), tracers))
             return [results[place].tangent if forward.owns(results[place]) else None for place in wanted]
+
+    def is_worth_saving_outputs(self, specs: Sequence[Spec]) -> bool:
+        """Whether its pullback would have to compute the outputs again if it were not given them."""
+        return False
 
     def pullback(self, count: int, wrt: tuple[int, ...], seeded: tuple[int, ...]) -> Computation:
         """Maps its `count` inputs, its outputs and cotangents of outputs `seeded` to those of inputs `wrt`."""
@@ -170,6 +175,17 @@ class OpCall(Computation):
         found = push_forward_call(self._record(inputs, outputs), given)
         return [found[place] for place in wanted]
 
+    def is_worth_saving_outputs(self, specs: Sequence[Spec]) -> bool:
+        try:
+            outputs = self.infer(specs)
+            wrt = tuple(place for place, spec in enumerate(specs) if is_differentiable(spec.dtype))
+            seeded = tuple(place for place, spec in enumerate(outputs) if is_differentiable(spec.dtype))
+            graph = self.pullback(len(specs), wrt, seeded).trace([*specs, *(outputs[place] for place in seeded)])
+        except KERNEL_ERRORS:  # The inputs that are really wanted may still have rules.
+            return True
+        inputs = set(map(id, graph.inputs[: len(specs)]))
+        return any(node.op is self.op and inputs <= set(map(id, node.operands)) for node in graph.nodes)
+
     def _record(self, inputs: Sequence[Any], outputs: Sequence[Any]) -> Call:
         return Call(self.op, self.bind(inputs), self.attrs, unflatten(outputs, self.output_dtypes))
 
@@ -209,15 +225,18 @@ def make_op_call(op: Op, inputs: Inputs, attrs: Attrs, device: str | None = None
 
 
 class Derivative(Computation):
-    """A linear map at a point. It takes the parent's inputs, then its outputs, then one array for each of `given`."""
+    """A linear map at a point. It takes the parent's inputs, then its outputs, then one array for each of `given`.
+
+    A pullback may be given no outputs. It then computes again those that it reads.
+    """
 
     def __init__(self, parent: Computation, count: int, given: tuple[int, ...], wanted: tuple[int, ...]) -> None:
         self.parent, self.count, self.given, self.wanted, self.name = parent, count, given, wanted, parent.name
 
-    def split(self, arrays: Sequence[Any]) -> tuple[Sequence[Any], Sequence[Any], dict[int, Any]]:
+    def split(self, arrays: Sequence[Any]) -> tuple[Sequence[Any], Sequence[Any] | None, dict[int, Any]]:
         """The parent's inputs, its outputs, and the given derivatives by place."""
         end = len(arrays) - len(self.given)
-        return arrays[: self.count], arrays[self.count : end], dict(zip(self.given, arrays[end:], strict=True))
+        return arrays[: self.count], arrays[self.count : end] or None, dict(zip(self.given, arrays[end:], strict=True))
 
     def select_primals(self, arrays: Sequence[Any]) -> list[Any]:
         """Those of its inputs whose dtypes and shapes its outputs have."""

@@ -71,9 +71,9 @@ def _make_layer(adapter: Adapter, function: Callable[..., Any]) -> Callable[...,
         results = adapter.apply(call, arrays)
         return trees.unflatten(call.get_result_structure(len(results)), results)
 
-    layer.__name__, layer.__doc__ = name_of(function), function.__doc__
-    adapter.register_function(layer)
-    return layer
+    wrapped = adapter.wrap_layer(layer)
+    wrapped.__name__, wrapped.__doc__ = name_of(function), function.__doc__
+    return wrapped
 
 
 class FunctionCall(Computation):

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
+import torch._dynamo
 from torch import Tensor
 
 from opwright.backends.primitives import Block, Value
@@ -30,6 +31,7 @@ class TorchAdapter(Adapter):
     def __init__(self) -> None:
         super().__init__()
         self._programs: dict[Any, primitives.Program] = {}
+        self._graph_functions: dict[int, Callable[..., Any]] = {}
         self._compile_block = functools.lru_cache(MOST_CACHED)(primitives.compile_block)
 
     def is_array(self, value: Any) -> bool:
@@ -59,13 +61,27 @@ class TorchAdapter(Adapter):
                 return concrete(value)  # The compiled code then serves only this value.
         return super().read_static(value)
 
-    def register_function(self, function: Callable[..., Any]) -> None:
-        # Dynamo cannot follow a custom `jvp`, but the tracers that run after it can.
-        torch.compiler.allow_in_graph(function)
+    def wrap_layer(self, layer: Callable[..., Any]) -> Callable[..., Any]:
+        in_graph = torch._dynamo.nonstrict_trace(layer)  # Unlike `allow_in_graph`, it takes nested values.
+
+        def call_layer(*args: Any, **kwargs: Any) -> Any:
+            return in_graph(*args, **kwargs) if torch.compiler.is_dynamo_compiling() else layer(*args, **kwargs)
+
+        return call_layer
 
     def implements(self, function: Callable[..., Any], op: Op) -> None:
         super().implements(function, op)
         _forward_when_compiled(op.public_function, function)
+
+        def call_in_graph(*arguments: Any) -> Any:
+            return Adapter.call(self, op, *arguments)
+
+        self._graph_functions[id(op)] = torch.compiler.allow_in_graph(call_in_graph)
+
+    def call(self, op: Op, *arguments: Any) -> Any:
+        if torch.compiler.is_dynamo_compiling():  # Dynamo cannot follow a custom `jvp`, but the tracers after it can.
+            return self._graph_functions[id(op)](*arguments)
+        return Adapter.call(self, op, *arguments)
 
     def apply(self, computation: Computation, arrays: Sequence[Any]) -> Sequence[Any]:
         return autograd.apply(self.evaluate, computation, arrays)
@@ -139,7 +155,7 @@ class TorchAdapter(Adapter):
 
 
 def _forward_when_compiled(plain: Callable[..., Any], function: Callable[..., Any]) -> None:
-    """Have Dynamo, which cannot follow Opwright's dispatch, send tensors from the NumPy function to `function` itself."""
+    """Have Dynamo, which cannot follow Opwright's dispatch, forward tensors from `plain` to `function` itself."""
     uncompiled = torch.compiler.disable(lambda *args, **kwargs: plain(*args, **kwargs))
 
     def forward(*args: Any, **kwargs: Any) -> Any:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import weakref
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -9,9 +10,14 @@ import torch
 from torch import Tensor
 from torch.autograd import forward_ad
 
+from opwright.core.inference import Spec
+from opwright.core.symbolic_sizes import hide_symbols
 from opwright.frameworks.computations import Computation
+from opwright.frameworks.torch.tensors import get_spec
 
 Evaluate = Callable[[Computation, Sequence[Tensor]], Sequence[Tensor]]
+
+_saves_outputs: weakref.WeakKeyDictionary[Computation, bool] = weakref.WeakKeyDictionary()
 
 _LABELS = 2
 """How many of the function's arguments come before the tensors."""
@@ -55,7 +61,9 @@ def _apply_linear_map(
     level = torch._C._vmapmode_decrement_nesting()
     tensors = [*point, *derivatives.values()]
     axes = tuple(0 if _is_batched_by_autograd(tensor) else None for tensor in tensors)
-    tensors = [t if axis is None else torch._remove_batch_dim(t, level, 1, 0) for t, axis in zip(tensors, axes, strict=True)]
+    tensors = [
+        t if axis is None else torch._remove_batch_dim(t, level, 1, 0) for t, axis in zip(tensors, axes, strict=True)
+    ]
     return [torch._add_batch_dim(result, 0, level) for result in apply(evaluate, computation.batched(axes), tensors)]
 
 
@@ -68,7 +76,11 @@ def _record(ctx: Any, evaluate: Evaluate, computation: Computation, inputs: Sequ
     ctx.set_materialize_grads(False)
     if computation.constant_outputs:
         ctx.mark_non_differentiable(*[outputs[place] for place in computation.constant_outputs])
-    ctx.save_for_backward(*inputs, *outputs)
+    # A saved tensor holds its memory, and may not be written to, so outputs are saved only where that spares work.
+    if (saves_outputs := _saves_outputs.get(computation)) is None:
+        specs = [Spec(spec.dtype, hide_symbols(spec.shape)) for spec in map(get_spec, inputs)]
+        saves_outputs = _saves_outputs[computation] = computation.is_worth_saving_outputs(specs)
+    ctx.save_for_backward(*inputs, *(outputs if saves_outputs else ()))
     if forward_ad._current_level >= 0:
         ctx.save_for_forward(*inputs, *outputs)
 
