@@ -563,6 +563,8 @@ if TYPE_CHECKING:
     from .rnn_ops import gru_block_cell as gru_block_cell
     from .rnn_ops import lstm_block_cell as lstm_block_cell
     from .sparse_ops import dense_count_sparse_output as dense_count_sparse_output
+    from .sparse_ops import dense_to_dense_set_operation as dense_to_dense_set_operation
+    from .sparse_ops import dense_to_sparse_set_operation as dense_to_sparse_set_operation
     from .sparse_ops import ragged_bincount as ragged_bincount
     from .sparse_ops import ragged_count_sparse_output as ragged_count_sparse_output
     from .sparse_ops import ragged_cross as ragged_cross
@@ -574,6 +576,7 @@ if TYPE_CHECKING:
     from .sparse_ops import ragged_tensor_to_tensor as ragged_tensor_to_tensor
     from .sparse_ops import ragged_tensor_to_variant as ragged_tensor_to_variant
     from .sparse_ops import ragged_tensor_to_variant_gradient as ragged_tensor_to_variant_gradient
+    from .sparse_ops import set_size as set_size
     from .sparse_ops import sparse_add as sparse_add
     from .sparse_ops import sparse_bincount as sparse_bincount
     from .sparse_ops import sparse_concat as sparse_concat
@@ -599,6 +602,7 @@ if TYPE_CHECKING:
     from .sparse_ops import sparse_tensor_dense_add as sparse_tensor_dense_add
     from .sparse_ops import sparse_tensor_dense_mat_mul as sparse_tensor_dense_mat_mul
     from .sparse_ops import sparse_to_dense as sparse_to_dense
+    from .sparse_ops import sparse_to_sparse_set_operation as sparse_to_sparse_set_operation
     from .special_ops import airy as airy
     from .special_ops import bessel_i0 as bessel_i0
     from .special_ops import bessel_i0e as bessel_i0e
@@ -764,6 +768,8 @@ if TYPE_CHECKING:
     from .rnn_defs import GRUBlockCellOutput as GRUBlockCellOutput
     from .rnn_defs import LSTMBlockCellOutput as LSTMBlockCellOutput
     from .sparse_defs import DenseCountSparseOutputOutput as DenseCountSparseOutputOutput
+    from .sparse_defs import DenseToDenseSetOperationOutput as DenseToDenseSetOperationOutput
+    from .sparse_defs import DenseToSparseSetOperationOutput as DenseToSparseSetOperationOutput
     from .sparse_defs import RaggedCountSparseOutputOutput as RaggedCountSparseOutputOutput
     from .sparse_defs import RaggedCrossOutput as RaggedCrossOutput
     from .sparse_defs import RaggedFillEmptyRowsOutput as RaggedFillEmptyRowsOutput
@@ -786,6 +792,7 @@ if TYPE_CHECKING:
     from .sparse_defs import SparseSparseMaximumOutput as SparseSparseMaximumOutput
     from .sparse_defs import SparseSparseMinimumOutput as SparseSparseMinimumOutput
     from .sparse_defs import SparseSplitOutput as SparseSplitOutput
+    from .sparse_defs import SparseToSparseSetOperationOutput as SparseToSparseSetOperationOutput
     from .special_defs import AiryOutput as AiryOutput
     from .special_defs import SineCosineIntegralsOutput as SineCosineIntegralsOutput
     from .string_defs import StringNGramsOutput as StringNGramsOutput
@@ -1350,6 +1357,8 @@ else:
             "gru_block_cell": "rnn_ops:gru_block_cell",
             "lstm_block_cell": "rnn_ops:lstm_block_cell",
             "dense_count_sparse_output": "sparse_ops:dense_count_sparse_output",
+            "dense_to_dense_set_operation": "sparse_ops:dense_to_dense_set_operation",
+            "dense_to_sparse_set_operation": "sparse_ops:dense_to_sparse_set_operation",
             "ragged_bincount": "sparse_ops:ragged_bincount",
             "ragged_count_sparse_output": "sparse_ops:ragged_count_sparse_output",
             "ragged_cross": "sparse_ops:ragged_cross",
@@ -1361,6 +1370,7 @@ else:
             "ragged_tensor_to_tensor": "sparse_ops:ragged_tensor_to_tensor",
             "ragged_tensor_to_variant": "sparse_ops:ragged_tensor_to_variant",
             "ragged_tensor_to_variant_gradient": "sparse_ops:ragged_tensor_to_variant_gradient",
+            "set_size": "sparse_ops:set_size",
             "sparse_add": "sparse_ops:sparse_add",
             "sparse_bincount": "sparse_ops:sparse_bincount",
             "sparse_concat": "sparse_ops:sparse_concat",
@@ -1386,6 +1396,7 @@ else:
             "sparse_tensor_dense_add": "sparse_ops:sparse_tensor_dense_add",
             "sparse_tensor_dense_mat_mul": "sparse_ops:sparse_tensor_dense_mat_mul",
             "sparse_to_dense": "sparse_ops:sparse_to_dense",
+            "sparse_to_sparse_set_operation": "sparse_ops:sparse_to_sparse_set_operation",
             "airy": "special_ops:airy",
             "bessel_i0": "special_ops:bessel_i0",
             "bessel_i0e": "special_ops:bessel_i0e",
@@ -1551,6 +1562,8 @@ else:
             "GRUBlockCellOutput": "rnn_defs:GRUBlockCellOutput",
             "LSTMBlockCellOutput": "rnn_defs:LSTMBlockCellOutput",
             "DenseCountSparseOutputOutput": "sparse_defs:DenseCountSparseOutputOutput",
+            "DenseToDenseSetOperationOutput": "sparse_defs:DenseToDenseSetOperationOutput",
+            "DenseToSparseSetOperationOutput": "sparse_defs:DenseToSparseSetOperationOutput",
             "RaggedCountSparseOutputOutput": "sparse_defs:RaggedCountSparseOutputOutput",
             "RaggedCrossOutput": "sparse_defs:RaggedCrossOutput",
             "RaggedFillEmptyRowsOutput": "sparse_defs:RaggedFillEmptyRowsOutput",
@@ -1573,6 +1586,7 @@ else:
             "SparseSparseMaximumOutput": "sparse_defs:SparseSparseMaximumOutput",
             "SparseSparseMinimumOutput": "sparse_defs:SparseSparseMinimumOutput",
             "SparseSplitOutput": "sparse_defs:SparseSplitOutput",
+            "SparseToSparseSetOperationOutput": "sparse_defs:SparseToSparseSetOperationOutput",
             "AiryOutput": "special_defs:AiryOutput",
             "SineCosineIntegralsOutput": "special_defs:SineCosineIntegralsOutput",
             "StringNGramsOutput": "string_defs:StringNGramsOutput",

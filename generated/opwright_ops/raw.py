@@ -589,6 +589,8 @@ if typing.TYPE_CHECKING:
     ConvolveArrays = signal_ops.convolve_arrays
     LinearFilter = signal_ops.linear_filter
     DenseCountSparseOutput = sparse_ops.dense_count_sparse_output
+    DenseToDenseSetOperation = sparse_ops.dense_to_dense_set_operation
+    DenseToSparseSetOperation = sparse_ops.dense_to_sparse_set_operation
     RaggedBincount = sparse_ops.ragged_bincount
     RaggedCountSparseOutput = sparse_ops.ragged_count_sparse_output
     RaggedCross = sparse_ops.ragged_cross
@@ -600,6 +602,7 @@ if typing.TYPE_CHECKING:
     RaggedTensorToTensor = sparse_ops.ragged_tensor_to_tensor
     RaggedTensorToVariant = sparse_ops.ragged_tensor_to_variant
     RaggedTensorToVariantGradient = sparse_ops.ragged_tensor_to_variant_gradient
+    SetSize = sparse_ops.set_size
     SparseAdd = sparse_ops.sparse_add
     SparseBincount = sparse_ops.sparse_bincount
     SparseConcat = sparse_ops.sparse_concat
@@ -626,6 +629,7 @@ if typing.TYPE_CHECKING:
     SparseTensorDenseAdd = sparse_ops.sparse_tensor_dense_add
     SparseTensorDenseMatMul = sparse_ops.sparse_tensor_dense_mat_mul
     SparseToDense = sparse_ops.sparse_to_dense
+    SparseToSparseSetOperation = sparse_ops.sparse_to_sparse_set_operation
     SquaredDistances = spatial_ops.squared_distances
     Airy = special_ops.airy
     BesselI0 = special_ops.bessel_i0
@@ -1286,6 +1290,8 @@ else:
             "ConvolveArrays": "signal_ops:convolve_arrays",
             "LinearFilter": "signal_ops:linear_filter",
             "DenseCountSparseOutput": "sparse_ops:dense_count_sparse_output",
+            "DenseToDenseSetOperation": "sparse_ops:dense_to_dense_set_operation",
+            "DenseToSparseSetOperation": "sparse_ops:dense_to_sparse_set_operation",
             "RaggedBincount": "sparse_ops:ragged_bincount",
             "RaggedCountSparseOutput": "sparse_ops:ragged_count_sparse_output",
             "RaggedCross": "sparse_ops:ragged_cross",
@@ -1297,6 +1303,7 @@ else:
             "RaggedTensorToTensor": "sparse_ops:ragged_tensor_to_tensor",
             "RaggedTensorToVariant": "sparse_ops:ragged_tensor_to_variant",
             "RaggedTensorToVariantGradient": "sparse_ops:ragged_tensor_to_variant_gradient",
+            "SetSize": "sparse_ops:set_size",
             "SparseAdd": "sparse_ops:sparse_add",
             "SparseBincount": "sparse_ops:sparse_bincount",
             "SparseConcat": "sparse_ops:sparse_concat",
@@ -1323,6 +1330,7 @@ else:
             "SparseTensorDenseAdd": "sparse_ops:sparse_tensor_dense_add",
             "SparseTensorDenseMatMul": "sparse_ops:sparse_tensor_dense_mat_mul",
             "SparseToDense": "sparse_ops:sparse_to_dense",
+            "SparseToSparseSetOperation": "sparse_ops:sparse_to_sparse_set_operation",
             "SquaredDistances": "spatial_ops:squared_distances",
             "Airy": "special_ops:airy",
             "BesselI0": "special_ops:bessel_i0",

@@ -20,6 +20,7 @@ _ragged = rt.LazyModule("opwright.kernels.sparse.ragged")
 _raw = rt.LazyModule(".raw", __package__)
 _reductions = rt.LazyModule("opwright.kernels.sparse.reductions")
 _rules = rt.LazyModule("opwright.rules.sparse.arithmetic")
+_sets = rt.LazyModule("opwright.kernels.sparse.sets")
 _solvers = rt.LazyModule("scipy.sparse.linalg")
 _sparse = rt.LazyModule("scipy.sparse")
 _sparse_variants = rt.LazyModule("opwright.samples.sparse.variants")
@@ -98,6 +99,158 @@ DENSE_COUNT_SPARSE_OUTPUT = rt.Op(
     samples=lambda: [{"values": {"value": [[1, 1], [2, 0]]}, "weights": {"shape": (2, 2)}}],
     externals=("opwright.kernels.sparse.reductions:count_dense",),
     result_type=DenseCountSparseOutputOutput,
+)
+
+
+# DenseToDenseSetOperation, defined at sparse/sets.yaml:23
+class DenseToDenseSetOperationOutput(NamedTuple):
+    result_indices: rt.Array[np.int64]
+    result_values: rt.Array
+    result_shape: rt.Array[np.int64]
+
+
+def dense_to_dense_set_operation_kernel(set1: Any, set2: Any, validate_indices: Any, set_operation: Any) -> Any:
+    return _sets.combine(_sets.read_dense(set1), _sets.read_dense(set2), set_operation)
+
+
+def dense_to_dense_set_operation_result_indices_shape(
+    set1: Any, set2: Any, validate_indices: Any, set_operation: Any
+) -> Any:
+    return (None, None)
+
+
+def dense_to_dense_set_operation_result_values_shape(
+    set1: Any, set2: Any, validate_indices: Any, set_operation: Any
+) -> Any:
+    return (None,)
+
+
+def dense_to_dense_set_operation_result_shape_shape(
+    set1: Any, set2: Any, validate_indices: Any, set_operation: Any
+) -> Any:
+    return (None,)
+
+
+DENSE_TO_DENSE_SET_OPERATION = rt.Op(
+    name="DenseToDenseSetOperation",
+    category="sparse",
+    location="sparse/sets.yaml:23",
+    inputs=(rt.Argument("set1", "T"), rt.Argument("set2", "T")),
+    outputs=(
+        rt.Argument("result_indices", "int64"),
+        rt.Argument("result_values", "T"),
+        rt.Argument("result_shape", "int64"),
+    ),
+    attrs=(
+        rt.Attr("validate_indices", "bool", default=True),
+        rt.Attr("T", "dtype", allowed=("signed", "uint8", "uint16", "string"), inferred=True),
+        rt.Attr("set_operation", "string", allowed=("a-b", "b-a", "intersection", "union")),
+    ),
+    kernel=dense_to_dense_set_operation_kernel,
+    shape=(
+        dense_to_dense_set_operation_result_indices_shape,
+        dense_to_dense_set_operation_result_values_shape,
+        dense_to_dense_set_operation_result_shape_shape,
+    ),
+    examples=lambda: (
+        rt.Example(
+            {"set1": [[3, 1]], "set2": [[1, 2]], "set_operation": "union"},
+            {"result_indices": [[0, 0], [0, 1], [0, 2]], "result_values": [1, 2, 3], "result_shape": [1, 3]},
+        ),
+    ),
+    samples=lambda: [{"set1": {"shape": (2, 3)}, "set2": {"shape": (2, 4)}}],
+    externals=("opwright.kernels.sparse.sets:combine", "opwright.kernels.sparse.sets:read_dense"),
+    result_type=DenseToDenseSetOperationOutput,
+)
+
+
+# DenseToSparseSetOperation, defined at sparse/sets.yaml:33
+class DenseToSparseSetOperationOutput(NamedTuple):
+    result_indices: rt.Array[np.int64]
+    result_values: rt.Array
+    result_shape: rt.Array[np.int64]
+
+
+def dense_to_sparse_set_operation_kernel(
+    set1: Any, set2_indices: Any, set2_values: Any, set2_shape: Any, validate_indices: Any, set_operation: Any
+) -> Any:
+    return _sets.combine(
+        _sets.read_dense(set1),
+        _sets.read_sparse(set2_indices, set2_values, set2_shape, validate_indices),
+        set_operation,
+    )
+
+
+def dense_to_sparse_set_operation_result_indices_shape(
+    set1: Any, set2_indices: Any, set2_values: Any, set2_shape: Any, validate_indices: Any, set_operation: Any
+) -> Any:
+    return (None, None)
+
+
+def dense_to_sparse_set_operation_result_values_shape(
+    set1: Any, set2_indices: Any, set2_values: Any, set2_shape: Any, validate_indices: Any, set_operation: Any
+) -> Any:
+    return (None,)
+
+
+def dense_to_sparse_set_operation_result_shape_shape(
+    set1: Any, set2_indices: Any, set2_values: Any, set2_shape: Any, validate_indices: Any, set_operation: Any
+) -> Any:
+    return (None,)
+
+
+DENSE_TO_SPARSE_SET_OPERATION = rt.Op(
+    name="DenseToSparseSetOperation",
+    category="sparse",
+    location="sparse/sets.yaml:33",
+    inputs=(
+        rt.Argument("set1", "T"),
+        rt.Argument("set2_indices", "int64"),
+        rt.Argument("set2_values", "T"),
+        rt.Argument("set2_shape", "int64"),
+    ),
+    outputs=(
+        rt.Argument("result_indices", "int64"),
+        rt.Argument("result_values", "T"),
+        rt.Argument("result_shape", "int64"),
+    ),
+    attrs=(
+        rt.Attr("validate_indices", "bool", default=True),
+        rt.Attr("T", "dtype", allowed=("signed", "uint8", "uint16", "string"), inferred=True),
+        rt.Attr("set_operation", "string", allowed=("a-b", "b-a", "intersection", "union")),
+    ),
+    kernel=dense_to_sparse_set_operation_kernel,
+    shape=(
+        dense_to_sparse_set_operation_result_indices_shape,
+        dense_to_sparse_set_operation_result_values_shape,
+        dense_to_sparse_set_operation_result_shape_shape,
+    ),
+    examples=lambda: (
+        rt.Example(
+            {
+                "set1": [[3, 1]],
+                "set2_indices": [[0, 0], [0, 1]],
+                "set2_values": [1, 2],
+                "set2_shape": [1, 2],
+                "set_operation": "union",
+            },
+            {"result_indices": [[0, 0], [0, 1], [0, 2]], "result_values": [1, 2, 3], "result_shape": [1, 3]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "set1": {"shape": (1, 3)},
+            "set2_indices": {"value": [[0, 0], [0, 1]]},
+            "set2_values": {"shape": (2,)},
+            "set2_shape": {"value": [1, 2]},
+        }
+    ],
+    externals=(
+        "opwright.kernels.sparse.sets:combine",
+        "opwright.kernels.sparse.sets:read_dense",
+        "opwright.kernels.sparse.sets:read_sparse",
+    ),
+    result_type=DenseToSparseSetOperationOutput,
 )
 
 
@@ -876,6 +1029,36 @@ RAGGED_TENSOR_TO_VARIANT_GRADIENT = rt.Op(
         "opwright.kernels.sparse.variants:join_cotangents",
         "opwright.samples.sparse.variants:join_cotangents",
     ),
+)
+
+
+# SetSize, defined at sparse/sets.yaml:55
+def set_size_kernel(set_indices: Any, set_values: Any, set_shape: Any, validate_indices: Any) -> Any:
+    return _sets.count_members(_sets.read_sparse(set_indices, set_values, set_shape, validate_indices))
+
+
+SET_SIZE = rt.Op(
+    name="SetSize",
+    category="sparse",
+    location="sparse/sets.yaml:55",
+    inputs=(
+        rt.Argument("set_indices", "int64"),
+        rt.Argument("set_values", "T"),
+        rt.Argument("set_shape", "int64"),
+    ),
+    outputs=(rt.Argument("size", "int32"),),
+    attrs=(
+        rt.Attr("validate_indices", "bool", default=True),
+        rt.Attr("T", "dtype", allowed=("signed", "uint8", "uint16", "string"), inferred=True),
+    ),
+    kernel=set_size_kernel,
+    examples=lambda: (
+        rt.Example({"set_indices": [[0, 0], [0, 1]], "set_values": [7, 7], "set_shape": [2, 2]}, {"size": [1, 0]}),
+    ),
+    samples=lambda: [
+        {"set_indices": {"value": [[0, 0], [0, 1]]}, "set_values": {"shape": (2,)}, "set_shape": {"value": [2, 2]}}
+    ],
+    externals=("opwright.kernels.sparse.sets:count_members", "opwright.kernels.sparse.sets:read_sparse"),
 )
 
 
@@ -2919,4 +3102,123 @@ SPARSE_TO_DENSE = rt.Op(
         },
     ],
     externals=("opwright.kernels.sparse.arrays:to_dense",),
+)
+
+
+# SparseToSparseSetOperation, defined at sparse/sets.yaml:43
+class SparseToSparseSetOperationOutput(NamedTuple):
+    result_indices: rt.Array[np.int64]
+    result_values: rt.Array
+    result_shape: rt.Array[np.int64]
+
+
+def sparse_to_sparse_set_operation_kernel(
+    set1_indices: Any,
+    set1_values: Any,
+    set1_shape: Any,
+    set2_indices: Any,
+    set2_values: Any,
+    set2_shape: Any,
+    validate_indices: Any,
+    set_operation: Any,
+) -> Any:
+    first = _sets.read_sparse(set1_indices, set1_values, set1_shape, validate_indices)
+    return _sets.combine(
+        first, _sets.read_sparse(set2_indices, set2_values, set2_shape, validate_indices), set_operation
+    )
+
+
+def sparse_to_sparse_set_operation_result_indices_shape(
+    set1_indices: Any,
+    set1_values: Any,
+    set1_shape: Any,
+    set2_indices: Any,
+    set2_values: Any,
+    set2_shape: Any,
+    validate_indices: Any,
+    set_operation: Any,
+) -> Any:
+    return (None, None)
+
+
+def sparse_to_sparse_set_operation_result_values_shape(
+    set1_indices: Any,
+    set1_values: Any,
+    set1_shape: Any,
+    set2_indices: Any,
+    set2_values: Any,
+    set2_shape: Any,
+    validate_indices: Any,
+    set_operation: Any,
+) -> Any:
+    return (None,)
+
+
+def sparse_to_sparse_set_operation_result_shape_shape(
+    set1_indices: Any,
+    set1_values: Any,
+    set1_shape: Any,
+    set2_indices: Any,
+    set2_values: Any,
+    set2_shape: Any,
+    validate_indices: Any,
+    set_operation: Any,
+) -> Any:
+    return (None,)
+
+
+SPARSE_TO_SPARSE_SET_OPERATION = rt.Op(
+    name="SparseToSparseSetOperation",
+    category="sparse",
+    location="sparse/sets.yaml:43",
+    inputs=(
+        rt.Argument("set1_indices", "int64"),
+        rt.Argument("set1_values", "T"),
+        rt.Argument("set1_shape", "int64"),
+        rt.Argument("set2_indices", "int64"),
+        rt.Argument("set2_values", "T"),
+        rt.Argument("set2_shape", "int64"),
+    ),
+    outputs=(
+        rt.Argument("result_indices", "int64"),
+        rt.Argument("result_values", "T"),
+        rt.Argument("result_shape", "int64"),
+    ),
+    attrs=(
+        rt.Attr("validate_indices", "bool", default=True),
+        rt.Attr("T", "dtype", allowed=("signed", "uint8", "uint16", "string"), inferred=True),
+        rt.Attr("set_operation", "string", allowed=("a-b", "b-a", "intersection", "union")),
+    ),
+    kernel=sparse_to_sparse_set_operation_kernel,
+    shape=(
+        sparse_to_sparse_set_operation_result_indices_shape,
+        sparse_to_sparse_set_operation_result_values_shape,
+        sparse_to_sparse_set_operation_result_shape_shape,
+    ),
+    examples=lambda: (
+        rt.Example(
+            {
+                "set1_indices": [[0, 0], [0, 1]],
+                "set1_values": [3, 1],
+                "set1_shape": [1, 2],
+                "set2_indices": [[0, 0], [0, 1]],
+                "set2_values": [1, 2],
+                "set2_shape": [1, 2],
+                "set_operation": "union",
+            },
+            {"result_indices": [[0, 0], [0, 1], [0, 2]], "result_values": [1, 2, 3], "result_shape": [1, 3]},
+        ),
+    ),
+    samples=lambda: [
+        {
+            "set1_indices": {"value": [[0, 0], [0, 1]]},
+            "set1_values": {"shape": (2,)},
+            "set1_shape": {"value": [1, 2]},
+            "set2_indices": {"value": [[0, 0], [0, 1]]},
+            "set2_values": {"shape": (2,)},
+            "set2_shape": {"value": [1, 2]},
+        }
+    ],
+    externals=("opwright.kernels.sparse.sets:combine", "opwright.kernels.sparse.sets:read_sparse"),
+    result_type=SparseToSparseSetOperationOutput,
 )

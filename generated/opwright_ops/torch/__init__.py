@@ -475,6 +475,8 @@ from .rnn_ops import BlockLSTMV2Output as BlockLSTMV2Output
 from .rnn_ops import GRUBlockCellOutput as GRUBlockCellOutput
 from .rnn_ops import LSTMBlockCellOutput as LSTMBlockCellOutput
 from .sparse_ops import dense_count_sparse_output as dense_count_sparse_output
+from .sparse_ops import dense_to_dense_set_operation as dense_to_dense_set_operation
+from .sparse_ops import dense_to_sparse_set_operation as dense_to_sparse_set_operation
 from .sparse_ops import ragged_bincount as ragged_bincount
 from .sparse_ops import ragged_count_sparse_output as ragged_count_sparse_output
 from .sparse_ops import ragged_cross as ragged_cross
@@ -483,6 +485,7 @@ from .sparse_ops import ragged_gather as ragged_gather
 from .sparse_ops import ragged_range as ragged_range
 from .sparse_ops import ragged_tensor_to_sparse as ragged_tensor_to_sparse
 from .sparse_ops import ragged_tensor_to_tensor as ragged_tensor_to_tensor
+from .sparse_ops import set_size as set_size
 from .sparse_ops import sparse_add as sparse_add
 from .sparse_ops import sparse_bincount as sparse_bincount
 from .sparse_ops import sparse_concat as sparse_concat
@@ -507,7 +510,10 @@ from .sparse_ops import sparse_split as sparse_split
 from .sparse_ops import sparse_tensor_dense_add as sparse_tensor_dense_add
 from .sparse_ops import sparse_tensor_dense_mat_mul as sparse_tensor_dense_mat_mul
 from .sparse_ops import sparse_to_dense as sparse_to_dense
+from .sparse_ops import sparse_to_sparse_set_operation as sparse_to_sparse_set_operation
 from .sparse_ops import DenseCountSparseOutputOutput as DenseCountSparseOutputOutput
+from .sparse_ops import DenseToDenseSetOperationOutput as DenseToDenseSetOperationOutput
+from .sparse_ops import DenseToSparseSetOperationOutput as DenseToSparseSetOperationOutput
 from .sparse_ops import RaggedCountSparseOutputOutput as RaggedCountSparseOutputOutput
 from .sparse_ops import RaggedCrossOutput as RaggedCrossOutput
 from .sparse_ops import RaggedFillEmptyRowsOutput as RaggedFillEmptyRowsOutput
@@ -528,6 +534,7 @@ from .sparse_ops import SparseSliceOutput as SparseSliceOutput
 from .sparse_ops import SparseSparseMaximumOutput as SparseSparseMaximumOutput
 from .sparse_ops import SparseSparseMinimumOutput as SparseSparseMinimumOutput
 from .sparse_ops import SparseSplitOutput as SparseSplitOutput
+from .sparse_ops import SparseToSparseSetOperationOutput as SparseToSparseSetOperationOutput
 from .special_ops import airy as airy
 from .special_ops import bessel_i0 as bessel_i0
 from .special_ops import bessel_i0e as bessel_i0e

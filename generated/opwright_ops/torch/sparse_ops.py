@@ -13,6 +13,8 @@ from opwright.frameworks.torch import ADAPTER as _adapter
 
 from ..sparse_defs import (
     DENSE_COUNT_SPARSE_OUTPUT,
+    DENSE_TO_DENSE_SET_OPERATION,
+    DENSE_TO_SPARSE_SET_OPERATION,
     RAGGED_BINCOUNT,
     RAGGED_COUNT_SPARSE_OUTPUT,
     RAGGED_CROSS,
@@ -21,6 +23,7 @@ from ..sparse_defs import (
     RAGGED_RANGE,
     RAGGED_TENSOR_TO_SPARSE,
     RAGGED_TENSOR_TO_TENSOR,
+    SET_SIZE,
     SPARSE_ADD,
     SPARSE_BINCOUNT,
     SPARSE_CONCAT,
@@ -46,6 +49,7 @@ from ..sparse_defs import (
     SPARSE_TENSOR_DENSE_ADD,
     SPARSE_TENSOR_DENSE_MAT_MUL,
     SPARSE_TO_DENSE,
+    SPARSE_TO_SPARSE_SET_OPERATION,
 )
 
 if TYPE_CHECKING:
@@ -54,6 +58,16 @@ if TYPE_CHECKING:
         output_indices: torch.Tensor
         output_values: torch.Tensor
         output_dense_shape: torch.Tensor
+
+    class DenseToDenseSetOperationOutput(NamedTuple):
+        result_indices: torch.Tensor
+        result_values: torch.Tensor
+        result_shape: torch.Tensor
+
+    class DenseToSparseSetOperationOutput(NamedTuple):
+        result_indices: torch.Tensor
+        result_values: torch.Tensor
+        result_shape: torch.Tensor
 
     class RaggedCountSparseOutputOutput(NamedTuple):
         output_indices: torch.Tensor
@@ -150,8 +164,15 @@ if TYPE_CHECKING:
         output_values: list[torch.Tensor]
         output_shape: list[torch.Tensor]
 
+    class SparseToSparseSetOperationOutput(NamedTuple):
+        result_indices: torch.Tensor
+        result_values: torch.Tensor
+        result_shape: torch.Tensor
+
 else:
     from ..sparse_defs import DenseCountSparseOutputOutput
+    from ..sparse_defs import DenseToDenseSetOperationOutput
+    from ..sparse_defs import DenseToSparseSetOperationOutput
     from ..sparse_defs import RaggedCountSparseOutputOutput
     from ..sparse_defs import RaggedCrossOutput
     from ..sparse_defs import RaggedFillEmptyRowsOutput
@@ -172,6 +193,7 @@ else:
     from ..sparse_defs import SparseSparseMaximumOutput
     from ..sparse_defs import SparseSparseMinimumOutput
     from ..sparse_defs import SparseSplitOutput
+    from ..sparse_defs import SparseToSparseSetOperationOutput
 
 
 def dense_count_sparse_output(
@@ -217,6 +239,103 @@ def dense_count_sparse_output(
 
 
 _adapter.implements(dense_count_sparse_output, DENSE_COUNT_SPARSE_OUTPUT)
+
+
+def dense_to_dense_set_operation(
+    set1: torch.Tensor | rt.NumericOperand,
+    set2: torch.Tensor | rt.NumericOperand,
+    set_operation: Literal["a-b", "b-a", "intersection", "union"],
+    validate_indices: bool = True,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> DenseToDenseSetOperationOutput:
+    """Takes the difference, intersection or union of the matching sets of two dense arrays.
+
+    The inputs have one shape, apart from the last axis. Each set of the result is sorted.
+
+    Args:
+        set1 (T): A set along the last axis for each place on the others, `[..., members]`.
+        set2 (T): A set along the last axis for each place on the others, `[..., members]`.
+        set_operation (string: "a-b", "b-a", "intersection", "union"): What to do with each pair, of which `a` is the
+            first.
+        validate_indices (bool): Whether to refuse sparse indices that are repeated or out of order.
+
+    Returns:
+        result_indices (int64): A row of coordinates for each member, `[members, rank]`. All but the last say which
+            set it is in.
+        result_values (T): The members of all sets, `[members]`.
+        result_shape (int64): The sparse array's shape, `[rank]`.
+
+    Dtypes:
+        T: signed, uint8, uint16, string
+
+    Examples:
+        dense_to_dense_set_operation([[3, 1]], [[1, 2]], set_operation="union")
+        # result_indices=[[0, 0], [0, 1], [0, 2]], result_values=[1, 2, 3], result_shape=[1, 3]
+
+    Op `DenseToDenseSetOperation`, defined at sparse/sets.yaml:23.
+    """
+    return _adapter.call(DENSE_TO_DENSE_SET_OPERATION, set1, set2, validate_indices, set_operation, name, device)
+
+
+_adapter.implements(dense_to_dense_set_operation, DENSE_TO_DENSE_SET_OPERATION)
+
+
+def dense_to_sparse_set_operation(
+    set1: torch.Tensor | rt.NumericOperand,
+    set2_indices: torch.Tensor | rt.NumericOperand,
+    set2_values: torch.Tensor | rt.NumericOperand,
+    set2_shape: torch.Tensor | rt.NumericOperand,
+    set_operation: Literal["a-b", "b-a", "intersection", "union"],
+    validate_indices: bool = True,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> DenseToSparseSetOperationOutput:
+    """Takes the difference, intersection or union of the matching sets of a dense and a sparse array.
+
+    The inputs have one shape, apart from the last axis. Each set of the result is sorted.
+
+    Args:
+        set1 (T): A set along the last axis for each place on the others, `[..., members]`.
+        set2_indices (int64): A row of coordinates for each member, `[members, rank]`. All but the last say which set
+            it is in.
+        set2_values (T): The members of all sets, `[members]`.
+        set2_shape (int64): The sparse array's shape, `[rank]`.
+        set_operation (string: "a-b", "b-a", "intersection", "union"): What to do with each pair, of which `a` is the
+            first.
+        validate_indices (bool): Whether to refuse sparse indices that are repeated or out of order.
+
+    Returns:
+        result_indices (int64): A row of coordinates for each member, `[members, rank]`. All but the last say which
+            set it is in.
+        result_values (T): The members of all sets, `[members]`.
+        result_shape (int64): The sparse array's shape, `[rank]`.
+
+    Dtypes:
+        T: signed, uint8, uint16, string
+
+    Examples:
+        dense_to_sparse_set_operation([[3, 1]], [[0, 0], [0, 1]], [1, 2], [1, 2], set_operation="union")
+        # result_indices=[[0, 0], [0, 1], [0, 2]], result_values=[1, 2, 3], result_shape=[1, 3]
+
+    Op `DenseToSparseSetOperation`, defined at sparse/sets.yaml:33.
+    """
+    return _adapter.call(
+        DENSE_TO_SPARSE_SET_OPERATION,
+        set1,
+        set2_indices,
+        set2_values,
+        set2_shape,
+        validate_indices,
+        set_operation,
+        name,
+        device,
+    )
+
+
+_adapter.implements(dense_to_sparse_set_operation, DENSE_TO_SPARSE_SET_OPERATION)
 
 
 def ragged_bincount(
@@ -613,6 +732,41 @@ def ragged_tensor_to_tensor(
 
 
 _adapter.implements(ragged_tensor_to_tensor, RAGGED_TENSOR_TO_TENSOR)
+
+
+def set_size(
+    set_indices: torch.Tensor | rt.NumericOperand,
+    set_values: torch.Tensor | rt.NumericOperand,
+    set_shape: torch.Tensor | rt.NumericOperand,
+    validate_indices: bool = True,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> torch.Tensor:
+    """Counts the distinct members of each set of a sparse array.
+
+    Args:
+        set_indices (int64): A row of coordinates for each member, `[members, rank]`. All but the last say which set
+            it is in.
+        set_values (T): The members of all sets, `[members]`.
+        set_shape (int64): The sparse array's shape, `[rank]`.
+        validate_indices (bool): Whether to refuse sparse indices that are repeated or out of order.
+
+    Returns:
+        size (int32): The size of each set, in `set_shape` without its last axis.
+
+    Dtypes:
+        T: signed, uint8, uint16, string
+
+    Examples:
+        set_size([[0, 0], [0, 1]], [7, 7], [2, 2])  # [1, 0]
+
+    Op `SetSize`, defined at sparse/sets.yaml:55.
+    """
+    return _adapter.call(SET_SIZE, set_indices, set_values, set_shape, validate_indices, name, device)
+
+
+_adapter.implements(set_size, SET_SIZE)
 
 
 def sparse_add(
@@ -1741,3 +1895,68 @@ def sparse_to_dense(
 
 
 _adapter.implements(sparse_to_dense, SPARSE_TO_DENSE)
+
+
+def sparse_to_sparse_set_operation(
+    set1_indices: torch.Tensor | rt.NumericOperand,
+    set1_values: torch.Tensor | rt.NumericOperand,
+    set1_shape: torch.Tensor | rt.NumericOperand,
+    set2_indices: torch.Tensor | rt.NumericOperand,
+    set2_values: torch.Tensor | rt.NumericOperand,
+    set2_shape: torch.Tensor | rt.NumericOperand,
+    set_operation: Literal["a-b", "b-a", "intersection", "union"],
+    validate_indices: bool = True,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> SparseToSparseSetOperationOutput:
+    """Takes the difference, intersection or union of the matching sets of two sparse arrays.
+
+    The inputs have one shape, apart from the last axis. Each set of the result is sorted.
+
+    Args:
+        set1_indices (int64): A row of coordinates for each member, `[members, rank]`. All but the last say which set
+            it is in.
+        set1_values (T): The members of all sets, `[members]`.
+        set1_shape (int64): The sparse array's shape, `[rank]`.
+        set2_indices (int64): A row of coordinates for each member, `[members, rank]`. All but the last say which set
+            it is in.
+        set2_values (T): The members of all sets, `[members]`.
+        set2_shape (int64): The sparse array's shape, `[rank]`.
+        set_operation (string: "a-b", "b-a", "intersection", "union"): What to do with each pair, of which `a` is the
+            first.
+        validate_indices (bool): Whether to refuse sparse indices that are repeated or out of order.
+
+    Returns:
+        result_indices (int64): A row of coordinates for each member, `[members, rank]`. All but the last say which
+            set it is in.
+        result_values (T): The members of all sets, `[members]`.
+        result_shape (int64): The sparse array's shape, `[rank]`.
+
+    Dtypes:
+        T: signed, uint8, uint16, string
+
+    Examples:
+        sparse_to_sparse_set_operation(
+            [[0, 0], [0, 1]], [3, 1], [1, 2], [[0, 0], [0, 1]], [1, 2], [1, 2], set_operation="union"
+        )
+        # result_indices=[[0, 0], [0, 1], [0, 2]], result_values=[1, 2, 3], result_shape=[1, 3]
+
+    Op `SparseToSparseSetOperation`, defined at sparse/sets.yaml:43.
+    """
+    return _adapter.call(
+        SPARSE_TO_SPARSE_SET_OPERATION,
+        set1_indices,
+        set1_values,
+        set1_shape,
+        set2_indices,
+        set2_values,
+        set2_shape,
+        validate_indices,
+        set_operation,
+        name,
+        device,
+    )
+
+
+_adapter.implements(sparse_to_sparse_set_operation, SPARSE_TO_SPARSE_SET_OPERATION)

@@ -90,6 +90,8 @@ def _ends(model: Model, name: str | None, fetches: Sequence[str]) -> tuple[dict[
 
 
 def _feeds(model: Model, inputs: Sequence[str], takes: Mapping[str, str]) -> dict[str, Any]:
+    import numpy as np
+
     from opwright.graph.named_graph import split_name, unknown_name
     from opwright.tensorflow.array_files import fitted, read_arrays
 
@@ -113,9 +115,9 @@ def _feeds(model: Model, inputs: Sequence[str], takes: Mapping[str, str]) -> dic
             raise click.UsageError(f"{name!r} is given twice")
         spec = model.spec(tensor)
         if isinstance(value, bytes) and spec and spec.shape and set(spec.shape) <= {None, 1}:
-            for _ in spec.shape:  # One string is fed as a batch of one.
-                value = [value]
-        feeds[tensor] = fitted(value, spec.dtype) if spec and hasattr(value, "dtype") else value
+            feeds[tensor] = np.array(value, object, ndmin=len(spec.shape))  # One string is fed as a batch of one.
+        else:
+            feeds[tensor] = fitted(value, spec.dtype) if spec and isinstance(value, np.ndarray) else value
     return feeds
 
 

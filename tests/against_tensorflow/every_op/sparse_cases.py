@@ -195,3 +195,15 @@ def pass_through_variants(op, draw):
     rows = op.RaggedTensorToVariant([np.arange(7) * draw.rows], draw(6 * draw.rows), True)
     op.RaggedTensorFromVariant(Pair(rows.ours.reshape(2, 3), tf.reshape(rows.theirs, [2, 3])), 0, 2, draw.dtype)
     op.RaggedTensorFromVariant(op.RaggedTensorToVariant([], draw(), False), 0, 0, draw.dtype)
+
+
+@case("DenseToDenseSetOperation DenseToSparseSetOperation SparseToSparseSetOperation", dtypes="int64 int8 string")
+def combine_sets(op, draw):
+    for operation in ("a-b", "b-a", "intersection", "union"):
+        first, second = ([draw(draw.rows, 3, 4)] if op.takes(name) else draw_sparse(draw) for name in ("set1", "set2"))
+        op(*first, *second, operation)
+
+
+@case("SetSize", dtypes="int64 string")
+def count_members(op, draw):
+    op(*draw_sparse(draw))

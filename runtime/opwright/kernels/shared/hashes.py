@@ -49,7 +49,8 @@ def _fold_high_bits(words: Array) -> Array:
 
 
 def _absorb_word(state: Array, words: Array) -> Array:
-    return (state ^ _fold_high_bits(words * _MURMUR_MULTIPLIER) * _MURMUR_MULTIPLIER) * _MURMUR_MULTIPLIER
+    mixed: Array = state ^ _fold_high_bits(words * _MURMUR_MULTIPLIER) * _MURMUR_MULTIPLIER
+    return mixed * _MURMUR_MULTIPLIER
 
 
 def _finish_murmur(state: Array) -> Array:
