@@ -18,6 +18,8 @@ _VIEWS = frozenset({"reshape", "transpose", "broadcast", "slice", "windows", "gu
 _ELEMENTWISE = frozenset({"ufunc", "select", "cast"})
 _REDUCTIONS = frozenset({"reduce", "matmul", "convolve"})
 _CHEAP = frozenset({np.add, np.subtract, np.multiply, np.negative, np.equal, np.less, np.greater})
+_CACHED = 4096
+"""So many elements stay in the first cache, where storing them costs little."""
 _MAX_DEPTH = 50
 """Later stages recurse over an expression."""
 
@@ -106,7 +108,7 @@ class _Fusion:
             return primitive != "reshape" or group_split_axes(value.shape, value.operands[0].shape) is not None
         count = sum(use.reads for use in uses.values())
         if primitive in _ELEMENTWISE:
-            return count <= value.size or (count <= 8 * value.size and _is_cheap_outer_operation(value))
+            return count <= value.size or (count <= 8 * value.size and _is_cheap_to_repeat(value))
         if primitive == "concatenate":
             return len(value.operands) == 2 and value.size > SMALL and count <= value.size
         if primitive == "embed":
@@ -173,9 +175,17 @@ class _Fusion:
             self._read(operand, path if keeps_place else _Path(path.kernel, (*path.through, value)), use, block)
 
 
-def _is_cheap_outer_operation(value: Value) -> bool:
-    """Whether it makes a large array of small ones so cheaply that doing so again is quicker than reading it."""
-    return value.params.get("function") in _CHEAP and all(8 * x.size <= value.size for x in value.operands)
+def _is_cheap_to_repeat(value: Value) -> bool:
+    """Whether computing it again is quicker than storing it: it is one instruction on small or stored arrays."""
+    return value.params.get("function") in _CHEAP and all(
+        8 * x.size <= value.size or (value.size > _CACHED and _is_view_of_parameter(x)) for x in value.operands
+    )
+
+
+def _is_view_of_parameter(x: Value) -> bool:
+    while x.primitive == "slice" and x.params["steps"][-1] == 1:
+        x = x.operands[0]
+    return x.primitive == "parameter"
 
 
 def _is_worth_copying(product: Value) -> bool:

@@ -1,4 +1,4 @@
-"""Rewriting the primitives that machine code lacks, which are routines and complex arithmetic, in those that it has."""
+"""Rewriting routines, complex arithmetic and constants of one number in the primitives that machine code has."""
 
 from __future__ import annotations
 
@@ -6,7 +6,10 @@ import functools
 from collections.abc import Callable
 
 from opwright.backends.native.expansion import complex_numbers, elimination, fourier, searching
+from opwright.backends.native.loops import SMALL
 from opwright.backends.primitives import Block, Value
+from opwright.backends.primitives.compositions import fill
+from opwright.core.dtypes import Array
 
 _ROUTINES: dict[str, Callable[..., Value]] = {
     "solve": elimination.solve,
@@ -31,6 +34,13 @@ def expand(program: Block) -> None:
     complex_numbers.split(program)
 
 
+def _is_uniform(array: Array) -> bool:
+    """Whether a constant repeats one number, as the first cotangent of a sum does, and need not be read from memory."""
+    if array.size <= SMALL or array.flat[0] != array.flat[-1]:
+        return False
+    return array.tobytes() == array.flat[0].tobytes() * array.size
+
+
 def _expand_routines(block: Block, replaced: dict[Value, Value]) -> None:
     values, block.values = block.values, []
     for value in values:
@@ -39,6 +49,8 @@ def _expand_routines(block: Block, replaced: dict[Value, Value]) -> None:
             _expand_routines(inner, replaced)
         if routine := _ROUTINES.get(value.primitive):
             replaced[value] = block.build(functools.partial(routine, *value.operands, **value.params))
+        elif value.constant is not None and _is_uniform(value.constant):
+            replaced[value] = block.build(fill, value.shape, value.constant.flat[0], value.dtype)
         else:
             block.values.append(value)
     block.results = [replaced.get(result, result) for result in block.results]
