@@ -60,7 +60,7 @@ def verify(
                 if text := str(report):
                     click.echo(text)
     for target in absent:
-        click.echo(f"not checked: the {target} target, since {target} is not installed")
+        click.echo(f"not checked: the {target} target, since {target} is not installed", err=True)
     click.echo(testing.summary(reports))
     if (strict and absent) or not all(report.is_acceptable(strict) for report in reports):
         raise click.exceptions.Exit(1)
