@@ -146,7 +146,7 @@ def run() -> Iterator[Result]:
     growth = []
     for name in os.environ.get("OPWRIGHT_OPS", "").split() or calls:
         timed = [bind(raw, name, calls[name]), bind(tf.raw_ops, name, calls[name]), bind(raw, name, larger[name])]
-        ours, theirs, tenfold = best_times(timed, rounds=5, seconds=0.005)
+        ours, theirs, tenfold = best_times(timed, rounds=15, seconds=0.002)
         growth.append((tenfold / ours, name, tenfold, ours))
         yield Result(f"`{name}`", ours, "TensorFlow", theirs, 1 / 3)
     _, name, tenfold, ours = max(growth)
