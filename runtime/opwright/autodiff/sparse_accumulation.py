@@ -47,7 +47,7 @@ class PendingSparse(dict[Any, SparseSum]):
             self.add_up([slot])
 
     def _add_slice(self, slot: Any, part: SliceCotangent) -> None:
-        total = self._dense.get(slot)
+        total: Any = self._dense.get(slot)
         if total is None:
             total = part.to_dense()
         elif type(total) is not np.ndarray:

@@ -91,8 +91,8 @@ class _Problem:
         def rates(time: Any, state: Any, *parameters: Any) -> list[Any]:
             # Every solve begins here, and one in the backward pass may come after the function's closure has changed.
             if not isinstance(time, Tracer) and time == times[0]:
-                for *point, earlier in probes:
-                    if not np.allclose(evaluate(*point, constants)[0], earlier, 1e-9, 0, equal_nan=True):
+                for moment, point, earlier in probes:
+                    if not np.allclose(evaluate(moment, point, constants)[0], earlier, 1e-9, 0, equal_nan=True):
                         raise TracerError(
                             "a right-hand side gave other rates when it ran again; pass in `args` the names that "
                             "will be rebound, and copies of the arrays that will be written to"
@@ -192,7 +192,8 @@ def _trace_solve_ivp(
     times = span if requested is None else np.concatenate([span[:1], requested, span[1:]])
     problem = _Problem(function, initial, span, solver)
     if not problem.is_traced(times):
-        return integrate.solve_ivp(fun, t_span, y0, method, t_eval, dense_output, events, vectorized, args, **options)
+        solve: Any = integrate.solve_ivp
+        return solve(fun, t_span, y0, method, t_eval, dense_output, events, vectorized, args, **options)
     if events is not None:
         raise TracerError("solve_ivp's `events` cannot be traced; find the time with plain values, and solve up to it")
     steps = None if requested is not None else problem.find_steps(span)
@@ -203,7 +204,8 @@ def _trace_solve_ivp(
         t, y = wrap(times), wrap(problem.solve(times).T)
     else:
         t, y = _Ends(span), _Ends(problem.solve(span).T)
-    return optimize.OptimizeResult(
+    make_result: Any = optimize.OptimizeResult
+    return make_result(
         t=t,
         y=y,
         sol=functools.partial(_interpolate, problem, span) if dense_output else None,

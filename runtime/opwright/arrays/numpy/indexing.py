@@ -106,7 +106,7 @@ def _as_fixed_key(key: Any) -> tuple[Any, ...] | None:
 
 
 @functools.lru_cache(maxsize=4096)
-def _fixed_slicing(fixed: tuple[Any, ...]) -> tuple[list[Any], dict[str, int]]:
+def _fixed_slicing(fixed: tuple[Any, ...]) -> tuple[list[Any], dict[str, Any]]:
     vectors, masks = _encode_slices([slice(*parts) if len(parts) > 1 else parts[0] for parts in fixed])
     return [freeze_array(np.array(vector, np.int64)) for vector in vectors], masks
 
@@ -164,7 +164,7 @@ def _apply_slices(x: Any, items: list[Any]) -> Any:
     return raw.StridedSlice(x, begin, end, strides, **masks)
 
 
-def _encode_slices(items: list[Any]) -> tuple[list[Any], dict[str, int]]:
+def _encode_slices(items: list[Any]) -> tuple[list[Any], dict[str, Any]]:
     """The three vectors and five masks with which `StridedSlice` spells these items."""
 
     def bound(value: Any, default: int) -> Any:

@@ -16,7 +16,12 @@ from opwright.core.errors import OpIndexError, OpTypeError, OpValueError
 from opwright.rules import formulas
 from opwright_ops import raw
 
-_INVERSE_NORMS = {None: "forward", "backward": "forward", "ortho": "ortho", "forward": "backward"}
+_INVERSE_NORMS: dict[str | None, Any] = {
+    None: "forward",
+    "backward": "forward",
+    "ortho": "ortho",
+    "forward": "backward",
+}
 _INVERSE_KINDS = {1: 1, 2: 3, 3: 2, 4: 4}
 _POWERS_OF_PERIOD = {None: 0.5, "backward": 0.5, "ortho": 0, "forward": -0.5}
 
@@ -89,7 +94,7 @@ def _register_fourier(name: str, of_last: Any, of_others: Any, ends_real: bool =
         implements(f"fft.{name}{suffix}")(function)
 
 
-def _transform_trigonometric(x: Any, kind: int, is_sine: bool, n: Any, axis: int, norm: Any, is_even: bool) -> Any:
+def _transform_trigonometric(x: Any, kind: Any, is_sine: bool, n: Any, axis: int, norm: Any, is_even: bool) -> Any:
     """Rescale the orthonormal transform. Unless `is_even`, the points at its ends have other weights than the rest."""
     power = look_up_option("norm", norm, _POWERS_OF_PERIOD)
     n = x.shape[axis] if n is None else n

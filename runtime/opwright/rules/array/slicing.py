@@ -27,10 +27,11 @@ def strided_slice_gradient(grad: Any, sizes: Any, begin: Any, end: Any, strides:
     if type(begin) is type(end) is type(strides) is np.ndarray and type(sizes) is tuple:
         index = make_strided_index(begin, end, strides, *masks)
         if type(grad) in PLAIN and are_all(sizes, int):
-            return SliceCotangent(grad, index, sizes)
+            return SliceCotangent(grad, index, tuple(sizes))
         if is_small_part(grad, sizes):
             return place_slice(grad, sizes, index)
-    return raw.StridedSliceGrad(*map(index_arrays.as_int64, (sizes, begin, end, strides)), grad, *masks)
+    sizes, begin, end, strides = map(index_arrays.as_int64, (sizes, begin, end, strides))
+    return raw.StridedSliceGrad(sizes, begin, end, strides, grad, *masks)
 
 
 def assigned_value_gradient(part: Any, value: Any) -> Any:

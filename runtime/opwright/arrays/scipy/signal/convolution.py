@@ -39,16 +39,16 @@ def _crop_center(array: Any, shape: Any) -> Any:
 
 
 @implements("signal.convolve")
-def convolve(in1: Any, in2: Any, mode: str = "full", method: str = "auto") -> Any:
+def convolve(in1: Any, in2: Any, mode: str = "full", method: Any = "auto") -> Any:
     in1, in2 = promote_arrays(in1, in2)
     if in1.ndim == in2.ndim == 0:
         return in1 * in2
     _check_ranks(in1, in2)
     is_full = look_up_option("mode", mode, _KEEPS_EVERY_OVERLAP)
-    pair = (in1, in2) if is_full else _put_larger_first(in1, in2, range(in1.ndim))
+    first, second = (in1, in2) if is_full else _put_larger_first(in1, in2, range(in1.ndim))
     is_integer = in1.dtype.kind in "biu"
     wide = np.float64 if is_integer else np.promote_types(in1.dtype, np.float32)
-    sums = raw.ConvolveArrays(*(as_type(each, wide) for each in pair), is_full, method)
+    sums = raw.ConvolveArrays(as_type(first, wide), as_type(second, wide), is_full, method)
     sums = as_type(as_type(np.rint(sums), np.int64) if is_integer else sums, in1.dtype)
     return _crop_center(sums, in1.shape) if mode == "same" else sums
 

@@ -25,7 +25,8 @@ def freqz(
 ) -> tuple[Any, Any]:
     b, a = np.atleast_1d(as_operand(b)), np.atleast_1d(as_operand(a))
     if worN is None or isinstance(worN, (int, np.integer)):
-        frequencies = signal.freqz(1.0, 1.0, worN, whole, include_nyquist=include_nyquist)[0] * (fs / (2 * math.pi))
+        count = 512 if worN is None else int(worN)
+        frequencies = signal.freqz(1.0, 1.0, count, whole, include_nyquist=include_nyquist)[0] * (fs / (2 * math.pi))
     else:
         frequencies = np.atleast_1d(as_inexact(worN))
     delay = np.exp(-2j * math.pi * frequencies / fs)
@@ -50,7 +51,7 @@ def hilbert(x: Any, N: int | None = None, axis: int = -1) -> Any:
     spectrum = np.fft.fft(np.moveaxis(x, axis, -1), count)
     # Positive frequencies are doubled and negative ones dropped. Zero and the Nyquist frequency are neither.
     weights = 1 + np.sign(np.fft.fftfreq(count)) * (2 * np.arange(count) != count)
-    return np.moveaxis(np.fft.ifft(spectrum * weights.astype(np.finfo(spectrum.dtype).dtype)), -1, axis)
+    return np.moveaxis(np.fft.ifft(spectrum * weights.astype(spectrum.real.dtype)), -1, axis)
 
 
 def _remove_line(rows: Any) -> Any:

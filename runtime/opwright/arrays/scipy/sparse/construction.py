@@ -142,7 +142,7 @@ def _construct(original: Any, arg1: Any, shape: Any = None, dtype: Any = None, *
         matrix = as_traced_sparse(original(read_all(arg1), shape, dtype, **options))
     else:
         numbering = _Numbering()
-        numbers, *pattern = numbering.number(arg1[0]), *read_all(arg1[1:])
+        numbers, pattern = numbering.number(arg1[0]), read_all(arg1[1:])
         # The compressed formats would add up the numbers of entries that are at the same place.
         is_by_coordinates = len(pattern) == 1 and format in ("bsr", "csc", "csr")
         numbered = (sparse.coo_array if is_by_coordinates else original)((numbers, *pattern), shape)

@@ -38,7 +38,7 @@ def as_traced_sparse(value: Any) -> TracedSparse:
         return value
     if not sparse.issparse(value) and is_any_traced([read(value := as_dense(value))]):
         return TracedSparse(value.flatten(), np.arange(value.size), value.shape, "coo", False)
-    matrix = value if sparse.issparse(value) else sparse.coo_array(np.asarray(value))
+    matrix: Any = value if sparse.issparse(value) else sparse.coo_array(np.asarray(value))
     entries = matrix.tocoo()
     positions = np.ravel_multi_index(entries.coords, entries.shape)
     return TracedSparse(entries.data, positions, matrix.shape, matrix.format, sparse.isspmatrix(matrix))
@@ -47,7 +47,7 @@ def as_traced_sparse(value: Any) -> TracedSparse:
 def take_numbered(numbered: Any, values: Any) -> Any:
     """Put `values` in place of their numbers, which count from 1, in a sparse or a dense array that SciPy made."""
     values = np.concatenate([np.zeros(1, values.dtype), values])
-    if not sparse.issparse(numbered):
+    if not is_matrix(numbered):
         return values[np.asarray(numbered, np.int64)[()]]
     entries = as_traced_sparse(numbered.tocoo())  # Any other format would add up the numbers at the same place.
     data = values[entries.data.astype(np.int64)]
@@ -123,7 +123,7 @@ class TracedSparse:
 
     def to_scipy(self, data: Any) -> Any:
         """SciPy's own matrix with these plain values for the entries."""
-        kind = sparse.coo_matrix if self.is_spmatrix else sparse.coo_array
+        kind: Any = sparse.coo_matrix if self.is_spmatrix else sparse.coo_array
         return kind((np.asarray(data), self.coords), shape=self.shape).asformat(self.format)
 
     def number_entries(self, start: int = 0) -> Any:

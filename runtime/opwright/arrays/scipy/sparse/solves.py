@@ -25,7 +25,8 @@ def _solve(matrix: TracedSparse, b: Any) -> Any:
         raise OpValueError(f"dimension mismatch between the matrix, {matrix.shape}, and the right-hand side, {b.shape}")
     values, rhs = map(as_inexact, promote_arrays(read(matrix.data), read(b)))
     wide = np.promote_types(values.dtype, np.float32)
-    solution = raw.SparseSolve(as_type(values, wide), *matrix.coords, as_type(rhs, wide).reshape(len(b), -1))
+    rows, columns = matrix.coords
+    solution = raw.SparseSolve(as_type(values, wide), rows, columns, as_type(rhs, wide).reshape(len(b), -1))
     return wrap(solution.reshape(b.shape))
 
 
