@@ -44,9 +44,11 @@ def call_univariate(name, method, d):
     return call(*points, *shapes.values(), **others) if d.chance(0.5) else call(*points, **shapes, **others)
 
 
+UNIVARIATE_METHODS = []
 for full_name in ow.traceable_numpy_functions():
     match full_name.split("."):
         case ["scipy", "stats", name, method] if hasattr(getattr(scipy.stats, name), "shapes"):
+            UNIVARIATE_METHODS.append(full_name)
             stats(f"{name}.{method}")(functools.partial(call_univariate, name, method))
 
 

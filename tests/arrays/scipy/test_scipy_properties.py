@@ -8,10 +8,12 @@ import random
 
 import numpy as np
 import pytest
+from hypothesis import settings
 
 import opwright as ow
 from tests.arrays.numpy_calls import CALLS, Draw
-from tests.arrays.test_numpy_properties import compare_random_calls, is_inexact, outcome, split_call
+from tests.arrays.scipy.stats_calls import UNIVARIATE_METHODS
+from tests.arrays.test_numpy_properties import compare, compare_random_calls, is_inexact, outcome, split_call
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
@@ -29,9 +31,16 @@ def test_every_traced_function_has_calls_or_a_test_of_its_own():
     assert [name for name in LISTED if name not in CALLS and name.removeprefix("scipy.") not in REPLACEMENTS] == []
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", [name for name in NAMES if name not in UNIVARIATE_METHODS])
 def test_a_traced_call_gives_what_scipy_gives(name):
     compare_random_calls(name, CALLS[name])
+
+
+@pytest.mark.parametrize("name", UNIVARIATE_METHODS)
+def test_a_method_of_a_distribution_gives_what_scipy_gives(name):
+    """There are hundreds of these, and they differ only in a formula, so each gets fewer calls."""
+    draws = [Draw(random.Random(f"{name} {seed}")) for seed in range(settings().max_examples // 8)]
+    assert {compare(name, *CALLS[name](draw), draw) for draw in draws} == {"values"}
 
 
 def draw_smooth_calls(name):
