@@ -303,3 +303,22 @@ def test_a_wrong_use_is_a_placed_fault(project, definition, message):
     first = project.faults(definition)[0]
     assert "a.yaml:" in first
     assert message in first
+
+
+def test_a_formula_may_call_functions_of_scipy_that_are_not_ufuncs(project):
+    project.write(
+        "defs/mixtures.yaml",
+        """
+        imports: {scipy: scipy, special: scipy.special}
+        ops:
+          LogMixture:
+            summary: The log density of a sum of normal densities.
+            inputs: {x: float64}
+            outputs: {y: float64}
+            decomposition: special.logsumexp(scipy.stats.norm.logpdf(x, scale=2))
+        """,
+    )
+    project.generate()
+    log_mixture = project.load().log_mixture
+    assert_allclose(ow.jit(ow.grad(log_mixture))(X), -X / 4 * special.softmax(-(X**2) / 8))
+    assert not verify_op(log_mixture).failures
