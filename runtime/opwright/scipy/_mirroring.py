@@ -9,6 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from opwright.arrays.adapters import AdaptedUfunc
+from opwright.arrays.numpy.protocols import is_traceable
 from opwright.arrays.scipy import table
 from opwright.arrays.scipy.dispatchers import make_dispatcher, make_ufunc_dispatcher
 
@@ -34,11 +36,13 @@ def mirror(module_name: str) -> None:
 
 
 def _find_counterpart(value: Any, module_name: str) -> Any:
-    """What `opwright.scipy` offers for an object of SciPy's. Ufuncs need no help, since they dispatch on tracers."""
+    """What `opwright.scipy` offers for an object of SciPy's."""
     table.load_subpackage(module_name.removeprefix("scipy.").partition(".")[0])
     if table.unwrap_ufunc(value) is not value:
         return make_ufunc_dispatcher(value)
+    if isinstance(value, np.ufunc):
+        return AdaptedUfunc(value, f"opwright.{module_name}.{value.__name__}") if is_traceable(value) else value
     name = next((name for name, original in table.TRACED.items() if original is value), None)
-    if name is None or isinstance(value, np.ufunc):
+    if name is None:
         return value
     return table.REPLACEMENTS[name] if name in table.REPLACEMENTS else make_dispatcher(name)

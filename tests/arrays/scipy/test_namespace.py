@@ -2,6 +2,7 @@
 
 import importlib
 import json
+import os
 import pickle
 import pkgutil
 import subprocess
@@ -36,7 +37,7 @@ def test_every_public_name_is_scipys_own_unless_it_is_traced(name):
     for attribute in ours.__all__:
         if f"{name}.{attribute}" in PUBLIC_MODULES:
             assert getattr(ours, attribute).__name__ == f"opwright.{name}.{attribute}"
-        elif attribute not in traced:
+        elif attribute not in traced | {"psi"}:  # That is another name for `digamma`.
             assert getattr(ours, attribute) is getattr(theirs, attribute)
 
 
@@ -74,6 +75,25 @@ def test_a_traced_function_looks_like_scipys_and_leaves_that_alone():
 def test_a_function_that_cannot_take_a_tracer_says_what_to_do(function, message):
     with pytest.raises(ow.TracerError, match=message):
         ow.vjp(function, np.ones(2))
+
+
+def test_a_ufunc_takes_a_list_of_traced_values():
+    assert ow.grad(lambda x: special.expit([x, 3 * x]).sum())(0.0) == 1
+    assert pickle.loads(pickle.dumps(special.psi))(1.0) == scipy.special.psi(1.0)
+
+
+def test_a_new_array_can_be_filled_inside_a_transform():
+    def total(x):
+        weights = special.softmax(np.zeros(2))
+        weights[0] *= x
+        return weights.sum()
+
+    assert ow.grad(total)(1.0) == 0.5
+
+
+def test_distributions_trace_with_scipys_array_api_switched_on():
+    program = "import opwright as ow, opwright.scipy.stats as s; assert ow.grad(s.gamma.logpdf)(2.0, 5) == 1"
+    subprocess.run([sys.executable, "-c", program], env=os.environ | {"SCIPY_ARRAY_API": "1"}, check=True)
 
 
 SCRIPT = """

@@ -18,7 +18,7 @@ def is_known_true(condition: Any) -> bool:
     return not isinstance(condition, Tracer) and bool(condition.all() if hasattr(condition, "all") else condition)
 
 
-def require(value: Any, condition: Any, message: str, error: str = "ValueError") -> Any:
+def require(value: Any, condition: Any, message: str, error: Any = "ValueError") -> Any:
     """Return `value`, or raise `error` if the condition fails anywhere."""
     return value if is_known_true(condition) else raw.RaiseIf(value, np.logical_not(condition), error, message)
 

@@ -7,8 +7,9 @@ from collections.abc import Callable
 from typing import Any
 
 from opwright.arrays import new_arrays
+from opwright.arrays.adapters import make_fillable
 from opwright.arrays.scipy import table
-from opwright.arrays.state import is_transforming
+from opwright.arrays.state import holds_tracers, is_transforming
 
 
 def may_be_traced(args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool:
@@ -22,9 +23,12 @@ def make_dispatcher(name: str) -> Callable[..., Any]:
 
     @functools.wraps(original)
     def dispatch(*args: Any, **kwargs: Any) -> Any:
-        if may_be_traced(args, kwargs):
+        if not may_be_traced(args, kwargs):
+            return original(*args, **kwargs)
+        values = (*args, *kwargs.values())
+        if holds_tracers(values):
             return new_arrays.call(original, args, kwargs)
-        return original(*args, **kwargs)
+        return make_fillable(original(*args, **kwargs), values)
 
     # `pickle` finds a function by these.
     subpackage, _, dispatch.__qualname__ = name.partition(".")

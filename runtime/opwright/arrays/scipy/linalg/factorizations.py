@@ -65,8 +65,8 @@ def qr(a: Any, *, mode: str = "full", check_finite: bool = True) -> Any:
 
 @implements("linalg.svd")
 def svd(a: Any, full_matrices: bool = True, compute_uv: bool = True, *, check_finite: bool = True) -> Any:
-    factors = np.linalg.svd(as_matrices(a, check_finite, square=False), full_matrices, compute_uv)
-    return tuple(factors) if compute_uv else factors
+    a = as_matrices(a, check_finite, square=False)
+    return tuple(np.linalg.svd(a, full_matrices)) if compute_uv else np.linalg.svdvals(a)
 
 
 @implements("linalg.svdvals")
@@ -81,7 +81,7 @@ def _reduce_to_standard(a: Any, factor: Any, kind: int) -> Any:
     return adjoint(factor) @ a @ factor
 
 
-def _find_eigenvectors(a: Any, lower: bool, wanted: slice, driver: str) -> tuple[Any, Any]:
+def _find_eigenvectors(a: Any, lower: bool, wanted: slice, driver: Any) -> tuple[Any, Any]:
     """NumPy's routine has the derivatives. LAPACK's other routines may differ from it in the sign of a vector."""
     values, vectors = (each[..., wanted] for each in np.linalg.eigh(a, "L" if lower else "U"))
     if driver == "evd" or not a.size:

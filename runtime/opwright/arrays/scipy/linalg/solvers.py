@@ -28,9 +28,9 @@ from opwright.rules.linalg.matrix_equations import shift_bands, solve_stein
 from opwright.rules.shared.matrices import adjoint
 from opwright_ops import raw
 
-_TRANSPOSITIONS = {0: "N", "N": "N", 1: "T", "T": "T", 2: "C", "C": "C"}
+_TRANSPOSITIONS: dict[int | str, str] = {0: "N", "N": "N", 1: "T", "T": "T", 2: "C", "C": "C"}
 _BAND_WIDTHS = {"diagonal": (0, 0), "tridiagonal": (1, 1), "upper triangular": (0, -1), "lower triangular": (-1, 0)}
-_STRUCTURES = {
+_STRUCTURES: dict[Any, str] = {
     **{name: name for name in _BAND_WIDTHS},
     **dict.fromkeys([None, "gen", "general", "banded"], "general"),
     **dict.fromkeys(["sym", "symmetric"], "symmetric"),
@@ -108,7 +108,7 @@ def cho_solve(c_and_lower: Any, b: Any, *, check_finite: bool = True) -> Any:
     factor, lower = c_and_lower
     factor, b = as_lapack_operands(factor, b, check_finite=check_finite)
     return shape_like_rhs(
-        _solve_with_cholesky(factor, as_columns(b, check_matrices(factor).shape[-1]), np.all(lower)), b
+        _solve_with_cholesky(factor, as_columns(b, check_matrices(factor).shape[-1]), bool(np.all(lower))), b
     )
 
 

@@ -9,9 +9,9 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from scipy import special
 
 from opwright.arrays.numpy.promotion import as_type
+from opwright.arrays.scipy import bare_special as special
 from opwright.arrays.scipy.checks import as_double
 from opwright.arrays.scipy.table import implement_all
 from opwright.core.errors import OpValueError

@@ -7,9 +7,9 @@ import operator
 from typing import Any
 
 import numpy as np
-from scipy import special
 
 from opwright.arrays.numpy.promotion import as_type, promote_arrays, strip_derivatives
+from opwright.arrays.scipy import bare_special as special
 from opwright.arrays.scipy.checks import as_double, as_real, require
 from opwright.arrays.scipy.table import implements
 from opwright.core.errors import OpValueError

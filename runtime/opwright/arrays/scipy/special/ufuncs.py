@@ -8,10 +8,10 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
-from scipy import special
 
 from opwright.arrays.numpy.promotion import as_type, strip_derivatives
 from opwright.arrays.numpy.table import LOOPS
+from opwright.arrays.scipy import bare_special as special
 from opwright.arrays.scipy.checks import as_real, is_known_true
 from opwright.arrays.scipy.table import implement_all, implements
 from opwright_ops import raw

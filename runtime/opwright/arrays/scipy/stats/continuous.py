@@ -6,8 +6,8 @@ import math
 from typing import Any
 
 import numpy as np
-from scipy import special
 
+from opwright.arrays.scipy import bare_special as special
 from opwright.arrays.scipy.stats.univariate import Distribution, Formula, offer
 from opwright.rules.special.gamma import student_log_density
 
@@ -36,7 +36,9 @@ def _make_symmetric(*, cdf: Formula, ppf: Formula, log_cdf: Formula | None = Non
     )
 
 
-def _make_from_hazard(hazard: Formula, inverse: Formula, **formulas: Any) -> Distribution:
+def _make_from_hazard(
+    hazard: Formula, inverse: Formula, support: Formula = _get_half_line, **formulas: Any
+) -> Distribution:
     """A distribution given by its cumulative hazard, which is `-log(sf)`, and the inverse of that."""
     return Distribution(
         cdf=lambda x, *shapes: -np.expm1(-hazard(x, *shapes)),
@@ -44,7 +46,8 @@ def _make_from_hazard(hazard: Formula, inverse: Formula, **formulas: Any) -> Dis
         log_sf=lambda x, *shapes: -hazard(x, *shapes),
         ppf=lambda q, *shapes: inverse(-np.log1p(-q), *shapes),
         isf=lambda q, *shapes: inverse(-np.log(q), *shapes),
-        **{"support": _get_half_line} | formulas,
+        support=support,
+        **formulas,
     )
 
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
-from scipy import special
 
+from opwright.arrays.scipy import bare_special as special
 from opwright.arrays.scipy.stats.univariate import Distribution, offer
 
 

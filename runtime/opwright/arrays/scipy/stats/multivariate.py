@@ -7,9 +7,10 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from scipy import special, stats
+from scipy import stats
 
 from opwright.arrays.numpy.promotion import as_type, strip_derivatives
+from opwright.arrays.scipy import bare_special as special
 from opwright.arrays.scipy.checks import as_double, require, require_finite
 from opwright.arrays.scipy.stats.objects import offer_multivariate
 from opwright.core.errors import OpValueError

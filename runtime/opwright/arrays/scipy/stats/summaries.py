@@ -6,8 +6,8 @@ import math
 from typing import Any
 
 import numpy as np
-from scipy import special
 
+from opwright.arrays.scipy import bare_special as special
 from opwright.arrays.scipy.checks import as_real
 from opwright.arrays.scipy.table import implements
 from opwright.core.errors import OpValueError

@@ -174,7 +174,11 @@ def _list_summaries(d: Distribution) -> dict[str, Formula]:
         "std": (lambda var, p: np.sqrt(var) * p.scale, d.var),
         "entropy": (lambda entropy, p: entropy + np.log(p.scale), d.entropy),
     }
-    return {name: functools.partial(_compute_summary, *parts) for name, parts in summaries.items() if parts[1]}
+    return {
+        name: functools.partial(_compute_summary, combine, formula)
+        for name, (combine, formula) in summaries.items()
+        if formula
+    }
 
 
 def _make_method(d: Distribution, shape_names: list[str], point_name: str | None, compute: Formula) -> Formula:
