@@ -45,7 +45,8 @@ class _Words:
 
 
 def _fold_high_bits(words: Array) -> Array:
-    return words ^ (words >> 47)
+    folded: Array = words ^ (words >> 47)
+    return folded
 
 
 def _absorb_word(state: Array, words: Array) -> Array:

@@ -15,7 +15,7 @@ from opwright.core.dtypes import STRING, Array
 from opwright.core.shapes import check_size
 from opwright.kernels.shared.axes import reduce_shape
 from opwright.kernels.shared.indices import check_indices
-from opwright.kernels.sparse.ragged import check_splits, index_ragged_rows
+from opwright.kernels.sparse.ragged import check_splits, index_ragged_rows, locate_items, splits_from_lengths
 
 _CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
 _CHARACTER = re.compile(rb".[\x80-\xbf]*", re.DOTALL)
@@ -101,26 +101,33 @@ def make_ngrams(
     separator, left, right = map(encode_attr, texts)
     check_splits(splits, len(words))
 
-    def join_runs(row: list[bytes], width: int) -> list[bytes]:
-        pads = width - 1 if padding < 0 else min(padding, width - 1)
-        if pads:
-            check_size((len(row) + 2 * pads, min(width, len(row) + 2 * pads)), STRING)
-        padded = [left] * pads + row + [right] * pads
-        count = len(padded) - width + 1
-        return (
-            list(map(separator.join, zip(*[padded[n : n + count] for n in range(width)], strict=True)))
-            if count > 0
-            else []
-        )
+    if not len(words):
+        return words.copy(), np.zeros_like(splits)
+    lengths, pool = np.diff(splits).astype(np.int64), np.concatenate([words, np.array([left, right], STRING)])
 
-    rows, listed = [], words.tolist()
-    for start, stop in itertools.pairwise(splits.tolist()):
-        row = listed[start:stop]
-        found = [run for width in widths for run in join_runs(row, width)] if listed else []
-        rows.append(join_runs(row, len(row) + 2 * max(padding, 0)) if row and keeps_short and not found else found)
-    return np.fromiter(itertools.chain.from_iterable(rows), STRING), np.array(
-        [0, *itertools.accumulate(map(len, rows))]
-    )
+    def join_runs(rows: Array, width: int, pads: int) -> tuple[Array, Array]:
+        """Return the row of each run of this width in the given rows, and the run's text."""
+        fitting = rows[lengths[rows] >= width - 2 * pads]
+        if not len(fitting):
+            return fitting, words[:0]
+        check_size((int(lengths[fitting].sum()) + len(fitting) * (2 * pads - width + 1), width), STRING)
+        places, firsts = locate_items(lengths[fitting] + (2 * pads - width + 1))
+        owners, columns = fitting[places], firsts + np.arange(-pads, width - pads)[:, None]
+        chosen = np.where(columns < 0, -2, np.where(columns < lengths[owners], splits[owners] + columns, -1))
+        runs = zip(*pool.take(chosen).tolist(), strict=True)
+        return owners, np.fromiter(map(separator.join, runs), STRING, len(owners))
+
+    every_row = np.arange(len(lengths))
+    found = [(every_row[:0], words[:0])]
+    found += [join_runs(every_row, width, width - 1 if padding < 0 else min(padding, width - 1)) for width in widths]
+    if keeps_short:
+        is_short = lengths > 0
+        is_short[np.concatenate([owners for owners, _ in found])] = False
+        pads = max(padding, 0)
+        for length in np.unique(lengths[is_short]).tolist():
+            found.append(join_runs(every_row[is_short & (lengths == length)], length + 2 * pads, pads))
+    owners, runs = map(np.concatenate, zip(*found, strict=True))
+    return runs.take(owners.argsort(kind="stable")), splits_from_lengths(np.bincount(owners, minlength=len(lengths)))
 
 
 def name_shard(stem: Array, shard: Array, count: Array) -> bytes:
