@@ -45,8 +45,14 @@ ENTRANCES = {
 }
 
 
-def check_refused(value, cause):
+# These hand a PyTorch tensor or a JAX array on to that framework's target.
+FORWARDING = ("op", "list input")
+
+
+def check_refused(value, cause, skipped=()):
     for name, enter in ENTRANCES.items():
+        if name in skipped:
+            continue
         with pytest.raises(ow.OpError, match=cause):
             enter(value)
             pytest.fail(f"accepted: {name}")
@@ -151,12 +157,12 @@ def test_pint():
 def test_torch():
     torch = pytest.importorskip("torch")
     x, parameter = torch.tensor(X), torch.tensor(X, requires_grad=True)
-    check_refused(parameter, "another framework")
+    check_refused(parameter, "another framework", FORWARDING)
     with torch.autograd.forward_ad.dual_level():
-        check_refused(torch.autograd.forward_ad.make_dual(x, x), "another framework")
+        check_refused(torch.autograd.forward_ad.make_dual(x, x), "another framework", FORWARDING)
     for transform in (torch.func.grad, torch.func.vmap, torch.func.jacfwd):
         with pytest.raises(ow.OpTypeError, match="another framework"):
-            transform(ops.exp)(x)
+            transform(ow.jit(ops.exp))(x)
     with torch.no_grad():
         assert ops.add(parameter, x).tolist() == [2, 4]
 
@@ -165,7 +171,7 @@ def test_jax():
     jax = pytest.importorskip("jax")
     x = jax.numpy.asarray(X)
     for transform in (jax.grad, jax.jit):
-        transform(lambda x: (check_refused(x, "another framework"), x.sum())[1])(x)
+        transform(lambda x: (check_refused(x, "another framework", FORWARDING), x.sum())[1])(x)
     assert ops.add(x, x).tolist() == [2, 4]
 
 

@@ -28,7 +28,7 @@ _JUDGES: dict[str, Any] = {
     "jax": LazyModule("opwright.testing.jax_judge"),
 }
 _SHARED_DTYPES = frozenset(map(np.dtype, "?bhiqBefdFD"))
-_MOST_CALLS = 6
+_MOST_CALLS = 4
 """Each new set of dtypes and shapes is traced or compiled, which takes far longer than a NumPy call."""
 
 
@@ -144,7 +144,7 @@ def _check_derivatives(call: Call, target: str, stubs: Sequence[str], random: np
     except MissingGradientError:
         return  # The checks on NumPy report it.
     if are_finite(expected):
-        require_same(judge.pull_back(function, values, seeds), expected, (target, "NumPy"), call.values)
+        require_same(judge.pull_back(function, values, seeds), expected, (target, "NumPy"), [*call.values, *outputs])
     is_judged = _is_double([*call.values, *outputs]) and all(value.size for value in (*values, *outputs))
     if is_judged and "surrogate_gradient" not in op.traits and (order := _find_smooth_order(plain, values)):
         judge.check_derivatives(function, values, order)

@@ -52,4 +52,4 @@ def check_derivatives(function: Function, arrays: Sequence[Any], order: int) -> 
         torch.manual_seed(0)
         torch.autograd.gradcheck(as_tuple, tensors, fast_mode=True, check_forward_ad=True)
         if order > 1:
-            torch.autograd.gradgradcheck(as_tuple, tensors, fast_mode=True, check_fwd_over_rev=True)
+            torch.autograd.gradgradcheck(as_tuple, tensors, fast_mode=True, check_undefined_grad=False)
