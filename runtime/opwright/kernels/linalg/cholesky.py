@@ -38,6 +38,9 @@ def pull_back(factors: Array, cotangents: Array, lower: bool, keep_rest: bool) -
     trmm = _blas.get_blas_funcs("trmm", dtype=factors.dtype)
     transform = _lapack.get_lapack_funcs("hegst" if factors.dtype.kind == "c" else "sygst", dtype=factors.dtype)
     diagonal = (..., np.arange(size), np.arange(size))
+    if factors.dtype.kind == "c":  # LAPACK takes the diagonal to be real, and BLAS has to agree with it.
+        factors = factors.copy()
+        factors[diagonal] = factors[diagonal].real
     # With L for the factor, the result is inv(L') S inv(L), where S is Hermitian with the lower triangle of L' G.
     # LAPACK puts the two inverses in the other order. Reversing all rows and columns swaps them.
     with limit_blas_threads(size**3):

@@ -16,10 +16,13 @@ from opwright.dispatch.conversion import as_operand
 from opwright_ops import raw
 
 
+def _widen_to_double(a: Any) -> Any:
+    return as_type(a, np.result_type(a.dtype, np.float64))
+
+
 @implements("linalg.det")
 def det(a: Any, *, check_finite: bool = True) -> Any:
-    a = as_matrices(a, check_finite)
-    return raw.MatrixDeterminant(as_type(a, np.result_type(a.dtype, np.float64)))
+    return raw.MatrixDeterminant(_widen_to_double(as_matrices(a, check_finite)))
 
 
 @implements("linalg.norm")
@@ -59,7 +62,7 @@ implement_all(
     {
         "expm": lambda A: raw.Expm(_as_square(A)),
         "sqrtm": lambda A: _take_principal_value("sqrtm", raw.MatrixSquareRoot, _as_square(A)),
-        "logm": lambda A: _take_principal_value("logm", raw.Logm, _as_square(A)),
+        "logm": lambda A: _take_principal_value("logm", raw.Logm, _widen_to_double(_as_square(A))),
         "cosm": lambda A: _keep_real(np.add(*_exponentiate_both_ways(A, 1j)) / 2, A),
         "sinm": lambda A: _keep_real(np.subtract(*_exponentiate_both_ways(A, 1j)) / 2j, A),
         "coshm": lambda A: np.add(*_exponentiate_both_ways(A, 1)) / 2,
