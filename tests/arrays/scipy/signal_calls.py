@@ -142,7 +142,10 @@ def draw_frequencies(d):
 @row("freqz", "scipy.signal.")
 def freqz(d):
     a = draw_polynomials(d)[1]
-    return call(d.array((3,), ["float64", "complex128"]), a, include_nyquist=d.flag(), **draw_frequencies(d))
+    options = draw_frequencies(d)
+    # For complex coefficients, SciPy makes the frequencies that it was given complex too, by accident.
+    dtypes = ["float64", "complex128"] if isinstance(options["worN"], int) else ["float64"]
+    return call(d.array((3,), dtypes), a, include_nyquist=d.flag(), **options)
 
 
 row("freqz_sos sosfreqz", "scipy.signal.")(

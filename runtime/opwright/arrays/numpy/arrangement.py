@@ -127,7 +127,8 @@ def swapaxes(a: Any, axis1: int, axis2: int) -> Any:
 @implements("moveaxis")
 def moveaxis(a: Any, source: Any, destination: Any) -> Any:
     # An array whose axis `i` has size `i` shows where NumPy would put each, and holds no elements.
-    return transpose(a, np.moveaxis(np.empty(range(rank_of(a))), source, destination).shape)
+    order = np.moveaxis(np.empty(range(rank_of(a))), source, destination).shape
+    return a if order == tuple(range(len(order))) else transpose(a, order)
 
 
 @implements("expand_dims")
