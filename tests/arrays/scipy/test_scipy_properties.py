@@ -63,5 +63,7 @@ def draw_smooth_calls(name):
 def test_derivatives_in_both_modes_to_second_order(name):
     calls = list(itertools.islice(draw_smooth_calls(name), 2))
     assert calls
+    # Slopes by the F distribution's shapes are themselves differences, whose rounding the default step would magnify.
+    step = 1e-4 if name.startswith("scipy.stats.f.") else None
     for call, arrays in calls:
-        ow.check_gradients(call, *arrays, order=2)
+        ow.check_gradients(call, *arrays, order=2, step=step)
