@@ -197,6 +197,19 @@ def test_a_loaded_model_is_a_layer(tmp_path):
     assert_allclose(found, ow.grad(lambda x: model(x)[0, 0])(MATRIX), rtol=1e-5)
 
 
+def test_shard_map_sums_the_gradient_of_a_shared_input():
+    script = """
+import jax, jax.numpy as jnp, numpy as np, opwright_ops.jax as ops
+jax.config.update("jax_num_cpu_devices", 2)
+mesh, P = jax.sharding.Mesh(np.array(jax.devices()), "i"), jax.sharding.PartitionSpec
+for op in (ops.mul, ops.zeta):
+    split = jax.shard_map(op, mesh=mesh, in_specs=(P("i"), P()), out_specs=P("i"))
+    found, expected = (jax.jit(jax.grad(lambda y: f(jnp.arange(2.0, 6), y).sum()))(1.5) for f in (split, op))
+    np.testing.assert_allclose(found, expected, rtol=1e-5)
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
 def test_keras_trains_through_a_kernel():
     pytest.importorskip("keras")
     script = """

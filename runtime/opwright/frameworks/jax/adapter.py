@@ -68,7 +68,7 @@ class JaxAdapter(Adapter):
         return self._evaluate(computation, _get_input_dtypes(computation, arrays), arrays)
 
     def apply(self, computation: Computation, arrays: Sequence[Any]) -> Sequence[Any]:
-        return self._apply(computation, _get_input_dtypes(computation, arrays), arrays)
+        return self._apply(computation, _get_input_dtypes(computation, arrays), _vary_with(arrays, arrays))
 
     def forget(self) -> None:
         super().forget()
@@ -83,8 +83,9 @@ class JaxAdapter(Adapter):
 
     def _apply(self, computation: Computation, dtypes: Dtypes, arrays: Sequence[Any]) -> list[Any]:
         if not any(isinstance(array, jax.core.Tracer) and is_inexact(array.dtype) for array in arrays):
-            return list(self._evaluate(computation, dtypes, arrays))
-        outputs = self._evaluate(computation, dtypes, jax.lax.stop_gradient(list(arrays)))
+            return _vary_with(self._evaluate(computation, dtypes, arrays), arrays)
+        constants = jax.lax.stop_gradient(list(arrays))
+        outputs = _vary_with(self._evaluate(computation, dtypes, constants), constants)
         find_tangents = functools.partial(self._find_tangents, computation, dtypes)
         return DerivativeRule(computation.name, find_tangents, len(arrays)).attach(arrays, outputs)
 
@@ -131,6 +132,17 @@ def _hides_unknown_sizes(plan: Steps, computation: Computation, specs: Sequence[
     if all(shapes.is_known(tensor.shape) for step in plan.steps for tensor in step.results):
         return False
     return all(shapes.is_known(output.shape) for output in infer_outputs(computation, *specs))
+
+
+def _vary_with(arrays: Sequence[Any], others: Sequence[Any]) -> list[Any]:
+    """Inside `shard_map`, have JAX's types say that `arrays` differ between devices wherever any of `others` does.
+
+    JAX then sums the cotangent of an input that the devices share. The `where` changes no value, and XLA removes it.
+    """
+    if not (others and jax.sharding.get_abstract_mesh().manual_axes):
+        return list(arrays)
+    never = jnp.stack([jnp.ravel(other)[:0].any() for other in others]).any()
+    return [jnp.where(never, array, array) for array in arrays]
 
 
 def _conjugate(cotangent: Any) -> Any:
