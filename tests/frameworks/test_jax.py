@@ -193,6 +193,7 @@ def test_a_loaded_model_is_a_layer(tmp_path):
     ow.save(model, tmp_path / "model.pb", ow.Scope().placeholder("float32", [None, 2]))
     loaded = ow.load(tmp_path / "model.pb")
     layer = ow.to_jax(lambda x: loaded.run("output", {"x": x}))
+    assert jax.eval_shape(layer, MATRIX).shape == (2, 2)
     found = jax.jit(jax.grad(lambda x: jax.tree.leaves(layer(x=x))[0][0, 0]))(MATRIX)
     assert_allclose(found, ow.grad(lambda x: model(x)[0, 0])(MATRIX), rtol=1e-5)
 

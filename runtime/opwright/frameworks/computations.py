@@ -15,7 +15,8 @@ from opwright.autodiff.batching.vmap import vmap
 from opwright.autodiff.forward import ForwardTrace, ForwardTracer, push_forward_call
 from opwright.autodiff.op_rules import Call, output_declarations
 from opwright.autodiff.reverse import pull_back_call, pull_back_through
-from opwright.core import trees
+from opwright.backends.numpy.model_compiler import simplify_model
+from opwright.core import shapes, trees
 from opwright.core.dtypes import is_differentiable
 from opwright.core.errors import KERNEL_ERRORS, MissingKernelError
 from opwright.core.inference import Spec
@@ -60,7 +61,11 @@ class Computation:
 
     def infer(self, specs: Sequence[Spec]) -> list[Spec]:
         """The dtype and shape of each output. A size that depends on the data is `None`."""
-        return [Spec(tensor.dtype, tensor.shape) for tensor in self.trace(specs).outputs]
+        graph = self.trace(specs)
+        if not all(shapes.is_known(tensor.shape) for tensor in graph.outputs) and not isinstance(self, OpCall):
+            # A loaded model was traced for any batch size, and does not state the shapes of its variables.
+            graph, _ = simplify_model(graph)
+        return [Spec(tensor.dtype, tensor.shape) for tensor in graph.outputs]
 
     def pull_back(self, inputs: Sequence[Any], outputs: Any, seeds: Mapping[int, Any], wrt: Sequence[int]) -> list[Any]:
         """The cotangents of the inputs `wrt`, from those of some outputs. `None` is zero.

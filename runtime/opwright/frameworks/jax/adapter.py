@@ -118,7 +118,8 @@ class JaxAdapter(Adapter):
 
 @functools.lru_cache(maxsize=256)  # Each executable holds about a megabyte.
 def _compile_block(block: Block) -> Callable[..., Sequence[Any]]:
-    return jax.jit(lambda *arrays: interpreter.run_block(block, arrays), inline=True)
+    compiled: Callable[..., Sequence[Any]] = jax.jit(lambda *arrays: interpreter.run_block(block, arrays), inline=True)
+    return compiled
 
 
 def _get_input_dtypes(computation: Computation, arrays: Sequence[Any]) -> Dtypes:

@@ -49,7 +49,7 @@ def _differentiate(arrays: Sequence[Any], tangents: Sequence[Any], *, op: Deriva
 def _batch(arrays: Sequence[Any], axes: Sequence[int | None], *, op: DerivativeRule) -> Any:
     input_axes = list(axes[: op.input_count])
 
-    def find_tangents(inputs: list[Any], outputs: list[Any], given: dict[int, Any]) -> dict[int, Any]:
+    def find_tangents(inputs: list[Any], outputs: list[Any], given: dict[int, Any]) -> Any:
         given_axes = {place: input_axes[place] for place in given}
         return jax.vmap(op.find_tangents, (input_axes, 0, given_axes))(inputs, outputs, given)
 

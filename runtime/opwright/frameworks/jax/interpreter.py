@@ -30,7 +30,7 @@ _REDUCTIONS: dict[np.ufunc, Callable[..., Any]] = {
     np.logical_or: jnp.any,
 }
 
-_SCATTERS = {np.add: "add", np.multiply: "multiply", np.maximum: "max", np.minimum: "min"}
+_SCATTERS: dict[np.ufunc, str] = {np.add: "add", np.multiply: "multiply", np.maximum: "max", np.minimum: "min"}
 
 
 def check_primitive(value: Value) -> None:
