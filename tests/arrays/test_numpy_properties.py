@@ -1,6 +1,7 @@
 """Every traceable NumPy function, on tracers, beside the real one."""
 
 import collections
+import contextlib
 import functools
 import pkgutil
 import random
@@ -20,6 +21,16 @@ pytestmark = pytest.mark.filterwarnings("ignore")
 
 NAMES = [name for name in ow.traceable_numpy_functions() if name.startswith("numpy.")]
 STEP = 1e-6
+DISCRETE = """
+    all allclose any argmax argmin argpartition argsort argwhere array_equal array_equiv bitwise_and bitwise_or
+    bitwise_xor can_cast count_nonzero diag_indices_from digitize equal flatnonzero greater greater_equal invert
+    isclose iscomplex iscomplexobj isfinite isin isinf isnan isneginf isposinf isreal isrealobj ix_ left_shift less
+    less_equal lexsort linalg.matrix_rank logical_and logical_and.reduce logical_not logical_or logical_or.reduce
+    logical_xor nanargmax nanargmin ndim nonzero not_equal ravel_multi_index right_shift searchsorted shape signbit
+    size tril_indices_from triu_indices_from unravel_index
+"""
+# The others return stray memory, or change the shape of their result at any step.
+WITHOUT_SLOPES = {f"numpy.{name}" for name in (*DISCRETE.split(), "empty_like", "intersect1d", "trim_zeros")}
 ACCIDENTS = {
     r"fft\.i?fftshift|roll": "not enough values to unpack",
     "median|percentile|quantile": r"cannot reshape array of size 0 into shape \(.*newaxis",
@@ -203,3 +214,26 @@ def compare_random_calls(name, draw_call):
     # Neither invalid calls nor TracerError may crowd out the comparison of values.
     assert endings["values"] >= endings.total() / 4, endings
     assert endings["refusal"] < endings["values"], endings
+
+
+def draw_smooth_calls(name):
+    """Random calls in double precision whose results are finite floats, each with its arguments."""
+    for seed in range(200):
+        draw = Draw(random.Random(f"{name} {seed}"))
+        draw.values = "generic"
+        call, arrays = split_call(pkgutil.resolve_name(f"opwright.{name}"), *CALLS[name](draw))
+        results = outcome(call, *arrays)
+        if isinstance(results, Exception) or draw.values != "generic" or not all(map(is_inexact, arrays)):
+            continue
+        floats = [*arrays, *filter(is_inexact, results)]
+        is_precise = all(np.finfo(each.dtype).bits == 64 and np.isfinite(each).all() for each in floats)
+        if arrays and is_precise and any(each.size for each in floats[len(arrays) :]):
+            yield lambda *values, call=call: list(filter(is_inexact, call(*values))), arrays
+
+
+@pytest.mark.parametrize("name", sorted(set(NAMES) - WITHOUT_SLOPES))
+def test_a_function_passes_check_gradients(name):
+    for function, arrays in draw_smooth_calls(name):
+        with contextlib.suppress(ow.TracerError, ow.MissingGradientError):  # as for the maximum of complex numbers
+            return ow.check_gradients(function, *arrays)
+    pytest.fail("no call could be differentiated")
