@@ -45,6 +45,8 @@ def adapt_function(function: Callable[..., Any]) -> Callable[..., Any]:
 
 def call_adapted(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     """Call one of NumPy's functions inside a transform, with traced values anywhere among its arguments."""
+    if isinstance(kwargs.get("like"), Tracer):  # It asks for the kind of array that is made here anyway.
+        kwargs = {name: value for name, value in kwargs.items() if name != "like"}
     values = (*args, *kwargs.values())
     if not holds_tracers(values):
         return make_fillable(function(*args, **kwargs), values)
