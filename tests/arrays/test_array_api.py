@@ -32,7 +32,7 @@ for function in (special.expit, fft.dct, stats.norm.logpdf, lambda x: linalg.exp
         ow.vjp(function, x)
 
 from opwright.scipy import special, stats
-for function in (special.expit, special.gammaln, special.ndtr):
+for function in (special.expit, special.gammaln, special.ndtr, lambda x: stats.gamma.logpdf(np.ones(6), x)):
     ow.check_gradients(function, x, order=1)
 """
 

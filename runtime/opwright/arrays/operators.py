@@ -102,7 +102,11 @@ class ArrayOperators:
             return self._apply_ufunc(np.square, self)
         return self._power(exponent)
 
-    def astype(self: Any, dtype: Any, copy: bool = True) -> Any:
+    def astype(
+        self: Any, dtype: Any, order: Any = "K", casting: Any = "unsafe", subok: bool = True, copy: bool = True
+    ) -> Any:
+        if casting != "unsafe":
+            np.empty(0, self.dtype).astype(dtype, casting=casting)  # NumPy checks the rule.
         is_test = self.dtype.kind == "c" and as_dtype(dtype).kind == "b"  # `Cast` looks at the real part alone
         return raw.NotEqual(self, 0) if is_test else raw.Cast(self, dtype)
 

@@ -149,7 +149,7 @@ class TracedArray(UserOperators, ArrayState):
         kept = self.ravel()[: zeros.size]
         self._become(np.concatenate([kept, zeros.ravel()[kept.size :]]).reshape(zeros.shape).copy())
 
-    def _become(self, other: TracedArray) -> None:
+    def _become(self, other: Any) -> None:
         self._value, self._view, self.is_ordered = other._value, other.get_view(), other.is_ordered
 
     def _find_layout(self, attribute: str) -> Any:

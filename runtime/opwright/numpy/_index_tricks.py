@@ -51,7 +51,7 @@ def _convert_part(item: Any) -> Any:
 def _expand_slice(item: slice) -> Any:
     start, step = 0 if item.start is None else item.start, 1 if item.step is None else item.step
     if isinstance(step, (complex, np.complexfloating)):
-        return np.linspace(start, item.stop, int(abs(step)))
+        return np.linspace(start, item.stop, int(np.abs(step)))
     return call_adapted(np.arange, (start, item.stop, step), {})
 
 

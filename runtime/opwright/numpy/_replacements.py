@@ -12,7 +12,7 @@ from opwright.arrays.state import ArrayState, holds_tracers, is_transforming
 from opwright.numpy._callbacks import fromiter, trace_callbacks, vectorize
 from opwright.numpy._index_tricks import ArrayBuilder, Concatenator
 
-_sort, _argsort, _flip = map(adapt_function, (np.sort, np.argsort, np.flip))
+_sort, _argsort, _flip = adapt_function(np.sort), adapt_function(np.argsort), adapt_function(np.flip)
 
 
 @functools.wraps(np.empty)

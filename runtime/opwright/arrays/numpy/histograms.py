@@ -86,7 +86,7 @@ def histogram(a: Any, bins: Any = 10, range: Any = None, density: Any = None, we
 
 @implements("histogramdd")
 def histogramdd(sample: Any, bins: Any = 10, range: Any = None, density: Any = None, weights: Any = None) -> Any:
-    is_table = isinstance(sample, (np.ndarray, Tracer)) and sample.ndim == 2
+    is_table = isinstance(sample, (np.ndarray, Tracer)) and rank_of(sample) == 2
     columns = list(sample.T if is_table else np.atleast_2d(as_operand(sample)))
     all_bins = [bins] * len(columns) if isinstance(bins, (int, np.integer)) else bins
     ranges = [None] * len(columns) if range is None else range

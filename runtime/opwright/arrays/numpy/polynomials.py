@@ -43,10 +43,13 @@ def _combine(ufunc: np.ufunc, a1: Any, a2: Any) -> Any:
     return ufunc(*(np.pad(a, (max(len(a1), len(a2)) - len(a), 0)) for a in (a1, a2)))
 
 
+def _trim_constant(p: Any) -> Any:
+    return p if len(p) and isinstance(p, Tracer) else np.poly1d(strip_derivatives(p)).c
+
+
 @implements("polymul")
 def polymul(a1: Any, a2: Any) -> Any:
-    factors = map(_as_coefficients, (a1, a2))
-    return convolve(*(a if isinstance(a, Tracer) and len(a) else np.poly1d(strip_derivatives(a)).c for a in factors))
+    return convolve(_trim_constant(_as_coefficients(a1)), _trim_constant(_as_coefficients(a2)))
 
 
 @implements("polydiv")

@@ -273,7 +273,7 @@ def einsum(
 implement_all(
     {
         "linalg.matmul": lambda a, b: matmul(*promote_arrays(a, b)),
-        "linalg.vecdot": lambda x1, x2, *, axis=-1: np.vecdot(x1, x2, axis=axis),
+        "linalg.vecdot": lambda x1, x2, *, axis=-1: np.vecdot(np.moveaxis(x1, axis, -1), np.moveaxis(x2, axis, -1)),
         "vdot": lambda a, b: dot(formulas.conj(_as_vector(a)), _as_vector(b)),
         "outer": lambda a, b: raw.Reshape(as_operand(a), (-1, 1)) * _as_vector(b),
     }

@@ -82,7 +82,7 @@ def _fill_piece(result: Any, x: Any, is_inside: Any, piece: Any) -> Any:
     if x.size == 0 or not (isinstance(is_inside, Tracer) or is_inside.any()):
         return result
     if callable(piece) and isinstance(is_inside, Tracer):
-        return np.where(is_inside, _evaluate_everywhere(piece, x, is_inside), result)
+        return np.where(as_operand(is_inside), _evaluate_everywhere(piece, x, is_inside), result)
     values = as_type(as_operand(piece(x[is_inside]) if callable(piece) else piece), x.dtype)
     if values.size == 1:
         return np.where(is_inside, reshape(values, ()), result)
