@@ -22,6 +22,8 @@ def describe_untraced(name: str) -> str:
 
 def _name_function(frame: FrameType) -> str:
     """A distribution such as `norm` is an instance of the class `norm_gen`, which inherits most of its methods."""
+    if frame.f_code.co_name == "__ua_function__":  # Every call of `scipy.fft` passes through its back end's hook.
+        return str(frame.f_locals["method"].__name__)
     if "self" not in frame.f_locals:
         return frame.f_code.co_name
     if frame.f_globals["__name__"].endswith("._support_alternative_backends"):
