@@ -732,7 +732,7 @@ DEQUANTIZE = rt.Op(
 )
 
 
-# Diag, defined at array/diagonals.yaml:245
+# Diag, defined at array/diagonals.yaml:244
 def diag_decomposition(diagonal: Any) -> Any:
     return _raw.Reshape(_raw.MatrixDiag(_raw.Reshape(diagonal, [-1])), _fx.shape(diagonal) + _fx.shape(diagonal))
 
@@ -755,7 +755,7 @@ def diag_batching(diagonal: Any) -> Any:
 DIAG = rt.Op(
     name="Diag",
     category="array",
-    location="array/diagonals.yaml:245",
+    location="array/diagonals.yaml:244",
     inputs=(rt.Argument("diagonal", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("number",), inferred=True),),
@@ -773,7 +773,7 @@ DIAG = rt.Op(
 )
 
 
-# DiagPart, defined at array/diagonals.yaml:266
+# DiagPart, defined at array/diagonals.yaml:265
 def diag_part_decomposition(input: Any) -> Any:
     half = _fx.shape(input)[:_fx.rank(input) // 2]
     return _raw.Reshape(
@@ -803,7 +803,7 @@ def diag_part_batching(input: Any) -> Any:
 DIAG_PART = rt.Op(
     name="DiagPart",
     category="array",
-    location="array/diagonals.yaml:266",
+    location="array/diagonals.yaml:265",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("diagonal", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("number",), inferred=True),),
@@ -2011,7 +2011,7 @@ MARK_KINK = rt.Op(
 )
 
 
-# MatrixBandPart, defined at array/diagonals.yaml:26
+# MatrixBandPart, defined at array/diagonals.yaml:25
 def matrix_band_part_kernel(input: Any, num_lower: Any, num_upper: Any) -> Any:
     return _array_diagonals.keep_band(input, num_lower.item(), num_upper.item())
 
@@ -2023,7 +2023,7 @@ def matrix_band_part_shape(input: Any, num_lower: Any, num_upper: Any) -> Any:
 MATRIX_BAND_PART = rt.Op(
     name="MatrixBandPart",
     category="array",
-    location="array/diagonals.yaml:26",
+    location="array/diagonals.yaml:25",
     inputs=(
         rt.Argument("input", "T"),
         rt.Argument("num_lower", "Tindex", static=True),
@@ -2061,9 +2061,9 @@ MATRIX_BAND_PART = rt.Op(
 )
 
 
-# MatrixDiag, defined at array/diagonals.yaml:52
+# MatrixDiag, defined at array/diagonals.yaml:51
 def matrix_diag_decomposition(diagonal: Any) -> Any:
-    return _raw.MatrixDiagV3(diagonal, 0, -1, -1, _array_filling.zeros((), diagonal.dtype))
+    return _raw.MatrixDiagV3(diagonal, 0, -1, -1, _array_diagonals.make_zero(diagonal.dtype))
 
 
 def matrix_diag_kernel(diagonal: Any) -> Any:
@@ -2077,7 +2077,7 @@ def matrix_diag_shape(diagonal: Any) -> Any:
 MATRIX_DIAG = rt.Op(
     name="MatrixDiag",
     category="array",
-    location="array/diagonals.yaml:52",
+    location="array/diagonals.yaml:51",
     inputs=(rt.Argument("diagonal", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", inferred=True),),
@@ -2091,13 +2091,13 @@ MATRIX_DIAG = rt.Op(
     gradient=lambda: _gradients.MATRIX_DIAG,
     examples=lambda: (rt.Example({"diagonal": [1, 2]}, {"output": [[1, 0], [0, 2]]}),),
     samples=lambda: [{"diagonal": {"shape": (3,)}}, {"diagonal": {"shape": (2, 3)}}],
-    externals=("opwright.kernels.array.diagonals:build_matrices", "opwright.kernels.array.filling:zeros"),
+    externals=("opwright.kernels.array.diagonals:build_matrices", "opwright.kernels.array.diagonals:make_zero"),
 )
 
 
-# MatrixDiagPart, defined at array/diagonals.yaml:123
+# MatrixDiagPart, defined at array/diagonals.yaml:122
 def matrix_diag_part_decomposition(input: Any) -> Any:
-    return _raw.MatrixDiagPartV3(input, 0, _array_filling.zeros((), input.dtype))
+    return _raw.MatrixDiagPartV3(input, 0, _array_diagonals.make_zero(input.dtype))
 
 
 def matrix_diag_part_kernel(input: Any) -> Any:
@@ -2111,7 +2111,7 @@ def matrix_diag_part_shape(input: Any) -> Any:
 MATRIX_DIAG_PART = rt.Op(
     name="MatrixDiagPart",
     category="array",
-    location="array/diagonals.yaml:123",
+    location="array/diagonals.yaml:122",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("diagonal", "T"),),
     attrs=(rt.Attr("T", "dtype", inferred=True),),
@@ -2125,11 +2125,11 @@ MATRIX_DIAG_PART = rt.Op(
     gradient=lambda: _gradients.MATRIX_DIAG_PART,
     examples=lambda: (rt.Example({"input": [[1, 2, 3], [4, 5, 6]]}, {"diagonal": [1, 5]}),),
     samples=lambda: [{"input": {"shape": (2, 3, 4)}}],
-    externals=("opwright.kernels.array.diagonals:packed_shape", "opwright.kernels.array.filling:zeros"),
+    externals=("opwright.kernels.array.diagonals:make_zero", "opwright.kernels.array.diagonals:packed_shape"),
 )
 
 
-# MatrixDiagPartV2, defined at array/diagonals.yaml:170
+# MatrixDiagPartV2, defined at array/diagonals.yaml:169
 def matrix_diag_part_v2_decomposition(input: Any, k: Any, padding_value: Any) -> Any:
     return _raw.MatrixDiagPartV3(input, k, padding_value, "LEFT_LEFT")
 
@@ -2141,7 +2141,7 @@ def matrix_diag_part_v2_kernel(input: Any, k: Any, padding_value: Any) -> Any:
 MATRIX_DIAG_PART_V2 = rt.Op(
     name="MatrixDiagPartV2",
     category="array",
-    location="array/diagonals.yaml:170",
+    location="array/diagonals.yaml:169",
     inputs=(
         rt.Argument("input", "T"),
         rt.Argument("k", "int32", static=True),
@@ -2169,7 +2169,7 @@ MATRIX_DIAG_PART_V2 = rt.Op(
 )
 
 
-# MatrixDiagPartV3, defined at array/diagonals.yaml:143
+# MatrixDiagPartV3, defined at array/diagonals.yaml:142
 def matrix_diag_part_v3_kernel(input: Any, k: Any, padding_value: Any, align: Any) -> Any:
     return _array_diagonals.extract_diagonals(input, rt.shapes.value_of(k), padding_value, align)
 
@@ -2185,7 +2185,7 @@ def matrix_diag_part_v3_batching(input: Any, k: Any, padding_value: Any, align: 
 MATRIX_DIAG_PART_V3 = rt.Op(
     name="MatrixDiagPartV3",
     category="array",
-    location="array/diagonals.yaml:143",
+    location="array/diagonals.yaml:142",
     inputs=(
         rt.Argument("input", "T"),
         rt.Argument("k", "int32", static=True),
@@ -2228,7 +2228,7 @@ MATRIX_DIAG_PART_V3 = rt.Op(
 )
 
 
-# MatrixDiagV2, defined at array/diagonals.yaml:106
+# MatrixDiagV2, defined at array/diagonals.yaml:105
 def matrix_diag_v2_decomposition(diagonal: Any, k: Any, num_rows: Any, num_cols: Any, padding_value: Any) -> Any:
     return _raw.MatrixDiagV3(diagonal, k, num_rows, num_cols, padding_value, "LEFT_LEFT")
 
@@ -2242,7 +2242,7 @@ def matrix_diag_v2_kernel(diagonal: Any, k: Any, num_rows: Any, num_cols: Any, p
 MATRIX_DIAG_V2 = rt.Op(
     name="MatrixDiagV2",
     category="array",
-    location="array/diagonals.yaml:106",
+    location="array/diagonals.yaml:105",
     inputs=(
         rt.Argument("diagonal", "T"),
         rt.Argument("k", "int32", static=True),
@@ -2289,7 +2289,7 @@ MATRIX_DIAG_V2 = rt.Op(
 )
 
 
-# MatrixDiagV3, defined at array/diagonals.yaml:75
+# MatrixDiagV3, defined at array/diagonals.yaml:74
 def matrix_diag_v3_kernel(diagonal: Any, k: Any, num_rows: Any, num_cols: Any, padding_value: Any, align: Any) -> Any:
     return _array_diagonals.build_matrices(
         diagonal, rt.shapes.value_of(k), num_rows.item(), num_cols.item(), padding_value, align
@@ -2309,7 +2309,7 @@ def matrix_diag_v3_batching(diagonal: Any, k: Any, num_rows: Any, num_cols: Any,
 MATRIX_DIAG_V3 = rt.Op(
     name="MatrixDiagV3",
     category="array",
-    location="array/diagonals.yaml:75",
+    location="array/diagonals.yaml:74",
     inputs=(
         rt.Argument("diagonal", "T"),
         rt.Argument("k", "int32", static=True),
@@ -2368,7 +2368,7 @@ MATRIX_DIAG_V3 = rt.Op(
 )
 
 
-# MatrixSetDiag, defined at array/diagonals.yaml:184
+# MatrixSetDiag, defined at array/diagonals.yaml:183
 def matrix_set_diag_decomposition(input: Any, diagonal: Any) -> Any:
     return _raw.MatrixSetDiagV3(input, diagonal, 0)
 
@@ -2384,7 +2384,7 @@ def matrix_set_diag_shape(input: Any, diagonal: Any) -> Any:
 MATRIX_SET_DIAG = rt.Op(
     name="MatrixSetDiag",
     category="array",
-    location="array/diagonals.yaml:184",
+    location="array/diagonals.yaml:183",
     inputs=(rt.Argument("input", "T"), rt.Argument("diagonal", "T")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", inferred=True),),
@@ -2405,7 +2405,7 @@ MATRIX_SET_DIAG = rt.Op(
 )
 
 
-# MatrixSetDiagV2, defined at array/diagonals.yaml:231
+# MatrixSetDiagV2, defined at array/diagonals.yaml:230
 def matrix_set_diag_v2_decomposition(input: Any, diagonal: Any, k: Any) -> Any:
     return _raw.MatrixSetDiagV3(input, diagonal, k, "LEFT_LEFT")
 
@@ -2417,7 +2417,7 @@ def matrix_set_diag_v2_kernel(input: Any, diagonal: Any, k: Any) -> Any:
 MATRIX_SET_DIAG_V2 = rt.Op(
     name="MatrixSetDiagV2",
     category="array",
-    location="array/diagonals.yaml:231",
+    location="array/diagonals.yaml:230",
     inputs=(rt.Argument("input", "T"), rt.Argument("diagonal", "T"), rt.Argument("k", "int32", static=True)),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", inferred=True),),
@@ -2441,7 +2441,7 @@ MATRIX_SET_DIAG_V2 = rt.Op(
 )
 
 
-# MatrixSetDiagV3, defined at array/diagonals.yaml:206
+# MatrixSetDiagV3, defined at array/diagonals.yaml:205
 def matrix_set_diag_v3_kernel(input: Any, diagonal: Any, k: Any, align: Any) -> Any:
     return _array_diagonals.set_diagonals(input, diagonal, rt.shapes.value_of(k), align)
 
@@ -2453,7 +2453,7 @@ def matrix_set_diag_v3_shape(input: Any, diagonal: Any, k: Any, align: Any) -> A
 MATRIX_SET_DIAG_V3 = rt.Op(
     name="MatrixSetDiagV3",
     category="array",
-    location="array/diagonals.yaml:206",
+    location="array/diagonals.yaml:205",
     inputs=(rt.Argument("input", "T"), rt.Argument("diagonal", "T"), rt.Argument("k", "int32", static=True)),
     outputs=(rt.Argument("output", "T"),),
     attrs=(

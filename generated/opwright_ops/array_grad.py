@@ -200,7 +200,7 @@ DEQUANTIZE: rt.Gradient = (
 )
 
 
-# Diag, defined at array/diagonals.yaml:245
+# Diag, defined at array/diagonals.yaml:244
 def diag_vjp_diagonal(grad: Any, diagonal: Any, output: Any) -> Any:
     return _raw.DiagPart(grad)
 
@@ -210,7 +210,7 @@ DIAG: rt.Gradient = (
 )
 
 
-# DiagPart, defined at array/diagonals.yaml:266
+# DiagPart, defined at array/diagonals.yaml:265
 def diag_part_vjp_input(grad: Any, input: Any, diagonal: Any) -> Any:
     return _raw.Diag(grad)
 
@@ -531,7 +531,7 @@ MARK_KINK: rt.Gradient = (
 )
 
 
-# MatrixBandPart, defined at array/diagonals.yaml:26
+# MatrixBandPart, defined at array/diagonals.yaml:25
 def matrix_band_part_vjp_input(grad: Any, input: Any, num_lower: Any, num_upper: Any, band: Any) -> Any:
     return _raw.MatrixBandPart(grad, num_lower, num_upper)
 
@@ -543,7 +543,7 @@ MATRIX_BAND_PART: rt.Gradient = (
 )
 
 
-# MatrixDiag, defined at array/diagonals.yaml:52
+# MatrixDiag, defined at array/diagonals.yaml:51
 def matrix_diag_vjp_diagonal(grad: Any, diagonal: Any, output: Any) -> Any:
     return _raw.MatrixDiagPart(grad)
 
@@ -553,7 +553,7 @@ MATRIX_DIAG: rt.Gradient = (
 )
 
 
-# MatrixDiagPart, defined at array/diagonals.yaml:123
+# MatrixDiagPart, defined at array/diagonals.yaml:122
 def matrix_diag_part_vjp_input(grad: Any, input: Any, diagonal: Any) -> Any:
     return _raw.MatrixSetDiag(_raw.ZerosLike(input), grad)
 
@@ -563,7 +563,7 @@ MATRIX_DIAG_PART: rt.Gradient = (
 )
 
 
-# MatrixDiagPartV2, defined at array/diagonals.yaml:170
+# MatrixDiagPartV2, defined at array/diagonals.yaml:169
 MATRIX_DIAG_PART_V2: rt.Gradient = (
     rt.ByDecomposition(),
     None,
@@ -571,7 +571,7 @@ MATRIX_DIAG_PART_V2: rt.Gradient = (
 )
 
 
-# MatrixDiagPartV3, defined at array/diagonals.yaml:143
+# MatrixDiagPartV3, defined at array/diagonals.yaml:142
 def matrix_diag_part_v3_vjp_input(grad: Any, input: Any, k: Any, padding_value: Any, diagonal: Any, align: Any) -> Any:
     return _raw.MatrixSetDiagV3(_raw.ZerosLike(input), grad, k, align)
 
@@ -590,7 +590,7 @@ MATRIX_DIAG_PART_V3: rt.Gradient = (
 )
 
 
-# MatrixDiagV2, defined at array/diagonals.yaml:106
+# MatrixDiagV2, defined at array/diagonals.yaml:105
 MATRIX_DIAG_V2: rt.Gradient = (
     rt.ByDecomposition(),
     None,
@@ -600,7 +600,7 @@ MATRIX_DIAG_V2: rt.Gradient = (
 )
 
 
-# MatrixDiagV3, defined at array/diagonals.yaml:75
+# MatrixDiagV3, defined at array/diagonals.yaml:74
 def matrix_diag_v3_vjp_diagonal(
     grad: Any, diagonal: Any, k: Any, num_rows: Any, num_cols: Any, padding_value: Any, output: Any, align: Any
 ) -> Any:
@@ -623,7 +623,7 @@ MATRIX_DIAG_V3: rt.Gradient = (
 )
 
 
-# MatrixSetDiag, defined at array/diagonals.yaml:184
+# MatrixSetDiag, defined at array/diagonals.yaml:183
 def matrix_set_diag_vjp_input(grad: Any, input: Any, diagonal: Any, output: Any) -> Any:
     return _raw.MatrixSetDiag(grad, _raw.ZerosLike(diagonal))
 
@@ -638,7 +638,7 @@ MATRIX_SET_DIAG: rt.Gradient = (
 )
 
 
-# MatrixSetDiagV2, defined at array/diagonals.yaml:231
+# MatrixSetDiagV2, defined at array/diagonals.yaml:230
 MATRIX_SET_DIAG_V2: rt.Gradient = (
     rt.ByDecomposition(),
     rt.ByDecomposition(),
@@ -646,7 +646,7 @@ MATRIX_SET_DIAG_V2: rt.Gradient = (
 )
 
 
-# MatrixSetDiagV3, defined at array/diagonals.yaml:206
+# MatrixSetDiagV3, defined at array/diagonals.yaml:205
 def matrix_set_diag_v3_vjp_input(grad: Any, input: Any, diagonal: Any, k: Any, output: Any, align: Any) -> Any:
     return _raw.MatrixSetDiagV3(grad, _raw.ZerosLike(diagonal), k, align)
 

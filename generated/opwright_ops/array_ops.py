@@ -754,7 +754,7 @@ def diag(diagonal: rt.NumericOperand, *, name: str | None = None, device: str | 
     Examples:
         diag([1, 2])  # [[1, 0], [0, 2]]
 
-    Op `Diag`, defined at array/diagonals.yaml:245.
+    Op `Diag`, defined at array/diagonals.yaml:244.
     """
     return DIAG.call(diagonal, name, device)
 
@@ -783,7 +783,7 @@ def diag_part(input: rt.NumericOperand, *, name: str | None = None, device: str 
     Examples:
         diag_part([[1, 2], [3, 4]])  # [1, 4]
 
-    Op `DiagPart`, defined at array/diagonals.yaml:266.
+    Op `DiagPart`, defined at array/diagonals.yaml:265.
     """
     return DIAG_PART.call(input, name, device)
 
@@ -1813,7 +1813,7 @@ def matrix_band_part(
     Examples:
         matrix_band_part([[1, 2], [3, 4]], -1, 0)  # [[1, 0], [3, 4]]
 
-    Op `MatrixBandPart`, defined at array/diagonals.yaml:26.
+    Op `MatrixBandPart`, defined at array/diagonals.yaml:25.
     """
     return MATRIX_BAND_PART.call(input, num_lower, num_upper, name, device)
 
@@ -1841,7 +1841,7 @@ def matrix_diag(diagonal: rt.Operand, *, name: str | None = None, device: str | 
     Examples:
         matrix_diag([1, 2])  # [[1, 0], [0, 2]]
 
-    Op `MatrixDiag`, defined at array/diagonals.yaml:52.
+    Op `MatrixDiag`, defined at array/diagonals.yaml:51.
     """
     return MATRIX_DIAG.call(diagonal, name, device)
 
@@ -1869,7 +1869,7 @@ def matrix_diag_part(input: rt.Operand, *, name: str | None = None, device: str 
     Examples:
         matrix_diag_part([[1, 2, 3], [4, 5, 6]])  # [1, 5]
 
-    Op `MatrixDiagPart`, defined at array/diagonals.yaml:123.
+    Op `MatrixDiagPart`, defined at array/diagonals.yaml:122.
     """
     return MATRIX_DIAG_PART.call(input, name, device)
 
@@ -1909,7 +1909,7 @@ def matrix_diag_part_v2(
     Examples:
         matrix_diag_part_v2([[1, 2], [3, 4]], [-1, 1], 0)  # [[2, 0], [1, 4], [3, 0]]
 
-    Op `MatrixDiagPartV2`, defined at array/diagonals.yaml:170.
+    Op `MatrixDiagPartV2`, defined at array/diagonals.yaml:169.
     """
     return MATRIX_DIAG_PART_V2.call(input, k, padding_value, name, device)
 
@@ -1952,7 +1952,7 @@ def matrix_diag_part_v3(
     Examples:
         matrix_diag_part_v3([[1, 2], [3, 4]], [-1, 1], 0)  # [[0, 2], [1, 4], [3, 0]]
 
-    Op `MatrixDiagPartV3`, defined at array/diagonals.yaml:143.
+    Op `MatrixDiagPartV3`, defined at array/diagonals.yaml:142.
     """
     return MATRIX_DIAG_PART_V3.call(input, k, padding_value, align, name, device)
 
@@ -1996,7 +1996,7 @@ def matrix_diag_v2(
     Examples:
         matrix_diag_v2([[5, 0], [1, 2]], [0, 1], -1, -1, 0)  # [[1, 5], [0, 2]]
 
-    Op `MatrixDiagV2`, defined at array/diagonals.yaml:106.
+    Op `MatrixDiagV2`, defined at array/diagonals.yaml:105.
     """
     return MATRIX_DIAG_V2.call(diagonal, k, num_rows, num_cols, padding_value, name, device)
 
@@ -2044,7 +2044,7 @@ def matrix_diag_v3(
     Examples:
         matrix_diag_v3([1, 2], 1, 2, -1, 9)  # [[9, 1, 9], [9, 9, 2]]
 
-    Op `MatrixDiagV3`, defined at array/diagonals.yaml:75.
+    Op `MatrixDiagV3`, defined at array/diagonals.yaml:74.
     """
     return MATRIX_DIAG_V3.call(diagonal, k, num_rows, num_cols, padding_value, align, name, device)
 
@@ -2075,7 +2075,7 @@ def matrix_set_diag(
     Examples:
         matrix_set_diag([[1, 2], [3, 4]], [0, 9])  # [[0, 2], [3, 9]]
 
-    Op `MatrixSetDiag`, defined at array/diagonals.yaml:184.
+    Op `MatrixSetDiag`, defined at array/diagonals.yaml:183.
     """
     return MATRIX_SET_DIAG.call(input, diagonal, name, device)
 
@@ -2109,7 +2109,7 @@ def matrix_set_diag_v2(
     Examples:
         matrix_set_diag_v2([[1, 2], [3, 4]], [[7, 0], [8, 9]], [0, 1])  # [[8, 7], [3, 9]]
 
-    Op `MatrixSetDiagV2`, defined at array/diagonals.yaml:231.
+    Op `MatrixSetDiagV2`, defined at array/diagonals.yaml:230.
     """
     return MATRIX_SET_DIAG_V2.call(input, diagonal, k, name, device)
 
@@ -2151,7 +2151,7 @@ def matrix_set_diag_v3(
     Examples:
         matrix_set_diag_v3([[1, 2], [3, 4]], [9], -1)  # [[1, 2], [9, 4]]
 
-    Op `MatrixSetDiagV3`, defined at array/diagonals.yaml:206.
+    Op `MatrixSetDiagV3`, defined at array/diagonals.yaml:205.
     """
     return MATRIX_SET_DIAG_V3.call(input, diagonal, k, align, name, device)
 

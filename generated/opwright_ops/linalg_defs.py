@@ -491,7 +491,7 @@ LAPACK_EIG = rt.Op(
     shape=lapack_eig_shape,
     gradient=lambda: _gradients.LAPACK_EIG,
     samples=lambda: [{"input": {"value": [[-1.0, 0.5], [0.25, -3.0]]}}],
-    externals=("numpy:linalg.eig", "opwright.rules.linalg.factorizations:eig_gradient"),
+    externals=("numpy:linalg.eig", "opwright.rules.linalg.lapack:eig_gradient"),
     result_type=LapackEigOutput,
 )
 

@@ -11,6 +11,7 @@ from opwright.runtime import formulas as _fx
 
 _linalg_einsum = rt.LazyModule("opwright.rules.linalg.einsum")
 _linalg_factorizations = rt.LazyModule("opwright.rules.linalg.factorizations")
+_linalg_lapack = rt.LazyModule("opwright.rules.linalg.lapack")
 _linalg_matrix_functions = rt.LazyModule("opwright.rules.linalg.matrix_functions")
 _linalg_pseudoinverse = rt.LazyModule("opwright.rules.linalg.pseudoinverse")
 _matrices = rt.LazyModule("opwright.rules.shared.matrices")
@@ -107,7 +108,7 @@ EXPM_SLOPE: rt.Gradient = (
 
 # LapackEig, defined at linalg/lapack.yaml:37
 def lapack_eig_vjp_input(grad: Any, input: Any, e: Any, v: Any, Tout: Any) -> Any:
-    return _linalg_factorizations.eig_gradient(grad, input, e, v, True)
+    return _linalg_lapack.eig_gradient(grad, input, e, v)
 
 
 LAPACK_EIG: rt.Gradient = (

@@ -1,6 +1,5 @@
 category: array
 imports:
-  filling: opwright.kernels.array.filling
   kernels: opwright.kernels.array.diagonals
   rules: opwright.rules.array.diagonals
 shared:
@@ -63,7 +62,7 @@ ops:
       rank(diagonal) >= 1: the diagonal must have at least one axis
     shape: shape(diagonal) + shape(diagonal)[-1:]
     kernel: kernels.build_matrices(diagonal, 0, -1, -1, None, "LEFT_LEFT")
-    decomposition: MatrixDiagV3(diagonal, 0, -1, -1, filling.zeros((), T))
+    decomposition: MatrixDiagV3(diagonal, 0, -1, -1, kernels.make_zero(T))
     gradient:
       diagonal: MatrixDiagPart(grad)
     examples:
@@ -132,7 +131,7 @@ ops:
     requires: *matrices
     shape: kernels.packed_shape(shape(input), 0)
     kernel: input.diagonal(0, -2, -1).copy()
-    decomposition: MatrixDiagPartV3(input, 0, filling.zeros((), T))
+    decomposition: MatrixDiagPartV3(input, 0, kernels.make_zero(T))
     gradient:
       input: MatrixSetDiag(ZerosLike(input), grad)
     examples:

@@ -2,7 +2,7 @@
 category: linalg
 imports:
   lapack: opwright.kernels.linalg.lapack
-  rules: opwright.rules.linalg.factorizations
+  rules: opwright.rules.linalg.lapack
 shared:
   - &matrices
     inputs:
@@ -54,7 +54,7 @@ ops:
       both = Eig(input, Tout)
       (both.e, both.v)
     gradient:
-      input: rules.eig_gradient(grad, input, e, v, True)
+      input: rules.eig_gradient(grad, input, e, v)
     samples:
       - {input: [[-1.0, 0.5], [0.25, -3.0]]}
 

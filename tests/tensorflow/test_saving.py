@@ -13,6 +13,7 @@ from opwright.core import trees
 from opwright.formats import messages
 from opwright.testing import ops_in
 from opwright_gen.cli import main
+from opwright_ops import raw
 from tests.tensorflow.exported_functions import FUNCTIONS, X
 
 LIBRARY = """
@@ -161,10 +162,21 @@ def test_a_missing_folder_is_named(path):
         ow.save(ops.neg, path.parent / "nowhere" / "graph.pb", X)
 
 
-def test_every_op_that_tensorflow_lacks_can_be_lowered():
-    extensions = [op for op in ops_in("opwright_ops").values() if "extension" in op.traits]
-    assert extensions
-    assert [op for op in extensions if op.decomposition is None] == []
+# Only SciPy computes these, and the functions of the category `special`.
+SCIPY_OPS = {
+    *("SolveOde", "SolveOdeAdjoint", "ConvolveArrays", "LinearFilter", "TrigonometricTransform", "BandedSolve"),
+    *("DefiniteBandedSolve", "Expm", "Logm", "LuFactor", "PivotsToRows", "RiccatiSolve", "SylvesterSolve"),
+}
+
+
+def test_every_op_that_tensorflow_lacks_can_be_lowered_unless_it_is_scipys():
+    extensions = [op for op in ops_in("opwright_ops").values() if "extension" in op.traits and op.category != "special"]
+    assert {op.name for op in extensions if op.decomposition is None} == SCIPY_OPS
+
+
+def test_an_op_that_only_scipy_computes_is_refused_by_name(tmp_path):
+    with pytest.raises(ow.OpError, match="defines Logm, which TensorFlow lacks"):
+        ow.save(raw.Logm, tmp_path / "graph.pb", np.eye(2))
 
 
 @pytest.mark.parametrize("function", [ow.checkpoint(np.sin), ow.custom_gradient(lambda x: (np.sin(x), lambda g: g))])

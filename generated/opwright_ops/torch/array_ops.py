@@ -711,7 +711,7 @@ def diag(
     Examples:
         diag([1, 2])  # [[1, 0], [0, 2]]
 
-    Op `Diag`, defined at array/diagonals.yaml:245.
+    Op `Diag`, defined at array/diagonals.yaml:244.
     """
     return _adapter.call(DIAG, diagonal, name, device)
 
@@ -742,7 +742,7 @@ def diag_part(
     Examples:
         diag_part([[1, 2], [3, 4]])  # [1, 4]
 
-    Op `DiagPart`, defined at array/diagonals.yaml:266.
+    Op `DiagPart`, defined at array/diagonals.yaml:265.
     """
     return _adapter.call(DIAG_PART, input, name, device)
 
@@ -1752,7 +1752,7 @@ def matrix_band_part(
     Examples:
         matrix_band_part([[1, 2], [3, 4]], -1, 0)  # [[1, 0], [3, 4]]
 
-    Op `MatrixBandPart`, defined at array/diagonals.yaml:26.
+    Op `MatrixBandPart`, defined at array/diagonals.yaml:25.
     """
     return _adapter.call(MATRIX_BAND_PART, input, num_lower, num_upper, name, device)
 
@@ -1782,7 +1782,7 @@ def matrix_diag(
     Examples:
         matrix_diag([1, 2])  # [[1, 0], [0, 2]]
 
-    Op `MatrixDiag`, defined at array/diagonals.yaml:52.
+    Op `MatrixDiag`, defined at array/diagonals.yaml:51.
     """
     return _adapter.call(MATRIX_DIAG, diagonal, name, device)
 
@@ -1812,7 +1812,7 @@ def matrix_diag_part(
     Examples:
         matrix_diag_part([[1, 2, 3], [4, 5, 6]])  # [1, 5]
 
-    Op `MatrixDiagPart`, defined at array/diagonals.yaml:123.
+    Op `MatrixDiagPart`, defined at array/diagonals.yaml:122.
     """
     return _adapter.call(MATRIX_DIAG_PART, input, name, device)
 
@@ -1852,7 +1852,7 @@ def matrix_diag_part_v2(
     Examples:
         matrix_diag_part_v2([[1, 2], [3, 4]], [-1, 1], 0)  # [[2, 0], [1, 4], [3, 0]]
 
-    Op `MatrixDiagPartV2`, defined at array/diagonals.yaml:170.
+    Op `MatrixDiagPartV2`, defined at array/diagonals.yaml:169.
     """
     return _adapter.call(MATRIX_DIAG_PART_V2, input, k, padding_value, name, device)
 
@@ -1895,7 +1895,7 @@ def matrix_diag_part_v3(
     Examples:
         matrix_diag_part_v3([[1, 2], [3, 4]], [-1, 1], 0)  # [[0, 2], [1, 4], [3, 0]]
 
-    Op `MatrixDiagPartV3`, defined at array/diagonals.yaml:143.
+    Op `MatrixDiagPartV3`, defined at array/diagonals.yaml:142.
     """
     return _adapter.call(MATRIX_DIAG_PART_V3, input, k, padding_value, align, name, device)
 
@@ -1939,7 +1939,7 @@ def matrix_diag_v2(
     Examples:
         matrix_diag_v2([[5, 0], [1, 2]], [0, 1], -1, -1, 0)  # [[1, 5], [0, 2]]
 
-    Op `MatrixDiagV2`, defined at array/diagonals.yaml:106.
+    Op `MatrixDiagV2`, defined at array/diagonals.yaml:105.
     """
     return _adapter.call(MATRIX_DIAG_V2, diagonal, k, num_rows, num_cols, padding_value, name, device)
 
@@ -1987,7 +1987,7 @@ def matrix_diag_v3(
     Examples:
         matrix_diag_v3([1, 2], 1, 2, -1, 9)  # [[9, 1, 9], [9, 9, 2]]
 
-    Op `MatrixDiagV3`, defined at array/diagonals.yaml:75.
+    Op `MatrixDiagV3`, defined at array/diagonals.yaml:74.
     """
     return _adapter.call(MATRIX_DIAG_V3, diagonal, k, num_rows, num_cols, padding_value, align, name, device)
 
@@ -2022,7 +2022,7 @@ def matrix_set_diag(
     Examples:
         matrix_set_diag([[1, 2], [3, 4]], [0, 9])  # [[0, 2], [3, 9]]
 
-    Op `MatrixSetDiag`, defined at array/diagonals.yaml:184.
+    Op `MatrixSetDiag`, defined at array/diagonals.yaml:183.
     """
     return _adapter.call(MATRIX_SET_DIAG, input, diagonal, name, device)
 
@@ -2061,7 +2061,7 @@ def matrix_set_diag_v2(
     Examples:
         matrix_set_diag_v2([[1, 2], [3, 4]], [[7, 0], [8, 9]], [0, 1])  # [[8, 7], [3, 9]]
 
-    Op `MatrixSetDiagV2`, defined at array/diagonals.yaml:231.
+    Op `MatrixSetDiagV2`, defined at array/diagonals.yaml:230.
     """
     return _adapter.call(MATRIX_SET_DIAG_V2, input, diagonal, k, name, device)
 
@@ -2103,7 +2103,7 @@ def matrix_set_diag_v3(
     Examples:
         matrix_set_diag_v3([[1, 2], [3, 4]], [9], -1)  # [[1, 2], [9, 4]]
 
-    Op `MatrixSetDiagV3`, defined at array/diagonals.yaml:206.
+    Op `MatrixSetDiagV3`, defined at array/diagonals.yaml:205.
     """
     return _adapter.call(MATRIX_SET_DIAG_V3, input, diagonal, k, align, name, device)
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from opwright.core.dtypes import Array
+from opwright.core.dtypes import Array, DType
 from opwright.core.shapes import Unknown, check_size, flat, known_false, known_true, maximum, merge, minimum
 from opwright.kernels.array.filling import allocate_zeros, fill, zeros
 from opwright.kernels.shared.caching import cache_by_shape
@@ -135,3 +135,8 @@ def keep_band(matrices: Array, below: int, above: int) -> Array:
     result = zeros(matrices.shape, matrices.dtype)
     np.copyto(result, matrices, where=_make_band_mask(matrices.shape, below, above))
     return result
+
+
+def make_zero(dtype: DType) -> Array:
+    """What lies off the diagonal, for strings too."""
+    return zeros((), dtype)
