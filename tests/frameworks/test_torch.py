@@ -296,3 +296,35 @@ print(losses[-1] < losses[0] / 20)
     environment = os.environ | {"KERAS_BACKEND": "torch"}
     result = subprocess.run([sys.executable, "-c", code], env=environment, capture_output=True, text=True, check=False)
     assert result.stdout == "True\n", result.stderr
+
+
+def test_autocast_leaves_an_ops_dtypes_alone():
+    x = torch.full((2, 2), 1 + 2**-10)
+    for function in (ops.mat_mul, compile_whole(ops.mat_mul)):
+        with torch.autocast("cpu"):
+            assert_close(function(x, x), x.numpy() @ x.numpy())
+
+
+@pytest.mark.parametrize("dtype", ["bool", "uint8", "int32", "float32", "float64", "complex128"])
+def test_each_ufunc_keeps_its_meaning_at_special_values(dtype):
+    import scipy.special
+
+    from opwright.frameworks.torch.ufuncs import _UFUNCS, find_ufunc
+
+    numbers = {"b": [0, 1], "u": [0, 1, 7, 8, 255], "i": [0, 1, -1, 7, -7, 31, 32, 2**31 - 1, -(2**31)]}
+    floats = [0.0, -0.0, 0.5, -0.5, 1.0, -1.0, 1.5, 2.5, -2.0, 1e-12, 50.0, 1e20, np.inf, -np.inf, np.nan]
+    values = np.array((numbers | {"f": floats, "c": [1 + 2j, -3j, -1, 1e-12 + 1e-12j]})[np.dtype(dtype).kind], dtype)
+    wrong = []
+    for name in _UFUNCS:
+        ufunc = getattr(np, name, None) or getattr(scipy.special, name)
+        if function := find_ufunc(ufunc, values.dtype):
+            operands = [each.ravel() for each in np.meshgrid(*[values] * ufunc.nin)]
+            if name in ("floor_divide", "remainder", "fmod") and values.dtype.kind != "f":
+                operands[1][operands[1] == 0] = 3  # The rules that divide guard against zero.
+            found = function(*map(torch.tensor, operands)).numpy()
+            with np.errstate(all="ignore"):
+                expected = ufunc(*operands)
+                agrees = np.isclose(found * 1.0, expected * 1.0, rtol=1e-5, atol=0, equal_nan=True)
+            if found.dtype != expected.dtype or not agrees.all():
+                wrong.append((name, [each[~agrees][:3] for each in (*operands, found, expected)]))
+    assert not wrong, str(wrong)

@@ -67,8 +67,8 @@ class SymbolicSize:
     __mod__, __rmod__ = _make_operator(operator.mod), _make_operator(operator.mod, True)
     __floordiv__, __rfloordiv__ = _make_operator(operator.floordiv), _make_operator(operator.floordiv, True)
     __truediv__, __rtruediv__ = _make_operator(operator.truediv), _make_operator(operator.truediv, True)
-    __pow__, __neg__, __abs__ = map(_make_operator, (operator.pow, operator.neg, operator.abs))
-    __ceil__, __floor__ = map(_make_operator, (math.ceil, math.floor))
+    __pow__, __neg__, __abs__ = _make_operator(pow), _make_operator(operator.neg), _make_operator(abs)
+    __ceil__, __floor__ = _make_operator(math.ceil), _make_operator(math.floor)
     __eq__ = _make_comparison(operator.eq)
     __lt__, __le__, __gt__, __ge__ = map(_make_comparison, (operator.lt, operator.le, operator.gt, operator.ge))
 

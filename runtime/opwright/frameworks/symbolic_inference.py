@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from opwright.backends.primitives import Block, IrreducibleError, Value
-from opwright.backends.primitives.reduction import reduce_nodes
+from opwright.backends.primitives.reduction import add_parameter, reduce_nodes
 from opwright.core import shapes
 from opwright.core.errors import KERNEL_ERRORS
 from opwright.core.inference import Spec, infer
@@ -16,6 +16,8 @@ from opwright.frameworks.computations import Batched, Computation, Derivative, O
 from opwright.graph.ir import Function
 from opwright.graph.tracing import trace
 
+_SYMBOLIC_FAILURES: tuple[type[Exception], ...] = (IrreducibleError, NeedsNumberError, *KERNEL_ERRORS)
+
 
 def infer_symbolically(computation: Computation, specs: Sequence[Spec]) -> list[Spec]:
     """`computation.infer`. Where shape rules cannot work on symbols, the sizes are fixed at their present values."""
@@ -24,7 +26,7 @@ def infer_symbolically(computation: Computation, specs: Sequence[Spec]) -> list[
             found = _infer(computation, specs)
             if all(shapes.is_known(spec.shape) for spec in found) or _depends_on_data(computation, found):
                 return found
-        except (NeedsNumberError, *KERNEL_ERRORS):
+        except _SYMBOLIC_FAILURES:
             pass  # If the call is wrong, it is refused again below.
     return computation.infer([fix_sizes(spec) for spec in specs])
 
@@ -53,9 +55,9 @@ def reduce_symbolically(
         graph = trace_with_unknown_sizes(computation, specs)
         if graph.captured:
             return None
-        parameters = [block.add_parameter(spec.dtype, spec.shape or ()) for spec in specs]
+        parameters = [add_parameter(block, spec) for spec in specs]
         block.results = block.build(reduce_nodes, graph, parameters)
-    except (IrreducibleError, NeedsNumberError, *KERNEL_ERRORS):
+    except _SYMBOLIC_FAILURES:
         return None
     return block
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
 import torch._dynamo
@@ -20,6 +20,8 @@ from opwright.frameworks.computations import Computation
 from opwright.frameworks.plans import Steps, has_surrogate_gradient
 from opwright.frameworks.symbolic_inference import reduce_symbolically, trace_with_unknown_sizes
 from opwright.frameworks.torch import autograd, custom_op, kernels, primitives, tensors
+
+_Result = TypeVar("_Result")
 
 _PLAIN_TYPES = frozenset({Tensor, torch.nn.Parameter})
 _count_dispatch_modes = torch._C._len_torch_dispatch_stack
@@ -78,10 +80,12 @@ class TorchAdapter(Adapter):
 
         self._graph_functions[id(op)] = torch.compiler.allow_in_graph(call_in_graph)
 
-    def call(self, op: Op, *arguments: Any) -> Any:
-        if torch.compiler.is_dynamo_compiling():  # Dynamo cannot follow a custom `jvp`, but the tracers after it can.
-            return self._graph_functions[id(op)](*arguments)
-        return Adapter.call(self, op, *arguments)
+    def call(self, op: Op, *arguments: Any) -> _Result:  # type: ignore[type-var]
+        if not torch.compiler.is_dynamo_compiling():
+            return Adapter.call(self, op, *arguments)
+        # Dynamo cannot follow a custom `jvp`, but the tracers that run after it can.
+        result: _Result = self._graph_functions[id(op)](*arguments)
+        return result
 
     def apply(self, computation: Computation, arrays: Sequence[Any]) -> Sequence[Any]:
         return autograd.apply(self.evaluate, computation, arrays)

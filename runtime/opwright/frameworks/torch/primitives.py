@@ -14,7 +14,7 @@ from torch import Tensor
 from opwright.backends.primitives import Block, IrreducibleError, Value, build
 from opwright.core.dtypes import kind_of, name_of
 from opwright.core.symbolic_sizes import unwrap_size
-from opwright.frameworks.torch.tensors import find_device, make_constant, to_torch_dtype
+from opwright.frameworks.torch.tensors import CPU, find_device, make_constant, to_torch_dtype
 from opwright.frameworks.torch.ufuncs import find_ufunc
 
 Program: TypeAlias = Callable[[Sequence[Tensor]], list[Tensor]]
@@ -62,7 +62,13 @@ def compile_block(block: Block) -> Program:
     ]
 
     def run(tensors: Sequence[Tensor]) -> list[Tensor]:
-        values, device = dict(zip(block.parameters, tensors, strict=True)), find_device(tensors)
+        device = find_device(tensors)
+        if device is not CPU:
+            tensors = [tensor.to(device) if tensor.ndim == 0 else tensor for tensor in tensors]
+        if torch._C._is_any_autocast_enabled() and _is_autocasting(device.type):
+            with torch.autocast(device.type, enabled=False):  # The definition alone decides the dtypes.
+                return run(tensors)
+        values = dict(zip(block.parameters, tensors, strict=True))
         for value, function, expired in steps:
             operands = value.operands
             values[value] = function(*[values[x] for x in operands]) if operands else function(device)
@@ -74,6 +80,10 @@ def compile_block(block: Block) -> Program:
         ]
 
     return run
+
+
+def _is_autocasting(device_type: str) -> bool:
+    return bool(torch.amp.is_autocast_available(device_type) and torch.is_autocast_enabled(device_type))
 
 
 def _prepare(value: Value) -> Callable[..., Any]:

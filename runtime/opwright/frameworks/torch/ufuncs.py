@@ -21,10 +21,20 @@ def _conjugate(x: torch.Tensor) -> torch.Tensor:
     return torch.conj_physical(x) if x.is_complex() else x.clone()
 
 
+def _avoid_minus_one(y: torch.Tensor) -> torch.Tensor:
+    """Dividing the least integer by -1 traps in the processor, and would end the process."""
+    return y if y.is_floating_point() or not y.is_signed() else torch.where(y == -1, 1, y)
+
+
+def _floor_divide(x: torch.Tensor, y: torch.Tensor) -> torch.Tensor:
+    quotient = torch.floor_divide(x, _avoid_minus_one(y))
+    return torch.where(y == -1, -quotient, quotient) if y.is_signed() else quotient
+
+
 def _remainder(x: torch.Tensor, y: torch.Tensor) -> torch.Tensor:
     """Inductor computes `torch.remainder` of floats from a rounded quotient, which loses digits."""
     if not x.is_floating_point():
-        return torch.remainder(x, y)
+        return torch.remainder(x, _avoid_minus_one(y))
     rest = torch.fmod(x, y)
     return torch.where(rest == 0, torch.copysign(rest, y), torch.where((rest < 0) != (y < 0), rest + y, rest))
 
@@ -50,11 +60,10 @@ _UFUNCS: dict[str, tuple[Callable[..., Any], str]] = {
     **_by_name("ifc", "subtract negative square"),
     **_by_name("bif", "greater greater_equal less less_equal maximum minimum fmax fmin"),
     **_by_name("bi", "bitwise_and bitwise_or bitwise_xor"),
-    **_by_name("if", "floor ceil trunc fmod"),
-    **_by_name("i", "floor_divide gcd lcm"),
+    **_by_name("if", "floor ceil trunc"),
     **_by_name("fc", "divide reciprocal sqrt exp log sin cos tan sinh cosh tanh expm1 log1p log2 log10"),
     **_by_name("f", "arcsin arccos arctan arcsinh arccosh arctanh arctan2 exp2 hypot copysign nextafter signbit"),
-    **_by_name("f", "logaddexp logaddexp2 deg2rad rad2deg"),
+    **_by_name("f", "logaddexp deg2rad rad2deg"),
     **_by_name("f", "erf erfc erfinv expit xlogy xlog1py", torch.special),
     "equal": (torch.eq, "bifc"),
     "absolute": (torch.abs, "ifc"),
@@ -65,6 +74,8 @@ _UFUNCS: dict[str, tuple[Callable[..., Any], str]] = {
     "rint": (torch.round, "f"),
     "sign": (_sign, "if"),
     "conjugate": (_conjugate, "ifc"),
+    "floor_divide": (_floor_divide, "i"),
+    "fmod": (lambda x, y: torch.fmod(x, _avoid_minus_one(y)), "if"),
     "remainder": (_remainder, "if"),
     "left_shift": (_shift(torch.bitwise_left_shift), "i"),
     "right_shift": (_shift(torch.bitwise_right_shift), "i"),

@@ -80,7 +80,7 @@ class Span(NamedTuple):
 
     start: Any
     step: int
-    count: Any  # type: ignore[assignment]
+    count: Any
 
 
 def resolve_slice(part: slice, size: Any) -> Span:

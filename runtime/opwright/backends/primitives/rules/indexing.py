@@ -117,7 +117,8 @@ def _strided_slice_grad(result: Spec, *inputs: Value, **masks: int) -> Value:
     shape, begin, end, strides, dy = inputs
     base = fill(get_integers(shape), 0, dy.dtype)
     bounds = get_constant(begin), get_constant(end), get_constant(strides)
-    if strided_shape(base.shape, *(tuple(bound.tolist()) for bound in bounds), *masks.values()) != dy.shape:
+    starts, stops, steps = (tuple(bound.tolist()) for bound in bounds)
+    if strided_shape(base.shape, starts, stops, steps, *masks.values()) != dy.shape:
         raise IrreducibleError("the values do not have the shape of the slice")
     return _embed(base, dy, _decode_slice(base.shape, *bounds, **masks))
 
