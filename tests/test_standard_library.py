@@ -1,5 +1,7 @@
-from opwright.testing import op_tests
-from tests.backends.native.reruns import no_reruns  # noqa: F401 (it is a fixture)
+import pytest
 
-# The targets are tested in tests/frameworks.
-test_op = op_tests("opwright_ops", targets=())
+from opwright.testing import op_tests
+from tests.backends.native.reruns import no_reruns, only_intended_reruns  # noqa: F401 (they are fixtures)
+
+pytestmark = pytest.mark.usefixtures("only_intended_reruns")
+test_op = op_tests("opwright_ops")

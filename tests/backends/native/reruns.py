@@ -3,17 +3,26 @@
 import pytest
 
 from opwright.backends.native.executable import Executable
+from opwright.backends.native.expansion import _ROUTINES
+from opwright.backends.native.stages import to_primitives
 
 _get_numpy_program = Executable._on_numpy.func
 
 
-def forbid_reruns(monkeypatch):
+def defers_to_numpy(executable):
+    """Routines and complex functions leave singular matrices, infinities and the like to NumPy on purpose."""
+    values = to_primitives(executable._function).walk()
+    return any(value.primitive in _ROUTINES or value.dtype.kind == "c" for value in values)
+
+
+def forbid_reruns(monkeypatch, unless=lambda executable: False):
     """Make it an error if NumPy gives a result where machine code did not."""
 
     def get_strict_program(executable):
         def run(*arguments):
-            _get_numpy_program(executable)(*arguments)
-            raise AssertionError("machine code failed on a valid call")
+            results = _get_numpy_program(executable)(*arguments)
+            assert unless(executable), "machine code failed on a valid call"
+            return results
 
         return run
 
@@ -23,3 +32,8 @@ def forbid_reruns(monkeypatch):
 @pytest.fixture(autouse=True)
 def no_reruns(monkeypatch):
     forbid_reruns(monkeypatch)
+
+
+@pytest.fixture
+def only_intended_reruns(monkeypatch, no_reruns):
+    forbid_reruns(monkeypatch, unless=defers_to_numpy)

@@ -60,6 +60,13 @@ def alter(call, choices):
     return call.with_replaced([key], [alter_array(call.values[key], choices)])
 
 
+def is_defined_at_infinities(op, results):
+    """A decomposition may multiply one by zero, and what a cast makes of one depends on the processor."""
+    if op.is_elementwise:
+        return all(result.dtype.kind not in "iu" for result in results)
+    return op in _RULES
+
+
 def compare_outcomes(call, constant_places):
     places = [place for place in range(len(call.values)) if place not in constant_places]
 
@@ -73,7 +80,7 @@ def compare_outcomes(call, constant_places):
     expected, found = run_on("numpy"), run_on("native")
     if isinstance(expected, Exception) or isinstance(found, Exception):
         assert (type(found), str(found)) == (type(expected), str(expected)), f"{found!r:.80} is not {expected!r}"
-    elif call.op.is_elementwise or call.op in _RULES or are_finite(filter(is_array, call.values)):
+    elif are_finite(filter(is_array, call.values)) or is_defined_at_infinities(call.op, expected):
         expected = list(map(_fill_unset_items, expected, found))
         require_same(found, expected, ("native code", "NumPy"), call.values)
 
@@ -100,6 +107,7 @@ def draw_altered_calls(op, count, seed=0):
         yield call, choices.choice((statics, statics, statics + integers, []))
 
 
+@pytest.mark.usefixtures("only_intended_reruns")
 @pytest.mark.parametrize("name", OPS)
 def test_native_code_refuses_and_accepts_what_numpy_does(name):
     with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):

@@ -158,7 +158,7 @@ def test_a_users_ops_become_machine_code(library):
 
 def test_explain_names_each_node_that_runs_on_numpy_and_why(library):
     def function(x):
-        return ops.complex_abs(ops.cast(library.sorted(np.sin(5 * x), name="order") + 1, "complex128"), "float64")
+        return ops.cast(library.sorted(np.sin(5 * x), name="order") + 1, "float16")
 
     assert_allclose(native(function)(X), function(X))
     lines = native(function).explain(X).splitlines()
@@ -166,7 +166,7 @@ def test_explain_names_each_node_that_runs_on_numpy_and_why(library):
         "Machine code in 2 parts. These nodes run on NumPy:",
         "  order (Sorted): Sorted has no decomposition",
     ]
-    assert lines[2] == "  Cast (Cast): machine code has no complex128"
+    assert lines[2] == "  Cast (Cast): machine code has no float16"
     assert "native" in ow.jit(function).explain(X)
 
 

@@ -68,9 +68,9 @@ def test_every_kind_of_statement_prints():
 
 
 def test_partitioning_leaves_out_only_what_does_not_reduce():
-    graph = simplify(lambda x: np.exp(ops.cholesky(x + 1)) * 2, np.eye(3))
+    graph = simplify(lambda x: np.exp(ops.svd(x + 1)[0]) * 2, np.eye(3))
     programs, left_out = partitioning.partition(graph)
-    assert [node.op.name for node in left_out] == ["Cholesky"]
+    assert [node.op.name for node in left_out] == ["Svd"]
     assert len(programs) == 2
 
 
@@ -190,8 +190,13 @@ def test_compiling_takes_work_in_proportion_to_the_graph(grow):
     assert count_calls(800) < 4.6 * count_calls(200)
 
 
-def test_a_long_graph_is_compiled_in_parts(monkeypatch):
+@pytest.mark.parametrize("is_in_loop", [False, True])
+def test_a_long_graph_is_compiled_in_parts(monkeypatch, is_in_loop):
+    def compute(x):
+        return repeat(lambda x, _: add_chain(x, 200), x, np.int64(2)) if is_in_loop else add_chain(x, 200)
+
     monkeypatch.setattr(partitioning, "_MOST_NODES", 50)
-    function = ow.jit(lambda x: add_chain(x, 200), backend="native")
-    np.testing.assert_allclose(function(VECTOR), add_chain(VECTOR, 200))
+    monkeypatch.setattr(partitioning, "_MOST_NESTED_NODES", 100)
+    function = ow.jit(compute, backend="native")
+    np.testing.assert_allclose(function(VECTOR), compute(VECTOR))
     assert function.source(VECTOR).count("define i32 @main") >= 4

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
+import itertools
 from typing import Any, NamedTuple
 
 from opwright.backends.native import stages
@@ -13,11 +14,13 @@ from opwright.backends.primitives.reduction import add_parameter, get_spec, redu
 from opwright.core.dtypes import VARIANT
 from opwright.core.inference import Spec
 from opwright.graph.control_forms import CALLS, Control
-from opwright.graph.ir import CONST, Function, Node, Tensor
+from opwright.graph.ir import CONST, Function, Node, Tensor, every_function
 from opwright.graph.passes.grouping import replace_groups
 
 _MOST_NODES = 2000
 """LLVM's time grows faster than the length of a function, so a longer stretch of nodes is compiled in several parts."""
+_MOST_NESTED_NODES = 2 * _MOST_NODES
+"""A loop or a branch that is divided has to run in Python, so it may be longer."""
 
 
 class Partition(NamedTuple):
@@ -40,8 +43,14 @@ def _reduce_whole(function: Function) -> Block:
     return program
 
 
+def _count_nodes(node: Node) -> int:
+    """Itself, and all that it calls."""
+    return 1 + (sum(len(callee.nodes) for callee in every_function(node.functions)) if node.functions else 0)
+
+
 def _divide(function: Function, found: Partition, is_top: bool) -> None:
-    if is_top and len(function.nodes) <= _MOST_NODES:
+    places = [0, *itertools.accumulate(map(_count_nodes, function.nodes))]
+    if is_top and len(function.nodes) <= _MOST_NODES and places[-1] <= _MOST_NESTED_NODES:
         with contextlib.suppress(IrreducibleError):
             found.programs[function] = _reduce_whole(function)
             return
@@ -49,7 +58,7 @@ def _divide(function: Function, found: Partition, is_top: bool) -> None:
     found.left_out.update(obstacles)
     for callee in (callee for node in obstacles for callee in node.functions):
         _divide(callee, found, is_top=False)
-    keys = {node: place // _MOST_NODES for place, node in enumerate(function.nodes) if node not in obstacles}
+    keys = {node: at // _MOST_NODES for at, node in zip(places, function.nodes, strict=False) if node not in obstacles}
 
     def call(callee: Function, arguments: list[Tensor]) -> list[Any]:
         for parameter, argument in zip(callee.inputs, arguments, strict=True):
@@ -81,6 +90,8 @@ def _find_obstacles(function: Function, is_top: bool) -> tuple[dict[Node, str], 
         return values[tensor]
 
     def try_node(node: Node) -> None:
+        if _count_nodes(node) > _MOST_NESTED_NODES:
+            raise IrreducibleError("it holds too many nodes to be compiled in one part")
         if not is_top and any(tensor.dtype == VARIANT for tensor in (*node.operands, *node.results)):
             raise IrreducibleError("its list would be converted in every pass of a loop that is not machine code")
         for tensor, value in zip(node.results, reduce_node(node, list(map(get_value, node.operands))), strict=True):
