@@ -139,6 +139,6 @@ def _to_handle(output: Array, result: Value, tensor: Tensor) -> Any:
     items = np.empty((length, *item.shape), item.dtype)
     ctypes.memmove(items.ctypes.data, address, items.nbytes)
     # The list admits all that the graph allows, since a later node may add an item of another shape.
-    allowed = tensor.spec.contents and tensor.spec.contents.shape
+    allowed = tensor.spec.contents.shape if tensor.spec.contents else None
     sizes = -1 if allowed is None else [-1 if size is None else size for size in allowed]
     return raw.TensorListFromTensor(items, np.array(sizes, np.int64))

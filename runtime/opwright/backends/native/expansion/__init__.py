@@ -38,7 +38,7 @@ def _is_uniform(array: Array) -> bool:
     """Whether a constant repeats one number, as the first cotangent of a sum does, and need not be read from memory."""
     if array.size <= SMALL or array.flat[0] != array.flat[-1]:
         return False
-    return array.tobytes() == array.flat[0].tobytes() * array.size
+    return bool(array.tobytes() == array.flat[0].tobytes() * array.size)
 
 
 def _expand_routines(block: Block, replaced: dict[Value, Value]) -> None:
