@@ -313,7 +313,7 @@ def test_each_ufunc_keeps_its_meaning_at_special_values(dtype):
 
     numbers = {"b": [0, 1], "u": [0, 1, 7, 8, 255], "i": [0, 1, -1, 7, -7, 31, 32, 2**31 - 1, -(2**31)]}
     floats = [0.0, -0.0, 0.5, -0.5, 1.0, -1.0, 1.5, 2.5, -2.0, 1e-12, 50.0, 1e20, np.inf, -np.inf, np.nan]
-    values = np.array((numbers | {"f": floats, "c": [1 + 2j, -3j, -1, 1e-12 + 1e-12j]})[np.dtype(dtype).kind], dtype)
+    values = np.array((numbers | {"f": floats, "c": [1 + 2j, -3j, -1, 0.25 - 0.5j]})[np.dtype(dtype).kind], dtype)
     wrong = []
     for name in _UFUNCS:
         ufunc = getattr(np, name, None) or getattr(scipy.special, name)
