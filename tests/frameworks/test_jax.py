@@ -10,6 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import opwright as ow
 import opwright_ops as plain
+from tests.tensorflow.test_loading import saved_model  # noqa: F401
 
 jax = pytest.importorskip("jax")
 ops = pytest.importorskip("opwright_ops.jax")
@@ -196,6 +197,11 @@ def test_a_loaded_model_is_a_layer(tmp_path):
     assert jax.eval_shape(layer, MATRIX).shape == (2, 2)
     found = jax.jit(jax.grad(lambda x: jax.tree.leaves(layer(x=x))[0][0, 0]))(MATRIX)
     assert_allclose(found, ow.grad(lambda x: model(x)[0, 0])(MATRIX), rtol=1e-5)
+
+
+def test_a_saved_model_with_variables_compiles(saved_model):  # noqa: F811
+    layer = ow.to_jax(ow.load(saved_model).signatures["scale"])
+    assert jax.jit(jax.value_and_grad(lambda x: layer(self=x)["scaled"]))(2.0) == (14, 7)
 
 
 def test_shard_map_sums_the_gradient_of_a_shared_input():
