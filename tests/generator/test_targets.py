@@ -99,6 +99,14 @@ def test_init_adds_targets_to_an_existing_project(tmp_path):
     assert list(tmp_path.glob("**/torch/__init__.py"))
 
 
+@pytest.mark.parametrize(("targets", "extras"), [("", "test"), ("jax", "test,jax"), ("torch,jax", "test,torch,jax")])
+def test_a_new_project_installs_its_targets_for_its_tests(tmp_path, targets, extras):
+    """The tests pass over a framework that is not installed, so CI would otherwise never check it."""
+    assert run("init", str(tmp_path), "--name=demo", f"--targets={targets}").exit_code == 0
+    for path in ("README.md", ".github/workflows/ci.yml"):
+        assert f"pip install --editable '.[{extras}]'\n" in (tmp_path / path).read_text("utf-8")
+
+
 def test_no_framework_is_imported_until_its_module_is(project):
     run("generate", "--targets=torch,jax")
     code = "import lib, sys; lib.scale(1.0); print([name for name in sys.modules if 'torch' in name or 'jax' in name])"
