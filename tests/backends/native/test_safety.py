@@ -206,6 +206,25 @@ def test_an_array_too_large_for_memory_is_an_error(size):
         native(function)(np.float64(1))
 
 
+LYING_MODEL = """
+node { name: "x" op: "Placeholder" attr { key: "dtype" value { type: DT_FLOAT } } }
+node { name: "unique" op: "Unique" input: "x" attr { key: "T" value { type: DT_FLOAT } }
+  attr { key: "_output_shapes" value { list { shape { dim { size: 1000000 } } shape { dim { size: 1000000 } } } } } }
+node { name: "default" op: "PlaceholderWithDefault" input: "unique" attr { key: "dtype" value { type: DT_FLOAT } }
+  attr { key: "shape" value { shape { dim { size: 1000000 } } } } }
+node { name: "after_unique" op: "Square" input: "unique" attr { key: "T" value { type: DT_FLOAT } } }
+node { name: "after_default" op: "Square" input: "default" attr { key: "T" value { type: DT_FLOAT } } }
+"""
+
+
+def test_a_model_that_declares_wrong_shapes(tmp_path):
+    (tmp_path / "graph.pbtxt").write_text(LYING_MODEL)
+    model, feeds = ow.load(tmp_path / "graph.pbtxt", backend="native"), {"x:0": np.float32([1, 2, 2])}
+    assert model.run(["after_unique:0"], feeds)[0].tolist() == [1, 4]
+    with pytest.raises(ow.OpError, match="'default'"):
+        model.run(["after_default:0"], feeds)
+
+
 def test_a_list_of_negative_length_is_an_error():
     with pytest.raises(ow.OpError, match="TensorListReserve"):
         native(lambda n: ops.tensor_list_length(ops.tensor_list_reserve([3], n, "float64")))(np.int32(-1))
