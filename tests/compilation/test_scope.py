@@ -63,6 +63,23 @@ def test_run_prunes_and_feeds_any_tensor():
         root.graph.run([result], {x: [1, 2]})
 
 
+@pytest.mark.parametrize(
+    ("feed", "error", "ending"),
+    [
+        (np.ones((1, 3)), ow.OpTypeError, "float64[1, 3]; convert it with `.astype('float32')`"),
+        (np.ones(3, np.float32), ow.OpValueError, "float32[3]; give it a leading batch axis"),
+        (np.ones(3), ow.OpTypeError, "convert it with `.astype('float32')` and give it a leading batch axis"),
+        (np.ones((1, 2), np.uint8), ow.OpTypeError, "but was fed uint8[1, 2]"),
+    ],
+)
+def test_a_wrong_feed_is_told_its_remedy(feed, error, ending):
+    root = ow.Scope()
+    x = root.placeholder("float32", [None, 3])
+    with pytest.raises(error) as caught:
+        root.graph.run(ops.neg(x), {x: feed})
+    assert str(caught.value).endswith(ending)
+
+
 def test_many_feed_shapes_and_threads():
     root = ow.Scope()
     x = root.placeholder("float64")

@@ -250,5 +250,15 @@ def as_feed(value: Any, spec: Spec, name: str) -> Any:
         raise in_context(error, f"the feed for {name!r}") from None
     if value.dtype != spec.dtype or not shapes.compatible(value.shape, spec.shape):
         error_type = OpValueError if value.dtype == spec.dtype else OpTypeError
-        raise error_type(f"{name!r} takes {spec}, but was fed {spec_of(value)}")
+        raise error_type(f"{name!r} takes {spec}, but was fed {spec_of(value)}{_suggest_feed(value, spec)}")
     return value
+
+
+def _suggest_feed(value: Any, spec: Spec) -> str:
+    """Say how to mend the two usual mistakes in a feed: floats of another width, and one example for a batch."""
+    steps = []
+    if value.dtype != spec.dtype and value.dtype.kind == spec.dtype.kind == "f":
+        steps.append(f"convert it with `.astype({spec.dtype.name!r})`")
+    if not shapes.compatible(value.shape, spec.shape) and shapes.compatible((1, *value.shape), spec.shape):
+        steps.append("give it a leading batch axis")
+    return f"; {' and '.join(steps)}" if steps else ""
