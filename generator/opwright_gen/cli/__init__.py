@@ -32,7 +32,7 @@ class _Commands(Interruptible, click.Group):
 @click.group(cls=_Commands, context_settings=HELP_FLAGS)
 @click.version_option(package_name="opwright")
 def main() -> None:
-    """Define an op once, in YAML; get its typed Python function, gradient, docs and tests, running on NumPy.
+    """Define an op once, in YAML; get its typed function, gradient, docs and tests, for NumPy, PyTorch and JAX.
 
     \b
     Your own ops:        opwright init my_ops, then generate and verify
