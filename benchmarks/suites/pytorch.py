@@ -78,7 +78,8 @@ def measure_kernels() -> Iterator[Result]:
     with tempfile.TemporaryDirectory() as folder:
         wave, x, peer = _generate_wave(folder), torch.randn(8, dtype=torch.float64), "`custom_op`"
         for what, make in (("forward", _call), ("forward and backward", _differentiate)):
-            yield from compare(f"A small kernel, {what}", make(wave, x), {peer: make(wave_by_hand, x)}, {peer: 1})
+            theirs = {peer: make(wave_by_hand, x)}
+            yield from compare(f"A small kernel, {what}", make(wave, x), theirs, {peer: 1}, rounds=200, seconds=0.002)
         x, peer = torch.randn(2**21, dtype=torch.float64), "the bare kernel"
         theirs = {peer: _call(compute_wave, x.numpy())}
         yield from compare("A kernel on 2M elements", _call(wave, x), theirs, {peer: 1 / 1.1})

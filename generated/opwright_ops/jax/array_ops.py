@@ -160,12 +160,12 @@ if TYPE_CHECKING:
     class UniqueWithCountsOutput(NamedTuple):
         y: jax.Array
         idx: jax.Array
-        count: jax.Array  # type: ignore[assignment]
+        count: jax.Array  # type: ignore[assignment, unused-ignore]
 
     class UniqueWithCountsV2Output(NamedTuple):
         y: jax.Array
         idx: jax.Array
-        count: jax.Array  # type: ignore[assignment]
+        count: jax.Array  # type: ignore[assignment, unused-ignore]
 
 else:
     from ..array_defs import BroadcastGradientArgsOutput

@@ -160,12 +160,12 @@ if TYPE_CHECKING:
     class UniqueWithCountsOutput(NamedTuple):
         y: torch.Tensor
         idx: torch.Tensor
-        count: torch.Tensor  # type: ignore[assignment]
+        count: torch.Tensor  # type: ignore[assignment, unused-ignore]
 
     class UniqueWithCountsV2Output(NamedTuple):
         y: torch.Tensor
         idx: torch.Tensor
-        count: torch.Tensor  # type: ignore[assignment]
+        count: torch.Tensor  # type: ignore[assignment, unused-ignore]
 
 else:
     from ..array_defs import BroadcastGradientArgsOutput

@@ -176,11 +176,11 @@ def _result_field(op: Op, output: Argument, imports: Imports) -> str:
     return spell_field(output, result_annotation(op, output, imports, [each.parameter for each in op.outputs]))
 
 
-def spell_field(output: Argument, annotation: str) -> str:
+def spell_field(output: Argument, annotation: str, codes: str = "assignment") -> str:
     """One line of a named tuple's class."""
     field = f"{output.parameter}: {annotation}"
     hides_tuple_method = output.parameter in ("count", "index")
-    return f"{field}  # type: ignore[assignment]" if hides_tuple_method else field
+    return f"{field}  # type: ignore[{codes}]" if hides_tuple_method else field
 
 
 def _inline_if_short(items: list[str]) -> str | list[str]:

@@ -17,7 +17,9 @@ class TargetFunctionView(FunctionView):
     def __init__(self, op: Op, prose: ProseView, imports: Imports, target: Target) -> None:
         self._target = target
         super().__init__(op.without_saved_outputs, prose, imports)
-        self.result_fields = [spell_field(o, self._annotate_output(o)) for o in self._op.outputs]
+        # Where the framework is not installed, its arrays are `Any` to a type checker, which then finds no error.
+        codes = "assignment, unused-ignore"
+        self.result_fields = [spell_field(o, self._annotate_output(o), codes) for o in self._op.outputs]
         self.result_type = result_type_name(self._op) if len(self._op.outputs) > 1 else None
         self.is_hidden = op.python.hidden
         call = f"_adapter.call({', '.join([self.record, *self.arguments])})"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import weakref
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -95,9 +96,9 @@ class _Rules(torch.autograd.Function):  # type: ignore[misc]
     @staticmethod
     def backward(ctx: Any, *cotangents: Tensor | None) -> tuple[Tensor | None, ...]:
         evaluate, computation, count = ctx.call
-        constants, needs = computation.constant_outputs, ctx.needs_input_grad
+        constants = computation.constant_outputs
         seeds = {place: seed for place, seed in enumerate(cotangents) if seed is not None and place not in constants}
-        wrt = tuple([place for place in range(count) if needs[_LABELS + place]])
+        wrt = tuple(itertools.compress(range(count), ctx.needs_input_grad[_LABELS:]))
         results: list[Tensor | None] = [None] * (_LABELS + count)
         if seeds:
             pullback = computation.pullback(count, wrt, tuple(seeds))

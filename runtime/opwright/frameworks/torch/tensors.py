@@ -83,8 +83,9 @@ def find_device(tensors: Sequence[torch.Tensor]) -> torch.device:
 
 def view_as_array(tensor: torch.Tensor) -> Array:
     if tensor.dtype in _NUMPY_DTYPES:
-        is_lazy = tensor.requires_grad or tensor.is_conj() or tensor.is_neg() or tensor._is_zerotensor()
-        array: Array = _materialise(tensor).numpy() if is_lazy else tensor.numpy()
+        is_lazy = tensor.is_conj() or tensor.is_neg() or tensor._is_zerotensor()
+        is_followed = tensor.requires_grad and torch.is_grad_enabled()
+        array: Array = (_materialise(tensor) if is_lazy or is_followed else tensor).numpy()
         return array
     dtype = to_numpy_dtype(tensor.dtype)
     return view_as_array(_materialise(tensor).view(_CARRIERS[name_of(dtype)])).view(dtype)
