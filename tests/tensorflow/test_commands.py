@@ -132,6 +132,7 @@ def test_a_profile_counts_the_calls_inside_a_loop():
     ("command", "status", "message"),
     [
         ("run frozen.pb imgae=x.npy", 1, "nearest names are 'image'"),
+        ("run frozen.pb input=x.npy", 1, "its inputs are ['image', 'gain']"),
         ("run frozen.pb image=x.npy --fetch score", 1, "nearest names are 'scores'"),
         ("run frozen.pb image=x.npy", 1, "have to be fed: 'gain'"),
         ("run frozen.pb x.npy", 2, "say which of ['image', 'gain']"),

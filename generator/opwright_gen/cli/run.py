@@ -92,6 +92,7 @@ def _ends(model: Model, name: str | None, fetches: Sequence[str]) -> tuple[dict[
 def _feeds(model: Model, inputs: Sequence[str], takes: Mapping[str, str]) -> dict[str, Any]:
     import numpy as np
 
+    from opwright.core.errors import OpValueError
     from opwright.graph.named_graph import split_name, unknown_name
     from opwright.tensorflow.array_files import fitted, read_arrays
 
@@ -110,7 +111,7 @@ def _feeds(model: Model, inputs: Sequence[str], takes: Mapping[str, str]) -> dic
     feeds = {}
     for name, value in given:
         if name not in takes and (node := split_name(name)[0]) not in model.nodes:
-            raise unknown_name(node, {*takes, *model.nodes})
+            raise OpValueError(f"{unknown_name(node, {*takes, *model.nodes})}; its inputs are {list(takes)}")
         if (tensor := takes.get(name, name)) in feeds:
             raise click.UsageError(f"{name!r} is given twice")
         spec = model.spec(tensor)
