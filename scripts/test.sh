@@ -3,6 +3,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-[ -x .venv/bin/pytest ] || scripts/install.sh
+# A user may have added pytest alone to .venv. Only the development tools bring this command.
+[ -x .venv/bin/lint-imports ] || scripts/install.sh
 source .venv/bin/activate
 python -m pytest -n auto "$@"
