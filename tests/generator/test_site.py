@@ -61,6 +61,13 @@ def test_pages_and_plots(project):
     assert not re.search(r'<script>window|<img src=|href="javascript', pages["index.html"])
 
 
+def test_a_plot_keeps_to_the_domain(project):
+    assert build(project, {"Square": OPS["Square"] | {"domain": {"abs(x) > 1.01": "too small"}}}).stderr == ""
+    page = project.files("site/ops")["square.html"].decode()
+    for name in ("function", "derivative"):
+        assert [len(piece) for piece in curve(page, name)] == [180, 180]
+
+
 def test_a_rebuild_removes_only_pages_of_its_own(project):
     build(project, OPS, "--no_plots")
     project.write("site/ops/notes.html", "mine")

@@ -94,14 +94,17 @@ def _raw_ops(library: Library, settings: Settings) -> Iterator[ModuleType]:
 
 def _plot(function: Callable[..., Any], dtype: str) -> Plot | None:
     x = np.linspace(-_REACH, _REACH, _POINTS, dtype=dtype)
-    y = function(x)
+    inside = _find_inside_domain(function, x)
+    y = function(x[inside])
     if y.dtype.kind not in "biuf" or not np.isfinite(y).any():
         return None
-    curves = [y.astype(float)]
+    curves = [np.full(x.shape, np.nan)]
+    curves[0][inside] = y
     if y.dtype.kind == "f":
         with contextlib.suppress(opwright.MissingGradientError):
-            slope = opwright.vjp(function, x)[1](np.ones_like(y))[0]
-            curves.append(np.where(np.isfinite(y), slope, np.nan))
+            slope = opwright.vjp(function, x[inside])[1](np.ones_like(y))[0]
+            curves.append(np.full(x.shape, np.nan))
+            curves[1][inside] = np.where(np.isfinite(y), slope, np.nan)
     low, high = _vertical_range(curves)
     blank = Plot("", "", [], [])
 
@@ -113,6 +116,18 @@ def _plot(function: Callable[..., Any], dtype: str) -> Plot | None:
 
     paths = [_path(across(x), down(curve), blank.height) for curve in curves]
     return Plot(paths[0], "".join(paths[1:]), _ticks(-_REACH, _REACH, across), _ticks(low, high, down))
+
+
+def _find_inside_domain(function: Callable[..., Any], x: Array) -> Array:
+    """A mask of the points that the op takes. One point outside its `domain` would fail the call for all of them."""
+    inside = np.ones(x.shape, bool)
+    if opwright.op_of(function).domain:
+        for index, point in enumerate(x):
+            try:
+                function(point)
+            except opwright.OpValueError:
+                inside[index] = False
+    return inside
 
 
 def _vertical_range(curves: list[Array]) -> tuple[float, float]:
