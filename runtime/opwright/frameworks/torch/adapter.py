@@ -39,6 +39,9 @@ class TorchAdapter(Adapter):
     def is_array(self, value: Any) -> bool:
         return type(value) is Tensor or isinstance(value, Tensor)
 
+    def _make_key(self, value: Any) -> Any:
+        return value.dtype if type(value) is Tensor else value if value is None else super()._make_key(value)
+
     def get_spec(self, array: Any) -> Spec:
         return tensors.get_spec(array)
 

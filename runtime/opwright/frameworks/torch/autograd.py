@@ -43,7 +43,7 @@ def apply(evaluate: Evaluate, computation: Computation, tensors: Sequence[Tensor
     if is_transforming():
         results = Composable.apply(evaluate, computation, *tensors)
     elif is_followed(tensors):
-        results = Opwright.apply(evaluate, computation, *tensors)
+        results = _apply_plainly(evaluate, computation, *map(_unwrap_if_dead, tensors))
     else:
         results = evaluate(computation, tensors)
     return results
@@ -96,14 +96,16 @@ class _Rules(torch.autograd.Function):  # type: ignore[misc]
     @staticmethod
     def backward(ctx: Any, *cotangents: Tensor | None) -> tuple[Tensor | None, ...]:
         evaluate, computation, count = ctx.call
-        constants = computation.constant_outputs
-        seeds = {place: seed for place, seed in enumerate(cotangents) if seed is not None and place not in constants}
+        seeds = {}
+        for place, seed in enumerate(cotangents):
+            if seed is not None and place not in computation.constant_outputs:
+                seeds[place] = seed
         wrt = tuple(itertools.compress(range(count), ctx.needs_input_grad[_LABELS:]))
         results: list[Tensor | None] = [None] * (_LABELS + count)
         if seeds:
             pullback = computation.pullback(count, wrt, tuple(seeds))
-            for place, found in zip(wrt, _apply_linear_map(evaluate, pullback, ctx.saved_tensors, seeds), strict=True):
-                results[_LABELS + place] = found
+            for index, found in enumerate(_apply_linear_map(evaluate, pullback, ctx.saved_tensors, seeds)):
+                results[_LABELS + wrt[index]] = found
         return tuple(results)
 
     @staticmethod
@@ -126,6 +128,11 @@ class Opwright(_Rules):
         outputs = tuple(evaluate(computation, tensors))
         _record(ctx, evaluate, computation, tensors, outputs)
         return outputs
+
+
+# `Function.apply` first chooses between the two forms, as `apply` here has done, and that is a tenth of a small call.
+_apply_plainly = super(torch.autograd.Function, Opwright).apply
+_unwrap_if_dead = torch._C._functorch.unwrap_if_dead
 
 
 class Composable(_Rules):

@@ -60,6 +60,7 @@ def compile_block(block: Block) -> Program:
         result.primitive in _VIEWS or result in block.parameters or result in block.results[:place]
         for place, result in enumerate(block.results)
     ]
+    needs_copies = any(is_copied)
 
     def run(tensors: Sequence[Tensor]) -> list[Tensor]:
         device = find_device(tensors)
@@ -68,12 +69,15 @@ def compile_block(block: Block) -> Program:
         if torch._C._is_any_autocast_enabled() and _is_autocasting(device.type):
             with torch.autocast(device.type, enabled=False):  # The definition alone decides the dtypes.
                 return run(tensors)
-        values = dict(zip(block.parameters, tensors, strict=True))
+        values = dict(zip(block.parameters, tensors))  # noqa: B905 (the keyword is slow, and the plan fixed the count)
+        get_value = values.__getitem__
         for value, function, expired in steps:
             operands = value.operands
-            values[value] = function(*[values[x] for x in operands]) if operands else function(device)
+            values[value] = function(*map(get_value, operands)) if operands else function(device)
             for operand in expired:
                 del values[operand]
+        if not needs_copies:
+            return list(map(get_value, block.results))
         return [
             values[result].clone(memory_format=torch.contiguous_format) if copy else values[result]
             for result, copy in zip(block.results, is_copied, strict=True)
