@@ -15,14 +15,9 @@ def infer_layer_shape(input_shape: Any, filter_shape: Any, strides: Any, padding
 
 
 def apply_layer(x: Array, filter: Array, bias: Array, slope: Array, activation: str, *settings: Any) -> Array:
-    # With these slopes, the greater of a value and its multiple is the right one on both sides of zero.
-    is_gentle = activation == "LeakyRelu" and bool(((slope <= 1) & (slope != 0)).all())
-
     def finish(y: Array) -> None:
         y += bias
-        if is_gentle:
-            np.maximum(y, y * slope, out=y)
-        elif activation == "LeakyRelu":
+        if activation == "LeakyRelu":
             negative = y.clip(-np.inf, 0)
             negative *= slope
             y.clip(0, np.inf, y)

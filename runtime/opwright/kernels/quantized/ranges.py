@@ -77,8 +77,6 @@ class Range(NamedTuple):
 
 def convert_levels(levels: Array, source: Range, target: Range) -> Array:
     """The levels in `target` of the floats that `levels` stand for in `source`."""
-    if source.dtype == UINT8:  # Converting each of the 256 levels once is quicker than converting an image.
-        return np.asarray(target.quantize(source.dequantize(np.arange(256))).take(levels))
     return target.quantize(source.dequantize(levels))
 
 

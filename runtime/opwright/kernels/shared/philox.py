@@ -17,7 +17,8 @@ _SCRAMBLING_KEY = 0x02461E29_3EC8F720
 
 _LITTLE_32, _LITTLE_64 = np.dtype("<u4"), np.dtype("<u8")
 _MOST_LANES = 48
-"""Up to this many blocks are computed in one Python int. With arrays, a small draw takes 4 to 8 times as long."""
+"""Up to this many blocks are computed in one Python int. With arrays, a small draw takes 4 to 8 times as long,
+and the mean small call of all ops 4% longer."""
 _BLOCKS_IN_CACHE = 8192
 
 

@@ -21,7 +21,7 @@ _Transform: TypeAlias = Callable[[Array, Any], Any]
 
 _MAX_PRODUCT_SIZE, _MAX_PRODUCT_BYTES = 1024, 256
 """An array of up to so many elements, with up to so many bytes per transform, is multiplied by a cached matrix.
-Without that, small calls take two to five times as long."""
+Without that, small transforms take up to four times as long, and the mean small call of all ops 2% longer."""
 _SCIPY_THRESHOLD = 2**17
 """From this many elements on, SciPy is worth its slow import: NumPy takes up to seven times as long on 512 x 512."""
 
