@@ -16,7 +16,7 @@ from benchmarks.measuring import Result, compare, once
 
 
 def run() -> Iterator[Result]:
-    goals = {"autograd": 4, "TensorFlow's tape": 10, "PyTorch": 1}
+    goals = {"autograd": 2}
     for workload in (workloads.mlp(32, 16, 32), workloads.scalar_loop(), workloads.rnn()):
         arguments, losses = (workload.parameters, *workload.data), workload.losses
         ours = functools.partial(ow.value_and_grad(losses["Opwright"]), *arguments)

@@ -72,7 +72,7 @@ def run() -> Iterator[Result]:
         for case, (ours, theirs) in eager.items():
             np.testing.assert_allclose(ours(), theirs(), rtol=1e-3, atol=1e-3)
             limit = {"NumPy, split": partial(split, pool, *bare[case])} if case in bare else {}
-            yield from compare(case, ours, {"NumPy": theirs} | limit, {"NumPy": 1.5})
+            yield from compare(case, ours, {"NumPy": theirs} | limit, {"NumPy, split": 0.9})
 
     fused = partial(ow.jit(partial(chain, ops)), x, y)
     peers = {"NumPy": partial(chain, np, x, y), "PyTorch": partial(chain, torch, *map(torch.from_numpy, (x, y)))}

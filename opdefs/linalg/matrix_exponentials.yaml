@@ -2,7 +2,7 @@ category: linalg
 imports:
   kernels: opwright.kernels.linalg.matrix_exponentials
   matrices: opwright.rules.shared.matrices
-  rules: opwright.rules.linalg.matrix_functions
+  rules: opwright.rules.linalg.matrix_exponentials
 shared:
   - &input {type: T, description: "A square matrix or a stack of them, `[..., n, n]`."}
   - &spread [[2.0, 0.5, -0.3], [0.7, 1.5, 0.4], [0.2, -0.6, 1.0]]

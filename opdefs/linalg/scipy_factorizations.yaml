@@ -2,7 +2,7 @@
 category: linalg
 imports:
   kernels: opwright.kernels.linalg.scipy_factorizations
-  rules: opwright.rules.linalg.factorizations
+  rules: opwright.rules.linalg.scipy_factorizations
 shared:
   - &T {type: dtype, allowed: [float32, float64, complex]}
   - &square
@@ -25,7 +25,7 @@ ops:
       pivots: shape(input)[:-1]
     kernel: kernels.lu_factor(input)
     gradient:
-      input: rules.lu_gradient(grad.lu, lu, PivotsToRows(pivots))
+      input: rules.lu_gradient(grad.lu, lu, pivots)
     samples:
       - {input: [[0.7, -2.0, 0.4], [0.2, 0.6, 1.0], [4.0, 0.5, -0.3]]}
   PivotsToRows:

@@ -1,7 +1,6 @@
 # The gamma and beta functions of `scipy.special` that TensorFlow lacks.
 category: special
 imports:
-  gamma_kin: opwright.rules.math.incomplete_gamma
   rules: opwright.rules.special.gamma
   special: scipy.special
 shared:
@@ -106,8 +105,8 @@ ops:
     summary: Finds the `x` at which `Igamma(a, x)` is `p`.
     kernel: special.gammaincinv(a, p)
     derivative:
-      a: -gamma_kin.igamma_by_shape(a, x) / gamma_kin.gamma_density(a, x)
-      p: Reciprocal(gamma_kin.gamma_density(a, x))
+      a: -rules.igamma_by_shape(a, x) / rules.gamma_density(a, x)
+      p: Reciprocal(rules.gamma_density(a, x))
     numpy: scipy.special.gammaincinv
     examples:
       - {args: {a: 1.0, p: [0.0, 0.5]}, returns: [0.0, 0.693147181]}
@@ -116,8 +115,8 @@ ops:
     summary: Finds the `x` at which `Igammac(a, x)` is `p`.
     kernel: special.gammainccinv(a, p)
     derivative:
-      a: -gamma_kin.igamma_by_shape(a, x) / gamma_kin.gamma_density(a, x)
-      p: -Reciprocal(gamma_kin.gamma_density(a, x))
+      a: -rules.igamma_by_shape(a, x) / rules.gamma_density(a, x)
+      p: -Reciprocal(rules.gamma_density(a, x))
     numpy: scipy.special.gammainccinv
     examples:
       - {args: {a: 1.0, p: [1.0, 0.5]}, returns: [0.0, 0.693147181]}
@@ -130,7 +129,7 @@ ops:
     derivative:
       a: rules.incomplete_beta_by_first_shape(a, b, x)
       b: rules.incomplete_beta_by_second_shape(a, b, x)
-      x: gamma_kin.beta_density(a, b, x)
+      x: rules.beta_density(a, b, x)
     numpy: scipy.special.betainc
     examples:
       - {args: {a: 2.0, b: 1.0, x: [0.5, 1.0]}, returns: [0.25, 1.0]}
@@ -143,9 +142,9 @@ ops:
     outputs: {x: T}
     kernel: special.betaincinv(a, b, p)
     derivative:
-      a: -rules.incomplete_beta_by_first_shape(a, b, x) / gamma_kin.beta_density(a, b, x)
-      b: -rules.incomplete_beta_by_second_shape(a, b, x) / gamma_kin.beta_density(a, b, x)
-      p: Reciprocal(gamma_kin.beta_density(a, b, x))
+      a: -rules.incomplete_beta_by_first_shape(a, b, x) / rules.beta_density(a, b, x)
+      b: -rules.incomplete_beta_by_second_shape(a, b, x) / rules.beta_density(a, b, x)
+      p: Reciprocal(rules.beta_density(a, b, x))
     numpy: scipy.special.betaincinv
     examples:
       - {args: {a: 2.0, b: 1.0, p: [0.25, 1.0]}, returns: [0.5, 1.0]}

@@ -202,7 +202,7 @@ def accumulate_in_place(x):
         (lambda x: np.sort_complex(x), "sort_complex cannot be traced.*custom_gradient"),
         (lambda x: np.pad(x, 1, "mean", stat_length=2), "with these arguments"),
         (special.softmax, "import it from opwright.scipy"),
-        (special.airy, "scipy.special.airy is not traced"),
+        (special.kelvin, "scipy.special.kelvin is not traced"),
         (assign_into_plain, "opwright.numpy"),
         (accumulate_in_place, r"total = total \+ x"),
     ],

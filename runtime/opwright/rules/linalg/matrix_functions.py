@@ -80,11 +80,3 @@ def differentiate_by_blocks(function: Callable[[Any], Any], matrix: Any, directi
 
 def square_root_gradient(grad: Any, matrix: Any) -> Any:
     return adjoint(differentiate_by_blocks(raw.MatrixSquareRoot, matrix, adjoint(grad)))
-
-
-def logarithm_gradient(grad: Any, matrix: Any) -> Any:
-    return adjoint(differentiate_by_blocks(raw.Logm, matrix, adjoint(grad)))
-
-
-def exponential_slope(matrix: Any, direction: Any) -> Any:
-    return differentiate_by_blocks(raw.Expm, matrix, direction)

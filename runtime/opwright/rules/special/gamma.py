@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from opwright.rules.math.incomplete_gamma import beta_density as beta_density
 from opwright.rules.shared.approximation import evaluate_piecewise, in_float64
 from opwright.rules.special.differences import differentiate
 from opwright_ops import raw
