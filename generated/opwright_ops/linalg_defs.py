@@ -21,6 +21,7 @@ _lapack = rt.LazyModule("opwright.kernels.linalg.lapack")
 _linalg_cholesky = rt.LazyModule("opwright.kernels.linalg.cholesky")
 _linalg_einsum = rt.LazyModule("opwright.rules.linalg.einsum")
 _linalg_matrix_exponentials = rt.LazyModule("opwright.kernels.linalg.matrix_exponentials")
+_linalg_matrix_exponentials_module = rt.LazyModule("opwright.rules.linalg.matrix_exponentials")
 _linalg_matrix_functions = rt.LazyModule("opwright.rules.linalg.matrix_functions")
 _linalg_pseudoinverse = rt.LazyModule("opwright.rules.linalg.pseudoinverse")
 _linalg_scipy_factorizations = rt.LazyModule("opwright.kernels.linalg.scipy_factorizations")
@@ -410,7 +411,7 @@ EXPM = rt.Op(
 
 # ExpmSlope, defined at linalg/matrix_exponentials.yaml:31
 def expm_slope_decomposition(input: Any, direction: Any) -> Any:
-    return _linalg_matrix_functions.exponential_slope(input, direction)
+    return _linalg_matrix_exponentials_module.exponential_slope(input, direction)
 
 
 def expm_slope_kernel(input: Any, direction: Any) -> Any:
@@ -443,7 +444,7 @@ EXPM_SLOPE = rt.Op(
     ],
     externals=(
         "opwright.kernels.linalg.matrix_exponentials:differentiate_exponential",
-        "opwright.rules.linalg.matrix_functions:exponential_slope",
+        "opwright.rules.linalg.matrix_exponentials:exponential_slope",
     ),
 )
 
@@ -657,7 +658,7 @@ LOGM = rt.Op(
     ],
     externals=(
         "opwright.kernels.linalg.matrix_exponentials:take_logarithm",
-        "opwright.rules.linalg.matrix_functions:logarithm_gradient",
+        "opwright.rules.linalg.matrix_exponentials:logarithm_gradient",
     ),
 )
 
@@ -743,7 +744,7 @@ LU_FACTOR = rt.Op(
     samples=lambda: [{"input": {"value": [[0.7, -2.0, 0.4], [0.2, 0.6, 1.0], [4.0, 0.5, -0.3]]}}],
     externals=(
         "opwright.kernels.linalg.scipy_factorizations:lu_factor",
-        "opwright.rules.linalg.factorizations:lu_gradient",
+        "opwright.rules.linalg.scipy_factorizations:lu_gradient",
     ),
     result_type=LuFactorOutput,
 )

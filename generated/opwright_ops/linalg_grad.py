@@ -12,8 +12,10 @@ from opwright.runtime import formulas as _fx
 _linalg_einsum = rt.LazyModule("opwright.rules.linalg.einsum")
 _linalg_factorizations = rt.LazyModule("opwright.rules.linalg.factorizations")
 _linalg_lapack = rt.LazyModule("opwright.rules.linalg.lapack")
+_linalg_matrix_exponentials = rt.LazyModule("opwright.rules.linalg.matrix_exponentials")
 _linalg_matrix_functions = rt.LazyModule("opwright.rules.linalg.matrix_functions")
 _linalg_pseudoinverse = rt.LazyModule("opwright.rules.linalg.pseudoinverse")
+_linalg_scipy_factorizations = rt.LazyModule("opwright.rules.linalg.scipy_factorizations")
 _matrices = rt.LazyModule("opwright.rules.shared.matrices")
 _raw = rt.LazyModule(".raw", __package__)
 _rules = rt.LazyModule("opwright.rules.linalg.matrix_equations")
@@ -146,7 +148,7 @@ LOG_MATRIX_DETERMINANT: rt.Gradient = (
 
 # Logm, defined at linalg/matrix_exponentials.yaml:45
 def logm_vjp_input(grad: Any, input: Any, output: Any) -> Any:
-    return _linalg_matrix_functions.logarithm_gradient(grad, input)
+    return _linalg_matrix_exponentials.logarithm_gradient(grad, input)
 
 
 LOGM: rt.Gradient = (
@@ -166,7 +168,7 @@ LU: rt.Gradient = (
 
 # LuFactor, defined at linalg/scipy_factorizations.yaml:16
 def lu_factor_vjp_input(grad: Any, input: Any, lu: Any, pivots: Any) -> Any:
-    return _linalg_factorizations.lu_gradient(grad.lu, lu, _raw.PivotsToRows(pivots))
+    return _linalg_scipy_factorizations.lu_gradient(grad.lu, lu, pivots)
 
 
 LU_FACTOR: rt.Gradient = (

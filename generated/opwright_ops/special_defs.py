@@ -445,7 +445,7 @@ BESSEL_YV = rt.Op(
 )
 
 
-# Beta, defined at special/gamma.yaml:61
+# Beta, defined at special/gamma.yaml:60
 def beta_kernel(a: Any, b: Any) -> Any:
     return _special.beta(a, b)
 
@@ -453,7 +453,7 @@ def beta_kernel(a: Any, b: Any) -> Any:
 BETA = rt.Op(
     name="Beta",
     category="special",
-    location="special/gamma.yaml:61",
+    location="special/gamma.yaml:60",
     inputs=(rt.Argument("a", "T"), rt.Argument("b", "T")),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
@@ -466,7 +466,7 @@ BETA = rt.Op(
 )
 
 
-# BinomialCoefficient, defined at special/gamma.yaml:91
+# BinomialCoefficient, defined at special/gamma.yaml:90
 def binomial_coefficient_kernel(n: Any, k: Any) -> Any:
     return _special.binom(n, k)
 
@@ -474,7 +474,7 @@ def binomial_coefficient_kernel(n: Any, k: Any) -> Any:
 BINOMIAL_COEFFICIENT = rt.Op(
     name="BinomialCoefficient",
     category="special",
-    location="special/gamma.yaml:91",
+    location="special/gamma.yaml:90",
     inputs=(rt.Argument("n", "T"), rt.Argument("k", "T")),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
@@ -871,7 +871,7 @@ FRESNEL_SIN = rt.Op(
 )
 
 
-# Gamma, defined at special/gamma.yaml:35
+# Gamma, defined at special/gamma.yaml:34
 def gamma_kernel(x: Any) -> Any:
     return _special.gamma(x)
 
@@ -879,7 +879,7 @@ def gamma_kernel(x: Any) -> Any:
 GAMMA = rt.Op(
     name="Gamma",
     category="special",
-    location="special/gamma.yaml:35",
+    location="special/gamma.yaml:34",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
@@ -892,7 +892,7 @@ GAMMA = rt.Op(
 )
 
 
-# GammaSign, defined at special/gamma.yaml:53
+# GammaSign, defined at special/gamma.yaml:52
 def gamma_sign_kernel(x: Any) -> Any:
     return _special.gammasgn(x)
 
@@ -900,7 +900,7 @@ def gamma_sign_kernel(x: Any) -> Any:
 GAMMA_SIGN = rt.Op(
     name="GammaSign",
     category="special",
-    location="special/gamma.yaml:53",
+    location="special/gamma.yaml:52",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
@@ -962,7 +962,7 @@ HYP2F1 = rt.Op(
 )
 
 
-# IgammaInverse, defined at special/gamma.yaml:104
+# IgammaInverse, defined at special/gamma.yaml:103
 def igamma_inverse_kernel(a: Any, p: Any) -> Any:
     return _special.gammaincinv(a, p)
 
@@ -970,7 +970,7 @@ def igamma_inverse_kernel(a: Any, p: Any) -> Any:
 IGAMMA_INVERSE = rt.Op(
     name="IgammaInverse",
     category="special",
-    location="special/gamma.yaml:104",
+    location="special/gamma.yaml:103",
     inputs=(rt.Argument("a", "T"), rt.Argument("p", "T")),
     outputs=(rt.Argument("x", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
@@ -980,15 +980,15 @@ IGAMMA_INVERSE = rt.Op(
     examples=lambda: (rt.Example({"a": 1.0, "p": [0.0, 0.5]}, {"x": [0.0, 0.693147181]}),),
     samples=lambda: [{"a": {"range": (0.5, 4.0)}, "p": {"range": (0.1, 0.9)}}],
     externals=(
-        "opwright.rules.math.incomplete_gamma:gamma_density",
-        "opwright.rules.math.incomplete_gamma:igamma_by_shape",
+        "opwright.rules.special.gamma:gamma_density",
+        "opwright.rules.special.gamma:igamma_by_shape",
         "scipy.special.gammaincinv",
         "scipy.special:gammaincinv",
     ),
 )
 
 
-# IgammacInverse, defined at special/gamma.yaml:114
+# IgammacInverse, defined at special/gamma.yaml:113
 def igammac_inverse_kernel(a: Any, p: Any) -> Any:
     return _special.gammainccinv(a, p)
 
@@ -996,7 +996,7 @@ def igammac_inverse_kernel(a: Any, p: Any) -> Any:
 IGAMMAC_INVERSE = rt.Op(
     name="IgammacInverse",
     category="special",
-    location="special/gamma.yaml:114",
+    location="special/gamma.yaml:113",
     inputs=(rt.Argument("a", "T"), rt.Argument("p", "T")),
     outputs=(rt.Argument("x", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
@@ -1006,15 +1006,15 @@ IGAMMAC_INVERSE = rt.Op(
     examples=lambda: (rt.Example({"a": 1.0, "p": [1.0, 0.5]}, {"x": [0.0, 0.693147181]}),),
     samples=lambda: [{"a": {"range": (0.5, 4.0)}, "p": {"range": (0.1, 0.9)}}],
     externals=(
-        "opwright.rules.math.incomplete_gamma:gamma_density",
-        "opwright.rules.math.incomplete_gamma:igamma_by_shape",
+        "opwright.rules.special.gamma:gamma_density",
+        "opwright.rules.special.gamma:igamma_by_shape",
         "scipy.special.gammainccinv",
         "scipy.special:gammainccinv",
     ),
 )
 
 
-# IncompleteBeta, defined at special/gamma.yaml:124
+# IncompleteBeta, defined at special/gamma.yaml:123
 def incomplete_beta_kernel(a: Any, b: Any, x: Any) -> Any:
     return _special.betainc(a, b, x)
 
@@ -1022,7 +1022,7 @@ def incomplete_beta_kernel(a: Any, b: Any, x: Any) -> Any:
 INCOMPLETE_BETA = rt.Op(
     name="IncompleteBeta",
     category="special",
-    location="special/gamma.yaml:124",
+    location="special/gamma.yaml:123",
     inputs=(rt.Argument("a", "T"), rt.Argument("b", "T"), rt.Argument("x", "T")),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
@@ -1032,7 +1032,7 @@ INCOMPLETE_BETA = rt.Op(
     examples=lambda: (rt.Example({"a": 2.0, "b": 1.0, "x": [0.5, 1.0]}, {"y": [0.25, 1.0]}),),
     samples=lambda: [{"a": {"range": (0.5, 4.0)}, "b": {"range": (0.5, 4.0)}, "x": {"range": (0.1, 0.9)}}],
     externals=(
-        "opwright.rules.math.incomplete_gamma:beta_density",
+        "opwright.rules.special.gamma:beta_density",
         "opwright.rules.special.gamma:incomplete_beta_by_first_shape",
         "opwright.rules.special.gamma:incomplete_beta_by_second_shape",
         "scipy.special.betainc",
@@ -1041,7 +1041,7 @@ INCOMPLETE_BETA = rt.Op(
 )
 
 
-# IncompleteBetaInverse, defined at special/gamma.yaml:139
+# IncompleteBetaInverse, defined at special/gamma.yaml:138
 def incomplete_beta_inverse_kernel(a: Any, b: Any, p: Any) -> Any:
     return _special.betaincinv(a, b, p)
 
@@ -1049,7 +1049,7 @@ def incomplete_beta_inverse_kernel(a: Any, b: Any, p: Any) -> Any:
 INCOMPLETE_BETA_INVERSE = rt.Op(
     name="IncompleteBetaInverse",
     category="special",
-    location="special/gamma.yaml:139",
+    location="special/gamma.yaml:138",
     inputs=(rt.Argument("a", "T"), rt.Argument("b", "T"), rt.Argument("p", "T")),
     outputs=(rt.Argument("x", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
@@ -1059,7 +1059,7 @@ INCOMPLETE_BETA_INVERSE = rt.Op(
     examples=lambda: (rt.Example({"a": 2.0, "b": 1.0, "p": [0.25, 1.0]}, {"x": [0.5, 1.0]}),),
     samples=lambda: [{"a": {"range": (1.0, 4.0)}, "b": {"range": (1.0, 4.0)}, "p": {"range": (0.1, 0.9)}}],
     externals=(
-        "opwright.rules.math.incomplete_gamma:beta_density",
+        "opwright.rules.special.gamma:beta_density",
         "opwright.rules.special.gamma:incomplete_beta_by_first_shape",
         "opwright.rules.special.gamma:incomplete_beta_by_second_shape",
         "scipy.special.betaincinv",
@@ -1110,7 +1110,7 @@ LAMBERT_W = rt.Op(
 )
 
 
-# LogBeta, defined at special/gamma.yaml:71
+# LogBeta, defined at special/gamma.yaml:70
 def log_beta_kernel(a: Any, b: Any) -> Any:
     return _special.betaln(a, b)
 
@@ -1118,7 +1118,7 @@ def log_beta_kernel(a: Any, b: Any) -> Any:
 LOG_BETA = rt.Op(
     name="LogBeta",
     category="special",
-    location="special/gamma.yaml:71",
+    location="special/gamma.yaml:70",
     inputs=(rt.Argument("a", "T"), rt.Argument("b", "T")),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
@@ -1155,7 +1155,7 @@ LOG_NDTR = rt.Op(
 )
 
 
-# Pochhammer, defined at special/gamma.yaml:81
+# Pochhammer, defined at special/gamma.yaml:80
 def pochhammer_kernel(a: Any, b: Any) -> Any:
     return _special.poch(a, b)
 
@@ -1163,7 +1163,7 @@ def pochhammer_kernel(a: Any, b: Any) -> Any:
 POCHHAMMER = rt.Op(
     name="Pochhammer",
     category="special",
-    location="special/gamma.yaml:81",
+    location="special/gamma.yaml:80",
     inputs=(rt.Argument("a", "T"), rt.Argument("b", "T")),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
@@ -1176,7 +1176,7 @@ POCHHAMMER = rt.Op(
 )
 
 
-# ReciprocalGamma, defined at special/gamma.yaml:44
+# ReciprocalGamma, defined at special/gamma.yaml:43
 def reciprocal_gamma_kernel(x: Any) -> Any:
     return _special.rgamma(x)
 
@@ -1184,7 +1184,7 @@ def reciprocal_gamma_kernel(x: Any) -> Any:
 RECIPROCAL_GAMMA = rt.Op(
     name="ReciprocalGamma",
     category="special",
-    location="special/gamma.yaml:44",
+    location="special/gamma.yaml:43",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
@@ -1351,7 +1351,7 @@ SPHERICAL_BESSEL_Y = rt.Op(
 )
 
 
-# StudentCdf, defined at special/gamma.yaml:154
+# StudentCdf, defined at special/gamma.yaml:153
 def student_cdf_kernel(df: Any, t: Any) -> Any:
     return _special.stdtr(df, t)
 
@@ -1359,7 +1359,7 @@ def student_cdf_kernel(df: Any, t: Any) -> Any:
 STUDENT_CDF = rt.Op(
     name="StudentCdf",
     category="special",
-    location="special/gamma.yaml:154",
+    location="special/gamma.yaml:153",
     inputs=(rt.Argument("df", "T"), rt.Argument("t", "T")),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
@@ -1377,7 +1377,7 @@ STUDENT_CDF = rt.Op(
 )
 
 
-# StudentQuantile, defined at special/gamma.yaml:168
+# StudentQuantile, defined at special/gamma.yaml:167
 def student_quantile_kernel(df: Any, p: Any) -> Any:
     return _special.stdtrit(df, p)
 
@@ -1385,7 +1385,7 @@ def student_quantile_kernel(df: Any, p: Any) -> Any:
 STUDENT_QUANTILE = rt.Op(
     name="StudentQuantile",
     category="special",
-    location="special/gamma.yaml:168",
+    location="special/gamma.yaml:167",
     inputs=(rt.Argument("df", "T"), rt.Argument("p", "T")),
     outputs=(rt.Argument("t", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),

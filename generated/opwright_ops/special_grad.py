@@ -10,7 +10,6 @@ import numpy as np
 from opwright import runtime as rt
 from opwright.runtime import formulas as _fx
 
-_gamma_kin = rt.LazyModule("opwright.rules.math.incomplete_gamma")
 _raw = rt.LazyModule(".raw", __package__)
 _rules = rt.LazyModule("opwright.rules.special.bessel_orders")
 _special = rt.LazyModule("scipy.special")
@@ -329,7 +328,7 @@ BESSEL_YV: rt.Gradient = (
 )
 
 
-# Beta, defined at special/gamma.yaml:61
+# Beta, defined at special/gamma.yaml:60
 def beta_vjp_a(grad: Any, a: Any, b: Any, y: Any) -> Any:
     return _fx.unbroadcast(_raw.Mul(grad, _raw.Mul(y, _raw.Sub(_raw.Digamma(a), _raw.Digamma(_raw.AddV2(a, b))))), a)
 
@@ -352,7 +351,7 @@ BETA: rt.Gradient = (
 )
 
 
-# BinomialCoefficient, defined at special/gamma.yaml:91
+# BinomialCoefficient, defined at special/gamma.yaml:90
 def binomial_coefficient_vjp_n(grad: Any, n: Any, k: Any, y: Any) -> Any:
     return _fx.unbroadcast(
         _raw.Mul(
@@ -668,7 +667,7 @@ FRESNEL_SIN: rt.Gradient = (
 )
 
 
-# Gamma, defined at special/gamma.yaml:35
+# Gamma, defined at special/gamma.yaml:34
 def gamma_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Mul(grad, _raw.Mul(y, _raw.Digamma(x)))
 
@@ -678,7 +677,7 @@ GAMMA: rt.Gradient = (
 )
 
 
-# GammaSign, defined at special/gamma.yaml:53
+# GammaSign, defined at special/gamma.yaml:52
 GAMMA_SIGN: rt.Gradient = (
     None,
 )
@@ -753,23 +752,23 @@ HYP2F1: rt.Gradient = (
 )
 
 
-# IgammaInverse, defined at special/gamma.yaml:104
+# IgammaInverse, defined at special/gamma.yaml:103
 def igamma_inverse_vjp_a(grad: Any, a: Any, p: Any, x: Any) -> Any:
     return _fx.unbroadcast(
-        _raw.Mul(grad, _raw.Div(_raw.Neg(_gamma_kin.igamma_by_shape(a, x)), _gamma_kin.gamma_density(a, x))), a
+        _raw.Mul(grad, _raw.Div(_raw.Neg(_special_gamma.igamma_by_shape(a, x)), _special_gamma.gamma_density(a, x))), a
     )
 
 
 def igamma_inverse_jvp_a(grad: Any, a: Any, p: Any, x: Any) -> Any:
-    return _raw.Mul(grad, _raw.Div(_raw.Neg(_gamma_kin.igamma_by_shape(a, x)), _gamma_kin.gamma_density(a, x)))
+    return _raw.Mul(grad, _raw.Div(_raw.Neg(_special_gamma.igamma_by_shape(a, x)), _special_gamma.gamma_density(a, x)))
 
 
 def igamma_inverse_vjp_p(grad: Any, a: Any, p: Any, x: Any) -> Any:
-    return _fx.unbroadcast(_raw.Mul(grad, _raw.Reciprocal(_gamma_kin.gamma_density(a, x))), p)
+    return _fx.unbroadcast(_raw.Mul(grad, _raw.Reciprocal(_special_gamma.gamma_density(a, x))), p)
 
 
 def igamma_inverse_jvp_p(grad: Any, a: Any, p: Any, x: Any) -> Any:
-    return _raw.Mul(grad, _raw.Reciprocal(_gamma_kin.gamma_density(a, x)))
+    return _raw.Mul(grad, _raw.Reciprocal(_special_gamma.gamma_density(a, x)))
 
 
 IGAMMA_INVERSE: rt.Gradient = (
@@ -778,23 +777,23 @@ IGAMMA_INVERSE: rt.Gradient = (
 )
 
 
-# IgammacInverse, defined at special/gamma.yaml:114
+# IgammacInverse, defined at special/gamma.yaml:113
 def igammac_inverse_vjp_a(grad: Any, a: Any, p: Any, x: Any) -> Any:
     return _fx.unbroadcast(
-        _raw.Mul(grad, _raw.Div(_raw.Neg(_gamma_kin.igamma_by_shape(a, x)), _gamma_kin.gamma_density(a, x))), a
+        _raw.Mul(grad, _raw.Div(_raw.Neg(_special_gamma.igamma_by_shape(a, x)), _special_gamma.gamma_density(a, x))), a
     )
 
 
 def igammac_inverse_jvp_a(grad: Any, a: Any, p: Any, x: Any) -> Any:
-    return _raw.Mul(grad, _raw.Div(_raw.Neg(_gamma_kin.igamma_by_shape(a, x)), _gamma_kin.gamma_density(a, x)))
+    return _raw.Mul(grad, _raw.Div(_raw.Neg(_special_gamma.igamma_by_shape(a, x)), _special_gamma.gamma_density(a, x)))
 
 
 def igammac_inverse_vjp_p(grad: Any, a: Any, p: Any, x: Any) -> Any:
-    return _fx.unbroadcast(_raw.Neg(_raw.Mul(grad, _raw.Reciprocal(_gamma_kin.gamma_density(a, x)))), p)
+    return _fx.unbroadcast(_raw.Neg(_raw.Mul(grad, _raw.Reciprocal(_special_gamma.gamma_density(a, x)))), p)
 
 
 def igammac_inverse_jvp_p(grad: Any, a: Any, p: Any, x: Any) -> Any:
-    return _raw.Neg(_raw.Mul(grad, _raw.Reciprocal(_gamma_kin.gamma_density(a, x))))
+    return _raw.Neg(_raw.Mul(grad, _raw.Reciprocal(_special_gamma.gamma_density(a, x))))
 
 
 IGAMMAC_INVERSE: rt.Gradient = (
@@ -803,7 +802,7 @@ IGAMMAC_INVERSE: rt.Gradient = (
 )
 
 
-# IncompleteBeta, defined at special/gamma.yaml:124
+# IncompleteBeta, defined at special/gamma.yaml:123
 def incomplete_beta_vjp_a(grad: Any, a: Any, b: Any, x: Any, y: Any) -> Any:
     return _fx.unbroadcast(_raw.Mul(grad, _special_gamma.incomplete_beta_by_first_shape(a, b, x)), a)
 
@@ -821,11 +820,11 @@ def incomplete_beta_jvp_b(grad: Any, a: Any, b: Any, x: Any, y: Any) -> Any:
 
 
 def incomplete_beta_vjp_x(grad: Any, a: Any, b: Any, x: Any, y: Any) -> Any:
-    return _fx.unbroadcast(_raw.Mul(grad, _gamma_kin.beta_density(a, b, x)), x)
+    return _fx.unbroadcast(_raw.Mul(grad, _special_gamma.beta_density(a, b, x)), x)
 
 
 def incomplete_beta_jvp_x(grad: Any, a: Any, b: Any, x: Any, y: Any) -> Any:
-    return _raw.Mul(grad, _gamma_kin.beta_density(a, b, x))
+    return _raw.Mul(grad, _special_gamma.beta_density(a, b, x))
 
 
 INCOMPLETE_BETA: rt.Gradient = (
@@ -835,13 +834,13 @@ INCOMPLETE_BETA: rt.Gradient = (
 )
 
 
-# IncompleteBetaInverse, defined at special/gamma.yaml:139
+# IncompleteBetaInverse, defined at special/gamma.yaml:138
 def incomplete_beta_inverse_vjp_a(grad: Any, a: Any, b: Any, p: Any, x: Any) -> Any:
     return _fx.unbroadcast(
         _raw.Mul(
             grad,
             _raw.Div(
-                _raw.Neg(_special_gamma.incomplete_beta_by_first_shape(a, b, x)), _gamma_kin.beta_density(a, b, x)
+                _raw.Neg(_special_gamma.incomplete_beta_by_first_shape(a, b, x)), _special_gamma.beta_density(a, b, x)
             ),
         ),
         a,
@@ -851,7 +850,9 @@ def incomplete_beta_inverse_vjp_a(grad: Any, a: Any, b: Any, p: Any, x: Any) -> 
 def incomplete_beta_inverse_jvp_a(grad: Any, a: Any, b: Any, p: Any, x: Any) -> Any:
     return _raw.Mul(
         grad,
-        _raw.Div(_raw.Neg(_special_gamma.incomplete_beta_by_first_shape(a, b, x)), _gamma_kin.beta_density(a, b, x)),
+        _raw.Div(
+            _raw.Neg(_special_gamma.incomplete_beta_by_first_shape(a, b, x)), _special_gamma.beta_density(a, b, x)
+        ),
     )
 
 
@@ -860,7 +861,7 @@ def incomplete_beta_inverse_vjp_b(grad: Any, a: Any, b: Any, p: Any, x: Any) -> 
         _raw.Mul(
             grad,
             _raw.Div(
-                _raw.Neg(_special_gamma.incomplete_beta_by_second_shape(a, b, x)), _gamma_kin.beta_density(a, b, x)
+                _raw.Neg(_special_gamma.incomplete_beta_by_second_shape(a, b, x)), _special_gamma.beta_density(a, b, x)
             ),
         ),
         b,
@@ -870,16 +871,18 @@ def incomplete_beta_inverse_vjp_b(grad: Any, a: Any, b: Any, p: Any, x: Any) -> 
 def incomplete_beta_inverse_jvp_b(grad: Any, a: Any, b: Any, p: Any, x: Any) -> Any:
     return _raw.Mul(
         grad,
-        _raw.Div(_raw.Neg(_special_gamma.incomplete_beta_by_second_shape(a, b, x)), _gamma_kin.beta_density(a, b, x)),
+        _raw.Div(
+            _raw.Neg(_special_gamma.incomplete_beta_by_second_shape(a, b, x)), _special_gamma.beta_density(a, b, x)
+        ),
     )
 
 
 def incomplete_beta_inverse_vjp_p(grad: Any, a: Any, b: Any, p: Any, x: Any) -> Any:
-    return _fx.unbroadcast(_raw.Mul(grad, _raw.Reciprocal(_gamma_kin.beta_density(a, b, x))), p)
+    return _fx.unbroadcast(_raw.Mul(grad, _raw.Reciprocal(_special_gamma.beta_density(a, b, x))), p)
 
 
 def incomplete_beta_inverse_jvp_p(grad: Any, a: Any, b: Any, p: Any, x: Any) -> Any:
-    return _raw.Mul(grad, _raw.Reciprocal(_gamma_kin.beta_density(a, b, x)))
+    return _raw.Mul(grad, _raw.Reciprocal(_special_gamma.beta_density(a, b, x)))
 
 
 INCOMPLETE_BETA_INVERSE: rt.Gradient = (
@@ -926,7 +929,7 @@ LAMBERT_W: rt.Gradient = (
 )
 
 
-# LogBeta, defined at special/gamma.yaml:71
+# LogBeta, defined at special/gamma.yaml:70
 def log_beta_vjp_a(grad: Any, a: Any, b: Any, y: Any) -> Any:
     return _fx.unbroadcast(_raw.Mul(grad, _raw.Sub(_raw.Digamma(a), _raw.Digamma(_raw.AddV2(a, b)))), a)
 
@@ -959,7 +962,7 @@ LOG_NDTR: rt.Gradient = (
 )
 
 
-# Pochhammer, defined at special/gamma.yaml:81
+# Pochhammer, defined at special/gamma.yaml:80
 def pochhammer_vjp_a(grad: Any, a: Any, b: Any, y: Any) -> Any:
     return _fx.unbroadcast(_raw.Mul(grad, _raw.Mul(y, _raw.Sub(_raw.Digamma(_raw.AddV2(a, b)), _raw.Digamma(a)))), a)
 
@@ -982,7 +985,7 @@ POCHHAMMER: rt.Gradient = (
 )
 
 
-# ReciprocalGamma, defined at special/gamma.yaml:44
+# ReciprocalGamma, defined at special/gamma.yaml:43
 def reciprocal_gamma_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Mul(grad, _special_gamma.reciprocal_gamma_derivative(x))
 
@@ -1180,7 +1183,7 @@ SPHERICAL_BESSEL_Y: rt.Gradient = (
 )
 
 
-# StudentCdf, defined at special/gamma.yaml:154
+# StudentCdf, defined at special/gamma.yaml:153
 def student_cdf_vjp_df(grad: Any, df: Any, t: Any, y: Any) -> Any:
     return _fx.unbroadcast(_raw.Mul(grad, _special_gamma.student_cdf_by_freedom(df, t)), df)
 
@@ -1203,7 +1206,7 @@ STUDENT_CDF: rt.Gradient = (
 )
 
 
-# StudentQuantile, defined at special/gamma.yaml:168
+# StudentQuantile, defined at special/gamma.yaml:167
 def student_quantile_vjp_df(grad: Any, df: Any, p: Any, t: Any) -> Any:
     return _fx.unbroadcast(
         _raw.Mul(

@@ -584,7 +584,7 @@ def beta(a: rt.NumericOperand, b: rt.NumericOperand, *, name: str | None = None,
     Examples:
         beta(1.0, [2.0, 4.0])  # [0.5, 0.25]
 
-    Op `Beta`, defined at special/gamma.yaml:61.
+    Op `Beta`, defined at special/gamma.yaml:60.
     """
     return BETA.call(a, b, name, device)
 
@@ -610,7 +610,7 @@ def binomial_coefficient(
     Examples:
         binomial_coefficient(4.0, [1.0, 2.0])  # [4.0, 6.0]
 
-    Op `BinomialCoefficient`, defined at special/gamma.yaml:91.
+    Op `BinomialCoefficient`, defined at special/gamma.yaml:90.
     """
     return BINOMIAL_COEFFICIENT.call(n, k, name, device)
 
@@ -1056,7 +1056,7 @@ def gamma(x: rt.NumericOperand, *, name: str | None = None, device: str | None =
     Examples:
         gamma([1.0, 5.0])  # [1.0, 24.0]
 
-    Op `Gamma`, defined at special/gamma.yaml:35.
+    Op `Gamma`, defined at special/gamma.yaml:34.
     """
     return GAMMA.call(x, name, device)
 
@@ -1079,7 +1079,7 @@ def gamma_sign(x: rt.NumericOperand, *, name: str | None = None, device: str | N
     Examples:
         gamma_sign([-0.5, 0.5])  # [-1.0, 1.0]
 
-    Op `GammaSign`, defined at special/gamma.yaml:53.
+    Op `GammaSign`, defined at special/gamma.yaml:52.
     """
     return GAMMA_SIGN.call(x, name, device)
 
@@ -1175,7 +1175,7 @@ def igamma_inverse(
     Examples:
         igamma_inverse(1.0, [0.0, 0.5])  # [0.0, 0.693147181]
 
-    Op `IgammaInverse`, defined at special/gamma.yaml:104.
+    Op `IgammaInverse`, defined at special/gamma.yaml:103.
     """
     return IGAMMA_INVERSE.call(a, p, name, device)
 
@@ -1201,7 +1201,7 @@ def igammac_inverse(
     Examples:
         igammac_inverse(1.0, [1.0, 0.5])  # [0.0, 0.693147181]
 
-    Op `IgammacInverse`, defined at special/gamma.yaml:114.
+    Op `IgammacInverse`, defined at special/gamma.yaml:113.
     """
     return IGAMMAC_INVERSE.call(a, p, name, device)
 
@@ -1235,7 +1235,7 @@ def incomplete_beta(
     Examples:
         incomplete_beta(2.0, 1.0, [0.5, 1.0])  # [0.25, 1.0]
 
-    Op `IncompleteBeta`, defined at special/gamma.yaml:124.
+    Op `IncompleteBeta`, defined at special/gamma.yaml:123.
     """
     return INCOMPLETE_BETA.call(a, b, x, name, device)
 
@@ -1267,7 +1267,7 @@ def incomplete_beta_inverse(
     Examples:
         incomplete_beta_inverse(2.0, 1.0, [0.25, 1.0])  # [0.5, 1.0]
 
-    Op `IncompleteBetaInverse`, defined at special/gamma.yaml:139.
+    Op `IncompleteBetaInverse`, defined at special/gamma.yaml:138.
     """
     return INCOMPLETE_BETA_INVERSE.call(a, b, p, name, device)
 
@@ -1348,7 +1348,7 @@ def log_beta(
     Examples:
         log_beta(1.0, [1.0, 2.0])  # [0.0, -0.693147181]
 
-    Op `LogBeta`, defined at special/gamma.yaml:71.
+    Op `LogBeta`, defined at special/gamma.yaml:70.
     """
     return LOG_BETA.call(a, b, name, device)
 
@@ -1397,7 +1397,7 @@ def pochhammer(
     Examples:
         pochhammer(3.0, [1.0, 2.0])  # [3.0, 12.0]
 
-    Op `Pochhammer`, defined at special/gamma.yaml:81.
+    Op `Pochhammer`, defined at special/gamma.yaml:80.
     """
     return POCHHAMMER.call(a, b, name, device)
 
@@ -1420,7 +1420,7 @@ def reciprocal_gamma(x: rt.NumericOperand, *, name: str | None = None, device: s
     Examples:
         reciprocal_gamma([-1.0, 3.0])  # [0.0, 0.5]
 
-    Op `ReciprocalGamma`, defined at special/gamma.yaml:44.
+    Op `ReciprocalGamma`, defined at special/gamma.yaml:43.
     """
     return RECIPROCAL_GAMMA.call(x, name, device)
 
@@ -1620,7 +1620,7 @@ def student_cdf(
     Examples:
         student_cdf(1.0, [0.0, 1.0])  # [0.5, 0.75]
 
-    Op `StudentCdf`, defined at special/gamma.yaml:154.
+    Op `StudentCdf`, defined at special/gamma.yaml:153.
     """
     return STUDENT_CDF.call(df, t, name, device)
 
@@ -1646,7 +1646,7 @@ def student_quantile(
     Examples:
         student_quantile(1.0, [0.25, 0.75])  # [-1.0, 1.0]
 
-    Op `StudentQuantile`, defined at special/gamma.yaml:168.
+    Op `StudentQuantile`, defined at special/gamma.yaml:167.
     """
     return STUDENT_QUANTILE.call(df, p, name, device)
 

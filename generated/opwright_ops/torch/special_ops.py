@@ -655,7 +655,7 @@ def beta(
     Examples:
         beta(1.0, [2.0, 4.0])  # [0.5, 0.25]
 
-    Op `Beta`, defined at special/gamma.yaml:61.
+    Op `Beta`, defined at special/gamma.yaml:60.
     """
     return _adapter.call(BETA, a, b, name, device)
 
@@ -685,7 +685,7 @@ def binomial_coefficient(
     Examples:
         binomial_coefficient(4.0, [1.0, 2.0])  # [4.0, 6.0]
 
-    Op `BinomialCoefficient`, defined at special/gamma.yaml:91.
+    Op `BinomialCoefficient`, defined at special/gamma.yaml:90.
     """
     return _adapter.call(BINOMIAL_COEFFICIENT, n, k, name, device)
 
@@ -1157,7 +1157,7 @@ def gamma(x: torch.Tensor | rt.NumericOperand, *, name: str | None = None, devic
     Examples:
         gamma([1.0, 5.0])  # [1.0, 24.0]
 
-    Op `Gamma`, defined at special/gamma.yaml:35.
+    Op `Gamma`, defined at special/gamma.yaml:34.
     """
     return _adapter.call(GAMMA, x, name, device)
 
@@ -1182,7 +1182,7 @@ def gamma_sign(
     Examples:
         gamma_sign([-0.5, 0.5])  # [-1.0, 1.0]
 
-    Op `GammaSign`, defined at special/gamma.yaml:53.
+    Op `GammaSign`, defined at special/gamma.yaml:52.
     """
     return _adapter.call(GAMMA_SIGN, x, name, device)
 
@@ -1282,7 +1282,7 @@ def igamma_inverse(
     Examples:
         igamma_inverse(1.0, [0.0, 0.5])  # [0.0, 0.693147181]
 
-    Op `IgammaInverse`, defined at special/gamma.yaml:104.
+    Op `IgammaInverse`, defined at special/gamma.yaml:103.
     """
     return _adapter.call(IGAMMA_INVERSE, a, p, name, device)
 
@@ -1312,7 +1312,7 @@ def igammac_inverse(
     Examples:
         igammac_inverse(1.0, [1.0, 0.5])  # [0.0, 0.693147181]
 
-    Op `IgammacInverse`, defined at special/gamma.yaml:114.
+    Op `IgammacInverse`, defined at special/gamma.yaml:113.
     """
     return _adapter.call(IGAMMAC_INVERSE, a, p, name, device)
 
@@ -1346,7 +1346,7 @@ def incomplete_beta(
     Examples:
         incomplete_beta(2.0, 1.0, [0.5, 1.0])  # [0.25, 1.0]
 
-    Op `IncompleteBeta`, defined at special/gamma.yaml:124.
+    Op `IncompleteBeta`, defined at special/gamma.yaml:123.
     """
     return _adapter.call(INCOMPLETE_BETA, a, b, x, name, device)
 
@@ -1378,7 +1378,7 @@ def incomplete_beta_inverse(
     Examples:
         incomplete_beta_inverse(2.0, 1.0, [0.25, 1.0])  # [0.5, 1.0]
 
-    Op `IncompleteBetaInverse`, defined at special/gamma.yaml:139.
+    Op `IncompleteBetaInverse`, defined at special/gamma.yaml:138.
     """
     return _adapter.call(INCOMPLETE_BETA_INVERSE, a, b, p, name, device)
 
@@ -1467,7 +1467,7 @@ def log_beta(
     Examples:
         log_beta(1.0, [1.0, 2.0])  # [0.0, -0.693147181]
 
-    Op `LogBeta`, defined at special/gamma.yaml:71.
+    Op `LogBeta`, defined at special/gamma.yaml:70.
     """
     return _adapter.call(LOG_BETA, a, b, name, device)
 
@@ -1522,7 +1522,7 @@ def pochhammer(
     Examples:
         pochhammer(3.0, [1.0, 2.0])  # [3.0, 12.0]
 
-    Op `Pochhammer`, defined at special/gamma.yaml:81.
+    Op `Pochhammer`, defined at special/gamma.yaml:80.
     """
     return _adapter.call(POCHHAMMER, a, b, name, device)
 
@@ -1547,7 +1547,7 @@ def reciprocal_gamma(
     Examples:
         reciprocal_gamma([-1.0, 3.0])  # [0.0, 0.5]
 
-    Op `ReciprocalGamma`, defined at special/gamma.yaml:44.
+    Op `ReciprocalGamma`, defined at special/gamma.yaml:43.
     """
     return _adapter.call(RECIPROCAL_GAMMA, x, name, device)
 
@@ -1771,7 +1771,7 @@ def student_cdf(
     Examples:
         student_cdf(1.0, [0.0, 1.0])  # [0.5, 0.75]
 
-    Op `StudentCdf`, defined at special/gamma.yaml:154.
+    Op `StudentCdf`, defined at special/gamma.yaml:153.
     """
     return _adapter.call(STUDENT_CDF, df, t, name, device)
 
@@ -1801,7 +1801,7 @@ def student_quantile(
     Examples:
         student_quantile(1.0, [0.25, 0.75])  # [-1.0, 1.0]
 
-    Op `StudentQuantile`, defined at special/gamma.yaml:168.
+    Op `StudentQuantile`, defined at special/gamma.yaml:167.
     """
     return _adapter.call(STUDENT_QUANTILE, df, p, name, device)
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from opwright.rules.formulas import Cotangents, conj, in_dtype, total, used
-from opwright.rules.special.differences import differentiate
+from opwright.rules.shared.differences import differentiate
 
 
 def by_order(function: Callable[..., Any], v: Any, x: Any) -> Any:

@@ -9,8 +9,10 @@ from typing import Any
 import numpy as np
 
 from opwright.rules.math.incomplete_gamma import beta_density as beta_density
+from opwright.rules.math.incomplete_gamma import gamma_density as gamma_density
+from opwright.rules.math.incomplete_gamma import igamma_by_shape as igamma_by_shape
 from opwright.rules.shared.approximation import evaluate_piecewise, in_float64
-from opwright.rules.special.differences import differentiate
+from opwright.rules.shared.differences import differentiate
 from opwright_ops import raw
 
 
