@@ -8,12 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from opwright.rules.math.incomplete_gamma import beta_density as beta_density
-from opwright.rules.math.incomplete_gamma import gamma_density as gamma_density
-from opwright.rules.math.incomplete_gamma import igamma_by_shape as igamma_by_shape
+from opwright.rules.math import incomplete_gamma
 from opwright.rules.shared.approximation import evaluate_piecewise, in_float64
 from opwright.rules.shared.differences import differentiate
 from opwright_ops import raw
+
+# The inverses of the incomplete functions need the derivatives of TensorFlow's.
+beta_density, gamma_density = incomplete_gamma.beta_density, incomplete_gamma.gamma_density
+igamma_by_shape = incomplete_gamma.igamma_by_shape
 
 
 @in_float64
