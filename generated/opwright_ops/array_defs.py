@@ -4954,8 +4954,8 @@ TENSOR_STRIDED_SLICE_UPDATE = rt.Op(
     externals=(
         "opwright.kernels.array.slicing:make_strided_index",
         "opwright.kernels.array.slicing:update_slice",
-        "opwright.rules.array.slicing:assigned_value_gradient",
         "opwright.rules.array.slicing:batched_slice_update",
+        "opwright.rules.array.slicing:restore_leading_axes",
     ),
 )
 

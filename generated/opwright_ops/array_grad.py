@@ -1272,7 +1272,7 @@ def tensor_strided_slice_update_vjp_value(
     part = _raw.StridedSlice(
         grad, begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask
     )
-    return _array_slicing.assigned_value_gradient(part, value)
+    return _fx.unbroadcast(_array_slicing.restore_leading_axes(part, _fx.rank(value)), value)
 
 
 TENSOR_STRIDED_SLICE_UPDATE: rt.Gradient = (
@@ -1280,7 +1280,7 @@ TENSOR_STRIDED_SLICE_UPDATE: rt.Gradient = (
     None,
     None,
     None,
-    rt.Rule(tensor_strided_slice_update_vjp_value, reads=(1, 2, 3, 4), reads_outputs=False),
+    rt.Rule(tensor_strided_slice_update_vjp_value, reads=(1, 2, 3), reads_outputs=False),
 )
 
 

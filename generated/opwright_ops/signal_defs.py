@@ -11,12 +11,13 @@ from typing import Any
 from opwright import runtime as rt
 
 _gradients = rt.LazyModule(".signal_grad", __package__)
+_kernels = rt.LazyModule("opwright.kernels.signal.filters")
 _signal = rt.LazyModule("scipy.signal")
 
 
-# ConvolveArrays, defined at signal/filters.yaml:7
+# ConvolveArrays, defined at signal/filters.yaml:8
 def convolve_arrays_kernel(a: Any, b: Any, full: Any, method: Any) -> Any:
-    return _signal.convolve(a, b, "full" if full else "valid", method)
+    return _kernels.convolve(a, b, full, method)
 
 
 def convolve_arrays_shape(a: Any, b: Any, full: Any, method: Any) -> Any:
@@ -26,7 +27,7 @@ def convolve_arrays_shape(a: Any, b: Any, full: Any, method: Any) -> Any:
 CONVOLVE_ARRAYS = rt.Op(
     name="ConvolveArrays",
     category="signal",
-    location="signal/filters.yaml:7",
+    location="signal/filters.yaml:8",
     inputs=(rt.Argument("a", "T"), rt.Argument("b", "T")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -52,11 +53,11 @@ CONVOLVE_ARRAYS = rt.Op(
         {"a": {"shape": (5,)}, "b": {"shape": (3,)}},
         {"a": {"shape": (3, 4)}, "b": {"shape": (2, 2)}, "full": {"value": False}},
     ],
-    externals=("scipy.signal:convolve",),
+    externals=("opwright.kernels.signal.filters:convolve",),
 )
 
 
-# LinearFilter, defined at signal/filters.yaml:35
+# LinearFilter, defined at signal/filters.yaml:36
 def linear_filter_kernel(b: Any, a: Any, x: Any) -> Any:
     return _signal.lfilter(b, a, x)
 
@@ -68,7 +69,7 @@ def linear_filter_shape(b: Any, a: Any, x: Any) -> Any:
 LINEAR_FILTER = rt.Op(
     name="LinearFilter",
     category="signal",
-    location="signal/filters.yaml:35",
+    location="signal/filters.yaml:36",
     inputs=(rt.Argument("b", "T"), rt.Argument("a", "T"), rt.Argument("x", "T")),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64", "complex"), inferred=True),),

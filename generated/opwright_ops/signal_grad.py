@@ -13,7 +13,7 @@ _raw = rt.LazyModule(".raw", __package__)
 _rules = rt.LazyModule("opwright.rules.signal.filters")
 
 
-# ConvolveArrays, defined at signal/filters.yaml:7
+# ConvolveArrays, defined at signal/filters.yaml:8
 def convolve_arrays_vjp_a(grad: Any, a: Any, b: Any, output: Any, full: Any, method: Any) -> Any:
     return _raw.ConvolveArrays(grad, _fx.conj(_raw.ReverseV2(b, list(range(_fx.rank(b))))), not full, method)
 
@@ -33,7 +33,7 @@ CONVOLVE_ARRAYS: rt.Gradient = (
 )
 
 
-# LinearFilter, defined at signal/filters.yaml:35
+# LinearFilter, defined at signal/filters.yaml:36
 def linear_filter_vjp_b(grad: Any, b: Any, a: Any, x: Any, y: Any) -> Any:
     return _rules.correlate_lags(_rules.filter_backwards(_raw.OnesLike(a[:1]), a, grad), x, _fx.shape(b)[0])
 

@@ -39,7 +39,7 @@ def convolve_arrays(
         neither input can be empty
         `b` must not be the longer along any axis
 
-    Op `ConvolveArrays`, defined at signal/filters.yaml:7.
+    Op `ConvolveArrays`, defined at signal/filters.yaml:8.
     """
     return CONVOLVE_ARRAYS.call(a, b, full, method, name, device)
 
@@ -74,7 +74,7 @@ def linear_filter(
         the coefficients must be vectors that are not empty
         the signals need an axis and a sample
 
-    Op `LinearFilter`, defined at signal/filters.yaml:35.
+    Op `LinearFilter`, defined at signal/filters.yaml:36.
     """
     return LINEAR_FILTER.call(b, a, x, name, device)
 

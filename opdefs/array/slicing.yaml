@@ -120,7 +120,7 @@ ops:
       input: TensorStridedSliceUpdate(grad, begin, end, strides, 0, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
       value: |
         part = StridedSlice(grad, begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
-        rules.assigned_value_gradient(part, value)
+        unbroadcast(rules.restore_leading_axes(part, rank(value)), value)
     batching: rules.batched_slice_update(input, begin, end, strides, value, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
     examples:
       - {args: {input: [1, 2, 3, 4], begin: [0], end: [4], strides: [2], value: 0}, returns: [0, 2, 0, 4]}

@@ -2,6 +2,7 @@
 category: signal
 imports:
   signal: scipy.signal
+  kernels: opwright.kernels.signal.filters
   rules: opwright.rules.signal.filters
 ops:
   ConvolveArrays:
@@ -21,7 +22,7 @@ ops:
       size(a) >= 1 and size(b) >= 1: neither input can be empty
       "full or all(n >= m for n, m in zip(shape(a), shape(b)))": "`b` must not be the longer along any axis"
     shape: "[n + (m - 1) * (1 if full else -1) for n, m in zip(shape(a), shape(b))]"
-    kernel: signal.convolve(a, b, "full" if full else "valid", method)
+    kernel: kernels.convolve(a, b, full, method)
     gradient:
       a: ConvolveArrays(grad, conj(ReverseV2(b, list(range(rank(b))))), not full, method)
       b: |

@@ -207,3 +207,32 @@ def test_the_tape_does_not_keep_large_arrays_that_no_rule_reads():
     tracemalloc.stop()
     np.testing.assert_allclose(gradient, 0.9**50)
     assert peak < 10 * start.nbytes
+
+
+def test_the_tape_does_not_keep_the_grids_that_a_stencil_assigns_or_takes_edges_from():
+    def diffuse(u):
+        u = u.copy()
+        for _ in range(30):
+            u[1:-1] += 0.1 * (u[2:] - u[:-2])
+            u[:, 0] = u[:, 1]
+        return np.sum(u)
+
+    start = np.random.default_rng(0).normal(size=(300, 300))
+    ow.grad(diffuse)(start)
+    tracemalloc.start()
+    gradient = ow.grad(diffuse)(start)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    np.testing.assert_allclose(np.vdot(gradient, start), diffuse(start))  # The function is linear.
+    assert peak < 10 * start.nbytes
+
+
+def test_a_slice_is_not_added_into_a_cotangent_that_is_shared():
+    def shift(x, y):
+        head = x[:3]
+        return x + y, head
+
+    seeds = np.ones(5), np.full(3, 2.0)
+    for_x, for_y = ow.vjp(shift, np.zeros(5), np.zeros(5))[1](seeds)
+    np.testing.assert_array_equal(for_x, [3, 3, 3, 1, 1])
+    np.testing.assert_array_equal([for_y, seeds[0]], np.ones((2, 5)))

@@ -41,7 +41,7 @@ def convolve_arrays(
         neither input can be empty
         `b` must not be the longer along any axis
 
-    Op `ConvolveArrays`, defined at signal/filters.yaml:7.
+    Op `ConvolveArrays`, defined at signal/filters.yaml:8.
     """
     return _adapter.call(CONVOLVE_ARRAYS, a, b, full, method, name, device)
 
@@ -76,7 +76,7 @@ def linear_filter(
         the coefficients must be vectors that are not empty
         the signals need an axis and a sample
 
-    Op `LinearFilter`, defined at signal/filters.yaml:35.
+    Op `LinearFilter`, defined at signal/filters.yaml:36.
     """
     return _adapter.call(LINEAR_FILTER, b, a, x, name, device)
 

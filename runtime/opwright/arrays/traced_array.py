@@ -121,7 +121,18 @@ def _store(out: Any, result: Any, where: Any = True, broadcasts: bool = False) -
 
 def _in_place(ufunc: np.ufunc) -> Callable[[Any, Any], Any]:
     """An operator such as `+=`. For a scalar, Python goes on to `+` and binds the name anew."""
-    return lambda self, other: NotImplemented if self.is_scalar else ufunc(self, other, out=self)
+
+    def operate(self: Any, other: Any) -> Any:
+        if self.is_scalar:
+            return NotImplemented
+        # Floats of one dtype need no cast. NumPy's checks of `out=` take longer than a small update does.
+        is_alike = type(other) is float or (type(other) is TracedArray and other.dtype is self.dtype)
+        if is_alike and self.dtype.kind == "f" and ufunc.signature is None:
+            writing.store_result(self.get_writable_view(), read_all(self._apply_ufunc(ufunc, self, other)), True, True)
+            return self
+        return ufunc(self, other, out=self)
+
+    return operate
 
 
 class TracedArray(UserOperators, ArrayState):

@@ -33,7 +33,7 @@ _SCATTERS = {
 
 def write_into(target: Any, write: Callable[..., None], /, *args: Any, **kwargs: Any) -> None:
     """Call one of this module's functions on the view of `target`, and the present values of its other arguments."""
-    args, kwargs = read_all((args, kwargs))
+    args, kwargs = tuple(map(read_all, args)), kwargs and read_all(kwargs)
     if isinstance(target, ArrayState):
         return write(target.get_writable_view(), *args, **kwargs)
     if not isinstance(target, ndarray):

@@ -85,13 +85,15 @@ class ReverseTrace(ValueTrace):
         if not are_formulas or name is not None or device is not None:
             return self._apply_in_general(op, inputs, attrs, name, device)
         values: list[Any] = []
-        parents, has_constants = [], False
+        parents, has_constants, has_large = [], False, False
         for value in inputs:
             if type(value) is ReverseTracer and value.owner is self:
                 if rules[len(values)]:
                     parents.append((len(values), value.slot))
                 value = value.value
-            elif type(value) is np.ndarray:
+                if type(value) is np.ndarray and value.nbytes > _LARGE_BYTES:
+                    has_large = True
+            elif type(value) is np.ndarray and (value.base is not None or value.flags.writeable):
                 has_constants = True
             values.append(value)
         if has_constants or self.snapshots.borrowed:
@@ -105,7 +107,7 @@ class ReverseTrace(ValueTrace):
             tracer = ReverseTracer(self, result, self._new_slot())
             if tracer.dtype.kind != "f" and not is_differentiable(tracer.dtype):
                 return result
-            if type(result) is np.ndarray and result.nbytes > _LARGE_BYTES and not is_watched():
+            if (has_large or (type(result) is np.ndarray and result.nbytes > _LARGE_BYTES)) and not is_watched():
                 values, result = _release_unread(values, result, [rules[index] for index, _ in parents])
             self.steps.append((op, values, attrs, (result,), parents, tracer.slot))
             return tracer
@@ -210,8 +212,10 @@ def _release_unread(inputs: list[Any], output: Any, rules: list[Rule]) -> tuple[
 
 
 def _make_stand_in(value: Any) -> Any:
-    is_large = type(value) is np.ndarray and value.nbytes > _LARGE_BYTES and value.dtype.kind in "fc"
-    return _broadcast_nan(value.shape, value.dtype) if is_large else value
+    if type(value) is not np.ndarray or value.dtype.kind not in "fc":
+        return value
+    owner = value.base if type(value.base) is np.ndarray else value  # A small view keeps all of its owner alive.
+    return _broadcast_nan(value.shape, value.dtype) if max(value.nbytes, owner.nbytes) > _LARGE_BYTES else value
 
 
 @functools.lru_cache(maxsize=256)

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import functools
-import weakref
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
 from opwright.core.op import Op
+from opwright.core.ownership import is_sole_reference
 from opwright.core.tracers import Tracer
 from opwright.rules.formulas import add_cotangents
 from opwright.rules.sparse_cotangents import SliceCotangent, SparseSum, is_small_part
@@ -31,8 +31,6 @@ class PendingSparse(dict[Any, SparseSum]):
 
     def __init__(self, dense: dict[Any, Any], steps: Sequence[tuple[Any, ...]], wanted: Collection[Any]) -> None:
         self._dense, self._steps, self._wanted = dense, steps, wanted
-        self._owned: dict[Any, weakref.ref[Any]] = {}
-        """By slot, the dense cotangent that was made here. Any other may be shared, and must not be written to."""
 
     def collect(self, slot: Any, cotangent: Any) -> None:
         if type(cotangent) is SliceCotangent:
@@ -47,16 +45,13 @@ class PendingSparse(dict[Any, SparseSum]):
             self.add_up([slot])
 
     def _add_slice(self, slot: Any, part: SliceCotangent) -> None:
-        total: Any = self._dense.get(slot)
-        if total is None:
-            total = part.to_dense()
-        elif type(total) is not np.ndarray:
+        if type(self._dense.get(slot)) is not np.ndarray:
             return accumulate(self._dense, slot, part.to_dense())
-        else:
-            total = total if slot in self._owned and self._owned[slot]() is total else total.copy()
-            view = total[part.index]
-            np.add(view, part.values, out=view)
-        self._dense[slot], self._owned[slot] = total, weakref.ref(total)
+        # A rule may have given one array to several slots, or kept it. Only one that nobody shares is written to.
+        held = [self._dense.pop(slot)]
+        total = self._dense[slot] = held[0] if is_sole_reference(held, 0) else held[0].copy()
+        view = total[part.index]
+        np.add(view, part.values, out=view)
 
     def add_up(self, slots: Iterable[Any]) -> None:
         for slot in slots:

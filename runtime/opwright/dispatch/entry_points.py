@@ -148,8 +148,11 @@ class _Writer:
                 guards.append(f"isinstance({name}, Handle)")
             elif op.is_elementwise:  # Integer scalars are left out, since they warn of overflow and arrays do not.
                 guards.append(f"(type({name}) is ndarray or isinstance({name}, inexact))")
-            else:
+            elif argument.static:
                 guards.append(f"type({name}) is ndarray")
+            else:  # A sum gives a scalar, and so does its cotangent. Other kernels than ufuncs take it as an array.
+                as_array = f"isinstance({name}, inexact) and ({name} := asarray({name})) is not None"
+                guards.append(f"(type({name}) is ndarray or ({as_array}))")
             if argument.type == "string":
                 guards.append(f"are_strings({'*' * bool(argument.length)}{name})")
         guards += [guard for name, attr in self._attrs.items() for guard in self._list_attr_guards(name, attr)]

@@ -19,6 +19,7 @@ from opwright.dispatch.fast_paths import are_alike
 from opwright.rules import formulas
 from opwright_ops import raw
 
+_BASIC_TYPES = frozenset({int, slice, type(None), type(...)})
 _FIXED_TYPES = frozenset({int, type(None), type(...)})
 _STRIDED_SLICE = op_of(raw.StridedSlice)
 _WHOLE = slice(None)
@@ -129,7 +130,7 @@ def normalize(key: Any) -> list[Any]:
 
 
 def is_basic(items: list[Any]) -> bool:
-    return all(item is None or item is ... or type(item) in (int, slice) for item in items)
+    return _BASIC_TYPES.issuperset(map(type, items))
 
 
 def is_traced(items: list[Any]) -> bool:

@@ -27,7 +27,8 @@ def make_dispatcher(name: str) -> Callable[..., Any]:
             return original(*args, **kwargs)
         values = (*args, *kwargs.values())
         if holds_tracers(values):
-            return new_arrays.call(original, args, kwargs)
+            result = new_arrays.call_on_flat_arguments(original, args, kwargs)
+            return new_arrays.call(original, args, kwargs) if result is NotImplemented else result
         return make_fillable(original(*args, **kwargs), values)
 
     # `pickle` finds a function by these.

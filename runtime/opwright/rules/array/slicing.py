@@ -34,12 +34,12 @@ def strided_slice_gradient(grad: Any, sizes: Any, begin: Any, end: Any, strides:
     return raw.StridedSliceGrad(sizes, begin, end, strides, grad, *masks)
 
 
-def assigned_value_gradient(part: Any, value: Any) -> Any:
-    """Turn the cotangent of a slice into that of the `value` that was broadcast to it."""
-    if part.shape is not None and value.shape is not None:  # An assignment drops leading axes of size one.
-        for _ in range(len(value.shape) - len(part.shape)):
+def restore_leading_axes(part: Any, rank: Any) -> Any:
+    """Give the cotangent of a slice the leading axes of size one that an assignment drops from a value of this rank."""
+    if part.shape is not None and type(rank) is int:
+        for _ in range(rank - len(part.shape)):
             part = raw.ExpandDims(part, 0)
-    return formulas.unbroadcast(part, value)
+    return part
 
 
 def _prepend_batch_slice(begin: Any, end: Any, strides: Any, masks: tuple[int, ...]) -> tuple[Any, Any, Any, list[int]]:

@@ -1,0 +1,1 @@
+"""The kernels of the ops in `opdefs/signal/`, a module for each family."""
