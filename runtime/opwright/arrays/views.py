@@ -190,6 +190,8 @@ def _is_traced_selection(key: list[Any], array: Any, value: Any) -> bool:
 def _check_fit(value: Any, target: Any) -> None:
     if value.shape is None or target.shape is None:
         raise TracerError("an assignment needs the array's rank; give its placeholder a shape, or its op a shape rule")
+    if value.shape == target.shape:
+        return
     wanted = (1,) * (len(value.shape) - len(target.shape)) + target.shape
     pairs = zip(reversed(value.shape), reversed(wanted), strict=False)
     if any(size not in (1, other) and None not in (size, other) for size, other in pairs):

@@ -121,6 +121,19 @@ def _dispatch(op: Op, inputs: Inputs, attrs: Attrs, name: str | None, device: st
     return trace.apply(op, inputs, attrs, name, device)
 
 
+def find_sole_trace(x: Any, y: Any) -> Trace | None:
+    """The trace that takes a call on two values, in the common case that there is no choice to make."""
+    if isinstance(x, Tracer):
+        trace = x.owner
+        if x is not y and type(y) not in PLAIN and not (isinstance(y, Tracer) and y.owner is trace):
+            return None
+    elif isinstance(y, Tracer) and type(x) in PLAIN:
+        trace = y.owner
+    else:
+        return None
+    return trace if trace.active and not staging else None
+
+
 def innermost_trace(values: list[Any]) -> Trace | None:
     trace = None
     for value in values:

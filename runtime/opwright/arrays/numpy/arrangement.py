@@ -126,6 +126,8 @@ def swapaxes(a: Any, axis1: int, axis2: int) -> Any:
 
 @implements("moveaxis")
 def moveaxis(a: Any, source: Any, destination: Any) -> Any:
+    if type(source) is type(destination) is int and axes_of(a, source) == axes_of(a, destination):
+        return a
     # An array whose axis `i` has size `i` shows where NumPy would put each, and holds no elements.
     order = np.moveaxis(np.empty(range(rank_of(a))), source, destination).shape
     return a if order == tuple(range(len(order))) else transpose(a, order)

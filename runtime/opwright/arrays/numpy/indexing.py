@@ -14,6 +14,7 @@ from opwright.core.errors import OpIndexError
 from opwright.core.op import op_of
 from opwright.core.ownership import freeze_array
 from opwright.core.tracers import Readable, Tracer, staging
+from opwright.dispatch.calls import find_sole_trace
 from opwright.dispatch.conversion import as_operand
 from opwright.dispatch.fast_paths import are_alike
 from opwright.rules import formulas
@@ -22,6 +23,7 @@ from opwright_ops import raw
 _BASIC_TYPES = frozenset({int, slice, type(None), type(...)})
 _FIXED_TYPES = frozenset({int, type(None), type(...)})
 _STRIDED_SLICE = op_of(raw.StridedSlice)
+_SLICE_UPDATE = op_of(raw.TensorStridedSliceUpdate)
 _WHOLE = slice(None)
 _INT64 = np.dtype(np.int64)
 _ZERO = np.broadcast_to(np.int64(0), ())
@@ -53,6 +55,8 @@ def update_slice(x: Any, items: list[Any], value: Any) -> Any:
     """A copy of `x` with `value` in place of `x[*items]`, for a key that `is_basic`."""
     fixed = _as_fixed_key(tuple(items))
     (begin, end, strides), masks = _encode_slices(items) if fixed is None else _fixed_slicing(fixed)
+    if fixed is not None and (trace := find_sole_trace(x, value)):
+        return trace.apply(_SLICE_UPDATE, (x, begin, end, strides, value), masks, None, None)
     return raw.TensorStridedSliceUpdate(x, begin, end, strides, value, **masks)
 
 
@@ -69,10 +73,13 @@ def gives_view(items: list[Any], shape: Any) -> bool:
 
 def is_whole(items: list[Any], shape: Any) -> bool:
     """Whether the key picks every element, in the array's own shape."""
-    slices = [item for item in items if item is not ...]
-    if len(items) - len(slices) > 1 or (slices and (shape is None or len(slices) > len(shape))):
-        return False
-    return all(type(item) is slice and item.start is item.stop is item.step is None for item in slices)
+    slices = 0
+    for item in items:
+        if type(item) is slice and item.start is item.stop is item.step is None:
+            slices += 1
+        elif item is not ...:
+            return False
+    return len(items) - slices <= 1 and (not slices or (shape is not None and slices <= len(shape)))
 
 
 def are_same_keys(first: list[Any] | None, second: list[Any]) -> bool:

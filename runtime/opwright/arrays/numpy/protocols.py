@@ -19,8 +19,9 @@ from opwright.arrays.scipy.refusals import describe_untraced
 from opwright.core import shapes, trees
 from opwright.core.errors import TracerError
 from opwright.core.op import Op, op_of
-from opwright.core.tracers import Readable, Trace, TracedNumber, Tracer, staging
+from opwright.core.tracers import Readable, TracedNumber, Tracer
 from opwright.dispatch.attrs import with_defaults
+from opwright.dispatch.calls import find_sole_trace
 from opwright.dispatch.conversion import NUMBERS, PLAIN, as_operand, convert_number
 from opwright_ops import raw
 
@@ -114,7 +115,7 @@ def apply_ufunc(ufunc: np.ufunc, *inputs: Any) -> Any:
         # A ufunc that computes in a wider dtype, as `float_power` does, must get the number unrounded.
         if number is not None and _resolve_loop(ufunc, type_of(x), type_of(y))[1][0] is number.dtype:
             x, y = inputs = (x, number) if type(y) in NUMBERS else (number, y)
-    trace = _find_sole_trace(x, y)
+    trace = find_sole_trace(x, y)
     if trace is not None and (op := _on_equal_dtypes.get((ufunc, x.dtype, y.dtype))):
         if type(op) is Op:
             return trace.apply(op, inputs, {}, None, None)
@@ -136,19 +137,6 @@ def apply_ufunc(ufunc: np.ufunc, *inputs: Any) -> Any:
             op if op and op.returns_one_value and not op.parameters else function
         )
     return function(*map(cast, operands, dtypes))
-
-
-def _find_sole_trace(x: Any, y: Any) -> Trace | None:
-    """The trace that takes a call on two values, in the common case that there is no choice to make."""
-    if isinstance(x, Tracer):
-        trace = x.owner
-        if x is not y and type(y) not in PLAIN and not (isinstance(y, Tracer) and y.owner is trace):
-            return None
-    elif isinstance(y, Tracer) and type(x) in PLAIN:
-        trace = y.owner
-    else:
-        return None
-    return trace if trace.active and not staging else None
 
 
 def array_ufunc(ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:

@@ -42,10 +42,10 @@ def logsumexp(a: Any, axis: Any = None, b: Any = None, keepdims: bool = False, r
     a = a if a.shape != () else a[None]
     shift = 0 if a.size == 0 else _find_shift(a.real if b is None else np.where(b == 0, -np.inf, a.real), axis)
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-        total = np.sum(np.exp(a - shift) if b is None else _weigh_exponentials(a - shift, b), axis, keepdims=True)
-        results = [np.log(np.abs(total)) + shift, np.sign(total)] if return_sign else [np.log(total) + shift]
-    results = results if keepdims else [np.squeeze(result, axis) for result in results]
-    return tuple(results) if return_sign else results[0]
+        terms = np.exp(a - shift) if b is None else _weigh_exponentials(a - shift, b)
+        total = np.sum(terms, axis, keepdims=keepdims)
+        shift = shift if keepdims or a.size == 0 else np.squeeze(shift, axis)
+        return (np.log(np.abs(total)) + shift, np.sign(total)) if return_sign else np.log(total) + shift
 
 
 def _weigh_exponentials(exponents: Any, weights: Any) -> Any:
