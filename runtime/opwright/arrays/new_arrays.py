@@ -17,7 +17,7 @@ from opwright.core.dtypes import is_inexact
 from opwright.core.tracers import Readable, Tracer
 from opwright.dispatch.conversion import PLAIN
 
-_OPTION_TYPES = frozenset({int, float, bool, type(None)})
+_OPTION_TYPES = frozenset({int, float, bool, str, type(None)})
 
 _CREATORS = frozenset(find_functions("zeros_like", "ones_like", "empty_like", "full_like"))
 
@@ -44,7 +44,7 @@ def call_on_flat_arguments(function: Any, args: Sequence[Any], kwargs: dict[str,
 
     Without it, the gradient of a small net written in NumPy takes 12% longer, and is no quicker than autograd's.
     """
-    if function in _NEVER_SCALARS or not _OPTION_TYPES.issuperset(map(type, kwargs.values())):
+    if function in _NEVER_SCALARS or "order" in kwargs or not _OPTION_TYPES.issuperset(map(type, kwargs.values())):
         return NotImplemented
     values, are_ordered, is_traced = [], function in _KEEP_ORDER, False
     for value in args:

@@ -108,7 +108,7 @@ class ReverseTrace(ValueTrace):
             if tracer.dtype.kind != "f" and not is_differentiable(tracer.dtype):
                 return result
             if (has_large or (type(result) is np.ndarray and result.nbytes > _LARGE_BYTES)) and not is_watched():
-                values, result = _release_unread(values, result, [rules[index] for index, _ in parents])
+                values, result = _release_unread(values, result, rules, parents)
             self.steps.append((op, values, attrs, (result,), parents, tracer.slot))
             return tracer
         traced, slots = [], []
@@ -204,18 +204,22 @@ class ReverseTrace(ValueTrace):
         return guarded
 
 
-def _release_unread(inputs: list[Any], output: Any, rules: list[Rule]) -> tuple[list[Any], Any]:
-    """A call's inputs and output, with a stand-in for each array of which these rules need only the shape and dtype."""
-    reads = {index for rule in rules for index in rule.reads}
+def _release_unread(inputs: list[Any], output: Any, rules: Any, parents: list[Any]) -> tuple[list[Any], Any]:
+    """A call's inputs and output, with a stand-in for each array of which its rules need only the shape and dtype."""
+    reads: tuple[int, ...] = ()
+    reads_outputs = False
+    for index, _ in parents:
+        reads, reads_outputs = reads + rules[index].reads, reads_outputs or rules[index].reads_outputs
     kept = [value if index in reads else _make_stand_in(value) for index, value in enumerate(inputs)]
-    return kept, output if any(rule.reads_outputs for rule in rules) else _make_stand_in(output)
+    return kept, output if reads_outputs else _make_stand_in(output)
 
 
 def _make_stand_in(value: Any) -> Any:
     if type(value) is not np.ndarray or value.dtype.kind not in "fc":
         return value
-    owner = value.base if type(value.base) is np.ndarray else value  # A small view keeps all of its owner alive.
-    return _broadcast_nan(value.shape, value.dtype) if max(value.nbytes, owner.nbytes) > _LARGE_BYTES else value
+    # A small view keeps all of its owner alive.
+    is_large = value.nbytes > _LARGE_BYTES or (type(value.base) is np.ndarray and value.base.nbytes > _LARGE_BYTES)
+    return _broadcast_nan(value.shape, value.dtype) if is_large else value
 
 
 @functools.lru_cache(maxsize=256)

@@ -34,3 +34,8 @@ def test_logsumexp_ignores_masked_terms_and_does_not_overflow():
     x = np.array([1000.0, 1000.0, -np.inf])
     np.testing.assert_array_equal(ow.grad(special.logsumexp)(x), [0.5, 0.5, 0])
     np.testing.assert_array_equal(ow.grad(lambda x: special.logsumexp(x, b=[1, 0]))(np.array([0.0, 1e4])), [1, 0])
+
+
+def test_logsumexp_of_no_terms_has_the_sign_that_scipy_gives():
+    found = ow.vjp(lambda x: special.logsumexp(x, 0, return_sign=True), np.empty((0, 2)))[0]
+    np.testing.assert_array_equal(found, [[-np.inf, -np.inf], [-1, -1]])

@@ -22,7 +22,7 @@ from opwright.core.op import Op, op_of
 from opwright.core.tracers import Readable, TracedNumber, Tracer
 from opwright.dispatch.attrs import with_defaults
 from opwright.dispatch.calls import find_sole_trace
-from opwright.dispatch.conversion import NUMBERS, PLAIN, as_operand, convert_number
+from opwright.dispatch.conversion import NUMBERS, as_operand, convert_number
 from opwright_ops import raw
 
 # Their results are discrete or constant, so under a derivative they can simply run on the values.

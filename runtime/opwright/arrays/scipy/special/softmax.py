@@ -45,7 +45,10 @@ def logsumexp(a: Any, axis: Any = None, b: Any = None, keepdims: bool = False, r
         terms = np.exp(a - shift) if b is None else _weigh_exponentials(a - shift, b)
         total = np.sum(terms, axis, keepdims=keepdims)
         shift = shift if keepdims or a.size == 0 else np.squeeze(shift, axis)
-        return (np.log(np.abs(total)) + shift, np.sign(total)) if return_sign else np.log(total) + shift
+        if not return_sign:
+            return np.log(total) + shift
+        # For a sum of no terms, SciPy gives the sign of its logarithm.
+        return np.log(np.abs(total)) + shift, np.sign(total - 1 if a.size == 0 else total)
 
 
 def _weigh_exponentials(exponents: Any, weights: Any) -> Any:
