@@ -125,6 +125,12 @@ def swapaxes(a: Any, axis1: int, axis2: int) -> Any:
 
 
 @implements("moveaxis")
+def transpose_by_moves(a: Any, source: Any, destination: Any) -> Any:
+    """The result is a value of its own even if nothing moves, since a tape may be asked for its gradient."""
+    moved = moveaxis(a, source, destination)
+    return transpose(a, tuple(range(rank_of(a)))) if moved is a else moved
+
+
 def moveaxis(a: Any, source: Any, destination: Any) -> Any:
     if type(source) is type(destination) is int and axes_of(a, source) == axes_of(a, destination):
         return a
