@@ -10,6 +10,19 @@ settings.register_profile("thorough", settings.get_profile("seeded"), derandomiz
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--every-jax-op", action="store_true", help="verify each standard op under JAX, not one in eight")
+
+
+def pytest_collection_modifyitems(config, items):
+    """XLA takes about two seconds to compile each op's checks, and there are hundreds of ops."""
+    if not config.getoption("--every-jax-op"):
+        of_jax = [item for item in items if item.path.name == "test_jax_standard_library.py"]
+        left_out = set(of_jax) - set(of_jax[::8])
+        config.hook.pytest_deselected(items=list(left_out))
+        items[:] = [item for item in items if item not in left_out]
+
+
 @pytest.fixture
 def borrowed(monkeypatch):
     """Returns an op function, and after the test undoes whatever was registered for it."""

@@ -32,4 +32,6 @@ def differentiate_exponential(matrices: Array, directions: Array) -> Array:
 
 
 def take_logarithm(matrices: Array) -> Array:
-    return map_matrices(functools.partial(_apply_if_finite, _scipy.logm), matrices)
+    # SciPy judges its result by double precision whatever the dtype, and so would warn of every single-precision one.
+    wide = matrices.astype(np.promote_types(matrices.dtype, np.float64))
+    return map_matrices(functools.partial(_apply_if_finite, _scipy.logm), wide).astype(matrices.dtype)

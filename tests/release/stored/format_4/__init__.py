@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from .signals_ops import reverse as reverse
     from .signals_ops import rounded as rounded
     from .signals_ops import sensor as sensor
+    from .signals_defs import PolarOutput as PolarOutput
 else:
     __getattr__, __dir__, __all__ = rt.lazy_exports(
         __name__,
@@ -35,6 +36,7 @@ else:
             "reverse": "signals_ops:reverse",
             "rounded": "signals_ops:rounded",
             "sensor": "signals_ops:sensor",
+            "PolarOutput": "signals_defs:PolarOutput",
         },
     )
 

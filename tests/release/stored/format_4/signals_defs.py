@@ -62,8 +62,10 @@ BLEND = rt.Op(
     ),
     decomposition=blend_decomposition,
     requires=(
-        rt.Requirement("the terms must have one shape", lambda terms, bias, gain, mode: all(term.shape == terms[0].shape for term in terms)),
-        rt.Requirement("the offset must be a scalar", lambda terms, bias, gain, mode: bias is None or bias.ndim == 0),
+        rt.Requirement(
+            "the terms must have one shape", lambda terms: all(term.shape == terms[0].shape for term in terms)
+        ),
+        rt.Requirement("the offset must be a scalar", lambda bias: bias is None or bias.ndim == 0),
     ),
     gradient=lambda: _gradients.BLEND,
 )
@@ -101,11 +103,10 @@ LOGISTIC = rt.Op(
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
     traits=("elementwise", "costly", "quiet", "widen"),
-    kernel=rt.quiet(logistic_kernel),
+    kernel=logistic_kernel,
     gradient=lambda: _gradients.LOGISTIC,
     examples=lambda: (rt.Example({"x": [0.0]}, {"y": [0.5]}), rt.Example(doctest=">>> float(squash(0.0))\n0.5")),
     externals=("scipy.special.expit", "scipy.special:expit"),
-    casts=True,
 )
 
 
@@ -144,9 +145,6 @@ POLAR = rt.Op(
 
 
 # Product, defined at signals.yaml:41
-product_kernel: rt.Formula = operator.mul
-
-
 PRODUCT = rt.Op(
     name="Product",
     category="signals",
@@ -155,7 +153,7 @@ PRODUCT = rt.Op(
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("float64", "complex"), inferred=True),),
     traits=("elementwise", "linear", "commutative"),
-    kernel=product_kernel,
+    kernel=operator.mul,
     gradient=lambda: _gradients.PRODUCT,
 )
 
@@ -163,13 +161,6 @@ PRODUCT = rt.Op(
 # Reverse, defined at signals.yaml:65
 def reverse_kernel(x: Any, axis: Any) -> Any:
     return np.flip(x, rt.shapes.value_of(axis))
-
-
-def reverse_accepts(x: Any, axis: Any) -> Any:
-    return (
-        axis.ndim == 0
-        and -x.ndim <= rt.shapes.value_of(axis) < x.ndim
-    )
 
 
 def reverse_shape(x: Any, axis: Any) -> Any:
@@ -190,7 +181,7 @@ REVERSE = rt.Op(
     traits=("broadcasts_batch",),
     kernel=reverse_kernel,
     requires=(
-        rt.Requirement("the axis must exist", lambda x, axis: axis.ndim == 0),
+        rt.Requirement("the axis must exist", lambda axis: axis.ndim == 0),
         rt.Requirement("the axis must exist", lambda x, axis: -x.ndim <= rt.shapes.value_of(axis) < x.ndim),
     ),
     shape=reverse_shape,
@@ -218,7 +209,6 @@ ROUNDED = rt.Op(
     gradient=lambda: _gradients.ROUNDED,
     samples=lambda: _stored_kernels.draw_samples,
     externals=("stored_kernels:draw_samples", "stored_kernels:round_values"),
-    casts=True,
 )
 
 

@@ -50,7 +50,13 @@ LOGISTIC: rt.Gradient = (
 
 # Polar, defined at signals.yaml:53
 def polar_vjp_z(grad: Any, z: Any, magnitude: Any, phase: Any) -> Any:
-    return _standard.Div(_standard.Complex(_standard.Mul(grad.magnitude, magnitude), grad.phase if _fx.used(grad, "phase") else _standard.ZerosLike(phase)), _fx.conj(z))
+    return _standard.Div(
+        _standard.Complex(
+            _standard.Mul(grad.magnitude, magnitude),
+            grad.phase if _fx.used(grad, "phase") else _standard.ZerosLike(phase),
+        ),
+        _fx.conj(z),
+    )
 
 
 POLAR: rt.Gradient = (
@@ -68,8 +74,8 @@ def product_vjp_b(grad: Any, a: Any, b: Any, y: Any) -> Any:
 
 
 PRODUCT: rt.Gradient = (
-    rt.Rule(product_vjp_a, reads=(1,)),
-    rt.Rule(product_vjp_b, reads=(0,)),
+    rt.Rule(product_vjp_a, reads=(1,), reads_outputs=False),
+    rt.Rule(product_vjp_b, reads=(0,), reads_outputs=False),
 )
 
 
@@ -86,5 +92,5 @@ def rounded_vjp_x(grad: Any, x: Any, y: Any) -> Any:
 
 
 ROUNDED: rt.Gradient = (
-    rt.Rule(rounded_vjp_x, rounded_vjp_x),
+    rt.Rule(rounded_vjp_x, rounded_vjp_x, reads_outputs=False),
 )

@@ -8,16 +8,14 @@ from collections.abc import Callable, Sequence
 from typing import Any, Literal
 
 import numpy as np
-from numpy import inexact, ndarray
 from opwright import runtime as rt
 
-from . import signals_defs as _defs
-
-_kernels = rt.LazyModule("stored_kernels")
-_special = rt.LazyModule("scipy.special")
+from .signals_defs import APPLY, BLEND, COPIES, LOGISTIC, POLAR, PolarOutput, PRODUCT, REVERSE, ROUNDED, SENSOR
 
 
-def apply(x: rt.Operand, body: Callable[..., Any], *, name: str | None = None, device: str | None = None) -> rt.Array:
+def apply(
+    x: rt.NumericOperand, body: Callable[..., Any], *, name: str | None = None, device: str | None = None
+) -> rt.Array[np.float64]:
     """Calls a function.
 
     Args:
@@ -29,15 +27,15 @@ def apply(x: rt.Operand, body: Callable[..., Any], *, name: str | None = None, d
 
     Op `Apply`, defined at signals.yaml:100.
     """
-    return rt.call(_defs.APPLY, (x,), {"body": body}, name, device)
+    return APPLY.call(x, body, name, device)
 
 
-rt.implements(apply, _defs.APPLY)
+rt.implements(apply, APPLY)
 
 
 def blend(
-    terms: Sequence[rt.Operand],
-    bias: rt.Operand | None = None,
+    terms: Sequence[rt.NumericOperand],
+    bias: rt.NumericOperand | None = None,
     gain: float = 2.0,
     mode: Literal["sum", "max"] = "sum",
     *,
@@ -64,10 +62,10 @@ def blend(
 
     Op `Blend`, defined at signals.yaml:23.
     """
-    return rt.call(_defs.BLEND, (terms, bias), {"gain": gain, "mode": mode}, name, device)
+    return BLEND.call(terms, bias, gain, mode, name, device)
 
 
-rt.implements(blend, _defs.BLEND)
+rt.implements(blend, BLEND)
 
 
 def copies(values: Sequence[rt.Operand], *, name: str | None = None, device: str | None = None) -> list[rt.Array]:
@@ -84,24 +82,13 @@ def copies(values: Sequence[rt.Operand], *, name: str | None = None, device: str
 
     Op `Copies`, defined at signals.yaml:90.
     """
-    if type(values) is tuple:
-        values = [*values]
-    if (
-        rt.dtypes_of(values) in _defs.COPIES.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast_list(_kernels.copy_all(values), rt.dtypes_of(values))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.COPIES, (values,), {}, name, device)
+    return COPIES.call(values, name, device)
 
 
-rt.implements(copies, _defs.COPIES)
+rt.implements(copies, COPIES)
 
 
-def squash(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def squash(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Squashes `x`.
 
     The result lies between 0 and 1.
@@ -122,25 +109,14 @@ def squash(x: rt.Operand, *, name: str | None = None, device: str | None = None)
 
     Op `Logistic`, defined at signals.yaml:9.
     """
-    if (
-        (type(x) is ndarray or isinstance(x, inexact))
-        and x.dtype in _defs.LOGISTIC.direct
-        and x.size < rt.LARGE
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(rt.silent_context().run(_special.expit, x), x.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.LOGISTIC, (x,), {}, name, device)
+    return LOGISTIC.call(x, name, device)
 
 
-rt.implements(squash, _defs.LOGISTIC)
+rt.implements(squash, LOGISTIC)
 logistic = rt.deprecated(squash, "logistic")
 
 
-def polar(z: rt.Operand, *, name: str | None = None, device: str | None = None) -> _defs.PolarOutput:
+def polar(z: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> PolarOutput:
     """Splits complex numbers.
 
     Args:
@@ -155,24 +131,15 @@ def polar(z: rt.Operand, *, name: str | None = None, device: str | None = None) 
 
     Op `Polar`, defined at signals.yaml:53.
     """
-    if (
-        type(z) is ndarray
-        and z.dtype in _defs.POLAR.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            magnitude, phase = _defs.polar_kernel(z)
-            return _defs.PolarOutput(rt.cast(magnitude, rt.real_dtype(z.dtype)), rt.cast(phase, rt.real_dtype(z.dtype)))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.POLAR, (z,), {}, name, device)
+    return POLAR.call(z, name, device)
 
 
-rt.implements(polar, _defs.POLAR)
+rt.implements(polar, POLAR)
 
 
-def product(a: rt.Operand, b: rt.Operand = 1.0, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def product(
+    a: rt.NumericOperand, b: rt.NumericOperand = 1.0, *, name: str | None = None, device: str | None = None
+) -> rt.Array:
     """Multiplies.
 
     Args:
@@ -187,26 +154,15 @@ def product(a: rt.Operand, b: rt.Operand = 1.0, *, name: str | None = None, devi
 
     Op `Product`, defined at signals.yaml:41.
     """
-    if (
-        (type(a) is ndarray or isinstance(a, inexact))
-        and (type(b) is ndarray or isinstance(b, inexact))
-        and a.dtype is b.dtype in _defs.PRODUCT.direct
-        and a.nbytes < rt.LARGE_BYTES
-        and b.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            return a * b  # type: ignore[operator, return-value, no-any-return, unused-ignore]
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.PRODUCT, (a, b), {}, name, device)
+    return PRODUCT.call(a, b, name, device)
 
 
-rt.implements(product, _defs.PRODUCT)
+rt.implements(product, PRODUCT)
 
 
-def reverse(x: rt.Operand, axis: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def reverse(
+    x: rt.NumericOperand, axis: rt.NumericOperand, *, name: str | None = None, device: str | None = None
+) -> rt.Array:
     """Reverses one axis.
 
     Args:
@@ -224,27 +180,13 @@ def reverse(x: rt.Operand, axis: rt.Operand, *, name: str | None = None, device:
 
     Op `Reverse`, defined at signals.yaml:65.
     """
-    if type(axis) is not ndarray:
-        axis = rt.as_indices(axis, np.int64)
-    if (
-        type(x) is ndarray
-        and type(axis) is ndarray
-        and (x.dtype, axis.dtype) in _defs.REVERSE.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.reverse_accepts(x, axis):
-                return rt.cast(_defs.reverse_kernel(x, axis), x.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.REVERSE, (x, axis), {}, name, device)
+    return REVERSE.call(x, axis, name, device)
 
 
-rt.implements(reverse, _defs.REVERSE)
+rt.implements(reverse, REVERSE)
 
 
-def rounded(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+def rounded(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Rounds, and passes the gradient through.
 
     Args:
@@ -258,21 +200,10 @@ def rounded(x: rt.Operand, *, name: str | None = None, device: str | None = None
 
     Op `Rounded`, defined at signals.yaml:82.
     """
-    if (
-        type(x) is ndarray
-        and x.dtype in _defs.ROUNDED.direct
-        and x.nbytes < rt.LARGE_BYTES
-        and name is None
-        and device is None
-    ):
-        try:
-            return rt.cast(_kernels.round_values(x), x.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.ROUNDED, (x,), {}, name, device)
+    return ROUNDED.call(x, name, device)
 
 
-rt.implements(rounded, _defs.ROUNDED)
+rt.implements(rounded, ROUNDED)
 
 
 _SENSOR_TABLE = rt.array([1, 2], "int32")
@@ -304,7 +235,7 @@ def sensor(
 
     Op `Sensor`, defined at signals.yaml:108.
     """
-    return rt.call(_defs.SENSOR, (), {"count": count, "R": R, "size": size, "table": table, "strides": strides, "raw": raw}, name, device)
+    return SENSOR.call(count, R, size, table, strides, raw, name, device)
 
 
-rt.implements(sensor, _defs.SENSOR)
+rt.implements(sensor, SENSOR)
