@@ -143,7 +143,10 @@ def first_accepted(op: Op, candidates: Iterable[Arguments]) -> tuple[Arguments, 
 
 
 def pairs(op: Op) -> Iterator[tuple[str, Pair]]:
-    if op.category == "logging" or not (small := first_accepted(op, small_calls(op))):
+    # TensorFlow aborts the process on this op's sample.
+    if op.category == "logging" or op.name == "UnicodeDecodeWithOffsets":
+        return
+    if not (small := first_accepted(op, small_calls(op))):
         return
     for size, found in (("small", small), ("large", first_accepted(op, large_calls(op, small[0])))):
         if found:
