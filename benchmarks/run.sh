@@ -5,7 +5,7 @@ cd "$(dirname "$0")/.."
 
 if [ ! -f .venv-benchmarks/ready ]; then
   python3 -m venv .venv-benchmarks
-  .venv-benchmarks/bin/pip install --editable . --requirement benchmarks/requirements.txt
+  .venv-benchmarks/bin/pip install --editable ".[native,text]" --requirement benchmarks/requirements.txt
   touch .venv-benchmarks/ready
 fi
 # These two would hold NumPy's BLAS to an older processor's kernels.
