@@ -144,8 +144,8 @@ def test_operators_keep_their_meaning_in_a_formula_without_numpy(project):
 
 
 def test_verify_names_a_function_that_cannot_be_traced(project):
-    ops = project.build(define(decomposition="x if rank(x) < 9 else np.unwrap(x)"))
-    assert "`numpy.unwrap`" in str(verify_op(ops.sample))
+    ops = project.build(define(decomposition="x if rank(x) < 9 else np.packbits(x)"))
+    assert "`numpy.packbits`" in str(verify_op(ops.sample))
 
 
 def test_callers_never_see_a_saved_output(ops, project):

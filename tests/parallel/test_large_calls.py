@@ -30,6 +30,7 @@ def outcome(function, *arguments, **keywords):
             result = function(*arguments, **keywords)
     except ow.OpError as error:
         return type(error), str(error)
+    result = np.stack(result) if isinstance(result, tuple) else result
     return result.dtype, result
 
 
@@ -40,7 +41,8 @@ def test_every_elementwise_op_in_blocks(op, request):
     calls = []
     for dtype in map(as_dtype, DTYPES):
         values = 3 * random.normal(size=(len(op.inputs), 301)) + (1j if dtype.kind == "c" else 0)
-        calls.append([x.astype(bool if a.type == "bool" else dtype) for a, x in zip(op.inputs, values, strict=True)])
+        types = [dtype if a.type in {attr.name for attr in op.attrs} else as_dtype(a.type) for a in op.inputs]
+        calls.append([(x if to.kind == "c" else x.real).astype(to) for to, x in zip(types, values, strict=True)])
     expected = [outcome(op.function, *inputs, **attrs) for inputs in calls]
     assert any(isinstance(kind, np.dtype) for kind, _ in expected)
     request.getfixturevalue("small_blocks")

@@ -71,6 +71,8 @@ def _compute_normal_log_density(x: Any, mean: Any = None, cov: Any = 1, allow_si
 
 
 def _compute_normal_entropy(mean: Any = None, cov: Any = 1) -> Any:
+    if np.ndim(cov) == np.ndim(mean) == 1 and len(mean) > 1:  # SciPy counts the variances, and ignores the mean.
+        mean = np.zeros(len(cov))
     mean, cov = _read_mean_and_covariance(mean, cov)
     rank, log_determinant, _ = _measure_singular(cov)
     return 0.5 * (rank * (_LOG_TAU + 1) + log_determinant)

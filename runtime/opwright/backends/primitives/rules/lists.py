@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from opwright.backends.primitives import build
-from opwright.backends.primitives.compositions import get_constant, get_integers
+from opwright.backends.primitives.compositions import get_constant, get_integers, guard_whole
 from opwright.backends.primitives.program import IrreducibleError, Value
 from opwright.backends.primitives.reduction import reduces
 from opwright.core import shapes
@@ -58,7 +58,13 @@ def _reserve(result: Spec, element_shape: Value, num_elements: Value, element_dt
 
 @reduces(raw.TensorListFromTensor)
 def _from_tensor(result: Spec, tensor: Value, element_shape: Value) -> Value:
-    return _declare_items(build.split_list(tensor), result.contents)
+    fits = build.ufunc(np.equal, element_shape, -1)
+    if element_shape.ndim:
+        if element_shape.shape != (tensor.ndim - 1,):
+            raise IrreducibleError("its element shape has another rank than the rows")
+        sizes = build.constant(tensor.shape[1:], build.INDEX)
+        fits = build.ufunc(np.logical_or, fits, build.ufunc(np.equal, element_shape, sizes))
+    return _declare_items(build.split_list(guard_whole(tensor, fits)), result.contents)
 
 
 def _require_length(values: Value, compare: np.ufunc, count: int, result: Value) -> Value:
