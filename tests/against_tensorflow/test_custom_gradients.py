@@ -181,7 +181,7 @@ def test_a_model_that_is_only_run_converts_no_gradient(saved, monkeypatch):
     functions, model = saved
     model = ow.load(model.path)
     with monkeypatch.context() as patch:
-        patch.delattr("opwright.tensorflow.converting.custom_gradients.CustomGradients.attached")
+        patch.delattr("opwright.tensorflow.converting.custom_gradients.CustomGradients.attach")
         patch.delattr("opwright.tensorflow.converting.saved_gradients.SavedGradients.captured")
         assert_allclose(model.signatures["rounded"](x=X)["y"], np.round(X))
     assert_allclose(ow.grad(loss_of(model, "rounded"))(X), their_derivatives(functions["rounded"])[1])

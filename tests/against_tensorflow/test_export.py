@@ -122,7 +122,8 @@ def test_definitions_say_which_ops_tensorflow_has():
     from tensorflow.python.framework import op_def_registry
 
     for op in ops_in("opwright_ops").values():
-        theirs = op_def_registry.get(op.name)
+        # TensorFlow keeps the names that start with an underscore for its optimiser, so a saved graph holds none.
+        theirs = None if op.name.startswith("_") else op_def_registry.get(op.name)
         assert (theirs is None) == ("extension" in op.traits), op
         if theirs is not None:
             assert {attr.name for attr in op.attrs} == {attr.name for attr in theirs.attr}, op
