@@ -41,7 +41,8 @@ KINDS = ("small", "small, kernel alone", "small gradient", "large", "large gradi
 HEADLINES = dict.fromkeys(("MatMul", "BatchMatMulV2", "Conv2D", "Conv3D"), 1 / 1.5) | dict.fromkeys(
     ("MaxPool", "AvgPool", "DepthwiseConv2dNative")
 )
-REFUSALS = (ow.OpError, tf.errors.OpError, TypeError, ValueError, LookupError, NotImplementedError, RuntimeWarning)
+# An op that TensorFlow runs only in a graph raises `RuntimeError`.
+REFUSALS = (ow.OpError, tf.errors.OpError, TypeError, ValueError, LookupError, RuntimeError, RuntimeWarning)
 
 
 class Pair(NamedTuple):
