@@ -229,3 +229,12 @@ model.fit(x, np.asarray(ops.dawsn(0.5 * x)), epochs=100, verbose=0)
 assert abs(model.get_weights()[0].item() - 0.5) < 0.01, model.get_weights()
 """
     subprocess.run([sys.executable, "-c", script], check=True, env=os.environ | {"KERAS_BACKEND": "jax"})
+
+
+@pytest.mark.parametrize("axes", [(0,), (1,), (0, 1)])
+def test_the_gradient_of_a_broadcast_divisor(axes):
+    def normalize(x):
+        return x / np.sum(x * x, axes, keepdims=axes != (0,))
+
+    _, pullback = jax.vjp(ow.to_jax(normalize), MATRIX)
+    assert_allclose(pullback(MATRIX.T)[0], ow.grad(lambda x: np.sum(normalize(x) * MATRIX.T))(MATRIX), atol=1e-6)

@@ -13,6 +13,7 @@ from jax import lax
 from opwright.backends.primitives import Block, IrreducibleError, Value
 from opwright.backends.primitives.build import identity
 from opwright.core.dtypes import is_inexact, name_of
+from opwright.frameworks.jax.patterns import match_divisor_gradient
 from opwright.frameworks.jax.precision import narrow
 from opwright.frameworks.jax.ufuncs import find_ufunc
 
@@ -53,10 +54,18 @@ def run_block(block: Block, arrays: Sequence[Any], outer: dict[Value, Any] | Non
             operands[1] = _hide_divisor(value, *operands)
         if value.blocks:
             known[value] = _PRIMITIVES[value.primitive](known, *operands, **value.params)
+        elif parts := match_divisor_gradient(value):
+            known[value] = _sum_then_divide(value, *(known[part] for part in parts))
         else:
             result = _PRIMITIVES[value.primitive](value, *operands, **value.params)
             known[value] = lax.convert_element_type(result, narrow(value.dtype))
     return [known[result] for result in block.results]
+
+
+def _sum_then_divide(total: Value, *arrays: Any) -> Any:
+    """Dividing each term makes XLA store two more full arrays, which nearly doubles the time of a normalisation."""
+    grad, quotient, y = (_add_leading_axes(array, total.operands[0].ndim) for array in arrays)
+    return jnp.reshape(-jnp.sum(grad * quotient, total.params["axes"], keepdims=True) / y, total.shape)
 
 
 def _rounds_to_integer(value: Value) -> bool:
