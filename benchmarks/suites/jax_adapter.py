@@ -84,5 +84,10 @@ def run() -> Iterator[Result]:
     yield from race("lambert_w, 200,000 elements", science.jax.lambert_w, "buffer_callback", theirs, 1 / 1.1, large)
     vector = jnp.asarray(random.normal(size=2**20) + 0j)
     yield from race(
-        "fft, 2^20 elements", opwright_ops.jax.fft, "buffer_callback", through_buffers(opwright_ops.fft), 1 / 1.1, vector
+        "fft, 2^20 elements",
+        opwright_ops.jax.fft,
+        "buffer_callback",
+        through_buffers(opwright_ops.fft),
+        1 / 1.1,
+        vector,
     )
