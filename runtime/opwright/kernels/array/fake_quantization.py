@@ -5,6 +5,7 @@ As in `quantization`, the arithmetic keeps TensorFlow's order and precision.
 
 from __future__ import annotations
 
+import functools
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,8 +29,7 @@ class _Levels(NamedTuple):
     """Whether both ends were zero, as they are before training has seen any data."""
 
 
-def _nudge_range(low: Any, high: Any, num_bits: int, narrow_range: bool) -> _Levels:
-    low, high = np.asarray(low, np.float32), np.asarray(high, np.float32)
+def _compute_levels(low: Any, high: Any, num_bits: int, narrow_range: bool) -> _Levels:
     first, last = np.float32(narrow_range), np.float32(2**num_bits - 1)
     is_unset = (low == 0) & (high == 0)
     if any_true((low >= high) & ~is_unset):
@@ -38,6 +38,18 @@ def _nudge_range(low: Any, high: Any, num_bits: int, narrow_range: bool) -> _Lev
     zero = round_half_up(np.minimum(np.maximum(first - low / (step + is_unset), first), last))
     low, high = (first - zero) * step, (last - zero) * step
     return _Levels(low, high, step, per_unit, np.floor(0.5 - low * per_unit), is_unset)
+
+
+@functools.lru_cache(maxsize=64)
+def _look_up_levels(low: bytes, high: bytes, shape: tuple[int, ...], num_bits: int, narrow_range: bool) -> _Levels:
+    start, stop = (np.frombuffer(end, np.float32).reshape(shape) for end in (low, high))
+    return _Levels(*map(np.asarray, _compute_levels(start, stop, num_bits, narrow_range)))
+
+
+def _nudge_range(low: Any, high: Any, num_bits: int, narrow_range: bool) -> _Levels:
+    """Find the levels of a range. A model repeats its ranges, and a small call takes three times as long uncached."""
+    low, high = np.asarray(low, np.float32), np.asarray(high, np.float32)
+    return _look_up_levels(low.tobytes(), high.tobytes(), low.shape, num_bits, narrow_range)
 
 
 def quantize(x: Array, low: Any, high: Any, num_bits: int, narrow_range: bool, divide: bool = False) -> Any:

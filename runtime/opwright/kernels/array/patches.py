@@ -27,6 +27,8 @@ def patches_shape(shape: Any, *settings: Any) -> tuple[Any, ...]:
 def extract(x: Array, *settings: Any) -> Array:
     windows = _lay_out_windows(x.shape, *settings)
     depth = windows.area * windows.channels
+    if windows.table is not None:
+        return windows.gather_taps(x).reshape(windows.output_shape(depth))
     return fill_slabs(windows.new_output(depth, x.dtype), x, windows, _SLAB_ELEMENTS // max(1, depth), _copy_patches)
 
 

@@ -8,7 +8,16 @@ import numpy as np
 
 from opwright.core.dtypes import Array
 from opwright.kernels.array.filling import allocate_zeros
+from opwright.kernels.shared.caching import cache_by_shape
 from opwright.kernels.shared.indices import are_in_bounds, ravel_coordinates
+
+_SMALL_TARGET = 1024
+"""Up to this size the positions of elements are cached, which halves the time of a small scatter or segment sum."""
+
+
+@cache_by_shape
+def _number_elements(shape: tuple[int, ...]) -> Array:
+    return np.arange(math.prod(shape)).reshape(shape)
 
 
 def scatter_rows(target: Array, rows: Array, updates: Array, combine: np.ufunc | None = None) -> None:
@@ -20,8 +29,11 @@ def scatter_rows(target: Array, rows: Array, updates: Array, combine: np.ufunc |
         target[rows] = updates
         return
     # `ufunc.at` has a fast loop only for vectors, so each element of a row is given its own index.
-    width = math.prod(target.shape[1:])
-    positions = rows.reshape(-1, 1).astype(np.intp) * width + np.arange(width)
+    if 0 < target.size <= _SMALL_TARGET:
+        positions = _number_elements(target.shape).take(rows, 0)
+    else:
+        width = math.prod(target.shape[1:])
+        positions = rows.reshape(-1, 1).astype(np.intp) * width + np.arange(width)
     combine.at(target.ravel(), positions.ravel(), updates.ravel())
 
 

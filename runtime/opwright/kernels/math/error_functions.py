@@ -6,7 +6,8 @@ polynomials of its own. They are minimax fits, weighted by the relative error of
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,8 @@ from opwright.system.lazy_imports import LazyModule
 _special = LazyModule("scipy.special")
 
 
+_FEW_ELEMENTS = 96
+"""Up to this size Python's functions are used. With the polynomials, a small call takes five to ten times as long."""
 _ATANH_OF_ERF = (1.1283792, 0.102769054, -1.9183091e-4, -6.197846e-4, 8.76373e-5, -5.6684726e-6, 1.4185207e-7)
 """`atanh(erf(x)) / x`, in powers of `x**2`."""
 _SCALED_ERFC = (
@@ -42,7 +45,13 @@ def _evaluate_polynomial(coefficients: Sequence[Any], x: Any) -> Any:
     return total
 
 
+def _map_elements(function: Callable[[float], float], x: Any) -> Any:
+    return np.fromiter(map(function, x.ravel().tolist()), x.dtype, x.size).reshape(x.shape)
+
+
 def erf(x: Any) -> Any:
+    if x.size <= _FEW_ELEMENTS:
+        return _map_elements(math.erf, x)
     if x.dtype != np.float32:
         return _special.erf(x)
     x = x.clip(-_ERF_IS_ONE, _ERF_IS_ONE)
@@ -50,6 +59,8 @@ def erf(x: Any) -> Any:
 
 
 def erfc(x: Any) -> Any:
+    if x.size <= _FEW_ELEMENTS:
+        return _map_elements(math.erfc, x)
     if x.dtype != np.float32:
         return _special.erfc(x)
     size = np.abs(x).clip(0, _ERFC_IS_ZERO)

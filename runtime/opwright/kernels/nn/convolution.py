@@ -32,6 +32,8 @@ from opwright.kernels.shared.windows import (
 
 _SLAB_ELEMENTS = 2**18
 """How many elements are unfolded at a time: enough to keep BLAS busy, few enough to stay in cache."""
+_HEAVY, _HEAVY_DEPTHWISE = 2**24, 2**20
+"""From this many multiplications on, threads share even two slabs. It saves up to a tenth of an image model's time."""
 _UNPACKED, _FEWEST_ROWS, _MOST_COLUMNS = 10**6, 64, 96
 """OpenBLAS with AVX-512 does not repack the factors of a product with up to `_UNPACKED` multiplications. Blocks with
 fewer rows or more columns than the other two numbers gain nothing from that."""
@@ -90,17 +92,19 @@ def convolve(x: Array, filter: Array, *settings: Any, finish: Finish | None = No
 
 def _convolve_channels_last(x: Array, filter: Array, windows: Windows, finish: Finish | None = None) -> Array:
     depth, outputs = filter.shape[-2:]
+    if _can_use_table(windows, depth, outputs):
+        taps, weights = windows.gather_taps(x), filter.reshape(-1, outputs)
+        if depth < windows.channels:
+            out: Array = np.vecdot(taps.mT, weights.T)
+        else:
+            out = taps.reshape(windows.positions, -1).dot(weights).reshape(windows.batch, *windows.counts, outputs)
+        if finish:
+            finish(out)
+        return out
     out = windows.new_output(outputs, x.dtype)
     if not out.size:
         return out
-    if depth == windows.channels and windows.table is not None:
-        elements = np.zeros(x.size + 1, x.dtype)  # Padding has the index -1, so it reads the last zero.
-        elements[:-1] = x.ravel()
-        rows = elements[windows.table].reshape(windows.positions, -1)
-        rows.dot(filter.reshape(-1, outputs), out.reshape(-1, outputs))
-        if finish:
-            finish(out)
-    elif depth == 1 < windows.channels:
+    if depth == 1 < windows.channels:
         _convolve_depthwise(x, filter, windows, out, finish)
     # The zeros in a band's filter would spread an infinity or a NaN to the neighbouring outputs.
     elif (band := _lay_out_band(windows, depth, outputs)) and x.dtype.kind == "f" and np.isfinite(x).all():
@@ -110,11 +114,21 @@ def _convolve_channels_last(x: Array, filter: Array, windows: Windows, finish: F
     return out
 
 
+def _can_use_table(windows: Windows, depth: int, outputs: int) -> bool:
+    """Whether the windows have a table, and the convolution is dense or maps channels one to one."""
+    is_simple = depth == windows.channels or (depth == 1 and outputs == windows.channels)
+    return outputs > 0 and is_simple and windows.table is not None
+
+
 def _convolve_dense(x: Array, filter: Array, windows: Windows, out: Array, finish: Finish | None) -> None:
     depth, outputs = filter.shape[-2:]
-    multiply = _multiply_windows if depth == windows.channels else _multiply_groups
-    most = _choose_slab_size(windows.area * windows.channels, outputs)
-    fill_slabs(out, x, windows, most, functools.partial(multiply, np.ascontiguousarray(filter)), finish)
+    multiply, most = _multiply_windows, _choose_slab_size(windows.area * windows.channels, outputs)
+    if depth != windows.channels:
+        multiply = _multiply_groups
+    elif most_shifted := _choose_shifted_slab_size(windows, outputs):
+        multiply, most = _multiply_shifted, most_shifted
+    is_heavy = out.size * windows.area * depth >= _HEAVY
+    fill_slabs(out, x, windows, most, functools.partial(multiply, np.ascontiguousarray(filter)), finish, is_heavy)
 
 
 def _choose_slab_size(width: int, outputs: int) -> int:
@@ -123,21 +137,59 @@ def _choose_slab_size(width: int, outputs: int) -> int:
     return max(_SLAB_ELEMENTS // max(width, outputs), 2 * outputs)
 
 
-def _multiply_windows(filter: Array, x: Array, patch: Patch, out: Array) -> None:
-    """Multiply in blocks that BLAS need not repack. With one product, Basic Pitch takes up to 25% longer."""
-    weights, out = filter.reshape(-1, out.shape[-1]), out.reshape(-1, out.shape[-1])
-    rows = np.ascontiguousarray(patch.unfold(x)).reshape(-1, len(weights))
+def _multiply_in_blocks(rows: Array, weights: Array, out: Array) -> Array:
+    """Write `rows @ weights` in blocks that BLAS need not repack. Without this, Basic Pitch takes 22% longer."""
     height = _UNPACKED // weights.size
     done = 0
     if len(rows) > height >= _FEWEST_ROWS and weights.shape[1] <= _MOST_COLUMNS:
         done = len(rows) // height * height
         np.matmul(rows[:done].reshape(-1, height, len(weights)), weights, out[:done].reshape(-1, height, out.shape[1]))
     np.matmul(rows[done:], weights, out[done:])
+    return out
+
+
+def _multiply_windows(filter: Array, x: Array, patch: Patch, out: Array) -> None:
+    weights = filter.reshape(-1, out.shape[-1])
+    rows = np.ascontiguousarray(patch.unfold(x)).reshape(-1, len(weights))
+    _multiply_in_blocks(rows, weights, out.reshape(-1, out.shape[-1]))
 
 
 def _multiply_groups(filter: Array, x: Array, patch: Patch, out: Array) -> None:
     groups = x.shape[-1] // filter.shape[-2]
     np.matmul(_unfold_groups(x, patch, groups), _split_groups(filter, groups), _split_groups(out, groups))
+
+
+@cache_by_shape
+def _choose_shifted_slab_size(windows: Windows, outputs: int) -> int:
+    """Return the number of windows in a slab for `_multiply_shifted`, or zero if that method does not suit them."""
+    first, row = windows.spans[0], math.prod(windows.counts[1:])
+    width = math.prod(windows.taps[1:]) * windows.channels
+    if not (first.stride == first.dilation == 1 < first.taps and width >= outputs):
+        return 0
+    most = _choose_slab_size(width, outputs)
+    most = max(most, min(2 * most, windows.positions // 4))  # Taller slabs unfold fewer lines twice.
+    is_tall = min(first.windows, most // row) >= first.taps
+    image_fills_slab = first.windows * row >= min(most, windows.positions) // 2
+    is_large = windows.positions * windows.area * windows.channels >= _SLAB_ELEMENTS
+    return min(most, first.windows * row) if is_large and is_tall and image_fills_slab else 0
+
+
+def _multiply_shifted(filter: Array, x: Array, patch: Patch, out: Array) -> None:
+    """Unfold one image along every axis but the first, and add up a product for each tap of the first.
+
+    Each line of the image is then copied once, not once per tap. Without this, the Basic Pitch model takes 27%
+    longer.
+    """
+    first, *others = patch.spans
+    weights = filter.reshape(first.taps, -1, out.shape[-1])
+    lines = Patch((first._replace(taps=1, windows=first.reach), *others)).unfold(x)
+    rows = np.ascontiguousarray(lines).reshape(-1, weights.shape[1])
+    total = out.reshape(-1, out.shape[-1])
+    rows_per_line = len(total) // first.windows
+    term = np.empty_like(total)
+    _multiply_in_blocks(rows[: len(total)], weights[0], total)
+    for tap in range(1, first.taps):
+        total += _multiply_in_blocks(rows[tap * rows_per_line :][: len(total)], weights[tap], term)
 
 
 @cache_by_shape
@@ -207,7 +259,7 @@ def _convolve_depthwise(x: Array, filter: Array, windows: Windows, out: Array, f
         row_weights = weights[..., : rows.shape[-1]]
         np.einsum(f"...{taps}c,{taps}c->...c", rows, row_weights, out=out.reshape(*out.shape[:-2], -1))
 
-    fill_slabs(out, x, windows, most, fill, finish)
+    fill_slabs(out, x, windows, most, fill, finish, is_heavy=out.size * windows.area >= _HEAVY_DEPTHWISE)
 
 
 def backprop_input(sizes: tuple[int, ...], filter: Array, grad: Array, *settings: Any) -> Array:
@@ -220,7 +272,9 @@ def backprop_input(sizes: tuple[int, ...], filter: Array, grad: Array, *settings
         return windows.to_data_format(windows.new_input(channels, grad.dtype))
     # A depthwise filter is carried back as one group per output, whose results are summed per input channel below.
     groups = outputs if depth == 1 < channels else channels // depth
-    if all(span.stride == 1 for span in windows.spans):
+    if _can_use_table(windows, depth, outputs):
+        result = windows.scatter_taps(_backprop_taps(grad, filter, groups))
+    elif all(span.stride == 1 for span in windows.spans):
         result = _backprop_by_convolving(grad, filter, windows, groups)
     else:
         result = windows.new_input(groups * depth, grad.dtype)
@@ -265,6 +319,11 @@ def backprop_filter(x: Array, sizes: tuple[int, ...], grad: Array, *settings: An
     x, grad = windows.to_channels_last(x), windows.to_channels_last(grad)
     depth, outputs = sizes[-2:]
     check_size(sizes, x.dtype)
+    if _can_use_table(windows, depth, outputs):
+        read, rows = windows.gather_taps(x), grad.reshape(-1, outputs)
+        if depth == windows.channels:
+            return read.reshape(len(rows), -1).T.dot(rows).reshape(sizes)
+        return np.vecdot(read.reshape(len(rows), -1, outputs).transpose(1, 2, 0), rows.T).reshape(sizes)
     total = np.zeros(sizes, x.dtype)
     if not grad.size:
         return total

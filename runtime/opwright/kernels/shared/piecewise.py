@@ -9,6 +9,9 @@ import numpy as np
 
 from opwright.kernels.shared.masks import any_true
 
+_FEW_ELEMENTS = 512
+"""`np.where` branches on each element. On more than this, masking their bits is quicker: ten times for `ReluGrad`."""
+
 
 def patch_where(result: Any, where: Any, function: Callable[..., Any], *arguments: Any) -> Any:
     """Overwrite `result`, where `where` is true, with `function` of the matching elements of `arguments`."""
@@ -22,8 +25,7 @@ def patch_where(result: Any, where: Any, function: Callable[..., Any], *argument
 
 def keep_where(mask: Any, x: Any) -> Any:
     """Return `x` where `mask` is true and zero elsewhere. Unlike `x * mask`, this also clears infinities and NaN."""
-    # `np.where` branches on each element, so a large `ReluGrad` would take ten times as long as by masking bits.
-    if type(x) is np.ndarray and x.itemsize <= 8:
+    if type(x) is np.ndarray and x.size > _FEW_ELEMENTS and x.itemsize <= 8:
         return (x.view(f"u{x.itemsize}") * mask).view(x.dtype)
     return np.where(mask, x, x.dtype.type(0))
 

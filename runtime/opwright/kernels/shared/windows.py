@@ -35,8 +35,8 @@ Finish = Callable[[Array], None]
 """A function that changes a slab of the result in place, while the slab is still in cache."""
 
 _MAX_TABLE_SIZE = 2048
-"""Windows that read up to this many elements in all fetch them by a table of indices. Without the table, a tiny
-convolutional model takes 20% longer, small pools three to seven times, and the mean small call of all ops 4%."""
+"""Windows that read up to this many elements in all fetch them by a table of indices. Without the table, small
+convolutions take twice as long and small pools three to six times."""
 _MIN_SLABS_FOR_THREADS = 4
 """One thread finishes fewer slabs than this in about the time that a second thread takes to wake."""
 
@@ -203,6 +203,25 @@ class Windows:
         unfolded = patch.unfold(np.arange(size).reshape(self.input_shape)[source], -1)
         return np.ascontiguousarray(unfolded).reshape(self.batch, *self.counts, self.area, self.channels)
 
+    @functools.cached_property
+    def _reads_padding(self) -> bool:
+        return self.table is None or bool((self.table < 0).any())
+
+    def gather_taps(self, x: Array) -> Array:
+        """Fetch the elements of `x` that the `table` names, with zeros for padding."""
+        if not self._reads_padding:
+            return x.ravel()[self.table]
+        elements = np.zeros(x.size + 1, x.dtype)
+        elements[:-1] = x.ravel()
+        return elements[self.table]
+
+    def scatter_taps(self, taps: Array) -> Array:
+        """Add each tap to the element that the `table` names. This is the transpose of `gather_taps`."""
+        table: Any = self.table
+        if not self._reads_padding:
+            return scatter_add(taps, table, self.input_shape)
+        return scatter_add(taps, table, (math.prod(self.input_shape) + 1,))[:-1].reshape(self.input_shape)
+
     def output_shape(self, channels: int) -> tuple[int, ...]:
         """Return the shape of a result with this many channels, in the caller's data format."""
         return (self.batch, channels, *self.counts) if self.channels_first else (self.batch, *self.counts, channels)
@@ -250,8 +269,9 @@ def fill_slabs(
     most: int,
     fill: Callable[[Array, Patch, Array], Any],
     finish: Finish | None = None,
+    is_heavy: bool = False,
 ) -> Array:
-    """Call `fill(elements, patch, result)` to write each slab of `out`. Threads share the slabs if there are many."""
+    """Call `fill(elements, patch, result)` to write each slab of `out`. Threads share many slabs, or heavy ones."""
     slabs = split_into_slabs(windows, most) if out.size else ()
 
     def compute(slab: Slab) -> None:
@@ -260,7 +280,7 @@ def fill_slabs(
         if finish:
             finish(result)
 
-    if len(slabs) < _MIN_SLABS_FOR_THREADS:
+    if len(slabs) < (2 if is_heavy else _MIN_SLABS_FOR_THREADS):
         for slab in slabs:
             compute(slab)
     else:
