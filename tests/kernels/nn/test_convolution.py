@@ -161,3 +161,12 @@ def test_vmap_of_a_convolution_and_its_transpose(size, axes):
     looped = np.stack([there_and_back(*(x[0 if axis is None else i] for x, axis in pairs)) for i in range(3)])
     mapped = ow.vmap(there_and_back, axes)(*(x[0] if axis is None else x[:size] for x, axis in pairs))
     np.testing.assert_allclose(mapped, looped[:size], strict=True)
+
+
+@pytest.mark.parametrize(("side", "channels", "outputs"), [(7, 96, 513), (29, 64, 48)])
+def test_a_heavy_convolution_is_shared_by_columns_or_by_halves(side, channels, outputs, three_threads):
+    random = np.random.default_rng(0)
+    x, filter = random.normal(size=(1, side, side, channels)), random.normal(size=(3, 3, channels, outputs))
+    windows = np.lib.stride_tricks.sliding_window_view(np.pad(x, [(0, 0), (1, 1), (1, 1), (0, 0)]), (3, 3), (1, 2))
+    expected = np.einsum("nhwcij,ijco->nhwo", windows, filter, optimize=True)
+    np.testing.assert_allclose(ops.conv2d(x, filter, [1, 1, 1, 1], "SAME"), expected, atol=1e-10)
