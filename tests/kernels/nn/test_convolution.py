@@ -169,4 +169,4 @@ def test_a_heavy_convolution_is_shared_by_columns_or_by_halves(side, channels, o
     x, filter = random.normal(size=(1, side, side, channels)), random.normal(size=(3, 3, channels, outputs))
     windows = np.lib.stride_tricks.sliding_window_view(np.pad(x, [(0, 0), (1, 1), (1, 1), (0, 0)]), (3, 3), (1, 2))
     expected = np.einsum("nhwcij,ijco->nhwo", windows, filter, optimize=True)
-    np.testing.assert_allclose(ops.conv2d(x, filter, [1, 1, 1, 1], "SAME"), expected, atol=1e-10)
+    np.testing.assert_allclose(raw.Conv2D(x, filter, [1, 1, 1, 1], "SAME"), expected, atol=1e-10)
