@@ -52,6 +52,7 @@ def geomspace(start: Any, stop: Any, num: int = 50, endpoint: bool = True, dtype
     start = raw.RaiseIf(start, (start == 0) | (stop == 0), "ValueError", "a geometric sequence cannot include zero")
     sign = np.sign(start)
     exponents = linspace(np.log10(start / sign), np.log10(stop / sign), num, endpoint)
-    ends = [stop[None]] if endpoint and num > 1 else []  # The ends are exact, whatever the logarithms round to.
+    # The ends are exact, whatever the logarithms round to. Through the sign, a NaN at the start reaches the last too.
+    ends = [(stop / sign * sign)[None]] if endpoint and num > 1 else []
     samples = concatenate([start[None][:num], sign * 10 ** exponents[1 : num - len(ends)], *ends])
     return as_type(moveaxis(samples, 0, axis), dtype)
