@@ -126,6 +126,8 @@ def check_derivative(call, arrays, results, pullback, draw):
         return
     moving = (along for along in directions if along is not None)
     slope = sum(np.vdot(gradient, along).real for gradient, along in zip(gradients, moving, strict=True))
+    if slope == 0 == loss(STEP / 1000) - loss(-STEP / 1000):
+        return  # A steep staircase, such as `x // 0.001`, looks like a slope until the step is shorter than its own.
     np.testing.assert_allclose(slope, (before + after) / 2, rtol=1e-3, atol=1e-3)
 
 

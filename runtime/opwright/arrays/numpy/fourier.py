@@ -85,7 +85,7 @@ for _name, _of_others, _of_last in (
 
 def _invert_norm(norm: str | None) -> str:
     """A Hermitian transform is the real one in the other direction, which is scaled where this one is not."""
-    return {0: "forward", 0.5: "ortho", 1: "backward"}[look_up_option("norm", norm, _POWERS_OF_LENGTH)]
+    return {None: "forward", "backward": "forward", "forward": "backward"}.get(norm, str(norm))
 
 
 implements("fft.hfft")(lambda a, n=None, axis=-1, norm=None: _irfft(formulas.conj(a), n, axis, _invert_norm(norm)))

@@ -241,13 +241,14 @@ def einsum(
     """The order of contraction is always planned, since every intermediate array is kept for the gradient."""
     if not isinstance(subscripts, str):
         subscripts, operands = _spell_sublists((subscripts, *operands))
-    if dtype is not None:
-        if not all(np.can_cast(as_operand(each).dtype, dtype, casting) for each in operands):
-            raise OpTypeError(f"the operands of np.einsum cannot be cast to {np.dtype(dtype)} by the rule {casting!r}")
-        operands = tuple(as_type(as_operand(each), dtype) for each in operands)
     inputs, arrow, output = subscripts.replace(" ", "").partition("->")
     if not arrow:
         output = "..." * ("..." in inputs) + "".join(sorted(c for c in inputs if c.isalpha() and inputs.count(c) == 1))
+    is_view = len(operands) == 1 and all(c in output for c in inputs if c.isalpha())  # NumPy then ignores `dtype`.
+    if dtype is not None and not is_view:
+        if not all(np.can_cast(as_operand(each).dtype, dtype, casting) for each in operands):
+            raise OpTypeError(f"the operands of np.einsum cannot be cast to {np.dtype(dtype)} by the rule {casting!r}")
+        operands = tuple(as_type(as_operand(each), dtype) for each in operands)
     if any(output.count(label) > 1 for label in output if label != "."):
         raise OpValueError(f"the output of {subscripts!r} repeats a label")
     terms, arrays = inputs.split(","), promote_arrays(*operands)

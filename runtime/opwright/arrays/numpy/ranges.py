@@ -48,8 +48,10 @@ def logspace(
 
 @implements("geomspace")
 def geomspace(start: Any, stop: Any, num: int = 50, endpoint: bool = True, dtype: Any = None, axis: int = 0) -> Any:
-    start, stop = np.broadcast_arrays(*promote_arrays(start, stop, np.float64(0))[:2])
-    start = raw.RaiseIf(start, (start == 0) | (stop == 0), "ValueError", "a geometric sequence cannot include zero")
+    start, stop, _ = promote_arrays(start, stop, np.float64(0))
+    has_zero = np.any(start == 0) | np.any(stop == 0)
+    start = raw.RaiseIf(start, has_zero, "ValueError", "a geometric sequence cannot include zero")
+    start, stop = np.broadcast_arrays(start, stop)
     sign = np.sign(start)
     exponents = linspace(np.log10(start / sign), np.log10(stop / sign), num, endpoint)
     # The ends are exact, whatever the logarithms round to. Through the sign, a NaN at the start reaches the last too.

@@ -108,6 +108,13 @@ def _compute_slopes(f: Any, spacing: Any, axis: int, edge_order: int) -> Any:
     """Inside, the mean of the slopes on either side, in which the shorter step counts for more."""
     if f.shape[axis] in range(edge_order + 1):
         raise OpValueError(f"a slope needs at least {edge_order + 1} points along axis {axis}, got shape {f.shape}")
+    if (
+        f.dtype == bool
+        and edge_order == 2
+        and np.ndim(spacing)
+        and (isinstance(spacing, Tracer) or np.ptp(np.diff(spacing)))
+    ):
+        f = as_type(f, np.float64)  # Only here does NumPy weigh the values, and not subtract them, which bools refuse.
     rows = moveaxis(f if f.dtype == bool else as_inexact(f), axis, -1)
     before, middle, after = rows[..., :-2], rows[..., 1:-1], rows[..., 2:]
     if np.ndim(spacing):
