@@ -122,6 +122,8 @@ def array_equiv(a1: Any, a2: Any) -> Any:
 @_implements_discrete("lexsort")
 def lexsort(keys: Any, axis: int = -1) -> Any:
     first, *others = map(as_operand, keys)
+    if axis in (0, -1) and all(key.shape == () for key in (first, *others)):
+        return np.intp(0)
     order = argsort(first, axis, stable=True)
     for key in others:
         if not shapes.compatible(key.shape, first.shape):
