@@ -399,12 +399,15 @@ rows({"diag": lambda d, x, s: call(x, k=d.maybe(-6, -1, 1, 2))}, 1, 2)
 # Sequences
 
 
-def quantiles(scale):
+def quantiles(scale, skips_nan=False):
     def draw_call(d, x, shape):
         q = d.choice(0, 0.5 * scale, 0.3 * scale, scale, [0.25 * scale, scale], np.float32([[0.5]]) * scale, 101)
         q = d.choice(q, q, q, Traced(np.array([0.31, 0.77]) * scale))
         method = d.rarely("lower", "higher", "nearest", "midpoint")
-        return call(x, q, axis=d.any_axes(shape), keepdims=d.flag(), method=method)
+        axis = d.any_axes(shape)
+        if skips_nan and isinstance(axis, tuple) and isinstance(q, np.ndarray):
+            q = q.ravel()  # For a matrix of fractions and a tuple of axes, NumPy returns its axes out of order.
+        return call(x, q, axis=axis, keepdims=d.flag(), method=method)
 
     return draw_call
 
@@ -830,7 +833,7 @@ rows(
     1,
     dtypes=REAL,
 )
-rows({"nanquantile": quantiles(1), "nanpercentile": quantiles(100)}, 1, dtypes=["float64"])
+rows({"nanquantile": quantiles(1, True), "nanpercentile": quantiles(100, True)}, 1, dtypes=["float64"])
 rows(
     {
         "unwrap": lambda d, x, s: call(x, discont=d.rarely(1.2), axis=d.maybe(d.axis(s)), period=d.maybe(1.3, 2, 3)),

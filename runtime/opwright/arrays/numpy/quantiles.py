@@ -85,7 +85,8 @@ def _find_quantiles(
             return read(_ROUNDINGS.get(method, np.floor)(places))
         below = np.floor(strip_derivatives(places))
         low, high = read(below), read(np.minimum(below + 1, last))
-        weight = as_inexact(places - below) if method == "linear" else (places > below) / 2
+        half = as_inexact(fractions).dtype.type(0.5)
+        weight = as_inexact(places - below) if method == "linear" else (places > below) * half
         weight = as_type(weight, low.dtype) if type(q) in (int, float) and is_inexact(low.dtype) else weight
         # Starting from the nearer end keeps the result monotonic, and decides what an infinity gives.
         gap = high - low
