@@ -24,6 +24,7 @@ from opwright_ops import raw
 def partition(a: Any, kth: Any, axis: int | None = -1, kind: Any = "introselect") -> Any:
     values = strip_derivatives(as_ordered(a))
     if isinstance(values, Tracer):
+        np.partition(np.zeros(values.shape, bool), kth, axis, kind)  # Its errors are not those of `argpartition`.
         return take_along_axis(a, argpartition(values, kth, axis, kind), axis)
     # `np.argpartition` may arrange the elements otherwise than `np.partition`, so they are matched by their ranks.
     ranks = np.argsort(np.argsort(np.partition(values, kth, axis, kind), axis), axis)
