@@ -861,3 +861,12 @@ def trim_zeros(d):
     d.values = "tied"  # A step away from zero changes the shape, so finite differences do not apply.
     shape = d.shape(1, 2)
     return call(Traced(d.plain(shape, DOUBLE) * d.plain(shape, ["bool"])), trim=d.maybe("f", "b"))
+
+
+def merge_nans(function, x):
+    """NumPy keeps each NaN, in an order that it does not specify."""
+    values, inverse = function(x)
+    return values, np.where(np.isnan(x), -1, inverse)
+
+
+SPECIFIED_PARTS["numpy.unique_inverse"] = merge_nans
