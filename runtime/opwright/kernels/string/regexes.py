@@ -11,12 +11,12 @@ from opwright.kernels.string.text import encode_attr, map_elements
 from opwright.system.optional_imports import import_optional
 
 
-@functools.lru_cache(maxsize=64)
 def _as_bytes(text: str | bytes) -> bytes:
     """A pattern or a replacement is an attr in some ops, and an input in others."""
     return encode_attr(text) if isinstance(text, str) else text
 
 
+@functools.lru_cache(maxsize=64)
 def _compile(pattern: str | bytes) -> Any:
     """Without the cache, a call on a few strings takes twice as long."""
     re2 = import_optional("re2", "google-re2")
