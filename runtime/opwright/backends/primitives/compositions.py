@@ -49,6 +49,12 @@ def move_axis(x: Value, source: int, destination: int) -> Value:
     return build.transpose(x, order)
 
 
+def adjoin(x: Value) -> Value:
+    """The conjugate transpose of the matrices in the last two axes."""
+    x = move_axis(x, -1, -2)
+    return build.ufunc(np.conjugate, x) if x.dtype.kind == "c" else x
+
+
 def append_axes(x: Value, rank: int) -> Value:
     """`x` with axes of size one after its own, up to `rank`."""
     return build.reshape(x, (*x.shape, *[1] * (rank - x.ndim)))

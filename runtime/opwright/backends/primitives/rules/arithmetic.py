@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from opwright.backends.primitives import build
-from opwright.backends.primitives.compositions import guard_whole, move_axis
+from opwright.backends.primitives.compositions import adjoin, guard_whole, move_axis
 from opwright.backends.primitives.program import IrreducibleError, Value
 from opwright.backends.primitives.reduction import reduces
 from opwright.core.inference import Spec
@@ -116,16 +116,11 @@ def _check_in_kernel(result: Spec, *inputs: Value, **_: Any) -> Value:
     raise IrreducibleError("its kernel makes a check that its decomposition does not")
 
 
-def _adjoint(x: Value, transposes: bool, conjugates: bool) -> Value:
-    x = move_axis(x, -1, -2) if transposes else x
-    return build.ufunc(np.conjugate, x) if transposes and conjugates and x.dtype.kind == "c" else x
-
-
 @reduces(raw.MatMul)
 def _matmul(result: Spec, a: Value, b: Value, transpose_a: bool, transpose_b: bool, **_: Any) -> Value:
-    return build.matmul(_adjoint(a, transpose_a, False), _adjoint(b, transpose_b, False))
+    return build.matmul(move_axis(a, -1, -2) if transpose_a else a, move_axis(b, -1, -2) if transpose_b else b)
 
 
 @reduces(raw.BatchMatMul, raw.BatchMatMulV2)
 def _batch_matmul(result: Spec, x: Value, y: Value, adj_x: bool, adj_y: bool, **_: Any) -> Value:
-    return build.matmul(_adjoint(x, adj_x, True), _adjoint(y, adj_y, True))
+    return build.matmul(adjoin(x) if adj_x else x, adjoin(y) if adj_y else y)

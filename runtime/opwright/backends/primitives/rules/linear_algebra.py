@@ -7,24 +7,20 @@ from typing import Any
 import numpy as np
 
 from opwright.backends.primitives import build, routines
-from opwright.backends.primitives.compositions import append_axes, flip, move_axis
+from opwright.backends.primitives.compositions import adjoin, append_axes, flip
 from opwright.backends.primitives.program import Value
 from opwright.backends.primitives.reduction import reduces
 from opwright_ops import raw
 
 
-def _adjoint(x: Value) -> Value:
-    return move_axis(build.ufunc(np.conjugate, x) if x.dtype.kind == "c" else x, -1, -2)
-
-
 @reduces(raw.MatrixSolve)
 def _solve(result: Any, matrix: Value, rhs: Value, adjoint: bool) -> Value:
-    return routines.solve(_adjoint(matrix) if adjoint else matrix, rhs)
+    return routines.solve(adjoin(matrix) if adjoint else matrix, rhs)
 
 
 @reduces(raw.MatrixTriangularSolve)
 def _solve_triangular(result: Any, matrix: Value, rhs: Value, lower: bool, adjoint: bool) -> Value:
-    matrix = build.broadcast(_adjoint(matrix) if adjoint else matrix, (*result.shape[:-1], matrix.shape[-1]))
+    matrix = build.broadcast(adjoin(matrix) if adjoint else matrix, (*result.shape[:-1], matrix.shape[-1]))
     rhs, rows = build.broadcast(rhs, result.shape), matrix.ndim - 2
     if lower != adjoint:
         return routines.substitute(matrix, rhs)
