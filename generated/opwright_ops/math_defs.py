@@ -1115,7 +1115,7 @@ COSH = rt.Op(
 )
 
 
-# Cross, defined at math/matmul.yaml:124
+# Cross, defined at math/matmul.yaml:177
 def cross_decomposition(a: Any, b: Any) -> Any:
     return _raw.Sub(
         _raw.Mul(_raw.Roll(a, -1, -1), _raw.Roll(b, 1, -1)), _raw.Mul(_raw.Roll(a, 1, -1), _raw.Roll(b, -1, -1))
@@ -1133,7 +1133,7 @@ def cross_shape(a: Any, b: Any) -> Any:
 CROSS = rt.Op(
     name="Cross",
     category="math",
-    location="math/matmul.yaml:124",
+    location="math/matmul.yaml:177",
     inputs=(rt.Argument("a", "T"), rt.Argument("b", "T")),
     outputs=(rt.Argument("product", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
@@ -1397,6 +1397,56 @@ DIV_NO_NAN = rt.Op(
     examples=lambda: (rt.Example({"x": [1.0, 3.0], "y": [0.0, 2.0]}, {"z": [0.0, 1.5]}),),
     samples=lambda: [{"y": {"range": (1.0, 3.0)}}, {"x": {"range": (1.0, 9.0)}, "y": {"range": (2.0, 3.0)}}],
     externals=("opwright.kernels.math.division:divide", "opwright.kernels.shared.piecewise:mask_by_zeros"),
+)
+
+
+# DotProduct, defined at math/matmul.yaml:124
+def dot_product_decomposition(a: Any, b: Any) -> Any:
+    return (
+        _raw.Squeeze(_raw.MatMul(a, _raw.ExpandDims(b, 1)), [1])
+        if _fx.rank(a) == 2
+        else _raw.Squeeze(_raw.MatMul(_raw.ExpandDims(a, 0), b), [0])
+        if _fx.rank(b) == 2
+        else _raw.Sum(_raw.Mul(a, b), 0)
+    )
+
+
+def dot_product_kernel(a: Any, b: Any) -> Any:
+    return a @ b
+
+
+def dot_product_shape(a: Any, b: Any) -> Any:
+    return (*a.shape[:-1], *b.shape[1:])
+
+
+DOT_PRODUCT = rt.Op(
+    name="DotProduct",
+    category="math",
+    location="math/matmul.yaml:124",
+    inputs=(rt.Argument("a", "T"), rt.Argument("b", "T")),
+    outputs=(rt.Argument("product", "T"),),
+    attrs=(
+        rt.Attr("T", "dtype", allowed=("floating", "complex", "int32", "int64", "unsigned"), inferred=True),
+    ),
+    traits=("widen", "linear", "extension"),
+    kernel=dot_product_kernel,
+    decomposition=dot_product_decomposition,
+    requires=(
+        rt.Requirement("one input must be a vector, and the other a vector or a matrix", lambda a: a.ndim >= 1),
+        rt.Requirement("one input must be a vector, and the other a vector or a matrix", lambda b: b.ndim >= 1),
+        rt.Requirement(
+            "one input must be a vector, and the other a vector or a matrix", lambda a, b: a.ndim + b.ndim <= 3
+        ),
+        rt.Requirement("the inner sizes must match", lambda a, b: a.shape[-1] == b.shape[0]),
+    ),
+    shape=dot_product_shape,
+    gradient=lambda: _gradients.DOT_PRODUCT,
+    examples=lambda: (rt.Example({"a": [[1, 2], [3, 4]], "b": [1, 10]}, {"product": [21, 43]}),),
+    samples=lambda: [
+        {"a": {"shape": (2, 3)}, "b": {"shape": (3,)}},
+        {"a": {"shape": (3,)}, "b": {"shape": (3, 2)}},
+        {"a": {"shape": (3,)}, "b": {"shape": (3,)}},
+    ],
 )
 
 
@@ -2619,6 +2669,42 @@ NOT_EQUAL = rt.Op(
     shape=not_equal_shape,
     examples=lambda: (rt.Example({"x": [1, 2], "y": 2}, {"z": [True, False]}),),
     externals=("numpy.not_equal", "numpy:not_equal", "opwright.kernels.math.comparisons:can_broadcast"),
+)
+
+
+# OuterProduct, defined at math/matmul.yaml:154
+def outer_product_decomposition(a: Any, b: Any) -> Any:
+    return _raw.Mul(_raw.ExpandDims(a, 1), b)
+
+
+def outer_product_kernel(a: Any, b: Any) -> Any:
+    return a[:, None] * b
+
+
+def outer_product_shape(a: Any, b: Any) -> Any:
+    return (a.shape[0], b.shape[0])
+
+
+OUTER_PRODUCT = rt.Op(
+    name="OuterProduct",
+    category="math",
+    location="math/matmul.yaml:154",
+    inputs=(rt.Argument("a", "T"), rt.Argument("b", "T")),
+    outputs=(rt.Argument("product", "T"),),
+    attrs=(
+        rt.Attr("T", "dtype", allowed=("floating", "complex", "int32", "int64", "unsigned"), inferred=True),
+    ),
+    traits=("linear", "extension"),
+    kernel=outer_product_kernel,
+    decomposition=outer_product_decomposition,
+    requires=(
+        rt.Requirement("both inputs must be vectors", lambda a: a.ndim == 1),
+        rt.Requirement("both inputs must be vectors", lambda b: b.ndim == 1),
+    ),
+    shape=outer_product_shape,
+    gradient=lambda: _gradients.OUTER_PRODUCT,
+    examples=lambda: (rt.Example({"a": [1, 2], "b": [1, 10]}, {"product": [[1, 10], [2, 20]]}),),
+    samples=lambda: [{"a": {"shape": (2,)}, "b": {"shape": (3,)}}],
 )
 
 

@@ -434,7 +434,7 @@ COSH: rt.Gradient = (
 )
 
 
-# Cross, defined at math/matmul.yaml:124
+# Cross, defined at math/matmul.yaml:177
 def cross_vjp_a(grad: Any, a: Any, b: Any, product: Any) -> Any:
     return _raw.Cross(b, grad)
 
@@ -540,6 +540,33 @@ def div_no_nan_vjp_y(grad: Any, x: Any, y: Any, z: Any) -> Any:
 DIV_NO_NAN: rt.Gradient = (
     rt.Rule(div_no_nan_vjp_x, reads=(1,), reads_outputs=False),
     rt.Rule(div_no_nan_vjp_y, reads=(1,)),
+)
+
+
+# DotProduct, defined at math/matmul.yaml:124
+def dot_product_vjp_a(grad: Any, a: Any, b: Any, product: Any) -> Any:
+    return (
+        _raw.OuterProduct(grad, _fx.conj(b))
+        if _fx.rank(a) == 2
+        else _raw.DotProduct(_fx.conj(b), grad)
+        if _fx.rank(b) == 2
+        else _raw.Mul(grad, _fx.conj(b))
+    )
+
+
+def dot_product_vjp_b(grad: Any, a: Any, b: Any, product: Any) -> Any:
+    return (
+        _raw.OuterProduct(_fx.conj(a), grad)
+        if _fx.rank(b) == 2
+        else _raw.DotProduct(grad, _fx.conj(a))
+        if _fx.rank(a) == 2
+        else _raw.Mul(grad, _fx.conj(a))
+    )
+
+
+DOT_PRODUCT: rt.Gradient = (
+    rt.Rule(dot_product_vjp_a, reads=(1,), reads_outputs=False),
+    rt.Rule(dot_product_vjp_b, reads=(0,), reads_outputs=False),
 )
 
 
@@ -1055,6 +1082,21 @@ def next_after_jvp_x1(grad: Any, x1: Any, x2: Any, output: Any) -> Any:
 NEXT_AFTER: rt.Gradient = (
     rt.Rule(next_after_vjp_x1, next_after_jvp_x1, reads_outputs=False),
     None,
+)
+
+
+# OuterProduct, defined at math/matmul.yaml:154
+def outer_product_vjp_a(grad: Any, a: Any, b: Any, product: Any) -> Any:
+    return _raw.DotProduct(grad, _fx.conj(b))
+
+
+def outer_product_vjp_b(grad: Any, a: Any, b: Any, product: Any) -> Any:
+    return _raw.DotProduct(_fx.conj(a), grad)
+
+
+OUTER_PRODUCT: rt.Gradient = (
+    rt.Rule(outer_product_vjp_a, reads=(1,), reads_outputs=False),
+    rt.Rule(outer_product_vjp_b, reads=(0,), reads_outputs=False),
 )
 
 

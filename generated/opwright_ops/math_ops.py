@@ -53,6 +53,7 @@ from .math_defs import (
     DIGAMMA,
     DIV,
     DIV_NO_NAN,
+    DOT_PRODUCT,
     EQUAL,
     ERF,
     ERFC,
@@ -102,6 +103,7 @@ from .math_defs import (
     NEG,
     NEXT_AFTER,
     NOT_EQUAL,
+    OUTER_PRODUCT,
     POLYGAMMA,
     POW,
     PROD,
@@ -1288,7 +1290,7 @@ def cross(
     Examples:
         cross([1, 0, 0], [0, 1, 0])  # [0, 0, 1]
 
-    Op `Cross`, defined at math/matmul.yaml:124.
+    Op `Cross`, defined at math/matmul.yaml:177.
     """
     return CROSS.call(a, b, name, device)
 
@@ -1545,6 +1547,36 @@ def div_no_nan(
 
 
 rt.implements(div_no_nan, DIV_NO_NAN)
+
+
+def dot_product(
+    a: rt.NumericOperand, b: rt.NumericOperand, *, name: str | None = None, device: str | None = None
+) -> rt.Array:
+    """Multiplies a vector by a vector or a matrix, on either side, as `@` does.
+
+    Args:
+        a (T): A vector, `[k]`, or a matrix, `[m, k]`.
+        b (T): A vector, `[k]`, or, if `a` is one too, a matrix, `[k, n]`.
+
+    Returns:
+        product (T): A scalar, or a vector, `[m]` or `[n]`.
+
+    Dtypes:
+        T: floating, complex, int32, int64, unsigned
+
+    Requires:
+        one input must be a vector, and the other a vector or a matrix
+        the inner sizes must match
+
+    Examples:
+        dot_product([[1, 2], [3, 4]], [1, 10])  # [21, 43]
+
+    Op `DotProduct`, defined at math/matmul.yaml:124.
+    """
+    return DOT_PRODUCT.call(a, b, name, device)
+
+
+rt.implements(dot_product, DOT_PRODUCT)
 
 
 def equal(
@@ -2975,6 +3007,35 @@ def not_equal(
 
 
 rt.implements(not_equal, NOT_EQUAL)
+
+
+def outer_product(
+    a: rt.NumericOperand, b: rt.NumericOperand, *, name: str | None = None, device: str | None = None
+) -> rt.Array:
+    """Multiplies each element of one vector by each element of another.
+
+    Args:
+        a (T): A vector, `[m]`.
+        b (T): A vector, `[n]`.
+
+    Returns:
+        product (T): A matrix, `[m, n]`.
+
+    Dtypes:
+        T: floating, complex, int32, int64, unsigned
+
+    Requires:
+        both inputs must be vectors
+
+    Examples:
+        outer_product([1, 2], [1, 10])  # [[1, 10], [2, 20]]
+
+    Op `OuterProduct`, defined at math/matmul.yaml:154.
+    """
+    return OUTER_PRODUCT.call(a, b, name, device)
+
+
+rt.implements(outer_product, OUTER_PRODUCT)
 
 
 def polygamma(

@@ -340,6 +340,7 @@ if typing.TYPE_CHECKING:
     Digamma = math_ops.digamma
     Div = math_ops.div
     DivNoNan = math_ops.div_no_nan
+    DotProduct = math_ops.dot_product
     Equal = math_ops.equal
     Erf = math_ops.erf
     Erfc = math_ops.erfc
@@ -389,6 +390,7 @@ if typing.TYPE_CHECKING:
     Neg = math_ops.neg
     NextAfter = math_ops.next_after
     NotEqual = math_ops.not_equal
+    OuterProduct = math_ops.outer_product
     Polygamma = math_ops.polygamma
     Pow = math_ops.pow
     Prod = math_ops.prod
@@ -1041,6 +1043,7 @@ else:
             "Digamma": "math_ops:digamma",
             "Div": "math_ops:div",
             "DivNoNan": "math_ops:div_no_nan",
+            "DotProduct": "math_ops:dot_product",
             "Equal": "math_ops:equal",
             "Erf": "math_ops:erf",
             "Erfc": "math_ops:erfc",
@@ -1090,6 +1093,7 @@ else:
             "Neg": "math_ops:neg",
             "NextAfter": "math_ops:next_after",
             "NotEqual": "math_ops:not_equal",
+            "OuterProduct": "math_ops:outer_product",
             "Polygamma": "math_ops:polygamma",
             "Pow": "math_ops:pow",
             "Prod": "math_ops:prod",

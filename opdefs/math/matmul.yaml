@@ -121,6 +121,59 @@ ops:
       - args: {x: {value: [[100, 100]], dtype: int8}, y: {value: [[2], [3]], dtype: int8}, Tout: int32}
         returns: [[500]]
 
+  DotProduct:
+    summary: Multiplies a vector by a vector or a matrix, on either side, as `@` does.
+    inputs:
+      a: {type: T, description: "A vector, `[k]`, or a matrix, `[m, k]`."}
+      b: {type: T, description: "A vector, `[k]`, or, if `a` is one too, a matrix, `[k, n]`."}
+    outputs:
+      product: {type: T, description: "A scalar, or a vector, `[m]` or `[n]`."}
+    attrs: &vector_attrs
+      T: {type: dtype, allowed: [floating, complex, int32, int64, unsigned]}
+    traits: [widen, linear, extension]
+    requires:
+      rank(a) >= 1 and rank(b) >= 1 and rank(a) + rank(b) <= 3: one input must be a vector, and the other a vector or a matrix
+      shape(a)[-1] == shape(b)[0]: the inner sizes must match
+    shape: (*shape(a)[:-1], *shape(b)[1:])
+    kernel: a @ b
+    decomposition: >
+      Squeeze(MatMul(a, ExpandDims(b, 1)), [1]) if rank(a) == 2
+      else Squeeze(MatMul(ExpandDims(a, 0), b), [0]) if rank(b) == 2
+      else Sum(a * b, 0)
+    gradient:
+      a: OuterProduct(grad, conj(b)) if rank(a) == 2 else DotProduct(conj(b), grad) if rank(b) == 2 else grad * conj(b)
+      b: OuterProduct(conj(a), grad) if rank(b) == 2 else DotProduct(grad, conj(a)) if rank(a) == 2 else grad * conj(a)
+    python: {hidden: true}
+    examples:
+      - {args: {a: [[1, 2], [3, 4]], b: [1, 10]}, returns: [21, 43]}
+    samples:
+      - {a: {shape: [2, 3]}, b: {shape: [3]}}
+      - {a: {shape: [3]}, b: {shape: [3, 2]}}
+      - {a: {shape: [3]}, b: {shape: [3]}}
+
+  OuterProduct:
+    summary: Multiplies each element of one vector by each element of another.
+    inputs:
+      a: {type: T, description: "A vector, `[m]`."}
+      b: {type: T, description: "A vector, `[n]`."}
+    outputs:
+      product: {type: T, description: "A matrix, `[m, n]`."}
+    attrs: *vector_attrs
+    traits: [linear, extension]
+    requires:
+      rank(a) == 1 and rank(b) == 1: both inputs must be vectors
+    shape: (shape(a)[0], shape(b)[0])
+    kernel: a[:, None] * b
+    decomposition: ExpandDims(a, 1) * b
+    gradient:
+      a: DotProduct(grad, conj(b))
+      b: DotProduct(conj(a), grad)
+    python: {hidden: true}
+    examples:
+      - {args: {a: [1, 2], b: [1, 10]}, returns: [[1, 10], [2, 20]]}
+    samples:
+      - {a: {shape: [2]}, b: {shape: [3]}}
+
   Cross:
     summary: Takes the cross products of vectors in three dimensions.
     description: The last axis holds the vectors. The result follows the right-hand rule.

@@ -54,6 +54,7 @@ from ..math_defs import (
     DIGAMMA,
     DIV,
     DIV_NO_NAN,
+    DOT_PRODUCT,
     EQUAL,
     ERF,
     ERFC,
@@ -103,6 +104,7 @@ from ..math_defs import (
     NEG,
     NEXT_AFTER,
     NOT_EQUAL,
+    OUTER_PRODUCT,
     POLYGAMMA,
     POW,
     PROD,
@@ -1341,7 +1343,7 @@ def cross(
     Examples:
         cross([1, 0, 0], [0, 1, 0])  # [0, 0, 1]
 
-    Op `Cross`, defined at math/matmul.yaml:124.
+    Op `Cross`, defined at math/matmul.yaml:177.
     """
     return _adapter.call(CROSS, a, b, name, device)
 
@@ -1608,6 +1610,40 @@ def div_no_nan(
 
 
 _adapter.implements(div_no_nan, DIV_NO_NAN)
+
+
+def dot_product(
+    a: torch.Tensor | rt.NumericOperand,
+    b: torch.Tensor | rt.NumericOperand,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> torch.Tensor:
+    """Multiplies a vector by a vector or a matrix, on either side, as `@` does.
+
+    Args:
+        a (T): A vector, `[k]`, or a matrix, `[m, k]`.
+        b (T): A vector, `[k]`, or, if `a` is one too, a matrix, `[k, n]`.
+
+    Returns:
+        product (T): A scalar, or a vector, `[m]` or `[n]`.
+
+    Dtypes:
+        T: floating, complex, int32, int64, unsigned
+
+    Requires:
+        one input must be a vector, and the other a vector or a matrix
+        the inner sizes must match
+
+    Examples:
+        dot_product([[1, 2], [3, 4]], [1, 10])  # [21, 43]
+
+    Op `DotProduct`, defined at math/matmul.yaml:124.
+    """
+    return _adapter.call(DOT_PRODUCT, a, b, name, device)
+
+
+_adapter.implements(dot_product, DOT_PRODUCT)
 
 
 def equal(
@@ -3126,6 +3162,39 @@ def not_equal(
 
 
 _adapter.implements(not_equal, NOT_EQUAL)
+
+
+def outer_product(
+    a: torch.Tensor | rt.NumericOperand,
+    b: torch.Tensor | rt.NumericOperand,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> torch.Tensor:
+    """Multiplies each element of one vector by each element of another.
+
+    Args:
+        a (T): A vector, `[m]`.
+        b (T): A vector, `[n]`.
+
+    Returns:
+        product (T): A matrix, `[m, n]`.
+
+    Dtypes:
+        T: floating, complex, int32, int64, unsigned
+
+    Requires:
+        both inputs must be vectors
+
+    Examples:
+        outer_product([1, 2], [1, 10])  # [[1, 10], [2, 20]]
+
+    Op `OuterProduct`, defined at math/matmul.yaml:154.
+    """
+    return _adapter.call(OUTER_PRODUCT, a, b, name, device)
+
+
+_adapter.implements(outer_product, OUTER_PRODUCT)
 
 
 def polygamma(

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
 from opwright.arrays.numpy.arrangement import expand_dims, moveaxis, stack
-from opwright.arrays.numpy.promotion import as_type, promote_arrays, rank_of
+from opwright.arrays.numpy.promotion import as_type, promote, promote_arrays, rank_of
 from opwright.arrays.numpy.table import implement_all, implements
 from opwright.core.errors import OpTypeError, OpValueError
 from opwright.core.linalg_errors import OpLinAlgError
@@ -22,7 +22,6 @@ from opwright.dispatch.fast_paths import are_all
 from opwright.rules import formulas
 from opwright_ops import raw
 
-_SHORT_VECTOR = 4096
 _GUESSED_SIZE = 8
 _LETTERS = string.ascii_uppercase + string.ascii_lowercase
 
@@ -44,14 +43,13 @@ def matmul(a: Any, b: Any) -> Any:
     ranks = rank_of(a), rank_of(b)
     if ranks == (2, 2):
         return raw.MatMul(a, b)
-    if ranks == (1, 1) and a.shape == b.shape and (a.size or _SHORT_VECTOR) < _SHORT_VECTOR:
-        return raw.Sum(raw.Mul(a, b), 0)  # two ops in place of four
     if 0 in ranks:
         raise OpValueError("matmul cannot take a scalar; use `*`")
+    if max(ranks) <= 2:
+        return raw.DotProduct(a, b)
     left, right = raw.ExpandDims(a, 0) if ranks[0] == 1 else a, raw.ExpandDims(b, 1) if ranks[1] == 1 else b
-    product = (raw.MatMul if max(ranks) <= 2 else raw.BatchMatMulV2)(left, right)
-    added = ((-2,) if ranks[0] == 1 else ()) + ((-1,) if ranks[1] == 1 else ())
-    return raw.Squeeze(product, added) if added else product
+    product = raw.BatchMatMulV2(left, right)
+    return raw.Squeeze(product, (-2 if ranks[0] == 1 else -1,)) if 1 in ranks else product
 
 
 def _check_ranks(name: str, a: Any, b: Any, least: tuple[int, int]) -> None:
@@ -165,6 +163,12 @@ def cross(a: Any, b: Any, axisa: int = -1, axisb: int = -1, axisc: int = -1, axi
     return moveaxis(cross_vectors(a, b), -1, axisc)
 
 
+@implements("outer")
+def outer(a: Any, b: Any) -> Any:
+    a, b = promote(_as_vector(a), _as_vector(b))
+    return _multiply_widened(outer, a, b) if _is_narrow(a.dtype) else raw.OuterProduct(a, b)
+
+
 @implements("linalg.outer")
 def outer_of_vectors(x1: Any, x2: Any) -> Any:
     if (np.ndim(x1), np.ndim(x2)) != (1, 1):
@@ -276,6 +280,5 @@ implement_all(
         "linalg.matmul": lambda a, b: matmul(*promote_arrays(a, b)),
         "linalg.vecdot": lambda x1, x2, *, axis=-1: np.vecdot(np.moveaxis(x1, axis, -1), np.moveaxis(x2, axis, -1)),
         "vdot": lambda a, b: dot(formulas.conj(_as_vector(a)), _as_vector(b)),
-        "outer": lambda a, b: raw.Reshape(as_operand(a), (-1, 1)) * _as_vector(b),
     }
 )
