@@ -236,3 +236,13 @@ def test_a_slice_is_not_added_into_a_cotangent_that_is_shared():
     for_x, for_y = ow.vjp(shift, np.zeros(5), np.zeros(5))[1](seeds)
     np.testing.assert_array_equal(for_x, [3, 3, 3, 1, 1])
     np.testing.assert_array_equal([for_y, seeds[0]], np.ones((2, 5)))
+
+
+def test_slices_with_long_rows_are_added_without_changing_numpys_buffer():
+    x, weights = np.random.default_rng(0).normal(size=(2, 130, 140))
+    before, expected = np.getbufsize(), 2 * x
+    expected[1:, 2:] += weights[1:, 2:]
+    expected[:-1, :-2] += 3
+    found = ow.grad(lambda x: (x[1:, 2:] * weights[1:, 2:]).sum() + 3 * x[:-1, :-2].sum() + (x * x).sum())(x)
+    np.testing.assert_allclose(found, expected, atol=1e-12)
+    assert np.getbufsize() == before

@@ -13,7 +13,6 @@ from hypothesis import strategies as st
 
 import opwright as ow
 import opwright_ops as ops
-from opwright.dispatch.conversion import convert_inputs, convert_numbers
 
 X = np.ones((2, 3), np.float32)
 
@@ -198,10 +197,16 @@ OPERANDS = st.one_of(
 def test_the_quick_conversion_of_numbers_agrees_with_the_full_one(function, operands):
     op = ow.op_of(function)
     inputs = operands[: len(op.inputs)]
-    quick = convert_numbers(op, inputs)
-    if quick and not any(type(value) is list for value in inputs):
-        for value, full in zip(quick, convert_inputs(op, inputs), strict=True):
-            np.testing.assert_array_equal(value, full, strict=True)
+    # A call with a name takes no quick path.
+    outcomes = []
+    for name in ("full", None, None):
+        try:
+            with np.errstate(all="ignore"):
+                outcomes.append(function(*inputs, name=name))
+        except ow.OpError as error:
+            outcomes.append(str(error).replace(" 'full'", ""))
+    for quick in outcomes[1:]:
+        np.testing.assert_array_equal(quick, outcomes[0], strict=True)
 
 
 @pytest.mark.parametrize(

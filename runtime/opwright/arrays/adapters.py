@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from opwright.arrays import new_arrays, writing
+from opwright.arrays import flat_calls, new_arrays, writing
 from opwright.arrays.numpy import protocols
 from opwright.arrays.numpy.table import find_functions
 from opwright.arrays.state import holds_tracers, is_transforming, read_all
@@ -45,6 +45,8 @@ def adapt_function(function: Callable[..., Any]) -> Callable[..., Any]:
 
 def call_adapted(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     """Call one of NumPy's functions inside a transform, with traced values anywhere among its arguments."""
+    if (result := flat_calls.call(function, args, kwargs)) is not NotImplemented:
+        return result
     if isinstance(kwargs.get("like"), Tracer):  # It asks for the kind of array that is made here anyway.
         kwargs = {name: value for name, value in kwargs.items() if name != "like"}
     values = (*args, *kwargs.values())

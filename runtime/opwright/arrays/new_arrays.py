@@ -17,16 +17,14 @@ from opwright.core.dtypes import is_inexact
 from opwright.core.tracers import Readable, Tracer
 from opwright.dispatch.conversion import PLAIN
 
-_OPTION_TYPES = frozenset({int, float, bool, str, type(None)})
-
 _CREATORS = frozenset(find_functions("zeros_like", "ones_like", "empty_like", "full_like"))
 
-_NEVER_SCALARS = _CREATORS.union(
+NEVER_SCALARS = _CREATORS.union(
     find_functions("array", "asarray", "asanyarray", "copy", "full", "where", "select", "tensordot")
 )
 """The functions that return an array even if it has no axes. Most others return a scalar then."""
 
-_KEEP_ORDER = _CREATORS.union(
+KEEP_ORDER = _CREATORS.union(
     find_functions("asarray", "asanyarray", "ascontiguousarray", "full"),
     find_functions("array", "astype", "copy", "where", "clip", "round", "sort", "roll", "pad", "diag", "tril", "triu"),
     find_functions("concatenate", "stack", "vstack", "hstack", "take", "tile", "repeat", "kron", "dot", "outer"),
@@ -37,33 +35,6 @@ _KEEP_ORDER = _CREATORS.union(
 
 def is_any_traced(values: Iterable[Any]) -> bool:
     return any(isinstance(value, (Tracer, Readable)) for value in values)
-
-
-def call_on_flat_arguments(function: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
-    """`call`, for arrays and plain options, as in `np.dot(a, x)` or `np.sum(x, axis=1)`; otherwise `NotImplemented`.
-
-    Without it, the gradient of a small net written in NumPy takes 12% longer, and is no quicker than autograd's.
-    """
-    if function in _NEVER_SCALARS or "order" in kwargs or not _OPTION_TYPES.issuperset(map(type, kwargs.values())):
-        return NotImplemented
-    values, are_ordered, is_traced = [], function in _KEEP_ORDER, False
-    for value in args:
-        if isinstance(value, ArrayState):
-            are_ordered, value = are_ordered and value.is_ordered, value.read()
-            if not isinstance(value, Tracer) or not value.owner.active:
-                return NotImplemented
-            is_traced = True
-        elif type(value) is ndarray:
-            are_ordered = are_ordered and is_ordered(value)
-        elif type(value) not in _OPTION_TYPES:
-            return NotImplemented
-        values.append(value)
-    if not is_traced:
-        return NotImplemented
-    result = protocols.array_function(function, tuple(values), kwargs)
-    if isinstance(result, Tracer):
-        return result.for_user(are_ordered)
-    return wrap_results(result, args, are_ordered, function)
 
 
 def call(function: Any, args: Sequence[Any], kwargs: dict[str, Any], method: str | None = None) -> Any:
@@ -77,7 +48,7 @@ def call(function: Any, args: Sequence[Any], kwargs: dict[str, Any], method: str
         result = protocols.array_function(function, tuple(args), kwargs)
     else:
         result = protocols.array_ufunc(function, method, tuple(args), kwargs)
-    keeps_order = (method == "__call__" or function in _KEEP_ORDER) and kwargs.get("order", "K") in ("K", "C")
+    keeps_order = (method == "__call__" or function in KEEP_ORDER) and kwargs.get("order", "K") in ("K", "C")
     return wrap_results(result, leaves, keeps_order and all(map(is_ordered, leaves)), function)
 
 
@@ -90,12 +61,12 @@ def wrap_results(result: Any, inputs: Sequence[Any], are_ordered: bool, function
         if not arrays and any(isinstance(value, Tracer) for value in inputs):  # The caller is the runtime itself.
             return result
         array = result.for_user(are_ordered)
-        if function in _NEVER_SCALARS and isinstance(array, ArrayState) and array.is_scalar:
+        if function in NEVER_SCALARS and isinstance(array, ArrayState) and array.is_scalar:
             array.get_view()
         return array
     if type(result) not in PLAIN or not arrays:
         return result
-    if type(result) is not ndarray or (not result.ndim and function not in _NEVER_SCALARS):
+    if type(result) is not ndarray or (not result.ndim and function not in NEVER_SCALARS):
         return arrays[0].adopt_scalar(result[()])
     for array in arrays:
         if type(value := array.read()) is ndarray and np.may_share_memory(result, value):

@@ -33,7 +33,7 @@ class ArrayState(MutableTracer):
         self._view = view
         """The view is made only when the array is first viewed or written to. Most arrays never are."""
         self._level = new_level()
-        self.is_ordered = is_ordered or (value.shape is not None and len(value.shape) <= 1)
+        self.is_ordered = is_ordered or ((shape := value.shape) is not None and len(shape) <= 1)
         """Whether NumPy's strides are known to fall from the first axis to the last."""
 
     @classmethod
@@ -53,10 +53,6 @@ class ArrayState(MutableTracer):
     def dtype(self) -> DType:
         dtype: DType = self._value.dtype
         return dtype
-
-    @property
-    def shape(self) -> Any:
-        return self._value.shape
 
     @property
     def contents(self) -> Any:

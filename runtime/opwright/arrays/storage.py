@@ -63,11 +63,11 @@ class Storage:
 
     def positions(self) -> Any:
         """The position of each element, in the shape of the array."""
-        shape = self._value.shape
-        if not shapes.is_known(shape):
-            size = formulas.size(self._value)
-            return raw.Reshape(raw.Range(np.int64(0), size, np.int64(1)), formulas.shape(self._value))
         if self._positions is None:
+            shape = self._value.shape
+            if not shapes.is_known(shape):
+                size = formulas.size(self._value)
+                return raw.Reshape(raw.Range(np.int64(0), size, np.int64(1)), formulas.shape(self._value))
             self._positions = np.arange(math.prod(shape)).reshape(shape)
         return self._positions
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import math
 import sys
 from collections.abc import Callable, Iterator
@@ -12,11 +11,12 @@ import numpy as np
 from numpy import ndarray
 from numpy.lib.array_utils import normalize_axis_tuple
 
-from opwright.arrays import array_api, new_arrays, writing
-from opwright.arrays.numpy import indexing, protocols
+from opwright.arrays import array_api, flat_calls, new_arrays, writing
+from opwright.arrays.numpy import protocols
+from opwright.arrays.numpy.indexing import read_key
 from opwright.arrays.operators import ArrayOperators
 from opwright.arrays.scipy import sparse_operands
-from opwright.arrays.state import ArrayState, holds_tracers, is_ordered, read_all, wrap
+from opwright.arrays.state import ArrayState, holds_tracers, is_ordered, read, read_all, wrap
 from opwright.arrays.unknown_sizes import guard_shape
 from opwright.arrays.view_functions import VIEW_FUNCTIONS
 from opwright.core.errors import OpTypeError, OpValueError, TracerError
@@ -69,6 +69,8 @@ class UserOperators(ArrayOperators):
 
     @staticmethod
     def _apply_function(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        if (result := flat_calls.call(function, args, kwargs)) is not NotImplemented:
+            return result
         if not args and (names := writing.parameter_names(function)) and names[0] in kwargs:
             kwargs = dict(kwargs)
             args = (kwargs.pop(names[0]),)
@@ -86,10 +88,6 @@ class UserOperators(ArrayOperators):
             views = VIEW_FUNCTIONS[function](function, *args, **kwargs)
             if views is not NotImplemented:
                 return views
-        if out is None:
-            result = new_arrays.call_on_flat_arguments(function, args, kwargs)
-            if result is not NotImplemented:
-                return result
         return _store(out, new_arrays.call(function, args, kwargs))
 
     def __getitem__(self, key: Any) -> Any:
@@ -128,7 +126,7 @@ def _in_place(ufunc: np.ufunc) -> Callable[[Any, Any], Any]:
         # Floats of one dtype need no cast. NumPy's checks of `out=` take longer than a small update does.
         is_alike = type(other) is float or (type(other) is TracedArray and other.dtype is self.dtype)
         if is_alike and self.dtype.kind == "f" and ufunc.signature is None:
-            writing.store_result(self.get_writable_view(), read_all(self._apply_ufunc(ufunc, self, other)), True, True)
+            writing.store_result(self.get_writable_view(), read(self._apply_ufunc(ufunc, self, other)), True, True)
             return self
         return ufunc(self, other, out=self)
 
@@ -201,13 +199,13 @@ class TracedArray(UserOperators, ArrayState):
         return int(math.prod(self.shape))
 
     def __getitem__(self, key: Any) -> Any:
-        items = indexing.normalize(key)
-        if indexing.gives_view(items, self._value.shape) and not self.is_scalar:
-            view = self.get_view().derive(functools.partial(indexing.index, items=items), items)
+        key = read_key(key)
+        if key.gives_view(self._value.shape) and not self.is_scalar:
+            view = self.get_view().derive(key.select, key)
             return TracedArray(view.spec, self.is_ordered, view)
-        value = indexing.index(self._value, items) if self._view is None else self._view.get(items)
-        keeps_order = self.is_ordered and len(items) == 1 and is_ordered(items[0])
-        if self.is_scalar and any(item is ... for item in items):
+        value = key.select(self._value) if self._view is None else self._view.get(key)
+        keeps_order = self.is_ordered and len(key.items) == 1 and is_ordered(key.items[0])
+        if self.is_scalar and any(item is ... for item in key.items):
             return self.array_of(value, True)
         if isinstance(value, Tracer):
             return TracedArray(value, keeps_order)
@@ -216,13 +214,14 @@ class TracedArray(UserOperators, ArrayState):
         return value[()] if self.ndim else self.adopt_scalar(value[()])
 
     def __setitem__(self, key: Any, value: Any) -> None:
-        if self.is_scalar and array_api.is_in_use() and indexing.is_mask(key):
+        key = read_key(key)
+        if key.is_mask and self.is_scalar and array_api.is_in_use():
             self.get_view()  # The standard has no scalars, so a library assigns to this as to an array without axes.
-        view, items = self.get_writable_view(), indexing.normalize(key)
+        view = self.get_writable_view()
         # `a[key] += b` has already written through the view that it now assigns.
         other = value._view if type(value) is TracedArray else None
-        if other is None or other.parent is not view or not indexing.are_same_keys(other.key, items):
-            writing.assign(view, items, read_all(value))
+        if other is None or other.parent is not view or other.key is not key:
+            writing.assign(view, key, read_all(value))
 
     def __iter__(self) -> Iterator[Any]:
         return map(self.__getitem__, range(len(self)))

@@ -7,8 +7,8 @@ from typing import Any, Literal
 
 import numpy as np
 
-from opwright.arrays.numpy import indexing
 from opwright.arrays.numpy.arrangement import broadcast_as_assigned
+from opwright.arrays.numpy.indexing import Key, mask_mismatch
 from opwright.arrays.storage import Storage
 from opwright.core import shapes
 from opwright.core.errors import OpValueError, TracerError
@@ -30,7 +30,7 @@ class View:
     def __init__(self, storage: Storage, value: Any, is_writable: bool = True) -> None:
         self.storage, self.is_writable = storage, is_writable
         self.parent: View | None = None
-        self.key: list[Any] | None = None
+        self.key: Key | None = None
         """Its key in the parent, if it was made by indexing."""
         self.part: Literal["real", "imag"] | None = None
         """Which half of each element it shows, if the storage is complex and it is not."""
@@ -40,7 +40,7 @@ class View:
     def derive(
         self,
         select: Callable[[Any], Any],
-        key: list[Any] | None = None,
+        key: Key | None = None,
         part: Literal["real", "imag"] | None = None,
         is_writable: bool = True,
         value: Any = None,
@@ -85,7 +85,7 @@ class View:
             return None
         layout = np.empty(view._value.shape, bool)
         for view in reversed(chain):
-            if view.key is not None and indexing.is_traced(view.key):
+            if view.key is not None and view.key.is_traced:
                 return None
             layout = view.select(layout)
         return layout
@@ -110,13 +110,13 @@ class View:
             view._version = storage.version
         return value
 
-    def get(self, key: list[Any]) -> Any:
+    def get(self, key: Key) -> Any:
         """`view[key]`, as a value."""
         if self.storage.reads_from_log:
-            positions = indexing.index(self.positions(), key)
+            positions = key.select(self.positions())
             if self.storage.is_small(positions):
                 return self.gather(positions)
-        return indexing.index(self.read(), key)
+        return key.select(self.read())
 
     def gather(self, positions: Any) -> Any:
         values = self.storage.gather(positions)
@@ -128,7 +128,7 @@ class View:
             values = raw.Complex(values, raw.Imag(old)) if self.part == "real" else raw.Complex(raw.Real(old), values)
         self.storage.scatter(positions, values)
 
-    def assign(self, key: list[Any], value: Any) -> None:
+    def assign(self, key: Key, value: Any) -> None:
         """`view[key] = value`, for a value of the view's dtype that nobody else may write to."""
         view = self
         while not view._try_to_scatter(key, value):
@@ -141,20 +141,18 @@ class View:
             key = view.key
             view = view.parent
 
-    def _try_to_scatter(self, key: list[Any], value: Any) -> bool:
+    def _try_to_scatter(self, key: Key, value: Any) -> bool:
         """Scatter `value` into the storage, unless the key is one that `_compute_update` serves better."""
-        if indexing.is_whole(key, self._value.shape):
+        if key.is_whole(self._value.shape):
             if self.parent is None or self.key is not None:
                 return False
-        elif _is_traced_selection(key, self._value, value) or (
-            indexing.is_basic(key) and not shapes.is_known(self._value.shape)
-        ):
+        elif _is_traced_selection(key, self._value, value) or (key.is_basic and not shapes.is_known(self._value.shape)):
             return False
-        positions = indexing.index(self.positions(), key)
-        if indexing.is_basic(key) and self._is_slice_of_storage() and self.storage.allow_copy(positions):
+        positions = key.select(self.positions())
+        if key.is_basic and self._is_slice_of_storage() and self.storage.allow_copy(positions):
             _check_fit(value, positions)
             return False
-        if len(key) == 1 and indexing.is_mask(key[0]) and key[0].ndim == self._value.ndim and value.ndim > 1:
+        if key.is_mask and key.items[0].ndim == self._value.ndim and value.ndim > 1:
             raise TypeError(f"a boolean index takes a value with at most one axis, got shape {value.shape}")
         self.scatter(positions, broadcast_to_target(value, positions))
         return True
@@ -166,24 +164,24 @@ class View:
             view = view.parent
         return view.parent is None
 
-    def _compute_update(self, key: list[Any], value: Any) -> Any:
-        if indexing.is_whole(key, self._value.shape):
+    def _compute_update(self, key: Key, value: Any) -> Any:
+        if key.is_whole(self._value.shape):
             return broadcast_to_target(value, self._value if shapes.is_known(self._value.shape) else self.read())
-        if indexing.is_basic(key):
-            return indexing.update_slice(self.read(), key, value)
-        array, mask = self.read(), key[0]
+        if key.is_basic:
+            return key.update(self.read(), value)
+        array, mask = self.read(), key.items[0]
         if not shapes.compatible(mask.shape, array.shape[: mask.ndim]):
-            raise indexing.mask_mismatch(array.shape)
+            raise mask_mismatch(array.shape)
         mask = mask[(..., *[None] * (array.ndim - mask.ndim))]
-        _check_fit(value, Spec(array.dtype, array.shape[key[0].ndim :]))
+        _check_fit(value, Spec(array.dtype, array.shape[key.items[0].ndim :]))
         return raw.SelectV2(mask, value, array)
 
 
-def _is_traced_selection(key: list[Any], array: Any, value: Any) -> bool:
+def _is_traced_selection(key: Key, array: Any, value: Any) -> bool:
     """Whether a traced mask sets all that it picks to one value. That needs no size that depends on the data."""
-    mask = key[0]
-    if len(key) > 1 or not indexing.is_mask(mask) or not indexing.is_traced(key):
+    if not (key.is_mask and key.is_traced):
         return False
+    [mask] = key.items
     return None not in (array.shape, mask.shape, value.shape) and value.ndim <= array.ndim - mask.ndim
 
 

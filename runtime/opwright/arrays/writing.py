@@ -23,6 +23,7 @@ from opwright.dispatch.conversion import as_operand
 from opwright.rules import formulas
 from opwright_ops import raw
 
+_EVERYTHING = indexing.read_key(...)
 _SCATTERS = {
     np.add: raw.TensorScatterAdd,
     np.subtract: raw.TensorScatterSub,
@@ -62,14 +63,14 @@ def _convert(value: Any, dtype: Any) -> Any:
     return converted
 
 
-def assign(view: View, key: list[Any], value: Any) -> None:
+def assign(view: View, key: indexing.Key, value: Any) -> None:
     """`array[key] = value`."""
     value = _convert(value, view.spec.dtype)
-    is_plain = view.storage.is_plain and type(value) is ndarray and not indexing.is_traced(key)
+    is_plain = view.storage.is_plain and type(value) is ndarray and not key.is_traced
     if is_plain and type(array := view.read()) is ndarray:
-        array[tuple(key)] = value
+        array[key.items] = value
         return view.storage.record_write()
-    if value.shape != () and not indexing.gives_view(key, view.spec.shape) and indexing.is_basic(key):
+    if value.shape != () and key.is_basic and not key.gives_view(view.spec.shape):
         raise OpValueError(f"an array of shape {value.shape} cannot be assigned to one element")
     view.assign(key, value)
 
@@ -90,14 +91,14 @@ def _scatter_repeating(view: View, positions: Any, values: Any) -> None:
 def store_result(view: View, result: Any, where: Any, broadcasts: bool) -> None:
     """Put a function's result into its `out`. Only a ufunc broadcasts it."""
     out, result = view.spec, operand(result)
-    shape = np.shape(result)
+    shape = getattr(result, "shape", ())
     if not (len(shape) <= len(out.shape) if broadcasts else shapes.compatible(shape, out.shape)):
         raise OpValueError(f"a result of shape {shape} does not fit `out`, of shape {out.shape}")
     if not broadcasts and result.dtype != out.dtype and {result.dtype.kind, out.dtype.kind} != {"f"}:
         raise TracerError(f"`out` must have the result's dtype, {result.dtype}; convert the result and assign it")
     if where is not True:
         result = raw.SelectV2(where, _convert(result, out.dtype), view.read())
-    assign(view, [...], result)
+    assign(view, _EVERYTHING, result)
 
 
 def check_casting(ufunc: np.ufunc, inputs: Sequence[Any], outs: Sequence[Any], options: dict[str, Any]) -> None:
@@ -143,7 +144,7 @@ def _copyto(view: View, src: Any, casting: Any = "same_kind", where: Any = True)
     if not np.can_cast(np.result_type(source(), dtype) if isinstance(source, type) else source, dtype, casting):
         raise OpTypeError(f"cannot cast {np.dtype(source)} to {dtype} by the rule {casting!r}")
     src = _convert(src, dtype)
-    assign(view, [...], src if where is True else raw.SelectV2(where, src, view.read()))
+    assign(view, _EVERYTHING, src if where is True else raw.SelectV2(where, src, view.read()))
 
 
 def _put(view: View, ind: Any, v: Any, mode: str = "raise") -> None:

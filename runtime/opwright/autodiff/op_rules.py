@@ -73,6 +73,8 @@ class Rules(NamedTuple):
     by_input: tuple[Any, ...]
     are_formulas: bool
     """Whether the op has no lists, and a formula or nothing for each input: the common, quick case."""
+    is_flat: bool
+    """Whether each input is one value, so that its index is also its place among the flattened inputs."""
 
 
 def rules_of(op: Op) -> Rules:
@@ -81,7 +83,7 @@ def rules_of(op: Op) -> Rules:
         by_input = _get_declared_rules(op) if op.bindings.gradient is None else (op.bindings.gradient,) * len(op.inputs)
         is_plain = not op.has_auxiliary_outputs and not any(a.length or a.optional for a in (*op.inputs, *op.outputs))
         are_formulas = all(rule is None or (isinstance(rule, Rule) and not rule.joint) for rule in by_input)
-        rules = Rules(by_input, is_plain and are_formulas)
+        rules = Rules(by_input, is_plain and are_formulas, not any(a.length or a.optional for a in op.inputs))
         op.bindings.rules = rules
     return rules
 
@@ -96,6 +98,11 @@ def input_indices(inputs: Inputs) -> list[int]:
     for index, value in enumerate(inputs):
         indices += [index] * (len(value) if type(value) is list else value is not None)
     return indices
+
+
+def spread_rules(op: Op, inputs: Inputs) -> list[Any]:
+    """For each value in `flatten(inputs)`, its rule."""
+    return list(map(rules_of(op).by_input.__getitem__, input_indices(inputs)))
 
 
 def output_declarations(op: Op, outputs: Sequence[Any]) -> list[Argument]:

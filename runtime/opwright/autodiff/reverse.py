@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import itertools
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -21,11 +21,12 @@ from opwright.autodiff.op_rules import (
     output_declarations,
     rule_guard,
     rules_of,
+    spread_rules,
 )
 from opwright.autodiff.sparse_accumulation import PendingSparse, accumulate
 from opwright.autodiff.squares import bypass_abs
 from opwright.autodiff.usage import track_usage
-from opwright.autodiff.value_tracers import ValueTrace, ValueTracer, apply_decomposition, call_unwrapped, must_decompose
+from opwright.autodiff.value_tracers import ValueTrace, ValueTracer, apply_decomposition, must_decompose
 from opwright.core.dtypes import DType, is_differentiable
 from opwright.core.errors import MissingGradientError
 from opwright.core.op import Attrs, Inputs, Op, Rule
@@ -79,16 +80,16 @@ class ReverseTrace(ValueTrace):
         return self._wrap_results(results, slots)
 
     def apply(self, op: Op, inputs: Inputs, attrs: Attrs, name: str | None, device: str | None) -> Any:
-        # Most ops have only formulas. Recording those in the general way would make small gradients take 1.4 to 2.2
-        # times as long.
-        rules, are_formulas = op.bindings.rules or rules_of(op)
-        if not are_formulas or name is not None or device is not None:
-            return self._apply_in_general(op, inputs, attrs, name, device)
-        values: list[Any] = []
+        if op.is_stateful and must_decompose(op):
+            return apply_decomposition(op, inputs, attrs, name)
+        (rules, _, is_flat), given = op.bindings.rules or rules_of(op), inputs
+        if not is_flat:
+            given, rules = tuple(flatten(inputs)), spread_rules(op, inputs)
+        values: Any = []
         parents, has_constants, has_large = [], False, False
-        for value in inputs:
+        for value in given:
             if type(value) is ReverseTracer and value.owner is self:
-                if rules[len(values)]:
+                if rules[len(values)] is not None:
                     parents.append((len(values), value.slot))
                 value = value.value
                 if type(value) is np.ndarray and value.nbytes > _LARGE_BYTES:
@@ -97,66 +98,48 @@ class ReverseTrace(ValueTrace):
                 has_constants = True
             values.append(value)
         if has_constants or self.snapshots.borrowed:
-            for index, _ in parents:
-                for read in rules[index].reads:
-                    values[read] = self._save_for_backward(values[read], inputs[read])
-        result = op.bindings.function(*values, **attrs) if attrs else op.bindings.function(*values)
+            for place in _find_reads(inputs, rules, parents, is_flat):
+                values[place] = self._save_for_backward(values[place], given[place])
+        if not is_flat:
+            values = unflatten(values, inputs)
+        if attrs or name is not None or device is not None:
+            result = op.bindings.function(*values, **attrs, name=name, device=device)
+        else:
+            result = op.bindings.function(*values)
         if not parents:
             return result
-        if op.result_type is None:
-            tracer = ReverseTracer(self, result, self._new_slot())
-            if tracer.dtype.kind != "f" and not is_differentiable(tracer.dtype):
-                return result
-            if (has_large or (type(result) is np.ndarray and result.nbytes > _LARGE_BYTES)) and not is_watched():
-                values, result = _release_unread(values, result, rules, parents)
-            self.steps.append((op, values, attrs, (result,), parents, tracer.slot))
-            return tracer
-        traced, slots = [], []
-        for value in result:
-            slot = self._new_slot() if is_differentiable(value.dtype) else None
-            traced.append(value if slot is None else ReverseTracer(self, value, slot))
-            slots.append(slot)
-        self.steps.append((op, values, attrs, result, parents, tuple(slots)))
-        return op.result_type(*traced)
+        if not op.returns_one_value or op.has_auxiliary_outputs:
+            return self._record_outputs(op, values, attrs, op.split(result), parents)
+        tracer = ReverseTracer(self, result, self._new_slot())
+        if tracer.dtype.kind != "f" and not is_differentiable(tracer.dtype):
+            return result
+        is_large = has_large or (type(result) is np.ndarray and result.nbytes > _LARGE_BYTES)
+        if is_large and op.bindings.rules.are_formulas and not is_watched():
+            values, result = _release_unread(values, result, rules, parents)
+        self.steps.append((op, values, attrs, (result,), parents, tracer.slot))
+        return tracer
+
+    def _record_outputs(self, op: Op, inputs: Inputs, attrs: Attrs, outputs: Any, parents: list[Any]) -> Any:
+        """Record a call that has a list of outputs or several, and return its result."""
+        given, values, slots = set(map(id, flatten(inputs))), [], []
+        for value, declared in zip(flatten(outputs), output_declarations(op, outputs), strict=True):
+            # An op may hand one of the caller's arrays straight back.
+            values.append(self.snapshots.take(value) if id(value) in given else value)
+            slots.append(self._new_slot() if is_differentiable(value.dtype) and not declared.constant else None)
+        if slots.count(None) < len(slots):
+            self.steps.append((op, inputs, attrs, unflatten(values, outputs), parents, slots))
+        return op.join(unflatten(self._wrap_results(values, slots), outputs))
 
     def _save_for_backward(self, value: Any, given: Any) -> Any:
         """An input for a rule to read later: a copy, if the caller can still write to it."""
-        snapshots = self.snapshots
-        return (
-            snapshots.take(value) if value is given or (snapshots.borrowed and snapshots.is_borrowed(value)) else value
-        )
+        if value is given:
+            return self.snapshots.take(value)
+        if self.snapshots.borrowed and self.snapshots.is_borrowed(value):
+            given.value = self.snapshots.take(value)  # Later calls then read the copy, and need not compare the two.
+        return given.value
 
     def _wrap_results(self, values: Sequence[Any], slots: Sequence[int | None]) -> list[Any]:
         return [values[at] if slot is None else ReverseTracer(self, values[at], slot) for at, slot in enumerate(slots)]
-
-    def _apply_in_general(self, op: Op, inputs: Inputs, attrs: Attrs, name: str | None, device: str | None) -> Any:
-        """`apply` for any call: one with lists, labels, or a rule that is not a formula."""
-        if op.is_stateful and must_decompose(op):
-            return apply_decomposition(op, inputs, attrs, name)
-        call, active = call_unwrapped(self, op, inputs, attrs, name, device)
-        if not active:
-            return op.join(call.outputs)
-        given, outputs, slots = flatten(inputs), flatten(call.outputs), []
-        constants = set(map(id, given))
-        for place, value in enumerate(outputs):
-            if id(value) in constants:  # an op may hand one of the caller's arrays straight back
-                outputs[place] = self.snapshots.take(value)
-            slots.append(self._new_slot() if is_differentiable(value.dtype) else None)
-        if op.has_auxiliary_outputs:
-            declared = output_declarations(op, call.outputs)
-            slots = [None if output.constant else slot for output, slot in zip(declared, slots, strict=True)]
-        if slots.count(None) < len(slots):
-            rules, owner, saved = rules_of(op).by_input, input_indices(inputs), flatten(call.inputs)
-            reads, parents = set[int](), []
-            for place, tracer in active.items():
-                rule = rules[owner[place]]
-                reads.update(rule.reads if type(rule) is Rule else owner)
-                parents.append((place, tracer.slot))
-            for place, index in enumerate(owner):
-                if index in reads:
-                    saved[place] = self._save_for_backward(saved[place], given[place])
-            self.steps.append((op, unflatten(saved, inputs), attrs, unflatten(outputs, call.outputs), parents, slots))
-        return op.join(unflatten(self._wrap_results(outputs, slots), call.outputs))
 
     def backward(
         self,
@@ -204,6 +187,14 @@ class ReverseTrace(ValueTrace):
         return guarded
 
 
+def _find_reads(inputs: Inputs, rules: Any, parents: list[Any], is_flat: bool) -> Collection[int]:
+    """The places of the values that the rules for `parents` will read."""
+    reads: set[int] = set()
+    for place, _ in parents:
+        reads.update(rules[place].reads if type(rules[place]) is Rule else range(len(inputs)))
+    return reads if is_flat else [place for place, index in enumerate(input_indices(inputs)) if index in reads]
+
+
 def _release_unread(inputs: list[Any], output: Any, rules: Any, parents: list[Any]) -> tuple[list[Any], Any]:
     """A call's inputs and output, with a stand-in for each array of which its rules need only the shape and dtype."""
     reads: tuple[int, ...] = ()
@@ -247,14 +238,14 @@ def propagate(
                 grads = [cotangents.get(slot) if slot in wanted else take(slot, None) for slot in slots]
                 if not [grad for grad in grads if grad is not None]:
                     continue
-                rules, are_formulas = rules_of(op) if type(op) is Op else ((), False)
+                rules, are_formulas, _ = rules_of(op) if type(op) is Op else ((), False, False)
                 grad = Cotangents(op, outputs, grads) if are_formulas and len(grads) > 1 else grads[0]
             else:
                 grad = cotangents.get(slots) if slots in wanted else take(slots, None)
                 if grad is None:
                     continue
                 grads = [grad]
-                rules, are_formulas = op.bindings.rules or rules_of(op)
+                rules, are_formulas, _ = op.bindings.rules or rules_of(op)
             if not are_formulas or (is_guarded and has_unverified_rules(op)):
                 call = Call(op, tuple(inputs or ()), attrs, outputs)
                 found = pull_back_call(call, grads, [place for place, _ in parents]) if type(op) is Op else op(grads)

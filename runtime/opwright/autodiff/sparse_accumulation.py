@@ -13,6 +13,16 @@ from opwright.core.ownership import is_sole_reference
 from opwright.core.tracers import Tracer
 from opwright.rules.formulas import add_cotangents
 from opwright.rules.sparse_cotangents import SliceCotangent, SparseSum, is_small_part
+from opwright.system.interrupts import in_own_context
+
+_MANY_ELEMENTS, _LONG_ROW = 2**13, 128
+
+
+@in_own_context
+def _add_unbuffered(total: Any, part: Any) -> None:
+    """NumPy copies strided rows into a buffer, and for long rows that takes as long as adding them does."""
+    np.setbufsize(16)
+    total += part
 
 
 def accumulate(cotangents: dict[Any, Any], slot: Any, cotangent: Any) -> None:
@@ -51,7 +61,10 @@ class PendingSparse(dict[Any, SparseSum]):
         held = [self._dense.pop(slot)]
         total = self._dense[slot] = held[0] if is_sole_reference(held, 0) else held[0].copy()
         view = total[part.index]
-        np.add(view, part.values, out=view)
+        if view.size > _MANY_ELEMENTS and view.shape[-1] >= _LONG_ROW:
+            _add_unbuffered(view, part.values)
+        else:
+            view += part.values
 
     def add_up(self, slots: Iterable[Any]) -> None:
         for slot in slots:

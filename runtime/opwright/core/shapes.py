@@ -161,7 +161,7 @@ def flat(value: Any) -> tuple[Any, ...]:
         raise Undecided
     if not isinstance(value, tuple):
         return (value,)
-    return tuple(number for item in value for number in (flat(item) if isinstance(item, tuple) else (item,)))
+    return tuple([number for item in value for number in (flat(item) if isinstance(item, tuple) else (item,))])
 
 
 def broadcast(*shapes: Any) -> Any:

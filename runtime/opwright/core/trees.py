@@ -127,7 +127,7 @@ def is_container(value: Any) -> bool:
 
 
 def _is_record(value: Any) -> bool:
-    return hasattr(value, "__dataclass_fields__") and not isinstance(value, (type, Handle))
+    return hasattr(type(value), "__dataclass_fields__") and not isinstance(value, Handle)
 
 
 def _fields(record: Any) -> dict[str, Any]:

@@ -21,7 +21,7 @@ from opwright.core.tracers import (
     staging_trace,
 )
 from opwright.dispatch.attrs import check_attrs
-from opwright.dispatch.conversion import NUMBERS, PLAIN, convert_inputs, convert_numbers
+from opwright.dispatch.conversion import PLAIN, convert_inputs
 from opwright.dispatch.cross_thread import follow_result, notify_monitors, open_monitors
 from opwright.dispatch.execution import run
 from opwright.dispatch.targets import find_forwarder
@@ -75,11 +75,6 @@ def returning_bare_tracers(function: Callable[..., Any]) -> Callable[..., Any]:
 
 def _dispatch(op: Op, inputs: Inputs, attrs: Attrs, name: str | None, device: str | None) -> Any:
     """Convert and check the arguments. Then hand the call to the innermost trace, or run it if there is none."""
-    for value in inputs:
-        if type(value) in NUMBERS:
-            if converted := convert_numbers(op, inputs):
-                return op.bindings.function(*converted, **attrs, name=name, device=device)
-            break
     needs_conversion = op.takes_lists or op.promotes
     try:
         trace = None

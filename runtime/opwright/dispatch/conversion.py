@@ -72,7 +72,7 @@ def convert_inputs(op: Op, inputs: Inputs) -> Inputs:
         raise in_context(error, f"`{argument.keyword}`") from None
     # Otherwise a Python number would take an array's wrong dtype, and then be blamed for it.
     for argument, values, place in arrays if literals else ():
-        check_dtype(argument, _get_allowed_dtypes(op, argument.type), values[place].dtype)
+        check_dtype(argument, get_allowed_dtypes(op, argument.type), values[place].dtype)
     try:
         if len(literals) > 1:  # a dtype that follows from another waits for it
             literals.sort(key=lambda literal: _followed_dtype(op, literal[0].type) is not None)
@@ -111,14 +111,14 @@ def _promote(op: Op, attr_name: str, arrays: list[_Slot], literals: list[_Slot])
     for literal in (values[place] for argument, values, place in literals if argument.type == attr_name):
         if (natural := _natural_dtype(literal)) is not None:
             (dtypes if type(literal) in (list, tuple, range) else numbers).append(natural)
-    dtype = choose_promoted_dtype(_get_allowed_dtypes(op, attr_name), tuple(dtypes), tuple(numbers))
+    dtype = choose_promoted_dtype(get_allowed_dtypes(op, attr_name), tuple(dtypes), tuple(numbers))
     for values, place in slots:
         if values[place].dtype != dtype:
             values[place] = values[place].astype(dtype)
     return dtype
 
 
-def _get_allowed_dtypes(op: Op, declared_type: str) -> tuple[str, ...]:
+def get_allowed_dtypes(op: Op, declared_type: str) -> tuple[str, ...]:
     return next((attr.allowed for attr in op.attrs if attr.name == declared_type), (declared_type,))
 
 
@@ -150,33 +150,6 @@ def _choose_dtype(op: Op, attr_name: str, natural: DType | None, fixed: dict[str
 def is_literal(value: Any) -> bool:
     """Whether `value` has no dtype of its own, and so takes that of what it meets."""
     return type(value) in _LITERALS or isinstance(value, TracedNumber)
-
-
-def convert_numbers(op: Op, inputs: Inputs) -> list[Any] | None:
-    """`convert_inputs` for Python numbers that share a dtype attr with an array of floats; `None` in other cases.
-
-    The generated function can then take its fast path. Gradient formulas are full of such numbers. Without this,
-    the gradient of a small net takes 5 to 9% longer, and falls short of twice the speed of autograd.
-    """
-    if op.takes_lists or op.is_stateful or op.promotes:
-        return None
-    converted = list(inputs)
-    for place, number in enumerate(inputs):
-        if type(number) in NUMBERS:
-            for peer, argument in zip(inputs, op.inputs, strict=True):
-                if type(peer) not in NUMBERS and argument.type == op.inputs[place].type:
-                    converted[place] = convert_number(number, peer)
-                    break
-            if converted[place] is None or converted[place] is number:
-                return None
-            if not _accepts(op, op.inputs[place].type, converted[place].dtype):  # The array is the one to blame.
-                return None
-    return converted
-
-
-@functools.lru_cache(maxsize=4096)
-def _accepts(op: Op, declared_type: str, dtype: DType) -> bool:
-    return among(dtype, _get_allowed_dtypes(op, declared_type) or dtype_names.NAMES)
 
 
 def convert_number(number: float, array: Any) -> Any:

@@ -2,7 +2,7 @@
 
 Like the `__init__` of a dataclass, it is source text made from a record, because a loop over the op's inputs and attrs
 would take longer than a small kernel does. It decides nothing: `calls.call` checks the first call with each set of
-dtypes, and takes every call that is traced, converted, large or wrong. Without it `mul(x, y)` takes 2.8 times as long.
+dtypes, and takes every call that is converted, large or wrong. Without it `mul(x, y)` takes 2.8 times as long.
 In the source, inputs are named `x0`, `x1` and so on, attrs `a0`, `a1`, and values from the definition `constant...`.
 """
 
@@ -17,27 +17,32 @@ import numpy as np
 
 from opwright.core import dtype_names
 from opwright.core.errors import KERNEL_ERRORS
-from opwright.core.op import Argument, Attr, Op
+from opwright.core.op import Attr, Op
 from opwright.core.signature import DERIVED_DTYPES
-from opwright.core.tracers import Handle
+from opwright.core.tracers import Handle, Tracer
 from opwright.dispatch import calls, execution, fast_paths
-from opwright.dispatch.conversion import are_strings
+from opwright.dispatch.conversion import NUMBERS, are_strings, convert_number, get_allowed_dtypes
 from opwright.dispatch.cross_thread import get_state_observers
 from opwright.dispatch.kernels import cast, cast_list, is_one_ufunc
 from opwright.dispatch.preconditions import broadcast_copies, make_contiguous
 from opwright.system.float_warnings import SILENT_SETTINGS
 
 _PYTHON_TYPES = {"int": "int", "float": "float", "bool": "bool", "string": "str"}
+_FLOATS = ("float16", "float32", "float64", "complex64", "complex128")
 _SYMBOLS: dict[Any, str] = {operator.add: "+", operator.sub: "-", operator.mul: "*", operator.truediv: "/"}
 _GLOBALS = {
     "KERNEL_ERRORS": KERNEL_ERRORS,
     "Handle": Handle,
+    "Tracer": Tracer,
     "ndarray": np.ndarray,
     "inexact": np.inexact,
     "asarray": np.asarray,
     "count_nonzero": np.count_nonzero,
     "dispatch": calls.call,
     "failure": calls.failure,
+    "find_sole_trace": calls.find_sole_trace,
+    "NUMBERS": NUMBERS,
+    "convert_number": convert_number,
     "fast_paths": fast_paths,
     "are_strings": are_strings,
     "get_state_observers": get_state_observers,
@@ -76,6 +81,8 @@ class _Writer:
         body = self._convert_indices()
         if self._has_fast_path():
             body += [*self._convert_others(), f"if {' and '.join(self._list_guards())}:", *_indent(self._look_up())]
+        if not (self._op.takes_lists or self._op.is_stateful or self._op.promotes):
+            body += [*self._convert_numbers(), *self._hand_to_trace()]
         body.append(f"return dispatch(op, {self._operands}, name, device)")
         head = f"def call({', '.join([*self._inputs, *self._attrs, 'name', 'device'])}):"
         source = "\n".join([head, *_indent(body)])
@@ -109,16 +116,18 @@ class _Writer:
             groups.setdefault(argument.type if argument.type in dtype_attrs else f"input {name}", []).append(name)
         return list(groups.values())
 
-    def _list_dtypes(self, argument: Argument) -> tuple[str, ...]:
-        allowed = next((attr.allowed for attr in self._op.attrs if attr.name == argument.type), (argument.type,))
-        return dtype_names.expand(allowed or dtype_names.NAMES)
+    def _list_dtypes(self, declared_type: str) -> tuple[str, ...]:
+        return dtype_names.expand(get_allowed_dtypes(self._op, declared_type) or dtype_names.NAMES)
+
+    def _list_floats(self, declared_type: str) -> set[Any]:
+        return {np.dtype(name) for name in self._list_dtypes(declared_type) if name in _FLOATS}
 
     def _convert_indices(self) -> list[str]:
         """Axes and shapes are mostly typed as Python ints. Convert those that no other input gives a dtype."""
         lines = []
         for group in self._group_inputs():
             arguments, names = [self._inputs[name] for name in group], ", ".join(group)
-            allowed = self._list_dtypes(arguments[0])
+            allowed = self._list_dtypes(arguments[0].type)
             dtype = np.int64 if "int64" in allowed else np.int32 if allowed == ("int32",) else None
             if dtype and all(argument.static and not argument.length for argument in arguments):
                 start = f"as_indices({names}" if len(group) == 1 else f"all_as_indices(({names})"
@@ -134,10 +143,35 @@ class _Writer:
                 continue
             function, _, source = str(attr.default).rstrip(")").partition("(")
             if function in DERIVED_DTYPES and (x := sources.get(source)) and not self._op.promotes:
-                is_derived = f"{name} is None and type({x}) is ndarray and {x}.dtype.kind in 'fc'"
+                is_derived = f"{name} is None and isinstance({x}, (ndarray, Tracer)) and {x}.dtype.kind in 'fc'"
                 lines.append(f"if {is_derived}: {name} = {self._bind(DERIVED_DTYPES[function])}({x}.dtype)")
             lines.append(f"if {name} is not None: {name} = fast_paths.as_dtype_if_valid({name})")
         return lines
+
+    def _convert_numbers(self) -> list[str]:
+        """Start again with a Python number in the dtype of the floats that it meets. Formulas are full of those."""
+        lines, again = [], f"return call({', '.join([*self._inputs, *self._attrs])}, name, device)"
+        for group in self._group_inputs():
+            floats = self._bind(self._list_floats(self._inputs[group[0]].type))
+            for x, peer in zip(group, [*group[1:2], *group[:1] * len(group)], strict=False) if group[1:] else ():
+                is_converted = f"(y := convert_number({x}, {peer})) is not None and y.dtype in {floats}"
+                lines.append(f"if type({x}) in NUMBERS and {is_converted}: {x} = y; {again}")
+        return lines
+
+    def _hand_to_trace(self) -> list[str]:
+        """Skip dispatch if there is only one trace to choose, and the attrs are already in their checked form."""
+        op, dynamic = self._op, [name for name, argument in self._inputs.items() if not argument.static]
+        kinds = {attr.type for attr in op.parameters}
+        if op.tracing or len(dynamic) not in (1, 2) or not kinds <= {*_PYTHON_TYPES, "dtype"}:
+            return []
+        guards = [f"type({name}) is ndarray" for name in self._inputs if name not in dynamic]
+        guards += [guard for name, attr in self._attrs.items() for guard in self._list_attr_guards(name, attr)]
+        for name, attr in self._attrs.items():
+            if attr.type == "dtype":
+                guards.append(f"type({name}) in {self._bind(set(map(type, self._list_floats(attr.name))))}")
+                guards.append(f"{name}.isnative")
+        guards += ["name is None", "device is None", f"(trace := find_sole_trace({dynamic[0]}, {dynamic[-1]}))"]
+        return [f"if {' and '.join(guards)}: return trace.apply(op, {self._operands}, None, None)"]
 
     def _list_guards(self) -> list[str]:
         op, guards = self._op, []

@@ -236,18 +236,21 @@ def with_axes_kept(reduced: Any, axes: Any, original: Any) -> Any:
     """The result of a reduction over `axes` of `original`, as `keep_dims` would have given it."""
     if reduced.shape == ():  # which broadcasts by itself
         return reduced
-    if isinstance(axes, Tracer) and axes.constant is None:
+    missing = _find_missing_axes(value(axes), original.ndim) if is_constant(axes) else None
+    if missing is None:
         return _with_traced_axes_kept(reduced, axes, original)
-    axes = shapes.flat(value(axes))
-    if original.shape is not None:
-        axes = {axis % len(original.shape) for axis in axes}
-        if max(axes, default=-1) < len(axes):  # leading axes only, which broadcasting restores by itself
-            return reduced
-    elif min(axes, default=0) < 0 <= max(axes):
-        return _with_traced_axes_kept(reduced, axes, original)
-    for axis in sorted(set(axes), key=abs):
+    for axis in missing:
         reduced = raw.ExpandDims(reduced, axis)
     return reduced
+
+
+@functools.lru_cache(maxsize=1024)
+def _find_missing_axes(axes: Any, rank: int | None) -> list[int] | None:
+    """The axes to put back, in order; `None` if that depends on a rank that is unknown."""
+    axes = {axis % rank if rank else axis for axis in shapes.flat(axes)}
+    if min(axes, default=0) < 0 <= max(axes):
+        return None
+    return [] if axes == set(range(len(axes))) else sorted(axes, key=abs)  # Broadcasting restores leading axes.
 
 
 def _with_traced_axes_kept(reduced: Any, axes: Any, original: Any) -> Any:

@@ -47,11 +47,11 @@ def cast(value: Any, dtype: Any) -> Any:
 
 
 def promote(*values: Any) -> list[Any]:
-    operands = [operand(value) for value in values]
-    types = [type_of(value) for value in operands]
+    operands = list(map(operand, values))
+    types = list(map(type_of, operands))
     dtype = _result_type(*types)
-    is_alike = dtype.kind == "f" and all([kind is dtype for kind in types])  # noqa: C419
-    return operands if is_alike else [cast(value, dtype) for value in operands]
+    pairs = zip(operands, types, strict=True)
+    return [value if kind is dtype and dtype.kind == "f" else cast(value, dtype) for value, kind in pairs]
 
 
 def promote_arrays(*values: Any) -> list[Any]:
@@ -73,7 +73,7 @@ def as_inexact(value: Any) -> Any:
 def as_type(value: Any, dtype: Any) -> Any:
     """As in `np.asarray`, an array is cast whatever it holds, and Python's numbers must fit."""
     array = as_operand(value)
-    if dtype is None:
+    if dtype is None or (array is value and array.dtype is dtype):
         return array
     is_plain_literal = is_literal(value) and not isinstance(array, Tracer)
     return np.asarray(value, dtype) if is_plain_literal else cast(array, np.dtype(dtype))

@@ -18,12 +18,10 @@ from opwright.arrays.scipy import table as scipy_table
 from opwright.arrays.scipy.refusals import describe_untraced
 from opwright.core import shapes, trees
 from opwright.core.errors import TracerError
-from opwright.core.op import Op, op_of
+from opwright.core.op import Op
 from opwright.core.tracers import Readable, TracedNumber, Tracer
-from opwright.dispatch.attrs import with_defaults
 from opwright.dispatch.calls import find_sole_trace
 from opwright.dispatch.conversion import NUMBERS, as_operand, convert_number
-from opwright_ops import raw
 
 # Their results are discrete or constant, so under a derivative they can simply run on the values.
 _WITHOUT_DERIVATIVE = frozenset({"array2string", "array_repr", "array_str", "einsum_path", "spacing"})
@@ -33,8 +31,6 @@ _ABOUT_MEMORY = frozenset(
 )
 _COMPARISONS = frozenset({np.equal, np.not_equal, np.less, np.less_equal, np.greater, np.greater_equal})
 
-_MATMUL = op_of(raw.MatMul)
-_MATMUL_DEFAULTS = with_defaults(_MATMUL, {})
 _on_equal_dtypes: dict[tuple[Any, ...], Any] = {}
 """By ufunc and dtypes, the op or function that needs no promotion of its operands.
 
@@ -117,11 +113,7 @@ def apply_ufunc(ufunc: np.ufunc, *inputs: Any) -> Any:
             x, y = inputs = (x, number) if type(y) in NUMBERS else (number, y)
     trace = find_sole_trace(x, y)
     if trace is not None and (op := _on_equal_dtypes.get((ufunc, x.dtype, y.dtype))):
-        if type(op) is Op:
-            return trace.apply(op, inputs, {}, None, None)
-        if ufunc is np.matmul and x.ndim == 2 == y.ndim:
-            return trace.apply(_MATMUL, inputs, _MATMUL_DEFAULTS, None, None)
-        return op(*inputs)
+        return trace.apply(op, inputs, {}, None, None) if type(op) is Op else op(*inputs)
     operands = list(map(operand, inputs))
     if ufunc in _COMPARISONS and all(np.dtype(type_of(value)).kind in "iu" for value in operands):
         operands = [
@@ -171,6 +163,11 @@ def array_function(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any])
     implementation = implementation_of(function)
     if implementation is None:
         return _call_on_plain_values(function, args, kwargs)
+    return call_implementation(function, implementation, args, kwargs)
+
+
+def call_implementation(function: Any, implementation: Any, args: Any, kwargs: dict[str, Any]) -> Any:
+    """Call what stands in for `function`, which may lack some of its parameters."""
     try:
         return implementation(*args, **kwargs)
     except TypeError as error:

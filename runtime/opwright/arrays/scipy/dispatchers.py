@@ -6,7 +6,7 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
-from opwright.arrays import new_arrays
+from opwright.arrays import flat_calls, new_arrays
 from opwright.arrays.adapters import make_fillable
 from opwright.arrays.scipy import table
 from opwright.arrays.state import holds_tracers, is_transforming
@@ -27,7 +27,7 @@ def make_dispatcher(name: str) -> Callable[..., Any]:
             return original(*args, **kwargs)
         values = (*args, *kwargs.values())
         if holds_tracers(values):
-            result = new_arrays.call_on_flat_arguments(original, args, kwargs)
+            result = flat_calls.call(original, args, kwargs)
             return new_arrays.call(original, args, kwargs) if result is NotImplemented else result
         return make_fillable(original(*args, **kwargs), values)
 

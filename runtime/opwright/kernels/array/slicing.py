@@ -14,16 +14,8 @@ Index: TypeAlias = tuple[Any, ...]
 
 
 @cache_by_shape
-def _decode_index(
-    begin: Any,
-    end: Any,
-    strides: Any,
-    begin_mask: int,
-    end_mask: int,
-    ellipsis_mask: int,
-    new_axis_mask: int,
-    shrink_axis_mask: int,
-) -> Index:
+def _decode_index(begin: Any, end: Any, strides: Any, masks: tuple[int, ...]) -> Index:
+    begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask = masks
     if ellipsis_mask & (ellipsis_mask - 1):
         raise ValueError(f"`ellipsis_mask` may have only one bit set, got {ellipsis_mask:#b}")
     index: list[Any] = []
@@ -46,11 +38,11 @@ def _decode_index(
 
 def make_strided_index(begin: Array, end: Array, strides: Array, *masks: int) -> Index:
     """Return the NumPy index for three vectors and the five masks, which are in the order of `StridedSlice`."""
-    return _decode_index(tuple(begin.tolist()), tuple(end.tolist()), tuple(strides.tolist()), *masks)
+    return _decode_index(tuple(begin.tolist()), tuple(end.tolist()), tuple(strides.tolist()), masks)
 
 
 def strided_shape(shape: Any, begin: Any, end: Any, strides: Any, *masks: int) -> tuple[Any, ...]:
-    index = _decode_index(begin, end, strides, *masks)
+    index = _decode_index(begin, end, strides, masks)
     spanned = len(shape) - sum(entry is not None and entry is not ... for entry in index)
     if spanned < 0:
         raise IndexError(f"too many indices for an array of rank {len(shape)}")

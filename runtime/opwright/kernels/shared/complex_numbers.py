@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from opwright.kernels.shared.piecewise import patch_where
 from opwright.system.interrupts import in_own_context
 
 
@@ -36,8 +37,12 @@ def make_complex(real: Any, imag: Any) -> Any:
 
 
 def complex_sign(z: Any) -> Any:
-    # The magnitude of a complex number can overflow, or lose its digits among the subnormal numbers.
-    return np.sign(_split_exponent(z)[0])
+    magnitude, floats = np.abs(z), np.finfo(z.dtype)
+    # The magnitude can overflow, or lose its digits among the subnormal numbers.
+    is_extreme = ~((magnitude >= floats.tiny) & (magnitude <= floats.max))
+    magnitude = patch_where(magnitude, is_extreme, lambda: 1)
+    result = make_complex(z.real / magnitude, z.imag / magnitude)
+    return patch_where(result, is_extreme, lambda z: np.sign(_split_exponent(z)[0]), z)
 
 
 def squared_magnitude(x: Any) -> Any:

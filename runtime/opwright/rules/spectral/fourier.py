@@ -16,7 +16,7 @@ from opwright_ops import raw
 def count_points(x: Any, rank: int) -> Any:
     """Count the elements that one transform over the last `rank` axes takes in."""
     sizes = formulas.shape(x)
-    count = math.prod(sizes[axis] for axis in range(-rank, 0))
+    count = math.prod([sizes[axis] for axis in range(-rank, 0)])
     return count if type(count) is int else raw.Cast(count, x.dtype)
 
 

@@ -11,11 +11,12 @@ from opwright.arrays.numpy.promotion import as_inexact, promote, strip_derivativ
 from opwright.arrays.scipy.checks import is_known_true
 from opwright.arrays.scipy.table import implements
 from opwright.dispatch.conversion import as_operand
+from opwright.rules import formulas
 
 
 def _find_shift(x: Any, axis: Any) -> Any:
     """The largest element, or zero where that is not finite. It cancels out, so it needs no derivative."""
-    largest = np.max(strip_derivatives(x), axis, keepdims=True)
+    largest = strip_derivatives(x).max(axis, keepdims=True)
     is_finite = np.isfinite(largest)
     return largest if is_known_true(is_finite) else np.where(is_finite, largest, 0)
 
@@ -40,15 +41,16 @@ def logsumexp(a: Any, axis: Any = None, b: Any = None, keepdims: bool = False, r
     a, b = (a, None) if b is None else np.broadcast_arrays(*map(as_inexact, promote(a, b)))
     a = as_inexact(a)
     a = a if a.shape != () else a[None]
-    shift = 0 if a.size == 0 else _find_shift(a.real if b is None else np.where(b == 0, -np.inf, a.real), axis)
+    real, is_empty = formulas.real(a), a.size == 0
+    shift = 0 if is_empty else _find_shift(real if b is None else np.where(b == 0, -np.inf, real), axis)
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
         terms = np.exp(a - shift) if b is None else _weigh_exponentials(a - shift, b)
         total = np.sum(terms, axis, keepdims=keepdims)
-        shift = shift if keepdims or a.size == 0 else np.squeeze(shift, axis)
+        shift = shift if keepdims or is_empty else np.squeeze(shift, axis)
         if not return_sign:
             return np.log(total) + shift
         # For a sum of no terms, SciPy gives the sign of its logarithm.
-        return np.log(np.abs(total)) + shift, np.sign(total - 1 if a.size == 0 else total)
+        return np.log(np.abs(total)) + shift, np.sign(total - 1 if is_empty else total)
 
 
 def _weigh_exponentials(exponents: Any, weights: Any) -> Any:
