@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from opwright.arrays.numpy.arrangement import broadcast_as_assigned
+from opwright.arrays.numpy.functions.arrangement import broadcast_as_assigned
 from opwright.arrays.numpy.indexing import Key, mask_mismatch
 from opwright.arrays.storage import Storage
 from opwright.core import shapes

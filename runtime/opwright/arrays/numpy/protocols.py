@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import importlib
 import inspect
+import pkgutil
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -12,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from opwright import runtime
+from opwright.arrays.numpy import functions
 from opwright.arrays.numpy.promotion import cast, operand, strip_derivatives, type_of
 from opwright.arrays.numpy.table import IMPLEMENTATIONS, LOOPS
 from opwright.arrays.scipy import table as scipy_table
@@ -41,26 +43,8 @@ Without it, small eager gradients take 1.4 to 1.7 times as long.
 @functools.cache
 def _load_implementations() -> None:
     """Import the modules that register implementations. A program that never calls NumPy on a tracer skips this."""
-    from opwright.arrays.numpy import (  # noqa: F401
-        accumulations,
-        arrangement,
-        elementwise,
-        fourier,
-        histograms,
-        linear_algebra,
-        loops,
-        padding,
-        polynomials,
-        products,
-        quantiles,
-        ranges,
-        reductions,
-        reordering,
-        searching,
-        selection,
-        sequences,
-        solvers,
-    )
+    for module in pkgutil.iter_modules(functions.__path__):
+        importlib.import_module(f"{functions.__name__}.{module.name}")
 
 
 def _load_implementations_for(function: Any) -> None:

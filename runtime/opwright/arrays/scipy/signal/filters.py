@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
-from opwright.arrays.numpy.fourier import resize_rows
+from opwright.arrays.numpy.functions.fourier import resize_rows
 from opwright.arrays.numpy.promotion import as_inexact, as_type, look_up_option, promote_arrays, strip_derivatives
 from opwright.arrays.scipy.table import implements
 from opwright.core.errors import OpValueError, TracerError

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from opwright.arrays.numpy.arrangement import concatenate, moveaxis
+from opwright.arrays.numpy.functions.arrangement import concatenate, moveaxis
 from opwright.arrays.numpy.promotion import as_inexact, as_known, as_type, promote, promote_arrays
 from opwright.arrays.numpy.table import implements
 from opwright.core.errors import OpValueError

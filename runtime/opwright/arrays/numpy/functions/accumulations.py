@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
-from opwright.arrays.numpy.arrangement import along, atleast_1d, concatenate, moveaxis, take
+from opwright.arrays.numpy.functions.arrangement import along, atleast_1d, concatenate, moveaxis, take
 from opwright.arrays.numpy.promotion import as_known, as_summable, as_type, known_size, rank_of
 from opwright.arrays.numpy.table import implement_all, implements
 from opwright.core.errors import OpIndexError, OpTypeError, OpValueError

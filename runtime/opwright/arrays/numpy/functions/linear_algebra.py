@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from opwright.arrays.numpy.arrangement import expand_dims, swapaxes
+from opwright.arrays.numpy.functions.arrangement import expand_dims, swapaxes
+from opwright.arrays.numpy.functions.reductions import total
 from opwright.arrays.numpy.promotion import (
     as_inexact,
     as_type,
@@ -20,7 +21,6 @@ from opwright.arrays.numpy.promotion import (
     rank_of,
     strip_derivatives,
 )
-from opwright.arrays.numpy.reductions import total
 from opwright.arrays.numpy.table import implement_all, implements
 from opwright.core.errors import OpTypeError, OpValueError, TracerError
 from opwright.core.linalg_errors import OpLinAlgError

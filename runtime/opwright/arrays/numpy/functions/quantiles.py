@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from opwright.arrays.numpy.arrangement import moveaxis, take, take_along_axis
+from opwright.arrays.numpy.functions.arrangement import moveaxis, take, take_along_axis
+from opwright.arrays.numpy.functions.sequences import sort
 from opwright.arrays.numpy.promotion import as_inexact, as_type, axes_of, known_size, strip_derivatives
-from opwright.arrays.numpy.sequences import sort
 from opwright.arrays.numpy.table import implement_all, implements
 from opwright.core.dtypes import is_inexact
 from opwright.core.errors import OpIndexError, OpTypeError, TracerError

@@ -11,7 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from opwright.arrays.numpy.arrangement import take, take_along_axis
+from opwright.arrays.numpy.functions.arrangement import take, take_along_axis
+from opwright.arrays.numpy.functions.sequences import argsort
 from opwright.arrays.numpy.promotion import (
     as_known,
     as_ordered,
@@ -21,7 +22,6 @@ from opwright.arrays.numpy.promotion import (
     rank_of,
     strip_derivatives,
 )
-from opwright.arrays.numpy.sequences import argsort
 from opwright.arrays.numpy.table import find_functions, implement_all, implements
 from opwright.arrays.state import holds_tracers
 from opwright.core import shapes, trees

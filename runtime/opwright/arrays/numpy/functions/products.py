@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
-from opwright.arrays.numpy.arrangement import expand_dims, moveaxis, stack
+from opwright.arrays.numpy.functions.arrangement import expand_dims, moveaxis, stack
 from opwright.arrays.numpy.promotion import as_type, promote, promote_arrays, rank_of
 from opwright.arrays.numpy.table import implement_all, implements
 from opwright.core.errors import OpTypeError, OpValueError

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
-from opwright.arrays.numpy.arrangement import moveaxis
-from opwright.arrays.numpy.padding import pad
+from opwright.arrays.numpy.functions.arrangement import moveaxis
+from opwright.arrays.numpy.functions.padding import pad
 from opwright.arrays.numpy.promotion import as_inexact, as_type, look_up_option
 from opwright.arrays.numpy.table import implements
 from opwright.core.dtypes import complex_dtype

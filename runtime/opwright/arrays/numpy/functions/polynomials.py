@@ -12,11 +12,11 @@ from typing import Any
 
 import numpy as np
 
-from opwright.arrays.numpy.arrangement import atleast_1d, concatenate, moveaxis, stack
-from opwright.arrays.numpy.products import tensordot, vander
+from opwright.arrays.numpy.functions.arrangement import atleast_1d, concatenate, moveaxis, stack
+from opwright.arrays.numpy.functions.products import tensordot, vander
+from opwright.arrays.numpy.functions.sequences import convolve
+from opwright.arrays.numpy.functions.solvers import eigvals, lstsq
 from opwright.arrays.numpy.promotion import as_inexact, as_type, promote_arrays, rank_of, strip_derivatives
-from opwright.arrays.numpy.sequences import convolve
-from opwright.arrays.numpy.solvers import eigvals, lstsq
 from opwright.arrays.numpy.table import find_functions, implement_all, implements
 from opwright.core.errors import OpTypeError, OpValueError
 from opwright.core.tracers import Tracer

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from opwright.arrays.numpy.arrangement import concatenate, reshape, stack, take, take_along_axis
+from opwright.arrays.numpy.functions.arrangement import concatenate, reshape, stack, take, take_along_axis
+from opwright.arrays.numpy.functions.searching import argpartition, isin, nonzero
+from opwright.arrays.numpy.functions.sequences import argsort
 from opwright.arrays.numpy.promotion import as_known, as_ordered, as_type, promote, rank_of, strip_derivatives
-from opwright.arrays.numpy.searching import argpartition, isin, nonzero
-from opwright.arrays.numpy.sequences import argsort
 from opwright.arrays.numpy.table import implement_all, implements
 from opwright.core.errors import OpTypeError, OpValueError
 from opwright.core.tracers import Tracer

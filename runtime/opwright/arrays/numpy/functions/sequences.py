@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
-from opwright.arrays.numpy.arrangement import along, concatenate, moveaxis, take, take_along_axis
+from opwright.arrays.numpy.functions.arrangement import along, concatenate, moveaxis, take, take_along_axis
 from opwright.arrays.numpy.indexing import getitem
 from opwright.arrays.numpy.promotion import (
     as_inexact,

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
-from opwright.arrays.numpy.arrangement import (
+from opwright.arrays.numpy.functions.arrangement import (
     along,
     broadcast_as_assigned,
     concatenate,

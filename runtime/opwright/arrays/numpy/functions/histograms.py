@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from opwright.arrays.numpy.arrangement import reshape
+from opwright.arrays.numpy.functions.arrangement import reshape
+from opwright.arrays.numpy.functions.searching import searchsorted
 from opwright.arrays.numpy.promotion import as_inexact, as_known, as_type, rank_of
-from opwright.arrays.numpy.searching import searchsorted
 from opwright.arrays.numpy.table import implements
 from opwright.core import shapes
 from opwright.core.errors import OpTypeError, OpValueError

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
-from opwright.arrays.numpy.arrangement import diagonal
+from opwright.arrays.numpy.functions.arrangement import diagonal
 from opwright.arrays.numpy.promotion import (
     as_inexact,
     as_ordered,

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
-from opwright.arrays.numpy.arrangement import concatenate, moveaxis, take
+from opwright.arrays.numpy.functions.arrangement import concatenate, moveaxis, take
 from opwright.arrays.numpy.promotion import as_type, known_size, rank_of
 from opwright.arrays.numpy.table import implements
 from opwright.core.errors import OpTypeError, OpValueError, TracerError

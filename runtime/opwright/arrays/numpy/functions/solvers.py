@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from opwright.arrays.numpy.arrangement import moveaxis, reshape
-from opwright.arrays.numpy.linear_algebra import as_matrices, in_lapack_dtype, norm, pinv, solve, svdvals
+from opwright.arrays.numpy.functions.arrangement import moveaxis, reshape
+from opwright.arrays.numpy.functions.linear_algebra import as_matrices, in_lapack_dtype, norm, pinv, solve, svdvals
 from opwright.arrays.numpy.promotion import as_type, known_size, promote, rank_of, strip_derivatives
 from opwright.arrays.numpy.table import implements
 from opwright.core.dtypes import complex_dtype
