@@ -45,8 +45,7 @@ def _reduce_taps(reduce: Callable[[Array, Any], Array], x: Array, filter: Array,
 def dilate(x: Array, filter: Array, *settings: Any) -> Any:
     windows = _lay_out_windows(x.shape, filter.shape, *settings)
     if few := pooling.tabulate_candidates(windows):
-        sums = x.ravel()[few.elements] + filter.ravel()[few.weights]
-        return np.maximum.reduceat(sums.ravel(), few.starts.ravel(), 0, x.dtype).reshape(few.starts.shape)
+        return few.find_greatest(x.ravel()[few.elements] + filter.ravel()[few.weights])
     return _reduce_taps(lambda sums, _: np.maximum.reduce(sums, 0), x, filter, windows, x.dtype)
 
 

@@ -135,6 +135,9 @@ class Candidates(NamedTuple):
     starts: Array
     """The flat index at which each window's taps begin in `elements` and `weights`."""
 
+    def find_greatest(self, values: Array) -> Any:
+        return np.maximum.reduceat(values.ravel(), self.starts.ravel(), 0, values.dtype).reshape(self.starts.shape)
+
     def locate_greatest(self, values: Array) -> Any:
         """Return the flat index into `values` of each window's first maximum."""
         return values.argmax(-1) + self.starts
@@ -151,34 +154,13 @@ def tabulate_candidates(windows: Windows) -> Candidates | None:
     return Candidates(elements.copy(), weights.copy(), np.arange(0, taps.size, windows.area).reshape(taps.shape[:-1]))
 
 
-class Runs(NamedTuple):
-    """What the windows read, padding aside, one after another in the order of the output."""
-
-    elements: Array
-    """Flat indices into the input."""
-    outputs: Array
-    """For each of `elements`, the flat index of its window's result."""
-    starts: Array
-    shape: tuple[int, ...]
-    """The shape of the output, with its channels last."""
-
-
-@functools.lru_cache(maxsize=128)
-def tabulate_runs(windows: Windows) -> Runs | None:
-    """Return `None` where `tabulate_candidates` does."""
-    if windows.table is None or not tabulate_candidates(windows):
-        return None
-    table = windows.table.mT.reshape(-1, windows.area)
-    outputs, taps = np.nonzero(table >= 0)
-    shape = (windows.batch, *windows.counts, windows.channels)
-    return Runs(table[outputs, taps], outputs.copy(), outputs.searchsorted(np.arange(len(table))), shape)
-
-
 def _pool(ufunc: np.ufunc, identity: Any, x: Array, windows: Windows) -> Any:
     """Reduce each window with `ufunc`, one spatial axis after another."""
 
-    if few := tabulate_runs(windows):
-        return ufunc.reduceat(x.ravel()[few.elements], few.starts, 0, x.dtype).reshape(few.shape)
+    if ufunc is np.add and windows.table is not None:
+        return np.add.reduce(windows.gather_taps(x), -2, x.dtype)
+    if few := tabulate_candidates(windows):
+        return few.find_greatest(x.ravel()[few.elements])
 
     def fill(x: Array, patch: Patch, out: Array) -> None:
         moving = [(axis, s) for axis, s in enumerate(patch.spans, 1) if s.taps > 1 or s.windows != s.size]
@@ -253,8 +235,8 @@ def average_pool_grad(shape: tuple[int, ...], grad: Array, *settings: Any) -> Ar
     if not grad.size:
         return windows.to_data_format(windows.new_input(windows.channels, grad.dtype))
     shares = windows.to_channels_last(grad) / _count_elements(windows, grad.dtype)
-    if few := tabulate_runs(windows):
-        return windows.to_data_format(scatter_add(shares.ravel()[few.outputs], few.elements, windows.input_shape))
+    if windows.table is not None:
+        return windows.to_data_format(windows.scatter_taps(shares[..., None, :].repeat(windows.area, -2)))
     result = windows.new_input(windows.channels, grad.dtype)
     for source, target, patch in split_into_slabs(windows, _choose_slab_size(windows)):
         _spread(shares[target], patch, result[source])
