@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, NoReturn
 
 from opwright.autodiff.linearity import require_linear_rules
@@ -15,6 +15,7 @@ from opwright.autodiff.op_rules import (
     missing_slope,
     output_declarations,
     rules_of,
+    spread_rules,
 )
 from opwright.autodiff.reverse import pull_back_call, pull_back_through
 from opwright.autodiff.squares import ignores_sign, is_absolute_value
@@ -64,81 +65,63 @@ class ForwardTrace(ValueTrace):
                 MissingTangentTracer(self, v, errors[0]) if is_differentiable(v.dtype) and not output.constant else v
                 for v, output in zip(outputs, output_declarations(op, call.outputs), strict=True)
             ]
-        elif active and op.has_auxiliary_outputs:
-            outputs = self._trace_with_auxiliary_outputs(call, active)
-        elif active and any(is_differentiable(output.dtype) for output in outputs):
-            tangents = _push_forward(call, {place: tracer.tangent for place, tracer in active.items()})
-            outputs = [v if t is None else ForwardTracer(self, v, t) for v, t in zip(outputs, tangents, strict=True)]
-            if is_absolute_value(op) and type(outputs[0]) is ForwardTracer:
-                outputs[0].signed = active[0]
+        elif active:
+            errors_by_place = _find_missing_slopes(call, active) if op.has_auxiliary_outputs else {}
+            given = {place: tracer.tangent for place, tracer in active.items()}
+            tangents = _push_forward(call, given, errors_by_place)
+            traced = [v if t is None else ForwardTracer(self, v, t) for v, t in zip(outputs, tangents, strict=True)]
+            for place, error in errors_by_place.items():
+                traced[place] = MissingTangentTracer(self, outputs[place], error)
+            if is_absolute_value(op) and type(traced[0]) is ForwardTracer:
+                traced[0].signed = active[0]
+            outputs = traced
         return op.join(unflatten(outputs, call.outputs))
 
-    def _trace_with_auxiliary_outputs(self, call: Call, active: dict[int, Any]) -> list[Any]:
-        op, outputs, owner = call.op, flatten(call.outputs), input_indices(call.inputs)
-        rules, places, errors = rules_of(op).by_input, [], {}
-        for place, index in enumerate(input_indices(call.outputs)):
-            output = op.outputs[index]
-            if output.constant or not is_differentiable(outputs[place].dtype):
-                continue
-            lacking = [owner[at] for at in active if output.saved and not covers_output(rules[owner[at]], index)]
-            if lacking:
-                errors[place] = missing_slope(op, output, op.inputs[lacking[0]])
-            else:
-                places.append(place)
-        pullback = functools.partial(pull_back_call, call, wanted=list(active))
-        tangents = transpose_pullback(pullback, outputs, places, [tracer.tangent for tracer in active.values()])
-        traced = [v if t is None else ForwardTracer(self, v, t) for v, t in zip(outputs, tangents, strict=True)]
-        for place, error in errors.items():
-            traced[place] = MissingTangentTracer(self, outputs[place], error)
-        return traced
+
+def _find_missing_slopes(call: Call, active: Collection[int]) -> dict[int, MissingGradientError]:
+    """By place, an error for each saved output whose derivative some rule of an active input leaves out."""
+    op, owner, errors = call.op, input_indices(call.inputs), {}
+    for place, (value, index) in enumerate(zip(flatten(call.outputs), input_indices(call.outputs), strict=True)):
+        output = op.outputs[index]
+        lacking = [owner[at] for at in active if not covers_output(rules_of(op).by_input[owner[at]], index)]
+        if lacking and output.saved and not output.constant and is_differentiable(value.dtype):
+            errors[place] = missing_slope(op, output, op.inputs[lacking[0]])
+    return errors
 
 
-def _is_linear(op: Op) -> bool:
-    return "linear" in op.traits and not op.bindings.gradient
+def _is_linear(op: Op, inputs: Inputs) -> bool:
+    is_flat = not op.takes_lists and len(flatten(inputs)) == len(inputs)
+    return is_flat and "linear" in op.traits and not op.bindings.gradient
 
 
 def _has_derivative(rule: Any) -> bool:
     return type(rule) is Rule and rule.jvp is not None
 
 
-def _apply_to_each_tangent(op: Op, inputs: Sequence[Any], tangents: dict[int, Any], attrs: Attrs) -> list[Any]:
-    """The op's result with each tangent in turn in place of its input. For a linear op, these add up to the tangent."""
-    function = op.bindings.function
-    return [function(*inputs[:place], tangent, *inputs[place + 1 :], **attrs) for place, tangent in tangents.items()]
-
-
-def _apply_derivatives(rules: Any, inputs: Sequence[Any], tangents: dict[int, Any], output: Any, attrs: Attrs) -> Any:
-    """The tangent from the op's `derivative` formulas. `rules` and `tangents` are by place in the flat inputs."""
-    total = None
-    for place, tangent in tangents.items():
-        term = rules[place].jvp(tangent, *inputs, output, **attrs)
-        total = term if total is None else add_cotangents(total, term)
-    return broadcast_like(total, output)
-
-
 def push_forward_call(call: Call, tangents: dict[int, Any]) -> list[Any]:
     """The tangent of each flattened output that callers can differentiate, and `None` for the others."""
-    if not call.op.has_auxiliary_outputs:
-        return _push_forward(call, tangents)
-    outputs, declared = flatten(call.outputs), output_declarations(call.op, call.outputs)
-    places = [
-        p for p, o in enumerate(declared) if not o.saved and not o.constant and is_differentiable(outputs[p].dtype)
-    ]
-    pullback = functools.partial(pull_back_call, call, wanted=list(tangents))
-    return transpose_pullback(pullback, outputs, places, list(tangents.values()))
+    declared = output_declarations(call.op, call.outputs)
+    return _push_forward(call, tangents, [place for place, output in enumerate(declared) if output.saved])
 
 
-def _push_forward(call: Call, tangents: dict[int, Any]) -> list[Any]:
-    op, inputs, attrs, _ = call
-    if _is_linear(op) and not op.takes_lists and len(flatten(inputs)) == len(inputs):
-        terms = [flatten(op.split(result)) for result in _apply_to_each_tangent(op, inputs, tangents, attrs)]
+def _push_forward(call: Call, tangents: dict[int, Any], skipped: Collection[int]) -> list[Any]:
+    """The tangents of the flattened outputs, but for those at `skipped`, from those of the inputs by place."""
+    (op, inputs, attrs, _), outputs = call, flatten(call.outputs)
+    places = [place for place, value in enumerate(outputs) if is_differentiable(value.dtype)]
+    if op.has_auxiliary_outputs:
+        declared = output_declarations(op, call.outputs)
+        places = [place for place in places if place not in skipped and not declared[place].constant]
+    elif not places:
+        return [None] * len(outputs)
+    elif _is_linear(op, inputs):
+        # Each tangent in turn takes the place of its input.
+        results = (op.function(*inputs[:at], tangent, *inputs[at + 1 :], **attrs) for at, tangent in tangents.items())
+        terms = [flatten(op.split(result)) for result in results]
         return [functools.reduce(add_cotangents, each) for each in zip(*terms, strict=True)]
-    rules = [rules_of(op).by_input[index] for index in input_indices(inputs)]
-    if all(_has_derivative(rules[place]) for place in tangents):
-        return [_apply_derivatives(rules, inputs, tangents, call.outputs[0], attrs)]
-
-    outputs = flatten(call.outputs)
-    places = [place for place, output in enumerate(outputs) if is_differentiable(output.dtype)]
+    elif all(map(_has_derivative, rules := list(map(spread_rules(op, inputs).__getitem__, tangents)))):
+        pairs = zip(rules, tangents.values(), strict=True)
+        terms = [rule.jvp(tangent, *inputs, *outputs, **attrs) for rule, tangent in pairs]
+        return [broadcast_like(functools.reduce(add_cotangents, terms), outputs[0])]
     pullback = functools.partial(pull_back_call, call, wanted=list(tangents))
     return transpose_pullback(pullback, outputs, places, list(tangents.values()))
 

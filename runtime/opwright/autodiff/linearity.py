@@ -12,7 +12,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from opwright.autodiff.op_rules import Call, Pullback, guard_rules, input_indices, output_declarations, rules_of
+from opwright.autodiff.op_rules import Call, Pullback, guard_rules, output_declarations, rules_of, spread_rules
 from opwright.autodiff.reverse import pull_back_call
 from opwright.autodiff.value_tracers import ValueTrace, ValueTracer, apply_decomposition
 from opwright.core.dtypes import RESOURCE, is_differentiable, is_inexact
@@ -119,13 +119,12 @@ class LinearityProof(ValueTrace):
 
     def _is_affine(self, call: Call, places: list[int]) -> bool:
         """Whether the op's results are affine in the inputs at these places, taken together."""
-        op, outputs, rules = call.op, flatten(call.outputs), rules_of(call.op).by_input
+        op, outputs, rules = call.op, flatten(call.outputs), spread_rules(call.op, call.inputs)
         if {"discontinuous", "surrogate_gradient"} & set(op.traits):
             return False
-        owner = input_indices(call.inputs)
         are_auxiliary = [output.saved or output.constant for output in output_declarations(op, call.outputs)]
         pairs = list(zip(outputs, are_auxiliary, strict=True))
-        if any(rules[owner[place]] is None for place in places):
+        if any(rules[place] is None for place in places):
             return False
         if not all(is_auxiliary or is_differentiable(output.dtype) for output, is_auxiliary in pairs):
             return False

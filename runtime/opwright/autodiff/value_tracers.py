@@ -9,7 +9,7 @@ import numpy as np
 
 from opwright.arrays.tracer import ArrayTracer
 from opwright.autodiff.domains import guard_inputs
-from opwright.autodiff.op_rules import Call, input_indices, rules_of
+from opwright.autodiff.op_rules import Call, rules_of, spread_rules
 from opwright.core.dtypes import DType
 from opwright.core.errors import KERNEL_ERRORS
 from opwright.core.inference import Spec, infer
@@ -79,12 +79,11 @@ def call_unwrapped(
     trace: Trace, op: Op, inputs: Inputs, attrs: Attrs, name: str | None, device: str | None
 ) -> tuple[Call, dict[int, Any]]:
     """Call `op` on what the tracers of `trace` wrap. Also returns, by place, those that have a derivative."""
-    values, rules, active = flatten(inputs), rules_of(op).by_input, {}
-    for place, index in enumerate(input_indices(inputs)):
-        value = values[place]
+    values, active = flatten(inputs), {}
+    for place, (value, rule) in enumerate(zip(values, spread_rules(op, inputs), strict=True)):
         if isinstance(value, ValueTracer) and value.owner is trace:
             values[place] = value.value
-            if rules[index] is not None:
+            if rule is not None:
                 active[place] = value
     unwrapped = unflatten(values, inputs)
     if op.is_stateful:

@@ -15,8 +15,7 @@ from opwright.core.errors import in_context
 from opwright.core.op import REQUIRED, Attr, Attrs, Op
 from opwright.core.shapes import Shape
 from opwright.core.signature import dtype_named
-from opwright.dispatch.conversion import PLAIN, as_operand
-from opwright.dispatch.fast_paths import are_all
+from opwright.dispatch.conversion import as_operand
 from opwright.dispatch.foreign_arrays import check_convertible
 
 
@@ -72,7 +71,7 @@ _READERS: dict[str, Callable[[Any], Any]] = {
     "tensor": lambda value: np.asarray(as_operand(value)),
     "function": _read_function,
 }
-_PYTHON_TYPES: dict[str, type] = {"int": int, "float": float, "bool": bool, "string": str}
+PYTHON_TYPES: dict[str, type] = {"int": int, "float": float, "bool": bool, "string": str}
 
 
 def check_attrs(op: Op, attrs: Attrs, inputs: tuple[Any, ...]) -> None:
@@ -80,18 +79,8 @@ def check_attrs(op: Op, attrs: Attrs, inputs: tuple[Any, ...]) -> None:
     for attr in op.parameters:
         keyword = attr.parameter or attr.name
         value = attrs[keyword]
-        plain = type(value) is _PYTHON_TYPES.get(attr.type) and attr.minimum is None
+        plain = type(value) is PYTHON_TYPES.get(attr.type) and attr.minimum is None
         if plain and (not attr.allowed or value in attr.allowed):
-            continue
-        if (
-            attr.type == "dtype"
-            and not attr.allowed
-            and isinstance(value, np.dtype)
-            and value.type in PLAIN
-            and value.isnative
-        ):
-            continue
-        if attr.type == "list[int]" and type(value) is tuple and _are_plain_ints(attr, value):
             continue
         if value is None and attr.type != "shape" and attr.default is not REQUIRED:
             if attr.default is None:
@@ -101,10 +90,6 @@ def check_attrs(op: Op, attrs: Attrs, inputs: tuple[Any, ...]) -> None:
             attrs[keyword] = check_attr(attr, value)
         except (TypeError, ValueError) as error:
             raise in_context(error, f"`{keyword}`") from None
-
-
-def _are_plain_ints(attr: Attr, items: tuple[Any, ...]) -> bool:
-    return are_all(items, int) and not attr.allowed and len(items) >= (attr.minimum or 0)
 
 
 def check_attr(attr: Attr, value: Any) -> Any:

@@ -13,7 +13,7 @@ from numpy import ndarray
 from opwright.core import dtype_names
 from opwright.core.dtypes import RESOURCE, STRING, Array, DType, among, as_dtype, kind_of, limits, name_of
 from opwright.core.errors import TracerError, in_context
-from opwright.core.op import Argument, Inputs, Op
+from opwright.core.op import Argument, Attr, Inputs, Op
 from opwright.core.signature import DERIVED_DTYPES, check_dtype, held_dtype
 from opwright.core.tracers import Handle, MutableTracer, Readable, TracedNumber, Tracer, resolve_escaped_tracer
 from opwright.dispatch.foreign_arrays import check_convertible
@@ -83,7 +83,7 @@ def convert_inputs(op: Op, inputs: Inputs) -> Inputs:
                 dtype = as_dtype(argument.type)
             elif argument.type in fixed:
                 dtype = fixed[argument.type]
-            elif (held := held_dtype(op, _default_of(op, argument.type), converted)) is not None:
+            elif (held := held_dtype(op, _find_attr(op, argument.type).default, converted)) is not None:
                 dtype = fixed[argument.type] = held
             else:
                 peers = [holder[at] for other, holder, at in literals if other.type == argument.type]
@@ -123,8 +123,8 @@ def get_allowed_dtypes(op: Op, declared_type: str) -> tuple[str, ...]:
 
 
 @functools.lru_cache(maxsize=4096)
-def _default_of(op: Op, attr_name: str) -> Any:
-    return next(attr.default for attr in op.attrs if attr.name == attr_name)
+def _find_attr(op: Op, name: str) -> Attr:
+    return next(attr for attr in op.attrs if attr.name == name)
 
 
 @functools.lru_cache(maxsize=4096)
@@ -140,7 +140,7 @@ def _choose_dtype(op: Op, attr_name: str, natural: DType | None, fixed: dict[str
     function, source = _followed_dtype(op, attr_name) or ("", "")
     if source in fixed:
         dtype = DERIVED_DTYPES[function](fixed[source]) if function else fixed[source]
-        allowed = next(attr.allowed for attr in op.attrs if attr.name == attr_name)
+        allowed = _find_attr(op, attr_name).allowed
         keeps_kind = natural is None or kind_of(dtype) in _MAY_BECOME.get(kind_of(natural), ())
         if keeps_kind and (not allowed or among(dtype, allowed)):
             return dtype
@@ -244,7 +244,7 @@ def _iterate_leaves(literal: Any) -> Iterator[Any]:
 @functools.lru_cache(maxsize=4096)
 def _nearest_dtype(op: Op, attr_name: str, natural: DType | None) -> DType:
     """The dtype that the attr allows which is closest to `natural`, the one that NumPy would give a literal."""
-    attr = next(attr for attr in op.attrs if attr.name == attr_name)
+    attr = _find_attr(op, attr_name)
     if natural is None:
         has_default = isinstance(attr.default, str) and attr.default in dtype_names.NAMES
         natural = as_dtype(attr.default) if has_default else np.dtype(np.float64)

@@ -21,13 +21,13 @@ from opwright.core.op import Attr, Op
 from opwright.core.signature import DERIVED_DTYPES
 from opwright.core.tracers import Handle, Tracer
 from opwright.dispatch import calls, execution, fast_paths
+from opwright.dispatch.attrs import PYTHON_TYPES
 from opwright.dispatch.conversion import NUMBERS, are_strings, convert_number, get_allowed_dtypes
 from opwright.dispatch.cross_thread import get_state_observers
 from opwright.dispatch.kernels import cast, cast_list, is_one_ufunc
 from opwright.dispatch.preconditions import broadcast_copies, make_contiguous
 from opwright.system.float_warnings import SILENT_SETTINGS
 
-_PYTHON_TYPES = {"int": "int", "float": "float", "bool": "bool", "string": "str"}
 _FLOATS = ("float16", "float32", "float64", "complex64", "complex128")
 _SYMBOLS: dict[Any, str] = {operator.add: "+", operator.sub: "-", operator.mul: "*", operator.truediv: "/"}
 _GLOBALS = {
@@ -101,11 +101,7 @@ class _Writer:
             (op.kernel or op.decomposition)
             and not any(argument.optional for argument in op.inputs)
             and not (op.takes_lists and (op.is_elementwise or "contiguous" in op.traits))
-            and all(
-                attr.type in (*_PYTHON_TYPES, "dtype", "shape")
-                or (attr.type[5:-1] in _PYTHON_TYPES and not attr.allowed)
-                for attr in op.parameters
-            )
+            and all(map(_can_guard, op.parameters))
         )
 
     def _group_inputs(self) -> list[list[str]]:
@@ -161,15 +157,16 @@ class _Writer:
     def _hand_to_trace(self) -> list[str]:
         """Skip dispatch if there is only one trace to choose, and the attrs are already in their checked form."""
         op, dynamic = self._op, [name for name, argument in self._inputs.items() if not argument.static]
-        kinds = {attr.type for attr in op.parameters}
-        if op.tracing or len(dynamic) not in (1, 2) or not kinds <= {*_PYTHON_TYPES, "dtype"}:
+        if op.tracing or len(dynamic) not in (1, 2) or not all(map(_can_guard, op.parameters)):
             return []
         guards = [f"type({name}) is ndarray" for name in self._inputs if name not in dynamic]
-        guards += [guard for name, attr in self._attrs.items() for guard in self._list_attr_guards(name, attr)]
         for name, attr in self._attrs.items():
+            guards += self._list_attr_guards(name, attr)
             if attr.type == "dtype":
-                guards.append(f"type({name}) in {self._bind(set(map(type, self._list_floats(attr.name))))}")
-                guards.append(f"{name}.isnative")
+                floats = self._bind(set(map(type, self._list_floats(attr.name))))
+                guards += [f"type({name}) in {floats}", f"{name}.isnative"]
+            elif attr.type not in PYTHON_TYPES:
+                guards.append(f"type({name}) is tuple")
         guards += ["name is None", "device is None", f"(trace := find_sole_trace({dynamic[0]}, {dynamic[-1]}))"]
         return [f"if {' and '.join(guards)}: return trace.apply(op, {self._operands}, None, None)"]
 
@@ -198,10 +195,10 @@ class _Writer:
     def _list_attr_guards(self, name: str, attr: Attr) -> list[str]:
         if attr.type in ("shape", "dtype"):
             return [f"fast_paths.is_shape({name})"] if attr.type == "shape" else []
-        if attr.type in _PYTHON_TYPES:
-            guards, measure = [f"type({name}) is {_PYTHON_TYPES[attr.type]}"], name
+        if attr.type in PYTHON_TYPES:
+            guards, measure = [f"type({name}) is {PYTHON_TYPES[attr.type].__name__}"], name
         else:
-            guards, measure = [f"fast_paths.are_all({name}, {_PYTHON_TYPES[attr.type[5:-1]]})"], f"len({name})"
+            guards, measure = [f"fast_paths.are_all({name}, {PYTHON_TYPES[attr.type[5:-1]].__name__})"], f"len({name})"
         if attr.allowed:
             guards.append(f"{name} in {self._bind(attr.allowed)}")
         return guards if attr.minimum is None else [*guards, f"{measure} >= {self._bind(attr.minimum)}"]
@@ -275,6 +272,10 @@ class _Writer:
             f"{', '.join(names)} = {call}",
             f"return new_tuple(op.result_type, ({casts}))" if names[1:] else f"return {casts}",
         ]
+
+
+def _can_guard(attr: Attr) -> bool:
+    return attr.type in (*PYTHON_TYPES, "dtype", "shape") or (attr.type[5:-1] in PYTHON_TYPES and not attr.allowed)
 
 
 def _indent(lines: list[str]) -> list[str]:

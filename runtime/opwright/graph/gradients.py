@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from opwright.autodiff.op_rules import input_indices, output_declarations, rules_of
+from opwright.autodiff.op_rules import output_declarations, spread_rules
 from opwright.autodiff.reverse import propagate
 from opwright.autodiff.sparse_accumulation import accumulate
 from opwright.autodiff.transforms import as_tangent
@@ -84,8 +84,8 @@ def _make_tape(graph: NamedGraph, targets: list[Tensor], sources: list[Tensor]) 
                 parents = [(place, tensor) for place, tensor in enumerate(call.arguments) if tensor in reached]
                 steps.append((_keep_for_gradient(graph, node, call, parents), None, None, None, parents, node.results))
             elif parents:
-                rules, owner = rules_of(node.op).by_input, input_indices(node.inputs)
-                parents = [(place, tensor) for place, tensor in parents if rules[owner[place]] is not None]
+                rules = spread_rules(node.op, node.inputs)
+                parents = [(place, tensor) for place, tensor in parents if rules[place] is not None]
                 steps.append((node.op, node.inputs, node.attrs, node.outputs, parents, node.results))
             graph.nodes.append(node)
             if parents:

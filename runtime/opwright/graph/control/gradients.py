@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from opwright.autodiff.op_rules import Pullback, input_indices, rules_of
+from opwright.autodiff.op_rules import Pullback, spread_rules
 from opwright.autodiff.reverse import ReverseTrace, Unsummed
 from opwright.core import shapes
 from opwright.core.dtypes import RESOURCE, VARIANT, is_differentiable
@@ -179,8 +179,8 @@ def _empty_list(spec: Spec) -> Any:
 
 def _differentiated_results(node: Node, marked: set[Tensor]) -> list[Tensor]:
     """Return the results that have a derivative if the `marked` operands do."""
-    rules, operands = rules_of(node.op).by_input, zip(node.operands, input_indices(node.inputs), strict=True)
-    is_traced = any(tensor in marked and rules[index] is not None for tensor, index in operands)
+    pairs = zip(node.operands, spread_rules(node.op, node.inputs), strict=True)
+    is_traced = any(tensor in marked and rule is not None for tensor, rule in pairs)
     return [tensor for tensor in node.results if is_traced and is_differentiable(tensor.dtype)]
 
 
