@@ -1,7 +1,9 @@
 """Parsing, text and sparse ops, on a batch of 1,000.
 
-One eager call against `tf.raw_ops`. A text has eight words, and a sparse row has five values. Each op is also timed on
-a batch of 10,000, and the last row has the one whose time grows most. `OPWRIGHT_OPS` may name the ops to measure.
+One eager call against `tf.raw_ops`. A string to encode or decode has 64 bytes, a CSV record five fields, and a
+sequence record two feature lists of ten steps. A text has eight words, and a sparse row has five values. Each op is
+also timed on a batch of 10,000, and the last row has the one whose time grows most. `OPWRIGHT_OPS` may name the ops to
+measure.
 """
 
 import base64
@@ -20,6 +22,7 @@ _BATCH = 1000
 _WORDS = np.array("the quick brown fox naïve Über jumps over lazy dogs".encode().split(), object)
 
 Calls = dict[str, dict[str, Any]]
+"""Arguments by the name of their op. A comma and a note may follow the name, to tell two calls of one op apart."""
 
 
 def list_text_calls(batch: int) -> Calls:
@@ -54,24 +57,70 @@ def list_text_calls(batch: int) -> Calls:
     }
 
 
-def list_parsing_calls(batch: int) -> Calls:
+def make_sequence_record(random: np.random.Generator) -> bytes:
+    record = tf.train.SequenceExample()
+    record.context.feature["label"].int64_list.value.append(3)
+    for _ in range(10):
+        record.feature_lists.feature_list["frames"].feature.add().float_list.value.extend(random.random(4))
+        record.feature_lists.feature_list["tokens"].feature.add().int64_list.value.extend(random.integers(999, size=2))
+    return record.SerializeToString()
+
+
+def list_record_calls(batch: int) -> Calls:
+    random, no_keys = np.random.default_rng(0), _WORDS[:0]
     record = tf.train.Example()
     record.features.feature["x"].float_list.value.extend(range(8))
     record.features.feature["s"].bytes_list.value.extend(_WORDS[:5])
-    features = {"names": _WORDS[:0], "sparse_keys": np.array([b"s"], object), "dense_keys": np.array([b"x"], object)}
-    features |= {"ragged_keys": _WORDS[:0], "dense_defaults": [np.zeros(8, np.float32)]}
-    layout = {"num_sparse": 1, "sparse_types": ("string",), "dense_shapes": ((8,),)}
-    ragged = {"ragged_value_types": (), "ragged_split_types": ()}
+    unused = ("debug_name", "context_sparse_keys", "context_ragged_keys", "feature_list_ragged_keys")
+    return {
+        "ParseExampleV2": {
+            "serialized": np.array([record.SerializeToString()] * batch, object),
+            "names": no_keys,
+            "sparse_keys": np.array([b"s"], object),
+            "sparse_types": ("string",),
+            "num_sparse": 1,
+            "dense_keys": np.array([b"x"], object),
+            "dense_defaults": [np.zeros(8, np.float32)],
+            "dense_shapes": ((8,),),
+            "ragged_keys": no_keys,
+            "ragged_value_types": (),
+            "ragged_split_types": (),
+        },
+        "ParseSequenceExampleV2": {
+            **dict.fromkeys(unused, no_keys),
+            "serialized": np.array([make_sequence_record(random) for _ in range(batch)], object),
+            "context_dense_keys": np.array([b"label"], object),
+            "context_dense_defaults": [np.int64([])],
+            "context_dense_shapes": [[]],
+            "feature_list_sparse_keys": np.array([b"tokens"], object),
+            "feature_list_sparse_types": ["int64"],
+            "Nfeature_list_sparse": 1,
+            "feature_list_dense_keys": np.array([b"frames"], object),
+            "feature_list_dense_types": ["float32"],
+            "feature_list_dense_shapes": [[4]],
+            "feature_list_dense_missing_assumed_empty": np.array([False]),
+            "Nfeature_list_dense": 1,
+        },
+        "ParseTensor": {"serialized": raw.SerializeTensor(random.random((batch, 16))), "out_type": "float64"},
+    }
 
-    def repeat(text: bytes) -> Any:
-        return np.array([text] * batch, object)
+
+def list_decoding_calls(batch: int) -> Calls:
+    random = np.random.default_rng(0)
+    strings = np.array([random.bytes(64) for _ in range(batch)], object)
+    defaults = [np.float32([0]), np.float32([0]), np.int32([0]), np.int64([0]), _WORDS[:1]]
+
+    def make_csv_arguments(last_field: bytes) -> dict[str, Any]:
+        records = [b"%f,%f,%d,%d,%s" % (*random.random(2), row, 7 * row, last_field) for row in range(batch)]
+        return {"records": np.array(records, object), "record_defaults": defaults}
 
     return {
-        "ParseExampleV2": {"serialized": repeat(record.SerializeToString()), **features, **layout, **ragged},
-        "DecodeCSV": {"records": repeat(b"1.5,7,cat"), "record_defaults": [np.float32([0]), np.int32([0]), _WORDS[:1]]},
-        "DecodeBase64": {"input": repeat(base64.urlsafe_b64encode(bytes(range(60))))},
-        "EncodeBase64": {"input": repeat(bytes(range(60)))},
-        "DecodeRaw": {"bytes": repeat(bytes(range(64))), "out_type": "float32"},
+        "DecodeCSV": make_csv_arguments(b"word"),
+        "DecodeCSV, with quotes": make_csv_arguments(b'"two, words"'),
+        "DecodeBase64": {"input": np.array(list(map(base64.urlsafe_b64encode, strings)), object)},
+        "EncodeBase64": {"input": strings},
+        "DecodeRaw": {"bytes": strings, "out_type": "float32"},
+        "DecodePaddedRaw": {"input_bytes": strings, "fixed_length": 80, "out_type": "float32"},
     }
 
 
@@ -141,13 +190,21 @@ def bind(library: Any, name: str, arguments: dict[str, Any]) -> Any:
     return functools.partial(getattr(library, name), **{key: convert(value) for key, value in arguments.items()})
 
 
+def list_calls(batch: int) -> Calls:
+    return list_record_calls(batch) | list_decoding_calls(batch) | list_text_calls(batch) | list_sparse_calls(batch)
+
+
 def run() -> Iterator[Result]:
-    calls, larger = (list_parsing_calls(n) | list_text_calls(n) | list_sparse_calls(n) for n in (_BATCH, 10 * _BATCH))
+    wanted, larger = os.environ.get("OPWRIGHT_OPS", "").split(), list_calls(10 * _BATCH)
     growth = []
-    for name in os.environ.get("OPWRIGHT_OPS", "").split() or calls:
-        timed = [bind(raw, name, calls[name]), bind(tf.raw_ops, name, calls[name]), bind(raw, name, larger[name])]
+    for key, arguments in list_calls(_BATCH).items():
+        name, comma, note = key.partition(",")
+        if wanted and name not in wanted:
+            continue
+        case = f"`{name}`{comma}{note}"
+        timed = [bind(raw, name, arguments), bind(tf.raw_ops, name, arguments), bind(raw, name, larger[key])]
         ours, theirs, tenfold = best_times(timed, rounds=15, seconds=0.002)
-        growth.append((tenfold / ours, name, tenfold, ours))
-        yield Result(f"`{name}`", ours, "TensorFlow", theirs, 1 / 3)
-    _, name, tenfold, ours = max(growth)
-    yield Result(f"`{name}`, which grows fastest, on 10,000", tenfold, "ten batches of 1,000", 10 * ours)
+        growth.append((tenfold / ours, case, tenfold, ours))
+        yield Result(case, ours, "TensorFlow", theirs, 1 / 3)
+    _, case, tenfold, ours = max(growth)
+    yield Result(f"{case}, which grows fastest, on 10,000", tenfold, "ten batches of 1,000", 10 * ours)
