@@ -91,7 +91,7 @@ def ctc_greedy_decoder(
     Returns:
         decoded_indices (int64): The sequence and the position of each label, `[labels, 2]`.
         decoded_values (int64): The labels, `[labels]`.
-        decoded_shape (int64): The batch size, and the most labels in one sequence.
+        decoded_shape (int64): The batch size, and the most labels in one sequence, `[2]`.
         log_probability (T): Minus the sum of each sequence's best scores, `[batch, 1]`.
 
     Dtypes:

@@ -24,7 +24,7 @@ def confined_path(
         folders (list[string]): Absolute paths without links. A path that is written to has none.
 
     Returns:
-        allowed (string): The same paths.
+        allowed (string): The same paths, in the same shape.
 
     Examples:
         confined_path(["/models/words.txt"], folders=["/models"])  # ["/models/words.txt"]
@@ -53,7 +53,7 @@ def merge_v2_checkpoints(
     Args:
         checkpoint_prefixes (string, a path to write): A vector of the prefixes of the checkpoints to join.
         destination_prefix (string, a path to write): The path that the checkpoint's files start with, before
-            `.index` and `.data-*`.
+            `.index` and `.data-*`, a scalar.
         delete_old_dirs (bool): Whether to remove their folders too, if that leaves them empty.
         allow_missing_files (bool): Whether to skip a prefix that has no checkpoint.
 
@@ -119,14 +119,15 @@ def restore_v2(
 
     Args:
         prefix (string, a path to read): The path that the checkpoint's files start with, before `.index` and
-            `.data-*`.
+            `.data-*`, a scalar.
         tensor_names (string): A vector of each tensor's name in the checkpoint.
         shape_and_slices (string): Per tensor, an empty string for all of it, or its whole shape and then per axis
             `start,length` or `-` for all. So `4 6 0,2:-` is the first two rows of a 4 by 6 matrix.
         dtypes (list[dtype]): The dtypes that the tensors were saved with.
 
     Returns:
-        tensors (list, of dtypes dtypes): For each name, the tensor or the slice of it that was asked for.
+        tensors (list, of dtypes dtypes): For each name, the tensor in the shape that it was saved with, or the slice
+            of it that was asked for.
 
     Requires:
         there must be one prefix
@@ -162,11 +163,12 @@ def save_v2(
 
     Args:
         prefix (string, a path to write): The path that the checkpoint's files start with, before `.index` and
-            `.data-*`.
+            `.data-*`, a scalar.
         tensor_names (string): A vector of each tensor's name in the checkpoint.
         shape_and_slices (string): Per tensor, an empty string for all of it, or its whole shape and then per axis
             `start,length` or `-` for all. So `4 6 0,2:-` is the first two rows of a 4 by 6 matrix.
-        tensors (list, of dtypes dtypes): The arrays to write, one for each name.
+        tensors (list, of dtypes dtypes): The arrays to write, one for each name. Each has any shape, or that of its
+            slice.
 
     Dtypes:
         dtypes: any dtype

@@ -46,7 +46,7 @@ PRINT = rt.Op(
 )
 
 
-# PrintV2, defined at logging/printing.yaml:28
+# PrintV2, defined at logging/printing.yaml:29
 def print_v2_kernel(input: Any, output_stream: Any, end: Any) -> Any:
     return _kernels.write_text(input.item(), end, output_stream)
 
@@ -54,7 +54,7 @@ def print_v2_kernel(input: Any, output_stream: Any, end: Any) -> Any:
 PRINT_V2 = rt.Op(
     name="PrintV2",
     category="logging",
-    location="logging/printing.yaml:28",
+    location="logging/printing.yaml:29",
     inputs=(rt.Argument("input", "string"),),
     attrs=(
         rt.Attr(
@@ -78,7 +78,7 @@ PRINT_V2 = rt.Op(
 )
 
 
-# StringFormat, defined at logging/printing.yaml:47
+# StringFormat, defined at logging/printing.yaml:48
 def string_format_kernel(inputs: Any, template: Any, placeholder: Any, summarize: Any) -> Any:
     return _kernels.fill_template(inputs, template, placeholder, summarize)
 
@@ -90,7 +90,7 @@ def string_format_shape(inputs: Any, template: Any, placeholder: Any, summarize:
 STRING_FORMAT = rt.Op(
     name="StringFormat",
     category="logging",
-    location="logging/printing.yaml:47",
+    location="logging/printing.yaml:48",
     inputs=(rt.Argument("inputs", "T", length="T"),),
     outputs=(rt.Argument("output", "string"),),
     attrs=(

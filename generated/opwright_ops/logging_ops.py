@@ -25,14 +25,14 @@ def print(
     """Returns `input`, and writes a line that shows `data` to standard error.
 
     Args:
-        input (T): The array to pass on. It is not shown.
-        data (list, of dtypes U): The arrays to show.
+        input (T): The array to pass on, of any shape. It is not shown.
+        data (list, of dtypes U): The arrays to show, of any shapes.
         message (string): What the line starts with.
         first_n (int): With 0 nothing is written; any other number writes on every call.
         summarize (int): How many elements of each array to show; negative for all.
 
     Returns:
-        output (T)
+        output (T): The same array as `input`, in the same shape.
 
     Dtypes:
         T: any dtype
@@ -73,7 +73,7 @@ def print_v2(
         >>> print_v2(string_format([[1, 2]], "sizes: %s"), "stdout")
         sizes: [1 2]
 
-    Op `PrintV2`, defined at logging/printing.yaml:28.
+    Op `PrintV2`, defined at logging/printing.yaml:29.
     """
     PRINT_V2.call(input, output_stream, end, name, device)
 
@@ -95,7 +95,7 @@ def string_format(
     Rows are written in brackets, and strings in quotes.
 
     Args:
-        inputs (list, of dtypes T): One array for each placeholder.
+        inputs (list, of dtypes T): One array, of any shape, for each placeholder.
         template (string)
         placeholder (string)
         summarize (int): How many elements to show at each end of an axis; negative for all.
@@ -109,7 +109,7 @@ def string_format(
     Examples:
         string_format([[1, 2, 3, 4]], template="x = %s", summarize=1)  # "x = [1 ... 4]"
 
-    Op `StringFormat`, defined at logging/printing.yaml:47.
+    Op `StringFormat`, defined at logging/printing.yaml:48.
     """
     return STRING_FORMAT.call(inputs, template, placeholder, summarize, name, device)
 

@@ -365,7 +365,8 @@ def lookup_table_find(
     Args:
         table_handle (resource): The table, a scalar from an op such as `HashTableV2`.
         keys (Tin): The keys, in any shape.
-        default_value (Tout): The value of a key that the table lacks: one for all, or one for each.
+        default_value (Tout): The value of a key that the table lacks: a scalar or one value for all keys, or an
+            array in the shape of the result.
 
     Returns:
         values (Tout): The value of each key: the shape of `keys`, and then that of one value.
@@ -401,7 +402,8 @@ def lookup_table_find_v2(
     Args:
         table_handle (resource): The table, a scalar from an op such as `HashTableV2`.
         keys (Tin): The keys, in any shape.
-        default_value (Tout): The value of a key that the table lacks: one for all, or one for each.
+        default_value (Tout): The value of a key that the table lacks: a scalar or one value for all keys, or an
+            array in the shape of the result.
 
     Returns:
         values (Tout): The value of each key: the shape of `keys`, and then that of one value.

@@ -203,11 +203,11 @@ def parse_example(
 
     Args:
         serialized (string): The records, `[batch]`.
-        names (string): Labels for the records; they have no effect.
-        sparse_keys (list of string): The name of each feature to read as a sparse array.
-        dense_keys (list of string): The name of each feature to read as a dense array.
-        dense_defaults (list, of dtypes Tdense): For each dense feature, the value of a record that lacks it; empty
-            if it is required.
+        names (string): Labels for the records, in their shape or empty; they have no effect.
+        sparse_keys (list of string): The name of each feature to read as a sparse array, as a scalar.
+        dense_keys (list of string): The name of each feature to read as a dense array, as a scalar.
+        dense_defaults (list, of dtypes Tdense): For each dense feature, the value of a record that lacks it, in the
+            feature's shape; empty if it is required. A padded feature takes the scalar to pad with.
         sparse_types (list[dtype]: float32, int64, string)
         dense_shapes (list[shape]): The shape of each dense feature. If the first size is `None`, records are padded
             with the default to the longest.
@@ -266,12 +266,12 @@ def parse_example_v2(
 
     Args:
         serialized (string): The records, `[batch]`, or one record as a scalar.
-        names (string): Labels for the records; they have no effect.
-        sparse_keys (string): The name of each feature to read as a sparse array.
-        dense_keys (string): The name of each feature to read as a dense array.
-        ragged_keys (string): The name of each feature to read as a ragged array.
-        dense_defaults (list, of dtypes Tdense): For each dense feature, the value of a record that lacks it; empty
-            if it is required.
+        names (string): Labels for the records, in their shape or empty; they have no effect.
+        sparse_keys (string): The name of each feature to read as a sparse array, `[features]`.
+        dense_keys (string): The name of each feature to read as a dense array, `[features]`.
+        ragged_keys (string): The name of each feature to read as a ragged array, `[features]`.
+        dense_defaults (list, of dtypes Tdense): For each dense feature, the value of a record that lacks it, in the
+            feature's shape; empty if it is required. A padded feature takes the scalar to pad with.
         num_sparse (int)
         sparse_types (list[dtype]: float32, int64, string)
         ragged_value_types (list[dtype]: float32, int64, string)
@@ -358,7 +358,7 @@ def parse_sequence_example(
         serialized (string): The records, `[batch]`.
         debug_name (string): Labels for the records, in their shape or empty; they have no effect.
         context_dense_defaults (list, of dtypes Tcontext_dense): For each dense context feature, its value in a
-            record that lacks it; empty if it is required.
+            record that lacks it, in the feature's shape; empty if it is required.
         feature_list_dense_missing_assumed_empty (list[string]): The dense feature lists that a record may lack.
         context_sparse_keys (list[string]): The name of each such feature.
         context_dense_keys (list[string]): The name of each such feature.
@@ -482,7 +482,7 @@ def parse_sequence_example_v2(
         feature_list_dense_missing_assumed_empty (bool): Whether a record may lack each dense feature list,
             `[features]`.
         context_dense_defaults (list, of dtypes Tcontext_dense): For each dense context feature, its value in a
-            record that lacks it; empty if it is required.
+            record that lacks it, in the feature's shape; empty if it is required.
         Ncontext_sparse (int): How many such features there are.
         context_sparse_types (list[dtype]: float32, int64, string): The dtype of each such feature.
         context_ragged_value_types (list[dtype]: float32, int64, string): The dtype of each such feature.
@@ -596,8 +596,8 @@ def parse_single_example(
 
     Args:
         serialized (string): The record, as a scalar.
-        dense_defaults (list, of dtypes Tdense): For each dense feature, its value if the record lacks it; empty if
-            it is required.
+        dense_defaults (list, of dtypes Tdense): For each dense feature, its value if the record lacks it, in the
+            feature's shape; empty if it is required.
         num_sparse (int): How many sparse features there are.
         sparse_keys (list[string]): The name of each feature to read as a sparse array.
         dense_keys (list[string]): The name of each feature to read as a dense array.
@@ -664,7 +664,7 @@ def parse_single_sequence_example(
         feature_list_sparse_keys (list of string): The name of each such feature, as a scalar.
         feature_list_dense_keys (list of string): The name of each such feature, as a scalar.
         context_dense_defaults (list, of dtypes Tcontext_dense): For each dense context feature, its value in a
-            record that lacks it; empty if it is required.
+            record that lacks it, in the feature's shape; empty if it is required.
         debug_name (string): Labels for the records, in their shape or empty; they have no effect.
         context_sparse_types (list[dtype]: float32, int64, string): The dtype of each such feature.
         feature_list_dense_types (list[dtype]: float32, int64, string): The dtype of each such feature.

@@ -114,7 +114,7 @@ def assign_variable_op(
 
     Args:
         resource (resource): The variable.
-        value (dtype): The new value.
+        value (dtype): The new value, in the variable's shape unless that may change.
         validate_shape (bool): Whether to refuse a change of shape.
 
     Dtypes:
@@ -173,7 +173,7 @@ def read_variable_op(
         dtype (dtype)
 
     Returns:
-        value (dtype): The variable's value.
+        value (dtype): The variable's value, in the shape that it has now.
 
     Examples:
         >>> handle = var_handle_op("float64", [2])
@@ -260,8 +260,8 @@ def resource_apply_adam(
         var (resource): The variable to update.
         m (resource): The variable that holds the running mean of gradients, in the shape of `var`.
         v (resource): The variable that holds the running mean of squared gradients, in the shape of `var`.
-        beta1_power (T): `beta1` to the power of the step's number, counted from 1.
-        beta2_power (T): The same for `beta2`.
+        beta1_power (T): `beta1` to the power of the step's number, counted from 1, a scalar.
+        beta2_power (T): `beta2` to the same power, a scalar.
         lr (T): The learning rate, a scalar.
         beta1 (T): The share of `m` that is kept at each step, a scalar.
         beta2 (T): The share of `v` that is kept at each step, a scalar.
@@ -564,7 +564,8 @@ def resource_scatter_add(
     Args:
         resource (resource): The variable.
         indices (Tindices): The rows to change, in any shape.
-        updates (dtype): A row for each index, or one scalar for all.
+        updates (dtype): A row for each index, with the axes of `indices` and then those of one row; or one scalar
+            for all.
 
     Dtypes:
         dtype: number
@@ -600,7 +601,8 @@ def resource_scatter_div(
     Args:
         resource (resource): The variable.
         indices (Tindices): The rows to change, in any shape.
-        updates (dtype): A row for each index, or one scalar for all.
+        updates (dtype): A row for each index, with the axes of `indices` and then those of one row; or one scalar
+            for all.
 
     Dtypes:
         dtype: number
@@ -636,7 +638,8 @@ def resource_scatter_max(
     Args:
         resource (resource): The variable.
         indices (Tindices): The rows to change, in any shape.
-        updates (dtype): A row for each index, or one scalar for all.
+        updates (dtype): A row for each index, with the axes of `indices` and then those of one row; or one scalar
+            for all.
 
     Dtypes:
         dtype: floating, integer
@@ -672,7 +675,8 @@ def resource_scatter_min(
     Args:
         resource (resource): The variable.
         indices (Tindices): The rows to change, in any shape.
-        updates (dtype): A row for each index, or one scalar for all.
+        updates (dtype): A row for each index, with the axes of `indices` and then those of one row; or one scalar
+            for all.
 
     Dtypes:
         dtype: floating, integer
@@ -708,7 +712,8 @@ def resource_scatter_mul(
     Args:
         resource (resource): The variable.
         indices (Tindices): The rows to change, in any shape.
-        updates (dtype): A row for each index, or one scalar for all.
+        updates (dtype): A row for each index, with the axes of `indices` and then those of one row; or one scalar
+            for all.
 
     Dtypes:
         dtype: number
@@ -745,8 +750,9 @@ def resource_scatter_nd_add(
 
     Args:
         ref (resource): The variable.
-        indices (Tindices): Each vector along the last axis holds coordinates in the leading axes.
-        updates (T): An element or slice for each of those vectors.
+        indices (Tindices): Coordinates in the variable's leading axes, `[..., depth]`.
+        updates (T): An element or slice for each vector of coordinates, with the leading axes of `indices` and then
+            those of one slice.
         use_locking (bool): It has no effect: the variable is always locked.
         bad_indices_policy (string: "", "DEFAULT", "ERROR", "IGNORE"): With `IGNORE`, coordinates that are out of
             range are skipped instead of refused.
@@ -789,8 +795,9 @@ def resource_scatter_nd_sub(
 
     Args:
         ref (resource): The variable.
-        indices (Tindices): Each vector along the last axis holds coordinates in the leading axes.
-        updates (T): An element or slice for each of those vectors.
+        indices (Tindices): Coordinates in the variable's leading axes, `[..., depth]`.
+        updates (T): An element or slice for each vector of coordinates, with the leading axes of `indices` and then
+            those of one slice.
         use_locking (bool): It has no effect: the variable is always locked.
         bad_indices_policy (string: "", "DEFAULT", "ERROR", "IGNORE"): With `IGNORE`, coordinates that are out of
             range are skipped instead of refused.
@@ -833,8 +840,9 @@ def resource_scatter_nd_update(
 
     Args:
         ref (resource): The variable.
-        indices (Tindices): Each vector along the last axis holds coordinates in the leading axes.
-        updates (T): An element or slice for each of those vectors.
+        indices (Tindices): Coordinates in the variable's leading axes, `[..., depth]`.
+        updates (T): An element or slice for each vector of coordinates, with the leading axes of `indices` and then
+            those of one slice.
         use_locking (bool): It has no effect: the variable is always locked.
         bad_indices_policy (string: "", "DEFAULT", "ERROR", "IGNORE"): With `IGNORE`, coordinates that are out of
             range are skipped instead of refused.
@@ -876,7 +884,8 @@ def resource_scatter_sub(
     Args:
         resource (resource): The variable.
         indices (Tindices): The rows to change, in any shape.
-        updates (dtype): A row for each index, or one scalar for all.
+        updates (dtype): A row for each index, with the axes of `indices` and then those of one row; or one scalar
+            for all.
 
     Dtypes:
         dtype: number
@@ -912,7 +921,8 @@ def resource_scatter_update(
     Args:
         resource (resource): The variable.
         indices (Tindices): The rows to change, in any shape.
-        updates (dtype): A row for each index, or one scalar for all.
+        updates (dtype): A row for each index, with the axes of `indices` and then those of one row; or one scalar
+            for all.
 
     Dtypes:
         dtype: any dtype

@@ -553,7 +553,7 @@ STRING_STRIP = rt.Op(
 )
 
 
-# StringToHashBucket, defined at string/text.yaml:177
+# StringToHashBucket, defined at string/text.yaml:178
 def string_to_hash_bucket_kernel(string_tensor: Any, num_buckets: Any) -> Any:
     return _text.hash_to_buckets(string_tensor, num_buckets, _hashes.murmur)
 
@@ -565,7 +565,7 @@ def string_to_hash_bucket_shape(string_tensor: Any, num_buckets: Any) -> Any:
 STRING_TO_HASH_BUCKET = rt.Op(
     name="StringToHashBucket",
     category="string",
-    location="string/text.yaml:177",
+    location="string/text.yaml:178",
     inputs=(rt.Argument("string_tensor", "string"),),
     outputs=(rt.Argument("output", "int64"),),
     attrs=(rt.Attr("num_buckets", "int", minimum=1),),
@@ -579,7 +579,7 @@ STRING_TO_HASH_BUCKET = rt.Op(
 )
 
 
-# StringToHashBucketFast, defined at string/text.yaml:163
+# StringToHashBucketFast, defined at string/text.yaml:164
 def string_to_hash_bucket_fast_kernel(input: Any, num_buckets: Any) -> Any:
     return _text.hash_to_buckets(input, num_buckets, _hashes.fingerprint)
 
@@ -591,7 +591,7 @@ def string_to_hash_bucket_fast_shape(input: Any, num_buckets: Any) -> Any:
 STRING_TO_HASH_BUCKET_FAST = rt.Op(
     name="StringToHashBucketFast",
     category="string",
-    location="string/text.yaml:163",
+    location="string/text.yaml:164",
     inputs=(rt.Argument("input", "string"),),
     outputs=(rt.Argument("output", "int64"),),
     attrs=(rt.Attr("num_buckets", "int", minimum=1),),
@@ -603,7 +603,7 @@ STRING_TO_HASH_BUCKET_FAST = rt.Op(
 )
 
 
-# StringToHashBucketStrong, defined at string/text.yaml:190
+# StringToHashBucketStrong, defined at string/text.yaml:191
 def string_to_hash_bucket_strong_kernel(input: Any, num_buckets: Any, key: Any) -> Any:
     return _text.hash_to_buckets(input, num_buckets, _hashes.siphash, key)
 
@@ -615,7 +615,7 @@ def string_to_hash_bucket_strong_shape(input: Any, num_buckets: Any, key: Any) -
 STRING_TO_HASH_BUCKET_STRONG = rt.Op(
     name="StringToHashBucketStrong",
     category="string",
-    location="string/text.yaml:190",
+    location="string/text.yaml:191",
     inputs=(rt.Argument("input", "string"),),
     outputs=(rt.Argument("output", "int64"),),
     attrs=(rt.Attr("num_buckets", "int", minimum=1), rt.Attr("key", "list[int]")),
@@ -684,7 +684,7 @@ STRING_UPPER = rt.Op(
 )
 
 
-# Substr, defined at string/text.yaml:206
+# Substr, defined at string/text.yaml:207
 def substr_kernel(input: Any, pos: Any, len: Any, unit: Any) -> Any:
     return _text.take_parts(input, pos, len, unit)
 
@@ -696,7 +696,7 @@ def substr_shape(input: Any, pos: Any, len: Any, unit: Any) -> Any:
 SUBSTR = rt.Op(
     name="Substr",
     category="string",
-    location="string/text.yaml:206",
+    location="string/text.yaml:207",
     inputs=(rt.Argument("input", "string"), rt.Argument("pos", "T"), rt.Argument("len", "T")),
     outputs=(rt.Argument("output", "string"),),
     attrs=(
@@ -927,7 +927,7 @@ UNICODE_TRANSCODE = rt.Op(
 )
 
 
-# UnsortedSegmentJoin, defined at string/text.yaml:228
+# UnsortedSegmentJoin, defined at string/text.yaml:229
 def unsorted_segment_join_kernel(inputs: Any, segment_ids: Any, num_segments: Any, separator: Any) -> Any:
     return _text.join_segments(inputs, segment_ids, int(num_segments), separator)
 
@@ -939,7 +939,7 @@ def unsorted_segment_join_shape(inputs: Any, segment_ids: Any, num_segments: Any
 UNSORTED_SEGMENT_JOIN = rt.Op(
     name="UnsortedSegmentJoin",
     category="string",
-    location="string/text.yaml:228",
+    location="string/text.yaml:229",
     inputs=(
         rt.Argument("inputs", "string"),
         rt.Argument("segment_ids", "Tindices"),

@@ -204,7 +204,7 @@ def sharded_filename(
         num_shards (int32): The number of files, a scalar.
 
     Returns:
-        filename (string)
+        filename (string): The name of the file, a scalar.
 
     Requires:
         the inputs must be scalars
@@ -286,7 +286,8 @@ def string_join(
     The arrays have one shape, except that any of them may be a scalar.
 
     Args:
-        inputs (list of string): The arrays, in the order in which their strings are joined.
+        inputs (list of string): The arrays, in the order in which their strings are joined. Each is a scalar or has
+            the shape of the result.
         separator (string)
 
     Returns:
@@ -439,13 +440,13 @@ def string_split(
 
     Args:
         input (string): The strings to cut, `[rows]`.
-        delimiter (string): The bytes to cut at. If there are none, each byte is a piece.
+        delimiter (string): The bytes to cut at, a scalar. If there are none, each byte is a piece.
         skip_empty (bool): Whether to leave out empty pieces.
 
     Returns:
         indices (int64): The row and the column of each piece, `[pieces, 2]`.
         values (string): The pieces, `[pieces]`.
-        shape (int64): The number of rows, and the most pieces in one of them.
+        shape (int64): The number of rows, and the most pieces in one of them, `[2]`.
 
     Requires:
         the input must be a vector, and the delimiter a scalar
@@ -468,13 +469,13 @@ def string_split_v2(
 
     Args:
         input (string): The strings to cut, `[rows]`.
-        sep (string): If it is empty, any run of white space separates.
+        sep (string): The separator, a scalar. If it is empty, any run of white space separates.
         maxsplit (int): The most cuts in one string, unless it is negative.
 
     Returns:
         indices (int64): The row and the column of each piece, `[pieces, 2]`.
         values (string): The pieces, `[pieces]`.
-        shape (int64): The number of rows, and the most pieces in one of them.
+        shape (int64): The number of rows, and the most pieces in one of them, `[2]`.
 
     Requires:
         the input must be a vector, and the separator a scalar
@@ -527,7 +528,7 @@ def string_to_hash_bucket(
     Examples:
         string_to_hash_bucket(["Hello", "TensorFlow", "2.x"], num_buckets=3)  # [2, 0, 1]
 
-    Op `StringToHashBucket`, defined at string/text.yaml:177.
+    Op `StringToHashBucket`, defined at string/text.yaml:178.
     """
     return STRING_TO_HASH_BUCKET.call(string_tensor, num_buckets, name, device)
 
@@ -553,7 +554,7 @@ def string_to_hash_bucket_fast(
     Examples:
         string_to_hash_bucket_fast(["Hello", "TensorFlow", "2.x"], num_buckets=3)  # [0, 2, 2]
 
-    Op `StringToHashBucketFast`, defined at string/text.yaml:163.
+    Op `StringToHashBucketFast`, defined at string/text.yaml:164.
     """
     return STRING_TO_HASH_BUCKET_FAST.call(input, num_buckets, name, device)
 
@@ -582,7 +583,7 @@ def string_to_hash_bucket_strong(
     Examples:
         string_to_hash_bucket_strong(["Hello", "TF"], num_buckets=3, key=[1, 2])  # [2, 0]
 
-    Op `StringToHashBucketStrong`, defined at string/text.yaml:190.
+    Op `StringToHashBucketStrong`, defined at string/text.yaml:191.
     """
     return STRING_TO_HASH_BUCKET_STRONG.call(input, num_buckets, key, name, device)
 
@@ -654,7 +655,8 @@ def substr(
 
     Args:
         input (string): Strings, in any shape.
-        pos (T): Where each part starts. A negative number counts from the end. It broadcasts with `input`.
+        pos (T): Where each part starts, in a shape that broadcasts with that of `input`. A negative number counts
+            from the end.
         len (T): The length of each part, in the shape of `pos`. A negative one takes all the bytes that are left,
             but no characters.
         unit (string: "BYTE", "UTF8_CHAR"): What `pos` and `len` count.
@@ -672,7 +674,7 @@ def substr(
     Examples:
         substr(["Hello", "World"], 1, 3)  # ["ell", "orl"]
 
-    Op `Substr`, defined at string/text.yaml:206.
+    Op `Substr`, defined at string/text.yaml:207.
     """
     return SUBSTR.call(input, pos, len, unit, name, device)
 
@@ -869,7 +871,7 @@ def unsorted_segment_join(
     Examples:
         unsorted_segment_join(["a", "b", "c"], [1, 0, 1], 2, separator="-")  # ["b", "a-c"]
 
-    Op `UnsortedSegmentJoin`, defined at string/text.yaml:228.
+    Op `UnsortedSegmentJoin`, defined at string/text.yaml:229.
     """
     return UNSORTED_SEGMENT_JOIN.call(inputs, segment_ids, num_segments, separator, name, device)
 

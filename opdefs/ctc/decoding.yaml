@@ -11,7 +11,7 @@ ops:
     outputs:
       decoded_indices: {type: int64, description: "The sequence and the position of each label, `[labels, 2]`."}
       decoded_values: {type: int64, description: "The labels, `[labels]`."}
-      decoded_shape: {type: int64, description: "The batch size, and the most labels in one sequence."}
+      decoded_shape: {type: int64, description: "The batch size, and the most labels in one sequence, `[2]`."}
       log_probability: {type: T, description: "Minus the sum of each sequence's best scores, `[batch, 1]`."}
     attrs:
       merge_repeated: {type: bool, default: false, description: Whether a run of one class gives a single label.}

@@ -67,7 +67,7 @@ ops:
     description: The largest and smallest channel of each pixel keep their values, so the images may have any scale.
     inputs:
       images: *images
-      delta: {type: float32, description: The fraction of a turn to add.}
+      delta: {type: float32, description: "The fraction of a turn to add, a scalar."}
     requires:
       <<: *rgb
       rank(delta) == 0: delta must be a scalar
@@ -87,7 +87,7 @@ ops:
     description: The new saturation is clipped to lie between 0 and 1. Hue and value do not change.
     inputs:
       images: *images
-      scale: {type: float32, description: The factor; 0 gives gray.}
+      scale: {type: float32, description: "What each saturation is multiplied by, a scalar. Zero gives gray."}
     requires:
       <<: *rgb
       rank(scale) == 0: scale must be a scalar

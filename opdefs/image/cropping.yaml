@@ -3,11 +3,11 @@ imports:
   cropping: opwright.kernels.image.cropping
   rules: opwright.rules.image.cropping
 shared:
-  - &image {type: T, description: "Shape `[batch, height, width, channels]`."}
+  - &image {type: T, description: "The images, `[batch, height, width, channels]`."}
   - &grads {type: float32, description: "The gradient of the crops, `[boxes, crop height, crop width, channels]`."}
   - &boxes
     type: float32
-    description: A row `[y1, x1, y2, x2]` for each box, where 0 and 1 are the centers of the first and last pixels.
+    description: "A row `[y1, x1, y2, x2]` for each box, `[boxes, 4]`, where 0 and 1 are the centers of the first and last pixels."
   - &box_ind {type: int32, description: "The image that each box lies in, `[boxes]`."}
   - &pixel {type: dtype, allowed: [floating, integer]}
   - &method {type: string, allowed: [bilinear, nearest], default: bilinear}
@@ -31,7 +31,7 @@ ops:
       image: *image
       boxes: *boxes
       box_ind: *box_ind
-      crop_size: {type: int32, static: true, description: The height and width of each crop.}
+      crop_size: {type: int32, static: true, description: "The height and width of each crop, `[2]`."}
     outputs:
       crops: {type: float32, description: "The crops, `[boxes, *crop_size, channels]`."}
     attrs:
@@ -60,7 +60,7 @@ ops:
       grads: *grads
       boxes: *boxes
       box_ind: *box_ind
-      image_size: {type: int32, static: true, description: The shape of the image.}
+      image_size: {type: int32, static: true, description: "The four numbers `[batch, height, width, channels]` of the image."}
     outputs:
       output: {type: T, description: "The gradient of the image, of shape `image_size`."}
     attrs:

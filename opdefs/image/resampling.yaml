@@ -9,9 +9,9 @@ ops:
       centres fall outside the input are zero.
     inputs:
       images: {type: T, description: "The images, `[batch, height, width, channels]`."}
-      size: {type: int32, static: true, description: The height and width of the result.}
-      scale: {type: float32, description: "How much larger things become, down and across."}
-      translation: {type: float32, description: "How far they then move, in the result's pixels."}
+      size: {type: int32, static: true, description: "The height and width of the result, `[2]`."}
+      scale: {type: float32, description: "How much larger things become, down and across, `[2]`."}
+      translation: {type: float32, description: "How far they then move, down and across, in the result's pixels, `[2]`."}
     outputs:
       resized_images: {type: float32, description: "The resampled images, `[batch, *size, channels]`."}
     attrs:

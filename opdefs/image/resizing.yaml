@@ -22,8 +22,8 @@ shared:
   - &pixel {type: dtype, allowed: [floating, integer]}
   - &resize
     inputs:
-      images: {type: T, description: "Shape `[batch, height, width, channels]`."}
-      size: {type: int32, static: true, description: The new height and width.}
+      images: {type: T, description: "The images, `[batch, height, width, channels]`."}
+      size: {type: int32, static: true, description: "The new height and width, `[2]`."}
     outputs:
       resized_images: {type: float32, description: "The resized images, `[batch, *size, channels]`."}
     attrs: {T: *pixel, align_corners: *align_corners, half_pixel_centers: *half_pixel_centers}
@@ -37,9 +37,9 @@ shared:
   - &resize_back
     inputs:
       grads: {type: float32, description: "The gradient of the resized images, `[batch, new height, new width, channels]`."}
-      original_image: {type: T, description: The images before resizing. Only their shape and dtype matter.}
+      original_image: {type: T, description: "The images before resizing, `[batch, height, width, channels]`. Only their shape and dtype matter."}
     outputs:
-      output: {type: T, description: "The gradient of the images before resizing, in their shape."}
+      output: {type: T, description: "The gradient of the images before resizing, `[batch, height, width, channels]`."}
     attrs:
       T: {type: dtype, allowed: [floating]}
       align_corners: *align_corners
@@ -138,7 +138,7 @@ ops:
     description: Each original pixel gets the sum of `grads` over its copies.
     inputs:
       grads: {type: T, description: "The gradient of the resized images, `[batch, new height, new width, channels]`."}
-      size: {type: int32, static: true, description: The height and width before resizing.}
+      size: {type: int32, static: true, description: "The height and width before resizing, `[2]`."}
     attrs: {T: *pixel, align_corners: *align_corners, half_pixel_centers: *half_pixel_centers}
     traits: [widen, quiet]
     requires:

@@ -4,10 +4,10 @@ imports:
 shared:
   - &scores {type: T, description: "The score of each box, `[boxes]`."}
   - &selected_indices {type: int32, description: "The rows of `boxes` that were chosen, best first, as a vector."}
-  - &boxes {type: T, description: "A row `[y1, x1, y2, x2]` for each box: any two opposite corners."}
-  - &most {type: int32, static: true, description: The most boxes to choose.}
-  - &iou_threshold {type: T_threshold, description: "The most that two chosen boxes may overlap, as intersection over union."}
-  - &score_threshold {type: T_threshold, description: Only boxes that score above this are chosen.}
+  - &boxes {type: T, description: "A row `[y1, x1, y2, x2]` of any two opposite corners for each box, `[boxes, 4]`."}
+  - &most {type: int32, static: true, description: "The most boxes to choose, a scalar."}
+  - &iou_threshold {type: T_threshold, description: "The most that two chosen boxes may overlap, as intersection over union, a scalar."}
+  - &score_threshold {type: T_threshold, description: "A scalar. Only boxes that score above it are chosen."}
   - &T {type: dtype, allowed: [float16, float32], default: float32}
   - &padded {type: bool, default: false, description: Whether to pad the results with zeros to `max_output_size`.}
   - &valid
@@ -80,7 +80,7 @@ ops:
     description: It is `NonMaxSuppressionV3` with a result that can be padded to a fixed size.
     outputs:
       selected_indices: *selected_indices
-      valid_outputs: &count {type: int32, description: How many boxes were chosen.}
+      valid_outputs: &count {type: int32, description: "How many boxes were chosen, a scalar."}
     attrs: {T: *T, T_threshold: *T, pad_to_max_output_size: *padded}
     shape:
       selected_indices: &chosen (max_output_size if pad_to_max_output_size else None,)
@@ -107,7 +107,7 @@ ops:
       soft_nms_sigma: {type: T, description: "How slowly scores decay with overlap, a scalar. Zero drops overlapping boxes instead."}
     outputs:
       selected_indices: *selected_indices
-      selected_scores: {type: T, description: The score of each box when it was chosen.}
+      selected_scores: {type: T, description: "The score of each box when it was chosen, in the shape of `selected_indices`."}
       valid_outputs: *count
     attrs: {T: *T, pad_to_max_output_size: *padded}
     requires:
@@ -126,10 +126,10 @@ ops:
     summary: Chooses boxes for each class of each image, and keeps each image's best.
     description: The results are ordered by score and padded with zeros. `valid_detections` says how many are real.
     inputs:
-      boxes: {type: float32, description: "`[batch, boxes, classes, 4]`, or `[batch, boxes, 1, 4]` if all classes share them."}
+      boxes: {type: float32, description: "The corners of each box, `[batch, boxes, classes, 4]`, or `[batch, boxes, 1, 4]` if all classes share them."}
       scores: {type: float32, description: "The score of each box for each class, `[batch, boxes, classes]`."}
-      max_output_size_per_class: *most
-      max_total_size: {<<: *most, description: The most boxes to keep for one image.}
+      max_output_size_per_class: {<<: *most, description: "The most boxes to choose for one class of one image, a scalar."}
+      max_total_size: {<<: *most, description: "The most boxes to keep for one image, a scalar."}
       iou_threshold: {<<: *iou_threshold, type: float32}
       score_threshold: {<<: *score_threshold, type: float32}
     outputs:

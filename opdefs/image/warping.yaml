@@ -9,7 +9,7 @@ shared:
       description: |
         A row `[a, b, c, d, e, f, g, h]` for each image, or one for all. The result's pixel `(x, y)` is read at
         `(ax + by + c, dx + ey + f) / (gx + hy + 1)`.
-    output_shape: {type: int32, static: true, description: The height and width of the result.}
+    output_shape: {type: int32, static: true, description: "The height and width of the result, `[2]`."}
   - &warp
     outputs:
       transformed_images: {type: dtype, description: "The warped images, `[batch, *output_shape, channels]`."}
@@ -32,7 +32,7 @@ ops:
     description: Each pixel of the result is read from the place in the image that the transform maps it to.
     inputs:
       <<: *inputs
-      fill_value: {type: float32, description: "What lies beyond the edges, if `fill_mode` is `CONSTANT`."}
+      fill_value: {type: float32, description: "The scalar that lies beyond the edges, if `fill_mode` is `CONSTANT`."}
     decomposition: rules.warp(images, transforms, output_shape, fill_value, interpolation, fill_mode)
     examples:
       - {args: {<<: *shift, fill_value: 7.0}, returns: [[[[2.0], [5.0]]]]}

@@ -5,7 +5,7 @@ shared:
   - &prefix
     type: string
     path: write
-    description: The path that the checkpoint's files start with, before `.index` and `.data-*`.
+    description: "The path that the checkpoint's files start with, before `.index` and `.data-*`, a scalar."
   - &slices
     type: string
     static: true
@@ -26,7 +26,7 @@ ops:
       prefix: *prefix
       tensor_names: {type: string, description: A vector of each tensor's name in the checkpoint.}
       shape_and_slices: *slices
-      tensors: {type: dtypes, description: "The arrays to write, one for each name."}
+      tensors: {type: dtypes, description: "The arrays to write, one for each name. Each has any shape, or that of its slice."}
     attrs:
       dtypes: {type: "list[dtype]", minimum: 1}
     traits: [stateful]
@@ -46,7 +46,7 @@ ops:
       tensor_names: {type: string, description: A vector of each tensor's name in the checkpoint.}
       shape_and_slices: *slices
     outputs:
-      tensors: {type: dtypes, description: "For each name, the tensor or the slice of it that was asked for."}
+      tensors: {type: dtypes, description: "For each name, the tensor in the shape that it was saved with, or the slice of it that was asked for."}
     attrs:
       dtypes: {type: "list[dtype]", minimum: 1, description: The dtypes that the tensors were saved with.}
     traits: [stateful, reads_state]

@@ -10,7 +10,7 @@ ops:
     inputs:
       path: {type: string, description: "The paths to check, in any shape."}
     outputs:
-      allowed: {type: string, description: The same paths.}
+      allowed: {type: string, description: "The same paths, in the same shape."}
     attrs:
       folders: {type: "list[string]", description: "Absolute paths without links. A path that is written to has none."}
     traits: [stateful, reads_state, extension]

@@ -5,9 +5,10 @@ ops:
   Print:
     summary: Returns `input`, and writes a line that shows `data` to standard error.
     inputs:
-      input: {type: T, description: The array to pass on. It is not shown.}
-      data: {type: U, description: The arrays to show.}
-    outputs: {output: T}
+      input: {type: T, description: "The array to pass on, of any shape. It is not shown."}
+      data: {type: U, description: "The arrays to show, of any shapes."}
+    outputs:
+      output: {type: T, description: "The same array as `input`, in the same shape."}
     attrs:
       T: {type: dtype}
       U: {type: "list[dtype]"}
@@ -48,7 +49,7 @@ ops:
     summary: Puts the text of each array in place of a placeholder in a template.
     description: Rows are written in brackets, and strings in quotes.
     inputs:
-      inputs: {type: T, description: One array for each placeholder.}
+      inputs: {type: T, description: "One array, of any shape, for each placeholder."}
     outputs:
       output: {type: string, description: "The filled template, a scalar."}
     attrs:

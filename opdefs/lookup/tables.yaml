@@ -118,7 +118,7 @@ ops:
     inputs:
       table_handle: *table_handle
       keys: *keys
-      default_value: {type: Tout, description: "The value of a key that the table lacks: one for all, or one for each."}
+      default_value: {type: Tout, description: "The value of a key that the table lacks: a scalar or one value for all keys, or an array in the shape of the result."}
     outputs:
       values: {type: Tout, description: "The value of each key: the shape of `keys`, and then that of one value."}
     attrs: {Tin: *key, Tout: {<<: *value, default: contents(table_handle)}}

@@ -5,8 +5,8 @@ shared:
   - &sparse_values {type: sparse_types, description: "For each sparse feature, its values as a vector."}
   - &dense_values {type: Tdense, description: "For each dense feature, an array with the axes of `serialized` and then those in `dense_shapes`."}
   - &dtypes {type: "list[dtype]", allowed: [float32, int64, string]}
-  - &names {type: string, description: Labels for the records; they have no effect.}
-  - &defaults {type: Tdense, description: "For each dense feature, the value of a record that lacks it; empty if it is required."}
+  - &names {type: string, description: "Labels for the records, in their shape or empty; they have no effect."}
+  - &defaults {type: Tdense, description: "For each dense feature, the value of a record that lacks it, in the feature's shape; empty if it is required. A padded feature takes the scalar to pad with."}
   - &shapes
     type: list[shape]
     description: The shape of each dense feature. If the first size is `None`, records are padded with the default to the longest.
@@ -23,9 +23,9 @@ ops:
     inputs:
       serialized: {type: string, description: "The records, `[batch]`, or one record as a scalar."}
       names: *names
-      sparse_keys: {type: string, description: The name of each feature to read as a sparse array.}
-      dense_keys: {type: string, description: The name of each feature to read as a dense array.}
-      ragged_keys: {type: string, description: The name of each feature to read as a ragged array.}
+      sparse_keys: {type: string, description: "The name of each feature to read as a sparse array, `[features]`."}
+      dense_keys: {type: string, description: "The name of each feature to read as a dense array, `[features]`."}
+      ragged_keys: {type: string, description: "The name of each feature to read as a ragged array, `[features]`."}
       dense_defaults: *defaults
     outputs:
       sparse_indices: {type: num_sparse * int64, description: "For each sparse feature, the coordinates of its values, `[values, rank(serialized) + 1]`."}
@@ -75,8 +75,8 @@ ops:
     inputs:
       serialized: {type: string, description: "The records, `[batch]`."}
       names: *names
-      sparse_keys: {type: Nsparse * string, description: The name of each feature to read as a sparse array.}
-      dense_keys: {type: Ndense * string, description: The name of each feature to read as a dense array.}
+      sparse_keys: {type: Nsparse * string, description: "The name of each feature to read as a sparse array, as a scalar."}
+      dense_keys: {type: Ndense * string, description: "The name of each feature to read as a dense array, as a scalar."}
       dense_defaults: *defaults
     outputs:
       sparse_indices: {type: Nsparse * int64, description: "For each sparse feature, the coordinates of its values, `[values, rank(serialized) + 1]`."}

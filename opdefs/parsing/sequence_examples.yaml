@@ -8,7 +8,7 @@ shared:
   - &keys {type: string, description: "The name of each such feature, `[features]`."}
   - &key_list {type: "list[string]", description: The name of each such feature.}
   - &debug_name {type: string, description: "Labels for the records, in their shape or empty; they have no effect."}
-  - &defaults {type: Tcontext_dense, description: "For each dense context feature, its value in a record that lacks it; empty if it is required."}
+  - &defaults {type: Tcontext_dense, description: "For each dense context feature, its value in a record that lacks it, in the feature's shape; empty if it is required."}
   - &context_shapes {type: "list[shape]", default: [], description: The shape of each dense context feature.}
   - &step_shapes {type: "list[shape]", default: [], description: The shape of one step of each dense feature list.}
   - &context_sparse_indices {type: Ncontext_sparse * int64, description: "For each sparse context feature, the coordinates of its values, `[values, rank(serialized) + 1]`."}

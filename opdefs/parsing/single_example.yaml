@@ -9,7 +9,7 @@ ops:
     description: It is an older form of `ParseExampleV2`, which takes its keys as attrs.
     inputs:
       serialized: {type: string, description: "The record, as a scalar."}
-      dense_defaults: {type: Tdense, description: "For each dense feature, its value if the record lacks it; empty if it is required."}
+      dense_defaults: {type: Tdense, description: "For each dense feature, its value if the record lacks it, in the feature's shape; empty if it is required."}
     outputs:
       sparse_indices: {type: num_sparse * int64, description: "For each sparse feature, the positions of its values, `[values, 1]`."}
       sparse_values: {type: sparse_types, description: "For each sparse feature, its values, `[values]`."}

@@ -31,7 +31,7 @@ ops:
     description: The result is read-only, and later assignments do not change it.
     inputs: {resource: *resource}
     outputs:
-      value: {type: dtype, description: The variable's value.}
+      value: {type: dtype, description: "The variable's value, in the shape that it has now."}
     attrs:
       dtype: {type: dtype}
     traits: [stateful, reads_state, reads_value]
@@ -50,7 +50,7 @@ ops:
       any shape. But a `Variable` keeps to its declared shape, and so does a handle that `jit` or a `Scope` has used.
     inputs:
       resource: *resource
-      value: {type: dtype, description: The new value.}
+      value: {type: dtype, description: "The new value, in the variable's shape unless that may change."}
     attrs:
       dtype: {type: dtype, default: contents(resource)}
       validate_shape: {type: bool, default: false, description: Whether to refuse a change of shape.}

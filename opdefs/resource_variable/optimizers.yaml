@@ -121,8 +121,8 @@ ops:
       var: *var
       m: {type: resource, description: "The variable that holds the running mean of gradients, in the shape of `var`."}
       v: *ms
-      beta1_power: {type: T, description: "`beta1` to the power of the step's number, counted from 1."}
-      beta2_power: {type: T, description: The same for `beta2`.}
+      beta1_power: {type: T, description: "`beta1` to the power of the step's number, counted from 1, a scalar."}
+      beta2_power: {type: T, description: "`beta2` to the same power, a scalar."}
       lr: *lr
       beta1: {type: T, description: "The share of `m` that is kept at each step, a scalar."}
       beta2: {type: T, description: "The share of `v` that is kept at each step, a scalar."}

@@ -11,7 +11,7 @@ shared:
     inputs:
       resource: *resource
       indices: {type: Tindices, description: "The rows to change, in any shape."}
-      updates: {type: dtype, description: "A row for each index, or one scalar for all."}
+      updates: {type: dtype, description: "A row for each index, with the axes of `indices` and then those of one row; or one scalar for all."}
     attrs:
       dtype: {type: dtype, allowed: [number], default: contents(resource)}
       Tindices: *index
@@ -23,8 +23,8 @@ shared:
       The variable is not copied, unless a value that was read from it is still alive.
     inputs:
       ref: *resource
-      indices: {type: Tindices, description: Each vector along the last axis holds coordinates in the leading axes.}
-      updates: {type: T, description: An element or slice for each of those vectors.}
+      indices: {type: Tindices, description: "Coordinates in the variable's leading axes, `[..., depth]`."}
+      updates: {type: T, description: "An element or slice for each vector of coordinates, with the leading axes of `indices` and then those of one slice."}
     attrs: &coordinate_attrs
       T: {type: dtype, allowed: [number], default: contents(ref)}
       Tindices: *index

@@ -42,7 +42,7 @@ shared:
     shape(cs_prev) == shape(h_prev): "`cs_prev` and `h_prev` must have one shape"
   - &block
     inputs:
-      <<: [{seq_len_max: {type: int64, static: true, description: How many steps to take. The results are zero after that.}}, *lstm_inputs]
+      <<: [{seq_len_max: {type: int64, static: true, description: "How many steps to take, a scalar. The results are zero after that."}}, *lstm_inputs]
     outputs: *lstm_outputs
     traits: [quiet]
     requires:

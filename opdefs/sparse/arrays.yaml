@@ -63,7 +63,7 @@ ops:
       default_value: {type: T, description: The scalar to put in each empty row.}
     outputs:
       output_indices: {type: int64, description: "The old and the added indices, `[values + empty rows, rank]`."}
-      output_values: {type: T, description: The value at each of those indices.}
+      output_values: {type: T, description: "The value at each of those indices, `[values + empty rows]`."}
       empty_row_indicator: {type: bool, description: "Whether each row was empty, `[dense_shape[0]]`."}
       reverse_index_map: {type: int64, description: "Where each of `values` is in `output_values`, `[values]`."}
     attrs:

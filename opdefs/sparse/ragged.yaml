@@ -15,7 +15,7 @@ ops:
       deltas: {type: T, description: "The step of each row, `[rows]` or a scalar."}
     outputs:
       rt_nested_splits: {type: Tsplits, description: "Where each row starts in `rt_dense_values`, and then the end, `[rows + 1]`."}
-      rt_dense_values: {type: T, description: "The numbers of all rows, one row after another."}
+      rt_dense_values: {type: T, description: "The numbers of all rows, one row after another, as a vector."}
     attrs:
       T: {type: dtype, allowed: [float32, float64, int32, int64], default: int32}
       Tsplits: {<<: *index, default: int64}
@@ -37,10 +37,10 @@ ops:
     summary: Counts how often each number occurs in each row of a ragged array.
     description: Numbers from `size` on are left out.
     inputs:
-      splits: {type: int64, description: "Where each row starts in `values`, and then the end."}
+      splits: {type: int64, description: "Where each row starts in `values`, and then the end, `[rows + 1]`."}
       values: {type: Tidx, description: "The numbers of all rows, one row after another, as a vector."}
       size: {type: Tidx, static: true, description: "The number of bins, a scalar."}
-      weights: {type: T, description: "What each value counts for. If it is empty, each counts once."}
+      weights: {type: T, description: "What each value counts for, in the shape of `values`. If it is empty, each counts once."}
     outputs:
       output: {type: T, description: "The count of each number in each row, `[rows, size]`."}
     attrs:
@@ -68,7 +68,7 @@ ops:
       shape: {type: Tshape, static: true, description: "The result's shape. A size of -1, or -1 for the whole, is the least that holds every value."}
       values: {type: T, description: "The items of the innermost rows, one after another along the first axis."}
       default_value: {type: T, description: The padding. It broadcasts to the shape of one value.}
-      row_partition_tensors: {type: num_row_partition_tensors * Tindex, description: "The partitions, outermost first, each of the kind that `row_partition_types` names."}
+      row_partition_tensors: {type: num_row_partition_tensors * Tindex, description: "The partitions, outermost first, each of the kind that `row_partition_types` names. `FIRST_DIM_SIZE` is a scalar, and the others are vectors."}
     outputs:
       result: {type: T, description: The dense array. Its last axes are those of one value.}
     attrs:

@@ -8,12 +8,12 @@ ops:
     summary: Solves a sparse linear system, as `scipy.sparse.linalg.spsolve` does.
     description: The matrix is `[n, n]`, and entries at the same place add up. If it is singular, SciPy warns and the solution is NaN.
     inputs:
-      values: {type: T, description: "The entries of the matrix, as a vector."}
-      rows: {type: int64, description: The row of each entry.}
-      columns: {type: int64, description: The column of each entry.}
+      values: {type: T, description: "The entries of the matrix, `[entries]`."}
+      rows: {type: int64, description: "The row of each entry, `[entries]`."}
+      columns: {type: int64, description: "The column of each entry, `[entries]`."}
       rhs: {type: T, description: "The right-hand sides, `[n, k]`."}
     outputs:
-      solution: {type: T, description: "`[n, k]`."}
+      solution: {type: T, description: "The solution for each right-hand side, `[n, k]`."}
     attrs:
       T: {type: dtype, allowed: [float32, float64, complex]}
     traits: [quiet, extension]

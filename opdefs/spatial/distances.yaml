@@ -10,7 +10,7 @@ ops:
       a: {type: float64, description: "Points, `[m, d]`."}
       b: {type: float64, description: "Points, `[n, d]`."}
     outputs:
-      squares: {type: float64, description: "`[m, n]`."}
+      squares: {type: float64, description: "The squared distance from each point of `a` to each of `b`, `[m, n]`."}
     traits: [quiet, extension]
     requires:
       rank(a) == 2 and rank(b) == 2 and shape(a)[1] == shape(b)[1]: both inputs must be matrices with as many columns

@@ -17,7 +17,7 @@ shared:
     outputs:
       indices: {type: int64, description: "The row and the column of each piece, `[pieces, 2]`."}
       values: {type: string, description: "The pieces, `[pieces]`."}
-      shape: {type: int64, description: "The number of rows, and the most pieces in one of them."}
+      shape: {type: int64, description: "The number of rows, and the most pieces in one of them, `[2]`."}
     shape: {indices: "(None, 2)", values: "(None,)", shape: "(2,)"}
 ops:
   StringLower:
@@ -58,7 +58,7 @@ ops:
     summary: Joins the matching strings of several arrays.
     description: The arrays have one shape, except that any of them may be a scalar.
     inputs:
-      inputs: {type: N * string, description: "The arrays, in the order in which their strings are joined."}
+      inputs: {type: N * string, description: "The arrays, in the order in which their strings are joined. Each is a scalar or has the shape of the result."}
     outputs:
       output: {type: string, description: "The joined strings, in the shape that the arrays share."}
     attrs:
@@ -96,7 +96,7 @@ ops:
     summary: Cuts each string at any of some bytes, giving a row of a sparse matrix.
     inputs:
       input: *input_array
-      delimiter: {type: string, description: "The bytes to cut at. If there are none, each byte is a piece."}
+      delimiter: {type: string, description: "The bytes to cut at, a scalar. If there are none, each byte is a piece."}
     attrs:
       skip_empty: {type: bool, default: true, description: Whether to leave out empty pieces.}
     requires:
@@ -110,7 +110,7 @@ ops:
     summary: Cuts each string at a separator, giving a row of a sparse matrix.
     inputs:
       input: *input_array
-      sep: {type: string, description: "If it is empty, any run of white space separates."}
+      sep: {type: string, description: "The separator, a scalar. If it is empty, any run of white space separates."}
     attrs:
       maxsplit: {type: int, default: -1, description: "The most cuts in one string, unless it is negative."}
     requires:
@@ -152,7 +152,8 @@ ops:
       basename: {type: string, description: "The start of the name, a scalar."}
       shard: {type: int32, description: "The number of this file, a scalar."}
       num_shards: {type: int32, description: "The number of files, a scalar."}
-    outputs: {filename: string}
+    outputs:
+      filename: {type: string, description: "The name of the file, a scalar."}
     requires:
       rank(basename) == 0 and rank(shard) == 0 and rank(num_shards) == 0: the inputs must be scalars
     shape: ()
@@ -208,7 +209,7 @@ ops:
     description: A part that would pass the end of its string stops there. A start outside the string is an error.
     inputs:
       input: *input
-      pos: {type: T, description: "Where each part starts. A negative number counts from the end. It broadcasts with `input`."}
+      pos: {type: T, description: "Where each part starts, in a shape that broadcasts with that of `input`. A negative number counts from the end."}
       len: {type: T, description: "The length of each part, in the shape of `pos`. A negative one takes all the bytes that are left, but no characters."}
     outputs:
       output: {type: string, description: "The parts, in the broadcast shape of `input` and `pos`."}

@@ -27,7 +27,7 @@ def squared_distances(
         b (float64): Points, `[n, d]`.
 
     Returns:
-        squares (float64): `[m, n]`.
+        squares (float64): The squared distance from each point of `a` to each of `b`, `[m, n]`.
 
     Requires:
         both inputs must be matrices with as many columns

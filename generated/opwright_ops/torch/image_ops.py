@@ -112,7 +112,7 @@ def adjust_hue(
 
     Args:
         images (T): The RGB images, `[..., height, width, 3]`.
-        delta (float32): The fraction of a turn to add.
+        delta (float32): The fraction of a turn to add, a scalar.
 
     Returns:
         output (T): The new colors, in the shape of `images`.
@@ -148,7 +148,7 @@ def adjust_saturation(
 
     Args:
         images (T): The RGB images, `[..., height, width, 3]`.
-        scale (float32): The factor; 0 gives gray.
+        scale (float32): What each saturation is multiplied by, a scalar. Zero gives gray.
 
     Returns:
         output (T): The new colors, in the shape of `images`.
@@ -189,12 +189,13 @@ def combined_non_max_suppression(
     The results are ordered by score and padded with zeros. `valid_detections` says how many are real.
 
     Args:
-        boxes (float32): `[batch, boxes, classes, 4]`, or `[batch, boxes, 1, 4]` if all classes share them.
+        boxes (float32): The corners of each box, `[batch, boxes, classes, 4]`, or `[batch, boxes, 1, 4]` if all
+            classes share them.
         scores (float32): The score of each box for each class, `[batch, boxes, classes]`.
-        max_output_size_per_class (int32): The most boxes to choose.
-        max_total_size (int32): The most boxes to keep for one image.
-        iou_threshold (float32): The most that two chosen boxes may overlap, as intersection over union.
-        score_threshold (float32): Only boxes that score above this are chosen.
+        max_output_size_per_class (int32): The most boxes to choose for one class of one image, a scalar.
+        max_total_size (int32): The most boxes to keep for one image, a scalar.
+        iou_threshold (float32): The most that two chosen boxes may overlap, as intersection over union, a scalar.
+        score_threshold (float32): A scalar. Only boxes that score above it are chosen.
         pad_per_class (bool): Whether to pad to no more than all classes together could give.
         clip_boxes (bool): Whether to clip the chosen coordinates to [0, 1].
 
@@ -252,11 +253,11 @@ def crop_and_resize(
     A box whose coordinates are reversed gives a flipped crop.
 
     Args:
-        image (T): Shape `[batch, height, width, channels]`.
-        boxes (float32): A row `[y1, x1, y2, x2]` for each box, where 0 and 1 are the centers of the first and last
-            pixels.
+        image (T): The images, `[batch, height, width, channels]`.
+        boxes (float32): A row `[y1, x1, y2, x2]` for each box, `[boxes, 4]`, where 0 and 1 are the centers of the
+            first and last pixels.
         box_ind (int32): The image that each box lies in, `[boxes]`.
-        crop_size (int32): The height and width of each crop.
+        crop_size (int32): The height and width of each crop, `[2]`.
         method (string: "bilinear", "nearest")
         extrapolation_value (float): The value of samples outside the image.
 
@@ -300,9 +301,9 @@ def crop_and_resize_grad_boxes(
 
     Args:
         grads (float32): The gradient of the crops, `[boxes, crop height, crop width, channels]`.
-        image (T): Shape `[batch, height, width, channels]`.
-        boxes (float32): A row `[y1, x1, y2, x2]` for each box, where 0 and 1 are the centers of the first and last
-            pixels.
+        image (T): The images, `[batch, height, width, channels]`.
+        boxes (float32): A row `[y1, x1, y2, x2]` for each box, `[boxes, 4]`, where 0 and 1 are the centers of the
+            first and last pixels.
         box_ind (int32): The image that each box lies in, `[boxes]`.
         method (string: "bilinear")
 
@@ -350,10 +351,10 @@ def crop_and_resize_grad_image(
 
     Args:
         grads (float32): The gradient of the crops, `[boxes, crop height, crop width, channels]`.
-        boxes (float32): A row `[y1, x1, y2, x2]` for each box, where 0 and 1 are the centers of the first and last
-            pixels.
+        boxes (float32): A row `[y1, x1, y2, x2]` for each box, `[boxes, 4]`, where 0 and 1 are the centers of the
+            first and last pixels.
         box_ind (int32): The image that each box lies in, `[boxes]`.
-        image_size (int32): The shape of the image.
+        image_size (int32): The four numbers `[batch, height, width, channels]` of the image.
         T (dtype: floating)
         method (string: "bilinear", "nearest")
 
@@ -545,7 +546,7 @@ def image_projective_transform_v2(
         images (dtype): The images, `[batch, height, width, channels]`.
         transforms (float32): A row `[a, b, c, d, e, f, g, h]` for each image, or one for all. The result's pixel
             `(x, y)` is read at `(ax + by + c, dx + ey + f) / (gx + hy + 1)`.
-        output_shape (int32): The height and width of the result.
+        output_shape (int32): The height and width of the result, `[2]`.
         interpolation (string: "NEAREST", "BILINEAR")
         fill_mode (string: "CONSTANT", "REFLECT", "WRAP", "NEAREST"): What lies beyond the edges.
 
@@ -595,8 +596,8 @@ def image_projective_transform_v3(
         images (dtype): The images, `[batch, height, width, channels]`.
         transforms (float32): A row `[a, b, c, d, e, f, g, h]` for each image, or one for all. The result's pixel
             `(x, y)` is read at `(ax + by + c, dx + ey + f) / (gx + hy + 1)`.
-        output_shape (int32): The height and width of the result.
-        fill_value (float32): What lies beyond the edges, if `fill_mode` is `CONSTANT`.
+        output_shape (int32): The height and width of the result, `[2]`.
+        fill_value (float32): The scalar that lies beyond the edges, if `fill_mode` is `CONSTANT`.
         interpolation (string: "NEAREST", "BILINEAR")
         fill_mode (string: "CONSTANT", "REFLECT", "WRAP", "NEAREST"): What lies beyond the edges.
 
@@ -649,10 +650,10 @@ def non_max_suppression(
     Among equal scores the earlier box comes first. A box with no area overlaps nothing.
 
     Args:
-        boxes (float32): A row `[y1, x1, y2, x2]` for each box: any two opposite corners.
+        boxes (float32): A row `[y1, x1, y2, x2]` of any two opposite corners for each box, `[boxes, 4]`.
         scores (float32): The score of each box, `[boxes]`.
-        max_output_size (int32): The most boxes to choose.
-        iou_threshold (float): The most that two chosen boxes may overlap, as intersection over union.
+        max_output_size (int32): The most boxes to choose, a scalar.
+        iou_threshold (float): The most that two chosen boxes may overlap, as intersection over union, a scalar.
 
     Returns:
         selected_indices (int32): The rows of `boxes` that were chosen, best first, as a vector.
@@ -690,10 +691,11 @@ def non_max_suppression_v2(
     In all else it is `NonMaxSuppression`.
 
     Args:
-        boxes (T): A row `[y1, x1, y2, x2]` for each box: any two opposite corners.
+        boxes (T): A row `[y1, x1, y2, x2]` of any two opposite corners for each box, `[boxes, 4]`.
         scores (T): The score of each box, `[boxes]`.
-        max_output_size (int32): The most boxes to choose.
-        iou_threshold (T_threshold): The most that two chosen boxes may overlap, as intersection over union.
+        max_output_size (int32): The most boxes to choose, a scalar.
+        iou_threshold (T_threshold): The most that two chosen boxes may overlap, as intersection over union, a
+            scalar.
 
     Returns:
         selected_indices (int32): The rows of `boxes` that were chosen, best first, as a vector.
@@ -737,11 +739,12 @@ def non_max_suppression_v3(
     It is `NonMaxSuppressionV2` on the boxes that score above `score_threshold`.
 
     Args:
-        boxes (T): A row `[y1, x1, y2, x2]` for each box: any two opposite corners.
+        boxes (T): A row `[y1, x1, y2, x2]` of any two opposite corners for each box, `[boxes, 4]`.
         scores (T): The score of each box, `[boxes]`.
-        max_output_size (int32): The most boxes to choose.
-        iou_threshold (T_threshold): The most that two chosen boxes may overlap, as intersection over union.
-        score_threshold (T_threshold): Only boxes that score above this are chosen.
+        max_output_size (int32): The most boxes to choose, a scalar.
+        iou_threshold (T_threshold): The most that two chosen boxes may overlap, as intersection over union, a
+            scalar.
+        score_threshold (T_threshold): A scalar. Only boxes that score above it are chosen.
 
     Returns:
         selected_indices (int32): The rows of `boxes` that were chosen, best first, as a vector.
@@ -788,16 +791,17 @@ def non_max_suppression_v4(
     It is `NonMaxSuppressionV3` with a result that can be padded to a fixed size.
 
     Args:
-        boxes (T): A row `[y1, x1, y2, x2]` for each box: any two opposite corners.
+        boxes (T): A row `[y1, x1, y2, x2]` of any two opposite corners for each box, `[boxes, 4]`.
         scores (T): The score of each box, `[boxes]`.
-        max_output_size (int32): The most boxes to choose.
-        iou_threshold (T_threshold): The most that two chosen boxes may overlap, as intersection over union.
-        score_threshold (T_threshold): Only boxes that score above this are chosen.
+        max_output_size (int32): The most boxes to choose, a scalar.
+        iou_threshold (T_threshold): The most that two chosen boxes may overlap, as intersection over union, a
+            scalar.
+        score_threshold (T_threshold): A scalar. Only boxes that score above it are chosen.
         pad_to_max_output_size (bool): Whether to pad the results with zeros to `max_output_size`.
 
     Returns:
         selected_indices (int32): The rows of `boxes` that were chosen, best first, as a vector.
-        valid_outputs (int32): How many boxes were chosen.
+        valid_outputs (int32): How many boxes were chosen, a scalar.
 
     Dtypes:
         T: float16, float32
@@ -856,18 +860,18 @@ def non_max_suppression_v5(
     box multiplies every remaining score by `exp(-overlap**2 / (2 * soft_nms_sigma))`.
 
     Args:
-        boxes (T): A row `[y1, x1, y2, x2]` for each box: any two opposite corners.
+        boxes (T): A row `[y1, x1, y2, x2]` of any two opposite corners for each box, `[boxes, 4]`.
         scores (T): The score of each box, `[boxes]`.
-        max_output_size (int32): The most boxes to choose.
-        iou_threshold (T): The most that two chosen boxes may overlap, as intersection over union.
-        score_threshold (T): Only boxes that score above this are chosen.
+        max_output_size (int32): The most boxes to choose, a scalar.
+        iou_threshold (T): The most that two chosen boxes may overlap, as intersection over union, a scalar.
+        score_threshold (T): A scalar. Only boxes that score above it are chosen.
         soft_nms_sigma (T): How slowly scores decay with overlap, a scalar. Zero drops overlapping boxes instead.
         pad_to_max_output_size (bool): Whether to pad the results with zeros to `max_output_size`.
 
     Returns:
         selected_indices (int32): The rows of `boxes` that were chosen, best first, as a vector.
-        selected_scores (T): The score of each box when it was chosen.
-        valid_outputs (int32): How many boxes were chosen.
+        selected_scores (T): The score of each box when it was chosen, in the shape of `selected_indices`.
+        valid_outputs (int32): How many boxes were chosen, a scalar.
 
     Dtypes:
         T: float16, float32
@@ -966,8 +970,8 @@ def resize_area(
     A pixel that is partly covered counts in proportion. The result is float32.
 
     Args:
-        images (T): Shape `[batch, height, width, channels]`.
-        size (int32): The new height and width.
+        images (T): The images, `[batch, height, width, channels]`.
+        size (int32): The new height and width, `[2]`.
         align_corners (bool): Whether the centers of the corner pixels of both images coincide.
 
     Returns:
@@ -1008,8 +1012,8 @@ def resize_bicubic(
     and pixels beyond the edge are left out; otherwise it is a sharper one (a = -0.75) and the edge is repeated.
 
     Args:
-        images (T): Shape `[batch, height, width, channels]`.
-        size (int32): The new height and width.
+        images (T): The images, `[batch, height, width, channels]`.
+        size (int32): The new height and width, `[2]`.
         align_corners (bool): Whether the centers of the corner pixels of both images coincide.
         half_pixel_centers (bool): Whether the outer edges of both images coincide, as in most image libraries. With
             neither option, the first pixels do.
@@ -1053,13 +1057,14 @@ def resize_bicubic_grad(
 
     Args:
         grads (float32): The gradient of the resized images, `[batch, new height, new width, channels]`.
-        original_image (T): The images before resizing. Only their shape and dtype matter.
+        original_image (T): The images before resizing, `[batch, height, width, channels]`. Only their shape and
+            dtype matter.
         align_corners (bool): Whether the centers of the corner pixels of both images coincide.
         half_pixel_centers (bool): Whether the outer edges of both images coincide, as in most image libraries. With
             neither option, the first pixels do.
 
     Returns:
-        output (T): The gradient of the images before resizing, in their shape.
+        output (T): The gradient of the images before resizing, `[batch, height, width, channels]`.
 
     Dtypes:
         T: floating
@@ -1095,8 +1100,8 @@ def resize_bilinear(
     The result is float32. Nothing is smoothed first, so shrinking by much aliases; `ResizeArea` does not.
 
     Args:
-        images (T): Shape `[batch, height, width, channels]`.
-        size (int32): The new height and width.
+        images (T): The images, `[batch, height, width, channels]`.
+        size (int32): The new height and width, `[2]`.
         align_corners (bool): Whether the centers of the corner pixels of both images coincide.
         half_pixel_centers (bool): Whether the outer edges of both images coincide, as in most image libraries. With
             neither option, the first pixels do.
@@ -1140,13 +1145,14 @@ def resize_bilinear_grad(
 
     Args:
         grads (float32): The gradient of the resized images, `[batch, new height, new width, channels]`.
-        original_image (T): The images before resizing. Only their shape and dtype matter.
+        original_image (T): The images before resizing, `[batch, height, width, channels]`. Only their shape and
+            dtype matter.
         align_corners (bool): Whether the centers of the corner pixels of both images coincide.
         half_pixel_centers (bool): Whether the outer edges of both images coincide, as in most image libraries. With
             neither option, the first pixels do.
 
     Returns:
-        output (T): The gradient of the images before resizing, in their shape.
+        output (T): The gradient of the images before resizing, `[batch, height, width, channels]`.
 
     Dtypes:
         T: floating
@@ -1182,8 +1188,8 @@ def resize_nearest_neighbor(
     No new values appear and the dtype is kept, which suits masks and labels.
 
     Args:
-        images (T): Shape `[batch, height, width, channels]`.
-        size (int32): The new height and width.
+        images (T): The images, `[batch, height, width, channels]`.
+        size (int32): The new height and width, `[2]`.
         align_corners (bool): Whether the centers of the corner pixels of both images coincide.
         half_pixel_centers (bool): Whether the outer edges of both images coincide, as in most image libraries. With
             neither option, the first pixels do.
@@ -1227,13 +1233,13 @@ def resize_nearest_neighbor_grad(
 
     Args:
         grads (T): The gradient of the resized images, `[batch, new height, new width, channels]`.
-        size (int32): The height and width before resizing.
+        size (int32): The height and width before resizing, `[2]`.
         align_corners (bool): Whether the centers of the corner pixels of both images coincide.
         half_pixel_centers (bool): Whether the outer edges of both images coincide, as in most image libraries. With
             neither option, the first pixels do.
 
     Returns:
-        output (T): The gradient of the images before resizing, in their shape.
+        output (T): The gradient of the images before resizing, `[batch, height, width, channels]`.
 
     Dtypes:
         T: floating, integer
@@ -1308,9 +1314,9 @@ def scale_and_translate(
 
     Args:
         images (T): The images, `[batch, height, width, channels]`.
-        size (int32): The height and width of the result.
-        scale (float32): How much larger things become, down and across.
-        translation (float32): How far they then move, in the result's pixels.
+        size (int32): The height and width of the result, `[2]`.
+        scale (float32): How much larger things become, down and across, `[2]`.
+        translation (float32): How far they then move, down and across, in the result's pixels, `[2]`.
         kernel_type (string: "lanczos1", "lanczos3", "lanczos5", "gaussian", "box", "triangle", "keyscubic",
             "mitchellcubic")
         antialias (bool): Whether the filter widens as the image shrinks.

@@ -76,7 +76,7 @@ def block_lstm(
     Each result holds that of every step.
 
     Args:
-        seq_len_max (int64): How many steps to take. The results are zero after that.
+        seq_len_max (int64): How many steps to take, a scalar. The results are zero after that.
         x (T): The input, `[batch, features]`. An op that takes many steps has a time axis first.
         cs_prev (T): The state of the cells, `[batch, cells]`.
         h_prev (T): The previous output, `[batch, cells]`.
@@ -155,7 +155,7 @@ def block_lstmv2(
     It is `BlockLSTM` with no forget bias, and with the forget gate's columns before the candidate's.
 
     Args:
-        seq_len_max (int64): How many steps to take. The results are zero after that.
+        seq_len_max (int64): How many steps to take, a scalar. The results are zero after that.
         x (T): The input, `[batch, features]`. An op that takes many steps has a time axis first.
         cs_prev (T): The state of the cells, `[batch, cells]`.
         h_prev (T): The previous output, `[batch, cells]`.

@@ -353,10 +353,10 @@ def ragged_bincount(
     Numbers from `size` on are left out.
 
     Args:
-        splits (int64): Where each row starts in `values`, and then the end.
+        splits (int64): Where each row starts in `values`, and then the end, `[rows + 1]`.
         values (Tidx): The numbers of all rows, one row after another, as a vector.
         size (Tidx): The number of bins, a scalar.
-        weights (T): What each value counts for. If it is empty, each counts once.
+        weights (T): What each value counts for, in the shape of `values`. If it is empty, each counts once.
         binary_output (bool): Whether to give 1 for every number that occurs.
 
     Returns:
@@ -626,7 +626,7 @@ def ragged_range(
 
     Returns:
         rt_nested_splits (Tsplits): Where each row starts in `rt_dense_values`, and then the end, `[rows + 1]`.
-        rt_dense_values (T): The numbers of all rows, one row after another.
+        rt_dense_values (T): The numbers of all rows, one row after another, as a vector.
 
     Dtypes:
         T: float32, float64, int32, int64
@@ -704,7 +704,7 @@ def ragged_tensor_to_tensor(
         values (T): The items of the innermost rows, one after another along the first axis.
         default_value (T): The padding. It broadcasts to the shape of one value.
         row_partition_tensors (list of Tindex): The partitions, outermost first, each of the kind that
-            `row_partition_types` names.
+            `row_partition_types` names. `FIRST_DIM_SIZE` is a scalar, and the others are vectors.
         row_partition_types (list[string]: "FIRST_DIM_SIZE", "VALUE_ROWIDS", "ROW_SPLITS")
 
     Returns:
@@ -1236,7 +1236,7 @@ def sparse_fill_empty_rows(
 
     Returns:
         output_indices (int64): The old and the added indices, `[values + empty rows, rank]`.
-        output_values (T): The value at each of those indices.
+        output_values (T): The value at each of those indices, `[values + empty rows]`.
         empty_row_indicator (bool): Whether each row was empty, `[dense_shape[0]]`.
         reverse_index_map (int64): Where each of `values` is in `output_values`, `[values]`.
 
@@ -1603,13 +1603,13 @@ def sparse_solve(
     NaN.
 
     Args:
-        values (T): The entries of the matrix, as a vector.
-        rows (int64): The row of each entry.
-        columns (int64): The column of each entry.
+        values (T): The entries of the matrix, `[entries]`.
+        rows (int64): The row of each entry, `[entries]`.
+        columns (int64): The column of each entry, `[entries]`.
         rhs (T): The right-hand sides, `[n, k]`.
 
     Returns:
-        solution (T): `[n, k]`.
+        solution (T): The solution for each right-hand side, `[n, k]`.
 
     Dtypes:
         T: float32, float64, complex
