@@ -3,6 +3,7 @@
 import json
 import re
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -122,6 +123,18 @@ def test_run_turns_no_finite_input_into_an_infinity():
     assert "1e+300 does not fit in float32" in opwright("run frozen.pb image=x.npy gain=2", status=1)
 
 
+@pytest.mark.parametrize(("option", "is_native"), [("", False), ("--backend numpy", False), ("--backend native", True)])
+def test_run_uses_the_chosen_back_end(option, is_native):
+    pytest.importorskip("llvmlite")
+    from opwright.backends.native import model_compiler
+
+    with mock.patch.object(model_compiler, "ModelProgram", wraps=model_compiler.ModelProgram) as program:
+        program.shapes_specialised = 1
+        opwright(f"run frozen.pb image=x.npy gain=2 -o y.npy {option}")
+    assert program.called == is_native
+    assert_array_equal(np.load("y.npy"), 2 * WEIGHTS)
+
+
 def test_a_profile_counts_the_calls_inside_a_loop():
     ow.save(lambda x: ow.while_loop(lambda v: v < 200, ops.square, x), "loop.pb", 2.0)
     calls = dict(re.findall(r"^(\w+) +(\d+) +[\d.]+ +[\d.]+%$", opwright("run loop.pb x=2 --profile"), re.MULTILINE))
@@ -145,6 +158,8 @@ def test_a_profile_counts_the_calls_inside_a_loop():
         ("run saved x.npy -o nowhere/y.npy", 1, "cannot write nowhere"),
         ("run odd.pb image=x.npy gain=1", 1, "not supported: Mystery"),
         ("run frozen.pb --library no_such_ops", 2, "no_such_ops"),
+        ("run saved x.npy --backend cuda", 2, "'native'"),
+        ("run saved x.npy --backend native --profile", 2, "leave out --backend native"),
         ("inspect x.npy", 1, "a NumPy array, not a model"),
         ("inspect missing.index", 1, "missing"),
     ],

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
+from opwright.backends.selection import BackendName
 from opwright.core.errors import OpError
 from opwright_gen.cli._completion import directories, paths
 from opwright_gen.diagnostics import printable, printable_lines
@@ -57,10 +58,12 @@ def explained() -> Iterator[None]:
         raise click.ClickException(printable_lines(str(error))) from None
 
 
-def load_model(path: Path, libraries: Sequence[str], tags: Sequence[str], checkpoint: str | None) -> Model:
+def load_model(
+    path: Path, libraries: Sequence[str], tags: Sequence[str], checkpoint: str | None, backend: BackendName = "numpy"
+) -> Model:
     from opwright.tensorflow.model import load
 
-    return load(path, _import_libraries(libraries), tags or None, checkpoint)
+    return load(path, _import_libraries(libraries), tags or None, checkpoint, backend=backend)
 
 
 def load_graph_alone(path: Path, libraries: Sequence[str], tags: Sequence[str]) -> Model:

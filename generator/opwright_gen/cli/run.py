@@ -10,10 +10,11 @@ import re
 import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_args
 
 import click
 
+from opwright.backends.selection import BackendName
 from opwright_gen import progress
 from opwright_gen.cli._completion import paths
 from opwright_gen.cli._models import explained, load_model, model_options, table
@@ -32,6 +33,13 @@ _MOST_ELEMENTS_SHOWN = 6
     "--signature", metavar="NAME", help=f"The signature to call.  [default: {_USUAL_SIGNATURE}, or the only one]"
 )
 @click.option("--output", "-o", type=click.Path(dir_okay=False, path_type=Path), help="The .npy or .npz file to write.")
+@click.option(
+    "--backend",
+    type=click.Choice(get_args(BackendName)),
+    default="numpy",
+    show_default=True,
+    help="Run the model on NumPy, or compile it to machine code.",
+)
 @click.option("--profile", is_flag=True, help="Run it a second time, and print the time that each op takes.")
 def run(
     path: Path,
@@ -39,6 +47,7 @@ def run(
     fetches: tuple[str, ...],
     signature: str | None,
     output: Path | None,
+    backend: BackendName,
     profile: bool,
     **loading: Any,
 ) -> None:
@@ -51,8 +60,10 @@ def run(
 
     if output and output.suffix.lower() not in (".npy", ".npz"):
         raise click.UsageError(f"--output must end in .npy or .npz, got {output}")
+    if profile and backend != "numpy":
+        raise click.UsageError(f"--profile times the ops of the NumPy back end; leave out --backend {backend}")
     with explained(), progress.shown("Loading the model"):
-        model = load_model(path, **loading)
+        model = load_model(path, backend=backend, **loading)
         takes, gives = _ends(model, signature, fetches)
         if output and output.suffix.lower() == ".npy" and len(gives) != 1:
             raise click.UsageError(f"a .npy file holds one of {', '.join(map(repr, gives))}; use .npz or --fetch")
