@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from opwright.backends.primitives import Block, Value
+from opwright.backends.primitives import Value
 from opwright.core import trees
 from opwright.core.dtypes import Array, DType
 from opwright.core.errors import KERNEL_ERRORS
@@ -38,9 +38,11 @@ class Adapter(abc.ABC):
 
     Attributes:
         name: The framework's import name.
+        check_primitive: Raises `IrreducibleError` unless the framework computes a primitive with the same meaning.
     """
 
     name: str
+    check_primitive: Callable[[Value], None]
 
     def __init__(self) -> None:
         self._bindings: dict[Any, Binding] = {}
@@ -69,28 +71,19 @@ class Adapter(abc.ABC):
         """A constant, on the same device as the arrays `peers`."""
 
     @abc.abstractmethod
-    def to_numpy(self, array: Any) -> Array:
-        """An array's value. Raises `TypeError` if it has none yet, or if a derivative would be lost."""
-
     def read_static(self, value: Any) -> Any:
-        """A static input or an attr, as the NumPy function would be given it."""
-        return self.to_numpy(value) if self.is_array(value) else value
+        """A static input or an attr, as the NumPy function would be given it.
+
+        Raises `TypeError` for an array that has no value yet, or whose derivative would be lost.
+        """
 
     @abc.abstractmethod
     def apply(self, computation: Computation, arrays: Sequence[Any]) -> Sequence[Any]:
         """Run a computation in such a way that the framework's transforms use its own derivatives."""
 
     @abc.abstractmethod
-    def check_primitive(self, value: Value) -> None:
-        """Raise `IrreducibleError` unless the framework computes this primitive with the same meaning."""
-
-    @abc.abstractmethod
-    def run_block(self, block: Block, arrays: Sequence[Any]) -> Sequence[Any]:
-        """Run primitives as the framework's own ops."""
-
-    @abc.abstractmethod
-    def run_kernel(self, computation: Computation, arrays: Sequence[Any]) -> Sequence[Any]:
-        """Run a computation that does not reduce: with NumPy on the CPU, and elsewhere by a registered kernel."""
+    def evaluate(self, computation: Computation, arrays: Sequence[Any]) -> Sequence[Any]:
+        """Compute the outputs, with no regard to derivatives."""
 
     def wrap_layer(self, layer: Callable[..., Any]) -> Callable[..., Any]:
         """Prepare a function that calls `apply` for the framework's compiler."""
@@ -175,15 +168,7 @@ class Adapter(abc.ABC):
             for place, source in enumerate(binding.sources)
         ]
 
-    def evaluate(self, computation: Computation, arrays: Sequence[Any]) -> Sequence[Any]:
-        """Compute the outputs, with no regard to derivatives."""
-        return self.run_plan(self.find_plan(computation, *map(self.get_spec, arrays)), arrays)
-
-    def run_plan(self, plan: Plan, arrays: Sequence[Any]) -> Sequence[Any]:
-        if isinstance(plan, Block):
-            return self.run_block(plan, arrays)
-        if not isinstance(plan, Steps):
-            return self.run_kernel(plan, arrays)
+    def run_steps(self, plan: Steps, arrays: Sequence[Any]) -> Sequence[Any]:
         values: dict[Tensor, Any] = dict(zip(plan.graph.inputs, arrays, strict=True))
         for call, operands, results in plan.steps:
             values.update(zip(results, self.evaluate(call, [values[tensor] for tensor in operands]), strict=True))

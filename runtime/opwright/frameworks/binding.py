@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -17,17 +17,10 @@ from opwright.dispatch.attrs import check_attrs
 from opwright.dispatch.conversion import convert_inputs
 from opwright.frameworks.computations import OpCall, make_op_call
 
+if TYPE_CHECKING:
+    from opwright.frameworks.adapter import Adapter
+
 _WIDEST = tuple(map(np.dtype, ("float64", "complex128", "int64", "uint64")))
-
-
-class Framework(Protocol):
-    """What binding needs of an `Adapter`, which documents these."""
-
-    def is_array(self, value: Any) -> bool: ...
-    def is_weak(self, array: Any) -> bool: ...
-    def get_spec(self, array: Any) -> Spec: ...
-    def narrow(self, dtype: DType) -> DType: ...
-    def read_static(self, value: Any) -> Any: ...
 
 
 class Source(NamedTuple):
@@ -40,7 +33,7 @@ class Source(NamedTuple):
 
 
 class Binding(NamedTuple):
-    """It serves every call that has the same Python values, and arrays of the same dtypes."""
+    """Converted arguments, which serve every call with the same Python values and arrays of the same dtypes."""
 
     call: OpCall
     sources: tuple[Source, ...]
@@ -77,9 +70,9 @@ class _WeakStandIn(TracedNumber):
         return self._array.astype(dtype)
 
 
-def bind_arguments(framework: Framework, op: Op, arguments: Sequence[Any]) -> Binding:
+def bind_arguments(framework: Adapter, op: Op, arguments: Sequence[Any]) -> Binding:
     """Convert and check a call's arguments: its inputs, its attrs, and then `name` and `device`."""
-    given = [_stand_in(framework, op, arguments[place], place) for place, argument in enumerate(op.inputs)]
+    given = [_stand_in(framework, op, arguments[place], place) for place in range(len(op.inputs))]
     inputs = convert_inputs(op, tuple(given))
     attrs = {
         attr.keyword: _read_static(framework, attr.keyword, value)
@@ -130,13 +123,13 @@ def _allows(op: Op, argument: Argument, dtype: DType) -> bool:
     return not allowed or dtype.name in dtype_names.expand(allowed)
 
 
-def _choose_dtype(framework: Framework, op: Op, argument: Argument, dtype: DType) -> DType:
+def _choose_dtype(framework: Adapter, op: Op, argument: Argument, dtype: DType) -> DType:
     """What an array's dtype counts as. In a framework that has no 64-bit types now, float32 may stand for float64."""
     wide = [each for each in _WIDEST if each != dtype == framework.narrow(each) and _allows(op, argument, each)]
     return wide[0] if wide and not _allows(op, argument, dtype) else dtype
 
 
-def _stand_in(framework: Framework, op: Op, value: Any, position: int) -> Any:
+def _stand_in(framework: Adapter, op: Op, value: Any, position: int) -> Any:
     argument = op.inputs[position]
 
     def replace(value: Any, item: int | None) -> Any:
@@ -155,7 +148,7 @@ def _stand_in(framework: Framework, op: Op, value: Any, position: int) -> Any:
     return replace(value, None)
 
 
-def _read_static(framework: Framework, keyword: str, value: Any) -> Any:
+def _read_static(framework: Adapter, keyword: str, value: Any) -> Any:
     if isinstance(value, (list, tuple)):
         return [_read_static(framework, keyword, item) for item in value]
     try:

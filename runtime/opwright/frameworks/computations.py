@@ -5,6 +5,7 @@ That closure is why one rule for each of a framework's transforms serves every o
 
 from __future__ import annotations
 
+import dataclasses
 import functools
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -195,18 +196,12 @@ class OpCall(Computation):
         return Call(self.op, self.bind(inputs), self.attrs, unflatten(outputs, self.output_dtypes))
 
 
+@dataclasses.dataclass(frozen=True)
 class _Frozen:
-    """The arguments of an `OpCall`, compared by value."""
+    """The arguments of an `OpCall`, which are hashed and compared by a key that holds their values."""
 
-    def __init__(self, op: Op, inputs: Inputs, attrs: Attrs, device: str | None) -> None:
-        self.arguments = op, inputs, attrs, device
-        self._key = op, _make_key(inputs), _make_key(tuple(attrs.values())), device
-
-    def __hash__(self) -> int:
-        return hash(self._key)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, _Frozen) and self._key == other._key
+    key: tuple[Any, ...]
+    arguments: tuple[Op, Inputs, Attrs, str | None] = dataclasses.field(compare=False)
 
 
 def _make_key(value: Any) -> Any:
@@ -226,7 +221,8 @@ def _intern_call(frozen: _Frozen) -> OpCall:
 
 def make_op_call(op: Op, inputs: Inputs, attrs: Attrs, device: str | None = None) -> OpCall:
     """The `OpCall` with these arguments. Equal ones give the same object, so that they share compiled code."""
-    return _intern_call(_Frozen(op, inputs, attrs, device))
+    key = op, _make_key(inputs), _make_key(tuple(attrs.values())), device
+    return _intern_call(_Frozen(key, (op, inputs, attrs, device)))
 
 
 class Derivative(Computation):
@@ -292,13 +288,14 @@ class Batched(Computation):
     def run_differentiably(self, *arrays: Any) -> list[Any]:
         return self._map(self.parent.run_differentiably, arrays)
 
-    def infer(self, specs: Sequence[Spec]) -> list[Spec]:
-        """It asks the parent, which may know sizes that the batched graph does not show."""
+    def infer(self, specs: Sequence[Spec], infer_example: Callable[..., list[Spec]] | None = None) -> list[Spec]:
+        """Infer one example's outputs, as the parent may know sizes that the batched graph does not show."""
         examples, size = list(specs), None
         for place, axis in enumerate(self.axes):
             if axis is not None and (shape := specs[place].shape) is not None:
                 examples[place], size = Spec(specs[place].dtype, (*shape[:axis], *shape[axis + 1 :])), shape[axis]
-        return [Spec(y.dtype, None if y.shape is None else (size, *y.shape)) for y in self.parent.infer(examples)]
+        outputs = (infer_example or self.parent.infer)(examples)
+        return [Spec(y.dtype, None if y.shape is None else (size, *y.shape)) for y in outputs]
 
     def _map(self, function: Callable[..., list[Any]], arrays: Sequence[Any]) -> list[Any]:
         def run_example(*examples: Any) -> list[Any]:

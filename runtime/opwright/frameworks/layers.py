@@ -69,7 +69,7 @@ def _make_layer(adapter: Adapter, function: Callable[..., Any]) -> Callable[...,
                 constants[place] = adapter.read_static(leaf)
         call = find_call(structure, tuple(constants.items()), tuple(map(trees.exact_key, constants.values())))
         results = adapter.apply(call, arrays)
-        return trees.unflatten(call.get_result_structure(len(results)), results)
+        return trees.unflatten(call.result_structures[len(results)], results)
 
     wrapped = adapter.wrap_layer(layer)
     wrapped.__name__, wrapped.__doc__ = name_of(function), function.__doc__
@@ -82,7 +82,8 @@ class FunctionCall(Computation):
     def __init__(self, function: Callable[..., Any], structure: trees.Structure, constants: dict[int, Any]) -> None:
         self._function, self._structure, self._constants = function, structure, constants
         self.name = name_of(function)
-        self._result_structures: dict[int, trees.Structure] = {}
+        self.result_structures: dict[int, trees.Structure] = {}
+        """How the function nests its results, by their number."""
 
     def run(self, *arrays: Any) -> list[Any]:
         remaining = iter(arrays)
@@ -92,13 +93,9 @@ class FunctionCall(Computation):
         leaves = [leaf.copy() if isinstance(leaf, np.ndarray) else leaf for leaf in leaves]
         args, kwargs = trees.unflatten(self._structure, leaves)
         results, structure = trees.flatten(call_on_arrays(self._function, *args, **kwargs))
-        if self._result_structures.setdefault(len(results), structure) != structure:
+        if self.result_structures.setdefault(len(results), structure) != structure:
             raise TracerError(f"{self.name} has to nest its results in the same way for arrays of every shape")
         return list(map(as_operand, results))
-
-    def get_result_structure(self, count: int) -> trees.Structure:
-        """How the function nests its results when it returns so many."""
-        return self._result_structures[count]
 
     def trace(self, specs: Sequence[Spec]) -> Function:
         graph = super().trace(specs)

@@ -65,16 +65,9 @@ def reduce_symbolically(
 def _infer(computation: Computation, specs: Sequence[Spec]) -> list[Spec]:
     if isinstance(computation, Derivative):
         return computation.select_primals(specs)
-    if not isinstance(computation, Batched):
-        return _infer_graph(trace_with_unknown_sizes(computation, specs), specs)
-    examples, size = list(specs), None
-    for place, axis in enumerate(computation.axes):
-        if axis is not None:
-            shape = list(specs[place].shape or ())
-            size = shape.pop(axis)
-            examples[place] = Spec(specs[place].dtype, tuple(shape))
-    found = _infer(computation.parent, examples)
-    return [Spec(spec.dtype, None if spec.shape is None else (size, *spec.shape)) for spec in found]
+    if isinstance(computation, Batched):
+        return computation.infer(specs, lambda examples: _infer(computation.parent, examples))
+    return _infer_graph(trace_with_unknown_sizes(computation, specs), specs)
 
 
 def _infer_graph(graph: Function, specs: Sequence[Spec]) -> list[Spec]:

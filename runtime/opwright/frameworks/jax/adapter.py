@@ -10,7 +10,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from opwright.backends.primitives import Block, Value
+from opwright.backends.primitives import Block
 from opwright.core import shapes
 from opwright.core.dtypes import Array, DType, is_inexact
 from opwright.core.errors import OpTypeError
@@ -27,11 +27,13 @@ from opwright.frameworks.jax.precision import narrow
 from opwright.frameworks.plans import Steps
 
 Dtypes = tuple[DType, ...]
-"""Those of a computation's inputs. Without 64-bit types, the arrays may be narrower."""
+"""The dtypes of a computation's inputs. Without 64-bit types, the arrays may be narrower."""
 
 
 class JaxAdapter(Adapter):
     name = "jax"
+    narrow = staticmethod(narrow)
+    check_primitive = staticmethod(interpreter.check_primitive)
 
     def is_array(self, value: Any) -> bool:
         return isinstance(value, jax.Array)
@@ -44,25 +46,13 @@ class JaxAdapter(Adapter):
     def is_weak(self, array: Any) -> bool:
         return bool(array.weak_type)
 
-    def narrow(self, dtype: DType) -> DType:
-        return narrow(dtype)
-
     def from_numpy(self, array: Array, peers: Sequence[Any]) -> Any:
         return jnp.array(narrow_array(array, narrow(array.dtype), "a constant"))
 
-    def to_numpy(self, array: Any) -> Array:
-        if isinstance(array, jax.core.Tracer):
+    def read_static(self, value: Any) -> Any:
+        if isinstance(value, jax.core.Tracer):
             raise OpTypeError("got an array that JAX is tracing")
-        return np.asarray(array)
-
-    def check_primitive(self, value: Value) -> None:
-        interpreter.check_primitive(value)
-
-    def run_block(self, block: Block, arrays: Sequence[Any]) -> Sequence[Any]:
-        return _compile_block(block)(*arrays)
-
-    def run_kernel(self, computation: Computation, arrays: Sequence[Any]) -> Sequence[Any]:
-        return call_kernel(computation, _get_input_dtypes(computation, arrays), arrays)
+        return np.asarray(value) if self.is_array(value) else value
 
     def evaluate(self, computation: Computation, arrays: Sequence[Any]) -> Sequence[Any]:
         return self._evaluate(computation, _get_input_dtypes(computation, arrays), arrays)
@@ -77,8 +67,10 @@ class JaxAdapter(Adapter):
     def _evaluate(self, computation: Computation, dtypes: Dtypes, arrays: Sequence[Any]) -> Sequence[Any]:
         specs = make_specs(dtypes, arrays)
         plan = self.find_plan(computation, *specs)
-        if isinstance(plan, Block) or (isinstance(plan, Steps) and not _hides_unknown_sizes(plan, computation, specs)):
-            return self.run_plan(plan, arrays)
+        if isinstance(plan, Block):
+            return _compile_block(plan)(*arrays)
+        if isinstance(plan, Steps) and not _hides_unknown_sizes(plan, computation, specs):
+            return self.run_steps(plan, arrays)
         return call_kernel(computation, dtypes, arrays)
 
     def _apply(self, computation: Computation, dtypes: Dtypes, arrays: Sequence[Any]) -> list[Any]:

@@ -10,9 +10,8 @@ import torch
 import torch._dynamo
 from torch import Tensor
 
-from opwright.backends.primitives import Block, Value
+from opwright.backends.primitives import Block
 from opwright.core.dtypes import Array
-from opwright.core.inference import Spec
 from opwright.core.op import Op
 from opwright.core.symbolic_sizes import is_symbolic
 from opwright.frameworks.adapter import MOST_CACHED, Adapter
@@ -29,6 +28,8 @@ _count_dispatch_modes = torch._C._len_torch_dispatch_stack
 
 class TorchAdapter(Adapter):
     name = "torch"
+    get_spec = staticmethod(tensors.get_spec)
+    check_primitive = staticmethod(primitives.check_primitive)
 
     def __init__(self) -> None:
         super().__init__()
@@ -42,21 +43,8 @@ class TorchAdapter(Adapter):
     def _make_key(self, value: Any) -> Any:
         return value.dtype if type(value) is Tensor else value if value is None else super()._make_key(value)
 
-    def get_spec(self, array: Any) -> Spec:
-        return tensors.get_spec(array)
-
     def from_numpy(self, array: Array, peers: Sequence[Any]) -> Any:
         return tensors.make_constant(array, tensors.find_device(peers))
-
-    def to_numpy(self, array: Any) -> Array:
-        if type(array) not in _PLAIN_TYPES or array.is_meta:
-            raise TypeError("this tensor has no value yet; inside compiled code, pass Python numbers or lists")
-        if torch.func.debug_unwrap(array, recurse=False) is not array and array.is_floating_point():
-            raise TypeError("a transform is following this tensor")
-        if autograd.is_followed([array]):
-            raise TypeError("the derivative by this tensor would be lost; detach it if it is meant as a constant")
-        with torch._C._DisableFuncTorch():
-            return tensors.view_as_array(_unwrap_unbatched(array).cpu()).copy()
 
     def read_static(self, value: Any) -> Any:
         if isinstance(value, torch.dtype):
@@ -64,7 +52,7 @@ class TorchAdapter(Adapter):
         for symbolic, concrete in ((torch.SymInt, int), (torch.SymFloat, float), (torch.SymBool, bool)):
             if isinstance(value, symbolic):
                 return concrete(value)  # The compiled code then serves only this value.
-        return super().read_static(value)
+        return _read_value(value) if self.is_array(value) else value
 
     def wrap_layer(self, layer: Callable[..., Any]) -> Callable[..., Any]:
         in_graph = torch._dynamo.nonstrict_trace(layer)  # Unlike `allow_in_graph`, it takes nested values.
@@ -93,9 +81,6 @@ class TorchAdapter(Adapter):
     def apply(self, computation: Computation, arrays: Sequence[Any]) -> Sequence[Any]:
         return autograd.apply(self.evaluate, computation, arrays)
 
-    def check_primitive(self, value: Value) -> None:
-        primitives.check_primitive(value)
-
     def evaluate(self, computation: Computation, arrays: Sequence[Any]) -> Sequence[Any]:
         key: list[Any] = [computation]
         for tensor in arrays:
@@ -117,7 +102,7 @@ class TorchAdapter(Adapter):
         if isinstance(plan, Block):
             return self._compile_block(plan)
         if isinstance(plan, Steps):
-            return functools.partial(self.run_plan, plan)
+            return functools.partial(self.run_steps, plan)
         if device.type == "cpu":
             return functools.partial(kernels.run_on_cpu, plan)
         if device.type == "meta" and not kernels.has_kernel(plan, device):
@@ -138,18 +123,13 @@ class TorchAdapter(Adapter):
         if any(is_symbolic(spec.shape) for spec in specs):
             block = reduce_symbolically(computation, specs, self.check_primitive)
             return primitives.compile_block(block)(arrays) if block else custom_op.call(computation, arrays)
-        return self.run_plan(self.find_plan(computation, *specs), arrays)
+        plan = self.find_plan(computation, *specs)
+        if isinstance(plan, Block):
+            return self._compile_block(plan)(arrays)
+        return self.run_steps(plan, arrays) if isinstance(plan, Steps) else custom_op.call(plan, arrays)
 
-    def run_block(self, block: Block, arrays: Sequence[Any]) -> Sequence[Any]:
-        return self._compile_block(block)(arrays)
-
-    def run_kernel(self, computation: Computation, arrays: Sequence[Any]) -> Sequence[Any]:
-        return custom_op.call(computation, arrays)
-
-    def run_plan(self, plan: Any, arrays: Sequence[Any]) -> Sequence[Any]:
-        results = super().run_plan(plan, arrays)
-        if not isinstance(plan, Steps):
-            return results
+    def run_steps(self, plan: Steps, arrays: Sequence[Any]) -> Sequence[Any]:
+        results = super().run_steps(plan, arrays)
         # A graph may return one of its inputs, or one value twice, and each result has to be a tensor of its own.
         outputs, inputs = plan.graph.outputs, plan.graph.inputs
         is_shared = [any(tensor is other for other in (*inputs, *outputs[:at])) for at, tensor in enumerate(outputs)]
@@ -175,12 +155,18 @@ def _forward_when_compiled(plain: Callable[..., Any], function: Callable[..., An
     vars(plain)["_torchdynamo_inline"] = forward
 
 
-def _unwrap_unbatched(tensor: Tensor) -> Tensor:
-    """The plain tensor inside the wrappers of `torch.func`, which must not be one for each example of a `vmap`."""
-    inner = torch.func.debug_unwrap(tensor)
-    if inner.ndim != tensor.ndim:
-        raise TypeError("vmap has a different value of it for each example")
-    return inner
+def _read_value(tensor: Tensor) -> Array:
+    if type(tensor) not in _PLAIN_TYPES or tensor.is_meta:
+        raise TypeError("this tensor has no value yet; inside compiled code, pass Python numbers or lists")
+    if torch.func.debug_unwrap(tensor, recurse=False) is not tensor and tensor.is_floating_point():
+        raise TypeError("a transform is following this tensor")
+    if autograd.is_followed([tensor]):
+        raise TypeError("the derivative by this tensor would be lost; detach it if it is meant as a constant")
+    with torch._C._DisableFuncTorch():
+        plain = torch.func.debug_unwrap(tensor)
+        if plain.ndim != tensor.ndim:
+            raise TypeError("vmap has a different value of it for each example")
+        return tensors.view_as_array(plain.cpu()).copy()
 
 
 ADAPTER = TorchAdapter()

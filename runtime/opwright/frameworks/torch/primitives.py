@@ -107,10 +107,6 @@ def _make_sizes(value: Value, device: torch.device) -> Tensor:
     return torch.stack([torch.full((), size, dtype=dtype, device=device) for size in sizes]).reshape(value.shape)
 
 
-def _cast(value: Value, x: Tensor) -> Tensor:
-    return x.to(to_torch_dtype(value.dtype))
-
-
 def _guard(value: Value, x: Tensor, is_valid: Tensor) -> Tensor:
     if x.is_complex():
         return torch.where(is_valid, x, complex(math.nan, math.nan))
@@ -221,7 +217,7 @@ _SOURCES: dict[str, Callable[[Value, torch.device], Tensor]] = {
 _PRIMITIVES: dict[str, Any] = {
     "ufunc": None,
     "select": lambda value, condition, chosen, other: torch.where(condition, chosen, other),
-    "cast": _cast,
+    "cast": lambda value, x: x.to(to_torch_dtype(value.dtype)),
     "real": lambda value, z: z.real,
     "imag": lambda value, z: z.imag,
     "complex": lambda value, real, imag: torch.complex(real, imag),
