@@ -55,7 +55,7 @@ class Adapter(abc.ABC):
         """Whether `value` is one of the framework's arrays or tracers."""
 
     @abc.abstractmethod
-    def get_spec(self, array: Any) -> Spec:
+    def get_spec(self, array: Any, /) -> Spec:
         """An array's shape, and its dtype as NumPy names it."""
 
     def is_weak(self, array: Any) -> bool:

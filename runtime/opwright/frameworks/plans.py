@@ -55,7 +55,8 @@ def make_plan(computation: Computation, specs: Sequence[Spec], check: Callable[[
         graph = computation.trace(specs)
     except TracerError:
         if isinstance(computation, (Batched, Derivative)):
-            return computation  # Some rules need sizes that only the data gives. If that is not why, it raises again.
+            # Some rules need sizes that only the data gives. Any other fault is raised again when it runs.
+            return computation
         raise
     try:
         if not graph.captured:
