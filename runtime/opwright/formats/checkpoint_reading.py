@@ -32,7 +32,7 @@ def encoded(name: str) -> bytes:
 
 def lengths_as_checksummed(lengths: list[int]) -> bytes:
     """The lengths of strings are stored as varints, but enter checksums at a fixed width."""
-    if max(lengths, default=0) < 2**32:
+    if max(lengths, default=0) < 2**32:  # Without this, reading a vocabulary takes a third longer.
         return np.array(lengths, "<u4").tobytes()
     return b"".join([length.to_bytes(4 if length < 2**32 else 8, "little") for length in lengths])
 

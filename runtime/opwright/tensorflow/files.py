@@ -16,6 +16,7 @@ from opwright.formats import messages
 
 MODEL_FILE_NAMES = ("saved_model.pb", "saved_model.pbtxt", "model.json", ".meta")
 """The names under which a folder holds a model."""
+CHECKPOINT_SUFFIX = re.compile(r"\.(index|data-\d+-of-\d+)$")
 _LARGEST_BYTES = 2**31
 _KERAS_ADVICE = "run it with Keras, or write a SavedModel from it with `model.export(folder)`"
 # The first bytes of files that are often mistaken for models, each with what to call such a file.
@@ -30,14 +31,6 @@ _OTHER_FORMATS = {
     rb"\s*<(?i:!doctype|html)": "a web page, not a model; download the raw file",
     rb'\s*\[\s*\{\s*"': "a list in JSON, such as TensorFlow.js's manifest of weights; load the model.json",
     rb"model_checkpoint_path:": "a list of checkpoints; load the .meta file beside it",
-}
-_META_GRAPH_FIELDS = (
-    "meta_info_def", "graph_def", "saver_def", "collection_def", "signature_def", "asset_file_def", "object_graph_def"
-)  # fmt: skip
-_FIRST_FIELDS = {
-    "saved_model_schema_version": "SavedModel",
-    "meta_graphs": "SavedModel",
-    **dict.fromkeys(_META_GRAPH_FIELDS, "MetaGraphDef"),
 }
 
 
@@ -89,7 +82,7 @@ def _find_model_file(path: Path) -> Path:
         inside = next((found for pattern in patterns for found in sorted(path.glob(pattern), reverse=True)), None)
         advice = f"; did you mean {inside.parent if inside.name == 'saved_model.pb' else inside}?" if inside else ""
         raise OpFileError(f"the folder {path} has no saved_model.pb or model.json{advice}")
-    prefix = re.sub(r"\.(index|data-\d+-of-\d+)$", "", str(path))
+    prefix = CHECKPOINT_SUFFIX.sub("", str(path))
     if (prefix != str(path) or not path.exists()) and Path(f"{prefix}.meta").is_file():
         return Path(f"{prefix}.meta")
     if prefix != str(path) or (not path.exists() and Path(f"{prefix}.index").is_file()):
@@ -135,12 +128,15 @@ def _from_binary(data: bytes) -> tuple[Any, str]:
 
 
 def _from_text(data: bytes, encoding: str) -> tuple[Any, str]:
+    """The name of the first field tells which message the text holds."""
     from opwright.formats.text import parse_text
 
     try:
         text = data.decode(encoding)
         first = re.search(r"^[ \t]*(\w+)", text, re.MULTILINE)
-        message = parse_text(text, getattr(messages, _FIRST_FIELDS.get(first[1] if first else "", "GraphDef"))())
+        kinds = (messages.MetaGraphDef, messages.SavedModel)
+        kind = next((each for each in kinds if first and first[1] in each.DESCRIPTOR.fields_by_name), messages.GraphDef)
+        message = parse_text(text, kind())
     except ValueError as error:
         return None, str(error)[:200]
     return (message, "") if _has_graph(message) else (None, "it has no nodes, or one without a name or an op")

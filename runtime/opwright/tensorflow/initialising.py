@@ -18,8 +18,8 @@ from opwright.tensorflow.converting.attrs import read_attr
 from opwright.tensorflow.converting.conversion import Converter
 from opwright.tensorflow.converting.library import Library
 from opwright.tensorflow.converting.limits import MAX_NODES
-from opwright.tensorflow.converting.regions import Reference, Region
-from opwright.tensorflow.converting.resources import VARIABLES, makes_resource
+from opwright.tensorflow.converting.regions import Region
+from opwright.tensorflow.converting.resources import VARIABLES
 from opwright.tensorflow.converting.steps import SWITCHES, Output, Step, needed_by, origin
 
 if TYPE_CHECKING:
@@ -42,7 +42,9 @@ def initialise(
         if step.op in ("RestoreV2", "Const", "NoOp"):
             continue
         sources = [origin(output) for output in step.inputs]
-        used = [resource.handle for source, _ in sources if (resource := _find_resource(converter, source))]
+        used = [
+            resources.of(each, library.op(each.op)).handle for each, _ in sources if library.makes_resource(each.op)
+        ]
         missing = set(library.needs([step]).missing).union(
             *(lacking.get(source, ()) for source, _ in step.inputs), *(resources.lacking.get(each, ()) for each in used)
         )
@@ -80,11 +82,6 @@ def restore(variable: object, value: Array) -> None:
 
 def _is_plain_restore(sources: list[Output]) -> bool:
     return len(sources) == 2 and sources[0][0].op in VARIABLES and sources[1][0].op == "RestoreV2"
-
-
-def _find_resource(converter: Converter, step: Step) -> Reference | None:
-    op = converter.library.op(step.op)
-    return converter.resources.of(step, op) if step.op in VARIABLES or (op and makes_resource(op)) else None
 
 
 class _CheckpointValues:

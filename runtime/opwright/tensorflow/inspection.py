@@ -19,8 +19,8 @@ from opwright.formats.tensors import dtype_from_enum, shape_from_proto
 from opwright.graph.named_graph import split_name
 from opwright.graph.text import dot_label
 from opwright.tensorflow.converting.resources import VARIABLES
-from opwright.tensorflow.converting.steps import ENTERS, EXITS, MERGES, SWITCHES
-from opwright.tensorflow.files import MODEL_FILE_NAMES, complete_prefix
+from opwright.tensorflow.converting.steps import ENTERS, EXITS, MERGES, SWITCHES, every_node
+from opwright.tensorflow.files import CHECKPOINT_SUFFIX, MODEL_FILE_NAMES, complete_prefix
 from opwright.tensorflow.model import Model, prefix_errors
 from opwright.tensorflow.signatures import Endpoint
 
@@ -84,39 +84,34 @@ def describe_model(model: Model, fetches: Sequence[str] = (), has_weights: bool 
     Without weights no shapes are inferred, since they may depend on constants that are missing.
     """
     with prefix_errors(str(model.path)):
-        return _describe_model(model, fetches, has_weights)
-
-
-def _describe_model(model: Model, fetches: Sequence[str], has_weights: bool) -> dict[str, Any]:
-    signatures = {} if fetches else model.signatures
-    outputs = list(fetches) or ([] if signatures else likely_outputs(model))
-    inputs = model.needed_feeds(outputs)
-    specs = _infer_output_specs(model, outputs) if has_weights else _declared_specs(model, outputs)
-    needed = set(model.unsupported_ops(outputs))
-    for signature in signatures.values():
-        fed, fetched = map(_list_tensors, (signature.inputs, signature.outputs))
-        needed.update(model.unsupported_ops(fetched, fed))
-    bodies = (model.graph_def.node, *(function.node_def for function in model.library.functions.values()))
-    nodes = [node for body in bodies for node in body]
-    counts = collections.Counter(node.op for node in nodes)
-    variables = {id(handle): handle.contents.shape for handle in model.variables.values()}
-    return {
-        "path": str(model.path),
-        "nodes": len(nodes),
-        "functions": len(model.library.functions),
-        "parameters": {
-            "variables": _count_elements(variables.values()),
-            "constants": _count_elements(map(_weights_shape, nodes)),
-        },
-        "signatures": {
-            name: {"inputs": _endpoints(signature.inputs), "outputs": _endpoints(signature.outputs)}
-            for name, signature in model.signatures.items()
-        },
-        "inputs": [_tensor(name, model.spec(name)) for name in inputs],
-        "outputs": list(map(_tensor, outputs, specs)),
-        "ops": dict(sorted(counts.items(), key=lambda item: (-item[1], item[0]))),
-        "unsupported": {"needed": sorted(needed), "elsewhere": sorted(set(model.unsupported_ops()) - needed)},
-    }
+        signatures = {} if fetches else model.signatures
+        outputs = list(fetches) or ([] if signatures else likely_outputs(model))
+        inputs = model.needed_feeds(outputs)
+        specs = _infer_output_specs(model, outputs) if has_weights else _declared_specs(model, outputs)
+        needed = set(model.unsupported_ops(outputs))
+        for signature in signatures.values():
+            fed, fetched = map(_list_tensors, (signature.inputs, signature.outputs))
+            needed.update(model.unsupported_ops(fetched, fed))
+        nodes = every_node(model.graph_def)
+        counts = collections.Counter(node.op for node in nodes)
+        variables = {id(handle): handle.contents.shape for handle in model.variables.values()}
+        return {
+            "path": str(model.path),
+            "nodes": len(nodes),
+            "functions": len(model.library.functions),
+            "parameters": {
+                "variables": _count_elements(variables.values()),
+                "constants": _count_elements(map(_weights_shape, nodes)),
+            },
+            "signatures": {
+                name: {"inputs": _endpoints(signature.inputs), "outputs": _endpoints(signature.outputs)}
+                for name, signature in model.signatures.items()
+            },
+            "inputs": [_tensor(name, model.spec(name)) for name in inputs],
+            "outputs": list(map(_tensor, outputs, specs)),
+            "ops": dict(sorted(counts.items(), key=lambda item: (-item[1], item[0]))),
+            "unsupported": {"needed": sorted(needed), "elsewhere": sorted(set(model.unsupported_ops()) - needed)},
+        }
 
 
 def checkpoint_prefix(path: Path) -> str | None:
@@ -125,7 +120,7 @@ def checkpoint_prefix(path: Path) -> str | None:
         indexes = list(path.glob("*.index"))
         is_model = any((path / name).is_file() for name in MODEL_FILE_NAMES)
         return checkpoint_prefix(indexes[0]) if len(indexes) == 1 and indexes[0].is_file() and not is_model else None
-    prefix = complete_prefix(re.sub(r"\.(index|data-\d+-of-\d+)$", "", str(path)) or ".")
+    prefix = complete_prefix(CHECKPOINT_SUFFIX.sub("", str(path)) or ".")
     return prefix if prefix != str(path) or (not path.exists() and Path(f"{path}.index").exists()) else None
 
 

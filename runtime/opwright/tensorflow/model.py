@@ -35,12 +35,22 @@ from opwright.kernels.io.confinement import grant_paths, is_inside
 from opwright.kernels.resource_variable.lifecycle import VariableHandle
 from opwright.tensorflow.converting.attrs import declared_dtype, length_of, read_attr
 from opwright.tensorflow.converting.confinement import Confinement
+from opwright.tensorflow.converting.constructs import WITHOUT_OUTPUTS
 from opwright.tensorflow.converting.conversion import Converter
 from opwright.tensorflow.converting.library import Library, refuse_missing
 from opwright.tensorflow.converting.regions import Region, unknown
-from opwright.tensorflow.converting.resources import VARIABLES, Resources, makes_resource
+from opwright.tensorflow.converting.resources import Resources
 from opwright.tensorflow.converting.saved_gradients import SavedGradients
-from opwright.tensorflow.converting.steps import PLACEHOLDERS, Given, Linker, Output, Step, by_name
+from opwright.tensorflow.converting.steps import (
+    PLACEHOLDERS,
+    Given,
+    Linker,
+    Output,
+    Step,
+    by_name,
+    every_node,
+    locate_tensor,
+)
 from opwright.tensorflow.converting.variable_shapes import assumes_old_shape, forget_changeable_shapes
 from opwright.tensorflow.files import ModelFile, find_checkpoint, read_model
 from opwright.tensorflow.initialising import INITIALISER, initialise, restore
@@ -53,7 +63,6 @@ if TYPE_CHECKING:
 _INIT_SIGNATURE = "__saved_model_init_op"
 _INIT_COLLECTIONS = ("saved_model_main_op", "legacy_init_op")
 _FIRST_VERSION_WITH_SCALAR_PLACEHOLDERS = 22
-_WITHOUT_OUTPUTS = ("NoOp", "ControlTrigger", "DisableCopyOnRead", "TensorArrayClose", "StackClose")
 
 
 def load(
@@ -236,8 +245,7 @@ class Model:
         with self._lock:
             if fetches is not None:
                 return sorted(self.library.needs(self._select_part(fetches, feeds).steps).missing)
-            bodies = (self.graph_def.node, *(function.node_def for function in self.library.functions.values()))
-            return sorted(op for op in {n.op for nodes in bodies for n in nodes} if not self.library.is_supported(op))
+            return sorted({node.op for node in every_node(self.graph_def) if not self.library.is_supported(node.op)})
 
     def spec(self, name: str) -> Spec | None:
         """Return a tensor's dtype, with its shape if it is a placeholder; or `None` if its own node does not say."""
@@ -265,14 +273,12 @@ class Model:
     @property
     def resources(self) -> dict[str, Handle]:
         """The handle of each variable and table, by its node's name."""
+        handles = {}
         with self._lock:
-            steps = ((Step(name, node.op, node.attr), self.library.op(node.op)) for name, node in self.nodes.items())
-            makers = [(step, op) for step, op in steps if step.op in VARIABLES or (op and makes_resource(op))]
-            handles = {}
-            for step, op in makers:
+            for step in (Step(n.name, n.op, n.attr) for n in self.nodes.values() if self.library.makes_resource(n.op)):
                 with prefix_errors(str(step)):
-                    handles[step.name] = self._converter.resources.of(step, op).handle
-            return handles
+                    handles[step.name] = self._converter.resources.of(step, self.library.op(step.op)).handle
+        return handles
 
     def collection(self, key: str) -> list[str]:
         """Return the names of the nodes in one of a MetaGraph's collections, or none if it lacks that one."""
@@ -288,10 +294,10 @@ class Model:
         return [name for name in self.needed_nodes(fetches) if self.nodes[name].op in PLACEHOLDERS]
 
     def _locate(self, name: str) -> tuple[str, int]:
-        node, index = split_name(name)
+        node, index = locate_tensor(name)
         if node not in self.nodes:
             raise unknown_name(node, self.nodes)
-        return node, index or 0
+        return node, index
 
     def is_target(self, fetch: str) -> bool:
         """Whether this fetch runs a node without giving a tensor."""
@@ -302,7 +308,7 @@ class Model:
             return not self.library.functions[name].signature.output_arg
         op = self.library.op(name)
         if op is None or self.library.is_on_reference(name):
-            return name.startswith(_WITHOUT_OUTPUTS)
+            return name in WITHOUT_OUTPUTS
         return not any(length_of(output, self.nodes[fetch].attr) for output in op.outputs)
 
     def _select_part(self, fetches: Sequence[str], feeds: Iterable[str]) -> _Part:
@@ -311,8 +317,8 @@ class Model:
         if len(fed) < len(places):
             raise OpValueError("a tensor is fed twice, under two names")
         assets = {place: Given(place[0]) for place in self._assets}
-        linker = Linker(self.nodes, lambda text: [_place(text)], assets | fed)
-        fetched = [linker.target(_place(name)[0]) if self.is_target(name) else linker.output(name) for name in fetches]
+        linker = Linker(self.nodes, assets | fed)
+        fetched = [linker.target(split_name(f)[0]) if self.is_target(f) else linker.output(f) for f in fetches]
         paths: dict[Output, Array] = {(given, 0): self._assets[place] for place, given in assets.items()}
         return _Part(linker.steps(), fetched, list(fed.values()), paths)
 
@@ -378,7 +384,7 @@ class Model:
             return CheckpointReader(prefix)
 
         def run(names: Sequence[str]) -> None:
-            part = self._select_part([f"^{_place(name)[0]}" for name in names], ())
+            part = self._select_part([f"^{split_name(name)[0]}" for name in names], ())
             initialise(self._converter, part.steps, part.assets, reader)
 
         if INITIALISER in self.nodes:
@@ -397,9 +403,9 @@ class Model:
         if _INIT_SIGNATURE in meta_graph.signature_def:
             run([info.name for info in meta_graph.signature_def[_INIT_SIGNATURE].outputs.values()])
         elif found := [name for name in _INIT_COLLECTIONS if name in meta_graph.collection_def]:
-            run(meta_graph.collection_def[found[0]].node_list.value)
-        elif "table_initializer" in meta_graph.collection_def:
-            for name in meta_graph.collection_def["table_initializer"].node_list.value:
+            run(self.collection(found[0]))
+        else:
+            for name in self.collection("table_initializer"):
                 # These are not part of loading, and often name a file of the machine that trained the model.
                 with contextlib.suppress(OpError):
                     run([name])
@@ -414,12 +420,7 @@ class Model:
                 messages.AssetFileDef.FromString(each.value) if each.value else each.AssetFileDef for each in packed
             ]
         folder = self.path.parent.resolve() / "assets"
-        return {_place(a.tensor_info.name): np.array(os.fsencode(folder / a.filename), STRING) for a in assets}
-
-
-def _place(name: str) -> tuple[str, int]:
-    node, index = split_name(name)
-    return node, index or 0
+        return {locate_tensor(a.tensor_info.name): np.array(os.fsencode(folder / a.filename), STRING) for a in assets}
 
 
 def _spec_like(name: str, example: Any) -> Spec:

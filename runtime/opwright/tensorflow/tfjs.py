@@ -17,6 +17,7 @@ from opwright.formats.tensors import LARGEST_CONSTANT_BYTES, array_to_proto, dty
 from opwright.formats.tfjs_weights import decode_weights
 from opwright.graph.named_graph import split_name
 from opwright.kernels.io.confinement import is_inside
+from opwright.tensorflow.converting.steps import every_node
 from opwright.tensorflow.initialising import INITIALISER
 
 _INITIALISER_SCOPE = "model_initializer"
@@ -118,19 +119,18 @@ def _find_shard(file: Path, name: str) -> Path:
 
 
 def _fill_constants(graph: Any, weights: Mapping[str, Array]) -> None:
-    for nodes in (graph.node, *(function.node_def for function in graph.library.function)):
-        for node in nodes:
-            if node.op != "Const":
-                continue
-            tensor = node.attr["value"].tensor
-            if node.name in weights:
-                # JavaScript has few dtypes, so an int64 constant, say, is stored as int32.
-                dtype, weight = dtype_from_enum(tensor.dtype or node.attr["dtype"].type), weights[node.name]
-                if dtype.hasobject != weight.dtype.hasobject:
-                    raise ValueError(f"only one of the constant {node.name!r} and its weight holds strings")
-                tensor.CopyFrom(array_to_proto(weight.astype(dtype, copy=False)))
-            elif _lacks_values(tensor):
-                raise ValueError(f"its `weightsManifest` has no weight for the constant {node.name!r}")
+    for node in every_node(graph):
+        if node.op != "Const":
+            continue
+        tensor = node.attr["value"].tensor
+        if node.name in weights:
+            # JavaScript has few dtypes, so an int64 constant, say, is stored as int32.
+            dtype, weight = dtype_from_enum(tensor.dtype or node.attr["dtype"].type), weights[node.name]
+            if dtype.hasobject != weight.dtype.hasobject:
+                raise ValueError(f"only one of the constant {node.name!r} and its weight holds strings")
+            tensor.CopyFrom(array_to_proto(weight.astype(dtype, copy=False)))
+        elif _lacks_values(tensor):
+            raise ValueError(f"its `weightsManifest` has no weight for the constant {node.name!r}")
 
 
 def _lacks_values(tensor: Any) -> bool:

@@ -57,8 +57,6 @@ def length_of(argument: Argument, attrs: Mapping[str, Any]) -> int:
 
 def nested(op: Op, operands: list[Any], attrs: Mapping[str, Any]) -> Inputs:
     """Group a node's flat inputs into one entry for each input of the op."""
-    if not op.takes_lists and len(operands) == len(op.inputs):
-        return tuple(operands)
     has_one_list = sum(bool(argument.length) for argument in op.inputs) == 1
     inputs: list[Any] = []
     start = 0

@@ -17,6 +17,11 @@ Construct: TypeAlias = Callable[[Region, Step], Sequence[Value]]
 
 CONSTRUCTS: dict[str, Construct] = {}
 
+WITHOUT_OUTPUTS = (
+    *("NoOp", "ControlTrigger", "DisableCopyOnRead"),
+    *("TensorArrayClose", "TensorArrayCloseV2", "TensorArrayCloseV3", "StackClose", "StackCloseV2"),
+)
+
 
 def converts(*names: str) -> Callable[[Construct], Construct]:
     def register(construct: Construct) -> Construct:
@@ -48,7 +53,7 @@ def _switch(region: Region, step: Step) -> list[Value]:
     return [forward_value(region, step, region[step.inputs[0]])] * 2
 
 
-@converts("NoOp", "ControlTrigger", "DisableCopyOnRead")
+@converts(*WITHOUT_OUTPUTS)
 def _nothing(region: Region, step: Step) -> list[Value]:
     return []
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import collections
-import contextlib
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -27,7 +26,7 @@ from opwright.tensorflow.converting.library import Callee, Library, refuse_missi
 from opwright.tensorflow.converting.limits import check_size
 from opwright.tensorflow.converting.many_way_switches import split_many_way_switches
 from opwright.tensorflow.converting.regions import Key, Reference, Region, Slot, Value, unknown
-from opwright.tensorflow.converting.resources import REFERENCE_VARIABLES, Resources, makes_resource
+from opwright.tensorflow.converting.resources import Resources
 from opwright.tensorflow.converting.steps import MERGES, PLACEHOLDERS, Output, Step, needed_by
 from opwright_ops import raw
 
@@ -41,12 +40,9 @@ class Converter:
         self.library, self.resources, self.confinement = library, resources, confinement
         self._functions: dict[Callee, TracedFunction] = {}
         self._constants: dict[tuple[Callee | None, str], Constant] = {}
-        self._callee: Callee | None = None
         self._inside: Invocation | None = None
         self._aliases = Aliases([], library, resources)
-        self._gradients = (
-            CustomGradients(library, resources, self._convert_on_demand) if library.for_gradients else None
-        )
+        self._gradients = CustomGradients(library, resources, self._convert_on_demand)
         self.has_met_custom_gradient = False
         self.lock = fork_safe_lock()
         """Callers must hold this lock while they convert."""
@@ -79,12 +75,12 @@ class Converter:
             body, region = self.library.body(callee), Region(callee.name)
             for argument, dtype in body.arguments.items():
                 region.values[argument, 0] = region.function.parameter(unknown(dtype), argument.name)
-            caller = self._callee, self._inside
-            self._callee, self._inside = callee, Invocation(callee.name, body, call, self._inside)
+            caller = self._inside
+            self._inside = Invocation(callee, body, call, caller)
             try:
                 self.convert(region, body.steps, body.results, body.effects)
             finally:
-                self._callee, self._inside = caller
+                self._inside = caller
             self._functions[callee] = region.function
         return self._functions[callee]
 
@@ -145,29 +141,30 @@ class Converter:
         values = self._convert_node(region, step)
         if self.library.has_custom_gradient(step) and _are_computed(step, values):
             self.has_met_custom_gradient = True
-            if self._gradients:
+            if self.library.for_gradients:
                 return self._gradients.attach(region, step, values, self._inside)
         return values
 
     def _convert_node(self, region: Region, step: Step) -> Sequence[Value]:
         op = self.library.op(step.op)
         if op is CONST:
-            key = (self._callee, step.name)
+            key = (self._inside.callee if self._inside else None, step.name)
             if key not in self._constants:
                 self._constants[key] = read_constant(step)
             return add_constant(region, self._constants[key], step.name)
         if op in _FAMILIES or step.op in self.library.functions:
             return self._convert_call(region, step, CALLS if op is None else _FAMILIES[op])
+        if self.library.makes_resource(step.op):
+            resource = self.resources.of(step, op)
+            return [resource if op is None else region[resource]]
         if op is not None:
-            return [region[self.resources.of(step, op)]] if makes_resource(op) else self._convert_op(region, step, op)
-        if step.op in REFERENCE_VARIABLES:
-            return [self.resources.of(step)]
+            return self._convert_op(region, step, op)
         if step.op not in CONSTRUCTS:
             raise ValueError("nothing feeds it" if step.op in PLACEHOLDERS else "it must have one input, in a loop")
         return CONSTRUCTS[step.op](region, step)
 
     def _convert_op(self, region: Region, step: Step, op: Op) -> Sequence[Value]:
-        values = [region[output] for output in step.inputs]
+        operands = values = [region[output] for output in step.inputs]
         attrs = parameters_of(op, step.attrs)
         for attr in op.parameters:
             if "function" in attr.type and attr.keyword in attrs:
@@ -180,8 +177,6 @@ class Converter:
                 raise TypeError("its first input must be a variable")
             pairs = zip(nested(op, values, step.attrs), op.inputs, strict=True)
             operands = [region[v] if a.type == "resource" and isinstance(v, Reference) else v for v, a in pairs]
-        else:
-            operands = values
         inputs = nested(op, list(map(region.as_tensor, operands)), step.attrs)
         results = region.add(op, self.confinement.confine_inputs(region, op, inputs), attrs, step.name)
         return values[:1] if is_on_reference and not results else results
@@ -240,19 +235,20 @@ class Converter:
                 value, changing[merge, 0] = region.as_tensor(value), following
             region.values[merge, 0] = value
 
-        def part(name: str, outputs: list[Output], truth: bool | None) -> tuple[Region, list[Value]]:
-            """Convert a part of the loop: the condition (`truth` is `None`), the body (true), or its exit (false)."""
-            inner = region if truth is False else Region(f"{loop.name}_{name}", region, is_loop=True)
-            for key in changing if inner is not region else ():
-                inner.values[key] = inner.parameter(key, region[key])
+        def compute(inner: Region, outputs: list[Output], truth: bool | None) -> list[Value]:
+            """Convert what these outputs need, given the value of the condition if that is known there."""
             if truth is not None:
                 inner.assumed[condition, 0], inner.values[condition, 0] = truth, np.array(truth)
             steps = needed_by((step for step, _ in outputs), loop.steps, () if truth is None else {condition})
-            with inner.function if inner is not region else contextlib.nullcontext():
-                self._convert_steps(inner, guards, steps, _with_predicates(guards, outputs))
-                values = [_require_value(inner, guards, output) for output in outputs]
-                if inner is not region:
-                    inner.finish()
+            self._convert_steps(inner, guards, steps, _with_predicates(guards, outputs))
+            return [_require_value(inner, guards, output) for output in outputs]
+
+        def part(name: str, outputs: list[Output], truth: bool | None) -> tuple[Region, list[Value]]:
+            inner = Region(f"{loop.name}_{name}", region, is_loop=True)
+            inner.values.update((key, inner.parameter(key, region[key])) for key in changing)
+            with inner.function:
+                values = compute(inner, outputs, truth)
+                inner.finish()
             return inner, values
 
         test, [holds] = part("cond", [(condition, 0)], None)
@@ -271,7 +267,7 @@ class Converter:
         call = Control(LOOPS, None, list(arguments.values()), (test.function, body.function))
         results = zip(arguments, region.control(call, loop.name), strict=True)
         region.values.update((key, tensor) for key, tensor in results if key in following_values)
-        return part("exit", loop.results, False)[1]
+        return compute(region, loop.results, False)
 
 
 _NEVER: Output = (Step("never"), 0)

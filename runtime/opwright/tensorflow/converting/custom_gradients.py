@@ -13,7 +13,7 @@ from opwright.core.errors import KERNEL_ERRORS, MissingGradientError
 from opwright.graph.ir import Tensor
 from opwright.graph.tracing import TracedFunction
 from opwright.tensorflow.converting.attrs import read_attr
-from opwright.tensorflow.converting.library import Body, Library
+from opwright.tensorflow.converting.library import Body, Callee, Library
 from opwright.tensorflow.converting.regions import Region
 from opwright.tensorflow.converting.resources import Resources
 from opwright.tensorflow.converting.saved_gradients import Captured
@@ -21,7 +21,7 @@ from opwright.tensorflow.converting.steps import Output, Step, origin
 from opwright_ops import raw
 
 Backward: TypeAlias = Callable[[list[Any], Any], list[Any]]
-"""From a node's inputs and context, and the cotangents of its results, to those of its inputs."""
+"""Takes a node's inputs and context, and the cotangents of its results, and returns those of its inputs."""
 
 _TENSORS_PER_GRADIENT = {"none_value": 0, "tensor_spec_value": 1, "type_spec_value": 3}
 
@@ -30,7 +30,7 @@ _TENSORS_PER_GRADIENT = {"none_value": 0, "tensor_spec_value": 1, "type_spec_val
 class Invocation:
     """A function that is being converted, and the step that called for it."""
 
-    function: str
+    callee: Callee
     body: Body
     call: Step | None
     caller: Invocation | None
@@ -39,7 +39,7 @@ class Invocation:
     def arguments(self) -> dict[Captured, Output]:
         """Each argument, by its name here and by its names in the functions that passed it down."""
         names: dict[Captured, Output] = {
-            Captured(self.function, argument.name, 0): (argument, 0) for argument in self.body.arguments
+            Captured(self.callee.name, argument.name, 0): (argument, 0) for argument in self.body.arguments
         }
         if self.call is None or self.caller is None:
             return names
@@ -47,7 +47,7 @@ class Invocation:
         results = dict(zip(names.values(), map(origin, self.body.results), strict=False))
         is_loop = self.call.op.endswith("While")  # A loop's variable keeps its name only if it never changes.
         inner = {given: own for given, own in passed if not is_loop or results.get(own) == own}
-        outer = {Captured(self.caller.function, step.name, index): (step, index) for step, index in inner}
+        outer = {Captured(self.caller.callee.name, step.name, index): (step, index) for step, index in inner}
         return {name: inner[given] for name, given in (self.caller.arguments | outer).items() if given in inner} | names
 
 
@@ -68,12 +68,12 @@ class CustomGradients:
 
     def _find_context(self, region: Region, step: Step, inside: Invocation | None) -> dict[int, Tensor]:
         """Return the tensors that the gradient function has captured, by the number of their saved object."""
-        if inside is None or not (wanted := self._saved.captured(step, inside.function, self._library.functions)):
+        if inside is None or not (wanted := self._saved.captured(step, inside.callee.name, self._library.functions)):
             return {}
         own = {earlier.name: earlier for earlier in step.control}
         context = {}
         for number, name in wanted.items():
-            is_own = name.function == inside.function and name.node in own
+            is_own = name.function == inside.callee.name and name.node in own
             output = (own[name.node], name.output) if is_own else inside.arguments.get(name)
             if output is not None and (value := region.find(output)) is not None:
                 context[number] = region.as_tensor(value)

@@ -13,7 +13,10 @@ from opwright.tensorflow.converting.limits import check_depth
 from opwright.tensorflow.converting.steps import ENTERS, IDENTITIES, MERGES, SWITCHES, Output, Step
 
 Guard: TypeAlias = dict[Output, bool] | None
-"""The value that each predicate must have, or `None` for never. A predicate exists if those before it are as listed."""
+"""The value that each predicate must have for a step to run, or `None` if it never does.
+
+The order matters: a predicate is computed only if those before it have the listed values.
+"""
 
 ALIVE = -1
 """The index of an extra output of a Merge whose inputs may all be dead. It says whether any of them is alive."""

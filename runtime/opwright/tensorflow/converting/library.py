@@ -18,7 +18,7 @@ from opwright.tensorflow.converting.attrs import length_of, read_attr
 from opwright.tensorflow.converting.constructs import CONSTRUCTS
 from opwright.tensorflow.converting.limits import check_depth, check_size
 from opwright.tensorflow.converting.many_way_switches import MANY_WAY_SWITCH
-from opwright.tensorflow.converting.resources import ON_RESOURCES, REFERENCE_VARIABLES
+from opwright.tensorflow.converting.resources import REFERENCE_VARIABLES
 from opwright.tensorflow.converting.saved_gradients import SavedGradients
 from opwright.tensorflow.converting.steps import (
     ENTERS,
@@ -35,6 +35,13 @@ from opwright_ops import raw
 
 _STANDARD_OPS = frozenset(vars(raw)["__all__"])
 _STRUCTURAL = ENTERS | EXITS | MERGES | REFERENCE_VARIABLES | PLACEHOLDERS | {MANY_WAY_SWITCH}
+# The counterparts on resource variables of ops on reference variables, where that is not `Resource` + the name.
+_ON_RESOURCES = {
+    "Assign": "AssignVariableOp",
+    "AssignAdd": "AssignAddVariableOp",
+    "AssignSub": "AssignSubVariableOp",
+    "IsVariableInitialized": "VarIsInitializedOp",
+}
 _CHANGING_REFERENCES = ("Apply", "Scatter", "SparseApply", "StridedSliceAssign")
 _XLA_PROGRAM = "XlaCallModule"
 _SECOND_OUTPUTS = frozenset(("output_true", "value_index", "flow", "lengths"))
@@ -71,8 +78,9 @@ class Library:
     def __init__(
         self, functions: Iterable[Any], packages: Iterable[ModuleType], gradients: SavedGradients, for_gradients: bool
     ) -> None:
-        self.gradients, self.for_gradients = gradients, for_gradients
-        """With `for_gradients`, a function's body also has the steps that only its custom gradients read."""
+        self.gradients = gradients
+        self.for_gradients = for_gradients
+        """Whether a function's body also has the steps that only its custom gradients read."""
         self.functions = {function.signature.name: function for function in functions}
         self._supplied = collections.ChainMap(*map(_ops_of, packages))
         self._ops: dict[str, Op | None] = {}
@@ -99,6 +107,12 @@ class Library:
     def is_on_reference(self, name: str) -> bool:
         """Whether a node takes a reference variable, and is computed by the op that does its job on a resource."""
         return name not in self._supplied and _resource_counterpart(name) is not None and self.op(name) is not None
+
+    def makes_resource(self, name: str) -> bool:
+        """Whether a node stands for one of the model's variables or tables."""
+        if (op := self.op(name)) is None:
+            return name in REFERENCE_VARIABLES
+        return [each.type for each in op.outputs] == ["resource"] and any(a.name == "shared_name" for a in op.attrs)
 
     def is_supported(self, name: str) -> bool:
         op = self.op(name)
@@ -172,7 +186,7 @@ class Library:
             Given(each.name): dtype_from_enum(bound[each.type_attr].type if each.type_attr in bound else each.type)
             for each in signature.input_arg
         }
-        linker = Linker(nodes, lambda text: self._locate(text, nodes), {(each.name, 0): each for each in arguments})
+        linker = Linker(nodes, {(each.name, 0): each for each in arguments}, lambda text: self._locate(text, nodes))
         results = [linker.output(function.ret.get(each.name, each.name)) for each in signature.output_arg]
         effects = list(function.control_ret.values())
         if signature.is_stateful and not effects:  # Old files do not list a function's effects.
@@ -268,7 +282,7 @@ def _bind_attrs(node: Any, bound: Mapping[str, Any]) -> Any:
 
 
 def _resource_counterpart(name: str) -> str | None:
-    counterpart = ON_RESOURCES.get(name) or (f"Resource{name}" if name.startswith(_CHANGING_REFERENCES) else None)
+    counterpart = _ON_RESOURCES.get(name) or (f"Resource{name}" if name.startswith(_CHANGING_REFERENCES) else None)
     return counterpart if counterpart and name not in _STANDARD_OPS else None
 
 

@@ -72,8 +72,9 @@ class Region:
     def find(self, key: Key) -> Value | None:
         if key in self.values:
             return self.values[key]
-        is_outermost = self.parent is None
-        if isinstance(key, Slot) and key.primal and (is_outermost or self._is_loop) and self._owns(key):
+        # An array that is made at every iteration has a new gradient at every iteration of the backward loop.
+        starts_gradients = self.parent is None or self._is_loop
+        if isinstance(key, Slot) and key.primal and starts_gradients and self.loop_depth <= key.loop_depth:
             value: Value = self.empty_list(key.dtype)
         elif self.parent:
             value = self.parent.find(key)
@@ -87,10 +88,6 @@ class Region:
         if value is not None:
             self.values[key] = value
         return value
-
-    def _owns(self, slot: Slot) -> bool:
-        """An array that is made at every iteration has a new gradient at every iteration of the backward loop."""
-        return self.loop_depth <= slot.loop_depth
 
     def _resource(self, key: Reference) -> Tensor:
         if not self.captures_resources:

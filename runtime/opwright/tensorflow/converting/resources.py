@@ -20,20 +20,6 @@ from opwright.tensorflow.converting.steps import Linker, Step, origin
 REFERENCE_VARIABLES = frozenset(("Variable", "VariableV2"))
 VARIABLES = REFERENCE_VARIABLES | {"VarHandleOp"}
 
-ON_RESOURCES = {
-    "Assign": "AssignVariableOp",
-    "AssignAdd": "AssignAddVariableOp",
-    "AssignSub": "AssignSubVariableOp",
-    "IsVariableInitialized": "VarIsInitializedOp",
-}
-"""For ops on reference variables, their counterparts on resource variables, where that is not `Resource` + the name."""
-
-
-def makes_resource(op: Op) -> bool:
-    return [output.type for output in op.outputs] == ["resource"] and any(
-        attr.name == "shared_name" for attr in op.attrs
-    )
-
 
 class Resources:
     def __init__(self, nodes: Mapping[str, Any]) -> None:
@@ -45,9 +31,7 @@ class Resources:
         """The variables that have come from a checkpoint, by their key in it."""
 
     def of(self, step: Step, op: Op | None = None) -> Reference:
-        """Return the variable or table that `step` stands for, making it on first use. `op` is not needed for a
-        variable.
-        """
+        """Return the variable or table that `step` stands for, making it on first use. Only a table needs its `op`."""
         shared = read_attr(step.attrs, "shared_name", "string", "")
         container = read_attr(step.attrs, "container", "string", "")
         key = (step.op in VARIABLES, container, step.name if shared in ("", ANONYMOUS) else shared)
@@ -83,7 +67,7 @@ class Resources:
     def _read_constant_inputs(self, step: Step) -> Iterator[Array]:
         """A resource is made before anything runs, so what it is made from has to be constant."""
         if not step.inputs and step.name in self.nodes:
-            linker = Linker(self.nodes, lambda text: [(split_name(text)[0], split_name(text)[1] or 0)], {})
+            linker = Linker(self.nodes, {})
             step = linker.target(step.name)
             linker.steps()
         for output in step.inputs:

@@ -7,9 +7,8 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
-from opwright.graph.named_graph import split_name
 from opwright.tensorflow.converting.attrs import read_attr
-from opwright.tensorflow.converting.steps import Step
+from opwright.tensorflow.converting.steps import Step, locate_tensor
 
 _OVERRIDE = "_gradient_op_type"
 _VALUE_SUFFIX = "/.ATTRIBUTES/VARIABLE_VALUE"
@@ -63,8 +62,7 @@ class SavedGradients:
             return function if self.override(step.op, step.attrs) in twins else name
 
         tensors = {n: each.captured_tensor for n, each in self.bound(step).items() if each.HasField("captured_tensor")}
-        places = {number: split_name(tensor.name) for number, tensor in tensors.items()}
-        return {n: Captured(owner(tensors[n].concrete_function), node, i or 0) for n, (node, i) in places.items()}
+        return {n: Captured(owner(each.concrete_function), *locate_tensor(each.name)) for n, each in tensors.items()}
 
     def checkpoint_key(self, number: int, keys: Iterable[str]) -> str | None:
         """The one of `keys` that stores this object's value. A key is a path from the root object."""

@@ -6,6 +6,7 @@ from collections.abc import Callable, Container, Iterable, Mapping
 from typing import Any, TypeAlias
 
 from opwright.core.errors import OpValueError
+from opwright.graph.named_graph import split_name
 
 ENTERS = frozenset(("Enter", "RefEnter"))
 EXITS = frozenset(("Exit", "RefExit"))
@@ -42,6 +43,17 @@ class Given(Step):
     __slots__ = ()
 
 
+def locate_tensor(name: str) -> tuple[str, int]:
+    """Return the node and the output that a name such as `node` or `node:1` stands for."""
+    node, index = split_name(name)
+    return node, index or 0
+
+
+def every_node(graph_def: Any) -> list[Any]:
+    """Return the nodes of a graph and of all its functions."""
+    return [*graph_def.node, *(node for function in graph_def.library.function for node in function.node_def)]
+
+
 def by_name(nodes: Iterable[Any]) -> dict[str, Any]:
     found: dict[str, Any] = {}
     for node in nodes:
@@ -56,8 +68,8 @@ class Linker:
     def __init__(
         self,
         nodes: Mapping[str, Any],
-        locate: Callable[[str], list[tuple[str, int]]],
         given: Mapping[tuple[str, int], Given],
+        locate: Callable[[str], list[tuple[str, int]]] = lambda text: [locate_tensor(text)],
     ) -> None:
         self._nodes, self._locate, self._given = nodes, locate, given
         self._steps: dict[str, Step] = {}
@@ -135,8 +147,8 @@ def needed_by(roots: Iterable[Step], steps: list[Step], known: Container[Step] =
     return found[::-1]
 
 
-def origin(output: Output, passing: Container[str] = IDENTITIES) -> Output:
+def origin(output: Output) -> Output:
     """The output that `output` is a copy of."""
-    while output[0].op in passing and output[0].inputs:
+    while output[0].op in IDENTITIES and output[0].inputs:
         output = output[0].inputs[0]
     return output

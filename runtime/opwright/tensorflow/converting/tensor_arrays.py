@@ -139,11 +139,6 @@ def _size(region: Region, step: Step) -> list[Value]:
     return region.emit(raw.TensorListLength, _get_items(region, slot), name=step.name)
 
 
-@converts("TensorArrayClose", "TensorArrayCloseV2", "TensorArrayCloseV3", "StackClose", "StackCloseV2")
-def _close(region: Region, step: Step) -> list[Value]:
-    return []
-
-
 @converts("Stack", "StackV2")
 def _new_stack(region: Region, step: Step) -> list[Value]:
     slot = Slot(read_attr(step.attrs, "elem_type", "dtype"), region.loop_depth)

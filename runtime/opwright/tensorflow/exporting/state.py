@@ -13,7 +13,7 @@ from opwright.core.op import op_of
 from opwright.formats.tensors import array_to_proto, dtype_to_enum
 from opwright.graph import passes
 from opwright.graph.control_forms import LOOPS, Control
-from opwright.graph.ir import CONST, Function, Node, Tensor, every_function
+from opwright.graph.ir import Function, Node, Tensor, every_function
 from opwright.kernels.lookup.dense_tables import DenseTable
 from opwright.kernels.lookup.tables import Table
 from opwright.kernels.resource_variable.lifecycle import VariableHandle
@@ -60,13 +60,9 @@ def _make_table(top: Function, node: Node, table: Table, names: Mapping[str, str
     """Make `node` the op that creates an empty table of this kind."""
     attrs: dict[str, Any] = {**names, "use_node_name_sharing": False, "value_dtype": table.value_dtype}
     if isinstance(table, DenseTable):
-        reserved = [
-            top.add(CONST, (), {"value": key, "dtype": key.dtype}, [Spec.of(key)], f"{node.name}/{name}")
-            for name, key in (("empty_key", table.empty_key), ("deleted_key", table.deleted_key))
-        ]
-        top.nodes = reserved + top.nodes[: -len(reserved)]
+        keys = [top.constant(getattr(table, name), f"{node.name}/{name}") for name in ("empty_key", "deleted_key")]
+        top.nodes = [key.node for key in keys] + top.nodes[: -len(keys)]
         attrs |= {"initial_num_buckets": table.bucket_count, "max_load_factor": table.max_load}
-        keys = [each.results[0] for each in reserved]
         change_op(node, raw.MutableDenseHashTableV2, *keys, value_shape=table.value_shape, **attrs)
     elif table.value_shape:
         change_op(
