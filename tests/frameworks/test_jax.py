@@ -238,3 +238,13 @@ def test_the_gradient_of_a_broadcast_divisor(axes):
 
     _, pullback = jax.vjp(ow.to_jax(normalize), MATRIX)
     assert_allclose(pullback(MATRIX.T)[0], ow.grad(lambda x: np.sum(normalize(x) * MATRIX.T))(MATRIX), atol=1e-6)
+
+
+def test_a_convolution_of_integers_runs_its_kernel_since_cudnn_has_none():
+    def convolve(x):
+        return ops.conv2d(x, np.ones((2, 2, 1, 1), np.int32), [1, 1, 1, 1], "VALID")
+
+    x = np.arange(4, dtype=np.int32).reshape(1, 2, 2, 1)
+    assert jax.jit(convolve)(x).item() == 6
+    with pytest.raises(ow.MissingKernelError, match="no kernel for device 'cuda'"):
+        lower_for_cuda(convolve, x)

@@ -42,6 +42,8 @@ def check_primitive(value: Value) -> None:
         raise IrreducibleError(f"JAX does not compute in {name_of(value.dtype)}")
     if value.primitive == "ufunc" and not find_ufunc(function := value.params["function"], value.operands[0].dtype):
         raise IrreducibleError(f"JAX has no {function.__name__} of {name_of(value.operands[0].dtype)}")
+    if value.primitive == "convolve" and value.dtype.kind in "biu":
+        raise IrreducibleError("JAX has no convolution of integers on a GPU")
 
 
 def run_block(block: Block, arrays: Sequence[Any], outer: dict[Value, Any] | None = None) -> list[Any]:
