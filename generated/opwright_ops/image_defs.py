@@ -21,7 +21,7 @@ _gradients = rt.LazyModule(".image_grad", __package__)
 _image_codecs = rt.LazyModule("opwright.samples.image.codecs")
 _image_resampling = rt.LazyModule("opwright.rules.image.resampling")
 _image_warping = rt.LazyModule("opwright.rules.image.warping")
-_overlaps = rt.LazyModule("opwright.kernels.image.overlaps")
+_jpeg = rt.LazyModule("opwright.formats.images.jpeg")
 _raw = rt.LazyModule(".raw", __package__)
 _resizing = rt.LazyModule("opwright.kernels.image.resizing")
 _rules = rt.LazyModule("opwright.rules.image.cropping")
@@ -527,7 +527,7 @@ CROP_AND_RESIZE_GRAD_IMAGE = rt.Op(
 )
 
 
-# DecodeAndCropJpeg, defined at image/codecs.yaml:65
+# DecodeAndCropJpeg, defined at image/codecs.yaml:66
 def decode_and_crop_jpeg_kernel(
     contents: Any,
     crop_window: Any,
@@ -562,7 +562,7 @@ def decode_and_crop_jpeg_shape(
 DECODE_AND_CROP_JPEG = rt.Op(
     name="DecodeAndCropJpeg",
     category="image",
-    location="image/codecs.yaml:65",
+    location="image/codecs.yaml:66",
     inputs=(rt.Argument("contents", "string"), rt.Argument("crop_window", "int32")),
     outputs=(rt.Argument("image", "uint8"),),
     attrs=(
@@ -597,7 +597,7 @@ DECODE_AND_CROP_JPEG = rt.Op(
 )
 
 
-# DecodeBmp, defined at image/codecs.yaml:148
+# DecodeBmp, defined at image/codecs.yaml:149
 def decode_bmp_kernel(contents: Any, channels: Any) -> Any:
     return _codecs.decode_still(contents, channels)
 
@@ -609,7 +609,7 @@ def decode_bmp_shape(contents: Any, channels: Any) -> Any:
 DECODE_BMP = rt.Op(
     name="DecodeBmp",
     category="image",
-    location="image/codecs.yaml:148",
+    location="image/codecs.yaml:149",
     inputs=(rt.Argument("contents", "string"),),
     outputs=(rt.Argument("image", "uint8"),),
     attrs=(rt.Attr("channels", "int", default=0, allowed=(0, 1, 3, 4)),),
@@ -633,7 +633,7 @@ DECODE_BMP = rt.Op(
 )
 
 
-# DecodeGif, defined at image/codecs.yaml:113
+# DecodeGif, defined at image/codecs.yaml:114
 def decode_gif_kernel(contents: Any) -> Any:
     return _codecs.decode_frames(contents, 3)
 
@@ -645,7 +645,7 @@ def decode_gif_shape(contents: Any) -> Any:
 DECODE_GIF = rt.Op(
     name="DecodeGif",
     category="image",
-    location="image/codecs.yaml:113",
+    location="image/codecs.yaml:114",
     inputs=(rt.Argument("contents", "string"),),
     outputs=(rt.Argument("image", "uint8"),),
     kernel=decode_gif_kernel,
@@ -668,7 +668,7 @@ DECODE_GIF = rt.Op(
 )
 
 
-# DecodeImage, defined at image/codecs.yaml:32
+# DecodeImage, defined at image/codecs.yaml:33
 def decode_image_kernel(contents: Any, channels: Any, dtype: Any, expand_animations: Any) -> Any:
     return (
         _codecs.decode_image(contents, channels, dtype)
@@ -684,7 +684,7 @@ def decode_image_shape(contents: Any, channels: Any, dtype: Any, expand_animatio
 DECODE_IMAGE = rt.Op(
     name="DecodeImage",
     category="image",
-    location="image/codecs.yaml:32",
+    location="image/codecs.yaml:33",
     inputs=(rt.Argument("contents", "string"),),
     outputs=(rt.Argument("image", "dtype"),),
     attrs=(
@@ -713,7 +713,7 @@ DECODE_IMAGE = rt.Op(
 )
 
 
-# DecodeJpeg, defined at image/codecs.yaml:52
+# DecodeJpeg, defined at image/codecs.yaml:53
 def decode_jpeg_kernel(
     contents: Any,
     channels: Any,
@@ -743,7 +743,7 @@ def decode_jpeg_shape(
 DECODE_JPEG = rt.Op(
     name="DecodeJpeg",
     category="image",
-    location="image/codecs.yaml:52",
+    location="image/codecs.yaml:53",
     inputs=(rt.Argument("contents", "string"),),
     outputs=(rt.Argument("image", "uint8"),),
     attrs=(
@@ -774,7 +774,7 @@ DECODE_JPEG = rt.Op(
 )
 
 
-# DecodePng, defined at image/codecs.yaml:99
+# DecodePng, defined at image/codecs.yaml:100
 def decode_png_kernel(contents: Any, channels: Any, dtype: Any) -> Any:
     return _codecs.decode_still(contents, channels, dtype)
 
@@ -786,7 +786,7 @@ def decode_png_shape(contents: Any, channels: Any, dtype: Any) -> Any:
 DECODE_PNG = rt.Op(
     name="DecodePng",
     category="image",
-    location="image/codecs.yaml:99",
+    location="image/codecs.yaml:100",
     inputs=(rt.Argument("contents", "string"),),
     outputs=(rt.Argument("image", "dtype"),),
     attrs=(
@@ -810,7 +810,7 @@ DECODE_PNG = rt.Op(
 )
 
 
-# DecodeWebP, defined at image/codecs.yaml:129
+# DecodeWebP, defined at image/codecs.yaml:130
 def decode_web_p_kernel(contents: Any, channels: Any, dtype: Any) -> Any:
     return _codecs.decode_frames(contents, channels)
 
@@ -822,7 +822,7 @@ def decode_web_p_shape(contents: Any, channels: Any, dtype: Any) -> Any:
 DECODE_WEB_P = rt.Op(
     name="DecodeWebP",
     category="image",
-    location="image/codecs.yaml:129",
+    location="image/codecs.yaml:130",
     inputs=(rt.Argument("contents", "string"),),
     outputs=(rt.Argument("image", "dtype"),),
     attrs=(
@@ -849,7 +849,7 @@ DECODE_WEB_P = rt.Op(
 )
 
 
-# EncodeJpeg, defined at image/codecs.yaml:159
+# EncodeJpeg, defined at image/codecs.yaml:160
 def encode_jpeg_kernel(
     image: Any,
     format: Any,
@@ -891,7 +891,7 @@ def encode_jpeg_shape(
 ENCODE_JPEG = rt.Op(
     name="EncodeJpeg",
     category="image",
-    location="image/codecs.yaml:159",
+    location="image/codecs.yaml:160",
     inputs=(rt.Argument("image", "uint8"),),
     outputs=(rt.Argument("contents", "string"),),
     attrs=(
@@ -951,7 +951,7 @@ ENCODE_JPEG = rt.Op(
 )
 
 
-# EncodeJpegVariableQuality, defined at image/codecs.yaml:190
+# EncodeJpegVariableQuality, defined at image/codecs.yaml:191
 def encode_jpeg_variable_quality_kernel(images: Any, quality: Any) -> Any:
     return _codecs.encode_jpeg(images, int(quality))
 
@@ -963,7 +963,7 @@ def encode_jpeg_variable_quality_shape(images: Any, quality: Any) -> Any:
 ENCODE_JPEG_VARIABLE_QUALITY = rt.Op(
     name="EncodeJpegVariableQuality",
     category="image",
-    location="image/codecs.yaml:190",
+    location="image/codecs.yaml:191",
     inputs=(rt.Argument("images", "uint8"), rt.Argument("quality", "int32", static=True)),
     outputs=(rt.Argument("contents", "string"),),
     kernel=encode_jpeg_variable_quality_kernel,
@@ -994,7 +994,7 @@ ENCODE_JPEG_VARIABLE_QUALITY = rt.Op(
 )
 
 
-# EncodePng, defined at image/codecs.yaml:209
+# EncodePng, defined at image/codecs.yaml:210
 def encode_png_kernel(image: Any, compression: Any) -> Any:
     return _codecs.encode_png(image, compression)
 
@@ -1006,7 +1006,7 @@ def encode_png_shape(image: Any, compression: Any) -> Any:
 ENCODE_PNG = rt.Op(
     name="EncodePng",
     category="image",
-    location="image/codecs.yaml:209",
+    location="image/codecs.yaml:210",
     inputs=(rt.Argument("image", "T"),),
     outputs=(rt.Argument("contents", "string"),),
     attrs=(
@@ -1214,9 +1214,9 @@ EXTRACT_GLIMPSE_V2 = rt.Op(
 )
 
 
-# ExtractJpegShape, defined at image/codecs.yaml:83
+# ExtractJpegShape, defined at image/codecs.yaml:84
 def extract_jpeg_shape_kernel(contents: Any, output_type: Any) -> Any:
-    return _codecs.read_jpeg_shape(contents)
+    return np.array(_jpeg.read_shape(contents.item()))
 
 
 def extract_jpeg_shape_shape(contents: Any, output_type: Any) -> Any:
@@ -1226,7 +1226,7 @@ def extract_jpeg_shape_shape(contents: Any, output_type: Any) -> Any:
 EXTRACT_JPEG_SHAPE = rt.Op(
     name="ExtractJpegShape",
     category="image",
-    location="image/codecs.yaml:83",
+    location="image/codecs.yaml:84",
     inputs=(rt.Argument("contents", "string"),),
     outputs=(rt.Argument("image_shape", "output_type"),),
     attrs=(rt.Attr("output_type", "dtype", default="int32", allowed=("int32", "int64")),),
@@ -1241,7 +1241,11 @@ EXTRACT_JPEG_SHAPE = rt.Op(
         rt.Example(doctest=">>> extract_jpeg_shape(encode_jpeg(np.zeros((2, 5, 3), np.uint8))).tolist()\n[2, 5, 3]"),
     ),
     samples=lambda: _image_codecs.jpeg_header,
-    externals=("opwright.kernels.image.codecs:read_jpeg_shape", "opwright.samples.image.codecs:jpeg_header"),
+    externals=(
+        "numpy:array",
+        "opwright.formats.images.jpeg:read_shape",
+        "opwright.samples.image.codecs:jpeg_header",
+    ),
 )
 
 
@@ -1842,11 +1846,11 @@ NON_MAX_SUPPRESSION_V5 = rt.Op(
 )
 
 
-# NonMaxSuppressionWithOverlaps, defined at image/overlaps.yaml:3
+# NonMaxSuppressionWithOverlaps, defined at image/suppression.yaml:160
 def non_max_suppression_with_overlaps_kernel(
     overlaps: Any, scores: Any, max_output_size: Any, overlap_threshold: Any, score_threshold: Any
 ) -> Any:
-    return _overlaps.select_boxes(overlaps, scores, max_output_size, overlap_threshold, score_threshold)
+    return _suppression.select_by_overlaps(overlaps, scores, max_output_size, overlap_threshold, score_threshold)
 
 
 def non_max_suppression_with_overlaps_shape(
@@ -1858,7 +1862,7 @@ def non_max_suppression_with_overlaps_shape(
 NON_MAX_SUPPRESSION_WITH_OVERLAPS = rt.Op(
     name="NonMaxSuppressionWithOverlaps",
     category="image",
-    location="image/overlaps.yaml:3",
+    location="image/suppression.yaml:160",
     inputs=(
         rt.Argument("overlaps", "float32"),
         rt.Argument("scores", "float32"),
@@ -1906,13 +1910,13 @@ NON_MAX_SUPPRESSION_WITH_OVERLAPS = rt.Op(
             "score_threshold": {"value": -0.5},
         }
     ],
-    externals=("opwright.kernels.image.overlaps:select_boxes",),
+    externals=("opwright.kernels.image.suppression:select_by_overlaps",),
 )
 
 
 # ResizeArea, defined at image/resizing.yaml:83
 def resize_area_kernel(images: Any, size: Any, align_corners: Any) -> Any:
-    return _resizing.resize(_resizing.area, images, size, align_corners, False)
+    return _resizing.resize(_resizing.area, images, rt.shapes.value_of(size), align_corners, False)
 
 
 def resize_area_shape(images: Any, size: Any, align_corners: Any) -> Any:
@@ -1956,7 +1960,7 @@ RESIZE_AREA = rt.Op(
 
 # ResizeBicubic, defined at image/resizing.yaml:70
 def resize_bicubic_kernel(images: Any, size: Any, align_corners: Any, half_pixel_centers: Any) -> Any:
-    return _resizing.resize(_resizing.cubic, images, size, align_corners, half_pixel_centers)
+    return _resizing.resize(_resizing.cubic, images, rt.shapes.value_of(size), align_corners, half_pixel_centers)
 
 
 def resize_bicubic_shape(images: Any, size: Any, align_corners: Any, half_pixel_centers: Any) -> Any:
@@ -2081,7 +2085,7 @@ RESIZE_BICUBIC_GRAD = rt.Op(
 
 # ResizeBilinear, defined at image/resizing.yaml:58
 def resize_bilinear_kernel(images: Any, size: Any, align_corners: Any, half_pixel_centers: Any) -> Any:
-    return _resizing.resize(_resizing.linear, images, size, align_corners, half_pixel_centers)
+    return _resizing.resize(_resizing.linear, images, rt.shapes.value_of(size), align_corners, half_pixel_centers)
 
 
 def resize_bilinear_shape(images: Any, size: Any, align_corners: Any, half_pixel_centers: Any) -> Any:

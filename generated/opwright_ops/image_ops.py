@@ -400,7 +400,7 @@ def decode_and_crop_jpeg(
         >>> decode_and_crop_jpeg(encode_jpeg(np.zeros((8, 8, 3), np.uint8)), [1, 2, 3, 4]).shape
         (3, 4, 3)
 
-    Op `DecodeAndCropJpeg`, defined at image/codecs.yaml:65.
+    Op `DecodeAndCropJpeg`, defined at image/codecs.yaml:66.
     """
     return DECODE_AND_CROP_JPEG.call(
         contents,
@@ -441,7 +441,7 @@ def decode_bmp(
         >>> decode_bmp(header + bytes([1, 2, 3, 0])).tolist()
         [[[3, 2, 1]]]
 
-    Op `DecodeBmp`, defined at image/codecs.yaml:148.
+    Op `DecodeBmp`, defined at image/codecs.yaml:149.
     """
     return DECODE_BMP.call(contents, channels, name, device)
 
@@ -469,7 +469,7 @@ def decode_gif(contents: rt.Operand, *, name: str | None = None, device: str | N
         >>> decode_gif(file).tolist()
         [[[[255, 0, 0]]]]
 
-    Op `DecodeGif`, defined at image/codecs.yaml:113.
+    Op `DecodeGif`, defined at image/codecs.yaml:114.
     """
     return DECODE_GIF.call(contents, name, device)
 
@@ -507,7 +507,7 @@ def decode_image(
         >>> decode_image(encode_png(np.uint8([[[0], [255]]])), dtype="float32").tolist()
         [[[0.0], [1.0]]]
 
-    Op `DecodeImage`, defined at image/codecs.yaml:32.
+    Op `DecodeImage`, defined at image/codecs.yaml:33.
     """
     return DECODE_IMAGE.call(contents, channels, dtype, expand_animations, name, device)
 
@@ -554,7 +554,7 @@ def decode_jpeg(
         >>> decode_jpeg(file, ratio=2).tolist()
         [[[128], [128]]]
 
-    Op `DecodeJpeg`, defined at image/codecs.yaml:52.
+    Op `DecodeJpeg`, defined at image/codecs.yaml:53.
     """
     return DECODE_JPEG.call(
         contents, channels, ratio, fancy_upscaling, try_recover_truncated, acceptable_fraction, dct_method, name, device
@@ -591,7 +591,7 @@ def decode_png(
         >>> decode_png(encode_png(np.uint8([[[7], [9]]])), channels=3).tolist()
         [[[7, 7, 7], [9, 9, 9]]]
 
-    Op `DecodePng`, defined at image/codecs.yaml:99.
+    Op `DecodePng`, defined at image/codecs.yaml:100.
     """
     return DECODE_PNG.call(contents, channels, dtype, name, device)
 
@@ -627,7 +627,7 @@ def decode_webp(
         >>> decode_webp(file).shape
         (1, 1, 1, 4)
 
-    Op `DecodeWebP`, defined at image/codecs.yaml:129.
+    Op `DecodeWebP`, defined at image/codecs.yaml:130.
     """
     return DECODE_WEB_P.call(contents, channels, dtype, name, device)
 
@@ -680,7 +680,7 @@ def encode_jpeg(
         >>> decode_jpeg(file, ratio=2).tolist()
         [[[128], [128]]]
 
-    Op `EncodeJpeg`, defined at image/codecs.yaml:159.
+    Op `EncodeJpeg`, defined at image/codecs.yaml:160.
     """
     return ENCODE_JPEG.call(
         image,
@@ -723,7 +723,7 @@ def encode_jpeg_variable_quality(
         >>> decode_jpeg(encode_jpeg_variable_quality(np.full((1, 1, 1), 128, np.uint8), 50)).tolist()
         [[[128]]]
 
-    Op `EncodeJpegVariableQuality`, defined at image/codecs.yaml:190.
+    Op `EncodeJpegVariableQuality`, defined at image/codecs.yaml:191.
     """
     return ENCODE_JPEG_VARIABLE_QUALITY.call(images, quality, name, device)
 
@@ -754,7 +754,7 @@ def encode_png(
         >>> decode_png(encode_png(np.uint8([[[7], [9]]])), channels=3).tolist()
         [[[7, 7, 7], [9, 9, 9]]]
 
-    Op `EncodePng`, defined at image/codecs.yaml:209.
+    Op `EncodePng`, defined at image/codecs.yaml:210.
     """
     return ENCODE_PNG.call(image, compression, name, device)
 
@@ -894,7 +894,7 @@ def extract_jpeg_shape(
         >>> extract_jpeg_shape(encode_jpeg(np.zeros((2, 5, 3), np.uint8))).tolist()
         [2, 5, 3]
 
-    Op `ExtractJpegShape`, defined at image/codecs.yaml:83.
+    Op `ExtractJpegShape`, defined at image/codecs.yaml:84.
     """
     return EXTRACT_JPEG_SHAPE.call(contents, output_type, name, device)
 
@@ -1321,7 +1321,7 @@ def non_max_suppression_with_overlaps(
     Examples:
         non_max_suppression_with_overlaps([[1.0, 0.8], [0.8, 1.0]], [0.25, 0.5], 2, 0.5, 0.0)  # [1]
 
-    Op `NonMaxSuppressionWithOverlaps`, defined at image/overlaps.yaml:3.
+    Op `NonMaxSuppressionWithOverlaps`, defined at image/suppression.yaml:160.
     """
     return NON_MAX_SUPPRESSION_WITH_OVERLAPS.call(
         overlaps, scores, max_output_size, overlap_threshold, score_threshold, name, device

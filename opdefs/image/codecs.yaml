@@ -1,6 +1,7 @@
 category: image
 imports:
   codecs: opwright.kernels.image.codecs
+  jpeg: opwright.formats.images.jpeg
 shared:
   - &contents {type: string, description: "The bytes of the file, as a scalar."}
   - &channels {type: int, allowed: [0, 1, 3, 4], default: 0, description: "1 for gray, 3 for RGB, 4 for RGBA, or 0 for what the file has."}
@@ -89,7 +90,7 @@ ops:
       output_type: {type: dtype, allowed: [int32, int64], default: int32}
     requires: *scalar
     shape: (3,)
-    kernel: codecs.read_jpeg_shape(contents)
+    kernel: np.array(jpeg.read_shape(contents.item()))
     examples:
       - doctest: |
           >>> extract_jpeg_shape(encode_jpeg(np.zeros((2, 5, 3), np.uint8))).tolist()

@@ -60,7 +60,7 @@ ops:
     summary: Resizes images by interpolating between the four nearest pixels.
     description: The result is float32. Nothing is smoothed first, so shrinking by much aliases; `ResizeArea` does not.
     traits: [quiet, linear]
-    kernel: resizing.resize(resizing.linear, images, size, align_corners, half_pixel_centers)
+    kernel: resizing.resize(resizing.linear, images, value(size), align_corners, half_pixel_centers)
     gradient:
       images: ResizeBilinearGrad(grad, images, align_corners, half_pixel_centers)
     batching: batches.split_batch_axes(ResizeBilinear(batches.merge_batch_axes(images), size, align_corners, half_pixel_centers), images)
@@ -74,7 +74,7 @@ ops:
       The result is float32, and may overshoot the input's range. With `half_pixel_centers` the cubic is Catmull-Rom's
       and pixels beyond the edge are left out; otherwise it is a sharper one (a = -0.75) and the edge is repeated.
     traits: [quiet, linear]
-    kernel: resizing.resize(resizing.cubic, images, size, align_corners, half_pixel_centers)
+    kernel: resizing.resize(resizing.cubic, images, value(size), align_corners, half_pixel_centers)
     gradient:
       images: ResizeBicubicGrad(grad, images, align_corners, half_pixel_centers)
     examples:
@@ -86,7 +86,7 @@ ops:
     description: A pixel that is partly covered counts in proportion. The result is float32.
     attrs: {T: *pixel, align_corners: *align_corners}
     requires: *sizes
-    kernel: resizing.resize(resizing.area, images, size, align_corners, False)
+    kernel: resizing.resize(resizing.area, images, value(size), align_corners, False)
     gradient:
       images: rules.resize_area_gradient(grad, images, align_corners)
     examples:

@@ -940,7 +940,7 @@ def non_max_suppression_with_overlaps(
     Examples:
         non_max_suppression_with_overlaps([[1.0, 0.8], [0.8, 1.0]], [0.25, 0.5], 2, 0.5, 0.0)  # [1]
 
-    Op `NonMaxSuppressionWithOverlaps`, defined at image/overlaps.yaml:3.
+    Op `NonMaxSuppressionWithOverlaps`, defined at image/suppression.yaml:160.
     """
     return _adapter.call(
         NON_MAX_SUPPRESSION_WITH_OVERLAPS,

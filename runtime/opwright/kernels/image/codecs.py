@@ -83,10 +83,6 @@ def crop_image(pixels: Array, window: Array) -> Array:
     return pixels[top : top + height, left : left + width].copy()
 
 
-def read_jpeg_shape(contents: Array) -> Array:
-    return np.array(jpeg.read_shape(contents.item()))
-
-
 def encode_jpeg(image: Array, quality: int, xmp: str = "", **options: Any) -> Array:
     return np.array(jpeg.encode(image, quality, xmp=xmp.encode(errors="surrogateescape"), **options), STRING)
 

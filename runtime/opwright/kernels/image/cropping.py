@@ -23,27 +23,22 @@ _BLOCK = 2**15
 regions from a feature map takes 2.6 times as long."""
 
 
-def _number_samples(size: tuple[int, ...], extents: tuple[int, int]) -> tuple[Array, ...]:
-    """For the rows of a crop and then its columns, give each one's axis and number, and the last sample and pixel."""
-    axes, numbers = np.arange(2).repeat(size), np.concatenate([np.arange(count, dtype=_FLOAT32) for count in size])
-    last_samples, last_pixels = np.array([np.maximum(size, 2), extents])[:, axes, None] - 1
-    return axes, numbers[:, None], last_samples.astype(_FLOAT32), last_pixels.astype(_FLOAT32)
+def _locate_samples(starts: Array, stops: Array, count: int, extent: int, method: str) -> tuple[Array, Array, Array]:
+    """Locate the samples along one axis, with a row for each box.
 
-
-def _locate_samples(boxes: Array, size: tuple[int, ...], extents: tuple[int, int]) -> tuple[Array, Array]:
-    """Return where in the image the rows and then the columns lie, and which of them lie outside it.
-
-    Both arrays have a column for each box.
+    Return the pixels that each one reads, along a new first axis; its fraction of the way from the first of them to
+    the second; and whether it lies outside the image.
     """
-    axes, numbers, last_samples, last_pixels = _number_samples(size, extents)
-    starts, stops = boxes.T[:2].take(axes, 0), boxes.T[2:].take(axes, 0)
-    for axis, only in enumerate((0, -1)):
-        if size[axis] == 1:
-            starts[only] = stops[only] = (starts[only] + stops[only]) * 0.5
-    places = starts * last_pixels + numbers * ((stops - starts) * last_pixels / last_samples)
-    outside = ~((places >= 0) & (places <= last_pixels))
+    if count == 1:
+        starts = stops = (starts + stops) * 0.5
+    last = np.float32(extent - 1)
+    places = starts * last + np.arange(count, dtype=_FLOAT32) * ((stops - starts) * last / max(count - 1, 1))
+    outside = ~((places >= 0) & (places <= last))
     np.putmask(places, outside, 0)
-    return places, outside
+    before = np.floor(places)
+    fractions = places - before
+    pixels = np.array([before + (fractions >= 0.5)] if method == "nearest" else [before, np.ceil(places)], np.intp)
+    return pixels, fractions, outside
 
 
 class _Grid(NamedTuple):
@@ -60,27 +55,25 @@ class _Grid(NamedTuple):
 def _iterate_grids(
     boxes: Array, box_ind: Array, image_shape: Sequence[int], size: tuple[int, ...], method: str, block: int = _BLOCK
 ) -> Iterator[_Grid]:
-    (count, height, width, channels), rows = image_shape, size[0]
+    count, height, width, channels = image_shape
     if not is_finite(boxes):
         raise ValueError("the boxes must not hold NaN or infinity")
     check_indices(box_ind, count, "box_ind")
     if not len(boxes):  # the size may then be too large to lay out
         return
-    places, outside = _locate_samples(boxes, size, (height, width))
-    before = np.floor(places)
-    fractions = places - before
-    pixels = np.array([before + (fractions >= 0.5)] if method == "nearest" else [before, np.ceil(places)], np.intp)
-    row_starts = (pixels[:, :rows] + box_ind.astype(np.intp) * height) * width
-    row_starts, columns, fractions, outside = [x.mT.copy() for x in (row_starts, pixels[:, rows:], fractions, outside)]
-    step = max(block // max(rows * size[1] * channels, 1), 1)
+    top, left, bottom, right = boxes.T[..., None]
+    rows, down, rows_outside = _locate_samples(top, bottom, size[0], height, method)
+    columns, across, columns_outside = _locate_samples(left, right, size[1], width, method)
+    row_starts = (rows + box_ind[:, None].astype(np.intp) * height) * width
+    step = max(block // max(size[0] * size[1] * channels, 1), 1)
     for start in range(0, len(boxes), step):
         part = slice(start, start + step)
         yield _Grid(
             part,
             row_starts[:, part, :, None] + columns[:, None, part, None],
-            fractions[part, :rows, None, None],
-            fractions[part, None, rows:, None].repeat(channels, 3),
-            outside[part, :rows, None] | outside[part, None, rows:],
+            down[part, :, None, None],
+            across[part, None, :, None].repeat(channels, 3),
+            rows_outside[part, :, None] | columns_outside[part, None, :],
         )
 
 

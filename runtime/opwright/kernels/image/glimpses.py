@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from opwright.core.dtypes import Array
-from opwright.core.shapes import check_size
+from opwright.kernels.array.filling import allocate_zeros
 from opwright.kernels.shared.masks import is_finite
 
 
@@ -26,9 +26,7 @@ def extract_glimpses(
         corners = (corners / 2 if places_centre else corners) + extent / 2
     if places_centre:
         corners = corners - window / 2
-    shape = len(images), *size, images.shape[3]
-    check_size(shape, images.dtype)
-    glimpses = np.zeros(shape, images.dtype)
+    glimpses = allocate_zeros((len(images), *size, images.shape[3]), images.dtype)
     random = None
     for image, glimpse, (top, left) in zip(images, glimpses, corners.clip(-window, extent).astype(int), strict=True):
         inside = image[max(top, 0) : top + size[0], max(left, 0) : left + size[1]]

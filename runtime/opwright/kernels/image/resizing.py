@@ -1,7 +1,7 @@
 """Resizing NHWC images, one axis at a time.
 
 Positions are worked out in float32, as TensorFlow does, since their rounding decides which pixels are read.
-The plans are cached because resizing a small image takes five times as long without that.
+The weights are cached because resizing a small image takes five times as long without that.
 """
 
 from __future__ import annotations
@@ -9,21 +9,24 @@ from __future__ import annotations
 import functools
 import itertools
 from collections.abc import Callable
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from opwright.core.dtypes import Array, DType
 from opwright.core.shapes import check_size
-from opwright.kernels.shared.masks import is_finite
+from opwright.kernels.array.filling import allocate_zeros
+from opwright.system.lazy_imports import LazyModule
+
+_sparse = LazyModule("scipy.sparse")
 
 _FLOAT32 = np.dtype(np.float32)
 
 _CUBIC_STEPS = 1024
 """TensorFlow tabulates the cubic at this many fractions of a pixel."""
 
-_BLOCK = 2**16
-"""Elements worked on at once, so that temporaries stay in the cache. Otherwise resizing a photo takes up to
+_BLOCK = 2**15
+"""Elements interpolated at once, so that temporaries stay in the cache. Otherwise resizing a photo takes up to
 3.7 times as long."""
 
 
@@ -95,130 +98,81 @@ def area(axis: Axis) -> tuple[Array, Array]:
     return axis.clip_indices(cells), covered / covered.sum(0)
 
 
-def _transpose_taps(indices: Array, weights: Array, old: int) -> tuple[Array, Array]:
-    """Return the transposed map, which lists the new pixels that each old one went into."""
-    taps, targets = np.nonzero(weights)
-    order = indices[taps, targets].argsort(kind="stable")
-    taps, targets = taps[order], targets[order]
-    sources = indices[taps, targets]
-    places = np.arange(len(sources)) - np.searchsorted(sources, sources)
-    shape = places.max() + 1, old
-    new_indices, new_weights = np.zeros(shape, np.intp), np.zeros(shape, weights.dtype)
-    new_indices[places, sources], new_weights[places, sources] = targets, weights[taps, targets]
-    return new_indices, new_weights
+@functools.lru_cache(maxsize=64)
+def _make_matrix(method: Method, axis: Axis, dtype: DType, transposed: bool) -> Any:
+    """Return the weights as a sparse matrix, with a row for each new pixel unless it is transposed."""
+    indices, weights = method(axis)
+    row_starts = np.arange(axis.new + 1) * len(indices)
+    matrix = _sparse.csr_array((weights.T.ravel(), indices.T.ravel(), row_starts), (axis.new, axis.old), dtype)
+    matrix.eliminate_zeros()  # A pixel that is NaN or infinite must not spread through a weight of zero.
+    return matrix.T if transposed else matrix
 
 
-class _Taps(NamedTuple):
-    """The old pixels that each new one mixes along one axis, with a row for each tap."""
-
-    indices: Array
-    weights: Array
-    """A third axis repeats the weights for each channel, so that NumPy's inner loops can run along whole rows."""
-    is_sparse: bool
-    """Whether a weight is zero."""
-
-
-def _make_taps(method: Method, axis: Axis, channels: int, dtype: DType, transposed: bool) -> _Taps:
-    indices, weights = _transpose_taps(*method(axis), axis.old) if transposed else method(axis)
-    return _Taps(indices, weights.astype(dtype)[..., None].repeat(channels, 2), not weights.all())
-
-
-_Combine: TypeAlias = Callable[[Array, Array, Array, Array | None], Array]
-"""A function of lines, indices, weights and any result, which mixes pixels along the middle axis of three."""
-
-
-def _weighted_sum(lines: Array, indices: Array, weights: Array, out: Array | None, finite: bool = True) -> Array:
-    pixels = lines.take(indices, 1).astype(weights.dtype, copy=False)
-    mixed: Array = np.einsum("ltnd,tnd->lnd", pixels if finite else np.where(weights == 0, 0, pixels), weights, out=out)
-    return mixed
-
-
-_weighted_sum_of_any = functools.partial(_weighted_sum, finite=False)
-"""The weighted sum for pixels that may be NaN or infinite, which must not spread through a weight of zero."""
-
-
-def _interpolate(lines: Array, indices: Array, weights: Array, out: Array | None) -> Array:
-    """Unlike a weighted sum, this keeps a flat area exactly flat, so that 255 does not truncate to 254."""
-    start = lines.take(indices[0], 1).astype(_FLOAT32, copy=False)
-    mixed: Array = np.subtract(lines.take(indices[1], 1).astype(_FLOAT32, copy=False), start, out)
-    mixed *= weights[1]
-    mixed += start
-    return mixed
-
-
-def _mix(lines: Array, taps: _Taps, combine: _Combine) -> Array:
-    """Resize the middle axis of three."""
-    indices, weights, (count, _, depth) = taps.indices, taps.weights, lines.shape
-    per_line = indices.size * depth
-    if count * per_line <= _BLOCK:
-        return combine(lines, indices, weights, None)
-    mixed, size = indices.shape
-    result = np.empty((count, size, depth), weights.dtype)
-    line_step, step = max(_BLOCK // per_line, 1), max(_BLOCK // (mixed * depth), 1)
-    for first, start in itertools.product(range(0, count, line_step), range(0, size, step)):
-        chosen, part = slice(first, first + line_step), slice(start, start + step)
-        combine(lines[chosen], indices[:, part], weights[:, part], result[chosen, part])
-    return result
-
-
-class _Plan(NamedTuple):
-    across: _Taps
-    down: _Taps
-    shape: tuple[int, ...]
+def _sum_weighted(lines: Array, matrix: Any) -> Array:
+    """Resize the middle axis of three by a matrix of weights."""
+    count, length, depth = lines.shape
+    mixed: Array = matrix @ lines.swapaxes(0, 1).reshape(length, count * depth)
+    return mixed.reshape(-1, count, depth).swapaxes(0, 1)
 
 
 @functools.lru_cache(maxsize=64)
-def _make_plan(
-    method: Method, shape: tuple[int, ...], size: tuple[int, int], grid: tuple[bool, bool], dtype: DType, back: bool
-) -> _Plan:
-    """Plan the resizing of images of this shape, or with `back` its transpose."""
-    count, height, width, channels = shape
-    check_size((max(count, 1), *size, max(channels, 1)), dtype)
-    vertical, horizontal = (
-        Axis(wanted, given, *grid) if back else Axis(given, wanted, *grid)
-        for given, wanted in zip((height, width), size, strict=True)
-    )
-    down, across = _make_taps(method, vertical, 1, dtype, back), _make_taps(method, horizontal, channels, dtype, back)
-    return _Plan(across, down, (count, *size, channels))
+def _find_neighbours(axis: Axis, channels: int) -> tuple[Array, Array]:
+    """Return the old pixels on both sides of each new one, and how far it lies from the first to the second."""
+    indices, weights = linear(axis)
+    # The fractions are repeated for each channel, so that NumPy's inner loops can run along whole rows.
+    return indices, weights[1, :, None].repeat(channels, 1)
 
 
-def _apply_plan(images: Array, plan: _Plan, combine: _Combine) -> Array:
-    if not images.size:
-        return np.zeros(plan.shape, plan.down.weights.dtype)
+def _interpolate(lines: Array, indices: Array, fractions: Array) -> Array:
+    """Resize the middle axis of three. Unlike a weighted sum, this keeps a flat area of 255 from falling to 254."""
+    count, _, depth = lines.shape
+    result = np.empty((count, len(fractions), depth), _FLOAT32)
+    line_step, step = max(_BLOCK // result[0].size, 1), max(_BLOCK // depth, 1)
+    for first, start in itertools.product(range(0, count, line_step), range(0, len(fractions), step)):
+        chosen, part = slice(first, first + line_step), slice(start, start + step)
+        before = lines[chosen].take(indices[0, part], 1).astype(_FLOAT32, copy=False)
+        after = lines[chosen].take(indices[1, part], 1).astype(_FLOAT32, copy=False)
+        mixed = np.subtract(after, before, result[chosen, part])
+        mixed *= fractions[part]
+        mixed += before
+    return result
+
+
+def _resize_axes(images: Array, size: tuple[int, int], dtype: DType, mix: Callable[[Array, int, int], Array]) -> Array:
+    """Resize both axes by `mix(lines, new length, channels)`, which resizes the middle axis of three."""
     count, height, width, channels = images.shape
+    if not images.size:
+        return allocate_zeros((count, *size, channels), dtype)
+    check_size((count, *size, channels), dtype)
     rows = np.ascontiguousarray(images).reshape(count, height, -1)
     # Whole rows are quick to mix, so columns are mixed while there are fewest rows.
-    if plan.shape[1] < height:
-        rows = _mix(rows, plan.down, combine)
-    rows = _mix(rows.reshape(-1, width, channels), plan.across, combine)
-    if plan.shape[1] >= height:
-        rows = _mix(rows.reshape(count, height, -1), plan.down, combine)
-    return rows.reshape(plan.shape)
+    if size[0] < height:
+        rows = mix(rows, size[0], 1)
+    rows = mix(rows.reshape(-1, width, channels), size[1], channels)
+    if size[0] >= height:
+        rows = mix(rows.reshape(count, height, -1), size[0], 1)
+    return np.ascontiguousarray(rows).reshape(count, *size, channels)
 
 
-def _apply_weighted_sums(images: Array, plan: _Plan) -> Array:
-    is_safe = not (plan.across.is_sparse or plan.down.is_sparse) or is_finite(images)
-    return _apply_plan(images, plan, _weighted_sum if is_safe else _weighted_sum_of_any)
+def resize(method: Method, images: Array, size: tuple[int, int], *grid: bool) -> Array:
+    """Resize to float32. `grid` is `align_corners` and `half_pixel_centers`."""
+
+    def mix(lines: Array, length: int, channels: int) -> Array:
+        axis = Axis(lines.shape[1], length, *grid)
+        if method is linear:
+            return _interpolate(lines, *_find_neighbours(axis, channels))
+        return _sum_weighted(lines.astype(_FLOAT32, copy=False), _make_matrix(method, axis, _FLOAT32, False))
+
+    return images if images.shape[1:3] == size else _resize_axes(images, size, _FLOAT32, mix)
 
 
-def resize(method: Method, images: Array, size: Array, align_corners: bool, half_pixel_centers: bool) -> Array:
-    plan = _make_plan(method, images.shape, tuple(size.tolist()), (align_corners, half_pixel_centers), _FLOAT32, False)
-    if plan.shape == images.shape:
-        return images
-    return _apply_plan(images, plan, _interpolate) if method is linear else _apply_weighted_sums(images, plan)
-
-
-def resize_back(
-    method: Method, grads: Array, size: tuple[int, int], align_corners: bool, half_pixel_centers: bool
-) -> Array:
+def resize_back(method: Method, grads: Array, size: tuple[int, int], *grid: bool) -> Array:
     """Apply the transpose of resizing an image of this `size`."""
-    if not grads.size or 0 in size:
-        shape = grads.shape[0], *size, grads.shape[3]
-        check_size(shape, grads.dtype)
-        return np.zeros(shape, grads.dtype)
-    return _apply_weighted_sums(
-        grads, _make_plan(method, grads.shape, size, (align_corners, half_pixel_centers), grads.dtype, True)
-    )
+
+    def mix(lines: Array, length: int, channels: int) -> Array:
+        return _sum_weighted(lines, _make_matrix(method, Axis(length, lines.shape[1], *grid), grads.dtype, True))
+
+    return _resize_axes(grads, size, grads.dtype, mix)
 
 
 @functools.lru_cache(maxsize=64)

@@ -120,3 +120,15 @@ def select_by_class(
     if clips:
         best_boxes.clip(0, 1, best_boxes)
     return best_boxes, best_scores, best_labels, counts
+
+
+def select_by_overlaps(overlaps: Array, scores: Array, most: Array, max_overlap: Array, min_score: Array) -> Array:
+    is_candidate, limit = scores > min_score, int(most)
+    chosen: list[int] = []
+    for box in (-scores).argsort(kind="stable").tolist():
+        if len(chosen) == limit:
+            break
+        if is_candidate[box]:
+            chosen.append(box)
+            is_candidate[overlaps[:, box] > max_overlap] = False
+    return np.array(chosen, np.int32)
