@@ -15,7 +15,6 @@ _csv = rt.LazyModule("opwright.kernels.parsing.csv")
 _encodings = rt.LazyModule("opwright.kernels.parsing.encodings")
 _examples = rt.LazyModule("opwright.kernels.parsing.examples")
 _gradients = rt.LazyModule(".parsing_grad", __package__)
-_kernels = rt.LazyModule("opwright.kernels.parsing.single_example")
 _parsing_tensors = rt.LazyModule("opwright.samples.parsing.tensors")
 _sequences = rt.LazyModule("opwright.kernels.parsing.sequence_examples")
 _tensors = rt.LazyModule("opwright.kernels.parsing.tensors")
@@ -1544,7 +1543,7 @@ PARSE_SEQUENCE_EXAMPLE_V2 = rt.Op(
 )
 
 
-# ParseSingleExample, defined at parsing/single_example.yaml:7
+# ParseSingleExample, defined at parsing/examples.yaml:106
 class ParseSingleExampleOutput(NamedTuple):
     sparse_indices: list[rt.Array[np.int64]]
     sparse_values: list[rt.Array]
@@ -1561,7 +1560,7 @@ def parse_single_example_kernel(
     sparse_types: Any,
     dense_shapes: Any,
 ) -> Any:
-    return _kernels.parse(serialized, (sparse_keys, sparse_types), (dense_keys, dense_defaults, dense_shapes))
+    return _examples.parse(serialized, (sparse_keys, sparse_types), (dense_keys, dense_defaults, dense_shapes), ())[:4]
 
 
 def parse_single_example_sparse_indices_shape(
@@ -1615,7 +1614,7 @@ def parse_single_example_dense_values_shape(
 PARSE_SINGLE_EXAMPLE = rt.Op(
     name="ParseSingleExample",
     category="parsing",
-    location="parsing/single_example.yaml:7",
+    location="parsing/examples.yaml:106",
     inputs=(rt.Argument("serialized", "string"), rt.Argument("dense_defaults", "Tdense", length="Tdense")),
     outputs=(
         rt.Argument("sparse_indices", "int64", length="num_sparse"),
@@ -1672,7 +1671,7 @@ PARSE_SINGLE_EXAMPLE = rt.Op(
             "dense_shapes": {"value": ((2,),)},
         }
     ],
-    externals=("opwright.kernels.parsing.single_example:parse",),
+    externals=("opwright.kernels.parsing.examples:parse",),
     result_type=ParseSingleExampleOutput,
 )
 

@@ -202,7 +202,7 @@ PARSE_SEQUENCE_EXAMPLE_V2: rt.Gradient = (
 )
 
 
-# ParseSingleExample, defined at parsing/single_example.yaml:7
+# ParseSingleExample, defined at parsing/examples.yaml:106
 def parse_single_example_vjp_dense_defaults(
     grad: Any,
     serialized: Any,
@@ -219,7 +219,7 @@ def parse_single_example_vjp_dense_defaults(
 ) -> NoReturn:
     """A stub: the definition gives no gradient for `dense_defaults`."""
     rt.missing_gradient(
-        "ParseSingleExample", "dense_defaults", "parsing/single_example.yaml:7", "opwright_ops.parse_single_example"
+        "ParseSingleExample", "dense_defaults", "parsing/examples.yaml:106", "opwright_ops.parse_single_example"
     )
 
 

@@ -623,7 +623,7 @@ def parse_single_example(
         >>> parse_single_example(record, [np.int64([])], 0, [], ["x"], [], [[3]]).dense_values
         [array([1, 2, 3])]
 
-    Op `ParseSingleExample`, defined at parsing/single_example.yaml:7.
+    Op `ParseSingleExample`, defined at parsing/examples.yaml:106.
     """
     return PARSE_SINGLE_EXAMPLE.call(
         serialized, dense_defaults, num_sparse, sparse_keys, dense_keys, sparse_types, dense_shapes, name, device

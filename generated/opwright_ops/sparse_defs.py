@@ -27,7 +27,7 @@ _sparse_variants = rt.LazyModule("opwright.samples.sparse.variants")
 _variants = rt.LazyModule("opwright.kernels.sparse.variants")
 
 
-# DenseCountSparseOutput, defined at sparse/reductions.yaml:140
+# DenseCountSparseOutput, defined at sparse/reductions.yaml:165
 class DenseCountSparseOutputOutput(NamedTuple):
     output_indices: rt.Array[np.int64]
     output_values: rt.Array
@@ -37,7 +37,9 @@ class DenseCountSparseOutputOutput(NamedTuple):
 def dense_count_sparse_output_kernel(
     values: Any, weights: Any, minlength: Any, maxlength: Any, binary_output: Any
 ) -> Any:
-    return _reductions.count_dense(values, weights, (minlength, maxlength), binary_output)
+    return _reductions.count_to_sparse(
+        _reductions.find_dense_rows(values), values, weights, (minlength, maxlength), binary_output
+    )
 
 
 def dense_count_sparse_output_output_indices_shape(
@@ -61,7 +63,7 @@ def dense_count_sparse_output_output_dense_shape_shape(
 DENSE_COUNT_SPARSE_OUTPUT = rt.Op(
     name="DenseCountSparseOutput",
     category="sparse",
-    location="sparse/reductions.yaml:140",
+    location="sparse/reductions.yaml:165",
     inputs=(rt.Argument("values", "T"), rt.Argument("weights", "output_type")),
     outputs=(
         rt.Argument("output_indices", "int64"),
@@ -97,7 +99,10 @@ DENSE_COUNT_SPARSE_OUTPUT = rt.Op(
         ),
     ),
     samples=lambda: [{"values": {"value": [[1, 1], [2, 0]]}, "weights": {"shape": (2, 2)}}],
-    externals=("opwright.kernels.sparse.reductions:count_dense",),
+    externals=(
+        "opwright.kernels.sparse.reductions:count_to_sparse",
+        "opwright.kernels.sparse.reductions:find_dense_rows",
+    ),
     result_type=DenseCountSparseOutputOutput,
 )
 
@@ -254,9 +259,11 @@ DENSE_TO_SPARSE_SET_OPERATION = rt.Op(
 )
 
 
-# RaggedBincount, defined at sparse/ragged.yaml:36
+# RaggedBincount, defined at sparse/reductions.yaml:140
 def ragged_bincount_kernel(splits: Any, values: Any, size: Any, weights: Any, binary_output: Any) -> Any:
-    return _ragged.bincount(splits, values, int(size), weights, binary_output)
+    return _reductions.count_to_dense(
+        _reductions.find_ragged_rows(splits, values), values, int(size), weights, binary_output
+    )
 
 
 def ragged_bincount_shape(splits: Any, values: Any, size: Any, weights: Any, binary_output: Any) -> Any:
@@ -266,7 +273,7 @@ def ragged_bincount_shape(splits: Any, values: Any, size: Any, weights: Any, bin
 RAGGED_BINCOUNT = rt.Op(
     name="RaggedBincount",
     category="sparse",
-    location="sparse/ragged.yaml:36",
+    location="sparse/reductions.yaml:140",
     inputs=(
         rt.Argument("splits", "int64"),
         rt.Argument("values", "Tidx"),
@@ -304,11 +311,14 @@ RAGGED_BINCOUNT = rt.Op(
             "weights": {"shape": (4,)},
         }
     ],
-    externals=("opwright.kernels.sparse.ragged:bincount",),
+    externals=(
+        "opwright.kernels.sparse.reductions:count_to_dense",
+        "opwright.kernels.sparse.reductions:find_ragged_rows",
+    ),
 )
 
 
-# RaggedCountSparseOutput, defined at sparse/reductions.yaml:167
+# RaggedCountSparseOutput, defined at sparse/reductions.yaml:192
 class RaggedCountSparseOutputOutput(NamedTuple):
     output_indices: rt.Array[np.int64]
     output_values: rt.Array
@@ -318,7 +328,9 @@ class RaggedCountSparseOutputOutput(NamedTuple):
 def ragged_count_sparse_output_kernel(
     splits: Any, values: Any, weights: Any, minlength: Any, maxlength: Any, binary_output: Any
 ) -> Any:
-    return _reductions.count_ragged(splits, values, weights, (minlength, maxlength), binary_output)
+    return _reductions.count_to_sparse(
+        _reductions.find_ragged_rows(splits, values), values, weights, (minlength, maxlength), binary_output
+    )
 
 
 def ragged_count_sparse_output_output_indices_shape(
@@ -342,7 +354,7 @@ def ragged_count_sparse_output_output_dense_shape_shape(
 RAGGED_COUNT_SPARSE_OUTPUT = rt.Op(
     name="RaggedCountSparseOutput",
     category="sparse",
-    location="sparse/reductions.yaml:167",
+    location="sparse/reductions.yaml:192",
     inputs=(rt.Argument("splits", "int64"), rt.Argument("values", "T"), rt.Argument("weights", "output_type")),
     outputs=(
         rt.Argument("output_indices", "int64"),
@@ -379,7 +391,10 @@ RAGGED_COUNT_SPARSE_OUTPUT = rt.Op(
         ),
     ),
     samples=lambda: [{"splits": {"value": [0, 3, 4]}, "values": {"value": [1, 1, 2, 0]}, "weights": {"shape": (4,)}}],
-    externals=("opwright.kernels.sparse.reductions:count_ragged",),
+    externals=(
+        "opwright.kernels.sparse.reductions:count_to_sparse",
+        "opwright.kernels.sparse.reductions:find_ragged_rows",
+    ),
     result_type=RaggedCountSparseOutputOutput,
 )
 
@@ -543,7 +558,7 @@ RAGGED_CROSS = rt.Op(
 )
 
 
-# RaggedFillEmptyRows, defined at sparse/ragged.yaml:148
+# RaggedFillEmptyRows, defined at sparse/ragged.yaml:123
 class RaggedFillEmptyRowsOutput(NamedTuple):
     output_value_rowids: rt.Array[np.int64]
     output_values: rt.Array
@@ -561,7 +576,7 @@ def ragged_fill_empty_rows_decomposition(value_rowids: Any, values: Any, nrows: 
 RAGGED_FILL_EMPTY_ROWS = rt.Op(
     name="RaggedFillEmptyRows",
     category="sparse",
-    location="sparse/ragged.yaml:148",
+    location="sparse/ragged.yaml:123",
     inputs=(
         rt.Argument("value_rowids", "int64"),
         rt.Argument("values", "T"),
@@ -600,7 +615,7 @@ RAGGED_FILL_EMPTY_ROWS = rt.Op(
 )
 
 
-# RaggedGather, defined at sparse/ragged.yaml:98
+# RaggedGather, defined at sparse/ragged.yaml:73
 class RaggedGatherOutput(NamedTuple):
     output_nested_splits: list[rt.Array]
     output_dense_values: rt.Array
@@ -627,7 +642,7 @@ def ragged_gather_output_dense_values_shape(
 RAGGED_GATHER = rt.Op(
     name="RaggedGather",
     category="sparse",
-    location="sparse/ragged.yaml:98",
+    location="sparse/ragged.yaml:73",
     inputs=(
         rt.Argument("params_nested_splits", "Tsplits", length="PARAMS_RAGGED_RANK"),
         rt.Argument("params_dense_values", "Tvalues"),
@@ -782,7 +797,7 @@ RAGGED_TENSOR_FROM_VARIANT = rt.Op(
 )
 
 
-# RaggedTensorToSparse, defined at sparse/ragged.yaml:124
+# RaggedTensorToSparse, defined at sparse/ragged.yaml:99
 class RaggedTensorToSparseOutput(NamedTuple):
     sparse_indices: rt.Array[np.int64]
     sparse_values: rt.Array
@@ -808,7 +823,7 @@ def ragged_tensor_to_sparse_sparse_dense_shape_shape(rt_nested_splits: Any, rt_d
 RAGGED_TENSOR_TO_SPARSE = rt.Op(
     name="RaggedTensorToSparse",
     category="sparse",
-    location="sparse/ragged.yaml:124",
+    location="sparse/ragged.yaml:99",
     inputs=(
         rt.Argument("rt_nested_splits", "Tsplits", length="RAGGED_RANK"),
         rt.Argument("rt_dense_values", "T"),
@@ -844,7 +859,7 @@ RAGGED_TENSOR_TO_SPARSE = rt.Op(
 )
 
 
-# RaggedTensorToTensor, defined at sparse/ragged.yaml:61
+# RaggedTensorToTensor, defined at sparse/ragged.yaml:36
 def ragged_tensor_to_tensor_kernel(
     shape: Any, values: Any, default_value: Any, row_partition_tensors: Any, row_partition_types: Any
 ) -> Any:
@@ -862,7 +877,7 @@ def ragged_tensor_to_tensor_shape(
 RAGGED_TENSOR_TO_TENSOR = rt.Op(
     name="RaggedTensorToTensor",
     category="sparse",
-    location="sparse/ragged.yaml:61",
+    location="sparse/ragged.yaml:36",
     inputs=(
         rt.Argument("shape", "Tshape", static=True),
         rt.Argument("values", "T"),
@@ -1062,7 +1077,7 @@ SET_SIZE = rt.Op(
 )
 
 
-# SparseAdd, defined at sparse/arithmetic.yaml:52
+# SparseAdd, defined at sparse/arithmetic.yaml:53
 class SparseAddOutput(NamedTuple):
     sum_indices: rt.Array[np.int64]
     sum_values: rt.Array
@@ -1096,7 +1111,7 @@ def sparse_add_sum_shape_shape(
 SPARSE_ADD = rt.Op(
     name="SparseAdd",
     category="sparse",
-    location="sparse/arithmetic.yaml:52",
+    location="sparse/arithmetic.yaml:53",
     inputs=(
         rt.Argument("a_indices", "int64"),
         rt.Argument("a_values", "T"),
@@ -1160,7 +1175,7 @@ SPARSE_ADD = rt.Op(
             "thresh": {"shape": (), "range": (-2.0, -1.0)},
         }
     ],
-    externals=("opwright.kernels.sparse.arithmetic:add", "opwright.rules.sparse.arithmetic:add_gradient"),
+    externals=("opwright.kernels.sparse.arithmetic:add", "opwright.rules.shared.sparse_arrays:look_up_values"),
     result_type=SparseAddOutput,
 )
 
@@ -1169,7 +1184,9 @@ SPARSE_ADD = rt.Op(
 def sparse_bincount_kernel(
     indices: Any, values: Any, dense_shape: Any, size: Any, weights: Any, binary_output: Any
 ) -> Any:
-    return _reductions.bincount((indices, values, dense_shape), int(size), weights, binary_output)
+    return _reductions.count_to_dense(
+        _reductions.find_sparse_rows(indices, dense_shape), values, int(size), weights, binary_output
+    )
 
 
 def sparse_bincount_shape(
@@ -1225,7 +1242,10 @@ SPARSE_BINCOUNT = rt.Op(
             "weights": {"shape": (3,)},
         }
     ],
-    externals=("opwright.kernels.sparse.reductions:bincount",),
+    externals=(
+        "opwright.kernels.sparse.reductions:count_to_dense",
+        "opwright.kernels.sparse.reductions:find_sparse_rows",
+    ),
 )
 
 
@@ -1305,7 +1325,7 @@ SPARSE_CONCAT = rt.Op(
 )
 
 
-# SparseCountSparseOutput, defined at sparse/reductions.yaml:154
+# SparseCountSparseOutput, defined at sparse/reductions.yaml:179
 class SparseCountSparseOutputOutput(NamedTuple):
     output_indices: rt.Array[np.int64]
     output_values: rt.Array
@@ -1315,7 +1335,9 @@ class SparseCountSparseOutputOutput(NamedTuple):
 def sparse_count_sparse_output_kernel(
     indices: Any, values: Any, dense_shape: Any, weights: Any, minlength: Any, maxlength: Any, binary_output: Any
 ) -> Any:
-    return _reductions.count_sparse((indices, values, dense_shape), weights, (minlength, maxlength), binary_output)
+    return _reductions.count_to_sparse(
+        _reductions.find_sparse_rows(indices, dense_shape), values, weights, (minlength, maxlength), binary_output
+    )
 
 
 def sparse_count_sparse_output_output_indices_shape(
@@ -1339,7 +1361,7 @@ def sparse_count_sparse_output_output_dense_shape_shape(
 SPARSE_COUNT_SPARSE_OUTPUT = rt.Op(
     name="SparseCountSparseOutput",
     category="sparse",
-    location="sparse/reductions.yaml:154",
+    location="sparse/reductions.yaml:179",
     inputs=(
         rt.Argument("indices", "int64"),
         rt.Argument("values", "T"),
@@ -1400,7 +1422,10 @@ SPARSE_COUNT_SPARSE_OUTPUT = rt.Op(
             "binary_output": {"choices": [False, True]},
         }
     ],
-    externals=("opwright.kernels.sparse.reductions:count_sparse",),
+    externals=(
+        "opwright.kernels.sparse.reductions:count_to_sparse",
+        "opwright.kernels.sparse.reductions:find_sparse_rows",
+    ),
     result_type=SparseCountSparseOutputOutput,
 )
 
@@ -1758,7 +1783,7 @@ SPARSE_CROSS_V2 = rt.Op(
 )
 
 
-# SparseDenseCwiseAdd, defined at sparse/arithmetic.yaml:110
+# SparseDenseCwiseAdd, defined at sparse/arithmetic.yaml:114
 def sparse_dense_cwise_add_decomposition(sp_indices: Any, sp_values: Any, sp_shape: Any, dense: Any) -> Any:
     return _raw.AddV2(sp_values, _rules.gather_broadcast(dense, sp_indices, sp_shape))
 
@@ -1774,7 +1799,7 @@ def sparse_dense_cwise_add_shape(sp_indices: Any, sp_values: Any, sp_shape: Any,
 SPARSE_DENSE_CWISE_ADD = rt.Op(
     name="SparseDenseCwiseAdd",
     category="sparse",
-    location="sparse/arithmetic.yaml:110",
+    location="sparse/arithmetic.yaml:114",
     inputs=(
         rt.Argument("sp_indices", "int64"),
         rt.Argument("sp_values", "T"),
@@ -1825,7 +1850,7 @@ SPARSE_DENSE_CWISE_ADD = rt.Op(
 )
 
 
-# SparseDenseCwiseDiv, defined at sparse/arithmetic.yaml:126
+# SparseDenseCwiseDiv, defined at sparse/arithmetic.yaml:130
 def sparse_dense_cwise_div_decomposition(sp_indices: Any, sp_values: Any, sp_shape: Any, dense: Any) -> Any:
     return _raw.Div(sp_values, _raw.SparseDenseCwiseAdd(sp_indices, _raw.ZerosLike(sp_values), sp_shape, dense))
 
@@ -1837,7 +1862,7 @@ def sparse_dense_cwise_div_shape(sp_indices: Any, sp_values: Any, sp_shape: Any,
 SPARSE_DENSE_CWISE_DIV = rt.Op(
     name="SparseDenseCwiseDiv",
     category="sparse",
-    location="sparse/arithmetic.yaml:126",
+    location="sparse/arithmetic.yaml:130",
     inputs=(
         rt.Argument("sp_indices", "int64"),
         rt.Argument("sp_values", "T"),
@@ -1883,7 +1908,7 @@ SPARSE_DENSE_CWISE_DIV = rt.Op(
 )
 
 
-# SparseDenseCwiseMul, defined at sparse/arithmetic.yaml:118
+# SparseDenseCwiseMul, defined at sparse/arithmetic.yaml:122
 def sparse_dense_cwise_mul_decomposition(sp_indices: Any, sp_values: Any, sp_shape: Any, dense: Any) -> Any:
     return _raw.Mul(sp_values, _rules.gather_broadcast(dense, sp_indices, sp_shape))
 
@@ -1899,7 +1924,7 @@ def sparse_dense_cwise_mul_shape(sp_indices: Any, sp_values: Any, sp_shape: Any,
 SPARSE_DENSE_CWISE_MUL = rt.Op(
     name="SparseDenseCwiseMul",
     category="sparse",
-    location="sparse/arithmetic.yaml:118",
+    location="sparse/arithmetic.yaml:122",
     inputs=(
         rt.Argument("sp_indices", "int64"),
         rt.Argument("sp_values", "T"),
@@ -2671,7 +2696,7 @@ SPARSE_SOLVE = rt.Op(
 )
 
 
-# SparseSparseMaximum, defined at sparse/arithmetic.yaml:74
+# SparseSparseMaximum, defined at sparse/arithmetic.yaml:78
 class SparseSparseMaximumOutput(NamedTuple):
     output_indices: rt.Array[np.int64]
     output_values: rt.Array
@@ -2698,7 +2723,7 @@ def sparse_sparse_maximum_output_values_shape(
 SPARSE_SPARSE_MAXIMUM = rt.Op(
     name="SparseSparseMaximum",
     category="sparse",
-    location="sparse/arithmetic.yaml:74",
+    location="sparse/arithmetic.yaml:78",
     inputs=(
         rt.Argument("a_indices", "int64"),
         rt.Argument("a_values", "T"),
@@ -2760,7 +2785,7 @@ SPARSE_SPARSE_MAXIMUM = rt.Op(
 )
 
 
-# SparseSparseMinimum, defined at sparse/arithmetic.yaml:81
+# SparseSparseMinimum, defined at sparse/arithmetic.yaml:85
 class SparseSparseMinimumOutput(NamedTuple):
     output_indices: rt.Array[np.int64]
     output_values: rt.Array
@@ -2787,7 +2812,7 @@ def sparse_sparse_minimum_output_values_shape(
 SPARSE_SPARSE_MINIMUM = rt.Op(
     name="SparseSparseMinimum",
     category="sparse",
-    location="sparse/arithmetic.yaml:81",
+    location="sparse/arithmetic.yaml:85",
     inputs=(
         rt.Argument("a_indices", "int64"),
         rt.Argument("a_values", "T"),
@@ -2921,7 +2946,7 @@ SPARSE_SPLIT = rt.Op(
 )
 
 
-# SparseTensorDenseAdd, defined at sparse/arithmetic.yaml:88
+# SparseTensorDenseAdd, defined at sparse/arithmetic.yaml:92
 def sparse_tensor_dense_add_kernel(a_indices: Any, a_values: Any, a_shape: Any, b: Any) -> Any:
     return _arithmetic.add_to_dense(a_indices, a_values, a_shape, b)
 
@@ -2933,7 +2958,7 @@ def sparse_tensor_dense_add_shape(a_indices: Any, a_values: Any, a_shape: Any, b
 SPARSE_TENSOR_DENSE_ADD = rt.Op(
     name="SparseTensorDenseAdd",
     category="sparse",
-    location="sparse/arithmetic.yaml:88",
+    location="sparse/arithmetic.yaml:92",
     inputs=(
         rt.Argument("a_indices", "Tindices"),
         rt.Argument("a_values", "T"),
@@ -2974,7 +2999,7 @@ SPARSE_TENSOR_DENSE_ADD = rt.Op(
 )
 
 
-# SparseTensorDenseMatMul, defined at sparse/arithmetic.yaml:133
+# SparseTensorDenseMatMul, defined at sparse/arithmetic.yaml:137
 def sparse_tensor_dense_mat_mul_kernel(
     a_indices: Any, a_values: Any, a_shape: Any, b: Any, adjoint_a: Any, adjoint_b: Any
 ) -> Any:
@@ -2990,7 +3015,7 @@ def sparse_tensor_dense_mat_mul_shape(
 SPARSE_TENSOR_DENSE_MAT_MUL = rt.Op(
     name="SparseTensorDenseMatMul",
     category="sparse",
-    location="sparse/arithmetic.yaml:133",
+    location="sparse/arithmetic.yaml:137",
     inputs=(
         rt.Argument("a_indices", "Tindices"),
         rt.Argument("a_values", "T"),

@@ -14,10 +14,11 @@ _arrays = rt.LazyModule("opwright.rules.sparse.arrays")
 _ragged = rt.LazyModule("opwright.rules.sparse.ragged")
 _raw = rt.LazyModule(".raw", __package__)
 _rules = rt.LazyModule("opwright.rules.sparse.reductions")
+_sparse_arrays = rt.LazyModule("opwright.rules.shared.sparse_arrays")
 _variants = rt.LazyModule("opwright.rules.sparse.variants")
 
 
-# DenseCountSparseOutput, defined at sparse/reductions.yaml:140
+# DenseCountSparseOutput, defined at sparse/reductions.yaml:165
 def dense_count_sparse_output_vjp_weights(
     grad: Any,
     values: Any,
@@ -31,7 +32,7 @@ def dense_count_sparse_output_vjp_weights(
 ) -> NoReturn:
     """A stub: the definition gives no gradient for `weights`."""
     rt.missing_gradient(
-        "DenseCountSparseOutput", "weights", "sparse/reductions.yaml:140", "opwright_ops.dense_count_sparse_output"
+        "DenseCountSparseOutput", "weights", "sparse/reductions.yaml:165", "opwright_ops.dense_count_sparse_output"
     )
 
 
@@ -41,12 +42,12 @@ DENSE_COUNT_SPARSE_OUTPUT: rt.Gradient = (
 )
 
 
-# RaggedBincount, defined at sparse/ragged.yaml:36
+# RaggedBincount, defined at sparse/reductions.yaml:140
 def ragged_bincount_vjp_weights(
     grad: Any, splits: Any, values: Any, size: Any, weights: Any, output: Any, binary_output: Any
 ) -> NoReturn:
     """A stub: the definition gives no gradient for `weights`."""
-    rt.missing_gradient("RaggedBincount", "weights", "sparse/ragged.yaml:36", "opwright_ops.ragged_bincount")
+    rt.missing_gradient("RaggedBincount", "weights", "sparse/reductions.yaml:140", "opwright_ops.ragged_bincount")
 
 
 RAGGED_BINCOUNT: rt.Gradient = (
@@ -57,7 +58,7 @@ RAGGED_BINCOUNT: rt.Gradient = (
 )
 
 
-# RaggedCountSparseOutput, defined at sparse/reductions.yaml:167
+# RaggedCountSparseOutput, defined at sparse/reductions.yaml:192
 def ragged_count_sparse_output_vjp_weights(
     grad: Any,
     splits: Any,
@@ -72,7 +73,7 @@ def ragged_count_sparse_output_vjp_weights(
 ) -> NoReturn:
     """A stub: the definition gives no gradient for `weights`."""
     rt.missing_gradient(
-        "RaggedCountSparseOutput", "weights", "sparse/reductions.yaml:167", "opwright_ops.ragged_count_sparse_output"
+        "RaggedCountSparseOutput", "weights", "sparse/reductions.yaml:192", "opwright_ops.ragged_count_sparse_output"
     )
 
 
@@ -83,7 +84,7 @@ RAGGED_COUNT_SPARSE_OUTPUT: rt.Gradient = (
 )
 
 
-# RaggedFillEmptyRows, defined at sparse/ragged.yaml:148
+# RaggedFillEmptyRows, defined at sparse/ragged.yaml:123
 RAGGED_FILL_EMPTY_ROWS: rt.Gradient = (
     None,
     rt.ByDecomposition(),
@@ -92,7 +93,7 @@ RAGGED_FILL_EMPTY_ROWS: rt.Gradient = (
 )
 
 
-# RaggedGather, defined at sparse/ragged.yaml:98
+# RaggedGather, defined at sparse/ragged.yaml:73
 RAGGED_GATHER: rt.Gradient = (
     None,
     rt.HandWritten(lambda: _ragged.gather_gradient),
@@ -135,7 +136,7 @@ RAGGED_TENSOR_FROM_VARIANT: rt.Gradient = (
 )
 
 
-# RaggedTensorToSparse, defined at sparse/ragged.yaml:124
+# RaggedTensorToSparse, defined at sparse/ragged.yaml:99
 def ragged_tensor_to_sparse_vjp_rt_dense_values(
     grad: Any,
     rt_nested_splits: Any,
@@ -153,7 +154,7 @@ RAGGED_TENSOR_TO_SPARSE: rt.Gradient = (
 )
 
 
-# RaggedTensorToTensor, defined at sparse/ragged.yaml:61
+# RaggedTensorToTensor, defined at sparse/ragged.yaml:36
 RAGGED_TENSOR_TO_TENSOR: rt.Gradient = (
     None,
     rt.HandWritten(lambda: _ragged.to_dense_gradient),
@@ -186,15 +187,63 @@ RAGGED_TENSOR_TO_VARIANT_GRADIENT: rt.Gradient = (
 )
 
 
-# SparseAdd, defined at sparse/arithmetic.yaml:52
+# SparseAdd, defined at sparse/arithmetic.yaml:53
+def sparse_add_vjp_a_values(
+    grad: Any,
+    a_indices: Any,
+    a_values: Any,
+    a_shape: Any,
+    b_indices: Any,
+    b_values: Any,
+    b_shape: Any,
+    thresh: Any,
+    sum_indices: Any,
+    sum_values: Any,
+    sum_shape: Any,
+) -> Any:
+    return _sparse_arrays.look_up_values(sum_indices, grad.sum_values, a_indices)
+
+
+def sparse_add_vjp_b_values(
+    grad: Any,
+    a_indices: Any,
+    a_values: Any,
+    a_shape: Any,
+    b_indices: Any,
+    b_values: Any,
+    b_shape: Any,
+    thresh: Any,
+    sum_indices: Any,
+    sum_values: Any,
+    sum_shape: Any,
+) -> Any:
+    return _sparse_arrays.look_up_values(sum_indices, grad.sum_values, b_indices)
+
+
+def sparse_add_vjp_thresh(
+    grad: Any,
+    a_indices: Any,
+    a_values: Any,
+    a_shape: Any,
+    b_indices: Any,
+    b_values: Any,
+    b_shape: Any,
+    thresh: Any,
+    sum_indices: Any,
+    sum_values: Any,
+    sum_shape: Any,
+) -> Any:
+    return _raw.ZerosLike(thresh)
+
+
 SPARSE_ADD: rt.Gradient = (
     None,
-    rt.HandWritten(lambda: _arithmetic.add_gradient),
+    rt.Rule(sparse_add_vjp_a_values, reads=(0,)),
     None,
     None,
-    rt.HandWritten(lambda: _arithmetic.add_gradient),
+    rt.Rule(sparse_add_vjp_b_values, reads=(3,)),
     None,
-    rt.HandWritten(lambda: _arithmetic.add_gradient),
+    rt.Rule(sparse_add_vjp_thresh, reads=(6,), reads_outputs=False),
 )
 
 
@@ -223,7 +272,7 @@ SPARSE_CONCAT: rt.Gradient = (
 )
 
 
-# SparseCountSparseOutput, defined at sparse/reductions.yaml:154
+# SparseCountSparseOutput, defined at sparse/reductions.yaml:179
 def sparse_count_sparse_output_vjp_weights(
     grad: Any,
     indices: Any,
@@ -239,7 +288,7 @@ def sparse_count_sparse_output_vjp_weights(
 ) -> NoReturn:
     """A stub: the definition gives no gradient for `weights`."""
     rt.missing_gradient(
-        "SparseCountSparseOutput", "weights", "sparse/reductions.yaml:154", "opwright_ops.sparse_count_sparse_output"
+        "SparseCountSparseOutput", "weights", "sparse/reductions.yaml:179", "opwright_ops.sparse_count_sparse_output"
     )
 
 
@@ -251,7 +300,7 @@ SPARSE_COUNT_SPARSE_OUTPUT: rt.Gradient = (
 )
 
 
-# SparseDenseCwiseAdd, defined at sparse/arithmetic.yaml:110
+# SparseDenseCwiseAdd, defined at sparse/arithmetic.yaml:114
 SPARSE_DENSE_CWISE_ADD: rt.Gradient = (
     None,
     rt.ByDecomposition(),
@@ -260,7 +309,7 @@ SPARSE_DENSE_CWISE_ADD: rt.Gradient = (
 )
 
 
-# SparseDenseCwiseDiv, defined at sparse/arithmetic.yaml:126
+# SparseDenseCwiseDiv, defined at sparse/arithmetic.yaml:130
 SPARSE_DENSE_CWISE_DIV: rt.Gradient = (
     None,
     rt.ByDecomposition(),
@@ -269,7 +318,7 @@ SPARSE_DENSE_CWISE_DIV: rt.Gradient = (
 )
 
 
-# SparseDenseCwiseMul, defined at sparse/arithmetic.yaml:118
+# SparseDenseCwiseMul, defined at sparse/arithmetic.yaml:122
 SPARSE_DENSE_CWISE_MUL: rt.Gradient = (
     None,
     rt.ByDecomposition(),
@@ -441,7 +490,7 @@ SPARSE_SOLVE: rt.Gradient = (
 )
 
 
-# SparseSparseMaximum, defined at sparse/arithmetic.yaml:74
+# SparseSparseMaximum, defined at sparse/arithmetic.yaml:78
 SPARSE_SPARSE_MAXIMUM: rt.Gradient = (
     None,
     rt.HandWritten(lambda: _arithmetic.extremes_gradient),
@@ -452,7 +501,7 @@ SPARSE_SPARSE_MAXIMUM: rt.Gradient = (
 )
 
 
-# SparseSparseMinimum, defined at sparse/arithmetic.yaml:81
+# SparseSparseMinimum, defined at sparse/arithmetic.yaml:85
 SPARSE_SPARSE_MINIMUM: rt.Gradient = (
     None,
     rt.HandWritten(lambda: _arithmetic.extremes_gradient),
@@ -472,7 +521,7 @@ SPARSE_SPLIT: rt.Gradient = (
 )
 
 
-# SparseTensorDenseAdd, defined at sparse/arithmetic.yaml:88
+# SparseTensorDenseAdd, defined at sparse/arithmetic.yaml:92
 def sparse_tensor_dense_add_vjp_a_values(
     grad: Any, a_indices: Any, a_values: Any, a_shape: Any, b: Any, output: Any
 ) -> Any:
@@ -491,7 +540,7 @@ SPARSE_TENSOR_DENSE_ADD: rt.Gradient = (
 )
 
 
-# SparseTensorDenseMatMul, defined at sparse/arithmetic.yaml:133
+# SparseTensorDenseMatMul, defined at sparse/arithmetic.yaml:137
 def sparse_tensor_dense_mat_mul_vjp_a_values(
     grad: Any, a_indices: Any, a_values: Any, a_shape: Any, b: Any, product: Any, adjoint_a: Any, adjoint_b: Any
 ) -> Any:

@@ -119,7 +119,7 @@ def dense_count_sparse_output(
         dense_count_sparse_output([[1, 1], [2, 0]], [], binary_output=False)
         # output_indices=[[0, 1], [1, 0], [1, 2]], output_values=[2.0, 1.0, 1.0], output_dense_shape=[2, 3]
 
-    Op `DenseCountSparseOutput`, defined at sparse/reductions.yaml:140.
+    Op `DenseCountSparseOutput`, defined at sparse/reductions.yaml:165.
     """
     return DENSE_COUNT_SPARSE_OUTPUT.call(values, weights, minlength, maxlength, binary_output, name, device)
 
@@ -251,7 +251,7 @@ def ragged_bincount(
     Examples:
         ragged_bincount([0, 3, 4], [1, 1, 0, 2], 3, [])  # [[1.0, 2.0, 0.0], [0.0, 0.0, 1.0]]
 
-    Op `RaggedBincount`, defined at sparse/ragged.yaml:36.
+    Op `RaggedBincount`, defined at sparse/reductions.yaml:140.
     """
     return RAGGED_BINCOUNT.call(splits, values, size, weights, binary_output, name, device)
 
@@ -298,7 +298,7 @@ def ragged_count_sparse_output(
         ragged_count_sparse_output([0, 2, 4], [1, 1, 2, 0], [], binary_output=False)
         # output_indices=[[0, 1], [1, 0], [1, 2]], output_values=[2.0, 1.0, 1.0], output_dense_shape=[2, 3]
 
-    Op `RaggedCountSparseOutput`, defined at sparse/reductions.yaml:167.
+    Op `RaggedCountSparseOutput`, defined at sparse/reductions.yaml:192.
     """
     return RAGGED_COUNT_SPARSE_OUTPUT.call(splits, values, weights, minlength, maxlength, binary_output, name, device)
 
@@ -426,7 +426,7 @@ def ragged_fill_empty_rows(
         ragged_fill_empty_rows([1], [7], 2, -1)
         # output_value_rowids=[0, 1], output_values=[-1, 7], empty_row_indicator=[True, False], reverse_index_map=[1]
 
-    Op `RaggedFillEmptyRows`, defined at sparse/ragged.yaml:148.
+    Op `RaggedFillEmptyRows`, defined at sparse/ragged.yaml:123.
     """
     return RAGGED_FILL_EMPTY_ROWS.call(value_rowids, values, nrows, default_value, name, device)
 
@@ -470,7 +470,7 @@ def ragged_gather(
         ragged_gather([[0, 1, 3]], [5, 6, 7], [1, 1, 0], OUTPUT_RAGGED_RANK=1)
         # output_nested_splits=[[0, 2, 4, 5]], output_dense_values=[6, 7, 6, 7, 5]
 
-    Op `RaggedGather`, defined at sparse/ragged.yaml:98.
+    Op `RaggedGather`, defined at sparse/ragged.yaml:73.
     """
     return RAGGED_GATHER.call(params_nested_splits, params_dense_values, indices, OUTPUT_RAGGED_RANK, name, device)
 
@@ -587,7 +587,7 @@ def ragged_tensor_to_sparse(
         ragged_tensor_to_sparse([[0, 1, 3]], [5, 6, 7])
         # sparse_indices=[[0, 0], [1, 0], [1, 1]], sparse_values=[5, 6, 7], sparse_dense_shape=[2, 2]
 
-    Op `RaggedTensorToSparse`, defined at sparse/ragged.yaml:124.
+    Op `RaggedTensorToSparse`, defined at sparse/ragged.yaml:99.
     """
     return RAGGED_TENSOR_TO_SPARSE.call(rt_nested_splits, rt_dense_values, name, device)
 
@@ -636,7 +636,7 @@ def ragged_tensor_to_tensor(
         ragged_tensor_to_tensor(-1, [1, 2, 3], 0, [[0, 1, 3]], row_partition_types=["ROW_SPLITS"])
         # [[1, 0], [2, 3]]
 
-    Op `RaggedTensorToTensor`, defined at sparse/ragged.yaml:61.
+    Op `RaggedTensorToTensor`, defined at sparse/ragged.yaml:36.
     """
     return RAGGED_TENSOR_TO_TENSOR.call(
         shape, values, default_value, row_partition_tensors, row_partition_types, name, device
@@ -801,7 +801,7 @@ def sparse_add(
         sparse_add([[0], [1]], [5, -1], [3], [[1], [2]], [1, -7], [3], 1)
         # sum_indices=[[0], [2]], sum_values=[5, -7], sum_shape=[3]
 
-    Op `SparseAdd`, defined at sparse/arithmetic.yaml:52.
+    Op `SparseAdd`, defined at sparse/arithmetic.yaml:53.
     """
     return SPARSE_ADD.call(a_indices, a_values, a_shape, b_indices, b_values, b_shape, thresh, name, device)
 
@@ -939,7 +939,7 @@ def sparse_count_sparse_output(
         sparse_count_sparse_output([[0, 0], [0, 1], [1, 0], [1, 1]], [1, 1, 2, 0], [2, 2], [], binary_output=False)
         # output_indices=[[0, 1], [1, 0], [1, 2]], output_values=[2.0, 1.0, 1.0], output_dense_shape=[2, 3]
 
-    Op `SparseCountSparseOutput`, defined at sparse/reductions.yaml:154.
+    Op `SparseCountSparseOutput`, defined at sparse/reductions.yaml:179.
     """
     return SPARSE_COUNT_SPARSE_OUTPUT.call(
         indices, values, dense_shape, weights, minlength, maxlength, binary_output, name, device
@@ -1153,7 +1153,7 @@ def sparse_dense_cwise_add(
     Examples:
         sparse_dense_cwise_add([[0, 1], [1, 0]], [6.0, 8.0], [2, 2], [2.0, 3.0])  # [9.0, 10.0]
 
-    Op `SparseDenseCwiseAdd`, defined at sparse/arithmetic.yaml:110.
+    Op `SparseDenseCwiseAdd`, defined at sparse/arithmetic.yaml:114.
     """
     return SPARSE_DENSE_CWISE_ADD.call(sp_indices, sp_values, sp_shape, dense, name, device)
 
@@ -1192,7 +1192,7 @@ def sparse_dense_cwise_div(
     Examples:
         sparse_dense_cwise_div([[0, 1], [1, 0]], [6.0, 8.0], [2, 2], [2.0, 3.0])  # [2.0, 4.0]
 
-    Op `SparseDenseCwiseDiv`, defined at sparse/arithmetic.yaml:126.
+    Op `SparseDenseCwiseDiv`, defined at sparse/arithmetic.yaml:130.
     """
     return SPARSE_DENSE_CWISE_DIV.call(sp_indices, sp_values, sp_shape, dense, name, device)
 
@@ -1231,7 +1231,7 @@ def sparse_dense_cwise_mul(
     Examples:
         sparse_dense_cwise_mul([[0, 1], [1, 0]], [6.0, 8.0], [2, 2], [2.0, 3.0])  # [18.0, 16.0]
 
-    Op `SparseDenseCwiseMul`, defined at sparse/arithmetic.yaml:118.
+    Op `SparseDenseCwiseMul`, defined at sparse/arithmetic.yaml:122.
     """
     return SPARSE_DENSE_CWISE_MUL.call(sp_indices, sp_values, sp_shape, dense, name, device)
 
@@ -1684,7 +1684,7 @@ def sparse_sparse_maximum(
         sparse_sparse_maximum([[0], [1]], [5, -1], [3], [[1], [2]], [1, -7], [3])
         # output_indices=[[0], [1], [2]], output_values=[5, 1, 0]
 
-    Op `SparseSparseMaximum`, defined at sparse/arithmetic.yaml:74.
+    Op `SparseSparseMaximum`, defined at sparse/arithmetic.yaml:78.
     """
     return SPARSE_SPARSE_MAXIMUM.call(a_indices, a_values, a_shape, b_indices, b_values, b_shape, name, device)
 
@@ -1730,7 +1730,7 @@ def sparse_sparse_minimum(
         sparse_sparse_minimum([[0], [1]], [5, -1], [3], [[1], [2]], [1, -7], [3])
         # output_indices=[[0], [1], [2]], output_values=[0, -1, -7]
 
-    Op `SparseSparseMinimum`, defined at sparse/arithmetic.yaml:81.
+    Op `SparseSparseMinimum`, defined at sparse/arithmetic.yaml:85.
     """
     return SPARSE_SPARSE_MINIMUM.call(a_indices, a_values, a_shape, b_indices, b_values, b_shape, name, device)
 
@@ -1813,7 +1813,7 @@ def sparse_tensor_dense_add(
     Examples:
         sparse_tensor_dense_add([[1]], [5], [2], [1, 2])  # [1, 7]
 
-    Op `SparseTensorDenseAdd`, defined at sparse/arithmetic.yaml:88.
+    Op `SparseTensorDenseAdd`, defined at sparse/arithmetic.yaml:92.
     """
     return SPARSE_TENSOR_DENSE_ADD.call(a_indices, a_values, a_shape, b, name, device)
 
@@ -1858,7 +1858,7 @@ def sparse_tensor_dense_mat_mul(
     Examples:
         sparse_tensor_dense_mat_mul([[0, 1]], [2.0], [2, 2], [[1.0], [3.0]])  # [[6.0], [0.0]]
 
-    Op `SparseTensorDenseMatMul`, defined at sparse/arithmetic.yaml:133.
+    Op `SparseTensorDenseMatMul`, defined at sparse/arithmetic.yaml:137.
     """
     return SPARSE_TENSOR_DENSE_MAT_MUL.call(a_indices, a_values, a_shape, b, adjoint_a, adjoint_b, name, device)
 

@@ -164,7 +164,7 @@ REGEX_REPLACE = rt.Op(
 
 # ShardedFilename, defined at string/text.yaml:149
 def sharded_filename_kernel(basename: Any, shard: Any, num_shards: Any) -> Any:
-    return _text.name_shard(basename, shard, num_shards)
+    return b'%s-%05d-of-%05d' % (basename.item(), shard.item(), num_shards.item())
 
 
 def sharded_filename_shape(basename: Any, shard: Any, num_shards: Any) -> Any:
@@ -191,7 +191,6 @@ SHARDED_FILENAME = rt.Op(
     examples=lambda: (
         rt.Example({"basename": "part", "shard": 0, "num_shards": 2}, {"filename": "part-00000-of-00002"}),
     ),
-    externals=("opwright.kernels.string.text:name_shard",),
 )
 
 
@@ -532,7 +531,7 @@ STRING_SPLIT_V2 = rt.Op(
 
 # StringStrip, defined at string/text.yaml:39
 def string_strip_kernel(input: Any) -> Any:
-    return _text.strip(input)
+    return _text.map_elements(bytes.strip, input)
 
 
 def string_strip_shape(input: Any) -> Any:
@@ -549,7 +548,7 @@ STRING_STRIP = rt.Op(
     kernel=string_strip_kernel,
     shape=string_strip_shape,
     examples=lambda: (rt.Example({"input": ["  a b "]}, {"output": ["a b"]}),),
-    externals=("opwright.kernels.string.text:strip",),
+    externals=("opwright.kernels.string.text:map_elements",),
 )
 
 
@@ -633,7 +632,7 @@ STRING_TO_HASH_BUCKET_STRONG = rt.Op(
 
 # StringToNumber, defined at string/numerals.yaml:28
 def string_to_number_kernel(string_tensor: Any, out_type: Any) -> Any:
-    return _numerals.parse_numbers(string_tensor, out_type)
+    return _numerals.parse_numbers(string_tensor.ravel().tolist(), out_type).reshape(string_tensor.shape)
 
 
 def string_to_number_shape(string_tensor: Any, out_type: Any) -> Any:

@@ -2,6 +2,7 @@ category: sparse
 imports:
   arithmetic: opwright.kernels.sparse.arithmetic
   rules: opwright.rules.sparse.arithmetic
+  sparse_arrays: opwright.rules.shared.sparse_arrays
 shared:
   - &indices {type: int64, description: "A row of coordinates for each value, `[values, rank]`."}
   - &values {type: T, description: "The value at each index, `[values]`."}
@@ -65,7 +66,10 @@ ops:
       rank(thresh) == 0: the threshold must be a scalar
     shape: {sum_indices: "(None, size(a_shape))", sum_values: "(None,)", sum_shape: shape(a_shape)}
     kernel: arithmetic.add((a_indices, a_values, a_shape), (b_indices, b_values, b_shape), thresh)
-    gradient: opwright.rules.sparse.arithmetic:add_gradient
+    gradient:
+      a_values: sparse_arrays.look_up_values(sum_indices, grad.sum_values, a_indices)
+      b_values: sparse_arrays.look_up_values(sum_indices, grad.sum_values, b_indices)
+      thresh: ZerosLike(thresh)
     examples:
       - {args: {<<: *pair, thresh: 1}, returns: {sum_indices: [[0], [2]], sum_values: [5, -7], sum_shape: [3]}}
     samples:

@@ -33,31 +33,6 @@ ops:
     samples:
       - {starts: [0, 5, 3], limits: [3, 0, 3], deltas: [2, -2, 1]}
 
-  RaggedBincount:
-    summary: Counts how often each number occurs in each row of a ragged array.
-    description: Numbers from `size` on are left out.
-    inputs:
-      splits: {type: int64, description: "Where each row starts in `values`, and then the end, `[rows + 1]`."}
-      values: {type: Tidx, description: "The numbers of all rows, one row after another, as a vector."}
-      size: {type: Tidx, static: true, description: "The number of bins, a scalar."}
-      weights: {type: T, description: "What each value counts for, in the shape of `values`. If it is empty, each counts once."}
-    outputs:
-      output: {type: T, description: "The count of each number in each row, `[rows, size]`."}
-    attrs:
-      Tidx: *index
-      T: {type: dtype, allowed: [int32, int64, float32, float64]}
-      binary_output: {type: bool, default: false, description: Whether to give 1 for every number that occurs.}
-    traits: [quiet]
-    requires:
-      rank(splits) == 1 and rank(values) == 1 and rank(weights) == 1: the splits, values and weights must be vectors
-      rank(size) == 0 and size >= 0: the size must be a scalar, and not negative
-    shape: (shape(splits)[0] - 1, size)
-    kernel: ragged.bincount(splits, values, int(size), weights, binary_output)
-    examples:
-      - {args: {splits: [0, 3, 4], values: [1, 1, 0, 2], size: 3, weights: []}, returns: [[1.0, 2.0, 0.0], [0.0, 0.0, 1.0]]}
-    samples:
-      - {splits: [0, 3, 4], values: [1, 1, 5, 2], size: 3, weights: {shape: [4]}}
-
   RaggedTensorToTensor:
     summary: Pads or cuts the rows of a ragged array to make a dense one.
     description: |

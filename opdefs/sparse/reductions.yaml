@@ -130,12 +130,37 @@ ops:
       rank(indices) == 2 and shape(indices) == shape(values) + shape(dense_shape): *fit
       rank(size) == 0 and size >= 0: the size must be a scalar, and not negative
     shape: (size,) if size(dense_shape) == 1 else (None, size)
-    kernel: reductions.bincount((indices, values, dense_shape), int(size), weights, binary_output)
+    kernel: reductions.count_to_dense(reductions.find_sparse_rows(indices, dense_shape), values, int(size), weights, binary_output)
     examples:
       - args: {indices: [[0, 0], [0, 1], [1, 0]], values: [1, 1, 2], dense_shape: [2, 2], size: 3, weights: []}
         returns: [[0.0, 2.0, 0.0], [0.0, 0.0, 1.0]]
     samples:
       - {indices: [[0, 0], [0, 1], [1, 0]], values: [1, 5, 2], dense_shape: [2, 2], size: 3, weights: {shape: [3]}}
+
+  RaggedBincount:
+    summary: Counts how often each number occurs in each row of a ragged array.
+    description: Numbers from `size` on are left out.
+    inputs:
+      splits: {type: int64, description: "Where each row starts in `values`, and then the end, `[rows + 1]`."}
+      values: {type: Tidx, description: "The numbers of all rows, one row after another, as a vector."}
+      size: {type: Tidx, static: true, description: "The number of bins, a scalar."}
+      weights: {type: T, description: "What each value counts for, in the shape of `values`. If it is empty, each counts once."}
+    outputs:
+      output: {type: T, description: "The count of each number in each row, `[rows, size]`."}
+    attrs:
+      Tidx: *index
+      T: *amount
+      binary_output: {type: bool, default: false, description: Whether to give 1 for every number that occurs.}
+    traits: [quiet]
+    requires:
+      rank(splits) == 1 and rank(values) == 1 and rank(weights) == 1: the splits, values and weights must be vectors
+      rank(size) == 0 and size >= 0: the size must be a scalar, and not negative
+    shape: (shape(splits)[0] - 1, size)
+    kernel: reductions.count_to_dense(reductions.find_ragged_rows(splits, values), values, int(size), weights, binary_output)
+    examples:
+      - {args: {splits: [0, 3, 4], values: [1, 1, 0, 2], size: 3, weights: []}, returns: [[1.0, 2.0, 0.0], [0.0, 0.0, 1.0]]}
+    samples:
+      - {splits: [0, 3, 4], values: [1, 1, 5, 2], size: 3, weights: {shape: [4]}}
 
   DenseCountSparseOutput:
     <<: *count
@@ -145,7 +170,7 @@ ops:
       weights: *weights
     requires:
       1 <= rank(values) <= 2: the values must be a vector or a matrix
-    kernel: reductions.count_dense(values, weights, (minlength, maxlength), binary_output)
+    kernel: reductions.count_to_sparse(reductions.find_dense_rows(values), values, weights, (minlength, maxlength), binary_output)
     examples:
       - {args: {values: [[1, 1], [2, 0]], weights: [], binary_output: false}, returns: *counts}
     samples:
@@ -157,7 +182,7 @@ ops:
     inputs: {indices: *indices, values: *values, dense_shape: *shape, weights: *weights}
     requires:
       rank(indices) == 2 and shape(indices) == shape(values) + shape(dense_shape): *fit
-    kernel: reductions.count_sparse((indices, values, dense_shape), weights, (minlength, maxlength), binary_output)
+    kernel: reductions.count_to_sparse(reductions.find_sparse_rows(indices, dense_shape), values, weights, (minlength, maxlength), binary_output)
     examples:
       - args: &full {indices: [[0, 0], [0, 1], [1, 0], [1, 1]], values: [1, 1, 2, 0], dense_shape: [2, 2], weights: [], binary_output: false}
         returns: *counts
@@ -173,7 +198,7 @@ ops:
       weights: *weights
     requires:
       rank(splits) == 1 and rank(values) == 1: the splits and the values must be vectors
-    kernel: reductions.count_ragged(splits, values, weights, (minlength, maxlength), binary_output)
+    kernel: reductions.count_to_sparse(reductions.find_ragged_rows(splits, values), values, weights, (minlength, maxlength), binary_output)
     examples:
       - {args: {splits: [0, 2, 4], values: [1, 1, 2, 0], weights: [], binary_output: false}, returns: *counts}
     samples:

@@ -37,7 +37,7 @@ ops:
       out_type: {type: dtype, allowed: [float32, float64, int32, int64, uint32, uint64], default: float32}
     traits: [batchwise, quiet]
     shape: shape(string_tensor)
-    kernel: numerals.parse_numbers(string_tensor, out_type)
+    kernel: numerals.parse_numbers(string_tensor.ravel().tolist(), out_type).reshape(shape(string_tensor))
     examples:
       - {args: {string_tensor: ["1.5", "-2e3"]}, returns: [1.5, -2000.0]}
     samples:

@@ -39,7 +39,7 @@ ops:
   StringStrip:
     <<: *each
     summary: Removes ASCII white space from both ends of each string.
-    kernel: opwright.kernels.string.text:strip
+    kernel: text.map_elements(bytes.strip, input)
     examples:
       - {args: {input: ["  a b "]}, returns: [a b]}
 
@@ -157,7 +157,7 @@ ops:
     requires:
       rank(basename) == 0 and rank(shard) == 0 and rank(num_shards) == 0: the inputs must be scalars
     shape: ()
-    kernel: opwright.kernels.string.text:name_shard
+    kernel: b"%s-%05d-of-%05d" % (basename.item(), shard.item(), num_shards.item())
     examples:
       - {args: {basename: part, shard: 0, num_shards: 2}, returns: part-00000-of-00002}
 

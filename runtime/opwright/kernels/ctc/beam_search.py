@@ -9,9 +9,9 @@ import math
 import numpy as np
 
 from opwright.core.dtypes import Array
-from opwright.kernels.ctc.loss import compute_log_softmax
+from opwright.kernels.nn.softmax import log_softmax
 from opwright.kernels.shared.indices import check_indices
-from opwright.kernels.sparse.ragged import index_ragged_rows
+from opwright.kernels.sparse.ragged import lists_to_sparse
 
 _NEVER = -math.inf
 
@@ -41,16 +41,15 @@ def decode_batch(
     ranks: list[list[list[int]]] = [[] for _ in range(count)]
     scores = np.empty((len(lengths), count), logits.dtype)
     for sequence, length in enumerate(lengths.tolist()):
-        beam = _search(compute_log_softmax(logits[:length, sequence]), width)
+        beam = _search(log_softmax(logits[:length, sequence].astype(np.float64)), width)
         if len(beam) < count:
             raise ValueError(f"top_paths is {count}, but sequence {sequence} has only {len(beam)} possible results")
         for rank, prefix in enumerate(beam[:count]):
             labels = prefix.list_labels()
             ranks[rank].append([label for label, _ in itertools.groupby(labels)] if merge_repeated else labels)
             scores[sequence, rank] = prefix.total
-    layouts = [index_ragged_rows(np.array(list(map(len, rows)), np.int64)) for rows in ranks]
-    values = [np.fromiter(itertools.chain.from_iterable(rows), np.int64) for rows in ranks]
-    return [indices for indices, _ in layouts], values, [shape for _, shape in layouts], scores
+    indices, values, shapes = zip(*(lists_to_sparse(rows, np.dtype(np.int64)) for rows in ranks), strict=True)
+    return list(indices), list(values), list(shapes), scores
 
 
 def _search(steps: Array, width: int) -> list[_Prefix]:

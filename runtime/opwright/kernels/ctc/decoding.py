@@ -6,7 +6,7 @@ import numpy as np
 
 from opwright.core.dtypes import Array
 from opwright.kernels.shared.indices import check_indices
-from opwright.kernels.sparse.ragged import index_ragged_rows
+from opwright.kernels.sparse.ragged import rows_to_sparse
 
 
 def decode_greedily(scores: Array, lengths: Array, merges: bool, blank: int) -> tuple[Array, ...]:
@@ -17,6 +17,5 @@ def decode_greedily(scores: Array, lengths: Array, merges: bool, blank: int) -> 
     is_label = in_sequence & (best != blank % classes)
     if merges:
         is_label[:, 1:] &= best[:, 1:] != best[:, :-1]
-    indices, shape = index_ragged_rows(np.add.reduce(is_label, 1))
     totals = np.add.reduce(np.maximum.reduce(scores, 2).T, 1, keepdims=True, where=in_sequence)
-    return indices, best[is_label], shape, -totals
+    return *rows_to_sparse(np.add.reduce(is_label, 1), best[is_label]), -totals

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from opwright.core.dtypes import Array
-from opwright.core.shapes import check_size
+from opwright.kernels.array.filling import allocate_zeros
+from opwright.kernels.shared.indices import ravel_coordinates
 
 
 def measure_distances(
@@ -21,10 +22,9 @@ def measure_distances(
     normalize: bool,
 ) -> Array:
     shape = tuple(np.maximum(hypothesis_shape, truth_shape)[:-1].tolist())
-    check_size(shape, np.dtype(np.float32))
+    distances = allocate_zeros(shape, np.dtype(np.float32))
     hypotheses = _group_rows(hypothesis_indices, hypothesis_values, shape)
     truths = _group_rows(truth_indices, truth_values, shape)
-    distances = np.zeros(shape, np.float32)
     for row in hypotheses.keys() | truths.keys():
         truth = truths.get(row, [])
         edits = _count_edits(hypotheses.get(row, []), truth)
@@ -33,12 +33,8 @@ def measure_distances(
 
 
 def _group_rows(indices: Array, values: Array, shape: tuple[int, ...]) -> dict[int, list[Any]]:
-    """The values of each row that has any, by the row's flat index."""
-    if not len(values):
-        return {}
-    if ((indices[:, :-1] < 0) | (indices[:, :-1] >= shape)).any():
-        raise IndexError(f"an index lies outside the rows, whose shape is {shape}")
-    rows = np.ravel_multi_index(tuple(indices[:, :-1].T), shape)
+    """Return the values of each row that has any, by the row's flat index."""
+    rows = ravel_coordinates(indices[:, :-1], shape)
     order = np.lexsort((indices[:, -1], rows))
     numbers, starts = np.unique(rows[order], return_index=True)
     items, bounds = values[order].tolist(), [*starts.tolist(), len(values)]

@@ -10,13 +10,8 @@ import numpy as np
 
 from opwright.core.dtypes import Array
 from opwright.core.shapes import check_size
+from opwright.kernels.nn.softmax import log_softmax
 from opwright.kernels.shared.indices import check_indices
-
-
-def compute_log_softmax(logits: Array) -> Array:
-    shifted: Array = logits.astype(np.float64) - logits.max(-1, keepdims=True)
-    shifted -= np.log(np.exp(shifted).sum(-1, keepdims=True))
-    return shifted
 
 
 def compute_loss(
@@ -38,7 +33,7 @@ def compute_loss(
     states, state_counts = _list_states(indices[:, 0], labels, batch, classes - 1, collapse)
     check_size((steps, *states.shape), np.dtype(np.float64))
     lengths = np.where(is_long, 0, lengths)
-    log_probabilities = compute_log_softmax(logits)
+    log_probabilities = log_softmax(logits.astype(np.float64))
     totals, shares = _weigh_states(log_probabilities, states, state_counts, lengths, merge)
     places = np.arange(steps * batch).reshape(steps, batch, 1) * classes + states
     expected = np.bincount(places.ravel(), shares.ravel(), logits.size).reshape(logits.shape)

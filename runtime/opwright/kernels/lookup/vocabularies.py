@@ -19,7 +19,7 @@ _WHOLE_LINE, _LINE_NUMBER = -2, -1
 def fill_from_file(
     handle: Handle, filename: bytes, indices: tuple[int, int], count: int, delimiter: str, offset: int
 ) -> None:
-    """Fill `table` from the first `count` lines. `indices` are the columns of the keys and of the values."""
+    """Fill a table from the first `count` lines. `indices` are the columns of the keys and of the values."""
     table = as_table(handle)
     path = Path(os.fsdecode(filename))
     # A carriage return ends a line only together with the line feed, or the end of the file, that follows it.
@@ -44,7 +44,7 @@ def fill_from_file(
             texts = [row[index] for row in rows]
         if dtype == STRING:
             return np.array(texts, STRING)
-        numbers = numerals.parse_numbers(np.array(texts, STRING), dtype)
+        numbers = numerals.parse_numbers(texts, dtype)
         # TensorFlow shifts the numbers that it reads as int32, and those of no other dtype.
         return numbers + np.array(offset).astype(dtype) if dtype == np.int32 and index != _LINE_NUMBER else numbers
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from opwright.core.dtypes import STRING, Array, DType
 from opwright.kernels.string import numerals
+from opwright.kernels.string.text import as_bytes
 
 
 def decode_csv(
@@ -21,7 +22,7 @@ def decode_csv(
     na_value: str,
     select_cols: tuple[int, ...],
 ) -> list[Array]:
-    delimiter, missing = (text.encode(errors="surrogateescape") for text in (field_delim, na_value))
+    delimiter, missing = as_bytes(field_delim), as_bytes(na_value)
     if len(delimiter) != 1 or delimiter in b"\r\n" or (use_quote_delim and delimiter == b'"'):
         raise ValueError(f"field_delim must be a single byte other than a quote or a line break, got {field_delim!r}")
     needed = select_cols[-1] + 1 if select_cols else len(defaults)
@@ -109,6 +110,6 @@ def _convert_fields(fields: Sequence[bytes], dtype: DType, place: int) -> Array:
     if dtype == STRING:
         return np.fromiter(fields, STRING, len(fields))
     try:
-        return numerals.parse_list(fields, dtype)
+        return numerals.parse_numbers(fields, dtype)
     except ValueError as error:
         raise ValueError(f"in field {place}, {error}") from None

@@ -10,9 +10,10 @@ import numpy as np
 from google.protobuf.message import DecodeError
 
 from opwright.core.dtypes import STRING, Array, DType, name_of
-from opwright.core.shapes import check_size
 from opwright.formats.examples import Example
-from opwright.kernels.sparse.ragged import index_ragged_rows
+from opwright.kernels.array.filling import fill
+from opwright.kernels.sparse.ragged import rows_to_sparse, splits_from_lengths
+from opwright.kernels.string.text import as_bytes
 
 LIST_KINDS = {"string": "bytes_list", "float32": "float_list", "int64": "int64_list"}
 Wanted = Sequence[Sequence[Any]]
@@ -27,18 +28,17 @@ def parse_messages(message_class: Any, serialized: Array) -> Iterator[Any]:
         raise ValueError(f"a record is not a serialized tf.train.{message_class.__name__}") from None
 
 
-def encode_key(key: Array | str | bytes) -> bytes:
-    """Return a feature's name as bytes, whether it was given as an input or as an attr."""
-    return key.encode(errors="surrogateescape") if isinstance(key, str) else bytes(np.asarray(key, STRING).item())
+def _read_name(key: Array | str) -> str:
+    """Return a feature's name as protobuf's maps have it, whether it was given as an input or as an attr."""
+    return as_bytes(np.asarray(key, STRING).item()).decode(errors="replace")
 
 
 def list_names(*kinds: Wanted) -> list[str]:
-    """Return the names of the wanted features, as protobuf's maps have them."""
-    return [encode_key(key).decode(errors="replace") for wanted in kinds if wanted for key in wanted[0]]
+    return [_read_name(key) for wanted in kinds if wanted for key in wanted[0]]
 
 
 def read_each(read: Callable[..., Any], wanted: Wanted) -> list[Any]:
-    return [read(encode_key(key), *settings) for key, *settings in zip(*wanted, strict=True)]
+    return [read(_read_name(key), *settings) for key, *settings in zip(*wanted, strict=True)]
 
 
 def list_parts(features: Sequence[Sequence[Array]], count: int) -> list[list[Array]]:
@@ -46,10 +46,9 @@ def list_parts(features: Sequence[Sequence[Array]], count: int) -> list[list[Arr
     return [[feature[part] for feature in features] for part in range(count)]
 
 
-def check_kinds(kinds: Iterable[str | None], key: bytes, dtype: DType) -> None:
+def check_kinds(kinds: Iterable[str | None], name: str, dtype: DType) -> None:
     """Refuse a feature that some record holds in another kind of list than the one for `dtype`."""
     if others := set(kinds) - {None, LIST_KINDS[name_of(dtype)]}:
-        name = key.decode(errors="replace")
         raise ValueError(f"the feature {name!r} is read as {name_of(dtype)}, but a record has a {others.pop()}")
 
 
@@ -86,51 +85,50 @@ class Records:
             *list_parts(read_each(self._read_ragged, self._ragged), 2),
         ]
 
-    def _get_column(self, key: bytes, dtype: DType) -> _Column:
-        column = self._columns[key.decode(errors="replace")]
-        check_kinds(column.kinds, key, dtype)
+    def _get_column(self, name: str, dtype: DType) -> _Column:
+        column = self._columns[name]
+        check_kinds(column.kinds, name, dtype)
         return column
 
-    def _read_flat(self, key: bytes, dtype: DType) -> tuple[Array, Array]:
+    def _read_flat(self, name: str, dtype: DType) -> tuple[Array, Array]:
         """Return the values of all records in one vector, and how many each record has."""
-        values, lengths, _ = self._get_column(key, dtype)
+        values, lengths, _ = self._get_column(name, dtype)
         return np.fromiter(values, dtype, len(values)), np.array(lengths, np.int64)
 
-    def _read_sparse(self, key: bytes, dtype: DType) -> tuple[Array, Array, Array]:
-        values, lengths = self._read_flat(key, dtype)
-        indices, shape = index_ragged_rows(lengths)
+    def _read_sparse(self, name: str, dtype: DType) -> tuple[Array, Array, Array]:
+        values, lengths = self._read_flat(name, dtype)
+        indices, values, shape = rows_to_sparse(lengths, values)
         return (indices, values, shape) if self._shape else (indices[:, 1:], values, shape[1:])
 
-    def _read_ragged(self, key: bytes, dtype: DType) -> tuple[Array, Array]:
-        values, lengths = self._read_flat(key, dtype)
-        return values, np.append(0, np.cumsum(lengths)) if self._shape else lengths[:0]
+    def _read_ragged(self, name: str, dtype: DType) -> tuple[Array, Array]:
+        values, lengths = self._read_flat(name, dtype)
+        return values, splits_from_lengths(lengths) if self._shape else lengths[:0]
 
-    def _read_dense(self, key: bytes, default: Array, shape: Any) -> Array:
+    def _read_dense(self, name: str, default: Array, shape: Any) -> Array:
         if shape is None or None in shape[1:]:
-            raise ValueError(f"only the first size of the feature {key!r} may be unknown, got {shape}")
+            raise ValueError(f"only the first size of the feature {name!r} may be unknown, got {shape}")
         if None in shape:
-            return self._read_padded(key, default, shape[1:])
-        size, (values, lengths, kinds) = math.prod(shape), self._get_column(key, default.dtype)
+            return self._read_padded(name, default, shape[1:])
+        size, (values, lengths, kinds) = math.prod(shape), self._get_column(name, default.dtype)
         given = np.fromiter(values, default.dtype, len(values))
         if lengths.count(size) == len(lengths):
             return given.reshape(self._shape + shape)
         for place, (length, kind) in enumerate(zip(lengths, kinds, strict=True)):
             if kind is None and not default.size:
                 if size:
-                    raise ValueError(f"record {place} lacks the feature {key!r}, which has no default")
+                    raise ValueError(f"record {place} lacks the feature {name!r}, which has no default")
             elif (count := length if kind else default.size) != size:
-                raise ValueError(f"record {place} has {count} values of {key!r}, whose shape is {shape}")
+                raise ValueError(f"record {place} has {count} values of {name!r}, whose shape is {shape}")
         rows = np.tile(default.ravel(), (len(lengths), 1))
         rows[np.flatnonzero(lengths)] = given.reshape(-1, size)
         return rows.reshape(self._shape + shape)
 
-    def _read_padded(self, key: bytes, padding: Array, item_shape: tuple[int, ...]) -> Array:
-        values, lengths = self._read_flat(key, padding.dtype)
+    def _read_padded(self, name: str, padding: Array, item_shape: tuple[int, ...]) -> Array:
+        values, lengths = self._read_flat(name, padding.dtype)
         size, longest = math.prod(item_shape), int(lengths.max(initial=0))
         if not size or (lengths % size).any() or padding.size != 1:
-            raise ValueError(f"the feature {key!r} needs whole items of shape {item_shape}, and one value to pad with")
-        check_size((len(lengths), longest), STRING)
-        padded = np.full((len(lengths), longest), padding.reshape(()), padding.dtype)
+            raise ValueError(f"the feature {name!r} needs whole items of shape {item_shape}, and one value to pad with")
+        padded = fill((len(lengths), longest), padding.reshape(()))
         padded[np.arange(longest) < lengths[:, None]] = values
         return padded.reshape(*self._shape, longest // size, *item_shape)
 

@@ -11,8 +11,8 @@ import numpy as np
 from google.protobuf.message import DecodeError
 
 from opwright.core.dtypes import STRING, Array, DType, name_of
-from opwright.core.shapes import check_size
 from opwright.formats.examples import MergedFeatures, SequenceExample
+from opwright.kernels.array.filling import allocate_zeros
 from opwright.kernels.parsing.examples import (
     LIST_KINDS,
     Records,
@@ -23,7 +23,7 @@ from opwright.kernels.parsing.examples import (
     parse_messages,
     read_each,
 )
-from opwright.kernels.sparse.ragged import index_ragged_rows
+from opwright.kernels.sparse.ragged import locate_nested_items, splits_from_lengths
 
 
 def _draw_marker(dtype: DType) -> Any:
@@ -33,13 +33,13 @@ def _draw_marker(dtype: DType) -> Any:
     return secrets.randbits(63) if dtype.kind == "i" else secrets.randbits(24) * 2.0**100
 
 
-def _parse_steps(steps: list[bytes], key: bytes, dtype: DType) -> tuple[Array, Array]:
+def _parse_steps(steps: list[bytes], name: str, dtype: DType) -> tuple[Array, Array]:
     """Return the values of serialized `Feature` messages in one vector, and how many each has.
 
     Protobuf appends the lists of messages that are joined, which is far quicker than making an object of each step.
     A marker after each step shows where its values end. If the data holds the marker too, another is drawn.
     """
-    kind, damage = LIST_KINDS[name_of(dtype)], f"a step of the feature list {key!r} is not a serialized Feature"
+    kind, damage = LIST_KINDS[name_of(dtype)], f"a step of the feature list {name!r} is not a serialized Feature"
     while True:
         marker = _draw_marker(dtype)
         separator = MergedFeatures(**{kind: {"value": [marker]}}).SerializeToString()
@@ -47,7 +47,7 @@ def _parse_steps(steps: list[bytes], key: bytes, dtype: DType) -> tuple[Array, A
             merged = MergedFeatures.FromString(separator.join([*steps, b""]))
         except DecodeError:
             raise ValueError(damage) from None
-        check_kinds(filter(merged.HasField, LIST_KINDS.values()), key, dtype)
+        check_kinds(filter(merged.HasField, LIST_KINDS.values()), name, dtype)
         values = np.array(getattr(merged, kind).value, dtype)
         is_marker = values == np.array(marker, dtype)
         (ends,) = is_marker.nonzero()
@@ -74,38 +74,36 @@ class _FeatureLists:
                 steps += (own_steps := feature_list.feature[:])
                 counts.append(len(own_steps))
 
-    def _read_flat(self, key: bytes, dtype: DType, may_lack: bool = True) -> tuple[Array, Array, Array]:
+    def _read_flat(self, name: str, dtype: DType, may_lack: bool = True) -> tuple[Array, Array, Array]:
         """Return all values in one vector, how many each step has, and how many steps each record has."""
-        steps, counts = self._columns[key.decode(errors="replace")]
+        steps, counts = self._columns[name]
         if not may_lack and None in counts:
             raise ValueError(
-                f"record {counts.index(None)} lacks the feature list {key!r}; "
+                f"record {counts.index(None)} lacks the feature list {name!r}; "
                 "to read it as empty, add it to feature_list_dense_missing_assumed_empty"
             )
-        return *_parse_steps(steps, key, dtype), np.array([count or 0 for count in counts], np.int64)
+        return *_parse_steps(steps, name, dtype), np.array([count or 0 for count in counts], np.int64)
 
-    def read_sparse(self, key: bytes, dtype: DType) -> tuple[Array, Array, Array]:
-        values, value_counts, step_counts = self._read_flat(key, dtype)
-        (steps, outer_shape), (places, inner_shape) = map(index_ragged_rows, (step_counts, value_counts))
-        indices, shape = np.hstack([steps[places[:, 0]], places[:, 1:]]), np.append(outer_shape, inner_shape[1])
-        return (indices, values, shape) if self._shape else (indices[:, 1:], values, shape[1:])
+    def read_sparse(self, name: str, dtype: DType) -> tuple[Array, Array, Array]:
+        values, value_counts, step_counts = self._read_flat(name, dtype)
+        coordinates, sizes = locate_nested_items([step_counts, value_counts])
+        first_axis = 0 if self._shape else 1
+        return np.stack(coordinates[first_axis:], 1), values, np.array(sizes[first_axis:])
 
-    def read_dense(self, key: bytes, dtype: DType, shape: Any, may_lack: bool) -> tuple[Array, Array]:
+    def read_dense(self, name: str, dtype: DType, shape: Any, may_lack: bool) -> tuple[Array, Array]:
         if shape is None or None in shape:
-            raise ValueError(f"a step of the feature list {key!r} must have a known shape, got {shape}")
-        values, value_counts, step_counts = self._read_flat(key, dtype, may_lack)
+            raise ValueError(f"a step of the feature list {name!r} must have a known shape, got {shape}")
+        values, value_counts, step_counts = self._read_flat(name, dtype, may_lack)
         size, longest = math.prod(shape), int(step_counts.max(initial=0))
         if (wrong := value_counts[value_counts != size]).size:
-            raise ValueError(f"a step of the feature list {key!r} has {wrong[0]} values, but its shape is {shape}")
-        check_size((len(step_counts), longest, size), dtype)
-        padded = np.full((len(step_counts), longest, size), b"" if dtype == STRING else 0, dtype)
+            raise ValueError(f"a step of the feature list {name!r} has {wrong[0]} values, but its shape is {shape}")
+        padded = allocate_zeros((len(step_counts), longest, size), dtype)
         padded[np.arange(longest) < step_counts[:, None]] = values.reshape(len(value_counts), size)
         return padded.reshape(*self._shape, longest, *shape), step_counts.reshape(self._shape)
 
-    def read_ragged(self, key: bytes, dtype: DType) -> tuple[Array, Array, Array]:
-        values, value_counts, step_counts = self._read_flat(key, dtype)
-        outer_splits, inner_splits = (np.append(0, np.cumsum(counts)) for counts in (step_counts, value_counts))
-        return values, outer_splits, inner_splits
+    def read_ragged(self, name: str, dtype: DType) -> tuple[Array, Array, Array]:
+        values, value_counts, step_counts = self._read_flat(name, dtype)
+        return values, splits_from_lengths(step_counts), splits_from_lengths(value_counts)
 
 
 def parse_sequences(

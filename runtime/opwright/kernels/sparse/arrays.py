@@ -13,6 +13,9 @@ from opwright.kernels.shared.coordinates import check_coordinates, sort_coordina
 from opwright.kernels.shared.indices import check_indices, ravel_coordinates, unravel_positions
 from opwright.kernels.shared.masks import any_true
 
+Sparse = tuple[Array, Array, Array]
+"""The indices, the values and the shape."""
+
 
 def to_dense(indices: Array, shape: tuple[int, ...], values: Array, default: Array, must_be_sorted: bool) -> Array:
     dense = fill(shape, default)
@@ -68,7 +71,7 @@ def concatenate(indices: list[Array], values: list[Array], sizes: list[Array], a
     return *reorder(joined, np.concatenate(values)), shape
 
 
-def take_slice(indices: Array, values: Array, shape: Array, start: Array, size: Array) -> tuple[Array, Array, Array]:
+def take_slice(indices: Array, values: Array, shape: Array, start: Array, size: Array) -> Sparse:
     if min(size.tolist(), default=0) < 0:
         raise ValueError(f"the size must not be negative, got {size.tolist()}")
     sizes = np.minimum(size, shape - start).clip(0)

@@ -12,7 +12,7 @@ from opwright.core.dtypes import STRING, Array
 from opwright.core.shapes import check_size
 from opwright.kernels.shared import hashes
 from opwright.kernels.shared.indices import check_indices, is_sorted
-from opwright.kernels.sparse.ragged import check_splits, index_ragged_rows, locate_items, splits_from_lengths
+from opwright.kernels.sparse.ragged import check_splits, locate_items, rows_to_sparse, splits_from_lengths
 
 _SEPARATOR = b"_X_"
 
@@ -101,17 +101,12 @@ def _cross(columns: Sequence[Column], is_hashed: bool, key: int, bucket_count: i
     return _join_texts(columns, _SEPARATOR)
 
 
-def _as_sparse(counts: Array, values: Array) -> tuple[Array, Array, Array]:
-    indices, shape = index_ragged_rows(counts)
-    return indices, values, shape
-
-
 def cross(columns: Sequence[Column], is_hashed: bool, key: int, bucket_count: int) -> tuple[Array, Array, Array]:
-    return _as_sparse(*_cross(columns, is_hashed, key, bucket_count))
+    return rows_to_sparse(*_cross(columns, is_hashed, key, bucket_count))
 
 
 def cross_texts(columns: Sequence[Column], separator: bytes) -> tuple[Array, Array, Array]:
-    return _as_sparse(*_join_texts(columns, separator))
+    return rows_to_sparse(*_join_texts(columns, separator))
 
 
 def cross_salted(columns: Sequence[Column], bucket_count: int, salt: Array, is_strong: bool) -> tuple[Array, ...]:
@@ -124,7 +119,7 @@ def cross_salted(columns: Sequence[Column], bucket_count: int, salt: Array, is_s
         texts = values.tolist()
         return column._replace(values=hashes.siphash(texts, salt.tolist()) if is_strong else hashes.fingerprint(texts))
 
-    return _as_sparse(*_chain_hashes(list(map(hash_values, columns)), None, bucket_count))
+    return rows_to_sparse(*_chain_hashes(list(map(hash_values, columns)), None, bucket_count))
 
 
 def cross_ragged(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -9,12 +10,12 @@ from typing import Any
 import numpy as np
 
 from opwright.core import shapes
-from opwright.core.dtypes import Array
+from opwright.core.dtypes import Array, DType
 from opwright.core.shapes import known_true
 from opwright.kernels.array.filling import fill
-from opwright.kernels.math.counting import count_into_bins
 from opwright.kernels.shared.indices import check_indices, find_bounds, is_sorted
 from opwright.kernels.shared.masks import is_finite
+from opwright.kernels.sparse.arrays import Sparse
 
 
 def locate_items(lengths: Array) -> tuple[Array, Array]:
@@ -27,20 +28,29 @@ def _find_longest(lengths: Array) -> int:
     return max(find_bounds(lengths)[1], 0)
 
 
-def _lengths_from_splits(splits: Array) -> Array:
-    gaps: Array = splits[1:] - splits[:-1]
-    return gaps
-
-
 def splits_from_lengths(lengths: Array) -> Array:
     splits = np.zeros(len(lengths) + 1, np.int64)
     np.add.accumulate(lengths, dtype=np.int64, out=splits[1:])
     return splits
 
 
-def index_ragged_rows(lengths: Array) -> tuple[Array, Array]:
-    """Return the indices and the shape of a sparse matrix whose rows start with this many values each."""
-    return np.array(locate_items(lengths)).T.copy(), np.array([len(lengths), _find_longest(lengths)])
+def rows_to_sparse(lengths: Array, values: Array) -> Sparse:
+    """Return the sparse matrix whose rows start with this many of the values each."""
+    return np.array(locate_items(lengths)).T.copy(), values, np.array([len(lengths), _find_longest(lengths)])
+
+
+def lists_to_sparse(rows: Sequence[Sequence[Any]], dtype: DType) -> Sparse:
+    lengths = np.fromiter(map(len, rows), np.int64, len(rows))
+    return rows_to_sparse(lengths, np.fromiter(itertools.chain.from_iterable(rows), dtype, lengths.sum()))
+
+
+def locate_nested_items(nested_lengths: Sequence[Array]) -> tuple[list[Array], list[int]]:
+    """Given the lengths of the rows along each axis, return each coordinate of the items, and the bounding shape."""
+    coordinates = [np.arange(len(nested_lengths[0]))]
+    for lengths in nested_lengths:
+        parents, places = locate_items(lengths)
+        coordinates = [*(outer.take(parents) for outer in coordinates), places]
+    return coordinates, [len(nested_lengths[0]), *map(_find_longest, nested_lengths)]
 
 
 def check_splits(splits: Array, count: int) -> None:
@@ -63,16 +73,6 @@ def make_ranges(starts: Array, limits: Array, deltas: Array) -> tuple[Array, Arr
     return splits_from_lengths(lengths), starts.take(rows) + columns * deltas.take(rows)
 
 
-def bincount(splits: Array, values: Array, size: int, weights: Array, is_binary: bool) -> Any:
-    check_splits(splits, len(values))
-    if weights.size not in (0, len(values)):
-        raise ValueError("the weights must be empty or match the values")
-    height = len(splits) - 1
-    return count_into_bins(
-        values, np.arange(height).repeat(_lengths_from_splits(splits)), (height, size), weights, is_binary
-    )
-
-
 def _count_per_row(kind: str, partition: Array, rows: int | None) -> Array:
     """Return the length of each row that a partition describes. `rows` is their number, if known."""
     if partition.ndim != 1:
@@ -80,7 +80,7 @@ def _count_per_row(kind: str, partition: Array, rows: int | None) -> Array:
     if not is_sorted(partition):
         raise ValueError("a partition must not decrease")
     if kind == "ROW_SPLITS" and partition[:1].tolist() == [0] and rows in (None, len(partition) - 1):
-        return _lengths_from_splits(partition)
+        return np.diff(partition)
     if kind == "VALUE_ROWIDS" and rows is not None:
         check_indices(partition, rows, "the row numbers")
         return np.bincount(partition, minlength=rows)
@@ -98,17 +98,15 @@ def infer_dense_shape(wanted: Any, values: Any, kinds: Sequence[str]) -> tuple[A
 def to_dense(wanted: Any, values: Array, default: Array, partitions: Sequence[Array], kinds: Sequence[str]) -> Array:
     rows = partitions[0].item() if kinds[0] == "FIRST_DIM_SIZE" else None
     shapes.check_size((rows or 0,), partitions[0].dtype)
-    sizes: list[int] = []
-    indices: list[Array] = []
+    nested_lengths = []
     for kind, partition in list(zip(kinds, partitions, strict=True))[rows is not None :]:
         lengths = _count_per_row(kind, partition, rows)
         rows = int(np.add.reduce(lengths))
         shapes.check_size((rows,), lengths.dtype)
-        parents, columns = locate_items(lengths)
-        indices = [*([index[parents] for index in indices] or [parents]), columns]
-        sizes = [*(sizes or [len(lengths)]), _find_longest(lengths)]
-    if not indices or rows != len(values):
+        nested_lengths.append(lengths)
+    if not nested_lengths or rows != len(values):
         raise ValueError(f"the partitions must divide the {len(values)} values into rows")
+    indices, sizes = locate_nested_items(nested_lengths)
     sizes += values.shape[1:]
     known = infer_dense_shape(wanted, values.shape, kinds)
     shape = tuple([own if size is None else size for size, own in zip(known, sizes, strict=True)])
@@ -150,11 +148,6 @@ def gather(nested_splits: Sequence[Array], values: Array, indices: Array) -> tup
 
 def to_sparse(nested_splits: Sequence[Array], values: Array) -> tuple[Array, Array, list[int]]:
     check_nested_splits(nested_splits, values)
-    sizes = [len(nested_splits[0]) - 1]
-    columns = [np.arange(sizes[0])]
     uniform = [np.full(math.prod(values.shape[:axis]), values.shape[axis]) for axis in range(1, values.ndim)]
-    for lengths in (*map(_lengths_from_splits, nested_splits), *uniform):
-        parents, places = locate_items(lengths)
-        columns = [*(column.take(parents) for column in columns), places]
-        sizes.append(_find_longest(lengths))
+    columns, sizes = locate_nested_items([*map(np.diff, nested_splits), *uniform])
     return np.stack(columns, 1), values.flatten(), [*sizes[: len(nested_splits) + 1], *values.shape[1:]]

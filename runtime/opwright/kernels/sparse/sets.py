@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from opwright.core.dtypes import Array, DType
-from opwright.core.shapes import check_size
+from opwright.kernels.array.filling import allocate_zeros
 from opwright.kernels.shared.coordinates import check_coordinates, make_sort_keys
 from opwright.kernels.shared.indices import ravel_coordinates, unravel_positions
-from opwright.kernels.sparse.ragged import index_ragged_rows
+from opwright.kernels.sparse.ragged import lists_to_sparse
 
 _OPERATIONS = {"a-b": operator.sub, "b-a": lambda a, b: b - a, "intersection": operator.and_, "union": operator.or_}
 
@@ -51,14 +51,12 @@ def combine(first: Sets, second: Sets, operation: str) -> tuple[Array, Array, li
     results = [
         sorted(_OPERATIONS[operation](first.members.get(p, empty), second.members.get(p, empty))) for p in positions
     ]
-    places, (_, longest) = index_ragged_rows(np.fromiter(map(len, results), np.int64, len(results)))
+    places, values, (_, longest) = lists_to_sparse(results, first.dtype)
     outer = unravel_positions(np.array(positions, np.int64)[places[:, 0]], first.shape)
-    values = np.array([value for result in results for value in result], first.dtype)
     return np.column_stack([*outer, places[:, 1]]), values, [*first.shape, int(longest)]
 
 
 def count_members(sets: Sets) -> Array:
-    check_size(sets.shape, np.dtype(np.int32))
-    counts = np.zeros(sets.shape, np.int32)
+    counts = allocate_zeros(sets.shape, np.dtype(np.int32))
     counts.put(list(sets.members), list(map(len, sets.members.values())))
     return counts

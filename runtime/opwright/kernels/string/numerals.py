@@ -99,11 +99,7 @@ def _read_exactly(text: bytes) -> Fraction:
     return Fraction(decimal.Decimal(text.decode().strip()))
 
 
-def parse_numbers(texts: Array, dtype: DType) -> Array:
-    return parse_list(texts.ravel().tolist(), dtype).reshape(texts.shape)
-
-
-def parse_list(texts: Sequence[bytes], dtype: DType) -> Array:
+def parse_numbers(texts: Sequence[bytes], dtype: DType) -> Array:
     # Python's own conversions take a fraction of the time. They differ from C's in taking underscores, in refusing
     # hexadecimal, and where a float64 lies halfway between two float32 numbers.
     with contextlib.suppress(ValueError, OverflowError):

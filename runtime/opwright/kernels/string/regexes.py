@@ -7,13 +7,8 @@ import re
 from typing import Any
 
 from opwright.core.dtypes import Array
-from opwright.kernels.string.text import encode_attr, map_elements
+from opwright.kernels.string.text import as_bytes, map_elements
 from opwright.system.optional_imports import import_optional
-
-
-def _as_bytes(text: str | bytes) -> bytes:
-    """A pattern or a replacement is an attr in some ops, and an input in others."""
-    return encode_attr(text) if isinstance(text, str) else text
 
 
 @functools.lru_cache(maxsize=64)
@@ -23,19 +18,18 @@ def _compile(pattern: str | bytes) -> Any:
     options = re2.Options()
     options.log_errors = False
     try:
-        return re2.compile(_as_bytes(pattern), options)
+        return re2.compile(as_bytes(pattern), options)
     except re2.error as error:
         raise ValueError(f"{pattern!r} is not a regular expression: {error.args[0].decode(errors='replace')}") from None
 
 
 def match_whole(texts: Array, pattern: str | bytes) -> Array:
-    expression = _compile(pattern)
-    return map_elements(expression.fullmatch, texts, bool)
+    return map_elements(_compile(pattern).fullmatch, texts, bool)
 
 
 def _parse_rewrite(rewrite: str | bytes, groups: int) -> list[bytes | int]:
     """Split a replacement into literal text and the numbers of the groups that it refers to."""
-    parts: list[Any] = re.split(rb"\\(.?)", _as_bytes(rewrite), flags=re.DOTALL)
+    parts: list[Any] = re.split(rb"\\(.?)", as_bytes(rewrite), flags=re.DOTALL)
     if not all(escape == b"\\" or (escape.isdigit() and int(escape) <= groups) for escape in parts[1::2]):
         raise ValueError(f"in {rewrite!r}, a backslash must come before another or before a group from 0 to {groups}")
     parts[1::2] = [escape if escape == b"\\" else int(escape) for escape in parts[1::2]]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 import math
 import operator
 import re
@@ -15,15 +14,15 @@ from opwright.core.dtypes import STRING, Array
 from opwright.core.shapes import check_size
 from opwright.kernels.shared.axes import reduce_shape
 from opwright.kernels.shared.indices import check_indices
-from opwright.kernels.sparse.ragged import check_splits, index_ragged_rows, locate_items, splits_from_lengths
+from opwright.kernels.sparse.ragged import check_splits, lists_to_sparse, locate_items, splits_from_lengths
 
 _CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
 _CHARACTER = re.compile(rb".[\x80-\xbf]*", re.DOTALL)
 
 
-def encode_attr(text: str) -> bytes:
-    """Return the bytes that a string attr was read from, even if they are not valid UTF-8."""
-    return text.encode(errors="surrogateescape")
+def as_bytes(text: str | bytes) -> bytes:
+    """Return the bytes of an input, or those that a string attr was read from, even if they are not valid UTF-8."""
+    return text.encode(errors="surrogateescape") if isinstance(text, str) else text
 
 
 def map_elements(function: Callable[[Any], Any], items: Array, dtype: Any = STRING) -> Array:
@@ -35,10 +34,6 @@ def change_case(texts: Array, method: str, encoding: str) -> Array:
     if not encoding:
         return map_elements(getattr(bytes, method), texts)
     return map_elements(lambda text: getattr(text.decode(errors="replace"), method)().encode(), texts)
-
-
-def strip(texts: Array) -> Array:
-    return map_elements(bytes.strip, texts)
 
 
 def measure_lengths(texts: Array, unit: str) -> Array:
@@ -57,7 +52,7 @@ def join(arrays: Sequence[Array], separator: str) -> Array:
 
 
 def _join_rows(rows: Iterable[Sequence[bytes]], separator: str, shape: tuple[int, ...]) -> Array:
-    return np.fromiter(map(encode_attr(separator).join, rows), STRING, math.prod(shape)).reshape(shape)
+    return np.fromiter(map(as_bytes(separator).join, rows), STRING, math.prod(shape)).reshape(shape)
 
 
 def join_along(texts: Array, axes: tuple[int, ...], keep_dims: bool, separator: str) -> Array:
@@ -68,19 +63,13 @@ def join_along(texts: Array, axes: tuple[int, ...], keep_dims: bool, separator: 
     return _join_rows(texts.transpose(order).reshape(math.prod(shape), count).tolist(), separator, shape)
 
 
-def _as_sparse(rows: list[list[bytes]]) -> tuple[Array, Array, Array]:
-    """Return the indices, values and shape of a sparse matrix that holds these rows."""
-    indices, shape = index_ragged_rows(np.fromiter(map(len, rows), np.int64, len(rows)))
-    return indices, np.fromiter(itertools.chain.from_iterable(rows), STRING, len(indices)), shape
-
-
 def split(texts: Array, separator: bytes, most: int) -> tuple[Array, Array, Array]:
     def cut(text: bytes) -> list[bytes]:
         found = text.split(separator or None, most) if most else [text]
         # At white space, TensorFlow counts the end of the text as a cut.
         return [*found, b""] if not separator and len(found) == most else found
 
-    return _as_sparse(list(map(cut, texts.tolist())))
+    return lists_to_sparse(list(map(cut, texts.tolist())), STRING)
 
 
 def split_at_any(texts: Array, delimiters: bytes, skips_empty: bool) -> tuple[Array, Array, Array]:
@@ -91,14 +80,14 @@ def split_at_any(texts: Array, delimiters: bytes, skips_empty: bool) -> tuple[Ar
             return [bytes([byte]) for byte in text]
         return [piece for piece in text.translate(unified).split(delimiters[:1]) if piece or not skips_empty]
 
-    return _as_sparse(list(map(cut, texts.tolist())))
+    return lists_to_sparse(list(map(cut, texts.tolist())), STRING)
 
 
 def make_ngrams(
     words: Array, splits: Array, widths: Sequence[int], texts: tuple[str, str, str], padding: int, keeps_short: bool
 ) -> tuple[Array, Array]:
     """Return the n-grams and their row splits. `texts` are the separator, the left pad and the right pad."""
-    separator, left, right = map(encode_attr, texts)
+    separator, left, right = map(as_bytes, texts)
     check_splits(splits, len(words))
 
     if not len(words):
@@ -128,10 +117,6 @@ def make_ngrams(
             found.append(join_runs(every_row[is_short & (lengths == length)], length + 2 * pads, pads))
     owners, runs = map(np.concatenate, zip(*found, strict=True))
     return runs.take(owners.argsort(kind="stable")), splits_from_lengths(np.bincount(owners, minlength=len(lengths)))
-
-
-def name_shard(stem: Array, shard: Array, count: Array) -> bytes:
-    return b"%s-%05d-of-%05d" % (stem.item(), shard.item(), count.item())
 
 
 def hash_to_buckets(texts: Array, count: int, hash_all: Callable[..., Array], *key: Sequence[int]) -> Array:

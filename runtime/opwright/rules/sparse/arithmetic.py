@@ -10,14 +10,6 @@ from opwright.rules.shared.sparse_arrays import look_up_values
 from opwright_ops import raw
 
 
-def add_gradient(grad: Any, a_indices: Any, b_indices: Any, thresh: Any, sum_indices: Any) -> dict[str, Any]:
-    return {
-        "a_values": look_up_values(sum_indices, grad.sum_values, a_indices),
-        "b_values": look_up_values(sum_indices, grad.sum_values, b_indices),
-        "thresh": raw.ZerosLike(thresh),
-    }
-
-
 def extremes_gradient(
     grad: Any, a_indices: Any, a_values: Any, b_indices: Any, output_indices: Any, output_values: Any
 ) -> dict[str, Any]:
