@@ -10,8 +10,8 @@ from typing import Any
 
 from opwright import runtime as rt
 
+_checkpoint_writing = rt.LazyModule("opwright.formats.checkpoint_writing")
 _checkpoints = rt.LazyModule("opwright.samples.io.checkpoints")
-_confinement = rt.LazyModule("opwright.samples.io.confinement")
 _files = rt.LazyModule("opwright.kernels.io.files")
 _io_checkpoints = rt.LazyModule("opwright.kernels.io.checkpoints")
 _io_files = rt.LazyModule("opwright.samples.io.files")
@@ -46,22 +46,27 @@ CONFINED_PATH = rt.Op(
     examples=lambda: (
         rt.Example({"path": ["/models/words.txt"], "folders": ("/models",)}, {"allowed": ["/models/words.txt"]}),
     ),
-    samples=lambda: _confinement.confined_path,
-    externals=("opwright.kernels.io.confinement:check_paths", "opwright.samples.io.confinement:confined_path"),
+    samples=lambda: [
+        {"path": {"value": "/models/a"}, "folders": {"value": ("/models",)}},
+        {"path": {"value": ["/models/a", "/models/b/../c"]}, "folders": {"value": ("/models",)}},
+    ],
+    externals=("opwright.kernels.io.confinement:check_paths",),
 )
 
 
-# MergeV2Checkpoints, defined at io/checkpoints.yaml:62
+# MergeV2Checkpoints, defined at io/checkpoints.yaml:63
 def merge_v2_checkpoints_kernel(
     checkpoint_prefixes: Any, destination_prefix: Any, delete_old_dirs: Any, allow_missing_files: Any
 ) -> Any:
-    return _io_checkpoints.merge(checkpoint_prefixes, destination_prefix, delete_old_dirs, allow_missing_files)
+    return _checkpoint_writing.merge_checkpoints(
+        checkpoint_prefixes.tolist(), destination_prefix.item(), delete_old_dirs, allow_missing_files
+    )
 
 
 MERGE_V2_CHECKPOINTS = rt.Op(
     name="MergeV2Checkpoints",
     category="io",
-    location="io/checkpoints.yaml:62",
+    location="io/checkpoints.yaml:63",
     inputs=(
         rt.Argument("checkpoint_prefixes", "string", path="write"),
         rt.Argument("destination_prefix", "string", path="write"),
@@ -93,7 +98,7 @@ MERGE_V2_CHECKPOINTS = rt.Op(
         ),
     ),
     samples=lambda: _checkpoints.merge,
-    externals=("opwright.kernels.io.checkpoints:merge", "opwright.samples.io.checkpoints:merge"),
+    externals=("opwright.formats.checkpoint_writing:merge_checkpoints", "opwright.samples.io.checkpoints:merge"),
 )
 
 
@@ -126,7 +131,7 @@ READ_FILE = rt.Op(
 )
 
 
-# RestoreV2, defined at io/checkpoints.yaml:41
+# RestoreV2, defined at io/checkpoints.yaml:42
 def restore_v2_kernel(prefix: Any, tensor_names: Any, shape_and_slices: Any, dtypes: Any) -> Any:
     return _io_checkpoints.restore(prefix, tensor_names, shape_and_slices, dtypes)
 
@@ -138,7 +143,7 @@ def restore_v2_shape(prefix: Any, tensor_names: Any, shape_and_slices: Any, dtyp
 RESTORE_V2 = rt.Op(
     name="RestoreV2",
     category="io",
-    location="io/checkpoints.yaml:41",
+    location="io/checkpoints.yaml:42",
     inputs=(
         rt.Argument("prefix", "string", path="read"),
         rt.Argument("tensor_names", "string"),
@@ -176,7 +181,7 @@ RESTORE_V2 = rt.Op(
 )
 
 
-# SaveV2, defined at io/checkpoints.yaml:22
+# SaveV2, defined at io/checkpoints.yaml:23
 def save_v2_kernel(prefix: Any, tensor_names: Any, shape_and_slices: Any, tensors: Any) -> Any:
     return _io_checkpoints.save(prefix, tensor_names, shape_and_slices, tensors)
 
@@ -184,7 +189,7 @@ def save_v2_kernel(prefix: Any, tensor_names: Any, shape_and_slices: Any, tensor
 SAVE_V2 = rt.Op(
     name="SaveV2",
     category="io",
-    location="io/checkpoints.yaml:22",
+    location="io/checkpoints.yaml:23",
     inputs=(
         rt.Argument("prefix", "string", path="write"),
         rt.Argument("tensor_names", "string"),

@@ -69,7 +69,7 @@ def merge_v2_checkpoints(
         ...     restore_v2(f"{folder}/model", ["w"], [""], ["float64"])
         [array([1., 2.])]
 
-    Op `MergeV2Checkpoints`, defined at io/checkpoints.yaml:62.
+    Op `MergeV2Checkpoints`, defined at io/checkpoints.yaml:63.
     """
     MERGE_V2_CHECKPOINTS.call(
         checkpoint_prefixes, destination_prefix, delete_old_dirs, allow_missing_files, name, device
@@ -140,7 +140,7 @@ def restore_v2(
         ...     restore_v2(f"{folder}/model", ["w"], ["3 1,2"], ["float64"])
         [array([2., 3.])]
 
-    Op `RestoreV2`, defined at io/checkpoints.yaml:41.
+    Op `RestoreV2`, defined at io/checkpoints.yaml:42.
     """
     return RESTORE_V2.call(prefix, tensor_names, shape_and_slices, dtypes, name, device)
 
@@ -184,7 +184,7 @@ def save_v2(
         ...     restore_v2(f"{folder}/model", ["w"], ["3 1,2"], ["float64"])
         [array([2., 3.])]
 
-    Op `SaveV2`, defined at io/checkpoints.yaml:22.
+    Op `SaveV2`, defined at io/checkpoints.yaml:23.
     """
     SAVE_V2.call(prefix, tensor_names, shape_and_slices, tensors, name, device)
 

@@ -22,7 +22,7 @@ _vocabularies = rt.LazyModule("opwright.kernels.lookup.vocabularies")
 def hash_table_kernel(
     container: Any, shared_name: Any, use_node_name_sharing: Any, key_dtype: Any, value_dtype: Any
 ) -> Any:
-    return _tables.open_table(container, shared_name, key_dtype, value_dtype, is_mutable=False)
+    return _tables.Table(key_dtype, value_dtype, is_mutable=False).share(container, shared_name)
 
 
 def hash_table_shape(
@@ -54,7 +54,7 @@ HASH_TABLE = rt.Op(
             )
         ),
     ),
-    externals=("opwright.kernels.lookup.tables:open_table",),
+    externals=("opwright.kernels.lookup.tables:Table",),
 )
 
 
@@ -62,7 +62,7 @@ HASH_TABLE = rt.Op(
 def hash_table_v2_kernel(
     container: Any, shared_name: Any, use_node_name_sharing: Any, key_dtype: Any, value_dtype: Any
 ) -> Any:
-    return _tables.open_table(container, shared_name, key_dtype, value_dtype, is_mutable=False)
+    return _tables.Table(key_dtype, value_dtype, is_mutable=False).share(container, shared_name)
 
 
 def hash_table_v2_shape(
@@ -94,7 +94,7 @@ HASH_TABLE_V2 = rt.Op(
             )
         ),
     ),
-    externals=("opwright.kernels.lookup.tables:open_table",),
+    externals=("opwright.kernels.lookup.tables:Table",),
 )
 
 
@@ -660,9 +660,9 @@ def mutable_dense_hash_table_kernel(
     initial_num_buckets: Any,
     max_load_factor: Any,
 ) -> Any:
-    return _dense_tables.open_dense_table(
-        (container, shared_name), (empty_key, empty_key), value_dtype, value_shape, initial_num_buckets, max_load_factor
-    )
+    return _dense_tables.DenseTable(
+        (empty_key, empty_key), value_dtype, value_shape, initial_num_buckets, max_load_factor
+    ).share(container, shared_name)
 
 
 def mutable_dense_hash_table_shape(
@@ -716,7 +716,7 @@ MUTABLE_DENSE_HASH_TABLE = rt.Op(
             "max_load_factor": {"value": 0.5},
         }
     ],
-    externals=("opwright.kernels.lookup.dense_tables:open_dense_table",),
+    externals=("opwright.kernels.lookup.dense_tables:DenseTable",),
 )
 
 
@@ -732,14 +732,9 @@ def mutable_dense_hash_table_v2_kernel(
     initial_num_buckets: Any,
     max_load_factor: Any,
 ) -> Any:
-    return _dense_tables.open_dense_table(
-        (container, shared_name),
-        (empty_key, deleted_key),
-        value_dtype,
-        value_shape,
-        initial_num_buckets,
-        max_load_factor,
-    )
+    return _dense_tables.DenseTable(
+        (empty_key, deleted_key), value_dtype, value_shape, initial_num_buckets, max_load_factor
+    ).share(container, shared_name)
 
 
 def mutable_dense_hash_table_v2_shape(
@@ -819,7 +814,7 @@ MUTABLE_DENSE_HASH_TABLE_V2 = rt.Op(
             "max_load_factor": {"value": 0.5},
         },
     ],
-    externals=("opwright.kernels.lookup.dense_tables:open_dense_table",),
+    externals=("opwright.kernels.lookup.dense_tables:DenseTable",),
 )
 
 
@@ -827,7 +822,7 @@ MUTABLE_DENSE_HASH_TABLE_V2 = rt.Op(
 def mutable_hash_table_kernel(
     container: Any, shared_name: Any, use_node_name_sharing: Any, key_dtype: Any, value_dtype: Any
 ) -> Any:
-    return _tables.open_table(container, shared_name, key_dtype, value_dtype, is_mutable=True)
+    return _tables.Table(key_dtype, value_dtype, is_mutable=True).share(container, shared_name)
 
 
 def mutable_hash_table_shape(
@@ -860,7 +855,7 @@ MUTABLE_HASH_TABLE = rt.Op(
             )
         ),
     ),
-    externals=("opwright.kernels.lookup.tables:open_table",),
+    externals=("opwright.kernels.lookup.tables:Table",),
 )
 
 
@@ -868,7 +863,7 @@ MUTABLE_HASH_TABLE = rt.Op(
 def mutable_hash_table_of_tensors_kernel(
     container: Any, shared_name: Any, use_node_name_sharing: Any, key_dtype: Any, value_dtype: Any, value_shape: Any
 ) -> Any:
-    return _tables.open_table(container, shared_name, key_dtype, value_dtype, is_mutable=True, value_shape=value_shape)
+    return _tables.Table(key_dtype, value_dtype, is_mutable=True, value_shape=value_shape).share(container, shared_name)
 
 
 def mutable_hash_table_of_tensors_shape(
@@ -903,7 +898,7 @@ MUTABLE_HASH_TABLE_OF_TENSORS = rt.Op(
         ),
     ),
     samples=lambda: [{"shared_name": {"value": ""}, "value_shape": {"value": (2,)}}],
-    externals=("opwright.kernels.lookup.tables:open_table",),
+    externals=("opwright.kernels.lookup.tables:Table",),
 )
 
 
@@ -911,7 +906,7 @@ MUTABLE_HASH_TABLE_OF_TENSORS = rt.Op(
 def mutable_hash_table_of_tensors_v2_kernel(
     container: Any, shared_name: Any, use_node_name_sharing: Any, key_dtype: Any, value_dtype: Any, value_shape: Any
 ) -> Any:
-    return _tables.open_table(container, shared_name, key_dtype, value_dtype, is_mutable=True, value_shape=value_shape)
+    return _tables.Table(key_dtype, value_dtype, is_mutable=True, value_shape=value_shape).share(container, shared_name)
 
 
 def mutable_hash_table_of_tensors_v2_shape(
@@ -946,7 +941,7 @@ MUTABLE_HASH_TABLE_OF_TENSORS_V2 = rt.Op(
         ),
     ),
     samples=lambda: [{"shared_name": {"value": ""}, "value_shape": {"value": (2,)}}],
-    externals=("opwright.kernels.lookup.tables:open_table",),
+    externals=("opwright.kernels.lookup.tables:Table",),
 )
 
 
@@ -954,7 +949,7 @@ MUTABLE_HASH_TABLE_OF_TENSORS_V2 = rt.Op(
 def mutable_hash_table_v2_kernel(
     container: Any, shared_name: Any, use_node_name_sharing: Any, key_dtype: Any, value_dtype: Any
 ) -> Any:
-    return _tables.open_table(container, shared_name, key_dtype, value_dtype, is_mutable=True)
+    return _tables.Table(key_dtype, value_dtype, is_mutable=True).share(container, shared_name)
 
 
 def mutable_hash_table_v2_shape(
@@ -987,5 +982,5 @@ MUTABLE_HASH_TABLE_V2 = rt.Op(
             )
         ),
     ),
-    externals=("opwright.kernels.lookup.tables:open_table",),
+    externals=("opwright.kernels.lookup.tables:Table",),
 )

@@ -27,7 +27,7 @@ class QuantizeDownAndShrinkRangeOutput(NamedTuple):
 
 
 def quantize_down_and_shrink_range_kernel(input: Any, input_min: Any, input_max: Any, out_type: Any) -> Any:
-    return _ranges.shrink_range(input, input_min, input_max)
+    return _ranges.requantize(input, input_min, input_max, *_ranges.find_used_range(input, input_min, input_max))
 
 
 def quantize_down_and_shrink_range_output_shape(input: Any, input_min: Any, input_max: Any, out_type: Any) -> Any:
@@ -83,7 +83,10 @@ QUANTIZE_DOWN_AND_SHRINK_RANGE = rt.Op(
     samples=lambda: [
         {"input": {"shape": (2, 3)}, "input_min": {"value": -1000000000.0}, "input_max": {"value": 1000000000.0}}
     ],
-    externals=("opwright.kernels.quantized.ranges:shrink_range",),
+    externals=(
+        "opwright.kernels.quantized.ranges:find_used_range",
+        "opwright.kernels.quantized.ranges:requantize",
+    ),
     result_type=QuantizeDownAndShrinkRangeOutput,
 )
 
@@ -593,8 +596,11 @@ def quantized_mat_mul_kernel(
     transpose_b: Any,
     Tactivation: Any,
 ) -> Any:
-    return _arithmetic.multiply_matrices(
-        (a.T if transpose_a else a, min_a, max_a), (b.T if transpose_b else b, min_b, max_b)
+    return _arithmetic.multiply_levels(
+        np.matmul,
+        (a.T if transpose_a else a, min_a, max_a),
+        (b.T if transpose_b else b, min_b, max_b),
+        terms=b.shape[int(transpose_b)],
     )
 
 
@@ -696,7 +702,7 @@ QUANTIZED_MAT_MUL = rt.Op(
             "max_b": {"value": 0.5},
         }
     ],
-    externals=("opwright.kernels.quantized.arithmetic:multiply_matrices",),
+    externals=("numpy:matmul", "opwright.kernels.quantized.arithmetic:multiply_levels"),
     result_type=QuantizedMatMulOutput,
 )
 
@@ -796,7 +802,7 @@ class QuantizedMulOutput(NamedTuple):
 
 
 def quantized_mul_kernel(x: Any, y: Any, min_x: Any, max_x: Any, min_y: Any, max_y: Any, Toutput: Any) -> Any:
-    return _arithmetic.multiply_elements((x, min_x, max_x), (y, min_y, max_y))
+    return _arithmetic.multiply_levels(np.multiply, (x, min_x, max_x), (y, min_y, max_y), terms=1)
 
 
 def quantized_mul_z_shape(x: Any, y: Any, min_x: Any, max_x: Any, min_y: Any, max_y: Any, Toutput: Any) -> Any:
@@ -855,7 +861,7 @@ QUANTIZED_MUL = rt.Op(
             "max_y": {"value": 0.5},
         }
     ],
-    externals=("opwright.kernels.quantized.arithmetic:multiply_elements",),
+    externals=("numpy:multiply", "opwright.kernels.quantized.arithmetic:multiply_levels"),
     result_type=QuantizedMulOutput,
 )
 

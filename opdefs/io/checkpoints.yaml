@@ -1,6 +1,7 @@
 category: io
 imports:
   kernels: opwright.kernels.io.checkpoints
+  checkpoint_writing: opwright.formats.checkpoint_writing
 shared:
   - &prefix
     type: string
@@ -71,7 +72,7 @@ ops:
     traits: [stateful]
     requires:
       rank(checkpoint_prefixes) == 1 and size(destination_prefix) == 1: there must be a vector of prefixes, and one destination
-    kernel: kernels.merge(checkpoint_prefixes, destination_prefix, delete_old_dirs, allow_missing_files)
+    kernel: checkpoint_writing.merge_checkpoints(checkpoint_prefixes.tolist(), destination_prefix.item(), delete_old_dirs, allow_missing_files)
     examples:
       - doctest: |
           >>> import tempfile

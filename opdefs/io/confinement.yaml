@@ -17,7 +17,9 @@ ops:
     shape: shape(path)
     kernel: kernels.check_paths(path, folders)
     decomposition: Identity(path)
-    samples: opwright.samples.io.confinement:confined_path
+    samples:
+      - {path: /models/a, folders: {value: [/models]}}
+      - {path: [/models/a, /models/b/../c], folders: {value: [/models]}}
     python: {hidden: true}
     examples:
       - {args: {path: [/models/words.txt], folders: [/models]}, returns: [/models/words.txt]}

@@ -32,7 +32,7 @@ ops:
       <<: &buckets
         0 < max_load_factor < 1: the load factor must be between 0 and 1
         initial_num_buckets & (initial_num_buckets - 1) == 0: the number of buckets must be a power of two
-    kernel: dense_tables.open_dense_table((container, shared_name), (empty_key, deleted_key), value_dtype, value_shape, initial_num_buckets, max_load_factor)
+    kernel: dense_tables.DenseTable((empty_key, deleted_key), value_dtype, value_shape, initial_num_buckets, max_load_factor).share(container, shared_name)
     examples:
       - doctest: |
           >>> table = mutable_dense_hash_table_v2([0, 0], [-1, -1], "float64")
@@ -50,7 +50,7 @@ ops:
     requires:
       rank(empty_key) <= 1 and size(empty_key) > 0: the empty key must be a scalar or a vector
       <<: *buckets
-    kernel: dense_tables.open_dense_table((container, shared_name), (empty_key, empty_key), value_dtype, value_shape, initial_num_buckets, max_load_factor)
+    kernel: dense_tables.DenseTable((empty_key, empty_key), value_dtype, value_shape, initial_num_buckets, max_load_factor).share(container, shared_name)
     examples:
       - doctest: |
           >>> int(lookup_table_size(mutable_dense_hash_table(0, "float64")))

@@ -44,13 +44,13 @@ ops:
     <<: *table
     summary: Makes a table from keys to values, which is filled once and then only read.
     description: A lookup before it is filled is an error.
-    kernel: tables.open_table(container, shared_name, key_dtype, value_dtype, is_mutable=False)
+    kernel: tables.Table(key_dtype, value_dtype, is_mutable=False).share(container, shared_name)
     examples: *vocabulary
 
   MutableHashTableV2: &mutable_hash_table_v2
     <<: *table
     summary: Makes an empty table from keys to values, which can be changed.
-    kernel: tables.open_table(container, shared_name, key_dtype, value_dtype, is_mutable=True)
+    kernel: tables.Table(key_dtype, value_dtype, is_mutable=True).share(container, shared_name)
     examples: *counts
 
   MutableHashTableOfTensorsV2: &mutable_hash_table_of_tensors_v2
@@ -60,7 +60,7 @@ ops:
       <<: *table_attrs
       value_shape: {type: shape, default: [], description: "The shape of one value, `[length]`."}
     shape: holding(value_dtype, value_shape)
-    kernel: tables.open_table(container, shared_name, key_dtype, value_dtype, is_mutable=True, value_shape=value_shape)
+    kernel: tables.Table(key_dtype, value_dtype, is_mutable=True, value_shape=value_shape).share(container, shared_name)
     examples:
       - doctest: |
           >>> table = mutable_hash_table_of_tensors_v2("string", "int64", value_shape=[2])

@@ -32,7 +32,7 @@ ops:
       shape(a)[0 if transpose_a else 1] == shape(b)[1 if transpose_b else 0]: the inner sizes must be equal
       all(size(end) == 1 for end in (min_a, max_a, min_b, max_b)): each end of a range must be one number
     shape: {out: "(shape(a)[1 if transpose_a else 0], shape(b)[0 if transpose_b else 1])", min_out: (), max_out: ()}
-    kernel: arithmetic.multiply_matrices((a.T if transpose_a else a, min_a, max_a), (b.T if transpose_b else b, min_b, max_b))
+    kernel: arithmetic.multiply_levels(np.matmul, (a.T if transpose_a else a, min_a, max_a), (b.T if transpose_b else b, min_b, max_b), terms=shape(b)[int(transpose_b)])
     examples:
       - args: {a: [[1, 2]], b: [[3], [4]], min_a: 0.0, max_a: 255.0, min_b: 0.0, max_b: 255.0}
         returns: {out: [[11]], min_out: -2147483648.0, max_out: 2147483648.0}
@@ -61,7 +61,7 @@ ops:
     requires:
       all(size(end) == 1 for end in (min_x, max_x, min_y, max_y)): each end of a range must be one number
     shape: {z: "broadcast(shape(x), shape(y))", min_z: (), max_z: ()}
-    kernel: arithmetic.multiply_elements((x, min_x, max_x), (y, min_y, max_y))
+    kernel: arithmetic.multiply_levels(np.multiply, (x, min_x, max_x), (y, min_y, max_y), terms=1)
     examples:
       - args: {x: [2, 3], y: [4, 5], min_x: 0.0, max_x: 255.0, min_y: 0.0, max_y: 255.0}
         returns: {z: [8, 15], min_z: -2147483648.0, max_z: 2147483648.0}

@@ -68,7 +68,7 @@ ops:
     requires:
       all(size(end) == 1 for end in (input_min, input_max)): each end of a range must be one number
     shape: {output: "shape(input)", output_min: (), output_max: ()}
-    kernel: ranges.shrink_range(input, input_min, input_max)
+    kernel: ranges.requantize(input, input_min, input_max, *ranges.find_used_range(input, input_min, input_max))
     examples:
       - args: {input: [-855638016, 0, 1711276032], input_min: -256.0, input_max: 256.0}
         returns: {output: [0, 85, 255], output_min: -102.0, output_max: 204.0}

@@ -1,3 +1,6 @@
+import copy
+import pickle
+
 import pytest
 from numpy.testing import assert_array_equal
 
@@ -44,3 +47,15 @@ def test_tables_with_one_shared_name_are_one_table():
     assert [int(ops.lookup_table_find_v2(make(container), 7, -1)) for container in "ab"] == [8, -1]
     with pytest.raises(ow.OpValueError, match="'one table' belongs to a mutable <table from int64 to int64>"):
         make("a", "float32")
+
+
+@pytest.mark.parametrize("duplicate", [copy.copy, copy.deepcopy, lambda table: pickle.loads(pickle.dumps(table))])
+def test_a_copy_of_a_dense_table_has_its_reserved_keys_and_items_of_its_own(duplicate):
+    table = ops.mutable_dense_hash_table_v2(0, -1, "float64", initial_num_buckets=4)
+    ops.lookup_table_insert_v2(table, [1], [0.5])
+    twin = duplicate(table)
+    ops.lookup_table_insert_v2(twin, [2], [1.5])
+    assert ops.lookup_table_find_v2(twin, [1, 2], 9.0).tolist() == [0.5, 1.5]
+    assert ops.lookup_table_find_v2(table, [1, 2], 9.0).tolist() == [0.5, 9.0]
+    with pytest.raises(ow.OpError, match="cannot be used as keys"):
+        ops.lookup_table_insert_v2(twin, [-1], [1.0])

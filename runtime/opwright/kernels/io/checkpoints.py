@@ -9,7 +9,7 @@ from opwright.core.dtypes import Array, DType, name_of
 from opwright.core.shapes import Unknown
 from opwright.formats.checkpoint_files import CheckpointFiles
 from opwright.formats.checkpoint_reading import CheckpointReader
-from opwright.formats.checkpoint_writing import merge_checkpoints, write_checkpoint
+from opwright.formats.checkpoint_writing import write_checkpoint
 from opwright.formats.slices import Part
 
 
@@ -40,7 +40,3 @@ def restore(prefix: Array, tensor_names: Array, shape_and_slices: Array, dtypes:
 def restored_shapes(shape_and_slices: Any) -> list[Any]:
     parts = [None if isinstance(text, Unknown) else _parse_slice(text) for text in shape_and_slices]
     return [None if part is None else part.shape for part in parts]
-
-
-def merge(prefixes: Array, destination: Array, delete_old_dirs: bool, allow_missing_files: bool) -> None:
-    merge_checkpoints(prefixes.tolist(), destination.item(), delete_old_dirs, allow_missing_files)

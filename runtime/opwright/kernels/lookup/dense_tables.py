@@ -9,14 +9,12 @@ import numpy as np
 from opwright.core.dtypes import STRING, Array, DType
 from opwright.core.shapes import check_size
 from opwright.kernels.array.filling import allocate_zeros
-from opwright.kernels.lookup.tables import Table, share_table
+from opwright.kernels.lookup.tables import Table
 from opwright.kernels.shared import hashes
 
 
 class DenseTable(Table):
     """A mutable table whose keys may be vectors. Two keys are reserved, to mark empty and deleted buckets."""
-
-    __slots__ = ("bucket_count", "deleted_key", "empty_key", "max_load")
 
     def __init__(
         self, reserved: tuple[Array, Array], value_dtype: DType, value_shape: Any, bucket_count: int, max_load: float
@@ -28,13 +26,6 @@ class DenseTable(Table):
     @property
     def contents(self) -> None:
         """Shape rules would take the keys for scalars, and an export for a list of them, so they are told nothing."""
-
-    def __getstate__(self) -> tuple[Any, ...]:
-        return super().__getstate__(), self.empty_key, self.deleted_key, self.bucket_count, self.max_load
-
-    def __setstate__(self, state: tuple[Any, ...]) -> None:
-        super().__setstate__(state[0])
-        self.empty_key, self.deleted_key, self.bucket_count, self.max_load = state[1:]
 
     def fill(self, keys: Array, values: Array) -> None:
         self._check_dtypes(keys.dtype, values.dtype)
@@ -89,15 +80,3 @@ def _place_in_buckets(key_hashes: Array, count: int) -> list[int]:
             place = (place + step) % count
         taken[place] = None
     return list(taken)
-
-
-def open_dense_table(
-    names: tuple[str, str],
-    reserved: tuple[Array, Array],
-    value_dtype: DType,
-    value_shape: Any,
-    bucket_count: int,
-    max_load: float,
-) -> Table:
-    """Make a table, or find the one that already has this container and shared name."""
-    return share_table(*names, DenseTable(reserved, value_dtype, value_shape, bucket_count, max_load))

@@ -13,11 +13,12 @@ from opwright.core.inference import Spec
 from opwright.core.tracers import Handle
 from opwright.system.fork_safety import fork_safe_lock
 
+_shared: dict[tuple[str, str], Table] = {}
+
 
 class Table(Handle):
     """A dictionary behind a handle. A fixed table is filled once; a mutable one starts empty and can change."""
 
-    __slots__ = ("_items", "_lock", "is_mutable", "key_dtype", "key_shape", "value_dtype", "value_shape")
     dtype = RESOURCE
 
     def __init__(
@@ -51,16 +52,23 @@ class Table(Handle):
     def __repr__(self) -> str:
         return f"<table from {name_of(self.key_dtype)} to {name_of(self.value_dtype)}>"
 
-    def __getstate__(self) -> tuple[Any, ...]:
+    def __getstate__(self) -> dict[str, Any]:
         with self._lock:
-            return self.layout, copy.copy(self._items)
+            return {name: copy.copy(value) for name, value in vars(self).items() if name != "_lock"}
 
-    def __setstate__(self, state: tuple[Any, ...]) -> None:
-        Table.__init__(self, *state[0])
-        self._items = state[1]
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _lock=fork_safe_lock())
 
     def __len__(self) -> int:
         return len(self._items or ())
+
+    def share(self, container: str, shared_name: str) -> Table:
+        """Return the table that has this name. It is this one if there is none yet, or if the name is empty."""
+        table = _shared.setdefault((container, shared_name), self) if shared_name else self
+        if (type(table), table.layout) != (type(self), self.layout):
+            kind = "mutable" if table.is_mutable else "fixed"
+            raise ValueError(f"the shared_name {shared_name!r} belongs to a {kind} {table!r}; choose another name")
+        return table
 
     def fill(self, keys: Array, values: Array) -> None:
         pairs = self._pair_up(keys, values)
@@ -132,25 +140,6 @@ class Table(Handle):
         if not self.is_mutable:
             raise TypeError("the table cannot be changed; make it with MutableHashTableV2")
         return self._get_items()
-
-
-_shared: dict[tuple[str, str], Table] = {}
-
-
-def open_table(
-    container: str, shared_name: str, key_dtype: DType, value_dtype: DType, is_mutable: bool, value_shape: Any = ()
-) -> Table:
-    """Make a table, or find the one that already has this `shared_name`."""
-    return share_table(container, shared_name, Table(key_dtype, value_dtype, is_mutable, value_shape))
-
-
-def share_table(container: str, shared_name: str, new: Table) -> Table:
-    """Return the table that has this name, which is `new` if there is none yet or the name is empty."""
-    table = _shared.setdefault((container, shared_name), new) if shared_name else new
-    if (type(table), table.layout) != (type(new), new.layout):
-        kind = "mutable" if table.is_mutable else "fixed"
-        raise ValueError(f"the shared_name {shared_name!r} belongs to a {kind} {table!r}; choose another name")
-    return table
 
 
 def as_table(handle: Handle) -> Table:

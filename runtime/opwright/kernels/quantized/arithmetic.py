@@ -31,14 +31,6 @@ def multiply_levels(multiply: Callable[[Array, Array], Array], x: Quantized, y: 
     return sums.astype(INT32), -end, end
 
 
-def multiply_matrices(a: Quantized, b: Quantized) -> Quantized:
-    return multiply_levels(np.matmul, a, b, terms=len(b[0]))
-
-
-def multiply_elements(x: Quantized, y: Quantized) -> Quantized:
-    return multiply_levels(np.multiply, x, y, terms=1)
-
-
 def _find_sum_range(x: Range, y: Range, spare_bits: int) -> Range:
     end = max(-x.low, x.high, -y.low, y.high) * np.float32(2**spare_bits)
     return Range.of(INT32, -end, end)

@@ -47,7 +47,7 @@ class Range(NamedTuple):
         return float(self.high - self.low) * ((self.intervals + 1) / self.intervals)
 
     def find_level(self, value: Any) -> int:
-        """The level of one float, even if the dtype does not reach it."""
+        """Return the level of one float, even if the dtype does not reach it."""
         if self.low == self.high:
             return self.first
         scale = (self.intervals + 1) / self._padded_width
@@ -76,12 +76,12 @@ class Range(NamedTuple):
 
 
 def convert_levels(levels: Array, source: Range, target: Range) -> Array:
-    """The levels in `target` of the floats that `levels` stand for in `source`."""
+    """Return the levels in `target` of the floats that `levels` stand for in `source`."""
     return target.quantize(source.dequantize(levels))
 
 
 def requantize(levels: Array, low: Array, high: Array, new_low: Any, new_high: Any) -> tuple[Array, Any, Any]:
-    """From 32 bits to 8, in fixed point."""
+    """Convert levels from 32 bits to 8, in fixed point."""
     source, target = Range.of(INT32, low, high), Range.of(UINT8, new_low, new_high)
     if target.low > 0:
         raise ValueError(f"the requested range must start at or below zero, got {target.low}")
@@ -99,21 +99,17 @@ def requantize(levels: Array, low: Array, high: Array, new_low: Any, new_high: A
 
 
 def find_used_range(levels: Array, low: Array, high: Array) -> tuple[Any, Any]:
-    """The range from the least value, or zero if that is less, to the greatest."""
+    """Return the range from the least value, or zero if that is less, to the greatest."""
     source = Range.of(levels.dtype, low, high)
     if not levels.size:
         return np.float32(0), np.float32(0)
     return min(source.find_value(int(levels.min())), np.float32(0)), source.find_value(int(levels.max()))
 
 
-def shrink_range(levels: Array, low: Array, high: Array) -> tuple[Array, Any, Any]:
-    return requantize(levels, low, high, *find_used_range(levels, low, high))
-
-
 def unify_ranges(
     arrays: Sequence[Array], lows: Sequence[Array], highs: Sequence[Array]
 ) -> tuple[list[Array], Any, Any]:
-    """The arrays in the least range that holds zero and all of theirs, and that range. For qint32 it is symmetric."""
+    """Move the arrays to the least range that holds zero and all of theirs, which for qint32 is symmetric."""
     sources = [Range.of(array.dtype, *ends) for array, *ends in zip(arrays, lows, highs, strict=True)]
     low, high = min(np.float32(0), *(each.low for each in sources)), max(each.high for each in sources)
     if sources[0].first < 0:
