@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import cmath
+import contextlib
 import dataclasses
 import inspect
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from opwright.dispatch.attrs import check_attrs, with_defaults
 from opwright.dispatch.conversion import convert_inputs
 from opwright.kernels.random.stateful import restart_random_streams
 from opwright.testing.handles import repack_handles, unpack_handles
+from opwright.testing.reports import Mismatch, describe_error
 
 
 def is_array(value: Any) -> bool:
@@ -61,6 +63,14 @@ class Call:
         """The input that each place belongs to."""
         return [owner for owner, value in zip(self.op.inputs, self.inputs, strict=True) for _ in flatten([value])]
 
+    @property
+    def dynamic_places(self) -> list[int]:
+        """The places of the inputs that are not static."""
+        return [place for place, owner in enumerate(self.owners) if not owner.static]
+
+    def values_at(self, places: Iterable[int]) -> list[Any]:
+        return [self.values[place] for place in places]
+
     def with_values(self, values: Iterable[Any]) -> Call:
         return Call(self.op, unflatten(values, self.inputs), self.attrs)
 
@@ -88,6 +98,10 @@ class Call:
         pairs = zip(self.run_by_output(), self.op.outputs, strict=True)
         return list(filter(is_continuous, flatten(v for v, output in pairs if not (output.saved or output.constant))))
 
+    def differentiable_function_of(self, places: list[int]) -> Callable[..., list[Any]]:
+        """Return `run_differentiable` as a function of the inputs at `places`."""
+        return lambda *values: self.with_replaced(places, values).run_differentiable()
+
     def __str__(self) -> str:
         return self.script(self.expression())
 
@@ -104,6 +118,14 @@ class Call:
         function = f"lambda {', '.join(names)}: {self.with_replaced(places, names).expression()}"
         return self.script(template.format(function=function, values=", ".join(map(source, values))))
 
+    @contextlib.contextmanager
+    def reproducing_with(self, template: str, places: list[int], values: Iterable[Any]) -> Iterator[None]:
+        """Turn whatever the block raises into a `Mismatch`, whose code comes from `script_for_transform`."""
+        try:
+            yield
+        except Exception as error:
+            raise Mismatch(describe_error(error), self.script_for_transform(template, places, values)) from error
+
     def script(self, code: str) -> str:
         modules = ["ml_dtypes"] * ("ml_dtypes." in code) + ["numpy as np", "opwright as ow", self.op.package]
         return f"import {', '.join(modules)}\n{code}"
@@ -116,10 +138,6 @@ class UnpackedCall(Call):
     arrays: list[Any]
     results: list[Any]
     """The results of the original call, which serve as models for unpacking those of later runs."""
-
-    @staticmethod
-    def of(call: Call, results: list[Any]) -> UnpackedCall:
-        return UnpackedCall(call.op, call.inputs, call.attrs, unpack_handles(call.values), results)
 
     @property
     def _original(self) -> Call:

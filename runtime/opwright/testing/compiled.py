@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import importlib.util
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -18,7 +18,7 @@ from opwright.kernels.list.items import TensorList
 from opwright.testing.calls import Call, is_array
 from opwright.testing.comparing import require_same
 from opwright.testing.handles import packing_of
-from opwright.testing.reports import Mismatch, describe_error
+from opwright.testing.reports import Mismatch
 from opwright.testing.sampling import Sample, is_opaque
 
 _NAMES = {"numpy": ("jit", "an eager call"), "native": ("native code", "an eager call")}
@@ -28,15 +28,15 @@ _MOST_NATIVE = 6
 
 
 def find_back_ends() -> list[BackendName]:
-    """Those that can run here."""
+    """Return the back ends that can run here."""
     return ["numpy", "native"] if importlib.util.find_spec("llvmlite") else ["numpy"]
 
 
 def choose_native_samples(samples: Sequence[Sample]) -> list[Sample]:
-    """One for each combination of dtypes, and a few more, if there is a native back end."""
+    """Choose a sample for each combination of dtypes, and a few more, if there is a native back end."""
     if "native" not in find_back_ends():
         return []
-    by_dtypes = {tuple(value.dtype for value in (*s.call.values, *s.outputs)): s for s in samples}
+    by_dtypes = {tuple(value.dtype for value in s.values): s for s in samples}
     thorough = [sample for sample in samples if sample.is_thorough]
     chosen = [*by_dtypes.values(), *thorough[:: len(thorough) // _MOST_NATIVE + 1]]
     return list({id(sample): sample for sample in chosen if not sample.call.op.is_stateful}.values())
@@ -47,27 +47,19 @@ def check_compiled(sample: Sample, random: np.random.Generator) -> None:
     call = sample.call
     if call.op.is_stateful and not all(is_array(value) or packing_of(value) for value in call.values):
         return  # it may have changed a handle that cannot be copied
-    _check_on(call, _find_dynamic_places(call), "numpy")
+    _check_on(call, call.dynamic_places, "numpy")
     if sample.is_thorough and any(owner.static for owner in call.owners):
         _check_on(call, list(range(len(call.values))), "numpy")
 
 
 def check_native(sample: Sample) -> None:
     """Compare machine code, which comes from the op's ufuncs or its decomposition, with an eager call."""
-    _check_on(sample.call, _find_dynamic_places(sample.call), "native")
-
-
-def _find_dynamic_places(call: Call) -> list[int]:
-    return [place for place, owner in enumerate(call.owners) if not owner.static]
+    _check_on(sample.call, sample.call.dynamic_places, "native")
 
 
 def _check_on(call: Call, places: list[int], backend: BackendName) -> None:
-    try:
+    with call.reproducing_with(_JIT[backend] % "{function}" + "({values})", places, call.values_at(places)):
         _compare(call, places, backend)
-    except Exception as error:
-        template = _JIT[backend] % "{function}" + "({values})"
-        code = call.script_for_transform(template, places, [call.values[place] for place in places])
-        raise Mismatch(describe_error(error), code) from error
 
 
 def _compare(call: Call, places: list[int], backend: BackendName) -> None:
@@ -77,7 +69,7 @@ def _compare(call: Call, places: list[int], backend: BackendName) -> None:
     except OpError:  # the first call used something up: it moved a file, say
         return
     compiled = jit(lambda *values: traced.with_replaced(places, values).run(), backend=backend)
-    found = compiled(*(traced.values[place] for place in places))
+    found = compiled(*traced.values_at(places))
     if backend == "native":
         expected = [_fill_unset_items(*pair) for pair in zip(expected, found, strict=True)]
     if call.op.is_stateful and not is_opaque(call.op):  # a random draw, say
@@ -101,23 +93,18 @@ def _variables(call: Call) -> list[Any]:
     return [value for value in call.values if value.dtype == RESOURCE]
 
 
-def check_compiled_gradient(
-    call: Call, places: list[int], function: Callable[..., list[Any]], backend: BackendName
-) -> None:
-    """Compare a gradient under `jit` with the eager one. `function` is `call` as a function of its `places`."""
+def check_compiled_gradient(call: Call, places: list[int], backend: BackendName) -> None:
+    """Compare the gradient for the inputs at `places` under `jit` with the eager one."""
+    function, point = call.differentiable_function_of(places), call.values_at(places)
 
     def gradient(*values: Any) -> tuple[Any, ...]:
         outputs, pullback = vjp(function, *values)
         cotangents: tuple[Any, ...] = pullback(outputs)
         return cotangents
 
-    point = [call.values[place] for place in places]
     expected = gradient(*point)
     # Machine code rounds differently, in the least precise dtype that the gradient passes through.
     rounded = [*call.values, *(function(*point) if backend == "native" else ())]
-    try:
+    template = "def gradient(*xs):\n    out, pullback = ow.vjp({function}, *xs)\n    return pullback(out)\n"
+    with call.reproducing_with(template + _JIT[backend] % "gradient" + "({values})", places, point):
         require_same(jit(gradient, backend=backend)(*point), expected, _NAMES[backend], rounded)
-    except Exception as error:
-        template = "def gradient(*xs):\n    out, pullback = ow.vjp({function}, *xs)\n    return pullback(out)\n"
-        code = call.script_for_transform(template + _JIT[backend] % "gradient" + "({values})", places, point)
-        raise Mismatch(describe_error(error), code) from error

@@ -17,13 +17,12 @@ from opwright.testing.reports import Mismatch
 
 
 def check_results(call: Call, example: Example) -> None:
-    op = call.op
+    op, returns = call.op, example.returns or {}
     results = op.split(op.function(**(example.arguments or {})))
     for output, found in zip(op.outputs, results, strict=True):
-        if output.name not in (example.returns or {}):
+        if output.name not in returns:
             continue
-        assert example.returns is not None
-        expected = example.returns[output.name]
+        expected = returns[output.name]
         if not output.length:
             require_literal(found, expected, f"`{output.name}`")
         elif len(found) != len(expected):

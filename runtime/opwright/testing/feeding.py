@@ -34,13 +34,11 @@ def check_fed(call: Call, sample: Fed) -> None:
     for tensor, value in zip(tensors, map(np.asarray, sample.results), strict=True):
         if tensor.dtype != value.dtype or not shapes.compatible(tensor.shape, value.shape):
             raise Mismatch(f"output {tensor.index} is inferred to be {tensor.spec}, which its feed does not fit")
-    require_same(graph.run(names, dict(zip(names, sample.results, strict=True))), sample.results, _NAMES, [])
+    found = graph.run(names, dict(zip(names, sample.results, strict=True)))
+    require_same(found, sample.results, ("its graph", "the feed"), [])
     for results in (*sample.misfits, ()):
         try:
             graph.run(names, dict(zip(names, results, strict=False)))
         except OpError:
             continue
         raise Mismatch(f"its graph runs with feeds of shapes {[np.shape(value) for value in results]}")
-
-
-_NAMES = ("its graph", "the feed")

@@ -67,14 +67,14 @@ def check_derivatives(report: Report, samples: Sequence[Sample], random: np.rand
         with report.checking("jit of gradient", sample.call):
             places = _find_places_with_rules(sample.call, report)
             for backend in find_back_ends() if sample is to_compile[0] else find_back_ends()[:1]:
-                check_compiled_gradient(sample.call, places, _function_of(sample.call, places), backend)
+                check_compiled_gradient(sample.call, places, backend)
     if "surrogate_gradient" in op.traits:
         return
     for is_complex in (False, True):
-        group = [s for s in usable if is_complex == any(v.dtype.kind == "c" for v in [*s.call.values, *s.outputs])]
+        group = [s for s in usable if s.is_complex == is_complex]
         finite = [sample for sample in group if sample.is_finite and are_finite(sample.call.values)]
-        best = min(map(_precision, finite), default=1.0)
-        chosen = [sample for sample in finite if _precision(sample) == best <= _COARSEST_PRECISION]
+        best = min((precision_of(sample.values) for sample in finite), default=1.0)
+        chosen = [sample for sample in finite if precision_of(sample.values) == best <= _COARSEST_PRECISION]
         chosen = [sample for sample in chosen if sample.is_thorough] or chosen
         checked = False
         for sample in chosen:
@@ -88,9 +88,11 @@ def check_derivatives(report: Report, samples: Sequence[Sample], random: np.rand
 
 
 def _on_arrays(sample: Sample) -> Sample:
-    if all(map(is_array, [*sample.call.values, *sample.outputs])):
+    if all(map(is_array, sample.values)):
         return sample
-    return sample._replace(call=UnpackedCall.of(sample.call, sample.outputs), outputs=unpack_handles(sample.outputs))
+    call = sample.call
+    unpacked = UnpackedCall(call.op, call.inputs, call.attrs, unpack_handles(call.values), sample.outputs)
+    return sample._replace(call=unpacked, outputs=unpack_handles(sample.outputs))
 
 
 def _find_places_with_rules(call: Call, report: Report) -> list[int]:
@@ -99,20 +101,9 @@ def _find_places_with_rules(call: Call, report: Report) -> list[int]:
     return [p for p, (owner, value) in pairs if is_continuous(value) and owner.name not in report.stubs]
 
 
-def _precision(sample: Sample) -> float:
-    return precision_of([*sample.call.values, *sample.outputs])
-
-
-def _function_of(call: Call, places: list[int]) -> Callable[..., list[Any]]:
-    def function(*values: Any) -> list[Any]:
-        return call.with_replaced(places, values).run_differentiable()
-
-    return function
-
-
 def _is_repeatable(sample: Sample) -> bool:
     """Whether a stateful op acts as a function of its arrays here, as one that is seeded or only logs them does."""
-    if not all(map(is_array, [*sample.call.values, *sample.outputs])):
+    if not all(map(is_array, sample.values)):
         return False
     return all(all(map(np.array_equal, sample.call.copy().run(), sample.outputs)) for _ in range(_REPEATS))
 
@@ -125,7 +116,7 @@ def _check_rules_run(call: Call, places: list[int], report: Report) -> None:
     """
     point = [call.values[place].copy() for place in places]
     try:
-        outputs, pullback = vjp(_function_of(call.copy(), places), *point)
+        outputs, pullback = vjp(call.copy().differentiable_function_of(places), *point)
         pullback([np.ones_like(output) for output in outputs])
     except MissingGradientError:
         if len(places) > 1:
@@ -157,7 +148,7 @@ def _check_numerically(sample: Sample, report: Report, random: np.random.Generat
         return True
     # A wrong rule is wrong nearby too. A kink, a tie or the edge of the domain is left behind by a small move.
     is_wrong_nearby = False
-    for size in _NUDGES if _precision(sample) < _COARSEST_PRECISION else _NUDGES_IN_FLOAT32:
+    for size in _NUDGES if precision_of(sample.values) < _COARSEST_PRECISION else _NUDGES_IN_FLOAT32:
         nudged = call.with_replaced(places, [_nudge(call.values[place], size, random) for place in places])
         if _is_valid(nudged):
             if error_at(nudged) is None:
@@ -167,7 +158,7 @@ def _check_numerically(sample: Sample, report: Report, random: np.random.Generat
         return False
     names = ", ".join(f"input {index} is `{call.owners[place].keyword}`" for index, place in enumerate(places))
     template = f"ow.check_gradients({{function}}, {{values}}, seed={seed})"
-    code = call.script_for_transform(template, places, [call.values[place] for place in places])
+    code = call.script_for_transform(template, places, call.values_at(places))
     advice = _advise_on_drawn_attrs(sample, lambda other: error_at(other) is None)
     raise Mismatch(f"{describe_error(error)} ({names}){advice}", code)
 
@@ -201,7 +192,7 @@ def _advise_on_drawn_attrs(sample: Sample, passes: Callable[[Call], bool]) -> st
 
 def _compare(call: Call, places: list[int], seed: int, report: Report) -> None:
     """Check both modes to second order, or as much of that as other ops' stubs leave possible."""
-    function, values = _function_of(call.copy(), places), [call.values[place] for place in places]
+    function, values = call.copy().differentiable_function_of(places), call.values_at(places)
     has_variables = any(value.dtype == RESOURCE for value in flatten(call.inputs))  # which have no tangents
     try:
         check_gradients(function, *values, modes=["reverse"] if has_variables else ["reverse", "forward"], seed=seed)

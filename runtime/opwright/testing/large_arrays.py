@@ -33,7 +33,7 @@ def choose_sample_to_enlarge(samples: Sequence[Sample]) -> Sample | None:
 
 
 def _can_repeat(sample: Sample) -> bool:
-    op, values = sample.call.op, [*sample.call.values, *sample.outputs]
+    op, values = sample.call.op, sample.values
     if op.is_stateful or not (sample.is_thorough and sample.outputs):
         return False
     if not all(is_array(value) and can_hold(value.dtype) and value.size for value in values):
@@ -48,11 +48,10 @@ def check_large(sample: Sample) -> None:
         check_requirements(call.op, call.inputs, call.attrs)
     except OpValueError:  # the op does not take inputs of this shape
         return
-    places = [place for place, owner in enumerate(call.owners) if not owner.static]
-    arrays = [call.values[place] for place in places]
+    arrays = call.values_at(call.dynamic_places)
 
     def run(*values: Any) -> list[Any]:
-        return call.with_replaced(places, values).run()
+        return call.with_replaced(call.dynamic_places, values).run()
 
     ways: dict[str, Callable[[], list[Any]]] = {
         "": lambda: run(*arrays),
@@ -71,7 +70,7 @@ def check_large(sample: Sample) -> None:
 
 def _repeat_elements(sample: Sample) -> tuple[Call, list[Any]]:
     call, shape = sample.call, sample.outputs[0].shape
-    itemsize = max(value.itemsize for value in (*call.values, *sample.outputs))
+    itemsize = max(value.itemsize for value in sample.values)
     rows = (LARGE if "costly" in call.op.traits else WORTH_SHARING // itemsize) // _ROW + 1
 
     def repeat(value: Any) -> Any:

@@ -126,7 +126,7 @@ def check_commutative(sample: Sample, random: np.random.Generator) -> None:
 def check_quiet(sample: Sample, random: np.random.Generator) -> None:
     """No warning escapes at the values where arithmetic divides by zero, overflows or has no answer."""
     call = sample.call
-    places = [p for p, value in enumerate(call.values) if is_continuous(value) and not call.owners[p].static]
+    places = [place for place in call.dynamic_places if is_continuous(call.values[place])]
     for number in (0, -1000, 1000) if sample.is_thorough else ():
         extreme = call.copy().with_replaced(places, [np.full_like(call.values[place], number) for place in places])
         try:
@@ -164,8 +164,8 @@ def _element(value: Any, index: list[int]) -> Any:
 def check_vmap(sample: Sample, random: np.random.Generator) -> None:
     """`vmap` gives what a loop does, with all inputs mapped and with only one."""
     call = sample.call
-    places = [place for place, owner in enumerate(call.owners) if not owner.static]
-    if not (sample.is_thorough and places and all(map(is_array, [*call.values, *sample.outputs]))):
+    places = call.dynamic_places
+    if not (sample.is_thorough and places and all(map(is_array, sample.values))):
         return
     for mapped in [places, [int(random.choice(places))]][: len(places)]:
         rows = [sample, *(_find_nearby_sample(sample, mapped, random) for _ in range(2))]
@@ -173,12 +173,9 @@ def check_vmap(sample: Sample, random: np.random.Generator) -> None:
         looped = [
             np.stack(list(map(np.asarray, column))) for column in zip(*(row.outputs for row in rows), strict=True)
         ]
-        try:
+        with call.reproducing_with("ow.vmap({function})({values})", mapped, batches):
             batched = vmap(lambda *values, mapped=mapped: call.copy().with_replaced(mapped, values).run())(*batches)
             require_same(batched, looped, ("vmap", "a loop"), call.values)
-        except Exception as error:
-            code = call.script_for_transform("ow.vmap({function})({values})", mapped, batches)
-            raise Mismatch(describe_error(error), code) from error
 
 
 def _find_nearby_sample(sample: Sample, places: list[int], random: np.random.Generator) -> Sample:

@@ -42,8 +42,14 @@ class Sample(NamedTuple):
     def is_finite(self) -> bool:
         return are_finite(self.outputs)
 
-    def refit_case(self, shapes: Sequence[tuple[int, ...]] = ()) -> Case:
-        return refit_case(self.call, self.case, shapes)
+    @property
+    def values(self) -> list[Any]:
+        """The inputs and the outputs, as one flat list."""
+        return [*self.call.values, *self.outputs]
+
+    @property
+    def is_complex(self) -> bool:
+        return any(value.dtype.kind == "c" for value in self.values)
 
 
 class Refusal(NamedTuple):
@@ -141,7 +147,7 @@ class Sampler:
             complex_dtypes = [dtype for dtype in dtypes_allowed(attr) if dtype.kind == "c"]
             if complex_dtypes and complex_dtypes[0] not in self._seen_dtypes(attr, [first]):
                 for style in range(1 + (draws > 1)):
-                    self._find([case, first.refit_case()], {attr.name: complex_dtypes[0]}, style, 12)
+                    self._find([case, refit_case(first.call, first.case)], {attr.name: complex_dtypes[0]}, style, 12)
         if draws > 1:
             self._cover_broadcasting(case, first.call)
             if not self._op.is_elementwise:
@@ -152,7 +158,7 @@ class Sampler:
         """Broadcast each input in turn against the others, if the op takes that."""
         if self._op.is_elementwise:  # it must take any shapes, whichever the case suggests
             case = {keyword: without_shape(spec) for keyword, spec in case.items()}
-        places = [place for place, owner in enumerate(model.owners) if not owner.static]
+        places = model.dynamic_places
         for place in places if len(places) > 1 else ():
             if is_open(case.get(model.owners[place].keyword, {})):
                 self._find([case], {}, PLAIN_STYLES + place, _ATTEMPTS_TO_BROADCAST)
@@ -171,15 +177,15 @@ class Sampler:
             sizes = {(place, axis): shapes[place][axis] for place, axis in axes}
             equals = [other for other in axes if other != leader and sizes[other] == sizes[leader]]
             unused = set(_SIZES).difference(sizes.values())
+            if not (equals and unused):
+                continue
             # An axis may be free to change alone, or only together with the one that it must match.
-            for moved in [{leader}, *({leader, other} for other in equals if len(equals) > 1)] * bool(
-                equals and unused
-            ):
+            for moved in [{leader}, *({leader, other} for other in equals if len(equals) > 1)]:
                 resized = [
                     tuple(min(unused) if (place, axis) in moved else size for axis, size in enumerate(shape))
                     for place, shape in enumerate(shapes)
                 ]
-                if found := self._find([sample.refit_case(resized)], {}, attempts=len(FLOAT_RANGES)):
+                if found := self._find([refit_case(sample.call, sample.case, resized)], {}, attempts=len(FLOAT_RANGES)):
                     sample = found
                     break
         del self.samples[count:-1]  # the steps on the way add nothing
@@ -190,9 +196,8 @@ class Sampler:
 
         def vary(keyword: str, specs: Sequence[Any], what: str) -> None:
             # What a case fixes may be tied to the rest of it, so only the cases that leave it open are varied.
-            cases = [sample.refit_case() for sample in thorough if keyword not in sample.case][:2] + [
-                case for case in self._cases if keyword not in case
-            ]
+            cases = [refit_case(sample.call, sample.case) for sample in thorough if keyword not in sample.case][:2]
+            cases += [case for case in self._cases if keyword not in case]
             options = [{**case, keyword: spec} for spec in specs for case in cases]
             if not (options and self._find(options, {}, 0, _ATTEMPTS_FOR_A_VARIATION)) and what:
                 self._report.gap(f"{what}: {self.refusal.reason if options else 'no sample has it'}")
@@ -214,7 +219,7 @@ class Sampler:
                 vary(argument.keyword, [spec], f"calls {what} `{argument.keyword}`")
 
     def _cover_dtypes(self, exact: Sequence[Case], must_work: bool) -> None:
-        models = [] if is_opaque(self._op) else [sample.refit_case() for sample in self.samples[:3]]
+        models = [] if is_opaque(self._op) else [refit_case(sample.call, sample.case) for sample in self.samples[:3]]
         cases = [*models, *self._cases, *exact]
         for attr in dtype_attrs(self._op):
             seen, missing = self._seen_dtypes(attr, self.samples), []

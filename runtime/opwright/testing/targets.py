@@ -50,28 +50,27 @@ def check_target(report: Report, target: str, samples: Sequence[Sample], random:
         return
     usable = [sample for sample in samples if _suits_frameworks(sample)]
     for index, sample in enumerate(_choose_variety(usable)):
-        call, places = sample.call, _list_array_places(sample.call)
+        call, places = sample.call, sample.call.dynamic_places
         with report.checking(target, call):
-            function, arrays = _make_function(call, target, places), [call.values[place] for place in places]
+            function, arrays = _make_function(call, target, places), call.values_at(places)
             expected = flatten(_drop_saved(op, call.run_by_output()))
             require_same(judge.call(function, arrays), expected, (target, "NumPy"), call.values)
             if index == 0:
                 inputs = [Spec(v.dtype) if place in places else v for place, v in enumerate(call.values)]
                 judge.check_operator(function, arrays, make_op_call(op, unflatten(inputs, call.inputs), call.attrs))
     for is_complex in (False, True):
-        group = [s for s in usable if is_complex == any(v.dtype.kind == "c" for v in [*s.call.values, *s.outputs])]
+        group = [s for s in usable if s.is_complex == is_complex]
         for sample in _choose_for_derivatives(group, report.stubs):
             with report.checking(f"{target} gradient", sample.call):
                 _check_derivatives(sample.call, target, report.stubs, random)
 
 
 def _suits_frameworks(sample: Sample) -> bool:
-    values = [*sample.call.values, *sample.outputs]
-    return sample.is_finite and all(is_array(value) and value.dtype in _SHARED_DTYPES for value in values)
+    return sample.is_finite and all(is_array(value) and value.dtype in _SHARED_DTYPES for value in sample.values)
 
 
 def _choose_variety(samples: Sequence[Sample]) -> list[Sample]:
-    """A few samples, the first of which all differ in their kinds of dtype."""
+    """Choose a few samples: first one for each combination of kinds of dtype, and then other thorough ones."""
     by_kinds: dict[tuple[str, ...], Sample] = {}
     for sample in samples:
         by_kinds.setdefault(tuple(value.dtype.kind for value in sample.call.values), sample)
@@ -79,23 +78,19 @@ def _choose_variety(samples: Sequence[Sample]) -> list[Sample]:
     return [*by_kinds.values(), *others][:_MOST_CALLS]
 
 
-def _list_array_places(call: Call) -> list[int]:
-    return [place for place, owner in enumerate(call.owners) if not owner.static]
-
-
 def _list_differentiable_places(call: Call, stubs: Sequence[str]) -> list[int]:
-    return [p for p in _list_array_places(call) if is_continuous(call.values[p]) and call.owners[p].name not in stubs]
+    return [p for p in call.dynamic_places if is_continuous(call.values[p]) and call.owners[p].name not in stubs]
 
 
 def _choose_for_derivatives(samples: Sequence[Sample], stubs: Sequence[str]) -> list[Sample]:
     """The most precise sample that has a derivative, if any does."""
 
     def has_derivative(sample: Sample) -> bool:
-        values = [sample.call.values[place] for place in _list_differentiable_places(sample.call, stubs)]
+        values = sample.call.values_at(_list_differentiable_places(sample.call, stubs))
         return bool(values) and are_finite(values) and any(map(is_continuous, sample.outputs))
 
     def rate(sample: Sample) -> tuple[bool, bool]:
-        return _is_double(sample.call.values + sample.outputs), all(value.size for value in sample.call.values)
+        return _is_double(sample.values), all(value.size for value in sample.call.values)
 
     return sorted(filter(has_derivative, samples), key=rate, reverse=True)[:1]
 
@@ -124,14 +119,12 @@ def _make_function(call: Call, target: str, places: Sequence[int]) -> Callable[.
 
 def _check_derivatives(call: Call, target: str, stubs: Sequence[str], random: np.random.Generator) -> None:
     op, judge, places = call.op, _JUDGES[target], _list_differentiable_places(call, stubs)
-    values, whole = [call.values[place] for place in places], _make_function(call, target, places)
+    values, whole = call.values_at(places), _make_function(call, target, places)
     by_output = zip(call.run_by_output(), op.outputs, strict=True)
     flags = [is_continuous(v) and not o.constant for each, o in by_output if not o.saved for v in flatten([each])]
     if not any(flags):
         return
-
-    def plain(*arrays: Any) -> list[Any]:
-        return call.with_replaced(places, arrays).run_differentiable()
+    plain = call.differentiable_function_of(places)
 
     def function(*arrays: Any) -> list[Any]:
         return [value for value, is_differentiable in zip(whole(*arrays), flags, strict=True) if is_differentiable]

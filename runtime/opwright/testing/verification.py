@@ -55,7 +55,11 @@ def verify_op(
             _check_externals(op)
             _check_traceable(op)
             random = np.random.default_rng([seed, zlib.crc32(op.name.encode())])
-            samples = _verify(op, report, random) if numpy else _collect_samples(op, report, random)
+            samples: list[Sample] = []
+            if numpy:
+                samples = _verify(op, report, random)
+            elif _has_kernel(op) and not (op.is_stateful or is_opaque(op)):
+                _, samples = _draw_samples(op, report, random)
             for target in () if report.failures else available if targets is None else targets:
                 check_target(report, target, samples, random)
         except MissingExtraError as error:
@@ -110,11 +114,7 @@ def _verify(op: Op, report: Report, random: np.random.Generator) -> list[Sample]
         report.gap("it has no kernel", Status.NO_KERNEL)
         return []
 
-    sampler = Sampler(op, report, random)
-    examples = _run_examples(op, report, sampler)
-    sampler.collect([sample.call for sample in examples])
-    samples = [*sampler.samples, *examples]
-    report.calls = len(samples) + len(sampler.fed)
+    sampler, samples = _draw_samples(op, report, random)
     for call, fed in sampler.fed:
         with report.checking("feeding", call):
             check_fed(call, fed)
@@ -141,23 +141,16 @@ def _has_kernel(op: Op) -> bool:
     return bool(op.kernel or op.decomposition or None in op.bindings.kernels)
 
 
-def _collect_samples(op: Op, report: Report, random: np.random.Generator) -> list[Sample]:
-    if op.is_stateful or is_opaque(op) or not _has_kernel(op):
-        return []
-    sampler = Sampler(op, report, random)
-    examples = _run_examples(op, report, sampler)
-    sampler.collect([sample.call for sample in examples])
-    report.calls = len(sampler.samples) + len(examples)
-    return [*sampler.samples, *examples]
-
-
-def _run_examples(op: Op, report: Report, sampler: Sampler) -> list[Sample]:
-    samples = []
+def _draw_samples(op: Op, report: Report, random: np.random.Generator) -> tuple[Sampler, list[Sample]]:
+    """Check the examples, and draw further calls. Return the sampler, and its samples followed by the examples."""
+    sampler, examples = Sampler(op, report, random), []
     for example in op.examples():
         if example.arguments is not None:
             with report.checking("example", f"# {op.function.__name__}(**{example.arguments})"):
                 call = Call.by_keyword(op, example.arguments)
                 with report.checking("example", call):
-                    samples.append(Sample(call, sampler.run(call), {}, is_thorough=True))
+                    examples.append(Sample(call, sampler.run(call), {}, is_thorough=True))
                     check_results(call, example)
-    return samples
+    sampler.collect([sample.call for sample in examples])
+    report.calls = len(sampler.samples) + len(examples) + len(sampler.fed)
+    return sampler, [*sampler.samples, *examples]
