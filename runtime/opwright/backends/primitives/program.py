@@ -87,7 +87,7 @@ class Value:
 
     @property
     def blocks(self) -> tuple[Block, ...]:
-        """Those of a loop or a branch."""
+        """The blocks of a loop or a branch. Any other value has none."""
         blocks: tuple[Block, ...] = self.params.get("blocks", ())
         return blocks
 
@@ -154,7 +154,7 @@ def add(value: Value) -> Value:
 def attempt(function: Callable[[], Result]) -> Result:
     """Call `function`, but leave the open block as it was if that fails.
 
-    It may refuse its arguments as a kernel does. The call is then left to the kernel, which raises if it is reached.
+    An error such as a kernel raises becomes an `IrreducibleError`, so that the kernel raises it if the call is reached.
     """
     values = _open_block.get().values
     count = len(values)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import functools
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
@@ -33,8 +32,7 @@ def reduces(*ops: Callable[..., Any]) -> Callable[[Rule], Rule]:
     """Register a function that writes calls of these ops in primitives.
 
     It is called with the `Spec` of the result (or a list of them), then a `Value` for each input, then the attrs by
-    keyword, and returns a `Value` for each result. It may raise `IrreducibleError`, to leave the call to the op's
-    kernel or decomposition.
+    keyword, and returns a `Value` for each result. It may raise `IrreducibleError`, to leave the call to the op's kernel.
     """
 
     def register(rule: Rule) -> Rule:
@@ -96,45 +94,40 @@ def reduce_call(op: Op, inputs: Inputs, attrs: Attrs, specs: Sequence[Any] | Non
     if op.is_stateful and not op.tracing:
         raise IrreducibleError(f"{op.name} is stateful")
     if specs is None or not all(shapes.is_known(spec.shape) for spec in flatten(specs)):
-        try:
-            specs = infer(op, unflatten(map(get_spec, flatten(inputs)), inputs), attrs)
-        except KERNEL_ERRORS as error:
-            raise IrreducibleError(f"the call is not valid: {error}") from error
-    given, dtypes = inputs, [spec.dtype for spec in flatten(specs)]
+        specs = _infer_specs(op, inputs, attrs)
     if _is_size_arithmetic(op, flatten(inputs), flatten(specs)):
-        with contextlib.suppress(*KERNEL_ERRORS):  # It is for the run to raise, if it gets here.
+        with contextlib.suppress(*KERNEL_ERRORS):  # The error is raised when the program runs, if it gets here.
             found = op.function(*unflatten([x.constant for x in flatten(inputs)], inputs), **attrs)
             return list(map(build.constant, flatten(op.split(found))))
-    if "widen" in op.traits:
-        inputs = unflatten([build.cast(x, widened(x.dtype)) for x in flatten(inputs)], inputs)
-    reasons = []
-    for route in _find_routes(op, inputs, attrs, specs):
-        try:
-            results = attempt(route)
-        except IrreducibleError as error:
-            reasons.append(error)
-        else:
-            results = [x if x.items else build.cast(x, dtype) for x, dtype in zip(results, dtypes, strict=True)]
-            return _guard_domain(op, given, attrs, results)
-    raise reasons[0] if reasons else IrreducibleError(f"{op.name} has no decomposition")
+    results = attempt(lambda: _reduce_by_first_route(op, inputs, attrs, specs))
+    results = [x if x.items else build.cast(x, spec.dtype) for x, spec in zip(results, flatten(specs), strict=True)]
+    return _guard_domain(op, inputs, attrs, results)
+
+
+def _infer_specs(op: Op, inputs: Inputs, attrs: Attrs) -> Sequence[Any]:
+    return attempt(lambda: infer(op, unflatten(map(get_spec, flatten(inputs)), inputs), attrs))
 
 
 def _is_size_arithmetic(op: Op, operands: list[Value], specs: list[Spec]) -> bool:
-    """Whether a call makes a few integers of constants. They may be a shape that only this reduction has found."""
+    """Whether a call computes a few integers from constants. It is run at once, as a later call may need a shape."""
     if op.tracing or not operands or any(x.constant is None for x in operands):
         return False
     return all(s.dtype.kind == "i" and shapes.is_known(s.shape) and shapes.product(s.shape) <= 64 for s in specs)
 
 
-def _find_routes(op: Op, inputs: Inputs, attrs: Attrs, specs: Sequence[Any]) -> list[Callable[[], list[Value]]]:
-    routes: list[Callable[[], list[Value]]] = []
+def _reduce_by_first_route(op: Op, inputs: Inputs, attrs: Attrs, specs: Sequence[Any]) -> list[Value]:
+    if "widen" in op.traits:
+        inputs = unflatten([build.cast(x, widened(x.dtype)) for x in flatten(inputs)], inputs)
     if op in _RULES:
-        routes.append(lambda: flatten(op.split(_RULES[op](op.join(specs), *inputs, **attrs))))
-    elif op.is_elementwise and op.kernel:
-        routes.append(functools.partial(reduce_kernel, op, inputs, attrs, [spec.dtype for spec in flatten(specs)]))
-    if op.decomposition and op not in _RULES:
-        routes.append(functools.partial(_decompose, op, inputs, attrs))
-    return routes
+        return flatten(op.split(_RULES[op](op.join(specs), *inputs, **attrs)))
+    if not (op.is_elementwise and op.kernel):
+        return decompose(op, inputs, attrs)
+    try:
+        return attempt(lambda: reduce_kernel(op, inputs, attrs, [spec.dtype for spec in flatten(specs)]))
+    except IrreducibleError:
+        with contextlib.suppress(IrreducibleError):  # If both fail, the kernel's reason is the one to report.
+            return decompose(op, inputs, attrs)
+        raise
 
 
 def get_spec(value: Value) -> Spec:
@@ -142,26 +135,25 @@ def get_spec(value: Value) -> Spec:
     return Spec(value.dtype, value.shape, value.elements, get_spec(item) if item else None)
 
 
-def _decompose(op: Op, inputs: Inputs, attrs: Attrs) -> list[Value]:
+def decompose(op: Op, inputs: Inputs, attrs: Attrs) -> list[Value]:
+    """Add the decomposition of one call to the open block, and return its results, flattened."""
+    if not op.decomposition:
+        raise IrreducibleError(f"{op.name} has no decomposition")
     if op.kernel and "validates" in op.traits:
         raise IrreducibleError(f"{op.name} validates its inputs in its kernel")
-
-    def decompose(*values: Any, **attrs: Any) -> list[Any]:
-        assert op.decomposition
-        return flatten(op.split(op.decomposition(*values, **attrs)))
-
-    return _trace_formula(decompose, op, inputs, attrs)
+    return _trace_formula(op.decomposition, op, inputs, attrs, op.split)
 
 
 def _guard_domain(op: Op, inputs: Inputs, attrs: Attrs, results: list[Value]) -> list[Value]:
     for condition in op.domain:
-        [is_broken] = _trace_formula(lambda *v, test=condition.is_broken, **a: [test(*v, **a)], op, inputs, attrs)
+        [is_broken] = _trace_formula(condition.is_broken, op, inputs, attrs, lambda flags: [flags])
         is_valid = build.ufunc(np.logical_not, is_broken)
         results = [(build.guard if op.is_elementwise else guard_whole)(result, is_valid) for result in results]
     return results
 
 
-def _trace_formula(formula: Callable[..., list[Any]], op: Op, inputs: Inputs, attrs: Attrs) -> list[Value]:
+def _trace_formula(formula: Callable[..., Any], op: Op, inputs: Inputs, attrs: Attrs, split: Any) -> list[Value]:
+    """Reduce the ops that a formula of `op` calls. `split` makes a sequence of outputs from what it returns."""
     statics = flatten(value for value, argument in zip(inputs, op.inputs, strict=True) if argument.static)
     if any(value.elements is None for value in statics):
         raise IrreducibleError("an axis or a size depends on the data")
@@ -170,7 +162,7 @@ def _trace_formula(formula: Callable[..., list[Any]], op: Op, inputs: Inputs, at
             x.constant if x in statics and x.constant is not None else _ReducedTracer(trace, x) for x in flatten(inputs)
         ]
         try:
-            return list(map(trace.get_value, formula(*unflatten(arguments, inputs), **attrs)))
+            return list(map(trace.get_value, flatten(split(formula(*unflatten(arguments, inputs), **attrs)))))
         except KERNEL_ERRORS as error:
             raise IrreducibleError(f"a formula of {op.name} cannot be traced: {error}") from error
 
@@ -215,9 +207,6 @@ class _Reduction(Trace):
 
     def apply(self, op: Op, inputs: Inputs, attrs: Attrs, name: str | None, device: str | None) -> Any:
         inputs = unflatten(map(self.get_value, flatten(inputs)), inputs)
-        try:
-            specs = infer(op, unflatten(map(get_spec, flatten(inputs)), inputs), attrs)
-        except KERNEL_ERRORS as error:
-            raise IrreducibleError(f"the call is not valid: {error}") from error
+        specs = _infer_specs(op, inputs, attrs)
         results = reduce_call(op, inputs, attrs, specs)
         return op.join(unflatten([_ReducedTracer(self, value) for value in results], specs))
