@@ -12,6 +12,7 @@ from opwright.backends.primitives.program import Block, IrreducibleError, ItemTy
 from opwright.core import shapes
 from opwright.core.dtypes import VARIANT, DType, complex_dtype, real_dtype
 from opwright.core.symbolic_sizes import SymbolicSize, is_symbolic
+from opwright.kernels.shared.axes import replace_axis
 
 BOOL, INDEX = np.dtype(bool), np.dtype(np.int64)
 _SIZE_ARITHMETIC: set[np.ufunc] = {np.add, np.subtract, np.multiply, np.floor_divide, np.remainder, np.negative}
@@ -24,7 +25,7 @@ def constant(value: Any, dtype: DType | None = None) -> Value:
 
 
 def sizes(value: Any, dtype: DType) -> Value:
-    """`constant`, for integers of which some may be symbolic. Only a back end that gave such sizes meets this."""
+    """`constant`, for integers of which some may be symbolic. Only a back end with dynamic shapes gets those."""
     array = np.asarray(value, object)
     if not is_symbolic(array.flat):
         return constant(array, dtype)
@@ -57,7 +58,8 @@ def ufunc(function: np.ufunc, *operands: Any) -> Value:
 
     A caller may give Python numbers, and any dtypes that NumPy would promote.
     """
-    operands = tuple(sizes(x, _get_peer_dtype(operands)) if type(x) is SymbolicSize else x for x in operands)
+    peer_dtype = next((x.dtype for x in operands if isinstance(x, Value)), INDEX)
+    operands = tuple(sizes(x, peer_dtype) if type(x) is SymbolicSize else x for x in operands)
     kinds = [x.dtype if isinstance(x, (Value, np.ndarray, np.generic)) else type(x) for x in operands]
     *dtypes, dtype = function.resolve_dtypes((*(BOOL if kind is bool else kind for kind in kinds), None))
     values = [cast(x, to) if isinstance(x, Value) else constant(x, to) for x, to in zip(operands, dtypes, strict=True)]
@@ -65,10 +67,6 @@ def ufunc(function: np.ufunc, *operands: Any) -> Value:
     if function in _SIZE_ARITHMETIC and (folded := _fold_sizes(function, dtype, *values)):
         return folded
     return _fold(function, shape, *values) or add(Value("ufunc", values, dtype, shape, function=function))
-
-
-def _get_peer_dtype(operands: Sequence[Any]) -> DType:
-    return next((x.dtype for x in operands if isinstance(x, Value)), INDEX)
 
 
 def select(condition: Value, chosen: Any, other: Any) -> Value:
@@ -185,7 +183,7 @@ def windows(x: Value, taps: Sequence[int], strides: Sequence[int], counts: Seque
 
 
 def concatenate(parts: Sequence[Value], axis: int) -> Value:
-    shape = (*parts[0].shape[:axis], sum(part.shape[axis] for part in parts), *parts[0].shape[axis + 1 :])
+    shape = replace_axis(parts[0].shape, axis, sum(part.shape[axis] for part in parts))
     parts = [part for part in parts if part.shape[axis]] or parts[:1]
     if folded := _fold_sizes(lambda *arrays: np.concatenate(arrays, axis), parts[0].dtype, *parts):
         return folded
@@ -200,7 +198,7 @@ def embed(base: Value, x: Value, starts: Sequence[int], steps: Sequence[int]) ->
 
 
 def gather(x: Value, indices: Sequence[Value]) -> Value:
-    """`x[*indices]`, for int64 arrays of one shape. They are in range, as `clamp_index` makes them."""
+    """`x[*indices]`, for int64 arrays of one shape. They are in range, as `clamp_indices` makes them."""
     if x.primitive == "sizes" and all(index.constant is not None for index in indices):
         return sizes(x.params["value"][tuple(index.constant for index in indices)], x.dtype)
     return add(Value("gather", [x, *indices], x.dtype, (*indices[0].shape, *x.shape[len(indices) :])))
@@ -216,9 +214,8 @@ def scatter(function: np.ufunc | None, base: Value, updates: Value, indices: Seq
 
 def matmul(a: Value, b: Value) -> Value:
     """The product of matrices in the last two axes. The other axes broadcast."""
-    return add(
-        Value("matmul", [a, b], a.dtype, (*shapes.broadcast(a.shape[:-2], b.shape[:-2]), a.shape[-2], b.shape[-1]))
-    )
+    shape = (*shapes.broadcast(a.shape[:-2], b.shape[:-2]), a.shape[-2], b.shape[-1])
+    return add(Value("matmul", [a, b], a.dtype, shape))
 
 
 def convolve(
@@ -248,25 +245,21 @@ def _unpack(control: Value, like: Sequence[Value]) -> list[Value]:
     return [add(Value("result", [control], x.dtype, x.shape, x.items, place=place)) for place, x in enumerate(like)]
 
 
-def _list(primitive: str, operands: Sequence[Value], items: ItemType | None) -> Value:
-    return add(Value(primitive, operands, VARIANT, (), items))
-
-
 def new_list(length: Value, items: ItemType | None = None) -> Value:
     """A list of zeros. Like every primitive on lists, it is an error if a length or an index is out of range."""
-    return _list("new_list", [cast(length, INDEX)], items or ItemType())
+    return add(Value("new_list", [cast(length, INDEX)], VARIANT, (), items or ItemType()))
 
 
 def split_list(x: Value) -> Value:
     """The list of the rows of `x`."""
     items = ItemType()
     items.admit(Value("parameter", (), x.dtype, x.shape[1:]))
-    return _list("split_list", [x], items)
+    return add(Value("split_list", [x], VARIANT, (), items))
 
 
 def stack_list(values: Value, count: int) -> Value:
     """The first `count` items as one array."""
-    item = _get_item_type(values)
+    item = get_item_type(values)
     if item.items:
         raise IrreducibleError("lists cannot be stacked")
     return add(Value("stack_list", [values], item.dtype, (count, *item.shape)))
@@ -277,28 +270,28 @@ def list_length(values: Value) -> Value:
 
 
 def get_item(values: Value, index: Value) -> Value:
-    item = _get_item_type(values)
+    item = get_item_type(values)
     return add(Value("get_item", [values, cast(index, INDEX)], item.dtype, item.shape, item.items))
 
 
 def set_item(values: Value, index: Value, item: Value) -> Value:
     assert values.items
     values.items.admit(item)
-    return _list("set_item", [values, cast(index, INDEX), item], values.items)
+    return add(Value("set_item", [values, cast(index, INDEX), item], VARIANT, (), values.items))
 
 
 def push_item(values: Value, item: Value) -> Value:
     assert values.items
     values.items.admit(item)
-    return _list("push_item", [values, item], values.items)
+    return add(Value("push_item", [values, item], VARIANT, (), values.items))
 
 
 def drop_item(values: Value) -> Value:
     """The list without its last item."""
-    return _list("drop_item", [values], values.items)
+    return add(Value("drop_item", [values], VARIANT, (), values.items))
 
 
-def _get_item_type(values: Value) -> Value:
+def get_item_type(values: Value) -> Value:
     if not values.items or not values.items.example:
         raise IrreducibleError("the shape of a list's items is not known")
     return values.items.example

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,6 +12,7 @@ from opwright.backends.primitives import build
 from opwright.backends.primitives.program import IrreducibleError, Value
 from opwright.core import shapes
 from opwright.core.dtypes import Array, DType
+from opwright.kernels.shared.axes import replace_axis
 
 
 def get_constant(x: Value) -> Array:
@@ -33,10 +35,8 @@ def fill(shape: Sequence[int], value: Any, dtype: DType) -> Value:
 
 
 def slice_axis(x: Value, axis: int, start: int, size: int, step: int = 1) -> Value:
-    def place(others: Sequence[int], value: int) -> list[int]:
-        return [*others[:axis], value, *others[axis + 1 :]]
-
-    return build.strided_slice(x, place([0] * x.ndim, start), place([1] * x.ndim, step), place(x.shape, size))
+    starts, steps = replace_axis([0] * x.ndim, axis, start), replace_axis([1] * x.ndim, axis, step)
+    return build.strided_slice(x, starts, steps, replace_axis(x.shape, axis, size))
 
 
 def flip(x: Value, axis: int) -> Value:
@@ -65,26 +65,23 @@ def pad(x: Value, widths: Sequence[Sequence[int]], filler: Value) -> Value:
     return build.embed(build.broadcast(filler, shape), x, [before for before, _ in widths], [1] * x.ndim)
 
 
-def reduce_all(flags: Value) -> Value:
-    return build.reduce(np.logical_and, flags, range(flags.ndim))
-
-
 def guard_whole(x: Value, is_valid: Value) -> Value:
     """`guard`, for a condition that is not about particular elements of `x`."""
-    return x if is_valid.constant is not None and is_valid.constant.all() else build.guard(x, reduce_all(is_valid))
+    if is_valid.constant is not None and is_valid.constant.all():
+        return x
+    return build.guard(x, build.reduce(np.logical_and, is_valid, range(is_valid.ndim)))
 
 
 def clamp_indices(indices: Sequence[Value], sizes: Sequence[int]) -> tuple[list[Value], Value]:
     """Index arrays that are in range and of one shape, and where all of the given ones were in range."""
     if not all(sizes):
         raise IrreducibleError("it indexes an empty axis")
-    clamped, is_valid = [], None
+    clamped, are_same = [], []
     for index, size in zip(indices, sizes, strict=True):
         index = build.cast(index, build.INDEX)
         clamped.append(build.ufunc(np.minimum, build.ufunc(np.maximum, index, 0), size - 1))
-        is_same = build.ufunc(np.equal, clamped[-1], index)
-        is_valid = is_same if is_valid is None else build.ufunc(np.logical_and, is_valid, is_same)
-    assert is_valid is not None
+        are_same.append(build.ufunc(np.equal, clamped[-1], index))
+    is_valid = functools.reduce(functools.partial(build.ufunc, np.logical_and), are_same)
     shape = shapes.broadcast(*(index.shape for index in clamped))
     return [build.broadcast(index, shape) for index in clamped], is_valid
 

@@ -13,8 +13,6 @@ from opwright.backends.primitives.reduction import reduces
 from opwright.core.inference import Spec
 from opwright_ops import raw
 
-_FLOAT64 = np.dtype(np.float64)
-
 
 @reduces(raw.Cast)
 def _cast(result: Spec, x: Value, DstT: Any, Truncate: bool) -> Value:
@@ -47,11 +45,6 @@ def _sign(result: Spec, x: Value) -> Value:
     factor = build.select(build.ufunc(np.less, size, 1), build.constant(scale, size.dtype), 1 / scale)
     parts = (build.ufunc(np.multiply, part(x), factor) for part in (build.real, build.imag))
     return build.ufunc(np.sign, build.make_complex(*parts))
-
-
-@reduces(raw.SelectV2)
-def _select(result: Spec, condition: Value, t: Value, e: Value) -> Value:
-    return build.select(condition, t, e)
 
 
 def _divide(function: np.ufunc, x: Value, y: Value) -> Value:

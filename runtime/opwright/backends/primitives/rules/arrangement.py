@@ -25,7 +25,7 @@ from opwright.core.inference import Spec
 from opwright.core.tracers import Handle
 from opwright.kernels.array.blocks import plan_batch_move, plan_depth_move
 from opwright.kernels.array.reordering import make_reversing_index
-from opwright.kernels.shared.axes import normalize_axis
+from opwright.kernels.shared.axes import normalize_axis, replace_axis
 from opwright_ops import raw
 
 
@@ -64,8 +64,6 @@ def _size(result: Spec, input: Value, out_type: Any) -> Value:
 
 @reduces(raw.BroadcastArgs)
 def _broadcast_sizes(result: Spec, s0: Value, s1: Value) -> Value:
-    if not shapes.broadcasts(get_integers(s0), get_integers(s1)):
-        raise IrreducibleError("the shapes do not broadcast")
     return build.sizes(shapes.broadcast(get_integers(s0), get_integers(s1)), result.dtype)
 
 
@@ -74,7 +72,7 @@ def _find_broadcast_axes(results: Any, s0: Value, s1: Value) -> Any:
     first, second = get_integers(s0), get_integers(s1)
     if not shapes.broadcasts(first, second):
         raise IrreducibleError("the shapes do not broadcast")
-    # Only where the ones are matters, so a stand-in serves for each other size.
+    # The axes depend only on which sizes are 1, so 2 stands for every other size, which may be symbolic.
     stand_ins = [np.array([1 if size == 1 else 2 for size in sizes], s0.dtype) for sizes in (first, second)]
     return [build.constant(axes) for axes in raw.BroadcastGradientArgs(*stand_ins)]
 
@@ -174,7 +172,7 @@ def _fold_borders(result: Any, input: Value, paddings: Value, mode: str) -> Valu
         total = slice_axis(input, axis, before, size)
         for start, width, target in ((0, before, skipped), (before + size, after, size - skipped - after)):
             if width:
-                widths = [(target, size - target - width) if each == axis else (0, 0) for each in range(input.ndim)]
+                widths = replace_axis([(0, 0)] * input.ndim, axis, (target, size - target - width))
                 border = flip(slice_axis(input, axis, start, width), axis)
                 total = build.ufunc(np.add, total, pad(border, widths, build.constant(0, input.dtype)))
         input = total

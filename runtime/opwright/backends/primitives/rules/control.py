@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,6 +10,7 @@ import numpy as np
 from opwright.backends.primitives import build
 from opwright.backends.primitives.program import Block, IrreducibleError, Value
 from opwright.backends.primitives.reduction import reduce_nodes, reduces
+from opwright.graph.control_forms import is_invariant
 from opwright.graph.ir import Function
 from opwright_ops import raw
 
@@ -41,15 +41,14 @@ def _if(results: Any, cond: Value, input: list[Value], then_branch: Function, el
 @reduces(raw.Case, raw.StatelessCase)
 def _case(results: Any, branch_index: Value, input: list[Value], branches: Sequence[Function], **_: Any) -> Any:
     index, last = build.cast(branch_index, build.INDEX), len(branches) - 1
-    return _choose(
-        build.select(build.ufunc(np.less, index, 0), last, build.ufunc(np.minimum, index, last)), branches, input
-    )
+    index = build.select(build.ufunc(np.less, index, 0), last, build.ufunc(np.minimum, index, last))
+    return _choose(index, branches, input)
 
 
 @reduces(raw.While, raw.StatelessWhile)
 def _while(results: Any, input: list[Value], cond: Function, body: Function, **_: Any) -> list[Value]:
     # What the body passes on unchanged is no part of the state, so that a constant stays one inside the loop.
-    carried = [place for place, tensor in enumerate(body.inputs) if body.outputs[place] is not tensor]
+    carried = [place for place in range(len(input)) if not is_invariant(body, place)]
 
     def with_state(state: Sequence[Value]) -> list[Value]:
         by_place = dict(zip(carried, state, strict=True))
@@ -58,7 +57,7 @@ def _while(results: Any, input: list[Value], cond: Function, body: Function, **_
     def reduce_block(function: Function, finish: Any) -> Block:
         block = Block()
         state = [block.add_parameter(input[p].dtype, input[p].shape, input[p].items) for p in carried]
-        block.results = block.build(finish, block.build(functools.partial(reduce_nodes, function), with_state(state)))
+        block.results = block.build(finish, block.build(reduce_nodes, function, with_state(state)))
         return block
 
     step = reduce_block(body, lambda outputs: [outputs[place] for place in carried])

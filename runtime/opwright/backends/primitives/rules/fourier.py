@@ -34,9 +34,9 @@ def _transform_last(transform: Any, rank: int, result: Any, input: Value) -> Any
     return transform(input, range(-rank, 0))
 
 
-for _rank, _ops in enumerate([(raw.FFT, raw.IFFT), (raw.FFT2D, raw.IFFT2D), (raw.FFT3D, raw.IFFT3D)], 1):
-    for _op, _direction in zip(_ops, (_transform, _transform_back), strict=True):
-        reduces(_op)(functools.partial(_transform_last, _direction, _rank))
+for _rank, _forward, _inverse in [(1, raw.FFT, raw.IFFT), (2, raw.FFT2D, raw.IFFT2D), (3, raw.FFT3D, raw.IFFT3D)]:
+    reduces(_forward)(functools.partial(_transform_last, _transform, _rank))
+    reduces(_inverse)(functools.partial(_transform_last, _transform_back, _rank))
 
 
 def _crop(x: Value, sizes: list[int]) -> Value:

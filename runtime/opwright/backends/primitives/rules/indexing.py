@@ -42,16 +42,12 @@ def _get_entry(vector: Value, place: int) -> Value:
 def _decode_slice(shape: Any, begin: Any, end: Any, strides: Any, **masks: int) -> list[Span]:
     """The positions that a strided slice takes along each axis."""
     index = [entry for entry in make_strided_index(begin, end, strides, *masks.values()) if entry is not None]
-    place = index.index(...) if ... in index else len(index)
-    index[place : place + 1] = [slice(None)] * (len(shape) - len(index) + (... in index))
+    place = index.index(...)
+    index[place : place + 1] = [slice(None)] * (len(shape) - len(index) + 1)
     return [
         resolve_slice(entry, size) if isinstance(entry, slice) else Span(entry + size if entry < 0 else entry, 1, 1)
         for size, entry in zip(shape, index, strict=True)
     ]
-
-
-def _take_spans(x: Value, spans: list[Span]) -> Value:
-    return build.strided_slice(x, [s.start for s in spans], [s.step for s in spans], [s.count for s in spans])
 
 
 @reduces(raw.StridedSlice)
@@ -59,7 +55,8 @@ def _strided_slice(result: Any, input: Value, begin: Value, end: Value, strides:
     if begin.elements is None or end.elements is None:
         return _slice_at_traced_indices(input, begin, end, strides, masks)
     spans = _decode_slice(input.shape, begin.elements, end.elements, get_constant(strides), **masks)
-    return build.reshape(_take_spans(input, spans), result.shape)
+    taken = build.strided_slice(input, [s.start for s in spans], [s.step for s in spans], [s.count for s in spans])
+    return build.reshape(taken, result.shape)
 
 
 def _slice_at_traced_indices(x: Value, begin: Value, end: Value, strides: Value, masks: dict[str, int]) -> Value:
@@ -127,12 +124,10 @@ def _strided_slice_grad(result: Spec, *inputs: Value, **masks: int) -> Value:
 def _update_slice(result: Spec, *inputs: Value, **masks: int) -> Value:
     input, begin, end, strides, value = inputs
     bounds = get_constant(begin), get_constant(end), get_constant(strides)
-    try:
-        shape = np.broadcast_to(0, input.shape)[make_strided_index(*bounds, *masks.values())].shape
-        kept = value.shape[max(value.ndim - len(shape), 0) :]
-        np.broadcast_to(np.broadcast_to(0, value.shape).reshape(kept), shape)
-    except (IndexError, ValueError) as error:
-        raise IrreducibleError(f"the call is not valid: {error}") from error
+    # NumPy indexes and broadcasts arrays without memory here, and so raises whatever the kernel would.
+    shape = np.broadcast_to(0, input.shape)[make_strided_index(*bounds, *masks.values())].shape
+    kept = value.shape[max(value.ndim - len(shape), 0) :]
+    np.broadcast_to(np.broadcast_to(0, value.shape).reshape(kept), shape)
     value = build.broadcast(build.reshape(value, kept), shape)
     return _embed(input, value, _decode_slice(input.shape, *bounds, **masks))
 

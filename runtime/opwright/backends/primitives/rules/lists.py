@@ -25,11 +25,12 @@ def _require(values: Value) -> Value:
 
 def _declare_items(values: Value, item: Spec | None) -> Value:
     """Tell a list what it holds, if a declaration says all of that."""
-    assert _require(values).items
+    items = _require(values).items
+    assert items
     if item and not item.dtype.names and shapes.is_known(item.shape):
-        values.items.admit(Value("parameter", (), item.dtype, item.shape))  # type: ignore[union-attr, arg-type]
-    elif item and values.items and values.items.example and not values.items.example.items:
-        _require_dtype(values.items.example, item)
+        items.admit(Value("parameter", (), item.dtype, item.shape))  # type: ignore[arg-type]
+    elif item and items.example and not items.example.items:
+        _require_dtype(items.example, item)
     return values
 
 
@@ -133,10 +134,7 @@ def _length(result: Spec, input_handle: Value) -> Value:
 
 @reduces(raw.TensorListElementShape)
 def _element_shape(result: Spec, input_handle: Value, shape_type: Any) -> Value:
-    item = input_handle.items and input_handle.items.example
-    if not item:
-        raise IrreducibleError("the shape of a list's items is not known")
-    return build.constant(item.shape, result.dtype)
+    return build.constant(build.get_item_type(input_handle).shape, result.dtype)
 
 
 @reduces(raw.TensorListGetItem)

@@ -12,12 +12,16 @@ from opwright.backends.primitives import build
 from opwright.backends.primitives.compositions import append_axes, fill, flip, get_axis, get_integers, slice_axis
 from opwright.backends.primitives.program import IrreducibleError, Value
 from opwright.backends.primitives.reduction import reduces
+from opwright.kernels.shared.axes import replace_axis
 from opwright_ops import raw
 
 
+def _get_axes(axis: Value, rank: int) -> list[int]:
+    return sorted({each % rank for each in get_integers(axis)}) if rank else []
+
+
 def _reduce(function: np.ufunc, result: Any, input: Value, axis: Value, keep_dims: bool) -> Value:
-    axes = sorted({each % input.ndim for each in get_integers(axis)}) if input.ndim else []
-    return build.reshape(build.reduce(function, input, axes), result.shape)
+    return build.reshape(build.reduce(function, input, _get_axes(axis, input.ndim)), result.shape)
 
 
 for _op, _function in {
@@ -35,7 +39,7 @@ for _op, _function in {
 def _mean(result: Any, input: Value, axis: Value, keep_dims: bool) -> Value:
     if input.dtype.kind in "iu":
         raise IrreducibleError("a mean of integers needs more than 64 bits")
-    count = math.prod(input.shape[each] for each in {each % input.ndim for each in get_integers(axis) if input.ndim})
+    count = math.prod(input.shape[each] for each in _get_axes(axis, input.ndim))
     return build.ufunc(np.divide, _reduce(np.add, result, input, axis, keep_dims), count)
 
 
@@ -44,7 +48,7 @@ def _norm(result: Any, input: Value, axis: Value, keep_dims: bool) -> Value:
     """The elements are scaled by the largest, so that their squares neither overflow nor vanish."""
     if input.dtype.kind in "iu":
         raise IrreducibleError("a norm of integers is computed in float64")
-    axes = sorted({each % input.ndim for each in get_integers(axis)}) if input.ndim else []
+    axes = _get_axes(axis, input.ndim)
     kept = [1 if each in axes else size for each, size in enumerate(input.shape)]
     magnitudes = build.ufunc(np.absolute, input)
     largest = build.reshape(build.reduce(np.maximum, magnitudes, axes), kept)
@@ -62,7 +66,7 @@ def _find_extreme(function: np.ufunc, result: Any, input: Value, dimension: Valu
     size = input.shape[axis]
     if input.dtype.kind in "bc" or not 0 < size <= np.iinfo(result.dtype).max:
         raise IrreducibleError("the elements have no order, or there are too few or too many")
-    kept = (*input.shape[:axis], 1, *input.shape[axis + 1 :])
+    kept = replace_axis(input.shape, axis, 1)
     if input.dtype.kind == "f":
         input = build.select(build.ufunc(np.isnan, input), build.identity(function, input.dtype), input)
     is_extreme = build.ufunc(np.equal, input, build.reshape(build.reduce(function, input, [axis]), kept))
@@ -78,7 +82,7 @@ def _accumulate(function: np.ufunc, result: Any, x: Value, axis: Value, exclusiv
     along = get_axis(axis, x.ndim)
     x = flip(x, along) if reverse else x
     if exclusive and x.size:
-        first = fill((*x.shape[:along], 1, *x.shape[along + 1 :]), function.identity, x.dtype)
+        first = fill(replace_axis(x.shape, along, 1), function.identity, x.dtype)
         x = build.concatenate([first, slice_axis(x, along, 0, x.shape[along] - 1)], along)
     totals = build.accumulate(function, x, along)
     return flip(totals, along) if reverse else totals

@@ -50,11 +50,10 @@ class _Geometry:
 
     def spread(self, y: Value) -> Value:
         """Space out one value per window among zeros, so that unit strides visit the windows that hold each element."""
-        extents = [(span.taps - 1) * span.dilation for span in self.spans]
+        extents = [span.extent - 1 for span in self.spans]
         sizes = [max(s.reach, s.before + s.size) + extent for s, extent in zip(self.spans, extents, strict=True)]
-        spaced = build.embed(
-            fill((y.shape[0], *sizes, y.shape[-1]), 0, y.dtype), y, (0, *extents, 0), (1, *self.strides, 1)
-        )
+        zeros = fill((y.shape[0], *sizes, y.shape[-1]), 0, y.dtype)
+        spaced = build.embed(zeros, y, (0, *extents, 0), (1, *self.strides, 1))
         needed = [span.size + extent for span, extent in zip(self.spans, extents, strict=True)]
         starts = [before for before, _ in self.widths]
         return build.strided_slice(spaced, starts, [1] * y.ndim, (y.shape[0], *needed, y.shape[-1]))
@@ -94,10 +93,8 @@ def _reduce_taps(function: np.ufunc, windows: Value) -> Value:
 @reduces(raw.Conv2D, raw.Conv3D)
 def _convolve(result: Any, input: Value, filter: Value, **attrs: Any) -> Value:
     geometry = _Geometry(input, result, filter.shape[:-2], attrs)
-    padded = geometry.pad(geometry.x, 0)
-    return geometry.restore_layout(
-        build.convolve(padded, filter, geometry.strides, geometry.dilations, geometry.counts)
-    )
+    output = build.convolve(geometry.pad(geometry.x, 0), filter, geometry.strides, geometry.dilations, geometry.counts)
+    return geometry.restore_layout(output)
 
 
 @reduces(raw.DepthwiseConv2dNative)
@@ -117,9 +114,8 @@ def _backprop_input(result: Any, sizes: Value, filter: Value, grad: Value, **att
     swapped = build.transpose(build.reshape(filter, (math.prod(taps), read, groups, written // groups)), (0, 3, 2, 1))
     swapped = build.reshape(swapped, (*taps, written // groups, groups * read))
     spaced = geometry.spread(geometry.put_channels_last(grad))
-    return geometry.restore_layout(
-        build.convolve(spaced, swapped, [1] * len(taps), geometry.dilations, geometry.x.shape[1:-1])
-    )
+    total = build.convolve(spaced, swapped, [1] * len(taps), geometry.dilations, geometry.x.shape[1:-1])
+    return geometry.restore_layout(total)
 
 
 @reduces(raw.DepthwiseConv2dNativeBackpropInput)
