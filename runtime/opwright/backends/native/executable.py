@@ -14,7 +14,7 @@ from opwright.backends.native.llvm import processor
 from opwright.backends.native.llvm.module import CONTEXT_BYTES, emit_module, make_aligned
 from opwright.backends.numpy.emitter import emit
 from opwright.backends.primitives import Block, IrreducibleError, Value
-from opwright.core.dtypes import Array
+from opwright.core.dtypes import Array, DType
 from opwright.core.errors import KERNEL_ERRORS
 from opwright.graph.ir import Function, Tensor
 from opwright.parallel import threads
@@ -22,7 +22,7 @@ from opwright.system.float_warnings import quiet
 from opwright_ops import raw
 
 _WORTH_WAKING = 200_000
-"""Shared work that lasts several times as long as it takes a sleeping thread to wake."""
+"""Helper threads are woken only for this much shared work, which lasts several times as long as waking one does."""
 _PASSES_GUESSED = 10
 
 
@@ -33,12 +33,17 @@ def check_boundary(program: Block) -> None:
             raise IrreducibleError("a list of lists, or one whose items are not known, passes to or from NumPy")
 
 
+def _get_array_type(value: Value) -> tuple[tuple[int, ...], DType]:
+    """The shape and dtype of the array that carries a value. For a list it holds the items' address and number."""
+    return ((2,), loops.INDEX) if value.items else (value.shape, value.dtype)
+
+
 def _count_shared_work(statements: list[loops.Statement]) -> int:
     work = sum(each.work for each in statements if isinstance(each, loops.Kernel) and each.shared_axes)
-    bodies = ((each, body) for each in statements for body in loops.get_bodies(each))
-    return work + sum(
-        _count_shared_work(body) * (_PASSES_GUESSED if isinstance(s, loops.Loop) else 1) for s, body in bodies
-    )
+    for statement in statements:
+        passes = _PASSES_GUESSED if isinstance(statement, loops.Loop) else 1
+        work += passes * sum(map(_count_shared_work, loops.get_bodies(statement)))
+    return work
 
 
 class Executable:
@@ -50,8 +55,8 @@ class Executable:
     def __init__(self, function: Function, program: Block) -> None:
         self._function, self._parameters, self._results = function, program.parameters, program.results
         self._has_lists = any(value.items for value in (*program.parameters, *program.results))
-        self._input_types = [(value.dtype, value.shape) for value in program.parameters]
-        self._output_types = [((2,), np.int64) if v.items else (v.shape, v.dtype) for v in program.results]
+        self._input_types = list(map(_get_array_type, program.parameters))
+        self._output_types = list(map(_get_array_type, program.results))
         host = processor.get_host()
         schedule = stages.to_loops(program, host)
         self.source, self._constants = emit_module(schedule, keeps_lists=self._has_lists)
@@ -67,69 +72,58 @@ class Executable:
 
     def __call__(self, *arguments: Any) -> list[Any]:
         try:
-            workspace = self._idle_workspaces.pop()
-        except IndexError:  # Each of the calls that run at one time needs a workspace of its own.
-            return self._call_with_new_workspace(arguments)
+            workspace = self._take_workspace()
+        except MemoryError:
+            return self._on_numpy(*arguments)
         results = self._run_with_lists(workspace, arguments) if self._has_lists else self._run(workspace, arguments)
         self._idle_workspaces.append(workspace)
         return self._on_numpy(*arguments) if results is None else results
 
-    def _call_with_new_workspace(self, arguments: tuple[Any, ...]) -> list[Any]:
+    def _take_workspace(self) -> Array:
         try:
-            workspace = make_aligned(self._workspace_bytes + -self._workspace_bytes % 8).view(np.int64)
-        except MemoryError:
-            return self._on_numpy(*arguments)
-        workspace[: CONTEXT_BYTES // 8] = 0
-        self._idle_workspaces.append(workspace)
-        return self(*arguments)
+            return self._idle_workspaces.pop()
+        except IndexError:  # Each of the calls that run at one time needs a workspace of its own.
+            workspace = make_aligned(self._workspace_bytes).view(np.int64)
+            workspace[: CONTEXT_BYTES // 8] = 0
+            return workspace
 
     def _run(self, workspace: Array, arguments: Any) -> list[Any] | None:
+        """Return the results, or `None` if machine code cannot give them."""
         try:
             inputs = [np.asarray(argument, order="C") for argument in arguments]
-        except MemoryError:
-            return None
-        # A shape rule or a model's declaration could be wrong, and the code would then leave the array.
-        if [(array.dtype, array.shape) for array in inputs] != self._input_types:
-            return None
-        return self._run_checked(workspace, inputs)
-
-    def _run_checked(self, workspace: Array, inputs: list[Any]) -> list[Any] | None:
-        try:
             outputs = [np.empty(shape, dtype) for shape, dtype in self._output_types]
         except MemoryError:
             return None
+        # A shape rule or a model's declaration could be wrong, and the code would then leave the array.
+        if [(array.shape, array.dtype) for array in inputs] != self._input_types:
+            return None
         if self._wakes_threads:
             workspace[:2] = 1, (count := threads.get_num_threads())
-            threads.start_helpers(functools.partial(self._help, workspace), count - 1)
+            threads.start_helpers(functools.partial(self._call_without_gil, "help", workspace), count - 1)
         return None if self._main((workspace, *inputs, *outputs)) else outputs
 
-    def _help(self, workspace: Array) -> None:
-        self._get_function("help")(workspace.ctypes.data)
-
-    def _get_function(self, name: str) -> Any:
-        """One that takes the address of the workspace, and runs without the GIL."""
-        return ctypes.CFUNCTYPE(None, ctypes.c_void_p)(self._code.addresses[name])
+    def _call_without_gil(self, name: str, workspace: Array) -> None:
+        """Call the function of this name in `support.ll`."""
+        ctypes.CFUNCTYPE(None, ctypes.c_void_p)(self._code.addresses[name])(workspace.ctypes.data)
 
     def _run_with_lists(self, workspace: Array, arguments: Any) -> list[Any] | None:
-        """A list goes in and comes out as the address of its items and their number."""
-        inputs, kept = [], []
-        for argument, parameter in zip(arguments, self._parameters, strict=True):
-            item = parameter.items and parameter.items.example
-            try:
-                array = raw.TensorListStack(argument, item.shape, item.dtype) if item else argument
-                kept.append(array := np.asarray(array, order="C"))
-            except KERNEL_ERRORS:
-                return None
-            if item and argument.is_bounded:  # Machine code would not keep to the bound.
-                return None
-            if (array.dtype, array.shape[bool(item) :]) != ((item or parameter).dtype, (item or parameter).shape):
-                return None
-            inputs.append(np.array([array.ctypes.data, len(array)], np.int64) if item else array)
+        inputs, stacks = list(arguments), []  # The stacks have to stay alive while machine code has their addresses.
+        for place, parameter in enumerate(self._parameters):
+            if item := parameter.items and parameter.items.example:
+                try:
+                    stack = np.asarray(raw.TensorListStack(arguments[place], item.shape, item.dtype), order="C")
+                except KERNEL_ERRORS:
+                    return None
+                # Machine code would not keep to a list's greatest length.
+                if arguments[place].is_bounded or (stack.shape[1:], stack.dtype) != (item.shape, item.dtype):
+                    return None
+                stacks.append(stack)
+                inputs[place] = np.array([stack.ctypes.data, len(stack)], np.int64)
         try:
-            outputs = self._run_checked(workspace, inputs)
+            outputs = self._run(workspace, inputs)
             return outputs and list(map(_to_handle, outputs, self._results, self._function.outputs))
         finally:
-            self._get_function("release")(workspace.ctypes.data)
+            self._call_without_gil("release", workspace)
 
 
 def _to_handle(output: Array, result: Value, tensor: Tensor) -> Any:
