@@ -32,7 +32,7 @@ def reduces(*ops: Callable[..., Any]) -> Callable[[Rule], Rule]:
     """Register a function that writes calls of these ops in primitives.
 
     It is called with the `Spec` of the result (or a list of them), then a `Value` for each input, then the attrs by
-    keyword, and returns a `Value` for each result. It may raise `IrreducibleError`, to leave the call to the op's kernel.
+    keyword, and returns a `Value` for each result. It may raise `IrreducibleError`, to leave the call to the kernel.
     """
 
     def register(rule: Rule) -> Rule:

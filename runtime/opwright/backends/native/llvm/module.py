@@ -11,7 +11,6 @@ import importlib.resources
 import math
 import sys
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
@@ -26,7 +25,7 @@ CONTEXT_BYTES = 3 * ALIGNMENT
 """`support.ll` says what the context holds."""
 
 _WORK_BETWEEN_CHECKS = 2**27
-"""Some tens of milliseconds, since taking the GIL to check for Ctrl-C can take five."""
+"""A loop checks for Ctrl-C only every few tens of milliseconds, since taking the GIL to do so can take five."""
 _WORTH_FREEING_THE_GIL = 10_000
 _LEAST_PART = 5_000
 _ALLOCATING = frozenset({"new", "copy", "reserve", "push"})
@@ -34,18 +33,11 @@ _ARRAY_DATA = object.__basicsize__
 """Where an array object holds the address of its elements, by NumPy's ABI."""
 
 
-class Module(NamedTuple):
-    source: str
-    constants: list[Array]
-    """The arrays whose addresses the source holds."""
-
-
 @functools.cache
 def _read_support() -> dict[str, str]:
     text = importlib.resources.files(__package__).joinpath("support.ll").read_text("utf-8")
-    head, *parts = text.replace("YIELD", "SwitchToThread" if sys.platform == "win32" else "sched_yield").split(
-        "; part: "
-    )
+    text = text.replace("YIELD", "SwitchToThread" if sys.platform == "win32" else "sched_yield")
+    head, *parts = text.split("; part: ")
     return {"head": head, **dict(part.split("\n", 1) for part in parts)}
 
 
@@ -56,13 +48,16 @@ def make_aligned(size: int) -> Array:
     return memory[start : start + size]
 
 
-def emit_module(schedule: Schedule, keeps_lists: bool) -> Module:
-    """With `keeps_lists`, the caller reads lists among the results, and then calls `release` itself."""
+def emit_module(schedule: Schedule, keeps_lists: bool) -> tuple[str, list[Array]]:
+    """Return the source, and the constant arrays whose addresses it holds.
+
+    With `keeps_lists`, the caller reads lists among the results, and then calls `release` itself.
+    """
     emitter = _ModuleEmitter()
     main = emitter.emit_main(schedule, keeps_lists)
     support = [text for part, text in _read_support().items() if part in emitter.needed]
     zero = "@zero = internal constant i64 0"  # A load that is masked off reads this.
-    return Module("\n".join([*support, zero, *emitter.definitions.values(), main]), emitter.constants)
+    return "\n".join([*support, zero, *emitter.definitions.values(), main]), emitter.constants
 
 
 def _count_work(statements: Sequence[Statement]) -> int:
@@ -113,16 +108,15 @@ class _ModuleEmitter:
 
     def _get_slot(self, buffer: Buffer) -> Operand:
         buffer = buffer.root
-        if buffer not in self._addresses:
-            if buffer.array is not None:
-                self.constants.append(copy := make_aligned(buffer.nbytes))
-                copy.view(buffer.dtype).reshape(buffer.array.shape)[...] = buffer.array
-                self._addresses[buffer] = Operand("ptr", f"inttoptr (i64 {copy.ctypes.data} to ptr)")
-            else:
-                element = get_element_type(buffer.dtype, in_memory=True)
-                self._addresses[buffer] = self._b.allocate(
-                    "ptr" if buffer.kind == "pointer" else f"[{buffer.size} x {element}]"
-                )
+        if buffer in self._addresses:
+            return self._addresses[buffer]
+        if buffer.array is not None:
+            self.constants.append(copy := make_aligned(buffer.nbytes))
+            copy.view(buffer.dtype).reshape(buffer.array.shape)[...] = buffer.array
+            self._addresses[buffer] = Operand("ptr", f"inttoptr (i64 {copy.ctypes.data} to ptr)")
+        else:
+            array_type = f"[{buffer.size} x {get_element_type(buffer.dtype, in_memory=True)}]"
+            self._addresses[buffer] = self._b.allocate("ptr" if buffer.kind == "pointer" else array_type)
         return self._addresses[buffer]
 
     def _get_pointer(self, buffer: Buffer) -> Operand:
@@ -132,12 +126,13 @@ class _ModuleEmitter:
         slot = self._get_slot(buffer)
         return b.compute("ptr", 1, f"load ptr, {slot}") if buffer.kind == "pointer" else slot
 
-    def _load(self, buffer: Buffer, element: str, place: int = 0) -> Operand:
-        if buffer.array is not None:
-            return make_constant(element, buffer.array.item())
-        return self._b.run(
-            element, f"load {element}, {self._b.offset(self._get_pointer(buffer), 'i64', place)}, align 1"
-        )
+    def _load(self, source: Buffer | int, element: str, place: int = 0) -> Operand:
+        if isinstance(source, int):
+            return make_constant(element, source)
+        if source.array is not None:
+            return make_constant(element, source.array.item())
+        pointer = self._b.offset(self._get_pointer(source), "i64", place)
+        return self._b.run(element, f"load {element}, {pointer}, align 1")
 
     def _start_block(self, label: str) -> None:
         self._b.write(f"{label[1:]}:")
@@ -153,7 +148,8 @@ class _ModuleEmitter:
                 case Kernel():
                     self._emit_kernel(statement)
                 case Copy(target, source) if source.size:
-                    self._copy(self._get_pointer(target), self._get_pointer(source), source.nbytes)
+                    pointers = f"{self._get_pointer(target)}, {self._get_pointer(source)}"
+                    b.write(f"call void @llvm.memcpy.p0.p0.i64({pointers}, i64 {source.nbytes}, i1 false)")
                 case Check(flag):
                     self._fail_unless(b.binary("icmp ne", self._load(flag, "i8"), 0))
                 case ListAction():
@@ -163,9 +159,6 @@ class _ModuleEmitter:
                 case Branch():
                     self._emit_branch(statement)
             b.forget()
-
-    def _copy(self, target: Operand, source: Operand, size: int) -> None:
-        self._b.write(f"call void @llvm.memcpy.p0.p0.i64({target}, {source}, i64 {size}, i1 false)")
 
     def _emit_kernel(self, kernel: Kernel) -> None:
         if not kernel.axes and not kernel.has_inner_loops:
@@ -191,14 +184,11 @@ class _ModuleEmitter:
 
     def _share(self, kernel: Kernel, name: str, pointers: Sequence[Operand]) -> None:
         b, inner = self._b, Builder(self.definitions)
-        loaded = [
-            inner.run("ptr", f"load ptr, {inner.offset(Operand('ptr', '%buffers'), 'ptr', at)}")
-            for at in range(len(pointers))
-        ]
+        slots = (inner.offset(Operand("ptr", "%buffers"), "ptr", at) for at in range(len(pointers)))
+        loaded = [inner.run("ptr", f"load ptr, {slot}") for slot in slots]
         inner.write(f"call void @{name}({', '.join(map(str, loaded))}, i64 %start, i64 %stop)", "ret void")
-        self.definitions[f"{name}.part"] = inner.finish(
-            f"internal void @{name}.part(ptr %buffers, i64 %start, i64 %stop)"
-        )
+        header = f"internal void @{name}.part(ptr %buffers, i64 %start, i64 %stop)"
+        self.definitions[f"{name}.part"] = inner.finish(header)
         buffers = b.allocate(f"[{len(pointers)} x ptr]")
         b.write(*(f"store {pointer}, {b.offset(buffers, 'ptr', at)}" for at, pointer in enumerate(pointers)))
         passes = math.prod(axis.passes for axis in kernel.axes[: kernel.shared_axes])
@@ -233,9 +223,8 @@ class _ModuleEmitter:
         self._emit_all(loop.body)
         for each in loop.alternations:
             present, following = self._get_pointer(each.present), self._get_pointer(each.next)
-            b.write(
-                f"store {following}, {self._get_slot(each.present)}", f"store {present}, {self._get_slot(each.next)}"
-            )
+            b.write(f"store {following}, {self._get_slot(each.present)}")
+            b.write(f"store {present}, {self._get_slot(each.next)}")
         if sweep:
             sweep()
         left = b.binary("sub", b.run("i64", f"load i64, {self._budget}"), _count_work([*loop.test, *loop.body]) + 4)
@@ -271,22 +260,20 @@ class _ModuleEmitter:
         self.needed.add("lists")
         items, length = Operand("ptr", "null"), make_constant("i64", 0)
         if step.source:
-            items, length = (
-                b.convert("inttoptr", self._load(step.source, "i64"), "ptr"),
-                self._load(step.source, "i64", 1),
-            )
-        number = (
-            self._load(step.number, "i64")
-            if isinstance(step.number, Buffer)
-            else make_constant("i64", step.number or 0)
-        )
+            items = b.convert("inttoptr", self._load(step.source, "i64"), "ptr")
+            length = self._load(step.source, "i64", 1)
+        number = self._load(step.number or 0, "i64")
         first = make_constant("i64", 0)
         match step.action:
             case "new" | "copy":
                 length = number if step.action == "new" else length
-                items = b.run("ptr", f"call ptr @allocate({self._context}, {length}, {length}, {size}, {items})")
+                items = b.run(
+                    "ptr", f"call ptr @allocate({self._context}, {length}, {length}, {length}, {size}, {items})"
+                )
             case "reserve":  # Its header says that all of it is in use, so that a later push makes a copy.
-                items = b.run("ptr", f"call ptr @reserve({self._context}, {number}, {size})")
+                items = b.run(
+                    "ptr", f"call ptr @allocate({self._context}, {number}, {number}, i64 0, {size}, ptr null)"
+                )
             case "append":
                 self._fail_unless(b.binary("icmp ult", length, number))
                 first, length = length, b.binary("add", length, 1)
@@ -303,8 +290,7 @@ class _ModuleEmitter:
         if step.action in _ALLOCATING:
             self._fail_unless(b.run("i1", f"icmp ne {items}, null"))
         target = self._get_pointer(step.target)
-        b.write(
-            f"store {b.convert('ptrtoint', items, 'i64')}, {target}", f"store {length}, {b.offset(target, 'i64', 1)}"
-        )
+        b.write(f"store {b.convert('ptrtoint', items, 'i64')}, {target}")
+        b.write(f"store {length}, {b.offset(target, 'i64', 1)}")
         if step.items:
             b.write(f"store {b.offset(items, 'i8', b.binary('mul', first, size))}, {self._get_slot(step.items)}")

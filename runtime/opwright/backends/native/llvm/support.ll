@@ -22,8 +22,9 @@ declare { i64, i1 } @llvm.umul.with.overflow.i64(i64, i64)
 
 ; part: lists
 
-; Memory for `capacity` items, of which `used` are copied from `source`, or zero if that is null. Null if there is none.
-define internal ptr @allocate(ptr %context, i64 %capacity, i64 %used, i64 %bytes, ptr %source) noinline nounwind {
+; Memory for `capacity` items, of which `used` are marked as in use. The first `count` are copied from `source`, or are
+; zero if that is null. The result is null if there is no memory.
+define internal ptr @allocate(ptr %context, i64 %capacity, i64 %used, i64 %count, i64 %bytes, ptr %source) noinline nounwind {
   %product = call { i64, i1 } @llvm.umul.with.overflow.i64(i64 %capacity, i64 %bytes)
   %size = extractvalue { i64, i1 } %product, 0
   %overflows = extractvalue { i64, i1 } %product, 1
@@ -52,7 +53,7 @@ link:
   %used_at = getelementptr i64, ptr %items, i64 -1
   store i64 %capacity, ptr %capacity_at
   store i64 %used, ptr %used_at
-  %filled = mul i64 %used, %bytes
+  %filled = mul i64 %count, %bytes
   %is_new = icmp eq ptr %source, null
   br i1 %is_new, label %clear, label %copy
 clear:
@@ -60,19 +61,6 @@ clear:
   ret ptr %items
 copy:
   call void @llvm.memcpy.p0.p0.i64(ptr %items, ptr %source, i64 %filled, i1 false)
-  ret ptr %items
-}
-
-; Memory for `capacity` items, which are marked as used but not set. Null if there is none.
-define internal ptr @reserve(ptr %context, i64 %capacity, i64 %bytes) noinline nounwind {
-  %items = call ptr @allocate(ptr %context, i64 %capacity, i64 0, i64 %bytes, ptr null)
-  %has_failed = icmp eq ptr %items, null
-  br i1 %has_failed, label %done, label %claim
-claim:
-  %used_at = getelementptr i64, ptr %items, i64 -1
-  store i64 %capacity, ptr %used_at
-  br label %done
-done:
   ret ptr %items
 }
 
@@ -95,14 +83,7 @@ stay:
   ret ptr %items
 grow:
   %doubled = shl i64 %longer, 1
-  %moved = call ptr @allocate(ptr %context, i64 %doubled, i64 %length, i64 %bytes, ptr %items)
-  %has_failed = icmp eq ptr %moved, null
-  br i1 %has_failed, label %done, label %claim
-claim:
-  %moved_used_at = getelementptr i64, ptr %moved, i64 -1
-  store i64 %longer, ptr %moved_used_at
-  br label %done
-done:
+  %moved = call ptr @allocate(ptr %context, i64 %doubled, i64 %longer, i64 %length, i64 %bytes, ptr %items)
   ret ptr %moved
 }
 
