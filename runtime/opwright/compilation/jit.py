@@ -77,7 +77,7 @@ class Jitted:
             return self._function(*args, **kwargs)
         if written:
             check_written(given, written, function.name)
-        result, outputs = _run(function, arguments, not any([isinstance(value, Tracer) for value in arguments]))  # noqa: C419
+        result, outputs = _run(function, arguments)
         if written:
             write_back(given, dict(zip(written, outputs[-len(written) :], strict=True)))
         return result
@@ -214,8 +214,9 @@ _COMMON_DTYPES = frozenset(map(np.dtype, "?bhilqBHILQefdFD"))
 """Arrays of these need no conversion. Skipping it saves 10% of a small compiled training step."""
 
 
-def _run(function: Function, arguments: list[Any], is_plain: bool) -> tuple[Any, list[Any]]:
-    """Return the nested result and the graph's flat outputs. `is_plain` means that no argument is a tracer."""
+def _run(function: Function, arguments: list[Any]) -> tuple[Any, list[Any]]:
+    """Return the nested result and the graph's flat outputs."""
+    is_plain = not any([isinstance(value, Tracer) for value in arguments])  # noqa: C419
     if is_plain and not function.captured and not function.is_stateful and not watchers:
         outputs = (function.compiled or running.get_program(function))(*arguments)
     elif running.is_traced(function, arguments := arguments + function.captured):
@@ -262,10 +263,5 @@ def jit(
         A function with the same parameters. Its methods `graph`, `source` and `explain` show what runs.
     """
     numbers = (static_argnums,) if isinstance(static_argnums, int) else static_argnums
-    return Jitted(
-        function,
-        numbers,
-        (static_argnames,) if isinstance(static_argnames, str) else static_argnames,
-        cache_size,
-        backend,
-    )
+    names = (static_argnames,) if isinstance(static_argnames, str) else static_argnames
+    return Jitted(function, numbers, names, cache_size, backend)

@@ -10,9 +10,9 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from opwright.backends.native.fusion import UNROLLED, group_split_axes
-from opwright.backends.native.loops import BOOL, INDEX, Axis, Buffer, Expression, Index, Reduction, flatten_index
+from opwright.backends.native.loops import Axis, Buffer, Expression, Index, Reduction, flatten_index
 from opwright.backends.primitives import Value
-from opwright.backends.primitives.build import identity
+from opwright.backends.primitives.build import BOOL, INDEX, identity
 
 Place: TypeAlias = tuple[Index, ...]
 Mask: TypeAlias = Expression | None

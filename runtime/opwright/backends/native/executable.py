@@ -14,6 +14,7 @@ from opwright.backends.native.llvm import processor
 from opwright.backends.native.llvm.module import CONTEXT_BYTES, emit_module, make_aligned
 from opwright.backends.numpy.emitter import emit
 from opwright.backends.primitives import Block, IrreducibleError, Value
+from opwright.backends.primitives.build import INDEX
 from opwright.core.dtypes import Array, DType
 from opwright.core.errors import KERNEL_ERRORS
 from opwright.graph.ir import Function, Tensor
@@ -35,7 +36,7 @@ def check_boundary(program: Block) -> None:
 
 def _get_array_type(value: Value) -> tuple[tuple[int, ...], DType]:
     """The shape and dtype of the array that carries a value. For a list it holds the items' address and number."""
-    return ((2,), loops.INDEX) if value.items else (value.shape, value.dtype)
+    return ((2,), INDEX) if value.items else (value.shape, value.dtype)
 
 
 def _count_shared_work(statements: list[loops.Statement]) -> int:

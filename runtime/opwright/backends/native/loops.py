@@ -14,8 +14,6 @@ from opwright.core.dtypes import Array, DType
 SMALL = 16
 """An array of at most this many elements is kept in registers, and computed without a loop."""
 
-BOOL, INDEX = np.dtype(bool), np.dtype(np.int64)
-
 BufferKind: TypeAlias = Literal["temporary", "argument", "constant", "pointer"]
 
 
@@ -115,7 +113,7 @@ class Index:
         return frozenset().union(*groups)
 
     def find_bounds(self) -> tuple[float, float]:
-        """Its least and its greatest value."""
+        """Return the least and the greatest value that the index can take."""
         if not all(isinstance(term, Axis) for term, _ in self.terms):
             return -math.inf, math.inf
         reaches = [factor * (term.extent - 1) for term, factor in self.terms if isinstance(term, Axis)]
@@ -257,7 +255,7 @@ class Loop:
     body: list[Statement]
     alternations: list[Alternation]
     lists: list[Buffer] | None
-    """Those in the state; any other that a pass makes is dead when it ends. `None` if the state has lists of lists."""
+    """The lists in the state, or `None` if one holds lists. Any other list that a pass makes is dead when it ends."""
 
 
 @dataclasses.dataclass(eq=False)
@@ -292,7 +290,7 @@ def walk(statements: Sequence[Statement]) -> Iterator[Statement]:
 
 
 def find_buffers(statement: Statement) -> list[Buffer]:
-    """Those that it reads or writes, leaving aside the statements inside it."""
+    """Return the buffers that a statement reads or writes, leaving aside the statements inside it."""
     if isinstance(statement, Kernel):
         return [store.buffer for store in statement.stores] + [e.detail for e in statement.walk() if e.kind == "load"]
     holders = [statement, *statement.alternations] if isinstance(statement, Loop) else [statement]

@@ -41,12 +41,8 @@ def share_buffers(statements: list[Statement], local: set[Buffer]) -> list[State
                 target.same_as, last_uses[source] = source, last_uses[target]
                 continue
             is_fresh = source in local and source.kind == "temporary" and source not in alternating
-            if (
-                is_fresh
-                and target not in local
-                and first_uses[target] == place
-                and not _is_set_late(target, statements)
-            ):
+            is_untouched = target not in local and first_uses[target] == place
+            if is_fresh and is_untouched and not _is_set_late(target, statements):
                 # Nothing else uses the target, so the source is computed straight into it.
                 source.same_as = target
                 continue
@@ -55,6 +51,7 @@ def share_buffers(statements: list[Statement], local: set[Buffer]) -> list[State
 
 
 def _is_set_late(target: Buffer, statements: list[Statement]) -> bool:
+    """Whether `target` is a pointer that one of these statements sets, so that earlier ones cannot write through it."""
     return target.kind == "pointer" and any(getattr(each, "items", None) is target for each in statements)
 
 

@@ -44,7 +44,7 @@ def _reduce_whole(function: Function) -> Block:
 
 
 def _count_nodes(node: Node) -> int:
-    """Itself, and all that it calls."""
+    """Count a node and those of all the functions that it calls."""
     return 1 + (sum(len(callee.nodes) for callee in every_function(node.functions)) if node.functions else 0)
 
 
@@ -76,9 +76,9 @@ def _divide(function: Function, found: Partition, is_top: bool) -> None:
 
 
 def _find_obstacles(function: Function, is_top: bool) -> tuple[dict[Node, str], dict[Tensor, Spec]]:
-    """The nodes that cannot be machine code, with the reasons, and what the lists of the others hold.
+    """The nodes that cannot be machine code, with the reasons, and the specs of the lists that the others make.
 
-    The results of those others gain the shapes that this finds.
+    A node that can be machine code also gets the shapes of its results, which reducing it has found.
     """
     trial, obstacles = Block(stages.check_support), {}
     values: dict[Tensor, Value] = {}

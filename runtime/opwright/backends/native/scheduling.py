@@ -22,8 +22,6 @@ from opwright.backends.native.elements import (
 from opwright.backends.native.fusion import find_stored, is_padding
 from opwright.backends.native.list_ownership import ListOwnership
 from opwright.backends.native.loops import (
-    BOOL,
-    INDEX,
     SMALL,
     Alternation,
     Axis,
@@ -44,7 +42,7 @@ from opwright.backends.native.loops import (
 )
 from opwright.backends.native.memory import share_buffers
 from opwright.backends.primitives import Block, Value
-from opwright.backends.primitives.build import identity
+from opwright.backends.primitives.build import BOOL, INDEX, identity
 
 
 def make_schedule(program: Block) -> Schedule:
@@ -196,9 +194,8 @@ class _Scheduler:
         if isinstance(has_earlier, Expression):
             earlier = make_load(buffer, position + -math.prod(value.shape[along + 1 :]), has_earlier)
             start = make_literal(identity(function, value.dtype), value.dtype)
-            total = make_ufunc(
-                function, value.dtype, Expression("select", value.dtype, [has_earlier, earlier, start]), total
-            )
+            before = Expression("select", value.dtype, [has_earlier, earlier, start])
+            total = make_ufunc(function, value.dtype, before, total)
         looped = [axis for axis in axes if axis.extent > 1]
         self._statements.append(Kernel(looped, [Store(buffer, position, total)], recurrence=axes[along]))
         return buffer
@@ -229,9 +226,8 @@ class _Scheduler:
             state.append(buffer)
             self._buffers[tested] = self._buffers[parameter] = buffer
         test = self.schedule(condition, lambda: None)
-        statements = self.schedule(
-            body, lambda: self._advance(body, alternations), [a.present for a in alternations.values()]
-        )
+        large_state = [each.present for each in alternations.values()]
+        statements = self.schedule(body, lambda: self._advance(body, alternations), large_state)
         for each in alternations.values():
             last = next((s for s in statements if isinstance(s, Copy) and s.target is each.next), None)
             if last and last.source.root is each.present:  # The body has updated this state in place.
@@ -248,9 +244,8 @@ class _Scheduler:
         for parameter, result in zip(body.parameters, body.results, strict=True):
             buffer = self._buffers[parameter]
             if parameter.items:
-                source = (
-                    self._take_list(result, body) if self._ownership.is_written(parameter) else self._buffers[result]
-                )
+                is_written = self._ownership.is_written(parameter)
+                source = self._take_list(result, body) if is_written else self._buffers[result]
                 stores += [Store(buffer, Index(word), make_load(source, Index(word))) for word in range(2)]
             elif parameter not in alternations:
                 places = _list_places(result.shape)[1]
@@ -273,10 +268,9 @@ class _Scheduler:
 
     def _take_list(self, values: Value, user: Value | Block) -> Buffer:
         """The list, in memory that `user` may write to."""
-        buffer = self._buffers[values]
-        return (
-            buffer if self._ownership.can_take(values, user) else self._act_on_list("copy", values, buffer, None).target
-        )
+        if self._ownership.can_take(values, user):
+            return self._buffers[values]
+        return self._act_on_list("copy", values, self._buffers[values], None).target
 
     def _new_list(self, value: Value) -> Buffer:
         if capacity := self._ownership.capacities.get(value):

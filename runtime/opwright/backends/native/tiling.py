@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Sequence
 
 import numpy as np
 
@@ -23,12 +22,13 @@ from opwright.backends.native.loops import (
 )
 
 _WORTH_SHARING = 20_000
-"""The work of a kernel that takes several times as long as handing a part of it to a waiting thread."""
+"""Threads share a kernel from this much work on, which takes several times as long as handing a part over."""
 _ENOUGH_PARTS = 32
 _CACHED_BYTES = 2**18
 """A factor of at most this size stays in the second-level cache while the other one streams past."""
 _COSTLY = {np.divide: 6, np.sqrt: 8}
-_OF_A_FUNCTION = 20
+_FUNCTION_COST = 20
+"""Roughly how many instructions a function such as `exp` takes."""
 
 
 def tile_kernels(schedule: Schedule, processor: Processor) -> None:
@@ -123,9 +123,8 @@ class _Tiling:
                 total += 8 * (vector in inner)
             elif expression.kind == "ufunc":
                 is_simple = expression.detail.nin == 2 or expression.detail in (np.negative, np.square, np.absolute)
-                cost = _COSTLY.get(
-                    expression.detail, 1 if is_simple or expression.dtype.kind != "f" else _OF_A_FUNCTION
-                )
+                usual = 1 if is_simple or expression.dtype.kind != "f" else _FUNCTION_COST
+                cost = _COSTLY.get(expression.detail, usual)
             else:
                 cost = expression.kind != "literal"
             total += cost * math.prod(axis.extent for axis in inner) * (share if is_outer or vector in inner else 1)
@@ -137,10 +136,8 @@ class _Tiling:
         rows = next((axis for axis in reversed(kernel.axes) if axis is not vector), None)
         most_vectors = vector.extent // vector.lanes
         if not self._has_product:
-            vector.copies = min(4, most_vectors) if self._looped and len(self._expressions) < 8 else 1
-            vector.copies = min(
-                range(1, vector.copies + 1), key=lambda copies: (_count_computed(vector, copies), -copies)
-            )
+            most_copies = min(4, most_vectors) if self._looped and len(self._expressions) < 8 else 1
+            vector.copies = min(range(most_copies, 0, -1), key=lambda copies: _count_computed(vector, copies))
             return
 
         def estimate_time(tile: tuple[int, int]) -> float:
@@ -182,19 +179,17 @@ def _count_computed(axis: Axis, copies: int) -> int:
 
 
 def _pack(load: Expression, vector: Axis) -> None:
-    others: Sequence[Axis] = [
-        t for t, _ in load.index.terms if isinstance(t, Axis) and t is not vector and t.extent > 1
-    ]
-    starts = np.minimum(np.arange(vector.passes) * vector.tile, vector.extent - vector.tile)
-    source = np.ravel(load.detail.array)[load.index.constant :] if load.index.constant else np.ravel(load.detail.array)
+    """Make a load read a copy of its constant, in which the elements of each tile of `vector` lie together."""
     if min(factor for _, factor in load.index.terms) < 0:
         return
+    others = [t for t, _ in load.index.terms if isinstance(t, Axis) and t is not vector and t.extent > 1]
+    starts = np.minimum(np.arange(vector.passes) * vector.tile, vector.extent - vector.tile)
+    source = np.ravel(load.detail.array)[load.index.constant :]
     axes = [*others, vector]
     strides = [load.index.get_factor(axis) * source.itemsize for axis in axes]
     view = np.lib.stride_tricks.as_strided(source, [axis.extent for axis in axes], strides, writeable=False)
-    packed = np.stack([view[..., start : start + vector.tile] for start in starts])
+    packed = np.ascontiguousarray([view[..., start : start + vector.tile] for start in starts])
     terms: list[Term] = [TilePart(vector, True), *others, TilePart(vector, False)]
-    packed = np.ascontiguousarray(packed)
     factors = [math.prod(packed.shape[place + 1 :]) for place in range(packed.ndim)]
     load.detail = Buffer(packed.dtype, packed.size, "constant", packed)
     load.index = Index(0, tuple(zip(terms, factors, strict=True)))

@@ -61,16 +61,17 @@ class KernelEmitter:
         with contextlib.ExitStack() as loops:
             if share:
                 remaining = loops.enter_context(b.loop(*share))
-                for axis in reversed(shared):
-                    self._enter(axis, b.binary("urem", remaining, axis.passes) if axis is not shared[0] else remaining)
-                    remaining = b.binary("udiv", remaining, axis.passes) if axis is not shared[0] else remaining
+                for axis in reversed(shared[1:]):
+                    self._enter(axis, b.binary("urem", remaining, axis.passes))
+                    remaining = b.binary("udiv", remaining, axis.passes)
+                self._enter(shared[0], remaining)
             for axis in kernel.axes[len(shared) :]:
                 self._enter(axis, loops.enter_context(b.loop(0, axis.passes)) if axis.passes > 1 else None)
             self._points = _list_points(kernel.axes)
             if kernel.axes:
                 for store, point in itertools.product(kernel.stores, self._points):
                     self._store(store, point, self._get(store.value, point))
-            else:
+            else:  # These stores may replace a loop's state, which the other values still have to read.
                 for store, value in [(store, self._get(store.value, ())) for store in kernel.stores]:
                     self._store(store, (), value)
         b.forget()
@@ -199,14 +200,11 @@ class KernelEmitter:
         vector = inner_vector or (self._vector if self._vector in expression.axes else None)
         start = make_constant(get_element_type(expression.dtype), identity(reduction.function, expression.dtype))
         with b.outside_loops(depth):
-            totals = self._run_loops(
-                expression, reduction.axes, dict.fromkeys(points, b.splat(start, vector.lanes if vector else 1))
-            )
+            totals = dict.fromkeys(points, b.splat(start, vector.lanes if vector else 1))
+            totals = self._run_loops(expression, reduction.axes, totals)
             if inner_vector:
-                self._vector, totals = (
-                    None,
-                    {each: self._join_lanes(expression, total) for each, total in totals.items()},
-                )
+                self._vector = None
+                totals = {each: self._join_lanes(expression, total) for each, total in totals.items()}
         self._values.update(((expression, each), total) for each, total in totals.items())
         return totals[point]
 
@@ -230,18 +228,15 @@ class KernelEmitter:
         def read_slots() -> dict[Point, Operand]:
             return {p: b.run(t.element, f"load {t.type}, {slots[p]}", t.lanes) for p, t in totals.items()}
 
-        ends = (
-            (start, stop)
-            if chunk == 1
-            else (0, b.binary("udiv", b.binary("add", b.binary("sub", stop, start), chunk - 1), chunk))
-        )
+        ends: tuple[Any, Any] = start, stop
+        if chunk > 1:
+            ends = 0, b.binary("udiv", b.binary("add", b.binary("sub", stop, start), chunk - 1), chunk)
         with b.loop(*ends) as number:
             zeros = {point: make_constant(total.element, 0, total.lanes) for point, total in totals.items()}
             if chunk > 1:
                 first = b.binary("add", start, b.binary("mul", number, chunk))
-                parts = self._run_loops(
-                    expression, axes, zeros, (first, b.intrinsic("umin", b.binary("add", first, chunk), stop), chunk)
-                )
+                end = b.intrinsic("umin", b.binary("add", first, chunk), stop)
+                parts = self._run_loops(expression, axes, zeros, (first, end, chunk))
             else:
                 self._enter(axis, number)
                 is_tree = is_tree and len(axes) > 1

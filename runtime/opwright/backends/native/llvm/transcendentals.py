@@ -15,7 +15,7 @@ from opwright.backends.native.llvm.builder import Builder, Operand, mangle
 class _Format(NamedTuple):
     integer: str
     digits: int
-    """Of the fraction."""
+    """How many bits the fraction has."""
     bias: int
     exp_terms: int
     log_terms: int
@@ -34,7 +34,7 @@ class _Format(NamedTuple):
 
 _FORMATS = {"float": _Format("i32", 23, 127, 7, 5), "double": _Format("i64", 52, 1023, 13, 11)}
 _HALF_PI_PARTS = (1.5707963267341256, 6.077100506303966e-11, 2.0222662487111665e-21, 8.4784276603689e-32)
-"""The first three have 33 digits each."""
+"""These add up to half of pi. The first three have only 33 bits each, so that their multiples are exact."""
 _LARGEST_REDUCED = 2.0**19
 
 
@@ -131,9 +131,8 @@ def log(b: Builder, x: Operand) -> Operand:
     square = b.binary("fmul", s, s)
     series = _sum_series(b, square, [2 / (2 * k + 1) for k in range(1, format.log_terms)])
     high, low = format.split_log_of_two()
-    correction = b.intrinsic(
-        "fmuladd", s, b.binary("fsub", b.binary("fmul", square, series), f), b.binary("fmul", n, low)
-    )
+    excess = b.binary("fsub", b.binary("fmul", square, series), f)
+    correction = b.intrinsic("fmuladd", s, excess, b.binary("fmul", n, low))
     result = b.intrinsic("fmuladd", n, high, b.binary("fadd", f, correction))
     result = b.select(b.binary("fcmp ueq", x, math.inf), x, result)
     result = b.select(b.binary("fcmp oeq", x, 0.0), -math.inf, result)
@@ -144,9 +143,8 @@ def log1p(b: Builder, x: Operand) -> Operand:
     total = b.binary("fadd", x, 1.0)
     result = log(b, total)
     lost = b.binary("fdiv", b.binary("fsub", x, b.binary("fsub", total, 1.0)), total)
-    result = b.select(
-        b.binary("fcmp one", b.intrinsic("fabs", result), math.inf), b.binary("fadd", result, lost), result
-    )
+    is_finite = b.binary("fcmp one", b.intrinsic("fabs", result), math.inf)
+    result = b.select(is_finite, b.binary("fadd", result, lost), result)
     return b.select(b.binary("fcmp oeq", total, 1.0), x, result)
 
 

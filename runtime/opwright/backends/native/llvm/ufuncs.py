@@ -54,9 +54,8 @@ def _choose(comparison: str, keeps_nan: bool) -> Emitter:
 
 
 def _float_sign(b: Builder, x: Operand) -> Operand:
-    return b.select(
-        b.binary("fcmp ogt", x, 0.0), 1.0, b.select(b.binary("fcmp olt", x, 0.0), -1.0, b.intrinsic("fabs", x))
-    )
+    is_positive, is_negative = b.binary("fcmp ogt", x, 0.0), b.binary("fcmp olt", x, 0.0)
+    return b.select(is_positive, 1.0, b.select(is_negative, -1.0, b.intrinsic("fabs", x)))
 
 
 def _float_remainder(b: Builder, x: Operand, y: Operand) -> Operand:
@@ -97,9 +96,8 @@ def _divide_signed(b: Builder, x: Operand, y: Operand) -> tuple[Operand, Operand
 def _floor_signed(b: Builder, x: Operand, y: Operand) -> tuple[Operand, Operand]:
     quotient, left = _divide_signed(b, x, y)
     is_above = b.binary("and", b.binary("icmp ne", left, 0), b.binary("icmp slt", b.binary("xor", left, y), 0))
-    return b.select(is_above, b.binary("sub", quotient, 1), quotient), b.select(
-        is_above, b.binary("add", left, y), left
-    )
+    floored = b.select(is_above, b.binary("sub", quotient, 1), quotient)
+    return floored, b.select(is_above, b.binary("add", left, y), left)
 
 
 def _divide_unsigned(instruction: str) -> Emitter:
@@ -227,9 +225,8 @@ def emit_cast(b: Builder, x: Operand, source: DType, target: DType) -> Operand:
     if element == x.element:
         return x
     if target.kind == "f":
-        return b.convert(
-            f"{sign}itofp" if source.kind != "f" else "fpext" if element == "double" else "fptrunc", x, element
-        )
+        resize = "fpext" if element == "double" else "fptrunc"
+        return b.convert(resize if source.kind == "f" else f"{sign}itofp", x, element)
     if source.kind != "f":
         is_narrower = source.kind != "b" and target.itemsize < source.itemsize
         return b.convert("trunc" if is_narrower else "sext" if sign == "s" else "zext", x, element)
