@@ -26,7 +26,10 @@ class ListOwnership:
         self._visit(program)
         self._set_types = [value.items for value in program.walk() if value.primitive == "set_item" and value.items]
         self.capacities: dict[Value, int] = {}
-        """For a list that one loop fills from empty, and for the push that does so, how long the list will be."""
+        """For a list that one loop fills from empty, and for the push that does so, how long the list will be.
+
+        Without this, such lists grow by doubling, and the gradient of a `scan` takes up to 70% longer.
+        """
         for loop in program.walk():
             if loop.primitive == "loop" and (passes := _count_passes(loop)):
                 self._note_capacities(loop, passes)

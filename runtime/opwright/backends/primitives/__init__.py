@@ -8,6 +8,5 @@ from opwright.backends.primitives import rules as rules
 from opwright.backends.primitives.program import Block as Block
 from opwright.backends.primitives.program import IrreducibleError as IrreducibleError
 from opwright.backends.primitives.program import Value as Value
-from opwright.backends.primitives.reduction import reduce_call as reduce_call
 from opwright.backends.primitives.reduction import reduce_function as reduce_function
 from opwright.backends.primitives.reduction import reduces as reduces

@@ -267,13 +267,11 @@ class _ModuleEmitter:
         match step.action:
             case "new" | "copy":
                 length = number if step.action == "new" else length
-                items = b.run(
-                    "ptr", f"call ptr @allocate({self._context}, {length}, {length}, {length}, {size}, {items})"
-                )
+                counts = f"{length}, {length}, {length}"
+                items = b.run("ptr", f"call ptr @allocate({self._context}, {counts}, {size}, {items})")
             case "reserve":  # Its header says that all of it is in use, so that a later push makes a copy.
-                items = b.run(
-                    "ptr", f"call ptr @allocate({self._context}, {number}, {number}, i64 0, {size}, ptr null)"
-                )
+                counts = f"{number}, {number}, i64 0"
+                items = b.run("ptr", f"call ptr @allocate({self._context}, {counts}, {size}, ptr null)")
             case "append":
                 self._fail_unless(b.binary("icmp ult", length, number))
                 first, length = length, b.binary("add", length, 1)
