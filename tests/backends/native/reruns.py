@@ -1,5 +1,6 @@
 """When machine code fails, its function runs again on NumPy. That would hide a failure on a valid call."""
 
+import numpy as np
 import pytest
 
 from opwright.backends.native.executable import Executable
@@ -10,9 +11,13 @@ _get_numpy_program = Executable._on_numpy.func
 
 
 def defers_to_numpy(executable):
-    """Routines and complex functions leave singular matrices, infinities and the like to NumPy on purpose."""
+    """Routines, complex functions and some rules leave singular matrices, infinities and the like to NumPy."""
     values = to_primitives(executable._function).walk()
-    return any(value.primitive in _ROUTINES or value.dtype.kind == "c" for value in values)
+    return any(value.primitive in _ROUTINES or value.dtype.kind == "c" or guards_finite(value) for value in values)
+
+
+def guards_finite(value):
+    return value.primitive == "guard" and value.operands[0].params.get("function") is np.isfinite
 
 
 def forbid_reruns(monkeypatch, unless=lambda executable: False):

@@ -61,10 +61,8 @@ def alter(call, choices):
 
 
 def is_defined_at_infinities(op, results):
-    """A decomposition may multiply one by zero, and what a cast makes of one depends on the processor."""
-    if op.is_elementwise:
-        return all(result.dtype.kind not in "iu" for result in results)
-    return op in _RULES
+    """What a cast makes of one depends on the processor."""
+    return not op.is_elementwise or all(result.dtype.kind not in "iu" for result in results)
 
 
 def compare_outcomes(call, constant_places):

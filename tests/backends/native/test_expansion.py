@@ -105,6 +105,41 @@ def test_complex_arithmetic_at_special_values(function):
         np.testing.assert_allclose(part(found), part(expected), rtol=1e-9, atol=1e-320)
 
 
+def back_through_convolution(grad, filter):
+    return raw.Conv2DBackpropInput([1, 4, 4, 1], filter, grad, [1, 2, 2, 1], "SAME")
+
+
+def resample(scale, images):
+    scale = scale.astype("float32")
+    return raw.ScaleAndTranslate(images, [6, 6], 1 + 0 * scale, 0 * scale, "triangle")
+
+
+def solve_diagonal(values, rhs):
+    return raw.SparseSolve(values, np.arange(3), np.arange(3), rhs)
+
+
+@pytest.mark.parametrize("special", [np.inf, -np.inf, np.nan])
+@pytest.mark.parametrize(
+    ("function", "first", "second"),
+    [
+        (np.convolve, (6,), (3,)),
+        (raw.Convolve, (2, 3), (2, 5)),
+        (lambda a, v: np.convolve(a * 1j, v).imag, (6,), (3,)),
+        (back_through_convolution, (1, 2, 2, 1), (3, 3, 1, 1)),
+        (resample, (2,), (1, 6, 6, 1)),
+        (solve_diagonal, (3,), (3, 1)),
+    ],
+)
+def test_an_infinity_reaches_only_the_sums_that_it_is_a_term_of(monkeypatch, function, first, second, special):
+    x, y = draw(*first), draw(*second)
+    compare(function, x, y)
+    monkeypatch.undo()  # Only from here on may machine code turn to NumPy.
+    y.flat[0] = special
+    with np.errstate(all="ignore"):
+        assert np.isfinite(function(x, y)).any()
+        compare(function, x, y)
+
+
 @pytest.mark.parametrize("size", [2, 20])
 def test_complex_state_and_lists(size):
     def loss(angles, matrix):

@@ -72,6 +72,16 @@ def guard_whole(x: Value, is_valid: Value) -> Value:
     return build.guard(x, build.reduce(np.logical_and, is_valid, range(is_valid.ndim)))
 
 
+def defer_unless_finite(x: Value) -> None:
+    """Have machine code leave a call to its kernel if `x` holds an infinity or a NaN.
+
+    No result uses the guard, so a back end that cannot turn to the kernel while it runs ignores it.
+    """
+    if x.dtype.kind in "fc":
+        is_finite = build.ufunc(np.isfinite, x)
+        guard_whole(is_finite, is_finite)
+
+
 def clamp_indices(indices: Sequence[Value], sizes: Sequence[int]) -> tuple[list[Value], Value]:
     """Index arrays that are in range and of one shape, and where all of the given ones were in range."""
     if not all(sizes):

@@ -9,6 +9,7 @@ from opwright.backends.primitives.rules import fourier as fourier
 from opwright.backends.primitives.rules import indexing as indexing
 from opwright.backends.primitives.rules import linear_algebra as linear_algebra
 from opwright.backends.primitives.rules import lists as lists
+from opwright.backends.primitives.rules import non_finite as non_finite
 from opwright.backends.primitives.rules import reductions as reductions
 from opwright.backends.primitives.rules import resizing as resizing
 from opwright.backends.primitives.rules import searching as searching

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from opwright.backends.primitives import build
-from opwright.backends.primitives.compositions import fill, flip, get_integers, move_axis, pad
+from opwright.backends.primitives.compositions import defer_unless_finite, fill, flip, get_integers, move_axis, pad
 from opwright.backends.primitives.program import IrreducibleError, Value
 from opwright.backends.primitives.reduction import reduces
 from opwright.kernels.nn.convolution import as_grouped
@@ -106,6 +106,7 @@ def _convolve_depthwise(result: Any, input: Value, filter: Value, **attrs: Any) 
 def _backprop_input(result: Any, sizes: Value, filter: Value, grad: Value, **attrs: Any) -> Value:
     """It is a convolution of the spaced cotangent with the flipped filter, whose channels are swapped in each group."""
     get_integers(sizes)
+    defer_unless_finite(filter)  # It is multiplied by the zeros that space out the cotangent.
     *taps, read, written = filter.shape
     geometry = _Geometry(fill(result.shape, 0, grad.dtype), grad, taps, attrs)
     groups = geometry.x.shape[-1] // read
