@@ -13,4 +13,4 @@ else:
     from opwright.numpy._mirroring import mirror
     from opwright.numpy._replacements import REPLACEMENTS
 
-    __getattr__, __dir__ = mirror(__name__, REPLACEMENTS)
+    mirror(__name__, **REPLACEMENTS)

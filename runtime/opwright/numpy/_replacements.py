@@ -11,6 +11,7 @@ from opwright.arrays.adapters import adapt_function, call_adapted, make_fillable
 from opwright.arrays.state import ArrayState, holds_tracers, is_transforming
 from opwright.numpy._callbacks import fromiter, trace_callbacks, vectorize
 from opwright.numpy._index_tricks import ArrayBuilder, Concatenator
+from opwright.numpy.lib import scimath
 
 _sort, _argsort, _flip = adapt_function(np.sort), adapt_function(np.argsort), adapt_function(np.flip)
 
@@ -61,5 +62,6 @@ REPLACEMENTS: dict[str, Any] = {
     "c_": Concatenator(np.c_),
     "mgrid": ArrayBuilder(np.mgrid),
     "ogrid": ArrayBuilder(np.ogrid),
+    "emath": scimath,
     "bmat": np.bmat,  # It looks up names in its caller's frame, which an adapter would hide.
 }

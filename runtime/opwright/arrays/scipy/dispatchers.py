@@ -31,7 +31,7 @@ def make_dispatcher(name: str) -> Callable[..., Any]:
             return new_arrays.call(original, args, kwargs) if result is NotImplemented else result
         return make_fillable(original(*args, **kwargs), values)
 
-    # `pickle` finds a function by these.
+    # `pickle` finds a function by these, even one that is a method of a distribution.
     subpackage, _, dispatch.__qualname__ = name.partition(".")
     dispatch.__module__ = f"opwright.scipy.{subpackage}"
     return dispatch
@@ -45,5 +45,4 @@ def make_ufunc_dispatcher(wrapper: Any) -> Callable[..., Any]:
     def dispatch(*args: Any, **kwargs: Any) -> Any:
         return (table.unwrap_ufunc(wrapper) if new_arrays.is_any_traced(args) else wrapper)(*args, **kwargs)
 
-    dispatch.__module__ = f"opwright.{wrapper.__module__}"
     return dispatch

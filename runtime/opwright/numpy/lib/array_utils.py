@@ -5,6 +5,6 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from numpy.lib.array_utils import *  # noqa: F403
 else:
-    from opwright.numpy._mirroring import mirror
+    from opwright.system.mirroring import mirror_module
 
-    __getattr__, __dir__ = mirror(__name__, adapts=False)
+    mirror_module(__name__)

@@ -7,4 +7,4 @@ if TYPE_CHECKING:
 else:
     from opwright.numpy._mirroring import mirror
 
-    __getattr__, __dir__ = mirror(__name__)
+    mirror(__name__)

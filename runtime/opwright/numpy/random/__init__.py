@@ -8,4 +8,4 @@ else:
     from opwright.numpy._mirroring import mirror
     from opwright.numpy.random import _generator
 
-    __getattr__, __dir__ = mirror(__name__, {"default_rng": _generator.default_rng})
+    mirror(__name__, default_rng=_generator.default_rng)

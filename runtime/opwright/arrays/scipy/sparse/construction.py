@@ -22,28 +22,25 @@ def holds_traced(arguments: Any) -> bool:
     return any(isinstance(leaf, TracedSparse) for leaf in leaves) or is_any_traced(map(read, leaves))
 
 
+def _dispatch(original: Any, function: Callable[..., Any], args: Any, kwargs: dict[str, Any]) -> Any:
+    if not is_transforming():
+        return original(*args, **kwargs)
+    if holds_traced((args, kwargs)):
+        return function(original, *args, **kwargs)
+    return original(*read_all(args), **read_all(kwargs))
+
+
 def implements_sparse(*names: str) -> Callable[[Callable[..., Any]], None]:
     """Register a function for the calls that have a traced argument. It gets SciPy's function, and then theirs."""
 
-    def register(function: Callable[..., Any], name: str) -> None:
-        original = find_original(name)
+    def make_replacement(original: Any, function: Callable[..., Any]) -> Callable[..., Any]:
+        return functools.wraps(original)(lambda *args, **kwargs: _dispatch(original, function, args, kwargs))
 
-        @replaces(name)
-        @functools.wraps(original)
-        def dispatch(*args: Any, **kwargs: Any) -> Any:
-            if not is_transforming():
-                return original(*args, **kwargs)
-            if holds_traced((args, kwargs)):
-                return function(original, *args, **kwargs)
-            return original(*read_all(args), **read_all(kwargs))
-
-        dispatch.__module__ = f"opwright.scipy.{name}".rpartition(".")[0]  # `pickle` finds a function by this.
-
-    def register_all(function: Callable[..., Any]) -> None:
+    def register(function: Callable[..., Any]) -> None:
         for name in names:
-            register(function, f"sparse.{name}")
+            replaces(f"sparse.{name}")(make_replacement(find_original(f"sparse.{name}"), function))
 
-    return register_all
+    return register
 
 
 class _Numbering:
@@ -158,12 +155,10 @@ class _SparseClass(type):
         original = vars(cls).get("_original")
         if original is None:  # This is a user's subclass.
             return super().__call__(*args, **kwargs)
-        if not is_transforming():
-            return original(*args, **kwargs)
         # The two formats that exist to be filled have to be ready for traced values.
-        if original.__name__.startswith(("lil", "dok")) or holds_traced((args, kwargs)):
+        if is_transforming() and original.__name__.startswith(("lil", "dok")):
             return _construct(original, *args, **kwargs)
-        return original(*read_all(args), **read_all(kwargs))
+        return _dispatch(original, _construct, args, kwargs)
 
     def __instancecheck__(cls, instance: Any) -> bool:
         original = vars(cls).get("_original")
