@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import operator
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -29,6 +29,12 @@ from opwright.rules import formulas
 from opwright_ops import raw
 
 _NOT_GIVEN: Any = object()
+
+# NumPy has no public names for the classes of its results.
+EighResult: Any = type(np.linalg.eigh(np.eye(1)))
+QRResult: Any = type(np.linalg.qr(np.eye(1)))
+SlogdetResult: Any = type(np.linalg.slogdet(np.eye(1)))
+SVDResult: Any = type(np.linalg.svd(np.eye(1)))
 
 
 def _check_matrices(a: Any, square: bool) -> None:
@@ -132,27 +138,6 @@ def cholesky(a: Any, *, upper: bool = False) -> Any:
     return _adjoint(factor) if upper else factor
 
 
-class EighResult(NamedTuple):
-    eigenvalues: Any
-    eigenvectors: Any
-
-
-class QRResult(NamedTuple):
-    Q: Any
-    R: Any
-
-
-class SlogdetResult(NamedTuple):
-    sign: Any
-    logabsdet: Any
-
-
-class SVDResult(NamedTuple):
-    U: Any
-    S: Any
-    Vh: Any
-
-
 def _find_phases(vectors: Any, wanted: Any, real_row: Any) -> Any:
     """The unit factor by which each of the columns `vectors` differs from that of `wanted`, which is a constant.
 
@@ -176,7 +161,7 @@ def _is_upper(triangle: str) -> bool:
 
 
 @implements("linalg.eigh")
-def eigh(a: Any, UPLO: str = "L") -> EighResult:
+def eigh(a: Any, UPLO: str = "L") -> Any:
     is_upper, a = _is_upper(UPLO), as_matrices(a)
     values, vectors = raw.SelfAdjointEigV2(_adjoint(a) if is_upper else a)
     if is_upper or a.dtype.kind == "c":  # Otherwise the op's signs are NumPy's.
@@ -229,7 +214,7 @@ def svdvals(x: Any) -> Any:
 
 
 @implements("linalg.slogdet")
-def slogdet(a: Any) -> SlogdetResult:
+def slogdet(a: Any) -> Any:
     sign, logarithm = raw.LogMatrixDeterminant(as_matrices(a))
     return SlogdetResult(sign, formulas.real(logarithm))
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -18,6 +18,11 @@ from opwright.core.tracers import Tracer
 from opwright.dispatch.conversion import as_operand
 from opwright.rules import formulas
 from opwright_ops import raw
+
+# NumPy has no public names for the classes of its results.
+UniqueAllResult: Any = type(np.unique_all([0]))
+UniqueCountsResult: Any = type(np.unique_counts([0]))
+UniqueInverseResult: Any = type(np.unique_inverse([0]))
 
 
 @implements("partition")
@@ -100,24 +105,7 @@ def _evaluate_everywhere(function: Callable[..., Any], x: Any, is_inside: Any) -
     return raw.RaiseIf(values, differs, "ValueError", message)
 
 
-class UniqueAllResult(NamedTuple):
-    values: Any
-    indices: Any
-    inverse_indices: Any
-    counts: Any
-
-
-class UniqueCountsResult(NamedTuple):
-    values: Any
-    counts: Any
-
-
-class UniqueInverseResult(NamedTuple):
-    values: Any
-    inverse_indices: Any
-
-
-def _find_unique(x: Any, axis: int | None = None, equal_nan: bool = False) -> UniqueAllResult:
+def _find_unique(x: Any, axis: int | None = None, equal_nan: bool = False) -> Any:
     """The derivative of a value that is repeated goes to the first of its places."""
     values = strip_derivatives(x := as_operand(x))
     if not isinstance(values, Tracer) or axis is not None:

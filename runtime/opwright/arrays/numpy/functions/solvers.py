@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -19,14 +19,11 @@ from opwright.dispatch.conversion import as_operand
 from opwright.rules import formulas
 from opwright_ops import raw
 
-
-class EigResult(NamedTuple):
-    eigenvalues: Any
-    eigenvectors: Any
+EigResult: Any = type(np.linalg.eig(np.eye(1)))  # NumPy has no public name for this class.
 
 
 @implements("linalg.eig")
-def eig(a: Any) -> EigResult:
+def eig(a: Any) -> Any:
     """NumPy's results are real if all the eigenvalues are. Where the values are not known, they stay complex."""
     a = as_matrices(a)
     values, vectors = raw.LapackEig(a, complex_dtype(a.dtype))
