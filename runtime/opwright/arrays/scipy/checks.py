@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from opwright.arrays.numpy.promotion import as_type, strip_derivatives
+from opwright.arrays.numpy.promotion import as_inexact, as_type, strip_derivatives
+from opwright.core.dtypes import widened
 from opwright.core.errors import TracerError
 from opwright.core.tracers import Tracer
 from opwright.dispatch.conversion import as_operand
@@ -35,6 +36,12 @@ def as_real(value: Any) -> Any:
     if value.dtype.kind == "c":
         raise TracerError("this function of SciPy is traced only for real numbers; use opwright.custom_gradient")
     return value
+
+
+def as_single_or_wider(value: Any) -> Any:
+    """An operand for a function that computes with integers in float64, and with narrow floats in float32."""
+    value = as_inexact(value)
+    return as_type(value, widened(value.dtype))
 
 
 def as_double(value: Any) -> Any:

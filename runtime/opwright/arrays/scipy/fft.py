@@ -9,28 +9,16 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
-from opwright.arrays.numpy.functions.fourier import resize_rows
-from opwright.arrays.numpy.promotion import as_inexact, as_type, look_up_option
+from opwright.arrays.numpy.functions.fourier import invert_norm, resize_rows
+from opwright.arrays.numpy.promotion import look_up_option
+from opwright.arrays.scipy.checks import as_single_or_wider
 from opwright.arrays.scipy.table import implements
-from opwright.core.errors import OpIndexError, OpTypeError, OpValueError
+from opwright.core.errors import OpValueError
 from opwright.rules import formulas
 from opwright_ops import raw
 
-_INVERSE_NORMS: dict[str | None, Any] = {
-    None: "forward",
-    "backward": "forward",
-    "ortho": "ortho",
-    "forward": "backward",
-}
 _INVERSE_KINDS = {1: 1, 2: 3, 3: 2, 4: 4}
 _POWERS_OF_PERIOD = {None: 0.5, "backward": 0.5, "ortho": 0, "forward": -0.5}
-
-Transform = Callable[[Any, int | None, int, str | None], Any]
-
-
-def _as_signal(x: Any) -> Any:
-    x = as_inexact(x)
-    return as_type(x, np.promote_types(x.dtype, np.float32))
 
 
 def _read_axes(x: Any, s: Any, axes: Any) -> list[tuple[int | None, int]]:
@@ -46,46 +34,30 @@ def _read_axes(x: Any, s: Any, axes: Any) -> list[tuple[int | None, int]]:
     return [(x.shape[axis] if size == -1 else size, axis) for size, axis in zip(sizes, axes, strict=True)]
 
 
-def _check_axis(x: Any, axis: int) -> None:
-    if not -x.ndim <= axis < x.ndim:
-        raise OpIndexError(f"axis {axis} is out of range for an array of shape {x.shape}")
+def _transform_hermitian(x: Any, s: Any, axes: Any, norm: str | None) -> Any:
+    return np.fft.irfftn(formulas.conj(x), s, axes, invert_norm(norm))
 
 
-def _from_real(x: Any, n: int | None, axis: int, norm: Any) -> Any:
-    if x.dtype.kind == "c":
-        raise OpTypeError("x must be a real sequence")
-    return np.fft.rfft(x, n, axis, norm)
+def _invert_hermitian(x: Any, s: Any, axes: Any, norm: str | None) -> Any:
+    return np.conj(np.fft.rfftn(x, s, axes, invert_norm(norm)))
 
 
-def _conjugate(transform: Transform) -> Transform:
-    """The transform in the other direction, from a real signal."""
-    return lambda x, n, axis, norm: np.conj(transform(x, n, axis, look_up_option("norm", norm, _INVERSE_NORMS)))
-
-
-def _from_hermitian(x: Any, n: int | None, axis: int, norm: Any) -> Any:
-    return np.fft.irfft(formulas.conj(x), n, axis, look_up_option("norm", norm, _INVERSE_NORMS))
-
-
-def _register_fourier(name: str, of_last: Any, of_others: Any, ends_real: bool = False) -> None:
+def _register_fourier(name: str, transform_axes: Callable[..., Any]) -> None:
     """`overwrite_x` and `workers` change no value."""
 
     def along_axis(
         x: Any, n: int | None = None, axis: int = -1, norm: Any = None, overwrite_x: bool = False, workers: Any = None
     ) -> Any:
-        _check_axis(x := _as_signal(x), axis)
-        return of_last(x, n, axis, norm)
+        return getattr(np.fft, name)(as_single_or_wider(x), n, axis, norm)
 
     def along_axes(
         x: Any, s: Any = None, axes: Any = None, norm: Any = None, overwrite_x: bool = False, workers: Any = None
     ) -> Any:
-        x = _as_signal(x)
-        steps = [(of_others, *step) for step in _read_axes(x, s, axes)]
-        if not steps and of_last is not of_others:
+        x = as_single_or_wider(x)
+        steps = _read_axes(x, s, axes)
+        if not steps and name not in ("fft", "ifft"):
             raise OpValueError("at least 1 axis must be transformed")
-        steps[-1:] = [(of_last, *step[1:]) for step in steps[-1:]]
-        for transform, n, axis in steps if ends_real else reversed(steps):
-            x = transform(x, n, axis, norm)
-        return x
+        return transform_axes(x, [n for n, _ in steps], [axis for _, axis in steps], norm)
 
     def along_two(x: Any, s: Any = None, axes: Any = (-2, -1), *args: Any, **kwargs: Any) -> Any:
         return along_axes(x, s, axes, *args, **kwargs)
@@ -97,7 +69,8 @@ def _register_fourier(name: str, of_last: Any, of_others: Any, ends_real: bool =
 def _transform_trigonometric(x: Any, kind: Any, is_sine: bool, n: Any, axis: int, norm: Any, is_even: bool) -> Any:
     """Rescale the orthonormal transform. Unless `is_even`, the points at its ends have other weights than the rest."""
     power = look_up_option("norm", norm, _POWERS_OF_PERIOD)
-    n = x.shape[axis] if n is None else n
+    rows = np.moveaxis(x, axis, -1)
+    n = rows.shape[-1] if n is None else n
     if n < 1:
         raise OpValueError(f"invalid number of data points ({n}) specified")
     if n == 1 and kind == 1 and not is_sine:
@@ -106,7 +79,7 @@ def _transform_trigonometric(x: Any, kind: Any, is_sine: bool, n: Any, axis: int
     if not is_even and kind in ((2, 3) if is_sine else (1, 2, 3)):
         weights[[0, -1] if kind == 1 else -1 if is_sine else 0] = math.sqrt(2)
     period = 2 * (n + (kind == 1) * (1 if is_sine else -1))
-    rows = resize_rows(np.moveaxis(x, axis, -1), n)
+    rows = resize_rows(rows, n)
     result = raw.TrigonometricTransform(rows if kind == 2 else rows / weights, kind, is_sine)
     return np.moveaxis(result * (period**power * (1 if kind == 3 else weights)), -1, axis)
 
@@ -115,7 +88,7 @@ def _register_trigonometric(name: str) -> None:
     def transform(x: Any, kind: int, steps: list[tuple[Any, int]], norm: Any, orthogonalize: bool | None) -> Any:
         inverse_kind = look_up_option("type", kind, _INVERSE_KINDS)
         if name.startswith("i"):
-            kind, norm = inverse_kind, look_up_option("norm", norm, _INVERSE_NORMS)
+            kind, norm = inverse_kind, invert_norm(norm)
         is_even = norm == "ortho" if orthogonalize is None else orthogonalize
         for n, axis in steps:
             x = _transform_trigonometric(x, kind, name.endswith("dst"), n, axis, norm, is_even)
@@ -132,8 +105,7 @@ def _register_trigonometric(name: str) -> None:
         workers: int | None = None,
         orthogonalize: bool | None = None,
     ) -> Any:
-        _check_axis(x := _as_signal(x), axis)
-        return transform(x, type, [(n, axis)], norm, orthogonalize)
+        return transform(as_single_or_wider(x), type, [(n, axis)], norm, orthogonalize)
 
     @implements(f"fft.{name}n")
     def along_axes(
@@ -146,15 +118,13 @@ def _register_trigonometric(name: str) -> None:
         workers: int | None = None,
         orthogonalize: bool | None = None,
     ) -> Any:
-        return transform(x := _as_signal(x), type, _read_axes(x, s, axes), norm, orthogonalize)
+        return transform(x := as_single_or_wider(x), type, _read_axes(x, s, axes), norm, orthogonalize)
 
 
-_register_fourier("fft", np.fft.fft, np.fft.fft)
-_register_fourier("ifft", np.fft.ifft, np.fft.ifft)
-_register_fourier("rfft", _from_real, np.fft.fft)
-_register_fourier("irfft", np.fft.irfft, np.fft.ifft, ends_real=True)
-_register_fourier("hfft", _from_hermitian, np.fft.fft, ends_real=True)
-_register_fourier("ihfft", _conjugate(_from_real), np.fft.ifft)
+for _name in ("fft", "ifft", "rfft", "irfft"):
+    _register_fourier(_name, getattr(np.fft, f"{_name}n"))
+_register_fourier("hfft", _transform_hermitian)
+_register_fourier("ihfft", _invert_hermitian)
 for _name in ("dct", "idct", "dst", "idst"):
     _register_trigonometric(_name)
 implements("fft.fftshift")(lambda x, axes=None: np.fft.fftshift(x, axes))

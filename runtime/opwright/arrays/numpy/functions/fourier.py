@@ -13,7 +13,7 @@ from opwright.arrays.numpy.functions.padding import pad
 from opwright.arrays.numpy.promotion import as_inexact, as_type, look_up_option
 from opwright.arrays.numpy.table import implements
 from opwright.core.dtypes import complex_dtype
-from opwright.core.errors import OpIndexError, OpValueError
+from opwright.core.errors import OpIndexError, OpTypeError, OpValueError
 from opwright.rules import formulas
 from opwright_ops import raw
 
@@ -36,6 +36,8 @@ def _make_transform(op: Callable[..., Any], is_inverse: bool, is_real: bool) -> 
         if n < 1:
             raise OpValueError(f"a Fourier transform needs at least one point, got {n}")
         power = look_up_option("norm", norm, _POWERS_OF_LENGTH)
+        if is_real and not is_inverse and a.dtype.kind == "c":
+            raise OpTypeError(f"a real Fourier transform takes a real array, got {a.dtype}")
         real_dtype, wide = np.finfo(rows.dtype).dtype, np.promote_types(rows.dtype, np.float32)
         rows = as_type(rows, wide if is_real and not is_inverse else complex_dtype(wide))
         rows = resize_rows(rows, n // 2 + 1 if is_real and is_inverse else n)
@@ -83,10 +85,10 @@ for _name, _of_others, _of_last in (
     implements(f"fft.{_name}n")(_make_transform_over_axes(_of_others, _of_last, None))
 
 
-def _invert_norm(norm: str | None) -> str:
+def invert_norm(norm: str | None) -> Any:
     """A Hermitian transform is the real one in the other direction, which is scaled where this one is not."""
     return {None: "forward", "backward": "forward", "forward": "backward"}.get(norm, str(norm))
 
 
-implements("fft.hfft")(lambda a, n=None, axis=-1, norm=None: _irfft(formulas.conj(a), n, axis, _invert_norm(norm)))
-implements("fft.ihfft")(lambda a, n=None, axis=-1, norm=None: raw.Conj(_rfft(a, n, axis, _invert_norm(norm))))
+implements("fft.hfft")(lambda a, n=None, axis=-1, norm=None: _irfft(formulas.conj(a), n, axis, invert_norm(norm)))
+implements("fft.ihfft")(lambda a, n=None, axis=-1, norm=None: raw.Conj(_rfft(a, n, axis, invert_norm(norm))))

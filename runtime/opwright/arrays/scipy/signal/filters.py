@@ -9,7 +9,8 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
 from opwright.arrays.numpy.functions.fourier import resize_rows
-from opwright.arrays.numpy.promotion import as_inexact, as_type, look_up_option, promote_arrays, strip_derivatives
+from opwright.arrays.numpy.promotion import as_inexact, look_up_option, promote_arrays, strip_derivatives
+from opwright.arrays.scipy.checks import as_single_or_wider
 from opwright.arrays.scipy.table import implements
 from opwright.core.errors import OpValueError, TracerError
 from opwright.core.tracers import Tracer
@@ -20,8 +21,7 @@ _PADDING_MODES = {"odd": "reflect", "even": "reflect", "constant": "edge", None:
 
 
 def _promote_signals(*arrays: Any) -> list[Any]:
-    promoted = list(map(as_inexact, promote_arrays(*arrays)))
-    return [as_type(array, np.promote_types(array.dtype, np.float32)) for array in promoted]
+    return list(map(as_single_or_wider, promote_arrays(*arrays)))
 
 
 def _as_polynomials(b: Any, a: Any) -> tuple[Any, Any]:

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from opwright.arrays.numpy.promotion import as_inexact, as_type, promote_arrays
+from opwright.arrays.numpy.promotion import promote_arrays
+from opwright.arrays.scipy.checks import as_single_or_wider
 from opwright.arrays.scipy.sparse.construction import implements_sparse
 from opwright.arrays.scipy.sparse.matrix import TracedSparse, as_dense, as_traced_sparse, is_matrix
 from opwright.arrays.state import read, wrap
@@ -23,10 +24,9 @@ def _solve(matrix: TracedSparse, b: Any) -> Any:
         raise OpValueError(f"the matrix must be square, got shape {matrix.shape}")
     if b.ndim not in (1, 2) or len(b) != matrix.shape[0]:
         raise OpValueError(f"dimension mismatch between the matrix, {matrix.shape}, and the right-hand side, {b.shape}")
-    values, rhs = map(as_inexact, promote_arrays(read(matrix.data), read(b)))
-    wide = np.promote_types(values.dtype, np.float32)
+    values, rhs = map(as_single_or_wider, promote_arrays(read(matrix.data), read(b)))
     rows, columns = matrix.coords
-    solution = raw.SparseSolve(as_type(values, wide), rows, columns, as_type(rhs, wide).reshape(len(b), -1))
+    solution = raw.SparseSolve(values, rows, columns, rhs.reshape(len(b), -1))
     return wrap(solution.reshape(b.shape))
 
 
