@@ -458,3 +458,22 @@ def test_a_long_chain_of_views_needs_no_deep_stack():
         return rest.sum()
 
     assert ow.vjp(function, np.ones(1503))[0] == 4
+
+
+@pytest.mark.parametrize(
+    "split",
+    [
+        *(lambda a: np.split(a, 2, 1), lambda a: np.array_split(a, [-3, 9], axis=-1), lambda a: np.split(a, [1, 1, 2])),
+        *(lambda a: np.vsplit(a, 2), lambda a: np.hsplit(a, [1]), lambda a: np.dsplit(a, 2)),
+    ],
+)
+def test_the_parts_of_a_split_are_views(split):
+    def scale_parts(x):
+        whole = x.copy()
+        for factor, part in enumerate(split(whole), 2):
+            part *= factor
+        return whole
+
+    x = np.arange(16.0).reshape(2, 2, 4)
+    np.testing.assert_array_equal(ow.jit(scale_parts)(x), scale_parts(x))
+    np.testing.assert_array_equal(ow.grad(lambda x: scale_parts(x).sum())(x), scale_parts(np.ones_like(x)))

@@ -10,10 +10,10 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
 from opwright.arrays import new_arrays
-from opwright.arrays.numpy.table import find_functions
+from opwright.arrays.numpy import protocols
+from opwright.arrays.numpy.table import implements
 from opwright.arrays.state import ArrayState, read, read_all, wrap
 from opwright.core import shapes, trees
-from opwright.core.errors import OpValueError
 
 VIEW_FUNCTIONS: dict[Any, Callable[..., Any]] = {}
 """Each is called with NumPy's function, then its arguments. It returns `NotImplemented` where NumPy would copy."""
@@ -23,13 +23,7 @@ _VIEW_OR_COPY = (
     "known here; call .copy() before reshaping, for a view of that copy, or afterwards, for an array of its own"
 )
 
-
-def _handles(*names: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
-    def register(handler: Callable[..., Any]) -> Callable[..., Any]:
-        VIEW_FUNCTIONS.update(dict.fromkeys(find_functions(*names), handler))
-        return handler
-
-    return register
+_handles = functools.partial(implements, table=VIEW_FUNCTIONS)
 
 
 def _is_array(value: Any) -> bool:
@@ -133,26 +127,14 @@ def _possible_views(function: Any, args: Any, kwargs: dict[str, Any]) -> Any:
     return results
 
 
-@_handles("hsplit", "vsplit", "dsplit")
-def _split(function: Any, ary: Any, indices_or_sections: Any, **kwargs: Any) -> Any:
+@_handles("split", "array_split", "hsplit", "vsplit", "dsplit")
+def _split(function: Any, ary: Any, indices_or_sections: Any, *args: Any, **kwargs: Any) -> Any:
     if not _is_array(ary):
         return NotImplemented
     if not shapes.is_known(ary.shape) or new_arrays.is_any_traced(trees.flatten(indices_or_sections)[0]):
-        return _possible_views(function, (ary, indices_or_sections), kwargs)
-    try:
-        function(np.broadcast_to(0, ary.shape), indices_or_sections, **kwargs)
-    except ValueError as error:
-        raise OpValueError(f"np.{function.__name__} of shape {ary.shape}: {error}") from None
-    axes = {"hsplit": int(ary.ndim > 1), "vsplit": 0, "dsplit": 2}
-    axis = normalize_axis_index(axes.get(function.__name__, kwargs.get("axis", 0)), ary.ndim)
-    parts = np.array_split(np.arange(ary.shape[axis]), indices_or_sections)
-    ranges = [slice(int(part[0]), int(part[-1]) + 1) if part.size else slice(0) for part in parts]
-    return [ary[(*[slice(None)] * axis, each)] for each in ranges]
-
-
-@_handles("split", "array_split")
-def _split_along(function: Any, ary: Any, indices_or_sections: Any, axis: int = 0) -> Any:
-    return _split(function, ary, indices_or_sections, axis=axis)
+        return _possible_views(function, (ary, indices_or_sections, *args), kwargs)
+    implementation: Any = protocols.implementation_of(function)
+    return implementation(ary, indices_or_sections, *args, **kwargs)  # It only slices, which gives views.
 
 
 @_handles("unstack")

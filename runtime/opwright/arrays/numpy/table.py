@@ -29,11 +29,11 @@ def find_functions(*names: str) -> list[Any]:
     return found
 
 
-def implements(*names: str) -> Callable[[Function], Function]:
+def implements(*names: str, table: dict[Any, Callable[..., Any]] = IMPLEMENTATIONS) -> Callable[[Function], Function]:
     """Register the decorated function for NumPy's functions of these names, such as `linalg.solve`."""
 
     def register(function: Function) -> Function:
-        IMPLEMENTATIONS.update(dict.fromkeys(find_functions(*names), function))
+        table.update(dict.fromkeys(find_functions(*names), function))
         return function
 
     return register

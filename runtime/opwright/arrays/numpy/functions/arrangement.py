@@ -40,6 +40,19 @@ def along(axis: int, array: Any, index: Any) -> Any:
     return getitem(array, (*[slice(None)] * normalize_axis_index(axis, rank_of(array)), index))
 
 
+def flatten_unless(axis: int | None, a: Any) -> tuple[Any, int]:
+    """An array and an axis counted from the front, where `None` means the only axis of the flattened array."""
+    a = as_operand(a)
+    return (raw.Reshape(a, [-1]), 0) if axis is None else (a, normalize_axis_index(axis, rank_of(a)))
+
+
+def merge_axes_in_front(a: Any, axes: tuple[int, ...]) -> Any:
+    """`a` with one first axis in place of these."""
+    moved = moveaxis(a, axes, range(len(axes)))
+    sizes = formulas.shape(moved)
+    return raw.Reshape(moved, [math.prod(sizes[: len(axes)]), *sizes[len(axes) :]])
+
+
 def list_sizes(shape: Any) -> list[Any]:
     return list(shape) if type(shape) is not int and (isinstance(shape, (tuple, list)) or np.ndim(shape)) else [shape]
 
@@ -259,10 +272,12 @@ def array_split(ary: Any, indices_or_sections: Any, axis: int = 0) -> list[Any]:
     cuts, axis = indices_or_sections, normalize_axis_index(axis, rank_of(ary))
     if np.ndim(cuts) == 0:
         if int(cuts) < 1:
-            raise OpValueError(f"an array cannot be split into {cuts} parts")
+            raise OpValueError(f"np.array_split needs a number of parts that is larger than 0, got {cuts}")
         size, longer = divmod(ary.shape[axis], int(cuts))
         cuts = [part * size + min(part, longer) for part in range(1, int(cuts))]
-    return [along(axis, ary, slice(*ends)) for ends in itertools.pairwise([0, *cuts, None])]
+    keys = [(*[slice(None)] * axis, slice(*ends)) for ends in itertools.pairwise([0, *cuts, None])]
+    # A plain array cannot take traced bounds. Any other indexes itself, so that a `TracedArray` gives views.
+    return [getitem(ary, key) if isinstance(ary, np.ndarray) else ary[key] for key in keys]
 
 
 @implements("split")
@@ -299,9 +314,7 @@ def tile(A: Any, reps: Any) -> Any:
 def take(a: Any, indices: Any, axis: int | None = None, *, mode: str | None = "raise") -> Any:
     adjust = look_up_option("mode", mode, _INDEX_MODES)
     a = as_operand(a)
-    if axis is None or a.shape == ():
-        a, axis = raw.Reshape(a, [-1]), axis or 0
-    axis = normalize_axis_index(axis, rank_of(a))
+    a, axis = flatten_unless(axis, raw.Reshape(a, [1]) if a.shape == () else a)
     if hasattr(indices, "dtype") and indices.dtype.kind not in "biu":
         raise OpTypeError(f"the indices of np.take must be integers, got {indices.dtype}")
     indices = as_type(indices, np.int64)
@@ -314,10 +327,8 @@ def take(a: Any, indices: Any, axis: int | None = None, *, mode: str | None = "r
 
 @implements("take_along_axis")
 def take_along_axis(arr: Any, indices: Any, axis: int | None = -1) -> Any:
-    arr, indices = as_operand(arr), as_operand(indices)
-    if axis is None:
-        arr, axis = raw.Reshape(arr, [-1]), 0
-    axis = normalize_axis_index(axis, rank_of(arr))
+    arr, axis = flatten_unless(axis, arr)
+    indices = as_operand(indices)
     if indices.dtype.kind not in "iu":
         raise OpIndexError(f"the indices of np.take_along_axis must be integers, got {indices.dtype}")
     if rank_of(indices) != arr.ndim:

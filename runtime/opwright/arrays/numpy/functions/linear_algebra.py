@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import math
 import operator
 from typing import Any
 
 import numpy as np
 
-from opwright.arrays.numpy.functions.arrangement import expand_dims, swapaxes
+from opwright.arrays.numpy.functions.arrangement import expand_dims, merge_axes_in_front, swapaxes
 from opwright.arrays.numpy.functions.reductions import total
 from opwright.arrays.numpy.promotion import (
     as_inexact,
@@ -108,9 +107,7 @@ def matrix_norm(x: Any, *, keepdims: bool = False, ord: Any = "fro") -> Any:
 @implements("linalg.vector_norm")
 def vector_norm(x: Any, *, axis: Any = None, keepdims: bool = False, ord: Any = 2) -> Any:
     axes = axes_of(x, axis)
-    moved = np.moveaxis(x, axes, range(len(axes)))
-    sizes = formulas.shape(moved)
-    lengths = norm(raw.Reshape(moved, [math.prod(sizes[: len(axes)]), *sizes[len(axes) :]]), ord, 0)
+    lengths = norm(merge_axes_in_front(x, axes), ord, 0)
     return expand_dims(lengths, axes) if keepdims else lengths
 
 

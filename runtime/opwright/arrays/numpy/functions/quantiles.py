@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import functools
-import math
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from opwright.arrays.numpy.functions.arrangement import moveaxis, take, take_along_axis
+from opwright.arrays.numpy.functions.arrangement import merge_axes_in_front, take, take_along_axis
 from opwright.arrays.numpy.functions.sequences import sort
 from opwright.arrays.numpy.promotion import as_inexact, as_type, axes_of, known_size, strip_derivatives
 from opwright.arrays.numpy.table import implement_all, implements
@@ -25,9 +24,7 @@ _ROUNDINGS: dict[str, Any] = {"lower": np.floor, "higher": np.ceil, "nearest": n
 def _from_sorted(pick: Callable[[Any], Any], a: Any, axis: Any, keepdims: bool, skips_nan: bool = False) -> Any:
     """What `pick` finds along the first axis, where the elements of `axis` stand sorted; NaN if one of those is."""
     axes = axes_of(a, axis)
-    moved = moveaxis(a, axes, range(len(axes)))
-    sizes = formulas.shape(moved)
-    ordered = sort(raw.Reshape(moved, [math.prod(sizes[: len(axes)]), *sizes[len(axes) :]]), 0)
+    ordered = sort(merge_axes_in_front(a, axes), 0)
     found = pick(ordered)
     if is_inexact(a.dtype) and ordered.shape[0] != 0 and not skips_nan:
         found = raw.SelectV2(raw.IsNan(ordered[-1]), np.nan, found)

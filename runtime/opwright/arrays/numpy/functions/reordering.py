@@ -10,13 +10,14 @@ import operator
 from typing import Any
 
 import numpy as np
-from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
+from numpy.lib.array_utils import normalize_axis_tuple
 
 from opwright.arrays.numpy.functions.arrangement import (
     along,
     broadcast_as_assigned,
     concatenate,
     expand_dims,
+    flatten_unless,
     flip,
     list_sizes,
     moveaxis,
@@ -29,19 +30,12 @@ from opwright.arrays.numpy.functions.arrangement import (
 from opwright.arrays.numpy.promotion import as_type, axes_of, known_size, rank_of
 from opwright.arrays.numpy.table import implements
 from opwright.core.errors import OpValueError
-from opwright.dispatch.conversion import as_operand
 from opwright.rules import formulas
 from opwright_ops import raw
 
 _MOST_SLICED_WINDOW = 8
 """Up to this width, a slice for each place in a window is quicker to differentiate than one gather:
 about 5 times, on 250,000 elements."""
-
-
-def _flatten_unless(axis: int | None, a: Any) -> tuple[Any, int]:
-    """An array and an axis counted from the front, where `None` means the only axis of the flattened array."""
-    a = as_operand(a)
-    return (reshape(a, -1), 0) if axis is None else (a, normalize_axis_index(axis, rank_of(a)))
 
 
 @implements("roll")
@@ -78,7 +72,7 @@ def rot90(m: Any, k: int = 1, axes: Any = (0, 1)) -> Any:
 
 @implements("repeat")
 def repeat(a: Any, repeats: Any, axis: int | None = None) -> Any:
-    a, axis = _flatten_unless(axis, a if rank_of(a) else reshape(a, 1))
+    a, axis = flatten_unless(axis, a if rank_of(a) else reshape(a, 1))
     counts = np.asarray(repeats)
     if counts.shape not in ((), (1,)):
         return take(a, np.repeat(np.arange(known_size(a, axis, "repeat")), repeats), axis)
@@ -102,7 +96,7 @@ def resize(a: Any, new_shape: Any) -> Any:
 
 @implements("delete")
 def delete(arr: Any, obj: Any, axis: int | None = None) -> Any:
-    arr, axis = _flatten_unless(axis, arr)
+    arr, axis = flatten_unless(axis, arr)
     places = np.arange(known_size(arr, axis, "delete"))
     kept = np.delete(places, obj if isinstance(obj, (slice, list)) else np.asarray(obj))
     gaps = np.flatnonzero(np.diff(kept) != 1) + 1
@@ -113,7 +107,7 @@ def delete(arr: Any, obj: Any, axis: int | None = None) -> Any:
 
 @implements("insert")
 def insert(arr: Any, obj: Any, values: Any, axis: int | None = None) -> Any:
-    arr, axis = _flatten_unless(axis, arr)
+    arr, axis = flatten_unless(axis, arr)
     values, length = as_type(values, arr.dtype), known_size(arr, axis, "insert")
     obj = obj if isinstance(obj, (slice, list)) else np.asarray(obj)
     is_new = np.insert(np.zeros(length, bool), obj, True)
