@@ -1,4 +1,4 @@
-"""Running results and reductions by segment, other than the plain `cumsum` and `cumprod`."""
+"""Running results, such as `cumsum`, and reductions by segment."""
 
 from __future__ import annotations
 
@@ -10,10 +10,22 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
 from opwright.arrays.numpy.functions.arrangement import along, atleast_1d, concatenate, moveaxis, take
+from opwright.arrays.numpy.functions.reductions import choose_axis
 from opwright.arrays.numpy.promotion import as_known, as_summable, as_type, known_size, rank_of
 from opwright.arrays.numpy.table import implement_all, implements
 from opwright.core.errors import OpIndexError, OpTypeError, OpValueError
 from opwright_ops import raw
+
+
+def _accumulate(op: Callable[..., Any], a: Any, axis: int | None = None, dtype: Any = None) -> Any:
+    a = as_summable(a, dtype)
+    if a.dtype == bool:
+        return as_type(_accumulate(op, a, axis), bool)
+    return op(*choose_axis(a, axis))
+
+
+def _accumulate_by_ufunc(op: Callable[..., Any], array: Any, axis: int = 0, dtype: Any = None) -> Any:
+    return _accumulate(op, array, axis if array.shape is None else _check_axis(array, axis), dtype)
 
 
 def _accumulate_with_initial(
@@ -29,11 +41,8 @@ def _accumulate_with_initial(
     if axis is None and x.ndim > 1:
         raise OpValueError(f"an array of shape {x.shape} needs an `axis` to accumulate along")
     result = accumulate(x, axis or 0, dtype)
-    return np.pad(result, _widen_start(x, axis or 0), constant_values=neutral) if include_initial else result
-
-
-def _widen_start(x: Any, axis: int) -> list[tuple[int, int]]:
-    return [(int(each == normalize_axis_index(axis, x.ndim)), 0) for each in range(x.ndim)]
+    widths = [(int(each == normalize_axis_index(axis or 0, x.ndim)), 0) for each in range(x.ndim)]
+    return np.pad(result, widths, constant_values=neutral) if include_initial else result
 
 
 def _accumulate_numbers(accumulate: Any, neutral: int, a: Any, axis: int | None = None, dtype: Any = None) -> Any:
@@ -41,9 +50,9 @@ def _accumulate_numbers(accumulate: Any, neutral: int, a: Any, axis: int | None 
 
 
 def _check_axis(array: Any, axis: int) -> int:
-    if not rank_of(array):
+    if array.shape == ():
         raise OpTypeError("a scalar cannot be accumulated")
-    return normalize_axis_index(axis, array.ndim)
+    return normalize_axis_index(axis, rank_of(array))
 
 
 def _accumulate_by_doubling(ufunc: np.ufunc, array: Any, axis: int = 0) -> Any:
@@ -86,6 +95,10 @@ def apply_over_axes(func: Callable[..., Any], a: Any, axes: Any) -> Any:
 
 implement_all(
     {
+        "cumsum": functools.partial(_accumulate, raw.Cumsum),
+        "cumprod": functools.partial(_accumulate, raw.Cumprod),
+        "add.accumulate": functools.partial(_accumulate_by_ufunc, raw.Cumsum),
+        "multiply.accumulate": functools.partial(_accumulate_by_ufunc, raw.Cumprod),
         "cumulative_sum": functools.partial(_accumulate_with_initial, np.cumsum, 0),
         "cumulative_prod": functools.partial(_accumulate_with_initial, np.cumprod, 1),
         "nancumsum": functools.partial(_accumulate_numbers, np.cumsum, 0),

@@ -239,7 +239,7 @@ def _make_logical(op: Callable[..., Any], neutral: bool) -> Callable[..., Any]:
     return logical
 
 
-def _choose_axis(a: Any, axis: int | None) -> tuple[Any, int]:
+def choose_axis(a: Any, axis: int | None) -> tuple[Any, int]:
     """The array and the axis to work along. Without an axis the array is flattened, and so is a scalar."""
     if axis is None or a.shape == ():
         a, axis = raw.Reshape(a, [-1]), axis or 0
@@ -248,7 +248,7 @@ def _choose_axis(a: Any, axis: int | None) -> tuple[Any, int]:
 
 def _make_arg_extreme(op: Callable[..., Any]) -> Callable[..., Any]:
     def place(a: Any, axis: int | None = None, *, keepdims: bool = False) -> Any:
-        x, along = _choose_axis(as_ordered(a), axis)
+        x, along = choose_axis(as_ordered(a), axis)
         found = op(x, along)
         if kind_of(x.dtype) == "floating":  # NumPy gives the first NaN, which the op passes over
             nans = raw.IsNan(x)
@@ -256,19 +256,6 @@ def _make_arg_extreme(op: Callable[..., Any]) -> Callable[..., Any]:
         return np.expand_dims(found, axes_or_scalar(a, axis)) if keepdims else found
 
     return place
-
-
-def _accumulate(op: Callable[..., Any], a: Any, axis: int | None = None, dtype: Any = None) -> Any:
-    a = as_summable(a, dtype)
-    if a.dtype == bool:
-        return as_type(_accumulate(op, a, axis), bool)
-    return op(*_choose_axis(a, axis))
-
-
-def _accumulate_by_ufunc(op: Callable[..., Any], array: Any, axis: int = 0, dtype: Any = None) -> Any:
-    if array.shape == ():
-        raise OpTypeError("a scalar cannot be accumulated")
-    return _accumulate(op, array, axis, dtype)
 
 
 @implements("trace")
@@ -287,10 +274,6 @@ implement_all(
             largest(a, axis, keepdims=keepdims) - smallest(a, axis, keepdims=keepdims)
         ),
         "count_nonzero": lambda a, axis=None, *, keepdims=False: total(as_type(a, bool), axis, keepdims=keepdims),
-        "cumsum": functools.partial(_accumulate, raw.Cumsum),
-        "cumprod": functools.partial(_accumulate, raw.Cumprod),
-        "add.accumulate": functools.partial(_accumulate_by_ufunc, raw.Cumsum),
-        "multiply.accumulate": functools.partial(_accumulate_by_ufunc, raw.Cumprod),
         "argmax": _make_arg_extreme(raw.ArgMax),
         "argmin": _make_arg_extreme(raw.ArgMin),
         "nansum": _ignore_nans(total),
