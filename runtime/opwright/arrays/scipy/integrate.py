@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from scipy import integrate
 
+from opwright.arrays.numpy.functions.sequences import trapezoid
 from opwright.arrays.numpy.promotion import as_inexact
 from opwright.arrays.scipy.table import TRACED, find_original, implements
 from opwright.core.errors import OpValueError
-from opwright.dispatch.conversion import as_operand
 
 # These trace their callbacks into graphs, which lie above this layer, so `opwright.scipy._ode` implements them.
 TRACED.update({name: find_original(name) for name in ("integrate.odeint", "integrate.solve_ivp")})
@@ -60,9 +60,7 @@ def _integrate_parabolas(y: Any, widths: Any) -> Any:
     return np.concatenate([firsts, seconds], axis=-1)[..., np.where(is_first, places, count - 2 + places)]
 
 
-@implements("integrate.trapezoid")
-def trapezoid(y: Any, x: Any = None, dx: Any = 1.0, axis: int = -1) -> Any:
-    return np.trapezoid(as_operand(y), x if x is None else as_operand(x), dx, axis)
+implements("integrate.trapezoid")(trapezoid)
 
 
 @implements("integrate.cumulative_trapezoid")

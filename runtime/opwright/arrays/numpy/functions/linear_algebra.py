@@ -20,7 +20,7 @@ from opwright.arrays.numpy.promotion import (
     rank_of,
     strip_derivatives,
 )
-from opwright.arrays.numpy.table import implement_all, implements
+from opwright.arrays.numpy.table import implements
 from opwright.core.errors import OpTypeError, OpValueError, TracerError
 from opwright.core.linalg_errors import OpLinAlgError
 from opwright.dispatch.conversion import as_operand
@@ -36,7 +36,7 @@ SlogdetResult: Any = type(np.linalg.slogdet(np.eye(1)))
 SVDResult: Any = type(np.linalg.svd(np.eye(1)))
 
 
-def _check_matrices(a: Any, square: bool) -> None:
+def check_matrices(a: Any, square: bool) -> None:
     if a.shape is None:
         return
     if a.ndim < 2:
@@ -54,7 +54,7 @@ def in_lapack_dtype(a: Any) -> Any:
 
 def as_matrices(a: Any, square: bool = True) -> Any:
     a = as_operand(a)
-    _check_matrices(a, square)
+    check_matrices(a, square)
     return in_lapack_dtype(a)
 
 
@@ -65,9 +65,8 @@ def _adjoint(matrix: Any) -> Any:
 def _find_extreme(sizes: Any, axes: Any, order: float, keepdims: bool) -> Any:
     if order < 0:
         return np.min(sizes, axes, keepdims=keepdims)
-    return (
-        np.max(sizes, axes, keepdims=keepdims, initial=0) if sizes.size == 0 else np.max(sizes, axes, keepdims=keepdims)
-    )
+    initial: Any = 0 if sizes.size == 0 else None
+    return np.max(sizes, axes, keepdims=keepdims, initial=initial)
 
 
 @implements("linalg.norm")
@@ -210,6 +209,16 @@ def svdvals(x: Any) -> Any:
     return svd(x, compute_uv=False)
 
 
+@implements("linalg.inv")
+def inv(a: Any) -> Any:
+    return raw.MatrixInverse(as_matrices(a))
+
+
+@implements("linalg.det")
+def det(a: Any) -> Any:
+    return raw.MatrixDeterminant(as_matrices(a))
+
+
 @implements("linalg.slogdet")
 def slogdet(a: Any) -> Any:
     sign, logarithm = raw.LogMatrixDeterminant(as_matrices(a))
@@ -242,7 +251,7 @@ def pinv(a: Any, rcond: Any = None, hermitian: bool = False, *, rtol: Any = _NOT
 
 @implements("linalg.matrix_power")
 def matrix_power(a: Any, n: int) -> Any:
-    _check_matrices(a, square=True)
+    check_matrices(a, square=True)
     n = operator.index(n)
     if n <= 0:
         return matrix_power(np.linalg.inv(a), -n) if n else np.zeros_like(a) + np.eye(a.shape[-1], dtype=a.dtype)
@@ -298,11 +307,3 @@ def corrcoef(x: Any, y: Any = None, rowvar: bool = True) -> Any:
     if correlations.dtype.kind == "c":
         return correlations
     return _with_value(correlations, np.clip(strip_derivatives(correlations), -1, 1))  # Rounding may have passed 1.
-
-
-implement_all(
-    {
-        "linalg.inv": lambda a: raw.MatrixInverse(as_matrices(a)),
-        "linalg.det": lambda a: raw.MatrixDeterminant(as_matrices(a)),
-    }
-)

@@ -52,11 +52,6 @@ def matmul(a: Any, b: Any) -> Any:
     return raw.Squeeze(product, (-2 if ranks[0] == 1 else -1,)) if 1 in ranks else product
 
 
-def _check_ranks(name: str, a: Any, b: Any, least: tuple[int, int]) -> None:
-    if rank_of(a) < least[0] or rank_of(b) < least[1]:
-        raise OpValueError(f"np.{name} needs arrays of at least {least} axes, got shapes {a.shape} and {b.shape}")
-
-
 @implements("vecdot")
 def vecdot(a: Any, b: Any) -> Any:
     lengths = {x.shape[-1] if x.shape else None for x in (a, b)}
@@ -65,6 +60,11 @@ def vecdot(a: Any, b: Any) -> Any:
     if None in lengths:  # Unlike Mul, Einsum will check the lengths.
         return _contract([formulas.conj(a), b], ["...i", "...i"], "...")
     return np.sum(formulas.conj(a) * b, -1, a.dtype)
+
+
+def _check_ranks(name: str, a: Any, b: Any, least: tuple[int, int]) -> None:
+    if rank_of(a) < least[0] or rank_of(b) < least[1]:
+        raise OpValueError(f"np.{name} needs arrays of at least {least} axes, got shapes {a.shape} and {b.shape}")
 
 
 @implements("matvec")

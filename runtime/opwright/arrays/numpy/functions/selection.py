@@ -11,7 +11,15 @@ import numpy as np
 from opwright.arrays.numpy.functions.arrangement import concatenate, reshape, stack, take, take_along_axis
 from opwright.arrays.numpy.functions.searching import argpartition, isin, nonzero
 from opwright.arrays.numpy.functions.sequences import argsort
-from opwright.arrays.numpy.promotion import as_known, as_ordered, as_type, promote, rank_of, strip_derivatives
+from opwright.arrays.numpy.promotion import (
+    as_known,
+    as_ordered,
+    as_type,
+    promote,
+    promote_arrays,
+    rank_of,
+    strip_derivatives,
+)
 from opwright.arrays.numpy.table import implement_all, implements
 from opwright.core.errors import OpTypeError, OpValueError
 from opwright.core.tracers import Tracer
@@ -150,12 +158,12 @@ def setxor1d(ar1: Any, ar2: Any) -> Any:
 implement_all(
     {
         "extract": lambda condition, arr: compress(np.ravel(condition), arr),
-        "unique_all": lambda x: _find_unique(x),
+        "unique_all": _find_unique,
         "unique_values": lambda x: _find_unique(x).values,
         "unique_counts": lambda x: UniqueCountsResult(*unique(x, return_counts=True, equal_nan=False)),
         "unique_inverse": lambda x: UniqueInverseResult(*unique(x, return_inverse=True, equal_nan=False)),
         "union1d": lambda ar1, ar2: unique(concatenate(promote(ar1, ar2), None)),
-        "intersect1d": lambda ar1, ar2: _keep_members(unique(promote(*map(as_operand, (ar1, ar2)))[0]), ar2, False),
+        "intersect1d": lambda ar1, ar2: _keep_members(unique(promote_arrays(ar1, ar2)[0]), ar2, False),
         "setdiff1d": lambda ar1, ar2: _keep_members(unique(ar1), ar2, True),
     }
 )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import operator
 from typing import Any
 
@@ -124,16 +125,4 @@ def eigh(
     return values, vectors
 
 
-@implements("linalg.eigvalsh")
-def eigvalsh(
-    a: Any,
-    b: Any = None,
-    *,
-    lower: bool = True,
-    type: int = 1,
-    check_finite: bool = True,
-    subset_by_index: Any = None,
-    driver: str | None = None,
-) -> Any:
-    options = {"type": type, "check_finite": check_finite, "subset_by_index": subset_by_index, "driver": driver}
-    return eigh(a, b, lower=lower, eigvals_only=True, **options)
+implements("linalg.eigvalsh")(functools.partial(eigh, eigvals_only=True))

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from opwright.arrays.numpy.functions.linear_algebra import check_matrices
 from opwright.arrays.numpy.promotion import as_inexact, as_type, strip_derivatives
 from opwright.arrays.scipy.checks import require, require_finite
 from opwright.arrays.scipy.linalg.operands import as_lapack_operands, as_matrices, at_least_matrix
 from opwright.arrays.scipy.table import implement_all, implements
-from opwright.core.linalg_errors import OpLinAlgError
 from opwright.dispatch.conversion import as_operand
 from opwright_ops import raw
 
@@ -33,8 +33,7 @@ def norm(a: Any, ord: Any = None, axis: Any = None, keepdims: bool = False, chec
 def _as_square(a: Any) -> Any:
     a = as_lapack_operands(as_inexact(a))[0]
     a = at_least_matrix(a) if a.size == 1 else a
-    if a.ndim < 2 or a.shape[-1] != a.shape[-2]:
-        raise OpLinAlgError(f"the last two axes must form square matrices, got shape {a.shape}")
+    check_matrices(a, square=True)
     return a
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from opwright.arrays.numpy.promotion import look_up_option, strip_derivatives
-from opwright.arrays.scipy.checks import as_double, is_known_true, require, require_finite
+from opwright.arrays.scipy.checks import as_double, require, require_finite
 from opwright.arrays.scipy.linalg.operands import (
     as_columns,
     as_lapack_operands,
@@ -186,7 +186,7 @@ def lstsq(a: Any, b: Any, cond: Any = None, *, check_finite: bool = True, lapack
     values = np.linalg.svdvals(a)
     rank = np.sum(values > cond * values[0])
     residues = np.zeros(0, a.dtype)
-    if has_values and a.shape[0] > a.shape[1] and (isinstance(rank, Tracer) or is_known_true(rank == a.shape[1])):
+    if has_values and a.shape[0] > a.shape[1] and (isinstance(rank, Tracer) or rank == a.shape[1]):
         misfit = b - a @ x
         residues = np.sum((misfit * conj(misfit)).real, 0)
     return x, residues, rank, values if has_values else None

@@ -17,9 +17,6 @@ class EntryTable:
         self._values = self._allocate(np.concatenate([np.zeros(1, values.dtype), values]))
         """Slot 0 holds the zero that every absent entry has."""
 
-    def __len__(self) -> int:
-        return len(self._slots)
-
     @staticmethod
     def _allocate(values: Any) -> Any:
         array = TracedArray.array_of(np.zeros(2 * len(values), values.dtype), True)

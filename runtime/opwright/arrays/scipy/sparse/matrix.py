@@ -364,22 +364,13 @@ class TracedSparse:
         """They are always sorted."""
 
 
-def _register_operator(ufunc: np.ufunc, name: str) -> None:
-    def operate(left: Any, right: Any) -> Any:
-        if is_matrix(left):
-            return getattr(as_traced_sparse(left), f"__{name}__")(right)
-        if not hasattr(TracedSparse, f"__r{name}__"):
-            raise TypeError("an array cannot be divided by a sparse matrix")
-        return getattr(as_traced_sparse(right), f"__r{name}__")(left)
-
-    SPARSE_OPERATORS[ufunc] = operate
+def _operate(name: str, left: Any, right: Any) -> Any:
+    if is_matrix(left):
+        return getattr(as_traced_sparse(left), f"__{name}__")(right)
+    if not hasattr(TracedSparse, f"__r{name}__"):
+        raise TypeError("an array cannot be divided by a sparse matrix")
+    return getattr(as_traced_sparse(right), f"__r{name}__")(left)
 
 
-for _ufunc, _name in {
-    np.add: "add",
-    np.subtract: "sub",
-    np.multiply: "mul",
-    np.divide: "truediv",
-    np.matmul: "matmul",
-}.items():
-    _register_operator(_ufunc, _name)
+_OPERATOR_NAMES = {np.add: "add", np.subtract: "sub", np.multiply: "mul", np.divide: "truediv", np.matmul: "matmul"}
+SPARSE_OPERATORS.update({ufunc: functools.partial(_operate, name) for ufunc, name in _OPERATOR_NAMES.items()})
