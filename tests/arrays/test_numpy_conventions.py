@@ -197,3 +197,24 @@ def test_regular_rearrangements_gather_nothing(expression):
     used = {node.op.name for node in scope.graph.nodes}
     assert len(used) > 1
     assert not [name for name in used if "Gather" in name]
+
+
+@TRANSFORMS
+@pytest.mark.parametrize(
+    "expression",
+    [
+        *(f"np.concatenate([x, {other}], axis=None)" for other in ("2", "0.5", "1j", "True", "[0.5]", "np.float64(1)")),
+        "np.concatenate([3, x.astype(np.int8)], None)",
+        "np.concatenate([x.astype(np.uint8), 3], None, dtype=np.uint8)",
+        *("np.append(x, 0.5)", "np.append(0.5, x)", "np.hstack([x[0], 0.5])", "np.stack([x[0, 0], 0.5])"),
+    ],
+)
+def test_a_number_adapts_only_when_it_is_concatenated_without_an_axis(transform, expression):
+    function, x = parse(expression), np.float32([[1, 2]])
+    np.testing.assert_array_equal(transform(function)(x), function(x), strict=True)
+
+
+def test_a_number_that_jit_traces_adapts_too():
+    x = np.float32([1, 2])
+    assert ow.jit(lambda x, last: np.concatenate([x, last], None))(x, 0.5).dtype == np.float32
+    assert ow.jit(np.append)(x, 0.5).dtype == np.float64

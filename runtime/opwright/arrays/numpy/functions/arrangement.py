@@ -17,13 +17,14 @@ from opwright.arrays.numpy.promotion import (
     axes_or_scalar,
     known_size,
     look_up_option,
+    operand,
     promote,
     rank_of,
 )
 from opwright.arrays.numpy.table import implement_all, implements
 from opwright.core import trees
 from opwright.core.errors import OpIndexError, OpTypeError, OpValueError, TracerError
-from opwright.dispatch.conversion import as_operand
+from opwright.dispatch.conversion import as_operand, is_literal
 from opwright.rules import formulas
 from opwright_ops import raw
 
@@ -212,11 +213,22 @@ def _check_casting(arrays: Any, dtype: Any) -> None:
             raise OpTypeError(f"{array.dtype} cannot be joined as {np.dtype(dtype)}; convert it with `astype` first")
 
 
+def _flatten_parts(arrays: Any, dtype: Any) -> list[Any]:
+    """Only here does NumPy let a Python number adapt, to `dtype` if that is given and otherwise to the other parts."""
+    if dtype is None:
+        arrays = promote(*arrays)
+    else:
+        arrays = [promote(part, np.zeros((), dtype))[0] if is_literal(operand(part)) else part for part in arrays]
+    return [raw.Reshape(part, [-1]) for part in arrays]
+
+
 @implements("concatenate")
 def concatenate(arrays: Any, axis: int | None = 0, *, dtype: Any = None) -> Any:
-    parts = _promote_parts(arrays, dtype)
     if axis is None:
-        parts, axis = [raw.Reshape(part, [-1]) for part in parts], 0
+        arrays, axis = _flatten_parts(arrays, dtype), 0
+        parts = [as_type(part, dtype) for part in arrays]
+    else:
+        parts = _promote_parts(arrays, dtype)
     if parts[0].shape == ():
         raise OpValueError("scalars cannot be concatenated; use np.stack")
     if parts[0].shape is not None:
@@ -393,7 +405,7 @@ implement_all(
         "column_stack": lambda tup: concatenate(
             [a if a.ndim > 1 else reshape(a, (-1, 1)) for a in map(as_operand, tup)], 1
         ),
-        "append": lambda arr, values, axis=None: concatenate([arr, values], axis),
+        "append": lambda arr, values, axis=None: concatenate([as_operand(arr), as_operand(values)], axis),
         "hsplit": lambda ary, indices_or_sections: _split_along(int(ary.ndim > 1), ary, indices_or_sections),
         "vsplit": lambda ary, indices_or_sections: _split_along(0, ary, indices_or_sections, 2),
     }

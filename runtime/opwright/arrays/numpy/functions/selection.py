@@ -162,7 +162,7 @@ implement_all(
         "unique_values": lambda x: _find_unique(x).values,
         "unique_counts": lambda x: UniqueCountsResult(*unique(x, return_counts=True, equal_nan=False)),
         "unique_inverse": lambda x: UniqueInverseResult(*unique(x, return_inverse=True, equal_nan=False)),
-        "union1d": lambda ar1, ar2: unique(concatenate(promote(ar1, ar2), None)),
+        "union1d": lambda ar1, ar2: unique(concatenate([ar1, ar2], None)),
         "intersect1d": lambda ar1, ar2: _keep_members(unique(promote_arrays(ar1, ar2)[0]), ar2, False),
         "setdiff1d": lambda ar1, ar2: _keep_members(unique(ar1), ar2, True),
     }
