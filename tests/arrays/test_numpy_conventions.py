@@ -84,6 +84,7 @@ def test_a_failed_factorization_can_be_retried_with_jitter():
         ("special.xlogy(0, x) + special.xlog1py(0, x)", np.array([np.nan, 0, -1, np.inf])),
         ("np.einsum('ij,ij->i', x, x[:1])", X),
         ("np.floor(x.astype(int)) + np.isnan(x.astype(int))", 5 * X),
+        ("np.nanvar(x, correction=1) + np.nanstd(x, correction=1)", np.array([1, 2, np.nan])),
         ("np.gradient(x)", np.array([1, 2, np.nan, 4, 8])),
         ("np.convolve(x[:3], x[3:])", np.array([1, 2, 3, 4, np.nan])),
         ("np.floor(np.log10(x)) + np.ceil(np.log2(x)) + np.floor(np.cbrt(x))", np.array([64, 1000, 2.0**29])),
@@ -218,3 +219,11 @@ def test_a_number_that_jit_traces_adapts_too():
     x = np.float32([1, 2])
     assert ow.jit(lambda x, last: np.concatenate([x, last], None))(x, 0.5).dtype == np.float32
     assert ow.jit(np.append)(x, 0.5).dtype == np.float64
+
+
+@TRANSFORMS
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.parametrize("function", [np.nanvar, np.nanstd])
+@pytest.mark.parametrize("name", ["ddof", "correction"])
+def test_a_variance_of_too_few_numbers_is_nan(transform, function, name):
+    assert np.isnan(transform(lambda x: function(x, **{name: 2}))(np.array([1, 2, np.nan])))

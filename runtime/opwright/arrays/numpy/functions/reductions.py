@@ -210,9 +210,9 @@ def _ignore_nans(reduce: Callable[..., Any], is_moment: bool = False) -> Callabl
             axes_or_scalar(a, axis)  # NumPy reports a wrong axis before a wrong mask.
         where = raw.Equal(a, a) if where is True else raw.LogicalAnd(raw.Equal(a, a), _fit_mask(where, a))
         result = reduce(a, axis, dtype, where=where, **options)
-        if "ddof" not in options:
+        if (ddof := options.get("correction", options.get("ddof"))) is None:
             return result
-        return _apply_mask(result, _count(a, axis, options.get("keepdims", False), where) > options["ddof"], np.nan)
+        return _apply_mask(result, _count(a, axis, options.get("keepdims", False), where) > ddof, np.nan)
 
     return reduce_numbers
 
