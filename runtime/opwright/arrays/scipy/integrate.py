@@ -9,6 +9,7 @@ from scipy import integrate
 
 from opwright.arrays.numpy.functions.sequences import trapezoid
 from opwright.arrays.numpy.promotion import as_inexact
+from opwright.arrays.scipy.checks import require
 from opwright.arrays.scipy.table import TRACED, find_original, implements
 from opwright.core.errors import OpValueError
 
@@ -78,8 +79,8 @@ def simpson(y: Any, x: Any = None, *, dx: Any = 1.0, axis: int = -1) -> Any:
 @implements("integrate.cumulative_simpson")
 def cumulative_simpson(y: Any, *, x: Any = None, dx: Any = 1.0, axis: int = -1, initial: Any = None) -> Any:
     y, widths = _read_samples(y, x, np.moveaxis(dx, axis, -1) if np.ndim(dx) else dx, axis)
-    if x is not None and y.shape[-1] > 2 and isinstance(widths, np.ndarray) and np.any(widths <= 0):
-        raise OpValueError("input x must be strictly increasing")
+    if x is not None and y.shape[-1] > 2:
+        widths = require(widths, ~(widths <= 0), "input x must be strictly increasing")
     return _accumulate(_integrate_parabolas(y, widths), axis, initial)
 
 

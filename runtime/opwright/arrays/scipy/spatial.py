@@ -10,6 +10,7 @@ import numpy as np
 from scipy.spatial import distance
 
 from opwright.arrays.numpy.promotion import as_inexact, as_type, strip_derivatives
+from opwright.arrays.scipy.checks import require
 from opwright.arrays.scipy.table import implements
 from opwright.core.errors import OpTypeError, OpValueError, TracerError
 from opwright.dispatch.conversion import as_operand
@@ -31,9 +32,7 @@ def _as_weights(w: Any, points: Any) -> Any:
     w = as_inexact(w)
     if w.shape != points.shape[-1:]:
         raise OpValueError(f"there must be a weight for each of the {points.shape[-1]} coordinates, got {w.shape}")
-    if isinstance(w, np.ndarray) and np.any(w < 0):
-        raise OpValueError("weights must not be negative")
-    return w
+    return require(w, ~(w < 0), "weights must not be negative")
 
 
 def sqeuclidean(u: Any, v: Any, w: Any = None) -> Any:

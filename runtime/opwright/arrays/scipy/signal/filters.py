@@ -10,7 +10,7 @@ from numpy.lib.array_utils import normalize_axis_index
 
 from opwright.arrays.numpy.functions.fourier import resize_rows
 from opwright.arrays.numpy.promotion import as_inexact, look_up_option, promote_arrays, strip_derivatives
-from opwright.arrays.scipy.checks import as_single_or_wider
+from opwright.arrays.scipy.checks import as_single_or_wider, require
 from opwright.arrays.scipy.table import implements
 from opwright.core.errors import OpValueError, TracerError
 from opwright.core.tracers import Tracer
@@ -82,8 +82,7 @@ def _as_sections(sos: Any) -> Any:
 def sosfilt(sos: Any, x: Any, axis: int = -1, zi: Any = None) -> Any:
     sos, x, *states = _promote_signals(sos, x, *([] if zi is None else [zi]))
     sos, axis = _as_sections(sos), normalize_axis_index(axis, x.ndim)
-    if not isinstance(leading := strip_derivatives(sos)[:, 3], Tracer) and np.any(leading != 1):
-        raise OpValueError("sos[:, 3] should be all ones")
+    sos = require(sos, strip_derivatives(sos)[:, 3] == 1, "sos[:, 3] should be all ones")
     if zi is None:
         for section in sos:
             x = lfilter(section[:3], section[3:], x, axis)
