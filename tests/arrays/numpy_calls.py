@@ -663,7 +663,7 @@ def generic(d, shape, dtypes=DOUBLE):
 
 def as_complex(function, *args, **kwargs):
     result = function(*args, **kwargs)
-    return [part + 0j for part in result] if isinstance(result, tuple) else result + 0j
+    return [part + 0j for part in result] if isinstance(result, (list, tuple)) else result + 0j
 
 
 @row("linalg.lstsq")

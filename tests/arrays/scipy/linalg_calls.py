@@ -5,7 +5,7 @@ import functools
 import numpy as np
 import scipy.linalg
 
-from tests.arrays.numpy_calls import Traced, call, row
+from tests.arrays.numpy_calls import SPECIFIED_PARTS, Traced, as_complex, call, row
 
 linalg = functools.partial(row, prefix="scipy.linalg.")
 
@@ -148,6 +148,17 @@ def eigh(d):
     )
     subset = d.rarely((0, 0), (0, size - 1), (size - 1, size))
     return call(Traced(real_diagonal(d, size, batch) * 2), lower=d.flag(), subset_by_index=subset, **options)
+
+
+@linalg("eig eigvals")
+def eig(d):
+    """In single precision SciPy's order and signs are not NumPy's, which ours are."""
+    d.usual_dtype = d.usual_dtype.replace("float32", "float64")
+    size, batch = sizes(d)
+    return call(spoil(d, noise(d, *batch, size, size)), overwrite_a=d.rarely(False), check_finite=d.maybe(True))
+
+
+SPECIFIED_PARTS["scipy.linalg.eig"] = as_complex
 
 
 @linalg("lu lu_factor")

@@ -43,3 +43,19 @@ def test_the_gradient_of_a_cholesky_factor_is_for_the_triangle_that_is_read():
     gradient = ow.grad(lambda a: 2 * np.log(np.diag(linalg.cholesky(a))).sum())(DEFINITE)
     inverse = scipy.linalg.inv(DEFINITE)
     np.testing.assert_allclose(gradient, np.triu(inverse) + np.triu(inverse, 1))
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("matrix", [DEFINITE, [[1, -2], [3, 1]]])
+def test_eig_has_scipys_dtypes_under_a_derivative(matrix, dtype):
+    a = np.array(matrix, dtype)
+    values, vectors = ow.vjp(linalg.eig, a)[0]
+    assert [values.dtype, vectors.dtype] == [each.dtype for each in scipy.linalg.eig(a)]
+    np.testing.assert_allclose(a @ vectors, vectors * values, atol=1e-5)
+    np.testing.assert_array_equal(ow.vjp(lambda a: linalg.eig(a, right=False), a)[0], values)
+
+
+@pytest.mark.parametrize("options", [{"b": DEFINITE}, {"left": True}, {"homogeneous_eigvals": True}])
+def test_the_other_problems_of_eig_are_refused(options):
+    with pytest.raises(ow.TracerError, match=r"scipy\.linalg\.eig with these arguments"):
+        ow.vjp(lambda a: linalg.eig(a, **options), DEFINITE)

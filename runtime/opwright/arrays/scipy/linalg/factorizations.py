@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from opwright.arrays.numpy.promotion import look_up_option, strip_derivatives
+from opwright.arrays.numpy.promotion import as_type, look_up_option, strip_derivatives
 from opwright.arrays.scipy.linalg.operands import (
     as_lapack_operands,
     as_matrices,
@@ -18,6 +18,7 @@ from opwright.arrays.scipy.linalg.operands import (
     mirror_triangle,
 )
 from opwright.arrays.scipy.table import implements
+from opwright.core.dtypes import complex_dtype
 from opwright.core.errors import OpValueError, TracerError
 from opwright.dispatch.conversion import as_operand
 from opwright.rules.formulas import conj
@@ -73,6 +74,19 @@ def svd(a: Any, full_matrices: bool = True, compute_uv: bool = True, *, check_fi
 @implements("linalg.svdvals")
 def svdvals(a: Any, *, check_finite: bool = True) -> Any:
     return svd(a, compute_uv=False, check_finite=check_finite)
+
+
+@implements("linalg.eig")
+def eig(a: Any, *, right: bool = True, check_finite: bool = True) -> Any:
+    """Unlike NumPy's, the eigenvalues are complex even if their imaginary parts are all zero."""
+    values, vectors = np.linalg.eig(as_matrices(a, check_finite))
+    values = as_type(values, complex_dtype(values.dtype))
+    return (values, vectors) if right else values
+
+
+@implements("linalg.eigvals")
+def eigvals(a: Any, *, check_finite: bool = True) -> Any:
+    return eig(a, right=False, check_finite=check_finite)
 
 
 def _reduce_to_standard(a: Any, factor: Any, kind: int) -> Any:
