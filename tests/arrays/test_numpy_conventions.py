@@ -227,3 +227,8 @@ def test_a_number_that_jit_traces_adapts_too():
 @pytest.mark.parametrize("name", ["ddof", "correction"])
 def test_a_variance_of_too_few_numbers_is_nan(transform, function, name):
     assert np.isnan(transform(lambda x: function(x, **{name: 2}))(np.array([1, 2, np.nan])))
+
+
+@pytest.mark.parametrize("function", [np.linalg.eig, np.linalg.eigh, np.linalg.qr, np.linalg.svd, np.unique_all])
+def test_a_named_result_is_of_numpys_class(function):
+    assert type(ow.jit(function)(X)) is type(function(X))
