@@ -179,7 +179,7 @@ BITCAST = rt.Op(
 
 # BroadcastArgs, defined at array/shapes.yaml:227
 def broadcast_args_kernel(s0: Any, s1: Any) -> Any:
-    return np.array(_array_shapes.broadcast_shapes(rt.shapes.value_of(s0), rt.shapes.value_of(s1)), s0.dtype)
+    return np.array(rt.shapes.broadcast(rt.shapes.value_of(s0), rt.shapes.value_of(s1)), s0.dtype)
 
 
 def broadcast_args_shape(s0: Any, s1: Any) -> Any:
@@ -201,7 +201,7 @@ BROADCAST_ARGS = rt.Op(
     shape=broadcast_args_shape,
     examples=lambda: (rt.Example({"s0": [2, 1], "s1": [3]}, {"r0": [2, 3]}),),
     samples=lambda: [{"s0": {"value": [2, 1]}, "s1": {"choices": [[3], [4, 1, 1], []]}}],
-    externals=("numpy:array", "opwright.kernels.array.shapes:broadcast_shapes"),
+    externals=("numpy:array",),
 )
 
 
@@ -619,7 +619,7 @@ DEEP_COPY = rt.Op(
 
 # DepthToSpace, defined at array/blocks.yaml:49
 def depth_to_space_kernel(input: Any, block_size: Any, data_format: Any) -> Any:
-    return _kernels.depth_to_space(input, block_size, data_format)
+    return _kernels.move_depth(input, block_size, data_format, to_depth=False)
 
 
 def depth_to_space_shape(input: Any, block_size: Any, data_format: Any) -> Any:
@@ -663,8 +663,8 @@ DEPTH_TO_SPACE = rt.Op(
         {"input": {"shape": (1, 4, 2, 2, 4)}, "block_size": {"value": 2}, "data_format": {"value": "NCHW_VECT_C"}},
     ],
     externals=(
-        "opwright.kernels.array.blocks:depth_to_space",
         "opwright.kernels.array.blocks:depth_to_space_shape",
+        "opwright.kernels.array.blocks:move_depth",
         "opwright.rules.shared.batching:merge_batch_axes",
         "opwright.rules.shared.batching:split_batch_axes",
     ),
@@ -3427,7 +3427,7 @@ RANK = rt.Op(
 
 # Reshape, defined at array/shapes.yaml:75
 def reshape_kernel(tensor: Any, shape: Any) -> Any:
-    return _array_shapes.reshape(tensor, shape)
+    return tensor.reshape(_array_shapes.reshape_shape(tensor.shape, tuple(shape.ravel().tolist())))
 
 
 def reshape_shape(tensor: Any, shape: Any) -> Any:
@@ -3458,11 +3458,7 @@ RESHAPE = rt.Op(
     batching=reshape_batching,
     examples=lambda: (rt.Example({"tensor": [1, 2, 3, 4], "shape": [2, -1]}, {"output": [[1, 2], [3, 4]]}),),
     samples=lambda: [{"tensor": {"shape": (2, 3)}, "shape": {"choices": [[6], [-1, 2], [3, 1, 2]]}}],
-    externals=(
-        "opwright.kernels.array.shapes:reshape",
-        "opwright.kernels.array.shapes:reshape_shape",
-        "opwright.rules.array.shapes:batched_reshape",
-    ),
+    externals=("opwright.kernels.array.shapes:reshape_shape", "opwright.rules.array.shapes:batched_reshape"),
 )
 
 
@@ -3873,7 +3869,7 @@ SIZE = rt.Op(
 
 # Slice, defined at array/slicing.yaml:21
 def slice_kernel(input: Any, begin: Any, size: Any) -> Any:
-    return _array_slicing.take_block(input, begin, size)
+    return input[_array_slicing.make_block_index(input.shape, tuple(begin.tolist()), tuple(size.tolist()))]
 
 
 def slice_shape(input: Any, begin: Any, size: Any) -> Any:
@@ -3917,7 +3913,7 @@ SLICE = rt.Op(
     ],
     externals=(
         "opwright.kernels.array.slicing:block_shape",
-        "opwright.kernels.array.slicing:take_block",
+        "opwright.kernels.array.slicing:make_block_index",
         "opwright.rules.array.slicing:slice_gradient",
         "opwright.rules.shared.index_arrays:prepend",
     ),
@@ -4046,7 +4042,7 @@ SPACE_TO_BATCH_ND = rt.Op(
 
 # SpaceToDepth, defined at array/blocks.yaml:32
 def space_to_depth_kernel(input: Any, block_size: Any, data_format: Any) -> Any:
-    return _kernels.space_to_depth(input, block_size, data_format)
+    return _kernels.move_depth(input, block_size, data_format, to_depth=True)
 
 
 def space_to_depth_shape(input: Any, block_size: Any, data_format: Any) -> Any:
@@ -4090,7 +4086,7 @@ SPACE_TO_DEPTH = rt.Op(
         {"input": {"shape": (1, 4, 2, 2, 4)}, "block_size": {"value": 2}, "data_format": {"value": "NCHW_VECT_C"}},
     ],
     externals=(
-        "opwright.kernels.array.blocks:space_to_depth",
+        "opwright.kernels.array.blocks:move_depth",
         "opwright.kernels.array.blocks:space_to_depth_shape",
         "opwright.rules.shared.batching:merge_batch_axes",
         "opwright.rules.shared.batching:split_batch_axes",
@@ -4196,7 +4192,7 @@ SPLIT_V = rt.Op(
 
 # Squeeze, defined at array/shapes.yaml:50
 def squeeze_kernel(input: Any, axis: Any) -> Any:
-    return _array_shapes.squeeze(input, axis)
+    return input.reshape(_array_shapes.squeeze_shape(input.shape, axis))
 
 
 def squeeze_shape(input: Any, axis: Any) -> Any:
@@ -4224,11 +4220,7 @@ SQUEEZE = rt.Op(
     batching=squeeze_batching,
     examples=lambda: (rt.Example({"input": [[[1], [2]]], "axis": (0,)}, {"output": [[1], [2]]}),),
     samples=lambda: [{"input": {"shape": (1, 3, 1)}, "axis": {"choices": [(), (0,), (-1,), (0, 2)]}}],
-    externals=(
-        "opwright.kernels.array.shapes:squeeze",
-        "opwright.kernels.array.shapes:squeeze_shape",
-        "opwright.rules.array.shapes:batched_squeeze",
-    ),
+    externals=("opwright.kernels.array.shapes:squeeze_shape", "opwright.rules.array.shapes:batched_squeeze"),
 )
 
 

@@ -18,13 +18,14 @@ _factorizations = rt.LazyModule("opwright.kernels.linalg.factorizations")
 _gradients = rt.LazyModule(".linalg_grad", __package__)
 _kernels = rt.LazyModule("opwright.kernels.linalg.matrix_equations")
 _lapack = rt.LazyModule("opwright.kernels.linalg.lapack")
+_linalg = rt.LazyModule("scipy.linalg")
 _linalg_cholesky = rt.LazyModule("opwright.kernels.linalg.cholesky")
 _linalg_einsum = rt.LazyModule("opwright.rules.linalg.einsum")
 _linalg_matrix_exponentials = rt.LazyModule("opwright.kernels.linalg.matrix_exponentials")
-_linalg_matrix_exponentials_module = rt.LazyModule("opwright.rules.linalg.matrix_exponentials")
 _linalg_matrix_functions = rt.LazyModule("opwright.rules.linalg.matrix_functions")
 _linalg_pseudoinverse = rt.LazyModule("opwright.rules.linalg.pseudoinverse")
 _linalg_scipy_factorizations = rt.LazyModule("opwright.kernels.linalg.scipy_factorizations")
+_matrices = rt.LazyModule("opwright.rules.shared.matrices")
 _matrix_functions = rt.LazyModule("opwright.kernels.linalg.matrix_functions")
 _raw = rt.LazyModule(".raw", __package__)
 _rules = rt.LazyModule("opwright.rules.linalg.cholesky")
@@ -375,7 +376,7 @@ EINSUM = rt.Op(
 
 # Expm, defined at linalg/matrix_exponentials.yaml:23
 def expm_kernel(input: Any) -> Any:
-    return _linalg_matrix_exponentials.exponentiate(input)
+    return _linalg.expm(input)
 
 
 def expm_shape(input: Any) -> Any:
@@ -402,16 +403,13 @@ EXPM = rt.Op(
         {"input": {"value": [[2.0, 0.5, -0.3], [0.7, 1.5, 0.4], [0.2, -0.6, 1.0]]}},
         {"input": {"value": [[[1.0, -3.0], [1.0, 0.5]], [[2.0, 0.3], [0.1, 1.0]]]}},
     ],
-    externals=(
-        "opwright.kernels.linalg.matrix_exponentials:exponentiate",
-        "opwright.rules.shared.matrices:adjoint",
-    ),
+    externals=("opwright.rules.shared.matrices:adjoint", "scipy.linalg:expm"),
 )
 
 
 # ExpmSlope, defined at linalg/matrix_exponentials.yaml:31
 def expm_slope_decomposition(input: Any, direction: Any) -> Any:
-    return _linalg_matrix_exponentials_module.exponential_slope(input, direction)
+    return _matrices.take_corner(_raw.Expm(_matrices.join_blocks(input, direction)))
 
 
 def expm_slope_kernel(input: Any, direction: Any) -> Any:
@@ -444,7 +442,8 @@ EXPM_SLOPE = rt.Op(
     ],
     externals=(
         "opwright.kernels.linalg.matrix_exponentials:differentiate_exponential",
-        "opwright.rules.linalg.matrix_exponentials:exponential_slope",
+        "opwright.rules.shared.matrices:join_blocks",
+        "opwright.rules.shared.matrices:take_corner",
     ),
 )
 
@@ -658,7 +657,9 @@ LOGM = rt.Op(
     ],
     externals=(
         "opwright.kernels.linalg.matrix_exponentials:take_logarithm",
-        "opwright.rules.linalg.matrix_exponentials:logarithm_gradient",
+        "opwright.rules.shared.matrices:adjoint",
+        "opwright.rules.shared.matrices:join_blocks",
+        "opwright.rules.shared.matrices:take_corner",
     ),
 )
 
@@ -1075,7 +1076,9 @@ MATRIX_SQUARE_ROOT = rt.Op(
     ],
     externals=(
         "opwright.kernels.linalg.matrix_functions:square_root",
-        "opwright.rules.linalg.matrix_functions:square_root_gradient",
+        "opwright.rules.shared.matrices:adjoint",
+        "opwright.rules.shared.matrices:join_blocks",
+        "opwright.rules.shared.matrices:take_corner",
     ),
 )
 

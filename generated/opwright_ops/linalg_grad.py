@@ -12,7 +12,6 @@ from opwright.runtime import formulas as _fx
 _linalg_einsum = rt.LazyModule("opwright.rules.linalg.einsum")
 _linalg_factorizations = rt.LazyModule("opwright.rules.linalg.factorizations")
 _linalg_lapack = rt.LazyModule("opwright.rules.linalg.lapack")
-_linalg_matrix_exponentials = rt.LazyModule("opwright.rules.linalg.matrix_exponentials")
 _linalg_matrix_functions = rt.LazyModule("opwright.rules.linalg.matrix_functions")
 _linalg_pseudoinverse = rt.LazyModule("opwright.rules.linalg.pseudoinverse")
 _linalg_scipy_factorizations = rt.LazyModule("opwright.rules.linalg.scipy_factorizations")
@@ -148,7 +147,8 @@ LOG_MATRIX_DETERMINANT: rt.Gradient = (
 
 # Logm, defined at linalg/matrix_exponentials.yaml:45
 def logm_vjp_input(grad: Any, input: Any, output: Any) -> Any:
-    return _linalg_matrix_exponentials.logarithm_gradient(grad, input)
+    blocks = _raw.Logm(_matrices.join_blocks(input, _matrices.adjoint(grad)))
+    return _matrices.adjoint(_matrices.take_corner(blocks))
 
 
 LOGM: rt.Gradient = (
@@ -251,7 +251,8 @@ MATRIX_SOLVE_LS: rt.Gradient = (
 
 # MatrixSquareRoot, defined at linalg/matrix_functions.yaml:104
 def matrix_square_root_vjp_input(grad: Any, input: Any, output: Any) -> Any:
-    return _linalg_matrix_functions.square_root_gradient(grad, input)
+    blocks = _raw.MatrixSquareRoot(_matrices.join_blocks(input, _matrices.adjoint(grad)))
+    return _matrices.adjoint(_matrices.take_corner(blocks))
 
 
 MATRIX_SQUARE_ROOT: rt.Gradient = (

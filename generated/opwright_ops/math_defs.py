@@ -555,7 +555,9 @@ def batch_mat_mul_kernel(x: Any, y: Any, adj_x: Any, adj_y: Any, grad_x: Any, gr
 
 
 def batch_mat_mul_shape(x: Any, y: Any, adj_x: Any, adj_y: Any, grad_x: Any, grad_y: Any) -> Any:
-    return _math_matmul.product_shape(x.shape, y.shape, adj_x, adj_y)
+    return (
+        *rt.shapes.broadcast(x.shape[:-2], y.shape[:-2]), x.shape[-1 if adj_x else -2], y.shape[-2 if adj_y else -1]
+    )
 
 
 def batch_mat_mul_batching(x: Any, y: Any, adj_x: Any, adj_y: Any, grad_x: Any, grad_y: Any) -> Any:
@@ -598,7 +600,6 @@ BATCH_MAT_MUL = rt.Op(
     ],
     externals=(
         "opwright.kernels.math.matmul:multiply_stacks",
-        "opwright.kernels.math.matmul:product_shape",
         "opwright.rules.math.matmul:left_gradient",
         "opwright.rules.math.matmul:right_gradient",
         "opwright.rules.shared.batching:align_rank",
@@ -612,7 +613,9 @@ def batch_mat_mul_v2_kernel(x: Any, y: Any, adj_x: Any, adj_y: Any, grad_x: Any,
 
 
 def batch_mat_mul_v2_shape(x: Any, y: Any, adj_x: Any, adj_y: Any, grad_x: Any, grad_y: Any) -> Any:
-    return _math_matmul.product_shape(x.shape, y.shape, adj_x, adj_y)
+    return (
+        *rt.shapes.broadcast(x.shape[:-2], y.shape[:-2]), x.shape[-1 if adj_x else -2], y.shape[-2 if adj_y else -1]
+    )
 
 
 def batch_mat_mul_v2_batching(x: Any, y: Any, adj_x: Any, adj_y: Any, grad_x: Any, grad_y: Any) -> Any:
@@ -643,7 +646,7 @@ BATCH_MAT_MUL_V2 = rt.Op(
         ),
         rt.Requirement(
             "the batch axes must broadcast together",
-            lambda x, y: _math_matmul.batches_broadcast(x.shape[:-2], y.shape[:-2]),
+            lambda x, y: y.ndim == 2 or rt.shapes.broadcasts(x.shape[:-2], y.shape[:-2]),
         ),
     ),
     shape=batch_mat_mul_v2_shape,
@@ -657,9 +660,7 @@ BATCH_MAT_MUL_V2 = rt.Op(
         {"x": {"shape": (1, 2, 2)}, "y": {"shape": (3, 2, 2)}},
     ],
     externals=(
-        "opwright.kernels.math.matmul:batches_broadcast",
         "opwright.kernels.math.matmul:multiply_stacks",
-        "opwright.kernels.math.matmul:product_shape",
         "opwright.rules.math.matmul:left_gradient",
         "opwright.rules.math.matmul:right_gradient",
         "opwright.rules.shared.batching:align_rank",
@@ -677,7 +678,9 @@ def batch_mat_mul_v3_kernel(x: Any, y: Any, adj_x: Any, adj_y: Any, grad_x: Any,
 
 
 def batch_mat_mul_v3_shape(x: Any, y: Any, adj_x: Any, adj_y: Any, grad_x: Any, grad_y: Any, Tout: Any) -> Any:
-    return _math_matmul.product_shape(x.shape, y.shape, adj_x, adj_y)
+    return (
+        *rt.shapes.broadcast(x.shape[:-2], y.shape[:-2]), x.shape[-1 if adj_x else -2], y.shape[-2 if adj_y else -1]
+    )
 
 
 def batch_mat_mul_v3_batching(x: Any, y: Any, adj_x: Any, adj_y: Any, grad_x: Any, grad_y: Any, Tout: Any) -> Any:
@@ -713,7 +716,7 @@ BATCH_MAT_MUL_V3 = rt.Op(
         ),
         rt.Requirement(
             "the batch axes must broadcast together",
-            lambda x, y: _math_matmul.batches_broadcast(x.shape[:-2], y.shape[:-2]),
+            lambda x, y: y.ndim == 2 or rt.shapes.broadcasts(x.shape[:-2], y.shape[:-2]),
         ),
     ),
     shape=batch_mat_mul_v3_shape,
@@ -732,9 +735,7 @@ BATCH_MAT_MUL_V3 = rt.Op(
         {"x": {"shape": (1, 2, 2)}, "y": {"shape": (3, 2, 2)}},
     ],
     externals=(
-        "opwright.kernels.math.matmul:batches_broadcast",
         "opwright.kernels.math.matmul:multiply_in_dtype",
-        "opwright.kernels.math.matmul:product_shape",
         "opwright.rules.math.matmul:left_gradient",
         "opwright.rules.math.matmul:right_gradient",
         "opwright.rules.shared.batching:align_rank",

@@ -12,9 +12,9 @@ import numpy as np
 from opwright import runtime as rt
 
 _distributions = rt.LazyModule("opwright.kernels.shared.distributions")
-_generators = rt.LazyModule("opwright.kernels.random.generators")
+_generators = rt.LazyModule("opwright.samples.random.generators")
 _gradients = rt.LazyModule(".random_grad", __package__)
-_random_generators = rt.LazyModule("opwright.samples.random.generators")
+_kernels = rt.LazyModule("opwright.kernels.random.generators")
 _stateful = rt.LazyModule("opwright.kernels.random.stateful")
 _stateless = rt.LazyModule("opwright.kernels.random.stateless")
 
@@ -227,9 +227,9 @@ RANDOM_UNIFORM_INT = rt.Op(
 )
 
 
-# RngReadAndSkip, defined at random/generators.yaml:7
+# RngReadAndSkip, defined at random/generators.yaml:9
 def rng_read_and_skip_kernel(resource: Any, alg: Any, delta: Any) -> Any:
-    return _generators.read_and_skip(resource, alg, delta)
+    return _kernels.read_and_skip(resource, alg, delta)
 
 
 def rng_read_and_skip_shape(resource: Any, alg: Any, delta: Any) -> Any:
@@ -239,7 +239,7 @@ def rng_read_and_skip_shape(resource: Any, alg: Any, delta: Any) -> Any:
 RNG_READ_AND_SKIP = rt.Op(
     name="RngReadAndSkip",
     category="random",
-    location="random/generators.yaml:7",
+    location="random/generators.yaml:9",
     inputs=(rt.Argument("resource", "resource"), rt.Argument("alg", "int32"), rt.Argument("delta", "uint64")),
     outputs=(rt.Argument("value", "int64"),),
     traits=("stateful",),
@@ -257,7 +257,7 @@ RNG_READ_AND_SKIP = rt.Op(
             )
         ),
     ),
-    samples=lambda: _random_generators.read_and_skip,
+    samples=lambda: _generators.read_and_skip,
     externals=(
         "opwright.kernels.random.generators:read_and_skip",
         "opwright.samples.random.generators:read_and_skip",
@@ -265,15 +265,15 @@ RNG_READ_AND_SKIP = rt.Op(
 )
 
 
-# RngSkip, defined at random/generators.yaml:25
+# RngSkip, defined at random/generators.yaml:27
 def rng_skip_kernel(resource: Any, algorithm: Any, delta: Any) -> Any:
-    return _generators.skip(resource, algorithm, delta)
+    return _kernels.read_and_skip(resource, algorithm, delta)
 
 
 RNG_SKIP = rt.Op(
     name="RngSkip",
     category="random",
-    location="random/generators.yaml:25",
+    location="random/generators.yaml:27",
     inputs=(
         rt.Argument("resource", "resource"),
         rt.Argument("algorithm", "int64"),
@@ -293,8 +293,8 @@ RNG_SKIP = rt.Op(
             )
         ),
     ),
-    samples=lambda: _random_generators.skip,
-    externals=("opwright.kernels.random.generators:skip", "opwright.samples.random.generators:skip"),
+    samples=lambda: _generators.skip,
+    externals=("opwright.kernels.random.generators:read_and_skip", "opwright.samples.random.generators:skip"),
 )
 
 

@@ -258,7 +258,7 @@ def rng_read_and_skip(
         >>> rng_read_and_skip(state.handle, 1, 2).tolist(), rng_read_and_skip(state.handle, 1, 2).tolist()
         ([5, 0, 7], [517, 0, 7])
 
-    Op `RngReadAndSkip`, defined at random/generators.yaml:7.
+    Op `RngReadAndSkip`, defined at random/generators.yaml:9.
     """
     return RNG_READ_AND_SKIP.call(resource, alg, delta, name, device)
 
@@ -293,7 +293,7 @@ def rng_skip(
         >>> read_variable_op(state.handle, "int64").tolist()
         [517, 0, 7]
 
-    Op `RngSkip`, defined at random/generators.yaml:25.
+    Op `RngSkip`, defined at random/generators.yaml:27.
     """
     RNG_SKIP.call(resource, algorithm, delta, name, device)
 

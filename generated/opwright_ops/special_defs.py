@@ -587,7 +587,7 @@ BOXCOX_INVERSE = rt.Op(
 )
 
 
-# Dawsn, defined at special/integrals.yaml:14
+# Dawsn, defined at special/integrals.yaml:15
 def dawsn_kernel(x: Any) -> Any:
     return _special.dawsn(x)
 
@@ -595,7 +595,7 @@ def dawsn_kernel(x: Any) -> Any:
 DAWSN = rt.Op(
     name="Dawsn",
     category="special",
-    location="special/integrals.yaml:14",
+    location="special/integrals.yaml:15",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -756,7 +756,7 @@ EXP1 = rt.Op(
 )
 
 
-# Expint, defined at special/integrals.yaml:27
+# Expint, defined at special/integrals.yaml:28
 def expint_kernel(x: Any) -> Any:
     return _special_integrals.exponential_integral(x)
 
@@ -764,7 +764,7 @@ def expint_kernel(x: Any) -> Any:
 EXPINT = rt.Op(
     name="Expint",
     category="special",
-    location="special/integrals.yaml:27",
+    location="special/integrals.yaml:28",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -825,15 +825,15 @@ FADDEEVA = rt.Op(
 )
 
 
-# FresnelCos, defined at special/integrals.yaml:40
+# FresnelCos, defined at special/integrals.yaml:41
 def fresnel_cos_kernel(x: Any) -> Any:
-    return _special_integrals.fresnel_cos(x)
+    return _special_integrals.fresnel(x)[1]
 
 
 FRESNEL_COS = rt.Op(
     name="FresnelCos",
     category="special",
-    location="special/integrals.yaml:40",
+    location="special/integrals.yaml:41",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -842,21 +842,21 @@ FRESNEL_COS = rt.Op(
     gradient=lambda: _gradients.FRESNEL_COS,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [0.0, 0.7798934]}),),
     externals=(
-        "opwright.kernels.special.integrals:fresnel_cos",
+        "opwright.kernels.special.integrals:fresnel",
         "opwright.rules.special.integrals:fresnel_cos_derivative",
     ),
 )
 
 
-# FresnelSin, defined at special/integrals.yaml:51
+# FresnelSin, defined at special/integrals.yaml:52
 def fresnel_sin_kernel(x: Any) -> Any:
-    return _special_integrals.fresnel_sin(x)
+    return _special_integrals.fresnel(x)[0]
 
 
 FRESNEL_SIN = rt.Op(
     name="FresnelSin",
     category="special",
-    location="special/integrals.yaml:51",
+    location="special/integrals.yaml:52",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -865,7 +865,7 @@ FRESNEL_SIN = rt.Op(
     gradient=lambda: _gradients.FRESNEL_SIN,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [0.0, 0.438259147]}),),
     externals=(
-        "opwright.kernels.special.integrals:fresnel_sin",
+        "opwright.kernels.special.integrals:fresnel",
         "opwright.rules.special.integrals:fresnel_sin_derivative",
     ),
 )
@@ -1250,15 +1250,15 @@ SINE_COSINE_INTEGRALS = rt.Op(
 )
 
 
-# Spence, defined at special/integrals.yaml:62
+# Spence, defined at special/integrals.yaml:63
 def spence_kernel(x: Any) -> Any:
-    return _special_integrals.spence(x)
+    return _piecewise.patch_where(_special.spence(x), x == np.inf, np.negative, x)
 
 
 SPENCE = rt.Op(
     name="Spence",
     category="special",
-    location="special/integrals.yaml:62",
+    location="special/integrals.yaml:63",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -1267,7 +1267,13 @@ SPENCE = rt.Op(
     gradient=lambda: _gradients.SPENCE,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [1.644934067, 0.0]}),),
     samples=lambda: [{"x": {"range": (0.3, 3.0)}}],
-    externals=("opwright.kernels.special.integrals:spence", "opwright.rules.special.integrals:spence_derivative"),
+    externals=(
+        "numpy:inf",
+        "numpy:negative",
+        "opwright.kernels.shared.piecewise:patch_where",
+        "opwright.rules.special.integrals:spence_derivative",
+        "scipy.special:spence",
+    ),
 )
 
 

@@ -529,7 +529,7 @@ BOXCOX_INVERSE: rt.Gradient = (
 )
 
 
-# Dawsn, defined at special/integrals.yaml:14
+# Dawsn, defined at special/integrals.yaml:15
 def dawsn_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Mul(grad, _special_integrals.dawson_derivative(x))
 
@@ -613,7 +613,7 @@ EXP1: rt.Gradient = (
 )
 
 
-# Expint, defined at special/integrals.yaml:27
+# Expint, defined at special/integrals.yaml:28
 def expint_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Mul(grad, _special_integrals.expint_derivative(x))
 
@@ -647,7 +647,7 @@ FADDEEVA: rt.Gradient = (
 )
 
 
-# FresnelCos, defined at special/integrals.yaml:40
+# FresnelCos, defined at special/integrals.yaml:41
 def fresnel_cos_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Mul(grad, _special_integrals.fresnel_cos_derivative(x))
 
@@ -657,7 +657,7 @@ FRESNEL_COS: rt.Gradient = (
 )
 
 
-# FresnelSin, defined at special/integrals.yaml:51
+# FresnelSin, defined at special/integrals.yaml:52
 def fresnel_sin_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Mul(grad, _special_integrals.fresnel_sin_derivative(x))
 
@@ -1029,7 +1029,7 @@ SINE_COSINE_INTEGRALS: rt.Gradient = (
 )
 
 
-# Spence, defined at special/integrals.yaml:62
+# Spence, defined at special/integrals.yaml:63
 def spence_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Mul(grad, _special_integrals.spence_derivative(x))
 

@@ -742,7 +742,7 @@ def dawsn(x: rt.NumericOperand, *, name: str | None = None, device: str | None =
     Examples:
         dawsn([0.0, 1.0])  # [0.0, 0.538079507]
 
-    Op `Dawsn`, defined at special/integrals.yaml:14.
+    Op `Dawsn`, defined at special/integrals.yaml:15.
     """
     return DAWSN.call(x, name, device)
 
@@ -931,7 +931,7 @@ def expint(x: rt.NumericOperand, *, name: str | None = None, device: str | None 
     Examples:
         expint([1.0, 2.0])  # [1.895117816, 4.954234356]
 
-    Op `Expint`, defined at special/integrals.yaml:27.
+    Op `Expint`, defined at special/integrals.yaml:28.
     """
     return EXPINT.call(x, name, device)
 
@@ -1005,7 +1005,7 @@ def fresnel_cos(x: rt.NumericOperand, *, name: str | None = None, device: str | 
     Examples:
         fresnel_cos([0.0, 1.0])  # [0.0, 0.7798934]
 
-    Op `FresnelCos`, defined at special/integrals.yaml:40.
+    Op `FresnelCos`, defined at special/integrals.yaml:41.
     """
     return FRESNEL_COS.call(x, name, device)
 
@@ -1033,7 +1033,7 @@ def fresnel_sin(x: rt.NumericOperand, *, name: str | None = None, device: str | 
     Examples:
         fresnel_sin([0.0, 1.0])  # [0.0, 0.438259147]
 
-    Op `FresnelSin`, defined at special/integrals.yaml:51.
+    Op `FresnelSin`, defined at special/integrals.yaml:52.
     """
     return FRESNEL_SIN.call(x, name, device)
 
@@ -1500,7 +1500,7 @@ def spence(x: rt.NumericOperand, *, name: str | None = None, device: str | None 
     Examples:
         spence([0.0, 1.0])  # [1.644934067, 0.0]
 
-    Op `Spence`, defined at special/integrals.yaml:62.
+    Op `Spence`, defined at special/integrals.yaml:63.
     """
     return SPENCE.call(x, name, device)
 

@@ -34,7 +34,7 @@ ops:
     summary: Moves each square block of pixels into the channels of one pixel.
     description: The new channels are ordered by row within the block, then by column, then by the old channel.
     shape: kernels.space_to_depth_shape(shape(input), block_size, data_format)
-    kernel: kernels.space_to_depth(input, block_size, data_format)
+    kernel: kernels.move_depth(input, block_size, data_format, to_depth=True)
     gradient:
       input: DepthToSpace(grad, block_size, data_format)
     batching: |
@@ -51,7 +51,7 @@ ops:
     summary: Spreads the channels of each pixel over a square block of pixels.
     description: It undoes `SpaceToDepth`, and is the usual last step of upscaling by convolution.
     shape: kernels.depth_to_space_shape(shape(input), block_size, data_format)
-    kernel: kernels.depth_to_space(input, block_size, data_format)
+    kernel: kernels.move_depth(input, block_size, data_format, to_depth=False)
     gradient:
       input: SpaceToDepth(grad, block_size, data_format)
     batching: |

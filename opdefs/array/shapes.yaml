@@ -63,7 +63,7 @@ ops:
         description: The axes to remove. If there are none, every axis of size one goes.
     traits: [linear, moves_elements]
     shape: kernels.squeeze_shape(shape(input), squeeze_dims)
-    kernel: kernels.squeeze(input, squeeze_dims)
+    kernel: input.reshape(kernels.squeeze_shape(shape(input), squeeze_dims))
     gradient:
       input: Reshape(grad, shape(input))
     batching: rules.batched_squeeze(input, squeeze_dims)
@@ -86,7 +86,7 @@ ops:
     requires:
       rank(shape) <= 1: the shape must be a vector
     shape: kernels.reshape_shape(shape(tensor), flat(shape))
-    kernel: kernels.reshape(tensor, shape)
+    kernel: tensor.reshape(kernels.reshape_shape(shape(tensor), tuple(shape.ravel().tolist())))
     gradient:
       tensor: Reshape(grad, shape(tensor))
     batching: rules.batched_reshape(tensor, shape)
@@ -237,7 +237,7 @@ ops:
     requires: &two_shapes
       rank(s0) == 1 and rank(s1) == 1: both shapes must be vectors
     shape: (max(size(s0), size(s1)),)
-    kernel: np.array(kernels.broadcast_shapes(value(s0), value(s1)), T)
+    kernel: np.array(broadcast(value(s0), value(s1)), T)
     examples:
       - {args: {s0: [2, 1], s1: [3]}, returns: [2, 3]}
     samples: &shape_pairs

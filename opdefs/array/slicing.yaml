@@ -34,7 +34,7 @@ ops:
     requires:
       shape(begin) == shape(size) == (rank(input),): begin and size must have one entry per axis
     shape: kernels.block_shape(shape(input), begin, size)
-    kernel: kernels.take_block(input, begin, size)
+    kernel: input[kernels.make_block_index(shape(input), tuple(begin.tolist()), tuple(size.tolist()))]
     gradient:
       input: rules.slice_gradient(grad, shape(input), begin)
     batching: Slice(input, index_arrays.prepend(0, begin), index_arrays.prepend(-1, size))

@@ -1,8 +1,8 @@
 category: linalg
 imports:
   kernels: opwright.kernels.linalg.matrix_exponentials
+  linalg: scipy.linalg
   matrices: opwright.rules.shared.matrices
-  rules: opwright.rules.linalg.matrix_exponentials
 shared:
   - &input {type: T, description: "A square matrix or a stack of them, `[..., n, n]`."}
   - &spread [[2.0, 0.5, -0.3], [0.7, 1.5, 0.4], [0.2, -0.6, 1.0]]
@@ -23,7 +23,7 @@ ops:
   Expm:
     <<: *function
     summary: Computes the exponential of a matrix, $\sum_k A^k / k!$.
-    kernel: kernels.exponentiate(input)
+    kernel: linalg.expm(input)
     gradient:
       input: ExpmSlope(matrices.adjoint(input), grad)
     examples:
@@ -38,7 +38,7 @@ ops:
       <<: *square
       shape(input) == shape(direction): both inputs must have one shape
     kernel: kernels.differentiate_exponential(input, direction)
-    decomposition: rules.exponential_slope(input, direction)
+    decomposition: matrices.take_corner(Expm(matrices.join_blocks(input, direction)))
     python: {hidden: true}
     samples:
       - {input: *spread, direction: {shape: [3, 3]}}
@@ -48,6 +48,8 @@ ops:
     description: A real matrix with a negative eigenvalue has no such real logarithm, and gives NaN.
     kernel: kernels.take_logarithm(input)
     gradient:
-      input: rules.logarithm_gradient(grad, input)
+      input: |
+        blocks = Logm(matrices.join_blocks(input, matrices.adjoint(grad)))
+        matrices.adjoint(matrices.take_corner(blocks))
     examples:
       - {args: {input: [[1.0, 1.0], [0.0, 1.0]]}, returns: [[0.0, 1.0], [0.0, 0.0]]}

@@ -109,6 +109,8 @@ ops:
       eigenvalue has no such real root, and gives NaN.
     kernel: matrix_functions.square_root(input)
     gradient:
-      input: rules.square_root_gradient(grad, input)
+      input: |
+        blocks = MatrixSquareRoot(matrices.join_blocks(input, matrices.adjoint(grad)))
+        matrices.adjoint(matrices.take_corner(blocks))
     examples:
       - {args: {input: [[4.0, 5.0], [0.0, 9.0]]}, returns: [[2.0, 1.0], [0.0, 3.0]]}

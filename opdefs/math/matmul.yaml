@@ -24,8 +24,8 @@ shared:
     traits: [widen, broadcasts_batch]
     requires:
       <<: *stack_conditions
-      kernels.batches_broadcast(shape(x)[:-2], shape(y)[:-2]): the batch axes must broadcast together
-    shape: kernels.product_shape(shape(x), shape(y), adj_x, adj_y)
+      rank(y) == 2 or broadcasts(shape(x)[:-2], shape(y)[:-2]): the batch axes must broadcast together
+    shape: (*broadcast(shape(x)[:-2], shape(y)[:-2]), shape(x)[-1 if adj_x else -2], shape(y)[-2 if adj_y else -1])
     kernel: kernels.multiply_stacks(x, y, adj_x, adj_y)
     gradient:
       x: rules.left_gradient(grad, x, y, adj_x, adj_y)

@@ -1,4 +1,6 @@
 category: random
+imports:
+  kernels: opwright.kernels.random.generators
 shared:
   - &state {type: resource, description: "The handle of the state: an int64 variable, `[3]`, of two words of counter and one of key."}
   - &algorithm {type: int32, description: "A scalar: 1 for Philox, or 3 to leave the choice open."}
@@ -13,7 +15,7 @@ ops:
     requires:
       rank(alg) == 0 and rank(delta) == 0: the algorithm and delta must be scalars
     shape: (3,)
-    kernel: opwright.kernels.random.generators:read_and_skip
+    kernel: kernels.read_and_skip(resource, alg, delta)
     gradient: none
     examples:
       - doctest: |
@@ -29,7 +31,7 @@ ops:
     traits: [stateful]
     requires:
       rank(algorithm) == 0 and rank(delta) == 0: the algorithm and delta must be scalars
-    kernel: opwright.kernels.random.generators:skip
+    kernel: kernels.read_and_skip(resource, algorithm, delta)
     examples:
       - doctest: |
           >>> state = ow.Variable(np.int64([5, 0, 7]))

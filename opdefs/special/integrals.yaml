@@ -1,6 +1,7 @@
 category: special
 imports:
   kernels: opwright.kernels.special.integrals
+  piecewise: opwright.kernels.shared.piecewise
   rules: opwright.rules.special.integrals
   special: scipy.special
 shared:
@@ -42,7 +43,7 @@ ops:
     summary: Computes the Fresnel cosine integral of each element.
     description: It is $\int_0^x \cos(\pi t^2 / 2) \, dt$, and tends to ±0.5.
     references: ["NIST Digital Library of Mathematical Functions, section 7.2, https://dlmf.nist.gov/7.2"]
-    kernel: kernels.fresnel_cos(x)
+    kernel: kernels.fresnel(x)[1]
     derivative:
       x: rules.fresnel_cos_derivative(x)
     examples:
@@ -53,7 +54,7 @@ ops:
     summary: Computes the Fresnel sine integral of each element.
     description: It is $\int_0^x \sin(\pi t^2 / 2) \, dt$, and tends to ±0.5.
     references: ["NIST Digital Library of Mathematical Functions, section 7.2, https://dlmf.nist.gov/7.2"]
-    kernel: kernels.fresnel_sin(x)
+    kernel: kernels.fresnel(x)[0]
     derivative:
       x: rules.fresnel_sin_derivative(x)
     examples:
@@ -64,7 +65,7 @@ ops:
     summary: Computes Spence's function, the dilogarithm of `1 - x`, of each element.
     description: It is $\int_1^x \log(t) / (1 - t) \, dt$, and is NaN for negative `x`.
     references: ["NIST Digital Library of Mathematical Functions, section 25.12, https://dlmf.nist.gov/25.12"]
-    kernel: kernels.spence(x)
+    kernel: piecewise.patch_where(special.spence(x), x == np.inf, np.negative, x)
     derivative:
       x: rules.spence_derivative(x)
     examples:

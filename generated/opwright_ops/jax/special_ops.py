@@ -809,7 +809,7 @@ def dawsn(x: jax.Array | rt.NumericOperand, *, name: str | None = None, device: 
     Examples:
         dawsn([0.0, 1.0])  # [0.0, 0.538079507]
 
-    Op `Dawsn`, defined at special/integrals.yaml:14.
+    Op `Dawsn`, defined at special/integrals.yaml:15.
     """
     return _adapter.call(DAWSN, x, name, device)
 
@@ -998,7 +998,7 @@ def expint(x: jax.Array | rt.NumericOperand, *, name: str | None = None, device:
     Examples:
         expint([1.0, 2.0])  # [1.895117816, 4.954234356]
 
-    Op `Expint`, defined at special/integrals.yaml:27.
+    Op `Expint`, defined at special/integrals.yaml:28.
     """
     return _adapter.call(EXPINT, x, name, device)
 
@@ -1072,7 +1072,7 @@ def fresnel_cos(x: jax.Array | rt.NumericOperand, *, name: str | None = None, de
     Examples:
         fresnel_cos([0.0, 1.0])  # [0.0, 0.7798934]
 
-    Op `FresnelCos`, defined at special/integrals.yaml:40.
+    Op `FresnelCos`, defined at special/integrals.yaml:41.
     """
     return _adapter.call(FRESNEL_COS, x, name, device)
 
@@ -1100,7 +1100,7 @@ def fresnel_sin(x: jax.Array | rt.NumericOperand, *, name: str | None = None, de
     Examples:
         fresnel_sin([0.0, 1.0])  # [0.0, 0.438259147]
 
-    Op `FresnelSin`, defined at special/integrals.yaml:51.
+    Op `FresnelSin`, defined at special/integrals.yaml:52.
     """
     return _adapter.call(FRESNEL_SIN, x, name, device)
 
@@ -1593,7 +1593,7 @@ def spence(x: jax.Array | rt.NumericOperand, *, name: str | None = None, device:
     Examples:
         spence([0.0, 1.0])  # [1.644934067, 0.0]
 
-    Op `Spence`, defined at special/integrals.yaml:62.
+    Op `Spence`, defined at special/integrals.yaml:63.
     """
     return _adapter.call(SPENCE, x, name, device)
 

@@ -833,7 +833,7 @@ def dawsn(x: torch.Tensor | rt.NumericOperand, *, name: str | None = None, devic
     Examples:
         dawsn([0.0, 1.0])  # [0.0, 0.538079507]
 
-    Op `Dawsn`, defined at special/integrals.yaml:14.
+    Op `Dawsn`, defined at special/integrals.yaml:15.
     """
     return _adapter.call(DAWSN, x, name, device)
 
@@ -1026,7 +1026,7 @@ def expint(x: torch.Tensor | rt.NumericOperand, *, name: str | None = None, devi
     Examples:
         expint([1.0, 2.0])  # [1.895117816, 4.954234356]
 
-    Op `Expint`, defined at special/integrals.yaml:27.
+    Op `Expint`, defined at special/integrals.yaml:28.
     """
     return _adapter.call(EXPINT, x, name, device)
 
@@ -1104,7 +1104,7 @@ def fresnel_cos(
     Examples:
         fresnel_cos([0.0, 1.0])  # [0.0, 0.7798934]
 
-    Op `FresnelCos`, defined at special/integrals.yaml:40.
+    Op `FresnelCos`, defined at special/integrals.yaml:41.
     """
     return _adapter.call(FRESNEL_COS, x, name, device)
 
@@ -1134,7 +1134,7 @@ def fresnel_sin(
     Examples:
         fresnel_sin([0.0, 1.0])  # [0.0, 0.438259147]
 
-    Op `FresnelSin`, defined at special/integrals.yaml:51.
+    Op `FresnelSin`, defined at special/integrals.yaml:52.
     """
     return _adapter.call(FRESNEL_SIN, x, name, device)
 
@@ -1631,7 +1631,7 @@ def spence(x: torch.Tensor | rt.NumericOperand, *, name: str | None = None, devi
     Examples:
         spence([0.0, 1.0])  # [1.644934067, 0.0]
 
-    Op `Spence`, defined at special/integrals.yaml:62.
+    Op `Spence`, defined at special/integrals.yaml:63.
     """
     return _adapter.call(SPENCE, x, name, device)
 

@@ -54,12 +54,8 @@ def plan_depth_move(shape: tuple[int, ...], block: int, layout: str, to_depth: b
     return tuple(sizes[axis] for axis in source), tuple(map(source.index, destination)), result
 
 
-def space_to_depth(x: Array, block: int, layout: str) -> Array:
-    return _rearrange(x, *plan_depth_move(x.shape, block, layout, True))
-
-
-def depth_to_space(x: Array, block: int, layout: str) -> Array:
-    return _rearrange(x, *plan_depth_move(x.shape, block, layout, False))
+def move_depth(x: Array, block: int, layout: str, to_depth: bool) -> Array:
+    return _rearrange(x, *plan_depth_move(x.shape, block, layout, to_depth))
 
 
 def _rearrange(x: Array, split: tuple[int, ...], order: tuple[int, ...], shape: tuple[int, ...]) -> Array:

@@ -46,10 +46,6 @@ def _product_without_zeros(sizes: Sequence[Any]) -> Any:
     return math.prod(n for n in sizes if not known_true(n == 0))
 
 
-def reshape(x: Array, shape: Array) -> Array:
-    return x.reshape(reshape_shape(x.shape, tuple(shape.ravel().tolist())))
-
-
 @cache_by_shape
 def squeeze_shape(shape: Any, axes: tuple[int, ...]) -> tuple[Any, ...]:
     if not axes:
@@ -59,10 +55,6 @@ def squeeze_shape(shape: Any, axes: tuple[int, ...]) -> tuple[Any, ...]:
         if known_false(shape[axis] == 1):
             raise ValueError(f"only an axis of size 1 can be removed, but axis {axis} has size {shape[axis]}")
     return tuple(size for axis, size in enumerate(shape) if axis not in dropped)
-
-
-def squeeze(x: Array, axes: tuple[int, ...]) -> Array:
-    return x.reshape(squeeze_shape(x.shape, tuple(axes)))
 
 
 def transpose_shape(shape: Any, perm: Any) -> tuple[Any, ...]:
@@ -99,9 +91,6 @@ def broadcast_to(x: Array, shape: tuple[int, ...]) -> Array:
     result = np.empty(shape, x.dtype)
     result[...] = x
     return result
-
-
-broadcast_shapes = cache_by_shape(shapes.broadcast)
 
 
 @cache_by_shape

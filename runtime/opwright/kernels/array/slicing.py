@@ -119,10 +119,6 @@ def block_shape(shape: Any, begin: Any, size: Any) -> tuple[Any, ...]:
 
 
 @cache_by_shape
-def _make_block_index(shape: tuple[int, ...], begin: tuple[int, ...], size: tuple[int, ...]) -> Index:
+def make_block_index(shape: tuple[int, ...], begin: tuple[int, ...], size: tuple[int, ...]) -> Index:
     lengths = block_shape(shape, begin, size)
     return (*(slice(start, start + length) for start, length in zip(begin, lengths, strict=True)), ...)
-
-
-def take_block(x: Array, begin: Array, size: Array) -> Array:
-    return x[_make_block_index(x.shape, tuple(begin.tolist()), tuple(size.tolist()))]

@@ -21,11 +21,6 @@ def _apply_if_finite(function: Callable[..., Array], matrix: Array, *others: Arr
     return result if matrix.dtype.kind == "c" else result.real
 
 
-def exponentiate(matrices: Array) -> Array:
-    exponentials: Array = _scipy.expm(matrices)
-    return exponentials
-
-
 def differentiate_exponential(matrices: Array, directions: Array) -> Array:
     differentiate = functools.partial(_scipy.expm_frechet, compute_expm=False, check_finite=False)
     return map_matrices(functools.partial(_apply_if_finite, differentiate), matrices, directions)

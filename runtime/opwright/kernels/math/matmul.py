@@ -7,18 +7,9 @@ from typing import Any
 import numpy as np
 
 from opwright.core.dtypes import Array, DType, widened
-from opwright.core.shapes import broadcast, broadcasts, known_true
 from opwright.kernels.shared.matrices import adjoint
 
 _QUICKER_BY_DOT = 4096
-
-
-def batches_broadcast(first: Any, second: Any) -> bool:
-    return known_true(first == second) or broadcasts(first, second)
-
-
-def product_shape(x: Any, y: Any, adj_x: bool, adj_y: bool) -> tuple[Any, ...]:
-    return (*broadcast(x[:-2], y[:-2]), x[-1 if adj_x else -2], y[-2 if adj_y else -1])
 
 
 def multiplier(a: tuple[int, ...], b: tuple[int, ...]) -> Any:

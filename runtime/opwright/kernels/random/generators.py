@@ -28,7 +28,3 @@ def read_and_skip(handle: Any, algorithm: Array, delta: Array) -> Array:
 
     handle.update(before.dtype, advance_counter)
     return before
-
-
-def skip(handle: Any, algorithm: Array, delta: Array) -> None:
-    read_and_skip(handle, algorithm, delta)

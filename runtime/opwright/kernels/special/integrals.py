@@ -16,16 +16,9 @@ _FAR = 1e17
 _NEAR_OVERFLOW = 700
 
 
-def fresnel_sin(x: Any) -> Any:
-    return special.fresnel(x.clip(-_FAR, _FAR))[0]
-
-
-def fresnel_cos(x: Any) -> Any:
-    return special.fresnel(x.clip(-_FAR, _FAR))[1]
-
-
-def spence(x: Any) -> Any:
-    return patch_where(special.spence(x), x == np.inf, np.negative, x)
+def fresnel(x: Any) -> Any:
+    """Return the sine integral and the cosine integral."""
+    return special.fresnel(x.clip(-_FAR, _FAR))
 
 
 def exponential_integral(x: Any) -> Any:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import Any
 
 from opwright.core.dtypes import limits
@@ -10,7 +9,7 @@ from opwright.core.errors import OpError
 from opwright.core.tracers import Tracer
 from opwright.rules.formulas import conj
 from opwright.rules.math.reductions import product_of_others
-from opwright.rules.shared.matrices import adjoint, as_column, as_row, product, scale_matrices
+from opwright.rules.shared.matrices import as_column, as_row, product, scale_matrices
 from opwright_ops import raw
 
 
@@ -70,13 +69,3 @@ def adjugate_curvature(matrices: Any, first: Any, second: Any) -> Any:
     both = product(a, b)
     mixed = both + product(b, a) - scale_matrices(a, _trace(b)) - scale_matrices(b, _trace(a))
     return product(mixed, adjugates) + scale_matrices(adjugates, _trace(a) * _trace(b) - _trace(both))
-
-
-def differentiate_by_blocks(function: Callable[[Any], Any], matrix: Any, direction: Any) -> Any:
-    """A function of `[[A, E], [0, A]]` has its derivative along `E` in the corner, which takes only cubic time."""
-    top, bottom = raw.ConcatV2([matrix, direction], -1), raw.ConcatV2([raw.ZerosLike(matrix), matrix], -1)
-    return raw.Split(-1, raw.Split(-2, function(raw.ConcatV2([top, bottom], -2)), 2)[0], 2)[1]
-
-
-def square_root_gradient(grad: Any, matrix: Any) -> Any:
-    return adjoint(differentiate_by_blocks(raw.MatrixSquareRoot, matrix, adjoint(grad)))

@@ -73,3 +73,14 @@ def make_one_hot(indices: Any, size: Any, dtype: Any, axis: int = -1) -> Any:
 def divide_by_adjoint(x: Any, triangle: Any, is_lower: bool) -> Any:
     """Multiply `x` by the inverse of the adjoint of a triangular matrix."""
     return adjoint(raw.MatrixTriangularSolve(triangle, adjoint(x), is_lower))
+
+
+def join_blocks(matrix: Any, direction: Any) -> Any:
+    """Make `[[A, E], [0, A]]`. A matrix function of it holds, in the corner, its derivative at `A` along `E`."""
+    top, bottom = raw.ConcatV2([matrix, direction], -1), raw.ConcatV2([raw.ZerosLike(matrix), matrix], -1)
+    return raw.ConcatV2([top, bottom], -2)
+
+
+def take_corner(blocks: Any) -> Any:
+    """Return the upper right quarter of each matrix."""
+    return raw.Split(-1, raw.Split(-2, blocks, 2)[0], 2)[1]
