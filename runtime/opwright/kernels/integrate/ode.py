@@ -1,4 +1,4 @@
-"""Kernels of the ops in `opdefs/integrate/ode.yaml`."""
+"""Solving ordinary differential equations and their adjoints with SciPy's solvers."""
 
 from __future__ import annotations
 
@@ -61,7 +61,7 @@ def solve_adjoint(
     critical_times: Sequence[float],
     **tolerances: Any,
 ) -> tuple[Array, list[Array]]:
-    """The state is interpolated and not integrated backwards, which would be unstable for a system that decays."""
+    """Integrate the adjoint backwards along an interpolant of the state, which itself might be unstable backwards."""
     count, scale = len(initial), np.abs(cotangents).max(initial=0)
     if not (scale and _find_direction(times)):
         return cotangents.sum(0), [np.zeros_like(parameter) for parameter in parameters]

@@ -7,6 +7,7 @@ import numpy as np
 from opwright.core.dtypes import Array
 from opwright.core.linalg_errors import OpLinAlgError
 from opwright.core.shapes import check_size
+from opwright.kernels.linalg.scipy_factorizations import apply_pivots
 from opwright.kernels.shared.masks import is_finite
 from opwright.kernels.shared.matrices import adjoint, as_stack, propagate_nans
 from opwright.system.lazy_imports import LazyModule
@@ -58,16 +59,12 @@ def _eliminate(stack: Array) -> tuple[Array, Array]:
 
 def _lu_by_lapack(stack: Array) -> tuple[Array, Array]:
     factorize = _lapack.get_lapack_funcs("getrf", dtype=stack.dtype)
-    factors, orders = np.empty(stack.shape, stack.dtype), []
+    factors, pivots = np.empty(stack.shape, stack.dtype), np.empty(stack.shape[:-1], np.int32)
     for index, matrix in enumerate(stack):
-        factors[index], swaps, zero_pivot = factorize(matrix)
+        factors[index], pivots[index], zero_pivot = factorize(matrix)
         if zero_pivot:
             raise OpLinAlgError("the matrix is singular")
-        rows = list(range(len(matrix)))
-        for row, other in enumerate(swaps.tolist()):
-            rows[row], rows[other] = rows[other], rows[row]
-        orders.append(rows)
-    return factors, np.array(orders)
+    return factors, apply_pivots(pivots)
 
 
 def _check_full_size(matrices: Array) -> None:

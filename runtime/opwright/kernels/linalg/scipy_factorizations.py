@@ -18,6 +18,7 @@ def lu_factor(matrices: Array) -> tuple[Array, Array]:
 
 
 def apply_pivots(pivots: Array) -> Array:
+    """Return the order of the rows after LAPACK's exchanges."""
     orders = np.empty_like(pivots)
     for index in np.ndindex(pivots.shape[:-1]):
         rows = list(range(pivots.shape[-1]))

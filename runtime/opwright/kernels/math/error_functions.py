@@ -7,15 +7,15 @@ polynomials of its own. They are minimax fits, weighted by the relative error of
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
+from opwright.kernels.math.polynomials import evaluate_polynomial
 from opwright.system.lazy_imports import LazyModule
 
 _special = LazyModule("scipy.special")
-
 
 _FEW_ELEMENTS = 96
 """Up to this size Python's functions are used. With the polynomials, a small call takes five to ten times as long."""
@@ -38,13 +38,6 @@ _COARSE = 2.0**15
 """Adding and then subtracting this rounds a float32 to eight binary places, so that its square is exact."""
 
 
-def _evaluate_polynomial(coefficients: Sequence[Any], x: Any) -> Any:
-    total = coefficients[-1]
-    for coefficient in coefficients[-2::-1]:
-        total = total * x + coefficient
-    return total
-
-
 def _map_elements(function: Callable[[float], float], x: Any) -> Any:
     return np.fromiter(map(function, x.ravel().tolist()), x.dtype, x.size).reshape(x.shape)
 
@@ -55,7 +48,7 @@ def erf(x: Any) -> Any:
     if x.dtype != np.float32:
         return _special.erf(x)
     x = x.clip(-_ERF_IS_ONE, _ERF_IS_ONE)
-    return np.tanh(_evaluate_polynomial(_ATANH_OF_ERF, x * x) * x)
+    return np.tanh(evaluate_polynomial(_ATANH_OF_ERF, x * x) * x)
 
 
 def erfc(x: Any) -> Any:
@@ -65,7 +58,7 @@ def erfc(x: Any) -> Any:
         return _special.erfc(x)
     size = np.abs(x).clip(0, _ERFC_IS_ZERO)
     t = 2 / (size + 2)
-    scaled = _evaluate_polynomial(_SCALED_ERFC, t) * t
+    scaled = evaluate_polynomial(_SCALED_ERFC, t) * t
     # The exponential would magnify the rounding of `size**2`, so the square is split into an exact and a small part.
     rounded = size + _COARSE - _COARSE
     tail = scaled * np.exp((rounded - size) * (rounded + size)) * np.exp(-rounded * rounded)

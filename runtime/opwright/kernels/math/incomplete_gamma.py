@@ -13,11 +13,7 @@ from opwright.kernels.shared.piecewise import patch_where
 
 _NEGLIGIBLE = 40.0
 """`exp(-_NEGLIGIBLE)` is below float64's precision."""
-
-
 _MOST_TERMS = 80
-
-
 _LAST_TERM = 1e-18
 """A series ends once its terms are this small beside their sum."""
 

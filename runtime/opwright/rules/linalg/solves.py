@@ -64,18 +64,12 @@ def least_squares_gradient(
     return {"matrix": of_matrix, "rhs": of_rhs, "l2_regularizer": of_regularizer}
 
 
-def _slice_rows(x: Any, start: int, stop: int | None) -> Any:
-    return raw.StridedSlice(
-        x, [0, start, 0], [0, stop or 0, 0], [1, 1, 1], end_mask=0b110 if stop is None else 0b100, ellipsis_mask=1
-    )
-
-
 def _shift_rows_up(x: Any) -> Any:
-    return raw.ConcatV2([_slice_rows(x, 1, None), raw.ZerosLike(_slice_rows(x, 0, 1))], -2)
+    return raw.ConcatV2([x[..., 1:, :], raw.ZerosLike(x[..., :1, :])], -2)
 
 
 def _shift_rows_down(x: Any) -> Any:
-    return raw.ConcatV2([raw.ZerosLike(_slice_rows(x, 0, 1)), _slice_rows(x, 0, -1)], -2)
+    return raw.ConcatV2([raw.ZerosLike(x[..., :1, :]), x[..., :-1, :]], -2)
 
 
 def _adjoint_bands(above: Any, main: Any, below: Any) -> list[Any]:

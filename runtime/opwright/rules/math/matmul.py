@@ -10,19 +10,15 @@ from opwright_ops import raw
 
 
 def left_gradient(grad: Any, x: Any, y: Any, adj_x: bool, adj_y: bool) -> Any:
-    return (
-        _multiply_and_unbroadcast(y, grad, adj_y, True, x)
-        if adj_x
-        else _multiply_and_unbroadcast(grad, y, False, not adj_y, x)
-    )
+    if adj_x:
+        return _multiply_and_unbroadcast(y, grad, adj_y, True, x)
+    return _multiply_and_unbroadcast(grad, y, False, not adj_y, x)
 
 
 def right_gradient(grad: Any, x: Any, y: Any, adj_x: bool, adj_y: bool) -> Any:
-    return (
-        _multiply_and_unbroadcast(grad, x, True, adj_x, y)
-        if adj_y
-        else _multiply_and_unbroadcast(x, grad, not adj_x, False, y)
-    )
+    if adj_y:
+        return _multiply_and_unbroadcast(grad, x, True, adj_x, y)
+    return _multiply_and_unbroadcast(x, grad, not adj_x, False, y)
 
 
 def _multiply_and_unbroadcast(x: Any, y: Any, adj_x: bool, adj_y: bool, like: Any) -> Any:

@@ -12,10 +12,6 @@ from opwright.rules.formulas import in_dtype
 from opwright_ops import raw
 
 
-def count_rows(x: Any) -> Any:
-    return raw.GatherV2(raw.Shape(x, np.int64), 0, 0) if x.shape is None else formulas.shape(x)[0]
-
-
 def spread_to_rows(per_segment: Any, ids: Any) -> Any:
     """Give each row the value of its segment, or zero if its id is negative."""
     ids = in_dtype(ids, np.int64)
@@ -27,7 +23,7 @@ def spread_to_rows(per_segment: Any, ids: Any) -> Any:
 
 def divide_by_segment_size(per_segment: Any, ids: Any, power: float) -> Any:
     """Divide each segment's value by its number of rows, raised to the `power` 1 or 0.5."""
-    wide, count = widened(per_segment.dtype), count_rows(per_segment)
+    wide, count = widened(per_segment.dtype), formulas.shape(per_segment)[0]
     sizes = raw.Cast(raw.Maximum(raw.UnsortedSegmentSum(raw.OnesLike(ids), ids, count), 1), wide)
     if per_segment.shape is None:
         is_first = raw.Equal(raw.Range(0, raw.Rank(per_segment), 1), 0)
@@ -40,13 +36,13 @@ def divide_by_segment_size(per_segment: Any, ids: Any, power: float) -> Any:
 
 def extreme_gradient(grad: Any, data: Any, ids: Any, extreme: Any) -> Any:
     chosen = raw.Cast(raw.Equal(data, spread_to_rows(extreme, ids)), widened(data.dtype))
-    ties = raw.Maximum(raw.UnsortedSegmentSum(chosen, ids, count_rows(extreme)), 1)
+    ties = raw.Maximum(raw.UnsortedSegmentSum(chosen, ids, formulas.shape(extreme)[0]), 1)
     return in_dtype(raw.Mul(chosen, spread_to_rows(raw.Div(in_dtype(grad, ties.dtype), ties), ids)), data.dtype)
 
 
 def product_gradient(grad: Any, data: Any, ids: Any) -> Any:
     """Multiply `grad` by the product of the segment's other rows, without ever dividing by zero."""
-    count = count_rows(grad)
+    count = formulas.shape(grad)[0]
     x = in_dtype(formulas.conj(data), np.complex128 if data.dtype.kind == "c" else np.float64)
 
     def sum_of_others(values: Any) -> Any:

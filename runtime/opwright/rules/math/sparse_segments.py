@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from opwright.rules.math.segments import count_rows, divide_by_segment_size
+from opwright.rules import formulas
+from opwright.rules.math.segments import divide_by_segment_size
 from opwright_ops import raw
 
 
@@ -21,4 +22,4 @@ def spread_gradient(grad: Any, per_segment: Any, indices: Any, ids: Any, power: 
 
 def _regroup_rows(rows: Any, sources: Any, targets: Any, like: Any) -> Any:
     """Add row `sources[i]` into row `targets[i]` of an array of zeros that is as long as `like`."""
-    return raw.UnsortedSegmentSum(raw.GatherV2(rows, sources, 0), targets, count_rows(like))
+    return raw.UnsortedSegmentSum(raw.GatherV2(rows, sources, 0), targets, formulas.shape(like)[0])

@@ -5,9 +5,7 @@ from __future__ import annotations
 import math
 from typing import Any
 
-import numpy as np
-
-from opwright.core.dtypes import DType, limits, widened
+from opwright.core.dtypes import limits, widened
 from opwright_ops import raw
 
 
@@ -40,19 +38,13 @@ def atanh_derivative(x: Any) -> Any:
 
 def tanh_derivative(x: Any) -> Any:
     """Compute `1 / cosh(x)**2`. The usual `1 - tanh(x)**2` has no correct digit in the tails."""
-    low, high = _range_of_cosh(x.dtype)
+    # Within this bound cosh is finite, and beyond it the inverse square is zero anyway.
+    bound = 0.9 * math.log(limits(x.dtype).max)
     if x.dtype.kind == "c":
-        x = raw.Complex(raw.ClipByValue(raw.Real(x), low, high), raw.Imag(x))
+        x = raw.Complex(raw.ClipByValue(raw.Real(x), -bound, bound), raw.Imag(x))
     else:
-        x = raw.ClipByValue(x, low, high)
+        x = raw.ClipByValue(x, -bound, bound)
     return raw.Square(raw.Reciprocal(raw.Cosh(x)))
-
-
-def _range_of_cosh(dtype: DType) -> tuple[Any, Any]:
-    """Return bounds within which cosh is finite, and beyond which its inverse square is zero anyway."""
-    floats = limits(dtype)
-    bound = 0.9 * math.log(floats.max)
-    return np.asarray(-bound, floats.dtype), np.asarray(bound, floats.dtype)
 
 
 def divide_by_squared_radius(x: Any, y: Any) -> Any:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -34,11 +34,3 @@ def evaluate_piecewise(x: Any, is_special: Any, special: Function, usual: Functi
         return usual(x)
     chosen, others = raw.SelectV2(is_special, x, harmless), raw.SelectV2(is_special, harmless, x)
     return raw.SelectV2(is_special, special(chosen), usual(others))
-
-
-def evaluate_polynomial(coefficients: Sequence[float], x: Any) -> Any:
-    """Evaluate a polynomial whose coefficients start with the constant term."""
-    total: Any = coefficients[-1]
-    for coefficient in reversed(coefficients[:-1]):
-        total = raw.AddV2(raw.Mul(total, x), coefficient)
-    return total

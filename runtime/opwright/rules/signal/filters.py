@@ -1,4 +1,4 @@
-"""Rules of the ops in `opdefs/signal/filters.yaml`."""
+"""The gradients of a recursive filter."""
 
 from __future__ import annotations
 

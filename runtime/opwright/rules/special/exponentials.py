@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from opwright.rules.shared.approximation import evaluate_piecewise, evaluate_polynomial, in_float64
+from opwright.kernels.math.polynomials import evaluate_polynomial
+from opwright.rules.shared.approximation import evaluate_piecewise, in_float64
 
 _TAYLOR = [(k + 1) / math.factorial(k + 2) for k in range(12)]
 

@@ -6,7 +6,8 @@ import math
 import sys
 from typing import Any
 
-from opwright.rules.shared.approximation import evaluate_piecewise, evaluate_polynomial, in_float64
+from opwright.kernels.math.polynomials import evaluate_polynomial
+from opwright.rules.shared.approximation import evaluate_piecewise, in_float64
 from opwright_ops import raw
 
 
@@ -16,42 +17,39 @@ def dawson_derivative(x: Any) -> Any:
         inverse_square = raw.Square(raw.Reciprocal(x))
         return evaluate_polynomial([0, -1 / 2, -3 / 4, -15 / 8, -105 / 16, -945 / 32, -10395 / 64], inverse_square)
 
-    def closed(x: Any) -> Any:
-        return raw.Sub(1, raw.Mul(raw.AddV2(x, x), raw.Dawsn(x)))
-
-    return evaluate_piecewise(x, raw.Greater(raw.Abs(x), 30), asymptotic, closed, 30)
+    return evaluate_piecewise(x, raw.Abs(x) > 30, asymptotic, lambda x: 1 - 2 * x * raw.Dawsn(x), 30)
 
 
 @in_float64
 def expint_derivative(x: Any) -> Any:
     """Compute `exp(x) / x` in two halves, since the exponential alone would overflow first."""
     x = raw.Minimum(x, 1000)
-    half = raw.Exp(raw.Mul(x, 0.5))
-    return raw.Mul(raw.Div(half, x), half)
+    half = raw.Exp(x * 0.5)
+    return half / x * half
 
 
 def _count_half_turns(x: Any) -> Any:
     """Compute `x**2 / 2` without the even whole number that it contains, which does not change a sine of π times it."""
     rest = raw.TruncateMod(x, 2)
-    return raw.Mul(rest, raw.Sub(x, raw.Mul(rest, 0.5)))
+    return rest * (x - rest * 0.5)
 
 
 @in_float64
 def fresnel_cos_derivative(x: Any) -> Any:
-    return raw.Sin(raw.Mul(raw.Sub(0.5, _count_half_turns(x)), math.pi))
+    return raw.Sin((0.5 - _count_half_turns(x)) * math.pi)
 
 
 @in_float64
 def fresnel_sin_derivative(x: Any) -> Any:
-    return raw.Sin(raw.Mul(_count_half_turns(x), math.pi))
+    return raw.Sin(_count_half_turns(x) * math.pi)
 
 
 @in_float64
 def spence_derivative(x: Any) -> Any:
     def near_one(x: Any) -> Any:
-        return evaluate_polynomial([-1 / k for k in range(1, 7)], raw.Sub(1, x))
+        return evaluate_polynomial([-1 / k for k in range(1, 7)], 1 - x)
 
     def closed(x: Any) -> Any:
-        return raw.Div(raw.Log(raw.Minimum(x, sys.float_info.max)), raw.Sub(1, x))
+        return raw.Log(raw.Minimum(x, sys.float_info.max)) / (1 - x)
 
-    return evaluate_piecewise(x, raw.Less(raw.Abs(raw.Sub(x, 1)), 1e-3), near_one, closed, 2)
+    return evaluate_piecewise(x, raw.Abs(x - 1) < 1e-3, near_one, closed, 2)
