@@ -3266,9 +3266,7 @@ def select_decomposition(condition: Any, x: Any, y: Any) -> Any:
 
 
 def select_kernel(condition: Any, x: Any, y: Any) -> Any:
-    return np.where(
-        condition.reshape(condition.shape + (1,) * (x.ndim - 1)) if condition.ndim == 1 else condition, x, y
-    )
+    return _math_selection.select(condition, x, y)
 
 
 def select_shape(condition: Any, x: Any, y: Any) -> Any:
@@ -3316,7 +3314,7 @@ SELECT = rt.Op(
         {"condition": {"shape": (2,)}, "x": {"shape": (2, 3)}, "y": {"shape": (2, 3)}},
         {"condition": {"shape": ()}, "x": {"shape": (3,)}, "y": {"shape": (3,)}},
     ],
-    externals=("numpy:where",),
+    externals=("opwright.kernels.math.selection:select",),
 )
 
 

@@ -49,7 +49,7 @@ ops:
       rank(condition) == 0 or shape(condition) == (shape(t)[:1] if rank(condition) == 1 else shape(t)):
         the condition must be a scalar, a vector as long as the first axis of the choices, or of their shape
     shape: merge(shape(t), shape(e))
-    kernel: np.where(condition.reshape(shape(condition) + (1,) * (rank(t) - 1)) if rank(condition) == 1 else condition, t, e)
+    kernel: kernels.select(condition, t, e)
     decomposition: SelectV2(Reshape(condition, (size(condition), *[1] * (rank(t) - 1))) if rank(condition) == 1 else condition, t, e)
     gradient:
       t: Select(condition, grad, ZerosLike(grad))
