@@ -177,7 +177,7 @@ BITCAST = rt.Op(
 )
 
 
-# BroadcastArgs, defined at array/shapes.yaml:227
+# BroadcastArgs, defined at array/shapes.yaml:234
 def broadcast_args_kernel(s0: Any, s1: Any) -> Any:
     return np.array(rt.shapes.broadcast(rt.shapes.value_of(s0), rt.shapes.value_of(s1)), s0.dtype)
 
@@ -189,7 +189,7 @@ def broadcast_args_shape(s0: Any, s1: Any) -> Any:
 BROADCAST_ARGS = rt.Op(
     name="BroadcastArgs",
     category="array",
-    location="array/shapes.yaml:227",
+    location="array/shapes.yaml:234",
     inputs=(rt.Argument("s0", "T"), rt.Argument("s1", "T")),
     outputs=(rt.Argument("r0", "T"),),
     attrs=(rt.Attr("T", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),),
@@ -205,7 +205,7 @@ BROADCAST_ARGS = rt.Op(
 )
 
 
-# BroadcastGradientArgs, defined at array/shapes.yaml:246
+# BroadcastGradientArgs, defined at array/shapes.yaml:253
 class BroadcastGradientArgsOutput(NamedTuple):
     r0: rt.Array
     r1: rt.Array
@@ -223,7 +223,7 @@ def broadcast_gradient_args_shape(s0: Any, s1: Any) -> Any:
 BROADCAST_GRADIENT_ARGS = rt.Op(
     name="BroadcastGradientArgs",
     category="array",
-    location="array/shapes.yaml:246",
+    location="array/shapes.yaml:253",
     inputs=(rt.Argument("s0", "T"), rt.Argument("s1", "T")),
     outputs=(rt.Argument("r0", "T"), rt.Argument("r1", "T")),
     attrs=(rt.Attr("T", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),),
@@ -240,7 +240,7 @@ BROADCAST_GRADIENT_ARGS = rt.Op(
 )
 
 
-# BroadcastTo, defined at array/shapes.yaml:98
+# BroadcastTo, defined at array/shapes.yaml:101
 def broadcast_to_kernel(input: Any, shape: Any) -> Any:
     return _array_shapes.broadcast_to(input, tuple(shape.tolist()))
 
@@ -256,7 +256,7 @@ def broadcast_to_batching(input: Any, shape: Any) -> Any:
 BROADCAST_TO = rt.Op(
     name="BroadcastTo",
     category="array",
-    location="array/shapes.yaml:98",
+    location="array/shapes.yaml:101",
     inputs=(rt.Argument("input", "T"), rt.Argument("shape", "Tidx", static=True)),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -284,7 +284,7 @@ BROADCAST_TO = rt.Op(
 )
 
 
-# CheckAgreement, defined at array/identity.yaml:195
+# CheckAgreement, defined at array/identity.yaml:212
 def check_agreement_decomposition(input: Any, first: Any, second: Any, message: Any) -> Any:
     return input
 
@@ -300,7 +300,7 @@ def check_agreement_shape(input: Any, first: Any, second: Any, message: Any) -> 
 CHECK_AGREEMENT = rt.Op(
     name="CheckAgreement",
     category="array",
-    location="array/identity.yaml:195",
+    location="array/identity.yaml:212",
     inputs=(rt.Argument("input", "T"), rt.Argument("first", "U"), rt.Argument("second", "U")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -319,7 +319,7 @@ CHECK_AGREEMENT = rt.Op(
 )
 
 
-# CheckNumerics, defined at array/identity.yaml:120
+# CheckNumerics, defined at array/identity.yaml:134
 def check_numerics_kernel(tensor: Any, message: Any) -> Any:
     return _array_identity.check_finite(tensor, message)
 
@@ -331,7 +331,7 @@ def check_numerics_shape(tensor: Any, message: Any) -> Any:
 CHECK_NUMERICS = rt.Op(
     name="CheckNumerics",
     category="array",
-    location="array/identity.yaml:120",
+    location="array/identity.yaml:134",
     inputs=(rt.Argument("tensor", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True), rt.Attr("message", "string")),
@@ -345,7 +345,7 @@ CHECK_NUMERICS = rt.Op(
 )
 
 
-# CheckNumericsV2, defined at array/identity.yaml:138
+# CheckNumericsV2, defined at array/identity.yaml:154
 def check_numerics_v2_kernel(tensor: Any, message: Any) -> Any:
     return _array_identity.check_finite(tensor, message)
 
@@ -357,7 +357,7 @@ def check_numerics_v2_shape(tensor: Any, message: Any) -> Any:
 CHECK_NUMERICS_V2 = rt.Op(
     name="CheckNumericsV2",
     category="array",
-    location="array/identity.yaml:138",
+    location="array/identity.yaml:154",
     inputs=(rt.Argument("tensor", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True), rt.Attr("message", "string")),
@@ -474,7 +474,7 @@ CONCAT_V2 = rt.Op(
 )
 
 
-# ConjugateTranspose, defined at array/shapes.yaml:170
+# ConjugateTranspose, defined at array/shapes.yaml:174
 def conjugate_transpose_decomposition(x: Any, perm: Any) -> Any:
     return _raw.Transpose(_fx.conj(x), perm)
 
@@ -494,7 +494,7 @@ def conjugate_transpose_batching(x: Any, perm: Any) -> Any:
 CONJUGATE_TRANSPOSE = rt.Op(
     name="ConjugateTranspose",
     category="array",
-    location="array/shapes.yaml:170",
+    location="array/shapes.yaml:174",
     inputs=(rt.Argument("x", "T"), rt.Argument("perm", "Tperm", static=True)),
     outputs=(rt.Argument("y", "T"),),
     attrs=(
@@ -545,7 +545,7 @@ CONST = rt.Op(
 )
 
 
-# CustomGradient, defined at array/identity.yaml:142
+# CustomGradient, defined at array/identity.yaml:158
 def custom_gradient_decomposition(outputs: Any, inputs: Any, context: Any, backward: Any) -> Any:
     return outputs
 
@@ -565,7 +565,7 @@ def custom_gradient_batching(outputs: Any, inputs: Any, context: Any, backward: 
 CUSTOM_GRADIENT = rt.Op(
     name="CustomGradient",
     category="array",
-    location="array/identity.yaml:142",
+    location="array/identity.yaml:158",
     inputs=(
         rt.Argument("outputs", "Tout", length="Tout"),
         rt.Argument("inputs", "Tin", length="Tin"),
@@ -592,7 +592,7 @@ CUSTOM_GRADIENT = rt.Op(
 )
 
 
-# DeepCopy, defined at array/identity.yaml:79
+# DeepCopy, defined at array/identity.yaml:89
 def deep_copy_kernel(x: Any) -> Any:
     return _array_identity.copy_value(x)
 
@@ -604,7 +604,7 @@ def deep_copy_shape(x: Any) -> Any:
 DEEP_COPY = rt.Op(
     name="DeepCopy",
     category="array",
-    location="array/identity.yaml:79",
+    location="array/identity.yaml:89",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", inferred=True),),
@@ -928,7 +928,7 @@ EMPTY = rt.Op(
 )
 
 
-# EnsureShape, defined at array/identity.yaml:102
+# EnsureShape, defined at array/identity.yaml:114
 def ensure_shape_kernel(input: Any, shape: Any) -> Any:
     return _array_identity.ensure_shape(input, shape)
 
@@ -944,7 +944,7 @@ def ensure_shape_batching(input: Any, shape: Any) -> Any:
 ENSURE_SHAPE = rt.Op(
     name="EnsureShape",
     category="array",
-    location="array/identity.yaml:102",
+    location="array/identity.yaml:114",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("shape", "shape"), rt.Attr("T", "dtype", inferred=True)),
@@ -961,7 +961,7 @@ ENSURE_SHAPE = rt.Op(
 )
 
 
-# ExpandDims, defined at array/shapes.yaml:26
+# ExpandDims, defined at array/shapes.yaml:27
 def expand_dims_kernel(input: Any, axis: Any) -> Any:
     return input.reshape(_axes.insert_axis(input.shape, axis.item(), 1))
 
@@ -977,7 +977,7 @@ def expand_dims_batching(input: Any, axis: Any) -> Any:
 EXPAND_DIMS = rt.Op(
     name="ExpandDims",
     category="array",
-    location="array/shapes.yaml:26",
+    location="array/shapes.yaml:27",
     inputs=(rt.Argument("input", "T"), rt.Argument("dim", "Tdim", static=True, parameter="axis")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -1669,7 +1669,7 @@ GATHER_V2 = rt.Op(
 )
 
 
-# GuaranteeConst, defined at array/identity.yaml:93
+# GuaranteeConst, defined at array/identity.yaml:105
 def guarantee_const_kernel(input: Any) -> Any:
     return input
 
@@ -1681,7 +1681,7 @@ def guarantee_const_shape(input: Any) -> Any:
 GUARANTEE_CONST = rt.Op(
     name="GuaranteeConst",
     category="array",
-    location="array/identity.yaml:93",
+    location="array/identity.yaml:105",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", inferred=True),),
@@ -1717,7 +1717,7 @@ IDENTITY = rt.Op(
 )
 
 
-# IdentityN, defined at array/identity.yaml:20
+# IdentityN, defined at array/identity.yaml:22
 def identity_n_kernel(input: Any) -> Any:
     return input
 
@@ -1729,7 +1729,7 @@ def identity_n_shape(input: Any) -> Any:
 IDENTITY_N = rt.Op(
     name="IdentityN",
     category="array",
-    location="array/identity.yaml:20",
+    location="array/identity.yaml:22",
     inputs=(rt.Argument("input", "T", length="T"),),
     outputs=(rt.Argument("output", "T", length="T"),),
     attrs=(rt.Attr("T", "list[dtype]", minimum=1, inferred=True),),
@@ -1852,7 +1852,7 @@ INPLACE_UPDATE = rt.Op(
 )
 
 
-# InvertPermutation, defined at array/reordering.yaml:104
+# InvertPermutation, defined at array/reordering.yaml:108
 def invert_permutation_kernel(x: Any) -> Any:
     return _array_reordering.invert_permutation(x)
 
@@ -1864,7 +1864,7 @@ def invert_permutation_shape(x: Any) -> Any:
 INVERT_PERMUTATION = rt.Op(
     name="InvertPermutation",
     category="array",
-    location="array/reordering.yaml:104",
+    location="array/reordering.yaml:108",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),),
@@ -1970,7 +1970,7 @@ LOWER_BOUND = rt.Op(
 )
 
 
-# MarkKink, defined at array/identity.yaml:172
+# MarkKink, defined at array/identity.yaml:188
 def mark_kink_decomposition(input: Any, x: Any, weight: Any, at: Any, is_tangent: Any) -> Any:
     return input
 
@@ -1986,7 +1986,7 @@ def mark_kink_shape(input: Any, x: Any, weight: Any, at: Any, is_tangent: Any) -
 MARK_KINK = rt.Op(
     name="MarkKink",
     category="array",
-    location="array/identity.yaml:172",
+    location="array/identity.yaml:188",
     inputs=(
         rt.Argument("input", "T"),
         rt.Argument("x", "T"),
@@ -2487,7 +2487,7 @@ MATRIX_SET_DIAG_V3 = rt.Op(
 )
 
 
-# MirrorPad, defined at array/padding.yaml:58
+# MirrorPad, defined at array/padding.yaml:60
 def mirror_pad_kernel(input: Any, paddings: Any, mode: Any) -> Any:
     return _array_padding.mirror_pad(input, paddings, mode)
 
@@ -2503,7 +2503,7 @@ def mirror_pad_batching(input: Any, paddings: Any, mode: Any) -> Any:
 MIRROR_PAD = rt.Op(
     name="MirrorPad",
     category="array",
-    location="array/padding.yaml:58",
+    location="array/padding.yaml:60",
     inputs=(rt.Argument("input", "T"), rt.Argument("paddings", "Tpaddings", static=True)),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -2539,7 +2539,7 @@ MIRROR_PAD = rt.Op(
 )
 
 
-# MirrorPadGrad, defined at array/padding.yaml:77
+# MirrorPadGrad, defined at array/padding.yaml:79
 def mirror_pad_grad_kernel(input: Any, paddings: Any, mode: Any) -> Any:
     return _array_padding.fold_borders(input, paddings, mode)
 
@@ -2555,7 +2555,7 @@ def mirror_pad_grad_batching(input: Any, paddings: Any, mode: Any) -> Any:
 MIRROR_PAD_GRAD = rt.Op(
     name="MirrorPadGrad",
     category="array",
-    location="array/padding.yaml:77",
+    location="array/padding.yaml:79",
     inputs=(rt.Argument("input", "T"), rt.Argument("paddings", "Tpaddings", static=True)),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -2760,7 +2760,7 @@ PAD = rt.Op(
 )
 
 
-# PadV2, defined at array/padding.yaml:37
+# PadV2, defined at array/padding.yaml:39
 def pad_v2_kernel(input: Any, paddings: Any, constant_values: Any) -> Any:
     return _array_padding.pad(input, paddings, constant_values)
 
@@ -2776,7 +2776,7 @@ def pad_v2_batching(input: Any, paddings: Any, constant_values: Any) -> Any:
 PAD_V2 = rt.Op(
     name="PadV2",
     category="array",
-    location="array/padding.yaml:37",
+    location="array/padding.yaml:39",
     inputs=(
         rt.Argument("input", "T"),
         rt.Argument("paddings", "Tpaddings", static=True),
@@ -2918,7 +2918,7 @@ PLACEHOLDER_WITH_DEFAULT = rt.Op(
 )
 
 
-# PreventGradient, defined at array/identity.yaml:48
+# PreventGradient, defined at array/identity.yaml:54
 def prevent_gradient_kernel(input: Any, message: Any) -> Any:
     return input
 
@@ -2930,7 +2930,7 @@ def prevent_gradient_shape(input: Any, message: Any) -> Any:
 PREVENT_GRADIENT = rt.Op(
     name="PreventGradient",
     category="array",
-    location="array/identity.yaml:48",
+    location="array/identity.yaml:54",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", inferred=True), rt.Attr("message", "string", default="")),
@@ -3368,7 +3368,7 @@ QUANTIZE_V2 = rt.Op(
 )
 
 
-# RaiseIf, defined at array/identity.yaml:219
+# RaiseIf, defined at array/identity.yaml:237
 def raise_if_decomposition(input: Any, condition: Any, error: Any, message: Any) -> Any:
     return _raw.Identity(input)
 
@@ -3384,7 +3384,7 @@ def raise_if_shape(input: Any, condition: Any, error: Any, message: Any) -> Any:
 RAISE_IF = rt.Op(
     name="RaiseIf",
     category="array",
-    location="array/identity.yaml:219",
+    location="array/identity.yaml:237",
     inputs=(rt.Argument("input", "T"), rt.Argument("condition", "bool")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -3402,7 +3402,7 @@ RAISE_IF = rt.Op(
 )
 
 
-# Rank, defined at array/shapes.yaml:198
+# Rank, defined at array/shapes.yaml:203
 def rank_kernel(input: Any) -> Any:
     return input.ndim
 
@@ -3414,7 +3414,7 @@ def rank_shape(input: Any) -> Any:
 RANK = rt.Op(
     name="Rank",
     category="array",
-    location="array/shapes.yaml:198",
+    location="array/shapes.yaml:203",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "int32"),),
     attrs=(rt.Attr("T", "dtype", inferred=True),),
@@ -3425,7 +3425,7 @@ RANK = rt.Op(
 )
 
 
-# Reshape, defined at array/shapes.yaml:75
+# Reshape, defined at array/shapes.yaml:77
 def reshape_kernel(tensor: Any, shape: Any) -> Any:
     return tensor.reshape(_array_shapes.reshape_shape(tensor.shape, tuple(shape.ravel().tolist())))
 
@@ -3441,7 +3441,7 @@ def reshape_batching(tensor: Any, shape: Any) -> Any:
 RESHAPE = rt.Op(
     name="Reshape",
     category="array",
-    location="array/shapes.yaml:75",
+    location="array/shapes.yaml:77",
     inputs=(rt.Argument("tensor", "T"), rt.Argument("shape", "Tshape", static=True)),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -3535,7 +3535,7 @@ RESOURCE_STRIDED_SLICE_ASSIGN = rt.Op(
 )
 
 
-# Reverse, defined at array/reordering.yaml:32
+# Reverse, defined at array/reordering.yaml:33
 def reverse_kernel(tensor: Any, dims: Any) -> Any:
     return tensor[_array_reordering.make_reversing_index(tensor.ndim, tuple(dims.nonzero()[0].tolist()))]
 
@@ -3551,7 +3551,7 @@ def reverse_batching(tensor: Any, dims: Any) -> Any:
 REVERSE = rt.Op(
     name="Reverse",
     category="array",
-    location="array/reordering.yaml:32",
+    location="array/reordering.yaml:33",
     inputs=(rt.Argument("tensor", "T"), rt.Argument("dims", "bool", static=True)),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", inferred=True),),
@@ -3568,7 +3568,7 @@ REVERSE = rt.Op(
 )
 
 
-# ReverseSequence, defined at array/reordering.yaml:53
+# ReverseSequence, defined at array/reordering.yaml:55
 def reverse_sequence_kernel(input: Any, seq_lengths: Any, seq_dim: Any, batch_dim: Any) -> Any:
     return _array_reordering.reverse_sequences(input, seq_lengths, seq_dim, batch_dim)
 
@@ -3584,7 +3584,7 @@ def reverse_sequence_batching(input: Any, seq_lengths: Any, seq_dim: Any, batch_
 REVERSE_SEQUENCE = rt.Op(
     name="ReverseSequence",
     category="array",
-    location="array/reordering.yaml:53",
+    location="array/reordering.yaml:55",
     inputs=(rt.Argument("input", "T"), rt.Argument("seq_lengths", "Tlen")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -3670,7 +3670,7 @@ REVERSE_V2 = rt.Op(
 )
 
 
-# Roll, defined at array/reordering.yaml:79
+# Roll, defined at array/reordering.yaml:82
 def roll_kernel(input: Any, shift: Any, axis: Any) -> Any:
     return _array_reordering.roll(input, rt.shapes.value_of(shift), rt.shapes.value_of(axis))
 
@@ -3686,7 +3686,7 @@ def roll_batching(input: Any, shift: Any, axis: Any) -> Any:
 ROLL = rt.Op(
     name="Roll",
     category="array",
-    location="array/reordering.yaml:79",
+    location="array/reordering.yaml:82",
     inputs=(
         rt.Argument("input", "T"),
         rt.Argument("shift", "Tshift", static=True),
@@ -3813,7 +3813,7 @@ SHAPE = rt.Op(
 )
 
 
-# ShapeN, defined at array/shapes.yaml:182
+# ShapeN, defined at array/shapes.yaml:186
 def shape_n_kernel(input: Any, out_type: Any) -> Any:
     return [np.array(item.shape, out_type) for item in input]
 
@@ -3825,7 +3825,7 @@ def shape_n_shape(input: Any, out_type: Any) -> Any:
 SHAPE_N = rt.Op(
     name="ShapeN",
     category="array",
-    location="array/shapes.yaml:182",
+    location="array/shapes.yaml:186",
     inputs=(rt.Argument("input", "T", length="N"),),
     outputs=(rt.Argument("output", "out_type", length="N"),),
     attrs=(
@@ -3841,7 +3841,7 @@ SHAPE_N = rt.Op(
 )
 
 
-# Size, defined at array/shapes.yaml:212
+# Size, defined at array/shapes.yaml:218
 def size_kernel(input: Any, out_type: Any) -> Any:
     return input.size
 
@@ -3853,7 +3853,7 @@ def size_shape(input: Any, out_type: Any) -> Any:
 SIZE = rt.Op(
     name="Size",
     category="array",
-    location="array/shapes.yaml:212",
+    location="array/shapes.yaml:218",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "out_type"),),
     attrs=(
@@ -3920,7 +3920,7 @@ SLICE = rt.Op(
 )
 
 
-# Snapshot, defined at array/identity.yaml:64
+# Snapshot, defined at array/identity.yaml:72
 def snapshot_kernel(input: Any) -> Any:
     return _array_identity.copy_value(input)
 
@@ -3932,7 +3932,7 @@ def snapshot_shape(input: Any) -> Any:
 SNAPSHOT = rt.Op(
     name="Snapshot",
     category="array",
-    location="array/identity.yaml:64",
+    location="array/identity.yaml:72",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", inferred=True),),
@@ -4190,7 +4190,7 @@ SPLIT_V = rt.Op(
 )
 
 
-# Squeeze, defined at array/shapes.yaml:50
+# Squeeze, defined at array/shapes.yaml:51
 def squeeze_kernel(input: Any, axis: Any) -> Any:
     return input.reshape(_array_shapes.squeeze_shape(input.shape, axis))
 
@@ -4206,7 +4206,7 @@ def squeeze_batching(input: Any, axis: Any) -> Any:
 SQUEEZE = rt.Op(
     name="Squeeze",
     category="array",
-    location="array/shapes.yaml:50",
+    location="array/shapes.yaml:51",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -4224,7 +4224,7 @@ SQUEEZE = rt.Op(
 )
 
 
-# StopGradient, defined at array/identity.yaml:35
+# StopGradient, defined at array/identity.yaml:39
 def stop_gradient_kernel(input: Any) -> Any:
     return input
 
@@ -4232,7 +4232,7 @@ def stop_gradient_kernel(input: Any) -> Any:
 STOP_GRADIENT = rt.Op(
     name="StopGradient",
     category="array",
-    location="array/identity.yaml:35",
+    location="array/identity.yaml:39",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", inferred=True),),
@@ -4952,7 +4952,7 @@ TENSOR_STRIDED_SLICE_UPDATE = rt.Op(
 )
 
 
-# Tile, defined at array/shapes.yaml:122
+# Tile, defined at array/shapes.yaml:126
 def tile_kernel(input: Any, multiples: Any) -> Any:
     return _array_shapes.tile(input, multiples)
 
@@ -4968,7 +4968,7 @@ def tile_batching(input: Any, multiples: Any) -> Any:
 TILE = rt.Op(
     name="Tile",
     category="array",
-    location="array/shapes.yaml:122",
+    location="array/shapes.yaml:126",
     inputs=(rt.Argument("input", "T"), rt.Argument("multiples", "Tmultiples", static=True)),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -4996,7 +4996,7 @@ TILE = rt.Op(
 )
 
 
-# Transpose, defined at array/shapes.yaml:146
+# Transpose, defined at array/shapes.yaml:150
 def transpose_kernel(x: Any, perm: Any) -> Any:
     return _array_shapes.transpose(x, perm)
 
@@ -5012,7 +5012,7 @@ def transpose_batching(x: Any, perm: Any) -> Any:
 TRANSPOSE = rt.Op(
     name="Transpose",
     category="array",
-    location="array/shapes.yaml:146",
+    location="array/shapes.yaml:150",
     inputs=(rt.Argument("x", "T"), rt.Argument("perm", "Tperm", static=True)),
     outputs=(rt.Argument("y", "T"),),
     attrs=(

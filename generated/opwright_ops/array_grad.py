@@ -54,7 +54,7 @@ BITCAST: rt.Gradient = (
 )
 
 
-# BroadcastTo, defined at array/shapes.yaml:98
+# BroadcastTo, defined at array/shapes.yaml:101
 def broadcast_to_vjp_input(grad: Any, input: Any, shape: Any, output: Any) -> Any:
     return _fx.unbroadcast(grad, input)
 
@@ -65,7 +65,7 @@ BROADCAST_TO: rt.Gradient = (
 )
 
 
-# CheckAgreement, defined at array/identity.yaml:195
+# CheckAgreement, defined at array/identity.yaml:212
 def check_agreement_vjp_input(grad: Any, input: Any, first: Any, second: Any, output: Any, message: Any) -> Any:
     return _raw.CheckAgreement(grad, first, second, message)
 
@@ -77,7 +77,7 @@ CHECK_AGREEMENT: rt.Gradient = (
 )
 
 
-# CheckNumerics, defined at array/identity.yaml:120
+# CheckNumerics, defined at array/identity.yaml:134
 def check_numerics_vjp_tensor(grad: Any, tensor: Any, output: Any, message: Any) -> Any:
     return _raw.CheckNumerics(grad, "the gradient of " + message)
 
@@ -87,7 +87,7 @@ CHECK_NUMERICS: rt.Gradient = (
 )
 
 
-# CheckNumericsV2, defined at array/identity.yaml:138
+# CheckNumericsV2, defined at array/identity.yaml:154
 def check_numerics_v2_vjp_tensor(grad: Any, tensor: Any, output: Any, message: Any) -> Any:
     return _raw.CheckNumerics(grad, "the gradient of " + message)
 
@@ -115,7 +115,7 @@ CONCAT_V2: rt.Gradient = (
 )
 
 
-# ConjugateTranspose, defined at array/shapes.yaml:170
+# ConjugateTranspose, defined at array/shapes.yaml:174
 def conjugate_transpose_vjp_x(grad: Any, x: Any, perm: Any, y: Any) -> Any:
     return _raw.ConjugateTranspose(grad, _rules.invert_permutation(perm))
 
@@ -126,7 +126,7 @@ CONJUGATE_TRANSPOSE: rt.Gradient = (
 )
 
 
-# CustomGradient, defined at array/identity.yaml:142
+# CustomGradient, defined at array/identity.yaml:158
 def custom_gradient_vjp_outputs(grad: Any, outputs: Any, inputs: Any, context: Any, results: Any, backward: Any) -> Any:
     return grad
 
@@ -142,7 +142,7 @@ CUSTOM_GRADIENT: rt.Gradient = (
 )
 
 
-# DeepCopy, defined at array/identity.yaml:79
+# DeepCopy, defined at array/identity.yaml:89
 def deep_copy_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return grad
 
@@ -242,7 +242,7 @@ DYNAMIC_STITCH: rt.Gradient = (
 )
 
 
-# EnsureShape, defined at array/identity.yaml:102
+# EnsureShape, defined at array/identity.yaml:114
 def ensure_shape_vjp_input(grad: Any, input: Any, output: Any, shape: Any) -> Any:
     return grad
 
@@ -252,7 +252,7 @@ ENSURE_SHAPE: rt.Gradient = (
 )
 
 
-# ExpandDims, defined at array/shapes.yaml:26
+# ExpandDims, defined at array/shapes.yaml:27
 def expand_dims_vjp_input(grad: Any, input: Any, axis: Any, output: Any) -> Any:
     return _raw.Reshape(grad, _fx.shape(input))
 
@@ -457,7 +457,7 @@ GATHER_V2: rt.Gradient = (
 )
 
 
-# GuaranteeConst, defined at array/identity.yaml:93
+# GuaranteeConst, defined at array/identity.yaml:105
 def guarantee_const_vjp_input(grad: Any, input: Any, output: Any) -> Any:
     return grad
 
@@ -477,7 +477,7 @@ IDENTITY: rt.Gradient = (
 )
 
 
-# IdentityN, defined at array/identity.yaml:20
+# IdentityN, defined at array/identity.yaml:22
 def identity_n_vjp_input(grad: Any, input: Any, output: Any) -> Any:
     return grad
 
@@ -522,7 +522,7 @@ LIST_DIFF: rt.Gradient = (
 )
 
 
-# MarkKink, defined at array/identity.yaml:172
+# MarkKink, defined at array/identity.yaml:188
 MARK_KINK: rt.Gradient = (
     rt.HandWritten(lambda: _kinks.gradient),
     rt.HandWritten(lambda: _kinks.gradient),
@@ -662,7 +662,7 @@ MATRIX_SET_DIAG_V3: rt.Gradient = (
 )
 
 
-# MirrorPad, defined at array/padding.yaml:58
+# MirrorPad, defined at array/padding.yaml:60
 def mirror_pad_vjp_input(grad: Any, input: Any, paddings: Any, output: Any, mode: Any) -> Any:
     return _raw.MirrorPadGrad(grad, paddings, mode)
 
@@ -673,7 +673,7 @@ MIRROR_PAD: rt.Gradient = (
 )
 
 
-# MirrorPadGrad, defined at array/padding.yaml:77
+# MirrorPadGrad, defined at array/padding.yaml:79
 def mirror_pad_grad_vjp_input(grad: Any, input: Any, paddings: Any, output: Any, mode: Any) -> Any:
     return _raw.MirrorPad(grad, paddings, mode)
 
@@ -732,7 +732,7 @@ PAD: rt.Gradient = (
 )
 
 
-# PadV2, defined at array/padding.yaml:37
+# PadV2, defined at array/padding.yaml:39
 def pad_v2_vjp_input(grad: Any, input: Any, paddings: Any, constant_values: Any, output: Any) -> Any:
     return _array_padding.crop_borders(grad, input, paddings)
 
@@ -771,7 +771,7 @@ PLACEHOLDER_WITH_DEFAULT: rt.Gradient = (
 )
 
 
-# PreventGradient, defined at array/identity.yaml:48
+# PreventGradient, defined at array/identity.yaml:54
 def prevent_gradient_vjp_input(grad: Any, input: Any, output: Any, message: Any) -> Any:
     return _refusal.refuse_gradient(message)
 
@@ -921,7 +921,7 @@ QUANTIZE_V2: rt.Gradient = (
 )
 
 
-# RaiseIf, defined at array/identity.yaml:219
+# RaiseIf, defined at array/identity.yaml:237
 def raise_if_vjp_input(grad: Any, input: Any, condition: Any, output: Any, error: Any, message: Any) -> Any:
     return grad
 
@@ -932,7 +932,7 @@ RAISE_IF: rt.Gradient = (
 )
 
 
-# Reshape, defined at array/shapes.yaml:75
+# Reshape, defined at array/shapes.yaml:77
 def reshape_vjp_tensor(grad: Any, tensor: Any, shape: Any, output: Any) -> Any:
     return _raw.Reshape(grad, _fx.shape(tensor))
 
@@ -943,7 +943,7 @@ RESHAPE: rt.Gradient = (
 )
 
 
-# Reverse, defined at array/reordering.yaml:32
+# Reverse, defined at array/reordering.yaml:33
 def reverse_vjp_tensor(grad: Any, tensor: Any, dims: Any, output: Any) -> Any:
     return _raw.Reverse(grad, dims)
 
@@ -954,7 +954,7 @@ REVERSE: rt.Gradient = (
 )
 
 
-# ReverseSequence, defined at array/reordering.yaml:53
+# ReverseSequence, defined at array/reordering.yaml:55
 def reverse_sequence_vjp_input(
     grad: Any, input: Any, seq_lengths: Any, output: Any, seq_dim: Any, batch_dim: Any
 ) -> Any:
@@ -978,7 +978,7 @@ REVERSE_V2: rt.Gradient = (
 )
 
 
-# Roll, defined at array/reordering.yaml:79
+# Roll, defined at array/reordering.yaml:82
 def roll_vjp_input(grad: Any, input: Any, shift: Any, axis: Any, output: Any) -> Any:
     return _raw.Roll(grad, _raw.Neg(_index_arrays.as_int64(shift)), axis)
 
@@ -1016,7 +1016,7 @@ SLICE: rt.Gradient = (
 )
 
 
-# Snapshot, defined at array/identity.yaml:64
+# Snapshot, defined at array/identity.yaml:72
 def snapshot_vjp_input(grad: Any, input: Any, output: Any) -> Any:
     return grad
 
@@ -1078,7 +1078,7 @@ SPLIT_V: rt.Gradient = (
 )
 
 
-# Squeeze, defined at array/shapes.yaml:50
+# Squeeze, defined at array/shapes.yaml:51
 def squeeze_vjp_input(grad: Any, input: Any, output: Any, axis: Any) -> Any:
     return _raw.Reshape(grad, _fx.shape(input))
 
@@ -1088,7 +1088,7 @@ SQUEEZE: rt.Gradient = (
 )
 
 
-# StopGradient, defined at array/identity.yaml:35
+# StopGradient, defined at array/identity.yaml:39
 STOP_GRADIENT: rt.Gradient = (
     None,
 )
@@ -1284,7 +1284,7 @@ TENSOR_STRIDED_SLICE_UPDATE: rt.Gradient = (
 )
 
 
-# Tile, defined at array/shapes.yaml:122
+# Tile, defined at array/shapes.yaml:126
 def tile_vjp_input(grad: Any, input: Any, multiples: Any, output: Any) -> Any:
     return _rules.tile_gradient(grad, input, multiples)
 
@@ -1295,7 +1295,7 @@ TILE: rt.Gradient = (
 )
 
 
-# Transpose, defined at array/shapes.yaml:146
+# Transpose, defined at array/shapes.yaml:150
 def transpose_vjp_x(grad: Any, x: Any, perm: Any, y: Any) -> Any:
     return _raw.Transpose(grad, _rules.invert_permutation(perm))
 

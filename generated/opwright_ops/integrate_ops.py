@@ -120,7 +120,7 @@ def solve_ode_adjoint(
         critical_times (list[float]): For `odeint`, times that a step must not cross.
 
     Returns:
-        initial_cotangent (float64): `[n]`.
+        initial_cotangent (float64): The cotangent of `initial`, `[n]`.
         parameter_cotangents (list, of dtypes Tparameters): One in the shape of each parameter.
 
     Dtypes:

@@ -91,7 +91,7 @@ BANDED_SOLVE = rt.Op(
 )
 
 
-# Cholesky, defined at linalg/factorizations.yaml:25
+# Cholesky, defined at linalg/factorizations.yaml:27
 def cholesky_kernel(input: Any) -> Any:
     return _factorizations.cholesky(input)
 
@@ -103,7 +103,7 @@ def cholesky_shape(input: Any) -> Any:
 CHOLESKY = rt.Op(
     name="Cholesky",
     category="linalg",
-    location="linalg/factorizations.yaml:25",
+    location="linalg/factorizations.yaml:27",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
@@ -257,7 +257,7 @@ DEFINITE_BANDED_SOLVE = rt.Op(
 )
 
 
-# Eig, defined at linalg/factorizations.yaml:134
+# Eig, defined at linalg/factorizations.yaml:136
 class EigOutput(NamedTuple):
     e: rt.Array
     v: rt.Array
@@ -283,7 +283,7 @@ def eig_batching(input: Any, compute_v: Any, Tout: Any) -> Any:
 EIG = rt.Op(
     name="Eig",
     category="linalg",
-    location="linalg/factorizations.yaml:134",
+    location="linalg/factorizations.yaml:136",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("e", "Tout"), rt.Argument("v", "Tout")),
     attrs=(
@@ -448,7 +448,7 @@ EXPM_SLOPE = rt.Op(
 )
 
 
-# LapackEig, defined at linalg/lapack.yaml:37
+# LapackEig, defined at linalg/lapack.yaml:39
 class LapackEigOutput(NamedTuple):
     e: rt.Array
     v: rt.Array
@@ -470,7 +470,7 @@ def lapack_eig_shape(input: Any, Tout: Any) -> Any:
 LAPACK_EIG = rt.Op(
     name="LapackEig",
     category="linalg",
-    location="linalg/lapack.yaml:37",
+    location="linalg/lapack.yaml:39",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("e", "Tout"), rt.Argument("v", "Tout")),
     attrs=(
@@ -496,7 +496,7 @@ LAPACK_EIG = rt.Op(
 )
 
 
-# LapackEigenvectors, defined at linalg/lapack.yaml:21
+# LapackEigenvectors, defined at linalg/lapack.yaml:23
 def lapack_eigenvectors_decomposition(input: Any, upper: Any) -> Any:
     return _raw.SelfAdjointEigV2(_fx.conj(_raw.Einsum([input], "...ij->...ji")) if upper else input).v
 
@@ -512,7 +512,7 @@ def lapack_eigenvectors_shape(input: Any, upper: Any) -> Any:
 LAPACK_EIGENVECTORS = rt.Op(
     name="LapackEigenvectors",
     category="linalg",
-    location="linalg/lapack.yaml:21",
+    location="linalg/lapack.yaml:23",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("v", "T"),),
     attrs=(
@@ -533,7 +533,7 @@ LAPACK_EIGENVECTORS = rt.Op(
 )
 
 
-# LapackSingularVectors, defined at linalg/lapack.yaml:61
+# LapackSingularVectors, defined at linalg/lapack.yaml:63
 class LapackSingularVectorsOutput(NamedTuple):
     u: rt.Array
     v: rt.Array
@@ -557,7 +557,7 @@ def lapack_singular_vectors_shape(input: Any, full_matrices: Any) -> Any:
 LAPACK_SINGULAR_VECTORS = rt.Op(
     name="LapackSingularVectors",
     category="linalg",
-    location="linalg/lapack.yaml:61",
+    location="linalg/lapack.yaml:63",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("u", "T"), rt.Argument("v", "T")),
     attrs=(
@@ -664,7 +664,7 @@ LOGM = rt.Op(
 )
 
 
-# Lu, defined at linalg/factorizations.yaml:62
+# Lu, defined at linalg/factorizations.yaml:64
 class LuOutput(NamedTuple):
     lu: rt.Array
     p: rt.Array
@@ -685,7 +685,7 @@ def lu_p_shape(input: Any, output_idx_type: Any) -> Any:
 LU = rt.Op(
     name="Lu",
     category="linalg",
-    location="linalg/factorizations.yaml:62",
+    location="linalg/factorizations.yaml:64",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("lu", "T"), rt.Argument("p", "output_idx_type")),
     attrs=(
@@ -1170,7 +1170,7 @@ PIVOTS_TO_ROWS = rt.Op(
 )
 
 
-# Qr, defined at linalg/factorizations.yaml:85
+# Qr, defined at linalg/factorizations.yaml:87
 class QrOutput(NamedTuple):
     q: rt.Array
     r: rt.Array
@@ -1191,7 +1191,7 @@ def qr_r_shape(input: Any, full_matrices: Any) -> Any:
 QR = rt.Op(
     name="Qr",
     category="linalg",
-    location="linalg/factorizations.yaml:85",
+    location="linalg/factorizations.yaml:87",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("q", "T"), rt.Argument("r", "T")),
     attrs=(
@@ -1268,7 +1268,7 @@ RICCATI_SOLVE = rt.Op(
 )
 
 
-# ScipyEigenvectors, defined at linalg/scipy_factorizations.yaml:43
+# ScipyEigenvectors, defined at linalg/scipy_factorizations.yaml:45
 def scipy_eigenvectors_decomposition(input: Any, first: Any, last: Any, lower: Any, driver: Any) -> Any:
     return _raw.SelfAdjointEigV2(
         input if lower else _fx.conj(_raw.Einsum([input], "...ij->...ji"))
@@ -1286,7 +1286,7 @@ def scipy_eigenvectors_shape(input: Any, first: Any, last: Any, lower: Any, driv
 SCIPY_EIGENVECTORS = rt.Op(
     name="ScipyEigenvectors",
     category="linalg",
-    location="linalg/scipy_factorizations.yaml:43",
+    location="linalg/scipy_factorizations.yaml:45",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("v", "T"),),
     attrs=(
@@ -1316,7 +1316,7 @@ SCIPY_EIGENVECTORS = rt.Op(
 )
 
 
-# SelfAdjointEigV2, defined at linalg/factorizations.yaml:109
+# SelfAdjointEigV2, defined at linalg/factorizations.yaml:111
 class SelfAdjointEigV2Output(NamedTuple):
     e: rt.Array
     v: rt.Array
@@ -1342,7 +1342,7 @@ def self_adjoint_eig_v2_batching(input: Any, compute_v: Any) -> Any:
 SELF_ADJOINT_EIG_V2 = rt.Op(
     name="SelfAdjointEigV2",
     category="linalg",
-    location="linalg/factorizations.yaml:109",
+    location="linalg/factorizations.yaml:111",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("e", "T"), rt.Argument("v", "T")),
     attrs=(
@@ -1370,7 +1370,7 @@ SELF_ADJOINT_EIG_V2 = rt.Op(
 )
 
 
-# StrictCholesky, defined at linalg/factorizations.yaml:44
+# StrictCholesky, defined at linalg/factorizations.yaml:46
 def strict_cholesky_decomposition(input: Any) -> Any:
     return _raw.Cholesky(input)
 
@@ -1386,7 +1386,7 @@ def strict_cholesky_shape(input: Any) -> Any:
 STRICT_CHOLESKY = rt.Op(
     name="StrictCholesky",
     category="linalg",
-    location="linalg/factorizations.yaml:44",
+    location="linalg/factorizations.yaml:46",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64", "complex"), inferred=True),),
@@ -1410,7 +1410,7 @@ STRICT_CHOLESKY = rt.Op(
 )
 
 
-# Svd, defined at linalg/factorizations.yaml:166
+# Svd, defined at linalg/factorizations.yaml:168
 class SvdOutput(NamedTuple):
     s: rt.Array
     u: rt.Array
@@ -1439,7 +1439,7 @@ def svd_batching(input: Any, compute_uv: Any, full_matrices: Any) -> Any:
 SVD = rt.Op(
     name="Svd",
     category="linalg",
-    location="linalg/factorizations.yaml:166",
+    location="linalg/factorizations.yaml:168",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("s", "T"), rt.Argument("u", "T"), rt.Argument("v", "T")),
     attrs=(

@@ -32,7 +32,7 @@ BANDED_SOLVE: rt.Gradient = (
 )
 
 
-# Cholesky, defined at linalg/factorizations.yaml:25
+# Cholesky, defined at linalg/factorizations.yaml:27
 def cholesky_vjp_input(grad: Any, input: Any, output: Any) -> Any:
     return _linalg_factorizations.cholesky_gradient(grad, output)
 
@@ -70,7 +70,7 @@ DEFINITE_BANDED_SOLVE: rt.Gradient = (
 )
 
 
-# Eig, defined at linalg/factorizations.yaml:134
+# Eig, defined at linalg/factorizations.yaml:136
 def eig_vjp_input(grad: Any, input: Any, e: Any, v: Any, compute_v: Any, Tout: Any) -> Any:
     return _linalg_factorizations.eig_gradient(grad, input, e, v, compute_v)
 
@@ -107,7 +107,7 @@ EXPM_SLOPE: rt.Gradient = (
 )
 
 
-# LapackEig, defined at linalg/lapack.yaml:37
+# LapackEig, defined at linalg/lapack.yaml:39
 def lapack_eig_vjp_input(grad: Any, input: Any, e: Any, v: Any, Tout: Any) -> Any:
     return _linalg_lapack.eig_gradient(grad, input, e, v)
 
@@ -117,13 +117,13 @@ LAPACK_EIG: rt.Gradient = (
 )
 
 
-# LapackEigenvectors, defined at linalg/lapack.yaml:21
+# LapackEigenvectors, defined at linalg/lapack.yaml:23
 LAPACK_EIGENVECTORS: rt.Gradient = (
     None,
 )
 
 
-# LapackSingularVectors, defined at linalg/lapack.yaml:61
+# LapackSingularVectors, defined at linalg/lapack.yaml:63
 LAPACK_SINGULAR_VECTORS: rt.Gradient = (
     None,
 )
@@ -156,7 +156,7 @@ LOGM: rt.Gradient = (
 )
 
 
-# Lu, defined at linalg/factorizations.yaml:62
+# Lu, defined at linalg/factorizations.yaml:64
 def lu_vjp_input(grad: Any, input: Any, lu: Any, p: Any, output_idx_type: Any) -> Any:
     return _linalg_factorizations.lu_gradient(grad.lu, lu, p)
 
@@ -267,7 +267,7 @@ MATRIX_TRIANGULAR_SOLVE: rt.Gradient = (
 )
 
 
-# Qr, defined at linalg/factorizations.yaml:85
+# Qr, defined at linalg/factorizations.yaml:87
 def qr_vjp_input(grad: Any, input: Any, q: Any, r: Any, full_matrices: Any) -> Any:
     return _linalg_factorizations.qr_gradient(grad, input, q, r, full_matrices)
 
@@ -290,13 +290,13 @@ RICCATI_SOLVE: rt.Gradient = (
 )
 
 
-# ScipyEigenvectors, defined at linalg/scipy_factorizations.yaml:43
+# ScipyEigenvectors, defined at linalg/scipy_factorizations.yaml:45
 SCIPY_EIGENVECTORS: rt.Gradient = (
     None,
 )
 
 
-# SelfAdjointEigV2, defined at linalg/factorizations.yaml:109
+# SelfAdjointEigV2, defined at linalg/factorizations.yaml:111
 def self_adjoint_eig_v2_vjp_input(grad: Any, input: Any, e: Any, v: Any, compute_v: Any) -> Any:
     return _linalg_factorizations.hermitian_eig_gradient(grad, input, e, v, compute_v)
 
@@ -306,7 +306,7 @@ SELF_ADJOINT_EIG_V2: rt.Gradient = (
 )
 
 
-# StrictCholesky, defined at linalg/factorizations.yaml:44
+# StrictCholesky, defined at linalg/factorizations.yaml:46
 def strict_cholesky_vjp_input(grad: Any, input: Any, output: Any) -> Any:
     return _linalg_factorizations.cholesky_gradient(grad, output)
 
@@ -316,7 +316,7 @@ STRICT_CHOLESKY: rt.Gradient = (
 )
 
 
-# Svd, defined at linalg/factorizations.yaml:166
+# Svd, defined at linalg/factorizations.yaml:168
 def svd_vjp_input(grad: Any, input: Any, s: Any, u: Any, v: Any, compute_uv: Any, full_matrices: Any) -> Any:
     return _linalg_factorizations.svd_gradient(grad, input, s, u, v, compute_uv, full_matrices)
 

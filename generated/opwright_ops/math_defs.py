@@ -201,7 +201,7 @@ ADD_V2 = rt.Op(
 )
 
 
-# All, defined at math/reductions.yaml:132
+# All, defined at math/reductions.yaml:136
 def all_kernel(input: Any, axis: Any, keep_dims: Any) -> Any:
     return _math_reductions.reduce_over(np.logical_and, input, _axes.to_axis_tuple(axis), keep_dims, True)
 
@@ -217,7 +217,7 @@ def all_batching(input: Any, axis: Any, keep_dims: Any) -> Any:
 ALL = rt.Op(
     name="All",
     category="math",
-    location="math/reductions.yaml:132",
+    location="math/reductions.yaml:136",
     inputs=(
         rt.Argument("input", "bool"),
         rt.Argument("reduction_indices", "Tidx", static=True, parameter="axis"),
@@ -248,7 +248,7 @@ ALL = rt.Op(
 )
 
 
-# Angle, defined at math/complex.yaml:68
+# Angle, defined at math/complex.yaml:75
 def angle_decomposition(input: Any, Tout: Any) -> Any:
     return _raw.Atan2(_raw.Imag(input), _raw.Real(input))
 
@@ -260,7 +260,7 @@ def angle_kernel(input: Any, Tout: Any) -> Any:
 ANGLE = rt.Op(
     name="Angle",
     category="math",
-    location="math/complex.yaml:68",
+    location="math/complex.yaml:75",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "Tout"),),
     attrs=(
@@ -279,7 +279,7 @@ ANGLE = rt.Op(
 )
 
 
-# Any, defined at math/reductions.yaml:141
+# Any, defined at math/reductions.yaml:145
 def any_kernel(input: Any, axis: Any, keep_dims: Any) -> Any:
     return _math_reductions.reduce_over(np.logical_or, input, _axes.to_axis_tuple(axis), keep_dims, False)
 
@@ -295,7 +295,7 @@ def any_batching(input: Any, axis: Any, keep_dims: Any) -> Any:
 ANY = rt.Op(
     name="Any",
     category="math",
-    location="math/reductions.yaml:141",
+    location="math/reductions.yaml:145",
     inputs=(
         rt.Argument("input", "bool"),
         rt.Argument("reduction_indices", "Tidx", static=True, parameter="axis"),
@@ -351,7 +351,7 @@ APPROXIMATE_EQUAL = rt.Op(
 )
 
 
-# ArgMax, defined at math/reductions.yaml:150
+# ArgMax, defined at math/reductions.yaml:154
 def arg_max_kernel(input: Any, dimension: Any, output_type: Any) -> Any:
     return _math_reductions.find_extreme(np.ndarray.argmax, input, dimension.item())
 
@@ -367,7 +367,7 @@ def arg_max_batching(input: Any, dimension: Any, output_type: Any) -> Any:
 ARG_MAX = rt.Op(
     name="ArgMax",
     category="math",
-    location="math/reductions.yaml:150",
+    location="math/reductions.yaml:154",
     inputs=(rt.Argument("input", "T"), rt.Argument("dimension", "Tidx", static=True)),
     outputs=(rt.Argument("output", "output_type"),),
     attrs=(
@@ -406,7 +406,7 @@ ARG_MAX = rt.Op(
 )
 
 
-# ArgMin, defined at math/reductions.yaml:162
+# ArgMin, defined at math/reductions.yaml:166
 def arg_min_kernel(input: Any, dimension: Any, output_type: Any) -> Any:
     return _math_reductions.find_extreme(np.ndarray.argmin, input, dimension.item())
 
@@ -422,7 +422,7 @@ def arg_min_batching(input: Any, dimension: Any, output_type: Any) -> Any:
 ARG_MIN = rt.Op(
     name="ArgMin",
     category="math",
-    location="math/reductions.yaml:162",
+    location="math/reductions.yaml:166",
     inputs=(rt.Argument("input", "T"), rt.Argument("dimension", "Tidx", static=True)),
     outputs=(rt.Argument("output", "output_type"),),
     attrs=(
@@ -969,7 +969,7 @@ CLIP_BY_VALUE = rt.Op(
 )
 
 
-# Complex, defined at math/complex.yaml:16
+# Complex, defined at math/complex.yaml:18
 def complex_kernel(real: Any, imag: Any, Tout: Any) -> Any:
     return _complex_numbers.make_complex(real, imag)
 
@@ -977,7 +977,7 @@ def complex_kernel(real: Any, imag: Any, Tout: Any) -> Any:
 COMPLEX = rt.Op(
     name="Complex",
     category="math",
-    location="math/complex.yaml:16",
+    location="math/complex.yaml:18",
     inputs=(rt.Argument("real", "T"), rt.Argument("imag", "T")),
     outputs=(rt.Argument("out", "Tout"),),
     attrs=(
@@ -997,7 +997,7 @@ COMPLEX = rt.Op(
 )
 
 
-# ComplexAbs, defined at math/complex.yaml:79
+# ComplexAbs, defined at math/complex.yaml:86
 def complex_abs_kernel(x: Any, Tout: Any) -> Any:
     return np.absolute(x)
 
@@ -1005,7 +1005,7 @@ def complex_abs_kernel(x: Any, Tout: Any) -> Any:
 COMPLEX_ABS = rt.Op(
     name="ComplexAbs",
     category="math",
-    location="math/complex.yaml:79",
+    location="math/complex.yaml:86",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "Tout"),),
     attrs=(
@@ -1023,11 +1023,11 @@ COMPLEX_ABS = rt.Op(
 )
 
 
-# Conj, defined at math/complex.yaml:34
+# Conj, defined at math/complex.yaml:39
 CONJ = rt.Op(
     name="Conj",
     category="math",
-    location="math/complex.yaml:34",
+    location="math/complex.yaml:39",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", default="complex64", allowed=("complex",), inferred=True),),
@@ -1154,7 +1154,7 @@ CROSS = rt.Op(
 )
 
 
-# Cumprod, defined at math/scans.yaml:42
+# Cumprod, defined at math/scans.yaml:44
 def cumprod_kernel(x: Any, axis: Any, exclusive: Any, reverse: Any) -> Any:
     return _math_scans.accumulate(np.multiply, x, axis.item(), exclusive, reverse)
 
@@ -1170,7 +1170,7 @@ def cumprod_batching(x: Any, axis: Any, exclusive: Any, reverse: Any) -> Any:
 CUMPROD = rt.Op(
     name="Cumprod",
     category="math",
-    location="math/scans.yaml:42",
+    location="math/scans.yaml:44",
     inputs=(rt.Argument("x", "T"), rt.Argument("axis", "Tidx", static=True)),
     outputs=(rt.Argument("out", "T"),),
     attrs=(
@@ -1198,7 +1198,7 @@ CUMPROD = rt.Op(
 )
 
 
-# Cumsum, defined at math/scans.yaml:29
+# Cumsum, defined at math/scans.yaml:31
 def cumsum_kernel(x: Any, axis: Any, exclusive: Any, reverse: Any) -> Any:
     return _math_scans.accumulate(np.add, x, axis.item(), exclusive, reverse)
 
@@ -1214,7 +1214,7 @@ def cumsum_batching(x: Any, axis: Any, exclusive: Any, reverse: Any) -> Any:
 CUMSUM = rt.Op(
     name="Cumsum",
     category="math",
-    location="math/scans.yaml:29",
+    location="math/scans.yaml:31",
     inputs=(rt.Argument("x", "T"), rt.Argument("axis", "Tidx", static=True)),
     outputs=(rt.Argument("out", "T"),),
     attrs=(
@@ -1241,7 +1241,7 @@ CUMSUM = rt.Op(
 )
 
 
-# CumulativeLogsumexp, defined at math/scans.yaml:55
+# CumulativeLogsumexp, defined at math/scans.yaml:57
 def cumulative_logsumexp_kernel(x: Any, axis: Any, exclusive: Any, reverse: Any) -> Any:
     return _math_scans.accumulate(np.logaddexp, x, axis.item(), exclusive, reverse)
 
@@ -1257,7 +1257,7 @@ def cumulative_logsumexp_batching(x: Any, axis: Any, exclusive: Any, reverse: An
 CUMULATIVE_LOGSUMEXP = rt.Op(
     name="CumulativeLogsumexp",
     category="math",
-    location="math/scans.yaml:55",
+    location="math/scans.yaml:57",
     inputs=(rt.Argument("x", "T"), rt.Argument("axis", "Tidx", static=True)),
     outputs=(rt.Argument("out", "T"),),
     attrs=(
@@ -1543,7 +1543,7 @@ ERFINV = rt.Op(
 )
 
 
-# EuclideanNorm, defined at math/reductions.yaml:118
+# EuclideanNorm, defined at math/reductions.yaml:122
 def euclidean_norm_kernel(input: Any, axis: Any, keep_dims: Any) -> Any:
     return _math_reductions.euclidean_norm(input, _axes.to_axis_tuple(axis), keep_dims)
 
@@ -1559,7 +1559,7 @@ def euclidean_norm_batching(input: Any, axis: Any, keep_dims: Any) -> Any:
 EUCLIDEAN_NORM = rt.Op(
     name="EuclideanNorm",
     category="math",
-    location="math/reductions.yaml:118",
+    location="math/reductions.yaml:122",
     inputs=(
         rt.Argument("input", "T"),
         rt.Argument("reduction_indices", "Tidx", static=True, parameter="axis"),
@@ -1868,7 +1868,7 @@ IGAMMAC = rt.Op(
 )
 
 
-# Imag, defined at math/complex.yaml:58
+# Imag, defined at math/complex.yaml:65
 def imag_kernel(input: Any, Tout: Any) -> Any:
     return input.imag
 
@@ -1876,7 +1876,7 @@ def imag_kernel(input: Any, Tout: Any) -> Any:
 IMAG = rt.Op(
     name="Imag",
     category="math",
-    location="math/complex.yaml:58",
+    location="math/complex.yaml:65",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "Tout"),),
     attrs=(
@@ -2072,7 +2072,7 @@ LIN_SPACE = rt.Op(
 )
 
 
-# LinearRecurrence, defined at math/scans.yaml:71
+# LinearRecurrence, defined at math/scans.yaml:73
 def linear_recurrence_decomposition(factors: Any, x: Any, axis: Any, reverse: Any) -> Any:
     return _math_scans_module.recurrence_by_loop(factors, x, axis, reverse)
 
@@ -2092,7 +2092,7 @@ def linear_recurrence_batching(factors: Any, x: Any, axis: Any, reverse: Any) ->
 LINEAR_RECURRENCE = rt.Op(
     name="LinearRecurrence",
     category="math",
-    location="math/scans.yaml:71",
+    location="math/scans.yaml:73",
     inputs=(rt.Argument("factors", "T"), rt.Argument("x", "T"), rt.Argument("axis", "Tidx", static=True)),
     outputs=(rt.Argument("out", "T"),),
     attrs=(
@@ -2340,7 +2340,7 @@ MAT_MUL = rt.Op(
 )
 
 
-# Max, defined at math/reductions.yaml:92
+# Max, defined at math/reductions.yaml:96
 def max_kernel(input: Any, axis: Any, keep_dims: Any) -> Any:
     return _math_reductions.reduce_over(
         np.maximum, input, _axes.to_axis_tuple(axis), keep_dims, _math_reductions.value_range(input.dtype)[0]
@@ -2358,7 +2358,7 @@ def max_batching(input: Any, axis: Any, keep_dims: Any) -> Any:
 MAX = rt.Op(
     name="Max",
     category="math",
-    location="math/reductions.yaml:92",
+    location="math/reductions.yaml:96",
     inputs=(
         rt.Argument("input", "T"),
         rt.Argument("reduction_indices", "Tidx", static=True, parameter="axis"),
@@ -2410,7 +2410,7 @@ MAXIMUM = rt.Op(
 )
 
 
-# Mean, defined at math/reductions.yaml:69
+# Mean, defined at math/reductions.yaml:73
 def mean_kernel(input: Any, axis: Any, keep_dims: Any) -> Any:
     return _math_reductions.mean(input, _axes.to_axis_tuple(axis), keep_dims)
 
@@ -2426,7 +2426,7 @@ def mean_batching(input: Any, axis: Any, keep_dims: Any) -> Any:
 MEAN = rt.Op(
     name="Mean",
     category="math",
-    location="math/reductions.yaml:69",
+    location="math/reductions.yaml:73",
     inputs=(
         rt.Argument("input", "T"),
         rt.Argument("reduction_indices", "Tidx", static=True, parameter="axis"),
@@ -2460,7 +2460,7 @@ MEAN = rt.Op(
 )
 
 
-# Min, defined at math/reductions.yaml:105
+# Min, defined at math/reductions.yaml:109
 def min_kernel(input: Any, axis: Any, keep_dims: Any) -> Any:
     return _math_reductions.reduce_over(
         np.minimum, input, _axes.to_axis_tuple(axis), keep_dims, _math_reductions.value_range(input.dtype)[1]
@@ -2478,7 +2478,7 @@ def min_batching(input: Any, axis: Any, keep_dims: Any) -> Any:
 MIN = rt.Op(
     name="Min",
     category="math",
-    location="math/reductions.yaml:105",
+    location="math/reductions.yaml:109",
     inputs=(
         rt.Argument("input", "T"),
         rt.Argument("reduction_indices", "Tidx", static=True, parameter="axis"),
@@ -2752,7 +2752,7 @@ POW = rt.Op(
 )
 
 
-# Prod, defined at math/reductions.yaml:81
+# Prod, defined at math/reductions.yaml:85
 def prod_kernel(input: Any, axis: Any, keep_dims: Any) -> Any:
     return _math_reductions.reduce_over(np.multiply, input, _axes.to_axis_tuple(axis), keep_dims, 1, input.dtype)
 
@@ -2768,7 +2768,7 @@ def prod_batching(input: Any, axis: Any, keep_dims: Any) -> Any:
 PROD = rt.Op(
     name="Prod",
     category="math",
-    location="math/reductions.yaml:81",
+    location="math/reductions.yaml:85",
     inputs=(
         rt.Argument("input", "T"),
         rt.Argument("reduction_indices", "Tidx", static=True, parameter="axis"),
@@ -2859,7 +2859,7 @@ RANGE = rt.Op(
 )
 
 
-# Real, defined at math/complex.yaml:48
+# Real, defined at math/complex.yaml:55
 def real_kernel(input: Any, Tout: Any) -> Any:
     return input.real
 
@@ -2867,7 +2867,7 @@ def real_kernel(input: Any, Tout: Any) -> Any:
 REAL = rt.Op(
     name="Real",
     category="math",
-    location="math/complex.yaml:48",
+    location="math/complex.yaml:55",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "Tout"),),
     attrs=(
@@ -4097,7 +4097,7 @@ SUB = rt.Op(
 )
 
 
-# Sum, defined at math/reductions.yaml:57
+# Sum, defined at math/reductions.yaml:61
 def sum_kernel(input: Any, axis: Any, keep_dims: Any) -> Any:
     return _math_reductions.sum_over(input, _axes.to_axis_tuple(axis), keep_dims)
 
@@ -4113,7 +4113,7 @@ def sum_batching(input: Any, axis: Any, keep_dims: Any) -> Any:
 SUM = rt.Op(
     name="Sum",
     category="math",
-    location="math/reductions.yaml:57",
+    location="math/reductions.yaml:61",
     inputs=(
         rt.Argument("input", "T"),
         rt.Argument("reduction_indices", "Tidx", static=True, parameter="axis"),

@@ -125,7 +125,7 @@ ADD_V2: rt.Gradient = (
 )
 
 
-# Angle, defined at math/complex.yaml:68
+# Angle, defined at math/complex.yaml:75
 def angle_vjp_input(grad: Any, input: Any, output: Any, Tout: Any) -> Any:
     return _raw.DivNoNan(_raw.Complex(0, grad), _raw.Conj(input))
 
@@ -351,7 +351,7 @@ CLIP_BY_VALUE: rt.Gradient = (
 )
 
 
-# Complex, defined at math/complex.yaml:16
+# Complex, defined at math/complex.yaml:18
 def complex_vjp_real(grad: Any, real: Any, imag: Any, out: Any, Tout: Any) -> Any:
     return _fx.unbroadcast(_raw.Real(grad), real)
 
@@ -366,7 +366,7 @@ COMPLEX: rt.Gradient = (
 )
 
 
-# ComplexAbs, defined at math/complex.yaml:79
+# ComplexAbs, defined at math/complex.yaml:86
 def complex_abs_vjp_x(grad: Any, x: Any, y: Any, Tout: Any) -> Any:
     weight = _raw.Cast(grad, x.dtype)
     return _kinks.mark_kinks(_raw.Mul(weight, _raw.Sign(x)), x, weight, y)
@@ -377,7 +377,7 @@ COMPLEX_ABS: rt.Gradient = (
 )
 
 
-# Conj, defined at math/complex.yaml:34
+# Conj, defined at math/complex.yaml:39
 def conj_vjp_input(grad: Any, input: Any, output: Any) -> Any:
     return _raw.Conj(grad)
 
@@ -449,7 +449,7 @@ CROSS: rt.Gradient = (
 )
 
 
-# Cumprod, defined at math/scans.yaml:42
+# Cumprod, defined at math/scans.yaml:44
 def cumprod_vjp_x(grad: Any, x: Any, axis: Any, out: Any, exclusive: Any, reverse: Any) -> Any:
     before = out if exclusive else _raw.Cumprod(x, axis, True, reverse)
     return _raw.Mul(_fx.conj(before), _math_scans.backpropagate_scan(grad, _fx.conj(x), axis, exclusive, reverse))
@@ -461,7 +461,7 @@ CUMPROD: rt.Gradient = (
 )
 
 
-# Cumsum, defined at math/scans.yaml:29
+# Cumsum, defined at math/scans.yaml:31
 def cumsum_vjp_x(grad: Any, x: Any, axis: Any, out: Any, exclusive: Any, reverse: Any) -> Any:
     return _raw.Cumsum(grad, axis, exclusive, not reverse)
 
@@ -472,7 +472,7 @@ CUMSUM: rt.Gradient = (
 )
 
 
-# CumulativeLogsumexp, defined at math/scans.yaml:55
+# CumulativeLogsumexp, defined at math/scans.yaml:57
 def cumulative_logsumexp_vjp_x(grad: Any, x: Any, axis: Any, out: Any, exclusive: Any, reverse: Any) -> Any:
     return _math_scans.logsumexp_gradient(grad, x, out, axis, exclusive, reverse)
 
@@ -600,7 +600,7 @@ ERFINV: rt.Gradient = (
 )
 
 
-# EuclideanNorm, defined at math/reductions.yaml:118
+# EuclideanNorm, defined at math/reductions.yaml:122
 def euclidean_norm_vjp_input(grad: Any, input: Any, axis: Any, output: Any, keep_dims: Any) -> Any:
     return _math_reductions.norm_gradient(grad, input, output, axis, keep_dims)
 
@@ -751,7 +751,7 @@ IGAMMAC: rt.Gradient = (
 )
 
 
-# Imag, defined at math/complex.yaml:58
+# Imag, defined at math/complex.yaml:65
 def imag_vjp_input(grad: Any, input: Any, output: Any, Tout: Any) -> Any:
     return _raw.Complex(0, grad)
 
@@ -804,7 +804,7 @@ LIN_SPACE: rt.Gradient = (
 )
 
 
-# LinearRecurrence, defined at math/scans.yaml:71
+# LinearRecurrence, defined at math/scans.yaml:73
 def linear_recurrence_vjp_factors(grad: Any, factors: Any, x: Any, axis: Any, out: Any, reverse: Any) -> Any:
     return _raw.Mul(_fx.conj(out), _raw.LinearRecurrence(_fx.conj(factors), grad, axis, not reverse))
 
@@ -926,7 +926,7 @@ MAT_MUL: rt.Gradient = (
 )
 
 
-# Max, defined at math/reductions.yaml:92
+# Max, defined at math/reductions.yaml:96
 def max_vjp_input(grad: Any, input: Any, axis: Any, output: Any, keep_dims: Any) -> Any:
     return _math_reductions.extreme_gradient(grad, input, output, axis, keep_dims)
 
@@ -952,7 +952,7 @@ MAXIMUM: rt.Gradient = (
 )
 
 
-# Mean, defined at math/reductions.yaml:69
+# Mean, defined at math/reductions.yaml:73
 def mean_vjp_input(grad: Any, input: Any, axis: Any, output: Any, keep_dims: Any) -> Any:
     return _math_reductions.mean_gradient(grad, input, axis, keep_dims)
 
@@ -963,7 +963,7 @@ MEAN: rt.Gradient = (
 )
 
 
-# Min, defined at math/reductions.yaml:105
+# Min, defined at math/reductions.yaml:109
 def min_vjp_input(grad: Any, input: Any, axis: Any, output: Any, keep_dims: Any) -> Any:
     return _math_reductions.extreme_gradient(grad, input, output, axis, keep_dims)
 
@@ -1143,7 +1143,7 @@ POW: rt.Gradient = (
 )
 
 
-# Prod, defined at math/reductions.yaml:81
+# Prod, defined at math/reductions.yaml:85
 def prod_vjp_input(grad: Any, input: Any, axis: Any, output: Any, keep_dims: Any) -> Any:
     return _math_reductions.product_gradient(grad, input, axis, keep_dims)
 
@@ -1170,7 +1170,7 @@ RANGE: rt.Gradient = (
 )
 
 
-# Real, defined at math/complex.yaml:48
+# Real, defined at math/complex.yaml:55
 def real_vjp_input(grad: Any, input: Any, output: Any, Tout: Any) -> Any:
     return _raw.Cast(grad, input.dtype)
 
@@ -1600,7 +1600,7 @@ SUB: rt.Gradient = (
 )
 
 
-# Sum, defined at math/reductions.yaml:57
+# Sum, defined at math/reductions.yaml:61
 def sum_vjp_input(grad: Any, input: Any, axis: Any, output: Any, keep_dims: Any) -> Any:
     return _fx.broadcast_like(grad if keep_dims else _fx.with_axes_kept(grad, axis, input), input)
 

@@ -385,7 +385,7 @@ def all(
     With no elements the answer is true.
 
     Args:
-        input (bool)
+        input (bool): The booleans to reduce, in any shape that has the given axes.
         axis (Tidx): The axis, or axes, to reduce.
         keep_dims (bool): Whether reduced axes stay with size one.
 
@@ -401,7 +401,7 @@ def all(
     Examples:
         all([[True, True], [True, False]], 1)  # [True, False]
 
-    Op `All`, defined at math/reductions.yaml:132.
+    Op `All`, defined at math/reductions.yaml:136.
     """
     return ALL.call(input, axis, keep_dims, name, device)
 
@@ -417,11 +417,11 @@ def angle(
     On the negative real axis the sign of the imaginary zero picks the end. The gradient at zero is zero.
 
     Args:
-        input (T)
+        input (T): Complex numbers, in any shape.
         Tout (dtype: float32, float64)
 
     Returns:
-        output (Tout)
+        output (Tout): A real number for each, shaped like `input`.
 
     Dtypes:
         T: complex
@@ -432,7 +432,7 @@ def angle(
     Examples:
         angle([(1+0j), 1j])  # [0.0, 1.570796327]
 
-    Op `Angle`, defined at math/complex.yaml:68.
+    Op `Angle`, defined at math/complex.yaml:75.
     """
     return ANGLE.call(input, Tout, name, device)
 
@@ -453,7 +453,7 @@ def any(
     With no elements the answer is false.
 
     Args:
-        input (bool)
+        input (bool): The booleans to reduce, in any shape that has the given axes.
         axis (Tidx): The axis, or axes, to reduce.
         keep_dims (bool): Whether reduced axes stay with size one.
 
@@ -469,7 +469,7 @@ def any(
     Examples:
         any([[False, False], [True, False]], 1)  # [False, True]
 
-    Op `Any`, defined at math/reductions.yaml:141.
+    Op `Any`, defined at math/reductions.yaml:145.
     """
     return ANY.call(input, axis, keep_dims, name, device)
 
@@ -527,7 +527,7 @@ def arg_max(
     Of equal elements the first is chosen. A NaN counts as the infinity that loses.
 
     Args:
-        input (T)
+        input (T): The array to search, which must not be empty along the axis.
         dimension (Tidx): The axis to search along.
         output_type (dtype: int16, uint16, int32, int64)
 
@@ -547,7 +547,7 @@ def arg_max(
     Examples:
         arg_max([[1, 9, 9], [7, 2, 3]], 1)  # [1, 0]
 
-    Op `ArgMax`, defined at math/reductions.yaml:150.
+    Op `ArgMax`, defined at math/reductions.yaml:154.
     """
     return ARG_MAX.call(input, dimension, output_type, name, device)
 
@@ -568,7 +568,7 @@ def arg_min(
     Of equal elements the first is chosen. A NaN counts as the infinity that loses.
 
     Args:
-        input (T)
+        input (T): The array to search, which must not be empty along the axis.
         dimension (Tidx): The axis to search along.
         output_type (dtype: int32, int64)
 
@@ -588,7 +588,7 @@ def arg_min(
     Examples:
         arg_min([[1, 9, 1], [7, 2, 3]], 1)  # [0, 1]
 
-    Op `ArgMin`, defined at math/reductions.yaml:162.
+    Op `ArgMin`, defined at math/reductions.yaml:166.
     """
     return ARG_MIN.call(input, dimension, output_type, name, device)
 
@@ -920,8 +920,8 @@ def bincount(
 
     Args:
         arr (int32): The integers to count, in any shape.
-        size (int32): The number of bins.
-        weights (T): What each value adds to its bin. If this is empty, each adds one.
+        size (int32): The number of bins, a scalar.
+        weights (T): What each value adds to its bin, shaped like the values. If this is empty, each adds one.
 
     Returns:
         bins (T): The total of each bin, `[size]`.
@@ -953,7 +953,7 @@ def bucketize(
     A value on a boundary falls in the bucket above it, and NaN in the last bucket.
 
     Args:
-        input (T)
+        input (T): The numbers to put in buckets, in any shape.
         boundaries (list[float]): In ascending order. They are rounded to float32, as a saved model holds them.
 
     Returns:
@@ -1105,12 +1105,12 @@ def complex(
     The inputs broadcast. Unlike `real + 1j * imag`, it keeps infinities and the signs of zeros.
 
     Args:
-        real (T)
-        imag (T)
+        real (T): The real parts.
+        imag (T): The imaginary parts.
         Tout (dtype: complex)
 
     Returns:
-        out (Tout)
+        out (Tout): The complex numbers, in the shape that the inputs broadcast to.
 
     Dtypes:
         T: float32, float64
@@ -1121,7 +1121,7 @@ def complex(
     Examples:
         complex([1.0, 2.0], 3.0)  # [(1+3j), (2+3j)]
 
-    Op `Complex`, defined at math/complex.yaml:16.
+    Op `Complex`, defined at math/complex.yaml:18.
     """
     return COMPLEX.call(real, imag, Tout, name, device)
 
@@ -1152,7 +1152,7 @@ def complex_abs(
     Examples:
         complex_abs([(3+4j)])  # [5.0]
 
-    Op `ComplexAbs`, defined at math/complex.yaml:79.
+    Op `ComplexAbs`, defined at math/complex.yaml:86.
     """
     return COMPLEX_ABS.call(x, Tout, name, device)
 
@@ -1166,10 +1166,10 @@ def conj(input: rt.NumericOperand, *, name: str | None = None, device: str | Non
     Real input is refused. In formulas, `conj(x)` takes either.
 
     Args:
-        input (T)
+        input (T): Complex numbers, in any shape.
 
     Returns:
-        output (T)
+        output (T): Their conjugates, shaped like `input`.
 
     Dtypes:
         T: complex
@@ -1177,7 +1177,7 @@ def conj(input: rt.NumericOperand, *, name: str | None = None, device: str | Non
     Examples:
         conj([(1+2j)])  # [(1-2j)]
 
-    Op `Conj`, defined at math/complex.yaml:34.
+    Op `Conj`, defined at math/complex.yaml:39.
     """
     return CONJ.call(input, name, device)
 
@@ -1312,7 +1312,7 @@ def cumprod(
     An exclusive product starts with one. Derivatives of every order are exact where elements are zero.
 
     Args:
-        x (T)
+        x (T): The numbers to accumulate, with at least one axis.
         axis (Tidx): The axis to run along.
         exclusive (bool): Whether each result leaves out the element at its own place.
         reverse (bool): Whether to start from the last element.
@@ -1331,7 +1331,7 @@ def cumprod(
     Examples:
         cumprod([2, 3, 4], 0)  # [2, 6, 24]
 
-    Op `Cumprod`, defined at math/scans.yaml:42.
+    Op `Cumprod`, defined at math/scans.yaml:44.
     """
     return CUMPROD.call(x, axis, exclusive, reverse, name, device)
 
@@ -1353,7 +1353,7 @@ def cumsum(
     An exclusive sum starts with zero. Long sums of floats are taken in blocks, which keeps them accurate.
 
     Args:
-        x (T)
+        x (T): The numbers to accumulate, with at least one axis.
         axis (Tidx): The axis to run along.
         exclusive (bool): Whether each result leaves out the element at its own place.
         reverse (bool): Whether to start from the last element.
@@ -1373,7 +1373,7 @@ def cumsum(
         cumsum([1, 2, 3], 0)  # [1, 3, 6]
         cumsum([1, 2, 3], 0, exclusive=True, reverse=True)  # [5, 3, 0]
 
-    Op `Cumsum`, defined at math/scans.yaml:29.
+    Op `Cumsum`, defined at math/scans.yaml:31.
     """
     return CUMSUM.call(x, axis, exclusive, reverse, name, device)
 
@@ -1395,7 +1395,7 @@ def cumulative_logsumexp(
     No exponential overflows on the way. An exclusive result starts with minus infinity.
 
     Args:
-        x (T)
+        x (T): The numbers to accumulate, with at least one axis.
         axis (Tidx): The axis to run along.
         exclusive (bool): Whether each result leaves out the element at its own place.
         reverse (bool): Whether to start from the last element.
@@ -1414,7 +1414,7 @@ def cumulative_logsumexp(
     Examples:
         cumulative_logsumexp([1000.0, 1000.0], 0)  # [1000.0, 1000.6931471805599]
 
-    Op `CumulativeLogsumexp`, defined at math/scans.yaml:55.
+    Op `CumulativeLogsumexp`, defined at math/scans.yaml:57.
     """
     return CUMULATIVE_LOGSUMEXP.call(x, axis, exclusive, reverse, name, device)
 
@@ -1437,8 +1437,8 @@ def dense_bincount(
 
     Args:
         input (Tidx): The integers to count, `[n]` or `[rows, n]`.
-        size (Tidx): The number of bins.
-        weights (T): What each value adds to its bin. If this is empty, each adds one.
+        size (Tidx): The number of bins, a scalar.
+        weights (T): What each value adds to its bin, shaped like the values. If this is empty, each adds one.
         binary_output (bool): Whether a bin holds one if any value falls in it, whatever their number and weights.
 
     Returns:
@@ -1707,7 +1707,7 @@ def euclidean_norm(
     Where the norm is zero, so is the gradient.
 
     Args:
-        input (T)
+        input (T): The numbers to reduce, in any shape that has the given axes.
         axis (Tidx): The axis, or axes, to reduce.
         keep_dims (bool): Whether reduced axes stay with size one.
 
@@ -1724,7 +1724,7 @@ def euclidean_norm(
     Examples:
         euclidean_norm([[3.0, 4.0], [5.0, 12.0]], 1)  # [5.0, 13.0]
 
-    Op `EuclideanNorm`, defined at math/reductions.yaml:118.
+    Op `EuclideanNorm`, defined at math/reductions.yaml:122.
     """
     return EUCLIDEAN_NORM.call(input, axis, keep_dims, name, device)
 
@@ -1795,12 +1795,12 @@ def fit_integer(
     This is how a Python integer that `opwright.jit` traces is kept from overflowing unnoticed.
 
     Args:
-        x (int64)
+        x (int64): The integers to convert, in any shape.
         estimate (float64): `x` as floating-point arithmetic gives it.
         dtype (dtype: integer)
 
     Returns:
-        y (dtype)
+        y (dtype): The same integers, shaped like `x`.
 
     Requires:
         the estimate must have the shape of x
@@ -1969,7 +1969,7 @@ def histogram_fixed_width(
 
     Args:
         values (T): The numbers to count, in any shape.
-        value_range (T): The lower edge of the first bin, and the upper edge of the last.
+        value_range (T): The lower edge of the first bin, and the upper edge of the last, `[2]`.
         nbins (int32): The number of bins, a positive scalar.
         dtype (dtype: int32, int64)
 
@@ -2093,11 +2093,11 @@ def imag(
     The result is real, and a view of the input.
 
     Args:
-        input (T)
+        input (T): Complex numbers, in any shape.
         Tout (dtype: float32, float64)
 
     Returns:
-        output (Tout)
+        output (Tout): A real number for each, shaped like `input`.
 
     Dtypes:
         T: complex
@@ -2108,7 +2108,7 @@ def imag(
     Examples:
         imag([(1+2j)])  # [2.0]
 
-    Op `Imag`, defined at math/complex.yaml:58.
+    Op `Imag`, defined at math/complex.yaml:65.
     """
     return IMAG.call(input, Tout, name, device)
 
@@ -2402,7 +2402,7 @@ def linear_recurrence(
     Examples:
         linear_recurrence([10.0, 10.0, 10.0], [1.0, 2.0, 3.0], 0)  # [0.0, 1.0, 12.0]
 
-    Op `LinearRecurrence`, defined at math/scans.yaml:71.
+    Op `LinearRecurrence`, defined at math/scans.yaml:73.
     """
     return LINEAR_RECURRENCE.call(factors, x, axis, reverse, name, device)
 
@@ -2658,7 +2658,7 @@ def max(
     Elements that tie share the gradient equally.
 
     Args:
-        input (T)
+        input (T): The numbers to reduce, in any shape that has the given axes.
         axis (Tidx): The axis, or axes, to reduce.
         keep_dims (bool): Whether reduced axes stay with size one.
 
@@ -2675,7 +2675,7 @@ def max(
     Examples:
         max([[1, 5], [3, 4]], 0)  # [3, 5]
 
-    Op `Max`, defined at math/reductions.yaml:92.
+    Op `Max`, defined at math/reductions.yaml:96.
     """
     return MAX.call(input, axis, keep_dims, name, device)
 
@@ -2724,7 +2724,7 @@ def mean(
     A mean of integers is rounded towards zero. The mean of no elements is NaN, or zero for integers.
 
     Args:
-        input (T)
+        input (T): The numbers to reduce, in any shape that has the given axes.
         axis (Tidx): The axis, or axes, to reduce.
         keep_dims (bool): Whether reduced axes stay with size one.
 
@@ -2741,7 +2741,7 @@ def mean(
     Examples:
         mean([[1.0, 2.0], [3.0, 4.0]], 1)  # [1.5, 3.5]
 
-    Op `Mean`, defined at math/reductions.yaml:69.
+    Op `Mean`, defined at math/reductions.yaml:73.
     """
     return MEAN.call(input, axis, keep_dims, name, device)
 
@@ -2763,7 +2763,7 @@ def min(
     Elements that tie share the gradient equally.
 
     Args:
-        input (T)
+        input (T): The numbers to reduce, in any shape that has the given axes.
         axis (Tidx): The axis, or axes, to reduce.
         keep_dims (bool): Whether reduced axes stay with size one.
 
@@ -2780,7 +2780,7 @@ def min(
     Examples:
         min([[1, 5], [3, 4]], 0)  # [1, 4]
 
-    Op `Min`, defined at math/reductions.yaml:105.
+    Op `Min`, defined at math/reductions.yaml:109.
     """
     return MIN.call(input, axis, keep_dims, name, device)
 
@@ -2954,11 +2954,11 @@ def next_after(
     The inputs broadcast. Where they are equal, the result is `x2`. The gradient treats the step as a constant.
 
     Args:
-        x1 (T)
-        x2 (T)
+        x1 (T): The numbers to step from.
+        x2 (T): The numbers to step towards.
 
     Returns:
-        output (T)
+        output (T): The neighbours, in the shape that the inputs broadcast to.
 
     Dtypes:
         T: float32, float64
@@ -3110,7 +3110,7 @@ def prod(
     The product of no elements is one. Derivatives of every order are exact where elements are zero.
 
     Args:
-        input (T)
+        input (T): The numbers to reduce, in any shape that has the given axes.
         axis (Tidx): The axis, or axes, to reduce.
         keep_dims (bool): Whether reduced axes stay with size one.
 
@@ -3127,7 +3127,7 @@ def prod(
     Examples:
         prod([[1, 2], [3, 4]], 0)  # [3, 8]
 
-    Op `Prod`, defined at math/reductions.yaml:81.
+    Op `Prod`, defined at math/reductions.yaml:85.
     """
     return PROD.call(input, axis, keep_dims, name, device)
 
@@ -3180,11 +3180,11 @@ def real(
     The result is a view of the input.
 
     Args:
-        input (T)
+        input (T): Complex numbers, in any shape.
         Tout (dtype: float32, float64)
 
     Returns:
-        output (Tout)
+        output (Tout): A real number for each, shaped like `input`.
 
     Dtypes:
         T: complex
@@ -3195,7 +3195,7 @@ def real(
     Examples:
         real([(1+2j)])  # [1.0]
 
-    Op `Real`, defined at math/complex.yaml:48.
+    Op `Real`, defined at math/complex.yaml:55.
     """
     return REAL.call(input, Tout, name, device)
 
@@ -3402,7 +3402,7 @@ def segment_max(
 
     Args:
         data (T): The rows to reduce, `[n, ...]`.
-        segment_ids (Tindices): The segment of each row of `data`: sorted, and none negative.
+        segment_ids (Tindices): The segment of each row of `data`, `[n]`: sorted, and none negative.
 
     Returns:
         output (T): A row for each segment, `[last id + 1, ...]`.
@@ -3435,7 +3435,7 @@ def segment_mean(
 
     Args:
         data (T): The rows to reduce, `[n, ...]`.
-        segment_ids (Tindices): The segment of each row of `data`: sorted, and none negative.
+        segment_ids (Tindices): The segment of each row of `data`, `[n]`: sorted, and none negative.
 
     Returns:
         output (T): A row for each segment, `[last id + 1, ...]`.
@@ -3468,7 +3468,7 @@ def segment_min(
 
     Args:
         data (T): The rows to reduce, `[n, ...]`.
-        segment_ids (Tindices): The segment of each row of `data`: sorted, and none negative.
+        segment_ids (Tindices): The segment of each row of `data`, `[n]`: sorted, and none negative.
 
     Returns:
         output (T): A row for each segment, `[last id + 1, ...]`.
@@ -3501,7 +3501,7 @@ def segment_prod(
 
     Args:
         data (T): The rows to reduce, `[n, ...]`.
-        segment_ids (Tindices): The segment of each row of `data`: sorted, and none negative.
+        segment_ids (Tindices): The segment of each row of `data`, `[n]`: sorted, and none negative.
 
     Returns:
         output (T): A row for each segment, `[last id + 1, ...]`.
@@ -3534,7 +3534,7 @@ def segment_sum(
 
     Args:
         data (T): The rows to reduce, `[n, ...]`.
-        segment_ids (Tindices): The segment of each row of `data`: sorted, and none negative.
+        segment_ids (Tindices): The segment of each row of `data`, `[n]`: sorted, and none negative.
 
     Returns:
         output (T): A row for each segment, `[last id + 1, ...]`.
@@ -3767,8 +3767,8 @@ def sparse_segment_mean(
 
     Args:
         data (T): The rows to pick from, `[n, ...]`.
-        indices (Tidx): The rows of `data` to take. A row may be taken more than once.
-        segment_ids (Tsegmentids): The segment of each row taken: sorted, and none negative.
+        indices (Tidx): A vector of the rows of `data` to take. A row may be taken more than once.
+        segment_ids (Tsegmentids): The segment of each row taken, as long as `indices`: sorted, and none negative.
         sparse_gradient (bool): A hint for other back ends; it has no effect.
 
     Returns:
@@ -3808,7 +3808,7 @@ def sparse_segment_mean_grad(
     Each time a row was taken, it receives its segment's cotangent divided by the segment's size.
 
     Args:
-        grad (T): The cotangent of each segment.
+        grad (T): The cotangent of each segment, `[segments, ...]`.
         indices (Tidx): The rows that the forward op took, as a vector.
         segment_ids (Tsegmentids): The segment of each row taken, as long as `indices`.
         output_dim0 (int32): How many rows the data had.
@@ -3853,8 +3853,8 @@ def sparse_segment_mean_with_num_segments(
 
     Args:
         data (T): The rows to pick from, `[n, ...]`.
-        indices (Tidx): The rows of `data` to take. A row may be taken more than once.
-        segment_ids (Tsegmentids): The segment of each row taken: sorted, and none negative.
+        indices (Tidx): A vector of the rows of `data` to take. A row may be taken more than once.
+        segment_ids (Tsegmentids): The segment of each row taken, as long as `indices`: sorted, and none negative.
         num_segments (Tnumsegments): How many rows the result has.
         sparse_gradient (bool): A hint for other back ends; it has no effect.
 
@@ -3900,8 +3900,8 @@ def sparse_segment_sqrt_n(
 
     Args:
         data (T): The rows to pick from, `[n, ...]`.
-        indices (Tidx): The rows of `data` to take. A row may be taken more than once.
-        segment_ids (Tsegmentids): The segment of each row taken: sorted, and none negative.
+        indices (Tidx): A vector of the rows of `data` to take. A row may be taken more than once.
+        segment_ids (Tsegmentids): The segment of each row taken, as long as `indices`: sorted, and none negative.
         sparse_gradient (bool): A hint for other back ends; it has no effect.
 
     Returns:
@@ -3941,7 +3941,7 @@ def sparse_segment_sqrt_n_grad(
     Each time a row was taken, it receives its segment's cotangent divided by the root of the segment's size.
 
     Args:
-        grad (T): The cotangent of each segment.
+        grad (T): The cotangent of each segment, `[segments, ...]`.
         indices (Tidx): The rows that the forward op took, as a vector.
         segment_ids (Tsegmentids): The segment of each row taken, as long as `indices`.
         output_dim0 (int32): How many rows the data had.
@@ -3986,8 +3986,8 @@ def sparse_segment_sqrt_n_with_num_segments(
 
     Args:
         data (T): The rows to pick from, `[n, ...]`.
-        indices (Tidx): The rows of `data` to take. A row may be taken more than once.
-        segment_ids (Tsegmentids): The segment of each row taken: sorted, and none negative.
+        indices (Tidx): A vector of the rows of `data` to take. A row may be taken more than once.
+        segment_ids (Tsegmentids): The segment of each row taken, as long as `indices`: sorted, and none negative.
         num_segments (Tnumsegments): How many rows the result has.
         sparse_gradient (bool): A hint for other back ends; it has no effect.
 
@@ -4033,8 +4033,8 @@ def sparse_segment_sum(
 
     Args:
         data (T): The rows to pick from, `[n, ...]`.
-        indices (Tidx): The rows of `data` to take. A row may be taken more than once.
-        segment_ids (Tsegmentids): The segment of each row taken: sorted, and none negative.
+        indices (Tidx): A vector of the rows of `data` to take. A row may be taken more than once.
+        segment_ids (Tsegmentids): The segment of each row taken, as long as `indices`: sorted, and none negative.
         sparse_gradient (bool): A hint for other back ends; it has no effect.
 
     Returns:
@@ -4074,7 +4074,7 @@ def sparse_segment_sum_grad(
     Each time a row was taken, it receives its segment's cotangent.
 
     Args:
-        grad (T): The cotangent of each segment.
+        grad (T): The cotangent of each segment, `[segments, ...]`.
         indices (Tidx): The rows that the forward op took, as a vector.
         segment_ids (Tsegmentids): The segment of each row taken, as long as `indices`.
         output_dim0 (int32): How many rows the data had.
@@ -4119,8 +4119,8 @@ def sparse_segment_sum_with_num_segments(
 
     Args:
         data (T): The rows to pick from, `[n, ...]`.
-        indices (Tidx): The rows of `data` to take. A row may be taken more than once.
-        segment_ids (Tsegmentids): The segment of each row taken: sorted, and none negative.
+        indices (Tidx): A vector of the rows of `data` to take. A row may be taken more than once.
+        segment_ids (Tsegmentids): The segment of each row taken, as long as `indices`: sorted, and none negative.
         num_segments (Tnumsegments): How many rows the result has.
         sparse_gradient (bool): A hint for other back ends; it has no effect.
 
@@ -4299,7 +4299,7 @@ def sum(
     The sum of no elements is zero. Long sums of floats are taken in blocks, which keeps them accurate.
 
     Args:
-        input (T)
+        input (T): The numbers to reduce, in any shape that has the given axes.
         axis (Tidx): The axis, or axes, to reduce.
         keep_dims (bool): Whether reduced axes stay with size one.
 
@@ -4316,7 +4316,7 @@ def sum(
     Examples:
         sum([[1, 2], [3, 4]], 0)  # [4, 6]
 
-    Op `Sum`, defined at math/reductions.yaml:57.
+    Op `Sum`, defined at math/reductions.yaml:61.
     """
     return SUM.call(input, axis, keep_dims, name, device)
 

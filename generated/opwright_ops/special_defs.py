@@ -445,7 +445,7 @@ BESSEL_YV = rt.Op(
 )
 
 
-# Beta, defined at special/gamma.yaml:60
+# Beta, defined at special/gamma.yaml:61
 def beta_kernel(a: Any, b: Any) -> Any:
     return _special.beta(a, b)
 
@@ -453,7 +453,7 @@ def beta_kernel(a: Any, b: Any) -> Any:
 BETA = rt.Op(
     name="Beta",
     category="special",
-    location="special/gamma.yaml:60",
+    location="special/gamma.yaml:61",
     inputs=(rt.Argument("a", "T"), rt.Argument("b", "T")),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
@@ -466,7 +466,7 @@ BETA = rt.Op(
 )
 
 
-# BinomialCoefficient, defined at special/gamma.yaml:90
+# BinomialCoefficient, defined at special/gamma.yaml:94
 def binomial_coefficient_kernel(n: Any, k: Any) -> Any:
     return _special.binom(n, k)
 
@@ -474,7 +474,7 @@ def binomial_coefficient_kernel(n: Any, k: Any) -> Any:
 BINOMIAL_COEFFICIENT = rt.Op(
     name="BinomialCoefficient",
     category="special",
-    location="special/gamma.yaml:90",
+    location="special/gamma.yaml:94",
     inputs=(rt.Argument("n", "T"), rt.Argument("k", "T")),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
@@ -487,7 +487,7 @@ BINOMIAL_COEFFICIENT = rt.Op(
 )
 
 
-# Boxcox, defined at special/exponentials.yaml:70
+# Boxcox, defined at special/exponentials.yaml:72
 def boxcox_kernel(x: Any, power: Any) -> Any:
     return _special.boxcox(x, power)
 
@@ -495,7 +495,7 @@ def boxcox_kernel(x: Any, power: Any) -> Any:
 BOXCOX = rt.Op(
     name="Boxcox",
     category="special",
-    location="special/exponentials.yaml:70",
+    location="special/exponentials.yaml:72",
     inputs=(rt.Argument("x", "T"), rt.Argument("power", "T")),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
@@ -512,7 +512,7 @@ BOXCOX = rt.Op(
 )
 
 
-# Boxcox1p, defined at special/exponentials.yaml:80
+# Boxcox1p, defined at special/exponentials.yaml:82
 def boxcox1p_kernel(x: Any, power: Any) -> Any:
     return _special.boxcox1p(x, power)
 
@@ -520,7 +520,7 @@ def boxcox1p_kernel(x: Any, power: Any) -> Any:
 BOXCOX1P = rt.Op(
     name="Boxcox1p",
     category="special",
-    location="special/exponentials.yaml:80",
+    location="special/exponentials.yaml:82",
     inputs=(rt.Argument("x", "T"), rt.Argument("power", "T")),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
@@ -537,7 +537,7 @@ BOXCOX1P = rt.Op(
 )
 
 
-# Boxcox1pInverse, defined at special/exponentials.yaml:100
+# Boxcox1pInverse, defined at special/exponentials.yaml:102
 def boxcox1p_inverse_kernel(x: Any, power: Any) -> Any:
     return _special.inv_boxcox1p(x, power)
 
@@ -545,7 +545,7 @@ def boxcox1p_inverse_kernel(x: Any, power: Any) -> Any:
 BOXCOX1P_INVERSE = rt.Op(
     name="Boxcox1pInverse",
     category="special",
-    location="special/exponentials.yaml:100",
+    location="special/exponentials.yaml:102",
     inputs=(rt.Argument("x", "T"), rt.Argument("power", "T")),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
@@ -562,7 +562,7 @@ BOXCOX1P_INVERSE = rt.Op(
 )
 
 
-# BoxcoxInverse, defined at special/exponentials.yaml:90
+# BoxcoxInverse, defined at special/exponentials.yaml:92
 def boxcox_inverse_kernel(x: Any, power: Any) -> Any:
     return _special.inv_boxcox(x, power)
 
@@ -570,7 +570,7 @@ def boxcox_inverse_kernel(x: Any, power: Any) -> Any:
 BOXCOX_INVERSE = rt.Op(
     name="BoxcoxInverse",
     category="special",
-    location="special/exponentials.yaml:90",
+    location="special/exponentials.yaml:92",
     inputs=(rt.Argument("x", "T"), rt.Argument("power", "T")),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
@@ -607,7 +607,7 @@ DAWSN = rt.Op(
 )
 
 
-# EllipticE, defined at special/hypergeometric.yaml:54
+# EllipticE, defined at special/hypergeometric.yaml:61
 def elliptic_e_kernel(m: Any) -> Any:
     return _special.ellipe(m)
 
@@ -615,7 +615,7 @@ def elliptic_e_kernel(m: Any) -> Any:
 ELLIPTIC_E = rt.Op(
     name="EllipticE",
     category="special",
-    location="special/hypergeometric.yaml:54",
+    location="special/hypergeometric.yaml:61",
     inputs=(rt.Argument("m", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
@@ -628,7 +628,7 @@ ELLIPTIC_E = rt.Op(
 )
 
 
-# EllipticK, defined at special/hypergeometric.yaml:45
+# EllipticK, defined at special/hypergeometric.yaml:52
 def elliptic_k_kernel(m: Any) -> Any:
     return _special.ellipk(m)
 
@@ -636,7 +636,7 @@ def elliptic_k_kernel(m: Any) -> Any:
 ELLIPTIC_K = rt.Op(
     name="EllipticK",
     category="special",
-    location="special/hypergeometric.yaml:45",
+    location="special/hypergeometric.yaml:52",
     inputs=(rt.Argument("m", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
@@ -649,7 +649,7 @@ ELLIPTIC_K = rt.Op(
 )
 
 
-# Entropy, defined at special/exponentials.yaml:32
+# Entropy, defined at special/exponentials.yaml:34
 def entropy_kernel(x: Any) -> Any:
     return _special.entr(x)
 
@@ -657,7 +657,7 @@ def entropy_kernel(x: Any) -> Any:
 ENTROPY = rt.Op(
     name="Entropy",
     category="special",
-    location="special/exponentials.yaml:32",
+    location="special/exponentials.yaml:34",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
@@ -735,7 +735,7 @@ ERFI = rt.Op(
 )
 
 
-# Exp1, defined at special/exponentials.yaml:110
+# Exp1, defined at special/exponentials.yaml:112
 def exp1_kernel(x: Any) -> Any:
     return _special.exp1(x)
 
@@ -743,7 +743,7 @@ def exp1_kernel(x: Any) -> Any:
 EXP1 = rt.Op(
     name="Exp1",
     category="special",
-    location="special/exponentials.yaml:110",
+    location="special/exponentials.yaml:112",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64", "complex"), inferred=True),),
@@ -780,7 +780,7 @@ EXPINT = rt.Op(
 )
 
 
-# Exprel, defined at special/exponentials.yaml:61
+# Exprel, defined at special/exponentials.yaml:63
 def exprel_kernel(x: Any) -> Any:
     return _special.exprel(x)
 
@@ -788,7 +788,7 @@ def exprel_kernel(x: Any) -> Any:
 EXPREL = rt.Op(
     name="Exprel",
     category="special",
-    location="special/exponentials.yaml:61",
+    location="special/exponentials.yaml:63",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
@@ -871,7 +871,7 @@ FRESNEL_SIN = rt.Op(
 )
 
 
-# Gamma, defined at special/gamma.yaml:34
+# Gamma, defined at special/gamma.yaml:35
 def gamma_kernel(x: Any) -> Any:
     return _special.gamma(x)
 
@@ -879,7 +879,7 @@ def gamma_kernel(x: Any) -> Any:
 GAMMA = rt.Op(
     name="Gamma",
     category="special",
-    location="special/gamma.yaml:34",
+    location="special/gamma.yaml:35",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
@@ -892,7 +892,7 @@ GAMMA = rt.Op(
 )
 
 
-# GammaSign, defined at special/gamma.yaml:52
+# GammaSign, defined at special/gamma.yaml:53
 def gamma_sign_kernel(x: Any) -> Any:
     return _special.gammasgn(x)
 
@@ -900,7 +900,7 @@ def gamma_sign_kernel(x: Any) -> Any:
 GAMMA_SIGN = rt.Op(
     name="GammaSign",
     category="special",
-    location="special/gamma.yaml:52",
+    location="special/gamma.yaml:53",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
@@ -934,7 +934,7 @@ HYP1F1 = rt.Op(
 )
 
 
-# Hyp2f1, defined at special/hypergeometric.yaml:33
+# Hyp2f1, defined at special/hypergeometric.yaml:36
 def hyp2f1_kernel(a: Any, b: Any, c: Any, x: Any) -> Any:
     return _special.hyp2f1(a, b, c, x)
 
@@ -942,7 +942,7 @@ def hyp2f1_kernel(a: Any, b: Any, c: Any, x: Any) -> Any:
 HYP2F1 = rt.Op(
     name="Hyp2f1",
     category="special",
-    location="special/hypergeometric.yaml:33",
+    location="special/hypergeometric.yaml:36",
     inputs=(rt.Argument("a", "T"), rt.Argument("b", "T"), rt.Argument("c", "T"), rt.Argument("x", "T")),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
@@ -962,7 +962,7 @@ HYP2F1 = rt.Op(
 )
 
 
-# IgammaInverse, defined at special/gamma.yaml:103
+# IgammaInverse, defined at special/gamma.yaml:109
 def igamma_inverse_kernel(a: Any, p: Any) -> Any:
     return _special.gammaincinv(a, p)
 
@@ -970,7 +970,7 @@ def igamma_inverse_kernel(a: Any, p: Any) -> Any:
 IGAMMA_INVERSE = rt.Op(
     name="IgammaInverse",
     category="special",
-    location="special/gamma.yaml:103",
+    location="special/gamma.yaml:109",
     inputs=(rt.Argument("a", "T"), rt.Argument("p", "T")),
     outputs=(rt.Argument("x", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
@@ -988,7 +988,7 @@ IGAMMA_INVERSE = rt.Op(
 )
 
 
-# IgammacInverse, defined at special/gamma.yaml:113
+# IgammacInverse, defined at special/gamma.yaml:119
 def igammac_inverse_kernel(a: Any, p: Any) -> Any:
     return _special.gammainccinv(a, p)
 
@@ -996,7 +996,7 @@ def igammac_inverse_kernel(a: Any, p: Any) -> Any:
 IGAMMAC_INVERSE = rt.Op(
     name="IgammacInverse",
     category="special",
-    location="special/gamma.yaml:113",
+    location="special/gamma.yaml:119",
     inputs=(rt.Argument("a", "T"), rt.Argument("p", "T")),
     outputs=(rt.Argument("x", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
@@ -1014,7 +1014,7 @@ IGAMMAC_INVERSE = rt.Op(
 )
 
 
-# IncompleteBeta, defined at special/gamma.yaml:123
+# IncompleteBeta, defined at special/gamma.yaml:129
 def incomplete_beta_kernel(a: Any, b: Any, x: Any) -> Any:
     return _special.betainc(a, b, x)
 
@@ -1022,7 +1022,7 @@ def incomplete_beta_kernel(a: Any, b: Any, x: Any) -> Any:
 INCOMPLETE_BETA = rt.Op(
     name="IncompleteBeta",
     category="special",
-    location="special/gamma.yaml:123",
+    location="special/gamma.yaml:129",
     inputs=(rt.Argument("a", "T"), rt.Argument("b", "T"), rt.Argument("x", "T")),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
@@ -1041,7 +1041,7 @@ INCOMPLETE_BETA = rt.Op(
 )
 
 
-# IncompleteBetaInverse, defined at special/gamma.yaml:138
+# IncompleteBetaInverse, defined at special/gamma.yaml:144
 def incomplete_beta_inverse_kernel(a: Any, b: Any, p: Any) -> Any:
     return _special.betaincinv(a, b, p)
 
@@ -1049,7 +1049,7 @@ def incomplete_beta_inverse_kernel(a: Any, b: Any, p: Any) -> Any:
 INCOMPLETE_BETA_INVERSE = rt.Op(
     name="IncompleteBetaInverse",
     category="special",
-    location="special/gamma.yaml:138",
+    location="special/gamma.yaml:144",
     inputs=(rt.Argument("a", "T"), rt.Argument("b", "T"), rt.Argument("p", "T")),
     outputs=(rt.Argument("x", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
@@ -1068,7 +1068,7 @@ INCOMPLETE_BETA_INVERSE = rt.Op(
 )
 
 
-# KlDivergence, defined at special/exponentials.yaml:51
+# KlDivergence, defined at special/exponentials.yaml:53
 def kl_divergence_kernel(p: Any, q: Any) -> Any:
     return _special.kl_div(p, q)
 
@@ -1076,7 +1076,7 @@ def kl_divergence_kernel(p: Any, q: Any) -> Any:
 KL_DIVERGENCE = rt.Op(
     name="KlDivergence",
     category="special",
-    location="special/exponentials.yaml:51",
+    location="special/exponentials.yaml:53",
     inputs=(rt.Argument("p", "T"), rt.Argument("q", "T")),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
@@ -1089,7 +1089,7 @@ KL_DIVERGENCE = rt.Op(
 )
 
 
-# LambertW, defined at special/exponentials.yaml:133
+# LambertW, defined at special/exponentials.yaml:137
 def lambert_w_kernel(x: Any, branch: Any, tolerance: Any) -> Any:
     return _special.lambertw(x, branch, tolerance)
 
@@ -1097,7 +1097,7 @@ def lambert_w_kernel(x: Any, branch: Any, tolerance: Any) -> Any:
 LAMBERT_W = rt.Op(
     name="LambertW",
     category="special",
-    location="special/exponentials.yaml:133",
+    location="special/exponentials.yaml:137",
     inputs=(rt.Argument("x", "complex128"),),
     outputs=(rt.Argument("y", "complex128"),),
     attrs=(rt.Attr("branch", "int", default=0), rt.Attr("tolerance", "float", default=1e-08)),
@@ -1110,7 +1110,7 @@ LAMBERT_W = rt.Op(
 )
 
 
-# LogBeta, defined at special/gamma.yaml:70
+# LogBeta, defined at special/gamma.yaml:71
 def log_beta_kernel(a: Any, b: Any) -> Any:
     return _special.betaln(a, b)
 
@@ -1118,7 +1118,7 @@ def log_beta_kernel(a: Any, b: Any) -> Any:
 LOG_BETA = rt.Op(
     name="LogBeta",
     category="special",
-    location="special/gamma.yaml:70",
+    location="special/gamma.yaml:71",
     inputs=(rt.Argument("a", "T"), rt.Argument("b", "T")),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
@@ -1155,7 +1155,7 @@ LOG_NDTR = rt.Op(
 )
 
 
-# Pochhammer, defined at special/gamma.yaml:80
+# Pochhammer, defined at special/gamma.yaml:81
 def pochhammer_kernel(a: Any, b: Any) -> Any:
     return _special.poch(a, b)
 
@@ -1163,7 +1163,7 @@ def pochhammer_kernel(a: Any, b: Any) -> Any:
 POCHHAMMER = rt.Op(
     name="Pochhammer",
     category="special",
-    location="special/gamma.yaml:80",
+    location="special/gamma.yaml:81",
     inputs=(rt.Argument("a", "T"), rt.Argument("b", "T")),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
@@ -1176,7 +1176,7 @@ POCHHAMMER = rt.Op(
 )
 
 
-# ReciprocalGamma, defined at special/gamma.yaml:43
+# ReciprocalGamma, defined at special/gamma.yaml:44
 def reciprocal_gamma_kernel(x: Any) -> Any:
     return _special.rgamma(x)
 
@@ -1184,7 +1184,7 @@ def reciprocal_gamma_kernel(x: Any) -> Any:
 RECIPROCAL_GAMMA = rt.Op(
     name="ReciprocalGamma",
     category="special",
-    location="special/gamma.yaml:43",
+    location="special/gamma.yaml:44",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
@@ -1201,7 +1201,7 @@ RECIPROCAL_GAMMA = rt.Op(
 )
 
 
-# RelativeEntropy, defined at special/exponentials.yaml:41
+# RelativeEntropy, defined at special/exponentials.yaml:43
 def relative_entropy_kernel(p: Any, q: Any) -> Any:
     return _special.rel_entr(p, q)
 
@@ -1209,7 +1209,7 @@ def relative_entropy_kernel(p: Any, q: Any) -> Any:
 RELATIVE_ENTROPY = rt.Op(
     name="RelativeEntropy",
     category="special",
-    location="special/exponentials.yaml:41",
+    location="special/exponentials.yaml:43",
     inputs=(rt.Argument("p", "T"), rt.Argument("q", "T")),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
@@ -1222,7 +1222,7 @@ RELATIVE_ENTROPY = rt.Op(
 )
 
 
-# SineCosineIntegrals, defined at special/exponentials.yaml:121
+# SineCosineIntegrals, defined at special/exponentials.yaml:123
 class SineCosineIntegralsOutput(NamedTuple):
     si: rt.Array
     ci: rt.Array
@@ -1235,7 +1235,7 @@ def sine_cosine_integrals_kernel(x: Any) -> Any:
 SINE_COSINE_INTEGRALS = rt.Op(
     name="SineCosineIntegrals",
     category="special",
-    location="special/exponentials.yaml:121",
+    location="special/exponentials.yaml:123",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("si", "T"), rt.Argument("ci", "T")),
     attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
@@ -1357,7 +1357,7 @@ SPHERICAL_BESSEL_Y = rt.Op(
 )
 
 
-# StudentCdf, defined at special/gamma.yaml:153
+# StudentCdf, defined at special/gamma.yaml:160
 def student_cdf_kernel(df: Any, t: Any) -> Any:
     return _special.stdtr(df, t)
 
@@ -1365,7 +1365,7 @@ def student_cdf_kernel(df: Any, t: Any) -> Any:
 STUDENT_CDF = rt.Op(
     name="StudentCdf",
     category="special",
-    location="special/gamma.yaml:153",
+    location="special/gamma.yaml:160",
     inputs=(rt.Argument("df", "T"), rt.Argument("t", "T")),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
@@ -1383,7 +1383,7 @@ STUDENT_CDF = rt.Op(
 )
 
 
-# StudentQuantile, defined at special/gamma.yaml:167
+# StudentQuantile, defined at special/gamma.yaml:176
 def student_quantile_kernel(df: Any, p: Any) -> Any:
     return _special.stdtrit(df, p)
 
@@ -1391,7 +1391,7 @@ def student_quantile_kernel(df: Any, p: Any) -> Any:
 STUDENT_QUANTILE = rt.Op(
     name="StudentQuantile",
     category="special",
-    location="special/gamma.yaml:167",
+    location="special/gamma.yaml:176",
     inputs=(rt.Argument("df", "T"), rt.Argument("p", "T")),
     outputs=(rt.Argument("t", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),

@@ -328,7 +328,7 @@ BESSEL_YV: rt.Gradient = (
 )
 
 
-# Beta, defined at special/gamma.yaml:60
+# Beta, defined at special/gamma.yaml:61
 def beta_vjp_a(grad: Any, a: Any, b: Any, y: Any) -> Any:
     return _fx.unbroadcast(_raw.Mul(grad, _raw.Mul(y, _raw.Sub(_raw.Digamma(a), _raw.Digamma(_raw.AddV2(a, b))))), a)
 
@@ -351,7 +351,7 @@ BETA: rt.Gradient = (
 )
 
 
-# BinomialCoefficient, defined at special/gamma.yaml:90
+# BinomialCoefficient, defined at special/gamma.yaml:94
 def binomial_coefficient_vjp_n(grad: Any, n: Any, k: Any, y: Any) -> Any:
     return _fx.unbroadcast(
         _raw.Mul(
@@ -388,7 +388,7 @@ BINOMIAL_COEFFICIENT: rt.Gradient = (
 )
 
 
-# Boxcox, defined at special/exponentials.yaml:70
+# Boxcox, defined at special/exponentials.yaml:72
 def boxcox_vjp_x(grad: Any, x: Any, power: Any, y: Any) -> Any:
     return _fx.unbroadcast(_raw.Mul(grad, _raw.Pow(x, _raw.Sub(power, 1))), x)
 
@@ -419,7 +419,7 @@ BOXCOX: rt.Gradient = (
 )
 
 
-# Boxcox1p, defined at special/exponentials.yaml:80
+# Boxcox1p, defined at special/exponentials.yaml:82
 def boxcox1p_vjp_x(grad: Any, x: Any, power: Any, y: Any) -> Any:
     return _fx.unbroadcast(_raw.Mul(grad, _raw.Pow(_raw.AddV2(1, x), _raw.Sub(power, 1))), x)
 
@@ -453,7 +453,7 @@ BOXCOX1P: rt.Gradient = (
 )
 
 
-# Boxcox1pInverse, defined at special/exponentials.yaml:100
+# Boxcox1pInverse, defined at special/exponentials.yaml:102
 def boxcox1p_inverse_vjp_x(grad: Any, x: Any, power: Any, y: Any) -> Any:
     return _fx.unbroadcast(_raw.Mul(grad, _raw.Pow(_raw.AddV2(1, y), _raw.Sub(1, power))), x)
 
@@ -491,7 +491,7 @@ BOXCOX1P_INVERSE: rt.Gradient = (
 )
 
 
-# BoxcoxInverse, defined at special/exponentials.yaml:90
+# BoxcoxInverse, defined at special/exponentials.yaml:92
 def boxcox_inverse_vjp_x(grad: Any, x: Any, power: Any, y: Any) -> Any:
     return _fx.unbroadcast(_raw.Mul(grad, _raw.Pow(y, _raw.Sub(1, power))), x)
 
@@ -539,7 +539,7 @@ DAWSN: rt.Gradient = (
 )
 
 
-# EllipticE, defined at special/hypergeometric.yaml:54
+# EllipticE, defined at special/hypergeometric.yaml:61
 def elliptic_e_vjp_m(grad: Any, m: Any, y: Any) -> Any:
     return _raw.Mul(grad, _raw.Mul(-np.pi / 8, _raw.Hyp2f1(0.5, 1.5, 2, m)))
 
@@ -549,7 +549,7 @@ ELLIPTIC_E: rt.Gradient = (
 )
 
 
-# EllipticK, defined at special/hypergeometric.yaml:45
+# EllipticK, defined at special/hypergeometric.yaml:52
 def elliptic_k_vjp_m(grad: Any, m: Any, y: Any) -> Any:
     return _raw.Mul(grad, _raw.Div(_raw.Mul(np.pi / 8, _raw.Hyp2f1(0.5, 0.5, 2, m)), _raw.Sub(1, m)))
 
@@ -559,7 +559,7 @@ ELLIPTIC_K: rt.Gradient = (
 )
 
 
-# Entropy, defined at special/exponentials.yaml:32
+# Entropy, defined at special/exponentials.yaml:34
 def entropy_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Mul(grad, _raw.Sub(-1, _raw.Log(x)))
 
@@ -599,7 +599,7 @@ ERFI: rt.Gradient = (
 )
 
 
-# Exp1, defined at special/exponentials.yaml:110
+# Exp1, defined at special/exponentials.yaml:112
 def exp1_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Mul(grad, _fx.conj(_raw.Div(_raw.Neg(_raw.Exp(_raw.Neg(x))), x)))
 
@@ -623,7 +623,7 @@ EXPINT: rt.Gradient = (
 )
 
 
-# Exprel, defined at special/exponentials.yaml:61
+# Exprel, defined at special/exponentials.yaml:63
 def exprel_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Mul(grad, _special_exponentials.exprel_derivative(x))
 
@@ -667,7 +667,7 @@ FRESNEL_SIN: rt.Gradient = (
 )
 
 
-# Gamma, defined at special/gamma.yaml:34
+# Gamma, defined at special/gamma.yaml:35
 def gamma_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Mul(grad, _raw.Mul(y, _raw.Digamma(x)))
 
@@ -677,7 +677,7 @@ GAMMA: rt.Gradient = (
 )
 
 
-# GammaSign, defined at special/gamma.yaml:52
+# GammaSign, defined at special/gamma.yaml:53
 GAMMA_SIGN: rt.Gradient = (
     None,
 )
@@ -711,20 +711,20 @@ HYP1F1: rt.Gradient = (
 )
 
 
-# Hyp2f1, defined at special/hypergeometric.yaml:33
+# Hyp2f1, defined at special/hypergeometric.yaml:36
 def hyp2f1_vjp_a(grad: Any, a: Any, b: Any, c: Any, x: Any, y: Any) -> NoReturn:
     """A stub: the definition gives no gradient for `a`."""
-    rt.missing_gradient("Hyp2f1", "a", "special/hypergeometric.yaml:33", "opwright_ops.hyp2f1")
+    rt.missing_gradient("Hyp2f1", "a", "special/hypergeometric.yaml:36", "opwright_ops.hyp2f1")
 
 
 def hyp2f1_vjp_b(grad: Any, a: Any, b: Any, c: Any, x: Any, y: Any) -> NoReturn:
     """A stub: the definition gives no gradient for `b`."""
-    rt.missing_gradient("Hyp2f1", "b", "special/hypergeometric.yaml:33", "opwright_ops.hyp2f1")
+    rt.missing_gradient("Hyp2f1", "b", "special/hypergeometric.yaml:36", "opwright_ops.hyp2f1")
 
 
 def hyp2f1_vjp_c(grad: Any, a: Any, b: Any, c: Any, x: Any, y: Any) -> NoReturn:
     """A stub: the definition gives no gradient for `c`."""
-    rt.missing_gradient("Hyp2f1", "c", "special/hypergeometric.yaml:33", "opwright_ops.hyp2f1")
+    rt.missing_gradient("Hyp2f1", "c", "special/hypergeometric.yaml:36", "opwright_ops.hyp2f1")
 
 
 def hyp2f1_vjp_x(grad: Any, a: Any, b: Any, c: Any, x: Any, y: Any) -> Any:
@@ -752,7 +752,7 @@ HYP2F1: rt.Gradient = (
 )
 
 
-# IgammaInverse, defined at special/gamma.yaml:103
+# IgammaInverse, defined at special/gamma.yaml:109
 def igamma_inverse_vjp_a(grad: Any, a: Any, p: Any, x: Any) -> Any:
     return _fx.unbroadcast(
         _raw.Mul(grad, _raw.Div(_raw.Neg(_special_gamma.igamma_by_shape(a, x)), _special_gamma.gamma_density(a, x))), a
@@ -777,7 +777,7 @@ IGAMMA_INVERSE: rt.Gradient = (
 )
 
 
-# IgammacInverse, defined at special/gamma.yaml:113
+# IgammacInverse, defined at special/gamma.yaml:119
 def igammac_inverse_vjp_a(grad: Any, a: Any, p: Any, x: Any) -> Any:
     return _fx.unbroadcast(
         _raw.Mul(grad, _raw.Div(_raw.Neg(_special_gamma.igamma_by_shape(a, x)), _special_gamma.gamma_density(a, x))), a
@@ -802,7 +802,7 @@ IGAMMAC_INVERSE: rt.Gradient = (
 )
 
 
-# IncompleteBeta, defined at special/gamma.yaml:123
+# IncompleteBeta, defined at special/gamma.yaml:129
 def incomplete_beta_vjp_a(grad: Any, a: Any, b: Any, x: Any, y: Any) -> Any:
     return _fx.unbroadcast(_raw.Mul(grad, _special_gamma.incomplete_beta_by_first_shape(a, b, x)), a)
 
@@ -834,7 +834,7 @@ INCOMPLETE_BETA: rt.Gradient = (
 )
 
 
-# IncompleteBetaInverse, defined at special/gamma.yaml:138
+# IncompleteBetaInverse, defined at special/gamma.yaml:144
 def incomplete_beta_inverse_vjp_a(grad: Any, a: Any, b: Any, p: Any, x: Any) -> Any:
     return _fx.unbroadcast(
         _raw.Mul(
@@ -892,7 +892,7 @@ INCOMPLETE_BETA_INVERSE: rt.Gradient = (
 )
 
 
-# KlDivergence, defined at special/exponentials.yaml:51
+# KlDivergence, defined at special/exponentials.yaml:53
 def kl_divergence_vjp_p(grad: Any, p: Any, q: Any, y: Any) -> Any:
     return _fx.unbroadcast(_raw.Mul(grad, _raw.Sub(_raw.Log(p), _raw.Log(q))), p)
 
@@ -915,7 +915,7 @@ KL_DIVERGENCE: rt.Gradient = (
 )
 
 
-# LambertW, defined at special/exponentials.yaml:133
+# LambertW, defined at special/exponentials.yaml:137
 def lambert_w_vjp_x(grad: Any, x: Any, y: Any, branch: Any, tolerance: Any) -> Any:
     return _raw.Mul(grad, _fx.conj(_raw.Div(_raw.Exp(_raw.Neg(y)), _raw.AddV2(1, y))))
 
@@ -929,7 +929,7 @@ LAMBERT_W: rt.Gradient = (
 )
 
 
-# LogBeta, defined at special/gamma.yaml:70
+# LogBeta, defined at special/gamma.yaml:71
 def log_beta_vjp_a(grad: Any, a: Any, b: Any, y: Any) -> Any:
     return _fx.unbroadcast(_raw.Mul(grad, _raw.Sub(_raw.Digamma(a), _raw.Digamma(_raw.AddV2(a, b)))), a)
 
@@ -962,7 +962,7 @@ LOG_NDTR: rt.Gradient = (
 )
 
 
-# Pochhammer, defined at special/gamma.yaml:80
+# Pochhammer, defined at special/gamma.yaml:81
 def pochhammer_vjp_a(grad: Any, a: Any, b: Any, y: Any) -> Any:
     return _fx.unbroadcast(_raw.Mul(grad, _raw.Mul(y, _raw.Sub(_raw.Digamma(_raw.AddV2(a, b)), _raw.Digamma(a)))), a)
 
@@ -985,7 +985,7 @@ POCHHAMMER: rt.Gradient = (
 )
 
 
-# ReciprocalGamma, defined at special/gamma.yaml:43
+# ReciprocalGamma, defined at special/gamma.yaml:44
 def reciprocal_gamma_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Mul(grad, _special_gamma.reciprocal_gamma_derivative(x))
 
@@ -995,7 +995,7 @@ RECIPROCAL_GAMMA: rt.Gradient = (
 )
 
 
-# RelativeEntropy, defined at special/exponentials.yaml:41
+# RelativeEntropy, defined at special/exponentials.yaml:43
 def relative_entropy_vjp_p(grad: Any, p: Any, q: Any, y: Any) -> Any:
     return _fx.unbroadcast(_raw.Mul(grad, _raw.AddV2(_raw.Sub(_raw.Log(p), _raw.Log(q)), 1)), p)
 
@@ -1018,7 +1018,7 @@ RELATIVE_ENTROPY: rt.Gradient = (
 )
 
 
-# SineCosineIntegrals, defined at special/exponentials.yaml:121
+# SineCosineIntegrals, defined at special/exponentials.yaml:123
 def sine_cosine_integrals_vjp_x(grad: Any, x: Any, si: Any, ci: Any) -> Any:
     of_sine = grad.si * np.sinc(x / np.pi)
     return _fx.cast_results(of_sine + grad.ci * np.cos(x) / x if _fx.used(grad, "ci") else of_sine, x)
@@ -1183,7 +1183,7 @@ SPHERICAL_BESSEL_Y: rt.Gradient = (
 )
 
 
-# StudentCdf, defined at special/gamma.yaml:153
+# StudentCdf, defined at special/gamma.yaml:160
 def student_cdf_vjp_df(grad: Any, df: Any, t: Any, y: Any) -> Any:
     return _fx.unbroadcast(_raw.Mul(grad, _special_gamma.student_cdf_by_freedom(df, t)), df)
 
@@ -1206,7 +1206,7 @@ STUDENT_CDF: rt.Gradient = (
 )
 
 
-# StudentQuantile, defined at special/gamma.yaml:167
+# StudentQuantile, defined at special/gamma.yaml:176
 def student_quantile_vjp_df(grad: Any, df: Any, p: Any, t: Any) -> Any:
     return _fx.unbroadcast(
         _raw.Mul(

@@ -81,10 +81,10 @@ def airy(x: rt.NumericOperand, *, name: str | None = None, device: str | None = 
         x (T)
 
     Returns:
-        ai (T)
-        ai_slope (T)
-        bi (T)
-        bi_slope (T)
+        ai (T): The solution that decays for positive `x`.
+        ai_slope (T): The derivative of `ai`.
+        bi (T): The solution that grows for positive `x`.
+        bi_slope (T): The derivative of `bi`.
 
     Dtypes:
         T: float32, float64, complex
@@ -584,7 +584,7 @@ def beta(a: rt.NumericOperand, b: rt.NumericOperand, *, name: str | None = None,
     Examples:
         beta(1.0, [2.0, 4.0])  # [0.5, 0.25]
 
-    Op `Beta`, defined at special/gamma.yaml:60.
+    Op `Beta`, defined at special/gamma.yaml:61.
     """
     return BETA.call(a, b, name, device)
 
@@ -598,8 +598,8 @@ def binomial_coefficient(
     """Counts the ways to choose `k` of `n` things, and extends that count to real numbers.
 
     Args:
-        n (T)
-        k (T)
+        n (T): The number of things to choose from.
+        k (T): The number of things that are chosen.
 
     Returns:
         y (T)
@@ -610,7 +610,7 @@ def binomial_coefficient(
     Examples:
         binomial_coefficient(4.0, [1.0, 2.0])  # [4.0, 6.0]
 
-    Op `BinomialCoefficient`, defined at special/gamma.yaml:90.
+    Op `BinomialCoefficient`, defined at special/gamma.yaml:94.
     """
     return BINOMIAL_COEFFICIENT.call(n, k, name, device)
 
@@ -636,7 +636,7 @@ def boxcox(
     Examples:
         boxcox(4.0, [0.0, 0.5])  # [1.386294361, 2.0]
 
-    Op `Boxcox`, defined at special/exponentials.yaml:70.
+    Op `Boxcox`, defined at special/exponentials.yaml:72.
     """
     return BOXCOX.call(x, power, name, device)
 
@@ -662,7 +662,7 @@ def boxcox1p(
     Examples:
         boxcox1p(3.0, [0.0, 0.5])  # [1.386294361, 2.0]
 
-    Op `Boxcox1p`, defined at special/exponentials.yaml:80.
+    Op `Boxcox1p`, defined at special/exponentials.yaml:82.
     """
     return BOXCOX1P.call(x, power, name, device)
 
@@ -688,7 +688,7 @@ def boxcox1p_inverse(
     Examples:
         boxcox1p_inverse([0.0, 2.0], 0.5)  # [0.0, 3.0]
 
-    Op `Boxcox1pInverse`, defined at special/exponentials.yaml:100.
+    Op `Boxcox1pInverse`, defined at special/exponentials.yaml:102.
     """
     return BOXCOX1P_INVERSE.call(x, power, name, device)
 
@@ -714,7 +714,7 @@ def boxcox_inverse(
     Examples:
         boxcox_inverse([0.0, 2.0], 0.5)  # [1.0, 4.0]
 
-    Op `BoxcoxInverse`, defined at special/exponentials.yaml:90.
+    Op `BoxcoxInverse`, defined at special/exponentials.yaml:92.
     """
     return BOXCOX_INVERSE.call(x, power, name, device)
 
@@ -765,7 +765,7 @@ def elliptic_e(m: rt.NumericOperand, *, name: str | None = None, device: str | N
     Examples:
         elliptic_e([0.0, 1.0])  # [1.570796327, 1.0]
 
-    Op `EllipticE`, defined at special/hypergeometric.yaml:54.
+    Op `EllipticE`, defined at special/hypergeometric.yaml:61.
     """
     return ELLIPTIC_E.call(m, name, device)
 
@@ -788,7 +788,7 @@ def elliptic_k(m: rt.NumericOperand, *, name: str | None = None, device: str | N
     Examples:
         elliptic_k([0.0, 0.5])  # [1.570796327, 1.854074677]
 
-    Op `EllipticK`, defined at special/hypergeometric.yaml:45.
+    Op `EllipticK`, defined at special/hypergeometric.yaml:52.
     """
     return ELLIPTIC_K.call(m, name, device)
 
@@ -811,7 +811,7 @@ def entropy(x: rt.NumericOperand, *, name: str | None = None, device: str | None
     Examples:
         entropy([0.0, 0.5])  # [0.0, 0.34657359]
 
-    Op `Entropy`, defined at special/exponentials.yaml:32.
+    Op `Entropy`, defined at special/exponentials.yaml:34.
     """
     return ENTROPY.call(x, name, device)
 
@@ -903,7 +903,7 @@ def exp1(x: rt.NumericOperand, *, name: str | None = None, device: str | None = 
     Examples:
         exp1([1.0, 2.0])  # [0.219383934, 0.048900511]
 
-    Op `Exp1`, defined at special/exponentials.yaml:110.
+    Op `Exp1`, defined at special/exponentials.yaml:112.
     """
     return EXP1.call(x, name, device)
 
@@ -954,7 +954,7 @@ def exprel(x: rt.NumericOperand, *, name: str | None = None, device: str | None 
     Examples:
         exprel([0.0, 1.0])  # [1.0, 1.718281828]
 
-    Op `Exprel`, defined at special/exponentials.yaml:61.
+    Op `Exprel`, defined at special/exponentials.yaml:63.
     """
     return EXPREL.call(x, name, device)
 
@@ -1056,7 +1056,7 @@ def gamma(x: rt.NumericOperand, *, name: str | None = None, device: str | None =
     Examples:
         gamma([1.0, 5.0])  # [1.0, 24.0]
 
-    Op `Gamma`, defined at special/gamma.yaml:34.
+    Op `Gamma`, defined at special/gamma.yaml:35.
     """
     return GAMMA.call(x, name, device)
 
@@ -1079,7 +1079,7 @@ def gamma_sign(x: rt.NumericOperand, *, name: str | None = None, device: str | N
     Examples:
         gamma_sign([-0.5, 0.5])  # [-1.0, 1.0]
 
-    Op `GammaSign`, defined at special/gamma.yaml:52.
+    Op `GammaSign`, defined at special/gamma.yaml:53.
     """
     return GAMMA_SIGN.call(x, name, device)
 
@@ -1100,8 +1100,8 @@ def hyp1f1(
     Only `x` has a gradient.
 
     Args:
-        a (T)
-        b (T)
+        a (T): The parameter in the numerator of the series.
+        b (T): The parameter in its denominator.
         x (T)
 
     Returns:
@@ -1135,9 +1135,9 @@ def hyp2f1(
     Only `x` has a gradient.
 
     Args:
-        a (T)
-        b (T)
-        c (T)
+        a (T): The first parameter in the numerator of the series.
+        b (T): The second parameter in its numerator.
+        c (T): The parameter in its denominator.
         x (T)
 
     Returns:
@@ -1149,7 +1149,7 @@ def hyp2f1(
     Examples:
         hyp2f1(1.0, 1.0, 1.0, [0.0, 0.5])  # [1.0, 2.0]
 
-    Op `Hyp2f1`, defined at special/hypergeometric.yaml:33.
+    Op `Hyp2f1`, defined at special/hypergeometric.yaml:36.
     """
     return HYP2F1.call(a, b, c, x, name, device)
 
@@ -1167,7 +1167,7 @@ def igamma_inverse(
         p (T): A probability.
 
     Returns:
-        x (T)
+        x (T): The quantile, in the shape that the inputs broadcast to.
 
     Dtypes:
         T: float32, float64
@@ -1175,7 +1175,7 @@ def igamma_inverse(
     Examples:
         igamma_inverse(1.0, [0.0, 0.5])  # [0.0, 0.693147181]
 
-    Op `IgammaInverse`, defined at special/gamma.yaml:103.
+    Op `IgammaInverse`, defined at special/gamma.yaml:109.
     """
     return IGAMMA_INVERSE.call(a, p, name, device)
 
@@ -1193,7 +1193,7 @@ def igammac_inverse(
         p (T): A probability.
 
     Returns:
-        x (T)
+        x (T): The quantile, in the shape that the inputs broadcast to.
 
     Dtypes:
         T: float32, float64
@@ -1201,7 +1201,7 @@ def igammac_inverse(
     Examples:
         igammac_inverse(1.0, [1.0, 0.5])  # [0.0, 0.693147181]
 
-    Op `IgammacInverse`, defined at special/gamma.yaml:113.
+    Op `IgammacInverse`, defined at special/gamma.yaml:119.
     """
     return IGAMMAC_INVERSE.call(a, p, name, device)
 
@@ -1235,7 +1235,7 @@ def incomplete_beta(
     Examples:
         incomplete_beta(2.0, 1.0, [0.5, 1.0])  # [0.25, 1.0]
 
-    Op `IncompleteBeta`, defined at special/gamma.yaml:123.
+    Op `IncompleteBeta`, defined at special/gamma.yaml:129.
     """
     return INCOMPLETE_BETA.call(a, b, x, name, device)
 
@@ -1256,10 +1256,10 @@ def incomplete_beta_inverse(
     Args:
         a (T): The first shape of the beta distribution.
         b (T): The second shape.
-        p (T)
+        p (T): A probability.
 
     Returns:
-        x (T)
+        x (T): The quantile, in the shape that the inputs broadcast to.
 
     Dtypes:
         T: float32, float64
@@ -1267,7 +1267,7 @@ def incomplete_beta_inverse(
     Examples:
         incomplete_beta_inverse(2.0, 1.0, [0.25, 1.0])  # [0.5, 1.0]
 
-    Op `IncompleteBetaInverse`, defined at special/gamma.yaml:138.
+    Op `IncompleteBetaInverse`, defined at special/gamma.yaml:144.
     """
     return INCOMPLETE_BETA_INVERSE.call(a, b, p, name, device)
 
@@ -1281,8 +1281,8 @@ def kl_divergence(
     """Computes $p \\log(p / q) - p + q$, which is never negative.
 
     Args:
-        p (T)
-        q (T)
+        p (T): The probabilities, or other weights, that are measured.
+        q (T): Those that they are measured against. The two broadcast.
 
     Returns:
         y (T)
@@ -1293,7 +1293,7 @@ def kl_divergence(
     Examples:
         kl_divergence([0.0, 1.0], 0.5)  # [0.5, 0.193147181]
 
-    Op `KlDivergence`, defined at special/exponentials.yaml:51.
+    Op `KlDivergence`, defined at special/exponentials.yaml:53.
     """
     return KL_DIVERGENCE.call(p, q, name, device)
 
@@ -1322,7 +1322,7 @@ def lambert_w(
     Examples:
         lambert_w([0j, (1+0j)])  # [0j, (0.56714329+0j)]
 
-    Op `LambertW`, defined at special/exponentials.yaml:133.
+    Op `LambertW`, defined at special/exponentials.yaml:137.
     """
     return LAMBERT_W.call(x, branch, tolerance, name, device)
 
@@ -1348,7 +1348,7 @@ def log_beta(
     Examples:
         log_beta(1.0, [1.0, 2.0])  # [0.0, -0.693147181]
 
-    Op `LogBeta`, defined at special/gamma.yaml:70.
+    Op `LogBeta`, defined at special/gamma.yaml:71.
     """
     return LOG_BETA.call(a, b, name, device)
 
@@ -1385,8 +1385,8 @@ def pochhammer(
     """Computes the rising factorial, $\\Gamma(a + b) / \\Gamma(a)$.
 
     Args:
-        a (T)
-        b (T)
+        a (T): The first factor.
+        b (T): The number of factors, which need not be whole.
 
     Returns:
         y (T)
@@ -1397,7 +1397,7 @@ def pochhammer(
     Examples:
         pochhammer(3.0, [1.0, 2.0])  # [3.0, 12.0]
 
-    Op `Pochhammer`, defined at special/gamma.yaml:80.
+    Op `Pochhammer`, defined at special/gamma.yaml:81.
     """
     return POCHHAMMER.call(a, b, name, device)
 
@@ -1420,7 +1420,7 @@ def reciprocal_gamma(x: rt.NumericOperand, *, name: str | None = None, device: s
     Examples:
         reciprocal_gamma([-1.0, 3.0])  # [0.0, 0.5]
 
-    Op `ReciprocalGamma`, defined at special/gamma.yaml:43.
+    Op `ReciprocalGamma`, defined at special/gamma.yaml:44.
     """
     return RECIPROCAL_GAMMA.call(x, name, device)
 
@@ -1434,8 +1434,8 @@ def relative_entropy(
     """Computes $p \\log(p / q)$, which is zero where `p` is, and infinite for negative inputs.
 
     Args:
-        p (T)
-        q (T)
+        p (T): The probabilities, or other weights, that are measured.
+        q (T): Those that they are measured against. The two broadcast.
 
     Returns:
         y (T)
@@ -1446,7 +1446,7 @@ def relative_entropy(
     Examples:
         relative_entropy([0.0, 1.0], 0.5)  # [0.0, 0.693147181]
 
-    Op `RelativeEntropy`, defined at special/exponentials.yaml:41.
+    Op `RelativeEntropy`, defined at special/exponentials.yaml:43.
     """
     return RELATIVE_ENTROPY.call(p, q, name, device)
 
@@ -1463,8 +1463,8 @@ def sine_cosine_integrals(
         x (T)
 
     Returns:
-        si (T)
-        ci (T)
+        si (T): The sine integral, shaped like `x`.
+        ci (T): The cosine integral, shaped like `x`.
 
     Dtypes:
         T: float32, float64
@@ -1472,7 +1472,7 @@ def sine_cosine_integrals(
     Examples:
         sine_cosine_integrals(1.0)  # si=0.94608307, ci=0.337403923
 
-    Op `SineCosineIntegrals`, defined at special/exponentials.yaml:121.
+    Op `SineCosineIntegrals`, defined at special/exponentials.yaml:123.
     """
     return SINE_COSINE_INTEGRALS.call(x, name, device)
 
@@ -1609,7 +1609,7 @@ def student_cdf(
 
     Args:
         df (T): The degrees of freedom.
-        t (T)
+        t (T): The point at which the distribution is split.
 
     Returns:
         y (T)
@@ -1620,7 +1620,7 @@ def student_cdf(
     Examples:
         student_cdf(1.0, [0.0, 1.0])  # [0.5, 0.75]
 
-    Op `StudentCdf`, defined at special/gamma.yaml:153.
+    Op `StudentCdf`, defined at special/gamma.yaml:160.
     """
     return STUDENT_CDF.call(df, t, name, device)
 
@@ -1635,10 +1635,10 @@ def student_quantile(
 
     Args:
         df (T): The degrees of freedom.
-        p (T)
+        p (T): A probability.
 
     Returns:
-        t (T)
+        t (T): The quantile, in the shape that the inputs broadcast to.
 
     Dtypes:
         T: float32, float64
@@ -1646,7 +1646,7 @@ def student_quantile(
     Examples:
         student_quantile(1.0, [0.25, 0.75])  # [-1.0, 1.0]
 
-    Op `StudentQuantile`, defined at special/gamma.yaml:167.
+    Op `StudentQuantile`, defined at special/gamma.yaml:176.
     """
     return STUDENT_QUANTILE.call(df, p, name, device)
 

@@ -6,8 +6,10 @@ ops:
   Identity:
     summary: Returns its input unchanged.
     description: In a graph it gives a value a name of its own, or something for a control dependency to attach to.
-    inputs: {input: T}
-    outputs: {output: T}
+    inputs:
+      input: {type: T, description: An array of any shape.}
+    outputs:
+      output: {type: T, description: The same array.}
     attrs:
       T: {type: dtype}
     traits: [elementwise]
@@ -20,8 +22,10 @@ ops:
   IdentityN:
     summary: Returns a list of arrays unchanged.
     description: The arrays may differ in dtype and shape.
-    inputs: {input: T}
-    outputs: {output: T}
+    inputs:
+      input: {type: T, description: A list of arrays of any dtypes and shapes.}
+    outputs:
+      output: {type: T, description: The same arrays.}
     attrs:
       T: {type: "list[dtype]", minimum: 1}
     traits: [batchwise]
@@ -35,8 +39,10 @@ ops:
   StopGradient:
     summary: Returns its input as a constant, through which no derivative passes.
     description: Use it for a value that should steer a computation without being trained by it, such as a target.
-    inputs: {input: T}
-    outputs: {output: T}
+    inputs:
+      input: {type: T, description: An array of any shape.}
+    outputs:
+      output: {type: T, description: The same array.}
     attrs:
       T: {type: dtype}
     traits: [elementwise, surrogate_gradient, gradient_only]
@@ -48,8 +54,10 @@ ops:
   PreventGradient:
     summary: Returns its input, and makes it an error to differentiate through it.
     description: Use it where a gradient would be wrong, and the zero that `StopGradient` gives would hide that.
-    inputs: {input: T}
-    outputs: {output: T}
+    inputs:
+      input: {type: T, description: An array of any shape.}
+    outputs:
+      output: {type: T, description: The same array.}
     attrs:
       T: {type: dtype}
       message: {type: string, default: "", description: The reason that the error gives.}
@@ -64,8 +72,10 @@ ops:
   Snapshot: &copy
     summary: Copies an array into memory of its own.
     description: Unlike the result of `Identity`, it does not change if the input is later written to.
-    inputs: {input: T}
-    outputs: {output: T}
+    inputs:
+      input: {type: T, description: An array of any shape.}
+    outputs:
+      output: {type: T, description: "The same values, in the same shape."}
     attrs:
       T: {type: dtype}
     traits: [batchwise]
@@ -80,8 +90,10 @@ ops:
     <<: *copy
     summary: Returns a new copy of `x` on every call.
     description: Unlike `Snapshot`, it is never merged with another call or folded into a constant.
-    inputs: {x: T}
-    outputs: {y: T}
+    inputs:
+      x: {type: T, description: An array of any shape.}
+    outputs:
+      y: {type: T, description: "The copy, shaped like `x`."}
     traits: [stateful]
     shape: shape(x)
     kernel: kernels.copy_value(x)
@@ -102,8 +114,10 @@ ops:
   EnsureShape:
     summary: Returns its input if that has the given shape, and is an error otherwise.
     description: In a graph, whatever `shape` says becomes known of the result.
-    inputs: {input: T}
-    outputs: {output: T}
+    inputs:
+      input: {type: T, description: "The array to check, which must fit `shape`."}
+    outputs:
+      output: {type: T, description: The same array.}
     attrs:
       shape: {type: shape, description: "`None` for a size, or for the whole shape, lets any pass."}
       T: {type: dtype}
@@ -120,8 +134,10 @@ ops:
   CheckNumerics: &check_numerics
     summary: Returns its input if every element is finite, and is an error otherwise.
     description: The error says which of NaN, -Inf and +Inf it found. The gradient is checked as well.
-    inputs: {tensor: T}
-    outputs: {output: T}
+    inputs:
+      tensor: {type: T, description: "The floats to check, in any shape."}
+    outputs:
+      output: {type: T, description: The same array.}
     attrs:
       T: {type: dtype, allowed: [floating]}
       message: {type: string, description: What the error starts with.}
@@ -174,10 +190,11 @@ ops:
     description: The gradients of `ComplexAbs` and `EuclideanNorm` use it, so that a squared norm does not seem flat at zero.
     inputs:
       input: {type: T, description: The cotangent of `x`.}
-      x: {type: T, description: The argument.}
+      x: {type: T, description: "The array whose magnitude was taken, shaped like `input`."}
       weight: {type: T, description: The cotangent of the magnitude.}
       at: {type: bool, description: Where the magnitude is zero.}
-    outputs: {output: T}
+    outputs:
+      output: {type: T, description: The same array as `input`.}
     attrs:
       T: {type: dtype, allowed: [floating, complex]}
       is_tangent: {type: bool, default: false, description: Whether `input` is instead the tangent of `x`.}
@@ -196,10 +213,11 @@ ops:
     summary: Returns its input, after checking that two other arrays differ by no more than rounding can explain.
     description: With it `opwright.checkpoint` and `opwright.custom_gradient` refuse a derivative that would be wrong, in graphs too.
     inputs:
-      input: T
+      input: {type: T, description: "The array to pass on, in any shape."}
       first: {type: U, description: One of the arrays to compare. Its largest finite element sets the tolerance.}
       second: {type: U, description: "The other, which must have the same shape."}
-    outputs: {output: T}
+    outputs:
+      output: {type: T, description: The same array as `input`.}
     attrs:
       T: {type: dtype}
       U: {type: dtype, allowed: [floating, complex]}
@@ -220,9 +238,10 @@ ops:
     summary: Returns its input, unless any element of `condition` is true.
     description: It raises an error that depends on values, when a compiled function runs.
     inputs:
-      input: T
+      input: {type: T, description: "The array to pass on, in any shape."}
       condition: {type: bool, description: Booleans in any shape.}
-    outputs: {output: T}
+    outputs:
+      output: {type: T, description: The same array as `input`.}
     attrs:
       error: {type: string, allowed: [LinAlgError, ValueError, ZeroDivisionError], description: The class of the error.}
       message: {type: string, default: "", description: What the error says.}

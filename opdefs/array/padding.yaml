@@ -16,7 +16,9 @@ ops:
   Pad: &pad
     summary: Surrounds an array with zeros.
     description: Strings are padded with the empty string. `PadV2` takes another value.
-    inputs: {input: T, paddings: *paddings}
+    inputs:
+      input: {type: T, description: "The array to pad, with one axis for each row of `paddings`."}
+      paddings: *paddings
     outputs:
       output: {type: T, description: Each size is that of `input` plus the two borders.}
     attrs:
@@ -39,7 +41,7 @@ ops:
     summary: Surrounds an array with a constant.
     description: The same scalar fills every border.
     inputs:
-      input: T
+      input: {type: T, description: "The array to pad, with one axis for each row of `paddings`."}
       paddings: *paddings
       constant_values: {type: T, description: The scalar that fills the borders.}
     requires:
@@ -82,6 +84,9 @@ ops:
       T: {type: dtype, allowed: [number]}
       Tpaddings: *index
       mode: *mode
+    inputs:
+      input: {type: T, description: "The array with its borders, with one axis for each row of `paddings`."}
+      paddings: *paddings
     outputs:
       output: {type: T, description: Each size is that of `input` less the two borders.}
     traits: [widen, quiet]

@@ -20,7 +20,7 @@ shared:
       a level, so that zero is exact. `SCALED` only multiplies, so that zero is level zero.
   - &round_trip
     inputs:
-      input: T
+      input: {type: T, description: "The floats to round, in any shape."}
       input_min: {type: T, description: "The lower end of the range, used if `range_given`: a scalar, or a vector along `axis`."}
       input_max: {type: T, description: "The upper end of the range, shaped like `input_min`."}
     outputs:
@@ -74,7 +74,7 @@ ops:
     description: It keeps `gradients` where `input` lies inside the range, ends included. The gradients of the ends are zero.
     inputs:
       gradients: {type: T, description: "The cotangent of the rounded floats, shaped like `input`."}
-      input: T
+      input: {type: T, description: "The floats that were rounded, in any shape."}
       input_min: {type: T, description: "The lower end of the range: a scalar, or a vector along `axis`."}
       input_max: {type: T, description: "The upper end of the range, shaped like `input_min`."}
     outputs:
@@ -113,7 +113,7 @@ ops:
       The range is first widened to hold zero and to have a least width. The range that was used is returned, to be
       given to `Dequantize`. Values beyond it get the nearest level, and NaN the lowest.
     inputs:
-      input: float32
+      input: {type: float32, description: "The floats to convert, in any shape."}
       min_range: {type: float32, description: "The lower end of the range: a single number, or a vector along `axis`."}
       max_range: {type: float32, description: "The upper end of the range, likewise."}
     outputs:

@@ -10,9 +10,10 @@ ops:
     summary: Reverses the order of the elements along some axes.
     description: No axis may be named twice. The result is a view.
     inputs:
-      tensor: T
+      tensor: {type: T, description: "The array to reverse, in any shape."}
       axis: {type: Tidx, static: true, description: A vector of the axes to reverse. A negative one counts from the end.}
-    outputs: {output: T}
+    outputs:
+      output: {type: T, description: "The reversed array, shaped like `tensor`."}
     attrs:
       Tidx: *index
       T: {type: dtype}
@@ -33,9 +34,10 @@ ops:
     summary: Reverses the order of the elements along the axes that a mask selects.
     description: "`ReverseV2` takes the axes by number."
     inputs:
-      tensor: T
+      tensor: {type: T, description: "The array to reverse, in any shape."}
       dims: {type: bool, static: true, description: "Per axis, whether to reverse it."}
-    outputs: {output: T}
+    outputs:
+      output: {type: T, description: "The reversed array, shaped like `tensor`."}
     attrs:
       T: {type: dtype}
     requires:
@@ -56,7 +58,8 @@ ops:
     inputs:
       input: {type: T, description: "A batch of sequences, with at least two axes."}
       seq_lengths: {type: Tlen, description: "How many steps of each example to reverse, `[batch]`."}
-    outputs: {output: T}
+    outputs:
+      output: {type: T, description: "The reversed sequences, shaped like `input`."}
     attrs:
       seq_dim: {type: int, minimum: 0, description: The axis of steps.}
       batch_dim: {type: int, default: 0, minimum: 0, description: The axis of examples.}
@@ -80,10 +83,11 @@ ops:
     summary: Moves the elements along some axes, with those that pass one end coming back at the other.
     description: A positive shift moves towards higher indices. Shifts along the same axis add up.
     inputs:
-      input: T
+      input: {type: T, description: "The array to roll, with at least one axis."}
       shift: {type: Tshift, static: true, description: "How many places to move: a scalar, or a vector."}
       axis: {type: Taxis, static: true, description: "The axis of each shift, shaped like `shift`."}
-    outputs: {output: T}
+    outputs:
+      output: {type: T, description: "The rolled array, shaped like `input`."}
     attrs:
       T: {type: dtype}
       Tshift: {type: dtype, allowed: [int32, int64]}

@@ -37,8 +37,8 @@ shared:
       - {x: {shape: [5, 2], range: [0, 2], dtype: int32}, axis: {choices: [[0], [-1]]}}
   - &bound
     inputs:
-      sorted_inputs: {type: T, description: A matrix whose rows are in ascending order. That is not checked.}
-      values: {type: T, description: For each of those rows the values to look up in it.}
+      sorted_inputs: {type: T, description: "Rows in ascending order, `[rows, n]`. The order is not checked."}
+      values: {type: T, description: "For each of those rows the values to look up in it, `[rows, count]`."}
     outputs:
       output: {type: out_type, description: "The positions within each row, shaped like `values`."}
     attrs: {T: *comparable, out_type: *index}

@@ -11,7 +11,8 @@ ops:
   Shape:
     summary: Gives the size of `input` along each axis, as a vector.
     description: A size that does not fit in `out_type` is an error.
-    inputs: {input: T}
+    inputs:
+      input: {type: T, description: An array of any shape. Its values are not read.}
     outputs:
       output: {type: out_type, description: "The sizes, `[rank]`."}
     attrs:
@@ -27,7 +28,7 @@ ops:
     summary: Inserts an axis of size one.
     description: A negative `axis` counts from the end of the result, so `-1` appends the new axis.
     inputs:
-      input: T
+      input: {type: T, description: An array of any shape.}
       dim: {type: Tdim, parameter: axis, static: true, description: Where the new axis goes.}
     outputs:
       output: {type: T, description: "The same elements, with one more axis."}
@@ -50,7 +51,8 @@ ops:
   Squeeze:
     summary: Removes axes of size one.
     description: Naming an axis of any other size is an error.
-    inputs: {input: T}
+    inputs:
+      input: {type: T, description: An array whose size is one along each axis that is named.}
     outputs:
       output: {type: T, description: "The same elements, with fewer axes."}
     attrs:
@@ -76,9 +78,10 @@ ops:
     summary: Gives the same elements, in row-major order, a new shape.
     description: One size may be `-1`, which stands for whatever keeps the number of elements.
     inputs:
-      tensor: T
+      tensor: {type: T, description: An array of any shape.}
       shape: {type: Tshape, static: true, description: "The new shape, as a vector. It must have as many elements as `tensor`."}
-    outputs: {output: T}
+    outputs:
+      output: {type: T, description: "The same elements, in the given shape."}
     attrs:
       T: {type: dtype}
       Tshape: *index
@@ -99,9 +102,10 @@ ops:
     summary: Repeats `input` along new and size-one axes until it has the given shape.
     description: A large result is a read-only view that takes no memory of its own.
     inputs:
-      input: T
+      input: {type: T, description: "The array to repeat. Counted from the end, each of its sizes is one or that of the result."}
       shape: {type: Tidx, static: true, description: "The shape of the result, as a vector with at least one entry for each axis of `input`."}
-    outputs: {output: T}
+    outputs:
+      output: {type: T, description: "The repeated array, in the given shape."}
     attrs:
       T: {type: dtype}
       Tidx: *index
@@ -123,7 +127,7 @@ ops:
     summary: Repeats the whole of `input` a number of times along each axis.
     description: The size of axis `i` is multiplied by `multiples[i]`, which may be zero.
     inputs:
-      input: T
+      input: {type: T, description: "The array to repeat, with one axis for each entry of `multiples`."}
       multiples: {type: Tmultiples, static: true, description: "How many copies to make along each axis, `[rank]`."}
     outputs:
       output: {type: T, description: Its shape is that of `input` times `multiples`.}
@@ -147,7 +151,7 @@ ops:
     summary: Reorders the axes of `x`.
     description: Axis `i` of the result is axis `perm[i]` of `x`.
     inputs:
-      x: T
+      x: {type: T, description: An array with one axis for each entry of `perm`.}
       perm: {type: Tperm, static: true, description: A vector that names each axis of `x` once.}
     outputs:
       y: {type: T, description: "Its size along axis `i` is `x.shape[perm[i]]`."}
@@ -182,7 +186,8 @@ ops:
   ShapeN:
     summary: Gives the shape of each of several arrays.
     description: The arrays share a dtype, but may differ in rank.
-    inputs: {input: N * T}
+    inputs:
+      input: {type: N * T, description: Arrays of any shapes. Their values are not read.}
     outputs:
       output: {type: N * out_type, description: A vector of sizes for each array.}
     attrs:
@@ -198,7 +203,8 @@ ops:
   Rank:
     summary: Counts the axes of `input`.
     description: A scalar has rank zero.
-    inputs: {input: T}
+    inputs:
+      input: {type: T, description: An array of any shape. Its values are not read.}
     outputs:
       output: {type: int32, description: "The number of axes, a scalar."}
     attrs:
@@ -212,7 +218,8 @@ ops:
   Size:
     summary: Counts the elements of `input`.
     description: A count that does not fit in `out_type` is an error.
-    inputs: {input: T}
+    inputs:
+      input: {type: T, description: An array of any shape. Its values are not read.}
     outputs:
       output: {type: out_type, description: "The number of elements, a scalar."}
     attrs:

@@ -22,11 +22,11 @@ ops:
     summary: Takes the block of shape `size` that starts at `begin`.
     description: The block must lie within the input; nothing is clipped. The result is a view.
     inputs:
-      input: T
+      input: {type: T, description: "The array to take the block from, with one axis for each entry of `begin`."}
       begin: {type: Index, static: true, description: "The coordinates of the block's first element, `[rank]`."}
       size: {type: Index, static: true, description: "The shape of the block, `[rank]`. A size of -1 reaches to the end of its axis."}
     outputs:
-      output: {type: T, description: The block.}
+      output: {type: T, description: "The block, of shape `size`."}
     attrs:
       T: {type: dtype}
       Index: {type: dtype, allowed: [int32, int64]}
@@ -50,7 +50,7 @@ ops:
       Negative positions count from the end, ranges are clipped to their axis, and axes that are left over are
       taken whole. The result is a view.
     inputs:
-      input: T
+      input: {type: T, description: "The array to index, with at least one axis for each range or single index."}
       begin: {type: Index, static: true, description: A vector of where each entry of the index starts.}
       end: {type: Index, static: true, description: "Where each entry stops, which is not included. It is as long as `begin`."}
       strides: {type: Index, static: true, description: "The step of each entry, which must not be zero. It is as long as `begin`."}
@@ -105,7 +105,7 @@ ops:
     summary: Gives a copy of `input` with `value` written into a strided slice.
     description: The slice is read as in `StridedSlice`, and `value` is broadcast to its shape.
     inputs:
-      input: T
+      input: {type: T, description: "The array to start from, with at least one axis for each range or single index."}
       begin: {type: Index, static: true, description: A vector of where each entry of the index starts.}
       end: {type: Index, static: true, description: "Where each entry stops, which is not included. It is as long as `begin`."}
       strides: {type: Index, static: true, description: "The step of each entry, which must not be zero. It is as long as `begin`."}

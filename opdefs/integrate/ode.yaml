@@ -40,7 +40,7 @@ ops:
       <<: *problem
       cotangents: {type: float64, description: "The cotangent of the state at each time, `[m, n]`."}
     outputs:
-      initial_cotangent: {type: float64, description: "`[n]`."}
+      initial_cotangent: {type: float64, description: "The cotangent of `initial`, `[n]`."}
       parameter_cotangents: {type: Tparameters, description: One in the shape of each parameter.}
     attrs:
       <<: *solver

@@ -21,7 +21,7 @@ ops:
     inputs:
       input: {type: T, description: "A square matrix or a stack of them, `[..., n, n]`."}
     outputs:
-      factor: {type: T, description: "`L` with `input = L @ adjoint(L)`, or the adjoint of `L` if not `lower`."}
+      factor: {type: T, description: "`L` with `input = L @ adjoint(L)`, or the adjoint of `L` if not `lower`, `[..., n, n]`."}
     attrs: *attrs
     traits: [batchwise, quiet, extension]
     requires:
@@ -39,9 +39,10 @@ ops:
   CholeskyFactorGrad:
     summary: Computes the gradient of `CholeskyFactor`, with half the arithmetic of its decomposition.
     inputs:
-      factor: {type: T, description: The result of `CholeskyFactor`.}
+      factor: {type: T, description: "The result of `CholeskyFactor`, `[..., n, n]`."}
       cotangent: {type: T, description: "The cotangent of that result, in the same shape."}
-    outputs: {output: T}
+    outputs:
+      output: {type: T, description: "The cotangent of the matrix that was factorized, shaped like `factor`."}
     attrs: *attrs
     traits: [batchwise, quiet, extension]
     requires:

@@ -12,6 +12,8 @@ shared:
       rank(input) >= 2: the input needs at least two axes
   - &square
     <<: *matrices
+    inputs:
+      input: {type: T, description: "A square matrix or a stack of them, `[..., n, n]`."}
     requires: &square_axes
       rank(input) >= 2 and shape(input)[-1] == shape(input)[-2]: the last two axes must form square matrices
   - &T {type: dtype, allowed: [floating, complex]}
@@ -139,7 +141,7 @@ ops:
       The derivative of an eigenvector is NaN if its eigenvalue is repeated. So is that of an eigenvalue whose vector
       is not independent of the others.
     outputs:
-      e: {type: Tout, description: "The eigenvalues: by ascending magnitude for a complex input, and in no set order for a real one."}
+      e: {type: Tout, description: "The eigenvalues, `[..., n]`: by ascending magnitude for a complex input, and in no set order for a real one."}
       v: {type: Tout, description: "The eigenvectors as columns, `[..., n, n]`."}
     attrs:
       compute_v: *compute_v

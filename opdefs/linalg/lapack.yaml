@@ -15,6 +15,8 @@ shared:
     python: {hidden: true}
   - &square
     <<: *matrices
+    inputs:
+      input: {type: T, description: "A square matrix or a stack of them, `[..., n, n]`."}
     requires:
       rank(input) >= 2 and shape(input)[-1] == shape(input)[-2]: the last two axes must form square matrices
 ops:

@@ -22,9 +22,9 @@ ops:
     summary: Solves `a @ x + x @ b = q`.
     description: Leading axes hold separate equations, and do not broadcast.
     inputs:
-      a: {type: T, description: "`[..., m, m]`."}
-      b: {type: T, description: "`[..., n, n]`."}
-      q: {type: T, description: "`[..., m, n]`."}
+      a: {type: T, description: "The matrix that multiplies from the left, `[..., m, m]`."}
+      b: {type: T, description: "The matrix that multiplies from the right, `[..., n, n]`."}
+      q: {type: T, description: "The right-hand side, `[..., m, n]`."}
     outputs:
       x: {type: T, description: "The solution, in the shape of `q`."}
     attrs: {T: *T}

@@ -30,8 +30,10 @@ ops:
       - {input: [[0.7, -2.0, 0.4], [0.2, 0.6, 1.0], [4.0, 0.5, -0.3]]}
   PivotsToRows:
     summary: Turns the row exchanges of `LuFactor` into the order of rows that `Lu` gives.
-    inputs: {pivots: int32}
-    outputs: {rows: int32}
+    inputs:
+      pivots: {type: int32, description: "For each row in turn, the row that it was exchanged with, `[..., n]`."}
+    outputs:
+      rows: {type: int32, description: "The row of the matrix that each row of the factors stands for, `[..., n]`."}
     traits: [batchwise, extension]
     requires:
       rank(pivots) >= 1: the pivots need at least one axis

@@ -93,9 +93,9 @@ ops:
     summary: Multiplies a tridiagonal matrix, given by its diagonals, by `rhs`.
     description: Each diagonal has shape `[..., 1, rows]`, and its element `i` belongs to row `i` of the matrix.
     inputs:
-      superdiag: {type: T, description: The diagonal above the main one. Its last element is ignored.}
+      superdiag: {type: T, description: "The diagonal above the main one, `[..., 1, rows]`. Its last element is ignored."}
       maindiag: {type: T, description: "The main diagonal, `[..., 1, rows]`."}
-      subdiag: {type: T, description: The diagonal below the main one. Its first element is ignored.}
+      subdiag: {type: T, description: "The diagonal below the main one, `[..., 1, rows]`. Its first element is ignored."}
       rhs: {type: T, description: "The matrices to multiply, `[..., rows, k]`."}
     outputs:
       output: {type: T, description: "The product, in the shape of `rhs`."}

@@ -41,9 +41,10 @@ ops:
     summary: Converts integers to `dtype`, and raises an error if they do not fit or have already wrapped around.
     description: This is how a Python integer that `opwright.jit` traces is kept from overflowing unnoticed.
     inputs:
-      x: int64
+      x: {type: int64, description: "The integers to convert, in any shape."}
       estimate: {type: float64, description: "`x` as floating-point arithmetic gives it."}
-    outputs: {y: dtype}
+    outputs:
+      y: {type: dtype, description: "The same integers, shaped like `x`."}
     attrs:
       dtype: {type: dtype, allowed: [integer]}
     traits: [extension]

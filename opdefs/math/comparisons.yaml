@@ -155,7 +155,8 @@ ops:
   Bucketize:
     summary: Counts, for each element, the boundaries that it has reached.
     description: A value on a boundary falls in the bucket above it, and NaN in the last bucket.
-    inputs: {input: T}
+    inputs:
+      input: {type: T, description: "The numbers to put in buckets, in any shape."}
     outputs:
       output: {type: int32, description: "The bucket of each element, from 0 to `len(boundaries)`, shaped like `input`."}
     attrs:

@@ -4,8 +4,10 @@ imports:
   kinks: opwright.rules.shared.kinks
 shared:
   - &part
-    inputs: {input: T}
-    outputs: {output: Tout}
+    inputs:
+      input: {type: T, description: "Complex numbers, in any shape."}
+    outputs:
+      output: {type: Tout, description: "A real number for each, shaped like `input`."}
     attrs:
       T: {type: dtype, allowed: [complex], default: complex64}
       Tout: {type: dtype, allowed: [float32, float64], default: real(T)}
@@ -16,8 +18,11 @@ ops:
   Complex:
     summary: Makes complex numbers from their real and imaginary parts.
     description: The inputs broadcast. Unlike `real + 1j * imag`, it keeps infinities and the signs of zeros.
-    inputs: {real: T, imag: T}
-    outputs: {out: Tout}
+    inputs:
+      real: {type: T, description: The real parts.}
+      imag: {type: T, description: The imaginary parts.}
+    outputs:
+      out: {type: Tout, description: "The complex numbers, in the shape that the inputs broadcast to."}
     attrs:
       T: {type: dtype, allowed: [float32, float64], default: float32}
       Tout: {type: dtype, allowed: [complex], default: complex(T)}
@@ -34,8 +39,10 @@ ops:
   Conj:
     summary: Negates the imaginary part of each complex number.
     description: Real input is refused. In formulas, `conj(x)` takes either.
-    inputs: {input: T}
-    outputs: {output: T}
+    inputs:
+      input: {type: T, description: "Complex numbers, in any shape."}
+    outputs:
+      output: {type: T, description: "Their conjugates, shaped like `input`."}
     attrs:
       T: {type: dtype, allowed: [complex], default: complex64}
     traits: [elementwise]

@@ -4,7 +4,7 @@ imports:
   rules: opwright.rules.math.counting
 shared:
   - &counted {type: dtype, allowed: [int32, int64, float32, float64]}
-  - &weights {type: T, description: "What each value adds to its bin. If this is empty, each adds one."}
+  - &weights {type: T, description: "What each value adds to its bin, shaped like the values. If this is empty, each adds one."}
   - &size_condition
     rank(size) == 0 and size >= 0: "`size` must be a scalar, and not negative"
 ops:
@@ -13,7 +13,7 @@ ops:
     description: Greater values are left out, and a negative one is an error. The result has the dtype of the weights.
     inputs:
       arr: {type: int32, description: "The integers to count, in any shape."}
-      size: {type: int32, static: true, description: The number of bins.}
+      size: {type: int32, static: true, description: "The number of bins, a scalar."}
       weights: *weights
     outputs:
       bins: {type: T, description: "The total of each bin, `[size]`."}
@@ -38,7 +38,7 @@ ops:
     description: Greater values are left out, and a negative one is an error. The result has the dtype of the weights.
     inputs:
       input: {type: Tidx, description: "The integers to count, `[n]` or `[rows, n]`."}
-      size: {type: Tidx, static: true, description: The number of bins.}
+      size: {type: Tidx, static: true, description: "The number of bins, a scalar."}
       weights: *weights
     outputs:
       output: {type: T, description: "The total of each bin, `[size]` or `[rows, size]`."}
@@ -69,7 +69,7 @@ ops:
     description: A bin includes its lower edge. Values outside the range count in the nearest bin; NaN is an error.
     inputs:
       values: {type: T, description: "The numbers to count, in any shape."}
-      value_range: {type: T, description: "The lower edge of the first bin, and the upper edge of the last."}
+      value_range: {type: T, description: "The lower edge of the first bin, and the upper edge of the last, `[2]`."}
       nbins: {type: int32, static: true, description: "The number of bins, a positive scalar."}
     outputs:
       out: {type: dtype, description: "The count of each bin, `[nbins]`."}

@@ -9,7 +9,9 @@ shared:
   - &keep_dims {type: bool, default: false, description: Whether reduced axes stay with size one.}
   - &index_type {type: dtype, allowed: [int32, int64], default: int32}
   - &reduction
-    inputs: {input: T, reduction_indices: *axes}
+    inputs:
+      input: {type: T, description: "The numbers to reduce, in any shape that has the given axes."}
+      reduction_indices: *axes
     outputs:
       output: {type: T, description: "Shaped like `input` without the reduced axes, or with `keep_dims` with size one along them."}
     attrs:
@@ -32,7 +34,9 @@ shared:
       input: rules.extreme_gradient(grad, input, output, reduction_indices, keep_dims)
   - &logical
     <<: *reduction
-    inputs: {input: bool, reduction_indices: *axes}
+    inputs:
+      input: {type: bool, description: "The booleans to reduce, in any shape that has the given axes."}
+      reduction_indices: *axes
     outputs:
       output: {type: bool, description: "Shaped like `input` without the reduced axes, or with `keep_dims` with size one along them."}
     attrs: {keep_dims: *keep_dims, Tidx: *index_type}
@@ -40,7 +44,7 @@ shared:
   - &position
     description: Of equal elements the first is chosen. A NaN counts as the infinity that loses.
     inputs:
-      input: T
+      input: {type: T, description: "The array to search, which must not be empty along the axis."}
       dimension: {type: Tidx, static: true, description: The axis to search along.}
     outputs:
       output: {type: output_type, description: "The indices, shaped like `input` without that axis."}

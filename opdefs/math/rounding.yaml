@@ -48,8 +48,11 @@ ops:
   NextAfter:
     summary: Steps from `x1` to the next representable number in the direction of `x2`.
     description: The inputs broadcast. Where they are equal, the result is `x2`. The gradient treats the step as a constant.
-    inputs: {x1: T, x2: T}
-    outputs: {output: T}
+    inputs:
+      x1: {type: T, description: The numbers to step from.}
+      x2: {type: T, description: The numbers to step towards.}
+    outputs:
+      output: {type: T, description: "The neighbours, in the shape that the inputs broadcast to."}
     attrs:
       T: {type: dtype, allowed: [float32, float64], default: float32}
     traits: [elementwise, costly]

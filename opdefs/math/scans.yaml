@@ -13,7 +13,9 @@ shared:
     rank(axis) == 0: the axis must be a scalar
     -rank(x) <= axis < rank(x): the axis must be in range
   - &scan
-    inputs: {x: T, axis: *axis}
+    inputs:
+      x: {type: T, description: "The numbers to accumulate, with at least one axis."}
+      axis: *axis
     outputs:
       out: {type: T, description: "The running results, shaped like `x`."}
     attrs:

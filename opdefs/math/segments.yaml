@@ -11,7 +11,7 @@ shared:
   - &sorted
     inputs:
       data: {type: T, description: "The rows to reduce, `[n, ...]`."}
-      segment_ids: {type: Tindices, description: "The segment of each row of `data`: sorted, and none negative."}
+      segment_ids: {type: Tindices, description: "The segment of each row of `data`, `[n]`: sorted, and none negative."}
     outputs:
       output: {type: T, description: "A row for each segment, `[last id + 1, ...]`."}
     attrs: {T: *numbers, Tindices: *id_type}

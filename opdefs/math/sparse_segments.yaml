@@ -6,8 +6,8 @@ shared:
   - &index_type {type: dtype, allowed: [int32, int64], default: int32}
   - &picked_inputs
     data: {type: T, description: "The rows to pick from, `[n, ...]`."}
-    indices: {type: Tidx, description: The rows of `data` to take. A row may be taken more than once.}
-    segment_ids: {type: Tsegmentids, description: "The segment of each row taken: sorted, and none negative."}
+    indices: {type: Tidx, description: A vector of the rows of `data` to take. A row may be taken more than once.}
+    segment_ids: {type: Tsegmentids, description: "The segment of each row taken, as long as `indices`: sorted, and none negative."}
   - &attrs
     T: {type: dtype, allowed: [floating]}
     Tidx: *index_type
@@ -50,7 +50,7 @@ shared:
       - {data: {shape: [4, 2]}, indices: [3, 0, 0, 2], segment_ids: [0, 0, 0, 2], num_segments: 4}
   - &spread
     inputs:
-      grad: {type: T, description: The cotangent of each segment.}
+      grad: {type: T, description: "The cotangent of each segment, `[segments, ...]`."}
       indices: {type: Tidx, description: "The rows that the forward op took, as a vector."}
       segment_ids: {type: Tsegmentids, description: "The segment of each row taken, as long as `indices`."}
       output_dim0: {type: int32, static: true, description: How many rows the data had.}

@@ -113,7 +113,11 @@ ops:
   Airy:
     summary: Computes both Airy functions, the solutions of $y'' = x y$, and their derivatives.
     inputs: {x: T}
-    outputs: {ai: T, ai_slope: T, bi: T, bi_slope: T}
+    outputs:
+      ai: {type: T, description: The solution that decays for positive `x`.}
+      ai_slope: {type: T, description: The derivative of `ai`.}
+      bi: {type: T, description: The solution that grows for positive `x`.}
+      bi_slope: {type: T, description: The derivative of `bi`.}
     attrs:
       T: {type: dtype, allowed: [float32, float64, complex]}
     traits: [elementwise, costly, quiet, thread_safe, extension]

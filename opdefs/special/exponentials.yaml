@@ -14,7 +14,9 @@ shared:
       - {x: &positive {range: [0.5, 3]}}
   - &divergence
     <<: *unary
-    inputs: {p: T, q: T}
+    inputs:
+      p: {type: T, description: "The probabilities, or other weights, that are measured."}
+      q: {type: T, description: Those that they are measured against. The two broadcast.}
     samples:
       - {p: *positive, q: *positive}
   - &power_transform
@@ -121,7 +123,9 @@ ops:
   SineCosineIntegrals:
     <<: *unary
     summary: Computes the integrals of $\sin(t) / t$ from zero to `x`, and of $\cos(t) / t$ from infinity to `|x|`.
-    outputs: {si: T, ci: T}
+    outputs:
+      si: {type: T, description: "The sine integral, shaped like `x`."}
+      ci: {type: T, description: "The cosine integral, shaped like `x`."}
     kernel: special.sici(x)
     gradient:
       x: |

@@ -23,8 +23,9 @@ shared:
     <<: *unary
     inputs:
       a: {type: T, description: The shape of the gamma distribution.}
-      p: {type: T, description: A probability.}
-    outputs: {x: T}
+      p: &chance {type: T, description: A probability.}
+    outputs:
+      x: {type: T, description: "The quantile, in the shape that the inputs broadcast to."}
     samples:
       - {a: *positive, p: *probability}
   - &first_shape {type: T, description: The first shape of the beta distribution.}
@@ -80,6 +81,9 @@ ops:
   Pochhammer:
     <<: *of_two_shapes
     summary: Computes the rising factorial, $\Gamma(a + b) / \Gamma(a)$.
+    inputs:
+      a: {type: T, description: The first factor.}
+      b: {type: T, description: "The number of factors, which need not be whole."}
     kernel: special.poch(a, b)
     derivative:
       a: y * (Digamma(a + b) - Digamma(a))
@@ -90,7 +94,9 @@ ops:
   BinomialCoefficient:
     <<: *unary
     summary: Counts the ways to choose `k` of `n` things, and extends that count to real numbers.
-    inputs: {n: T, k: T}
+    inputs:
+      n: {type: T, description: The number of things to choose from.}
+      k: {type: T, description: The number of things that are chosen.}
     kernel: special.binom(n, k)
     derivative:
       n: y * (Digamma(n + 1) - Digamma(n - k + 1))
@@ -138,8 +144,9 @@ ops:
   IncompleteBetaInverse:
     <<: *unary
     summary: Finds the `x` at which `IncompleteBeta(a, b, x)` is `p`.
-    inputs: {a: *first_shape, b: *second_shape, p: T}
-    outputs: {x: T}
+    inputs: {a: *first_shape, b: *second_shape, p: *chance}
+    outputs:
+      x: {type: T, description: "The quantile, in the shape that the inputs broadcast to."}
     kernel: special.betaincinv(a, b, p)
     derivative:
       a: -rules.incomplete_beta_by_first_shape(a, b, x) / rules.beta_density(a, b, x)
@@ -154,7 +161,9 @@ ops:
     <<: *unary
     summary: Gives the chance that a variable with Student's distribution is below `t`.
     description: The derivative by `df` has no closed form, and comes from differences, to about ten digits.
-    inputs: {df: *freedom, t: T}
+    inputs:
+      df: *freedom
+      t: {type: T, description: The point at which the distribution is split.}
     kernel: special.stdtr(df, t)
     derivative:
       df: rules.student_cdf_by_freedom(df, t)
@@ -167,8 +176,9 @@ ops:
   StudentQuantile:
     <<: *unary
     summary: Finds the `t` at which `StudentCdf(df, t)` is `p`.
-    inputs: {df: *freedom, p: T}
-    outputs: {t: T}
+    inputs: {df: *freedom, p: *chance}
+    outputs:
+      t: {type: T, description: "The quantile, in the shape that the inputs broadcast to."}
     kernel: special.stdtrit(df, p)
     derivative:
       df: -rules.student_cdf_by_freedom(df, t) * Exp(-rules.student_log_density(df, t))

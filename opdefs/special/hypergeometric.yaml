@@ -22,7 +22,10 @@ ops:
     <<: *unary
     summary: Computes Kummer's confluent hypergeometric function, ${}_1F_1(a; b; x)$.
     description: Only `x` has a gradient.
-    inputs: {a: T, b: T, x: T}
+    inputs:
+      a: {type: T, description: The parameter in the numerator of the series.}
+      b: {type: T, description: The parameter in its denominator.}
+      x: T
     kernel: special.hyp1f1(a, b, x)
     derivative:
       x: a / b * Hyp1f1(a + 1, b + 1, x)
@@ -34,7 +37,11 @@ ops:
     <<: *unary
     summary: Computes Gauss's hypergeometric function, ${}_2F_1(a, b; c; x)$.
     description: Only `x` has a gradient.
-    inputs: {a: T, b: T, c: T, x: T}
+    inputs:
+      a: {type: T, description: The first parameter in the numerator of the series.}
+      b: {type: T, description: The second parameter in its numerator.}
+      c: {type: T, description: The parameter in its denominator.}
+      x: T
     kernel: special.hyp2f1(a, b, c, x)
     derivative:
       x: a * b / c * Hyp2f1(a + 1, b + 1, c + 1, x)

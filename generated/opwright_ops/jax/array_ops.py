@@ -315,7 +315,7 @@ def broadcast_args(
     Examples:
         broadcast_args([2, 1], [3])  # [2, 3]
 
-    Op `BroadcastArgs`, defined at array/shapes.yaml:227.
+    Op `BroadcastArgs`, defined at array/shapes.yaml:234.
     """
     return _adapter.call(BROADCAST_ARGS, s0, s1, name, device)
 
@@ -351,7 +351,7 @@ def broadcast_gradient_args(
     Examples:
         broadcast_gradient_args([2, 3], [3])  # r0=[], r1=[0]
 
-    Op `BroadcastGradientArgs`, defined at array/shapes.yaml:246.
+    Op `BroadcastGradientArgs`, defined at array/shapes.yaml:253.
     """
     return _adapter.call(BROADCAST_GRADIENT_ARGS, s0, s1, name, device)
 
@@ -371,11 +371,11 @@ def broadcast_to(
     A large result is a read-only view that takes no memory of its own.
 
     Args:
-        input (T)
+        input (T): The array to repeat. Counted from the end, each of its sizes is one or that of the result.
         shape (Tidx): The shape of the result, as a vector with at least one entry for each axis of `input`.
 
     Returns:
-        output (T)
+        output (T): The repeated array, in the given shape.
 
     Dtypes:
         T: any dtype
@@ -388,7 +388,7 @@ def broadcast_to(
     Examples:
         broadcast_to([1, 2], [2, 2])  # [[1, 2], [1, 2]]
 
-    Op `BroadcastTo`, defined at array/shapes.yaml:98.
+    Op `BroadcastTo`, defined at array/shapes.yaml:101.
     """
     return _adapter.call(BROADCAST_TO, input, shape, name, device)
 
@@ -411,13 +411,13 @@ def check_agreement(
     too.
 
     Args:
-        input (T)
+        input (T): The array to pass on, in any shape.
         first (U): One of the arrays to compare. Its largest finite element sets the tolerance.
         second (U): The other, which must have the same shape.
         message (string): What the error says.
 
     Returns:
-        output (T)
+        output (T): The same array as `input`.
 
     Dtypes:
         T: any dtype
@@ -426,7 +426,7 @@ def check_agreement(
     Examples:
         check_agreement([3.0], 0.3, 0.3)  # [3.0]
 
-    Op `CheckAgreement`, defined at array/identity.yaml:195.
+    Op `CheckAgreement`, defined at array/identity.yaml:212.
     """
     return _adapter.call(CHECK_AGREEMENT, input, first, second, message, name, device)
 
@@ -546,7 +546,7 @@ def conjugate_transpose(
     For real dtypes it is `Transpose`.
 
     Args:
-        x (T)
+        x (T): An array with one axis for each entry of `perm`.
         perm (Tperm): A vector that names each axis of `x` once.
 
     Returns:
@@ -562,7 +562,7 @@ def conjugate_transpose(
     Examples:
         conjugate_transpose([[1, 2, 3]], [1, 0])  # [[1], [2], [3]]
 
-    Op `ConjugateTranspose`, defined at array/shapes.yaml:170.
+    Op `ConjugateTranspose`, defined at array/shapes.yaml:174.
     """
     return _adapter.call(CONJUGATE_TRANSPOSE, x, perm, name, device)
 
@@ -818,11 +818,11 @@ def ensure_shape(
     In a graph, whatever `shape` says becomes known of the result.
 
     Args:
-        input (T)
+        input (T): The array to check, which must fit `shape`.
         shape (shape): `None` for a size, or for the whole shape, lets any pass.
 
     Returns:
-        output (T)
+        output (T): The same array.
 
     Dtypes:
         T: any dtype
@@ -830,7 +830,7 @@ def ensure_shape(
     Examples:
         ensure_shape([[1, 2]], shape=[None, 2])  # [[1, 2]]
 
-    Op `EnsureShape`, defined at array/identity.yaml:102.
+    Op `EnsureShape`, defined at array/identity.yaml:114.
     """
     return _adapter.call(ENSURE_SHAPE, input, shape, name, device)
 
@@ -846,7 +846,7 @@ def expand_dims(
     A negative `axis` counts from the end of the result, so `-1` appends the new axis.
 
     Args:
-        input (T)
+        input (T): An array of any shape.
         axis (Tdim): Where the new axis goes.
 
     Returns:
@@ -862,7 +862,7 @@ def expand_dims(
     Examples:
         expand_dims([1, 2], -1)  # [[1], [2]]
 
-    Op `ExpandDims`, defined at array/shapes.yaml:26.
+    Op `ExpandDims`, defined at array/shapes.yaml:27.
     """
     return _adapter.call(EXPAND_DIMS, input, axis, name, device)
 
@@ -1395,10 +1395,10 @@ def identity(input: jax.Array | rt.NumericOperand, *, name: str | None = None, d
     In a graph it gives a value a name of its own, or something for a control dependency to attach to.
 
     Args:
-        input (T)
+        input (T): An array of any shape.
 
     Returns:
-        output (T)
+        output (T): The same array.
 
     Dtypes:
         T: any dtype
@@ -1422,10 +1422,10 @@ def identity_n(
     The arrays may differ in dtype and shape.
 
     Args:
-        input (list, of dtypes T)
+        input (list, of dtypes T): A list of arrays of any dtypes and shapes.
 
     Returns:
-        output (list, of dtypes T)
+        output (list, of dtypes T): The same arrays.
 
     Dtypes:
         T: any dtype
@@ -1433,7 +1433,7 @@ def identity_n(
     Examples:
         identity_n([[1, 2], 0.5])  # [[1, 2], 0.5]
 
-    Op `IdentityN`, defined at array/identity.yaml:20.
+    Op `IdentityN`, defined at array/identity.yaml:22.
     """
     return _adapter.call(IDENTITY_N, input, name, device)
 
@@ -1577,7 +1577,7 @@ def invert_permutation(
     Examples:
         invert_permutation([2, 0, 1])  # [1, 2, 0]
 
-    Op `InvertPermutation`, defined at array/reordering.yaml:104.
+    Op `InvertPermutation`, defined at array/reordering.yaml:108.
     """
     return _adapter.call(INVERT_PERMUTATION, x, name, device)
 
@@ -1636,8 +1636,8 @@ def lower_bound(
     That is the number of elements of the row that are less than the value.
 
     Args:
-        sorted_inputs (T): A matrix whose rows are in ascending order. That is not checked.
-        values (T): For each of those rows the values to look up in it.
+        sorted_inputs (T): Rows in ascending order, `[rows, n]`. The order is not checked.
+        values (T): For each of those rows the values to look up in it, `[rows, count]`.
         out_type (dtype: int32, int64)
 
     Returns:
@@ -1678,13 +1678,13 @@ def mark_kink(
 
     Args:
         input (T): The cotangent of `x`.
-        x (T): The argument.
+        x (T): The array whose magnitude was taken, shaped like `input`.
         weight (T): The cotangent of the magnitude.
         at (bool): Where the magnitude is zero.
         is_tangent (bool): Whether `input` is instead the tangent of `x`.
 
     Returns:
-        output (T)
+        output (T): The same array as `input`.
 
     Dtypes:
         T: floating, complex
@@ -1692,7 +1692,7 @@ def mark_kink(
     Examples:
         mark_kink([0.0], [0.0], [0.0], [True])  # [0.0]
 
-    Op `MarkKink`, defined at array/identity.yaml:172.
+    Op `MarkKink`, defined at array/identity.yaml:188.
     """
     return _adapter.call(MARK_KINK, input, x, weight, at, is_tangent, name, device)
 
@@ -2104,7 +2104,7 @@ def mirror_pad(
     A border can be as wide as its axis in `SYMMETRIC` mode, and one less in `REFLECT` mode.
 
     Args:
-        input (T)
+        input (T): The array to pad, with one axis for each row of `paddings`.
         paddings (Tpaddings): The width of the border before and after each axis, `[rank, 2]`.
         mode (string: "REFLECT", "SYMMETRIC"): `SYMMETRIC` repeats the element at the edge; `REFLECT` does not.
 
@@ -2122,7 +2122,7 @@ def mirror_pad(
         mirror_pad([1, 2, 3], [[2, 1]], mode="REFLECT")  # [3, 2, 1, 2, 3, 2]
         mirror_pad([1, 2, 3], [[2, 1]], mode="SYMMETRIC")  # [2, 1, 1, 2, 3, 3]
 
-    Op `MirrorPad`, defined at array/padding.yaml:58.
+    Op `MirrorPad`, defined at array/padding.yaml:60.
     """
     return _adapter.call(MIRROR_PAD, input, paddings, mode, name, device)
 
@@ -2143,7 +2143,7 @@ def mirror_pad_grad(
     It is the gradient of `MirrorPad`.
 
     Args:
-        input (T)
+        input (T): The array with its borders, with one axis for each row of `paddings`.
         paddings (Tpaddings): The width of the border before and after each axis, `[rank, 2]`.
         mode (string: "REFLECT", "SYMMETRIC"): `SYMMETRIC` repeats the element at the edge; `REFLECT` does not.
 
@@ -2160,7 +2160,7 @@ def mirror_pad_grad(
     Examples:
         mirror_pad_grad([10, 1, 2, 3], [[1, 0]], mode="REFLECT")  # [1, 12, 3]
 
-    Op `MirrorPadGrad`, defined at array/padding.yaml:77.
+    Op `MirrorPadGrad`, defined at array/padding.yaml:79.
     """
     return _adapter.call(MIRROR_PAD_GRAD, input, paddings, mode, name, device)
 
@@ -2280,7 +2280,7 @@ def pad(
     Strings are padded with the empty string. `PadV2` takes another value.
 
     Args:
-        input (T)
+        input (T): The array to pad, with one axis for each row of `paddings`.
         paddings (Tpaddings): The width of the border before and after each axis, `[rank, 2]`.
 
     Returns:
@@ -2317,7 +2317,7 @@ def pad_v2(
     The same scalar fills every border.
 
     Args:
-        input (T)
+        input (T): The array to pad, with one axis for each row of `paddings`.
         paddings (Tpaddings): The width of the border before and after each axis, `[rank, 2]`.
         constant_values (T): The scalar that fills the borders.
 
@@ -2335,7 +2335,7 @@ def pad_v2(
     Examples:
         pad_v2([1, 2], [[1, 2]], 9)  # [9, 1, 2, 9, 9]
 
-    Op `PadV2`, defined at array/padding.yaml:37.
+    Op `PadV2`, defined at array/padding.yaml:39.
     """
     return _adapter.call(PAD_V2, input, paddings, constant_values, name, device)
 
@@ -2443,11 +2443,11 @@ def prevent_gradient(
     Use it where a gradient would be wrong, and the zero that `StopGradient` gives would hide that.
 
     Args:
-        input (T)
+        input (T): An array of any shape.
         message (string): The reason that the error gives.
 
     Returns:
-        output (T)
+        output (T): The same array.
 
     Dtypes:
         T: any dtype
@@ -2455,7 +2455,7 @@ def prevent_gradient(
     Examples:
         prevent_gradient([1.5])  # [1.5]
 
-    Op `PreventGradient`, defined at array/identity.yaml:48.
+    Op `PreventGradient`, defined at array/identity.yaml:54.
     """
     return _adapter.call(PREVENT_GRADIENT, input, message, name, device)
 
@@ -2483,7 +2483,7 @@ def quantize_and_dequantize_v2(
     even to elements that were clipped.
 
     Args:
-        input (T)
+        input (T): The floats to round, in any shape.
         input_min (T): The lower end of the range, used if `range_given`: a scalar, or a vector along `axis`.
         input_max (T): The upper end of the range, shaped like `input_min`.
         signed_input (bool): Whether there are levels below zero.
@@ -2549,7 +2549,7 @@ def quantize_and_dequantize_v4(
     gradient passes.
 
     Args:
-        input (T)
+        input (T): The floats to round, in any shape.
         input_min (T): The lower end of the range, used if `range_given`: a scalar, or a vector along `axis`.
         input_max (T): The upper end of the range, shaped like `input_min`.
         signed_input (bool): Whether there are levels below zero.
@@ -2611,7 +2611,7 @@ def quantize_and_dequantize_v4_grad(
 
     Args:
         gradients (T): The cotangent of the rounded floats, shaped like `input`.
-        input (T)
+        input (T): The floats that were rounded, in any shape.
         input_min (T): The lower end of the range: a scalar, or a vector along `axis`.
         input_max (T): The upper end of the range, shaped like `input_min`.
         axis (int): The axis whose slices each have their own range, or -1 for a single range.
@@ -2661,7 +2661,7 @@ def quantize_v2(
     given to `Dequantize`. Values beyond it get the nearest level, and NaN the lowest.
 
     Args:
-        input (float32)
+        input (float32): The floats to convert, in any shape.
         min_range (float32): The lower end of the range: a single number, or a vector along `axis`.
         max_range (float32): The upper end of the range, likewise.
         T (dtype: quantized)
@@ -2722,18 +2722,18 @@ def raise_if(
     It raises an error that depends on values, when a compiled function runs.
 
     Args:
-        input (T)
+        input (T): The array to pass on, in any shape.
         condition (bool): Booleans in any shape.
         error (string: "LinAlgError", "ValueError", "ZeroDivisionError"): The class of the error.
         message (string): What the error says.
 
     Returns:
-        output (T)
+        output (T): The same array as `input`.
 
     Dtypes:
         T: any dtype
 
-    Op `RaiseIf`, defined at array/identity.yaml:219.
+    Op `RaiseIf`, defined at array/identity.yaml:237.
     """
     return _adapter.call(RAISE_IF, input, condition, error, message, name, device)
 
@@ -2747,7 +2747,7 @@ def rank(input: jax.Array | rt.NumericOperand, *, name: str | None = None, devic
     A scalar has rank zero.
 
     Args:
-        input (T)
+        input (T): An array of any shape. Its values are not read.
 
     Returns:
         output (int32): The number of axes, a scalar.
@@ -2758,7 +2758,7 @@ def rank(input: jax.Array | rt.NumericOperand, *, name: str | None = None, devic
     Examples:
         rank([[1, 2, 3]])  # 2
 
-    Op `Rank`, defined at array/shapes.yaml:198.
+    Op `Rank`, defined at array/shapes.yaml:203.
     """
     return _adapter.call(RANK, input, name, device)
 
@@ -2778,11 +2778,11 @@ def reshape(
     One size may be `-1`, which stands for whatever keeps the number of elements.
 
     Args:
-        tensor (T)
+        tensor (T): An array of any shape.
         shape (Tshape): The new shape, as a vector. It must have as many elements as `tensor`.
 
     Returns:
-        output (T)
+        output (T): The same elements, in the given shape.
 
     Dtypes:
         T: any dtype
@@ -2794,7 +2794,7 @@ def reshape(
     Examples:
         reshape([1, 2, 3, 4], [2, -1])  # [[1, 2], [3, 4]]
 
-    Op `Reshape`, defined at array/shapes.yaml:75.
+    Op `Reshape`, defined at array/shapes.yaml:77.
     """
     return _adapter.call(RESHAPE, tensor, shape, name, device)
 
@@ -2814,11 +2814,11 @@ def reverse(
     `ReverseV2` takes the axes by number.
 
     Args:
-        tensor (T)
+        tensor (T): The array to reverse, in any shape.
         dims (bool): Per axis, whether to reverse it.
 
     Returns:
-        output (T)
+        output (T): The reversed array, shaped like `tensor`.
 
     Dtypes:
         T: any dtype
@@ -2829,7 +2829,7 @@ def reverse(
     Examples:
         reverse([[1, 2], [3, 4]], [True, False])  # [[3, 4], [1, 2]]
 
-    Op `Reverse`, defined at array/reordering.yaml:32.
+    Op `Reverse`, defined at array/reordering.yaml:33.
     """
     return _adapter.call(REVERSE, tensor, dims, name, device)
 
@@ -2857,7 +2857,7 @@ def reverse_sequence(
         batch_dim (int): The axis of examples.
 
     Returns:
-        output (T)
+        output (T): The reversed sequences, shaped like `input`.
 
     Dtypes:
         T: any dtype
@@ -2870,7 +2870,7 @@ def reverse_sequence(
     Examples:
         reverse_sequence([[1, 2, 3], [4, 5, 0]], [3, 2], seq_dim=1)  # [[3, 2, 1], [5, 4, 0]]
 
-    Op `ReverseSequence`, defined at array/reordering.yaml:53.
+    Op `ReverseSequence`, defined at array/reordering.yaml:55.
     """
     return _adapter.call(REVERSE_SEQUENCE, input, seq_lengths, seq_dim, batch_dim, name, device)
 
@@ -2890,11 +2890,11 @@ def reverse_v2(
     No axis may be named twice. The result is a view.
 
     Args:
-        tensor (T)
+        tensor (T): The array to reverse, in any shape.
         axis (Tidx): A vector of the axes to reverse. A negative one counts from the end.
 
     Returns:
-        output (T)
+        output (T): The reversed array, shaped like `tensor`.
 
     Dtypes:
         Tidx: int32, int64
@@ -2927,12 +2927,12 @@ def roll(
     A positive shift moves towards higher indices. Shifts along the same axis add up.
 
     Args:
-        input (T)
+        input (T): The array to roll, with at least one axis.
         shift (Tshift): How many places to move: a scalar, or a vector.
         axis (Taxis): The axis of each shift, shaped like `shift`.
 
     Returns:
-        output (T)
+        output (T): The rolled array, shaped like `input`.
 
     Dtypes:
         T: any dtype
@@ -2946,7 +2946,7 @@ def roll(
     Examples:
         roll([1, 2, 3, 4], 1, 0)  # [4, 1, 2, 3]
 
-    Op `Roll`, defined at array/reordering.yaml:79.
+    Op `Roll`, defined at array/reordering.yaml:82.
     """
     return _adapter.call(ROLL, input, shift, axis, name, device)
 
@@ -3009,7 +3009,7 @@ def shape(
     A size that does not fit in `out_type` is an error.
 
     Args:
-        input (T)
+        input (T): An array of any shape. Its values are not read.
         out_type (dtype: int32, int64)
 
     Returns:
@@ -3041,7 +3041,7 @@ def shape_n(
     The arrays share a dtype, but may differ in rank.
 
     Args:
-        input (list of T)
+        input (list of T): Arrays of any shapes. Their values are not read.
         out_type (dtype: int32, int64)
 
     Returns:
@@ -3053,7 +3053,7 @@ def shape_n(
     Examples:
         shape_n([[1, 2, 3], [[4], [5]]])  # [[3], [2, 1]]
 
-    Op `ShapeN`, defined at array/shapes.yaml:182.
+    Op `ShapeN`, defined at array/shapes.yaml:186.
     """
     return _adapter.call(SHAPE_N, input, out_type, name, device)
 
@@ -3073,7 +3073,7 @@ def size(
     A count that does not fit in `out_type` is an error.
 
     Args:
-        input (T)
+        input (T): An array of any shape. Its values are not read.
         out_type (dtype: int32, int64)
 
     Returns:
@@ -3085,7 +3085,7 @@ def size(
     Examples:
         size([[1, 2, 3], [4, 5, 6]])  # 6
 
-    Op `Size`, defined at array/shapes.yaml:212.
+    Op `Size`, defined at array/shapes.yaml:218.
     """
     return _adapter.call(SIZE, input, out_type, name, device)
 
@@ -3106,12 +3106,12 @@ def slice(
     The block must lie within the input; nothing is clipped. The result is a view.
 
     Args:
-        input (T)
+        input (T): The array to take the block from, with one axis for each entry of `begin`.
         begin (Index): The coordinates of the block's first element, `[rank]`.
         size (Index): The shape of the block, `[rank]`. A size of -1 reaches to the end of its axis.
 
     Returns:
-        output (T): The block.
+        output (T): The block, of shape `size`.
 
     Dtypes:
         T: any dtype
@@ -3137,10 +3137,10 @@ def snapshot(input: jax.Array | rt.NumericOperand, *, name: str | None = None, d
     Unlike the result of `Identity`, it does not change if the input is later written to.
 
     Args:
-        input (T)
+        input (T): An array of any shape.
 
     Returns:
-        output (T)
+        output (T): The same values, in the same shape.
 
     Dtypes:
         T: any dtype
@@ -3148,7 +3148,7 @@ def snapshot(input: jax.Array | rt.NumericOperand, *, name: str | None = None, d
     Examples:
         snapshot([1, 2])  # [1, 2]
 
-    Op `Snapshot`, defined at array/identity.yaml:64.
+    Op `Snapshot`, defined at array/identity.yaml:72.
     """
     return _adapter.call(SNAPSHOT, input, name, device)
 
@@ -3365,7 +3365,7 @@ def squeeze(
     Naming an axis of any other size is an error.
 
     Args:
-        input (T)
+        input (T): An array whose size is one along each axis that is named.
         axis (list[int]): The axes to remove. If there are none, every axis of size one goes.
 
     Returns:
@@ -3377,7 +3377,7 @@ def squeeze(
     Examples:
         squeeze([[[1], [2]]], axis=[0])  # [[1], [2]]
 
-    Op `Squeeze`, defined at array/shapes.yaml:50.
+    Op `Squeeze`, defined at array/shapes.yaml:51.
     """
     return _adapter.call(SQUEEZE, input, axis, name, device)
 
@@ -3393,10 +3393,10 @@ def stop_gradient(
     Use it for a value that should steer a computation without being trained by it, such as a target.
 
     Args:
-        input (T)
+        input (T): An array of any shape.
 
     Returns:
-        output (T)
+        output (T): The same array.
 
     Dtypes:
         T: any dtype
@@ -3404,7 +3404,7 @@ def stop_gradient(
     Examples:
         stop_gradient([1.5])  # [1.5]
 
-    Op `StopGradient`, defined at array/identity.yaml:35.
+    Op `StopGradient`, defined at array/identity.yaml:39.
     """
     return _adapter.call(STOP_GRADIENT, input, name, device)
 
@@ -3433,7 +3433,7 @@ def strided_slice(
     taken whole. The result is a view.
 
     Args:
-        input (T)
+        input (T): The array to index, with at least one axis for each range or single index.
         begin (Index): A vector of where each entry of the index starts.
         end (Index): Where each entry stops, which is not included. It is as long as `begin`.
         strides (Index): The step of each entry, which must not be zero. It is as long as `begin`.
@@ -3780,7 +3780,7 @@ def tensor_strided_slice_update(
     The slice is read as in `StridedSlice`, and `value` is broadcast to its shape.
 
     Args:
-        input (T)
+        input (T): The array to start from, with at least one axis for each range or single index.
         begin (Index): A vector of where each entry of the index starts.
         end (Index): Where each entry stops, which is not included. It is as long as `begin`.
         strides (Index): The step of each entry, which must not be zero. It is as long as `begin`.
@@ -3838,7 +3838,7 @@ def tile(
     The size of axis `i` is multiplied by `multiples[i]`, which may be zero.
 
     Args:
-        input (T)
+        input (T): The array to repeat, with one axis for each entry of `multiples`.
         multiples (Tmultiples): How many copies to make along each axis, `[rank]`.
 
     Returns:
@@ -3854,7 +3854,7 @@ def tile(
     Examples:
         tile([[1, 2]], [2, 2])  # [[1, 2, 1, 2], [1, 2, 1, 2]]
 
-    Op `Tile`, defined at array/shapes.yaml:122.
+    Op `Tile`, defined at array/shapes.yaml:126.
     """
     return _adapter.call(TILE, input, multiples, name, device)
 
@@ -3870,7 +3870,7 @@ def transpose(
     Axis `i` of the result is axis `perm[i]` of `x`.
 
     Args:
-        x (T)
+        x (T): An array with one axis for each entry of `perm`.
         perm (Tperm): A vector that names each axis of `x` once.
 
     Returns:
@@ -3886,7 +3886,7 @@ def transpose(
     Examples:
         transpose([[1, 2, 3]], [1, 0])  # [[1], [2], [3]]
 
-    Op `Transpose`, defined at array/shapes.yaml:146.
+    Op `Transpose`, defined at array/shapes.yaml:150.
     """
     return _adapter.call(TRANSPOSE, x, perm, name, device)
 
@@ -4128,8 +4128,8 @@ def upper_bound(
     That is the number of elements of the row that are not greater than the value.
 
     Args:
-        sorted_inputs (T): A matrix whose rows are in ascending order. That is not checked.
-        values (T): For each of those rows the values to look up in it.
+        sorted_inputs (T): Rows in ascending order, `[rows, n]`. The order is not checked.
+        values (T): For each of those rows the values to look up in it, `[rows, count]`.
         out_type (dtype: int32, int64)
 
     Returns:

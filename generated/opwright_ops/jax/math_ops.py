@@ -406,7 +406,7 @@ def all(
     With no elements the answer is true.
 
     Args:
-        input (bool)
+        input (bool): The booleans to reduce, in any shape that has the given axes.
         axis (Tidx): The axis, or axes, to reduce.
         keep_dims (bool): Whether reduced axes stay with size one.
 
@@ -422,7 +422,7 @@ def all(
     Examples:
         all([[True, True], [True, False]], 1)  # [True, False]
 
-    Op `All`, defined at math/reductions.yaml:132.
+    Op `All`, defined at math/reductions.yaml:136.
     """
     return _adapter.call(ALL, input, axis, keep_dims, name, device)
 
@@ -442,11 +442,11 @@ def angle(
     On the negative real axis the sign of the imaginary zero picks the end. The gradient at zero is zero.
 
     Args:
-        input (T)
+        input (T): Complex numbers, in any shape.
         Tout (dtype: float32, float64)
 
     Returns:
-        output (Tout)
+        output (Tout): A real number for each, shaped like `input`.
 
     Dtypes:
         T: complex
@@ -457,7 +457,7 @@ def angle(
     Examples:
         angle([(1+0j), 1j])  # [0.0, 1.570796327]
 
-    Op `Angle`, defined at math/complex.yaml:68.
+    Op `Angle`, defined at math/complex.yaml:75.
     """
     return _adapter.call(ANGLE, input, Tout, name, device)
 
@@ -478,7 +478,7 @@ def any(
     With no elements the answer is false.
 
     Args:
-        input (bool)
+        input (bool): The booleans to reduce, in any shape that has the given axes.
         axis (Tidx): The axis, or axes, to reduce.
         keep_dims (bool): Whether reduced axes stay with size one.
 
@@ -494,7 +494,7 @@ def any(
     Examples:
         any([[False, False], [True, False]], 1)  # [False, True]
 
-    Op `Any`, defined at math/reductions.yaml:141.
+    Op `Any`, defined at math/reductions.yaml:145.
     """
     return _adapter.call(ANY, input, axis, keep_dims, name, device)
 
@@ -552,7 +552,7 @@ def arg_max(
     Of equal elements the first is chosen. A NaN counts as the infinity that loses.
 
     Args:
-        input (T)
+        input (T): The array to search, which must not be empty along the axis.
         dimension (Tidx): The axis to search along.
         output_type (dtype: int16, uint16, int32, int64)
 
@@ -572,7 +572,7 @@ def arg_max(
     Examples:
         arg_max([[1, 9, 9], [7, 2, 3]], 1)  # [1, 0]
 
-    Op `ArgMax`, defined at math/reductions.yaml:150.
+    Op `ArgMax`, defined at math/reductions.yaml:154.
     """
     return _adapter.call(ARG_MAX, input, dimension, output_type, name, device)
 
@@ -593,7 +593,7 @@ def arg_min(
     Of equal elements the first is chosen. A NaN counts as the infinity that loses.
 
     Args:
-        input (T)
+        input (T): The array to search, which must not be empty along the axis.
         dimension (Tidx): The axis to search along.
         output_type (dtype: int32, int64)
 
@@ -613,7 +613,7 @@ def arg_min(
     Examples:
         arg_min([[1, 9, 1], [7, 2, 3]], 1)  # [0, 1]
 
-    Op `ArgMin`, defined at math/reductions.yaml:162.
+    Op `ArgMin`, defined at math/reductions.yaml:166.
     """
     return _adapter.call(ARG_MIN, input, dimension, output_type, name, device)
 
@@ -949,8 +949,8 @@ def bincount(
 
     Args:
         arr (int32): The integers to count, in any shape.
-        size (int32): The number of bins.
-        weights (T): What each value adds to its bin. If this is empty, each adds one.
+        size (int32): The number of bins, a scalar.
+        weights (T): What each value adds to its bin, shaped like the values. If this is empty, each adds one.
 
     Returns:
         bins (T): The total of each bin, `[size]`.
@@ -986,7 +986,7 @@ def bucketize(
     A value on a boundary falls in the bucket above it, and NaN in the last bucket.
 
     Args:
-        input (T)
+        input (T): The numbers to put in buckets, in any shape.
         boundaries (list[float]): In ascending order. They are rounded to float32, as a saved model holds them.
 
     Returns:
@@ -1143,12 +1143,12 @@ def complex(
     The inputs broadcast. Unlike `real + 1j * imag`, it keeps infinities and the signs of zeros.
 
     Args:
-        real (T)
-        imag (T)
+        real (T): The real parts.
+        imag (T): The imaginary parts.
         Tout (dtype: complex)
 
     Returns:
-        out (Tout)
+        out (Tout): The complex numbers, in the shape that the inputs broadcast to.
 
     Dtypes:
         T: float32, float64
@@ -1159,7 +1159,7 @@ def complex(
     Examples:
         complex([1.0, 2.0], 3.0)  # [(1+3j), (2+3j)]
 
-    Op `Complex`, defined at math/complex.yaml:16.
+    Op `Complex`, defined at math/complex.yaml:18.
     """
     return _adapter.call(COMPLEX, real, imag, Tout, name, device)
 
@@ -1194,7 +1194,7 @@ def complex_abs(
     Examples:
         complex_abs([(3+4j)])  # [5.0]
 
-    Op `ComplexAbs`, defined at math/complex.yaml:79.
+    Op `ComplexAbs`, defined at math/complex.yaml:86.
     """
     return _adapter.call(COMPLEX_ABS, x, Tout, name, device)
 
@@ -1208,10 +1208,10 @@ def conj(input: jax.Array | rt.NumericOperand, *, name: str | None = None, devic
     Real input is refused. In formulas, `conj(x)` takes either.
 
     Args:
-        input (T)
+        input (T): Complex numbers, in any shape.
 
     Returns:
-        output (T)
+        output (T): Their conjugates, shaped like `input`.
 
     Dtypes:
         T: complex
@@ -1219,7 +1219,7 @@ def conj(input: jax.Array | rt.NumericOperand, *, name: str | None = None, devic
     Examples:
         conj([(1+2j)])  # [(1-2j)]
 
-    Op `Conj`, defined at math/complex.yaml:34.
+    Op `Conj`, defined at math/complex.yaml:39.
     """
     return _adapter.call(CONJ, input, name, device)
 
@@ -1363,7 +1363,7 @@ def cumprod(
     An exclusive product starts with one. Derivatives of every order are exact where elements are zero.
 
     Args:
-        x (T)
+        x (T): The numbers to accumulate, with at least one axis.
         axis (Tidx): The axis to run along.
         exclusive (bool): Whether each result leaves out the element at its own place.
         reverse (bool): Whether to start from the last element.
@@ -1382,7 +1382,7 @@ def cumprod(
     Examples:
         cumprod([2, 3, 4], 0)  # [2, 6, 24]
 
-    Op `Cumprod`, defined at math/scans.yaml:42.
+    Op `Cumprod`, defined at math/scans.yaml:44.
     """
     return _adapter.call(CUMPROD, x, axis, exclusive, reverse, name, device)
 
@@ -1404,7 +1404,7 @@ def cumsum(
     An exclusive sum starts with zero. Long sums of floats are taken in blocks, which keeps them accurate.
 
     Args:
-        x (T)
+        x (T): The numbers to accumulate, with at least one axis.
         axis (Tidx): The axis to run along.
         exclusive (bool): Whether each result leaves out the element at its own place.
         reverse (bool): Whether to start from the last element.
@@ -1424,7 +1424,7 @@ def cumsum(
         cumsum([1, 2, 3], 0)  # [1, 3, 6]
         cumsum([1, 2, 3], 0, exclusive=True, reverse=True)  # [5, 3, 0]
 
-    Op `Cumsum`, defined at math/scans.yaml:29.
+    Op `Cumsum`, defined at math/scans.yaml:31.
     """
     return _adapter.call(CUMSUM, x, axis, exclusive, reverse, name, device)
 
@@ -1446,7 +1446,7 @@ def cumulative_logsumexp(
     No exponential overflows on the way. An exclusive result starts with minus infinity.
 
     Args:
-        x (T)
+        x (T): The numbers to accumulate, with at least one axis.
         axis (Tidx): The axis to run along.
         exclusive (bool): Whether each result leaves out the element at its own place.
         reverse (bool): Whether to start from the last element.
@@ -1465,7 +1465,7 @@ def cumulative_logsumexp(
     Examples:
         cumulative_logsumexp([1000.0, 1000.0], 0)  # [1000.0, 1000.6931471805599]
 
-    Op `CumulativeLogsumexp`, defined at math/scans.yaml:55.
+    Op `CumulativeLogsumexp`, defined at math/scans.yaml:57.
     """
     return _adapter.call(CUMULATIVE_LOGSUMEXP, x, axis, exclusive, reverse, name, device)
 
@@ -1488,8 +1488,8 @@ def dense_bincount(
 
     Args:
         input (Tidx): The integers to count, `[n]` or `[rows, n]`.
-        size (Tidx): The number of bins.
-        weights (T): What each value adds to its bin. If this is empty, each adds one.
+        size (Tidx): The number of bins, a scalar.
+        weights (T): What each value adds to its bin, shaped like the values. If this is empty, each adds one.
         binary_output (bool): Whether a bin holds one if any value falls in it, whatever their number and weights.
 
     Returns:
@@ -1772,7 +1772,7 @@ def euclidean_norm(
     Where the norm is zero, so is the gradient.
 
     Args:
-        input (T)
+        input (T): The numbers to reduce, in any shape that has the given axes.
         axis (Tidx): The axis, or axes, to reduce.
         keep_dims (bool): Whether reduced axes stay with size one.
 
@@ -1789,7 +1789,7 @@ def euclidean_norm(
     Examples:
         euclidean_norm([[3.0, 4.0], [5.0, 12.0]], 1)  # [5.0, 13.0]
 
-    Op `EuclideanNorm`, defined at math/reductions.yaml:118.
+    Op `EuclideanNorm`, defined at math/reductions.yaml:122.
     """
     return _adapter.call(EUCLIDEAN_NORM, input, axis, keep_dims, name, device)
 
@@ -1860,12 +1860,12 @@ def fit_integer(
     This is how a Python integer that `opwright.jit` traces is kept from overflowing unnoticed.
 
     Args:
-        x (int64)
+        x (int64): The integers to convert, in any shape.
         estimate (float64): `x` as floating-point arithmetic gives it.
         dtype (dtype: integer)
 
     Returns:
-        y (dtype)
+        y (dtype): The same integers, shaped like `x`.
 
     Requires:
         the estimate must have the shape of x
@@ -2050,7 +2050,7 @@ def histogram_fixed_width(
 
     Args:
         values (T): The numbers to count, in any shape.
-        value_range (T): The lower edge of the first bin, and the upper edge of the last.
+        value_range (T): The lower edge of the first bin, and the upper edge of the last, `[2]`.
         nbins (int32): The number of bins, a positive scalar.
         dtype (dtype: int32, int64)
 
@@ -2190,11 +2190,11 @@ def imag(
     The result is real, and a view of the input.
 
     Args:
-        input (T)
+        input (T): Complex numbers, in any shape.
         Tout (dtype: float32, float64)
 
     Returns:
-        output (Tout)
+        output (Tout): A real number for each, shaped like `input`.
 
     Dtypes:
         T: complex
@@ -2205,7 +2205,7 @@ def imag(
     Examples:
         imag([(1+2j)])  # [2.0]
 
-    Op `Imag`, defined at math/complex.yaml:58.
+    Op `Imag`, defined at math/complex.yaml:65.
     """
     return _adapter.call(IMAG, input, Tout, name, device)
 
@@ -2511,7 +2511,7 @@ def linear_recurrence(
     Examples:
         linear_recurrence([10.0, 10.0, 10.0], [1.0, 2.0, 3.0], 0)  # [0.0, 1.0, 12.0]
 
-    Op `LinearRecurrence`, defined at math/scans.yaml:71.
+    Op `LinearRecurrence`, defined at math/scans.yaml:73.
     """
     return _adapter.call(LINEAR_RECURRENCE, factors, x, axis, reverse, name, device)
 
@@ -2779,7 +2779,7 @@ def max(
     Elements that tie share the gradient equally.
 
     Args:
-        input (T)
+        input (T): The numbers to reduce, in any shape that has the given axes.
         axis (Tidx): The axis, or axes, to reduce.
         keep_dims (bool): Whether reduced axes stay with size one.
 
@@ -2796,7 +2796,7 @@ def max(
     Examples:
         max([[1, 5], [3, 4]], 0)  # [3, 5]
 
-    Op `Max`, defined at math/reductions.yaml:92.
+    Op `Max`, defined at math/reductions.yaml:96.
     """
     return _adapter.call(MAX, input, axis, keep_dims, name, device)
 
@@ -2849,7 +2849,7 @@ def mean(
     A mean of integers is rounded towards zero. The mean of no elements is NaN, or zero for integers.
 
     Args:
-        input (T)
+        input (T): The numbers to reduce, in any shape that has the given axes.
         axis (Tidx): The axis, or axes, to reduce.
         keep_dims (bool): Whether reduced axes stay with size one.
 
@@ -2866,7 +2866,7 @@ def mean(
     Examples:
         mean([[1.0, 2.0], [3.0, 4.0]], 1)  # [1.5, 3.5]
 
-    Op `Mean`, defined at math/reductions.yaml:69.
+    Op `Mean`, defined at math/reductions.yaml:73.
     """
     return _adapter.call(MEAN, input, axis, keep_dims, name, device)
 
@@ -2888,7 +2888,7 @@ def min(
     Elements that tie share the gradient equally.
 
     Args:
-        input (T)
+        input (T): The numbers to reduce, in any shape that has the given axes.
         axis (Tidx): The axis, or axes, to reduce.
         keep_dims (bool): Whether reduced axes stay with size one.
 
@@ -2905,7 +2905,7 @@ def min(
     Examples:
         min([[1, 5], [3, 4]], 0)  # [1, 4]
 
-    Op `Min`, defined at math/reductions.yaml:105.
+    Op `Min`, defined at math/reductions.yaml:109.
     """
     return _adapter.call(MIN, input, axis, keep_dims, name, device)
 
@@ -3103,11 +3103,11 @@ def next_after(
     The inputs broadcast. Where they are equal, the result is `x2`. The gradient treats the step as a constant.
 
     Args:
-        x1 (T)
-        x2 (T)
+        x1 (T): The numbers to step from.
+        x2 (T): The numbers to step towards.
 
     Returns:
-        output (T)
+        output (T): The neighbours, in the shape that the inputs broadcast to.
 
     Dtypes:
         T: float32, float64
@@ -3273,7 +3273,7 @@ def prod(
     The product of no elements is one. Derivatives of every order are exact where elements are zero.
 
     Args:
-        input (T)
+        input (T): The numbers to reduce, in any shape that has the given axes.
         axis (Tidx): The axis, or axes, to reduce.
         keep_dims (bool): Whether reduced axes stay with size one.
 
@@ -3290,7 +3290,7 @@ def prod(
     Examples:
         prod([[1, 2], [3, 4]], 0)  # [3, 8]
 
-    Op `Prod`, defined at math/reductions.yaml:81.
+    Op `Prod`, defined at math/reductions.yaml:85.
     """
     return _adapter.call(PROD, input, axis, keep_dims, name, device)
 
@@ -3347,11 +3347,11 @@ def real(
     The result is a view of the input.
 
     Args:
-        input (T)
+        input (T): Complex numbers, in any shape.
         Tout (dtype: float32, float64)
 
     Returns:
-        output (Tout)
+        output (Tout): A real number for each, shaped like `input`.
 
     Dtypes:
         T: complex
@@ -3362,7 +3362,7 @@ def real(
     Examples:
         real([(1+2j)])  # [1.0]
 
-    Op `Real`, defined at math/complex.yaml:48.
+    Op `Real`, defined at math/complex.yaml:55.
     """
     return _adapter.call(REAL, input, Tout, name, device)
 
@@ -3585,7 +3585,7 @@ def segment_max(
 
     Args:
         data (T): The rows to reduce, `[n, ...]`.
-        segment_ids (Tindices): The segment of each row of `data`: sorted, and none negative.
+        segment_ids (Tindices): The segment of each row of `data`, `[n]`: sorted, and none negative.
 
     Returns:
         output (T): A row for each segment, `[last id + 1, ...]`.
@@ -3622,7 +3622,7 @@ def segment_mean(
 
     Args:
         data (T): The rows to reduce, `[n, ...]`.
-        segment_ids (Tindices): The segment of each row of `data`: sorted, and none negative.
+        segment_ids (Tindices): The segment of each row of `data`, `[n]`: sorted, and none negative.
 
     Returns:
         output (T): A row for each segment, `[last id + 1, ...]`.
@@ -3659,7 +3659,7 @@ def segment_min(
 
     Args:
         data (T): The rows to reduce, `[n, ...]`.
-        segment_ids (Tindices): The segment of each row of `data`: sorted, and none negative.
+        segment_ids (Tindices): The segment of each row of `data`, `[n]`: sorted, and none negative.
 
     Returns:
         output (T): A row for each segment, `[last id + 1, ...]`.
@@ -3696,7 +3696,7 @@ def segment_prod(
 
     Args:
         data (T): The rows to reduce, `[n, ...]`.
-        segment_ids (Tindices): The segment of each row of `data`: sorted, and none negative.
+        segment_ids (Tindices): The segment of each row of `data`, `[n]`: sorted, and none negative.
 
     Returns:
         output (T): A row for each segment, `[last id + 1, ...]`.
@@ -3733,7 +3733,7 @@ def segment_sum(
 
     Args:
         data (T): The rows to reduce, `[n, ...]`.
-        segment_ids (Tindices): The segment of each row of `data`: sorted, and none negative.
+        segment_ids (Tindices): The segment of each row of `data`, `[n]`: sorted, and none negative.
 
     Returns:
         output (T): A row for each segment, `[last id + 1, ...]`.
@@ -3980,8 +3980,8 @@ def sparse_segment_mean(
 
     Args:
         data (T): The rows to pick from, `[n, ...]`.
-        indices (Tidx): The rows of `data` to take. A row may be taken more than once.
-        segment_ids (Tsegmentids): The segment of each row taken: sorted, and none negative.
+        indices (Tidx): A vector of the rows of `data` to take. A row may be taken more than once.
+        segment_ids (Tsegmentids): The segment of each row taken, as long as `indices`: sorted, and none negative.
         sparse_gradient (bool): A hint for other back ends; it has no effect.
 
     Returns:
@@ -4021,7 +4021,7 @@ def sparse_segment_mean_grad(
     Each time a row was taken, it receives its segment's cotangent divided by the segment's size.
 
     Args:
-        grad (T): The cotangent of each segment.
+        grad (T): The cotangent of each segment, `[segments, ...]`.
         indices (Tidx): The rows that the forward op took, as a vector.
         segment_ids (Tsegmentids): The segment of each row taken, as long as `indices`.
         output_dim0 (int32): How many rows the data had.
@@ -4066,8 +4066,8 @@ def sparse_segment_mean_with_num_segments(
 
     Args:
         data (T): The rows to pick from, `[n, ...]`.
-        indices (Tidx): The rows of `data` to take. A row may be taken more than once.
-        segment_ids (Tsegmentids): The segment of each row taken: sorted, and none negative.
+        indices (Tidx): A vector of the rows of `data` to take. A row may be taken more than once.
+        segment_ids (Tsegmentids): The segment of each row taken, as long as `indices`: sorted, and none negative.
         num_segments (Tnumsegments): How many rows the result has.
         sparse_gradient (bool): A hint for other back ends; it has no effect.
 
@@ -4113,8 +4113,8 @@ def sparse_segment_sqrt_n(
 
     Args:
         data (T): The rows to pick from, `[n, ...]`.
-        indices (Tidx): The rows of `data` to take. A row may be taken more than once.
-        segment_ids (Tsegmentids): The segment of each row taken: sorted, and none negative.
+        indices (Tidx): A vector of the rows of `data` to take. A row may be taken more than once.
+        segment_ids (Tsegmentids): The segment of each row taken, as long as `indices`: sorted, and none negative.
         sparse_gradient (bool): A hint for other back ends; it has no effect.
 
     Returns:
@@ -4154,7 +4154,7 @@ def sparse_segment_sqrt_n_grad(
     Each time a row was taken, it receives its segment's cotangent divided by the root of the segment's size.
 
     Args:
-        grad (T): The cotangent of each segment.
+        grad (T): The cotangent of each segment, `[segments, ...]`.
         indices (Tidx): The rows that the forward op took, as a vector.
         segment_ids (Tsegmentids): The segment of each row taken, as long as `indices`.
         output_dim0 (int32): How many rows the data had.
@@ -4199,8 +4199,8 @@ def sparse_segment_sqrt_n_with_num_segments(
 
     Args:
         data (T): The rows to pick from, `[n, ...]`.
-        indices (Tidx): The rows of `data` to take. A row may be taken more than once.
-        segment_ids (Tsegmentids): The segment of each row taken: sorted, and none negative.
+        indices (Tidx): A vector of the rows of `data` to take. A row may be taken more than once.
+        segment_ids (Tsegmentids): The segment of each row taken, as long as `indices`: sorted, and none negative.
         num_segments (Tnumsegments): How many rows the result has.
         sparse_gradient (bool): A hint for other back ends; it has no effect.
 
@@ -4246,8 +4246,8 @@ def sparse_segment_sum(
 
     Args:
         data (T): The rows to pick from, `[n, ...]`.
-        indices (Tidx): The rows of `data` to take. A row may be taken more than once.
-        segment_ids (Tsegmentids): The segment of each row taken: sorted, and none negative.
+        indices (Tidx): A vector of the rows of `data` to take. A row may be taken more than once.
+        segment_ids (Tsegmentids): The segment of each row taken, as long as `indices`: sorted, and none negative.
         sparse_gradient (bool): A hint for other back ends; it has no effect.
 
     Returns:
@@ -4287,7 +4287,7 @@ def sparse_segment_sum_grad(
     Each time a row was taken, it receives its segment's cotangent.
 
     Args:
-        grad (T): The cotangent of each segment.
+        grad (T): The cotangent of each segment, `[segments, ...]`.
         indices (Tidx): The rows that the forward op took, as a vector.
         segment_ids (Tsegmentids): The segment of each row taken, as long as `indices`.
         output_dim0 (int32): How many rows the data had.
@@ -4332,8 +4332,8 @@ def sparse_segment_sum_with_num_segments(
 
     Args:
         data (T): The rows to pick from, `[n, ...]`.
-        indices (Tidx): The rows of `data` to take. A row may be taken more than once.
-        segment_ids (Tsegmentids): The segment of each row taken: sorted, and none negative.
+        indices (Tidx): A vector of the rows of `data` to take. A row may be taken more than once.
+        segment_ids (Tsegmentids): The segment of each row taken, as long as `indices`: sorted, and none negative.
         num_segments (Tnumsegments): How many rows the result has.
         sparse_gradient (bool): A hint for other back ends; it has no effect.
 
@@ -4526,7 +4526,7 @@ def sum(
     The sum of no elements is zero. Long sums of floats are taken in blocks, which keeps them accurate.
 
     Args:
-        input (T)
+        input (T): The numbers to reduce, in any shape that has the given axes.
         axis (Tidx): The axis, or axes, to reduce.
         keep_dims (bool): Whether reduced axes stay with size one.
 
@@ -4543,7 +4543,7 @@ def sum(
     Examples:
         sum([[1, 2], [3, 4]], 0)  # [4, 6]
 
-    Op `Sum`, defined at math/reductions.yaml:57.
+    Op `Sum`, defined at math/reductions.yaml:61.
     """
     return _adapter.call(SUM, input, axis, keep_dims, name, device)
 

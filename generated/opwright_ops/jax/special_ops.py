@@ -98,10 +98,10 @@ def airy(x: jax.Array | rt.NumericOperand, *, name: str | None = None, device: s
         x (T)
 
     Returns:
-        ai (T)
-        ai_slope (T)
-        bi (T)
-        bi_slope (T)
+        ai (T): The solution that decays for positive `x`.
+        ai_slope (T): The derivative of `ai`.
+        bi (T): The solution that grows for positive `x`.
+        bi_slope (T): The derivative of `bi`.
 
     Dtypes:
         T: float32, float64, complex
@@ -631,7 +631,7 @@ def beta(
     Examples:
         beta(1.0, [2.0, 4.0])  # [0.5, 0.25]
 
-    Op `Beta`, defined at special/gamma.yaml:60.
+    Op `Beta`, defined at special/gamma.yaml:61.
     """
     return _adapter.call(BETA, a, b, name, device)
 
@@ -649,8 +649,8 @@ def binomial_coefficient(
     """Counts the ways to choose `k` of `n` things, and extends that count to real numbers.
 
     Args:
-        n (T)
-        k (T)
+        n (T): The number of things to choose from.
+        k (T): The number of things that are chosen.
 
     Returns:
         y (T)
@@ -661,7 +661,7 @@ def binomial_coefficient(
     Examples:
         binomial_coefficient(4.0, [1.0, 2.0])  # [4.0, 6.0]
 
-    Op `BinomialCoefficient`, defined at special/gamma.yaml:90.
+    Op `BinomialCoefficient`, defined at special/gamma.yaml:94.
     """
     return _adapter.call(BINOMIAL_COEFFICIENT, n, k, name, device)
 
@@ -691,7 +691,7 @@ def boxcox(
     Examples:
         boxcox(4.0, [0.0, 0.5])  # [1.386294361, 2.0]
 
-    Op `Boxcox`, defined at special/exponentials.yaml:70.
+    Op `Boxcox`, defined at special/exponentials.yaml:72.
     """
     return _adapter.call(BOXCOX, x, power, name, device)
 
@@ -721,7 +721,7 @@ def boxcox1p(
     Examples:
         boxcox1p(3.0, [0.0, 0.5])  # [1.386294361, 2.0]
 
-    Op `Boxcox1p`, defined at special/exponentials.yaml:80.
+    Op `Boxcox1p`, defined at special/exponentials.yaml:82.
     """
     return _adapter.call(BOXCOX1P, x, power, name, device)
 
@@ -751,7 +751,7 @@ def boxcox1p_inverse(
     Examples:
         boxcox1p_inverse([0.0, 2.0], 0.5)  # [0.0, 3.0]
 
-    Op `Boxcox1pInverse`, defined at special/exponentials.yaml:100.
+    Op `Boxcox1pInverse`, defined at special/exponentials.yaml:102.
     """
     return _adapter.call(BOXCOX1P_INVERSE, x, power, name, device)
 
@@ -781,7 +781,7 @@ def boxcox_inverse(
     Examples:
         boxcox_inverse([0.0, 2.0], 0.5)  # [1.0, 4.0]
 
-    Op `BoxcoxInverse`, defined at special/exponentials.yaml:90.
+    Op `BoxcoxInverse`, defined at special/exponentials.yaml:92.
     """
     return _adapter.call(BOXCOX_INVERSE, x, power, name, device)
 
@@ -832,7 +832,7 @@ def elliptic_e(m: jax.Array | rt.NumericOperand, *, name: str | None = None, dev
     Examples:
         elliptic_e([0.0, 1.0])  # [1.570796327, 1.0]
 
-    Op `EllipticE`, defined at special/hypergeometric.yaml:54.
+    Op `EllipticE`, defined at special/hypergeometric.yaml:61.
     """
     return _adapter.call(ELLIPTIC_E, m, name, device)
 
@@ -855,7 +855,7 @@ def elliptic_k(m: jax.Array | rt.NumericOperand, *, name: str | None = None, dev
     Examples:
         elliptic_k([0.0, 0.5])  # [1.570796327, 1.854074677]
 
-    Op `EllipticK`, defined at special/hypergeometric.yaml:45.
+    Op `EllipticK`, defined at special/hypergeometric.yaml:52.
     """
     return _adapter.call(ELLIPTIC_K, m, name, device)
 
@@ -878,7 +878,7 @@ def entropy(x: jax.Array | rt.NumericOperand, *, name: str | None = None, device
     Examples:
         entropy([0.0, 0.5])  # [0.0, 0.34657359]
 
-    Op `Entropy`, defined at special/exponentials.yaml:32.
+    Op `Entropy`, defined at special/exponentials.yaml:34.
     """
     return _adapter.call(ENTROPY, x, name, device)
 
@@ -970,7 +970,7 @@ def exp1(x: jax.Array | rt.NumericOperand, *, name: str | None = None, device: s
     Examples:
         exp1([1.0, 2.0])  # [0.219383934, 0.048900511]
 
-    Op `Exp1`, defined at special/exponentials.yaml:110.
+    Op `Exp1`, defined at special/exponentials.yaml:112.
     """
     return _adapter.call(EXP1, x, name, device)
 
@@ -1021,7 +1021,7 @@ def exprel(x: jax.Array | rt.NumericOperand, *, name: str | None = None, device:
     Examples:
         exprel([0.0, 1.0])  # [1.0, 1.718281828]
 
-    Op `Exprel`, defined at special/exponentials.yaml:61.
+    Op `Exprel`, defined at special/exponentials.yaml:63.
     """
     return _adapter.call(EXPREL, x, name, device)
 
@@ -1123,7 +1123,7 @@ def gamma(x: jax.Array | rt.NumericOperand, *, name: str | None = None, device: 
     Examples:
         gamma([1.0, 5.0])  # [1.0, 24.0]
 
-    Op `Gamma`, defined at special/gamma.yaml:34.
+    Op `Gamma`, defined at special/gamma.yaml:35.
     """
     return _adapter.call(GAMMA, x, name, device)
 
@@ -1146,7 +1146,7 @@ def gamma_sign(x: jax.Array | rt.NumericOperand, *, name: str | None = None, dev
     Examples:
         gamma_sign([-0.5, 0.5])  # [-1.0, 1.0]
 
-    Op `GammaSign`, defined at special/gamma.yaml:52.
+    Op `GammaSign`, defined at special/gamma.yaml:53.
     """
     return _adapter.call(GAMMA_SIGN, x, name, device)
 
@@ -1167,8 +1167,8 @@ def hyp1f1(
     Only `x` has a gradient.
 
     Args:
-        a (T)
-        b (T)
+        a (T): The parameter in the numerator of the series.
+        b (T): The parameter in its denominator.
         x (T)
 
     Returns:
@@ -1202,9 +1202,9 @@ def hyp2f1(
     Only `x` has a gradient.
 
     Args:
-        a (T)
-        b (T)
-        c (T)
+        a (T): The first parameter in the numerator of the series.
+        b (T): The second parameter in its numerator.
+        c (T): The parameter in its denominator.
         x (T)
 
     Returns:
@@ -1216,7 +1216,7 @@ def hyp2f1(
     Examples:
         hyp2f1(1.0, 1.0, 1.0, [0.0, 0.5])  # [1.0, 2.0]
 
-    Op `Hyp2f1`, defined at special/hypergeometric.yaml:33.
+    Op `Hyp2f1`, defined at special/hypergeometric.yaml:36.
     """
     return _adapter.call(HYP2F1, a, b, c, x, name, device)
 
@@ -1238,7 +1238,7 @@ def igamma_inverse(
         p (T): A probability.
 
     Returns:
-        x (T)
+        x (T): The quantile, in the shape that the inputs broadcast to.
 
     Dtypes:
         T: float32, float64
@@ -1246,7 +1246,7 @@ def igamma_inverse(
     Examples:
         igamma_inverse(1.0, [0.0, 0.5])  # [0.0, 0.693147181]
 
-    Op `IgammaInverse`, defined at special/gamma.yaml:103.
+    Op `IgammaInverse`, defined at special/gamma.yaml:109.
     """
     return _adapter.call(IGAMMA_INVERSE, a, p, name, device)
 
@@ -1268,7 +1268,7 @@ def igammac_inverse(
         p (T): A probability.
 
     Returns:
-        x (T)
+        x (T): The quantile, in the shape that the inputs broadcast to.
 
     Dtypes:
         T: float32, float64
@@ -1276,7 +1276,7 @@ def igammac_inverse(
     Examples:
         igammac_inverse(1.0, [1.0, 0.5])  # [0.0, 0.693147181]
 
-    Op `IgammacInverse`, defined at special/gamma.yaml:113.
+    Op `IgammacInverse`, defined at special/gamma.yaml:119.
     """
     return _adapter.call(IGAMMAC_INVERSE, a, p, name, device)
 
@@ -1310,7 +1310,7 @@ def incomplete_beta(
     Examples:
         incomplete_beta(2.0, 1.0, [0.5, 1.0])  # [0.25, 1.0]
 
-    Op `IncompleteBeta`, defined at special/gamma.yaml:123.
+    Op `IncompleteBeta`, defined at special/gamma.yaml:129.
     """
     return _adapter.call(INCOMPLETE_BETA, a, b, x, name, device)
 
@@ -1331,10 +1331,10 @@ def incomplete_beta_inverse(
     Args:
         a (T): The first shape of the beta distribution.
         b (T): The second shape.
-        p (T)
+        p (T): A probability.
 
     Returns:
-        x (T)
+        x (T): The quantile, in the shape that the inputs broadcast to.
 
     Dtypes:
         T: float32, float64
@@ -1342,7 +1342,7 @@ def incomplete_beta_inverse(
     Examples:
         incomplete_beta_inverse(2.0, 1.0, [0.25, 1.0])  # [0.5, 1.0]
 
-    Op `IncompleteBetaInverse`, defined at special/gamma.yaml:138.
+    Op `IncompleteBetaInverse`, defined at special/gamma.yaml:144.
     """
     return _adapter.call(INCOMPLETE_BETA_INVERSE, a, b, p, name, device)
 
@@ -1360,8 +1360,8 @@ def kl_divergence(
     """Computes $p \\log(p / q) - p + q$, which is never negative.
 
     Args:
-        p (T)
-        q (T)
+        p (T): The probabilities, or other weights, that are measured.
+        q (T): Those that they are measured against. The two broadcast.
 
     Returns:
         y (T)
@@ -1372,7 +1372,7 @@ def kl_divergence(
     Examples:
         kl_divergence([0.0, 1.0], 0.5)  # [0.5, 0.193147181]
 
-    Op `KlDivergence`, defined at special/exponentials.yaml:51.
+    Op `KlDivergence`, defined at special/exponentials.yaml:53.
     """
     return _adapter.call(KL_DIVERGENCE, p, q, name, device)
 
@@ -1401,7 +1401,7 @@ def lambert_w(
     Examples:
         lambert_w([0j, (1+0j)])  # [0j, (0.56714329+0j)]
 
-    Op `LambertW`, defined at special/exponentials.yaml:133.
+    Op `LambertW`, defined at special/exponentials.yaml:137.
     """
     return _adapter.call(LAMBERT_W, x, branch, tolerance, name, device)
 
@@ -1431,7 +1431,7 @@ def log_beta(
     Examples:
         log_beta(1.0, [1.0, 2.0])  # [0.0, -0.693147181]
 
-    Op `LogBeta`, defined at special/gamma.yaml:70.
+    Op `LogBeta`, defined at special/gamma.yaml:71.
     """
     return _adapter.call(LOG_BETA, a, b, name, device)
 
@@ -1472,8 +1472,8 @@ def pochhammer(
     """Computes the rising factorial, $\\Gamma(a + b) / \\Gamma(a)$.
 
     Args:
-        a (T)
-        b (T)
+        a (T): The first factor.
+        b (T): The number of factors, which need not be whole.
 
     Returns:
         y (T)
@@ -1484,7 +1484,7 @@ def pochhammer(
     Examples:
         pochhammer(3.0, [1.0, 2.0])  # [3.0, 12.0]
 
-    Op `Pochhammer`, defined at special/gamma.yaml:80.
+    Op `Pochhammer`, defined at special/gamma.yaml:81.
     """
     return _adapter.call(POCHHAMMER, a, b, name, device)
 
@@ -1509,7 +1509,7 @@ def reciprocal_gamma(
     Examples:
         reciprocal_gamma([-1.0, 3.0])  # [0.0, 0.5]
 
-    Op `ReciprocalGamma`, defined at special/gamma.yaml:43.
+    Op `ReciprocalGamma`, defined at special/gamma.yaml:44.
     """
     return _adapter.call(RECIPROCAL_GAMMA, x, name, device)
 
@@ -1527,8 +1527,8 @@ def relative_entropy(
     """Computes $p \\log(p / q)$, which is zero where `p` is, and infinite for negative inputs.
 
     Args:
-        p (T)
-        q (T)
+        p (T): The probabilities, or other weights, that are measured.
+        q (T): Those that they are measured against. The two broadcast.
 
     Returns:
         y (T)
@@ -1539,7 +1539,7 @@ def relative_entropy(
     Examples:
         relative_entropy([0.0, 1.0], 0.5)  # [0.0, 0.693147181]
 
-    Op `RelativeEntropy`, defined at special/exponentials.yaml:41.
+    Op `RelativeEntropy`, defined at special/exponentials.yaml:43.
     """
     return _adapter.call(RELATIVE_ENTROPY, p, q, name, device)
 
@@ -1556,8 +1556,8 @@ def sine_cosine_integrals(
         x (T)
 
     Returns:
-        si (T)
-        ci (T)
+        si (T): The sine integral, shaped like `x`.
+        ci (T): The cosine integral, shaped like `x`.
 
     Dtypes:
         T: float32, float64
@@ -1565,7 +1565,7 @@ def sine_cosine_integrals(
     Examples:
         sine_cosine_integrals(1.0)  # si=0.94608307, ci=0.337403923
 
-    Op `SineCosineIntegrals`, defined at special/exponentials.yaml:121.
+    Op `SineCosineIntegrals`, defined at special/exponentials.yaml:123.
     """
     return _adapter.call(SINE_COSINE_INTEGRALS, x, name, device)
 
@@ -1722,7 +1722,7 @@ def student_cdf(
 
     Args:
         df (T): The degrees of freedom.
-        t (T)
+        t (T): The point at which the distribution is split.
 
     Returns:
         y (T)
@@ -1733,7 +1733,7 @@ def student_cdf(
     Examples:
         student_cdf(1.0, [0.0, 1.0])  # [0.5, 0.75]
 
-    Op `StudentCdf`, defined at special/gamma.yaml:153.
+    Op `StudentCdf`, defined at special/gamma.yaml:160.
     """
     return _adapter.call(STUDENT_CDF, df, t, name, device)
 
@@ -1752,10 +1752,10 @@ def student_quantile(
 
     Args:
         df (T): The degrees of freedom.
-        p (T)
+        p (T): A probability.
 
     Returns:
-        t (T)
+        t (T): The quantile, in the shape that the inputs broadcast to.
 
     Dtypes:
         T: float32, float64
@@ -1763,7 +1763,7 @@ def student_quantile(
     Examples:
         student_quantile(1.0, [0.25, 0.75])  # [-1.0, 1.0]
 
-    Op `StudentQuantile`, defined at special/gamma.yaml:167.
+    Op `StudentQuantile`, defined at special/gamma.yaml:176.
     """
     return _adapter.call(STUDENT_QUANTILE, df, p, name, device)
 

@@ -150,7 +150,7 @@ def cholesky(
     The gradient is that of a symmetric (Hermitian) input, so it is shared between the two triangles.
 
     Args:
-        input (T): A matrix or a stack of them, `[..., m, n]`.
+        input (T): A square matrix or a stack of them, `[..., n, n]`.
 
     Returns:
         output (T): The lower triangular factor, in the shape of `input`.
@@ -164,7 +164,7 @@ def cholesky(
     Examples:
         cholesky([[4.0, 2.0], [2.0, 10.0]])  # [[2.0, 0.0], [1.0, 3.0]]
 
-    Op `Cholesky`, defined at linalg/factorizations.yaml:25.
+    Op `Cholesky`, defined at linalg/factorizations.yaml:27.
     """
     return _adapter.call(CHOLESKY, input, name, device)
 
@@ -191,7 +191,7 @@ def cholesky_factor(
         keep_rest (bool): Whether the other triangle of the factor is a copy of the input's, instead of zeros.
 
     Returns:
-        factor (T): `L` with `input = L @ adjoint(L)`, or the adjoint of `L` if not `lower`.
+        factor (T): `L` with `input = L @ adjoint(L)`, or the adjoint of `L` if not `lower`, `[..., n, n]`.
 
     Dtypes:
         T: float32, float64, complex
@@ -222,13 +222,13 @@ def cholesky_factor_grad(
     """Computes the gradient of `CholeskyFactor`, with half the arithmetic of its decomposition.
 
     Args:
-        factor (T): The result of `CholeskyFactor`.
+        factor (T): The result of `CholeskyFactor`, `[..., n, n]`.
         cotangent (T): The cotangent of that result, in the same shape.
         lower (bool): Whether the lower or the upper triangle is meant.
         keep_rest (bool): Whether the other triangle of the factor is a copy of the input's, instead of zeros.
 
     Returns:
-        output (T)
+        output (T): The cotangent of the matrix that was factorized, shaped like `factor`.
 
     Dtypes:
         T: float32, float64, complex
@@ -295,12 +295,13 @@ def eig(
     is not independent of the others.
 
     Args:
-        input (T): A matrix or a stack of them, `[..., m, n]`.
+        input (T): A square matrix or a stack of them, `[..., n, n]`.
         Tout (dtype: complex)
         compute_v (bool): If false, `v` is left empty, which is faster.
 
     Returns:
-        e (Tout): The eigenvalues: by ascending magnitude for a complex input, and in no set order for a real one.
+        e (Tout): The eigenvalues, `[..., n]`: by ascending magnitude for a complex input, and in no set order for a
+            real one.
         v (Tout): The eigenvectors as columns, `[..., n, n]`.
 
     Dtypes:
@@ -313,7 +314,7 @@ def eig(
     Examples:
         eig([[3.0, 1.0], [0.0, 2.0]], Tout="complex128", compute_v=False)  # e=[(3+0j), (2+0j)], v=[]
 
-    Op `Eig`, defined at linalg/factorizations.yaml:134.
+    Op `Eig`, defined at linalg/factorizations.yaml:136.
     """
     return _adapter.call(EIG, input, compute_v, Tout, name, device)
 
@@ -429,7 +430,7 @@ def lapack_eig(
     Its decomposition may choose another order, and other signs.
 
     Args:
-        input (T): A matrix or a stack of them, `[..., m, n]`.
+        input (T): A square matrix or a stack of them, `[..., n, n]`.
         Tout (dtype: complex)
 
     Returns:
@@ -443,7 +444,7 @@ def lapack_eig(
         the last two axes must form square matrices
         Tout must be the complex dtype as precise as the input
 
-    Op `LapackEig`, defined at linalg/lapack.yaml:37.
+    Op `LapackEig`, defined at linalg/lapack.yaml:39.
     """
     return _adapter.call(LAPACK_EIG, input, Tout, name, device)
 
@@ -459,7 +460,7 @@ def lapack_eigenvectors(
     Its decomposition may choose other signs and phases.
 
     Args:
-        input (T): A matrix or a stack of them, `[..., m, n]`.
+        input (T): A square matrix or a stack of them, `[..., n, n]`.
         upper (bool): Whether to read the upper triangle instead of the lower.
 
     Returns:
@@ -471,7 +472,7 @@ def lapack_eigenvectors(
     Requires:
         the last two axes must form square matrices
 
-    Op `LapackEigenvectors`, defined at linalg/lapack.yaml:21.
+    Op `LapackEigenvectors`, defined at linalg/lapack.yaml:23.
     """
     return _adapter.call(LAPACK_EIGENVECTORS, input, upper, name, device)
 
@@ -504,7 +505,7 @@ def lapack_singular_vectors(
     Requires:
         the input needs at least two axes
 
-    Op `LapackSingularVectors`, defined at linalg/lapack.yaml:61.
+    Op `LapackSingularVectors`, defined at linalg/lapack.yaml:63.
     """
     return _adapter.call(LAPACK_SINGULAR_VECTORS, input, full_matrices, name, device)
 
@@ -585,7 +586,7 @@ def lu(
     Rows `p` of the input equal `L @ U`, where `L` has ones on its diagonal. A singular matrix is an error.
 
     Args:
-        input (T): A matrix or a stack of them, `[..., m, n]`.
+        input (T): A square matrix or a stack of them, `[..., n, n]`.
         output_idx_type (dtype: int32, int64)
 
     Returns:
@@ -601,7 +602,7 @@ def lu(
     Examples:
         lu([[1.0, 3.0], [2.0, 4.0]])  # lu=[[2.0, 4.0], [0.5, 1.0]], p=[1, 0]
 
-    Op `Lu`, defined at linalg/factorizations.yaml:62.
+    Op `Lu`, defined at linalg/factorizations.yaml:64.
     """
     return _adapter.call(LU, input, output_idx_type, name, device)
 
@@ -963,10 +964,10 @@ def pivots_to_rows(
     """Turns the row exchanges of `LuFactor` into the order of rows that `Lu` gives.
 
     Args:
-        pivots (int32)
+        pivots (int32): For each row in turn, the row that it was exchanged with, `[..., n]`.
 
     Returns:
-        rows (int32)
+        rows (int32): The row of the matrix that each row of the factors stands for, `[..., n]`.
 
     Requires:
         the pivots need at least one axis
@@ -1008,7 +1009,7 @@ def qr(
     Examples:
         qr([[3.0], [4.0]])  # q=[[-0.6], [-0.8]], r=[[-5.0]]
 
-    Op `Qr`, defined at linalg/factorizations.yaml:85.
+    Op `Qr`, defined at linalg/factorizations.yaml:87.
     """
     return _adapter.call(QR, input, full_matrices, name, device)
 
@@ -1085,7 +1086,7 @@ def scipy_eigenvectors(
     Requires:
         the last two axes must form square matrices
 
-    Op `ScipyEigenvectors`, defined at linalg/scipy_factorizations.yaml:43.
+    Op `ScipyEigenvectors`, defined at linalg/scipy_factorizations.yaml:45.
     """
     return _adapter.call(SCIPY_EIGENVECTORS, input, first, last, lower, driver, name, device)
 
@@ -1106,7 +1107,7 @@ def self_adjoint_eig_v2(
     element real and positive. The derivative of an eigenvector is NaN if its eigenvalue is repeated.
 
     Args:
-        input (T): A matrix or a stack of them, `[..., m, n]`.
+        input (T): A square matrix or a stack of them, `[..., n, n]`.
         compute_v (bool): If false, `v` is left empty, which is faster.
 
     Returns:
@@ -1122,7 +1123,7 @@ def self_adjoint_eig_v2(
     Examples:
         self_adjoint_eig_v2([[2.0, 1.0], [1.0, 2.0]], compute_v=False)  # e=[1.0, 3.0], v=[]
 
-    Op `SelfAdjointEigV2`, defined at linalg/factorizations.yaml:109.
+    Op `SelfAdjointEigV2`, defined at linalg/factorizations.yaml:111.
     """
     return _adapter.call(SELF_ADJOINT_EIG_V2, input, compute_v, name, device)
 
@@ -1138,7 +1139,7 @@ def strict_cholesky(
     It is what `np.linalg.cholesky` traces to.
 
     Args:
-        input (T): A matrix or a stack of them, `[..., m, n]`.
+        input (T): A square matrix or a stack of them, `[..., n, n]`.
 
     Returns:
         output (T): The lower triangular factor, in the shape of `input`.
@@ -1149,7 +1150,7 @@ def strict_cholesky(
     Requires:
         the last two axes must form square matrices
 
-    Op `StrictCholesky`, defined at linalg/factorizations.yaml:44.
+    Op `StrictCholesky`, defined at linalg/factorizations.yaml:46.
     """
     return _adapter.call(STRICT_CHOLESKY, input, name, device)
 
@@ -1191,7 +1192,7 @@ def svd(
     Examples:
         svd([[0.0, 2.0], [-3.0, 0.0]], compute_uv=False)  # s=[3.0, 2.0], u=[], v=[]
 
-    Op `Svd`, defined at linalg/factorizations.yaml:166.
+    Op `Svd`, defined at linalg/factorizations.yaml:168.
     """
     return _adapter.call(SVD, input, compute_uv, full_matrices, name, device)
 
@@ -1212,9 +1213,9 @@ def sylvester_solve(
     Leading axes hold separate equations, and do not broadcast.
 
     Args:
-        a (T): `[..., m, m]`.
-        b (T): `[..., n, n]`.
-        q (T): `[..., m, n]`.
+        a (T): The matrix that multiplies from the left, `[..., m, m]`.
+        b (T): The matrix that multiplies from the right, `[..., n, n]`.
+        q (T): The right-hand side, `[..., m, n]`.
 
     Returns:
         x (T): The solution, in the shape of `q`.
@@ -1252,9 +1253,9 @@ def tridiagonal_mat_mul(
     Each diagonal has shape `[..., 1, rows]`, and its element `i` belongs to row `i` of the matrix.
 
     Args:
-        superdiag (T): The diagonal above the main one. Its last element is ignored.
+        superdiag (T): The diagonal above the main one, `[..., 1, rows]`. Its last element is ignored.
         maindiag (T): The main diagonal, `[..., 1, rows]`.
-        subdiag (T): The diagonal below the main one. Its first element is ignored.
+        subdiag (T): The diagonal below the main one, `[..., 1, rows]`. Its first element is ignored.
         rhs (T): The matrices to multiply, `[..., rows, k]`.
 
     Returns:
