@@ -931,7 +931,7 @@ CEIL = rt.Op(
 )
 
 
-# ClipByValue, defined at math/selection.yaml:107
+# ClipByValue, defined at math/selection.yaml:108
 def clip_by_value_kernel(t: Any, clip_value_min: Any, clip_value_max: Any) -> Any:
     return _math_selection.clip(t, clip_value_min, clip_value_max)
 
@@ -939,7 +939,7 @@ def clip_by_value_kernel(t: Any, clip_value_min: Any, clip_value_max: Any) -> An
 CLIP_BY_VALUE = rt.Op(
     name="ClipByValue",
     category="math",
-    location="math/selection.yaml:107",
+    location="math/selection.yaml:108",
     inputs=(rt.Argument("t", "T"), rt.Argument("clip_value_min", "T"), rt.Argument("clip_value_max", "T")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("number",), inferred=True),),
@@ -2394,11 +2394,11 @@ MAX = rt.Op(
 )
 
 
-# Maximum, defined at math/selection.yaml:65
+# Maximum, defined at math/selection.yaml:66
 MAXIMUM = rt.Op(
     name="Maximum",
     category="math",
-    location="math/selection.yaml:65",
+    location="math/selection.yaml:66",
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
@@ -2514,11 +2514,11 @@ MIN = rt.Op(
 )
 
 
-# Minimum, defined at math/selection.yaml:75
+# Minimum, defined at math/selection.yaml:76
 MINIMUM = rt.Op(
     name="Minimum",
     category="math",
-    location="math/selection.yaml:75",
+    location="math/selection.yaml:76",
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
@@ -3254,7 +3254,7 @@ SEGMENT_SUM = rt.Op(
 )
 
 
-# Select, defined at math/selection.yaml:36
+# Select, defined at math/selection.yaml:37
 def select_decomposition(condition: Any, x: Any, y: Any) -> Any:
     return _raw.SelectV2(
         _raw.Reshape(condition, (_fx.size(condition), *[1] * (_fx.rank(x) - 1)))
@@ -3266,7 +3266,7 @@ def select_decomposition(condition: Any, x: Any, y: Any) -> Any:
 
 
 def select_kernel(condition: Any, x: Any, y: Any) -> Any:
-    return _math_selection.select(condition, x, y)
+    return _piecewise.select(condition.reshape(condition.shape + (1,) * (x.ndim - condition.ndim)), x, y)
 
 
 def select_shape(condition: Any, x: Any, y: Any) -> Any:
@@ -3282,7 +3282,7 @@ def select_batching(condition: Any, x: Any, y: Any) -> Any:
 SELECT = rt.Op(
     name="Select",
     category="math",
-    location="math/selection.yaml:36",
+    location="math/selection.yaml:37",
     inputs=(
         rt.Argument("condition", "bool"),
         rt.Argument("t", "T", parameter="x"),
@@ -3314,23 +3314,27 @@ SELECT = rt.Op(
         {"condition": {"shape": (2,)}, "x": {"shape": (2, 3)}, "y": {"shape": (2, 3)}},
         {"condition": {"shape": ()}, "x": {"shape": (3,)}, "y": {"shape": (3,)}},
     ],
-    externals=("opwright.kernels.math.selection:select",),
+    externals=("opwright.kernels.shared.piecewise:select",),
 )
 
 
-# SelectV2, defined at math/selection.yaml:17
+# SelectV2, defined at math/selection.yaml:18
+def select_v2_kernel(condition: Any, t: Any, e: Any) -> Any:
+    return _piecewise.select(condition, t, e)
+
+
 SELECT_V2 = rt.Op(
     name="SelectV2",
     category="math",
-    location="math/selection.yaml:17",
+    location="math/selection.yaml:18",
     inputs=(rt.Argument("condition", "bool"), rt.Argument("t", "T"), rt.Argument("e", "T")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", inferred=True),),
     traits=("elementwise", "thread_safe"),
-    kernel=rt.numpy_function("where"),
+    kernel=select_v2_kernel,
     gradient=lambda: _gradients.SELECT_V2,
     examples=lambda: (rt.Example({"condition": [True, False], "t": [1, 2], "e": 0}, {"output": [1, 0]}),),
-    externals=("numpy:where",),
+    externals=("opwright.kernels.shared.piecewise:select",),
 )
 
 
@@ -4148,7 +4152,7 @@ SUM = rt.Op(
 )
 
 
-# SymmetricMaximum, defined at math/selection.yaml:85
+# SymmetricMaximum, defined at math/selection.yaml:86
 def symmetric_maximum_decomposition(x: Any, y: Any) -> Any:
     return _raw.Maximum(x, y)
 
@@ -4156,7 +4160,7 @@ def symmetric_maximum_decomposition(x: Any, y: Any) -> Any:
 SYMMETRIC_MAXIMUM = rt.Op(
     name="SymmetricMaximum",
     category="math",
-    location="math/selection.yaml:85",
+    location="math/selection.yaml:86",
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
@@ -4168,7 +4172,7 @@ SYMMETRIC_MAXIMUM = rt.Op(
 )
 
 
-# SymmetricMinimum, defined at math/selection.yaml:96
+# SymmetricMinimum, defined at math/selection.yaml:97
 def symmetric_minimum_decomposition(x: Any, y: Any) -> Any:
     return _raw.Minimum(x, y)
 
@@ -4176,7 +4180,7 @@ def symmetric_minimum_decomposition(x: Any, y: Any) -> Any:
 SYMMETRIC_MINIMUM = rt.Op(
     name="SymmetricMinimum",
     category="math",
-    location="math/selection.yaml:96",
+    location="math/selection.yaml:97",
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),

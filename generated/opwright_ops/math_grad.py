@@ -343,7 +343,7 @@ CEIL: rt.Gradient = (
 )
 
 
-# ClipByValue, defined at math/selection.yaml:107
+# ClipByValue, defined at math/selection.yaml:108
 CLIP_BY_VALUE: rt.Gradient = (
     rt.HandWritten(lambda: _selection.clip_by_value),
     rt.HandWritten(lambda: _selection.clip_by_value),
@@ -937,7 +937,7 @@ MAX: rt.Gradient = (
 )
 
 
-# Maximum, defined at math/selection.yaml:65
+# Maximum, defined at math/selection.yaml:66
 def maximum_vjp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
     return _fx.unbroadcast(_raw.SelectV2(_raw.GreaterEqual(x, y), grad, 0), x)
 
@@ -974,7 +974,7 @@ MIN: rt.Gradient = (
 )
 
 
-# Minimum, defined at math/selection.yaml:75
+# Minimum, defined at math/selection.yaml:76
 def minimum_vjp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
     return _fx.unbroadcast(_raw.SelectV2(_raw.LessEqual(x, y), grad, 0), x)
 
@@ -1304,7 +1304,7 @@ SEGMENT_SUM: rt.Gradient = (
 )
 
 
-# Select, defined at math/selection.yaml:36
+# Select, defined at math/selection.yaml:37
 def select_vjp_t(grad: Any, condition: Any, x: Any, y: Any, output: Any) -> Any:
     return _raw.Select(condition, grad, _raw.ZerosLike(grad))
 
@@ -1320,7 +1320,7 @@ SELECT: rt.Gradient = (
 )
 
 
-# SelectV2, defined at math/selection.yaml:17
+# SelectV2, defined at math/selection.yaml:18
 def select_v2_vjp_t(grad: Any, condition: Any, t: Any, e: Any, output: Any) -> Any:
     return _fx.unbroadcast(_raw.SelectV2(condition, grad, 0), t)
 
@@ -1611,7 +1611,7 @@ SUM: rt.Gradient = (
 )
 
 
-# SymmetricMaximum, defined at math/selection.yaml:85
+# SymmetricMaximum, defined at math/selection.yaml:86
 def symmetric_maximum_vjp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
     return _fx.unbroadcast(
         _raw.SelectV2(_raw.Less(x, y), 0, _raw.SelectV2(_raw.Equal(x, y), _raw.Mul(0.5, grad), grad)), x
@@ -1630,7 +1630,7 @@ SYMMETRIC_MAXIMUM: rt.Gradient = (
 )
 
 
-# SymmetricMinimum, defined at math/selection.yaml:96
+# SymmetricMinimum, defined at math/selection.yaml:97
 def symmetric_minimum_vjp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
     return _fx.unbroadcast(
         _raw.SelectV2(_raw.Greater(x, y), 0, _raw.SelectV2(_raw.Equal(x, y), _raw.Mul(0.5, grad), grad)), x

@@ -1084,7 +1084,7 @@ def clip_by_value(
     Examples:
         clip_by_value([-5, 1, 5], 0, 2)  # [0, 1, 2]
 
-    Op `ClipByValue`, defined at math/selection.yaml:107.
+    Op `ClipByValue`, defined at math/selection.yaml:108.
     """
     return CLIP_BY_VALUE.call(t, clip_value_min, clip_value_max, name, device)
 
@@ -2703,7 +2703,7 @@ def maximum(
     Examples:
         maximum([1, 5], 3)  # [3, 5]
 
-    Op `Maximum`, defined at math/selection.yaml:65.
+    Op `Maximum`, defined at math/selection.yaml:66.
     """
     return MAXIMUM.call(x, y, name, device)
 
@@ -2808,7 +2808,7 @@ def minimum(
     Examples:
         minimum([1, 5], 3)  # [1, 3]
 
-    Op `Minimum`, defined at math/selection.yaml:75.
+    Op `Minimum`, defined at math/selection.yaml:76.
     """
     return MINIMUM.call(x, y, name, device)
 
@@ -3583,7 +3583,7 @@ def select(
     Examples:
         select([True, False], [[1, 2], [3, 4]], [[5, 6], [7, 8]])  # [[1, 2], [7, 8]]
 
-    Op `Select`, defined at math/selection.yaml:36.
+    Op `Select`, defined at math/selection.yaml:37.
     """
     return SELECT.call(condition, x, y, name, device)
 
@@ -3612,7 +3612,7 @@ def select_v2(
     Examples:
         select_v2([True, False], [1, 2], 0)  # [1, 0]
 
-    Op `SelectV2`, defined at math/selection.yaml:17.
+    Op `SelectV2`, defined at math/selection.yaml:18.
     """
     return SELECT_V2.call(condition, t, e, name, device)
 
@@ -4341,7 +4341,7 @@ def symmetric_maximum(
     Dtypes:
         T: floating, integer
 
-    Op `SymmetricMaximum`, defined at math/selection.yaml:85.
+    Op `SymmetricMaximum`, defined at math/selection.yaml:86.
     """
     return SYMMETRIC_MAXIMUM.call(x, y, name, device)
 
@@ -4366,7 +4366,7 @@ def symmetric_minimum(
     Dtypes:
         T: floating, integer
 
-    Op `SymmetricMinimum`, defined at math/selection.yaml:96.
+    Op `SymmetricMinimum`, defined at math/selection.yaml:97.
     """
     return SYMMETRIC_MINIMUM.call(x, y, name, device)
 

@@ -23,6 +23,7 @@ _nn_convolution = rt.LazyModule("opwright.rules.nn.convolution")
 _nn_softmax = rt.LazyModule("opwright.rules.nn.softmax")
 _nonlinearities = rt.LazyModule("opwright.kernels.nn.activations")
 _normalization = rt.LazyModule("opwright.kernels.nn.normalization")
+_piecewise = rt.LazyModule("opwright.kernels.shared.piecewise")
 _pooling = rt.LazyModule("opwright.kernels.nn.pooling")
 _ranking = rt.LazyModule("opwright.kernels.nn.ranking")
 _raw = rt.LazyModule(".raw", __package__)
@@ -2183,7 +2184,7 @@ DILATION2D_BACKPROP_INPUT = rt.Op(
 )
 
 
-# Elu, defined at nn/activations.yaml:116
+# Elu, defined at nn/activations.yaml:117
 def elu_kernel(features: Any) -> Any:
     return np.maximum(features, np.expm1(np.minimum(features, 0)))
 
@@ -2191,7 +2192,7 @@ def elu_kernel(features: Any) -> Any:
 ELU = rt.Op(
     name="Elu",
     category="nn",
-    location="nn/activations.yaml:116",
+    location="nn/activations.yaml:117",
     inputs=(rt.Argument("features", "T"),),
     outputs=(rt.Argument("activations", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -2203,7 +2204,7 @@ ELU = rt.Op(
 )
 
 
-# EluGrad, defined at nn/activations.yaml:128
+# EluGrad, defined at nn/activations.yaml:129
 def elu_grad_kernel(gradients: Any, outputs: Any) -> Any:
     return gradients * (np.fmin(outputs, 0) + 1)
 
@@ -2211,7 +2212,7 @@ def elu_grad_kernel(gradients: Any, outputs: Any) -> Any:
 ELU_GRAD = rt.Op(
     name="EluGrad",
     category="nn",
-    location="nn/activations.yaml:128",
+    location="nn/activations.yaml:129",
     inputs=(rt.Argument("gradients", "T"), rt.Argument("outputs", "T")),
     outputs=(rt.Argument("backprops", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -3367,7 +3368,7 @@ L2_LOSS = rt.Op(
 )
 
 
-# LeakyRelu, defined at nn/activations.yaml:89
+# LeakyRelu, defined at nn/activations.yaml:90
 def leaky_relu_kernel(features: Any, alpha: Any) -> Any:
     return _nonlinearities.leaky_relu(features, alpha)
 
@@ -3375,7 +3376,7 @@ def leaky_relu_kernel(features: Any, alpha: Any) -> Any:
 LEAKY_RELU = rt.Op(
     name="LeakyRelu",
     category="nn",
-    location="nn/activations.yaml:89",
+    location="nn/activations.yaml:90",
     inputs=(rt.Argument("features", "T"),),
     outputs=(rt.Argument("activations", "T"),),
     attrs=(
@@ -3391,15 +3392,15 @@ LEAKY_RELU = rt.Op(
 )
 
 
-# LeakyReluGrad, defined at nn/activations.yaml:103
+# LeakyReluGrad, defined at nn/activations.yaml:104
 def leaky_relu_grad_kernel(gradients: Any, features: Any, alpha: Any) -> Any:
-    return _nonlinearities.leaky_relu_grad(gradients, features, alpha)
+    return _piecewise.select(features > 0, gradients, gradients * np.float32(alpha))
 
 
 LEAKY_RELU_GRAD = rt.Op(
     name="LeakyReluGrad",
     category="nn",
-    location="nn/activations.yaml:103",
+    location="nn/activations.yaml:104",
     inputs=(rt.Argument("gradients", "T"), rt.Argument("features", "T")),
     outputs=(rt.Argument("backprops", "T"),),
     attrs=(
@@ -3416,7 +3417,7 @@ LEAKY_RELU_GRAD = rt.Op(
         rt.Example({"gradients": [4.0, 4.0], "features": [-1.0, 2.0], "alpha": 0.25}, {"backprops": [1.0, 4.0]}),
     ),
     samples=lambda: [{"gradients": {"shape": (2, 3)}, "features": {"shape": (2, 3), "range": (-3.0, 8.0)}}],
-    externals=("opwright.kernels.nn.activations:leaky_relu_grad",),
+    externals=("numpy:float32", "opwright.kernels.shared.piecewise:select"),
 )
 
 
@@ -4416,7 +4417,7 @@ PRELU = rt.Op(
 )
 
 
-# Relu, defined at nn/activations.yaml:43
+# Relu, defined at nn/activations.yaml:44
 def relu_kernel(features: Any) -> Any:
     return np.maximum(features, 0)
 
@@ -4424,7 +4425,7 @@ def relu_kernel(features: Any) -> Any:
 RELU = rt.Op(
     name="Relu",
     category="nn",
-    location="nn/activations.yaml:43",
+    location="nn/activations.yaml:44",
     inputs=(rt.Argument("features", "T"),),
     outputs=(rt.Argument("activations", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
@@ -4436,7 +4437,7 @@ RELU = rt.Op(
 )
 
 
-# Relu6, defined at nn/activations.yaml:66
+# Relu6, defined at nn/activations.yaml:67
 def relu6_kernel(features: Any) -> Any:
     return features.clip(0, 6)
 
@@ -4444,7 +4445,7 @@ def relu6_kernel(features: Any) -> Any:
 RELU6 = rt.Op(
     name="Relu6",
     category="nn",
-    location="nn/activations.yaml:66",
+    location="nn/activations.yaml:67",
     inputs=(rt.Argument("features", "T"),),
     outputs=(rt.Argument("activations", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
@@ -4455,15 +4456,15 @@ RELU6 = rt.Op(
 )
 
 
-# Relu6Grad, defined at nn/activations.yaml:77
+# Relu6Grad, defined at nn/activations.yaml:78
 def relu6_grad_kernel(gradients: Any, features: Any) -> Any:
-    return _nonlinearities.relu6_grad(gradients, features)
+    return _piecewise.keep_where((features > 0) & (features < 6), gradients)
 
 
 RELU6_GRAD = rt.Op(
     name="Relu6Grad",
     category="nn",
-    location="nn/activations.yaml:77",
+    location="nn/activations.yaml:78",
     inputs=(rt.Argument("gradients", "T"), rt.Argument("features", "T")),
     outputs=(rt.Argument("backprops", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
@@ -4477,19 +4478,19 @@ RELU6_GRAD = rt.Op(
         rt.Example({"gradients": [5.0, 5.0, 5.0], "features": [-1.0, 2.0, 6.0]}, {"backprops": [0.0, 5.0, 0.0]}),
     ),
     samples=lambda: [{"gradients": {"shape": (2, 3)}, "features": {"shape": (2, 3), "range": (-3.0, 8.0)}}],
-    externals=("opwright.kernels.nn.activations:relu6_grad",),
+    externals=("opwright.kernels.shared.piecewise:keep_where",),
 )
 
 
-# ReluGrad, defined at nn/activations.yaml:54
+# ReluGrad, defined at nn/activations.yaml:55
 def relu_grad_kernel(gradients: Any, features: Any) -> Any:
-    return _nonlinearities.relu_grad(gradients, features)
+    return _piecewise.keep_where(features > 0, gradients)
 
 
 RELU_GRAD = rt.Op(
     name="ReluGrad",
     category="nn",
-    location="nn/activations.yaml:54",
+    location="nn/activations.yaml:55",
     inputs=(rt.Argument("gradients", "T"), rt.Argument("features", "T")),
     outputs=(rt.Argument("backprops", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
@@ -4501,11 +4502,11 @@ RELU_GRAD = rt.Op(
     gradient=lambda: _gradients.RELU_GRAD,
     examples=lambda: (rt.Example({"gradients": [5.0, 5.0], "features": [-1.0, 2.0]}, {"backprops": [0.0, 5.0]}),),
     samples=lambda: [{"gradients": {"shape": (2, 3)}, "features": {"shape": (2, 3), "range": (-3.0, 8.0)}}],
-    externals=("opwright.kernels.nn.activations:relu_grad",),
+    externals=("opwright.kernels.shared.piecewise:keep_where",),
 )
 
 
-# Selu, defined at nn/activations.yaml:139
+# Selu, defined at nn/activations.yaml:140
 def selu_kernel(features: Any) -> Any:
     return _nonlinearities.selu(features)
 
@@ -4513,7 +4514,7 @@ def selu_kernel(features: Any) -> Any:
 SELU = rt.Op(
     name="Selu",
     category="nn",
-    location="nn/activations.yaml:139",
+    location="nn/activations.yaml:140",
     inputs=(rt.Argument("features", "T"),),
     outputs=(rt.Argument("activations", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -4529,15 +4530,20 @@ SELU = rt.Op(
 )
 
 
-# SeluGrad, defined at nn/activations.yaml:153
+# SeluGrad, defined at nn/activations.yaml:154
 def selu_grad_kernel(gradients: Any, outputs: Any) -> Any:
-    return gradients * _nonlinearities.selu_slope(outputs)
+    return (
+        gradients
+        * _piecewise.select(
+            outputs < 0, outputs + _nonlinearities.SELU_FLOOR, outputs.dtype.type(_nonlinearities.SELU_SCALE)
+        )
+    )
 
 
 SELU_GRAD = rt.Op(
     name="SeluGrad",
     category="nn",
-    location="nn/activations.yaml:153",
+    location="nn/activations.yaml:154",
     inputs=(rt.Argument("gradients", "T"), rt.Argument("outputs", "T")),
     outputs=(rt.Argument("backprops", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -4551,7 +4557,11 @@ SELU_GRAD = rt.Op(
         rt.Example({"gradients": [1.0, 1.0], "outputs": [-1.0, 2.0]}, {"backprops": [0.758099341, 1.050700987]}),
     ),
     samples=lambda: [{"gradients": {"shape": (2, 3)}, "outputs": {"shape": (2, 3), "range": (-1.0, 1.0)}}],
-    externals=("opwright.kernels.nn.activations:selu_slope",),
+    externals=(
+        "opwright.kernels.nn.activations:SELU_FLOOR",
+        "opwright.kernels.nn.activations:SELU_SCALE",
+        "opwright.kernels.shared.piecewise:select",
+    ),
 )
 
 
@@ -4659,7 +4669,7 @@ SOFTMAX_CROSS_ENTROPY_WITH_LOGITS = rt.Op(
 )
 
 
-# Softplus, defined at nn/activations.yaml:165
+# Softplus, defined at nn/activations.yaml:166
 def softplus_kernel(features: Any) -> Any:
     return np.maximum(features, 0) + np.log1p(np.exp(-np.abs(features)))
 
@@ -4667,7 +4677,7 @@ def softplus_kernel(features: Any) -> Any:
 SOFTPLUS = rt.Op(
     name="Softplus",
     category="nn",
-    location="nn/activations.yaml:165",
+    location="nn/activations.yaml:166",
     inputs=(rt.Argument("features", "T"),),
     outputs=(rt.Argument("activations", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -4679,7 +4689,7 @@ SOFTPLUS = rt.Op(
 )
 
 
-# SoftplusGrad, defined at nn/activations.yaml:175
+# SoftplusGrad, defined at nn/activations.yaml:176
 def softplus_grad_kernel(gradients: Any, features: Any) -> Any:
     return gradients * np.exp(np.minimum(features, 0)) / (1 + np.exp(-np.abs(features)))
 
@@ -4687,7 +4697,7 @@ def softplus_grad_kernel(gradients: Any, features: Any) -> Any:
 SOFTPLUS_GRAD = rt.Op(
     name="SoftplusGrad",
     category="nn",
-    location="nn/activations.yaml:175",
+    location="nn/activations.yaml:176",
     inputs=(rt.Argument("gradients", "T"), rt.Argument("features", "T")),
     outputs=(rt.Argument("backprops", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -4703,7 +4713,7 @@ SOFTPLUS_GRAD = rt.Op(
 )
 
 
-# Softsign, defined at nn/activations.yaml:187
+# Softsign, defined at nn/activations.yaml:188
 def softsign_kernel(features: Any) -> Any:
     return _nonlinearities.softsign(features)
 
@@ -4711,7 +4721,7 @@ def softsign_kernel(features: Any) -> Any:
 SOFTSIGN = rt.Op(
     name="Softsign",
     category="nn",
-    location="nn/activations.yaml:187",
+    location="nn/activations.yaml:188",
     inputs=(rt.Argument("features", "T"),),
     outputs=(rt.Argument("activations", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -4723,7 +4733,7 @@ SOFTSIGN = rt.Op(
 )
 
 
-# SoftsignGrad, defined at nn/activations.yaml:197
+# SoftsignGrad, defined at nn/activations.yaml:198
 def softsign_grad_kernel(gradients: Any, features: Any) -> Any:
     divisor = 1 + np.abs(features)
     return gradients / divisor / divisor
@@ -4732,7 +4742,7 @@ def softsign_grad_kernel(gradients: Any, features: Any) -> Any:
 SOFTSIGN_GRAD = rt.Op(
     name="SoftsignGrad",
     category="nn",
-    location="nn/activations.yaml:197",
+    location="nn/activations.yaml:198",
     inputs=(rt.Argument("gradients", "T"), rt.Argument("features", "T")),
     outputs=(rt.Argument("backprops", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),

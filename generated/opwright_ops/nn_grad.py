@@ -524,7 +524,7 @@ DILATION2D_BACKPROP_INPUT: rt.Gradient = (
 )
 
 
-# Elu, defined at nn/activations.yaml:116
+# Elu, defined at nn/activations.yaml:117
 def elu_vjp_features(grad: Any, features: Any, activations: Any) -> Any:
     return _raw.Mul(grad, _raw.Exp(_raw.Minimum(0, features)))
 
@@ -534,7 +534,7 @@ ELU: rt.Gradient = (
 )
 
 
-# EluGrad, defined at nn/activations.yaml:128
+# EluGrad, defined at nn/activations.yaml:129
 def elu_grad_vjp_gradients(grad: Any, gradients: Any, outputs: Any, backprops: Any) -> Any:
     return _raw.EluGrad(grad, outputs)
 
@@ -645,7 +645,7 @@ L2_LOSS: rt.Gradient = (
 )
 
 
-# LeakyRelu, defined at nn/activations.yaml:89
+# LeakyRelu, defined at nn/activations.yaml:90
 def leaky_relu_vjp_features(grad: Any, features: Any, activations: Any, alpha: Any) -> Any:
     return _raw.LeakyReluGrad(grad, features, alpha)
 
@@ -655,7 +655,7 @@ LEAKY_RELU: rt.Gradient = (
 )
 
 
-# LeakyReluGrad, defined at nn/activations.yaml:103
+# LeakyReluGrad, defined at nn/activations.yaml:104
 def leaky_relu_grad_vjp_gradients(grad: Any, gradients: Any, features: Any, backprops: Any, alpha: Any) -> Any:
     return _raw.LeakyReluGrad(grad, features, alpha)
 
@@ -888,7 +888,7 @@ PRELU: rt.Gradient = (
 )
 
 
-# Relu, defined at nn/activations.yaml:43
+# Relu, defined at nn/activations.yaml:44
 def relu_vjp_features(grad: Any, features: Any, activations: Any) -> Any:
     return _raw.ReluGrad(grad, activations)
 
@@ -898,7 +898,7 @@ RELU: rt.Gradient = (
 )
 
 
-# Relu6, defined at nn/activations.yaml:66
+# Relu6, defined at nn/activations.yaml:67
 def relu6_vjp_features(grad: Any, features: Any, activations: Any) -> Any:
     return _raw.Relu6Grad(grad, activations)
 
@@ -908,7 +908,7 @@ RELU6: rt.Gradient = (
 )
 
 
-# Relu6Grad, defined at nn/activations.yaml:77
+# Relu6Grad, defined at nn/activations.yaml:78
 def relu6_grad_vjp_gradients(grad: Any, gradients: Any, features: Any, backprops: Any) -> Any:
     return _raw.Relu6Grad(grad, features)
 
@@ -919,7 +919,7 @@ RELU6_GRAD: rt.Gradient = (
 )
 
 
-# ReluGrad, defined at nn/activations.yaml:54
+# ReluGrad, defined at nn/activations.yaml:55
 def relu_grad_vjp_gradients(grad: Any, gradients: Any, features: Any, backprops: Any) -> Any:
     return _raw.ReluGrad(grad, features)
 
@@ -930,7 +930,7 @@ RELU_GRAD: rt.Gradient = (
 )
 
 
-# Selu, defined at nn/activations.yaml:139
+# Selu, defined at nn/activations.yaml:140
 def selu_vjp_features(grad: Any, features: Any, activations: Any) -> Any:
     step = _raw.Mul(
         _nonlinearities.SELU_FLOOR - _nonlinearities.SELU_SCALE, _raw.Cast(_raw.Less(features, 0), features.dtype)
@@ -943,7 +943,7 @@ SELU: rt.Gradient = (
 )
 
 
-# SeluGrad, defined at nn/activations.yaml:153
+# SeluGrad, defined at nn/activations.yaml:154
 def selu_grad_vjp_gradients(grad: Any, gradients: Any, outputs: Any, backprops: Any) -> Any:
     return _raw.SeluGrad(grad, outputs)
 
@@ -975,7 +975,7 @@ SOFTMAX_CROSS_ENTROPY_WITH_LOGITS: rt.Gradient = (
 )
 
 
-# Softplus, defined at nn/activations.yaml:165
+# Softplus, defined at nn/activations.yaml:166
 def softplus_vjp_features(grad: Any, features: Any, activations: Any) -> Any:
     return _raw.SoftplusGrad(grad, features)
 
@@ -985,7 +985,7 @@ SOFTPLUS: rt.Gradient = (
 )
 
 
-# SoftplusGrad, defined at nn/activations.yaml:175
+# SoftplusGrad, defined at nn/activations.yaml:176
 def softplus_grad_vjp_gradients(grad: Any, gradients: Any, features: Any, backprops: Any) -> Any:
     return _raw.SoftplusGrad(grad, features)
 
@@ -1000,7 +1000,7 @@ SOFTPLUS_GRAD: rt.Gradient = (
 )
 
 
-# Softsign, defined at nn/activations.yaml:187
+# Softsign, defined at nn/activations.yaml:188
 def softsign_vjp_features(grad: Any, features: Any, activations: Any) -> Any:
     return _raw.SoftsignGrad(grad, features)
 
@@ -1010,7 +1010,7 @@ SOFTSIGN: rt.Gradient = (
 )
 
 
-# SoftsignGrad, defined at nn/activations.yaml:197
+# SoftsignGrad, defined at nn/activations.yaml:198
 def softsign_grad_vjp_gradients(grad: Any, gradients: Any, features: Any, backprops: Any) -> Any:
     return _raw.SoftsignGrad(grad, features)
 

@@ -1351,7 +1351,7 @@ def elu(features: rt.NumericOperand, *, name: str | None = None, device: str | N
     Examples:
         elu([-1.0, 2.0])  # [-0.632120559, 2.0]
 
-    Op `Elu`, defined at nn/activations.yaml:116.
+    Op `Elu`, defined at nn/activations.yaml:117.
     """
     return ELU.call(features, name, device)
 
@@ -1382,7 +1382,7 @@ def elu_grad(
     Examples:
         elu_grad([4.0, 4.0], [-0.75, 2.0])  # [1.0, 4.0]
 
-    Op `EluGrad`, defined at nn/activations.yaml:128.
+    Op `EluGrad`, defined at nn/activations.yaml:129.
     """
     return ELU_GRAD.call(gradients, outputs, name, device)
 
@@ -2073,7 +2073,7 @@ def leaky_relu(
     Examples:
         leaky_relu([-4.0, 2.0], alpha=0.25)  # [-1.0, 2.0]
 
-    Op `LeakyRelu`, defined at nn/activations.yaml:89.
+    Op `LeakyRelu`, defined at nn/activations.yaml:90.
     """
     return LEAKY_RELU.call(features, alpha, name, device)
 
@@ -2110,7 +2110,7 @@ def leaky_relu_grad(
     Examples:
         leaky_relu_grad([4.0, 4.0], [-1.0, 2.0], alpha=0.25)  # [1.0, 4.0]
 
-    Op `LeakyReluGrad`, defined at nn/activations.yaml:103.
+    Op `LeakyReluGrad`, defined at nn/activations.yaml:104.
     """
     return LEAKY_RELU_GRAD.call(gradients, features, alpha, name, device)
 
@@ -2768,7 +2768,7 @@ def relu(features: rt.NumericOperand, *, name: str | None = None, device: str | 
     Examples:
         relu([-1.0, 2.0])  # [0.0, 2.0]
 
-    Op `Relu`, defined at nn/activations.yaml:43.
+    Op `Relu`, defined at nn/activations.yaml:44.
     """
     return RELU.call(features, name, device)
 
@@ -2793,7 +2793,7 @@ def relu6(features: rt.NumericOperand, *, name: str | None = None, device: str |
     Examples:
         relu6([-1.0, 2.0, 9.0])  # [0.0, 2.0, 6.0]
 
-    Op `Relu6`, defined at nn/activations.yaml:66.
+    Op `Relu6`, defined at nn/activations.yaml:67.
     """
     return RELU6.call(features, name, device)
 
@@ -2824,7 +2824,7 @@ def relu6_grad(
     Examples:
         relu6_grad([5.0, 5.0, 5.0], [-1.0, 2.0, 6.0])  # [0.0, 5.0, 0.0]
 
-    Op `Relu6Grad`, defined at nn/activations.yaml:77.
+    Op `Relu6Grad`, defined at nn/activations.yaml:78.
     """
     return RELU6_GRAD.call(gradients, features, name, device)
 
@@ -2855,7 +2855,7 @@ def relu_grad(
     Examples:
         relu_grad([5.0, 5.0], [-1.0, 2.0])  # [0.0, 5.0]
 
-    Op `ReluGrad`, defined at nn/activations.yaml:54.
+    Op `ReluGrad`, defined at nn/activations.yaml:55.
     """
     return RELU_GRAD.call(gradients, features, name, device)
 
@@ -2883,7 +2883,7 @@ def selu(features: rt.NumericOperand, *, name: str | None = None, device: str | 
     Examples:
         selu([-1.0, 2.0])  # [-1.111330738, 2.101401975]
 
-    Op `Selu`, defined at nn/activations.yaml:139.
+    Op `Selu`, defined at nn/activations.yaml:140.
     """
     return SELU.call(features, name, device)
 
@@ -2914,7 +2914,7 @@ def selu_grad(
     Examples:
         selu_grad([1.0, 1.0], [-1.0, 2.0])  # [0.758099341, 1.050700987]
 
-    Op `SeluGrad`, defined at nn/activations.yaml:153.
+    Op `SeluGrad`, defined at nn/activations.yaml:154.
     """
     return SELU_GRAD.call(gradients, outputs, name, device)
 
@@ -3003,7 +3003,7 @@ def softplus(features: rt.NumericOperand, *, name: str | None = None, device: st
     Examples:
         softplus([0.0, 1000.0])  # [0.693147181, 1000.0]
 
-    Op `Softplus`, defined at nn/activations.yaml:165.
+    Op `Softplus`, defined at nn/activations.yaml:166.
     """
     return SOFTPLUS.call(features, name, device)
 
@@ -3034,7 +3034,7 @@ def softplus_grad(
     Examples:
         softplus_grad([4.0], [0.0])  # [2.0]
 
-    Op `SoftplusGrad`, defined at nn/activations.yaml:175.
+    Op `SoftplusGrad`, defined at nn/activations.yaml:176.
     """
     return SOFTPLUS_GRAD.call(gradients, features, name, device)
 
@@ -3059,7 +3059,7 @@ def softsign(features: rt.NumericOperand, *, name: str | None = None, device: st
     Examples:
         softsign([-1.0, 3.0])  # [-0.5, 0.75]
 
-    Op `Softsign`, defined at nn/activations.yaml:187.
+    Op `Softsign`, defined at nn/activations.yaml:188.
     """
     return SOFTSIGN.call(features, name, device)
 
@@ -3090,7 +3090,7 @@ def softsign_grad(
     Examples:
         softsign_grad([8.0], [-1.0])  # [2.0]
 
-    Op `SoftsignGrad`, defined at nn/activations.yaml:197.
+    Op `SoftsignGrad`, defined at nn/activations.yaml:198.
     """
     return SOFTSIGN_GRAD.call(gradients, features, name, device)
 

@@ -1,5 +1,6 @@
 category: math
 imports:
+  piecewise: opwright.kernels.shared.piecewise
   kernels: opwright.kernels.math.selection
 shared:
   - &extremum
@@ -26,7 +27,7 @@ ops:
     attrs:
       T: {type: dtype}
     traits: [elementwise, thread_safe]
-    kernel: np.where(condition, t, e)
+    kernel: piecewise.select(condition, t, e)
     gradient:
       t: unbroadcast(SelectV2(condition, grad, 0), t)
       e: unbroadcast(SelectV2(condition, 0, grad), e)
@@ -49,7 +50,7 @@ ops:
       rank(condition) == 0 or shape(condition) == (shape(t)[:1] if rank(condition) == 1 else shape(t)):
         the condition must be a scalar, a vector as long as the first axis of the choices, or of their shape
     shape: merge(shape(t), shape(e))
-    kernel: kernels.select(condition, t, e)
+    kernel: piecewise.select(condition.reshape(shape(condition) + (1,) * (rank(t) - rank(condition))), t, e)
     decomposition: SelectV2(Reshape(condition, (size(condition), *[1] * (rank(t) - 1))) if rank(condition) == 1 else condition, t, e)
     gradient:
       t: Select(condition, grad, ZerosLike(grad))

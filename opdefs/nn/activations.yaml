@@ -1,6 +1,7 @@
 category: nn
 imports:
   nonlinearities: opwright.kernels.nn.activations
+  piecewise: opwright.kernels.shared.piecewise
 shared:
   - &gradients {type: T, description: The cotangent of the activation's result.}
   - &floats {type: dtype, allowed: [floating]}
@@ -56,7 +57,7 @@ ops:
     summary: Carries a cotangent back through `Relu`.
     description: It keeps `gradients` where `features` is positive. Elsewhere it gives zero, even for an infinite cotangent.
     attrs: {T: *reals}
-    kernel: nonlinearities.relu_grad(gradients, features)
+    kernel: piecewise.keep_where(features > 0, gradients)
     gradient:
       gradients: ReluGrad(grad, features)
       features: none
@@ -79,7 +80,7 @@ ops:
     summary: Carries a cotangent back through `Relu6`.
     description: It keeps `gradients` where `features` lies strictly between 0 and 6, and gives zero elsewhere.
     attrs: {T: *reals}
-    kernel: nonlinearities.relu6_grad(gradients, features)
+    kernel: piecewise.keep_where((features > 0) & (features < 6), gradients)
     gradient:
       gradients: Relu6Grad(grad, features)
       features: none
@@ -106,7 +107,7 @@ ops:
     description: It keeps `gradients` where `features` is positive, and scales it by `alpha` elsewhere.
     attrs: *leak
     traits: [elementwise, widen, quiet, thread_safe]
-    kernel: nonlinearities.leaky_relu_grad(gradients, features, alpha)
+    kernel: piecewise.select(features > 0, gradients, gradients * np.float32(alpha))
     gradient:
       gradients: LeakyReluGrad(grad, features, alpha)
       features: none
@@ -155,7 +156,7 @@ ops:
     summary: Carries a cotangent back through `Selu`, given its result.
     description: It scales `gradients` by `outputs + 1.7581` where `outputs` is negative, and by `1.0507` elsewhere.
     traits: [elementwise, widen, quiet, thread_safe]
-    kernel: gradients * nonlinearities.selu_slope(outputs)
+    kernel: gradients * piecewise.select(outputs < 0, outputs + nonlinearities.SELU_FLOOR, outputs.dtype.type(nonlinearities.SELU_SCALE))
     gradient:
       gradients: SeluGrad(grad, outputs)
       outputs: ReluGrad(grad * gradients, -outputs)

@@ -1122,7 +1122,7 @@ def clip_by_value(
     Examples:
         clip_by_value([-5, 1, 5], 0, 2)  # [0, 1, 2]
 
-    Op `ClipByValue`, defined at math/selection.yaml:107.
+    Op `ClipByValue`, defined at math/selection.yaml:108.
     """
     return _adapter.call(CLIP_BY_VALUE, t, clip_value_min, clip_value_max, name, device)
 
@@ -2828,7 +2828,7 @@ def maximum(
     Examples:
         maximum([1, 5], 3)  # [3, 5]
 
-    Op `Maximum`, defined at math/selection.yaml:65.
+    Op `Maximum`, defined at math/selection.yaml:66.
     """
     return _adapter.call(MAXIMUM, x, y, name, device)
 
@@ -2937,7 +2937,7 @@ def minimum(
     Examples:
         minimum([1, 5], 3)  # [1, 3]
 
-    Op `Minimum`, defined at math/selection.yaml:75.
+    Op `Minimum`, defined at math/selection.yaml:76.
     """
     return _adapter.call(MINIMUM, x, y, name, device)
 
@@ -3787,7 +3787,7 @@ def select(
     Examples:
         select([True, False], [[1, 2], [3, 4]], [[5, 6], [7, 8]])  # [[1, 2], [7, 8]]
 
-    Op `Select`, defined at math/selection.yaml:36.
+    Op `Select`, defined at math/selection.yaml:37.
     """
     return _adapter.call(SELECT, condition, x, y, name, device)
 
@@ -3821,7 +3821,7 @@ def select_v2(
     Examples:
         select_v2([True, False], [1, 2], 0)  # [1, 0]
 
-    Op `SelectV2`, defined at math/selection.yaml:17.
+    Op `SelectV2`, defined at math/selection.yaml:18.
     """
     return _adapter.call(SELECT_V2, condition, t, e, name, device)
 
@@ -4572,7 +4572,7 @@ def symmetric_maximum(
     Dtypes:
         T: floating, integer
 
-    Op `SymmetricMaximum`, defined at math/selection.yaml:85.
+    Op `SymmetricMaximum`, defined at math/selection.yaml:86.
     """
     return _adapter.call(SYMMETRIC_MAXIMUM, x, y, name, device)
 
@@ -4601,7 +4601,7 @@ def symmetric_minimum(
     Dtypes:
         T: floating, integer
 
-    Op `SymmetricMinimum`, defined at math/selection.yaml:96.
+    Op `SymmetricMinimum`, defined at math/selection.yaml:97.
     """
     return _adapter.call(SYMMETRIC_MINIMUM, x, y, name, device)
 

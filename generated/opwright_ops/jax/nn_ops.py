@@ -1516,7 +1516,7 @@ def elu(features: jax.Array | rt.NumericOperand, *, name: str | None = None, dev
     Examples:
         elu([-1.0, 2.0])  # [-0.632120559, 2.0]
 
-    Op `Elu`, defined at nn/activations.yaml:116.
+    Op `Elu`, defined at nn/activations.yaml:117.
     """
     return _adapter.call(ELU, features, name, device)
 
@@ -1551,7 +1551,7 @@ def elu_grad(
     Examples:
         elu_grad([4.0, 4.0], [-0.75, 2.0])  # [1.0, 4.0]
 
-    Op `EluGrad`, defined at nn/activations.yaml:128.
+    Op `EluGrad`, defined at nn/activations.yaml:129.
     """
     return _adapter.call(ELU_GRAD, gradients, outputs, name, device)
 
@@ -2307,7 +2307,7 @@ def leaky_relu(
     Examples:
         leaky_relu([-4.0, 2.0], alpha=0.25)  # [-1.0, 2.0]
 
-    Op `LeakyRelu`, defined at nn/activations.yaml:89.
+    Op `LeakyRelu`, defined at nn/activations.yaml:90.
     """
     return _adapter.call(LEAKY_RELU, features, alpha, name, device)
 
@@ -2344,7 +2344,7 @@ def leaky_relu_grad(
     Examples:
         leaky_relu_grad([4.0, 4.0], [-1.0, 2.0], alpha=0.25)  # [1.0, 4.0]
 
-    Op `LeakyReluGrad`, defined at nn/activations.yaml:103.
+    Op `LeakyReluGrad`, defined at nn/activations.yaml:104.
     """
     return _adapter.call(LEAKY_RELU_GRAD, gradients, features, alpha, name, device)
 
@@ -3028,7 +3028,7 @@ def relu(features: jax.Array | rt.NumericOperand, *, name: str | None = None, de
     Examples:
         relu([-1.0, 2.0])  # [0.0, 2.0]
 
-    Op `Relu`, defined at nn/activations.yaml:43.
+    Op `Relu`, defined at nn/activations.yaml:44.
     """
     return _adapter.call(RELU, features, name, device)
 
@@ -3053,7 +3053,7 @@ def relu6(features: jax.Array | rt.NumericOperand, *, name: str | None = None, d
     Examples:
         relu6([-1.0, 2.0, 9.0])  # [0.0, 2.0, 6.0]
 
-    Op `Relu6`, defined at nn/activations.yaml:66.
+    Op `Relu6`, defined at nn/activations.yaml:67.
     """
     return _adapter.call(RELU6, features, name, device)
 
@@ -3088,7 +3088,7 @@ def relu6_grad(
     Examples:
         relu6_grad([5.0, 5.0, 5.0], [-1.0, 2.0, 6.0])  # [0.0, 5.0, 0.0]
 
-    Op `Relu6Grad`, defined at nn/activations.yaml:77.
+    Op `Relu6Grad`, defined at nn/activations.yaml:78.
     """
     return _adapter.call(RELU6_GRAD, gradients, features, name, device)
 
@@ -3123,7 +3123,7 @@ def relu_grad(
     Examples:
         relu_grad([5.0, 5.0], [-1.0, 2.0])  # [0.0, 5.0]
 
-    Op `ReluGrad`, defined at nn/activations.yaml:54.
+    Op `ReluGrad`, defined at nn/activations.yaml:55.
     """
     return _adapter.call(RELU_GRAD, gradients, features, name, device)
 
@@ -3151,7 +3151,7 @@ def selu(features: jax.Array | rt.NumericOperand, *, name: str | None = None, de
     Examples:
         selu([-1.0, 2.0])  # [-1.111330738, 2.101401975]
 
-    Op `Selu`, defined at nn/activations.yaml:139.
+    Op `Selu`, defined at nn/activations.yaml:140.
     """
     return _adapter.call(SELU, features, name, device)
 
@@ -3186,7 +3186,7 @@ def selu_grad(
     Examples:
         selu_grad([1.0, 1.0], [-1.0, 2.0])  # [0.758099341, 1.050700987]
 
-    Op `SeluGrad`, defined at nn/activations.yaml:153.
+    Op `SeluGrad`, defined at nn/activations.yaml:154.
     """
     return _adapter.call(SELU_GRAD, gradients, outputs, name, device)
 
@@ -3281,7 +3281,7 @@ def softplus(
     Examples:
         softplus([0.0, 1000.0])  # [0.693147181, 1000.0]
 
-    Op `Softplus`, defined at nn/activations.yaml:165.
+    Op `Softplus`, defined at nn/activations.yaml:166.
     """
     return _adapter.call(SOFTPLUS, features, name, device)
 
@@ -3316,7 +3316,7 @@ def softplus_grad(
     Examples:
         softplus_grad([4.0], [0.0])  # [2.0]
 
-    Op `SoftplusGrad`, defined at nn/activations.yaml:175.
+    Op `SoftplusGrad`, defined at nn/activations.yaml:176.
     """
     return _adapter.call(SOFTPLUS_GRAD, gradients, features, name, device)
 
@@ -3343,7 +3343,7 @@ def softsign(
     Examples:
         softsign([-1.0, 3.0])  # [-0.5, 0.75]
 
-    Op `Softsign`, defined at nn/activations.yaml:187.
+    Op `Softsign`, defined at nn/activations.yaml:188.
     """
     return _adapter.call(SOFTSIGN, features, name, device)
 
@@ -3378,7 +3378,7 @@ def softsign_grad(
     Examples:
         softsign_grad([8.0], [-1.0])  # [2.0]
 
-    Op `SoftsignGrad`, defined at nn/activations.yaml:197.
+    Op `SoftsignGrad`, defined at nn/activations.yaml:198.
     """
     return _adapter.call(SOFTSIGN_GRAD, gradients, features, name, device)
 

@@ -23,3 +23,11 @@ def test_select_copies_the_exact_bits(name, shape, deciding):
 
 def test_select_takes_strings():
     assert raw.Select([True, False], ["a", "b"], ["c", "d"]).tolist() == [b"a", b"d"]
+
+
+@pytest.mark.parametrize("size", [5, 5000])
+def test_a_broadcast_selection_gives_numpys_bits_at_any_size(size):
+    x = np.resize(np.array([np.nan, -0.0, np.inf, 1.5, -2], np.float32), size)
+    mask = np.random.default_rng(0).random((2, size)) < 0.5
+    assert ops.select_v2(mask, x, -0.0).tobytes() == np.where(mask, x, np.float32(-0.0)).tobytes()
+    assert ops.raw.LeakyReluGrad(x[::-1], x, 0.5).tobytes() == np.where(x > 0, x[::-1], x[::-1] / 2).tobytes()

@@ -1,12 +1,10 @@
-"""Activation functions, and the ops that compute their gradients."""
+"""Activation functions."""
 
 from __future__ import annotations
 
 from typing import Any
 
 import numpy as np
-
-from opwright.kernels.shared.piecewise import keep_where
 
 # The constants that make the activation preserve a mean of 0 and a variance of 1 (Klambauer et al., 2017).
 SELU_SCALE = 1.0507009873554804934193349852946
@@ -15,11 +13,6 @@ SELU_FLOOR = 1.7580993408473768599402175208123
 
 def selu(x: Any) -> Any:
     return SELU_FLOOR * np.expm1(np.minimum(x, 0)) + SELU_SCALE * np.maximum(x, 0)
-
-
-def selu_slope(y: Any) -> Any:
-    """Return the derivative of `selu`, given its result."""
-    return np.where(y < 0, y + SELU_FLOOR, np.array(SELU_SCALE, y.dtype))
 
 
 def softsign(x: Any) -> Any:
@@ -32,15 +25,3 @@ def leaky_relu(x: Any, alpha: float) -> Any:
     if not slope:
         return np.maximum(x, 0)
     return np.maximum(x, x * slope) if alpha <= 1 else np.minimum(x, x * slope)
-
-
-def relu_grad(gradients: Any, features: Any) -> Any:
-    return keep_where(features > 0, gradients)
-
-
-def relu6_grad(gradients: Any, features: Any) -> Any:
-    return keep_where((features > 0) & (features < 6), gradients)
-
-
-def leaky_relu_grad(gradients: Any, features: Any, alpha: float) -> Any:
-    return np.where(features > 0, gradients, gradients * np.array(alpha, np.float32))

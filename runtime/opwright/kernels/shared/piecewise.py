@@ -23,6 +23,14 @@ def patch_where(result: Any, where: Any, function: Callable[..., Any], *argument
     return result
 
 
+def select(mask: Any, chosen: Any, other: Any) -> Any:
+    """`np.where` for two arrays of one dtype."""
+    if type(mask) is not np.ndarray or mask.size <= _FEW_ELEMENTS or chosen.itemsize > 8 or chosen.dtype.hasobject:
+        return np.where(mask, chosen, other)
+    first, second = chosen.view(f"u{chosen.itemsize}"), other.view(f"u{chosen.itemsize}")
+    return (((first ^ second) * mask) ^ second).view(chosen.dtype)
+
+
 def keep_where(mask: Any, x: Any) -> Any:
     """Return `x` where `mask` is true and zero elsewhere. Unlike `x * mask`, this also clears infinities and NaN."""
     if type(x) is np.ndarray and x.size > _FEW_ELEMENTS and x.itemsize <= 8:
