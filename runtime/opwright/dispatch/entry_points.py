@@ -35,7 +35,7 @@ _GLOBALS = {
     "Handle": Handle,
     "Tracer": Tracer,
     "ndarray": np.ndarray,
-    "inexact": np.inexact,
+    "SCALARS": (np.inexact, np.bool_),
     "asarray": np.asarray,
     "count_nonzero": np.count_nonzero,
     "dispatch": calls.call,
@@ -178,11 +178,11 @@ class _Writer:
             elif argument.type in dtype_names.HANDLES:
                 guards.append(f"isinstance({name}, Handle)")
             elif op.is_elementwise:  # Integer scalars are left out, since they warn of overflow and arrays do not.
-                guards.append(f"(type({name}) is ndarray or isinstance({name}, inexact))")
+                guards.append(f"(type({name}) is ndarray or isinstance({name}, SCALARS))")
             elif argument.static:
                 guards.append(f"type({name}) is ndarray")
             else:  # A sum gives a scalar, and so does its cotangent. Other kernels than ufuncs take it as an array.
-                as_array = f"isinstance({name}, inexact) and ({name} := asarray({name})) is not None"
+                as_array = f"isinstance({name}, SCALARS) and ({name} := asarray({name})) is not None"
                 guards.append(f"(type({name}) is ndarray or ({as_array}))")
             if argument.type == "string":
                 guards.append(f"are_strings({'*' * bool(argument.length)}{name})")

@@ -29,5 +29,5 @@ def test_select_takes_strings():
 def test_a_broadcast_selection_gives_numpys_bits_at_any_size(size):
     x = np.resize(np.array([np.nan, -0.0, np.inf, 1.5, -2], np.float32), size)
     mask = np.random.default_rng(0).random((2, size)) < 0.5
-    assert ops.select_v2(mask, x, -0.0).tobytes() == np.where(mask, x, np.float32(-0.0)).tobytes()
-    assert ops.raw.LeakyReluGrad(x[::-1], x, 0.5).tobytes() == np.where(x > 0, x[::-1], x[::-1] / 2).tobytes()
+    assert raw.SelectV2(mask, x, -0.0).tobytes() == np.where(mask, x, np.float32(-0.0)).tobytes()
+    assert raw.LeakyReluGrad(x[::-1], x, 0.5).tobytes() == np.where(x > 0, x[::-1], x[::-1] / 2).tobytes()

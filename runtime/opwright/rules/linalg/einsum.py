@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from opwright.kernels.linalg.einsum import ELLIPSIS, parse
+from opwright.kernels.shared.caching import cache_by_shape
 from opwright.rules.formulas import conj, unbroadcast
 from opwright_ops import raw
 
@@ -25,6 +26,7 @@ def batch_einsum(inputs: list[Any], equation: str) -> Any:
     return _einsum(inputs, [batch + term for term in terms], batch + output)
 
 
+@cache_by_shape
 def _name_unshared_axes(equation: str, *ranks: int) -> tuple[tuple[str, ...], str]:
     """Return the terms, with an ellipsis left only for the axes that both operands have.
 
