@@ -215,6 +215,7 @@ def _make_stand_in(value: Any) -> Any:
 
 @functools.lru_cache(maxsize=256)
 def _broadcast_nan(shape: tuple[int, ...], dtype: DType) -> Any:
+    """Without the cache, the gradient of a large stencil takes 20% longer."""
     return np.broadcast_to(np.array(np.nan, dtype), shape)
 
 

@@ -122,12 +122,10 @@ def get_allowed_dtypes(op: Op, declared_type: str) -> tuple[str, ...]:
     return next((attr.allowed for attr in op.attrs if attr.name == declared_type), (declared_type,))
 
 
-@functools.lru_cache(maxsize=4096)
 def _find_attr(op: Op, name: str) -> Attr:
     return next(attr for attr in op.attrs if attr.name == name)
 
 
-@functools.lru_cache(maxsize=4096)
 def _followed_dtype(op: Op, attr_name: str) -> tuple[str, str] | None:
     """For a dtype attr whose default is `real(T)`, `complex(T)` or `T`: the function, which may be empty, and `T`."""
     defaults = {attr.name: attr.default for attr in op.attrs}
