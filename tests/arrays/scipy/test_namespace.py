@@ -65,6 +65,7 @@ def test_a_traced_function_looks_like_scipys_and_leaves_that_alone():
         (scipy.stats.norm.logpdf, "stats.norm.logpdf cannot take a traced value; import it from opwright.scipy"),
         (scipy.stats.norm(1, 2).cdf, "stats.norm.cdf cannot take a traced value; import it from opwright.scipy"),
         (stats.levy.pdf, "scipy.stats.levy.pdf is not traced"),
+        (stats.iqr, "scipy.stats.iqr is not traced"),
         (lambda x: special.gamma(x * 1j), "only for real numbers"),
         (lambda x: special.jv(1, x * 1j), "only for real numbers"),
         (optimize.rosen, "scipy.optimize.rosen is not traced.*custom_gradient"),

@@ -30,6 +30,8 @@ sp.linalg.spsolve(A.tocsr(), x); sp.linalg.spsolve(A.tocsc(), np.outer(x, v))
 sp.linalg.spsolve(A.tocsr() * (1 + 2j), x)
 sp.linalg.splu(A.tocsc()).solve(x, "T"); sp.linalg.factorized(A.tocsc())(x); A @ v; A + P[:2]; A.tocsr()[4, 0]
 sp.linalg.spsolve_triangular(sp.tril(A, format="csr"), x); sp.linalg.spsolve(A.tocsr(), v)
+sp.linalg.inv(A.tocsc()); A.transpose(copy=True); sp.csr_matrix(A).getrow(1); sp.csr_matrix(A).getcol(-1)
+x * [sp.isspmatrix(A), sp.isspmatrix_csc(A), sp.isspmatrix_coo(A), sp.isspmatrix(x)]
 """
 CONSTRUCTIONS = """
 P @ x; x @ P; M * x; x * M; M @ np.outer(x, v); P.dot(x); v[0] * P; P * v[0]; M / v[0]; P * x; P + np.outer(x, x)
@@ -39,6 +41,7 @@ sp.spdiags(v.reshape(2, 4), [0, 1], 4, 4); sp.dia_array((v.reshape(2, 4), [-1, 2
 sp.csr_array((v[:4], [2, 0, 1, 1], [0, 2, 2, 4]), shape=(3, 3)); sp.csc_matrix((v[:3], [0, 2, 1], [0, 2, 3]))
 sp.csr_array((v, (ROWS, COLUMNS))); sp.csc_array(v.reshape(2, 4)); sp.coo_matrix(x); sp.bsr_array(sp.diags(x))
 sp.coo_array((v, (ROWS, COLUMNS)), shape=(2, 2)); sp.coo_array(([v[0], 1.0], ([0, 1], [1, 0])))
+sp.linalg.splu(P.tocsc()).solve(x, "T"); sp.linalg.factorized(P.tocsc())(x); sp.lil_array(P).multiply(x)
 """
 
 
@@ -104,6 +107,31 @@ def test_assembly_by_assignment(kind):
     compare(assemble)
 
 
+@pytest.mark.parametrize("expression", ["sp.eye(4, format='lil')", "sp.diags_array(np.ones(4), format='dok')"])
+def test_a_plain_matrix_in_a_format_for_filling_takes_traced_values(expression):
+    def fill(sp, v):
+        matrix = evaluate(expression)(sp, v)
+        matrix[0, 1] = v[0]
+        return matrix.tocsr()
+
+    compare(fill)
+
+
+def test_a_factorization_from_outside_a_transform_solves_inside_one():
+    matrix = PLAIN.tocsc()
+    ours, theirs = sparse.linalg.splu(matrix), scipy.sparse.linalg.splu(matrix)
+    matrix.data[:] = 0
+    assert isinstance(ours, sparse.linalg.SuperLU)
+    np.testing.assert_array_equal(ours.L.toarray(), theirs.L.toarray())
+    np.testing.assert_array_equal(ours.solve(VALUES[:4]), theirs.solve(VALUES[:4]), strict=True)
+    np.testing.assert_allclose(ow.grad(lambda x: ours.solve(x).sum())(VALUES[:4]), theirs.solve(np.ones(4), "T"))
+
+
+def test_nonzero_leaves_out_a_traced_zero():
+    gradient = ow.grad(lambda x: x[sparse.diags(x).nonzero()[0]].sum())(np.array([1.0, 0.0, 2.0]))
+    np.testing.assert_array_equal(gradient, [1, 0, 1])
+
+
 def test_a_matrix_that_is_filled_with_plain_values_becomes_scipys_own():
     def function(x):
         matrix = sparse.lil_array((2, 2))
@@ -133,7 +161,17 @@ def test_the_classes_stand_for_scipys():
     ow.vjp(check, VALUES)
 
 
-@pytest.mark.parametrize("function", [PLAIN.multiply, lambda x: scipy.sparse.linalg.spsolve(PLAIN, x)])
-def test_scipys_other_functions_refuse_a_traced_array(function):
-    with pytest.raises(ow.TracerError):
+@pytest.mark.parametrize(
+    ("function", "message"),
+    [
+        (PLAIN.multiply, "convert it with opwright.scipy.sparse.lil_array"),
+        (lambda x: PLAIN.tolil().__setitem__((0, 0), x[0]), "convert it with opwright.scipy.sparse.lil_array"),
+        (lambda x: scipy.sparse.linalg.spsolve(PLAIN, x), "import it from opwright.scipy"),
+        (lambda x: sparse.linalg.cg(sparse.diags(x), np.ones(4)), "cg is not traced"),
+        (lambda x: sparse.linalg.eigsh(sparse.diags(x), 1), "eigsh is not traced"),
+        (lambda x: sparse.csgraph.laplacian(sparse.diags(x)), "csgraph.laplacian is not traced"),
+    ],
+)
+def test_scipys_other_functions_refuse_traced_values(function, message):
+    with pytest.raises(ow.TracerError, match=message):
         ow.vjp(function, np.ones(4))

@@ -11,7 +11,14 @@ import numpy as np
 from scipy import sparse
 
 from opwright.arrays.new_arrays import is_any_traced
-from opwright.arrays.scipy.sparse.matrix import TracedSparse, as_dense, as_traced_sparse, is_matrix, take_numbered
+from opwright.arrays.scipy.sparse.matrix import (
+    FORMATS,
+    TracedSparse,
+    as_dense,
+    as_traced_sparse,
+    is_matrix,
+    take_numbered,
+)
 from opwright.arrays.scipy.table import find_original, replaces
 from opwright.arrays.state import is_transforming, read, read_all
 from opwright.core import trees
@@ -27,7 +34,9 @@ def _dispatch(original: Any, function: Callable[..., Any], args: Any, kwargs: di
         return original(*args, **kwargs)
     if holds_traced((args, kwargs)):
         return function(original, *args, **kwargs)
-    return original(*read_all(args), **read_all(kwargs))
+    result = original(*read_all(args), **read_all(kwargs))
+    # The two formats that exist to be filled have to be ready for traced values.
+    return as_traced_sparse(result) if getattr(result, "format", None) in ("lil", "dok") else result
 
 
 def implements_sparse(*names: str) -> Callable[[Callable[..., Any]], None]:
@@ -92,6 +101,7 @@ def _number_diagonals(numbering: _Numbering, diagonals: Any) -> Any:
 
 
 implements_sparse("diags", "diags_array")(_rearranging(_number_diagonals))
+implements_sparse("eye", "eye_array", "identity")(lambda original, *args, **kwargs: original(*args, **kwargs))
 implements_sparse("spdiags")(_rearranging(_Numbering.number))
 implements_sparse("tril", "triu")(_rearranging(_Numbering.number_block))
 implements_sparse("hstack", "vstack", "block_diag")(
@@ -129,6 +139,11 @@ def issparse(original: Any, x: Any) -> bool:
     return isinstance(x, TracedSparse)
 
 
+@implements_sparse("isspmatrix", *(f"isspmatrix_{format}" for format in FORMATS))
+def isspmatrix(original: Any, x: Any) -> bool:
+    return isinstance(x, TracedSparse) and bool(original(x.number_entries()))
+
+
 def _construct(original: Any, arg1: Any, shape: Any = None, dtype: Any = None, **options: Any) -> TracedSparse:
     format, is_spmatrix = original.__name__[:3], issubclass(original, sparse.spmatrix)
     if not isinstance(arg1, tuple):
@@ -155,9 +170,6 @@ class _SparseClass(type):
         original = vars(cls).get("_original")
         if original is None:  # This is a user's subclass.
             return super().__call__(*args, **kwargs)
-        # The two formats that exist to be filled have to be ready for traced values.
-        if is_transforming() and original.__name__.startswith(("lil", "dok")):
-            return _construct(original, *args, **kwargs)
         return _dispatch(original, _construct, args, kwargs)
 
     def __instancecheck__(cls, instance: Any) -> bool:
@@ -177,6 +189,6 @@ def _register_class(name: str) -> None:
     replaces(f"sparse.{name}")(metaclass(name, (original,), namespace))
 
 
-for _format in ("bsr", "coo", "csc", "csr", "dia", "dok", "lil"):
+for _format in FORMATS:
     _register_class(f"{_format}_array")
     _register_class(f"{_format}_matrix")

@@ -6,19 +6,22 @@ import functools
 import math
 import operator
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 from scipy import sparse
 
 from opwright.arrays.new_arrays import is_any_traced
-from opwright.arrays.numpy.promotion import as_type
+from opwright.arrays.numpy.promotion import as_known, as_type
+from opwright.arrays.scipy.refusals import describe_calling_function
 from opwright.arrays.scipy.sparse.entries import EntryTable
 from opwright.arrays.scipy.sparse_operands import SPARSE_OPERATORS, is_probed_by_sparse_operator
 from opwright.arrays.state import read, read_all, wrap
 from opwright.core.errors import OpValueError, TracerError
 from opwright.dispatch.conversion import as_operand
 from opwright_ops import raw
+
+FORMATS = ("bsr", "coo", "csc", "csr", "dia", "dok", "lil")
 
 _SLOTS_PER_OP = 256
 """Roughly how many entries can be looked up one by one in the time that SciPy takes to index a matrix."""
@@ -138,7 +141,7 @@ class TracedSparse:
 
     def asformat(self, format: str | None, copy: bool = False) -> Any:
         """Once no value is traced, this gives SciPy's own matrix, which all of SciPy takes."""
-        if format not in (None, "bsr", "coo", "csc", "csr", "dia", "dok", "lil"):
+        if format not in (None, *FORMATS):
             raise OpValueError(f"format {format!r} is unknown")
         converted = TracedSparse(self.data.copy(), self.positions, self.shape, format or self.format, self.is_spmatrix)
         if format in ("lil", "dok") or is_any_traced([read(converted.data)]):
@@ -161,10 +164,19 @@ class TracedSparse:
     def __array__(self, dtype: Any = None, copy: Any = None) -> Any:
         if is_probed_by_sparse_operator():
             return np.empty((), object)
+        self._refuse()
+
+    def _refuse(self) -> NoReturn:
         raise TracerError(
-            "a traced sparse matrix cannot become a plain array; call .toarray(), or use a function that is in "
+            describe_calling_function()
+            or "a traced sparse matrix cannot become a plain array; call .toarray(), or use a function that is in "
             "opwright.traceable_numpy_functions()"
         )
+
+    def __getattr__(self, name: str) -> Any:
+        if name == "matvec" and describe_calling_function():  # SciPy's iterative solvers ask for this first.
+            self._refuse()
+        raise AttributeError(f"a traced sparse matrix has no attribute {name!r}; use .toarray() or .data")
 
     def __repr__(self) -> str:
         return f"<traced {self.format} matrix of dtype {self.dtype}, with {self.nnz} entries and shape {self.shape}>"
@@ -180,10 +192,20 @@ class TracedSparse:
 
     conj = conjugate
 
-    def transpose(self) -> TracedSparse:
+    def transpose(self, *, copy: bool = False) -> TracedSparse:
         positions = np.ravel_multi_index(self.coords[::-1], self.shape[::-1])
         format = {"csr": "csc", "csc": "csr"}.get(self.format, self.format) if self.ndim == 2 else self.format
-        return TracedSparse(self.data, positions, self.shape[::-1], format, self.is_spmatrix)
+        data = self.data.copy() if copy else self.data
+        return TracedSparse(data, positions, self.shape[::-1], format, self.is_spmatrix)
+
+    def getrow(self, i: int) -> Any:
+        return self.rearrange(lambda matrix: matrix.getrow(i))
+
+    def getcol(self, j: int) -> Any:
+        return self.rearrange(lambda matrix: matrix.getcol(j))
+
+    def nonzero(self) -> Any:
+        return self.to_scipy(as_known(self.data, "nonzero")).nonzero()
 
     def reshape(self, *shape: Any, order: str = "C") -> Any:
         return self.rearrange(lambda matrix: matrix.reshape(*shape, order=order))

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import functools
-import types
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
+from opwright.arrays.adapters import make_fillable
+from opwright.arrays.new_arrays import is_any_traced
 from opwright.arrays.numpy.promotion import promote_arrays
 from opwright.arrays.scipy.checks import as_single_or_wider
-from opwright.arrays.scipy.sparse.construction import implements_sparse
+from opwright.arrays.scipy.sparse.construction import holds_traced, implements_sparse
 from opwright.arrays.scipy.sparse.matrix import TracedSparse, as_dense, as_traced_sparse, is_matrix
+from opwright.arrays.scipy.table import replaces
 from opwright.arrays.state import read, wrap
 from opwright.core.errors import OpValueError, TracerError
 from opwright_ops import raw
@@ -53,22 +55,48 @@ def spsolve_triangular(
     return _solve(triangle + sparse.eye_array(*triangle.shape, dtype=triangle.dtype) if unit_diagonal else triangle, b)
 
 
-@implements_sparse("linalg.factorized")
-def factorized(original: Any, A: Any) -> Any:
-    return functools.partial(_solve, as_traced_sparse(A).copy())
+class _Factorization:
+    """Stands for a `SuperLU`, outside transforms too: a matrix is often factorized once, and then used inside one."""
 
+    def __init__(self, A: Any, *args: Any, **kwargs: Any) -> None:
+        self._plain = None if holds_traced(A) else sparse.linalg.splu(read(A), *args, **kwargs)
+        self._matrix = A.copy() if is_matrix(A) else as_traced_sparse(A)
+        self.shape = self._matrix.shape
 
-@implements_sparse("linalg.splu")
-def splu(original: Any, A: Any, *args: Any, **kwargs: Any) -> Any:
-    """The other arguments only steer the pivoting. The result solves, but does not show its factors."""
-    matrix = as_traced_sparse(A).copy()
-
-    def solve(rhs: Any, trans: str = "N") -> Any:
+    def solve(self, rhs: Any, trans: Any = "N") -> Any:
+        if self._plain is not None and not is_any_traced([read(rhs)]):
+            return make_fillable(self._plain.solve(read(rhs), trans))
         if trans not in ("N", "T", "H"):
             raise OpValueError(f"trans must be N, T or H, got {trans!r}")
+        matrix = as_traced_sparse(self._matrix)
         return _solve(matrix if trans == "N" else matrix.T if trans == "T" else matrix.T.conj(), rhs)
 
-    return types.SimpleNamespace(shape=matrix.shape, solve=solve)
+    def __getattr__(self, name: str) -> Any:
+        if self._plain is None:
+            raise AttributeError(f"the factorization of a traced matrix has `solve` and `shape`, but no `{name}`")
+        return getattr(self._plain, name)
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        return sparse.linalg.SuperLU
+
+
+@replaces("sparse.linalg.splu")
+@functools.wraps(sparse.linalg.splu)
+def splu(A: Any, *args: Any, **kwargs: Any) -> Any:
+    return _Factorization(A, *args, **kwargs)
+
+
+@replaces("sparse.linalg.factorized")
+@functools.wraps(sparse.linalg.factorized)
+def factorized(A: Any) -> Any:
+    return _Factorization(A).solve
+
+
+@implements_sparse("linalg.inv")
+def inv(original: Any, A: Any) -> Any:
+    inverse = _solve(A, np.eye(A.shape[0], dtype=A.dtype))
+    return TracedSparse(inverse.ravel(), np.arange(inverse.size), A.shape, A.format, A.is_spmatrix)
 
 
 @implements_sparse("linalg.norm")
