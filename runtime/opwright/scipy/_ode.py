@@ -15,7 +15,7 @@ from opwright.arrays.boundaries import call_on_arrays
 from opwright.arrays.numpy import indexing
 from opwright.arrays.numpy.promotion import as_type, strip_derivatives
 from opwright.arrays.scipy.table import replaces
-from opwright.arrays.state import is_transforming, read_all, wrap
+from opwright.arrays.state import holds_tracers, is_transforming, read_all, wrap
 from opwright.autodiff.recomputation import FirstRun, SecondRun
 from opwright.compilation.ode_gradients import trace_rates
 from opwright.core.errors import OpTypeError, OpValueError, TracerError
@@ -23,9 +23,17 @@ from opwright.core.tracers import Tracer
 from opwright.dispatch.conversion import as_operand
 from opwright.graph.control.concreteness import is_building, is_concrete
 from opwright.kernels.integrate.ode import find_steps
+from opwright.scipy._roots import as_plain, follow_root
 from opwright_ops import raw
 
 _ODEINT_TOLERANCE = 1.49012e-8
+_FINISHED: dict[str, Any] = {
+    "t_events": None,
+    "y_events": None,
+    "status": 0,
+    "message": "The solver successfully reached the end of the integration interval.",
+    "success": True,
+}
 _PROBES = 8
 """At how many points a right-hand side is checked to give what it gave in the forward pass."""
 
@@ -189,13 +197,27 @@ def _trace_solve_ivp(
     def function(time: Any, state: Any) -> Any:
         return fun(time, state[:, None] if vectorized else state, *extra)
 
+    def run_scipy(convert: Callable[[Any], Any]) -> Any:
+        given = map(convert, (fun, t_span, y0, t_eval, events))
+        named = dict(zip(("fun", "t_span", "y0", "t_eval", "events"), given, strict=True)) | convert(options)
+        return integrate.solve_ivp(method=method, dense_output=dense_output, vectorized=vectorized, args=args, **named)
+
+    plain: Any = None if events is None else run_scipy(as_plain)
+    if is_stopped := plain is not None and plain.status == 1:
+        distances = [np.max(abs(each - as_plain(span)[0]), initial=-1) for each in plain.t_events]
+        last = int(np.argmax(distances))
+        span = np.stack([span[0], plain.t_events[last][-1]])
+        requested = None if requested is None else requested[: len(plain.t)]
+    problem, report = _Problem(function, initial, span, solver), _FINISHED
+    if plain is not None:
+        functions = [events] if callable(events) else events
+        pairs = [_follow_event(problem, span[0], *each, extra) for each in zip(functions, plain.t_events, strict=True)]
+        report = {key: plain[key] for key in _FINISHED} | {"t_events": [t for t, _ in pairs]}
+        report["y_events"] = [y for _, y in pairs]
+        span = np.stack([span[0], read_all(pairs[last][0][-1])]) if is_stopped else span
     times = span if requested is None else np.concatenate([span[:1], requested, span[1:]])
-    problem = _Problem(function, initial, span, solver)
-    if not problem.is_traced(times):
-        solve: Any = integrate.solve_ivp
-        return solve(fun, t_span, y0, method, t_eval, dense_output, events, vectorized, args, **options)
-    if events is not None:
-        raise TracerError("solve_ivp's `events` cannot be traced; find the time with plain values, and solve up to it")
+    if not problem.is_traced(times) and not holds_tracers([report["t_events"]]):
+        return run_scipy(lambda value: value) if plain is None else plain
     steps = None if requested is not None else problem.find_steps(span)
     if requested is not None:
         t, y = wrap(requested), wrap(problem.solve(times)[1:-1].T)
@@ -205,16 +227,19 @@ def _trace_solve_ivp(
     else:
         t, y = _Ends(span), _Ends(problem.solve(span).T)
     make_result: Any = optimize.OptimizeResult
-    return make_result(
-        t=t,
-        y=y,
-        sol=functools.partial(_interpolate, problem, span) if dense_output else None,
-        t_events=None,
-        y_events=None,
-        status=0,
-        message="The solver successfully reached the end of the integration interval.",
-        success=True,
-    )
+    return make_result(t=t, y=y, sol=functools.partial(_interpolate, problem, span) if dense_output else None, **report)
+
+
+def _follow_event(problem: _Problem, start: Any, event: Any, found: Any, args: tuple[Any, ...]) -> tuple[Any, Any]:
+    """The times at which SciPy has found an event, and the states there, both with their derivatives."""
+
+    def solve(times: Any) -> Any:
+        return wrap(problem.solve(np.concatenate([start[None], read_all(times)]))[1:])
+
+    if not found.size:
+        return found, found.copy()
+    times = follow_root(lambda t: [event(*point, *args) for point in zip(t, solve(t), strict=True)], found, True)
+    return times, solve(times)
 
 
 def _interpolate(problem: _Problem, span: Any, t: Any) -> Any:

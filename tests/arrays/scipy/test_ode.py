@@ -123,10 +123,44 @@ def test_a_variable_in_the_right_hand_side_gets_its_gradient():
         (lambda p: integrate.odeint(lambda y, t: p * y**2, 1.0, [0, 9]), ValueError, "the solver failed"),
         (lambda p: integrate.odeint(lambda y, t: p * y, 1.0, [0, 2, 1]), ValueError, "never fall"),
         (lambda p: integrate.odeint(lambda y, t: [p, p], 1.0, [0, 1]), ValueError, "2 rates for a state of 1"),
-        (lambda p: integrate.solve_ivp(lambda t, y: y, (0, 1), [p], events=min), ow.TracerError, "events"),
+        (lambda p: integrate.solve_ivp(lambda t, y: y, (0, 1), [p], events=min), ow.TracerError, "needs values"),
         (lambda p: integrate.solve_ivp(lambda t, y: y, (0, 1), [p]).y[0, 1], ow.TracerError, "pass t_eval"),
     ],
 )
 def test_errors(function, error, message):
     with pytest.raises(error, match=message):
         ow.jit(function)(1.0)
+
+
+def throw(module, p, height=None, **options):
+    """A ball with drag, until it has fallen to a height. It passes its peak on the way, and never reaches 9."""
+
+    class Landing:
+        terminal, direction = True, -1
+
+        def __call__(self, t, y, drag):
+            return y[0] - (p[2] if height is None else height)
+
+    events = [lambda t, y, drag: y[1], Landing(), lambda t, y, drag: y[0] - 9]
+    rates = lambda t, y, drag: [y[1], -1 - drag * y[1]]  # noqa: E731
+    return module.solve_ivp(rates, (0, 50), [0.4, p[0]], "DOP853", events=events, args=(p[1],), **options, **TIGHT)
+
+
+def list_events(module, p):
+    free, sampled = throw(module, p), throw(module, p, t_eval=[0.5, 1.0, 40.0])
+    assert (free.status, free.t_events[2].shape, free.y_events[2].shape) == (1, (0,), (0,))
+    return [*free.t_events[:2], *free.y_events[:2], free.t[-1], free.y[:, -1], sampled.t, sampled.y]
+
+
+def test_events_move_with_the_parameters():
+    found = ow.vjp(lambda p: list_events(integrate, p), POINT)[0]
+    for ours, theirs in zip(found, list_events(scipy.integrate, POINT), strict=True):
+        np.testing.assert_allclose(ours, theirs, atol=1e-9, strict=True)
+    ow.check_gradients(lambda p: list_events(integrate, p), POINT, order=1, step=1e-4)
+
+
+def test_an_event_whose_level_alone_is_traced_has_derivatives_of_second_order():
+    def fall_time(height):
+        return throw(integrate, [0.0, 0.0], height).t[-1]  # It is the root of 2 * (0.4 - height).
+
+    np.testing.assert_allclose([ow.grad(fall_time)(-1.6), ow.hessian(fall_time)(-1.6)], [-1 / 2, -1 / 8], rtol=1e-7)

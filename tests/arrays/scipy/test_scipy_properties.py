@@ -11,6 +11,7 @@ import pytest
 from hypothesis import settings
 
 import opwright as ow
+import opwright.scipy.optimize
 from tests.arrays.numpy_calls import CALLS, Draw
 from tests.arrays.scipy.stats_calls import UNIVARIATE_METHODS
 from tests.arrays.test_numpy_properties import compare, compare_random_calls, is_inexact, outcome, split_call

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from opwright.scipy import _roots  # noqa: F401
 from opwright.scipy._mirroring import mirror
 
 if TYPE_CHECKING:
