@@ -637,12 +637,14 @@ if TYPE_CHECKING:
     from .special_ops import erfi as erfi
     from .special_ops import exp1 as exp1
     from .special_ops import expint as expint
+    from .special_ops import expn as expn
     from .special_ops import exprel as exprel
     from .special_ops import faddeeva as faddeeva
     from .special_ops import fresnel_cos as fresnel_cos
     from .special_ops import fresnel_sin as fresnel_sin
     from .special_ops import gamma as gamma
     from .special_ops import gamma_sign as gamma_sign
+    from .special_ops import hankel as hankel
     from .special_ops import hyp1f1 as hyp1f1
     from .special_ops import hyp2f1 as hyp2f1
     from .special_ops import igamma_inverse as igamma_inverse
@@ -1431,12 +1433,14 @@ else:
             "erfi": "special_ops:erfi",
             "exp1": "special_ops:exp1",
             "expint": "special_ops:expint",
+            "expn": "special_ops:expn",
             "exprel": "special_ops:exprel",
             "faddeeva": "special_ops:faddeeva",
             "fresnel_cos": "special_ops:fresnel_cos",
             "fresnel_sin": "special_ops:fresnel_sin",
             "gamma": "special_ops:gamma",
             "gamma_sign": "special_ops:gamma_sign",
+            "hankel": "special_ops:hankel",
             "hyp1f1": "special_ops:hyp1f1",
             "hyp2f1": "special_ops:hyp2f1",
             "igamma_inverse": "special_ops:igamma_inverse",

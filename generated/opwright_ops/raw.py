@@ -667,12 +667,14 @@ if typing.TYPE_CHECKING:
     Erfi = special_ops.erfi
     Exp1 = special_ops.exp1
     Expint = special_ops.expint
+    Expn = special_ops.expn
     Exprel = special_ops.exprel
     Faddeeva = special_ops.faddeeva
     FresnelCos = special_ops.fresnel_cos
     FresnelSin = special_ops.fresnel_sin
     Gamma = special_ops.gamma
     GammaSign = special_ops.gamma_sign
+    Hankel = special_ops.hankel
     Hyp1f1 = special_ops.hyp1f1
     Hyp2f1 = special_ops.hyp2f1
     IgammaInverse = special_ops.igamma_inverse
@@ -1370,12 +1372,14 @@ else:
             "Erfi": "special_ops:erfi",
             "Exp1": "special_ops:exp1",
             "Expint": "special_ops:expint",
+            "Expn": "special_ops:expn",
             "Exprel": "special_ops:exprel",
             "Faddeeva": "special_ops:faddeeva",
             "FresnelCos": "special_ops:fresnel_cos",
             "FresnelSin": "special_ops:fresnel_sin",
             "Gamma": "special_ops:gamma",
             "GammaSign": "special_ops:gamma_sign",
+            "Hankel": "special_ops:hankel",
             "Hyp1f1": "special_ops:hyp1f1",
             "Hyp2f1": "special_ops:hyp2f1",
             "IgammaInverse": "special_ops:igamma_inverse",

@@ -18,7 +18,7 @@ _special = rt.LazyModule("scipy.special")
 _special_integrals = rt.LazyModule("opwright.kernels.special.integrals")
 
 
-# Airy, defined at special/bessel_orders.yaml:113
+# Airy, defined at special/bessel_orders.yaml:130
 class AiryOutput(NamedTuple):
     ai: rt.Array
     ai_slope: rt.Array
@@ -33,7 +33,7 @@ def airy_kernel(x: Any) -> Any:
 AIRY = rt.Op(
     name="Airy",
     category="special",
-    location="special/bessel_orders.yaml:113",
+    location="special/bessel_orders.yaml:130",
     inputs=(rt.Argument("x", "T"),),
     outputs=(
         rt.Argument("ai", "T"),
@@ -780,6 +780,27 @@ EXPINT = rt.Op(
 )
 
 
+# Expn, defined at special/exponentials.yaml:123
+def expn_kernel(n: Any, x: Any) -> Any:
+    return _special.expn(n, x).astype(x.dtype)
+
+
+EXPN = rt.Op(
+    name="Expn",
+    category="special",
+    location="special/exponentials.yaml:123",
+    inputs=(rt.Argument("n", "int64"), rt.Argument("x", "T")),
+    outputs=(rt.Argument("y", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
+    traits=("elementwise", "costly", "quiet", "thread_safe", "extension"),
+    kernel=expn_kernel,
+    gradient=lambda: _gradients.EXPN,
+    examples=lambda: (rt.Example({"n": [1, 2], "x": 1.0}, {"y": [0.219383934, 0.148495507]}),),
+    samples=lambda: [{"n": {"value": [0, 1, 3]}, "x": {"shape": (2, 3), "range": (0.5, 3.0)}}],
+    externals=("scipy.special:expn",),
+)
+
+
 # Exprel, defined at special/exponentials.yaml:63
 def exprel_kernel(x: Any) -> Any:
     return _special.exprel(x)
@@ -910,6 +931,27 @@ GAMMA_SIGN = rt.Op(
     examples=lambda: (rt.Example({"x": [-0.5, 0.5]}, {"y": [-1.0, 1.0]}),),
     samples=lambda: [{"x": {"range": (0.5, 4.0)}}, {"x": {"range": (-0.8, -0.2)}}],
     externals=("scipy.special.gammasgn", "scipy.special:gammasgn"),
+)
+
+
+# Hankel, defined at special/bessel_orders.yaml:81
+def hankel_kernel(v: Any, z: Any, kind: Any) -> Any:
+    return _special.hankel1(v, z) if kind == 1 else _special.hankel2(v, z)
+
+
+HANKEL = rt.Op(
+    name="Hankel",
+    category="special",
+    location="special/bessel_orders.yaml:81",
+    inputs=(rt.Argument("v", "float64"), rt.Argument("z", "complex128")),
+    outputs=(rt.Argument("y", "complex128"),),
+    attrs=(rt.Attr("kind", "int", default=1, allowed=(1, 2)),),
+    traits=("elementwise", "costly", "quiet", "extension"),
+    kernel=hankel_kernel,
+    gradient=lambda: _gradients.HANKEL,
+    examples=lambda: (rt.Example({"v": 0.0, "z": [(1+0j)]}, {"y": [(0.765197687+0.088256964j)]}),),
+    samples=lambda: [{"v": {"value": [0.0, 1.0, 2.5]}, "z": {"shape": (2, 3), "range": (1.0, 4.0)}}],
+    externals=("scipy.special:hankel1", "scipy.special:hankel2"),
 )
 
 
@@ -1089,7 +1131,7 @@ KL_DIVERGENCE = rt.Op(
 )
 
 
-# LambertW, defined at special/exponentials.yaml:137
+# LambertW, defined at special/exponentials.yaml:150
 def lambert_w_kernel(x: Any, branch: Any, tolerance: Any) -> Any:
     return _special.lambertw(x, branch, tolerance)
 
@@ -1097,7 +1139,7 @@ def lambert_w_kernel(x: Any, branch: Any, tolerance: Any) -> Any:
 LAMBERT_W = rt.Op(
     name="LambertW",
     category="special",
-    location="special/exponentials.yaml:137",
+    location="special/exponentials.yaml:150",
     inputs=(rt.Argument("x", "complex128"),),
     outputs=(rt.Argument("y", "complex128"),),
     attrs=(rt.Attr("branch", "int", default=0), rt.Attr("tolerance", "float", default=1e-08)),
@@ -1222,7 +1264,7 @@ RELATIVE_ENTROPY = rt.Op(
 )
 
 
-# SineCosineIntegrals, defined at special/exponentials.yaml:123
+# SineCosineIntegrals, defined at special/exponentials.yaml:136
 class SineCosineIntegralsOutput(NamedTuple):
     si: rt.Array
     ci: rt.Array
@@ -1235,7 +1277,7 @@ def sine_cosine_integrals_kernel(x: Any) -> Any:
 SINE_COSINE_INTEGRALS = rt.Op(
     name="SineCosineIntegrals",
     category="special",
-    location="special/exponentials.yaml:123",
+    location="special/exponentials.yaml:136",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("si", "T"), rt.Argument("ci", "T")),
     attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
@@ -1277,7 +1319,7 @@ SPENCE = rt.Op(
 )
 
 
-# SphericalBesselI, defined at special/bessel_orders.yaml:97
+# SphericalBesselI, defined at special/bessel_orders.yaml:114
 def spherical_bessel_i_kernel(n: Any, x: Any) -> Any:
     return _special.spherical_in(n, x)
 
@@ -1285,7 +1327,7 @@ def spherical_bessel_i_kernel(n: Any, x: Any) -> Any:
 SPHERICAL_BESSEL_I = rt.Op(
     name="SphericalBesselI",
     category="special",
-    location="special/bessel_orders.yaml:97",
+    location="special/bessel_orders.yaml:114",
     inputs=(rt.Argument("n", "int64"), rt.Argument("x", "float64")),
     outputs=(rt.Argument("y", "float64"),),
     traits=("elementwise", "costly", "quiet", "extension"),
@@ -1297,7 +1339,7 @@ SPHERICAL_BESSEL_I = rt.Op(
 )
 
 
-# SphericalBesselJ, defined at special/bessel_orders.yaml:81
+# SphericalBesselJ, defined at special/bessel_orders.yaml:98
 def spherical_bessel_j_kernel(n: Any, x: Any) -> Any:
     return _special.spherical_jn(n, x)
 
@@ -1305,7 +1347,7 @@ def spherical_bessel_j_kernel(n: Any, x: Any) -> Any:
 SPHERICAL_BESSEL_J = rt.Op(
     name="SphericalBesselJ",
     category="special",
-    location="special/bessel_orders.yaml:81",
+    location="special/bessel_orders.yaml:98",
     inputs=(rt.Argument("n", "int64"), rt.Argument("x", "float64")),
     outputs=(rt.Argument("y", "float64"),),
     traits=("elementwise", "costly", "quiet", "extension"),
@@ -1317,7 +1359,7 @@ SPHERICAL_BESSEL_J = rt.Op(
 )
 
 
-# SphericalBesselK, defined at special/bessel_orders.yaml:105
+# SphericalBesselK, defined at special/bessel_orders.yaml:122
 def spherical_bessel_k_kernel(n: Any, x: Any) -> Any:
     return _special.spherical_kn(n, x)
 
@@ -1325,7 +1367,7 @@ def spherical_bessel_k_kernel(n: Any, x: Any) -> Any:
 SPHERICAL_BESSEL_K = rt.Op(
     name="SphericalBesselK",
     category="special",
-    location="special/bessel_orders.yaml:105",
+    location="special/bessel_orders.yaml:122",
     inputs=(rt.Argument("n", "int64"), rt.Argument("x", "float64")),
     outputs=(rt.Argument("y", "float64"),),
     traits=("elementwise", "costly", "quiet", "extension"),
@@ -1337,7 +1379,7 @@ SPHERICAL_BESSEL_K = rt.Op(
 )
 
 
-# SphericalBesselY, defined at special/bessel_orders.yaml:89
+# SphericalBesselY, defined at special/bessel_orders.yaml:106
 def spherical_bessel_y_kernel(n: Any, x: Any) -> Any:
     return _special.spherical_yn(n, x)
 
@@ -1345,7 +1387,7 @@ def spherical_bessel_y_kernel(n: Any, x: Any) -> Any:
 SPHERICAL_BESSEL_Y = rt.Op(
     name="SphericalBesselY",
     category="special",
-    location="special/bessel_orders.yaml:89",
+    location="special/bessel_orders.yaml:106",
     inputs=(rt.Argument("n", "int64"), rt.Argument("x", "float64")),
     outputs=(rt.Argument("y", "float64"),),
     traits=("elementwise", "costly", "quiet", "extension"),

@@ -20,7 +20,7 @@ _special_gamma = rt.LazyModule("opwright.rules.special.gamma")
 _special_integrals = rt.LazyModule("opwright.rules.special.integrals")
 
 
-# Airy, defined at special/bessel_orders.yaml:113
+# Airy, defined at special/bessel_orders.yaml:130
 def airy_vjp_x(grad: Any, x: Any, ai: Any, ai_slope: Any, bi: Any, bi_slope: Any) -> Any:
     return _rules.airy_gradient(grad, x, ai, ai_slope, bi, bi_slope)
 
@@ -623,6 +623,36 @@ EXPINT: rt.Gradient = (
 )
 
 
+# Expn, defined at special/exponentials.yaml:123
+def expn_vjp_x(grad: Any, n: Any, x: Any, y: Any) -> Any:
+    return _fx.unbroadcast(
+        _raw.Mul(
+            grad,
+            _raw.Mul(
+                _raw.Neg(_raw.Expn(_raw.Maximum(_raw.Sub(n, 1), 0), x)),
+                _raw.AddV2(1, _raw.Div(_raw.Cast(_raw.Equal(n, 0), x.dtype), _raw.SelectV2(_raw.Equal(n, 0), x, 1))),
+            ),
+        ),
+        x,
+    )
+
+
+def expn_jvp_x(grad: Any, n: Any, x: Any, y: Any) -> Any:
+    return _raw.Mul(
+        grad,
+        _raw.Mul(
+            _raw.Neg(_raw.Expn(_raw.Maximum(_raw.Sub(n, 1), 0), x)),
+            _raw.AddV2(1, _raw.Div(_raw.Cast(_raw.Equal(n, 0), x.dtype), _raw.SelectV2(_raw.Equal(n, 0), x, 1))),
+        ),
+    )
+
+
+EXPN: rt.Gradient = (
+    None,
+    rt.Rule(expn_vjp_x, expn_jvp_x, reads=(0, 1), reads_outputs=False),
+)
+
+
 # Exprel, defined at special/exponentials.yaml:63
 def exprel_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Mul(grad, _special_exponentials.exprel_derivative(x))
@@ -680,6 +710,36 @@ GAMMA: rt.Gradient = (
 # GammaSign, defined at special/gamma.yaml:53
 GAMMA_SIGN: rt.Gradient = (
     None,
+)
+
+
+# Hankel, defined at special/bessel_orders.yaml:81
+def hankel_vjp_v(grad: Any, v: Any, z: Any, y: Any, kind: Any) -> NoReturn:
+    """A stub: the definition gives no gradient for `v`."""
+    rt.missing_gradient("Hankel", "v", "special/bessel_orders.yaml:81", "opwright_ops.hankel")
+
+
+def hankel_vjp_z(grad: Any, v: Any, z: Any, y: Any, kind: Any) -> Any:
+    return _fx.unbroadcast(
+        _raw.Mul(
+            grad,
+            _fx.conj(
+                _raw.Div(_raw.Sub(_raw.Hankel(_raw.Sub(v, 1), z, kind), _raw.Hankel(_raw.AddV2(v, 1), z, kind)), 2)
+            ),
+        ),
+        z,
+    )
+
+
+def hankel_jvp_z(grad: Any, v: Any, z: Any, y: Any, kind: Any) -> Any:
+    return _raw.Mul(
+        grad, _raw.Div(_raw.Sub(_raw.Hankel(_raw.Sub(v, 1), z, kind), _raw.Hankel(_raw.AddV2(v, 1), z, kind)), 2)
+    )
+
+
+HANKEL: rt.Gradient = (
+    rt.Rule(hankel_vjp_v, stub=True),
+    rt.Rule(hankel_vjp_z, hankel_jvp_z, reads=(0, 1), reads_outputs=False),
 )
 
 
@@ -915,7 +975,7 @@ KL_DIVERGENCE: rt.Gradient = (
 )
 
 
-# LambertW, defined at special/exponentials.yaml:137
+# LambertW, defined at special/exponentials.yaml:150
 def lambert_w_vjp_x(grad: Any, x: Any, y: Any, branch: Any, tolerance: Any) -> Any:
     return _raw.Mul(grad, _fx.conj(_raw.Div(_raw.Exp(_raw.Neg(y)), _raw.AddV2(1, y))))
 
@@ -1018,7 +1078,7 @@ RELATIVE_ENTROPY: rt.Gradient = (
 )
 
 
-# SineCosineIntegrals, defined at special/exponentials.yaml:123
+# SineCosineIntegrals, defined at special/exponentials.yaml:136
 def sine_cosine_integrals_vjp_x(grad: Any, x: Any, si: Any, ci: Any) -> Any:
     of_sine = grad.si * np.sinc(x / np.pi)
     return _fx.cast_results(of_sine + grad.ci * np.cos(x) / x if _fx.used(grad, "ci") else of_sine, x)
@@ -1039,7 +1099,7 @@ SPENCE: rt.Gradient = (
 )
 
 
-# SphericalBesselI, defined at special/bessel_orders.yaml:97
+# SphericalBesselI, defined at special/bessel_orders.yaml:114
 def spherical_bessel_i_vjp_x(grad: Any, n: Any, x: Any, y: Any) -> Any:
     return _fx.unbroadcast(
         _raw.Mul(
@@ -1075,7 +1135,7 @@ SPHERICAL_BESSEL_I: rt.Gradient = (
 )
 
 
-# SphericalBesselJ, defined at special/bessel_orders.yaml:81
+# SphericalBesselJ, defined at special/bessel_orders.yaml:98
 def spherical_bessel_j_vjp_x(grad: Any, n: Any, x: Any, y: Any) -> Any:
     return _fx.unbroadcast(
         _raw.Mul(
@@ -1111,7 +1171,7 @@ SPHERICAL_BESSEL_J: rt.Gradient = (
 )
 
 
-# SphericalBesselK, defined at special/bessel_orders.yaml:105
+# SphericalBesselK, defined at special/bessel_orders.yaml:122
 def spherical_bessel_k_vjp_x(grad: Any, n: Any, x: Any, y: Any) -> Any:
     return _fx.unbroadcast(
         _raw.Mul(
@@ -1147,7 +1207,7 @@ SPHERICAL_BESSEL_K: rt.Gradient = (
 )
 
 
-# SphericalBesselY, defined at special/bessel_orders.yaml:89
+# SphericalBesselY, defined at special/bessel_orders.yaml:106
 def spherical_bessel_y_vjp_x(grad: Any, n: Any, x: Any, y: Any) -> Any:
     return _fx.unbroadcast(
         _raw.Mul(

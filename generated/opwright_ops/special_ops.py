@@ -4,6 +4,8 @@
 
 from __future__ import annotations
 
+from typing import Literal
+
 import numpy as np
 from opwright import runtime as rt
 
@@ -43,12 +45,14 @@ from .special_defs import (
     ERFI,
     EXP1,
     EXPINT,
+    EXPN,
     EXPREL,
     FADDEEVA,
     FRESNEL_COS,
     FRESNEL_SIN,
     GAMMA,
     GAMMA_SIGN,
+    HANKEL,
     HYP1F1,
     HYP2F1,
     IGAMMA_INVERSE,
@@ -92,7 +96,7 @@ def airy(x: rt.NumericOperand, *, name: str | None = None, device: str | None = 
     Examples:
         airy(0.0)  # ai=0.355028054, ai_slope=-0.258819404, bi=0.614926627, bi_slope=0.448288357
 
-    Op `Airy`, defined at special/bessel_orders.yaml:113.
+    Op `Airy`, defined at special/bessel_orders.yaml:130.
     """
     return AIRY.call(x, name, device)
 
@@ -939,6 +943,30 @@ def expint(x: rt.NumericOperand, *, name: str | None = None, device: str | None 
 rt.implements(expint, EXPINT)
 
 
+def expn(n: rt.NumericOperand, x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Computes the exponential integral $E_n(x) = \\int_1^\\infty e^{-x t} / t^n \\, dt$.
+
+    Args:
+        n (int64): The order, from zero.
+        x (T)
+
+    Returns:
+        y (T)
+
+    Dtypes:
+        T: float32, float64
+
+    Examples:
+        expn([1, 2], 1.0)  # [0.219383934, 0.148495507]
+
+    Op `Expn`, defined at special/exponentials.yaml:123.
+    """
+    return EXPN.call(n, x, name, device)
+
+
+rt.implements(expn, EXPN)
+
+
 def exprel(x: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Computes $(e^x - 1) / x$, which is 1 at zero.
 
@@ -1085,6 +1113,37 @@ def gamma_sign(x: rt.NumericOperand, *, name: str | None = None, device: str | N
 
 
 rt.implements(gamma_sign, GAMMA_SIGN)
+
+
+def hankel(
+    v: rt.NumericOperand,
+    z: rt.NumericOperand,
+    kind: Literal[1, 2] = 1,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array[np.complex128]:
+    """Computes the Hankel function of order `v`, an outgoing or an incoming cylindrical wave.
+
+    Only `z` has a gradient.
+
+    Args:
+        v (float64): The order.
+        z (complex128)
+        kind (int: 1, 2): 1 gives $J_v + i Y_v$, and 2 gives $J_v - i Y_v$.
+
+    Returns:
+        y (complex128)
+
+    Examples:
+        hankel(0.0, [(1+0j)])  # [(0.765197687+0.088256964j)]
+
+    Op `Hankel`, defined at special/bessel_orders.yaml:81.
+    """
+    return HANKEL.call(v, z, kind, name, device)
+
+
+rt.implements(hankel, HANKEL)
 
 
 def hyp1f1(
@@ -1322,7 +1381,7 @@ def lambert_w(
     Examples:
         lambert_w([0j, (1+0j)])  # [0j, (0.56714329+0j)]
 
-    Op `LambertW`, defined at special/exponentials.yaml:137.
+    Op `LambertW`, defined at special/exponentials.yaml:150.
     """
     return LAMBERT_W.call(x, branch, tolerance, name, device)
 
@@ -1472,7 +1531,7 @@ def sine_cosine_integrals(
     Examples:
         sine_cosine_integrals(1.0)  # si=0.94608307, ci=0.337403923
 
-    Op `SineCosineIntegrals`, defined at special/exponentials.yaml:123.
+    Op `SineCosineIntegrals`, defined at special/exponentials.yaml:136.
     """
     return SINE_COSINE_INTEGRALS.call(x, name, device)
 
@@ -1523,7 +1582,7 @@ def spherical_bessel_i(
     Examples:
         spherical_bessel_i([0, 1], 1.0)  # [1.175201194, 0.367879441]
 
-    Op `SphericalBesselI`, defined at special/bessel_orders.yaml:97.
+    Op `SphericalBesselI`, defined at special/bessel_orders.yaml:114.
     """
     return SPHERICAL_BESSEL_I.call(n, x, name, device)
 
@@ -1546,7 +1605,7 @@ def spherical_bessel_j(
     Examples:
         spherical_bessel_j([0, 1], 1.0)  # [0.841470985, 0.301168679]
 
-    Op `SphericalBesselJ`, defined at special/bessel_orders.yaml:81.
+    Op `SphericalBesselJ`, defined at special/bessel_orders.yaml:98.
     """
     return SPHERICAL_BESSEL_J.call(n, x, name, device)
 
@@ -1569,7 +1628,7 @@ def spherical_bessel_k(
     Examples:
         spherical_bessel_k([0, 1], 1.0)  # [0.577863675, 1.15572735]
 
-    Op `SphericalBesselK`, defined at special/bessel_orders.yaml:105.
+    Op `SphericalBesselK`, defined at special/bessel_orders.yaml:122.
     """
     return SPHERICAL_BESSEL_K.call(n, x, name, device)
 
@@ -1592,7 +1651,7 @@ def spherical_bessel_y(
     Examples:
         spherical_bessel_y([0, 1], 1.0)  # [-0.540302306, -1.381773291]
 
-    Op `SphericalBesselY`, defined at special/bessel_orders.yaml:89.
+    Op `SphericalBesselY`, defined at special/bessel_orders.yaml:106.
     """
     return SPHERICAL_BESSEL_Y.call(n, x, name, device)
 

@@ -78,6 +78,23 @@ ops:
       x: y - (BesselKve(v - 1, x) + BesselKve(v + 1, x)) / 2
     examples:
       - {args: {v: [0.0, 1.5], x: 1.0}, returns: [1.14446308, 2.506628275]}
+  Hankel:
+    summary: Computes the Hankel function of order `v`, an outgoing or an incoming cylindrical wave.
+    description: Only `z` has a gradient.
+    inputs:
+      v: {type: float64, description: The order.}
+      z: complex128
+    outputs: {y: complex128}
+    attrs:
+      kind: {type: int, allowed: [1, 2], default: 1, description: "1 gives $J_v + i Y_v$, and 2 gives $J_v - i Y_v$."}
+    traits: [elementwise, costly, quiet, extension]
+    kernel: special.hankel1(v, z) if kind == 1 else special.hankel2(v, z)
+    derivative:
+      z: (Hankel(v - 1, z, kind) - Hankel(v + 1, z, kind)) / 2
+    samples:
+      - {v: [0.0, 1.0, 2.5], z: {shape: [2, 3], range: [1, 4]}}
+    examples:
+      - {args: {v: 0.0, z: [1+0j]}, returns: [0.765197687+0.088256964j]}
   SphericalBesselJ:
     <<: *spherical
     summary: Computes the spherical Bessel function of the first kind, of order `n`.

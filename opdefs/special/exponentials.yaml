@@ -120,6 +120,19 @@ ops:
     numpy: scipy.special.exp1
     examples:
       - {args: {x: [1.0, 2.0]}, returns: [0.219383934, 0.048900511]}
+  Expn:
+    <<: *unary
+    summary: Computes the exponential integral $E_n(x) = \int_1^\infty e^{-x t} / t^n \, dt$.
+    inputs:
+      n: {type: int64, description: "The order, from zero."}
+      x: T
+    kernel: special.expn(n, x).astype(x.dtype)
+    derivative:
+      x: -Expn(Maximum(n - 1, 0), x) * (1 + Cast(Equal(n, 0), T) / SelectV2(Equal(n, 0), x, 1))
+    samples:
+      - {n: [0, 1, 3], x: {shape: [2, 3], range: [0.5, 3]}}
+    examples:
+      - {args: {n: [1, 2], x: 1.0}, returns: [0.219383934, 0.148495507]}
   SineCosineIntegrals:
     <<: *unary
     summary: Computes the integrals of $\sin(t) / t$ from zero to `x`, and of $\cos(t) / t$ from infinity to `|x|`.

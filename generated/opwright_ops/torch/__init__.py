@@ -569,12 +569,14 @@ from .special_ops import erfcx as erfcx
 from .special_ops import erfi as erfi
 from .special_ops import exp1 as exp1
 from .special_ops import expint as expint
+from .special_ops import expn as expn
 from .special_ops import exprel as exprel
 from .special_ops import faddeeva as faddeeva
 from .special_ops import fresnel_cos as fresnel_cos
 from .special_ops import fresnel_sin as fresnel_sin
 from .special_ops import gamma as gamma
 from .special_ops import gamma_sign as gamma_sign
+from .special_ops import hankel as hankel
 from .special_ops import hyp1f1 as hyp1f1
 from .special_ops import hyp2f1 as hyp2f1
 from .special_ops import igamma_inverse as igamma_inverse

@@ -4,7 +4,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import torch
 from opwright import runtime as rt
@@ -45,12 +45,14 @@ from ..special_defs import (
     ERFI,
     EXP1,
     EXPINT,
+    EXPN,
     EXPREL,
     FADDEEVA,
     FRESNEL_COS,
     FRESNEL_SIN,
     GAMMA,
     GAMMA_SIGN,
+    HANKEL,
     HYP1F1,
     HYP2F1,
     IGAMMA_INVERSE,
@@ -109,7 +111,7 @@ def airy(x: torch.Tensor | rt.NumericOperand, *, name: str | None = None, device
     Examples:
         airy(0.0)  # ai=0.355028054, ai_slope=-0.258819404, bi=0.614926627, bi_slope=0.448288357
 
-    Op `Airy`, defined at special/bessel_orders.yaml:113.
+    Op `Airy`, defined at special/bessel_orders.yaml:130.
     """
     return _adapter.call(AIRY, x, name, device)
 
@@ -1034,6 +1036,36 @@ def expint(x: torch.Tensor | rt.NumericOperand, *, name: str | None = None, devi
 _adapter.implements(expint, EXPINT)
 
 
+def expn(
+    n: torch.Tensor | rt.NumericOperand,
+    x: torch.Tensor | rt.NumericOperand,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> torch.Tensor:
+    """Computes the exponential integral $E_n(x) = \\int_1^\\infty e^{-x t} / t^n \\, dt$.
+
+    Args:
+        n (int64): The order, from zero.
+        x (T)
+
+    Returns:
+        y (T)
+
+    Dtypes:
+        T: float32, float64
+
+    Examples:
+        expn([1, 2], 1.0)  # [0.219383934, 0.148495507]
+
+    Op `Expn`, defined at special/exponentials.yaml:123.
+    """
+    return _adapter.call(EXPN, n, x, name, device)
+
+
+_adapter.implements(expn, EXPN)
+
+
 def exprel(x: torch.Tensor | rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> torch.Tensor:
     """Computes $(e^x - 1) / x$, which is 1 at zero.
 
@@ -1188,6 +1220,37 @@ def gamma_sign(
 
 
 _adapter.implements(gamma_sign, GAMMA_SIGN)
+
+
+def hankel(
+    v: torch.Tensor | rt.NumericOperand,
+    z: torch.Tensor | rt.NumericOperand,
+    kind: Literal[1, 2] = 1,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> torch.Tensor:
+    """Computes the Hankel function of order `v`, an outgoing or an incoming cylindrical wave.
+
+    Only `z` has a gradient.
+
+    Args:
+        v (float64): The order.
+        z (complex128)
+        kind (int: 1, 2): 1 gives $J_v + i Y_v$, and 2 gives $J_v - i Y_v$.
+
+    Returns:
+        y (complex128)
+
+    Examples:
+        hankel(0.0, [(1+0j)])  # [(0.765197687+0.088256964j)]
+
+    Op `Hankel`, defined at special/bessel_orders.yaml:81.
+    """
+    return _adapter.call(HANKEL, v, z, kind, name, device)
+
+
+_adapter.implements(hankel, HANKEL)
 
 
 def hyp1f1(
@@ -1437,7 +1500,7 @@ def lambert_w(
     Examples:
         lambert_w([0j, (1+0j)])  # [0j, (0.56714329+0j)]
 
-    Op `LambertW`, defined at special/exponentials.yaml:137.
+    Op `LambertW`, defined at special/exponentials.yaml:150.
     """
     return _adapter.call(LAMBERT_W, x, branch, tolerance, name, device)
 
@@ -1603,7 +1666,7 @@ def sine_cosine_integrals(
     Examples:
         sine_cosine_integrals(1.0)  # si=0.94608307, ci=0.337403923
 
-    Op `SineCosineIntegrals`, defined at special/exponentials.yaml:123.
+    Op `SineCosineIntegrals`, defined at special/exponentials.yaml:136.
     """
     return _adapter.call(SINE_COSINE_INTEGRALS, x, name, device)
 
@@ -1658,7 +1721,7 @@ def spherical_bessel_i(
     Examples:
         spherical_bessel_i([0, 1], 1.0)  # [1.175201194, 0.367879441]
 
-    Op `SphericalBesselI`, defined at special/bessel_orders.yaml:97.
+    Op `SphericalBesselI`, defined at special/bessel_orders.yaml:114.
     """
     return _adapter.call(SPHERICAL_BESSEL_I, n, x, name, device)
 
@@ -1685,7 +1748,7 @@ def spherical_bessel_j(
     Examples:
         spherical_bessel_j([0, 1], 1.0)  # [0.841470985, 0.301168679]
 
-    Op `SphericalBesselJ`, defined at special/bessel_orders.yaml:81.
+    Op `SphericalBesselJ`, defined at special/bessel_orders.yaml:98.
     """
     return _adapter.call(SPHERICAL_BESSEL_J, n, x, name, device)
 
@@ -1712,7 +1775,7 @@ def spherical_bessel_k(
     Examples:
         spherical_bessel_k([0, 1], 1.0)  # [0.577863675, 1.15572735]
 
-    Op `SphericalBesselK`, defined at special/bessel_orders.yaml:105.
+    Op `SphericalBesselK`, defined at special/bessel_orders.yaml:122.
     """
     return _adapter.call(SPHERICAL_BESSEL_K, n, x, name, device)
 
@@ -1739,7 +1802,7 @@ def spherical_bessel_y(
     Examples:
         spherical_bessel_y([0, 1], 1.0)  # [-0.540302306, -1.381773291]
 
-    Op `SphericalBesselY`, defined at special/bessel_orders.yaml:89.
+    Op `SphericalBesselY`, defined at special/bessel_orders.yaml:106.
     """
     return _adapter.call(SPHERICAL_BESSEL_Y, n, x, name, device)
 

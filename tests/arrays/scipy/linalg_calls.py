@@ -101,6 +101,29 @@ def solveh_banded(d):
     return call(Traced(bands), sides(d, size), lower=lower)
 
 
+@linalg("cho_solve_banded")
+def cho_solve_banded(d):
+    size, lower = d.integer(3, 5), d.chance(0.5)
+    bands = noise(d, d.integer(1, 3), size)
+    bands[0 if lower else -1] += 3
+    return call((Traced(bands), lower), sides(d, size))
+
+
+@linalg("solve_toeplitz")
+def solve_toeplitz(d):
+    size = d.integer(2, 4)
+    column = Traced(dominant(d, size)[0])
+    return call(d.choice(column, (column, Traced(noise(d, size)))), sides(d, size))
+
+
+@linalg("eigh_tridiagonal eigvalsh_tridiagonal")
+def tridiagonal(d):
+    size = d.integer(2, 6)
+    diagonal = d.generator.permutation(dominant(d, size).real.diagonal())
+    subset = d.choice({}, {"select": "i", "select_range": (d.integer(0, 1), d.integer(1, size - 1))})
+    return call(Traced(diagonal), Traced(noise(d, d.near(size - 1)).real), **subset)
+
+
 @linalg("lstsq")
 def lstsq(d):
     rows = d.integer(1, 4)
@@ -194,7 +217,7 @@ linalg("pinvh")(
 )
 
 linalg("toeplitz hankel")(lambda d: call(d.array((d.integer(1, 4),)), r=d.maybe(d.operand((d.integer(1, 3),)))))
-linalg("circulant")(lambda d: call(d.array(d.choice((3,), (1,), (2, 3)))))
+linalg("circulant fiedler")(lambda d: call(d.array(d.choice((3,), (1,), (2, 3)))))
 linalg("leslie")(lambda d: call(d.array((3,)), d.operand((d.near(2),))))
 linalg("convolution_matrix")(
     lambda d: call(d.array((d.integer(1, 4),)), d.integer(0, 4), mode=d.maybe("same", "valid"))

@@ -11,6 +11,7 @@ from tests.arrays.numpy_calls import Traced, call, row
 stats = functools.partial(row, prefix="scipy.stats.")
 
 SHAPE_RANGES = {"p": (0.1, 0.9), "truncnorm a": (-2, 0.5), "truncnorm b": (1, 3), "skewnorm a": (-2, 2)}
+SHAPE_RANGES |= {"loguniform a": (0.1, 0.4), "loguniform b": (3, 6)}
 
 
 def uniform(d, low, high, shape):

@@ -83,3 +83,9 @@ def khatri_rao(a: Any, b: Any) -> Any:
         raise OpValueError(f"both matrices must have the same number of columns, got shapes {a.shape} and {b.shape}")
     products = a[..., :, None, :] * b[..., None, :, :]
     return products.reshape(*products.shape[:-3], a.shape[-2] * b.shape[-2], a.shape[-1])
+
+
+@implements("linalg.fiedler")
+def fiedler(a: Any) -> Any:
+    a = np.atleast_1d(as_operand(a))
+    return np.abs(a[..., :, None] - a[..., None, :]) if a.size > 1 else linalg.fiedler(np.zeros(a.size))

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from opwright.arrays.numpy.promotion import as_type, look_up_option, strip_derivatives
+from opwright.arrays.scipy.checks import as_real
 from opwright.arrays.scipy.linalg.operands import (
     as_lapack_operands,
     as_matrices,
@@ -140,3 +141,28 @@ def eigh(
 
 
 implements("linalg.eigvalsh")(functools.partial(eigh, eigvals_only=True))
+
+
+@implements("linalg.eigh_tridiagonal")
+def eigh_tridiagonal(
+    d: Any, e: Any, eigvals_only: bool = False, select: Any = "a", select_range: Any = None, check_finite: bool = True
+) -> Any:
+    d, e = as_lapack_operands(as_real(d), as_real(e), check_finite=check_finite)
+    if select not in ("a", "all", "i", "index") or d.ndim != 1:
+        raise TracerError("eigh_tridiagonal is traced for one matrix, and for all eigenvalues or a range of indices")
+    if e.shape != (d.size - 1,):
+        raise OpValueError(f"`d` must have one more element than `e`, got shapes {d.shape} and {e.shape}")
+    subset = select_range if select.startswith("i") else None
+    matrix = np.diag(d) + np.diag(e, -1)
+    result = eigh(matrix, eigvals_only=eigvals_only, subset_by_index=subset, driver="evd" if subset is None else "evx")
+    if eigvals_only or subset is None or len(result[0]) < d.size:
+        return result
+    # For the whole range, only the tridiagonal routine still makes the largest element of each vector positive.
+    values, vectors = result
+    plain = strip_derivatives(vectors)
+    return values, np.where(np.max(plain, 0) < -np.min(plain, 0), -vectors, vectors)
+
+
+@implements("linalg.eigvalsh_tridiagonal")
+def eigvalsh_tridiagonal(d: Any, e: Any, select: Any = "a", select_range: Any = None, check_finite: bool = True) -> Any:
+    return eigh_tridiagonal(d, e, True, select, select_range, check_finite)

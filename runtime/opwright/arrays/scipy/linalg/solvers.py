@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from opwright.arrays.numpy.promotion import look_up_option, strip_derivatives
+from opwright.arrays.numpy.promotion import as_type, look_up_option, strip_derivatives
 from opwright.arrays.scipy.checks import as_double, require, require_finite
+from opwright.arrays.scipy.linalg.builders import toeplitz
 from opwright.arrays.scipy.linalg.operands import (
     as_columns,
     as_lapack_operands,
@@ -144,6 +145,21 @@ def solveh_banded(ab: Any, b: Any, *, lower: bool = False, check_finite: bool = 
     if not lower:
         bands = np.stack(shift_bands(bands, range(1 - bands.shape[-2], 1))[::-1], -2)
     return shape_like_rhs(raw.DefiniteBandedSolve(bands, columns), b)
+
+
+@implements("linalg.cho_solve_banded")
+def cho_solve_banded(cb_and_lower: Any, b: Any, *, check_finite: bool = True) -> Any:
+    bands, columns, b = _read_banded_system(cb_and_lower[0], b, check_finite)
+    width, is_lower = bands.shape[-2] - 1, cb_and_lower[1]
+    mirrored = np.stack(shift_bands(bands, range(width + 1) if is_lower else range(-width, 1))[::-1], -2)
+    lower, upper = (bands, mirrored) if is_lower else (mirrored, bands)
+    return shape_like_rhs(raw.BandedSolve(upper, raw.BandedSolve(lower, columns, width, 0), 0, width), b)
+
+
+@implements("linalg.solve_toeplitz")
+def solve_toeplitz(c_or_cr: Any, b: Any, check_finite: bool = True) -> Any:
+    matrix = toeplitz(*c_or_cr) if isinstance(c_or_cr, tuple) else toeplitz(c_or_cr)
+    return solve(as_type(matrix, np.result_type(matrix.dtype, np.float64)), b, check_finite=check_finite)
 
 
 def _invert_above(a: Any, atol: float | None, rtol: float | None, return_rank: bool) -> Any:

@@ -1,3 +1,3 @@
 """`scipy.special`. Importing this registers its functions."""
 
-from opwright.arrays.scipy.special import bessel, gamma, softmax, ufuncs  # noqa: F401
+from opwright.arrays.scipy.special import bessel, gamma, polynomials, softmax, ufuncs  # noqa: F401

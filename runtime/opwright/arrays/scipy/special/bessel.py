@@ -39,6 +39,8 @@ implement_all(
     {
         "jvp": functools.partial(_differentiate, special.jv, 1, -1),
         "yvp": functools.partial(_differentiate, special.yv, 1, -1),
+        "h1vp": functools.partial(_differentiate, special.hankel1, 1, -1),
+        "h2vp": functools.partial(_differentiate, special.hankel2, 1, -1),
         "ivp": functools.partial(_differentiate, special.iv, 1, 1),
         "kvp": functools.partial(_differentiate, special.kv, -1, -1),
         "spherical_jn": functools.partial(_spherical, raw.SphericalBesselJ, (1, -1)),

@@ -40,6 +40,10 @@ def _of_whole_order(op: Callable[..., Any], n: Any, x: Any) -> Any:
     return op(np.trunc(strip_derivatives(as_type(n, x.dtype))), x)
 
 
+def _hankel(kind: int, v: Any, z: Any) -> Any:
+    return as_type(raw.Hankel(as_type(v, np.float64), as_type(z, np.complex128), kind), z.dtype)
+
+
 def _huber(delta: Any, r: Any) -> Any:
     size = np.abs(r)
     return np.where(delta < 0, np.inf, np.where(size <= delta, r * r / 2, delta * (size - delta / 2)))
@@ -90,6 +94,8 @@ implement_all(
         "gammainc": functools.partial(_split_gamma, raw.Igamma, 1.0),
         "gammaincc": functools.partial(_split_gamma, raw.Igammac, 0.0),
         "betaincc": lambda a, b, x: raw.IncompleteBeta(b, a, 1 - x),
+        "hankel1": functools.partial(_hankel, 1),
+        "hankel2": functools.partial(_hankel, 2),
         "k0": raw.BesselK0,
         "k1": raw.BesselK1,
         "k0e": raw.BesselK0e,
@@ -111,9 +117,12 @@ _implement_for_reals(
         "kv": raw.BesselKv,
         "ive": raw.BesselIve,
         "kve": raw.BesselKve,
+        "jve": raw.BesselJv,
+        "yve": raw.BesselYv,
         "hyp1f1": raw.Hyp1f1,
         "hyp2f1": raw.Hyp2f1,
         "expi": lambda x: np.where(x < 0, -raw.Exp1(np.where(x < 0, -x, 1)), raw.Expint(np.where(x < 0, 1, x))),
+        "expn": lambda n, x: raw.Expn(as_type(strip_derivatives(n), np.int64), x),
         "fresnel": lambda x: (raw.FresnelSin(x), raw.FresnelCos(x)),
         "spence": raw.Spence,
     }

@@ -142,6 +142,25 @@ _DISTRIBUTIONS = {
         log_density=lambda x, b: np.log(b) - (b + 1) * np.log(x),
         support=lambda b: (1.0, np.inf),
     ),
+    "gompertz": _make_from_hazard(
+        lambda x, c: c * np.expm1(x),
+        lambda h, c: np.log1p(h / c),
+        log_density=lambda x, c: np.log(c) + x - c * np.expm1(x),
+    ),
+    "fisk": _make_from_hazard(
+        lambda x, c: special.softplus(c * np.log(x)),
+        lambda h, c: np.expm1(h) ** (1 / c),
+        log_density=lambda x, c: np.log(c) + special.xlogy(c - 1, x) - 2 * np.log1p(x**c),
+    ),
+    "loguniform": Distribution(
+        log_density=lambda x, a, b: -np.log(x * np.log(b / a)),
+        support=lambda a, b: (a, b),
+        is_valid=lambda a, b: (a > 0) & (a < b),
+        cdf=lambda x, a, b: np.log(x / a) / np.log(b / a),
+        sf=lambda x, a, b: np.log(b / x) / np.log(b / a),
+        ppf=lambda q, a, b: a * (b / a) ** q,
+        isf=lambda q, a, b: b * (a / b) ** q,
+    ),
     "uniform": Distribution(
         log_density=np.zeros_like,
         support=_get_unit_interval,
