@@ -330,3 +330,8 @@ def test_filling_by_elements_compiles_to_linear_work():
         return sum(tensor.size for node in graph.nodes for tensor in node.results)
 
     assert count_elements(600) < 4 * count_elements(200)
+
+
+def test_ndenumerate_gives_traced_elements():
+    gradient = ow.grad(lambda a: sum((2 * i + j) * value for (i, j), value in np.ndenumerate(a)))(np.ones((2, 2)))
+    np.testing.assert_array_equal(gradient, [[0, 1], [2, 3]])

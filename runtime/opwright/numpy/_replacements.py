@@ -39,6 +39,14 @@ def require(a: Any, dtype: Any = None, requirements: Any = None, **options: Any)
     return array.copy("K") if "W" in flags and not array.flags.writeable else array
 
 
+@functools.wraps(np.ndenumerate, updated=())
+def ndenumerate(arr: Any) -> Any:
+    if not holds_tracers([arr]):
+        return np.ndenumerate(arr)
+    array = call_adapted(np.asarray, (arr,), {})
+    return ((index, array[index]) for index in np.ndindex(array.shape))
+
+
 # The array API standard gives these two a keyword, `descending`, that NumPy lacks.
 @functools.wraps(np.sort)
 def sort(a: Any, axis: int | None = -1, *args: Any, descending: bool | None = False, **kwargs: Any) -> Any:
@@ -58,6 +66,7 @@ REPLACEMENTS: dict[str, Any] = {
     **{function.__name__: function for function in (argsort, empty, fromiter, isscalar, require, sort, vectorize)},
     "apply_along_axis": trace_callbacks(np.apply_along_axis),
     "piecewise": trace_callbacks(np.piecewise),
+    "ndenumerate": ndenumerate,
     "r_": Concatenator(np.r_),
     "c_": Concatenator(np.c_),
     "mgrid": ArrayBuilder(np.mgrid),

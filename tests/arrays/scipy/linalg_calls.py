@@ -93,20 +93,29 @@ def solve_banded(d):
     return call((below, above), Traced(bands), sides(d, size))
 
 
-@linalg("solveh_banded")
-def solveh_banded(d):
+def definite_bands(d):
     size, lower = d.integer(3, 5), d.chance(0.5)
     bands = noise(d, d.integer(1, 3), size)
     bands[0 if lower else -1] += d.choice(*[3] * 9, -3)
-    return call(Traced(bands), sides(d, size), lower=lower)
+    return Traced(bands), size, lower
+
+
+@linalg("solveh_banded")
+def solveh_banded(d):
+    bands, size, lower = definite_bands(d)
+    return call(bands, sides(d, size), lower=lower)
+
+
+@linalg("cholesky_banded")
+def cholesky_banded(d):
+    bands, _, lower = definite_bands(d)
+    return call(bands, lower=lower)
 
 
 @linalg("cho_solve_banded")
 def cho_solve_banded(d):
-    size, lower = d.integer(3, 5), d.chance(0.5)
-    bands = noise(d, d.integer(1, 3), size)
-    bands[0 if lower else -1] += 3
-    return call((Traced(bands), lower), sides(d, size))
+    bands, size, lower = definite_bands(d)
+    return call((bands, lower), sides(d, size))
 
 
 @linalg("solve_toeplitz")

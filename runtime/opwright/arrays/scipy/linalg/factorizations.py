@@ -38,6 +38,20 @@ def cho_factor(a: Any, lower: bool = False, *, check_finite: bool = True) -> Any
     return factor, np.full(factor.shape[:-2], lower) if factor.ndim > 2 else lower
 
 
+@implements("linalg.cholesky_banded")
+def cholesky_banded(ab: Any, *, lower: bool = False, check_finite: bool = True) -> Any:
+    ab = as_matrices(ab, check_finite, square=False)
+    count, size = ab.shape[-2:]
+    highest, columns = 0 if lower else count - 1, np.arange(size)
+    rows = np.arange(count)[:, None] - highest + columns
+    bands = columns[:, None] - columns + highest
+    factor = raw.CholeskyFactor(
+        np.where((bands >= 0) & (bands < count), ab[..., bands % count, columns], 0), bool(lower)
+    )
+    # LAPACK leaves alone the corner of `ab` that lies outside the matrix.
+    return np.where((rows >= 0) & (rows < size), factor[..., rows % size, columns], ab)
+
+
 @implements("linalg.lu_factor")
 def lu_factor(a: Any, *, check_finite: bool = True) -> Any:
     a = as_matrices(a, check_finite, square=False)

@@ -141,7 +141,7 @@ def issparse(original: Any, x: Any) -> bool:
 
 @implements_sparse("isspmatrix", *(f"isspmatrix_{format}" for format in FORMATS))
 def isspmatrix(original: Any, x: Any) -> bool:
-    return isinstance(x, TracedSparse) and bool(original(x.number_entries()))
+    return isinstance(x, TracedSparse) and bool(original(x.to_scipy(np.zeros(x.nnz))))
 
 
 def _construct(original: Any, arg1: Any, shape: Any = None, dtype: Any = None, **options: Any) -> TracedSparse:

@@ -77,7 +77,7 @@ class _Factorization:
         return getattr(self._plain, name)
 
     @property  # type: ignore[misc]
-    def __class__(self) -> type:
+    def __class__(self) -> Any:
         return sparse.linalg.SuperLU
 
 

@@ -40,7 +40,7 @@ def _of_whole_order(op: Callable[..., Any], n: Any, x: Any) -> Any:
     return op(np.trunc(strip_derivatives(as_type(n, x.dtype))), x)
 
 
-def _hankel(kind: int, v: Any, z: Any) -> Any:
+def _hankel(kind: Any, v: Any, z: Any) -> Any:
     return as_type(raw.Hankel(as_type(v, np.float64), as_type(z, np.complex128), kind), z.dtype)
 
 
