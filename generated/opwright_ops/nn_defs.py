@@ -2248,8 +2248,16 @@ def fused_batch_norm_decomposition(
     data_format: Any,
     is_training: Any,
 ) -> Any:
-    return _rules.batch_norm(
-        x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training
+    return _normalization.batch_norm(
+        x,
+        scale,
+        offset,
+        mean,
+        variance,
+        epsilon,
+        exponential_avg_factor,
+        _rules.TracedChannels(data_format),
+        is_training,
     )
 
 
@@ -2265,7 +2273,15 @@ def fused_batch_norm_kernel(
     is_training: Any,
 ) -> Any:
     return _normalization.batch_norm(
-        x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training
+        x,
+        scale,
+        offset,
+        mean,
+        variance,
+        epsilon,
+        exponential_avg_factor,
+        _normalization.Channels(data_format),
+        is_training,
     )
 
 
@@ -2361,8 +2377,9 @@ FUSED_BATCH_NORM = rt.Op(
         }
     ],
     externals=(
+        "opwright.kernels.nn.normalization:Channels",
         "opwright.kernels.nn.normalization:batch_norm",
-        "opwright.rules.nn.normalization:batch_norm",
+        "opwright.rules.nn.normalization:TracedChannels",
         "opwright.rules.nn.normalization:batch_norm_gradient",
     ),
     result_type=FusedBatchNormOutput,
@@ -2388,8 +2405,8 @@ def fused_batch_norm_grad_decomposition(
     data_format: Any,
     is_training: Any,
 ) -> Any:
-    return _rules.batch_norm_grad(
-        y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training
+    return _normalization.batch_norm_grad(
+        y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, _rules.TracedChannels(data_format), is_training
     )
 
 
@@ -2404,7 +2421,14 @@ def fused_batch_norm_grad_kernel(
     is_training: Any,
 ) -> Any:
     return _normalization.batch_norm_grad(
-        y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training
+        y_backprop,
+        x,
+        scale,
+        reserve_space_1,
+        reserve_space_2,
+        epsilon,
+        _normalization.Channels(data_format),
+        is_training,
     )
 
 
@@ -2494,8 +2518,9 @@ FUSED_BATCH_NORM_GRAD = rt.Op(
         }
     ],
     externals=(
+        "opwright.kernels.nn.normalization:Channels",
         "opwright.kernels.nn.normalization:batch_norm_grad",
-        "opwright.rules.nn.normalization:batch_norm_grad",
+        "opwright.rules.nn.normalization:TracedChannels",
     ),
     result_type=FusedBatchNormGradOutput,
 )
@@ -2520,8 +2545,8 @@ def fused_batch_norm_grad_v2_decomposition(
     data_format: Any,
     is_training: Any,
 ) -> Any:
-    return _rules.batch_norm_grad(
-        y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training
+    return _normalization.batch_norm_grad(
+        y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, _rules.TracedChannels(data_format), is_training
     )
 
 
@@ -2536,7 +2561,14 @@ def fused_batch_norm_grad_v2_kernel(
     is_training: Any,
 ) -> Any:
     return _normalization.batch_norm_grad(
-        y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training
+        y_backprop,
+        x,
+        scale,
+        reserve_space_1,
+        reserve_space_2,
+        epsilon,
+        _normalization.Channels(data_format),
+        is_training,
     )
 
 
@@ -2627,8 +2659,9 @@ FUSED_BATCH_NORM_GRAD_V2 = rt.Op(
         }
     ],
     externals=(
+        "opwright.kernels.nn.normalization:Channels",
         "opwright.kernels.nn.normalization:batch_norm_grad",
-        "opwright.rules.nn.normalization:batch_norm_grad",
+        "opwright.rules.nn.normalization:TracedChannels",
     ),
     result_type=FusedBatchNormGradV2Output,
 )
@@ -2654,8 +2687,8 @@ def fused_batch_norm_grad_v3_decomposition(
     data_format: Any,
     is_training: Any,
 ) -> Any:
-    return _rules.batch_norm_grad(
-        y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training
+    return _normalization.batch_norm_grad(
+        y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, _rules.TracedChannels(data_format), is_training
     )
 
 
@@ -2671,7 +2704,14 @@ def fused_batch_norm_grad_v3_kernel(
     is_training: Any,
 ) -> Any:
     return _normalization.batch_norm_grad(
-        y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training
+        y_backprop,
+        x,
+        scale,
+        reserve_space_1,
+        reserve_space_2,
+        epsilon,
+        _normalization.Channels(data_format),
+        is_training,
     )
 
 
@@ -2766,8 +2806,9 @@ FUSED_BATCH_NORM_GRAD_V3 = rt.Op(
         }
     ],
     externals=(
+        "opwright.kernels.nn.normalization:Channels",
         "opwright.kernels.nn.normalization:batch_norm_grad",
-        "opwright.rules.nn.normalization:batch_norm_grad",
+        "opwright.rules.nn.normalization:TracedChannels",
     ),
     result_type=FusedBatchNormGradV3Output,
 )
@@ -2793,8 +2834,16 @@ def fused_batch_norm_v2_decomposition(
     data_format: Any,
     is_training: Any,
 ) -> Any:
-    return _rules.batch_norm(
-        x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training
+    return _normalization.batch_norm(
+        x,
+        scale,
+        offset,
+        mean,
+        variance,
+        epsilon,
+        exponential_avg_factor,
+        _rules.TracedChannels(data_format),
+        is_training,
     )
 
 
@@ -2810,7 +2859,15 @@ def fused_batch_norm_v2_kernel(
     is_training: Any,
 ) -> Any:
     return _normalization.batch_norm(
-        x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training
+        x,
+        scale,
+        offset,
+        mean,
+        variance,
+        epsilon,
+        exponential_avg_factor,
+        _normalization.Channels(data_format),
+        is_training,
     )
 
 
@@ -2907,8 +2964,9 @@ FUSED_BATCH_NORM_V2 = rt.Op(
         }
     ],
     externals=(
+        "opwright.kernels.nn.normalization:Channels",
         "opwright.kernels.nn.normalization:batch_norm",
-        "opwright.rules.nn.normalization:batch_norm",
+        "opwright.rules.nn.normalization:TracedChannels",
         "opwright.rules.nn.normalization:batch_norm_gradient",
     ),
     result_type=FusedBatchNormV2Output,
@@ -2938,8 +2996,16 @@ def fused_batch_norm_v3_decomposition(
 ) -> Any:
     return _fx.cast_results(
         _fx.fitted_floats(lambda *items: [*items], {1: 0})(
-            *_rules.batch_norm(
-                x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training
+            *_normalization.batch_norm(
+                x,
+                scale,
+                offset,
+                mean,
+                variance,
+                epsilon,
+                exponential_avg_factor,
+                _rules.TracedChannels(data_format),
+                is_training,
             ),
             _fx.dispatched(np.zeros)((), scale.dtype),
         ),
@@ -2960,7 +3026,15 @@ def fused_batch_norm_v3_kernel(
 ) -> Any:
     return (
         *_normalization.batch_norm(
-            x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training
+            x,
+            scale,
+            offset,
+            mean,
+            variance,
+            epsilon,
+            exponential_avg_factor,
+            _normalization.Channels(data_format),
+            is_training,
         ),
         np.zeros((), scale.dtype),
     )
@@ -3062,8 +3136,9 @@ FUSED_BATCH_NORM_V3 = rt.Op(
     ],
     externals=(
         "numpy:zeros",
+        "opwright.kernels.nn.normalization:Channels",
         "opwright.kernels.nn.normalization:batch_norm",
-        "opwright.rules.nn.normalization:batch_norm",
+        "opwright.rules.nn.normalization:TracedChannels",
         "opwright.rules.nn.normalization:batch_norm_gradient",
     ),
     result_type=FusedBatchNormV3Output,

@@ -48,8 +48,8 @@ shared:
       is_training and exponential_avg_factor == 1 or shape(mean) == shape(variance) == shape(scale): the mean and the variance need one element per channel
       rank(mean) == rank(variance) == 1: the mean and the variance must be vectors
     shape: (shape(x), *[(shape(scale)[0],)] * 4)
-    kernel: normalization.batch_norm(x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training)
-    decomposition: rules.batch_norm(x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training)
+    kernel: normalization.batch_norm(x, scale, offset, mean, variance, epsilon, exponential_avg_factor, normalization.Channels(data_format), is_training)
+    decomposition: normalization.batch_norm(x, scale, offset, mean, variance, epsilon, exponential_avg_factor, rules.TracedChannels(data_format), is_training)
     gradient: opwright.rules.nn.normalization:batch_norm_gradient
     examples:
       - args: &two_pixels {x: [[[[1.0], [5.0]]]], scale: [2.0], offset: [10.0], mean: [0.0], variance: [1.0], epsilon: 0.0}
@@ -74,8 +74,8 @@ shared:
       shape(scale) == (shape(x)[1 if data_format[1] == "C" else -1],): the scale needs one element per channel
       shape(reserve_space_1) == shape(reserve_space_2) == shape(scale): the mean and the variance need one element per channel
     shape: (shape(x), shape(scale), shape(scale), (0,), (0,))
-    kernel: normalization.batch_norm_grad(y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training)
-    decomposition: rules.batch_norm_grad(y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training)
+    kernel: normalization.batch_norm_grad(y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, normalization.Channels(data_format), is_training)
+    decomposition: normalization.batch_norm_grad(y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, rules.TracedChannels(data_format), is_training)
     examples:
       - args: &two_cotangents
           y_backprop: [[[[1.0], [3.0]]]]
@@ -152,8 +152,8 @@ ops:
       reserve_space_3: {type: U, description: A scalar zero.}
     attrs: {<<: *forward_attrs, data_format: *any_rank}
     shape: (shape(x), *[(shape(scale)[0],)] * 4, ())
-    kernel: (*normalization.batch_norm(x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training), np.zeros((), U))
-    decomposition: (*rules.batch_norm(x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training), np.zeros((), U))
+    kernel: (*normalization.batch_norm(x, scale, offset, mean, variance, epsilon, exponential_avg_factor, normalization.Channels(data_format), is_training), np.zeros((), U))
+    decomposition: (*normalization.batch_norm(x, scale, offset, mean, variance, epsilon, exponential_avg_factor, rules.TracedChannels(data_format), is_training), np.zeros((), U))
     examples:
       - {args: *two_pixels, returns: {<<: *normalized, reserve_space_3: 0.0}}
 

@@ -13,51 +13,63 @@ from opwright.kernels.nn.pooling import reduce_along
 from opwright.kernels.shared.windows import Span
 
 
+class Channels:
+    """Arithmetic between arrays and vectors that have one element for each channel.
+
+    Batch normalization is written with this and with operators. Given the rules' `TracedChannels` instead, the same
+    code is its decomposition.
+    """
+
+    def __init__(self, data_format: str) -> None:
+        self.data_format = data_format
+
+    def count(self, x: Any, vector: Any) -> Any:
+        """Count the elements of each channel."""
+        return np.float32(x.size // (len(vector) or 1))
+
+    def sum(self, x: Any) -> Any:
+        return sum_per_channel(x, self.data_format)
+
+    def combine(self, ufunc: np.ufunc, x: Any, vector: Any, may_overwrite: bool = False) -> Any:
+        """Combine each channel with its element of `vector`. Without overwriting, a batch takes a quarter longer."""
+        return ufunc(x, align_with_channels(vector, x, self.data_format), x if may_overwrite else None)
+
+
 def batch_norm(
-    x: Array,
-    scale: Array,
-    offset: Array,
-    mean: Array,
-    variance: Array,
+    x: Any,
+    scale: Any,
+    offset: Any,
+    mean: Any,
+    variance: Any,
     epsilon: float,
     factor: float,
-    data_format: str,
+    channels: Channels,
     is_training: bool,
-) -> tuple[Array, ...]:
+) -> tuple[Any, ...]:
     """Return the result, the updated running mean and variance, and the mean and variance that were used."""
-    count = x.size // (len(scale) or 1)
-    used_mean = sum_per_channel(x, data_format) / count if is_training else mean
-    y = x - align_with_channels(used_mean, x, data_format)
-    used_variance = sum_per_channel(y * y, data_format) / count if is_training else variance
-    y *= align_with_channels(scale / np.sqrt(used_variance + epsilon), x, data_format)
-    y += align_with_channels(offset, x, data_format)
+    count = channels.count(x, scale)
+    used_mean = channels.sum(x) / count if is_training else mean
+    y = channels.combine(np.subtract, x, used_mean)
+    used_variance = channels.sum(y * y) / count if is_training else variance
+    y = channels.combine(np.multiply, y, scale / np.sqrt(used_variance + epsilon), may_overwrite=True)
+    y = channels.combine(np.add, y, offset, may_overwrite=True)
     if is_training:
-        unbiased = used_variance * (count / max(count - 1, 1))
+        unbiased = used_variance * (count / np.maximum(count - 1, 1))
         mean = used_mean if factor == 1 else (1 - factor) * mean + factor * used_mean
         variance = unbiased if factor == 1 else (1 - factor) * variance + factor * unbiased
     return y, mean, variance, used_mean, used_variance
 
 
 def batch_norm_grad(
-    grad: Array,
-    x: Array,
-    scale: Array,
-    mean: Array,
-    variance: Array,
-    epsilon: float,
-    data_format: str,
-    is_training: bool,
-) -> tuple[Array, ...]:
-    count = x.size // (len(scale) or 1)
-    inverse_deviation = np.reciprocal(np.sqrt(variance + epsilon))
-    centred = x - align_with_channels(mean, x, data_format)
-    of_offset = sum_per_channel(grad, data_format)
-    of_scale = sum_per_channel(grad * centred, data_format) * inverse_deviation
+    grad: Any, x: Any, scale: Any, mean: Any, variance: Any, epsilon: float, channels: Channels, is_training: bool
+) -> tuple[Any, ...]:
+    count, deviation = channels.count(x, scale), np.sqrt(variance + epsilon)
+    centred = channels.combine(np.subtract, x, mean)
+    of_scale, of_offset = channels.sum(grad * centred) / deviation, channels.sum(grad)
     if is_training:
-        centred *= align_with_channels(of_scale * inverse_deviation / count, x, data_format)
-        centred += align_with_channels(of_offset / count, x, data_format)
-        grad = np.subtract(grad, centred, centred)
-    of_x = np.multiply(grad, align_with_channels(scale * inverse_deviation, x, data_format), centred)
+        through_variance = channels.combine(np.multiply, centred, of_scale / deviation / count, may_overwrite=True)
+        grad = grad - channels.combine(np.add, through_variance, of_offset / count, may_overwrite=True)
+    of_x = channels.combine(np.multiply, grad, scale / deviation, may_overwrite=is_training)
     return of_x, of_scale, of_offset, np.zeros(0, np.float32), np.zeros(0, np.float32)
 
 
