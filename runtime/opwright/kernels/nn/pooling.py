@@ -49,20 +49,33 @@ def _lay_out_windows(
     return windows
 
 
-def _spans_channels(ksize: Any, data_format: str) -> bool:
-    return not isinstance(ksize, Unknown) and len(ksize) == 4 and known_true(ksize[3] > 1) and data_format == "NHWC"
+class _WindowsAcrossChannels(Windows):
+    """Windows for which a new last axis makes the channels a spatial axis."""
+
+    def output_shape(self, channels: int) -> tuple[int, ...]:
+        return (self.batch, *self.counts)
+
+    def to_channels_last(self, x: Array) -> Array:
+        return x[..., None]
+
+    def to_data_format(self, x: Array) -> Array:
+        return x[..., 0]
 
 
-def _lift_channel_settings(
-    shape: Any, ksize: Any, strides: Any, padding: str, _: str, explicit: Any = ()
-) -> tuple[Any, ...]:
-    """Return the settings that pool across channels, once a new last axis has made them a spatial axis."""
+@cache_by_shape
+def _lay_out_max_windows(
+    shape: Any, ksize: Any, strides: Any, padding: str, data_format: str, explicit: Any = ()
+) -> Windows:
+    """Lay out the windows of a maximum, which unlike those of a mean may span channels."""
+    if isinstance(ksize, Unknown) or len(ksize) != 4 or not known_true(ksize[3] > 1) or data_format != "NHWC":
+        return _lay_out_windows(shape, ksize, strides, padding, data_format, explicit)
     if ksize[:3] != (1, 1, 1) or tuple(strides) != ksize or known_true(shape[3] % ksize[3] != 0) or any(explicit):
         raise ValueError(
             "a window across channels must divide them evenly, equal the strides, and be unpadded and 1 elsewhere; "
             f"got ksize {ksize} and strides {strides} for {shape[3]} channels"
         )
-    return (*ksize, 1), (*strides, 1), "VALID", "NDHWC"
+    windows = lay_out((*shape, 1), ksize[1:], (*strides, 1), "VALID", "NDHWC")
+    return _WindowsAcrossChannels(windows.batch, windows.spans, 1)
 
 
 def infer_pooled_shape(shape: Any, *settings: Any) -> tuple[Any, ...]:
@@ -71,9 +84,8 @@ def infer_pooled_shape(shape: Any, *settings: Any) -> tuple[Any, ...]:
 
 
 def infer_max_pooled_shape(shape: Any, *settings: Any) -> tuple[Any, ...]:
-    if _spans_channels(settings[0], settings[3]):
-        return infer_pooled_shape((*shape, 1), *_lift_channel_settings(shape, *settings))[:-1]
-    return infer_pooled_shape(shape, *settings)
+    windows = _lay_out_max_windows(shape, *settings)
+    return windows.output_shape(windows.channels)
 
 
 def infer_unpooled_shape(shape: Any, pooled: list[Any], *settings: Any) -> Any:
@@ -156,7 +168,6 @@ def tabulate_candidates(windows: Windows) -> Candidates | None:
 
 def _pool(ufunc: np.ufunc, identity: Any, x: Array, windows: Windows) -> Any:
     """Reduce each window with `ufunc`, one spatial axis after another."""
-
     if ufunc is np.add and windows.table is not None:
         return np.add.reduce(windows.gather_taps(x), -2, x.dtype)
     if few := tabulate_candidates(windows):
@@ -177,23 +188,8 @@ def _choose_slab_size(windows: Windows) -> int:
     return _SLAB_ELEMENTS // max(1, windows.channels * math.prod(min(span.stride, span.taps) for span in windows.spans))
 
 
-@cache_by_shape
-def _lay_out_max_windows(shape: Any, settings: tuple[Any, ...], *results: Any) -> Windows | None:
-    """Lay out the windows, or return `None` if they span channels.
-
-    `results` are the shapes of `orig_output` and `grad`, which are checked against the windows.
-    """
-    if _spans_channels(settings[0], settings[3]):
-        return None
-    windows = _lay_out_windows(shape, *settings)
-    for result, name in zip(results, ("orig_output", "grad"), strict=False):
-        check_output(windows, result, windows.channels, name)
-    return windows
-
-
 def max_pool(x: Array, *settings: Any) -> Array:
-    if not (windows := _lay_out_max_windows(x.shape, settings)):
-        return max_pool(x[..., None], *_lift_channel_settings(x.shape, *settings))[..., 0]
+    windows = _lay_out_max_windows(x.shape, *settings)
     return windows.to_data_format(_pool(np.maximum, value_range(x.dtype)[0], windows.to_channels_last(x), windows))
 
 
@@ -274,7 +270,7 @@ def find_first_greatest(values: Array, eligible: Array | None) -> Array:
     """
     greatest = np.maximum.reduce(values, 0)
     wins = values == greatest
-    if (np.isnan(greatest)).any():
+    if np.isnan(greatest).any():
         wins |= np.isnan(values)
     if eligible is not None:
         wins &= eligible
@@ -287,11 +283,8 @@ def find_first_greatest(values: Array, eligible: Array | None) -> Array:
 @functools.lru_cache(maxsize=32)
 def mark_eligible_taps(patch: Patch) -> Array | None:
     """Mark the taps that are not padding, in the layout of `unfold_by_tap`. `None` means all of them."""
-    return (
-        unfold_by_tap(np.ones((1, *(span.size for span in patch.spans), 1), bool), patch, 0)
-        if patch.is_padded
-        else None
-    )
+    ones = np.ones((1, *(span.size for span in patch.spans), 1), bool)
+    return unfold_by_tap(ones, patch, 0) if patch.is_padded else None
 
 
 @functools.lru_cache(maxsize=32)
@@ -322,9 +315,8 @@ def _locate_maxima(x: Array, windows: Windows) -> Any:
         return few.elements.ravel()[few.locate_greatest(x.ravel()[few.elements])]
 
     def fill(x: Array, patch: Patch, out: Array) -> None:
-        out[...] = find_first_greatest(
-            unfold_by_tap(x, patch, value_range(x.dtype)[0]), mark_eligible_taps(patch)
-        ).reshape(out.shape)
+        values = unfold_by_tap(x, patch, value_range(x.dtype)[0])
+        out[...] = find_first_greatest(values, mark_eligible_taps(patch)).reshape(out.shape)
 
     if windows.positions and not all(span.size for span in windows.spans):
         raise ValueError("a window holds nothing but padding, so it has no greatest element")
@@ -335,21 +327,18 @@ def _locate_maxima(x: Array, windows: Windows) -> Any:
 
 
 def max_pool_grad(x: Array, pooled: Array, grad: Array, *settings: Any) -> Array:
-    if not (windows := _lay_out_max_windows(x.shape, settings, pooled.shape, grad.shape)):
-        return max_pool_grad(*(a[..., None] for a in (x, pooled, grad)), *_lift_channel_settings(x.shape, *settings))[
-            ..., 0
-        ]
+    windows = _lay_out_max_windows(x.shape, *settings)
+    check_output(windows, pooled.shape, windows.channels, "orig_output")
+    check_output(windows, grad.shape, windows.channels, "grad")
     x = windows.to_channels_last(x)
     return windows.to_data_format(scatter_add(windows.to_channels_last(grad), _locate_maxima(x, windows), x.shape))
 
 
 def max_pool_grad_grad(x: Array, pooled: Array, grad: Array, *settings: Any) -> Array:
-    if not (windows := _lay_out_max_windows(x.shape, settings, pooled.shape)):
-        lifted = (a[..., None] for a in (x, pooled, grad))
-        return max_pool_grad_grad(*lifted, *_lift_channel_settings(x.shape, *settings))[..., 0]
-    return windows.to_data_format(
-        windows.to_channels_last(grad).take(_locate_maxima(windows.to_channels_last(x), windows))
-    )
+    windows = _lay_out_max_windows(x.shape, *settings)
+    check_output(windows, pooled.shape, windows.channels, "orig_output")
+    winners = _locate_maxima(windows.to_channels_last(x), windows)
+    return windows.to_data_format(windows.to_channels_last(grad).take(winners))
 
 
 @cache_by_shape
