@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -17,8 +16,6 @@ from opwright.system.lazy_imports import LazyModule
 
 _scipy_fft = LazyModule("scipy.fft")
 
-_Transform: TypeAlias = Callable[[Array, Any], Any]
-
 _MAX_PRODUCT_SIZE, _MAX_PRODUCT_BYTES = 1024, 256
 """An array of up to so many elements, with up to so many bytes per transform, is multiplied by a cached matrix.
 Without that, small transforms take up to four times as long, and the mean small call of all ops 2% longer."""
@@ -26,55 +23,35 @@ _SCIPY_THRESHOLD = 2**17
 """From this many elements on, SciPy is worth its slow import: NumPy takes up to seven times as long on 512 x 512."""
 
 
-def _choose_library(x: Array) -> Any:
-    return np.fft if x.size < _SCIPY_THRESHOLD else _scipy_fft
+def _call_library(name: str, x: Array, lengths: tuple[int, ...]) -> Any:
+    """Call `fftn`, `ifftn`, `rfftn` or `irfftn` on as many of the last axes as there are `lengths`."""
+    library = np.fft if x.size < _SCIPY_THRESHOLD else _scipy_fft
+    return getattr(library, name)(x, lengths, range(-len(lengths), 0))
 
 
 @functools.lru_cache(maxsize=64)
-def _make_matrix(function: _Transform, shape: tuple[int, ...], dtype: DType, how: Any) -> tuple[Array, Any, DType]:
+def _make_matrix(name: str, shape: tuple[int, ...], dtype: DType, lengths: tuple[int, ...]) -> tuple[Array, Any, DType]:
     """Return a transform as a float64 matrix on real and imaginary parts, with the shape and dtype of its result."""
     parts = math.prod(shape) * dtype.itemsize // 4
-    images = function(np.eye(parts).view(np.promote_types(dtype, np.float64)).reshape(parts, *shape), how)
+    basis = np.eye(parts).view(np.promote_types(dtype, np.float64)).reshape(parts, *shape)
+    images = _call_library(name, basis, lengths)
     narrow = np.dtype(np.complex64 if images.dtype.kind == "c" else np.float32)
     return np.ascontiguousarray(images).reshape(parts, -1).view(np.float64), images.shape[1:], narrow
 
 
-def _apply_transform(function: _Transform, x: Array, rank: int, how: Any) -> Any:
-    """Return `function(x, how)`, which transforms the last `rank` axes."""
-    shape = x.shape[-rank:]
+def _apply_transform(name: str, x: Array, lengths: tuple[int, ...]) -> Any:
+    batch, shape = x.shape[: -len(lengths)], x.shape[-len(lengths) :]
     if x.dtype.char in "fF" and x.size <= _MAX_PRODUCT_SIZE and math.prod(shape) * x.itemsize <= _MAX_PRODUCT_BYTES:
-        matrix, transformed, dtype = _make_matrix(function, shape, x.dtype, how)
+        matrix, transformed, dtype = _make_matrix(name, shape, x.dtype, lengths)
         product = x.ravel().view(np.float32).reshape(-1, len(matrix)).dot(matrix).astype(np.float32)
         if is_finite(product):  # Otherwise a NaN may have spread through the matrix's zeros.
-            return product.view(dtype).reshape(x.shape[:-rank] + transformed)
-    return function(x, how)
-
-
-def _transform_complex(x: Array, how: tuple[int, bool]) -> Any:
-    (rank, inverse), library = how, _choose_library(x)
-    for axis in range(-1, -1 - rank, -1):
-        x = (library.ifft if inverse else library.fft)(x, None, axis)
-    return x
-
-
-def _transform_from_real(x: Array, lengths: tuple[int, ...]) -> Any:
-    library = _choose_library(x)
-    spectrum = library.rfft(x, lengths[-1])
-    for axis in range(-len(lengths), -1):
-        spectrum = library.fft(spectrum, lengths[axis], axis)
-    return spectrum
-
-
-def _transform_to_real(spectrum: Array, lengths: tuple[int, ...]) -> Any:
-    library = _choose_library(spectrum)
-    for axis in range(-len(lengths), -1):
-        spectrum = library.ifft(spectrum, lengths[axis], axis)
-    return library.irfft(spectrum, lengths[-1])
+            return product.view(dtype).reshape(batch + transformed)
+    return _call_library(name, x, lengths)
 
 
 def transform(x: Array, rank: int, inverse: bool) -> Any:
     """Transform a complex array over its last `rank` axes."""
-    return _apply_transform(_transform_complex, x, rank, (rank, inverse)) if x.size else x
+    return _apply_transform("ifftn" if inverse else "fftn", x, x.shape[-rank:]) if x.size else x
 
 
 def transform_real(x: Array, lengths: tuple[int, ...], dtype: DType) -> Any:
@@ -83,7 +60,7 @@ def transform_real(x: Array, lengths: tuple[int, ...], dtype: DType) -> Any:
     if not x.size or 0 in lengths:
         return allocate_zeros(infer_real_transform_shape(x.shape, lengths, inverse), dtype)
     _check_lengths(x.shape, lengths, inverse)
-    return _apply_transform(_transform_to_real if inverse else _transform_from_real, x, len(lengths), lengths)
+    return _apply_transform("irfftn" if inverse else "rfftn", x, lengths)
 
 
 def infer_real_transform_shape(shape: Any, lengths: Any, inverse: bool) -> tuple[Any, ...]:
