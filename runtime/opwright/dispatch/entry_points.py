@@ -16,6 +16,7 @@ from typing import Any
 import numpy as np
 
 from opwright.core import dtype_names
+from opwright.core.dtypes import as_dtype
 from opwright.core.errors import KERNEL_ERRORS
 from opwright.core.op import Attr, Op
 from opwright.core.signature import DERIVED_DTYPES
@@ -37,6 +38,7 @@ _GLOBALS = {
     "ndarray": np.ndarray,
     "SCALARS": (np.inexact, np.bool_),
     "asarray": np.asarray,
+    "as_dtype": as_dtype,
     "count_nonzero": np.count_nonzero,
     "dispatch": calls.call,
     "failure": calls.failure,
@@ -76,6 +78,7 @@ class _Writer:
         }
         attrs = ", ".join(f"{attr.keyword!r}: {name}" for name, attr in self._attrs.items())
         self._operands = f"({''.join(f'{name}, ' for name in self._inputs)}), {{{attrs}}}"
+        self._take_slow_path = f"return dispatch(op, {self._operands}, name, device)"
 
     def compile(self) -> Callable[..., Any]:
         body = self._convert_indices()
@@ -83,9 +86,8 @@ class _Writer:
             body += [*self._convert_others(), f"if {' and '.join(self._list_guards())}:", *_indent(self._look_up())]
         if not (self._op.takes_lists or self._op.is_stateful or self._op.promotes):
             body += [*self._convert_numbers(), *self._hand_to_trace()]
-        body.append(f"return dispatch(op, {self._operands}, name, device)")
         head = f"def call({', '.join([*self._inputs, *self._attrs, 'name', 'device'])}):"
-        source = "\n".join([head, *_indent(body)])
+        source = "\n".join([head, *_indent([*body, self._take_slow_path])])
         exec(compile(source, f"<call of {self._op.name}>", "exec"), self._namespace)  # noqa: S102
         function: Callable[..., Any] = self._namespace["call"]
         return function
@@ -141,7 +143,8 @@ class _Writer:
             if function in DERIVED_DTYPES and (x := sources.get(source)) and not self._op.promotes:
                 is_derived = f"{name} is None and isinstance({x}, (ndarray, Tracer)) and {x}.dtype.kind in 'fc'"
                 lines.append(f"if {is_derived}: {name} = {self._bind(DERIVED_DTYPES[function])}({x}.dtype)")
-            lines.append(f"if {name} is not None: {name} = fast_paths.as_dtype_if_valid({name})")
+            lines.append(f"try: {name} = None if {name} is None else as_dtype({name})")
+            lines.append(f"except (TypeError, ValueError): {self._take_slow_path}")
         return lines
 
     def _convert_numbers(self) -> list[str]:
@@ -149,7 +152,8 @@ class _Writer:
         lines, again = [], f"return call({', '.join([*self._inputs, *self._attrs])}, name, device)"
         for group in self._group_inputs():
             floats = self._bind(self._list_floats(self._inputs[group[0]].type))
-            for x, peer in zip(group, [*group[1:2], *group[:1] * len(group)], strict=False) if group[1:] else ():
+            for x in group if len(group) > 1 else ():
+                peer = next(name for name in group if name != x)
                 is_converted = f"(y := convert_number({x}, {peer})) is not None and y.dtype in {floats}"
                 lines.append(f"if type({x}) in NUMBERS and {is_converted}: {x} = y; {again}")
         return lines

@@ -6,14 +6,13 @@ None of them raises: what one cannot take, it leaves as it is, for dispatch to c
 from __future__ import annotations
 
 import functools
-import reprlib
 from collections.abc import Sequence
 from typing import Any, TypeGuard, TypeVar
 
 import numpy as np
 from numpy import ndarray
 
-from opwright.core.dtypes import Array, as_dtype
+from opwright.core.dtypes import Array
 from opwright.dispatch.conversion import is_literal
 
 Item = TypeVar("Item")
@@ -50,24 +49,6 @@ def all_as_indices(values: tuple[Any, ...], dtype: type[np.integer[Any]]) -> Any
             return values
     converted = [as_indices(value, dtype) for value in values]
     return converted if are_alike(converted) else values
-
-
-class _NoDType:
-    """Holds a value, which may have no hash, until `check_attrs` refuses it."""
-
-    def __init__(self, value: Any) -> None:
-        self._value = value
-
-    def __repr__(self) -> str:
-        return reprlib.repr(self._value)
-
-
-def as_dtype_if_valid(value: Any) -> Any:
-    """So that a dtype given by its name or its class keeps to the fast path. The result always has a hash."""
-    try:
-        return as_dtype(value)
-    except (TypeError, ValueError):
-        return _NoDType(value)
 
 
 def _are_int_pairs(rows: Sequence[Any]) -> bool:
