@@ -84,7 +84,7 @@ def run(op: Op, inputs: Inputs, attrs: Attrs, device: str | None = None) -> Any:
         check_requirements(op, inputs, attrs)
     try:
         may_share = op.is_elementwise and _is_large(inputs) and not is_watched()
-        if may_share and (outputs := pointwise.run_in_parallel(op, signature, inputs, attrs)):
+        if may_share and (outputs := pointwise.run_in_parallel(op, signature, inputs, attrs, key)):
             return op.join(outputs)
         result = signature.kernel(*inputs, **attrs)
     except KERNEL_ERRORS:

@@ -17,7 +17,6 @@ from opwright.parallel.ufunc_tracing import Step, Value, steps_of
 from opwright.system.float_warnings import quiet
 
 _MOST_PLANS = 256
-_UNSEEN: Any = object()
 _plans: dict[Any, Plan | None] = {}
 """Planning anew would make a call on 2 MB take 1.3 to 2.2 times as long."""
 
@@ -55,7 +54,7 @@ def is_thread_safe(op: Op, inputs: Inputs, attrs: Attrs) -> bool:
     return all(step.is_thread_safe for step in steps)
 
 
-def run_in_parallel(op: Op, signature: Signature, inputs: Inputs, attrs: Attrs) -> tuple[Any, ...]:
+def run_in_parallel(op: Op, signature: Signature, inputs: Inputs, attrs: Attrs, dtypes_key: Any) -> tuple[Any, ...]:
     """Compute the outputs of a large call on all threads. Returns `()` if the kernel should be called as usual."""
     # A registered kernel may drive a device, or be unsafe in threads: it gets whole arrays.
     if op.is_stateful or op.bindings.kernels or threads.is_sharing.get():
@@ -65,13 +64,10 @@ def run_in_parallel(op: Op, signature: Signature, inputs: Inputs, attrs: Attrs) 
         together = np.broadcast(*arrays)
     except ValueError:  # The kernel may accept such shapes, or else will report them.
         return ()
-    key = (
-        op,
-        *[x.dtype if type(x) is np.ndarray else _describe_dtypes(x) for x in inputs],
-        *map(_make_attr_key, attrs.values()),
-    )
-    plan = _plans.get(key, _UNSEEN)
-    if plan is _UNSEEN:
+    key = op, dtypes_key, repr(attrs)  # 0.0 and -0.0 are equal, but give different results.
+    try:
+        plan = _plans[key]
+    except KeyError:
         plan = _make_plan(op, signature, inputs, attrs)
         if not any(attr.type in ("tensor", "function") for attr in op.parameters):  # Those may change, or be large.
             if len(_plans) >= _MOST_PLANS:
@@ -80,15 +76,6 @@ def run_in_parallel(op: Op, signature: Signature, inputs: Inputs, attrs: Attrs) 
     if plan is None or not plan.is_worth_sharing(arrays, together.shape):
         return ()
     return unflatten(plan.run(arrays, together.shape), signature.outputs)
-
-
-def _describe_dtypes(value: Any) -> Any:
-    return tuple([item.dtype for item in value]) if type(value) is list else value and (value.dtype,)
-
-
-def _make_attr_key(attr: Any) -> Any:
-    """A cache key for an attr. It uses `repr`, because 0.0 and -0.0 are equal but give different results."""
-    return attr if isinstance(attr, np.dtype) else repr(attr)
 
 
 def _make_plan(op: Op, signature: Signature, inputs: Inputs, attrs: Attrs) -> Plan | None:

@@ -194,17 +194,12 @@ def _align_arrays(
     The views' axes are in the order of memory, and as few as can be.
     """
     arrays = [x for x in inputs if x.size > 1]
-    if all(x.shape == shape and x.flags.c_contiguous for x in arrays):
-        outputs = [np.empty(shape, dtype) if y is None else y for y, dtype in zip(outputs, dtypes, strict=True)]
-        views = [x.reshape(-1) for x in (*arrays, *outputs)]
-    else:
-        flags: Any = [["readonly"]] * len(arrays) + [["writeonly", "allocate"]] * len(outputs)
-        kinds: Any = [*(x.dtype for x in arrays), *dtypes]
-        sizes: Any = [(1,) * (len(shape) - x.ndim) + x.shape for x in arrays]
-        iterator = np.nditer([*map(np.ndarray.reshape, arrays, sizes), *outputs], op_flags=flags, op_dtypes=kinds)
-        outputs, views = iterator.operands[len(arrays) :], list(iterator.itviews)
-    remaining = iter(views)
-    return list(outputs), [*(next(remaining) if x.size > 1 else x.reshape(()) for x in inputs), *remaining]
+    flags: Any = [["readonly"]] * len(arrays) + [["writeonly", "allocate"]] * len(outputs)
+    kinds: Any = [*(x.dtype for x in arrays), *dtypes]
+    iterator = np.nditer([*arrays, *outputs], op_flags=flags, op_dtypes=kinds, itershape=shape)
+    remaining = iter(iterator.itviews)
+    views = [next(remaining) if x.size > 1 else x.reshape(()) for x in inputs]
+    return list(iterator.operands[len(arrays) :]), [*views, *remaining]
 
 
 def _split_into_blocks(shape: tuple[int, ...], most: int) -> list[Any]:
