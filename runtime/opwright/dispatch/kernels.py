@@ -47,7 +47,7 @@ def kernel_for(op: Op, dtypes: list[DType], device: str | None = None) -> Formul
     if kernel is None and is_default_device(device):
         kernel = registered.get(None) or op.kernel or op.decomposition
     if kernel is None:
-        function = f"{op.function.__module__.rpartition('.')[0]}.{op.public_function.__name__}"
+        function = f"{op.package}.{op.public_function.__name__}"
         where, option = ("", "") if is_default_device(device) else (f" for device {device!r}", f", device={device!r}")
         raise MissingKernelError(
             f"no kernel{where}; give its definition ({op.location}) one, "

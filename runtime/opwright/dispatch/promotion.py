@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import functools
 
 import numpy as np
@@ -22,11 +21,12 @@ def choose_promoted_dtype(allowed: tuple[str, ...], dtypes: tuple[DType, ...], n
     given = (*dtypes, *numbers)
     if all(kind_of(dtype) in _KINDS for dtype in given):
         highest = max((_rank(dtype) for dtype in dtypes), default=-1)
-        higher = [np.zeros((), dtype).item() for dtype in numbers if _rank(dtype) > highest]
-        sources = [*dtypes, *(dtype for dtype in numbers if _rank(dtype) > highest)]
-        with contextlib.suppress(TypeError):  # NumPy has no rule for some pairs, such as bfloat16 and float16.
-            sources = [np.result_type(*dtypes, *higher)]
-        names = sorted(dtype_names.expand(allowed or dtype_names.NAMES), key=dtype_names.FROM_ML_DTYPES.__contains__)
+        higher = [dtype for dtype in numbers if _rank(dtype) > highest]
+        try:
+            sources = [np.result_type(*dtypes, *(np.zeros((), dtype).item() for dtype in higher))]
+        except TypeError:  # NumPy has no rule for some pairs, such as bfloat16 and float16.
+            sources = [*dtypes, *higher]
+        names = dtype_names.expand(allowed or dtype_names.NAMES)
         if name_of(sources[0]) in names and len(sources) == 1:
             return sources[0]
         # Nothing is promoted to the rarer dtypes, whose module is slow to import.
