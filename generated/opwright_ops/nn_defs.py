@@ -3335,7 +3335,7 @@ FUSED_RESIZE_AND_PAD_CONV2D = rt.Op(
 )
 
 
-# InTopK, defined at nn/ranking.yaml:96
+# InTopK, defined at nn/ranking.yaml:98
 def in_top_k_kernel(predictions: Any, targets: Any, k: Any) -> Any:
     return _ranking.in_top_k(predictions, targets, k)
 
@@ -3347,7 +3347,7 @@ def in_top_k_shape(predictions: Any, targets: Any, k: Any) -> Any:
 IN_TOP_K = rt.Op(
     name="InTopK",
     category="nn",
-    location="nn/ranking.yaml:96",
+    location="nn/ranking.yaml:98",
     inputs=(rt.Argument("predictions", "float32"), rt.Argument("targets", "T")),
     outputs=(rt.Argument("precision", "bool"),),
     attrs=(
@@ -3375,7 +3375,7 @@ IN_TOP_K = rt.Op(
 )
 
 
-# InTopKV2, defined at nn/ranking.yaml:108
+# InTopKV2, defined at nn/ranking.yaml:110
 def in_top_kv2_kernel(predictions: Any, targets: Any, k: Any) -> Any:
     return _ranking.in_top_k(predictions, targets, int(k))
 
@@ -3387,7 +3387,7 @@ def in_top_kv2_shape(predictions: Any, targets: Any, k: Any) -> Any:
 IN_TOP_KV2 = rt.Op(
     name="InTopKV2",
     category="nn",
-    location="nn/ranking.yaml:108",
+    location="nn/ranking.yaml:110",
     inputs=(rt.Argument("predictions", "float32"), rt.Argument("targets", "T"), rt.Argument("k", "T")),
     outputs=(rt.Argument("precision", "bool"),),
     attrs=(rt.Attr("T", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),),
@@ -4441,7 +4441,8 @@ MAX_POOL_WITH_ARGMAX = rt.Op(
 
 # NthElement, defined at nn/ranking.yaml:70
 def nth_element_kernel(input: Any, n: Any, reverse: Any) -> Any:
-    return _ranking.select_nth(input, -1 - int(n) if reverse else int(n))
+    at = -1 - int(n) if reverse else int(n)
+    return np.partition(input, at).take(at, -1)
 
 
 def nth_element_shape(input: Any, n: Any, reverse: Any) -> Any:
@@ -4469,7 +4470,7 @@ NTH_ELEMENT = rt.Op(
     gradient=lambda: _gradients.NTH_ELEMENT,
     examples=lambda: (rt.Example({"input": [3, 9, 1, 7], "n": 1}, {"values": 3}),),
     samples=lambda: [{"input": {"shape": (2, 4)}, "n": {"choices": [0, 2]}}],
-    externals=("opwright.kernels.nn.ranking:select_nth",),
+    externals=("numpy:partition",),
 )
 
 
@@ -4583,7 +4584,10 @@ RELU_GRAD = rt.Op(
 
 # Selu, defined at nn/activations.yaml:140
 def selu_kernel(features: Any) -> Any:
-    return _nonlinearities.selu(features)
+    return (
+        _nonlinearities.SELU_FLOOR * np.expm1(np.minimum(features, 0))
+        + _nonlinearities.SELU_SCALE * np.maximum(features, 0)
+    )
 
 
 SELU = rt.Op(
@@ -4598,9 +4602,11 @@ SELU = rt.Op(
     gradient=lambda: _gradients.SELU,
     examples=lambda: (rt.Example({"features": [-1.0, 2.0]}, {"activations": [-1.111330738, 2.101401975]}),),
     externals=(
+        "numpy:expm1",
+        "numpy:maximum",
+        "numpy:minimum",
         "opwright.kernels.nn.activations:SELU_FLOOR",
         "opwright.kernels.nn.activations:SELU_SCALE",
-        "opwright.kernels.nn.activations:selu",
     ),
 )
 
@@ -4790,7 +4796,8 @@ SOFTPLUS_GRAD = rt.Op(
 
 # Softsign, defined at nn/activations.yaml:188
 def softsign_kernel(features: Any) -> Any:
-    return _nonlinearities.softsign(features)
+    finite = features.clip(-1e+30, 1e+30)
+    return finite / (1 + abs(finite))
 
 
 SOFTSIGN = rt.Op(
@@ -4804,11 +4811,10 @@ SOFTSIGN = rt.Op(
     kernel=softsign_kernel,
     gradient=lambda: _gradients.SOFTSIGN,
     examples=lambda: (rt.Example({"features": [-1.0, 3.0]}, {"activations": [-0.5, 0.75]}),),
-    externals=("opwright.kernels.nn.activations:softsign",),
 )
 
 
-# SoftsignGrad, defined at nn/activations.yaml:198
+# SoftsignGrad, defined at nn/activations.yaml:200
 def softsign_grad_kernel(gradients: Any, features: Any) -> Any:
     divisor = 1 + np.abs(features)
     return gradients / divisor / divisor
@@ -4817,7 +4823,7 @@ def softsign_grad_kernel(gradients: Any, features: Any) -> Any:
 SOFTSIGN_GRAD = rt.Op(
     name="SoftsignGrad",
     category="nn",
-    location="nn/activations.yaml:198",
+    location="nn/activations.yaml:200",
     inputs=(rt.Argument("gradients", "T"), rt.Argument("features", "T")),
     outputs=(rt.Argument("backprops", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),

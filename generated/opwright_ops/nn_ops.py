@@ -1981,7 +1981,7 @@ def in_top_k(
     Examples:
         in_top_k([[0.1, 0.6, 0.3], [0.5, 0.1, 0.4]], [2, 1], k=2)  # [True, False]
 
-    Op `InTopK`, defined at nn/ranking.yaml:96.
+    Op `InTopK`, defined at nn/ranking.yaml:98.
     """
     return IN_TOP_K.call(predictions, targets, k, name, device)
 
@@ -2020,7 +2020,7 @@ def in_top_kv2(
     Examples:
         in_top_kv2([[0.1, 0.6, 0.3], [0.5, 0.1, 0.4]], [2, 1], 2)  # [True, False]
 
-    Op `InTopKV2`, defined at nn/ranking.yaml:108.
+    Op `InTopKV2`, defined at nn/ranking.yaml:110.
     """
     return IN_TOP_KV2.call(predictions, targets, k, name, device)
 
@@ -3090,7 +3090,7 @@ def softsign_grad(
     Examples:
         softsign_grad([8.0], [-1.0])  # [2.0]
 
-    Op `SoftsignGrad`, defined at nn/activations.yaml:198.
+    Op `SoftsignGrad`, defined at nn/activations.yaml:200.
     """
     return SOFTSIGN_GRAD.call(gradients, features, name, device)
 

@@ -143,7 +143,7 @@ ops:
     description: A positive `x` gives `1.0507 * x` and a negative one `1.7581 * (exp(x) - 1)`, to four decimals.
     references: ["Klambauer, Unterthiner, Mayr and Hochreiter (2017), https://arxiv.org/abs/1706.02515"]
     traits: [elementwise, widen, quiet, thread_safe]
-    kernel: nonlinearities.selu(features)
+    kernel: nonlinearities.SELU_FLOOR * np.expm1(np.minimum(features, 0)) + nonlinearities.SELU_SCALE * np.maximum(features, 0)
     derivative:
       features: |
         step = (nonlinearities.SELU_FLOOR - nonlinearities.SELU_SCALE) * Cast(features < 0, T)
@@ -189,7 +189,9 @@ ops:
     <<: *activation
     summary: Computes `x / (1 + abs(x))`, which lies between -1 and 1.
     description: It nears its limits more slowly than `Tanh`. The infinities give the limits themselves.
-    kernel: nonlinearities.softsign(features)
+    kernel: |
+      finite = features.clip(-1e30, 1e30)
+      finite / (1 + abs(finite))
     gradient:
       features: SoftsignGrad(grad, features)
     examples:

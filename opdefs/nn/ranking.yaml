@@ -83,7 +83,9 @@ ops:
       rank(input) >= 1 and rank(n) == 0: the input needs at least one axis, and n must be a scalar
       0 <= n < shape(input)[-1]: n must be an index into a row
     shape: shape(input)[:-1]
-    kernel: ranking.select_nth(input, -1 - int(n) if reverse else int(n))
+    kernel: |
+      at = -1 - int(n) if reverse else int(n)
+      np.partition(input, at).take(at, -1)
     gradient:
       input: |
         ties = Cast(input == ExpandDims(values, -1), T)

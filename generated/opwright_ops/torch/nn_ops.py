@@ -2217,7 +2217,7 @@ def in_top_k(
     Examples:
         in_top_k([[0.1, 0.6, 0.3], [0.5, 0.1, 0.4]], [2, 1], k=2)  # [True, False]
 
-    Op `InTopK`, defined at nn/ranking.yaml:96.
+    Op `InTopK`, defined at nn/ranking.yaml:98.
     """
     return _adapter.call(IN_TOP_K, predictions, targets, k, name, device)
 
@@ -2256,7 +2256,7 @@ def in_top_kv2(
     Examples:
         in_top_kv2([[0.1, 0.6, 0.3], [0.5, 0.1, 0.4]], [2, 1], 2)  # [True, False]
 
-    Op `InTopKV2`, defined at nn/ranking.yaml:108.
+    Op `InTopKV2`, defined at nn/ranking.yaml:110.
     """
     return _adapter.call(IN_TOP_KV2, predictions, targets, k, name, device)
 
@@ -3392,7 +3392,7 @@ def softsign_grad(
     Examples:
         softsign_grad([8.0], [-1.0])  # [2.0]
 
-    Op `SoftsignGrad`, defined at nn/activations.yaml:198.
+    Op `SoftsignGrad`, defined at nn/activations.yaml:200.
     """
     return _adapter.call(SOFTSIGN_GRAD, gradients, features, name, device)
 

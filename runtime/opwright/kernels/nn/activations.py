@@ -11,15 +11,6 @@ SELU_SCALE = 1.0507009873554804934193349852946
 SELU_FLOOR = 1.7580993408473768599402175208123
 
 
-def selu(x: Any) -> Any:
-    return SELU_FLOOR * np.expm1(np.minimum(x, 0)) + SELU_SCALE * np.maximum(x, 0)
-
-
-def softsign(x: Any) -> Any:
-    finite = x.clip(-1e30, 1e30)
-    return finite / (1 + abs(finite))
-
-
 def leaky_relu(x: Any, alpha: float) -> Any:
     slope = np.array(alpha, np.float32)
     if not slope:

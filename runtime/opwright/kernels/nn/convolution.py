@@ -278,9 +278,8 @@ def _convolve_depthwise(x: Array, filter: Array, windows: Windows, out: Array, f
 
 
 def backprop_input(sizes: tuple[int, ...], filter: Array, grad: Array, *settings: Any) -> Array:
-    windows = _lay_out_windows(
-        infer_input_shape(sizes, filter.shape, grad.shape, *settings), filter.shape, settings, grad.shape
-    )
+    sizes = infer_input_shape(sizes, filter.shape, grad.shape, *settings)
+    windows = _lay_out_windows(sizes, filter.shape, settings, grad.shape)
     grad = windows.to_channels_last(grad)
     channels, (depth, outputs) = windows.channels, filter.shape[-2:]
     if not grad.size:
@@ -350,10 +349,7 @@ def backprop_filter(x: Array, sizes: tuple[int, ...], grad: Array, *settings: An
             total[..., 0, :] += np.einsum(f"{positions}{taps}c,{positions}c->{taps}c", unfolded, grad[target])
     else:
         by_group = _split_groups(total, groups)
-        for source, target, patch in split_into_slabs(
-            windows, _choose_slab_size(windows.area * windows.channels, outputs)
-        ):
-            by_group += _unfold_groups(x[source], patch, groups).transpose(0, 2, 1) @ _split_groups(
-                grad[target], groups
-            )
+        most = _choose_slab_size(windows.area * windows.channels, outputs)
+        for source, target, patch in split_into_slabs(windows, most):
+            by_group += _unfold_groups(x[source], patch, groups).mT @ _split_groups(grad[target], groups)
     return total

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -17,7 +16,6 @@ _SLAB_ELEMENTS = 2**18
 """How many elements are unfolded at a time, so that they stay in cache."""
 
 
-@functools.lru_cache(maxsize=512)
 def _lay_out_windows(shape: Any, filter_shape: Any, strides: Any, rates: Any, padding: str) -> Windows:
     return lay_out(shape, (filter_shape[0], filter_shape[1]), strides, padding, "NHWC", rates)
 
@@ -37,9 +35,8 @@ def _reduce_taps(reduce: Callable[[Array, Any], Array], x: Array, filter: Array,
             sums[taps, :, positions] = value_range(x.dtype)[0]
         out[...] = reduce(sums, eligible).reshape(out.shape)
 
-    return fill_slabs(
-        windows.new_output(windows.channels, dtype), x, windows, _SLAB_ELEMENTS // max(1, filter.size), fill
-    )
+    out = windows.new_output(windows.channels, dtype)
+    return fill_slabs(out, x, windows, _SLAB_ELEMENTS // max(1, filter.size), fill)
 
 
 def dilate(x: Array, filter: Array, *settings: Any) -> Any:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from opwright.core.dtypes import Array
+from opwright.kernels.shared.axes import max_indexable_length
 
 
 def _argsort_descending(rows: Array, k: int) -> Any:
@@ -32,7 +33,7 @@ def _mark_greatest(rows: Array, k: int) -> Any:
 
 def top_k(x: Array, k: int, index_type: Any) -> tuple[Array, Array]:
     length, shape = x.shape[-1], (*x.shape[:-1], k)
-    if length > 2 ** (8 * index_type.itemsize - 1):
+    if length > max_indexable_length(index_type):
         raise ValueError(f"indices into a row of {length} elements do not fit in {index_type}")
     if not (x.size and k):
         return np.empty(shape, x.dtype), np.empty(shape, index_type)
@@ -45,12 +46,6 @@ def top_k(x: Array, k: int, index_type: Any) -> tuple[Array, Array]:
         places = np.flatnonzero(_mark_greatest(rows, k)).reshape(-1, k)
         indices = np.take_along_axis(places, _argsort_descending(rows.take(places), k), 1) - starts
     return rows.take(indices + starts).reshape(shape), indices.astype(index_type).reshape(shape)
-
-
-def select_nth(x: Array, at: int) -> Any:
-    rows = x.copy("K")
-    rows.partition(at)
-    return rows.take(at, -1)
 
 
 def in_top_k(predictions: Array, targets: Array, k: int) -> Any:

@@ -15,19 +15,14 @@ import functools
 import itertools
 import math
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from opwright.core.dtypes import Array
 from opwright.core.shapes import Unknown, check_size, known_true, maximum, minimum
 from opwright.kernels.shared.caching import cache_by_shape
-from opwright.system.lazy_imports import LazyModule
-
-if TYPE_CHECKING:
-    from opwright.parallel import threads
-else:
-    threads = LazyModule("opwright.parallel.threads")
+from opwright.parallel import threads
 
 ALL = slice(None)
 Index = tuple[slice, ...]
