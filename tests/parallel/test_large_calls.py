@@ -131,14 +131,14 @@ def test_a_large_first_call_does_not_let_small_ones_skip_their_cast(small_blocks
     assert [op.call(np.ones(size, "f"), 2.0, None, None).dtype for size in (999, 3, 3, 3)] == [np.float32] * 4
 
 
-def users_op(kernel, outputs=1):
+def users_op(kernel, outputs=1, gain_type="float"):
     return Op(
         "Mine",
         "mine",
         "mine.yaml:1",
         (Argument("x", "T"),),
         tuple(Argument(f"y{place}", "T") for place in range(outputs)),
-        (Attr("T", "dtype", inferred=True), Attr("gain", "float")),
+        (Attr("T", "dtype", inferred=True), Attr("gain", gain_type)),
         ("elementwise", "thread_safe"),
         kernel,
         result_type=(lambda *results: results) if outputs > 1 else None,
@@ -171,6 +171,12 @@ def test_a_users_op_is_split_too(small_blocks, monkeypatch, kernel, outputs):
         found = dispatch.call(op, (x,), {"gain": gain})
         np.testing.assert_array_equal(found, np.asarray(kernel(x, gain), "f"), strict=True)
     assert len(runs) == 3
+
+
+def test_lists_of_tensors_that_print_alike_do_not_share_a_plan(small_blocks):
+    op, x = users_op(lambda x, gain: x * gain[0], gain_type="list[tensor]"), np.ones(999)
+    for gain in (1.0, 1.0 + 1e-12):
+        np.testing.assert_array_equal(dispatch.call(op, (x,), {"gain": [gain]}), gain)
 
 
 def test_a_registered_kernel_gets_the_whole_array(small_blocks):

@@ -69,7 +69,8 @@ def run_in_parallel(op: Op, signature: Signature, inputs: Inputs, attrs: Attrs, 
         plan = _plans[key]
     except KeyError:
         plan = _make_plan(op, signature, inputs, attrs)
-        if not any(attr.type in ("tensor", "function") for attr in op.parameters):  # Those may change, or be large.
+        # The `repr` of an array or a function does not tell all that it holds.
+        if not any("tensor" in attr.type or "function" in attr.type for attr in op.parameters):
             if len(_plans) >= _MOST_PLANS:
                 _plans.clear()
             _plans[key] = plan
