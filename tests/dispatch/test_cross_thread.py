@@ -85,6 +85,14 @@ def test_a_tape_that_read_a_source_itself_refuses_what_a_worker_computed_from_it
     np.testing.assert_array_equal(unrelated, work(v, w), strict=True)
 
 
+def test_a_workers_comparison_is_not_mistaken_for_the_tapes_own():
+    v = ow.Variable(3.0)
+    with ow.GradientTape() as tape:
+        assert elsewhere(lambda: v > 0)
+        y = np.where(X[0] > 0, v * v, 0.0)
+    assert tape.gradient(y, v) == 6
+
+
 def test_workers_may_be_given_what_was_read():
     v = ow.Variable(X)
 

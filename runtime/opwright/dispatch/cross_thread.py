@@ -83,7 +83,7 @@ class ThreadMonitor:
             if type(value) is np.ndarray:
                 forget = functools.partial(self._by_result.pop, id(value))
                 self._by_result[id(value)] = calls, weakref.ref(value, forget)
-            elif isinstance(value, np.generic):
+            elif isinstance(value, np.generic) and type(value) is not np.bool_:  # All code shares one `np.True_`.
                 self._by_result[id(value)] = calls, value
                 self._scalars.append(id(value))
                 if len(self._scalars) > _MOST_SCALARS:
