@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
+import opwright as ow
 from opwright_ops import raw
 
 
@@ -12,6 +13,18 @@ def test_batch_statistics_of_many_pixels_far_from_zero():
     assert_allclose(result.batch_mean, 1001, 1e-6)
     assert_allclose(result.batch_variance, 0.25, 1e-5)
     assert_allclose(result.y[0, 0, :2, 0], [-1, 1], 1e-3)
+
+
+@pytest.mark.parametrize("dtype", ["float16", "float32"])
+@pytest.mark.parametrize("shape", [None, (None, None, None, None)])
+def test_batch_norm_decomposes_with_channels_first_and_nothing_known_of_the_shape(shape, dtype):
+    images, scale = np.random.default_rng(0).normal(size=(2, 3, 2, 2)).astype(dtype), np.float32([1, 2, 3])
+    attrs = {"epsilon": 0.1, "data_format": "NCHW", "is_training": True}
+    with ow.Scope() as root:
+        x = root.placeholder(dtype, shape)
+        found = ow.op_of(raw.FusedBatchNormGradV2).decomposition(x * x, x, scale, scale, scale, **attrs)[0]
+    expected = raw.FusedBatchNormGradV2(images * images, images, scale, scale, scale, **attrs)[0]
+    assert_allclose(root.graph.run([found.name], {x.name: images})[0], expected, 2e-3, strict=True)
 
 
 @pytest.mark.parametrize("size", [1, 5000])
