@@ -2,25 +2,17 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from opwright.autodiff.linearity import require_linear_rules
-from opwright.autodiff.op_rules import (
-    Call,
-    Pullback,
-    covers_output,
-    input_indices,
-    missing_slope,
-    output_declarations,
-    rules_of,
-    spread_rules,
-)
+from opwright.autodiff.op_rules import Call, Pullback, find_differentiable_outputs, output_declarations, spread_rules
 from opwright.autodiff.reverse import pull_back_call, pull_back_through
 from opwright.autodiff.squares import ignores_sign, is_absolute_value
-from opwright.autodiff.value_tracers import ValueTrace, ValueTracer, apply_decomposition, call_unwrapped, must_decompose
-from opwright.core.dtypes import RESOURCE, VARIANT, is_differentiable
+from opwright.autodiff.value_tracers import ValueTrace, ValueTracer, apply_decomposition, must_decompose
+from opwright.core.dtypes import RESOURCE, VARIANT
 from opwright.core.errors import MissingGradientError
 from opwright.core.op import Attrs, Inputs, Op, Rule
 from opwright.core.tracers import Trace, flatten, unflatten
@@ -55,38 +47,37 @@ class ForwardTrace(ValueTrace):
     def apply(self, op: Op, inputs: Inputs, attrs: Attrs, name: str | None, device: str | None) -> Any:
         if op.is_stateful and must_decompose(op):
             return apply_decomposition(op, inputs, attrs, name)
-        call, active = call_unwrapped(self, op, inputs, attrs, name, device)
-        if ignores_sign(op, inputs, {place: tracer.signed for place, tracer in active.items()}):
-            signed = tuple(active[place].signed if place in active else value for place, value in enumerate(inputs))
-            call, active = call_unwrapped(self, op, signed, attrs, name, device)
-        outputs = flatten(call.outputs)
+        flat, active = flatten(inputs), {}
+        for place, (value, rule) in enumerate(zip(flat, spread_rules(op, inputs), strict=True)):
+            if isinstance(value, ForwardTracer) and value.owner is self:
+                flat[place] = value.value
+                if rule is not None:
+                    active[place] = value
+        signed: dict[int, Any] = {place: tracer.signed for place, tracer in active.items()}
+        if ignores_sign(op, inputs, signed):
+            active, flat = signed, [signed[at].value if at in signed else value for at, value in enumerate(flat)]
+        values = unflatten(flat, inputs)
+        with self.suspend() if op.is_stateful else contextlib.nullcontext():
+            result = op.function(*values, **attrs, name=name, device=device)
+        if not active:
+            return result
+        call = Call(op, values, attrs, op.split(result))
+        return op.join(unflatten(self._trace_outputs(call, active), call.outputs))
+
+    def _trace_outputs(self, call: Call, active: dict[int, Any]) -> list[Any]:
+        """The flattened outputs with their tangents, given by place the tracers that the call differentiates."""
+        outputs, places = flatten(call.outputs), find_differentiable_outputs(call.op, call.outputs)
         if errors := [tracer.error for tracer in active.values() if type(tracer) is MissingTangentTracer]:
-            outputs = [
-                MissingTangentTracer(self, v, errors[0]) if is_differentiable(v.dtype) and not output.constant else v
-                for v, output in zip(outputs, output_declarations(op, call.outputs), strict=True)
-            ]
-        elif active:
-            errors_by_place = _find_missing_slopes(call, active) if op.has_auxiliary_outputs else {}
-            given = {place: tracer.tangent for place, tracer in active.items()}
-            tangents = _push_forward(call, given, errors_by_place)
-            traced = [v if t is None else ForwardTracer(self, v, t) for v, t in zip(outputs, tangents, strict=True)]
-            for place, error in errors_by_place.items():
-                traced[place] = MissingTangentTracer(self, outputs[place], error)
-            if is_absolute_value(op) and type(traced[0]) is ForwardTracer:
-                traced[0].signed = active[0]
-            outputs = traced
-        return op.join(unflatten(outputs, call.outputs))
-
-
-def _find_missing_slopes(call: Call, active: Collection[int]) -> dict[int, MissingGradientError]:
-    """By place, an error for each saved output whose derivative some rule of an active input leaves out."""
-    op, owner, errors = call.op, input_indices(call.inputs), {}
-    for place, (value, index) in enumerate(zip(flatten(call.outputs), input_indices(call.outputs), strict=True)):
-        output = op.outputs[index]
-        lacking = [owner[at] for at in active if not covers_output(rules_of(op).by_input[owner[at]], index)]
-        if lacking and output.saved and not output.constant and is_differentiable(value.dtype):
-            errors[place] = missing_slope(op, output, op.inputs[lacking[0]])
-    return errors
+            return [MissingTangentTracer(self, v, errors[0]) if at in places else v for at, v in enumerate(outputs)]
+        for place in places.copy() if call.op.has_auxiliary_outputs else ():
+            if error := call.find_missing_slope(place, active):
+                outputs[place] = MissingTangentTracer(self, outputs[place], error)
+                places.remove(place)
+        tangents = _push_forward(call, {place: tracer.tangent for place, tracer in active.items()}, places)
+        traced = [v if t is None else ForwardTracer(self, v, t) for v, t in zip(outputs, tangents, strict=True)]
+        if is_absolute_value(call.op) and type(traced[0]) is ForwardTracer:
+            traced[0].signed = active[0]
+        return traced
 
 
 def _is_linear(op: Op, inputs: Inputs) -> bool:
@@ -94,31 +85,24 @@ def _is_linear(op: Op, inputs: Inputs) -> bool:
     return is_flat and "linear" in op.traits and not op.bindings.gradient
 
 
-def _has_derivative(rule: Any) -> bool:
-    return type(rule) is Rule and rule.jvp is not None
-
-
 def push_forward_call(call: Call, tangents: dict[int, Any]) -> list[Any]:
     """The tangent of each flattened output that callers can differentiate, and `None` for the others."""
-    declared = output_declarations(call.op, call.outputs)
-    return _push_forward(call, tangents, [place for place, output in enumerate(declared) if output.saved])
+    places, declared = find_differentiable_outputs(call.op, call.outputs), output_declarations(call.op, call.outputs)
+    return _push_forward(call, tangents, [place for place in places if not declared[place].saved])
 
 
-def _push_forward(call: Call, tangents: dict[int, Any], skipped: Collection[int]) -> list[Any]:
-    """The tangents of the flattened outputs, but for those at `skipped`, from those of the inputs by place."""
+def _push_forward(call: Call, tangents: dict[int, Any], places: list[int]) -> list[Any]:
+    """The tangents of the flattened outputs at `places`, from those of the inputs by place. The others are `None`."""
     (op, inputs, attrs, _), outputs = call, flatten(call.outputs)
-    places = [place for place, value in enumerate(outputs) if is_differentiable(value.dtype)]
-    if op.has_auxiliary_outputs:
-        declared = output_declarations(op, call.outputs)
-        places = [place for place in places if place not in skipped and not declared[place].constant]
-    elif not places:
+    if not places:
         return [None] * len(outputs)
-    elif _is_linear(op, inputs):
+    if not op.has_auxiliary_outputs and _is_linear(op, inputs):
         # Each tangent in turn takes the place of its input.
         results = (op.function(*inputs[:at], tangent, *inputs[at + 1 :], **attrs) for at, tangent in tangents.items())
         terms = [flatten(op.split(result)) for result in results]
         return [functools.reduce(add_cotangents, each) for each in zip(*terms, strict=True)]
-    elif all(map(_has_derivative, rules := list(map(spread_rules(op, inputs).__getitem__, tangents)))):
+    rules = list(map(spread_rules(op, inputs).__getitem__, tangents))
+    if not op.has_auxiliary_outputs and all(type(rule) is Rule and rule.jvp is not None for rule in rules):
         pairs = zip(rules, tangents.values(), strict=True)
         terms = [rule.jvp(tangent, *inputs, *outputs, **attrs) for rule, tangent in pairs]
         return [broadcast_like(functools.reduce(add_cotangents, terms), outputs[0])]

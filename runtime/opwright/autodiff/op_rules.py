@@ -5,12 +5,12 @@ from __future__ import annotations
 import contextvars
 import functools
 import inspect
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 from opwright.arrays.boundaries import call_on_arrays
 from opwright.core import shapes
-from opwright.core.dtypes import RESOURCE, name_of
+from opwright.core.dtypes import RESOURCE, is_differentiable, name_of
 from opwright.core.errors import MissingGradientError, OpTypeError, OpValueError
 from opwright.core.op import Argument, Attrs, ByDecomposition, Gradient, HandWritten, Inputs, Op, Rule
 from opwright.core.signature import all_attrs
@@ -100,9 +100,15 @@ def input_indices(inputs: Inputs) -> list[int]:
     return indices
 
 
-def spread_rules(op: Op, inputs: Inputs) -> list[Any]:
+def pair_inputs(op: Op, inputs: Inputs) -> list[tuple[Argument, Any]]:
+    """Each value in `flatten(inputs)`, after the input that it belongs to."""
+    return [(argument, item) for argument, value in zip(op.inputs, inputs, strict=True) for item in flatten([value])]
+
+
+def spread_rules(op: Op, inputs: Inputs) -> Sequence[Any]:
     """For each value in `flatten(inputs)`, its rule."""
-    return list(map(rules_of(op).by_input.__getitem__, input_indices(inputs)))
+    by_input, _, is_flat = rules_of(op)
+    return by_input if is_flat else [by_input[index] for index in input_indices(inputs)]
 
 
 def output_declarations(op: Op, outputs: Sequence[Any]) -> list[Argument]:
@@ -110,17 +116,13 @@ def output_declarations(op: Op, outputs: Sequence[Any]) -> list[Argument]:
     return [op.outputs[index] for index in input_indices(tuple(outputs))]
 
 
-def covers_output(rule: Any, index: int) -> bool:
-    """Whether an input's rule accounts for the derivative of the saved output at `index`."""
-    return rule is None or isinstance(rule, ByDecomposition) or (isinstance(rule, Rule) and index in rule.covers)
-
-
-def missing_slope(op: Op, output: Argument, argument: Argument) -> MissingGradientError:
-    return MissingGradientError(
-        f"this derivative of {op.name} needs the slope of its saved output `{output.name}` by `{argument.name}`. "
-        f"Add a term in `grad.{output.name}` to the gradient formula for `{argument.name}` ({op.location}), or have "
-        f"the rules compute `{output.name}` from the inputs and the other outputs"
-    )
+def find_differentiable_outputs(op: Op, outputs: Sequence[Any]) -> list[int]:
+    """The places in `flatten(outputs)` of the values that have a derivative."""
+    places = [place for place, value in enumerate(flatten(outputs)) if is_differentiable(value.dtype)]
+    if not op.has_auxiliary_outputs:
+        return places
+    declared = output_declarations(op, outputs)
+    return [place for place in places if not declared[place].constant]
 
 
 class Call(NamedTuple):
@@ -144,58 +146,52 @@ class Call(NamedTuple):
             cotangents = [None if o.constant else c for o, c in zip(declared, cotangents, strict=True)]
             if all(cotangent is None for cotangent in cotangents):
                 return [None] * len(wanted)
-            self._check_saved_outputs(cotangents, wanted)
+            # Only a higher derivative gives a saved output a cotangent, which a rule must not drop.
+            for place, output in enumerate(declared):
+                if output.saved and cotangents[place] is not None and (error := self.find_missing_slope(place, wanted)):
+                    raise error
         remaining = iter(cotangents)
         by_output = [[next(remaining) for _ in o] if type(o) is list else next(remaining) for o in outputs]
-        grad = (
-            instantiate_zeros(by_output[0], outputs[0])
-            if len(outputs) == 1
-            else Cotangents(op, outputs, by_output, usage)
-        )
-        owner = input_indices(inputs)
-        pending = {owner[place] for place in wanted}
-        found: dict[int, Any] = {}
-        # A registered function comes first, and what it leaves out falls to the definition.
-        for rules in (rules_of(op).by_input, _get_declared_rules(op))[: 1 + (op.bindings.gradient is not None)]:
-            for index in sorted(pending - found.keys()):
-                rule = rules[index]
-                if index in found:
-                    continue
-                if isinstance(rule, Rule) and rule.joint:
-                    found = self._by_joint_rule(rule, grad) | found
-                elif isinstance(rule, Rule):
-                    found[index] = rule.vjp(grad, *inputs, *outputs, **attrs)
-                elif isinstance(rule, ByDecomposition):
-                    places = [
-                        p for p in wanted if owner[p] not in found and isinstance(rules[owner[p]], ByDecomposition)
-                    ]
-                    found |= self._differentiate_decomposition(cotangents, places, differentiate)
-                elif rule is None:
-                    found[index] = None
-                else:
-                    found = self._apply_function_rule(rule, grad, pending - found.keys()) | found
-            if pending <= found.keys():
-                break
+        if len(outputs) == 1:
+            grad = instantiate_zeros(by_output[0], outputs[0])
         else:
-            name = op.inputs[min(pending - found.keys())].name
-            raise MissingGradientError(
-                f"the gradient function of {op.name} ({op.location}) returned nothing for `{name}`"
-            )
-        return [
-            self._pick_and_check(found[owner[place]], owner[place], place - owner.index(owner[place]))
-            for place in wanted
-        ]
+            grad = Cotangents(op, outputs, by_output, usage)
+        owner, rules = input_indices(inputs), _get_declared_rules(op)
+        needed = {owner[place] for place in wanted}
+        # A registered function comes first, and what it leaves out falls to the definition.
+        found = self._apply_function_rule(op.bindings.gradient, grad, needed) if op.bindings.gradient else {}
+        for index in sorted(needed):
+            if index in found or (rule := rules[index]) is None:
+                continue
+            if isinstance(rule, Rule):
+                result = rule.vjp(grad, *inputs, *outputs, **attrs)
+                found = (self._split_joint_result(rule, result) if rule.joint else {index: result}) | found
+            elif isinstance(rule, ByDecomposition):
+                places = [p for p in wanted if owner[p] not in found and isinstance(rules[owner[p]], ByDecomposition)]
+                found |= self._differentiate_decomposition(cotangents, places, differentiate)
+            else:
+                found = self._apply_function_rule(rule, grad, needed - found.keys()) | found
+            if index not in found:
+                raise MissingGradientError(
+                    f"the gradient function of {op.name} ({op.location}) returned nothing for `{op.inputs[index].name}`"
+                )
+        return [self._pick_and_check(found.get(owner[p]), owner[p], p - owner.index(owner[p])) for p in wanted]
 
-    def _check_saved_outputs(self, cotangents: Sequence[Any], wanted: Sequence[int]) -> None:
-        """Refuse a cotangent that a rule would drop. Only a higher derivative gives a saved output one."""
-        op, owner, rules = self.op, input_indices(self.inputs), rules_of(self.op).by_input
-        for index, cotangent in zip(input_indices(tuple(self.outputs)), cotangents, strict=True):
-            for place in wanted if op.outputs[index].saved and cotangent is not None else ():
-                if not covers_output(rules[owner[place]], index):
-                    raise missing_slope(op, op.outputs[index], op.inputs[owner[place]])
+    def find_missing_slope(self, place: int, wanted: Iterable[int]) -> MissingGradientError | None:
+        """An error, if the output at `place` is saved and the rule of a `wanted` input leaves its derivative out."""
+        op, owner, index = self.op, input_indices(self.inputs), input_indices(self.outputs)[place]
+        for input_place in wanted if op.outputs[index].saved else ():
+            rule = rules_of(op).by_input[owner[input_place]]
+            if isinstance(rule, HandWritten) or (isinstance(rule, Rule) and index not in rule.covers):
+                output, name = op.outputs[index].name, op.inputs[owner[input_place]].name
+                return MissingGradientError(
+                    f"this derivative of {op.name} needs the slope of its saved output `{output}` by `{name}`. "
+                    f"Add a term in `grad.{output}` to the gradient formula for `{name}` ({op.location}), or have "
+                    f"the rules compute `{output}` from the inputs and the other outputs"
+                )
+        return None
 
-    def _by_joint_rule(self, rule: Rule, grad: Any) -> dict[int, Any]:
-        results = rule.vjp(grad, *self.inputs, *self.outputs, **self.attrs)
+    def _split_joint_result(self, rule: Rule, results: Any) -> dict[int, Any]:
         if not isinstance(results, (tuple, list)) or len(results) != len(rule.joint):
             names = ", ".join(self.op.inputs[index].name for index in rule.joint)
             raise OpTypeError(
@@ -242,7 +238,7 @@ class Call(NamedTuple):
         self, cotangents: Sequence[Any], places: list[int], differentiate: Differentiate
     ) -> dict[int, Any]:
         op, values, owner = self.op, flatten(self.inputs), input_indices(self.inputs)
-        if op.is_stateful and "reads_state" not in op.traits:  # which the transforms decompose beforehand
+        if op.is_stateful and "reads_state" not in op.traits:  # A trace would have decomposed it beforehand.
             raise MissingGradientError(
                 f"{op.name} is stateful, so its decomposition cannot run again for its gradient; "
                 f"give its definition ({op.location}) a gradient, or use opwright.grad"

@@ -16,9 +16,9 @@ from opwright.autodiff.op_rules import (
     Pullback,
     apply_rule,
     check_cotangent,
+    find_differentiable_outputs,
     has_unverified_rules,
     input_indices,
-    output_declarations,
     rule_guard,
     rules_of,
     spread_rules,
@@ -121,12 +121,11 @@ class ReverseTrace(ValueTrace):
 
     def _record_outputs(self, op: Op, inputs: Inputs, attrs: Attrs, outputs: Any, parents: list[Any]) -> Any:
         """Record a call that has a list of outputs or several, and return its result."""
-        given, values, slots = set(map(id, flatten(inputs))), [], []
-        for value, declared in zip(flatten(outputs), output_declarations(op, outputs), strict=True):
-            # An op may hand one of the caller's arrays straight back.
-            values.append(self.snapshots.take(value) if id(value) in given else value)
-            slots.append(self._new_slot() if is_differentiable(value.dtype) and not declared.constant else None)
-        if slots.count(None) < len(slots):
+        # An op may hand one of the caller's arrays straight back.
+        given, places = set(map(id, flatten(inputs))), set(find_differentiable_outputs(op, outputs))
+        values = [self.snapshots.take(value) if id(value) in given else value for value in flatten(outputs)]
+        slots = [self._new_slot() if place in places else None for place in range(len(values))]
+        if places:
             self.steps.append((op, inputs, attrs, unflatten(values, outputs), parents, slots))
         return op.join(unflatten(self._wrap_results(values, slots), outputs))
 
@@ -154,7 +153,7 @@ class ReverseTrace(ValueTrace):
             if seed is not None and self.owns(output):
                 accumulate(cotangents, output.slot, seed)
         steps = list(self.steps) if keep_steps else self.steps
-        if self.active:  # so that this pass is recorded in its turn
+        if self.active:  # A tape that is still open records its own backward pass, for a higher derivative.
             steps = list(map(self._retrace_step, steps))
         wanted = [s.slot if type(s) is ReverseTracer and s.owner is self else None for s in sources]
         found = propagate(steps, cotangents, set(wanted), unsummed)
@@ -255,7 +254,7 @@ def propagate(
                         sparse.collect(slot, cotangent)
                     elif cotangent is not None:
                         accumulate(cotangents, slot, cotangent)
-                del call, found  # or they would last until the next such step
+                del call, found  # Otherwise their arrays would stay alive until the next such step.
                 continue
             arguments = (grad, *inputs, *outputs)
             for index, slot in parents:

@@ -1,4 +1,4 @@
-"""What forward and reverse mode share: a tracer around a concrete value, and calling an op one level down."""
+"""What forward and reverse mode share: a tracer around a concrete value, and tracing a decomposition."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from opwright.arrays.tracer import ArrayTracer
 from opwright.autodiff.domains import guard_inputs
-from opwright.autodiff.op_rules import Call, rules_of, spread_rules
+from opwright.autodiff.op_rules import rules_of
 from opwright.core.dtypes import DType
 from opwright.core.errors import KERNEL_ERRORS
 from opwright.core.inference import Spec, infer
@@ -73,22 +73,3 @@ def apply_decomposition(op: Op, inputs: Inputs, attrs: Attrs, name: str | None) 
     assert op.decomposition is not None
     infer_call(op, inputs, attrs, name)
     return op.join(op.split(op.decomposition(*guard_inputs(op, inputs, attrs), **attrs)))
-
-
-def call_unwrapped(
-    trace: Trace, op: Op, inputs: Inputs, attrs: Attrs, name: str | None, device: str | None
-) -> tuple[Call, dict[int, Any]]:
-    """Call `op` on what the tracers of `trace` wrap. Also returns, by place, those that have a derivative."""
-    values, active = flatten(inputs), {}
-    for place, (value, rule) in enumerate(zip(values, spread_rules(op, inputs), strict=True)):
-        if isinstance(value, ValueTracer) and value.owner is trace:
-            values[place] = value.value
-            if rule is not None:
-                active[place] = value
-    unwrapped = unflatten(values, inputs)
-    if op.is_stateful:
-        with trace.suspend():
-            result = op.function(*unwrapped, **attrs, name=name, device=device)
-    else:
-        result = op.function(*unwrapped, **attrs, name=name, device=device)
-    return Call(op, unwrapped, attrs, op.split(result)), active
