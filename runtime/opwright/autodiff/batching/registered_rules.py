@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Callable, Collection
 from typing import Any, NamedTuple, TypeVar
 
@@ -77,13 +76,10 @@ def has_shared_results(op: Op) -> bool:
     return op in _rules and not _rules[op].returns_batches
 
 
-def _call_on_batches(function: Callable[..., Any], size: Any, *inputs: Any, **attrs: Any) -> Any:
-    return function(*inputs, **attrs)
-
-
 def _register_standard_rules() -> None:
     def register_unchanged(function: Callable[..., Any], **options: Any) -> None:
-        register_batching(function, only_lists=True, **options)(functools.partial(_call_on_batches, function))
+        register = register_batching(function, only_lists=True, **options)
+        register(lambda size, *inputs, **attrs: function(*inputs, **attrs))
 
     for function in (raw.TensorListPushBack, raw.ZerosLike, raw.AddN, raw.Identity, raw.IdentityN, raw.StopGradient):
         register_unchanged(function)

@@ -16,6 +16,7 @@ from opwright.autodiff.batching import tensor_lists
 from opwright.autodiff.batching.registered_rules import BatchingRule, find_rule
 from opwright.autodiff.batching.shared_state import SharedState
 from opwright.autodiff.domains import guard_inputs
+from opwright.autodiff.op_rules import pair_inputs
 from opwright.autodiff.value_tracers import infer_call
 from opwright.core import shapes, trees
 from opwright.core.dtypes import RESOURCE, VARIANT, DType
@@ -108,8 +109,9 @@ class BatchTrace(Trace):
             with contextlib.suppress(TracerError):
                 return self._apply_rule(rule, op, inputs, attrs, call)
         is_generated = device is None and not op.bindings.kernels and not op.bindings.gradient
-        has_rule = op.is_elementwise or "batchwise" in op.traits or (op.batching and is_generated)
-        takes_batches = has_rule and self._can_take_batches(op, inputs)
+        formula = op.batching if is_generated else None
+        has_rule = op.is_elementwise or "batchwise" in op.traits or formula
+        takes_batches = has_rule and not op.is_stateful and self._can_take_batches(op, inputs)
         if op.requires or (takes_batches and not op.is_elementwise):
             self._check_one_example(op, inputs, attrs, name)
         if not takes_batches:
@@ -121,16 +123,10 @@ class BatchTrace(Trace):
         if op.is_elementwise:
             result = call(*unflatten(self._align_batch_axes(flatten(inputs), fully=bool(op.requires)), inputs))
         else:
-            inputs = guard_inputs(op, inputs, attrs) if op.batching and is_generated else inputs
+            inputs = guard_inputs(op, inputs, attrs) if formula else inputs
             batch_of = self._batch_or_one if "broadcasts_batch" in op.traits else self.batch_of
-            batches = [
-                value if argument.static else unflatten(map(batch_of, flatten([value])), [value])[0]
-                for value, argument in zip(inputs, op.inputs, strict=True)
-            ]
-            if op.batching and is_generated:
-                result = _accept_rule_result(op, op.batching(*batches, **attrs))
-            else:
-                result = call(*batches)
+            batches = unflatten([v if a.static else batch_of(v) for a, v in pair_inputs(op, inputs)], inputs)
+            result = _accept_rule_result(op, formula(*batches, **attrs)) if formula else call(*batches)
         outputs = op.split(result)
         return op.join(unflatten((BatchTracer(self, value) for value in flatten(outputs)), outputs))
 
@@ -138,20 +134,17 @@ class BatchTrace(Trace):
         """Whether each input can be given to a registered rule in the form that the rule expects."""
         if rule.only_lists and all(value.dtype != VARIANT for value in flatten(inputs)):
             return False
-        for argument, given in zip(op.inputs, inputs, strict=True):
-            for value in flatten([given]):
-                is_mapped = self.owns(value)
-                if self.is_ragged(value) or value.dtype == RESOURCE or (is_mapped and argument.keyword in rule.shared):
-                    return False
-                if value.dtype == VARIANT and not is_mapped and not holds_known_arrays(value):
-                    return False
+        for argument, value in pair_inputs(op, inputs):
+            is_mapped = self.owns(value)
+            if self.is_ragged(value) or value.dtype == RESOURCE or (is_mapped and argument.keyword in rule.shared):
+                return False
+            if value.dtype == VARIANT and not is_mapped and not holds_known_arrays(value):
+                return False
         return True
 
     def _apply_rule(self, rule: BatchingRule, op: Op, inputs: Inputs, attrs: Attrs, call: Callable[..., Any]) -> Any:
-        operands = [
-            value if argument.keyword in rule.shared else unflatten(map(self.batch_of, flatten([value])), [value])[0]
-            for argument, value in zip(op.inputs, inputs, strict=True)
-        ]
+        pairs = pair_inputs(op, inputs)
+        operands = unflatten([v if a.keyword in rule.shared else self.batch_of(v) for a, v in pairs], inputs)
         result = _accept_rule_result(op, call_on_arrays(rule.function, self.size, *operands, **attrs))
         if not rule.returns_batches:
             return result
@@ -176,16 +169,12 @@ class BatchTrace(Trace):
 
     def _can_take_batches(self, op: Op, inputs: Inputs) -> bool:
         """Whether the call differs between examples only in the elements of its arrays."""
-        statics = flatten(value for value, argument in zip(inputs, op.inputs, strict=True) if argument.static)
-        if op.is_stateful or any(map(self.owns, statics)) or any(map(self.is_unstackable, flatten(inputs))):
-            return False
+        for argument, value in pair_inputs(op, inputs):
+            if value.dtype.names or self.is_ragged(value) or (argument.static and self.owns(value)):
+                return False
         if op.is_elementwise and op.shape:  # its own shape rule may give a meaning to operands that do not broadcast
             return shapes.broadcasts(*(shapes.with_unknowns(value.shape) for value in flatten(inputs)))
         return True
-
-    def is_unstackable(self, value: Any) -> bool:
-        """Whether its examples cannot be stacked in an array: they are handles, or ragged."""
-        return bool(value.dtype.names) or self.is_ragged(value)
 
     def is_ragged(self, value: Any) -> bool:
         """Whether its examples are of unknown rank, or are held apart because they may differ in shape."""
@@ -194,11 +183,10 @@ class BatchTrace(Trace):
     def _check_one_example(self, op: Op, inputs: Inputs, attrs: Attrs, name: str | None) -> None:
         """Check the op's conditions on one example, since a batch may pass conditions that its examples fail."""
         key: list[Any] = [op, repr(attrs)]
-        for argument, given in zip(op.inputs, inputs, strict=True):
-            for value in flatten([given]):
-                constant = value.constant if isinstance(value, Tracer) else value
-                fixed = argument.static and constant is not None and constant.tobytes()
-                key += argument.name, value.dtype, value.shape, fixed
+        for argument, value in pair_inputs(op, inputs):
+            constant = value.constant if isinstance(value, Tracer) else value
+            fixed = argument.static and constant is not None and constant.tobytes()
+            key += argument.name, value.dtype, value.shape, fixed
         if (signature := tuple(key)) not in _valid_calls:
             infer_call(op, inputs, attrs, name)
             if len(_valid_calls) >= _MOST_VALID_CALLS:
@@ -296,10 +284,8 @@ def vmap(function: Callable[..., Any], in_axes: Any = 0, out_axes: Any = 0) -> C
         sizes = {batch.shape[0] for batch in batches.values()} - {None}
         if not batches or len(sizes) > 1:
             raise OpValueError(f"vmap needs mapped arguments that agree in size, got sizes {sorted(sizes)}")
-        with (
-            BatchTrace(sizes.pop() if sizes else formulas.shape(next(iter(batches.values())))[0]) as trace,
-            WriteScope(),
-        ):
+        size = sizes.pop() if sizes else formulas.shape(next(iter(batches.values())))[0]
+        with BatchTrace(size) as trace, WriteScope():
             traced = list(leaves)
             for place, batch in batches.items():
                 example = BatchTracer(trace, batch)
