@@ -71,7 +71,7 @@ class _Arguments:
         self.places = list(candidates)
         self.originals = [self._leaves[place] for place in self.places]
         self.values = list(candidates.values())
-        if candidates:  # before the first run, whose own closures may keep them
+        if candidates:  # The first run must get the frozen arrays too, since its gradient function may keep them.
             self.freeze()
 
     def freeze(self) -> None:
@@ -83,9 +83,7 @@ class _Arguments:
         return trees.unflatten(self.structure, (given.get(place, leaf) for place, leaf in enumerate(self._leaves)))
 
 
-def _attach_pullback(
-    output: Any, inputs: list[Any], backward: Callable[..., list[Any]], context: list[Any] | None = None
-) -> Any:
+def _attach_pullback(output: Any, inputs: list[Any], backward: Callable[..., list[Any]], context: list[Any]) -> Any:
     """Give `output` the pullback `backward`, which returns the cotangents of `inputs` and may read `context`."""
     outputs, structure = trees.flatten(output)
     if not inputs:
@@ -138,6 +136,7 @@ def custom_gradient(function: Callable[..., tuple[Any, Callable[..., Any]]]) -> 
         count, closed = len(arguments.values), len(first.closure)
 
         def to_arguments(values: list[Any], cotangents: list[Any]) -> list[Any]:
+            """`values` are the arguments, the closure and the results, in that order."""
             values, earlier = values[: count + closed], results.with_values(values[count + closed :])
             # An outer transform has to see how the gradient depends on the arguments, so then it is made anew.
             is_anew = closed or first.saw_tracers or any(isinstance(value, Tracer) for value in values)
@@ -169,6 +168,7 @@ def custom_gradient(function: Callable[..., tuple[Any, Callable[..., Any]]]) -> 
                 return _flatten_results(run(inputs[:count])[0])
 
         def to_closure(values: list[Any], cotangents: list[Any]) -> list[Any]:
+            """`values` are the closure, the arguments and the results, in that order."""
             inputs, earlier = values[closed : closed + count] + values[:closed], values[closed + count :]
             return _pull_back_again(again, inputs, count, results.with_values(earlier), cotangents, first)
 

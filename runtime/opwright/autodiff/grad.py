@@ -63,7 +63,7 @@ def value_and_grad(
         with ReverseTrace() as trace, WriteScope():
             tracers = [trace.watch(trace.snapshots.borrow(as_primal(leaf))) for leaf in leaves]
             output = of_chosen(trees.unflatten(structure, map(stand_in, tracers, leaves)))
-            output, aux = split_aux(output, has_aux, trace.unwrap)
+            output, aux = split_aux(output, has_aux, trace)
             output = _check_real_scalar(output)
         found = trace.backward([(output, output.dtype.type(1))], tracers)
         gradients = finalize_derivatives(found, [tracer.value for tracer in tracers])

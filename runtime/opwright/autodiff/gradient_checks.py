@@ -100,13 +100,8 @@ class _Checker:
             if order > 1:
                 # A derivative is checked as a function of its seed too, which tests the rules of the rules.
                 more = [f"{'cotangent' if mode == 'reverse' else 'tangent'} {index}" for index in range(len(extra))]
-                self.check(
-                    _make_derivative(function, mode, len(point)),
-                    point + extra,
-                    names + more,
-                    order - 1,
-                    (mode, *earlier),
-                )
+                derivative = _make_derivative(function, mode, len(point))
+                self.check(derivative, point + extra, names + more, order - 1, (mode, *earlier))
 
     def _draw_like(self, value: Any) -> Array:
         """Random elements, none near zero, so that every element of a result counts."""
@@ -160,22 +155,20 @@ class _Checker:
     ) -> None:
         gradients = vjp(function, *point)[1](seeds)
         magnitude = float(np.sqrt(_inner_product(outputs, outputs) + _inner_product(point, point)))
+
+        def compare_along(index: int, probe: Array) -> tuple[float, float, float]:
+            """The scaled error in one direction of one input, then the two slopes that were compared."""
+            direction = [probe if i == index else np.zeros_like(value) for i, value in enumerate(point)]
+            slopes = self._differentiate_numerically(function, point, direction)
+            actual, expected = _inner_product([gradients[index]], [probe]), _inner_product(seeds, slopes)
+            excess = self._scale_error(actual, expected, _inner_product(slopes, slopes) ** 0.5, magnitude)
+            return float(excess), actual, expected
+
         for index, gradient in enumerate(gradients):
-
-            def compare_along(probe: Array, index: int = index, gradient: Any = gradient) -> tuple[float, float, float]:
-                direction = [probe if i == index else np.zeros_like(value) for i, value in enumerate(point)]
-                slopes = self._differentiate_numerically(function, point, direction)
-                actual, expected = _inner_product([gradient], [probe]), _inner_product(seeds, slopes)
-                return (
-                    float(self._scale_error(actual, expected, _inner_product(slopes, slopes) ** 0.5, magnitude)),
-                    actual,
-                    expected,
-                )
-
-            overall = compare_along(self._draw_like(gradient))
+            overall = compare_along(index, self._draw_like(gradient))
             if overall[0] <= 1 and not (thorough and gradient.size <= _MOST_ELEMENTS_PROBED):
                 continue
-            by_element = ((*compare_along(probe), where) for where, probe in self._unit_probes(gradient))
+            by_element = ((*compare_along(index, probe), where) for where, probe in self._unit_probes(gradient))
             worst = max(by_element, default=(0.0, 0.0, 0.0, ""))
             if worst[0] > 1 or overall[0] > 1:
                 _, actual, expected, where = worst if worst[0] > 1 else (*overall, "along a random direction")

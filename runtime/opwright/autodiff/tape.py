@@ -77,12 +77,11 @@ class _TapeTrace(ReverseTrace):
             return super().apply(op, inputs, attrs, name, device)
 
     def watch_handle(self, value: Any) -> Any:
-        tracer = self.handles.get(id(value))
-        if tracer is None and self._watches_trainable and (variable := variable_of(value)) is not None:
-            if variable.trainable:
+        if self._watches_trainable and id(value) not in self.handles:
+            variable = variable_of(value)
+            if variable is not None and variable.trainable:
                 self.watch_variable(variable)
-            tracer = self.handles.get(id(value))
-        return value if tracer is None else tracer
+        return self.handles.get(id(value), value)
 
     def on_escaped_tracer(self, tracer: Any) -> Any:
         value = tracer.value
@@ -99,6 +98,16 @@ class _TapeTrace(ReverseTrace):
         while isinstance(value, ValueTracer) and value.owner.level > self.level:
             value = value.value
         return value
+
+    def pull_back(
+        self, targets: list[Any], seeds: list[Any], sources: list[Any], unconnected: str, keep_steps: bool
+    ) -> list[Any]:
+        """The gradient of each source, as the caller is to get it."""
+        outputs = zip(map(self.strip_inner_tracers, targets), seeds, strict=True)
+        found = self.backward(outputs, list(map(self.strip_inner_tracers, sources)), keep_steps)
+        if unconnected == "zero":
+            found = [raw.ZerosLike(source) if g is None else g for g, source in zip(found, sources, strict=True)]
+        return copy_if_shared(found, seeds)
 
     def release(self) -> None:
         """Free what was recorded, although traced values that the caller keeps still refer to this trace."""
@@ -121,6 +130,7 @@ class GradientTape:
         self._persistent, self._watches_trainable = persistent, watch_accessed_variables
         self._trace: _TapeTrace | None = None  # made on entry, since its place among other traces depends on when
         self._originals: dict[int, Any] = {}
+        """By id, each array that `watch` was given, so that one passed as a source gets an error."""
         self._watched_values: dict[int, tuple[Any, Any]] = {}
         """By id, each array that `watch` returned, with the value that it had before any write."""
         self._is_spent = False
@@ -163,17 +173,15 @@ class GradientTape:
         return trees.map_leaves(lambda leaf: self._watch_leaf(trace, leaf), value)
 
     def _watch_leaf(self, trace: _TapeTrace, leaf: Any) -> Any:
+        if isinstance(leaf, Variable):
+            trace.watch_variable(leaf)
+            return leaf
         watched = self._make_watched(trace, leaf)
-        if isinstance(watched, Variable):
-            return watched
         array = leaf if watched is read(leaf) else stand_in(watched, leaf)
         self._watched_values.setdefault(id(array), (array, watched))
         return array
 
     def _make_watched(self, trace: _TapeTrace, value: Any) -> Any:
-        if isinstance(value, Variable):
-            trace.watch_variable(value)
-            return value
         primal = as_primal(value)
         if not isinstance(primal, Tracer) or primal.owner.level < trace.level:
             self._originals[id(value)] = value
@@ -225,11 +233,8 @@ class GradientTape:
         targets = list(map(read, targets))
         seeds = [_make_seed(value, weight) for value, weight in zip(targets, weights, strict=True)]
         with self._backward_pass():
-            outputs = zip(map(trace.strip_inner_tracers, targets), seeds, strict=True)
-            found = trace.backward(outputs, list(map(trace.strip_inner_tracers, leaves)), keep_steps=self._persistent)
-        return trees.unflatten(
-            source_structure, map(wrap, _finalize_gradients(found, leaves, seeds, unconnected_gradients))
-        )
+            found = trace.pull_back(targets, seeds, leaves, unconnected_gradients, keep_steps=self._persistent)
+        return trees.unflatten(source_structure, map(wrap, found))
 
     def jacobian(self, target: Any, sources: Any, unconnected_gradients: Literal["none", "zero"] = "none") -> Any:
         """Compute the derivative of each element of `target` for each of `sources`.
@@ -245,16 +250,10 @@ class GradientTape:
         leaves, structure = self._flatten_sources(sources, unconnected_gradients)
         trace, target = self._get_trace(), read(target)
         like = as_operand(target)
-
-        def row(seed: Any) -> list[Any]:
-            found = trace.backward(
-                [(trace.strip_inner_tracers(target), seed)], list(map(trace.strip_inner_tracers, leaves)), True
-            )
-            return _finalize_gradients(found, leaves, [seed], unconnected_gradients)
-
+        row = on_bare_tracers(lambda seed: trace.pull_back([target], [seed], leaves, unconnected_gradients, True))
         with self._backward_pass():
             has_staged_steps = any(inputs is None for _, inputs, *_ in trace.steps)
-            blocks = compute_blocks(on_bare_tracers(row), like, leaves, may_transpose=not has_staged_steps)
+            blocks = compute_blocks(row, like, leaves, may_transpose=not has_staged_steps)
             return trees.unflatten(structure, map(wrap, blocks))
 
     def _flatten_sources(self, sources: Any, unconnected_gradients: str) -> tuple[list[Any], trees.Structure]:
@@ -301,11 +300,3 @@ def _make_seed(target: Any, weight: Any) -> Any:
     if weight is not None:
         return as_tangent(weight, value, "output gradient")
     return value.dtype.type(1) if value.shape == () and value.dtype.kind == "f" else raw.OnesLike(value)
-
-
-def _finalize_gradients(
-    found: list[Any], sources: list[Any], seeds: list[Any], unconnected_gradients: str
-) -> list[Any]:
-    if unconnected_gradients == "zero":
-        found = [raw.ZerosLike(source) if g is None else g for g, source in zip(found, sources, strict=True)]
-    return copy_if_shared(found, seeds)

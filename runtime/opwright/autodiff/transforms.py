@@ -11,6 +11,7 @@ from opwright.arrays.boundaries import WriteScope, stand_in
 from opwright.arrays.state import wrap
 from opwright.autodiff.forward import ForwardTrace, ForwardTracer
 from opwright.autodiff.reverse import ReverseTrace
+from opwright.autodiff.value_tracers import ValueTrace
 from opwright.core import shapes, trees
 from opwright.core.dtypes import is_differentiable, name_of
 from opwright.core.errors import OpTypeError, OpValueError
@@ -39,7 +40,7 @@ def vjp(function: Callable[..., Any], *primals: Any, has_aux: bool = False) -> t
     with ReverseTrace() as trace, WriteScope():
         tracers = [trace.watch(trace.snapshots.take(as_primal(leaf))) for leaf in leaves]
         output = function(*trees.unflatten(structure, map(stand_in, tracers, leaves)))
-        output, aux = split_aux(output, has_aux, lambda value: _unwrap_copy(trace, value))
+        output, aux = split_aux(output, has_aux, trace)
         outputs, output_structure = trees.flatten(output)
         outputs = list(map(as_operand, outputs))
 
@@ -54,7 +55,7 @@ def vjp(function: Callable[..., Any], *primals: Any, has_aux: bool = False) -> t
         result: tuple[Any, ...] = trees.unflatten(structure, map(wrap, cotangents))
         return result
 
-    value = trees.unflatten(output_structure, (wrap(_unwrap_copy(trace, output)) for output in outputs))
+    value = trees.unflatten(output_structure, (_release(trace, output) for output in outputs))
     return (value, pullback, aux) if has_aux else (value, pullback)
 
 
@@ -82,7 +83,7 @@ def jvp(
             seeds.append(as_tangent(tangent, value, "tangent"))
             tracers.append(ForwardTracer(trace, value, seeds[-1]))
         output = function(*trees.unflatten(structure, map(stand_in, tracers, leaves)))
-        output, aux = split_aux(output, has_aux, trace.unwrap)
+        output, aux = split_aux(output, has_aux, trace)
         outputs, output_structure = trees.flatten(output)
         for output in map(as_operand, outputs):
             is_traced = trace.owns(output)
@@ -157,24 +158,17 @@ def finalize_derivatives(derivatives: list[Any], primals: list[Any], seeds: Sequ
     return copy_if_shared(list(map(instantiate_zeros, derivatives, primals)), seeds)
 
 
-def _unwrap_copy(trace: ReverseTrace, value: Any) -> Any:
-    """Unwrap a result. An array is copied, since the caller may write to it while the pullback still reads it."""
-    if not trace.owns(value):
-        return value
-    return value.value.copy() if type(value.value) is np.ndarray else value.value
+def _release(trace: ValueTrace, result: Any) -> Any:
+    """Unwrap a result for the caller. An array is copied, since a pullback or another result may hold it too."""
+    value = trace.unwrap(result)
+    return value.copy() if type(value) is np.ndarray else wrap(value)
 
 
-def split_aux(result: Any, has_aux: bool, unwrap: Callable[[Any], Any]) -> tuple[Any, Any]:
+def split_aux(result: Any, has_aux: bool, trace: ValueTrace) -> tuple[Any, Any]:
     """Separate a function's output from its auxiliary result, and take the tracers out of the latter."""
     if not has_aux:
         return result, None
     if not isinstance(result, (tuple, list)) or len(result) != 2:
         raise OpTypeError("with has_aux=True, the function must return a pair, (value, aux)")
-    return result[0], trees.map_leaves(lambda leaf: _unwrap_aux(leaf, unwrap), result[1])
-
-
-def _unwrap_aux(leaf: Any, unwrap: Callable[[Any], Any]) -> Any:
-    if not isinstance(leaf, MutableTracer):
-        return leaf
-    value = unwrap(leaf.read())
-    return value.copy() if type(value) is np.ndarray else wrap(value)  # Other arrays may hold the same value.
+    output, aux = result
+    return output, trees.map_leaves(lambda v: _release(trace, v.read()) if isinstance(v, MutableTracer) else v, aux)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 import weakref
 from collections.abc import Sequence
@@ -139,12 +140,12 @@ class Variable(UserOperators, Readable):
         return bool(self.read_value())
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _rebuild_variable, (self.numpy(), self.trainable, self.name, self.shape)
+        return functools.partial(Variable, name=self.name, shape=self.shape), (self.numpy(), self.trainable)
 
     def __repr__(self) -> str:
         try:
             value = f" {np.array2string(self.numpy(), separator=', ')}"
-        except (TracerError, ValueError):  # in a graph, or destroyed
+        except (TracerError, ValueError):  # It is in a graph, or has been destroyed.
             value = ""
         return f"<Variable {f'{self.name!r} ' if self.name else ''}{self._spec}{value}>"
 
@@ -161,7 +162,3 @@ def _convert_initial_value(value: Any, dtype: Any) -> Any:
         return from_literal(value, as_dtype(dtype))
     value = as_operand(value)
     return value if value.dtype == as_dtype(dtype) else raw.Cast(value, dtype)
-
-
-def _rebuild_variable(value: Array, trainable: bool, name: str, shape: Any) -> Variable:
-    return Variable(value, trainable, name=name, shape=shape)
