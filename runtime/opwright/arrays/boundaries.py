@@ -95,20 +95,17 @@ def lend(arguments: Sequence[Any], values: Sequence[Any], borrower: str, is_link
             for argument, copy in zip(arguments, copies, strict=True)
             if is_linked and type(argument) is TracedArray and type(copy) is TracedArray and not argument.is_scalar
         ]
+        refusal = (
+            f"this array was passed to {borrower} and written to inside it, which does not show under this name; "
+            "write to a .copy() there, and return that"
+        )
         for original, copy in pairs:
-            original.may_alias(copy, describe_lost_write(borrower))
+            original.may_alias(copy, refusal)
         try:
             yield copies
         finally:
             for _, copy in pairs:
                 copy.forget_aliases()
-
-
-def describe_lost_write(borrower: str) -> str:
-    return (
-        f"this array was passed to {borrower} and written to inside it, which does not show under this name; "
-        "write to a .copy() there, and return that"
-    )
 
 
 def find_written(arrays: Sequence[Any]) -> dict[int, Any]:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from opwright.arrays.numpy import indexing, protocols
-from opwright.core.dtypes import as_dtype
+from opwright.core.dtypes import Array, as_dtype
 from opwright.core.errors import TracerError
 from opwright_ops import raw
 
@@ -147,6 +147,10 @@ class ArrayOperators:
         return iter(raw.Unpack(self, len(self)))
 
     # Each of these is refused where `__array__` is.
+    def numpy(self) -> Array:
+        """A copy of a value that was computed under a tape, once the tape has closed."""
+        return np.array(self)
+
     def __float__(self) -> float:
         return float(np.asarray(self))
 

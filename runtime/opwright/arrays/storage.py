@@ -128,7 +128,7 @@ class Storage:
             self._log = self._log or _WriteLog(self._value)
             self._log.append(positions, values)
             self.record_write()
-            if self._log.length > self._positions.size:  # or values that were overwritten would pile up
+            if self._log.length > self._positions.size:  # Otherwise overwritten values would pile up.
                 self.read()
 
     def record_write(self) -> None:
@@ -138,12 +138,8 @@ class Storage:
             others, refusal = self._possible_aliases
             for other in others:
                 other._possible_aliases = None
-                if other is not self:
-                    other.invalidate(refusal)
-
-    def invalidate(self, refusal: str) -> None:
-        """Make it an error to read or write the array, since a write to it may have been missed."""
-        self.version, self.refusal = self.version + 1, refusal
+                if other is not self:  # It may have missed this write, so it can no longer be read or written.
+                    other.version, other.refusal = other.version + 1, refusal
 
     def may_alias(self, copy: Storage, refusal: str) -> None:
         """Note that NumPy might share memory with `copy`. After a write to one, reading the other is refused."""

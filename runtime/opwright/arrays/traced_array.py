@@ -322,10 +322,6 @@ class TracedArray(UserOperators, ArrayState):
         # Plain contents go with traced ones, in a program that has `opwright.numpy`.
         return sys.modules.get("opwright.numpy", namespace)
 
-    def numpy(self) -> Any:
-        """A copy of a value that was computed under a tape, once the tape has closed."""
-        return np.array(self)
-
     def __getattr__(self, name: str) -> Any:
         """Until something traced enters, it has the attributes that expose memory, such as `data` and `ctypes`."""
         if not name.startswith("_") and hasattr(ndarray, name) and type(self.read()) is ndarray:

@@ -43,10 +43,6 @@ class ArrayTracer(ArrayOperators, Tracer):
         array_api.record_request(self.owner, api_version)
         return importlib.import_module("opwright.numpy")
 
-    def numpy(self) -> Array:
-        """A copy of a value that was computed under a tape, once the tape has closed."""
-        return np.array(self)
-
     @staticmethod
     def stack(items: Sequence[Any], dtype: DType) -> Any:
         def converted(item: Any) -> Any:

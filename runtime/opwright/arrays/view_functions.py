@@ -64,7 +64,8 @@ def _reshape(function: Any, a: Any, /, *args: Any, **kwargs: Any) -> Any:
     if not _is_array(a):
         return NotImplemented
     view, select = a.get_view(), _bind(function, args, kwargs)
-    in_c_order = kwargs.get("order", (*args, "C", "C")[function is np.reshape]) == "C"
+    after_shape = args[1:] if function is np.reshape else args
+    in_c_order = kwargs.get("order", after_shape[0] if after_shape else "C") == "C"
     if in_c_order and view.parent is None and view.storage.is_c_ordered and not kwargs.get("copy"):
         return a.with_view(view.derive(select), True)
     value, layout = select(a.read()), view.layout()

@@ -13,7 +13,7 @@ from numpy import ndarray
 from opwright.arrays.new_arrays import is_any_traced
 from opwright.arrays.numpy import indexing, protocols
 from opwright.arrays.numpy.promotion import cast, operand, type_of
-from opwright.arrays.numpy.table import find_functions
+from opwright.arrays.numpy.table import implements
 from opwright.arrays.state import ArrayState, read_all
 from opwright.arrays.views import View, broadcast_to_target
 from opwright.core import shapes, trees
@@ -22,6 +22,9 @@ from opwright.core.tracers import Readable, Tracer
 from opwright.dispatch.conversion import as_operand
 from opwright.rules import formulas
 from opwright_ops import raw
+
+IN_PLACE: dict[Any, Callable[..., None]] = {}
+"""NumPy's functions that write into their first argument. Ours take that argument's view in its place."""
 
 _EVERYTHING = indexing.read_key(...)
 _SCATTERS = {
@@ -139,6 +142,7 @@ def apply_at(view: View, ufunc: np.ufunc, key: Any, *operands: Any) -> None:
         remaining = np.delete(remaining, firsts)
 
 
+@implements("copyto", table=IN_PLACE)
 def _copyto(view: View, src: Any, casting: Any = "same_kind", where: Any = True) -> None:
     source, dtype = type_of(operand(src)), view.spec.dtype
     if not np.can_cast(np.result_type(source(), dtype) if isinstance(source, type) else source, dtype, casting):
@@ -147,40 +151,34 @@ def _copyto(view: View, src: Any, casting: Any = "same_kind", where: Any = True)
     assign(view, _EVERYTHING, src if where is True else raw.SelectV2(where, src, view.read()))
 
 
+@implements("put", table=IN_PLACE)
 def _put(view: View, ind: Any, v: Any, mode: str = "raise") -> None:
     _scatter_repeating(view, protocols.array_function(np.take, (view.positions(), ind), {"mode": mode}), v)
 
 
+@implements("place", table=IN_PLACE)
 def _place(view: View, mask: Any, vals: Any) -> None:
     assign_flat(view, np.ravel(cast(as_operand(mask), np.dtype(bool))), vals)
 
 
+@implements("putmask", table=IN_PLACE)
 def _putmask(view: View, mask: Any, values: Any) -> None:
     shape = view.spec.shape
     repeated = np.resize(_convert(values, view.spec.dtype), shape)
     _copyto(view, repeated, where=np.reshape(cast(as_operand(mask), np.dtype(bool)), shape))
 
 
+@implements("put_along_axis", table=IN_PLACE)
 def _put_along_axis(view: View, indices: Any, values: Any, axis: int | None) -> None:
     positions = np.take_along_axis(view.positions(), as_operand(indices), axis)
     view.scatter(positions, broadcast_to_target(_convert(values, view.spec.dtype), positions))
 
 
+@implements("fill_diagonal", table=IN_PLACE)
 def _fill_diagonal(view: View, val: Any, wrap: bool = False) -> None:
     is_diagonal = np.zeros(view.spec.shape, bool)
     np.fill_diagonal(is_diagonal, True, wrap)
     assign_flat(view, is_diagonal.ravel(), val)
-
-
-_IN_PLACE_BY_NAME: dict[str, Callable[..., None]] = {
-    "copyto": _copyto,
-    "put": _put,
-    "place": _place,
-    "putmask": _putmask,
-    "put_along_axis": _put_along_axis,
-    "fill_diagonal": _fill_diagonal,
-}
-IN_PLACE = {function: write for name, write in _IN_PLACE_BY_NAME.items() for function in find_functions(name)}
 
 
 def take_out(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Any, tuple[Any, ...], Any]:

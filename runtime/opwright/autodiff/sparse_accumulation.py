@@ -12,7 +12,7 @@ from opwright.core.op import Op
 from opwright.core.ownership import is_sole_reference
 from opwright.core.tracers import Tracer
 from opwright.rules.formulas import add_cotangents
-from opwright.rules.sparse_cotangents import SliceCotangent, SparseSum, is_small_part
+from opwright.rules.sparse_cotangents import SliceCotangent, SparseSum, is_small_part, place_slice
 from opwright.system.interrupts import in_own_context
 
 _MANY_ELEMENTS, _LONG_ROW = 2**13, 128
@@ -47,7 +47,7 @@ class PendingSparse(dict[Any, SparseSum]):
             is_plain = type(self._dense.get(slot)) is np.ndarray
             if is_plain or not is_small_part(cotangent.values, cotangent.shape):
                 return self._add_slice(slot, cotangent)
-            cotangent = cotangent.to_sparse()
+            cotangent = place_slice(cotangent.values, cotangent.shape, cotangent.index)
         slot = self._first_slots.get(slot, slot)
         if slot not in self:
             self[slot] = SparseSum()

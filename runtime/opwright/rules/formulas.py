@@ -53,7 +53,7 @@ def broadcast(first: Any, *others: Any) -> Any:
 
 
 def is_constant(static: Any) -> bool:
-    """Whether `value` can read it."""
+    """Whether a static input is known while tracing, so that `value` can read it."""
     return not isinstance(static, Tracer) or static.constant is not None
 
 
@@ -93,19 +93,19 @@ def absolute(x: Any) -> Any:
 
 
 def maximum(*operands: Any) -> Any:
-    return _folded(raw.Maximum, operands)
+    return _fold(raw.Maximum, operands)
 
 
 def minimum(*operands: Any) -> Any:
-    return _folded(raw.Minimum, operands)
+    return _fold(raw.Minimum, operands)
 
 
 def total(terms: Iterable[Any], *start: Any) -> Any:
-    return _folded(raw.AddV2, [[*terms, *start] or [0]])
+    return _fold(raw.AddV2, [[*terms, *start] or [0]])
 
 
-def _folded(op: Callable[[Any, Any], Any], operands: Sequence[Any]) -> Any:
-    """Given one operand, that is the list of them. Arrays go first, so that each number meets one."""
+def _fold(op: Callable[[Any, Any], Any], operands: Sequence[Any]) -> Any:
+    """Reduce the operands, or a sole operand's items, by `op`. Arrays go first, so that numbers take their dtype."""
     items = operands[0] if len(operands) == 1 else operands
     return functools.reduce(op, sorted(items, key=lambda item: not hasattr(item, "dtype")))
 
@@ -234,7 +234,7 @@ def broadcast_like(x: Any, like: Any) -> Any:
 
 def with_axes_kept(reduced: Any, axes: Any, original: Any) -> Any:
     """The result of a reduction over `axes` of `original`, as `keep_dims` would have given it."""
-    if reduced.shape == ():  # which broadcasts by itself
+    if reduced.shape == ():  # A scalar broadcasts as it is.
         return reduced
     missing = _find_missing_axes(value(axes), original.ndim) if is_constant(axes) else None
     if missing is None:

@@ -80,9 +80,6 @@ class SliceCotangent:
     def to_dense(self) -> Any:
         return embed_in_zeros(np.array(self.shape, np.int64), self.index, self.values)
 
-    def to_sparse(self) -> SparseCotangent:
-        return place_slice(self.values, self.shape, self.index)
-
 
 PARTIAL_COTANGENTS = (SparseCotangent, SliceCotangent)
 
