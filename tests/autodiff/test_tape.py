@@ -227,3 +227,9 @@ def test_vmap_notices_a_write_that_was_made_under_a_tape():
         ow.vmap(store_and_load)(np.arange(3.0))
     with ow.GradientTape(), pytest.raises(ow.TracerError, match="what the last one wrote"):
         ow.vmap(store_and_load)(np.arange(3.0) * v)
+
+
+def test_writing_a_watched_value_into_a_plain_array_names_the_cause():
+    plain = np.zeros(2)
+    with pytest.raises(ow.TracerError, match=r"import opwright\.numpy"), ow.GradientTape() as tape:
+        plain[0] = tape.watch(np.ones(2))[0]

@@ -143,16 +143,16 @@ class GradientTape:
         self._get_trace().__enter__()
         return self
 
-    def _stop(self) -> None:
+    def _stop(self, *exception: object) -> None:
         if self._trace is not None:
-            self._trace.__exit__()
+            self._trace.__exit__(*exception)
 
     def _save_state(self) -> Restore | None:
         return None if self._trace is not None and self._trace.active else self._stop
 
     @restores_if_interrupted(_save_state)
     def __exit__(self, *exception: object) -> None:
-        self._stop()
+        self._stop(*exception)
 
     def __del__(self) -> None:
         if trace := getattr(self, "_trace", None):
