@@ -117,3 +117,18 @@ def test_a_graph_finds_the_curvature_of_a_squared_magnitude():
     x = root.placeholder("float64", name="x")
     [curvature] = ow.gradients(ow.gradients(ops.square(ops.abs(x)), x), x)
     assert root.graph.run(curvature, {"x:0": 0.0}) == 2
+
+
+@pytest.mark.parametrize(
+    ("function", "expected"), [(ops.abs, [4.0, 6.0]), (ops.square, [-1.0, 1.0])], ids=["abs", "square"]
+)
+def test_the_square_of_an_absolute_value_keeps_a_registered_gradient(function, expected, monkeypatch):
+    for name in ("gradient", "rules"):
+        monkeypatch.setattr(function.op.bindings, name, None)
+    ow.register_gradient(function)(lambda grad: {"x": grad})
+
+    def f(x):
+        return ops.square(ops.abs(x)).sum()
+
+    for derivative in (ow.grad(f), ow.jit(ow.grad(f)), forward(f)):
+        assert_array_equal(derivative(np.array([-2.0, 3.0])), expected)

@@ -8,9 +8,16 @@ from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from opwright.autodiff.linearity import require_linear_rules
-from opwright.autodiff.op_rules import Call, Pullback, find_differentiable_outputs, output_declarations, spread_rules
+from opwright.autodiff.op_rules import (
+    Call,
+    Pullback,
+    find_differentiable_outputs,
+    has_trait,
+    output_declarations,
+    spread_rules,
+)
 from opwright.autodiff.reverse import pull_back_call, pull_back_through
-from opwright.autodiff.squares import ignores_sign, is_absolute_value
+from opwright.autodiff.squares import ignores_sign
 from opwright.autodiff.value_tracers import ValueTrace, ValueTracer, apply_decomposition, must_decompose
 from opwright.core.dtypes import RESOURCE, VARIANT
 from opwright.core.errors import MissingGradientError
@@ -75,14 +82,9 @@ class ForwardTrace(ValueTrace):
                 places.remove(place)
         tangents = _push_forward(call, {place: tracer.tangent for place, tracer in active.items()}, places)
         traced = [v if t is None else ForwardTracer(self, v, t) for v, t in zip(outputs, tangents, strict=True)]
-        if is_absolute_value(call.op) and type(traced[0]) is ForwardTracer:
+        if has_trait(call.op, "absolute_value") and type(traced[0]) is ForwardTracer:
             traced[0].signed = active[0]
         return traced
-
-
-def _is_linear(op: Op, inputs: Inputs) -> bool:
-    is_flat = not op.takes_lists and len(flatten(inputs)) == len(inputs)
-    return is_flat and "linear" in op.traits and not op.bindings.gradient
 
 
 def push_forward_call(call: Call, tangents: dict[int, Any]) -> list[Any]:
@@ -96,7 +98,8 @@ def _push_forward(call: Call, tangents: dict[int, Any], places: list[int]) -> li
     (op, inputs, attrs, _), outputs = call, flatten(call.outputs)
     if not places:
         return [None] * len(outputs)
-    if not op.has_auxiliary_outputs and _is_linear(op, inputs):
+    is_linear = has_trait(op, "linear") and not op.takes_lists and len(flatten(inputs)) == len(inputs)
+    if is_linear and not op.has_auxiliary_outputs:
         # Each tangent in turn takes the place of its input.
         results = (op.function(*inputs[:at], tangent, *inputs[at + 1 :], **attrs) for at, tangent in tangents.items())
         terms = [flatten(op.split(result)) for result in results]

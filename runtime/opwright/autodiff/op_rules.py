@@ -69,6 +69,11 @@ def has_unverified_rules(op: Op) -> bool:
     return not is_trusted and any(isinstance(rule, (Rule, HandWritten)) for rule in rules_of(op).by_input)
 
 
+def has_trait(op: Any, trait: str) -> bool:
+    """Whether a trait holds of the derivative of an op, or of a tape's step. A registered gradient need not obey it."""
+    return type(op) is Op and trait in op.traits and op.bindings.gradient is None
+
+
 class Rules(NamedTuple):
     by_input: tuple[Any, ...]
     are_formulas: bool

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from opwright.autodiff.op_rules import has_trait
 from opwright.core.op import Op
 from opwright.core.ownership import is_sole_reference
 from opwright.core.tracers import Tracer
@@ -75,7 +76,7 @@ class PendingSparse(dict[Any, SparseSum]):
         """Complete the cotangents of a step's outputs, for its rules to read."""
         slots = [slots] if type(slots) is int else slots
         # The slices of a variable stay sparse as far as its handle, which may be a loop body's argument.
-        if _has_trait(op, "reads_value") and parents and slots[0] in self and slots[0] not in self._wanted:
+        if has_trait(op, "reads_value") and parents and slots[0] in self and slots[0] not in self._wanted:
             for part in self.pop(slots[0]).parts:
                 self.collect(parents[0][1], part)
         self.add_up(slots)
@@ -90,7 +91,7 @@ class PendingSparse(dict[Any, SparseSum]):
         by_call: dict[Any, Any] = {}
         first_slots: dict[Any, Any] = {}
         for op, inputs, attrs, outputs, parents, slots in self._steps:
-            if len(parents) != 1 or not (_has_trait(op, "linear") or _has_trait(op, "reads_value")):
+            if len(parents) != 1 or not (has_trait(op, "linear") or has_trait(op, "reads_value")):
                 continue
             slot, (place, parent) = slots if type(slots) is int else slots[0], parents[0]
             if slot not in self._wanted and (constants := _describe_constants(op, inputs, place)) is not None:
@@ -98,11 +99,6 @@ class PendingSparse(dict[Any, SparseSum]):
                 call = op, place, first_slots.get(parent, parent), constants, tuple(attrs.values()), shape
                 first_slots[slot] = by_call.setdefault(call, slot)
         return first_slots
-
-
-def _has_trait(op: Any, trait: str) -> bool:
-    """A trait describes the definition's gradient, so it no longer counts once another has been registered."""
-    return type(op) is Op and trait in op.traits and op.bindings.gradient is None
 
 
 def _describe_constants(op: Op, inputs: Sequence[Any], place: int) -> tuple[Any, ...] | None:

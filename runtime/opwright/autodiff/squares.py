@@ -9,12 +9,8 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
-from opwright.core.op import Op
+from opwright.autodiff.op_rules import has_trait
 from opwright.core.tracers import Tracer
-
-
-def is_absolute_value(op: Any) -> bool:
-    return type(op) is Op and "absolute_value" in op.traits
 
 
 def ignores_sign(op: Any, inputs: Sequence[Any], arguments: Mapping[int, Any]) -> bool:
@@ -23,11 +19,11 @@ def ignores_sign(op: Any, inputs: Sequence[Any], arguments: Mapping[int, Any]) -
     `arguments` has the place of each differentiated input, with what it is the absolute value of, or else `None`.
     """
     first = arguments.get(0)
-    if first is None or type(op) is not Op or any(each is not first for each in arguments.values()):
+    if first is None or any(each is not first for each in arguments.values()):
         return False
-    if "even" in op.traits:
+    if has_trait(op, "even"):
         return len(arguments) == len(inputs)
-    if "power" not in op.traits or len(arguments) != 1:
+    if not has_trait(op, "power") or len(arguments) != 1:
         return False
     exponent = inputs[1].constant if isinstance(inputs[1], Tracer) else inputs[1]
     return exponent is not None and bool((exponent == 2).all())
@@ -39,7 +35,7 @@ def bypass_abs(steps: list[tuple[Any, ...]], wanted: Collection[Any]) -> None:
     by_source: dict[Any, tuple[Any, Any]] = {}
     for index, (op, inputs, attrs, outputs, parents, slots) in enumerate(steps):
         # Nothing can differentiate the gradient of a plain array again, so its steps may stay.
-        if is_absolute_value(op) and parents and isinstance(inputs[0], Tracer):
+        if has_trait(op, "absolute_value") and parents and isinstance(inputs[0], Tracer):
             slot, source = slots if type(slots) is int else slots[0], parents[0][1]
             if slot not in wanted:
                 signed[slot] = by_source.setdefault(source, (inputs[0], source))
