@@ -73,13 +73,15 @@ class ForwardTrace(ValueTrace):
 
     def _trace_outputs(self, call: Call, active: dict[int, Any]) -> list[Any]:
         """The flattened outputs with their tangents, given by place the tracers that the call differentiates."""
-        outputs, places = flatten(call.outputs), find_differentiable_outputs(call.op, call.outputs)
-        if errors := [tracer.error for tracer in active.values() if type(tracer) is MissingTangentTracer]:
-            return [MissingTangentTracer(self, v, errors[0]) if at in places else v for at, v in enumerate(outputs)]
-        for place in places.copy() if call.op.has_auxiliary_outputs else ():
-            if error := call.find_missing_slope(place, active):
+        outputs, places = flatten(call.outputs), []
+        inherited = next((tracer.error for tracer in active.values() if type(tracer) is MissingTangentTracer), None)
+        for place in find_differentiable_outputs(call.op, call.outputs):
+            if error := inherited or (call.op.has_auxiliary_outputs and call.find_missing_slope(place, active)):
                 outputs[place] = MissingTangentTracer(self, outputs[place], error)
-                places.remove(place)
+            else:
+                places.append(place)
+        if not places:
+            return outputs
         tangents = _push_forward(call, {place: tracer.tangent for place, tracer in active.items()}, places)
         traced = [v if t is None else ForwardTracer(self, v, t) for v, t in zip(outputs, tangents, strict=True)]
         if has_trait(call.op, "absolute_value") and type(traced[0]) is ForwardTracer:
@@ -90,14 +92,13 @@ class ForwardTrace(ValueTrace):
 def push_forward_call(call: Call, tangents: dict[int, Any]) -> list[Any]:
     """The tangent of each flattened output that callers can differentiate, and `None` for the others."""
     places, declared = find_differentiable_outputs(call.op, call.outputs), output_declarations(call.op, call.outputs)
-    return _push_forward(call, tangents, [place for place in places if not declared[place].saved])
+    places = [place for place in places if not declared[place].saved]
+    return _push_forward(call, tangents, places) if places else [None] * len(declared)
 
 
 def _push_forward(call: Call, tangents: dict[int, Any], places: list[int]) -> list[Any]:
     """The tangents of the flattened outputs at `places`, from those of the inputs by place. The others are `None`."""
     (op, inputs, attrs, _), outputs = call, flatten(call.outputs)
-    if not places:
-        return [None] * len(outputs)
     is_linear = has_trait(op, "linear") and not op.takes_lists and len(flatten(inputs)) == len(inputs)
     if is_linear and not op.has_auxiliary_outputs:
         # Each tangent in turn takes the place of its input.
