@@ -90,7 +90,7 @@ def is_new_array(result: Any, inputs: Iterable[Any]) -> bool:
 def _may_be_view(result: Any, source: Any) -> bool:
     if isinstance(source, ndarray):
         return result is source or np.may_share_memory(result, source)
-    if type(source) is tuple:  # as a ufunc's `out` is
+    if type(source) is tuple:  # A ufunc's `out` is a tuple of arrays.
         return any(result is item for item in source)
     # An object such as a data frame may hand out its own memory. Converting it again to find out could be slow.
     is_foreign = hasattr(source, "__array__") and not isinstance(source, (Tracer, Readable, np.generic, type))

@@ -98,7 +98,7 @@ class ArrayOperators:
     T, mT, real, imag = map(property, map(_method, (np.transpose, np.matrix_transpose, np.real, np.imag)))
 
     def __pow__(self: Any, exponent: Any) -> Any:
-        if type(exponent) is int and exponent == 2 and self.dtype.kind in "fc":  # the shortcut that arrays take too
+        if type(exponent) is int and exponent == 2 and self.dtype.kind in "fc":  # NumPy's arrays do this too.
             return self._apply_ufunc(np.square, self)
         return self._power(exponent)
 
@@ -107,7 +107,7 @@ class ArrayOperators:
     ) -> Any:
         if casting != "unsafe":
             np.empty(0, self.dtype).astype(dtype, casting=casting)  # NumPy checks the rule.
-        is_test = self.dtype.kind == "c" and as_dtype(dtype).kind == "b"  # `Cast` looks at the real part alone
+        is_test = self.dtype.kind == "c" and as_dtype(dtype).kind == "b"  # `Cast` looks at the real part alone.
         return raw.NotEqual(self, 0) if is_test else raw.Cast(self, dtype)
 
     def reshape(self, *shape: Any, order: str = "C", **options: Any) -> Any:

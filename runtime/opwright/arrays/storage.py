@@ -211,7 +211,7 @@ class _WriteLog:
             if is_whole and (not numbers.ndim or (np.diff(numbers.ravel()) == 1).all()):
                 return self._values[write]
         numbers, positions = np.ravel(numbers), np.asarray(positions)
-        writes = np.searchsorted(self._starts, numbers, "right") - 1  # -1 stands for the base
+        writes = np.searchsorted(self._starts, numbers, "right") - 1  # The base is write -1.
         sources = np.unique(writes).tolist()
         if len(sources) > 1 and len(sources) * _ELEMENTS_PER_OP > self._latest.size:
             return None

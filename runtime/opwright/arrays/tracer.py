@@ -37,7 +37,7 @@ class ArrayTracer(ArrayOperators, Tracer):
                 "opwright.numpy in place of numpy, and opwright.scipy for scipy. For a constant, use "
                 "opwright.stop_gradient"
             )
-        return np.array(as_operand(self), dtype, copy=copy)  # a tape's values outlive it
+        return np.array(as_operand(self), dtype, copy=copy)  # A tape's values act as plain arrays once it has closed.
 
     def __array_namespace__(self, *, api_version: str | None = None) -> ModuleType:
         array_api.record_request(self.owner, api_version)

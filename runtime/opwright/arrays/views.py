@@ -50,7 +50,7 @@ class View:
         view.parent, view.select, view.key, view.part = self, select, key, part or self.part
         if value is not None:
             view._value = value
-        elif self.storage.reads_from_log and not self.storage.refusal:  # which a read of the parent would apply
+        elif self.storage.reads_from_log and not self.storage.refusal:  # Reading the parent would apply the whole log.
             dtype = np.empty(0, self._value.dtype).real.dtype if part else self._value.dtype
             view._value, view._version = Spec(dtype, view.positions().shape), -1
         else:

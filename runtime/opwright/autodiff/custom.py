@@ -59,7 +59,7 @@ def _stop_leaf_gradient(leaf: Any) -> Any:
     if not isinstance(leaf, (Tracer, Readable)):
         return leaf
     value = raw.StopGradient(leaf)
-    return value.copy() if type(value) is np.ndarray else value  # the backward pass may read the original
+    return value.copy() if type(value) is np.ndarray else value  # The backward pass may read the original.
 
 
 class _Arguments:

@@ -50,7 +50,7 @@ def _check_offset(result: Any, at_zero: Any, cotangents: Sequence[Any], proof: L
     if result is None or at_zero is None or not is_inexact(at_zero.dtype):
         return result
     offset = raw.StopGradient(proof.unwrap(at_zero))
-    offset = raw.SelectV2(raw.Equal(offset, offset), offset, 0)  # an infinite slope turns zero into NaN
+    offset = raw.SelectV2(raw.Equal(offset, offset), offset, 0)  # An infinite slope turns zero into NaN.
     message = proof.describe("it is not zero for a cotangent of zero")
     if proof.owns(at_zero):
         return raw.CheckAgreement(result, raw.ZerosLike(offset), offset, message)

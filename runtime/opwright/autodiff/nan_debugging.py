@@ -52,7 +52,7 @@ def debug_nans() -> TemporaryChange:
         operands, results = flatten(inputs), flatten(op.split(result))
         for value in results:
             lines.setdefault(id(value), (value, find_call_site()))
-        if op.is_stateful or _any_element_is(np.isnan, operands):  # what a variable holds was made earlier
+        if op.is_stateful or _any_element_is(np.isnan, operands):  # A NaN in a variable was made by an earlier op.
             return
         if _any_element_is(np.isnan, results):
             raise ForwardNonFiniteError(op, "a NaN", lines)

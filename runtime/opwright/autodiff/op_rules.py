@@ -274,7 +274,7 @@ def check_cotangent(op: Op, index: int, cotangent: Any, primal: Any) -> None:
     """Refuse what a wrong rule returned, before broadcasting can hide it."""
     if not hasattr(cotangent, "dtype"):
         raise OpTypeError(f"{_rule_name(op, index)} is a {type(cotangent).__name__}, not an array")
-    if primal.dtype == RESOURCE:  # a variable's cotangent has its value's type
+    if primal.dtype == RESOURCE:  # A variable's cotangent has the dtype and shape of its value, not of its handle.
         return
     if cotangent.dtype != primal.dtype:
         raise OpTypeError(

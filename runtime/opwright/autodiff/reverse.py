@@ -260,7 +260,7 @@ def propagate(
             for index, slot in parents:
                 rule = rules[index]
                 cotangent = rule.vjp(*arguments, **attrs) if attrs else rule.vjp(*arguments)
-                if rule.jvp is None:  # the generator gives a `derivative` the right shape by itself
+                if rule.jvp is None:  # A rule made from a `derivative` always has the right shape, and needs no check.
                     if cotangent is None:
                         continue
                     primal = inputs[index]

@@ -85,7 +85,7 @@ class _TapeTrace(ReverseTrace):
 
     def on_escaped_tracer(self, tracer: Any) -> Any:
         value = tracer.value
-        if self.steps and type(value) is np.ndarray:  # a backward pass may still read it
+        if self.steps and type(value) is np.ndarray:  # A backward pass may still read it.
             value = value.view()
             value.setflags(write=False)
         return value
@@ -128,7 +128,7 @@ class GradientTape:
 
     def __init__(self, persistent: bool = False, watch_accessed_variables: bool = True) -> None:
         self._persistent, self._watches_trainable = persistent, watch_accessed_variables
-        self._trace: _TapeTrace | None = None  # made on entry, since its place among other traces depends on when
+        self._trace: _TapeTrace | None = None  # It is made on entry, so that it nests with other traces in that order.
         self._originals: dict[int, Any] = {}
         """By id, each array that `watch` was given, so that one passed as a source gets an error."""
         self._watched_values: dict[int, tuple[Any, Any]] = {}
@@ -203,7 +203,7 @@ class GradientTape:
         return TemporaryChange(self._stop, self._resume)
 
     def _resume(self) -> None:
-        self._stop()  # an interrupt may have left it half open
+        self._stop()  # An interrupt may have left it half open.
         self.__enter__()
 
     def gradient(

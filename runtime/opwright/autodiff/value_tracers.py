@@ -44,7 +44,7 @@ class ValueTracer(ArrayTracer):
     __deepcopy__ = __copy__
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return np.array, (np.asarray(self),)  # refused, except for a value that has outlived its tape
+        return np.array, (np.asarray(self),)  # This is refused unless the value has outlived its tape.
 
     def __repr__(self) -> str:
         return f"Traced({self.value!r})"

@@ -75,7 +75,7 @@ def shifted(axis: Any) -> Any:
 def conj(x: Any) -> Any:
     try:
         is_complex = x.dtype.kind == "c"
-    except AttributeError:  # a Python number
+    except AttributeError:  # It is a Python number.
         return x.conjugate()
     return raw.Conj(x) if is_complex else x
 

@@ -172,7 +172,7 @@ class BatchTrace(Trace):
         for argument, value in pair_inputs(op, inputs):
             if value.dtype.names or self.is_ragged(value) or (argument.static and self.owns(value)):
                 return False
-        if op.is_elementwise and op.shape:  # its own shape rule may give a meaning to operands that do not broadcast
+        if op.is_elementwise and op.shape:  # Its own shape rule may accept operands that do not broadcast.
             return shapes.broadcasts(*(shapes.with_unknowns(value.shape) for value in flatten(inputs)))
         return True
 
@@ -203,7 +203,7 @@ class BatchTrace(Trace):
                 for _ in range(missing):
                     value = raw.ExpandDims(value, 1)
             aligned.append(value)
-        if fully:  # the op may require equal shapes
+        if fully:  # The op may require equal shapes.
             common = formulas.broadcast(*map(formulas.shape, aligned))
             return [raw.BroadcastTo(value, common) for value in aligned]
         return aligned
