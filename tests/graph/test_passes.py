@@ -61,6 +61,38 @@ def test_dead_code_goes_but_stateful_nodes_stay():
     )
 
 
+def refuse_negative(x):
+    return ops.raw.RaiseIf(x, x < 0, "ValueError", "it is negative")
+
+
+def refuse_zero(x):
+    ops.ragged_range(0.0, np.float64(1), ops.maximum(x, 0))
+    return x
+
+
+def twice(f, x):
+    return ow.scan(lambda carry, _: (f(carry), None), x, length=2)[0]
+
+
+@pytest.mark.parametrize("transform", [lambda f: f, ow.grad], ids=["value", "gradient"])
+@pytest.mark.parametrize(("check", "message"), [(refuse_negative, "it is negative"), (refuse_zero, "a step is zero")])
+@pytest.mark.parametrize(
+    "program",
+    [
+        pytest.param(lambda check, x: twice(np.sin, x) + check(x), id="beside a loop"),
+        pytest.param(lambda check, x: twice(lambda c: (check(c), c * 2)[1], x), id="in a loop"),
+        pytest.param(lambda check, x: twice(lambda c: (check(c), c * np.exp(x))[1], x), id="beside an invariant"),
+        pytest.param(lambda check, x: (twice(check, x), x * 2)[1], id="in an unused loop"),
+        pytest.param(lambda check, x: ow.cond(x < 1, lambda: check(x) * 2, lambda: x), id="in a branch"),
+    ],
+)
+def test_a_check_stays_although_its_result_is_unused(program, check, message, transform):
+    function = transform(lambda x: program(check, x))
+    assert ow.jit(function)(np.float64(0.5)) == pytest.approx(function(np.float64(0.5)))
+    with pytest.raises(ow.OpValueError, match=message):
+        ow.jit(function)(np.float64(-1))
+
+
 def test_duplicates_merge_unless_stateful():
     def f(x, y):
         draws = ops.random_uniform([2], "float64"), ops.random_uniform([2], "float64")

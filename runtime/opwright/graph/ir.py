@@ -7,7 +7,7 @@ holds the data. `tracing.py` has the subclasses that turn op calls into nodes, a
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, ClassVar, NamedTuple, NoReturn, Self, TypeAlias, cast
 
 import numpy as np
@@ -440,6 +440,11 @@ def every_function(roots: Iterable[Function]) -> list[Function]:
     for root in roots:
         visit(root)
     return list(reversed(found))
+
+
+def every_node(roots: Iterable[Function]) -> Iterator[Node]:
+    """Yield the nodes of `roots` and of all the functions that they call."""
+    return (node for function in every_function(roots) for node in function.nodes)
 
 
 def set_compiler(roots: Iterable[Function], compiler: Compiler | None) -> None:

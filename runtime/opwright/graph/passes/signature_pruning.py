@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import TypeAlias, TypeVar
+from collections.abc import Iterable
+from itertools import compress
+from typing import TypeAlias
 
 from opwright.core.tracers import flatten
 from opwright.graph.control_forms import LOOPS, Control
@@ -11,9 +12,9 @@ from opwright.graph.ir import Function, Node, Tensor
 from opwright.graph.passes.cloning import clone_functions
 from opwright.graph.passes.dead_code import live_part
 
-Item = TypeVar("Item")
-Places: TypeAlias = tuple[int, ...]
-_Known: TypeAlias = dict[tuple[Function, Places], Places]
+_Flags: TypeAlias = tuple[bool, ...]
+"""For each argument or result, whether it is needed."""
+_Known: TypeAlias = dict[tuple[Function, _Flags], _Flags]
 """The answers of `_needed_parameters`, without which nested loops would take time exponential in their depth."""
 
 
@@ -24,64 +25,55 @@ def prune_signatures(function: Function) -> None:
 
 
 def _prune(function: Function, known: _Known) -> None:
-    used = set(function.outputs)
-    for node in reversed(function.nodes):
-        if node.is_stateful or not used.isdisjoint(node.results):
-            if call := Control.at(node):
-                _narrow(node, call, _find_positions(node.results, used), known)
-            used.update(node.operands)
-    function.nodes, function.compiled = live_part(function, function.outputs)[0], None
+    function.nodes, used = _find_needs(function, function.outputs, known)
+    function.compiled = None
+    for node in function.nodes:
+        if call := Control.at(node):
+            _narrow(node, call, tuple(tensor in used for tensor in node.results), known)
 
 
-def _find_positions(tensors: Sequence[Tensor], used: set[Tensor]) -> Places:
-    return tuple(place for place, tensor in enumerate(tensors) if tensor in used)
+def _find_needs(function: Function, wanted: Iterable[Tensor], known: _Known) -> tuple[list[Node], set[Tensor]]:
+    """As `live_part`, but control flow needs only those arguments that its used results come from."""
+
+    def list_needs(node: Node, used: set[Tensor]) -> list[Tensor]:
+        if (call := Control.at(node)) is None:
+            return node.operands
+        needed = _needed_arguments(call, tuple(tensor in used for tensor in node.results), known)
+        return flatten([call.selector, *compress(call.arguments, needed)])
+
+    return live_part(function, wanted, list_needs)
 
 
-def _select(items: Sequence[Item], places: Places) -> list[Item]:
-    return [items[place] for place in places]
-
-
-def _needed_parameters(function: Function, results: Places, known: _Known) -> Places:
-    """Return the positions of the parameters that these results, or any stateful nodes, are computed from."""
+def _needed_parameters(function: Function, results: _Flags, known: _Known) -> _Flags:
     if (function, results) not in known:
-        used = set(_select(function.outputs, results))
-        for node in reversed(function.nodes):
-            if not node.is_stateful and used.isdisjoint(node.results):
-                continue
-            if call := Control.at(node):
-                used.update(
-                    _select(call.arguments, _needed_arguments(call, _find_positions(node.results, used), known))
-                )
-                used.update(flatten([call.selector]))
-            else:
-                used.update(node.operands)
-        known[function, results] = _find_positions(function.inputs, used)
+        _, used = _find_needs(function, compress(function.outputs, results), known)
+        known[function, results] = tuple(tensor in used for tensor in function.inputs)
     return known[function, results]
 
 
-def _needed_arguments(call: Control, results: Places, known: _Known) -> Places:
+def _needed_arguments(call: Control, results: _Flags, known: _Known) -> _Flags:
     if call.family is not LOOPS:
-        return tuple(sorted({p for callee in call.functions for p in _needed_parameters(callee, results, known)}))
+        return tuple(map(any, zip(*(_needed_parameters(f, results, known) for f in call.functions), strict=True)))
     condition, body = call.functions
-    needed = tuple(sorted({*results, *_needed_parameters(condition, (0,), known)}))
+    needed = tuple(map(max, results, _needed_parameters(condition, (True,), known)))
     # A variable is needed if a needed one is computed from it.
-    while (spread := tuple(sorted({*needed, *_needed_parameters(body, needed, known)}))) != needed:
+    while (spread := tuple(map(max, needed, _needed_parameters(body, needed, known)))) != needed:
         needed = spread
     return needed
 
 
-def _narrow(node: Node, call: Control, results: Places, known: _Known) -> None:
+def _narrow(node: Node, call: Control, results: _Flags, known: _Known) -> None:
     arguments = _needed_arguments(call, results, known)
     if call.family is LOOPS:
         results = arguments
     for callee in call.functions[1:] if call.family is LOOPS else call.functions:
-        callee.outputs = _select(callee.outputs, results)
+        callee.outputs = list(compress(callee.outputs, results))
     for callee in call.functions:
         _prune(callee, known)
-        callee.inputs = _select(callee.inputs, arguments)
-    _, node.inputs, changed = call._replace(arguments=_select(call.arguments, arguments)).to_op_call()
+        callee.inputs = list(compress(callee.inputs, arguments))
+    _, node.inputs, changed = call._replace(arguments=list(compress(call.arguments, arguments))).to_op_call()
     node.attrs = node.attrs | changed | ({"output_shapes": ()} if "output_shapes" in node.attrs else {})
-    node.results = _select(node.results, results)
+    node.results = list(compress(node.results, results))
     node.outputs = (list(node.results),)
     for index, tensor in enumerate(node.results):
         tensor.index = index
