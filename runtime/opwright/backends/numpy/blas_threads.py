@@ -12,7 +12,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 from opwright.core.op import Op, op_of
-from opwright.graph.ir import Function, Node, every_function
+from opwright.graph.ir import Function, Node, every_node
 from opwright_ops import raw
 
 WeightsShape: TypeAlias = Callable[[Node], Sequence[int | None] | None]
@@ -52,7 +52,7 @@ def _matrix_shape(node: Node) -> Any:
 def prefers_serial_blas(function: Function) -> bool:
     """Whether most of the work that would wake the threads of BLAS gains little from them."""
     heavy = modest = 0
-    for node in (node for each in every_function([function]) for node in each.nodes if node.op in _rules):
+    for node in (node for node in every_node([function]) if node.op in _rules):
         rule, has_threads = _rules[node.op]
         weights = _estimate_size(rule(node) or (None, None))
         work = weights * _estimate_size((node.results[0].shape or (None, None))[:-1])

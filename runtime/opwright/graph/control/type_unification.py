@@ -17,7 +17,7 @@ from opwright.core.inference import Spec
 from opwright.core.op import op_of
 from opwright.dispatch.conversion import as_operand, from_literal, is_literal
 from opwright.graph.control_forms import check_dtypes
-from opwright.graph.ir import Function, Tensor, every_function, spec_of
+from opwright.graph.ir import Function, Tensor, every_node, spec_of
 from opwright.graph.running import interpret
 from opwright.graph.specs import join_specs
 from opwright.graph.traced_numbers import Number
@@ -144,7 +144,6 @@ def _can_be_array(graph: Function, place: int, state: list[Tensor]) -> bool:
     """
     parameter, dtype = graph.inputs[place], state[place].dtype
     if dtype == parameter.dtype:
-        nodes = (node for function in every_function([graph]) for node in function.nodes)
-        return not any(node.op is _CAST and node.operands[0].dtype == dtype for node in nodes)
+        return not any(node.op is _CAST and node.operands[0].dtype == dtype for node in every_node([graph]))
     uses = (node for node in graph.nodes if parameter in set(node.operands))
     return parameter not in set(state) and all(node.op is _CAST and node.results[0].dtype == dtype for node in uses)

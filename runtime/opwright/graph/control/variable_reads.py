@@ -7,7 +7,7 @@ from typing import Any
 from opwright.core.dtypes import RESOURCE
 from opwright.core.op import op_of
 from opwright.graph.control_forms import LOOPS, Control, is_invariant
-from opwright.graph.ir import Function, Tensor, every_function
+from opwright.graph.ir import Function, Tensor, every_function, every_node
 from opwright_ops import raw
 
 _READ, _IDENTITY = op_of(raw.ReadVariableOp), op_of(raw.Identity)
@@ -15,12 +15,11 @@ _READ, _IDENTITY = op_of(raw.ReadVariableOp), op_of(raw.Identity)
 
 def only_reads(call: Control) -> bool:
     """Whether this staged call does nothing stateful but read variables, whose types are known."""
-    functions = every_function(call.functions)
-    nodes = (node for function in functions for node in function.nodes)
+    nodes = every_node(call.functions)
     if any(node.op.is_stateful and node.op is not _READ and not Control.at(node) for node in nodes):
         return False
     handles = [value for value in call.arguments if value.dtype == RESOURCE]
-    handles += [tensor for function in functions for tensor in _find_handles(function)]
+    handles += [tensor for function in every_function(call.functions) for tensor in _find_handles(function)]
     last = call.functions[-1]
     returned = [place for place, tensor in enumerate(last.outputs) if tensor.dtype == RESOURCE]
     passes_handles_on = all(call.family is LOOPS and is_invariant(last, place) for place in returned)

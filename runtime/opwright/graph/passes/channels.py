@@ -9,7 +9,7 @@ import numpy as np
 
 from opwright.core.op import Op, register_in
 from opwright.dispatch import execution
-from opwright.graph.ir import Function, Node, every_function
+from opwright.graph.ir import Function, Node, every_node
 from opwright.graph.passes.constant_folding import fold_constants
 from opwright.graph.passes.fusion import has_at_least
 from opwright.graph.passes.rewriting import Visitor, avoid_registered_kernels, rewrite
@@ -31,7 +31,7 @@ def elementwise_form(*op_functions: Callable[..., Any]) -> Callable[[Rule], Rule
 
 def broadcast_channels(function: Function) -> None:
     """Rewrite each large node that has an `elementwise_form`, such as a bias or a batch norm, so that it can fuse."""
-    if any(_applies(node) for each in every_function([function]) for node in each.nodes):
+    if any(map(_applies, every_node([function]))):
         rewrite(function, avoid_registered_kernels(lambda node: _rules[node.op](node) if _applies(node) else None))
         fold_constants(function)
 

@@ -6,27 +6,27 @@ from typing import Any
 
 import numpy as np
 
-from opwright.graph.ir import Function, Node, Tensor, every_function
-from opwright.graph.passes.rewriting import rewrite_one
+from opwright.graph.ir import Function, Node, Tensor
+from opwright.graph.passes.rewriting import open_function, rewrite
 
 _MAX_COMPARED_BYTES = 4096
 
 
 def merge_duplicates(function: Function) -> None:
     """Merge the nodes that call the same op with the same operands and attrs. Stateful nodes are never merged."""
-    for each in every_function([function]):
-        first: dict[Any, Node] = {}
+    first: dict[Any, Node] = {}
 
-        def earlier_results(node: Node, first: dict[Any, Node] = first) -> list[Tensor] | None:
-            if node.is_stateful:
-                return None
-            inputs = [_make_key(value) for value in node.inputs]
-            if "commutative" in node.op.traits:
-                inputs.sort()
-            twin = first.setdefault((node.op, node.device, *inputs, *map(_make_key, node.attrs.values())), node)
-            return None if twin is node else twin.results
+    def earlier_results(node: Node) -> list[Tensor] | None:
+        if node.is_stateful:
+            return None
+        inputs = [_make_key(value) for value in node.inputs]
+        if "commutative" in node.op.traits:
+            inputs.sort()
+        key = (open_function(), node.op, node.device, *inputs, *map(_make_key, node.attrs.values()))
+        twin = first.setdefault(key, node)
+        return None if twin is node else twin.results
 
-        rewrite_one(each, earlier_results)
+    rewrite(function, earlier_results)
 
 
 def _make_key(value: Any) -> Any:

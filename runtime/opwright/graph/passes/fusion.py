@@ -8,10 +8,9 @@ from typing import Any
 
 from opwright.core import shapes
 from opwright.dispatch import execution, pointwise
-from opwright.graph.control_forms import CALLS, Control
 from opwright.graph.ir import CONST, Function, Node, Tensor, every_function
 from opwright.graph.passes.dead_code import remove_dead_code
-from opwright.graph.passes.grouping import replace_groups
+from opwright.graph.passes.grouping import call_group, replace_groups
 
 _MAX_AWAITED = 4
 """A group keeps all its inputs in memory at once, so only this many large results of other nodes may lie within it."""
@@ -65,4 +64,4 @@ def _assign_group_keys(function: Function) -> dict[Node, Hashable]:
 
 def _call_fused(callee: Function, arguments: list[Tensor]) -> list[Any]:
     callee.name, callee.is_pointwise = "fused", True
-    return Control(CALLS, None, arguments, (callee,)).run("call")
+    return call_group(callee, arguments)

@@ -5,14 +5,15 @@ from __future__ import annotations
 import collections
 import graphlib
 import heapq
-from collections.abc import Callable, Hashable, Sequence
-from typing import Any, TypeAlias
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import Any, TypeAlias, TypeVar
 
 from opwright.graph.control_forms import CALLS, Control
 from opwright.graph.ir import CONST, Function, Node, Tensor, every_function
 from opwright.graph.passes.rewriting import rewrite_one, splice
 from opwright.graph.tracing import TracedFunction
 
+Item = TypeVar("Item")
 Key: TypeAlias = Callable[[Node], Hashable | None]
 """The kind of a node, or `None` to leave it where it is."""
 
@@ -34,12 +35,12 @@ def group(function: Function, key: Key = by_device) -> None:
         function: The function to change, with its callees.
         key: Maps a node to a hashable value, or to `None` to leave the node where it is.
     """
-
-    def call(callee: Function, arguments: list[Tensor]) -> list[Any]:
-        return Control(CALLS, None, arguments, (callee,)).run("call")
-
     for each in every_function([function]):
-        replace_groups(each, key, call)
+        replace_groups(each, key, call_group)
+
+
+def call_group(callee: Function, arguments: list[Tensor]) -> list[Any]:
+    return Control(CALLS, None, arguments, (callee,)).run("call")
 
 
 def replace_groups(
@@ -55,17 +56,17 @@ def replace_groups(
     }
     if all(kind is None for kind in keys.values()):
         return
-    units = [unit if keys[unit[0]] is not None else tuple(unit) for unit in _partition(keys)]
+    units = _partition(keys)
     unit_of = {node: index for index, unit in enumerate(units) for node in unit}
     exported = {t for node in function.nodes for t in node.operands if unit_of.get(t.node) != unit_of[node]}
     exported.update(function.outputs)
     stand_ins: dict[Node, Function] = {}
     function.nodes = []
     for unit in units:
-        if isinstance(unit, tuple):
+        if keys[unit[0]] is None:
             function.nodes += unit
             continue
-        callee, arguments, results = outline(unit, exported, f"group_{len(stand_ins)}")
+        callee, arguments, results = _outline(unit, exported, f"group_{len(stand_ins)}")
         # A node that only holds the group's place until the rewrite below.
         stand_in = Node(unit[0].op, (arguments,), {}, callee.name, function.context._replace(origin=unit[0].origin))
         stand_in.results, stand_ins[stand_in] = results, callee
@@ -85,22 +86,30 @@ def _partition(keys: dict[Node, Hashable | None]) -> list[list[Node]]:
         if node.is_stateful:
             needs[node], last_stateful = needs[node] + last_stateful, [node]
     stages = _assign_stages(keys, needs)
-    leaders = {node: node for node in keys}
+    links = (
+        [node, *(earlier for earlier in needs[node] if kind is not None and stages[earlier] == stages[node])]
+        for node, kind in keys.items()
+    )
+    return _sort_groups(find_components(links), needs)
 
-    def leader(node: Node) -> Node:
-        while leaders[node] is not node:
-            leaders[node] = leaders[leaders[node]]
-            node = leaders[node]
-        return node
 
-    for node, kind in keys.items():
-        for earlier in needs[node] if kind is not None else ():
-            if stages[earlier] == stages[node]:
-                leaders[leader(earlier)] = leader(node)
-    members = collections.defaultdict(list)
-    for node in keys:
-        members[leader(node)].append(node)
-    return _sort_groups(list(members.values()), needs)
+def find_components(links: Iterable[Sequence[Item]]) -> list[list[Item]]:
+    """Partition the items so that those of each link lie together. Items keep the order in which they first appear."""
+    leaders: dict[Item, Item] = {}
+
+    def find_leader(item: Item) -> Item:
+        while leaders.setdefault(item, item) is not item:
+            leaders[item] = leaders[leaders[item]]
+            item = leaders[item]
+        return item
+
+    for link in links:
+        for item in link:
+            leaders[find_leader(item)] = find_leader(link[0])
+    components = collections.defaultdict(list)
+    for item in leaders:
+        components[find_leader(item)].append(item)
+    return list(components.values())
 
 
 def _assign_stages(keys: dict[Node, Hashable | None], needs: dict[Node, list[Node]]) -> dict[Node, int]:
@@ -138,7 +147,7 @@ def _sort_groups(units: list[list[Node]], needs: dict[Node, list[Node]]) -> list
     return ordered
 
 
-def outline(nodes: list[Node], exported: set[Tensor], name: str) -> tuple[Function, list[Tensor], list[Tensor]]:
+def _outline(nodes: list[Node], exported: set[Tensor], name: str) -> tuple[Function, list[Tensor], list[Tensor]]:
     """Copy `nodes` into a new function. Return it, with the outer tensors that are its arguments and its results."""
     inside = set(nodes)
     outer = dict.fromkeys(tensor for node in nodes for tensor in node.operands if tensor.node not in inside)

@@ -7,7 +7,7 @@ from typing import Any
 from opwright.core.dtypes import RESOURCE
 from opwright.core.tracers import unflatten
 from opwright.graph.control_forms import IFS, LOOPS, Control, is_invariant
-from opwright.graph.ir import CONST, Function, Node, Tensor, every_function
+from opwright.graph.ir import CONST, Function, Node, Tensor, every_node
 from opwright.graph.passes.dead_code import live_part
 from opwright.graph.passes.rewriting import open_function, rewrite, splice
 from opwright.graph.tracing import TracedFunction
@@ -26,8 +26,7 @@ def _writes_variables(functions: tuple[Function, ...]) -> bool:
     """Two handles may be one variable, so any write counts against every read."""
     return any(
         node.op.is_stateful and not node.functions and "reads_state" not in node.op.traits
-        for function in every_function(functions)
-        for node in function.nodes
+        for node in every_node(functions)
         if any(tensor.dtype == RESOURCE for tensor in node.operands)
     )
 

@@ -8,7 +8,7 @@ from typing import Any
 from opwright.core.errors import OpError, OpValueError
 from opwright.core.op import Op, op_of
 from opwright.core.tracers import flatten
-from opwright.graph.ir import CONST, Function, Node, every_function
+from opwright.graph.ir import CONST, Function, Node, every_node
 from opwright.graph.passes.rewriting import open_function, rewrite
 
 
@@ -31,7 +31,7 @@ def lower(function: Function, to: Iterable[Callable[..., Any] | Op] | None = Non
         stays = op.kernel or op.domain or op.bindings.kernels or node.device if kept is None else op in kept
         if stays or op.decomposition is None:
             return None
-        if kept is None and not node.is_checked:  # its own `requires` still have to be tested at run time
+        if kept is None and not node.is_checked:  # Its own `requires` still have to be tested at run time.
             return None
         if "quiet" in op.traits:
             open_function().context = open_function().context._replace(is_quiet=True)
@@ -48,6 +48,6 @@ def lower(function: Function, to: Iterable[Callable[..., Any] | Op] | None = Non
         changed = False
         rewrite(function, decomposed)
     if kept is not None:
-        left = {node.op for each in every_function([function]) for node in each.nodes if not node.functions} - kept
+        left = {node.op for node in every_node([function]) if not node.functions} - kept
         if left:
             raise OpValueError(f"these ops have no decomposition: {', '.join(sorted(op.name for op in left))}")

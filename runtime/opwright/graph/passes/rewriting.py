@@ -38,7 +38,9 @@ def rewrite_one(function: Function, visit: Visitor) -> None:
             if values is None:
                 function.nodes.append(node)
             else:
-                replaced.update(zip(node.results, (function.tensor(as_operand(v)) for v in values), strict=True))
+                tensors = [function.tensor(as_operand(value)) for value in values]
+                # The visitor may name an earlier tensor that has itself been replaced.
+                replaced.update(zip(node.results, (replaced.get(tensor, tensor) for tensor in tensors), strict=True))
     function.outputs = [replaced.get(tensor, tensor) for tensor in function.outputs]
 
 

@@ -9,7 +9,7 @@ from opwright.core.errors import KERNEL_ERRORS
 from opwright.core.inference import Spec
 from opwright.core.tracers import flatten
 from opwright.graph.control_forms import LOOPS, Control, is_invariant
-from opwright.graph.ir import CONST, Function, Node, every_function
+from opwright.graph.ir import CONST, Function, Node, every_node
 from opwright.graph.specs import covers, join_specs, without_value
 from opwright.graph.tracing import infer_call
 
@@ -19,7 +19,7 @@ _SingleUse: TypeAlias = dict[Function, list[Spec] | None]
 
 def infer_shapes(function: Function) -> None:
     """Infer every tensor's shape from the parameters'. A callee with a single use is specialised to that use."""
-    uses = collections.Counter(f for each in every_function([function]) for node in each.nodes for f in node.functions)
+    uses = collections.Counter(callee for node in every_node([function]) for callee in node.functions)
     _infer(function, {callee: None for callee, count in uses.items() if count == 1})
 
 
@@ -29,10 +29,8 @@ def reinfer(node: Node) -> None:
         outputs, node.is_checked = infer_call(node.op, node.inputs, node.attrs, node.device)
         specs = flatten(outputs)
     except KERNEL_ERRORS:  # The node may never run, so the error is left for run time.
-        specs, node.is_checked = (
-            [Spec(tensor.dtype, () if tensor.dtype.names else None) for tensor in node.results],
-            False,
-        )
+        specs = [Spec(tensor.dtype, () if tensor.dtype.names else None) for tensor in node.results]
+        node.is_checked = False
     for tensor, spec in zip(node.results, specs, strict=True):
         tensor.spec = spec
 

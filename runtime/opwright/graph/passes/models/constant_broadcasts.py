@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from opwright.graph.ir import Function, Node, Tensor, every_function
+from opwright.graph.ir import Function, Node, Tensor
 from opwright.graph.passes.models.matching import SUMS, is_float_channels_last, is_small
-from opwright.graph.passes.rewriting import avoid_registered_kernels, rewrite_one
+from opwright.graph.passes.rewriting import avoid_registered_kernels, rewrite
 from opwright_ops import raw
 
 
@@ -36,5 +36,4 @@ def spread_constants(function: Function) -> None:
             return None
         return [raw.AddV2(*operands) if node.op in SUMS else node.op.function(*operands, **node.attrs)]
 
-    for each in every_function([function]):
-        rewrite_one(each, avoid_registered_kernels(visit))
+    rewrite(function, avoid_registered_kernels(visit))

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from opwright.core.op import op_of
-from opwright.graph.ir import Function, Node, Tensor, every_function
+from opwright.graph.ir import Function, Node, Tensor, every_node
 from opwright.graph.passes.models.matching import Users, is_float_channels_last, is_small
-from opwright.graph.passes.rewriting import rewrite_one
+from opwright.graph.passes.rewriting import rewrite
 from opwright.graph.passes.simplifying import made_by
 from opwright_ops import raw
 
@@ -31,18 +31,21 @@ def merge_gates(function: Function) -> None:
 
     These are the gates of a recurrent cell. Without this pass, a small unrolled LSTM takes 37% longer.
     """
-    for each in every_function([function]):
-        by_split: dict[Node, list[_Gate]] = collections.defaultdict(list)
-        for node in each.nodes:
-            if node.op in (_SIGMOID, _TANH) and is_float_channels_last(node):
-                gate = _match_gate(node)
-                if made_by(gate.piece, raw.Split) and is_small(gate.piece.node.inputs[1]):
-                    by_split[gate.piece.node].append(gate)
-        if by_split:
-            users = Users(each)
-            groups = [_choose_mergeable(gates, users) for gates in by_split.values()]
-            shared = {gate.node: (gate, gates) for gates in groups for gate in gates}
-            rewrite_one(each, functools.partial(_replace_gate, shared, {}))
+    by_split: dict[Node, list[_Gate]] = collections.defaultdict(list)
+    for node in every_node([function]):
+        if node.op in (_SIGMOID, _TANH) and is_float_channels_last(node):
+            gate = _match_gate(node)
+            if made_by(gate.piece, raw.Split) and is_small(gate.piece.node.inputs[1]):
+                by_split[gate.piece.node].append(gate)
+    users = Users(function)
+    chosen = {split: _choose_mergeable(gates, users) for split, gates in by_split.items()}
+    pieces = {gate.node: gate.piece for gates in chosen.values() for gate in gates}
+
+    @functools.cache
+    def activate_pieces(split: Node) -> Any:
+        return raw.Split(split.inputs[0], _activate_whole(split, chosen[split]), len(split.results))
+
+    rewrite(function, lambda node: [activate_pieces(pieces[node].node)[pieces[node].index]] if node in pieces else None)
 
 
 def _match_gate(node: Node) -> _Gate:
@@ -60,16 +63,6 @@ def _choose_mergeable(gates: list[_Gate], users: Users) -> list[_Gate]:
     are_factors = all(user and user.op is _MUL for gate in sigmoids for user in users.of[gate.node.results[0]])
     chosen = gates if are_factors else sigmoids
     return chosen if len({gate.piece.index for gate in chosen}) == len(chosen) and len(sigmoids) > 1 else []
-
-
-def _replace_gate(shared: dict[Node, Any], pieces: dict[Node, Any], node: Node) -> list[Any] | None:
-    if node not in shared:
-        return None
-    gate, gates = shared[node]
-    split = gate.piece.node
-    if split not in pieces:
-        pieces[split] = raw.Split(split.inputs[0], _activate_whole(split, gates), len(split.results))
-    return [pieces[split][gate.piece.index]]
 
 
 def _activate_whole(split: Node, gates: list[_Gate]) -> Any:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from opwright.core.dtypes import DType
 from opwright.graph.control_forms import LOOPS, Control
-from opwright.graph.ir import Function, Node, Tensor, every_function
+from opwright.graph.ir import Function, Node, Tensor, every_node
+from opwright.graph.passes.grouping import find_components
 
 
 class HandleFamily(NamedTuple):
@@ -21,27 +22,18 @@ class HandleFamily(NamedTuple):
 
 def find_families(function: Function, dtype: DType) -> list[HandleFamily]:
     """Partition the handles of this dtype, in `function` and its callees, into those that may be related."""
-    leaders: dict[Tensor, Tensor] = {}
-
-    def leader(tensor: Tensor) -> Tensor:
-        while (above := leaders.get(tensor, tensor)) is not tensor:
-            leaders[tensor] = tensor = leaders.get(above, above)
-        return tensor
-
-    touched: list[tuple[Node, Tensor]] = []
-    for node in (node for each in every_function([function]) for node in each.nodes):
+    # A node is linked with its handles. Control flow is not, as it passes unrelated handles side by side.
+    links: list[list[Any]] = []
+    for node in every_node([function]):
         call = Control.at(node)
         for tensors in _pair_across_call(node, call) if call else [(*node.operands, *node.results)]:
             if handles := [tensor for tensor in tensors if tensor.dtype == dtype]:
-                leaders.update(dict.fromkeys(map(leader, handles), leader(handles[0])))
-                touched += [] if call else [(node, handles[0])]
-    found: dict[Tensor, HandleFamily] = {}
-    for node, tensor in touched:
-        found.setdefault(leader(tensor), HandleFamily([], [])).nodes.append(node)
-    for tensor in function.inputs:
-        if leader(tensor) in found:
-            found[leader(tensor)].parameters.append(tensor)
-    return list(found.values())
+                links.append(handles if call else [node, *handles])
+    parameters = set(function.inputs)
+    return [
+        HandleFamily([item for item in items if item in parameters], [item for item in items if isinstance(item, Node)])
+        for items in find_components(links)
+    ]
 
 
 def _pair_across_call(node: Node, call: Control) -> Iterator[tuple[Tensor, ...]]:

@@ -8,14 +8,17 @@ import numpy as np
 
 from opwright.core.op import op_of
 from opwright.dispatch.execution import run
-from opwright.graph.ir import Function, Node, Tensor, every_function
+from opwright.graph.ir import Function, Node, Tensor, every_node
 from opwright.graph.passes.models.matching import SUMS, Users, as_channel_vector, is_float_channels_last, keeps_channels
-from opwright.graph.passes.rewriting import rewrite_one
+from opwright.graph.passes.rewriting import rewrite
 from opwright_ops import raw
 
-_CONVOLUTION, _DEPTHWISE = map(op_of, (raw.Conv2D, raw.DepthwiseConv2dNative))
+_CONVOLUTIONS = frozenset(map(op_of, (raw.Conv2D, raw.DepthwiseConv2dNative)))
 _MAX_ACTIVATION_NODES = 10
 """The longest chain of elementwise nodes that is tried as a rectifier."""
+_HOMOGENEOUS = (raw.Relu, raw.LeakyRelu, raw.Abs, raw.Neg, raw.Add, raw.AddV2, raw.Sub, raw.Maximum, raw.Minimum)
+_IS_POSITIVE: Any = object()
+"""Stands in place of the slopes for the result of `x > 0`."""
 
 
 def fuse_layers(function: Function) -> None:
@@ -23,16 +26,9 @@ def fuse_layers(function: Function) -> None:
 
     Without this pass, a face detector takes twice as long.
     """
-    for each in every_function([function]):
-        if any(node.op in (_CONVOLUTION, _DEPTHWISE) for node in each.nodes):
-            _fuse(each)
-
-
-def _fuse(function: Function) -> None:
-    users, order = Users(function), {node: place for place, node in enumerate(function.nodes)}
+    users, order = Users(function), {node: place for place, node in enumerate(every_node([function]))}
     absorbed: dict[Node, Tensor] = {}
     """The last node of a bias or an activation, and the tensor before it, which now has its value."""
-    renamed: dict[Tensor, Any] = {}
 
     def past_reshapes(x: Tensor) -> Tensor:
         while (node := users.only(x)) and keeps_channels(node):
@@ -41,13 +37,8 @@ def _fuse(function: Function) -> None:
 
     def fused(node: Node) -> list[Any] | None:
         if node in absorbed:
-            renamed[node.results[0]] = renamed.get(absorbed[node], absorbed[node])
-            return [renamed[node.results[0]]]
-        if (
-            node.op not in (_CONVOLUTION, _DEPTHWISE)
-            or not is_float_channels_last(node)
-            or node.inputs[1].constant is None
-        ):
+            return [absorbed[node]]
+        if node.op not in _CONVOLUTIONS or not is_float_channels_last(node) or node.inputs[1].constant is None:
             return None
         x, filter = past_reshapes(node.results[0]), node.inputs[1].constant
         bias = None
@@ -65,14 +56,13 @@ def _fuse(function: Function) -> None:
         elif bias is None:
             return None
         bias = np.zeros_like(slope) if bias is None else bias
-        if node.op is _DEPTHWISE:
+        if node.op is op_of(raw.DepthwiseConv2dNative):
             filter = filter.reshape(*filter.shape[:2], 1, -1)
         attrs = {key: node.attrs[key] for key in ("strides", "padding", "explicit_paddings", "dilations")}
         vectors = bias.astype(x.dtype), slope.astype(x.dtype)
-        renamed[node.results[0]] = raw.Conv2DLayer(node.inputs[0], filter, *vectors, activation=activation, **attrs)
-        return [renamed[node.results[0]]]
+        return [raw.Conv2DLayer(node.inputs[0], filter, *vectors, activation=activation, **attrs)]
 
-    rewrite_one(function, fused)
+    rewrite(function, fused)
 
 
 def _match_rectifier(x: Tensor, users: Users, order: dict[Node, int]) -> tuple[Node, Any] | None:
@@ -104,9 +94,6 @@ def _match_rectifier(x: Tensor, users: Users, order: dict[Node, int]) -> tuple[N
     return None
 
 
-_IS_POSITIVE: Any = object()
-
-
 def _compute_slopes(node: Node, known: dict[Tensor, Any], x: Tensor) -> Any:
     """Return the factors that turn a positive and a negative `x` into the node's result, if there are any."""
     function, operands = node.op.function, node.operands
@@ -132,6 +119,3 @@ def _compute_slopes(node: Node, known: dict[Tensor, Any], x: Tensor) -> Any:
     # These commute with a positive scale, so their values at 1 and -1 say everything.
     signs = np.array([[1.0], [-1.0]])
     return run(node.op, tuple(value * signs for value in values), node.attrs) * signs
-
-
-_HOMOGENEOUS = (raw.Relu, raw.LeakyRelu, raw.Abs, raw.Neg, raw.Add, raw.AddV2, raw.Sub, raw.Maximum, raw.Minimum)

@@ -10,7 +10,7 @@ import numpy as np
 
 from opwright.core import shapes
 from opwright.core.op import op_of
-from opwright.graph.ir import Function, Node, Tensor
+from opwright.graph.ir import Function, Node, Tensor, every_function
 from opwright_ops import raw
 
 RESHAPES = frozenset(map(op_of, (raw.Reshape, raw.Squeeze, raw.ExpandDims)))
@@ -19,15 +19,16 @@ _SMALL = 4096
 
 
 class Users:
-    """The nodes that use each tensor. `None` stands for the function's caller."""
+    """The nodes that use each tensor of a function and its callees. `None` stands for a function's caller."""
 
     def __init__(self, function: Function) -> None:
         self.of: dict[Tensor, list[Node | None]] = collections.defaultdict(list)
-        for node in function.nodes:
-            for tensor in node.operands:
-                self.of[tensor].append(node)
-        for tensor in function.outputs:
-            self.of[tensor].append(None)
+        for each in every_function([function]):
+            for node in each.nodes:
+                for tensor in node.operands:
+                    self.of[tensor].append(node)
+            for tensor in each.outputs:
+                self.of[tensor].append(None)
 
     def only(self, tensor: Tensor) -> Node | None:
         """Return the sole user of `tensor`, if there is one and `is_float_channels_last` holds for it."""

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from opwright.core.op import op_of
-from opwright.graph.ir import Function, Node, Tensor, every_function
+from opwright.graph.ir import Function, Node, Tensor
 from opwright.graph.passes.models.matching import is_float_channels_last
-from opwright.graph.passes.rewriting import avoid_registered_kernels, rewrite_one
+from opwright.graph.passes.rewriting import avoid_registered_kernels, rewrite
 from opwright.graph.passes.simplifying import made_by
 from opwright_ops import raw
 
@@ -19,10 +19,8 @@ _BATCH_TO_SPACE = op_of(raw.BatchToSpaceND)
 
 def absorb_borders(function: Function) -> None:
     """Fold `SpaceToBatchND` and `BatchToSpaceND` around a convolution into it, and a `Pad` before it."""
-    for each in every_function([function]):
-        for op, rule in ((_BATCH_TO_SPACE, _absorb_dilation), (op_of(raw.Pad), _absorb_padding)):
-            if any(node.op is op for node in each.nodes):
-                rewrite_one(each, avoid_registered_kernels(rule))
+    rewrite(function, avoid_registered_kernels(_absorb_dilation))
+    rewrite(function, avoid_registered_kernels(_absorb_padding))
 
 
 def _is_convolution(node: Node) -> bool:

@@ -10,9 +10,9 @@ import numpy as np
 
 from opwright.core import shapes
 from opwright.core.op import Op, op_of, register_in
-from opwright.graph.ir import Function, Node, Tensor, every_function
+from opwright.graph.ir import Function, Node, Tensor
 from opwright.graph.passes.models.matching import SUMS, Users, as_channel_vector, is_float_channels_last, keeps_channels
-from opwright.graph.passes.rewriting import rewrite_one
+from opwright.graph.passes.rewriting import rewrite
 from opwright.system.interrupts import in_own_context
 from opwright_ops import raw
 
@@ -21,7 +21,6 @@ _MUL, _SUB, _DIV = map(op_of, (raw.Mul, raw.Sub, raw.RealDiv))
 _FEW_WEIGHTS = 2**17
 _MAX_WEIGHTS_PER_RESULT = 4
 """Beyond this, scaling the result takes no time beside the product, and a second copy of the weights takes room."""
-
 
 Rule = TypeVar("Rule", bound=Callable[[Node], Sequence[int]])
 
@@ -49,13 +48,6 @@ def fold_scales(function: Function) -> None:
 
     Without this pass, small convolutional models take up to 35% longer.
     """
-    for each in every_function([function]):
-        if any(node.op in _products or node.op in _NORMS for node in each.nodes):
-            with np.errstate(all="ignore"):
-                _fold(each)
-
-
-def _fold(function: Function) -> None:
     users = Users(function)
     absorbed: dict[Node, int] = {}
     copies: dict[Any, Any] = {}
@@ -66,9 +58,8 @@ def _fold(function: Function) -> None:
         if (node.op not in _products and node.op not in _NORMS) or not is_float_channels_last(node):
             return None
         result = node.results[0]
-        own = (
-            _as_affine(node, 0, users) if node.op in _NORMS else (np.ones(result.shape[-1]), np.zeros(result.shape[-1]))
-        )
+        channels = result.shape[-1]
+        own = _as_affine(node, 0, users) if node.op in _NORMS else (np.ones(channels), np.zeros(channels))
         if own is None:
             return None
         scale, shift, steps = _collect_affine_chain(result, own[0], own[1], users)
@@ -84,7 +75,8 @@ def _fold(function: Function) -> None:
         absorbed.update(steps)
         return [raw.AddV2(scaled, shift) if shift.any() else scaled, *node.inputs[1:2] * (len(node.results) - 1)]
 
-    rewrite_one(function, folded)
+    with np.errstate(all="ignore"):
+        rewrite(function, folded)
 
 
 def _collect_affine_chain(x: Tensor, scale: Any, shift: Any, users: Users) -> tuple[Any, Any, dict[Node, int]]:
