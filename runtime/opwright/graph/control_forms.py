@@ -18,11 +18,8 @@ CALLS = (op_of(raw.PartitionedCall), op_of(raw.StatefulPartitionedCall))
 IFS = (op_of(raw.StatelessIf), op_of(raw.If))
 CASES = (op_of(raw.StatelessCase), op_of(raw.Case))
 LOOPS = (op_of(raw.StatelessWhile), op_of(raw.While))
-
-
-def is_control(op: Op) -> bool:
-    """Whether `op` is a call, a choice or a loop. A user's op may have `tracing` without being one."""
-    return op.tracing is not None and any(op in family for family in (CALLS, IFS, CASES, LOOPS))
+FAMILIES = {op: family for family in (CALLS, IFS, CASES, LOOPS) for op in family}
+"""The control-flow ops. A user's op may have `tracing` without being one."""
 
 
 class Control(NamedTuple):
@@ -39,14 +36,13 @@ class Control(NamedTuple):
     @staticmethod
     def of(op: Op, inputs: Inputs, attrs: Attrs) -> Control:
         """Return the view of a call of a control-flow op."""
-        family = next(family for family in (CALLS, IFS, CASES, LOOPS) if op in family)
         functions = tuple(attrs[attr.keyword] for attr in op.parameters if attr.type == "function")
-        return Control(family, inputs[0] if len(inputs) > 1 else None, inputs[-1], functions or attrs["branches"])
+        return Control(FAMILIES[op], inputs[0] if len(inputs) > 1 else None, inputs[-1], functions or attrs["branches"])
 
     @staticmethod
     def at(node: Node) -> Control | None:
         """Return the view of a node, or `None` if the node is not control flow."""
-        return Control.of(node.op, node.inputs, node.attrs) if is_control(node.op) else None
+        return Control.of(node.op, node.inputs, node.attrs) if node.op in FAMILIES else None
 
     def to_op_call(self) -> tuple[Op, Inputs, Attrs]:
         """Return the op, inputs and attrs that make this call. The functions must be graph functions."""

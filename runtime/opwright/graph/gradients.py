@@ -106,5 +106,5 @@ def _keep_for_gradient(graph: NamedGraph, node: Node, call: Control, parents: li
     with graph.in_context(Context(graph.context.prefix, node.device, node.control, node.origin)):
         results, _, pullback = linearize(call, [place for place, _ in parents])
         node.op, node.inputs, node.attrs = op_of(raw.IdentityN), (list(map(graph.tensor, results)),), {}
-    graph.forget_plans()
+    graph.plans.clear()
     return pullback

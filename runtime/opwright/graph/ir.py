@@ -197,13 +197,14 @@ class Node:
         return in_context(error, f"{self.op.name} {self.name!r}{f' (made at {self.origin})' if self.origin else ''}")
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in ("results", *self.__slots__)}  # Results refer to the graph.
+        # The results come first because they lead pickle to the graph, as in `Tensor`.
+        return {name: getattr(self, name) for name in ("results", *self.__slots__)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         for name, value in state.items():
             setattr(self, name, value)
         for value in self.attrs.values():
-            if type(value) is np.ndarray:
+            if type(value) is np.ndarray:  # Pickle does not keep the flag.
                 value.setflags(write=False)
 
     def __repr__(self) -> str:
@@ -379,9 +380,7 @@ class Function(Graph):
         `values` must include all that it captured. This lets the branches of one choice take the same arguments.
         """
         own = self.inputs[: len(self.inputs) - len(self.captured)]
-        shared = [
-            self._captures[id(v)] if id(v) in self._captures else self.parameter(spec_of(v), "captured") for v in values
-        ]
+        shared = list(map(self.tensor, values))
         self.inputs, self.captured, self._captures = own + shared, [], {}
 
     @property
@@ -389,6 +388,10 @@ class Function(Graph):
         if self._is_stateful is None:
             self._is_stateful = any(node.is_stateful for node in self.nodes)
         return self._is_stateful
+
+    def find_last_uses(self) -> dict[Tensor, Node | None]:
+        """Return the last node that reads each tensor. An output has `None`, and an unused tensor no entry."""
+        return {tensor: node for node in self.nodes for tensor in node.operands} | dict.fromkeys(self.outputs)
 
     def copy(self, copies: dict[Function, Any] | None = None) -> Self:
         """Return a copy that passes can change. Its callees are copied too, once each however often they are used."""
@@ -404,15 +407,11 @@ class Function(Graph):
         return cast(Self, copies[self])
 
     def __getstate__(self) -> dict[str, Any]:
-        return super().__getstate__() | {
-            "compiled": None,
-            "_captures": list(self._captures.values()),
-            "foreign_calls": (),
-        }
+        return super().__getstate__() | {"compiled": None, "foreign_calls": ()}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        captures = dict(zip(map(id, state["captured"]), state["_captures"], strict=False))
-        super().__setstate__(state | {"_captures": captures})
+        super().__setstate__(state)
+        self._captures = dict(zip(map(id, reversed(self.captured)), reversed(self.inputs), strict=False))
 
     def __repr__(self) -> str:
         return f"<Function {self.name!r}>"

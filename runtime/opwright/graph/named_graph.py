@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import difflib
-from collections.abc import Collection, Iterable, Mapping, Sequence
+import threading
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 from opwright.core import shapes
@@ -24,7 +25,7 @@ from opwright.system.fork_safety import fork_safe_lock
 
 Fetch: TypeAlias = str | Tensor | Node
 
-MAX_PLANS = 64
+_MAX_PLANS = 64
 _MAX_SHAPES_SPECIALISED = 4
 
 
@@ -37,22 +38,15 @@ class NamedGraph(GraphBuilder):
         super().__init__()
         self._compiler = compiler
         self._by_name: dict[str, Node] = {}
-        self._plans: dict[Any, tuple[Plans, list[Tensor | Node]]] = {}
+        self.plans = PlanCache()
         self._resources: dict[Node, Any] = {}
         self.assumptions: list[tuple[set[Tensor], set[Node]]] = []
         """Pairs of constants and the gradient nodes that assume their values, which cannot run if those are fed."""
-        self._lock = fork_safe_lock()
 
     @closes_if_interrupted
     def __exit__(self, *exception: object) -> None:
         super().__exit__()
         self.active = True  # Unlike the tracers of a transform, its tensors stay usable after the block.
-
-    def __getstate__(self) -> dict[str, Any]:
-        return super().__getstate__() | {"_plans": {}, "_lock": None}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(state | {"_lock": fork_safe_lock()})
 
     def add(self, *arguments: Any, **keywords: Any) -> Node:
         node = super().add(*arguments, **keywords)
@@ -112,21 +106,14 @@ class NamedGraph(GraphBuilder):
             return self.run([fetches], feeds)[0]
         feeds = feeds or {}
         key = tuple([_hashable(k) for k in fetches]), tuple([_hashable(k) for k in feeds])
-        plans, fetched = self._plans.get(key) or self._make_plans(key, fetches, feeds)
-        results = iter(plans.run(plans.convert_feeds(feeds.values())))
-        return [next(results) if isinstance(fetch, Tensor) else None for fetch in fetched]
+        plans = self.plans.get(key) or self.plans.add(key, lambda: self._make_plans(fetches, feeds))
+        return plans.run(plans.convert_feeds(feeds.values()))
 
-    def _make_plans(
-        self, key: Any, fetches: Sequence[Fetch], feeds: Iterable[Fetch]
-    ) -> tuple[Plans, list[Tensor | Node]]:
-        with self._lock:
-            fetched, fed = list(map(self._resolve_fetch, fetches)), [self[name] for name in feeds]
-            if len(set(fed)) < len(fed):
-                raise OpValueError("a tensor is fed twice, under two names")
-            plans = self._plans[key] = Plans(self.extract(fetched, fed), fed, self._compiler), fetched
-            while len(self._plans) > MAX_PLANS:
-                del self._plans[next(iter(self._plans))]
-        return plans
+    def _make_plans(self, fetches: Sequence[Fetch], feeds: Iterable[Fetch]) -> Plans:
+        fetched, fed = list(map(self._resolve_fetch, fetches)), [self[name] for name in feeds]
+        if len(set(fed)) < len(fed):
+            raise OpValueError("a tensor is fed twice, under two names")
+        return Plans(self.extract(fetched, fed), fed, [isinstance(each, Tensor) for each in fetched], self._compiler)
 
     def needed_by(self, fetches: Sequence[Tensor | Node], fed: Collection[Tensor] = frozenset()) -> list[Node]:
         """Return the nodes that have to run for these fetches, in order."""
@@ -169,9 +156,6 @@ class NamedGraph(GraphBuilder):
             self._resources[node] = node.attrs["value"] if node.op is CONST else run(node.op, (), node.attrs)
         return self._resources[node]
 
-    def forget_plans(self) -> None:
-        self._plans.clear()
-
 
 class Plans:
     """The compiled functions for one set of fetches and feeds.
@@ -183,11 +167,13 @@ class Plans:
         self,
         general: Function,
         fed: list[Tensor],
+        are_tensors: list[bool],
         compiler: Compiler,
         shapes_specialised: int = _MAX_SHAPES_SPECIALISED,
     ) -> None:
         self._compiler, self._shapes_specialised = compiler, shapes_specialised
         self.general, self._fed = general, [(tensor.spec, tensor.name) for tensor in fed]
+        self._are_tensors = are_tensors
         self._by_shapes: dict[Any, Function] = {}
         self._widest: Function | None = None
         self._lock = fork_safe_lock()
@@ -196,12 +182,13 @@ class Plans:
         return [as_feed(value, spec, name) for value, (spec, name) in zip(feeds, self._fed, strict=True)]
 
     def run(self, values: list[Any]) -> list[Any]:
+        """Return an array for each fetch that is a tensor, and `None` for each other."""
         function = self.function_for(values)
-        values = values + function.captured
-        if running.is_traced(function, values):
-            return running.interpret(function, values)
-        results: list[Any] = running.get_program(function)(*values)
-        return results
+        results = running.run(function, values + function.captured)
+        if len(results) == len(self._are_tensors):
+            return results
+        remaining = iter(results)
+        return [next(remaining) if is_tensor else None for is_tensor in self._are_tensors]
 
     def function_for(self, values: list[Any]) -> Function:
         key = tuple([value.shape for value in values])
@@ -223,6 +210,24 @@ class Plans:
         for tensor, spec in zip(function.inputs, specs, strict=False):
             tensor.spec = spec
         return function
+
+
+class PlanCache(dict[Hashable, Plans]):
+    """The plans for the latest sets of fetches and feeds. Reading needs no lock, and a pickle of it is empty."""
+
+    def __init__(self, lock: threading.RLock | None = None) -> None:
+        self._lock = lock or fork_safe_lock()
+
+    def add(self, key: Hashable, make: Callable[[], Plans]) -> Plans:
+        """Make the plans for `key` and return them, unless another thread has just done so."""
+        with self._lock:
+            plans = self[key] = self.get(key) or make()
+            while len(self) > _MAX_PLANS:
+                del self[next(iter(self))]
+        return plans
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return PlanCache, ()
 
 
 def _hashable(key: Any) -> Any:

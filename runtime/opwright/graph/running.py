@@ -25,6 +25,11 @@ def call(function: Function, arguments: Sequence[Any]) -> list[Any]:
             raise OpTypeError(
                 f"function {function.name!r} takes {tensor.spec} as {tensor.name!r}, got {spec_of(argument)}"
             )
+    return run(function, arguments)
+
+
+def run(function: Function, arguments: Sequence[Any]) -> list[Any]:
+    """As `call`, for arguments that are known to fit."""
     if is_traced(function, arguments):
         return interpret(function, arguments)
     if function.compiler is None:
@@ -55,8 +60,7 @@ def get_program(function: Function) -> Any:
 def interpret(function: Function, arguments: Sequence[Any]) -> list[Any]:
     """Call each node's op in turn, so that whatever traces the arguments sees every one."""
     values: dict[Tensor, Any] = dict(zip(function.inputs, arguments, strict=True))
-    last_use = {tensor: node for node in function.nodes for tensor in node.operands} | dict.fromkeys(function.outputs)
-    building = staging_trace()
+    last_use, building = function.find_last_uses(), staging_trace()
     for node in function.nodes:
         if node.op is CONST:
             values[node.results[0]] = node.attrs["value"]
@@ -79,7 +83,6 @@ def interpret(function: Function, arguments: Sequence[Any]) -> list[Any]:
 def _call_op(node: Node, inputs: Inputs, building: Trace | None) -> Any:
     if not isinstance(building, Function):
         return node.op.function(*inputs, **node.attrs, device=node.device)
-    with building.in_context(
-        building.context._replace(origin=node.origin)
-    ):  # The copy keeps the origin, so that errors still name the user's line.
+    # The copy keeps the origin, so that errors still name the user's line.
+    with building.in_context(building.context._replace(origin=node.origin)):
         return node.op.function(*inputs, **node.attrs, name=node.name, device=node.device)

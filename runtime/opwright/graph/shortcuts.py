@@ -129,14 +129,9 @@ def _sum_rows(node: Node) -> Shortcut | None:
 def _control(node: Node) -> Shortcut | None:
     """Skip the checks of what compiled functions return. With them, a model of nested loops takes 43% longer."""
     call = Control.of(node.op, node.inputs, node.attrs)
-    is_loop = call.family is LOOPS
-    if (call.functions[0].outputs[0] if is_loop else call.selector).shape != ():
-        return None
-    return (
-        (_run_loop, *call.functions, call.arguments)
-        if is_loop
-        else (_run_branch, call.selector, *call.functions, call.arguments)
-    )
+    if call.family is LOOPS:
+        return (_run_loop, *call.functions, call.arguments) if call.functions[0].outputs[0].shape == () else None
+    return (_run_branch, call.selector, *call.functions, call.arguments) if call.selector.shape == () else None
 
 
 def _run_loop(condition: Callable[..., Any], body: Callable[..., Any], state: list[Any]) -> list[Any]:

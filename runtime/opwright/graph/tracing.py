@@ -17,7 +17,7 @@ from opwright.dispatch.calls import failure
 from opwright.dispatch.conversion import as_operand, convert_inputs
 from opwright.dispatch.cross_thread import ThreadMonitor
 from opwright.graph import running, text
-from opwright.graph.control_forms import is_control, result_specs
+from opwright.graph.control_forms import FAMILIES, result_specs
 from opwright.graph.ir import CONST, Function, Graph
 from opwright.graph.partial_values import propagate_values
 from opwright.graph.traced_numbers import Number
@@ -65,7 +65,7 @@ def infer_call(op: Op, inputs: Inputs, attrs: Attrs, device: str | None) -> tupl
     results: list[Spec] = flatten(outputs)
     if op is CONST and attrs["value"].dtype == attrs["dtype"]:
         results = [Spec.of(attrs["value"])]
-    elif is_control(op):
+    elif op in FAMILIES:
         results = result_specs(op, inputs, attrs)
     elif op.shape is None and op.decomposition and not op.is_elementwise:
         decomposition = op.decomposition

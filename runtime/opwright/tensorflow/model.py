@@ -9,7 +9,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from types import ModuleType
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from google.protobuf.message import DecodeError
@@ -30,7 +30,7 @@ from opwright.dispatch.conversion import as_operand, is_literal
 from opwright.formats import messages
 from opwright.graph import passes, running
 from opwright.graph.ir import Function, Tensor, set_compiler
-from opwright.graph.named_graph import MAX_PLANS, Plans, split_name, unknown_name
+from opwright.graph.named_graph import PlanCache, Plans, split_name, unknown_name
 from opwright.kernels.io.confinement import grant_paths, is_inside
 from opwright.kernels.resource_variable.lifecycle import VariableHandle
 from opwright.tensorflow.converting.attrs import declared_dtype, length_of, read_attr
@@ -109,10 +109,6 @@ def prefix_errors(context: str) -> Iterator[None]:
         raise OpFileError(f"{context}: {error}") from None
 
 
-_PlansAndKinds: TypeAlias = tuple[Plans, list[bool]]
-"""The plans for some fetches, and whether each fetch is a tensor."""
-
-
 class _Part(NamedTuple):
     """The steps for some fetches."""
 
@@ -157,9 +153,9 @@ class Model:
         self._converter = Converter(self.library, Resources(self.nodes), Confinement(self._folders))
         # Custom gradients add nodes to convert and compile, so only a call that is traced gets them.
         self._for_traces = self._converter.twin(library(for_gradients=True)) if custom_gradients else self._converter
-        self._plans: dict[Any, _PlansAndKinds] = {}
         self._reshape_count = VariableHandle.reshape_count
         self._lock = self._converter.lock
+        self._plans = PlanCache(self._lock)
 
     def __repr__(self) -> str:
         return f"<Model {str(self.path)!r}: {len(self.nodes)} nodes, signatures {list(self.signatures)}>"
@@ -201,19 +197,14 @@ class Model:
         if isinstance(fetches, str):
             return self.run([fetches], feeds)[0]
         feeds = feeds or {}
-        plans, are_tensors = self._get_plans(self._converter, fetches, feeds)
+        plans = self._get_plans(self._converter, fetches, feeds)
         values = plans.convert_feeds(feeds.values())
         if self._converter.has_met_custom_gradient and running.is_traced(plans.general, values):
-            plans, _ = self._get_plans(self._for_traces, fetches, feeds)
+            plans = self._get_plans(self._for_traces, fetches, feeds)
         if self._converter.confinement.is_used:
             with self.granting(values):
-                results = plans.run(values)
-        else:
-            results = plans.run(values)
-        if len(results) == len(are_tensors):
-            return results
-        remaining = iter(results)
-        return [next(remaining) if is_tensor else None for is_tensor in are_tensors]
+                return plans.run(values)
+        return plans.run(values)
 
     @staticmethod
     def granting(feeds: Iterable[Any]) -> contextlib.AbstractContextManager[None]:
@@ -233,7 +224,7 @@ class Model:
         """
         examples = feeds if isinstance(feeds, Mapping) else dict.fromkeys(feeds)
         with self._lock:
-            plans, _ = self._convert(self._for_traces, fetches, examples)
+            plans = self._convert(self._for_traces, fetches, examples)
         is_shaped = all(value is not None for value in examples.values())
         function = (plans.function_for(plans.convert_feeds(examples.values())) if is_shaped else plans.general).copy()
         function.compiler = compile_function  # The caller may change it, so it gets no passes for models.
@@ -322,25 +313,20 @@ class Model:
         paths: dict[Output, Array] = {(given, 0): self._assets[place] for place, given in assets.items()}
         return _Part(linker.steps(), fetched, list(fed.values()), paths)
 
-    def _get_plans(self, converter: Converter, fetches: Sequence[str], feeds: Mapping[str, Any]) -> _PlansAndKinds:
+    def _get_plans(self, converter: Converter, fetches: Sequence[str], feeds: Mapping[str, Any]) -> Plans:
         if self._reshape_count != VariableHandle.reshape_count:
             self._drop_stale_plans()
         key = (converter, tuple(fetches), tuple(feeds))
-        if found := self._plans.get(key):
-            return found
-        with self._lock:
-            found = self._plans[key] = self._plans.get(key) or self._convert(converter, fetches, feeds)
-            while len(self._plans) > MAX_PLANS:
-                del self._plans[next(iter(self._plans))]
-        return found
+        return self._plans.get(key) or self._plans.add(key, lambda: self._convert(converter, fetches, feeds))
 
     def _drop_stale_plans(self) -> None:
         with self._lock:
             count = VariableHandle.reshape_count
-            self._plans = {key: each for key, each in self._plans.items() if not assumes_old_shape(each[0].general)}
+            for key in [key for key, plans in self._plans.items() if assumes_old_shape(plans.general)]:
+                del self._plans[key]
             self._reshape_count = count
 
-    def _convert(self, converter: Converter, fetches: Sequence[str], feeds: Mapping[str, Any]) -> _PlansAndKinds:
+    def _convert(self, converter: Converter, fetches: Sequence[str], feeds: Mapping[str, Any]) -> Plans:
         with prefix_errors(str(self.path)):
             part, region = self._select_part(fetches, feeds), Region("graph")
             refuse_missing(converter.library.needs(part.steps).missing)
@@ -358,10 +344,8 @@ class Model:
             function.outputs = [_name_result(region, *pair) for pair in zip(function.outputs, results, strict=True)]
             forget_changeable_shapes(function)
         set_compiler([function], compile_function)
-        plans = Plans(
-            function, function.inputs[: len(feeds)], self._program_type, self._program_type.shapes_specialised
-        )
-        return plans, [isinstance(each, tuple) for each in part.fetched]
+        fed, are_tensors = function.inputs[: len(feeds)], [isinstance(each, tuple) for each in part.fetched]
+        return Plans(function, fed, are_tensors, self._program_type, self._program_type.shapes_specialised)
 
     def initialise(self, checkpoint: str | os.PathLike[str] | None = None) -> None:
         """Restore the variables, then run the initialisers of tables and local variables."""

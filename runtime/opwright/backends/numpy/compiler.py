@@ -4,33 +4,28 @@ from __future__ import annotations
 
 from opwright.backends.numpy.emitter import Program, emit
 from opwright.graph import passes
-from opwright.graph.ir import Function, every_function
+from opwright.graph.ir import Function
 
 
-def optimise(function: Function) -> Function:
-    """Return a copy that computes the same values faster. It is for running, not for differentiating."""
+def compile_function(function: Function) -> Program:
+    """Optimise a copy of `function`, and write that as Python."""
     function = copy_and_inline(function)
     simplify_fully(function)
     merge_and_fuse(function)
-    return function
+    return emit(function)
 
 
 def copy_and_inline(function: Function) -> Function:
     """Return a copy with its calls inlined, in which each remaining callee has one use."""
     function = function.copy()
     passes.inline_calls(function)
-    if _has_callees(function):
-        passes.clone_functions(function)
+    passes.clone_functions(function)
     return function
-
-
-def _has_callees(function: Function) -> bool:
-    return len(every_function([function])) > 1
 
 
 def simplify_fully(function: Function) -> None:
     """Lower, fold and simplify a function from `copy_and_inline`, in place."""
-    has_callees = _has_callees(function)
+    has_callees = any(node.functions for node in function.nodes)
     passes.infer_shapes(function)
     passes.lower(function)
     passes.forget_gradients(function)
@@ -52,7 +47,3 @@ def merge_and_fuse(function: Function) -> None:
     passes.merge_duplicates(function)
     passes.remove_dead_code(function)
     passes.fuse_pointwise(function)
-
-
-def compile_function(function: Function) -> Program:
-    return emit(optimise(function))

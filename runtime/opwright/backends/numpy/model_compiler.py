@@ -57,11 +57,7 @@ class ModelProgram:
 
     def __init__(self, function: Function) -> None:
         self._function = function
-        self._current = self._compile(may_freeze=True)
-
-    def _compile(self, may_freeze: bool) -> tuple[Callable[..., list[Any]], list[Any], list[Any]]:
-        program, frozen = self.build(self._function, may_freeze)
-        return program, list(frozen), list(frozen.values())
+        self._current = self.build(function, may_freeze=True)
 
     @staticmethod
     def build(function: Function, may_freeze: bool) -> tuple[Callable[..., list[Any]], dict[Any, Any]]:
@@ -73,9 +69,8 @@ class ModelProgram:
         return program, frozen
 
     def __call__(self, *arguments: Any) -> list[Any]:
-        program, handles, values = self._current
+        program, frozen = self._current
         # A variable never writes to an array that anyone else holds, so a change shows as another array.
-        if handles and not all(map(operator.is_, map(_VALUE, handles), values)):
-            self._current = self._compile(may_freeze=False)
-            program = self._current[0]
+        if frozen and not all(map(operator.is_, map(_VALUE, frozen), frozen.values())):
+            program, _ = self._current = self.build(self._function, may_freeze=False)
         return program(*arguments)
