@@ -24,7 +24,7 @@ class _Writer:
     def __init__(self, graph: Graph) -> None:
         roots = [graph] if isinstance(graph, Function) else [f for node in graph.nodes for f in node.functions]
         self.functions = every_function(roots)
-        titles = Graph()  # for its unique names
+        titles = Graph()  # It serves only to make the names unique.
         self.titles = {function: _quote(titles.unique_name(function.name)) for function in self.functions}
 
     def value(self, value: Any) -> str:

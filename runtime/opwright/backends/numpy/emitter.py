@@ -114,18 +114,15 @@ class _Emitter:
         """Append the `def` for one function."""
         variables = _Variables()
         constants = {node.results[0]: node.attrs["value"] for node in function.nodes if node.op is CONST}
-        last_use = {tensor: node for node in function.nodes for tensor in node.operands} | dict.fromkeys(
-            function.outputs
-        )
+        last_use = function.find_last_uses()
 
         def expression_for(value: Any) -> str:
             if value is None or type(value) is list:
                 return "None" if value is None else f"[{', '.join(map(expression_for, value))}]"
             return self._bind(constants[value], "constant") if value in constants else variables.name(value)
 
-        self.lines.append(
-            f"def {name or self._bind(function, 'function')}({', '.join(map(expression_for, function.inputs))}):"
-        )
+        parameters = ", ".join(map(expression_for, function.inputs))
+        self.lines.append(f"def {name or self._bind(function, 'function')}({parameters}):")
         for tensor in function.inputs if name else ():
             if _may_be_scalar(tensor):
                 self.lines.append(f"    {expression_for(tensor)} = asarray({expression_for(tensor)})")
@@ -135,34 +132,32 @@ class _Emitter:
             if node.op is CONST:
                 continue
             fused = next((callee for callee in node.functions if callee.is_pointwise), None)
-            inputs = list(map(expression_for, node.inputs))
-            unbounded = [expression_for(tensor) for tensor in dict.fromkeys(node.operands) if _may_be_large(tensor)]
             compiled = next((self._compiled[callee] for callee in node.functions if callee in self._compiled), None)
             if compiled:
-                call = f"{self._bind(compiled, 'compiled')}(*{inputs[0]})"
+                call = f"{self._bind(compiled, 'compiled')}(*{expression_for(node.operands)})"
             elif fused:
+                self.lines.append(f"    operands = {expression_for(node.operands)}")
                 call = self._fused_call(node, fused)
             elif shortcut := shortcut_for(node):
                 call = self._shortcut_call(node, shortcut, expression_for)
             else:
-                call = self._call(node, inputs, unbounded)
-            ending = {
-                t: variables.release(t) for t in dict.fromkeys(node.operands) if t in variables and last_use[t] is node
-            }
+                call = self._kernel_call(node, expression_for)
+            dead = {variables.release(t) for t in node.operands if t in variables and last_use[t] is node}
             if fused:  # Dead names are deleted first, so that the executor may reuse those arrays for its results.
-                self.lines.append(f"    operands = {inputs[0]}")
-                self.lines += [f"    del {', '.join(sorted(ending.values()))}"] * bool(ending)
-                ending = {}
+                self._delete(dead)
+                dead = set()
             targets = list(map(expression_for, node.results))
-            ending |= {tensor: variables.release(tensor) for tensor in node.results if tensor not in last_use}
             target = targets[0] if node.op.returns_one_value else f"[{', '.join(targets)}]"
             self.lines.append(f"    {target} = {call}" if targets else f"    {call}")
             if not (fused or compiled):  # Such a call names the node at fault by itself.
                 self.nodes[len(self.lines)] = node
-            live = {name for tensor, name in zip(node.results, targets, strict=True) if tensor in last_use}
-            if dead := set(ending.values()) - live:
-                self.lines.append(f"    del {', '.join(sorted(dead))}")
+            unused = {variables.release(tensor) for tensor in node.results if tensor not in last_use}
+            self._delete(dead.difference(targets) | unused)
         self.lines += [f"    return {expression_for(function.outputs)}", ""]
+
+    def _delete(self, names: set[str]) -> None:
+        if names:
+            self.lines.append(f"    del {', '.join(sorted(names))}")
 
     def _needs_silence(self, node: Node) -> bool:
         return node.is_quiet and not self._is_quiet
@@ -172,16 +167,16 @@ class _Emitter:
             return f"silent.run({', '.join([callee, *arguments])})"
         return f"{callee}({', '.join(arguments)})"
 
+    def _bind_kernel(self, node: Node, kernel: Callable[..., Any], stem: str) -> str:
+        return self._bind(self._wrap_kernel(node, kernel) if self._wrap_kernel else kernel, stem)
+
     def _fused_call(self, node: Node, function: Function) -> str:
-        run: Callable[..., Any] = Fused(function)
         names = ", ".join(member.op.function.__name__ for member in function.nodes if member.op is not CONST)
-        return f"{self._bind(self._wrap_kernel(node, run) if self._wrap_kernel else run, 'fused')}(operands)  # {names}"
+        return f"{self._bind_kernel(node, Fused(function), 'fused')}(operands)  # {names}"
 
     def _shortcut_call(self, node: Node, shortcut: Shortcut, expression_for: Callable[[Any], str]) -> str:
         run, *arguments = shortcut
-        callee = self._bind(
-            self._wrap_kernel(node, run) if self._wrap_kernel else run, f"{node.op.function.__name__}_kernel"
-        )
+        callee = self._bind_kernel(node, run, f"{node.op.function.__name__}_kernel")
 
         def argument(value: Any) -> str:
             if type(value) is Transposed:
@@ -190,34 +185,31 @@ class _Emitter:
 
         return self._write_call(node, callee, map(argument, arguments))
 
-    def _call(self, node: Node, inputs: list[str], unbounded: list[str]) -> str:
-        """Return the expression that calls a node's kernel. `unbounded` names the operands of unknown size."""
-        op = node.op
-        stem = f"{op.function.__name__}_kernel"
+    def _find_kernel(self, node: Node) -> Callable[..., Any] | None:
+        """Return the node's kernel, or `None` if the op's function has to check the call when it runs."""
+        if not node.is_checked:
+            return None
         try:
-            kernel = (
-                kernel_for(op, [tensor.dtype for tensor in node.operands], node.device) if node.is_checked else None
-            )
+            kernel = kernel_for(node.op, [tensor.dtype for tensor in node.operands], node.device)
         except MissingKernelError:  # The node may never run, so the error is left for run time.
-            kernel = None
-        attrs = {attr.keyword: self._attr(node.attrs[attr.keyword], attr.allowed) for attr in op.parameters}
-        checks_size = bool(kernel and op.is_elementwise and unbounded and not node.device and not self._wrap_kernel)
-        is_own = kernel is op.kernel is not None
-        if is_own and (self._is_quiet or node.is_quiet) and "quiet" in op.traits:
-            kernel = getattr(kernel, "__wrapped__", kernel)
-        is_bare = is_own and getattr(kernel, "__wrapped__", None) is None
-        if is_bare and not self._wrap_kernel and not checks_size:
-            arguments = [*inputs, *attrs.values()]
-        else:
-            arguments = [*inputs, *(f"{keyword}={value}" for keyword, value in attrs.items())]
+            return None
+        is_silenced_twice = kernel is node.op.kernel and "quiet" in node.op.traits and (self._is_quiet or node.is_quiet)
+        return getattr(kernel, "__wrapped__", kernel) if is_silenced_twice else kernel
+
+    def _kernel_call(self, node: Node, expression_for: Callable[[Any], str]) -> str:
+        op, stem, kernel = node.op, node.op.function.__name__, self._find_kernel(node)
+        arguments = list(map(expression_for, node.inputs))
+        arguments += [f"{attr.keyword}={self._attr(node.attrs[attr.keyword], attr.allowed)}" for attr in op.parameters]
         if kernel is None:
-            kernel, stem = op.function, f"{op.function.__name__}_checked"
+            callee = self._bind_kernel(node, op.function, f"{stem}_checked")
             arguments += [f"device={self._bind(node.device, 'device')}"] if node.device else []
-        callee = self._bind(self._wrap_kernel(node, kernel) if self._wrap_kernel else kernel, stem)
-        if checks_size:  # If the arrays turn out to be large, the op's function shares the call among threads.
-            is_small = " and ".join(f"{name}.size < {LARGE}" for name in unbounded)
-            checked = self._bind(op.function, f"{op.function.__name__}_checked")
-            callee = f"({callee} if {is_small} else {checked})"
+        else:
+            callee = self._bind_kernel(node, kernel, f"{stem}_kernel")
+            unbounded = [expression_for(tensor) for tensor in dict.fromkeys(node.operands) if _may_be_large(tensor)]
+            # If the arrays turn out to be large, the op's function shares the call among threads.
+            if op.is_elementwise and unbounded and not node.device and not self._wrap_kernel:
+                is_small = " and ".join(f"{name}.size < {LARGE}" for name in unbounded)
+                callee = f"({callee} if {is_small} else {self._bind(op.function, f'{stem}_checked')})"
         call = self._write_call(node, callee, arguments)
         if node.functions or not node.results:  # A callee's results already have their dtypes.
             return call

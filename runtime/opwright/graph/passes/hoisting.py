@@ -48,15 +48,13 @@ def _hoist_from_loop(node: Node) -> list[Any] | None:
         return None
     condition, body = (function.copy() for function in call.functions)
     invariants = _find_invariant_nodes(body, may_read=not _writes_variables(call.functions))
-    moved = {invariant for invariant in invariants if invariant.op is not CONST}
+    moved = dict.fromkeys(invariant for invariant in invariants if invariant.op is not CONST)
     if not moved:
         return None
     count = len(call.arguments)
     body.nodes = [kept for kept in body.nodes if kept not in moved]
     body.nodes, used = live_part(body, body.outputs)
-    passed = [
-        tensor for invariant in invariants if invariant in moved for tensor in invariant.results if tensor in used
-    ]
+    passed = [tensor for invariant in moved for tensor in invariant.results if tensor in used]
 
     with TracedFunction(f"{body.name}_entered") as entered:
         state = [entered.parameter(tensor.spec, tensor.node.name) for tensor in call.arguments]

@@ -21,8 +21,8 @@ def _inline_node(node: Node) -> list[Tensor] | None:
         callee = call.functions[0]
     elif (selector := call.selector.constant) is None or not node.is_checked:
         return None
+    elif call.family is IFS:
+        callee = call.functions[not is_true(selector)]
     else:
-        callee = (
-            call.functions[not is_true(selector)] if call.family is IFS else choose_branch(selector, call.functions)
-        )
+        callee = choose_branch(selector, call.functions)
     return splice(open_function(), callee.nodes, dict(zip(callee.inputs, call.arguments, strict=True)), callee.outputs)

@@ -129,7 +129,7 @@ _NEUTRAL = {raw.Mul: 1, raw.Div: 1, raw.RealDiv: 1, raw.Pow: 1, raw.AddV2: -0.0,
 @simplifies(*_NEUTRAL)
 def _drop_neutral_operand(node: Node) -> list[Tensor] | None:
     x, y = node.inputs
-    if x.dtype.kind not in "fiu":  # a complex infinity times one has a NaN part
+    if x.dtype.kind not in "fiu":  # A complex infinity times one has a NaN part.
         return None
     neutral = np.array(_NEUTRAL[node.op.function], x.dtype).tobytes()
     for kept, other in ((x, y), (y, x)) if "commutative" in node.op.traits else ((x, y),):
