@@ -190,6 +190,16 @@ def test_bias_and_batch_norm_fuse_with_the_activation(small_blocks, layout, dtyp
             np.testing.assert_array_equal(found, wanted, strict=True)
 
 
+@pytest.mark.filterwarnings("error")
+def test_a_fused_batch_norm_is_as_quiet_as_its_kernel(small_blocks):
+    def f(x, zeros):
+        return ops.fused_batch_norm_v3(x, zeros, zeros, zeros, zeros, is_training=False).y
+
+    x, zeros = np.full((2, 6, 5, 6), np.inf, "f"), np.zeros(6, "f")
+    assert "fused(" in ow.jit(f).source(x, zeros)
+    np.testing.assert_array_equal(ow.jit(f)(x, zeros), f(x, zeros))
+
+
 def test_a_node_of_unknown_size_uses_the_executor_when_it_is_large(monkeypatch):
     runs, run = [], blocks.Plan.run
     monkeypatch.setattr(blocks.Plan, "run", lambda *arguments: runs.append(1) or run(*arguments))

@@ -5,13 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-import numpy as np
-
 from opwright.core.op import Op, register_in
 from opwright.dispatch import execution
 from opwright.graph.ir import Function, Node, every_node
 from opwright.graph.passes.constant_folding import fold_constants
 from opwright.graph.passes.fusion import has_at_least
+from opwright.graph.passes.lowering import decompose
 from opwright.graph.passes.rewriting import Visitor, avoid_registered_kernels, rewrite
 from opwright_ops import raw
 
@@ -40,24 +39,10 @@ def _applies(node: Node) -> bool:
     return node.op in _rules and node.is_rewritable and has_at_least(node.operands[0], execution.LARGE)
 
 
-def _along_channels(vector: Any, node: Node) -> Any:
-    is_first = node.attrs.get("data_format", "NHWC")[1] == "C"
-    return raw.Reshape(vector, (-1, *[1] * (node.inputs[0].ndim - 2))) if is_first else vector
-
-
-@elementwise_form(raw.BiasAdd, raw.BiasAddV1)
-def _bias(node: Node) -> list[Any]:
-    value, bias = node.inputs
-    return [raw.AddV2(value, _along_channels(bias, node))]
+elementwise_form(raw.BiasAdd)(decompose)
+elementwise_form(raw.BiasAddV1)(lambda node: [raw.AddV2(*node.inputs)])
 
 
 @elementwise_form(raw.FusedBatchNorm, raw.FusedBatchNormV2, raw.FusedBatchNormV3)
 def _batch_norm(node: Node) -> list[Any] | None:
-    if node.attrs["is_training"]:
-        return None
-    x, scale, offset, mean, variance = node.inputs
-    factor = raw.RealDiv(scale, raw.Sqrt(raw.AddV2(variance, node.attrs["epsilon"])))
-    y = raw.Sub(x if x.dtype == mean.dtype else raw.Cast(x, mean.dtype), _along_channels(mean, node))
-    y = raw.AddV2(raw.Mul(y, _along_channels(factor, node)), _along_channels(offset, node))
-    results = [y if y.dtype == x.dtype else raw.Cast(y, x.dtype), mean, variance, mean, variance, np.zeros((), y.dtype)]
-    return results[: len(node.results)]
+    return None if node.attrs["is_training"] else decompose(node)

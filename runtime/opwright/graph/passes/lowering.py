@@ -33,10 +33,8 @@ def lower(function: Function, to: Iterable[Callable[..., Any] | Op] | None = Non
             return None
         if kept is None and not node.is_checked:  # Its own `requires` still have to be tested at run time.
             return None
-        if "quiet" in op.traits:
-            open_function().context = open_function().context._replace(is_quiet=True)
         try:
-            results = flatten(op.split(op.decomposition(*node.inputs, **node.attrs)))
+            results = decompose(node)
         except OpError as error:
             if kept is None:
                 return None
@@ -51,3 +49,11 @@ def lower(function: Function, to: Iterable[Callable[..., Any] | Op] | None = Non
         left = {node.op for node in every_node([function]) if not node.functions} - kept
         if left:
             raise OpValueError(f"these ops have no decomposition: {', '.join(sorted(op.name for op in left))}")
+
+
+def decompose(node: Node) -> list[Any]:
+    """Add the node's decomposition to the function that is being rewritten, and return its results."""
+    assert node.op.decomposition is not None
+    if "quiet" in node.op.traits:
+        open_function().context = open_function().context._replace(is_quiet=True)
+    return flatten(node.op.split(node.op.decomposition(*node.inputs, **node.attrs)))
