@@ -24,6 +24,8 @@ from opwright.graph.control.staging import stage
 from opwright.graph.control_forms import LOOPS, Control, is_invariant
 from opwright.graph.ir import CONST, Function, Node, Tensor, spec_of
 from opwright.graph.passes.dead_code import remove_dead_code
+from opwright.graph.passes.hoisting import find_invariant_nodes
+from opwright.graph.passes.rewriting import make_function
 from opwright.graph.running import interpret
 from opwright.graph.specs import element_shape, without_value
 from opwright.graph.tracing import TracedFunction
@@ -76,26 +78,19 @@ def _split_function(function: Function, places: Collection[int], is_loop: bool) 
     reads = backward.captured
     backward.share_captures(reads)
     at_hand = {tensor for place, tensor in enumerate(parameters) if not is_loop or is_invariant(forward, place)}
-    invariant, fixed = _extract_invariants(forward, at_hand if is_loop else set(), reads)
+    cheap = find_invariant_nodes(forward, _is_cheap) if is_loop else []
+    fixed = {tensor for node in cheap for tensor in node.results}
+    invariant = make_function(f"{function.name}_invariants", parameters, cheap, [t for t in reads if t in fixed])
+    remove_dead_code(invariant)
     saved = [tensor for tensor in reads if tensor not in at_hand and tensor not in fixed]
     forward.outputs += saved
     return _SplitFunction(forward, backward, list(map(tape.owns, outputs)), reads, saved, invariant, sparse)
 
 
-def _extract_invariants(body: Function, given: set[Tensor], reads: list[Tensor]) -> tuple[Function, set[Tensor]]:
-    """The function for those of `reads` that are cheap and the same in every pass, which a loop need not save."""
-    with TracedFunction(f"{body.name}_invariants") as function:
-        parameters = {tensor: function.parameter(tensor.spec) for tensor in body.inputs}
-        known = {tensor: parameter for tensor, parameter in parameters.items() if tensor in given}
-        for node in body.nodes if given else ():
-            is_cheap = node.op is CONST or not {"elementwise", "moves_elements", "linear"}.isdisjoint(node.op.traits)
-            is_pure = not node.is_stateful and not node.functions and len(node.op.outputs) == 1
-            if is_cheap and is_pure and all(tensor in known for tensor in node.operands):
-                function.adopt(node, known)
-    fixed = [tensor for tensor in reads if tensor in known and tensor not in given]
-    function.outputs = [known[tensor] for tensor in fixed]
-    remove_dead_code(function)
-    return function, set(fixed)
+def _is_cheap(node: Node) -> bool:
+    """Whether computing the node again in the backward loop costs less than saving it at every step."""
+    is_pure = not node.is_stateful and not node.functions and len(node.op.outputs) == 1
+    return is_pure and (node.op is CONST or not {"elementwise", "moves_elements", "linear"}.isdisjoint(node.op.traits))
 
 
 def _cotangent_spec(value: Any) -> Spec:

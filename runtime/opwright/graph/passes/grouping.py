@@ -10,8 +10,7 @@ from typing import Any, TypeAlias, TypeVar
 
 from opwright.graph.control_forms import CALLS, Control
 from opwright.graph.ir import CONST, Function, Node, Tensor, every_function
-from opwright.graph.passes.rewriting import rewrite_one, splice
-from opwright.graph.tracing import TracedFunction
+from opwright.graph.passes.rewriting import make_function, rewrite_one
 
 Item = TypeVar("Item")
 Key: TypeAlias = Callable[[Node], Hashable | None]
@@ -153,8 +152,5 @@ def _outline(nodes: list[Node], exported: set[Tensor], name: str) -> tuple[Funct
     outer = dict.fromkeys(tensor for node in nodes for tensor in node.operands if tensor.node not in inside)
     arguments = [tensor for tensor in outer if tensor.node.op is not CONST]
     results = [tensor for node in nodes for tensor in node.results if tensor in exported]
-    with TracedFunction(name) as callee:
-        tensors = {tensor: callee.parameter(tensor.spec, tensor.node.name) for tensor in arguments}
-        constants = [tensor.node for tensor in outer if tensor.node.op is CONST]
-        callee.outputs = splice(callee, constants + nodes, tensors, results)
-    return callee, arguments, results
+    constants = [tensor.node for tensor in outer if tensor.node.op is CONST]
+    return make_function(name, arguments, constants + nodes, results), arguments, results

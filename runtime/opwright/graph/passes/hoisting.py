@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 from opwright.core.dtypes import RESOURCE
-from opwright.core.tracers import unflatten
 from opwright.graph.control_forms import IFS, LOOPS, Control, is_invariant
-from opwright.graph.ir import CONST, Function, Node, Tensor, every_node
+from opwright.graph.ir import CONST, Function, Node, every_node
 from opwright.graph.passes.dead_code import live_part
-from opwright.graph.passes.rewriting import open_function, rewrite, splice
+from opwright.graph.passes.rewriting import make_function, open_function, rewrite, splice
 from opwright.graph.tracing import TracedFunction
 
 
@@ -31,12 +31,12 @@ def _writes_variables(functions: tuple[Function, ...]) -> bool:
     )
 
 
-def _find_invariant_nodes(body: Function, may_read: bool) -> list[Node]:
+def find_invariant_nodes(body: Function, is_movable: Callable[[Node], bool]) -> list[Node]:
+    """Return the movable nodes of a loop's body whose operands are the same at every iteration."""
     fixed = {tensor for place, tensor in enumerate(body.inputs) if is_invariant(body, place)}
     nodes = []
     for node in body.nodes:
-        is_movable = not node.is_stateful or (may_read and "reads_state" in node.op.traits)
-        if is_movable and fixed.issuperset(node.operands):
+        if is_movable(node) and fixed.issuperset(node.operands):
             nodes.append(node)
             fixed.update(node.results)
     return nodes
@@ -46,28 +46,26 @@ def _hoist_from_loop(node: Node) -> list[Any] | None:
     call = Control.at(node)
     if call is None or call.family is not LOOPS or call.functions[0].is_stateful:
         return None
-    condition, body = (function.copy() for function in call.functions)
-    invariants = _find_invariant_nodes(body, may_read=not _writes_variables(call.functions))
-    moved = dict.fromkeys(invariant for invariant in invariants if invariant.op is not CONST)
+    condition, body = call.functions
+    may_read = not _writes_variables(call.functions)
+    invariants = find_invariant_nodes(body, lambda n: not n.is_stateful or (may_read and "reads_state" in n.op.traits))
+    moved = {invariant for invariant in invariants if invariant.op is not CONST}
     if not moved:
         return None
-    count = len(call.arguments)
-    body.nodes = [kept for kept in body.nodes if kept not in moved]
-    body.nodes, used = live_part(body, body.outputs)
-    passed = [tensor for invariant in moved for tensor in invariant.results if tensor in used]
-
+    live, used = live_part(body, body.outputs, lambda each, _: [] if each in moved else each.operands)
+    kept = [each for each in live if each not in moved]
+    # The results that the rest of the body reads become further variables of the loop.
+    passed = [tensor for each in live if each in moved for tensor in each.results if tensor in used]
+    shortened = (
+        make_function(condition.name, [*condition.inputs, *passed], condition.nodes, condition.outputs),
+        make_function(body.name, [*body.inputs, *passed], kept, [*body.outputs, *passed]),
+    )
     with TracedFunction(f"{body.name}_entered") as entered:
         state = [entered.parameter(tensor.spec, tensor.node.name) for tensor in call.arguments]
         values = splice(entered, invariants, dict(zip(body.inputs, state, strict=True)), passed)
-        parameters: dict[Tensor, Tensor] = {tensor: body.parameter(tensor.spec, tensor.node.name) for tensor in passed}
-        for tensor in passed:
-            condition.parameter(tensor.spec, tensor.node.name)
-        for kept in body.nodes:
-            kept.inputs = unflatten([parameters.get(tensor, tensor) for tensor in kept.operands], kept.inputs)
-        body.outputs = [parameters.get(tensor, tensor) for tensor in (*body.outputs, *passed)]
-        entered.outputs = Control(LOOPS, None, state + values, (condition, body)).run(node.name)[:count]
+        entered.outputs = Control(LOOPS, None, state + values, shortened).run(node.name)[: len(state)]
     with TracedFunction(f"{body.name}_skipped") as skipped:
         skipped.outputs = [skipped.parameter(tensor.spec, tensor.node.name) for tensor in call.arguments]
-    first = call.functions[0].copy()
+    first = condition.copy()
     [runs] = splice(open_function(), first.nodes, dict(zip(first.inputs, call.arguments, strict=True)), first.outputs)
     return Control(IFS, runs, call.arguments, (entered, skipped)).run()

@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 from opwright.core.tracers import staging_trace, unflatten
 from opwright.dispatch.conversion import as_operand
 from opwright.graph.ir import Context, Function, Node, Tensor, every_function
+from opwright.graph.tracing import TracedFunction
 
 Visitor: TypeAlias = Callable[[Node], Sequence[Any] | None]
 """Returns `None` to keep a node, or else a value for each of its results. It may call ops to make them."""
@@ -66,6 +67,14 @@ def splice(
     for node in nodes:
         into.adopt(node, tensors)
     return [tensors[tensor] for tensor in outputs]
+
+
+def make_function(name: str, inputs: Sequence[Tensor], nodes: Sequence[Node], outputs: Sequence[Tensor]) -> Function:
+    """Return a new function that computes `outputs` from `inputs` by copies of `nodes`."""
+    with TracedFunction(name) as function:
+        parameters = {tensor: function.parameter(tensor.spec, tensor.node.name) for tensor in inputs}
+        function.outputs = splice(function, nodes, parameters, outputs)
+    return function
 
 
 def open_function() -> Function:
