@@ -1,3 +1,4 @@
+import pickle
 import shutil
 import threading
 
@@ -96,6 +97,17 @@ def test_many_feed_shapes_and_threads():
     for thread in threads:
         thread.join()
     assert not wrong
+
+
+def test_only_the_latest_plans_are_kept_and_none_is_pickled():
+    root = ow.Scope()
+    x = root.placeholder("float64", [], name="x")
+    for number in range(70):
+        assert root.graph.run(x + number, {x: 1}) == 1 + number
+    assert len(root.graph.plans) == 64
+    copy = pickle.loads(pickle.dumps(root.graph))
+    assert not copy.plans
+    assert copy.run(["AddV2_3", "^AddV2"], {"x": 1}) == [4, None]
 
 
 def test_variables_persist_and_control_dependencies_order_them():

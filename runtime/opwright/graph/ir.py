@@ -389,10 +389,6 @@ class Function(Graph):
             self._is_stateful = any(node.is_stateful for node in self.nodes)
         return self._is_stateful
 
-    def find_last_uses(self) -> dict[Tensor, Node | None]:
-        """Return the last node that reads each tensor. An output has `None`, and an unused tensor no entry."""
-        return {tensor: node for node in self.nodes for tensor in node.operands} | dict.fromkeys(self.outputs)
-
     def copy(self, copies: dict[Function, Any] | None = None) -> Self:
         """Return a copy that passes can change. Its callees are copied too, once each however often they are used."""
         copies = {} if copies is None else copies
@@ -444,6 +440,11 @@ def every_function(roots: Iterable[Function]) -> list[Function]:
 def every_node(roots: Iterable[Function]) -> Iterator[Node]:
     """Yield the nodes of `roots` and of all the functions that they call."""
     return (node for function in every_function(roots) for node in function.nodes)
+
+
+def find_last_uses(function: Function) -> dict[Tensor, Node | None]:
+    """Return the last node that reads each tensor. An output has `None`, and an unused tensor no entry."""
+    return {tensor: node for node in function.nodes for tensor in node.operands} | dict.fromkeys(function.outputs)
 
 
 def set_compiler(roots: Iterable[Function], compiler: Compiler | None) -> None:

@@ -13,7 +13,7 @@ from opwright.core.tracers import Trace, Tracer, flatten, get_open_traces, stagi
 from opwright.dispatch.cross_thread import is_tracing_elsewhere, open_monitors
 from opwright.dispatch.execution import is_watched
 from opwright.dispatch.registration import forget_on_registration
-from opwright.graph.ir import CONST, Function, Node, Tensor, spec_of
+from opwright.graph.ir import CONST, Function, Node, Tensor, find_last_uses, spec_of
 
 
 def call(function: Function, arguments: Sequence[Any]) -> list[Any]:
@@ -60,7 +60,7 @@ def get_program(function: Function) -> Any:
 def interpret(function: Function, arguments: Sequence[Any]) -> list[Any]:
     """Call each node's op in turn, so that whatever traces the arguments sees every one."""
     values: dict[Tensor, Any] = dict(zip(function.inputs, arguments, strict=True))
-    last_use, building = function.find_last_uses(), staging_trace()
+    last_use, building = find_last_uses(function), staging_trace()
     for node in function.nodes:
         if node.op is CONST:
             values[node.results[0]] = node.attrs["value"]

@@ -22,7 +22,7 @@ from opwright.core.ownership import copy_if_shared
 from opwright.core.tracers import flatten, unflatten
 from opwright.dispatch.execution import LARGE
 from opwright.dispatch.kernels import cast, cast_outputs, kernel_for
-from opwright.graph.ir import CONST, Function, Node, Tensor, every_function
+from opwright.graph.ir import CONST, Function, Node, Tensor, every_function, find_last_uses
 from opwright.graph.shortcuts import Shortcut, Transposed, shortcut_for
 from opwright.system.float_warnings import silent_context
 
@@ -114,7 +114,7 @@ class _Emitter:
         """Append the `def` for one function."""
         variables = _Variables()
         constants = {node.results[0]: node.attrs["value"] for node in function.nodes if node.op is CONST}
-        last_use = function.find_last_uses()
+        last_use = find_last_uses(function)
 
         def expression_for(value: Any) -> str:
             if value is None or type(value) is list:
