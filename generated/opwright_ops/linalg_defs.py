@@ -1316,6 +1316,39 @@ SCIPY_EIGENVECTORS = rt.Op(
 )
 
 
+# ScipySingularVectors, defined at linalg/scipy_factorizations.yaml:63
+def scipy_singular_vectors_decomposition(input: Any) -> Any:
+    return _raw.Svd(input).u
+
+
+def scipy_singular_vectors_kernel(input: Any) -> Any:
+    return _linalg_scipy_factorizations.find_singular_vectors(input)
+
+
+def scipy_singular_vectors_shape(input: Any) -> Any:
+    return input.shape[:-1] + (rt.shapes.minimum(input.shape[-2], input.shape[-1]),)
+
+
+SCIPY_SINGULAR_VECTORS = rt.Op(
+    name="ScipySingularVectors",
+    category="linalg",
+    location="linalg/scipy_factorizations.yaml:63",
+    inputs=(rt.Argument("input", "T"),),
+    outputs=(rt.Argument("u", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64", "complex"), inferred=True),),
+    traits=("batchwise", "quiet", "surrogate_gradient", "extension"),
+    kernel=scipy_singular_vectors_kernel,
+    decomposition=scipy_singular_vectors_decomposition,
+    requires=(
+        rt.Requirement("the last two axes must form matrices", lambda input: input.ndim >= 2),
+    ),
+    shape=scipy_singular_vectors_shape,
+    gradient=lambda: _gradients.SCIPY_SINGULAR_VECTORS,
+    samples=lambda: [{"input": {"value": [[3.0, 0.0, 0.0], [0.0, 1.0, 0.0]]}}],
+    externals=("opwright.kernels.linalg.scipy_factorizations:find_singular_vectors",),
+)
+
+
 # SelfAdjointEigV2, defined at linalg/factorizations.yaml:111
 class SelfAdjointEigV2Output(NamedTuple):
     e: rt.Array

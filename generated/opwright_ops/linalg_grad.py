@@ -296,6 +296,12 @@ SCIPY_EIGENVECTORS: rt.Gradient = (
 )
 
 
+# ScipySingularVectors, defined at linalg/scipy_factorizations.yaml:63
+SCIPY_SINGULAR_VECTORS: rt.Gradient = (
+    None,
+)
+
+
 # SelfAdjointEigV2, defined at linalg/factorizations.yaml:111
 def self_adjoint_eig_v2_vjp_input(grad: Any, input: Any, e: Any, v: Any, compute_v: Any) -> Any:
     return _linalg_factorizations.hermitian_eig_gradient(grad, input, e, v, compute_v)

@@ -47,6 +47,7 @@ from .linalg_defs import (
     QrOutput,
     RICCATI_SOLVE,
     SCIPY_EIGENVECTORS,
+    SCIPY_SINGULAR_VECTORS,
     SELF_ADJOINT_EIG_V2,
     SelfAdjointEigV2Output,
     STRICT_CHOLESKY,
@@ -1000,6 +1001,29 @@ def scipy_eigenvectors(
 
 
 rt.implements(scipy_eigenvectors, SCIPY_EIGENVECTORS)
+
+
+def scipy_singular_vectors(input: rt.NumericOperand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Finds the left singular vectors of a matrix, with the signs that `scipy.linalg.svd` gives them.
+
+    Args:
+        input (T): A matrix or a stack of them, `[..., m, n]`.
+
+    Returns:
+        u (T): The vectors as columns, `[..., m, min(m, n)]`.
+
+    Dtypes:
+        T: float32, float64, complex
+
+    Requires:
+        the last two axes must form matrices
+
+    Op `ScipySingularVectors`, defined at linalg/scipy_factorizations.yaml:63.
+    """
+    return SCIPY_SINGULAR_VECTORS.call(input, name, device)
+
+
+rt.implements(scipy_singular_vectors, SCIPY_SINGULAR_VECTORS)
 
 
 def self_adjoint_eig_v2(

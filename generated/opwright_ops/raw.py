@@ -247,6 +247,7 @@ if typing.TYPE_CHECKING:
     Qr = linalg_ops.qr
     RiccatiSolve = linalg_ops.riccati_solve
     ScipyEigenvectors = linalg_ops.scipy_eigenvectors
+    ScipySingularVectors = linalg_ops.scipy_singular_vectors
     SelfAdjointEigV2 = linalg_ops.self_adjoint_eig_v2
     StrictCholesky = linalg_ops.strict_cholesky
     Svd = linalg_ops.svd
@@ -952,6 +953,7 @@ else:
             "Qr": "linalg_ops:qr",
             "RiccatiSolve": "linalg_ops:riccati_solve",
             "ScipyEigenvectors": "linalg_ops:scipy_eigenvectors",
+            "ScipySingularVectors": "linalg_ops:scipy_singular_vectors",
             "SelfAdjointEigV2": "linalg_ops:self_adjoint_eig_v2",
             "StrictCholesky": "linalg_ops:strict_cholesky",
             "Svd": "linalg_ops:svd",

@@ -60,3 +60,20 @@ ops:
     gradient: none
     samples:
       - {input: [[3.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 2.0]], first: 0, last: 2}
+  ScipySingularVectors:
+    summary: Finds the left singular vectors of a matrix, with the signs that `scipy.linalg.svd` gives them.
+    inputs:
+      input: {type: T, description: "A matrix or a stack of them, `[..., m, n]`."}
+    outputs:
+      u: {type: T, description: "The vectors as columns, `[..., m, min(m, n)]`."}
+    attrs: {T: *T}
+    traits: [batchwise, quiet, surrogate_gradient, extension]
+    requires:
+      rank(input) >= 2: the last two axes must form matrices
+    python: {hidden: true}
+    shape: shape(input)[:-1] + (min(shape(input)[-2], shape(input)[-1]),)
+    kernel: kernels.find_singular_vectors(input)
+    decomposition: Svd(input).u
+    gradient: none
+    samples:
+      - {input: [[3.0, 0.0, 0.0], [0.0, 1.0, 0.0]]}

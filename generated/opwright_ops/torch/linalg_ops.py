@@ -41,6 +41,7 @@ from ..linalg_defs import (
     QR,
     RICCATI_SOLVE,
     SCIPY_EIGENVECTORS,
+    SCIPY_SINGULAR_VECTORS,
     SELF_ADJOINT_EIG_V2,
     STRICT_CHOLESKY,
     SVD,
@@ -1092,6 +1093,31 @@ def scipy_eigenvectors(
 
 
 _adapter.implements(scipy_eigenvectors, SCIPY_EIGENVECTORS)
+
+
+def scipy_singular_vectors(
+    input: torch.Tensor | rt.NumericOperand, *, name: str | None = None, device: str | None = None
+) -> torch.Tensor:
+    """Finds the left singular vectors of a matrix, with the signs that `scipy.linalg.svd` gives them.
+
+    Args:
+        input (T): A matrix or a stack of them, `[..., m, n]`.
+
+    Returns:
+        u (T): The vectors as columns, `[..., m, min(m, n)]`.
+
+    Dtypes:
+        T: float32, float64, complex
+
+    Requires:
+        the last two axes must form matrices
+
+    Op `ScipySingularVectors`, defined at linalg/scipy_factorizations.yaml:63.
+    """
+    return _adapter.call(SCIPY_SINGULAR_VECTORS, input, name, device)
+
+
+_adapter.implements(scipy_singular_vectors, SCIPY_SINGULAR_VECTORS)
 
 
 def self_adjoint_eig_v2(

@@ -212,6 +212,15 @@ linalg("inv")(
 linalg("det")(lambda d: call(square(d)))
 linalg("expm cosm sinm coshm sinhm")(lambda d: call(Traced(noise(d, *d.choice((), (2,)), *[d.integer(1, 4)] * 2))))
 linalg("sqrtm logm")(lambda d: call(Traced(dominant(d, *sizes(d)))))
+
+
+def as_typed_norm(function, a, *args, **kwargs):
+    """Some norms come straight from LAPACK as Python floats, which have no dtype of their own."""
+    result = function(a, *args, **kwargs)
+    return a.real.dtype.type(result) if type(result) is float else result
+
+
+SPECIFIED_PARTS["scipy.linalg.norm"] = as_typed_norm
 linalg("norm")(
     lambda d: call(rectangular(d), d.choice(None, 1, 2, np.inf, "fro"), axis=d.maybe((-2, -1), -1), keepdims=d.flag())
 )

@@ -77,9 +77,14 @@ def draw_pair(d, least=1, most=3, dtypes=NUMBERS):
     return d.array(shape, dtypes), d.operand(other, dtypes)
 
 
-row("convolve correlate", "scipy.signal.")(
-    lambda d: call(*draw_pair(d), mode=draw_mode(d), method=d.maybe("direct", "auto"))
-)
+@row("convolve correlate", "scipy.signal.")
+def convolve(d):
+    pair, mode, method = draw_pair(d), draw_mode(d), d.maybe("direct", "auto")
+    # If SciPy chooses the FFT, it transforms a float32 operand in single precision, although the result is double.
+    is_single = any(getattr(each, "dtype", None) == np.float32 for each in pair)
+    return call(*pair, mode=mode, method="direct" if is_single else method)
+
+
 row("fftconvolve oaconvolve", "scipy.signal.")(
     lambda d: call(*draw_pair(d, dtypes=["float64", "complex128"]), mode=draw_mode(d), axes=d.rarely(0, -1, (0, 1)))
 )

@@ -59,3 +59,17 @@ def test_eig_has_scipys_dtypes_under_a_derivative(matrix, dtype):
 def test_the_other_problems_of_eig_are_refused(options):
     with pytest.raises(ow.TracerError, match=r"scipy\.linalg\.eig with these arguments"):
         ow.vjp(lambda a: linalg.eig(a, **options), DEFINITE)
+
+
+@pytest.mark.parametrize("shape", [(3, 4), (4, 3), (6, 6)])
+def test_single_precision_vectors_have_scipys_signs(shape):
+    """A few matrices in a hundred get other signs from NumPy's routines, which compute in double precision."""
+    noise = np.random.default_rng(0).uniform(-0.5, 0.5, (2000, *shape))
+    matrices = (noise + np.eye(*shape) * np.arange(2, 2 + 2 * shape[1], 2)).astype(np.float32)
+
+    def find_vectors(module, a):
+        return [*module.svd(a), module.eigh(a[:, :3, :3], driver="evd")[1]]
+
+    found = ow.vjp(lambda a: find_vectors(linalg, a), matrices)[0]
+    for ours, theirs in zip(found, find_vectors(scipy.linalg, matrices), strict=True):
+        np.testing.assert_allclose(ours, theirs, atol=1e-3)

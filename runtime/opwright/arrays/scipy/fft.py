@@ -13,7 +13,7 @@ from opwright.arrays.numpy.functions.fourier import invert_norm, resize_rows
 from opwright.arrays.numpy.promotion import look_up_option
 from opwright.arrays.scipy.checks import as_single_or_wider
 from opwright.arrays.scipy.table import implements
-from opwright.core.errors import OpValueError
+from opwright.core.errors import OpTypeError, OpValueError
 from opwright.rules import formulas
 from opwright_ops import raw
 
@@ -54,6 +54,8 @@ def _register_fourier(name: str, transform_axes: Callable[..., Any]) -> None:
         x: Any, s: Any = None, axes: Any = None, norm: Any = None, overwrite_x: bool = False, workers: Any = None
     ) -> Any:
         x = as_single_or_wider(x)
+        if x.dtype.kind == "c" and name in ("rfft", "ihfft"):
+            raise OpTypeError("x must be a real sequence")
         steps = _read_axes(x, s, axes)
         if not steps and name not in ("fft", "ifft"):
             raise OpValueError("at least 1 axis must be transformed")

@@ -35,3 +35,10 @@ def find_eigenvectors(matrices: Array, first: int, last: int, lower: bool, drive
     subset = None if count == matrices.shape[-1] else (first, last)
     vectors: Array = _scipy.eigh(matrices, lower=lower, driver=driver, subset_by_index=subset)[1]
     return vectors
+
+
+def find_singular_vectors(matrices: Array) -> Array:
+    if not matrices.size:
+        return matrices[..., : matrices.shape[-2]]
+    vectors: Array = _scipy.svd(np.nan_to_num(matrices, posinf=0, neginf=0), full_matrices=False)[0]
+    return vectors

@@ -80,10 +80,29 @@ def qr(a: Any, *, mode: str = "full", check_finite: bool = True) -> Any:
     return (r,) if mode == "r" else (q, r)
 
 
+def _is_double(a: Any) -> bool:
+    """NumPy factorizes in double precision, and SciPy in the matrix's own. Rounding can change a vector's sign."""
+    return bool(np.finfo(a.dtype).bits == 64)
+
+
+def _compare_signs(ours: Any, theirs: Any) -> Any:
+    """For each column, the sign that turns our vector into SciPy's."""
+    overlaps = np.sum(conj(strip_derivatives(ours)) * theirs, -2, keepdims=True)
+    return np.where(overlaps.real < 0, -1, 1).astype(ours.dtype)
+
+
 @implements("linalg.svd")
 def svd(a: Any, full_matrices: bool = True, compute_uv: bool = True, *, check_finite: bool = True) -> Any:
     a = as_matrices(a, check_finite, square=False)
-    return tuple(np.linalg.svd(a, full_matrices)) if compute_uv else np.linalg.svdvals(a)
+    if not compute_uv:
+        return np.linalg.svdvals(a)
+    u, s, vh = np.linalg.svd(a, full_matrices)
+    if _is_double(a):
+        return u, s, vh
+    count = s.shape[-1]
+    signs = _compare_signs(u[..., :count], raw.ScipySingularVectors(strip_derivatives(a)))
+    u = np.concatenate([u[..., :count] * signs, u[..., count:]], -1)
+    return u, s, np.concatenate([vh[..., :count, :] * signs.mT, vh[..., count:, :]], -2)
 
 
 @implements("linalg.svdvals")
@@ -114,11 +133,10 @@ def _reduce_to_standard(a: Any, factor: Any, kind: int) -> Any:
 def _find_eigenvectors(a: Any, lower: bool, wanted: slice, driver: Any) -> tuple[Any, Any]:
     """NumPy's routine has the derivatives. LAPACK's other routines may differ from it in the sign of a vector."""
     values, vectors = (each[..., wanted] for each in np.linalg.eigh(a, "L" if lower else "U"))
-    if driver == "evd" or not a.size:
+    if (driver == "evd" and _is_double(a)) or not a.size:
         return values, vectors
     theirs = raw.ScipyEigenvectors(strip_derivatives(a), wanted.start, wanted.stop - 1, bool(lower), driver)
-    overlaps = np.sum(conj(strip_derivatives(vectors)) * theirs, -2, keepdims=True)
-    return values, vectors * np.where(overlaps.real < 0, -1, 1).astype(a.dtype)
+    return values, vectors * _compare_signs(vectors, theirs)
 
 
 @implements("linalg.eigh")
