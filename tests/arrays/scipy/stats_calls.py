@@ -36,7 +36,9 @@ def call_univariate(name, method, d):
         others = {"loc": d.maybe(0, 1)}
         point = d.generator.integers(-1, 6, shape) / d.choice(1, 1, 1, 2)
     else:
-        others = {"loc": d.maybe(0.5, Traced(parameter(-1, 1))), "scale": Traced(parameter(0.5, 2))}
+        # Far out SciPy's Gompertz tail underflows before its logarithm is taken. `test_stats.py` has the true value.
+        least_scale = 1.5 if (name, method) == ("gompertz", "logsf") else 0.5
+        others = {"loc": d.maybe(0.5, Traced(parameter(-1, 1))), "scale": Traced(parameter(least_scale, 2))}
         point = uniform(d, *((0.05, 0.95) if method in ("ppf", "isf") else d.choice((1.1, 1.5), (-2, 4))), shape)
         if d.values == "special":
             point = np.where(d.generator.random(shape) < 0.3, np.nan, point)

@@ -90,3 +90,7 @@ def test_a_singular_covariance_confines_the_density_to_its_range():
 
     x = np.array([[1.0, 1.0], [1.0, 0.0]])
     np.testing.assert_allclose(ow.jit(lambda x: log_density(stats, x))(x), log_density(scipy.stats, x))
+
+
+def test_the_logarithm_of_a_gompertz_tail_does_not_underflow():
+    np.testing.assert_allclose(ow.value_and_grad(stats.gompertz.logsf)(8.0, 1.0), [-np.expm1(8), -np.exp(8)])
