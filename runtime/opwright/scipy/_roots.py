@@ -50,10 +50,19 @@ def follow_root(function: Callable[[Any], Any], root: Any, is_elementwise: bool)
     slope = as_plain(jvp(evaluate, (root,), (np.ones_like(root),))[1] if is_elementwise else jacobian(evaluate)(root))
     if not np.all(np.isfinite(slope)) or (is_elementwise and not np.all(slope)):
         raise OpValueError("the root has no derivative, since the function's slope there is zero or not finite")
+
+    def find_step(error: Any) -> Any:
+        return error / slope if is_elementwise else np.linalg.solve(slope, error)
+
     x, leftover = root, as_plain(residual)
+    # A search that fails only warns or sets a flag, and one that meets a jump reports success. Neither point is a root.
+    if not np.all(np.abs(find_step(leftover)) <= 0.01 * np.maximum(np.abs(root), 1)):
+        raise OpValueError(
+            "the search ended away from a root, so its result has no derivative; check that it converges"
+        )
     while isinstance(inner, ValueTracer):  # There is one of these for each open derivative.
         error = (residual if x is root else evaluate(x)) - leftover
-        x, inner = x - (error / slope if is_elementwise else np.linalg.solve(slope, error)), inner.value
+        x, inner = x - find_step(error), inner.value
     return wrap(x)
 
 

@@ -68,6 +68,8 @@ def test_a_search_without_traced_values_is_scipys_own(transform):
     [
         (ow.jit(lambda p: optimize.brentq(cube_gap, 0, 9, p)), ow.TracerError, "needs values"),
         (ow.grad(lambda p: optimize.brentq(cube_gap, 0, 9, p - 1)), ValueError, "no derivative"),
+        (ow.grad(lambda p: optimize.root(lambda x: np.cosh(x - 1) + p, [3.0]).x[0]), ValueError, "away from a root"),
+        (ow.grad(lambda p: optimize.brentq(lambda x: x + np.sign(x - p) - 1, 0, 3)), ValueError, "away from a root"),
         (ow.grad(lambda p: optimize.newton(lambda x: x * x + p, 1j).imag), ow.TracerError, "only real roots"),
     ],
 )
