@@ -222,3 +222,8 @@ def test_vmap_beside_a_value_of_unknown_rank():
     results = ow.vmap(lambda row: (row * scale, scale))(rows)
     products, scales = root.graph.run(results, {rows: np.ones((2, 3)), scale: [1, 2, 3]})
     assert products.tolist() == scales.tolist() == [[1, 2, 3]] * 2
+
+
+def test_writing_a_tensor_into_a_plain_array_says_what_to_do():
+    with pytest.raises(ow.TracerError, match=r"opwright\.numpy"), ow.Scope() as scope:
+        np.zeros(3)[0] = scope.placeholder("float64", [])

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import re
 from collections.abc import Sequence
+from types import TracebackType
 from typing import Any, Self
 
 from opwright.backends.numpy.compiler import compile_function
@@ -89,5 +90,5 @@ class Scope:
         return restore
 
     @restores_if_interrupted(_save_state)
-    def __exit__(self, *exception: object) -> None:
-        self._exits.pop().close()
+    def __exit__(self, kind: type[BaseException] | None, error: BaseException | None, at: TracebackType | None) -> None:
+        self._exits.pop().__exit__(kind, error, at)

@@ -45,8 +45,10 @@ class NamedGraph(GraphBuilder):
 
     @closes_if_interrupted
     def __exit__(self, *exception: object) -> None:
-        super().__exit__()
-        self.active = True  # Unlike the tracers of a transform, its tensors stay usable after the block.
+        try:
+            super().__exit__(*exception)
+        finally:
+            self.active = True  # Unlike the tracers of a transform, its tensors stay usable after the block.
 
     def add(self, *arguments: Any, **keywords: Any) -> Node:
         node = super().add(*arguments, **keywords)
