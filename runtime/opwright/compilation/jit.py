@@ -37,7 +37,7 @@ from opwright.dispatch.conversion import as_traceable
 from opwright.dispatch.execution import watchers
 from opwright.dispatch.registration import forget_on_registration
 from opwright.graph import running
-from opwright.graph.ir import Function, every_function, set_compiler, spec_of
+from opwright.graph.ir import Function, every_node, set_compiler, spec_of
 from opwright.graph.tracing import TracedFunction, name_of, trace
 from opwright.system.fork_safety import fork_safe_lock
 
@@ -230,11 +230,10 @@ def _run(function: Function, arguments: list[Any]) -> tuple[Any, list[Any]]:
 def _writes_what_others_read(function: Function) -> bool:
     """Whether it changes state, and uses a variable that other threads read, and only read, while it was traced."""
     calls = function.foreign_calls
-    nodes = (node for callee in every_function([function]) for node in callee.nodes)
     return (
         all(call.is_read for call in calls)
         and any(call.handle is value for call in calls for value in function.captured)
-        and any(node.op.is_stateful and not node.op.outputs for node in nodes)
+        and any(node.op.is_stateful and not node.op.outputs for node in every_node([function]))
     )
 
 

@@ -18,7 +18,7 @@ from opwright.core.tracers import Tracer
 from opwright.dispatch.conversion import as_operand
 from opwright.frameworks.adapter import Adapter
 from opwright.frameworks.computations import Computation
-from opwright.graph.ir import Function, every_function
+from opwright.graph.ir import Function, every_node
 from opwright.graph.tracing import name_of
 
 
@@ -101,7 +101,7 @@ class FunctionCall(Computation):
         graph = super().trace(specs)
         if any(isinstance(value, Tracer) for value in graph.captured):
             raise TracerError(f"{self.name} uses a value that one of Opwright's own transforms is following")
-        for node in (node for each in every_function([graph]) for node in each.nodes):
+        for node in every_node([graph]):
             uses_variable = any(tensor.dtype == RESOURCE for tensor in node.operands)
             has_effect = node.op.is_stateful and not node.functions and "reads_state" not in node.op.traits
             if has_effect and (uses_variable or "random" in node.op.traits):

@@ -12,7 +12,7 @@ from opwright.core.errors import TracerError
 from opwright.core.inference import Spec
 from opwright.core.tracers import unflatten
 from opwright.frameworks.computations import Batched, Computation, Derivative, OpCall, make_op_call
-from opwright.graph.ir import Function, Node, Tensor, every_function
+from opwright.graph.ir import Function, Node, Tensor, every_node
 
 
 class Step(NamedTuple):
@@ -75,7 +75,7 @@ def make_plan(computation: Computation, specs: Sequence[Spec], check: Callable[[
 
 def has_surrogate_gradient(graph: Function) -> bool:
     """Whether differentiating its primitives would give something other than the derivative of its definitions."""
-    ops = {node.op for function in every_function([graph]) for node in function.nodes}
+    ops = {node.op for node in every_node([graph])}
     return any(op.bindings.gradient or {"surrogate_gradient", "gradient_only"} & set(op.traits) for op in ops)
 
 

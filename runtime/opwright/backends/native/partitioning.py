@@ -13,9 +13,8 @@ from opwright.backends.primitives import Block, IrreducibleError, Value
 from opwright.backends.primitives.reduction import add_parameter, get_spec, reduce_node
 from opwright.core.dtypes import VARIANT
 from opwright.core.inference import Spec
-from opwright.graph.control_forms import CALLS, Control
 from opwright.graph.ir import CONST, Function, Node, Tensor, every_function
-from opwright.graph.passes.grouping import replace_groups
+from opwright.graph.passes.grouping import call_group, replace_groups
 
 _MOST_NODES = 2000
 """LLVM's time grows faster than the length of a function, so a longer stretch of nodes is compiled in several parts."""
@@ -67,7 +66,7 @@ def _divide(function: Function, found: Partition, is_top: bool) -> None:
             found.programs[callee] = _reduce_whole(callee)
         except IrreducibleError as error:
             found.left_out.update({node: str(error) for node in callee.nodes if node.op is not CONST})
-        return Control(CALLS, None, arguments, (callee,)).run("call")
+        return call_group(callee, arguments)
 
     replace_groups(function, keys.get, call, takes_control=True)
     # The parts have their own copies of the constants. A part whose results are unused stays, as it checks values.

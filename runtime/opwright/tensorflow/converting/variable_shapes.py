@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from opwright.core.inference import Spec
 from opwright.core.tracers import Handle
 from opwright.graph import passes
-from opwright.graph.ir import Function, Tensor, every_function
+from opwright.graph.ir import Function, Tensor, every_node
 from opwright.graph.passes.simplifying import can_reshape_variable
 from opwright.kernels.resource_variable.lifecycle import VariableHandle
 
@@ -31,7 +31,7 @@ def assumes_old_shape(function: Function) -> bool:
 
 
 def _can_reshape(function: Function) -> bool:
-    return any(can_reshape_variable(node) for each in every_function([function]) for node in each.nodes)
+    return any(map(can_reshape_variable, every_node([function])))
 
 
 def _captured_variables(function: Function) -> Iterator[tuple[Tensor, Handle]]:
