@@ -53,7 +53,9 @@ def _holds_bare_tracer(values: Any) -> bool:
 def _wrap_for_user(result: Any) -> Any:
     if isinstance(result, Tracer):
         return result.for_user()
-    return trees.map_leaves(_wrap_for_user, result) if isinstance(result, (tuple, list)) else result
+    if isinstance(result, tuple):
+        return tuple.__new__(type(result), map(_wrap_for_user, result))
+    return list(map(_wrap_for_user, result)) if type(result) is list else result
 
 
 def returning_bare_tracers(function: Callable[..., Any]) -> Callable[..., Any]:
