@@ -89,4 +89,7 @@ def logsumexp(d):
     shape = tuple(size or 1 for size in d.shape()) if d.chance(0.9) else (0,)  # SciPy trips over other empty arrays.
     dtypes = ["float64", "float64", "float32", "int64", *["complex128"] * (d.values == "generic")]
     weights = d.maybe(d.operand(d.like(shape), dtypes), between(d, *POSITIVE, shape))
-    return call(d.array(shape, dtypes), axis=d.any_axes(shape), b=weights, keepdims=d.flag(), return_sign=d.flag())
+    a, axis = d.array(shape, dtypes), d.any_axes(shape)
+    if shape == (0,) and axis == ():  # SciPy makes one element out of none here.
+        axis = None
+    return call(a, axis=axis, b=weights, keepdims=d.flag(), return_sign=d.flag())

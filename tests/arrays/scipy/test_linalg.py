@@ -73,3 +73,8 @@ def test_single_precision_vectors_have_scipys_signs(shape):
     found = ow.vjp(lambda a: find_vectors(linalg, a), matrices)[0]
     for ours, theirs in zip(found, find_vectors(scipy.linalg, matrices), strict=True):
         np.testing.assert_allclose(ours, theirs, atol=1e-3)
+
+
+def test_solve_names_an_unknown_structure_before_anything_else():
+    with pytest.raises(ValueError, match="assume_a"):
+        ow.vjp(lambda a: linalg.solve(a, np.ones(2), assume_a="wrong", transposed=True), 1j * np.eye(2))

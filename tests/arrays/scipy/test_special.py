@@ -39,3 +39,11 @@ def test_logsumexp_ignores_masked_terms_and_does_not_overflow():
 def test_logsumexp_of_no_terms_has_the_sign_that_scipy_gives():
     found = ow.vjp(lambda x: special.logsumexp(x, 0, return_sign=True), np.empty((0, 2)))[0]
     np.testing.assert_array_equal(found, [[-np.inf, -np.inf], [-1, -1]])
+
+
+def test_logsumexp_over_no_axes_keeps_an_empty_shape():
+    assert ow.vjp(lambda x: special.logsumexp(x, ()), np.empty(0))[0].shape == (0,)
+
+
+def test_spence_is_undefined_at_infinity_as_in_scipy():
+    np.testing.assert_array_equal(ow.vjp(special.spence, np.array([1, np.inf]))[0], [0, np.nan])

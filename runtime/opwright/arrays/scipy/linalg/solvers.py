@@ -71,13 +71,13 @@ def solve(
 ) -> Any:
     a, b = as_lapack_operands(a, b, check_finite=check_finite)
     a, b = check_matrices(at_least_matrix(a)), b if b.ndim else b[None]
+    look_up_option("assume_a", assume_a, _STRUCTURES)
     if transposed:
         if a.dtype.kind == "c":
             raise NotImplementedError("scipy.linalg.solve cannot solve the transposed system of a complex matrix")
         flipped = {"upper triangular": "lower triangular", "lower triangular": "upper triangular"}
         a, lower, assume_a = a.mT, not lower, flipped.get(assume_a, assume_a)
     if a.size == 1:
-        look_up_option("assume_a", assume_a, _STRUCTURES)
         divisor = require(a, a != 0, "the matrix is singular", "LinAlgError")
         return shape_like_rhs((b[:, None] if b.ndim == 1 else b) / divisor, b)
     return shape_like_rhs(_solve_structured(a, as_columns(b, a.shape[-1]), assume_a, lower), b)

@@ -26,7 +26,7 @@ def _scale_logarithm(op: Callable[..., Any], x: Any, y: Any) -> Any:
 
 
 def _undefined_at_infinity(op: Callable[..., Any], x: Any) -> Any:
-    """SciPy's Bessel functions are NaN at an infinity, where the ops give the limit."""
+    """SciPy's Bessel and Spence functions are NaN at an infinity, where the ops give the limit."""
     return op(raw.SelectV2(raw.IsInf(x), np.nan, x))
 
 
@@ -124,7 +124,7 @@ _implement_for_reals(
         "expi": lambda x: np.where(x < 0, -raw.Exp1(np.where(x < 0, -x, 1)), raw.Expint(np.where(x < 0, 1, x))),
         "expn": lambda n, x: raw.Expn(as_type(strip_derivatives(n), np.int64), x),
         "fresnel": lambda x: (raw.FresnelSin(x), raw.FresnelCos(x)),
-        "spence": raw.Spence,
+        "spence": functools.partial(_undefined_at_infinity, raw.Spence),
     }
 )
 LOOPS.update(
