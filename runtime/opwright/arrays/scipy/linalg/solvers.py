@@ -53,9 +53,8 @@ def _solve_with_cholesky(factor: Any, columns: Any, lower: bool) -> Any:
     return _substitute(factor, _substitute(factor, columns, lower, first), lower, second)
 
 
-def _solve_structured(a: Any, columns: Any, assume_a: str | None, lower: bool) -> Any:
+def _solve_structured(a: Any, columns: Any, structure: str, lower: bool) -> Any:
     """Solve with only that part of `a` that SciPy reads."""
-    structure = look_up_option("assume_a", assume_a, _STRUCTURES)
     if structure == "definite":
         return _solve_with_cholesky(raw.CholeskyFactor(a, bool(lower)), columns, lower)
     if structure in _BAND_WIDTHS:
@@ -71,24 +70,25 @@ def solve(
 ) -> Any:
     a, b = as_lapack_operands(a, b, check_finite=check_finite)
     a, b = check_matrices(at_least_matrix(a)), b if b.ndim else b[None]
-    look_up_option("assume_a", assume_a, _STRUCTURES)
+    structure = look_up_option("assume_a", assume_a, _STRUCTURES)
     if transposed:
         if a.dtype.kind == "c":
             raise NotImplementedError("scipy.linalg.solve cannot solve the transposed system of a complex matrix")
         flipped = {"upper triangular": "lower triangular", "lower triangular": "upper triangular"}
-        a, lower, assume_a = a.mT, not lower, flipped.get(assume_a, assume_a)
+        a, lower, structure = a.mT, not lower, flipped.get(structure, structure)
     if a.size == 1:
         divisor = require(a, a != 0, "the matrix is singular", "LinAlgError")
         return shape_like_rhs((b[:, None] if b.ndim == 1 else b) / divisor, b)
-    return shape_like_rhs(_solve_structured(a, as_columns(b, a.shape[-1]), assume_a, lower), b)
+    return shape_like_rhs(_solve_structured(a, as_columns(b, a.shape[-1]), structure, lower), b)
 
 
 @implements("linalg.inv")
 def inv(a: Any, *, check_finite: bool = True, assume_a: Any = None, lower: bool = False) -> Any:
     a = as_matrices(a, check_finite)
-    if look_up_option("assume_a", assume_a, _STRUCTURES) == "general":
+    structure = look_up_option("assume_a", assume_a, _STRUCTURES)
+    if structure == "general":
         return raw.MatrixInverse(a)
-    return _solve_structured(a, np.eye(a.shape[-1], dtype=a.dtype), assume_a, lower)
+    return _solve_structured(a, np.eye(a.shape[-1], dtype=a.dtype), structure, lower)
 
 
 @implements("linalg.solve_triangular")
