@@ -97,7 +97,7 @@ def _get_declared_rules(op: Op) -> Gradient:
     return op.gradient() if op.gradient else (None,) * len(op.inputs)
 
 
-def input_indices(inputs: Inputs) -> list[int]:
+def input_indices(inputs: Sequence[Any]) -> list[int]:
     """For each value in `flatten(inputs)`, the index of its input."""
     indices: list[int] = []
     for index, value in enumerate(inputs):

@@ -186,7 +186,7 @@ class ReverseTrace(ValueTrace):
         return guarded
 
 
-def _find_reads(inputs: Inputs, rules: Any, parents: list[Any], is_flat: bool) -> Collection[int]:
+def _find_reads(inputs: Sequence[Any], rules: Any, parents: list[Any], is_flat: bool) -> Collection[int]:
     """The places of the values that the rules for `parents` will read."""
     reads: set[int] = set()
     for place, _ in parents:
@@ -196,10 +196,8 @@ def _find_reads(inputs: Inputs, rules: Any, parents: list[Any], is_flat: bool) -
 
 def _release_unread(inputs: list[Any], output: Any, rules: Any, parents: list[Any]) -> tuple[list[Any], Any]:
     """A call's inputs and output, with a stand-in for each array of which its rules need only the shape and dtype."""
-    reads: tuple[int, ...] = ()
-    reads_outputs = False
-    for index, _ in parents:
-        reads, reads_outputs = reads + rules[index].reads, reads_outputs or rules[index].reads_outputs
+    reads = _find_reads(inputs, rules, parents, is_flat=True)
+    reads_outputs = any(rules[index].reads_outputs for index, _ in parents)
     kept = [value if index in reads else _make_stand_in(value) for index, value in enumerate(inputs)]
     return kept, output if reads_outputs else _make_stand_in(output)
 
