@@ -198,8 +198,8 @@ def _trace_solve_ivp(
         return fun(time, state[:, None] if vectorized else state, *extra)
 
     def run_scipy(convert: Callable[[Any], Any]) -> Any:
-        given = map(convert, (fun, t_span, y0, t_eval, events))
-        named = dict(zip(("fun", "t_span", "y0", "t_eval", "events"), given, strict=True)) | convert(options)
+        given = {"fun": fun, "t_span": t_span, "y0": y0, "t_eval": t_eval, "events": events}
+        named = {key: convert(value) for key, value in given.items()} | convert(options)
         return integrate.solve_ivp(method=method, dense_output=dense_output, vectorized=vectorized, args=args, **named)
 
     plain: Any = None if events is None else run_scipy(as_plain)
